@@ -1,0 +1,35 @@
+#include "base/digest.h"
+
+/* The EVP interface allocates and takes a lock for each hash, which costs more than hashing a key. */
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <endian.h>
+#include <openssl/sha.h>
+
+struct digest digest_of(struct bytes value)
+{
+    struct digest digest;
+    SHA256_CTX state;
+    SHA256_Init(&state);
+    SHA256_Update(&state, value.data, value.size);
+    SHA256_Final(digest.bytes, &state);
+    return digest;
+}
+
+struct digest digest_of_parts(const struct bytes *parts, size_t count)
+{
+    struct digest digest;
+    SHA256_CTX state;
+    SHA256_Init(&state);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t length = htobe64(parts[i].data == NULL ? UINT64_MAX : parts[i].size);
+        SHA256_Update(&state, &length, sizeof length);
+        SHA256_Update(&state, parts[i].data, parts[i].size);
+    }
+    SHA256_Final(digest.bytes, &state);
+    return digest;
+}
+
+struct bytes digest_bytes(const struct digest *digest)
+{
+    return (struct bytes){digest->bytes, sizeof digest->bytes};
+}

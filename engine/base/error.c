@@ -1,0 +1,39 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+bool error_set(struct error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    error->hint[0] = '\0';
+    error->is_users_input = false;
+    return false;
+}
+
+bool error_hint(struct error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error->hint, sizeof error->hint, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool error_prefix(struct error *error, const char *format, ...)
+{
+    char joined[2 * sizeof error->message + 2];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(joined, sizeof error->message, format, arguments);
+    va_end(arguments);
+    size_t length = strlen(joined);
+    (void)snprintf(joined + length, sizeof joined - length, ": %s", error->message);
+    memcpy(error->message, joined, sizeof error->message - 1);
+    error->message[sizeof error->message - 1] = '\0';
+    return false;
+}

@@ -1,0 +1,56 @@
+#include "base/log.h"
+
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+static const char *const LEVEL_NAMES[] = {"debug", "info", "warning", "error"};
+
+static void append_time(struct buffer *line)
+{
+    struct timespec now;
+    struct tm utc;
+    char seconds[32];
+    clock_gettime(CLOCK_REALTIME, &now);
+    gmtime_r(&now.tv_sec, &utc);
+    buffer_append(line, seconds, strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", &utc));
+    buffer_append_format(line, ".%03ldZ", now.tv_nsec / 1000000);
+}
+
+void log_write(const struct log *log, enum log_level level, const char *event, const char *format, ...)
+{
+    if (level < log->level)
+        return;
+    char message[1536];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    struct buffer line = {0};
+    if (log->format == LOG_FORMAT_JSON) {
+        buffer_append_string(&line, "{\"time\":\"");
+        append_time(&line);
+        buffer_append_format(&line, "\",\"level\":\"%s\",\"event\":\"%s\",", LEVEL_NAMES[level], event);
+        if (log->route != NULL) {
+            buffer_append_string(&line, "\"route\":");
+            text_append_json(&line, bytes_of_string(log->route));
+            buffer_append_byte(&line, ',');
+        }
+        buffer_append_string(&line, "\"message\":");
+        text_append_json(&line, bytes_of_string(message));
+        buffer_append_byte(&line, '}');
+    } else {
+        append_time(&line);
+        buffer_append_format(&line, " %-7s ", LEVEL_NAMES[level]);
+        if (log->route != NULL)
+            buffer_append_format(&line, "[%s] ", log->route);
+        buffer_append_format(&line, "%s: ", event);
+        text_append_line(&line, bytes_of_string(message));
+    }
+    buffer_append_byte(&line, '\n');
+    (void)fwrite(line.data, 1, line.size, stderr);
+    buffer_deinit(&line);
+}

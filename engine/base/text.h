@@ -1,0 +1,16 @@
+/* Writes any bytes as text that is safe in a given place. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* The length of the well-formed UTF-8 character that `value` starts with, or 0. */
+size_t text_character_size(struct bytes value);
+
+/* One line of UTF-8: each run of white space becomes a space; other control characters and
+ * malformed bytes become U+FFFD. */
+void text_append_line(struct buffer *out, struct bytes value);
+/* A JSON string with its quotes. Malformed bytes become U+FFFD. */
+void text_append_json(struct buffer *out, struct bytes value);
+/* Everything but RFC 3986's unreserved characters becomes %XX. */
+void text_append_percent_encoded(struct buffer *out, struct bytes value);
+void text_append_hex(struct buffer *out, struct bytes value);

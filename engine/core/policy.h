@@ -1,0 +1,34 @@
+/* The numbers that govern a route. Settings fill them in; the core only reads them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct retry_policy {
+    int32_t attempts;  /* counts the first try */
+    int32_t immediate; /* further tries in memory before a message is parked */
+    int64_t backoff_ms;
+    int64_t max_backoff_ms;
+    double multiplier;
+};
+
+/* Zero means no limit. */
+struct limits {
+    int64_t message_bytes;
+    int64_t parked_messages;
+    int64_t parked_bytes;
+    int64_t parked_age_ms;
+};
+
+struct policy {
+    int32_t concurrency;
+    int64_t buffer_bytes;
+    int64_t lease_ms;
+    int64_t send_timeout_ms; /* the target's timeout */
+    int64_t probe_every_ms;
+    double sends_per_second; /* 0: no limit */
+    bool scheduled_drain;
+    bool one_group; /* group_by: none */
+    struct retry_policy retry;
+    struct limits limits;
+};

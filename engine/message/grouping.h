@@ -1,0 +1,30 @@
+/* A route's `group_by` and `missing_key`: which group a message belongs to. */
+#pragma once
+
+#include "message/message.h"
+
+struct selector;
+
+enum missing_key {
+    MISSING_KEY_BLOCK,
+    MISSING_KEY_UNORDERED
+};
+
+struct grouping {
+    struct selector **selectors; /* none for `group_by: none` */
+    size_t selector_count;
+    enum missing_key missing_key;
+    char *spelling; /* `group_by` in one canonical line, to notice that it has changed */
+};
+
+enum grouping_result {
+    GROUPING_FOUND,
+    GROUPING_MISSING,    /* the message is sound, and has no key or an empty one */
+    GROUPING_UNREADABLE, /* it may have a key, but cannot be parsed */
+};
+
+/* Appends the message's group key to `key`: "(all)" under `none`; for a compound key the parts joined
+ * by |, with \ before each | and \ in a part. Otherwise appends to `reason` one line that says why there
+ * is none, and quotes nothing from the message. One thread at a time may use a grouping. */
+enum grouping_result grouping_key(const struct grouping *grouping, const struct message *message,
+                                  struct buffer *key, struct buffer *reason);

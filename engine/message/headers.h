@@ -1,0 +1,30 @@
+/* A message's headers and properties, in their order, as one byte string. The error table stores it as
+ * it is, and siding._headers_json reads it. Each entry is:
+ *
+ *     kind (1 byte)  type (1 byte)  name length (4)  name  value length (4, all ones for null)  value
+ */
+#pragma once
+
+#include "base/bytes.h"
+
+enum header_kind {
+    HEADER_KIND_HEADER = 'h',
+    HEADER_KIND_PROPERTY = 'p', /* an AMQP basic property, named as in the specification: content_type */
+};
+
+struct header {
+    enum header_kind kind;
+    /* The AMQP field type that the value had, or 0. Numbers and booleans are kept as text; arrays and
+     * tables as an AMQP table with that one field. */
+    uint8_t type;
+    struct bytes name;
+    struct bytes value; /* absent for null */
+};
+
+void headers_append(struct buffer *headers, struct header header);
+
+/* Reads the next entry. Returns false at the end. */
+bool headers_next(struct reader *headers, struct header *header);
+
+/* The value of the last entry with this name, as Kafka's clients read it, or an absent value. */
+struct bytes headers_find(struct bytes headers, enum header_kind kind, const char *name);

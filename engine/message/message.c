@@ -1,0 +1,44 @@
+#include "message/message.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+size_t message_size(const struct message *message)
+{
+    size_t refusal_size = message->refusal == NULL ? 0 : strlen(message->refusal) + 1;
+    return sizeof *message + message->key.size + message->body.size + message->headers.size +
+           message->topic.size + message->group.size + refusal_size;
+}
+
+static struct bytes copy_to(uint8_t **space, struct bytes value)
+{
+    if (value.data == NULL)
+        return BYTES_ABSENT;
+    struct bytes copy = {memcpy(*space, value.data, value.size), value.size};
+    *space += value.size;
+    return copy;
+}
+
+struct message *message_new(const struct message *draft)
+{
+    struct message *message = memory_resize(NULL, message_size(draft), 1);
+    uint8_t *space = (uint8_t *)(message + 1);
+    *message = *draft;
+    message->key = copy_to(&space, draft->key);
+    message->body = copy_to(&space, draft->body);
+    message->headers = copy_to(&space, draft->headers);
+    message->topic = copy_to(&space, draft->topic);
+    message->group = copy_to(&space, draft->group);
+    if (draft->refusal != NULL)
+        message->refusal = memcpy(space, draft->refusal, strlen(draft->refusal) + 1);
+    return message;
+}
+
+void message_append_origin(const struct message *message, struct buffer *out)
+{
+    buffer_append_bytes(out, message->topic);
+    if (message->partition >= 0)
+        buffer_append_format(out, "/%" PRId32 "@%" PRId64, message->partition, message->offset);
+}

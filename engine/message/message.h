@@ -1,0 +1,33 @@
+/* A message as it came from its source. It does not change once made, and lives in one allocation. */
+#pragma once
+
+#include "base/digest.h"
+
+/* Tells one message from every other. It is the target's Idempotency-Key. */
+struct identity {
+    uint8_t bytes[16];
+};
+
+struct message {
+    struct bytes key;     /* Kafka's key or the routing key; may be absent */
+    struct bytes body;    /* absent in a tombstone */
+    struct bytes headers; /* in the format of headers.h */
+    struct bytes topic;   /* or the queue */
+    int32_t partition;    /* -1 where the source has none */
+    int64_t offset;       /* likewise */
+    int64_t timestamp_ms; /* the producer's, since 1970; -1 if it gave none */
+
+    struct bytes group; /* empty for "(no key)" */
+    struct digest group_hash;
+    struct identity identity;
+    const char *refusal; /* why a person must see it before it is sent, or NULL */
+};
+
+/* Copies `draft` and all that it points to. Release with free(). */
+struct message *message_new(const struct message *draft);
+
+/* The memory that it takes. */
+size_t message_size(const struct message *message);
+
+/* Where it came from, for a log line: "orders/3@1207", or the queue's name. */
+void message_append_origin(const struct message *message, struct buffer *out);

@@ -1,0 +1,113 @@
+/* The configuration file, checked and with its defaults filled in. It does not change once loaded. */
+#pragma once
+
+#include "base/error.h"
+#include "base/log.h"
+#include "core/policy.h"
+#include "message/grouping.h"
+
+struct name_value {
+    char *name;
+    char *value;
+};
+
+struct name_values {
+    struct name_value *items;
+    size_t count;
+};
+
+struct names {
+    char **items;
+    size_t count;
+};
+
+/* Paths, each NULL if not set. */
+struct tls_settings {
+    char *ca;
+    char *cert;
+    char *key;
+};
+
+struct kafka_source_settings {
+    char *brokers;
+    struct names topics;
+    char *consumer_group;
+    struct name_values properties;
+};
+
+struct rabbitmq_source_settings {
+    char *url; /* may hold a password */
+    struct names queues;
+    int32_t prefetch; /* per queue */
+    int64_t heartbeat_ms;
+    int64_t ack_within_ms; /* a message that has waited this long is parked, so that it can be acknowledged */
+    struct tls_settings tls;
+};
+
+enum source_kind {
+    SOURCE_KAFKA,
+    SOURCE_RABBITMQ
+};
+
+struct source_settings {
+    enum source_kind kind;
+    struct kafka_source_settings kafka;
+    struct rabbitmq_source_settings rabbitmq;
+};
+
+struct http_target_settings {
+    char *url; /* may hold a password */
+    char *method;
+    struct name_values headers;
+    struct tls_settings tls;
+};
+
+enum target_kind {
+    TARGET_HTTP
+};
+
+struct target_settings {
+    enum target_kind kind;
+    struct http_target_settings http;
+};
+
+/* Wall-clock minutes since midnight. If `to` is not after `from`, the window ends on the next day. */
+struct maintenance_window {
+    int32_t from_minute;
+    int32_t to_minute;
+    uint8_t days; /* those on which it starts: bit 0 is Monday, bit 6 Sunday */
+    char *timezone;
+};
+
+struct route_settings {
+    char *name;
+    struct source_settings source;
+    struct grouping grouping;
+    struct target_settings target;
+    struct policy policy;
+    struct maintenance_window *maintenance;
+    size_t maintenance_count;
+};
+
+struct database_settings {
+    char *url;          /* may hold a password */
+    int64_t timeout_ms; /* of silence, after which a connection counts as dead */
+};
+
+struct admin_settings {
+    char *host; /* NULL: no port is opened */
+    uint16_t port;
+};
+
+struct settings {
+    struct database_settings database;
+    struct admin_settings admin;
+    struct log log;
+    struct route_settings *routes;
+    size_t route_count;
+    struct names warnings; /* settings that are allowed but risky, each as a line for a person */
+};
+
+/* Reads and checks the file. An error gives file, line, key and a hint, and sets `is_users_input`. */
+MUST_CHECK bool settings_load(const char *path, struct settings **settings, struct error *error);
+void settings_free(struct settings *settings);
