@@ -1,0 +1,101 @@
+"""One test's database, seen as a person with SQL sees it."""
+
+import secrets
+from dataclasses import replace
+
+import psycopg
+from psycopg.rows import namedtuple_row
+
+from .waiting import DEADLINE_S, wait_for, wait_for_value
+
+
+class Database:
+    def __init__(self, address):
+        self.address = address
+        self.name = f"test_{secrets.token_hex(6)}"
+        self.port = address.port
+        self.port_for_siding = address.port  # a proxy's or PgBouncer's, once one stands in front
+        self._connection = None
+        self._administer(f"create database {self.name}")
+
+    @property
+    def url(self):
+        """For Siding's configuration."""
+        return replace(self.address, port=self.port_for_siding).url(self.name)
+
+    def connect(self, **options):
+        """A direct session of its own; unless `autocommit` is given, it keeps its transaction open."""
+        return psycopg.connect(self.address.url(self.name), row_factory=namedtuple_row, **options)
+
+    def execute(self, statement, *parameters):
+        """Runs and commits one statement. A query is asked again if the server has restarted meanwhile."""
+        if self._connection:
+            try:
+                return self._connection.execute(statement, parameters or None)
+            except psycopg.OperationalError:
+                if not self._connection.broken:
+                    raise
+                self._connection = None
+        self._connection = self.connect(autocommit=True)
+        return self._connection.execute(statement, parameters or None)
+
+    def rows(self, query, *parameters):
+        return self.execute(query, *parameters).fetchall()
+
+    def column(self, query, *parameters):
+        return [row[0] for row in self.rows(query, *parameters)]
+
+    def value(self, query, *parameters):
+        (value,) = self.column(query, *parameters)
+        return value
+
+    def groups(self, route="orders"):
+        """{group_key: (state, message_count)} of what is parked."""
+        query = "select group_key, state::text, message_count from siding.parked_groups where route = %s"
+        return {key: (state, count) for key, state, count in self.rows(query, route)}
+
+    def group(self, key, route="orders"):
+        """The row of `parked_groups`, or None."""
+        rows = self.rows("select * from siding.parked_groups where route = %s and group_key = %s", route, key)
+        return rows[0] if rows else None
+
+    def messages(self, key, route="orders"):
+        """The group's rows of `parked_messages`, in order."""
+        query = "select * from siding.parked_messages where route = %s and group_key = %s order by position"
+        return self.rows(query, route, key)
+
+    def wait_for_group(self, key, route="orders", within_s=DEADLINE_S, **columns):
+        """Waits until the group is parked with these values in its columns, and returns its row."""
+        __tracebackhide__ = True
+
+        def matching_row():
+            row = self.group(key, route)
+            return row if row and all(getattr(row, name) == columns[name] for name in columns) else None
+
+        return wait_for(
+            matching_row,
+            lambda: f"group {key!r} with {columns}, but found {self.group(key, route)}",
+            within_s,
+        )
+
+    def wait_until_empty(self, route="orders", within_s=DEADLINE_S):
+        __tracebackhide__ = True
+        wait_for_value(lambda: self.groups(route), {}, within_s)
+
+    def release(self, key, route="orders"):
+        self.execute("select siding.release(%s, %s)", route, key)
+
+    def hold(self, key, route="orders"):
+        self.execute("select siding.hold(%s, %s)", route, key)
+
+    def close(self):
+        if self._connection:
+            self._connection.close()
+
+    def drop(self):
+        self.close()
+        self._administer(f"drop database {self.name} with (force)")
+
+    def _administer(self, statement):
+        with psycopg.connect(self.address.url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)

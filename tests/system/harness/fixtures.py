@@ -1,0 +1,185 @@
+"""The pytest plugin: the fixtures, and the hooks that they need."""
+
+import contextlib
+import fcntl
+import shutil
+from pathlib import Path
+
+import pytest
+
+from . import waiting
+from .certificates import Authority
+from .database import Database
+from .kafka import Kafka, KafkaBroker
+from .postgres import PgBouncer, Postgres
+from .proxy import Proxy
+from .rabbitmq import RabbitMQ, RabbitMQBroker
+from .sharing import SharedServers, shared_address
+from .siding import Siding
+from .target import Target
+
+_SOCKET_PATH = pytest.StashKey[str]()
+_LOG_TAIL_CHARACTERS = 5000
+
+
+def pytest_configure(config):
+    is_worker = hasattr(config, "workerinput")
+    config.stash[_SOCKET_PATH] = config.workerinput["servers"] if is_worker else SharedServers().socket_path
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["servers"] = node.config.stash[_SOCKET_PATH]
+
+
+def pytest_generate_tests(metafunc):
+    chosen = any("broker" in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
+    if "broker" in metafunc.fixturenames and not chosen:
+        metafunc.parametrize("broker", ["kafka", "classic", "quorum"], indirect=True)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.get_closest_marker("heavy") is not None)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item):
+    """A heavy test waits for the others to end, and they for it. The wait is outside the test's timeout."""
+    with open(Path(item.config.stash[_SOCKET_PATH]).with_name("turns"), "a") as turns:
+        fcntl.flock(turns, fcntl.LOCK_EX if item.get_closest_marker("heavy") else fcntl.LOCK_SH)
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    siding = (getattr(item, "funcargs", None) or {}).get("siding")
+    if report.failed and siding and siding.folder.exists():
+        for process in siding.processes[-6:]:
+            report.sections.append((f"{process}: {process.status}", process.printed[-_LOG_TAIL_CHARACTERS:]))
+    return report
+
+
+def _broker_on(address, kind):
+    return KafkaBroker(address) if kind == "kafka" else RabbitMQBroker(address, kind.removesuffix("4"))
+
+
+@pytest.fixture
+def cleanup():
+    """An ExitStack that unwinds after Siding has been stopped."""
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def shared(pytestconfig):
+    """shared("postgres") gives the address of a shared server, which tests must not stop."""
+    return lambda name: shared_address(pytestconfig.stash[_SOCKET_PATH], name)
+
+
+@pytest.fixture
+def db(shared, cleanup):
+    """A fresh, empty database."""
+    database = Database(shared("postgres"))
+    cleanup.callback(database.drop)
+    return database
+
+
+@pytest.fixture
+def new_broker(shared, cleanup):
+    """new_broker(kind): "kafka", "classic" or "quorum"; "classic4" and "quorum4" are on RabbitMQ 4."""
+
+    def create(kind):
+        server = "kafka" if kind == "kafka" else "rabbitmq4" if kind.endswith("4") else "rabbitmq"
+        broker = _broker_on(shared(server), kind)
+        cleanup.callback(broker.drop)
+        return broker
+
+    return create
+
+
+@pytest.fixture
+def broker(request, new_broker):
+    """A fresh topic or queue. A test runs on each kind, unless it is marked `on_kafka` or the like."""
+    return new_broker(request.param)
+
+
+@pytest.fixture
+def new_target(cleanup):
+    def create(tls=None):
+        target = Target(tls).start()
+        cleanup.callback(target.stop)
+        return target
+
+    return create
+
+
+@pytest.fixture
+def target(new_target):
+    return new_target()
+
+
+@pytest.fixture
+def siding(db):
+    """The binary, set to use `db`. A sanitizer's report or a crash fails the test."""
+    installation = Siding(db)
+    waiting.watchdogs.append(installation.check_for_crashes)
+    yield installation
+    waiting.watchdogs.remove(installation.check_for_crashes)
+    installation.close()
+    shutil.rmtree(installation.folder)
+
+
+@pytest.fixture
+def authority():
+    return Authority()
+
+
+@pytest.fixture
+def intercept(cleanup):
+    """intercept(db), (broker) or (target) gives a Proxy, through which settings made afterwards lead."""
+
+    def create(peer):
+        proxy = Proxy(peer.port).start()
+        cleanup.callback(proxy.stop)
+        if isinstance(peer, KafkaBroker):
+            proxy.rewrite = peer.address_rewrite(proxy.port)
+        peer.port_for_siding = proxy.port
+        return proxy
+
+    return create
+
+
+@pytest.fixture
+def pgbouncer(db, cleanup):
+    """Puts PgBouncer, in transaction mode, between Siding and `db`."""
+    server = cleanup.enter_context(contextlib.closing(PgBouncer(db.address))).start()
+    db.port_for_siding = server.port
+    return server
+
+
+@pytest.fixture
+def own_db(siding, cleanup):
+    """own_db(settings) moves Siding to a database on a server of its own, `.server`, to stop or kill."""
+
+    def create(settings=None):
+        server = cleanup.enter_context(contextlib.closing(Postgres(settings))).start()
+        siding.database = cleanup.enter_context(contextlib.closing(Database(server.address)))
+        siding.database.server = server
+        return siding.database
+
+    return create
+
+
+@pytest.fixture
+def own_broker(cleanup):
+    """own_broker(kind, settings) gives a broker on a server of its own, `.server`, to stop or kill."""
+
+    def create(kind, settings=None):
+        server = Kafka(settings) if kind == "kafka" else RabbitMQ(settings, 4 if kind.endswith("4") else None)
+        cleanup.callback(server.close)
+        broker = _broker_on(server.start().address, kind)
+        broker.server = server
+        return broker
+
+    return create

@@ -1,0 +1,92 @@
+"""Checks the promises from the outside: from what was published, and what the target recorded."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Verdict:
+    """Each field lists the (group, number) of the messages or requests of its kind."""
+
+    lost: list = field(default_factory=list)  # never accepted
+    out_of_order: list = field(default_factory=list)  # sent before an earlier message was accepted
+    rewound: list = field(default_factory=list)  # sent again after a later one: the second 2 of 1 2 3 2 3 4
+    overlapping: list = field(default_factory=list)  # sent while another request of its group was open
+    unknown: list = field(default_factory=list)  # never published
+    repeats: list = field(default_factory=list)  # sent again once accepted, as in 1 2 3 3 4; this is allowed
+
+    @property
+    def faults(self):
+        """{kind: count} of the promises broken."""
+        return {kind: len(cases) for kind, cases in vars(self).items() if cases and kind != "repeats"}
+
+    def check(self, allow_repeats=True):
+        __tracebackhide__ = True
+        if self.faults or (self.repeats and not allow_repeats):
+            raise AssertionError(f"the judge found {self}")
+        return self
+
+    def __str__(self):
+        return ", ".join(
+            f"{len(cases)} {kind.replace('_', ' ')}" + (f" {cases[:5]}" if cases else "")
+            for kind, cases in vars(self).items()
+        )
+
+
+def judge(published, requests, skipped=()):
+    """Judges `requests` against `published`, whose order is the right one.
+
+    `skipped` holds the messages that a person skipped: they need not be accepted.
+    """
+    excused = {(message.group, message.number) for message in skipped}
+    expected = defaultdict(list)
+    for message in published:
+        expected[message.group].append(message.number)
+    received = defaultdict(list)
+    for request in sorted(requests, key=lambda each: each.started):
+        received[request.group].append(request)
+
+    verdict = Verdict()
+    for group in {**expected, **received}:
+        _judge_group(verdict, group, expected[group], received[group], excused)
+    return verdict
+
+
+def _judge_group(verdict, group, numbers, requests, excused):
+    place_of = {number: place for place, number in enumerate(numbers)}
+    accepted_at = {}  # by place
+    sent = set()
+    due = 0  # every place before this one is accepted or excused
+    furthest = -1
+    busy_until = -math.inf
+
+    def is_settled(place, moment):
+        return (group, numbers[place]) in excused or accepted_at.get(place, math.inf) <= moment
+
+    for request in requests:
+        case = (group, request.number)
+        place = place_of.get(request.number)
+        if place is None:
+            verdict.unknown.append(case)
+            continue
+        while due < len(numbers) and is_settled(due, request.started):
+            due += 1
+
+        if request.started < busy_until:
+            verdict.overlapping.append(case)
+        if place > due:
+            verdict.out_of_order.append(case)
+        if place < furthest and (place in sent or case in excused):
+            verdict.rewound.append(case)
+        elif place in accepted_at:
+            verdict.repeats.append(case)
+
+        sent.add(place)
+        furthest = max(furthest, place)
+        busy_until = max(busy_until, math.inf if request.ended is None else request.ended)
+        if request.accepted:
+            accepted_at.setdefault(place, request.ended)
+
+    unaccepted = ((group, number) for place, number in enumerate(numbers) if place not in accepted_at)
+    verdict.lost += [case for case in unaccepted if case not in excused]

@@ -1,0 +1,188 @@
+"""A RabbitMQ node, and a test's queues on it."""
+
+import contextlib
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+import amqp
+
+from .broker import Broker
+from .ports import HOST, free_port, is_listening
+from .server import Server, provided
+from .waiting import DEADLINE_S, wait_for
+
+_CONFIRM_WINDOW = 5000
+
+
+@dataclass(frozen=True)
+class RabbitMQAddress:
+    port: int
+    password: str
+    user: str = "siding"
+
+    def url(self, port=None):
+        return f"amqp://{self.user}:{self.password}@{HOST}:{port or self.port}/%2F"
+
+    @contextlib.contextmanager
+    def channel(self):
+        with amqp.Connection(f"{HOST}:{self.port}", self.user, self.password) as connection:
+            yield connection.channel()
+
+
+class RabbitMQ(Server):
+    """The distribution's RabbitMQ, or with `version=4` conda-forge's. `settings` go into rabbitmq.conf."""
+
+    name = "rabbitmq"
+
+    def __init__(self, settings=None, version=None):
+        super().__init__()
+        self.address = RabbitMQAddress(self.port, secrets.token_hex(12))
+        if version == 4:
+            prefix = provided("SIDING_RABBITMQ4_PREFIX")
+            self._scripts, self._erlang = prefix / "lib/rabbitmq/sbin", prefix / "bin"
+        else:
+            self._scripts, self._erlang = Path("/usr/lib/rabbitmq/bin"), Path("/usr/bin")
+        self._epmd_port, self._distribution_port, self._tool_port = free_port(), free_port(), free_port()
+        self._epmd = None
+        settings = {
+            "listeners.tcp.1": f"{HOST}:{self.port}",
+            "default_user": self.address.user,
+            "default_pass": self.address.password,
+            "log.console": "true",
+            "log.console.level": "warning",
+            "log.file": "false",
+            **(settings or {}),
+        }
+        (self.folder / "rabbitmq.conf").write_text("".join(f"{k} = {v}\n" for k, v in settings.items()))
+        (self.folder / "enabled_plugins").write_text("[rabbitmq_consistent_hash_exchange].\n")
+
+    def environment(self):
+        loopback_only = "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}"
+        return {
+            **super().environment(),
+            "PATH": f"{self._erlang}:/usr/bin:/bin",
+            "ERL_EPMD_ADDRESS": HOST,
+            "ERL_EPMD_PORT": str(self._epmd_port),
+            "RABBITMQ_NODENAME": f"siding{self.port}@localhost",
+            "RABBITMQ_DIST_PORT": str(self._distribution_port),
+            "RABBITMQ_CTL_DIST_PORT_MIN": str(self._tool_port),
+            "RABBITMQ_CTL_DIST_PORT_MAX": str(self._tool_port),
+            "RABBITMQ_CTL_ERL_ARGS": loopback_only,
+            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": f"{loopback_only} +stbt u",
+            "RABBITMQ_CONF_ENV_FILE": str(self.folder / "rabbitmq-env.conf"),
+            "RABBITMQ_CONFIG_FILE": str(self.folder / "rabbitmq.conf"),
+            "RABBITMQ_CONFIG_FILES": str(self.folder / "conf.d"),
+            "RABBITMQ_ADVANCED_CONFIG_FILE": str(self.folder / "advanced.config"),
+            "RABBITMQ_ENABLED_PLUGINS_FILE": str(self.folder / "enabled_plugins"),
+            "RABBITMQ_MNESIA_BASE": str(self.folder / "data"),
+            "RABBITMQ_LOG_BASE": str(self.folder / "log"),
+        }
+
+    def command(self):
+        return [self._scripts / "rabbitmq-server"]
+
+    def start(self):
+        # Left to Erlang, the port mapper would become a daemon that nothing stops.
+        if not self._epmd:
+            self._epmd = self.spawn([self._erlang / "epmd"], "epmd.log")
+            wait_for(lambda: is_listening(self._epmd_port), "Erlang's port mapper")
+        return super().start()
+
+    def is_ready(self):
+        try:
+            with self.address.channel():
+                return True
+        except (OSError, amqp.AMQPError):
+            return False
+
+    def kill(self):
+        super().kill()
+        wait_for(lambda: not is_listening(self._distribution_port), "the Erlang node to end")
+
+    def control(self, *arguments):
+        """Runs rabbitmqctl and returns what it printed."""
+        return self.run_tool(self._scripts / "rabbitmqctl", "--silent", *arguments)
+
+    def close(self):
+        if self._epmd:
+            self._epmd.kill()
+        super().close()
+
+
+class RabbitMQBroker(Broker):
+    """Each queue stands behind a fanout exchange of the same name, so that any routing key reaches it."""
+
+    def __init__(self, address, kind):
+        self.kind = kind
+        super().__init__(address)
+
+    def source(self, streams=None, **options):
+        url = self.address.url(self.port_for_siding)
+        return {"rabbitmq": {"url": url, "queues": streams or [self.stream], **options}}
+
+    def create(self, stream, arguments=None):
+        defaults = {"x-queue-type": self.kind}
+        if self.kind == "quorum":
+            defaults["x-delivery-limit"] = 1_000_000
+        with self.address.channel() as channel:
+            channel.exchange_declare(stream, "fanout", durable=True, auto_delete=False)
+            arguments = {**defaults, **(arguments or {})}
+            channel.queue_declare(stream, durable=True, auto_delete=False, arguments=arguments)
+            channel.queue_bind(stream, stream)
+
+    def spread_by_key(self, queues):
+        """Puts a consistent-hash exchange before the queues. Returns its name, to publish to as a stream."""
+        exchange = f"{self.name}-hash"
+        with self.address.channel() as channel:
+            channel.exchange_declare(exchange, "x-consistent-hash", durable=True, auto_delete=True)
+            for queue in queues:
+                channel.queue_bind(queue, exchange, "10")
+        return exchange
+
+    def delete(self, stream):
+        with self.address.channel() as channel:
+            channel.queue_delete(stream)
+            channel.exchange_delete(stream)
+
+    def _publish(self, messages, stream):
+        with self.address.channel() as channel:
+            unconfirmed = set()
+
+            def on_ack(tag, multiple):
+                unconfirmed.difference_update([t for t in unconfirmed if t <= tag] if multiple else [tag])
+
+            def on_nack(tag, _multiple):
+                raise RuntimeError(f"RabbitMQ refused message {tag}")
+
+            channel.events["basic_ack"].add(on_ack)
+            channel.events["basic_nack"].add(on_nack)
+            channel.confirm_select()
+            for tag, message in enumerate(messages, 1):
+                unconfirmed.add(tag)
+                channel.basic_publish(_to_amqp(message), stream, message.key or "")
+                if tag % _CONFIRM_WINDOW == 0 or tag == len(messages):
+                    while unconfirmed:
+                        channel.connection.drain_events(timeout=DEADLINE_S)
+
+    def _inspect(self, stream):
+        with self.address.channel() as channel:
+            return channel.queue_declare(stream or self.stream, passive=True)
+
+    def backlog(self, stream=None):
+        """Ready messages. Unacknowledged ones count only once their consumer has gone."""
+        return self._inspect(stream).message_count
+
+    def consumer_count(self, stream=None):
+        return self._inspect(stream).consumer_count
+
+
+def _to_amqp(message):
+    return amqp.Message(
+        message.body,
+        delivery_mode=2,
+        message_id=message.id,
+        content_type=message.content_type,
+        application_headers=message.headers or None,
+        **message.properties,
+    )
