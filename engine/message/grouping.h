@@ -28,3 +28,8 @@ enum grouping_result {
  * is none, and quotes nothing from the message. One thread at a time may use a grouping. */
 enum grouping_result grouping_key(const struct grouping *grouping, const struct message *message,
                                   struct buffer *key, struct buffer *reason);
+
+/* Sets `spelling` from the selectors. */
+void grouping_spell(struct grouping *grouping);
+/* Frees the selectors and the spelling. */
+void grouping_deinit(struct grouping *grouping);

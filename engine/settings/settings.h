@@ -33,6 +33,7 @@ struct kafka_source_settings {
     struct names topics;
     char *consumer_group;
     struct name_values properties;
+    struct names broker_list; /* as written; `brokers` joins them with commas */
 };
 
 struct rabbitmq_source_settings {
@@ -87,6 +88,8 @@ struct route_settings {
     struct policy policy;
     struct maintenance_window *maintenance;
     size_t maintenance_count;
+    struct names group_by;         /* as written; `grouping` is made from it */
+    struct name_values namespaces; /* prefixes and their URIs, for XPath */
 };
 
 struct database_settings {
@@ -97,6 +100,7 @@ struct database_settings {
 struct admin_settings {
     char *host; /* NULL: no port is opened */
     uint16_t port;
+    char *listen; /* both, as written */
 };
 
 struct settings {

@@ -1,0 +1,213 @@
+#include "message/selector.h"
+
+#include "base/memory.h"
+#include "message/headers.h"
+#include "message/json_pointer.h"
+#include "message/xpath.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+struct selector {
+    enum selector_kind kind;
+    struct buffer spelling;
+    char *argument; /* what follows the colon */
+    struct json_pointer *pointer;
+    struct xpath *xpath;
+};
+
+/* A form that ends in a colon takes an argument. */
+static const char *const FORMS[] = {
+    [SELECTOR_KEY] = "key",        [SELECTOR_KEY_JSON] = "key:json:",
+    [SELECTOR_HEADER] = "header:", [SELECTOR_PROPERTY] = "property:",
+    [SELECTOR_JSON] = "json:",     [SELECTOR_XPATH] = "xpath:",
+    [SELECTOR_BODY] = "body",      [SELECTOR_TIMESTAMP] = "timestamp",
+    [SELECTOR_TOPIC] = "topic",    [SELECTOR_PARTITION] = "partition",
+    [SELECTOR_OFFSET] = "offset",  [SELECTOR_GROUP] = "group",
+};
+
+static const char *const PROPERTIES[] = {
+    "content_type", "content_encoding", "delivery_mode", "priority",  "correlation_id",
+    "reply_to",     "expiration",       "message_id",    "timestamp", "type",
+    "user_id",      "app_id",           "exchange",
+};
+
+static bool find_form(const char *text, enum selector_kind *kind)
+{
+    for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
+        size_t length = strlen(FORMS[i]);
+        if (strncmp(text, FORMS[i], length) == 0 && (FORMS[i][length - 1] == ':' || text[length] == '\0')) {
+            *kind = (enum selector_kind)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool check_header(const char *name, struct error *error)
+{
+    if (name[0] != '\0' && name[0] != ' ' && name[strlen(name) - 1] != ' ')
+        return true;
+    error_set(error, "needs a header's name, with no space around it");
+    return error_hint(error, "write it as in header:customer-id");
+}
+
+static bool check_property(const char *name, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(PROPERTIES); i++) {
+        if (strcmp(name, PROPERTIES[i]) == 0)
+            return true;
+    }
+    struct buffer names = {0};
+    for (size_t i = 0; i < COUNT_OF(PROPERTIES); i++)
+        buffer_append_format(&names, "%s, ", PROPERTIES[i]);
+    error_set(error, "names no AMQP property");
+    error_hint(error, "use one of %sor header:NAME for an application's header", buffer_string(&names));
+    buffer_deinit(&names);
+    return false;
+}
+
+static bool check_one_line(const char *text, struct error *error)
+{
+    for (; *text != '\0'; text++) {
+        if (iscntrl((unsigned char)*text)) {
+            error_set(error, "holds a line break or another control character");
+            return error_hint(error, "write the selector on one line");
+        }
+    }
+    return true;
+}
+
+static bool parse_argument(struct selector *selector, struct xml_namespaces namespaces, struct error *error)
+{
+    const char *argument = selector->argument;
+    if (selector->kind == SELECTOR_XPATH)
+        return xpath_compile(argument, namespaces, &selector->xpath, &selector->spelling, error);
+    if (!check_one_line(argument, error))
+        return false;
+    buffer_append_string(&selector->spelling, argument);
+    switch (selector->kind) {
+    case SELECTOR_HEADER:
+        return check_header(argument, error);
+    case SELECTOR_PROPERTY:
+        return check_property(argument, error);
+    case SELECTOR_JSON:
+    case SELECTOR_KEY_JSON:
+        return json_pointer_parse(argument, &selector->pointer, error);
+    default:
+        return true;
+    }
+}
+
+bool selector_parse(const char *text, struct xml_namespaces namespaces, struct selector **selector,
+                    struct error *error)
+{
+    enum selector_kind kind;
+    *selector = NULL;
+    if (!find_form(text, &kind)) {
+        error_set(error, "is not a selector");
+        return error_hint(error, "write key, header:NAME, property:NAME, json:/pointer, xpath:EXPR, "
+                                 "key:json:/pointer, body, timestamp, topic, partition or offset");
+    }
+    struct selector *parsed = NEW(struct selector);
+    parsed->kind = kind;
+    parsed->argument = string_copy(text + strlen(FORMS[kind]));
+    buffer_append_string(&parsed->spelling, FORMS[kind]);
+    if (!parse_argument(parsed, namespaces, error)) {
+        selector_free(parsed);
+        return false;
+    }
+    *selector = parsed;
+    return true;
+}
+
+void selector_free(struct selector *selector)
+{
+    if (selector == NULL)
+        return;
+    json_pointer_free(selector->pointer);
+    xpath_free(selector->xpath);
+    buffer_deinit(&selector->spelling);
+    free(selector->argument);
+    free(selector);
+}
+
+bool selector_is_meant(const char *text)
+{
+    enum selector_kind kind;
+    return find_form(text, &kind);
+}
+
+enum selector_kind selector_kind(const struct selector *selector)
+{
+    return selector->kind;
+}
+
+const char *selector_spelling(const struct selector *selector)
+{
+    return buffer_string(&selector->spelling);
+}
+
+static enum selection select_bytes(struct bytes found, struct buffer *value)
+{
+    buffer_append_bytes(value, found);
+    return found.data == NULL ? SELECTION_MISSING : SELECTION_VALUE;
+}
+
+static enum selection select_number(int64_t found, struct buffer *value)
+{
+    if (found < 0)
+        return SELECTION_MISSING;
+    buffer_append_format(value, "%" PRId64, found);
+    return SELECTION_VALUE;
+}
+
+static enum selection select_within(const struct selector *selector, struct bytes document, const char *part,
+                                    struct buffer *value, struct buffer *reason)
+{
+    if (document.size == 0)
+        return SELECTION_MISSING;
+    struct buffer fault = {0};
+    enum selection selection = selector->xpath != NULL
+                                   ? xpath_select(selector->xpath, document, value, &fault)
+                                   : json_pointer_select(selector->pointer, document, value, &fault);
+    if (selection == SELECTION_UNREADABLE) {
+        buffer_clear(value);
+        buffer_append_format(reason, "the %s %s", part, buffer_string(&fault));
+    }
+    buffer_deinit(&fault);
+    return selection;
+}
+
+enum selection selector_evaluate(const struct selector *selector, const struct message *message,
+                                 struct buffer *value, struct buffer *reason)
+{
+    buffer_clear(value);
+    switch (selector->kind) {
+    case SELECTOR_KEY:
+        return select_bytes(message->key, value);
+    case SELECTOR_KEY_JSON:
+        return select_within(selector, message->key, "key", value, reason);
+    case SELECTOR_HEADER:
+        return select_bytes(headers_find(message->headers, HEADER_KIND_HEADER, selector->argument), value);
+    case SELECTOR_PROPERTY:
+        return select_bytes(headers_find(message->headers, HEADER_KIND_PROPERTY, selector->argument), value);
+    case SELECTOR_JSON:
+    case SELECTOR_XPATH:
+        return select_within(selector, message->body, "body", value, reason);
+    case SELECTOR_BODY:
+        return select_bytes(message->body, value);
+    case SELECTOR_TIMESTAMP:
+        return select_number(message->timestamp_ms, value);
+    case SELECTOR_TOPIC:
+        return select_bytes(message->topic, value);
+    case SELECTOR_PARTITION:
+        return select_number(message->partition, value);
+    case SELECTOR_OFFSET:
+        return select_number(message->offset, value);
+    case SELECTOR_GROUP:
+        return select_bytes(message->group.size > 0 ? message->group : BYTES_ABSENT, value);
+    }
+    return SELECTION_MISSING;
+}

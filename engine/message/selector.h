@@ -1,0 +1,56 @@
+/* A selector names a value in a message: `key`, `header:NAME`, `json:/pointer` and so on. */
+#pragma once
+
+#include "base/error.h"
+#include "message/message.h"
+
+struct selector;
+
+enum selector_kind {
+    SELECTOR_KEY,
+    SELECTOR_KEY_JSON,
+    SELECTOR_HEADER,
+    SELECTOR_PROPERTY,
+    SELECTOR_JSON,
+    SELECTOR_XPATH,
+    SELECTOR_BODY,
+    SELECTOR_TIMESTAMP,
+    SELECTOR_TOPIC,
+    SELECTOR_PARTITION,
+    SELECTOR_OFFSET,
+    SELECTOR_GROUP,
+};
+
+enum selection {
+    SELECTION_VALUE,     /* possibly an empty one */
+    SELECTION_STRUCTURE, /* a JSON object or array, as written, or the text in an XML element with children */
+    SELECTION_MISSING,   /* the message is sound, and has nothing there, or null */
+    SELECTION_UNREADABLE, /* the message cannot be parsed */
+};
+
+struct xml_namespace {
+    const char *prefix;
+    const char *uri;
+};
+
+struct xml_namespaces {
+    const struct xml_namespace *items;
+    size_t count;
+};
+
+/* Keeps nothing of its arguments. An error has a hint, and reads on from the text: "is not a selector". */
+MUST_CHECK bool selector_parse(const char *text, struct xml_namespaces namespaces, struct selector **selector,
+                               struct error *error);
+void selector_free(struct selector *selector);
+
+/* Whether `text` starts as a selector does, however wrong the rest may be. */
+bool selector_is_meant(const char *text);
+
+enum selector_kind selector_kind(const struct selector *selector);
+/* One line. That of an XPath includes the namespaces that it uses. */
+const char *selector_spelling(const struct selector *selector);
+
+/* Replaces the content of `value`. If the message is unreadable, appends to `reason` one line that says why
+ * and quotes nothing from it. One thread at a time may use a selector; different selectors share nothing. */
+enum selection selector_evaluate(const struct selector *selector, const struct message *message,
+                                 struct buffer *value, struct buffer *reason);

@@ -1,0 +1,267 @@
+#include "message/xml.h"
+
+#include "message/unicode.h"
+
+#include <libxml/SAX2.h>
+#include <libxml/parser.h>
+#include <limits.h>
+#include <string.h>
+
+#if LIBXML_VERSION >= 21200
+typedef const xmlError reported_error;
+#else
+typedef xmlError reported_error;
+#endif
+
+/* NOENT is safe because no external entity gets declared, and HUGE because the limits are set here. */
+static const int OPTIONS = XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_NOENT |
+                           XML_PARSE_HUGE | XML_PARSE_NOCDATA | XML_PARSE_COMPACT;
+
+struct reading {
+    xmlParserCtxt *parser;
+    size_t depth;
+    size_t node_count;
+    size_t entity_bytes;
+    struct buffer fault; /* the first */
+};
+
+/* An entity's text is read by a parser of its own, which inherits this field. */
+static struct reading *reading_of(void *parser)
+{
+    return ((xmlParserCtxt *)parser)->_private;
+}
+
+static void refuse(void *parser, const char *fault)
+{
+    if (reading_of(parser)->fault.size == 0)
+        buffer_append_string(&reading_of(parser)->fault, fault);
+    xmlStopParser(parser);
+}
+
+static bool check_limit(void *parser, size_t amount, size_t limit, const char *what)
+{
+    if (amount <= limit)
+        return true;
+    if (reading_of(parser)->fault.size == 0)
+        buffer_append_format(&reading_of(parser)->fault, "is XML with more than %zu %s", limit, what);
+    xmlStopParser(parser);
+    return false;
+}
+
+static bool count_nodes(void *parser, int count)
+{
+    reading_of(parser)->node_count += (size_t)count;
+    return check_limit(parser, reading_of(parser)->node_count, XML_NODES_MAX, "elements and attributes");
+}
+
+static void on_element(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
+                       int namespace_count, const xmlChar **namespaces, int attribute_count,
+                       int defaulted_count, const xmlChar **attributes)
+{
+    if (check_limit(parser, ++reading_of(parser)->depth, XML_DEPTH_MAX, "levels of nesting") &&
+        count_nodes(parser, 1 + namespace_count + attribute_count))
+        xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
+                              defaulted_count, attributes);
+}
+
+static void on_element_end(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
+{
+    reading_of(parser)->depth--;
+    xmlSAX2EndElementNs(parser, name, prefix, uri);
+}
+
+static void on_comment(void *parser, const xmlChar *text)
+{
+    if (count_nodes(parser, 1))
+        xmlSAX2Comment(parser, text);
+}
+
+static void on_instruction(void *parser, const xmlChar *target, const xmlChar *text)
+{
+    if (count_nodes(parser, 1))
+        xmlSAX2ProcessingInstruction(parser, target, text);
+}
+
+static bool is_character_reference(const char *text)
+{
+    static const char *const starts[] = {"&#", "&amp;", "&lt;", "&gt;", "&quot;", "&apos;"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (strncmp(text, starts[i], strlen(starts[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Such an entity expands to no more than its own length. */
+static bool is_plain_text(const char *text)
+{
+    for (text = strpbrk(text, "<&"); text != NULL; text = strpbrk(text + 1, "<&")) {
+        if (!is_character_reference(text))
+            return false;
+    }
+    return true;
+}
+
+static void on_entity_declaration(void *parser, const xmlChar *name, int type, const xmlChar *public_id,
+                                  const xmlChar *system_id, xmlChar *content)
+{
+    if (type != XML_INTERNAL_GENERAL_ENTITY || content == NULL)
+        refuse(parser, "is XML that declares an external entity or a parameter entity");
+    else if (!is_plain_text((const char *)content))
+        refuse(parser, "is XML that declares an entity with markup or other entities in it");
+    else
+        xmlSAX2EntityDecl(parser, name, type, public_id, system_id, content);
+}
+
+static xmlEntity *on_entity_reference(void *parser, const xmlChar *name)
+{
+    struct reading *reading = reading_of(parser);
+    xmlEntity *entity = xmlGetDocEntity(reading->parser->myDoc, name);
+    if (entity == NULL) {
+        refuse(parser, "is XML that uses an entity that it does not declare");
+        return NULL;
+    }
+    reading->entity_bytes += (size_t)entity->length;
+    return check_limit(parser, reading->entity_bytes, XML_ENTITY_BYTES_MAX, "bytes from entities") ? entity
+                                                                                                   : NULL;
+}
+
+/* A default is copied to every element of its name, so it multiplies as an entity does. */
+static void on_attribute_declaration(void *parser, const xmlChar *element, const xmlChar *name, int type,
+                                     int presence, const xmlChar *default_value, xmlEnumeration *choices)
+{
+    if (default_value == NULL) {
+        xmlSAX2AttributeDecl(parser, element, name, type, presence, default_value, choices);
+        return;
+    }
+    xmlFreeEnumeration(choices);
+    refuse(parser, "is XML whose DTD gives an attribute a default value");
+}
+
+/* libxml2's own messages quote the document. */
+static const char *describe(int code)
+{
+    switch (code) {
+    case XML_ERR_DOCUMENT_EMPTY:
+        return "it does not start with an element";
+    case XML_ERR_DOCUMENT_END:
+        return "something follows the root element";
+    case XML_ERR_TAG_NAME_MISMATCH:
+    case XML_ERR_TAG_NOT_FINISHED:
+        return "an element is not closed";
+    case XML_ERR_INVALID_CHAR:
+    case XML_ERR_INVALID_ENCODING:
+        return "a character is not allowed, or is not in the declared encoding";
+    case XML_ERR_UNKNOWN_ENCODING:
+    case XML_ERR_UNSUPPORTED_ENCODING:
+        return "its encoding is unknown";
+    case XML_ERR_RESERVED_XML_NAME:
+        return "something stands before the XML declaration";
+    case XML_NS_ERR_UNDEFINED_NAMESPACE:
+        return "a namespace prefix is not declared";
+    default:
+        return "its syntax is wrong";
+    }
+}
+
+static void on_error(void *parser, reported_error *error)
+{
+    struct buffer *fault = &reading_of(parser)->fault;
+    if (fault->size == 0 && (error->level == XML_ERR_FATAL || error->code == XML_NS_ERR_UNDEFINED_NAMESPACE))
+        buffer_append_format(fault, "is not well-formed XML at line %d: %s", error->line,
+                             describe(error->code));
+    /* After a fatal error libxml2 would read on without the callbacks that keep the limits. */
+    if (error->level == XML_ERR_FATAL)
+        ((xmlParserCtxt *)parser)->instate = XML_PARSER_EOF;
+}
+
+static void ignore_message(void *context, const char *format, ...)
+{
+    (void)context;
+    (void)format;
+}
+
+void xml_silence(void)
+{
+    xmlSetGenericErrorFunc(NULL, ignore_message);
+}
+
+/* libxml2 takes quadratic time over an element's attributes before any callback can count them. */
+static bool has_crowded_element(struct bytes text)
+{
+    bool in_tag = false;
+    uint8_t quote = 0;
+    size_t count = 0;
+    for (size_t i = 0; i + 1 < text.size && count <= XML_ATTRIBUTES_MAX; i++) {
+        uint8_t byte = text.data[i];
+        if (byte == '<') {
+            in_tag = text.data[i + 1] != '!' && text.data[i + 1] != '?';
+            quote = 0;
+            count = 0;
+        } else if (quote != 0) {
+            quote = byte == quote ? 0 : quote;
+        } else if (in_tag && (byte == '"' || byte == '\'')) {
+            quote = byte;
+            count++;
+        } else if (byte == '>') {
+            in_tag = false;
+        }
+    }
+    return count > XML_ATTRIBUTES_MAX;
+}
+
+/* .NET declares UTF-16 for XML that it writes to a string, which is then sent as UTF-8. */
+static bool declares_utf16(struct bytes text)
+{
+    char declaration[80] = {0};
+    memcpy(declaration, text.data, bytes_prefix(text, sizeof declaration - 1).size);
+    declaration[strcspn(declaration, ">")] = '\0';
+    return strncmp(declaration, "<?xml", strlen("<?xml")) == 0 && strcasestr(declaration, "utf-16") != NULL;
+}
+
+static xmlDoc *parse(struct reading *reading, struct bytes text, bool is_utf8)
+{
+    xmlParserCtxt *parser = xmlNewParserCtxt();
+    REQUIRE(parser != NULL);
+    reading->parser = parser;
+    parser->_private = reading;
+    parser->sax->startElementNs = on_element;
+    parser->sax->endElementNs = on_element_end;
+    parser->sax->comment = on_comment;
+    parser->sax->processingInstruction = on_instruction;
+    parser->sax->entityDecl = on_entity_declaration;
+    parser->sax->getEntity = on_entity_reference;
+    parser->sax->attributeDecl = on_attribute_declaration;
+    parser->sax->externalSubset = NULL;
+    parser->sax->resolveEntity = NULL;
+    parser->sax->serror = on_error;
+    xmlDoc *document = xmlCtxtReadMemory(parser, (const char *)text.data, (int)text.size, NULL, NULL,
+                                         OPTIONS | (is_utf8 ? XML_PARSE_IGNORE_ENC : 0));
+    xmlFreeParserCtxt(parser);
+    if (document != NULL && reading->fault.size == 0)
+        return document;
+    xmlFreeDoc(document);
+    buffer_append_string(&reading->fault, reading->fault.size == 0 ? "is not well-formed XML" : "");
+    return NULL;
+}
+
+xmlDoc *xml_read(struct bytes text, struct buffer *fault)
+{
+    struct reading reading = {0};
+    struct buffer converted = {0};
+    xmlDoc *document = NULL;
+    bool is_marked = unicode_is_marked(text);
+    xml_silence();
+    if (!unicode_to_utf8(&text, &converted))
+        buffer_append_string(fault, "is not well-formed XML: it is malformed UTF-16 or UTF-32");
+    else if (text.size > INT_MAX)
+        buffer_append_string(fault, "is XML of 2 GiB or more");
+    else if (has_crowded_element(text))
+        buffer_append_format(fault, "is XML with more than %d attributes on one element", XML_ATTRIBUTES_MAX);
+    else
+        document = parse(&reading, text, is_marked || declares_utf16(text));
+    buffer_append_bytes(fault, buffer_bytes(&reading.fault));
+    buffer_deinit(&reading.fault);
+    buffer_deinit(&converted);
+    return document;
+}

@@ -1,0 +1,19 @@
+/* Reads XML that nobody vouches for: it touches no file or network, and its cost is bounded. */
+#pragma once
+
+#include "base/bytes.h"
+
+#include <libxml/tree.h>
+
+enum {
+    XML_DEPTH_MAX = 256,
+    XML_NODES_MAX = 1000000,            /* elements, attributes, comments and processing instructions */
+    XML_ATTRIBUTES_MAX = 1000,          /* of one element */
+    XML_ENTITY_BYTES_MAX = 1024 * 1024, /* that all references to entities expand to */
+};
+
+/* Keeps libxml2 from printing on this thread. */
+void xml_silence(void);
+
+/* Release with xmlFreeDoc(). On NULL, appends to `fault` what reads on from "the body". */
+xmlDoc *xml_read(struct bytes text, struct buffer *fault);

@@ -1,0 +1,19 @@
+/* An XPath 1.0 expression, compiled once and evaluated over many documents. */
+#pragma once
+
+#include "message/selector.h"
+
+enum {
+    XPATH_STEPS_MAX = 20000000 /* of work on one document */
+};
+
+struct xpath;
+
+/* Appends to `spelling` the expression in one line, with the namespaces that it uses. */
+MUST_CHECK bool xpath_compile(const char *text, struct xml_namespaces namespaces, struct xpath **xpath,
+                              struct buffer *spelling, struct error *error);
+void xpath_free(struct xpath *xpath);
+
+/* Appends to `value`. For an unreadable document, appends to `fault` what reads on from "the body". */
+enum selection xpath_select(struct xpath *xpath, struct bytes document, struct buffer *value,
+                            struct buffer *fault);

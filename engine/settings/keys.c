@@ -1,0 +1,161 @@
+#include "settings/keys.h"
+
+#include "settings/checks.h"
+
+#define MEMBER(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)NULL)->member)
+#define ITEMS(type, member, count)                                                                           \
+    .offset = offsetof(type, member), .size = sizeof(*((type *)NULL)->member),                               \
+    .count_offset = offsetof(type, count)
+
+#define TOP(member) MEMBER(struct settings, member)
+#define ROUTE(member) MEMBER(struct route_settings, member)
+#define TLS(member) MEMBER(struct tls_settings, member)
+#define WINDOW(member) MEMBER(struct maintenance_window, member)
+
+static const cyaml_strval_t LOG_FORMATS[] = {{"text", LOG_FORMAT_TEXT}, {"json", LOG_FORMAT_JSON}, {0}};
+static const cyaml_strval_t LOG_LEVELS[] = {{"debug", LOG_LEVEL_DEBUG},
+                                            {"info", LOG_LEVEL_INFO},
+                                            {"warning", LOG_LEVEL_WARNING},
+                                            {"error", LOG_LEVEL_ERROR},
+                                            {0}};
+static const cyaml_strval_t MISSING_KEYS[] = {
+    {"block", MISSING_KEY_BLOCK}, {"unordered", MISSING_KEY_UNORDERED}, {0}};
+static const cyaml_strval_t DRAINS[] = {{"continuous", false}, {"scheduled", true}, {0}};
+static const cyaml_strval_t DAYS[] = {{"mon", 1},  {"tue", 2},  {"wed", 4},  {"thu", 8},
+                                      {"fri", 16}, {"sat", 32}, {"sun", 64}, {0}};
+
+static const struct key TLS_KEYS[] = {
+    {"ca", KEY_TEXT, TLS(ca), .check = check_path, .is_secret = true},
+    {"cert", KEY_TEXT, TLS(cert), .check = check_path, .is_secret = true},
+    {"key", KEY_TEXT, TLS(key), .check = check_path, .is_secret = true},
+    {0},
+};
+
+static const struct key KAFKA_SOURCE_KEYS[] = {
+    {"brokers", KEY_NAMES, ROUTE(source.kafka.broker_list), .check = check_brokers,
+     .example = "kafka-1:9092,kafka-2:9092"},
+    {"topics", KEY_NAMES, ROUTE(source.kafka.topics), .check = check_topic, .example = "[orders]"},
+    {"consumer_group", KEY_TEXT, ROUTE(source.kafka.consumer_group), .check = check_short_name},
+    {"properties", KEY_MAP, ROUTE(source.kafka.properties), .check_name = check_consumer_property_name,
+     .check = check_consumer_property, .is_secret = true},
+    {0},
+};
+
+static const struct key RABBITMQ_SOURCE_KEYS[] = {
+    {"url", KEY_TEXT, ROUTE(source.rabbitmq.url), .check = check_amqp_url, .is_secret = true,
+     .example = "amqp://user:${PASSWORD}@mq/vhost"},
+    {"queues", KEY_NAMES, ROUTE(source.rabbitmq.queues), .check = check_short_name, .example = "[orders]"},
+    {"prefetch", KEY_COUNT, ROUTE(source.rabbitmq.prefetch), .preset = "1000", .min = "1", .max = "65535"},
+    {"heartbeat", KEY_DURATION, ROUTE(source.rabbitmq.heartbeat_ms), .preset = "10s", .min = "1s",
+     .max = "1h", .check = check_whole_seconds},
+    {"ack_within", KEY_DURATION, ROUTE(source.rabbitmq.ack_within_ms), .preset = "30s", .min = "100ms",
+     .max = "24h"},
+    {"tls", KEY_SECTION, ROUTE(source.rabbitmq.tls), .keys = TLS_KEYS},
+    {0},
+};
+
+static const struct key SOURCE_KEYS[] = {
+    {"kafka", KEY_SECTION, .keys = KAFKA_SOURCE_KEYS, .kind = SOURCE_KAFKA},
+    {"rabbitmq", KEY_SECTION, .keys = RABBITMQ_SOURCE_KEYS, .kind = SOURCE_RABBITMQ},
+    {0},
+};
+
+static const struct key HTTP_TARGET_KEYS[] = {
+    {"url", KEY_TEXT, ROUTE(target.http.url), .check = check_http_url, .is_secret = true,
+     .example = "https://erp.example.com/orders"},
+    {"method", KEY_TEXT, ROUTE(target.http.method), .preset = "POST", .check = check_method},
+    {"timeout", KEY_DURATION, ROUTE(policy.send_timeout_ms), .preset = "10s", .min = "1ms", .max = "24h"},
+    {"headers", KEY_MAP, ROUTE(target.http.headers), .check_name = check_header_name,
+     .check = check_header_value, .is_secret = true, .ignores_case = true},
+    {"tls", KEY_SECTION, ROUTE(target.http.tls), .keys = TLS_KEYS},
+    {0},
+};
+
+static const struct key TARGET_KEYS[] = {
+    {"http", KEY_SECTION, .keys = HTTP_TARGET_KEYS, .kind = TARGET_HTTP},
+    {0},
+};
+
+static const struct key RETRY_KEYS[] = {
+    {"attempts", KEY_COUNT, ROUTE(policy.retry.attempts), .preset = "10", .min = "1", .max = "1000000"},
+    {"backoff", KEY_DURATION, ROUTE(policy.retry.backoff_ms), .preset = "1s", .min = "1ms", .max = "24d"},
+    {"multiplier", KEY_FACTOR, ROUTE(policy.retry.multiplier), .preset = "2", .min = "1", .max = "100"},
+    {"max_backoff", KEY_DURATION, ROUTE(policy.retry.max_backoff_ms), .preset = "5m", .min = "1ms",
+     .max = "365d"},
+    {"immediate", KEY_COUNT, ROUTE(policy.retry.immediate), .preset = "0", .min = "0", .max = "100"},
+    {0},
+};
+
+static const struct key OUTAGE_KEYS[] = {
+    {"probe_every", KEY_DURATION, ROUTE(policy.probe_every_ms), .preset = "5s", .min = "10ms", .max = "24h"},
+    {0},
+};
+
+static const struct key WINDOW_KEYS[] = {
+    {"from", KEY_TIME, WINDOW(from_minute), .min = "00:00", .max = "23:59", .example = "\"01:00\""},
+    {"to", KEY_TIME, WINDOW(to_minute), .min = "00:00", .max = "24:00", .example = "\"03:30\""},
+    {"days", KEY_FLAGS, WINDOW(days), .choices = DAYS},
+    {"timezone", KEY_TEXT, WINDOW(timezone), .preset = "UTC", .check = check_timezone},
+    {0},
+};
+
+static const struct key LIMITS_KEYS[] = {
+    {"message_bytes", KEY_SIZE, ROUTE(policy.limits.message_bytes), .preset = "16MiB", .min = "1B",
+     .max = "512MiB"},
+    {"parked_messages", KEY_COUNT, ROUTE(policy.limits.parked_messages), .min = "1", .max = "1000000000000"},
+    {"parked_bytes", KEY_SIZE, ROUTE(policy.limits.parked_bytes), .min = "1B", .max = "1024TiB"},
+    {"parked_age", KEY_DURATION, ROUTE(policy.limits.parked_age_ms), .min = "1s", .max = "3650d"},
+    {0},
+};
+
+static const struct key ROUTE_KEYS[] = {
+    {"name", KEY_TEXT, ROUTE(name), .check = check_route_name, .example = "orders"},
+    {"source", KEY_KIND, ROUTE(source.kind), .keys = SOURCE_KEYS,
+     .example = "{kafka: {brokers: \"kafka-1:9092\", topics: [orders]}}"},
+    {"group_by", KEY_NAMES, ROUTE(group_by)},
+    {"namespaces", KEY_MAP, ROUTE(namespaces), .check_name = check_namespace_prefix,
+     .check = check_namespace_uri},
+    {"missing_key", KEY_CHOICE, ROUTE(grouping.missing_key), .preset = "block", .choices = MISSING_KEYS},
+    {"target", KEY_KIND, ROUTE(target.kind), .keys = TARGET_KEYS,
+     .example = "{http: {url: \"https://erp.example.com/orders\"}}"},
+    {"concurrency", KEY_COUNT, ROUTE(policy.concurrency), .preset = "64", .min = "1", .max = "10000"},
+    {"buffer", KEY_SIZE, ROUTE(policy.buffer_bytes), .preset = "64MiB", .min = "1MiB", .max = "64GiB"},
+    {"retry", KEY_SECTION, .keys = RETRY_KEYS},
+    {"drain", KEY_CHOICE, ROUTE(policy.scheduled_drain), .preset = "continuous", .choices = DRAINS},
+    {"lease", KEY_DURATION, ROUTE(policy.lease_ms), .preset = "5s", .min = "500ms", .max = "1h"},
+    {"outage", KEY_SECTION, .keys = OUTAGE_KEYS},
+    {"rate_limit", KEY_RATE, ROUTE(policy.sends_per_second), .min = "1/h", .max = "1000000/s"},
+    {"maintenance", KEY_SECTIONS, ITEMS(struct route_settings, maintenance, maintenance_count),
+     .keys = WINDOW_KEYS},
+    {"limits", KEY_SECTION, .keys = LIMITS_KEYS},
+    {0},
+};
+
+static const struct key DATABASE_KEYS[] = {
+    {"url", KEY_TEXT, TOP(database.url), .check = check_database_url, .is_secret = true,
+     .example = "postgresql://siding@db/erp"},
+    {"timeout", KEY_DURATION, TOP(database.timeout_ms), .preset = "10s", .min = "100ms", .max = "1h"},
+    {0},
+};
+
+static const struct key ADMIN_KEYS[] = {
+    {"listen", KEY_TEXT, TOP(admin.listen), .check = check_listen},
+    {0},
+};
+
+static const struct key LOG_KEYS[] = {
+    {"format", KEY_CHOICE, TOP(log.format), .preset = "text", .choices = LOG_FORMATS},
+    {"level", KEY_CHOICE, TOP(log.level), .preset = "info", .choices = LOG_LEVELS},
+    {0},
+};
+
+static const struct key TOP_KEYS[] = {
+    {"database", KEY_SECTION, .keys = DATABASE_KEYS, .example = "{url: \"postgresql://siding@db/erp\"}"},
+    {"admin", KEY_SECTION, .keys = ADMIN_KEYS},
+    {"log", KEY_SECTION, .keys = LOG_KEYS},
+    {"routes", KEY_SECTIONS, ITEMS(struct settings, routes, route_count), .keys = ROUTE_KEYS,
+     .example = "[{name: orders, source: ..., target: ...}]"},
+    {0},
+};
+
+const struct key FILE_KEY = {"", KEY_SECTION, .size = sizeof(struct settings), .keys = TOP_KEYS};

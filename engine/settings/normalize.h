@@ -1,0 +1,12 @@
+/* Checks the file's nodes against the table of keys, and writes them out again for libcyaml.
+ *
+ * libcyaml alone would take 10s for 10, knows no free-form maps, defaults or merge keys, and reports the
+ * wrong line. What it gets from here has plain numbers, every default, and a list of names and values for
+ * each free-form map. Each value is written as a quoted scalar, so nothing in it can be taken for YAML. */
+#pragma once
+
+#include "settings/environment.h"
+#include "settings/node.h"
+
+MUST_CHECK bool normalize(const struct node *root, const struct environment *environment, struct buffer *yaml,
+                          struct error *error);

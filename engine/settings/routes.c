@@ -1,0 +1,185 @@
+#include "settings/routes.h"
+
+#include "settings/checks.h"
+#include "settings/group_by.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MINUTES_A_DAY = 24 * 60,
+    EVERY_DAY = 0x7f,
+    /* Four fifths of RabbitMQ's default consumer_timeout. */
+    RISKY_ACK_DELAY_MS = 24 * 60 * 1000,
+};
+
+static void complete_kafka(struct route_settings *route)
+{
+    struct kafka_source_settings *kafka = &route->source.kafka;
+    struct buffer brokers = {0};
+    for (size_t i = 0; i < kafka->broker_list.count; i++)
+        buffer_append_format(&brokers, "%s%s", i == 0 ? "" : ",", kafka->broker_list.items[i]);
+    kafka->brokers = string_copy(buffer_string(&brokers));
+    buffer_deinit(&brokers);
+    if (kafka->consumer_group == NULL)
+        kafka->consumer_group = string_format("siding-%s", route->name);
+}
+
+static void complete_windows(struct route_settings *route)
+{
+    for (size_t i = 0; i < route->maintenance_count; i++) {
+        struct maintenance_window *window = &route->maintenance[i];
+        window->to_minute %= MINUTES_A_DAY;
+        if (window->days == 0)
+            window->days = EVERY_DAY;
+    }
+}
+
+static bool check_tls(const struct tls_settings *tls, const char *url, const char *secure_scheme,
+                      const struct node *node, struct error *error)
+{
+    if ((tls->cert == NULL) != (tls->key == NULL)) {
+        check_fails(error, "cert and key go together", "give both; they may name the same file");
+        return node_blame(node, error);
+    }
+    if ((tls->ca == NULL && tls->cert == NULL) || strncasecmp(url, secure_scheme, strlen(secure_scheme)) == 0)
+        return true;
+    error_set(error, "this has no effect, because the URL does not use TLS");
+    error_hint(error, "start the URL with %s, or remove tls", secure_scheme);
+    return node_blame(node, error);
+}
+
+static bool check_backoff(const struct retry_policy *retry, const struct node *route_node,
+                          struct error *error)
+{
+    if (retry->backoff_ms <= retry->max_backoff_ms)
+        return true;
+    error_set(error, "backoff (%" PRId64 "ms) is longer than max_backoff (%" PRId64 "ms)", retry->backoff_ms,
+              retry->max_backoff_ms);
+    error_hint(error, "raise retry.max_backoff, or lower retry.backoff");
+    return node_blame(node_nearest(route_node, "retry"), error);
+}
+
+static bool complete_route(struct route_settings *route, const struct node *node, struct error *error)
+{
+    const struct rabbitmq_source_settings *rabbitmq = &route->source.rabbitmq;
+    const struct http_target_settings *http = &route->target.http;
+    if (route->source.kind == SOURCE_KAFKA)
+        complete_kafka(route);
+    complete_windows(route);
+    return group_by_compile(route, node, error) &&
+           check_tls(&rabbitmq->tls, rabbitmq->url, "amqps://", node_nearest(node, "source.rabbitmq.tls"),
+                     error) &&
+           check_tls(&http->tls, http->url, "https://", node_nearest(node, "target.http.tls"), error) &&
+           check_backoff(&route->policy.retry, node, error);
+}
+
+/* The index of the first of `names` that is among `others`, or their count. */
+static size_t first_shared(const struct names *names, const struct names *others)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        for (size_t j = 0; j < others->count; j++) {
+            if (strcmp(names->items[i], others->items[j]) == 0)
+                return i;
+        }
+    }
+    return names->count;
+}
+
+static bool check_topics_apart(const struct route_settings *route, const struct route_settings *earlier,
+                               const struct node *node, struct error *error)
+{
+    const struct kafka_source_settings *kafka = &route->source.kafka;
+    const struct kafka_source_settings *other = &earlier->source.kafka;
+    if (strcmp(kafka->consumer_group, other->consumer_group) != 0)
+        return true;
+    size_t shared = first_shared(&kafka->topics, &other->topics);
+    if (shared == kafka->topics.count || !kafka_brokers_overlap(kafka->brokers, other->brokers))
+        return true;
+    error_set(error, "is also read by route \"%s\" in the same consumer group, so each would get only a part",
+              earlier->name);
+    error_hint(error, "give each route a consumer_group of its own");
+    return node_blame_value(node_item(node_nearest(node, "source.kafka.topics"), shared), false, error);
+}
+
+static bool check_queues_apart(const struct route_settings *route, const struct route_settings *earlier,
+                               const struct node *node, struct error *error)
+{
+    const struct rabbitmq_source_settings *rabbitmq = &route->source.rabbitmq;
+    const struct rabbitmq_source_settings *other = &earlier->source.rabbitmq;
+    size_t shared = first_shared(&rabbitmq->queues, &other->queues);
+    if (shared == rabbitmq->queues.count || !amqp_urls_share_vhost(rabbitmq->url, other->url))
+        return true;
+    error_set(error, "is also read by route \"%s\", and a queue can feed only one", earlier->name);
+    error_hint(error, "bind a queue for each route to the same exchange");
+    return node_blame_value(node_item(node_nearest(node, "source.rabbitmq.queues"), shared), false, error);
+}
+
+static bool check_routes_apart(const struct route_settings *route, const struct route_settings *earlier,
+                               const struct node *node, struct error *error)
+{
+    if (strcmp(route->name, earlier->name) == 0) {
+        check_fails(error, "is the name of an earlier route", "give each route a name of its own");
+        return node_blame_value(node_nearest(node, "name"), false, error);
+    }
+    if (route->source.kind != earlier->source.kind)
+        return true;
+    return route->source.kind == SOURCE_KAFKA ? check_topics_apart(route, earlier, node, error)
+                                              : check_queues_apart(route, earlier, node, error);
+}
+
+static void add_warning(struct names *warnings, const struct node *node, struct error *warning)
+{
+    node_blame(node, warning);
+    warnings->items = (char **)memory_resize((void *)warnings->items, warnings->count + 1, sizeof(char *));
+    warnings->items[warnings->count++] = string_copy(warning->message);
+}
+
+static void warn_of_risks(const struct route_settings *route, const struct node *node, struct names *warnings)
+{
+    const struct policy *policy = &route->policy;
+    struct error warning;
+    int64_t ack_delay_ms =
+        route->source.rabbitmq.ack_within_ms + policy->send_timeout_ms * (1 + policy->retry.immediate);
+    if (route->source.kind == SOURCE_RABBITMQ && ack_delay_ms >= RISKY_ACK_DELAY_MS) {
+        error_set(
+            &warning,
+            "a message can stay unacknowledged for %" PRId64 " minutes (ack_within + timeout x (1 + "
+            "immediate)), and RabbitMQ closes the channel at its consumer_timeout, 30 minutes by default; "
+            "lower these, or raise consumer_timeout",
+            ack_delay_ms / 60000);
+        add_warning(warnings, node_nearest(node, "source.rabbitmq.ack_within"), &warning);
+    }
+    if (policy->limits.parked_age_ms > 0) {
+        error_set(&warning,
+                  "a message that is parked for longer moves to the history and is never delivered");
+        add_warning(warnings, node_nearest(node, "limits.parked_age"), &warning);
+    }
+}
+
+bool routes_complete(struct settings *settings, const struct node *nodes, struct error *error)
+{
+    for (size_t i = 0; i < settings->route_count; i++) {
+        struct route_settings *route = &settings->routes[i];
+        const struct node *node = node_item(nodes, i);
+        if (!complete_route(route, node, error))
+            return false;
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (!check_routes_apart(route, &settings->routes[earlier], node, error))
+                return false;
+        }
+        warn_of_risks(route, node, &settings->warnings);
+    }
+    return true;
+}
+
+void routes_deinit(struct settings *settings)
+{
+    for (size_t i = 0; i < settings->route_count; i++) {
+        grouping_deinit(&settings->routes[i].grouping);
+        free(settings->routes[i].source.kafka.brokers);
+    }
+    for (size_t i = 0; i < settings->warnings.count; i++)
+        free(settings->warnings.items[i]);
+    free((void *)settings->warnings.items);
+}

@@ -1,0 +1,78 @@
+/* A file is read into nodes (document.c), checked key by key (normalize.c), loaded into the structs
+ * (schema.c), and checked as a whole (routes.c). */
+#include "settings/settings.h"
+
+#include "settings/checks.h"
+#include "settings/document.h"
+#include "settings/normalize.h"
+#include "settings/routes.h"
+#include "settings/schema.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <string.h>
+
+static void complete_admin(struct admin_settings *admin)
+{
+    struct buffer host = {0};
+    if (admin->listen != NULL && address_parse(admin->listen, &host, &admin->port))
+        admin->host = string_copy(buffer_string(&host));
+    buffer_deinit(&host);
+}
+
+bool settings_parse(const char *file, struct bytes text, const struct environment *environment,
+                    struct settings **settings, struct error *error)
+{
+    struct node *root = NULL;
+    struct buffer yaml = {0};
+    *settings = NULL;
+    bool sound = document_read(file, text, &root, error) && normalize(root, environment, &yaml, error) &&
+                 schema_load(buffer_bytes(&yaml), settings, error) &&
+                 routes_complete(*settings, node_child(root, "routes"), error);
+    if (sound) {
+        complete_admin(&(*settings)->admin);
+    } else {
+        settings_free(*settings);
+        *settings = NULL;
+        error->is_users_input = true;
+    }
+    buffer_deinit(&yaml);
+    node_free(root);
+    return sound;
+}
+
+static void refuse_file(const char *path, int failure, struct error *error)
+{
+    if (failure == EFBIG) {
+        error_set(error, "%s: the file is larger than 1MiB", path);
+        error_hint(error, "check that it is the configuration; share repeated settings with YAML anchors");
+    } else {
+        error_set(error, "%s: cannot read the configuration: %s", path, strerror(failure));
+        error_hint(error, "name the file with -c FILE or in SIDING_CONFIG");
+    }
+    error->is_users_input = true;
+}
+
+bool settings_load(const char *path, struct settings **settings, struct error *error)
+{
+    char *copy = string_copy(path);
+    struct environment environment = environment_of_process(dirname(copy));
+    struct buffer text = {0};
+    int failure = environment.read_file(path, &text);
+    *settings = NULL;
+    if (failure != 0)
+        refuse_file(path, failure, error);
+    bool sound = failure == 0 && settings_parse(path, buffer_bytes(&text), &environment, settings, error);
+    buffer_deinit(&text);
+    free(copy);
+    return sound;
+}
+
+void settings_free(struct settings *settings)
+{
+    if (settings == NULL)
+        return;
+    routes_deinit(settings);
+    free(settings->admin.host);
+    schema_free(settings);
+}
