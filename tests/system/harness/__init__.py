@@ -4,7 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness.judge", "harness.siding")
 
-from .judge import Verdict, judge  # noqa: E402
+from .judge import Verdict, judge, most_at_once  # noqa: E402
 from .messages import Message, many_orders, order, orders  # noqa: E402
 from .siding import route  # noqa: E402
 from .target import HANG_UP, HOLD, OK, Reply  # noqa: E402
@@ -25,6 +25,7 @@ __all__ = [
     "Verdict",
     "judge",
     "many_orders",
+    "most_at_once",
     "on_classic",
     "on_each_source",
     "on_kafka",

@@ -10,9 +10,9 @@ from .waiting import DEADLINE_S, wait_for, wait_for_value
 
 
 class Database:
-    def __init__(self, address):
+    def __init__(self, address, name=None):
         self.address = address
-        self.name = f"test_{secrets.token_hex(6)}"
+        self.name = name or f"test_{secrets.token_hex(6)}"
         self.port = address.port
         self.port_for_siding = address.port  # a proxy's or PgBouncer's, once one stands in front
         self._connection = None

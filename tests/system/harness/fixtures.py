@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import os
 import shutil
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from .kafka import Kafka, KafkaBroker
 from .postgres import PgBouncer, Postgres
 from .proxy import Proxy
 from .rabbitmq import RabbitMQ, RabbitMQBroker
+from .server import provided
 from .sharing import SharedServers, shared_address
 from .siding import Siding
 from .target import Target
@@ -60,6 +62,11 @@ def pytest_runtest_makereport(item):
     return report
 
 
+def _skip_if_unavailable(kind):
+    if kind.endswith("4") and "SIDING_RABBITMQ4_PREFIX" not in os.environ:
+        pytest.skip("RabbitMQ 4 is installed by `./dev soak`, with micromamba")
+
+
 def _broker_on(address, kind):
     return KafkaBroker(address) if kind == "kafka" else RabbitMQBroker(address, kind.removesuffix("4"))
 
@@ -90,6 +97,7 @@ def new_broker(shared, cleanup):
     """new_broker(kind): "kafka", "classic" or "quorum"; "classic4" and "quorum4" are on RabbitMQ 4."""
 
     def create(kind):
+        _skip_if_unavailable(kind)
         server = "kafka" if kind == "kafka" else "rabbitmq4" if kind.endswith("4") else "rabbitmq"
         broker = _broker_on(shared(server), kind)
         cleanup.callback(broker.drop)
@@ -128,6 +136,13 @@ def siding(db):
     waiting.watchdogs.remove(installation.check_for_crashes)
     installation.close()
     shutil.rmtree(installation.folder)
+
+
+@pytest.fixture
+def plain_siding(siding):
+    """Makes `siding` run the optimised build: a sanitizer's own memory would drown any measurement."""
+    siding.binary = provided("SIDING_PLAIN_BINARY")
+    return siding
 
 
 @pytest.fixture
@@ -176,6 +191,7 @@ def own_broker(cleanup):
     """own_broker(kind, settings) gives a broker on a server of its own, `.server`, to stop or kill."""
 
     def create(kind, settings=None):
+        _skip_if_unavailable(kind)
         server = Kafka(settings) if kind == "kafka" else RabbitMQ(settings, 4 if kind.endswith("4") else None)
         cleanup.callback(server.close)
         broker = _broker_on(server.start().address, kind)

@@ -1,5 +1,6 @@
 """Checks the promises from the outside: from what was published, and what the target recorded."""
 
+import itertools
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -90,3 +91,9 @@ def _judge_group(verdict, group, numbers, requests, excused):
 
     unaccepted = ((group, number) for place, number in enumerate(numbers) if place not in accepted_at)
     verdict.lost += [case for case in unaccepted if case not in excused]
+
+
+def most_at_once(requests):
+    """The largest number of these requests, all ended, that were open at one moment."""
+    changes = sorted([(each.started, 1) for each in requests] + [(each.ended, -1) for each in requests])
+    return max(itertools.accumulate(change for _, change in changes))

@@ -1,6 +1,7 @@
 """Apache Kafka as one KRaft node, and a test's topics on it."""
 
 import base64
+import functools
 import logging
 import struct
 import uuid
@@ -90,6 +91,25 @@ class Kafka(Server):
         return True
 
 
+def _patiently(question):
+    """Asks again while the client has yet to learn of a restart or of a new partition."""
+
+    @functools.wraps(question)
+    def ask(*arguments, **options):
+        errors = []
+
+        def attempt():
+            try:
+                return question(*arguments, **options)
+            except KafkaException as error:
+                errors.append(error)
+                return None
+
+        return wait_for(attempt, lambda: f"Kafka to answer: {errors[-1]}")
+
+    return ask
+
+
 class KafkaBroker(Broker):
     kind = "kafka"
 
@@ -160,11 +180,13 @@ class KafkaBroker(Broker):
         stream = stream or self.stream
         return [TopicPartition(stream, number) for number in range(self._partition_counts[stream])]
 
+    @_patiently
     def end_offsets(self, stream=None):
         """{partition: the offset after its last record}"""
         answers = self.admin.list_offsets({each: OffsetSpec.latest() for each in self._partitions(stream)})
         return {each.partition: answer.result(DEADLINE_S).offset for each, answer in answers.items()}
 
+    @_patiently
     def committed_offsets(self, stream=None, group=None):
         """{partition: the consumer group's offset, or 0 if it has none}"""
         question = ConsumerGroupTopicPartitions(group or self.consumer_group, self._partitions(stream))

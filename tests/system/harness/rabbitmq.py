@@ -13,6 +13,7 @@ from .server import Server, provided
 from .waiting import DEADLINE_S, wait_for
 
 _CONFIRM_WINDOW = 5000
+_DETS_SAVED_FLAG = slice(8, 12)  # in the header of an Erlang table file
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,15 @@ class RabbitMQ(Server):
             return False
 
     def kill(self):
+        if self.child.status is None:
+            wait_for(self._has_saved_queue_names, "RabbitMQ to save the names of its quorum queues")
         super().kill()
         wait_for(lambda: not is_listening(self._distribution_port), "the Erlang node to end")
+
+    def _has_saved_queue_names(self):
+        """A node killed just after a quorum queue was declared comes back without its confirmed messages."""
+        tables = self.folder.glob("data/*/quorum/*/names.dets")
+        return all(table.read_bytes()[_DETS_SAVED_FLAG] == b"\0\0\0\1" for table in tables)
 
     def control(self, *arguments):
         """Runs rabbitmqctl and returns what it printed."""

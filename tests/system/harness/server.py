@@ -87,5 +87,5 @@ class Server:
 
     def close(self):
         if self.child:
-            self.kill()
+            self.child.kill()
         shutil.rmtree(self.folder, ignore_errors=True)

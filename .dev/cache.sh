@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# What the distribution does not package, kept outside the checkout. A folder's name holds a digest of
+# what describes it, so a changed pin makes a new one.
+
+digest() {
+    sha256sum "$@" | sha256sum | cut -c1-12
+}
+
+readonly CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/siding
+readonly RABBITMQ4_VERSION=4.2.5
+KAFKA_JARS=$CACHE/kafka-$(digest .dev/kafka-pom.xml)
+
+# fill_once FOLDER FUNCTION: has FUNCTION fill FOLDER, unless it once did so to the end.
+fill_once() {
+    mkdir -p "$CACHE"
+    {
+        flock 9
+        if [[ ! -e $1/.complete ]]; then
+            rm -rf "$1"
+            "$2" "$1"
+            touch "$1/.complete"
+        fi
+    } 9>"$1.lock"
+}
+
+create_virtualenv() {
+    say "Installing the Python packages of .dev/requirements.txt in $1"
+    /usr/bin/python3 -m venv "$1"
+    "$1/bin/pip" install --quiet --disable-pip-version-check --requirement .dev/requirements.txt
+}
+
+need_virtualenv() {
+    VIRTUALENV=$CACHE/python-$(digest .dev/requirements.txt "$(readlink -f /usr/bin/python3)")
+    fill_once "$VIRTUALENV" create_virtualenv
+}
+
+fetch_kafka() {
+    say "Fetching Apache Kafka with Maven into $1"
+    mvn --batch-mode --quiet -Dstyle.color=never --file .dev/kafka-pom.xml \
+        org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
+        -DincludeScope=runtime -DoutputDirectory="$1"
+}
+
+has_kafka() {
+    [[ -e $KAFKA_JARS/.complete ]]
+}
+
+need_kafka() {
+    SIDING_JAVA=$(find_java) || die "Kafka needs Java 17 or later"
+    fill_once "$KAFKA_JARS" fetch_kafka
+    export SIDING_JAVA SIDING_KAFKA_JARS=$KAFKA_JARS
+}
+
+fetch_rabbitmq4() {
+    say "Installing RabbitMQ $RABBITMQ4_VERSION from conda-forge in $1"
+    micromamba create --yes --quiet --root-prefix "$CACHE/micromamba" --prefix "$1" \
+        --override-channels --channel conda-forge "rabbitmq-server=$RABBITMQ4_VERSION"
+}
+
+want_rabbitmq4() {
+    local prefix=$CACHE/rabbitmq-$RABBITMQ4_VERSION
+    if [[ -e $prefix/.complete ]] || command -v micromamba >/dev/null; then
+        fill_once "$prefix" fetch_rabbitmq4
+        export SIDING_RABBITMQ4_PREFIX=$prefix
+    else
+        say "micromamba is not installed, so the tests on RabbitMQ 4 are skipped"
+    fi
+}

@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# ./dev test and ./dev soak.
+
+# Most system tests wait for a timer or a server, so more of them than processors can run at once.
+WORKERS=${SIDING_TEST_WORKERS:-$(($(nproc) < 4 ? 2 * $(nproc) : 8))}
+
+# run_pytest TREE [PYTEST-ARGS]
+run_pytest() {
+    SIDING_BINARY=$(tree "$1")/siding "$VIRTUALENV/bin/pytest" --numprocesses "$WORKERS" --dist worksteal "${@:2}"
+}
+
+# run_fuzzers SECONDS-EACH. What they learn stays in the build tree, for the next run.
+run_fuzzers() {
+    local source name folder names=()
+    for source in tests/fuzz/fuzz_*.c; do
+        names+=("$(basename "$source" .c)")
+    done
+    build fuzz "${names[@]}"
+    folder=$(tree fuzz)/tests/fuzz
+    for name in "${names[@]}"; do
+        say "Fuzzing for $1 s: $name"
+        mkdir -p "$folder/corpus/$name"
+        quietly "$folder/$name" -max_total_time="$1" -timeout=20 -artifact_prefix="$folder/" "$folder/corpus/$name"
+    done
+}
+
+prepare_tests() {
+    need_packages build python postgres rabbitmq kafka test fuzz
+    need_virtualenv
+    need_kafka
+    build plain
+    SIDING_PLAIN_BINARY=$(tree plain)/siding
+    export SIDING_PLAIN_BINARY
+}
+
+command_test() {
+    prepare_tests
+    if (($#)); then
+        build asan siding
+        run_pytest asan "$@"
+        return
+    fi
+    build asan
+    say "Unit tests and the simulator"
+    ctest --test-dir "$(tree asan)" --parallel "$(nproc)" --output-on-failure --no-tests=error
+    run_fuzzers 3
+    say "SQL tests and system tests"
+    run_pytest asan
+}
+
+command_soak() {
+    prepare_tests
+    want_rabbitmq4
+    build asan siding
+    build tsan siding
+    SIDING_TSAN_BINARY=$(tree tsan)/siding
+    export SIDING_TSAN_BINARY
+    if (($# == 0)); then
+        build strict siding_sim
+        say "The simulator, on a million seeds"
+        "$(tree strict)/tests/sim/siding_sim" --seeds 1000000
+        run_fuzzers 120
+        say "The ordinary system tests, under ThreadSanitizer"
+        run_pytest tsan tests/system
+    fi
+    say "The long system tests"
+    run_pytest asan -m soak --timeout 14400 "$@"
+}
