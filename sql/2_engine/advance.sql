@@ -1,0 +1,113 @@
+-- Decides what becomes of each group from its first message, and returns the messages that it marked for sending.
+-- The caller has locked the groups and their states in earlier statements, so an empty group here is truly empty.
+--
+-- `p_started_at` and `p_through_id` are null except in `siding drain`, which takes a group whether it is due or not,
+-- tries it once, and leaves what arrived after its start.
+create or replace function siding._advance(
+    p_route siding._routes, p_token bigint, p_groups bigint[], p_turn_over bigint[], p_room_bytes bigint,
+    p_message_bytes bigint, p_started_at timestamptz, p_through_id bigint, p_include_blocked boolean)
+returns bigint[]
+language plpgsql as $$
+declare
+    v_now    timestamptz := clock_timestamp();
+    v_batch  boolean := p_started_at is not null;
+    v_marked bigint[];
+begin
+    with seen as materialized (
+        select l.id, l.place, g.spelling, g.claim, g.head_at, s.state, s.due_at, s.attempts as shown_attempts,
+               s.last_error as shown_error, s.last_response as shown_response,
+               m.id as message_id, m.received_at, m.size, m.tries, m.failed_at, m.retry_at, m.lent_until,
+               m.last_error, m.last_response,
+               case when m.failed_at > s.released_at then m.verdict end as verdict,
+               case when m.failed_at > s.released_at then m.attempts else 0 end as attempts,
+               -- A hold that is locked is being released. To write 'held' then could outlast it.
+               case when h.held then exists (select from siding._holds
+                                             where route_id = p_route.id and key_hash = g.key_hash
+                                             for key share skip locked) end as hold_stands
+        from unnest(p_groups) with ordinality l (id, place)
+        cross join lateral (select * from siding._groups where id = l.id limit 1) g
+        cross join lateral (select * from siding._group_states where group_id = l.id limit 1) s
+        left join lateral (select true from siding._holds
+                           where route_id = p_route.id and key_hash = g.key_hash limit 1) h (held) on true
+        left join lateral (select * from siding._messages
+                           where group_id = l.id and position > g.delivered_position
+                           order by position limit 1) m on true
+    ), judged as (
+        select seen.*, case
+            when message_id is null then 'delete'
+            when hold_stands then 'hold'
+            when not hold_stands or lent_until > v_now then 'wait'
+            when state = 'blocked' and not p_include_blocked then 'leave'
+            when verdict = 'blocked' and not (p_include_blocked and tries > 0 and failed_at < p_started_at) then 'block'
+            when size > p_message_bytes then 'refuse'
+            when verdict is not null and v_batch and failed_at >= p_started_at then 'retry'
+            when verdict is not null and not v_batch
+                 and (retry_at > v_now or verdict = 'transient' and p_route.scheduled_drain) then 'retry'
+            when due_at is null and not v_batch then 'leave'
+            when message_id > p_through_id then 'finish'
+            when id = any (p_turn_over) then 'yield'
+            else 'send'
+        end as wish
+        from seen
+    ), decided as materialized (
+        select judged.*, case
+            when wish = 'send' and sum(size) filter (where wish = 'send') over (order by place) - size >= p_room_bytes
+            then 'stay' else wish
+        end as action
+        from judged
+    ), new_states as materialized (
+        select d.*, case
+                   when action = 'hold' then 'held'
+                   when action in ('block', 'refuse') or verdict = 'blocked' then 'blocked'
+                   when verdict is not null then 'retrying'
+                   else 'ready'
+               end as new_state,
+               case when action = 'refuse'
+                   then format('the message has %s bytes, over limits.message_bytes (%s)', size, p_message_bytes)
+                   else last_error
+               end as new_error
+        from decided d
+        where action not in ('delete', 'leave')
+    ), timed as (
+        select n.*, case
+            when new_state in ('held', 'blocked') then null
+            when action = 'finish' then v_now -- what failed is through, so the rest needs no schedule
+            when p_route.scheduled_drain and (due_at is null or verdict = 'transient') then null
+            when action = 'retry' then retry_at
+            when action = 'wait' then v_now + interval '200 milliseconds'
+            when action = 'yield' then v_now
+            else least(due_at, v_now)
+        end as new_due_at
+        from new_states n
+    ), changed_states as (
+        update siding._group_states s
+        set state = t.new_state, due_at = t.new_due_at, attempts = t.attempts, last_error = t.new_error,
+            last_response = t.last_response
+        from timed t
+        where s.group_id = t.id
+          and (t.state, t.due_at, t.shown_attempts, t.shown_error, t.shown_response)
+              is distinct from (t.new_state, t.new_due_at, t.attempts, t.new_error, t.last_response)
+    ), changed_groups as (
+        update siding._groups g
+        set claim = case when d.action = 'send' then p_token end,
+            marked_id = case when d.action = 'send' then d.message_id end,
+            head_at = d.received_at
+        from decided d
+        where g.id = d.id and d.action <> 'delete'
+          and (d.action = 'send' or d.claim is not null or d.head_at <> d.received_at)
+    ), deleted_groups as (
+        delete from siding._groups g using decided d where d.action = 'delete' and g.id = d.id
+    ), finished_plans as (
+        delete from siding._drain_plans p
+        using decided d
+        where v_batch and d.action not in ('send', 'stay', 'yield', 'wait') and p.group_id = d.id and p.token = p_token
+    ), recorded as (
+        insert into siding._history (actor, action, route, group_key, message_id, note)
+        select 'siding', 'resolve', p_route.name, spelling, null, null from decided where action = 'delete'
+        union all
+        select 'siding', 'block', p_route.name, spelling, message_id, new_error
+        from new_states where new_state = 'blocked' and state <> 'blocked'
+    )
+    select coalesce(array_agg(message_id order by place), '{}') into v_marked from decided where action = 'send';
+    return v_marked;
+end $$;

@@ -1,0 +1,66 @@
+-- What a process does for a route about once a second.
+
+-- Tells the views how the process is, and clears away drains and processes that have died.
+-- A null state is that of `siding drain`, or of a `siding run` that is ending.
+create or replace function siding._report(
+    p_route integer, p_token bigint, p_state text, p_lag bigint, p_valid_ms bigint, p_delivered_ago_ms bigint, p_error text)
+returns void
+language plpgsql as $$
+declare
+    v_now timestamptz := clock_timestamp();
+begin
+    if p_state is null then
+        delete from siding._processes where route_id = p_route and token = p_token;
+    else
+        insert into siding._processes as p values (p_route, p_token, p_state, v_now, p_lag, v_now + siding._ms(p_valid_ms))
+        on conflict (route_id, token) do update
+        set state = excluded.state, lag = excluded.lag, expires_at = excluded.expires_at,
+            state_since = case when p.state = excluded.state then p.state_since else v_now end;
+    end if;
+
+    update siding._route_activity
+    set last_delivered_at = greatest(last_delivered_at, v_now - siding._ms(p_delivered_ago_ms)),
+        last_seen_at = case when p_state is null then last_seen_at else v_now end,
+        last_error = coalesce(p_error, last_error)
+    where route_id = p_route;
+
+    delete from siding._processes
+    where route_id = p_route and token in (select token from siding._processes
+                                           where route_id = p_route and expires_at < v_now for update skip locked);
+    -- A drain's claims end with its row.
+    delete from siding._drains
+    where token in (select token from siding._drains where route_id = p_route and free_at < v_now for update skip locked);
+end $$;
+
+create or replace function siding._census(p_route integer, out message_count bigint, out bytes bigint)
+language plpgsql stable as $$
+begin
+    select coalesce(sum(t.message_count), 0), coalesce(sum(t.bytes), 0) into message_count, bytes
+    from siding._group_totals t where t.route_id = p_route;
+end $$;
+
+-- Moves at most `p_limit` messages that are older than limits.parked_age to the history. Returns how many.
+create or replace function siding._expire(p_route integer, p_age_ms bigint, p_limit integer) returns bigint
+language plpgsql as $$
+declare
+    v_before   timestamptz := clock_timestamp() - siding._ms(p_age_ms);
+    v_expired  bigint := 0;
+    v_group    bigint;
+    v_messages bigint[];
+begin
+    for v_group in
+        select t.group_id from siding._group_totals t
+        where t.route_id = p_route and t.message_count > 0 and t.head_at < v_before
+    loop
+        exit when v_expired >= p_limit;
+        perform from siding._group_states where group_id = v_group for update skip locked;
+        continue when not found;
+        v_messages := array(
+            select id from (select id, received_at from siding._messages where group_id = v_group
+                            order by position limit p_limit - v_expired) oldest
+            where received_at < v_before);
+        continue when exists (select from unnest(v_messages) m (id) where siding._being_sent(m.id));
+        v_expired := v_expired + siding._remove(v_group, v_messages, 'expire', 'older than limits.parked_age');
+    end loop;
+    return v_expired;
+end $$;

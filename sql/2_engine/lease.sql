@@ -1,0 +1,97 @@
+-- A stream's part of a step. Both functions answer with one letter:
+--   a  the step applies to the stream     d  it had already applied
+--   n  the stream is another process's    h  the stream is halted until reset
+
+create or replace function siding._acquire_stream(
+    p_route siding._routes, p_name text, p_token bigint, p_step bigint, p_free_at timestamptz)
+returns text
+language plpgsql as $$
+declare
+    v_stream siding._streams;
+    v_reset  boolean;
+begin
+    select * into v_stream from siding._streams where route_id = p_route.id and name = p_name;
+    if not found then
+        insert into siding._streams (route_id, name, resets) values (p_route.id, p_name, p_route.resets)
+        on conflict do nothing;
+    elsif v_stream.halt_reason is not null and v_stream.resets >= p_route.resets then
+        return 'h';
+    end if;
+
+    -- The condition comes before the lock, so a process that stands by writes nothing.
+    select * into v_stream from siding._streams
+    where route_id = p_route.id and name = p_name
+      and (halt_reason is null or resets < p_route.resets)
+      and case when token = p_token then step <= p_step else free_at is null or free_at < clock_timestamp() end
+    for no key update skip locked;
+    if not found then
+        return 'n';
+    end if;
+    if v_stream.token = p_token and v_stream.step = p_step then
+        update siding._streams set free_at = p_free_at where id = v_stream.id;
+        return 'd';
+    end if;
+
+    v_reset := v_stream.resets < p_route.resets;
+    if v_reset then
+        delete from siding._receipts where stream_id = v_stream.id;
+    end if;
+    update siding._streams
+    set token = p_token, tenure = tenure + 1, step = p_step, free_at = p_free_at,
+        resets = greatest(resets, p_route.resets), halt_reason = null,
+        -- A halted stream's last checkpoint says "from the start", and is kept for that.
+        checkpoint = case when v_reset and halt_reason is null then null else checkpoint end
+    where id = v_stream.id;
+    return 'a';
+end $$;
+
+-- Renews the lease, or releases it if `p_free_at` is null, and writes the checkpoint.
+create or replace function siding._keep_stream(
+    p_route integer, p_name text, p_token bigint, p_step bigint, p_free_at timestamptz,
+    p_checkpoint bytea, p_halt_reason text, p_receipts bytea, p_forget_through bigint, p_forget_inherited boolean)
+returns text
+language plpgsql as $$
+declare
+    v_id     integer;
+    v_tenure bigint;
+begin
+    update siding._streams
+    set step = p_step, free_at = p_free_at, checkpoint = coalesce(p_checkpoint, checkpoint), halt_reason = p_halt_reason
+    where route_id = p_route and name = p_name and token = p_token and step < p_step and free_at is not null
+    returning id, tenure into v_id, v_tenure;
+
+    if not found then
+        update siding._streams set free_at = p_free_at
+        where route_id = p_route and name = p_name and token = p_token and step = p_step;
+        return case when found then 'd' else 'n' end;
+    end if;
+
+    if p_receipts is not null then
+        insert into siding._receipts values (v_id, v_tenure, p_step, p_receipts);
+    end if;
+    if p_forget_through > 0 then
+        delete from siding._receipts where stream_id = v_id and tenure = v_tenure and step <= p_forget_through;
+    end if;
+    if p_forget_inherited then
+        delete from siding._receipts where stream_id = v_id and tenure < v_tenure;
+    end if;
+    return 'a';
+end $$;
+
+-- What a new holder inherits: the checkpoint, and the newest receipts up to a size. It is read after the step,
+-- so that no lock is held while a large answer travels to a process that may be frozen.
+create or replace function siding._checkpoints(p_route integer, p_names text[], p_receipt_bytes bigint)
+returns table (checkpoint bytea, receipts bytea, halt_reason text)
+language plpgsql stable as $$
+begin
+    return query
+    select s.checkpoint,
+           (select string_agg(r.digests, '')
+            from (select digests, sum(octet_length(digests)) over (order by tenure desc, step desc) as bytes
+                  from siding._receipts where stream_id = s.id) r
+            where r.bytes <= p_receipt_bytes),
+           s.halt_reason
+    from unnest(p_names) with ordinality n (name, place)
+    left join siding._streams s on s.route_id = p_route and s.name = n.name
+    order by n.place;
+end $$;

@@ -1,0 +1,78 @@
+-- The start and the end of a `siding drain`.
+
+-- The groups of a route that a run may take, or the one that it was asked for.
+create or replace function siding._in_scope(p_route integer, p_group_key text)
+returns table (group_id bigint, state text, head_id bigint, head_at timestamptz, last_position bigint)
+language sql stable
+begin atomic
+    select g.id,
+           case when (select true from siding._holds h where h.route_id = p_route and h.key_hash = g.key_hash)
+                then 'held' else s.state end,
+           m.id, coalesce(m.received_at, g.head_at), g.last_position
+    from siding._groups g
+    join siding._group_states s on s.group_id = g.id
+    left join lateral (select id, received_at from siding._messages
+                       where group_id = g.id and position > g.delivered_position
+                       order by position limit 1) m on true
+    where g.route_id = p_route and (p_group_key is null or g.key_hash = sha256(siding._key(p_group_key)));
+end;
+
+-- Lists the groups to take. A run that has lost its claims plans again, with the start and mark that it had.
+create or replace function siding._plan(
+    p_route integer, p_token bigint, p_hold_ms bigint, p_group_key text, p_include_blocked boolean,
+    inout started_at timestamptz, inout through_id bigint, out group_count bigint, out message_count bigint)
+language plpgsql as $$
+begin
+    started_at := coalesce(started_at, clock_timestamp());
+    through_id := coalesce(through_id, (select max(id) from siding._messages), 0);
+
+    delete from siding._drains where token = p_token;
+    insert into siding._drains values (p_token, p_route, 0, clock_timestamp());
+    with planned as (
+        insert into siding._drain_plans (token, head_at, group_id)
+        select p_token, g.head_at, g.group_id
+        from siding._in_scope(p_route, p_group_key) g
+        where g.state in ('ready', 'retrying') or g.state = 'blocked' and p_include_blocked
+        returning group_id
+    )
+    select count(*), coalesce(sum(t.message_count), 0) into group_count, message_count
+    from planned join siding._group_totals t using (group_id);
+    update siding._drains set free_at = clock_timestamp() + siding._ms(p_hold_ms) where token = p_token;
+end $$;
+
+-- 'done', 'busy' while some group of the plan is being sent by anyone, or 'open'.
+create or replace function siding._plan_state(p_token bigint) returns text
+language plpgsql as $$
+begin
+    if not exists (select from siding._drain_plans where token = p_token and group_id > 0) then
+        return 'done';
+    end if;
+    return case when exists (
+        select
+        from siding._drain_plans p, lateral (select * from siding._groups where id = p.group_id limit 1) g
+        where p.token = p_token and p.group_id > 0
+          and ((select true from siding._drains d where d.token = g.claim)
+               or (select m.lent_until > clock_timestamp() from siding._messages m
+                   where m.group_id = g.id and m.position > g.delivered_position order by m.position limit 1))
+    ) then 'busy' else 'open' end;
+end $$;
+
+-- What was parked at the run's start and still is, by state.
+create or replace function siding._remaining(p_route integer, p_group_key text, p_through_id bigint)
+returns table (state text, group_count bigint, message_count bigint)
+language plpgsql stable as $$
+begin
+    return query
+    select g.state, count(*), sum(t.message_count - (
+               -- Ids grow with positions, so the later arrivals are the group's last few.
+               select count(*) from siding._messages later
+               where later.group_id = g.group_id
+                 and later.position > (select m.position from siding._messages m
+                                       where m.group_id = g.group_id and m.id + 0 <= p_through_id
+                                       order by m.position desc limit 1)))::bigint
+    from siding._in_scope(p_route, p_group_key) g
+    join siding._group_totals t using (group_id)
+    where g.head_id <= p_through_id
+    group by g.state
+    order by g.state;
+end $$;

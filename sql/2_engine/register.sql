@@ -1,0 +1,38 @@
+-- Makes the route known, or brings its settings up to date. Returns its id.
+create or replace function siding._register(p_name text, p_group_by text, p_scheduled boolean, p_maintenance jsonb)
+returns integer
+language plpgsql as $$
+declare
+    v_route siding._routes;
+begin
+    perform siding._in_maintenance(p_maintenance, now()); -- raises on a zone that this server does not know
+
+    select * into v_route from siding._routes where name = p_name;
+    if not found then
+        insert into siding._routes (name, group_by, scheduled_drain, maintenance)
+        values (p_name, p_group_by, p_scheduled, p_maintenance)
+        on conflict (name) do nothing;
+        select * into strict v_route from siding._routes where name = p_name;
+        insert into siding._route_activity (route_id) values (v_route.id) on conflict do nothing;
+    end if;
+
+    if v_route.group_by <> p_group_by then
+        -- FOR UPDATE waits for a step that is parking a new group right now.
+        perform from siding._routes where id = v_route.id for update;
+        if exists (select from siding._group_totals t where t.route_id = v_route.id and t.message_count > 0) then
+            raise exception 'group_by cannot change from "%" to "%" while messages are parked', v_route.group_by, p_group_by
+                using errcode = 'SD005', hint = 'put the old group_by back, and drain or skip the parked messages first';
+        end if;
+    end if;
+
+    update siding._routes
+    set group_by = p_group_by, scheduled_drain = p_scheduled, maintenance = p_maintenance
+    where id = v_route.id
+      and (group_by, scheduled_drain, maintenance) is distinct from (p_group_by, p_scheduled, p_maintenance);
+
+    if v_route.scheduled_drain and not p_scheduled then
+        update siding._group_states set due_at = now()
+        where route_id = v_route.id and state in ('ready', 'retrying') and due_at is null;
+    end if;
+    return v_route.id;
+end $$;

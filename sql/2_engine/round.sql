@@ -1,0 +1,169 @@
+-- Locks the group and its state if no live drain has claimed it and nobody is working on it.
+create or replace function siding._try_group(p_group bigint) returns boolean
+language plpgsql as $$
+begin
+    perform
+    from (select g.id from siding._groups g
+          where g.id = p_group and (select true from siding._drains d where d.token = g.claim) is null
+          for no key update of g skip locked) g,
+         lateral (select from siding._group_states where group_id = g.id for update skip locked) s;
+    return found;
+end $$;
+
+-- The only reader of the index on due_at, which needs sorting switched off to be sure of it.
+create or replace function siding._take_due(
+    p_route integer, p_wanted integer, p_passed bigint[], out taken bigint[], out next_due_ms bigint)
+language plpgsql set enable_sort = off as $$
+declare
+    v_now timestamptz := clock_timestamp();
+begin
+    taken := array(
+        select due.group_id
+        from (select group_id from siding._group_states
+              where route_id = p_route and due_at <= v_now and group_id <> all (p_passed)
+              order by due_at, group_id offset 0) due
+        where siding._try_group(due.group_id)
+        limit p_wanted);
+    select siding._in_ms(due_at - v_now) into next_due_ms
+    from siding._group_states where route_id = p_route and due_at > v_now order by due_at limit 1;
+end $$;
+
+-- The same from the plan of a `siding drain`. Groups that are gone leave the plan here.
+create or replace function siding._take_planned(p_token bigint, p_wanted integer, p_passed bigint[]) returns bigint[]
+language plpgsql set enable_sort = off as $$
+declare
+    v_taken bigint[] := array[]::bigint[];
+    v_group bigint;
+begin
+    for v_group in
+        select group_id from siding._drain_plans
+        where token = p_token and group_id > 0 and group_id <> all (p_passed)
+        order by head_at, group_id
+    loop
+        exit when cardinality(v_taken) = p_wanted;
+        if siding._try_group(v_group) then
+            v_taken := v_taken || v_group;
+        elsif not exists (select from siding._groups where id = v_group) then
+            delete from siding._drain_plans where group_id = v_group and token = p_token;
+        end if;
+    end loop;
+    return v_taken;
+end $$;
+
+-- Records the outcomes and ends the claims that a drain hands in. Returns those groups whose state it could lock.
+create or replace function siding._hand_in(
+    p_token bigint, p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[])
+returns bigint[]
+language plpgsql as $$
+declare
+    v_mine       bigint[];
+    v_messages   bigint[];
+    v_identities uuid[];
+    v_failures   jsonb[];
+    v_unlocked   bigint[];
+begin
+    select array_agg(o.id order by o.place), array_agg(g.marked_id) filter (where o.sent),
+           array_agg(o.identity) filter (where o.sent), array_agg(o.failure) filter (where o.sent)
+    into v_mine, v_messages, v_identities, v_failures
+    from (select u.*
+          from unnest(p_groups, p_sent, p_identities, p_failures) with ordinality u (id, sent, identity, failure, place)
+          order by (select key_hash from siding._groups where id = u.id) offset 0) o,
+         lateral (select claim, marked_id from siding._groups where id = o.id for no key update) g
+    where g.claim = p_token;
+
+    perform siding._record_outcomes(v_messages, v_identities, v_failures);
+
+    v_unlocked := array(
+        select s.group_id
+        from unnest(v_mine) mine (id),
+             lateral (select group_id from siding._group_states where group_id = mine.id for update skip locked) s);
+    if cardinality(v_unlocked) < cardinality(v_mine) then
+        update siding._groups g set claim = null, marked_id = null
+        from unnest(v_mine) mine (id)
+        where g.id = mine.id and mine.id <> all (v_unlocked);
+    end if;
+    return v_unlocked;
+end $$;
+
+-- The drain's one transaction. See docs/design.md. Sending the same round twice changes nothing more.
+-- `alive` is false once the drain's claims have been taken from it. With `p_last` it gives them all up.
+create or replace function siding._round(
+    p_route integer, p_token bigint, p_round bigint, p_hold_ms bigint, p_last boolean,
+    p_wanted integer, p_room_bytes bigint, p_message_bytes bigint,
+    p_started_at timestamptz, p_through_id bigint, p_include_blocked boolean,
+    -- One element for each claim that is handed in.
+    p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[], p_turn_over boolean[],
+    out alive boolean, out closure text, out taken integer, out marked integer, out next_due_ms bigint,
+    out plan text)
+language plpgsql as $$
+declare
+    v_route  siding._routes;
+    v_drain  siding._drains;
+    v_groups bigint[] := array[]::bigint[];
+    v_taken  bigint[] := array[]::bigint[];
+begin
+    select * into strict v_route from siding._routes where id = p_route;
+    closure := siding._closure(v_route);
+
+    if p_round = 1 and p_started_at is null then
+        insert into siding._drains values (p_token, p_route, 0, clock_timestamp()) on conflict do nothing;
+    end if;
+    select * into v_drain from siding._drains where token = p_token and round <= p_round for no key update;
+    alive := found;
+    if not alive then
+        return;
+    end if;
+
+    if v_drain.round < p_round then
+        if cardinality(p_groups) > 0 then
+            v_groups := siding._hand_in(p_token, p_groups, p_sent, p_identities, p_failures);
+        end if;
+        if closure is not null or p_last then
+            p_room_bytes := 0;
+        elsif p_wanted > 0 and p_started_at is null then
+            select d.taken, d.next_due_ms into v_taken, next_due_ms from siding._take_due(p_route, p_wanted, p_groups) d;
+        elsif p_wanted > 0 then
+            v_taken := siding._take_planned(p_token, p_wanted, p_groups);
+        end if;
+        v_drain.marked_ids := case when cardinality(v_groups || v_taken) = 0 then '{}' else siding._advance(
+            v_route, p_token, v_groups || v_taken,
+            array(select u.id from unnest(p_groups, p_turn_over) u (id, turn_over) where u.turn_over),
+            p_room_bytes, p_message_bytes, p_started_at, p_through_id, p_include_blocked) end;
+    end if;
+    taken := cardinality(v_taken);
+    marked := cardinality(v_drain.marked_ids);
+
+    if p_last then
+        delete from siding._drains where token = p_token;
+        return;
+    end if;
+    update siding._drains
+    set round = p_round, free_at = clock_timestamp() + siding._ms(p_hold_ms), marked_ids = v_drain.marked_ids
+    where token = p_token;
+
+    if p_started_at is not null and marked = 0 then
+        plan := siding._plan_state(p_token);
+    end if;
+end $$;
+
+-- The messages that the drain's last round marked. They are read after it, so that no lock is held while
+-- a large answer travels to a process that may be frozen.
+create or replace function siding._marked(p_token bigint)
+returns table (group_id bigint, message_id bigint, group_key bytea, identity uuid, topic bytea, partition integer,
+               source_offset bigint, timestamp_ms bigint, key bytea, headers bytea, body bytea, tries integer,
+               attempts integer, failed_ago_ms bigint, delivered_since boolean)
+language plpgsql as $$
+begin
+    return query
+    select m.group_id, m.id, g.key, m.identity, m.topic, m.partition, m."offset", m.timestamp_ms, m.key, m.headers,
+           m.body, m.tries, case when m.failed_at > s.released_at then m.attempts else 0 end,
+           siding._in_ms(clock_timestamp() - m.failed_at), coalesce(a.last_delivered_at > m.failed_at, false)
+    from siding._drains d
+    join siding._route_activity a using (route_id),
+         unnest(d.marked_ids) with ordinality marked (id, place),
+         lateral (select * from siding._messages x where x.id = marked.id limit 1) m,
+         lateral (select x.key from siding._groups x where x.id = m.group_id limit 1) g,
+         lateral (select x.released_at from siding._group_states x where x.group_id = m.group_id limit 1) s
+    where d.token = p_token
+    order by marked.place;
+end $$;

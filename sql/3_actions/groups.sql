@@ -1,0 +1,53 @@
+-- Makes a group ready, with fresh attempts. The caller holds the lock on its state.
+create or replace function siding._make_ready(p_route siding._routes, p_group bigint, p_note text) returns void
+language plpgsql as $$
+begin
+    update siding._group_states s
+    set state = 'ready', attempts = 0, released_at = clock_timestamp(), note = p_note,
+        -- Due since its first message came, so that the oldest group goes first.
+        due_at = case when not p_route.scheduled_drain or s.due_at is not null or t.message_count = 0
+                      then least(t.head_at, clock_timestamp()) end
+    from siding._group_totals t
+    where s.group_id = p_group and t.group_id = p_group;
+end $$;
+
+create or replace function siding.release(route text, group_key text, note text default null) returns void
+language plpgsql as $$
+declare
+    v_route    siding._routes := siding._find_route(route);
+    v_key_hash bytea := siding._key_hash(group_key);
+    v_was_held boolean;
+    v_group    siding._groups;
+begin
+    delete from siding._holds h where h.route_id = v_route.id and h.key_hash = v_key_hash;
+    v_was_held := found;
+    v_group := siding._lock_group(v_route.id, v_key_hash);
+    if v_group.id is null and not v_was_held then
+        raise exception 'group "%" of route "%" is neither parked nor held', group_key, route
+            using errcode = 'SD002', hint = 'It may have been delivered: see siding.history.';
+    end if;
+    -- The outcome of a retry that is under way would undo the release.
+    if exists (select from siding._group_states s where s.group_id = v_group.id and s.state in ('retrying', 'blocked')) then
+        perform siding._refuse_if_being_sent(v_group.marked_id);
+    end if;
+    perform siding._make_ready(v_route, v_group.id, note);
+    insert into siding._history (action, route, group_key, note)
+    values ('release', route, siding._spelling(siding._key(group_key)), note);
+end $$;
+comment on function siding.release is 'Makes a group ready, with fresh attempts, and ends its hold.';
+
+create or replace function siding.hold(route text, group_key text, note text default null) returns void
+language plpgsql as $$
+declare
+    v_route    siding._routes := siding._find_route(route);
+    v_key_hash bytea := siding._key_hash(group_key);
+    v_spelling text := siding._spelling(siding._key(group_key));
+    v_group    siding._groups;
+begin
+    insert into siding._holds as h values (v_route.id, v_key_hash, v_spelling, clock_timestamp(), note)
+    on conflict (route_id, key_hash) do update set note = coalesce(excluded.note, h.note);
+    v_group := siding._lock_group(v_route.id, v_key_hash);
+    update siding._group_states s set state = 'held', due_at = null where s.group_id = v_group.id;
+    insert into siding._history (action, route, group_key, note) values ('hold', route, v_spelling, note);
+end $$;
+comment on function siding.hold is 'Pauses a group, parked or not, until it is released. A request under way finishes.';

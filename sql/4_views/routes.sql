@@ -1,0 +1,22 @@
+create or replace view siding.routes as
+select r.name as route,
+       case when r.paused_at is not null then 'paused' else coalesce(worst.state, 'stopped') end as state,
+       coalesce(r.paused_at, worst.state_since, a.last_seen_at) as state_since,
+       totals.group_count,
+       totals.message_count,
+       totals.oldest_at,
+       (select sum(p.lag)::bigint from siding._processes p
+        where p.route_id = r.id and p.expires_at > clock_timestamp()) as lag,
+       coalesce((select min(s.halt_reason) from siding._streams s where s.route_id = r.id and s.resets >= r.resets),
+                a.last_error) as last_error,
+       a.last_delivered_at,
+       a.last_seen_at
+from siding._routes r
+join siding._route_activity a on a.route_id = r.id
+left join lateral (select p.state, p.state_since from siding._processes p
+                   where p.route_id = r.id and p.expires_at > clock_timestamp()
+                   order by array_position(array['maintenance', 'outage', 'full', 'running'], p.state), p.state_since
+                   limit 1) worst on true
+cross join lateral (select count(*) as group_count, coalesce(sum(t.message_count), 0)::bigint as message_count,
+                           min(t.head_at) filter (where t.message_count > 0) as oldest_at
+                    from siding._group_totals t where t.route_id = r.id) totals;
