@@ -45,6 +45,7 @@ endfunction()
 siding_layer(base engine/base PkgConfig::libcrypto Threads::Threads m)
 siding_layer(message engine/message siding_base PkgConfig::yajl PkgConfig::libxml-2.0)
 siding_layer(settings engine/settings siding_message PkgConfig::libcyaml PkgConfig::yaml-0.1 PkgConfig::rdkafka PkgConfig::librabbitmq PkgConfig::libpq PkgConfig::libcurl)
+siding_layer(core engine/core siding_message)
 
 if(SIDING_TESTS)
   enable_testing()

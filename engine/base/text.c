@@ -25,6 +25,14 @@ size_t text_character_size(struct bytes value)
     return code < smallest[size] || code > 0x10ffff || surrogate ? 0 : size;
 }
 
+struct bytes text_prefix(struct bytes value, size_t size_max)
+{
+    size_t size = size_max;
+    while (size < value.size && size > 0 && size_max - size < 3 && (value.data[size] & 0xc0) == 0x80)
+        size--;
+    return bytes_prefix(value, size);
+}
+
 /* Takes one character off `rest`, or one malformed byte, for which it returns an absent value. */
 static struct bytes next_character(struct reader *rest)
 {
@@ -39,23 +47,39 @@ static bool is_control(struct bytes character)
     return lead < 0x20 || lead == 0x7f || (lead == 0xc2 && character.data[1] < 0xa0);
 }
 
+static bool is_space(struct bytes character)
+{
+    return character.size == 1 && character.data[0] != 0 && strchr(" \t\r\n", character.data[0]) != NULL;
+}
+
+static void append_printable(struct buffer *out, struct bytes character)
+{
+    if (character.data == NULL || (is_control(character) && !is_space(character)))
+        buffer_append_string(out, REPLACEMENT);
+    else
+        buffer_append_bytes(out, character);
+}
+
+void text_append_lines(struct buffer *out, struct bytes value)
+{
+    for (struct reader rest = {.rest = value}; rest.rest.size > 0;)
+        append_printable(out, next_character(&rest));
+}
+
 void text_append_line(struct buffer *out, struct bytes value)
 {
     size_t start = out->size;
     bool space_due = false;
     for (struct reader rest = {.rest = value}; rest.rest.size > 0;) {
         struct bytes character = next_character(&rest);
-        if (character.size == 1 && character.data[0] != 0 && strchr(" \t\r\n", character.data[0]) != NULL) {
+        if (is_space(character)) {
             space_due = out->size > start;
             continue;
         }
         if (space_due)
             buffer_append_byte(out, ' ');
         space_due = false;
-        if (character.data == NULL || is_control(character))
-            buffer_append_string(out, REPLACEMENT);
-        else
-            buffer_append_bytes(out, character);
+        append_printable(out, character);
     }
 }
 

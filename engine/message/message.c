@@ -12,6 +12,11 @@ size_t message_size(const struct message *message)
            message->topic.size + message->group.size + refusal_size;
 }
 
+size_t message_stored_size(const struct message *message)
+{
+    return message->key.size + message->headers.size + message->body.size;
+}
+
 static struct bytes copy_to(uint8_t **space, struct bytes value)
 {
     if (value.data == NULL)

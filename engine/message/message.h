@@ -29,5 +29,8 @@ struct message *message_new(const struct message *draft);
 /* The memory that it takes. */
 size_t message_size(const struct message *message);
 
+/* Key, headers and body together, which is what `limits` measures. */
+size_t message_stored_size(const struct message *message);
+
 /* Where it came from, for a log line: "orders/3@1207", or the queue's name. */
 void message_append_origin(const struct message *message, struct buffer *out);

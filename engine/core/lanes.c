@@ -1,0 +1,164 @@
+/* Lanes, and the way of a lane's head: look-up, send, outcome.
+ *
+ * A head is sent only after a step that was built after the previous message settled. That step carries the
+ * checkpoint too, which is all that No rewind takes. */
+#include "core/sequencer_parts.h"
+
+struct lane *lane_find(const struct sequencer *sequencer, const struct digest *group_hash)
+{
+    struct table_entry *entry = table_find(&sequencer->lane_table, group_hash);
+    return entry == NULL ? NULL : CONTAINER_OF(entry, struct lane, entry);
+}
+
+static struct lane *lane_new(struct sequencer *sequencer, const struct digest *group_hash)
+{
+    struct lane *lane = NEW(struct lane);
+    lane->entry.key = *group_hash;
+    lane->created_ms = sequencer->gate->now_ms;
+    lane->cleared_until_ms = INT64_MIN;
+    list_init(&lane->items);
+    list_init(&lane->queue_link);
+    list_append(&sequencer->lanes, &lane->all_link);
+    table_insert(&sequencer->lane_table, &lane->entry);
+    return lane;
+}
+
+struct item *lane_head(const struct lane *lane)
+{
+    return LIST_HEAD_OF(&lane->items, struct item, lane_link);
+}
+
+void lane_add(struct sequencer *sequencer, struct item *item)
+{
+    bool may_probe = sequencer->gate->breaker.open && gate_take_fresh_probe(sequencer->gate);
+    struct lane *lane = lane_find(sequencer, &item->message->group_hash);
+    if (lane == NULL) {
+        lane = lane_new(sequencer, &item->message->group_hash);
+        lane->probe = may_probe;
+    }
+    item->lane = lane;
+    list_append(&lane->items, &item->lane_link);
+    lane->count++;
+    lane->bytes += held_size(item->message);
+    lane_update(sequencer, lane);
+}
+
+void lane_remove(struct item *item)
+{
+    struct lane *lane = item->lane;
+    list_remove(&item->lane_link);
+    lane->count--;
+    lane->bytes -= held_size(item->message);
+    item->lane = NULL;
+}
+
+static struct list *queue_for(struct sequencer *sequencer, struct lane *lane)
+{
+    if (lane->count == 0)
+        return NULL;
+    if (lane->sending != NULL)
+        return lane->lend || lane->lent ? &sequencer->diverted : NULL;
+    if (lane_head(lane)->message->refusal != NULL || (spill_applies_to_all(sequencer) && !lane->probe))
+        lane->diverted = true;
+    return lane->diverted ? &sequencer->diverted : &sequencer->wanting;
+}
+
+void lane_update(struct sequencer *sequencer, struct lane *lane)
+{
+    struct list *queue = queue_for(sequencer, lane);
+    if (queue != lane->queue) {
+        list_remove(&lane->queue_link);
+        if (queue != NULL)
+            list_append(queue, &lane->queue_link);
+        lane->queue = queue;
+    }
+    if (lane->count == 0 && lane->sending == NULL) {
+        table_remove(&sequencer->lane_table, &lane->entry);
+        list_remove(&lane->all_link);
+        free(lane);
+    }
+}
+
+void lane_divert(struct sequencer *sequencer, struct lane *lane)
+{
+    lane->diverted = true;
+    lane_update(sequencer, lane);
+}
+
+void item_free(struct sequencer *sequencer, struct item *item)
+{
+    if (item->message != NULL) {
+        sequencer->held_count--;
+        sequencer->held_bytes -= held_size(item->message);
+        free(item->message);
+    }
+    failure_free(item->failure);
+    free(item);
+}
+
+static bool may_send(const struct sequencer *sequencer, const struct lane *lane)
+{
+    const struct gate *gate = sequencer->gate;
+    const struct stream *stream = lane_head(lane)->stream;
+    return gate->now_ms < lane->cleared_until_ms && gate->now_ms < stream->lease_until_ms &&
+           stream->phase == PHASE_RUNNING && (!gate->breaker.open || lane->probe);
+}
+
+bool sequencer_next_send(struct sequencer *sequencer, struct send *send)
+{
+    struct lane *lane = LIST_HEAD_OF(&sequencer->wanting, struct lane, queue_link);
+    if (lane == NULL || !may_send(sequencer, lane))
+        return false;
+    struct item *head = lane_head(lane);
+    lane->sending = head;
+    lane->sending_since_ms = sequencer->gate->now_ms;
+    /* A look-up that is under way carries no checkpoint of this message, so it must not clear the next. */
+    lane->asked_in_step = 0;
+    lane->cleared_until_ms = INT64_MIN;
+    head->stream->sending++;
+    lane_update(sequencer, lane);
+
+    *send = (struct send){.message = head->message, .lane = lane};
+    if (head->failure != NULL)
+        send->before = head->failure->tally;
+    return true;
+}
+
+static bool may_try_at_once(const struct sequencer *sequencer, const struct item *item,
+                            const struct outcome *outcome)
+{
+    return item->failure->verdict != VERDICT_BLOCKED && outcome->retry_after_ms == 0 &&
+           item->failure->tally.tries <= sequencer->policy->retry.immediate &&
+           item->stream->phase == PHASE_RUNNING;
+}
+
+const struct failure *sequencer_sent(struct sequencer *sequencer, const struct send *send,
+                                     const struct outcome *outcome)
+{
+    struct lane *lane = send->lane;
+    struct item *item = lane->sending;
+    struct failure *failure = NULL;
+    if (outcome->class != OUTCOME_SUCCESS)
+        failure = failure_new(sequencer->policy, outcome, send->before, false);
+    failure_free(item->failure);
+    item->failure = NULL;
+
+    if (item->stream == NULL) {
+        /* Lent, or its stream was lost. In the second case the table has no such loan, and ignores this. */
+        *ARRAY_PUSH(sequencer->ended_loans) = (struct step_loan){item->message->identity, failure};
+        item_free(sequencer, item);
+    } else if (failure == NULL) {
+        item->stream->sending--;
+        lane_remove(item);
+        stream_settle(sequencer, item);
+        item_free(sequencer, item);
+    } else {
+        item->stream->sending--;
+        item->failure = failure;
+        lane->diverted |= !may_try_at_once(sequencer, item, outcome);
+    }
+    lane->sending = NULL;
+    lane->lend = lane->lent = lane->probe = false;
+    lane_update(sequencer, lane);
+    return failure;
+}

@@ -1,0 +1,40 @@
+/* The checkpoint of a RabbitMQ queue: the identities of settled messages whose ack may yet be lost.
+ * Each step stores the new ones, and says which of the older ones can be forgotten. */
+#pragma once
+
+#include "message/message.h"
+
+enum {
+    /* A broker confirms an ack before it has it on disk. It must answer again this much later. */
+    RECEIPTS_GRACE_MS = 5000,
+    /* A new holder inherits the newest ones up to this size, four times the largest prefetch. */
+    RECEIPTS_INHERITED_BYTES_MAX = 4 * 1024 * 1024,
+};
+
+/* What the database need no longer keep. */
+struct forgetting {
+    int64_t through_step; /* of this holder; 0: none */
+    bool inherited;
+};
+
+/* Starts zeroed. */
+struct receipts {
+    struct buffer inherited; /* sorted */
+    struct buffer added;     /* since the last step */
+    bool redelivery_ended;
+    bool has_candidate;
+    struct forgetting candidate; /* confirmed once, at `candidate_ms` */
+    int64_t candidate_ms;
+    struct forgetting ripe; /* for the next step */
+};
+
+void receipts_load(struct receipts *receipts, struct bytes stored);
+void receipts_deinit(struct receipts *receipts);
+
+/* Notes a delivery, and returns whether the message was settled before. */
+bool receipts_read(struct receipts *receipts, const struct identity *identity, bool redelivered);
+void receipts_add(struct receipts *receipts, const struct identity *identity);
+/* The broker has answered a call that was made after the acks of `step`. */
+void receipts_confirm(struct receipts *receipts, int64_t step, int64_t now_ms);
+/* Hands a step the new receipts, and returns what it may forget. */
+struct forgetting receipts_take(struct receipts *receipts, struct buffer *added);

@@ -1,0 +1,86 @@
+#include "core/retry.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/text.h"
+
+#include <math.h>
+
+enum {
+    ERROR_EXCERPT_BYTES = 200
+};
+
+static int64_t backoff_ms(const struct retry_policy *retry, int32_t attempts)
+{
+    double delay = (double)retry->backoff_ms * pow(retry->multiplier, attempts - 1);
+    return delay < (double)retry->max_backoff_ms ? (int64_t)delay : retry->max_backoff_ms;
+}
+
+static int32_t increment(int32_t count)
+{
+    return count < INT32_MAX - 1 ? count + 1 : count;
+}
+
+static void describe(struct failure *failure, const struct outcome *outcome)
+{
+    struct buffer excerpt = {0};
+    struct buffer error = {0};
+    text_append_line(&excerpt, text_prefix(outcome->response, ERROR_EXCERPT_BYTES));
+    text_append_line(&error, bytes_of_string(outcome->summary));
+    if (excerpt.size > 0)
+        buffer_append_format(&error, ": %s", buffer_string(&excerpt));
+    failure->error = string_copy(buffer_string(&error));
+    buffer_deinit(&excerpt);
+    buffer_deinit(&error);
+
+    struct buffer response = {0};
+    text_append_lines(&response, text_prefix(outcome->response, OUTCOME_RESPONSE_BYTES_MAX));
+    failure->response = (char *)response.data;
+}
+
+struct failure *failure_new(const struct policy *policy, const struct outcome *outcome, struct tally before,
+                            bool others_delivered)
+{
+    REQUIRE(outcome->class != OUTCOME_SUCCESS);
+    bool outage = outcome->class == OUTCOME_OUTAGE;
+    bool counts = !outage || (before.attempts > 0 && others_delivered);
+
+    struct failure *failure = NEW(struct failure);
+    failure->tally.tries = increment(before.tries);
+    /* The first try always shows as one attempt, though an outage alone never blocks. */
+    failure->tally.attempts = counts || before.attempts == 0 ? increment(before.attempts) : before.attempts;
+    describe(failure, outcome);
+
+    if (outcome->class == OUTCOME_PERMANENT ||
+        (counts && failure->tally.attempts >= policy->retry.attempts)) {
+        failure->verdict = VERDICT_BLOCKED;
+        return failure;
+    }
+    failure->verdict = outage ? VERDICT_OUTAGE : VERDICT_TRANSIENT;
+    failure->retry_ms = backoff_ms(&policy->retry, failure->tally.attempts);
+    if (outage) {
+        /* Tries that do not count slow down too, but only so far that a long outage still ends promptly. */
+        int64_t probing_ms =
+            min_i64(backoff_ms(&policy->retry, failure->tally.tries), policy->probe_every_ms);
+        failure->retry_ms = max_i64(failure->retry_ms, probing_ms);
+    }
+    failure->retry_ms = max_i64(failure->retry_ms, min_i64(outcome->retry_after_ms, RETRY_AFTER_MAX_MS));
+    return failure;
+}
+
+struct failure *failure_new_refusal(const char *reason)
+{
+    struct failure *failure = NEW(struct failure);
+    failure->verdict = VERDICT_BLOCKED;
+    describe(failure, &(struct outcome){.summary = reason});
+    return failure;
+}
+
+void failure_free(struct failure *failure)
+{
+    if (failure == NULL)
+        return;
+    free(failure->error);
+    free(failure->response);
+    free(failure);
+}

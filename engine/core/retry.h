@@ -1,0 +1,36 @@
+/* What a failure means for a message: when it is tried again, or that a person must decide. */
+#pragma once
+
+#include "core/outcome.h"
+#include "core/policy.h"
+
+enum verdict {
+    VERDICT_TRANSIENT,
+    VERDICT_OUTAGE,
+    VERDICT_BLOCKED
+};
+
+/* A message's record so far. */
+struct tally {
+    int32_t tries;    /* every request made */
+    int32_t attempts; /* those that count towards retry.attempts */
+};
+
+struct failure {
+    enum verdict verdict;
+    struct tally tally;
+    int64_t retry_ms; /* from now */
+    char *error;      /* one line of UTF-8 */
+    char *response;   /* UTF-8, or NULL */
+};
+
+enum {
+    RETRY_AFTER_MAX_MS = 60 * 60 * 1000
+};
+
+/* `others_delivered`: a request of another group began after this message last failed, and succeeded. */
+struct failure *failure_new(const struct policy *policy, const struct outcome *outcome, struct tally before,
+                            bool others_delivered);
+/* For a message that is blocked without a try. */
+struct failure *failure_new_refusal(const char *reason);
+void failure_free(struct failure *failure);

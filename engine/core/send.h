@@ -1,0 +1,18 @@
+/* One request that the core wants made. */
+#pragma once
+
+#include "core/retry.h"
+#include "message/message.h"
+
+struct lane;
+struct claim;
+
+struct send {
+    const struct message *message; /* borrowed until the outcome is handed back */
+    struct tally before;
+    int64_t started_ms;
+    int64_t deadline_ms; /* the request must have ended by then: successors count on it */
+    /* Exactly one is set. */
+    struct lane *lane;
+    struct claim *claim;
+};

@@ -1,0 +1,106 @@
+#include "core/sequencer_parts.h"
+
+#include "base/numbers.h"
+
+/* Enough to keep every slot busy, and few enough that checkpoints stay small. */
+enum {
+    WINDOW_MESSAGES_MIN = 4096,
+    WINDOW_MESSAGES_PER_SLOT = 8
+};
+
+struct sequencer *sequencer_new(struct gate *gate, struct stream_traits traits)
+{
+    struct sequencer *sequencer = NEW(struct sequencer);
+    sequencer->gate = gate;
+    sequencer->policy = gate->policy;
+    sequencer->traits = traits;
+    list_init(&sequencer->streams);
+    list_init(&sequencer->lanes);
+    list_init(&sequencer->wanting);
+    list_init(&sequencer->diverted);
+    return sequencer;
+}
+
+void sequencer_free(struct sequencer *sequencer)
+{
+    if (sequencer == NULL)
+        return;
+    step_clear(sequencer);
+    LIST_EACH (stream, &sequencer->streams, struct stream, link)
+        stream_free(sequencer, stream);
+    LIST_EACH (lane, &sequencer->lanes, struct lane, all_link) {
+        item_free(sequencer, lane->sending);
+        free(lane);
+    }
+    for (struct order order; sequencer_next_order(sequencer, &order);) {
+        free(order.acks.items);
+        free(order.reason);
+    }
+    for (size_t i = 0; i < sequencer->ended_loans.count; i++)
+        failure_free(sequencer->ended_loans.items[i].failure);
+    free(sequencer->ended_loans.items);
+    free(sequencer->orders.items);
+    free(sequencer->step.streams.items);
+    free(sequencer->step.parks.items);
+    free(sequencer->step.loans.items);
+    free(sequencer->step.look_ups.items);
+    table_deinit(&sequencer->lane_table);
+    free(sequencer);
+}
+
+bool sequencer_wants_delivery(const struct sequencer *sequencer)
+{
+    if (sequencer->traits.kind == STREAM_QUEUE || sequencer->stopping)
+        return true;
+    const struct policy *policy = sequencer->policy;
+    if (!gate_admits(sequencer->gate) || sequencer->held_bytes >= lane_budget_bytes(sequencer) ||
+        gate_is_full(sequencer->gate, (int64_t)sequencer->held_count, (int64_t)sequencer->held_bytes))
+        return false;
+    int64_t window = max_i64(WINDOW_MESSAGES_MIN, (int64_t)policy->concurrency * WINDOW_MESSAGES_PER_SLOT);
+    /* With too few groups in hand to fill the slots, read on in search of others. */
+    bool slots_idle = !policy->one_group && sequencer->lane_table.count <= (size_t)policy->concurrency;
+    return sequencer->held_count < (size_t)window || slots_idle;
+}
+
+bool sequencer_next_order(struct sequencer *sequencer, struct order *order)
+{
+    if (sequencer->orders_taken == sequencer->orders.count) {
+        sequencer->orders_taken = 0;
+        sequencer->orders.count = 0;
+        return false;
+    }
+    *order = sequencer->orders.items[sequencer->orders_taken++];
+    return true;
+}
+
+int64_t sequencer_next_wake_ms(const struct sequencer *sequencer)
+{
+    if (sequencer->step_open)
+        return NEVER_MS;
+    int64_t wake_ms = sequencer->next_look_up_ms;
+    if (sequencer->held_count > 0)
+        wake_ms = min_i64(wake_ms, sequencer->next_spill_ms);
+    LIST_EACH (stream, &sequencer->streams, struct stream, link) {
+        if (stream->phase != PHASE_OFFERED || stream_may_acquire(sequencer, stream))
+            wake_ms = min_i64(wake_ms, stream->due_ms);
+    }
+    return wake_ms;
+}
+
+void sequencer_stop(struct sequencer *sequencer)
+{
+    sequencer->stopping = true;
+    LIST_EACH (stream, &sequencer->streams, struct stream, link)
+        stream_close(sequencer, stream);
+}
+
+bool sequencer_has_stopped(const struct sequencer *sequencer)
+{
+    return sequencer->stopping && !sequencer->step_open && list_is_empty(&sequencer->streams) &&
+           list_is_empty(&sequencer->lanes) && sequencer->ended_loans.count == 0;
+}
+
+size_t sequencer_unsettled_count(const struct sequencer *sequencer)
+{
+    return sequencer->held_count;
+}

@@ -1,0 +1,95 @@
+/* The subscriber's decisions for one route: lanes, leases, checkpoints and spilling.
+ *
+ * It does no I/O and reads no clock: its time is that of its gate's last tick. The caller passes events in,
+ * then asks for what to do (steps, orders for the source, and through dispatch.h sends) until there is
+ * nothing more.
+ */
+#pragma once
+
+#include "core/offsets.h"
+#include "core/send.h"
+#include "core/step.h"
+
+struct sequencer;
+
+enum stream_kind {
+    STREAM_LOG,
+    STREAM_QUEUE
+};
+
+/* How a route's streams behave. */
+struct stream_traits {
+    enum stream_kind kind;
+    int32_t prefetch;      /* queues only */
+    int64_t ack_within_ms; /* likewise */
+};
+
+struct sequencer *sequencer_new(struct gate *gate, struct stream_traits traits);
+void sequencer_free(struct sequencer *sequencer);
+
+/* Events from the source. It gives each offer a new id, and events for an id that has closed are ignored. */
+
+void sequencer_offer(struct sequencer *sequencer, uint64_t stream_id, const char *name);
+/* Reading has begun. For a log, `start` is what offsets_choose_start chose. */
+void sequencer_started(struct sequencer *sequencer, uint64_t stream_id, struct start start);
+/* The stream was taken away, or its connection is lost. */
+void sequencer_revoke(struct sequencer *sequencer, uint64_t stream_id);
+/* See receipts_confirm. */
+void sequencer_confirmed(struct sequencer *sequencer, uint64_t stream_id, int64_t step);
+
+struct delivery {
+    uint64_t stream_id;
+    struct message *message; /* NULL: no message, but the log ends at `end_offset` */
+    int64_t end_offset;
+    uint64_t tag;      /* queues only: what to acknowledge */
+    bool redelivered;  /* likewise */
+    bool recognisable; /* likewise: its identity would be the same on a redelivery */
+};
+
+/* Whether to pass in the next delivery now. A queue's are always wanted: its prefetch bounds them. */
+bool sequencer_wants_delivery(const struct sequencer *sequencer);
+/* Takes the message. */
+void sequencer_receive(struct sequencer *sequencer, const struct delivery *delivery);
+
+/* Orders for the source. */
+
+enum order_kind {
+    ORDER_START,  /* the lease is ours: read from `start` */
+    ORDER_SETTLE, /* a step has committed: acknowledge `acks`, or commit `start` */
+    ORDER_CLOSE,  /* the id is finished; offer the stream again if it is still ours */
+    ORDER_HALTED, /* for the log: the stream waits for a reset, because of `reason` */
+};
+
+struct order {
+    enum order_kind kind;
+    uint64_t stream_id;
+    struct start start;     /* an offset of -1: nothing to commit */
+    int64_t lease_until_ms; /* a queue must not be subscribed to after this */
+    int64_t step;
+    struct tags acks; /* the receiver frees `acks.items` and `reason` */
+    char *reason;
+};
+
+bool sequencer_next_order(struct sequencer *sequencer, struct order *order);
+
+/* Steps. One is open at a time; it stays valid until sequencer_step_done. */
+
+const struct step *sequencer_next_step(struct sequencer *sequencer);
+void sequencer_step_done(struct sequencer *sequencer, const struct step_result *result);
+
+/* Sends, for dispatch.h. */
+
+bool sequencer_next_send(struct sequencer *sequencer, struct send *send);
+/* Returns what the failure means, until the next call into the sequencer, or NULL after a success. */
+const struct failure *sequencer_sent(struct sequencer *sequencer, const struct send *send,
+                                     const struct outcome *outcome);
+
+/* When to ask again, should no event come. Valid once sequencer_next_step has returned NULL. */
+int64_t sequencer_next_wake_ms(const struct sequencer *sequencer);
+
+/* Starts nothing more. Requests under way finish, and every stream is checkpointed and released. */
+void sequencer_stop(struct sequencer *sequencer);
+bool sequencer_has_stopped(const struct sequencer *sequencer);
+
+/* Messages in hand and not yet settled. */
+size_t sequencer_unsettled_count(const struct sequencer *sequencer);

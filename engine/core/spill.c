@@ -1,0 +1,83 @@
+/* Decides which lanes go to the table although nothing in them has failed. The drain then delivers them. */
+#include "core/sequencer_parts.h"
+
+enum {
+    SPILL_EVERY_MS = 100,
+    SHARE_PATIENCE_MS = 500, /* a burst shorter than this is left to clear by itself */
+    IDLE_PATIENCE_MS = 1000, /* how long messages may fill the buffer while slots stand idle */
+    LEND_AFTER_MS = 500,     /* a request that is younger is waited for */
+    SHARE_DIVISOR = 4,       /* one lane's share of the buffer, or of the prefetch */
+    CHECKPOINT_LISTED_MAX = 16384,
+};
+
+bool spill_applies_to_all(const struct sequencer *sequencer)
+{
+    /* A log can wait in memory through a pause. A queue's messages must be acknowledged in time. */
+    return sequencer->gate->breaker.open ||
+           (sequencer->gate->closure != CLOSURE_NONE && sequencer->traits.kind == STREAM_QUEUE);
+}
+
+/* Never parks followers past a head that is in flight: it waits for the outcome, or parks the head too. */
+static void spill(struct sequencer *sequencer, struct lane *lane)
+{
+    if (lane->sending != NULL && lane->sending == lane_head(lane))
+        lane->lend = sequencer->gate->now_ms - lane->sending_since_ms >= LEND_AFTER_MS;
+    lane_divert(sequencer, lane);
+}
+
+/* Whether the lane takes room that other groups' messages are waiting for. */
+static bool crowds_others(const struct sequencer *sequencer, const struct lane *lane)
+{
+    if (lane->count < 2)
+        return false;
+    const struct item *head = lane_head(lane);
+    size_t budget = lane_budget_bytes(sequencer);
+    size_t prefetch = (size_t)sequencer->traits.prefetch;
+    bool buffer_full = sequencer->held_bytes >= budget - budget / 8;
+    bool prefetch_full =
+        sequencer->traits.kind == STREAM_QUEUE && head->stream->count >= prefetch - prefetch / 8;
+    if (!buffer_full && !prefetch_full)
+        return false;
+
+    int64_t now_ms = sequencer->gate->now_ms;
+    bool over_share = (buffer_full && lane->bytes > budget / SHARE_DIVISOR) ||
+                      (prefetch_full && lane->count > prefetch / SHARE_DIVISOR);
+    bool slots_idle = sequencer->lane_table.count < (size_t)sequencer->policy->concurrency &&
+                      gate_has_slot(sequencer->gate);
+    return (over_share && now_ms - lane->created_ms >= SHARE_PATIENCE_MS) ||
+           (slots_idle && now_ms - head->arrived_ms >= IDLE_PATIENCE_MS);
+}
+
+/* The oldest messages spill when a checkpoint lists too many, or a queue must have its acks. */
+static void spill_oldest(struct sequencer *sequencer, struct stream *stream)
+{
+    size_t excess = stream->listed > CHECKPOINT_LISTED_MAX ? stream->listed - CHECKPOINT_LISTED_MAX : 0;
+    LIST_EACH (item, &stream->items, struct item, stream_link) {
+        bool overdue = sequencer->traits.kind == STREAM_QUEUE &&
+                       sequencer->gate->now_ms - item->arrived_ms >= sequencer->traits.ack_within_ms;
+        if (excess == 0 && !overdue)
+            break;
+        excess -= excess > 0;
+        if (item->lane != NULL)
+            spill(sequencer, item->lane);
+    }
+}
+
+void spill_if_due(struct sequencer *sequencer)
+{
+    const struct gate *gate = sequencer->gate;
+    if (gate->now_ms < sequencer->next_spill_ms)
+        return;
+    sequencer->next_spill_ms = gate->now_ms + SPILL_EVERY_MS;
+
+    /* Room is only worth making if more is coming in, from other groups. */
+    bool wants_room = gate_admits(gate) && !sequencer->policy->one_group;
+    LIST_EACH (lane, &sequencer->lanes, struct lane, all_link) {
+        if (spill_applies_to_all(sequencer) && !lane->probe)
+            lane_divert(sequencer, lane);
+        else if (wants_room && crowds_others(sequencer, lane))
+            spill(sequencer, lane);
+    }
+    LIST_EACH (stream, &sequencer->streams, struct stream, link)
+        spill_oldest(sequencer, stream);
+}

@@ -1,0 +1,335 @@
+/* A stream's life in this process: offered, acquired, read, closed and released. */
+#include "core/sequencer_parts.h"
+
+#include "base/numbers.h"
+
+#include <string.h>
+
+enum {
+    ACQUIRE_EVERY_MS = 250,
+    HALTED_EVERY_MS = 1000,
+    RENEWALS_PER_LEASE = 5,
+    RENEW_EVERY_MAX_MS = 1000
+};
+
+static struct stream *find_stream(const struct sequencer *sequencer, uint64_t id)
+{
+    LIST_EACH (stream, &sequencer->streams, struct stream, link) {
+        if (stream->id == id)
+            return stream;
+    }
+    return NULL;
+}
+
+static struct order *add_order(struct sequencer *sequencer, const struct stream *stream, enum order_kind kind)
+{
+    struct order *order = ARRAY_PUSH(sequencer->orders);
+    *order = (struct order){.kind = kind, .stream_id = stream->id, .lease_until_ms = stream->lease_until_ms};
+    return order;
+}
+
+void sequencer_offer(struct sequencer *sequencer, uint64_t stream_id, const char *name)
+{
+    if (sequencer->stopping)
+        return;
+    struct stream *stream = NEW(struct stream);
+    stream->id = stream_id;
+    stream->name = string_copy(name);
+    stream->due_ms = sequencer->gate->now_ms;
+    list_init(&stream->items);
+    list_append(&sequencer->streams, &stream->link);
+}
+
+/* The token is the process's, so the database cannot tell two tenures of one stream apart: they take turns
+ * here. */
+bool stream_may_acquire(const struct sequencer *sequencer, const struct stream *stream)
+{
+    LIST_EACH (earlier, &sequencer->streams, struct stream, link) {
+        if (earlier == stream)
+            break;
+        if (strcmp(earlier->name, stream->name) == 0)
+            return false;
+    }
+    return true;
+}
+
+void sequencer_started(struct sequencer *sequencer, uint64_t stream_id, struct start start)
+{
+    struct stream *stream = find_stream(sequencer, stream_id);
+    if (stream == NULL || stream->phase != PHASE_STARTING)
+        return;
+    stream->phase = PHASE_RUNNING;
+    if (sequencer->traits.kind == STREAM_LOG) {
+        if (start.epoch != stream->offsets.epoch)
+            offsets_restart(&stream->offsets, start.epoch, start.offset);
+        stream->dirty = true;
+    }
+}
+
+void sequencer_confirmed(struct sequencer *sequencer, uint64_t stream_id, int64_t step)
+{
+    struct stream *stream = find_stream(sequencer, stream_id);
+    if (stream != NULL)
+        receipts_confirm(&stream->receipts, step, sequencer->gate->now_ms);
+}
+
+static void detach_from_stream(struct item *item)
+{
+    list_remove(&item->stream_link);
+    item->stream->count--;
+    item->stream = NULL;
+}
+
+void stream_drop_items(struct sequencer *sequencer, struct stream *stream)
+{
+    LIST_EACH (item, &stream->items, struct item, stream_link) {
+        struct lane *lane = item->lane;
+        detach_from_stream(item);
+        if (lane != NULL)
+            lane_remove(item);
+        if (lane != NULL && lane->sending == item)
+            lane->lend = false;
+        else
+            item_free(sequencer, item);
+        if (lane != NULL)
+            lane_update(sequencer, lane);
+    }
+    stream->sending = 0;
+}
+
+void stream_free(struct sequencer *sequencer, struct stream *stream)
+{
+    stream_drop_items(sequencer, stream);
+    add_order(sequencer, stream, ORDER_CLOSE);
+    list_remove(&stream->link);
+    offsets_deinit(&stream->offsets);
+    receipts_deinit(&stream->receipts);
+    free(stream->acks.items);
+    free(stream->halt_reason);
+    free(stream->name);
+    free(stream);
+}
+
+/* Only what has been tried stays in its lane: to be recorded. The rest is left, unsettled, to the next
+ * holder. */
+static void leave_untried(struct sequencer *sequencer, struct stream *stream)
+{
+    LIST_EACH (item, &stream->items, struct item, stream_link) {
+        struct lane *lane = item->lane;
+        if (lane->sending == item)
+            continue;
+        if (item->failure != NULL)
+            lane->diverted = true;
+        else
+            lane_remove(item);
+        lane_update(sequencer, lane);
+    }
+}
+
+void stream_close(struct sequencer *sequencer, struct stream *stream)
+{
+    if (stream->phase == PHASE_OFFERED) {
+        if (sequencer->step_open && stream->in_step == sequencer->step.number)
+            stream->revoked = true;
+        else
+            stream_free(sequencer, stream);
+    } else if (stream->phase < PHASE_CLOSING) {
+        stream->phase = PHASE_CLOSING;
+        leave_untried(sequencer, stream);
+    }
+}
+
+void sequencer_revoke(struct sequencer *sequencer, uint64_t stream_id)
+{
+    struct stream *stream = find_stream(sequencer, stream_id);
+    if (stream != NULL)
+        stream_close(sequencer, stream);
+}
+
+static void halt(struct sequencer *sequencer, struct stream *stream, const char *why)
+{
+    stream->halt_reason = string_format(
+        "%s is halted: %s; siding.reset() makes it start again from its first record", stream->name, why);
+    stream_close(sequencer, stream);
+}
+
+static void settle(struct sequencer *sequencer, struct stream *stream, const struct message *message,
+                   uint64_t tag, bool recognisable)
+{
+    stream->dirty = true;
+    if (sequencer->traits.kind == STREAM_LOG) {
+        offsets_settle(&stream->offsets, message->offset);
+        return;
+    }
+    *ARRAY_PUSH(stream->acks) = tag;
+    if (recognisable)
+        receipts_add(&stream->receipts, &message->identity);
+}
+
+void stream_settle(struct sequencer *sequencer, struct item *item)
+{
+    settle(sequencer, item->stream, item->message, item->tag, item->recognisable);
+    detach_from_stream(item);
+}
+
+/* Returns whether the delivery brings a message that has yet to be settled. */
+static bool read_from_log(struct sequencer *sequencer, struct stream *stream, const struct delivery *delivery)
+{
+    const struct message *message = delivery->message;
+    enum offsets_verdict verdict = message != NULL
+                                       ? offsets_read(&stream->offsets, message)
+                                       : offsets_reach_end(&stream->offsets, delivery->end_offset);
+    if (verdict == OFFSETS_BACKWARDS)
+        stream_close(sequencer, stream);
+    else if (verdict == OFFSETS_FOREIGN)
+        halt(sequencer, stream,
+             "its records are not those of its checkpoint, so the topic was re-created or cut short");
+    else if (verdict == OFFSETS_NEW && message == NULL)
+        stream->dirty = true;
+    return verdict == OFFSETS_NEW && message != NULL;
+}
+
+static bool read_from_queue(struct sequencer *sequencer, struct stream *stream,
+                            const struct delivery *delivery)
+{
+    if (!receipts_read(&stream->receipts, &delivery->message->identity, delivery->redelivered))
+        return true;
+    /* Its ack can be lost again, so it gets a new receipt. */
+    settle(sequencer, stream, delivery->message, delivery->tag, true);
+    return false;
+}
+
+void sequencer_receive(struct sequencer *sequencer, const struct delivery *delivery)
+{
+    struct stream *stream = find_stream(sequencer, delivery->stream_id);
+    bool is_new =
+        stream != NULL && stream->phase == PHASE_RUNNING &&
+        (sequencer->traits.kind == STREAM_LOG ? read_from_log : read_from_queue)(sequencer, stream, delivery);
+    if (!is_new) {
+        free(delivery->message);
+        return;
+    }
+    struct item *item = NEW(struct item);
+    item->message = delivery->message;
+    item->stream = stream;
+    item->tag = delivery->tag;
+    item->recognisable = delivery->recognisable;
+    item->arrived_ms = sequencer->gate->now_ms;
+    list_append(&stream->items, &item->stream_link);
+    stream->count++;
+    sequencer->held_count++;
+    sequencer->held_bytes += held_size(item->message);
+    lane_add(sequencer, item);
+}
+
+static void write_offsets(struct stream *stream, struct step_stream *entry)
+{
+    struct item *item = LIST_HEAD_OF(&stream->items, struct item, stream_link);
+    struct offsets_writer writer =
+        offsets_write_begin(&stream->offsets, item == NULL ? NULL : item->message, &entry->checkpoint);
+    while (item != NULL && offsets_write_add(&writer, item->message->offset))
+        item = LIST_AFTER(&stream->items, item, struct item, stream_link);
+    offsets_write_end(&writer);
+    stream->listed = writer.listed;
+    if (stream->halt_reason == NULL)
+        entry->commit_offset = writer.first_unsettled;
+}
+
+void stream_write(struct sequencer *sequencer, struct stream *stream, struct step_stream *entry)
+{
+    if (stream->phase == PHASE_OFFERED) {
+        entry->intent = STEP_ACQUIRE;
+        return;
+    }
+    bool last = stream->phase == PHASE_CLOSING && stream->sending == 0;
+    entry->intent = last ? STEP_RELEASE : STEP_RENEW;
+    if (last && stream->halt_reason != NULL) {
+        /* What a reset will find: a checkpoint with nothing settled. */
+        entry->halt_reason = stream->halt_reason;
+        stream_drop_items(sequencer, stream);
+        offsets_restart(&stream->offsets, stream->offsets.epoch, 0);
+        stream->dirty = true;
+    }
+
+    if (sequencer->traits.kind == STREAM_QUEUE) {
+        entry->forget = receipts_take(&stream->receipts, &entry->receipts);
+        entry->acks = stream->acks;
+        stream->acks = (struct tags){0};
+    } else if (stream->dirty) {
+        write_offsets(stream, entry);
+    }
+    stream->dirty = false;
+
+    if (last) {
+        stream->phase = PHASE_RELEASING;
+        stream_drop_items(sequencer, stream);
+    }
+}
+
+static void renew(struct sequencer *sequencer, struct stream *stream, int64_t sent_ms)
+{
+    stream->lease_until_ms = sent_ms + gate_lease_use_ms(sequencer->gate);
+    /* On a common beat, so that an idle route renews all its streams in one step. */
+    int64_t every_ms = min_i64(sequencer->policy->lease_ms / RENEWALS_PER_LEASE, RENEW_EVERY_MAX_MS);
+    stream->due_ms = (sent_ms / every_ms + 1) * every_ms;
+}
+
+static void begin(struct sequencer *sequencer, struct stream *stream, const struct stream_result *result)
+{
+    stream->phase = PHASE_STARTING;
+    receipts_load(&stream->receipts, result->receipts);
+    if (!offsets_load(&stream->offsets, result->checkpoint))
+        halt(sequencer, stream, "its checkpoint is damaged");
+    else if (stream->revoked)
+        stream_close(sequencer, stream);
+    else
+        add_order(sequencer, stream, ORDER_START)->start =
+            (struct start){stream->offsets.epoch, offsets_read_from(&stream->offsets)};
+}
+
+static void apply_acquire(struct sequencer *sequencer, struct stream *stream,
+                          const struct stream_result *result, int64_t sent_ms)
+{
+    if (result->status == STREAM_HELD) {
+        renew(sequencer, stream, sent_ms);
+        begin(sequencer, stream, result);
+        return;
+    }
+    if (stream->revoked) {
+        stream_free(sequencer, stream);
+        return;
+    }
+    bool halted = result->status == STREAM_HALTED;
+    int64_t every_ms = halted ? HALTED_EVERY_MS : ACQUIRE_EVERY_MS;
+    stream->due_ms = (sequencer->gate->now_ms / every_ms + 1) * every_ms;
+    if (halted && !stream->halt_reported)
+        add_order(sequencer, stream, ORDER_HALTED)->reason = string_copy(result->halt_reason);
+    stream->halt_reported = halted;
+}
+
+void stream_apply(struct sequencer *sequencer, struct step_stream *entry, const struct stream_result *result,
+                  int64_t sent_ms)
+{
+    struct stream *stream = entry->stream;
+    if (entry->intent == STEP_ACQUIRE) {
+        apply_acquire(sequencer, stream, result, sent_ms);
+        return;
+    }
+    if (result->status != STREAM_HELD && result->status != STREAM_RESET) {
+        stream_free(sequencer, stream);
+        return;
+    }
+    if (entry->intent == STEP_RENEW)
+        renew(sequencer, stream, sent_ms);
+
+    struct order *order = add_order(sequencer, stream, ORDER_SETTLE);
+    order->step = sequencer->step.number;
+    order->start = (struct start){stream->offsets.epoch, entry->commit_offset};
+    order->acks = entry->acks;
+    entry->acks = (struct tags){0};
+
+    if (entry->intent == STEP_RELEASE)
+        stream_free(sequencer, stream);
+    else if (result->status == STREAM_RESET)
+        stream_close(sequencer, stream);
+}
