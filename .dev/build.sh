@@ -20,19 +20,10 @@ configure() {
     quietly cmake -S . -B "$(tree "$1")" "${options[@]}"
 }
 
-# Shows a command's output only if it fails.
-quietly() {
-    local output
-    output=$("$@" 2>&1) || {
-        printf '%s\n' "$output" >&2
-        return 1
-    }
-}
-
 # build TREE [TARGET...]
 build() {
     local targets=("${@:2}")
-    say "Building $(realpath --canonicalize-missing --relative-base=. "$(tree "$1")")"
+    say "Compiling in $(realpath --canonicalize-missing --relative-base=. "$(tree "$1")")"
     configure "$1" &&
         quietly cmake --build "$(tree "$1")" --parallel "$(nproc)" --target "${targets[@]:-all}"
 }

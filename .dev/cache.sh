@@ -36,7 +36,7 @@ need_virtualenv() {
 
 fetch_kafka() {
     say "Fetching Apache Kafka with Maven into $1"
-    mvn --batch-mode --quiet -Dstyle.color=never --file .dev/kafka-pom.xml \
+    quietly mvn --batch-mode --quiet --file .dev/kafka-pom.xml \
         org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
         -DincludeScope=runtime -DoutputDirectory="$1"
 }

@@ -23,10 +23,11 @@ lint_sql() {
     build strict siding && WORKERS=0 run_pytest strict --quiet tests/sql/lint_functions.py
 }
 
+# One file a process: given several, the analyser carries state over and reports va_lists falsely.
 lint_tidy() {
     configure strict &&
         find engine batch -name '*.c' -print0 |
-        xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p "$(tree strict)" 2>&1 |
+        xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p "$(tree strict)" 2>&1 |
             sed '/^[0-9]* warnings\? generated\.$/d'
 }
 

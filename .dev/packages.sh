@@ -103,8 +103,8 @@ install_without_services() (
     enabled_before=$(enabled_units)
     if [[ ! -e $POLICY_FILE ]]; then
         trap 'as_root rm -f "$POLICY_FILE"' EXIT
-        printf '#!/bin/sh\nexit 101\n' | as_root tee "$POLICY_FILE" >/dev/null
-        as_root chmod 755 "$POLICY_FILE"
+        printf '#!/bin/sh\nexit 101\n' | as_root tee "$POLICY_FILE" >/dev/null || exit
+        as_root chmod 755 "$POLICY_FILE" || exit
     fi
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" || status=$?
     for unit in $(enabled_units); do
@@ -125,14 +125,15 @@ need_packages() {
         export SIDING_POSTGRES_BIN=${SIDING_POSTGRES_BIN:-$(pg_config --bindir 2>/dev/null)}
         return
     fi
-    mapfile -t missing < <(missing_packages "$@")
-    if ((${#missing[@]})); then
-        say "Installing with apt, leaving no service running: ${missing[*]}"
-        ((EUID == 0)) || command -v sudo >/dev/null || die "sudo is missing; install these as root, then try again"
-        as_root apt-get update -qq
-        # Some names depend on the package lists, which a fresh machine did not have.
+    if [[ -n $(missing_packages "$@") ]]; then
+        ((EUID == 0)) || command -v sudo >/dev/null ||
+            die "sudo is missing; install these as root, then try again: $(missing_packages "$@" | xargs)"
+        # Some names depend on the lists, which a fresh machine does not have.
+        say "Packages are missing; refreshing apt's lists"
+        as_root apt-get update -qq || say "That failed; going on with the old lists"
         mapfile -t missing < <(missing_packages "$@")
-        install_without_services "${missing[@]}"
+        say "Installing with apt, leaving no service running: ${missing[*]}"
+        quietly install_without_services "${missing[@]}"
     fi
     export SIDING_POSTGRES_BIN=${SIDING_POSTGRES_BIN:-/usr/lib/postgresql/$(postgres_version)/bin}
 }

@@ -11,7 +11,7 @@ run_pytest() {
 
 # run_fuzzers SECONDS-EACH. What they learn stays in the build tree, for the next run.
 run_fuzzers() {
-    local source name folder names=()
+    local source name folder corpus names=()
     for source in tests/fuzz/fuzz_*.c; do
         names+=("$(basename "$source" .c)")
     done
@@ -19,8 +19,10 @@ run_fuzzers() {
     folder=$(tree fuzz)/tests/fuzz
     for name in "${names[@]}"; do
         say "Fuzzing for $1 s: $name"
-        mkdir -p "$folder/corpus/$name"
-        quietly "$folder/$name" -max_total_time="$1" -timeout=20 -artifact_prefix="$folder/" "$folder/corpus/$name"
+        corpus=("$folder/corpus/$name")
+        mkdir -p "${corpus[0]}"
+        if [[ -d tests/fuzz/seeds/${name#fuzz_} ]]; then corpus+=("tests/fuzz/seeds/${name#fuzz_}"); fi
+        quietly "$folder/$name" -max_total_time="$1" -timeout=20 -artifact_prefix="$folder/" "${corpus[@]}"
     done
 }
 

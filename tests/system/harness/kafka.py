@@ -92,17 +92,18 @@ class Kafka(Server):
 
 
 def _patiently(question):
-    """Asks again while the client has yet to learn of a restart or of a new partition."""
+    """Asks again with a new client, because an old one keeps its leader epochs over a restart."""
 
     @functools.wraps(question)
-    def ask(*arguments, **options):
+    def ask(broker, *arguments, **options):
         errors = []
 
         def attempt():
             try:
-                return question(*arguments, **options)
+                return question(broker, *arguments, **options)
             except KafkaException as error:
                 errors.append(error)
+                broker.admin = AdminClient(broker.address.client_settings())
                 return None
 
         return wait_for(attempt, lambda: f"Kafka to answer: {errors[-1]}")
