@@ -13,13 +13,15 @@ typedef const xmlError reported_error;
 typedef xmlError reported_error;
 #endif
 
-/* NOENT is safe because no external entity gets declared, and HUGE because the limits are set here. */
+/* NOENT is safe because no external entity gets declared, and HUGE because the limits are set here. RECOVER
+ * accepts nothing more: without it, libxml2 reads on after an error with the callbacks that stop it off. */
 static const int OPTIONS = XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_NOENT |
-                           XML_PARSE_HUGE | XML_PARSE_NOCDATA | XML_PARSE_COMPACT;
+                           XML_PARSE_HUGE | XML_PARSE_RECOVER | XML_PARSE_NOCDATA | XML_PARSE_COMPACT;
 
 struct reading {
     xmlParserCtxt *parser;
     size_t depth;
+    size_t namespace_counts[XML_DEPTH_MAX + 1]; /* in force at each depth */
     size_t node_count;
     size_t entity_bytes;
     struct buffer fault; /* the first */
@@ -38,9 +40,10 @@ static void refuse(void *parser, const char *fault)
     xmlStopParser(parser);
 }
 
+/* Also stops the parser after an earlier fault. */
 static bool check_limit(void *parser, size_t amount, size_t limit, const char *what)
 {
-    if (amount <= limit)
+    if (amount <= limit && reading_of(parser)->fault.size == 0)
         return true;
     if (reading_of(parser)->fault.size == 0)
         buffer_append_format(&reading_of(parser)->fault, "is XML with more than %zu %s", limit, what);
@@ -51,14 +54,21 @@ static bool check_limit(void *parser, size_t amount, size_t limit, const char *w
 static bool count_nodes(void *parser, int count)
 {
     reading_of(parser)->node_count += (size_t)count;
-    return check_limit(parser, reading_of(parser)->node_count, XML_NODES_MAX, "elements and attributes");
+    size_t name_count = (size_t)xmlDictSize(reading_of(parser)->parser->dict);
+    return check_limit(parser, reading_of(parser)->node_count, XML_NODES_MAX, "elements and attributes") &&
+           check_limit(parser, name_count, XML_NAMES_MAX, "different names");
 }
 
 static void on_element(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
                        int namespace_count, const xmlChar **namespaces, int attribute_count,
                        int defaulted_count, const xmlChar **attributes)
 {
-    if (check_limit(parser, ++reading_of(parser)->depth, XML_DEPTH_MAX, "levels of nesting") &&
+    struct reading *reading = reading_of(parser);
+    if (!check_limit(parser, reading->depth + 1, XML_DEPTH_MAX, "levels of nesting"))
+        return;
+    size_t in_scope = reading->namespace_counts[reading->depth] + (size_t)namespace_count;
+    reading->namespace_counts[++reading->depth] = in_scope;
+    if (check_limit(parser, in_scope, XML_NAMESPACES_MAX, "namespace declarations in force") &&
         count_nodes(parser, 1 + namespace_count + attribute_count))
         xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
                               defaulted_count, attributes);
@@ -66,6 +76,8 @@ static void on_element(void *parser, const xmlChar *name, const xmlChar *prefix,
 
 static void on_element_end(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
 {
+    if (!count_nodes(parser, 0))
+        return;
     reading_of(parser)->depth--;
     xmlSAX2EndElementNs(parser, name, prefix, uri);
 }
@@ -170,9 +182,11 @@ static void on_error(void *parser, reported_error *error)
     if (fault->size == 0 && (error->level == XML_ERR_FATAL || error->code == XML_NS_ERR_UNDEFINED_NAMESPACE))
         buffer_append_format(fault, "is not well-formed XML at line %d: %s", error->line,
                              describe(error->code));
-    /* After a fatal error libxml2 would read on without the callbacks that keep the limits. */
+#if LIBXML_VERSION < 21100
+    /* These releases report every further bad byte, and xmlStopParser() here would free what they read. */
     if (error->level == XML_ERR_FATAL)
         ((xmlParserCtxt *)parser)->instate = XML_PARSER_EOF;
+#endif
 }
 
 static void ignore_message(void *context, const char *format, ...)
@@ -237,8 +251,9 @@ static xmlDoc *parse(struct reading *reading, struct bytes text, bool is_utf8)
     parser->sax->serror = on_error;
     xmlDoc *document = xmlCtxtReadMemory(parser, (const char *)text.data, (int)text.size, NULL, NULL,
                                          OPTIONS | (is_utf8 ? XML_PARSE_IGNORE_ENC : 0));
+    bool is_well_formed = parser->wellFormed;
     xmlFreeParserCtxt(parser);
-    if (document != NULL && reading->fault.size == 0)
+    if (document != NULL && is_well_formed && reading->fault.size == 0)
         return document;
     xmlFreeDoc(document);
     buffer_append_string(&reading->fault, reading->fault.size == 0 ? "is not well-formed XML" : "");

@@ -8,7 +8,9 @@
 enum {
     XML_DEPTH_MAX = 256,
     XML_NODES_MAX = 1000000,            /* elements, attributes, comments and processing instructions */
+    XML_NAMES_MAX = 100000,             /* different ones: the dictionary of libxml2 slows with each */
     XML_ATTRIBUTES_MAX = 1000,          /* of one element */
+    XML_NAMESPACES_MAX = 1000,          /* declared on an element and its ancestors */
     XML_ENTITY_BYTES_MAX = 1024 * 1024, /* that all references to entities expand to */
 };
 
