@@ -1,6 +1,7 @@
 #include "settings/document.h"
 
 #include "message/unicode.h"
+#include "settings/pasted.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -65,15 +66,21 @@ static bool refuse_syntax(const struct reading *reading)
         error_hint(reading->error, "save the file as UTF-8, with no control characters");
         return blame_line(reading, line_at(reading->text, parser->problem_offset));
     }
+    /* libyaml can notice the trouble a line late. */
+    size_t line = parser->problem_mark.line + 1;
+    size_t suspects[] = {line, parser->context != NULL ? parser->context_mark.line + 1 : line, line - 1};
+    for (size_t i = 0; i < COUNT_OF(suspects); i++) {
+        if (!pasted_check_line(reading->text, suspects[i], reading->error))
+            return blame_line(reading, suspects[i]);
+    }
     if (parser->context != NULL && parser->context_mark.line != parser->problem_mark.line)
         error_set(reading->error, "this is not valid YAML: %s, %s that starts on line %zu", problem,
                   parser->context, parser->context_mark.line + 1);
     else
         error_set(reading->error, "this is not valid YAML: %s", problem);
-    error_hint(reading->error,
-               "indent with spaces, not tabs, and put quotes around a value that holds \": \", "
-               "or that holds ${...} inside [ ] or { }");
-    return blame_line(reading, parser->problem_mark.line + 1);
+    error_hint(reading->error, "check the indentation, and put quotes around a value that holds \": \", "
+                               "or that holds ${...} inside [ ] or { }");
+    return blame_line(reading, line);
 }
 
 static bool advance(struct reading *reading)
@@ -91,6 +98,7 @@ static bool count_node(struct reading *reading, const struct node *node, size_t 
 }
 
 /* Gives `to` the value of `from`. */
+/* NOLINTNEXTLINE(misc-no-recursion): DOCUMENT_DEPTH_MAX bounds it. */
 static bool copy_value(struct reading *reading, struct node *to, const struct node *from, size_t depth)
 {
     to->kind = from->kind;
@@ -144,6 +152,9 @@ static bool copy_scalar(const struct reading *reading, char **copy)
 {
     const char *text = (const char *)reading->event.data.scalar.value;
     *copy = string_copy(text);
+    if (pasted_has_hidden_space(bytes_of_string(text)) &&
+        !pasted_check_line(reading->text, event_line(reading), reading->error))
+        return blame_line(reading, event_line(reading));
     return strlen(text) == reading->event.data.scalar.length ||
            refuse(reading, "a key or a value holds a NUL character", "remove the \\0");
 }
@@ -159,30 +170,28 @@ static bool read_scalar(struct reading *reading, struct node *node)
     return copy_scalar(reading, &node->text);
 }
 
-static struct node *add_child(const struct reading *reading, struct node *parent, char *name)
+static struct node *add_child(const struct reading *reading, struct node *parent)
 {
     struct node *child = NEW(struct node);
     child->file = reading->file;
     child->line = event_line(reading);
-    child->name = name;
     node_adopt(parent, child);
     return child;
 }
 
-static bool read_key(struct reading *reading, struct node *map, struct node **entry)
+static bool read_key(struct reading *reading, struct node *entry)
 {
     if (reading->event.type != YAML_SCALAR_EVENT)
         return refuse(reading, "a key is not plain text",
                       "put quotes around a value that starts with { or [");
-    char *name = NULL;
-    bool sound = copy_scalar(reading, &name);
-    const struct node *earlier = node_child(map, name);
-    *entry = add_child(reading, map, name);
-    if (!sound || earlier == NULL)
-        return sound && advance(reading);
+    if (!copy_scalar(reading, &entry->name))
+        return false;
+    const struct node *earlier = node_child(entry->parent, entry->name);
+    if (earlier == entry)
+        return advance(reading);
     error_set(reading->error, "the key is already set on line %zu", earlier->line);
     error_hint(reading->error, "keep one of the two");
-    return node_blame(*entry, reading->error);
+    return node_blame(entry, reading->error);
 }
 
 /* Moves to `map` the entries of `source` that it lacks. */
@@ -220,6 +229,7 @@ static bool apply_merge_key(struct reading *reading, struct node *map)
     return sound;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): DOCUMENT_DEPTH_MAX bounds it. */
 static bool read_value(struct reading *reading, struct node *node, size_t depth);
 
 static bool read_entries(struct reading *reading, struct node *node, size_t depth)
@@ -229,8 +239,8 @@ static bool read_entries(struct reading *reading, struct node *node, size_t dept
             return true;
         if (reading->event.type == YAML_MAPPING_END_EVENT)
             return apply_merge_key(reading, node);
-        struct node *child = node->kind == NODE_LIST ? add_child(reading, node, NULL) : NULL;
-        if ((child == NULL && !read_key(reading, node, &child)) ||
+        struct node *child = add_child(reading, node);
+        if ((node->kind == NODE_MAP && !read_key(reading, child)) ||
             !check_limit(reading, node->children.count, DOCUMENT_ENTRIES_MAX, "entries in one list or map") ||
             !read_value(reading, child, depth + 1))
             return false;
@@ -258,6 +268,7 @@ static bool read_value(struct reading *reading, struct node *node, size_t depth)
     free(anchor);
     return sound;
 }
+/* NOLINTEND(misc-no-recursion) */
 
 static bool refuse_empty(const struct reading *reading)
 {

@@ -8,6 +8,7 @@ enum {
     QUOTED_BYTES_MAX = 120
 };
 
+/* NOLINTNEXTLINE(misc-no-recursion): DOCUMENT_DEPTH_MAX bounds it. */
 void node_free(struct node *node)
 {
     if (node == NULL)
@@ -94,6 +95,7 @@ static const char *route_name(const struct node *node)
 }
 
 /* Returns what goes between this path and a key below it. */
+/* NOLINTNEXTLINE(misc-no-recursion): DOCUMENT_DEPTH_MAX bounds it. */
 static const char *append_path(struct buffer *out, const struct node *node)
 {
     if (node->parent == NULL)
@@ -129,8 +131,9 @@ bool node_blame(const struct node *node, struct error *error)
 /* A URL that was put under the wrong key is still a secret. */
 static bool may_hold_password(const char *text)
 {
-    const char *scheme_end = strstr(text, "://");
-    return scheme_end != NULL && strchr(scheme_end, '@') != NULL && strncmp(text, "xpath:", 6) != 0;
+    const char *colon = strchr(text, ':');
+    bool has_login = colon != NULL && strchr(colon, '@') != NULL && strncmp(text, "xpath:", 6) != 0;
+    return has_login || strcasestr(text, "password=") != NULL;
 }
 
 bool node_blame_value(const struct node *node, bool is_secret, struct error *error)

@@ -224,6 +224,19 @@ static bool check_keys(struct writing *writing, const struct key *section, const
     return true;
 }
 
+/* Whether the key is a section that has its defaults even if the file leaves it out. One with a required key
+ * is an optional feature instead, and stays zero. */
+static bool is_implied(const struct key *section)
+{
+    if (section->type != KEY_SECTION)
+        return false;
+    const struct key *key = section->keys;
+    while (key->name != NULL && key->example == NULL)
+        key++;
+    return key->name == NULL;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): as deep as the table of keys. */
 static int write_value(struct writing *writing, const struct key *key, const struct node *node);
 
 /* `node` is NULL for a section that the file leaves out. */
@@ -234,15 +247,21 @@ static int write_section(struct writing *writing, const struct key *section, con
     int map = new_map(writing);
     for (const struct key *key = section->keys; key->name != NULL; key++) {
         const struct node *child = node_child(node, key->name);
-        if (child == NULL && key->example != NULL && node != NULL) {
+        if (child == NULL && key->example != NULL) {
             error_set(writing->error, "the key %s is missing", key->name);
             error_hint(writing->error, "add it, as in %s: %s", key->name, key->example);
             return node_blame(node, writing->error);
         }
-        if (child == NULL && key->preset != NULL)
-            put(writing, map, key->name, checked(write_text(writing, key, NULL, key->preset)));
-        else if ((child != NULL || key->type == KEY_SECTION) &&
-                 !put(writing, map, key->name, write_value(writing, key, child)))
+        int value;
+        if (child != NULL)
+            value = write_value(writing, key, child);
+        else if (key->preset != NULL)
+            value = checked(write_text(writing, key, NULL, key->preset));
+        else if (is_implied(key))
+            value = write_section(writing, key, NULL);
+        else
+            continue;
+        if (!put(writing, map, key->name, value))
             return 0;
     }
     return map;
@@ -296,6 +315,7 @@ static int write_value(struct writing *writing, const struct key *key, const str
         return write_scalar(writing, key, node);
     }
 }
+/* NOLINTEND(misc-no-recursion) */
 
 static int on_output(void *yaml, unsigned char *text, size_t size)
 {

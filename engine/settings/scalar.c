@@ -64,7 +64,7 @@ static bool check_choice(const struct key *key, const char *text, struct error *
     if (nearest.best != NULL)
         error_hint(error, "did you mean %s?", nearest.best);
     else
-        error_hint(error, "write one of these");
+        error_hint(error, "write one of these words, in lower case");
     buffer_deinit(&names);
     return false;
 }

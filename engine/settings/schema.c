@@ -50,6 +50,7 @@ static void make_sequence(cyaml_schema_field_t *field, const cyaml_schema_value_
                                           .sequence = {.entry = entry, .max = CYAML_UNLIMITED}};
 }
 
+/* NOLINTBEGIN(misc-no-recursion): as deep as the table of keys. */
 static cyaml_schema_value_t mapping_value(struct schema *schema, const struct key *key);
 
 static void make_field(struct schema *schema, const struct key *key, cyaml_schema_field_t *field)
@@ -111,6 +112,7 @@ static cyaml_schema_value_t mapping_value(struct schema *schema, const struct ke
     return (cyaml_schema_value_t){
         .type = CYAML_MAPPING, .data_size = (uint32_t)key->size, .mapping.fields = fields};
 }
+/* NOLINTEND(misc-no-recursion) */
 
 static void schema_init(struct schema *schema)
 {
