@@ -1,0 +1,107 @@
+#include "selecting.h"
+
+#include "message/headers.h"
+
+static void each_selector_reads_its_part(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"key", "{\"id\": 7}"},
+        {"key:json:/id", "7"},
+        {"header:type", "from header"},
+        {"property:type", "from property"},
+        {"body", "[8]"},
+        {"json:/0", "8"},
+        {"timestamp", "1700000000123"},
+        {"topic", "orders"},
+        {"partition", "0"},
+        {"offset", "9000000000"},
+        {"group", "A"},
+    };
+    struct buffer headers = {0};
+    headers_append(&headers, (struct header){HEADER_KIND_HEADER, 0, bytes_of_string("type"),
+                                             bytes_of_string("from header")});
+    headers_append(&headers, (struct header){HEADER_KIND_PROPERTY, 0, bytes_of_string("type"),
+                                             bytes_of_string("from property")});
+    struct message message = {.key = bytes_of_string("{\"id\": 7}"),
+                              .body = bytes_of_string("[8]"),
+                              .headers = buffer_bytes(&headers),
+                              .topic = bytes_of_string("orders"),
+                              .offset = 9000000000,
+                              .timestamp_ms = 1700000000123,
+                              .group = bytes_of_string("A")};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_selects(cases[i][0], &message, SELECTION_VALUE, cases[i][1]);
+    buffer_deinit(&headers);
+}
+
+static void absent_parts_are_missing(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {"key",       "key:json:/a", "header:a", "property:app_id",
+                                        "body",      "json:/a",     "xpath:/a", "timestamp",
+                                        "partition", "offset",      "group"};
+    struct message message = {
+        .partition = -1, .offset = -1, .timestamp_ms = -1, .group = bytes_of_string("")};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        assert_selects(texts[i], &message, SELECTION_MISSING, "");
+}
+
+static void reason_says_which_part_is_broken(void **state)
+{
+    (void)state;
+    struct message message = {.key = bytes_of_string("secret")};
+    assert_selects("key:json:/a", &message, SELECTION_UNREADABLE, "the key is not valid JSON");
+}
+
+static void wrong_selector_is_refused_with_a_hint(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"", "is not a selector"},
+        {"keys", "is not a selector"},
+        {"$.id", "is not a selector"},
+        {"key:xpath:/a", "is not a selector"},
+        {"header:", "header's name"},
+        {"header: a", "header's name"},
+        {"property:messageId", "no AMQP property"},
+        {"json:id", "starts with /"},
+        {"json:/a~2", "~"},
+        {"json:/a~", "~"},
+        {"json:/a\n", "line break"},
+        {"xpath:", "not a valid XPath"},
+        {"xpath:/a[", "not a valid XPath"},
+        {"xpath:/a[@b = $c]", "not a valid XPath"},
+        {"xpath:concat(/a)", "not a valid XPath"},
+        {"xpath:/o:a[p:b]", "prefix \"p\""},
+        {"xpath:/a[lower-case(.)]", "lower-case()"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct selector *selector = NULL;
+        struct error error = {0};
+        bool sound = selector_parse(cases[i][0], (struct xml_namespaces){&ORDERS, 1}, &selector, &error);
+        if (sound || strstr(error.message, cases[i][1]) == NULL || error.hint[0] == '\0')
+            fail_msg("%s gave \"%s\"", cases[i][0], error.message);
+    }
+}
+
+static void spelling_is_one_line_with_the_namespaces_in_use(void **state)
+{
+    (void)state;
+    struct selector *selector = parsed("xpath:/o:a[child::b = 'x:y(']\n  /o:c\n");
+    assert_string_equal(selector_spelling(selector),
+                        "xpath:/o:a[child::b = 'x:y('] /o:c xmlns:o=\"urn:orders\"");
+    selector_free(selector);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_selector_reads_its_part),
+        cmocka_unit_test(absent_parts_are_missing),
+        cmocka_unit_test(reason_says_which_part_is_broken),
+        cmocka_unit_test(wrong_selector_is_refused_with_a_hint),
+        cmocka_unit_test(spelling_is_one_line_with_the_namespaces_in_use),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

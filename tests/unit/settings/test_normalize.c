@@ -1,0 +1,104 @@
+#include "loading.h"
+
+static void error_says_where_what_and_what_to_do(void **state)
+{
+    (void)state;
+    assert_refused(ROUTE "  retry:\n    attempts: 3\n\n    # a remark\n    backoff: 30\n",
+                   "s.yaml:10: route \"orders\": retry.backoff: \"30\" has no unit / write 30s, 30m or 30ms");
+    assert_refused(
+        ROUTE "log:\n  level: warn",
+        "s.yaml:7: log.level: \"warn\" is not debug, info, warning or error / did you mean warning?");
+}
+
+static void unknown_key_suggests_the_nearest(void **state)
+{
+    (void)state;
+    assert_refused(ROUTE "  concurency: 1",
+                   "s.yaml:6: route \"orders\": concurency: unknown key / did you mean concurrency?");
+    assert_refused(ROUTE "  groupBy: key", "did you mean group_by?");
+    assert_refused(HEAD KAFKA_WITH("topic: u") HTTP,
+                   "source.kafka.topic: unknown key / did you mean topics?");
+    assert_refused(ROUTE "  attempts: 3", "attempts belongs under retry");
+    assert_refused(ROUTE "zebra: 1", "zebra: unknown key / the keys here are: database, admin, log, routes");
+    assert_refused(ROUTE "  x-only-at-the-top: 1", "unknown key");
+}
+
+static void secret_that_became_a_key_is_not_shown(void **state)
+{
+    (void)state;
+    assert_refused("database: {url:postgresql://u:hunter2@db}", "put a space after");
+    assert_refused(HEAD KAFKA HTTP_WITH("headers: {Authorization:Bearer hunter2}"), "put a space after");
+    assert_refused(ROUTE "admin: {listen: 'amqp://u:hunter2@mq'}", "the value is not a host");
+}
+
+static void missing_key_is_named(void **state)
+{
+    (void)state;
+    assert_refused("log: {}", "s.yaml:1: the key database is missing");
+    assert_refused("database:\nroutes: []", "s.yaml:1: database: the key url is missing");
+    assert_refused("database: {url: 'host=db'}\nroutes: []", "s.yaml:2: routes: the list is empty");
+    assert_refused("database: {url: 'host=db'}\nroutes:\n- lease: 1s",
+                   "s.yaml:3: routes: the key name is missing");
+    assert_refused(HEAD KAFKA, "s.yaml:3: route \"orders\": the key target is missing");
+    assert_refused(HEAD "  source: {kafka: {brokers: k}}\n" HTTP,
+                   "s.yaml:4: route \"orders\": source.kafka: the key topics is missing");
+}
+
+static void source_has_exactly_one_kind(void **state)
+{
+    (void)state;
+    assert_refused(HEAD "  source:\n" HTTP,
+                   "source: expected exactly one kind, not 0 / the keys here are: kafka, rabbitmq");
+    assert_refused(HEAD "  source: {kafka: {}, rabbitmq: {}}\n" HTTP, "not 2");
+}
+
+static void value_of_the_wrong_shape_is_refused(void **state)
+{
+    (void)state;
+    assert_refused(ROUTE "  lease:", "lease: the value is missing");
+    assert_refused(ROUTE "  lease: null", "lease: the value is missing");
+    assert_refused(ROUTE "  lease: ''", "lease: \"\" is empty");
+    assert_refused(ROUTE "  lease: [1s]", "expected a single value, not a list");
+    assert_refused(ROUTE "  retry: 3", "retry: expected a map of keys");
+    assert_refused(ROUTE "  group_by: []", "group_by: the list is empty");
+    assert_refused(ROUTE "  group_by: {json: /a}", "expected a single value, not a map");
+    assert_refused(ROUTE "  drain: 1", "\"1\" is not continuous or scheduled");
+}
+
+static void number_outside_its_range_is_refused(void **state)
+{
+    (void)state;
+    assert_refused(ROUTE "  concurrency: 0", "\"0\" is out of range / write a value from 1 to 10000");
+    assert_refused(ROUTE "  concurrency: -1", "out of range");
+    assert_refused(ROUTE "  concurrency: 4294967297", "out of range");
+    assert_refused(ROUTE "  buffer: 1MB", "from 1MiB");
+    assert_refused(ROUTE "  lease: 499ms", "from 500ms");
+    assert_refused(ROUTE "  rate_limit: 0/s", "or leave the key out");
+    assert_refused(ROUTE "  retry: {multiplier: 0.9}", "from 1 to 100");
+    assert_refused(HEAD RABBITMQ_WITH("prefetch: 65536") HTTP, "from 1 to 65535");
+}
+
+static void repeated_item_is_refused(void **state)
+{
+    (void)state;
+    assert_refused(HEAD
+                   "  source:\n   kafka:\n    brokers: k\n    topics:\n    - '7'\n    - ${NUMBER}\n" HTTP,
+                   "s.yaml:9: route \"orders\": source.kafka.topics: \"${NUMBER}\" is in the list twice");
+    assert_refused(HEAD KAFKA HTTP_WITH("headers: {Accept: a, ACCEPT: b}"),
+                   "headers.ACCEPT: the name is already set");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(error_says_where_what_and_what_to_do),
+        cmocka_unit_test(unknown_key_suggests_the_nearest),
+        cmocka_unit_test(secret_that_became_a_key_is_not_shown),
+        cmocka_unit_test(missing_key_is_named),
+        cmocka_unit_test(source_has_exactly_one_kind),
+        cmocka_unit_test(value_of_the_wrong_shape_is_refused),
+        cmocka_unit_test(number_outside_its_range_is_refused),
+        cmocka_unit_test(repeated_item_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,167 @@
+#include "loading.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static void defaults_are_filled_in(void **state)
+{
+    (void)state;
+    struct settings *settings = loaded(ROUTE "  retry:\nadmin:\n");
+    const struct route_settings *route = &settings->routes[0];
+    const struct policy *policy = &route->policy;
+    assert_int_equal(settings->database.timeout_ms, 10000);
+    assert_null(settings->admin.host);
+    assert_true(settings->log.level == LOG_LEVEL_INFO && settings->log.format == LOG_FORMAT_TEXT);
+    assert_int_equal(settings->warnings.count, 0);
+    assert_int_equal(route->source.kind, SOURCE_KAFKA);
+    assert_string_equal(route->source.kafka.consumer_group, "siding-orders");
+    assert_string_equal(route->grouping.spelling, "key");
+    assert_int_equal(route->grouping.missing_key, MISSING_KEY_BLOCK);
+    assert_string_equal(route->target.http.method, "POST");
+    assert_null(route->target.http.tls.ca);
+    assert_int_equal(route->maintenance_count, 0);
+    assert_true(policy->concurrency == 64 && policy->buffer_bytes == 64 << 20 && policy->lease_ms == 5000);
+    assert_true(policy->send_timeout_ms == 10000 && policy->probe_every_ms == 5000);
+    assert_true(policy->sends_per_second == 0 && !policy->scheduled_drain && !policy->one_group);
+    assert_true(policy->retry.attempts == 10 && policy->retry.immediate == 0 &&
+                policy->retry.multiplier == 2);
+    assert_true(policy->retry.backoff_ms == 1000 && policy->retry.max_backoff_ms == 300000);
+    assert_memory_equal(&policy->limits, &(struct limits){.message_bytes = 16 << 20}, sizeof policy->limits);
+    settings_free(settings);
+}
+
+static void each_number_reaches_its_member(void **state)
+{
+    (void)state;
+    struct settings *settings =
+        loaded(HEAD KAFKA HTTP_WITH("timeout: 1ms") "  concurrency: 2\n  buffer: 3GiB\n  lease: 4s\n  "
+                                                    "outage: {probe_every: 6s}\n  rate_limit: 30/m\n"
+                                                    "  drain: scheduled\n  missing_key: unordered\n"
+                                                    "  retry: {attempts: 7, backoff: 8s, multiplier: 1.1, "
+                                                    "max_backoff: 365d, immediate: 9}\n"
+                                                    "  limits: {message_bytes: 10B, parked_messages: 11, "
+                                                    "parked_bytes: 12TiB, parked_age: 30d}\n");
+    const struct policy *policy = &settings->routes[0].policy;
+    assert_true(policy->send_timeout_ms == 1 && policy->concurrency == 2 &&
+                policy->buffer_bytes == 3LL << 30);
+    assert_true(policy->lease_ms == 4000 && policy->probe_every_ms == 6000 &&
+                policy->sends_per_second == 0.5);
+    assert_true(policy->scheduled_drain && !policy->one_group);
+    assert_int_equal(settings->routes[0].grouping.missing_key, MISSING_KEY_UNORDERED);
+    assert_memory_equal(&policy->retry, (&(struct retry_policy){7, 9, 8000, 31536000000, 1.1}),
+                        sizeof policy->retry);
+    assert_memory_equal(&policy->limits, (&(struct limits){10, 11, 12LL << 40, 2592000000}),
+                        sizeof policy->limits);
+    settings_free(settings);
+}
+
+static void addresses_and_paths_are_resolved(void **state)
+{
+    (void)state;
+    struct settings *settings =
+        loaded(HEAD "  source: {kafka: {brokers: ['a, b:1', 'ssl://[::1]:2'], topics: t}}\n" HTTP_WITH(
+            "headers: {A: '', B: '{\"a\": 1}'}, tls: {ca: ca.pem, cert: /keys/client.pem, key: "
+            "/keys/client.pem}") "admin: {listen: '[::1]:8420'}\nlog: {format: json, level: debug}");
+    const struct http_target_settings *http = &settings->routes[0].target.http;
+    assert_string_equal(settings->routes[0].source.kafka.brokers, "a:9092,b:1,ssl://[::1]:2");
+    assert_string_equal(http->headers.items[0].value, "");
+    assert_string_equal(http->headers.items[1].name, "B");
+    assert_string_equal(http->tls.ca, "/conf/ca.pem");
+    assert_string_equal(http->tls.key, "/keys/client.pem");
+    assert_string_equal(settings->admin.host, "::1");
+    assert_int_equal(settings->admin.port, 8420);
+    assert_true(settings->log.level == LOG_LEVEL_DEBUG && settings->log.format == LOG_FORMAT_JSON);
+    settings_free(settings);
+}
+
+static void windows_default_to_every_day_in_utc(void **state)
+{
+    (void)state;
+    struct settings *settings =
+        loaded(ROUTE "  maintenance:\n  - {from: 22:00, to: 24:00}\n"
+                     "  - {from: '01:00', to: '03:30', days: [sun, mon], timezone: Europe/Berlin}");
+    const struct maintenance_window *windows = settings->routes[0].maintenance;
+    assert_int_equal(settings->routes[0].maintenance_count, 2);
+    assert_true(windows[0].from_minute == 1320 && windows[0].to_minute == 0 && windows[0].days == 0x7f);
+    assert_string_equal(windows[0].timezone, "UTC");
+    assert_true(windows[1].from_minute == 60 && windows[1].to_minute == 210 && windows[1].days == 0x41);
+    assert_string_equal(windows[1].timezone, "Europe/Berlin");
+    settings_free(settings);
+}
+
+static void example_file_loads(void **state)
+{
+    (void)state;
+    struct settings *settings = NULL;
+    struct error error;
+    if (!settings_load("config/siding.example.yaml", &settings, &error))
+        fail_msg("%s", error.message);
+    assert_int_equal(settings->route_count, 2);
+    assert_int_equal(settings->warnings.count, 0);
+    const struct source_settings *source = &settings->routes[1].source;
+    assert_int_equal(source->kind, SOURCE_RABBITMQ);
+    assert_string_equal(source->rabbitmq.queues.items[0], "invoices");
+    assert_true(source->rabbitmq.prefetch == 1000 && source->rabbitmq.heartbeat_ms == 10000);
+    assert_int_equal(source->rabbitmq.ack_within_ms, 30000);
+    assert_int_equal(settings->routes[1].grouping.selector_count, 2);
+    settings_free(settings);
+}
+
+/* Pads the text with spaces to `size`. Returns the path. */
+static char *write_file(const char *directory, const char *name, const char *text, int size)
+{
+    char *path = string_format("%s/%s", directory, name);
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fprintf(file, "%-*s", size, text);
+    fclose(file);
+    return path;
+}
+
+static void assert_not_loaded(const char *path, const char *expected)
+{
+    struct settings *settings = NULL;
+    struct error error;
+    assert_false(settings_load(path, &settings, &error));
+    assert_true(error.is_users_input);
+    assert_non_null(strstr(error.message, expected));
+}
+
+static void real_file_is_read_up_to_its_limit_and_finds_its_neighbours(void **state)
+{
+    (void)state;
+    char directory[] = "/tmp/siding-settings-XXXXXX";
+    assert_non_null(mkdtemp(directory));
+    char *secret = write_file(directory, "lease", "9s\n", 0);
+    char *path = write_file(directory, "s.yaml", ROUTE "  lease: ${file:lease}\n", FILE_BYTES_MAX);
+    struct settings *settings = NULL;
+    struct error error;
+    assert_true(settings_load(path, &settings, &error));
+    assert_int_equal(settings->routes[0].policy.lease_ms, 9000);
+    settings_free(settings);
+
+    free(write_file(directory, "s.yaml", ROUTE, FILE_BYTES_MAX + 1));
+    assert_not_loaded(path, "s.yaml: the file is larger than 1MiB");
+    assert_not_loaded(directory, "Is a directory");
+    unlink(path);
+    assert_not_loaded(path, "s.yaml: cannot read the configuration: No such file");
+    unlink(secret);
+    rmdir(directory);
+    free(secret);
+    free(path);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(defaults_are_filled_in),
+        cmocka_unit_test(each_number_reaches_its_member),
+        cmocka_unit_test(addresses_and_paths_are_resolved),
+        cmocka_unit_test(windows_default_to_every_day_in_utc),
+        cmocka_unit_test(example_file_loads),
+        cmocka_unit_test(real_file_is_read_up_to_its_limit_and_finds_its_neighbours),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
