@@ -14,7 +14,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(_GNU_SOURCE SIDING_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wvla)
 if(SIDING_WERROR)
   add_compile_options(-Werror)
@@ -30,11 +30,11 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(library rdkafka librabbitmq libpq libcyaml yaml-0.1 libcurl libevent_core libevent_extra libxml-2.0
-                libcrypto yajl)
+                libcrypto libssl yajl)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
-# A layer is a folder. It links the layers below it and the libraries that it alone uses.
+# A layer is a folder. It links the layers below it and the libraries that it uses.
 function(siding_layer name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
   add_library(siding_${name} STATIC ${sources})
@@ -42,14 +42,36 @@ function(siding_layer name folder)
   target_link_libraries(siding_${name} PUBLIC ${ARGN})
 endfunction()
 
-siding_layer(base engine/base PkgConfig::libcrypto Threads::Threads m)
+siding_layer(base engine/base PkgConfig::libcrypto PkgConfig::libevent_core Threads::Threads m)
 siding_layer(message engine/message siding_base PkgConfig::yajl PkgConfig::libxml-2.0)
-siding_layer(settings engine/settings siding_message PkgConfig::libcyaml PkgConfig::yaml-0.1 PkgConfig::rdkafka PkgConfig::librabbitmq PkgConfig::libpq PkgConfig::libcurl)
 siding_layer(core engine/core siding_message)
+siding_layer(settings engine/settings siding_message PkgConfig::libcyaml PkgConfig::yaml-0.1 PkgConfig::rdkafka
+             PkgConfig::librabbitmq PkgConfig::libpq PkgConfig::libcurl)
+siding_layer(source engine/source siding_core siding_settings PkgConfig::rdkafka PkgConfig::librabbitmq
+             PkgConfig::libssl)
+siding_layer(target engine/target siding_core siding_settings PkgConfig::libcurl)
+siding_layer(store engine/store siding_core siding_settings PkgConfig::libpq)
+siding_layer(subscriber engine/subscriber siding_source siding_store)
+siding_layer(batch batch siding_store siding_target)
+siding_layer(console engine/console siding_settings PkgConfig::libevent_extra)
+
+file(GLOB scripts CONFIGURE_DEPENDS migrations/*.sql sql/*/*.sql)
+add_custom_command(
+  OUTPUT scripts.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=scripts.c -P
+          ${PROJECT_SOURCE_DIR}/engine/store/embed.cmake
+  DEPENDS engine/store/embed.cmake ${scripts}
+  COMMENT "Embedding the SQL")
+target_sources(siding_store PRIVATE ${PROJECT_BINARY_DIR}/scripts.c)
+
+file(GLOB commands CONFIGURE_DEPENDS engine/cli/*.c)
+add_executable(siding ${commands})
+target_link_libraries(siding PRIVATE siding_subscriber siding_batch siding_console)
 
 if(SIDING_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/sim)
 endif()
 if(SIDING_FUZZ)
   add_subdirectory(tests/fuzz)

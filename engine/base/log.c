@@ -19,6 +19,14 @@ static void append_time(struct buffer *line)
     buffer_append_format(line, ".%03ldZ", now.tv_nsec / 1000000);
 }
 
+bool log_limit_allows(struct log_limit *limit, int64_t now_ms)
+{
+    if (now_ms < limit->quiet_until_ms)
+        return false;
+    limit->quiet_until_ms = now_ms + 10000;
+    return true;
+}
+
 void log_write(const struct log *log, enum log_level level, const char *event, const char *format, ...)
 {
     if (level < log->level)

@@ -3,6 +3,9 @@
 
 #include "base/attributes.h"
 
+#include <stdbool.h>
+#include <stdint.h>
+
 enum log_level {
     LOG_LEVEL_DEBUG,
     LOG_LEVEL_INFO,
@@ -23,6 +26,14 @@ struct log {
 /* `event` is a fixed name that programs can match; the rest is for people. */
 void log_write(const struct log *log, enum log_level level, const char *event, const char *format, ...)
     PRINTF_LIKE(4);
+
+/* Keeps a trouble that repeats from flooding the log. Starts zeroed. */
+struct log_limit {
+    int64_t quiet_until_ms;
+};
+
+/* True at most once in ten seconds. */
+bool log_limit_allows(struct log_limit *limit, int64_t now_ms);
 
 #define log_debug(log, ...) log_write(log, LOG_LEVEL_DEBUG, __VA_ARGS__)
 #define log_info(log, ...) log_write(log, LOG_LEVEL_INFO, __VA_ARGS__)

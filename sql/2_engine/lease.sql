@@ -32,6 +32,15 @@ begin
         return 'd';
     end if;
 
+    if exists (select from siding._former_holders where stream_id = v_stream.id and token = p_token and step >= p_step) then
+        return 'n';
+    end if;
+    if v_stream.token <> p_token then
+        delete from siding._former_holders
+        where stream_id = v_stream.id and (token = v_stream.token or left_at < clock_timestamp() - interval '1 day');
+        insert into siding._former_holders values (v_stream.id, v_stream.token, v_stream.step, clock_timestamp());
+    end if;
+
     v_reset := v_stream.resets < p_route.resets;
     if v_reset then
         delete from siding._receipts where stream_id = v_stream.id;

@@ -33,8 +33,9 @@ begin
     where g.id = d.group_id;
 end $$;
 
--- The outcomes of requests that were still open when the subscriber parked their messages.
-create or replace function siding._return_loans(p_identities uuid[], p_failures jsonb[])
+-- The outcomes of requests that were still open when the subscriber parked their messages. Only a later step of
+-- the lender counts: a process that lost its stream reports on a message that its successor may have lent since.
+create or replace function siding._return_loans(p_token bigint, p_step bigint, p_identities uuid[], p_failures jsonb[])
 returns void
 language plpgsql as $$
 declare
@@ -44,7 +45,8 @@ begin
         select m.id, m.group_id, l.identity, l.failure
         from unnest(p_identities, p_failures) l (identity, failure),
              lateral (select id, group_id from siding._messages
-                      where identity = l.identity and lent_until > clock_timestamp() limit 1) m,
+                      where identity = l.identity and lent_until > clock_timestamp()
+                        and lent_token = p_token and lent_step < p_step limit 1) m,
              lateral (select key_hash from siding._groups where id = m.group_id limit 1) g
         order by g.key_hash
     loop

@@ -26,8 +26,11 @@ begin
     started_at := coalesce(started_at, clock_timestamp());
     through_id := coalesce(through_id, (select max(id) from siding._messages), 0);
 
-    delete from siding._drains where token = p_token;
-    insert into siding._drains values (p_token, p_route, 0, clock_timestamp());
+    delete from siding._drains where token = p_token and round = 0;
+    insert into siding._drains values (p_token, p_route, 0, clock_timestamp()) on conflict do nothing;
+    if not found then
+        return; -- a lost attempt that comes after the first round: nobody waits for its answer
+    end if;
     with planned as (
         insert into siding._drain_plans (token, head_at, group_id)
         select p_token, g.head_at, g.group_id
@@ -58,7 +61,7 @@ begin
 end $$;
 
 -- What was parked at the run's start and still is, by state.
-create or replace function siding._remaining(p_route integer, p_group_key text, p_through_id bigint)
+create or replace function siding._remaining(p_route text, p_group_key text, p_through_id bigint)
 returns table (state text, group_count bigint, message_count bigint)
 language plpgsql stable as $$
 begin
@@ -70,7 +73,7 @@ begin
                  and later.position > (select m.position from siding._messages m
                                        where m.group_id = g.group_id and m.id + 0 <= p_through_id
                                        order by m.position desc limit 1)))::bigint
-    from siding._in_scope(p_route, p_group_key) g
+    from siding._in_scope((select id from siding._routes where name = p_route), p_group_key) g
     join siding._group_totals t using (group_id)
     where g.head_id <= p_through_id
     group by g.state

@@ -102,17 +102,22 @@ declare
     v_groups bigint[] := array[]::bigint[];
     v_taken  bigint[] := array[]::bigint[];
 begin
+    perform siding._commit_durably();
     select * into strict v_route from siding._routes where id = p_route;
     closure := siding._closure(v_route);
 
     if p_round = 1 and p_started_at is null then
         insert into siding._drains values (p_token, p_route, 0, clock_timestamp()) on conflict do nothing;
     end if;
-    select * into v_drain from siding._drains where token = p_token and round <= p_round for no key update;
+    select * into v_drain from siding._drains where token = p_token and round in (p_round - 1, p_round) for no key update;
     alive := found;
     if not alive then
         return;
     end if;
+    -- Once its lease has lapsed, a person may remove a marked message that the drain has yet to read. It would
+    -- never hand that claim in, so its outcomes are recorded and its claims end here.
+    alive := v_drain.round = 0 or v_drain.free_at > clock_timestamp();
+    p_last := p_last or not alive;
 
     if v_drain.round < p_round then
         if cardinality(p_groups) > 0 then
@@ -131,7 +136,7 @@ begin
             p_room_bytes, p_message_bytes, p_started_at, p_through_id, p_include_blocked) end;
     end if;
     taken := cardinality(v_taken);
-    marked := cardinality(v_drain.marked_ids);
+    marked := case when p_last then 0 else cardinality(v_drain.marked_ids) end;
 
     if p_last then
         delete from siding._drains where token = p_token;
@@ -157,7 +162,9 @@ begin
     return query
     select m.group_id, m.id, g.key, m.identity, m.topic, m.partition, m."offset", m.timestamp_ms, m.key, m.headers,
            m.body, m.tries, case when m.failed_at > s.released_at then m.attempts else 0 end,
-           siding._in_ms(clock_timestamp() - m.failed_at), coalesce(a.last_delivered_at > m.failed_at, false)
+           siding._in_ms(clock_timestamp() - m.failed_at),
+           -- A report dates a delivery too late, by the time that it took to arrive.
+           coalesce(a.last_delivered_at > m.failed_at + interval '1 second', false)
     from siding._drains d
     join siding._route_activity a using (route_id),
          unnest(d.marked_ids) with ordinality marked (id, place),

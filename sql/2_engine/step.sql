@@ -1,7 +1,8 @@
 -- Appends messages to their groups, in the order given, and creates the groups that are not parked.
 -- Returns in how many milliseconds the first of the new groups is due.
 create or replace function siding._park(
-    p_route siding._routes, p_applied integer[], p_lent_until timestamptz, p_group_keys bytea[],
+    p_route siding._routes, p_token bigint, p_step bigint, p_applied integer[], p_lent_until timestamptz,
+    p_group_keys bytea[],
     p_groups integer[], p_streams integer[], p_identities uuid[], p_topics bytea[], p_partitions integer[],
     p_offsets bigint[], p_timestamps bigint[], p_keys bytea[], p_headers bytea[], p_bodies bytea[],
     p_failures jsonb[], p_lent boolean[])
@@ -57,11 +58,12 @@ begin
     ), appended as (
         insert into siding._messages
             (group_id, position, received_at, identity, topic, partition, "offset", timestamp_ms, key, headers, body,
-             verdict, failed_at, retry_at, tries, attempts, last_error, last_response, lent_until)
+             verdict, failed_at, retry_at, tries, attempts, last_error, last_response, lent_until, lent_token, lent_step)
         select t.id, t.position_before + row_number() over (partition by i.lane order by i.place), t.last_received_at,
                i.identity, i.topic, i.partition, i."offset", i.timestamp_ms, i.key, i.headers, i.body,
                f.verdict, case when f.verdict is not null then v_now end, v_now + siding._ms(f.retry_ms),
-               coalesce(f.tries, 0), coalesce(f.attempts, 0), f.error, f.response, case when i.lent then p_lent_until end
+               coalesce(f.tries, 0), coalesce(f.attempts, 0), f.error, f.response, case when i.lent then p_lent_until end,
+               case when i.lent then p_token end, case when i.lent then p_step end
         from incoming i
         join targets t using (lane), jsonb_populate_record(null::siding._failure, i.failure) f
         order by i.place
@@ -111,6 +113,7 @@ declare
     v_applied  integer[] := array[]::integer[];
     v_place    integer;
 begin
+    perform siding._commit_durably();
     select * into strict v_route from siding._routes where id = p_route;
 
     for v_place in select n.place from unnest(p_stream_names) with ordinality n (name, place) order by n.name collate "C" loop
@@ -134,11 +137,11 @@ begin
     statuses := array_to_string(v_statuses, '');
 
     if cardinality(p_loan_identities) > 0 then
-        perform siding._return_loans(p_loan_identities, p_loan_failures);
+        perform siding._return_loans(p_token, p_step, p_loan_identities, p_loan_failures);
     end if;
     if cardinality(p_groups) > 0 then
         next_due_ms := siding._park(
-            v_route, v_applied, v_free_at, p_group_keys, p_groups, p_streams, p_identities, p_topics,
+            v_route, p_token, p_step, v_applied, v_free_at, p_group_keys, p_groups, p_streams, p_identities, p_topics,
             p_partitions, p_offsets, p_timestamps, p_keys, p_headers, p_bodies, p_failures, p_lent);
     end if;
     if cardinality(p_look_ups) > 0 then

@@ -13,7 +13,7 @@ begin
     loop
         execute format('alter function %s set enable_seqscan = off set enable_bitmapscan = off
                         set enable_hashjoin = off set enable_mergejoin = off set jit = off
-                        set plan_cache_mode = force_generic_plan', v_function);
+                        set plan_cache_mode = force_generic_plan set lock_timeout = 5000', v_function);
     end loop;
 
     -- This one joins its own arguments, and reads no table but through ON CONFLICT.

@@ -1,0 +1,207 @@
+#include "batch/chores.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/system.h"
+#include "store/chore_store.h"
+
+#include <inttypes.h>
+
+enum {
+    REPORT_EVERY_MS = 1000,
+    REPORT_VALID_MS = 10000,
+    SCAN_EVERY_MS = 1000,
+    /* A census or an expiry reads every group. It rests this many times as long as it took. */
+    SCAN_REST_FACTOR = 20,
+    EXPIRE_MESSAGES_MAX = 1000,
+};
+
+enum route_state {
+    STATE_RUNNING,
+    STATE_PAUSED,
+    STATE_MAINTENANCE,
+    STATE_OUTAGE,
+    STATE_FULL
+};
+
+static const struct {
+    const char *reported; /* the view finds a pause for itself */
+    enum log_level level;
+    const char *event;
+    const char *message;
+} STATES[] = {
+    [STATE_RUNNING] = {"running", LOG_LEVEL_INFO, "route_running", "deliveries and intake have resumed"},
+    [STATE_PAUSED] = {"running", LOG_LEVEL_INFO, "route_paused", "paused until siding.resume()"},
+    [STATE_MAINTENANCE] = {"maintenance", LOG_LEVEL_INFO, "route_maintenance",
+                           "paused for its maintenance window"},
+    [STATE_OUTAGE] = {"outage", LOG_LEVEL_WARNING, "route_outage",
+                      "the target seems to be away; intake is paused while it is probed"},
+    [STATE_FULL] = {"full", LOG_LEVEL_WARNING, "route_full",
+                    "the error table is at its limit; intake is paused until there is room"},
+};
+
+struct chores {
+    struct chore_store *store;
+    struct gate *gate;
+    const struct log *log;
+    bool resident;
+    bool busy;
+    int64_t started_ms; /* of the chore under way */
+    bool stopping;
+    bool last_report_made;
+
+    enum route_state state;
+    int64_t lag;
+    char *error;
+    int64_t next_report_ms;
+
+    int64_t next_census_ms;
+    int64_t parked_messages_before; /* the gate's counts when the census was asked for */
+    int64_t parked_bytes_before;
+    int64_t next_expiry_ms;
+};
+
+struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate, bool resident,
+                          const struct log *log)
+{
+    const struct limits *limits = &gate->policy->limits;
+    struct chores *chores = NEW(struct chores);
+    chores->store = chore_store_new(link, route_id, chores);
+    chores->gate = gate;
+    chores->log = log;
+    chores->resident = resident;
+    chores->lag = -1;
+    chores->next_census_ms =
+        resident && (limits->parked_messages > 0 || limits->parked_bytes > 0) ? 0 : NEVER_MS;
+    chores->next_expiry_ms = resident && limits->parked_age_ms > 0 ? 0 : NEVER_MS;
+    return chores;
+}
+
+void chores_free(struct chores *chores)
+{
+    if (chores == NULL)
+        return;
+    chore_store_free(chores->store);
+    free(chores->error);
+    free(chores);
+}
+
+void chores_note_error(struct chores *chores, char *error)
+{
+    if (error == NULL)
+        return;
+    free(chores->error);
+    chores->error = error;
+}
+
+void chores_note_lag(struct chores *chores, int64_t lag)
+{
+    chores->lag = lag;
+}
+
+static enum route_state current_state(const struct gate *gate)
+{
+    if (gate->closure != CLOSURE_NONE)
+        return gate->closure == CLOSURE_PAUSED ? STATE_PAUSED : STATE_MAINTENANCE;
+    if (gate->breaker.open)
+        return STATE_OUTAGE;
+    return gate_is_full(gate, 0, 0) ? STATE_FULL : STATE_RUNNING;
+}
+
+static void notice_state(struct chores *chores)
+{
+    enum route_state state = current_state(chores->gate);
+    if (state == chores->state)
+        return;
+    chores->state = state;
+    chores->next_report_ms = 0;
+    log_write(chores->log, STATES[state].level, STATES[state].event, "%s", STATES[state].message);
+}
+
+static int64_t after_scan_ms(const struct chores *chores)
+{
+    int64_t now_ms = system_now_ms();
+    return now_ms + max_i64(SCAN_EVERY_MS, min_i64((now_ms - chores->started_ms) * SCAN_REST_FACTOR, 30000));
+}
+
+static void on_reported(void *context, struct chore_result result)
+{
+    (void)result;
+    struct chores *chores = context;
+    chores->busy = false;
+}
+
+static void on_counted(void *context, struct chore_result result)
+{
+    struct chores *chores = context;
+    struct gate *gate = chores->gate;
+    chores->busy = false;
+    chores->next_census_ms = result.succeeded ? after_scan_ms(chores) : system_now_ms() + SCAN_EVERY_MS;
+    /* What was parked meanwhile may be counted twice, until the next census. */
+    if (result.succeeded)
+        gate_set_census(gate, result.messages + gate->parked_messages - chores->parked_messages_before,
+                        result.bytes + gate->parked_bytes - chores->parked_bytes_before);
+}
+
+static void on_expired(void *context, struct chore_result result)
+{
+    struct chores *chores = context;
+    chores->busy = false;
+    chores->next_expiry_ms = result.messages == EXPIRE_MESSAGES_MAX ? system_now_ms() : after_scan_ms(chores);
+    if (result.messages > 0)
+        log_warning(chores->log, "messages_expired",
+                    "%" PRId64
+                    " messages older than limits.parked_age were moved to the history, undelivered",
+                    result.messages);
+}
+
+static void report(struct chores *chores)
+{
+    const struct gate *gate = chores->gate;
+    struct report report = {
+        .state = chores->resident && !chores->stopping ? STATES[chores->state].reported : NULL,
+        .lag = chores->lag,
+        .valid_ms = REPORT_VALID_MS,
+        .delivered_ago_ms =
+            gate->delivered_start_ms == INT64_MIN ? -1 : gate->now_ms - gate->delivered_start_ms,
+        .error = chores->error,
+    };
+    chore_store_report(chores->store, &report, on_reported);
+    free(chores->error);
+    chores->error = NULL;
+    chores->last_report_made = chores->stopping;
+    chores->next_report_ms = gate->now_ms + REPORT_EVERY_MS;
+}
+
+int64_t chores_turn(struct chores *chores)
+{
+    const struct gate *gate = chores->gate;
+    notice_state(chores);
+    if (chores->busy || chores->last_report_made)
+        return NEVER_MS;
+    if (chores->stopping || gate->now_ms >= chores->next_report_ms) {
+        report(chores);
+    } else if (gate->now_ms >= chores->next_census_ms) {
+        chores->parked_messages_before = gate->parked_messages;
+        chores->parked_bytes_before = gate->parked_bytes;
+        chore_store_census(chores->store, on_counted);
+    } else if (gate->now_ms >= chores->next_expiry_ms) {
+        chore_store_expire(chores->store, gate->policy->limits.parked_age_ms, EXPIRE_MESSAGES_MAX,
+                           on_expired);
+    } else {
+        return min_i64(chores->next_report_ms, min_i64(chores->next_census_ms, chores->next_expiry_ms));
+    }
+    chores->busy = true;
+    chores->started_ms = gate->now_ms;
+    return NEVER_MS;
+}
+
+void chores_stop(struct chores *chores)
+{
+    chores->stopping = true;
+}
+
+bool chores_have_stopped(const struct chores *chores)
+{
+    return chores->last_report_made && !chores->busy;
+}

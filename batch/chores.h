@@ -1,0 +1,25 @@
+/* A route's periodic work: reporting its state to the views, counting the table against `limits`, and expiry.
+ */
+#pragma once
+
+#include "core/gate.h"
+#include "store/link.h"
+
+struct chores;
+
+/* A `resident` process is `siding run`. Any other only reports what it has delivered.
+ * Borrows its arguments; free the link first. */
+struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate, bool resident,
+                          const struct log *log);
+void chores_free(struct chores *chores);
+
+/* For the next report. Takes the error, which may be NULL. */
+void chores_note_error(struct chores *chores, char *error);
+void chores_note_lag(struct chores *chores, int64_t lag);
+
+/* Call after every event of the loop. Returns when to call again at the latest. */
+int64_t chores_turn(struct chores *chores);
+
+/* Makes one last report, which says that the process is gone. */
+void chores_stop(struct chores *chores);
+bool chores_have_stopped(const struct chores *chores);

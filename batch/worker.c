@@ -1,0 +1,58 @@
+#include "batch/worker.h"
+
+#include "base/numbers.h"
+#include "base/system.h"
+
+void worker_init(struct worker *worker, struct event_base *base, const struct settings *settings,
+                 const struct route_settings *route, int32_t route_id, const struct plan_request *request)
+{
+    bool resident = request == NULL;
+    *worker = (struct worker){
+        .log = settings->log, .patience_ms = settings->database.timeout_ms, .give_up_ms = NEVER_MS};
+    worker->log.route = route->name;
+    /* A run that tries each group once needs no breaker, and a few poison groups must not cut it short. */
+    gate_init(&worker->gate, &route->policy, resident, system_now_ms());
+    worker->link = link_new(base, &settings->database, &worker->log);
+    worker->job = drain_job_new(worker->link, route_id, &worker->gate, request);
+    worker->chores = chores_new(worker->link, route_id, &worker->gate, resident, &worker->log);
+    struct dispatcher dispatcher = {.gate = &worker->gate, .drain = drain_job_drain(worker->job)};
+    sender_init(&worker->sender, base, route, dispatcher, &worker->log);
+}
+
+void worker_deinit(struct worker *worker)
+{
+    sender_deinit(&worker->sender);
+    link_free(worker->link);
+    chores_free(worker->chores);
+    drain_job_free(worker->job);
+}
+
+int64_t worker_turn(struct worker *worker)
+{
+    sender_turn(&worker->sender);
+    int64_t wake_ms = min_i64(drain_job_turn(worker->job), gate_next_wake_ms(&worker->gate));
+
+    chores_note_error(worker->chores, worker->sender.new_error);
+    worker->sender.new_error = NULL;
+    if (drain_has_stopped(drain_job_drain(worker->job)) && worker->gate.in_flight == 0)
+        chores_stop(worker->chores);
+    if (worker->stopping && worker->gate.in_flight == 0 && worker->give_up_ms == NEVER_MS)
+        worker->give_up_ms = worker->gate.now_ms + worker->patience_ms;
+    return min_i64(min_i64(wake_ms, chores_turn(worker->chores)), worker->give_up_ms);
+}
+
+void worker_stop(struct worker *worker)
+{
+    worker->stopping = true;
+    drain_stop(drain_job_drain(worker->job));
+}
+
+bool worker_has_stopped(const struct worker *worker)
+{
+    return chores_have_stopped(worker->chores);
+}
+
+bool worker_has_given_up(const struct worker *worker)
+{
+    return worker->gate.now_ms >= worker->give_up_ms;
+}

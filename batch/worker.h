@@ -1,0 +1,34 @@
+/* What `siding run` and `siding drain` have in common for one route: a gate, a target, a drain and the
+ * chores, on one event loop and one connection. */
+#pragma once
+
+#include "batch/chores.h"
+#include "batch/drain_job.h"
+#include "target/sender.h"
+
+struct worker {
+    struct log log;
+    struct gate gate;
+    struct link *link;
+    struct drain_job *job;
+    struct chores *chores;
+    struct sender sender;
+    int64_t patience_ms; /* with the database, once stopping */
+    int64_t give_up_ms;
+    bool stopping;
+};
+
+/* With a `request` it drains once, and with NULL continuously. Borrows its arguments, and must not be moved.
+ */
+void worker_init(struct worker *worker, struct event_base *base, const struct settings *settings,
+                 const struct route_settings *route, int32_t route_id, const struct plan_request *request);
+void worker_deinit(struct worker *worker);
+
+/* Call after every event of the loop. Returns when to call again at the latest. */
+int64_t worker_turn(struct worker *worker);
+
+/* Starts no more parked messages. Requests under way finish and are recorded. */
+void worker_stop(struct worker *worker);
+bool worker_has_stopped(const struct worker *worker);
+/* Whether it has been stopping, with no request open, for longer than the database's timeout. */
+bool worker_has_given_up(const struct worker *worker);

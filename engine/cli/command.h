@@ -1,0 +1,74 @@
+/* What a command is, and what it is given. */
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "settings/settings.h"
+#include "store/session.h"
+
+enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2,
+    EXIT_STILL_PARKED = 3,
+};
+
+/* options.c has each one's name and help. */
+enum option_id {
+    OPTION_ROUTE,
+    OPTION_GROUP,
+    OPTION_CONNECT,
+    OPTION_MIGRATE,
+    OPTION_INCLUDE_BLOCKED,
+    OPTION_CONCURRENCY,
+    OPTION_MAX_TIME,
+    OPTION_DRY_RUN,
+    OPTION_JSON,
+    OPTION_CONFIG,
+    OPTION_HELP,
+    OPTION_COUNT,
+};
+
+#define TAKES(option) (1U << (option))
+
+struct invocation {
+    const struct command *command;
+    const char *options[OPTION_COUNT];  /* NULL if not given; empty for a flag */
+    ARRAY_OF(const char *) route_names; /* every --route */
+    char **operands;
+    size_t operand_count;
+    const char *config_path;
+    struct settings *settings;
+    enum exit_status status; /* a command that succeeds may change it */
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* as the help shows them; NULL for none */
+    size_t operands_min;
+    size_t operands_max;
+    unsigned options; /* besides --config and --help */
+    const char *summary;
+    bool (*run)(struct invocation *invocation, struct error *error);
+};
+
+extern const struct command CHECK_COMMAND;
+extern const struct command MIGRATE_COMMAND;
+extern const struct command RUN_COMMAND;
+extern const struct command DRAIN_COMMAND;
+extern const struct command STATUS_COMMAND;
+
+static inline bool has_option(const struct invocation *invocation, enum option_id option)
+{
+    return invocation->options[option] != NULL;
+}
+
+/* Whether --route names it, or names none. */
+bool route_is_chosen(const struct invocation *invocation, const struct route_settings *route);
+
+/* Connects to a database whose schema this binary can use. The caller frees the session whatever happens. */
+MUST_CHECK bool open_database(const struct invocation *invocation, struct session **session,
+                              struct error *error);
+
+/* Marks the error as the command line's fault, and points to the help unless it has a hint. Returns false. */
+bool usage_error(const struct invocation *invocation, struct error *error);

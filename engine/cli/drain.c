@@ -1,0 +1,161 @@
+#include "base/numbers.h"
+#include "base/system.h"
+#include "batch/drain_run.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/signals.h"
+#include "settings/quantity.h"
+#include "store/reports.h"
+#include "store/schema.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum {
+    CONCURRENCY_MAX = 10000
+};
+
+static const char *const ENDINGS[] = {
+    [DRAIN_FINISHED] = "finished", [DRAIN_OUT_OF_TIME] = "out of time", [DRAIN_INTERRUPTED] = "interrupted",
+    [DRAIN_PAUSED] = "paused",     [DRAIN_MAINTENANCE] = "maintenance",
+};
+
+struct batch {
+    struct invocation *invocation;
+    struct event_base *base;
+    struct signals signals;
+    struct drain_run run;
+    int64_t concurrency; /* 0: each route's own */
+    struct rows report;
+};
+
+static bool read_options(struct batch *batch, struct error *error)
+{
+    const char *concurrency = batch->invocation->options[OPTION_CONCURRENCY];
+    const char *max_time = batch->invocation->options[OPTION_MAX_TIME];
+    if (concurrency != NULL && (!quantity_count(concurrency, &batch->concurrency, error) ||
+                                batch->concurrency < 1 || batch->concurrency > CONCURRENCY_MAX))
+        return error_set(error, "--concurrency: \"%s\" is not a whole number from 1 to %d", concurrency,
+                         CONCURRENCY_MAX);
+    int64_t max_time_ms = 0;
+    if (max_time != NULL && !quantity_duration(max_time, &max_time_ms, error))
+        return error_prefix(error, "--max-time %s", max_time);
+    int64_t now_ms = system_now_ms();
+    batch->run.deadline_ms = max_time == NULL ? NEVER_MS : now_ms + min_i64(max_time_ms, NEVER_MS - now_ms);
+    return true;
+}
+
+static void add_number(struct rows *report, int64_t number)
+{
+    rows_add_take(report, string_format("%" PRId64, number));
+}
+
+static void add_columns(struct rows *report, bool dry_run)
+{
+    rows_add_column(report, "route", COLUMN_TEXT);
+    if (dry_run) {
+        rows_add_column(report, "groups_to_take", COLUMN_NUMBER);
+        rows_add_column(report, "messages_to_send", COLUMN_NUMBER);
+    } else {
+        rows_add_column(report, "outcome", COLUMN_TEXT);
+        rows_add_column(report, "delivered", COLUMN_NUMBER);
+        rows_add_column(report, "failed", COLUMN_NUMBER);
+    }
+    rows_add_column(report, "remaining", COLUMN_NUMBER);
+    rows_add_column(report, "remaining_groups", COLUMN_TEXT);
+}
+
+static void add_remaining(struct batch *batch, const struct backlog *remaining)
+{
+    add_number(&batch->report, remaining->messages);
+    rows_add_take(&batch->report, string_copy(remaining->groups_by_state));
+    if (remaining->messages > 0 && !has_option(batch->invocation, OPTION_DRY_RUN))
+        batch->invocation->status = EXIT_STILL_PARKED;
+}
+
+static bool preview_route(struct batch *batch, const struct route_settings *route, struct error *error)
+{
+    struct session *session = NULL;
+    struct backlog taken;
+    struct backlog left;
+    bool ok = open_database(batch->invocation, &session, error) &&
+              report_backlog(session, route->name, &batch->run.request, INT64_MAX, &taken, &left, error);
+    session_free(session);
+    if (!ok)
+        return false;
+    rows_add_take(&batch->report, string_copy(route->name));
+    add_number(&batch->report, taken.groups);
+    add_number(&batch->report, taken.messages);
+    add_remaining(batch, &left);
+    return true;
+}
+
+static bool drain_route(struct batch *batch, const struct route_settings *configured, struct error *error)
+{
+    struct route_settings route = *configured;
+    if (batch->concurrency > 0)
+        route.policy.concurrency = (int32_t)batch->concurrency;
+
+    /* A session for each end, since none would last through a long run and a restart of the database. */
+    struct session *session = NULL;
+    int32_t route_id = 0;
+    bool ok = open_database(batch->invocation, &session, error) &&
+              schema_register(session, &route, &route_id, error);
+    session_free(session);
+    session = NULL;
+
+    struct drain_summary summary;
+    struct backlog remaining;
+    ok =
+        ok &&
+        drain_run(batch->base, batch->invocation->settings, &route, route_id, &batch->run, &summary, error) &&
+        open_database(batch->invocation, &session, error) &&
+        report_backlog(session, route.name, &batch->run.request, summary.through_id, NULL, &remaining, error);
+    session_free(session);
+    if (!ok)
+        return false;
+    rows_add_take(&batch->report, string_copy(route.name));
+    rows_add_take(&batch->report, string_copy(ENDINGS[summary.ending]));
+    add_number(&batch->report, summary.delivered);
+    add_number(&batch->report, summary.failed);
+    add_remaining(batch, &remaining);
+    return true;
+}
+
+static bool drain(struct invocation *invocation, struct error *error)
+{
+    const struct settings *settings = invocation->settings;
+    bool dry_run = has_option(invocation, OPTION_DRY_RUN);
+    struct batch batch = {.invocation = invocation};
+    batch.run = (struct drain_run){
+        .request = {invocation->options[OPTION_GROUP], has_option(invocation, OPTION_INCLUDE_BLOCKED)},
+        .interrupted = &batch.signals.stop_asked,
+        .shows_progress = isatty(STDERR_FILENO),
+    };
+    if (!read_options(&batch, error))
+        return usage_error(invocation, error);
+
+    batch.base = loop_new();
+    signals_init(&batch.signals, batch.base, &settings->log);
+    add_columns(&batch.report, dry_run);
+    bool ok = true;
+    for (size_t i = 0; ok && i < settings->route_count; i++) {
+        if (route_is_chosen(invocation, &settings->routes[i]))
+            ok = (dry_run ? preview_route : drain_route)(&batch, &settings->routes[i], error);
+    }
+    if (rows_count(&batch.report) > 0)
+        output_rows(&batch.report, has_option(invocation, OPTION_JSON));
+    rows_deinit(&batch.report);
+    signals_deinit(&batch.signals);
+    event_base_free(batch.base);
+    return ok;
+}
+
+const struct command DRAIN_COMMAND = {
+    .name = "drain",
+    .options = TAKES(OPTION_ROUTE) | TAKES(OPTION_GROUP) | TAKES(OPTION_INCLUDE_BLOCKED) |
+               TAKES(OPTION_CONCURRENCY) | TAKES(OPTION_MAX_TIME) | TAKES(OPTION_DRY_RUN) |
+               TAKES(OPTION_JSON),
+    .summary = "Deliver what is parked, oldest group first, and print a summary.",
+    .run = drain,
+};

@@ -1,0 +1,47 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "store/schema.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void print_applied(const struct rows *applied, bool dry_run)
+{
+    const char *verb = dry_run ? "would apply" : "applied";
+    for (size_t i = 0; i < rows_count(applied); i++) {
+        if (strncmp(rows_cell(applied, i, 0), "sql/", 4) != 0)
+            printf("%s %s\n", verb, rows_cell(applied, i, 0));
+    }
+    if (rows_count(applied) > 0)
+        printf("%s the views, functions and grants\n", verb);
+    if (!dry_run || rows_count(applied) == 0)
+        puts("schema siding is up to date");
+}
+
+static bool migrate(struct invocation *invocation, struct error *error)
+{
+    const struct settings *settings = invocation->settings;
+    bool dry_run = has_option(invocation, OPTION_DRY_RUN);
+    struct session *session = NULL;
+    struct rows applied = {0};
+    bool ok = session_open(&settings->database, &session, error) &&
+              schema_migrate(session, dry_run, &applied, error);
+    if (ok && has_option(invocation, OPTION_JSON))
+        output_rows(&applied, true);
+    else if (ok)
+        print_applied(&applied, dry_run);
+    for (size_t i = 0; ok && !dry_run && i < settings->route_count; i++) {
+        int32_t route_id = 0;
+        ok = schema_register(session, &settings->routes[i], &route_id, error);
+    }
+    rows_deinit(&applied);
+    session_free(session);
+    return ok;
+}
+
+const struct command MIGRATE_COMMAND = {
+    .name = "migrate",
+    .options = TAKES(OPTION_DRY_RUN) | TAKES(OPTION_JSON),
+    .summary = "Create or upgrade schema siding, and register the file's routes.",
+    .run = migrate,
+};

@@ -1,0 +1,144 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct command *const COMMANDS[] = {
+    &CHECK_COMMAND, &MIGRATE_COMMAND, &RUN_COMMAND, &DRAIN_COMMAND, &STATUS_COMMAND,
+};
+
+static const struct {
+    const char *name;
+    const char *value; /* NULL for a flag */
+    const char *help;
+} OPTIONS[OPTION_COUNT] = {
+    [OPTION_ROUTE] = {"route", "NAME", "only this route; may be repeated"},
+    [OPTION_GROUP] = {"group", "KEY", "only this group"},
+    [OPTION_CONNECT] = {"connect", NULL, "also try the database and the brokers"},
+    [OPTION_MIGRATE] = {"migrate", NULL, "create or upgrade the schema first"},
+    [OPTION_INCLUDE_BLOCKED] = {"include-blocked", NULL, "also give blocked groups one more try"},
+    [OPTION_CONCURRENCY] = {"concurrency", "N", "groups in flight; 1 is strictly serial"},
+    [OPTION_MAX_TIME] = {"max-time", "DURATION", "start nothing after this long, such as 30m"},
+    [OPTION_DRY_RUN] = {"dry-run", NULL, "say what would be done, and do nothing"},
+    [OPTION_JSON] = {"json", NULL, "print JSON"},
+    [OPTION_CONFIG] = {"config", "FILE", "the configuration (else $SIDING_CONFIG, else ./siding.yaml)"},
+    [OPTION_HELP] = {"help", NULL, "print this"},
+};
+
+/* getopt's values for long options, clear of those for letters. */
+enum {
+    FIRST_LONG = 256
+};
+
+static bool takes(const struct command *command, int option)
+{
+    return option == OPTION_CONFIG || option == OPTION_HELP || (command->options & TAKES(option)) != 0;
+}
+
+static void print_overview(void)
+{
+    printf("Siding delivers messages in order within each group, and parks a group whose message fails.\n\n"
+           "usage: siding COMMAND [OPTIONS]\n\n");
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        printf("  %-19s %s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+    printf("\nsiding COMMAND --help lists a command's options; siding --version prints the version.\n"
+           "Exit status: 0 done, 1 failed, 2 wrong usage or configuration, 3 (drain) messages are still "
+           "parked.\n");
+}
+
+void options_print_help(const struct command *command)
+{
+    if (command == NULL) {
+        print_overview();
+        return;
+    }
+    printf("usage: siding %s [OPTIONS]%s%s\n\n%s\n\n", command->name, command->operands == NULL ? "" : " ",
+           command->operands == NULL ? "" : command->operands, command->summary);
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        if (!takes(command, i))
+            continue;
+        int width = printf("  %s--%s %s", i == OPTION_CONFIG ? "-c, " : "    ", OPTIONS[i].name,
+                           OPTIONS[i].value == NULL ? "" : OPTIONS[i].value);
+        printf("%*s%s\n", 28 - width, "", OPTIONS[i].help);
+    }
+}
+
+static bool note_option(struct invocation *invocation, int found, const char *word, struct error *error)
+{
+    if (found == ':')
+        return error_set(error, "%s needs a value", word);
+    if (found == '?' && optopt > 0 &&
+        optopt < FIRST_LONG) // NOLINT(concurrency-mt-unsafe): no thread has started
+        return error_set(error, "unknown option -%c", optopt);
+    if (found == '?')
+        return error_set(error, "unknown option %s", word);
+    int option = found == 'c' ? OPTION_CONFIG : found - FIRST_LONG;
+    if (found == 'h')
+        option = OPTION_HELP;
+    if (option == OPTION_ROUTE)
+        *ARRAY_PUSH(invocation->route_names) = optarg;
+    else if (has_option(invocation, option) && OPTIONS[option].value != NULL)
+        return error_set(error, "--%s is given twice", OPTIONS[option].name);
+    invocation->options[option] = OPTIONS[option].value == NULL ? "" : optarg;
+    return true;
+}
+
+static bool read_options(int argc, char **argv, struct invocation *invocation, struct error *error)
+{
+    struct option known[OPTION_COUNT + 1] = {0};
+    for (int i = 0; i < OPTION_COUNT; i++)
+        known[i] =
+            (struct option){OPTIONS[i].name, OPTIONS[i].value == NULL ? no_argument : required_argument, NULL,
+                            FIRST_LONG + i};
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread has started
+    for (int found; (found = getopt_long(argc, argv, ":c:h", known, NULL)) != -1;) {
+        if (!note_option(invocation, found, argv[optind - 1], error))
+            return false;
+    }
+    invocation->operands = argv + optind;
+    invocation->operand_count = (size_t)(argc - optind);
+    return true;
+}
+
+/* `skip_group`, as SQL spells it, is `skip-group` too. */
+static bool is_name_of(const char *word, const struct command *command)
+{
+    size_t i = 0;
+    while (word[i] != '\0' && (word[i] == '_' ? '-' : word[i]) == command->name[i])
+        i++;
+    return word[i] == '\0' && command->name[i] == '\0';
+}
+
+static bool find_command(struct invocation *invocation, struct error *error)
+{
+    if (invocation->operand_count == 0)
+        return has_option(invocation, OPTION_HELP) || error_set(error, "no command given");
+    const char *word = *invocation->operands++;
+    invocation->operand_count--;
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        if (is_name_of(word, COMMANDS[i]))
+            invocation->command = COMMANDS[i];
+    }
+    return invocation->command != NULL || error_set(error, "unknown command \"%s\"", word);
+}
+
+static bool check_usage(const struct invocation *invocation, struct error *error)
+{
+    const struct command *command = invocation->command;
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        if (has_option(invocation, i) && !takes(command, i))
+            return error_set(error, "%s does not take --%s", command->name, OPTIONS[i].name);
+    }
+    if (invocation->operand_count > command->operands_max)
+        return error_set(error, "unexpected argument \"%s\"", invocation->operands[command->operands_max]);
+    return invocation->operand_count >= command->operands_min ||
+           error_set(error, "%s needs %s", command->name, command->operands);
+}
+
+bool options_read(int argc, char **argv, struct invocation *invocation, struct error *error)
+{
+    bool ok = read_options(argc, argv, invocation, error) && find_command(invocation, error) &&
+              (has_option(invocation, OPTION_HELP) || check_usage(invocation, error));
+    return ok || usage_error(invocation, error);
+}

@@ -1,0 +1,144 @@
+#include "cli/output.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <wchar.h>
+
+enum {
+    CELL_BYTES_MAX = 100
+};
+
+static void write_out(struct buffer *text)
+{
+    (void)fwrite(buffer_string(text), 1, text->size, stdout);
+    buffer_clear(text);
+}
+
+/* RFC 3339 wants a T before the time, and minutes in the offset. */
+static void append_json_time(struct buffer *out, const char *time)
+{
+    const char *space = strchr(time, ' ');
+    size_t size = strlen(time);
+    if (space == NULL || size < 3 || time[4] != '-') {
+        text_append_json(out, bytes_of_string(time)); /* the server has another DateStyle */
+        return;
+    }
+    buffer_append_format(out, "\"%.*sT%s%s\"", (int)(space - time), time, space + 1,
+                         time[size - 3] == ':' ? "" : ":00");
+}
+
+static void append_json_object(struct buffer *out, const struct rows *rows, size_t row)
+{
+    for (size_t column = 0; column < rows->columns.count; column++) {
+        const char *cell = rows_cell(rows, row, column);
+        buffer_append_string(out, column == 0 ? "{" : ", ");
+        text_append_json(out, bytes_of_string(rows->columns.items[column].name));
+        buffer_append_string(out, ": ");
+        if (cell != NULL && rows->columns.items[column].kind == COLUMN_TEXT)
+            text_append_json(out, bytes_of_string(cell));
+        else if (cell != NULL && rows->columns.items[column].kind == COLUMN_TIME)
+            append_json_time(out, cell);
+        else
+            buffer_append_string(out, cell == NULL ? "null" : cell);
+    }
+    buffer_append_byte(out, '}');
+}
+
+static void print_json(const struct rows *rows)
+{
+    struct buffer line = {0};
+    for (size_t row = 0; row < rows_count(rows); row++) {
+        buffer_append_string(&line, row == 0 ? "[\n  " : ",\n  ");
+        append_json_object(&line, rows, row);
+        write_out(&line);
+    }
+    (void)fputs(rows_count(rows) == 0 ? "[]\n" : "\n]\n", stdout);
+    buffer_deinit(&line);
+}
+
+static size_t width_of(struct bytes text)
+{
+    size_t width = 0;
+    mbstate_t state = {0};
+    for (struct reader rest = {.rest = text}; rest.rest.size > 0;) {
+        struct bytes character = reader_bytes(&rest, text_character_size(rest.rest));
+        wchar_t wide = 0;
+        bool known = mbrtowc(&wide, (const char *)character.data, character.size, &state) == character.size;
+        width += known && wcwidth(wide) >= 0 ? (size_t)wcwidth(wide) : 1;
+    }
+    return width;
+}
+
+/* Line 0 is the heading. */
+static void render_cell(struct buffer *out, const struct rows *rows, size_t line, size_t column)
+{
+    const char *cell = line == 0 ? rows->columns.items[column].name : rows_cell(rows, line - 1, column);
+    struct bytes whole = bytes_of_string(cell == NULL ? "-" : cell);
+    buffer_clear(out);
+    const char *fraction =
+        cell != NULL && rows->columns.items[column].kind == COLUMN_TIME ? strchr(cell, '.') : NULL;
+    if (fraction != NULL) {
+        buffer_append_format(out, "%.*s%s", (int)(fraction - cell), cell,
+                             fraction + strspn(fraction, ".0123456789"));
+        return;
+    }
+    text_append_line(out, text_prefix(whole, CELL_BYTES_MAX));
+    if (whole.size > CELL_BYTES_MAX)
+        buffer_append_string(out, "...");
+}
+
+static void print_table(const struct rows *rows)
+{
+    struct buffer cell = {0};
+    size_t *widths = memory_zeroed(rows->columns.count, sizeof *widths);
+    for (size_t line = 0; line <= rows_count(rows); line++) {
+        for (size_t column = 0; column < rows->columns.count; column++) {
+            render_cell(&cell, rows, line, column);
+            size_t width = width_of(buffer_bytes(&cell));
+            widths[column] = width > widths[column] ? width : widths[column];
+        }
+    }
+    for (size_t line = 0; line <= rows_count(rows); line++) {
+        for (size_t column = 0; column < rows->columns.count; column++) {
+            render_cell(&cell, rows, line, column);
+            int padding = (int)(widths[column] - width_of(buffer_bytes(&cell)));
+            bool right = rows->columns.items[column].kind == COLUMN_NUMBER;
+            bool last = column + 1 == rows->columns.count;
+            printf("%*s%s%*s%s", right ? padding : 0, "", buffer_string(&cell), right || last ? 0 : padding,
+                   "", last ? "\n" : "  ");
+        }
+    }
+    free(widths);
+    buffer_deinit(&cell);
+}
+
+void output_rows(const struct rows *rows, bool as_json)
+{
+    if (as_json)
+        print_json(rows);
+    else
+        print_table(rows);
+}
+
+static void print_labelled(const char *label, const char *text)
+{
+    struct buffer line = {0};
+    text_append_line(&line, bytes_of_string(text));
+    (void)fprintf(stderr, "%s: %s\n", label, buffer_string(&line));
+    buffer_deinit(&line);
+}
+
+void output_problem(const char *label, const struct error *problem)
+{
+    (void)fflush(stdout);
+    print_labelled(label, problem->message);
+    if (problem->hint[0] != '\0')
+        print_labelled("hint", problem->hint);
+}
+
+bool output_flush(struct error *error)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) || error_set(error, "cannot write to standard output");
+}

@@ -1,0 +1,131 @@
+#include "cli/route_thread.h"
+
+#include "base/bell.h"
+#include "base/numbers.h"
+#include "base/system.h"
+#include "batch/worker.h"
+#include "subscriber/subscriber.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+struct route_thread {
+    const struct settings *settings;
+    const struct route_settings *route;
+    int32_t route_id;
+    int main_bell;
+    int stop_bell;
+    pthread_t thread;
+    _Atomic enum route_phase phase;
+    bool stopped_cleanly;
+
+    struct worker worker;
+    struct subscriber *subscriber;
+};
+
+static void on_stop(evutil_socket_t bell, short what, void *context)
+{
+    (void)bell, (void)what;
+    struct route_thread *thread = context;
+    sequencer_stop(subscriber_sequencer(thread->subscriber));
+    worker_stop(&thread->worker);
+}
+
+/* Sends come first: they use the last step's answer, and the next step then covers only what is still
+ * waiting. */
+static int64_t turn(struct route_thread *thread)
+{
+    struct worker *worker = &thread->worker;
+    chores_note_error(worker->chores, subscriber_take_error(thread->subscriber));
+    chores_note_lag(worker->chores, subscriber_lag(thread->subscriber));
+    int64_t wake_ms = worker_turn(worker);
+    wake_ms = min_i64(wake_ms, subscriber_turn(thread->subscriber));
+    bool ready = subscriber_is_ready(thread->subscriber) && link_failing_since_ms(worker->link) == NEVER_MS;
+    atomic_store_explicit(&thread->phase, ready ? ROUTE_READY : ROUTE_STARTING, memory_order_relaxed);
+    return wake_ms;
+}
+
+static void work(struct route_thread *thread, struct event_base *base)
+{
+    struct worker *worker = &thread->worker;
+    const struct sequencer *sequencer = subscriber_sequencer(thread->subscriber);
+    for (;;) {
+        int64_t wake_ms = turn(thread);
+        if ((sequencer_has_stopped(sequencer) && worker_has_stopped(worker)) || worker_has_given_up(worker))
+            break;
+        loop_wait(base, wake_ms);
+    }
+    thread->stopped_cleanly =
+        sequencer_has_stopped(sequencer) && drain_has_stopped(drain_job_drain(worker->job));
+    if (!thread->stopped_cleanly)
+        log_error(&worker->log, "checkpoint_failed",
+                  "the database did not take the last checkpoint; nothing is lost, but a group's last "
+                  "message may be sent again");
+}
+
+static void reach(struct route_thread *thread, enum route_phase phase)
+{
+    atomic_store(&thread->phase, phase);
+    bell_ring(thread->main_bell);
+}
+
+static void *run(void *context)
+{
+    struct route_thread *thread = context;
+    struct worker *worker = &thread->worker;
+    struct event_base *base = loop_new();
+    worker_init(worker, base, thread->settings, thread->route, thread->route_id, NULL);
+    thread->subscriber = subscriber_new(base, &thread->settings->database, thread->route, thread->route_id,
+                                        &worker->gate, drain_job_drain(worker->job), &worker->log);
+    worker->sender.dispatcher.sequencer = subscriber_sequencer(thread->subscriber);
+    struct event *stop = event_new(base, thread->stop_bell, EV_READ, on_stop, thread);
+    event_add(stop, NULL);
+
+    work(thread, base);
+
+    reach(thread, ROUTE_LEAVING);
+    event_free(stop);
+    subscriber_free(thread->subscriber);
+    worker_deinit(worker);
+    event_base_free(base);
+    reach(thread, ROUTE_ENDED);
+    return NULL;
+}
+
+struct route_thread *route_thread_new(const struct settings *settings, const struct route_settings *route,
+                                      int32_t route_id, int bell)
+{
+    struct route_thread *thread = NEW(struct route_thread);
+    thread->settings = settings;
+    thread->route = route;
+    thread->route_id = route_id;
+    thread->main_bell = bell;
+    thread->stop_bell = bell_open();
+    atomic_init(&thread->phase, ROUTE_STARTING);
+    int status = pthread_create(&thread->thread, NULL, run, thread);
+    REQUIRE(status == 0);
+    return thread;
+}
+
+void route_thread_free(struct route_thread *thread)
+{
+    pthread_join(thread->thread, NULL);
+    close(thread->stop_bell);
+    free(thread);
+}
+
+void route_thread_stop(struct route_thread *thread)
+{
+    bell_ring(thread->stop_bell);
+}
+
+enum route_phase route_thread_phase(struct route_thread *thread)
+{
+    return atomic_load(&thread->phase);
+}
+
+bool route_thread_stopped_cleanly(const struct route_thread *thread)
+{
+    return thread->stopped_cleanly;
+}

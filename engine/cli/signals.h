@@ -1,0 +1,19 @@
+/* SIGTERM and SIGINT, as an event of a loop. The first asks for a clean stop; a second ends the process at
+ * once. */
+#pragma once
+
+#include "base/log.h"
+#include "base/loop.h"
+
+struct signals {
+    struct event *event;
+    const struct log *log;
+    bool stop_asked;
+};
+
+/* Call before any thread starts, so that all of them leave the signals to this. It must not be moved. */
+void signals_init(struct signals *signals, struct event_base *base, const struct log *log);
+void signals_deinit(struct signals *signals);
+
+/* Until signals_init, a signal ends the process with status 0: nothing is under way yet. */
+void signals_exit_at_once(void);

@@ -1,0 +1,41 @@
+/* A source as its adapter sees it, from the source's own thread. */
+#pragma once
+
+#include "source/source.h"
+
+struct source_adapter {
+    /* The thread's whole life: returns once source_receive has said to stop. */
+    void (*run)(struct source *source, const struct route_settings *route, const struct log *log);
+    bool (*check)(const struct route_settings *route, struct error *warning, struct error *error);
+};
+
+extern const struct source_adapter KAFKA_SOURCE;
+extern const struct source_adapter RABBITMQ_SOURCE;
+
+struct instructions {
+    ARRAY_OF(struct order) orders; /* the adapter frees each one's acks */
+    bool intake_open;
+    bool has_room; /* for more deliveries */
+    bool stop;
+};
+
+/* Replaces `instructions`, which starts zeroed, with what has come since. */
+void source_receive(struct source *source, struct instructions *instructions);
+/* Waits until there are new instructions, or `descriptor` (unless -1) is readable, or the time is up. */
+void source_wait(struct source *source, int descriptor, int64_t timeout_ms);
+
+/* Returns the stream's id. */
+uint64_t source_offer(struct source *source, const char *name);
+/* Takes the event's text. */
+void source_post(struct source *source, struct source_event event);
+/* Takes the messages, and empties the list. */
+void source_deliver(struct source *source, struct deliveries *deliveries);
+void source_set_lag(struct source *source, int64_t lag);
+/* Logs and reports a problem, unless one was just reported. */
+void source_trouble(struct source *source, const char *format, ...) PRINTF_LIKE(2);
+
+/* How much an adapter gathers before it delivers, and how much may wait in the mailbox. */
+enum {
+    SOURCE_BATCH_MESSAGES = 256,
+    SOURCE_BATCH_BYTES = 256 * 1024
+};

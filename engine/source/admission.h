@@ -1,0 +1,18 @@
+/* Turns what an adapter has read into a message: gives it its group and its identity, or a reason to be
+ * blocked. */
+#pragma once
+
+#include "settings/settings.h"
+
+/* One thread's. Zeroed but for `route`. */
+struct admission {
+    const struct route_settings *route;
+    struct buffer group;
+    struct buffer refusal;
+};
+
+void admission_deinit(struct admission *admission);
+
+/* `id` is what the producer called the message. One with neither an id nor an offset gets a random identity:
+ * it could not be told from an equal message, which a target would then drop as a repeat. */
+struct message *admit(struct admission *admission, struct message draft, struct bytes id);

@@ -1,0 +1,274 @@
+/* The Kafka source's thread: a member of the consumer group that fetches only what it holds the lease for. */
+#include "base/bell.h"
+#include "base/system.h"
+#include "message/headers.h"
+#include "source/admission.h"
+#include "source/kafka/client.h"
+#include "source/kafka/partitions.h"
+
+#include <syslog.h>
+#include <unistd.h>
+
+enum {
+    TICK_MS = 250,
+    COMMIT_EVERY_MS = 500,
+    RECREATE_AFTER_MS = 1000
+};
+
+struct consumer {
+    struct source *source;
+    const struct route_settings *route;
+    const struct log *log;
+    struct instructions instructions;
+    int bell; /* librdkafka rings it */
+    rd_kafka_queue_t *group_queue;
+    struct partitions partitions;
+    int64_t next_commit_ms;
+    int64_t next_start_ms;
+    bool fatal;
+
+    struct admission admission;
+    struct buffer headers;
+    struct deliveries batch;
+    size_t batch_bytes;
+};
+
+static void trouble(struct consumer *consumer, const char *reason)
+{
+    source_trouble(consumer->source, "Kafka at %s: %s", consumer->route->source.kafka.brokers, reason);
+}
+
+/* On any of librdkafka's threads. Its errors also reach on_error, so only its warnings are news. */
+static void on_log(const rd_kafka_t *client, int level, const char *facility, const char *message)
+{
+    const struct consumer *consumer = rd_kafka_opaque(client);
+    log_write(consumer->log, level == LOG_WARNING ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG, "kafka", "%s: %s",
+              facility, message);
+}
+
+static void on_error(rd_kafka_t *client, int code, const char *reason, void *context)
+{
+    (void)client;
+    struct consumer *consumer = context;
+    consumer->fatal |= code == RD_KAFKA_RESP_ERR__FATAL;
+    if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
+        trouble(consumer, reason);
+}
+
+static void on_rebalance(rd_kafka_t *client, rd_kafka_resp_err_t code,
+                         rd_kafka_topic_partition_list_t *assigned, void *context)
+{
+    struct consumer *consumer = context;
+    if (code != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
+        partitions_revoke(&consumer->partitions);
+        rd_kafka_assign(client, NULL);
+        return;
+    }
+    partitions_assign(&consumer->partitions, assigned);
+    rd_kafka_topic_partition_list_t *none = rd_kafka_topic_partition_list_new(0);
+    rd_kafka_assign(client, none);
+    rd_kafka_topic_partition_list_destroy(none);
+}
+
+static void on_commit(rd_kafka_t *client, rd_kafka_resp_err_t code, rd_kafka_topic_partition_list_t *offsets,
+                      void *context)
+{
+    (void)client;
+    struct consumer *consumer = context;
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR && offsets != NULL)
+        partitions_committed(&consumer->partitions, offsets);
+}
+
+static struct bytes read_headers(struct consumer *consumer, const rd_kafka_message_t *record)
+{
+    buffer_clear(&consumer->headers);
+    rd_kafka_headers_t *headers = NULL;
+    size_t count = rd_kafka_message_headers(record, &headers) == RD_KAFKA_RESP_ERR_NO_ERROR
+                       ? rd_kafka_header_cnt(headers)
+                       : 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = NULL;
+        const void *value = NULL;
+        size_t size = 0;
+        rd_kafka_header_get_all(headers, i, &name, &value, &size);
+        headers_append(&consumer->headers,
+                       (struct header){HEADER_KIND_HEADER, 0, bytes_of_string(name), {value, size}});
+    }
+    return buffer_bytes(&consumer->headers);
+}
+
+static struct message *read_message(struct consumer *consumer, const struct partition *partition,
+                                    const rd_kafka_message_t *record)
+{
+    struct message draft = {
+        .key = {record->key, record->key_len},
+        .body = {record->payload, record->len},
+        .headers = read_headers(consumer, record),
+        .topic = bytes_of_string(partition->topic),
+        .partition = record->partition,
+        .offset = record->offset,
+        .timestamp_ms = rd_kafka_message_timestamp(record, NULL),
+    };
+    return admit(&consumer->admission, draft, BYTES_ABSENT);
+}
+
+static void take_record(struct consumer *consumer, const rd_kafka_message_t *record)
+{
+    bool is_end = record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+    if (record->err != RD_KAFKA_RESP_ERR_NO_ERROR && !is_end) {
+        consumer->fatal |= record->err == RD_KAFKA_RESP_ERR__FATAL;
+        trouble(consumer, rd_kafka_message_errstr(record));
+        return;
+    }
+    struct partition *partition =
+        partitions_find(&consumer->partitions, rd_kafka_topic_name(record->rkt), record->partition);
+    if (partition == NULL || partition->state != PARTITION_READING)
+        return;
+    struct delivery delivery = {.stream_id = partition->stream_id, .end_offset = record->offset};
+    if (!is_end) {
+        delivery.message = read_message(consumer, partition, record);
+        consumer->batch_bytes += message_size(delivery.message);
+    }
+    partition->next_offset = is_end ? record->offset : record->offset + 1;
+    *ARRAY_PUSH(consumer->batch) = delivery;
+}
+
+/* Returns whether records may be left. */
+static bool fetch(struct consumer *consumer)
+{
+    while (consumer->batch.count < SOURCE_BATCH_MESSAGES && consumer->batch_bytes < SOURCE_BATCH_BYTES) {
+        rd_kafka_message_t *record = rd_kafka_consume_queue(consumer->partitions.records, 0);
+        if (record == NULL)
+            return false;
+        take_record(consumer, record);
+        rd_kafka_message_destroy(record);
+    }
+    return true;
+}
+
+static void serve_group(struct consumer *consumer)
+{
+    /* A poll that only ran a callback returns nothing, though more may be waiting. */
+    do {
+        rd_kafka_message_t *record = rd_kafka_consumer_poll(consumer->partitions.client, 0);
+        if (record != NULL) {
+            take_record(consumer, record);
+            rd_kafka_message_destroy(record);
+        }
+    } while (rd_kafka_queue_length(consumer->group_queue) > 0);
+}
+
+static void obey(struct consumer *consumer)
+{
+    source_receive(consumer->source, &consumer->instructions);
+    for (size_t i = 0; i < consumer->instructions.orders.count; i++)
+        partitions_obey(&consumer->partitions, &consumer->instructions.orders.items[i]);
+}
+
+static void keep_house(struct consumer *consumer)
+{
+    struct error error;
+    int64_t now_ms = system_now_ms();
+    if (now_ms >= consumer->next_start_ms && !partitions_start(&consumer->partitions, &error)) {
+        trouble(consumer, error.message);
+        consumer->next_start_ms = system_now_ms() + TICK_MS;
+    }
+    if (now_ms >= consumer->next_commit_ms) {
+        partitions_commit(&consumer->partitions);
+        source_set_lag(consumer->source, partitions_lag(&consumer->partitions));
+        consumer->next_commit_ms = now_ms + COMMIT_EVERY_MS;
+    }
+}
+
+static void consume(struct consumer *consumer)
+{
+    for (obey(consumer); !consumer->instructions.stop && !consumer->fatal; obey(consumer)) {
+        bell_silence(consumer->bell);
+        serve_group(consumer);
+        keep_house(consumer);
+        bool more = consumer->instructions.has_room && fetch(consumer);
+        source_deliver(consumer->source, &consumer->batch);
+        consumer->batch_bytes = 0;
+        if (!more)
+            source_wait(consumer->source, consumer->bell, TICK_MS);
+    }
+}
+
+static void ring_on_news(struct consumer *consumer, rd_kafka_queue_t *queue)
+{
+    const uint64_t ring = 1;
+    rd_kafka_queue_io_event_enable(queue, consumer->bell, &ring, sizeof ring);
+}
+
+static bool join(struct consumer *consumer, struct error *error)
+{
+    rd_kafka_conf_t *configuration = kafka_configure(consumer->route);
+    rd_kafka_conf_set_opaque(configuration, consumer);
+    rd_kafka_conf_set_log_cb(configuration, on_log);
+    rd_kafka_conf_set_error_cb(configuration, on_error);
+    rd_kafka_conf_set_rebalance_cb(configuration, on_rebalance);
+    rd_kafka_conf_set_offset_commit_cb(configuration, on_commit);
+    if (!kafka_client_new(configuration, &consumer->partitions.client, error))
+        return false;
+    rd_kafka_t *client = consumer->partitions.client;
+    rd_kafka_poll_set_consumer(client);
+    consumer->group_queue = rd_kafka_queue_get_consumer(client);
+    consumer->partitions.records = rd_kafka_queue_new(client);
+    ring_on_news(consumer, consumer->group_queue);
+    ring_on_news(consumer, consumer->partitions.records);
+
+    const struct names *topics = &consumer->route->source.kafka.topics;
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)topics->count);
+    for (size_t i = 0; i < topics->count; i++)
+        rd_kafka_topic_partition_list_add(list, topics->items[i], RD_KAFKA_PARTITION_UA);
+    rd_kafka_resp_err_t code = rd_kafka_subscribe(client, list);
+    rd_kafka_topic_partition_list_destroy(list);
+    return code == RD_KAFKA_RESP_ERR_NO_ERROR || error_set(error, "%s", rd_kafka_err2str(code));
+}
+
+static void leave(struct consumer *consumer)
+{
+    rd_kafka_t *client = consumer->partitions.client;
+    if (client == NULL)
+        return;
+    /* Closing waits for the commits that are under way. */
+    partitions_commit(&consumer->partitions);
+    rd_kafka_consumer_close(client);
+    partitions_revoke(&consumer->partitions);
+    rd_kafka_queue_destroy(consumer->partitions.records);
+    rd_kafka_queue_destroy(consumer->group_queue);
+    rd_kafka_destroy(client);
+    consumer->partitions.client = NULL;
+    consumer->fatal = false;
+}
+
+static void run(struct source *source, const struct route_settings *route, const struct log *log)
+{
+    struct consumer consumer = {
+        .source = source,
+        .route = route,
+        .log = log,
+        .bell = bell_open(),
+        .partitions = {.source = source, .consumer_group = route->source.kafka.consumer_group},
+        .admission = {.route = route},
+    };
+    while (!consumer.instructions.stop) {
+        struct error error;
+        if (join(&consumer, &error))
+            consume(&consumer);
+        else
+            trouble(&consumer, error.message);
+        leave(&consumer);
+        if (!consumer.instructions.stop) {
+            source_wait(source, -1, RECREATE_AFTER_MS);
+            obey(&consumer);
+        }
+    }
+    close(consumer.bell);
+    admission_deinit(&consumer.admission);
+    buffer_deinit(&consumer.headers);
+    free(consumer.batch.items);
+    free(consumer.instructions.orders.items);
+}
+
+const struct source_adapter KAFKA_SOURCE = {run, kafka_check};

@@ -1,0 +1,24 @@
+/* Puts a delivery together from its frames: basic.deliver, the header, and the pieces of the body. */
+#pragma once
+
+#include "core/sequencer.h"
+#include "source/admission.h"
+#include "source/rabbitmq/connection.h"
+
+/* One channel's. Starts zeroed. It copies what it is given, so the library may reuse its buffers. */
+struct assembly {
+    uint64_t tag;
+    bool redelivered;
+    uint64_t body_size;
+    int64_t timestamp_ms;
+    struct buffer key;
+    struct buffer headers;
+    struct buffer body;
+};
+
+void assembly_deinit(struct assembly *assembly);
+
+void assembly_begin(struct assembly *assembly, const amqp_basic_deliver_t *deliver);
+/* Adds a header or body frame. Returns whether the delivery is complete. */
+bool assembly_add(struct assembly *assembly, const amqp_frame_t *frame);
+struct delivery assembly_finish(struct assembly *assembly, struct admission *admission, const char *queue);

@@ -1,0 +1,243 @@
+#include "source/rabbitmq/queue.h"
+
+#include "base/numbers.h"
+#include "base/system.h"
+
+enum {
+    COUNT_EVERY_MS = 1000,
+    SUBSCRIBE_EVERY_MS = 250,
+    ACK_WITHIN_MS = 20,
+    UNSENT_ACKS_DIVISOR = 4, /* the part of the prefetch that settled deliveries may take up */
+};
+
+void queue_deinit(struct queue *queue)
+{
+    assembly_deinit(&queue->assembly);
+    acks_deinit(&queue->acks);
+}
+
+static void forget_channel(struct queue *queue)
+{
+    queue->channel_state = CHANNEL_CLOSED;
+    queue->closing = false;
+    acks_deinit(&queue->acks);
+}
+
+static void give_up(struct queue *queue)
+{
+    if (queue->state != QUEUE_OFFERED && queue->state != QUEUE_LEASED)
+        return;
+    queue->state = QUEUE_REVOKED;
+    source_post(queue->source, (struct source_event){.kind = SOURCE_REVOKED, .stream_id = queue->stream_id});
+}
+
+void queue_lose(struct queue *queue)
+{
+    give_up(queue);
+    forget_channel(queue);
+}
+
+static void report(const struct queue *queue, const char *reason)
+{
+    source_trouble(queue->source, "RabbitMQ at %s: queue \"%s\": %s", queue->rabbit->address, queue->name,
+                   reason);
+}
+
+/* A failed call has closed the channel. Deliveries that were open on it will come again, under a new stream
+ * id. */
+static void fail(struct queue *queue, const struct error *error)
+{
+    report(queue, error->message);
+    if (queue->channel_state == CHANNEL_SUBSCRIBED)
+        give_up(queue);
+    forget_channel(queue);
+    queue->next_count_ms = system_now_ms() + COUNT_EVERY_MS;
+}
+
+static void abandon(struct queue *queue, const char *reason)
+{
+    report(queue, reason);
+    give_up(queue);
+    queue->closing = true;
+}
+
+void queue_obey(struct queue *queue, const struct order *order)
+{
+    if (order->kind == ORDER_CLOSE) {
+        queue->state = QUEUE_IDLE;
+        queue->closing = queue->channel_state != CHANNEL_CLOSED;
+        return;
+    }
+    if (order->kind == ORDER_START && queue->state == QUEUE_OFFERED) {
+        queue->state = QUEUE_LEASED;
+        queue->started = false;
+        queue->settled_step = 0;
+        queue->next_count_ms = 0;
+    }
+    if (queue->state != QUEUE_LEASED)
+        return;
+    queue->lease_until_ms = order->lease_until_ms;
+    if (order->acks.count > 0) {
+        queue->settled_step = order->step;
+        if (queue->acks.settled_count == 0)
+            queue->next_ack_ms = system_now_ms() + ACK_WITHIN_MS;
+    }
+    for (size_t i = 0; i < order->acks.count; i++)
+        acks_settle(&queue->acks, order->acks.items[i]);
+}
+
+static void take_method(struct queue *queue, const amqp_method_t *method)
+{
+    struct error error;
+    if (method->id == AMQP_CHANNEL_CLOSE_METHOD) {
+        rabbit_closed_by_broker(queue->rabbit, queue->channel, method, &error);
+        fail(queue, &error);
+    } else if (method->id == AMQP_BASIC_CANCEL_METHOD) {
+        abandon(queue, "the broker cancelled the subscription; the queue may have been deleted");
+    } else if (method->id == AMQP_BASIC_DELIVER_METHOD) {
+        assembly_begin(&queue->assembly, method->decoded);
+        queue->counted_quiet = false;
+    }
+}
+
+void queue_take_frame(struct queue *queue, const amqp_frame_t *frame, struct admission *admission,
+                      struct deliveries *batch)
+{
+    if (queue->channel_state == CHANNEL_CLOSED)
+        return;
+    if (frame->frame_type == AMQP_FRAME_METHOD) {
+        take_method(queue, &frame->payload.method);
+    } else if (!queue->closing && assembly_add(&queue->assembly, frame)) {
+        struct delivery delivery = assembly_finish(&queue->assembly, admission, queue->name);
+        delivery.stream_id = queue->stream_id;
+        acks_open(&queue->acks, delivery.tag);
+        *ARRAY_PUSH(*batch) = delivery;
+    }
+}
+
+static bool close_channel(struct queue *queue, struct error *error)
+{
+    if (!acks_send(&queue->acks, queue->rabbit, queue->channel, true, error) ||
+        !rabbit_close_channel(queue->rabbit, queue->channel, error))
+        return false;
+    forget_channel(queue);
+    return true;
+}
+
+static bool count(struct queue *queue, struct queue_counts *counts, struct error *error)
+{
+    if (!rabbit_count(queue->rabbit, queue->channel, queue->name, counts, error))
+        return false;
+    queue->ready_count = counts->ready;
+    queue->next_count_ms = system_now_ms() + COUNT_EVERY_MS;
+    return true;
+}
+
+static bool open_channel(struct queue *queue, struct error *error)
+{
+    amqp_channel_open(queue->rabbit->state, queue->channel);
+    if (!rabbit_answered(queue->rabbit, queue->channel, error))
+        return false;
+    queue->channel_state = CHANNEL_OPEN;
+    /* Always the whole prefetch: a quorum queue puts what one channel returns behind what an earlier one did.
+     */
+    amqp_basic_qos(queue->rabbit->state, queue->channel, 0, (uint16_t)queue->prefetch, 0);
+    return rabbit_answered(queue->rabbit, queue->channel, error);
+}
+
+static bool try_subscribe(struct queue *queue, bool intake_open, struct error *error)
+{
+    struct queue_counts counts;
+    if ((queue->channel_state == CHANNEL_CLOSED && !open_channel(queue, error)) ||
+        !count(queue, &counts, error))
+        return false;
+    queue->next_count_ms = system_now_ms() + SUBSCRIBE_EVERY_MS;
+    if (counts.consumers > 0) {
+        /* The last holder's channel closes a moment after its lease is free, which is not worth a warning. */
+        if (queue->others_seen++ >= COUNT_EVERY_MS / SUBSCRIBE_EVERY_MS)
+            report(queue, "it has another consumer; waiting for that one to leave");
+        return true;
+    }
+    queue->others_seen = 0;
+    if (!queue->started)
+        source_post(queue->source, (struct source_event){.kind = SOURCE_STARTED,
+                                                         .stream_id = queue->stream_id,
+                                                         .text = string_copy(queue->name)});
+    queue->started = true;
+    if (!intake_open || system_now_ms() >= queue->lease_until_ms)
+        return true;
+    amqp_basic_consume(queue->rabbit->state, queue->channel, amqp_cstring_bytes(queue->name),
+                       amqp_empty_bytes, 0, 0, 0, amqp_empty_table);
+    if (!rabbit_answered(queue->rabbit, queue->channel, error))
+        return false;
+    queue->channel_state = CHANNEL_SUBSCRIBED;
+    queue->counted_quiet = false;
+    return true;
+}
+
+static bool keep_reading(struct queue *queue, struct error *error)
+{
+    int64_t now_ms = system_now_ms();
+    bool count_due = now_ms >= queue->next_count_ms;
+    bool all = count_due || now_ms >= queue->next_ack_ms ||
+               queue->acks.settled_count > (size_t)queue->prefetch / UNSENT_ACKS_DIVISOR;
+    queue->counted_quiet = false;
+    if (!acks_send(&queue->acks, queue->rabbit, queue->channel, all, error))
+        return false;
+    if (!count_due)
+        return true;
+    struct queue_counts counts;
+    if (!count(queue, &counts, error))
+        return false;
+    source_post(queue->source, (struct source_event){.kind = SOURCE_CONFIRMED,
+                                                     .stream_id = queue->stream_id,
+                                                     .step = queue->settled_step});
+    if (counts.consumers > 1)
+        abandon(queue, "another consumer has joined, which breaks the order; waiting for it to leave");
+    return true;
+}
+
+/* Each ack brings a new delivery, so acks are withheld until all that has come is settled. Closing then sends
+ * back only messages that we never saw, once each, and a quorum queue's delivery limit is not used up. */
+static bool wind_down(struct queue *queue, struct error *error)
+{
+    if (queue->acks.settled_count < queue->acks.open.count)
+        return true;
+    if (queue->counted_quiet)
+        return close_channel(queue, error);
+    /* Deliveries that are already on their way arrive before this answer. */
+    struct queue_counts counts;
+    queue->counted_quiet = true;
+    return count(queue, &counts, error);
+}
+
+static bool do_what_is_due(struct queue *queue, bool intake_open, struct error *error)
+{
+    if (queue->closing)
+        return close_channel(queue, error);
+    if (queue->state == QUEUE_IDLE) {
+        queue->state = QUEUE_OFFERED;
+        queue->stream_id = source_offer(queue->source, queue->name);
+    }
+    if (queue->state != QUEUE_LEASED)
+        return true;
+    if (queue->channel_state == CHANNEL_SUBSCRIBED)
+        return intake_open ? keep_reading(queue, error) : wind_down(queue, error);
+    return system_now_ms() < queue->next_count_ms || try_subscribe(queue, intake_open, error);
+}
+
+int64_t queue_tend(struct queue *queue, bool intake_open)
+{
+    struct error error;
+    if (!do_what_is_due(queue, intake_open, &error))
+        fail(queue, &error);
+
+    if (queue->closing || queue->state == QUEUE_IDLE)
+        return 0;
+    if (queue->state != QUEUE_LEASED)
+        return NEVER_MS;
+    if (queue->channel_state == CHANNEL_SUBSCRIBED && !intake_open)
+        return queue->counted_quiet ? 0 : NEVER_MS;
+    return queue->acks.settled_count > 0 ? min_i64(queue->next_ack_ms, queue->next_count_ms)
+                                         : queue->next_count_ms;
+}

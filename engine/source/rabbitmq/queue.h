@@ -1,0 +1,59 @@
+/* One queue and its channel.
+ *
+ * Order survives only if unacknowledged messages go back by a closing channel, all at once, while the queue
+ * has no other consumer. So this never rejects a message and never cancels, and subscribes only under the
+ * lease. */
+#pragma once
+
+#include "source/adapter.h"
+#include "source/rabbitmq/acks.h"
+#include "source/rabbitmq/assembly.h"
+
+enum queue_state {
+    QUEUE_IDLE,
+    QUEUE_OFFERED,
+    QUEUE_LEASED,
+    QUEUE_REVOKED, /* waits for the sequencer to close its stream */
+};
+
+enum channel_state {
+    CHANNEL_CLOSED,
+    CHANNEL_OPEN,
+    CHANNEL_SUBSCRIBED
+};
+
+struct queue {
+    struct source *source;
+    struct rabbit *rabbit;
+    const char *name;
+    int32_t prefetch;
+    amqp_channel_t channel;
+
+    enum queue_state state;
+    uint64_t stream_id;
+    bool started;
+    int64_t lease_until_ms;
+    int64_t settled_step; /* the last step whose acks we were given */
+
+    enum channel_state channel_state;
+    bool closing; /* the channel is to be closed, and its frames ignored */
+    struct assembly assembly;
+    struct acks acks;
+    int64_t next_ack_ms;   /* for those that settled out of turn */
+    int64_t next_count_ms; /* for the next question to the broker */
+    bool counted_quiet;    /* while intake is closed: the broker has answered since the last delivery */
+    uint32_t others_seen;  /* answers in a row that showed another consumer */
+    uint32_t ready_count;
+};
+
+void queue_deinit(struct queue *queue);
+
+void queue_obey(struct queue *queue, const struct order *order);
+/* Adds to `batch` when the frame completes a delivery. */
+void queue_take_frame(struct queue *queue, const amqp_frame_t *frame, struct admission *admission,
+                      struct deliveries *batch);
+/* The connection is gone, and the channel with it. */
+void queue_lose(struct queue *queue);
+
+/* Does the next thing that is due. No frame may be waiting in the library. Returns when to call it again. */
+int64_t queue_tend(struct queue *queue, bool intake_open);

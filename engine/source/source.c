@@ -1,0 +1,222 @@
+#include "source/adapter.h"
+
+#include "base/bell.h"
+#include "base/system.h"
+#include "base/text.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct source {
+    const struct route_settings *route;
+    const struct log *log;
+    pthread_t thread;
+    int route_bell;
+    int adapter_bell;
+    atomic_int_fast64_t lag;
+
+    /* The adapter's thread only. */
+    uint64_t last_stream_id;
+    struct log_limit trouble_limit;
+
+    pthread_mutex_t lock; /* guards the rest */
+    struct source_events events;
+    struct deliveries deliveries;
+    size_t delivery_bytes;
+    struct instructions instructions;
+};
+
+#define SWAP(type, left, right)                                                                              \
+    do {                                                                                                     \
+        type swapped = (left);                                                                               \
+        (left) = (right);                                                                                    \
+        (right) = swapped;                                                                                   \
+    } while (0)
+
+static const struct source_adapter *adapter_of(const struct route_settings *route)
+{
+    return route->source.kind == SOURCE_KAFKA ? &KAFKA_SOURCE : &RABBITMQ_SOURCE;
+}
+
+struct stream_traits source_traits(const struct route_settings *route)
+{
+    if (route->source.kind == SOURCE_KAFKA)
+        return (struct stream_traits){.kind = STREAM_LOG};
+    return (struct stream_traits){STREAM_QUEUE, route->source.rabbitmq.prefetch,
+                                  route->source.rabbitmq.ack_within_ms};
+}
+
+bool source_check(const struct route_settings *route, struct error *warning, struct error *error)
+{
+    return adapter_of(route)->check(route, warning, error);
+}
+
+static void *run_adapter(void *context)
+{
+    struct source *source = context;
+    adapter_of(source->route)->run(source, source->route, source->log);
+    return NULL;
+}
+
+struct source *source_new(const struct route_settings *route, const struct log *log)
+{
+    struct source *source = NEW(struct source);
+    source->route = route;
+    source->log = log;
+    source->route_bell = bell_open();
+    source->adapter_bell = bell_open();
+    atomic_init(&source->lag, -1);
+    pthread_mutex_init(&source->lock, NULL);
+    int status = pthread_create(&source->thread, NULL, run_adapter, source);
+    REQUIRE(status == 0);
+    return source;
+}
+
+void source_free(struct source *source)
+{
+    if (source == NULL)
+        return;
+    pthread_mutex_lock(&source->lock);
+    source->instructions.stop = true;
+    pthread_mutex_unlock(&source->lock);
+    bell_ring(source->adapter_bell);
+    pthread_join(source->thread, NULL);
+
+    for (size_t i = 0; i < source->events.count; i++)
+        free(source->events.items[i].text);
+    for (size_t i = 0; i < source->deliveries.count; i++)
+        free(source->deliveries.items[i].message);
+    free(source->events.items);
+    free(source->deliveries.items);
+    free(source->instructions.orders.items);
+    pthread_mutex_destroy(&source->lock);
+    close(source->route_bell);
+    close(source->adapter_bell);
+    free(source);
+}
+
+int source_bell(const struct source *source)
+{
+    return source->route_bell;
+}
+
+static bool has_room(const struct source *source)
+{
+    return source->deliveries.count < SOURCE_BATCH_MESSAGES && source->delivery_bytes < SOURCE_BATCH_BYTES;
+}
+
+void source_take(struct source *source, struct source_events *events, struct deliveries *deliveries)
+{
+    pthread_mutex_lock(&source->lock);
+    bool makes_room = deliveries != NULL && !has_room(source);
+    SWAP(struct source_events, source->events, *events);
+    if (deliveries != NULL) {
+        SWAP(struct deliveries, source->deliveries, *deliveries);
+        source->delivery_bytes = 0;
+    }
+    pthread_mutex_unlock(&source->lock);
+    if (makes_room)
+        bell_ring(source->adapter_bell);
+}
+
+void source_order(struct source *source, const struct order *order)
+{
+    pthread_mutex_lock(&source->lock);
+    *ARRAY_PUSH(source->instructions.orders) = *order;
+    pthread_mutex_unlock(&source->lock);
+    /* An offset to commit can wait until the adapter next looks. */
+    if (order->kind != ORDER_SETTLE || order->acks.count > 0)
+        bell_ring(source->adapter_bell);
+}
+
+void source_set_intake(struct source *source, bool open)
+{
+    pthread_mutex_lock(&source->lock);
+    bool changed = source->instructions.intake_open != open;
+    source->instructions.intake_open = open;
+    pthread_mutex_unlock(&source->lock);
+    if (changed)
+        bell_ring(source->adapter_bell);
+}
+
+int64_t source_lag(struct source *source)
+{
+    return atomic_load(&source->lag);
+}
+
+void source_receive(struct source *source, struct instructions *instructions)
+{
+    instructions->orders.count = 0;
+    pthread_mutex_lock(&source->lock);
+    instructions->intake_open = source->instructions.intake_open;
+    instructions->stop = source->instructions.stop;
+    SWAP(struct instructions, source->instructions, *instructions);
+    instructions->has_room = has_room(source);
+    pthread_mutex_unlock(&source->lock);
+}
+
+void source_wait(struct source *source, int descriptor, int64_t timeout_ms)
+{
+    struct pollfd watched[] = {{source->adapter_bell, POLLIN, 0}, {descriptor, POLLIN, 0}};
+    if (poll(watched, COUNT_OF(watched), (int)timeout_ms) > 0 && watched[0].revents != 0)
+        bell_silence(source->adapter_bell);
+}
+
+void source_post(struct source *source, struct source_event event)
+{
+    pthread_mutex_lock(&source->lock);
+    *ARRAY_PUSH(source->events) = event;
+    pthread_mutex_unlock(&source->lock);
+    bell_ring(source->route_bell);
+}
+
+uint64_t source_offer(struct source *source, const char *name)
+{
+    uint64_t id = ++source->last_stream_id;
+    source_post(source,
+                (struct source_event){.kind = SOURCE_OFFERED, .stream_id = id, .text = string_copy(name)});
+    return id;
+}
+
+void source_deliver(struct source *source, struct deliveries *deliveries)
+{
+    if (deliveries->count == 0)
+        return;
+    pthread_mutex_lock(&source->lock);
+    bool was_empty = source->deliveries.count == 0;
+    for (size_t i = 0; i < deliveries->count; i++) {
+        *ARRAY_PUSH(source->deliveries) = deliveries->items[i];
+        if (deliveries->items[i].message != NULL)
+            source->delivery_bytes += message_size(deliveries->items[i].message);
+    }
+    pthread_mutex_unlock(&source->lock);
+    deliveries->count = 0;
+    if (was_empty)
+        bell_ring(source->route_bell);
+}
+
+void source_set_lag(struct source *source, int64_t lag)
+{
+    atomic_store(&source->lag, lag);
+}
+
+void source_trouble(struct source *source, const char *format, ...)
+{
+    char message[768];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (!log_limit_allows(&source->trouble_limit, system_now_ms())) {
+        log_debug(source->log, "source_failed", "%s", message);
+        return;
+    }
+    log_warning(source->log, "source_failed", "%s", message);
+    struct buffer line = {0};
+    text_append_line(&line, bytes_of_string(message));
+    source_post(source, (struct source_event){.kind = SOURCE_TROUBLE, .text = (char *)line.data});
+}

@@ -1,0 +1,64 @@
+/* Where a route's messages come from, as the subscriber sees it.
+ *
+ * The brokers' libraries block, so each source runs on a thread of its own behind a mailbox. Every function
+ * here is for the route's thread, and only source_free waits. */
+#pragma once
+
+#include "base/error.h"
+#include "core/sequencer.h"
+#include "settings/settings.h"
+
+struct source;
+
+enum source_event_kind {
+    SOURCE_OFFERED, /* `text` names the stream */
+    SOURCE_STARTED, /* likewise, with `start` */
+    SOURCE_REVOKED,
+    SOURCE_CONFIRMED, /* with `step` */
+    SOURCE_TROUBLE,   /* `text` says what; the source has logged it, and keeps trying */
+};
+
+struct source_event {
+    enum source_event_kind kind;
+    uint64_t stream_id;
+    char *text; /* the receiver frees it */
+    struct start start;
+    int64_t step;
+};
+
+struct source_events {
+    struct source_event *items;
+    size_t count;
+    size_t capacity;
+};
+
+struct deliveries {
+    struct delivery *items;
+    size_t count;
+    size_t capacity;
+};
+
+struct stream_traits source_traits(const struct route_settings *route);
+
+/* Connects, and makes sure that the topics or queues exist. Blocks. May set `warning`, which starts empty. */
+MUST_CHECK bool source_check(const struct route_settings *route, struct error *warning, struct error *error);
+
+/* Borrows its arguments. It connects and reconnects by itself. */
+struct source *source_new(const struct route_settings *route, const struct log *log);
+/* Carries out the orders given so far, and leaves the broker. That can take long if the broker is away. */
+void source_free(struct source *source);
+
+/* Becomes readable when there is something to take. Silence it before taking. */
+int source_bell(const struct source *source);
+
+/* Swaps in what has come. Each list must be empty; `deliveries` may be NULL, which leaves them waiting and so
+ * holds the source back. Handle the events first. */
+void source_take(struct source *source, struct source_events *events, struct deliveries *deliveries);
+
+/* Takes the order's acks. */
+void source_order(struct source *source, const struct order *order);
+/* Whether a queue should be subscribed to. A log is held back by source_take alone. */
+void source_set_intake(struct source *source, bool open);
+
+/* Messages that wait at the broker or are not yet settled, or -1 if unknown. */
+int64_t source_lag(struct source *source);

@@ -1,0 +1,28 @@
+/* A call of one of the functions in sql/, over a link. Private to the store. */
+#pragma once
+
+#include "base/list.h"
+#include "store/link.h"
+#include "store/wire.h"
+
+struct call;
+
+/* Takes `result`. The call may be submitted again from here. */
+typedef void call_done_fn(struct call *call, PGresult *result);
+
+struct call {
+    const char *function;
+    struct params params;
+    call_done_fn *done;
+    bool optional; /* after a failure it is done, with a NULL result; any other call is sent again */
+    bool slow;     /* it reads every group of a route, so silence is no sign of a dead connection */
+
+    /* Set by the link. */
+    struct list link;
+    int64_t sent_ms; /* when the last attempt began */
+    int attempts;
+};
+
+/* Borrows the call until `done` fires: on the loop, never inside this function. Then the params are emptied.
+ */
+void link_submit(struct link *link, struct call *call);

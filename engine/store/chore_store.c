@@ -1,0 +1,78 @@
+#include "store/chore_store.h"
+
+#include "base/memory.h"
+#include "base/system.h"
+#include "store/call.h"
+
+struct chore_store {
+    struct link *link;
+    int32_t route_id;
+    int64_t token;
+    void *context;
+    struct call call;
+    chore_done_fn *done;
+};
+
+struct chore_store *chore_store_new(struct link *link, int32_t route_id, void *context)
+{
+    struct chore_store *store = NEW(struct chore_store);
+    store->link = link;
+    store->route_id = route_id;
+    store->token = system_token();
+    store->context = context;
+    return store;
+}
+
+void chore_store_free(struct chore_store *store)
+{
+    free(store);
+}
+
+static void on_answer(struct call *call, PGresult *answer)
+{
+    struct chore_store *store = CONTAINER_OF(call, struct chore_store, call);
+    struct chore_result result = {.succeeded = answer != NULL};
+    struct row row = {.result = answer};
+    if (PQnfields(answer) > 0)
+        result.messages = get_int(&row, 0);
+    if (PQnfields(answer) > 1)
+        result.bytes = get_int(&row, 0);
+    PQclear(answer);
+    store->done(store->context, result);
+}
+
+static struct params *begin(struct chore_store *store, const char *function, chore_done_fn *done)
+{
+    store->done = done;
+    store->call.function = function;
+    store->call.done = on_answer;
+    store->call.optional = true;
+    put_int4(params_scalar(&store->call.params), store->route_id);
+    return &store->call.params;
+}
+
+void chore_store_report(struct chore_store *store, const struct report *report, chore_done_fn *done)
+{
+    struct params *params = begin(store, "_report", done);
+    put_int8(params_scalar(params), store->token);
+    put_text(params_scalar(params), report->state);
+    put_int8_if(params_scalar(params), report->lag >= 0, report->lag);
+    put_int8(params_scalar(params), report->valid_ms);
+    put_int8_if(params_scalar(params), report->delivered_ago_ms >= 0, report->delivered_ago_ms);
+    put_text(params_scalar(params), report->error);
+    link_submit(store->link, &store->call);
+}
+
+void chore_store_census(struct chore_store *store, chore_done_fn *done)
+{
+    begin(store, "_census", done);
+    link_submit(store->link, &store->call);
+}
+
+void chore_store_expire(struct chore_store *store, int64_t age_ms, int32_t messages_max, chore_done_fn *done)
+{
+    struct params *params = begin(store, "_expire", done);
+    put_int8(params_scalar(params), age_ms);
+    put_int4(params_scalar(params), messages_max);
+    link_submit(store->link, &store->call);
+}

@@ -1,0 +1,31 @@
+/* The calls that keep a route's status and limits up to date. Each is tried once. */
+#pragma once
+
+#include "store/link.h"
+
+struct chore_store;
+
+struct report {
+    const char *state;        /* as siding.routes shows it; NULL from `siding drain` and at the end */
+    int64_t lag;              /* -1: unknown */
+    int64_t valid_ms;         /* after which the process counts as gone */
+    int64_t delivered_ago_ms; /* -1: never */
+    const char *error;        /* NULL: none since the last report */
+};
+
+struct chore_result {
+    bool succeeded;
+    int64_t messages; /* counted, or expired */
+    int64_t bytes;    /* counted */
+};
+
+typedef void chore_done_fn(void *context, struct chore_result result);
+
+/* Free the link first. */
+struct chore_store *chore_store_new(struct link *link, int32_t route_id, void *context);
+void chore_store_free(struct chore_store *store);
+
+/* One of these at a time. */
+void chore_store_report(struct chore_store *store, const struct report *report, chore_done_fn *done);
+void chore_store_census(struct chore_store *store, chore_done_fn *done);
+void chore_store_expire(struct chore_store *store, int64_t age_ms, int32_t messages_max, chore_done_fn *done);

@@ -1,0 +1,69 @@
+#include "store/connection.h"
+
+#include "base/numbers.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static void ignore_notice(void *context, const char *message)
+{
+    (void)context, (void)message;
+}
+
+static const char *or_unknown(const char *text)
+{
+    return text == NULL || text[0] == '\0' ? "?" : text;
+}
+
+bool connection_blame(PGconn *connection, struct error *error)
+{
+    return error_prefix(error, "database \"%s\" at %s:%s", or_unknown(PQdb(connection)),
+                        or_unknown(PQhost(connection)), or_unknown(PQport(connection)));
+}
+
+bool connection_error(PGconn *connection, const PGresult *result, struct error *error)
+{
+    /* The detail and context of a server's error can quote a row, so they are left out. */
+    const char *primary = result == NULL ? NULL : PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    if (primary == NULL) {
+        const char *message = PQerrorMessage(connection);
+        error_set(error, "%.*s", (int)strcspn(message, "\n"), message);
+        return connection_blame(connection, error);
+    }
+    const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    error_set(error, "%s", primary);
+    error_hint(error, "%s", hint == NULL ? "" : hint);
+    if (state == NULL || strncmp(state, "SD", 2) != 0)
+        return connection_blame(connection, error);
+    error->is_users_input = strcmp(state, "SD005") == 0;
+    return false;
+}
+
+bool result_is_ok(const PGresult *result)
+{
+    ExecStatusType status = PQresultStatus(result);
+    return status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK || status == PGRES_SINGLE_TUPLE;
+}
+
+bool connection_open(const struct database_settings *settings, PGconn **connection, struct error *error)
+{
+    char seconds[24];
+    (void)snprintf(seconds, sizeof seconds, "%" PRId64, max_i64((settings->timeout_ms + 999) / 1000, 2));
+    /* The URL overrides what comes before it. */
+    const char *const keywords[] = {
+        "connect_timeout",           "keepalives_idle", "keepalives_interval", "keepalives_count",
+        "fallback_application_name", "dbname",          "client_encoding",     NULL};
+    const char *const values[] = {seconds, seconds, seconds, "3", "siding", settings->url, "UTF8", NULL};
+    PGconn *opened = PQconnectdbParams(keywords, values, 1);
+    REQUIRE(opened != NULL);
+    if (PQstatus(opened) != CONNECTION_OK) {
+        connection_error(opened, NULL, error);
+        PQfinish(opened);
+        return error_hint(error, "check database.url, and that the server is running");
+    }
+    PQsetNoticeProcessor(opened, ignore_notice, NULL);
+    *connection = opened;
+    return true;
+}

@@ -1,0 +1,18 @@
+/* Opens connections to PostgreSQL, and puts their errors into words. Private to the store. */
+#pragma once
+
+#include "base/error.h"
+#include "settings/settings.h"
+
+#include <libpq-fe.h>
+
+/* Blocks for up to the database's timeout for each host. */
+MUST_CHECK bool connection_open(const struct database_settings *settings, PGconn **connection,
+                                struct error *error);
+
+/* Says why `result`, which may be NULL, is not a success. Returns false. */
+bool connection_error(PGconn *connection, const PGresult *result, struct error *error);
+/* Puts the database's name and address before the error. Returns false. */
+bool connection_blame(PGconn *connection, struct error *error);
+
+bool result_is_ok(const PGresult *result);

@@ -1,0 +1,73 @@
+#include "store/dialer.h"
+
+#include "base/bell.h"
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+struct dialer {
+    struct database_settings settings;
+    pthread_t thread;
+    bool joined;
+    atomic_int owners;
+    int bell;
+    PGconn *connection;
+    struct error error;
+};
+
+static void let_go(struct dialer *dialer)
+{
+    if (atomic_fetch_sub(&dialer->owners, 1) > 1)
+        return;
+    PQfinish(dialer->connection);
+    close(dialer->bell);
+    free(dialer->settings.url);
+    free(dialer);
+}
+
+static void *dial(void *context)
+{
+    struct dialer *dialer = context;
+    if (!connection_open(&dialer->settings, &dialer->connection, &dialer->error))
+        dialer->connection = NULL;
+    bell_ring(dialer->bell);
+    let_go(dialer);
+    return NULL;
+}
+
+struct dialer *dialer_new(const struct database_settings *settings)
+{
+    struct dialer *dialer = NEW(struct dialer);
+    dialer->settings = (struct database_settings){string_copy(settings->url), settings->timeout_ms};
+    dialer->bell = bell_open();
+    atomic_init(&dialer->owners, 2);
+    int status = pthread_create(&dialer->thread, NULL, dial, dialer);
+    REQUIRE(status == 0);
+    return dialer;
+}
+
+int dialer_descriptor(const struct dialer *dialer)
+{
+    return dialer->bell;
+}
+
+bool dialer_take(struct dialer *dialer, PGconn **connection, struct error *error)
+{
+    pthread_join(dialer->thread, NULL);
+    dialer->joined = true;
+    *connection = dialer->connection;
+    *error = dialer->error;
+    dialer->connection = NULL;
+    return *connection != NULL;
+}
+
+void dialer_free(struct dialer *dialer)
+{
+    if (dialer == NULL)
+        return;
+    if (!dialer->joined)
+        pthread_detach(dialer->thread);
+    let_go(dialer);
+}

@@ -1,0 +1,246 @@
+#include "store/call.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/system.h"
+#include "store/dialer.h"
+
+#include <inttypes.h>
+
+enum {
+    RETRY_FIRST_MS = 20,
+    RETRY_MAX_MS = 1000,
+    SLOW_CALL_FACTOR = 60
+};
+
+enum link_state {
+    LINK_IDLE,
+    LINK_DIALING,
+    LINK_CALLING,
+    LINK_RESTING, /* after a failure */
+};
+
+struct link {
+    struct event_base *base;
+    const struct database_settings *settings;
+    const struct log *log;
+    enum link_state state;
+    struct event *event; /* whatever the state waits for */
+    struct dialer *dialer;
+    PGconn *connection;
+    struct list calls;
+    PGresult *result; /* of the first call; it counts only once the commit has been heard of */
+
+    int64_t failing_since_ms;
+    int64_t retry_ms;
+    struct error error;
+    struct log_limit log_limit;
+    bool warned;
+};
+
+static void on_event(evutil_socket_t socket, short what, void *context);
+
+static struct call *first_call(const struct link *link)
+{
+    return LIST_HEAD_OF(&link->calls, struct call, link);
+}
+
+static void wait_for(struct link *link, enum link_state state, int descriptor, short what, int64_t timeout_ms)
+{
+    link->state = state;
+    event_del(link->event);
+    event_assign(link->event, link->base, descriptor, what, on_event, link);
+    if (timeout_ms == NEVER_MS)
+        event_add(link->event, NULL);
+    else
+        loop_arm(link->event, timeout_ms);
+}
+
+static void disconnect(struct link *link)
+{
+    event_del(link->event);
+    PQfinish(link->connection);
+    link->connection = NULL;
+}
+
+static void finish_call(struct link *link, PGresult *result)
+{
+    struct call *call = first_call(link);
+    list_remove(&call->link);
+    params_deinit(&call->params);
+    call->done(call, result);
+}
+
+/* `link->error` says why. An optional call is given up when the rest is over. */
+static void fail(struct link *link)
+{
+    int64_t now_ms = system_now_ms();
+    if (link->failing_since_ms == NEVER_MS) {
+        link->failing_since_ms = now_ms;
+        link->retry_ms = RETRY_FIRST_MS;
+    }
+    if (log_limit_allows(&link->log_limit, now_ms)) {
+        log_warning(link->log, "database_failed", "%s; trying again", link->error.message);
+        link->warned = true;
+    }
+    PQclear(link->result);
+    link->result = NULL;
+    wait_for(link, LINK_RESTING, -1, 0, link->retry_ms);
+    link->retry_ms = min_i64(link->retry_ms * 2, RETRY_MAX_MS);
+}
+
+static void fail_connection(struct link *link)
+{
+    connection_error(link->connection, link->result, &link->error);
+    disconnect(link);
+    fail(link);
+}
+
+static void await_answer(struct link *link)
+{
+    int unsent = PQflush(link->connection);
+    if (unsent < 0) {
+        fail_connection(link);
+        return;
+    }
+    int64_t timeout_ms = link->settings->timeout_ms * (first_call(link)->slow ? SLOW_CALL_FACTOR : 1);
+    wait_for(link, LINK_CALLING, PQsocket(link->connection), unsent > 0 ? EV_READ | EV_WRITE : EV_READ,
+             timeout_ms);
+}
+
+static void start_next(struct link *link)
+{
+    link->state = LINK_IDLE;
+    struct call *call = first_call(link);
+    if (call == NULL)
+        return;
+    if (link->connection == NULL) {
+        link->dialer = dialer_new(link->settings);
+        wait_for(link, LINK_DIALING, dialer_descriptor(link->dialer), EV_READ, NEVER_MS);
+        return;
+    }
+    call->sent_ms = system_now_ms();
+    call->attempts++;
+    if (params_send(&call->params, link->connection, call->function))
+        await_answer(link);
+    else
+        fail_connection(link);
+}
+
+static void on_dialed(struct link *link)
+{
+    bool connected = dialer_take(link->dialer, &link->connection, &link->error);
+    dialer_free(link->dialer);
+    link->dialer = NULL;
+    if (!connected)
+        fail(link);
+    else if (PQsetnonblocking(link->connection, 1) != 0)
+        fail_connection(link);
+    else
+        start_next(link);
+}
+
+static void on_answered(struct link *link)
+{
+    if (!result_is_ok(link->result)) {
+        /* A new connection also finds the new primary, and drops whatever the old one had cached. */
+        fail_connection(link);
+        return;
+    }
+    if (link->warned)
+        log_info(link->log, "database_recovered", "the database answers again");
+    link->warned = false;
+    link->failing_since_ms = NEVER_MS;
+    PGresult *result = link->result;
+    link->result = NULL;
+    finish_call(link, result);
+    start_next(link);
+}
+
+static void on_socket(struct link *link)
+{
+    if (PQconsumeInput(link->connection) != 1) {
+        fail_connection(link);
+        return;
+    }
+    while (!PQisBusy(link->connection)) {
+        PGresult *result = PQgetResult(link->connection);
+        if (result == NULL) {
+            on_answered(link);
+            return;
+        }
+        /* An error at the commit follows the rows, and replaces them. */
+        PQclear(link->result);
+        link->result = result;
+    }
+    await_answer(link);
+}
+
+static void on_silence(struct link *link)
+{
+    error_set(&link->error, "no answer for %" PRId64 " ms", system_now_ms() - first_call(link)->sent_ms);
+    connection_blame(link->connection, &link->error);
+    disconnect(link);
+    fail(link);
+}
+
+static void on_event(evutil_socket_t socket, short what, void *context)
+{
+    (void)socket;
+    struct link *link = context;
+    if (link->state == LINK_DIALING) {
+        on_dialed(link);
+    } else if (link->state == LINK_RESTING) {
+        if (first_call(link)->optional)
+            finish_call(link, NULL);
+        start_next(link);
+    } else if (what == EV_TIMEOUT) {
+        on_silence(link);
+    } else {
+        on_socket(link);
+    }
+}
+
+struct link *link_new(struct event_base *base, const struct database_settings *settings,
+                      const struct log *log)
+{
+    struct link *link = NEW(struct link);
+    link->base = base;
+    link->settings = settings;
+    link->log = log;
+    link->event = evtimer_new(base, on_event, link);
+    link->failing_since_ms = NEVER_MS;
+    list_init(&link->calls);
+    return link;
+}
+
+void link_free(struct link *link)
+{
+    if (link == NULL)
+        return;
+    disconnect(link);
+    event_free(link->event);
+    dialer_free(link->dialer);
+    PQclear(link->result);
+    LIST_EACH (call, &link->calls, struct call, link)
+        params_deinit(&call->params);
+    free(link);
+}
+
+void link_submit(struct link *link, struct call *call)
+{
+    call->attempts = 0;
+    list_append(&link->calls, &call->link);
+    if (link->state == LINK_IDLE)
+        start_next(link);
+}
+
+int64_t link_failing_since_ms(const struct link *link)
+{
+    return link->failing_since_ms;
+}
+
+const struct error *link_error(const struct link *link)
+{
+    return &link->error;
+}

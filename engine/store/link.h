@@ -1,0 +1,19 @@
+/* One connection that never blocks its event loop, and reconnects by itself. It makes calls one at a time, in
+ * the order given, each in a transaction of its own. */
+#pragma once
+
+#include "base/loop.h"
+#include "settings/settings.h"
+
+struct link;
+
+/* Borrows its arguments. */
+struct link *link_new(struct event_base *base, const struct database_settings *settings,
+                      const struct log *log);
+/* Calls that have not been answered never will be. */
+void link_free(struct link *link);
+
+/* Since when every attempt has failed, or NEVER_MS. */
+int64_t link_failing_since_ms(const struct link *link);
+/* Why the last attempt failed. */
+const struct error *link_error(const struct link *link);

@@ -1,0 +1,213 @@
+#include "store/schema.h"
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "store/scripts.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    SERVER_VERSION_MIN = 140000,
+    /* The oldest schema version whose binary can still run on ours. Raise it with a change that breaks them.
+     */
+    OLDEST_COMPATIBLE_VERSION = 1,
+};
+
+/* The lock's number is "siding" in ASCII. Its wait is for another migration, so it comes before the timeout.
+ */
+static const char BEGIN[] = "begin isolation level read committed;"
+                            "select pg_advisory_xact_lock(126900789145191);"
+                            "set local lock_timeout = '10s';"
+                            "set local search_path = pg_catalog, pg_temp;";
+
+/* Not IF NOT EXISTS, which needs the right to create a schema even where an administrator has made this one.
+ */
+static const char BOOTSTRAP[] =
+    "do $$ begin if to_regnamespace('siding') is null then create schema siding; end if; end $$;"
+    "create table siding._schema (version integer not null, oldest_compatible integer not null,"
+    "                             definitions_digest text not null);"
+    "insert into siding._schema values (0, 0, '');";
+
+struct installed {
+    size_t version; /* 0: none */
+    size_t oldest_compatible;
+    bool same_definitions;
+};
+
+static size_t number_in(const struct rows *rows, size_t column)
+{
+    return strtoul(rows_cell(rows, 0, column), NULL, 10);
+}
+
+static bool is(const struct rows *rows, size_t column, const char *text)
+{
+    return strcmp(rows_cell(rows, 0, column), text) == 0;
+}
+
+static void append_definitions_digest(struct buffer *out)
+{
+    struct bytes *texts = memory_zeroed(DEFINITIONS.count, sizeof *texts);
+    for (size_t i = 0; i < DEFINITIONS.count; i++)
+        texts[i] = bytes_of_string(DEFINITIONS.items[i].text);
+    struct digest digest = digest_of_parts(texts, DEFINITIONS.count);
+    text_append_hex(out, digest_bytes(&digest));
+    free(texts);
+}
+
+static bool judge_server(const struct rows *server, struct error *error)
+{
+    if (number_in(server, 0) < SERVER_VERSION_MIN)
+        return error_set(error, "the database runs PostgreSQL %zu, and Siding needs 14 or later",
+                         number_in(server, 0) / 10000);
+    if (!is(server, 1, "UTF8")) {
+        error_set(error, "the database's encoding is %s, which cannot show every message",
+                  rows_cell(server, 0, 1));
+        return error_hint(error,
+                          "use a database made with CREATE DATABASE ... ENCODING 'UTF8' TEMPLATE template0");
+    }
+    if (!is(server, 2, "read committed")) {
+        error_set(error, "this login's transactions are %s by default", rows_cell(server, 0, 2));
+        return error_hint(error, "run ALTER ROLE ... SET default_transaction_isolation = 'read committed'");
+    }
+    return true;
+}
+
+static bool read_version(struct session *session, struct installed *installed, struct error *error)
+{
+    struct rows rows = {0};
+    struct buffer digest = {0};
+    append_definitions_digest(&digest);
+    bool ok =
+        session_query(session, "select version, oldest_compatible, definitions_digest from siding._schema",
+                      NO_ARGUMENTS, &rows, error);
+    if (ok && rows_count(&rows) != 1)
+        ok = error_set(error, "siding._schema must have exactly one row");
+    if (ok)
+        *installed = (struct installed){number_in(&rows, 0), number_in(&rows, 1),
+                                        is(&rows, 2, buffer_string(&digest))};
+    buffer_deinit(&digest);
+    rows_deinit(&rows);
+    return ok;
+}
+
+static bool read_installed(struct session *session, struct installed *installed, struct error *error)
+{
+    *installed = (struct installed){0};
+    struct rows server = {0};
+    bool ok =
+        session_query(
+            session,
+            "select current_setting('server_version_num'), current_setting('server_encoding'),"
+            "       current_setting('default_transaction_isolation'),"
+            "       exists (select from pg_tables where (schemaname, tablename) = ('siding', '_schema'))",
+            NO_ARGUMENTS, &server, error) &&
+        judge_server(&server, error) && (is(&server, 3, "false") || read_version(session, installed, error));
+    rows_deinit(&server);
+    if (ok && installed->oldest_compatible > MIGRATIONS.count) {
+        error_set(error, "schema siding is at version %zu, too new for this binary, which knows version %zu",
+                  installed->version, MIGRATIONS.count);
+        return error_hint(error, "upgrade Siding");
+    }
+    return ok;
+}
+
+static bool needs_migration(const struct installed *installed)
+{
+    return installed->version < MIGRATIONS.count ||
+           (installed->version == MIGRATIONS.count && !installed->same_definitions);
+}
+
+bool schema_check_server(struct session *session, bool *is_current, struct error *error)
+{
+    struct installed installed;
+    if (!read_installed(session, &installed, error))
+        return false;
+    *is_current = installed.version >= MIGRATIONS.count;
+    return true;
+}
+
+bool schema_check(struct session *session, struct error *error)
+{
+    bool is_current = false;
+    if (!schema_check_server(session, &is_current, error))
+        return false;
+    if (is_current)
+        return true;
+    error_set(error, "schema siding is missing from the database, or older than this binary");
+    return error_hint(error, "run siding migrate");
+}
+
+static bool run_scripts(struct session *session, const struct scripts *scripts, size_t first, bool dry_run,
+                        struct rows *applied, struct error *error)
+{
+    for (size_t i = first; i < scripts->count; i++) {
+        if (!dry_run && !session_script(session, scripts->items[i].text, error))
+            return error_prefix(error, "%s", scripts->items[i].path);
+        rows_add_take(applied, string_copy(scripts->items[i].path));
+    }
+    return true;
+}
+
+static bool write_version(struct session *session, struct error *error)
+{
+    struct buffer sql = {0};
+    buffer_append_format(
+        &sql, "update siding._schema set version = %zu, oldest_compatible = %d, definitions_digest = '",
+        MIGRATIONS.count, OLDEST_COMPATIBLE_VERSION);
+    append_definitions_digest(&sql);
+    buffer_append_byte(&sql, '\'');
+    bool ok = session_script(session, buffer_string(&sql), error);
+    buffer_deinit(&sql);
+    return ok;
+}
+
+bool schema_migrate(struct session *session, bool dry_run, struct rows *applied, struct error *error)
+{
+    struct installed installed;
+    rows_add_column(applied, "script", COLUMN_TEXT);
+    if (!session_script(session, BEGIN, error) || !read_installed(session, &installed, error))
+        return false;
+    if (needs_migration(&installed)) {
+        bool ok = (dry_run || installed.version > 0 || session_script(session, BOOTSTRAP, error)) &&
+                  run_scripts(session, &MIGRATIONS, installed.version, dry_run, applied, error) &&
+                  run_scripts(session, &DEFINITIONS, 0, dry_run, applied, error) &&
+                  (dry_run || write_version(session, error));
+        if (!ok)
+            return false;
+    }
+    return session_script(session, "commit", error);
+}
+
+/* As siding._in_maintenance reads it. */
+static void append_windows(struct buffer *json, const struct route_settings *route)
+{
+    for (size_t i = 0; i < route->maintenance_count; i++) {
+        const struct maintenance_window *window = &route->maintenance[i];
+        buffer_append_format(
+            json, "%c{\"from_minute\":%" PRId32 ",\"to_minute\":%" PRId32 ",\"days\":%d,\"timezone\":",
+            i == 0 ? '[' : ',', window->from_minute, window->to_minute, window->days);
+        text_append_json(json, bytes_of_string(window->timezone));
+        buffer_append_string(json, i + 1 == route->maintenance_count ? "}]" : "}");
+    }
+}
+
+bool schema_register(struct session *session, const struct route_settings *route, int32_t *route_id,
+                     struct error *error)
+{
+    struct buffer windows = {0};
+    struct rows rows = {0};
+    append_windows(&windows, route);
+    bool ok =
+        session_query(session, "select siding._register($1, $2, $3, $4)",
+                      ARGUMENTS(route->name, route->grouping.spelling,
+                                route->policy.scheduled_drain ? "true" : "false", (const char *)windows.data),
+                      &rows, error) ||
+        error_prefix(error, "route \"%s\"", route->name);
+    if (ok)
+        *route_id = (int32_t)number_in(&rows, 0);
+    rows_deinit(&rows);
+    buffer_deinit(&windows);
+    return ok;
+}

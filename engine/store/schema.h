@@ -1,0 +1,18 @@
+/* Creates, upgrades and checks schema `siding`. */
+#pragma once
+
+#include "store/session.h"
+
+/* Applies what is missing, in one transaction, and adds a row to `applied` for each script. Any number of
+ * processes may do so at once. With `dry_run` it only lists them. */
+MUST_CHECK bool schema_migrate(struct session *session, bool dry_run, struct rows *applied,
+                               struct error *error);
+
+/* Whether this binary can work with the database as it is. */
+MUST_CHECK bool schema_check(struct session *session, struct error *error);
+/* The same, but a schema that only needs `siding migrate` passes, and clears `is_current`. */
+MUST_CHECK bool schema_check_server(struct session *session, bool *is_current, struct error *error);
+
+/* Makes the route known, or brings its settings up to date. */
+MUST_CHECK bool schema_register(struct session *session, const struct route_settings *route,
+                                int32_t *route_id, struct error *error);

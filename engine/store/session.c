@@ -1,0 +1,92 @@
+#include "store/session.h"
+
+#include "store/connection.h"
+
+#include <string.h>
+
+enum {
+    OID_BOOL = 16,
+    OID_INT8 = 20,
+    OID_INT4 = 23,
+    OID_JSON = 114,
+    OID_TIMESTAMPTZ = 1184,
+    OID_NUMERIC = 1700,
+    OID_JSONB = 3802
+};
+
+struct session {
+    PGconn *connection;
+};
+
+bool session_open(const struct database_settings *settings, struct session **session, struct error *error)
+{
+    PGconn *connection = NULL;
+    if (!connection_open(settings, &connection, error))
+        return false;
+    *session = NEW(struct session);
+    (*session)->connection = connection;
+    return true;
+}
+
+void session_free(struct session *session)
+{
+    if (session != NULL)
+        PQfinish(session->connection);
+    free(session);
+}
+
+bool session_is_broken(const struct session *session)
+{
+    return PQstatus(session->connection) != CONNECTION_OK;
+}
+
+static enum column_kind kind_of(Oid type)
+{
+    if (type == OID_INT8 || type == OID_INT4 || type == OID_NUMERIC)
+        return COLUMN_NUMBER;
+    if (type == OID_TIMESTAMPTZ)
+        return COLUMN_TIME;
+    return type == OID_BOOL || type == OID_JSON || type == OID_JSONB ? COLUMN_JSON : COLUMN_TEXT;
+}
+
+static const char *cell_of(const PGresult *result, int row, int column)
+{
+    if (PQgetisnull(result, row, column))
+        return NULL;
+    const char *value = PQgetvalue(result, row, column);
+    if (PQftype(result, column) == OID_BOOL)
+        return strcmp(value, "t") == 0 ? "true" : "false";
+    return value;
+}
+
+static void copy_rows(const PGresult *result, struct rows *rows)
+{
+    for (int column = 0; column < PQnfields(result); column++)
+        rows_add_column(rows, PQfname(result, column), kind_of(PQftype(result, column)));
+    for (int row = 0; row < PQntuples(result); row++) {
+        for (int column = 0; column < PQnfields(result); column++)
+            rows_add_take(rows, string_copy(cell_of(result, row, column)));
+    }
+}
+
+static bool take_result(struct session *session, PGresult *result, struct rows *rows, struct error *error)
+{
+    bool ok = result_is_ok(result) || connection_error(session->connection, result, error);
+    if (ok && rows != NULL)
+        copy_rows(result, rows);
+    PQclear(result);
+    return ok;
+}
+
+bool session_query(struct session *session, const char *sql, struct arguments arguments, struct rows *rows,
+                   struct error *error)
+{
+    PGresult *result =
+        PQexecParams(session->connection, sql, (int)arguments.count, NULL, arguments.items, NULL, NULL, 0);
+    return take_result(session, result, rows, error);
+}
+
+bool session_script(struct session *session, const char *sql, struct error *error)
+{
+    return take_result(session, PQexec(session->connection, sql), NULL, error);
+}

@@ -1,0 +1,30 @@
+/* A connection that blocks, for commands that do one thing and end. */
+#pragma once
+
+#include "base/error.h"
+#include "base/rows.h"
+#include "settings/settings.h"
+
+struct session;
+
+MUST_CHECK bool session_open(const struct database_settings *settings, struct session **session,
+                             struct error *error);
+void session_free(struct session *session);
+/* Whether the last error was the connection's, so that trying again may help. */
+bool session_is_broken(const struct session *session);
+
+/* Text arguments for $1, $2 and so on. NULL is null. */
+struct arguments {
+    const char *const *items;
+    size_t count;
+};
+
+#define ARGUMENTS(...)                                                                                       \
+    ((struct arguments){(const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__}))})
+#define NO_ARGUMENTS ((struct arguments){NULL, 0})
+
+/* Runs one statement. `rows`, unless NULL, must be zeroed, and is the caller's to deinit whatever happens. */
+MUST_CHECK bool session_query(struct session *session, const char *sql, struct arguments arguments,
+                              struct rows *rows, struct error *error);
+/* Runs any number of statements. */
+MUST_CHECK bool session_script(struct session *session, const char *sql, struct error *error);

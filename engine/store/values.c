@@ -1,0 +1,42 @@
+#include "store/values.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void put_failure(struct param *param, const struct failure *failure)
+{
+    static const char *const verdicts[] = {
+        [VERDICT_TRANSIENT] = "transient", [VERDICT_OUTAGE] = "outage", [VERDICT_BLOCKED] = "blocked"};
+    if (failure == NULL) {
+        put_json(param, NULL);
+        return;
+    }
+    struct buffer json = {0};
+    buffer_append_format(
+        &json, "{\"verdict\":\"%s\",\"tries\":%" PRId32 ",\"attempts\":%" PRId32 ",\"retry_ms\":%" PRId64,
+        verdicts[failure->verdict], failure->tally.tries, failure->tally.attempts, failure->retry_ms);
+    buffer_append_string(&json, ",\"error\":");
+    text_append_json(&json, bytes_of_string(failure->error));
+    if (failure->response != NULL) {
+        buffer_append_string(&json, ",\"response\":");
+        text_append_json(&json, bytes_of_string(failure->response));
+    }
+    buffer_append_byte(&json, '}');
+    put_json(param, buffer_string(&json));
+    buffer_deinit(&json);
+}
+
+void put_identity(struct param *param, const struct identity *identity)
+{
+    put_bytes(param, (struct bytes){identity->bytes, sizeof identity->bytes});
+}
+
+enum closure get_closure(struct row *row)
+{
+    const char *closure = get_text(row);
+    if (closure == NULL)
+        return CLOSURE_NONE;
+    return strcmp(closure, "maintenance") == 0 ? CLOSURE_MAINTENANCE : CLOSURE_PAUSED;
+}

@@ -1,0 +1,12 @@
+/* The values that steps and rounds have in common. Private to the store. */
+#pragma once
+
+#include "core/gate.h"
+#include "core/retry.h"
+#include "message/message.h"
+#include "store/wire.h"
+
+/* As siding._failure reads it. NULL is null. */
+void put_failure(struct param *param, const struct failure *failure);
+void put_identity(struct param *param, const struct identity *identity);
+enum closure get_closure(struct row *row);

@@ -1,0 +1,181 @@
+#include "subscriber/subscriber.h"
+
+#include "base/bell.h"
+#include "base/numbers.h"
+#include "base/system.h"
+#include "source/source.h"
+#include "store/step_store.h"
+
+#include <inttypes.h>
+
+struct subscriber {
+    const struct log *log;
+    struct gate *gate;
+    struct drain *drain;
+    struct sequencer *sequencer;
+    struct link *link;
+    struct step_store *store;
+
+    struct source *source;
+    struct event *source_news;
+    struct source_events events;
+    struct deliveries backlog; /* taken from the source, and not yet wanted by the sequencer */
+    size_t backlog_taken;
+    bool held_back; /* deliveries were left waiting, here or in the mailbox */
+    char *new_error;
+};
+
+/* The turn that follows does the work. */
+static void on_source_news(evutil_socket_t bell, short what, void *context)
+{
+    (void)what, (void)context;
+    bell_silence(bell);
+}
+
+static void on_step_done(void *context, const struct step_result *result, int64_t next_due_ms)
+{
+    struct subscriber *subscriber = context;
+    gate_tick(subscriber->gate, system_now_ms());
+    sequencer_step_done(subscriber->sequencer, result);
+    if (next_due_ms >= 0)
+        drain_expect(subscriber->drain, next_due_ms);
+}
+
+struct subscriber *subscriber_new(struct event_base *base, const struct database_settings *database,
+                                  const struct route_settings *route, int32_t route_id, struct gate *gate,
+                                  struct drain *drain, const struct log *log)
+{
+    struct subscriber *subscriber = NEW(struct subscriber);
+    subscriber->log = log;
+    subscriber->gate = gate;
+    subscriber->drain = drain;
+    subscriber->sequencer = sequencer_new(gate, source_traits(route));
+    subscriber->link = link_new(base, database, log);
+    subscriber->store = step_store_new(subscriber->link, route_id, on_step_done, subscriber);
+    subscriber->source = source_new(route, log);
+    subscriber->source_news =
+        event_new(base, source_bell(subscriber->source), EV_READ | EV_PERSIST, on_source_news, NULL);
+    event_add(subscriber->source_news, NULL);
+    return subscriber;
+}
+
+void subscriber_free(struct subscriber *subscriber)
+{
+    if (subscriber == NULL)
+        return;
+    event_free(subscriber->source_news);
+    link_free(subscriber->link);
+    step_store_free(subscriber->store);
+    source_free(subscriber->source);
+    sequencer_free(subscriber->sequencer);
+    for (size_t i = subscriber->backlog_taken; i < subscriber->backlog.count; i++)
+        free(subscriber->backlog.items[i].message);
+    free(subscriber->backlog.items);
+    free(subscriber->events.items);
+    free(subscriber->new_error);
+    free(subscriber);
+}
+
+struct sequencer *subscriber_sequencer(struct subscriber *subscriber)
+{
+    return subscriber->sequencer;
+}
+
+static void log_start(const struct subscriber *subscriber, const struct source_event *event)
+{
+    if (event->start.epoch == 0)
+        log_info(subscriber->log, "stream_started", "reading %s", event->text);
+    else
+        log_info(subscriber->log, "stream_started", "reading %s from offset %" PRId64, event->text,
+                 event->start.offset);
+}
+
+static void pass_event(struct subscriber *subscriber, const struct source_event *event)
+{
+    switch (event->kind) {
+    case SOURCE_OFFERED:
+        log_debug(subscriber->log, "stream_offered", "asking for the lease on %s", event->text);
+        sequencer_offer(subscriber->sequencer, event->stream_id, event->text);
+        break;
+    case SOURCE_STARTED:
+        log_start(subscriber, event);
+        sequencer_started(subscriber->sequencer, event->stream_id, event->start);
+        break;
+    case SOURCE_REVOKED:
+        sequencer_revoke(subscriber->sequencer, event->stream_id);
+        break;
+    case SOURCE_CONFIRMED:
+        sequencer_confirmed(subscriber->sequencer, event->stream_id, event->step);
+        break;
+    case SOURCE_TROUBLE:
+        free(subscriber->new_error);
+        subscriber->new_error = string_copy(event->text);
+        break;
+    }
+    free(event->text);
+}
+
+static void pass_backlog(struct subscriber *subscriber)
+{
+    struct deliveries *backlog = &subscriber->backlog;
+    while (subscriber->backlog_taken < backlog->count && sequencer_wants_delivery(subscriber->sequencer))
+        sequencer_receive(subscriber->sequencer, &backlog->items[subscriber->backlog_taken++]);
+    if (subscriber->backlog_taken == backlog->count)
+        subscriber->backlog_taken = backlog->count = 0;
+}
+
+static void take_from_source(struct subscriber *subscriber)
+{
+    pass_backlog(subscriber);
+    subscriber->held_back = subscriber->backlog.count > 0;
+    source_take(subscriber->source, &subscriber->events, subscriber->held_back ? NULL : &subscriber->backlog);
+    for (size_t i = 0; i < subscriber->events.count; i++)
+        pass_event(subscriber, &subscriber->events.items[i]);
+    subscriber->events.count = 0;
+    pass_backlog(subscriber);
+    subscriber->held_back |= subscriber->backlog.count > 0;
+}
+
+static void pass_orders(struct subscriber *subscriber)
+{
+    /* First, so that a queue that is told to start already knows whether it may subscribe. */
+    source_set_intake(subscriber->source, gate_admits(subscriber->gate));
+    for (struct order order; sequencer_next_order(subscriber->sequencer, &order);) {
+        if (order.kind == ORDER_HALTED)
+            log_error(subscriber->log, "stream_halted", "%s", order.reason);
+        else
+            source_order(subscriber->source, &order);
+        free(order.reason);
+    }
+}
+
+int64_t subscriber_turn(struct subscriber *subscriber)
+{
+    take_from_source(subscriber);
+    const struct step *step = sequencer_next_step(subscriber->sequencer);
+    if (step != NULL)
+        step_store_run(subscriber->store, step);
+    pass_orders(subscriber);
+    /* The source rings only when its mailbox stops being empty, so room that was made since must be noticed
+     * here. */
+    if (subscriber->held_back && sequencer_wants_delivery(subscriber->sequencer))
+        return subscriber->gate->now_ms;
+    return sequencer_next_wake_ms(subscriber->sequencer);
+}
+
+int64_t subscriber_lag(struct subscriber *subscriber)
+{
+    return source_lag(subscriber->source);
+}
+
+char *subscriber_take_error(struct subscriber *subscriber)
+{
+    char *error = subscriber->new_error;
+    subscriber->new_error = NULL;
+    return error;
+}
+
+bool subscriber_is_ready(const struct subscriber *subscriber)
+{
+    return link_failing_since_ms(subscriber->link) == NEVER_MS;
+}

@@ -1,0 +1,21 @@
+/* Starts the requests that the core asks for, hands their outcomes back, and logs and counts them. */
+#pragma once
+
+#include "core/dispatch.h"
+#include "target/target.h"
+
+struct sender {
+    struct dispatcher dispatcher;
+    struct target *target;
+    const struct log *log;
+    int64_t delivered;
+    int64_t failed;
+    char *new_error; /* the latest failure, until somebody takes it */
+};
+
+void sender_init(struct sender *sender, struct event_base *base, const struct route_settings *route,
+                 struct dispatcher dispatcher, const struct log *log);
+void sender_deinit(struct sender *sender);
+
+/* Fills the free slots. */
+void sender_turn(struct sender *sender);
