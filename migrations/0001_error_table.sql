@@ -49,6 +49,16 @@ create table siding._streams (
     unique (route_id, name)
 ) with (fillfactor = 30, toast_tuple_target = 8160);
 
+-- The engine's: the last step of each process that lately held a stream. A lost attempt at an earlier step may
+-- still be on its way, and must not take the stream back and write an old checkpoint.
+create table siding._former_holders (
+    stream_id integer not null,
+    token     bigint not null,
+    step      bigint not null,
+    left_at   timestamptz not null,
+    primary key (stream_id, token)
+);
+
 -- The engine's: the checkpoint of a queue. Digests of 16 bytes, of messages whose ack may yet be lost.
 create table siding._receipts (
     stream_id integer not null,
@@ -125,6 +135,8 @@ create table siding._messages (
     last_error    text,
     last_response text,
     lent_until    timestamptz, -- the subscriber parked it with its request still open
+    lent_token    bigint,      -- in this process,
+    lent_step     bigint,      -- by this step
     unique (group_id, position),
     constraint verdict_has_a_time check ((verdict is null) = (failed_at is null))
 ) with (autovacuum_vacuum_scale_factor = 0.05);
