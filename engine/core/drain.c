@@ -20,6 +20,7 @@ struct claim {
     int64_t marked_ms;
     int64_t send_by_ms;
     bool sent;
+    bool others_delivered; /* between its last failure and the start of this request */
     struct failure *failure;
 };
 
@@ -160,7 +161,7 @@ static void gather_hand_ins(struct drain *drain)
         }
         claim_free(drain, claim);
     }
-    round->wanted = room(drain);
+    round->wanted = round->number == 0 ? 0 : room(drain); /* see token_is_lost */
     for (size_t i = 0; i < round->hand_ins.count; i++) {
         struct hand_in *hand_in = &round->hand_ins.items[i];
         hand_in->turn_over |= round->wanted == 0;
@@ -198,7 +199,8 @@ const struct round *drain_next_round(struct drain *drain)
 
 static void take_marks(struct drain *drain, const struct round_result *result)
 {
-    int64_t valid_ms = min_i64(gate_clearance_ms(drain->round_trip_ms), gate_lease_use_ms(drain->gate));
+    int64_t clearance_ms = gate_clearance_ms(drain->gate->now_ms - result->sent_ms, drain->round_trip_ms);
+    int64_t valid_ms = min_i64(clearance_ms, gate_lease_use_ms(drain->gate));
     for (size_t i = 0; i < result->mark_count; i++) {
         struct claim *claim = NEW(struct claim);
         claim->mark = result->marks[i];
@@ -209,6 +211,14 @@ static void take_marks(struct drain *drain, const struct round_result *result)
         drain->marked_count++;
         drain->held_bytes += (int64_t)message_size(claim->mark.message);
     }
+}
+
+/* A first round makes the token known. If it was sent twice, the lost attempt could do so again after the
+ * token has been cleared away, and bring back claims that we know nothing of. So such a token is never used,
+ * and a first round takes no group. */
+static bool token_is_lost(const struct drain *drain, const struct round_result *result)
+{
+    return !result->alive || (drain->round.number == 1 && result->resent);
 }
 
 /* The claims of the old token are void. Those still being sent are dropped as they finish. */
@@ -253,7 +263,7 @@ void drain_round_done(struct drain *drain, const struct round_result *result)
     gate_set_closure(drain->gate, result->closure, result->sent_ms);
     if (drain->round.last) {
         drain->phase = DRAIN_ENDED;
-    } else if (!result->alive) {
+    } else if (token_is_lost(drain, result)) {
         change_token(drain);
     } else {
         take_marks(drain, result);
@@ -265,6 +275,14 @@ void drain_round_done(struct drain *drain, const struct round_result *result)
     clear_round(drain);
 }
 
+/* Asked when the request starts. A success that comes later may only mean that the outage has ended. */
+static bool others_delivered(const struct drain *drain, const struct claim *claim)
+{
+    const struct mark *mark = &claim->mark;
+    return mark->delivered_since || (mark->failed_ago_ms >= 0 && drain->gate->delivered_start_ms >
+                                                                     claim->marked_ms - mark->failed_ago_ms);
+}
+
 bool drain_next_send(struct drain *drain, struct send *send)
 {
     struct breaker *breaker = &drain->gate->breaker;
@@ -273,6 +291,7 @@ bool drain_next_send(struct drain *drain, struct send *send)
     if (claim == NULL || (breaker->open && !breaker->parked_probe))
         return false;
     breaker->parked_probe = false;
+    claim->others_delivered = others_delivered(drain, claim);
     list_remove(&claim->link);
     list_append(&drain->sending, &claim->link);
     drain->marked_count--;
@@ -284,17 +303,13 @@ bool drain_next_send(struct drain *drain, struct send *send)
 const struct failure *drain_sent(struct drain *drain, const struct send *send, const struct outcome *outcome)
 {
     struct claim *claim = send->claim;
-    const struct mark *mark = &claim->mark;
     list_remove(&claim->link);
     list_append(&drain->finished, &claim->link);
     drain->sending_count--;
     claim->sent = true;
-    if (outcome->class != OUTCOME_SUCCESS) {
-        bool delivered_here = mark->failed_ago_ms >= 0 &&
-                              drain->gate->delivered_start_ms > claim->marked_ms - mark->failed_ago_ms;
+    if (outcome->class != OUTCOME_SUCCESS)
         claim->failure =
-            failure_new(drain->gate->policy, outcome, mark->tally, mark->delivered_since || delivered_here);
-    }
+            failure_new(drain->gate->policy, outcome, claim->mark.tally, claim->others_delivered);
     return claim->failure;
 }
 

@@ -19,6 +19,12 @@ static double tokens_max(const struct gate *gate)
     return 1 + gate->policy->sends_per_second / 50;
 }
 
+/* Tokens are summed in floating point, so a whole one can come out a hair short. */
+static double tokens_lacking(const struct gate *gate)
+{
+    return 1 - 1e-9 - gate->tokens;
+}
+
 static bool is_rate_limited(const struct gate *gate)
 {
     return gate->policy->sends_per_second > 0;
@@ -60,8 +66,8 @@ void gate_tick(struct gate *gate, int64_t now_ms)
 int64_t gate_next_wake_ms(const struct gate *gate)
 {
     int64_t wake_ms = gate->breaker.open ? gate->breaker.next_probe_ms : NEVER_MS;
-    if (is_rate_limited(gate) && gate->tokens < 1) {
-        double wait_ms = ceil((1 - gate->tokens) * 1000 / gate->policy->sends_per_second);
+    if (is_rate_limited(gate) && tokens_lacking(gate) > 0) {
+        double wait_ms = ceil(tokens_lacking(gate) * 1000 / gate->policy->sends_per_second);
         wake_ms = min_i64(wake_ms, gate->now_ms + (int64_t)wait_ms);
     }
     return wake_ms;
@@ -113,7 +119,7 @@ bool gate_take_fresh_probe(struct gate *gate)
 bool gate_has_slot(const struct gate *gate)
 {
     return gate->closure == CLOSURE_NONE && gate->in_flight < gate->policy->concurrency &&
-           (!is_rate_limited(gate) || gate->tokens >= 1);
+           (!is_rate_limited(gate) || tokens_lacking(gate) <= 0);
 }
 
 int32_t gate_drain_quota(const struct gate *gate)
@@ -148,9 +154,9 @@ void gate_send_ended(struct gate *gate, enum outcome_class class, bool first_try
     }
 }
 
-int64_t gate_clearance_ms(int64_t last_round_trip_ms)
+int64_t gate_clearance_ms(int64_t round_trip_ms, int64_t previous_round_trip_ms)
 {
-    return max_i64(CLEARANCE_MS, 3 * last_round_trip_ms);
+    return max_i64(CLEARANCE_MS, 3 * min_i64(round_trip_ms, previous_round_trip_ms));
 }
 
 int64_t gate_lease_use_ms(const struct gate *gate)

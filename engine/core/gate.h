@@ -69,8 +69,9 @@ void gate_send_started(struct gate *gate);
 void gate_send_ended(struct gate *gate, enum outcome_class class, bool first_try, int64_t started_ms);
 
 /* The database's word that a group may send is good for this long after the question: under the second in
- * which a hold must act, unless the database itself is slower than that. */
-int64_t gate_clearance_ms(int64_t last_round_trip_ms);
+ * which a hold must act, unless the database itself has twice in a row been slower than that. One slow
+ * answer says nothing of the next: the process may have been frozen. */
+int64_t gate_clearance_ms(int64_t round_trip_ms, int64_t previous_round_trip_ms);
 /* How long after the question a lease may be relied on. The rest is margin for clocks that run apart. */
 int64_t gate_lease_use_ms(const struct gate *gate);
 /* How long others must stay away after a renewal: the lease, and a request that began at its very end. */

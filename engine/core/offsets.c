@@ -52,7 +52,10 @@ bool offsets_load(struct offsets *offsets, struct bytes stored)
     offsets->epoch = epoch;
     offsets->next = (int64_t)next;
     offsets->anchor = (struct anchor){(int64_t)after_anchor - 1, fingerprint};
-    return load_unsettled(offsets, &reader);
+    if (!load_unsettled(offsets, &reader))
+        return false;
+    /* Reading would start past an unsettled record, and lose it. */
+    return offsets->inherited.count == 0 || offsets->inherited.items[0] >= offsets_read_from(offsets);
 }
 
 int64_t offsets_read_from(const struct offsets *offsets)

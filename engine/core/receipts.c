@@ -1,5 +1,7 @@
 #include "core/receipts.h"
 
+#include "base/numbers.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,7 +45,9 @@ void receipts_add(struct receipts *receipts, const struct identity *identity)
 
 void receipts_confirm(struct receipts *receipts, int64_t step, int64_t now_ms)
 {
-    if (receipts->has_candidate && now_ms - receipts->candidate_ms < RECEIPTS_GRACE_MS)
+    receipts->candidate_age_ms += min_i64(now_ms - receipts->confirmed_ms, RECEIPTS_CONFIRM_EVERY_MS);
+    receipts->confirmed_ms = now_ms;
+    if (receipts->has_candidate && receipts->candidate_age_ms < RECEIPTS_GRACE_MS)
         return;
     if (receipts->has_candidate) {
         receipts->ripe.through_step = receipts->candidate.through_step;
@@ -54,7 +58,7 @@ void receipts_confirm(struct receipts *receipts, int64_t step, int64_t now_ms)
     }
     receipts->has_candidate = true;
     receipts->candidate = (struct forgetting){step, receipts->redelivery_ended};
-    receipts->candidate_ms = now_ms;
+    receipts->candidate_age_ms = 0;
 }
 
 struct forgetting receipts_take(struct receipts *receipts, struct buffer *added)

@@ -7,6 +7,8 @@
 enum {
     /* A broker confirms an ack before it has it on disk. It must answer again this much later. */
     RECEIPTS_GRACE_MS = 5000,
+    /* The most that one answer counts towards that: it may have waited for a process that was frozen. */
+    RECEIPTS_CONFIRM_EVERY_MS = 1000,
     /* A new holder inherits the newest ones up to this size, four times the largest prefetch. */
     RECEIPTS_INHERITED_BYTES_MAX = 4 * 1024 * 1024,
 };
@@ -23,8 +25,9 @@ struct receipts {
     struct buffer added;     /* since the last step */
     bool redelivery_ended;
     bool has_candidate;
-    struct forgetting candidate; /* confirmed once, at `candidate_ms` */
-    int64_t candidate_ms;
+    struct forgetting candidate; /* confirmed once, and waiting out its grace */
+    int64_t candidate_age_ms;
+    int64_t confirmed_ms;
     struct forgetting ripe; /* for the next step */
 };
 

@@ -28,12 +28,13 @@ static void spill(struct sequencer *sequencer, struct lane *lane)
 /* Whether the lane takes room that other groups' messages are waiting for. */
 static bool crowds_others(const struct sequencer *sequencer, const struct lane *lane)
 {
-    if (lane->count < 2)
+    if (lane->count == 0)
         return false;
     const struct item *head = lane_head(lane);
     size_t budget = lane_budget_bytes(sequencer);
     size_t prefetch = (size_t)sequencer->traits.prefetch;
-    bool buffer_full = sequencer->held_bytes >= budget - budget / 8;
+    /* Parking a lone message frees its place in the prefetch, but no memory while its request is open. */
+    bool buffer_full = lane->count > 1 && sequencer->held_bytes >= budget - budget / 8;
     bool prefetch_full =
         sequencer->traits.kind == STREAM_QUEUE && head->stream->count >= prefetch - prefetch / 8;
     if (!buffer_full && !prefetch_full)
@@ -41,7 +42,7 @@ static bool crowds_others(const struct sequencer *sequencer, const struct lane *
 
     int64_t now_ms = sequencer->gate->now_ms;
     bool over_share = (buffer_full && lane->bytes > budget / SHARE_DIVISOR) ||
-                      (prefetch_full && lane->count > prefetch / SHARE_DIVISOR);
+                      (prefetch_full && lane->count > 1 && lane->count > prefetch / SHARE_DIVISOR);
     bool slots_idle = sequencer->lane_table.count < (size_t)sequencer->policy->concurrency &&
                       gate_has_slot(sequencer->gate);
     return (over_share && now_ms - lane->created_ms >= SHARE_PATIENCE_MS) ||

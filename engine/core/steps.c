@@ -162,7 +162,8 @@ void step_clear(struct sequencer *sequencer)
 static void apply_look_ups(struct sequencer *sequencer, const struct step_result *result)
 {
     const struct step *step = &sequencer->step;
-    int64_t cleared_until_ms = result->sent_ms + gate_clearance_ms(sequencer->round_trip_ms);
+    int64_t round_trip_ms = sequencer->gate->now_ms - result->sent_ms;
+    int64_t cleared_until_ms = result->sent_ms + gate_clearance_ms(round_trip_ms, sequencer->round_trip_ms);
     for (size_t i = 0; i < step->look_ups.count; i++) {
         struct lane *lane = lane_find(sequencer, &step->look_ups.items[i]);
         if (lane == NULL || lane->asked_in_step != step->number)

@@ -1,0 +1,160 @@
+/* A sequencer with one stream, between a backlog, a target and a table that has no drain. Time passes a
+ * millisecond at a time, and a step takes one. */
+#pragma once
+
+#include "samples.h"
+
+#include "base/numbers.h"
+#include "core/sequencer.h"
+
+enum {
+    BENCH_STREAM = 1,
+    BENCH_GROUPS = 128,
+    BENCH_SLOTS = 16
+};
+
+struct bench_group {
+    int64_t answer_ms; /* how long the target takes */
+    struct outcome outcome;
+    bool in_table; /* or held */
+
+    int sent;
+    int parked;
+    int lent;
+    int64_t last_sent_ms;
+    int64_t last_parked_offset;
+};
+
+struct bench {
+    struct policy policy;
+    struct stream_traits traits;
+    struct gate gate;
+    struct sequencer *sequencer;
+    struct bench_group groups[BENCH_GROUPS];
+
+    ARRAY_OF(char) backlog; /* each message's group */
+    size_t read;
+    size_t acked;
+    size_t held_max;
+    bool started;
+    int loans_returned;
+
+    bool database_away;
+    enum closure closure;
+    const struct step *step;
+    int64_t step_sent_ms;
+    struct send sends[BENCH_SLOTS];
+};
+
+static inline struct bench *bench_new(struct policy policy, struct stream_traits traits)
+{
+    struct bench *bench = NEW(struct bench);
+    bench->policy = policy;
+    bench->traits = traits;
+    gate_init(&bench->gate, &bench->policy, true, 0);
+    bench->sequencer = sequencer_new(&bench->gate, traits);
+    sequencer_offer(bench->sequencer, BENCH_STREAM, "orders");
+    return bench;
+}
+
+static inline void bench_free(struct bench *bench)
+{
+    sequencer_free(bench->sequencer);
+    free(bench->backlog.items);
+    free(bench);
+}
+
+static inline void bench_publish(struct bench *bench, char group, int count)
+{
+    for (int i = 0; i < count; i++)
+        *ARRAY_PUSH(bench->backlog) = group;
+}
+
+static inline void bench_read(struct bench *bench)
+{
+    while (
+        bench->started && bench->read < bench->backlog.count && sequencer_wants_delivery(bench->sequencer) &&
+        (bench->traits.kind == STREAM_LOG || bench->read - bench->acked < (size_t)bench->traits.prefetch)) {
+        struct message *message = sample_message_new(bench->backlog.items[bench->read], (int64_t)bench->read);
+        sequencer_receive(
+            bench->sequencer,
+            &(struct delivery){.stream_id = BENCH_STREAM, .message = message, .tag = bench->read});
+        bench->read++;
+    }
+    if (sequencer_unsettled_count(bench->sequencer) > bench->held_max)
+        bench->held_max = sequencer_unsettled_count(bench->sequencer);
+}
+
+static inline void bench_serve_target(struct bench *bench)
+{
+    for (struct send *send = bench->sends; send < bench->sends + BENCH_SLOTS; send++) {
+        if (send->message == NULL && gate_has_slot(&bench->gate) &&
+            sequencer_next_send(bench->sequencer, send)) {
+            struct bench_group *group = &bench->groups[send->message->group_hash.bytes[0]];
+            gate_send_started(&bench->gate);
+            group->sent++;
+            group->last_sent_ms = bench->gate.now_ms;
+        }
+        struct bench_group *group =
+            send->message == NULL ? NULL : &bench->groups[send->message->group_hash.bytes[0]];
+        if (group != NULL && bench->gate.now_ms - group->last_sent_ms >= group->answer_ms) {
+            gate_send_ended(&bench->gate, group->outcome.class, send->before.tries == 0, group->last_sent_ms);
+            sequencer_sent(bench->sequencer, send, &group->outcome);
+            send->message = NULL;
+        }
+    }
+}
+
+static inline void bench_answer_step(struct bench *bench)
+{
+    const struct step *step = bench->step;
+    for (size_t i = 0; i < step->parks.count; i++) {
+        const struct step_park *park = &step->parks.items[i];
+        struct bench_group *group = &bench->groups[park->message->group_hash.bytes[0]];
+        assert_true(group->parked == 0 || park->message->offset > group->last_parked_offset);
+        group->last_parked_offset = park->message->offset;
+        group->in_table = true;
+        group->parked++;
+        group->lent += park->lent;
+    }
+    bench->loans_returned += (int)step->loans.count;
+    bool parked[BENCH_GROUPS];
+    for (size_t i = 0; i < step->look_ups.count; i++)
+        parked[i] = bench->groups[step->look_ups.items[i].bytes[0]].in_table;
+    sequencer_step_done(bench->sequencer,
+                        &(struct step_result){bench->step_sent_ms,
+                                              &(struct stream_result){.status = STREAM_HELD}, parked,
+                                              bench->closure});
+    bench->step = NULL;
+}
+
+static inline void bench_obey(struct bench *bench)
+{
+    for (struct order order; sequencer_next_order(bench->sequencer, &order);) {
+        if (order.kind == ORDER_START) {
+            sequencer_started(bench->sequencer, BENCH_STREAM, (struct start){1, 0});
+            bench->started = true;
+        }
+        bench->acked += order.acks.count;
+        free(order.acks.items);
+    }
+}
+
+static inline void bench_run(struct bench *bench, int64_t span_ms)
+{
+    for (int64_t i = 0; i < span_ms; i++) {
+        gate_tick(&bench->gate, bench->gate.now_ms + 1);
+        if (bench->step != NULL && !bench->database_away)
+            bench_answer_step(bench);
+        bench_obey(bench);
+        bench_read(bench);
+        bench_serve_target(bench);
+        if (bench->step == NULL) {
+            bench->step = sequencer_next_step(bench->sequencer);
+            bench->step_sent_ms = bench->gate.now_ms;
+        }
+    }
+}
+
+static const struct stream_traits PARTITION = {.kind = STREAM_LOG};
+static const struct stream_traits QUEUE = {.kind = STREAM_QUEUE, .prefetch = 1000, .ack_within_ms = 10000};

@@ -1,0 +1,276 @@
+#include "samples.h"
+
+#include "core/dispatch.h"
+
+enum {
+    TOKEN = 500
+};
+
+struct rig {
+    struct policy policy;
+    struct gate gate;
+    struct dispatcher dispatcher;
+    struct drain *drain;
+    int64_t sent_ms;
+};
+
+static const struct round *begin_round(struct rig *rig)
+{
+    const struct round *round = drain_next_round(rig->drain);
+    assert_non_null(round);
+    rig->sent_ms = rig->gate.now_ms;
+    return round;
+}
+
+static void answer(struct rig *rig, struct round_result result)
+{
+    result.sent_ms = rig->sent_ms;
+    result.alive = true;
+    result.next_due_ms = result.next_due_ms == 0 ? -1 : result.next_due_ms;
+    drain_round_done(rig->drain, &result);
+}
+
+static struct mark first_try(char group)
+{
+    return (struct mark){.group_id = group, .message = sample_message_new(group, 0), .failed_ago_ms = -1};
+}
+
+static void answer_with(struct rig *rig, struct mark mark)
+{
+    answer(rig, (struct round_result){.taken = 1, .marks = &mark, .mark_count = 1});
+}
+
+static void wait_for(struct rig *rig, int64_t span_ms)
+{
+    gate_tick(&rig->gate, rig->gate.now_ms + span_ms);
+}
+
+static struct send begin_send(struct rig *rig)
+{
+    struct send send;
+    assert_true(dispatch_next(&rig->dispatcher, &send));
+    return send;
+}
+
+static void start_cold(struct rig *rig, enum drain_mode mode)
+{
+    *rig = (struct rig){.policy = sample_policy()};
+    gate_init(&rig->gate, &rig->policy, mode == DRAIN_CONTINUOUS, 0);
+    rig->drain = drain_new(&rig->gate, mode, TOKEN);
+    rig->dispatcher = (struct dispatcher){.gate = &rig->gate, .drain = rig->drain};
+    if (drain_next_plan(rig->drain) == TOKEN)
+        drain_planned(rig->drain);
+}
+
+/* Up to the first round that can take a group, which is left open. */
+static const struct round *start(struct rig *rig, enum drain_mode mode)
+{
+    start_cold(rig, mode);
+    begin_round(rig);
+    answer(rig, (struct round_result){0});
+    return begin_round(rig);
+}
+
+static void outcome_is_handed_in_and_a_failure_ends_the_turn(void **state)
+{
+    (void)state;
+    struct rig rig;
+    start(&rig, DRAIN_CONTINUOUS);
+    answer_with(&rig, first_try('A'));
+    struct send send = begin_send(&rig);
+    assert_null(dispatch_done(&rig.dispatcher, &send, &SUCCESS));
+    const struct hand_in *hand_in = begin_round(&rig)->hand_ins.items;
+    assert_true(hand_in->sent && hand_in->failure == NULL && !hand_in->turn_over);
+
+    answer_with(&rig, first_try('A'));
+    send = begin_send(&rig);
+    dispatch_done(&rig.dispatcher, &send, &TRANSIENT);
+    hand_in = begin_round(&rig)->hand_ins.items;
+    assert_true(hand_in->failure->verdict == VERDICT_TRANSIENT && hand_in->turn_over);
+    drain_free(rig.drain);
+}
+
+static void endless_group_takes_turns(void **state)
+{
+    (void)state;
+    struct rig rig;
+    start(&rig, DRAIN_CONTINUOUS);
+    do {
+        answer_with(&rig, first_try('A'));
+        struct send send = begin_send(&rig);
+        wait_for(&rig, 100);
+        dispatch_done(&rig.dispatcher, &send, &SUCCESS);
+    } while (!begin_round(&rig)->hand_ins.items[0].turn_over && rig.gate.now_ms < 5000);
+    assert_int_equal(rig.gate.now_ms, 1000);
+    drain_free(rig.drain);
+}
+
+static void quarter_of_the_slots_is_left_to_the_subscriber(void **state)
+{
+    (void)state;
+    struct rig rig;
+    assert_int_equal(start(&rig, DRAIN_CONTINUOUS)->wanted, 3);
+    drain_free(rig.drain);
+    assert_int_equal(start(&rig, DRAIN_ONCE)->wanted, 4);
+    drain_free(rig.drain);
+}
+
+static void retry_starts_when_it_is_due(void **state)
+{
+    (void)state;
+    struct rig rig;
+    start(&rig, DRAIN_CONTINUOUS);
+    answer(&rig, (struct round_result){.next_due_ms = 120});
+    assert_null(drain_next_round(rig.drain));
+    assert_int_equal(drain_next_wake_ms(rig.drain), 120);
+    wait_for(&rig, 120);
+    assert_true(begin_round(&rig)->wanted > 0);
+    drain_free(rig.drain);
+}
+
+static void expect_mark_to_go_back_unsent(struct rig *rig)
+{
+    struct send send;
+    assert_false(dispatch_next(&rig->dispatcher, &send));
+    const struct round *round = begin_round(rig);
+    assert_int_equal(round->hand_ins.count, 1);
+    assert_false(round->hand_ins.items[0].sent);
+    drain_free(rig->drain);
+}
+
+static void mark_is_void_within_a_second_even_after_one_slow_round(void **state)
+{
+    (void)state;
+    struct rig rig;
+    start(&rig, DRAIN_CONTINUOUS);
+    wait_for(&rig, 3000);
+    answer(&rig, (struct round_result){0});
+    begin_round(&rig);
+    answer_with(&rig, first_try('A'));
+    wait_for(&rig, 1000);
+    expect_mark_to_go_back_unsent(&rig);
+}
+
+static void mark_of_unknown_age_is_not_sent(void **state)
+{
+    (void)state;
+    struct rig rig;
+    start(&rig, DRAIN_CONTINUOUS);
+    struct mark mark = first_try('A');
+    answer(&rig, (struct round_result){.resent = true, .marks = &mark, .mark_count = 1});
+    expect_mark_to_go_back_unsent(&rig);
+}
+
+static void token_whose_first_round_was_sent_twice_is_never_used(void **state)
+{
+    (void)state;
+    struct rig rig;
+    start_cold(&rig, DRAIN_CONTINUOUS);
+    assert_int_equal(begin_round(&rig)->wanted, 0);
+    answer(&rig, (struct round_result){.resent = true});
+    const struct round *round = begin_round(&rig);
+    assert_int_equal(round->token, TOKEN + 1);
+    assert_int_equal(round->number, 1);
+    drain_free(rig.drain);
+}
+
+static void outcome_under_a_lost_token_is_not_recorded(void **state)
+{
+    (void)state;
+    struct rig rig;
+    start(&rig, DRAIN_CONTINUOUS);
+    answer_with(&rig, first_try('A'));
+    struct send send = begin_send(&rig);
+    begin_round(&rig);
+    drain_round_done(rig.drain, &(struct round_result){.alive = false});
+    dispatch_done(&rig.dispatcher, &send, &SUCCESS);
+    const struct round *round = begin_round(&rig);
+    assert_int_equal(round->token, TOKEN + 1);
+    assert_int_equal(round->hand_ins.count, 0);
+    drain_free(rig.drain);
+}
+
+/* A retry times out. Another group is delivered, before the retry starts or while it hangs. */
+static int32_t attempts_after_timeout(bool delivered_before)
+{
+    struct rig rig;
+    start(&rig, DRAIN_CONTINUOUS);
+    struct mark retry = first_try('A');
+    retry.tally = (struct tally){1, 1};
+    retry.failed_ago_ms = 1000;
+    answer_with(&rig, retry);
+    if (delivered_before)
+        rig.gate.delivered_start_ms = rig.gate.now_ms;
+    struct send send = begin_send(&rig);
+    wait_for(&rig, 30000);
+    rig.gate.delivered_start_ms = rig.gate.now_ms;
+    int32_t attempts = dispatch_done(&rig.dispatcher, &send, &OUTAGE)->tally.attempts;
+    drain_free(rig.drain);
+    return attempts;
+}
+
+static void outage_that_ends_during_a_request_uses_up_no_attempt(void **state)
+{
+    (void)state;
+    assert_int_equal(attempts_after_timeout(false), 1);
+    assert_int_equal(attempts_after_timeout(true), 2);
+}
+
+static void stop_waits_for_the_open_request_and_records_it(void **state)
+{
+    (void)state;
+    struct rig rig;
+    start(&rig, DRAIN_CONTINUOUS);
+    answer_with(&rig, first_try('A'));
+    struct send send = begin_send(&rig);
+    drain_stop(rig.drain);
+    assert_null(drain_next_round(rig.drain));
+    dispatch_done(&rig.dispatcher, &send, &SUCCESS);
+    const struct round *round = begin_round(&rig);
+    assert_true(round->last && round->hand_ins.count == 1);
+    answer(&rig, (struct round_result){0});
+    assert_true(drain_has_stopped(rig.drain));
+    drain_free(rig.drain);
+}
+
+static void job_ends_with_its_plan(void **state)
+{
+    (void)state;
+    struct rig rig;
+    start(&rig, DRAIN_ONCE);
+    answer(&rig, (struct round_result){.plan = PLAN_DONE});
+    assert_true(begin_round(&rig)->last);
+    drain_free(rig.drain);
+}
+
+static void job_gives_up_on_a_group_that_a_person_keeps_locked(void **state)
+{
+    (void)state;
+    struct rig rig;
+    start(&rig, DRAIN_ONCE);
+    do {
+        answer(&rig, (struct round_result){.plan = PLAN_OPEN});
+        wait_for(&rig, 100);
+    } while (!begin_round(&rig)->last && rig.gate.now_ms < 60000);
+    assert_in_range(rig.gate.now_ms, 2000, 2200);
+    drain_free(rig.drain);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(outcome_is_handed_in_and_a_failure_ends_the_turn),
+        cmocka_unit_test(endless_group_takes_turns),
+        cmocka_unit_test(quarter_of_the_slots_is_left_to_the_subscriber),
+        cmocka_unit_test(retry_starts_when_it_is_due),
+        cmocka_unit_test(mark_is_void_within_a_second_even_after_one_slow_round),
+        cmocka_unit_test(mark_of_unknown_age_is_not_sent),
+        cmocka_unit_test(token_whose_first_round_was_sent_twice_is_never_used),
+        cmocka_unit_test(outcome_under_a_lost_token_is_not_recorded),
+        cmocka_unit_test(outage_that_ends_during_a_request_uses_up_no_attempt),
+        cmocka_unit_test(stop_waits_for_the_open_request_and_records_it),
+        cmocka_unit_test(job_ends_with_its_plan),
+        cmocka_unit_test(job_gives_up_on_a_group_that_a_person_keeps_locked),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,80 @@
+#include "samples.h"
+
+#include "core/receipts.h"
+
+static const struct identity INHERITED[] = {{{9}}, {{2}}, {{5}}};
+static const struct identity UNKNOWN = {{4}};
+
+static struct receipts inherit(void)
+{
+    struct receipts receipts = {0};
+    receipts_load(&receipts, (struct bytes){(const uint8_t *)INHERITED, sizeof INHERITED});
+    return receipts;
+}
+
+/* The broker answers at that time, and a step follows. */
+static struct forgetting confirm(struct receipts *receipts, int64_t step, int64_t now_ms)
+{
+    struct buffer added;
+    receipts_confirm(receipts, step, now_ms);
+    struct forgetting forgetting = receipts_take(receipts, &added);
+    buffer_deinit(&added);
+    return forgetting;
+}
+
+static void only_a_redelivery_is_recognised(void **state)
+{
+    (void)state;
+    struct receipts receipts = inherit();
+    for (size_t i = 0; i < COUNT_OF(INHERITED); i++)
+        assert_true(receipts_read(&receipts, &INHERITED[i], true));
+    assert_false(receipts_read(&receipts, &UNKNOWN, true));
+    assert_false(receipts_read(&receipts, &INHERITED[0], false));
+    receipts_deinit(&receipts);
+}
+
+static void receipt_outlasts_its_ack_by_the_grace(void **state)
+{
+    (void)state;
+    struct receipts receipts = {0};
+    for (int64_t second = 0; second < 5; second++)
+        assert_int_equal(confirm(&receipts, 10 + second, second * 1000).through_step, 0);
+    assert_int_equal(confirm(&receipts, 15, 5000).through_step, 10);
+    assert_int_equal(confirm(&receipts, 16, 6000).through_step, 0);
+    receipts_deinit(&receipts);
+}
+
+static void answer_that_waited_out_a_freeze_does_not_end_the_grace(void **state)
+{
+    (void)state;
+    struct receipts receipts = {0};
+    confirm(&receipts, 10, 0);
+    /* The broker answered at 1 s, and may have crashed at 2 s. */
+    assert_int_equal(confirm(&receipts, 11, 60000).through_step, 0);
+    receipts_deinit(&receipts);
+}
+
+static void inherited_receipts_stay_until_redelivery_has_ended(void **state)
+{
+    (void)state;
+    struct receipts receipts = inherit();
+    int64_t second = 0;
+    for (; second < 60; second++)
+        assert_false(confirm(&receipts, second, second * 1000).inherited);
+    receipts_read(&receipts, &UNKNOWN, false);
+    while (second < 100 && !confirm(&receipts, second, second * 1000).inherited)
+        second++;
+    assert_in_range(second, 65, 70);
+    receipts_deinit(&receipts);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_redelivery_is_recognised),
+        cmocka_unit_test(receipt_outlasts_its_ack_by_the_grace),
+        cmocka_unit_test(answer_that_waited_out_a_freeze_does_not_end_the_grace),
+        cmocka_unit_test(inherited_receipts_stay_until_redelivery_has_ended),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

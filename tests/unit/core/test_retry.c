@@ -1,0 +1,104 @@
+#include "samples.h"
+
+#include "core/retry.h"
+
+/* Fails once more, and checks what comes of it. */
+static void expect(const struct policy *policy, struct tally *tally, struct outcome outcome,
+                   bool others_delivered, enum verdict verdict, int64_t retry_ms)
+{
+    struct failure *failure = failure_new(policy, &outcome, *tally, others_delivered);
+    assert_int_equal(failure->verdict, verdict);
+    assert_int_equal(failure->retry_ms, retry_ms);
+    assert_int_equal(failure->tally.tries, tally->tries + 1);
+    *tally = failure->tally;
+    failure_free(failure);
+}
+
+static void transient_failures_back_off_until_the_attempts_run_out(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    struct tally tally = {0};
+    expect(&policy, &tally, TRANSIENT, false, VERDICT_TRANSIENT, 1000);
+    expect(&policy, &tally, TRANSIENT, false, VERDICT_TRANSIENT, 2000);
+    expect(&policy, &tally, TRANSIENT, false, VERDICT_BLOCKED, 0);
+    assert_int_equal(tally.attempts, 3);
+}
+
+static void permanent_failure_blocks_at_once(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    expect(&policy, &(struct tally){0}, PERMANENT, false, VERDICT_BLOCKED, 0);
+}
+
+static void back_off_stops_growing_at_its_limit(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    policy.retry.attempts = INT32_MAX;
+    expect(&policy, &(struct tally){5000, 5000}, TRANSIENT, false, VERDICT_TRANSIENT, 60000);
+}
+
+static void outage_alone_never_blocks_and_is_probed_promptly(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    policy.retry.attempts = 1;
+    struct tally tally = {0};
+    expect(&policy, &tally, OUTAGE, false, VERDICT_OUTAGE, 1000);
+    expect(&policy, &tally, OUTAGE, false, VERDICT_OUTAGE, 2000);
+    expect(&policy, &tally, OUTAGE, false, VERDICT_OUTAGE, 4000);
+    for (int i = 0; i < 720; i++)
+        expect(&policy, &tally, OUTAGE, false, VERDICT_OUTAGE, 5000);
+    assert_int_equal(tally.attempts, 1);
+}
+
+static void outage_of_one_message_uses_up_its_attempts(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    struct tally tally = {0};
+    expect(&policy, &tally, OUTAGE, false, VERDICT_OUTAGE, 1000);
+    expect(&policy, &tally, OUTAGE, true, VERDICT_OUTAGE, 2000);
+    expect(&policy, &tally, OUTAGE, true, VERDICT_BLOCKED, 0);
+}
+
+static void retry_after_delays_a_retry_up_to_an_hour(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    struct outcome outcome = OUTAGE;
+    outcome.retry_after_ms = 10;
+    expect(&policy, &(struct tally){0}, outcome, false, VERDICT_OUTAGE, 1000);
+    outcome.retry_after_ms = 7000;
+    expect(&policy, &(struct tally){0}, outcome, false, VERDICT_OUTAGE, 7000);
+    outcome.retry_after_ms = INT64_MAX;
+    expect(&policy, &(struct tally){0}, outcome, false, VERDICT_OUTAGE, RETRY_AFTER_MAX_MS);
+}
+
+static void any_response_becomes_a_one_line_reason(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    struct outcome outcome = PERMANENT;
+    outcome.response = (struct bytes){(const uint8_t *)"no\nsuch\0\xff", 9};
+    struct failure *failure = failure_new(&policy, &outcome, (struct tally){0}, false);
+    assert_string_equal(failure->error, "HTTP 422: no such\uFFFD\uFFFD");
+    assert_string_equal(failure->response, "no\nsuch\uFFFD\uFFFD");
+    failure_free(failure);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(transient_failures_back_off_until_the_attempts_run_out),
+        cmocka_unit_test(permanent_failure_blocks_at_once),
+        cmocka_unit_test(back_off_stops_growing_at_its_limit),
+        cmocka_unit_test(outage_alone_never_blocks_and_is_probed_promptly),
+        cmocka_unit_test(outage_of_one_message_uses_up_its_attempts),
+        cmocka_unit_test(retry_after_delays_a_retry_up_to_an_hour),
+        cmocka_unit_test(any_response_becomes_a_one_line_reason),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,98 @@
+#include "bench.h"
+
+static void failed_message_parks_with_its_followers_and_others_flow(void **state)
+{
+    (void)state;
+    struct bench *bench = bench_new(sample_policy(), PARTITION);
+    bench->groups['A'].outcome = PERMANENT;
+    bench_publish(bench, 'A', 3);
+    bench_publish(bench, 'B', 3);
+    bench_run(bench, 20);
+    bench_publish(bench, 'A', 1);
+    bench_run(bench, 20);
+    assert_int_equal(bench->groups['A'].sent, 1);
+    assert_int_equal(bench->groups['A'].parked, 4);
+    assert_int_equal(bench->groups['B'].sent, 3);
+    bench_free(bench);
+}
+
+static void immediate_retries_come_before_parking(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    policy.retry.immediate = 1;
+    struct bench *bench = bench_new(policy, PARTITION);
+    bench->groups['A'].outcome = TRANSIENT;
+    bench_publish(bench, 'A', 1);
+    bench_run(bench, 20);
+    assert_int_equal(bench->groups['A'].sent, 2);
+    assert_int_equal(bench->groups['A'].parked, 1);
+    bench_free(bench);
+}
+
+static void nothing_more_is_sent_or_acknowledged_while_the_database_is_away(void **state)
+{
+    (void)state;
+    struct bench *bench = bench_new(sample_policy(), QUEUE);
+    bench->groups['A'].answer_ms = 50;
+    bench_publish(bench, 'A', 2);
+    bench_run(bench, 20);
+    bench->database_away = true;
+    bench_run(bench, 3000);
+    assert_int_equal(bench->groups['A'].sent, 1);
+    assert_int_equal(bench->acked, 0);
+    bench->database_away = false;
+    bench_run(bench, 100);
+    assert_int_equal(bench->acked, 2);
+    bench_free(bench);
+}
+
+static void hold_acts_within_a_second_even_after_one_slow_step(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    policy.concurrency = 1;
+    struct bench *bench = bench_new(policy, PARTITION);
+    bench->groups['A'].answer_ms = 5000;
+    bench_publish(bench, 'A', 1);
+    bench_run(bench, 20);
+    bench->database_away = true;
+    bench_run(bench, 3000);
+    bench->database_away = false;
+    bench_publish(bench, 'B', 1); /* is cleared at once, and waits for the slot */
+    bench_run(bench, 20);
+    bench->groups['B'].in_table = true;
+    bench_run(bench, 3000);
+    assert_int_equal(bench->groups['B'].sent, 0);
+    assert_int_equal(bench->groups['B'].parked, 1);
+    bench_free(bench);
+}
+
+static void clean_stop_finishes_the_open_request_and_starts_no_other(void **state)
+{
+    (void)state;
+    struct bench *bench = bench_new(sample_policy(), QUEUE);
+    bench->groups['A'].answer_ms = 500;
+    bench_publish(bench, 'A', 3);
+    bench_run(bench, 20);
+    sequencer_stop(bench->sequencer);
+    bench_run(bench, 400);
+    assert_false(sequencer_has_stopped(bench->sequencer));
+    bench_run(bench, 100);
+    assert_true(sequencer_has_stopped(bench->sequencer));
+    assert_int_equal(bench->groups['A'].sent, 1);
+    assert_int_equal(bench->acked, 1);
+    bench_free(bench);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(failed_message_parks_with_its_followers_and_others_flow),
+        cmocka_unit_test(immediate_retries_come_before_parking),
+        cmocka_unit_test(nothing_more_is_sent_or_acknowledged_while_the_database_is_away),
+        cmocka_unit_test(hold_acts_within_a_second_even_after_one_slow_step),
+        cmocka_unit_test(clean_stop_finishes_the_open_request_and_starts_no_other),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
