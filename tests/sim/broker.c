@@ -1,0 +1,221 @@
+#include "world.h"
+
+enum {
+    UNSYNCED_MS_MAX = RECEIPTS_GRACE_MS - 500 /* how far back a crash can undo acks */
+};
+
+static bool is_kafka(const struct world *world)
+{
+    return world->scenario.traits.kind == STREAM_LOG;
+}
+
+void broker_init(struct broker *broker)
+{
+    for (int stream = 0; stream < STREAMS_MAX; stream++)
+        broker->streams[stream].committed.offset = -1;
+}
+
+bool broker_is_up(const struct world *world)
+{
+    return world->now_ms >= world->broker.down_until_ms;
+}
+
+static void notify_readers(struct world *world, int stream)
+{
+    for (int slot = 0; slot < RUNNERS_MAX; slot++) {
+        struct process *process = world->slots[slot];
+        if (process != NULL && process->readings[stream].started)
+            source_notify(world, process, world_between(world, 0, 3));
+    }
+}
+
+void broker_publish(struct world *world, int number)
+{
+    int stream = world->traffic.records[number].stream;
+    struct broker_stream *log = &world->broker.streams[stream];
+    log->entries[log->count++] = (struct entry){.number = number, .offset = log->end++};
+    if (random_percent(&world->random, world->scenario.gap_percent))
+        log->end += world_between(world, 1, 200);
+    notify_readers(world, stream);
+}
+
+bool broker_is_settled(const struct world *world)
+{
+    for (int stream = 0; stream < world->scenario.streams; stream++) {
+        const struct broker_stream *log = &world->broker.streams[stream];
+        if (is_kafka(world) && max_i64(log->committed.offset, 0) != log->end)
+            return false;
+        for (int i = 0; i < log->count && !is_kafka(world); i++) {
+            if (!log->entries[i].gone)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Usually at once. Until then the process is a zombie. */
+static int64_t news_delay_ms(struct world *world)
+{
+    return world_between(world, 0, world_mishap(world, 30) ? 2500 : 20);
+}
+
+static void announce(struct world *world)
+{
+    for (int slot = 0; slot < RUNNERS_MAX; slot++) {
+        if (world->slots[slot] != NULL)
+            kafka_notify_assignment(world, world->slots[slot], news_delay_ms(world));
+    }
+}
+
+static void rebalance(struct world *world, const struct event *event)
+{
+    (void)event;
+    broker_rebalance(world);
+}
+
+void broker_rebalance(struct world *world)
+{
+    const struct process *members[RUNNERS_MAX];
+    int count = 0;
+    for (int slot = 0; slot < RUNNERS_MAX; slot++) {
+        const struct process *process = world->slots[slot];
+        if (process != NULL && world->now_ms >= process->frozen_until_ms)
+            members[count++] = process;
+        else if (process != NULL) /* it joins again when it thaws */
+            world_after(world, process->frozen_until_ms - world->now_ms, (struct event){.fire = rebalance});
+    }
+    bool eager = random_percent(&world->random, 50);
+    for (int stream = 0; stream < world->scenario.streams; stream++) {
+        struct broker_stream *log = &world->broker.streams[stream];
+        const struct process *owner = count == 0 ? NULL : members[world_between(world, 0, count - 1)];
+        if (eager || owner != log->owner)
+            log->assignment = world_serial(world);
+        log->owner = owner;
+        TRACE(world, NULL, "s%d is assigned to %s", stream, owner == NULL ? "nobody" : owner->name);
+    }
+    announce(world);
+}
+
+void broker_close_channel(struct broker_stream *queue, const struct reading *reading)
+{
+    if (queue->consumer != reading)
+        return;
+    queue->consumer = NULL;
+    queue->unacked = 0;
+    for (int i = 0; i < queue->count; i++)
+        queue->entries[i].unacked = false;
+}
+
+static void cut(struct world *world, struct process *process, int stream)
+{
+    struct reading *reading = &process->readings[stream];
+    broker_close_channel(&world->broker.streams[stream], reading);
+    if (reading->started && !reading->cut) {
+        TRACE(world, process, "the broker drops its connection to s%d", stream);
+        reading->cut = true;
+        rabbitmq_notify_cut(world, process, reading, news_delay_ms(world));
+    }
+}
+
+static void miss(struct world *world, const struct event *event)
+{
+    struct process *process = event->subject;
+    if (is_kafka(world))
+        broker_rebalance(world);
+    for (int stream = 0; stream < world->scenario.streams && !is_kafka(world); stream++)
+        cut(world, process, stream);
+}
+
+void broker_miss(struct world *world, struct process *process, int64_t delay_ms)
+{
+    world_after(world, delay_ms, (struct event){.fire = miss, .subject = process});
+}
+
+static void cut_all(struct world *world, int stream)
+{
+    struct broker_stream *queue = &world->broker.streams[stream];
+    broker_close_channel(queue, queue->consumer);
+    for (int slot = 0; slot < RUNNERS_MAX; slot++) {
+        if (world->slots[slot] != NULL)
+            cut(world, world->slots[slot], stream);
+    }
+}
+
+void broker_reassign(struct world *world)
+{
+    if (is_kafka(world))
+        broker_rebalance(world);
+    else
+        cut_all(world, world_between(world, 0, world->scenario.streams - 1));
+}
+
+static void undo_acks(struct world *world, struct broker_stream *queue, int64_t since_ms)
+{
+    for (int i = 0; i < queue->count; i++) {
+        struct entry *entry = &queue->entries[i];
+        if (entry->gone && entry->acked_at_ms > since_ms) {
+            entry->gone = false;
+            world_count(world, PATH_ACK_UNDONE);
+        }
+    }
+}
+
+void broker_crash(struct world *world)
+{
+    int64_t span_ms = world_between(world, 1, 1500);
+    int64_t synced_ms = world->now_ms - world_between(world, 0, UNSYNCED_MS_MAX);
+    TRACE(world, NULL, "the broker crashes, and is back in %" PRId64 " ms", span_ms);
+    world->broker.down_until_ms = world->now_ms + span_ms;
+    if (is_kafka(world)) {
+        world_after(world, span_ms, (struct event){.fire = rebalance});
+        return;
+    }
+    for (int stream = 0; stream < world->scenario.streams; stream++) {
+        cut_all(world, stream);
+        undo_acks(world, &world->broker.streams[stream], synced_ms);
+    }
+}
+
+void broker_compact(struct world *world, int stream)
+{
+    struct broker_stream *log = &world->broker.streams[stream];
+    if (log->count == 0)
+        return;
+    struct entry *entry = &log->entries[world_between(world, max_i64(log->count - 8, 0), log->count - 1)];
+    TRACE(world, NULL, "m%d is compacted away", entry->number);
+    world_count(world, PATH_COMPACTED);
+    entry->gone = world->judge.fates[entry->number].removed = true;
+}
+
+/* Kafka's tools reset only a group that has no members, though one may not know yet that it has been dropped.
+ */
+void broker_reset_offset(struct world *world, int stream)
+{
+    struct broker_stream *log = &world->broker.streams[stream];
+    int first = world_between(world, 0, log->count);
+    log->committed = (struct start){0, first == log->count ? log->end : log->entries[first].offset};
+    TRACE(world, NULL, "the offset of s%d is reset to %" PRId64, stream, log->committed.offset);
+    for (int i = 0; i < first; i++)
+        world->judge.fates[log->entries[i].number].removed = true;
+    judge_allow_replay(world, stream);
+    for (int each = 0; each < world->scenario.streams; each++)
+        world->broker.streams[each].owner = NULL;
+    broker_rebalance(world);
+}
+
+void broker_recreate(struct world *world, int stream)
+{
+    for (int each = 0; each < world->scenario.streams; each++) {
+        if (world->broker.streams[each].generation > 0)
+            return;
+    }
+    struct broker_stream *log = &world->broker.streams[stream];
+    TRACE(world, NULL, "s%d is deleted and created again", stream);
+    for (int i = 0; i < log->count; i++)
+        world->judge.fates[log->entries[i].number].removed = true;
+    log->count = 0;
+    log->end = 0;
+    log->generation++;
+    log->committed = (struct start){0, -1};
+    notify_readers(world, stream);
+}

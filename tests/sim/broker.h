@@ -1,0 +1,58 @@
+/* The broker: Kafka's partitions with one consumer group, or RabbitMQ's queues. */
+#pragma once
+
+#include "agenda.h"
+#include "scenario.h"
+
+struct reading;
+
+struct entry {
+    int number;
+    int64_t offset;
+    bool gone; /* compacted, or acknowledged */
+    int64_t acked_at_ms;
+    bool unacked;
+    bool delivered; /* at some time */
+};
+
+struct broker_stream {
+    struct entry entries[MESSAGES_MAX];
+    int count;
+
+    /* A partition. */
+    int64_t end;
+    int generation; /* counts re-creations */
+    struct start committed;
+    const struct process *owner;
+    int64_t assignment;
+
+    /* A queue. */
+    const struct reading *consumer;
+    int unacked;
+};
+
+struct broker {
+    struct broker_stream streams[STREAMS_MAX];
+    int64_t down_until_ms;
+};
+
+void broker_init(struct broker *broker);
+bool broker_is_up(const struct world *world);
+void broker_publish(struct world *world, int number);
+/* Whether nothing is left to acknowledge or commit. */
+bool broker_is_settled(const struct world *world);
+
+/* The process falls silent, and the broker notices after the delay. */
+void broker_miss(struct world *world, struct process *process, int64_t delay_ms);
+/* Moves partitions, or cuts a connection. */
+void broker_reassign(struct world *world);
+void broker_crash(struct world *world);
+
+/* Kafka. */
+void broker_rebalance(struct world *world);
+void broker_compact(struct world *world, int stream);
+void broker_reset_offset(struct world *world, int stream);
+void broker_recreate(struct world *world, int stream);
+
+/* RabbitMQ: closes the channel if it is the consumer's, which requeues in order. */
+void broker_close_channel(struct broker_stream *queue, const struct reading *reading);

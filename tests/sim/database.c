@@ -1,0 +1,134 @@
+#include "world.h"
+
+void database_init(struct database *database)
+{
+    for (int stream = 0; stream < STREAMS_MAX; stream++)
+        database->streams[stream].free_at_ms = NEVER_MS;
+    for (int number = 0; number < GROUPS_MAX; number++)
+        database->held_at_ms[number] = NEVER_MS;
+    database->paused_at_ms = NEVER_MS;
+    database->last_delivered_at_ms = INT64_MIN;
+}
+
+bool database_is_empty(const struct database *database)
+{
+    for (int number = 0; number < GROUPS_MAX; number++) {
+        if (database->groups[number].id != 0)
+            return false;
+    }
+    return true;
+}
+
+enum closure database_closure(const struct database *database)
+{
+    return database->paused_at_ms == NEVER_MS ? CLOSURE_NONE : CLOSURE_PAUSED;
+}
+
+struct setback database_setback(const struct failure *failure)
+{
+    if (failure == NULL)
+        return (struct setback){0};
+    return (struct setback){true, failure->verdict, failure->tally, failure->retry_ms};
+}
+
+struct group *database_group(struct database *database, int64_t id)
+{
+    struct group *group = &database->groups[id % GROUPS_MAX];
+    return group->id == id ? group : NULL;
+}
+
+struct row *database_head(const struct group *group)
+{
+    struct row *row = group->rows;
+    while (row != NULL && row->position <= group->delivered_position)
+        row = row->next;
+    return row;
+}
+
+struct row *database_row(const struct group *group, int64_t id)
+{
+    struct row *row = group->rows;
+    while (row != NULL && row->id != id)
+        row = row->next;
+    return row;
+}
+
+void database_delete_row(struct group *group, const struct row *row)
+{
+    struct row **link = &group->rows;
+    while (*link != row)
+        link = &(*link)->next;
+    *link = row->next;
+}
+
+struct drain_row *database_drain(const struct database *database, int64_t token)
+{
+    for (int i = 0; i < database->drain_count; i++) {
+        if (database->drains[i]->token == token)
+            return database->drains[i];
+    }
+    return NULL;
+}
+
+struct drain_row *database_add_drain(struct world *world, int64_t token)
+{
+    struct database *database = &world->database;
+    REQUIRE(database->drain_count < DRAINS_MAX);
+    struct drain_row *drain = world_allocate(world, 1, sizeof *drain);
+    drain->token = token;
+    drain->free_at_ms = world->now_ms;
+    return database->drains[database->drain_count++] = drain;
+}
+
+void database_delete_drain(struct database *database, int64_t token)
+{
+    for (int i = 0; i < database->drain_count; i++) {
+        if (database->drains[i]->token == token)
+            database->drains[i] = database->drains[--database->drain_count];
+    }
+}
+
+void database_record(struct world *world, struct group *group, struct row *row, struct setback setback)
+{
+    int number = traffic_number(&row->identity);
+    TRACE(world, NULL, "table: m%d %s", number, setback.present ? "has failed" : "is delivered");
+    if (setback.present) {
+        row->setback = setback;
+        row->failed_at_ms = world->now_ms;
+        row->released = false;
+        row->lent_until_ms = 0;
+        return;
+    }
+    if (!world->judge.fates[number].accepted)
+        world_fail(world, "No loss", "m%d leaves the table undelivered", number);
+    if (group->marked_id == row->id)
+        group->delivered_position = row->position;
+    database_delete_row(group, row);
+}
+
+void database_report(struct world *world, int64_t delivered_ago_ms)
+{
+    struct database *database = &world->database;
+    if (delivered_ago_ms >= 0)
+        database->last_delivered_at_ms =
+            max_i64(database->last_delivered_at_ms, world->now_ms - delivered_ago_ms);
+    for (int i = database->drain_count - 1; i >= 0; i--) {
+        int64_t token = database->drains[i]->token;
+        if (database->drains[i]->free_at_ms < world->now_ms) {
+            TRACE(world, NULL, "table: the drain of process %" PRId64 " is cleared away", token >> 20);
+            world_count(world, PATH_DRAIN_REAPED);
+            database_delete_drain(database, token);
+        }
+    }
+}
+
+void database_census(const struct database *database, int64_t *messages, int64_t *bytes)
+{
+    *messages = *bytes = 0;
+    for (int number = 0; number < GROUPS_MAX; number++) {
+        for (const struct row *row = database->groups[number].rows; row != NULL; row = row->next) {
+            ++*messages;
+            *bytes += row->size;
+        }
+    }
+}

@@ -1,0 +1,220 @@
+/* The error table of one route. Each function mirrors the one in sql/ that its comment names, and is one
+ * transaction. A null instant is NEVER_MS, a null token 0. */
+#pragma once
+
+#include "agenda.h"
+#include "core/round.h"
+#include "scenario.h"
+
+enum {
+    DRAINS_MAX = 128
+};
+
+/* A failure as it is stored. */
+struct setback {
+    bool present;
+    enum verdict verdict;
+    struct tally tally;
+    int64_t retry_ms;
+};
+
+struct row {
+    struct row *next;
+    int64_t id;
+    int64_t position;
+    int64_t received_at_ms;
+    struct identity identity;
+    int size;
+    struct setback setback;
+    int64_t failed_at_ms;
+    bool released;         /* failed_at is not after the group's released_at */
+    int64_t lent_until_ms; /* 0: not lent */
+    int64_t lent_token;
+    int64_t lent_step;
+};
+
+enum group_state {
+    GROUP_READY,
+    GROUP_RETRYING,
+    GROUP_BLOCKED,
+    GROUP_HELD
+};
+
+struct group {
+    int64_t id; /* 0: not parked; otherwise the group's number is id % GROUPS_MAX */
+    struct row *rows;
+    int64_t last_position;
+    int64_t delivered_position;
+    int64_t claim;
+    int64_t marked_id;
+    enum group_state state;
+    int64_t due_at_ms;
+    bool locked; /* its state, by a person's open transaction */
+};
+
+struct receipt {
+    struct receipt *next;
+    int64_t tenure;
+    int64_t step;
+    struct bytes digests;
+};
+
+struct former_holder {
+    struct former_holder *next;
+    int64_t token;
+    int64_t step;
+};
+
+struct lease {
+    int64_t token;
+    int64_t tenure;
+    int64_t step;
+    int64_t free_at_ms;
+    struct bytes checkpoint;
+    struct bytes checkpoint_before; /* the last step; for a planted fault */
+    struct receipt *receipts;
+    struct former_holder *former_holders;
+    int resets;
+    bool halted;
+};
+
+struct planned {
+    int64_t group_id; /* 0: not in the plan */
+    int64_t head_at_ms;
+};
+
+struct drain_row {
+    int64_t token;
+    int64_t round;
+    int64_t free_at_ms;
+    int64_t marked_ids[GROUPS_MAX]; /* message id * GROUPS_MAX + the group's number */
+    int marked_count;
+    struct planned plan[GROUPS_MAX];
+};
+
+struct database {
+    struct lease streams[STREAMS_MAX];
+    struct group groups[GROUPS_MAX];
+    struct drain_row *drains[DRAINS_MAX];
+    int drain_count;
+    int64_t held_at_ms[GROUPS_MAX];
+    int64_t paused_at_ms;
+    int resets;
+    int64_t last_delivered_at_ms;
+    int64_t last_message_id;
+
+    int64_t down_until_ms;
+    int64_t slow_until_ms;
+};
+
+/* database.c: what the functions share, and the chores. */
+
+void database_init(struct database *database);
+bool database_is_empty(const struct database *database);
+enum closure database_closure(const struct database *database);
+struct setback database_setback(const struct failure *failure);
+struct group *database_group(struct database *database, int64_t id);
+struct row *database_head(const struct group *group);
+struct row *database_row(const struct group *group, int64_t id);
+void database_delete_row(struct group *group, const struct row *row);
+struct drain_row *database_drain(const struct database *database, int64_t token);
+struct drain_row *database_add_drain(struct world *world, int64_t token);
+void database_delete_drain(struct database *database, int64_t token);
+/* _record_outcomes */
+void database_record(struct world *world, struct group *group, struct row *row, struct setback setback);
+/* _report. `delivered_ago_ms` is -1 before the first delivery. */
+void database_report(struct world *world, int64_t delivered_ago_ms);
+/* _census */
+void database_census(const struct database *database, int64_t *messages, int64_t *bytes);
+
+/* database_step.c */
+
+struct step_call_stream {
+    int stream;
+    enum step_intent intent;
+    struct bytes checkpoint;
+    struct bytes receipts;
+    bool halt;
+    struct forgetting forget;
+};
+
+struct step_call_message {
+    struct identity identity;
+    int size;
+    struct setback setback;
+    size_t stream;
+    bool lent;
+};
+
+struct step_call {
+    int64_t token;
+    int64_t number;
+    int64_t hold_ms;
+    struct step_call_stream *streams;
+    struct step_call_message *parks;
+    struct step_call_message *loans;
+    uint8_t *look_ups;
+    size_t stream_count, park_count, loan_count, look_up_count;
+};
+
+struct step_answer {
+    struct stream_result streams[STREAMS_MAX];
+    bool parked[GROUPS_MAX];
+    enum closure closure;
+    int64_t next_due_ms; /* NEVER_MS: no group that is due was created */
+};
+
+/* _step, then _checkpoints */
+void database_step(struct world *world, const struct step_call *call, struct step_answer *answer);
+
+/* database_round.c */
+
+/* The bounds of a `siding drain`. */
+struct job {
+    bool planned;
+    int64_t started_at_ms;
+    int64_t through_id;
+    bool include_blocked;
+};
+
+struct round_call_hand_in {
+    int64_t group_id;
+    struct identity identity;
+    bool sent;
+    struct setback setback;
+    bool turn_over;
+};
+
+struct round_call {
+    struct round round; /* without its hand-ins */
+    struct job job;
+    struct round_call_hand_in *hand_ins;
+    size_t hand_in_count;
+};
+
+struct round_answer {
+    struct round_result result; /* without its marks */
+    int marked;
+    struct mark *marks; /* without their messages */
+    struct row *rows;
+};
+
+/* _round */
+void database_round(struct world *world, const struct round_call *call, struct round_answer *answer);
+/* _marked */
+void database_marked(struct world *world, int64_t token, struct round_answer *answer);
+/* _plan */
+struct job database_plan(struct world *world, int64_t token, int64_t hold_ms, struct job job);
+
+/* database_advance.c */
+
+/* _advance, for one group whose state is locked. Adds what it marks to the drain's row. */
+void database_advance(struct world *world, const struct round_call *call, struct drain_row *drain,
+                      struct group *group, bool turn_over, int64_t *room_bytes);
+
+/* database_actions.c. Each returns false where SQL would raise, or wait for a lock. */
+
+bool database_hold(struct world *world, int number);
+bool database_release(struct world *world, int number);
+bool database_fix(struct world *world, int number, struct row *row);
+bool database_skip(struct world *world, int number, const struct row *row);

@@ -1,0 +1,138 @@
+/* sql/2_engine/advance.sql. */
+#include "world.h"
+
+enum {
+    WAIT_MS = 200
+};
+
+enum action {
+    ACTION_DELETE,
+    ACTION_HOLD,
+    ACTION_WAIT,
+    ACTION_LEAVE,
+    ACTION_BLOCK,
+    ACTION_REFUSE,
+    ACTION_RETRY,
+    ACTION_FINISH,
+    ACTION_YIELD,
+    ACTION_STAY,
+    ACTION_SEND
+};
+
+static const char *const ACTION_NAMES[] = {"delete", "hold",   "wait",  "leave", "block", "refuse",
+                                           "retry",  "finish", "yield", "stay",  "send"};
+
+static bool has_failed(const struct row *head)
+{
+    return head->setback.present && !head->released;
+}
+
+static bool has_verdict(const struct row *head, enum verdict verdict)
+{
+    return has_failed(head) && head->setback.verdict == verdict;
+}
+
+static bool must_wait_for_retry(const struct world *world, const struct job *job, const struct row *head)
+{
+    if (!has_failed(head))
+        return false;
+    if (job->planned)
+        return head->failed_at_ms >= job->started_at_ms;
+    return head->failed_at_ms + head->setback.retry_ms > world->now_ms ||
+           (has_verdict(head, VERDICT_TRANSIENT) && world->scenario.policy.scheduled_drain);
+}
+
+static enum action wish(const struct world *world, const struct round_call *call, const struct group *group,
+                        const struct row *head)
+{
+    const struct job *job = &call->job;
+    if (head == NULL)
+        return ACTION_DELETE;
+    if (world->database.held_at_ms[group->id % GROUPS_MAX] != NEVER_MS)
+        return ACTION_HOLD;
+    if (head->lent_until_ms > world->now_ms)
+        return ACTION_WAIT;
+    if (group->state == GROUP_BLOCKED && !job->include_blocked)
+        return ACTION_LEAVE;
+    if (has_verdict(head, VERDICT_BLOCKED) &&
+        !(job->include_blocked && head->setback.tally.tries > 0 && head->failed_at_ms < job->started_at_ms))
+        return ACTION_BLOCK;
+    if (call->round.message_bytes_max > 0 && head->size > call->round.message_bytes_max)
+        return ACTION_REFUSE;
+    if (must_wait_for_retry(world, job, head))
+        return ACTION_RETRY;
+    if (group->due_at_ms == NEVER_MS && !job->planned)
+        return ACTION_LEAVE;
+    return job->planned && head->id > job->through_id ? ACTION_FINISH : ACTION_SEND;
+}
+
+static enum group_state new_state(enum action action, const struct row *head)
+{
+    if (action == ACTION_HOLD)
+        return GROUP_HELD;
+    if (action == ACTION_BLOCK || action == ACTION_REFUSE || has_verdict(head, VERDICT_BLOCKED))
+        return GROUP_BLOCKED;
+    return has_failed(head) ? GROUP_RETRYING : GROUP_READY;
+}
+
+static int64_t new_due_at_ms(const struct world *world, const struct group *group, enum action action,
+                             const struct row *head)
+{
+    if (group->state == GROUP_HELD || group->state == GROUP_BLOCKED)
+        return NEVER_MS;
+    if (action == ACTION_FINISH)
+        return world->now_ms;
+    if (world->scenario.policy.scheduled_drain &&
+        (group->due_at_ms == NEVER_MS || has_verdict(head, VERDICT_TRANSIENT)))
+        return NEVER_MS;
+    if (action == ACTION_RETRY)
+        return head->failed_at_ms + head->setback.retry_ms;
+    if (action == ACTION_WAIT)
+        return world->now_ms + WAIT_MS;
+    return action == ACTION_YIELD ? world->now_ms : min_i64(group->due_at_ms, world->now_ms);
+}
+
+static void note(struct world *world, int number, enum action action, const struct row *head)
+{
+    TRACE(world, NULL, "table: g%d: %s", number, ACTION_NAMES[action]);
+    if (action == ACTION_HOLD)
+        world_count(world, PATH_HELD);
+    else if (action == ACTION_REFUSE)
+        world_count(world, PATH_OVERSIZED);
+    else if (action == ACTION_YIELD)
+        world_count(world, PATH_TURN_OVER);
+    else if (action == ACTION_SEND && head->lent_until_ms != 0)
+        world_count(world, PATH_LOAN_LAPSED);
+}
+
+void database_advance(struct world *world, const struct round_call *call, struct drain_row *drain,
+                      struct group *group, bool turn_over, int64_t *room_bytes)
+{
+    int number = (int)(group->id % GROUPS_MAX);
+    const struct row *head = database_head(group);
+    if (world->plant == PLANT_PARK_PAST_HEAD && head != NULL && head->lent_until_ms != 0 &&
+        head->next != NULL)
+        head = head->next;
+    enum action action = wish(world, call, group, head);
+    if (action == ACTION_SEND && (turn_over || *room_bytes <= 0))
+        action = turn_over ? ACTION_YIELD : ACTION_STAY;
+    note(world, number, action, head);
+
+    if (action != ACTION_SEND && action != ACTION_STAY && action != ACTION_YIELD && action != ACTION_WAIT)
+        drain->plan[number].group_id = 0;
+    group->claim = group->marked_id = 0;
+    if (action == ACTION_DELETE) {
+        if (group->rows != NULL)
+            world_fail(world, "No loss", "g%d is deleted with a message in it", number);
+        *group = (struct group){0};
+    } else if (action != ACTION_LEAVE) {
+        group->state = new_state(action, head);
+        group->due_at_ms = new_due_at_ms(world, group, action, head);
+    }
+    if (action == ACTION_SEND) {
+        *room_bytes -= head->size;
+        group->claim = drain->token;
+        group->marked_id = head->id;
+        drain->marked_ids[drain->marked_count++] = head->id * GROUPS_MAX + number;
+    }
+}

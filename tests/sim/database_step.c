@@ -1,0 +1,252 @@
+/* sql/2_engine/step.sql and lease.sql. */
+#include "world.h"
+
+#include <string.h>
+
+/* The letters of lease.sql. */
+enum letter {
+    APPLIES = 'a',
+    HAD_APPLIED = 'd',
+    NOT_OURS = 'n',
+    HALTED = 'h'
+};
+
+static void lose_last_write(struct lease *lease)
+{
+    lease->checkpoint = lease->checkpoint_before;
+    if (lease->receipts != NULL && lease->receipts->step == lease->step)
+        lease->receipts = lease->receipts->next;
+}
+
+static void apply_reset(struct world *world, int stream)
+{
+    struct lease *lease = &world->database.streams[stream];
+    world_count(world, PATH_ROUTE_RESET);
+    judge_allow_replay(world, stream);
+    lease->receipts = NULL;
+    if (!lease->halted)
+        lease->checkpoint = BYTES_ABSENT;
+    lease->resets = world->database.resets;
+}
+
+static bool is_outdated(const struct lease *lease, const struct step_call *call)
+{
+    for (const struct former_holder *former = lease->former_holders; former != NULL; former = former->next) {
+        if (former->token == call->token && former->step >= call->number)
+            return true;
+    }
+    return false;
+}
+
+static void remember_holder(struct world *world, struct lease *lease)
+{
+    struct former_holder *former = world_allocate(world, 1, sizeof *former);
+    *former = (struct former_holder){lease->former_holders, lease->token, lease->step};
+    lease->former_holders = former;
+}
+
+/* _acquire_stream */
+static enum letter acquire(struct world *world, const struct step_call *call, int stream, int64_t free_at_ms)
+{
+    struct lease *lease = &world->database.streams[stream];
+    bool reset = lease->resets < world->database.resets;
+    bool ours = lease->token == call->token;
+    bool released = lease->free_at_ms == NEVER_MS;
+    if (lease->halted && !reset)
+        return HALTED;
+    if (ours ? lease->step > call->number : !released && lease->free_at_ms >= world->now_ms)
+        return NOT_OURS;
+    if (!ours && is_outdated(lease, call))
+        return NOT_OURS;
+    if (!ours)
+        remember_holder(world, lease);
+    lease->free_at_ms = free_at_ms;
+    if (ours && lease->step == call->number)
+        return HAD_APPLIED;
+
+    TRACE(world, NULL, "table: process %" PRId64 " acquires s%d", call->token >> 20, stream);
+    if (!ours && !released)
+        world_count(world, PATH_TAKEOVER);
+    if (!released && world->plant == PLANT_SEND_BEFORE_CHECKPOINT)
+        lose_last_write(lease);
+    if (reset)
+        apply_reset(world, stream);
+    lease->token = call->token;
+    lease->tenure++;
+    lease->step = call->number;
+    lease->halted = false;
+    lease->checkpoint_before = lease->checkpoint;
+    return APPLIES;
+}
+
+static void write_receipts(struct world *world, struct lease *lease, const struct step_call_stream *entry)
+{
+    if (entry->receipts.size > 0) {
+        struct receipt *receipt = world_allocate(world, 1, sizeof *receipt);
+        *receipt = (struct receipt){lease->receipts, lease->tenure, lease->step, entry->receipts};
+        lease->receipts = receipt;
+    }
+    if (entry->forget.through_step == 0 && !entry->forget.inherited)
+        return;
+    for (struct receipt **link = &lease->receipts; *link != NULL;) {
+        bool own = (*link)->tenure == lease->tenure;
+        if (own ? (*link)->step <= entry->forget.through_step : entry->forget.inherited) {
+            TRACE(world, NULL, "table: forgets the receipts of step %" PRId64, (*link)->step);
+            world_count(world, own ? PATH_RECEIPT_FORGOTTEN : PATH_INHERITED_FORGOTTEN);
+            *link = (*link)->next;
+        } else {
+            link = &(*link)->next;
+        }
+    }
+}
+
+/* _keep_stream */
+static enum letter keep(struct world *world, const struct step_call *call,
+                        const struct step_call_stream *entry, int64_t free_at_ms)
+{
+    struct lease *lease = &world->database.streams[entry->stream];
+    bool ours = lease->token == call->token;
+    if (ours && lease->step == call->number) {
+        lease->free_at_ms = free_at_ms;
+        return HAD_APPLIED;
+    }
+    if (ours ? lease->step > call->number || lease->free_at_ms == NEVER_MS : world->plant != PLANT_NO_FENCE) {
+        world_count(world, PATH_FENCED);
+        return NOT_OURS;
+    }
+    if (ours) {
+        lease->step = call->number;
+        lease->free_at_ms = free_at_ms;
+    }
+    lease->checkpoint_before = lease->checkpoint;
+    if (entry->checkpoint.size > 0)
+        lease->checkpoint = entry->checkpoint;
+    lease->halted = entry->halt;
+    if (entry->intent == STEP_RELEASE)
+        TRACE(world, NULL, "table: s%d is released%s", entry->stream, entry->halt ? " and halted" : "");
+    if (entry->halt && world->broker.streams[entry->stream].generation == 0)
+        world_fail(world, "Progress", "s%d is halted although it was not re-created", entry->stream);
+    if (entry->halt)
+        world_count(world, PATH_HALTED);
+    write_receipts(world, lease, entry);
+    return APPLIES;
+}
+
+/* _checkpoints */
+static void read_checkpoint(struct world *world, const struct lease *lease, struct stream_result *result)
+{
+    size_t size = 0;
+    for (const struct receipt *receipt = lease->receipts; receipt != NULL; receipt = receipt->next)
+        size += receipt->digests.size;
+    uint8_t *digests = world_allocate(world, size, 1);
+    result->checkpoint = lease->checkpoint;
+    result->receipts = (struct bytes){digests, size};
+    for (const struct receipt *receipt = lease->receipts; receipt != NULL; receipt = receipt->next)
+        digests = mempcpy(digests, receipt->digests.data, receipt->digests.size);
+}
+
+/* Returns whether the step's parks apply to the stream. */
+static bool step_stream(struct world *world, const struct step_call *call,
+                        const struct step_call_stream *entry, struct stream_result *result)
+{
+    const struct lease *lease = &world->database.streams[entry->stream];
+    int64_t free_at_ms = entry->intent == STEP_RELEASE ? NEVER_MS : world->now_ms + call->hold_ms;
+    bool acquires = entry->intent == STEP_ACQUIRE;
+    enum letter letter =
+        acquires ? acquire(world, call, entry->stream, free_at_ms) : keep(world, call, entry, free_at_ms);
+    if (letter == HAD_APPLIED)
+        world_count(world, PATH_STEP_REPEATED);
+    if (letter == NOT_OURS)
+        result->status = STREAM_ELSEWHERE;
+    else if (letter == HALTED)
+        *result = (struct stream_result){.status = STREAM_HALTED, .halt_reason = "halted"};
+    else if (acquires)
+        read_checkpoint(world, lease, result);
+    else if (lease->resets < world->database.resets)
+        result->status = STREAM_RESET;
+    return letter == APPLIES && !acquires;
+}
+
+/* _return_loans */
+static void return_loan(struct world *world, const struct step_call *call,
+                        const struct step_call_message *loan)
+{
+    struct group *group =
+        &world->database.groups[world->traffic.records[traffic_number(&loan->identity)].group];
+    for (struct row *row = group->rows; row != NULL; row = row->next) {
+        if (row->lent_until_ms > world->now_ms && row->lent_token == call->token &&
+            row->lent_step < call->number &&
+            memcmp(&row->identity, &loan->identity, sizeof row->identity) == 0) {
+            world_count(world, PATH_LOAN_RETURNED);
+            database_record(world, group, row, loan->setback);
+            return;
+        }
+    }
+}
+
+static void create_group(struct world *world, int number, struct setback first, struct step_answer *answer)
+{
+    struct group *group = &world->database.groups[number];
+    *group = (struct group){.id = world_serial(world) * GROUPS_MAX + number, .due_at_ms = NEVER_MS};
+    bool blocked = first.present && first.verdict == VERDICT_BLOCKED;
+    bool for_cron =
+        first.present && first.verdict == VERDICT_TRANSIENT && world->scenario.policy.scheduled_drain;
+    if (first.present)
+        group->state = blocked ? GROUP_BLOCKED : GROUP_RETRYING;
+    else if (world->database.held_at_ms[number] == NEVER_MS)
+        world_count(world, PATH_SPILL);
+    if (!blocked && !for_cron) {
+        group->due_at_ms = world->now_ms + first.retry_ms;
+        answer->next_due_ms = min_i64(answer->next_due_ms, first.retry_ms);
+    }
+}
+
+/* _park */
+static void park(struct world *world, const struct step_call *call, const struct step_call_message *message,
+                 struct step_answer *answer)
+{
+    int number = traffic_number(&message->identity);
+    int group_number = world->traffic.records[number].group;
+    struct group *group = &world->database.groups[group_number];
+    if (group->id == 0)
+        create_group(world, group_number, message->setback, answer);
+    struct row **link = &group->rows;
+    while (*link != NULL)
+        link = &(*link)->next;
+    *link = world_allocate(world, 1, sizeof **link);
+    **link = (struct row){
+        .id = ++world->database.last_message_id,
+        .position = ++group->last_position,
+        .received_at_ms = world->now_ms,
+        .identity = message->identity,
+        .size = message->size,
+        .setback = message->setback,
+        .failed_at_ms = world->now_ms,
+        .lent_until_ms = message->lent ? world->now_ms + call->hold_ms : 0,
+        .lent_token = call->token,
+        .lent_step = call->number,
+    };
+    TRACE(world, NULL, "table: m%d is parked%s", number, message->lent ? ", lent" : "");
+    world->judge.fates[number].parked = true;
+    if (message->lent)
+        world_count(world, PATH_LOAN);
+}
+
+void database_step(struct world *world, const struct step_call *call, struct step_answer *answer)
+{
+    const struct database *database = &world->database;
+    *answer = (struct step_answer){.closure = database_closure(database), .next_due_ms = NEVER_MS};
+    bool applied[STREAMS_MAX] = {false};
+    for (size_t i = 0; i < call->stream_count; i++)
+        applied[i] = step_stream(world, call, &call->streams[i], &answer->streams[i]);
+    for (size_t i = 0; i < call->loan_count; i++)
+        return_loan(world, call, &call->loans[i]);
+    for (size_t i = 0; i < call->park_count; i++) {
+        if (applied[call->parks[i].stream])
+            park(world, call, &call->parks[i], answer);
+    }
+    for (size_t i = 0; i < call->look_up_count; i++) {
+        int number = call->look_ups[i];
+        answer->parked[i] = database->groups[number].id != 0 || database->held_at_ms[number] != NEVER_MS;
+    }
+}

@@ -1,0 +1,110 @@
+#include "world.h"
+
+#include <math.h>
+
+enum {
+    ACTS_WITHIN_MS = 1000
+};
+
+static bool has_ended(const struct fate *fate)
+{
+    return fate->accepted || fate->skipped || fate->removed;
+}
+
+/* A leaky bucket, with the burst that the gate documents. */
+static void check_rate(struct world *world, struct process *process)
+{
+    double rate = world->scenario.policy.sends_per_second;
+    if (rate == 0)
+        return;
+    double leaked = rate * (double)(world->now_ms - process->last_send_ms) / 1000;
+    process->recent_sends = fmax(process->recent_sends - leaked, 0) + 1;
+    process->last_send_ms = world->now_ms;
+    if (process->recent_sends > 1 + rate / 50 + 1e-6)
+        world_fail(world, "Rate", "%s sends faster than %g a second", process->name, rate);
+}
+
+void judge_dispatch(struct world *world, struct process *process, const struct send *send)
+{
+    int number = traffic_number(&send->message->identity);
+    int group = traffic_group(&send->message->group_hash);
+    const struct database *database = &world->database;
+    int64_t stopped_ms = min_i64(database->held_at_ms[group], database->paused_at_ms);
+    if (world->now_ms - ACTS_WITHIN_MS > stopped_ms && world->now_ms >= process->database_slow_until_ms)
+        world_fail(world, "Hold", "m%d is sent %" PRId64 " ms after a hold or a pause", number,
+                   world->now_ms - stopped_ms);
+    if (process->requests_open > world->scenario.policy.concurrency)
+        world_fail(world, "Concurrency", "%s has %d requests open", process->name, process->requests_open);
+    int64_t size_max = world->scenario.policy.limits.message_bytes;
+    if (send->message->refusal != NULL || (size_max > 0 && (int64_t)send->message->body.size > size_max))
+        world_fail(world, "Refusal", "m%d is sent although a person must see it first", number);
+    check_rate(world, process);
+}
+
+void judge_request(struct world *world, int number, int64_t ends_ms)
+{
+    struct judge *judge = &world->judge;
+    const struct fate *fate = &judge->fates[number];
+    int group = world->traffic.records[number].group;
+    if (world->now_ms < judge->busy_until_ms[group])
+        world_fail(world, "Order", "m%d is sent while another request of g%d is open", number, group);
+    for (int earlier = 0; earlier < number; earlier++) {
+        if (world->traffic.records[earlier].group == group && !has_ended(&judge->fates[earlier]))
+            world_fail(world, "Order", "m%d overtakes m%d", number, earlier);
+    }
+    if (!fate->replayable && number < judge->newest_sent[group])
+        world_fail(world, "No rewind", "m%d is sent after m%d", number, judge->newest_sent[group]);
+    if (!fate->replayable && fate->skipped)
+        world_fail(world, "No rewind", "m%d is sent after it was skipped", number);
+    if (!fate->replayable && fate->accepted)
+        world_count(world, PATH_REPEAT);
+    judge->busy_until_ms[group] = ends_ms;
+    judge->newest_sent[group] = (int)max_i64(judge->newest_sent[group], number);
+}
+
+void judge_failure(struct world *world, int number, int outage, const struct failure *failure)
+{
+    struct fate *fate = &world->judge.fates[number];
+    fate->outage = fate->outage == 0 || fate->outage == outage ? outage : NOT_ONLY_AN_OUTAGE;
+    if (failure->verdict == VERDICT_BLOCKED && fate->outage != NOT_ONLY_AN_OUTAGE)
+        world_fail(world, "Outage", "m%d is blocked by one outage alone", number);
+}
+
+void judge_ack(struct world *world, int number)
+{
+    const struct fate *fate = &world->judge.fates[number];
+    if (!has_ended(fate) && !fate->parked)
+        world_fail(world, "No loss", "m%d is acknowledged, but neither accepted nor parked", number);
+}
+
+void judge_memory(struct world *world, const struct process *process)
+{
+    const struct scenario *scenario = &world->scenario;
+    const struct policy *policy = &scenario->policy;
+    if (process->marks_held > policy->concurrency)
+        world_fail(world, "Bounded", "the drain of %s holds %d messages", process->name, process->marks_held);
+    if (process->dispatcher.sequencer == NULL)
+        return;
+    /* A message costs at least twice its struct, with its place in a lane. A lent one outlasts its ack. */
+    int64_t room = scenario->traits.kind == STREAM_QUEUE
+                       ? (int64_t)scenario->traits.prefetch * scenario->streams
+                       : policy->buffer_bytes / 2 / (2 * (int64_t)sizeof(struct message)) + 1;
+    int64_t held = (int64_t)sequencer_unsettled_count(process->dispatcher.sequencer);
+    if (held > room + policy->concurrency)
+        world_fail(world, "Bounded", "%s holds %" PRId64 " messages", process->name, held);
+}
+
+void judge_allow_replay(struct world *world, int stream)
+{
+    for (int number = 0; number < world->traffic.published; number++)
+        world->judge.fates[number].replayable |= world->traffic.records[number].stream == stream;
+}
+
+int judge_first_open(const struct world *world)
+{
+    for (int number = 0; number < world->scenario.messages; number++) {
+        if (!has_ended(&world->judge.fates[number]))
+            return number;
+    }
+    return -1;
+}

@@ -1,0 +1,52 @@
+/* The rare paths. A run that never takes one of them proves less than it seems to, so they are counted. */
+#pragma once
+
+#define PATHS(X)                                                                                             \
+    X(CRASH, "a process crashed")                                                                            \
+    X(FREEZE, "a process froze")                                                                             \
+    X(CLEAN_STOP, "a process stopped cleanly amid faults")                                                   \
+    X(TAKEOVER, "a lapsed lease was taken over")                                                             \
+    X(FENCED, "a step was refused for a lost stream")                                                        \
+    X(STEP_REPEATED, "a step that had applied came again")                                                   \
+    X(ROUND_REPEATED, "a round that had applied came again")                                                 \
+    X(LATE_COMMIT, "a lost attempt reached the database late")                                               \
+    X(DRAIN_REAPED, "a dead drain was cleared away")                                                         \
+    X(CLAIMS_LOST, "a drain found its claims gone")                                                          \
+    X(MARK_UNUSED, "a mark was handed in unsent")                                                            \
+    X(TURN_OVER, "a group yielded its turn")                                                                 \
+    X(STATE_LOCKED, "an outcome was recorded past an open transaction")                                      \
+    X(JOB_DONE, "a drain job finished its plan")                                                             \
+    X(SPILL, "a lane spilled")                                                                               \
+    X(LOAN, "a head was parked with its request open")                                                       \
+    X(LOAN_RETURNED, "a loan was returned")                                                                  \
+    X(LOAN_LAPSED, "a loan lapsed")                                                                          \
+    X(IMMEDIATE_RETRY, "a message was retried in memory")                                                    \
+    X(ATTEMPTS_RAN_OUT, "a message ran out of attempts")                                                     \
+    X(OVERSIZED, "the drain refused an oversized message")                                                   \
+    X(BREAKER, "the breaker opened")                                                                         \
+    X(FRESH_PROBE, "a fresh message probed the target")                                                      \
+    X(PARKED_PROBE, "a parked message probed the target")                                                    \
+    X(TABLE_FULL, "the table was full")                                                                      \
+    X(REPEAT, "a group saw its last message again")                                                          \
+    X(SEND_EXPIRED, "a request expired in a frozen process")                                                 \
+    X(ZOMBIE_COMMIT, "the broker refused a zombie's commit")                                                 \
+    X(COMPACTED, "a record was compacted away")                                                              \
+    X(OFFSET_RESET, "an offset reset was adopted")                                                           \
+    X(HALTED, "a re-created topic halted its stream")                                                        \
+    X(ROUTE_RESET, "a reset made a stream forget")                                                           \
+    X(ACK_LOST, "an ack was lost with its channel")                                                          \
+    X(ACK_UNDONE, "a broker crash undid an ack")                                                             \
+    X(RECOGNISED, "a settled message was recognised")                                                        \
+    X(RECEIPT_FORGOTTEN, "a receipt was forgotten")                                                          \
+    X(INHERITED_FORGOTTEN, "an inherited receipt was forgotten")                                             \
+    X(CHANNEL_RESTED, "a channel was closed to pause intake")                                                \
+    X(HELD, "the drain met a hold")                                                                          \
+    X(FIX, "a person fixed a message")                                                                       \
+    X(SKIP, "a person skipped a message")                                                                    \
+    X(ACTION_REFUSED, "an action was refused during a send")
+
+#define PATH_CONSTANT(name, text) PATH_##name,
+
+enum path {
+    PATHS(PATH_CONSTANT) PATH_COUNT
+};

@@ -1,0 +1,82 @@
+#include "scenario.h"
+
+static void draw_policy(struct policy *policy, struct random *random)
+{
+    policy->concurrency = RANDOM_ONE_OF(random, 1, 2, 3, 4, 8, 16);
+    policy->buffer_bytes = RANDOM_ONE_OF(random, 1024, 4096, 8192, 16384, 1 << 20);
+    policy->lease_ms = RANDOM_ONE_OF(random, 1000, 2000, 2000, 5000);
+    policy->send_timeout_ms = RANDOM_ONE_OF(random, 300, 1000, 2000, 3000);
+    policy->probe_every_ms = RANDOM_ONE_OF(random, 500, 1000, 5000);
+    policy->sends_per_second = RANDOM_ONE_OF(random, 0, 0, 0, 0, 0, 0, 3, 20, 200) / 2.0;
+    policy->scheduled_drain = random_percent(random, 15);
+    policy->retry.attempts = RANDOM_ONE_OF(random, 1, 2, 3, 5);
+    policy->retry.immediate = RANDOM_ONE_OF(random, 0, 0, 1, 2);
+    policy->retry.backoff_ms = RANDOM_ONE_OF(random, 20, 200, 1000);
+    policy->retry.max_backoff_ms = 2000;
+    policy->retry.multiplier = 2;
+    if (random_percent(random, 20)) {
+        policy->limits.parked_messages = RANDOM_ONE_OF(random, 0, 1, 4, 12);
+        policy->limits.parked_bytes = RANDOM_ONE_OF(random, 0, 0, 2000);
+        policy->limits.message_bytes = RANDOM_ONE_OF(random, 0, BODY_BYTES_MAX / 2);
+    }
+}
+
+static void draw_traffic(struct scenario *scenario, struct random *random)
+{
+    scenario->traits.kind = random_percent(random, 50) ? STREAM_LOG : STREAM_QUEUE;
+    if (scenario->traits.kind == STREAM_QUEUE) {
+        scenario->traits.prefetch = RANDOM_ONE_OF(random, 1, 2, 4, 8, 32);
+        scenario->traits.ack_within_ms = RANDOM_ONE_OF(random, 600, 2000, 60000);
+    }
+    scenario->has_ids = scenario->traits.kind == STREAM_LOG || random_percent(random, 90);
+    scenario->runners = RANDOM_ONE_OF(random, 1, 2, 2, 2, RUNNERS_MAX);
+    scenario->groups = RANDOM_ONE_OF(random, 1, 2, 3, 5, GROUPS_MAX, GROUPS_MAX);
+    scenario->streams = scenario->groups == 1 ? 1 : random_between(random, 1, STREAMS_MAX);
+    scenario->policy.one_group = scenario->groups == 1 && random_percent(random, 50);
+    scenario->messages = random_between(random, 4 + 2 * scenario->groups, MESSAGES_MAX - 1);
+    if (scenario->policy.sends_per_second > 0 && scenario->policy.sends_per_second < 2)
+        scenario->messages = 10;
+    scenario->burst = RANDOM_ONE_OF(random, 1, 6, 30);
+    scenario->hot_percent = RANDOM_ONE_OF(random, 0, 0, 40, 80);
+    scenario->slow_groups = RANDOM_ONE_OF(random, 0, 1, 1, 3);
+}
+
+/* Each seed leaves most kinds of fault out, so that the rest meet each other often. */
+static void draw_weather(struct scenario *scenario, struct random *random)
+{
+    scenario->storm_ms = RANDOM_ONE_OF(random, 1500, 3000, 3000, 6000, 6000, 14000);
+    scenario->fault_count = random_between(random, 0, 14);
+    scenario->gap_percent = RANDOM_ONE_OF(random, 0, 30);
+    scenario->poison_percent = RANDOM_ONE_OF(random, 0, 3, 10);
+    scenario->failure_percent = RANDOM_ONE_OF(random, 0, 0, 5, 30);
+    scenario->lost_call_percent = RANDOM_ONE_OF(random, 0, 0, 3, 20);
+    scenario->database_latency_ms = RANDOM_ONE_OF(random, 2, 10, 60);
+    scenario->session_ms = RANDOM_ONE_OF(random, 200, 1000, 3000);
+
+    int *weights = scenario->fault_weights;
+    for (int fault = 0; fault < FAULT_COUNT; fault++)
+        weights[fault] = RANDOM_ONE_OF(random, 0, 0, 1, 4);
+    /* The breaker needs an outage that many groups run into. */
+    if (scenario->groups == GROUPS_MAX && scenario->hot_percent == 0 && random_percent(random, 50))
+        weights[FAULT_TARGET_OUTAGE] = 20;
+    /* These excuse a rewind, so most seeds do without. */
+    if (random_percent(random, 70))
+        weights[FAULT_OFFSET_RESET] = weights[FAULT_ROUTE_RESET] = 0;
+    if (scenario->traits.kind == STREAM_QUEUE)
+        weights[FAULT_COMPACT] = weights[FAULT_OFFSET_RESET] = weights[FAULT_RECREATE] = 0;
+    /* A re-created topic is known by the record at the checkpoint's anchor. Gaps and resets can leave none.
+     */
+    if (weights[FAULT_RECREATE] > 0 && random_percent(random, 50))
+        scenario->gap_percent = weights[FAULT_COMPACT] = weights[FAULT_OFFSET_RESET] =
+            weights[FAULT_ROUTE_RESET] = 0;
+    else
+        weights[FAULT_RECREATE] = 0;
+}
+
+void scenario_draw(struct scenario *scenario, struct random *random)
+{
+    *scenario = (struct scenario){0};
+    draw_policy(&scenario->policy, random);
+    draw_traffic(scenario, random);
+    draw_weather(scenario, random);
+}

@@ -1,0 +1,60 @@
+/* What a seed decides before its run starts: the policy, the traffic and the weather. */
+#pragma once
+
+#include "core/sequencer.h"
+#include "random.h"
+
+enum {
+    STREAMS_MAX = 2,
+    GROUPS_MAX = 16,
+    MESSAGES_MAX = 64,
+    RUNNERS_MAX = 3, /* `siding run`; the slots after these are for `siding drain` */
+    SLOTS_MAX = RUNNERS_MAX + 2,
+    BODY_BYTES_MAX = 600
+};
+
+enum fault {
+    FAULT_CRASH,
+    FAULT_FREEZE,
+    FAULT_STOP,
+    FAULT_JOB,
+    FAULT_DATABASE_OUTAGE,
+    FAULT_DATABASE_SLOW,
+    FAULT_TARGET_OUTAGE,
+    FAULT_REASSIGN, /* a rebalance, or a cut connection */
+    FAULT_BROKER_CRASH,
+    FAULT_COMPACT,
+    FAULT_OFFSET_RESET,
+    FAULT_RECREATE,
+    FAULT_HOLD,
+    FAULT_REPAIR,
+    FAULT_PAUSE,
+    FAULT_ROUTE_RESET,
+    FAULT_OPEN_TRANSACTION,
+    FAULT_COUNT
+};
+
+struct scenario {
+    struct policy policy;
+    struct stream_traits traits;
+    int runners;
+    int streams;
+    int groups;
+    int messages;
+    int burst;       /* messages published together, at most */
+    int hot_percent; /* of the messages go to group 0 */
+    int slow_groups; /* the target is slow for this many */
+    bool has_ids;    /* a queue's messages can be recognised */
+
+    int storm_ms; /* faults and publishing end then */
+    int fault_count;
+    int fault_weights[FAULT_COUNT];
+    int gap_percent;
+    int poison_percent;
+    int failure_percent;
+    int lost_call_percent;
+    int database_latency_ms;
+    int session_ms; /* until the broker notices a silent process */
+};
+
+void scenario_draw(struct scenario *scenario, struct random *random);

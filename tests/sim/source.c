@@ -1,0 +1,78 @@
+#include "world.h"
+
+static const char *const STREAM_NAMES[STREAMS_MAX] = {"0", "1"};
+
+static bool is_kafka(const struct world *world)
+{
+    return world->scenario.traits.kind == STREAM_LOG;
+}
+
+static void forget(struct reading *reading)
+{
+    *reading = (struct reading){
+        .stream = reading->stream, .assignment = reading->assignment, .to_commit.offset = -1};
+}
+
+void source_offer(struct world *world, struct process *process, struct reading *reading)
+{
+    forget(reading);
+    reading->id = (uint64_t)world_serial(world);
+    sequencer_offer(process->dispatcher.sequencer, reading->id, STREAM_NAMES[reading->stream]);
+}
+
+void source_revoke(struct world *world, struct process *process, struct reading *reading)
+{
+    TRACE(world, process, "s%d is revoked", reading->stream);
+    sequencer_revoke(process->dispatcher.sequencer, reading->id);
+    forget(reading);
+}
+
+void source_open(struct world *world, struct process *process)
+{
+    for (int stream = 0; stream < world->scenario.streams; stream++) {
+        process->readings[stream].stream = stream;
+        if (!is_kafka(world))
+            source_offer(world, process, &process->readings[stream]);
+    }
+    if (is_kafka(world))
+        broker_rebalance(world);
+}
+
+bool source_poll(struct world *world, struct process *process)
+{
+    bool busy = false;
+    for (int stream = 0; stream < world->scenario.streams && broker_is_up(world); stream++)
+        busy |= (is_kafka(world) ? kafka_poll : rabbitmq_poll)(world, process, &process->readings[stream]);
+    return busy;
+}
+
+void source_obey(struct world *world, struct process *process, const struct order *order)
+{
+    for (int stream = 0; stream < world->scenario.streams; stream++) {
+        struct reading *reading = &process->readings[stream];
+        if (reading->id != order->stream_id || order->kind == ORDER_HALTED)
+            continue;
+        (is_kafka(world) ? kafka_obey : rabbitmq_obey)(world, process, reading, order);
+        if (order->kind == ORDER_CLOSE) {
+            TRACE(world, process, "closes s%d", stream);
+            source_offer(world, process, reading);
+        }
+    }
+}
+
+void source_tick(struct world *world, struct process *process)
+{
+    for (int stream = 0; stream < world->scenario.streams && !is_kafka(world); stream++)
+        rabbitmq_confirm(world, process, &process->readings[stream]);
+}
+
+static void look(struct world *world, const struct event *event)
+{
+    (void)world;
+    (void)event;
+}
+
+void source_notify(struct world *world, struct process *process, int64_t delay_ms)
+{
+    world_after(world, delay_ms, (struct event){.fire = look, .process = process});
+}

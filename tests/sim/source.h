@@ -1,0 +1,56 @@
+/* Models of the two sources: what stands between the broker and a process's sequencer. */
+#pragma once
+
+#include "agenda.h"
+#include "scenario.h"
+
+/* One stream, as a source sees it. */
+struct reading {
+    int stream;
+    uint64_t id; /* of the offer that stands; 0: none */
+    bool started;
+
+    /* Kafka. */
+    int64_t assignment; /* 0: not ours */
+    bool start_pending;
+    struct start checkpoint;
+    int64_t position;
+    int generation;
+    bool end_reported;
+    struct start to_commit; /* an offset of -1: nothing */
+
+    /* RabbitMQ. */
+    bool cut; /* by the broker; the source learns of it later */
+    bool subscribed;
+    int64_t lease_until_ms;
+    int unsettled;
+    uint8_t withheld[MESSAGES_MAX]; /* acks, as places in the queue */
+    int withheld_count;
+    int64_t settled_step;
+    int64_t acked_step;
+};
+
+void source_open(struct world *world, struct process *process);
+/* Passes in what the sequencer wants. Returns whether there was anything. */
+bool source_poll(struct world *world, struct process *process);
+void source_obey(struct world *world, struct process *process, const struct order *order);
+/* About once a second. */
+void source_tick(struct world *world, struct process *process);
+/* Wakes the process, because there may be something to read. */
+void source_notify(struct world *world, struct process *process, int64_t delay_ms);
+
+/* For the two kinds. */
+void source_offer(struct world *world, struct process *process, struct reading *reading);
+void source_revoke(struct world *world, struct process *process, struct reading *reading);
+
+void kafka_notify_assignment(struct world *world, struct process *process, int64_t delay_ms);
+bool kafka_poll(struct world *world, struct process *process, struct reading *reading);
+void kafka_obey(struct world *world, struct process *process, struct reading *reading,
+                const struct order *order);
+
+void rabbitmq_notify_cut(struct world *world, struct process *process, struct reading *reading,
+                         int64_t delay_ms);
+bool rabbitmq_poll(struct world *world, struct process *process, struct reading *reading);
+void rabbitmq_obey(struct world *world, struct process *process, struct reading *reading,
+                   const struct order *order);
+void rabbitmq_confirm(struct world *world, struct process *process, struct reading *reading);

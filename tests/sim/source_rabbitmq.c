@@ -1,0 +1,144 @@
+#include "world.h"
+
+struct confirmation {
+    uint64_t stream_id;
+    int64_t step;
+};
+
+static void learn_of_cut(struct world *world, const struct event *event)
+{
+    struct reading *reading = event->subject;
+    if (reading->id != (uint64_t)event->value)
+        return;
+    source_revoke(world, event->process, reading);
+    source_offer(world, event->process, reading);
+}
+
+void rabbitmq_notify_cut(struct world *world, struct process *process, struct reading *reading,
+                         int64_t delay_ms)
+{
+    world_after(
+        world, delay_ms,
+        (struct event){
+            .fire = learn_of_cut, .process = process, .subject = reading, .value = (int64_t)reading->id});
+}
+
+static void acknowledge(struct world *world, const struct reading *reading, int place)
+{
+    struct broker_stream *queue = &world->broker.streams[reading->stream];
+    struct entry *entry = &queue->entries[place];
+    judge_ack(world, entry->number);
+    if (reading->cut) {
+        world_count(world, PATH_ACK_LOST);
+        return;
+    }
+    if (!entry->unacked)
+        world_fail(world, "No loss", "m%d is acknowledged twice, or on another channel", entry->number);
+    entry->unacked = false;
+    entry->gone = true;
+    entry->acked_at_ms = world->now_ms;
+    queue->unacked--;
+}
+
+/* With intake closed, acks wait until all is settled, since each would bring another delivery. */
+static void flush_acks(struct world *world, struct process *process, struct reading *reading)
+{
+    bool admits = gate_admits(&process->gate);
+    if (!admits && reading->unsettled > 0)
+        return;
+    for (int i = 0; i < reading->withheld_count; i++)
+        acknowledge(world, reading, reading->withheld[i]);
+    reading->withheld_count = 0;
+    reading->acked_step = reading->settled_step;
+    if (!admits && reading->subscribed) {
+        TRACE(world, process, "rests from s%d", reading->stream);
+        world_count(world, PATH_CHANNEL_RESTED);
+        broker_close_channel(&world->broker.streams[reading->stream], reading);
+        reading->subscribed = false;
+    }
+}
+
+static void deliver(struct world *world, struct process *process, struct reading *reading, int place)
+{
+    struct broker_stream *queue = &world->broker.streams[reading->stream];
+    struct entry *entry = &queue->entries[place];
+    struct sequencer *sequencer = process->dispatcher.sequencer;
+    struct delivery delivery = {
+        .stream_id = reading->id,
+        .message = traffic_read(world, entry->number, -1),
+        .tag = (uint64_t)place,
+        .redelivered = entry->delivered,
+        .recognisable = world->scenario.has_ids,
+    };
+    TRACE(world, process, "reads m%d%s", entry->number, entry->delivered ? ", redelivered" : "");
+    world->judge.fates[entry->number].replayable |= entry->delivered && !world->scenario.has_ids;
+    entry->delivered = entry->unacked = true;
+    queue->unacked++;
+    reading->unsettled++;
+    if (world->plant == PLANT_EARLY_ACK)
+        acknowledge(world, reading, place);
+
+    size_t held = sequencer_unsettled_count(sequencer);
+    sequencer_receive(sequencer, &delivery);
+    if (delivery.redelivered && !process->stopping && sequencer_unsettled_count(sequencer) == held)
+        world_count(world, PATH_RECOGNISED);
+}
+
+bool rabbitmq_poll(struct world *world, struct process *process, struct reading *reading)
+{
+    struct broker_stream *queue = &world->broker.streams[reading->stream];
+    if (!reading->started)
+        return false;
+    flush_acks(world, process, reading);
+    if (!reading->subscribed && !reading->cut && queue->consumer == NULL && gate_admits(&process->gate) &&
+        process->gate.now_ms < reading->lease_until_ms) {
+        TRACE(world, process, "subscribes to s%d", reading->stream);
+        queue->consumer = reading;
+        reading->subscribed = true;
+    }
+    if (queue->consumer != reading)
+        return false;
+    bool busy = false;
+    for (int place = 0; place < queue->count && queue->unacked < world->scenario.traits.prefetch; place++) {
+        if (!queue->entries[place].gone && !queue->entries[place].unacked) {
+            deliver(world, process, reading, place);
+            busy = true;
+        }
+    }
+    return busy;
+}
+
+void rabbitmq_obey(struct world *world, struct process *process, struct reading *reading,
+                   const struct order *order)
+{
+    reading->lease_until_ms = order->lease_until_ms;
+    if (order->kind == ORDER_START) {
+        reading->started = true;
+        sequencer_started(process->dispatcher.sequencer, reading->id, order->start);
+    } else if (order->kind == ORDER_SETTLE) {
+        for (size_t i = 0; i < order->acks.count; i++)
+            reading->withheld[reading->withheld_count++] = (uint8_t)order->acks.items[i];
+        reading->unsettled -= (int)order->acks.count;
+        reading->settled_step = order->step;
+        flush_acks(world, process, reading);
+    } else {
+        broker_close_channel(&world->broker.streams[reading->stream], reading);
+    }
+}
+
+static void confirmed(struct world *world, const struct event *event)
+{
+    (void)world;
+    const struct confirmation *confirmation = event->subject;
+    sequencer_confirmed(event->process->dispatcher.sequencer, confirmation->stream_id, confirmation->step);
+}
+
+void rabbitmq_confirm(struct world *world, struct process *process, struct reading *reading)
+{
+    if (!reading->started || reading->cut || !broker_is_up(world))
+        return;
+    struct confirmation *confirmation = world_allocate(world, 1, sizeof *confirmation);
+    *confirmation = (struct confirmation){reading->id, reading->acked_step};
+    world_after(world, world_between(world, 0, 200),
+                (struct event){.fire = confirmed, .process = process, .subject = confirmation});
+}

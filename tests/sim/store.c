@@ -1,0 +1,274 @@
+#include "world.h"
+
+enum {
+    SLOW_LATENCY_MS = 600, /* each way, at most */
+    GIVE_UP_MS = 400,      /* until a lost attempt is noticed, at most */
+    PROMPT_MS = 250        /* a database that takes longer twice in a row is allowed to delay a hold */
+};
+
+enum call_kind {
+    CALL_STEP,
+    CALL_ROUND,
+    CALL_MARKED,
+    CALL_PLAN
+};
+
+struct call {
+    enum call_kind kind;
+    struct process *process;
+    int64_t sent_ms;
+    int attempts;
+    union {
+        struct step_call step;
+        struct round_call round; /* a plan uses its token, hold and job */
+    };
+};
+
+union answer {
+    struct step_answer step;
+    struct round_answer round;
+    struct job job;
+};
+
+struct exchange {
+    struct call call;
+    union answer answer;
+    const struct call *round_call; /* for CALL_MARKED: the round that it follows */
+};
+
+struct report {
+    struct process *process;
+    int64_t delivered_ago_ms;
+    int64_t messages;
+    int64_t bytes;
+    bool answered;
+};
+
+void store_init(struct world *world, struct store *store)
+{
+    store->job.include_blocked = world_mishap(world, 30);
+}
+
+int64_t store_well_at_ms(const struct world *world)
+{
+    const struct database *database = &world->database;
+    return max_i64(max_i64(database->down_until_ms, world->scenario.storm_ms) + GIVE_UP_MS,
+                   database->slow_until_ms + (int64_t)2 * SLOW_LATENCY_MS);
+}
+
+static int64_t latency_ms(struct world *world)
+{
+    bool slow = world->now_ms < world->database.slow_until_ms;
+    return world_between(world, 1, slow ? SLOW_LATENCY_MS : world->scenario.database_latency_ms);
+}
+
+static void execute(struct world *world, const struct call *call, union answer *answer)
+{
+    const struct round_call *round = &call->round;
+    if (call->kind == CALL_STEP)
+        database_step(world, &call->step, &answer->step);
+    else if (call->kind == CALL_ROUND)
+        database_round(world, round, &answer->round);
+    else if (call->kind == CALL_MARKED)
+        database_marked(world, round->round.token, &answer->round);
+    else
+        answer->job = database_plan(world, round->round.token, round->round.hold_ms, round->job);
+}
+
+static void note_round_trip(struct world *world, const struct call *call, int64_t *last_took_ms)
+{
+    struct process *process = call->process;
+    int64_t took_ms = world->now_ms - call->sent_ms;
+    int64_t usual_ms = min_i64(took_ms, *last_took_ms);
+    if (usual_ms > PROMPT_MS)
+        process->database_slow_until_ms =
+            max_i64(process->database_slow_until_ms, call->sent_ms + 3 * usual_ms);
+    *last_took_ms = took_ms;
+}
+
+static void finish_step(struct world *world, const struct call *call, const struct step_answer *answer)
+{
+    struct process *process = call->process;
+    note_round_trip(world, call, &process->store.step_took_ms);
+    for (size_t i = 0; i < call->step.stream_count; i++) {
+        if (answer->streams[i].status == STREAM_ELSEWHERE && call->step.streams[i].intent != STEP_ACQUIRE)
+            TRACE(world, process, "has lost s%d", call->step.streams[i].stream);
+    }
+    sequencer_step_done(process->dispatcher.sequencer,
+                        &(struct step_result){call->sent_ms + process->clock_origin_ms, answer->streams,
+                                              answer->parked, answer->closure});
+    if (answer->next_due_ms != NEVER_MS)
+        drain_expect(process->dispatcher.drain, answer->next_due_ms);
+}
+
+static void finish_round(struct world *world, const struct call *call, struct round_answer *answer)
+{
+    struct process *process = call->process;
+    struct round_result *result = &answer->result;
+    note_round_trip(world, call, &process->store.round_took_ms);
+    for (size_t i = 0; i < result->mark_count; i++)
+        answer->marks[i].message = traffic_message(world, answer->rows[i].identity, answer->rows[i].size);
+    result->marks = answer->marks;
+    result->sent_ms = call->sent_ms + process->clock_origin_ms;
+    result->resent = call->attempts > 1;
+    process->marks_held = result->alive ? process->marks_held + (int)result->mark_count : 0;
+    if (!result->alive && !call->round.round.last) {
+        TRACE(world, process, "has lost its claims");
+        world_count(world, PATH_CLAIMS_LOST);
+    }
+    if (result->plan == PLAN_DONE)
+        world_count(world, PATH_JOB_DONE);
+    drain_round_done(process->dispatcher.drain, result);
+}
+
+static void attempt(struct world *world, struct exchange *exchange);
+
+static void ask_for_marks(struct world *world, const struct exchange *round)
+{
+    struct exchange *exchange = world_allocate(world, 1, sizeof *exchange);
+    *exchange = *round;
+    exchange->call.kind = CALL_MARKED;
+    exchange->round_call = &round->call;
+    attempt(world, exchange);
+}
+
+static void finish(struct world *world, const struct event *event)
+{
+    struct exchange *exchange = event->subject;
+    if (exchange->call.kind == CALL_STEP) {
+        finish_step(world, &exchange->call, &exchange->answer.step);
+    } else if (exchange->call.kind == CALL_MARKED) {
+        finish_round(world, exchange->round_call, &exchange->answer.round);
+    } else if (exchange->call.kind == CALL_ROUND && exchange->answer.round.marked > 0) {
+        ask_for_marks(world, exchange);
+    } else if (exchange->call.kind == CALL_ROUND) {
+        finish_round(world, &exchange->call, &exchange->answer.round);
+    } else {
+        event->process->store.job = exchange->answer.job;
+        drain_planned(event->process->dispatcher.drain);
+    }
+}
+
+static void trace_call(const struct world *world, const struct call *call, const char *what)
+{
+    static const char *const NAMES[] = {[CALL_STEP] = "step",
+                                        [CALL_ROUND] = "round",
+                                        [CALL_MARKED] = "the reading of round",
+                                        [CALL_PLAN] = "plan"};
+    TRACE(world, call->process, "%s %" PRId64 " %s", NAMES[call->kind],
+          call->kind == CALL_STEP ? call->step.number : call->round.round.number, what);
+}
+
+static void arrive_late(struct world *world, const struct event *event)
+{
+    const struct exchange *exchange = event->subject;
+    union answer unheard;
+    trace_call(world, &exchange->call, "reaches the database late");
+    world_count(world, PATH_LATE_COMMIT);
+    execute(world, &exchange->call, &unheard);
+}
+
+static void try_again(struct world *world, const struct event *event)
+{
+    attempt(world, event->subject);
+}
+
+static void arrive(struct world *world, const struct event *event)
+{
+    struct exchange *exchange = event->subject;
+    struct event next = {.fire = try_again, .process = exchange->call.process, .subject = exchange};
+    if (world->now_ms < world->database.down_until_ms) {
+        world_after(world, world_between(world, GIVE_UP_MS / 2, GIVE_UP_MS), next);
+    } else if (!world_mishap(world, world->scenario.lost_call_percent)) {
+        execute(world, &exchange->call, &exchange->answer);
+        next.fire = finish;
+        world_after(world, latency_ms(world), next);
+    } else {
+        trace_call(world, &exchange->call, "gets no answer");
+        int64_t late_ms = RANDOM_ONE_OF(&world->random, 0, 0, 500, 8000);
+        if (late_ms == 0)
+            execute(world, &exchange->call, &exchange->answer);
+        else
+            world_after(world, world_between(world, 1, late_ms),
+                        (struct event){.fire = arrive_late, .subject = exchange});
+        world_after(world, world_between(world, 1, GIVE_UP_MS), next);
+    }
+}
+
+static void attempt(struct world *world, struct exchange *exchange)
+{
+    exchange->call.sent_ms = world->now_ms;
+    exchange->call.attempts++;
+    world_after(world, latency_ms(world), (struct event){.fire = arrive, .subject = exchange});
+}
+
+static struct exchange *exchange_new(struct world *world, struct process *process, enum call_kind kind)
+{
+    struct exchange *exchange = world_allocate(world, 1, sizeof *exchange);
+    exchange->call.kind = kind;
+    exchange->call.process = process;
+    return exchange;
+}
+
+void store_step(struct world *world, struct process *process, const struct step *step)
+{
+    struct exchange *exchange = exchange_new(world, process, CALL_STEP);
+    store_copy_step(world, process, step, &exchange->call.step);
+    attempt(world, exchange);
+}
+
+void store_round(struct world *world, struct process *process, const struct round *round)
+{
+    struct exchange *exchange = exchange_new(world, process, CALL_ROUND);
+    store_copy_round(world, process, round, &exchange->call.round);
+    process->marks_held -= (int)round->hand_ins.count;
+    attempt(world, exchange);
+}
+
+void store_plan(struct world *world, struct process *process, int64_t token)
+{
+    struct exchange *exchange = exchange_new(world, process, CALL_PLAN);
+    exchange->call.round.round = (struct round){.token = token, .hold_ms = gate_hold_ms(&process->gate)};
+    exchange->call.round.job = process->store.job;
+    attempt(world, exchange);
+}
+
+static void finish_report(struct world *world, const struct event *event)
+{
+    const struct report *report = event->subject;
+    struct gate *gate = &event->process->gate;
+    event->process->store.reporting = false;
+    if (report->answered)
+        gate_set_census(gate, report->messages, report->bytes);
+    if (gate_is_full(gate, 0, 0))
+        world_count(world, PATH_TABLE_FULL);
+}
+
+static void report_arrives(struct world *world, const struct event *event)
+{
+    struct report *report = event->subject;
+    const struct limits *limits = &world->scenario.policy.limits;
+    report->answered = world->now_ms >= world->database.down_until_ms;
+    if (report->answered)
+        database_report(world, report->delivered_ago_ms);
+    if (limits->parked_messages == 0 && limits->parked_bytes == 0) {
+        report->process->store.reporting = false;
+        return;
+    }
+    database_census(&world->database, &report->messages, &report->bytes);
+    world_after(world, latency_ms(world),
+                (struct event){.fire = finish_report, .process = report->process, .subject = report});
+}
+
+void store_report(struct world *world, struct process *process)
+{
+    const struct gate *gate = &process->gate;
+    if (process->store.reporting)
+        return;
+    process->store.reporting = true;
+    struct report *report = world_allocate(world, 1, sizeof *report);
+    report->process = process;
+    report->delivered_ago_ms =
+        gate->delivered_start_ms == INT64_MIN ? -1 : gate->now_ms - gate->delivered_start_ms;
+    world_after(world, latency_ms(world), (struct event){.fire = report_arrives, .subject = report});
+}

@@ -1,0 +1,108 @@
+#include "world.h"
+
+#include <string.h>
+
+enum {
+    NUMBER_BYTE = 0, /* within the part of an identity that a checkpoint takes as a fingerprint */
+    VARIANT_BYTE = 8,
+    FIXED_BYTE = 15
+};
+
+static void publish(struct world *world, const struct event *event)
+{
+    const struct scenario *scenario = &world->scenario;
+    struct random *random = &world->random;
+    for (int64_t i = 0; i < event->value; i++) {
+        int number = world->traffic.published++;
+        struct record *record = &world->traffic.records[number];
+        bool hot = random_percent(random, scenario->hot_percent);
+        record->group = hot ? 0 : random_between(random, 0, scenario->groups - 1);
+        record->stream = record->group % scenario->streams;
+        record->size = random_percent(random, 5) ? BODY_BYTES_MAX : random_between(random, 0, 100);
+        if (random_percent(random, scenario->poison_percent))
+            record->poison = (enum poison)random_between(random, POISON_REFUSED, POISON_TIMES_OUT);
+        TRACE(world, NULL, "publish m%d of g%d to s%d%s", number, record->group, record->stream,
+              record->poison == POISON_NONE ? "" : ", poison");
+        broker_publish(world, number);
+    }
+}
+
+void traffic_start(struct world *world)
+{
+    const struct scenario *scenario = &world->scenario;
+    for (int group = 0; group < scenario->groups; group++)
+        world->traffic.group_hashes[group].bytes[0] = (uint8_t)group;
+    for (int left = scenario->messages, count; left > 0; left -= count) {
+        count = random_between(&world->random, 1, min_i64(scenario->burst, left));
+        world_after(world, random_between(&world->random, 0, scenario->storm_ms - 1),
+                    (struct event){.fire = publish, .value = count});
+    }
+}
+
+void traffic_nudge(struct world *world)
+{
+    for (int stream = 0; stream < world->scenario.streams; stream++) {
+        const struct broker_stream *log = &world->broker.streams[stream];
+        struct offsets checkpoint = {0};
+        REQUIRE(offsets_load(&checkpoint, world->database.streams[stream].checkpoint));
+        if (log->generation > 0 && log->end == checkpoint.anchor.offset) {
+            int number = world->traffic.published++;
+            world->scenario.messages++;
+            world->traffic.records[number] = (struct record){.group = stream, .stream = stream};
+            TRACE(world, NULL, "publish m%d of g%d to s%d", number, stream, stream);
+            broker_publish(world, number);
+        }
+        offsets_deinit(&checkpoint);
+    }
+}
+
+struct identity traffic_identity(int number, uint16_t variant, bool fixed)
+{
+    struct identity identity = {.bytes = {[NUMBER_BYTE] = (uint8_t)number, [FIXED_BYTE] = fixed}};
+    memcpy(&identity.bytes[VARIANT_BYTE], &variant, sizeof variant);
+    return identity;
+}
+
+int traffic_number(const struct identity *identity)
+{
+    return identity->bytes[NUMBER_BYTE];
+}
+
+bool traffic_is_fixed(const struct identity *identity)
+{
+    return identity->bytes[FIXED_BYTE] != 0;
+}
+
+int traffic_group(const struct digest *group_hash)
+{
+    return group_hash->bytes[0];
+}
+
+static struct message draft_of(const struct world *world, struct identity identity, int size)
+{
+    static const uint8_t body[BODY_BYTES_MAX];
+    const struct record *record = &world->traffic.records[traffic_number(&identity)];
+    return (struct message){
+        .body = {body, (size_t)size},
+        .group_hash = world->traffic.group_hashes[record->group],
+        .identity = identity,
+    };
+}
+
+struct message *traffic_message(const struct world *world, struct identity identity, int size)
+{
+    struct message draft = draft_of(world, identity, size);
+    return message_new(&draft);
+}
+
+struct message *traffic_read(struct world *world, int number, int64_t offset)
+{
+    const struct record *record = &world->traffic.records[number];
+    uint16_t variant = world->scenario.has_ids ? 0 : (uint16_t)world_serial(world);
+    struct message draft = draft_of(world, traffic_identity(number, variant, false), record->size);
+    int64_t size_max = world->scenario.policy.limits.message_bytes;
+    draft.offset = offset;
+    if (record->poison == POISON_REFUSED || (size_max > 0 && record->size > size_max))
+        draft.refusal = "refused";
+    return message_new(&draft);
+}

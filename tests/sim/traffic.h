@@ -1,0 +1,42 @@
+/* The producer's messages. They are numbered as published, so a group's order is that of their numbers. */
+#pragma once
+
+#include "agenda.h"
+#include "scenario.h"
+
+enum poison {
+    POISON_NONE,
+    POISON_REFUSED,   /* has no readable key, so it must be parked untried */
+    POISON_PERMANENT, /* until it is fixed */
+    POISON_TRANSIENT, /* likewise */
+    POISON_TIMES_OUT  /* until it is fixed or the storm ends */
+};
+
+struct record {
+    int group;
+    int stream;
+    int size;
+    enum poison poison;
+};
+
+struct traffic {
+    struct record records[MESSAGES_MAX];
+    int published;
+    struct digest group_hashes[GROUPS_MAX];
+};
+
+void traffic_start(struct world *world);
+/* A re-created log that ends just at the checkpoint's anchor is noticed with its next record. Publishes it.
+ */
+void traffic_nudge(struct world *world);
+
+/* `variant` tells apart the deliveries of a message that has no id, and a fixed message from its original. */
+struct identity traffic_identity(int number, uint16_t variant, bool fixed);
+int traffic_number(const struct identity *identity);
+bool traffic_is_fixed(const struct identity *identity);
+int traffic_group(const struct digest *group_hash);
+
+/* The message as the table returns it. */
+struct message *traffic_message(const struct world *world, struct identity identity, int size);
+/* The message as a source reads it. */
+struct message *traffic_read(struct world *world, int number, int64_t offset);

@@ -1,0 +1,89 @@
+/* One seed's run: the real core in several processes, among models of all that it talks to. */
+#pragma once
+
+#include "base/numbers.h"
+#include "broker.h"
+#include "database.h"
+#include "judge.h"
+#include "paths.h"
+#include "process.h"
+#include "target.h"
+#include "traffic.h"
+
+#include <inttypes.h>
+
+/* Faults in the wiring or the models, to show that the judge notices them. */
+enum plant {
+    PLANT_NONE,
+    PLANT_SEND_BEFORE_CHECKPOINT, /* a step is answered before its checkpoint is safe */
+    PLANT_PARK_PAST_HEAD,         /* the drain takes the followers of a head that is in flight */
+    PLANT_EARLY_ACK,              /* the source acknowledges what it reads */
+    PLANT_NO_FENCE,               /* a step applies whoever holds the lease */
+    PLANT_NO_TAKEOVER_WAIT,       /* a lease is free at its expiry, without the send timeout */
+    PLANT_COUNT
+};
+
+enum season {
+    SEASON_STORM, /* traffic and faults */
+    SEASON_CALM,  /* everything must drain */
+    SEASON_END    /* every process must stop */
+};
+
+struct world {
+    enum plant plant;
+    bool tracing;
+    int64_t *path_counts;
+    struct random random;
+    struct scenario scenario;
+    struct agenda agenda;
+    int64_t now_ms; /* also the database's clock; a process has its own */
+    int64_t serial;
+    enum season season;
+    bool finished;
+    const char *broken; /* the promise, or NULL */
+    char detail[160];
+
+    ARRAY_OF(char *) blocks;
+    size_t block_left;
+
+    struct traffic traffic;
+    struct judge judge;
+    struct broker broker;
+    struct database database;
+    struct target target;
+    struct process *slots[SLOTS_MAX]; /* NULL where none is alive */
+};
+
+/* Returns whether every promise held. If not, and `tracing`, the timeline ends with the verdict. */
+bool world_run(uint64_t seed, enum plant plant, bool tracing, int64_t path_counts[PATH_COUNT]);
+
+void world_after(struct world *world, int64_t delay_ms, struct event event);
+/* Zeroed memory that lasts to the end of the run, as a call that commits late must. */
+void *world_allocate(struct world *world, size_t count, size_t size);
+void world_fail(struct world *world, const char *promise, const char *format, ...) PRINTF_LIKE(3);
+void world_trace(const struct world *world, const struct process *process, const char *format, ...)
+    PRINTF_LIKE(3);
+
+#define TRACE(world, ...) ((world)->tracing ? world_trace(world, __VA_ARGS__) : (void)0)
+
+static inline void world_count(struct world *world, enum path path)
+{
+    world->path_counts[path]++;
+}
+
+/* A number above zero that the run has not seen yet. */
+static inline int64_t world_serial(struct world *world)
+{
+    return ++world->serial;
+}
+
+static inline int world_between(struct world *world, int64_t low, int64_t high)
+{
+    return random_between(&world->random, low, high);
+}
+
+/* A chance that only the storm has. */
+static inline bool world_mishap(struct world *world, int percent)
+{
+    return world->season == SEASON_STORM && percent > 0 && random_percent(&world->random, percent);
+}
