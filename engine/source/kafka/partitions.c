@@ -195,6 +195,22 @@ static bool any_in_state(const struct partitions *partitions, enum partition_sta
     return false;
 }
 
+/* librdkafka stops the old fetchers after rd_kafka_assign has returned. A stop undoes the forwarding of the
+ * partition's queue, and another assignment meanwhile fails an assertion. Its main thread serves in order, so
+ * one round trip sees the stops done, and a second their replies. */
+static void finish_assigning(struct partitions *partitions)
+{
+    for (int trip = 0; trip < 2; trip++) {
+        rd_kafka_topic_partition_list_t *current = NULL;
+        if (rd_kafka_assignment(partitions->client, &current) == RD_KAFKA_RESP_ERR_NO_ERROR)
+            rd_kafka_topic_partition_list_destroy(current);
+    }
+    for (size_t i = 0; i < partitions->count; i++) {
+        if (partitions->items[i].queue != NULL)
+            rd_kafka_queue_forward(partitions->items[i].queue, partitions->records);
+    }
+}
+
 bool partitions_start(struct partitions *partitions, struct error *error)
 {
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
@@ -213,6 +229,7 @@ bool partitions_start(struct partitions *partitions, struct error *error)
         rd_kafka_topic_partition_list_t *list = list_in_state(partitions, PARTITION_READING);
         rd_kafka_resp_err_t assigned = rd_kafka_assign(partitions->client, list);
         rd_kafka_topic_partition_list_destroy(list);
+        finish_assigning(partitions);
         partitions->fetching_is_stale = assigned != RD_KAFKA_RESP_ERR_NO_ERROR;
         code = partitions->fetching_is_stale ? assigned : code;
     }
