@@ -1,0 +1,150 @@
+"""A failure is classed, parked with its reason, and retried with growing back-off."""
+
+from itertools import pairwise
+
+import pytest
+
+from harness import HANG_UP, HOLD, Reply, judge, on_classic, order, orders, route, wait_for, wait_for_value
+
+NO_RETRY_SOON = {"backoff": "1h", "max_backoff": "1h"}
+
+
+def test_parked_group_does_not_block_others(siding, broker, target, db):
+    target.on("A2", Reply(422, b"unknown country"))
+    siding.start(route(broker, target))
+
+    broker.publish(orders("A1 A2 B1 A3 B2", partition=0))
+    db.wait_for_group("A", state="blocked", message_count=2)
+    broker.publish(orders("A4 B3", partition=0))
+
+    target.wait_for("B1 B2 B3")
+    group = db.wait_for_group("A", message_count=3, attempts=1)
+    assert "422" in group.last_error
+    assert "unknown country" in group.last_response
+    assert [each.payload_bytes for each in db.messages("A")] == [each.body for each in orders("A2 A3 A4")]
+    assert target.seen("A") == "A1 A2"
+
+
+def test_new_message_waits_behind_a_group_parked_by_an_earlier_process(siding, broker, target, db):
+    target.on("A1", 400, 200)
+    process = siding.start(route(broker, target))
+    broker.publish(orders("A1"))
+    db.wait_for_group("A", state="blocked")
+    process.stop()
+
+    broker.publish(orders("A2"))
+    siding.run()
+    db.wait_for_group("A", message_count=2)
+    db.release("A")
+
+    target.wait_for("A2")
+    assert target.seen() == "A1 A1 A2"
+
+
+@on_classic
+def test_status_decides_the_class(siding, broker, target, db):
+    blocked = [301, 302, 400, 403, 404, 410, 422]
+    retrying = [408, 409, 425, 500, 501, 599, 401, 429, 502, 503, 504]
+    accepted = [200, 201, 202, 204]
+    target.script = lambda request: Reply(int(request.group), headers={"Location": target.url})
+    siding.start(route(broker, target, retry=NO_RETRY_SOON))
+
+    broker.publish([order(str(status), 1) for status in accepted + blocked + retrying])
+
+    expected = {str(s): ("blocked", 1) for s in blocked} | {str(s): ("retrying", 1) for s in retrying}
+    wait_for_value(db.groups, expected)
+    assert sorted(int(each.group) for each in target.wait_for_count(4)) == accepted
+    assert len(target.requests) == len(broker.published)
+
+
+@on_classic
+@pytest.mark.parametrize("failure", ["refused", "hang_up", "timeout"])
+def test_request_without_a_reply_is_parked_with_a_reason_and_retried(siding, broker, target, db, failure):
+    target.script = lambda request: HANG_UP if failure == "hang_up" else HOLD
+    if failure == "refused":
+        target.stop()
+    siding.start(route(broker, target.http(timeout="1s")))
+
+    broker.publish(orders("A1 A2"))
+    assert db.wait_for_group("A", state="retrying", message_count=2).last_error
+    target.script = lambda request: 200
+    if failure == "refused":
+        target.start()
+
+    target.wait_for("A1 A2")
+    judge(broker.published, target.requests).check()
+
+
+@on_classic
+def test_backoff_grows_and_the_group_is_blocked_when_attempts_run_out(siding, broker, target, db):
+    target.on("A1", 500)
+    siding.start(route(broker, target, retry={"attempts": 4, "backoff": "200ms", "multiplier": 3}))
+
+    broker.publish(orders("A1 A2"))
+
+    db.wait_for_group("A", state="blocked", attempts=4, message_count=2, next_attempt_at=None)
+    assert target.seen() == "A1 A1 A1 A1"
+    pauses = [later.started - earlier.ended for earlier, later in pairwise(target.requests)]
+    assert all(pause >= 0.75 * nominal for pause, nominal in zip(pauses, [0.2, 0.6, 1.8], strict=True)), (
+        pauses
+    )
+
+
+@on_classic
+def test_backoff_stops_growing_at_its_maximum(siding, broker, target, db):
+    target.on("A1", 500)
+    siding.start(route(broker, target, retry={"backoff": "1s", "multiplier": 100, "max_backoff": "50s"}))
+
+    broker.publish(orders("A1"))
+
+    db.wait_for_group("A", state="retrying", attempts=2)
+    assert 10 < db.value("select extract(epoch from next_attempt_at - now()) from siding.parked_groups") <= 50
+
+
+@on_classic
+def test_outage_uses_up_no_attempts_while_nothing_succeeds(siding, broker, target):
+    target.on("A1", *[503] * 6, 200)
+    siding.start(route(broker, target, retry={"attempts": 2, "backoff": "20ms", "max_backoff": "100ms"}))
+
+    broker.publish(orders("A1"))
+
+    target.wait_for("A1")
+
+
+@on_classic
+def test_outage_of_one_group_uses_up_attempts_while_others_succeed(siding, broker, target, db):
+    target.on("A1", 503)
+    siding.start(route(broker, target, retry={"attempts": 3, "backoff": "200ms"}))
+    broker.publish(orders("A1"))
+
+    def blocked_amid_traffic():
+        broker.publish([order("B", len(broker.published))])
+        return db.groups().get("A") == ("blocked", 1)
+
+    wait_for(blocked_amid_traffic, "the attempts to run out")
+
+
+@on_classic
+def test_immediate_tries_come_before_parking(siding, broker, target, db):
+    target.on("A1", 500, 500, 200)
+    target.on("B1", 500)
+    siding.start(route(broker, target, retry={**NO_RETRY_SOON, "immediate": 2}))
+
+    broker.publish(orders("A1 B1"))
+
+    target.wait_for("A1")
+    wait_for_value(db.groups, {"B": ("retrying", 1)})
+    assert target.seen("B") == "B1 B1 B1"
+
+
+def test_retried_group_drains_unaided_and_flows_again(siding, broker, target, db):
+    target.on("A2", 500, 500, 200)
+    siding.start(route(broker, target))
+
+    broker.publish(orders("A1 A2 A3"))
+    target.wait_for("A3")
+    db.wait_until_empty()
+    broker.publish(orders("A4"))
+
+    target.wait_for("A4")
+    assert target.seen() == "A1 A2 A2 A2 A3 A4"

@@ -1,0 +1,151 @@
+"""What a delivery looks like, and how connections are used."""
+
+import pytest
+
+from harness import (
+    HOLD,
+    Reply,
+    judge,
+    many_orders,
+    most_at_once,
+    on_classic,
+    on_each_source,
+    order,
+    orders,
+    route,
+    wait_for,
+)
+from harness.certificates import Authority
+
+
+@on_each_source
+def test_delivery_carries_the_body_its_type_and_sidings_headers(siding, broker, target):
+    siding.start(route(broker, target))
+
+    broker.publish(orders("A1", key="Müller & Co", content_type="application/vnd.shop+json"))
+
+    request = target.wait_for_request("A1")
+    assert (request.method, request.path, request.body) == ("POST", "/orders", broker.published[0].body)
+    assert request.headers["content-type"] == "application/vnd.shop+json"
+    assert request.headers["siding-route"] == "orders"
+    assert request.headers["siding-group"] == "M%C3%BCller%20%26%20Co"
+    assert request.headers["siding-attempt"] == "1"
+    assert request.headers["idempotency-key"]
+
+
+@on_classic
+def test_message_without_a_type_is_not_sent_as_a_form(siding, broker, target):
+    siding.start(route(broker, target))
+
+    broker.publish([order("A", 1, size_bytes=2 << 20, content_type=None)])
+
+    headers = target.wait_for_request("A1").headers
+    assert "form" not in headers.get("content-type", "")
+    assert "expect" not in headers
+
+
+@on_classic
+def test_method_url_and_headers_are_as_configured(siding, broker, target):
+    http = target.http(url=target.url + "/a%2Fb?v=2", method="PUT", headers={"Authorization": "Bearer x"})
+    siding.start(route(broker, http))
+
+    broker.publish(orders("A1"))
+
+    request = target.wait_for_request("A1")
+    assert (request.method, request.path) == ("PUT", "/orders/a%2Fb?v=2")
+    assert request.headers["authorization"] == "Bearer x"
+
+
+@on_each_source
+def test_idempotency_key_is_one_per_message_through_retries_and_parking(siding, broker, target):
+    target.on("A1", 500, 500, 200)
+    siding.start(route(broker, target))
+
+    broker.publish(orders("A1 B1 B1"))
+    target.wait_for_count(3)
+
+    assert [each.headers["siding-attempt"] for each in target.tries("A1")] == ["1", "2", "3"]
+    assert len({each.headers["idempotency-key"] for each in target.tries("A1")}) == 1
+    assert len({each.headers["idempotency-key"] for each in target.requests}) == 3
+
+
+@on_classic
+def test_connections_are_kept_alive(siding, broker, target):
+    siding.start(route(broker, target, concurrency=4))
+
+    broker.publish(many_orders(groups=20, each=25))
+    target.wait_for_all(broker.published)
+
+    assert len({each.connection for each in target.requests}) <= 4
+
+
+@on_classic
+def test_target_may_close_the_connection_after_each_reply(siding, broker, target):
+    target.script = lambda request: Reply(headers={"Connection": "close"})
+    siding.start(route(broker, target))
+
+    broker.publish(many_orders(groups=3, each=10))
+    target.wait_for_all(broker.published)
+
+    judge(broker.published, target.requests).check(allow_repeats=False)
+
+
+def test_groups_are_in_flight_together_up_to_the_concurrency(siding, broker, target):
+    target.script = lambda request: HOLD
+    siding.start(route(broker, target, concurrency=8))
+    broker.publish(many_orders(groups=20, each=3))
+
+    wait_for(lambda: len(target.open_requests()) >= 8, "eight open requests")
+    target.script = lambda request: Reply(delay_s=0.02)
+    for request in target.requests[:8]:
+        target.answer(request)
+    target.wait_for_all(broker.published)
+
+    judge(broker.published, target.requests).check(allow_repeats=False)
+    assert most_at_once(target.requests) == 8
+
+
+@on_classic
+def test_proxy_variable_is_ignored(siding, broker, target, new_target):
+    bystander = new_target()
+    siding.environment.update(http_proxy=bystander.url, no_proxy="", NO_PROXY="")
+    siding.start(route(broker, target))
+
+    broker.publish(orders("A1"))
+
+    target.wait_for("A1")
+    assert bystander.requests == []
+
+
+@on_classic
+def test_https_delivers_over_kept_connections_with_a_client_certificate(
+    siding, broker, new_target, authority
+):
+    target = new_target(authority.server_context(require_client_certificate=True))
+    certificate, key = authority.issue("siding")
+    siding.start(
+        route(broker, target.http(tls={"ca": authority.certificate, "cert": certificate, "key": key}))
+    )
+
+    broker.publish(orders("A1 A2 A3"))
+
+    target.wait_for("A1 A2 A3")
+    assert len({each.connection for each in target.requests}) == 1
+
+
+@on_classic
+@pytest.mark.parametrize("fault", ["unknown_authority", "other_address"])
+def test_https_sends_nothing_to_a_server_that_it_cannot_trust(
+    siding, broker, new_target, authority, db, fault
+):
+    if fault == "unknown_authority":
+        target = new_target(Authority().server_context())
+    else:
+        target = new_target(authority.server_context(valid_for="DNS:erp.invalid"))
+    siding.start(route(broker, target.http(tls={"ca": authority.certificate})))
+
+    broker.publish(orders("A1"))
+
+    wait_for(lambda: db.group("A"), "the group to be parked")
+    assert "certificate" in db.group("A").last_error
+    assert target.requests == []
