@@ -1,0 +1,57 @@
+-- The engine's calls, as a test makes them: on the route "orders" and its one stream, "q".
+
+create function pg_temp.route() returns integer
+language sql return (select id from siding._routes where name = 'orders');
+
+-- `parks` are labels such as A1, in group A. Each is the body of its message, and its digest the identity.
+create function pg_temp.step(
+    token bigint, number bigint, intent text, parks text[] default '{}', checkpoint bytea default null,
+    hold_ms bigint default 60000, look_ups bytea[] default '{}')
+returns text
+language plpgsql as $$
+declare
+    v_count integer := cardinality(parks);
+    v_keys  bytea[] := array(select distinct rtrim(p, '0123456789')::bytea from unnest(parks) p);
+begin
+    return (select statuses from siding._step(
+        pg_temp.route(), token, number, hold_ms,
+        '{q}', array[intent], array[checkpoint], '{null}', '{null}', '{0}', '{false}',
+        v_keys, array(select array_position(v_keys, rtrim(p, '0123456789')::bytea) from unnest(parks) p),
+        array_fill(1, array[v_count]), array(select md5(p)::uuid from unnest(parks) p),
+        array_fill('q'::bytea, array[v_count]), array_fill(0, array[v_count]), array_fill(0::bigint, array[v_count]),
+        array_fill(0::bigint, array[v_count]), array_fill(null::bytea, array[v_count]),
+        array_fill(''::bytea, array[v_count]), array(select p::bytea from unnest(parks) p),
+        array_fill(null::jsonb, array[v_count]), array_fill(false, array[v_count]),
+        '{}', '{}', look_ups));
+end $$;
+
+create function pg_temp.group_of(label text) returns bigint
+language sql set enable_seqscan = off
+return (select id from siding._groups
+        where route_id = pg_temp.route() and key_hash = sha256(rtrim(label, '0123456789')::bytea));
+
+-- Hands in the messages with these labels as delivered. Returns the labels marked, or 'dead'.
+create function pg_temp.round(
+    token bigint, number bigint, delivered text[] default '{}', wanted integer default 10, hold_ms bigint default 60000)
+returns text
+language plpgsql as $$
+declare
+    v_count integer := cardinality(delivered);
+    v_alive boolean;
+begin
+    select alive into v_alive from siding._round(
+        pg_temp.route(), token, number, hold_ms, false, wanted, 1000000, 1000000, null, null, false,
+        array(select pg_temp.group_of(d) from unnest(delivered) d),
+        array_fill(true, array[v_count]), array(select md5(d)::uuid from unnest(delivered) d),
+        array_fill(null::jsonb, array[v_count]), array_fill(false, array[v_count]));
+    return case when v_alive
+        then (select coalesce(string_agg(encode(body, 'escape'), ' ' order by body), '') from siding._marked(token))
+        else 'dead' end;
+end $$;
+
+create function pg_temp.parked() returns text
+language sql return (select coalesce(string_agg(payload, ' ' order by group_key, position), '') from siding.parked_messages);
+
+-- What a process does once a second. It clears away the drains whose time is up.
+create function pg_temp.report() returns void
+language sql return siding._report(pg_temp.route(), 99, null, null, 0, null, null);
