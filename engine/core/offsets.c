@@ -2,6 +2,8 @@
 
 #include "base/numbers.h"
 
+#include <string.h>
+
 enum {
     FORMAT = 1
 };
@@ -15,13 +17,16 @@ static struct anchor anchor_of(const struct message *message)
 void offsets_deinit(struct offsets *offsets)
 {
     free(offsets->inherited.items);
-    *offsets = (struct offsets){0};
+    memset(offsets, 0, sizeof *offsets);
 }
 
 void offsets_restart(struct offsets *offsets, uint64_t epoch, int64_t next)
 {
     offsets_deinit(offsets);
-    *offsets = (struct offsets){.epoch = epoch, .next = next, .anchor.offset = -1, .read_next = -1};
+    offsets->epoch = epoch;
+    offsets->next = next;
+    offsets->anchor.offset = -1;
+    offsets->read_next = -1;
 }
 
 static bool load_unsettled(struct offsets *offsets, struct reader *reader)
