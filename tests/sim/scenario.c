@@ -33,7 +33,7 @@ static void draw_traffic(struct scenario *scenario, struct random *random)
     scenario->groups = RANDOM_ONE_OF(random, 1, 2, 3, 5, GROUPS_MAX, GROUPS_MAX);
     scenario->streams = scenario->groups == 1 ? 1 : random_between(random, 1, STREAMS_MAX);
     scenario->policy.one_group = scenario->groups == 1 && random_percent(random, 50);
-    scenario->messages = random_between(random, 4 + 2 * scenario->groups, MESSAGES_MAX - 1);
+    scenario->messages = random_between(random, 4 + 2 * scenario->groups, MESSAGES_MAX - NUDGES_MAX);
     if (scenario->policy.sends_per_second > 0 && scenario->policy.sends_per_second < 2)
         scenario->messages = 10;
     scenario->burst = RANDOM_ONE_OF(random, 1, 6, 30);

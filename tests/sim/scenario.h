@@ -8,6 +8,7 @@ enum {
     STREAMS_MAX = 2,
     GROUPS_MAX = 16,
     MESSAGES_MAX = 64,
+    NUDGES_MAX = 6,  /* of those are kept for traffic_nudge */
     RUNNERS_MAX = 3, /* `siding run`; the slots after these are for `siding drain` */
     SLOTS_MAX = RUNNERS_MAX + 2,
     BODY_BYTES_MAX = 600

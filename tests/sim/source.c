@@ -1,7 +1,5 @@
 #include "world.h"
 
-static const char *const STREAM_NAMES[STREAMS_MAX] = {"0", "1"};
-
 static bool is_kafka(const struct world *world)
 {
     return world->scenario.traits.kind == STREAM_LOG;
@@ -17,7 +15,8 @@ void source_offer(struct world *world, struct process *process, struct reading *
 {
     forget(reading);
     reading->id = (uint64_t)world_serial(world);
-    sequencer_offer(process->dispatcher.sequencer, reading->id, STREAM_NAMES[reading->stream]);
+    const char name[] = {(char)('0' + reading->stream), '\0'};
+    sequencer_offer(process->dispatcher.sequencer, reading->id, name);
 }
 
 void source_revoke(struct world *world, struct process *process, struct reading *reading)

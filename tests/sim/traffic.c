@@ -47,6 +47,7 @@ void traffic_nudge(struct world *world)
         REQUIRE(offsets_load(&checkpoint, world->database.streams[stream].checkpoint));
         if (log->generation > 0 && log->end == checkpoint.anchor.offset) {
             int number = world->traffic.published++;
+            REQUIRE(number < MESSAGES_MAX);
             world->scenario.messages++;
             world->traffic.records[number] = (struct record){.group = stream, .stream = stream};
             TRACE(world, NULL, "publish m%d of g%d to s%d", number, stream, stream);
