@@ -174,9 +174,10 @@ static void keep_house(struct consumer *consumer)
         consumer->next_start_ms = system_now_ms() + TICK_MS;
     }
     if (now_ms >= consumer->next_commit_ms) {
+        partitions_watch(&consumer->partitions);
         partitions_commit(&consumer->partitions);
         source_set_lag(consumer->source, partitions_lag(&consumer->partitions));
-        consumer->next_commit_ms = now_ms + COMMIT_EVERY_MS;
+        consumer->next_commit_ms = system_now_ms() + COMMIT_EVERY_MS;
     }
 }
 

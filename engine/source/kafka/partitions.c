@@ -9,6 +9,7 @@
 
 enum {
     COMMITTED_TIMEOUT_MS = 3000,
+    WATCH_TIMEOUT_MS = 250,
     STAMP_SIZE = 23
 };
 
@@ -235,6 +236,26 @@ bool partitions_start(struct partitions *partitions, struct error *error)
     }
     return code == RD_KAFKA_RESP_ERR_NO_ERROR ||
            error_set(error, "cannot start reading: %s", rd_kafka_err2str(code));
+}
+
+void partitions_watch(struct partitions *partitions)
+{
+    if (!any_in_state(partitions, PARTITION_READING))
+        return;
+    rd_kafka_topic_partition_list_t *list = list_in_state(partitions, PARTITION_READING);
+    bool answered =
+        rd_kafka_committed(partitions->client, list, WATCH_TIMEOUT_MS) == RD_KAFKA_RESP_ERR_NO_ERROR;
+    for (int i = 0; answered && i < list->cnt; i++) {
+        const rd_kafka_topic_partition_t *entry = &list->elems[i];
+        struct partition *partition = partitions_find(partitions, entry->topic, entry->partition);
+        if (entry->err != RD_KAFKA_RESP_ERR_NO_ERROR || entry->offset >= 0 || partition->committed < 0)
+            continue;
+        partition->state = PARTITION_OFFERED;
+        partitions->fetching_is_stale = true;
+        source_post(partitions->source,
+                    (struct source_event){.kind = SOURCE_REVOKED, .stream_id = partition->stream_id});
+    }
+    rd_kafka_topic_partition_list_destroy(list);
 }
 
 int64_t partitions_lag(const struct partitions *partitions)

@@ -48,6 +48,10 @@ void partitions_obey(struct partitions *partitions, const struct order *order);
 /* Finds where the starting partitions start, and makes librdkafka fetch exactly those that are being read. */
 MUST_CHECK bool partitions_start(struct partitions *partitions, struct error *error);
 
+/* Starts each partition anew whose committed offset has vanished, as it does with its topic. librdkafka would
+ * read on in a re-created topic that has already passed our place, and only a start checks the fingerprint.
+ * Call it before committing, which would wipe out the sign. */
+void partitions_watch(struct partitions *partitions);
 void partitions_commit(struct partitions *partitions);
 /* For the commit callback. */
 void partitions_committed(struct partitions *partitions, const rd_kafka_topic_partition_list_t *offsets);
