@@ -15,6 +15,7 @@ extern const struct source_adapter RABBITMQ_SOURCE;
 struct instructions {
     ARRAY_OF(struct order) orders; /* the adapter frees each one's acks */
     bool intake_open;
+    bool withdrawn;
     bool has_room; /* for more deliveries */
     bool stop;
 };

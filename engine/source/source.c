@@ -133,14 +133,24 @@ void source_order(struct source *source, const struct order *order)
         bell_ring(source->adapter_bell);
 }
 
-void source_set_intake(struct source *source, bool open)
+static void set_switch(struct source *source, bool *setting, bool value)
 {
     pthread_mutex_lock(&source->lock);
-    bool changed = source->instructions.intake_open != open;
-    source->instructions.intake_open = open;
+    bool changed = *setting != value;
+    *setting = value;
     pthread_mutex_unlock(&source->lock);
     if (changed)
         bell_ring(source->adapter_bell);
+}
+
+void source_set_intake(struct source *source, bool open)
+{
+    set_switch(source, &source->instructions.intake_open, open);
+}
+
+void source_set_withdrawn(struct source *source, bool withdrawn)
+{
+    set_switch(source, &source->instructions.withdrawn, withdrawn);
 }
 
 int64_t source_lag(struct source *source)
@@ -153,6 +163,7 @@ void source_receive(struct source *source, struct instructions *instructions)
     instructions->orders.count = 0;
     pthread_mutex_lock(&source->lock);
     instructions->intake_open = source->instructions.intake_open;
+    instructions->withdrawn = source->instructions.withdrawn;
     instructions->stop = source->instructions.stop;
     SWAP(struct instructions, source->instructions, *instructions);
     instructions->has_room = has_room(source);

@@ -59,6 +59,8 @@ void source_take(struct source *source, struct source_events *events, struct del
 void source_order(struct source *source, const struct order *order);
 /* Whether a queue should be subscribed to. A log is held back by source_take alone. */
 void source_set_intake(struct source *source, bool open);
+/* While withdrawn, the source stays away from the broker, which gives its streams to other processes. */
+void source_set_withdrawn(struct source *source, bool withdrawn);
 
 /* Messages that wait at the broker or are not yet settled, or -1 if unknown. */
 int64_t source_lag(struct source *source);

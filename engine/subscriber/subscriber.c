@@ -22,6 +22,7 @@ struct subscriber {
     struct deliveries backlog; /* taken from the source, and not yet wanted by the sequencer */
     size_t backlog_taken;
     bool held_back; /* deliveries were left waiting, here or in the mailbox */
+    bool withdrawn;
     char *new_error;
 };
 
@@ -149,6 +150,22 @@ static void pass_orders(struct subscriber *subscriber)
     }
 }
 
+/* A process that the database has long not heard from must not keep its streams from one that it does hear.
+ * Returns when to look again. */
+static int64_t withdraw_if_cut_off(struct subscriber *subscriber)
+{
+    int64_t since_ms = link_failing_since_ms(subscriber->link);
+    int64_t due_ms = since_ms == NEVER_MS ? NEVER_MS : since_ms + gate_hold_ms(subscriber->gate);
+    bool withdrawn = subscriber->gate->now_ms >= due_ms;
+    if (withdrawn && !subscriber->withdrawn)
+        log_warning(subscriber->log, "source_left",
+                    "leaving the broker until the database answers, so that another process can take over");
+    if (withdrawn != subscriber->withdrawn)
+        source_set_withdrawn(subscriber->source, withdrawn);
+    subscriber->withdrawn = withdrawn;
+    return withdrawn ? NEVER_MS : due_ms;
+}
+
 int64_t subscriber_turn(struct subscriber *subscriber)
 {
     take_from_source(subscriber);
@@ -156,11 +173,12 @@ int64_t subscriber_turn(struct subscriber *subscriber)
     if (step != NULL)
         step_store_run(subscriber->store, step);
     pass_orders(subscriber);
+    int64_t wake_ms = withdraw_if_cut_off(subscriber);
     /* The source rings only when its mailbox stops being empty, so room that was made since must be noticed
      * here. */
     if (subscriber->held_back && sequencer_wants_delivery(subscriber->sequencer))
         return subscriber->gate->now_ms;
-    return sequencer_next_wake_ms(subscriber->sequencer);
+    return min_i64(wake_ms, sequencer_next_wake_ms(subscriber->sequencer));
 }
 
 int64_t subscriber_lag(struct subscriber *subscriber)

@@ -181,9 +181,14 @@ static void keep_house(struct consumer *consumer)
     }
 }
 
+static bool must_stay_away(const struct consumer *consumer)
+{
+    return consumer->instructions.stop || consumer->instructions.withdrawn;
+}
+
 static void consume(struct consumer *consumer)
 {
-    for (obey(consumer); !consumer->instructions.stop && !consumer->fatal; obey(consumer)) {
+    for (obey(consumer); !must_stay_away(consumer) && !consumer->fatal; obey(consumer)) {
         bell_silence(consumer->bell);
         serve_group(consumer);
         keep_house(consumer);
@@ -255,7 +260,9 @@ static void run(struct source *source, const struct route_settings *route, const
     };
     while (!consumer.instructions.stop) {
         struct error error;
-        if (join(&consumer, &error))
+        if (consumer.instructions.withdrawn)
+            source_set_lag(source, -1);
+        else if (join(&consumer, &error))
             consume(&consumer);
         else
             trouble(&consumer, error.message);

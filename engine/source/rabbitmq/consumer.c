@@ -130,6 +130,12 @@ static void connect_if_due(struct consumer *consumer)
 static void consume(struct consumer *consumer)
 {
     for (obey(consumer); !consumer->instructions.stop; obey(consumer)) {
+        if (consumer->instructions.withdrawn) {
+            if (consumer->rabbit.state != NULL)
+                disconnect(consumer);
+            source_wait(consumer->source, -1, TICK_MS);
+            continue;
+        }
         connect_if_due(consumer);
         int64_t wake_ms = is_connected(consumer) ? tend_queues(consumer) : NEVER_MS;
         if (consumer->rabbit.broken)
