@@ -14,6 +14,8 @@ enum {
     /* A census or an expiry reads every group. It rests this many times as long as it took. */
     SCAN_REST_FACTOR = 20,
     EXPIRE_MESSAGES_MAX = 1000,
+    PRUNE_EVERY_MS = 5000,
+    PRUNE_ROWS_MAX = 500,
 };
 
 enum route_state {
@@ -59,6 +61,10 @@ struct chores {
     int64_t parked_messages_before; /* the gate's counts when the census was asked for */
     int64_t parked_bytes_before;
     int64_t next_expiry_ms;
+    int64_t next_prune_ms;
+
+    struct run_progress run;
+    int64_t next_progress_ms;
 };
 
 struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate, bool resident,
@@ -74,6 +80,7 @@ struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate
     chores->next_census_ms =
         resident && (limits->parked_messages > 0 || limits->parked_bytes > 0) ? 0 : NEVER_MS;
     chores->next_expiry_ms = resident && limits->parked_age_ms > 0 ? 0 : NEVER_MS;
+    chores->next_progress_ms = NEVER_MS;
     return chores;
 }
 
@@ -97,6 +104,13 @@ void chores_note_error(struct chores *chores, char *error)
 void chores_note_lag(struct chores *chores, int64_t lag)
 {
     chores->lag = lag;
+}
+
+void chores_note_progress(struct chores *chores, struct run_progress progress)
+{
+    if (chores->run.id == 0)
+        chores->next_progress_ms = chores->gate->now_ms + REPORT_EVERY_MS;
+    chores->run = progress;
 }
 
 static enum route_state current_state(const struct gate *gate)
@@ -155,6 +169,16 @@ static void on_expired(void *context, struct chore_result result)
                     result.messages);
 }
 
+/* A backlog goes in small batches, with rests in which the drain has the connection to itself. */
+static void on_pruned(void *context, struct chore_result result)
+{
+    struct chores *chores = context;
+    int64_t now_ms = system_now_ms();
+    chores->busy = false;
+    chores->next_prune_ms =
+        now_ms + (result.messages == PRUNE_ROWS_MAX ? 2 * (now_ms - chores->started_ms) : PRUNE_EVERY_MS);
+}
+
 static void report(struct chores *chores)
 {
     const struct gate *gate = chores->gate;
@@ -188,8 +212,16 @@ int64_t chores_turn(struct chores *chores)
     } else if (gate->now_ms >= chores->next_expiry_ms) {
         chore_store_expire(chores->store, gate->policy->limits.parked_age_ms, EXPIRE_MESSAGES_MAX,
                            on_expired);
+    } else if (gate->now_ms >= chores->next_progress_ms) {
+        chores->next_progress_ms = gate->now_ms + REPORT_EVERY_MS;
+        chore_store_update_run(chores->store, chores->run.id, chores->run.delivered, chores->run.failed,
+                               on_reported);
+    } else if (gate->now_ms >= chores->next_prune_ms) {
+        chore_store_prune(chores->store, PRUNE_ROWS_MAX, on_pruned);
     } else {
-        return min_i64(chores->next_report_ms, min_i64(chores->next_census_ms, chores->next_expiry_ms));
+        return min_i64(
+            min_i64(chores->next_report_ms, chores->next_progress_ms),
+            min_i64(chores->next_prune_ms, min_i64(chores->next_census_ms, chores->next_expiry_ms)));
     }
     chores->busy = true;
     chores->started_ms = gate->now_ms;

@@ -1,5 +1,5 @@
-/* A route's periodic work: reporting its state to the views, counting the table against `limits`, and expiry.
- */
+/* A route's periodic work: reporting its state to the views, counting the table against `limits`, expiry
+ * and retention. */
 #pragma once
 
 #include "core/gate.h"
@@ -7,7 +7,7 @@
 
 struct chores;
 
-/* A `resident` process is `siding run`. Any other only reports what it has delivered.
+/* A `resident` process is `siding run`. Any other neither counts nor expires.
  * Borrows its arguments; free the link first. */
 struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate, bool resident,
                           const struct log *log);
@@ -16,6 +16,15 @@ void chores_free(struct chores *chores);
 /* For the next report. Takes the error, which may be NULL. */
 void chores_note_error(struct chores *chores, char *error);
 void chores_note_lag(struct chores *chores, int64_t lag);
+
+/* Of a `siding drain`, for its row in drain_runs. */
+struct run_progress {
+    int64_t id;
+    int64_t delivered;
+    int64_t failed;
+};
+
+void chores_note_progress(struct chores *chores, struct run_progress progress);
 
 /* Call after every event of the loop. Returns when to call again at the latest. */
 int64_t chores_turn(struct chores *chores);

@@ -58,6 +58,8 @@ bool drain_run(struct event_base *base, const struct settings *settings, const s
             break;
         if (worker.gate.now_ms >= next_look_ms) {
             next_look_ms = worker.gate.now_ms + PROGRESS_EVERY_MS;
+            chores_note_progress(
+                worker.chores, (struct run_progress){run->id, worker.sender.delivered, worker.sender.failed});
             if (run->shows_progress)
                 show_progress(&worker, started_ms);
         }

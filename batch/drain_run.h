@@ -5,6 +5,7 @@
 #include "batch/drain_job.h"
 
 struct drain_run {
+    int64_t id; /* in drain_runs */
     struct plan_request request;
     int64_t deadline_ms;     /* nothing is started after it; NEVER_MS for none */
     const bool *interrupted; /* set by a callback of the loop: stop now */

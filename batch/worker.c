@@ -15,6 +15,8 @@ void worker_init(struct worker *worker, struct event_base *base, const struct se
     worker->link = link_new(base, &settings->database, &worker->log);
     worker->job = drain_job_new(worker->link, route_id, &worker->gate, request);
     worker->chores = chores_new(worker->link, route_id, &worker->gate, resident, &worker->log);
+    worker->notifier = notifier_new(&settings->database, route, route_id, &worker->log);
+    worker->resident = resident;
     struct dispatcher dispatcher = {.gate = &worker->gate, .drain = drain_job_drain(worker->job)};
     sender_init(&worker->sender, base, route, dispatcher, &worker->log);
 }
@@ -25,6 +27,8 @@ void worker_deinit(struct worker *worker)
     link_free(worker->link);
     chores_free(worker->chores);
     drain_job_free(worker->job);
+    /* No `siding run` may be there to tell of what a drain has blocked. */
+    notifier_free(worker->notifier, !worker->resident);
 }
 
 int64_t worker_turn(struct worker *worker)

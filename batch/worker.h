@@ -4,6 +4,7 @@
 
 #include "batch/chores.h"
 #include "batch/drain_job.h"
+#include "batch/notices/notifier.h"
 #include "target/sender.h"
 
 struct worker {
@@ -12,7 +13,9 @@ struct worker {
     struct link *link;
     struct drain_job *job;
     struct chores *chores;
+    struct notifier *notifier;
     struct sender sender;
+    bool resident;
     int64_t patience_ms; /* with the database, once stopping */
     int64_t give_up_ms;
     bool stopping;
@@ -22,6 +25,7 @@ struct worker {
  */
 void worker_init(struct worker *worker, struct event_base *base, const struct settings *settings,
                  const struct route_settings *route, int32_t route_id, const struct plan_request *request);
+/* Waits for notices that are being sent. */
 void worker_deinit(struct worker *worker);
 
 /* Call after every event of the loop. Returns when to call again at the latest. */

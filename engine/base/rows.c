@@ -1,15 +1,11 @@
 #include "base/rows.h"
 
-void rows_clear(struct rows *rows)
-{
-    for (size_t i = 0; i < rows->cells.count; i++)
-        free(rows->cells.items[i]);
-    rows->cells.count = 0;
-}
+#include <string.h>
 
 void rows_deinit(struct rows *rows)
 {
-    rows_clear(rows);
+    for (size_t i = 0; i < rows->cells.count; i++)
+        free(rows->cells.items[i]);
     for (size_t i = 0; i < rows->columns.count; i++)
         free(rows->columns.items[i].name);
     free(rows->columns.items);
@@ -35,4 +31,13 @@ size_t rows_count(const struct rows *rows)
 const char *rows_cell(const struct rows *rows, size_t row, size_t column)
 {
     return rows->cells.items[row * rows->columns.count + column];
+}
+
+const char *rows_find(const struct rows *rows, size_t row, const char *column_name)
+{
+    size_t column = 0;
+    while (column < rows->columns.count && strcmp(rows->columns.items[column].name, column_name) != 0)
+        column++;
+    REQUIRE(column < rows->columns.count);
+    return rows_cell(rows, row, column);
 }

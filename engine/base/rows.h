@@ -22,9 +22,9 @@ struct rows {
 };
 
 void rows_deinit(struct rows *rows);
-/* Drops the cells and keeps the columns. */
-void rows_clear(struct rows *rows);
 void rows_add_column(struct rows *rows, const char *name, enum column_kind kind);
 void rows_add_take(struct rows *rows, char *cell);
 size_t rows_count(const struct rows *rows);
+/* The cell under a column that must exist. */
+const char *rows_find(const struct rows *rows, size_t row, const char *column_name);
 const char *rows_cell(const struct rows *rows, size_t row, size_t column);

@@ -66,6 +66,28 @@ void text_append_lines(struct buffer *out, struct bytes value)
         append_printable(out, next_character(&rest));
 }
 
+void text_append_for_terminal(struct buffer *out, struct bytes value)
+{
+    for (struct reader rest = {.rest = value}; rest.rest.size > 0;) {
+        struct bytes character = next_character(&rest);
+        if (!bytes_equal(character, bytes_of_string("\r")))
+            append_printable(out, character);
+        else if (rest.rest.size == 0 || rest.rest.data[0] != '\n')
+            buffer_append_byte(out, '\n');
+    }
+}
+
+void text_append_json_source(struct buffer *out, struct bytes json)
+{
+    for (struct reader rest = {.rest = json}; rest.rest.size > 0;) {
+        struct bytes character = next_character(&rest);
+        if (character.data != NULL && is_control(character) && !is_space(character))
+            buffer_append_format(out, "\\u%04x", character.data[character.size - 1]);
+        else
+            append_printable(out, character);
+    }
+}
+
 void text_append_line(struct buffer *out, struct bytes value)
 {
     size_t start = out->size;

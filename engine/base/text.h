@@ -14,6 +14,11 @@ struct bytes text_prefix(struct bytes value, size_t size_max);
 void text_append_line(struct buffer *out, struct bytes value);
 /* UTF-8 with its tabs and line breaks. Other control characters and malformed bytes become U+FFFD. */
 void text_append_lines(struct buffer *out, struct bytes value);
+/* The same without carriage returns, with which a line could write over itself: each is part of a line break.
+ */
+void text_append_for_terminal(struct buffer *out, struct bytes value);
+/* JSON that is already written, with its remaining control characters escaped. */
+void text_append_json_source(struct buffer *out, struct bytes json);
 /* A JSON string with its quotes. Malformed bytes become U+FFFD. */
 void text_append_json(struct buffer *out, struct bytes value);
 /* Everything but RFC 3986's unreserved characters becomes %XX. */

@@ -1,8 +1,14 @@
 #include "cli/command.h"
 
+#include "settings/quantity.h"
 #include "store/schema.h"
 
 #include <string.h>
+
+enum {
+    LIMIT_DEFAULT = 100,
+    LIMIT_MAX = 100000
+};
 
 bool route_is_chosen(const struct invocation *invocation, const struct route_settings *route)
 {
@@ -15,7 +21,49 @@ bool route_is_chosen(const struct invocation *invocation, const struct route_set
 
 bool open_database(const struct invocation *invocation, struct session **session, struct error *error)
 {
-    return session_open(&invocation->settings->database, session, error) && schema_check(*session, error);
+    return session_open(&invocation->database, session, error) && schema_check(*session, error);
+}
+
+bool open_views(const struct invocation *invocation, const char *route, struct session **session,
+                struct error *error)
+{
+    struct rows routes = {0};
+    bool ok = open_database(invocation, session, error) &&
+              (route == NULL || view_routes(*session, &(struct view_filter){.route = route}, &routes, error));
+    if (ok && route != NULL && rows_count(&routes) == 0) {
+        error_set(error, "--route: there is no route \"%s\"", route);
+        error_hint(error, "siding status lists those that you may see");
+        ok = usage_error(invocation, error);
+    }
+    rows_deinit(&routes);
+    return ok;
+}
+
+bool read_filter(const struct invocation *invocation, struct view_filter *filter, struct error *error)
+{
+    const char *const *options = invocation->options;
+    *filter = (struct view_filter){options[OPTION_ROUTE], options[OPTION_GROUP], options[OPTION_STATE],
+                                   invocation->command->options & TAKES(OPTION_LIMIT) ? LIMIT_DEFAULT : 0,
+                                   has_option(invocation, OPTION_JSON)};
+    if (invocation->route_names.count > 1)
+        return error_set(error, "%s takes one --route at most", invocation->command->name);
+    const char *limit = options[OPTION_LIMIT];
+    if (limit != NULL &&
+        (!quantity_count(limit, &filter->limit, error) || filter->limit < 1 || filter->limit > LIMIT_MAX)) {
+        error_set(error, "--limit: \"%s\" is not a whole number from 1 to %d", limit, LIMIT_MAX);
+        return error_hint(error, "siding export writes any number of rows");
+    }
+    return true;
+}
+
+bool check_message_id(const struct invocation *invocation, const char *text, struct error *error)
+{
+    int64_t id = 0;
+    if (quantity_count(text, &id, error))
+        return true;
+    error_set(error, "\"%s\" is not a message's id", text);
+    error_hint(error, "siding show ROUTE GROUP lists the ids");
+    return usage_error(invocation, error);
 }
 
 bool usage_error(const struct invocation *invocation, struct error *error)

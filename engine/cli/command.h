@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "settings/settings.h"
-#include "store/session.h"
+#include "store/views.h"
 
 enum exit_status {
     EXIT_DONE = 0,
@@ -17,6 +17,13 @@ enum exit_status {
 enum option_id {
     OPTION_ROUTE,
     OPTION_GROUP,
+    OPTION_STATE,
+    OPTION_LIMIT,
+    OPTION_FORMAT,
+    OPTION_FILE,
+    OPTION_EDIT,
+    OPTION_FORCE,
+    OPTION_NOTE,
     OPTION_CONNECT,
     OPTION_MIGRATE,
     OPTION_INCLUDE_BLOCKED,
@@ -24,12 +31,14 @@ enum option_id {
     OPTION_MAX_TIME,
     OPTION_DRY_RUN,
     OPTION_JSON,
+    OPTION_DATABASE,
     OPTION_CONFIG,
     OPTION_HELP,
     OPTION_COUNT,
 };
 
 #define TAKES(option) (1U << (option))
+#define ACTION_OPTIONS (TAKES(OPTION_DATABASE) | TAKES(OPTION_NOTE) | TAKES(OPTION_JSON))
 
 struct invocation {
     const struct command *command;
@@ -38,7 +47,8 @@ struct invocation {
     char **operands;
     size_t operand_count;
     const char *config_path;
-    struct settings *settings;
+    struct settings *settings; /* NULL if the command was given a database instead */
+    struct database_settings database;
     enum exit_status status; /* a command that succeeds may change it */
 };
 
@@ -49,6 +59,7 @@ struct command {
     size_t operands_max;
     unsigned options; /* besides --config and --help */
     const char *summary;
+    const char *done; /* what an action prints */
     bool (*run)(struct invocation *invocation, struct error *error);
 };
 
@@ -56,7 +67,12 @@ extern const struct command CHECK_COMMAND;
 extern const struct command MIGRATE_COMMAND;
 extern const struct command RUN_COMMAND;
 extern const struct command DRAIN_COMMAND;
-extern const struct command STATUS_COMMAND;
+extern const struct command SHOW_COMMAND;
+extern const struct command EXPORT_COMMAND;
+extern const struct command FIX_COMMAND;
+/* Each list ends with a zeroed command. */
+extern const struct command LIST_COMMANDS[];
+extern const struct command ACTION_COMMANDS[];
 
 static inline bool has_option(const struct invocation *invocation, enum option_id option)
 {
@@ -69,6 +85,16 @@ bool route_is_chosen(const struct invocation *invocation, const struct route_set
 /* Connects to a database whose schema this binary can use. The caller frees the session whatever happens. */
 MUST_CHECK bool open_database(const struct invocation *invocation, struct session **session,
                               struct error *error);
+
+/* The same, and makes sure that the login sees `route`, unless that is NULL: a typo must not look like good
+ * news. */
+MUST_CHECK bool open_views(const struct invocation *invocation, const char *route, struct session **session,
+                           struct error *error);
+
+/* From --route, --group, --state, --limit and --json. */
+MUST_CHECK bool read_filter(const struct invocation *invocation, struct view_filter *filter,
+                            struct error *error);
+MUST_CHECK bool check_message_id(const struct invocation *invocation, const char *text, struct error *error);
 
 /* Marks the error as the command line's fault, and points to the help unless it has a hint. Returns false. */
 bool usage_error(const struct invocation *invocation, struct error *error);

@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "cli/signals.h"
 #include "settings/quantity.h"
-#include "store/reports.h"
+#include "store/runs.h"
 #include "store/schema.h"
 
 #include <inttypes.h>
@@ -79,7 +79,7 @@ static bool preview_route(struct batch *batch, const struct route_settings *rout
     struct backlog taken;
     struct backlog left;
     bool ok = open_database(batch->invocation, &session, error) &&
-              report_backlog(session, route->name, &batch->run.request, INT64_MAX, &taken, &left, error);
+              run_backlog(session, route->name, &batch->run.request, INT64_MAX, &taken, &left, error);
     session_free(session);
     if (!ok)
         return false;
@@ -100,7 +100,8 @@ static bool drain_route(struct batch *batch, const struct route_settings *config
     struct session *session = NULL;
     int32_t route_id = 0;
     bool ok = open_database(batch->invocation, &session, error) &&
-              schema_register(session, &route, &route_id, error);
+              schema_register(session, &route, &route_id, error) &&
+              run_begin(session, route_id, &batch->run.request, &batch->run.id, error);
     session_free(session);
     session = NULL;
 
@@ -110,7 +111,11 @@ static bool drain_route(struct batch *batch, const struct route_settings *config
         ok &&
         drain_run(batch->base, batch->invocation->settings, &route, route_id, &batch->run, &summary, error) &&
         open_database(batch->invocation, &session, error) &&
-        report_backlog(session, route.name, &batch->run.request, summary.through_id, NULL, &remaining, error);
+        run_backlog(session, route.name, &batch->run.request, summary.through_id, NULL, &remaining, error) &&
+        run_end(session, route_id, batch->run.id,
+                (struct run_ending){summary.delivered, summary.failed, remaining.messages,
+                                    ENDINGS[summary.ending]},
+                error);
     session_free(session);
     if (!ok)
         return false;

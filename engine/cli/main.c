@@ -1,5 +1,6 @@
 #include "cli/options.h"
 #include "cli/output.h"
+#include "settings/checks.h"
 #include "target/target.h"
 
 #include <locale.h>
@@ -7,6 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+
+enum {
+    OWN_DATABASE_TIMEOUT_MS = 10000
+};
 
 static void prepare_process(void)
 {
@@ -21,12 +26,14 @@ static void prepare_process(void)
     }
 }
 
-static const char *config_path(const struct invocation *invocation)
+/* NULL if neither is set. */
+static const char *option_or_variable(const struct invocation *invocation, enum option_id option,
+                                      const char *name)
 {
-    const char *from_environment = getenv("SIDING_CONFIG"); // NOLINT(concurrency-mt-unsafe): as above
-    if (has_option(invocation, OPTION_CONFIG))
-        return invocation->options[OPTION_CONFIG];
-    return from_environment != NULL && from_environment[0] != '\0' ? from_environment : "siding.yaml";
+    const char *variable = getenv(name); // NOLINT(concurrency-mt-unsafe): as above
+    if (has_option(invocation, option))
+        return invocation->options[option];
+    return variable != NULL && variable[0] != '\0' ? variable : NULL;
 }
 
 static bool check_route_names(const struct invocation *invocation, struct error *error)
@@ -45,15 +52,41 @@ static bool check_route_names(const struct invocation *invocation, struct error 
     return true;
 }
 
+/* A person who repairs has a login of their own, and need not be able to read the engine's file and its
+ * secrets. */
+static bool use_own_database(struct invocation *invocation, const char *url, struct error *error)
+{
+    invocation->database = (struct database_settings){string_copy(url), OWN_DATABASE_TIMEOUT_MS};
+    if (check_database_url(&(struct value){.text = url}, error))
+        return true;
+    error_prefix(error, "--database");
+    return usage_error(invocation, error);
+}
+
+static bool load_settings(struct invocation *invocation, struct error *error)
+{
+    bool reads_views = (invocation->command->options & TAKES(OPTION_DATABASE)) != 0;
+    const char *url = option_or_variable(invocation, OPTION_DATABASE, "SIDING_DATABASE");
+    if (reads_views && url != NULL &&
+        (has_option(invocation, OPTION_DATABASE) || !has_option(invocation, OPTION_CONFIG)))
+        return use_own_database(invocation, url, error);
+
+    const char *path = option_or_variable(invocation, OPTION_CONFIG, "SIDING_CONFIG");
+    invocation->config_path = path == NULL ? "siding.yaml" : path;
+    if (!settings_load(invocation->config_path, &invocation->settings, error))
+        return false;
+    invocation->database = invocation->settings->database;
+    invocation->database.url = string_copy(invocation->database.url);
+    return reads_views || check_route_names(invocation, error);
+}
+
 static bool run_command(struct invocation *invocation, struct error *error)
 {
     if (has_option(invocation, OPTION_HELP)) {
         options_print_help(invocation->command);
         return true;
     }
-    invocation->config_path = config_path(invocation);
-    return settings_load(invocation->config_path, &invocation->settings, error) &&
-           check_route_names(invocation, error) && invocation->command->run(invocation, error);
+    return load_settings(invocation, error) && invocation->command->run(invocation, error);
 }
 
 int main(int argc, char **argv)
@@ -72,6 +105,7 @@ int main(int argc, char **argv)
         invocation.status = error.is_users_input ? EXIT_USAGE : EXIT_FAILED;
     }
     settings_free(invocation.settings);
+    free(invocation.database.url);
     free(invocation.route_names.items);
     targets_deinit();
     return (int)invocation.status;

@@ -24,8 +24,11 @@ static bool migrate(struct invocation *invocation, struct error *error)
     bool dry_run = has_option(invocation, OPTION_DRY_RUN);
     struct session *session = NULL;
     struct rows applied = {0};
+    struct error warning = {0};
     bool ok = session_open(&settings->database, &session, error) &&
-              schema_migrate(session, dry_run, &applied, error);
+              schema_migrate(session, dry_run, &applied, &warning, error);
+    if (warning.message[0] != '\0')
+        output_problem("warning", &warning);
     if (ok && has_option(invocation, OPTION_JSON))
         output_rows(&applied, true);
     else if (ok)

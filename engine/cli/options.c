@@ -4,8 +4,15 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct command *const COMMANDS[] = {
-    &CHECK_COMMAND, &MIGRATE_COMMAND, &RUN_COMMAND, &DRAIN_COMMAND, &STATUS_COMMAND,
+/* In the order of the help. */
+static const struct {
+    const char *heading; /* NULL: continues the one before */
+    const struct command *commands;
+    bool is_list;
+} SECTIONS[] = {
+    {"Run", &CHECK_COMMAND, false}, {NULL, &MIGRATE_COMMAND, false}, {NULL, &RUN_COMMAND, false},
+    {NULL, &DRAIN_COMMAND, false},  {"Look", LIST_COMMANDS, true},   {NULL, &SHOW_COMMAND, false},
+    {NULL, &EXPORT_COMMAND, false}, {"Act", &FIX_COMMAND, false},    {NULL, ACTION_COMMANDS, true},
 };
 
 static const struct {
@@ -13,8 +20,17 @@ static const struct {
     const char *value; /* NULL for a flag */
     const char *help;
 } OPTIONS[OPTION_COUNT] = {
-    [OPTION_ROUTE] = {"route", "NAME", "only this route; may be repeated"},
+    [OPTION_ROUTE] = {"route", "NAME", "only this route; run and drain take it several times"},
     [OPTION_GROUP] = {"group", "KEY", "only this group"},
+    [OPTION_STATE] = {"state", "STATE", "only groups that are ready, retrying, blocked, held or waiting"},
+    [OPTION_LIMIT] = {"limit", "N", "at most this many rows (100)"},
+    [OPTION_FORMAT] = {"format", "FORMAT", "csv (the default) or jsonl"},
+    [OPTION_FILE] = {"file", "FILE", "take the payload from this file, byte for byte; - is standard input"},
+    [OPTION_EDIT] = {"edit", NULL, "change the payload in $VISUAL or $EDITOR"},
+    [OPTION_FORCE] = {"force", NULL, "allow a payload that is no longer valid JSON or XML"},
+    [OPTION_NOTE] = {"note", "TEXT", "why, for the history"},
+    [OPTION_DATABASE] = {"database", "URL",
+                         "connect here (else $SIDING_DATABASE), and read no configuration"},
     [OPTION_CONNECT] = {"connect", NULL, "also try the database and the brokers"},
     [OPTION_MIGRATE] = {"migrate", NULL, "create or upgrade the schema first"},
     [OPTION_INCLUDE_BLOCKED] = {"include-blocked", NULL, "also give blocked groups one more try"},
@@ -36,12 +52,23 @@ static bool takes(const struct command *command, int option)
     return option == OPTION_CONFIG || option == OPTION_HELP || (command->options & TAKES(option)) != 0;
 }
 
+/* The command at `index` of a section, or NULL past its end. */
+static const struct command *command_at(size_t section, size_t index)
+{
+    bool exists = SECTIONS[section].is_list ? SECTIONS[section].commands[index].name != NULL : index == 0;
+    return exists ? &SECTIONS[section].commands[index] : NULL;
+}
+
 static void print_overview(void)
 {
     printf("Siding delivers messages in order within each group, and parks a group whose message fails.\n\n"
-           "usage: siding COMMAND [OPTIONS]\n\n");
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        printf("  %-19s %s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+           "usage: siding COMMAND [OPTIONS]\n");
+    for (size_t section = 0; section < COUNT_OF(SECTIONS); section++) {
+        if (SECTIONS[section].heading != NULL)
+            printf("\n%s\n", SECTIONS[section].heading);
+        for (size_t i = 0; command_at(section, i) != NULL; i++)
+            printf("  %-19s %s\n", command_at(section, i)->name, command_at(section, i)->summary);
+    }
     printf("\nsiding COMMAND --help lists a command's options; siding --version prints the version.\n"
            "Exit status: 0 done, 1 failed, 2 wrong usage or configuration, 3 (drain) messages are still "
            "parked.\n");
@@ -116,9 +143,11 @@ static bool find_command(struct invocation *invocation, struct error *error)
         return has_option(invocation, OPTION_HELP) || error_set(error, "no command given");
     const char *word = *invocation->operands++;
     invocation->operand_count--;
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
-        if (is_name_of(word, COMMANDS[i]))
-            invocation->command = COMMANDS[i];
+    for (size_t section = 0; section < COUNT_OF(SECTIONS); section++) {
+        for (size_t i = 0; command_at(section, i) != NULL; i++) {
+            if (is_name_of(word, command_at(section, i)))
+                invocation->command = command_at(section, i);
+        }
     }
     return invocation->command != NULL || error_set(error, "unknown command \"%s\"", word);
 }

@@ -6,15 +6,10 @@
 #include <string.h>
 #include <wchar.h>
 
+/* A table cuts a cell here. It is longer than a reason in ASCII, which people copy from it. */
 enum {
-    CELL_BYTES_MAX = 100
+    CELL_BYTES_MAX = 180
 };
-
-static void write_out(struct buffer *text)
-{
-    (void)fwrite(buffer_string(text), 1, text->size, stdout);
-    buffer_clear(text);
-}
 
 /* RFC 3339 wants a T before the time, and minutes in the offset. */
 static void append_json_time(struct buffer *out, const char *time)
@@ -41,21 +36,26 @@ static void append_json_object(struct buffer *out, const struct rows *rows, size
         else if (cell != NULL && rows->columns.items[column].kind == COLUMN_TIME)
             append_json_time(out, cell);
         else
-            buffer_append_string(out, cell == NULL ? "null" : cell);
+            text_append_json_source(out, bytes_of_string(cell == NULL ? "null" : cell));
     }
     buffer_append_byte(out, '}');
 }
 
+void output_object(const struct rows *rows, size_t row)
+{
+    struct buffer object = {0};
+    append_json_object(&object, rows, row);
+    (void)fputs(buffer_string(&object), stdout);
+    buffer_deinit(&object);
+}
+
 static void print_json(const struct rows *rows)
 {
-    struct buffer line = {0};
     for (size_t row = 0; row < rows_count(rows); row++) {
-        buffer_append_string(&line, row == 0 ? "[\n  " : ",\n  ");
-        append_json_object(&line, rows, row);
-        write_out(&line);
+        (void)fputs(row == 0 ? "[\n  " : ",\n  ", stdout);
+        output_object(rows, row);
     }
     (void)fputs(rows_count(rows) == 0 ? "[]\n" : "\n]\n", stdout);
-    buffer_deinit(&line);
 }
 
 static size_t width_of(struct bytes text)
@@ -120,6 +120,41 @@ void output_rows(const struct rows *rows, bool as_json)
         print_json(rows);
     else
         print_table(rows);
+}
+
+void output_record(const struct rows *rows, const char *whole, const char *left_out)
+{
+    struct buffer text = {0};
+    for (size_t column = 0; column < rows->columns.count; column++) {
+        const char *name = rows->columns.items[column].name;
+        if (strcmp(name, whole) == 0 || strcmp(name, left_out) == 0)
+            continue;
+        render_cell(&text, rows, 1, column);
+        printf("%-16s %s\n", name, buffer_string(&text));
+    }
+    buffer_clear(&text);
+    text_append_for_terminal(&text, bytes_of_string(rows_find(rows, 0, whole)));
+    if (text.size > 0)
+        printf("%s:\n%s\n", whole, buffer_string(&text));
+    buffer_deinit(&text);
+}
+
+void output_done(const char *done, const char *count, bool as_json)
+{
+    if (as_json)
+        printf("{\"done\": \"%s\", \"count\": %s}\n", done, count == NULL ? "1" : count);
+    else
+        printf("%s%s%s\n", done, count == NULL ? "" : ": ", count == NULL ? "" : count);
+}
+
+void output_if_cut_short(const struct rows *rows, int64_t limit)
+{
+    if (limit == 0 || rows_count(rows) < (size_t)limit)
+        return;
+    struct error note;
+    error_set(&note, "there may be more than these %zu rows; raise --limit, or use siding export",
+              rows_count(rows));
+    output_problem("note", &note);
 }
 
 static void print_labelled(const char *label, const char *text)

@@ -4,8 +4,19 @@
 #include "base/error.h"
 #include "base/rows.h"
 
+#include <stdint.h>
+
 /* An aligned table, or a JSON array with an object for each row. */
 void output_rows(const struct rows *rows, bool as_json);
+
+/* One row as a JSON object, with no line break. */
+void output_object(const struct rows *rows, size_t row);
+/* The first row, a field to a line. One field comes last and whole; one is left out. */
+void output_record(const struct rows *rows, const char *whole, const char *left_out);
+/* What an action did, with its count unless that is NULL. */
+void output_done(const char *done, const char *count, bool as_json);
+/* Says so on standard error if the rows fill the limit. */
+void output_if_cut_short(const struct rows *rows, int64_t limit);
 
 /* On standard error: "LABEL: message", and the hint. */
 void output_problem(const char *label, const struct error *problem);

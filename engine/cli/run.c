@@ -27,8 +27,11 @@ static bool register_routes(struct server *server, struct session *session, stru
 {
     const struct settings *settings = server->invocation->settings;
     struct rows applied = {0};
-    bool ok =
-        !has_option(server->invocation, OPTION_MIGRATE) || schema_migrate(session, false, &applied, error);
+    struct error warning = {0};
+    bool ok = !has_option(server->invocation, OPTION_MIGRATE) ||
+              schema_migrate(session, false, &applied, &warning, error);
+    if (warning.message[0] != '\0')
+        log_warning(server->log, "roles_missing", "%s; %s", warning.message, warning.hint);
     if (ok && rows_count(&applied) > 0)
         log_info(server->log, "migrated", "schema siding is now up to date");
     rows_deinit(&applied);
@@ -93,7 +96,8 @@ static void stop_routes(struct server *server)
         loop_wait(server->base, deadline_ms);
     if (!all_reached(server, ROUTE_ENDED)) {
         /* Its library cannot be interrupted, so the process ends without waiting for the thread. */
-        log_warning(server->log, "stopped", "a broker did not answer the goodbye, and will notice by itself");
+        log_warning(server->log, "stopped",
+                    "a broker or a channel for notices has not answered; not waiting for it");
         _exit((int)server->invocation->status);
     }
     for (size_t i = 0; i < server->threads.count; i++)

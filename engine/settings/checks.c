@@ -108,6 +108,9 @@ static bool zone_exists(const char *name, const struct environment *environment)
 bool check_timezone(const struct value *value, struct error *error)
 {
     const char *name = value->text;
+    /* PostgreSQL reads these as abbreviations, with no summer time. */
+    if (strlen(name) == 3 && strstr("CET EET MET WET", name) != NULL)
+        return check_fails(error, "is ambiguous about summer time", "write a place, such as Europe/Berlin");
     bool is_name = isupper((unsigned char)name[0]) && is_word(name, "/_+-") && strstr(name, "//") == NULL;
     return strcmp(name, "UTC") == 0 || (is_name && zone_exists(name, value->environment)) ||
            check_fails(error, "is not a time zone in this system's tzdata",

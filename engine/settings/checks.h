@@ -14,6 +14,11 @@ bool check_database_url(const struct value *value, struct error *error);
 bool check_namespace_prefix(const char *name, struct error *error);
 bool check_namespace_uri(const struct value *value, struct error *error);
 
+/* checks_email.c */
+bool check_smtp_url(const struct value *value, struct error *error);
+bool check_email_address(const struct value *value, struct error *error);
+bool smtp_url_is_loopback(const char *url);
+
 /* checks_http.c */
 bool check_http_url(const struct value *value, struct error *error);
 bool check_method(const struct value *value, struct error *error);

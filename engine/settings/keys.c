@@ -21,6 +21,8 @@ static const cyaml_strval_t LOG_LEVELS[] = {{"debug", LOG_LEVEL_DEBUG},
 static const cyaml_strval_t MISSING_KEYS[] = {
     {"block", MISSING_KEY_BLOCK}, {"unordered", MISSING_KEY_UNORDERED}, {0}};
 static const cyaml_strval_t DRAINS[] = {{"continuous", false}, {"scheduled", true}, {0}};
+static const cyaml_strval_t BOOLEANS[] = {{"false", false}, {"true", true}, {0}};
+static const cyaml_strval_t STARTTLS[] = {{"required", STARTTLS_REQUIRED}, {"off", STARTTLS_OFF}, {0}};
 static const cyaml_strval_t DAYS[] = {{"mon", 1},  {"tue", 2},  {"wed", 4},  {"thu", 8},
                                       {"fri", 16}, {"sat", 32}, {"sun", 64}, {0}};
 
@@ -108,6 +110,47 @@ static const struct key LIMITS_KEYS[] = {
     {0},
 };
 
+static const struct key WEBHOOK_KEYS[] = {
+    {"url", KEY_TEXT, ROUTE(notify.webhook.url), .check = check_http_url, .is_secret = true,
+     .example = "\"${CHAT_WEBHOOK_URL}\""},
+    {"headers", KEY_MAP, ROUTE(notify.webhook.headers), .check_name = check_header_name,
+     .check = check_header_value, .is_secret = true, .ignores_case = true},
+    {"tls", KEY_SECTION, ROUTE(notify.webhook.tls), .keys = TLS_KEYS},
+    {0},
+};
+
+static const struct key EMAIL_KEYS[] = {
+    {"smtp", KEY_TEXT, ROUTE(notify.email.smtp), .check = check_smtp_url, .is_secret = true,
+     .example = "smtp://mail.example.com:587"},
+    {"from", KEY_TEXT, ROUTE(notify.email.from), .check = check_email_address,
+     .example = "siding@example.com"},
+    {"to", KEY_NAMES, ROUTE(notify.email.to), .check = check_email_address,
+     .example = "[orders@example.com]"},
+    {"user", KEY_TEXT, ROUTE(notify.email.user), .is_secret = true},
+    {"password", KEY_TEXT, ROUTE(notify.email.password), .is_secret = true},
+    {"starttls", KEY_CHOICE, ROUTE(notify.email.starttls), .choices = STARTTLS},
+    {"tls", KEY_SECTION, ROUTE(notify.email.tls), .keys = TLS_KEYS},
+    {0},
+};
+
+static const struct key NOTIFY_KEYS[] = {
+    {"after_attempts", KEY_COUNT, ROUTE(notify.after_attempts), .preset = "3", .min = "1", .max = "1000000"},
+    {"stale_after", KEY_DURATION, ROUTE(notify.stale_after_ms), .preset = "1h", .min = "1s", .max = "3650d"},
+    {"drain_overdue_after", KEY_DURATION, ROUTE(notify.drain_overdue_after_ms), .preset = "26h", .min = "1s",
+     .max = "3650d"},
+    {"webhook", KEY_SECTION, .keys = WEBHOOK_KEYS},
+    {"email", KEY_SECTION, .keys = EMAIL_KEYS},
+    {0},
+};
+
+static const struct key RETENTION_KEYS[] = {
+    {"history", KEY_DURATION, ROUTE(retention.history_ms), .preset = "365d", .min = "1s", .max = "36500d"},
+    {"payloads", KEY_DURATION, ROUTE(retention.payloads_ms), .preset = "30d", .min = "1s", .max = "36500d"},
+    {"record_deliveries", KEY_CHOICE, ROUTE(retention.record_deliveries), .preset = "false",
+     .choices = BOOLEANS},
+    {0},
+};
+
 static const struct key ROUTE_KEYS[] = {
     {"name", KEY_TEXT, ROUTE(name), .check = check_route_name, .example = "orders"},
     {"source", KEY_KIND, ROUTE(source.kind), .keys = SOURCE_KEYS,
@@ -128,6 +171,8 @@ static const struct key ROUTE_KEYS[] = {
     {"maintenance", KEY_SECTIONS, ITEMS(struct route_settings, maintenance, maintenance_count),
      .keys = WINDOW_KEYS},
     {"limits", KEY_SECTION, .keys = LIMITS_KEYS},
+    {"notify", KEY_SECTION, .keys = NOTIFY_KEYS},
+    {"retention", KEY_SECTION, .keys = RETENTION_KEYS},
     {0},
 };
 

@@ -60,6 +60,23 @@ static bool check_backoff(const struct retry_policy *retry, const struct node *r
     return node_blame(node_nearest(route_node, "retry"), error);
 }
 
+/* Mail that leaves the machine is encrypted, unless the file says otherwise by name. */
+static bool complete_email(struct email_settings *email, const struct node *route_node, struct error *error)
+{
+    if (email->smtp == NULL)
+        return true;
+    if ((email->user == NULL) != (email->password == NULL)) {
+        check_fails(error, "user and password go together", "give both, or neither");
+        return node_blame(node_nearest(route_node, "notify.email"), error);
+    }
+    if (email->starttls == STARTTLS_UNSET) {
+        bool plain = smtp_url_is_loopback(email->smtp) && email->tls.ca == NULL && email->tls.cert == NULL;
+        email->starttls = plain ? STARTTLS_OFF : STARTTLS_REQUIRED;
+    }
+    return check_tls(&email->tls, email->smtp, email->starttls == STARTTLS_REQUIRED ? "smtp" : "smtps://",
+                     node_nearest(route_node, "notify.email.tls"), error);
+}
+
 static bool complete_route(struct route_settings *route, const struct node *node, struct error *error)
 {
     const struct rabbitmq_source_settings *rabbitmq = &route->source.rabbitmq;
@@ -71,6 +88,9 @@ static bool complete_route(struct route_settings *route, const struct node *node
            check_tls(&rabbitmq->tls, rabbitmq->url, "amqps://", node_nearest(node, "source.rabbitmq.tls"),
                      error) &&
            check_tls(&http->tls, http->url, "https://", node_nearest(node, "target.http.tls"), error) &&
+           check_tls(&route->notify.webhook.tls, route->notify.webhook.url, "https://",
+                     node_nearest(node, "notify.webhook.tls"), error) &&
+           complete_email(&route->notify.email, node, error) &&
            check_backoff(&route->policy.retry, node, error);
 }
 

@@ -80,6 +80,42 @@ struct maintenance_window {
     char *timezone;
 };
 
+struct webhook_settings {
+    char *url; /* NULL: none. It is often a secret */
+    struct name_values headers;
+    struct tls_settings tls;
+};
+
+enum starttls {
+    STARTTLS_UNSET,
+    STARTTLS_REQUIRED,
+    STARTTLS_OFF
+};
+
+struct email_settings {
+    char *smtp; /* NULL: none */
+    char *from;
+    struct names to;
+    char *user;
+    char *password;
+    enum starttls starttls; /* never unset once loaded */
+    struct tls_settings tls;
+};
+
+struct notify_settings {
+    int32_t after_attempts;
+    int64_t stale_after_ms;
+    int64_t drain_overdue_after_ms;
+    struct webhook_settings webhook;
+    struct email_settings email;
+};
+
+struct retention_settings {
+    int64_t history_ms;
+    int64_t payloads_ms;
+    bool record_deliveries;
+};
+
 struct route_settings {
     char *name;
     struct source_settings source;
@@ -88,6 +124,8 @@ struct route_settings {
     struct policy policy;
     struct maintenance_window *maintenance;
     size_t maintenance_count;
+    struct notify_settings notify;
+    struct retention_settings retention;
     struct names group_by;         /* as written; `grouping` is made from it */
     struct name_values namespaces; /* prefixes and their URIs, for XPath */
 };

@@ -76,3 +76,19 @@ void chore_store_expire(struct chore_store *store, int64_t age_ms, int32_t messa
     put_int4(params_scalar(params), messages_max);
     link_submit(store->link, &store->call);
 }
+
+void chore_store_prune(struct chore_store *store, int32_t rows_max, chore_done_fn *done)
+{
+    put_int4(params_scalar(begin(store, "_prune", done)), rows_max);
+    link_submit(store->link, &store->call);
+}
+
+void chore_store_update_run(struct chore_store *store, int64_t run_id, int64_t delivered, int64_t failed,
+                            chore_done_fn *done)
+{
+    struct params *params = begin(store, "_update_run", done);
+    put_int8(params_scalar(params), run_id);
+    put_int8(params_scalar(params), delivered);
+    put_int8(params_scalar(params), failed);
+    link_submit(store->link, &store->call);
+}

@@ -15,7 +15,7 @@ struct report {
 
 struct chore_result {
     bool succeeded;
-    int64_t messages; /* counted, or expired */
+    int64_t messages; /* counted or expired; or history rows pruned */
     int64_t bytes;    /* counted */
 };
 
@@ -29,3 +29,6 @@ void chore_store_free(struct chore_store *store);
 void chore_store_report(struct chore_store *store, const struct report *report, chore_done_fn *done);
 void chore_store_census(struct chore_store *store, chore_done_fn *done);
 void chore_store_expire(struct chore_store *store, int64_t age_ms, int32_t messages_max, chore_done_fn *done);
+void chore_store_prune(struct chore_store *store, int32_t rows_max, chore_done_fn *done);
+void chore_store_update_run(struct chore_store *store, int64_t run_id, int64_t delivered, int64_t failed,
+                            chore_done_fn *done);

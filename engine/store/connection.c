@@ -35,6 +35,7 @@ bool connection_error(PGconn *connection, const PGresult *result, struct error *
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     error_set(error, "%s", primary);
     error_hint(error, "%s", hint == NULL ? "" : hint);
+    /* Our own errors speak for themselves. */
     if (state == NULL || strncmp(state, "SD", 2) != 0)
         return connection_blame(connection, error);
     error->is_users_input = strcmp(state, "SD005") == 0;
@@ -51,11 +52,14 @@ bool connection_open(const struct database_settings *settings, PGconn **connecti
 {
     char seconds[24];
     (void)snprintf(seconds, sizeof seconds, "%" PRId64, max_i64((settings->timeout_ms + 999) / 1000, 2));
+    char unanswered_ms[24];
+    (void)snprintf(unanswered_ms, sizeof unanswered_ms, "%" PRId64, max_i64(settings->timeout_ms, 2000) * 4);
     /* The URL overrides what comes before it. */
-    const char *const keywords[] = {
-        "connect_timeout",           "keepalives_idle", "keepalives_interval", "keepalives_count",
-        "fallback_application_name", "dbname",          "client_encoding",     NULL};
-    const char *const values[] = {seconds, seconds, seconds, "3", "siding", settings->url, "UTF8", NULL};
+    const char *const keywords[] = {"connect_timeout",  "keepalives_idle",  "keepalives_interval",
+                                    "keepalives_count", "tcp_user_timeout", "fallback_application_name",
+                                    "dbname",           "client_encoding",  NULL};
+    const char *const values[] = {seconds,  seconds,       seconds, "3", unanswered_ms,
+                                  "siding", settings->url, "UTF8",  NULL};
     PGconn *opened = PQconnectdbParams(keywords, values, 1);
     REQUIRE(opened != NULL);
     if (PQstatus(opened) != CONNECTION_OK) {

@@ -163,7 +163,23 @@ static bool write_version(struct session *session, struct error *error)
     return ok;
 }
 
-bool schema_migrate(struct session *session, bool dry_run, struct rows *applied, struct error *error)
+/* Every time, since an administrator may have created the roles since. */
+static bool set_up_roles(struct session *session, struct error *warning, struct error *error)
+{
+    struct rows missing = {0};
+    bool ok = session_query(session, "select siding._set_up_roles()", NO_ARGUMENTS, &missing, error);
+    if (ok && rows_cell(&missing, 0, 0) != NULL) {
+        error_set(warning, "this login may not create roles, and these are missing: %s",
+                  rows_cell(&missing, 0, 0));
+        error_hint(warning,
+                   "to use them, have an administrator CREATE ROLE each, and run siding migrate again");
+    }
+    rows_deinit(&missing);
+    return ok;
+}
+
+bool schema_migrate(struct session *session, bool dry_run, struct rows *applied, struct error *warning,
+                    struct error *error)
 {
     struct installed installed;
     rows_add_column(applied, "script", COLUMN_TEXT);
@@ -177,7 +193,7 @@ bool schema_migrate(struct session *session, bool dry_run, struct rows *applied,
         if (!ok)
             return false;
     }
-    return session_script(session, "commit", error);
+    return (dry_run || set_up_roles(session, warning, error)) && session_script(session, "commit", error);
 }
 
 /* As siding._in_maintenance reads it. */
@@ -199,12 +215,14 @@ bool schema_register(struct session *session, const struct route_settings *route
     struct buffer windows = {0};
     struct rows rows = {0};
     append_windows(&windows, route);
-    bool ok =
-        session_query(session, "select siding._register($1, $2, $3, $4)",
-                      ARGUMENTS(route->name, route->grouping.spelling,
-                                route->policy.scheduled_drain ? "true" : "false", (const char *)windows.data),
-                      &rows, error) ||
-        error_prefix(error, "route \"%s\"", route->name);
+    const struct retention_settings *retention = &route->retention;
+    bool ok = session_query(session, "select siding._register($1, $2, $3, $4, $5, $6, $7, $8)",
+                            ARGUMENTS(route->name, route->grouping.spelling,
+                                      BOOLEAN(route->policy.scheduled_drain), (const char *)windows.data,
+                                      NUMBER(route->notify.after_attempts), NUMBER(retention->history_ms),
+                                      NUMBER(retention->payloads_ms), BOOLEAN(retention->record_deliveries)),
+                            &rows, error) ||
+              error_prefix(error, "route \"%s\"", route->name);
     if (ok)
         *route_id = (int32_t)number_in(&rows, 0);
     rows_deinit(&rows);

@@ -4,9 +4,9 @@
 #include "store/session.h"
 
 /* Applies what is missing, in one transaction, and adds a row to `applied` for each script. Any number of
- * processes may do so at once. With `dry_run` it only lists them. */
+ * processes may do so at once. With `dry_run` it only lists them. May set `warning`, which starts empty. */
 MUST_CHECK bool schema_migrate(struct session *session, bool dry_run, struct rows *applied,
-                               struct error *error);
+                               struct error *warning, struct error *error);
 
 /* Whether this binary can work with the database as it is. */
 MUST_CHECK bool schema_check(struct session *session, struct error *error);

@@ -2,6 +2,8 @@
 
 #include "store/connection.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -38,6 +40,12 @@ void session_free(struct session *session)
 bool session_is_broken(const struct session *session)
 {
     return PQstatus(session->connection) != CONNECTION_OK;
+}
+
+const char *number_argument(char *space, int64_t value)
+{
+    (void)snprintf(space, NUMBER_ARGUMENT_SIZE, "%" PRId64, value);
+    return space;
 }
 
 static enum column_kind kind_of(Oid type)
@@ -84,6 +92,24 @@ bool session_query(struct session *session, const char *sql, struct arguments ar
     PGresult *result =
         PQexecParams(session->connection, sql, (int)arguments.count, NULL, arguments.items, NULL, NULL, 0);
     return take_result(session, result, rows, error);
+}
+
+bool session_stream(struct session *session, const char *sql, struct arguments arguments, rows_fn *take,
+                    void *context, struct error *error)
+{
+    PGconn *connection = session->connection;
+    if (PQsendQueryParams(connection, sql, (int)arguments.count, NULL, arguments.items, NULL, NULL, 0) != 1 ||
+        PQsetSingleRowMode(connection) != 1)
+        return connection_error(connection, NULL, error);
+    bool ok = true;
+    bool wanted = true;
+    for (PGresult *result; ok && wanted && (result = PQgetResult(connection)) != NULL;) {
+        struct rows rows = {0};
+        ok = take_result(session, result, &rows, error);
+        wanted = ok && take(context, &rows);
+        rows_deinit(&rows);
+    }
+    return ok;
 }
 
 bool session_script(struct session *session, const char *sql, struct error *error)

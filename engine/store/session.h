@@ -1,6 +1,7 @@
 /* A connection that blocks, for commands that do one thing and end. */
 #pragma once
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/rows.h"
 #include "settings/settings.h"
@@ -22,9 +23,24 @@ struct arguments {
 #define ARGUMENTS(...)                                                                                       \
     ((struct arguments){(const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__}))})
 #define NO_ARGUMENTS ((struct arguments){NULL, 0})
+/* Arguments that last to the end of the enclosing block. */
+#define NUMBER(value) number_argument((char[NUMBER_ARGUMENT_SIZE]){0}, value)
+#define BOOLEAN(value) ((value) ? "true" : "false")
+
+enum {
+    NUMBER_ARGUMENT_SIZE = 21
+};
+const char *number_argument(char *space, int64_t value);
 
 /* Runs one statement. `rows`, unless NULL, must be zeroed, and is the caller's to deinit whatever happens. */
 MUST_CHECK bool session_query(struct session *session, const char *sql, struct arguments arguments,
                               struct rows *rows, struct error *error);
+/* Gets the columns and at most one row. Returning false stops the stream early, which is no error. */
+typedef bool rows_fn(void *context, const struct rows *rows);
+
+/* Runs one statement, and passes its rows on as they come. If stopped early, the session can only be freed.
+ */
+MUST_CHECK bool session_stream(struct session *session, const char *sql, struct arguments arguments,
+                               rows_fn *take, void *context, struct error *error);
 /* Runs any number of statements. */
 MUST_CHECK bool session_script(struct session *session, const char *sql, struct error *error);

@@ -11,40 +11,51 @@ return exists (
     where m.id = p_message and greatest(m.lent_until, d.free_at) > clock_timestamp()
 );
 
--- Moves messages of one group to the history, undelivered. The caller holds the lock on the group's state.
-create or replace function siding._remove(p_group bigint, p_messages bigint[], p_action text, p_note text)
-returns bigint
+-- Brings a group's state up to date after messages were taken out. The caller holds the lock on it.
+create or replace function siding._count_removed(p_group bigint, p_count bigint, p_bytes bigint) returns void
 language plpgsql as $$
 declare
-    v_count   bigint;
-    v_bytes   bigint;
     v_head_at timestamptz;
 begin
-    with removed as (
-        delete from siding._messages m where m.id = any (p_messages) returning m.*
-    ), recorded as (
-        insert into siding._history (action, route, group_key, message_id, note, payload_before, origin, key, headers)
-        select p_action, r.name, g.spelling, m.id, p_note, m.body,
-               siding._origin(m.topic, m.partition, m."offset"), m.key, m.headers
-        from removed m, siding._groups g join siding._routes r on r.id = g.route_id
-        where g.id = p_group
-        order by m.position
-    )
-    select count(*), coalesce(sum(size), 0) into v_count, v_bytes from removed;
-
     select m.received_at into v_head_at
     from siding._messages m where m.group_id = p_group order by m.position limit 1;
 
     update siding._group_states s
-    set removed_count = s.removed_count + v_count, removed_bytes = s.removed_bytes + v_bytes, head_at = v_head_at
+    set removed_count = s.removed_count + p_count, removed_bytes = s.removed_bytes + p_bytes,
+        head_at = coalesce(v_head_at, clock_timestamp())
     where s.group_id = p_group;
 
     if v_head_at is null then
         -- Due even on a scheduled route: an empty group must not trap later traffic.
         update siding._group_states s
-        set state = 'ready', due_at = clock_timestamp(), attempts = 0, last_error = null, last_response = null
-        where s.group_id = p_group and s.state <> 'held';
+        set state = case s.state when 'held' then 'held' else 'ready' end,
+            due_at = case when s.state <> 'held' then clock_timestamp() end,
+            attempts = 0, last_error = null, last_response = null, reason = null, alert = null
+        where s.group_id = p_group;
     end if;
+end $$;
+
+-- Moves messages of one group to the history, undelivered. The caller holds the lock on the group's state.
+create or replace function siding._remove(p_group bigint, p_messages bigint[], p_action text, p_note text)
+returns bigint
+language plpgsql as $$
+declare
+    v_count bigint;
+    v_bytes bigint;
+begin
+    with removed as (
+        delete from siding._messages m where m.id = any (p_messages) returning m.*
+    ), recorded as (
+        insert into siding._history
+            (actor, action, route, group_key, message_id, note, detail, payload_before, origin, key, headers)
+        select case p_action when 'expire' then 'siding' else session_user end, p_action, r.name, g.spelling, m.id,
+               p_note, m.last_error, m.body, siding._origin(m.topic, m.partition, m."offset"), m.key, m.headers
+        from removed m, siding._groups g join siding._routes r on r.id = g.route_id
+        where g.id = p_group
+        order by m.position
+    )
+    select count(*), coalesce(sum(size), 0) into v_count, v_bytes from removed;
+    perform siding._count_removed(p_group, v_count, v_bytes);
     return v_count;
 end $$;
 
@@ -56,3 +67,8 @@ select g.id as group_id, g.route_id,
        greatest(g.head_at, s.head_at) as head_at
 from siding._groups g
 join siding._group_states s on s.group_id = g.id;
+
+create or replace function siding._has_messages(p_route integer) returns boolean
+language sql stable
+return exists (select from siding._group_totals where route_id = p_route and message_count > 0)
+    or exists (select from siding._inbox where route_id = p_route);

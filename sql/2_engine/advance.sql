@@ -77,12 +77,17 @@ begin
             when action = 'wait' then v_now + interval '200 milliseconds'
             when action = 'yield' then v_now
             else least(due_at, v_now)
-        end as new_due_at
+        end as new_due_at, case
+            when new_state = 'blocked' and state <> 'blocked' then 'blocked'
+            when attempts >= p_route.after_attempts and shown_attempts < p_route.after_attempts then 'attempts'
+        end as new_alert
         from new_states n
     ), changed_states as (
         update siding._group_states s
         set state = t.new_state, due_at = t.new_due_at, attempts = t.attempts, last_error = t.new_error,
-            last_response = t.last_response
+            last_response = t.last_response, reason = siding._reason(t.new_error, t.last_response, t.spelling),
+            alert = coalesce(t.new_alert, s.alert),
+            alert_at = case when s.alert is null and t.new_alert is not null then v_now else s.alert_at end
         from timed t
         where s.group_id = t.id
           and (t.state, t.due_at, t.shown_attempts, t.shown_error, t.shown_response)

@@ -24,6 +24,10 @@ begin
         last_error = coalesce(p_error, last_error)
     where route_id = p_route;
 
+    if p_state is not null then
+        perform siding._take_inbox(r) from siding._routes r where r.id = p_route;
+    end if;
+
     delete from siding._processes
     where route_id = p_route and token in (select token from siding._processes
                                            where route_id = p_route and expires_at < v_now for update skip locked);
@@ -63,4 +67,37 @@ begin
         v_expired := v_expired + siding._remove(v_group, v_messages, 'expire', 'older than limits.parked_age');
     end loop;
     return v_expired;
+end $$;
+
+-- Applies `retention` to at most `p_limit` history rows of each kind, for the route and for those that were dropped,
+-- which no process of their own will come for. Returns the largest number that it did of one kind.
+create or replace function siding._prune(p_route integer, p_limit integer) returns bigint
+language plpgsql as $$
+declare
+    v_route siding._routes;
+    v_count bigint;
+    v_most  bigint := 0;
+begin
+    for v_route in select * from siding._routes where id = p_route or dropped loop
+        delete from siding._history
+        where id = any (array(select id from siding._history
+                              where route = v_route.name and occurred_at < now() - siding._ms(v_route.history_ms)
+                              order by occurred_at limit p_limit for update skip locked));
+        get diagnostics v_count = row_count;
+        v_most := greatest(v_most, v_count);
+
+        update siding._history set payload_before = null, payload_after = null, key = null, headers = null
+        where id = any (array(select id from siding._history
+                              where route = v_route.name and occurred_at < now() - siding._ms(v_route.payloads_ms)
+                                and headers is not null
+                              order by occurred_at limit p_limit for update skip locked));
+        get diagnostics v_count = row_count;
+        v_most := greatest(v_most, v_count);
+
+        delete from siding._drain_runs
+        where id = any (array(select id from siding._drain_runs
+                              where route_id = v_route.id and started_at < now() - siding._ms(v_route.history_ms)
+                              order by started_at limit p_limit for update skip locked));
+    end loop;
+    return v_most;
 end $$;

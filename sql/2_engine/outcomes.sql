@@ -3,7 +3,8 @@
 --
 -- Nobody may change a message while it is being sent. If the sender was given up for dead and somebody has,
 -- the lock or the new identity makes the outcome void.
-create or replace function siding._record_outcomes(p_messages bigint[], p_identities uuid[], p_failures jsonb[])
+create or replace function siding._record_outcomes(
+    p_route siding._routes, p_messages bigint[], p_identities uuid[], p_failures jsonb[])
 returns void
 language plpgsql as $$
 begin
@@ -22,7 +23,12 @@ begin
         delete from siding._messages m
         using outcome o
         where o.failure is null and m.id = o.id
-        returning m.group_id, m.position, m.size
+        returning m.*
+    ), recorded as (
+        insert into siding._history (actor, action, route, group_key, message_id, payload_before, origin, key, headers)
+        select 'siding', 'deliver', p_route.name, (select spelling from siding._groups where id = m.group_id), m.id, m.body,
+               siding._origin(m.topic, m.partition, m."offset"), m.key, m.headers
+        from delivered m where p_route.record_deliveries
     )
     update siding._groups g
     set delivered_count = g.delivered_count + d.count, delivered_bytes = g.delivered_bytes + d.bytes,
@@ -35,7 +41,8 @@ end $$;
 
 -- The outcomes of requests that were still open when the subscriber parked their messages. Only a later step of
 -- the lender counts: a process that lost its stream reports on a message that its successor may have lent since.
-create or replace function siding._return_loans(p_token bigint, p_step bigint, p_identities uuid[], p_failures jsonb[])
+create or replace function siding._return_loans(
+    p_route siding._routes, p_token bigint, p_step bigint, p_identities uuid[], p_failures jsonb[])
 returns void
 language plpgsql as $$
 declare
@@ -51,6 +58,6 @@ begin
         order by g.key_hash
     loop
         perform from siding._groups where id = v_loan.group_id for no key update;
-        perform siding._record_outcomes(array[v_loan.id], array[v_loan.identity], array[v_loan.failure]);
+        perform siding._record_outcomes(p_route, array[v_loan.id], array[v_loan.identity], array[v_loan.failure]);
     end loop;
 end $$;

@@ -1,5 +1,7 @@
 -- Makes the route known, or brings its settings up to date. Returns its id.
-create or replace function siding._register(p_name text, p_group_by text, p_scheduled boolean, p_maintenance jsonb)
+create or replace function siding._register(
+    p_name text, p_group_by text, p_scheduled boolean, p_maintenance jsonb, p_after_attempts integer default null,
+    p_history_ms bigint default null, p_payloads_ms bigint default null, p_record_deliveries boolean default false)
 returns integer
 language plpgsql as $$
 declare
@@ -19,16 +21,20 @@ begin
     if v_route.group_by <> p_group_by then
         -- FOR UPDATE waits for a step that is parking a new group right now.
         perform from siding._routes where id = v_route.id for update;
-        if exists (select from siding._group_totals t where t.route_id = v_route.id and t.message_count > 0) then
+        if siding._has_messages(v_route.id) then
             raise exception 'group_by cannot change from "%" to "%" while messages are parked', v_route.group_by, p_group_by
                 using errcode = 'SD005', hint = 'put the old group_by back, and drain or skip the parked messages first';
         end if;
     end if;
 
+    -- Only on a change, so that a start does not wait for somebody's open pause().
     update siding._routes
-    set group_by = p_group_by, scheduled_drain = p_scheduled, maintenance = p_maintenance
+    set (dropped, group_by, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries)
+      = (false, p_group_by, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries)
     where id = v_route.id
-      and (group_by, scheduled_drain, maintenance) is distinct from (p_group_by, p_scheduled, p_maintenance);
+      and (dropped, group_by, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries)
+          is distinct from
+          (false, p_group_by, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries);
 
     if v_route.scheduled_drain and not p_scheduled then
         update siding._group_states set due_at = now()

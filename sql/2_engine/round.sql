@@ -52,7 +52,7 @@ end $$;
 
 -- Records the outcomes and ends the claims that a drain hands in. Returns those groups whose state it could lock.
 create or replace function siding._hand_in(
-    p_token bigint, p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[])
+    p_route siding._routes, p_token bigint, p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[])
 returns bigint[]
 language plpgsql as $$
 declare
@@ -71,7 +71,7 @@ begin
          lateral (select claim, marked_id from siding._groups where id = o.id for no key update) g
     where g.claim = p_token;
 
-    perform siding._record_outcomes(v_messages, v_identities, v_failures);
+    perform siding._record_outcomes(p_route, v_messages, v_identities, v_failures);
 
     v_unlocked := array(
         select s.group_id
@@ -121,7 +121,7 @@ begin
 
     if v_drain.round < p_round then
         if cardinality(p_groups) > 0 then
-            v_groups := siding._hand_in(p_token, p_groups, p_sent, p_identities, p_failures);
+            v_groups := siding._hand_in(v_route, p_token, p_groups, p_sent, p_identities, p_failures);
         end if;
         if closure is not null or p_last then
             p_room_bytes := 0;

@@ -1,6 +1,9 @@
 -- Finds and locks what an action is about, or raises. docs/sql.md lists the error codes.
 
-create or replace function siding._find_route(p_name text) returns siding._routes
+-- A route that the caller may not see is reported as missing. `p_rank` is the least that _rank() must give;
+-- at 0, a grant of the route will do.
+create or replace function siding._find_route(p_name text, p_rank integer default 0, p_even_dropped boolean default false)
+returns siding._routes
 language plpgsql as $$
 declare
     v_route siding._routes;
@@ -10,10 +13,20 @@ begin
         raise exception 'actions need the isolation level READ COMMITTED, not %', upper(current_setting('transaction_isolation'))
             using errcode = 'SD004', hint = 'Roll back, and start with BEGIN ISOLATION LEVEL READ COMMITTED.';
     end if;
-    select * into v_route from siding._routes where name = p_name;
+    select * into v_route from siding._routes r
+    where r.name = p_name and r.id = any (siding._routes_for('viewer'))
+      and (p_even_dropped or not r.dropped or siding._has_messages(r.id));
     if not found then
         raise exception 'there is no route "%"', p_name
-            using errcode = 'SD001', hint = 'SELECT route FROM siding.routes lists them.';
+            using errcode = 'SD001', hint = 'SELECT route FROM siding.routes lists those that you may see.';
+    end if;
+    if v_route.id <> all (siding._routes_for('operator')) then
+        raise exception 'you may look at route "%", but not change it', p_name
+            using errcode = 'insufficient_privilege', hint = 'Ask for the level operator: see siding.grant_route.';
+    end if;
+    if siding._rank() < p_rank then
+        raise exception 'only % may do this', case p_rank when 2 then 'siding_operator' else 'the owner of schema siding' end
+            using errcode = 'insufficient_privilege';
     end if;
     return v_route;
 end $$;
@@ -58,20 +71,71 @@ end $$;
 -- Locks the state of the message's group, and makes sure that the message may be changed.
 create or replace function siding._lock_message(p_message bigint, out group_id bigint, out group_key text, out route text)
 language plpgsql as $$
+declare
+    v_visible integer[] := siding._routes_for('viewer');
 begin
+    if exists (select from siding._inbox where id = p_message and route_id = any (v_visible)) then
+        raise exception 'message % is still on its way to its new group', p_message
+            using errcode = 'SD003', hint = 'siding run moves it within a second of the commit, and so does siding drain.';
+    end if;
     select g.id, g.spelling, r.name into group_id, group_key, route
     from siding._messages m
     join siding._groups g on g.id = m.group_id
     join siding._routes r on r.id = g.route_id
-    where m.id = p_message;
+    where m.id = p_message and r.id = any (v_visible);
     if found then
         perform siding._find_route(route);
         perform from siding._group_states s where s.group_id = _lock_message.group_id for update;
         perform siding._refuse_if_being_sent(p_message);
-        perform from siding._messages where id = p_message for update;
+        perform from siding._messages m where m.id = p_message and m.group_id = _lock_message.group_id for update;
     end if;
     if not found then
         raise exception 'message % is not parked', p_message
             using errcode = 'SD002', hint = 'It may have been delivered or skipped: see siding.history.';
     end if;
+end $$;
+
+-- The ids of all the group's messages. The caller holds the lock on its state.
+create or replace function siding._all_messages(p_group bigint) returns bigint[]
+language plpgsql as $$
+declare
+    v_messages bigint[];
+    v_in_use   bigint[];
+begin
+    select coalesce(array_agg(m.id), '{}'), array_agg(m.id) filter (where m.lent_until is not null or m.id = g.marked_id)
+    into v_messages, v_in_use
+    from siding._groups g join siding._messages m on m.group_id = g.id
+    where g.id = p_group;
+    perform siding._refuse_if_being_sent(id) from unnest(v_in_use) id;
+    return v_messages;
+end $$;
+
+-- Locks, always in the same order, the groups that have failed and are not held: all of them, or those of one
+-- reason. One whose retry is under way is left out, since the outcome would undo whatever was done to it.
+create or replace function siding._lock_failed(p_route integer, p_reason text) returns bigint[]
+language plpgsql as $$
+declare
+    v_locked bigint[];
+begin
+    v_locked := array(
+        select s.group_id from siding._group_states s
+        where s.route_id = p_route and s.state in ('blocked', 'retrying') and (p_reason is null or s.reason = p_reason)
+        order by s.group_id for update);
+    return array(
+        select g.id from unnest(v_locked) l (id) join siding._groups g using (id)
+        where not exists (select from siding._holds h where h.route_id = p_route and h.key_hash = g.key_hash)
+          and case when g.marked_id is null then true else not siding._being_sent(g.marked_id) end
+        order by g.id);
+end $$;
+
+create or replace function siding._lock_reason(p_route siding._routes, p_reason text) returns bigint[]
+language plpgsql as $$
+declare
+    v_groups bigint[] := siding._lock_failed(p_route.id, coalesce(p_reason, ''));
+begin
+    if cardinality(v_groups) = 0 then
+        raise exception 'no group of route "%" is waiting for that reason', p_route.name
+            using errcode = 'SD002', hint = 'Copy the reason exactly from siding.failure_reasons.';
+    end if;
+    return v_groups;
 end $$;

@@ -1,14 +1,21 @@
--- Makes a group ready, with fresh attempts. The caller holds the lock on its state.
-create or replace function siding._make_ready(p_route siding._routes, p_group bigint, p_note text) returns void
+-- Makes groups ready, with fresh attempts. The caller holds the locks on their states.
+create or replace function siding._make_ready(p_route siding._routes, p_groups bigint[], p_note text) returns bigint
 language plpgsql as $$
 begin
-    update siding._group_states s
-    set state = 'ready', attempts = 0, released_at = clock_timestamp(), note = p_note,
-        -- Due since its first message came, so that the oldest group goes first.
-        due_at = case when not p_route.scheduled_drain or s.due_at is not null or t.message_count = 0
-                      then least(t.head_at, clock_timestamp()) end
-    from siding._group_totals t
-    where s.group_id = p_group and t.group_id = p_group;
+    with released as (
+        update siding._group_states s
+        set state = 'ready', attempts = 0, released_at = clock_timestamp(), note = p_note, alert = null,
+            -- Due since its first message came, so that the oldest group goes first.
+            due_at = case when not p_route.scheduled_drain or s.due_at is not null
+                               or g.last_position = g.delivered_count + s.removed_count
+                          then least(greatest(g.head_at, s.head_at), clock_timestamp()) end
+        from siding._groups g
+        where s.group_id = any (p_groups) and g.id = s.group_id
+        returning g.id, g.spelling
+    )
+    insert into siding._history (action, route, group_key, note)
+    select 'release', p_route.name, spelling, p_note from released order by id;
+    return cardinality(p_groups);
 end $$;
 
 create or replace function siding.release(route text, group_key text, note text default null) returns void
@@ -26,15 +33,38 @@ begin
         raise exception 'group "%" of route "%" is neither parked nor held', group_key, route
             using errcode = 'SD002', hint = 'It may have been delivered: see siding.history.';
     end if;
+    if v_group.id is null then
+        insert into siding._history (action, route, group_key, note)
+        values ('release', route, siding._spelling(siding._key(group_key)), note);
+        return;
+    end if;
     -- The outcome of a retry that is under way would undo the release.
     if exists (select from siding._group_states s where s.group_id = v_group.id and s.state in ('retrying', 'blocked')) then
         perform siding._refuse_if_being_sent(v_group.marked_id);
     end if;
-    perform siding._make_ready(v_route, v_group.id, note);
-    insert into siding._history (action, route, group_key, note)
-    values ('release', route, siding._spelling(siding._key(group_key)), note);
+    perform siding._make_ready(v_route, array[v_group.id], note);
 end $$;
 comment on function siding.release is 'Makes a group ready, with fresh attempts, and ends its hold.';
+
+create or replace function siding.release_all(route text, note text default null) returns bigint
+language plpgsql as $$
+declare
+    v_route siding._routes := siding._find_route(route);
+begin
+    return siding._make_ready(v_route, siding._lock_failed(v_route.id, null), note);
+end $$;
+comment on function siding.release_all is
+    'Releases every blocked or retrying group of a route, and returns how many. Held groups stay held.';
+
+create or replace function siding.release_by_reason(route text, reason text, note text default null) returns bigint
+language plpgsql as $$
+declare
+    v_route siding._routes := siding._find_route(route);
+begin
+    return siding._make_ready(v_route, siding._lock_reason(v_route, reason), note);
+end $$;
+comment on function siding.release_by_reason is
+    'Releases the groups of one row of failure_reasons, and returns how many. Held groups stay held.';
 
 create or replace function siding.hold(route text, group_key text, note text default null) returns void
 language plpgsql as $$

@@ -22,10 +22,34 @@ comment on function siding.resume is 'Starts the deliveries of a paused route ag
 create or replace function siding.reset(route text, note text default null) returns void
 language plpgsql as $$
 declare
-    v_route siding._routes := siding._find_route(route);
+    v_route siding._routes := siding._find_route(route, p_rank => 2);
 begin
     update siding._routes r set resets = r.resets + 1 where r.id = v_route.id;
     insert into siding._history (action, route, note) values ('reset', route, note);
 end $$;
 comment on function siding.reset is
     'Forgets a route''s checkpoints, and lets a halted partition start again from its first record. Parked messages stay.';
+
+create or replace function siding.drop_route(route text, note text default null) returns void
+language plpgsql as $$
+declare
+    v_route siding._routes := siding._find_route(route, p_rank => 2);
+    v_login regrole;
+begin
+    if siding._has_messages(v_route.id) then
+        raise exception 'route "%" still has parked messages', route
+            using errcode = 'SD013', hint = 'Drain or skip them first.';
+    end if;
+    if exists (select from siding._processes p where p.route_id = v_route.id and p.expires_at > clock_timestamp()) then
+        raise exception 'route "%" is running', route
+            using errcode = 'SD014', hint = 'Take it out of the configuration, and restart siding run.';
+    end if;
+    update siding._routes r set dropped = true, paused_at = null, resets = r.resets + 1 where r.id = v_route.id;
+    delete from siding._holds h where h.route_id = v_route.id;
+    for v_login in delete from siding._grants g where g.route_id = v_route.id returning g.login loop
+        perform siding._set_rights(v_login);
+    end loop;
+    insert into siding._history (action, route, note) values ('drop_route', route, note);
+end $$;
+comment on function siding.drop_route is
+    'Removes a stopped route that has nothing parked, with its holds, grants and checkpoints. Its history stays.';

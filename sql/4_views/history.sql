@@ -1,4 +1,4 @@
-create or replace view siding.history as
+create or replace view siding.history with (security_barrier) as
 select h.id,
        h.occurred_at,
        h.actor,
@@ -7,10 +7,30 @@ select h.id,
        h.group_key,
        h.message_id,
        h.note,
-       siding._readable(h.payload_before) as payload_before,
-       siding._readable(h.payload_after) as payload_after,
+       h.detail,
+       siding._payload(h.payload_before, h.headers) as payload_before,
+       siding._payload(h.payload_after, h.headers) as payload_after,
        h.payload_before as payload_before_bytes,
        h.payload_after as payload_after_bytes,
        h.origin,
-       siding._headers_json(h.headers, 'h') as headers
-from siding._history h;
+       case when h.headers is not null then siding._headers_json(h.headers, 'h') end as headers
+from siding._history h
+where h.route = any (array(select name from siding._routes where id = any (siding._routes_for('viewer'))));
+
+select siding._describe('history',
+    'What happened to parked groups, and who did it. It cannot be edited.',
+    'id', 'Grows with time.',
+    'occurred_at', 'When it happened.',
+    'actor', 'The database login that did it, or siding for the engine.',
+    'action', 'By the engine: park, block, resolve, expire, deliver. By a person: release, hold, note, fix, skip, regroup, erase, pause, resume, reset, drop_route, grant, revoke.',
+    'route', 'The route.',
+    'group_key', 'The group. Empty for an action on the whole route, and once the group is erased.',
+    'message_id', 'The message, if the action concerned one.',
+    'note', 'The person''s note; for park and block, the error.',
+    'detail', 'What else there is to say, such as a skipped message''s error or what erase removed.',
+    'payload_before', 'The body before a fix, or the body that was skipped, as text. Emptied after retention.payloads.',
+    'payload_after', 'The body after a fix, as text.',
+    'payload_before_bytes', 'The exact bytes of payload_before.',
+    'payload_after_bytes', 'The exact bytes of payload_after.',
+    'origin', 'Where the message came from.',
+    'headers', 'The message''s headers.');

@@ -1,9 +1,9 @@
-create or replace view siding.routes as
+create or replace view siding.routes with (security_barrier) as
 select r.name as route,
        case when r.paused_at is not null then 'paused' else coalesce(worst.state, 'stopped') end as state,
        coalesce(r.paused_at, worst.state_since, a.last_seen_at) as state_since,
        totals.group_count,
-       totals.message_count,
+       totals.message_count + (select count(*) from siding._inbox i where i.route_id = r.id) as message_count,
        totals.oldest_at,
        (select sum(p.lag)::bigint from siding._processes p
         where p.route_id = r.id and p.expires_at > clock_timestamp()) as lag,
@@ -19,4 +19,18 @@ left join lateral (select p.state, p.state_since from siding._processes p
                    limit 1) worst on true
 cross join lateral (select count(*) as group_count, coalesce(sum(t.message_count), 0)::bigint as message_count,
                            min(t.head_at) filter (where t.message_count > 0) as oldest_at
-                    from siding._group_totals t where t.route_id = r.id) totals;
+                    from siding._group_totals t where t.route_id = r.id) totals
+where r.id = any ((select siding._routes_for('viewer'))::integer[]) and (not r.dropped or totals.message_count > 0);
+
+select siding._describe('routes',
+    'Each route''s state, and how much of it is parked.',
+    'route', 'The route''s name, from the configuration.',
+    'state', 'running, paused, maintenance, outage (the target is away), full (the error table is at its limit) or stopped (no siding run has reported for 10 seconds).',
+    'state_since', 'Since when it has been in that state.',
+    'group_count', 'How many of its groups are parked.',
+    'message_count', 'How many of its messages are parked.',
+    'oldest_at', 'When the oldest of them was parked.',
+    'lag', 'Messages at the broker that are neither delivered nor parked yet.',
+    'last_error', 'Its last trouble with the target or the source, which may be over; or why a partition is halted.',
+    'last_delivered_at', 'When the last request that the target accepted began.',
+    'last_seen_at', 'When a siding run last reported for it.');

@@ -1,29 +1,55 @@
-revoke all on all functions in schema siding from public;
+-- Every function, who may call it, and whether it runs as the owner. All others are called only by these.
+create or replace function siding._functions() returns table (signature regprocedure, name name, audience text, is_definer boolean)
+language sql stable
+begin atomic
+    select p.oid::regprocedure, p.proname, a.audience,
+           a.audience in ('operator', 'engine') or p.proname in ('_routes_for', 'grant_route', 'revoke_route')
+               or p.prorettype = 'trigger'::regtype
+    from pg_proc p, lateral (select case
+        when p.proname in ('grant_route', 'revoke_route') then null
+        when p.proname !~ '^_' then 'operator'
+        when p.proname in ('_register', '_step', '_checkpoints', '_round', '_marked', '_plan', '_remaining', '_begin_run',
+                           '_update_run', '_report', '_census', '_expire', '_prune', '_make_notices', '_claim_notice',
+                           '_settle_notice') then 'engine'
+        -- A view's functions run as whoever reads it. These only convert their arguments, but for the first.
+        when p.proname in ('_routes_for', '_utf8', '_readable', '_spelling', '_origin', '_int32_at', '_header_entries',
+                           '_headers_json', '_mark_of', '_decode', '_declared_encoding', '_encoding', '_payload') then 'viewer'
+    end) a (audience)
+    -- Users may keep functions of their own here.
+    where p.pronamespace = 'siding'::regnamespace
+      and (p.proname ~ '^_' or p.proname in (
+          'release', 'release_all', 'release_by_reason', 'hold', 'fix', 'fix_text', 'skip_message', 'skip_group',
+          'skip_by_reason', 'regroup', 'pause', 'resume', 'erase', 'reset', 'drop_route', 'grant_route', 'revoke_route'));
+end;
 
 do $$
 declare
-    v_function regprocedure;
+    v_function record;
 begin
-    -- The engine's connections are old and its tables swing between empty and huge, so a plan made for
-    -- one size must serve at any other: only index probes, planned once.
-    for v_function in
-        select oid from pg_proc
-        where pronamespace = 'siding'::regnamespace
-          and proname in ('_step', '_checkpoints', '_round', '_marked', '_remove')
-    loop
-        execute format('alter function %s set enable_seqscan = off set enable_bitmapscan = off
-                        set enable_hashjoin = off set enable_mergejoin = off set jit = off
-                        set plan_cache_mode = force_generic_plan set lock_timeout = 5000', v_function);
+    for v_function in select * from siding._functions() loop
+        execute format('revoke all on function %s from public', v_function.signature);
+        if v_function.is_definer then
+            execute format('alter function %s security definer set search_path = pg_catalog, pg_temp set jit = off',
+                           v_function.signature);
+        end if;
+
+        -- The engine's connections are old and its tables swing between empty and huge, so a plan made for
+        -- one size must serve at any other: only index probes, planned once.
+        if v_function.name in ('_step', '_checkpoints', '_round', '_marked', '_take_inbox', '_remove', '_prune') then
+            execute format('alter function %s set enable_seqscan = off set enable_bitmapscan = off
+                            set enable_hashjoin = off set enable_mergejoin = off set jit = off
+                            set plan_cache_mode = force_generic_plan', v_function.signature);
+        end if;
+        if v_function.name in ('_step', '_round', '_report') then
+            execute format('alter function %s set lock_timeout = 5000', v_function.signature);
+        end if;
+        -- These may read every group of a route, and are planned for the size that they find.
+        if v_function.name in ('_plan', '_remaining', '_census', '_expire', '_make_notices', '_claim_notice', '_lock_failed',
+                               '_make_ready', 'skip_by_reason', 'erase') then
+            execute format('alter function %s set plan_cache_mode = force_custom_plan', v_function.signature);
+        end if;
     end loop;
 
     -- This one joins its own arguments, and reads no table but through ON CONFLICT.
     alter function siding._park set enable_hashjoin = on set enable_nestloop = off;
-
-    -- These read every group of a route, and are planned for the size that they find.
-    for v_function in
-        select oid from pg_proc
-        where pronamespace = 'siding'::regnamespace and proname in ('_plan', '_remaining', '_census', '_expire')
-    loop
-        execute format('alter function %s set jit = off set plan_cache_mode = force_custom_plan', v_function);
-    end loop;
 end $$;

@@ -122,16 +122,6 @@ static size_t keep_response(char *data, size_t size, size_t count, void *context
     return size * count;
 }
 
-static void set_tls(CURL *transfer, const struct tls_settings *tls)
-{
-    if (tls->ca != NULL) {
-        curl_easy_setopt(transfer, CURLOPT_CAINFO, tls->ca);
-        curl_easy_setopt(transfer, CURLOPT_CAPATH, NULL);
-    }
-    curl_easy_setopt(transfer, CURLOPT_SSLCERT, tls->cert);
-    curl_easy_setopt(transfer, CURLOPT_SSLKEY, tls->key);
-}
-
 static struct request *request_new(struct http_target *http)
 {
     const struct http_target_settings *settings = &http->route->target.http;
@@ -148,7 +138,7 @@ static struct request *request_new(struct http_target *http)
     curl_easy_setopt(transfer, CURLOPT_WRITEDATA, request);
     curl_easy_setopt(transfer, CURLOPT_PREREQFUNCTION, before_request);
     curl_easy_setopt(transfer, CURLOPT_PREREQDATA, request);
-    set_tls(transfer, &settings->tls);
+    transfer_set_tls(transfer, &settings->tls);
     return request;
 }
 

@@ -108,3 +108,13 @@ CURL *transfer_new(void)
 #endif
     return transfer;
 }
+
+void transfer_set_tls(CURL *transfer, const struct tls_settings *tls)
+{
+    if (tls->ca != NULL) {
+        curl_easy_setopt(transfer, CURLOPT_CAINFO, tls->ca);
+        curl_easy_setopt(transfer, CURLOPT_CAPATH, NULL);
+    }
+    curl_easy_setopt(transfer, CURLOPT_SSLCERT, tls->cert);
+    curl_easy_setopt(transfer, CURLOPT_SSLKEY, tls->key);
+}

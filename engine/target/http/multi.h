@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/loop.h"
+#include "settings/settings.h"
 
 #include <curl/curl.h>
 
@@ -20,3 +21,4 @@ void multi_remove(struct multi *multi, CURL *transfer);
 
 /* A transfer with the settings that every request of Siding's has. */
 CURL *transfer_new(void);
+void transfer_set_tls(CURL *transfer, const struct tls_settings *tls);

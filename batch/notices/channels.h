@@ -1,0 +1,19 @@
+/* Sends one notice. Each call blocks for NOTICE_TIMEOUT_MS at most, and its error names no secret. */
+#pragma once
+
+#include "store/notice_store.h"
+
+#include <curl/curl.h>
+
+enum {
+    NOTICE_TIMEOUT_MS = 10000
+};
+
+MUST_CHECK bool webhook_send(const struct route_settings *route, const struct notice *notice,
+                             struct error *error);
+MUST_CHECK bool email_send(const struct route_settings *route, const struct notice *notice,
+                           struct error *error);
+
+/* For both: makes the transfer, and drops whatever the server answers with. */
+MUST_CHECK bool channel_perform(CURL *transfer, const char *url, const struct tls_settings *tls,
+                                struct error *error);

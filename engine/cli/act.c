@@ -1,0 +1,72 @@
+/* The commands that are one call of the SQL function of the same name. */
+#include "cli/command.h"
+#include "cli/output.h"
+#include "store/actions.h"
+
+#include <string.h>
+
+static bool act(struct invocation *invocation, struct error *error)
+{
+    const struct command *command = invocation->command;
+    if (strncmp(command->operands, "MESSAGE-ID", strlen("MESSAGE-ID")) == 0 &&
+        !check_message_id(invocation, invocation->operands[0], error))
+        return false;
+    char *function = string_copy(command->name);
+    for (char *dash = function; (dash = strchr(dash, '-')) != NULL;)
+        *dash = '_';
+    struct action action = {function,
+                            {(const char *const *)invocation->operands, invocation->operand_count},
+                            invocation->options[OPTION_NOTE],
+                            has_option(invocation, OPTION_FORCE)};
+    struct session *session = NULL;
+    struct rows result = {0};
+    bool ok = open_database(invocation, &session, error) && action_call(session, &action, &result, error);
+    if (ok) {
+        const char *count = result.columns.items[0].kind == COLUMN_NUMBER ? rows_cell(&result, 0, 0) : NULL;
+        output_done(command->done, count, has_option(invocation, OPTION_JSON));
+    }
+    rows_deinit(&result);
+    session_free(session);
+    free(function);
+    return ok;
+}
+
+#define ACTION(command, count, words, said, help)                                                            \
+    .name = (command), .operands = (words), .operands_min = (count), .operands_max = (count),                \
+    .done = (said), .summary = (help), .run = act
+
+const struct command ACTION_COMMANDS[] = {
+    {ACTION("fix-text", 3, "MESSAGE-ID OLD NEW", "fixed", "Replace one piece of text in a message's body."),
+     .options = ACTION_OPTIONS | TAKES(OPTION_FORCE)},
+    {ACTION("release", 2, "ROUTE GROUP", "released", "Make a group ready, with fresh attempts."),
+     .options = ACTION_OPTIONS},
+    {ACTION("release-all", 1, "ROUTE", "groups released", "Release every group that failed and is not held."),
+     .options = ACTION_OPTIONS},
+    {ACTION("release-by-reason", 2, "ROUTE REASON", "groups released",
+            "Release the groups that failed for one reason."),
+     .options = ACTION_OPTIONS},
+    {ACTION("hold", 2, "ROUTE GROUP", "held", "Pause a group until it is released."),
+     .options = ACTION_OPTIONS},
+    {ACTION("skip-message", 1, "MESSAGE-ID", "skipped", "Move a message to the history, undelivered."),
+     .options = ACTION_OPTIONS},
+    {ACTION("skip-group", 2, "ROUTE GROUP", "messages skipped", "Skip all of a group's parked messages."),
+     .options = ACTION_OPTIONS},
+    {ACTION("skip-by-reason", 2, "ROUTE REASON", "messages skipped",
+            "Skip the messages that failed for one reason."),
+     .options = ACTION_OPTIONS},
+    {ACTION("regroup", 2, "MESSAGE-ID GROUP", "regrouped and held",
+            "Move a message without a key to a group, and hold that."),
+     .options = ACTION_OPTIONS},
+    {ACTION("pause", 1, "ROUTE", "paused", "Stop all of a route's deliveries."), .options = ACTION_OPTIONS},
+    {ACTION("resume", 1, "ROUTE", "resumed", "Start a paused route again."), .options = ACTION_OPTIONS},
+    {ACTION("erase", 2, "ROUTE GROUP", "erased", "Remove a group's data from every table."),
+     .options = ACTION_OPTIONS},
+    {ACTION("reset", 1, "ROUTE", "reset", "Forget a route's checkpoints."), .options = ACTION_OPTIONS},
+    {ACTION("drop-route", 1, "ROUTE", "dropped", "Remove a stopped route that has nothing parked."),
+     .options = ACTION_OPTIONS},
+    {ACTION("grant-route", 3, "ROUTE LOGIN viewer|operator", "granted",
+            "Let a login see or repair one route."),
+     .options = ACTION_OPTIONS},
+    {ACTION("revoke-route", 2, "ROUTE LOGIN", "revoked", "Take that back."), .options = ACTION_OPTIONS},
+    {0},
+};

@@ -1,0 +1,82 @@
+#include "cli/command.h"
+#include "cli/editor.h"
+#include "cli/output.h"
+#include "store/actions.h"
+#include "store/views.h"
+
+static bool fix_from_operand(struct invocation *invocation, struct session *session, struct action *action,
+                             struct error *error)
+{
+    action->function = "fix";
+    action->operands = (struct arguments){(const char *const *)invocation->operands, 2};
+    return action_call(session, action, NULL, error);
+}
+
+static bool fix_from_file(struct invocation *invocation, struct session *session, const struct action *action,
+                          struct error *error)
+{
+    struct buffer body = {0};
+    bool ok = read_body_file(invocation->options[OPTION_FILE], &body, error) &&
+              action_fix_bytes(session, invocation->operands[0], buffer_bytes(&body), action, error);
+    buffer_deinit(&body);
+    return ok;
+}
+
+static bool fix_in_editor(struct invocation *invocation, struct session *session, const struct action *action,
+                          struct error *error)
+{
+    const char *id = invocation->operands[0];
+    struct rows message = {0};
+    struct draft draft = {0};
+    bool ok = view_message(session, id, &message, error);
+    if (ok && bytes_equal(bytes_of_string(rows_find(&message, 0, "encoding")), bytes_of_string("binary"))) {
+        error_set(error, "message %s is not text", id);
+        ok = error_hint(error, "use fix-text, or fix --file");
+    }
+    const char *before = ok ? rows_find(&message, 0, "payload") : NULL;
+    ok = ok && draft_edit(&draft, before == NULL ? "" : before, error);
+    if (ok && !draft.changed)
+        ok = error_set(error, "the payload was not changed");
+    ok = ok && action_fix_edited(session, id, rows_find(&message, 0, "idempotency_key"),
+                                 buffer_string(&draft.text), action, error);
+    if (!ok && draft.changed)
+        error_hint(error, "your text is kept in %s", draft.path);
+    draft_deinit(&draft, !ok && draft.changed);
+    rows_deinit(&message);
+    return ok;
+}
+
+static bool fix(struct invocation *invocation, struct error *error)
+{
+    bool from_file = has_option(invocation, OPTION_FILE);
+    bool in_editor = has_option(invocation, OPTION_EDIT);
+    if ((int)from_file + (int)in_editor + (int)(invocation->operand_count == 2) != 1) {
+        error_set(error, "give the new payload in exactly one way: as an argument, by --file or by --edit");
+        return usage_error(invocation, error);
+    }
+    struct action action = {.note = invocation->options[OPTION_NOTE],
+                            .force = has_option(invocation, OPTION_FORCE)};
+    struct session *session = NULL;
+    bool ok = check_message_id(invocation, invocation->operands[0], error) &&
+              open_database(invocation, &session, error);
+    if (ok && from_file)
+        ok = fix_from_file(invocation, session, &action, error);
+    else if (ok && in_editor)
+        ok = fix_in_editor(invocation, session, &action, error);
+    else if (ok)
+        ok = fix_from_operand(invocation, session, &action, error);
+    if (ok)
+        output_done("fixed", NULL, has_option(invocation, OPTION_JSON));
+    session_free(session);
+    return ok;
+}
+
+const struct command FIX_COMMAND = {
+    .name = "fix",
+    .operands = "MESSAGE-ID [PAYLOAD]",
+    .operands_min = 1,
+    .operands_max = 2,
+    .options = ACTION_OPTIONS | TAKES(OPTION_FILE) | TAKES(OPTION_EDIT) | TAKES(OPTION_FORCE),
+    .summary = "Replace a message's body. It keeps its place, and its group its state.",
+    .run = fix,
+};

@@ -1,0 +1,83 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "store/views.h"
+
+#include <stdio.h>
+
+static bool show_message(struct invocation *invocation, struct error *error)
+{
+    struct session *session = NULL;
+    struct rows message = {0};
+    bool ok = check_message_id(invocation, invocation->operands[0], error) &&
+              open_database(invocation, &session, error) &&
+              view_message(session, invocation->operands[0], &message, error);
+    if (ok && has_option(invocation, OPTION_JSON)) {
+        output_object(&message, 0);
+        putchar('\n');
+    } else if (ok) {
+        output_record(&message, "payload", "payload_bytes");
+    }
+    rows_deinit(&message);
+    session_free(session);
+    return ok;
+}
+
+static void print_group(const struct rows *group, const struct rows *messages,
+                        const struct view_filter *filter)
+{
+    if (filter->complete) {
+        (void)fputs("{\"group\": ", stdout);
+        output_object(group, 0);
+        (void)fputs(", \"messages\": ", stdout);
+        output_rows(messages, true);
+        puts("}");
+    } else {
+        output_record(group, "last_response", "reason");
+        putchar('\n');
+        output_rows(messages, false);
+    }
+    output_if_cut_short(messages, filter->limit);
+}
+
+static bool show_group(struct invocation *invocation, struct error *error)
+{
+    struct view_filter filter;
+    if (!read_filter(invocation, &filter, error))
+        return usage_error(invocation, error);
+    filter.route = invocation->operands[0];
+    filter.group_key = invocation->operands[1];
+    struct view_filter whole = filter;
+    whole.complete = true;
+
+    struct session *session = NULL;
+    struct rows group = {0};
+    struct rows messages = {0};
+    bool ok = open_database(invocation, &session, error) && view_groups(session, &whole, &group, error) &&
+              view_messages(session, &filter, &messages, error);
+    if (ok && rows_count(&group) == 0) {
+        error_set(error, "group \"%s\" of route \"%s\" is neither parked nor held", filter.group_key,
+                  filter.route);
+        ok = error_hint(error, "siding groups lists those that are");
+    }
+    if (ok)
+        print_group(&group, &messages, &filter);
+    rows_deinit(&group);
+    rows_deinit(&messages);
+    session_free(session);
+    return ok;
+}
+
+static bool show(struct invocation *invocation, struct error *error)
+{
+    return invocation->operand_count == 1 ? show_message(invocation, error) : show_group(invocation, error);
+}
+
+const struct command SHOW_COMMAND = {
+    .name = "show",
+    .operands = "ROUTE GROUP | MESSAGE-ID",
+    .operands_min = 1,
+    .operands_max = 2,
+    .options = TAKES(OPTION_DATABASE) | TAKES(OPTION_LIMIT) | TAKES(OPTION_JSON),
+    .summary = "Show a parked group and its first messages, or one whole message.",
+    .run = show,
+};

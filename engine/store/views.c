@@ -1,0 +1,149 @@
+#include "store/views.h"
+
+#include <string.h>
+
+#define MATCHES_ROUTE "($1::text is null or route = $1)"
+#define MATCHES_GROUP MATCHES_ROUTE " and ($2::text is null or group_key = $2)"
+
+const char EXPORTED_VIEWS[] =
+    "parked_groups, parked_messages, failure_reasons, history, drain_runs or routes";
+
+static const struct export
+{
+    const char *name;
+    bool has_groups;
+    const char *order;
+}
+EXPORTS[] = {
+    {"parked_groups", true, "route, oldest_at, group_key"},
+    {"parked_messages", true, "route, group_key, position"},
+    {"history", true, "id"},
+    {"failure_reasons", false, "route, group_count desc, reason"},
+    {"drain_runs", false, "started_at"},
+    {"routes", false, "route"},
+};
+
+/* `rest` follows FROM. Its parameters are the route, the group, the state and the limit. */
+static bool query(struct session *session, const struct view_filter *filter, const char *columns,
+                  const char *rest, struct rows *rows, struct error *error)
+{
+    /* A statement must use each of its parameters. */
+    char *sql =
+        string_format("with unused as (select $1::text, $2::text, $3::text, $4::bigint) select %s from %s",
+                      filter->complete ? "*" : columns, rest);
+    bool ok = session_query(session, sql,
+                            ARGUMENTS(filter->route, filter->group_key, filter->state, NUMBER(filter->limit)),
+                            rows, error);
+    free(sql);
+    return ok;
+}
+
+bool view_routes(struct session *session, const struct view_filter *filter, struct rows *rows,
+                 struct error *error)
+{
+    return query(session, filter,
+                 "route, state, group_count as groups, message_count as messages, oldest_at, lag, "
+                 "last_delivered_at, last_error",
+                 "siding.routes where " MATCHES_ROUTE " order by route", rows, error);
+}
+
+bool view_groups(struct session *session, const struct view_filter *filter, struct rows *rows,
+                 struct error *error)
+{
+    return query(session, filter,
+                 "route, group_key, state, message_count as messages, oldest_at, attempts, last_error",
+                 "siding.parked_groups where " MATCHES_GROUP " and ($3::text is null or state = $3)"
+                 " order by oldest_at, route, group_key limit $4",
+                 rows, error);
+}
+
+bool view_messages(struct session *session, const struct view_filter *filter, struct rows *rows,
+                   struct error *error)
+{
+    /* The view gives a group's messages in the order of its index, but ORDER BY would read them all first. So
+     * a range of positions comes first, and only if skips have left it short is the rest of the group sorted.
+     */
+    return query(session, filter, "id, position, received_at, attempts, edited, payload",
+                 "(with first as materialized ("
+                 "    select * from siding.parked_messages where route = $1 and group_key = $2"
+                 "    and position >= (select head_position from siding.parked_groups where route = $1 and "
+                 "group_key = $2)"
+                 "    and position < (select head_position + $4 from siding.parked_groups where route = $1 "
+                 "and group_key = $2))"
+                 " select * from first where (select count(*) from first) = $4"
+                 " union all"
+                 " (select * from siding.parked_messages where route = $1 and group_key = $2"
+                 "  and (select count(*) from first) < $4 order by position limit $4)"
+                 ") page order by position",
+                 rows, error);
+}
+
+bool view_reasons(struct session *session, const struct view_filter *filter, struct rows *rows,
+                  struct error *error)
+{
+    return query(
+        session, filter, "route, group_count as groups, message_count as messages, oldest_at, reason",
+        "siding.failure_reasons where " MATCHES_ROUTE " order by group_count desc, route, reason limit $4",
+        rows, error);
+}
+
+bool view_history(struct session *session, const struct view_filter *filter, struct rows *rows,
+                  struct error *error)
+{
+    return query(session, filter, "occurred_at, actor, action, route, group_key, message_id, note",
+                 "siding.history where id = any (array(select id from siding.history where " MATCHES_GROUP
+                 " order by id desc limit $4)) order by id",
+                 rows, error);
+}
+
+bool view_drain_runs(struct session *session, const struct view_filter *filter, struct rows *rows,
+                     struct error *error)
+{
+    return query(session, filter, "*",
+                 "(select * from siding.drain_runs where " MATCHES_ROUTE
+                 " order by started_at desc limit $4) newest"
+                 " order by started_at",
+                 rows, error);
+}
+
+bool view_message(struct session *session, const char *message_id, struct rows *rows, struct error *error)
+{
+    if (!session_query(session, "select * from siding.parked_messages where id = $1::bigint",
+                       ARGUMENTS(message_id), rows, error))
+        return false;
+    if (rows_count(rows) == 1)
+        return true;
+    error_set(error, "message %s is not parked", message_id);
+    return error_hint(error, "it may have been delivered or skipped: see siding history");
+}
+
+static const struct export *find_export(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(EXPORTS); i++) {
+        if (strcmp(EXPORTS[i].name, name) == 0)
+            return &EXPORTS[i];
+    }
+    return NULL;
+}
+
+bool view_is_exported(const char *name)
+{
+    return find_export(name) != NULL;
+}
+
+bool view_export(struct session *session, const char *name, const struct view_filter *filter, rows_fn *take,
+                 void *context, struct error *error)
+{
+    const struct export *export = find_export(name);
+    if (filter->group_key != NULL && !export->has_groups) {
+        error_set(error, "%s has no groups to choose from", name);
+        error->is_users_input = true;
+        return false;
+    }
+    char *sql = string_format("select * from siding.%s where %s order by %s", export->name,
+                              export->has_groups ? MATCHES_GROUP : MATCHES_ROUTE " and $2::text is null",
+                              export->order);
+    bool ok = session_stream(session, sql, ARGUMENTS(filter->route, filter->group_key), take, context, error);
+    free(sql);
+    return ok;
+}

@@ -1,0 +1,107 @@
+-- What a notice says: what has happened, why, and what to do.
+
+-- Lines that hold keys or errors. In a chat they become a code block with nothing in it that could end the block,
+-- make a link or call on people.
+create or replace function siding._quote_lines(p_channel text, p_lines text) returns text
+language sql immutable
+return case p_channel
+    when 'email' then regexp_replace(p_lines, '^', '    ', 'gn')
+    else e'```\n' || replace(replace(replace(translate(p_lines, '`', 'ˋ'), '&', '&amp;'), '<', '&lt;'), '>', '&gt;') || e'\n```'
+end;
+
+create or replace function siding._count_of(p_count bigint, p_noun text) returns text
+language sql immutable
+return to_char(p_count, 'FM999,999,999,999') || ' ' || p_noun || case when p_count = 1 then '' else 's' end;
+
+create or replace function siding._word_time(p_time timestamptz) returns text
+language sql stable
+return to_char(p_time at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC"');
+
+-- The groups as they are now: each one if they are few, else their commonest reasons.
+create or replace function siding._word_groups(p_groups bigint[]) returns text
+language sql stable
+return (
+    with found as (
+        select g.id, left(g.spelling, 80) as key, s.state, s.last_error, s.reason
+        from siding._groups g join siding._group_states s on s.group_id = g.id
+        where g.id = any (p_groups)
+    )
+    select case when (select count(*) from found) <= 5 then
+        (select string_agg(key || ': ' || coalesce(left(last_error, 250), state), e'\n' order by id) from found)
+    else
+        (select string_agg(format(e'%s: %s\n  such as %s', siding._count_of(count, 'group'), reason, examples), e'\n' order by count desc)
+         from (select coalesce(reason, state) as reason, count(*) as count,
+                      array_to_string((array_agg(key order by id))[:3], ', ') as examples
+               from found group by 1 order by 2 desc limit 5) commonest)
+    end
+);
+
+create or replace function siding._word_repair(p_route text, p_groups bigint[]) returns text
+language plpgsql stable as $$
+declare
+    v_route text := quote_literal(p_route);
+    v_key   text;
+begin
+    select quote_literal(spelling) into v_key from siding._groups
+    where cardinality(p_groups) = 1 and id = p_groups[1] and length(spelling) <= 200;
+    if v_key is null then
+        return format(e'SELECT * FROM siding.failure_reasons WHERE route = %1$s;\n'
+                      'SELECT * FROM siding.parked_groups WHERE route = %1$s;\n'
+                      'SELECT siding.release_by_reason(%1$s, ''REASON'');', v_route);
+    end if;
+    return format(e'SELECT id, payload, last_error FROM siding.parked_messages WHERE route = %1$s AND group_key = %2$s;\n'
+                  'SELECT siding.fix_text(ID, ''WRONG'', ''RIGHT'');\n'
+                  'SELECT siding.release(%1$s, %2$s);', v_route, v_key);
+end $$;
+
+create or replace function siding._word_notice(p_notice siding._notices, out subject text, out body text)
+language plpgsql stable as $$
+declare
+    v_route  text := (select name from siding._routes where id = p_notice.route_id);
+    v_groups text := siding._count_of(p_notice.group_count, 'group') || case p_notice.group_count when 1 then ' is' else ' are' end;
+    v_since  text := siding._word_time(p_notice.since);
+    v_what   text;
+    v_why    text := coalesce(siding._word_groups(p_notice.group_ids), 'Nothing of it is parked any more.');
+    v_advice text := 'Look at the message, correct it or remove the cause, and release the group:';
+    v_how    text := siding._word_repair(v_route, p_notice.group_ids);
+begin
+    case p_notice.kind
+    when 'blocked' then
+        subject := v_groups || ' blocked';
+        v_what := 'Nothing more of a blocked group is sent until a person releases it. Other groups flow on.';
+    when 'attempts' then
+        subject := v_groups || ' failing again and again';
+        v_what := 'Siding keeps trying, and blocks a group when its attempts run out.';
+    when 'stale' then
+        subject := v_groups || ' stale';
+        v_what := 'Messages have been parked for longer than notify.stale_after.';
+    when 'outage' then
+        subject := 'the target is away';
+        v_what := format('Requests have been failing since %s, so the route has stopped reading. Nothing is lost.', v_since);
+        v_why := (select coalesce(last_error, 'no answer') from siding._route_activity where route_id = p_notice.route_id);
+        v_advice := 'Bring the target back. Siding then resumes by itself, and nothing needs releasing. To follow it:';
+        v_how := format('SELECT * FROM siding.routes WHERE route = %L;', v_route);
+    when 'outage_ended' then
+        subject := 'the outage is over';
+        v_what := format('The outage that began at %s has ended.', v_since);
+        v_why := 'The target accepts messages again.';
+        v_advice := 'Nothing needs doing: what was parked is being sent, in order. To follow it:';
+        v_how := format('SELECT * FROM siding.routes WHERE route = %L;', v_route);
+    when 'full' then
+        subject := 'the error table is full';
+        v_what := format('The route stopped reading at %s. New messages wait at the broker, and nothing is lost.', v_since);
+        v_why := (select siding._count_of(message_count, 'message') || ' parked, in ' || pg_size_pretty(bytes)
+                         || ', which reaches the route''s limits' from siding._census(p_notice.route_id));
+        v_advice := 'Release or skip what is parked, or raise limits.parked_messages or limits.parked_bytes:';
+    else
+        subject := 'the scheduled drain has not run';
+        v_what := 'On this route, groups that failed are sent again only by `siding drain`, even once released.';
+        v_why := format('No drain has started since %s.', v_since);
+        v_advice := 'Check its timer or cron job, or run it now:';
+        v_how := format('siding drain --route %s', v_route);
+    end case;
+
+    subject := format('Siding, route %s: %s', v_route, subject);
+    body := concat_ws(e'\n', subject || '.', v_what, '', 'Why:', siding._quote_lines(p_notice.channel, v_why), '',
+                      v_advice, siding._quote_lines(p_notice.channel, v_how));
+end $$;

@@ -1,0 +1,109 @@
+-- Appends messages to their groups, in the order given, and creates the groups that are not parked.
+-- Returns in how many milliseconds the first of the new groups is due.
+create or replace function siding._park(
+    p_route siding._routes, p_token bigint, p_step bigint, p_applied integer[], p_lent_until timestamptz,
+    p_group_keys bytea[],
+    p_groups integer[], p_streams integer[], p_identities uuid[], p_topics bytea[], p_partitions integer[],
+    p_offsets bigint[], p_timestamps bigint[], p_keys bytea[], p_headers bytea[], p_bodies bytea[],
+    p_failures jsonb[], p_lent boolean[], p_ids bigint[] default null, p_edited boolean[] default null)
+returns bigint
+language plpgsql as $$
+declare
+    v_now    timestamptz := clock_timestamp();
+    v_due_at timestamptz;
+begin
+    with incoming as materialized (
+        select u.*
+        from unnest(p_groups, p_streams, p_identities, p_topics, p_partitions, p_offsets, p_timestamps, p_keys,
+                    p_headers, p_bodies, p_failures, p_lent, p_ids, p_edited) with ordinality
+             u (lane, stream, identity, topic, partition, "offset", timestamp_ms, key, headers, body, failure, lent,
+                message_id, edited, place)
+        where u.stream = any (p_applied)
+    ), lanes as materialized (
+        -- Ids are drawn in the order of arrival, before the sort that sets the order of locking.
+        select l.*, k.key, sha256(k.key) as key_hash, nextval('siding._groups_id_seq') as new_id
+        from (select lane, count(*) as count,
+                     sum(coalesce(octet_length(key), 0)::bigint + octet_length(headers)
+                         + coalesce(octet_length(body), 0)) as bytes,
+                     (array_agg(failure order by place))[1] as failure
+              from incoming group by lane order by lane) l,
+             lateral (select p_group_keys[l.lane]) k (key)
+    ), upserted as (
+        insert into siding._groups as g
+            (id, route_id, key_hash, key, spelling, last_position, last_received_at, parked_bytes, head_at)
+        select new_id, p_route.id, key_hash, key, siding._spelling(key), count, v_now, bytes, v_now
+        from lanes order by key_hash
+        on conflict (route_id, key_hash) do update
+        set last_position = g.last_position + excluded.last_position,
+            last_received_at = greatest(g.last_received_at, excluded.last_received_at),
+            parked_bytes = g.parked_bytes + excluded.parked_bytes
+        returning g.id, g.key_hash, g.spelling, g.last_position, g.last_received_at
+    ), targets as materialized (
+        select l.lane, l.failure, l.key_hash, u.id, u.id = l.new_id as is_new, u.spelling,
+               u.last_position - l.count as position_before, u.last_received_at
+        from lanes l join upserted u using (key_hash)
+    ), new_states as (
+        insert into siding._group_states
+            (group_id, route_id, state, due_at, attempts, last_error, last_response, reason, alert, alert_at)
+        select t.id, p_route.id,
+               case when f.verdict = 'blocked' then 'blocked' when f.verdict is null then 'ready' else 'retrying' end,
+               case when f.verdict = 'blocked' or f.verdict = 'transient' and p_route.scheduled_drain then null
+                    else v_now + siding._ms(coalesce(f.retry_ms, 0)) end,
+               coalesce(f.attempts, 0), f.error, f.response, siding._reason(f.error, f.response, t.spelling),
+               case when f.verdict = 'blocked' then 'blocked' when f.attempts >= p_route.after_attempts then 'attempts' end,
+               v_now
+        from targets t, jsonb_populate_record(null::siding._failure, t.failure) f
+        where t.is_new
+        returning due_at
+    ), recorded as (
+        insert into siding._history (actor, action, route, group_key, note)
+        select 'siding', 'park', p_route.name, t.spelling, t.failure ->> 'error'
+        from targets t where t.is_new order by t.id
+    ), appended as (
+        insert into siding._messages
+            (id, edited, group_id, position, received_at, identity, topic, partition, "offset", timestamp_ms, key, headers, body,
+             verdict, failed_at, retry_at, tries, attempts, last_error, last_response, lent_until, lent_token, lent_step)
+        select coalesce(i.message_id, nextval('siding._messages_id_seq')), coalesce(i.edited, false),
+               t.id, t.position_before + row_number() over (partition by i.lane order by i.place), t.last_received_at,
+               i.identity, i.topic, i.partition, i."offset", i.timestamp_ms, i.key, i.headers, i.body,
+               f.verdict, case when f.verdict is not null then v_now end, v_now + siding._ms(f.retry_ms),
+               coalesce(f.tries, 0), coalesce(f.attempts, 0), f.error, f.response, case when i.lent then p_lent_until end,
+               case when i.lent then p_token end, case when i.lent then p_step end
+        from incoming i
+        join targets t using (lane), jsonb_populate_record(null::siding._failure, i.failure) f
+        order by i.place
+    )
+    select min(due_at) into v_due_at from new_states;
+    return siding._in_ms(v_due_at - v_now);
+end $$;
+
+-- Moves what people have appended to the inbox into its groups.
+create or replace function siding._take_inbox(p_route siding._routes) returns void
+language plpgsql as $$
+begin
+    if not exists (select from siding._inbox where route_id = p_route.id) then
+        return;
+    end if;
+    -- One mover at a time, so that a step does not look up a group that another is still moving messages to.
+    perform pg_advisory_xact_lock('siding._inbox'::regclass::oid::integer, p_route.id);
+    declare
+        v_moved siding._inbox[];
+    begin
+        with moved as (
+            delete from siding._inbox i
+            where i.place in (select place from siding._inbox where route_id = p_route.id
+                              order by place limit 1000 for update skip locked)
+            returning i as message
+        )
+        select array_agg(message) into v_moved from moved;
+
+        perform siding._park(
+            p_route, null, null, array[1], null, array_agg(group_key order by lane) filter (where is_first), array_agg(lane),
+            array_agg(1), array_agg(identity), array_agg(topic), array_agg(partition), array_agg("offset"),
+            array_agg(timestamp_ms), array_agg(key), array_agg(headers), array_agg(body), null, null, array_agg(id),
+            array_agg(edited))
+        from (select m.*, dense_rank() over (order by m.key_hash)::integer as lane,
+                     row_number() over (partition by m.key_hash order by m.place) = 1 as is_first
+              from unnest(v_moved) m order by m.place) ordered;
+    end;
+end $$;

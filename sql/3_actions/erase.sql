@@ -1,0 +1,79 @@
+create or replace function siding.erase(route text, group_key text, note text default null) returns void
+language plpgsql as $$
+declare
+    v_route     siding._routes := siding._find_route(route, p_even_dropped => true);
+    v_key_hash  bytea := siding._key_hash(group_key);
+    v_spelling  text := siding._spelling(siding._key(group_key));
+    v_group     siding._groups;
+    v_messages  bigint[];
+    v_bytes     bigint;
+    v_regrouped bigint[];
+    v_was_held  boolean;
+    v_rows      bigint;
+begin
+    delete from siding._holds h where h.route_id = v_route.id and h.key_hash = v_key_hash;
+    v_was_held := found;
+    -- Before the group is locked, so that a message that the engine is moving now is found in one or the other.
+    with gone as (
+        delete from siding._inbox i where i.route_id = v_route.id and i.key_hash = v_key_hash returning i.id
+    )
+    select array_agg(id) into v_regrouped from gone;
+
+    v_group := siding._lock_group(v_route.id, v_key_hash);
+    v_messages := siding._all_messages(v_group.id);
+    with gone as (delete from siding._messages m where m.id = any (v_messages) returning m.size)
+    select coalesce(sum(size), 0) into v_bytes from gone;
+    update siding._group_states s
+    set state = 'ready', due_at = clock_timestamp(), last_error = null, last_response = null, reason = null, note = null,
+        erased = true
+    where s.group_id = v_group.id;
+    perform siding._count_removed(v_group.id, cardinality(v_messages), v_bytes);
+    v_messages := v_messages || v_regrouped;
+
+    -- Who did what and when stays. So that a regrouped message leaves nothing under (no key), its rows go too.
+    update siding._history h
+    set group_key = null, note = null, detail = 'erased', payload_before = null, payload_after = null, origin = null,
+        key = null, headers = null
+    where h.id = any (array(
+        with own as materialized (
+            select o.id, o.action, o.message_id from siding._history o
+            where o.route = v_route.name and o.group_key = v_spelling
+        )
+        select own.id from own
+        union all
+        select o.id from siding._history o
+        where exists (select from own where own.action = 'regroup') and o.route = v_route.name
+          and o.message_id in (select own.message_id from own where own.action = 'regroup')));
+    get diagnostics v_rows = row_count;
+
+    if v_rows = 0 and v_group.id is null and not v_was_held and cardinality(v_messages) = 0 then
+        raise exception 'route "%" holds nothing of that group', route
+            using errcode = 'SD002', hint = 'If the key is spelled right, there is nothing to erase.';
+    end if;
+    insert into siding._history (action, route, note, detail)
+    values ('erase', route, note, format('%s and %s', siding._count_of(cardinality(v_messages), 'parked message'),
+                                         siding._count_of(v_rows, 'history row'))
+                                  || coalesce('; message ids ' || nullif(array_to_string(v_messages, ', '), ''), ''));
+end $$;
+comment on function siding.erase is
+    'Removes a group''s key, payloads, headers, errors and notes from every table, parked or not, and leaves a '
+    'receipt in the history. Its parked messages are never delivered, and its hold ends.';
+
+-- The group's own row holds its key, and is the engine's. It is deleted at the commit, so that the engine waits
+-- for no open transaction. If new messages have come meanwhile, it stays for them.
+create or replace function siding._delete_erased_group() returns trigger
+language plpgsql as $$
+begin
+    perform from siding._groups where id = new.group_id for update;
+    delete from siding._groups g
+    where g.id = new.group_id and not exists (select from siding._messages m where m.group_id = g.id);
+    return null;
+end $$;
+
+do $$
+begin
+    if not exists (select from pg_trigger where tgrelid = 'siding._group_states'::regclass and tgname = 'erased') then
+        create constraint trigger erased after update of erased on siding._group_states
+        deferrable initially deferred for each row execute function siding._delete_erased_group();
+    end if;
+end $$;

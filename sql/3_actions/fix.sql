@@ -1,0 +1,113 @@
+-- Corrections of a message's body. Each locks the message first, and ends in _replace_body.
+
+create or replace function siding._replace_body(p_message bigint, p_body bytea, p_note text, p_force boolean) returns void
+language plpgsql as $$
+declare
+    v_place  record := siding._lock_message(p_message);
+    v_before siding._messages;
+    v_format text;
+begin
+    if p_body is null then
+        raise exception 'the new payload is null'
+            using errcode = 'SD006', hint = 'To drop the message, use siding.skip_message.';
+    end if;
+    select * into v_before from siding._messages where id = p_message;
+    v_format := siding._format(siding._payload(v_before.body, v_before.headers));
+    if p_force is not true and v_format is not null
+       and v_format is distinct from siding._format(siding._payload(p_body, v_before.headers)) then
+        raise exception 'message % is valid %, and the new payload is not', p_message, v_format
+            using errcode = 'SD007', hint = 'Check its quotes and brackets. If this is meant, call siding.fix with force => true.';
+    end if;
+
+    update siding._messages set body = p_body, edited = true, identity = gen_random_uuid(), lent_until = null
+    where id = p_message;
+    update siding._group_states
+    set removed_bytes = removed_bytes + coalesce(octet_length(v_before.body), 0) - octet_length(p_body)
+    where group_id = v_place.group_id;
+    insert into siding._history (action, route, group_key, message_id, note, payload_before, payload_after, origin, headers)
+    values ('fix', v_place.route, v_place.group_key, p_message, p_note, v_before.body, p_body,
+            siding._origin(v_before.topic, v_before.partition, v_before."offset"), v_before.headers);
+end $$;
+
+-- The text as bytes, in the encoding that the message has, so that what was not edited stays byte for byte.
+create or replace function siding._encode_like(p_message siding._messages, p_encoding text, p_text text) returns bytea
+language plpgsql stable as $$
+declare
+    v_body bytea := siding._encode(p_text, p_encoding);
+begin
+    if p_text is not null and v_body is null then
+        raise exception 'message % is encoded as %, which cannot hold the new text', p_message.id, p_encoding
+            using errcode = 'SD008', hint = 'Use other characters, or give the new payload as bytes.';
+    end if;
+    if p_encoding = siding._encoding(p_message.body, p_message.headers)
+       and siding._encode(siding._decode(p_message.body, p_encoding), p_encoding) is distinct from p_message.body then
+        raise exception 'message % would not survive being edited as % text', p_message.id, p_encoding
+            using errcode = 'SD008', hint = 'Give the new payload as bytes.';
+    end if;
+    return v_body;
+end $$;
+
+create or replace function siding.fix(message_id bigint, payload bytea, note text default null, force boolean default false)
+returns void
+language plpgsql as $$
+begin
+    perform siding._replace_body(message_id, payload, note, force);
+end $$;
+comment on function siding.fix(bigint, bytea, text, boolean) is
+    'Replaces the body of a message with these bytes. The message keeps its place, the group its state.';
+
+create or replace function siding.fix(message_id bigint, payload text, note text default null, force boolean default false)
+returns void
+language plpgsql as $$
+declare
+    v_message  siding._messages;
+    v_encoding text;
+begin
+    perform siding._lock_message(message_id);
+    select * into v_message from siding._messages m where m.id = message_id;
+    v_encoding := coalesce(siding._encoding(v_message.body, v_message.headers), 'UTF8');
+    if v_encoding = 'binary' then
+        -- Text that came from the view has escapes in place of bytes, and would be sent that way.
+        if force is not true and (siding._format(payload) is null or payload ~ '\\[0-3][0-7][0-7]') then
+            raise exception 'message % is not text', message_id
+                using errcode = 'SD008',
+                      hint = 'Use siding.fix_text, or give the new payload as bytes. To replace it with text, add force => true.';
+        end if;
+        v_encoding := 'UTF8';
+    end if;
+    perform siding._replace_body(message_id, siding._encode_like(v_message, v_encoding, payload), note, force);
+end $$;
+comment on function siding.fix(bigint, text, text, boolean) is
+    'Replaces the body of a message with this text, in the message''s own encoding. The message keeps its place, '
+    'the group its state. Turning valid JSON or XML into something else needs force => true.';
+
+create or replace function siding.fix_text(
+    message_id bigint, old text, new text, note text default null, force boolean default false)
+returns void
+language plpgsql as $$
+declare
+    v_message  siding._messages;
+    v_encoding text;
+    v_payload  text;
+    v_place    integer;
+begin
+    if coalesce(old, '') = '' or new is null then
+        raise exception 'the text to replace is empty, or its replacement is null' using errcode = 'SD006';
+    end if;
+    perform siding._lock_message(message_id);
+    select * into v_message from siding._messages m where m.id = message_id;
+    v_encoding := siding._encoding(v_message.body, v_message.headers);
+    v_payload := coalesce(siding._decode(v_message.body, v_encoding), '');
+    v_place := strpos(v_payload, old);
+    if v_place = 0 then
+        raise exception 'the text to replace does not occur in message %', message_id
+            using errcode = 'SD009', hint = 'Capitals and spaces must match. Copy it from the payload column.';
+    elsif strpos(substr(v_payload, v_place + 1), old) > 0 then
+        raise exception 'the text to replace occurs more than once in message %', message_id
+            using errcode = 'SD010', hint = 'Include more of the text around it, such as the field''s name.';
+    end if;
+    perform siding._replace_body(
+        message_id, siding._encode_like(v_message, v_encoding, replace(v_payload, old, new)), note, force);
+end $$;
+comment on function siding.fix_text is
+    'Replaces one piece of text that occurs exactly once in the body of a message. Otherwise like fix.';

@@ -1,0 +1,33 @@
+create or replace function siding.regroup(message_id bigint, group_key text, note text default null) returns void
+language plpgsql as $$
+declare
+    v_key_hash bytea := siding._key_hash(group_key);
+    v_spelling text := siding._spelling(siding._key(group_key));
+    v_place    record := siding._lock_message(message_id);
+    v_size     bigint;
+begin
+    if v_place.group_key !~ '^\(no key\)( [0-9a-f]{32})?$' then
+        raise exception 'message % has a key, and moving it could break the order of its group', message_id
+            using errcode = 'SD012', hint = 'Only messages in the group (no key) can be regrouped.';
+    end if;
+    if v_spelling = '(no key)' then
+        raise exception 'the new group must have a key' using errcode = 'SD006';
+    end if;
+    perform siding.hold(v_place.route, group_key, coalesce(note, format('to review message %s, which came without a key', message_id)));
+
+    with moved as (
+        delete from siding._messages m where m.id = message_id returning m.*
+    ), appended as (
+        insert into siding._inbox
+            (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited)
+        select (select r.id from siding._routes r where r.name = v_place.route), siding._key(regroup.group_key), v_key_hash,
+               m.id, m.identity, m.partition, m."offset", m.timestamp_ms, m.topic, m.key, m.headers, m.body, m.edited
+        from moved m
+    )
+    select size into v_size from moved;
+    perform siding._count_removed(v_place.group_id, 1, v_size);
+    insert into siding._history (action, route, group_key, message_id, note, detail)
+    values ('regroup', v_place.route, v_spelling, message_id, note, 'from ' || v_place.group_key);
+end $$;
+comment on function siding.regroup is
+    'Moves a message without a key to the end of a group, and holds that group so that it can be reviewed.';

@@ -1,0 +1,51 @@
+create or replace function siding.skip_message(message_id bigint, note text default null) returns void
+language plpgsql as $$
+declare
+    v_place record := siding._lock_message(message_id);
+begin
+    perform siding._remove(v_place.group_id, array[message_id], 'skip', note);
+end $$;
+comment on function siding.skip_message is
+    'Moves a message to the history, undelivered. What is left of the group keeps its state.';
+
+create or replace function siding.skip_group(route text, group_key text, note text default null) returns bigint
+language plpgsql as $$
+declare
+    v_route    siding._routes := siding._find_route(route);
+    v_key_hash bytea := siding._key_hash(group_key);
+    v_group    siding._groups := siding._lock_group(v_route.id, v_key_hash);
+    v_messages bigint[] := siding._all_messages(v_group.id);
+begin
+    -- Raises for a message that is still on its way here.
+    perform siding._lock_message(i.id) from siding._inbox i where i.route_id = v_route.id and i.key_hash = v_key_hash;
+    if cardinality(v_messages) = 0 then
+        raise exception 'group "%" of route "%" has no parked message', group_key, route
+            using errcode = 'SD002', hint = 'It may have been delivered: see siding.history.';
+    end if;
+    return siding._remove(v_group.id, v_messages, 'skip', note);
+end $$;
+comment on function siding.skip_group is
+    'Moves all parked messages of a group to the history, undelivered, and returns how many. A hold stays.';
+
+create or replace function siding.skip_by_reason(route text, reason text, note text default null) returns bigint
+language plpgsql as $$
+declare
+    v_route   siding._routes := siding._find_route(route);
+    v_groups  bigint[] := siding._lock_reason(v_route, reason);
+    v_skipped bigint;
+begin
+    select sum(siding._remove(failed.group_id, failed.messages, 'skip', note)) into v_skipped
+    from (select m.group_id, array_agg(m.id) as messages
+          from siding._groups g join siding._messages m on m.group_id = g.id
+          where g.id = any (v_groups) and m.last_error is not null and (m.lent_until > clock_timestamp()) is not true
+            and siding._reason(m.last_error, m.last_response, g.spelling) = reason
+          group by m.group_id order by m.group_id) failed;
+    if v_skipped is null then
+        raise exception 'the messages that failed for that reason are already gone'
+            using errcode = 'SD002', hint = 'To send those that waited behind them, use siding.release_by_reason.';
+    end if;
+    return v_skipped;
+end $$;
+comment on function siding.skip_by_reason is
+    'Moves the messages that failed for one reason to the history, undelivered, and returns how many. Those that '
+    'waited behind them stay, and their groups keep their state until they are released.';

@@ -1,0 +1,58 @@
+-- Every view is a security barrier, so that no condition of a reader's is tried on a row of another route.
+-- The two that people may update are unions, through which FOR UPDATE locks no row, so none of the engine's.
+
+-- For each group with messages in the inbox.
+create or replace view siding._inbox_totals as
+select route_id, key_hash, count(*) as message_count, min(received_at) as head_at, (array_agg(id order by place))[1] as head_id,
+       (array_agg(group_key))[1] as group_key
+from siding._inbox
+group by route_id, key_hash;
+
+create or replace view siding.parked_groups with (security_barrier) as
+select r.name as route,
+       g.spelling as group_key,
+       case when h.route_id is not null then 'held' else s.state end as state,
+       g.last_position - g.delivered_count - s.removed_count + coalesce(i.message_count, 0) as message_count,
+       coalesce((select m.id from siding._messages m where m.group_id = g.id and m.position > g.delivered_position
+                 order by m.position limit 1), i.head_id) as head_message_id,
+       case when g.last_position > g.delivered_count + s.removed_count then greatest(g.head_at, s.head_at)
+            else i.head_at end as oldest_at,
+       s.attempts,
+       case when s.state = 'retrying' and h.route_id is null then s.due_at end as next_attempt_at,
+       s.last_error,
+       s.last_response,
+       coalesce(h.note, s.note) as note,
+       s.reason,
+       (select m.position from siding._messages m where m.group_id = g.id and m.position > g.delivered_position
+        order by m.position limit 1) as head_position
+from siding._groups g
+join siding._group_states s on s.group_id = g.id
+join siding._routes r on r.id = g.route_id
+left join siding._holds h on h.route_id = g.route_id and h.key_hash = g.key_hash
+left join siding._inbox_totals i on i.route_id = g.route_id and i.key_hash = g.key_hash
+where r.id = any ((select siding._routes_for('viewer'))::integer[])
+union all
+select r.name, coalesce(h.spelling, siding._spelling(i.group_key)), case when h.held_at is null then 'ready' else 'held' end,
+       coalesce(i.message_count, 0), i.head_id, i.head_at, 0, null::timestamptz, null, null, h.note, null, null::bigint
+from siding._holds h
+full join siding._inbox_totals i using (route_id, key_hash)
+join siding._routes r on r.id = route_id
+where r.id = any ((select siding._routes_for('viewer'))::integer[])
+  and not exists (select from siding._groups g
+                  where g.route_id = r.id and g.key_hash = coalesce(h.key_hash, i.key_hash));
+
+select siding._describe('parked_groups',
+    'Groups whose messages wait in the error table, and groups that are held. Set state to ready or held to release or hold one.',
+    'route', 'The route that the group belongs to.',
+    'group_key', 'What the group''s messages have in common, such as a customer number. A key that is not plain text is spelled as \x and hex digits.',
+    'state', 'ready (the drain will take it), retrying (at next_attempt_at), blocked (needs a person), held (a person paused it) or waiting (for a missing message).',
+    'message_count', 'How many of its messages are parked.',
+    'head_message_id', 'Its first message, which is the one that failed and the next to be sent.',
+    'oldest_at', 'When its first message was parked.',
+    'attempts', 'Attempts used on the first message since the last release.',
+    'next_attempt_at', 'When a retrying group is tried again. Empty if it waits for siding drain.',
+    'last_error', 'Why the last attempt failed, in one line.',
+    'last_response', 'The first 4 kB of the target''s last answer.',
+    'note', 'The note of the last hold or release. It can be edited.',
+    'reason', 'The error without ids, numbers and times, as failure_reasons shows it.',
+    'head_position', 'The position of its first message. Page through a large group with a range of positions from here.');
