@@ -30,7 +30,8 @@ void sequencer_free(struct sequencer *sequencer);
 /* Events from the source. It gives each offer a new id, and events for an id that has closed are ignored. */
 
 void sequencer_offer(struct sequencer *sequencer, uint64_t stream_id, const char *name);
-/* Reading has begun. For a log, `start` is what offsets_choose_start chose. */
+/* Reading has begun. For a log, `start` is what offsets_choose_start chose. For a queue, its offset is the
+ * prefetch in use. */
 void sequencer_started(struct sequencer *sequencer, uint64_t stream_id, struct start start);
 /* The stream was taken away, or its connection is lost. */
 void sequencer_revoke(struct sequencer *sequencer, uint64_t stream_id);
@@ -54,7 +55,7 @@ void sequencer_receive(struct sequencer *sequencer, const struct delivery *deliv
 /* Orders for the source. */
 
 enum order_kind {
-    ORDER_START,  /* the lease is ours: read from `start` */
+    ORDER_START,  /* the lease is ours: read from `start`; for a queue, its offset is the highest prefetch */
     ORDER_SETTLE, /* a step has committed: acknowledge `acks`, or commit `start` */
     ORDER_CLOSE,  /* the id is finished; offer the stream again if it is still ours */
     ORDER_HALTED, /* for the log: the stream waits for a reset, because of `reason` */

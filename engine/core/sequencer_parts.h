@@ -68,6 +68,7 @@ struct stream {
     size_t listed; /* unsettled offsets in the last checkpoint */
     struct offsets offsets;
     struct receipts receipts;
+    int64_t prefetch; /* of a queue, to be stored by the next step; 0: as it was */
     struct tags acks; /* settled since the last step */
 };
 

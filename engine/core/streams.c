@@ -63,6 +63,8 @@ void sequencer_started(struct sequencer *sequencer, uint64_t stream_id, struct s
         if (start.epoch != stream->offsets.epoch)
             offsets_restart(&stream->offsets, start.epoch, start.offset);
         stream->dirty = true;
+    } else {
+        stream->prefetch = start.offset;
     }
 }
 
@@ -239,6 +241,8 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
 {
     if (stream->phase == PHASE_OFFERED) {
         entry->intent = STEP_ACQUIRE;
+        if (sequencer->traits.kind == STREAM_QUEUE)
+            buffer_append_u32(&entry->checkpoint, (uint32_t)sequencer->traits.prefetch);
         return;
     }
     bool last = stream->phase == PHASE_CLOSING && stream->sending == 0;
@@ -255,6 +259,9 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
         entry->forget = receipts_take(&stream->receipts, &entry->receipts);
         entry->acks = stream->acks;
         stream->acks = (struct tags){0};
+        if (stream->prefetch > 0)
+            buffer_append_u32(&entry->checkpoint, (uint32_t)stream->prefetch);
+        stream->prefetch = 0;
     } else if (stream->dirty) {
         write_offsets(stream, entry);
     }
@@ -274,17 +281,30 @@ static void renew(struct sequencer *sequencer, struct stream *stream, int64_t se
     stream->due_ms = (sent_ms / every_ms + 1) * every_ms;
 }
 
+static bool load_checkpoint(const struct sequencer *sequencer, struct stream *stream,
+                            const struct stream_result *result, struct start *start)
+{
+    if (sequencer->traits.kind == STREAM_QUEUE) {
+        receipts_load(&stream->receipts, result->receipts);
+        start->offset = reader_u32(&(struct reader){.rest = result->checkpoint});
+        return true;
+    }
+    if (!offsets_load(&stream->offsets, result->checkpoint))
+        return false;
+    *start = (struct start){stream->offsets.epoch, offsets_read_from(&stream->offsets)};
+    return true;
+}
+
 static void begin(struct sequencer *sequencer, struct stream *stream, const struct stream_result *result)
 {
     stream->phase = PHASE_STARTING;
-    receipts_load(&stream->receipts, result->receipts);
-    if (!offsets_load(&stream->offsets, result->checkpoint))
+    struct start start = {0};
+    if (!load_checkpoint(sequencer, stream, result, &start))
         halt(sequencer, stream, "its checkpoint is damaged");
     else if (stream->revoked)
         stream_close(sequencer, stream);
     else
-        add_order(sequencer, stream, ORDER_START)->start =
-            (struct start){stream->offsets.epoch, offsets_read_from(&stream->offsets)};
+        add_order(sequencer, stream, ORDER_START)->start = start;
 }
 
 static void apply_acquire(struct sequencer *sequencer, struct stream *stream,

@@ -3,6 +3,8 @@
 #include "base/numbers.h"
 #include "base/system.h"
 
+#include <inttypes.h>
+
 enum {
     COUNT_EVERY_MS = 1000,
     SUBSCRIBE_EVERY_MS = 250,
@@ -71,6 +73,7 @@ void queue_obey(struct queue *queue, const struct order *order)
     if (order->kind == ORDER_START && queue->state == QUEUE_OFFERED) {
         queue->state = QUEUE_LEASED;
         queue->started = false;
+        queue->prefetch_in_use = min_i64(order->start.offset, UINT16_MAX);
         queue->settled_step = 0;
         queue->next_count_ms = 0;
     }
@@ -139,10 +142,25 @@ static bool open_channel(struct queue *queue, struct error *error)
     if (!rabbit_answered(queue->rabbit, queue->channel, error))
         return false;
     queue->channel_state = CHANNEL_OPEN;
-    /* Always the whole prefetch: a quorum queue puts what one channel returns behind what an earlier one did.
-     */
-    amqp_basic_qos(queue->rabbit->state, queue->channel, 0, (uint16_t)queue->prefetch, 0);
-    return rabbit_answered(queue->rabbit, queue->channel, error);
+    return true;
+}
+
+/* A quorum queue puts what one channel returns behind what an earlier one did. So a channel must take at once
+ * all that may have been returned, and the prefetch can come down only as far as the queue's length. */
+static void start(struct queue *queue, uint32_t ready_count)
+{
+    queue->started = true;
+    queue->prefetch_in_use = max_i64(queue->prefetch, min_i64(queue->prefetch_in_use, ready_count));
+    if (queue->prefetch_in_use > queue->prefetch)
+        source_trouble(queue->source,
+                       "queue \"%s\": the prefetch stays at %" PRId64
+                       " until a start finds the queue shorter, "
+                       "because lowering it now could break the order",
+                       queue->name, queue->prefetch_in_use);
+    source_post(queue->source, (struct source_event){.kind = SOURCE_STARTED,
+                                                     .stream_id = queue->stream_id,
+                                                     .text = string_copy(queue->name),
+                                                     .start.offset = queue->prefetch_in_use});
 }
 
 static bool try_subscribe(struct queue *queue, bool intake_open, struct error *error)
@@ -160,11 +178,13 @@ static bool try_subscribe(struct queue *queue, bool intake_open, struct error *e
     }
     queue->others_seen = 0;
     if (!queue->started)
-        source_post(queue->source, (struct source_event){.kind = SOURCE_STARTED,
-                                                         .stream_id = queue->stream_id,
-                                                         .text = string_copy(queue->name)});
-    queue->started = true;
-    if (!intake_open || system_now_ms() >= queue->lease_until_ms)
+        start(queue, counts.ready);
+    if (!intake_open)
+        return true;
+    amqp_basic_qos(queue->rabbit->state, queue->channel, 0, (uint16_t)queue->prefetch_in_use, 0);
+    if (!rabbit_answered(queue->rabbit, queue->channel, error))
+        return false;
+    if (system_now_ms() >= queue->lease_until_ms)
         return true;
     amqp_basic_consume(queue->rabbit->state, queue->channel, amqp_cstring_bytes(queue->name),
                        amqp_empty_bytes, 0, 0, 0, amqp_empty_table);

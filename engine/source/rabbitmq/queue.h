@@ -26,12 +26,13 @@ struct queue {
     struct source *source;
     struct rabbit *rabbit;
     const char *name;
-    int32_t prefetch;
+    int32_t prefetch; /* as configured */
     amqp_channel_t channel;
 
     enum queue_state state;
     uint64_t stream_id;
     bool started;
+    int64_t prefetch_in_use; /* until it has started, the highest of the earlier holders */
     int64_t lease_until_ms;
     int64_t settled_step; /* the last step whose acks we were given */
 
