@@ -1,5 +1,6 @@
 /* The Kafka source's thread: a member of the consumer group that fetches only what it holds the lease for. */
 #include "base/bell.h"
+#include "base/numbers.h"
 #include "base/system.h"
 #include "message/headers.h"
 #include "source/admission.h"
@@ -12,6 +13,8 @@
 enum {
     TICK_MS = 250,
     COMMIT_EVERY_MS = 500,
+    WATCH_EVERY_MS = 100,
+    WATCH_REST_FACTOR = 20, /* on a slow link, it rests this many times as long as it took */
     RECREATE_AFTER_MS = 1000
 };
 
@@ -25,6 +28,7 @@ struct consumer {
     struct partitions partitions;
     int64_t next_commit_ms;
     int64_t next_start_ms;
+    int64_t next_watch_ms;
     bool fatal;
 
     struct admission admission;
@@ -165,6 +169,16 @@ static void obey(struct consumer *consumer)
         partitions_obey(&consumer->partitions, &consumer->instructions.orders.items[i]);
 }
 
+static void watch_if_due(struct consumer *consumer)
+{
+    int64_t started_ms = system_now_ms();
+    if (started_ms < consumer->next_watch_ms)
+        return;
+    partitions_watch(&consumer->partitions);
+    int64_t now_ms = system_now_ms();
+    consumer->next_watch_ms = now_ms + max_i64(WATCH_EVERY_MS, (now_ms - started_ms) * WATCH_REST_FACTOR);
+}
+
 static void keep_house(struct consumer *consumer)
 {
     struct error error;
@@ -174,7 +188,7 @@ static void keep_house(struct consumer *consumer)
         consumer->next_start_ms = system_now_ms() + TICK_MS;
     }
     if (now_ms >= consumer->next_commit_ms) {
-        partitions_watch(&consumer->partitions);
+        watch_if_due(consumer);
         partitions_commit(&consumer->partitions);
         source_set_lag(consumer->source, partitions_lag(&consumer->partitions));
         consumer->next_commit_ms = system_now_ms() + COMMIT_EVERY_MS;
@@ -192,7 +206,12 @@ static void consume(struct consumer *consumer)
         bell_silence(consumer->bell);
         serve_group(consumer);
         keep_house(consumer);
-        bool more = consumer->instructions.has_room && fetch(consumer);
+        bool more =
+            consumer->instructions.has_room && rd_kafka_queue_length(consumer->partitions.records) > 0;
+        if (more) {
+            watch_if_due(consumer);
+            more = fetch(consumer);
+        }
         source_deliver(consumer->source, &consumer->batch);
         consumer->batch_bytes = 0;
         if (!more)
