@@ -68,7 +68,7 @@ packages_for() {
         rabbitmq) echo rabbitmq-server ;;
         kafka) kafka_packages ;;
         fuzz) fuzz_packages ;;
-        test) echo libcmocka-dev openssl pgbouncer "postgresql-$(postgres_version)-pgtap" ;;
+        test) echo libcmocka-dev libfaketime openssl pgbouncer "postgresql-$(postgres_version)-pgtap" ;;
         lint)
             echo libcmocka-dev clang-format clang-tidy shellcheck "postgresql-$(postgres_version)-plpgsql-check"
             ;;

@@ -62,6 +62,14 @@ def pytest_runtest_makereport(item):
     return report
 
 
+def pytest_terminal_summary(terminalreporter):
+    """Prints what tests have added to their `user_properties` as "measured"."""
+    for report in terminalreporter.getreports("passed") + terminalreporter.getreports("failed"):
+        for name, text in getattr(report, "user_properties", []):
+            if name == "measured":
+                terminalreporter.write_line(text)
+
+
 def _skip_if_unavailable(kind):
     if kind.endswith("4") and "SIDING_RABBITMQ4_PREFIX" not in os.environ:
         pytest.skip("RabbitMQ 4 is installed by `./dev soak`, with micromamba")

@@ -1,8 +1,11 @@
 """A private PostgreSQL server, and PgBouncer in front of one."""
 
+import contextlib
+import os
 import secrets
 import signal
 from dataclasses import dataclass
+from pathlib import Path
 
 import psycopg
 
@@ -64,6 +67,14 @@ class Postgres(Server):
         except psycopg.OperationalError:
             return False
         return True
+
+    def crash(self):
+        """kill -9 of every process but the postmaster, which is left to free the shared memory."""
+        pid = self.child.pid
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(child), signal.SIGKILL)
+        self.kill()
 
 
 class PgBouncer(Server):

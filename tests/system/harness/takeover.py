@@ -1,0 +1,62 @@
+"""For tests with several processes: short leases and sessions, and ways to tell the processes apart."""
+
+from .fleet import SENDER_HEADER
+from .siding import route
+from .waiting import wait_for
+
+
+def brisk_source(broker, streams=None, **options):
+    """A source whose broker soon notices a dead process."""
+    if broker.kind == "kafka":
+        defaults = {"properties": {"session.timeout.ms": 3000, "heartbeat.interval.ms": 200}}
+    else:
+        defaults = {"heartbeat": "2s"}
+    return broker.source(streams, **{**defaults, **options})
+
+
+def brisk_route(broker, target, timeout="2s", source=None, **options):
+    """A route that a successor can take a second and `timeout` after its holder's death."""
+    http = target.http(timeout=timeout, headers=SENDER_HEADER)
+    return route(source or brisk_source(broker), http, **{"lease": "1s", **options})
+
+
+def spawn_as(siding, number, command="run", **environment):
+    """Starts a process whose requests give this number to `sender_of`."""
+    return siding.spawn(command, env={**siding.environment, "SENDER": str(number), **environment})
+
+
+def wait_for_processes(db, count):
+    """Waits until that many of `siding run` are at work, be it only as standbys."""
+    __tracebackhide__ = True
+    wait_for(lambda: db.value("select count(*) from siding._processes") >= count, f"{count} processes")
+
+
+def wait_for_reports(db, count=2):
+    """Lets a running process report, once a second. What it has not done by then, it is not about to do."""
+    __tracebackhide__ = True
+    seen = set()
+
+    def enough():
+        seen.add(db.value("select last_seen_at from siding.routes"))
+        return len(seen) > count
+
+    wait_for(enough, f"{count} reports")
+
+
+def wait_for_state(db, state):
+    __tracebackhide__ = True
+    query = "select state from siding.routes"
+    wait_for(lambda: db.value(query) == state, lambda: f"the route to be {state}, not {db.value(query)}")
+
+
+def park(siding, db, broker, messages):
+    """Leaves the messages parked and `ready`, and no process running. The route must be installed."""
+    groups = {each.group for each in messages}
+    for group in groups:
+        db.hold(group)
+    process = siding.run()
+    broker.publish(messages)
+    wait_for(lambda: db.value("select message_count from siding.routes") == len(messages), "the parking")
+    process.stop()
+    for group in groups:
+        db.release(group)

@@ -1,0 +1,76 @@
+"""Order, No loss and No rewind hold on five processes while everything around them fails.
+
+$SIDING_CHAOS_MESSAGES and $SIDING_CHAOS_FAULTS size the long form. $SIDING_CHAOS_SEED repeats a run's orders
+and kinds of fault, though not their timing.
+"""
+
+import gc
+import os
+import random
+import time
+
+import pytest
+
+from harness import judge
+from harness.chaos import BUFFER_BYTES, FAULT_KINDS, Chaos
+from harness.server import provided
+
+MIB = 1 << 20
+SHORT_MESSAGES = 10_000
+
+pytestmark = pytest.mark.heavy
+
+
+@pytest.fixture
+def run_chaos(siding, own_db, own_broker, target, intercept, request):
+    def run(kind, message_count, fault_count):
+        seed = int(os.environ.get("SIDING_CHAOS_SEED", random.randrange(1 << 32)))
+        broker = own_broker(kind)
+        chaos = Chaos(siding, own_db(), broker, target, intercept, seed)
+        started = time.monotonic()
+        chaos.run(message_count, fault_count)
+
+        requests, late = chaos.split_requests()
+        verdict = judge(broker.published, requests)
+        samples = chaos.fleet.veteran_bytes
+        early_bytes, late_bytes = max(samples[: len(samples) // 2]), max(samples[len(samples) // 2 :])
+        report = (
+            f"{kind}, seed {seed}: {message_count} messages and {chaos.faults.total()} faults "
+            f"in {time.monotonic() - started:.0f} s; {verdict.faults or 'no promise broken'}, "
+            f"{len(verdict.repeats)} repeats, {len(late)} late after a freeze; peak memory "
+            f"{early_bytes / MIB:.0f} MiB in the first half, {late_bytes / MIB:.0f} in the second; "
+            f"{dict(chaos.faults.most_common())}"
+        )
+        request.node.user_properties.append(("measured", report))
+
+        broken = verdict.out_of_order + verdict.rewound + verdict.overlapping
+        assert not verdict.faults, f"{verdict}\n{chaos.history_of(*broken[0]) if broken else ''}"
+        assert late_bytes < BUFFER_BYTES + 48 * MIB
+        assert late_bytes < early_bytes + 2 * BUFFER_BYTES
+
+    # A collection over millions of objects would stop the target for longer than the route's timeout.
+    gc.disable()
+    yield run
+    gc.enable()
+
+
+@pytest.mark.parametrize("kind", ["kafka", "classic", "quorum"])
+def test_promises_hold_through_every_kind_of_fault(run_chaos, kind):
+    run_chaos(kind, SHORT_MESSAGES, FAULT_KINDS + 3)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("kind", ["kafka", "classic", "quorum"])
+def test_faults_bring_out_no_data_race(run_chaos, siding, kind):
+    siding.binary = provided("SIDING_TSAN_BINARY")
+    run_chaos(kind, SHORT_MESSAGES, FAULT_KINDS + 3)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("kind", ["kafka", "classic", "quorum", "classic4", "quorum4"])
+def test_promises_hold_through_a_long_run_of_faults(run_chaos, kind):
+    run_chaos(
+        kind,
+        int(os.environ.get("SIDING_CHAOS_MESSAGES", 1_000_000)),
+        int(os.environ.get("SIDING_CHAOS_FAULTS", 200)),
+    )

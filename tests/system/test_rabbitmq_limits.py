@@ -1,0 +1,167 @@
+"""RabbitMQ's own limits never fire on Siding: the acknowledgement timeout and the delivery limit."""
+
+import pytest
+
+from harness import HOLD, OK, Message, Reply, judge, many_orders, orders, route, wait_for, wait_for_value
+from harness.takeover import brisk_route, wait_for_state
+
+on_quorum = pytest.mark.parametrize(
+    "broker", ["quorum", pytest.param("quorum4", marks=pytest.mark.soak)], indirect=True
+)
+
+
+def allow_three_deliveries(broker):
+    broker.stream = broker.add_stream(arguments={"x-delivery-limit": 2})
+
+
+def test_waiting_messages_are_parked_before_the_consumer_timeout(siding, own_broker, target, db):
+    broker = own_broker("classic", {"consumer_timeout": 4000})
+    broker.server.control("eval", "application:set_env(rabbit, channel_tick_interval, 200).")
+    control = broker.add_stream()
+    target.on("A1 B1", HOLD)
+    http = target.http(timeout="5m")
+    siding.install(
+        route(broker.source(ack_within="500ms"), http),
+        route(broker.source([control], ack_within="1h"), http, name="control"),
+    )
+    careful = siding.run("--route", "orders")
+    broker.publish(orders("A1 A2 A3"))
+    target.wait_for_request("A1")
+
+    # The second route shows that the timeout has passed, and that a channel closed by it is opened again.
+    careless = siding.run("--route", "control")
+    broker.publish(orders("B1 B2"), control)
+    careless.wait_for_log("PRECONDITION_FAILED")
+    for request in target.open_requests():
+        target.answer(request)
+
+    target.wait_for_all(broker.published)
+    assert "PRECONDITION_FAILED" not in careful.log
+    judge(broker.published, target.requests).check(allow_repeats=False)
+
+
+@on_quorum
+def test_many_pauses_use_up_no_delivery_limit(siding, broker, target, db):
+    allow_three_deliveries(broker)
+    target.script = lambda request: Reply(delay_s=0.05)
+    broker.publish(many_orders(groups=10, each=300))
+    process = siding.start(route(broker.source(prefetch=50), target))
+
+    for count in range(1, 7):
+        target.wait_for_count(len(target.accepted) + 1)
+        db.execute("select siding.pause('orders')")
+        process.wait_for_log("paused until", count)
+        wait_for(lambda: broker.consumer_count() == 0, "the channel to close")
+        db.execute("select siding.resume('orders')")
+        wait_for(broker.consumer_count, "a new channel")
+    target.script = lambda request: OK
+
+    target.wait_for_all(broker.published)
+    judge(broker.published, target.requests).check(allow_repeats=False)
+
+
+@on_quorum
+def test_many_probes_use_up_no_delivery_limit(siding, broker, target, db):
+    allow_three_deliveries(broker)
+    target.script = lambda request: 503
+    broker.publish(many_orders(groups=100, each=20))
+    siding.start(route(broker.source(prefetch=20), target, outage={"probe_every": "50ms"}))
+
+    wait_for_state(db, "outage")
+    backlog = broker.backlog()
+    wait_for(lambda: broker.backlog() <= backlog - 10 * 20, "ten probes, each with a prefetch")
+    target.script = lambda request: OK
+
+    target.wait_for_all(broker.published)
+    judge(broker.published, target.requests).check(allow_repeats=False)
+
+
+@on_quorum
+def test_restarts_without_a_database_use_up_no_delivery_limit(siding, broker, target, db, intercept):
+    allow_three_deliveries(broker)
+    link = intercept(db)
+    siding.install(route(broker, target))
+    broker.publish(orders("A1 A2"))
+
+    link.stop()
+    for _ in range(5):
+        siding.run().wait_for_log(str(link.port)).kill()
+    link.start()
+    siding.run()
+
+    target.wait_for("A1 A2")
+
+
+@on_quorum
+def test_database_that_comes_and_goes_uses_up_no_delivery_limit(siding, broker, target, db, intercept):
+    allow_three_deliveries(broker)
+    link = intercept(db)
+    target.on("A1", HOLD)
+    process = siding.start(brisk_route(broker, target, "5m", broker.source(), lease="500ms"))
+    broker.publish(orders("A1 A2"))
+    held = target.wait_for_request("A1")
+
+    for _ in range(4):
+        link.stop()
+        wait_for(lambda: db.value("select free_at < now() + interval '5 minutes' from siding._streams"), "a lapse")
+        link.start()
+        wait_for(lambda: db.value("select free_at > now() + interval '5 minutes' from siding._streams"), "a lease")
+    target.answer(held)
+
+    target.wait_for("A2")
+    assert (target.seen(), process.log.count("reading")) == ("A1 A2", 1)
+
+
+@on_quorum
+def test_unreadable_message_is_parked_without_a_redelivery(siding, broker, target, db):
+    allow_three_deliveries(broker)
+    good = many_orders(groups=7, each=7)
+    broker.publish([*good[:20], Message(b"{not JSON"), *good[20:]])
+
+    process = siding.start(route(broker.source(prefetch=50), target, group_by="json:/customer"))
+
+    target.wait_for_all(good)
+    db.wait_for_group("(no key)", state="blocked", message_count=1)
+    assert process.log.count("reading") == 1
+
+
+@on_quorum
+def test_lower_prefetch_after_a_restart_keeps_the_order(siding, broker, target):
+    """A quorum queue puts what a channel returns behind what an earlier one did."""
+    messages = many_orders(groups=1, each=40)
+    broker.publish(messages)
+
+    for count, prefetch in enumerate((30, 5, 12), 1):
+        target.on("c0-1", HOLD)
+        source = broker.source(prefetch=prefetch)
+        process = siding.start(brisk_route(broker, target, "1s", source, lease="500ms"))
+        wait_for(lambda count=count: len(target.requests) >= count, "a request")
+        process.kill()
+    target.on("c0-1", OK)
+    siding.run()
+
+    target.wait_for_all(messages)
+    judge(messages, target.requests).check()
+
+
+@on_quorum
+def test_lower_prefetch_takes_effect_once_a_start_finds_the_queue_short(siding, broker, target):
+    siding.start(route(broker.source(prefetch=30), target)).wait_for_log("reading").stop()
+    siding.start(route(broker.source(prefetch=5), target)).wait_for_log("reading").stop()
+    target.script = lambda request: HOLD
+    broker.publish(many_orders(groups=40, each=1))
+
+    process = siding.start(route(broker.source(prefetch=5), target.http(timeout="5m")))
+
+    wait_for(lambda: len(target.requests) >= 5, "a whole prefetch")
+    wait_for_value(broker.backlog, 35)
+    assert "prefetch stays" not in process.log
+    target.stop()
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("broker", ["quorum4"], indirect=True)
+def test_check_warns_of_the_default_delivery_limit(siding, broker, target):
+    printed = siding.install(route(broker, target)).command("check", "--connect").printed
+
+    assert "delivery-limit" in printed
