@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "settings/scalar.h"
 
+#include <glob.h>
+
 static bool is_number(const struct key *key)
 {
     return key->type >= KEY_COUNT && key->type <= KEY_RATE;
@@ -29,6 +31,18 @@ static long long accepted(const struct key *key, const char *text)
     return number;
 }
 
+/* Any other duration may reach a library that counts milliseconds in an int. */
+static bool is_timed_by_the_database(const struct key *key)
+{
+    static const char *const names[] = {"parked_age",          "max_backoff", "stale_after",
+                                        "drain_overdue_after", "history",     "payloads"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcmp(key->name, names[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void check_range(const struct key *key)
 {
     if (key->preset != NULL)
@@ -37,8 +51,7 @@ static void check_range(const struct key *key)
         return;
     long long max = accepted(key, key->max);
     assert_true(accepted(key, key->min) < max);
-    bool may_be_long = strcmp(key->name, "parked_age") == 0 || strcmp(key->name, "max_backoff") == 0;
-    if (key->size < sizeof(int64_t) || (key->type == KEY_DURATION && !may_be_long))
+    if (key->size < sizeof(int64_t) || (key->type == KEY_DURATION && !is_timed_by_the_database(key)))
         assert_true(key->size >= sizeof(int32_t) && max <= INT32_MAX);
 }
 
@@ -48,13 +61,22 @@ static void defaults_and_ranges_are_valid_and_fit_their_members(void **state)
     visit(&FILE_KEY, check_range);
 }
 
+static void read_manual(struct buffer *manual)
+{
+    glob_t pages;
+    assert_int_equal(glob("docs/{.,*}/*.md", GLOB_BRACE, NULL, &pages), 0);
+    for (size_t i = 0; i < pages.gl_pathc; i++)
+        assert_int_equal(environment_of_process(".").read_file(pages.gl_pathv[i], manual), 0);
+    globfree(&pages);
+}
+
 /* Looks for a table row that starts with the key's name, or with a path that ends in it. */
 static void check_documented(const struct key *key)
 {
     if (key->keys != NULL)
         return;
     struct buffer manual = {0};
-    assert_int_equal(environment_of_process(".").read_file("docs/configuration.md", &manual), 0);
+    read_manual(&manual);
     char *name = string_format("%s` |", key->name);
     char *range = is_number(key) ? string_format("`%s` to `%s`", key->min, key->max) : string_copy("");
     char *preset = key->preset != NULL ? string_format("| `%s` |", key->preset) : string_copy("");
@@ -64,7 +86,7 @@ static void check_documented(const struct key *key)
          row = strtok_r(NULL, "\n", &rest))
         found |= strstr(row, name) != NULL && strstr(row, range) != NULL && strstr(row, preset) != NULL;
     if (!found)
-        fail_msg("docs/configuration.md has no row with: %s %s %s", name, preset, range);
+        fail_msg("the manual has no row with: %s %s %s", name, preset, range);
     free(name);
     free(range);
     free(preset);
