@@ -7,7 +7,9 @@ from harness.takeover import park, wait_for_reports, wait_for_state
 
 
 @on_each_source
-@pytest.mark.parametrize("limits", [{"parked_messages": 100}, {"parked_bytes": "100kB"}], ids=["count", "bytes"])
+@pytest.mark.parametrize(
+    "limits", [{"parked_messages": 100}, {"parked_bytes": "100kB"}], ids=["count", "bytes"]
+)
 def test_full_table_pauses_intake_until_there_is_room(siding, broker, target, db, limits):
     target.script = lambda request: 400
     broker.publish(many_orders(groups=5, each=100, size_bytes=1000))

@@ -45,7 +45,9 @@ def test_target_that_refuses_connections_for_many_tries_blocks_no_group(siding, 
     siding.start(route(broker, target, outage=PROBING, retry=TWO_ATTEMPTS))
     broker.publish(many_orders(groups=12, each=3))
 
-    wait_for(lambda: db.value("select max(attempts) > 3 from siding.parked_messages"), "more tries than attempts")
+    wait_for(
+        lambda: db.value("select max(attempts) > 3 from siding.parked_messages"), "more tries than attempts"
+    )
     target.start()
 
     target.wait_for_all(broker.published)

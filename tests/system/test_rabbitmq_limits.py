@@ -103,9 +103,13 @@ def test_database_that_comes_and_goes_uses_up_no_delivery_limit(siding, broker, 
 
     for _ in range(4):
         link.stop()
-        wait_for(lambda: db.value("select free_at < now() + interval '5 minutes' from siding._streams"), "a lapse")
+        wait_for(
+            lambda: db.value("select free_at < now() + interval '5 minutes' from siding._streams"), "a lapse"
+        )
         link.start()
-        wait_for(lambda: db.value("select free_at > now() + interval '5 minutes' from siding._streams"), "a lease")
+        wait_for(
+            lambda: db.value("select free_at > now() + interval '5 minutes' from siding._streams"), "a lease"
+        )
     target.answer(held)
 
     target.wait_for("A2")

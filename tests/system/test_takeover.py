@@ -117,7 +117,9 @@ def test_drain_keeps_its_claim_for_longer_than_the_lease(siding, broker, target,
     claimed_until = db.value("select free_at from siding._drains")
 
     second = spawn_as(siding, 2, "drain")
-    query = "select free_at > %s + interval '2 s' from siding._drains d, siding._groups g where g.claim = d.token"
+    query = (
+        "select free_at > %s + interval '2 s' from siding._drains d, siding._groups g where g.claim = d.token"
+    )
     wait_for(lambda: db.value(query, claimed_until), "the claim to be renewed")
     target.answer(held)
 

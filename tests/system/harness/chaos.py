@@ -167,7 +167,9 @@ class Chaos:
             f"seed {self._seed}: {judge(self.broker.published, self.target.requests)}",
             f"at the broker: {[self.broker.backlog(each) for each in self.broker.streams]}",
             f"parked: {list(self.db.groups().items())[:10]}",
-            *self.db.rows("select name, token, free_at > now() as is_leased, halt_reason from siding._streams"),
+            *self.db.rows(
+                "select name, token, free_at > now() as is_leased, halt_reason from siding._streams"
+            ),
         ]
         for seat in self.fleet.working():
             news = [each for each in seat.process.log.splitlines() if " on try " not in each]

@@ -35,7 +35,10 @@ class SmallDisk:
             self._database.execute(_REFUSE_ROWS)
             return
         try:
-            with open("/dev/zero", "rb") as zeros, open(self._folder / "ballast", "wb", buffering=0) as ballast:
+            with (
+                open("/dev/zero", "rb") as zeros,
+                open(self._folder / "ballast", "wb", buffering=0) as ballast,
+            ):
                 shutil.copyfileobj(zeros, ballast)
         except OSError as error:
             if error.errno != errno.ENOSPC:
