@@ -30,7 +30,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(library rdkafka librabbitmq libpq libcyaml yaml-0.1 libcurl libevent_core libevent_extra libxml-2.0
-                libcrypto libssl yajl)
+                libcrypto libssl yajl libpcre2-8)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
@@ -43,13 +43,13 @@ function(siding_layer name folder)
 endfunction()
 
 siding_layer(base engine/base PkgConfig::libcrypto PkgConfig::libevent_core Threads::Threads m)
-siding_layer(message engine/message siding_base PkgConfig::yajl PkgConfig::libxml-2.0)
+siding_layer(message engine/message siding_base PkgConfig::yajl PkgConfig::libxml-2.0 PkgConfig::libpcre2-8)
 siding_layer(core engine/core siding_message)
 siding_layer(settings engine/settings siding_message PkgConfig::libcyaml PkgConfig::yaml-0.1 PkgConfig::rdkafka
              PkgConfig::librabbitmq PkgConfig::libpq PkgConfig::libcurl)
 siding_layer(source engine/source siding_core siding_settings PkgConfig::rdkafka PkgConfig::librabbitmq
              PkgConfig::libssl)
-siding_layer(target engine/target siding_core siding_settings PkgConfig::libcurl)
+siding_layer(target engine/target siding_core siding_settings PkgConfig::libcurl PkgConfig::libpq)
 siding_layer(store engine/store siding_core siding_settings PkgConfig::libpq)
 siding_layer(subscriber engine/subscriber siding_source siding_store)
 siding_layer(batch batch siding_store siding_target)

@@ -1,0 +1,86 @@
+#include "message/condition.h"
+
+#include "base/memory.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+struct pattern {
+    pcre2_code *code;
+    pcre2_match_context *limits;
+    pcre2_match_data *match;
+};
+
+bool pattern_compile(const char *text, struct pattern **pattern, struct error *error)
+{
+    int failure = 0;
+    size_t offset = 0;
+    uint32_t options = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C;
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, options, &failure, &offset, NULL);
+    *pattern = NULL;
+    if (code == NULL) {
+        PCRE2_UCHAR cause[200];
+        pcre2_get_error_message(failure, cause, sizeof cause);
+        error_set(error, "is not a regular expression: %s, at byte %zu", (const char *)cause, offset);
+        return error_hint(error,
+                          "write it as in '^E[0-9]+$'; single quotes keep YAML from reading backslashes");
+    }
+    *pattern = NEW(struct pattern);
+    **pattern = (struct pattern){code, pcre2_match_context_create(NULL), pcre2_match_data_create(1, NULL)};
+    REQUIRE((*pattern)->limits != NULL && (*pattern)->match != NULL);
+    pcre2_set_match_limit((*pattern)->limits, PATTERN_STEPS_MAX);
+    pcre2_set_heap_limit((*pattern)->limits, PATTERN_MEMORY_KIB_MAX);
+    return true;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    if (pattern == NULL)
+        return;
+    pcre2_match_data_free(pattern->match);
+    pcre2_match_context_free(pattern->limits);
+    pcre2_code_free(pattern->code);
+    free(pattern);
+}
+
+void condition_deinit(struct condition *condition)
+{
+    selector_free(condition->selector);
+    pattern_free(condition->pattern);
+    *condition = (struct condition){0};
+}
+
+static enum truth test_pattern(const struct condition *condition, struct bytes value, struct buffer *reason)
+{
+    const struct pattern *pattern = condition->pattern;
+    int result = pcre2_match(pattern->code, value.data, value.size, 0, 0, pattern->match, pattern->limits);
+    if (result >= 0 || result == PCRE2_ERROR_NOMATCH)
+        return result >= 0 ? TRUTH_YES : TRUTH_NO;
+    buffer_append_format(reason, "the regular expression takes too long on %s",
+                         selector_spelling(condition->selector));
+    return TRUTH_UNKNOWN;
+}
+
+static enum truth test_value(const struct condition *condition, struct bytes value, struct buffer *reason)
+{
+    if (condition->pattern != NULL)
+        return test_pattern(condition, value, reason);
+    for (size_t i = 0; i < condition->value_count; i++) {
+        if (bytes_equal(value, bytes_of_string(condition->values[i])))
+            return TRUTH_YES;
+    }
+    return condition->value_count == 0 ? TRUTH_YES : TRUTH_NO;
+}
+
+enum truth condition_test(const struct condition *condition, const struct message *message,
+                          struct buffer *reason)
+{
+    struct buffer value = {0};
+    enum selection selection = selector_evaluate(condition->selector, message, &value, reason);
+    enum truth truth = selection == SELECTION_UNREADABLE ? TRUTH_UNKNOWN : TRUTH_NO;
+    if (selection == SELECTION_VALUE || selection == SELECTION_STRUCTURE)
+        truth = test_value(condition, buffer_bytes(&value), reason);
+    buffer_deinit(&value);
+    return truth;
+}

@@ -1,0 +1,35 @@
+/* A test of one value in a message: it is in a list, it matches a pattern, or with neither it is there. */
+#pragma once
+
+#include "message/selector.h"
+
+enum {
+    PATTERN_STEPS_MAX = 1000000,      /* of backtracking, at each place in one value */
+    PATTERN_MEMORY_KIB_MAX = 8 * 1024 /* likewise */
+};
+
+struct pattern;
+
+/* A Perl-compatible regular expression over UTF-8. An error has a hint, and reads on from the text. */
+MUST_CHECK bool pattern_compile(const char *text, struct pattern **pattern, struct error *error);
+void pattern_free(struct pattern *pattern);
+
+struct condition {
+    struct selector *selector; /* NULL: there is no condition */
+    char *const *values;       /* borrowed */
+    size_t value_count;
+    struct pattern *pattern;
+};
+
+void condition_deinit(struct condition *condition);
+
+enum truth {
+    TRUTH_NO, /* also if the value is missing */
+    TRUTH_YES,
+    TRUTH_UNKNOWN,
+};
+
+/* If the answer is unknown, appends to `reason` one line that says why and quotes nothing from the message.
+ * One thread at a time may use a condition. */
+enum truth condition_test(const struct condition *condition, const struct message *message,
+                          struct buffer *reason);

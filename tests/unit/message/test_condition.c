@@ -1,0 +1,76 @@
+#include "selecting.h"
+
+#include "message/condition.h"
+
+static enum truth test_on(const char *by, char *in, const char *matches, const char *body)
+{
+    struct condition condition = {parsed(by), &in, in != NULL, NULL};
+    struct error error;
+    struct buffer reason = {0};
+    assert_true(matches == NULL || pattern_compile(matches, &condition.pattern, &error));
+    enum truth truth = condition_test(&condition, &(struct message){.body = bytes_of_string(body)}, &reason);
+    assert_int_equal(reason.size > 0, truth == TRUTH_UNKNOWN);
+    buffer_deinit(&reason);
+    condition_deinit(&condition);
+    return truth;
+}
+
+static void list_compares_whole_values(void **state)
+{
+    (void)state;
+    assert_int_equal(test_on("json:/a", "42", NULL, "{\"a\": 42}"), TRUTH_YES);
+    assert_int_equal(test_on("json:/a", "42", NULL, "{\"a\": \"42\"}"), TRUTH_YES);
+    assert_int_equal(test_on("json:/a", "4", NULL, "{\"a\": 42}"), TRUTH_NO);
+}
+
+static void pattern_is_searched_for_in_any_bytes(void **state)
+{
+    (void)state;
+    assert_int_equal(test_on("body", NULL, "E\\d+", "\xff code E17"), TRUTH_YES);
+    assert_int_equal(test_on("body", NULL, "^.$", "é"), TRUTH_YES);
+    assert_int_equal(test_on("body", NULL, "^E$", "E\n"), TRUTH_NO);
+}
+
+static void selector_alone_asks_whether_the_value_is_there(void **state)
+{
+    (void)state;
+    assert_int_equal(test_on("xpath://Fault", NULL, NULL, "<a><Fault><b/></Fault></a>"), TRUTH_YES);
+    assert_int_equal(test_on("xpath://Fault", NULL, NULL, "<a/>"), TRUTH_NO);
+}
+
+static void missing_value_matches_nothing(void **state)
+{
+    (void)state;
+    assert_int_equal(test_on("json:/a", NULL, "^", "{\"a\": null}"), TRUTH_NO);
+    assert_int_equal(test_on("json:/a", NULL, "^", NULL), TRUTH_NO);
+}
+
+static void broken_document_and_runaway_pattern_give_no_answer(void **state)
+{
+    (void)state;
+    assert_int_equal(test_on("json:/a", "1", NULL, "{\"a\": 1"), TRUTH_UNKNOWN);
+    assert_int_equal(test_on("body", NULL, "^(a+)+$", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab"),
+                     TRUTH_UNKNOWN);
+}
+
+static void wrong_pattern_is_refused(void **state)
+{
+    (void)state;
+    struct pattern *pattern = NULL;
+    struct error error;
+    assert_false(pattern_compile("a(b", &pattern, &error));
+    assert_non_null(strstr(error.message, "missing closing parenthesis"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(list_compares_whole_values),
+        cmocka_unit_test(pattern_is_searched_for_in_any_bytes),
+        cmocka_unit_test(selector_alone_asks_whether_the_value_is_there),
+        cmocka_unit_test(missing_value_matches_nothing),
+        cmocka_unit_test(broken_document_and_runaway_pattern_give_no_answer),
+        cmocka_unit_test(wrong_pattern_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
