@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "source/source.h"
 #include "store/schema.h"
+#include "target/target.h"
 
 #include <stdio.h>
 
@@ -17,34 +18,44 @@ static bool check_database(const struct invocation *invocation, struct error *er
     return ok;
 }
 
-static bool check_source(const struct route_settings *route, struct error *error)
+typedef bool check_end_fn(const struct route_settings *route, struct error *warning, struct error *error);
+
+static bool check_end(const struct route_settings *route, const char *end, check_end_fn *connect)
 {
     struct error warning = {0};
-    if (!source_check(route, &warning, error))
-        return error_prefix(error, "route \"%s\"", route->name);
-    printf("route \"%s\": source connected\n", route->name);
+    struct error error = {0};
+    bool connected = connect(route, &warning, &error);
+    if (connected)
+        printf("route \"%s\": %s connected\n", route->name, end);
     if (warning.message[0] != '\0') {
         error_prefix(&warning, "route \"%s\"", route->name);
         output_problem("warning", &warning);
     }
-    return true;
+    if (!connected) {
+        error_prefix(&error, "route \"%s\"", route->name);
+        output_problem("error", &error);
+    }
+    return connected;
 }
 
 /* Goes on after a failure, so that one run names everything that is away. */
 static bool check_connections(const struct invocation *invocation, struct error *error)
 {
     const struct settings *settings = invocation->settings;
-    size_t failures = 0;
-    for (size_t i = 0; i <= settings->route_count; i++) {
-        struct error failure = {0};
-        if (!(i == 0 ? check_database(invocation, &failure)
-                     : check_source(&settings->routes[i - 1], &failure))) {
-            output_problem("error", &failure);
-            failures++;
+    size_t tried = 1;
+    size_t connected = check_database(invocation, error);
+    if (connected == 0)
+        output_problem("error", error);
+    for (size_t i = 0; i < settings->route_count; i++) {
+        const struct route_settings *route = &settings->routes[i];
+        tried++;
+        connected += check_end(route, "source", source_check);
+        if (target_can_be_checked(route)) {
+            tried++;
+            connected += check_end(route, "target", target_check);
         }
     }
-    return failures == 0 ||
-           error_set(error, "%zu of %zu connections failed", failures, settings->route_count + 1);
+    return connected == tried || error_set(error, "%zu of %zu connections failed", tried - connected, tried);
 }
 
 static bool check(struct invocation *invocation, struct error *error)

@@ -1,15 +1,12 @@
 #include "settings/keys.h"
 
 #include "settings/checks.h"
-
-#define MEMBER(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)NULL)->member)
-#define ITEMS(type, member, count)                                                                           \
-    .offset = offsetof(type, member), .size = sizeof(*((type *)NULL)->member),                               \
-    .count_offset = offsetof(type, count)
+#include "settings/targets/kinds.h"
 
 #define TOP(member) MEMBER(struct settings, member)
 #define ROUTE(member) MEMBER(struct route_settings, member)
 #define TLS(member) MEMBER(struct tls_settings, member)
+#define CONDITION(member) MEMBER(struct condition_settings, member)
 #define WINDOW(member) MEMBER(struct maintenance_window, member)
 
 static const cyaml_strval_t LOG_FORMATS[] = {{"text", LOG_FORMAT_TEXT}, {"json", LOG_FORMAT_JSON}, {0}};
@@ -21,15 +18,22 @@ static const cyaml_strval_t LOG_LEVELS[] = {{"debug", LOG_LEVEL_DEBUG},
 static const cyaml_strval_t MISSING_KEYS[] = {
     {"block", MISSING_KEY_BLOCK}, {"unordered", MISSING_KEY_UNORDERED}, {0}};
 static const cyaml_strval_t DRAINS[] = {{"continuous", false}, {"scheduled", true}, {0}};
-static const cyaml_strval_t BOOLEANS[] = {{"false", false}, {"true", true}, {0}};
+const cyaml_strval_t BOOLEANS[] = {{"false", false}, {"true", true}, {0}};
 static const cyaml_strval_t STARTTLS[] = {{"required", STARTTLS_REQUIRED}, {"off", STARTTLS_OFF}, {0}};
 static const cyaml_strval_t DAYS[] = {{"mon", 1},  {"tue", 2},  {"wed", 4},  {"thu", 8},
                                       {"fri", 16}, {"sat", 32}, {"sun", 64}, {0}};
 
-static const struct key TLS_KEYS[] = {
+const struct key TLS_KEYS[] = {
     {"ca", KEY_TEXT, TLS(ca), .check = check_path, .is_secret = true},
     {"cert", KEY_TEXT, TLS(cert), .check = check_path, .is_secret = true},
     {"key", KEY_TEXT, TLS(key), .check = check_path, .is_secret = true},
+    {0},
+};
+
+const struct key CONDITION_KEYS[] = {
+    {"by", KEY_TEXT, CONDITION(by), .example = "json:/status"},
+    {"in", KEY_NAMES, CONDITION(in)},
+    {"matches", KEY_TEXT, CONDITION(matches)},
     {0},
 };
 
@@ -62,19 +66,11 @@ static const struct key SOURCE_KEYS[] = {
     {0},
 };
 
-static const struct key HTTP_TARGET_KEYS[] = {
-    {"url", KEY_TEXT, ROUTE(target.http.url), .check = check_http_url, .is_secret = true,
-     .example = "https://erp.example.com/orders"},
-    {"method", KEY_TEXT, ROUTE(target.http.method), .preset = "POST", .check = check_method},
-    {"timeout", KEY_DURATION, ROUTE(policy.send_timeout_ms), .preset = "10s", .min = "1ms", .max = "24h"},
-    {"headers", KEY_MAP, ROUTE(target.http.headers), .check_name = check_header_name,
-     .check = check_header_value, .is_secret = true, .ignores_case = true},
-    {"tls", KEY_SECTION, ROUTE(target.http.tls), .keys = TLS_KEYS},
-    {0},
-};
-
 static const struct key TARGET_KEYS[] = {
-    {"http", KEY_SECTION, .keys = HTTP_TARGET_KEYS, .kind = TARGET_HTTP},
+    {"http", KEY_SECTION, ROUTE(target), .keys = HTTP_TARGET_KEYS, .kind = TARGET_HTTP},
+    {"kafka", KEY_SECTION, ROUTE(target), .keys = KAFKA_TARGET_KEYS, .kind = TARGET_KAFKA},
+    {"rabbitmq", KEY_SECTION, ROUTE(target), .keys = RABBITMQ_TARGET_KEYS, .kind = TARGET_RABBITMQ},
+    {"sql", KEY_SECTION, ROUTE(target), .keys = SQL_TARGET_KEYS, .kind = TARGET_SQL},
     {0},
 };
 

@@ -57,5 +57,14 @@ struct key {
     int kind; /* of a row under a KEY_KIND: the enum's value */
 };
 
+#define MEMBER(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)NULL)->member)
+#define ITEMS(type, member, count)                                                                           \
+    .offset = offsetof(type, member), .size = sizeof(*((type *)NULL)->member),                               \
+    .count_offset = offsetof(type, count)
+
+extern const cyaml_strval_t BOOLEANS[];
+extern const struct key TLS_KEYS[];       /* over struct tls_settings */
+extern const struct key CONDITION_KEYS[]; /* over struct condition_settings */
+
 /* The whole file: a KEY_SECTION over struct settings. */
 extern const struct key FILE_KEY;

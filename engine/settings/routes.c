@@ -2,6 +2,7 @@
 
 #include "settings/checks.h"
 #include "settings/group_by.h"
+#include "settings/targets/kinds.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,6 +12,13 @@ enum {
     EVERY_DAY = 0x7f,
     /* Four fifths of RabbitMQ's default consumer_timeout. */
     RISKY_ACK_DELAY_MS = 24 * 60 * 1000,
+};
+
+static const struct target_completer *const TARGET_COMPLETERS[] = {
+    [TARGET_HTTP] = &HTTP_TARGET_COMPLETER,
+    [TARGET_KAFKA] = &KAFKA_TARGET_COMPLETER,
+    [TARGET_RABBITMQ] = &RABBITMQ_TARGET_COMPLETER,
+    [TARGET_SQL] = &SQL_TARGET_COMPLETER,
 };
 
 static void complete_kafka(struct route_settings *route)
@@ -35,20 +43,6 @@ static void complete_windows(struct route_settings *route)
     }
 }
 
-static bool check_tls(const struct tls_settings *tls, const char *url, const char *secure_scheme,
-                      const struct node *node, struct error *error)
-{
-    if ((tls->cert == NULL) != (tls->key == NULL)) {
-        check_fails(error, "cert and key go together", "give both; they may name the same file");
-        return node_blame(node, error);
-    }
-    if ((tls->ca == NULL && tls->cert == NULL) || strncasecmp(url, secure_scheme, strlen(secure_scheme)) == 0)
-        return true;
-    error_set(error, "this has no effect, because the URL does not use TLS");
-    error_hint(error, "start the URL with %s, or remove tls", secure_scheme);
-    return node_blame(node, error);
-}
-
 static bool check_backoff(const struct retry_policy *retry, const struct node *route_node,
                           struct error *error)
 {
@@ -61,37 +55,52 @@ static bool check_backoff(const struct retry_policy *retry, const struct node *r
 }
 
 /* Mail that leaves the machine is encrypted, unless the file says otherwise by name. */
-static bool complete_email(struct email_settings *email, const struct node *route_node, struct error *error)
+static bool complete_email(const struct completion *completion, struct email_settings *email,
+                           const struct node *node)
 {
     if (email->smtp == NULL)
         return true;
-    if ((email->user == NULL) != (email->password == NULL)) {
-        check_fails(error, "user and password go together", "give both, or neither");
-        return node_blame(node_nearest(route_node, "notify.email"), error);
-    }
+    if ((email->user == NULL) != (email->password == NULL))
+        return completion_fails(completion, node, "user and password go together", "give both, or neither");
     if (email->starttls == STARTTLS_UNSET) {
         bool plain = smtp_url_is_loopback(email->smtp) && email->tls.ca == NULL && email->tls.cert == NULL;
         email->starttls = plain ? STARTTLS_OFF : STARTTLS_REQUIRED;
     }
-    return check_tls(&email->tls, email->smtp, email->starttls == STARTTLS_REQUIRED ? "smtp" : "smtps://",
-                     node_nearest(route_node, "notify.email.tls"), error);
+    return complete_tls(completion, &email->tls, email->smtp,
+                        email->starttls == STARTTLS_REQUIRED ? "smtp" : "smtps://",
+                        node_nearest(node, "tls"));
 }
 
-static bool complete_route(struct route_settings *route, const struct node *node, struct error *error)
+static bool complete_target(const struct completion *completion, struct target_settings *target,
+                            const struct node *node)
+{
+    return target->kind == TARGET_NONE ||
+           TARGET_COMPLETERS[target->kind]->complete(completion, target, node->children.items[0]);
+}
+
+static void target_deinit(struct target_settings *target)
+{
+    if (target->kind != TARGET_NONE && TARGET_COMPLETERS[target->kind]->deinit != NULL)
+        TARGET_COMPLETERS[target->kind]->deinit(target);
+}
+
+static bool complete_route(const struct completion *completion, struct route_settings *route,
+                           const struct node *node)
 {
     const struct rabbitmq_source_settings *rabbitmq = &route->source.rabbitmq;
-    const struct http_target_settings *http = &route->target.http;
+    const struct webhook_settings *webhook = &route->notify.webhook;
     if (route->source.kind == SOURCE_KAFKA)
         complete_kafka(route);
     complete_windows(route);
-    return group_by_compile(route, node, error) &&
-           check_tls(&rabbitmq->tls, rabbitmq->url, "amqps://", node_nearest(node, "source.rabbitmq.tls"),
-                     error) &&
-           check_tls(&http->tls, http->url, "https://", node_nearest(node, "target.http.tls"), error) &&
-           check_tls(&route->notify.webhook.tls, route->notify.webhook.url, "https://",
-                     node_nearest(node, "notify.webhook.tls"), error) &&
-           complete_email(&route->notify.email, node, error) &&
-           check_backoff(&route->policy.retry, node, error);
+    route->policy.send_timeout_ms = route->target.timeout_ms;
+    return group_by_compile(completion, route, node) &&
+           complete_tls(completion, &rabbitmq->tls, rabbitmq->url, "amqps://",
+                        node_nearest(node, "source.rabbitmq.tls")) &&
+           complete_target(completion, &route->target, node_child(node, "target")) &&
+           complete_tls(completion, &webhook->tls, webhook->url, "https://",
+                        node_nearest(node, "notify.webhook.tls")) &&
+           complete_email(completion, &route->notify.email, node_nearest(node, "notify.email")) &&
+           check_backoff(&route->policy.retry, node, completion->error);
 }
 
 /* The index of the first of `names` that is among `others`, or their count. */
@@ -148,33 +157,22 @@ static bool check_routes_apart(const struct route_settings *route, const struct 
                                               : check_queues_apart(route, earlier, node, error);
 }
 
-static void add_warning(struct names *warnings, const struct node *node, struct error *warning)
+static void warn_of_risks(const struct completion *completion, const struct node *node)
 {
-    node_blame(node, warning);
-    warnings->items = (char **)memory_resize((void *)warnings->items, warnings->count + 1, sizeof(char *));
-    warnings->items[warnings->count++] = string_copy(warning->message);
-}
-
-static void warn_of_risks(const struct route_settings *route, const struct node *node, struct names *warnings)
-{
+    const struct route_settings *route = completion->route;
     const struct policy *policy = &route->policy;
-    struct error warning;
     int64_t ack_delay_ms =
         route->source.rabbitmq.ack_within_ms + policy->send_timeout_ms * (1 + policy->retry.immediate);
-    if (route->source.kind == SOURCE_RABBITMQ && ack_delay_ms >= RISKY_ACK_DELAY_MS) {
-        error_set(
-            &warning,
+    if (route->source.kind == SOURCE_RABBITMQ && ack_delay_ms >= RISKY_ACK_DELAY_MS)
+        completion_warn(
+            completion, node_nearest(node, "source.rabbitmq.ack_within"),
             "a message can stay unacknowledged for %" PRId64 " minutes (ack_within + timeout x (1 + "
             "immediate)), and RabbitMQ closes the channel at its consumer_timeout, 30 minutes by default; "
             "lower these, or raise consumer_timeout",
             ack_delay_ms / 60000);
-        add_warning(warnings, node_nearest(node, "source.rabbitmq.ack_within"), &warning);
-    }
-    if (policy->limits.parked_age_ms > 0) {
-        error_set(&warning,
-                  "a message that is parked for longer moves to the history and is never delivered");
-        add_warning(warnings, node_nearest(node, "limits.parked_age"), &warning);
-    }
+    if (policy->limits.parked_age_ms > 0)
+        completion_warn(completion, node_nearest(node, "limits.parked_age"),
+                        "a message that is parked for longer moves to the history and is never delivered");
 }
 
 bool routes_complete(struct settings *settings, const struct node *nodes, struct error *error)
@@ -182,13 +180,14 @@ bool routes_complete(struct settings *settings, const struct node *nodes, struct
     for (size_t i = 0; i < settings->route_count; i++) {
         struct route_settings *route = &settings->routes[i];
         const struct node *node = node_item(nodes, i);
-        if (!complete_route(route, node, error))
+        struct completion completion = {route, &settings->warnings, error};
+        if (!complete_route(&completion, route, node))
             return false;
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (!check_routes_apart(route, &settings->routes[earlier], node, error))
                 return false;
         }
-        warn_of_risks(route, node, &settings->warnings);
+        warn_of_risks(&completion, node);
     }
     return true;
 }
@@ -197,6 +196,7 @@ void routes_deinit(struct settings *settings)
 {
     for (size_t i = 0; i < settings->route_count; i++) {
         grouping_deinit(&settings->routes[i].grouping);
+        target_deinit(&settings->routes[i].target);
         free(settings->routes[i].source.kafka.brokers);
     }
     for (size_t i = 0; i < settings->warnings.count; i++)

@@ -5,28 +5,10 @@
 #include "base/log.h"
 #include "core/policy.h"
 #include "message/grouping.h"
-
-struct name_value {
-    char *name;
-    char *value;
-};
-
-struct name_values {
-    struct name_value *items;
-    size_t count;
-};
-
-struct names {
-    char **items;
-    size_t count;
-};
-
-/* Paths, each NULL if not set. */
-struct tls_settings {
-    char *ca;
-    char *cert;
-    char *key;
-};
+#include "settings/targets/http.h"
+#include "settings/targets/kafka.h"
+#include "settings/targets/rabbitmq.h"
+#include "settings/targets/sql.h"
 
 struct kafka_source_settings {
     char *brokers;
@@ -56,20 +38,21 @@ struct source_settings {
     struct rabbitmq_source_settings rabbitmq;
 };
 
-struct http_target_settings {
-    char *url; /* may hold a password */
-    char *method;
-    struct name_values headers;
-    struct tls_settings tls;
-};
-
 enum target_kind {
-    TARGET_HTTP
+    TARGET_NONE,
+    TARGET_HTTP,
+    TARGET_KAFKA,
+    TARGET_RABBITMQ,
+    TARGET_SQL
 };
 
 struct target_settings {
     enum target_kind kind;
+    int64_t timeout_ms;
     struct http_target_settings http;
+    struct kafka_target_settings kafka;
+    struct rabbitmq_target_settings rabbitmq;
+    struct sql_target_settings sql;
 };
 
 /* Wall-clock minutes since midnight. If `to` is not after `from`, the window ends on the next day. */

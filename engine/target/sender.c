@@ -48,7 +48,7 @@ void sender_init(struct sender *sender, struct event_base *base, const struct ro
                  struct dispatcher dispatcher, const struct log *log)
 {
     *sender = (struct sender){.dispatcher = dispatcher, .log = log};
-    sender->target = target_new(base, route, on_outcome, sender);
+    sender->target = target_new(base, route, log, on_outcome, sender);
 }
 
 void sender_deinit(struct sender *sender)

@@ -1,6 +1,13 @@
-#include "target/target.h"
+#include "target/adapter.h"
 
 #include "target/http/http.h"
+
+static const struct target_adapter *const ADAPTERS[] = {
+    [TARGET_HTTP] = &HTTP_TARGET,
+    [TARGET_KAFKA] = &KAFKA_TARGET,
+    [TARGET_RABBITMQ] = &RABBITMQ_TARGET,
+    [TARGET_SQL] = &SQL_TARGET,
+};
 
 void targets_init(void)
 {
@@ -12,10 +19,22 @@ void targets_deinit(void)
     http_deinit();
 }
 
-struct target *target_new(struct event_base *base, const struct route_settings *route, target_done_fn *done,
-                          void *context)
+bool target_can_be_checked(const struct route_settings *route)
 {
-    struct target *target = http_target_new(base, route);
+    return ADAPTERS[route->target.kind]->check != NULL;
+}
+
+bool target_check(const struct route_settings *route, struct error *warning, struct error *error)
+{
+    return ADAPTERS[route->target.kind]->check(route, warning, error);
+}
+
+struct target *target_new(struct event_base *base, const struct route_settings *route, const struct log *log,
+                          target_done_fn *done, void *context)
+{
+    const struct target_adapter *adapter = ADAPTERS[route->target.kind];
+    struct target *target = adapter->create(base, route, log);
+    target->adapter = adapter;
     target->done = done;
     target->context = context;
     return target;
@@ -24,10 +43,10 @@ struct target *target_new(struct event_base *base, const struct route_settings *
 void target_free(struct target *target)
 {
     if (target != NULL)
-        target->methods->free(target);
+        target->adapter->free(target);
 }
 
 void target_send(struct target *target, const struct send *send)
 {
-    target->methods->send(target, send);
+    target->adapter->send(target, send);
 }

@@ -1,4 +1,4 @@
-/* Where a route's messages go. Each kind of target is one implementation of this interface. */
+/* Where a route's messages go. adapter.h has the side of each kind of target. */
 #pragma once
 
 #include "base/error.h"
@@ -10,28 +10,21 @@ struct target;
 
 typedef void target_done_fn(void *context, const struct send *send, const struct outcome *outcome);
 
-struct target_methods {
-    void (*send)(struct target *target, const struct send *send);
-    void (*free)(struct target *target);
-};
-
-/* The start of each implementation's own struct. */
-struct target {
-    const struct target_methods *methods;
-    target_done_fn *done;
-    void *context;
-};
-
 /* Once for the process, before any thread starts, and after all have ended. */
 void targets_init(void);
 void targets_deinit(void);
 
-/* Borrows the loop and the route. */
-struct target *target_new(struct event_base *base, const struct route_settings *route, target_done_fn *done,
-                          void *context);
+/* Connects, and makes sure of what can be known without sending a message. Blocks. May set `warning`, which
+ * starts empty. */
+MUST_CHECK bool target_check(const struct route_settings *route, struct error *warning, struct error *error);
+bool target_can_be_checked(const struct route_settings *route);
+
+/* Borrows its arguments. It connects and reconnects by itself, and never blocks the loop. */
+struct target *target_new(struct event_base *base, const struct route_settings *route, const struct log *log,
+                          target_done_fn *done, void *context);
 /* Open requests are cut off, and get no outcome. */
 void target_free(struct target *target);
 
 /* Makes one request, and borrows its message until `done` fires: exactly once, on the loop, never inside this
- * call. Nothing is written to the target after the send's deadline. */
+ * call, and by the send's deadline. Nothing is written to the target after that. */
 void target_send(struct target *target, const struct send *send);

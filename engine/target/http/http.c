@@ -196,11 +196,11 @@ static void http_free(struct target *target)
     free(http);
 }
 
-struct target *http_target_new(struct event_base *base, const struct route_settings *route)
+static struct target *http_new(struct event_base *base, const struct route_settings *route,
+                               const struct log *log)
 {
-    static const struct target_methods methods = {http_send, http_free};
+    (void)log;
     struct http_target *http = NEW(struct http_target);
-    http->target.methods = &methods;
     http->base = base;
     http->route = route;
     http->multi = multi_new(base, route->policy.concurrency, on_transfer_done);
@@ -208,3 +208,5 @@ struct target *http_target_new(struct event_base *base, const struct route_setti
     list_init(&http->idle);
     return &http->target;
 }
+
+const struct target_adapter HTTP_TARGET = {http_new, http_send, http_free, NULL};

@@ -1,0 +1,33 @@
+/* The shapes that several parts of the configuration have. */
+#pragma once
+
+#include "message/condition.h"
+
+struct name_value {
+    char *name;
+    char *value;
+};
+
+struct name_values {
+    struct name_value *items;
+    size_t count;
+};
+
+struct names {
+    char **items;
+    size_t count;
+};
+
+/* Paths, each NULL if not set. */
+struct tls_settings {
+    char *ca;
+    char *cert;
+    char *key;
+};
+
+struct condition_settings {
+    char *by; /* NULL: none */
+    struct names in;
+    char *matches;
+    struct condition compiled;
+};

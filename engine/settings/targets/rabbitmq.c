@@ -1,0 +1,12 @@
+#include "settings/targets/kinds.h"
+
+const struct key RABBITMQ_TARGET_KEYS[] = {TIMEOUT_KEY, {0}};
+
+static bool complete(const struct completion *completion, struct target_settings *target,
+                     const struct node *node)
+{
+    (void)target;
+    return completion_fails(completion, node, "this kind of target is not supported", "use http");
+}
+
+const struct target_completer RABBITMQ_TARGET_COMPLETER = {complete, NULL};

@@ -1,0 +1,8 @@
+/* `target.sql`. */
+#pragma once
+
+#include "settings/common.h"
+
+struct sql_target_settings {
+    char *unused;
+};

@@ -1,0 +1,25 @@
+/* A target as the code for its kind sees it. */
+#pragma once
+
+#include "target/target.h"
+
+/* The start of each kind's own struct. */
+struct target {
+    const struct target_adapter *adapter;
+    target_done_fn *done;
+    void *context;
+};
+
+/* target.h has the contracts. `check` may be NULL. */
+struct target_adapter {
+    struct target *(*create)(struct event_base *base, const struct route_settings *route,
+                             const struct log *log);
+    void (*send)(struct target *target, const struct send *send);
+    void (*free)(struct target *target);
+    bool (*check)(const struct route_settings *route, struct error *warning, struct error *error);
+};
+
+extern const struct target_adapter HTTP_TARGET;
+extern const struct target_adapter KAFKA_TARGET;
+extern const struct target_adapter RABBITMQ_TARGET;
+extern const struct target_adapter SQL_TARGET;
