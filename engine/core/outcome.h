@@ -11,7 +11,8 @@ enum outcome_class {
 };
 
 enum {
-    OUTCOME_RESPONSE_BYTES_MAX = 4096
+    OUTCOME_RESPONSE_BYTES_MAX = 4096,
+    OUTCOME_FAULT_BYTES_MAX = 1000,
 };
 
 /* Borrowed for the length of the call that passes it. */
@@ -20,4 +21,7 @@ struct outcome {
     int64_t retry_after_ms; /* 0 unless the target named a delay */
     const char *summary;    /* fit for a log: "HTTP 422" */
     struct bytes response;  /* may repeat the payload, so never logged */
+    /* The target's own words for what is wrong, never logged either. The stored error quotes them, or else
+     * the start of the response. */
+    struct bytes fault;
 };

@@ -25,7 +25,8 @@ static void describe(struct failure *failure, const struct outcome *outcome)
 {
     struct buffer excerpt = {0};
     struct buffer error = {0};
-    text_append_line(&excerpt, text_prefix(outcome->response, ERROR_EXCERPT_BYTES));
+    text_append_line(&excerpt, outcome->fault.size > 0 ? text_prefix(outcome->fault, OUTCOME_FAULT_BYTES_MAX)
+                                                       : text_prefix(outcome->response, ERROR_EXCERPT_BYTES));
     text_append_line(&error, bytes_of_string(outcome->summary));
     if (excerpt.size > 0)
         buffer_append_format(&error, ": %s", buffer_string(&excerpt));

@@ -89,6 +89,19 @@ static void any_response_becomes_a_one_line_reason(void **state)
     failure_free(failure);
 }
 
+static void fault_is_quoted_in_place_of_the_response(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    struct outcome outcome = PERMANENT;
+    outcome.response = bytes_of_string("<Fault>no\nsuch</Fault>");
+    outcome.fault = bytes_of_string("no\nsuch");
+    struct failure *failure = failure_new(&policy, &outcome, (struct tally){0}, false);
+    assert_string_equal(failure->error, "HTTP 422: no such");
+    assert_string_equal(failure->response, "<Fault>no\nsuch</Fault>");
+    failure_free(failure);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -99,6 +112,7 @@ int main(void)
         cmocka_unit_test(outage_of_one_message_uses_up_its_attempts),
         cmocka_unit_test(retry_after_delays_a_retry_up_to_an_hour),
         cmocka_unit_test(any_response_becomes_a_one_line_reason),
+        cmocka_unit_test(fault_is_quoted_in_place_of_the_response),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
