@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/system.h"
-#include "store/dialer.h"
+#include "postgres/dialer.h"
 
 #include <inttypes.h>
 

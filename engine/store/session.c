@@ -1,6 +1,6 @@
 #include "store/session.h"
 
-#include "store/connection.h"
+#include "postgres/connection.h"
 
 #include <inttypes.h>
 #include <stdio.h>

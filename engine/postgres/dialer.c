@@ -1,4 +1,4 @@
-#include "store/dialer.h"
+#include "postgres/dialer.h"
 
 #include "base/bell.h"
 #include "base/memory.h"

@@ -1,9 +1,10 @@
-#include "store/connection.h"
+#include "postgres/connection.h"
 
 #include "base/numbers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void ignore_notice(void *context, const char *message)
@@ -46,6 +47,11 @@ bool result_is_ok(const PGresult *result)
 {
     ExecStatusType status = PQresultStatus(result);
     return status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK || status == PGRES_SINGLE_TUPLE;
+}
+
+bool connection_is_pooled(const PGconn *connection, const char *backend_pid)
+{
+    return strtol(backend_pid, NULL, 10) != PQbackendPID(connection);
 }
 
 bool connection_open(const struct database_settings *settings, PGconn **connection, struct error *error)

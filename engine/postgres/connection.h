@@ -1,4 +1,4 @@
-/* Opens connections to PostgreSQL, and puts their errors into words. Private to the store. */
+/* Opens connections to PostgreSQL, and puts their errors into words. */
 #pragma once
 
 #include "base/error.h"
@@ -16,3 +16,6 @@ bool connection_error(PGconn *connection, const PGresult *result, struct error *
 bool connection_blame(PGconn *connection, struct error *error);
 
 bool result_is_ok(const PGresult *result);
+
+/* `backend_pid` is what pg_backend_pid() gave. A pooler greets its clients with a number of its own. */
+bool connection_is_pooled(const PGconn *connection, const char *backend_pid);

@@ -1,8 +1,8 @@
 /* Opens a connection on a thread of its own, because libpq's look-up of a host name blocks even in its
- * non-blocking calls. Private to the store. */
+ * non-blocking calls. */
 #pragma once
 
-#include "store/connection.h"
+#include "postgres/connection.h"
 
 struct dialer;
 
