@@ -202,7 +202,7 @@ def test_everything_works_through_pgbouncer_in_transaction_mode(siding, broker, 
     "edit",
     [
         "select siding.hold('orders', 'A')",
-        "select siding.fix(id, 'half typed'::text) from siding.parked_messages where group_key = 'A'",
+        "select siding.fix(id, '{}'::text) from siding.parked_messages where group_key = 'A'",
         "select siding.skip_message(id) from siding.parked_messages where group_key = 'A'",
         "select siding.pause('orders')",
         "select siding.reset('orders')",

@@ -11,7 +11,8 @@ from .rabbitmq import RabbitMQ
 from .scratch import new_folder
 
 _SERVERS = {
-    "postgres": Postgres,
+    # No test crashes this one, and with fsync it takes seconds to drop a database.
+    "postgres": lambda: Postgres({"fsync": "off"}),
     "kafka": Kafka,
     "rabbitmq": RabbitMQ,
     "rabbitmq4": lambda: RabbitMQ(version=4),
