@@ -24,4 +24,6 @@ struct outcome {
     /* The target's own words for what is wrong, never logged either. The stored error quotes them, or else
      * the start of the response. */
     struct bytes fault;
+    bool is_blameless; /* an outage that the message met only by waiting behind others: it uses up no attempt
+                        */
 };

@@ -44,7 +44,7 @@ struct failure *failure_new(const struct policy *policy, const struct outcome *o
 {
     REQUIRE(outcome->class != OUTCOME_SUCCESS);
     bool outage = outcome->class == OUTCOME_OUTAGE;
-    bool counts = !outage || (before.attempts > 0 && others_delivered);
+    bool counts = !outage || (before.attempts > 0 && others_delivered && !outcome->is_blameless);
 
     struct failure *failure = NEW(struct failure);
     failure->tally.tries = increment(before.tries);

@@ -32,6 +32,16 @@ static void permanent_failure_blocks_at_once(void **state)
     expect(&policy, &(struct tally){0}, PERMANENT, false, VERDICT_BLOCKED, 0);
 }
 
+static void waiting_behind_others_uses_up_no_attempt(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    struct tally tally = {.tries = 2, .attempts = 2};
+    struct outcome waited = {.class = OUTCOME_OUTAGE, .summary = "timeout", .is_blameless = true};
+    expect(&policy, &tally, waited, true, VERDICT_OUTAGE, 4000);
+    assert_int_equal(tally.attempts, 2);
+}
+
 static void back_off_stops_growing_at_its_limit(void **state)
 {
     (void)state;
@@ -107,6 +117,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(transient_failures_back_off_until_the_attempts_run_out),
         cmocka_unit_test(permanent_failure_blocks_at_once),
+        cmocka_unit_test(waiting_behind_others_uses_up_no_attempt),
         cmocka_unit_test(back_off_stops_growing_at_its_limit),
         cmocka_unit_test(outage_alone_never_blocks_and_is_probed_promptly),
         cmocka_unit_test(outage_of_one_message_uses_up_its_attempts),
