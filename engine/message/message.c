@@ -1,9 +1,20 @@
 #include "message/message.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+void identity_append_uuid(const struct identity *identity, struct buffer *out)
+{
+    static const size_t field_sizes[] = {4, 2, 2, 2, 6};
+    struct reader rest = {.rest = {identity->bytes, sizeof identity->bytes}};
+    for (size_t i = 0; i < COUNT_OF(field_sizes); i++) {
+        buffer_append_string(out, i == 0 ? "" : "-");
+        text_append_hex(out, reader_bytes(&rest, field_sizes[i]));
+    }
+}
 
 size_t message_size(const struct message *message)
 {

@@ -8,6 +8,9 @@ struct identity {
     uint8_t bytes[16];
 };
 
+/* As a UUID is written, with hyphens. */
+void identity_append_uuid(const struct identity *identity, struct buffer *out);
+
 struct message {
     struct bytes key;     /* Kafka's key or the routing key; may be absent */
     struct bytes body;    /* absent in a tombstone */
