@@ -140,9 +140,10 @@ static int64_t after_scan_ms(const struct chores *chores)
 
 static void on_reported(void *context, struct chore_result result)
 {
-    (void)result;
     struct chores *chores = context;
     chores->busy = false;
+    if (result.messages > 0)
+        chores->next_report_ms = 0;
 }
 
 static void on_counted(void *context, struct chore_result result)

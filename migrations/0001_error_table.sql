@@ -18,7 +18,9 @@ create table siding._routes (
     after_attempts    integer,
     history_ms        bigint,
     payloads_ms       bigint,
-    record_deliveries boolean
+    record_deliveries boolean,
+    consumer_group    text,
+    dead_letter_id    integer references siding._routes -- the route that gets a copy of what this one skips
 );
 
 -- The engine's.
@@ -53,6 +55,7 @@ create table siding._streams (
     checkpoint   bytea,
     resets       integer not null,          -- behind the route's count: the checkpoint is to be forgotten
     halt_reason  text,
+    dropped      bigint not null default 0, -- messages that the route did not want
     unique (route_id, name)
 ) with (fillfactor = 30, toast_tuple_target = 8160);
 
@@ -140,7 +143,7 @@ create table siding._messages (
                       + coalesce(octet_length(body), 0)) stored,
     edited        boolean not null default false,
     -- The last failure. The drain copies it to the group's state when this message is the first.
-    verdict       text constraint verdict_is_known check (verdict in ('transient', 'outage', 'blocked')),
+    verdict       text constraint verdict_is_known check (verdict in ('transient', 'outage', 'blocked', 'skip')),
     failed_at     timestamptz,
     retry_at      timestamptz,
     tries         integer not null default 0, -- every request made
@@ -203,6 +206,7 @@ create table siding._inbox (
     edited       boolean not null
 );
 create index on siding._inbox (route_id, key_hash);
+create index on siding._inbox (route_id, place);
 
 create type siding._failure as (
     verdict  text,

@@ -48,8 +48,10 @@ static bool check_connections(const struct invocation *invocation, struct error 
         output_problem("error", error);
     for (size_t i = 0; i < settings->route_count; i++) {
         const struct route_settings *route = &settings->routes[i];
-        tried++;
-        connected += check_end(route, "source", source_check);
+        if (route->source.kind != SOURCE_INBOX) {
+            tried++;
+            connected += check_end(route, "source", source_check);
+        }
         if (target_can_be_checked(route)) {
             tried++;
             connected += check_end(route, "target", target_check);
@@ -61,8 +63,8 @@ static bool check_connections(const struct invocation *invocation, struct error 
 static bool check(struct invocation *invocation, struct error *error)
 {
     const struct settings *settings = invocation->settings;
-    printf("%s is valid: %zu route%s\n", invocation->config_path, settings->route_count,
-           settings->route_count == 1 ? "" : "s");
+    printf("%s is valid: %zu route%s\n", invocation->config_path, settings->written_route_count,
+           settings->written_route_count == 1 ? "" : "s");
     for (size_t i = 0; i < settings->warnings.count; i++) {
         struct error warning;
         error_set(&warning, "%s", settings->warnings.items[i]);

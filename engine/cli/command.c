@@ -13,10 +13,24 @@ enum {
 bool route_is_chosen(const struct invocation *invocation, const struct route_settings *route)
 {
     for (size_t i = 0; i < invocation->route_names.count; i++) {
-        if (strcmp(invocation->route_names.items[i], route->name) == 0)
+        const char *name = invocation->route_names.items[i];
+        if (strcmp(name, route->name) == 0 || (route->owner != NULL && strcmp(name, route->owner) == 0))
             return true;
     }
     return invocation->route_names.count == 0;
+}
+
+bool check_route_names(const struct invocation *invocation, const struct settings *settings,
+                       struct error *error)
+{
+    for (size_t i = 0; i < invocation->route_names.count; i++) {
+        const char *name = invocation->route_names.items[i];
+        if (settings_find_route(settings, name) == NULL) {
+            error_set(error, "--route: %s has no route \"%s\"", invocation->config_path, name);
+            return usage_error(invocation, error);
+        }
+    }
+    return true;
 }
 
 bool open_database(const struct invocation *invocation, struct session **session, struct error *error)

@@ -79,8 +79,12 @@ static inline bool has_option(const struct invocation *invocation, enum option_i
     return invocation->options[option] != NULL;
 }
 
-/* Whether --route names it, or names none. */
+/* Whether --route names it or its owner, or names none. */
 bool route_is_chosen(const struct invocation *invocation, const struct route_settings *route);
+
+/* Makes sure that the settings have every route that --route names. */
+MUST_CHECK bool check_route_names(const struct invocation *invocation, const struct settings *settings,
+                                  struct error *error);
 
 /* Connects to a database whose schema this binary can use. The caller frees the session whatever happens. */
 MUST_CHECK bool open_database(const struct invocation *invocation, struct session **session,

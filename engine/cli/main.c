@@ -36,22 +36,6 @@ static const char *option_or_variable(const struct invocation *invocation, enum 
     return variable != NULL && variable[0] != '\0' ? variable : NULL;
 }
 
-static bool check_route_names(const struct invocation *invocation, struct error *error)
-{
-    const struct settings *settings = invocation->settings;
-    for (size_t i = 0; i < invocation->route_names.count; i++) {
-        const char *name = invocation->route_names.items[i];
-        bool known = false;
-        for (size_t r = 0; r < settings->route_count; r++)
-            known |= strcmp(settings->routes[r].name, name) == 0;
-        if (!known) {
-            error_set(error, "--route: %s has no route \"%s\"", invocation->config_path, name);
-            return usage_error(invocation, error);
-        }
-    }
-    return true;
-}
-
 /* A person who repairs has a login of their own, and need not be able to read the engine's file and its
  * secrets. */
 static bool use_own_database(struct invocation *invocation, const char *url, struct error *error)
@@ -77,7 +61,7 @@ static bool load_settings(struct invocation *invocation, struct error *error)
         return false;
     invocation->database = invocation->settings->database;
     invocation->database.url = string_copy(invocation->database.url);
-    return reads_views || check_route_names(invocation, error);
+    return reads_views || check_route_names(invocation, invocation->settings, error);
 }
 
 static bool run_command(struct invocation *invocation, struct error *error)

@@ -21,14 +21,15 @@ struct route_thread {
     bool stopped_cleanly;
 
     struct worker worker;
-    struct subscriber *subscriber;
+    struct subscriber *subscriber; /* NULL if the route has no broker to read */
 };
 
 static void on_stop(evutil_socket_t bell, short what, void *context)
 {
     (void)bell, (void)what;
     struct route_thread *thread = context;
-    sequencer_stop(subscriber_sequencer(thread->subscriber));
+    if (thread->subscriber != NULL)
+        sequencer_stop(subscriber_sequencer(thread->subscriber));
     worker_stop(&thread->worker);
 }
 
@@ -37,27 +38,34 @@ static void on_stop(evutil_socket_t bell, short what, void *context)
 static int64_t turn(struct route_thread *thread)
 {
     struct worker *worker = &thread->worker;
-    chores_note_error(worker->chores, subscriber_take_error(thread->subscriber));
-    chores_note_lag(worker->chores, subscriber_lag(thread->subscriber));
+    struct subscriber *subscriber = thread->subscriber;
     int64_t wake_ms = worker_turn(worker);
-    wake_ms = min_i64(wake_ms, subscriber_turn(thread->subscriber));
-    bool ready = subscriber_is_ready(thread->subscriber) && link_failing_since_ms(worker->link) == NEVER_MS;
+    bool ready = link_failing_since_ms(worker->link) == NEVER_MS;
+    if (subscriber != NULL) {
+        wake_ms = min_i64(wake_ms, subscriber_turn(subscriber));
+        chores_note_error(worker->chores, subscriber_take_error(subscriber));
+        chores_note_lag(worker->chores, subscriber_lag(subscriber));
+        ready = ready && subscriber_is_ready(subscriber);
+    }
     atomic_store_explicit(&thread->phase, ready ? ROUTE_READY : ROUTE_STARTING, memory_order_relaxed);
     return wake_ms;
+}
+
+static bool reading_has_stopped(struct route_thread *thread)
+{
+    return thread->subscriber == NULL || sequencer_has_stopped(subscriber_sequencer(thread->subscriber));
 }
 
 static void work(struct route_thread *thread, struct event_base *base)
 {
     struct worker *worker = &thread->worker;
-    const struct sequencer *sequencer = subscriber_sequencer(thread->subscriber);
     for (;;) {
         int64_t wake_ms = turn(thread);
-        if ((sequencer_has_stopped(sequencer) && worker_has_stopped(worker)) || worker_has_given_up(worker))
+        if ((reading_has_stopped(thread) && worker_has_stopped(worker)) || worker_has_given_up(worker))
             break;
         loop_wait(base, wake_ms);
     }
-    thread->stopped_cleanly =
-        sequencer_has_stopped(sequencer) && drain_has_stopped(drain_job_drain(worker->job));
+    thread->stopped_cleanly = reading_has_stopped(thread) && drain_has_stopped(drain_job_drain(worker->job));
     if (!thread->stopped_cleanly)
         log_error(&worker->log, "checkpoint_failed",
                   "the database did not take the last checkpoint; nothing is lost, but a group's last "
@@ -76,9 +84,12 @@ static void *run(void *context)
     struct worker *worker = &thread->worker;
     struct event_base *base = loop_new();
     worker_init(worker, base, thread->settings, thread->route, thread->route_id, NULL);
-    thread->subscriber = subscriber_new(base, &thread->settings->database, thread->route, thread->route_id,
-                                        &worker->gate, drain_job_drain(worker->job), &worker->log);
-    worker->sender.dispatcher.sequencer = subscriber_sequencer(thread->subscriber);
+    if (thread->route->source.kind != SOURCE_INBOX) {
+        thread->subscriber =
+            subscriber_new(base, &thread->settings->database, thread->route, thread->route_id, &worker->gate,
+                           drain_job_drain(worker->job), &worker->log);
+        worker->sender.dispatcher.sequencer = subscriber_sequencer(thread->subscriber);
+    }
     struct event *stop = event_new(base, thread->stop_bell, EV_READ, on_stop, thread);
     event_add(stop, NULL);
 

@@ -10,6 +10,7 @@ struct retry_policy {
     int64_t backoff_ms;
     int64_t max_backoff_ms;
     double multiplier;
+    bool skips_exhausted; /* instead of blocking its group */
 };
 
 /* Zero means no limit. */

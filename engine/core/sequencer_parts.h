@@ -70,6 +70,7 @@ struct stream {
     struct receipts receipts;
     int64_t prefetch; /* of a queue, to be stored by the next step; 0: as it was */
     struct tags acks; /* settled since the last step */
+    int64_t dropped;  /* unwanted messages among those */
 };
 
 struct sequencer {

@@ -26,6 +26,7 @@ struct step_stream {
     const char *halt_reason;  /* with a release: nobody may acquire it until the route is reset */
     struct buffer receipts;
     struct forgetting forget;
+    int64_t dropped; /* unwanted messages that this checkpoint is the first to cover */
 
     /* For the sequencer, once the step has applied. */
     struct stream *stream;

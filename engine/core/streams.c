@@ -207,7 +207,11 @@ void sequencer_receive(struct sequencer *sequencer, const struct delivery *deliv
     bool is_new =
         stream != NULL && stream->phase == PHASE_RUNNING &&
         (sequencer->traits.kind == STREAM_LOG ? read_from_log : read_from_queue)(sequencer, stream, delivery);
-    if (!is_new) {
+    if (is_new && delivery->message->is_unwanted) {
+        settle(sequencer, stream, delivery->message, delivery->tag, delivery->recognisable);
+        stream->dropped++;
+    }
+    if (!is_new || delivery->message->is_unwanted) {
         free(delivery->message);
         return;
     }
@@ -266,6 +270,8 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
         write_offsets(stream, entry);
     }
     stream->dirty = false;
+    entry->dropped = stream->dropped;
+    stream->dropped = 0;
 
     if (last) {
         stream->phase = PHASE_RELEASING;

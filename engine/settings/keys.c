@@ -18,6 +18,9 @@ static const cyaml_strval_t LOG_LEVELS[] = {{"debug", LOG_LEVEL_DEBUG},
 static const cyaml_strval_t MISSING_KEYS[] = {
     {"block", MISSING_KEY_BLOCK}, {"unordered", MISSING_KEY_UNORDERED}, {0}};
 static const cyaml_strval_t DRAINS[] = {{"continuous", false}, {"scheduled", true}, {0}};
+static const cyaml_strval_t TOMBSTONES[] = {
+    {"filter", TOMBSTONES_FILTER}, {"deliver", TOMBSTONES_DELIVER}, {"drop", TOMBSTONES_DROP}, {0}};
+static const cyaml_strval_t ON_EXHAUSTED[] = {{"block", false}, {"skip", true}, {0}};
 const cyaml_strval_t BOOLEANS[] = {{"false", false}, {"true", true}, {0}};
 static const cyaml_strval_t STARTTLS[] = {{"required", STARTTLS_REQUIRED}, {"off", STARTTLS_OFF}, {0}};
 static const cyaml_strval_t DAYS[] = {{"mon", 1},  {"tue", 2},  {"wed", 4},  {"thu", 8},
@@ -74,6 +77,12 @@ static const struct key TARGET_KEYS[] = {
     {0},
 };
 
+static const struct key DEAD_LETTER_KEYS[] = {
+    {"kafka", KEY_SECTION, ROUTE(dead_letter), .keys = KAFKA_TARGET_KEYS, .kind = TARGET_KAFKA},
+    {"rabbitmq", KEY_SECTION, ROUTE(dead_letter), .keys = RABBITMQ_TARGET_KEYS, .kind = TARGET_RABBITMQ},
+    {0},
+};
+
 static const struct key RETRY_KEYS[] = {
     {"attempts", KEY_COUNT, ROUTE(policy.retry.attempts), .preset = "10", .min = "1", .max = "1000000"},
     {"backoff", KEY_DURATION, ROUTE(policy.retry.backoff_ms), .preset = "1s", .min = "1ms", .max = "24d"},
@@ -81,6 +90,8 @@ static const struct key RETRY_KEYS[] = {
     {"max_backoff", KEY_DURATION, ROUTE(policy.retry.max_backoff_ms), .preset = "5m", .min = "1ms",
      .max = "365d"},
     {"immediate", KEY_COUNT, ROUTE(policy.retry.immediate), .preset = "0", .min = "0", .max = "100"},
+    {"on_exhausted", KEY_CHOICE, ROUTE(policy.retry.skips_exhausted), .preset = "block",
+     .choices = ON_EXHAUSTED},
     {0},
 };
 
@@ -151,12 +162,15 @@ static const struct key ROUTE_KEYS[] = {
     {"name", KEY_TEXT, ROUTE(name), .check = check_route_name, .example = "orders"},
     {"source", KEY_KIND, ROUTE(source.kind), .keys = SOURCE_KEYS,
      .example = "{kafka: {brokers: \"kafka-1:9092\", topics: [orders]}}"},
+    {"filter", KEY_SECTION, ROUTE(filter), .keys = CONDITION_KEYS},
+    {"tombstones", KEY_CHOICE, ROUTE(tombstones), .preset = "filter", .choices = TOMBSTONES},
     {"group_by", KEY_NAMES, ROUTE(group_by)},
     {"namespaces", KEY_MAP, ROUTE(namespaces), .check_name = check_namespace_prefix,
      .check = check_namespace_uri},
     {"missing_key", KEY_CHOICE, ROUTE(grouping.missing_key), .preset = "block", .choices = MISSING_KEYS},
     {"target", KEY_KIND, ROUTE(target.kind), .keys = TARGET_KEYS,
      .example = "{http: {url: \"https://erp.example.com/orders\"}}"},
+    {"dead_letter", KEY_KIND, ROUTE(dead_letter.kind), .keys = DEAD_LETTER_KEYS},
     {"concurrency", KEY_COUNT, ROUTE(policy.concurrency), .preset = "64", .min = "1", .max = "10000"},
     {"buffer", KEY_SIZE, ROUTE(policy.buffer_bytes), .preset = "64MiB", .min = "1MiB", .max = "64GiB"},
     {"retry", KEY_SECTION, .keys = RETRY_KEYS},
@@ -194,7 +208,7 @@ static const struct key TOP_KEYS[] = {
     {"database", KEY_SECTION, .keys = DATABASE_KEYS, .example = "{url: \"postgresql://siding@db/erp\"}"},
     {"admin", KEY_SECTION, .keys = ADMIN_KEYS},
     {"log", KEY_SECTION, .keys = LOG_KEYS},
-    {"routes", KEY_SECTIONS, ITEMS(struct settings, routes, route_count), .keys = ROUTE_KEYS,
+    {"routes", KEY_SECTIONS, ITEMS(struct settings, written_routes, written_route_count), .keys = ROUTE_KEYS,
      .example = "[{name: orders, source: ..., target: ...}]"},
     {0},
 };

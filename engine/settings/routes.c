@@ -1,6 +1,7 @@
 #include "settings/routes.h"
 
 #include "settings/checks.h"
+#include "settings/dead_letter.h"
 #include "settings/group_by.h"
 #include "settings/targets/kinds.h"
 
@@ -84,6 +85,15 @@ static void target_deinit(struct target_settings *target)
         TARGET_COMPLETERS[target->kind]->deinit(target);
 }
 
+static bool complete_filter(const struct completion *completion, struct condition_settings *filter,
+                            const struct node *node)
+{
+    if (filter->by != NULL && strcmp(filter->by, "group") == 0)
+        return completion_fails(completion, node, "a message is filtered before it has a group",
+                                "use the selector that group_by has");
+    return complete_condition(completion, filter, node);
+}
+
 static bool complete_route(const struct completion *completion, struct route_settings *route,
                            const struct node *node)
 {
@@ -97,6 +107,8 @@ static bool complete_route(const struct completion *completion, struct route_set
            complete_tls(completion, &rabbitmq->tls, rabbitmq->url, "amqps://",
                         node_nearest(node, "source.rabbitmq.tls")) &&
            complete_target(completion, &route->target, node_child(node, "target")) &&
+           complete_target(completion, &route->dead_letter, node_child(node, "dead_letter")) &&
+           complete_filter(completion, &route->filter, node_nearest(node, "filter")) &&
            complete_tls(completion, &webhook->tls, webhook->url, "https://",
                         node_nearest(node, "notify.webhook.tls")) &&
            complete_email(completion, &route->notify.email, node_nearest(node, "notify.email")) &&
@@ -170,36 +182,58 @@ static void warn_of_risks(const struct completion *completion, const struct node
             "immediate)), and RabbitMQ closes the channel at its consumer_timeout, 30 minutes by default; "
             "lower these, or raise consumer_timeout",
             ack_delay_ms / 60000);
+    if (policy->retry.skips_exhausted && route->dead_letter.kind == TARGET_NONE)
+        completion_warn(completion, node_nearest(node, "retry.on_exhausted"),
+                        "a message that fails for good is skipped, and with no dead_letter it is gone once "
+                        "retention.payloads has passed");
     if (policy->limits.parked_age_ms > 0)
         completion_warn(completion, node_nearest(node, "limits.parked_age"),
                         "a message that is parked for longer moves to the history and is never delivered");
 }
 
+static void list_routes(struct settings *settings)
+{
+    settings->routes = memory_zeroed(2 * settings->written_route_count, sizeof *settings->routes);
+    for (size_t i = 0; i < settings->written_route_count; i++) {
+        struct route_settings *route = &settings->written_routes[i];
+        if (route->dead_letter.kind != TARGET_NONE)
+            route->dead_letter_route = string_format("%s/dead-letter", route->name);
+        settings->routes[settings->route_count++] = *route;
+        if (route->dead_letter_route != NULL)
+            settings->routes[settings->route_count++] = dead_letter_route_of(route);
+    }
+}
+
 bool routes_complete(struct settings *settings, const struct node *nodes, struct error *error)
 {
-    for (size_t i = 0; i < settings->route_count; i++) {
-        struct route_settings *route = &settings->routes[i];
+    for (size_t i = 0; i < settings->written_route_count; i++) {
+        struct route_settings *route = &settings->written_routes[i];
         const struct node *node = node_item(nodes, i);
         struct completion completion = {route, &settings->warnings, error};
         if (!complete_route(&completion, route, node))
             return false;
         for (size_t earlier = 0; earlier < i; earlier++) {
-            if (!check_routes_apart(route, &settings->routes[earlier], node, error))
+            if (!check_routes_apart(route, &settings->written_routes[earlier], node, error))
                 return false;
         }
         warn_of_risks(&completion, node);
     }
+    list_routes(settings);
     return true;
 }
 
 void routes_deinit(struct settings *settings)
 {
-    for (size_t i = 0; i < settings->route_count; i++) {
-        grouping_deinit(&settings->routes[i].grouping);
-        target_deinit(&settings->routes[i].target);
-        free(settings->routes[i].source.kafka.brokers);
+    for (size_t i = 0; i < settings->written_route_count; i++) {
+        grouping_deinit(&settings->written_routes[i].grouping);
+        target_deinit(&settings->written_routes[i].target);
+        target_deinit(&settings->written_routes[i].dead_letter);
+        condition_deinit(&settings->written_routes[i].filter.compiled);
+        free(settings->written_routes[i].dead_letter_route);
+        free(settings->written_routes[i].source.kafka.brokers);
     }
     for (size_t i = 0; i < settings->warnings.count; i++)
         free(settings->warnings.items[i]);
     free((void *)settings->warnings.items);
+    free(settings->routes);
 }

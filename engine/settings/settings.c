@@ -76,3 +76,12 @@ void settings_free(struct settings *settings)
     free(settings->admin.host);
     schema_free(settings);
 }
+
+const struct route_settings *settings_find_route(const struct settings *settings, const char *name)
+{
+    for (size_t i = 0; i < settings->route_count; i++) {
+        if (strcmp(settings->routes[i].name, name) == 0)
+            return &settings->routes[i];
+    }
+    return NULL;
+}

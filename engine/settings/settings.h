@@ -29,7 +29,8 @@ struct rabbitmq_source_settings {
 
 enum source_kind {
     SOURCE_KAFKA,
-    SOURCE_RABBITMQ
+    SOURCE_RABBITMQ,
+    SOURCE_INBOX /* no broker: SQL appends to the table */
 };
 
 struct source_settings {
@@ -99,11 +100,22 @@ struct retention_settings {
     bool record_deliveries;
 };
 
+enum tombstones {
+    TOMBSTONES_FILTER, /* like any other message */
+    TOMBSTONES_DELIVER,
+    TOMBSTONES_DROP
+};
+
 struct route_settings {
     char *name;
     struct source_settings source;
+    struct condition_settings filter;
+    enum tombstones tombstones;
     struct grouping grouping;
     struct target_settings target;
+    struct target_settings dead_letter;
+    char *dead_letter_route; /* the name of the route that is made from it, or NULL */
+    const char *owner;       /* in that route: the name of the one that it serves */
     struct policy policy;
     struct maintenance_window *maintenance;
     size_t maintenance_count;
@@ -128,11 +140,16 @@ struct settings {
     struct database_settings database;
     struct admin_settings admin;
     struct log log;
-    struct route_settings *routes;
+    struct route_settings *routes; /* each of the file's, followed by its dead-letter route if it has one */
     size_t route_count;
+    struct route_settings *written_routes; /* the file's own, from which the others borrow */
+    size_t written_route_count;
     struct names warnings; /* settings that are allowed but risky, each as a line for a person */
 };
 
 /* Reads and checks the file. An error gives file, line, key and a hint, and sets `is_users_input`. */
 MUST_CHECK bool settings_load(const char *path, struct settings **settings, struct error *error);
 void settings_free(struct settings *settings);
+
+/* NULL if there is none of that name. */
+const struct route_settings *settings_find_route(const struct settings *settings, const char *name);

@@ -41,6 +41,35 @@ static struct identity identify(const char *route, const struct message *message
     return identity;
 }
 
+/* A message that the filter cannot read is kept for a person. */
+static bool is_wanted(const struct route_settings *route, const struct message *draft, struct buffer *refusal)
+{
+    if (draft->body.data == NULL && route->tombstones != TOMBSTONES_FILTER)
+        return route->tombstones == TOMBSTONES_DELIVER;
+    if (route->filter.by == NULL)
+        return true;
+    struct buffer reason = {0};
+    enum truth truth = condition_test(&route->filter.compiled, draft, &reason);
+    if (truth == TRUTH_UNKNOWN)
+        buffer_append_format(refusal, "the filter cannot decide: %s", buffer_string(&reason));
+    buffer_deinit(&reason);
+    return truth != TRUTH_NO;
+}
+
+static enum grouping_result find_group(struct admission *admission, const struct message *draft)
+{
+    struct buffer reason = {0};
+    const struct grouping *grouping = &admission->route->grouping;
+    enum grouping_result result = grouping_key(grouping, draft, &admission->group, &reason);
+    if (result != GROUPING_FOUND)
+        buffer_clear(&admission->group);
+    bool is_allowed = result == GROUPING_MISSING && grouping->missing_key == MISSING_KEY_UNORDERED;
+    if (admission->refusal.size == 0 && !is_allowed)
+        buffer_append_bytes(&admission->refusal, buffer_bytes(&reason));
+    buffer_deinit(&reason);
+    return result;
+}
+
 struct message *admit(struct admission *admission, struct message draft, struct bytes id)
 {
     const struct route_settings *route = admission->route;
@@ -49,12 +78,10 @@ struct message *admit(struct admission *admission, struct message draft, struct 
     buffer_clear(group);
     buffer_clear(refusal);
 
-    enum grouping_result result = grouping_key(&route->grouping, &draft, group, refusal);
-    if (result != GROUPING_FOUND)
-        buffer_clear(group);
+    draft.is_unwanted = !is_wanted(route, &draft, refusal);
+    enum grouping_result result = draft.is_unwanted ? GROUPING_UNREADABLE : find_group(admission, &draft);
     draft.identity = identify(route->name, &draft, id, buffer_bytes(group));
     if (result == GROUPING_MISSING && route->grouping.missing_key == MISSING_KEY_UNORDERED) {
-        buffer_clear(refusal);
         buffer_append_string(group, "(no key) ");
         text_append_hex(group, (struct bytes){draft.identity.bytes, sizeof draft.identity.bytes});
     }

@@ -1,5 +1,5 @@
 /* Turns what an adapter has read into a message: gives it its group and its identity, or a reason to be
- * blocked. */
+ * blocked or dropped. */
 #pragma once
 
 #include "settings/settings.h"

@@ -15,7 +15,7 @@ struct report {
 
 struct chore_result {
     bool succeeded;
-    int64_t messages; /* counted or expired; or history rows pruned */
+    int64_t messages; /* counted, expired or moved from the inbox; or history rows pruned */
     int64_t bytes;    /* counted */
 };
 

@@ -36,19 +36,21 @@ begin
 end $$;
 
 -- Moves messages of one group to the history, undelivered. The caller holds the lock on the group's state.
-create or replace function siding._remove(p_group bigint, p_messages bigint[], p_action text, p_note text)
+create or replace function siding._remove(
+    p_group bigint, p_messages bigint[], p_action text, p_note text, p_actor text default session_user)
 returns bigint
 language plpgsql as $$
 declare
     v_count bigint;
     v_bytes bigint;
 begin
+    perform siding._copy_dead_letters(p_group, p_messages, p_action, p_note, p_actor);
     with removed as (
         delete from siding._messages m where m.id = any (p_messages) returning m.*
     ), recorded as (
         insert into siding._history
             (actor, action, route, group_key, message_id, note, detail, payload_before, origin, key, headers)
-        select case p_action when 'expire' then 'siding' else session_user end, p_action, r.name, g.spelling, m.id,
+        select p_actor, p_action, r.name, g.spelling, m.id,
                p_note, m.last_error, m.body, siding._origin(m.topic, m.partition, m."offset"), m.key, m.headers
         from removed m, siding._groups g join siding._routes r on r.id = g.route_id
         where g.id = p_group

@@ -12,6 +12,7 @@ declare
     v_now    timestamptz := clock_timestamp();
     v_batch  boolean := p_started_at is not null;
     v_marked bigint[];
+    v_spent  bigint[];
 begin
     with seen as materialized (
         select l.id, l.place, g.spelling, g.claim, g.head_at, s.state, s.due_at, s.attempts as shown_attempts,
@@ -38,6 +39,7 @@ begin
             when hold_stands then 'hold'
             when not hold_stands or lent_until > v_now then 'wait'
             when state = 'blocked' and not p_include_blocked then 'leave'
+            when verdict = 'skip' then 'skip'
             when verdict = 'blocked' and not (p_include_blocked and tries > 0 and failed_at < p_started_at) then 'block'
             when size > p_message_bytes then 'refuse'
             when verdict is not null and v_batch and failed_at >= p_started_at then 'retry'
@@ -59,7 +61,7 @@ begin
         select d.*, case
                    when action = 'hold' then 'held'
                    when action in ('block', 'refuse') or verdict = 'blocked' then 'blocked'
-                   when verdict is not null then 'retrying'
+                   when verdict <> 'skip' then 'retrying'
                    else 'ready'
                end as new_state,
                case when action = 'refuse'
@@ -79,7 +81,8 @@ begin
             else least(due_at, v_now)
         end as new_due_at, case
             when new_state = 'blocked' and state <> 'blocked' then 'blocked'
-            when attempts >= p_route.after_attempts and shown_attempts < p_route.after_attempts then 'attempts'
+            when action <> 'skip' and attempts >= p_route.after_attempts
+                 and shown_attempts < p_route.after_attempts then 'attempts'
         end as new_alert
         from new_states n
     ), changed_states as (
@@ -105,7 +108,8 @@ begin
     ), finished_plans as (
         delete from siding._drain_plans p
         using decided d
-        where v_batch and d.action not in ('send', 'stay', 'yield', 'wait') and p.group_id = d.id and p.token = p_token
+        where v_batch and d.action not in ('send', 'stay', 'yield', 'wait', 'skip')
+          and p.group_id = d.id and p.token = p_token
     ), recorded as (
         insert into siding._history (actor, action, route, group_key, message_id, note)
         select 'siding', 'resolve', p_route.name, spelling, null, null from decided where action = 'delete'
@@ -113,6 +117,14 @@ begin
         select 'siding', 'block', p_route.name, spelling, message_id, new_error
         from new_states where new_state = 'blocked' and state <> 'blocked'
     )
-    select coalesce(array_agg(message_id order by place), '{}') into v_marked from decided where action = 'send';
+    select coalesce(array_agg(message_id order by place) filter (where action = 'send'), '{}'),
+           array_agg(message_id order by place) filter (where action = 'skip')
+    into v_marked, v_spent from decided;
+
+    if v_spent is not null then
+        perform siding._remove((select group_id from siding._messages where id = spent.id), array[spent.id], 'skip',
+                               'retry.on_exhausted', 'siding')
+        from unnest(v_spent) spent (id);
+    end if;
     return v_marked;
 end $$;

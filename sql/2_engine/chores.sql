@@ -2,12 +2,14 @@
 
 -- Tells the views how the process is, and clears away drains and processes that have died.
 -- A null state is that of `siding drain`, or of a `siding run` that is ending.
+-- Returns how many messages it moved from the inbox, so that the caller can come back for more.
 create or replace function siding._report(
     p_route integer, p_token bigint, p_state text, p_lag bigint, p_valid_ms bigint, p_delivered_ago_ms bigint, p_error text)
-returns void
+returns bigint
 language plpgsql as $$
 declare
-    v_now timestamptz := clock_timestamp();
+    v_now   timestamptz := clock_timestamp();
+    v_moved bigint := 0;
 begin
     if p_state is null then
         delete from siding._processes where route_id = p_route and token = p_token;
@@ -25,7 +27,7 @@ begin
     where route_id = p_route;
 
     if p_state is not null then
-        perform siding._take_inbox(r) from siding._routes r where r.id = p_route;
+        select siding._take_inbox(r) into v_moved from siding._routes r where r.id = p_route;
     end if;
 
     delete from siding._processes
@@ -34,6 +36,7 @@ begin
     -- A drain's claims end with its row.
     delete from siding._drains
     where token in (select token from siding._drains where route_id = p_route and free_at < v_now for update skip locked);
+    return v_moved;
 end $$;
 
 create or replace function siding._census(p_route integer, out message_count bigint, out bytes bigint)
@@ -64,7 +67,7 @@ begin
                             order by position limit p_limit - v_expired) oldest
             where received_at < v_before);
         continue when exists (select from unnest(v_messages) m (id) where siding._being_sent(m.id));
-        v_expired := v_expired + siding._remove(v_group, v_messages, 'expire', 'older than limits.parked_age');
+        v_expired := v_expired + siding._remove(v_group, v_messages, 'expire', 'older than limits.parked_age', 'siding');
     end loop;
     return v_expired;
 end $$;

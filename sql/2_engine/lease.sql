@@ -58,7 +58,8 @@ end $$;
 -- Renews the lease, or releases it if `p_free_at` is null, and writes the checkpoint.
 create or replace function siding._keep_stream(
     p_route integer, p_name text, p_token bigint, p_step bigint, p_free_at timestamptz,
-    p_checkpoint bytea, p_halt_reason text, p_receipts bytea, p_forget_through bigint, p_forget_inherited boolean)
+    p_checkpoint bytea, p_halt_reason text, p_receipts bytea, p_forget_through bigint, p_forget_inherited boolean,
+    p_dropped bigint)
 returns text
 language plpgsql as $$
 declare
@@ -66,7 +67,8 @@ declare
     v_tenure bigint;
 begin
     update siding._streams
-    set step = p_step, free_at = p_free_at, checkpoint = coalesce(p_checkpoint, checkpoint), halt_reason = p_halt_reason
+    set step = p_step, free_at = p_free_at, checkpoint = coalesce(p_checkpoint, checkpoint), halt_reason = p_halt_reason,
+        dropped = dropped + p_dropped
     where route_id = p_route and name = p_name and token = p_token and step < p_step and free_at is not null
     returning id, tenure into v_id, v_tenure;
 

@@ -46,11 +46,12 @@ begin
         insert into siding._group_states
             (group_id, route_id, state, due_at, attempts, last_error, last_response, reason, alert, alert_at)
         select t.id, p_route.id,
-               case when f.verdict = 'blocked' then 'blocked' when f.verdict is null then 'ready' else 'retrying' end,
+               case when f.verdict = 'blocked' then 'blocked' when f.verdict <> 'skip' then 'retrying' else 'ready' end,
                case when f.verdict = 'blocked' or f.verdict = 'transient' and p_route.scheduled_drain then null
                     else v_now + siding._ms(coalesce(f.retry_ms, 0)) end,
                coalesce(f.attempts, 0), f.error, f.response, siding._reason(f.error, f.response, t.spelling),
-               case when f.verdict = 'blocked' then 'blocked' when f.attempts >= p_route.after_attempts then 'attempts' end,
+               case when f.verdict = 'blocked' then 'blocked'
+                    when f.verdict <> 'skip' and f.attempts >= p_route.after_attempts then 'attempts' end,
                v_now
         from targets t, jsonb_populate_record(null::siding._failure, t.failure) f
         where t.is_new
@@ -75,35 +76,4 @@ begin
     )
     select min(due_at) into v_due_at from new_states;
     return siding._in_ms(v_due_at - v_now);
-end $$;
-
--- Moves what people have appended to the inbox into its groups.
-create or replace function siding._take_inbox(p_route siding._routes) returns void
-language plpgsql as $$
-begin
-    if not exists (select from siding._inbox where route_id = p_route.id) then
-        return;
-    end if;
-    -- One mover at a time, so that a step does not look up a group that another is still moving messages to.
-    perform pg_advisory_xact_lock('siding._inbox'::regclass::oid::integer, p_route.id);
-    declare
-        v_moved siding._inbox[];
-    begin
-        with moved as (
-            delete from siding._inbox i
-            where i.place in (select place from siding._inbox where route_id = p_route.id
-                              order by place limit 1000 for update skip locked)
-            returning i as message
-        )
-        select array_agg(message) into v_moved from moved;
-
-        perform siding._park(
-            p_route, null, null, array[1], null, array_agg(group_key order by lane) filter (where is_first), array_agg(lane),
-            array_agg(1), array_agg(identity), array_agg(topic), array_agg(partition), array_agg("offset"),
-            array_agg(timestamp_ms), array_agg(key), array_agg(headers), array_agg(body), null, null, array_agg(id),
-            array_agg(edited))
-        from (select m.*, dense_rank() over (order by m.key_hash)::integer as lane,
-                     row_number() over (partition by m.key_hash order by m.place) = 1 as is_first
-              from unnest(v_moved) m order by m.place) ordered;
-    end;
 end $$;

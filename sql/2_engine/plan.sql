@@ -23,7 +23,7 @@ create or replace function siding._plan(
     inout started_at timestamptz, inout through_id bigint, out group_count bigint, out message_count bigint)
 language plpgsql as $$
 begin
-    perform siding._take_inbox(r) from siding._routes r where r.id = p_route;
+    perform siding._empty_inbox(r) from siding._routes r where r.id = p_route;
     started_at := coalesce(started_at, clock_timestamp());
     through_id := coalesce(through_id, (select max(id) from siding._messages), 0);
 

@@ -1,21 +1,34 @@
--- Makes the route known, or brings its settings up to date. Returns its id.
-create or replace function siding._register(
-    p_name text, p_group_by text, p_scheduled boolean, p_maintenance jsonb, p_after_attempts integer default null,
-    p_history_ms bigint default null, p_payloads_ms bigint default null, p_record_deliveries boolean default false)
-returns integer
+create or replace function siding._known_route(p_name text, p_group_by text, p_scheduled boolean) returns siding._routes
 language plpgsql as $$
 declare
     v_route siding._routes;
 begin
-    perform siding._in_maintenance(p_maintenance, now()); -- raises on a zone that this server does not know
-
     select * into v_route from siding._routes where name = p_name;
     if not found then
-        insert into siding._routes (name, group_by, scheduled_drain, maintenance)
-        values (p_name, p_group_by, p_scheduled, p_maintenance)
+        insert into siding._routes (name, group_by, scheduled_drain) values (p_name, p_group_by, p_scheduled)
         on conflict (name) do nothing;
         select * into strict v_route from siding._routes where name = p_name;
         insert into siding._route_activity (route_id) values (v_route.id) on conflict do nothing;
+    end if;
+    return v_route;
+end $$;
+
+-- Makes the route known, or brings its settings up to date. Returns its id.
+create or replace function siding._register(
+    p_name text, p_group_by text, p_scheduled boolean, p_maintenance jsonb, p_after_attempts integer default null,
+    p_history_ms bigint default null, p_payloads_ms bigint default null, p_record_deliveries boolean default false,
+    p_consumer_group text default null, p_dead_letter_route text default null)
+returns integer
+language plpgsql as $$
+declare
+    v_route       siding._routes;
+    v_dead_letter integer;
+begin
+    perform siding._in_maintenance(p_maintenance, now()); -- raises on a zone that this server does not know
+
+    v_route := siding._known_route(p_name, p_group_by, p_scheduled);
+    if p_dead_letter_route is not null then
+        v_dead_letter := (siding._known_route(p_dead_letter_route, '', false)).id;
     end if;
 
     if v_route.group_by <> p_group_by then
@@ -29,12 +42,16 @@ begin
 
     -- Only on a change, so that a start does not wait for somebody's open pause().
     update siding._routes
-    set (dropped, group_by, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries)
-      = (false, p_group_by, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries)
+    set (dropped, group_by, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
+         consumer_group, dead_letter_id)
+      = (false, p_group_by, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries,
+         p_consumer_group, v_dead_letter)
     where id = v_route.id
-      and (dropped, group_by, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries)
+      and (dropped, group_by, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
+           consumer_group, dead_letter_id)
           is distinct from
-          (false, p_group_by, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries);
+          (false, p_group_by, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries,
+           p_consumer_group, v_dead_letter);
 
     if v_route.scheduled_drain and not p_scheduled then
         update siding._group_states set due_at = now()

@@ -21,7 +21,7 @@ create or replace function siding._step(
     p_route integer, p_token bigint, p_step bigint, p_hold_ms bigint,
     -- One element for each stream.
     p_stream_names text[], p_intents text[], p_checkpoints bytea[], p_halt_reasons text[], p_receipts bytea[],
-    p_forget_through bigint[], p_forget_inherited boolean[],
+    p_forget_through bigint[], p_forget_inherited boolean[], p_dropped bigint[],
     -- One for each group to park, then one for each of their messages.
     p_group_keys bytea[],
     p_groups integer[], p_streams integer[], p_identities uuid[], p_topics bytea[], p_partitions integer[],
@@ -51,7 +51,7 @@ begin
         v_statuses[v_place] := siding._keep_stream(
             p_route, p_stream_names[v_place], p_token, p_step, case when p_intents[v_place] = 'renew' then v_free_at end,
             p_checkpoints[v_place], p_halt_reasons[v_place], p_receipts[v_place], p_forget_through[v_place],
-            p_forget_inherited[v_place]);
+            p_forget_inherited[v_place], p_dropped[v_place]);
         if v_statuses[v_place] = 'a' then
             v_applied := v_applied || v_place;
         end if;

@@ -10,7 +10,8 @@ select r.name as route,
        coalesce((select min(s.halt_reason) from siding._streams s where s.route_id = r.id and s.resets >= r.resets),
                 a.last_error) as last_error,
        a.last_delivered_at,
-       a.last_seen_at
+       a.last_seen_at,
+       (select coalesce(sum(s.dropped), 0)::bigint from siding._streams s where s.route_id = r.id) as dropped_count
 from siding._routes r
 join siding._route_activity a on a.route_id = r.id
 left join lateral (select p.state, p.state_since from siding._processes p
@@ -33,4 +34,5 @@ select siding._describe('routes',
     'lag', 'Messages at the broker that are neither delivered nor parked yet.',
     'last_error', 'Its last trouble with the target or the source, which may be over; or why a partition is halted.',
     'last_delivered_at', 'When the last request that the target accepted began.',
-    'last_seen_at', 'When a siding run last reported for it.');
+    'last_seen_at', 'When a siding run last reported for it.',
+    'dropped_count', 'How many messages its filter or its rule for tombstones has dropped so far.');

@@ -15,7 +15,7 @@ declare
 begin
     return (select statuses from siding._step(
         pg_temp.route(), token, number, hold_ms,
-        '{q}', array[intent], array[checkpoint], '{null}', '{null}', '{0}', '{false}',
+        '{q}', array[intent], array[checkpoint], '{null}', '{null}', '{0}', '{false}', '{0}',
         v_keys, array(select array_position(v_keys, rtrim(p, '0123456789')::bytea) from unnest(parks) p),
         array_fill(1, array[v_count]), array(select md5(p)::uuid from unnest(parks) p),
         array_fill('q'::bytea, array[v_count]), array_fill(0, array[v_count]), array_fill(0::bigint, array[v_count]),
@@ -53,5 +53,5 @@ create function pg_temp.parked() returns text
 language sql return (select coalesce(string_agg(payload, ' ' order by group_key, position), '') from siding.parked_messages);
 
 -- What a process does once a second. It clears away the drains whose time is up.
-create function pg_temp.report() returns void
+create function pg_temp.report() returns bigint
 language sql return siding._report(pg_temp.route(), 99, null, null, 0, null, null);

@@ -1,0 +1,9 @@
+/* What SIGHUP does first: reads the file again, with its secret files, and finds out whether it can be used.
+ */
+#pragma once
+
+#include "cli/crew.h"
+
+/* Yields a crew that is registered and not yet started. Blocks while it asks the database. */
+MUST_CHECK bool reload(const struct invocation *invocation, const struct settings *running,
+                       struct crew **crew, struct error *error);

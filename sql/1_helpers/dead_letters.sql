@@ -1,0 +1,47 @@
+-- What a route's dead_letter gets. The names and the big-endian numbers are those of Spring Kafka's recoverer.
+
+-- An entry in the format of engine/message/headers.h, or nothing for a null value.
+create or replace function siding._header(name text, value bytea) returns bytea
+language sql immutable
+return coalesce('\x6800'::bytea || int4send(octet_length(name)) || convert_to(name, 'UTF8')
+                || int4send(octet_length(value)) || value, '');
+
+create or replace function siding._header(name text, value text) returns bytea
+language sql immutable
+return siding._header(name, convert_to(value, 'UTF8'));
+
+-- Appends a copy of each message to the inbox of the dead-letter route, if the group's route has one. It commits
+-- with their removal. A copy is dated now, or a topic's retention could delete it at once.
+create or replace function siding._copy_dead_letters(
+    p_group bigint, p_messages bigint[], p_action text, p_note text, p_actor text)
+returns void
+language plpgsql as $$
+declare
+    v_group siding._groups;
+    v_route siding._routes;
+begin
+    select * into v_group from siding._groups where id = p_group;
+    select * into v_route from siding._routes where id = v_group.route_id;
+    if v_route.dead_letter_id is null then
+        return;
+    end if;
+    insert into siding._inbox
+        (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited)
+    select v_route.dead_letter_id, v_group.key, v_group.key_hash, nextval('siding._messages_id_seq'), m.identity,
+           m.partition, m."offset", siding._in_ms(clock_timestamp() - timestamptz 'epoch'), m.topic, m.key,
+           m.headers
+               || siding._header('kafka_dlt-original-topic', m.topic)
+               || siding._header('kafka_dlt-original-partition', int4send(nullif(m.partition, -1)))
+               || siding._header('kafka_dlt-original-offset', int8send(nullif(m."offset", -1)))
+               || siding._header('kafka_dlt-original-timestamp', int8send(nullif(m.timestamp_ms, -1)))
+               || siding._header('kafka_dlt-original-timestamp-type', case when m.timestamp_ms >= 0 then 'CreateTime' end)
+               || siding._header('kafka_dlt-original-consumer-group', v_route.consumer_group)
+               || siding._header('kafka_dlt-exception-fqcn',
+                                 case p_action when 'expire' then 'siding.Expired' else 'siding.Skipped' end)
+               || siding._header('kafka_dlt-exception-message', coalesce(m.last_error, left(p_note, 1000), 'skipped'))
+               || siding._header('kafka_dlt-exception-stacktrace', coalesce(m.last_response, m.last_error, ''))
+               || siding._header('siding-skipped-by', p_actor)
+               || siding._header('siding-skip-note', left(p_note, 1000)),
+           m.body, m.edited
+    from (select * from siding._messages where id = any (p_messages) order by position) m;
+end $$;

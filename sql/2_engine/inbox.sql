@@ -1,0 +1,48 @@
+-- Moves the oldest messages of the inbox into their groups: 1,000, or 8 MiB and one message. Returns how many.
+create or replace function siding._take_inbox(p_route siding._routes) returns bigint
+language plpgsql as $$
+declare
+    v_moved siding._inbox[];
+begin
+    if not exists (select from siding._inbox where route_id = p_route.id) then
+        return 0;
+    end if;
+    -- One mover at a time, so that a step does not look up a group that another is still moving messages to.
+    perform pg_advisory_xact_lock('siding._inbox'::regclass::oid::integer, p_route.id);
+    with oldest as materialized (
+        select place, coalesce(octet_length(key), 0)::bigint + octet_length(headers) + coalesce(octet_length(body), 0) as size
+        from siding._inbox where route_id = p_route.id
+        order by place limit 1000 for update skip locked
+    ), moved as (
+        delete from siding._inbox i
+        where i.place = any (array(select place
+                                   from (select place, sum(size) over (order by place) - size as before from oldest) o
+                                   where before < 8 * 1024 * 1024))
+        returning i as message
+    )
+    select array_agg(message) into v_moved from moved;
+
+    perform siding._park(
+        p_route, null, null, array[1], null, array_agg(group_key order by lane) filter (where is_first), array_agg(lane),
+        array_agg(1), array_agg(identity), array_agg(topic), array_agg(partition), array_agg("offset"),
+        array_agg(timestamp_ms), array_agg(key), array_agg(headers), array_agg(body), null, null, array_agg(id),
+        array_agg(edited))
+    from (select m.*, dense_rank() over (order by m.key_hash)::integer as lane,
+                 row_number() over (partition by m.key_hash order by m.place) = 1 as is_first
+          from unnest(v_moved) m order by m.place) ordered;
+    return coalesce(cardinality(v_moved), 0);
+end $$;
+
+-- Moves all that is there now.
+create or replace function siding._empty_inbox(p_route siding._routes) returns void
+language plpgsql as $$
+declare
+    v_left  bigint := (select count(*) from siding._inbox where route_id = p_route.id);
+    v_moved bigint;
+begin
+    while v_left > 0 loop
+        v_moved := siding._take_inbox(p_route);
+        exit when v_moved = 0;
+        v_left := v_left - v_moved;
+    end loop;
+end $$;
