@@ -308,8 +308,8 @@ const struct failure *drain_sent(struct drain *drain, const struct send *send, c
     drain->sending_count--;
     claim->sent = true;
     if (outcome->class != OUTCOME_SUCCESS)
-        claim->failure =
-            failure_new(drain->gate->policy, outcome, claim->mark.tally, claim->others_delivered);
+        claim->failure = failure_new(drain->gate->policy, claim->mark.message, outcome, claim->mark.tally,
+                                     claim->others_delivered);
     return claim->failure;
 }
 

@@ -127,7 +127,7 @@ bool sequencer_next_send(struct sequencer *sequencer, struct send *send)
 static bool may_try_at_once(const struct sequencer *sequencer, const struct item *item,
                             const struct outcome *outcome)
 {
-    return item->failure->verdict != VERDICT_BLOCKED && outcome->retry_after_ms == 0 &&
+    return !failure_is_final(item->failure) && outcome->retry_after_ms == 0 &&
            item->failure->tally.tries <= sequencer->policy->retry.immediate &&
            item->stream->phase == PHASE_RUNNING;
 }
@@ -139,7 +139,7 @@ const struct failure *sequencer_sent(struct sequencer *sequencer, const struct s
     struct item *item = lane->sending;
     struct failure *failure = NULL;
     if (outcome->class != OUTCOME_SUCCESS)
-        failure = failure_new(sequencer->policy, outcome, send->before, false);
+        failure = failure_new(sequencer->policy, item->message, outcome, send->before, false);
     failure_free(item->failure);
     item->failure = NULL;
 

@@ -4,9 +4,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct selector;
+
 struct retry_policy {
-    int32_t attempts;  /* counts the first try */
-    int32_t immediate; /* further tries in memory before a message is parked */
+    int32_t attempts;             /* counts the first try */
+    struct selector *attempts_by; /* where a message may bring a number of its own, or NULL */
+    int32_t immediate;            /* further tries in memory before a message is parked */
     int64_t backoff_ms;
     int64_t max_backoff_ms;
     double multiplier;

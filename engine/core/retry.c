@@ -3,7 +3,9 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "message/selector.h"
 
+#include <ctype.h>
 #include <math.h>
 
 enum {
@@ -39,8 +41,30 @@ static void describe(struct failure *failure, const struct outcome *outcome)
     failure->response = (char *)response.data;
 }
 
-struct failure *failure_new(const struct policy *policy, const struct outcome *outcome, struct tally before,
-                            bool others_delivered)
+/* The message's own number, if it has one that is in range. */
+static int32_t attempts_allowed(const struct retry_policy *retry, const struct message *message)
+{
+    if (retry->attempts_by == NULL)
+        return retry->attempts;
+    struct buffer value = {0};
+    struct buffer reason = {0};
+    long own = 0;
+    if (selector_evaluate(retry->attempts_by, message, &value, &reason) == SELECTION_VALUE) {
+        char *end = NULL;
+        own = strtol(buffer_string(&value), &end, 10);
+        if (!isdigit((unsigned char)buffer_string(&value)[0]) || end != buffer_string(&value) + value.size)
+            own = 0;
+        /* As a Java producer writes an int. No four digits start with a zero byte. */
+        if (value.size == sizeof(uint32_t) && value.data[0] == 0)
+            own = reader_u32(&(struct reader){.rest = buffer_bytes(&value)});
+    }
+    buffer_deinit(&value);
+    buffer_deinit(&reason);
+    return own >= 1 && own <= RETRY_ATTEMPTS_MAX ? (int32_t)own : retry->attempts;
+}
+
+struct failure *failure_new(const struct policy *policy, const struct message *message,
+                            const struct outcome *outcome, struct tally before, bool others_delivered)
 {
     REQUIRE(outcome->class != OUTCOME_SUCCESS);
     bool outage = outcome->class == OUTCOME_OUTAGE;
@@ -53,8 +77,8 @@ struct failure *failure_new(const struct policy *policy, const struct outcome *o
     describe(failure, outcome);
 
     if (outcome->class == OUTCOME_PERMANENT ||
-        (counts && failure->tally.attempts >= policy->retry.attempts)) {
-        failure->verdict = VERDICT_BLOCKED;
+        (counts && failure->tally.attempts >= attempts_allowed(&policy->retry, message))) {
+        failure->verdict = policy->retry.skips_exhausted ? VERDICT_SKIP : VERDICT_BLOCKED;
         return failure;
     }
     failure->verdict = outage ? VERDICT_OUTAGE : VERDICT_TRANSIENT;

@@ -1,13 +1,15 @@
-/* What a failure means for a message: when it is tried again, or that a person must decide. */
+/* What a failure means for a message: when it is tried again, or that it is not. */
 #pragma once
 
 #include "core/outcome.h"
 #include "core/policy.h"
+#include "message/message.h"
 
 enum verdict {
     VERDICT_TRANSIENT,
     VERDICT_OUTAGE,
-    VERDICT_BLOCKED
+    VERDICT_BLOCKED,
+    VERDICT_SKIP /* the drain moves it to the history */
 };
 
 /* A message's record so far. */
@@ -25,12 +27,18 @@ struct failure {
 };
 
 enum {
-    RETRY_AFTER_MAX_MS = 60 * 60 * 1000
+    RETRY_AFTER_MAX_MS = 60 * 60 * 1000,
+    RETRY_ATTEMPTS_MAX = 1000000
 };
 
 /* `others_delivered`: a request of another group began after this message last failed, and succeeded. */
-struct failure *failure_new(const struct policy *policy, const struct outcome *outcome, struct tally before,
-                            bool others_delivered);
+struct failure *failure_new(const struct policy *policy, const struct message *message,
+                            const struct outcome *outcome, struct tally before, bool others_delivered);
 /* For a message that is blocked without a try. */
 struct failure *failure_new_refusal(const char *reason);
 void failure_free(struct failure *failure);
+
+static inline bool failure_is_final(const struct failure *failure)
+{
+    return failure->verdict == VERDICT_BLOCKED || failure->verdict == VERDICT_SKIP;
+}

@@ -7,8 +7,10 @@
 
 void put_failure(struct param *param, const struct failure *failure)
 {
-    static const char *const verdicts[] = {
-        [VERDICT_TRANSIENT] = "transient", [VERDICT_OUTAGE] = "outage", [VERDICT_BLOCKED] = "blocked"};
+    static const char *const verdicts[] = {[VERDICT_TRANSIENT] = "transient",
+                                           [VERDICT_OUTAGE] = "outage",
+                                           [VERDICT_BLOCKED] = "blocked",
+                                           [VERDICT_SKIP] = "skip"};
     if (failure == NULL) {
         put_json(param, NULL);
         return;

@@ -20,6 +20,10 @@ static void log_failure(const struct sender *sender, const char *subject, const 
     if (failure->verdict == VERDICT_BLOCKED)
         log_warning(sender->log, "group_blocked", "%s: %s on try %" PRId32 "; its group waits for a person",
                     subject, outcome->summary, failure->tally.tries);
+    else if (failure->verdict == VERDICT_SKIP)
+        log_warning(sender->log, "message_skipped",
+                    "%s: %s on try %" PRId32 "; it is skipped, and its group goes on", subject,
+                    outcome->summary, failure->tally.tries);
     else
         log_warning(sender->log, "delivery_failed", "%s: %s on try %" PRId32 "; it will be tried again",
                     subject, outcome->summary, failure->tally.tries);

@@ -217,4 +217,5 @@ void database_advance(struct world *world, const struct round_call *call, struct
 bool database_hold(struct world *world, int number);
 bool database_release(struct world *world, int number);
 bool database_fix(struct world *world, int number, struct row *row);
+void database_remove(struct world *world, struct group *group, const struct row *row);
 bool database_skip(struct world *world, int number, const struct row *row);

@@ -76,19 +76,24 @@ bool database_fix(struct world *world, int number, struct row *row)
     return true;
 }
 
-bool database_skip(struct world *world, int number, const struct row *row)
+/* _remove */
+void database_remove(struct world *world, struct group *group, const struct row *row)
 {
-    struct group *group = &world->database.groups[number];
-    if (group->locked || refuses(world, group, row))
-        return false;
-    int message = traffic_number(&row->identity);
-    TRACE(world, NULL, "a person skips m%d", message);
-    world_count(world, PATH_SKIP);
-    world->judge.fates[message].skipped = true;
+    world->judge.fates[traffic_number(&row->identity)].skipped = true;
     database_delete_row(group, row);
     if (group->rows == NULL && group->state != GROUP_HELD) {
         group->state = GROUP_READY;
         group->due_at_ms = world->now_ms;
     }
+}
+
+bool database_skip(struct world *world, int number, const struct row *row)
+{
+    struct group *group = &world->database.groups[number];
+    if (group->locked || refuses(world, group, row))
+        return false;
+    TRACE(world, NULL, "a person skips m%d", traffic_number(&row->identity));
+    world_count(world, PATH_SKIP);
+    database_remove(world, group, row);
     return true;
 }

@@ -10,6 +10,7 @@ enum action {
     ACTION_HOLD,
     ACTION_WAIT,
     ACTION_LEAVE,
+    ACTION_SKIP,
     ACTION_BLOCK,
     ACTION_REFUSE,
     ACTION_RETRY,
@@ -19,8 +20,8 @@ enum action {
     ACTION_SEND
 };
 
-static const char *const ACTION_NAMES[] = {"delete", "hold",   "wait",  "leave", "block", "refuse",
-                                           "retry",  "finish", "yield", "stay",  "send"};
+static const char *const ACTION_NAMES[] = {"delete", "hold",  "wait",   "leave", "skip", "block",
+                                           "refuse", "retry", "finish", "yield", "stay", "send"};
 
 static bool has_failed(const struct row *head)
 {
@@ -54,6 +55,8 @@ static enum action wish(const struct world *world, const struct round_call *call
         return ACTION_WAIT;
     if (group->state == GROUP_BLOCKED && !job->include_blocked)
         return ACTION_LEAVE;
+    if (has_verdict(head, VERDICT_SKIP))
+        return ACTION_SKIP;
     if (has_verdict(head, VERDICT_BLOCKED) &&
         !(job->include_blocked && head->setback.tally.tries > 0 && head->failed_at_ms < job->started_at_ms))
         return ACTION_BLOCK;
@@ -72,7 +75,7 @@ static enum group_state new_state(enum action action, const struct row *head)
         return GROUP_HELD;
     if (action == ACTION_BLOCK || action == ACTION_REFUSE || has_verdict(head, VERDICT_BLOCKED))
         return GROUP_BLOCKED;
-    return has_failed(head) ? GROUP_RETRYING : GROUP_READY;
+    return has_failed(head) && !has_verdict(head, VERDICT_SKIP) ? GROUP_RETRYING : GROUP_READY;
 }
 
 static int64_t new_due_at_ms(const struct world *world, const struct group *group, enum action action,
@@ -118,7 +121,8 @@ void database_advance(struct world *world, const struct round_call *call, struct
         action = turn_over ? ACTION_YIELD : ACTION_STAY;
     note(world, number, action, head);
 
-    if (action != ACTION_SEND && action != ACTION_STAY && action != ACTION_YIELD && action != ACTION_WAIT)
+    if (action != ACTION_SEND && action != ACTION_STAY && action != ACTION_YIELD && action != ACTION_WAIT &&
+        action != ACTION_SKIP)
         drain->plan[number].group_id = 0;
     group->claim = group->marked_id = 0;
     if (action == ACTION_DELETE) {
@@ -128,6 +132,10 @@ void database_advance(struct world *world, const struct round_call *call, struct
     } else if (action != ACTION_LEAVE) {
         group->state = new_state(action, head);
         group->due_at_ms = new_due_at_ms(world, group, action, head);
+    }
+    if (action == ACTION_SKIP) {
+        world_count(world, PATH_EXHAUSTED_SKIPPED);
+        database_remove(world, group, head);
     }
     if (action == ACTION_SEND) {
         *room_bytes -= head->size;

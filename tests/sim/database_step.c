@@ -191,9 +191,9 @@ static void create_group(struct world *world, int number, struct setback first, 
     bool blocked = first.present && first.verdict == VERDICT_BLOCKED;
     bool for_cron =
         first.present && first.verdict == VERDICT_TRANSIENT && world->scenario.policy.scheduled_drain;
-    if (first.present)
+    if (first.present && first.verdict != VERDICT_SKIP)
         group->state = blocked ? GROUP_BLOCKED : GROUP_RETRYING;
-    else if (world->database.held_at_ms[number] == NEVER_MS)
+    if (!first.present && world->database.held_at_ms[number] == NEVER_MS)
         world_count(world, PATH_SPILL);
     if (!blocked && !for_cron) {
         group->due_at_ms = world->now_ms + first.retry_ms;

@@ -38,6 +38,8 @@ void judge_dispatch(struct world *world, struct process *process, const struct s
     int64_t size_max = world->scenario.policy.limits.message_bytes;
     if (send->message->refusal != NULL || (size_max > 0 && (int64_t)send->message->body.size > size_max))
         world_fail(world, "Refusal", "m%d is sent although a person must see it first", number);
+    if (send->message->is_unwanted)
+        world_fail(world, "Refusal", "m%d is sent although it is filtered out", number);
     check_rate(world, process);
 }
 
@@ -66,7 +68,7 @@ void judge_failure(struct world *world, int number, int outage, const struct fai
 {
     struct fate *fate = &world->judge.fates[number];
     fate->outage = fate->outage == 0 || fate->outage == outage ? outage : NOT_ONLY_AN_OUTAGE;
-    if (failure->verdict == VERDICT_BLOCKED && fate->outage != NOT_ONLY_AN_OUTAGE)
+    if (failure_is_final(failure) && fate->outage != NOT_ONLY_AN_OUTAGE)
         world_fail(world, "Outage", "m%d is blocked by one outage alone", number);
 }
 

@@ -22,6 +22,8 @@
     X(LOAN_LAPSED, "a loan lapsed")                                                                          \
     X(IMMEDIATE_RETRY, "a message was retried in memory")                                                    \
     X(ATTEMPTS_RAN_OUT, "a message ran out of attempts")                                                     \
+    X(EXHAUSTED_SKIPPED, "the drain skipped such a message")                                                 \
+    X(UNWANTED, "a message was filtered out")                                                                \
     X(OVERSIZED, "the drain refused an oversized message")                                                   \
     X(BREAKER, "the breaker opened")                                                                         \
     X(FRESH_PROBE, "a fresh message probed the target")                                                      \

@@ -14,6 +14,7 @@ static void draw_policy(struct policy *policy, struct random *random)
     policy->retry.backoff_ms = RANDOM_ONE_OF(random, 20, 200, 1000);
     policy->retry.max_backoff_ms = 2000;
     policy->retry.multiplier = 2;
+    policy->retry.skips_exhausted = random_percent(random, 15);
     if (random_percent(random, 20)) {
         policy->limits.parked_messages = RANDOM_ONE_OF(random, 0, 1, 4, 12);
         policy->limits.parked_bytes = RANDOM_ONE_OF(random, 0, 0, 2000);
@@ -38,6 +39,7 @@ static void draw_traffic(struct scenario *scenario, struct random *random)
         scenario->messages = 10;
     scenario->burst = RANDOM_ONE_OF(random, 1, 6, 30);
     scenario->hot_percent = RANDOM_ONE_OF(random, 0, 0, 40, 80);
+    scenario->unwanted_percent = RANDOM_ONE_OF(random, 0, 0, 0, 30);
     scenario->slow_groups = RANDOM_ONE_OF(random, 0, 1, 1, 3);
 }
 

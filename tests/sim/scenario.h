@@ -44,6 +44,7 @@ struct scenario {
     int messages;
     int burst;       /* messages published together, at most */
     int hot_percent; /* of the messages go to group 0 */
+    int unwanted_percent;
     int slow_groups; /* the target is slow for this many */
     bool has_ids;    /* a queue's messages can be recognised */
 

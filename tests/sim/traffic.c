@@ -21,6 +21,8 @@ static void publish(struct world *world, const struct event *event)
         record->size = random_percent(random, 5) ? BODY_BYTES_MAX : random_between(random, 0, 100);
         if (random_percent(random, scenario->poison_percent))
             record->poison = (enum poison)random_between(random, POISON_REFUSED, POISON_TIMES_OUT);
+        record->is_unwanted = random_percent(random, scenario->unwanted_percent);
+        world->judge.fates[number].removed = record->is_unwanted;
         TRACE(world, NULL, "publish m%d of g%d to s%d%s", number, record->group, record->stream,
               record->poison == POISON_NONE ? "" : ", poison");
         broker_publish(world, number);
@@ -103,6 +105,9 @@ struct message *traffic_read(struct world *world, int number, int64_t offset)
     struct message draft = draft_of(world, traffic_identity(number, variant, false), record->size);
     int64_t size_max = world->scenario.policy.limits.message_bytes;
     draft.offset = offset;
+    draft.is_unwanted = record->is_unwanted;
+    if (draft.is_unwanted)
+        world_count(world, PATH_UNWANTED);
     if (record->poison == POISON_REFUSED || (size_max > 0 && record->size > size_max))
         draft.refusal = "refused";
     return message_new(&draft);

@@ -17,6 +17,7 @@ struct record {
     int stream;
     int size;
     enum poison poison;
+    bool is_unwanted;
 };
 
 struct traffic {

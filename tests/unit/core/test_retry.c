@@ -1,12 +1,13 @@
 #include "samples.h"
 
 #include "core/retry.h"
+#include "message/selector.h"
 
 /* Fails once more, and checks what comes of it. */
 static void expect(const struct policy *policy, struct tally *tally, struct outcome outcome,
                    bool others_delivered, enum verdict verdict, int64_t retry_ms)
 {
-    struct failure *failure = failure_new(policy, &outcome, *tally, others_delivered);
+    struct failure *failure = failure_new(policy, &(struct message){0}, &outcome, *tally, others_delivered);
     assert_int_equal(failure->verdict, verdict);
     assert_int_equal(failure->retry_ms, retry_ms);
     assert_int_equal(failure->tally.tries, tally->tries + 1);
@@ -23,6 +24,47 @@ static void transient_failures_back_off_until_the_attempts_run_out(void **state)
     expect(&policy, &tally, TRANSIENT, false, VERDICT_TRANSIENT, 2000);
     expect(&policy, &tally, TRANSIENT, false, VERDICT_BLOCKED, 0);
     assert_int_equal(tally.attempts, 3);
+}
+
+static void route_that_skips_does_so_wherever_another_would_block(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    policy.retry.skips_exhausted = true;
+    expect(&policy, &(struct tally){0}, PERMANENT, false, VERDICT_SKIP, 0);
+    expect(&policy, &(struct tally){2, 2}, TRANSIENT, false, VERDICT_SKIP, 0);
+    expect(&policy, &(struct tally){1, 1}, TRANSIENT, false, VERDICT_TRANSIENT, 2000);
+}
+
+static int32_t attempts_with_key(const char *key, size_t size)
+{
+    struct policy policy = sample_policy();
+    struct error error;
+    assert_true(selector_parse("key", (struct xml_namespaces){0}, &policy.retry.attempts_by, &error));
+    struct message message = {.key = {(const uint8_t *)key, size}};
+    struct tally tally = {0};
+    for (bool is_final = false; !is_final;) {
+        struct failure *failure = failure_new(&policy, &message, &TRANSIENT, tally, false);
+        tally = failure->tally;
+        is_final = failure_is_final(failure);
+        failure_free(failure);
+    }
+    selector_free(policy.retry.attempts_by);
+    return tally.attempts;
+}
+
+static void message_may_bring_its_own_attempts_and_a_doubtful_number_is_ignored(void **state)
+{
+    (void)state;
+    assert_int_equal(attempts_with_key("1", 1), 1);
+    assert_int_equal(attempts_with_key("12", 2), 12);
+    assert_int_equal(attempts_with_key("\0\0\0\5", 4), 5);
+    assert_int_equal(attempts_with_key("5\0", 2), 3);
+    assert_int_equal(attempts_with_key(NULL, 0), 3);
+    static const char *const doubtful[] = {
+        "", "0", "-1", "+5", " 5", "5x", "1.5", "1000001", "99999999999999999999"};
+    for (size_t i = 0; i < COUNT_OF(doubtful); i++)
+        assert_int_equal(attempts_with_key(doubtful[i], strlen(doubtful[i])), 3);
 }
 
 static void permanent_failure_blocks_at_once(void **state)
@@ -93,7 +135,7 @@ static void any_response_becomes_a_one_line_reason(void **state)
     struct policy policy = sample_policy();
     struct outcome outcome = PERMANENT;
     outcome.response = (struct bytes){(const uint8_t *)"no\nsuch\0\xff", 9};
-    struct failure *failure = failure_new(&policy, &outcome, (struct tally){0}, false);
+    struct failure *failure = failure_new(&policy, &(struct message){0}, &outcome, (struct tally){0}, false);
     assert_string_equal(failure->error, "HTTP 422: no such\uFFFD\uFFFD");
     assert_string_equal(failure->response, "no\nsuch\uFFFD\uFFFD");
     failure_free(failure);
@@ -106,7 +148,7 @@ static void fault_is_quoted_in_place_of_the_response(void **state)
     struct outcome outcome = PERMANENT;
     outcome.response = bytes_of_string("<Fault>no\nsuch</Fault>");
     outcome.fault = bytes_of_string("no\nsuch");
-    struct failure *failure = failure_new(&policy, &outcome, (struct tally){0}, false);
+    struct failure *failure = failure_new(&policy, &(struct message){0}, &outcome, (struct tally){0}, false);
     assert_string_equal(failure->error, "HTTP 422: no such");
     assert_string_equal(failure->response, "<Fault>no\nsuch</Fault>");
     failure_free(failure);
@@ -116,6 +158,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(transient_failures_back_off_until_the_attempts_run_out),
+        cmocka_unit_test(route_that_skips_does_so_wherever_another_would_block),
+        cmocka_unit_test(message_may_bring_its_own_attempts_and_a_doubtful_number_is_ignored),
         cmocka_unit_test(permanent_failure_blocks_at_once),
         cmocka_unit_test(waiting_behind_others_uses_up_no_attempt),
         cmocka_unit_test(back_off_stops_growing_at_its_limit),

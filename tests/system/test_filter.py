@@ -1,0 +1,69 @@
+"""`filter` and `tombstones` drop messages before they have a group, and the route counts them."""
+
+import pytest
+
+from harness import Message, on_each_source, on_kafka, order, route, wait_for_value
+
+WANTED_OPERATIONS = {"by": "json:/op", "in": ["c", "u"]}
+
+
+def wait_for_dropped(db, count):
+    wait_for_value(lambda: db.value("select dropped_count from siding.routes"), count)
+
+
+@on_each_source
+def test_unwanted_messages_are_acknowledged_and_counted_once(siding, broker, target, db):
+    target.on("A1", 400, 200)
+    changes = [order("A", number, extra={"op": op}) for number, op in enumerate("crux", 1)]
+    broker.publish([*changes, order("B", 1), Message(b'{"op": "r"}')])
+    process = siding.start(route(broker, target, filter=WANTED_OPERATIONS))
+
+    db.wait_for_group("A", state="blocked", message_count=2)
+    wait_for_dropped(db, 4)
+    process.kill()
+    siding.command("release", "orders", "A")
+    siding.command("drain")
+
+    assert (target.seen(), db.groups()) == ("A1 A1 A3", {})
+    wait_for_dropped(db, 4)
+
+
+@on_each_source
+def test_broker_is_told_of_dropped_messages_even_if_none_is_wanted(siding, broker, target, db):
+    broker.publish([order("A", number, extra={"op": "r"}) for number in range(1, 3001)])
+    process = siding.start(route(broker, target, filter={"by": "json:/op", "matches": "^[cu]$"}))
+
+    wait_for_dropped(db, 3000)
+    process.stop()
+
+    assert (broker.backlog(), target.requests) == (0, [])
+
+
+@on_kafka
+def test_message_that_the_filter_cannot_read_blocks_its_group(siding, broker, target, db):
+    broker.publish([Message(b'{"op": ', key="A"), order("A", 2, extra={"op": "u"})])
+    siding.start(route(broker, target, filter=WANTED_OPERATIONS))
+
+    group = db.wait_for_group("A", state="blocked", message_count=2)
+
+    assert group.last_error.startswith("the filter cannot decide: the body ")
+    assert target.requests == []
+
+
+@on_kafka
+@pytest.mark.parametrize(
+    ("options", "delivered"),
+    [
+        ({"tombstones": "drop"}, False),
+        ({"filter": WANTED_OPERATIONS}, False),
+        ({"filter": WANTED_OPERATIONS, "tombstones": "deliver"}, True),
+    ],
+)
+def test_rule_for_tombstones_comes_before_the_filter(siding, broker, target, db, options, delivered):
+    broker.publish([Message(None, key="A"), order("A", 2, extra={"op": "c"})])
+    siding.start(route(broker, target, **options))
+
+    target.wait_for("A2")
+
+    assert len(target.requests) == 1 + delivered
+    wait_for_dropped(db, int(not delivered))
