@@ -72,3 +72,18 @@ create table siding._notices (
     tries       integer not null default 0,
     due_at      timestamptz not null default clock_timestamp()
 );
+
+-- A page of a large group, `where route = .. and group_key = .. order by position limit ..`, can be read in order only
+-- from an index on those very columns. So that small groups pay nothing for it, only messages past this position carry
+-- their route and key. A key that might not fit a B-tree is never carried.
+create function siding._last_unlisted(spelling text) returns bigint
+language sql immutable
+return case when octet_length(spelling) <= 256 then 1000 else 9223372036854775807 end;
+
+-- Its cost is a fiction. The planner need not call it for rows from the index below, so it never prefers to sort them,
+-- as it otherwise might inside a security barrier, where it cannot see the reader's LIMIT.
+create function siding._is_listed(listed_key text) returns boolean
+language plpgsql immutable strict cost 10000 as 'begin return true; end';
+
+alter table siding._messages add listed_route text, add listed_key text;
+create index _messages_listed on siding._messages (listed_key, listed_route, position) where siding._is_listed(listed_key);

@@ -1,6 +1,7 @@
 #include "batch/notices/notifier.h"
 
 #include "base/bell.h"
+#include "base/numbers.h"
 #include "base/system.h"
 #include "batch/notices/channels.h"
 
@@ -11,6 +12,7 @@
 
 enum {
     LOOK_EVERY_MS = 500,
+    SILENCE_MS_MIN = 2000,
     CLAIM_MS = 3 * NOTICE_TIMEOUT_MS
 };
 
@@ -48,11 +50,21 @@ static bool deliver(const struct courier *courier, const struct notice *notice)
     return accepted;
 }
 
+/* A database that falls silent must neither end the notices nor keep the process from stopping. */
+static bool connect_courier(struct courier *courier, struct error *error)
+{
+    const struct database_settings *database = courier->notifier->database;
+    if (!session_open(database, &courier->session, error))
+        return false;
+    session_set_timeout(courier->session, max_i64(database->timeout_ms, SILENCE_MS_MIN));
+    return true;
+}
+
 /* Sends what is due, until a notice is refused. */
 static bool send_due(struct courier *courier, bool at_once, struct error *error)
 {
     const struct notifier *notifier = courier->notifier;
-    bool ok = (courier->session != NULL || session_open(notifier->database, &courier->session, error)) &&
+    bool ok = (courier->session != NULL || connect_courier(courier, error)) &&
               notices_make(courier->session, notifier->route_id, &notifier->route->notify, at_once, error);
     for (bool accepted = true; ok && accepted;) {
         struct notice notice = {0};

@@ -41,15 +41,14 @@ bool open_database(const struct invocation *invocation, struct session **session
 bool open_views(const struct invocation *invocation, const char *route, struct session **session,
                 struct error *error)
 {
-    struct rows routes = {0};
+    bool is_known = true;
     bool ok = open_database(invocation, session, error) &&
-              (route == NULL || view_routes(*session, &(struct view_filter){.route = route}, &routes, error));
-    if (ok && route != NULL && rows_count(&routes) == 0) {
+              (route == NULL || view_knows_route(*session, route, &is_known, error));
+    if (ok && !is_known) {
         error_set(error, "--route: there is no route \"%s\"", route);
         error_hint(error, "siding status lists those that you may see");
         ok = usage_error(invocation, error);
     }
-    rows_deinit(&routes);
     return ok;
 }
 

@@ -12,29 +12,32 @@ struct csv {
     struct buffer line;
 };
 
-/* Whether a spreadsheet would run the cell. Some pass over white space first, or take the full-width signs
- * too. */
-static bool is_formula(const char *cell)
+/* Some spreadsheets take the full-width signs too. */
+static bool starts_formula(const char *text)
 {
-    static const char *const starts[] = {"=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"};
-    const char *first = cell + strspn(cell, " \t\n");
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (strncmp(first, starts[i], strlen(starts[i])) == 0)
+    static const char *const signs[] = {"=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        if (strncmp(text, signs[i], strlen(signs[i])) == 0)
             return true;
     }
-    return cell[0] == '\t';
+    return false;
 }
 
-/* Text is always quoted, so it stays one cell even where the separator is taken to be a semicolon. */
+/* An apostrophe goes before a formula wherever a spreadsheet may see the start of a cell. One that expects
+ * semicolons ignores our quotes, and so sees one after each semicolon and line break. */
 static void append_text_cell(struct csv *csv, const char *text)
 {
     buffer_clear(&csv->cell);
     text_append_for_terminal(&csv->cell, bytes_of_string(text));
-    buffer_append_string(&csv->line, is_formula(buffer_string(&csv->cell)) ? "\"'" : "\"");
+    buffer_append_byte(&csv->line, '"');
+    bool at_start = true;
     for (const char *at = buffer_string(&csv->cell); *at != '\0'; at++) {
+        if (at_start && starts_formula(at))
+            buffer_append_byte(&csv->line, '\'');
         if (*at == '"')
             buffer_append_byte(&csv->line, '"');
         buffer_append_byte(&csv->line, (uint8_t)*at);
+        at_start = *at == ';' || *at == '\n' || (at_start && strchr(" \t\"", *at) != NULL);
     }
     buffer_append_byte(&csv->line, '"');
 }

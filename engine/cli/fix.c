@@ -22,6 +22,13 @@ static bool fix_from_file(struct invocation *invocation, struct session *session
     return ok;
 }
 
+static void point_to_draft(const struct draft *draft, struct error *error)
+{
+    char *advice = string_copy(error->hint);
+    error_hint(error, "your text is kept in %s%s%s", draft->path, advice[0] == '\0' ? "" : " - ", advice);
+    free(advice);
+}
+
 static bool fix_in_editor(struct invocation *invocation, struct session *session, const struct action *action,
                           struct error *error)
 {
@@ -40,7 +47,7 @@ static bool fix_in_editor(struct invocation *invocation, struct session *session
     ok = ok && action_fix_edited(session, id, rows_find(&message, 0, "idempotency_key"),
                                  buffer_string(&draft.text), action, error);
     if (!ok && draft.changed)
-        error_hint(error, "your text is kept in %s", draft.path);
+        point_to_draft(&draft, error);
     draft_deinit(&draft, !ok && draft.changed);
     rows_deinit(&message);
     return ok;

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <wchar.h>
 
-/* A table cuts a cell here. It is longer than a reason in ASCII, which people copy from it. */
+/* A table cuts a cell here. */
 enum {
     CELL_BYTES_MAX = 180
 };
@@ -72,7 +72,8 @@ static size_t width_of(struct bytes text)
 }
 
 /* Line 0 is the heading. */
-static void render_cell(struct buffer *out, const struct rows *rows, size_t line, size_t column)
+static void render_cell(struct buffer *out, const struct rows *rows, size_t line, size_t column,
+                        size_t bytes_max)
 {
     const char *cell = line == 0 ? rows->columns.items[column].name : rows_cell(rows, line - 1, column);
     struct bytes whole = bytes_of_string(cell == NULL ? "-" : cell);
@@ -84,9 +85,15 @@ static void render_cell(struct buffer *out, const struct rows *rows, size_t line
                              fraction + strspn(fraction, ".0123456789"));
         return;
     }
-    text_append_line(out, text_prefix(whole, CELL_BYTES_MAX));
-    if (whole.size > CELL_BYTES_MAX)
+    text_append_line(out, text_prefix(whole, bytes_max));
+    if (whole.size > bytes_max)
         buffer_append_string(out, "...");
+}
+
+/* People copy a reason into a command. It is short, but in characters. */
+static size_t bytes_max_of(const struct rows *rows, size_t column)
+{
+    return strcmp(rows->columns.items[column].name, "reason") == 0 ? SIZE_MAX : CELL_BYTES_MAX;
 }
 
 static void print_table(const struct rows *rows)
@@ -95,14 +102,14 @@ static void print_table(const struct rows *rows)
     size_t *widths = memory_zeroed(rows->columns.count, sizeof *widths);
     for (size_t line = 0; line <= rows_count(rows); line++) {
         for (size_t column = 0; column < rows->columns.count; column++) {
-            render_cell(&cell, rows, line, column);
+            render_cell(&cell, rows, line, column, bytes_max_of(rows, column));
             size_t width = width_of(buffer_bytes(&cell));
             widths[column] = width > widths[column] ? width : widths[column];
         }
     }
     for (size_t line = 0; line <= rows_count(rows); line++) {
         for (size_t column = 0; column < rows->columns.count; column++) {
-            render_cell(&cell, rows, line, column);
+            render_cell(&cell, rows, line, column, bytes_max_of(rows, column));
             int padding = (int)(widths[column] - width_of(buffer_bytes(&cell)));
             bool right = rows->columns.items[column].kind == COLUMN_NUMBER;
             bool last = column + 1 == rows->columns.count;
@@ -129,7 +136,7 @@ void output_record(const struct rows *rows, const char *whole, const char *left_
         const char *name = rows->columns.items[column].name;
         if (strcmp(name, whole) == 0 || strcmp(name, left_out) == 0)
             continue;
-        render_cell(&text, rows, 1, column);
+        render_cell(&text, rows, 1, column, SIZE_MAX);
         printf("%-16s %s\n", name, buffer_string(&text));
     }
     buffer_clear(&text);

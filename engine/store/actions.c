@@ -42,10 +42,12 @@ bool action_fix_edited(struct session *session, const char *message_id, const ch
                        const char *payload, const struct action *action, struct error *error)
 {
     struct rows fixed = {0};
+    /* The update changes nothing. It locks the message, and raises if it had to wait for somebody's fix. */
     bool ok = session_query(
         session,
-        "select siding.fix(id, $3::text, $4, $5) from siding.parked_messages"
-        " where id = $1::bigint and idempotency_key = $2::uuid",
+        "with locked as (update siding.parked_messages set payload = payload"
+        "                where id = $1::bigint and idempotency_key = $2::uuid returning id)"
+        " select siding.fix(id, $3::text, $4, $5) from locked",
         ARGUMENTS(message_id, idempotency_key, payload, action->note, BOOLEAN(action->force)), &fixed, error);
     if (ok && rows_count(&fixed) == 0)
         ok = error_set(error, "message %s was changed, delivered or skipped while you edited it", message_id);

@@ -3,6 +3,7 @@
 #include "postgres/connection.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ enum {
 
 struct session {
     PGconn *connection;
+    int timeout_ms; /* 0: none */
 };
 
 bool session_open(const struct database_settings *settings, struct session **session, struct error *error)
@@ -35,6 +37,11 @@ void session_free(struct session *session)
     if (session != NULL)
         PQfinish(session->connection);
     free(session);
+}
+
+void session_set_timeout(struct session *session, int64_t timeout_ms)
+{
+    session->timeout_ms = (int)timeout_ms;
 }
 
 bool session_is_broken(const struct session *session)
@@ -86,12 +93,37 @@ static bool take_result(struct session *session, PGresult *result, struct rows *
     return ok;
 }
 
+static bool await_result(struct session *session, struct error *error)
+{
+    PGconn *connection = session->connection;
+    while (session->timeout_ms > 0 && PQisBusy(connection)) {
+        if (poll(&(struct pollfd){PQsocket(connection), POLLIN, 0}, 1, session->timeout_ms) == 0) {
+            error_set(error, "no answer within %d ms", session->timeout_ms);
+            return connection_blame(connection, error);
+        }
+        if (PQconsumeInput(connection) != 1)
+            return connection_error(connection, NULL, error);
+    }
+    return true;
+}
+
 bool session_query(struct session *session, const char *sql, struct arguments arguments, struct rows *rows,
                    struct error *error)
 {
-    PGresult *result =
-        PQexecParams(session->connection, sql, (int)arguments.count, NULL, arguments.items, NULL, NULL, 0);
-    return take_result(session, result, rows, error);
+    PGconn *connection = session->connection;
+    if (PQsendQueryParams(connection, sql, (int)arguments.count, NULL, arguments.items, NULL, NULL, 0) != 1)
+        return connection_error(connection, NULL, error);
+    bool ok = true;
+    while (await_result(session, error)) {
+        PGresult *result = PQgetResult(connection);
+        if (result == NULL)
+            return ok;
+        if (ok)
+            ok = take_result(session, result, rows, error);
+        else
+            PQclear(result);
+    }
+    return false;
 }
 
 bool session_stream(struct session *session, const char *sql, struct arguments arguments, rows_fn *take,

@@ -11,6 +11,8 @@ struct session;
 MUST_CHECK bool session_open(const struct database_settings *settings, struct session **session,
                              struct error *error);
 void session_free(struct session *session);
+/* Makes session_query fail after this much silence. The session is then good only for freeing. */
+void session_set_timeout(struct session *session, int64_t timeout_ms);
 /* Whether the last error was the connection's, so that trying again may help. */
 bool session_is_broken(const struct session *session);
 

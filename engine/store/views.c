@@ -47,6 +47,16 @@ bool view_routes(struct session *session, const struct view_filter *filter, stru
                  "siding.routes where " MATCHES_ROUTE " order by route", rows, error);
 }
 
+bool view_knows_route(struct session *session, const char *route, bool *is_known, struct error *error)
+{
+    struct rows found = {0};
+    bool ok = session_query(session, "select 1 where $1 = any (siding._visible_routes())", ARGUMENTS(route),
+                            &found, error);
+    *is_known = rows_count(&found) > 0;
+    rows_deinit(&found);
+    return ok;
+}
+
 bool view_groups(struct session *session, const struct view_filter *filter, struct rows *rows,
                  struct error *error)
 {
@@ -60,22 +70,9 @@ bool view_groups(struct session *session, const struct view_filter *filter, stru
 bool view_messages(struct session *session, const struct view_filter *filter, struct rows *rows,
                    struct error *error)
 {
-    /* The view gives a group's messages in the order of its index, but ORDER BY would read them all first. So
-     * a range of positions comes first, and only if skips have left it short is the rest of the group sorted.
-     */
     return query(session, filter, "id, position, received_at, attempts, edited, payload",
-                 "(with first as materialized ("
-                 "    select * from siding.parked_messages where route = $1 and group_key = $2"
-                 "    and position >= (select head_position from siding.parked_groups where route = $1 and "
-                 "group_key = $2)"
-                 "    and position < (select head_position + $4 from siding.parked_groups where route = $1 "
-                 "and group_key = $2))"
-                 " select * from first where (select count(*) from first) = $4"
-                 " union all"
-                 " (select * from siding.parked_messages where route = $1 and group_key = $2"
-                 "  and (select count(*) from first) < $4 order by position limit $4)"
-                 ") page order by position",
-                 rows, error);
+                 "siding.parked_messages where route = $1 and group_key = $2 order by position limit $4", rows,
+                 error);
 }
 
 bool view_reasons(struct session *session, const struct view_filter *filter, struct rows *rows,
@@ -91,8 +88,8 @@ bool view_history(struct session *session, const struct view_filter *filter, str
                   struct error *error)
 {
     return query(session, filter, "occurred_at, actor, action, route, group_key, message_id, note",
-                 "siding.history where id = any (array(select id from siding.history where " MATCHES_GROUP
-                 " order by id desc limit $4)) order by id",
+                 "(select * from siding.history where " MATCHES_GROUP " order by id desc limit $4) newest"
+                 " order by id",
                  rows, error);
 }
 

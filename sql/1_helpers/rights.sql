@@ -26,3 +26,12 @@ begin
         where v_everywhere or exists (select from siding._grants g
                                       where g.route_id = r.id and g.level in (p_level, 'operator') and siding._caller_has(g.login)));
 end $$;
+
+-- The names of the routes that the caller may see.
+create or replace function siding._visible_routes() returns text[]
+language plpgsql stable as $$
+declare
+    v_routes integer[] := siding._routes_for('viewer');
+begin
+    return array(select name from siding._routes where id = any (v_routes));
+end $$;

@@ -97,11 +97,12 @@ end $$;
 
 -- Headers ('h') or properties ('p') as an object. A repeated name gets an array of its values, in order.
 create or replace function siding._headers_json(headers bytea, wanted_kind text) returns jsonb
-language sql immutable
-return (
-    select coalesce(jsonb_object_agg(name, case when jsonb_array_length(list) = 1 then list -> 0 else list end), '{}')
-    from (select siding._readable(e.name) as name, jsonb_agg(siding._readable(e.value) order by e.ordinality) as list
-          from siding._header_entries(headers) with ordinality e
-          where e.kind = wanted_kind
-          group by 1) names
-);
+language plpgsql immutable as $$
+begin
+    return (
+        select coalesce(jsonb_object_agg(name, case when jsonb_array_length(list) = 1 then list -> 0 else list end), '{}')
+        from (select siding._readable(e.name) as name, jsonb_agg(siding._readable(e.value) order by e.ordinality) as list
+              from siding._header_entries(headers) with ordinality e
+              where e.kind = wanted_kind
+              group by 1) names);
+end $$;

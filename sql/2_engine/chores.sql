@@ -100,6 +100,9 @@ begin
         delete from siding._drain_runs
         where id = any (array(select id from siding._drain_runs
                               where route_id = v_route.id and started_at < now() - siding._ms(v_route.history_ms)
+                                -- The last whole run stays, or a scheduled drain would look overdue.
+                                and started_at is distinct from (select max(started_at) from siding._drain_runs
+                                                                 where route_id = v_route.id and not one_group)
                               order by started_at limit p_limit for update skip locked));
     end loop;
     return v_most;

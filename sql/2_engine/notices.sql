@@ -17,11 +17,12 @@ begin
                          where route_id = p_route and channel = v_channel and kind = p_kind and tries = 0
                          for update skip locked)
             returning *
+        ), added as (
+            select array(select unnest(p_groups) except select unnest(group_ids) from earlier order by 1) as groups
         )
         insert into siding._notices (route_id, channel, kind, since, group_count, group_ids)
-        select p_route, v_channel, p_kind, least(p_since, min(since)),
-               cardinality(p_groups) + coalesce(sum(group_count), 0), (max(group_ids) || p_groups)[:10000]
-        from earlier;
+        select p_route, v_channel, p_kind, least(p_since, e.since), e.count + cardinality(groups), (e.ids || groups)[:10000]
+        from added, (select min(since) as since, coalesce(sum(group_count), 0) as count, max(group_ids) as ids from earlier) e;
     end loop;
 end $$;
 
@@ -30,9 +31,14 @@ language plpgsql as $$
 declare
     v_alerts record;
 begin
-    -- Alerts that come together make one notice: it waits for a lull, but not for long.
-    if not (select p_at_once or max(alert_at) < now() - interval '3 seconds' or min(alert_at) < now() - interval '8 seconds'
-            from siding._group_states where route_id = p_route and alert is not null) then
+    -- Alerts that come together make one notice: it waits for a lull, but not for long. A group that a person has
+    -- locked cannot join it, and must not make every other alert look overdue.
+    if not (p_at_once
+            or not exists (select from siding._group_states
+                           where route_id = p_route and alert is not null and alert_at >= now() - interval '3 seconds')
+            or exists (select from siding._group_states
+                       where route_id = p_route and alert is not null and alert_at < now() - interval '8 seconds'
+                       for update skip locked)) then
         return;
     end if;
     for v_alerts in

@@ -40,7 +40,7 @@ begin
         returning g.id, g.key_hash, g.spelling, g.last_position, g.last_received_at
     ), targets as materialized (
         select l.lane, l.failure, l.key_hash, u.id, u.id = l.new_id as is_new, u.spelling,
-               u.last_position - l.count as position_before, u.last_received_at
+               u.last_position - l.count as position_before, u.last_received_at, siding._last_unlisted(u.spelling) as last_unlisted
         from lanes l join upserted u using (key_hash)
     ), new_states as (
         insert into siding._group_states
@@ -63,14 +63,17 @@ begin
     ), appended as (
         insert into siding._messages
             (id, edited, group_id, position, received_at, identity, topic, partition, "offset", timestamp_ms, key, headers, body,
-             verdict, failed_at, retry_at, tries, attempts, last_error, last_response, lent_until, lent_token, lent_step)
+             verdict, failed_at, retry_at, tries, attempts, last_error, last_response, lent_until, lent_token, lent_step,
+             listed_route, listed_key)
         select coalesce(i.message_id, nextval('siding._messages_id_seq')), coalesce(i.edited, false),
-               t.id, t.position_before + row_number() over (partition by i.lane order by i.place), t.last_received_at,
+               t.id, t.position_before + i.rank, t.last_received_at,
                i.identity, i.topic, i.partition, i."offset", i.timestamp_ms, i.key, i.headers, i.body,
                f.verdict, case when f.verdict is not null then v_now end, v_now + siding._ms(f.retry_ms),
                coalesce(f.tries, 0), coalesce(f.attempts, 0), f.error, f.response, case when i.lent then p_lent_until end,
-               case when i.lent then p_token end, case when i.lent then p_step end
-        from incoming i
+               case when i.lent then p_token end, case when i.lent then p_step end,
+               case when t.position_before + i.rank > t.last_unlisted then p_route.name end,
+               case when t.position_before + i.rank > t.last_unlisted then t.spelling end
+        from (select *, row_number() over (partition by lane order by place) as rank from incoming) i
         join targets t using (lane), jsonb_populate_record(null::siding._failure, i.failure) f
         order by i.place
     )

@@ -41,7 +41,8 @@ begin
     return sha256(siding._key(p_group_key));
 end $$;
 
--- Locks the group's state. Returns null if the group is not parked.
+-- Locks the group's state. Returns null if the group is not parked. An action on a hold calls it before, to see
+-- what the action that it waited for did, and again after, since the group may have been parked meanwhile.
 create or replace function siding._lock_group(p_route integer, p_key_hash bytea) returns siding._groups
 language plpgsql as $$
 declare

@@ -11,9 +11,10 @@ declare
     v_was_held  boolean;
     v_rows      bigint;
 begin
+    perform siding._lock_group(v_route.id, v_key_hash);
     delete from siding._holds h where h.route_id = v_route.id and h.key_hash = v_key_hash;
     v_was_held := found;
-    -- Before the group is locked, so that a message that the engine is moving now is found in one or the other.
+    -- Before the group is looked at, so that a message that the engine is moving now is found in one or the other.
     with gone as (
         delete from siding._inbox i where i.route_id = v_route.id and i.key_hash = v_key_hash returning i.id
     )
@@ -53,7 +54,8 @@ begin
     insert into siding._history (action, route, note, detail)
     values ('erase', route, note, format('%s and %s', siding._count_of(cardinality(v_messages), 'parked message'),
                                          siding._count_of(v_rows, 'history row'))
-                                  || coalesce('; message ids ' || nullif(array_to_string(v_messages, ', '), ''), ''));
+                                  || coalesce('; message ids ' || nullif(array_to_string(v_messages[:1000], ', '), ''), '')
+                                  || case when cardinality(v_messages) > 1000 then ' and more' else '' end);
 end $$;
 comment on function siding.erase is
     'Removes a group''s key, payloads, headers, errors and notes from every table, parked or not, and leaves a '

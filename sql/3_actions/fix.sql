@@ -16,7 +16,7 @@ begin
     if p_force is not true and v_format is not null
        and v_format is distinct from siding._format(siding._payload(p_body, v_before.headers)) then
         raise exception 'message % is valid %, and the new payload is not', p_message, v_format
-            using errcode = 'SD007', hint = 'Check its quotes and brackets. If this is meant, call siding.fix with force => true.';
+            using errcode = 'SD007', hint = 'Check its quotes and brackets. If this is meant, add force => true, or --force.';
     end if;
 
     update siding._messages set body = p_body, edited = true, identity = gen_random_uuid(), lent_until = null
@@ -33,7 +33,8 @@ end $$;
 create or replace function siding._encode_like(p_message siding._messages, p_encoding text, p_text text) returns bytea
 language plpgsql stable as $$
 declare
-    v_body bytea := siding._encode(p_text, p_encoding);
+    v_body     bytea := siding._encode(p_text, p_encoding);
+    v_declared text;
 begin
     if p_text is not null and v_body is null then
         raise exception 'message % is encoded as %, which cannot hold the new text', p_message.id, p_encoding
@@ -44,17 +45,50 @@ begin
         raise exception 'message % would not survive being edited as % text', p_message.id, p_encoding
             using errcode = 'SD008', hint = 'Give the new payload as bytes.';
     end if;
+    v_declared := siding._declared_encoding(v_body, p_message.headers);
+    if p_encoding <> 'binary' and v_declared is not null
+       and v_declared is distinct from siding._declared_encoding(p_message.body, p_message.headers)
+       and siding._decode(v_body, v_declared) is distinct from p_text then
+        raise exception 'message % is encoded as %, and the new text declares %', p_message.id, p_encoding, v_declared
+            using errcode = 'SD008', hint = 'Keep the declaration, or give the new payload as bytes, with force => true.';
+    end if;
     return v_body;
+end $$;
+
+create or replace function siding._is_utf8_beyond_ascii(p_body bytea) returns boolean
+language sql immutable
+return coalesce(length(siding._utf8(p_body)) < length(p_body), false);
+
+-- An editor that saves in an encoding of its own choice would have the target read other letters.
+create or replace function siding._refuse_other_encoding(p_message siding._messages, p_body bytea) returns void
+language plpgsql stable as $$
+declare
+    v_old text := siding._encoding(p_message.body, p_message.headers);
+    v_new text := siding._encoding(p_body, p_message.headers);
+begin
+    -- Any bytes are text in a declared single-byte encoding, but such text is hardly ever valid UTF-8 by chance.
+    if v_new not like 'UTF%' and siding._is_utf8_beyond_ascii(p_body) and not siding._is_utf8_beyond_ascii(p_message.body) then
+        v_new := 'UTF8';
+    end if;
+    if v_old not in ('binary', v_new) and siding._decode(p_body, v_old) is distinct from siding._decode(p_body, v_new) then
+        raise exception 'message % is encoded as %, and the new payload as %', p_message.id, v_old, v_new
+            using errcode = 'SD008',
+                  hint = 'Save it in the message''s encoding. If the change is meant, add force => true, or --force.';
+    end if;
 end $$;
 
 create or replace function siding.fix(message_id bigint, payload bytea, note text default null, force boolean default false)
 returns void
 language plpgsql as $$
 begin
+    perform siding._lock_message(message_id);
+    perform siding._refuse_other_encoding(m, payload) from siding._messages m
+    where m.id = message_id and payload is not null and force is not true;
     perform siding._replace_body(message_id, payload, note, force);
 end $$;
 comment on function siding.fix(bigint, bytea, text, boolean) is
-    'Replaces the body of a message with these bytes. The message keeps its place, the group its state.';
+    'Replaces the body of a message with these bytes. The message keeps its place, the group its state. '
+    'Another encoding, or valid JSON or XML turned into something else, needs force => true.';
 
 create or replace function siding.fix(message_id bigint, payload text, note text default null, force boolean default false)
 returns void

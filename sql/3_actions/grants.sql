@@ -3,8 +3,7 @@
 create or replace function siding._give_rights(p_role regrole, p_level text) returns void
 language plpgsql as $$
 declare
-    v_views    constant text := 'siding.parked_groups, siding.parked_messages, siding.failure_reasons, siding.routes, '
-                                'siding.drain_runs, siding.history';
+    v_views    constant text := array_to_string(siding._views(), ', ');
     v_editable constant text := 'siding.parked_groups, siding.parked_messages';
     v_function record;
 begin

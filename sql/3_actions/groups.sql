@@ -26,6 +26,7 @@ declare
     v_was_held boolean;
     v_group    siding._groups;
 begin
+    perform siding._lock_group(v_route.id, v_key_hash);
     delete from siding._holds h where h.route_id = v_route.id and h.key_hash = v_key_hash;
     v_was_held := found;
     v_group := siding._lock_group(v_route.id, v_key_hash);
@@ -74,6 +75,7 @@ declare
     v_spelling text := siding._spelling(siding._key(group_key));
     v_group    siding._groups;
 begin
+    perform siding._lock_group(v_route.id, v_key_hash);
     insert into siding._holds as h values (v_route.id, v_key_hash, v_spelling, clock_timestamp(), note)
     on conflict (route_id, key_hash) do update set note = coalesce(excluded.note, h.note);
     v_group := siding._lock_group(v_route.id, v_key_hash);

@@ -37,8 +37,11 @@ begin
     select sum(siding._remove(failed.group_id, failed.messages, 'skip', note)) into v_skipped
     from (select m.group_id, array_agg(m.id) as messages
           from siding._groups g join siding._messages m on m.group_id = g.id
-          where g.id = any (v_groups) and m.last_error is not null and (m.lent_until > clock_timestamp()) is not true
-            and siding._reason(m.last_error, m.last_response, g.spelling) = reason
+          join siding._group_states s on s.group_id = g.id
+          where g.id = any (v_groups) and (m.lent_until > clock_timestamp()) is not true
+            and (m.last_error is not null and siding._reason(m.last_error, m.last_response, g.spelling) = skip_by_reason.reason
+                 -- The drain refuses a message for its size without sending it, and says so only in the group's state.
+                 or starts_with(s.last_error, format('the message has %s bytes, over', m.size)))
           group by m.group_id order by m.group_id) failed;
     if v_skipped is null then
         raise exception 'the messages that failed for that reason are already gone'

@@ -1,4 +1,8 @@
-create or replace view siding.history with (security_barrier) as
+-- Newest first, which is the order that people ask for.
+create or replace view siding._visible_history with (security_barrier) as
+select * from siding._history where route = any ((select siding._visible_routes())::text[]) order by id desc;
+
+create or replace view siding.history as
 select h.id,
        h.occurred_at,
        h.actor,
@@ -14,8 +18,7 @@ select h.id,
        h.payload_after as payload_after_bytes,
        h.origin,
        case when h.headers is not null then siding._headers_json(h.headers, 'h') end as headers
-from siding._history h
-where h.route = any (array(select name from siding._routes where id = any (siding._routes_for('viewer'))));
+from siding._visible_history h;
 
 select siding._describe('history',
     'What happened to parked groups, and who did it. It cannot be edited.',

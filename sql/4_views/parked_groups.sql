@@ -1,5 +1,6 @@
--- Every view is a security barrier, so that no condition of a reader's is tried on a row of another route.
--- The two that people may update are unions, through which FOR UPDATE locks no row, so none of the engine's.
+-- Rows reach a public view only through a security barrier, so that no condition of a reader's is tried on a row of
+-- another route. What is costly to work out stays outside the barrier, where it is done only for the rows returned.
+-- The two views that people may update are unions, through which FOR UPDATE locks no row, so none of the engine's.
 
 -- For each group with messages in the inbox.
 create or replace view siding._inbox_totals as
@@ -8,13 +9,11 @@ select route_id, key_hash, count(*) as message_count, min(received_at) as head_a
 from siding._inbox
 group by route_id, key_hash;
 
-create or replace view siding.parked_groups with (security_barrier) as
+create or replace view siding._visible_groups with (security_barrier) as
 select r.name as route,
        g.spelling as group_key,
        case when h.route_id is not null then 'held' else s.state end as state,
        g.last_position - g.delivered_count - s.removed_count + coalesce(i.message_count, 0) as message_count,
-       coalesce((select m.id from siding._messages m where m.group_id = g.id and m.position > g.delivered_position
-                 order by m.position limit 1), i.head_id) as head_message_id,
        case when g.last_position > g.delivered_count + s.removed_count then greatest(g.head_at, s.head_at)
             else i.head_at end as oldest_at,
        s.attempts,
@@ -23,8 +22,9 @@ select r.name as route,
        s.last_response,
        coalesce(h.note, s.note) as note,
        s.reason,
-       (select m.position from siding._messages m where m.group_id = g.id and m.position > g.delivered_position
-        order by m.position limit 1) as head_position
+       g.id as group_id,
+       g.delivered_position,
+       i.head_id as inbox_head_id
 from siding._groups g
 join siding._group_states s on s.group_id = g.id
 join siding._routes r on r.id = g.route_id
@@ -33,13 +33,30 @@ left join siding._inbox_totals i on i.route_id = g.route_id and i.key_hash = g.k
 where r.id = any ((select siding._routes_for('viewer'))::integer[])
 union all
 select r.name, coalesce(h.spelling, siding._spelling(i.group_key)), case when h.held_at is null then 'ready' else 'held' end,
-       coalesce(i.message_count, 0), i.head_id, i.head_at, 0, null::timestamptz, null, null, h.note, null, null::bigint
+       coalesce(i.message_count, 0), i.head_at, 0, null::timestamptz, null, null, h.note, null, null::bigint, null::bigint,
+       i.head_id
 from siding._holds h
 full join siding._inbox_totals i using (route_id, key_hash)
 join siding._routes r on r.id = route_id
 where r.id = any ((select siding._routes_for('viewer'))::integer[])
   and not exists (select from siding._groups g
                   where g.route_id = r.id and g.key_hash = coalesce(h.key_hash, i.key_hash));
+
+create or replace view siding.parked_groups as
+select route,
+       group_key,
+       state,
+       message_count,
+       coalesce((select m.id from siding._messages m where m.group_id = g.group_id and m.position > g.delivered_position
+                 order by m.position limit 1), inbox_head_id) as head_message_id,
+       oldest_at,
+       attempts,
+       next_attempt_at,
+       last_error,
+       last_response,
+       note,
+       reason
+from siding._visible_groups g;
 
 select siding._describe('parked_groups',
     'Groups whose messages wait in the error table, and groups that are held. Set state to ready or held to release or hold one.',
@@ -54,5 +71,4 @@ select siding._describe('parked_groups',
     'last_error', 'Why the last attempt failed, in one line.',
     'last_response', 'The first 4 kB of the target''s last answer.',
     'note', 'The note of the last hold or release. It can be edited.',
-    'reason', 'The error without ids, numbers and times, as failure_reasons shows it.',
-    'head_position', 'The position of its first message. Page through a large group with a range of positions from here.');
+    'reason', 'The error without ids, numbers and times, as failure_reasons shows it.');

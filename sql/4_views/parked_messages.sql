@@ -1,30 +1,48 @@
-create or replace view siding.parked_messages with (security_barrier) as
-select m.id,
-       r.name as route,
-       g.spelling as group_key,
-       m.position,
-       m.received_at,
-       siding._payload(m.body, m.headers) as payload,
-       m.body as payload_bytes,
-       siding._headers_json(m.headers, 'h') as headers,
-       siding._headers_json(m.headers, 'p') as properties,
-       siding._origin(m.topic, m.partition, m."offset") as origin,
-       m.tries as attempts,
-       m.last_error,
-       m.edited,
-       m.identity as idempotency_key,
-       siding._encoding(m.body, m.headers) as encoding
-from siding._messages m
-join siding._groups g on g.id = m.group_id
+-- The three places of a message. The only one that can hold many of a group is in order, so a page of the group is
+-- a merge that soon stops. migrations/0002_people.sql says which messages are listed.
+
+create or replace view siding._unlisted_messages with (security_barrier) as
+select m.id, r.name as route, g.spelling as group_key, m.position, m.received_at, m.body, m.headers, m.topic, m.partition,
+       m."offset", m.tries, m.last_error, m.edited, m.identity
+from siding._groups g
 join siding._routes r on r.id = g.route_id
-where r.id = any ((select siding._routes_for('viewer'))::integer[])
-union all
-select i.id, r.name, siding._spelling(i.group_key), null::bigint, i.received_at, siding._payload(i.body, i.headers), i.body,
-       siding._headers_json(i.headers, 'h'), siding._headers_json(i.headers, 'p'),
-       siding._origin(i.topic, i.partition, i."offset"), 0, null, i.edited, i.identity, siding._encoding(i.body, i.headers)
+join siding._messages m on m.group_id = g.id and m.position <= siding._last_unlisted(g.spelling)
+where r.id = any ((select siding._routes_for('viewer'))::integer[]);
+
+-- array_position, because "= any" would become a condition of the index, whose order would then not count.
+create or replace view siding._listed_messages with (security_barrier) as
+select id, listed_route as route, listed_key as group_key, position, received_at, body, headers, topic, partition,
+       "offset", tries, last_error, edited, identity
+from siding._messages
+where siding._is_listed(listed_key) and array_position((select siding._visible_routes()), listed_route) is not null
+order by listed_key, listed_route, position;
+
+create or replace view siding._inbox_messages with (security_barrier) as
+select i.id, r.name as route, siding._spelling(i.group_key) as group_key, null::bigint as position, i.received_at, i.body,
+       i.headers, i.topic, i.partition, i."offset", 0 as tries, null::text as last_error, i.edited, i.identity
 from siding._inbox i
 join siding._routes r on r.id = i.route_id
 where r.id = any ((select siding._routes_for('viewer'))::integer[]);
+
+create or replace view siding.parked_messages as
+select id,
+       route,
+       group_key,
+       position,
+       received_at,
+       siding._payload(body, headers) as payload,
+       body as payload_bytes,
+       siding._headers_json(headers, 'h') as headers,
+       siding._headers_json(headers, 'p') as properties,
+       siding._origin(topic, partition, "offset") as origin,
+       tries as attempts,
+       last_error,
+       edited,
+       identity as idempotency_key,
+       siding._encoding(body, headers) as encoding
+from (select * from siding._unlisted_messages
+      union all select * from siding._listed_messages
+      union all select * from siding._inbox_messages) m;
 
 select siding._describe('parked_messages',
     'Messages in the error table. Edit payload to correct one; it keeps its place.',

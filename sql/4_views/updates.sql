@@ -20,6 +20,7 @@ declare
     v_was_held boolean;
     v_group    siding._groups;
 begin
+    perform siding._lock_group(v_route.id, v_key_hash);
     update siding._holds set note = p_note where route_id = v_route.id and key_hash = v_key_hash;
     v_was_held := found;
     v_group := siding._lock_group(v_route.id, v_key_hash);

@@ -3,17 +3,18 @@ create or replace function siding._functions() returns table (signature regproce
 language sql stable
 begin atomic
     select p.oid::regprocedure, p.proname, a.audience,
-           a.audience in ('operator', 'engine') or p.proname in ('_routes_for', 'grant_route', 'revoke_route')
-               or p.prorettype = 'trigger'::regtype
+           a.audience in ('operator', 'engine') or p.prorettype = 'trigger'::regtype
+               or p.proname in ('_routes_for', '_visible_routes', 'grant_route', 'revoke_route')
     from pg_proc p, lateral (select case
         when p.proname in ('grant_route', 'revoke_route') then null
         when p.proname !~ '^_' then 'operator'
         when p.proname in ('_register', '_step', '_checkpoints', '_round', '_marked', '_plan', '_remaining', '_begin_run',
                            '_update_run', '_report', '_census', '_expire', '_prune', '_make_notices', '_claim_notice',
                            '_settle_notice') then 'engine'
-        -- A view's functions run as whoever reads it. These only convert their arguments, but for the first.
-        when p.proname in ('_routes_for', '_utf8', '_readable', '_spelling', '_origin', '_int32_at', '_header_entries',
-                           '_headers_json', '_mark_of', '_decode', '_declared_encoding', '_encoding', '_payload') then 'viewer'
+        -- A view's functions run as whoever reads it. These only convert their arguments, but for the first two.
+        when p.proname in ('_routes_for', '_visible_routes', '_utf8', '_readable', '_spelling', '_origin', '_int32_at',
+                           '_header_entries', '_headers_json', '_mark_of', '_decode', '_declared_encoding', '_encoding',
+                           '_payload', '_last_unlisted', '_is_listed') then 'viewer'
     end) a (audience)
     -- Users may keep functions of their own here.
     where p.pronamespace = 'siding'::regnamespace
@@ -22,10 +23,23 @@ begin atomic
           'skip_by_reason', 'regroup', 'pause', 'resume', 'erase', 'reset', 'drop_route', 'grant_route', 'revoke_route'));
 end;
 
+create or replace function siding._views() returns regclass[]
+language sql stable
+return array['siding.parked_groups', 'siding.parked_messages', 'siding.failure_reasons', 'siding.routes',
+             'siding.drain_runs', 'siding.history']::text[]::regclass[];
+
 do $$
 declare
     v_function record;
+    v_relation regclass;
 begin
+    -- The database's default privileges may have given them to everyone.
+    for v_relation in select oid from pg_class
+                      where relnamespace = 'siding'::regnamespace and relkind in ('r', 'v', 'S')
+                        and (relname ~ '^_' or oid = any (siding._views())) loop
+        execute format('revoke all on %s from public', v_relation);
+    end loop;
+
     for v_function in select * from siding._functions() loop
         execute format('revoke all on function %s from public', v_function.signature);
         if v_function.is_definer then

@@ -50,6 +50,16 @@ vacuum analyze;
 select pg_temp.step(1, 1, 'acquire');
 select count(pg_temp.park_and_drain()) from generate_series(1, 10);
 call pg_temp.grow();
+-- No entry counts as dead while an older transaction is open, be it another test's in another database.
+do $$
+declare
+    v_grown xid8 := pg_snapshot_xmax(pg_current_snapshot());
+begin
+    while pg_snapshot_xmin(pg_current_snapshot()) < v_grown loop
+        perform pg_sleep(0.05);
+        commit;
+    end loop;
+end $$;
 select pg_temp.park_and_drain(); -- passes over the index entries that growing has left dead
 
 select cmp_ok(pg_temp.park_and_drain(), '<', 1000::numeric, 'steps and rounds read only what they touch');
