@@ -50,6 +50,7 @@ struct key {
     const char *example; /* makes the key required, and is the hint when it is missing */
     bool is_secret;      /* its value is never quoted */
     bool ignores_case;   /* of the names in a KEY_MAP */
+    bool may_be_empty;   /* of a KEY_TEXT */
     check_fn check;
     check_name_fn check_name;
     const cyaml_strval_t *choices; /* ended by a NULL name */

@@ -94,7 +94,7 @@ static bool check_type(const struct key *key, const struct value *value, struct 
 
 bool scalar_check(const struct key *key, const struct value *value, struct error *error)
 {
-    if (value->text[0] == '\0' && key->type != KEY_MAP) {
+    if (value->text[0] == '\0' && key->type != KEY_MAP && !key->may_be_empty) {
         error_set(error, "is empty");
         return error_hint(error, "give it a value%s", key->example == NULL ? ", or leave the key out" : "");
     }
