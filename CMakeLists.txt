@@ -48,9 +48,9 @@ siding_layer(core engine/core siding_message)
 siding_layer(settings engine/settings siding_message PkgConfig::libcyaml PkgConfig::yaml-0.1 PkgConfig::rdkafka
              PkgConfig::librabbitmq PkgConfig::libpq PkgConfig::libcurl)
 siding_layer(postgres engine/postgres siding_settings PkgConfig::libpq)
-siding_layer(source engine/source siding_core siding_settings PkgConfig::rdkafka PkgConfig::librabbitmq
-             PkgConfig::libssl)
-siding_layer(target engine/target siding_core siding_settings siding_postgres PkgConfig::libcurl)
+siding_layer(brokers engine/brokers siding_settings PkgConfig::rdkafka PkgConfig::librabbitmq PkgConfig::libssl)
+siding_layer(source engine/source siding_core siding_brokers)
+siding_layer(target engine/target siding_core siding_brokers siding_postgres PkgConfig::libcurl)
 siding_layer(store engine/store siding_core siding_postgres)
 siding_layer(subscriber engine/subscriber siding_source siding_store)
 siding_layer(batch batch siding_store siding_target)

@@ -2,6 +2,7 @@
 
 #include "settings/checks.h"
 #include "settings/dead_letter.h"
+#include "settings/checks_brokers.h"
 #include "settings/group_by.h"
 #include "settings/targets/kinds.h"
 
@@ -25,11 +26,7 @@ static const struct target_completer *const TARGET_COMPLETERS[] = {
 static void complete_kafka(struct route_settings *route)
 {
     struct kafka_source_settings *kafka = &route->source.kafka;
-    struct buffer brokers = {0};
-    for (size_t i = 0; i < kafka->broker_list.count; i++)
-        buffer_append_format(&brokers, "%s%s", i == 0 ? "" : ",", kafka->broker_list.items[i]);
-    kafka->brokers = string_copy(buffer_string(&brokers));
-    buffer_deinit(&brokers);
+    kafka->brokers = kafka_brokers_join(&kafka->broker_list);
     if (kafka->consumer_group == NULL)
         kafka->consumer_group = string_format("siding-%s", route->name);
 }
@@ -186,6 +183,8 @@ static void warn_of_risks(const struct completion *completion, const struct node
         completion_warn(completion, node_nearest(node, "retry.on_exhausted"),
                         "a message that fails for good is skipped, and with no dead_letter it is gone once "
                         "retention.payloads has passed");
+    warn_of_outdated_scram(completion, &route->source.kafka.properties,
+                           node_nearest(node, "source.kafka.properties"));
     if (policy->limits.parked_age_ms > 0)
         completion_warn(completion, node_nearest(node, "limits.parked_age"),
                         "a message that is parked for longer moves to the history and is never delivered");

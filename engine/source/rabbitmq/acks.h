@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "source/rabbitmq/connection.h"
+#include "brokers/rabbitmq.h"
 
 struct open_delivery {
     uint64_t tag;

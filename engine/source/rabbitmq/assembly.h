@@ -1,9 +1,9 @@
 /* Puts a delivery together from its frames: basic.deliver, the header, and the pieces of the body. */
 #pragma once
 
+#include "brokers/rabbitmq.h"
 #include "core/sequencer.h"
 #include "source/admission.h"
-#include "source/rabbitmq/connection.h"
 
 /* One channel's. Starts zeroed. It copies what it is given, so the library may reuse its buffers. */
 struct assembly {

@@ -1,6 +1,7 @@
 /* The RabbitMQ source's thread: one connection, with a channel for each queue. */
 #include "base/numbers.h"
 #include "base/system.h"
+#include "source/rabbitmq/check.h"
 #include "source/rabbitmq/queue.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "source/rabbitmq/connection.h"
+#include "brokers/rabbitmq.h"
 
 #include "base/memory.h"
 
@@ -13,7 +13,6 @@
 #include <stdio.h>
 
 enum {
-    FRAME_BYTES = 131072,
     CONNECT_TIMEOUT_S = 5,
     CALL_TIMEOUT_S = 15
 };
@@ -80,24 +79,6 @@ static bool set_up_tls(amqp_socket_t *socket, const struct tls_settings *tls, st
     return true;
 }
 
-static bool log_in(struct rabbit *rabbit, const struct amqp_connection_info *info, int64_t heartbeat_ms,
-                   struct error *error)
-{
-    /* Without this, the broker deletes a queue under its consumer and says nothing. */
-    amqp_table_entry_t capability = {amqp_cstring_bytes("consumer_cancel_notify"),
-                                     {AMQP_FIELD_KIND_BOOLEAN, {.boolean = 1}}};
-    amqp_table_entry_t entries[] = {
-        {amqp_cstring_bytes("capabilities"), {AMQP_FIELD_KIND_TABLE, {.table = {1, &capability}}}},
-        {amqp_cstring_bytes("connection_name"),
-         {AMQP_FIELD_KIND_UTF8, {.bytes = amqp_cstring_bytes("siding")}}},
-    };
-    amqp_table_t properties = {COUNT_OF(entries), entries};
-    amqp_rpc_reply_t reply = amqp_login_with_properties(
-        rabbit->state, info->vhost[0] == '\0' ? "/" : info->vhost, 0, FRAME_BYTES, (int)(heartbeat_ms / 1000),
-        &properties, AMQP_SASL_METHOD_PLAIN, info->user, info->password);
-    return judge(rabbit, 0, reply, error);
-}
-
 static bool connect_to(struct rabbit *rabbit, const struct amqp_connection_info *info,
                        const struct tls_settings *tls, struct error *error)
 {
@@ -114,21 +95,61 @@ static bool connect_to(struct rabbit *rabbit, const struct amqp_connection_info 
            error_prefix(error, "cannot connect");
 }
 
+/* `info` points into the result. Release that with free(). */
+static char *parse_url(const char *url, struct amqp_connection_info *info)
+{
+    char *parsed = string_copy(url);
+    amqp_default_connection_info(info);
+    int status = amqp_parse_url(parsed, info);
+    REQUIRE(status == AMQP_STATUS_OK); /* settings has checked it */
+    return parsed;
+}
+
+bool rabbit_connect(struct rabbit *rabbit, const char *url, const struct tls_settings *tls,
+                    struct error *error)
+{
+    struct amqp_connection_info info;
+    char *parsed = parse_url(url, &info);
+    (void)snprintf(rabbit->address, sizeof rabbit->address, "%s:%d", info.host, info.port);
+    (void)snprintf(rabbit->user, sizeof rabbit->user, "%s", info.user);
+    rabbit->state = amqp_new_connection();
+    REQUIRE(rabbit->state != NULL);
+    rabbit->broken = !connect_to(rabbit, &info, tls, error);
+    free(parsed);
+    return !rabbit->broken;
+}
+
+bool rabbit_log_in(struct rabbit *rabbit, const char *url, int64_t heartbeat_ms, struct error *error)
+{
+    /* Without these, the broker says nothing when it deletes a queue under its consumer or stops reading, and
+     * hangs up on a wrong password. */
+    amqp_field_value_t yes = {AMQP_FIELD_KIND_BOOLEAN, {.boolean = 1}};
+    amqp_table_entry_t capabilities[] = {
+        {amqp_cstring_bytes("consumer_cancel_notify"), yes},
+        {amqp_cstring_bytes("connection.blocked"), yes},
+        {amqp_cstring_bytes("authentication_failure_close"), yes},
+    };
+    amqp_table_entry_t entries[] = {
+        {amqp_cstring_bytes("capabilities"),
+         {AMQP_FIELD_KIND_TABLE, {.table = {COUNT_OF(capabilities), capabilities}}}},
+        {amqp_cstring_bytes("connection_name"),
+         {AMQP_FIELD_KIND_UTF8, {.bytes = amqp_cstring_bytes("siding")}}},
+    };
+    amqp_table_t properties = {COUNT_OF(entries), entries};
+    struct amqp_connection_info info;
+    char *parsed = parse_url(url, &info);
+    amqp_rpc_reply_t reply = amqp_login_with_properties(
+        rabbit->state, info.vhost[0] == '\0' ? "/" : info.vhost, 0, RABBIT_FRAME_BYTES,
+        (int)(heartbeat_ms / 1000), &properties, AMQP_SASL_METHOD_PLAIN, info.user, info.password);
+    free(parsed);
+    rabbit->broken = !judge(rabbit, 0, reply, error);
+    return !rabbit->broken;
+}
+
 bool rabbit_open(struct rabbit *rabbit, const char *url, int64_t heartbeat_ms, const struct tls_settings *tls,
                  struct error *error)
 {
-    char *parsed = string_copy(url);
-    struct amqp_connection_info info;
-    amqp_default_connection_info(&info);
-    int status = amqp_parse_url(parsed, &info);
-    REQUIRE(status == AMQP_STATUS_OK); /* settings has checked it */
-    (void)snprintf(rabbit->address, sizeof rabbit->address, "%s:%d", info.host, info.port);
-    rabbit->state = amqp_new_connection();
-    REQUIRE(rabbit->state != NULL);
-
-    bool ok = connect_to(rabbit, &info, tls, error) && log_in(rabbit, &info, heartbeat_ms, error);
-    free(parsed);
-    rabbit->broken = !ok;
+    bool ok = rabbit_connect(rabbit, url, tls, error) && rabbit_log_in(rabbit, url, heartbeat_ms, error);
     if (!ok)
         rabbit_close(rabbit);
     return ok;
@@ -154,45 +175,4 @@ bool rabbit_count(struct rabbit *rabbit, amqp_channel_t channel, const char *que
         return false;
     *counts = (struct queue_counts){answer->message_count, answer->consumer_count};
     return true;
-}
-
-static long major_version(const struct rabbit *rabbit)
-{
-    const amqp_table_t *properties = amqp_get_server_properties(rabbit->state);
-    for (int i = 0; i < properties->num_entries; i++) {
-        const amqp_table_entry_t *entry = &properties->entries[i];
-        if (bytes_equal(bytes_of_amqp(entry->key), bytes_of_string("version")) &&
-            entry->value.kind == AMQP_FIELD_KIND_UTF8) {
-            char version[16];
-            struct bytes text = bytes_of_amqp(entry->value.value.bytes);
-            (void)snprintf(version, sizeof version, "%.*s", (int)text.size, (const char *)text.data);
-            return strtol(version, NULL, 10);
-        }
-    }
-    return 0;
-}
-
-bool rabbit_check(const struct route_settings *route, struct error *warning, struct error *error)
-{
-    const struct rabbitmq_source_settings *settings = &route->source.rabbitmq;
-    struct rabbit rabbit = {0};
-    bool ok = rabbit_open(&rabbit, settings->url, settings->heartbeat_ms, &settings->tls, error) ||
-              error_hint(error, "check source.rabbitmq.url, and that the broker is running");
-    if (ok) {
-        /* AMQP does not tell a queue's type or its policy, so this cannot be more exact. */
-        if (major_version(&rabbit) >= 4) {
-            error_set(warning, "since RabbitMQ 4, a quorum queue drops a message after 20 redeliveries, and "
-                               "each restart of Siding can count as one");
-            error_hint(warning, "give quorum queues a delivery-limit of 1000000, or a dead-letter exchange");
-        }
-        amqp_channel_open(rabbit.state, 1);
-        ok = rabbit_answered(&rabbit, 1, error);
-    }
-    for (size_t i = 0; ok && i < settings->queues.count; i++) {
-        struct queue_counts counts;
-        ok = rabbit_count(&rabbit, 1, settings->queues.items[i], &counts, error) ||
-             error_hint(error, "Siding does not declare queues");
-    }
-    rabbit_close(&rabbit);
-    return ok || error_prefix(error, "RabbitMQ at %s", rabbit.address);
 }
