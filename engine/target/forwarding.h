@@ -1,0 +1,21 @@
+/* What every broker's target does to a message's headers. */
+#pragma once
+
+#include "message/headers.h"
+#include "message/message.h"
+
+/* Also true of the empty body that stands for a tombstone on a broker that has none. */
+bool forwarding_is_tombstone(const struct message *message);
+/* The header that says so. */
+struct header forwarding_tombstone_mark(void);
+
+/* Appends the message's headers and properties, with Siding's own in place of those of an earlier hop. */
+void forwarding_append_headers(struct buffer *headers, const struct message *message, const char *route,
+                               int32_t attempt);
+
+extern const char IDEMPOTENCY_KEY_HEADER[];
+
+/* Whatever its case. */
+bool header_is_named(const struct header *header, const char *name);
+/* The last such header's value, or an absent one. */
+struct bytes headers_find_any_case(struct bytes headers, const char *name);

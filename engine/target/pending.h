@@ -1,0 +1,32 @@
+/* A send that has not had its outcome yet, for a target whose library keeps no time for it. */
+#pragma once
+
+#include "base/list.h"
+#include "target/adapter.h"
+
+struct pending;
+
+/* The send's deadline has come. It must call pending_finish or pending_fail_soon. */
+typedef void pending_due_fn(struct pending *pending);
+
+/* The start of each kind's own request. */
+struct pending {
+    struct list link; /* in the target's list */
+    struct target *target;
+    struct send send;
+    struct event *timer;
+    pending_due_fn *due;
+    enum outcome_class class; /* these two are the outcome that pending_fail_soon has put off */
+    char *summary;
+};
+
+/* Returns `size` zeroed bytes that start with the struct, and are appended to `list`. */
+struct pending *pending_new(size_t size, struct target *target, struct list *list, struct event_base *base,
+                            const struct send *send, pending_due_fn *due);
+void pending_free(struct pending *pending);
+
+/* Hands the outcome back, and frees it. */
+void pending_finish(struct pending *pending, const struct outcome *outcome);
+/* The same on the loop's next turn, so that it is safe inside target_send. */
+void pending_fail_soon(struct pending *pending, enum outcome_class class, const char *format, ...)
+    PRINTF_LIKE(3);

@@ -1,0 +1,81 @@
+#include "target/rabbitmq/publication.h"
+
+#include "base/memory.h"
+#include "brokers/rabbitmq.h"
+#include "target/forwarding.h"
+#include "target/rabbitmq/fields.h"
+
+/* The broker quotes a missing exchange's name as text, and drops line breaks from it. */
+static const char *escape_exchange(struct buffer *out, struct bytes value)
+{
+    for (size_t i = 0; i < value.size; i++) {
+        if (value.data[i] < ' ')
+            return "holds a control character";
+    }
+    buffer_append_bytes(out, value);
+    return is_utf8(value) ? NULL : "is not UTF-8";
+}
+
+static bool check_length(const struct buffer *name, struct buffer *reason)
+{
+    if (name->size > RABBIT_SHORT_BYTES_MAX) {
+        buffer_append_format(reason, "it has %zu bytes, and AMQP allows %d", name->size,
+                             RABBIT_SHORT_BYTES_MAX);
+        return false;
+    }
+    buffer_clear(reason);
+    return true;
+}
+
+static bool address(struct publication *publication, const struct rabbitmq_target_settings *rabbitmq,
+                    const struct message *message, struct buffer *reason)
+{
+    buffer_append_string(reason, "exchange: ");
+    if (!template_expand(&rabbitmq->exchange_template, message, escape_exchange, &publication->exchange,
+                         reason) ||
+        !check_length(&publication->exchange, reason))
+        return false;
+    buffer_append_string(reason, "routing_key: ");
+    if (rabbitmq->routing_key == NULL)
+        buffer_append_bytes(&publication->routing_key, message->key);
+    return template_expand(&rabbitmq->routing_key_template, message, NULL, &publication->routing_key,
+                           reason) &&
+           check_length(&publication->routing_key, reason);
+}
+
+struct publication *publication_new(const struct route_settings *route, const struct send *send,
+                                    struct buffer *reason)
+{
+    const struct rabbitmq_target_settings *rabbitmq = &route->target.rabbitmq;
+    const struct message *message = send->message;
+    struct publication *publication = NEW(struct publication);
+    list_init(&publication->link);
+    if (!address(publication, rabbitmq, message, reason)) {
+        publication_free(publication);
+        return NULL;
+    }
+    forwarding_append_headers(&publication->headers, message, route->name, send->before.tries + 1);
+    if (forwarding_is_tombstone(message))
+        headers_append(&publication->headers, forwarding_tombstone_mark());
+    buffer_append_bytes(&publication->body, message->body);
+    publication->delivery_mode = rabbitmq->delivery_mode;
+    publication->deadline_ms = send->deadline_ms;
+
+    /* An address that every message shares is the broker's to mend, and blocks no group meanwhile. */
+    bool own_exchange = template_has_selector(&rabbitmq->exchange_template);
+    bool own_key = rabbitmq->routing_key == NULL || template_has_selector(&rabbitmq->routing_key_template);
+    publication->without_exchange = own_exchange ? OUTCOME_TRANSIENT : OUTCOME_OUTAGE;
+    publication->without_route = own_exchange || own_key ? OUTCOME_TRANSIENT : OUTCOME_OUTAGE;
+    return publication;
+}
+
+void publication_free(struct publication *publication)
+{
+    buffer_deinit(&publication->exchange);
+    buffer_deinit(&publication->routing_key);
+    buffer_deinit(&publication->headers);
+    buffer_deinit(&publication->body);
+    buffer_deinit(&publication->response);
+    free(publication->summary);
+    free(publication);
+}
