@@ -111,12 +111,31 @@ def _patiently(question):
     return ask
 
 
+class _Reader:
+    """Follows a topic from its start, in no consumer group."""
+
+    def __init__(self, address, partitions):
+        settings = {"group.id": "reader", "enable.auto.commit": False, "fetch.wait.max.ms": 50}
+        self.consumer = Consumer(address.client_settings(**settings))
+        self.consumer.assign([TopicPartition(each.topic, each.partition, 0) for each in partitions])
+        self._records = []
+
+    def read(self, count):
+        def has_all():
+            self._records += [each for each in self.consumer.consume(10_000, 0) if not each.error()]
+            return len(self._records) >= count
+
+        wait_for(has_all, f"{count} records")
+        return list(self._records)
+
+
 class KafkaBroker(Broker):
     kind = "kafka"
 
     def __init__(self, address):
         self.admin = AdminClient(address.client_settings())
         self._partition_counts = {}
+        self._readers = {}
         super().__init__(address)
         self.consumer_group = self.name
 
@@ -124,6 +143,17 @@ class KafkaBroker(Broker):
         brokers = f"{HOST}:{self.port_for_siding}"
         topics = streams or [self.stream]
         return {"kafka": {"brokers": brokers, "topics": topics, "consumer_group": self.name, **options}}
+
+    def target(self, **options):
+        """A route's `target`, writing to the default stream."""
+        return {"kafka": {"brokers": f"{HOST}:{self.port_for_siding}", "topic": self.stream, **options}}
+
+    def received(self, stream=None):
+        """Every record that the topic has by now, each partition's in order."""
+        stream = stream or self.stream
+        if stream not in self._readers:
+            self._readers[stream] = _Reader(self.address, self._partitions(stream))
+        return self._readers[stream].read(sum(self.end_offsets(stream).values()))
 
     def address_rewrite(self, proxy_port):
         """Kafka tells its clients where to connect next, so a proxy must put its own port in the replies."""
@@ -140,6 +170,8 @@ class KafkaBroker(Broker):
         self._wait_for_partitions(stream, total)
 
     def delete(self, stream):
+        if reader := self._readers.pop(stream, None):
+            reader.consumer.close()
         if self._partition_counts.pop(stream, None):
             self.admin.delete_topics([stream])[stream].result(DEADLINE_S)
 

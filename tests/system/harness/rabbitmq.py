@@ -2,6 +2,7 @@
 
 import contextlib
 import secrets
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -123,11 +124,27 @@ class RabbitMQBroker(Broker):
 
     def __init__(self, address, kind):
         self.kind = kind
+        self._received = defaultdict(list)
         super().__init__(address)
 
     def source(self, streams=None, **options):
         url = self.address.url(self.port_for_siding)
         return {"rabbitmq": {"url": url, "queues": streams or [self.stream], **options}}
+
+    def target(self, **options):
+        """A route's `target`, publishing to the default stream's exchange. None leaves a key out."""
+        settings = {"url": self.address.url(self.port_for_siding), "exchange": self.stream, **options}
+        return {"rabbitmq": {key: value for key, value in settings.items() if value is not None}}
+
+    def received(self, stream=None):
+        """Every message that the queue has had by now, in order. It takes them out."""
+        messages = self._received[stream or self.stream]
+        with self.address.channel() as channel:
+            channel.auto_decode = False
+            while message := channel.basic_get(stream or self.stream, no_ack=True):
+                message.body = bytes(message.body or b"")
+                messages.append(message)
+        return list(messages)
 
     def create(self, stream, arguments=None):
         defaults = {"x-queue-type": self.kind}
