@@ -133,6 +133,12 @@ void selector_free(struct selector *selector)
     free(selector);
 }
 
+void selector_keep_markup(struct selector *selector)
+{
+    if (selector->xpath != NULL)
+        xpath_keep_markup(selector->xpath);
+}
+
 bool selector_is_meant(const char *text)
 {
     enum selector_kind kind;

@@ -43,6 +43,9 @@ MUST_CHECK bool selector_parse(const char *text, struct xml_namespaces namespace
                                struct error *error);
 void selector_free(struct selector *selector);
 
+/* From now on, an XML element with children is selected as a document of its own, and not as its text. */
+void selector_keep_markup(struct selector *selector);
+
 /* Whether `text` starts as a selector does, however wrong the rest may be. */
 bool selector_is_meant(const char *text);
 

@@ -13,6 +13,8 @@ struct xpath;
 MUST_CHECK bool xpath_compile(const char *text, struct xml_namespaces namespaces, struct xpath **xpath,
                               struct buffer *spelling, struct error *error);
 void xpath_free(struct xpath *xpath);
+/* See selector_keep_markup(). */
+void xpath_keep_markup(struct xpath *xpath);
 
 /* Appends to `value`. For an unreadable document, appends to `fault` what reads on from "the body". */
 enum selection xpath_select(struct xpath *xpath, struct bytes document, struct buffer *value,

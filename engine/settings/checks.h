@@ -23,7 +23,10 @@ bool smtp_url_is_loopback(const char *url);
 bool check_http_url(const struct value *value, struct error *error);
 bool check_method(const struct value *value, struct error *error);
 bool check_header_name(const char *name, struct error *error);
+/* The first lets a {selector} pass, and the second does not. */
+bool check_header_template(const struct value *value, struct error *error);
 bool check_header_value(const struct value *value, struct error *error);
+bool is_http_token(const char *text);
 
 /* checks_kafka.c */
 bool check_brokers(const struct value *value, struct error *error);

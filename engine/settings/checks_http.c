@@ -6,7 +6,10 @@
 #include <curl/curl.h>
 #include <string.h>
 
-static const char TOKEN_MARKS[] = "!#$%&'*+-.^_`|~";
+bool is_http_token(const char *text)
+{
+    return is_word(text, "!#$%&'*+-.^_`|~");
+}
 
 static bool has_prefix(const char *text, const char *prefix)
 {
@@ -38,7 +41,7 @@ bool check_http_url(const struct value *value, struct error *error)
 bool check_method(const struct value *value, struct error *error)
 {
     const char *method = value->text;
-    if (!is_word(method, TOKEN_MARKS) || strpbrk(method, "abcdefghijklmnopqrstuvwxyz") != NULL)
+    if (!is_http_token(method) || strpbrk(method, "abcdefghijklmnopqrstuvwxyz") != NULL)
         return check_fails(error, "is not an HTTP method", "write one word in capitals, such as POST or PUT");
     if (strcmp(method, "HEAD") == 0 || strcmp(method, "CONNECT") == 0)
         return check_fails(error, "cannot carry a message", "use a method such as POST or PUT");
@@ -47,7 +50,7 @@ bool check_method(const struct value *value, struct error *error)
 
 bool check_header_name(const char *name, struct error *error)
 {
-    if (!is_word(name, TOKEN_MARKS))
+    if (!is_http_token(name))
         return check_fails(error, "this cannot be a header's name",
                            "use letters, digits and -, and put a space after the colon");
     if (strcasecmp(name, "Idempotency-Key") == 0 || has_prefix(name, "Siding-"))
@@ -70,11 +73,17 @@ static bool has_template(const char *text)
     return found;
 }
 
+bool check_header_template(const struct value *value, struct error *error)
+{
+    return !has_control_character(value->text) ||
+           check_fails(error, "holds a line break or another control character",
+                       "a header's value is one line; check any variable or file that it names");
+}
+
 bool check_header_value(const struct value *value, struct error *error)
 {
-    if (has_control_character(value->text))
-        return check_fails(error, "holds a line break or another control character",
-                           "a header's value is one line; check any variable or file that it names");
+    if (!check_header_template(value, error))
+        return false;
     return !has_template(value->text) ||
            check_fails(error, "holds a {selector}, and templates are not supported", "give a fixed value");
 }

@@ -55,7 +55,8 @@ struct key {
     check_name_fn check_name;
     const cyaml_strval_t *choices; /* ended by a NULL name */
     const struct key *keys;
-    int kind; /* of a row under a KEY_KIND: the enum's value */
+    const char *shorthand; /* of a KEY_SECTION: its key for which a single value may stand */
+    int kind;              /* of a row under a KEY_KIND: the enum's value */
 };
 
 #define MEMBER(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)NULL)->member)

@@ -119,7 +119,8 @@ static int write_scalar(struct writing *writing, const struct key *key, const st
     return written;
 }
 
-static bool check_is_new(struct writing *writing, int list, int item, const struct node *node)
+static bool check_is_new(struct writing *writing, const struct key *key, int list, int item,
+                         const struct node *node)
 {
     const yaml_node_t *sequence = yaml_document_get_node(&writing->document, list);
     for (const int *earlier = sequence->data.sequence.items.start;
@@ -127,7 +128,7 @@ static bool check_is_new(struct writing *writing, int list, int item, const stru
         if (strcmp(text_of(writing, *earlier), text_of(writing, item)) == 0) {
             error_set(writing->error, "is in the list twice");
             error_hint(writing->error, "keep one of the two");
-            return node_blame_value(node, false, writing->error);
+            return node_blame_value(node, key->is_secret, writing->error);
         }
     }
     return true;
@@ -140,7 +141,7 @@ static int write_names(struct writing *writing, const struct key *key, const str
     int list = new_list(writing);
     for (size_t i = 0; i < node_item_count(node); i++) {
         int item = write_scalar(writing, key, node_item(node, i));
-        if (item == 0 || !check_is_new(writing, list, item, node_item(node, i)))
+        if (item == 0 || !check_is_new(writing, key, list, item, node_item(node, i)))
             return 0;
         append(writing, list, item);
     }
@@ -242,11 +243,13 @@ static int write_value(struct writing *writing, const struct key *key, const str
 /* `node` is NULL for a section that the file leaves out. */
 static int write_section(struct writing *writing, const struct key *section, const struct node *node)
 {
-    if (!check_keys(writing, section, node))
+    bool is_short = section->shorthand != NULL && node != NULL && node->kind != NODE_MAP;
+    if (!is_short && !check_keys(writing, section, node))
         return 0;
     int map = new_map(writing);
     for (const struct key *key = section->keys; key->name != NULL; key++) {
-        const struct node *child = node_child(node, key->name);
+        const struct node *child =
+            is_short && strcmp(key->name, section->shorthand) == 0 ? node : node_child(node, key->name);
         if (child == NULL && key->example != NULL) {
             error_set(writing->error, "the key %s is missing", key->name);
             error_hint(writing->error, "add it, as in %s: %s", key->name, key->example);

@@ -100,6 +100,8 @@ static bool complete_route(const struct completion *completion, struct route_set
         complete_kafka(route);
     complete_windows(route);
     route->policy.send_timeout_ms = route->target.timeout_ms;
+    if (node_child(node, "concurrency") == NULL)
+        route->policy.concurrency = http_default_concurrency(&route->target.http, route->policy.concurrency);
     return group_by_compile(completion, route, node) &&
            complete_tls(completion, &rabbitmq->tls, rabbitmq->url, "amqps://",
                         node_nearest(node, "source.rabbitmq.tls")) &&

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "message/headers.h"
+#include "target/http/forwarding.h"
+#include "target/http/request.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -12,31 +14,21 @@ enum {
     CONTENT_TYPE_BYTES_MAX = 512,
 };
 
-static void end_line(struct buffer *lines)
+void line_end(struct buffer *lines)
 {
     buffer_append_byte(lines, 0);
 }
 
-static void append_line(struct buffer *lines, const char *start, struct bytes value)
+void line_append(struct buffer *lines, const char *start, struct bytes value)
 {
     buffer_append_string(lines, start);
     buffer_append_bytes(lines, value);
-    end_line(lines);
+    line_end(lines);
 }
 
 static bool equals_ignoring_case(struct bytes value, const char *text)
 {
     return value.size == strlen(text) && strncasecmp((const char *)value.data, text, value.size) == 0;
-}
-
-static bool is_configured(const struct route_settings *route, const char *name)
-{
-    const struct name_values *headers = &route->target.http.headers;
-    for (size_t i = 0; i < headers->count; i++) {
-        if (strcasecmp(headers->items[i].name, name) == 0)
-            return true;
-    }
-    return false;
 }
 
 static bool is_media_type(struct bytes value)
@@ -60,79 +52,131 @@ static const char *guess_content_type(struct bytes body)
     return first == '<' ? "application/xml" : "application/octet-stream";
 }
 
-static struct bytes content_type(const struct message *message)
+/* Absent if there is none. */
+static struct bytes declared_type(const struct message *message)
 {
     struct bytes declared = headers_find(message->headers, HEADER_KIND_PROPERTY, "content_type");
     if (is_media_type(declared))
         return declared;
+    struct bytes of_event = BYTES_ABSENT;
     struct header header;
     for (struct reader rest = {.rest = message->headers}; headers_next(&rest, &header);) {
         if (header.kind == HEADER_KIND_HEADER && equals_ignoring_case(header.name, "content-type"))
             declared = header.value;
+        else if (equals_ignoring_case(header.name, "ce_datacontenttype"))
+            of_event = header.value;
     }
-    return is_media_type(declared) ? declared : bytes_of_string(guess_content_type(message->body));
+    if (is_media_type(declared))
+        return declared;
+    return is_media_type(of_event) ? of_event : BYTES_ABSENT;
 }
 
 /* Many AMQP clients put a character set in this property, which is not what HTTP means by it. */
-static void append_content_encoding(struct buffer *lines, const struct message *message)
+static struct bytes declared_encoding(const struct message *message)
 {
     static const char *const compressions[] = {"gzip", "deflate", "br", "zstd"};
     struct bytes encoding = headers_find(message->headers, HEADER_KIND_PROPERTY, "content_encoding");
     for (size_t i = 0; i < COUNT_OF(compressions); i++) {
         if (equals_ignoring_case(encoding, compressions[i]))
-            append_line(lines, "Content-Encoding: ", encoding);
+            return encoding;
     }
+    return BYTES_ABSENT;
 }
 
-static void append_idempotency_key(struct buffer *lines, const struct identity *identity)
+struct content content_of(const struct http_target_settings *http, const struct message *message,
+                          struct bytes body)
+{
+    struct content content = {0};
+    if (http->body_selector == NULL)
+        content = (struct content){declared_type(message), declared_encoding(message)};
+    if (content.type.data == NULL && body.data != NULL)
+        content.type = bytes_of_string(guess_content_type(body));
+    return content;
+}
+
+void append_idempotency_key(struct buffer *out, const struct identity *identity)
 {
     static const size_t uuid_fields[] = {4, 2, 2, 2, 6};
     struct reader rest = {.rest = {identity->bytes, sizeof identity->bytes}};
     for (size_t i = 0; i < COUNT_OF(uuid_fields); i++) {
-        buffer_append_string(lines, i == 0 ? "Idempotency-Key: " : "-");
-        text_append_hex(lines, reader_bytes(&rest, uuid_fields[i]));
+        buffer_append_string(out, i == 0 ? "" : "-");
+        text_append_hex(out, reader_bytes(&rest, uuid_fields[i]));
     }
-    end_line(lines);
 }
 
-static void append_group(struct buffer *lines, const struct message *message)
+void append_group_name(struct buffer *out, const struct message *message)
 {
-    buffer_append_string(lines, "Siding-Group: ");
     if (message->group.size > GROUP_HEADER_KEY_BYTES_MAX) {
         /* No percent-encoded key holds a colon. */
-        buffer_append_string(lines, "sha256:");
-        text_append_hex(lines, digest_bytes(&message->group_hash));
+        buffer_append_string(out, "sha256:");
+        text_append_hex(out, digest_bytes(&message->group_hash));
     } else {
-        text_append_percent_encoded(lines,
+        text_append_percent_encoded(out,
                                     message->group.size == 0 ? bytes_of_string("(no key)") : message->group);
     }
-    end_line(lines);
 }
 
-static void append_configured(struct buffer *lines, const struct name_values *headers)
+static const char *escape_for_header(struct buffer *out, struct bytes value)
 {
-    for (size_t i = 0; i < headers->count; i++) {
-        const char *value = headers->items[i].value + strspn(headers->items[i].value, " \t");
-        buffer_append_string(lines, headers->items[i].name);
+    if (value.size > REQUEST_HEADER_BYTES_MAX)
+        return "is too long for a header";
+    header_value_append(out, value, "%");
+    return NULL;
+}
+
+bool request_headers_append_chosen(struct buffer *lines, const struct http_target_settings *http,
+                                   const struct message *message, struct buffer *reason)
+{
+    bool is_fixed = http->forward_headers.count == 0;
+    for (size_t i = 0; i < http->headers.count; i++) {
+        const struct name_value *header = &http->headers.items[i];
+        bool is_empty = header->value[strspn(header->value, " ")] == '\0';
+        buffer_append_string(lines, header->name);
         /* To libcurl, a colon with nothing after it means "leave this header out". */
-        append_line(lines, value[0] == '\0' ? ";" : ": ", bytes_of_string(value));
+        buffer_append_string(lines, is_empty ? ";" : ": ");
+        if (!is_empty &&
+            !template_expand(&http->header_templates[i], message, escape_for_header, lines, reason))
+            return false;
+        line_end(lines);
+        is_fixed &= !template_has_selector(&http->header_templates[i]);
     }
+    if (!forwarding_append(lines, http, message, reason))
+        return false;
+    if (is_fixed || lines->size <= REQUEST_HEADER_BYTES_MAX)
+        return true;
+    buffer_append_format(reason, "they would be longer than %d bytes", REQUEST_HEADER_BYTES_MAX);
+    return false;
 }
 
-void request_headers_append(struct buffer *lines, const struct route_settings *route, const struct send *send)
+void request_headers_append_own(struct buffer *lines, const struct route_settings *route,
+                                const struct identity *identity, int32_t attempt)
 {
-    const struct message *message = send->message;
-    append_idempotency_key(lines, &message->identity);
-    append_line(lines, "Siding-Route: ", bytes_of_string(route->name));
-    append_group(lines, message);
-    buffer_append_format(lines, "Siding-Attempt: %" PRId32, send->before.tries + 1);
-    end_line(lines);
+    buffer_append_string(lines, "Idempotency-Key: ");
+    append_idempotency_key(lines, identity);
+    line_end(lines);
+    line_append(lines, "Siding-Route: ", bytes_of_string(route->name));
+    if (attempt == 1)
+        buffer_append_string(lines, "Siding-Attempt: 1"); /* nearly always, and far quicker */
+    else
+        buffer_append_format(lines, "Siding-Attempt: %" PRId32, attempt);
+    line_end(lines);
+    line_append(lines, "Expect:", BYTES_ABSENT);
+}
+
+void request_headers_append_group(struct buffer *lines, const struct message *message)
+{
+    buffer_append_string(lines, "Siding-Group: ");
+    append_group_name(lines, message);
+    line_end(lines);
     if (message->body.data == NULL)
-        append_line(lines, "Siding-Tombstone: true", BYTES_ABSENT);
-    if (!is_configured(route, "Content-Type"))
-        append_line(lines, "Content-Type: ", content_type(message));
-    if (!is_configured(route, "Content-Encoding"))
-        append_content_encoding(lines, message);
-    append_line(lines, "Expect:", BYTES_ABSENT);
-    append_configured(lines, &route->target.http.headers);
+        line_append(lines, "Siding-Tombstone: true", BYTES_ABSENT);
+}
+
+void request_headers_append_content(struct buffer *lines, const struct http_target_settings *http,
+                                    struct content content)
+{
+    if (!header_is_configured(http, "Content-Type"))
+        line_append(lines, "Content-Type: ", content.type);
+    if (content.encoding.data != NULL && !header_is_configured(http, "Content-Encoding"))
+        line_append(lines, "Content-Encoding: ", content.encoding);
 }

@@ -19,8 +19,8 @@ static void defaults_are_filled_in(void **state)
     assert_string_equal(route->source.kafka.consumer_group, "siding-orders");
     assert_string_equal(route->grouping.spelling, "key");
     assert_int_equal(route->grouping.missing_key, MISSING_KEY_BLOCK);
-    assert_string_equal(route->target.http.method, "POST");
-    assert_null(route->target.http.tls.ca);
+    assert_string_equal(route->target.http.method.otherwise, "POST");
+    assert_null(route->target.http.access.tls.ca);
     assert_int_equal(route->maintenance_count, 0);
     assert_true(policy->concurrency == 64 && policy->buffer_bytes == 64 << 20 && policy->lease_ms == 5000);
     assert_true(policy->send_timeout_ms == 10000 && policy->probe_every_ms == 5000);

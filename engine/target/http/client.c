@@ -1,0 +1,161 @@
+#include "target/http/client.h"
+
+#include "base/list.h"
+#include "base/memory.h"
+#include "target/http/oauth2.h"
+
+struct client {
+    struct event_base *base;
+    struct client_options options;
+    struct multi *multi;
+    struct tokens *tokens; /* NULL without OAuth2 */
+    struct list waiting;   /* for a token */
+    struct list busy;
+    struct list idle;
+};
+
+/* One slot. It is used again and again. */
+struct call {
+    struct list link;
+    struct client *client;
+    struct exchange *exchange;
+    const struct request *request;
+    int64_t deadline_ms;
+    answer_fn *done;
+    void *context;
+    struct buffer authorization;
+    int64_t token_serial;
+    bool is_waiting;
+    bool was_refused; /* with an earlier token */
+};
+
+static void move(struct call *call, struct list *list)
+{
+    list_remove(&call->link);
+    list_append(list, &call->link);
+    call->is_waiting = list == &call->client->waiting;
+}
+
+static void finish(struct call *call, const struct answer *answer)
+{
+    move(call, &call->client->busy);
+    call->done(call->context, answer);
+    move(call, &call->client->idle);
+}
+
+static void start_with_token(struct call *call, struct token token)
+{
+    move(call, &call->client->busy);
+    buffer_clear(&call->authorization);
+    buffer_append_string(&call->authorization, token.line);
+    call->token_serial = token.serial;
+    exchange_start(call->exchange, call->request, buffer_string(&call->authorization));
+}
+
+static void start(struct call *call)
+{
+    struct client *client = call->client;
+    exchange_open(call->exchange, call->deadline_ms);
+    if (client->tokens == NULL) {
+        exchange_start(call->exchange, call->request, NULL);
+        return;
+    }
+    struct token token = tokens_get(client->tokens);
+    if (token.line == NULL)
+        move(call, &client->waiting);
+    else
+        start_with_token(call, token);
+}
+
+static void on_token_news(void *context, struct token token, const struct answer *failure)
+{
+    struct client *client = context;
+    /* A call that is made from within `done` waits for the next news. */
+    struct list waiting;
+    list_init(&waiting);
+    list_move_all(&waiting, &client->waiting);
+    LIST_EACH (call, &waiting, struct call, link) {
+        if (token.line != NULL) {
+            start_with_token(call, token);
+        } else {
+            exchange_cancel(call->exchange);
+            finish(call, failure);
+        }
+    }
+}
+
+static void on_answer(void *context, const struct answer *answer)
+{
+    struct call *call = context;
+    struct tokens *tokens = call->client->tokens;
+    if (call->is_waiting) {
+        finish(call, &(struct answer){.trouble = "no token: the token server did not answer in time"});
+    } else if (answer->status == 401 && tokens != NULL && !call->was_refused) {
+        call->was_refused = true;
+        tokens_discard(tokens, call->token_serial);
+        start(call);
+    } else {
+        finish(call, answer);
+    }
+}
+
+static struct call *call_new(struct client *client)
+{
+    const struct client_options *options = &client->options;
+    struct call *call = NEW(struct call);
+    list_init(&call->link);
+    call->client = client;
+    call->exchange = exchange_new(client->base, client->multi,
+                                  (struct exchange_options){.tls = &options->access->tls,
+                                                            .proxy = options->access->proxy,
+                                                            .timeout_ms = options->timeout_ms,
+                                                            .body_bytes = options->body_bytes,
+                                                            .decompresses = options->decompresses,
+                                                            .keeps_head = options->keeps_head},
+                                  on_answer, call);
+    return call;
+}
+
+void client_call(struct client *client, const struct request *request, int64_t deadline_ms, answer_fn *done,
+                 void *context)
+{
+    struct call *call = LIST_HEAD_OF(&client->idle, struct call, link);
+    if (call == NULL)
+        call = call_new(client);
+    move(call, &client->busy);
+    call->request = request;
+    call->deadline_ms = deadline_ms;
+    call->done = done;
+    call->context = context;
+    call->was_refused = false;
+    start(call);
+}
+
+struct client *client_new(struct event_base *base, struct client_options options, const struct log *log)
+{
+    struct client *client = NEW(struct client);
+    client->base = base;
+    client->options = options;
+    client->multi = exchange_multi_new(base, options.connections_max);
+    if (options.access->oauth2.token_url != NULL)
+        client->tokens =
+            tokens_new(base, client->multi, options.access, options.timeout_ms, log, on_token_news, client);
+    list_init(&client->waiting);
+    list_init(&client->busy);
+    list_init(&client->idle);
+    return client;
+}
+
+void client_free(struct client *client)
+{
+    list_move_all(&client->idle, &client->waiting);
+    list_move_all(&client->idle, &client->busy);
+    LIST_EACH (call, &client->idle, struct call, link) {
+        exchange_free(call->exchange);
+        buffer_deinit(&call->authorization);
+        free(call);
+    }
+    tokens_free(client->tokens);
+    multi_free(client->multi);
+    free(client);
+}

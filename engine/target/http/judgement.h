@@ -1,0 +1,16 @@
+/* What an answer means, by the `responses` rules and then by its status. It does no I/O. */
+#pragma once
+
+#include "settings/settings.h"
+#include "target/http/answer.h"
+
+/* The outcome borrows from the judgement and from the answer. */
+struct judgement {
+    struct outcome outcome;
+    struct buffer summary;
+    struct buffer fault;
+};
+
+void judgement_init(struct judgement *judgement, const struct http_target_settings *http, const char *method,
+                    const struct answer *answer);
+void judgement_deinit(struct judgement *judgement);
