@@ -34,11 +34,16 @@ need_virtualenv() {
     fill_once "$VIRTUALENV" create_virtualenv
 }
 
+# fetch_jars POM FOLDER
+fetch_jars() {
+    quietly mvn --batch-mode --quiet --file "$1" \
+        org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
+        -DincludeScope=runtime -DoutputDirectory="$2"
+}
+
 fetch_kafka() {
     say "Fetching Apache Kafka with Maven into $1"
-    quietly mvn --batch-mode --quiet --file .dev/kafka-pom.xml \
-        org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
-        -DincludeScope=runtime -DoutputDirectory="$1"
+    fetch_jars .dev/kafka-pom.xml "$1"
 }
 
 has_kafka() {

@@ -68,6 +68,7 @@ packages_for() {
         postgres) echo "postgresql-$(postgres_version)" ;;
         rabbitmq) echo rabbitmq-server ;;
         kafka) kafka_packages ;;
+        spring) spring_packages ;;
         fuzz) fuzz_packages ;;
         test) echo libcmocka-dev libfaketime openssl pgbouncer "postgresql-$(postgres_version)-pgtap" ;;
         lint)

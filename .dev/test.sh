@@ -27,9 +27,10 @@ run_fuzzers() {
 }
 
 prepare_tests() {
-    need_packages build python postgres rabbitmq kafka test fuzz
+    need_packages build python postgres rabbitmq kafka spring test fuzz
     need_virtualenv
     need_kafka
+    need_spring
     build plain
     SIDING_PLAIN_BINARY=$(tree plain)/siding
     export SIDING_PLAIN_BINARY

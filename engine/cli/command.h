@@ -29,6 +29,8 @@ enum option_id {
     OPTION_INCLUDE_BLOCKED,
     OPTION_CONCURRENCY,
     OPTION_MAX_TIME,
+    OPTION_ANY_TOPIC,
+    OPTION_CONSUMER_GROUP,
     OPTION_DRY_RUN,
     OPTION_JSON,
     OPTION_DATABASE,
@@ -67,6 +69,7 @@ extern const struct command CHECK_COMMAND;
 extern const struct command MIGRATE_COMMAND;
 extern const struct command RUN_COMMAND;
 extern const struct command DRAIN_COMMAND;
+extern const struct command IMPORT_COMMAND;
 extern const struct command SHOW_COMMAND;
 extern const struct command EXPORT_COMMAND;
 extern const struct command FIX_COMMAND;

@@ -11,8 +11,9 @@ static const struct {
     bool is_list;
 } SECTIONS[] = {
     {"Run", &CHECK_COMMAND, false}, {NULL, &MIGRATE_COMMAND, false}, {NULL, &RUN_COMMAND, false},
-    {NULL, &DRAIN_COMMAND, false},  {"Look", LIST_COMMANDS, true},   {NULL, &SHOW_COMMAND, false},
-    {NULL, &EXPORT_COMMAND, false}, {"Act", &FIX_COMMAND, false},    {NULL, ACTION_COMMANDS, true},
+    {NULL, &DRAIN_COMMAND, false},  {NULL, &IMPORT_COMMAND, false},  {"Look", LIST_COMMANDS, true},
+    {NULL, &SHOW_COMMAND, false},   {NULL, &EXPORT_COMMAND, false},  {"Act", &FIX_COMMAND, false},
+    {NULL, ACTION_COMMANDS, true},
 };
 
 static const struct {
@@ -36,6 +37,9 @@ static const struct {
     [OPTION_INCLUDE_BLOCKED] = {"include-blocked", NULL, "also give blocked groups one more try"},
     [OPTION_CONCURRENCY] = {"concurrency", "N", "groups in flight; 1 is strictly serial"},
     [OPTION_MAX_TIME] = {"max-time", "DURATION", "start nothing after this long, such as 30m"},
+    [OPTION_ANY_TOPIC] = {"any-topic", NULL, "also records from topics that the route does not read"},
+    [OPTION_CONSUMER_GROUP] = {"consumer-group", "ID",
+                               "leave out records that another consumer group failed on"},
     [OPTION_DRY_RUN] = {"dry-run", NULL, "say what would be done, and do nothing"},
     [OPTION_JSON] = {"json", NULL, "print JSON"},
     [OPTION_CONFIG] = {"config", "FILE", "the configuration (else $SIDING_CONFIG, else ./siding.yaml)"},

@@ -33,13 +33,12 @@ bool connection_error(PGconn *connection, const PGresult *result, struct error *
         return connection_blame(connection, error);
     }
     const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
-    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     error_set(error, "%s", primary);
     error_hint(error, "%s", hint == NULL ? "" : hint);
     /* Our own errors speak for themselves. */
-    if (state == NULL || strncmp(state, "SD", 2) != 0)
+    if (!result_has_sqlstate(result, "SD"))
         return connection_blame(connection, error);
-    error->is_users_input = strcmp(state, "SD005") == 0;
+    error->is_users_input = result_has_sqlstate(result, "SD005");
     return false;
 }
 
@@ -47,6 +46,17 @@ bool result_is_ok(const PGresult *result)
 {
     ExecStatusType status = PQresultStatus(result);
     return status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK || status == PGRES_SINGLE_TUPLE;
+}
+
+const char *result_sqlstate(const PGresult *result)
+{
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    return state == NULL ? "" : state;
+}
+
+bool result_has_sqlstate(const PGresult *result, const char *prefix)
+{
+    return strncmp(result_sqlstate(result), prefix, strlen(prefix)) == 0;
 }
 
 bool connection_is_pooled(const PGconn *connection, const char *backend_pid)

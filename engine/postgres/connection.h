@@ -16,6 +16,9 @@ bool connection_error(PGconn *connection, const PGresult *result, struct error *
 bool connection_blame(PGconn *connection, struct error *error);
 
 bool result_is_ok(const PGresult *result);
+/* Empty unless the server has reported an error. For both, `result` may be NULL. */
+const char *result_sqlstate(const PGresult *result);
+bool result_has_sqlstate(const PGresult *result, const char *prefix);
 
 /* `backend_pid` is what pg_backend_pid() gave. A pooler greets its clients with a number of its own. */
 bool connection_is_pooled(const PGconn *connection, const char *backend_pid);

@@ -8,6 +8,7 @@ begin atomic
     from pg_proc p, lateral (select case
         when p.proname in ('grant_route', 'revoke_route') then null
         when p.proname !~ '^_' then 'operator'
+        when p.proname in ('_import', '_import_repeats', '_import_parked') then 'engine'
         when p.proname in ('_register', '_step', '_checkpoints', '_round', '_marked', '_plan', '_remaining', '_begin_run',
                            '_update_run', '_report', '_census', '_expire', '_prune', '_make_notices', '_claim_notice',
                            '_settle_notice') then 'engine'

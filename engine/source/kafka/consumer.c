@@ -2,10 +2,10 @@
 #include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
-#include "message/headers.h"
 #include "source/admission.h"
 #include "source/kafka/client.h"
 #include "source/kafka/partitions.h"
+#include "source/kafka/record.h"
 
 #include <syslog.h>
 #include <unistd.h>
@@ -83,36 +83,9 @@ static void on_commit(rd_kafka_t *client, rd_kafka_resp_err_t code, rd_kafka_top
         partitions_committed(&consumer->partitions, offsets);
 }
 
-static struct bytes read_headers(struct consumer *consumer, const rd_kafka_message_t *record)
+static struct message *read_message(struct consumer *consumer, const rd_kafka_message_t *record)
 {
-    buffer_clear(&consumer->headers);
-    rd_kafka_headers_t *headers = NULL;
-    size_t count = rd_kafka_message_headers(record, &headers) == RD_KAFKA_RESP_ERR_NO_ERROR
-                       ? rd_kafka_header_cnt(headers)
-                       : 0;
-    for (size_t i = 0; i < count; i++) {
-        const char *name = NULL;
-        const void *value = NULL;
-        size_t size = 0;
-        rd_kafka_header_get_all(headers, i, &name, &value, &size);
-        headers_append(&consumer->headers,
-                       (struct header){HEADER_KIND_HEADER, 0, bytes_of_string(name), {value, size}});
-    }
-    return buffer_bytes(&consumer->headers);
-}
-
-static struct message *read_message(struct consumer *consumer, const struct partition *partition,
-                                    const rd_kafka_message_t *record)
-{
-    struct message draft = {
-        .key = {record->key, record->key_len},
-        .body = {record->payload, record->len},
-        .headers = read_headers(consumer, record),
-        .topic = bytes_of_string(partition->topic),
-        .partition = record->partition,
-        .offset = record->offset,
-        .timestamp_ms = rd_kafka_message_timestamp(record, NULL),
-    };
+    struct message draft = kafka_read_record(record, &consumer->headers);
     return admit(&consumer->admission, draft, BYTES_ABSENT);
 }
 
@@ -130,7 +103,7 @@ static void take_record(struct consumer *consumer, const rd_kafka_message_t *rec
         return;
     struct delivery delivery = {.stream_id = partition->stream_id, .end_offset = record->offset};
     if (!is_end) {
-        delivery.message = read_message(consumer, partition, record);
+        delivery.message = read_message(consumer, record);
         consumer->batch_bytes += message_size(delivery.message);
     }
     partition->next_offset = is_end ? record->offset : record->offset + 1;

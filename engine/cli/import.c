@@ -1,0 +1,146 @@
+#include "cli/command.h"
+#include "cli/import_reader.h"
+#include "cli/output.h"
+#include "settings/checks.h"
+#include "store/schema.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+struct import {
+    const struct invocation *invocation;
+    const struct route_settings *route;
+    bool dry_run;
+    struct import_store *store;
+    struct import_counts counts;
+    struct import_plan plan;
+    struct import_run run;
+};
+
+static bool read_operands(struct import *import, struct error *error)
+{
+    const struct settings *settings = import->invocation->settings;
+    const char *name = import->invocation->operands[0];
+    const char *topic = import->run.topic;
+    for (size_t i = 0; i < settings->route_count; i++) {
+        if (strcmp(settings->routes[i].name, name) == 0)
+            import->route = &settings->routes[i];
+    }
+    if (import->route == NULL)
+        return error_set(error, "%s has no route \"%s\"", import->invocation->config_path, name);
+    if (import->route->source.kind != SOURCE_KAFKA)
+        return error_set(
+            error, "route \"%s\" does not read from Kafka, so it names no brokers to import from", name);
+    if (!check_topic(&(struct value){.text = topic}, error))
+        return error_prefix(error, "\"%s\"", topic);
+    if (route_reads_topic(import->route, bytes_of_string(topic))) {
+        error_set(error, "route \"%s\" itself reads topic \"%s\"", name, topic);
+        return error_hint(error, "name the dead-letter topic, such as %s-dlt", topic);
+    }
+    return true;
+}
+
+static bool open_store(struct import *import, struct error *error)
+{
+    struct session *session = NULL;
+    bool ok = open_database(import->invocation, &session, error) &&
+              (import->dry_run || schema_register(session, import->route, &import->run.route_id, error));
+    session_free(session);
+    return ok && import_store_open(&import->invocation->database, import->route, import->dry_run,
+                                   &import->store, error);
+}
+
+/* A route at its limit stops reading, and blocked messages would keep it there until somebody acts. */
+static bool check_room(const char *key, int64_t limit, int64_t parked, int64_t more, struct error *error)
+{
+    if (limit == 0 || more == 0 || parked + more < limit)
+        return true;
+    error_set(error, "%" PRId64 " parked and %" PRId64 " imported would reach limits.%s (%" PRId64 ")",
+              parked, more, key, limit);
+    return error_hint(error, "nothing was imported; raise the limit, or drain the route first");
+}
+
+static bool park_all(struct import *import, struct error *error)
+{
+    for (int64_t batch = 1; batch <= import->plan.batches; batch++) {
+        if (!import_store_park(import->store, batch, &import->run, error)) {
+            error_prefix(error, "after %" PRId64 " of %" PRId64 " messages", import->run.parked,
+                         import->plan.messages);
+            return error->hint[0] == '\0' ? error_hint(error, "run it again: it goes on from there") : false;
+        }
+    }
+    return true;
+}
+
+static void print_summary(const struct import *import)
+{
+    const struct import_counts *counts = &import->counts;
+    int64_t parked = import->dry_run ? import->plan.messages : import->run.parked;
+    const struct {
+        const char *name;
+        int64_t number;
+    } fields[] = {
+        {"read", counts->read},
+        {import->dry_run ? "to_import" : "imported", parked},
+        {"repeated", counts->read - counts->left_out - parked},
+        {"left_out", counts->left_out},
+        {"groups", import->plan.groups},
+        {"groups_already_parked", import->plan.parked_groups},
+        {"without_origin", counts->without_origin},
+        {"without_key", import->plan.without_key},
+    };
+    struct rows summary = {0};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        rows_add_column(&summary, fields[i].name, COLUMN_NUMBER);
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        rows_add_take(&summary, string_format("%" PRId64, fields[i].number));
+    bool as_json = has_option(import->invocation, OPTION_JSON);
+    if (as_json) {
+        output_object(&summary, 0);
+        putchar('\n');
+    } else {
+        output_rows(&summary, false);
+    }
+    if (!as_json && import->run.parked > 0)
+        printf("\nNone is sent until its group is released. siding groups --route %s lists them.\n",
+               import->route->name);
+    rows_deinit(&summary);
+}
+
+static bool import_topic(struct invocation *invocation, struct error *error)
+{
+    struct import import = {
+        .invocation = invocation,
+        .dry_run = has_option(invocation, OPTION_DRY_RUN),
+        .run = {.topic = invocation->operands[1], .note = invocation->options[OPTION_NOTE]},
+    };
+    if (!read_operands(&import, error))
+        return usage_error(invocation, error);
+    struct import_choice choice = {import.run.topic, has_option(invocation, OPTION_ANY_TOPIC),
+                                   invocation->options[OPTION_CONSUMER_GROUP]};
+    const struct limits *limits = &import.route->policy.limits;
+    struct import_plan *plan = &import.plan;
+    bool ok =
+        open_store(&import, error) &&
+        import_read(import.route, choice, import.store, &import.counts, error) &&
+        import_store_plan(import.store, plan, error) &&
+        check_room("parked_messages", limits->parked_messages, plan->route_messages, plan->messages, error) &&
+        check_room("parked_bytes", limits->parked_bytes, plan->route_bytes, plan->bytes, error) &&
+        (import.dry_run || park_all(&import, error));
+    import_store_free(import.store);
+    if (ok)
+        print_summary(&import);
+    return ok;
+}
+
+const struct command IMPORT_COMMAND = {
+    .name = "import",
+    .operands = "ROUTE TOPIC",
+    .operands_min = 2,
+    .operands_max = 2,
+    .options = TAKES(OPTION_ANY_TOPIC) | TAKES(OPTION_CONSUMER_GROUP) | TAKES(OPTION_NOTE) |
+               TAKES(OPTION_DRY_RUN) | TAKES(OPTION_JSON),
+    .summary = "Park the records of a Spring Kafka dead-letter topic, in their original order.",
+    .run = import_topic,
+};

@@ -1,0 +1,22 @@
+/* A message's values as the statement's parameters. */
+#pragma once
+
+#include "settings/settings.h"
+#include "target/sql/refusal.h"
+
+/* In the arrays that libpq takes. One serves message after message. */
+struct binding {
+    const struct sql_target_settings *settings;
+    struct buffer *buffers;
+    const char **values;
+    int *lengths;
+    int *formats; /* 1, binary, for a bytea; whoever has had the statement described sets them */
+};
+
+void binding_init(struct binding *binding, const struct sql_target_settings *settings);
+void binding_deinit(struct binding *binding);
+
+/* Fails if a value cannot be read, or would not arrive whole. */
+MUST_CHECK bool binding_fill(struct binding *binding, const struct message *message, struct refusal *refusal);
+/* Gives back the memory of large values. */
+void binding_clear(struct binding *binding);
