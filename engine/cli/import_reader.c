@@ -1,5 +1,6 @@
 #include "cli/import_reader.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "message/spring.h"
 #include "source/admission.h"

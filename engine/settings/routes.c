@@ -1,8 +1,8 @@
 #include "settings/routes.h"
 
 #include "settings/checks.h"
-#include "settings/dead_letter.h"
 #include "settings/checks_brokers.h"
+#include "settings/dead_letter.h"
 #include "settings/group_by.h"
 #include "settings/targets/kinds.h"
 

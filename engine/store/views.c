@@ -71,8 +71,8 @@ bool view_messages(struct session *session, const struct view_filter *filter, st
                    struct error *error)
 {
     return query(session, filter, "id, position, received_at, attempts, edited, payload",
-                 "siding.parked_messages where route = $1 and group_key = $2 order by position limit $4", rows,
-                 error);
+                 "siding.parked_messages where route = $1 and group_key = $2 order by position limit $4",
+                 rows, error);
 }
 
 bool view_reasons(struct session *session, const struct view_filter *filter, struct rows *rows,

@@ -16,7 +16,8 @@ typedef bool view_fn(struct session *session, const struct view_filter *filter, 
                      struct error *error);
 
 /* Whether the login may see the route. One that was dropped counts, since its history stays. */
-MUST_CHECK bool view_knows_route(struct session *session, const char *route, bool *is_known, struct error *error);
+MUST_CHECK bool view_knows_route(struct session *session, const char *route, bool *is_known,
+                                 struct error *error);
 
 MUST_CHECK view_fn view_routes;
 /* Oldest first. */

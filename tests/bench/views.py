@@ -46,7 +46,12 @@ def queries(arguments):
         ("history, last 200", SUMMARY_MS, 200, "select * from siding.history order by id desc limit 200"),
         ("small group, page", PAGE_MS, MESSAGES_A_GROUP, f"{PAGE} 'customer-77' order by position limit 50"),
         ("huge group, first page", PAGE_MS, 50, f"{PAGE} 'huge' order by position limit 50"),
-        ("huge group, later page", PAGE_MS, 50, f"{PAGE} 'huge' and position > {middle} order by position limit 50"),
+        (
+            "huge group, later page",
+            PAGE_MS,
+            50,
+            f"{PAGE} 'huge' and position > {middle} order by position limit 50",
+        ),
         ("huge group, its row", PAGE_MS, 1, f"{groups} {GROUP}"),
         ("huge group, its history", PAGE_MS, 1, f"select * from siding.history {GROUP}"),
         ("one message", PAGE_MS, 1, "select * from siding.parked_messages where id = 77"),
@@ -57,7 +62,9 @@ def fill(database, arguments):
     source = {"kafka": {"brokers": "127.0.0.1:1", "topics": ["orders"]}}
     Siding(database).install(route(source, {"http": {"url": "http://127.0.0.1:1/orders"}}))
     database.execute(Path(__file__).with_suffix(".sql").read_text())
-    database.execute(f"call pg_temp.fill({arguments.parked_groups}, {MESSAGES_A_GROUP}, {arguments.huge_group})")
+    database.execute(
+        f"call pg_temp.fill({arguments.parked_groups}, {MESSAGES_A_GROUP}, {arguments.huge_group})"
+    )
     database.execute("vacuum analyze")
     database.execute("checkpoint")
     database.execute(f"create role clerk login password '{database.address.password}'")

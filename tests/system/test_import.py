@@ -32,7 +32,9 @@ def test_what_spring_wrote_is_parked_as_it_first_was(siding, broker, target, db)
     busy = {"extra": {"busy": True}}
     for topic, (one, other) in {retried: ("anna", "bert"), recovered: ("cleo", "dirk")}.items():
         first = order(one, 1, headers={"trace": "t1"}, **busy)
-        broker.publish([first, order(other, 1), order(one, 2), order(other, 2, **busy), order(other, 3)], topic)
+        broker.publish(
+            [first, order(other, 1), order(one, 2), order(other, 2, **busy), order(other, 3)], topic
+        )
         broker.publish([Message(b"end", key="end")], topic)
     with failing_orders(broker, retried, recovered) as spring:
         wait_for(
@@ -158,7 +160,9 @@ def test_import_beside_a_running_route_goes_behind_what_is_parked(siding, broker
     assert summary == {"read": 3, "imported": 2, "repeated": 1, "groups": 2, "groups_already_parked": 1}
     broker.publish(orders("B2 C1"))
     target.wait_for("A5 C1")
-    db.wait_for_group("A", state="blocked", message_count=1, last_error="IllegalStateException: no such customer")
+    db.wait_for_group(
+        "A", state="blocked", message_count=1, last_error="IllegalStateException: no such customer"
+    )
     db.wait_for_group("B", state="blocked", message_count=2)
     assert numbers(db, "B") == [1, 2]
     assert imported(siding, dlt) == {"read": 3, "repeated": 3}
@@ -197,7 +201,9 @@ def test_only_committed_records_are_read_and_an_open_transaction_is_no_obstacle(
 ):
     producer = broker.producer(**{"transactional.id": broker.name})
     producer.init_transactions()
-    for number, end in enumerate([producer.commit_transaction, producer.abort_transaction, producer.flush], 1):
+    for number, end in enumerate(
+        [producer.commit_transaction, producer.abort_transaction, producer.flush], 1
+    ):
         message = dead(order("A", number), broker.stream, number)
         producer.begin_transaction()
         producer.produce(dlt, message.body, message.key, headers=message.headers)

@@ -58,7 +58,15 @@ def test_values_arrive_whole_or_not_at_all(siding, broker, db, shop):
         create domain blob as bytea;
         create table got (key text, name text, amount numeric, part jsonb, raw blob, tag text, once uuid)""")
     statement = "insert into got values ($1, $2, $3, $4, $5, $6, $7)"
-    parameters = ["key", "json:/name", "json:/amount", "json:/part", "header:raw", "header:tag", "idempotency_key"]
+    parameters = [
+        "key",
+        "json:/name",
+        "json:/amount",
+        "json:/part",
+        "header:raw",
+        "header:tag",
+        "idempotency_key",
+    ]
     text = "'); drop table got; -- \\ $1 é"
     full = f'{{"name": {json.dumps(text)}, "amount": 12345678901234567890.10, "part": {{"a": [1]}}}}'
     siding.start(route(broker, sql(shop, statement, parameters)))
@@ -77,10 +85,15 @@ def test_values_arrive_whole_or_not_at_all(siding, broker, db, shop):
 
     failed = failed_groups(db, 4)
     assert {group.state for group in failed.values()} == {"blocked"}
-    assert failed["nul"].last_error == "parameter $2 (json:/name) holds a NUL byte, which only a bytea can take"
+    assert (
+        failed["nul"].last_error == "parameter $2 (json:/name) holds a NUL byte, which only a bytea can take"
+    )
     assert failed["latin"].last_error.startswith("parameter $6 (header:tag) is not valid UTF-8")
     assert failed["cut"].last_error.startswith("parameter $2 (json:/name): the body ")
-    assert failed["word"].last_error == 'SQL 22P02 data exception: invalid input syntax for type numeric: "secret"'
+    assert (
+        failed["word"].last_error
+        == 'SQL 22P02 data exception: invalid input syntax for type numeric: "secret"'
+    )
     wait_for_value(lambda: shop.value("select count(*) from got"), 3)
     assert shop.rows("select key, name, amount::text, part, raw::bytea, tag from got order by key") == [
         ("full", text, "12345678901234567890.10", {"a": [1]}, b"\\x41\x00\xff" * 300_000, ""),
@@ -112,7 +125,9 @@ def test_errors_are_classed_by_sqlstate_and_roll_back_no_other_group(siding, bro
     outage = ["42501", "42P01", "53100", "25006"]
     codes = permanent + transient + outage
     target = sql(shop, "select book($1, $2)", connections=1, on_no_rows="permanent")
-    broker.publish([order(key, n) for n, code in enumerate(codes, 1) for key, n in [(code, n), (f"ok{n}", 50 + n)]])
+    broker.publish(
+        [order(key, n) for n, code in enumerate(codes, 1) for key, n in [(code, n), (f"ok{n}", 50 + n)]]
+    )
     broker.publish([order("deferred", 0), order("none", 99)])
 
     process = siding.start(route(broker, target, retry={"attempts": 2, "backoff": "1h", "max_backoff": "1h"}))
@@ -148,7 +163,9 @@ def test_wrong_statement_is_found_by_check_and_blames_no_message(siding, broker,
     shop.execute(f"drop role {login}")
     read_only = sql(shop, url=shop.url + "?options=-cdefault_transaction_read_only%3Don")
     assert "read-only" in siding.configure(route(broker, read_only)).command("check", "--connect").log
-    siding.configure(route(broker, sql(shop), retry=NO_RETRY | {"backoff": "50ms"}, outage={"probe_every": "200ms"}))
+    siding.configure(
+        route(broker, sql(shop), retry=NO_RETRY | {"backoff": "50ms"}, outage={"probe_every": "200ms"})
+    )
     assert "target connected" in siding.command("check", "--connect").output
     assert logged(shop) == []
 
@@ -213,7 +230,9 @@ def test_statement_that_timed_out_never_commits_later(siding, broker, db, shop, 
     siding.start(route(broker, target, retry={"backoff": "1h", "max_backoff": "1h"}))
     broker.publish(orders("A1"))
     wait_for_log(shop, "A1")
-    backends = "select pid from pg_stat_activity where datname = current_database() and application_name = 'siding'"
+    backends = (
+        "select pid from pg_stat_activity where datname = current_database() and application_name = 'siding'"
+    )
 
     # Held up in the network, it reaches the server after its group has gone on.
     (backend,) = shop.column(backends)
@@ -233,7 +252,9 @@ def test_statement_that_timed_out_never_commits_later(siding, broker, db, shop, 
 
 
 @on_classic
-def test_lost_connection_fails_a_message_only_once_it_can_no_longer_commit(siding, broker, db, shop, intercept):
+def test_lost_connection_fails_a_message_only_once_it_can_no_longer_commit(
+    siding, broker, db, shop, intercept
+):
     proxy = intercept(shop)
     statement = "insert into log (customer, n) select $1, $2 from pg_advisory_xact_lock_shared(1)"
     target = sql(shop, statement, connections=1, pipeline=1, timeout="3s", lock_timeout="1m")
@@ -253,7 +274,9 @@ def test_lost_connection_fails_a_message_only_once_it_can_no_longer_commit(sidin
 
 @on_classic
 def test_large_messages_pass_through_pgbouncer(siding, broker, db, pgbouncer):
-    db.execute("create table log (id bigint generated always as identity, customer text, n integer, body bytea)")
+    db.execute(
+        "create table log (id bigint generated always as identity, customer text, n integer, body bytea)"
+    )
     statement = "insert into log (customer, n, body) values ($1, $2, $3)"
     broker.publish(messages := many_orders(40, 8, size_bytes=60_000))
 

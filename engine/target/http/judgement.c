@@ -4,6 +4,7 @@
 #include "message/unicode.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The answer as selectors read it. */

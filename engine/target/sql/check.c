@@ -46,7 +46,7 @@ static bool check_plan(PGconn *connection, const struct target_settings *target,
     struct transaction_limits limits = {target->timeout_ms, target->timeout_ms, INT64_MAX};
     bool ok = await_reply(connection, transaction_send(connection, explain, binding, limits),
                           target->timeout_ms, &reply, error);
-    if (ok && (result_has_sqlstate(reply.error, "42") || has_sqlstate(reply.error, "0A")))
+    if (ok && (result_has_sqlstate(reply.error, "42") || result_has_sqlstate(reply.error, "0A")))
         ok = connection_error(connection, reply.error, error);
     reply_deinit(&reply);
     free(explain);
