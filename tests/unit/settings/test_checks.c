@@ -28,7 +28,7 @@ static void wrong_url_is_refused_without_its_password(void **state)
                         "'}}", "source.rabbitmq.url: the value is not an AMQP URL");
     assert_each_refused(HEAD KAFKA "  target: {http: {url: '",
                         EACH("ftp://u:hunter2@erp", "erp/orders", "https://u:hunter2@erp:x/",
-                             "https://erp/a b", "http:///orders", "https://", "https://erp/{key}",
+                             "https://erp/a b", "http:///orders", "https://", "https://{key}/",
                              "https://erp/${LINES}"),
                         "'}}", "s.yaml:5: route \"orders\": target.http.url: the value ");
 }
@@ -54,8 +54,10 @@ static void request_cannot_be_bent_by_its_settings(void **state)
                         "cannot be a header's name");
     assert_each_refused(IN_HTTP "headers: {A: ", EACH("'${LINES}'", "\"hunter2\\x7f\"", "\"a\\n\""), "}}}",
                         "headers.A: the value holds a line break");
-    assert_each_refused(IN_HTTP "headers: {A: ", EACH("'{key}'", "'a{json:/id}'"), "}}}",
-                        "templates are not supported");
+    assert_each_refused(IN_HTTP "headers: {Host: ", EACH("'{key}'", "'a{json:/id}'"), "}}}",
+                        "a message cannot choose the host");
+    assert_each_refused(ROUTE "  notify: {webhook: {url: 'https://chat/', headers: {A: ",
+                        EACH("'{key}'", "'a{json:/id}'"), "}}}", "templates are not supported");
 }
 
 #define IN_PROPERTIES HEAD "  source: {kafka: {brokers: k, topics: t, properties: {"

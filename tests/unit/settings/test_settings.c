@@ -50,8 +50,10 @@ static void each_number_reaches_its_member(void **state)
                 policy->sends_per_second == 0.5);
     assert_true(policy->scheduled_drain && !policy->one_group);
     assert_int_equal(settings->routes[0].grouping.missing_key, MISSING_KEY_UNORDERED);
-    assert_memory_equal(&policy->retry, (&(struct retry_policy){7, 9, 8000, 31536000000, 1.1}),
-                        sizeof policy->retry);
+    const struct retry_policy *retry = &policy->retry;
+    assert_true(retry->attempts == 7 && retry->immediate == 9 && retry->multiplier == 1.1);
+    assert_true(retry->backoff_ms == 8000 && retry->max_backoff_ms == 31536000000);
+    assert_true(retry->attempts_by == NULL && !retry->skips_exhausted);
     assert_memory_equal(&policy->limits, (&(struct limits){10, 11, 12LL << 40, 2592000000}),
                         sizeof policy->limits);
     settings_free(settings);
@@ -68,8 +70,8 @@ static void addresses_and_paths_are_resolved(void **state)
     assert_string_equal(settings->routes[0].source.kafka.brokers, "a:9092,b:1,ssl://[::1]:2");
     assert_string_equal(http->headers.items[0].value, "");
     assert_string_equal(http->headers.items[1].name, "B");
-    assert_string_equal(http->tls.ca, "/conf/ca.pem");
-    assert_string_equal(http->tls.key, "/keys/client.pem");
+    assert_string_equal(http->access.tls.ca, "/conf/ca.pem");
+    assert_string_equal(http->access.tls.key, "/keys/client.pem");
     assert_string_equal(settings->admin.host, "::1");
     assert_int_equal(settings->admin.port, 8420);
     assert_true(settings->log.level == LOG_LEVEL_DEBUG && settings->log.format == LOG_FORMAT_JSON);
