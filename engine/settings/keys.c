@@ -83,8 +83,14 @@ static const struct key DEAD_LETTER_KEYS[] = {
     {0},
 };
 
+static const struct key ATTEMPTS_KEYS[] = {
+    {"by", KEY_TEXT, ROUTE(attempts_by)},
+    {"default", KEY_COUNT, ROUTE(policy.retry.attempts), .preset = "10", .min = "1", .max = "1000000"},
+    {0},
+};
+
 static const struct key RETRY_KEYS[] = {
-    {"attempts", KEY_COUNT, ROUTE(policy.retry.attempts), .preset = "10", .min = "1", .max = "1000000"},
+    {"attempts", KEY_SECTION, .keys = ATTEMPTS_KEYS, .shorthand = "default"},
     {"backoff", KEY_DURATION, ROUTE(policy.retry.backoff_ms), .preset = "1s", .min = "1ms", .max = "24d"},
     {"multiplier", KEY_FACTOR, ROUTE(policy.retry.multiplier), .preset = "2", .min = "1", .max = "100"},
     {"max_backoff", KEY_DURATION, ROUTE(policy.retry.max_backoff_ms), .preset = "5m", .min = "1ms",

@@ -108,6 +108,8 @@ static bool complete_route(const struct completion *completion, struct route_set
            complete_target(completion, &route->target, node_child(node, "target")) &&
            complete_target(completion, &route->dead_letter, node_child(node, "dead_letter")) &&
            complete_filter(completion, &route->filter, node_nearest(node, "filter")) &&
+           complete_selector(completion, route->attempts_by, node_nearest(node, "retry.attempts.by"),
+                             &route->policy.retry.attempts_by) &&
            complete_tls(completion, &webhook->tls, webhook->url, "https://",
                         node_nearest(node, "notify.webhook.tls")) &&
            complete_email(completion, &route->notify.email, node_nearest(node, "notify.email")) &&
@@ -230,6 +232,7 @@ void routes_deinit(struct settings *settings)
         target_deinit(&settings->written_routes[i].target);
         target_deinit(&settings->written_routes[i].dead_letter);
         condition_deinit(&settings->written_routes[i].filter.compiled);
+        selector_free(settings->written_routes[i].policy.retry.attempts_by);
         free(settings->written_routes[i].dead_letter_route);
         free(settings->written_routes[i].source.kafka.brokers);
     }

@@ -121,6 +121,7 @@ struct route_settings {
     size_t maintenance_count;
     struct notify_settings notify;
     struct retention_settings retention;
+    char *attempts_by;             /* as written; the policy has the selector */
     struct names group_by;         /* as written; `grouping` is made from it */
     struct name_values namespaces; /* prefixes and their URIs, for XPath */
 };

@@ -216,14 +216,15 @@ bool schema_register(struct session *session, const struct route_settings *route
     struct rows rows = {0};
     append_windows(&windows, route);
     const struct retention_settings *retention = &route->retention;
-    bool ok = session_query(session, "select siding._register($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
-                            ARGUMENTS(route->name, route->grouping.spelling,
-                                      BOOLEAN(route->policy.scheduled_drain), (const char *)windows.data,
-                                      NUMBER(route->notify.after_attempts), NUMBER(retention->history_ms),
-                                      NUMBER(retention->payloads_ms), BOOLEAN(retention->record_deliveries),
-                                      route->source.kafka.consumer_group, route->dead_letter_route),
-                            &rows, error) ||
-              error_prefix(error, "route \"%s\"", route->name);
+    bool ok =
+        session_query(session, "select siding._register($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+                      ARGUMENTS(route->name, route->grouping.spelling, BOOLEAN(route->policy.scheduled_drain),
+                                (const char *)windows.data, NUMBER(route->notify.after_attempts),
+                                NUMBER(retention->history_ms), NUMBER(retention->payloads_ms),
+                                BOOLEAN(retention->record_deliveries), route->source.kafka.consumer_group,
+                                BOOLEAN(route->dead_letter_route != NULL)),
+                      &rows, error) ||
+        error_prefix(error, "route \"%s\"", route->name);
     if (ok)
         *route_id = (int32_t)number_in(&rows, 0);
     rows_deinit(&rows);

@@ -1,5 +1,10 @@
 -- What a route's dead_letter gets. The names and the big-endian numbers are those of Spring Kafka's recoverer.
 
+-- The route that sends the copies. It outlives the setting, for as long as it has some.
+create or replace function siding._dead_letter_name(route text) returns text
+language sql immutable
+return route || '/dead-letter';
+
 -- An entry in the format of engine/message/headers.h, or nothing for a null value.
 create or replace function siding._header(name text, value bytea) returns bytea
 language sql immutable
@@ -9,6 +14,18 @@ return coalesce('\x6800'::bytea || int4send(octet_length(name)) || convert_to(na
 create or replace function siding._header(name text, value text) returns bytea
 language sql immutable
 return siding._header(name, convert_to(value, 'UTF8'));
+
+-- A copy that kept its time to live could vanish before anybody has looked at it.
+create or replace function siding._without_expiration(headers bytea) returns bytea
+language plpgsql immutable as $$
+begin
+    return coalesce((
+        select overlay(headers placing '' from (e.start + 1)::integer for e.size)
+        from (select kind, name, size, sum(size) over (order by ordinality) - size as start
+              from siding._header_entries(headers) with ordinality,
+                   lateral (select 10 + length(name) + coalesce(length(value), 0)) s (size)) e
+        where e.kind = 'p' and e.name = 'expiration'), headers);
+end $$;
 
 -- Appends a copy of each message to the inbox of the dead-letter route, if the group's route has one. It commits
 -- with their removal. A copy is dated now, or a topic's retention could delete it at once.
@@ -29,7 +46,7 @@ begin
         (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited)
     select v_route.dead_letter_id, v_group.key, v_group.key_hash, nextval('siding._messages_id_seq'), m.identity,
            m.partition, m."offset", siding._in_ms(clock_timestamp() - timestamptz 'epoch'), m.topic, m.key,
-           m.headers
+           siding._without_expiration(m.headers)
                || siding._header('kafka_dlt-original-topic', m.topic)
                || siding._header('kafka_dlt-original-partition', int4send(nullif(m.partition, -1)))
                || siding._header('kafka_dlt-original-offset', int8send(nullif(m."offset", -1)))

@@ -23,8 +23,10 @@ declare
 begin
     return array(
         select r.id from siding._routes r
-        where v_everywhere or exists (select from siding._grants g
-                                      where g.route_id = r.id and g.level in (p_level, 'operator') and siding._caller_has(g.login)));
+        -- A grant of "orders" covers "orders/dead-letter".
+        where v_everywhere or exists (select from siding._grants g join siding._routes granted on granted.id = g.route_id
+                                      where granted.name in (r.name, split_part(r.name, '/', 1))
+                                        and g.level in (p_level, 'operator') and siding._caller_has(g.login)));
 end $$;
 
 -- The names of the routes that the caller may see.

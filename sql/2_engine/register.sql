@@ -17,7 +17,7 @@ end $$;
 create or replace function siding._register(
     p_name text, p_group_by text, p_scheduled boolean, p_maintenance jsonb, p_after_attempts integer default null,
     p_history_ms bigint default null, p_payloads_ms bigint default null, p_record_deliveries boolean default false,
-    p_consumer_group text default null, p_dead_letter_route text default null)
+    p_consumer_group text default null, p_has_dead_letter boolean default false)
 returns integer
 language plpgsql as $$
 declare
@@ -27,8 +27,8 @@ begin
     perform siding._in_maintenance(p_maintenance, now()); -- raises on a zone that this server does not know
 
     v_route := siding._known_route(p_name, p_group_by, p_scheduled);
-    if p_dead_letter_route is not null then
-        v_dead_letter := (siding._known_route(p_dead_letter_route, '', false)).id;
+    if p_has_dead_letter then
+        v_dead_letter := (siding._known_route(siding._dead_letter_name(p_name), '', false)).id;
     end if;
 
     if v_route.group_by <> p_group_by then

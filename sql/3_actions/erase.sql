@@ -1,9 +1,9 @@
-create or replace function siding.erase(route text, group_key text, note text default null) returns void
+-- Returns whether the route held anything of the group.
+create or replace function siding._erase(p_route siding._routes, p_group_key text, p_note text) returns boolean
 language plpgsql as $$
 declare
-    v_route     siding._routes := siding._find_route(route, p_even_dropped => true);
-    v_key_hash  bytea := siding._key_hash(group_key);
-    v_spelling  text := siding._spelling(siding._key(group_key));
+    v_key_hash  bytea := siding._key_hash(p_group_key);
+    v_spelling  text := siding._spelling(siding._key(p_group_key));
     v_group     siding._groups;
     v_messages  bigint[];
     v_bytes     bigint;
@@ -11,16 +11,16 @@ declare
     v_was_held  boolean;
     v_rows      bigint;
 begin
-    perform siding._lock_group(v_route.id, v_key_hash);
-    delete from siding._holds h where h.route_id = v_route.id and h.key_hash = v_key_hash;
+    perform siding._lock_group(p_route.id, v_key_hash);
+    delete from siding._holds h where h.route_id = p_route.id and h.key_hash = v_key_hash;
     v_was_held := found;
     -- Before the group is looked at, so that a message that the engine is moving now is found in one or the other.
     with gone as (
-        delete from siding._inbox i where i.route_id = v_route.id and i.key_hash = v_key_hash returning i.id
+        delete from siding._inbox i where i.route_id = p_route.id and i.key_hash = v_key_hash returning i.id
     )
     select array_agg(id) into v_regrouped from gone;
 
-    v_group := siding._lock_group(v_route.id, v_key_hash);
+    v_group := siding._lock_group(p_route.id, v_key_hash);
     v_messages := siding._all_messages(v_group.id);
     with gone as (delete from siding._messages m where m.id = any (v_messages) returning m.size)
     select coalesce(sum(size), 0) into v_bytes from gone;
@@ -38,28 +38,44 @@ begin
     where h.id = any (array(
         with own as materialized (
             select o.id, o.action, o.message_id from siding._history o
-            where o.route = v_route.name and o.group_key = v_spelling
+            where o.route = p_route.name and o.group_key = v_spelling
         )
         select own.id from own
         union all
         select o.id from siding._history o
-        where exists (select from own where own.action = 'regroup') and o.route = v_route.name
+        where exists (select from own where own.action = 'regroup') and o.route = p_route.name
           and o.message_id in (select own.message_id from own where own.action = 'regroup')));
     get diagnostics v_rows = row_count;
 
     if v_rows = 0 and v_group.id is null and not v_was_held and cardinality(v_messages) = 0 then
+        return false;
+    end if;
+    insert into siding._history (action, route, note, detail)
+    values ('erase', p_route.name, p_note,
+            format('%s and %s', siding._count_of(cardinality(v_messages), 'parked message'),
+                   siding._count_of(v_rows, 'history row'))
+                || coalesce('; message ids ' || nullif(array_to_string(v_messages[:1000], ', '), ''), '')
+                || case when cardinality(v_messages) > 1000 then ' and more' else '' end);
+    return true;
+end $$;
+
+create or replace function siding.erase(route text, group_key text, note text default null) returns void
+language plpgsql as $$
+declare
+    v_route siding._routes := siding._find_route(route, p_even_dropped => true);
+    v_found boolean := siding._erase(v_route, group_key, note);
+begin
+    for v_route in select * from siding._routes r where r.name = siding._dead_letter_name(route) loop
+        v_found := siding._erase(v_route, group_key, note) or v_found;
+    end loop;
+    if not v_found then
         raise exception 'route "%" holds nothing of that group', route
             using errcode = 'SD002', hint = 'If the key is spelled right, there is nothing to erase.';
     end if;
-    insert into siding._history (action, route, note, detail)
-    values ('erase', route, note, format('%s and %s', siding._count_of(cardinality(v_messages), 'parked message'),
-                                         siding._count_of(v_rows, 'history row'))
-                                  || coalesce('; message ids ' || nullif(array_to_string(v_messages[:1000], ', '), ''), '')
-                                  || case when cardinality(v_messages) > 1000 then ' and more' else '' end);
 end $$;
 comment on function siding.erase is
     'Removes a group''s key, payloads, headers, errors and notes from every table, parked or not, and leaves a '
-    'receipt in the history. Its parked messages are never delivered, and its hold ends.';
+    'receipt in the history. Its parked messages and dead letters are never delivered, and its hold ends.';
 
 -- The group's own row holds its key, and is the engine's. It is deleted at the commit, so that the engine waits
 -- for no open transaction. If new messages have come meanwhile, it stays for them.
