@@ -9,7 +9,9 @@ select route_id, key_hash, count(*) as message_count, min(received_at) as head_a
 from siding._inbox
 group by route_id, key_hash;
 
+-- The union is a subquery, because the planner flattens a view that is only a UNION ALL, barrier or not.
 create or replace view siding._visible_groups with (security_barrier) as
+select * from (
 select r.name as route,
        g.spelling as group_key,
        case when h.route_id is not null then 'held' else s.state end as state,
@@ -40,7 +42,8 @@ full join siding._inbox_totals i using (route_id, key_hash)
 join siding._routes r on r.id = route_id
 where r.id = any ((select siding._routes_for('viewer'))::integer[])
   and not exists (select from siding._groups g
-                  where g.route_id = r.id and g.key_hash = coalesce(h.key_hash, i.key_hash));
+                  where g.route_id = r.id and g.key_hash = coalesce(h.key_hash, i.key_hash))
+) parked_or_held;
 
 create or replace view siding.parked_groups as
 select route,

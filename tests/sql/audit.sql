@@ -56,12 +56,12 @@ select pg_temp.add_route('other');
 select pg_temp.park('P1');
 update siding._messages set received_at = received_at - interval '999 days';
 insert into siding._history (occurred_at, action, route, note, payload_before, key, headers)
-select now() - age * interval '1 day', 'skip', route, age, 'body', 'key', ''
-from unnest('{29,31,366}'::integer[]) age, unnest('{orders,other}'::text[]) route, generate_series(1, 25);
+select now() - age * interval '1 day' - n * interval '1 second', 'skip', route, age, 'body', 'key', ''
+from unnest('{29,31,366}'::integer[]) age, unnest('{orders,other}'::text[]) route, generate_series(1, 25) n;
 insert into siding._drain_runs (route_id, one_group, started_at)
 values (pg_temp.route(), false, now() - interval '400 days'), (pg_temp.route(), false, now() - interval '399 days');
 
-select is((select array_agg(siding._prune(pg_temp.route(), 10)) from generate_series(1, 4)), '{10,10,10,0}', 'pruning goes in batches');
+select is((select array_agg(siding._prune(pg_temp.route(), 10)) from generate_series(1, 5)), '{10,10,10,10,0}', 'pruning goes in batches');
 select results_eq($$ select route, note, count(*), count(payload_before) from siding.history where note ~ '^\d+$' group by 1, 2 order by 1, 2 $$,
                   $$ values ('orders', '29', 25::bigint, 25::bigint), ('orders', '31', 25, 0),
                             ('other', '29', 25, 25), ('other', '31', 25, 25), ('other', '366', 25, 25) $$,
@@ -80,7 +80,7 @@ begin
         execute format('select exists (select from %s t where t::text ~ $1)', v_table) into v_found
         using concat_ws('|', word, encode(word::bytea, 'hex'), encode(sha256(word::bytea), 'hex'));
         if v_found then
-            return next v_table::text;
+            return next (select relname::text from pg_class where oid = v_table);
         end if;
     end loop;
 end $$;
@@ -100,7 +100,7 @@ update siding.parked_groups set note = 'ask Zelda' where group_key = 'Zelda';
 select siding._make_notices(pg_temp.route(), '{email}', 3600000, 3600000, true);
 
 select set_has($$ select pg_temp.traces('Zelda') $$,
-               $$ select 'siding._' || unnest('{groups,group_states,messages,holds,inbox,history}'::text[]) $$, 'the search finds data');
+               $$ select '_' || unnest('{groups,group_states,messages,holds,inbox,history}'::text[]) $$, 'the search finds data');
 select count(*) as others from siding.history where group_key in ('A', 'B', 'C', 'P') \gset
 
 select siding.erase('orders', 'Zelda', 'request 17');
@@ -108,7 +108,7 @@ set constraints all immediate; -- as the commit would
 select pg_temp.drain();
 select is_empty($$ select pg_temp.traces('Zelda') $$, 'erase leaves no trace in any table');
 select unalike(body, '%Zelda%', 'nor in a notice that was waiting') from siding._claim_notice(pg_temp.route(), 'email', 0);
-select matches(note || ': ' || detail, '^request 17: 1,011 parked messages and 12 history rows; message ids [0-9, ]+ and more$',
+select matches(note || ': ' || detail, '^request 17: 1,011 parked messages and 11 history rows; message ids [0-9, ]+ and more$',
                'it leaves a receipt, of a bounded size')
 from siding.history where action = 'erase';
 select is((select count(*) from siding.history where group_key in ('A', 'B', 'C', 'P')), :others::bigint, 'and the other groups alone');

@@ -18,7 +18,7 @@ CHECK = """
 
 
 def test_plpgsql_check_finds_nothing(migrated):
-    migrated.execute("create extension plpgsql_check")
+    migrated.execute("create extension plpgsql_check schema public")
     functions = migrated.rows(FUNCTIONS)
 
     findings = [

@@ -22,7 +22,7 @@ def tap_faults(output):
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_sql(migrated, path):
-    migrated.execute("create extension pgtap")
+    migrated.execute("create extension pgtap schema public")  # the login is named like our schema
     psql = [provided("SIDING_POSTGRES_BIN") / "psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only"]
 
     result = subprocess.run(
