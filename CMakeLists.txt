@@ -6,6 +6,7 @@ option(SIDING_FUZZ "Build the libFuzzer programs (needs clang)" OFF)
 option(SIDING_BENCH "Build the benchmark's programs" OFF)
 option(SIDING_WERROR "Treat warnings as errors" OFF)
 set(SIDING_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+set(SIDING_RDKAFKA_PREFIX "" CACHE PATH "Where a librdkafka other than the system's is installed")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -29,10 +30,19 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library rdkafka librabbitmq libpq libcyaml yaml-0.1 libcurl libevent_core libevent_extra libxml-2.0
-                libcrypto libssl yajl libpcre2-8)
+foreach(library librabbitmq libpq libcyaml yaml-0.1 libcurl libevent_core libevent_extra libxml-2.0 libcrypto libssl
+                yajl libpcre2-8)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
+if(SIDING_RDKAFKA_PREFIX)
+  # Only its own headers: such a prefix also holds those of OpenSSL and libcurl.
+  file(COPY ${SIDING_RDKAFKA_PREFIX}/include/librdkafka DESTINATION rdkafka)
+  add_library(PkgConfig::rdkafka SHARED IMPORTED)
+  set_target_properties(PkgConfig::rdkafka PROPERTIES IMPORTED_LOCATION ${SIDING_RDKAFKA_PREFIX}/lib/librdkafka.so
+                                                      INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/rdkafka)
+else()
+  pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
+endif()
 
 # A layer is a folder. It links the layers below it and the libraries that it uses.
 function(siding_layer name folder)

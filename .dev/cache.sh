@@ -8,6 +8,7 @@ digest() {
 
 readonly CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/siding
 readonly RABBITMQ4_VERSION=4.2.5
+readonly RDKAFKA_VERSION=2.14.1
 KAFKA_JARS=$CACHE/kafka-$(digest .dev/kafka-pom.xml)
 
 # fill_once FOLDER FUNCTION: has FUNCTION fill FOLDER, unless it once did so to the end.
@@ -56,18 +57,28 @@ need_kafka() {
     export SIDING_JAVA SIDING_KAFKA_JARS=$KAFKA_JARS
 }
 
-fetch_rabbitmq4() {
-    say "Installing RabbitMQ $RABBITMQ4_VERSION from conda-forge in $1"
-    micromamba create --yes --quiet --root-prefix "$CACHE/micromamba" --prefix "$1" \
-        --override-channels --channel conda-forge "rabbitmq-server=$RABBITMQ4_VERSION"
+# need_conda PACKAGE VERSION: prints the prefix that it is installed in.
+need_conda() {
+    local prefix=$CACHE/$1-$2
+    CONDA_PACKAGE=$1=$2 fill_once "$prefix" fetch_conda >&2
+    echo "$prefix"
 }
 
-want_rabbitmq4() {
-    local prefix=$CACHE/rabbitmq-$RABBITMQ4_VERSION
-    if [[ -e $prefix/.complete ]] || command -v micromamba >/dev/null; then
-        fill_once "$prefix" fetch_rabbitmq4
-        export SIDING_RABBITMQ4_PREFIX=$prefix
-    else
-        say "micromamba is not installed, so the tests on RabbitMQ 4 are skipped"
+fetch_conda() {
+    say "Installing $CONDA_PACKAGE from conda-forge in $1"
+    micromamba create --yes --quiet --root-prefix "$CACHE/micromamba" --prefix "$1" \
+        --override-channels --channel conda-forge "$CONDA_PACKAGE"
+}
+
+# What is newer than the distribution's. The tests that need it are skipped without it.
+want_current_versions() {
+    if ! command -v micromamba >/dev/null; then
+        say "micromamba is not installed, so the tests on RabbitMQ 4 and a current librdkafka are skipped"
+        return
     fi
+    SIDING_RABBITMQ4_PREFIX=$(need_conda rabbitmq-server "$RABBITMQ4_VERSION")
+    RDKAFKA_PREFIX=$(need_conda librdkafka "$RDKAFKA_VERSION")
+    build current siding
+    SIDING_CURRENT_BINARY=$(tree current)/siding
+    export SIDING_RABBITMQ4_PREFIX SIDING_CURRENT_BINARY
 }

@@ -53,7 +53,7 @@ command_test() {
 
 command_soak() {
     prepare_tests
-    want_rabbitmq4
+    want_current_versions
     build asan siding
     build tsan siding
     SIDING_TSAN_BINARY=$(tree tsan)/siding
@@ -65,6 +65,10 @@ command_soak() {
         run_fuzzers 120
         say "The ordinary system tests, under ThreadSanitizer"
         run_pytest tsan tests/system
+        if [[ -v SIDING_CURRENT_BINARY ]]; then
+            say "The Kafka tests, with a current librdkafka"
+            run_pytest current tests/system -k kafka
+        fi
     fi
     say "The long system tests"
     run_pytest asan -m soak --timeout 14400 "$@"

@@ -16,6 +16,7 @@ class Database:
         self.port = address.port
         self.port_for_siding = address.port  # a proxy's or PgBouncer's, once one stands in front
         self._connection = None
+        self._logins = []
         self._administer(f"create database {self.name}")
 
     @property
@@ -23,9 +24,16 @@ class Database:
         """For Siding's configuration."""
         return replace(self.address, port=self.port_for_siding).url(self.name)
 
-    def connect(self, **options):
+    def connect(self, url=None, **options):
         """A direct session of its own; unless `autocommit` is given, it keeps its transaction open."""
-        return psycopg.connect(self.address.url(self.name), row_factory=namedtuple_row, **options)
+        return psycopg.connect(url or self.address.url(self.name), row_factory=namedtuple_row, **options)
+
+    def new_login(self, options=""):
+        """Creates a login that goes with the database, and returns its name and its URL."""
+        name = f"{self.name}_{len(self._logins)}"
+        self.execute(f"create role {name} login password '{self.address.password}' {options}")
+        self._logins.append(name)
+        return name, replace(self.address, user=name).url(self.name)
 
     def execute(self, statement, *parameters):
         """Runs and commits one statement. A query is asked again if the server has restarted meanwhile."""
@@ -95,6 +103,8 @@ class Database:
     def drop(self):
         self.close()
         self._administer(f"drop database {self.name} with (force)")
+        for login in self._logins:
+            self._administer(f"drop role {login}")
 
     def _administer(self, statement):
         with psycopg.connect(self.address.url("postgres"), autocommit=True) as connection:

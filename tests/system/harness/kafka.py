@@ -31,17 +31,22 @@ class KafkaAddress:
 class Kafka(Server):
     name = "kafka"
 
-    def __init__(self, settings=None):
+    def __init__(self, settings=None, protocols=()):
+        """Each of `protocols`, such as "SASL_SSL", gets a further listener, in `ports`."""
         super().__init__()
         self.address = KafkaAddress(self.port)
+        self.ports = {"PLAINTEXT": self.port, **{name: free_port() for name in protocols}}
+        listeners = ",".join(f"{name}://{HOST}:{port}" for name, port in self.ports.items())
         controller = f"{HOST}:{free_port()}"
         settings = {
             "process.roles": "broker,controller",
             "node.id": 1,
             "controller.quorum.voters": f"1@{controller}",
             "controller.listener.names": "CONTROLLER",
-            "listeners": f"PLAINTEXT://{HOST}:{self.port},CONTROLLER://{controller}",
-            "advertised.listeners": f"PLAINTEXT://{HOST}:{self.port}",
+            "listeners": f"{listeners},CONTROLLER://{controller}",
+            "advertised.listeners": listeners,
+            "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,"
+            + ",".join(f"{name}:{name}" for name in self.ports),
             "log.dirs": self.folder / "data",
             "auto.create.topics.enable": "false",
             "message.max.bytes": _MESSAGE_BYTES_MAX,

@@ -47,6 +47,10 @@ class Process(Child):
         return self._output_path.read_text(errors="replace")
 
     @property
+    def output_bytes(self):
+        return self._output_path.read_bytes()
+
+    @property
     def printed(self):
         return self.output + self.log
 
@@ -125,6 +129,16 @@ class Siding:
         database = {"url": self.database.url, **(database or {})}
         document = {"database": database, **sections, "routes": list(routes)}
         return self.write_config(yaml.safe_dump(json.loads(json.dumps(document)), sort_keys=False, width=999))
+
+    def use_example(self, name, **variables):
+        """Takes a file of config/ as it is, with these environment variables, and migrates."""
+        __tracebackhide__ = True
+        self.config = Path(__file__).parents[3] / "config" / name
+        self.environment.update(
+            variables, SIDING_CONFIG=str(self.config), SIDING_DATABASE_URL=self.database.url
+        )
+        self.command("migrate")
+        return self
 
     def install(self, *routes, **sections):
         """`configure`, then `siding migrate`."""

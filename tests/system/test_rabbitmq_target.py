@@ -1,0 +1,89 @@
+"""What only the RabbitMQ target does."""
+
+import pytest
+
+from harness import Message, on_classic, on_kafka, order, orders, route, wait_for
+
+
+@pytest.fixture
+def out(new_broker):
+    return new_broker("classic")
+
+
+def wait_for_messages(out, count):
+    wait_for(lambda: len(out.received()) >= count, f"{count} messages")
+    return out.received()
+
+
+@on_classic
+def test_properties_and_typed_headers_are_kept_through_parking(siding, broker, out, db):
+    siding.install(route(broker, out.target()))
+    db.hold("A")
+    siding.run()
+    headers = {"text": "ü", "number": -5, "large": 1 << 40, "flag": True, "table": {"list": [1, "x"]}}
+    sent = order(
+        "A", 1, headers={**headers, "CC": ["other"]}, properties={"correlation_id": "c", "priority": 3}
+    )
+    broker.publish([sent])
+    db.wait_for_group("A", message_count=1)
+    db.release("A")
+
+    (got,) = wait_for_messages(out, 1)
+    assert {name: got.headers[name] for name in headers} == headers
+    assert "CC" not in got.headers
+    assert (got.message_id, got.correlation_id, got.priority, got.delivery_mode) == (sent.id, "c", 3, 2)
+    assert got.delivery_info["routing_key"] == "A"
+
+
+@on_classic
+def test_unroutable_message_is_a_failure_until_it_has_a_queue(siding, broker, out, db):
+    late = f"{out.name}-1"
+    siding.start(route(broker, out.target(exchange="", routing_key="{json:/to}"), retry={"attempts": 1}))
+    broker.publish([order("A", 1, extra={"to": late}), order("B", 1, extra={"to": out.stream})])
+
+    assert "no queue" in db.wait_for_group("A", state="blocked").last_error.lower()
+    wait_for_messages(out, 1)
+    assert out.add_stream() == late
+    db.release("A")
+    wait_for(lambda: out.received(late), "the message in its queue")
+
+
+@on_kafka
+def test_headers_too_large_for_a_frame_park_only_their_group(siding, broker, out, db):
+    siding.start(route(broker, out.target()))
+    broker.publish([order("A", 1, headers={"big": "x" * 200_000}), *orders("B1"), Message(None, "C")])
+
+    db.wait_for_group("A", state="blocked", attempts=1)
+    got = {each.delivery_info["routing_key"]: each for each in wait_for_messages(out, 2)}
+    assert got["C"].headers["Siding-Tombstone"] in (True, "true")
+
+
+@on_classic
+def test_message_that_a_full_queue_rejects_is_not_lost(siding, broker, out, db):
+    out.stream = out.add_stream(arguments={"x-max-length": 1, "x-overflow": "reject-publish"})
+    siding.start(route(broker, out.target()))
+    broker.publish(orders("A1 A2 A3"))
+
+    db.wait_for_group("A", state="retrying", message_count=2)
+    assert [each.body for each in wait_for_messages(out, 3)] == [each.body for each in broker.published]
+
+
+@on_classic
+def test_blocked_broker_stalls_neither_another_route_nor_sigterm(siding, broker, own_broker, target, db):
+    out = own_broker("classic", {"vm_memory_high_watermark.absolute": "1MB"})
+    other = broker.add_stream()
+    process = siding.start(
+        route(broker, out.target(timeout="2s")), route(broker.source([other]), target, name="other")
+    )
+    broker.publish([order("A", 1, size_bytes=8 << 20), *orders("A2 B1")])
+
+    wait_for(
+        lambda: any(
+            "memory" in (row or "") for row in db.column("select last_error from siding.parked_groups")
+        ),
+        "the broker's reason",
+    )
+    broker.publish(orders("C1"), other)
+    target.wait_for("C1")
+    process.stop()
+    assert {key: count for key, (_, count) in db.groups().items()} == {"A": 2, "B": 1}
