@@ -66,8 +66,12 @@ bool rabbit_close_channel(struct rabbit *rabbit, amqp_channel_t channel, struct 
     return closed;
 }
 
-static bool set_up_tls(amqp_socket_t *socket, const struct tls_settings *tls, struct error *error)
+static bool set_up_tls(amqp_socket_t *socket, const char *host, const struct tls_settings *tls,
+                       struct error *error)
 {
+    /* The library would look for an address among the certificate's names, so OpenSSL checks that. */
+    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_CTX_get0_param(amqp_ssl_socket_get_context(socket)), host) == 1)
+        amqp_ssl_socket_set_verify_hostname(socket, false);
     /* The library verifies the peer and its name, but loads no authority by itself. */
     if (tls->ca == NULL)
         SSL_CTX_set_default_verify_paths(amqp_ssl_socket_get_context(socket));
@@ -88,7 +92,7 @@ static bool connect_to(struct rabbit *rabbit, const struct amqp_connection_info 
     struct timeval connect_timeout = {CONNECT_TIMEOUT_S, 0};
     amqp_set_handshake_timeout(rabbit->state, &connect_timeout);
     amqp_set_rpc_timeout(rabbit->state, &(struct timeval){CALL_TIMEOUT_S, 0});
-    if (info->ssl && !set_up_tls(socket, tls, error))
+    if (info->ssl && !set_up_tls(socket, info->host, tls, error))
         return false;
     return rabbit_succeeded(
                rabbit, amqp_socket_open_noblock(socket, info->host, info->port, &connect_timeout), error) ||

@@ -5,6 +5,7 @@ from harness import (
     Reply,
     judge,
     many_orders,
+    on_classic,
     on_kafka,
     on_rabbitmq,
     order,
@@ -224,3 +225,25 @@ def test_queue_that_is_deleted_and_declared_again_is_read_again(siding, broker, 
 
     target.wait_for("A2")
     assert target.seen() == "A1 A2"
+
+
+@on_classic
+def test_subscription_that_ends_without_a_word_is_made_again(siding, broker, target, intercept):
+    """The proxy turns the broker's basic.cancel into a method that Siding ignores."""
+    intercept(broker).rewrite = (
+        bytes([0, 60, 0, 30, len(broker.stream)]),
+        bytes([0, 60, 0, 31, len(broker.stream)]),
+    )
+    process = siding.start(route(broker, target))
+    broker.publish(orders("A1"))
+    target.wait_for("A1")
+    broker.wait_until_settled()
+
+    process.freeze()
+    broker.delete(broker.stream)
+    broker.create(broker.stream)
+    process.thaw()
+    broker.publish(orders("A2"))
+
+    target.wait_for("A2")
+    assert "cancelled the subscription" not in process.log

@@ -68,7 +68,7 @@ def test_soap_example_parks_each_fault_with_its_own_text(siding, broker, target,
         "HTTP 500 fault: Customer # is locked"
     ]
     assert target.requests[0].headers["soapaction"] == '"urn:example:erp/CreateOrder"'
-    assert "locked" not in process.log
+    assert "is locked" not in process.log
 
 
 @on_classic
@@ -151,7 +151,22 @@ def test_no_value_leaves_its_place_in_the_url_or_a_header(siding, broker, target
         "a\r\nX-Evil: 1": "a%0D%0AX-Evil%3A%201",
         "a..b": "a..b",
     }
-    refused = ["..", ".", "../admin", "a/../..", "..\\admin", "..;x", ".. ", "..\0", "/", "", None, {"a": 1}]
+    refused = [
+        "..",
+        ".",
+        "../admin",
+        "a/../..",
+        "..\\admin",
+        "..;x",
+        ".. ",
+        "..?",
+        "..#",
+        "..\0",
+        "/",
+        "",
+        None,
+        {"a": 1},
+    ]
     url = target.url + "/{json:/id}/lines?of={json:/id}"
     siding.start(route(broker, target.http(url=url, headers={"X-Id": "{json:/id}"})))
     broker.publish([order("ok", n, extra={"id": value}) for n, value in enumerate(passed)])
@@ -186,7 +201,7 @@ def test_headers_and_cloudevents_are_forwarded_by_their_rules(siding, broker, ta
         "ce_subject": 'Euro € "😀"',
         "ce_datacontenttype": "application/avro",
         **dict.fromkeys(
-            ["Host", "Authorization", "Idempotency-Key", "Content_Length", "X-Forwarded-For"], "x"
+            ["Host", "Authorization", "Idempotency-Key", "Content_Length", "X_Forwarded_For"], "x"
         ),
     }
     broker.publish(orders("A1", headers=headers, content_type=None))

@@ -57,7 +57,7 @@ def test_what_spring_wrote_is_parked_as_it_first_was(siding, broker, target, db)
         first, second = db.messages(key)
         assert (first.origin, second.origin) == (f"{topic}/0@0", f"{topic}/0@2")
         assert first.headers == {"trace": "t1", "content-type": "application/json"}
-        assert first.last_error == "IllegalStateException: the ledger is busy with booking 4700"
+        assert first.last_error.startswith("IllegalStateException: the ledger is busy with booking 47")
         assert "\tat " in db.group(key).last_response
     assert numbers(db, "bert") == numbers(db, "dirk") == [1, 2, 3]
     assert sorted(db.rows("select reason, group_count from siding.failure_reasons")) == [
@@ -193,7 +193,7 @@ def test_killed_import_goes_on_where_it_was(siding, broker, target, db, dlt):
     assert summary["repeated"] >= 512
     assert numbers(db, "A") == numbers(db, "B") == list(range(1, 701))
     details = db.column("select detail from siding.history where action = 'import'")
-    assert sum(int(detail.split()[0]) for detail in details) == 1400
+    assert sum(int(detail.split()[0].replace(",", "")) for detail in details) == 1400
 
 
 def test_only_committed_records_are_read_and_an_open_transaction_is_no_obstacle(

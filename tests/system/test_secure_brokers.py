@@ -118,7 +118,7 @@ def test_rabbitmq_with_tls(siding, own_broker, authority):
     options = {"cacertfile": authority.certificate, "certfile": certificate, "keyfile": key}
     options |= {"verify": "verify_peer", "fail_if_no_peer_cert": "true"}
     settings = {"listeners.ssl.1": f"{HOST}:{port}", **{f"ssl_options.{k}": v for k, v in options.items()}}
-    broker = own_broker("classic", settings)
+    broker = own_broker("classic", {**settings, "listeners.ssl.2": f"127.0.0.2:{port}"})
     broker.out = broker.add_stream()
     own = dict(zip(("cert", "key"), authority.issue("siding"), strict=True))
 
@@ -131,11 +131,12 @@ def test_rabbitmq_with_tls(siding, own_broker, authority):
 
     assert "2 of 3 connections failed" in refusal(**own)
     assert "2 of 3 connections failed" in refusal(ca=authority.certificate)
+    assert "verification failed" in refusal("127.0.0.2", ca=authority.certificate, **own)
     assert "hostname" in refusal("localhost", ca=authority.certificate, **own)
 
     trusted = siding.folder / "ca.pem"
     shutil.copy(Authority().certificate, trusted)
-    process = siding.start(secured(ca="ca.pem", **own)).wait_for_log("trying again")
+    process = siding.start(secured(ca="ca.pem", **own)).wait_for_log("source_failed")
     shutil.copy(authority.certificate, trusted)
     process.signal(signal.SIGHUP)
     carry(broker, "A1")

@@ -142,7 +142,7 @@ def test_edit_of_a_message_that_changed_meanwhile_is_refused(siding, park, db):
     other = f"{siding.binary} fix-text {message} 1 2"
     siding.environment.update(VISUAL=f"{other}; sed -i s/1/3/", TMPDIR=str(siding.folder))
 
-    assert "just changed" in siding.command("fix", message, "--edit", expect=1).log
+    assert "while you edited it" in siding.command("fix", message, "--edit", expect=1).log
     assert json.loads(payload(db, message))["n"] == 2
 
 

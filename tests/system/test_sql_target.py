@@ -173,9 +173,8 @@ def test_wrong_statement_is_found_by_check_and_blames_no_message(siding, broker,
     siding.run("--migrate").wait_for_log("running")
     broker.publish(messages := many_orders(12, 2))
     wait_for_value(lambda: db.column("select state::text from siding.routes"), ["outage"])
-    assert db.column("select distinct last_error from siding.parked_groups where last_error is not null") == [
-        'SQL 42P01 undefined table: relation "log" does not exist'
-    ]
+    errors = "select distinct last_error from siding.parked_groups where last_error is not null"
+    wait_for_value(lambda: db.column(errors), ['SQL 42P01 undefined table: relation "log" does not exist'])
 
     shop.execute("alter table elsewhere rename to log")
     assert_each_once_in_order(shop, messages)

@@ -2,23 +2,21 @@
 #include "settings/checks.h"
 #include "settings/targets/http_parts.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-/* Takes one character off `rest`, and decodes it if it is one that matters to a segment. */
+/* Takes one character off `rest`, and decodes it if it is an escape. */
 static uint8_t next_decoded(struct reader *rest)
 {
-    static const char *const escapes[] = {"%2E.", "%2F/", "%5C\\", "%3B;"};
-    for (size_t i = 0; i < COUNT_OF(escapes) && rest->rest.size >= 3; i++) {
-        if (strncasecmp((const char *)rest->rest.data, escapes[i], 3) == 0) {
-            reader_bytes(rest, 3);
-            return (uint8_t)escapes[i][3];
-        }
-    }
-    return reader_byte(rest);
+    const uint8_t *at = rest->rest.data;
+    if (rest->rest.size < 3 || at[0] != '%' || !isxdigit(at[1]) || !isxdigit(at[2]))
+        return reader_byte(rest);
+    reader_bytes(rest, 3);
+    return (uint8_t)strtol((const char[]){(char)at[1], (char)at[2], '\0'}, NULL, 16);
 }
 
-/* Some servers read \ as /, and some drop what follows a semicolon. */
+/* Some servers decode first, read \ as /, trim white space, or drop what follows ; ? # or a NUL. */
 bool http_path_has_dot_segment(struct bytes path)
 {
     size_t dots = 0;
@@ -26,10 +24,11 @@ bool http_path_has_dot_segment(struct bytes path)
     for (struct reader rest = {.rest = path}; !rest.failed;) {
         uint8_t character = next_decoded(&rest);
         bool ends_segment = rest.failed || character == '/' || character == '\\';
-        if ((ends_segment || character == ';') && only_dots && (dots == 1 || dots == 2))
+        bool may_cut = character == '\0' || strchr(";?#", character) != NULL;
+        if ((ends_segment || may_cut) && only_dots && (dots == 1 || dots == 2))
             return true;
-        only_dots = ends_segment || (only_dots && character == '.');
-        dots = ends_segment ? 0 : dots + 1;
+        only_dots = ends_segment || (only_dots && (character == '.' || isspace(character)));
+        dots = ends_segment ? 0 : dots + (character == '.');
     }
     return false;
 }

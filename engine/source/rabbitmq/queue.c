@@ -9,6 +9,7 @@ enum {
     COUNT_EVERY_MS = 1000,
     SUBSCRIBE_EVERY_MS = 250,
     ACK_WITHIN_MS = 20,
+    UNLISTED_COUNTS_MAX = 3, /* a busy quorum queue answers with old figures */
     UNSENT_ACKS_DIVISOR = 4, /* the part of the prefetch that settled deliveries may take up */
 };
 
@@ -191,6 +192,7 @@ static bool try_subscribe(struct queue *queue, bool intake_open, struct error *e
     if (!rabbit_answered(queue->rabbit, queue->channel, error))
         return false;
     queue->channel_state = CHANNEL_SUBSCRIBED;
+    queue->unlisted_count = 0;
     queue->counted_quiet = false;
     return true;
 }
@@ -214,6 +216,10 @@ static bool keep_reading(struct queue *queue, struct error *error)
                                                      .step = queue->settled_step});
     if (counts.consumers > 1)
         abandon(queue, "another consumer has joined, which breaks the order; waiting for it to leave");
+    /* A quorum queue that is deleted does not always cancel its consumers. */
+    queue->unlisted_count = counts.consumers == 0 ? queue->unlisted_count + 1 : 0;
+    if (queue->unlisted_count >= UNLISTED_COUNTS_MAX)
+        abandon(queue, "the broker has forgotten the subscription; the queue may have been declared anew");
     return true;
 }
 

@@ -44,6 +44,7 @@ struct queue {
     int64_t next_count_ms; /* for the next question to the broker */
     bool counted_quiet;    /* while intake is closed: the broker has answered since the last delivery */
     uint32_t others_seen;  /* answers in a row that showed another consumer */
+    int unlisted_count;    /* counts in a row that showed no consumer, though we are subscribed */
     uint32_t ready_count;
 };
 

@@ -12,6 +12,7 @@
 struct name {
     char in_message[FORWARDED_NAME_BYTES_MAX + 1];
     char in_request[FORWARDED_NAME_BYTES_MAX + 1];
+    char as_read[FORWARDED_NAME_BYTES_MAX + 1]; /* many servers take _ for - */
     bool is_event_attribute;
 };
 
@@ -50,6 +51,9 @@ static bool read_name(struct bytes raw, struct name *name)
     name->is_event_attribute = strncmp(name->in_message, "ce_", 3) == 0;
     if (name->is_event_attribute)
         name->in_request[2] = '-';
+    memcpy(name->as_read, name->in_request, raw.size + 1);
+    for (char *at = name->as_read; (at = strchr(at, '_')) != NULL;)
+        *at = '-';
     return is_http_token(name->in_request);
 }
 
@@ -72,7 +76,7 @@ static bool is_listed(const struct names *patterns, const struct name *name)
         const char *pattern = patterns->items[i];
         bool matches = fnmatch(pattern, name->in_message, FNM_CASEFOLD) == 0 ||
                        fnmatch(pattern, name->in_request, FNM_CASEFOLD) == 0;
-        if (matches && (strchr(pattern, '*') == NULL || !must_be_named_in_full(name->in_request)))
+        if (matches && (strchr(pattern, '*') == NULL || !must_be_named_in_full(name->as_read)))
             return true;
     }
     return false;
@@ -125,7 +129,8 @@ bool forwarding_append(struct buffer *lines, const struct http_target_settings *
     struct reader rest = {.rest = message->headers};
     while (lines->size <= REQUEST_HEADER_BYTES_MAX && headers_next(&rest, &header)) {
         if (!has_text(&header) || !read_name(header.name, &name) ||
-            !is_listed(&http->forward_headers, &name) || !is_allowed(http, name.in_request))
+            !is_listed(&http->forward_headers, &name) || !is_allowed(http, name.in_request) ||
+            !is_allowed(http, name.as_read))
             continue;
         if (++count > FORWARDED_COUNT_MAX) {
             buffer_append_format(reason, "more than %d would be forwarded", FORWARDED_COUNT_MAX);

@@ -64,7 +64,7 @@ public class FailingOrders {
     @Bean
     ConcurrentKafkaListenerContainerFactory<String, String> recovering(KafkaTemplate<String, String> template) {
         var recoverer = new DeadLetterPublishingRecoverer(template, (record, exception) -> {
-            boolean again = record.value().contains("busy") && !record.topic().endsWith("-retry");
+            boolean again = record.value().toString().contains("busy") && !record.topic().endsWith("-retry");
             return new TopicPartition(System.getProperty("recovered") + (again ? "-retry" : "-dlt"), -1);
         });
         var factory = kafkaListenerContainerFactory();
