@@ -83,7 +83,7 @@ return case when octet_length(spelling) <= 256 then 1000 else 922337203685477580
 -- Its cost is a fiction. The planner need not call it for rows from the index below, so it never prefers to sort them,
 -- as it otherwise might inside a security barrier, where it cannot see the reader's LIMIT.
 create function siding._is_listed(listed_key text) returns boolean
-language plpgsql immutable strict cost 10000 as 'begin return true; end';
+language plpgsql immutable strict cost 10000 as 'begin return listed_key is not null; end';
 
 alter table siding._messages add listed_route text, add listed_key text;
 create index _messages_listed on siding._messages (listed_key, listed_route, position) where siding._is_listed(listed_key);

@@ -2,8 +2,8 @@
 
 #include "target/http/multi.h"
 
-static size_t discard(char *data, size_t size, size_t count,
-                      void *context) // NOLINT(readability-non-const-parameter): libcurl's signature
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl's signature
+static size_t discard(char *data, size_t size, size_t count, void *context)
 {
     (void)data, (void)context;
     return size * count;

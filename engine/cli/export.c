@@ -46,6 +46,7 @@ static bool write_csv(void *context, const struct rows *rows)
 {
     struct csv *csv = context;
     size_t width = rows->columns.count;
+    REQUIRE(width > 0);
     buffer_clear(&csv->line);
     for (size_t i = 0; !csv->has_heading && i < width; i++)
         buffer_append_format(&csv->line, "%s%c", rows->columns.items[i].name, i + 1 == width ? '\n' : ',');

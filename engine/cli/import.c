@@ -20,13 +20,8 @@ struct import {
 
 static bool read_operands(struct import *import, struct error *error)
 {
-    const struct settings *settings = import->invocation->settings;
     const char *name = import->invocation->operands[0];
     const char *topic = import->run.topic;
-    for (size_t i = 0; i < settings->route_count; i++) {
-        if (strcmp(settings->routes[i].name, name) == 0)
-            import->route = &settings->routes[i];
-    }
     if (import->route == NULL)
         return error_set(error, "%s has no route \"%s\"", import->invocation->config_path, name);
     if (import->route->source.kind != SOURCE_KAFKA)
@@ -112,11 +107,13 @@ static bool import_topic(struct invocation *invocation, struct error *error)
 {
     struct import import = {
         .invocation = invocation,
+        .route = settings_find_route(invocation->settings, invocation->operands[0]),
         .dry_run = has_option(invocation, OPTION_DRY_RUN),
         .run = {.topic = invocation->operands[1], .note = invocation->options[OPTION_NOTE]},
     };
     if (!read_operands(&import, error))
         return usage_error(invocation, error);
+    REQUIRE(import.route != NULL);
     struct import_choice choice = {import.run.topic, has_option(invocation, OPTION_ANY_TOPIC),
                                    invocation->options[OPTION_CONSUMER_GROUP]};
     const struct limits *limits = &import.route->policy.limits;

@@ -61,13 +61,18 @@ begin
     )
     select array_agg(digest) into v_new from remembered;
 
+    v_count := (select count(*) from unnest(p_is_parked, p_identities) u (is_parked, identity)
+                where not u.is_parked and siding._import_digest(u.identity) = any (v_new));
+    if v_count = 0 then
+        return;
+    end if;
+
     -- With no try on record, not even `siding drain --include-blocked` sends it before a release.
-    select count(*), case when count(*) > 0 then siding._park(
-               v_route, null, null, array[1], null, array_agg(group_key order by lane) filter (where is_first),
-               array_agg(lane), array_agg(1), array_agg(identity), array_agg(topic), array_agg(partition),
-               array_agg("offset"), array_agg(timestamp_ms), array_agg(key), array_agg(headers), array_agg(body),
-               array_agg(jsonb_build_object('verdict', 'blocked', 'error', error, 'response', response)), null) end
-    into v_count
+    perform siding._park(
+        v_route, null, null, array[1], null, array_agg(group_key order by lane) filter (where is_first),
+        array_agg(lane), array_agg(1), array_agg(identity), array_agg(topic), array_agg(partition),
+        array_agg("offset"), array_agg(timestamp_ms), array_agg(key), array_agg(headers), array_agg(body),
+        array_agg(jsonb_build_object('verdict', 'blocked', 'error', error, 'response', response)), null)
     from (select m.*, dense_rank() over (order by m.first_place)::integer as lane, m.place = m.first_place as is_first
           from (select u.*, min(u.place) over (partition by u.group_key) as first_place
                 from unnest(p_is_parked, p_group_keys, p_identities, p_topics, p_partitions, p_offsets, p_timestamps,
@@ -76,9 +81,6 @@ begin
                         error, response, place)
                 where not u.is_parked and siding._import_digest(u.identity) = any (v_new)) m
           order by m.place) ordered;
-    if v_count = 0 then
-        return;
-    end if;
 
     parked := parked + v_count;
     v_detail := format('%s from topic %s', siding._count_of(parked, 'message'), p_from);

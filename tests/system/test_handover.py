@@ -215,11 +215,12 @@ def test_queue_with_another_consumer_is_left_alone_until_that_one_goes(siding, b
 
 @on_rabbitmq
 def test_queue_that_is_deleted_and_declared_again_is_read_again(siding, broker, target):
-    siding.start(route(broker, target))
+    process = siding.start(route(broker, target))
     broker.publish(orders("A1"))
     target.wait_for("A1")
 
     broker.delete(broker.stream)
+    process.wait_for_log("source_failed")  # sooner, the broker itself can lose track: see docs/guarantees.md
     broker.create(broker.stream)
     broker.publish(orders("A2"))
 
@@ -230,10 +231,7 @@ def test_queue_that_is_deleted_and_declared_again_is_read_again(siding, broker, 
 @on_classic
 def test_subscription_that_ends_without_a_word_is_made_again(siding, broker, target, intercept):
     """The proxy turns the broker's basic.cancel into a method that Siding ignores."""
-    intercept(broker).rewrite = (
-        bytes([0, 60, 0, 30, len(broker.stream)]),
-        bytes([0, 60, 0, 31, len(broker.stream)]),
-    )
+    intercept(broker).rewrite = (b"\0\x3c\0\x1e\x1famq.ctag", b"\0\x3c\0\x1f\x1famq.ctag")
     process = siding.start(route(broker, target))
     broker.publish(orders("A1"))
     target.wait_for("A1")

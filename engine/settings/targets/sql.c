@@ -30,14 +30,15 @@ static const char *skip_block_comment(const char *text)
 
 static bool starts_with_keyword(const char *text, const char *keyword)
 {
-    for (const char *before = NULL; text != before;) {
+    const char *before;
+    do {
         before = text;
         text += strspn(text, " \t\r\n(");
         if (strncmp(text, "--", 2) == 0)
             text += strcspn(text, "\r\n");
         else if (strncmp(text, "/*", 2) == 0)
             text = skip_block_comment(text);
-    }
+    } while (text != before);
     size_t length = strlen(keyword);
     return strncasecmp(text, keyword, length) == 0 && !isalnum((unsigned char)text[length]) &&
            text[length] != '_';

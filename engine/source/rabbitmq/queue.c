@@ -216,7 +216,7 @@ static bool keep_reading(struct queue *queue, struct error *error)
                                                      .step = queue->settled_step});
     if (counts.consumers > 1)
         abandon(queue, "another consumer has joined, which breaks the order; waiting for it to leave");
-    /* A quorum queue that is deleted does not always cancel its consumers. */
+    /* The broker does not always say that a subscription has ended. */
     queue->unlisted_count = counts.consumers == 0 ? queue->unlisted_count + 1 : 0;
     if (queue->unlisted_count >= UNLISTED_COUNTS_MAX)
         abandon(queue, "the broker has forgotten the subscription; the queue may have been declared anew");

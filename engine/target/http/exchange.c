@@ -69,8 +69,8 @@ static void on_deadline(evutil_socket_t socket, short what, void *context)
 }
 
 /* The last look at the clock before the request is written. */
-static int before_request(void *context, char *peer_ip, char *own_ip, int peer_port,
-                          int own_port) // NOLINT(readability-non-const-parameter): libcurl's signature
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl's signature
+static int before_request(void *context, char *peer_ip, char *own_ip, int peer_port, int own_port)
 {
     (void)peer_ip, (void)own_ip, (void)peer_port, (void)own_port;
     const struct exchange *exchange = context;
