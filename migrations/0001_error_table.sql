@@ -86,8 +86,9 @@ create table siding._groups (
     key_hash           bytea not null,
     key                bytea not null,
     spelling           text not null,
-    last_position      bigint not null, -- also the number of messages ever parked
+    last_position      bigint not null,
     last_received_at   timestamptz not null,
+    parked_count       bigint not null,
     parked_bytes       bigint not null,
     delivered_position bigint not null default 0,
     delivered_count    bigint not null default 0,
@@ -115,7 +116,6 @@ create table siding._group_states (
     alert         text constraint alert_is_known check (alert in ('blocked', 'attempts', 'stale')),
     alert_at      timestamptz, -- both are cleared when the alert joins a notice
     stale_noticed boolean not null default false,
-    erased        boolean not null default false,
     note          text,
     removed_count bigint not null default 0,
     removed_bytes bigint not null default 0,

@@ -54,6 +54,8 @@ const struct command ACTION_COMMANDS[] = {
     {ACTION("skip-by-reason", 2, "ROUTE REASON", "messages skipped",
             "Skip the messages that failed for one reason."),
      .options = ACTION_OPTIONS},
+    {ACTION("pass-gap", 2, "ROUTE GROUP", "passed", "Give up on the numbers that a group is waiting for."),
+     .options = ACTION_OPTIONS},
     {ACTION("regroup", 2, "MESSAGE-ID GROUP", "regrouped and held",
             "Move a message without a key to a group, and hold that."),
      .options = ACTION_OPTIONS},

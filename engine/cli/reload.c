@@ -18,6 +18,9 @@ static bool check_needs_no_restart(const struct settings *running, const struct 
         const struct route_settings *successor = settings_find_route(next, route->name);
         if (successor != NULL && !is_same(route->grouping.spelling, successor->grouping.spelling))
             return error_set(error, "route \"%s\": group_by has changed, which takes a restart", route->name);
+        if (successor != NULL && !is_same(order_kind_name(&route->order), order_kind_name(&successor->order)))
+            return error_set(error, "route \"%s\": its kind of order has changed, which takes a restart",
+                             route->name);
     }
     return true;
 }

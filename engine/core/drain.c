@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/numbers.h"
+#include "message/ordering.h"
 
 enum {
     POLL_MS = 500,      /* so that a release is noticed within a second */
@@ -22,6 +23,7 @@ struct claim {
     bool sent;
     bool others_delivered; /* between its last failure and the start of this request */
     struct failure *failure;
+    char *reading;
 };
 
 enum drain_phase {
@@ -74,13 +76,16 @@ static void claim_free(struct drain *drain, struct claim *claim)
     drain->held_bytes -= (int64_t)message_size(claim->mark.message);
     free(claim->mark.message);
     failure_free(claim->failure);
+    free(claim->reading);
     free(claim);
 }
 
 static void clear_round(struct drain *drain)
 {
-    for (size_t i = 0; i < drain->round.hand_ins.count; i++)
+    for (size_t i = 0; i < drain->round.hand_ins.count; i++) {
         failure_free(drain->round.hand_ins.items[i].failure);
+        free(drain->round.hand_ins.items[i].reading);
+    }
     drain->round.hand_ins.count = 0;
     drain->round_open = false;
 }
@@ -127,7 +132,7 @@ static int32_t room(const struct drain *drain)
 {
     int32_t claims_max = drain->gate->policy->concurrency;
     /* Beside a subscriber, a quarter of the slots is kept for it, however slowly parked groups fail. */
-    if (drain->mode == DRAIN_CONTINUOUS && claims_max > 1)
+    if (drain->mode == DRAIN_CONTINUOUS && !drain->gate->policy->table_only && claims_max > 1)
         claims_max = claims_max * 3 / 4;
     if (drain->stopping || room_bytes(drain) <= 0)
         return 0;
@@ -154,10 +159,11 @@ static void gather_hand_ins(struct drain *drain)
         bool new_turn = drain->mode == DRAIN_CONTINUOUS && claim->sent &&
                         claim->marked_ms / TURN_MS != drain->gate->now_ms / TURN_MS;
         if (claim->token == round->token) {
-            *ARRAY_PUSH(round->hand_ins) =
-                (struct hand_in){claim->mark.group_id, claim->mark.message->identity, claim->sent,
-                                 claim->failure, claim->failure != NULL || new_turn};
+            *ARRAY_PUSH(round->hand_ins) = (struct hand_in){
+                claim->mark.group_id, claim->mark.message->identity,     claim->sent, claim->failure,
+                claim->reading,       claim->failure != NULL || new_turn};
             claim->failure = NULL;
+            claim->reading = NULL;
         }
         claim_free(drain, claim);
     }
@@ -197,6 +203,23 @@ const struct round *drain_next_round(struct drain *drain)
     return round;
 }
 
+/* A message that was fixed, or came by SQL, has yet to be given its place. Failing that counts as its
+ * outcome. */
+static void read_for_policy(const struct drain *drain, struct claim *claim)
+{
+    const struct ordering *ordering = drain->gate->policy->ordering;
+    struct buffer reading = {0};
+    struct buffer reason = {0};
+    if (ordering == NULL)
+        buffer_append_string(&reason, "a process whose file lacks the route's order or dedupe has taken it");
+    else if (ordering_read(ordering, claim->mark.message, &reading, &reason))
+        claim->reading = string_copy(buffer_string(&reading));
+    claim->sent = claim->reading == NULL;
+    claim->failure = claim->reading == NULL ? failure_new_refusal(buffer_string(&reason)) : NULL;
+    buffer_deinit(&reading);
+    buffer_deinit(&reason);
+}
+
 static void take_marks(struct drain *drain, const struct round_result *result)
 {
     int64_t clearance_ms = gate_clearance_ms(drain->gate->now_ms - result->sent_ms, drain->round_trip_ms);
@@ -207,8 +230,10 @@ static void take_marks(struct drain *drain, const struct round_result *result)
         claim->token = drain->round.token;
         claim->marked_ms = drain->gate->now_ms;
         claim->send_by_ms = result->resent ? INT64_MIN : result->sent_ms + valid_ms;
-        list_append(&drain->marked, &claim->link);
-        drain->marked_count++;
+        if (claim->mark.is_unread)
+            read_for_policy(drain, claim);
+        list_append(claim->mark.is_unread ? &drain->finished : &drain->marked, &claim->link);
+        drain->marked_count += !claim->mark.is_unread;
         drain->held_bytes += (int64_t)message_size(claim->mark.message);
     }
 }

@@ -58,7 +58,8 @@ static struct list *queue_for(struct sequencer *sequencer, struct lane *lane)
         return NULL;
     if (lane->sending != NULL)
         return lane->lend || lane->lent ? &sequencer->diverted : NULL;
-    if (lane_head(lane)->message->refusal != NULL || (spill_applies_to_all(sequencer) && !lane->probe))
+    if (sequencer->policy->table_only || lane_head(lane)->message->refusal != NULL ||
+        (spill_applies_to_all(sequencer) && !lane->probe))
         lane->diverted = true;
     return lane->diverted ? &sequencer->diverted : &sequencer->wanting;
 }

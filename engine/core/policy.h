@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct ordering;
 struct selector;
 
 struct retry_policy {
@@ -32,7 +33,9 @@ struct policy {
     int64_t probe_every_ms;
     double sends_per_second; /* 0: no limit */
     bool scheduled_drain;
-    bool one_group; /* group_by: none */
+    bool one_group;                  /* group_by: none */
+    bool table_only;                 /* no message goes straight to the target */
+    const struct ordering *ordering; /* for the drain; NULL without `order` and `dedupe` */
     struct retry_policy retry;
     struct limits limits;
 };

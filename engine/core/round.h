@@ -13,6 +13,7 @@ struct hand_in {
     struct identity identity;
     bool sent;               /* false: the mark ran out before a slot was free */
     struct failure *failure; /* NULL: delivered, or not sent */
+    char *reading;           /* of a message that was unread */
     bool turn_over;          /* do not mark the group's next message; it queues again */
 };
 
@@ -35,6 +36,7 @@ struct mark {
     struct tally tally;
     int64_t failed_ago_ms; /* -1 if it never failed */
     bool delivered_since;  /* some process has delivered a message of this route since */
+    bool is_unread;        /* it is to be read for the route's policy, not sent */
 };
 
 /* How far a `siding drain` has come. */

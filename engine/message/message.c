@@ -16,11 +16,16 @@ void identity_append_uuid(const struct identity *identity, struct buffer *out)
     }
 }
 
+static struct bytes with_its_end(const char *text)
+{
+    return text == NULL ? BYTES_ABSENT : (struct bytes){(const uint8_t *)text, strlen(text) + 1};
+}
+
 size_t message_size(const struct message *message)
 {
-    size_t refusal_size = message->refusal == NULL ? 0 : strlen(message->refusal) + 1;
     return sizeof *message + message->key.size + message->body.size + message->headers.size +
-           message->topic.size + message->group.size + refusal_size;
+           message->topic.size + message->group.size + with_its_end(message->refusal).size +
+           with_its_end(message->reading).size;
 }
 
 size_t message_stored_size(const struct message *message)
@@ -47,8 +52,8 @@ struct message *message_new(const struct message *draft)
     message->headers = copy_to(&space, draft->headers);
     message->topic = copy_to(&space, draft->topic);
     message->group = copy_to(&space, draft->group);
-    if (draft->refusal != NULL)
-        message->refusal = memcpy(space, draft->refusal, strlen(draft->refusal) + 1);
+    message->refusal = (const char *)copy_to(&space, with_its_end(draft->refusal)).data;
+    message->reading = (const char *)copy_to(&space, with_its_end(draft->reading)).data;
     return message;
 }
 

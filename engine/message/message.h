@@ -24,6 +24,7 @@ struct message {
     struct digest group_hash;
     struct identity identity;
     const char *refusal; /* why a person must see it before it is sent, or NULL */
+    const char *reading; /* what ordering_read gave, or NULL */
     bool is_unwanted;    /* the route drops it; it has no group */
 };
 

@@ -22,6 +22,10 @@ bool group_by_compile(const struct completion *completion, struct route_settings
                       const struct node *route_node)
 {
     const struct names *texts = &route->group_by;
+    if (route->order.role_by != NULL) {
+        route->grouping.spelling = string_copy("the parent's id");
+        return true;
+    }
     if (texts->count == 0 && route->source.kind != SOURCE_KAFKA)
         return completion_fails(
             completion, route_node, "the key group_by is missing, and only Kafka has a default for it",

@@ -174,6 +174,8 @@ static const struct key ROUTE_KEYS[] = {
     {"namespaces", KEY_MAP, ROUTE(namespaces), .check_name = check_namespace_prefix,
      .check = check_namespace_uri},
     {"missing_key", KEY_CHOICE, ROUTE(grouping.missing_key), .preset = "block", .choices = MISSING_KEYS},
+    {"order", KEY_KIND, ROUTE(order.kind), .keys = ORDER_KEYS},
+    {"dedupe", KEY_SECTION, .keys = DEDUPE_KEYS},
     {"target", KEY_KIND, ROUTE(target.kind), .keys = TARGET_KEYS,
      .example = "{http: {url: \"https://erp.example.com/orders\"}}"},
     {"dead_letter", KEY_KIND, ROUTE(dead_letter.kind), .keys = DEAD_LETTER_KEYS},

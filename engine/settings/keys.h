@@ -67,6 +67,8 @@ struct key {
 extern const cyaml_strval_t BOOLEANS[];
 extern const struct key TLS_KEYS[];       /* over struct tls_settings */
 extern const struct key CONDITION_KEYS[]; /* over struct condition_settings */
+extern const struct key ORDER_KEYS[];     /* over struct route_settings */
+extern const struct key DEDUPE_KEYS[];    /* likewise */
 
 /* The whole file: a KEY_SECTION over struct settings. */
 extern const struct key FILE_KEY;

@@ -102,7 +102,7 @@ static bool complete_route(const struct completion *completion, struct route_set
     route->policy.send_timeout_ms = route->target.timeout_ms;
     if (node_child(node, "concurrency") == NULL)
         route->policy.concurrency = http_default_concurrency(&route->target.http, route->policy.concurrency);
-    return group_by_compile(completion, route, node) &&
+    return order_complete(completion, route, node) && group_by_compile(completion, route, node) &&
            complete_tls(completion, &rabbitmq->tls, rabbitmq->url, "amqps://",
                         node_nearest(node, "source.rabbitmq.tls")) &&
            complete_target(completion, &route->target, node_child(node, "target")) &&
@@ -229,6 +229,8 @@ void routes_deinit(struct settings *settings)
 {
     for (size_t i = 0; i < settings->written_route_count; i++) {
         grouping_deinit(&settings->written_routes[i].grouping);
+        ordering_deinit(&settings->written_routes[i].ordering);
+        ordering_deinit(&settings->written_routes[i].order.for_drain);
         target_deinit(&settings->written_routes[i].target);
         target_deinit(&settings->written_routes[i].dead_letter);
         condition_deinit(&settings->written_routes[i].filter.compiled);

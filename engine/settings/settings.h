@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "core/policy.h"
 #include "message/grouping.h"
+#include "settings/order.h"
 #include "settings/targets/http.h"
 #include "settings/targets/kafka.h"
 #include "settings/targets/rabbitmq.h"
@@ -112,6 +113,8 @@ struct route_settings {
     struct condition_settings filter;
     enum tombstones tombstones;
     struct grouping grouping;
+    struct order_settings order;
+    struct ordering ordering; /* made from it, for the source's thread */
     struct target_settings target;
     struct target_settings dead_letter;
     char *dead_letter_route; /* the name of the route that is made from it, or NULL */

@@ -11,6 +11,7 @@ void admission_deinit(struct admission *admission)
 {
     buffer_deinit(&admission->group);
     buffer_deinit(&admission->refusal);
+    buffer_deinit(&admission->reading);
 }
 
 /* Targets remember these across upgrades, so what goes into the digest must never change. */
@@ -60,7 +61,10 @@ static enum grouping_result find_group(struct admission *admission, const struct
 {
     struct buffer reason = {0};
     const struct grouping *grouping = &admission->route->grouping;
-    enum grouping_result result = grouping_key(grouping, draft, &admission->group, &reason);
+    const struct ordering *ordering = &admission->route->ordering;
+    enum grouping_result result = ordering->role_by != NULL
+                                      ? ordering_group(ordering, draft, &admission->group, &reason)
+                                      : grouping_key(grouping, draft, &admission->group, &reason);
     if (result != GROUPING_FOUND)
         buffer_clear(&admission->group);
     bool is_allowed = result == GROUPING_MISSING && grouping->missing_key == MISSING_KEY_UNORDERED;
@@ -68,6 +72,18 @@ static enum grouping_result find_group(struct admission *admission, const struct
         buffer_append_bytes(&admission->refusal, buffer_bytes(&reason));
     buffer_deinit(&reason);
     return result;
+}
+
+/* A message without a key has no place in any order. */
+static const char *read_for_policy(struct admission *admission, const struct message *draft)
+{
+    const struct ordering *ordering = &admission->route->ordering;
+    if (!ordering_applies(ordering) || draft->group.size == 0 || admission->refusal.size > 0)
+        return NULL;
+    buffer_clear(&admission->reading);
+    return ordering_read(ordering, draft, &admission->reading, &admission->refusal)
+               ? buffer_string(&admission->reading)
+               : NULL;
 }
 
 struct message *admit(struct admission *admission, struct message draft, struct bytes id)
@@ -85,14 +101,15 @@ struct message *admit(struct admission *admission, struct message draft, struct 
         buffer_append_string(group, "(no key) ");
         text_append_hex(group, (struct bytes){draft.identity.bytes, sizeof draft.identity.bytes});
     }
+    draft.group = buffer_bytes(group);
+    draft.group_hash = digest_of(draft.group);
+    draft.reading = read_for_policy(admission, &draft);
 
     int64_t bytes_max = route->policy.limits.message_bytes;
     if (refusal->size == 0 && bytes_max > 0 && message_stored_size(&draft) > (size_t)bytes_max)
         buffer_append_format(refusal, "the message has %zu bytes, over limits.message_bytes (%" PRId64 ")",
                              message_stored_size(&draft), bytes_max);
 
-    draft.group = buffer_bytes(group);
-    draft.group_hash = digest_of(draft.group);
     draft.refusal = refusal->size > 0 ? buffer_string(refusal) : NULL;
     return message_new(&draft);
 }

@@ -9,6 +9,7 @@ struct admission {
     const struct route_settings *route;
     struct buffer group;
     struct buffer refusal;
+    struct buffer reading;
 };
 
 void admission_deinit(struct admission *admission);

@@ -114,6 +114,7 @@ static void on_marked(struct call *call, PGresult *answer)
         marks[i].tally.attempts = (int32_t)get_int(&row, 0);
         marks[i].failed_ago_ms = get_int(&row, -1);
         marks[i].delivered_since = get_bool(&row);
+        marks[i].is_unread = get_bool(&row);
     }
     PQclear(answer);
     store->result.marks = marks;
@@ -159,6 +160,10 @@ static void put_hand_ins(struct params *params, const struct round *round)
     struct param *identities = params_array(params, WIRE_UUID);
     struct param *failures = params_array(params, WIRE_JSONB);
     struct param *turn_over = params_array(params, WIRE_BOOL);
+    struct param *readings = params_array(params, WIRE_JSONB);
+    bool has_readings = false;
+    for (size_t i = 0; i < round->hand_ins.count; i++)
+        has_readings |= round->hand_ins.items[i].reading != NULL;
     for (size_t i = 0; i < round->hand_ins.count; i++) {
         const struct hand_in *hand_in = &round->hand_ins.items[i];
         put_int8(groups, hand_in->group_id);
@@ -166,6 +171,8 @@ static void put_hand_ins(struct params *params, const struct round *round)
         put_identity(identities, &hand_in->identity);
         put_failure(failures, hand_in->failure);
         put_bool(turn_over, hand_in->turn_over);
+        if (has_readings)
+            put_json(readings, hand_in->reading);
     }
 }
 

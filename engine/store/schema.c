@@ -214,20 +214,24 @@ bool schema_register(struct session *session, const struct route_settings *route
 {
     struct buffer windows = {0};
     struct rows rows = {0};
+    struct buffer ordering = {0};
     append_windows(&windows, route);
+    order_append_json(&route->order, &ordering);
     const struct retention_settings *retention = &route->retention;
     bool ok =
-        session_query(session, "select siding._register($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+        session_query(session, "select siding._register($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
                       ARGUMENTS(route->name, route->grouping.spelling, BOOLEAN(route->policy.scheduled_drain),
                                 (const char *)windows.data, NUMBER(route->notify.after_attempts),
                                 NUMBER(retention->history_ms), NUMBER(retention->payloads_ms),
                                 BOOLEAN(retention->record_deliveries), route->source.kafka.consumer_group,
-                                BOOLEAN(route->dead_letter_route != NULL)),
+                                BOOLEAN(route->dead_letter_route != NULL), (const char *)ordering.data,
+                                BOOLEAN(route->policy.table_only)),
                       &rows, error) ||
         error_prefix(error, "route \"%s\"", route->name);
     if (ok)
         *route_id = (int32_t)number_in(&rows, 0);
     rows_deinit(&rows);
     buffer_deinit(&windows);
+    buffer_deinit(&ordering);
     return ok;
 }

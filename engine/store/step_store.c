@@ -221,6 +221,9 @@ void step_store_run(struct step_store *store, const struct step *step)
     struct param *look_ups = params_array(params, WIRE_BYTEA);
     for (size_t i = 0; i < step->look_ups.count; i++)
         put_bytes(look_ups, digest_bytes(&step->look_ups.items[i]));
+    struct param *readings = params_array(params, WIRE_JSONB);
+    for (size_t i = 0; i < step->parks.count; i++)
+        put_json(readings, step->parks.items[i].message->reading);
 
     store->step = step;
     store->call.function = "_step";

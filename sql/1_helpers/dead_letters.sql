@@ -5,30 +5,8 @@ create or replace function siding._dead_letter_name(route text) returns text
 language sql immutable
 return route || '/dead-letter';
 
--- An entry in the format of engine/message/headers.h, or nothing for a null value.
-create or replace function siding._header(name text, value bytea) returns bytea
-language sql immutable
-return coalesce('\x6800'::bytea || int4send(octet_length(name)) || convert_to(name, 'UTF8')
-                || int4send(octet_length(value)) || value, '');
-
-create or replace function siding._header(name text, value text) returns bytea
-language sql immutable
-return siding._header(name, convert_to(value, 'UTF8'));
-
--- A copy that kept its time to live could vanish before anybody has looked at it.
-create or replace function siding._without_expiration(headers bytea) returns bytea
-language plpgsql immutable as $$
-begin
-    return coalesce((
-        select overlay(headers placing '' from (e.start + 1)::integer for e.size)
-        from (select kind, name, size, sum(size) over (order by ordinality) - size as start
-              from siding._header_entries(headers) with ordinality,
-                   lateral (select 10 + length(name) + coalesce(length(value), 0)) s (size)) e
-        where e.kind = 'p' and e.name = 'expiration'), headers);
-end $$;
-
 -- Appends a copy of each message to the inbox of the dead-letter route, if the group's route has one. It commits
--- with their removal. A copy is dated now, or a topic's retention could delete it at once.
+-- with their removal. A copy is dated now and loses its time to live, or the broker could delete it at once.
 create or replace function siding._copy_dead_letters(
     p_group bigint, p_messages bigint[], p_action text, p_note text, p_actor text)
 returns void
@@ -46,7 +24,7 @@ begin
         (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited)
     select v_route.dead_letter_id, v_group.key, v_group.key_hash, nextval('siding._messages_id_seq'), m.identity,
            m.partition, m."offset", siding._in_ms(clock_timestamp() - timestamptz 'epoch'), m.topic, m.key,
-           siding._without_expiration(m.headers)
+           siding._headers_without(m.headers, 'p', '{expiration}')
                || siding._header('kafka_dlt-original-topic', m.topic)
                || siding._header('kafka_dlt-original-partition', int4send(nullif(m.partition, -1)))
                || siding._header('kafka_dlt-original-offset', int8send(nullif(m."offset", -1)))

@@ -1,5 +1,22 @@
 -- What both people's actions and the engine do to parked messages.
 
+-- The group's next message: the first in line, or else one that its policy has yet to read.
+create or replace function siding._head(p_group bigint, p_delivered_position bigint) returns setof siding._messages
+language sql stable as $$
+    (select * from siding._messages where group_id = p_group and position > p_delivered_position order by position limit 1)
+    union all
+    (select * from siding._messages where group_id = p_group and stage = 'unread' order by rank, id limit 1)
+    limit 1
+$$;
+
+-- Has the drain look again at a group whose policy keeps it waiting.
+create or replace function siding._arrange_later(p_group bigint) returns void
+language sql
+begin atomic
+    insert into siding._unarranged (route_id, group_id)
+    select route_id, group_id from siding._group_states where group_id = p_group and by_policy;
+end;
+
 -- Whether a request for the message may be open. True until a dead sender's request must have ended.
 create or replace function siding._being_sent(p_message bigint) returns boolean
 language sql volatile
@@ -30,9 +47,10 @@ begin
         update siding._group_states s
         set state = case s.state when 'held' then 'held' else 'ready' end,
             due_at = case when s.state <> 'held' then clock_timestamp() end,
-            attempts = 0, last_error = null, last_response = null, reason = null, alert = null
+            attempts = 0, last_error = null, last_response = null, reason = null, alert = null, by_policy = false
         where s.group_id = p_group;
     end if;
+    perform siding._arrange_later(p_group);
 end $$;
 
 -- Moves messages of one group to the history, undelivered. The caller holds the lock on the group's state.
@@ -64,7 +82,7 @@ end $$;
 -- Counts and sizes from the stored counters. The engine counts what it adds and delivers, people what they remove.
 create or replace view siding._group_totals as
 select g.id as group_id, g.route_id,
-       g.last_position - g.delivered_count - s.removed_count as message_count,
+       g.parked_count - g.delivered_count - s.removed_count as message_count,
        g.parked_bytes - g.delivered_bytes - s.removed_bytes as bytes,
        greatest(g.head_at, s.head_at) as head_at
 from siding._groups g

@@ -15,9 +15,10 @@ declare
     v_spent  bigint[];
 begin
     with seen as materialized (
-        select l.id, l.place, g.spelling, g.claim, g.head_at, s.state, s.due_at, s.attempts as shown_attempts,
+        select l.id, l.place, g.spelling, g.claim, g.head_at, s.state, s.due_at, s.on_record, s.attempts as shown_attempts,
                s.last_error as shown_error, s.last_response as shown_response,
-               m.id as message_id, m.received_at, m.size, m.tries, m.failed_at, m.retry_at, m.lent_until,
+               m.id as message_id, coalesce(m.received_at, staged.received_at) as received_at,
+               m.size, m.tries, m.failed_at, m.retry_at, m.lent_until,
                m.last_error, m.last_response,
                case when m.failed_at > s.released_at then m.verdict end as verdict,
                case when m.failed_at > s.released_at then m.attempts else 0 end as attempts,
@@ -30,15 +31,15 @@ begin
         cross join lateral (select * from siding._group_states where group_id = l.id limit 1) s
         left join lateral (select true from siding._holds
                            where route_id = p_route.id and key_hash = g.key_hash limit 1) h (held) on true
-        left join lateral (select * from siding._messages
-                           where group_id = l.id and position > g.delivered_position
-                           order by position limit 1) m on true
+        left join lateral (select * from siding._head(l.id, g.delivered_position)) m on true
+        left join lateral (select received_at from siding._messages where m.id is null and group_id = l.id and stage is not null
+                           order by stage, rank, id limit 1) staged on true
     ), judged as (
         select seen.*, case
-            when message_id is null then 'delete'
+            when received_at is null then 'delete'
             when hold_stands then 'hold'
             when not hold_stands or lent_until > v_now then 'wait'
-            when state = 'blocked' and not p_include_blocked then 'leave'
+            when message_id is null or state = 'blocked' and not p_include_blocked then 'leave'
             when verdict = 'skip' then 'skip'
             when verdict = 'blocked' and not (p_include_blocked and tries > 0 and failed_at < p_started_at) then 'block'
             when size > p_message_bytes then 'refuse'
@@ -89,6 +90,7 @@ begin
         update siding._group_states s
         set state = t.new_state, due_at = t.new_due_at, attempts = t.attempts, last_error = t.new_error,
             last_response = t.last_response, reason = siding._reason(t.new_error, t.last_response, t.spelling),
+            on_record = t.on_record or t.new_state <> 'ready', by_policy = false,
             alert = coalesce(t.new_alert, s.alert),
             alert_at = case when s.alert is null and t.new_alert is not null then v_now else s.alert_at end
         from timed t
@@ -112,7 +114,10 @@ begin
           and p.group_id = d.id and p.token = p_token
     ), recorded as (
         insert into siding._history (actor, action, route, group_key, message_id, note)
-        select 'siding', 'resolve', p_route.name, spelling, null, null from decided where action = 'delete'
+        select 'siding', 'resolve', p_route.name, spelling, null::bigint, null from decided where action = 'delete' and on_record
+        union all
+        select 'siding', 'park', p_route.name, spelling, null, new_error
+        from new_states where not on_record and new_state in ('retrying', 'held')
         union all
         select 'siding', 'block', p_route.name, spelling, message_id, new_error
         from new_states where new_state = 'blocked' and state <> 'blocked'

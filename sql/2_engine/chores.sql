@@ -17,7 +17,7 @@ begin
         insert into siding._processes as p values (p_route, p_token, p_state, v_now, p_lag, v_now + siding._ms(p_valid_ms))
         on conflict (route_id, token) do update
         set state = excluded.state, lag = excluded.lag, expires_at = excluded.expires_at,
-            state_since = case when p.state = excluded.state then p.state_since else v_now end;
+            state_since = case when p.state = excluded.state and p.expires_at > v_now then p.state_since else v_now end;
     end if;
 
     update siding._route_activity
@@ -82,6 +82,8 @@ declare
     v_most  bigint := 0;
 begin
     for v_route in select * from siding._routes where id = p_route or dropped loop
+        v_most := greatest(v_most, siding._prune_policy(v_route.id, p_limit));
+
         delete from siding._history
         where id = any (array(select id from siding._history
                               where route = v_route.name and occurred_at < now() - siding._ms(v_route.history_ms)

@@ -1,27 +1,39 @@
 -- Appends messages to their groups, in the order given, and creates the groups that are not parked.
+-- On a route with a policy they are staged and then arranged, but for those without a key.
 -- Returns in how many milliseconds the first of the new groups is due.
 create or replace function siding._park(
     p_route siding._routes, p_token bigint, p_step bigint, p_applied integer[], p_lent_until timestamptz,
     p_group_keys bytea[],
     p_groups integer[], p_streams integer[], p_identities uuid[], p_topics bytea[], p_partitions integer[],
     p_offsets bigint[], p_timestamps bigint[], p_keys bytea[], p_headers bytea[], p_bodies bytea[],
-    p_failures jsonb[], p_lent boolean[], p_ids bigint[] default null, p_edited boolean[] default null)
+    p_failures jsonb[], p_lent boolean[], p_ids bigint[] default null, p_edited boolean[] default null,
+    p_readings jsonb[] default null)
 returns bigint
 language plpgsql as $$
 declare
-    v_now    timestamptz := clock_timestamp();
-    v_due_at timestamptz;
+    v_now        timestamptz := clock_timestamp();
+    v_stages     boolean := (p_route.ordering).kind is not null;
+    v_duplicates bigint[] := array[]::bigint[];
+    v_due_at     timestamptz;
+    v_staged     bigint[];
 begin
+    if (p_route.ordering).dedupe_ms is not null then
+        select siding._duplicates(p_route, array_agg(case when stream = any (p_applied) then reading end),
+                                  array_agg(sha256(p_group_keys[lane])))
+        into v_duplicates from unnest(p_groups, p_streams, p_readings) u (lane, stream, reading);
+    end if;
+
     with incoming as materialized (
         select u.*
         from unnest(p_groups, p_streams, p_identities, p_topics, p_partitions, p_offsets, p_timestamps, p_keys,
-                    p_headers, p_bodies, p_failures, p_lent, p_ids, p_edited) with ordinality
+                    p_headers, p_bodies, p_failures, p_lent, p_ids, p_edited, p_readings) with ordinality
              u (lane, stream, identity, topic, partition, "offset", timestamp_ms, key, headers, body, failure, lent,
-                message_id, edited, place)
-        where u.stream = any (p_applied)
+                message_id, edited, reading, place)
+        where u.stream = any (p_applied) and u.place not in (select unnest(v_duplicates))
     ), lanes as materialized (
         -- Ids are drawn in the order of arrival, before the sort that sets the order of locking.
-        select l.*, k.key, sha256(k.key) as key_hash, nextval('siding._groups_id_seq') as new_id
+        select l.*, k.key, sha256(k.key) as key_hash, nextval('siding._groups_id_seq') as new_id,
+               case when v_stages and k.key <> '' then 0 else l.count end as lined
         from (select lane, count(*) as count,
                      sum(coalesce(octet_length(key), 0)::bigint + octet_length(headers)
                          + coalesce(octet_length(body), 0)) as bytes,
@@ -30,21 +42,23 @@ begin
              lateral (select p_group_keys[l.lane]) k (key)
     ), upserted as (
         insert into siding._groups as g
-            (id, route_id, key_hash, key, spelling, last_position, last_received_at, parked_bytes, head_at)
-        select new_id, p_route.id, key_hash, key, siding._spelling(key), count, v_now, bytes, v_now
+            (id, route_id, key_hash, key, spelling, last_position, last_received_at, parked_count, parked_bytes, head_at)
+        select new_id, p_route.id, key_hash, key, siding._spelling(key), lined, v_now, count, bytes, v_now
         from lanes order by key_hash
         on conflict (route_id, key_hash) do update
         set last_position = g.last_position + excluded.last_position,
             last_received_at = greatest(g.last_received_at, excluded.last_received_at),
-            parked_bytes = g.parked_bytes + excluded.parked_bytes
+            parked_count = g.parked_count + excluded.parked_count, parked_bytes = g.parked_bytes + excluded.parked_bytes
         returning g.id, g.key_hash, g.spelling, g.last_position, g.last_received_at
     ), targets as materialized (
-        select l.lane, l.failure, l.key_hash, u.id, u.id = l.new_id as is_new, u.spelling,
-               u.last_position - l.count as position_before, u.last_received_at, siding._last_unlisted(u.spelling) as last_unlisted
+        -- A staged message need not be its group's first, so its failure is left for the drain to find.
+        select l.lane, case when l.lined > 0 then l.failure end as failure, l.key_hash, u.id, u.id = l.new_id as is_new, u.spelling,
+               case when l.lined > 0 then u.last_position - l.lined end as position_before,
+               u.last_received_at, siding._last_unlisted(u.spelling) as last_unlisted
         from lanes l join upserted u using (key_hash)
     ), new_states as (
         insert into siding._group_states
-            (group_id, route_id, state, due_at, attempts, last_error, last_response, reason, alert, alert_at)
+            (group_id, route_id, state, due_at, attempts, last_error, last_response, reason, alert, alert_at, on_record)
         select t.id, p_route.id,
                case when f.verdict = 'blocked' then 'blocked' when f.verdict <> 'skip' then 'retrying' else 'ready' end,
                case when f.verdict = 'blocked' or f.verdict = 'transient' and p_route.scheduled_drain then null
@@ -52,19 +66,19 @@ begin
                coalesce(f.attempts, 0), f.error, f.response, siding._reason(f.error, f.response, t.spelling),
                case when f.verdict = 'blocked' then 'blocked'
                     when f.verdict <> 'skip' and f.attempts >= p_route.after_attempts then 'attempts' end,
-               v_now
+               v_now, not p_route.table_only or f.verdict is not null
         from targets t, jsonb_populate_record(null::siding._failure, t.failure) f
         where t.is_new
         returning due_at
     ), recorded as (
         insert into siding._history (actor, action, route, group_key, note)
         select 'siding', 'park', p_route.name, t.spelling, t.failure ->> 'error'
-        from targets t where t.is_new order by t.id
+        from targets t where t.is_new and (not p_route.table_only or t.failure is not null) order by t.id
     ), appended as (
         insert into siding._messages
             (id, edited, group_id, position, received_at, identity, topic, partition, "offset", timestamp_ms, key, headers, body,
              verdict, failed_at, retry_at, tries, attempts, last_error, last_response, lent_until, lent_token, lent_step,
-             listed_route, listed_key)
+             listed_route, listed_key, stage, rank, version, role, part, part_count)
         select coalesce(i.message_id, nextval('siding._messages_id_seq')), coalesce(i.edited, false),
                t.id, t.position_before + i.rank, t.last_received_at,
                i.identity, i.topic, i.partition, i."offset", i.timestamp_ms, i.key, i.headers, i.body,
@@ -72,11 +86,20 @@ begin
                coalesce(f.tries, 0), coalesce(f.attempts, 0), f.error, f.response, case when i.lent then p_lent_until end,
                case when i.lent then p_token end, case when i.lent then p_step end,
                case when t.position_before + i.rank > t.last_unlisted then p_route.name end,
-               case when t.position_before + i.rank > t.last_unlisted then t.spelling end
+               case when t.position_before + i.rank > t.last_unlisted then t.spelling end,
+               case when t.position_before is null then case when i.reading is null then 'unread' else 'waiting' end end::siding._stage,
+               r.rank, r.version, r.role, r.part, r.part_count
         from (select *, row_number() over (partition by lane order by place) as rank from incoming) i
-        join targets t using (lane), jsonb_populate_record(null::siding._failure, i.failure) f
+        join targets t using (lane), jsonb_populate_record(null::siding._failure, i.failure) f,
+             jsonb_populate_record(null::siding._reading, i.reading) r
         order by i.place
     )
-    select min(due_at) into v_due_at from new_states;
-    return siding._in_ms(v_due_at - v_now);
+    select (select min(due_at) from new_states), (select array_agg(id) from targets where position_before is null)
+    into v_due_at, v_staged;
+
+    if not v_stages then
+        return siding._in_ms(v_due_at - v_now);
+    end if;
+    perform siding._count_drops(p_route.id, 'duplicate', cardinality(v_duplicates));
+    return least(siding._in_ms(v_due_at - v_now), siding._arrange_staged(p_route, coalesce(v_staged, '{}')));
 end $$;

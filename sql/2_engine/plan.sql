@@ -2,18 +2,17 @@
 
 -- The groups of a route that a run may take, or the one that it was asked for.
 create or replace function siding._in_scope(p_route integer, p_group_key text)
-returns table (group_id bigint, state text, head_id bigint, head_at timestamptz, last_position bigint)
+returns table (group_id bigint, state text, head_id bigint, head_at timestamptz)
 language sql stable
 begin atomic
     select g.id,
            case when (select true from siding._holds h where h.route_id = p_route and h.key_hash = g.key_hash)
                 then 'held' else s.state end,
-           m.id, coalesce(m.received_at, g.head_at), g.last_position
+           coalesce(m.id, (select min(id) from siding._messages where group_id = g.id and stage is not null)),
+           coalesce(m.received_at, g.head_at)
     from siding._groups g
     join siding._group_states s on s.group_id = g.id
-    left join lateral (select id, received_at from siding._messages
-                       where group_id = g.id and position > g.delivered_position
-                       order by position limit 1) m on true
+    left join lateral (select * from siding._head(g.id, g.delivered_position)) m on true
     where g.route_id = p_route and (p_group_key is null or g.key_hash = sha256(siding._key(p_group_key)));
 end;
 
@@ -67,13 +66,16 @@ returns table (state text, group_count bigint, message_count bigint)
 language plpgsql stable as $$
 begin
     return query
-    select g.state, count(*), sum(t.message_count - (
+    select g.state, count(*), sum(case
+               when (select (ordering).kind from siding._routes where name = p_route) is not null
+               then (select count(*) from siding._messages m where m.group_id = g.group_id and m.id + 0 <= p_through_id)
                -- Ids grow with positions, so the later arrivals are the group's last few.
-               select count(*) from siding._messages later
-               where later.group_id = g.group_id
-                 and later.position > (select m.position from siding._messages m
-                                       where m.group_id = g.group_id and m.id + 0 <= p_through_id
-                                       order by m.position desc limit 1)))::bigint
+               else t.message_count - (select count(*) from siding._messages later
+                                       where later.group_id = g.group_id
+                                         and later.position > (select m.position from siding._messages m
+                                                               where m.group_id = g.group_id and m.id + 0 <= p_through_id
+                                                               order by m.position desc limit 1))
+           end)::bigint
     from siding._in_scope((select id from siding._routes where name = p_route), p_group_key) g
     join siding._group_totals t using (group_id)
     where g.head_id <= p_through_id

@@ -17,12 +17,14 @@ end $$;
 create or replace function siding._register(
     p_name text, p_group_by text, p_scheduled boolean, p_maintenance jsonb, p_after_attempts integer default null,
     p_history_ms bigint default null, p_payloads_ms bigint default null, p_record_deliveries boolean default false,
-    p_consumer_group text default null, p_has_dead_letter boolean default false)
+    p_consumer_group text default null, p_has_dead_letter boolean default false, p_ordering jsonb default null,
+    p_table_only boolean default false)
 returns integer
 language plpgsql as $$
 declare
     v_route       siding._routes;
     v_dead_letter integer;
+    v_ordering    siding._ordering := jsonb_populate_record(null::siding._ordering, p_ordering);
 begin
     perform siding._in_maintenance(p_maintenance, now()); -- raises on a zone that this server does not know
 
@@ -40,19 +42,31 @@ begin
         end if;
     end if;
 
+    if (v_route.ordering).kind is distinct from v_ordering.kind then
+        perform from siding._routes where id = v_route.id for update;
+        if siding._has_messages(v_route.id) then
+            raise exception 'the kind of order, or whether there is a policy at all, cannot change while messages are parked'
+                using errcode = 'SD005', hint = 'put the old order and dedupe back, and drain or skip the parked messages first';
+        end if;
+    end if;
+
     -- Only on a change, so that a start does not wait for somebody's open pause().
     update siding._routes
     set (dropped, group_by, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
-         consumer_group, dead_letter_id)
+         consumer_group, dead_letter_id, ordering, table_only)
       = (false, p_group_by, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries,
-         p_consumer_group, v_dead_letter)
+         p_consumer_group, v_dead_letter, v_ordering, p_table_only)
     where id = v_route.id
       and (dropped, group_by, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
-           consumer_group, dead_letter_id)
+           consumer_group, dead_letter_id, ordering, table_only)
           is distinct from
           (false, p_group_by, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries,
-           p_consumer_group, v_dead_letter);
+           p_consumer_group, v_dead_letter, v_ordering, p_table_only);
 
+    if v_route.ordering is distinct from v_ordering then
+        insert into siding._unarranged (route_id, group_id)
+        select route_id, group_id from siding._group_states where route_id = v_route.id and by_policy;
+    end if;
     if v_route.scheduled_drain and not p_scheduled then
         update siding._group_states set due_at = now()
         where route_id = v_route.id and state in ('ready', 'retrying') and due_at is null;

@@ -52,7 +52,8 @@ end $$;
 
 -- Records the outcomes and ends the claims that a drain hands in. Returns those groups whose state it could lock.
 create or replace function siding._hand_in(
-    p_route siding._routes, p_token bigint, p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[])
+    p_route siding._routes, p_token bigint, p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[],
+    p_readings jsonb[])
 returns bigint[]
 language plpgsql as $$
 declare
@@ -72,6 +73,13 @@ begin
     where g.claim = p_token;
 
     perform siding._record_outcomes(p_route, v_messages, v_identities, v_failures);
+    if cardinality(p_readings) > 0 then
+        perform siding._record_readings(p_route, array_agg(g.marked_id), array_agg(u.identity), array_agg(u.reading))
+        from unnest(p_groups, p_identities, p_readings) u (id, identity, reading),
+             lateral (select claim, marked_id from siding._groups where id = u.id limit 1) g
+        where u.reading is not null and g.claim = p_token
+        having count(*) > 0;
+    end if;
 
     v_unlocked := array(
         select s.group_id
@@ -93,6 +101,7 @@ create or replace function siding._round(
     p_started_at timestamptz, p_through_id bigint, p_include_blocked boolean,
     -- One element for each claim that is handed in.
     p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[], p_turn_over boolean[],
+    p_readings jsonb[] default null,
     out alive boolean, out closure text, out taken integer, out marked integer, out next_due_ms bigint,
     out plan text)
 language plpgsql as $$
@@ -101,6 +110,7 @@ declare
     v_drain  siding._drains;
     v_groups bigint[] := array[]::bigint[];
     v_taken  bigint[] := array[]::bigint[];
+    v_more   boolean;
 begin
     perform siding._commit_durably();
     select * into strict v_route from siding._routes where id = p_route;
@@ -121,14 +131,18 @@ begin
 
     if v_drain.round < p_round then
         if cardinality(p_groups) > 0 then
-            v_groups := siding._hand_in(v_route, p_token, p_groups, p_sent, p_identities, p_failures);
+            v_groups := siding._hand_in(v_route, p_token, p_groups, p_sent, p_identities, p_failures, p_readings);
         end if;
+        v_more := case when (v_route.ordering).kind is not null then siding._arrange_left(v_route) end;
         if closure is not null or p_last then
             p_room_bytes := 0;
         elsif p_wanted > 0 and p_started_at is null then
             select d.taken, d.next_due_ms into v_taken, next_due_ms from siding._take_due(p_route, p_wanted, p_groups) d;
         elsif p_wanted > 0 then
             v_taken := siding._take_planned(p_token, p_wanted, p_groups);
+        end if;
+        if (v_route.ordering).kind is not null then
+            next_due_ms := least(next_due_ms, siding._arrange_for_drain(v_route, v_groups, v_taken), case when v_more then 0 end);
         end if;
         v_drain.marked_ids := case when cardinality(v_groups || v_taken) = 0 then '{}' else siding._advance(
             v_route, p_token, v_groups || v_taken,
@@ -156,7 +170,7 @@ end $$;
 create or replace function siding._marked(p_token bigint)
 returns table (group_id bigint, message_id bigint, group_key bytea, identity uuid, topic bytea, partition integer,
                source_offset bigint, timestamp_ms bigint, key bytea, headers bytea, body bytea, tries integer,
-               attempts integer, failed_ago_ms bigint, delivered_since boolean)
+               attempts integer, failed_ago_ms bigint, delivered_since boolean, is_unread boolean)
 language plpgsql as $$
 begin
     return query
@@ -164,7 +178,7 @@ begin
            m.body, m.tries, case when m.failed_at > s.released_at then m.attempts else 0 end,
            siding._in_ms(clock_timestamp() - m.failed_at),
            -- A report dates a delivery too late, by the time that it took to arrive.
-           coalesce(a.last_delivered_at > m.failed_at + interval '1 second', false)
+           coalesce(a.last_delivered_at > m.failed_at + interval '1 second', false), m.stage is not null
     from siding._drains d
     join siding._route_activity a using (route_id),
          unnest(d.marked_ids) with ordinality marked (id, place),

@@ -30,6 +30,8 @@ create or replace function siding._step(
     -- One for each loan that has ended.
     p_loan_identities uuid[], p_loan_failures jsonb[],
     p_look_ups bytea[],
+    -- One for each message to park, on a route with a policy.
+    p_readings jsonb[] default null,
     out statuses text, out parked bytea, out closure text, out next_due_ms bigint)
 language plpgsql as $$
 declare
@@ -70,7 +72,7 @@ begin
     if cardinality(p_groups) > 0 then
         next_due_ms := siding._park(
             v_route, p_token, p_step, v_applied, v_free_at, p_group_keys, p_groups, p_streams, p_identities, p_topics,
-            p_partitions, p_offsets, p_timestamps, p_keys, p_headers, p_bodies, p_failures, p_lent);
+            p_partitions, p_offsets, p_timestamps, p_keys, p_headers, p_bodies, p_failures, p_lent, p_readings => p_readings);
     end if;
     if cardinality(p_look_ups) > 0 then
         parked := siding._look_up(p_route, p_look_ups);

@@ -26,8 +26,9 @@ begin
     select coalesce(sum(size), 0) into v_bytes from gone;
     update siding._group_states s
     set state = 'ready', due_at = clock_timestamp(), last_error = null, last_response = null, reason = null, note = null,
-        erased = true
+        waiting_for = null, gap_passed_to = null
     where s.group_id = v_group.id;
+    insert into siding._erasures values (p_route.id, v_key_hash);
     perform siding._count_removed(v_group.id, cardinality(v_messages), v_bytes);
     v_messages := v_messages || v_regrouped;
 
@@ -47,7 +48,9 @@ begin
           and o.message_id in (select own.message_id from own where own.action = 'regroup')));
     get diagnostics v_rows = row_count;
 
-    if v_rows = 0 and v_group.id is null and not v_was_held and cardinality(v_messages) = 0 then
+    if v_rows = 0 and v_group.id is null and not v_was_held and cardinality(v_messages) = 0
+       and not exists (select from siding._marks k where k.route_id = p_route.id and k.key_hash = v_key_hash)
+       and not exists (select from siding._sightings s where s.route_id = p_route.id and s.key_hash = v_key_hash) then
         return false;
     end if;
     insert into siding._history (action, route, note, detail)
@@ -63,8 +66,17 @@ create or replace function siding.erase(route text, group_key text, note text de
 language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route, p_even_dropped => true);
-    v_found boolean := siding._erase(v_route, group_key, note);
+    v_found boolean;
 begin
+    -- The children that its links name are its data too.
+    perform siding._erase(v_route, child.spelling, note)
+    from (select distinct c.spelling
+          from siding._groups g
+          join siding._messages link on link.group_id = g.id and link.stage = 'waiting' and link.role = 'link'
+          cross join siding._linked(v_route.id, 'child', link.part) m
+          join siding._groups c on c.id = m.group_id and c.id <> g.id
+          where g.route_id = v_route.id and g.key_hash = siding._key_hash(group_key) order by 1) child;
+    v_found := siding._erase(v_route, group_key, note);
     for v_route in select * from siding._routes r where r.name = siding._dead_letter_name(route) loop
         v_found := siding._erase(v_route, group_key, note) or v_found;
     end loop;
@@ -77,21 +89,25 @@ comment on function siding.erase is
     'Removes a group''s key, payloads, headers, errors and notes from every table, parked or not, and leaves a '
     'receipt in the history. Its parked messages and dead letters are never delivered, and its hold ends.';
 
--- The group's own row holds its key, and is the engine's. It is deleted at the commit, so that the engine waits
--- for no open transaction. If new messages have come meanwhile, it stays for them.
-create or replace function siding._delete_erased_group() returns trigger
+-- The group's own row, its mark and its ids are the engine's. They are deleted at the commit, so that the engine waits
+-- for no open transaction. If new messages have come meanwhile, the row stays for them.
+create or replace function siding._finish_erasure() returns trigger
 language plpgsql as $$
 begin
-    perform from siding._groups where id = new.group_id for update;
+    delete from siding._sightings where route_id = new.route_id and key_hash = new.key_hash;
+    perform from siding._groups where route_id = new.route_id and key_hash = new.key_hash for update;
     delete from siding._groups g
-    where g.id = new.group_id and not exists (select from siding._messages m where m.group_id = g.id);
+    where g.route_id = new.route_id and g.key_hash = new.key_hash
+      and not exists (select from siding._messages m where m.group_id = g.id);
+    delete from siding._marks where route_id = new.route_id and key_hash = new.key_hash;
+    delete from siding._erasures where route_id = new.route_id and key_hash = new.key_hash;
     return null;
 end $$;
 
 do $$
 begin
-    if not exists (select from pg_trigger where tgrelid = 'siding._group_states'::regclass and tgname = 'erased') then
-        create constraint trigger erased after update of erased on siding._group_states
-        deferrable initially deferred for each row execute function siding._delete_erased_group();
+    if not exists (select from pg_trigger where tgrelid = 'siding._erasures'::regclass and tgname = 'finish') then
+        create constraint trigger finish after insert on siding._erasures
+        deferrable initially deferred for each row execute function siding._finish_erasure();
     end if;
 end $$;

@@ -19,10 +19,16 @@ begin
             using errcode = 'SD007', hint = 'Check its quotes and brackets. If this is meant, add force => true, or --force.';
     end if;
 
-    update siding._messages set body = p_body, edited = true, identity = gen_random_uuid(), lent_until = null
+    -- A staged message is read again, since its number may be what was fixed.
+    update siding._messages
+    set body = p_body, edited = true, identity = gen_random_uuid(), lent_until = null,
+        stage = case when stage is not null then 'unread' end::siding._stage,
+        last_error = case when stage is distinct from 'aside' then last_error end
     where id = p_message;
+    perform siding._arrange_later(v_place.group_id);
     update siding._group_states
-    set removed_bytes = removed_bytes + coalesce(octet_length(v_before.body), 0) - octet_length(p_body)
+    set removed_bytes = removed_bytes + coalesce(octet_length(v_before.body), 0) - octet_length(p_body),
+        by_policy = by_policy and state <> 'blocked'
     where group_id = v_place.group_id;
     insert into siding._history (action, route, group_key, message_id, note, payload_before, payload_after, origin, headers)
     values ('fix', v_place.route, v_place.group_key, p_message, p_note, v_before.body, p_body,

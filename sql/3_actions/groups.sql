@@ -5,9 +5,10 @@ begin
     with released as (
         update siding._group_states s
         set state = 'ready', attempts = 0, released_at = clock_timestamp(), note = p_note, alert = null,
+            by_policy = false, waiting_for = null,
             -- Due since its first message came, so that the oldest group goes first.
             due_at = case when not p_route.scheduled_drain or s.due_at is not null
-                               or g.last_position = g.delivered_count + s.removed_count
+                               or g.parked_count = g.delivered_count + s.removed_count
                           then least(greatest(g.head_at, s.head_at), clock_timestamp()) end
         from siding._groups g
         where s.group_id = any (p_groups) and g.id = s.group_id
@@ -79,7 +80,7 @@ begin
     insert into siding._holds as h values (v_route.id, v_key_hash, v_spelling, clock_timestamp(), note)
     on conflict (route_id, key_hash) do update set note = coalesce(excluded.note, h.note);
     v_group := siding._lock_group(v_route.id, v_key_hash);
-    update siding._group_states s set state = 'held', due_at = null where s.group_id = v_group.id;
+    update siding._group_states s set state = 'held', due_at = null, by_policy = false, on_record = true where s.group_id = v_group.id;
     insert into siding._history (action, route, group_key, note) values ('hold', route, v_spelling, note);
 end $$;
 comment on function siding.hold is 'Pauses a group, parked or not, until it is released. A request under way finishes.';

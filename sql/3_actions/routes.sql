@@ -13,7 +13,8 @@ language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route);
 begin
-    update siding._routes r set paused_at = null where r.id = v_route.id;
+    update siding._routes r set paused_at = null, resumed_at = case when r.paused_at is null then r.resumed_at else clock_timestamp() end
+    where r.id = v_route.id;
     insert into siding._history (action, route, note) values ('resume', route, note);
 end $$;
 comment on function siding.resume is 'Starts the deliveries of a paused route again.';
@@ -25,10 +26,13 @@ declare
     v_route siding._routes := siding._find_route(route, p_rank => 2);
 begin
     update siding._routes r set resets = r.resets + 1 where r.id = v_route.id;
+    insert into siding._unarranged (route_id, group_id)
+    select s.route_id, s.group_id from siding._group_states s where s.route_id = v_route.id and s.by_policy;
     insert into siding._history (action, route, note) values ('reset', route, note);
 end $$;
 comment on function siding.reset is
-    'Forgets a route''s checkpoints, and lets a halted partition start again from its first record. Parked messages stay.';
+    'Forgets a route''s checkpoints and what order and dedupe remember, and lets a halted partition start again from '
+    'its first record. Parked messages stay.';
 
 create or replace function siding.drop_route(route text, note text default null) returns void
 language plpgsql as $$

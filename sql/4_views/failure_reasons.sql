@@ -2,7 +2,7 @@ create or replace view siding.failure_reasons with (security_barrier) as
 select r.name as route,
        s.reason,
        count(*) as group_count,
-       sum(g.last_position - g.delivered_count - s.removed_count)::bigint as message_count,
+       sum(g.parked_count - g.delivered_count - s.removed_count)::bigint as message_count,
        min(greatest(g.head_at, s.head_at)) as oldest_at
 from siding._group_states s
 join siding._groups g on g.id = s.group_id

@@ -15,8 +15,8 @@ select * from (
 select r.name as route,
        g.spelling as group_key,
        case when h.route_id is not null then 'held' else s.state end as state,
-       g.last_position - g.delivered_count - s.removed_count + coalesce(i.message_count, 0) as message_count,
-       case when g.last_position > g.delivered_count + s.removed_count then greatest(g.head_at, s.head_at)
+       g.parked_count - g.delivered_count - s.removed_count + coalesce(i.message_count, 0) as message_count,
+       case when g.parked_count > g.delivered_count + s.removed_count then greatest(g.head_at, s.head_at)
             else i.head_at end as oldest_at,
        s.attempts,
        case when s.state = 'retrying' and h.route_id is null then s.due_at end as next_attempt_at,
@@ -24,6 +24,7 @@ select r.name as route,
        s.last_response,
        coalesce(h.note, s.note) as note,
        s.reason,
+       case when s.by_policy then s.waiting_for end as waiting_for,
        g.id as group_id,
        g.delivered_position,
        i.head_id as inbox_head_id
@@ -35,8 +36,8 @@ left join siding._inbox_totals i on i.route_id = g.route_id and i.key_hash = g.k
 where r.id = any ((select siding._routes_for('viewer'))::integer[])
 union all
 select r.name, coalesce(h.spelling, siding._spelling(i.group_key)), case when h.held_at is null then 'ready' else 'held' end,
-       coalesce(i.message_count, 0), i.head_at, 0, null::timestamptz, null, null, h.note, null, null::bigint, null::bigint,
-       i.head_id
+       coalesce(i.message_count, 0), i.head_at, 0, null::timestamptz, null, null, h.note, null, null, null::bigint,
+       null::bigint, i.head_id
 from siding._holds h
 full join siding._inbox_totals i using (route_id, key_hash)
 join siding._routes r on r.id = route_id
@@ -51,21 +52,24 @@ select route,
        state,
        message_count,
        coalesce((select m.id from siding._messages m where m.group_id = g.group_id and m.position > g.delivered_position
-                 order by m.position limit 1), inbox_head_id) as head_message_id,
+                 order by m.position limit 1),
+                (select m.id from siding._messages m where m.group_id = g.group_id and m.stage is not null
+                 order by m.stage, m.rank, m.id limit 1), inbox_head_id) as head_message_id,
        oldest_at,
        attempts,
        next_attempt_at,
        last_error,
        last_response,
        note,
-       reason
+       reason,
+       waiting_for
 from siding._visible_groups g;
 
 select siding._describe('parked_groups',
     'Groups whose messages wait in the error table, and groups that are held. Set state to ready or held to release or hold one.',
     'route', 'The route that the group belongs to.',
     'group_key', 'What the group''s messages have in common, such as a customer number. A key that is not plain text is spelled as \x and hex digits.',
-    'state', 'ready (the drain will take it), retrying (at next_attempt_at), blocked (needs a person), held (a person paused it) or waiting (for a missing message).',
+    'state', 'ready (the drain will take it), retrying (at next_attempt_at), blocked (needs a person), held (a person paused it) or waiting (for a missing message or a window).',
     'message_count', 'How many of its messages are parked.',
     'head_message_id', 'Its first message, which is the one that failed and the next to be sent.',
     'oldest_at', 'When its first message was parked.',
@@ -74,4 +78,5 @@ select siding._describe('parked_groups',
     'last_error', 'Why the last attempt failed, in one line.',
     'last_response', 'The first 4 kB of the target''s last answer.',
     'note', 'The note of the last hold or release. It can be edited.',
-    'reason', 'The error without ids, numbers and times, as failure_reasons shows it.');
+    'reason', 'The error without ids, numbers and times, as failure_reasons shows it.',
+    'waiting_for', 'What the route''s order is waiting for, such as number 3.');

@@ -1,9 +1,9 @@
--- The three places of a message. The only one that can hold many of a group is in order, so a page of the group is
+-- The four places of a message. The only one that can hold many of a group is in order, so a page of the group is
 -- a merge that soon stops. migrations/0002_people.sql says which messages are listed.
 
 create or replace view siding._unlisted_messages with (security_barrier) as
 select m.id, r.name as route, g.spelling as group_key, m.position, m.received_at, m.body, m.headers, m.topic, m.partition,
-       m."offset", m.tries, m.last_error, m.edited, m.identity
+       m."offset", m.tries, m.last_error, m.edited, m.identity, coalesce(m.version, m.rank) as order_value
 from siding._groups g
 join siding._routes r on r.id = g.route_id
 join siding._messages m on m.group_id = g.id and m.position <= siding._last_unlisted(g.spelling)
@@ -12,14 +12,23 @@ where r.id = any ((select siding._routes_for('viewer'))::integer[]);
 -- array_position, because "= any" would become a condition of the index, whose order would then not count.
 create or replace view siding._listed_messages with (security_barrier) as
 select id, listed_route as route, listed_key as group_key, position, received_at, body, headers, topic, partition,
-       "offset", tries, last_error, edited, identity
+       "offset", tries, last_error, edited, identity, coalesce(version, rank) as order_value
 from siding._messages
 where siding._is_listed(listed_key) and array_position((select siding._visible_routes()), listed_route) is not null
 order by listed_key, listed_route, position;
 
+create or replace view siding._staged_messages with (security_barrier) as
+select m.id, r.name as route, g.spelling as group_key, null::bigint as position, m.received_at, m.body, m.headers, m.topic,
+       m.partition, m."offset", m.tries, m.last_error, m.edited, m.identity, coalesce(m.version, m.rank) as order_value
+from siding._groups g
+join siding._routes r on r.id = g.route_id
+join siding._messages m on m.group_id = g.id and m.stage is not null
+where r.id = any ((select siding._routes_for('viewer'))::integer[]);
+
 create or replace view siding._inbox_messages with (security_barrier) as
 select i.id, r.name as route, siding._spelling(i.group_key) as group_key, null::bigint as position, i.received_at, i.body,
-       i.headers, i.topic, i.partition, i."offset", 0 as tries, null::text as last_error, i.edited, i.identity
+       i.headers, i.topic, i.partition, i."offset", 0 as tries, null::text as last_error, i.edited, i.identity,
+       null::numeric as order_value
 from siding._inbox i
 join siding._routes r on r.id = i.route_id
 where r.id = any ((select siding._routes_for('viewer'))::integer[]);
@@ -39,9 +48,11 @@ select id,
        last_error,
        edited,
        identity as idempotency_key,
-       siding._encoding(body, headers) as encoding
+       siding._encoding(body, headers) as encoding,
+       order_value
 from (select * from siding._unlisted_messages
       union all select * from siding._listed_messages
+      union all select * from siding._staged_messages
       union all select * from siding._inbox_messages) m;
 
 select siding._describe('parked_messages',
@@ -49,7 +60,7 @@ select siding._describe('parked_messages',
     'id', 'Names the message in fix, fix_text, skip_message and regroup.',
     'route', 'The route that the message came by.',
     'group_key', 'Its group, as in parked_groups.',
-    'position', 'Its place in the group: lower is sent first. Empty for the moment after regroup.',
+    'position', 'Its place in the group: lower is sent first. Empty while the route''s order has yet to place it, and for the moment after regroup.',
     'received_at', 'When it was parked. Within a group, this never goes back.',
     'payload', 'Its body as text. Empty for a tombstone; a binary body has octal escapes.',
     'payload_bytes', 'Its body, exactly as it will be sent.',
@@ -60,4 +71,5 @@ select siding._describe('parked_messages',
     'last_error', 'Why it last failed. Empty if it only waits behind another.',
     'edited', 'Whether a person has changed its body.',
     'idempotency_key', 'The Idempotency-Key that the target gets. A fix changes it.',
-    'encoding', 'The encoding that payload was read in, and that a correction is written in.');
+    'encoding', 'The encoding that payload was read in, and that a correction is written in.',
+    'order_value', 'What the route''s order has read in it: its number, its version, or its time in seconds since 1970; else 0.');

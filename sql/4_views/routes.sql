@@ -11,7 +11,8 @@ select r.name as route,
                 a.last_error) as last_error,
        a.last_delivered_at,
        a.last_seen_at,
-       (select coalesce(sum(s.dropped), 0)::bigint from siding._streams s where s.route_id = r.id) as dropped_count
+       (select coalesce(sum(s.dropped), 0)::bigint from siding._streams s where s.route_id = r.id)
+           + (select coalesce(sum(d.count), 0)::bigint from siding._drops d where d.route_id = r.id) as dropped_count
 from siding._routes r
 join siding._route_activity a on a.route_id = r.id
 left join lateral (select p.state, p.state_since from siding._processes p
@@ -35,4 +36,4 @@ select siding._describe('routes',
     'last_error', 'Its last trouble with the target or the source, which may be over; or why a partition is halted.',
     'last_delivered_at', 'When the last request that the target accepted began.',
     'last_seen_at', 'When a siding run last reported for it.',
-    'dropped_count', 'How many messages its filter or its rule for tombstones has dropped so far.');
+    'dropped_count', 'How many messages its filter, its rule for tombstones, order and dedupe have dropped so far.');

@@ -21,7 +21,7 @@ begin atomic
     where p.pronamespace = 'siding'::regnamespace
       and (p.proname ~ '^_' or p.proname in (
           'release', 'release_all', 'release_by_reason', 'hold', 'fix', 'fix_text', 'skip_message', 'skip_group',
-          'skip_by_reason', 'regroup', 'pause', 'resume', 'erase', 'reset', 'drop_route', 'grant_route', 'revoke_route'));
+          'skip_by_reason', 'pass_gap', 'regroup', 'pause', 'resume', 'erase', 'reset', 'drop_route', 'grant_route', 'revoke_route'));
 end;
 
 create or replace function siding._views() returns regclass[]
@@ -50,9 +50,10 @@ begin
 
         -- The engine's connections are old and its tables swing between empty and huge, so a plan made for
         -- one size must serve at any other: only index probes, planned once.
-        if v_function.name in ('_step', '_checkpoints', '_round', '_marked', '_take_inbox', '_remove', '_prune') then
+        if v_function.name in ('_step', '_checkpoints', '_round', '_marked', '_take_inbox', '_remove', '_prune',
+                               '_arrange_staged') then
             execute format('alter function %s set enable_seqscan = off set enable_bitmapscan = off
-                            set enable_hashjoin = off set enable_mergejoin = off set jit = off
+                            set enable_hashjoin = off set enable_mergejoin = off set enable_nestloop = on set jit = off
                             set plan_cache_mode = force_generic_plan', v_function.signature);
         end if;
         if v_function.name in ('_step', '_round', '_report') then

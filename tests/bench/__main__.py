@@ -2,9 +2,9 @@
 
 import argparse
 
-from . import rate, views
+from . import rate, sequence, views
 
-BENCHMARKS = {"rate": rate, "views": views}
+BENCHMARKS = {"rate": rate, "views": views, "sequence": sequence}
 
 
 def main():

@@ -6,8 +6,8 @@ declare
 begin
     set local session_replication_role = replica; -- no checks of foreign keys
 
-    insert into siding._groups (id, route_id, key_hash, key, spelling, last_position, last_received_at, parked_bytes, head_at)
-    select n, v_route, sha256(key::bytea), key::bytea, key, count, now(), count * 256, now() - n * interval '1 second'
+    insert into siding._groups (id, route_id, key_hash, key, spelling, last_position, last_received_at, parked_count, parked_bytes, head_at)
+    select n, v_route, sha256(key::bytea), key::bytea, key, count, now(), count, count * 256, now() - n * interval '1 second'
     from generate_series(0, p_groups) n,
          lateral (select case n when 0 then 'huge' else 'customer-' || n end, case n when 0 then p_huge else p_each end) g (key, count);
 

@@ -39,10 +39,15 @@ struct group *database_group(struct database *database, int64_t id)
 
 struct row *database_head(const struct group *group)
 {
-    struct row *row = group->rows;
-    while (row != NULL && row->position <= group->delivered_position)
-        row = row->next;
-    return row;
+    struct row *first = NULL;
+    struct row *unread = NULL;
+    for (struct row *row = group->rows; row != NULL; row = row->next) {
+        if (row->position > group->delivered_position && (first == NULL || row->position < first->position))
+            first = row;
+        if (row->stage == STAGE_UNREAD && unread == NULL)
+            unread = row;
+    }
+    return first != NULL ? first : unread;
 }
 
 struct row *database_row(const struct group *group, int64_t id)

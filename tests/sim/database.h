@@ -18,8 +18,17 @@ struct setback {
     int64_t retry_ms;
 };
 
+enum stage {
+    STAGE_IN_LINE,
+    STAGE_UNREAD,
+    STAGE_WAITING,
+    STAGE_ASIDE
+};
+
 struct row {
-    struct row *next;
+    struct row *next; /* by id */
+    enum stage stage;
+    bool was_read;
     int64_t id;
     int64_t position;
     int64_t received_at_ms;
@@ -37,7 +46,8 @@ enum group_state {
     GROUP_READY,
     GROUP_RETRYING,
     GROUP_BLOCKED,
-    GROUP_HELD
+    GROUP_HELD,
+    GROUP_WAITING
 };
 
 struct group {
@@ -49,6 +59,8 @@ struct group {
     int64_t marked_id;
     enum group_state state;
     int64_t due_at_ms;
+    bool by_policy;
+    bool unarranged;
     bool locked; /* its state, by a person's open transaction */
 };
 
@@ -102,6 +114,8 @@ struct database {
     int resets;
     int64_t last_delivered_at_ms;
     int64_t last_message_id;
+    int next_numbers[GROUPS_MAX]; /* one more than the mark */
+    bool sighted[MESSAGES_MAX];
 
     int64_t down_until_ms;
     int64_t slow_until_ms;
@@ -144,6 +158,7 @@ struct step_call_message {
     struct setback setback;
     size_t stream;
     bool lent;
+    bool has_reading;
 };
 
 struct step_call {
@@ -183,6 +198,7 @@ struct round_call_hand_in {
     bool sent;
     struct setback setback;
     bool turn_over;
+    bool has_reading;
 };
 
 struct round_call {
@@ -211,6 +227,15 @@ struct job database_plan(struct world *world, int64_t token, int64_t hold_ms, st
 /* _advance, for one group whose state is locked. Adds what it marks to the drain's row. */
 void database_advance(struct world *world, const struct round_call *call, struct drain_row *drain,
                       struct group *group, bool turn_over, int64_t *room_bytes);
+
+/* database_arrange.c */
+
+/* _duplicates, for one message. */
+bool database_is_duplicate(struct world *world, int number);
+/* _record_readings, likewise. */
+void database_record_reading(struct world *world, struct group *group, struct row *row);
+/* _arrange, or _arrange_later if a person has the group locked. */
+void database_arrange(struct world *world, struct group *group, bool for_drain);
 
 /* database_actions.c. Each returns false where SQL would raise, or wait for a lock. */
 

@@ -29,6 +29,7 @@ bool database_hold(struct world *world, int number)
     database->held_at_ms[number] = min_i64(database->held_at_ms[number], world->now_ms);
     if (group->id != 0) {
         group->state = GROUP_HELD;
+        group->by_policy = false;
         group->due_at_ms = NEVER_MS;
     }
     return true;
@@ -38,6 +39,7 @@ bool database_hold(struct world *world, int number)
 static void make_ready(struct world *world, struct group *group)
 {
     group->state = GROUP_READY;
+    group->by_policy = false;
     for (struct row *row = group->rows; row != NULL; row = row->next)
         row->released = true;
     if (group->rows == NULL)
@@ -64,7 +66,7 @@ bool database_release(struct world *world, int number)
 
 bool database_fix(struct world *world, int number, struct row *row)
 {
-    const struct group *group = &world->database.groups[number];
+    struct group *group = &world->database.groups[number];
     if (group->locked || refuses(world, group, row))
         return false;
     int message = traffic_number(&row->identity);
@@ -73,14 +75,18 @@ bool database_fix(struct world *world, int number, struct row *row)
     row->identity = traffic_identity(message, (uint16_t)world_serial(world), true);
     row->size = FIXED_BYTES;
     row->lent_until_ms = 0;
+    row->stage = row->stage == STAGE_IN_LINE ? STAGE_IN_LINE : STAGE_UNREAD;
+    group->unarranged |= group->by_policy;
+    group->by_policy &= group->state != GROUP_BLOCKED;
     return true;
 }
 
 /* _remove */
 void database_remove(struct world *world, struct group *group, const struct row *row)
 {
-    world->judge.fates[traffic_number(&row->identity)].skipped = true;
+    judge_skip(world, group, row);
     database_delete_row(group, row);
+    group->unarranged |= group->by_policy;
     if (group->rows == NULL && group->state != GROUP_HELD) {
         group->state = GROUP_READY;
         group->due_at_ms = world->now_ms;

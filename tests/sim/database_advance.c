@@ -47,10 +47,12 @@ static enum action wish(const struct world *world, const struct round_call *call
                         const struct row *head)
 {
     const struct job *job = &call->job;
-    if (head == NULL)
+    if (head == NULL && (group->rows == NULL || group->rows->stage == STAGE_IN_LINE))
         return ACTION_DELETE;
     if (world->database.held_at_ms[group->id % GROUPS_MAX] != NEVER_MS)
         return ACTION_HOLD;
+    if (head == NULL)
+        return ACTION_LEAVE;
     if (head->lent_until_ms > world->now_ms)
         return ACTION_WAIT;
     if (group->state == GROUP_BLOCKED && !job->include_blocked)
@@ -130,6 +132,7 @@ void database_advance(struct world *world, const struct round_call *call, struct
             world_fail(world, "No loss", "g%d is deleted with a message in it", number);
         *group = (struct group){0};
     } else if (action != ACTION_LEAVE) {
+        group->by_policy = false;
         group->state = new_state(action, head);
         group->due_at_ms = new_due_at_ms(world, group, action, head);
     }

@@ -31,9 +31,12 @@ static void hand_in(struct world *world, int64_t token, const struct round_call_
     if (group->claim != token)
         return;
     struct row *row = database_row(group, group->marked_id);
-    if (!entry->sent)
+    bool is_same = row != NULL && memcmp(&row->identity, &entry->identity, sizeof row->identity) == 0;
+    if (entry->has_reading && is_same)
+        database_record_reading(world, group, row);
+    else if (!entry->sent)
         world_count(world, PATH_MARK_UNUSED);
-    else if (row != NULL && memcmp(&row->identity, &entry->identity, sizeof row->identity) == 0)
+    else if (is_same)
         database_record(world, group, row, entry->setback);
     if (group->locked) {
         world_count(world, PATH_STATE_LOCKED);
@@ -94,11 +97,20 @@ static void apply(struct world *world, const struct round_call *call, struct dra
     struct batch batch = {0};
     for (size_t i = 0; i < call->hand_in_count; i++)
         hand_in(world, drain->token, &call->hand_ins[i], &batch);
+    for (int number = 0; number < world->scenario.groups; number++) {
+        if (world->database.groups[number].unarranged)
+            database_arrange(world, &world->database.groups[number], false);
+    }
     int64_t room_bytes = call->round.room_bytes;
     if (result->closure != CLOSURE_NONE || last)
         room_bytes = 0;
     else if (call->round.wanted > 0)
         take(world, call, drain, &batch, result);
+    for (int i = 0; i < batch.count && world->scenario.arrangement != ARRANGE_NONE; i++) {
+        const struct row *head = database_head(batch.groups[i]);
+        if (head == NULL || head->stage != STAGE_IN_LINE)
+            database_arrange(world, batch.groups[i], true);
+    }
     drain->marked_count = 0;
     for (int i = 0; i < batch.count; i++)
         database_advance(world, call, drain, batch.groups[i], batch.turn_over[i], &room_bytes);
@@ -139,6 +151,7 @@ void database_marked(struct world *world, int64_t token, struct round_answer *an
         answer->marks[answer->result.mark_count++] = (struct mark){
             .group_id = group->id,
             .message_id = row->id,
+            .is_unread = row->stage != STAGE_IN_LINE,
             .tally = {setback->tally.tries, row->released ? 0 : setback->tally.attempts},
             .failed_ago_ms = setback->present ? world->now_ms - row->failed_at_ms : -1,
             .delivered_since = setback->present &&
@@ -193,7 +206,7 @@ struct job database_plan(struct world *world, int64_t token, int64_t hold_ms, st
         const struct group *group = &database->groups[number];
         const struct row *head = database_head(group);
         if (group->id != 0 && database->held_at_ms[number] == NEVER_MS && group->state != GROUP_HELD &&
-            (group->state != GROUP_BLOCKED || job.include_blocked))
+            group->state != GROUP_WAITING && (group->state != GROUP_BLOCKED || job.include_blocked))
             drain->plan[number] = (struct planned){group->id, head == NULL ? 0 : head->received_at_ms};
     }
     return job;

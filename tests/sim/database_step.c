@@ -193,7 +193,8 @@ static void create_group(struct world *world, int number, struct setback first, 
         first.present && first.verdict == VERDICT_TRANSIENT && world->scenario.policy.scheduled_drain;
     if (first.present && first.verdict != VERDICT_SKIP)
         group->state = blocked ? GROUP_BLOCKED : GROUP_RETRYING;
-    if (!first.present && world->database.held_at_ms[number] == NEVER_MS)
+    if (!first.present && !world->scenario.policy.table_only &&
+        world->database.held_at_ms[number] == NEVER_MS)
         world_count(world, PATH_SPILL);
     if (!blocked && !for_cron) {
         group->due_at_ms = world->now_ms + first.retry_ms;
@@ -208,15 +209,23 @@ static void park(struct world *world, const struct step_call *call, const struct
     int number = traffic_number(&message->identity);
     int group_number = world->traffic.records[number].group;
     struct group *group = &world->database.groups[group_number];
+    bool stages = world->scenario.arrangement != ARRANGE_NONE;
+    if (message->has_reading && database_is_duplicate(world, number))
+        return;
     if (group->id == 0)
-        create_group(world, group_number, message->setback, answer);
+        create_group(world, group_number, stages ? (struct setback){0} : message->setback, answer);
+    group->unarranged = stages;
     struct row **link = &group->rows;
     while (*link != NULL)
         link = &(*link)->next;
     *link = world_allocate(world, 1, sizeof **link);
     **link = (struct row){
         .id = ++world->database.last_message_id,
-        .position = ++group->last_position,
+        .stage = !stages                ? STAGE_IN_LINE
+                 : message->has_reading ? STAGE_WAITING
+                                        : STAGE_UNREAD,
+        .was_read = message->has_reading,
+        .position = stages ? 0 : ++group->last_position,
         .received_at_ms = world->now_ms,
         .identity = message->identity,
         .size = message->size,
@@ -244,6 +253,10 @@ void database_step(struct world *world, const struct step_call *call, struct ste
     for (size_t i = 0; i < call->park_count; i++) {
         if (applied[call->parks[i].stream])
             park(world, call, &call->parks[i], answer);
+    }
+    for (int number = 0; number < world->scenario.groups; number++) {
+        if (database->groups[number].unarranged)
+            database_arrange(world, &world->database.groups[number], false);
     }
     for (size_t i = 0; i < call->look_up_count; i++) {
         int number = call->look_ups[i];

@@ -38,6 +38,8 @@ void judge_dispatch(struct world *world, struct process *process, const struct s
     int64_t size_max = world->scenario.policy.limits.message_bytes;
     if (send->message->refusal != NULL || (size_max > 0 && (int64_t)send->message->body.size > size_max))
         world_fail(world, "Refusal", "m%d is sent although a person must see it first", number);
+    if (send->lane != NULL && world->scenario.policy.table_only)
+        world_fail(world, "Order", "m%d is sent without having been arranged", number);
     if (send->message->is_unwanted)
         world_fail(world, "Refusal", "m%d is sent although it is filtered out", number);
     check_rate(world, process);
@@ -56,7 +58,7 @@ void judge_request(struct world *world, int number, int64_t ends_ms)
     }
     if (!fate->replayable && number < judge->newest_sent[group])
         world_fail(world, "No rewind", "m%d is sent after m%d", number, judge->newest_sent[group]);
-    if (!fate->replayable && fate->skipped)
+    if (!fate->replayable && fate->skipped && !fate->has_twin)
         world_fail(world, "No rewind", "m%d is sent after it was skipped", number);
     if (!fate->replayable && fate->accepted)
         world_count(world, PATH_REPEAT);
@@ -77,6 +79,16 @@ void judge_ack(struct world *world, int number)
     const struct fate *fate = &world->judge.fates[number];
     if (!has_ended(fate) && !fate->parked)
         world_fail(world, "No loss", "m%d is acknowledged, but neither accepted nor parked", number);
+}
+
+void judge_skip(struct world *world, const struct group *group, const struct row *row)
+{
+    int number = traffic_number(&row->identity);
+    struct fate *fate = &world->judge.fates[number];
+    fate->skipped = true;
+    /* Skipping one copy of a message does not stop another. */
+    for (const struct row *other = group->rows; other != NULL; other = other->next)
+        fate->has_twin |= other != row && traffic_number(&other->identity) == number;
 }
 
 void judge_memory(struct world *world, const struct process *process)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agenda.h"
-#include "scenario.h"
+#include "database.h"
 
 enum {
     NOT_ONLY_AN_OUTAGE = -1
@@ -12,6 +12,7 @@ struct fate {
     bool accepted;
     bool parked; /* at some time */
     bool skipped;
+    bool has_twin;
     bool removed;    /* from the broker, or passed over by an offset reset: it need not arrive */
     bool replayable; /* a reset, or a redelivery without an id, may bring it back */
     int outage;      /* the one outage behind all its failures; 0 before the first */
@@ -31,6 +32,8 @@ void judge_request(struct world *world, int number, int64_t ends_ms);
 void judge_failure(struct world *world, int number, int outage, const struct failure *failure);
 /* The broker is told that the message is done. */
 void judge_ack(struct world *world, int number);
+/* The row is about to move to the history. */
+void judge_skip(struct world *world, const struct group *group, const struct row *row);
 void judge_memory(struct world *world, const struct process *process);
 void judge_allow_replay(struct world *world, int stream);
 /* The first message that has yet to reach its end, or -1. */

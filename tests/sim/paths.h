@@ -42,6 +42,12 @@
     X(RECEIPT_FORGOTTEN, "a receipt was forgotten")                                                          \
     X(INHERITED_FORGOTTEN, "an inherited receipt was forgotten")                                             \
     X(CHANNEL_RESTED, "a channel was closed to pause intake")                                                \
+    X(READ_BY_DRAIN, "the drain read a message for the policy")                                              \
+    X(BEHIND_MARK, "a repeat or a stale version was dropped")                                                \
+    X(DUPLICATE, "dedupe dropped a message")                                                                 \
+    X(SET_ASIDE, "a latecomer was set aside")                                                                \
+    X(WAIT_TIMED_OUT, "a gap or an incomplete set blocked its group")                                        \
+    X(ASSEMBLED, "a set was assembled")                                                                      \
     X(HELD, "the drain met a hold")                                                                          \
     X(FIX, "a person fixed a message")                                                                       \
     X(SKIP, "a person skipped a message")                                                                    \

@@ -97,7 +97,8 @@ void person_open_transaction(struct world *world)
 static bool needs_editing(const struct world *world, const struct row *row)
 {
     enum poison poison = world->traffic.records[traffic_number(&row->identity)].poison;
-    return !traffic_is_fixed(&row->identity) && (poison != POISON_NONE || row->size == BODY_BYTES_MAX);
+    return row->stage == STAGE_ASIDE ||
+           (!traffic_is_fixed(&row->identity) && (poison != POISON_NONE || row->size == BODY_BYTES_MAX));
 }
 
 static void unblock(struct world *world, int number)

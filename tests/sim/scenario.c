@@ -1,5 +1,7 @@
 #include "scenario.h"
 
+#include "traffic.h"
+
 static void draw_policy(struct policy *policy, struct random *random)
 {
     policy->concurrency = RANDOM_ONE_OF(random, 1, 2, 3, 4, 8, 16);
@@ -75,10 +77,27 @@ static void draw_weather(struct scenario *scenario, struct random *random)
         weights[FAULT_RECREATE] = 0;
 }
 
+static void draw_arrangement(struct scenario *scenario, struct random *random)
+{
+    scenario->arrangement = (enum arrangement)random_between(random, ARRANGE_SEQUENCE, ARRANGE_DEDUPE);
+    scenario->wait_ms = RANDOM_ONE_OF(random, 100, 700, 3000);
+    scenario->policy.table_only = true;
+    scenario->policy.ordering = traffic_ordering();
+    scenario->messages = (scenario->messages + 1) / 2; /* the rest is for copies */
+    /* What waits would fill a small table for good, and a message that never comes would leave a gap. */
+    scenario->policy.limits.parked_messages = scenario->policy.limits.parked_bytes = 0;
+    scenario->unwanted_percent = 0;
+    int *weights = scenario->fault_weights;
+    weights[FAULT_COMPACT] = weights[FAULT_OFFSET_RESET] = weights[FAULT_RECREATE] =
+        weights[FAULT_ROUTE_RESET] = 0;
+}
+
 void scenario_draw(struct scenario *scenario, struct random *random)
 {
     *scenario = (struct scenario){0};
     draw_policy(&scenario->policy, random);
     draw_traffic(scenario, random);
     draw_weather(scenario, random);
+    if (random_percent(random, 20))
+        draw_arrangement(scenario, random);
 }

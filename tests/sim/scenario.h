@@ -35,8 +35,19 @@ enum fault {
     FAULT_COUNT
 };
 
+enum arrangement {
+    ARRANGE_NONE,
+    ARRANGE_SEQUENCE,
+    ARRANGE_EVENT_TIME,
+    ARRANGE_LATEST,
+    ARRANGE_ASSEMBLE, /* all of a group's messages are one set */
+    ARRANGE_DEDUPE,
+};
+
 struct scenario {
     struct policy policy;
+    enum arrangement arrangement;
+    int wait_ms; /* its window or timeout */
     struct stream_traits traits;
     int runners;
     int streams;

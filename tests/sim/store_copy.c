@@ -41,9 +41,12 @@ static void copy_messages(struct world *world, const struct step *step, struct s
     call->loans = call->parks + call->park_count;
     for (size_t i = 0; i < call->park_count; i++) {
         const struct step_park *park = &step->parks.items[i];
-        call->parks[i] =
-            (struct step_call_message){park->message->identity, (int)park->message->body.size,
-                                       database_setback(park->failure), park->stream, park->lent};
+        call->parks[i] = (struct step_call_message){park->message->identity,
+                                                    (int)park->message->body.size,
+                                                    database_setback(park->failure),
+                                                    park->stream,
+                                                    park->lent,
+                                                    park->message->reading != NULL};
         bool new_group = i == 0 || traffic_group(&park->message->group_hash) !=
                                        traffic_group(&park[-1].message->group_hash);
         REQUIRE(park->starts_group == new_group);
@@ -79,7 +82,8 @@ void store_copy_round(struct world *world, const struct process *process, const 
     call->hand_ins = world_allocate(world, call->hand_in_count, sizeof *call->hand_ins);
     for (size_t i = 0; i < call->hand_in_count; i++) {
         const struct hand_in *entry = &round->hand_ins.items[i];
-        call->hand_ins[i] = (struct round_call_hand_in){entry->group_id, entry->identity, entry->sent,
-                                                        database_setback(entry->failure), entry->turn_over};
+        call->hand_ins[i] = (struct round_call_hand_in){entry->group_id,  entry->identity,
+                                                        entry->sent,      database_setback(entry->failure),
+                                                        entry->turn_over, entry->reading != NULL};
     }
 }

@@ -1,5 +1,9 @@
 #include "world.h"
 
+#include "message/ordering.h"
+#include "message/selector.h"
+
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -7,6 +11,37 @@ enum {
     VARIANT_BYTE = 8,
     FIXED_BYTE = 15
 };
+
+const struct ordering *traffic_ordering(void)
+{
+    static struct ordering ordering = {.kind = ORDERING_SEQUENCE};
+    struct error error;
+    bool parsed =
+        ordering.by != NULL || selector_parse("key", (struct xml_namespaces){0}, &ordering.by, &error);
+    REQUIRE(parsed);
+    return &ordering;
+}
+
+static void publish_late(struct world *world, const struct event *event)
+{
+    TRACE(world, NULL, "m%d reaches the broker", (int)event->value);
+    broker_publish(world, (int)event->value);
+}
+
+/* Dedupe alone keeps the source's order, so there only the copies are late. */
+static void publish_in_disorder(struct world *world, int number)
+{
+    enum arrangement arrangement = world->scenario.arrangement;
+    struct event late = {.fire = publish_late, .value = number};
+    if (arrangement == ARRANGE_DEDUPE) {
+        broker_publish(world, number);
+    } else {
+        world->traffic.records[number].stream = world_between(world, 0, world->scenario.streams - 1);
+        world_after(world, RANDOM_ONE_OF(&world->random, 0, 0, 50, 400, 2000), late);
+    }
+    if (random_percent(&world->random, 25))
+        world_after(world, world_between(world, 0, 2000), late);
+}
 
 static void publish(struct world *world, const struct event *event)
 {
@@ -25,7 +60,10 @@ static void publish(struct world *world, const struct event *event)
         world->judge.fates[number].removed = record->is_unwanted;
         TRACE(world, NULL, "publish m%d of g%d to s%d%s", number, record->group, record->stream,
               record->poison == POISON_NONE ? "" : ", poison");
-        broker_publish(world, number);
+        if (scenario->arrangement == ARRANGE_NONE)
+            broker_publish(world, number);
+        else
+            publish_in_disorder(world, number);
     }
 }
 
@@ -85,7 +123,11 @@ static struct message draft_of(const struct world *world, struct identity identi
 {
     static const uint8_t body[BODY_BYTES_MAX];
     const struct record *record = &world->traffic.records[traffic_number(&identity)];
+    static char key[8];
+    bool has_key = record->poison != POISON_REFUSED || traffic_is_fixed(&identity);
+    (void)snprintf(key, sizeof key, "%d", traffic_number(&identity));
     return (struct message){
+        .key = has_key && world->scenario.arrangement != ARRANGE_NONE ? bytes_of_string(key) : BYTES_ABSENT,
         .body = {body, (size_t)size},
         .group_hash = world->traffic.group_hashes[record->group],
         .identity = identity,
@@ -110,5 +152,6 @@ struct message *traffic_read(struct world *world, int number, int64_t offset)
         world_count(world, PATH_UNWANTED);
     if (record->poison == POISON_REFUSED || (size_max > 0 && record->size > size_max))
         draft.refusal = "refused";
+    draft.reading = draft.key.data != NULL ? "{}" : NULL;
     return message_new(&draft);
 }

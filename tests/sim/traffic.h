@@ -1,4 +1,5 @@
-/* The producer's messages. They are numbered as published, so a group's order is that of their numbers. */
+/* The producer's messages. A group's order is that of their numbers. With an arrangement, they are published
+ * in another order, some twice, and to any stream. */
 #pragma once
 
 #include "agenda.h"
@@ -25,6 +26,9 @@ struct traffic {
     int published;
     struct digest group_hashes[GROUPS_MAX];
 };
+
+/* Reads a message's number from its key, which a refused message lacks until it is fixed. */
+const struct ordering *traffic_ordering(void);
 
 void traffic_start(struct world *world);
 /* A re-created log that ends just at the checkpoint's anchor is noticed with its next record. Publishes it.

@@ -67,6 +67,7 @@ static void describe(const struct world *world)
            " ms, rate %g, scheduled %d\n",
            policy->concurrency, policy->buffer_bytes, policy->lease_ms, policy->send_timeout_ms,
            policy->sends_per_second, policy->scheduled_drain);
+    printf("arrangement %d, with a wait of %d ms\n", scenario->arrangement, scenario->wait_ms);
     printf("attempts %d, immediate %d, back-off %" PRId64 " ms; limits: %" PRId64 " messages, %" PRId64
            " bytes, %" PRId64 " a message\n",
            policy->retry.attempts, policy->retry.immediate, policy->retry.backoff_ms,

@@ -12,7 +12,7 @@ import time
 import pytest
 
 from harness import judge
-from harness.chaos import BUFFER_BYTES, FAULT_KINDS, Chaos
+from harness.chaos import BUFFER_BYTES, FAULT_KINDS, POLICIES, Chaos
 from harness.server import provided
 
 MIB = 1 << 20
@@ -23,19 +23,20 @@ pytestmark = pytest.mark.heavy
 
 @pytest.fixture
 def run_chaos(siding, own_db, own_broker, target, intercept, request):
-    def run(kind, message_count, fault_count):
+    def run(kind, message_count, fault_count, policy=None):
         seed = int(os.environ.get("SIDING_CHAOS_SEED", random.randrange(1 << 32)))
         broker = own_broker(kind)
-        chaos = Chaos(siding, own_db(), broker, target, intercept, seed)
+        chaos = Chaos(siding, own_db(), broker, target, intercept, seed, policy)
         started = time.monotonic()
         chaos.run(message_count, fault_count)
 
         requests, late = chaos.split_requests()
-        verdict = judge(broker.published, requests)
+        verdict = judge(chaos.orders, requests)
         samples = chaos.fleet.veteran_bytes
         early_bytes, late_bytes = max(samples[: len(samples) // 2]), max(samples[len(samples) // 2 :])
         report = (
-            f"{kind}, seed {seed}: {message_count} messages and {chaos.faults.total()} faults "
+            f"{kind}, {policy or 'no policy'}, seed {seed}: "
+            f"{message_count} messages and {chaos.faults.total()} faults "
             f"in {time.monotonic() - started:.0f} s; {verdict.faults or 'no promise broken'}, "
             f"{len(verdict.repeats)} repeats, {len(late)} late after a freeze; peak memory "
             f"{early_bytes / MIB:.0f} MiB in the first half, {late_bytes / MIB:.0f} in the second; "
@@ -57,6 +58,17 @@ def run_chaos(siding, own_db, own_broker, target, intercept, request):
 @pytest.mark.parametrize("kind", ["kafka", "classic", "quorum"])
 def test_promises_hold_through_every_kind_of_fault(run_chaos, kind):
     run_chaos(kind, SHORT_MESSAGES, FAULT_KINDS + 3)
+
+
+def test_shuffled_sequences_are_put_right_through_every_kind_of_fault(run_chaos):
+    run_chaos("classic", SHORT_MESSAGES, FAULT_KINDS + 3, "sequence")
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("kind", ["kafka", "quorum"])
+@pytest.mark.parametrize("policy", POLICIES)
+def test_policy_holds_through_faults(run_chaos, kind, policy):
+    run_chaos(kind, 3 * SHORT_MESSAGES, 3 * FAULT_KINDS, policy)
 
 
 @pytest.mark.soak

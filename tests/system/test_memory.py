@@ -48,7 +48,7 @@ def answer_with(target, decide):
 
 
 def wait_for_parked(db, count):
-    query = "select coalesce(sum(last_position), 0) from siding._groups"
+    query = "select coalesce(sum(parked_count), 0) from siding._groups"
     wait_for(lambda: wait_for_reports(db, 1) or db.value(query) >= count, "the parking", WITHIN_S)
 
 

@@ -21,6 +21,15 @@ _BURST_FAULTS = 4
 _HOT_SHARE = 0.005  # of the orders, which all go to one group
 _STUCK_AFTER_S = 60
 
+# `_disorder` gives each of these what it can put right.
+POLICIES = {
+    "sequence": {"order": {"sequence": {"by": "json:/n"}}},
+    "event_time": {"order": {"event_time": {"by": "json:/n", "window": "200ms"}}},
+    "latest": {"order": {"latest": {"by": "json:/n"}}},
+    "assemble": {"order": {"assemble": {"count": "json:/of", "part_id": "json:/part"}}},
+    "dedupe": {"dedupe": {"by": "header:event-id"}},
+}
+
 # How often each fault comes, after every one has come once.
 _FAULT_WEIGHTS = {
     "kill": 40,
@@ -54,7 +63,9 @@ _REPLY_WEIGHTS = [
 class Chaos:
     """`db` and `broker` are on servers of their own. The seed fixes the orders and the kinds of fault."""
 
-    def __init__(self, siding, db, broker, target, intercept, seed):
+    def __init__(self, siding, db, broker, target, intercept, seed, policy=None):
+        self._policy = policy
+        self.orders = []  # in their right order
         self.db, self.broker, self.target = db, broker, target
         self.db_link, self.broker_link = intercept(db), intercept(broker)
         self.fleet = Fleet(siding)
@@ -86,6 +97,7 @@ class Chaos:
             lease="1s",
             buffer=f"{BUFFER_BYTES}B",
             outage={"probe_every": "250ms"},
+            **POLICIES.get(self._policy, {}),
         )
 
     def _reply(self, request):
@@ -104,11 +116,11 @@ class Chaos:
         wave = -(-message_count // len(bursts))
         groups = min(max(message_count // 100, 10), 2000)
         for burst in bursts:
-            before = len(self.broker.published)
+            before = len(self.orders)
             self._publish(min(wave, message_count - before), groups)
             # At most a wave behind, and with requests flowing, so that the faults meet work.
             self._wait_for_deliveries(before - wave // 2)
-            self._wait_for_deliveries(min(len(self._delivered) + wave // 20, len(self.broker.published)))
+            self._wait_for_deliveries(min(len(self._delivered) + wave // 20, len(self.orders)))
             for fault in burst:
                 getattr(self, f"_{fault}")()
                 self.faults[fault] += 1
@@ -128,11 +140,36 @@ class Chaos:
         for _ in range(count):
             group = 0 if self._chance.random() < _HOT_SHARE else self._chance.randrange(groups)
             self._numbers[group] += 1
-            stream = self.broker.streams[group % len(self.broker.streams)]
-            by_stream[stream].append(order(f"c{group}-", self._numbers[group]))
+            self.orders.append(order(f"c{group}-", self._numbers[group]))
+            by_stream[self.broker.streams[group % len(self.broker.streams)]].append(self.orders[-1])
         for stream, messages in by_stream.items():
-            self.broker.publish(messages, stream)
+            for target_stream, batch in self._disorder(stream, messages).items():
+                self.broker.publish(batch, target_stream)
             self._tend()
+
+    def _disorder(self, stream, messages):
+        """{stream: messages} to publish in place of these."""
+        chance = self._chance
+
+        def variant(message, **fields):
+            headers = {"event-id": f"{message.group}{message.number}"}
+            return order(message.group, message.number, extra=fields, headers=headers)
+
+        if self._policy == "assemble":
+            return {
+                stream: [variant(each, part=n, of=2) for each in messages for n in chance.sample([1, 2], 2)]
+            }
+        if self._policy in (None, "event_time"):  # a fault can outlast any window
+            return {stream: messages}
+        copies = [variant(each) for each in chance.sample(messages, len(messages) // 10)]
+        messages = [variant(each) for each in messages] + copies
+        if self._policy != "sequence":
+            return {stream: messages}
+        by_stream = defaultdict(list)
+        for message in chance.sample(messages, len(messages)):
+            message.partition = chance.randrange(3)
+            by_stream[chance.choice(self.broker.streams)].append(message)
+        return by_stream
 
     # Waiting, during which faults are repaired, processes replaced and blocked groups released.
 
@@ -164,7 +201,7 @@ class Chaos:
 
     def _describe(self):
         lines = [
-            f"seed {self._seed}: {judge(self.broker.published, self.target.requests)}",
+            f"seed {self._seed}: {judge(self.orders, self.target.requests)}",
             f"at the broker: {[self.broker.backlog(each) for each in self.broker.streams]}",
             f"parked: {list(self.db.groups().items())[:10]}",
             *self.db.rows(

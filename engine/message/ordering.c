@@ -1,0 +1,192 @@
+#include "message/ordering.h"
+
+#include "base/text.h"
+#include "message/number.h"
+#include "message/selector.h"
+#include "message/unicode.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PART_ID_BYTES_MAX = 256,
+    PARTS_MAX = 10000,
+};
+
+struct reader_state {
+    const struct message *message;
+    struct buffer value;
+    struct buffer *out;
+    struct buffer *reason;
+};
+
+static bool select_value(struct reader_state *state, struct selector *selector)
+{
+    struct grouping alone = {.selectors = &selector, .selector_count = 1};
+    buffer_clear(&state->value);
+    return grouping_key(&alone, state->message, &state->value, state->reason) == GROUPING_FOUND;
+}
+
+static bool refuse(struct reader_state *state, const struct selector *selector, const char *expected)
+{
+    buffer_append_format(state->reason, "%s is not %s", selector_spelling(selector), expected);
+    return false;
+}
+
+/* A time is comparable with the milliseconds that most producers write. */
+static bool append_version(struct buffer *out, struct bytes value)
+{
+    if (number_append(out, value))
+        return true;
+    bool is_time = number_append_iso_time(out, value);
+    buffer_append_string(out, "e3");
+    return is_time;
+}
+
+static bool read_number(struct reader_state *state, struct selector *selector, const char *field,
+                        bool (*append)(struct buffer *, struct bytes), const char *expected)
+{
+    if (!select_value(state, selector))
+        return false;
+    buffer_append_format(state->out, ",\"%s\":\"", field);
+    bool ok = append(state->out, buffer_bytes(&state->value));
+    buffer_append_byte(state->out, '"');
+    return ok || refuse(state, selector, expected);
+}
+
+static bool read_part_id(struct reader_state *state, struct selector *selector)
+{
+    if (!select_value(state, selector))
+        return false;
+    struct bytes id = buffer_bytes(&state->value);
+    if (id.size > PART_ID_BYTES_MAX || !unicode_is_utf8(id) || memchr(id.data, 0, id.size) != NULL)
+        return refuse(state, selector, "text of at most 256 bytes");
+    buffer_append_string(state->out, ",\"part\":");
+    text_append_json(state->out, id);
+    return true;
+}
+
+static bool read_count(struct reader_state *state, struct selector *selector, int least)
+{
+    if (!select_value(state, selector))
+        return false;
+    struct buffer number = {0};
+    double count =
+        number_append(&number, buffer_bytes(&state->value)) ? strtod(buffer_string(&number), NULL) : -1;
+    buffer_deinit(&number);
+    if (count < least || count > PARTS_MAX || count != (int)count)
+        return refuse(state, selector, least == 0 ? "a count from 0 to 10,000" : "a count from 1 to 10,000");
+    buffer_append_format(state->out, ",\"part_count\":%d", (int)count);
+    return true;
+}
+
+static bool is_missing(struct reader_state *state, const struct selector *selector)
+{
+    struct buffer ignored = {0};
+    enum selection selection = selector_evaluate(selector, state->message, &state->value, &ignored);
+    buffer_deinit(&ignored);
+    return selection == SELECTION_MISSING || (selection == SELECTION_VALUE && state->value.size == 0);
+}
+
+static bool read_role(struct reader_state *state, const struct ordering *ordering, enum role *role)
+{
+    if (!select_value(state, ordering->role_by))
+        return false;
+    for (*role = 0; *role < ROLE_COUNT; ++*role) {
+        if (bytes_equal(buffer_bytes(&state->value), bytes_of_string(ordering->role_values[*role])))
+            return true;
+    }
+    return refuse(state, ordering->role_by, "that of a parent, a child or a link");
+}
+
+static bool read_set_member(struct reader_state *state, const struct ordering *ordering)
+{
+    if (ordering->role_by == NULL) {
+        buffer_append_string(state->out, ",\"role\":\"part\"");
+        return read_part_id(state, ordering->by) &&
+               (is_missing(state, ordering->count) || read_count(state, ordering->count, 1));
+    }
+    enum role role = ROLE_PARENT;
+    if (!read_role(state, ordering, &role))
+        return false;
+    if (role == ROLE_PARENT) {
+        buffer_append_string(state->out, ",\"role\":\"parent\",\"part\":\"\"");
+        return read_count(state, ordering->count, 0);
+    }
+    buffer_append_format(state->out, ",\"role\":\"%s\"", role == ROLE_CHILD ? "child" : "link");
+    return read_part_id(state, ordering->child_id[role]);
+}
+
+static bool read_place(struct reader_state *state, const struct ordering *ordering)
+{
+    if (ordering->kind == ORDERING_SEQUENCE)
+        return read_number(state, ordering->by, "rank", number_append, "a number");
+    if (ordering->kind == ORDERING_EVENT_TIME)
+        return read_number(state, ordering->by, "rank", number_append_time,
+                           "an ISO 8601 time with an offset, nor a number of seconds or milliseconds");
+    buffer_append_string(state->out, ",\"rank\":0");
+    if (ordering->kind == ORDERING_LATEST)
+        return read_number(state, ordering->by, "version", append_version,
+                           "a number, nor an ISO 8601 time with an offset");
+    return ordering->kind != ORDERING_ASSEMBLE || read_set_member(state, ordering);
+}
+
+/* The table remembers these across upgrades, so what goes into the digest must never change. */
+static bool read_sighting(struct reader_state *state, struct selector *selector)
+{
+    if (selector == NULL)
+        return true;
+    if (!select_value(state, selector))
+        return false;
+    struct digest digest = digest_of(buffer_bytes(&state->value));
+    buffer_append_string(state->out, ",\"sighting\":\"");
+    text_append_hex(state->out, (struct bytes){digest.bytes, sizeof(struct identity)});
+    buffer_append_byte(state->out, '"');
+    return true;
+}
+
+bool ordering_applies(const struct ordering *ordering)
+{
+    return ordering->kind != ORDERING_NONE || ordering->dedupe_by != NULL;
+}
+
+bool ordering_read(const struct ordering *ordering, const struct message *message, struct buffer *reading,
+                   struct buffer *reason)
+{
+    struct buffer fields = {0};
+    struct reader_state state = {.message = message, .out = &fields, .reason = reason};
+    bool ok = read_place(&state, ordering) && read_sighting(&state, ordering->dedupe_by);
+    if (ok)
+        buffer_append_format(reading, "{%s}", buffer_string(&fields) + 1);
+    buffer_deinit(&fields);
+    buffer_deinit(&state.value);
+    return ok;
+}
+
+enum grouping_result ordering_group(const struct ordering *ordering, const struct message *message,
+                                    struct buffer *key, struct buffer *reason)
+{
+    struct reader_state state = {.message = message, .reason = reason};
+    enum role role = ROLE_PARENT;
+    bool found =
+        read_role(&state, ordering, &role) &&
+        select_value(&state, role == ROLE_CHILD ? ordering->child_id[role] : ordering->parent_id[role]);
+    if (found) {
+        buffer_append_string(key, role == ROLE_CHILD ? "(unlinked) " : "");
+        buffer_append_bytes(key, buffer_bytes(&state.value));
+    }
+    buffer_deinit(&state.value);
+    return found ? GROUPING_FOUND : GROUPING_UNREADABLE;
+}
+
+void ordering_deinit(struct ordering *ordering)
+{
+    selector_free(ordering->by);
+    selector_free(ordering->count);
+    selector_free(ordering->dedupe_by);
+    selector_free(ordering->role_by);
+    for (enum role role = 0; role < ROLE_COUNT; role++) {
+        selector_free(ordering->parent_id[role]);
+        selector_free(ordering->child_id[role]);
+    }
+}

@@ -1,0 +1,255 @@
+-- Applies a route's `order` to its staged messages. See docs/design.md. The kinds are in arrange_ranks.sql and
+-- arrange_sets.sql.
+
+-- Since when the route has been read without a break, or null. A missing message is only late while it could come.
+create or replace function siding._reading_since(p_route siding._routes) returns timestamptz
+language plpgsql as $$
+begin
+    return (select greatest(state_since, p_route.resumed_at) from siding._processes
+            where route_id = p_route.id and state = 'running' and expires_at > clock_timestamp() and p_route.paused_at is null
+            order by state_since limit 1);
+end $$;
+
+create or replace view siding._staging as
+select g.id, g.route_id, g.key_hash, g.spelling, s.state, s.by_policy, s.released_at, s.gap_passed_to,
+       coalesce((select true from siding._holds h where h.route_id = g.route_id and h.key_hash = g.key_hash), false) as is_held,
+       coalesce((select true from siding._messages m where m.group_id = g.id and m.position > g.delivered_position
+                 order by m.position limit 1), false) as has_line,
+       (select min(m.id) from siding._messages m where m.group_id = g.id and m.stage = 'unread') as first_unread
+from siding._groups g, lateral (select * from siding._group_states where group_id = g.id limit 1) s;
+
+-- Gives the messages their positions, in the order given.
+create or replace function siding._line_up(p_route siding._routes, p_messages bigint[]) returns void
+language plpgsql as $$
+declare
+    v_now timestamptz := clock_timestamp();
+begin
+    with lined as materialized (
+        select l.id, m.group_id, row_number() over (partition by m.group_id order by l.place) as place,
+               count(*) over (partition by m.group_id) as count
+        from unnest(p_messages) with ordinality l (id, place),
+             lateral (select group_id from siding._messages where id = l.id limit 1) m
+    ), grown as (
+        update siding._groups g
+        set last_position = g.last_position + l.count, last_received_at = greatest(g.last_received_at, v_now)
+        from lined l
+        where l.place = 1 and g.id = l.group_id
+        returning g.id, g.spelling, g.last_position - l.count as position_before, g.last_received_at,
+                  siding._last_unlisted(g.spelling) as last_unlisted
+    ), placed as materialized (
+        -- In place of a join, which only a nested loop could do here.
+        select u.id, max(u.position_before) over w + u.place as position, max(u.last_received_at) over w as received_at,
+               max(u.last_unlisted) over w as last_unlisted, max(u.spelling) over w as spelling
+        from (select id as group_id, null::bigint as id, null::bigint as place, position_before, last_received_at,
+                     last_unlisted, spelling from grown
+              union all
+              select group_id, id, place, null, null, null, null from lined) u
+        window w as (partition by u.group_id)
+    )
+    update siding._messages m
+    set stage = null, position = p.position, received_at = p.received_at,
+        listed_route = case when p.position > p.last_unlisted then p_route.name end,
+        listed_key = case when p.position > p.last_unlisted then p.spelling end
+    from placed p
+    where m.id = p.id;
+end $$;
+
+create or replace function siding._count_drops(p_route integer, p_reason text, p_count bigint) returns void
+language plpgsql as $$
+begin
+    insert into siding._drops as d select p_route, p_reason, pg_backend_pid() % 64, p_count where p_count > 0
+    on conflict (route_id, reason, shard) do update set count = d.count + excluded.count;
+end $$;
+
+-- Deletes messages as the policy asks. With a reason they count as dropped, and those that people may have seen in
+-- the table get a history row. Without, they live on in an assembled document.
+create or replace function siding._discard(p_route siding._routes, p_messages bigint[], p_reason text) returns void
+language plpgsql as $$
+begin
+    if coalesce(cardinality(p_messages), 0) = 0 then
+        return;
+    end if;
+    with gone as (
+        delete from siding._messages m where m.id = any (p_messages) returning m.*
+    ), recorded as (
+        insert into siding._history (actor, action, route, group_key, message_id, note, payload_before, origin, key, headers)
+        select 'siding', 'drop', p_route.name, (select spelling from siding._groups where id = m.group_id), m.id, p_reason,
+               m.body, siding._origin(m.topic, m.partition, m."offset"), m.key, m.headers
+        from gone m where p_reason = 'superseded' or p_reason is not null and m.received_at < now()
+        order by m.id
+    )
+    update siding._groups g
+    set delivered_count = g.delivered_count + d.count, delivered_bytes = g.delivered_bytes + d.bytes
+    from (select group_id, count(*) as count, sum(size) as bytes from gone group by group_id) d
+    where g.id = d.group_id;
+    perform siding._count_drops(p_route.id, p_reason, cardinality(p_messages)) where p_reason is not null;
+end $$;
+
+-- Keeps messages for a person, and tells of them. Their groups go on.
+create or replace function siding._set_aside(p_route siding._routes, p_messages bigint[], p_errors text[]) returns void
+language plpgsql as $$
+begin
+    with kept as (
+        update siding._messages m set stage = 'aside', last_error = a.error
+        from unnest(p_messages, p_errors) a (id, error)
+        where m.id = a.id
+        returning m.id, m.group_id, m.last_error
+    ), recorded as (
+        insert into siding._history (actor, action, route, group_key, message_id, note)
+        select 'siding', 'block', p_route.name, (select spelling from siding._groups where id = k.group_id), k.id, k.last_error
+        from kept k order by k.id
+    )
+    update siding._group_states s
+    set on_record = true, alert = 'blocked', alert_at = case when s.alert is null then clock_timestamp() else s.alert_at end
+    where s.group_id = any (array(select group_id from kept));
+end $$;
+
+-- Sets the state of groups that have just been arranged. One that failed or is held keeps its own, unless the drain,
+-- which has taken it, finds that nothing is left in line.
+create or replace function siding._stand(
+    p_route siding._routes, p_groups bigint[], p_waits siding._wait[], p_reading_since timestamptz, p_for_drain boolean)
+returns bigint
+language plpgsql as $$
+declare
+    v_now    timestamptz := clock_timestamp();
+    v_due_at timestamptz;
+begin
+    with waits as materialized (
+        select distinct on (group_id) *
+        from (select * from unnest(p_waits)
+              union all
+              select id, null, null, null, null from unnest(p_groups) id) both_kinds
+        order by group_id, what
+    ), seen as materialized (
+        select w.*, g.spelling, s.state, s.by_policy, s.due_at, s.waiting_for, s.last_error,
+               g.has_line or g.first_unread is not null as has_head,
+               case when w.what is null then (select last_error from siding._messages
+                                              where group_id = w.group_id and stage = 'aside'
+                                              order by rank, id limit 1) end as aside_error,
+               greatest(w.since, case when w.error is not null then s.released_at end, coalesce(p_reading_since, v_now))
+                   + siding._ms(w.for_ms) as ends_at
+        from waits w, lateral (select * from siding._staging where id = w.group_id limit 1) g,
+             lateral (select * from siding._group_states where group_id = w.group_id limit 1) s
+        where s.state <> 'held' and not g.is_held and (s.state <> 'blocked' or s.by_policy or p_for_drain)
+    ), judged as materialized (
+        select seen.*, n.*, case when n.new_state = 'blocked' then coalesce(error, aside_error) end as new_error
+        from seen, lateral (select case
+            when has_head or what is null and aside_error is null then 'ready'
+            when what is null then 'blocked'
+            when error is not null and (ends_at <= v_now or state = 'blocked' and by_policy and waiting_for is not null)
+                then 'blocked'
+            else 'waiting'
+        end) n (new_state)
+        where n.new_state <> 'ready' or by_policy
+    ), changed as (
+        update siding._group_states s
+        set state = j.new_state, by_policy = j.new_state <> 'ready', waiting_for = case when j.new_state <> 'ready' then j.what end,
+            due_at = case j.new_state when 'ready' then v_now when 'waiting' then j.ends_at end,
+            attempts = 0, last_error = j.new_error, last_response = null, reason = siding._reason(j.new_error, null, j.spelling),
+            on_record = s.on_record or j.new_state = 'blocked',
+            alert = case when j.new_state = 'blocked' and j.error is not null and j.state <> 'blocked' then 'blocked'
+                         else s.alert end,
+            alert_at = case when s.alert is null and j.new_state = 'blocked' then v_now else s.alert_at end
+        from judged j
+        where s.group_id = j.group_id
+          -- One that is due too early is simply looked at again.
+          and ((j.state, j.waiting_for, j.last_error) is distinct from (j.new_state, j.what, j.new_error)
+               or j.due_at <= v_now or j.due_at > j.ends_at)
+        returning s.due_at
+    ), recorded as (
+        insert into siding._history (actor, action, route, group_key, note)
+        select 'siding', 'block', p_route.name, spelling, new_error
+        from judged where new_state = 'blocked' and error is not null and (state <> 'blocked' or waiting_for is null)
+    )
+    select min(due_at) into v_due_at from changed;
+    return siding._in_ms(v_due_at - v_now);
+end $$;
+
+-- The caller has locked the groups and their states. Returns in how many milliseconds the first of them that it
+-- changed is due.
+create or replace function siding._arrange(p_route siding._routes, p_groups bigint[], p_for_drain boolean) returns bigint
+language plpgsql as $$
+declare
+    v_since timestamptz;
+    v_waits siding._wait[];
+begin
+    if cardinality(p_groups) = 0 then
+        return null;
+    end if;
+    v_since := siding._reading_since(p_route);
+    if (p_route.ordering).kind = 'linked' then
+        p_groups := p_groups || siding._lock_to_arrange(p_route.id, siding._parents_of(p_route.id, p_groups));
+    end if;
+    if (p_route.ordering).kind in ('assemble', 'linked') then
+        v_waits := array(select w from (select distinct unnest(p_groups) order by 1) g (id),
+                                       siding._arrange_sets(p_route, g.id, v_since) w);
+    else
+        v_waits := siding._arrange_ranks(p_route, p_groups, v_since);
+    end if;
+    return siding._stand(p_route, p_groups, v_waits, v_since, p_for_drain);
+end $$;
+
+-- Locks those of the groups that nobody else has, with their states, and leaves the others for later.
+create or replace function siding._lock_to_arrange(p_route integer, p_groups bigint[]) returns bigint[]
+language plpgsql as $$
+declare
+    v_locked bigint[] := array(
+        select s.group_id
+        from (select distinct unnest(p_groups)) wanted (id),
+             lateral (select id from siding._groups where id = wanted.id for no key update skip locked) g,
+             lateral (select group_id from siding._group_states where group_id = g.id for update skip locked) s);
+begin
+    if cardinality(v_locked) < cardinality(p_groups) then
+        insert into siding._unarranged (route_id, group_id)
+        select p_route, busy.id from (select unnest(p_groups) except select unnest(v_locked)) busy (id)
+        where (select true from siding._groups g where g.id = busy.id);
+    end if;
+    return v_locked;
+end $$;
+
+-- After messages were staged in these groups, which the caller has locked.
+create or replace function siding._arrange_staged(p_route siding._routes, p_groups bigint[]) returns bigint
+language plpgsql as $$
+begin
+    if (p_route.ordering).kind <> 'linked' then
+        return siding._arrange(p_route, siding._lock_to_arrange(p_route.id, p_groups), false);
+    end if;
+    -- A child and its link may be staged at the same moment, and only a later transaction sees both.
+    insert into siding._unarranged (route_id, group_id) select p_route.id, unnest(p_groups);
+    return 0;
+end $$;
+
+-- Arranges some of the groups that were left for later. Returns whether there may be more.
+create or replace function siding._arrange_left(p_route siding._routes) returns boolean
+language plpgsql as $$
+declare
+    v_groups bigint[];
+    v_locked bigint[];
+begin
+    with taken as (
+        delete from siding._unarranged
+        where route_id = p_route.id
+          and place = any (array(select place from siding._unarranged where route_id = p_route.id
+                                 order by place limit 500 for update skip locked))
+        returning group_id
+    )
+    select coalesce(array_agg(group_id), '{}') into v_groups from taken;
+    v_locked := siding._lock_to_arrange(p_route.id, v_groups);
+    perform siding._arrange(p_route, v_locked, false);
+    return cardinality(v_groups) = 500 and cardinality(v_locked) > 0;
+end $$;
+
+-- What the drain does before it advances groups: those that it has handed in, and those that it has just taken.
+create or replace function siding._arrange_for_drain(p_route siding._routes, p_handed_in bigint[], p_taken bigint[])
+returns bigint
+language plpgsql as $$
+declare
+    v_due_ms bigint := siding._arrange(p_route, array(
+        select g.id from unnest(p_handed_in || p_taken) l (id), lateral (select * from siding._staging where id = l.id limit 1) g
+        where not g.has_line), true);
+begin
+    if (p_route.ordering).collapses then
+        perform siding._collapse(p_route, p_taken);
+    end if;
+    return v_due_ms;
+end $$;
