@@ -80,7 +80,7 @@ static const struct key LINKED_KEYS[] = {
 static const struct key ASSEMBLE_KEYS[] = {
     {"count", KEY_TEXT, ORDER(count), .example = "json:/parts"},
     {"part_id", KEY_TEXT, ORDER(by[ORDERING_ASSEMBLE])},
-    WAIT_KEY("timeout", "10m"),
+    {"timeout", KEY_DURATION, ORDER(wait_ms), .preset = "10m", .min = "1ms", .max = "24d"},
     {"linked", KEY_SECTION, .keys = LINKED_KEYS},
     {0},
 };

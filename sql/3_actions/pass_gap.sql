@@ -15,7 +15,7 @@ begin
     where m.group_id = v_group.id and m.stage = 'waiting' and m.rank >= v_expected;
     if (v_next > v_expected) is not true then
         raise exception 'group "%" of route "%" is not waiting for a number', group_key, route
-            using errcode = 'SD002', hint = 'The column waiting_for of siding.parked_groups shows those that are.';
+            using errcode = 'SD017', hint = 'The column waiting_for of siding.parked_groups shows those that are.';
     end if;
     update siding._group_states s set gap_passed_to = v_next where s.group_id = v_group.id;
     insert into siding._unarranged (route_id, group_id) values (v_route.id, v_group.id);

@@ -34,8 +34,9 @@ static long long accepted(const struct key *key, const char *text)
 /* Any other duration may reach a library that counts milliseconds in an int. */
 static bool is_timed_by_the_database(const struct key *key)
 {
-    static const char *const names[] = {"parked_age",          "max_backoff", "stale_after",
-                                        "drain_overdue_after", "history",     "payloads"};
+    static const char *const names[] = {"parked_age", "max_backoff",    "stale_after", "drain_overdue_after",
+                                        "history",    "payloads",       "gap_timeout", "window",
+                                        "remember",   "orphan_timeout", "for",         "every"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (strcmp(key->name, names[i]) == 0)
             return true;
