@@ -30,10 +30,12 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library librabbitmq libpq libcyaml yaml-0.1 libcurl libevent_core libevent_extra libxml-2.0 libcrypto libssl
+foreach(library librabbitmq libpq libcyaml yaml-0.1 libcurl libevent_core libevent_extra libevent_openssl
+                libxml-2.0 libcrypto libssl
                 yajl libpcre2-8)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
+find_library(CSV_LIBRARY csv REQUIRED)
 if(SIDING_RDKAFKA_PREFIX)
   # Only its own headers: such a prefix also holds those of OpenSSL and libcurl.
   file(COPY ${SIDING_RDKAFKA_PREFIX}/include/librdkafka DESTINATION rdkafka)
@@ -53,7 +55,8 @@ function(siding_layer name folder)
 endfunction()
 
 siding_layer(base engine/base PkgConfig::libcrypto PkgConfig::libevent_core Threads::Threads m)
-siding_layer(message engine/message siding_base PkgConfig::yajl PkgConfig::libxml-2.0 PkgConfig::libpcre2-8)
+siding_layer(message engine/message siding_base PkgConfig::yajl PkgConfig::libxml-2.0 PkgConfig::libpcre2-8
+             ${CSV_LIBRARY})
 siding_layer(core engine/core siding_message)
 siding_layer(settings engine/settings siding_message PkgConfig::libcyaml PkgConfig::yaml-0.1 PkgConfig::rdkafka
              PkgConfig::librabbitmq PkgConfig::libpq PkgConfig::libcurl)
@@ -63,7 +66,8 @@ siding_layer(source engine/source siding_core siding_brokers)
 siding_layer(target engine/target siding_core siding_brokers siding_postgres PkgConfig::libcurl)
 siding_layer(store engine/store siding_core siding_postgres)
 siding_layer(subscriber engine/subscriber siding_source siding_store)
-siding_layer(batch batch siding_store siding_target)
+siding_layer(web engine/web siding_settings PkgConfig::libevent_extra PkgConfig::libevent_openssl PkgConfig::libssl)
+siding_layer(batch batch siding_source siding_store siding_target siding_web)
 siding_layer(console engine/console siding_settings PkgConfig::libevent_extra)
 
 file(GLOB scripts CONFIGURE_DEPENDS migrations/*.sql sql/*/*.sql)

@@ -14,6 +14,8 @@ void worker_init(struct worker *worker, struct event_base *base, const struct se
     gate_init(&worker->gate, &route->policy, resident, system_now_ms());
     worker->link = link_new(base, &settings->database, &worker->log);
     worker->job = drain_job_new(worker->link, route_id, &worker->gate, request);
+    worker->admission.route = route;
+    drain_set_reader(drain_job_drain(worker->job), admit_parked, &worker->admission);
     worker->chores = chores_new(worker->link, route_id, &worker->gate, resident, &worker->log);
     worker->notifier = notifier_new(&settings->database, route, route_id, &worker->log);
     worker->resident = resident;
@@ -27,6 +29,7 @@ void worker_deinit(struct worker *worker)
     link_free(worker->link);
     chores_free(worker->chores);
     drain_job_free(worker->job);
+    admission_deinit(&worker->admission);
     /* No `siding run` may be there to tell of what a drain has blocked. */
     notifier_free(worker->notifier, !worker->resident);
 }

@@ -5,6 +5,7 @@
 #include "batch/chores.h"
 #include "batch/drain_job.h"
 #include "batch/notices/notifier.h"
+#include "source/admission.h"
 #include "target/sender.h"
 
 struct worker {
@@ -12,6 +13,7 @@ struct worker {
     struct gate gate;
     struct link *link;
     struct drain_job *job;
+    struct admission admission;
     struct chores *chores;
     struct notifier *notifier;
     struct sender sender;

@@ -1,5 +1,7 @@
 #include "base/digest.h"
 
+#include "base/memory.h"
+
 /* The EVP interface allocates and takes a lock for each hash, which costs more than hashing a key. */
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <endian.h>
@@ -32,4 +34,28 @@ struct digest digest_of_parts(const struct bytes *parts, size_t count)
 struct bytes digest_bytes(const struct digest *digest)
 {
     return (struct bytes){digest->bytes, sizeof digest->bytes};
+}
+
+struct hasher {
+    SHA256_CTX state;
+};
+
+struct hasher *hasher_new(void)
+{
+    struct hasher *hasher = NEW(struct hasher);
+    SHA256_Init(&hasher->state);
+    return hasher;
+}
+
+void hasher_add(struct hasher *hasher, struct bytes piece)
+{
+    SHA256_Update(&hasher->state, piece.data, piece.size);
+}
+
+struct digest hasher_finish(struct hasher *hasher)
+{
+    struct digest digest;
+    SHA256_Final(digest.bytes, &hasher->state);
+    free(hasher);
+    return digest;
 }

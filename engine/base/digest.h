@@ -11,3 +11,9 @@ struct digest digest_of(struct bytes value);
 /* Hashes each part behind its length, so that no two lists give the same input. */
 struct digest digest_of_parts(const struct bytes *parts, size_t count);
 struct bytes digest_bytes(const struct digest *digest);
+
+/* For content that comes in pieces. Finishing frees it. */
+struct hasher;
+struct hasher *hasher_new(void);
+void hasher_add(struct hasher *hasher, struct bytes piece);
+struct digest hasher_finish(struct hasher *hasher);

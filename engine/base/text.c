@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <ctype.h>
+
 #include <string.h>
 
 static const char REPLACEMENT[] = "\xef\xbf\xbd";
@@ -146,4 +148,13 @@ void text_append_hex(struct buffer *out, struct bytes value)
 {
     for (size_t i = 0; i < value.size; i++)
         append_hex_byte(out, value.data[i], "0123456789abcdef");
+}
+
+struct bytes text_trim(struct bytes value)
+{
+    while (value.size > 0 && isspace(value.data[0]))
+        value = (struct bytes){value.data + 1, value.size - 1};
+    while (value.size > 0 && isspace(value.data[value.size - 1]))
+        value.size--;
+    return value;
 }

@@ -6,6 +6,9 @@
 /* The length of the well-formed UTF-8 character that `value` starts with, or 0. */
 size_t text_character_size(struct bytes value);
 
+/* Without the ASCII white space around it. */
+struct bytes text_trim(struct bytes value);
+
 /* At most `size_max` bytes, without cutting a UTF-8 character in two. */
 struct bytes text_prefix(struct bytes value, size_t size_max);
 

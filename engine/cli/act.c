@@ -59,6 +59,8 @@ const struct command ACTION_COMMANDS[] = {
     {ACTION("regroup", 2, "MESSAGE-ID GROUP", "regrouped and held",
             "Move a message without a key to a group, and hold that."),
      .options = ACTION_OPTIONS},
+    {ACTION("enqueue", 3, "ROUTE GROUP PAYLOAD", "enqueued as message", "Add a message to an inbox route."),
+     .options = ACTION_OPTIONS},
     {ACTION("pause", 1, "ROUTE", "paused", "Stop all of a route's deliveries."), .options = ACTION_OPTIONS},
     {ACTION("resume", 1, "ROUTE", "resumed", "Start a paused route again."), .options = ACTION_OPTIONS},
     {ACTION("erase", 2, "ROUTE GROUP", "erased", "Remove a group's data from every table."),

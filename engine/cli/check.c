@@ -5,6 +5,7 @@
 #include "target/target.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static bool check_database(const struct invocation *invocation, struct error *error)
 {
@@ -19,6 +20,16 @@ static bool check_database(const struct invocation *invocation, struct error *er
 }
 
 typedef bool check_end_fn(const struct route_settings *route, struct error *warning, struct error *error);
+
+static bool check_directory(const struct route_settings *route, struct error *warning, struct error *error)
+{
+    const char *directory = route->source.files.directory;
+    if (access(directory, R_OK | X_OK) != 0)
+        return error_set(error, "cannot read the directory %s", directory);
+    if (access(directory, W_OK) != 0)
+        error_set(warning, "cannot write to %s, so no file will be archived or set aside", directory);
+    return true;
+}
 
 static bool check_end(const struct route_settings *route, const char *end, check_end_fn *connect)
 {
@@ -48,9 +59,10 @@ static bool check_connections(const struct invocation *invocation, struct error 
         output_problem("error", error);
     for (size_t i = 0; i < settings->route_count; i++) {
         const struct route_settings *route = &settings->routes[i];
-        if (route->source.kind != SOURCE_INBOX) {
+        if (source_has_broker(route->source.kind) || route->source.kind == SOURCE_FILES) {
             tried++;
-            connected += check_end(route, "source", source_check);
+            connected += check_end(route, "source",
+                                   route->source.kind == SOURCE_FILES ? check_directory : source_check);
         }
         if (target_can_be_checked(route)) {
             tried++;

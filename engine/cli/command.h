@@ -69,6 +69,7 @@ extern const struct command CHECK_COMMAND;
 extern const struct command MIGRATE_COMMAND;
 extern const struct command RUN_COMMAND;
 extern const struct command DRAIN_COMMAND;
+extern const struct command PULL_COMMAND;
 extern const struct command IMPORT_COMMAND;
 extern const struct command SHOW_COMMAND;
 extern const struct command EXPORT_COMMAND;

@@ -1,11 +1,13 @@
 #include "cli/crew.h"
 
+#include "batch/intake/intake.h"
 #include "store/schema.h"
 
 struct crew {
     struct settings *settings;
     int32_t *route_ids; /* one for each route of the settings; 0 if it is not chosen */
     ARRAY_OF(struct route_thread *) threads;
+    ARRAY_OF(struct intake *) intakes;
 };
 
 struct crew *crew_new(struct settings *settings)
@@ -20,6 +22,9 @@ void crew_free(struct crew *crew)
 {
     if (crew == NULL)
         return;
+    for (size_t i = 0; i < crew->intakes.count; i++)
+        intake_free(crew->intakes.items[i]);
+    free((void *)crew->intakes.items);
     for (size_t i = 0; i < crew->threads.count; i++)
         route_thread_free(crew->threads.items[i]);
     free((void *)crew->threads.items);
@@ -45,19 +50,47 @@ bool crew_register(struct crew *crew, const struct invocation *invocation, struc
     return ok;
 }
 
+/* Takes routes out of the list as it gives them an intake. */
+static void start_intakes(struct crew *crew, struct intake_route *routes, size_t count, int bell)
+{
+    struct intake_route *sharing = memory_zeroed(count, sizeof *sharing);
+    for (size_t i = 0; i < count; i++) {
+        const struct route_settings *first = routes[i].settings;
+        size_t shared_count = 0;
+        for (size_t j = i; first != NULL && intake_is_needed(first) && j < count; j++) {
+            if (routes[j].settings != NULL && intake_is_shared(first, routes[j].settings)) {
+                sharing[shared_count++] = routes[j];
+                routes[j].settings = NULL;
+            }
+        }
+        if (shared_count > 0)
+            *ARRAY_PUSH(crew->intakes) = intake_new(crew->settings, sharing, shared_count, bell);
+    }
+    free(sharing);
+}
+
 size_t crew_start(struct crew *crew, int bell)
 {
     const struct settings *settings = crew->settings;
+    struct intake_route *routes = memory_zeroed(settings->route_count, sizeof *routes);
     for (size_t i = 0; i < settings->route_count; i++) {
-        if (crew->route_ids[i] != 0)
-            *ARRAY_PUSH(crew->threads) =
-                route_thread_new(settings, &settings->routes[i], crew->route_ids[i], bell);
+        if (crew->route_ids[i] == 0)
+            continue;
+        struct route_thread *thread =
+            route_thread_new(settings, &settings->routes[i], crew->route_ids[i], bell);
+        routes[i] =
+            (struct intake_route){&settings->routes[i], crew->route_ids[i], route_thread_drain_bell(thread)};
+        *ARRAY_PUSH(crew->threads) = thread;
     }
+    start_intakes(crew, routes, settings->route_count, bell);
+    free(routes);
     return crew->threads.count;
 }
 
 void crew_stop(struct crew *crew)
 {
+    for (size_t i = 0; i < crew->intakes.count; i++)
+        intake_stop(crew->intakes.items[i]);
     for (size_t i = 0; i < crew->threads.count; i++)
         route_thread_stop(crew->threads.items[i]);
 }
@@ -66,6 +99,12 @@ bool crew_has_reached(const struct crew *crew, enum route_phase phase)
 {
     for (size_t i = 0; i < crew->threads.count; i++) {
         if (route_thread_phase(crew->threads.items[i]) < phase)
+            return false;
+    }
+    for (size_t i = 0; i < crew->intakes.count; i++) {
+        struct intake *intake = crew->intakes.items[i];
+        if ((phase == ROUTE_READY && !intake_is_ready(intake)) ||
+            (phase == ROUTE_ENDED && !intake_has_ended(intake)))
             return false;
     }
     return true;

@@ -88,7 +88,8 @@ static bool take_record(void *context, const struct message *record, struct erro
 bool import_read(const struct route_settings *route, struct import_choice choice, struct import_store *store,
                  struct import_counts *counts, struct error *error)
 {
-    struct import_reader reader = {choice, store, counts, .admission = {.route = route}};
+    struct import_reader reader = {choice, store, counts,
+                                   .admission = {.route = route, .leaves_unsplit = true}};
     bool ok = kafka_scan(route, choice.topic, take_record, &reader, error);
     admission_deinit(&reader.admission);
     buffer_deinit(&reader.headers);

@@ -58,6 +58,11 @@ static bool runs(struct invocation *invocation, struct error *error)
     return list(invocation, view_drain_runs, error);
 }
 
+static bool files(struct invocation *invocation, struct error *error)
+{
+    return list(invocation, view_files, error);
+}
+
 #define LISTING (TAKES(OPTION_DATABASE) | TAKES(OPTION_ROUTE) | TAKES(OPTION_JSON))
 
 const struct command LIST_COMMANDS[] = {
@@ -81,5 +86,9 @@ const struct command LIST_COMMANDS[] = {
      .options = LISTING | TAKES(OPTION_LIMIT),
      .summary = "List the runs of siding drain, newest last.",
      .run = runs},
+    {.name = "files",
+     .options = LISTING | TAKES(OPTION_LIMIT),
+     .summary = "List the files that were taken in, newest last.",
+     .run = files},
     {0},
 };

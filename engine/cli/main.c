@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "settings/checks.h"
 #include "target/target.h"
+#include "web/server.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -81,6 +82,7 @@ int main(int argc, char **argv)
     }
     prepare_process();
     targets_init();
+    web_init();
     struct invocation invocation = {0};
     struct error error = {0};
     if (!options_read(argc, argv, &invocation, &error) || !run_command(&invocation, &error) ||

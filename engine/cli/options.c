@@ -11,9 +11,9 @@ static const struct {
     bool is_list;
 } SECTIONS[] = {
     {"Run", &CHECK_COMMAND, false}, {NULL, &MIGRATE_COMMAND, false}, {NULL, &RUN_COMMAND, false},
-    {NULL, &DRAIN_COMMAND, false},  {NULL, &IMPORT_COMMAND, false},  {"Look", LIST_COMMANDS, true},
-    {NULL, &SHOW_COMMAND, false},   {NULL, &EXPORT_COMMAND, false},  {"Act", &FIX_COMMAND, false},
-    {NULL, ACTION_COMMANDS, true},
+    {NULL, &DRAIN_COMMAND, false},  {NULL, &PULL_COMMAND, false},    {NULL, &IMPORT_COMMAND, false},
+    {"Look", LIST_COMMANDS, true},  {NULL, &SHOW_COMMAND, false},    {NULL, &EXPORT_COMMAND, false},
+    {"Act", &FIX_COMMAND, false},   {NULL, ACTION_COMMANDS, true},
 };
 
 static const struct {
@@ -21,7 +21,7 @@ static const struct {
     const char *value; /* NULL for a flag */
     const char *help;
 } OPTIONS[OPTION_COUNT] = {
-    [OPTION_ROUTE] = {"route", "NAME", "only this route; run and drain take it several times"},
+    [OPTION_ROUTE] = {"route", "NAME", "only this route; run, drain and pull take it several times"},
     [OPTION_GROUP] = {"group", "KEY", "only this group"},
     [OPTION_STATE] = {"state", "STATE", "only groups that are ready, retrying, blocked, held or waiting"},
     [OPTION_LIMIT] = {"limit", "N", "at most this many rows (100)"},

@@ -16,6 +16,7 @@ struct route_thread {
     int32_t route_id;
     int main_bell;
     int stop_bell;
+    int drain_bell;
     pthread_t thread;
     _Atomic enum route_phase phase;
     bool stopped_cleanly;
@@ -31,6 +32,14 @@ static void on_stop(evutil_socket_t bell, short what, void *context)
     if (thread->subscriber != NULL)
         sequencer_stop(subscriber_sequencer(thread->subscriber));
     worker_stop(&thread->worker);
+}
+
+static void on_intake(evutil_socket_t bell, short what, void *context)
+{
+    (void)what;
+    struct route_thread *thread = context;
+    bell_silence(bell);
+    drain_expect(drain_job_drain(thread->worker.job), 0);
 }
 
 /* Sends come first: they use the last step's answer, and the next step then covers only what is still
@@ -84,19 +93,22 @@ static void *run(void *context)
     struct worker *worker = &thread->worker;
     struct event_base *base = loop_new();
     worker_init(worker, base, thread->settings, thread->route, thread->route_id, NULL);
-    if (thread->route->source.kind != SOURCE_INBOX) {
+    if (source_has_broker(thread->route->source.kind)) {
         thread->subscriber =
             subscriber_new(base, &thread->settings->database, thread->route, thread->route_id, &worker->gate,
                            drain_job_drain(worker->job), &worker->log);
         worker->sender.dispatcher.sequencer = subscriber_sequencer(thread->subscriber);
     }
     struct event *stop = event_new(base, thread->stop_bell, EV_READ, on_stop, thread);
+    struct event *intake = event_new(base, thread->drain_bell, EV_READ | EV_PERSIST, on_intake, thread);
     event_add(stop, NULL);
+    event_add(intake, NULL);
 
     work(thread, base);
 
     reach(thread, ROUTE_LEAVING);
     event_free(stop);
+    event_free(intake);
     subscriber_free(thread->subscriber);
     worker_deinit(worker);
     event_base_free(base);
@@ -113,6 +125,7 @@ struct route_thread *route_thread_new(const struct settings *settings, const str
     thread->route_id = route_id;
     thread->main_bell = bell;
     thread->stop_bell = bell_open();
+    thread->drain_bell = bell_open();
     atomic_init(&thread->phase, ROUTE_STARTING);
     int status = pthread_create(&thread->thread, NULL, run, thread);
     REQUIRE(status == 0);
@@ -123,7 +136,13 @@ void route_thread_free(struct route_thread *thread)
 {
     pthread_join(thread->thread, NULL);
     close(thread->stop_bell);
+    close(thread->drain_bell);
     free(thread);
+}
+
+int route_thread_drain_bell(const struct route_thread *thread)
+{
+    return thread->drain_bell;
 }
 
 void route_thread_stop(struct route_thread *thread)

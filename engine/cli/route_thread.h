@@ -18,6 +18,8 @@ struct route_thread *route_thread_new(const struct settings *settings, const str
 /* Only once it has ended. */
 void route_thread_free(struct route_thread *thread);
 
+/* To ring when another thread has parked messages that can be sent. */
+int route_thread_drain_bell(const struct route_thread *thread);
 void route_thread_stop(struct route_thread *thread);
 enum route_phase route_thread_phase(struct route_thread *thread);
 /* From ROUTE_LEAVING on: whether its last checkpoint was written. */

@@ -2,7 +2,6 @@
 
 #include "base/list.h"
 #include "base/numbers.h"
-#include "message/ordering.h"
 
 enum {
     POLL_MS = 500,      /* so that a release is noticed within a second */
@@ -38,6 +37,8 @@ struct drain {
     enum drain_mode mode;
     enum drain_phase phase;
     bool stopping;
+    drain_read_fn *read;
+    void *read_context;
 
     struct list marked; /* waiting for a slot, oldest first */
     struct list sending;
@@ -68,6 +69,12 @@ struct drain *drain_new(struct gate *gate, enum drain_mode mode, int64_t token)
     list_init(&drain->sending);
     list_init(&drain->finished);
     return drain;
+}
+
+void drain_set_reader(struct drain *drain, drain_read_fn *read, void *context)
+{
+    drain->read = read;
+    drain->read_context = context;
 }
 
 static void claim_free(struct drain *drain, struct claim *claim)
@@ -205,18 +212,12 @@ const struct round *drain_next_round(struct drain *drain)
 
 /* A message that was fixed, or came by SQL, has yet to be given its place. Failing that counts as its
  * outcome. */
-static void read_for_policy(const struct drain *drain, struct claim *claim)
+static void read_instead(const struct drain *drain, struct claim *claim)
 {
-    const struct ordering *ordering = drain->gate->policy->ordering;
-    struct buffer reading = {0};
     struct buffer reason = {0};
-    if (ordering == NULL)
-        buffer_append_string(&reason, "a process whose file lacks the route's order or dedupe has taken it");
-    else if (ordering_read(ordering, claim->mark.message, &reading, &reason))
-        claim->reading = string_copy(buffer_string(&reading));
+    claim->reading = drain->read(drain->read_context, claim->mark.message, &reason);
     claim->sent = claim->reading == NULL;
     claim->failure = claim->reading == NULL ? failure_new_refusal(buffer_string(&reason)) : NULL;
-    buffer_deinit(&reading);
     buffer_deinit(&reason);
 }
 
@@ -231,7 +232,7 @@ static void take_marks(struct drain *drain, const struct round_result *result)
         claim->marked_ms = drain->gate->now_ms;
         claim->send_by_ms = result->resent ? INT64_MIN : result->sent_ms + valid_ms;
         if (claim->mark.is_unread)
-            read_for_policy(drain, claim);
+            read_instead(drain, claim);
         list_append(claim->mark.is_unread ? &drain->finished : &drain->marked, &claim->link);
         drain->marked_count += !claim->mark.is_unread;
         drain->held_bytes += (int64_t)message_size(claim->mark.message);

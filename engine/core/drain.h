@@ -14,6 +14,10 @@ enum drain_mode {
 
 /* `token` is random. The drain counts up from it when it needs another. */
 struct drain *drain_new(struct gate *gate, enum drain_mode mode, int64_t token);
+/* Reads a message that is marked as unread. Returns JSON for the table, which the drain frees; or NULL,
+ * having appended the reason. */
+typedef char *drain_read_fn(void *context, const struct message *message, struct buffer *reason);
+void drain_set_reader(struct drain *drain, drain_read_fn *read, void *context);
 void drain_free(struct drain *drain);
 
 /* DRAIN_ONCE: returns the token for which a plan must be made before the next round, once, or else 0. */

@@ -24,6 +24,7 @@ struct outcome {
     /* The target's own words for what is wrong, never logged either. The stored error quotes them, or else
      * the start of the response. */
     struct bytes fault;
+    struct bytes content_type; /* of the response, where `enrich` needs it; may be absent */
     bool is_blameless; /* an outage that the message met only by waiting behind others: it uses up no attempt
                         */
 };

@@ -4,7 +4,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct ordering;
 struct selector;
 
 struct retry_policy {
@@ -33,9 +32,8 @@ struct policy {
     int64_t probe_every_ms;
     double sends_per_second; /* 0: no limit */
     bool scheduled_drain;
-    bool one_group;                  /* group_by: none */
-    bool table_only;                 /* no message goes straight to the target */
-    const struct ordering *ordering; /* for the drain; NULL without `order` and `dedupe` */
+    bool one_group;  /* group_by: none */
+    bool table_only; /* no message goes straight to the target */
     struct retry_policy retry;
     struct limits limits;
 };

@@ -12,7 +12,7 @@ enum {
     ERROR_EXCERPT_BYTES = 200
 };
 
-static int64_t backoff_ms(const struct retry_policy *retry, int32_t attempts)
+int64_t retry_backoff_ms(const struct retry_policy *retry, int32_t attempts)
 {
     double delay = (double)retry->backoff_ms * pow(retry->multiplier, attempts - 1);
     return delay < (double)retry->max_backoff_ms ? (int64_t)delay : retry->max_backoff_ms;
@@ -82,11 +82,11 @@ struct failure *failure_new(const struct policy *policy, const struct message *m
         return failure;
     }
     failure->verdict = outage ? VERDICT_OUTAGE : VERDICT_TRANSIENT;
-    failure->retry_ms = backoff_ms(&policy->retry, failure->tally.attempts);
+    failure->retry_ms = retry_backoff_ms(&policy->retry, failure->tally.attempts);
     if (outage) {
         /* Tries that do not count slow down too, but only so far that a long outage still ends promptly. */
         int64_t probing_ms =
-            min_i64(backoff_ms(&policy->retry, failure->tally.tries), policy->probe_every_ms);
+            min_i64(retry_backoff_ms(&policy->retry, failure->tally.tries), policy->probe_every_ms);
         failure->retry_ms = max_i64(failure->retry_ms, probing_ms);
     }
     failure->retry_ms = max_i64(failure->retry_ms, min_i64(outcome->retry_after_ms, RETRY_AFTER_MAX_MS));

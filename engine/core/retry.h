@@ -42,3 +42,6 @@ static inline bool failure_is_final(const struct failure *failure)
 {
     return failure->verdict == VERDICT_BLOCKED || failure->verdict == VERDICT_SKIP;
 }
+
+/* The wait after so many attempts. */
+int64_t retry_backoff_ms(const struct retry_policy *retry, int32_t attempts);

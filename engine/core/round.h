@@ -36,7 +36,7 @@ struct mark {
     struct tally tally;
     int64_t failed_ago_ms; /* -1 if it never failed */
     bool delivered_since;  /* some process has delivered a message of this route since */
-    bool is_unread;        /* it is to be read for the route's policy, not sent */
+    bool is_unread;        /* it is to be split, or read for the route's policy, and not sent */
 };
 
 /* How far a `siding drain` has come. */

@@ -15,4 +15,5 @@ struct send {
     /* Exactly one is set. */
     struct lane *lane;
     struct claim *claim;
+    void *context; /* for a target that passes it on to another */
 };

@@ -38,7 +38,6 @@ struct step_park {
     struct message *message;
     struct failure *failure; /* NULL if it only has to wait */
     size_t stream;           /* index into the step's streams */
-    bool starts_group;       /* the messages of a group follow each other, in order */
     bool lent;               /* its request is still open, and a later step brings the outcome */
 };
 
@@ -51,7 +50,7 @@ struct step {
     int64_t number;
     int64_t hold_ms;
     ARRAY_OF(struct step_stream) streams;
-    ARRAY_OF(struct step_park) parks;
+    ARRAY_OF(struct step_park) parks; /* each group's in order */
     ARRAY_OF(struct step_loan) loans;
     ARRAY_OF(struct digest) look_ups;
 };

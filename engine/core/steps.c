@@ -25,16 +25,16 @@ static size_t include_stream(struct step *step, struct stream *stream)
     return stream->step_index;
 }
 
-static void park_head(struct sequencer *sequencer, struct lane *lane, bool starts_group)
+static void park_head(struct sequencer *sequencer, struct lane *lane)
 {
     struct item *item = lane_head(lane);
     struct step_park *park = ARRAY_PUSH(sequencer->step.parks);
     *park = (struct step_park){
         .message = item->message,
         .stream = include_stream(&sequencer->step, item->stream),
-        .starts_group = starts_group,
         .lent = item == lane->sending,
     };
+    item->stream->dropped += item->message->unwanted_count;
     if (park->lent)
         item->stream->sending--;
     lane_remove(item);
@@ -57,14 +57,15 @@ static void park_head(struct sequencer *sequencer, struct lane *lane, bool start
 
 static void gather_parks(struct sequencer *sequencer)
 {
-    struct step *step = &sequencer->step;
     size_t bytes = 0;
+    int64_t count = 0;
     LIST_EACH (lane, &sequencer->diverted, struct lane, queue_link) {
         bool full = false;
-        for (bool first = true; lane->count > 0 && !full; first = false) {
+        while (lane->count > 0 && !full) {
             bytes += message_size(lane_head(lane)->message);
-            park_head(sequencer, lane, first);
-            full = bytes >= STEP_PARK_BYTES_MAX || step->parks.count >= STEP_PARK_MESSAGES_MAX;
+            count += message_row_count(lane_head(lane)->message);
+            park_head(sequencer, lane);
+            full = bytes >= STEP_PARK_BYTES_MAX || count >= STEP_PARK_MESSAGES_MAX;
         }
         /* What is left of a long lane goes to the back, so that a lane that has just failed need not wait for
          * it. */
@@ -184,7 +185,7 @@ void sequencer_step_done(struct sequencer *sequencer, const struct step_result *
         stream_apply(sequencer, &step->streams.items[i], &result->streams[i], result->sent_ms);
     for (size_t i = 0; i < step->parks.count; i++) {
         const struct message *message = step->parks.items[i].message;
-        gate_count_parked(sequencer->gate, 1, (int64_t)message_stored_size(message));
+        gate_count_parked(sequencer->gate, message_row_count(message), (int64_t)message_stored_size(message));
     }
     apply_look_ups(sequencer, result);
     sequencer->round_trip_ms = sequencer->gate->now_ms - result->sent_ms;

@@ -1,5 +1,8 @@
 #include "message/headers.h"
 
+#include <string.h>
+#include <strings.h>
+
 void headers_append(struct buffer *headers, struct header header)
 {
     buffer_append_byte(headers, (uint8_t)header.kind);
@@ -30,4 +33,21 @@ struct bytes headers_find(struct bytes headers, enum header_kind kind, const cha
             found = header.value;
     }
     return found;
+}
+
+void headers_append_for_new_body(struct buffer *out, struct bytes headers, struct bytes content_type)
+{
+    static const char *const names[] = {"content-type", "content_type", "content_encoding",
+                                        "ce_datacontenttype"};
+    struct header header;
+    for (struct reader rest = {.rest = headers}; headers_next(&rest, &header);) {
+        bool describes_body = false;
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            describes_body |= header.name.size == strlen(names[i]) &&
+                              strncasecmp((const char *)header.name.data, names[i], header.name.size) == 0;
+        if (!describes_body)
+            headers_append(out, header);
+    }
+    if (content_type.data != NULL)
+        headers_append(out, (struct header){HEADER_KIND_HEADER, 0, bytes_of_string(names[0]), content_type});
 }

@@ -23,6 +23,9 @@ struct header {
 
 void headers_append(struct buffer *headers, struct header header);
 
+/* Appends the entries that do not describe a body, and then `content_type` unless it is absent. */
+void headers_append_for_new_body(struct buffer *out, struct bytes headers, struct bytes content_type);
+
 /* Reads the next entry. Returns false at the end. */
 bool headers_next(struct reader *headers, struct header *header);
 

@@ -24,13 +24,18 @@ static struct bytes with_its_end(const char *text)
 size_t message_size(const struct message *message)
 {
     return sizeof *message + message->key.size + message->body.size + message->headers.size +
-           message->topic.size + message->group.size + with_its_end(message->refusal).size +
-           with_its_end(message->reading).size;
+           message->topic.size + message->group.size + message->parts.size +
+           with_its_end(message->refusal).size + with_its_end(message->reading).size;
 }
 
 size_t message_stored_size(const struct message *message)
 {
-    return message->key.size + message->headers.size + message->body.size;
+    return message->key.size + message->headers.size + message->body.size + message->parts.size;
+}
+
+int64_t message_row_count(const struct message *message)
+{
+    return message->parts.data == NULL ? !message->is_unwanted : message->part_count;
 }
 
 static struct bytes copy_to(uint8_t **space, struct bytes value)
@@ -52,6 +57,7 @@ struct message *message_new(const struct message *draft)
     message->headers = copy_to(&space, draft->headers);
     message->topic = copy_to(&space, draft->topic);
     message->group = copy_to(&space, draft->group);
+    message->parts = copy_to(&space, draft->parts);
     message->refusal = (const char *)copy_to(&space, with_its_end(draft->refusal)).data;
     message->reading = (const char *)copy_to(&space, with_its_end(draft->reading)).data;
     return message;
@@ -62,4 +68,6 @@ void message_append_origin(const struct message *message, struct buffer *out)
     buffer_append_bytes(out, message->topic);
     if (message->partition >= 0)
         buffer_append_format(out, "/%" PRId32 "@%" PRId64, message->partition, message->offset);
+    else if (message->offset > 0)
+        buffer_append_format(out, "#%" PRId64, message->offset);
 }

@@ -26,6 +26,10 @@ struct message {
     const char *refusal; /* why a person must see it before it is sent, or NULL */
     const char *reading; /* what ordering_read gave, or NULL */
     bool is_unwanted;    /* the route drops it; it has no group */
+
+    struct bytes parts; /* absent unless it was split; it then has no body. See parts.h */
+    int32_t part_count;
+    int32_t unwanted_count; /* further parts, which the route drops */
 };
 
 /* Copies `draft` and all that it points to. Release with free(). */
@@ -37,5 +41,8 @@ size_t message_size(const struct message *message);
 /* Key, headers and body together, which is what `limits` measures. */
 size_t message_stored_size(const struct message *message);
 
-/* Where it came from, for a log line: "orders/3@1207", or the queue's name. */
+/* How many messages it becomes in the table. */
+int64_t message_row_count(const struct message *message);
+
+/* Where it came from, for a log line: "orders/3@1207", the queue's name, or "orders.csv#12". */
 void message_append_origin(const struct message *message, struct buffer *out);

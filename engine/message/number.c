@@ -1,5 +1,7 @@
 #include "message/number.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -18,10 +20,7 @@ struct text {
 
 static bool read_text(struct bytes value, struct text *text)
 {
-    while (value.size > 0 && isspace(value.data[0]))
-        value = (struct bytes){value.data + 1, value.size - 1};
-    while (value.size > 0 && isspace(value.data[value.size - 1]))
-        value.size--;
+    value = text_trim(value);
     if (value.size == 0 || value.size > TEXT_BYTES_MAX || memchr(value.data, 0, value.size) != NULL)
         return false;
     memcpy(text->letters, value.data, value.size);

@@ -145,6 +145,12 @@ bool selector_is_meant(const char *text)
     return find_form(text, &kind);
 }
 
+void selector_ignore_case(struct selector *selector)
+{
+    for (char *at = selector->argument; selector->kind == SELECTOR_HEADER && *at != '\0'; at++)
+        *at = (char)tolower((unsigned char)*at);
+}
+
 enum selector_kind selector_kind(const struct selector *selector)
 {
     return selector->kind;

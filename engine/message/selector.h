@@ -46,6 +46,9 @@ void selector_free(struct selector *selector);
 /* From now on, an XML element with children is selected as a document of its own, and not as its text. */
 void selector_keep_markup(struct selector *selector);
 
+/* From now on it looks for a header by its name in lower case, as those that came by HTTP are stored. */
+void selector_ignore_case(struct selector *selector);
+
 /* Whether `text` starts as a selector does, however wrong the rest may be. */
 bool selector_is_meant(const char *text);
 

@@ -280,3 +280,31 @@ xmlDoc *xml_read(struct bytes text, struct buffer *fault)
     buffer_deinit(&converted);
     return document;
 }
+
+/* A prefix may be used within a value, as in xsi:type, so the element takes along all that are in scope. */
+static void inherit_namespaces(xmlNode *element)
+{
+    xmlNs **in_scope = xmlGetNsList(element->doc, element);
+    for (xmlNs **each = in_scope; each != NULL && *each != NULL; each++)
+        xmlNewNs(element, (*each)->href, (*each)->prefix); /* refuses one that the element has */
+    xmlFree((void *)in_scope);
+}
+
+static int on_markup(void *value, const char *text, int size)
+{
+    buffer_append(value, text, (size_t)size);
+    return size;
+}
+
+void xml_append_markup(struct buffer *value, xmlNode *node)
+{
+    xmlNode *element = node->type == XML_DOCUMENT_NODE ? xmlFirstElementChild(node) : node;
+    inherit_namespaces(element);
+    xmlOutputBuffer *output = xmlOutputBufferCreateIO(on_markup, NULL, value, NULL);
+    REQUIRE(output != NULL);
+    /* Without one, letters in attributes are written as numbers. */
+    if (element->doc->encoding == NULL)
+        element->doc->encoding = xmlCharStrdup("UTF-8");
+    xmlNodeDumpOutput(output, element->doc, element, 0, false, "UTF-8");
+    xmlOutputBufferClose(output);
+}

@@ -19,3 +19,6 @@ void xml_silence(void);
 
 /* Release with xmlFreeDoc(). On NULL, appends to `fault` what reads on from "the body". */
 xmlDoc *xml_read(struct bytes text, struct buffer *fault);
+
+/* Appends an element as a document of its own, in UTF-8. */
+void xml_append_markup(struct buffer *value, xmlNode *node);

@@ -178,31 +178,6 @@ static void append_trimmed(struct buffer *value, xmlXPathObject *result)
     xmlFree(text);
 }
 
-/* A prefix may be used within a value, as in xsi:type, so the element takes along all that are in scope. */
-static void inherit_namespaces(xmlNode *element)
-{
-    xmlNs **in_scope = xmlGetNsList(element->doc, element);
-    for (xmlNs **each = in_scope; each != NULL && *each != NULL; each++)
-        xmlNewNs(element, (*each)->href, (*each)->prefix); /* refuses one that the element has */
-    xmlFree((void *)in_scope);
-}
-
-static int on_markup(void *value, const char *text, int size)
-{
-    buffer_append(value, text, (size_t)size);
-    return size;
-}
-
-static void append_markup(struct buffer *value, xmlNode *node)
-{
-    xmlNode *element = node->type == XML_DOCUMENT_NODE ? xmlFirstElementChild(node) : node;
-    inherit_namespaces(element);
-    xmlOutputBuffer *output = xmlOutputBufferCreateIO(on_markup, NULL, value, NULL);
-    REQUIRE(output != NULL);
-    xmlNodeDumpOutput(output, element->doc, element, 0, false, "UTF-8");
-    xmlOutputBufferClose(output);
-}
-
 enum selection xpath_select(struct xpath *xpath, struct bytes document, struct buffer *value,
                             struct buffer *fault)
 {
@@ -217,7 +192,7 @@ enum selection xpath_select(struct xpath *xpath, struct bytes document, struct b
     else if (result == NULL)
         buffer_append_string(fault, "is XML on which the XPath cannot be evaluated");
     else if (selection == SELECTION_STRUCTURE && xpath->keeps_markup)
-        append_markup(value, result->nodesetval->nodeTab[0]);
+        xml_append_markup(value, result->nodesetval->nodeTab[0]);
     else if (selection != SELECTION_MISSING)
         append_trimmed(value, result);
     xmlXPathFreeObject(result);

@@ -92,6 +92,34 @@ bool check_path(const struct value *value, struct error *error)
                       value->environment->directory);
 }
 
+bool check_directory(const struct value *value, struct error *error)
+{
+    if (has_control_character(value->text))
+        return check_fails(error, "is not a path", "write one such as /srv/in");
+    char *path = environment_path(value->environment, value->text);
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    buffer_append(value->replacement, path, length);
+    free(path);
+    return true;
+}
+
+bool host_is_loopback(const char *host)
+{
+    return strcasecmp(host, "localhost") == 0 || strcmp(host, "::1") == 0 || strcmp(host, "[::1]") == 0 ||
+           (strncmp(host, "127.", 4) == 0 && strspn(host, "0123456789.") == strlen(host));
+}
+
+bool address_is_loopback(const char *text)
+{
+    struct buffer host = {0};
+    uint16_t port = 0;
+    bool is_loopback = address_parse(text, &host, &port) && host_is_loopback(buffer_string(&host));
+    buffer_deinit(&host);
+    return is_loopback;
+}
+
 static bool zone_exists(const char *name, const struct environment *environment)
 {
     const char *directory = environment->variable("TZDIR");

@@ -8,6 +8,7 @@ bool check_route_name(const struct value *value, struct error *error);
 bool check_short_name(const struct value *value, struct error *error);
 bool check_whole_seconds(const struct value *value, struct error *error);
 bool check_path(const struct value *value, struct error *error);
+bool check_directory(const struct value *value, struct error *error);
 bool check_timezone(const struct value *value, struct error *error);
 bool check_listen(const struct value *value, struct error *error);
 bool check_database_url(const struct value *value, struct error *error);
@@ -50,3 +51,6 @@ bool is_word(const char *text, const char *others);
 bool has_control_character(const char *text);
 /* Reads HOST:PORT or [IPV6]:PORT, and appends the host without brackets. The port is 0 if there is none. */
 MUST_CHECK bool address_parse(const char *text, struct buffer *host, uint16_t *port);
+/* For an address that check_listen() has passed. */
+bool address_is_loopback(const char *text);
+bool host_is_loopback(const char *host);

@@ -36,9 +36,7 @@ bool check_smtp_url(const struct value *value, struct error *error)
 bool smtp_url_is_loopback(const char *url)
 {
     char *host = host_of(url);
-    bool loopback =
-        host != NULL && (strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
-                         (strncmp(host, "127.", 4) == 0 && strspn(host, "0123456789.") == strlen(host)));
+    bool loopback = host != NULL && host_is_loopback(host);
     curl_free(host);
     return loopback;
 }

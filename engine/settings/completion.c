@@ -1,6 +1,7 @@
 #include "settings/completion.h"
 
 #include "settings/checks.h"
+#include "settings/sources.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,10 +16,16 @@ static struct xml_namespaces namespaces_of(const struct route_settings *route)
     return (struct xml_namespaces){items, route->namespaces.count};
 }
 
-static bool check_source_supplies(const struct completion *completion, const struct selector *selector)
+/* Fits the selector to the route's source, if that can supply its value. */
+static bool fit_to_source(const struct completion *completion, struct selector *selector)
 {
     enum source_kind source = completion->route->source.kind;
     enum selector_kind kind = selector_kind(selector);
+    const char *column = column_of_selector(selector_spelling(selector));
+    if (column != NULL)
+        *ARRAY_PUSH(completion->split->spellings) = string_copy(column);
+    if (source == SOURCE_PUSH || source == SOURCE_PULL)
+        selector_ignore_case(selector);
     if (kind == SELECTOR_PROPERTY && source != SOURCE_RABBITMQ)
         return check_fails(completion->error, "is an AMQP property, which this source never has",
                            "use header:NAME or key");
@@ -36,7 +43,7 @@ bool complete_selector(const struct completion *completion, const char *text, co
     struct xml_namespaces namespaces = namespaces_of(completion->route);
     bool parsed = selector_parse(text, namespaces, selector, completion->error);
     free((void *)namespaces.items);
-    return (parsed && check_source_supplies(completion, *selector)) ||
+    return (parsed && fit_to_source(completion, *selector)) ||
            node_blame_value(node, false, completion->error);
 }
 
@@ -51,8 +58,8 @@ bool complete_template(const struct completion *completion, const char *text, co
     if (!parsed)
         return node_blame_value(node, true, completion->error);
     for (size_t i = 0; i < compiled->count; i++) {
-        const struct selector *selector = compiled->parts[i].selector;
-        if (selector != NULL && !check_source_supplies(completion, selector)) {
+        struct selector *selector = compiled->parts[i].selector;
+        if (selector != NULL && !fit_to_source(completion, selector)) {
             error_prefix(completion->error, "{%s}", selector_spelling(selector));
             return node_blame(node, completion->error);
         }

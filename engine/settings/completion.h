@@ -10,6 +10,7 @@ struct completion {
     const struct route_settings *route;
     struct names *warnings;
     struct error *error;
+    struct split *split; /* learns how the route's selectors spell columns */
 };
 
 /* These leave a result for the caller to free even if they fail. A NULL text compiles to nothing. */

@@ -26,9 +26,10 @@ bool group_by_compile(const struct completion *completion, struct route_settings
         route->grouping.spelling = string_copy("the parent's id");
         return true;
     }
-    if (texts->count == 0 && route->source.kind != SOURCE_KAFKA)
+    if (texts->count == 0 && route->source.kind != SOURCE_KAFKA && route->source.kind != SOURCE_INBOX)
         return completion_fails(
-            completion, route_node, "the key group_by is missing, and only Kafka has a default for it",
+            completion, route_node,
+            "the key group_by is missing, and only Kafka and the inbox have a default for it",
             "add it, as in group_by: json:/customer/id, or key for the routing key, or none");
     route->grouping.selectors = (struct selector **)memory_zeroed(texts->count, sizeof(struct selector *));
     route->policy.one_group = texts->count == 1 && strcmp(texts->items[0], "none") == 0;

@@ -1,10 +1,10 @@
 #include "settings/keys.h"
 
 #include "settings/checks.h"
+#include "settings/sources.h"
 #include "settings/targets/kinds.h"
 
 #define TOP(member) MEMBER(struct settings, member)
-#define ROUTE(member) MEMBER(struct route_settings, member)
 #define TLS(member) MEMBER(struct tls_settings, member)
 #define CONDITION(member) MEMBER(struct condition_settings, member)
 #define WINDOW(member) MEMBER(struct maintenance_window, member)
@@ -28,6 +28,12 @@ static const cyaml_strval_t DAYS[] = {{"mon", 1},  {"tue", 2},  {"wed", 4},  {"t
 
 const struct key TLS_KEYS[] = {
     {"ca", KEY_TEXT, TLS(ca), .check = check_path, .is_secret = true},
+    {"cert", KEY_TEXT, TLS(cert), .check = check_path, .is_secret = true},
+    {"key", KEY_TEXT, TLS(key), .check = check_path, .is_secret = true},
+    {0},
+};
+
+const struct key SERVER_TLS_KEYS[] = {
     {"cert", KEY_TEXT, TLS(cert), .check = check_path, .is_secret = true},
     {"key", KEY_TEXT, TLS(key), .check = check_path, .is_secret = true},
     {0},
@@ -66,6 +72,10 @@ static const struct key RABBITMQ_SOURCE_KEYS[] = {
 static const struct key SOURCE_KEYS[] = {
     {"kafka", KEY_SECTION, .keys = KAFKA_SOURCE_KEYS, .kind = SOURCE_KAFKA},
     {"rabbitmq", KEY_SECTION, .keys = RABBITMQ_SOURCE_KEYS, .kind = SOURCE_RABBITMQ},
+    {"inbox", KEY_SECTION, .keys = INBOX_KEYS, .kind = SOURCE_INBOX},
+    {"http", KEY_SECTION, .keys = PUSH_KEYS, .kind = SOURCE_PUSH},
+    {"pull", KEY_SECTION, .keys = PULL_KEYS, .kind = SOURCE_PULL},
+    {"files", KEY_SECTION, .keys = FILES_SOURCE_KEYS, .kind = SOURCE_FILES},
     {0},
 };
 
@@ -74,6 +84,7 @@ static const struct key TARGET_KEYS[] = {
     {"kafka", KEY_SECTION, ROUTE(target), .keys = KAFKA_TARGET_KEYS, .kind = TARGET_KAFKA},
     {"rabbitmq", KEY_SECTION, ROUTE(target), .keys = RABBITMQ_TARGET_KEYS, .kind = TARGET_RABBITMQ},
     {"sql", KEY_SECTION, ROUTE(target), .keys = SQL_TARGET_KEYS, .kind = TARGET_SQL},
+    {"files", KEY_SECTION, ROUTE(target), .keys = FILES_TARGET_KEYS, .kind = TARGET_FILES},
     {0},
 };
 
@@ -168,6 +179,7 @@ static const struct key ROUTE_KEYS[] = {
     {"name", KEY_TEXT, ROUTE(name), .check = check_route_name, .example = "orders"},
     {"source", KEY_KIND, ROUTE(source.kind), .keys = SOURCE_KEYS,
      .example = "{kafka: {brokers: \"kafka-1:9092\", topics: [orders]}}"},
+    {"split", KEY_SECTION, .keys = SPLIT_KEYS, .shorthand = "by"},
     {"filter", KEY_SECTION, ROUTE(filter), .keys = CONDITION_KEYS},
     {"tombstones", KEY_CHOICE, ROUTE(tombstones), .preset = "filter", .choices = TOMBSTONES},
     {"group_by", KEY_NAMES, ROUTE(group_by)},
@@ -176,6 +188,7 @@ static const struct key ROUTE_KEYS[] = {
     {"missing_key", KEY_CHOICE, ROUTE(grouping.missing_key), .preset = "block", .choices = MISSING_KEYS},
     {"order", KEY_KIND, ROUTE(order.kind), .keys = ORDER_KEYS},
     {"dedupe", KEY_SECTION, .keys = DEDUPE_KEYS},
+    {"enrich", KEY_SECTION, ROUTE(enrich), .keys = HTTP_TARGET_KEYS},
     {"target", KEY_KIND, ROUTE(target.kind), .keys = TARGET_KEYS,
      .example = "{http: {url: \"https://erp.example.com/orders\"}}"},
     {"dead_letter", KEY_KIND, ROUTE(dead_letter.kind), .keys = DEAD_LETTER_KEYS},

@@ -65,10 +65,11 @@ struct key {
     .count_offset = offsetof(type, count)
 
 extern const cyaml_strval_t BOOLEANS[];
-extern const struct key TLS_KEYS[];       /* over struct tls_settings */
-extern const struct key CONDITION_KEYS[]; /* over struct condition_settings */
-extern const struct key ORDER_KEYS[];     /* over struct route_settings */
-extern const struct key DEDUPE_KEYS[];    /* likewise */
+extern const struct key TLS_KEYS[];        /* over struct tls_settings */
+extern const struct key SERVER_TLS_KEYS[]; /* likewise */
+extern const struct key CONDITION_KEYS[];  /* over struct condition_settings */
+extern const struct key ORDER_KEYS[];      /* over struct route_settings */
+extern const struct key DEDUPE_KEYS[];     /* likewise */
 
 /* The whole file: a KEY_SECTION over struct settings. */
 extern const struct key FILE_KEY;

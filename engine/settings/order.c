@@ -164,13 +164,9 @@ bool order_complete(const struct completion *completion, struct route_settings *
                                 "a message that is a group of its own has no place in an order",
                                 "remove missing_key, or order");
     if ((order->role_by != NULL && !check_linked(completion, order, route_node)) ||
-        !compile(completion, order, route_node, &route->ordering) ||
-        !compile(completion, order, route_node, &order->for_drain))
+        !compile(completion, order, route_node, &route->ordering))
         return false;
-    if (ordering_applies(&route->ordering)) {
-        route->policy.table_only = true;
-        route->policy.ordering = &order->for_drain;
-    }
+    route->policy.table_only |= ordering_applies(&route->ordering);
     return true;
 }
 

@@ -37,8 +37,6 @@ struct order_settings {
     int64_t orphan_ms;
     char *dedupe_by;
     int64_t dedupe_ms;
-    /* The same selectors as the route's, for the drain's thread. */
-    struct ordering for_drain;
 };
 
 bool order_complete(const struct completion *completion, struct route_settings *route,

@@ -4,6 +4,7 @@
 #include "settings/checks_brokers.h"
 #include "settings/dead_letter.h"
 #include "settings/group_by.h"
+#include "settings/sources.h"
 #include "settings/targets/kinds.h"
 
 #include <inttypes.h>
@@ -17,10 +18,9 @@ enum {
 };
 
 static const struct target_completer *const TARGET_COMPLETERS[] = {
-    [TARGET_HTTP] = &HTTP_TARGET_COMPLETER,
-    [TARGET_KAFKA] = &KAFKA_TARGET_COMPLETER,
-    [TARGET_RABBITMQ] = &RABBITMQ_TARGET_COMPLETER,
-    [TARGET_SQL] = &SQL_TARGET_COMPLETER,
+    [TARGET_HTTP] = &HTTP_TARGET_COMPLETER,         [TARGET_KAFKA] = &KAFKA_TARGET_COMPLETER,
+    [TARGET_RABBITMQ] = &RABBITMQ_TARGET_COMPLETER, [TARGET_SQL] = &SQL_TARGET_COMPLETER,
+    [TARGET_FILES] = &FILES_TARGET_COMPLETER,
 };
 
 static void complete_kafka(struct route_settings *route)
@@ -82,6 +82,21 @@ static void target_deinit(struct target_settings *target)
         TARGET_COMPLETERS[target->kind]->deinit(target);
 }
 
+static bool complete_enrich(const struct completion *completion, struct route_settings *route,
+                            const struct node *node)
+{
+    struct target_settings *enrich = &route->enrich;
+    if (enrich->http.url == NULL)
+        return true;
+    if (enrich->http.batch.size > 0)
+        return completion_fails(completion, node_nearest(node, "batch"),
+                                "each message needs an answer of its own", "remove batch");
+    enrich->kind = TARGET_HTTP;
+    enrich->http.needs_answer = true;
+    route->policy.send_timeout_ms += enrich->timeout_ms;
+    return HTTP_TARGET_COMPLETER.complete(completion, enrich, node);
+}
+
 static bool complete_filter(const struct completion *completion, struct condition_settings *filter,
                             const struct node *node)
 {
@@ -102,7 +117,11 @@ static bool complete_route(const struct completion *completion, struct route_set
     route->policy.send_timeout_ms = route->target.timeout_ms;
     if (node_child(node, "concurrency") == NULL)
         route->policy.concurrency = http_default_concurrency(&route->target.http, route->policy.concurrency);
-    return order_complete(completion, route, node) && group_by_compile(completion, route, node) &&
+    route->selectors_lock = NEW(pthread_mutex_t);
+    pthread_mutex_init(route->selectors_lock, NULL);
+    return complete_split(completion, route, node) && complete_source(completion, route, node) &&
+           complete_enrich(completion, route, node_nearest(node, "enrich")) &&
+           order_complete(completion, route, node) && group_by_compile(completion, route, node) &&
            complete_tls(completion, &rabbitmq->tls, rabbitmq->url, "amqps://",
                         node_nearest(node, "source.rabbitmq.tls")) &&
            complete_target(completion, &route->target, node_child(node, "target")) &&
@@ -166,6 +185,8 @@ static bool check_routes_apart(const struct route_settings *route, const struct 
     }
     if (route->source.kind != earlier->source.kind)
         return true;
+    if (!source_has_broker(route->source.kind))
+        return check_intakes_apart(&(struct completion){.route = route, .error = error}, earlier, node);
     return route->source.kind == SOURCE_KAFKA ? check_topics_apart(route, earlier, node, error)
                                               : check_queues_apart(route, earlier, node, error);
 }
@@ -212,7 +233,7 @@ bool routes_complete(struct settings *settings, const struct node *nodes, struct
     for (size_t i = 0; i < settings->written_route_count; i++) {
         struct route_settings *route = &settings->written_routes[i];
         const struct node *node = node_item(nodes, i);
-        struct completion completion = {route, &settings->warnings, error};
+        struct completion completion = {route, &settings->warnings, error, &route->split.compiled};
         if (!complete_route(&completion, route, node))
             return false;
         for (size_t earlier = 0; earlier < i; earlier++) {
@@ -230,7 +251,10 @@ void routes_deinit(struct settings *settings)
     for (size_t i = 0; i < settings->written_route_count; i++) {
         grouping_deinit(&settings->written_routes[i].grouping);
         ordering_deinit(&settings->written_routes[i].ordering);
-        ordering_deinit(&settings->written_routes[i].order.for_drain);
+        free(settings->written_routes[i].selectors_lock);
+        split_deinit(&settings->written_routes[i].split.compiled);
+        pull_deinit(&settings->written_routes[i].source.pull);
+        target_deinit(&settings->written_routes[i].enrich);
         target_deinit(&settings->written_routes[i].target);
         target_deinit(&settings->written_routes[i].dead_letter);
         condition_deinit(&settings->written_routes[i].filter.compiled);

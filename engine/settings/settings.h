@@ -5,11 +5,14 @@
 #include "base/log.h"
 #include "core/policy.h"
 #include "message/grouping.h"
+#include "settings/intake.h"
 #include "settings/order.h"
 #include "settings/targets/http.h"
 #include "settings/targets/kafka.h"
 #include "settings/targets/rabbitmq.h"
 #include "settings/targets/sql.h"
+
+#include <pthread.h>
 
 struct kafka_source_settings {
     char *brokers;
@@ -31,13 +34,23 @@ struct rabbitmq_source_settings {
 enum source_kind {
     SOURCE_KAFKA,
     SOURCE_RABBITMQ,
-    SOURCE_INBOX /* no broker: SQL appends to the table */
+    SOURCE_INBOX,
+    SOURCE_PUSH,
+    SOURCE_PULL,
+    SOURCE_FILES,
 };
+
+/* Its key. */
+const char *source_kind_name(enum source_kind kind);
+bool source_has_broker(enum source_kind kind);
 
 struct source_settings {
     enum source_kind kind;
     struct kafka_source_settings kafka;
     struct rabbitmq_source_settings rabbitmq;
+    struct push_settings push;
+    struct pull_settings pull;
+    struct files_source_settings files;
 };
 
 enum target_kind {
@@ -45,7 +58,15 @@ enum target_kind {
     TARGET_HTTP,
     TARGET_KAFKA,
     TARGET_RABBITMQ,
-    TARGET_SQL
+    TARGET_SQL,
+    TARGET_FILES,
+};
+
+struct files_target_settings {
+    char *directory;
+    char *name;
+    bool waits; /* for a file of that name to go, instead of replacing it */
+    struct text_template name_template;
 };
 
 struct target_settings {
@@ -55,6 +76,7 @@ struct target_settings {
     struct kafka_target_settings kafka;
     struct rabbitmq_target_settings rabbitmq;
     struct sql_target_settings sql;
+    struct files_target_settings files;
 };
 
 /* Wall-clock minutes since midnight. If `to` is not after `from`, the window ends on the next day. */
@@ -114,7 +136,10 @@ struct route_settings {
     enum tombstones tombstones;
     struct grouping grouping;
     struct order_settings order;
-    struct ordering ordering; /* made from it, for the source's thread */
+    struct ordering ordering;        /* made from it */
+    pthread_mutex_t *selectors_lock; /* for those of filter, grouping and ordering */
+    struct split_settings split;
+    struct target_settings enrich; /* TARGET_HTTP, or none */
     struct target_settings target;
     struct target_settings dead_letter;
     char *dead_letter_route; /* the name of the route that is made from it, or NULL */

@@ -1,7 +1,10 @@
 #include "source/admission.h"
 
+#include "base/base64.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "message/headers.h"
+#include "message/parts.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -65,6 +68,11 @@ static enum grouping_result find_group(struct admission *admission, const struct
     enum grouping_result result = ordering->role_by != NULL
                                       ? ordering_group(ordering, draft, &admission->group, &reason)
                                       : grouping_key(grouping, draft, &admission->group, &reason);
+    if (admission->route->split.compiled.kind != SPLIT_NONE &&
+        group_is_unsplit(buffer_bytes(&admission->group))) {
+        buffer_append_string(&reason, "a key cannot start with " UNSPLIT_GROUP);
+        result = GROUPING_UNREADABLE;
+    }
     if (result != GROUPING_FOUND)
         buffer_clear(&admission->group);
     bool is_allowed = result == GROUPING_MISSING && grouping->missing_key == MISSING_KEY_UNORDERED;
@@ -86,15 +94,20 @@ static const char *read_for_policy(struct admission *admission, const struct mes
                : NULL;
 }
 
-struct message *admit(struct admission *admission, struct message draft, struct bytes id)
+/* The result points into the admission. */
+static struct message examine(struct admission *admission, struct message draft, struct bytes id)
 {
     const struct route_settings *route = admission->route;
     struct buffer *group = &admission->group;
     struct buffer *refusal = &admission->refusal;
     buffer_clear(group);
     buffer_clear(refusal);
+    if (draft.refusal != NULL)
+        buffer_append_string(refusal, draft.refusal);
 
-    draft.is_unwanted = !is_wanted(route, &draft, refusal);
+    /* The drain reads messages too, on its own thread, with the same selectors. */
+    pthread_mutex_lock(route->selectors_lock);
+    draft.is_unwanted = draft.refusal == NULL && !is_wanted(route, &draft, refusal);
     enum grouping_result result = draft.is_unwanted ? GROUPING_UNREADABLE : find_group(admission, &draft);
     draft.identity = identify(route->name, &draft, id, buffer_bytes(group));
     if (result == GROUPING_MISSING && route->grouping.missing_key == MISSING_KEY_UNORDERED) {
@@ -104,6 +117,7 @@ struct message *admit(struct admission *admission, struct message draft, struct 
     draft.group = buffer_bytes(group);
     draft.group_hash = digest_of(draft.group);
     draft.reading = read_for_policy(admission, &draft);
+    pthread_mutex_unlock(route->selectors_lock);
 
     int64_t bytes_max = route->policy.limits.message_bytes;
     if (refusal->size == 0 && bytes_max > 0 && message_stored_size(&draft) > (size_t)bytes_max)
@@ -111,5 +125,129 @@ struct message *admit(struct admission *admission, struct message draft, struct 
                              message_stored_size(&draft), bytes_max);
 
     draft.refusal = refusal->size > 0 ? buffer_string(refusal) : NULL;
+    return draft;
+}
+
+struct message *admit_record(struct admission *admission, struct message draft, struct bytes id)
+{
+    draft = examine(admission, draft, id);
     return message_new(&draft);
+}
+
+struct gathering {
+    struct admission *admission;
+    struct message whole;
+    struct buffer parts;
+    size_t stored_bytes;
+};
+
+static bool take_part(void *context, struct split_record record, struct error *error)
+{
+    struct gathering *gathering = context;
+    struct message *whole = &gathering->whole;
+    struct {
+        struct identity of_whole;
+        uint32_t number;
+    } id = {whole->identity, htobe32((uint32_t)(whole->part_count + whole->unwanted_count))};
+    struct message part = *whole;
+    part.body = record.body;
+    part.refusal = record.fault;
+    part = examine(gathering->admission, part, (struct bytes){(const uint8_t *)&id, sizeof id});
+    whole->unwanted_count += part.is_unwanted;
+    if (part.is_unwanted)
+        return true;
+    parts_append(&gathering->parts, &part);
+    gathering->stored_bytes += message_stored_size(&part);
+    return (++whole->part_count <= PARTS_COUNT_MAX && gathering->stored_bytes <= PARTS_BYTES_MAX) ||
+           error_set(error, "it has over 100,000 records, or over 256 MiB with their headers");
+}
+
+/* Returns NULL, and appends to `reason`, if it cannot be split. */
+static struct message *split_up(struct admission *admission, const struct message *unsplit,
+                                struct buffer *reason)
+{
+    const struct split *split = &admission->route->split.compiled;
+    struct buffer headers = {0};
+    headers_append_for_new_body(&headers, unsplit->headers, bytes_of_string(split_content_type(split)));
+    struct gathering gathering = {admission, .whole = *unsplit};
+    gathering.whole.headers = buffer_bytes(&headers);
+    gathering.whole.body = BYTES_ABSENT;
+
+    struct bytes body = unsplit->body;
+    struct error error;
+    struct message *whole = NULL;
+    if (split_run(split, input_of_bytes(&body), take_part, &gathering, &error)) {
+        gathering.whole.parts = buffer_bytes(&gathering.parts);
+        whole = message_new(&gathering.whole);
+    } else {
+        buffer_append_format(reason, "the body cannot be split: %s", error.message);
+    }
+    buffer_deinit(&gathering.parts);
+    buffer_deinit(&headers);
+    return whole;
+}
+
+struct message *admit(struct admission *admission, struct message draft, struct bytes id)
+{
+    if (admission->route->split.compiled.kind == SPLIT_NONE || draft.body.data == NULL)
+        return admit_record(admission, draft, id);
+    draft.group = bytes_of_string(UNSPLIT_GROUP);
+    draft.group_hash = digest_of(draft.group);
+    draft.identity = identify(admission->route->name, &draft, id, BYTES_ABSENT);
+    struct buffer reason = {0};
+    struct message *message =
+        admission->leaves_unsplit ? message_new(&draft) : split_up(admission, &draft, &reason);
+    draft.refusal = buffer_string(&reason);
+    if (message == NULL)
+        message = message_new(&draft);
+    buffer_deinit(&reason);
+    return message;
+}
+
+/* As siding._record_readings takes them. */
+static void append_parts(struct buffer *json, const struct message *whole)
+{
+    buffer_append_format(json, "{\"unwanted\":%" PRId32 ",\"headers\":\"", whole->unwanted_count);
+    base64_append(json, whole->headers);
+    buffer_append_string(json, "\",\"parts\":[");
+    struct message part;
+    const char *separator = "";
+    for (struct reader rest = {.rest = whole->parts}; parts_next(&rest, whole, &part); separator = ",") {
+        buffer_append_format(json, "%s{\"identity\":\"", separator);
+        identity_append_uuid(&part.identity, json);
+        buffer_append_string(json, "\",\"group_key\":\"");
+        base64_append(json, part.group);
+        buffer_append_string(json, "\",\"body\":\"");
+        base64_append(json, part.body);
+        buffer_append_format(json, "\",\"reading\":%s", part.reading == NULL ? "null" : part.reading);
+        if (part.refusal != NULL) {
+            buffer_append_string(json, ",\"error\":");
+            text_append_json(json, bytes_of_string(part.refusal));
+        }
+        buffer_append_byte(json, '}');
+    }
+    buffer_append_string(json, "]}");
+}
+
+char *admit_parked(void *context, const struct message *message, struct buffer *reason)
+{
+    struct admission *admission = context;
+    const struct route_settings *route = admission->route;
+    struct buffer json = {0};
+    if (route->split.compiled.kind != SPLIT_NONE && group_is_unsplit(message->group)) {
+        struct message *whole = split_up(admission, message, reason);
+        if (whole != NULL && whole->parts.size > PARTS_BYTES_MAX / 2)
+            buffer_append_string(reason, "the body cannot be split here: its records have over 128 MiB");
+        else if (whole != NULL)
+            append_parts(&json, whole);
+        free(whole);
+    } else if (ordering_applies(&route->ordering)) {
+        pthread_mutex_lock(route->selectors_lock);
+        ordering_read(&route->ordering, message, &json, reason);
+        pthread_mutex_unlock(route->selectors_lock);
+    } else {
+        buffer_append_string(reason,
+                             "a process whose file lacks the route's split, order or dedupe has taken it");
+    }
+    return (char *)json.data;
 }

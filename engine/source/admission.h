@@ -7,6 +7,7 @@
 /* One thread's. Zeroed but for `route`. */
 struct admission {
     const struct route_settings *route;
+    bool leaves_unsplit; /* for the drain to split, once it is released */
     struct buffer group;
     struct buffer refusal;
     struct buffer reading;
@@ -15,5 +16,12 @@ struct admission {
 void admission_deinit(struct admission *admission);
 
 /* `id` is what the producer called the message. One with neither an id nor an offset gets a random identity:
- * it could not be told from an equal message, which a target would then drop as a repeat. */
+ * it could not be told from an equal message, which a target would then drop as a repeat.
+ *
+ * On a route with `split`, the result has parts, or else a refusal and the group UNSPLIT_GROUP. */
 struct message *admit(struct admission *admission, struct message draft, struct bytes id);
+/* The same for a record that has been split off already, and may bring a refusal. */
+struct message *admit_record(struct admission *admission, struct message draft, struct bytes id);
+
+/* A drain_read_fn, with an admission as its context. */
+char *admit_parked(void *context, const struct message *message, struct buffer *reason);

@@ -15,7 +15,7 @@ struct call {
     struct params params;
     call_done_fn *done;
     bool optional; /* after a failure it is done, with a NULL result; any other call is sent again */
-    bool slow;     /* it reads every group of a route, so silence is no sign of a dead connection */
+    bool slow;     /* it has very much to do, so silence is no sign of a dead connection */
 
     /* Set by the link. */
     struct list link;
@@ -26,3 +26,10 @@ struct call {
 /* Borrows the call until `done` fires: on the loop, never inside this function. Then the params are emptied.
  */
 void link_submit(struct link *link, struct call *call);
+
+struct session;
+
+/* The same over a connection that blocks. It is sent again only after a deadlock. Release `result` with
+ * PQclear(). */
+MUST_CHECK bool session_call(struct session *session, const char *function, const struct params *params,
+                             PGresult **result, struct error *error);

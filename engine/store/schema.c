@@ -219,13 +219,16 @@ bool schema_register(struct session *session, const struct route_settings *route
     order_append_json(&route->order, &ordering);
     const struct retention_settings *retention = &route->retention;
     bool ok =
-        session_query(session, "select siding._register($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+        session_query(session,
+                      "select siding._register($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
                       ARGUMENTS(route->name, route->grouping.spelling, BOOLEAN(route->policy.scheduled_drain),
                                 (const char *)windows.data, NUMBER(route->notify.after_attempts),
                                 NUMBER(retention->history_ms), NUMBER(retention->payloads_ms),
                                 BOOLEAN(retention->record_deliveries), route->source.kafka.consumer_group,
                                 BOOLEAN(route->dead_letter_route != NULL), (const char *)ordering.data,
-                                BOOLEAN(route->policy.table_only)),
+                                BOOLEAN(route->policy.table_only),
+                                route->owner == NULL ? source_kind_name(route->source.kind) : NULL,
+                                BOOLEAN(route->split.by != NULL)),
                       &rows, error) ||
         error_prefix(error, "route \"%s\"", route->name);
     if (ok)

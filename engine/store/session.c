@@ -1,6 +1,7 @@
 #include "store/session.h"
 
 #include "postgres/connection.h"
+#include "store/call.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -17,9 +18,16 @@ enum {
     OID_JSONB = 3802
 };
 
+enum {
+    CALL_ATTEMPTS_MAX = 5,
+    PATIENCE_TICK_MS = 100
+};
+
 struct session {
     PGconn *connection;
     int timeout_ms; /* 0: none */
+    bool (*go_on)(void *context);
+    void *context;
 };
 
 bool session_open(const struct database_settings *settings, struct session **session, struct error *error)
@@ -42,6 +50,12 @@ void session_free(struct session *session)
 void session_set_timeout(struct session *session, int64_t timeout_ms)
 {
     session->timeout_ms = (int)timeout_ms;
+}
+
+void session_set_patience(struct session *session, bool (*go_on)(void *context), void *context)
+{
+    session->go_on = go_on;
+    session->context = context;
 }
 
 bool session_is_broken(const struct session *session)
@@ -96,8 +110,14 @@ static bool take_result(struct session *session, PGresult *result, struct rows *
 static bool await_result(struct session *session, struct error *error)
 {
     PGconn *connection = session->connection;
-    while (session->timeout_ms > 0 && PQisBusy(connection)) {
-        if (poll(&(struct pollfd){PQsocket(connection), POLLIN, 0}, 1, session->timeout_ms) == 0) {
+    int tick_ms = session->go_on == NULL ? session->timeout_ms : PATIENCE_TICK_MS;
+    for (int silent_ms = 0; session->timeout_ms > 0 && PQisBusy(connection);) {
+        silent_ms = poll(&(struct pollfd){PQsocket(connection), POLLIN, 0}, 1, tick_ms) == 0
+                        ? silent_ms + tick_ms
+                        : 0;
+        if (silent_ms > 0 && session->go_on != NULL && !session->go_on(session->context))
+            return false;
+        if (silent_ms >= session->timeout_ms) {
             error_set(error, "no answer within %d ms", session->timeout_ms);
             return connection_blame(connection, error);
         }
@@ -126,6 +146,43 @@ bool session_query(struct session *session, const char *sql, struct arguments ar
     return false;
 }
 
+/* Returns the call's last result, or NULL if the connection has failed. */
+static PGresult *call_once(struct session *session, const char *function, const struct params *params,
+                           struct error *error)
+{
+    PGconn *connection = session->connection;
+    if (!params_send(params, connection, function)) {
+        connection_error(connection, NULL, error);
+        return NULL;
+    }
+    PGresult *last = NULL;
+    while (await_result(session, error)) {
+        PGresult *result = PQgetResult(connection);
+        if (result == NULL)
+            return last;
+        PQclear(last);
+        last = result;
+    }
+    PQclear(last);
+    return NULL;
+}
+
+bool session_call(struct session *session, const char *function, const struct params *params,
+                  PGresult **result, struct error *error)
+{
+    for (int attempt = 1;; attempt++) {
+        *result = call_once(session, function, params, error);
+        if (*result == NULL || result_is_ok(*result))
+            return *result != NULL;
+        bool lost_a_race = result_has_sqlstate(*result, "40");
+        connection_error(session->connection, *result, error);
+        PQclear(*result);
+        *result = NULL;
+        if (!lost_a_race || attempt == CALL_ATTEMPTS_MAX)
+            return false;
+    }
+}
+
 bool session_stream(struct session *session, const char *sql, struct arguments arguments, rows_fn *take,
                     void *context, struct error *error)
 {
@@ -135,7 +192,8 @@ bool session_stream(struct session *session, const char *sql, struct arguments a
         return connection_error(connection, NULL, error);
     bool ok = true;
     bool wanted = true;
-    for (PGresult *result; ok && wanted && (result = PQgetResult(connection)) != NULL;) {
+    for (PGresult *result;
+         ok && wanted && (ok = await_result(session, error)) && (result = PQgetResult(connection)) != NULL;) {
         struct rows rows = {0};
         ok = take_result(session, result, &rows, error);
         wanted = ok && take(context, &rows);

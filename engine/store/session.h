@@ -11,8 +11,11 @@ struct session;
 MUST_CHECK bool session_open(const struct database_settings *settings, struct session **session,
                              struct error *error);
 void session_free(struct session *session);
-/* Makes session_query fail after this much silence. The session is then good only for freeing. */
+/* Makes a query fail after this much silence. The session is then good only for freeing. */
 void session_set_timeout(struct session *session, int64_t timeout_ms);
+/* Calls `go_on` ten times a second during that silence. If it returns false, so does the query, setting no
+ * error. */
+void session_set_patience(struct session *session, bool (*go_on)(void *context), void *context);
 /* Whether the last error was the connection's, so that trying again may help. */
 bool session_is_broken(const struct session *session);
 

@@ -2,7 +2,12 @@
 
 #include "base/system.h"
 #include "store/call.h"
-#include "store/values.h"
+#include "store/parking.h"
+
+/* Only a message that was split brings so many. */
+enum {
+    SLOW_STEP_ROWS = 10000
+};
 
 struct step_store {
     struct link *link;
@@ -66,41 +71,6 @@ static void put_streams(struct params *params, const struct step *step)
         put_int8(forget_through, stream->forget.through_step);
         put_bool(forget_inherited, stream->forget.inherited);
         put_int8(dropped, stream->dropped);
-    }
-}
-
-static void put_parks(struct params *params, const struct step *step)
-{
-    struct param *group_keys = params_array(params, WIRE_BYTEA);
-    struct param *groups = params_array(params, WIRE_INT4);
-    struct param *streams = params_array(params, WIRE_INT4);
-    struct param *identities = params_array(params, WIRE_UUID);
-    struct param *topics = params_array(params, WIRE_BYTEA);
-    struct param *partitions = params_array(params, WIRE_INT4);
-    struct param *offsets = params_array(params, WIRE_INT8);
-    struct param *timestamps = params_array(params, WIRE_INT8);
-    struct param *keys = params_array(params, WIRE_BYTEA);
-    struct param *headers = params_array(params, WIRE_BYTEA);
-    struct param *bodies = params_array(params, WIRE_BYTEA);
-    struct param *failures = params_array(params, WIRE_JSONB);
-    struct param *lent = params_array(params, WIRE_BOOL);
-    for (size_t i = 0; i < step->parks.count; i++) {
-        const struct step_park *park = &step->parks.items[i];
-        const struct message *message = park->message;
-        if (park->starts_group)
-            put_bytes(group_keys, message->group);
-        put_int4(groups, (int32_t)group_keys->element_count);
-        put_int4(streams, (int32_t)park->stream + 1);
-        put_identity(identities, &message->identity);
-        put_bytes(topics, message->topic);
-        put_int4(partitions, message->partition);
-        put_int8(offsets, message->offset);
-        put_int8(timestamps, message->timestamp_ms);
-        put_bytes(keys, message->key);
-        put_bytes(headers, message->headers);
-        put_bytes(bodies, message->body);
-        put_failure(failures, park->failure);
-        put_bool(lent, park->lent);
     }
 }
 
@@ -216,14 +186,19 @@ void step_store_run(struct step_store *store, const struct step *step)
     put_int8(params_scalar(params), step->number);
     put_int8(params_scalar(params), step->hold_ms);
     put_streams(params, step);
-    put_parks(params, step);
+    struct parking parking;
+    parking_init(&parking, params);
     put_loans(params, step);
     struct param *look_ups = params_array(params, WIRE_BYTEA);
     for (size_t i = 0; i < step->look_ups.count; i++)
         put_bytes(look_ups, digest_bytes(&step->look_ups.items[i]));
-    struct param *readings = params_array(params, WIRE_JSONB);
-    for (size_t i = 0; i < step->parks.count; i++)
-        put_json(readings, step->parks.items[i].message->reading);
+    parking.readings = params_array(params, WIRE_JSONB);
+    for (size_t i = 0; i < step->parks.count; i++) {
+        const struct step_park *park = &step->parks.items[i];
+        parking_add(&parking, park->message, park->failure, park->stream + 1, park->lent);
+    }
+    store->call.slow = parking.readings->element_count > SLOW_STEP_ROWS;
+    parking_deinit(&parking);
 
     store->step = step;
     store->call.function = "_step";

@@ -6,7 +6,7 @@
 #define MATCHES_GROUP MATCHES_ROUTE " and ($2::text is null or group_key = $2)"
 
 const char EXPORTED_VIEWS[] =
-    "parked_groups, parked_messages, failure_reasons, history, drain_runs or routes";
+    "parked_groups, parked_messages, failure_reasons, history, drain_runs, files or routes";
 
 static const struct export
 {
@@ -20,6 +20,7 @@ EXPORTS[] = {
     {"history", true, "id"},
     {"failure_reasons", false, "route, group_count desc, reason"},
     {"drain_runs", false, "started_at"},
+    {"files", false, "started_at"},
     {"routes", false, "route"},
 };
 
@@ -98,6 +99,16 @@ bool view_drain_runs(struct session *session, const struct view_filter *filter, 
 {
     return query(session, filter, "*",
                  "(select * from siding.drain_runs where " MATCHES_ROUTE
+                 " order by started_at desc limit $4) newest"
+                 " order by started_at",
+                 rows, error);
+}
+
+bool view_files(struct session *session, const struct view_filter *filter, struct rows *rows,
+                struct error *error)
+{
+    return query(session, filter, "route, name, state, size, record_count as records, started_at, error",
+                 "(select * from siding.files where " MATCHES_ROUTE
                  " order by started_at desc limit $4) newest"
                  " order by started_at",
                  rows, error);

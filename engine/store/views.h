@@ -29,6 +29,7 @@ MUST_CHECK view_fn view_reasons;
 /* Both give the newest rows, oldest first. */
 MUST_CHECK view_fn view_history;
 MUST_CHECK view_fn view_drain_runs;
+MUST_CHECK view_fn view_files;
 
 /* Every column of one message. Fails if it is not parked. */
 MUST_CHECK bool view_message(struct session *session, const char *message_id, struct rows *rows,

@@ -23,3 +23,6 @@ extern const struct target_adapter HTTP_TARGET;
 extern const struct target_adapter KAFKA_TARGET;
 extern const struct target_adapter RABBITMQ_TARGET;
 extern const struct target_adapter SQL_TARGET;
+extern const struct target_adapter FILES_TARGET;
+/* Stands before the route's own. */
+extern const struct target_adapter ENRICHING_TARGET;

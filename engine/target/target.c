@@ -3,10 +3,8 @@
 #include "target/http/http.h"
 
 static const struct target_adapter *const ADAPTERS[] = {
-    [TARGET_HTTP] = &HTTP_TARGET,
-    [TARGET_KAFKA] = &KAFKA_TARGET,
-    [TARGET_RABBITMQ] = &RABBITMQ_TARGET,
-    [TARGET_SQL] = &SQL_TARGET,
+    [TARGET_HTTP] = &HTTP_TARGET, [TARGET_KAFKA] = &KAFKA_TARGET, [TARGET_RABBITMQ] = &RABBITMQ_TARGET,
+    [TARGET_SQL] = &SQL_TARGET,   [TARGET_FILES] = &FILES_TARGET,
 };
 
 void targets_init(void)
@@ -32,7 +30,8 @@ bool target_check(const struct route_settings *route, struct error *warning, str
 struct target *target_new(struct event_base *base, const struct route_settings *route, const struct log *log,
                           target_done_fn *done, void *context)
 {
-    const struct target_adapter *adapter = ADAPTERS[route->target.kind];
+    const struct target_adapter *adapter =
+        route->enrich.kind == TARGET_NONE ? ADAPTERS[route->target.kind] : &ENRICHING_TARGET;
     struct target *target = adapter->create(base, route, log);
     target->adapter = adapter;
     target->done = done;

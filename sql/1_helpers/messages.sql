@@ -9,6 +9,11 @@ language sql stable as $$
     limit 1
 $$;
 
+-- Whether the group holds messages that the drain splits instead of sending them.
+create or replace function siding._is_unsplit(route_splits boolean, group_key bytea) returns boolean
+language sql immutable
+return route_splits and substr(group_key, 1, 9) = '(unsplit)';
+
 -- Has the drain look again at a group whose policy keeps it waiting.
 create or replace function siding._arrange_later(p_group bigint) returns void
 language sql

@@ -67,7 +67,8 @@ end $$;
 
 create or replace function siding._origin(topic bytea, partition integer, "offset" bigint) returns text
 language sql immutable
-return siding._readable(topic) || case when partition < 0 then '' else '/' || partition::text || '@' || "offset"::text end;
+return siding._readable(topic) || case when partition >= 0 then '/' || partition::text || '@' || "offset"::text
+                                       when "offset" > 0 then '#' || "offset"::text else '' end;
 
 create or replace function siding._int32_at(value bytea, place integer) returns integer
 language sql immutable

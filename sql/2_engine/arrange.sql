@@ -62,7 +62,7 @@ begin
 end $$;
 
 -- Deletes messages as the policy asks. With a reason they count as dropped, and those that people may have seen in
--- the table get a history row. Without, they live on in an assembled document.
+-- the table get a history row. Without, they live on as a document or as parts.
 create or replace function siding._discard(p_route siding._routes, p_messages bigint[], p_reason text) returns void
 language plpgsql as $$
 begin

@@ -128,5 +128,5 @@ begin
              lateral (select id from siding._messages where group_id = l.id and position < newest.position
                       order by position limit greatest(10000 / cardinality(p_groups), 100)) m
         where (select on_record from siding._group_states where group_id = l.id) and g.state <> 'blocked' and not g.is_held
-          and g.spelling <> '(no key)'), 'superseded');
+          and g.spelling <> '(no key)' and not siding._is_unsplit(p_route.splits, convert_to(g.spelling, 'UTF8'))), 'superseded');
 end $$;

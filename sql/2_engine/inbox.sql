@@ -25,8 +25,8 @@ begin
     perform siding._park(
         p_route, null, null, array[1], null, array_agg(group_key order by lane) filter (where is_first), array_agg(lane),
         array_agg(1), array_agg(identity), array_agg(topic), array_agg(partition), array_agg("offset"),
-        array_agg(timestamp_ms), array_agg(key), array_agg(headers), array_agg(body), null, null, array_agg(id),
-        array_agg(edited))
+        array_agg(timestamp_ms), array_agg(key), array_agg(headers), array_agg(body), array_agg(failure), null, array_agg(id),
+        array_agg(edited), array_agg(reading))
     from (select m.*, dense_rank() over (order by m.key_hash)::integer as lane,
                  row_number() over (partition by m.key_hash order by m.place) = 1 as is_first
           from unnest(v_moved) m order by m.place) ordered;

@@ -1,5 +1,5 @@
 -- Appends messages to their groups, in the order given, and creates the groups that are not parked.
--- On a route with a policy they are staged and then arranged, but for those without a key.
+-- On a route with a policy they are staged and then arranged, but for those without a key or yet to be split.
 -- Returns in how many milliseconds the first of the new groups is due.
 create or replace function siding._park(
     p_route siding._routes, p_token bigint, p_step bigint, p_applied integer[], p_lent_until timestamptz,
@@ -33,7 +33,7 @@ begin
     ), lanes as materialized (
         -- Ids are drawn in the order of arrival, before the sort that sets the order of locking.
         select l.*, k.key, sha256(k.key) as key_hash, nextval('siding._groups_id_seq') as new_id,
-               case when v_stages and k.key <> '' then 0 else l.count end as lined
+               case when v_stages and k.key <> '' and not siding._is_unsplit(p_route.splits, k.key) then 0 else l.count end as lined
         from (select lane, count(*) as count,
                      sum(coalesce(octet_length(key), 0)::bigint + octet_length(headers)
                          + coalesce(octet_length(body), 0)) as bytes,

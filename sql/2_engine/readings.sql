@@ -31,7 +31,24 @@ begin
     return v_places;
 end $$;
 
--- Stages the messages that the drain has read in place of sending them. The caller has locked their groups.
+-- Replaces a message by its parts. They go by the inbox, since their groups are not locked.
+create or replace function siding._record_parts(p_route siding._routes, p_whole siding._messages, p_reading jsonb) returns void
+language plpgsql as $$
+declare
+    v_headers bytea := decode(p_reading ->> 'headers', 'base64');
+begin
+    insert into siding._inbox (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key,
+                               headers, body, edited, failure, reading)
+    select p_route.id, k.key, sha256(k.key), nextval('siding._messages_id_seq'), p.identity, p_whole.partition, p_whole."offset",
+           p_whole.timestamp_ms, p_whole.topic, p_whole.key, v_headers, decode(p.body, 'base64'), p_whole.edited,
+           case when p.error is not null then jsonb_build_object('verdict', 'blocked', 'error', p.error) end, p.reading
+    from jsonb_to_recordset(p_reading -> 'parts') p (identity uuid, group_key text, body text, reading jsonb, error text),
+         decode(p.group_key, 'base64') k (key);
+    perform siding._count_drops(p_route.id, 'filter', (p_reading ->> 'unwanted')::bigint);
+    perform siding._discard(p_route, array[p_whole.id], null);
+end $$;
+
+-- Stages or splits the messages that the drain has read in place of sending them. The caller has locked their groups.
 create or replace function siding._record_readings(
     p_route siding._routes, p_messages bigint[], p_identities uuid[], p_readings jsonb[])
 returns void
@@ -41,6 +58,11 @@ declare
     v_readings jsonb[];
     v_hashes   bytea[];
 begin
+    perform siding._record_parts(p_route, m, o.reading)
+    from unnest(p_messages, p_identities, p_readings) o (id, identity, reading), siding._messages m
+    where o.reading ? 'parts' and m.id = o.id and m.identity = o.identity
+      and (select true from siding._messages where id = o.id for update skip locked);
+
     with known as materialized (
         select m.*, o.reading
         from unnest(p_messages, p_identities, p_readings) o (id, identity, reading),
@@ -61,12 +83,14 @@ begin
                             'duplicate');
 end $$;
 
--- Forgets at most `p_limit` marks and ids whose time is up. Returns the larger number.
+-- Forgets at most `p_limit` marks, and ten times as many ids and keys of pushes, whose time is up. Returns that
+-- limit if there may be more.
 create or replace function siding._prune_policy(p_route integer, p_limit integer) returns bigint
 language plpgsql as $$
 declare
     v_marks     bigint;
     v_sightings bigint;
+    v_pushes    bigint;
 begin
     delete from siding._marks
     where route_id = p_route and key_hash = any (array(
@@ -81,5 +105,10 @@ begin
         select digest from siding._sightings where route_id = p_route and expires_at < now()
         order by expires_at limit p_limit * 10 for update skip locked));
     get diagnostics v_sightings = row_count;
-    return greatest(v_marks, v_sightings / 10);
+    delete from siding._pushes
+    where route_id = p_route and key = any (array(
+        select key from siding._pushes where route_id = p_route and expires_at < now()
+        order by expires_at limit p_limit * 10 for update skip locked));
+    get diagnostics v_pushes = row_count;
+    return greatest(v_marks, v_sightings / 10, v_pushes / 10);
 end $$;

@@ -18,7 +18,7 @@ create or replace function siding._register(
     p_name text, p_group_by text, p_scheduled boolean, p_maintenance jsonb, p_after_attempts integer default null,
     p_history_ms bigint default null, p_payloads_ms bigint default null, p_record_deliveries boolean default false,
     p_consumer_group text default null, p_has_dead_letter boolean default false, p_ordering jsonb default null,
-    p_table_only boolean default false)
+    p_table_only boolean default false, p_source text default null, p_splits boolean default false)
 returns integer
 language plpgsql as $$
 declare
@@ -42,26 +42,26 @@ begin
         end if;
     end if;
 
-    if (v_route.ordering).kind is distinct from v_ordering.kind then
+    if (v_route.ordering).kind is distinct from v_ordering.kind or v_route.splits <> p_splits then
         perform from siding._routes where id = v_route.id for update;
         if siding._has_messages(v_route.id) then
-            raise exception 'the kind of order, or whether there is a policy at all, cannot change while messages are parked'
-                using errcode = 'SD005', hint = 'put the old order and dedupe back, and drain or skip the parked messages first';
+            raise exception 'the kind of order, or whether there is a policy or a split at all, cannot change while messages are parked'
+                using errcode = 'SD005', hint = 'put the old settings back, and drain or skip the parked messages first';
         end if;
     end if;
 
     -- Only on a change, so that a start does not wait for somebody's open pause().
     update siding._routes
     set (dropped, group_by, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
-         consumer_group, dead_letter_id, ordering, table_only)
+         consumer_group, dead_letter_id, ordering, table_only, source, splits)
       = (false, p_group_by, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries,
-         p_consumer_group, v_dead_letter, v_ordering, p_table_only)
+         p_consumer_group, v_dead_letter, v_ordering, p_table_only, p_source, p_splits)
     where id = v_route.id
       and (dropped, group_by, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
-           consumer_group, dead_letter_id, ordering, table_only)
+           consumer_group, dead_letter_id, ordering, table_only, source, splits)
           is distinct from
           (false, p_group_by, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries,
-           p_consumer_group, v_dead_letter, v_ordering, p_table_only);
+           p_consumer_group, v_dead_letter, v_ordering, p_table_only, p_source, p_splits);
 
     if v_route.ordering is distinct from v_ordering then
         insert into siding._unarranged (route_id, group_id)

@@ -132,6 +132,9 @@ begin
     if v_drain.round < p_round then
         if cardinality(p_groups) > 0 then
             v_groups := siding._hand_in(v_route, p_token, p_groups, p_sent, p_identities, p_failures, p_readings);
+        elsif v_route.table_only and p_started_at is null then
+            -- Only with no group locked, since it waits for others. A busy drain leaves it to _report.
+            perform siding._take_inbox(v_route);
         end if;
         v_more := case when (v_route.ordering).kind is not null then siding._arrange_left(v_route) end;
         if closure is not null or p_last then
@@ -178,9 +181,11 @@ begin
            m.body, m.tries, case when m.failed_at > s.released_at then m.attempts else 0 end,
            siding._in_ms(clock_timestamp() - m.failed_at),
            -- A report dates a delivery too late, by the time that it took to arrive.
-           coalesce(a.last_delivered_at > m.failed_at + interval '1 second', false), m.stage is not null
+           coalesce(a.last_delivered_at > m.failed_at + interval '1 second', false),
+           m.stage is not null or siding._is_unsplit(r.splits, g.key)
     from siding._drains d
-    join siding._route_activity a using (route_id),
+    join siding._route_activity a using (route_id)
+    join siding._routes r on r.id = d.route_id,
          unnest(d.marked_ids) with ordinality marked (id, place),
          lateral (select * from siding._messages x where x.id = marked.id limit 1) m,
          lateral (select x.key from siding._groups x where x.id = m.group_id limit 1) g,

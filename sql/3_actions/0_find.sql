@@ -2,14 +2,15 @@
 
 -- A route that the caller may not see is reported as missing. `p_rank` is the least that _rank() must give;
 -- at 0, a grant of the route will do.
-create or replace function siding._find_route(p_name text, p_rank integer default 0, p_even_dropped boolean default false)
+create or replace function siding._find_route(
+    p_name text, p_rank integer default 0, p_even_dropped boolean default false, p_any_isolation boolean default false)
 returns siding._routes
 language plpgsql as $$
 declare
     v_route siding._routes;
 begin
     -- An older snapshot would not show which message the drain is sending.
-    if current_setting('transaction_isolation') not in ('read committed', 'read uncommitted') then
+    if not p_any_isolation and current_setting('transaction_isolation') not in ('read committed', 'read uncommitted') then
         raise exception 'actions need the isolation level READ COMMITTED, not %', upper(current_setting('transaction_isolation'))
             using errcode = 'SD004', hint = 'Roll back, and start with BEGIN ISOLATION LEVEL READ COMMITTED.';
     end if;
@@ -76,7 +77,7 @@ declare
     v_visible integer[] := siding._routes_for('viewer');
 begin
     if exists (select from siding._inbox where id = p_message and route_id = any (v_visible)) then
-        raise exception 'message % is still on its way to its new group', p_message
+        raise exception 'message % is still on its way to its group', p_message
             using errcode = 'SD003', hint = 'siding run moves it within a second of the commit, and so does siding drain.';
     end if;
     select g.id, g.spelling, r.name into group_id, group_key, route

@@ -77,6 +77,9 @@ begin
           join siding._groups c on c.id = m.group_id and c.id <> g.id
           where g.route_id = v_route.id and g.key_hash = siding._key_hash(group_key) order by 1) child;
     v_found := siding._erase(v_route, group_key, note);
+    if v_route.splits then
+        v_found := siding._erase(v_route, siding._spelling('(unsplit) '::bytea || siding._key(group_key)), note) or v_found;
+    end if;
     for v_route in select * from siding._routes r where r.name = siding._dead_letter_name(route) loop
         v_found := siding._erase(v_route, group_key, note) or v_found;
     end loop;

@@ -8,7 +8,8 @@ begin atomic
     from pg_proc p, lateral (select case
         when p.proname in ('grant_route', 'revoke_route') then null
         when p.proname !~ '^_' then 'operator'
-        when p.proname in ('_import', '_import_repeats', '_import_parked') then 'engine'
+        when p.proname in ('_import', '_import_repeats', '_import_parked', '_push', '_feed', '_feed_acquire', '_feed_keep',
+                           '_feed_release', '_feed_file') then 'engine'
         when p.proname in ('_register', '_step', '_checkpoints', '_round', '_marked', '_plan', '_remaining', '_begin_run',
                            '_update_run', '_report', '_census', '_expire', '_prune', '_make_notices', '_claim_notice',
                            '_settle_notice') then 'engine'
@@ -21,13 +22,14 @@ begin atomic
     where p.pronamespace = 'siding'::regnamespace
       and (p.proname ~ '^_' or p.proname in (
           'release', 'release_all', 'release_by_reason', 'hold', 'fix', 'fix_text', 'skip_message', 'skip_group',
-          'skip_by_reason', 'pass_gap', 'regroup', 'pause', 'resume', 'erase', 'reset', 'drop_route', 'grant_route', 'revoke_route'));
+          'skip_by_reason', 'pass_gap', 'enqueue', 'regroup',
+          'pause', 'resume', 'erase', 'reset', 'drop_route', 'grant_route', 'revoke_route'));
 end;
 
 create or replace function siding._views() returns regclass[]
 language sql stable
 return array['siding.parked_groups', 'siding.parked_messages', 'siding.failure_reasons', 'siding.routes',
-             'siding.drain_runs', 'siding.history']::text[]::regclass[];
+             'siding.drain_runs', 'siding.history', 'siding.files']::text[]::regclass[];
 
 do $$
 declare
@@ -51,7 +53,7 @@ begin
         -- The engine's connections are old and its tables swing between empty and huge, so a plan made for
         -- one size must serve at any other: only index probes, planned once.
         if v_function.name in ('_step', '_checkpoints', '_round', '_marked', '_take_inbox', '_remove', '_prune',
-                               '_arrange_staged') then
+                               '_arrange_staged', '_push', '_feed') then
             execute format('alter function %s set enable_seqscan = off set enable_bitmapscan = off
                             set enable_hashjoin = off set enable_mergejoin = off set enable_nestloop = on set jit = off
                             set plan_cache_mode = force_generic_plan', v_function.signature);

@@ -2,9 +2,9 @@
 
 import argparse
 
-from . import rate, sequence, views
+from . import files, rate, sequence, views
 
-BENCHMARKS = {"rate": rate, "views": views, "sequence": sequence}
+BENCHMARKS = {"rate": rate, "views": views, "sequence": sequence, "files": files}
 
 
 def main():

@@ -1,6 +1,7 @@
-/* Any text as a count, a duration, a size, a time of day, a factor and a rate. */
+/* Any text as a count, a duration, a size, a time of day, a factor, a rate and a cron time. */
 #include "fuzz.h"
 
+#include "settings/cron.h"
 #include "settings/quantity.h"
 
 #include <math.h>
@@ -34,6 +35,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     try_integer(quantity_time_of_day, text);
     try_real(quantity_factor, text);
     try_real(quantity_rate, text);
+    struct cron cron;
+    struct error error;
+    if (!cron_parse(text, &cron, &error))
+        require_helpful(&error);
     free(text);
     return 0;
 }

@@ -123,6 +123,7 @@ static void start(struct world *world, const struct event *event)
     gate_init(gate, &world->scenario.policy, is_runner(process), world->now_ms + process->clock_origin_ms);
     process->dispatcher.drain =
         drain_new(gate, is_runner(process) ? DRAIN_CONTINUOUS : DRAIN_ONCE, process->token);
+    drain_set_reader(process->dispatcher.drain, traffic_read_parked, world);
     store_init(world, &process->store);
     if (is_runner(process)) {
         process->dispatcher.sequencer = sequencer_new(gate, world->scenario.traits);

@@ -1,7 +1,5 @@
 #include "scenario.h"
 
-#include "traffic.h"
-
 static void draw_policy(struct policy *policy, struct random *random)
 {
     policy->concurrency = RANDOM_ONE_OF(random, 1, 2, 3, 4, 8, 16);
@@ -82,7 +80,6 @@ static void draw_arrangement(struct scenario *scenario, struct random *random)
     scenario->arrangement = (enum arrangement)random_between(random, ARRANGE_SEQUENCE, ARRANGE_DEDUPE);
     scenario->wait_ms = RANDOM_ONE_OF(random, 100, 700, 3000);
     scenario->policy.table_only = true;
-    scenario->policy.ordering = traffic_ordering();
     scenario->messages = (scenario->messages + 1) / 2; /* the rest is for copies */
     /* What waits would fill a small table for good, and a message that never comes would leave a gap. */
     scenario->policy.limits.parked_messages = scenario->policy.limits.parked_bytes = 0;

@@ -47,9 +47,6 @@ static void copy_messages(struct world *world, const struct step *step, struct s
                                                     park->stream,
                                                     park->lent,
                                                     park->message->reading != NULL};
-        bool new_group = i == 0 || traffic_group(&park->message->group_hash) !=
-                                       traffic_group(&park[-1].message->group_hash);
-        REQUIRE(park->starts_group == new_group);
     }
     for (size_t i = 0; i < call->loan_count; i++) {
         call->loans[i].identity = step->loans.items[i].identity;

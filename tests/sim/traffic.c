@@ -1,9 +1,5 @@
 #include "world.h"
 
-#include "message/ordering.h"
-#include "message/selector.h"
-
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -12,14 +8,14 @@ enum {
     FIXED_BYTE = 15
 };
 
-const struct ordering *traffic_ordering(void)
+char *traffic_read_parked(void *world, const struct message *message, struct buffer *reason)
 {
-    static struct ordering ordering = {.kind = ORDERING_SEQUENCE};
-    struct error error;
-    bool parsed =
-        ordering.by != NULL || selector_parse("key", (struct xml_namespaces){0}, &ordering.by, &error);
-    REQUIRE(parsed);
-    return &ordering;
+    const struct record *record =
+        &((struct world *)world)->traffic.records[traffic_number(&message->identity)];
+    if (record->poison != POISON_REFUSED || traffic_is_fixed(&message->identity))
+        return string_copy("{}");
+    buffer_append_string(reason, "refused");
+    return NULL;
 }
 
 static void publish_late(struct world *world, const struct event *event)
@@ -123,11 +119,7 @@ static struct message draft_of(const struct world *world, struct identity identi
 {
     static const uint8_t body[BODY_BYTES_MAX];
     const struct record *record = &world->traffic.records[traffic_number(&identity)];
-    static char key[8];
-    bool has_key = record->poison != POISON_REFUSED || traffic_is_fixed(&identity);
-    (void)snprintf(key, sizeof key, "%d", traffic_number(&identity));
     return (struct message){
-        .key = has_key && world->scenario.arrangement != ARRANGE_NONE ? bytes_of_string(key) : BYTES_ABSENT,
         .body = {body, (size_t)size},
         .group_hash = world->traffic.group_hashes[record->group],
         .identity = identity,
@@ -152,6 +144,7 @@ struct message *traffic_read(struct world *world, int number, int64_t offset)
         world_count(world, PATH_UNWANTED);
     if (record->poison == POISON_REFUSED || (size_max > 0 && record->size > size_max))
         draft.refusal = "refused";
-    draft.reading = draft.key.data != NULL ? "{}" : NULL;
+    draft.reading =
+        world->scenario.arrangement != ARRANGE_NONE && record->poison != POISON_REFUSED ? "{}" : NULL;
     return message_new(&draft);
 }

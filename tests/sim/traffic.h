@@ -27,8 +27,8 @@ struct traffic {
     struct digest group_hashes[GROUPS_MAX];
 };
 
-/* Reads a message's number from its key, which a refused message lacks until it is fixed. */
-const struct ordering *traffic_ordering(void);
+/* A drain_read_fn. It fails on a refused message that has not been fixed. */
+char *traffic_read_parked(void *world, const struct message *message, struct buffer *reason);
 
 void traffic_start(struct world *world);
 /* A re-created log that ends just at the checkpoint's anchor is noticed with its next record. Publishes it.

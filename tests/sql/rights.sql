@@ -7,6 +7,8 @@ select pg_temp.add_route('secret');
 select pg_temp.park('A1 A2');
 select pg_temp.park_one('{"n": 1}', key => '') as keyless \gset
 select siding._begin_run(id, false) from siding._routes;
+insert into siding._files (route_id, resets, name, digest, size, state, error)
+select id, 0, name::bytea, name::bytea, 1, 'set aside', name from siding._routes;
 
 -- The other route has rows in every place that a view reads: a long group, a hold and the inbox.
 select pg_temp.park((select string_agg('secret' || n, ' ') from generate_series(1, 1002) n), 'HTTP 422: secretly', 'secret');

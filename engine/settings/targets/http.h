@@ -79,6 +79,7 @@ struct http_target_settings {
     struct selector *body_selector;         /* NULL: the whole body */
     bool rules_read_body;
     bool rules_read_headers;
+    bool needs_answer; /* it is that of `enrich` */
 };
 
 /* For a route that does not set `concurrency`: enough groups to fill several batches. */

@@ -15,6 +15,7 @@ extern const struct key HTTP_TARGET_KEYS[];
 extern const struct key KAFKA_TARGET_KEYS[];
 extern const struct key RABBITMQ_TARGET_KEYS[];
 extern const struct key SQL_TARGET_KEYS[];
+extern const struct key FILES_TARGET_KEYS[];
 
 struct target_completer {
     /* `node` is the kind's own section. Even if it fails, `deinit` is due. */
@@ -28,3 +29,4 @@ extern const struct target_completer HTTP_TARGET_COMPLETER;
 extern const struct target_completer KAFKA_TARGET_COMPLETER;
 extern const struct target_completer RABBITMQ_TARGET_COMPLETER;
 extern const struct target_completer SQL_TARGET_COMPLETER;
+extern const struct target_completer FILES_TARGET_COMPLETER;

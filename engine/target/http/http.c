@@ -111,15 +111,15 @@ static struct target *http_new(struct event_base *base, const struct route_setti
                                const struct log *log)
 {
     const struct http_target_settings *settings = &route->target.http;
+    bool reads_body = settings->rules_read_body || settings->needs_answer;
     struct client_options options = {
         .access = &settings->access,
         .connections_max = route->policy.concurrency,
         .timeout_ms = route->policy.send_timeout_ms,
         /* One byte over, so that whoever cuts it can see whether that splits a character. */
-        .body_bytes =
-            settings->rules_read_body ? (size_t)settings->response_bytes : OUTCOME_RESPONSE_BYTES_MAX + 1,
-        .decompresses = settings->rules_read_body,
-        .keeps_head = settings->rules_read_headers,
+        .body_bytes = reads_body ? (size_t)settings->response_bytes : OUTCOME_RESPONSE_BYTES_MAX + 1,
+        .decompresses = reads_body,
+        .keeps_head = settings->rules_read_headers || settings->needs_answer,
     };
     struct http_target *http = NEW(struct http_target);
     http->base = base;

@@ -10,10 +10,11 @@
 /* The answer as selectors read it. */
 struct reading {
     const struct answer *answer;
-    struct buffer headers;
+    struct bytes headers;
     struct buffer text;  /* the body, if it had to be converted */
     struct buffer doubt; /* why the first rule that might have refused could not be applied */
     bool doubt_is_size;
+    bool needs_body;
 };
 
 static enum outcome_class default_class(const struct http_target_settings *http, long status)
@@ -71,7 +72,7 @@ static struct message message_for(struct reading *reading, const struct selector
     buffer_clear(&reading->text);
     if (selector_kind(selector) == SELECTOR_BODY && !unicode_to_utf8(&body, &reading->text))
         body = buffer_bytes(&reading->answer->body);
-    return (struct message){.body = body, .headers = buffer_bytes(&reading->headers)};
+    return (struct message){.body = body, .headers = reading->headers};
 }
 
 static bool is_cut_for(const struct answer *answer, const struct selector *selector)
@@ -148,6 +149,9 @@ static void conclude(struct judgement *judgement, struct reading *reading, const
         outcome->class = reading->doubt_is_size ? OUTCOME_PERMANENT : OUTCOME_TRANSIENT;
         buffer_append_format(&judgement->summary, "HTTP %ld that a rule cannot read", answer->status);
         buffer_append_bytes(&judgement->fault, buffer_bytes(&reading->doubt));
+    } else if (outcome->class == OUTCOME_SUCCESS && reading->needs_body && answer->body_is_cut) {
+        outcome->class = OUTCOME_PERMANENT;
+        buffer_append_format(&judgement->summary, "HTTP %ld with a body over response_bytes", answer->status);
     } else if (outcome->class != OUTCOME_SUCCESS) {
         if (rule != NULL && rule->error_selector != NULL)
             read_fault(reading, rule->error_selector, &judgement->fault);
@@ -168,8 +172,9 @@ void judgement_init(struct judgement *judgement, const struct http_target_settin
     };
     if (answer->status == 0)
         return;
-    struct reading reading = {.answer = answer};
-    read_headers(&reading.headers, buffer_bytes(&answer->head));
+    read_headers(&judgement->headers, buffer_bytes(&answer->head));
+    struct reading reading = {answer, buffer_bytes(&judgement->headers), .needs_body = http->needs_answer};
+    judgement->outcome.content_type = headers_find(reading.headers, HEADER_KIND_HEADER, "content-type");
     const struct response_rule *rule = NULL;
     for (size_t i = 0; rule == NULL && i < http->response_count; i++) {
         if (rule_applies(&reading, &http->responses[i], method))
@@ -178,7 +183,6 @@ void judgement_init(struct judgement *judgement, const struct http_target_settin
     judgement->outcome.class = rule != NULL ? rule->class : default_class(http, answer->status);
     judgement->outcome.response = buffer_bytes(&answer->body);
     conclude(judgement, &reading, rule);
-    buffer_deinit(&reading.headers);
     buffer_deinit(&reading.text);
     buffer_deinit(&reading.doubt);
 }
@@ -187,4 +191,5 @@ void judgement_deinit(struct judgement *judgement)
 {
     buffer_deinit(&judgement->summary);
     buffer_deinit(&judgement->fault);
+    buffer_deinit(&judgement->headers);
 }

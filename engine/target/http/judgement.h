@@ -9,6 +9,7 @@ struct judgement {
     struct outcome outcome;
     struct buffer summary;
     struct buffer fault;
+    struct buffer headers; /* of the answer, as a message has them, with names in lower case */
 };
 
 void judgement_init(struct judgement *judgement, const struct http_target_settings *http, const char *method,

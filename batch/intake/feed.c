@@ -1,0 +1,172 @@
+#include "batch/intake/feed.h"
+
+#include "base/bell.h"
+#include "base/numbers.h"
+#include "base/system.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    LOOK_EVERY_MS = 500,
+    TICK_MS = 100,
+    SHOW_EVERY_MS = 200,
+    LOG_EVERY_MS = 10000,
+};
+
+void feed_init(struct feed *feed, struct event_base *base, const struct settings *settings,
+               struct intake_route route, const bool *stop_asked)
+{
+    *feed = (struct feed){base,
+                          route,
+                          settings->log,
+                          stop_asked,
+                          .admission.route = route.settings,
+                          .store = intake_store_new(&settings->database, route.settings, route.id)};
+    feed->log.route = route.settings->name;
+}
+
+void feed_deinit(struct feed *feed)
+{
+    admission_deinit(&feed->admission);
+    intake_store_free(feed->store);
+    feed_place_deinit(&feed->place);
+    known_files_free(feed->known_files);
+}
+
+bool feed_wait(struct feed *feed, int64_t until_ms, struct error *error)
+{
+    loop_wait(feed->base, min_i64(until_ms, system_now_ms() + TICK_MS));
+    return *feed->stop_asked ? error_set(error, "it was stopped") : intake_store_keep(feed->store, error);
+}
+
+bool feed_sleep(struct feed *feed, int64_t span_ms, struct error *error)
+{
+    bool ok = true;
+    for (int64_t until_ms = system_now_ms() + span_ms; ok && system_now_ms() < until_ms;)
+        ok = feed_wait(feed, until_ms, error);
+    return ok;
+}
+
+bool feed_commit(struct feed *feed, const char *progress, struct error *error)
+{
+    int64_t count = intake_store_row_count(feed->store);
+    for (bool has_room = count == 0; !has_room;) {
+        if (!intake_store_has_room(feed->store, &has_room, error))
+            return false;
+        if (!has_room)
+            feed_show_progress(feed, "waiting for room in the error table");
+        if (!has_room && !feed_sleep(feed, TICK_MS, error))
+            return false;
+    }
+    if (!intake_store_commit(feed->store, progress, error))
+        return false;
+    feed->message_count += count;
+    if (feed->route.drain_bell >= 0)
+        bell_ring(feed->route.drain_bell);
+    return true;
+}
+
+void feed_show_progress(struct feed *feed, const char *format, ...)
+{
+    if (system_now_ms() < feed->next_progress_ms)
+        return;
+    feed->next_progress_ms = system_now_ms() + (feed->shows_progress ? SHOW_EVERY_MS : LOG_EVERY_MS);
+    char text[400];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    struct buffer line = {0};
+    text_append_line(&line, bytes_of_string(text));
+    if (feed->shows_progress)
+        (void)fprintf(stderr, "\r\033[K%s: %s", feed->log.route, buffer_string(&line));
+    else
+        log_info(&feed->log, "intake_progress", "%s", buffer_string(&line));
+    buffer_deinit(&line);
+}
+
+static bool take_turn(struct feed *feed, struct error *error)
+{
+    const struct route_settings *route = feed->route.settings;
+    bool reads_files = route->source.kind == SOURCE_FILES;
+    feed->unit_count = feed->message_count = feed->set_aside_count = 0;
+    feed->is_hopeless = feed->is_unsettled = false;
+    feed->next_progress_ms = system_now_ms() + (feed->shows_progress ? SHOW_EVERY_MS : LOG_EVERY_MS);
+    bool ok = (reads_files                      ? take_files
+               : route->source.pull.url != NULL ? pull_pages
+                                                : pull_rows)(feed, error);
+    if (feed->shows_progress)
+        (void)fputs("\r\033[K", stderr);
+
+    bool has_failed = !ok && !*feed->stop_asked;
+    struct buffer trouble = {0};
+    if (has_failed)
+        text_append_line(&trouble, bytes_of_string(error->message));
+    int64_t retry_ms = has_failed ? route->policy.retry.backoff_ms : 0;
+    intake_store_release(feed->store, (const char *)trouble.data,
+                         feed->is_hopeless || reads_files ? -1 : retry_ms);
+    buffer_deinit(&trouble);
+    if (ok && !reads_files && !feed->is_once && feed->message_count > 0)
+        log_info(&feed->log, "pulled", "%" PRId64 " messages", feed->message_count);
+    return ok;
+}
+
+/* As siding._feed_is_due reads it. Release with free(). */
+static char *schedule_of(const struct pull_settings *pull)
+{
+    if (pull->cron == NULL)
+        return pull->every_ms == 0 ? string_copy("{}")
+                                   : string_format("{\"every_ms\":%" PRId64 "}", pull->every_ms);
+    const uint64_t *fields = pull->schedule.fields;
+    return string_format("{\"cron\":{\"minutes\":%" PRIu64 ",\"hours\":%" PRIu64 ",\"days\":%" PRIu64
+                         ",\"months\":%" PRIu64 ",\"weekdays\":%" PRIu64
+                         ",\"either_day\":\"%d\",\"timezone\":\"%s\"}}",
+                         fields[CRON_MINUTES], fields[CRON_HOURS], fields[CRON_DAYS], fields[CRON_MONTHS],
+                         fields[CRON_WEEKDAYS], pull->schedule.either_day, pull->timezone);
+}
+
+static void rest(const struct feed *feed, int64_t span_ms)
+{
+    for (int64_t until_ms = system_now_ms() + span_ms; !*feed->stop_asked && system_now_ms() < until_ms;)
+        loop_wait(feed->base, until_ms);
+}
+
+void feed_run_on_schedule(struct feed *feed)
+{
+    const struct source_settings *source = &feed->route.settings->source;
+    char *schedule = source->kind == SOURCE_FILES ? NULL : schedule_of(&source->pull);
+    for (struct log_limit limit = {0}; !*feed->stop_asked;) {
+        struct error error;
+        bool ok = intake_store_acquire(feed->store, schedule, &feed->place, &error) &&
+                  (feed->place.status != FEED_OURS || take_turn(feed, &error));
+        if (!ok && !*feed->stop_asked && log_limit_allows(&limit, system_now_ms()))
+            log_warning(&feed->log, "source_failed", "%s; %s", error.message,
+                        feed->is_hopeless ? "the next pull starts anew" : "trying again");
+        int64_t span_ms = source->kind == SOURCE_FILES ? source->files.every_ms : LOOK_EVERY_MS;
+        rest(feed, !ok || feed->place.status == FEED_BUSY || feed->is_unsettled
+                       ? min_i64(span_ms, LOOK_EVERY_MS)
+                       : span_ms);
+    }
+    free(schedule);
+}
+
+bool feed_run_once(struct feed *feed, bool *was_done_elsewhere, struct error *error)
+{
+    feed->is_once = true;
+    for (int64_t ended_count = -1; !*feed->stop_asked; rest(feed, TICK_MS)) {
+        if (!intake_store_acquire(feed->store, NULL, &feed->place, error))
+            return false;
+        *was_done_elsewhere = ended_count >= 0 && feed->place.ended_count > ended_count;
+        if (*was_done_elsewhere) {
+            intake_store_release(feed->store, NULL, -1);
+            return true;
+        }
+        if (feed->place.status == FEED_OURS)
+            return take_turn(feed, error);
+        ended_count = feed->place.ended_count;
+    }
+    return error_set(error, "it was stopped");
+}

@@ -1,0 +1,86 @@
+#include "batch/intake/feed.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/signals.h"
+#include "store/schema.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+static bool has_feed(const struct route_settings *route)
+{
+    return route->source.kind == SOURCE_PULL || route->source.kind == SOURCE_FILES;
+}
+
+static void add_row(struct rows *report, const struct feed *feed, const char *outcome)
+{
+    const int64_t numbers[] = {feed->unit_count, feed->message_count, feed->set_aside_count};
+    rows_add_take(report, string_copy(feed->log.route));
+    rows_add_take(report, string_copy(outcome));
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        rows_add_take(report, string_format("%" PRId64, numbers[i]));
+}
+
+/* Goes on after a failure, so that one route does not keep the others from their turn. */
+static bool pull_route(const struct invocation *invocation, const struct route_settings *route,
+                       struct event_base *base, const bool *stop_asked, struct rows *report)
+{
+    struct intake_route intake = {route, .drain_bell = -1};
+    struct session *session = NULL;
+    struct error error = {0};
+    bool ok =
+        open_database(invocation, &session, &error) && schema_register(session, route, &intake.id, &error);
+    session_free(session);
+
+    struct feed feed;
+    feed_init(&feed, base, invocation->settings, intake, stop_asked);
+    feed.shows_progress = isatty(STDERR_FILENO);
+    bool was_done_elsewhere = false;
+    ok = ok && feed_run_once(&feed, &was_done_elsewhere, &error);
+    const char *success = was_done_elsewhere ? "done by another process" : "finished";
+    add_row(report, &feed, ok ? success : "failed");
+    if (!ok) {
+        error_prefix(&error, "route \"%s\"", route->name);
+        output_problem("error", &error);
+    }
+    ok = ok && feed.set_aside_count == 0;
+    feed_deinit(&feed);
+    return ok;
+}
+
+static bool pull(struct invocation *invocation, struct error *error)
+{
+    const struct settings *settings = invocation->settings;
+    struct event_base *base = loop_new();
+    struct signals signals;
+    signals_init(&signals, base, &settings->log);
+    struct rows report = {0};
+    rows_add_column(&report, "route", COLUMN_TEXT);
+    rows_add_column(&report, "outcome", COLUMN_TEXT);
+    rows_add_column(&report, "pages_or_files", COLUMN_NUMBER);
+    rows_add_column(&report, "messages", COLUMN_NUMBER);
+    rows_add_column(&report, "set_aside", COLUMN_NUMBER);
+    for (size_t i = 0; i < settings->route_count; i++) {
+        const struct route_settings *route = &settings->routes[i];
+        if (has_feed(route) && route_is_chosen(invocation, route) &&
+            !pull_route(invocation, route, base, &signals.stop_asked, &report))
+            invocation->status = EXIT_FAILED;
+    }
+    bool has_route = rows_count(&report) > 0;
+    if (has_route)
+        output_rows(&report, has_option(invocation, OPTION_JSON));
+    rows_deinit(&report);
+    signals_deinit(&signals);
+    event_base_free(base);
+    if (has_route)
+        return true;
+    error_set(error, "no chosen route has the source pull or files");
+    return usage_error(invocation, error);
+}
+
+const struct command PULL_COMMAND = {
+    .name = "pull",
+    .options = TAKES(OPTION_ROUTE) | TAKES(OPTION_JSON),
+    .summary = "Pull once, or take in the files that are there. run or drain then delivers.",
+    .run = pull,
+};

@@ -1,0 +1,20 @@
+/* What split.c hands to the file of each format. */
+#pragma once
+
+#include "message/split/decoder.h"
+
+struct splitting {
+    const struct split *split;
+    struct decoder decoder;
+    record_fn *take;
+    void *context;
+    struct error *error;
+};
+
+MUST_CHECK bool split_json(struct splitting *splitting);
+MUST_CHECK bool split_csv(struct splitting *splitting);
+MUST_CHECK bool split_xml(struct splitting *splitting);
+bool split_xml_can_follow(const struct split *split);
+
+/* Whether so many bytes may be held for one record. */
+MUST_CHECK bool splitting_has_room(struct splitting *splitting, size_t size);

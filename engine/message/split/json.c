@@ -1,0 +1,218 @@
+/* The elements of the array at a pointer, each as it is written. An object there is one record. */
+#include "message/split/formats.h"
+
+#include <string.h>
+#include <yajl/yajl_parse.h>
+
+enum {
+    DEPTH_MAX = 1000
+};
+
+enum value_kind {
+    VALUE_NULL,
+    VALUE_SCALAR,
+    VALUE_OBJECT,
+    VALUE_ARRAY
+};
+
+struct json {
+    struct splitting *splitting;
+    yajl_handle parser;
+    ARRAY_OF(char *) names; /* of the pointer */
+    bool failed;
+
+    size_t depth;   /* open objects and arrays, */
+    size_t on_path; /* and how many of the outermost lead to the pointer's value */
+    /* For the innermost of those: */
+    bool name_matches;
+    int64_t next_index; /* -1 in an object, and once the way leads out of it again */
+
+    bool found;
+    bool is_collecting;
+    size_t record_depth;
+    struct buffer text; /* from the end of the last record, or of the last token outside the array */
+    size_t start;
+    size_t chunk_start;
+};
+
+static void read_pointer(struct json *json, const char *pointer)
+{
+    while (*pointer++ == '/') {
+        struct buffer name = {0};
+        for (; *pointer != '\0' && *pointer != '/'; pointer++)
+            buffer_append_byte(&name, *pointer != '~' ? (uint8_t)*pointer
+                                                      : (uint8_t)(*++pointer == '0' ? '~' : '/'));
+        *ARRAY_PUSH(json->names) = string_copy(buffer_string(&name));
+        buffer_deinit(&name);
+    }
+}
+
+static size_t position(const struct json *json)
+{
+    size_t at = json->chunk_start + yajl_get_bytes_consumed(json->parser);
+    return at < json->text.size ? at : json->text.size;
+}
+
+static int go_on(struct json *json, bool ok)
+{
+    json->failed |= !ok;
+    if (!json->is_collecting)
+        json->start = position(json);
+    return ok;
+}
+
+static bool is_on_path(struct json *json)
+{
+    if (json->on_path != json->depth || json->depth > json->names.count)
+        return false;
+    if (json->depth == 0 || json->next_index < 0)
+        return json->depth == 0 || json->name_matches;
+    char *index = string_format("%ld", (long)json->next_index++);
+    bool matches = strcmp(index, json->names.items[json->depth - 1]) == 0;
+    free(index);
+    return matches;
+}
+
+static bool begin_value(struct json *json, enum value_kind kind)
+{
+    struct error *error = json->splitting->error;
+    bool on_path = !json->is_collecting && is_on_path(json);
+    if (on_path && json->depth == json->names.count) {
+        if (json->found || kind == VALUE_SCALAR)
+            return document_fails(error, "has %s at json:%s", json->found ? "two values" : "no array",
+                                  json->splitting->split->path);
+        json->found = true;
+        json->is_collecting = kind != VALUE_NULL;
+        json->record_depth = json->depth + (kind == VALUE_ARRAY);
+        json->start = position(json) - (kind == VALUE_OBJECT);
+    } else if (on_path && kind >= VALUE_OBJECT) {
+        json->on_path++;
+        json->next_index = kind == VALUE_ARRAY ? 0 : -1;
+    }
+    json->name_matches = false;
+    json->depth += kind >= VALUE_OBJECT;
+    return json->depth <= DEPTH_MAX || document_fails(error, "is nested deeper than %d levels", DEPTH_MAX);
+}
+
+static bool end_value(struct json *json)
+{
+    if (!json->is_collecting || json->depth > json->record_depth)
+        return true;
+    if (json->depth < json->record_depth) {
+        json->is_collecting = false;
+        return true;
+    }
+    size_t start = json->start + strspn(buffer_string(&json->text) + json->start, " \t\r\n,");
+    json->start = position(json);
+    json->is_collecting = json->record_depth > json->names.count;
+    struct splitting *splitting = json->splitting;
+    struct split_record record = {{json->text.data + start, json->start - start}, NULL};
+    return splitting_has_room(splitting, record.body.size) &&
+           splitting->take(splitting->context, record, splitting->error);
+}
+
+static int on_null(void *json)
+{
+    return go_on(json, begin_value(json, VALUE_NULL) && end_value(json));
+}
+
+static int on_scalar(void *json)
+{
+    return go_on(json, begin_value(json, VALUE_SCALAR) && end_value(json));
+}
+
+static int on_boolean(void *json, int value)
+{
+    (void)value;
+    return on_scalar(json);
+}
+
+static int on_number(void *json, const char *text, size_t size)
+{
+    (void)text, (void)size;
+    return on_scalar(json);
+}
+
+static int on_string(void *json, const unsigned char *text, size_t size)
+{
+    (void)text, (void)size;
+    return on_scalar(json);
+}
+
+static int on_name(void *context, const unsigned char *name, size_t size)
+{
+    struct json *json = context;
+    json->name_matches =
+        json->on_path == json->depth &&
+        bytes_equal((struct bytes){name, size}, bytes_of_string(json->names.items[json->depth - 1]));
+    return go_on(json, true);
+}
+
+static int on_object(void *json)
+{
+    return go_on(json, begin_value(json, VALUE_OBJECT));
+}
+
+static int on_array(void *json)
+{
+    return go_on(json, begin_value(json, VALUE_ARRAY));
+}
+
+static int on_end(void *context)
+{
+    struct json *json = context;
+    if (json->on_path == json->depth--) {
+        json->on_path--;
+        json->next_index = -1;
+    }
+    return go_on(json, end_value(json));
+}
+
+static bool explain(struct json *json)
+{
+    if (json->failed)
+        return false;
+    unsigned char *words = yajl_get_error(json->parser, 0, NULL, 0);
+    document_fails(json->splitting->error, "is not JSON: %.*s", (int)strcspn((const char *)words, "\n"),
+                   (const char *)words);
+    yajl_free_error(json->parser, words);
+    return false;
+}
+
+static bool parse(struct json *json)
+{
+    struct splitting *splitting = json->splitting;
+    for (struct bytes chunk; decoder_next(&splitting->decoder, &chunk, splitting->error);) {
+        if (json->start > 0) {
+            json->text.size -= json->start;
+            memmove(json->text.data, json->text.data + json->start, json->text.size);
+            json->start = 0;
+        }
+        json->chunk_start = json->text.size;
+        if (!splitting_has_room(splitting, json->text.size))
+            return false;
+        if (chunk.size == 0)
+            return yajl_complete_parse(json->parser) == yajl_status_ok || explain(json);
+        buffer_append_bytes(&json->text, chunk);
+        if (yajl_parse(json->parser, chunk.data, chunk.size) != yajl_status_ok)
+            return explain(json);
+    }
+    return false;
+}
+
+bool split_json(struct splitting *splitting)
+{
+    static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,   NULL,     on_number, on_string,
+                                             on_object, on_name,    on_end, on_array, on_end};
+    struct json json = {.splitting = splitting};
+    read_pointer(&json, splitting->split->path);
+    json.parser = yajl_alloc(&callbacks, NULL, &json);
+    bool ok = parse(&json) && (json.found || document_fails(splitting->error, "has nothing at json:%s",
+                                                            splitting->split->path));
+    yajl_free(json.parser);
+    for (size_t i = 0; i < json.names.count; i++)
+        free(json.names.items[i]);
+    free((void *)json.names.items);
+    buffer_deinit(&json.text);
+    return ok;
+}

@@ -1,0 +1,60 @@
+/* Takes a document apart into records, as it streams by. It reads files as people save them. */
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "message/selector.h"
+
+enum split_kind {
+    SPLIT_NONE,
+    SPLIT_JSON,
+    SPLIT_LINES,
+    SPLIT_CSV,
+    SPLIT_XML
+};
+
+/* Borrows its texts. Any number of threads may use one. */
+struct split {
+    enum split_kind kind;
+    const char *path;     /* a JSON pointer, or a path of elements */
+    const char *encoding; /* NULL: found out */
+    size_t record_bytes_max;
+
+    ARRAY_OF(const char *) namespaces; /* URI, prefix, URI, prefix, and two NULLs */
+    bool may_match_nothing;
+
+    char delimiter;                  /* 0: found out */
+    int32_t header_row;              /* from 1; likewise */
+    ARRAY_OF(const char *) required; /* columns that the header must have */
+    ARRAY_OF(char *) spellings;      /* its own: how columns are to be named, if not in lower case */
+};
+
+void split_deinit(struct split *split);
+/* Whether the path can be followed in a stream, and the encoding is known. An error reads on from the text.
+ */
+MUST_CHECK bool split_check_path(const struct split *split, struct error *error);
+bool split_knows_encoding(const char *name);
+/* That of its records, or NULL if they may be anything. */
+const char *split_content_type(const struct split *split);
+
+/* A document that can be read more than once. `read` gives as many bytes as fit, and fewer only at the end.
+ */
+struct input {
+    bool (*read)(void *context, int64_t offset, uint8_t *space, size_t *size, struct error *error);
+    void *context;
+};
+
+/* Borrows `document`. */
+struct input input_of_bytes(struct bytes *document);
+
+struct split_record {
+    struct bytes body; /* UTF-8 */
+    const char *fault; /* why a person must see it first, or NULL */
+};
+
+typedef bool record_fn(void *context, struct split_record record, struct error *error);
+
+/* An error of its own quotes no value, and has `is_users_input` set. Records may have been passed on before
+ * it. */
+MUST_CHECK bool split_run(const struct split *split, struct input input, record_fn *take, void *context,
+                          struct error *error);

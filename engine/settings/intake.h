@@ -1,0 +1,88 @@
+/* The sources without a broker, and `split`. */
+#pragma once
+
+#include "message/split/split.h"
+#include "settings/cron.h"
+#include "settings/targets/http.h"
+
+struct listener_settings {
+    char *listen; /* NULL: none */
+    struct tls_settings tls;
+    int32_t connections;
+    int64_t timeout_ms;
+};
+
+struct push_settings {
+    struct listener_settings listener;
+    char *path;
+    struct names tokens;
+    int64_t body_bytes;
+    int64_t remember_ms;
+};
+
+enum pages {
+    PAGES_SEQUENTIAL,
+    PAGES_PARALLEL,
+    PAGES_COMBINED
+};
+
+/* How the next page is asked for. */
+enum paging {
+    PAGING_LINK,
+    PAGING_PAGE,
+    PAGING_OFFSET,
+    PAGING_CURSOR
+};
+
+struct sql_pull_settings {
+    char *url; /* NULL: it pulls by HTTP. It may hold a password */
+    char *query;
+    char *watermark;
+    char *start;
+};
+
+struct pull_settings {
+    int64_t every_ms; /* 0: none */
+    char *cron;
+    char *timezone;
+    int64_t timeout_ms;
+    struct sql_pull_settings sql;
+
+    char *url;
+    enum pages pages;
+    int32_t concurrency;
+    int32_t first_page;
+    int32_t max_pages;
+    int64_t page_bytes;
+    char *cursor;
+    char *records;
+    struct condition_settings last_when;
+    bool ends_on_404;
+    struct name_values headers;
+    struct http_access_settings access;
+
+    /* Made from those. */
+    struct cron schedule;
+    enum paging paging;
+    const char *placeholder; /* such as {page}; NULL with PAGING_LINK */
+    struct selector *cursor_selector;
+};
+
+struct files_source_settings {
+    char *directory;
+    char *pattern;
+    char *archive; /* NULL: a file stays where it is */
+    char *set_aside;
+    int64_t every_ms;
+    int64_t settle_ms;
+    bool ignores_name;
+};
+
+struct split_settings {
+    char *by; /* NULL: none */
+    char *encoding;
+    int32_t delimiter;
+    int32_t header_row;
+    struct names columns;
+    struct split compiled;
+};

@@ -1,0 +1,270 @@
+#include "store/intake_store.h"
+
+#include "base/system.h"
+#include "store/call.h"
+#include "store/parking.h"
+#include "store/session.h"
+
+#include <string.h>
+
+enum {
+    DUE_ROWS = 2000,
+    DUE_BYTES = 2 * 1024 * 1024,
+    COUNT_EVERY_MS = 1000,
+    RENEWALS_PER_LEASE = 5,
+    SILENCE_MS_MIN = 2000,
+    ROWS_A_MILLISECOND = 2, /* that even a slow server parks */
+};
+
+struct intake_store {
+    const struct database_settings *database;
+    const struct route_settings *route;
+    int32_t route_id;
+    struct session *session;
+    struct params params;
+
+    ARRAY_OF(struct message *) messages;
+    int64_t row_count;
+    int64_t bytes;
+    int64_t unwanted_count;
+
+    int64_t parked_messages;
+    int64_t parked_bytes;
+    int64_t next_count_ms;
+
+    int64_t token;
+    int64_t version;
+    int64_t next_renewal_ms;
+};
+
+struct intake_store *intake_store_new(const struct database_settings *database,
+                                      const struct route_settings *route, int32_t route_id)
+{
+    struct intake_store *store = NEW(struct intake_store);
+    *store = (struct intake_store){
+        .database = database, .route = route, .route_id = route_id, .token = system_token()};
+    return store;
+}
+
+static void forget_messages(struct intake_store *store)
+{
+    for (size_t i = 0; i < store->messages.count; i++)
+        free(store->messages.items[i]);
+    store->messages.count = 0;
+    store->row_count = store->bytes = store->unwanted_count = 0;
+}
+
+void intake_store_free(struct intake_store *store)
+{
+    forget_messages(store);
+    free((void *)store->messages.items);
+    session_free(store->session);
+    free(store);
+}
+
+void intake_store_add(struct intake_store *store, struct message *message)
+{
+    *ARRAY_PUSH(store->messages) = message;
+    store->row_count += message_row_count(message);
+    store->bytes += (int64_t)message_size(message);
+    store->unwanted_count += message->is_unwanted + message->unwanted_count;
+}
+
+int64_t intake_store_row_count(const struct intake_store *store)
+{
+    return store->row_count;
+}
+
+bool intake_store_is_due(const struct intake_store *store)
+{
+    return store->row_count >= DUE_ROWS || store->bytes >= DUE_BYTES;
+}
+
+static struct params *begin_call(struct intake_store *store)
+{
+    put_int4(params_scalar(&store->params), store->route_id);
+    return &store->params;
+}
+
+/* Gives the answer's first row. Release its result with PQclear(). After a failure it connects anew. */
+static bool call(struct intake_store *store, const char *function, int64_t row_count, struct row *row,
+                 struct error *error)
+{
+    PGresult *result = NULL;
+    int64_t timeout_ms = store->database->timeout_ms;
+    bool ok = store->session != NULL || session_open(store->database, &store->session, error);
+    if (ok)
+        session_set_timeout(store->session, (timeout_ms > SILENCE_MS_MIN ? timeout_ms : SILENCE_MS_MIN) +
+                                                row_count / ROWS_A_MILLISECOND);
+    ok = ok && session_call(store->session, function, &store->params, &result, error);
+    params_deinit(&store->params);
+    *row = (struct row){.result = result};
+    if (!ok) {
+        session_free(store->session);
+        store->session = NULL;
+    }
+    return ok;
+}
+
+static void clear(struct row *row)
+{
+    PQclear((PGresult *)row->result);
+}
+
+bool intake_store_has_room(struct intake_store *store, bool *has_room, struct error *error)
+{
+    const struct limits *limits = &store->route->policy.limits;
+    struct row row;
+    if ((limits->parked_messages > 0 || limits->parked_bytes > 0) &&
+        system_now_ms() >= store->next_count_ms) {
+        begin_call(store);
+        if (!call(store, "_census", 0, &row, error))
+            return false;
+        store->parked_messages = get_int(&row, 0);
+        store->parked_bytes = get_int(&row, 0);
+        store->next_count_ms = system_now_ms() + COUNT_EVERY_MS;
+        clear(&row);
+    }
+    *has_room = (limits->parked_messages == 0 || store->parked_messages < limits->parked_messages) &&
+                (limits->parked_bytes == 0 || store->parked_bytes < limits->parked_bytes);
+    return true;
+}
+
+/* Each message is a stream of its own if `apart`. They are forgotten whatever happens. */
+static bool call_with_messages(struct intake_store *store, const char *function, bool apart, struct row *row,
+                               struct error *error)
+{
+    struct parking parking;
+    parking_init(&parking, &store->params);
+    parking.readings = params_array(&store->params, WIRE_JSONB);
+    for (size_t i = 0; i < store->messages.count; i++)
+        parking_add(&parking, store->messages.items[i], NULL, apart ? i + 1 : 1, false);
+    parking_deinit(&parking);
+    int64_t row_count = store->row_count;
+    store->parked_messages += row_count;
+    store->parked_bytes += store->bytes;
+    forget_messages(store);
+    return call(store, function, row_count, row, error);
+}
+
+bool intake_store_push(struct intake_store *store, const struct push_key *keys, enum push_result *results,
+                       struct error *error)
+{
+    struct params *params = begin_call(store);
+    put_int8(params_scalar(params), store->route->source.push.remember_ms);
+    struct param *given = params_array(params, WIRE_BYTEA);
+    struct param *bodies = params_array(params, WIRE_BYTEA);
+    struct param *unwanted = params_array(params, WIRE_INT8);
+    size_t count = store->messages.count;
+    for (size_t i = 0; i < count; i++) {
+        put_bytes(given, keys[i].is_given ? digest_bytes(&keys[i].key) : BYTES_ABSENT);
+        put_bytes(bodies, digest_bytes(&keys[i].body));
+        put_int8(unwanted, store->messages.items[i]->is_unwanted + store->messages.items[i]->unwanted_count);
+    }
+    struct row row;
+    if (!call_with_messages(store, "_push", true, &row, error))
+        return false;
+    struct bytes letters = get_bytes(&row);
+    REQUIRE(letters.size == count);
+    for (size_t i = 0; i < count; i++)
+        results[i] = letters.data[i];
+    clear(&row);
+    return true;
+}
+
+void feed_place_deinit(struct feed_place *place)
+{
+    free(place->cursor);
+    free(place->watermark);
+    free(place->open_file);
+    *place = (struct feed_place){0};
+}
+
+static struct params *begin_feed_call(struct intake_store *store)
+{
+    struct params *params = begin_call(store);
+    put_int8(params_scalar(params), store->token);
+    put_int8(params_scalar(params), store->version);
+    put_int8(params_scalar(params), store->route->policy.lease_ms);
+    store->next_renewal_ms = system_now_ms() + store->route->policy.lease_ms / RENEWALS_PER_LEASE;
+    return params;
+}
+
+bool intake_store_acquire(struct intake_store *store, const char *schedule, struct feed_place *place,
+                          struct error *error)
+{
+    forget_messages(store);
+    feed_place_deinit(place);
+    store->version = system_token() / 2;
+    put_json(params_scalar(begin_feed_call(store)), schedule);
+    struct row row;
+    if (!call(store, "_feed_acquire", 0, &row, error))
+        return false;
+    const char *status = get_text(&row);
+    place->status = strcmp(status, "ours") == 0 ? FEED_OURS : FEED_NOT_DUE;
+    place->status = strcmp(status, "busy") == 0 ? FEED_BUSY : place->status;
+    place->resets = get_int(&row, 0);
+    place->ended_count = get_int(&row, 0);
+    place->run = get_int(&row, 0);
+    place->page = get_int(&row, 0);
+    place->cursor = string_copy(get_text(&row));
+    place->watermark = string_copy(get_text(&row));
+    place->open_file = string_copy(get_text(&row));
+    clear(&row);
+    return true;
+}
+
+static bool check_still_ours(struct row *row, struct error *error)
+{
+    bool is_ours = get_bool(row);
+    clear(row);
+    return is_ours || error_set(error, "another process has taken over, or the route was reset");
+}
+
+bool intake_store_commit(struct intake_store *store, const char *progress, struct error *error)
+{
+    struct params *params = begin_feed_call(store);
+    put_json(params_scalar(params), progress);
+    put_int8(params_scalar(params), store->unwanted_count);
+    store->version++;
+    struct row row;
+    return call_with_messages(store, "_feed", false, &row, error) && check_still_ours(&row, error);
+}
+
+bool intake_store_keep(struct intake_store *store, struct error *error)
+{
+    if (system_now_ms() < store->next_renewal_ms)
+        return true;
+    begin_feed_call(store);
+    struct row row;
+    return call(store, "_feed_keep", 0, &row, error) && check_still_ours(&row, error);
+}
+
+void intake_store_release(struct intake_store *store, const char *trouble, int64_t retry_ms)
+{
+    struct params *params = begin_call(store);
+    put_int8(params_scalar(params), store->token);
+    put_text(params_scalar(params), trouble);
+    put_int8_if(params_scalar(params), retry_ms >= 0, retry_ms);
+    struct row row;
+    struct error ignored;
+    if (call(store, "_feed_release", 0, &row, &ignored))
+        clear(&row);
+}
+
+bool intake_store_file(struct intake_store *store, const char *name, const struct digest *digest,
+                       int64_t size, struct file_row *file, struct error *error)
+{
+    struct params *params = begin_feed_call(store);
+    put_bytes(params_scalar(params), bytes_of_string(name));
+    put_bytes(params_scalar(params), digest_bytes(digest));
+    put_int8(params_scalar(params), size);
+    put_bool(params_scalar(params), store->route->source.files.ignores_name);
+    struct row row;
+    if (!call(store, "_feed_file", 0, &row, error))
+        return false;
+    file->id = get_int(&row, 0);
+    file->is_done = get_bool(&row);
+    file->record_count = get_int(&row, 0);
+    return check_still_ours(&row, error);
+}

@@ -1,0 +1,80 @@
+/* What a source without a broker says to the table. It blocks, and connects when it has to. */
+#pragma once
+
+#include "base/error.h"
+#include "settings/settings.h"
+
+struct intake_store;
+
+struct intake_store *intake_store_new(const struct database_settings *database,
+                                      const struct route_settings *route, int32_t route_id);
+void intake_store_free(struct intake_store *store);
+
+/* Takes the message, for the next commit or push. */
+void intake_store_add(struct intake_store *store, struct message *message);
+/* How many rows those would make, and whether they are enough for one transaction. */
+int64_t intake_store_row_count(const struct intake_store *store);
+bool intake_store_is_due(const struct intake_store *store);
+/* Whether the route is below its `limits`. It counts at most once a second. */
+MUST_CHECK bool intake_store_has_room(struct intake_store *store, bool *has_room, struct error *error);
+
+/* Pushes. */
+
+enum push_result {
+    PUSH_ACCEPTED = 'a',
+    PUSH_REPEATED = 'r',
+    PUSH_CONFLICT = 'c', /* its key was used for another body */
+};
+
+struct push_key {
+    bool is_given;
+    struct digest key;
+    struct digest body;
+};
+
+/* Commits what was added, with one key and one result for each. */
+MUST_CHECK bool intake_store_push(struct intake_store *store, const struct push_key *keys,
+                                  enum push_result *results, struct error *error);
+
+/* Pulls and files. One process at a time has the route's feed, and every other's commit fails. */
+
+enum feed_status {
+    FEED_OURS,
+    FEED_BUSY,
+    FEED_NOT_DUE
+};
+
+/* How far the feed has come. Starts zeroed. */
+struct feed_place {
+    enum feed_status status;
+    int64_t resets;
+    int64_t ended_count; /* pulls that have run to their end */
+    int64_t run;         /* the same until this pull ends */
+    int64_t page;        /* pages done */
+    char *cursor;        /* what the next page is asked by; may be NULL, as may the next two */
+    char *watermark;
+    char *open_file;
+};
+
+void feed_place_deinit(struct feed_place *place);
+
+/* `schedule` is JSON as siding._feed_is_due reads it, or NULL for now. Forgets what was added. */
+MUST_CHECK bool intake_store_acquire(struct intake_store *store, const char *schedule,
+                                     struct feed_place *place, struct error *error);
+/* Commits what was added together with `progress`, which is JSON as siding._feed reads it. */
+MUST_CHECK bool intake_store_commit(struct intake_store *store, const char *progress, struct error *error);
+/* Renews the lease, if that is due. */
+MUST_CHECK bool intake_store_keep(struct intake_store *store, struct error *error);
+/* As far as it can. `trouble` may be NULL. An unfinished pull goes on after `retry_ms`, or never if that is
+ * -1. */
+void intake_store_release(struct intake_store *store, const char *trouble, int64_t retry_ms);
+
+struct file_row {
+    int64_t id;
+    bool is_done;
+    int64_t record_count; /* committed so far */
+};
+
+/* Finds the file's row, or makes one. */
+MUST_CHECK bool intake_store_file(struct intake_store *store, const char *name, const struct digest *digest,
+                                  int64_t size, struct file_row *file, struct error *error);

@@ -1,0 +1,157 @@
+-- Pulls and files. One process at a time has a route's feed, and commits messages together with its progress.
+
+-- `cron` has a number for each field, with a bit for each value, and the time zone.
+create or replace function siding._cron_has_passed(cron jsonb, since timestamptz, until timestamptz) returns boolean
+language sql stable
+return exists (
+    select
+    from jsonb_to_record(cron) c (minutes bigint, hours bigint, days bigint, months bigint, weekdays bigint, either_day boolean, timezone text),
+         generate_series(date_trunc('day', greatest(since, until - interval '5 years') at time zone c.timezone),
+                         until at time zone c.timezone, interval '1 day') day,
+         lateral (select c.days >> extract(day from day)::integer & 1 = 1, c.weekdays >> extract(dow from day)::integer & 1 = 1) is_set (day, weekday),
+         lateral (select hour from generate_series(0, 23) hour where c.hours >> hour & 1 = 1 offset 0) h,
+         lateral (select minute from generate_series(0, 59) minute where c.minutes >> minute & 1 = 1 offset 0) m,
+         lateral (select (day.day + make_interval(hours => h.hour, mins => m.minute)) at time zone c.timezone) t (at)
+    where c.months >> extract(month from day.day)::integer & 1 = 1
+      and case when c.either_day then is_set.day or is_set.weekday else is_set.day and is_set.weekday end
+      and t.at > since and t.at <= until);
+
+-- `schedule` has every_ms or cron, or neither for a pull that only a person starts. Null is now.
+create or replace function siding._feed_is_due(feed siding._feeds, schedule jsonb, registered_at timestamptz) returns boolean
+language sql volatile
+return case
+    when schedule is null then true
+    when (feed).run is not null then coalesce((feed).retry_at <= clock_timestamp(), true)
+    when schedule ? 'every_ms' then coalesce((feed).started_at + siding._ms((schedule ->> 'every_ms')::bigint) <= clock_timestamp(), true)
+    else siding._cron_has_passed(schedule -> 'cron', coalesce((feed).started_at, registered_at), clock_timestamp())
+end;
+
+-- `status` is ours, busy or not due. A pull that has not ended goes on; otherwise one starts.
+create or replace function siding._feed_acquire(
+    p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_schedule jsonb,
+    out status text, out reset_count integer, out ended_count bigint, out run bigint, out page bigint, out cursor text, out watermark text,
+    out open_file bytea)
+language plpgsql as $$
+declare
+    v_route siding._routes;
+    v_feed  siding._feeds;
+begin
+    select * into strict v_route from siding._routes where id = p_route;
+    if not exists (select from siding._feeds where route_id = p_route) then
+        insert into siding._feeds (route_id, resets) values (p_route, v_route.resets) on conflict do nothing;
+    end if;
+    select * into v_feed from siding._feeds where route_id = p_route;
+    reset_count := v_route.resets;
+    ended_count := v_feed.ended_count;
+    if not siding._feed_is_due(v_feed, p_schedule, v_route.registered_at) then
+        status := 'not due';
+        return;
+    end if;
+    select * into v_feed from siding._feeds f
+    where f.route_id = p_route and (f.token = p_token or f.free_at < clock_timestamp()) and f.ended_count = v_feed.ended_count
+    for no key update skip locked;
+    if not found then
+        status := 'busy';
+        return;
+    end if;
+
+    if v_feed.resets < v_route.resets then
+        v_feed.run := null;
+        v_feed.watermark := null;
+    end if;
+    update siding._feeds f
+    set token = p_token, version = p_version, free_at = clock_timestamp() + siding._ms(p_hold_ms), resets = v_route.resets,
+        started_at = case when v_feed.run is null then clock_timestamp() else f.started_at end,
+        run = coalesce(v_feed.run, p_version), page = case when v_feed.run is null then 0 else f.page end,
+        cursor = case when v_feed.run is not null then f.cursor end, watermark = v_feed.watermark, retry_at = null
+    where f.route_id = p_route
+    returning 'ours', f.run, f.page, f.cursor, f.watermark into status, run, page, cursor, watermark;
+    select name into open_file from siding._files where route_id = p_route and state = 'reading' order by id desc limit 1;
+end $$;
+
+create or replace function siding._feed_keep(p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint) returns boolean
+language plpgsql as $$
+begin
+    update siding._feeds f set free_at = clock_timestamp() + siding._ms(p_hold_ms)
+    where route_id = p_route and token = p_token and version = p_version
+      and resets = (select r.resets from siding._routes r where r.id = p_route);
+    return found;
+end $$;
+
+-- `p_progress` may have page, cursor, watermark and ended; and file, with id, record_count, state and error.
+create or replace function siding._feed(
+    p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_progress jsonb, p_unwanted bigint,
+    -- As _park takes them.
+    p_group_keys bytea[], p_groups integer[], p_streams integer[], p_identities uuid[], p_topics bytea[], p_partitions integer[],
+    p_offsets bigint[], p_timestamps bigint[], p_keys bytea[], p_headers bytea[], p_bodies bytea[], p_failures jsonb[],
+    p_lent boolean[], p_readings jsonb[])
+returns boolean
+language plpgsql as $$
+declare
+    v_route siding._routes;
+    v_ended boolean := p_progress ? 'ended';
+begin
+    perform siding._commit_durably();
+    if not siding._feed_keep(p_route, p_token, p_version, p_hold_ms) then
+        return false;
+    end if;
+    select * into strict v_route from siding._routes where id = p_route;
+    perform siding._park(v_route, null, null, array[1], null, p_group_keys, p_groups, p_streams, p_identities, p_topics, p_partitions,
+                         p_offsets, p_timestamps, p_keys, p_headers, p_bodies, p_failures, p_lent, p_readings => p_readings)
+    where cardinality(p_groups) > 0;
+    perform siding._count_drops(p_route, 'filter', p_unwanted);
+
+    update siding._files f
+    set record_count = n.record_count, dropped_count = f.dropped_count + p_unwanted, state = n.state, error = n.error,
+        ended_at = case when n.state <> 'reading' then clock_timestamp() end
+    from jsonb_to_record(p_progress -> 'file') n (id bigint, record_count bigint, state text, error text)
+    where f.id = n.id and f.route_id = p_route;
+    update siding._feeds
+    set version = version + 1, free_at = clock_timestamp() + siding._ms(p_hold_ms),
+        page = coalesce((p_progress ->> 'page')::bigint, page), cursor = p_progress ->> 'cursor',
+        watermark = coalesce(p_progress ->> 'watermark', watermark),
+        run = case when not v_ended then run end, ended_count = ended_count + v_ended::integer
+    where route_id = p_route;
+    return true;
+end $$;
+
+-- A null `p_retry_ms` gives an unfinished pull up.
+create or replace function siding._feed_release(p_route integer, p_token bigint, p_trouble text, p_retry_ms bigint) returns void
+language plpgsql as $$
+begin
+    update siding._feeds
+    set token = null, free_at = '-infinity', retry_at = clock_timestamp() + siding._ms(p_retry_ms),
+        run = case when p_retry_ms is not null then run end
+    where route_id = p_route and token = p_token;
+    update siding._route_activity set last_error = p_trouble where route_id = p_route and p_trouble is not null;
+end $$;
+
+-- The row of a file that is about to be read, or that has been. One that was set aside is tried again.
+create or replace function siding._feed_file(
+    p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_name bytea, p_digest bytea, p_size bigint,
+    p_ignores_name boolean, out id bigint, out is_done boolean, out record_count bigint, out is_ours boolean)
+language plpgsql as $$
+declare
+    v_resets integer := (select r.resets from siding._routes r where r.id = p_route);
+begin
+    is_ours := siding._feed_keep(p_route, p_token, p_version, p_hold_ms);
+    if not is_ours then
+        return;
+    end if;
+    select f.id, f.state = 'done', f.record_count into id, is_done, record_count
+    from siding._files f
+    where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and (p_ignores_name or f.name = p_name)
+    order by f.state <> 'done', f.record_count desc limit 1;
+
+    update siding._files f
+    set state = 'set aside', error = 'it was changed or removed before it had been read to its end', ended_at = clock_timestamp()
+    where f.route_id = p_route and f.state = 'reading' and f.id is distinct from _feed_file.id;
+    update siding._files f
+    set repeat_count = f.repeat_count + is_done::integer, state = case when is_done then 'done' else 'reading' end
+    where f.id = _feed_file.id;
+    if not found then
+        insert into siding._files as f (route_id, resets, name, digest, size, state)
+        values (p_route, v_resets, p_name, p_digest, p_size, 'reading')
+        returning f.id, false, 0 into id, is_done, record_count;
+    end if;
+end $$;

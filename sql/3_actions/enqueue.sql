@@ -1,0 +1,49 @@
+-- A transactional outbox. The engine moves what is committed, whenever that happens.
+
+create or replace function siding._enqueue(p_route text, p_group_key text, p_body bytea, p_content_type text, p_note text)
+returns bigint
+language plpgsql as $$
+declare
+    v_route siding._routes := siding._find_route(p_route, p_any_isolation => true);
+    v_id    bigint := nextval('siding._messages_id_seq');
+    v_group bytea;
+begin
+    perform siding._key_hash(p_group_key);
+    if v_route.source is distinct from 'inbox' then
+        raise exception 'route "%" does not take its messages from SQL', p_route
+            using errcode = 'SD018', hint = 'Give it source: {inbox: {}}.';
+    elsif p_body is null or p_group_key = '(no key)' then
+        raise exception 'the payload is null, or the group has no key' using errcode = 'SD006';
+    end if;
+    v_group := case when v_route.splits then '(unsplit) '::bytea || siding._key(p_group_key)
+                    when v_route.group_by = 'none' then '(all)' else siding._key(p_group_key) end;
+    insert into siding._inbox
+        (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited)
+    values (v_route.id, v_group, sha256(v_group), v_id, gen_random_uuid(), -1, -1,
+            siding._in_ms(clock_timestamp() - timestamptz 'epoch'), 'inbox', siding._key(p_group_key),
+            siding._header('content-type', p_content_type), p_body, false);
+    insert into siding._history (action, route, group_key, message_id, note)
+    select 'enqueue', p_route, siding._spelling(v_group), v_id, p_note where p_note is not null;
+    return v_id;
+end $$;
+
+create or replace function siding.enqueue(route text, group_key text, payload text, note text default null) returns bigint
+language sql
+return siding._enqueue(route, group_key, convert_to(payload, 'UTF8'), null, note);
+comment on function siding.enqueue(text, text, text, text) is
+    'Adds a message to an inbox route, and returns its id. It is sent if and when the caller''s transaction commits.';
+
+create or replace function siding.enqueue(route text, group_key text, payload bytea, note text default null) returns bigint
+language sql
+return siding._enqueue(route, group_key, payload, null, note);
+comment on function siding.enqueue(text, text, bytea, text) is 'The same, for any bytes.';
+
+create or replace function siding.enqueue(route text, group_key text, payload json, note text default null) returns bigint
+language sql
+return siding._enqueue(route, group_key, convert_to(payload::text, 'UTF8'), 'application/json', note);
+comment on function siding.enqueue(text, text, json, text) is 'The same, for json.';
+
+create or replace function siding.enqueue(route text, group_key text, payload jsonb, note text default null) returns bigint
+language sql
+return siding._enqueue(route, group_key, convert_to(payload::text, 'UTF8'), 'application/json', note);
+comment on function siding.enqueue(text, text, jsonb, text) is 'The same, for jsonb.';

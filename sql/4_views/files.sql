@@ -1,0 +1,29 @@
+create or replace view siding.files with (security_barrier) as
+select r.name as route,
+       siding._readable(f.name) as name,
+       encode(f.digest, 'hex') as digest,
+       f.size,
+       f.state,
+       f.record_count,
+       f.dropped_count,
+       f.repeat_count,
+       f.error,
+       f.started_at,
+       f.ended_at
+from siding._files f
+join siding._routes r on r.id = f.route_id
+where r.id = any ((select siding._routes_for('viewer'))::integer[]);
+
+select siding._describe('files',
+    'Each file that a route has taken in.',
+    'route', 'The route.',
+    'name', 'The file''s name.',
+    'digest', 'The SHA-256 of its content.',
+    'size', 'Its size in bytes.',
+    'state', 'reading, done (all its messages are in the error table, or were delivered) or set aside.',
+    'record_count', 'How many of its records have been taken in so far.',
+    'dropped_count', 'How many of those the route''s filter dropped.',
+    'repeat_count', 'How often the same file was found again, and not sent.',
+    'error', 'Why it was set aside.',
+    'started_at', 'When it was first found.',
+    'ended_at', 'When it was done, or set aside.');

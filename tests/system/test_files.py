@@ -1,0 +1,337 @@
+"""`source.files` and `target.files`."""
+
+import hashlib
+import json
+import os
+
+import pytest
+
+from harness import Message, judge, many_orders, on_classic, route, wait_for, wait_for_value
+
+
+@pytest.fixture
+def inbound(siding):
+    folder = siding.folder / "in"
+    folder.mkdir()
+    return folder
+
+
+def from_files(inbound, target, source=None, **options):
+    files = {"directory": str(inbound), "every": "50ms", "settle": "0ms", **(source or {})}
+    return route({"files": files}, target, **{"group_by": "none", "lease": "1s", **options})
+
+
+def drop(folder, name, content):
+    """As a careful sender does."""
+    (folder / ".draft").write_bytes(content)
+    (folder / ".draft").rename(folder / name)
+
+
+def files(db):
+    return db.rows("select name, state, record_count, repeat_count from siding.files order by started_at")
+
+
+def test_file_is_sent_once_and_archived_and_a_changed_one_is_new(siding, inbound, target, db):
+    done = siding.folder / "done"
+    siding.start(from_files(inbound, target, {"archive": str(done), "pattern": "*.txt"}))
+    siding.run()
+    drop(inbound, "other.csv", b"not ours")
+    for content in (b"\0one", b"\0one", b"two"):
+        drop(inbound, "a.TXT", content)
+        wait_for(lambda: not (inbound / "a.TXT").exists(), "the file to be archived")
+
+    assert [each.body for each in target.wait_for_count(2)] == [b"\0one", b"two"]
+    assert files(db) == [("a.TXT", "done", 1, 1), ("a.TXT", "done", 1, 0)]
+    assert {each.name: each.read_bytes() for each in done.iterdir()} == {
+        "a.TXT": b"\0one",
+        "a.TXT.2": b"\0one",
+        "a.TXT.3": b"two",
+    }
+    assert siding.command("files", "--json").json()[1]["digest"] == hashlib.sha256(b"two").hexdigest()
+
+
+@pytest.mark.parametrize(("same_by", "sent"), [("name_and_content", 2), ("content", 1)])
+def test_files_left_in_place_are_taken_once_oldest_first(siding, inbound, target, db, same_by, sent):
+    for age, name in enumerate(["a", "b"]):
+        drop(inbound, name, b"same")
+        os.utime(inbound / name, (1000 - age, 1000 - age))
+    (inbound / "link").symlink_to(siding.binary)
+    siding.install(from_files(inbound, target, {"same_by": same_by}))
+
+    assert [siding.command("pull", "--json").json()[0]["messages"] for _ in range(2)] == [sent, 0]
+    assert [each.origin for each in db.messages("(all)")] == ["b", "a"][:sent]
+
+
+def test_file_that_is_still_being_written_is_left_alone(siding, inbound, target, db):
+    siding.start(from_files(inbound, target, split="lines"))
+    with open(inbound / "slow", "wb", buffering=0) as file:
+        file.write(b"one\ntw")
+        drop(inbound, "quick", b"other\n")
+        target.wait_for_count(1)
+        file.write(b"o\n")
+
+    assert [each.body for each in target.wait_for_count(3)] == [b"other", b"one", b"two"]
+
+
+def test_killed_reader_goes_on_in_mid_file(siding, inbound, target, db):
+    messages = many_orders(groups=70, each=100)
+    drop(inbound, "big.jsonl", b"\n".join(each.body for each in messages))
+    options = {"split": "lines", "group_by": "json:/customer"}
+    process = siding.install(from_files(inbound, target, limits={"parked_messages": 3000}, **options)).spawn(
+        "pull"
+    )
+    wait_for_value(lambda: files(db), [("big.jsonl", "reading", 4000, 0)])
+    process.kill()
+
+    siding.start(from_files(inbound, target, **options))
+    target.wait_for_all(messages)
+    judge(messages, target.requests).check(allow_repeats=False)
+    assert files(db) == [("big.jsonl", "done", 7000, 0)]
+
+
+CLEAN = 'customer,Note,amount\nMüller,"two\nlines, ""quoted""", 007\nB,5" disk €,\n'
+RECORDS = [
+    {"customer": "Müller", "note": 'two\nlines, "quoted"', "amount": " 007"},
+    {"customer": "B", "note": '5" disk €', "amount": ""},
+]
+
+
+def with_delimiter(delimiter):
+    return CLEAN.replace(",", delimiter).replace(f"lines{delimiter}", "lines,")
+
+
+SAVED = {
+    "clean": CLEAN.encode(),
+    "mark": CLEAN.encode("utf-8-sig"),
+    "utf16": with_delimiter("\t").replace("\n", "\r\n").encode("utf-16"),
+    "utf16_unmarked": CLEAN.encode("utf-16-be"),
+    "windows": with_delimiter(";").replace("\n", "\r\n").encode("cp1252"),
+    "mac": CLEAN.replace("\n", "\r").encode(),
+    "hint": ("sep=;\n" + with_delimiter(";")).encode(),
+    "empty_rows": ("\n" + CLEAN.replace("\nB", "\n\n,,\nB") + ",,\n\n").encode(),
+    "title": ("Orders, March\n\n" + CLEAN).encode(),
+    "padded_title": ("Orders, March;;\n;;\n" + with_delimiter(";")).encode(),
+    "case": CLEAN.replace("customer,Note,amount", "CUSTOMER, note ,Amount").encode(),
+    "unended": CLEAN.removesuffix("\n").encode(),
+}
+
+
+def taken(siding, db, inbound, saved, **options):
+    """{file: its messages' bodies}"""
+    for name, content in saved.items():
+        drop(inbound, name, content)
+    siding.install(from_files(inbound, {"http": {"url": "http://127.0.0.1:1/"}}, **options)).command(
+        "pull", expect=None
+    )
+    query = """select headers ->> 'file-name', array_agg(payload order by split_part(origin, '#', 2)::integer)
+               from siding.parked_messages group by 1"""
+    return dict(db.rows(query))
+
+
+@pytest.mark.parametrize("group_by", ["json:/customer", "none"])
+def test_csv_as_people_save_it_gives_the_same_messages(siding, db, inbound, group_by):
+    got = taken(siding, db, inbound, SAVED, split="csv", group_by=group_by)
+
+    assert db.rows("select name, error from siding.files where state <> 'done'") == []
+    assert [json.loads(each) for each in got["clean"]] == RECORDS
+    assert got == dict.fromkeys(SAVED, got["clean"])
+
+
+def test_columns_are_named_as_the_route_spells_them_and_a_ragged_row_parks_only_its_group(
+    siding, db, inbound
+):
+    split = {"by": "csv", "columns": ["Größe"]}
+    content = "ORDERID;GRÖßE;Rest\n1;a;b\n2;a\n3;a;b;c\n".encode()
+    got = taken(siding, db, inbound, {"f": content}, split=split, group_by="json:/OrderId")
+
+    assert json.loads(got["f"][0]) == {"OrderId": "1", "Größe": "a", "rest": "b"}
+    assert db.groups() == {"1": ("ready", 1), "2": ("blocked", 1), "3": ("blocked", 1)}
+    assert db.group("3").last_error == "row 4 has 4 cells, and the header 3"
+
+
+@pytest.mark.parametrize(
+    ("split", "document", "records"),
+    [
+        (
+            "json:/a/1/b~1c",
+            '{"b/c": [0], "a": [{"b/c": [9]}, {"x": [], "b/c": [ {"ü":\n1.50} ,12,"],",[[]],null]}]}',
+            ['{"ü":\n1.50}', "12", '"],"', "[[]]", "null"],
+        ),
+        ("lines", '{"ü": 1}\n\n \n{"n": 2}', ['{"ü": 1}', '{"n": 2}']),
+        (
+            "xpath:/o:all/o:one",
+            '<?xml version="1.0" encoding="{}"?>\n'
+            '<all xmlns="urn:o"><one a="ü"><one/></one><two/><one>&lt;</one></all>',
+            ['<one xmlns="urn:o" a="ü"><one/></one>', '<one xmlns="urn:o">&lt;</one>'],
+        ),
+    ],
+    ids=["json", "lines", "xml"],
+)
+def test_other_formats_in_any_encoding_give_the_same_messages(siding, db, inbound, split, document, records):
+    def saved(encoding, declared):
+        return document.replace('"{}"', f'"{declared}"').replace("\n", "\r\n").encode(encoding)
+
+    forms = {
+        "utf-8": "utf-16",
+        "utf-8-sig": "utf-8",
+        "utf-16": "utf-16",
+        "utf-32": "utf-32",
+        "cp1252": "ISO-8859-1",
+    }
+    got = taken(
+        siding,
+        db,
+        inbound,
+        {name: saved(name, declared) for name, declared in forms.items()},
+        split=split,
+        namespaces={"o": "urn:o"},
+    )
+
+    assert got == dict.fromkeys(forms, records)
+
+
+@pytest.mark.parametrize("split", ["csv", "json:", "xpath:/a/b"])
+def test_records_across_many_chunks_stay_whole(siding, db, inbound, split):
+    values = [f"{n}ü€😀" * (n % 700) + "." for n in range(1, 1500, 7)]
+    document, records = {
+        "csv": ("v\r\n" + "\r\n".join(values), [f'{{"v":"{each}"}}' for each in values]),
+        "json:": (json.dumps(values, ensure_ascii=False), [f'"{each}"' for each in values]),
+        "xpath:/a/b": (
+            "<a>" + "".join(f"<b>{v}</b>" for v in values) + "</a>",
+            [f"<b>{v}</b>" for v in values],
+        ),
+    }[split]
+
+    got = taken(
+        siding, db, inbound, {name: document.encode(name) for name in ("utf-8", "utf-16")}, split=split
+    )
+
+    assert got == {"utf-8": records, "utf-16": records}
+
+
+@pytest.mark.parametrize(
+    ("split", "cases"),
+    [
+        (
+            "csv",
+            {
+                "mixed": ("a,b\nü,".encode() + b"\xfc\n", "split.encoding"),
+                "delimiters": (b"a,b;c\nx,y;z\n", "split.delimiter"),
+                "no_header": (b"A,1\nB,2\n", "split.header_row"),
+                "twins": (b"a,A\nx,y\n", "same name for columns 1 and 2"),
+                "open_quote": (b'a,b\nx,y\nx,"y\nz,z\n', "quote in row 3"),
+                "workbook": (b"PK\3\4\0", "workbook"),
+                "huge_row": (b"a,b\nx," + b"y" * 200_000, "limits.message_bytes"),
+            },
+        ),
+        (
+            "json:/r",
+            {
+                "cut": (b'{"r": [1, 2', "is not JSON"),
+                "other": (b'{"s": []}', "nothing at json:/r"),
+                "deep": (b"[" * 5000, "deeper"),
+            },
+        ),
+        (
+            "xpath:/a/b",
+            {
+                "cut": (b"<a><b/><b>", "not well-formed"),
+                "namespace": (b'<a xmlns="urn:x"><b/></a>', "needs a prefix"),
+                "entity": (b'<!DOCTYPE a [<!ENTITY e SYSTEM "secret">]><a><b>&e;</b></a>', "DOCTYPE"),
+            },
+        ),
+        (None, {"large": (b"x" * 200_000, "limits.message_bytes")}),
+    ],
+    ids=["csv", "json", "xml", "whole"],
+)
+def test_doubtful_file_is_set_aside_with_the_cause_and_nothing_of_it_is_sent(
+    siding, db, inbound, split, cases
+):
+    saved = {name: content for name, (content, _) in cases.items()}
+
+    assert taken(siding, db, inbound, saved, split=split, limits={"message_bytes": "100kB"}) == {}
+
+    errors = dict(db.rows("select name, error from siding.files where state = 'set aside'"))
+    for name, (content, cause) in cases.items():
+        assert cause in errors[name]
+        assert (inbound / "set-aside" / name).read_bytes() == content
+        assert cause in (inbound / "set-aside" / f"{name}.reason.txt").read_text()
+
+
+def test_file_put_back_is_taken_once_a_setting_settles_it(siding, db, inbound):
+    saved = {"f": b"a,b;c\nx,y;z\n"}
+    assert taken(siding, db, inbound, saved, split="csv") == {}
+
+    assert taken(siding, db, inbound, saved, split={"by": "csv", "delimiter": ";"}) == {
+        "f": ['{"a,b":"x,y","c":"z"}']
+    }
+    assert files(db) == [("f", "done", 1, 0)]
+
+
+@on_classic
+def test_target_writes_whole_files_and_never_outside_its_directory(siding, broker, db):
+    out = siding.folder / "deep" / "out"
+    refused = ["../x", "/x", "a/b", "..", ".hidden", "a\\b", "a\0", "x" * 300]
+    siding.start(route(broker, {"files": {"directory": str(out), "name": "{header:name}"}}))
+    broker.publish([Message(body, "A", {"name": "ü.bin"}) for body in (b"old", bytes(range(256)) * 9000)])
+    assert "No such file" in db.wait_for_group("A", state="retrying").last_error
+
+    out.mkdir(parents=True)
+    victim = siding.folder / "victim"
+    victim.write_text("safe")
+    (out / "link").symlink_to(victim)
+    broker.publish([Message(b"new", f"bad{n}", {"name": name}) for n, name in enumerate(refused)])
+    broker.publish([Message(b"new", "B", {"name": "link"})])
+
+    wait_for_value(db.groups, {f"bad{n}": ("blocked", 1) for n in range(len(refused))})
+    broker.wait_until_settled()
+    wait_for(lambda: not (out / "link").is_symlink(), "the link to be replaced")
+    assert {each.name: each.read_bytes() for each in out.iterdir()} == {
+        "ü.bin": bytes(range(256)) * 9000,
+        "link": b"new",
+    }
+    assert (victim.read_text(), list(out.parent.iterdir())) == ("safe", [out])
+
+
+@on_classic
+def test_target_can_wait_until_the_last_file_was_collected(siding, broker, inbound, db):
+    siding.start(
+        route(
+            broker,
+            {"files": {"directory": str(inbound), "name": "f", "on_exists": "wait"}},
+            retry={"attempts": 1000, "backoff": "50ms", "max_backoff": "50ms"},
+        )
+    )
+    broker.publish([Message(body, "A") for body in (b"one", b"two")])
+
+    assert "still there" in db.wait_for_group("A", state="retrying").last_error
+    assert (inbound / "f").read_bytes() == b"one"
+    (inbound / "f").unlink()
+    db.wait_until_empty()
+    assert (inbound / "f").read_bytes() == b"two"
+
+
+@on_classic
+def test_example_fans_files_out_to_two_targets(siding, broker, inbound, target):
+    second = broker.add_stream()
+    with broker.address.channel() as channel:
+        channel.queue_bind(second, broker.stream)
+    warehouse = siding.folder / "warehouse"
+    warehouse.mkdir()
+    drop(inbound, "stock 1.csv", b"a,b\r\n")
+    siding.use_example(
+        "files-fan-out.yaml",
+        RABBITMQ_URL=broker.address.url(),
+        INBOUND=str(inbound),
+        ARCHIVE=str(siding.folder / "done"),
+        FILES_EXCHANGE=broker.stream,
+        ERP_QUEUE=broker.stream,
+        WAREHOUSE_QUEUE=second,
+        ERP_URL=target.url,
+        WAREHOUSE=str(warehouse),
+    ).run()
+
+    (request,) = target.wait_for_count(1)
+    assert (request.path, request.body) == ("/orders/stock%201.csv", b"a,b\r\n")
+    wait_for((warehouse / "stock 1.csv").exists, "the copy")
+    assert (warehouse / "stock 1.csv").read_bytes() == b"a,b\r\n"

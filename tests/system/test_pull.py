@@ -1,0 +1,219 @@
+"""`source.pull`, by HTTP and by SQL."""
+
+import json
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from harness import HOLD, Reply, judge, many_orders, route, wait_for, wait_for_value
+from harness.database import Database
+
+ORDERS = many_orders(groups=5, each=9)
+SIZE = 10
+
+
+def asked(request, name):
+    return parse_qs(urlsplit(request.path).query).get(name, [None])[0]
+
+
+def page_from(first, messages=ORDERS, size=SIZE, headers=None, **more):
+    records = b", ".join(each.body for each in messages[first : first + size])
+    return Reply(
+        200,
+        json.dumps(more).encode()[:-1] + (b", " if more else b"") + b'"records": [%s]}' % records,
+        headers or {},
+    )
+
+
+def by_page(request):
+    return page_from((int(asked(request, "page")) - 1) * SIZE)
+
+
+@pytest.fixture
+def api(new_target):
+    server = new_target()
+    server.script = by_page
+    return server
+
+
+def pulled(api, target, query="?page={page}", options=None, **pull):
+    settings = {"split": "json:/records", "group_by": "json:/customer", "lease": "1s", **(options or {})}
+    return route({"pull": {"url": api.url + query, **pull}}, target, **settings)
+
+
+def pull_and_drain(siding, settings):
+    (summary,) = siding.install(settings).command("pull", "--json").json()
+    siding.command("drain")
+    return summary
+
+
+def by_cursor(request):
+    first = int((asked(request, "after") or "a&0")[2:])
+    return page_from(first, next=f"a&{first + SIZE}" if first + SIZE < len(ORDERS) else None)
+
+
+def by_link(request):
+    first = int(asked(request, "from") or 0)
+    link = f'</orders?a=1,2>; title="x, rel=next"; rel=prev, <?from={first + SIZE}>; rel="last next"'
+    return page_from(first, headers={"Link": link} if first + SIZE < len(ORDERS) else {})
+
+
+def by_offset(request):
+    first = int(asked(request, "skip"))
+    return page_from(first, size=7 if first == 20 else SIZE)
+
+
+@pytest.mark.parametrize(
+    ("script", "query", "options"),
+    [
+        (by_page, "?page={page}", {}),
+        (by_offset, "?skip={offset}", {}),
+        (by_offset, "?skip={offset}", {"pages": "parallel"}),
+        (by_cursor, "?after={cursor}", {"cursor": "json:/next"}),
+        (by_link, "", {}),
+    ],
+    ids=["page", "offset", "offsets_in_parallel", "cursor", "link"],
+)
+def test_every_kind_of_paging_gives_each_record_once_in_order(siding, api, target, script, query, options):
+    api.script = script
+
+    summary = pull_and_drain(siding, pulled(api, target, query, headers={"X-Key": "k"}, **options))
+
+    assert (summary["outcome"], summary["messages"]) == ("finished", len(ORDERS))
+    judge(ORDERS, target.requests).check(allow_repeats=False)
+    assert {(each.method, each.headers["x-key"]) for each in api.requests} == {("GET", "k")}
+
+
+def test_pages_fetched_in_parallel_are_staged_in_page_order(siding, api, target, db):
+    api.script = lambda request: HOLD if asked(request, "page") == "1" else by_page(request)
+    process = siding.install(pulled(api, target, pages="parallel")).spawn("pull")
+    api.wait_for_count(3)
+    assert db.groups() == {}
+
+    api.answer(api.open_requests()[0], page_from(0))
+    process.finish()
+    siding.command("drain")
+    judge(ORDERS, target.requests).check(allow_repeats=False)
+
+
+@pytest.mark.parametrize("combined", [False, True])
+def test_pages_without_a_split_go_one_by_one_or_as_one_document(siding, api, target, combined):
+    options = {"pages": "combined", "records": "json:/records"} if combined else {}
+    pull_and_drain(siding, pulled(api, target, options={"split": None, "group_by": "none"}, **options))
+
+    documents = [json.loads(each.body) for each in target.requests]
+    records = documents[0] if combined else [record for each in documents for record in each["records"]]
+    assert records == [json.loads(each.body) for each in ORDERS]
+    assert len(documents) == (1 if combined else 5)
+
+
+def test_failed_page_is_tried_again_and_a_killed_pull_resumes(siding, api, target):
+    replies = iter([500, Reply(429, headers={"Retry-After": "1"}), HOLD])
+    api.script = lambda request: (
+        next(replies, by_page(request)) if asked(request, "page") == "3" else by_page(request)
+    )
+    process = siding.install(pulled(api, target)).spawn("pull")
+    wait_for(lambda: len(api.requests) == 5, "the third try of page 3")
+    process.kill()
+
+    pull_and_drain(siding, pulled(api, target))
+    assert [asked(each, "page") for each in api.requests] == list("123333456")
+    judge(ORDERS, target.requests).check(allow_repeats=False)
+
+
+def test_scheduled_pull_is_taken_by_one_of_several_processes(siding, api, target, db):
+    siding.install(pulled(api, target, every="1h"))
+    for process in [siding.run() for _ in range(3)]:
+        process.wait_for_log("is running")
+    target.wait_for_all(ORDERS)
+    wait_for_value(lambda: db.value("select ended_count from siding._feeds"), 1)
+    assert len(api.requests) == 6
+
+    db.execute("update siding._feeds set started_at = started_at - interval '1 hour'")
+    target.wait_for_count(2 * len(ORDERS))
+    assert len({each.headers["idempotency-key"] for each in target.requests}) == 2 * len(ORDERS)
+
+
+def test_cron_time_that_was_missed_is_made_up_for(siding, api, target, db):
+    siding.start(pulled(api, target, cron="30 1 29 feb *", timezone="Europe/Berlin"))
+    wait_for_value(lambda: db.value("select count(*) from siding._feeds"), 1)
+    db.execute("update siding._feeds set started_at = now() - interval '4 years 1 day'")
+
+    target.wait_for_all(ORDERS)
+
+
+@pytest.mark.parametrize(
+    ("reply", "query", "complaint"),
+    [
+        (Reply(403), "?page={page}", "page 1: HTTP 403"),
+        (Reply(200, b'{"error": "quota"}'), "?page={page}", "has nothing at json:/records"),
+        (page_from(0), "?page={page}", "page 2: it is the same as the page before"),
+        (page_from(0, headers={"Link": "<http://127.0.0.2:1/>; rel=next"}), "", "leads away"),
+        (Reply(200, b" " * 20_000), "", "larger than page_bytes"),
+    ],
+    ids=["refused", "no_records", "no_paging", "other_host", "too_large"],
+)
+def test_pull_that_cannot_work_says_why(siding, api, target, db, reply, query, complaint):
+    api.script = lambda request: reply
+
+    assert (
+        complaint
+        in siding.install(pulled(api, target, query, page_bytes="10KiB")).command("pull", expect=1).log
+    )
+    assert complaint in db.value("select last_error from siding.routes")
+
+
+@pytest.mark.heavy
+def test_forty_megabytes_in_pages_of_six(siding, api, target, db):
+    messages = many_orders(groups=1000, each=20, size_bytes=2000)
+    api.script = lambda request: page_from((int(asked(request, "page")) - 1) * 3000, messages, 3000)
+
+    summary = pull_and_drain(siding, pulled(api, target, pages="parallel", options={"lease": "5s"}))
+
+    assert (summary["pages_or_files"], summary["messages"]) == (7, 20_000)
+    judge(messages, target.requests).check(allow_repeats=False)
+
+
+@pytest.fixture
+def shop(shared, cleanup):
+    database = Database(shared("postgres"))
+    cleanup.callback(database.drop)
+    database.execute('create table changes (customer text, n integer, "At" timestamptz)')
+    return database
+
+
+def test_query_goes_on_from_its_watermark_and_never_parts_equal_ones(siding, shop, target, db):
+    fill = """insert into changes
+              select 'c', n, timestamptz '2026-01-01' + n / 1500 * interval '1 microsecond'
+              from generate_series(%s::integer, %s::integer) n"""
+    sql = {
+        "url": shop.url,
+        "query": 'select * from changes where "At" > $1;',
+        "watermark": "At",
+        "start": "-infinity",
+    }
+    siding.install(
+        route(
+            {"pull": {"sql": sql}},
+            target,
+            group_by="json:/customer",
+            limits={"parked_messages": 10},
+            lease="1s",
+        )
+    )
+    shop.execute(fill, 0, 5999)
+    process = siding.spawn("pull")
+    wait_for_value(db.groups, {"c": ("ready", 3000)})
+    process.kill()
+
+    shop.execute(fill, 6000, 6001)
+    siding.install(route({"pull": {"sql": sql}}, target, group_by="json:/customer"))
+    assert [siding.command("pull", "--json").json()[0]["messages"] for _ in range(2)] == [3002, 0]
+    numbers = db.column(
+        "select (payload::json ->> 'n')::integer from siding.parked_messages order by position"
+    )
+    assert sorted(numbers) == list(range(6002))
+    assert [n // 1500 for n in numbers] == sorted(n // 1500 for n in numbers)
+
+    db.execute("select siding.reset('orders')")
+    assert siding.command("pull", "--json").json()[0]["messages"] == 6002

@@ -1,0 +1,203 @@
+"""`source.http`."""
+
+import http.client
+import json
+import signal
+import socket
+import ssl
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import judge, many_orders, order, orders, route, wait_for, wait_for_value
+from harness.ports import HOST, free_port
+from harness.proxy import REPLIES
+
+
+class Door:
+    def __init__(self):
+        self.port = free_port()
+
+    def route(self, target, name="orders", source=None, **options):
+        http = {
+            "listen": f"{HOST}:{self.port}",
+            "path": f"/{name}",
+            "token": ["old", "t0ken"],
+            **(source or {}),
+        }
+        http = {key: value for key, value in http.items() if value is not None}
+        return route({"http": http}, target, name, **{"group_by": "json:/customer", **options})
+
+    def post(self, body, path="/orders", method="POST", tls=None, **headers):
+        """Returns the status, the answer's JSON if it has any, and its headers."""
+        headers = {"Authorization": "Bearer t0ken", **{k.replace("_", "-"): v for k, v in headers.items()}}
+        connection = (
+            http.client.HTTPSConnection(HOST, self.port, context=tls)
+            if tls
+            else http.client.HTTPConnection(HOST, self.port)
+        )
+        try:
+            connection.request(method, path, getattr(body, "body", body), headers)
+            answer = connection.getresponse()
+            text = answer.read()
+            return answer.status, json.loads(text) if text.startswith(b"{") else None, answer.headers
+        finally:
+            connection.close()
+
+    def status(self, *arguments, **options):
+        return self.post(*arguments, **options)[0]
+
+
+@pytest.fixture
+def door():
+    return Door()
+
+
+def start(siding, *routes, **sections):
+    return siding.start(*routes, **sections).wait_for_log("listening", len(routes))
+
+
+def test_message_is_committed_before_202_and_keeps_no_credentials(siding, door, target, db):
+    target.on("A1", 422)
+    process = start(siding, door.route(target, group_by="header:X-Customer"))
+
+    assert door.post(order("A", 1), x_customer="A", Cookie="c")[:2] == (
+        202,
+        {"messages": 1, "repeated": False},
+    )
+    (message,) = db.messages("A")
+    assert message.headers == {"x-customer": "A"}
+    assert "t0ken" not in process.log
+
+
+def test_many_clients_and_two_paths_keep_each_group_in_order(siding, door, target, new_target):
+    other = new_target()
+    start(siding, door.route(target), door.route(other, "batches", split="json:"))
+    messages = many_orders(groups=16, each=25)
+
+    def push_group(group):
+        return {door.status(each) for each in messages if each.group == group}
+
+    with ThreadPoolExecutor(16) as pool:
+        assert set.union(*pool.map(push_group, {each.group for each in messages})) == {202}
+    whole = b"[%s]" % b",".join(each.body for each in messages)
+    assert door.post(whole, "/batches")[:2] == (202, {"messages": 400, "repeated": False})
+    assert door.status(order("Z", 1), "/batches") == 202
+
+    target.wait_for_all(messages)
+    other.wait_for_count(401)
+    judge(messages, target.requests).check(allow_repeats=False)
+    judge([*messages, order("Z", 1)], other.requests).check(allow_repeats=False)
+
+
+def test_idempotency_key_outlasts_a_lost_commit_and_a_restart(siding, door, target, db, intercept):
+    link = intercept(db)
+    process = start(siding, door.route(target), database={"timeout": "2s"})
+    link.stall_at(b"siding._push", REPLIES)
+    assert door.status(order("A", 1), Idempotency_Key="k") == 503
+    target.wait_for("A1")
+    process.stop()
+
+    siding.run().wait_for_log("listening")
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(
+            pool.map(lambda _: door.post(order("B", 1), Idempotency_Key="j")[1]["repeated"], range(8))
+        )
+    assert sorted(answers) == [False] + [True] * 7
+    assert door.post(order("A", 1), Idempotency_Key="k")[:2] == (202, {"messages": 1, "repeated": True})
+    assert door.status(order("A", 2), Idempotency_Key="k") == 422
+    assert door.status(order("A", 3)) == 202
+    target.wait_for("A3 B1")
+    assert (target.seen("A"), target.seen("B")) == ("A1 A3", "B1")
+
+
+def test_what_cannot_be_taken_is_refused_and_nothing_of_it_is_kept(siding, door, target, db):
+    start(
+        siding,
+        door.route(target, source={"body_bytes": "1KiB"}, split="json:"),
+        door.route(target, "open", {"token": None, "body_bytes": "1KiB"}),
+    )
+    good = order("A", 1)
+
+    assert door.status(good, Authorization="Bearer t0ke") == 401
+    assert door.status(good, Authorization="") == 401
+    assert door.status(good, "/open", Origin="http://page.example") == 401
+    assert door.status(good, "/elsewhere") == 404
+    assert door.status(good, method="PUT") == 405
+    assert door.status(good, Content_Encoding="gzip") == 415
+    assert door.status(b"x" * 300_000) == 413
+    status, answer, _ = door.post(b"[%s, {" % good.body)
+    assert (status, "is not JSON" in answer["error"]) == (400, True)
+    assert db.value("select sum(message_count) from siding.routes") == 0
+    assert target.requests == []
+
+
+def test_full_or_absent_table_gives_503_with_retry_after(siding, door, target, db, intercept):
+    link = intercept(db)
+    target.on("A1", 422, 200)
+    start(siding, door.route(target, limits={"parked_messages": 2}))
+    assert [door.status(each) for each in orders("A1 A2")] == [202, 202]
+
+    status, answer, headers = door.post(order("A", 3))
+    assert (status, answer, headers["Retry-After"]) == (503, {"error": "the error table is full"}, "5")
+    db.wait_for_group("A", state="blocked")
+    db.release("A")
+    wait_for_value(lambda: door.status(order("A", 3)), 202)
+
+    link.stop()
+    assert door.status(order("A", 4)) == 503
+    link.start()
+    wait_for_value(lambda: door.status(order("A", 4)), 202)
+    target.wait_for("A4")
+
+
+def is_closed(client):
+    try:
+        return client.recv(1000, socket.MSG_DONTWAIT) == b""
+    except BlockingIOError:
+        return False
+    except ConnectionError:
+        return True
+
+
+def test_slow_clients_keep_nobody_out(siding, door, target, cleanup):
+    start(siding, door.route(target, source={"connections": 4, "timeout": "1h"}))
+    slow = [cleanup.enter_context(socket.create_connection((HOST, door.port))) for _ in range(10)]
+
+    assert door.status(order("A", 1)) == 202
+    wait_for(lambda: sum(map(is_closed, slow)) >= 6, "the oldest clients to be closed")
+
+
+def test_client_that_never_finishes_its_request_is_closed(siding, door, target, cleanup):
+    start(siding, door.route(target, source={"timeout": "500ms"}))
+    client = cleanup.enter_context(socket.create_connection((HOST, door.port)))
+    client.sendall(b"POST /orders HTTP/1.1\r\nX: ")
+
+    def trickle():
+        return is_closed(client) or not client.send(b"x")
+
+    wait_for(trickle, "the connection to be closed")
+
+
+def test_tls_and_a_new_token_after_sighup(siding, door, target, authority):
+    certificate, key = authority.issue("siding")
+    token = siding.folder / "token"
+    token.write_text("first")
+    process = start(
+        siding,
+        door.route(target, source={"tls": {"cert": certificate, "key": key}, "token": "${file:token}"}),
+    )
+    tls = ssl.create_default_context(cafile=authority.certificate)
+    assert door.status(order("A", 1), tls=tls, Authorization="Bearer first") == 202
+
+    token.write_text("t0ken")
+    process.signal(signal.SIGHUP)
+    process.wait_for_log("listening", 2)
+    assert door.status(order("A", 2), tls=tls) == 202
+    target.wait_for("A1 A2")
+
+
+def test_address_off_loopback_needs_a_token(siding, target):
+    exposed = route({"http": {"listen": "0.0.0.0:8421"}}, target)
+
+    assert "add token" in siding.configure(exposed).command("check", expect=2).log

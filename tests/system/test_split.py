@@ -1,0 +1,175 @@
+"""`split` on a broker, `enrich`, and the inbox."""
+
+import json
+
+import psycopg
+import pytest
+
+from harness import (
+    HOLD,
+    Message,
+    Reply,
+    judge,
+    many_orders,
+    on_classic,
+    on_each_source,
+    order,
+    orders,
+    route,
+    wait_for_value,
+)
+from harness.takeover import brisk_route
+
+BY_CUSTOMER = {"split": "json:/records", "group_by": "json:/customer"}
+INBOX = {"inbox": {}}
+
+
+def batch(messages):
+    return Message(b'{"records": [%s]}' % b", ".join(each.body for each in messages), "batch")
+
+
+def test_each_record_has_its_own_group_and_a_bad_one_parks_only_that(siding, broker, target, db):
+    target.on("A2", 422)
+    siding.start(route(broker, target, **BY_CUSTOMER, filter={"by": "json:/n", "in": [1, 2, 3]}))
+    broker.publish([batch([*orders("A1 B1 A2 B9"), Message(b'{"n": 1}')]), batch([]), batch(orders("A3 B2"))])
+
+    target.wait_for("A1 B2")
+    wait_for_value(db.groups, {"A": ("blocked", 2), "(no key)": ("blocked", 1)})
+    assert target.seen("B") == "B1 B2"
+    assert target.tries("A1")[0].body == order("A", 1).body
+    assert len({each.headers["idempotency-key"] for each in target.requests}) == 4
+    assert db.value("select dropped_count from siding.routes") == 1
+    broker.wait_until_settled()
+
+
+@on_each_source
+def test_crash_in_mid_batch_neither_loses_nor_rewinds(siding, broker, target):
+    records = many_orders(groups=20, each=150)
+    target.script = lambda request: Reply(delay_s=0.002)
+    siding.install(brisk_route(broker, target, **BY_CUSTOMER))
+    broker.publish([batch(records[first : first + 500]) for first in range(0, len(records), 500)])
+    for count in (1, 700, 1800):
+        process = siding.run()
+        target.wait_for_count(count)
+        process.kill()
+
+    siding.run()
+    target.wait_for_all(records)
+    judge(records, target.requests).check()
+
+
+@on_classic
+@pytest.mark.parametrize(
+    ("grouping", "at_once"),
+    [({"group_by": "none"}, 1), ({"group_by": "json:/x", "missing_key": "unordered"}, 3)],
+)
+def test_batch_goes_in_sequence_or_in_parallel(siding, broker, target, db, grouping, at_once):
+    target.script = lambda request: HOLD
+    siding.start(route(broker, target, split="lines", **grouping))
+    broker.publish([Message(b"\r\n".join([b"{}", b"", b"{}", b"{}"]))])
+
+    wait_for_value(lambda: len(target.open_requests()), at_once)
+    assert db.value("select count(*) from siding.parked_messages") == 3
+    target.script = lambda request: 200
+    for request in target.open_requests():
+        target.answer(request)
+    assert len({each.headers["idempotency-key"] for each in target.wait_for_count(3)}) == 3
+
+
+@on_classic
+def test_body_that_cannot_be_split_waits_for_a_fix_and_is_never_sent_whole(siding, broker, target, db):
+    siding.start(route(broker, target, **BY_CUSTOMER, order={"sequence": {"by": "json:/n"}}))
+    broken = batch(orders("A2 B1"))
+    broken.body = broken.body.removesuffix(b"]}")
+    broker.publish([broken, batch(orders("A1 A3"))])
+
+    target.wait_for("A1")
+    group = db.wait_for_group("(unsplit)", state="blocked")
+    assert "is not JSON" in group.last_error
+    db.release("(unsplit)")
+    db.wait_for_group("(unsplit)", state="blocked")
+
+    db.execute("select siding.fix(%s, %s)", group.head_message_id, broken.body + b"]}")
+    db.release("(unsplit)")
+    target.wait_for("A3 B1")
+    db.wait_until_empty()
+    assert (target.seen("A"), len(target.requests)) == ("A1 A2 A3", 4)
+
+
+@on_classic
+def test_target_gets_what_the_enricher_answers_and_its_failures_are_classed(
+    siding, broker, target, new_target, db
+):
+    service = new_target()
+    service.script = lambda request: Reply(200, request.body + b" enriched", {"Content-Type": "text/x-order"})
+    service.on("B1", Reply(422, b"unknown customer"))
+    service.on("C1", 500, 204)
+    service.on("D1", Reply(200, b"x" * 9000))
+    siding.start(route(broker, target, enrich={"url": service.url, "response_bytes": "8KiB"}))
+    broker.publish(orders("A1 A2 B1 C1 D1"))
+
+    target.wait_for("A2 C1")
+    request = target.tries("A1")[0]
+    assert (request.body, request.headers["content-type"]) == (
+        broker.published[0].body + b" enriched",
+        "text/x-order",
+    )
+    assert target.tries("C1")[0].body == order("C", 1).body
+    assert db.wait_for_group("B", state="blocked").last_error == "enrich: HTTP 422: unknown customer"
+    assert "response_bytes" in db.wait_for_group("D", state="blocked").last_error
+    assert len(target.requests) == 3
+
+
+def enqueue(session, label, key=None):
+    (message,) = orders(label)
+    session.execute("select siding.enqueue('orders', %s, %s)", [key or message.group, message.body.decode()])
+
+
+def test_outbox_sends_what_commits_however_late_and_nothing_else(siding, target, db):
+    siding.start(route(INBOX, target, group_by=None))
+    with db.connect() as late, db.connect() as undone, db.connect(autocommit=True) as prompt:
+        late.isolation_level = psycopg.IsolationLevel.SERIALIZABLE
+        enqueue(late, "A1")
+        enqueue(undone, "C1")
+        undone.rollback()
+        for label in ("B1", "B2"):
+            enqueue(prompt, label)
+        target.wait_for("B2")
+        enqueue(late, "A2")
+
+    target.wait_for("A2")
+    assert target.seen() == "B1 B2 A1 A2"
+
+
+def test_outbox_keeps_order_through_two_processes_and_needs_only_a_drain(siding, target, db):
+    messages = many_orders(groups=30, each=100)
+    fill = "select count(siding.enqueue('orders', b::jsonb ->> 'customer', b)) from unnest(%s::text[]) b"
+    siding.install(route(INBOX, target, group_by=None))
+    db.execute(fill, [each.body.decode() for each in messages[:1500]])
+    siding.command("drain")
+    assert len(target.accepted) == 1500
+
+    siding.run()
+    siding.run()
+    db.execute(fill, [each.body.decode() for each in messages[1500:]])
+    target.wait_for_all(messages)
+    judge(messages, target.requests).check(allow_repeats=False)
+
+
+def test_outbox_takes_a_batch_and_a_policy(siding, target, db):
+    siding.start(route(INBOX, target, **BY_CUSTOMER, dedupe={"by": "body"}))
+    for labels in ("A1 B1 A2", "A2 A3"):
+        db.execute("select siding.enqueue('orders', 'import', %s::json)", batch(orders(labels)).body.decode())
+
+    target.wait_for("A3 B1")
+    assert target.seen("A") == "A1 A2 A3"
+    assert json.loads(target.tries("B1")[0].body) == {"customer": "B", "n": 1}
+
+
+@on_classic
+def test_route_with_another_source_refuses_enqueue(siding, broker, target):
+    siding.install(route(broker, target))
+
+    assert (
+        "does not take its messages from SQL" in siding.command("enqueue", "orders", "A", "x", expect=1).log
+    )
