@@ -15,7 +15,8 @@ select g.id, g.route_id, g.key_hash, g.spelling, s.state, s.by_policy, s.release
        coalesce((select true from siding._holds h where h.route_id = g.route_id and h.key_hash = g.key_hash), false) as is_held,
        coalesce((select true from siding._messages m where m.group_id = g.id and m.position > g.delivered_position
                  order by m.position limit 1), false) as has_line,
-       (select min(m.id) from siding._messages m where m.group_id = g.id and m.stage = 'unread') as first_unread
+       (select min(m.id + 0) -- or it may walk the primary key
+        from siding._messages m where m.group_id = g.id and m.stage = 'unread') as first_unread
 from siding._groups g, lateral (select * from siding._group_states where group_id = g.id limit 1) s;
 
 -- Gives the messages their positions, in the order given.
@@ -207,10 +208,14 @@ begin
     return v_locked;
 end $$;
 
--- After messages were staged in these groups, which the caller has locked.
-create or replace function siding._arrange_staged(p_route siding._routes, p_groups bigint[]) returns bigint
+-- After messages were staged in these groups, which the caller has locked. `p_lowest` has the lowest rank among each
+-- one's new messages, or null if the group is new or one of them is unread.
+create or replace function siding._arrange_staged(p_route siding._routes, p_groups bigint[], p_lowest numeric[]) returns bigint
 language plpgsql as $$
 begin
+    if (p_route.ordering).kind = 'sequence' then
+        p_groups := siding._stirred(p_route, p_groups, p_lowest);
+    end if;
     if (p_route.ordering).kind <> 'linked' then
         return siding._arrange(p_route, siding._lock_to_arrange(p_route.id, p_groups), false);
     end if;

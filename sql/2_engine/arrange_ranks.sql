@@ -33,9 +33,10 @@ return gaps + coalesce(
     (select nummultirange(numrange(lower(gaps), upper(gap), '()')) from unnest(gaps) gap order by gap desc offset 1000 limit 1), '{}');
 
 -- Returns what each group is left waiting for. One call takes about 8,000 messages, and the drain comes back for more.
+-- Sorting is off so that each stride of the walk is one probe, whatever the statistics said when it was planned.
 create or replace function siding._arrange_ranks(p_route siding._routes, p_groups bigint[], p_reading_since timestamptz)
 returns siding._wait[]
-language plpgsql as $$
+language plpgsql set enable_sort = off as $$
 declare
     v_policy    siding._ordering := p_route.ordering;
     v_now       timestamptz := clock_timestamp();
@@ -129,4 +130,19 @@ begin
                       order by position limit greatest(10000 / cardinality(p_groups), 100)) m
         where (select on_record from siding._group_states where group_id = l.id) and g.state <> 'blocked' and not g.is_held
           and g.spelling <> '(no key)' and not siding._is_unsplit(p_route.splits, convert_to(g.spelling, 'UTF8'))), 'superseded');
+end $$;
+
+-- Those of a sequence's groups that new messages, whose lowest numbers are given, may have changed. One that has only
+-- gained numbers past the next is as it was, and the drain will look at it when it is due.
+create or replace function siding._stirred(p_route siding._routes, p_groups bigint[], p_lowest numeric[]) returns bigint[]
+language plpgsql as $$
+begin
+    return array(
+        select g.id
+        from unnest(p_groups, p_lowest) l (id, lowest), lateral (select id, key_hash from siding._groups where id = l.id limit 1) g
+        where l.lowest is null
+           or (select state in ('blocked', 'held') from siding._group_states where group_id = g.id)
+           or l.lowest <= coalesce((select mark + (p_route.ordering).step from siding._marks
+                                    where route_id = p_route.id and key_hash = g.key_hash and kind = 'sequence'
+                                      and resets = p_route.resets), (p_route.ordering).start));
 end $$;

@@ -16,6 +16,7 @@ declare
     v_duplicates bigint[] := array[]::bigint[];
     v_due_at     timestamptz;
     v_staged     bigint[];
+    v_lowest     numeric[];
 begin
     if (p_route.ordering).dedupe_ms is not null then
         select siding._duplicates(p_route, array_agg(case when stream = any (p_applied) then reading end),
@@ -37,7 +38,8 @@ begin
         from (select lane, count(*) as count,
                      sum(coalesce(octet_length(key), 0)::bigint + octet_length(headers)
                          + coalesce(octet_length(body), 0)) as bytes,
-                     (array_agg(failure order by place))[1] as failure
+                     (array_agg(failure order by place))[1] as failure,
+                     case when every(reading is not null) then min((reading ->> 'rank')::numeric) end as lowest
               from incoming group by lane order by lane) l,
              lateral (select p_group_keys[l.lane]) k (key)
     ), upserted as (
@@ -54,7 +56,7 @@ begin
         -- A staged message need not be its group's first, so its failure is left for the drain to find.
         select l.lane, case when l.lined > 0 then l.failure end as failure, l.key_hash, u.id, u.id = l.new_id as is_new, u.spelling,
                case when l.lined > 0 then u.last_position - l.lined end as position_before,
-               u.last_received_at, siding._last_unlisted(u.spelling) as last_unlisted
+               u.last_received_at, siding._last_unlisted(u.spelling) as last_unlisted, l.lowest
         from lanes l join upserted u using (key_hash)
     ), new_states as (
         insert into siding._group_states
@@ -94,12 +96,13 @@ begin
              jsonb_populate_record(null::siding._reading, i.reading) r
         order by i.place
     )
-    select (select min(due_at) from new_states), (select array_agg(id) from targets where position_before is null)
-    into v_due_at, v_staged;
+    select (select min(due_at) from new_states), array_agg(id), array_agg(case when not is_new then lowest end)
+    into v_due_at, v_staged, v_lowest
+    from targets where position_before is null;
 
     if not v_stages then
         return siding._in_ms(v_due_at - v_now);
     end if;
     perform siding._count_drops(p_route.id, 'duplicate', cardinality(v_duplicates));
-    return least(siding._in_ms(v_due_at - v_now), siding._arrange_staged(p_route, coalesce(v_staged, '{}')));
+    return least(siding._in_ms(v_due_at - v_now), siding._arrange_staged(p_route, coalesce(v_staged, '{}'), v_lowest));
 end $$;

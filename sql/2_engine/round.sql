@@ -50,49 +50,6 @@ begin
     return v_taken;
 end $$;
 
--- Records the outcomes and ends the claims that a drain hands in. Returns those groups whose state it could lock.
-create or replace function siding._hand_in(
-    p_route siding._routes, p_token bigint, p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[],
-    p_readings jsonb[])
-returns bigint[]
-language plpgsql as $$
-declare
-    v_mine       bigint[];
-    v_messages   bigint[];
-    v_identities uuid[];
-    v_failures   jsonb[];
-    v_unlocked   bigint[];
-begin
-    select array_agg(o.id order by o.place), array_agg(g.marked_id) filter (where o.sent),
-           array_agg(o.identity) filter (where o.sent), array_agg(o.failure) filter (where o.sent)
-    into v_mine, v_messages, v_identities, v_failures
-    from (select u.*
-          from unnest(p_groups, p_sent, p_identities, p_failures) with ordinality u (id, sent, identity, failure, place)
-          order by (select key_hash from siding._groups where id = u.id) offset 0) o,
-         lateral (select claim, marked_id from siding._groups where id = o.id for no key update) g
-    where g.claim = p_token;
-
-    perform siding._record_outcomes(p_route, v_messages, v_identities, v_failures);
-    if cardinality(p_readings) > 0 then
-        perform siding._record_readings(p_route, array_agg(g.marked_id), array_agg(u.identity), array_agg(u.reading))
-        from unnest(p_groups, p_identities, p_readings) u (id, identity, reading),
-             lateral (select claim, marked_id from siding._groups where id = u.id limit 1) g
-        where u.reading is not null and g.claim = p_token
-        having count(*) > 0;
-    end if;
-
-    v_unlocked := array(
-        select s.group_id
-        from unnest(v_mine) mine (id),
-             lateral (select group_id from siding._group_states where group_id = mine.id for update skip locked) s);
-    if cardinality(v_unlocked) < cardinality(v_mine) then
-        update siding._groups g set claim = null, marked_id = null
-        from unnest(v_mine) mine (id)
-        where g.id = mine.id and mine.id <> all (v_unlocked);
-    end if;
-    return v_unlocked;
-end $$;
-
 -- The drain's one transaction. See docs/design.md. Sending the same round twice changes nothing more.
 -- `alive` is false once the drain's claims have been taken from it. With `p_last` it gives them all up.
 create or replace function siding._round(
@@ -110,6 +67,7 @@ declare
     v_drain  siding._drains;
     v_groups bigint[] := array[]::bigint[];
     v_taken  bigint[] := array[]::bigint[];
+    v_marked bigint[] := array[]::bigint[];
     v_more   boolean;
 begin
     perform siding._commit_durably();
@@ -130,16 +88,20 @@ begin
     p_last := p_last or not alive;
 
     if v_drain.round < p_round then
+        if closure is not null or p_last then
+            p_room_bytes := 0;
+            p_wanted := 0;
+        end if;
         if cardinality(p_groups) > 0 then
-            v_groups := siding._hand_in(v_route, p_token, p_groups, p_sent, p_identities, p_failures, p_readings);
+            select h.marked, p_room_bytes - h.marked_bytes, h.groups into v_marked, p_room_bytes, v_groups
+            from siding._hand_in(v_route, p_token, p_groups, p_sent, p_identities, p_failures, p_turn_over, p_readings,
+                                 p_room_bytes, p_message_bytes, p_through_id) h;
         elsif v_route.table_only and p_started_at is null then
             -- Only with no group locked, since it waits for others. A busy drain leaves it to _report.
             perform siding._take_inbox(v_route);
         end if;
         v_more := case when (v_route.ordering).kind is not null then siding._arrange_left(v_route) end;
-        if closure is not null or p_last then
-            p_room_bytes := 0;
-        elsif p_wanted > 0 and p_started_at is null then
+        if p_wanted > 0 and p_started_at is null then
             select d.taken, d.next_due_ms into v_taken, next_due_ms from siding._take_due(p_route, p_wanted, p_groups) d;
         elsif p_wanted > 0 then
             v_taken := siding._take_planned(p_token, p_wanted, p_groups);
@@ -147,7 +109,7 @@ begin
         if (v_route.ordering).kind is not null then
             next_due_ms := least(next_due_ms, siding._arrange_for_drain(v_route, v_groups, v_taken), case when v_more then 0 end);
         end if;
-        v_drain.marked_ids := case when cardinality(v_groups || v_taken) = 0 then '{}' else siding._advance(
+        v_drain.marked_ids := v_marked || case when cardinality(v_groups || v_taken) = 0 then '{}' else siding._advance(
             v_route, p_token, v_groups || v_taken,
             array(select u.id from unnest(p_groups, p_turn_over) u (id, turn_over) where u.turn_over),
             p_room_bytes, p_message_bytes, p_started_at, p_through_id, p_include_blocked) end;

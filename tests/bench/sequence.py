@@ -13,6 +13,7 @@ from harness.siding import Siding
 from .nginx import Nginx
 
 EACH = 100
+CONCURRENCY = 256
 TARGET_RATE = 5000
 
 
@@ -36,7 +37,10 @@ def measure(nginx, postgres, broker, count):
     broker.publish(messages)
     database = Database(postgres.address)
     policy = {"sequence": {"by": "json:/n", "gap_timeout": "1h"}}
-    siding = Siding(database).install(route(broker, {"http": {"url": nginx.url}}, retry=None, order=policy))
+    target = {"http": {"url": nginx.url}}
+    siding = Siding(database).install(
+        route(broker, target, retry=None, order=policy, concurrency=CONCURRENCY)
+    )
 
     started = []
 
@@ -54,7 +58,9 @@ def measure(nginx, postgres, broker, count):
 
 
 def run(arguments):
-    print(f"Groups of {EACH} messages of 256 bytes. The target is {TARGET_RATE:,} a second.\n")
+    print(
+        f"Groups of {EACH} messages of 256 bytes, {CONCURRENCY} in flight. The target is {TARGET_RATE:,} a second.\n"
+    )
     print(f"{'messages':>10}{'groups':>10}{'a second':>10}{'peak memory':>14}")
     with closing(Nginx()) as nginx, closing(Postgres()) as postgres, closing(Kafka()) as kafka:
         for server in (nginx, postgres, kafka):
