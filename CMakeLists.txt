@@ -58,26 +58,35 @@ siding_layer(base engine/base PkgConfig::libcrypto PkgConfig::libevent_core Thre
 siding_layer(message engine/message siding_base PkgConfig::yajl PkgConfig::libxml-2.0 PkgConfig::libpcre2-8
              ${CSV_LIBRARY})
 siding_layer(core engine/core siding_message)
+siding_layer(meter engine/meter siding_message)
 siding_layer(settings engine/settings siding_message PkgConfig::libcyaml PkgConfig::yaml-0.1 PkgConfig::rdkafka
              PkgConfig::librabbitmq PkgConfig::libpq PkgConfig::libcurl)
 siding_layer(postgres engine/postgres siding_settings PkgConfig::libpq)
 siding_layer(brokers engine/brokers siding_settings PkgConfig::rdkafka PkgConfig::librabbitmq PkgConfig::libssl)
 siding_layer(source engine/source siding_core siding_brokers)
-siding_layer(target engine/target siding_core siding_brokers siding_postgres PkgConfig::libcurl)
-siding_layer(store engine/store siding_core siding_postgres)
+siding_layer(target engine/target siding_core siding_meter siding_brokers siding_postgres PkgConfig::libcurl)
+siding_layer(store engine/store siding_core siding_meter siding_postgres)
 siding_layer(subscriber engine/subscriber siding_source siding_store)
 siding_layer(web engine/web siding_settings PkgConfig::libevent_extra PkgConfig::libevent_openssl PkgConfig::libssl)
 siding_layer(batch batch siding_source siding_store siding_target siding_web)
-siding_layer(console engine/console siding_settings PkgConfig::libevent_extra)
+siding_layer(console engine/console siding_store siding_web)
 
-file(GLOB scripts CONFIGURE_DEPENDS migrations/*.sql sql/*/*.sql)
-add_custom_command(
-  OUTPUT scripts.c
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=scripts.c -P
-          ${PROJECT_SOURCE_DIR}/engine/store/embed.cmake
-  DEPENDS engine/store/embed.cmake ${scripts}
-  COMMENT "Embedding the SQL")
-target_sources(siding_store PRIVATE ${PROJECT_BINARY_DIR}/scripts.c)
+function(siding_embed layer name pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  add_custom_command(
+    OUTPUT ${name}.c
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DNAME=${name} -DPATTERN=${pattern} -DOUTPUT=${name}.c -P
+            ${PROJECT_SOURCE_DIR}/engine/store/embed.cmake
+    DEPENDS engine/store/embed.cmake ${files}
+    COMMENT "Embedding ${pattern}"
+    VERBATIM)
+  target_sources(siding_${layer} PRIVATE ${PROJECT_BINARY_DIR}/${name}.c)
+endfunction()
+
+siding_embed(store MIGRATIONS migrations/*.sql)
+siding_embed(store DEFINITIONS sql/*/*.sql)
+siding_embed(console CONSOLE_ASSETS engine/console/assets/*)
+siding_embed(console CONSOLE_STATEMENTS engine/console/statements/*.sql)
 
 file(GLOB commands CONFIGURE_DEPENDS engine/cli/*.c)
 add_executable(siding ${commands})

@@ -35,6 +35,27 @@ need_virtualenv() {
     fill_once "$VIRTUALENV" create_virtualenv
 }
 
+fetch_script_checkers() {
+    say "Installing the packages of .dev/package.json in $1"
+    mkdir "$1"
+    cp .dev/package.json "$1"
+    quietly npm install --prefix "$1" --ignore-scripts --no-audit --no-fund
+}
+
+need_script_checkers() {
+    SCRIPT_CHECKERS=$CACHE/node-$(digest .dev/package.json)
+    fill_once "$SCRIPT_CHECKERS" fetch_script_checkers
+}
+
+# Ubuntu has Chromium only as a snap, so there the tests use Playwright's build of it.
+need_chromium() {
+    if SIDING_CHROMIUM=$(command -v chromium); then
+        export SIDING_CHROMIUM
+    else
+        quietly "$VIRTUALENV/bin/playwright" install --with-deps --only-shell chromium
+    fi
+}
+
 # fetch_jars POM FOLDER
 fetch_jars() {
     quietly mvn --batch-mode --quiet --file "$1" \

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # ./dev lint. Every check runs even if an earlier one fails, so each must return its own status.
 
-readonly CHECKS=(format python shell warnings sql tidy)
+readonly CHECKS=(format python scripts shell warnings sql tidy)
 
 lint_format() {
     find engine batch tests -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run --Werror
@@ -9,6 +9,13 @@ lint_format() {
 
 lint_python() {
     "$VIRTUALENV/bin/ruff" check --quiet tests && "$VIRTUALENV/bin/ruff" format --quiet --diff tests
+}
+
+lint_scripts() {
+    need_script_checkers
+    local modules=$SCRIPT_CHECKERS/node_modules files=(engine/console/assets tests/system/*.js)
+    NODE_PATH=$modules "$modules/.bin/eslint" --config .dev/eslint.config.cjs "${files[@]}" &&
+        "$modules/.bin/prettier" --log-level warn --check "${files[@]}"
 }
 
 lint_shell() {

@@ -3,7 +3,7 @@
 
 readonly POLICY_FILE=/usr/sbin/policy-rc.d
 readonly SERVICE_UNITS=(postgresql.service rabbitmq-server.service epmd.socket epmd.service nginx.service
-    pgbouncer.service)
+    pgbouncer.service prometheus.service)
 
 has_apt() {
     command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
@@ -71,8 +71,13 @@ packages_for() {
         spring) spring_packages ;;
         fuzz) fuzz_packages ;;
         test) echo libcmocka-dev libfaketime openssl pgbouncer "postgresql-$(postgres_version)-pgtap" ;;
+        console)
+            if is_offered chromium; then echo chromium fonts-dejavu-core; fi
+            if is_offered promtool; then echo promtool; else echo prometheus; fi
+            ;;
         lint)
             echo libcmocka-dev clang-format clang-tidy shellcheck "postgresql-$(postgres_version)-plpgsql-check"
+            command -v npm >/dev/null || echo npm
             ;;
         bench) echo nginx ;;
         esac

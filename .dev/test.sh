@@ -27,8 +27,9 @@ run_fuzzers() {
 }
 
 prepare_tests() {
-    need_packages build python postgres rabbitmq kafka spring test fuzz
+    need_packages build python postgres rabbitmq kafka spring test console fuzz
     need_virtualenv
+    need_chromium
     need_kafka
     need_spring
     build plain

@@ -45,6 +45,7 @@ static const struct {
 struct chores {
     struct chore_store *store;
     struct gate *gate;
+    struct meter *meter;
     const struct log *log;
     bool resident;
     bool busy;
@@ -55,6 +56,10 @@ struct chores {
     enum route_state state;
     int64_t lag;
     char *error;
+    int64_t delivered;
+    int64_t failed;
+    int64_t reported_delivered;
+    int64_t reported_failed;
     int64_t next_report_ms;
 
     int64_t next_census_ms;
@@ -67,13 +72,14 @@ struct chores {
     int64_t next_progress_ms;
 };
 
-struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate, bool resident,
-                          const struct log *log)
+struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate, struct meter *meter,
+                          bool resident, const struct log *log)
 {
     const struct limits *limits = &gate->policy->limits;
     struct chores *chores = NEW(struct chores);
     chores->store = chore_store_new(link, route_id, chores);
     chores->gate = gate;
+    chores->meter = meter;
     chores->log = log;
     chores->resident = resident;
     chores->lag = -1;
@@ -104,6 +110,13 @@ void chores_note_error(struct chores *chores, char *error)
 void chores_note_lag(struct chores *chores, int64_t lag)
 {
     chores->lag = lag;
+    meter_set_lag(chores->meter, lag);
+}
+
+void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed)
+{
+    chores->delivered = delivered;
+    chores->failed = failed;
 }
 
 void chores_note_progress(struct chores *chores, struct run_progress progress)
@@ -125,6 +138,7 @@ static enum route_state current_state(const struct gate *gate)
 static void notice_state(struct chores *chores)
 {
     enum route_state state = current_state(chores->gate);
+    meter_set_breaker(chores->meter, chores->gate->breaker.open);
     if (state == chores->state)
         return;
     chores->state = state;
@@ -183,6 +197,9 @@ static void on_pruned(void *context, struct chore_result result)
 static void report(struct chores *chores)
 {
     const struct gate *gate = chores->gate;
+    struct buffer traffic = {0};
+    if (chores->resident && !chores->stopping)
+        meter_take_traffic(chores->meter, gate->now_ms, &traffic);
     struct report report = {
         .state = chores->resident && !chores->stopping ? STATES[chores->state].reported : NULL,
         .lag = chores->lag,
@@ -190,8 +207,14 @@ static void report(struct chores *chores)
         .delivered_ago_ms =
             gate->delivered_start_ms == INT64_MIN ? -1 : gate->now_ms - gate->delivered_start_ms,
         .error = chores->error,
+        .delivered = chores->delivered - chores->reported_delivered,
+        .failed = chores->failed - chores->reported_failed,
+        .traffic = (const char *)traffic.data,
     };
     chore_store_report(chores->store, &report, on_reported);
+    buffer_deinit(&traffic);
+    chores->reported_delivered = chores->delivered;
+    chores->reported_failed = chores->failed;
     free(chores->error);
     chores->error = NULL;
     chores->last_report_made = chores->stopping;

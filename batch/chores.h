@@ -3,18 +3,20 @@
 #pragma once
 
 #include "core/gate.h"
+#include "meter/meter.h"
 #include "store/link.h"
 
 struct chores;
 
 /* A `resident` process is `siding run`. Any other neither counts nor expires.
  * Borrows its arguments; free the link first. */
-struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate, bool resident,
-                          const struct log *log);
+struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate, struct meter *meter,
+                          bool resident, const struct log *log);
 void chores_free(struct chores *chores);
 
 /* For the next report. Takes the error, which may be NULL. */
 void chores_note_error(struct chores *chores, char *error);
+void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed); /* so far */
 void chores_note_lag(struct chores *chores, int64_t lag);
 
 /* Of a `siding drain`, for its row in drain_runs. */

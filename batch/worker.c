@@ -16,15 +16,18 @@ void worker_init(struct worker *worker, struct event_base *base, const struct se
     worker->job = drain_job_new(worker->link, route_id, &worker->gate, request);
     worker->admission.route = route;
     drain_set_reader(drain_job_drain(worker->job), admit_parked, &worker->admission);
-    worker->chores = chores_new(worker->link, route_id, &worker->gate, resident, &worker->log);
+    worker->chores =
+        chores_new(worker->link, route_id, &worker->gate, meter_of(route->name), resident, &worker->log);
     worker->notifier = notifier_new(&settings->database, route, route_id, &worker->log);
     worker->resident = resident;
     struct dispatcher dispatcher = {.gate = &worker->gate, .drain = drain_job_drain(worker->job)};
     sender_init(&worker->sender, base, route, dispatcher, &worker->log);
+    meter_add_workers(worker->sender.meter, 1);
 }
 
 void worker_deinit(struct worker *worker)
 {
+    meter_add_workers(worker->sender.meter, -1);
     sender_deinit(&worker->sender);
     link_free(worker->link);
     chores_free(worker->chores);
@@ -41,6 +44,7 @@ int64_t worker_turn(struct worker *worker)
 
     chores_note_error(worker->chores, worker->sender.new_error);
     worker->sender.new_error = NULL;
+    chores_note_sent(worker->chores, worker->sender.delivered, worker->sender.failed);
     if (drain_has_stopped(drain_job_drain(worker->job)) && worker->gate.in_flight == 0)
         chores_stop(worker->chores);
     if (worker->stopping && worker->gate.in_flight == 0 && worker->give_up_ms == NEVER_MS)

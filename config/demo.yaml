@@ -1,6 +1,8 @@
 # What `./dev demo` runs: orders from a RabbitMQ queue to an HTTP service, in order for each customer.
 database:
   url: ${DEMO_DATABASE_URL}
+admin:
+  listen: ${DEMO_CONSOLE:-127.0.0.1:8420}
 routes:
   - name: orders
     source:

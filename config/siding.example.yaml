@@ -6,7 +6,7 @@ database:
   timeout: 10s # of silence, after which a connection counts as dead
 
 admin:
-  listen: 127.0.0.1:8420 # leave it out, and no port is opened
+  listen: 127.0.0.1:8420 # the console, /metrics, /healthz and /readyz; leave it out, and no port is opened
 
 log:
   format: text # or json

@@ -23,6 +23,11 @@ bool bytes_equal(struct bytes left, struct bytes right)
     return left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
 }
 
+bool strings_equal(const char *left, const char *right)
+{
+    return left == NULL || right == NULL ? left == right : strcmp(left, right) == 0;
+}
+
 struct bytes bytes_prefix(struct bytes value, size_t size_max)
 {
     return (struct bytes){value.data, value.size < size_max ? value.size : size_max};

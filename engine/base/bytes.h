@@ -17,6 +17,8 @@ struct bytes {
 /* NULL gives an absent value. */
 struct bytes bytes_of_string(const char *text);
 bool bytes_equal(struct bytes left, struct bytes right);
+/* NULL equals only NULL. */
+bool strings_equal(const char *left, const char *right);
 struct bytes bytes_prefix(struct bytes value, size_t size_max);
 
 /* Starts zeroed. Its content is always followed by a NUL. */

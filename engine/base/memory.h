@@ -13,6 +13,8 @@ void *memory_reserve(void *block, size_t *capacity, size_t needed, size_t size);
 
 /* NULL stays NULL. */
 char *string_copy(const char *text);
+/* Overwrites the string before it frees it. */
+void secret_free(char *secret);
 char *string_format(const char *format, ...) PRINTF_LIKE(1);
 
 #define NEW(type) ((type *)memory_zeroed(1, sizeof(type)))

@@ -68,6 +68,7 @@ struct command {
 extern const struct command CHECK_COMMAND;
 extern const struct command MIGRATE_COMMAND;
 extern const struct command RUN_COMMAND;
+extern const struct command CONSOLE_COMMAND;
 extern const struct command DRAIN_COMMAND;
 extern const struct command PULL_COMMAND;
 extern const struct command IMPORT_COMMAND;

@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "store/views.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static bool check_state(const char *state, struct error *error)
@@ -16,7 +17,8 @@ static bool check_state(const char *state, struct error *error)
            error_set(error, "--state: \"%s\" is not ready, retrying, blocked, held or waiting", state);
 }
 
-static bool list(struct invocation *invocation, view_fn *view, struct error *error)
+/* In a table, `remarks` follow the view if there are any. */
+static bool list(struct invocation *invocation, view_fn *view, view_fn *remarks, struct error *error)
 {
     struct view_filter filter;
     if (!read_filter(invocation, &filter, error) || !check_state(filter.state, error))
@@ -29,38 +31,45 @@ static bool list(struct invocation *invocation, view_fn *view, struct error *err
         output_if_cut_short(&rows, filter.limit);
     }
     rows_deinit(&rows);
+    struct rows further = {0};
+    ok = ok && (remarks == NULL || filter.complete || remarks(session, &filter, &further, error));
+    if (ok && rows_count(&further) > 0) {
+        putchar('\n');
+        output_rows(&further, false);
+    }
+    rows_deinit(&further);
     session_free(session);
     return ok;
 }
 
 static bool status(struct invocation *invocation, struct error *error)
 {
-    return list(invocation, view_routes, error);
+    return list(invocation, view_routes, view_hot_spots, error);
 }
 
 static bool groups(struct invocation *invocation, struct error *error)
 {
-    return list(invocation, view_groups, error);
+    return list(invocation, view_groups, NULL, error);
 }
 
 static bool reasons(struct invocation *invocation, struct error *error)
 {
-    return list(invocation, view_reasons, error);
+    return list(invocation, view_reasons, NULL, error);
 }
 
 static bool history(struct invocation *invocation, struct error *error)
 {
-    return list(invocation, view_history, error);
+    return list(invocation, view_history, NULL, error);
 }
 
 static bool runs(struct invocation *invocation, struct error *error)
 {
-    return list(invocation, view_drain_runs, error);
+    return list(invocation, view_drain_runs, NULL, error);
 }
 
 static bool files(struct invocation *invocation, struct error *error)
 {
-    return list(invocation, view_files, error);
+    return list(invocation, view_files, NULL, error);
 }
 
 #define LISTING (TAKES(OPTION_DATABASE) | TAKES(OPTION_ROUTE) | TAKES(OPTION_JSON))
@@ -68,7 +77,7 @@ static bool files(struct invocation *invocation, struct error *error)
 const struct command LIST_COMMANDS[] = {
     {.name = "status",
      .options = LISTING,
-     .summary = "Show each route's state, and how much is parked.",
+     .summary = "Show each route's state, how much is parked, and its hot spots.",
      .run = status},
     {.name = "groups",
      .options = LISTING | TAKES(OPTION_STATE) | TAKES(OPTION_LIMIT),

@@ -10,10 +10,10 @@ static const struct {
     const struct command *commands;
     bool is_list;
 } SECTIONS[] = {
-    {"Run", &CHECK_COMMAND, false}, {NULL, &MIGRATE_COMMAND, false}, {NULL, &RUN_COMMAND, false},
-    {NULL, &DRAIN_COMMAND, false},  {NULL, &PULL_COMMAND, false},    {NULL, &IMPORT_COMMAND, false},
-    {"Look", LIST_COMMANDS, true},  {NULL, &SHOW_COMMAND, false},    {NULL, &EXPORT_COMMAND, false},
-    {"Act", &FIX_COMMAND, false},   {NULL, ACTION_COMMANDS, true},
+    {"Run", &CHECK_COMMAND, false},  {NULL, &MIGRATE_COMMAND, false}, {NULL, &RUN_COMMAND, false},
+    {NULL, &CONSOLE_COMMAND, false}, {NULL, &DRAIN_COMMAND, false},   {NULL, &PULL_COMMAND, false},
+    {NULL, &IMPORT_COMMAND, false},  {"Look", LIST_COMMANDS, true},   {NULL, &SHOW_COMMAND, false},
+    {NULL, &EXPORT_COMMAND, false},  {"Act", &FIX_COMMAND, false},    {NULL, ACTION_COMMANDS, true},
 };
 
 static const struct {

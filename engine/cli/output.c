@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "base/rows_text.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -11,40 +12,10 @@ enum {
     CELL_BYTES_MAX = 180
 };
 
-/* RFC 3339 wants a T before the time, and minutes in the offset. */
-static void append_json_time(struct buffer *out, const char *time)
-{
-    const char *space = strchr(time, ' ');
-    size_t size = strlen(time);
-    if (space == NULL || size < 3 || time[4] != '-') {
-        text_append_json(out, bytes_of_string(time)); /* the server has another DateStyle */
-        return;
-    }
-    buffer_append_format(out, "\"%.*sT%s%s\"", (int)(space - time), time, space + 1,
-                         time[size - 3] == ':' ? "" : ":00");
-}
-
-static void append_json_object(struct buffer *out, const struct rows *rows, size_t row)
-{
-    for (size_t column = 0; column < rows->columns.count; column++) {
-        const char *cell = rows_cell(rows, row, column);
-        buffer_append_string(out, column == 0 ? "{" : ", ");
-        text_append_json(out, bytes_of_string(rows->columns.items[column].name));
-        buffer_append_string(out, ": ");
-        if (cell != NULL && rows->columns.items[column].kind == COLUMN_TEXT)
-            text_append_json(out, bytes_of_string(cell));
-        else if (cell != NULL && rows->columns.items[column].kind == COLUMN_TIME)
-            append_json_time(out, cell);
-        else
-            text_append_json_source(out, bytes_of_string(cell == NULL ? "null" : cell));
-    }
-    buffer_append_byte(out, '}');
-}
-
 void output_object(const struct rows *rows, size_t row)
 {
     struct buffer object = {0};
-    append_json_object(&object, rows, row);
+    rows_append_json_object(rows, row, &object);
     (void)fputs(buffer_string(&object), stdout);
     buffer_deinit(&object);
 }

@@ -2,23 +2,23 @@
 
 #include <string.h>
 
-static bool is_same(const char *left, const char *right)
+bool check_admin_is_same(const struct settings *running, const struct settings *next, struct error *error)
 {
-    return bytes_equal(bytes_of_string(left), bytes_of_string(right));
+    return admin_settings_equal(&running->admin, &next->admin) ||
+           error_set(error, "admin has changed, which takes a restart");
 }
 
 /* The old routes go on for a moment beside the new ones, and must not park under another key. */
 static bool check_needs_no_restart(const struct settings *running, const struct settings *next,
                                    struct error *error)
 {
-    if (!is_same(running->admin.listen, next->admin.listen))
-        return error_set(error, "admin.listen has changed, which takes a restart");
     for (size_t i = 0; i < running->route_count; i++) {
         const struct route_settings *route = &running->routes[i];
         const struct route_settings *successor = settings_find_route(next, route->name);
-        if (successor != NULL && !is_same(route->grouping.spelling, successor->grouping.spelling))
+        if (successor != NULL && !strings_equal(route->grouping.spelling, successor->grouping.spelling))
             return error_set(error, "route \"%s\": group_by has changed, which takes a restart", route->name);
-        if (successor != NULL && !is_same(order_kind_name(&route->order), order_kind_name(&successor->order)))
+        if (successor != NULL &&
+            !strings_equal(order_kind_name(&route->order), order_kind_name(&successor->order)))
             return error_set(error, "route \"%s\": its kind of order has changed, which takes a restart",
                              route->name);
     }
@@ -34,7 +34,8 @@ bool reload(const struct invocation *invocation, const struct settings *running,
         return false;
     struct crew *candidate = crew_new(next);
     struct session *session = NULL;
-    bool ok = check_route_names(invocation, next, error) && check_needs_no_restart(running, next, error) &&
+    bool ok = check_route_names(invocation, next, error) && check_admin_is_same(running, next, error) &&
+              check_needs_no_restart(running, next, error) &&
               session_open(&next->database, &session, error) &&
               crew_register(candidate, invocation, session, error);
     session_free(session);

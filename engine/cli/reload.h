@@ -7,3 +7,6 @@
 /* Yields a crew that is registered and not yet started. Blocks while it asks the database. */
 MUST_CHECK bool reload(const struct invocation *invocation, const struct settings *running,
                        struct crew **crew, struct error *error);
+
+MUST_CHECK bool check_admin_is_same(const struct settings *running, const struct settings *next,
+                                    struct error *error);

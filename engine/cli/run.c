@@ -21,6 +21,9 @@ struct server {
     int bell; /* the routes ring it */
     struct crew *crew;
     ARRAY_OF(struct crew *) stopping;
+    struct admin *admin;
+    pthread_mutex_t lock; /* for `started`, which the admin port's thread asks */
+    const struct crew *started;
 };
 
 static bool migrate_if_asked(struct server *server, struct session *session, struct error *error)
@@ -56,8 +59,18 @@ static bool prepare_database(struct server *server, struct error *error)
 
 static bool is_ready(void *context)
 {
-    const struct server *server = context;
-    return server->crew != NULL && crew_has_reached(server->crew, ROUTE_READY);
+    struct server *server = context;
+    pthread_mutex_lock(&server->lock);
+    bool ready = server->started != NULL && crew_has_reached(server->started, ROUTE_READY);
+    pthread_mutex_unlock(&server->lock);
+    return ready;
+}
+
+static void set_started(struct server *server, const struct crew *crew)
+{
+    pthread_mutex_lock(&server->lock);
+    server->started = crew;
+    pthread_mutex_unlock(&server->lock);
 }
 
 static void on_route_news(evutil_socket_t bell, short what, void *context)
@@ -75,6 +88,7 @@ static void warn_of_risks(const struct server *server)
 
 static void dismiss_crew(struct server *server)
 {
+    set_started(server, NULL);
     crew_stop(server->crew);
     *ARRAY_PUSH(server->stopping) = server->crew;
     server->crew = NULL;
@@ -116,6 +130,8 @@ static void replace_crew(struct server *server)
     server->log = crew_settings(successor)->log;
     warn_of_risks(server);
     crew_start(successor, server->bell);
+    set_started(server, successor);
+    admin_reload(server->admin, crew_settings(successor));
     log_info(&server->log, "reloaded", "the file, its secrets and its certificates have been read again");
 }
 
@@ -149,6 +165,7 @@ static void serve(struct server *server)
     event_add(route_news, NULL);
     signals_init(&server->signals, server->base, &server->log);
     size_t count = crew_start(server->crew, server->bell);
+    set_started(server, server->crew);
     log_info(&server->log, "started", "siding %s is running %zu route%s", SIDING_VERSION, count,
              count == 1 ? "" : "s");
 
@@ -166,24 +183,25 @@ static void serve(struct server *server)
 
 static bool run(struct invocation *invocation, struct error *error)
 {
-    const struct admin_settings *listen = &invocation->settings->admin;
+    const struct settings *settings = invocation->settings;
     struct server server = {
         .invocation = invocation,
         .log = invocation->settings->log,
         .base = loop_new(),
         .crew = crew_new(invocation->settings),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     invocation->settings = NULL;
     signals_exit_at_once();
     signals_defer_reload();
     warn_of_risks(&server);
 
-    struct admin *admin = NULL;
-    bool ok = prepare_database(&server, error) &&
-              (listen->host == NULL || admin_open(server.base, listen, is_ready, &server, &admin, error));
+    bool ok = (settings->admin.listener.listen == NULL ||
+               admin_open(settings, is_ready, &server, &server.admin, error)) &&
+              prepare_database(&server, error);
     if (ok)
         serve(&server);
-    admin_free(admin);
+    admin_free(server.admin);
     crew_free(server.crew);
     event_base_free(server.base);
     free((void *)server.stopping.items);

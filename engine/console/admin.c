@@ -1,68 +1,203 @@
 #include "console/admin.h"
 
-#include "base/memory.h"
+#include "base/bell.h"
+#include "base/numbers.h"
+#include "base/thread.h"
+#include "console/api.h"
+#include "console/embedded.h"
+#include "console/hosts.h"
+#include "console/metrics.h"
 
-#include <errno.h>
-#include <event2/buffer.h>
-#include <event2/http.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    HEADER_BYTES_MAX = 16 * 1024,
-    REQUEST_TIMEOUT_S = 10
+    /* An edited body of 1 MiB, with every byte escaped. */
+    BODY_BYTES_MAX = 4 * 1024 * 1024
 };
 
 struct admin {
-    struct evhttp *http;
+    struct site site;
+    struct api *api; /* NULL without the console */
+    struct metrics *metrics;
     admin_ready_fn *is_ready;
     void *context;
+    pthread_t thread;
+    int bell;
+    bool is_stopping;
+
+    pthread_mutex_t lock; /* for what the main thread asks */
+    bool stop_asked;
+    struct database_settings next_database; /* with no URL unless a reload is asked for */
 };
 
-static void answer(struct evhttp_request *request, bool ok)
+static const char *const PAGE_HEADERS[][2] = {
+    {"Content-Security-Policy",
+     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri "
+     "'none'; "
+     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"},
+    {"Cross-Origin-Opener-Policy", "same-origin"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+    {"Referrer-Policy", "same-origin"},
+    {"Cache-Control", "no-store"},
+};
+
+static const char *const CONTENT_TYPES[][2] = {
+    {".html", "text/html; charset=utf-8"},
+    {".css", "text/css; charset=utf-8"},
+    {".js", "text/javascript; charset=utf-8"},
+    {".svg", "image/svg+xml"},
+};
+
+static void say(const struct admin *admin, struct evhttp_request *request, int status, const char *text)
 {
-    evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type", "text/plain");
-    evbuffer_add_printf(evhttp_request_get_output_buffer(request), ok ? "ok\n" : "not ready\n");
-    evhttp_send_reply(request, ok ? HTTP_OK : HTTP_SERVUNAVAIL, NULL, NULL);
+    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
+        web_add_body(request, bytes_of_string(text));
+    web_reply(admin->site.server, request, status, "text/plain; charset=utf-8");
 }
 
-static void on_health(struct evhttp_request *request, void *context)
+static void send_asset(const struct admin *admin, struct evhttp_request *request, const char *name)
 {
-    (void)context;
-    answer(request, true);
+    const char *text = embedded_text(&CONSOLE_ASSETS, name);
+    for (size_t i = 0; text != NULL && i < COUNT_OF(CONTENT_TYPES); i++) {
+        if (strcmp(strrchr(name, '.'), CONTENT_TYPES[i][0]) == 0) {
+            web_add_body(request, bytes_of_string(text));
+            web_reply(admin->site.server, request, 200, CONTENT_TYPES[i][1]);
+            return;
+        }
+    }
+    say(admin, request, 404, "There is no such page.\n");
 }
 
-static void on_readiness(struct evhttp_request *request, void *context)
+static void handle_console(const struct admin *admin, struct evhttp_request *request, const char *path)
 {
-    const struct admin *admin = context;
-    answer(request, admin->is_ready(admin->context));
+    for (size_t i = 0; i < COUNT_OF(PAGE_HEADERS); i++)
+        web_add_header(request, PAGE_HEADERS[i][0], PAGE_HEADERS[i][1]);
+    if (!host_is_ours(&admin->site.settings, web_header(request, "Host")))
+        say(admin, request, 421, "The console does not answer to this name. Add it to admin.hosts.\n");
+    else if (strncmp(path, "/api/", strlen("/api/")) == 0)
+        api_handle(admin->api, request, path + strlen("/api/"));
+    else
+        send_asset(admin, request, strcmp(path, "/") == 0 ? "index.html" : path + 1);
 }
 
-bool admin_open(struct event_base *base, const struct admin_settings *settings, admin_ready_fn *is_ready,
-                void *context, struct admin **admin, struct error *error)
+static void on_request(void *context, struct evhttp_request *request)
+{
+    struct admin *admin = context;
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+    enum evhttp_cmd_type method = evhttp_request_get_command(request);
+    if (admin->is_stopping) {
+        say(admin, request, 503, "stopping\n");
+    } else if (strings_equal(path, "/healthz")) {
+        say(admin, request, 200, "ok\n");
+    } else if (strings_equal(path, "/readyz")) {
+        bool is_ready = admin->is_ready == NULL || admin->is_ready(admin->context);
+        say(admin, request, is_ready ? 200 : 503, is_ready ? "ok\n" : "not ready\n");
+    } else if (method != EVHTTP_REQ_GET && method != EVHTTP_REQ_POST) {
+        say(admin, request, 405, "Use GET.\n");
+    } else if (strings_equal(path, "/metrics")) {
+        metrics_handle(admin->metrics, request);
+    } else if (admin->api == NULL || path == NULL || path[0] != '/') {
+        say(admin, request, 404, "There is no such page.\n");
+    } else {
+        handle_console(admin, request, path);
+    }
+}
+
+static void on_bell(evutil_socket_t bell, short what, void *context)
+{
+    (void)what;
+    struct admin *admin = context;
+    bell_silence(bell);
+    pthread_mutex_lock(&admin->lock);
+    struct database_settings next = admin->next_database;
+    admin->next_database.url = NULL;
+    admin->is_stopping = admin->stop_asked;
+    pthread_mutex_unlock(&admin->lock);
+    if (next.url == NULL)
+        return;
+    secret_free(admin->site.database.url);
+    admin->site.database = next;
+    struct error error;
+    if (!web_server_load_tls(admin->site.server, &error))
+        log_error(&admin->site.log, "reload_failed", "admin.tls: %s; the old one stays", error.message);
+}
+
+static void *run(void *context)
+{
+    struct admin *admin = context;
+    struct site *site = &admin->site;
+    struct event *news = event_new(site->base, admin->bell, EV_READ | EV_PERSIST, on_bell, admin);
+    event_add(news, NULL);
+    admin->metrics = metrics_new(site, admin->is_ready != NULL);
+    admin->api = site->settings.has_console ? api_new(site) : NULL;
+    while (!admin->is_stopping)
+        loop_wait(site->base, NEVER_MS);
+    api_free(admin->api);
+    metrics_free(admin->metrics);
+    event_free(news);
+    web_server_free(site->server);
+    return NULL;
+}
+
+static void release(struct admin *admin)
+{
+    event_base_free(admin->site.base);
+    admin_settings_deinit(&admin->site.settings);
+    secret_free(admin->site.database.url);
+    secret_free(admin->next_database.url);
+    pthread_mutex_destroy(&admin->lock);
+    close(admin->bell);
+    free(admin);
+}
+
+bool admin_open(const struct settings *settings, admin_ready_fn *is_ready, void *context,
+                struct admin **admin, struct error *error)
 {
     struct admin *opened = NEW(struct admin);
-    *opened = (struct admin){evhttp_new(base), is_ready, context};
-    REQUIRE(opened->http != NULL);
-    evhttp_set_allowed_methods(opened->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
-    evhttp_set_max_headers_size(opened->http, HEADER_BYTES_MAX);
-    evhttp_set_max_body_size(opened->http, 0);
-    evhttp_set_timeout(opened->http, REQUEST_TIMEOUT_S);
-    evhttp_set_cb(opened->http, "/healthz", on_health, opened);
-    evhttp_set_cb(opened->http, "/readyz", on_readiness, opened);
-    if (evhttp_bind_socket(opened->http, settings->host, settings->port) != 0) {
-        char reason[128];
-        error_set(error, "cannot listen on %s:%d: %s", settings->host, settings->port,
-                  strerror_r(errno, reason, sizeof reason));
-        admin_free(opened);
-        return error_hint(error, "change admin.listen, or stop what is using that port");
+    *opened = (struct admin){
+        .site = {.base = loop_new(),
+                 .settings = admin_settings_copy(&settings->admin),
+                 .database = {string_copy(settings->database.url), settings->database.timeout_ms},
+                 .log = settings->log},
+        .is_ready = is_ready,
+        .context = context,
+        .bell = bell_open()};
+    struct site *site = &opened->site;
+    pthread_mutex_init(&opened->lock, NULL);
+    if (!web_server_open(site->base, &site->settings.listener, BODY_BYTES_MAX, on_request, opened,
+                         &site->server, error)) {
+        release(opened);
+        return error_prefix(error, "admin");
     }
+    log_info(&site->log, "admin_started", "%s on %s://%s/",
+             site->settings.has_console ? "the console is" : "the metrics are",
+             site->settings.listener.tls.cert == NULL ? "http" : "https", site->settings.listener.listen);
+    opened->thread = thread_start(run, opened);
     *admin = opened;
     return true;
 }
 
+void admin_reload(struct admin *admin, const struct settings *settings)
+{
+    if (admin == NULL)
+        return;
+    pthread_mutex_lock(&admin->lock);
+    secret_free(admin->next_database.url);
+    admin->next_database =
+        (struct database_settings){string_copy(settings->database.url), settings->database.timeout_ms};
+    pthread_mutex_unlock(&admin->lock);
+    bell_ring(admin->bell);
+}
+
 void admin_free(struct admin *admin)
 {
-    if (admin != NULL)
-        evhttp_free(admin->http);
-    free(admin);
+    if (admin == NULL)
+        return;
+    pthread_mutex_lock(&admin->lock);
+    admin->stop_asked = true;
+    pthread_mutex_unlock(&admin->lock);
+    bell_ring(admin->bell);
+    pthread_join(admin->thread, NULL);
+    release(admin);
 }

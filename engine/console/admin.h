@@ -1,16 +1,17 @@
-/* The HTTP server on admin.listen. It runs on the main thread, apart from the routes. */
+/* The HTTP server on admin.listen, with a thread of its own: the console, /metrics, /healthz and /readyz. */
 #pragma once
 
 #include "base/error.h"
-#include "base/loop.h"
 #include "settings/settings.h"
 
 struct admin;
 
-/* Answers /readyz. */
+/* Answers /readyz, on the server's thread. */
 typedef bool admin_ready_fn(void *context);
 
-MUST_CHECK bool admin_open(struct event_base *base, const struct admin_settings *settings,
-                           admin_ready_fn *is_ready, void *context, struct admin **admin,
-                           struct error *error);
+/* Copies what it needs of the settings. `is_ready` is NULL in a process that runs no route. */
+MUST_CHECK bool admin_open(const struct settings *settings, admin_ready_fn *is_ready, void *context,
+                           struct admin **admin, struct error *error);
+/* Takes the database's settings, and reads the certificate again. People stay logged in. Both take NULL. */
+void admin_reload(struct admin *admin, const struct settings *settings);
 void admin_free(struct admin *admin);

@@ -64,26 +64,96 @@ bool connection_is_pooled(const PGconn *connection, const char *backend_pid)
     return strtol(backend_pid, NULL, 10) != PQbackendPID(connection);
 }
 
-bool connection_open(const struct database_settings *settings, PGconn **connection, struct error *error)
+/* libpq names the database after the user if nothing else does, and that must stay the URL's user. */
+static char *implied_database(const char *url)
+{
+    PQconninfoOption *written = PQconninfoParse(url, NULL);
+    PQconninfoOption *defaults = PQconndefaults();
+    const PQconninfoOption *lists[] = {written, defaults};
+    const char *user = NULL;
+    bool is_named = false;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (const PQconninfoOption *option = lists[i]; option != NULL && option->keyword != NULL; option++) {
+            is_named |= option->val != NULL && (strings_equal(option->keyword, "dbname") ||
+                                                strings_equal(option->keyword, "service"));
+            user = user == NULL && strings_equal(option->keyword, "user") ? option->val : user;
+        }
+    }
+    char *name = is_named ? NULL : string_copy(user);
+    PQconninfoFree(written);
+    PQconninfoFree(defaults);
+    return name;
+}
+
+/* A NULL value leaves the URL's. */
+static PGconn *dial(const struct database_settings *settings, const char *database,
+                    struct credentials credentials)
 {
     char seconds[24];
     (void)snprintf(seconds, sizeof seconds, "%" PRId64, max_i64((settings->timeout_ms + 999) / 1000, 2));
     char unanswered_ms[24];
     (void)snprintf(unanswered_ms, sizeof unanswered_ms, "%" PRId64, max_i64(settings->timeout_ms, 2000) * 4);
     /* The URL overrides what comes before it. */
-    const char *const keywords[] = {"connect_timeout",  "keepalives_idle",  "keepalives_interval",
-                                    "keepalives_count", "tcp_user_timeout", "fallback_application_name",
-                                    "dbname",           "client_encoding",  NULL};
-    const char *const values[] = {seconds,  seconds,       seconds, "3", unanswered_ms,
-                                  "siding", settings->url, "UTF8",  NULL};
-    PGconn *opened = PQconnectdbParams(keywords, values, 1);
-    REQUIRE(opened != NULL);
+    const char *const keywords[] = {"connect_timeout",
+                                    "keepalives_idle",
+                                    "keepalives_interval",
+                                    "keepalives_count",
+                                    "tcp_user_timeout",
+                                    "fallback_application_name",
+                                    "dbname",
+                                    "client_encoding",
+                                    "dbname",
+                                    "user",
+                                    "password",
+                                    NULL};
+    const char *const values[] = {seconds,
+                                  seconds,
+                                  seconds,
+                                  "3",
+                                  unanswered_ms,
+                                  "siding",
+                                  settings->url,
+                                  "UTF8",
+                                  database,
+                                  credentials.name,
+                                  credentials.password,
+                                  NULL};
+    PGconn *connection = PQconnectdbParams(keywords, values, 1);
+    REQUIRE(connection != NULL);
+    PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    return connection;
+}
+
+bool connection_open(const struct database_settings *settings, PGconn **connection, struct error *error)
+{
+    PGconn *opened = dial(settings, NULL, (struct credentials){0});
     if (PQstatus(opened) != CONNECTION_OK) {
         connection_error(opened, NULL, error);
         PQfinish(opened);
         return error_hint(error, "check database.url, and that the server is running");
     }
-    PQsetNoticeProcessor(opened, ignore_notice, NULL);
     *connection = opened;
     return true;
+}
+
+enum entry connection_open_as(const struct database_settings *settings, struct credentials credentials,
+                              PGconn **connection, struct error *error)
+{
+    /* libpq would fill an empty one with the engine's. */
+    if (credentials.name[0] == '\0' || credentials.password[0] == '\0')
+        return ENTRY_REFUSED;
+    char *database = implied_database(settings->url);
+    PGconn *opened = dial(settings, database, credentials);
+    free(database);
+    bool was_asked = PQconnectionUsedPassword(opened) != 0;
+    if (PQstatus(opened) == CONNECTION_OK) {
+        *connection = opened;
+        return was_asked ? ENTRY_PROVED : ENTRY_TRUSTED;
+    }
+    /* There is no SQLSTATE here. In any language, two spaces follow the severity of what the server said, and
+     * a connection that was merely lost has none. */
+    bool was_answered = strstr(PQerrorMessage(opened), ":  ") != NULL;
+    connection_error(opened, NULL, error);
+    PQfinish(opened);
+    return was_asked && was_answered ? ENTRY_REFUSED : ENTRY_FAILED;
 }

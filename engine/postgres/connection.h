@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "postgres/credentials.h"
 #include "settings/settings.h"
 
 #include <libpq-fe.h>
@@ -9,6 +10,11 @@
 /* Blocks for up to the database's timeout for each host. */
 MUST_CHECK bool connection_open(const struct database_settings *settings, PGconn **connection,
                                 struct error *error);
+
+/* The same as somebody else. There is a connection after ENTRY_PROVED and ENTRY_TRUSTED, and an error after
+ * ENTRY_FAILED. */
+enum entry connection_open_as(const struct database_settings *settings, struct credentials credentials,
+                              PGconn **connection, struct error *error);
 
 /* Says why `result`, which may be NULL, is not a success. Returns false. */
 bool connection_error(PGconn *connection, const PGresult *result, struct error *error);

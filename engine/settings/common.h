@@ -25,6 +25,13 @@ struct tls_settings {
     char *key;
 };
 
+struct listener_settings {
+    char *listen; /* NULL: none */
+    struct tls_settings tls;
+    int32_t connections;
+    int64_t timeout_ms;
+};
+
 struct condition_settings {
     char *by; /* NULL: none */
     struct names in;

@@ -5,13 +5,6 @@
 #include "settings/cron.h"
 #include "settings/targets/http.h"
 
-struct listener_settings {
-    char *listen; /* NULL: none */
-    struct tls_settings tls;
-    int32_t connections;
-    int64_t timeout_ms;
-};
-
 struct push_settings {
     struct listener_settings listener;
     char *path;

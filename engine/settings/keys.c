@@ -214,11 +214,6 @@ static const struct key DATABASE_KEYS[] = {
     {0},
 };
 
-static const struct key ADMIN_KEYS[] = {
-    {"listen", KEY_TEXT, TOP(admin.listen), .check = check_listen},
-    {0},
-};
-
 static const struct key LOG_KEYS[] = {
     {"format", KEY_CHOICE, TOP(log.format), .preset = "text", .choices = LOG_FORMATS},
     {"level", KEY_CHOICE, TOP(log.level), .preset = "info", .choices = LOG_LEVELS},

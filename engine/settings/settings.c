@@ -2,23 +2,15 @@
  * (schema.c), and checked as a whole (routes.c). */
 #include "settings/settings.h"
 
-#include "settings/checks.h"
 #include "settings/document.h"
 #include "settings/normalize.h"
 #include "settings/routes.h"
 #include "settings/schema.h"
+#include "settings/sources.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <string.h>
-
-static void complete_admin(struct admin_settings *admin)
-{
-    struct buffer host = {0};
-    if (admin->listen != NULL && address_parse(admin->listen, &host, &admin->port))
-        admin->host = string_copy(buffer_string(&host));
-    buffer_deinit(&host);
-}
 
 bool settings_parse(const char *file, struct bytes text, const struct environment *environment,
                     struct settings **settings, struct error *error)
@@ -28,10 +20,9 @@ bool settings_parse(const char *file, struct bytes text, const struct environmen
     *settings = NULL;
     bool sound = document_read(file, text, &root, error) && normalize(root, environment, &yaml, error) &&
                  schema_load(buffer_bytes(&yaml), settings, error) &&
-                 routes_complete(*settings, node_child(root, "routes"), error);
-    if (sound) {
-        complete_admin(&(*settings)->admin);
-    } else {
+                 routes_complete(*settings, node_child(root, "routes"), error) &&
+                 complete_admin(*settings, node_child(root, "admin"), error);
+    if (!sound) {
         settings_free(*settings);
         *settings = NULL;
         error->is_users_input = true;
@@ -73,7 +64,6 @@ void settings_free(struct settings *settings)
     if (settings == NULL)
         return;
     routes_deinit(settings);
-    free(settings->admin.host);
     schema_free(settings);
 }
 

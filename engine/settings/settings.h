@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "core/policy.h"
 #include "message/grouping.h"
+#include "settings/admin.h"
 #include "settings/intake.h"
 #include "settings/order.h"
 #include "settings/targets/http.h"
@@ -157,12 +158,6 @@ struct route_settings {
 struct database_settings {
     char *url;          /* may hold a password */
     int64_t timeout_ms; /* of silence, after which a connection counts as dead */
-};
-
-struct admin_settings {
-    char *host; /* NULL: no port is opened */
-    uint16_t port;
-    char *listen; /* both, as written */
 };
 
 struct settings {

@@ -74,6 +74,12 @@ bool check_listener_tls(const struct completion *completion, const struct listen
                             "give both; they may name the same file");
 }
 
+bool listeners_agree(const struct listener_settings *left, const struct listener_settings *right)
+{
+    return strings_equal(left->tls.cert, right->tls.cert) && strings_equal(left->tls.key, right->tls.key) &&
+           left->connections == right->connections && left->timeout_ms == right->timeout_ms;
+}
+
 static bool complete_push(const struct completion *completion, const struct push_settings *push,
                           const struct node *node)
 {
@@ -87,11 +93,6 @@ static bool complete_push(const struct completion *completion, const struct push
     return check_listener_tls(completion, &push->listener, node);
 }
 
-static bool is_same(const char *left, const char *right)
-{
-    return bytes_equal(bytes_of_string(left), bytes_of_string(right));
-}
-
 bool complete_source(const struct completion *completion, struct route_settings *route,
                      const struct node *node)
 {
@@ -99,16 +100,16 @@ bool complete_source(const struct completion *completion, struct route_settings 
     const struct files_source_settings *files = &source->files;
     route->policy.table_only |= !source_has_broker(source->kind) || route->split.by != NULL;
     if (source->kind == SOURCE_INBOX && route->split.by == NULL) {
-        bool has_own_key = route->group_by.count > 0 && !is_same(route->group_by.items[0], "key") &&
-                           !is_same(route->group_by.items[0], "none");
+        bool has_own_key = route->group_by.count > 0 && !strings_equal(route->group_by.items[0], "key") &&
+                           !strings_equal(route->group_by.items[0], "none");
         if (has_own_key || route->filter.by != NULL || route->order.role_by != NULL)
             return completion_fails(
                 completion, node_nearest(node, "source"),
                 "siding.enqueue names the group, so filter, linked and another group_by need a split here",
                 "remove them, or add split: \"json:\"");
     }
-    if (source->kind == SOURCE_FILES &&
-        (is_same(files->directory, files->archive) || is_same(files->directory, files->set_aside)))
+    if (source->kind == SOURCE_FILES && (strings_equal(files->directory, files->archive) ||
+                                         strings_equal(files->directory, files->set_aside)))
         return completion_fails(completion, node_nearest(node, "source.files"),
                                 "files would be moved to where they are",
                                 "name another directory, or remove the key");
@@ -123,20 +124,20 @@ bool check_intakes_apart(const struct completion *completion, const struct route
     const struct source_settings *source = &completion->route->source;
     const struct listener_settings *listener = &source->push.listener;
     const struct listener_settings *other = &earlier->source.push.listener;
-    if (source->kind == SOURCE_FILES && is_same(source->files.directory, earlier->source.files.directory) &&
-        is_same(source->files.pattern, earlier->source.files.pattern) &&
+    if (source->kind == SOURCE_FILES &&
+        strings_equal(source->files.directory, earlier->source.files.directory) &&
+        strings_equal(source->files.pattern, earlier->source.files.pattern) &&
         (source->files.archive != NULL || earlier->source.files.archive != NULL))
         return completion_fails(completion, node_nearest(node, "source.files"),
                                 "another route reads the same files, and one would archive them first",
                                 "fan them out through a queue, as in config/files-fan-out.yaml");
-    if (source->kind != SOURCE_PUSH || !is_same(listener->listen, other->listen))
+    if (source->kind != SOURCE_PUSH || !strings_equal(listener->listen, other->listen))
         return true;
     node = node_nearest(node, "source.http");
-    if (is_same(source->push.path, earlier->source.push.path))
+    if (strings_equal(source->push.path, earlier->source.push.path))
         return completion_fails(completion, node, "another route has the same address and path",
                                 "give each a path of its own");
-    return (is_same(listener->tls.cert, other->tls.cert) && is_same(listener->tls.key, other->tls.key) &&
-            listener->connections == other->connections && listener->timeout_ms == other->timeout_ms) ||
+    return listeners_agree(listener, other) ||
            completion_fails(completion, node,
                             "routes that share an address must agree on tls, connections and timeout",
                             "make them the same");

@@ -1,5 +1,5 @@
-/* The keys of the sources without a broker and of `split`, and their completion. Each `node` is the route's.
- */
+/* The keys of the sources without a broker, of `split` and of `admin`, and their completion. Each `node` is
+ * the route's, or that section's. */
 #pragma once
 
 #include "settings/completion.h"
@@ -19,6 +19,12 @@ MUST_CHECK bool check_intakes_apart(const struct completion *completion, const s
 /* `node` is the section with the listener's keys. */
 MUST_CHECK bool check_listener_tls(const struct completion *completion,
                                    const struct listener_settings *listener, const struct node *node);
+/* In all but their addresses. */
+bool listeners_agree(const struct listener_settings *left, const struct listener_settings *right);
+
+/* admin.c */
+extern const struct key ADMIN_KEYS[];
+MUST_CHECK bool complete_admin(struct settings *settings, const struct node *node, struct error *error);
 
 /* pull.c */
 extern const struct key PULL_KEYS[];

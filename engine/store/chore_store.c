@@ -60,6 +60,9 @@ void chore_store_report(struct chore_store *store, const struct report *report, 
     put_int8(params_scalar(params), report->valid_ms);
     put_int8_if(params_scalar(params), report->delivered_ago_ms >= 0, report->delivered_ago_ms);
     put_text(params_scalar(params), report->error);
+    put_int8(params_scalar(params), report->delivered);
+    put_int8(params_scalar(params), report->failed);
+    put_json(params_scalar(params), report->traffic);
     link_submit(store->link, &store->call);
 }
 

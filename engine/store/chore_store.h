@@ -11,6 +11,9 @@ struct report {
     int64_t valid_ms;         /* after which the process counts as gone */
     int64_t delivered_ago_ms; /* -1: never */
     const char *error;        /* NULL: none since the last report */
+    int64_t delivered;        /* since the last report */
+    int64_t failed;           /* likewise */
+    const char *traffic;      /* see meter_take_traffic; NULL: no news */
 };
 
 struct chore_result {

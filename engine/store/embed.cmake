@@ -1,17 +1,12 @@
-# Writes OUTPUT, a C file with the text of migrations/*.sql and sql/*/*.sql. See scripts.h.
+# Writes OUTPUT, a C file in which NAME has the text of the files that match PATTERN. See scripts.h.
 
-function(embed name pattern)
-  file(GLOB paths RELATIVE ${ROOT} ${ROOT}/${pattern})
-  set(entries "")
-  foreach(path ${paths})
-    file(READ ${ROOT}/${path} hex HEX)
-    string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-    string(APPEND entries "    {\"${path}\", (const char *)(const unsigned char[]){${bytes}0}},\n")
-  endforeach()
-  list(LENGTH paths count)
-  file(APPEND ${OUTPUT} "const struct scripts ${name} = {${count}, (const struct script[]){\n${entries}}};\n")
-endfunction()
-
-file(WRITE ${OUTPUT} "#include \"store/scripts.h\"\n")
-embed(MIGRATIONS migrations/*.sql)
-embed(DEFINITIONS sql/*/*.sql)
+file(GLOB paths RELATIVE ${ROOT} ${ROOT}/${PATTERN})
+set(entries "")
+foreach(path ${paths})
+  file(READ ${ROOT}/${path} hex HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+  string(APPEND entries "    {\"${path}\", (const char *)(const unsigned char[]){${bytes}0}},\n")
+endforeach()
+list(LENGTH paths count)
+file(WRITE ${OUTPUT} "#include \"store/scripts.h\"\n"
+                     "const struct scripts ${NAME} = {${count}, (const struct script[]){\n${entries}}};\n")

@@ -1,6 +1,7 @@
 #include "store/intake_store.h"
 
 #include "base/system.h"
+#include "meter/meter.h"
 #include "store/call.h"
 #include "store/parking.h"
 #include "store/session.h"
@@ -20,6 +21,7 @@ struct intake_store {
     const struct database_settings *database;
     const struct route_settings *route;
     int32_t route_id;
+    struct meter *meter;
     struct session *session;
     struct params params;
 
@@ -41,8 +43,11 @@ struct intake_store *intake_store_new(const struct database_settings *database,
                                       const struct route_settings *route, int32_t route_id)
 {
     struct intake_store *store = NEW(struct intake_store);
-    *store = (struct intake_store){
-        .database = database, .route = route, .route_id = route_id, .token = system_token()};
+    *store = (struct intake_store){.database = database,
+                                   .route = route,
+                                   .route_id = route_id,
+                                   .meter = meter_of(route->name),
+                                   .token = system_token()};
     return store;
 }
 
@@ -64,6 +69,7 @@ void intake_store_free(struct intake_store *store)
 
 void intake_store_add(struct intake_store *store, struct message *message)
 {
+    meter_received(store->meter, message, false);
     *ARRAY_PUSH(store->messages) = message;
     store->row_count += message_row_count(message);
     store->bytes += (int64_t)message_size(message);

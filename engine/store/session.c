@@ -28,6 +28,7 @@ struct session {
     int timeout_ms; /* 0: none */
     bool (*go_on)(void *context);
     void *context;
+    char sqlstate[6];
 };
 
 bool session_open(const struct database_settings *settings, struct session **session, struct error *error)
@@ -38,6 +39,18 @@ bool session_open(const struct database_settings *settings, struct session **ses
     *session = NEW(struct session);
     (*session)->connection = connection;
     return true;
+}
+
+enum entry session_open_as(const struct database_settings *settings, struct credentials credentials,
+                           struct session **session, struct error *error)
+{
+    PGconn *connection = NULL;
+    enum entry entry = connection_open_as(settings, credentials, &connection, error);
+    if (connection != NULL) {
+        *session = NEW(struct session);
+        (*session)->connection = connection;
+    }
+    return entry;
 }
 
 void session_free(struct session *session)
@@ -61,6 +74,11 @@ void session_set_patience(struct session *session, bool (*go_on)(void *context),
 bool session_is_broken(const struct session *session)
 {
     return PQstatus(session->connection) != CONNECTION_OK;
+}
+
+const char *session_sqlstate(const struct session *session)
+{
+    return session->sqlstate;
 }
 
 const char *number_argument(char *space, int64_t value)
@@ -101,6 +119,8 @@ static void copy_rows(const PGresult *result, struct rows *rows)
 static bool take_result(struct session *session, PGresult *result, struct rows *rows, struct error *error)
 {
     bool ok = result_is_ok(result) || connection_error(session->connection, result, error);
+    if (!ok)
+        (void)snprintf(session->sqlstate, sizeof session->sqlstate, "%s", result_sqlstate(result));
     if (ok && rows != NULL)
         copy_rows(result, rows);
     PQclear(result);

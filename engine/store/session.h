@@ -4,12 +4,16 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/rows.h"
+#include "postgres/credentials.h"
 #include "settings/settings.h"
 
 struct session;
 
 MUST_CHECK bool session_open(const struct database_settings *settings, struct session **session,
                              struct error *error);
+/* See connection_open_as. */
+enum entry session_open_as(const struct database_settings *settings, struct credentials credentials,
+                           struct session **session, struct error *error);
 void session_free(struct session *session);
 /* Makes a query fail after this much silence. The session is then good only for freeing. */
 void session_set_timeout(struct session *session, int64_t timeout_ms);
@@ -18,6 +22,8 @@ void session_set_timeout(struct session *session, int64_t timeout_ms);
 void session_set_patience(struct session *session, bool (*go_on)(void *context), void *context);
 /* Whether the last error was the connection's, so that trying again may help. */
 bool session_is_broken(const struct session *session);
+/* Of the last statement that the server refused; empty before the first. */
+const char *session_sqlstate(const struct session *session);
 
 /* Text arguments for $1, $2 and so on. NULL is null. */
 struct arguments {

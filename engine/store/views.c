@@ -5,8 +5,8 @@
 #define MATCHES_ROUTE "($1::text is null or route = $1)"
 #define MATCHES_GROUP MATCHES_ROUTE " and ($2::text is null or group_key = $2)"
 
-const char EXPORTED_VIEWS[] =
-    "parked_groups, parked_messages, failure_reasons, history, drain_runs, files or routes";
+const char EXPORTED_VIEWS[] = "parked_groups, parked_messages, failure_reasons, history, drain_runs, files, "
+                              "activity, hot_spots or routes";
 
 static const struct export
 {
@@ -21,6 +21,8 @@ EXPORTS[] = {
     {"failure_reasons", false, "route, group_count desc, reason"},
     {"drain_runs", false, "started_at"},
     {"files", false, "started_at"},
+    {"activity", false, "route, minute"},
+    {"hot_spots", false, "route, kind, per_second desc"},
     {"routes", false, "route"},
 };
 
@@ -45,7 +47,21 @@ bool view_routes(struct session *session, const struct view_filter *filter, stru
     return query(session, filter,
                  "route, state, group_count as groups, message_count as messages, oldest_at, lag, "
                  "last_delivered_at, last_error",
-                 "siding.routes where " MATCHES_ROUTE " order by route", rows, error);
+                 "siding.routes r, lateral (select coalesce(jsonb_agg(to_jsonb(h) - 'route' order by kind, "
+                 "per_second desc), '[]')"
+                 " from siding.hot_spots h where h.route = r.route) spots (hot_spots)"
+                 " where " MATCHES_ROUTE " order by route",
+                 rows, error);
+}
+
+bool view_hot_spots(struct session *session, const struct view_filter *filter, struct rows *rows,
+                    struct error *error)
+{
+    return query(session, filter,
+                 "route, case kind when 'group' then 'hot group' else 'lopsided ' || kind end as finding, "
+                 "name, per_second, percent",
+                 "siding.hot_spots where " MATCHES_ROUTE " order by route, kind, per_second desc", rows,
+                 error);
 }
 
 bool view_knows_route(struct session *session, const char *route, bool *is_known, struct error *error)

@@ -20,6 +20,7 @@ MUST_CHECK bool view_knows_route(struct session *session, const char *route, boo
                                  struct error *error);
 
 MUST_CHECK view_fn view_routes;
+MUST_CHECK view_fn view_hot_spots;
 /* Oldest first. */
 MUST_CHECK view_fn view_groups;
 /* The first messages of one group. */

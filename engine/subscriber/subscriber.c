@@ -3,6 +3,7 @@
 #include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "meter/meter.h"
 #include "source/source.h"
 #include "store/step_store.h"
 
@@ -10,6 +11,7 @@
 
 struct subscriber {
     const struct log *log;
+    struct meter *meter;
     struct gate *gate;
     struct drain *drain;
     struct sequencer *sequencer;
@@ -48,6 +50,7 @@ struct subscriber *subscriber_new(struct event_base *base, const struct database
 {
     struct subscriber *subscriber = NEW(struct subscriber);
     subscriber->log = log;
+    subscriber->meter = meter_of(route->name);
     subscriber->gate = gate;
     subscriber->drain = drain;
     subscriber->sequencer = sequencer_new(gate, source_traits(route));
@@ -119,8 +122,12 @@ static void pass_event(struct subscriber *subscriber, const struct source_event 
 static void pass_backlog(struct subscriber *subscriber)
 {
     struct deliveries *backlog = &subscriber->backlog;
-    while (subscriber->backlog_taken < backlog->count && sequencer_wants_delivery(subscriber->sequencer))
-        sequencer_receive(subscriber->sequencer, &backlog->items[subscriber->backlog_taken++]);
+    while (subscriber->backlog_taken < backlog->count && sequencer_wants_delivery(subscriber->sequencer)) {
+        const struct delivery *delivery = &backlog->items[subscriber->backlog_taken++];
+        if (delivery->message != NULL)
+            meter_received(subscriber->meter, delivery->message, true);
+        sequencer_receive(subscriber->sequencer, delivery);
+    }
     if (subscriber->backlog_taken == backlog->count)
         subscriber->backlog_taken = backlog->count = 0;
 }

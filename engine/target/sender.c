@@ -33,6 +33,8 @@ static void on_outcome(void *context, const struct send *send, const struct outc
 {
     struct sender *sender = context;
     gate_tick(sender->dispatcher.gate, system_now_ms());
+    meter_sent(sender->meter, outcome->class == OUTCOME_SUCCESS,
+               sender->dispatcher.gate->now_ms - send->started_ms);
     if (outcome->class == OUTCOME_SUCCESS) {
         sender->delivered++;
         dispatch_done(&sender->dispatcher, send, outcome);
@@ -51,7 +53,7 @@ static void on_outcome(void *context, const struct send *send, const struct outc
 void sender_init(struct sender *sender, struct event_base *base, const struct route_settings *route,
                  struct dispatcher dispatcher, const struct log *log)
 {
-    *sender = (struct sender){.dispatcher = dispatcher, .log = log};
+    *sender = (struct sender){.dispatcher = dispatcher, .log = log, .meter = meter_of(route->name)};
     sender->target = target_new(base, route, log, on_outcome, sender);
 }
 

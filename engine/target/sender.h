@@ -2,12 +2,14 @@
 #pragma once
 
 #include "core/dispatch.h"
+#include "meter/meter.h"
 #include "target/target.h"
 
 struct sender {
     struct dispatcher dispatcher;
     struct target *target;
     const struct log *log;
+    struct meter *meter;
     int64_t delivered;
     int64_t failed;
     char *new_error; /* the latest failure, until somebody takes it */

@@ -179,20 +179,22 @@ void web_reply(struct web_server *server, struct evhttp_request *request, int st
     evhttp_send_reply(request, status, NULL, NULL);
 }
 
-static bool load_tls(struct web_server *server, struct error *error)
+bool web_server_load_tls(struct web_server *server, struct error *error)
 {
-    const struct tls_settings *tls = &server->settings->tls;
-    if (tls->cert == NULL)
+    const struct tls_settings *settings = &server->settings->tls;
+    if (settings->cert == NULL)
         return true;
-    server->tls = SSL_CTX_new(TLS_server_method());
-    REQUIRE(server->tls != NULL);
-    SSL_CTX_set_min_proto_version(server->tls, TLS1_2_VERSION);
-    SSL_CTX_set_options(server->tls, SSL_OP_NO_RENEGOTIATION);
-    bool ok = SSL_CTX_use_certificate_chain_file(server->tls, tls->cert) == 1 &&
-              SSL_CTX_use_PrivateKey_file(server->tls, tls->key, SSL_FILETYPE_PEM) == 1 &&
-              SSL_CTX_check_private_key(server->tls) == 1;
+    SSL_CTX *tls = SSL_CTX_new(TLS_server_method());
+    REQUIRE(tls != NULL);
+    SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);
+    SSL_CTX_set_options(tls, SSL_OP_NO_RENEGOTIATION);
+    bool ok = SSL_CTX_use_certificate_chain_file(tls, settings->cert) == 1 &&
+              SSL_CTX_use_PrivateKey_file(tls, settings->key, SSL_FILETYPE_PEM) == 1 &&
+              SSL_CTX_check_private_key(tls) == 1;
     ERR_clear_error();
-    return ok || error_set(error, "cannot load the certificate %s and its key", tls->cert);
+    SSL_CTX_free(ok ? server->tls : tls);
+    server->tls = ok ? tls : server->tls;
+    return ok || error_set(error, "cannot load the certificate %s and its key", settings->cert);
 }
 
 static bool listen_on(struct web_server *server, struct error *error)
@@ -241,7 +243,7 @@ bool web_server_open(struct event_base *base, const struct listener_settings *se
     evhttp_set_timeout(opened->http, (int)(settings->timeout_ms / 1000) + 1);
     evhttp_set_bevcb(opened->http, on_connection, opened);
     evhttp_set_gencb(opened->http, on_request, opened);
-    if (!load_tls(opened, error) || !listen_on(opened, error)) {
+    if (!web_server_load_tls(opened, error) || !listen_on(opened, error)) {
         web_server_free(opened);
         return false;
     }
@@ -276,6 +278,14 @@ void web_server_free(struct web_server *server)
 const char *web_header(struct evhttp_request *request, const char *name)
 {
     return evhttp_find_header(evhttp_request_get_input_headers(request), name);
+}
+
+const char *web_peer(struct evhttp_request *request)
+{
+    char *address = NULL;
+    uint16_t port = 0;
+    evhttp_connection_get_peer(evhttp_request_get_connection(request), &address, &port);
+    return address;
 }
 
 struct bytes web_body(struct evhttp_request *request)

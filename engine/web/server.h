@@ -20,6 +20,8 @@ typedef void web_request_fn(void *context, struct evhttp_request *request);
 MUST_CHECK bool web_server_open(struct event_base *base, const struct listener_settings *settings,
                                 size_t body_bytes, web_request_fn *handle, void *context,
                                 struct web_server **server, struct error *error);
+/* Reads the certificate again. If that fails, the old one stays. */
+MUST_CHECK bool web_server_load_tls(struct web_server *server, struct error *error);
 /* Takes no more connections, and gives the replies that are on their way a moment to leave. */
 void web_server_free(struct web_server *server);
 
@@ -29,6 +31,8 @@ void web_reply(struct web_server *server, struct evhttp_request *request, int st
 
 /* NULL if there is none. */
 const char *web_header(struct evhttp_request *request, const char *name);
+/* The client's address. */
+const char *web_peer(struct evhttp_request *request);
 /* Valid until the reply. */
 struct bytes web_body(struct evhttp_request *request);
 void web_add_header(struct evhttp_request *request, const char *name, const char *value);

@@ -89,7 +89,8 @@ create or replace view siding._group_totals as
 select g.id as group_id, g.route_id,
        g.parked_count - g.delivered_count - s.removed_count as message_count,
        g.parked_bytes - g.delivered_bytes - s.removed_bytes as bytes,
-       greatest(g.head_at, s.head_at) as head_at
+       greatest(g.head_at, s.head_at) as head_at,
+       s.state
 from siding._groups g
 join siding._group_states s on s.group_id = g.id;
 

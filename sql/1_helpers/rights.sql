@@ -29,11 +29,11 @@ begin
                                         and g.level in (p_level, 'operator') and siding._caller_has(g.login)));
 end $$;
 
--- The names of the routes that the caller may see.
-create or replace function siding._visible_routes() returns text[]
+-- Their names.
+create or replace function siding._visible_routes(p_level text default 'viewer') returns text[]
 language plpgsql stable as $$
 declare
-    v_routes integer[] := siding._routes_for('viewer');
+    v_routes integer[] := siding._routes_for(p_level);
 begin
     return array(select name from siding._routes where id = any (v_routes));
 end $$;

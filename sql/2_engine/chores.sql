@@ -4,7 +4,8 @@
 -- A null state is that of `siding drain`, or of a `siding run` that is ending.
 -- Returns how many messages it moved from the inbox, so that the caller can come back for more.
 create or replace function siding._report(
-    p_route integer, p_token bigint, p_state text, p_lag bigint, p_valid_ms bigint, p_delivered_ago_ms bigint, p_error text)
+    p_route integer, p_token bigint, p_state text, p_lag bigint, p_valid_ms bigint, p_delivered_ago_ms bigint, p_error text,
+    p_delivered bigint default 0, p_failed bigint default 0, p_traffic jsonb default null)
 returns bigint
 language plpgsql as $$
 declare
@@ -25,6 +26,8 @@ begin
         last_seen_at = case when p_state is null then last_seen_at else v_now end,
         last_error = coalesce(p_error, last_error)
     where route_id = p_route;
+    perform siding._note_minute(p_route, p_delivered, p_failed);
+    perform siding._note_traffic(p_route, p_token, p_traffic) where p_traffic is not null;
 
     if p_state is not null then
         select siding._take_inbox(r) into v_moved from siding._routes r where r.id = p_route;

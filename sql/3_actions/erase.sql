@@ -50,6 +50,7 @@ begin
 
     if v_rows = 0 and v_group.id is null and not v_was_held and cardinality(v_messages) = 0
        and not exists (select from siding._marks k where k.route_id = p_route.id and k.key_hash = v_key_hash)
+       and not exists (select from siding._traffic t where t.route_id = p_route.id and t.kind = 'group' and sha256(t.name) = v_key_hash)
        and not exists (select from siding._sightings s where s.route_id = p_route.id and s.key_hash = v_key_hash) then
         return false;
     end if;
@@ -97,6 +98,8 @@ comment on function siding.erase is
 create or replace function siding._finish_erasure() returns trigger
 language plpgsql as $$
 begin
+    update siding._route_activity set erased_at = clock_timestamp() where route_id = new.route_id;
+    delete from siding._traffic where route_id = new.route_id and kind = 'group' and sha256(name) = new.key_hash;
     delete from siding._sightings where route_id = new.route_id and key_hash = new.key_hash;
     perform from siding._groups where route_id = new.route_id and key_hash = new.key_hash for update;
     delete from siding._groups g

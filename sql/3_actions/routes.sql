@@ -52,6 +52,7 @@ begin
     where r.name = siding._dead_letter_name(route) and (not r.dropped or siding._has_messages(r.id));
     update siding._routes r set dropped = true, paused_at = null, resets = r.resets + 1 where r.id = v_route.id;
     delete from siding._holds h where h.route_id = v_route.id;
+    delete from siding._minutes m where m.route_id = v_route.id;
     for v_login in delete from siding._grants g where g.route_id = v_route.id returning g.login loop
         perform siding._set_rights(v_login);
     end loop;

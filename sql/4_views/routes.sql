@@ -12,7 +12,14 @@ select r.name as route,
        a.last_delivered_at,
        a.last_seen_at,
        (select coalesce(sum(s.dropped), 0)::bigint from siding._streams s where s.route_id = r.id)
-           + (select coalesce(sum(d.count), 0)::bigint from siding._drops d where d.route_id = r.id) as dropped_count
+           + (select coalesce(sum(d.count), 0)::bigint from siding._drops d where d.route_id = r.id) as dropped_count,
+       (select coalesce(jsonb_object_agg(reason, count) filter (where count > 0), '{}')
+        from (select reason, sum(count) as count
+              from (select 'filter', s.dropped from siding._streams s where s.route_id = r.id
+                    union all
+                    select d.reason, d.count from siding._drops d where d.route_id = r.id) both_kinds (reason, count)
+              group by reason) reasons) as dropped_by_reason,
+       totals.blocked_count
 from siding._routes r
 join siding._route_activity a on a.route_id = r.id
 left join lateral (select p.state, p.state_since from siding._processes p
@@ -20,7 +27,8 @@ left join lateral (select p.state, p.state_since from siding._processes p
                    order by array_position(array['maintenance', 'outage', 'full', 'running'], p.state), p.state_since
                    limit 1) worst on true
 cross join lateral (select count(*) as group_count, coalesce(sum(t.message_count), 0)::bigint as message_count,
-                           min(t.head_at) filter (where t.message_count > 0) as oldest_at
+                           min(t.head_at) filter (where t.message_count > 0) as oldest_at,
+                           count(*) filter (where t.state = 'blocked') as blocked_count
                     from siding._group_totals t where t.route_id = r.id) totals
 where r.id = any ((select siding._routes_for('viewer'))::integer[]) and (not r.dropped or totals.message_count > 0);
 
@@ -36,4 +44,6 @@ select siding._describe('routes',
     'last_error', 'Its last trouble with the target or the source, which may be over; or why a partition is halted.',
     'last_delivered_at', 'When the last request that the target accepted began.',
     'last_seen_at', 'When a siding run last reported for it.',
-    'dropped_count', 'How many messages its filter, its rule for tombstones, order and dedupe have dropped so far.');
+    'dropped_count', 'How many messages its filter, its rule for tombstones, order and dedupe have dropped so far.',
+    'dropped_by_reason', 'The same by reason: filter, repeat, stale, superseded, late or duplicate.',
+    'blocked_count', 'How many of its groups are blocked, and need a person.');

@@ -29,7 +29,8 @@ end;
 create or replace function siding._views() returns regclass[]
 language sql stable
 return array['siding.parked_groups', 'siding.parked_messages', 'siding.failure_reasons', 'siding.routes',
-             'siding.drain_runs', 'siding.history', 'siding.files']::text[]::regclass[];
+             'siding.drain_runs', 'siding.history', 'siding.files', 'siding.activity',
+             'siding.hot_spots']::text[]::regclass[];
 
 do $$
 declare

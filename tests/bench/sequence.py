@@ -59,7 +59,7 @@ def measure(nginx, postgres, broker, count):
 
 def run(arguments):
     print(
-        f"Groups of {EACH} messages of 256 bytes, {CONCURRENCY} in flight. The target is {TARGET_RATE:,} a second.\n"
+        f"Groups of {EACH} bodies of 256 bytes, {CONCURRENCY} in flight. Target: {TARGET_RATE:,} a second.\n"
     )
     print(f"{'messages':>10}{'groups':>10}{'a second':>10}{'peak memory':>14}")
     with closing(Nginx()) as nginx, closing(Postgres()) as postgres, closing(Kafka()) as kafka:

@@ -5,9 +5,11 @@ import shlex
 import signal
 import sys
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from harness import judge
 
+from .pictures import take_pictures
 from .screen import GREEN, RED, heading, paint, show, transcript
 from .stage import Stage
 
@@ -75,7 +77,9 @@ def stay(stage, subscriber):
     variables = stage.siding.folder / "demo.env"
     variables.write_text("".join(f"export {k}={shlex.quote(v)}\n" for k, v in stage.variables.items()))
     binary = shlex.quote(str(stage.siding.binary))
-    heading("Still running, and now Carol is parked, for you to repair. In another terminal:")
+    heading("Still running, and now Carol is parked, for you to repair. In a browser:")
+    show(f"{stage.console_url}   name: clerk   password: {stage.add_clerk()}")
+    heading("Or in another terminal. What you release goes with the next `siding drain`.")
     show(
         f"psql {stage.db.url}\n"
         f"source {variables}\n"
@@ -92,6 +96,9 @@ def stay(stage, subscriber):
 def main():
     parser = argparse.ArgumentParser(prog="./dev demo", description=__doc__)
     parser.add_argument("--stay", action="store_true", help="leave it running, and print how to connect")
+    parser.add_argument(
+        "--pictures", type=Path, metavar="FOLDER", help="photograph the console; needs Chromium"
+    )
     arguments = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
@@ -104,7 +111,9 @@ def main():
         fail_and_park(stage)
         fix_and_release(stage)
         drain(stage)
-        if arguments.stay:
+        if arguments.pictures:
+            take_pictures(stage, stage.add_clerk(), arguments.pictures)
+        elif arguments.stay:
             stay(stage, subscriber)
         subscriber.stop()
     print("\nEverything is stopped and removed. The configuration was config/demo.yaml.")

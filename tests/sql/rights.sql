@@ -9,6 +9,9 @@ select pg_temp.park_one('{"n": 1}', key => '') as keyless \gset
 select siding._begin_run(id, false) from siding._routes;
 insert into siding._files (route_id, resets, name, digest, size, state, error)
 select id, 0, name::bytea, name::bytea, 1, 'set aside', name from siding._routes;
+select siding._report(id, 1, 'running', 0, 600000, null, null, 1, 0, jsonb_build_object('span_ms', 5000, 'counts', jsonb_build_array(
+           '{"kind": "total", "count": 100}'::jsonb, jsonb_build_object('kind', 'group', 'count', 50, 'hex', encode(name::bytea, 'hex')))))
+from siding._routes;
 
 -- The other route has rows in every place that a view reads: a long group, a hold and the inbox.
 select pg_temp.park((select string_agg('secret' || n, ' ') from generate_series(1, 1002) n), 'HTTP 422: secretly', 'secret');

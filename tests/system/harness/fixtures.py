@@ -10,6 +10,7 @@ import pytest
 
 from . import waiting
 from .certificates import Authority
+from .console import Console, open_browser
 from .database import Database
 from .kafka import Kafka, KafkaBroker
 from .postgres import PgBouncer, Postgres
@@ -156,6 +157,18 @@ def plain_siding(siding):
 @pytest.fixture
 def authority():
     return Authority()
+
+
+@pytest.fixture
+def console():
+    """A client of a port to give to `admin`."""
+    return Console()
+
+
+@pytest.fixture
+def page():
+    with open_browser() as opened:
+        yield opened
 
 
 @pytest.fixture

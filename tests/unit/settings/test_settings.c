@@ -12,7 +12,7 @@ static void defaults_are_filled_in(void **state)
     const struct route_settings *route = &settings->routes[0];
     const struct policy *policy = &route->policy;
     assert_int_equal(settings->database.timeout_ms, 10000);
-    assert_null(settings->admin.host);
+    assert_null(settings->admin.listener.listen);
     assert_true(settings->log.level == LOG_LEVEL_INFO && settings->log.format == LOG_FORMAT_TEXT);
     assert_int_equal(settings->warnings.count, 0);
     assert_int_equal(route->source.kind, SOURCE_KAFKA);
@@ -72,8 +72,7 @@ static void addresses_and_paths_are_resolved(void **state)
     assert_string_equal(http->headers.items[1].name, "B");
     assert_string_equal(http->access.tls.ca, "/conf/ca.pem");
     assert_string_equal(http->access.tls.key, "/keys/client.pem");
-    assert_string_equal(settings->admin.host, "::1");
-    assert_int_equal(settings->admin.port, 8420);
+    assert_string_equal(settings->admin.listener.listen, "[::1]:8420");
     assert_true(settings->log.level == LOG_LEVEL_DEBUG && settings->log.format == LOG_FORMAT_JSON);
     settings_free(settings);
 }

@@ -1,0 +1,9 @@
+/* Rows as JSON and as CSV. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/rows.h"
+
+void rows_append_json_object(const struct rows *rows, size_t row, struct buffer *out);
+/* No cell can become a formula in a spreadsheet. */
+void rows_append_csv(const struct rows *rows, bool with_heading, struct buffer *out);

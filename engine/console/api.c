@@ -1,0 +1,317 @@
+#include "console/api.h"
+
+#include "base/system.h"
+#include "base/text.h"
+#include "console/hosts.h"
+#include "console/pool.h"
+#include "console/questions.h"
+#include "console/throttle.h"
+#include "console/visits.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define COOKIE "siding_session="
+#define TOKEN_HEADER "Siding-Token"
+
+enum {
+    THREAD_COUNT = 4,
+    JOBS_MAX = 32,
+    LOGINS_AT_ONCE_MAX = 8,
+    NAME_BYTES_MAX = 63, /* PostgreSQL would cut a longer one short, and each would have tries of its own */
+    PASSWORD_BYTES_MAX = 4096,
+    SWEEP_EVERY_MS = 60000,
+};
+
+struct api {
+    struct site *site;
+    struct pool *pool;
+    struct visits visits;
+    struct event *sweep;
+    struct throttle throttle;
+    size_t login_count;
+};
+
+/* A request that waits for the database. */
+struct errand {
+    struct job job;
+    struct api *api;
+    struct evhttp_request *request;
+    const struct question *question;
+    struct form form;
+    struct database_settings database;
+    char *name;
+    char *password;
+    char *address; /* only while logging in */
+    struct digest cookie_digest;
+    enum entry entry;
+    struct answer answer;
+};
+
+static void reply(const struct api *api, struct evhttp_request *request, struct answer *answer, bool is_csv)
+{
+    if (is_csv)
+        web_add_header(request, "Content-Disposition", "attachment; filename=\"groups.csv\"");
+    web_add_body(request, buffer_bytes(&answer->body));
+    buffer_deinit(&answer->body);
+    web_reply(api->site->server, request, answer->status,
+              is_csv ? "text/csv; charset=utf-8" : "application/json");
+}
+
+static void refuse(const struct api *api, struct evhttp_request *request, int status, const char *code,
+                   const char *message)
+{
+    struct answer answer = {0};
+    answer_refuse(&answer, status, code, message);
+    reply(api, request, &answer, false);
+}
+
+static struct digest cookie_digest_of(struct evhttp_request *request)
+{
+    const char *cookie = web_header(request, "Cookie");
+    while (cookie != NULL && strncmp(cookie, COOKIE, strlen(COOKIE)) != 0) {
+        cookie = strchr(cookie, ';');
+        cookie = cookie == NULL ? NULL : cookie + strspn(cookie, "; ");
+    }
+    const char *value = cookie == NULL ? "" : cookie + strlen(COOKIE);
+    return digest_of((struct bytes){(const uint8_t *)value, strcspn(value, ";")});
+}
+
+/* Behind a proxy, only the page's origin tells that the browser uses TLS. An empty value removes the cookie.
+ */
+static void set_cookie(const struct api *api, struct evhttp_request *request, const char *value)
+{
+    const char *origin = web_header(request, "Origin");
+    bool is_secure = api->site->settings.listener.tls.cert != NULL ||
+                     (origin != NULL && strncmp(origin, "https:", strlen("https:")) == 0);
+    char *cookie = string_format(COOKIE "%s; HttpOnly; SameSite=Strict%s%s", value,
+                                 is_secure ? "; Secure" : "", value[0] == '\0' ? "; Max-Age=0" : "");
+    web_add_header(request, "Set-Cookie", cookie);
+    free(cookie);
+}
+
+static void work(struct job *job)
+{
+    struct errand *errand = CONTAINER_OF(job, struct errand, job);
+    const struct site *site = errand->api->site;
+    struct session *session = NULL;
+    struct error error = {0};
+    errand->entry = session_open_as(&errand->database, (struct credentials){errand->name, errand->password},
+                                    &session, &error);
+    if (errand->entry == ENTRY_FAILED) {
+        log_warning(&site->log, "console_failed", "%s", error.message);
+        answer_refuse(&errand->answer, 503, "database",
+                      "The database is away, or takes no connection for this login. Siding's log says why.");
+    } else if (errand->entry == ENTRY_REFUSED) {
+        answer_refuse(&errand->answer, 401, "refused",
+                      "The database refused that login. Check the name and the password.");
+    } else if (errand->entry == ENTRY_TRUSTED && site->settings.requires_password) {
+        answer_refuse(
+            &errand->answer, 401, "trusted",
+            "The database asked for no password, so it cannot tell who you are. Ask its administrator to "
+            "require one in pg_hba.conf, or to set admin.require_password: false.");
+    } else {
+        session_set_patience(session, pool_goes_on, errand->api->pool);
+        question_ask(errand->question, &errand->form, session, &site->log, &errand->answer);
+    }
+    session_free(session);
+}
+
+static void finish_login(struct errand *errand)
+{
+    struct api *api = errand->api;
+    int64_t now_ms = system_now_ms();
+    api->login_count--;
+    if (errand->answer.status == 401)
+        log_warning(&api->site->log, "login_refused", "a login to the console from %s was refused",
+                    errand->address);
+    else
+        throttle_forgive(&api->throttle, errand->name, errand->address);
+    if (errand->answer.status != 200)
+        return;
+    struct buffer cookie = {0};
+    visits_end(&api->visits, visits_find(&api->visits, &errand->cookie_digest, now_ms));
+    const struct visit *visit =
+        visits_begin(&api->visits, (struct credentials){errand->name, errand->password}, now_ms, &cookie);
+    set_cookie(api, errand->request, buffer_string(&cookie));
+    web_add_header(errand->request, TOKEN_HEADER, buffer_string(&visit->csrf_token));
+    buffer_deinit(&cookie);
+    log_info(&api->site->log, "logged_in", "%s has logged in to the console from %s", errand->name,
+             errand->address);
+}
+
+static void errand_free(struct errand *errand)
+{
+    form_deinit(&errand->form);
+    secret_free(errand->database.url);
+    free(errand->name);
+    secret_free(errand->password);
+    free(errand->address);
+    free(errand);
+}
+
+static void on_done(struct job *job)
+{
+    struct errand *errand = CONTAINER_OF(job, struct errand, job);
+    struct api *api = errand->api;
+    if (errand->answer.status == 0)
+        answer_refuse(&errand->answer, 503, "stopping", "Siding is stopping. Nothing was done.");
+    if (errand->address != NULL)
+        finish_login(errand);
+    else if (errand->answer.status == 401) /* the password has changed, or the login is gone */
+        visits_end(&api->visits, visits_find(&api->visits, &errand->cookie_digest, system_now_ms()));
+    reply(api, errand->request, &errand->answer,
+          errand->question->kind == QUESTION_EXPORT && errand->answer.status == 200);
+    errand_free(errand);
+}
+
+static bool is_post(struct evhttp_request *request)
+{
+    return evhttp_request_get_command(request) == EVHTTP_REQ_POST;
+}
+
+/* Returns NULL once it has refused the request. */
+static struct errand *errand_new(struct api *api, struct evhttp_request *request,
+                                 const struct question *question)
+{
+    const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
+    struct errand *errand = NEW(struct errand);
+    *errand =
+        (struct errand){.job = {.work = work, .done = on_done},
+                        .api = api,
+                        .request = request,
+                        .question = question,
+                        .database = {string_copy(api->site->database.url), api->site->database.timeout_ms},
+                        .cookie_digest = cookie_digest_of(request)};
+    if (pool_job_count(api->pool) >= JOBS_MAX)
+        refuse(api, request, 503, "busy", "The console is busy. Try again in a moment.");
+    else if (!form_read(&errand->form, is_post(request) ? web_body(request) : bytes_of_string(query)))
+        refuse(api, request, 400, "malformed", "The request has a value that is not text.");
+    else
+        return errand;
+    errand_free(errand);
+    return NULL;
+}
+
+static bool may_try_login(struct errand *errand)
+{
+    struct api *api = errand->api;
+    if (errand->name == NULL || errand->password == NULL || strlen(errand->name) > NAME_BYTES_MAX ||
+        strlen(errand->password) > PASSWORD_BYTES_MAX) {
+        refuse(api, errand->request, 400, "malformed", "Give a name of up to 63 bytes, and a password.");
+        return false;
+    }
+    int64_t wait_ms = api->login_count >= LOGINS_AT_ONCE_MAX
+                          ? 1
+                          : throttle_try(&api->throttle, errand->name, errand->address, system_now_ms());
+    if (wait_ms > 0) {
+        web_add_header(errand->request, "Retry-After", NUMBER((wait_ms + 999) / 1000));
+        refuse(api, errand->request, 429, "throttled", "There have been too many tries. Wait half a minute.");
+    }
+    return wait_ms == 0;
+}
+
+static void log_in(struct api *api, struct evhttp_request *request)
+{
+    struct errand *errand = errand_new(api, request, question_find("whoami"));
+    if (errand == NULL)
+        return;
+    errand->name = string_copy(form_get(&errand->form, "name"));
+    errand->password = string_copy(form_get(&errand->form, "password"));
+    errand->address = string_copy(web_peer(request));
+    if (may_try_login(errand)) {
+        api->login_count++;
+        pool_submit(api->pool, &errand->job);
+    } else {
+        errand_free(errand);
+    }
+}
+
+static void ask(struct api *api, struct evhttp_request *request, const struct question *question,
+                struct visit *visit)
+{
+    struct errand *errand = errand_new(api, request, question);
+    if (errand == NULL)
+        return;
+    /* A page that refreshes itself must not keep its visit alive. */
+    if (form_get(&errand->form, "background") == NULL)
+        visits_touch(&api->visits, visit, system_now_ms());
+    errand->name = string_copy(visit->name);
+    errand->password = string_copy(visit->password);
+    web_add_header(request, TOKEN_HEADER, buffer_string(&visit->csrf_token));
+    pool_submit(api->pool, &errand->job);
+}
+
+static void log_out(struct api *api, struct evhttp_request *request, struct visit *visit)
+{
+    visits_end(&api->visits, visit);
+    set_cookie(api, request, "");
+    web_add_body(request, bytes_of_string("[]\n"));
+    web_reply(api->site->server, request, 200, "application/json");
+}
+
+/* Logging in has no token yet. The header itself is what a form on another site cannot send. */
+static bool is_from_our_page(const struct api *api, struct evhttp_request *request)
+{
+    return web_header(request, TOKEN_HEADER) != NULL &&
+           origin_is_ours(&api->site->settings, web_header(request, "Origin"), web_header(request, "Host"));
+}
+
+void api_handle(struct api *api, struct evhttp_request *request, const char *name)
+{
+    const struct question *question = question_find(name);
+    bool is_login = strcmp(name, "login") == 0;
+    bool changes = question == NULL || question->kind == QUESTION_ACTION;
+    struct digest cookie_digest = cookie_digest_of(request);
+    struct visit *visit = visits_find(&api->visits, &cookie_digest, system_now_ms());
+
+    if (question == NULL && !is_login && strcmp(name, "logout") != 0)
+        refuse(api, request, 404, "unknown", "There is no such request.");
+    else if (changes != is_post(request))
+        refuse(api, request, 405, "method", changes ? "Use POST." : "Use GET.");
+    else if (changes && !is_from_our_page(api, request))
+        refuse(api, request, 403, "foreign",
+               "The request came from another site. Behind a proxy, add its name to admin.hosts.");
+    else if (is_login)
+        log_in(api, request);
+    else if (visit == NULL)
+        refuse(api, request, 401, "logged_out", "Log in first.");
+    else if (changes &&
+             !web_secrets_match(web_header(request, TOKEN_HEADER), buffer_string(&visit->csrf_token)))
+        refuse(api, request, 403, "token", "This page belongs to an earlier login. Load it again.");
+    else if (question == NULL)
+        log_out(api, request, visit);
+    else
+        ask(api, request, question, visit);
+}
+
+/* So that no password stays in memory for want of a next request. */
+static void on_sweep(evutil_socket_t socket, short what, void *context)
+{
+    (void)socket, (void)what;
+    struct api *api = context;
+    visits_expire(&api->visits, system_now_ms());
+    loop_arm(api->sweep, SWEEP_EVERY_MS);
+}
+
+struct api *api_new(struct site *site)
+{
+    struct api *api = NEW(struct api);
+    api->site = site;
+    api->pool = pool_new(site->base, THREAD_COUNT);
+    visits_init(&api->visits, site->settings.session_idle_ms);
+    throttle_init(&api->throttle);
+    api->sweep = evtimer_new(site->base, on_sweep, api);
+    loop_arm(api->sweep, SWEEP_EVERY_MS);
+    return api;
+}
+
+void api_free(struct api *api)
+{
+    if (api == NULL)
+        return;
+    pool_free(api->pool);
+    event_free(api->sweep);
+    visits_deinit(&api->visits);
+    free(api);
+}

@@ -1,0 +1,109 @@
+// Builds elements. A string always becomes text, and the content security policy forbids any other way.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...present(children));
+  return element;
+}
+
+function present(children) {
+  return children.flat(Infinity).filter((child) => child !== false && child != null && child !== "");
+}
+
+export function h(tag, attributes, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+export function setChildren(element, ...children) {
+  element.replaceChildren(...present(children));
+}
+
+export function query(fields) {
+  return new URLSearchParams(Object.entries(fields ?? {}).filter(([, value]) => value != null)).toString();
+}
+
+// A page's whole state is in its address, so that any view can be shared.
+export function address(page, fields) {
+  const rest = query(fields);
+  return rest ? `#${page}?${rest}` : `#${page}`;
+}
+
+export function button(label, onclick, kind) {
+  return h("button", { type: "button", class: kind, onclick }, label);
+}
+
+export function field(label, control) {
+  return h("label", { class: "field" }, h("span", null, label), control);
+}
+
+export function select(name, choices, chosen) {
+  return h(
+    "select",
+    { name },
+    choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
+}
+
+export function facts(pairs) {
+  const known = pairs.filter(([, value]) => value != null && value !== false);
+  return h(
+    "dl",
+    { class: "facts" },
+    known.map(([name, value]) => h("div", null, h("dt", null, name), h("dd", null, value))),
+  );
+}
+
+// Each column is [heading, cell of a row, class]. On a narrow screen the headings move beside the cells.
+export function table(columns, rows) {
+  const cells = (row) =>
+    columns.map(([name, cell, kind]) => h("td", { class: kind, "data-name": name }, h("div", null, cell(row))));
+  return h(
+    "table",
+    null,
+    h(
+      "thead",
+      null,
+      h(
+        "tr",
+        null,
+        columns.map(([name, , kind]) => h("th", { scope: "col", class: kind }, name)),
+      ),
+    ),
+    h(
+      "tbody",
+      null,
+      rows.map((row) => h("tr", null, cells(row))),
+    ),
+  );
+}
+
+export function empty(title, ...advice) {
+  return h("div", { class: "empty" }, h("h2", null, title), h("p", null, advice));
+}
+
+// Each link is [label, address or nothing].
+export function pager(middle, ...links) {
+  const there = links.filter(([, href]) => href);
+  return h(
+    "nav",
+    { class: "pager", "aria-label": "More" },
+    h("span", null, middle),
+    there.map(([label, href]) => h("a", { class: "button", href }, label)),
+  );
+}
+
+let toastTimer;
+
+export function toast(text) {
+  const element = document.getElementById("toast");
+  element.textContent = text;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => element.replaceChildren(), 8000);
+}

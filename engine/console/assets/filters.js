@@ -1,0 +1,19 @@
+// The bar of filters above a list. It changes the address, and the page follows.
+import { address, field, h, select } from "./dom.js";
+
+export function routeFilter(page) {
+  const choices = [["", "All routes"], ...page.routes.map((route) => [route, route])];
+  return field("Route", select("route", choices, page.fields.route));
+}
+
+// `kept` are fields of the address that have no control.
+export function filters(pageName, kept, ...controls) {
+  function apply(event) {
+    event.preventDefault();
+    const chosen = [...new FormData(bar)].filter(([, value]) => value);
+    location.hash = address(pageName, { ...kept, ...Object.fromEntries(chosen) });
+  }
+  const onchange = (event) => event.target.matches("select") && apply(event);
+  const bar = h("form", { class: "filters", role: "search", onsubmit: apply, onchange }, controls);
+  return bar;
+}

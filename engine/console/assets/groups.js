@@ -1,0 +1,102 @@
+// The list of parked groups.
+import { download } from "./api.js";
+import { address, button, empty, field, h, pager, select, table, toast } from "./dom.js";
+import { filters, routeFilter } from "./filters.js";
+import { ago, badge, GROUP_STATES, groupLink, number, quoted } from "./words.js";
+
+const PAGE_SIZE = 50;
+const SORTS = [
+  ["", "Oldest first"],
+  ["newest", "Newest first"],
+  ["largest", "Most messages"],
+  ["attempts", "Most attempts"],
+  ["key", "By name"],
+];
+const STATES = [["", "Any state"], ...Object.entries(GROUP_STATES).map(([state, [label]]) => [state, label])];
+
+function why(group) {
+  if (group.state === "waiting") return ["Waiting for ", quoted(group.waiting_for)];
+  return quoted(group.state === "held" ? (group.note ?? group.last_error) : group.last_error);
+}
+
+const COLUMNS = [
+  ["Group", (group) => groupLink(group.route, group.group_key), "key"],
+  ["Route", (group) => group.route, "short"],
+  ["State", (group) => badge(GROUP_STATES, group.state), "short"],
+  ["Messages", (group) => number(group.message_count), "number"],
+  ["Parked", (group) => ago(group.oldest_at), "short"],
+  ["Why", why, "wide clamped"],
+];
+
+async function exportGroups(wanted) {
+  try {
+    const href = URL.createObjectURL(await download("groups.csv", wanted));
+    h("a", { href, download: "groups.csv" }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60000);
+  } catch (error) {
+    toast(error.message);
+  }
+}
+
+function nothing(isFiltered) {
+  return isFiltered
+    ? empty(
+        "No group matches",
+        "A group that has been delivered is no longer listed. ",
+        h("a", { href: "#groups" }, "Show all groups"),
+      )
+    : empty("Nothing is parked", "Every group is flowing.");
+}
+
+export async function groupsPage(page) {
+  const { route, state, reason, search, sort } = page.fields;
+  const wanted = { route, state, reason, search, sort };
+  const pageNumber = Math.max(parseInt(page.fields.page) || 1, 1);
+  const offset = (pageNumber - 1) * PAGE_SIZE;
+  const found = await page.read("groups", { ...wanted, offset, limit: PAGE_SIZE + 1 });
+  const groups = found.slice(0, PAGE_SIZE);
+  const content = [
+    h(
+      "div",
+      { class: "heading" },
+      h("h1", null, "Groups"),
+      h("div", { class: "actions" }, groups.length > 0 && button("Export as CSV", () => exportGroups(wanted))),
+    ),
+    filters(
+      "groups",
+      { reason },
+      field(
+        "Search",
+        h("input", {
+          type: "search",
+          name: "search",
+          value: search,
+          placeholder: "Part of a group's name or of its error",
+        }),
+      ),
+      routeFilter(page),
+      field("State", select("state", STATES, state)),
+      field("Sort", select("sort", SORTS, sort)),
+      h("button", null, "Search"),
+    ),
+    reason &&
+      h(
+        "p",
+        { class: "callout info" },
+        "Only those that failed with: ",
+        quoted(reason),
+        " · ",
+        h("a", { href: address("groups", { ...wanted, reason: null }) }, "Any reason"),
+      ),
+    groups.length === 0 && nothing(route || state || reason || search || offset > 0),
+    groups.length > 0 && [
+      table(COLUMNS, groups),
+      pager(
+        `Groups ${number(offset + 1)} to ${number(offset + groups.length)}`,
+        ["Previous", offset > 0 && address("groups", { ...wanted, page: pageNumber - 1 })],
+        ["Next", found.length > PAGE_SIZE && address("groups", { ...wanted, page: pageNumber + 1 })],
+      ),
+    ],
+  ];
+  return { title: "Groups", content };
+}

@@ -1,0 +1,108 @@
+// One message, with what can be done to it.
+import { act } from "./api.js";
+import { checkbox, confirm } from "./dialog.js";
+import { button, facts, field, h, setChildren } from "./dom.js";
+import { openEditor } from "./editor.js";
+import { hexDump, layOut } from "./layout.js";
+import { formatOf } from "./validity.js";
+import { count, exactTime, NO_KEY, quoted } from "./words.js";
+
+const SHOWN_BYTES_MAX = 65536;
+
+function views({ text, hex }) {
+  const format = text == null ? null : formatOf(text);
+  return [
+    format && format !== "text" && [format.toUpperCase(), () => layOut(text, format)],
+    format && [format === "text" ? "Text" : "As sent", () => text],
+    ["Hex", () => hexDump(hex.slice(0, 2 * SHOWN_BYTES_MAX))],
+  ].filter(Boolean);
+}
+
+function body(message) {
+  if (message.size == null)
+    return h("p", { class: "lead" }, "This message has no body: it says that something was deleted.");
+  const shown = h("pre", { tabindex: 0, role: "region", "aria-label": "Body" });
+  const tabs = views(message).map(([label, render]) =>
+    button(label, ({ target }) => {
+      tabs.forEach((tab) => (tab.ariaPressed = String(tab === target)));
+      const isCut = label === "Hex" ? message.size > SHOWN_BYTES_MAX : message.is_cut;
+      setChildren(shown, render(), isCut && h("em", null, "\n… only the start is shown"));
+    }),
+  );
+  tabs[0].click();
+  return [h("div", { class: "tabs" }, tabs), shown];
+}
+
+function skip(page, group, { id, version }) {
+  const canGoOn = id === group.head_message_id && ["blocked", "retrying"].includes(group.state);
+  confirm(page, {
+    title: `Skip message ${id}?`,
+    text: ["It will never be delivered. It stays in the history."],
+    extra:
+      canGoOn && group.message_count > 1 && checkbox("release", "Then send the messages that wait behind it", true),
+    label: "Skip",
+    isDangerous: true,
+    async run({ note, release }) {
+      await act("skip_message", { id, version, note, release });
+      return release ? "Skipped, and the group is released." : "Skipped.";
+    },
+  });
+}
+
+function regroup(page, { id }) {
+  confirm(page, {
+    title: `Move message ${id} to a group?`,
+    text: ["It goes to the end of that group, which is then held so that you can check the order."],
+    extra: field("Group", h("input", { name: "key", required: true, autocomplete: "off" })),
+    label: "Move",
+    async run({ key, note }) {
+      await act("regroup", { id, key, note });
+      return `Moved to ${key}, which is now held.`;
+    },
+  });
+}
+
+function details(message) {
+  const fields = [...Object.entries(message.headers), ...Object.entries(message.properties)];
+  return h(
+    "details",
+    null,
+    h("summary", null, "Where it came from"),
+    facts([
+      ["Origin", quoted(message.origin)],
+      ["Parked", exactTime(message.received_at)],
+      ["Size", message.size != null && count(message.size, "byte")],
+      ["Encoding", message.encoding],
+      ["Times sent", message.attempts],
+      ["Idempotency key", message.version],
+      ...fields.map(([name, value]) => [quoted(name), quoted([value].flat().join(", "))]),
+    ]),
+  );
+}
+
+export function messagePanel(page, group, message) {
+  const mayRepair = page.mayRepair(group.route);
+  const actions = [
+    message.size != null && !message.is_cut && button("Fix", () => openEditor(page, group, message), "primary"),
+    group.group_key === NO_KEY && button("Move to a group", () => regroup(page, message)),
+    button("Skip", () => skip(page, group, message)),
+  ];
+  return h(
+    "section",
+    { class: "card", "aria-label": `Message ${message.id}` },
+    h(
+      "div",
+      { class: "heading" },
+      h("h2", null, `Message ${message.id}`),
+      h("div", { class: "actions" }, mayRepair && actions),
+    ),
+    message.last_error &&
+      message.last_error !== group.last_error &&
+      h("p", { class: "callout bad" }, quoted(message.last_error)),
+    mayRepair &&
+      message.is_cut &&
+      h("p", { class: "callout info" }, "A body over 1 MiB cannot be edited here. It can with siding fix --file."),
+    body(message),
+    details(message),
+  );
+}

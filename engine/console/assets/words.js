@@ -1,0 +1,62 @@
+// Siding's states, counts and times in a clerk's words.
+import { address, h } from "./dom.js";
+
+export const NO_KEY = "(no key)";
+
+export const GROUP_STATES = {
+  blocked: ["Blocked", "bad", "It needs a person. Nothing of it is sent until it is released."],
+  retrying: ["Retrying", "warn", "It will be tried again by itself."],
+  held: ["Held", "info", "A person has paused it. Nothing of it is sent until it is released."],
+  waiting: ["Waiting", "info", "It is waiting for a missing message, or for its time."],
+  ready: ["Ready", "good", "Its messages are about to be sent, in order."],
+};
+
+export const ROUTE_STATES = {
+  running: ["Running", "good", "Messages are being delivered."],
+  paused: ["Paused", "info", "Nothing is sent until somebody resumes it."],
+  maintenance: ["Maintenance", "info", "It is in its maintenance window, and will go on by itself."],
+  outage: ["Target away", "bad", "The target does not answer. Messages wait safely, and follow when it is back."],
+  full: ["Full", "bad", "Too much is parked, so no new message is taken in. Release or skip groups to make room."],
+  stopped: ["Stopped", "warn", "Siding is not running for this route. Messages wait safely."],
+};
+
+export function badge(states, state) {
+  const [label, tone] = states[state] ?? [state, "info"];
+  return h("span", { class: `badge ${tone}` }, label);
+}
+
+export function number(value) {
+  return value == null ? "–" : value.toLocaleString();
+}
+
+export function count(value, noun) {
+  return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+export function exactTime(time) {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+}
+
+const UNITS = [
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+];
+
+export function ago(time) {
+  if (time == null) return null;
+  const seconds = (new Date(time) - Date.now()) / 1000;
+  const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? UNITS.at(-1);
+  const words = new Intl.RelativeTimeFormat("en", { numeric: "auto" }).format(Math.trunc(seconds / size), unit);
+  return h("time", { datetime: time, title: exactTime(time) }, words);
+}
+
+// Text from outside, kept from changing the direction of what is around it.
+export function quoted(text) {
+  return text == null ? null : h("bdi", null, text);
+}
+
+export function groupLink(route, key) {
+  return h("a", { href: address("group", { route, key }) }, quoted(key));
+}

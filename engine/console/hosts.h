@@ -1,0 +1,9 @@
+/* Which names the console answers to. Another site could point a name of its own at this address, and its
+ * pages would then count as ours. It cannot do that with an address or with localhost. */
+#pragma once
+
+#include "settings/admin.h"
+
+/* Each takes a header's value. A missing Host is refused, and a missing Origin allowed. */
+bool host_is_ours(const struct admin_settings *settings, const char *host);
+bool origin_is_ours(const struct admin_settings *settings, const char *origin, const char *host);

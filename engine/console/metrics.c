@@ -1,0 +1,139 @@
+#include "console/metrics.h"
+
+#include "base/system.h"
+#include "console/embedded.h"
+#include "console/exposition.h"
+#include "console/pool.h"
+#include "store/session.h"
+
+enum {
+    PATIENCE_MS = 3000,
+    /* A reading looks at every group. It stands this many times as long as it took, up to a limit. */
+    REST_FACTOR = 20,
+    REST_MS_MAX = 30000,
+    STALE_MS = 60000,
+};
+
+struct metrics {
+    struct site *site;
+    bool runs_routes;
+    struct pool *pool;
+    struct event *impatience;
+    ARRAY_OF(struct evhttp_request *) scrapes;
+    struct rows table;
+    bool has_table;
+    int64_t read_ms;
+    int64_t next_reading_ms;
+    struct log_limit log_limit;
+
+    /* The job's, while it is under way. */
+    struct job job;
+    struct database_settings database;
+    struct rows fresh;
+    struct error error;
+    bool succeeded;
+    int64_t started_ms;
+};
+
+static void answer_scrapes(struct metrics *metrics)
+{
+    struct meter_readings readings = meters_read();
+    struct buffer text = {0};
+    bool has_table = metrics->has_table && system_now_ms() - metrics->read_ms < STALE_MS;
+    exposition_append_meters(&text, &readings);
+    exposition_append_table(&text, has_table ? &metrics->table : NULL,
+                            metrics->runs_routes ? &readings : NULL);
+    for (size_t i = 0; i < metrics->scrapes.count; i++) {
+        web_add_body(metrics->scrapes.items[i], buffer_bytes(&text));
+        web_reply(metrics->site->server, metrics->scrapes.items[i], 200,
+                  "text/plain; version=0.0.4; charset=utf-8");
+    }
+    metrics->scrapes.count = 0;
+    event_del(metrics->impatience);
+    buffer_deinit(&text);
+    free(readings.items);
+}
+
+static void on_impatience(evutil_socket_t socket, short what, void *context)
+{
+    (void)socket, (void)what;
+    answer_scrapes(context);
+}
+
+static void read_table(struct job *job)
+{
+    struct metrics *metrics = CONTAINER_OF(job, struct metrics, job);
+    struct session *session = NULL;
+    if (!session_open(&metrics->database, &session, &metrics->error))
+        return;
+    session_set_timeout(session, metrics->database.timeout_ms);
+    session_set_patience(session, pool_goes_on, metrics->pool);
+    metrics->succeeded = session_query(session, "begin read only", NO_ARGUMENTS, NULL, &metrics->error) &&
+                         session_query(session, "set local jit = off", NO_ARGUMENTS, NULL, &metrics->error) &&
+                         session_query(session, embedded_text(&CONSOLE_STATEMENTS, "metrics.sql"),
+                                       NO_ARGUMENTS, &metrics->fresh, &metrics->error) &&
+                         session_query(session, "commit", NO_ARGUMENTS, NULL, &metrics->error);
+    session_free(session);
+}
+
+static void on_read(struct job *job)
+{
+    struct metrics *metrics = CONTAINER_OF(job, struct metrics, job);
+    int64_t now_ms = system_now_ms();
+    int64_t rest_ms = metrics->succeeded ? (now_ms - metrics->started_ms) * REST_FACTOR : 1000;
+    secret_free(metrics->database.url);
+    rows_deinit(&metrics->table);
+    metrics->table = metrics->fresh;
+    metrics->has_table = metrics->succeeded;
+    metrics->read_ms = now_ms;
+    metrics->next_reading_ms = now_ms + (rest_ms < REST_MS_MAX ? rest_ms : REST_MS_MAX);
+    if (metrics->error.message[0] != '\0' && log_limit_allows(&metrics->log_limit, now_ms))
+        log_warning(&metrics->site->log, "metrics_failed", "%s", metrics->error.message);
+    answer_scrapes(metrics);
+}
+
+static void start_reading(struct metrics *metrics)
+{
+    metrics->job = (struct job){.work = read_table, .done = on_read};
+    metrics->database = metrics->site->database;
+    metrics->database.url = string_copy(metrics->database.url);
+    metrics->fresh = (struct rows){0};
+    metrics->error = (struct error){0};
+    metrics->succeeded = false;
+    metrics->started_ms = system_now_ms();
+    pool_submit(metrics->pool, &metrics->job);
+}
+
+void metrics_handle(struct metrics *metrics, struct evhttp_request *request)
+{
+    *ARRAY_PUSH(metrics->scrapes) = request;
+    if (system_now_ms() < metrics->next_reading_ms) {
+        answer_scrapes(metrics);
+        return;
+    }
+    if (pool_job_count(metrics->pool) == 0)
+        start_reading(metrics);
+    if (metrics->scrapes.count == 1)
+        loop_arm(metrics->impatience, PATIENCE_MS);
+}
+
+struct metrics *metrics_new(struct site *site, bool runs_routes)
+{
+    struct metrics *metrics = NEW(struct metrics);
+    metrics->site = site;
+    metrics->runs_routes = runs_routes;
+    metrics->pool = pool_new(site->base, 1);
+    metrics->impatience = evtimer_new(site->base, on_impatience, metrics);
+    return metrics;
+}
+
+void metrics_free(struct metrics *metrics)
+{
+    if (metrics == NULL)
+        return;
+    pool_free(metrics->pool);
+    event_free(metrics->impatience);
+    rows_deinit(&metrics->table);
+    free((void *)metrics->scrapes.items);
+    free(metrics);
+}

@@ -1,0 +1,14 @@
+/* Answers /metrics. A scrape waits a moment for the figures of the error table, and goes without them if the
+ * database is slow or away. */
+#pragma once
+
+#include "console/site.h"
+
+struct metrics;
+
+/* In a process that runs no route, it reports the table's figures for all of them. */
+struct metrics *metrics_new(struct site *site, bool runs_routes);
+/* Answers what is still open, so the server must outlive it. */
+void metrics_free(struct metrics *metrics);
+
+void metrics_handle(struct metrics *metrics, struct evhttp_request *request);

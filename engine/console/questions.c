@@ -1,0 +1,149 @@
+#include "console/questions.h"
+
+#include "base/rows_text.h"
+#include "base/text.h"
+#include "console/embedded.h"
+
+#include <string.h>
+
+enum {
+    EXPORT_BYTES_MAX = 32 * 1024 * 1024,
+    SILENCE_MS_MAX = 65000, /* past the statement's own limit */
+};
+
+static const struct question QUESTIONS[] = {
+    {"whoami", QUESTION_READ, .fields = {0}},
+    {"routes", QUESTION_READ, .fields = {0}},
+    {"activity", QUESTION_READ, .fields = {"minutes", "step"}},
+    {"reasons", QUESTION_READ, .fields = {"route", "reason"}},
+    {"groups", QUESTION_READ, .fields = {"route", "state", "reason", "search", "sort", "offset", "limit"}},
+    {"groups.csv", QUESTION_EXPORT,
+     .fields = {"route", "state", "reason", "search", "sort", "offset", "limit"}, "groups"},
+    {"group", QUESTION_READ, .fields = {"route", "key"}},
+    {"messages", QUESTION_READ, .fields = {"route", "key", "after", "skip"}},
+    {"message", QUESTION_READ, .fields = {"id"}},
+    {"history", QUESTION_READ, .fields = {"route", "key", "before"}},
+    {"change", QUESTION_READ, .fields = {"id"}},
+    {"fix", QUESTION_ACTION, .fields = {"id", "version", "text", "hex", "note", "force", "release"}},
+    {"skip_message", QUESTION_ACTION, .fields = {"id", "version", "note", "release"}},
+    {"regroup", QUESTION_ACTION, .fields = {"id", "key", "note"}},
+    {"release", QUESTION_ACTION, .fields = {"route", "key", "note"}},
+    {"hold", QUESTION_ACTION, .fields = {"route", "key", "note"}},
+    {"pass_gap", QUESTION_ACTION, .fields = {"route", "key", "waiting_for", "note"}},
+    {"skip_group", QUESTION_ACTION, .fields = {"route", "key", "count", "note"}},
+    {"release_by_reason", QUESTION_ACTION, .fields = {"route", "reason", "note"}},
+    {"skip_by_reason", QUESTION_ACTION, .fields = {"route", "reason", "count", "note"}},
+    {"pause", QUESTION_ACTION, .fields = {"route", "note"}},
+    {"resume", QUESTION_ACTION, .fields = {"route", "note"}},
+};
+
+const struct question *question_find(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(QUESTIONS); i++) {
+        if (strcmp(QUESTIONS[i].name, name) == 0)
+            return &QUESTIONS[i];
+    }
+    return NULL;
+}
+
+void answer_refuse(struct answer *answer, int status, const char *code, const char *message)
+{
+    answer->status = status;
+    buffer_clear(&answer->body);
+    buffer_append_format(&answer->body, "{\"code\": \"%s\", \"message\": ", code);
+    text_append_json(&answer->body, bytes_of_string(message));
+    buffer_append_string(&answer->body, "}\n");
+}
+
+struct writing {
+    struct buffer *body;
+    bool is_csv;
+    size_t row_count;
+};
+
+static bool write_row(void *context, const struct rows *rows)
+{
+    struct writing *writing = context;
+    if (writing->is_csv) {
+        rows_append_csv(rows, writing->row_count == 0, writing->body);
+    } else if (rows_count(rows) > 0) {
+        buffer_append_string(writing->body, writing->row_count == 0 ? "" : ",\n");
+        rows_append_json_object(rows, 0, writing->body);
+    }
+    writing->row_count += rows_count(rows);
+    return writing->body->size <= EXPORT_BYTES_MAX;
+}
+
+/* The settings are the transaction's own, as a pooler requires. */
+static bool begin(struct session *session, const struct question *question, struct error *error)
+{
+    session_set_timeout(session, SILENCE_MS_MAX);
+    return session_query(session,
+                         question->kind == QUESTION_ACTION ? "begin isolation level read committed"
+                                                           : "begin read only",
+                         NO_ARGUMENTS, NULL, error) &&
+           session_query(
+               session,
+               "select set_config('statement_timeout', '60s', true), set_config('lock_timeout', '5s', true),"
+               " set_config('jit', 'off', true), set_config('datestyle', 'ISO', true),"
+               " set_config('max_parallel_workers_per_gather', '0', true)",
+               NO_ARGUMENTS, NULL, error);
+}
+
+static bool run(const struct question *question, const struct form *form, struct session *session,
+                struct writing *writing, struct error *error)
+{
+    const char *values[QUESTION_FIELDS_MAX];
+    size_t count = 0;
+    for (; count < QUESTION_FIELDS_MAX && question->fields[count] != NULL; count++)
+        values[count] = form_get(form, question->fields[count]);
+    char *file = string_format("%s.sql", question->statement == NULL ? question->name : question->statement);
+    const char *sql = embedded_text(&CONSOLE_STATEMENTS, file);
+    free(file);
+    REQUIRE(sql != NULL);
+    return session_stream(session, sql, (struct arguments){values, count}, write_row, writing, error);
+}
+
+static void explain(const struct question *question, const char *sqlstate, const struct error *error,
+                    const struct log *log, struct answer *answer)
+{
+    if (strncmp(sqlstate, "SD", 2) == 0) {
+        answer_refuse(answer, 409, sqlstate, error->message);
+    } else if (strcmp(sqlstate, "42501") == 0) {
+        answer_refuse(answer, 403, "not_allowed", "Your login is not allowed to do that.");
+    } else if (strncmp(sqlstate, "22", 2) == 0) {
+        answer_refuse(answer, 400, "malformed", "A value in the address or the form is not valid.");
+    } else if (strcmp(sqlstate, "55P03") == 0 || strncmp(sqlstate, "40", 2) == 0) {
+        answer_refuse(answer, 409, "locked", "Somebody else is working on this. Try again in a moment.");
+    } else if (strcmp(sqlstate, "57014") == 0) {
+        answer_refuse(answer, 503, "too_slow",
+                      "That took over a minute, and was stopped. Nothing has changed.");
+    } else {
+        log_warning(log, "console_failed", "%s: %s", question->name, error->message);
+        answer_refuse(answer, 503, "database",
+                      question->kind == QUESTION_ACTION
+                          ? "The database did not confirm that. Look at the history before you try again."
+                          : "The database could not answer. Siding's log says why.");
+    }
+}
+
+void question_ask(const struct question *question, const struct form *form, struct session *session,
+                  const struct log *log, struct answer *answer)
+{
+    struct writing writing = {&answer->body, .is_csv = question->kind == QUESTION_EXPORT};
+    struct error error = {.message = "Siding is stopping"};
+    answer->status = 200;
+    /* The mark makes a spreadsheet read UTF-8. */
+    buffer_append_string(&answer->body, writing.is_csv ? "\ufeff" : "[");
+    bool ok = begin(session, question, &error) && run(question, form, session, &writing, &error);
+    if (ok && answer->body.size > EXPORT_BYTES_MAX)
+        answer_refuse(answer, 422, "too_large",
+                      "That is over 32 MiB. Narrow the search, or ask for siding export.");
+    else if (ok && question->kind == QUESTION_ACTION && writing.row_count == 0)
+        answer_refuse(answer, 409, "stale",
+                      "This has changed since you loaded the page, so nothing was done.");
+    else if (!ok || !session_query(session, "commit", NO_ARGUMENTS, NULL, &error))
+        explain(question, session_sqlstate(session), &error, log, answer);
+    else if (!writing.is_csv)
+        buffer_append_string(&answer->body, "]\n");
+}

@@ -1,0 +1,37 @@
+/* What the console's pages can ask of the database. Each question is one statement, run as the person who
+ * asks, so PostgreSQL alone decides what they may see and do. */
+#pragma once
+
+#include "store/session.h"
+#include "web/form.h"
+
+enum question_kind {
+    QUESTION_READ,
+    QUESTION_EXPORT,
+    QUESTION_ACTION, /* no row means that the page was stale */
+};
+
+enum {
+    QUESTION_FIELDS_MAX = 7
+};
+
+struct question {
+    const char *name;
+    enum question_kind kind;
+    const char *fields[QUESTION_FIELDS_MAX]; /* $1, $2 and so on */
+    const char *statement;                   /* its file in statements/, if that has another name */
+};
+
+/* Starts zeroed. */
+struct answer {
+    int status;
+    struct buffer body;
+};
+
+/* NULL if there is none. */
+const struct question *question_find(const char *name);
+void question_ask(const struct question *question, const struct form *form, struct session *session,
+                  const struct log *log, struct answer *answer);
+
+/* `code` is a word or an SQLSTATE, for which the page may have words of its own. */
+void answer_refuse(struct answer *answer, int status, const char *code, const char *message);

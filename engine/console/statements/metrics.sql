@@ -1,0 +1,17 @@
+-- One row for each sample. Every state and reason is there from the start, so that a first change shows as one.
+with routes as materialized (select * from siding.routes)
+select r.route, sample.*
+from routes r, lateral (
+    values ('siding_parked_messages', null, r.message_count::numeric),
+           ('siding_parked_groups', null, r.group_count),
+           ('siding_blocked_groups', null, r.blocked_count),
+           ('siding_oldest_parked_seconds', null, greatest(round(extract(epoch from clock_timestamp() - r.oldest_at), 3), 0))
+    union all
+    select 'siding_route_state', s.state, (s.state = r.state)::integer
+    from unnest(array['running', 'paused', 'maintenance', 'outage', 'full', 'stopped']) s (state)
+    union all
+    select 'siding_dropped_total', reason, value::numeric
+    from jsonb_each('{"filter": 0, "repeat": 0, "stale": 0, "superseded": 0, "late": 0, "duplicate": 0}' || r.dropped_by_reason)
+         d (reason, value)
+) sample (name, label, value)
+order by r.route

@@ -1,0 +1,1 @@
+select siding.pause($1::text, $2::text)

@@ -1,0 +1,1 @@
+select siding.regroup($1::bigint, $2::text, $3::text)

@@ -1,0 +1,1 @@
+select siding.resume($1::text, $2::text)

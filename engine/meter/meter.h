@@ -1,0 +1,45 @@
+/* What this process has done for each route. A meter lasts as long as the process, so that a reload does not
+ * reset it. Safe from any thread. */
+#pragma once
+
+#include "base/memory.h"
+#include "message/message.h"
+
+struct meter;
+
+enum {
+    METER_BUCKET_COUNT = 14
+};
+/* The upper bounds of the histogram of requests. */
+extern const int64_t METER_BUCKETS_MS[METER_BUCKET_COUNT];
+
+struct meter_reading {
+    const char *route;
+    int64_t received;
+    int64_t delivered;
+    int64_t failed;
+    int64_t request_ms;                  /* of all of them together */
+    int64_t buckets[METER_BUCKET_COUNT]; /* each request is in one at most */
+    int64_t lag;                         /* -1: unknown */
+    bool breaker_is_open;
+};
+
+struct meter_readings {
+    struct meter_reading *items;
+    size_t count;
+    size_t capacity;
+};
+
+struct meter *meter_of(const char *route);
+/* It is read only while something works for its route. */
+void meter_add_workers(struct meter *meter, int32_t change);
+
+void meter_received(struct meter *meter, const struct message *message, bool is_from_broker);
+void meter_sent(struct meter *meter, bool was_delivered, int64_t took_ms);
+void meter_set_lag(struct meter *meter, int64_t lag);
+void meter_set_breaker(struct meter *meter, bool is_open);
+
+/* Appends the traffic since the last time that it did, if enough has come to say something. */
+void meter_take_traffic(struct meter *meter, int64_t now_ms, struct buffer *json);
+/* The caller frees the items. */
+struct meter_readings meters_read(void);

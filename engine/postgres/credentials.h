@@ -1,0 +1,14 @@
+/* A person's own login, and what PostgreSQL made of it. */
+#pragma once
+
+struct credentials {
+    const char *name;
+    const char *password;
+};
+
+enum entry {
+    ENTRY_PROVED,  /* by the password */
+    ENTRY_TRUSTED, /* the server did not ask for one */
+    ENTRY_REFUSED,
+    ENTRY_FAILED, /* before the password was judged */
+};

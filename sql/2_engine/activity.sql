@@ -1,0 +1,35 @@
+-- The parts of a report that keep the recent past. The caller has locked the route's activity row.
+
+create or replace function siding._note_minute(p_route integer, p_delivered bigint, p_failed bigint) returns void
+language plpgsql as $$
+declare
+    v_minute timestamptz := to_timestamp(floor(extract(epoch from clock_timestamp()) / 60) * 60);
+    v_lag    bigint := (select sum(lag) from siding._processes where route_id = p_route and expires_at > clock_timestamp());
+begin
+    if not exists (select from siding._minutes where route_id = p_route and minute = v_minute) then
+        insert into siding._minutes select p_route, v_minute, p_delivered, p_failed, v_lag, message_count
+        from siding._census(p_route);
+        delete from siding._minutes where route_id = p_route and minute < v_minute - interval '24 hours';
+    else
+        update siding._minutes
+        set delivered = delivered + p_delivered, failed = failed + p_failed, lag = greatest(lag, v_lag)
+        where route_id = p_route and minute = v_minute
+          and (p_delivered + p_failed > 0 or greatest(lag, v_lag) is distinct from lag);
+    end if;
+end $$;
+
+-- A span in which a group was erased names no group, since that one may be among them.
+create or replace function siding._note_traffic(p_route integer, p_token bigint, p_traffic jsonb) returns void
+language plpgsql as $$
+declare
+    v_now     timestamptz := clock_timestamp();
+    v_span_ms bigint := (p_traffic ->> 'span_ms')::bigint;
+    v_erased  boolean := (select erased_at > now() - siding._ms(v_span_ms) - interval '1 second'
+                          from siding._route_activity where route_id = p_route);
+begin
+    delete from siding._traffic where route_id = p_route and token = p_token;
+    insert into siding._traffic
+    select p_route, p_token, c.kind, decode(c.hex, 'hex'), c.partition, c.count * 1000.0 / v_span_ms, v_now
+    from jsonb_to_recordset(p_traffic -> 'counts') c (kind text, hex text, partition integer, count bigint)
+    where c.count > 0 and (c.kind <> 'group' or v_erased is not true);
+end $$;

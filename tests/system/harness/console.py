@@ -1,0 +1,112 @@
+"""The admin port, as a program sees it and as a browser does."""
+
+import http.client
+import json
+import os
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect, sync_playwright
+
+from .ports import HOST, free_port, is_listening
+from .waiting import DEADLINE_S, wait_for
+
+
+@dataclass
+class Answer:
+    status: int
+    headers: http.client.HTTPMessage
+    text: str
+
+    def json(self):
+        return json.loads(self.text)
+
+    @property
+    def refusal(self):
+        return self.status, self.json()["code"]
+
+
+class Console:
+    """One visitor, with a cookie and a token of their own."""
+
+    def __init__(self, port=None, tls=None):
+        self.port = port or free_port()
+        self.tls = tls
+        self.url = f"{'https' if tls else 'http'}://{HOST}:{self.port}/"
+        self.cookie = ""
+        self.token = "none"
+
+    def settings(self, **options):
+        return {"listen": f"{HOST}:{self.port}", **options}
+
+    def wait(self):
+        wait_for(lambda: is_listening(self.port), "the admin port")
+        return self
+
+    def request(self, method, path, body=None, **headers):
+        """A header of None is left out."""
+        headers = {"Cookie": self.cookie, "Siding_Token": self.token, **headers}
+        kind, options = (
+            (http.client.HTTPSConnection, {"context": self.tls})
+            if self.tls
+            else (http.client.HTTPConnection, {})
+        )
+        with closing(kind(HOST, self.port, timeout=DEADLINE_S, **options)) as connection:
+            sent = {name.replace("_", "-"): value for name, value in headers.items() if value is not None}
+            connection.request(method, path, body, sent)
+            response = connection.getresponse()
+            return Answer(response.status, response.headers, response.read().decode())
+
+    def get(self, name, **fields):
+        return self.request("GET", f"/api/{name}?{urlencode(fields)}")
+
+    def post(self, question, /, **fields):
+        return self.request("POST", f"/api/{question}", urlencode(fields))
+
+    def log_in(self, name, password):
+        answer = self.post("login", name=name, password=password)
+        if answer.status == 200:
+            self.cookie = answer.headers["Set-Cookie"].split(";")[0]
+            self.token = answer.headers["Siding-Token"]
+        return answer
+
+    def metrics(self):
+        """{'name{labels}': value}"""
+        lines = self.request("GET", "/metrics").text.splitlines()
+        return {
+            name: float(value) for name, value in (each.rsplit(" ", 1) for each in lines if each[0] != "#")
+        }
+
+
+def new_clerk(db, level="operator", route="orders"):
+    """Returns the name and the password of a login that has one route."""
+    name, _ = db.new_login()
+    db.execute("select siding.grant_route(%s, %s, %s)", route, name, level)
+    return name, db.address.password
+
+
+@contextmanager
+def open_browser(**options):
+    """A page of headless Chromium. An uncaught error or a breach of the security policy fails at the end."""
+    expect.set_options(timeout=DEADLINE_S * 1000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=os.environ.get("SIDING_CHROMIUM"))
+        page = browser.new_context(locale="en-GB", **options).new_page()
+        page.set_default_timeout(DEADLINE_S * 1000)
+        troubles = []
+        page.on("pageerror", lambda error: troubles.append(str(error)))
+        page.on("console", lambda line: "Security Policy" in line.text and troubles.append(line.text))
+        try:
+            yield page
+        finally:
+            browser.close()
+        assert not troubles
+
+
+def log_in(page, url, name, password):
+    page.goto(url)
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password").fill(password)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Log out")).to_be_visible()

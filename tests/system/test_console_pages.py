@@ -1,0 +1,308 @@
+"""The console in Chromium, as a clerk uses it."""
+
+import csv
+import json
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from harness import Message, Reply, judge, many_orders, on_classic, order, orders, route, wait_for_value
+from harness.console import Console, log_in, new_clerk
+
+pytestmark = on_classic
+
+MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>&amp;'
+
+
+@pytest.fixture
+def start(siding, broker, target, db, console, page):
+    """Starts a route whose target refuses what has XX in it, and logs a clerk in."""
+
+    def start_with(level="operator", at="", admin=None, **options):
+        target.script = lambda request: Reply(422, b"country XX is unknown") if b"XX" in request.body else 200
+        siding.start(route(broker, target, **options), admin=console.settings(**(admin or {})))
+        clerk = new_clerk(db, level)
+        log_in(page, console.wait().url + at, *clerk)
+        return clerk
+
+    return start_with
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def confirm(page, name, label=None):
+    press(page, name)
+    press(page.get_by_role("dialog"), label or name)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def open_group(page, console, key):
+    page.goto(f"{console.url}#group?route=orders&key={key}")
+    expect(page.get_by_role("heading", level=1)).to_have_text(key)
+
+
+def edit(page, old, new):
+    box = page.get_by_role("textbox", name="Body")
+    assert old in box.input_value()
+    box.fill(box.input_value().replace(old, new))
+
+
+def test_clerk_finds_fixes_and_releases_an_order(start, broker, target, db, page):
+    name, _ = start()
+    wrong = order("A", 2, extra={"country": "XX", "invoice": 12345678901234567890123})
+    broker.publish([order("A", 1), wrong, *orders("A3 B1")])
+    db.wait_for_group("A", state="blocked", message_count=2)
+
+    page.reload()
+    expect(page.get_by_role("region", name="orders")).to_contain_text("Running")
+    page.get_by_role("link", name="1 group needs a person").click()
+    page.get_by_role("link", name="A", exact=True).click()
+    expect(page.get_by_role("listitem")).to_contain_text([re.compile("Blocking"), re.compile('"n": 3')])
+    expect(page.get_by_role("region", name="Why it is parked")).to_contain_text("country XX is unknown")
+
+    press(page, "Fix")
+    edit(page, '"XX"', '"DE')
+    expect(page.get_by_role("dialog")).to_contain_text("near line 4")
+    press(page, "Review the change")
+    expect(page.get_by_role("alert")).to_have_text("Correct that first.")
+    edit(page, '"DE', '"DE"')
+    press(page, "Review the change")
+    expect(page.locator("del")).to_have_text(['"country": "XX",'])
+    expect(page.locator("ins")).to_have_text(['"country": "DE",'])
+    page.get_by_label("Note").fill("confirmed by phone")
+    press(page, "Save and release")
+
+    target.wait_for("A2 A3")
+    judge(broker.published, target.requests).check()
+    assert target.tries("A2")[-1].body == wrong.body.replace(b"XX", b"DE")
+    assert db.rows("select action, note from siding.history where actor = %s order by id", name) == [
+        ("fix", "confirmed by phone"),
+        ("release", "confirmed by phone"),
+    ]
+    expect(page.get_by_text("Nothing of this group is parked")).to_be_visible()
+    press(page, "Show the change")
+    expect(page.locator("ins mark")).to_have_text("DE")
+
+
+def test_markup_in_a_key_a_body_an_error_and_a_note_stays_text(start, broker, target, db, page, console):
+    start()
+    target.script = lambda request: Reply(422, MARKUP.encode())
+    broker.publish([Message(MARKUP.encode(), MARKUP, headers={"<b>": MARKUP})])
+    db.wait_for_group(MARKUP, state="blocked")
+
+    def check(count):
+        expect(page.get_by_text(MARKUP)).to_have_count(count)
+        assert page.locator("main img, main script, dialog img, dialog script, main b").count() == 0
+
+    page.get_by_role("link", name="Failure reasons").click()
+    page.get_by_role("link", name="HTTP 422").click()
+    check(2)
+    page.get_by_role("link", name=MARKUP).click()
+    check(6)  # title, error, timeline, body, header and history
+    press(page, "Hold")
+    page.get_by_label("Note").fill(MARKUP)
+    page.keyboard.press("Enter")
+    check(8)
+    press(page, "Fix")
+    expect(page.get_by_role("textbox", name="Body")).to_have_value(MARKUP)
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="History").click()
+    check(4)
+    assert page.title() == "History · Siding"
+    with pytest.raises(Exception, match="TrustedHTML"):
+        page.evaluate("document.body.innerHTML = '<b>'")
+
+
+def test_edit_from_a_stale_page_is_refused_and_kept(start, broker, db, page, console):
+    start()
+    broker.publish([order("A", 1, extra={"country": "XX"})])
+    head = db.wait_for_group("A", state="blocked").head_message_id
+    open_group(page, console, "A")
+    press(page, "Fix")
+    edit(page, "XX", "DE")
+    db.execute("select siding.fix_text(%s, 'XX', 'FR')", head)
+
+    press(page, "Review the change")
+    press(page, "Save and release")
+    expect(page.get_by_role("alert")).to_contain_text("changed since you loaded the page")
+    assert "FR" in db.messages("A")[0].payload
+    assert db.group("A").state == "blocked"
+    press(page, "Back")
+    expect(page.get_by_role("textbox", name="Body")).to_have_value(re.compile("DE"))
+
+
+def test_edit_changes_only_the_bytes_that_were_edited(start, broker, db, page, console):
+    xml = '<?xml version="1.0" encoding="{}"?>\r\n'
+    xml += '<a  b="ü"><!-- c -->\r\n\t<c>XX</c><d> </d><e>1\r\n2</e></a>\r\n'
+    bodies = {
+        "json": b'\xef\xbb\xbf{ "a":1.50,\r\n\t"a" :"XX", "b":[ ],"c":"\\u00fc\\""}\n',
+        "xml": xml.format("ISO-8859-1").encode("latin-1"),
+        "text": b"one\r\nXX \ntwo\rthree\r\n",
+        "binary": b"\x00\xffXX\x80",
+    }
+    start()
+    broker.publish([Message(body, key) for key, body in bodies.items()])
+    for key, body in bodies.items():
+        db.wait_for_group(key, state="blocked")
+        open_group(page, console, key)
+        press(page, "Fix")
+        edit(page, *(("58 58", "44 45") if key == "binary" else ("XX", "DE")))
+        press(page, "Review the change")
+        press(page, "Save only")
+        expect(page.get_by_text("Edited")).to_be_visible()
+        assert db.messages(key)[0].payload_bytes == body.replace(b"XX", b"DE")
+
+    assert page.evaluate(Path(__file__).with_name("layout_trials.js").read_text()) == []
+
+
+def test_groups_of_one_reason_are_released_or_skipped_after_a_count(start, broker, target, db, page):
+    start(at="#reasons")
+    expect(page.get_by_text("Nothing has failed")).to_be_visible()
+    target.script = lambda request: Reply(422, b"period 7 is closed") if request.number == 1 else 200
+    broker.publish(many_orders(3, 2))
+    wait_for_value(lambda: list(db.groups().values()), [("blocked", 2)] * 3)
+    page.reload()
+
+    confirm(page, "Release", "Release 3 groups")
+    wait_for_value(
+        lambda: db.column("select attempts from siding.parked_messages where attempts > 0"), [2] * 3
+    )
+    page.reload()
+    press(page, "Skip")
+    expect(page.get_by_role("dialog")).to_contain_text("period # is closed")
+    broker.publish(orders("late1"))
+    db.wait_for_group("late", state="blocked")
+    press(page, "Skip in 3 groups")
+    expect(page.get_by_role("alert")).to_contain_text("nothing was done")
+    press(page, "Cancel")
+    confirm(page, "Skip", "Skip in 4 groups")
+
+    db.wait_until_empty()
+    assert sorted(each.label for each in target.requests if each.accepted) == ["c0-2", "c1-2", "c2-2"]
+
+
+def test_groups_are_searched_sorted_paged_shared_and_exported(start, broker, db, page):
+    start(at="#groups")
+    expect(page.get_by_text("Nothing is parked")).to_be_visible()
+    broker.publish([*many_orders(60, 1, extra={"country": "XX"}), *[Message(b"XX", "=1+1 ü&#")] * 30])
+    db.wait_for_group("=1+1 ü&#", message_count=30)
+    wait_for_value(lambda: db.value("select blocked_count from siding.routes"), 61)
+    db.hold("c7-")
+    rows = page.locator("tbody tr")
+
+    page.get_by_label("Sort").select_option("Most messages")
+    expect(rows).to_have_count(50)
+    expect(rows.first).to_contain_text("=1+1 ü&#")
+    page.get_by_role("link", name="Next").click()
+    expect(rows).to_have_count(11)
+    page.get_by_label("State").select_option("Held")
+    expect(rows).to_contain_text(["c7-"])
+    page.get_by_label("Search").fill("C5")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No group matches")).to_be_visible()
+    page.get_by_label("State").select_option("Any state")
+    expect(rows).to_have_count(11)
+    page.reload()
+    expect(rows).to_have_count(11)
+
+    page.get_by_role("link", name="Groups").click()
+    expect(rows).to_have_count(50)
+    with page.expect_download() as exported:
+        press(page, "Export as CSV")
+    with open(exported.value.path(), encoding="utf-8-sig") as file:
+        keys = [row["group_key"] for row in csv.DictReader(file)]
+    assert len(keys) == 61
+    assert "'=1+1 ü&#" in keys
+
+    page.get_by_label("Sort").select_option("Most messages")
+    page.get_by_role("link", name="=1+1 ü&#").click()
+    expect(page.get_by_role("listitem")).to_have_count(25)
+    page.get_by_role("link", name="Later").click()
+    expect(page.get_by_role("listitem")).to_have_count(5)
+
+
+def test_every_other_action_goes_on_record(start, broker, target, db, page, console):
+    name, _ = start(group_by="json:/customer", order={"sequence": {"by": "json:/n", "gap_timeout": "1h"}})
+    keyless = Message(json.dumps({"n": 1}).encode())
+    broker.publish([order("A", 1, extra={"country": "XX"}), *orders("A2 B2 C2 C3"), keyless])
+    db.wait_for_group("A", state="blocked", message_count=2)
+    db.wait_for_group("(no key)", state="blocked")
+
+    open_group(page, console, "A")
+    confirm(page, "Skip")
+    target.wait_for("A2")
+    open_group(page, console, "B")
+    confirm(page, "Stop waiting")
+    target.wait_for("B2")
+    open_group(page, console, "C")
+    confirm(page, "Skip all")
+    open_group(page, console, "(no key)")
+    press(page, "Move to a group")
+    page.get_by_role("textbox", name="Group").fill("D")
+    page.keyboard.press("Enter")
+    db.wait_for_group("D", state="held")
+    open_group(page, console, "D")
+    confirm(page, "Release")
+    db.wait_until_empty()
+    page.get_by_role("link", name="Overview").click()
+    confirm(page, "Pause")
+    expect(page.get_by_role("region", name="orders")).to_contain_text(f"Paused by {name}")
+    confirm(page, "Resume")
+
+    actions = db.column(
+        "select action from siding.history where actor = %s and action <> 'hold' order by id", name
+    )
+    assert actions == ["skip", "release", "pass_gap", "skip", "skip", "regroup", "release", "pause", "resume"]
+
+
+def test_viewer_on_a_narrow_screen_can_look_by_keyboard_and_do_nothing(start, broker, db, page, console):
+    page.set_viewport_size({"width": 360, "height": 700})
+    start("viewer")
+    broker.publish([Message(b"XX" * 500, "k" * 200)])
+    db.wait_for_group("k" * 200, state="blocked")
+
+    for name in ("Failure reasons", "History", "Overview", "Groups"):
+        page.get_by_role("link", name=name, exact=True).press("Enter")
+        expect(page.get_by_role("heading", level=1)).to_have_text(name)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+    for _ in range(7):  # export, the five of the filters, the first group
+        page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("region", name="Body")).to_have_text("XX" * 500)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    expect(page.locator("main").get_by_role("button")).to_have_text(["Text", "Hex"])
+
+
+def test_edit_outlasts_the_session_and_a_database_that_is_away(
+    start, broker, target, db, page, console, intercept
+):
+    proxy = intercept(db)
+    name, password = start()
+    broker.publish([order("A", 1, extra={"country": "XX"})])
+    db.wait_for_group("A", state="blocked")
+    open_group(page, console, "A")
+    press(page, "Fix")
+    edit(page, "XX", "DE")
+    press(page, "Review the change")
+    elsewhere = Console(console.port)
+    for _ in range(20):  # a login has no more sessions than this
+        elsewhere.cookie = ""
+        elsewhere.log_in(name, password)
+
+    press(page, "Save and release")
+    page.get_by_label("Password").fill(password)
+    page.keyboard.press("Enter")
+    target.wait_for("A1")
+
+    proxy.stop()
+    page.get_by_role("link", name="Groups", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("The database is away")
+    proxy.start()
+    press(page, "Try again")
+    expect(page.get_by_text("Nothing is parked")).to_be_visible()
+    press(page, "Log out")
+    expect(page.get_by_role("dialog", name="Log in")).to_be_visible()
