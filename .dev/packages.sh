@@ -2,7 +2,7 @@
 # Distribution packages: which ones each job needs, and installing them without starting a service.
 
 readonly POLICY_FILE=/usr/sbin/policy-rc.d
-readonly SERVICE_UNITS=(postgresql.service rabbitmq-server.service epmd.socket epmd.service nginx.service
+readonly SERVICE_UNITS=(postgresql.service rabbitmq-server.service epmd.socket epmd.service
     pgbouncer.service prometheus.service)
 
 has_apt() {
@@ -79,7 +79,6 @@ packages_for() {
             echo libcmocka-dev clang-format clang-tidy shellcheck "postgresql-$(postgres_version)-plpgsql-check"
             command -v npm >/dev/null || echo npm
             ;;
-        bench) echo nginx ;;
         esac
     done | tr ' ' '\n' | sort -u
 }

@@ -140,7 +140,8 @@ language plpgsql as $$
 begin
     return query
     select m.group_id, m.id, g.key, m.identity, m.topic, m.partition, m."offset", m.timestamp_ms, m.key, m.headers,
-           m.body, m.tries, case when m.failed_at > s.released_at then m.attempts else 0 end,
+           m.body, m.tries, case when m.attempts > 0 and m.failed_at > (select s.released_at from siding._group_states s where s.group_id = m.group_id)
+                                 then m.attempts else 0 end,
            siding._in_ms(clock_timestamp() - m.failed_at),
            -- A report dates a delivery too late, by the time that it took to arrive.
            coalesce(a.last_delivered_at > m.failed_at + interval '1 second', false),
@@ -150,8 +151,7 @@ begin
     join siding._routes r on r.id = d.route_id,
          unnest(d.marked_ids) with ordinality marked (id, place),
          lateral (select * from siding._messages x where x.id = marked.id limit 1) m,
-         lateral (select x.key from siding._groups x where x.id = m.group_id limit 1) g,
-         lateral (select x.released_at from siding._group_states x where x.group_id = m.group_id limit 1) s
+         lateral (select x.key from siding._groups x where x.id = m.group_id limit 1) g
     where d.token = p_token
     order by marked.place;
 end $$;

@@ -1,2 +1,6 @@
-add_executable(curl_loop curl_loop.c)
-target_link_libraries(curl_loop PRIVATE PkgConfig::libcurl)
+foreach(program curl_loop bare_loop target distance)
+  add_executable(bench_${program} ${program}.c)
+  set_target_properties(bench_${program} PROPERTIES OUTPUT_NAME ${program})
+  target_link_libraries(bench_${program} PRIVATE PkgConfig::libcurl PkgConfig::libevent_core PkgConfig::libpq
+                                                 PkgConfig::rdkafka)
+endforeach()

@@ -2,9 +2,9 @@
 
 import argparse
 
-from . import console, files, rate, sequence, views
+from . import console, files, race, sequence, views
 
-BENCHMARKS = {"rate": rate, "views": views, "console": console, "sequence": sequence, "files": files}
+BENCHMARKS = {"race": race, "views": views, "console": console, "sequence": sequence, "files": files}
 
 
 def main():

@@ -3,21 +3,20 @@
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from threading import Event
 
-from harness import many_orders, route
+from harness import route
 from harness.console import Console, log_in, open_browser
-from harness.database import Database
-from harness.kafka import Kafka, KafkaBroker
-from harness.postgres import Postgres
 from harness.siding import Siding
 
-from .nginx import Nginx
+from .lab import Lab
+from .recorder import Recorder
+from .timing import measure
 from .views import REPEATS, fill
 
 TARGET_MS = 500
-CLICK_EVERY_S = 2
+CLICK_EVERY_S = 3
 PAGES = {
     "overview": "overview",
     "failure reasons": "reasons",
@@ -44,7 +43,7 @@ LOAD = """async (address) => {
 
 
 def add_options(_options):
-    """It takes the sizes of `views` and of `rate`."""
+    """It takes the sizes of `views` and of `race`."""
 
 
 def mistake_in(_arguments):
@@ -82,56 +81,39 @@ def browse(console, done):
                 return
 
 
-def delivery_rate(siding, nginx, broker, count, number, is_browsed):
-    console, done = Console(), Event()
-    broker.consumer_group += "x"
-    healthy = route(broker, {"http": {"url": nginx.url}}, f"healthy-{number}-{is_browsed:d}", retry=None)
-    siding.install(healthy, admin=console.settings())
-    with ThreadPoolExecutor() as pool:
-        clerks = []
-
-        def start():
-            process = siding.run()
-            if is_browsed:
-                console.wait().log_in("clerk", siding.database.address.password)
-                clerks.append(pool.submit(browse, console, done))
-            return process
-
+def rate_beside(lab, database, is_browsed):
+    console, done, topic = Console(), Event(), lab.topic(2)
+    with closing(Recorder()) as target, closing(Siding(database)) as siding, ThreadPoolExecutor() as pool:
+        source = topic.source(consumer_group=topic.consumer_group)
+        process = siding.start(route(source, target, retry=None), admin=console.settings())
+        console.wait().log_in("clerk", database.address.password)
+        if not is_browsed:
+            done.set()
+        clerk = pool.submit(browse, console, done)
         try:
-            process, rate = nginx.measure(start, count)
+            result = measure(lab, process, target.accepted_count, len(topic.published))
         finally:
             done.set()
-    for clerk in clerks:
         clerk.result()
-    process.stop()
-    return rate
+    return result.rate
 
 
 def run(arguments):
     print(
         f"The table of `views`. Times are from the click to the page, the median of {REPEATS}.\n", flush=True
     )
-    with closing(Postgres()) as postgres:
-        database = Database(postgres.start().address)
-        fill(database, arguments)
-        siding, console = Siding(database), Console()
-        siding.configure(
-            route({"inbox": {}}, {"http": {"url": "http://127.0.0.1:1/"}}), admin=console.settings()
-        )
-        process = siding.spawn("console")
-        time_pages(console.wait(), database.address.password)
-        process.stop()
+    with ExitStack() as cleanup:
+        lab, console = Lab(cleanup, arguments), Console()
+        database = cleanup.enter_context(closing(lab.new_database()))
+        fill(database, arguments.parked_groups, arguments.huge_group)
+        with closing(Siding(database)) as siding:
+            siding.configure(
+                route({"inbox": {}}, {"http": {"url": "http://127.0.0.1:1/"}}), admin=console.settings()
+            )
+            siding.spawn("console")
+            time_pages(console.wait(), database.address.password)
 
-        print(f"\nAnother route's rate, alone and while a clerk opens a page every {CLICK_EVERY_S} s:")
-        with closing(Nginx()) as nginx, closing(Kafka()) as kafka:
-            nginx.start()
-            broker = KafkaBroker(kafka.start().address)
-            messages = many_orders(arguments.groups, arguments.messages // arguments.groups, size_bytes=256)
-            broker.publish(messages)
-            for number in range(arguments.rounds):
-                alone, beside = (
-                    delivery_rate(siding, nginx, broker, len(messages), number, each)
-                    for each in (False, True)
-                )
-                print(f"{alone:>10,.0f}{beside:>10,.0f}{beside / alone:>8.2f}", flush=True)
-        database.close()
+        print(f"\nThe route's rate, alone and while a clerk opens a page every {CLICK_EVERY_S} s:")
+        for _ in range(arguments.rounds):
+            alone, beside = (rate_beside(lab, database, is_browsed) for is_browsed in (False, True))
+            print(f"{alone:>10,.0f}{beside:>10,.0f}{beside / alone:>8.2f}", flush=True)

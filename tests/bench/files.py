@@ -9,6 +9,8 @@ from harness.database import Database
 from harness.postgres import Postgres
 from harness.siding import Siding
 
+from .lab import POSTGRES_SETTINGS
+
 ROW_BYTES = 1000
 
 
@@ -52,7 +54,7 @@ def measure(postgres, rows):
 
 def run(arguments):
     print(f"Rows of {ROW_BYTES:,} bytes in 10,000 groups. The target is under 100 MiB, in linear time.\n")
-    with closing(Postgres()) as postgres:
+    with closing(Postgres(POSTGRES_SETTINGS)) as postgres:
         postgres.start()
         for size_mb in (arguments.file_mb // 10, arguments.file_mb):
             seconds, peak_bytes = measure(postgres, size_mb * 1_000_000 // ROW_BYTES)

@@ -58,13 +58,11 @@ def queries(arguments):
     ]
 
 
-def fill(database, arguments):
+def fill(database, groups, huge_group):
     source = {"kafka": {"brokers": "127.0.0.1:1", "topics": ["orders"]}}
     Siding(database).install(route(source, {"http": {"url": "http://127.0.0.1:1/orders"}}))
     database.execute(Path(__file__).with_suffix(".sql").read_text())
-    database.execute(
-        f"call pg_temp.fill({arguments.parked_groups}, {MESSAGES_A_GROUP}, {arguments.huge_group})"
-    )
+    database.execute(f"call pg_temp.fill({groups}, {MESSAGES_A_GROUP}, {huge_group})")
     database.execute("vacuum analyze")
     database.execute("checkpoint")
     database.execute(f"create role clerk login password '{database.address.password}'")
@@ -101,7 +99,7 @@ def run(arguments):
     print(f"Times are milliseconds, the median of {REPEATS}.\n", flush=True)
     with closing(Postgres()) as postgres:
         database = Database(postgres.start().address)
-        fill(database, arguments)
+        fill(database, groups, arguments.huge_group)
         clerk_url = replace(database.address, user="clerk").url(database.name)
         with database.connect(autocommit=True) as owner, psycopg.connect(clerk_url, autocommit=True) as clerk:
             measure(owner, clerk, arguments)

@@ -1,0 +1,192 @@
+"""One run of one contender. Each takes the lab first, and returns a Result."""
+
+import statistics
+import time
+from contextlib import ExitStack, closing
+
+from harness import wait_for
+from harness.messages import identify
+from harness.ports import HOST, free_port, is_listening
+from harness.rabbitmq import RabbitMQBroker
+
+from .contenders import OurSide, Peer
+from .lab import BODY_BYTES
+from .recorder import Recorder, Request, faults_of, start_program
+from .timing import Result, cpu_seconds, measure, peak_mib, wait_for_progress
+from .views import fill
+
+PACED_RATE = 1000
+PACED_S = 12
+IDLE_S = 10
+
+
+def curl_loop(lab):
+    with closing(Recorder()) as target:
+        loop = start_program("curl_loop", target.url, 10**9, BODY_BYTES)
+        result = measure(lab, loop, target.accepted_count, lab.arguments.messages)
+        loop.kill()
+    return result
+
+
+def commit_loop(lab):
+    database = lab.new_database()
+    with closing(Recorder()) as target:
+        loop = start_program("bare_loop", "commit", database.url, target.url)
+        result = measure(lab, loop, target.accepted_count, lab.arguments.messages // 20)
+        loop.kill()
+    database.drop()
+    return result
+
+
+def deliver(
+    lab, make=OurSide, scale=1, groups=None, source=None, delay_ms=0, poison_every=0, http=None, **options
+):
+    source = source or lab.topic(scale, groups)
+    with closing(Recorder(delay_ms, poison_every)) as target:
+        total = sum(not target.is_poisoned(each.group) for each in source.published)
+        with closing(make(lab, source, target.http(**http) if http else target, **options)) as contender:
+            result = measure(lab, contender.start(), target.accepted_count, total)
+        # One that sends a poisoned group's later messages reaches the total early.
+        result.faults = faults_of(
+            source.published, target.requests(), result.is_complete and not poison_every, target.is_poisoned
+        )
+    return result
+
+
+def from_rabbitmq(lab):
+    queue = RabbitMQBroker(lab.rabbitmq.address, "classic")
+    orders = lab.orders()
+    for number, order in enumerate(orders):
+        order.id = f"order-{number}"
+    queue.publish(orders)
+    result = deliver(lab, source=queue)
+    queue.drop()
+    return result
+
+
+def beside_a_backlog(lab):
+    if "backlog" not in lab.kept:
+        lab.kept["backlog"] = lab.cleanup.enter_context(closing(lab.new_database()))
+        fill(lab.kept["backlog"], lab.arguments.parked_groups, 1)
+    return deliver(lab, database=lab.kept["backlog"])
+
+
+def at_a_distance(lab, **options):
+    database = lab.new_database()
+    database.port_for_siding = free_port()
+    distance = start_program("distance", database.port_for_siding, database.port)
+    wait_for(lambda: is_listening(database.port_for_siding), "the distant database")
+    result = deliver(lab, database=database, **options)
+    distance.kill()
+    database.drop()
+    return result
+
+
+def copy(lab, is_bare):
+    source, copies = lab.topic(5 if is_bare else 2), lab.new_topic()
+    with ExitStack() as cleanup:
+        if is_bare:
+            process = start_program(
+                "bare_loop", "copy", f"{HOST}:{source.port}", source.stream, copies.stream
+            )
+            cleanup.callback(process.kill)
+        else:
+            process = cleanup.enter_context(closing(OurSide(lab, source, copies.target(), 10_000))).start()
+        result = measure(
+            lab, process, lambda: sum(copies.end_offsets().values()), len(source.published), 0.05
+        )
+    if not is_bare:
+        records = enumerate(copies.received(), 1)
+        requests = [Request(n, n, *identify(record.value()), True) for n, record in records]
+        result.faults = faults_of(source.published, requests, result.is_complete)
+    copies.drop()
+    return result
+
+
+def crash(lab, make=OurSide, **options):
+    """kill -9 half way, and a new start."""
+    source = lab.topic(0.5, 1000)
+    total = len(source.published)
+    with closing(Recorder()) as target:
+        with closing(make(lab, source, target, **options)) as contender:
+            process = contender.start()
+            wait_for_progress(process, target.accepted_count, total / 2, 300, 0.02)
+            process.kill()
+            contender.start()
+            wait_for(lambda: target.accepted_count() >= total, "the new start", 300)
+            source.wait_until_settled(within_s=300)
+        return Result(faults=faults_of(source.published, target.requests(), True))
+
+
+def publish_at_a_pace(topic, orders):
+    """Returns when each was handed to the producer."""
+    producer = topic.producer(**{"linger.ms": 0, "socket.nagle.disable": True})
+    producer.list_topics(topic.stream)
+    started, sent_at = time.monotonic(), {}
+    for place, order in enumerate(orders):
+        time.sleep(max(started + place / PACED_RATE - time.monotonic(), 0))
+        sent_at[order.group, order.number] = time.monotonic()
+        producer.produce(topic.stream, order.body, order.key)
+    producer.flush()
+    return sent_at
+
+
+def delay(lab, is_bare):
+    """From the producer to the target, over the second half. Then it stands idle."""
+    topic = lab.new_topic()
+    orders = lab.orders(PACED_RATE * PACED_S / lab.arguments.messages, 1000)
+    with closing(Recorder()) as target, ExitStack() as cleanup:
+        if is_bare:
+            process = start_program("bare_loop", "relay", f"{HOST}:{topic.port}", topic.stream, target.url)
+            cleanup.callback(process.kill)
+        else:
+            process = cleanup.enter_context(closing(OurSide(lab, topic, target))).start()
+        sent_at = publish_at_a_pace(topic, orders)
+        wait_for(lambda: target.accepted_count() >= len(orders), "the paced messages")
+        requests = target.requests()
+        delays = [each.started - sent_at[each.group, each.number] for each in requests[len(orders) // 2 :]]
+        result = Result(
+            p99_ms=1000 * statistics.quantiles(delays, n=100)[-1], faults=faults_of(orders, requests, True)
+        )
+        if not is_bare:
+            before = cpu_seconds(process.pid)
+            time.sleep(IDLE_S)
+            result.idle_percent = 100 * (cpu_seconds(process.pid) - before) / IDLE_S
+            result.peak_mib = peak_mib(process.pid)
+    topic.drop()
+    return result
+
+
+def park_and_drain(lab, is_ours, scale=1):
+    """Every group's first message is refused. Then the target is mended. Returns two results."""
+    source, database = lab.topic(scale), lab.new_database()
+    total = len(source.published)
+    jdbc = f"jdbc:postgresql://{HOST}:{database.port}/{database.name}?user={database.address.user}&password={database.address.password}"
+
+    def contender(target, step):
+        if is_ours:
+            return closing(OurSide(lab, source, target, database=database))
+        return closing(Peer(f"Axon {step}", lab, source, target, database=jdbc))
+
+    def parked_count():
+        if is_ours:
+            return database.value("select message_count from siding.routes")
+        has_table = database.value("select to_regclass('deadletterentry') is not null")
+        return has_table and database.value("select count(*) from deadletterentry")
+
+    with closing(Recorder(poison_every=1)) as target, contender(target, "park") as parker:
+        parking = measure(lab, parker.start(), parked_count, total, 0.25)
+    total = parked_count()
+    if is_ours:
+        database.execute("select siding.release_all('orders')")
+    database.execute("vacuum analyze")
+    with closing(Recorder()) as target:
+        with contender(target, "drain") as drainer:
+            process = drainer.siding.spawn("drain") if is_ours else drainer.start()
+            # The last few are left out of the timing, since the process ends with them.
+            draining = measure(lab, process, target.accepted_count, total * 0.95)
+            if is_ours:
+                process.finish(within_s=600)
+        draining.faults = faults_of(source.published, target.requests(), is_ours and parking.is_complete)
+    database.drop()
+    return parking, draining
