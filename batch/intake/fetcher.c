@@ -34,11 +34,11 @@ struct fetcher *fetcher_new(struct feed *feed)
     fetcher->feed = feed;
     fetcher->width = pull->pages == PAGES_PARALLEL ? pull->concurrency : 1;
     fetcher->slots = memory_zeroed((size_t)fetcher->width, sizeof(struct slot));
-    fetcher->client = client_new(feed->base,
-                                 (struct client_options){&pull->access, fetcher->width, pull->timeout_ms,
-                                                         (size_t)pull->page_bytes, .decompresses = true,
-                                                         .keeps_head = true},
-                                 &feed->log);
+    fetcher->client =
+        client_new(feed->base,
+                   (struct client_options){&pull->access, pull->timeout_ms, (size_t)pull->page_bytes,
+                                           .decompresses = true, .keeps_head = true},
+                   &feed->log);
     for (int32_t i = 0; i < fetcher->width; i++) {
         struct slot *slot = &fetcher->slots[i];
         *slot = (struct slot){.settings = pull, .request.method = "GET"};

@@ -20,6 +20,21 @@ enum link_state {
     LINK_RESTING, /* after a failure */
 };
 
+/* A call is prepared first, unless a pooler may give each transaction another server connection. */
+enum link_question {
+    QUESTION_POOLER,
+    QUESTION_PREPARE,
+    QUESTION_CALL
+};
+
+enum pooling {
+    POOLING_UNKNOWN,
+    POOLING_NONE,
+    POOLING_FOUND,
+    POOLING_HIDDEN, /* it passed for the server and then lost a statement, so no later connection is believed
+                     */
+};
+
 struct link {
     struct event_base *base;
     const struct database_settings *settings;
@@ -28,6 +43,9 @@ struct link {
     struct event *event; /* whatever the state waits for */
     struct dialer *dialer;
     PGconn *connection;
+    enum pooling pooling;
+    ARRAY_OF(const char *) prepared;
+    enum link_question question;
     struct list calls;
     PGresult *result; /* of the first call; it counts only once the commit has been heard of */
 
@@ -61,6 +79,8 @@ static void disconnect(struct link *link)
     event_del(link->event);
     PQfinish(link->connection);
     link->connection = NULL;
+    link->prepared.count = 0;
+    link->pooling = link->pooling == POOLING_HIDDEN ? POOLING_HIDDEN : POOLING_UNKNOWN;
 }
 
 static void finish_call(struct link *link, PGresult *result)
@@ -108,6 +128,31 @@ static void await_answer(struct link *link)
              timeout_ms);
 }
 
+static bool is_prepared(const struct link *link, const char *function)
+{
+    for (size_t i = 0; i < link->prepared.count; i++) {
+        if (strings_equal(link->prepared.items[i], function))
+            return true;
+    }
+    return false;
+}
+
+static bool ask(struct link *link, struct call *call)
+{
+    call->sent_ms = system_now_ms();
+    if (link->pooling == POOLING_UNKNOWN) {
+        link->question = QUESTION_POOLER;
+        return PQsendQuery(link->connection, "select pg_backend_pid()") == 1;
+    }
+    if (link->pooling == POOLING_NONE && !is_prepared(link, call->function)) {
+        link->question = QUESTION_PREPARE;
+        return params_prepare(&call->params, link->connection, call->function);
+    }
+    link->question = QUESTION_CALL;
+    call->attempts++;
+    return params_send(&call->params, link->connection, call->function, link->pooling == POOLING_NONE);
+}
+
 static void start_next(struct link *link)
 {
     link->state = LINK_IDLE;
@@ -119,9 +164,7 @@ static void start_next(struct link *link)
         wait_for(link, LINK_DIALING, dialer_descriptor(link->dialer), EV_READ, NEVER_MS);
         return;
     }
-    call->sent_ms = system_now_ms();
-    call->attempts++;
-    if (params_send(&call->params, link->connection, call->function))
+    if (ask(link, call))
         await_answer(link);
     else
         fail_connection(link);
@@ -140,11 +183,30 @@ static void on_dialed(struct link *link)
         start_next(link);
 }
 
+static void take_preliminary(struct link *link)
+{
+    if (link->question == QUESTION_PREPARE)
+        *ARRAY_PUSH(link->prepared) = first_call(link)->function;
+    else if (connection_is_pooled(link->connection, PQgetvalue(link->result, 0, 0)))
+        link->pooling = POOLING_FOUND;
+    else
+        link->pooling = POOLING_NONE;
+    PQclear(link->result);
+    link->result = NULL;
+}
+
 static void on_answered(struct link *link)
 {
     if (!result_is_ok(link->result)) {
+        if (result_has_sqlstate(link->result, "26000") || result_has_sqlstate(link->result, "42P05"))
+            link->pooling = POOLING_HIDDEN;
         /* A new connection also finds the new primary, and drops whatever the old one had cached. */
         fail_connection(link);
+        return;
+    }
+    if (link->question != QUESTION_CALL) {
+        take_preliminary(link);
+        start_next(link);
         return;
     }
     if (link->warned)
@@ -224,6 +286,7 @@ void link_free(struct link *link)
     PQclear(link->result);
     LIST_EACH (call, &link->calls, struct call, link)
         params_deinit(&call->params);
+    free((void *)link->prepared.items);
     free(link);
 }
 

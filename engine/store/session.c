@@ -171,7 +171,7 @@ static PGresult *call_once(struct session *session, const char *function, const 
                            struct error *error)
 {
     PGconn *connection = session->connection;
-    if (!params_send(params, connection, function)) {
+    if (!params_send(params, connection, function, false)) {
         connection_error(connection, NULL, error);
         return NULL;
     }

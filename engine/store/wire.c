@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* An array starts with its dimensions, a flag that the server ignores, its type, its length and its first
@@ -92,26 +93,42 @@ void put_int8_if(struct param *param, bool present, int64_t value)
         put_bytes(param, BYTES_ABSENT);
 }
 
-bool params_send(const struct params *params, PGconn *connection, const char *function)
+static char *statement_of(const struct params *params, const char *function)
+{
+    struct buffer sql = {0};
+    buffer_append_format(&sql, "select * from siding.%s(", function);
+    for (size_t i = 0; i < params->count; i++)
+        buffer_append_format(&sql, i == 0 ? "$%zu" : ",$%zu", i + 1);
+    buffer_append_byte(&sql, ')');
+    return (char *)sql.data;
+}
+
+bool params_prepare(const struct params *params, PGconn *connection, const char *function)
+{
+    char *sql = statement_of(params, function);
+    int sent = PQsendPrepare(connection, function, sql, (int)params->count, NULL);
+    free(sql);
+    return sent == 1;
+}
+
+bool params_send(const struct params *params, PGconn *connection, const char *function, bool is_prepared)
 {
     const char *values[PARAMS_MAX];
     int lengths[PARAMS_MAX];
     int formats[PARAMS_MAX];
-    struct buffer sql = {0};
-    buffer_append_format(&sql, "select * from siding.%s(", function);
     for (size_t i = 0; i < params->count; i++) {
         const struct param *param = &params->items[i];
         REQUIRE(param->data.size <= INT_MAX);
         values[i] = param->is_null ? NULL : buffer_string(&param->data);
         lengths[i] = (int)param->data.size;
         formats[i] = 1;
-        buffer_append_format(&sql, i == 0 ? "$%zu" : ",$%zu", i + 1);
     }
-    buffer_append_byte(&sql, ')');
-    /* Unnamed, because a pooler may give each transaction another server connection. */
-    int sent = PQsendQueryParams(connection, buffer_string(&sql), (int)params->count, NULL, values, lengths,
-                                 formats, 1);
-    buffer_deinit(&sql);
+    if (is_prepared)
+        return PQsendQueryPrepared(connection, function, (int)params->count, values, lengths, formats, 1) ==
+               1;
+    char *sql = statement_of(params, function);
+    int sent = PQsendQueryParams(connection, sql, (int)params->count, NULL, values, lengths, formats, 1);
+    free(sql);
     return sent == 1;
 }
 

@@ -51,7 +51,10 @@ void put_int8(struct param *param, int64_t value);
 void put_int8_if(struct param *param, bool present, int64_t value);
 
 /* Starts `select * from siding.FUNCTION($1, ...)`, with a binary result. Returns false as libpq does. */
-MUST_CHECK bool params_send(const struct params *params, PGconn *connection, const char *function);
+MUST_CHECK bool params_send(const struct params *params, PGconn *connection, const char *function,
+                            bool is_prepared);
+/* Starts to prepare that statement, under the function's name. It must always be given as many parameters. */
+MUST_CHECK bool params_prepare(const struct params *params, PGconn *connection, const char *function);
 
 /* Reads one row's columns from left to right. */
 struct row {

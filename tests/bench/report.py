@@ -73,12 +73,7 @@ def targets(of):
         ("Draining, to Axon", ratio("draining", "draining", "Axon"), ">=", 5),
         ("Draining, to the libcurl loop", ratio("draining"), ">=", 0.4),
         ("One hot group, to a send and a commit", ratio("hot", "hot", "send and commit"), ">=", 0.7),
-        (
-            "Added delay at p99, in ms",
-            lambda: of("delay", "Siding", "p99_ms") - of("delay", "bare relay", "p99_ms"),
-            "<=",
-            5,
-        ),
+        ("Added delay at p99, in ms", lambda: of("delay", "Siding", "p99_ms"), "<=", 5),
         (
             "Memory, to the leanest peer",
             lambda: of("healthy", "Siding", "peak_mib") / min(of_peers("peak_mib")),

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 WARM_UP_SHARE = 0.5
-WARM_UP_S_MAX = 30
-TIMED_S_MAX = 15
-STALL_S = 10
+WARM_UP_S_MAX = 20
+TIMED_S_MAX = 10
+STALL_S = 5
 FIRST_PROGRESS_S = 60
 
 

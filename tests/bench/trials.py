@@ -16,8 +16,8 @@ from .timing import Result, cpu_seconds, measure, peak_mib, wait_for_progress
 from .views import fill
 
 PACED_RATE = 1000
-PACED_S = 12
-IDLE_S = 10
+PACED_S = 10
+IDLE_S = 6
 
 
 def curl_loop(lab):
@@ -83,7 +83,7 @@ def at_a_distance(lab, **options):
 
 
 def copy(lab, is_bare):
-    source, copies = lab.topic(5 if is_bare else 2), lab.new_topic()
+    source, copies = lab.topic(4), lab.new_topic()
     with ExitStack() as cleanup:
         if is_bare:
             process = start_program(
@@ -91,7 +91,13 @@ def copy(lab, is_bare):
             )
             cleanup.callback(process.kill)
         else:
-            process = cleanup.enter_context(closing(OurSide(lab, source, copies.target(), 10_000))).start()
+            process = cleanup.enter_context(
+                closing(
+                    OurSide(
+                        lab, source, copies.target(properties={"linger.ms": "2"}), 10_000, buffer="512MiB"
+                    )
+                )
+            ).start()
         result = measure(
             lab, process, lambda: sum(copies.end_offsets().values()), len(source.published), 0.05
         )
@@ -119,47 +125,53 @@ def crash(lab, make=OurSide, **options):
 
 
 def publish_at_a_pace(topic, orders):
-    """Returns when each was handed to the producer."""
     producer = topic.producer(**{"linger.ms": 0, "socket.nagle.disable": True})
     producer.list_topics(topic.stream)
-    started, sent_at = time.monotonic(), {}
+    started = time.monotonic()
     for place, order in enumerate(orders):
         time.sleep(max(started + place / PACED_RATE - time.monotonic(), 0))
-        sent_at[order.group, order.number] = time.monotonic()
         producer.produce(topic.stream, order.body, order.key)
     producer.flush()
-    return sent_at
 
 
-def delay(lab, is_bare):
-    """From the producer to the target, over the second half. Then it stands idle."""
+def delay(lab):
+    """A bare relay reads the same topic meanwhile, so that the broker's own pauses cancel out."""
     topic = lab.new_topic()
     orders = lab.orders(PACED_RATE * PACED_S / lab.arguments.messages, 1000)
-    with closing(Recorder()) as target, ExitStack() as cleanup:
-        if is_bare:
-            process = start_program("bare_loop", "relay", f"{HOST}:{topic.port}", topic.stream, target.url)
-            cleanup.callback(process.kill)
-        else:
-            process = cleanup.enter_context(closing(OurSide(lab, topic, target))).start()
-        sent_at = publish_at_a_pace(topic, orders)
-        wait_for(lambda: target.accepted_count() >= len(orders), "the paced messages")
-        requests = target.requests()
-        delays = [each.started - sent_at[each.group, each.number] for each in requests[len(orders) // 2 :]]
-        result = Result(
-            p99_ms=1000 * statistics.quantiles(delays, n=100)[-1], faults=faults_of(orders, requests, True)
+    with (
+        closing(Recorder()) as target,
+        closing(Recorder()) as bare,
+        closing(OurSide(lab, topic, target)) as siding,
+    ):
+        relay = start_program("bare_loop", "relay", f"{HOST}:{topic.port}", topic.stream, bare.url)
+        process = siding.start().wait_for_log("stream_started")
+        publish_at_a_pace(topic, orders)
+        wait_for(
+            lambda: min(target.accepted_count(), bare.accepted_count()) >= len(orders), "the paced messages"
         )
-        if not is_bare:
-            before = cpu_seconds(process.pid)
-            time.sleep(IDLE_S)
-            result.idle_percent = 100 * (cpu_seconds(process.pid) - before) / IDLE_S
-            result.peak_mib = peak_mib(process.pid)
+        relay.kill()
+        requests, relayed_at = (
+            target.requests(),
+            {(each.group, each.number): each.started for each in bare.requests()},
+        )
+        delays = [each.started - relayed_at[each.group, each.number] for each in requests[len(orders) // 2 :]]
+        before = cpu_seconds(process.pid)
+        time.sleep(IDLE_S)
+        result = Result(
+            p99_ms=1000 * statistics.quantiles(delays, n=100)[-1],
+            faults=faults_of(orders, requests, True),
+            idle_percent=100 * (cpu_seconds(process.pid) - before) / IDLE_S,
+            peak_mib=peak_mib(process.pid),
+        )
     topic.drop()
     return result
 
 
-def park_and_drain(lab, is_ours, scale=1):
+def park_and_drain(lab, is_ours):
     """Every group's first message is refused. Then the target is mended. Returns two results."""
-    source, database = lab.topic(scale), lab.new_database()
+    # Axon slows down as its table grows, so it gets a tenth of the groups.
+    source = lab.topic() if is_ours else lab.topic(0.1, lab.arguments.groups // 10)
+    database = lab.new_database()
     total = len(source.published)
     jdbc = f"jdbc:postgresql://{HOST}:{database.port}/{database.name}?user={database.address.user}&password={database.address.password}"
 

@@ -301,7 +301,7 @@ def test_replaying_a_compacted_topic_leaves_the_newest_values(siding, broker, db
         create table customers (id bigint primary key, name text, version bigint not null default 0);
         insert into customers select generate_series(1, 5)""")
     compacted = {"cleanup.policy": "compact", "segment.ms": "100", "min.cleanable.dirty.ratio": "0"}
-    topic = broker.add_stream(partitions=1, config=compacted)
+    topic = broker.add_stream(partitions=1)
     siding.config = siding.environment["SIDING_CONFIG"] = str(REPOSITORY / "config/conditional-update.yaml")
     siding.environment |= {
         "SIDING_DATABASE_URL": db.url,
@@ -331,6 +331,7 @@ def test_replaying_a_compacted_topic_leaves_the_newest_values(siding, broker, db
         publish((5, 1))  # a segment is cleaned only once another has begun
         return records_in(broker, topic) < 20
 
+    broker.reconfigure(topic, compacted)
     wait_for(is_compacted, "compaction")
     shop.execute("update customers set name = 'newer', version = 11 where id = 1")
     shop.execute("update customers set name = 'restored', version = 2 where id = 4")

@@ -58,7 +58,7 @@ static void append_envelope(struct buffer *out, const struct http_target_setting
 {
     struct content content = content_of(http, send->message, body);
     buffer_append_string(out, "{\"idempotency_key\":\"");
-    append_idempotency_key(out, &send->message->identity);
+    identity_append_uuid(&send->message->identity, out);
     buffer_append_string(out, "\",\"group\":\"");
     append_group_name(out, send->message);
     buffer_append_format(out, "\",\"attempt\":%" PRId32, send->before.tries + 1);
@@ -73,7 +73,7 @@ static void append_envelope(struct buffer *out, const struct http_target_setting
 static size_t listing_size(const struct message *message)
 {
     struct buffer listed = {0};
-    append_idempotency_key(&listed, &message->identity);
+    identity_append_uuid(&message->identity, &listed);
     append_group_name(&listed, message);
     size_t size = listed.size + 2;
     buffer_deinit(&listed);
@@ -126,7 +126,7 @@ static void append_listing(struct buffer *lines, const struct list *entries)
 {
     LIST_EACH (entry, entries, struct entry, link) {
         buffer_append_string(lines, &entry->link == entries->next ? "Siding-Idempotency-Keys: " : ",");
-        append_idempotency_key(lines, &entry->send.message->identity);
+        identity_append_uuid(&entry->send.message->identity, lines);
     }
     line_end(lines);
     LIST_EACH (entry, entries, struct entry, link) {

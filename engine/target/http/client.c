@@ -4,14 +4,20 @@
 #include "base/memory.h"
 #include "target/http/oauth2.h"
 
+enum {
+    /* libcurl looks through all of a multi handle's connections for each request. */
+    CALLS_A_MULTI = 16
+};
+
 struct client {
     struct event_base *base;
     struct client_options options;
-    struct multi *multi;
+    ARRAY_OF(struct multi *) multis; /* the first is the token server's too */
+    size_t call_count;
     struct tokens *tokens; /* NULL without OAuth2 */
     struct list waiting;   /* for a token */
     struct list busy;
-    struct list idle;
+    struct list idle; /* the last to be used first, so that light traffic keeps few connections */
 };
 
 /* One slot. It is used again and again. */
@@ -40,7 +46,8 @@ static void finish(struct call *call, const struct answer *answer)
 {
     move(call, &call->client->busy);
     call->done(call->context, answer);
-    move(call, &call->client->idle);
+    list_remove(&call->link);
+    list_prepend(&call->client->idle, &call->link);
 }
 
 static void start_with_token(struct call *call, struct token token)
@@ -105,7 +112,10 @@ static struct call *call_new(struct client *client)
     struct call *call = NEW(struct call);
     list_init(&call->link);
     call->client = client;
-    call->exchange = exchange_new(client->base, client->multi,
+    size_t place = client->call_count++ / CALLS_A_MULTI;
+    if (place == client->multis.count)
+        *ARRAY_PUSH(client->multis) = exchange_multi_new(client->base, CALLS_A_MULTI);
+    call->exchange = exchange_new(client->base, client->multis.items[place],
                                   (struct exchange_options){.tls = &options->access->tls,
                                                             .proxy = options->access->proxy,
                                                             .timeout_ms = options->timeout_ms,
@@ -136,10 +146,10 @@ struct client *client_new(struct event_base *base, struct client_options options
     struct client *client = NEW(struct client);
     client->base = base;
     client->options = options;
-    client->multi = exchange_multi_new(base, options.connections_max);
+    *ARRAY_PUSH(client->multis) = exchange_multi_new(base, CALLS_A_MULTI + 1);
     if (options.access->oauth2.token_url != NULL)
-        client->tokens =
-            tokens_new(base, client->multi, options.access, options.timeout_ms, log, on_token_news, client);
+        client->tokens = tokens_new(base, client->multis.items[0], options.access, options.timeout_ms, log,
+                                    on_token_news, client);
     list_init(&client->waiting);
     list_init(&client->busy);
     list_init(&client->idle);
@@ -156,6 +166,8 @@ void client_free(struct client *client)
         free(call);
     }
     tokens_free(client->tokens);
-    multi_free(client->multi);
+    for (size_t i = 0; i < client->multis.count; i++)
+        multi_free(client->multis.items[i]);
+    free((void *)client->multis.items);
     free(client);
 }

@@ -9,9 +9,8 @@ struct client;
 
 struct client_options {
     const struct http_access_settings *access;
-    int32_t connections_max; /* kept open */
-    int64_t timeout_ms;      /* of a request for a token */
-    size_t body_bytes;       /* kept of an answer */
+    int64_t timeout_ms; /* of a request for a token */
+    size_t body_bytes;  /* kept of an answer */
     bool decompresses;
     bool keeps_head;
 };

@@ -114,7 +114,6 @@ static struct target *http_new(struct event_base *base, const struct route_setti
     bool reads_body = settings->rules_read_body || settings->needs_answer;
     struct client_options options = {
         .access = &settings->access,
-        .connections_max = route->policy.concurrency,
         .timeout_ms = route->policy.send_timeout_ms,
         /* One byte over, so that whoever cuts it can see whether that splits a character. */
         .body_bytes = reads_body ? (size_t)settings->response_bytes : OUTCOME_RESPONSE_BYTES_MAX + 1,

@@ -94,16 +94,6 @@ struct content content_of(const struct http_target_settings *http, const struct 
     return content;
 }
 
-void append_idempotency_key(struct buffer *out, const struct identity *identity)
-{
-    static const size_t uuid_fields[] = {4, 2, 2, 2, 6};
-    struct reader rest = {.rest = {identity->bytes, sizeof identity->bytes}};
-    for (size_t i = 0; i < COUNT_OF(uuid_fields); i++) {
-        buffer_append_string(out, i == 0 ? "" : "-");
-        text_append_hex(out, reader_bytes(&rest, uuid_fields[i]));
-    }
-}
-
 void append_group_name(struct buffer *out, const struct message *message)
 {
     if (message->group.size > GROUP_HEADER_KEY_BYTES_MAX) {
@@ -152,7 +142,7 @@ void request_headers_append_own(struct buffer *lines, const struct route_setting
                                 const struct identity *identity, int32_t attempt)
 {
     buffer_append_string(lines, "Idempotency-Key: ");
-    append_idempotency_key(lines, identity);
+    identity_append_uuid(identity, lines);
     line_end(lines);
     line_append(lines, "Siding-Route: ", bytes_of_string(route->name));
     if (attempt == 1)

@@ -7,8 +7,7 @@
 void line_end(struct buffer *lines);
 void line_append(struct buffer *lines, const char *start, struct bytes value);
 
-/* The values of Idempotency-Key and Siding-Group. */
-void append_idempotency_key(struct buffer *out, const struct identity *identity);
+/* The value of Siding-Group. */
 void append_group_name(struct buffer *out, const struct message *message);
 
 /* What is known of a request's body. */

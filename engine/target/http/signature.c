@@ -29,7 +29,7 @@ void signature_append(struct buffer *lines, const struct signing_settings *signi
     if (signing->secrets.count == 0)
         return;
     struct buffer start = {0};
-    append_idempotency_key(&start, identity);
+    identity_append_uuid(identity, &start);
     line_append(lines, "webhook-id: ", buffer_bytes(&start));
     buffer_append_format(&start, ".%" PRId64 ".", now_s);
     buffer_append_format(lines, "webhook-timestamp: %" PRId64, now_s);

@@ -58,6 +58,10 @@ bool channels_tend(struct channels *channels, struct error *error)
     return true;
 }
 
+enum {
+    SOCKET_BUFFER_BYTES = 64 * 1024
+};
+
 bool channels_publish(struct channels *channels, bool *published, struct error *error)
 {
     struct rabbit *rabbit = channels->rabbit;
@@ -76,10 +80,17 @@ bool channels_publish(struct channels *channels, bool *published, struct error *
         answer(channels, channel, OUTCOME_PERMANENT, refusal, BYTES_ABSENT);
         return true;
     }
+    /* If the broker blocks while this is being written, its notice is never read. */
+    bool may_stick = publication->body.size > SOCKET_BUFFER_BYTES;
+    if (may_stick)
+        mailbox_set_obstacle(channels->mailbox,
+                             "a large message is still being written; is the broker low on memory or disk?");
     int status = amqp_basic_publish(
         rabbit->state, number_of(channels, channel), amqp_of_bytes(buffer_bytes(&publication->exchange)),
         amqp_of_bytes(buffer_bytes(&publication->routing_key)), /* mandatory */ 1, 0,
         &channels->properties.basic, amqp_of_bytes(buffer_bytes(&publication->body)));
+    if (may_stick && status == AMQP_STATUS_OK)
+        mailbox_set_obstacle(channels->mailbox, NULL);
     return rabbit_succeeded(rabbit, status, error);
 }
 

@@ -20,7 +20,7 @@ import org.axonframework.serialization.json.JacksonSerializer;
  * argument is "park" or "drain". Parking commits once for each poll, and draining after each letter.
  */
 final class Axon {
-    private static final int THREADS = Integer.getInteger("threads", 4);
+    private static final int THREADS = 4;
 
     private Axon() {}
 
@@ -93,11 +93,13 @@ final class Axon {
 
     public static void main(String[] arguments) {
         boolean parks = arguments[0].equals("park");
-        if (parks) {
-            connected(Axon::createTable);
+        if (!parks) {
+            connected(Axon::drain); // Several threads were seen to send letters twice.
+            return;
         }
+        connected(Axon::createTable);
         for (int i = 0; i < THREADS; i++) {
-            new Thread(() -> connected(parks ? Axon::park : Axon::drain)).start();
+            new Thread(() -> connected(Axon::park)).start();
         }
     }
 }

@@ -14,7 +14,7 @@ final class Parallel {
                 .ordering(ParallelConsumerOptions.ProcessingOrder.KEY)
                 .commitMode(ParallelConsumerOptions.CommitMode.PERIODIC_CONSUMER_ASYNCHRONOUS)
                 .maxConcurrency(Setup.CONCURRENCY)
-                .messageBufferSize(Integer.getInteger("buffer", 10_000))
+                .messageBufferSize(10_000)
                 .build();
         ParallelStreamProcessor<String, byte[]> processor = ParallelStreamProcessor.createEosStreamProcessor(options);
         processor.subscribe(List.of(Setup.TOPIC));

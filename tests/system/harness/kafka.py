@@ -8,7 +8,15 @@ import uuid
 from dataclasses import dataclass
 
 from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewPartitions,
+    NewTopic,
+    OffsetSpec,
+)
 
 from .broker import Broker
 from .ports import HOST, free_port
@@ -168,6 +176,11 @@ class KafkaBroker(Broker):
         topic = NewTopic(stream, partitions, replication_factor=1, config=config or {})
         self.admin.create_topics([topic])[stream].result(DEADLINE_S)
         self._wait_for_partitions(stream, partitions)
+
+    def reconfigure(self, stream, config):
+        entries = [ConfigEntry(*each, incremental_operation=AlterConfigOpType.SET) for each in config.items()]
+        topic = ConfigResource(ConfigResource.Type.TOPIC, stream, incremental_configs=entries)
+        self.admin.incremental_alter_configs([topic])[topic].result(DEADLINE_S)
 
     def add_partitions(self, total, stream=None):
         stream = stream or self.stream
