@@ -47,9 +47,15 @@ def pytest_collection_modifyitems(items):
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_protocol(item):
-    """A heavy test waits for the others to end, and they for it. The wait is outside the test's timeout."""
-    with open(Path(item.config.stash[_SOCKET_PATH]).with_name("turns"), "a") as turns:
-        fcntl.flock(turns, fcntl.LOCK_EX if item.get_closest_marker("heavy") else fcntl.LOCK_SH)
+    """A heavy test has one of two turns to itself, and others share both. The wait is outside the timeout."""
+    is_heavy = item.get_closest_marker("heavy") is not None
+    own_turn = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 2
+    with contextlib.ExitStack() as files:
+        for turn in [own_turn] if is_heavy and not item.get_closest_marker("soak") else [0, 1]:
+            file = files.enter_context(
+                open(Path(item.config.stash[_SOCKET_PATH]).with_name(f"turn{turn}"), "a")
+            )
+            fcntl.flock(file, fcntl.LOCK_EX if is_heavy else fcntl.LOCK_SH)
         return (yield)
 
 
