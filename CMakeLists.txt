@@ -7,6 +7,7 @@ option(SIDING_BENCH "Build the benchmark's programs" OFF)
 option(SIDING_WERROR "Treat warnings as errors" OFF)
 set(SIDING_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 set(SIDING_RDKAFKA_PREFIX "" CACHE PATH "Where a librdkafka other than the system's is installed")
+set(SIDING_LIBPQ_PREFIX "" CACHE PATH "Likewise for libpq")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -17,6 +18,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE SIDING_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wvla)
+if(NOT SIDING_SANITIZE)
+  add_compile_options(-fstack-protector-strong "$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
+  add_link_options(LINKER:-z,relro,-z,now)
+endif()
 if(SIDING_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -30,21 +35,26 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library librabbitmq libpq libcyaml yaml-0.1 libcurl libevent_core libevent_extra libevent_openssl
-                libxml-2.0 libcrypto libssl
-                yajl libpcre2-8)
+foreach(library librabbitmq libcyaml yaml-0.1 libcurl libevent_core libevent_extra libevent_openssl
+                libxml-2.0 libcrypto libssl yajl libpcre2-8)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
-if(SIDING_RDKAFKA_PREFIX)
-  # Only its own headers: such a prefix also holds those of OpenSSL and libcurl.
-  file(COPY ${SIDING_RDKAFKA_PREFIX}/include/librdkafka DESTINATION rdkafka)
-  add_library(PkgConfig::rdkafka SHARED IMPORTED)
-  set_target_properties(PkgConfig::rdkafka PROPERTIES IMPORTED_LOCATION ${SIDING_RDKAFKA_PREFIX}/lib/librdkafka.so
-                                                      INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/rdkafka)
-else()
-  pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
-endif()
+# Takes only the library's own headers from a prefix, which may also hold those of OpenSSL and libcurl.
+function(siding_find package library prefix)
+  if(NOT prefix)
+    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+    return()
+  endif()
+  list(TRANSFORM ARGN PREPEND ${prefix}/include/)
+  file(COPY ${ARGN} DESTINATION ${package})
+  add_library(PkgConfig::${package} SHARED IMPORTED)
+  set_target_properties(PkgConfig::${package} PROPERTIES IMPORTED_LOCATION ${prefix}/lib/${library}
+                                                         INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/${package})
+endfunction()
+
+siding_find(rdkafka librdkafka.so "${SIDING_RDKAFKA_PREFIX}" librdkafka)
+siding_find(libpq libpq.so "${SIDING_LIBPQ_PREFIX}" libpq-fe.h postgres_ext.h)
 
 # A layer is a folder. It links the layers below it and the libraries that it uses.
 function(siding_layer name folder)
@@ -71,7 +81,7 @@ siding_layer(web engine/web siding_settings PkgConfig::libevent_extra PkgConfig:
 siding_layer(batch batch siding_source siding_store siding_target siding_web)
 siding_layer(console engine/console siding_store siding_web)
 
-function(siding_embed layer name pattern)
+function(siding_embed target name pattern)
   file(GLOB files CONFIGURE_DEPENDS ${pattern})
   add_custom_command(
     OUTPUT ${name}.c
@@ -80,17 +90,19 @@ function(siding_embed layer name pattern)
     DEPENDS engine/store/embed.cmake ${files}
     COMMENT "Embedding ${pattern}"
     VERBATIM)
-  target_sources(siding_${layer} PRIVATE ${PROJECT_BINARY_DIR}/${name}.c)
+  target_sources(${target} PRIVATE ${PROJECT_BINARY_DIR}/${name}.c)
 endfunction()
 
-siding_embed(store MIGRATIONS migrations/*.sql)
-siding_embed(store DEFINITIONS sql/*/*.sql)
-siding_embed(console CONSOLE_ASSETS engine/console/assets/*)
-siding_embed(console CONSOLE_STATEMENTS engine/console/statements/*.sql)
+siding_embed(siding_store MIGRATIONS migrations/*.sql)
+siding_embed(siding_store DEFINITIONS sql/*/*.sql)
+siding_embed(siding_console CONSOLE_ASSETS engine/console/assets/*)
+siding_embed(siding_console CONSOLE_STATEMENTS engine/console/statements/*.sql)
 
 file(GLOB commands CONFIGURE_DEPENDS engine/cli/*.c)
 add_executable(siding ${commands})
 target_link_libraries(siding PRIVATE siding_subscriber siding_batch siding_console)
+siding_embed(siding STARTER config/starter.yaml)
+include(.dev/install.cmake)
 
 if(SIDING_TESTS)
   enable_testing()

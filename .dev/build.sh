@@ -15,7 +15,7 @@ configure() {
     tsan) options=(-DSIDING_SANITIZE=thread) ;;
     fuzz) options=(-DSIDING_FUZZ=ON "-DSIDING_SANITIZE=address,undefined" -DCMAKE_C_COMPILER=clang) ;;
     strict) options=(-DSIDING_TESTS=ON -DSIDING_BENCH=ON -DSIDING_WERROR=ON) ;;
-    current) options=("-DSIDING_RDKAFKA_PREFIX=$RDKAFKA_PREFIX") ;;
+    current) options=("-DSIDING_RDKAFKA_PREFIX=$RDKAFKA_PREFIX" "-DSIDING_LIBPQ_PREFIX=$POSTGRES_PREFIX" -DCMAKE_C_COMPILER=clang) ;;
     bench) options=(-DSIDING_BENCH=ON) ;;
     esac
     quietly cmake -S . -B "$(tree "$1")" "${options[@]}"

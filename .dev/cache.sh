@@ -9,6 +9,7 @@ digest() {
 readonly CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/siding
 readonly RABBITMQ4_VERSION=4.2.5
 readonly RDKAFKA_VERSION=2.14.1
+readonly POSTGRES_VERSION=18
 KAFKA_JARS=$CACHE/kafka-$(digest .dev/kafka-pom.xml)
 
 # fill_once FOLDER FUNCTION: has FUNCTION fill FOLDER, unless it once did so to the end.
@@ -94,11 +95,12 @@ fetch_conda() {
 # What is newer than the distribution's. The tests that need it are skipped without it.
 want_current_versions() {
     if ! command -v micromamba >/dev/null; then
-        say "micromamba is not installed, so the tests on RabbitMQ 4 and a current librdkafka are skipped"
+        say "micromamba is not installed, so the tests on RabbitMQ 4 and a current librdkafka and PostgreSQL are skipped"
         return
     fi
     SIDING_RABBITMQ4_PREFIX=$(need_conda rabbitmq-server "$RABBITMQ4_VERSION")
     RDKAFKA_PREFIX=$(need_conda librdkafka "$RDKAFKA_VERSION")
+    POSTGRES_PREFIX=$(need_conda postgresql "$POSTGRES_VERSION")
     build current siding
     SIDING_CURRENT_BINARY=$(tree current)/siding
     export SIDING_RABBITMQ4_PREFIX SIDING_CURRENT_BINARY

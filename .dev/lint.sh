@@ -1,10 +1,31 @@
 # shellcheck shell=bash
 # ./dev lint. Every check runs even if an earlier one fails, so each must return its own status.
 
-readonly CHECKS=(format python scripts shell warnings sql tidy)
+readonly CHECKS=(format layers python scripts shell warnings sql tidy)
 
 lint_format() {
     find engine batch tests -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run --Werror
+}
+
+# From the bottom up. A folder may include its own headers, and those of the rows before its own.
+readonly LAYERS=(base message "core meter" settings "postgres brokers web" "source target store" "subscriber batch console" cli)
+
+lint_layers() {
+    local layer folder below='' status=0
+    for layer in "${LAYERS[@]}"; do
+        for folder in $layer; do
+            if grep -rn '^#include "' "$([[ $folder == batch ]] && echo batch || echo "engine/$folder")" |
+                grep -Ev "#include \"($folder$below)/"; then
+                status=1
+            fi
+        done
+        below+="|${layer// /|}"
+    done
+    for folder in engine/*/; do
+        [[ "$below|" == *"|$(basename "$folder")|"* ]] || { say "$folder is in no layer" && status=1; }
+    done
+    # The core is handed its time and its chance, so that the simulator can replay it.
+    ! grep -rnE '#include "base/(system|loop|thread|bell|log)\.h"' engine/core && return "$status"
 }
 
 lint_python() {
@@ -19,7 +40,7 @@ lint_scripts() {
 }
 
 lint_shell() {
-    shellcheck --external-sources --check-sourced dev .ci/run
+    shellcheck --external-sources --check-sourced dev .ci/run .dev/debian/*
 }
 
 lint_warnings() {

@@ -71,6 +71,8 @@ packages_for() {
         spring) spring_packages ;;
         fuzz) fuzz_packages ;;
         test) echo libcmocka-dev libfaketime openssl pgbouncer "postgresql-$(postgres_version)-pgtap" ;;
+        package) echo dpkg-dev file ;;
+        root) echo debootstrap git ;;
         console)
             if is_offered chromium; then echo chromium fonts-dejavu-core; fi
             if is_offered promtool; then echo promtool; else echo prometheus; fi

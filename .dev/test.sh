@@ -67,8 +67,8 @@ command_soak() {
         say "The ordinary system tests, under ThreadSanitizer"
         run_pytest tsan tests/system
         if [[ -v SIDING_CURRENT_BINARY ]]; then
-            say "The Kafka tests, with a current librdkafka"
-            run_pytest current tests/system -k kafka
+            say "The ordinary system tests, with clang and a current librdkafka and PostgreSQL"
+            SIDING_POSTGRES_BIN=$POSTGRES_PREFIX/bin run_pytest current tests/system
         fi
     fi
     say "The long system tests"

@@ -24,4 +24,4 @@ create table siding._traffic (
 );
 create index on siding._traffic (route_id, token);
 
-alter table siding._route_activity add erased_at timestamptz; -- of any group
+alter table siding._routes add erased_at timestamptz; -- of any group

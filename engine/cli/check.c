@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/sample.h"
 #include "source/source.h"
 #include "store/schema.h"
 #include "target/target.h"
@@ -59,6 +60,8 @@ static bool check_connections(const struct invocation *invocation, struct error 
         output_problem("error", error);
     for (size_t i = 0; i < settings->route_count; i++) {
         const struct route_settings *route = &settings->routes[i];
+        if (!route_is_chosen(invocation, route))
+            continue;
         if (source_has_broker(route->source.kind) || route->source.kind == SOURCE_FILES) {
             tried++;
             connected += check_end(route, "source",
@@ -75,6 +78,12 @@ static bool check_connections(const struct invocation *invocation, struct error 
 static bool check(struct invocation *invocation, struct error *error)
 {
     const struct settings *settings = invocation->settings;
+    if (!has_option(invocation, OPTION_SAMPLE) &&
+        (has_option(invocation, OPTION_KEY) || has_option(invocation, OPTION_HEADER) ||
+         has_option(invocation, OPTION_PROPERTY))) {
+        error_set(error, "--key, --header and --property go with --sample");
+        return usage_error(invocation, error);
+    }
     printf("%s is valid: %zu route%s\n", invocation->config_path, settings->written_route_count,
            settings->written_route_count == 1 ? "" : "s");
     for (size_t i = 0; i < settings->warnings.count; i++) {
@@ -82,12 +91,14 @@ static bool check(struct invocation *invocation, struct error *error)
         error_set(&warning, "%s", settings->warnings.items[i]);
         output_problem("warning", &warning);
     }
-    return !has_option(invocation, OPTION_CONNECT) || check_connections(invocation, error);
+    return (!has_option(invocation, OPTION_SAMPLE) || show_sample(invocation, error)) &&
+           (!has_option(invocation, OPTION_CONNECT) || check_connections(invocation, error));
 }
 
 const struct command CHECK_COMMAND = {
     .name = "check",
-    .options = TAKES(OPTION_CONNECT),
-    .summary = "Validate the configuration file.",
+    .options = TAKES(OPTION_CONNECT) | TAKES(OPTION_ROUTE) | TAKES(OPTION_SAMPLE) | TAKES(OPTION_KEY) |
+               TAKES(OPTION_HEADER) | TAKES(OPTION_PROPERTY),
+    .summary = "Validate the configuration file, and show what a sample message would become.",
     .run = check,
 };

@@ -13,7 +13,7 @@ enum exit_status {
     EXIT_STILL_PARKED = 3,
 };
 
-/* options.c has each one's name and help. */
+/* catalog.c has each one's name and help. */
 enum option_id {
     OPTION_ROUTE,
     OPTION_GROUP,
@@ -25,6 +25,10 @@ enum option_id {
     OPTION_FORCE,
     OPTION_NOTE,
     OPTION_CONNECT,
+    OPTION_SAMPLE,
+    OPTION_KEY,
+    OPTION_HEADER,
+    OPTION_PROPERTY,
     OPTION_MIGRATE,
     OPTION_INCLUDE_BLOCKED,
     OPTION_CONCURRENCY,
@@ -42,10 +46,18 @@ enum option_id {
 #define TAKES(option) (1U << (option))
 #define ACTION_OPTIONS (TAKES(OPTION_DATABASE) | TAKES(OPTION_NOTE) | TAKES(OPTION_JSON))
 
+struct words {
+    const char **items;
+    size_t count;
+    size_t capacity;
+};
+
 struct invocation {
     const struct command *command;
-    const char *options[OPTION_COUNT];  /* NULL if not given; empty for a flag */
-    ARRAY_OF(const char *) route_names; /* every --route */
+    const char *options[OPTION_COUNT]; /* NULL if not given; empty for a flag */
+    struct words route_names;          /* every --route */
+    struct words headers;
+    struct words properties;
     char **operands;
     size_t operand_count;
     const char *config_path;
@@ -61,10 +73,13 @@ struct command {
     size_t operands_max;
     unsigned options; /* besides --config and --help */
     const char *summary;
+    bool reads_no_settings;
     const char *done; /* what an action prints */
     bool (*run)(struct invocation *invocation, struct error *error);
 };
 
+extern const struct command INIT_COMMAND;
+extern const struct command GENERATE_COMMAND;
 extern const struct command CHECK_COMMAND;
 extern const struct command MIGRATE_COMMAND;
 extern const struct command RUN_COMMAND;

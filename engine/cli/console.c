@@ -1,6 +1,7 @@
 #include "base/numbers.h"
 #include "cli/reload.h"
 #include "cli/signals.h"
+#include "cli/supervisor.h"
 #include "console/admin.h"
 
 static void reload_console(const struct invocation *invocation, struct admin *admin)
@@ -32,6 +33,8 @@ static bool console(struct invocation *invocation, struct error *error)
     signals_init(&signals, base, &settings->log);
     struct admin *admin = NULL;
     bool ok = admin_open(settings, NULL, NULL, &admin, error);
+    if (ok)
+        supervisor_tell("READY=1");
     while (ok && !signals.stop_asked) {
         signals.reload_asked = false;
         loop_wait(base, NEVER_MS);

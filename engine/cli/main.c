@@ -1,5 +1,6 @@
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/version.h"
 #include "settings/checks.h"
 #include "target/target.h"
 #include "web/server.h"
@@ -58,6 +59,8 @@ static bool load_settings(struct invocation *invocation, struct error *error)
 
     const char *path = option_or_variable(invocation, OPTION_CONFIG, "SIDING_CONFIG");
     invocation->config_path = path == NULL ? "siding.yaml" : path;
+    if (invocation->command->reads_no_settings)
+        return true;
     if (!settings_load(invocation->config_path, &invocation->settings, error))
         return false;
     invocation->database = invocation->settings->database;
@@ -77,7 +80,7 @@ static bool run_command(struct invocation *invocation, struct error *error)
 int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], "--version") == 0) {
-        puts("siding " SIDING_VERSION);
+        print_version();
         return EXIT_DONE;
     }
     prepare_process();
@@ -92,7 +95,9 @@ int main(int argc, char **argv)
     }
     settings_free(invocation.settings);
     free(invocation.database.url);
-    free(invocation.route_names.items);
+    free((void *)invocation.route_names.items);
+    free((void *)invocation.headers.items);
+    free((void *)invocation.properties.items);
     targets_deinit();
     return (int)invocation.status;
 }

@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "cli/reload.h"
 #include "cli/signals.h"
+#include "cli/supervisor.h"
 #include "console/admin.h"
 #include "store/schema.h"
 
@@ -138,6 +139,7 @@ static void replace_crew(struct server *server)
 static void stop(struct server *server)
 {
     const struct crew *last = server->crew;
+    supervisor_tell("STOPPING=1");
     dismiss_crew(server);
     while (!dismissed_have_reached(server, ROUTE_LEAVING))
         loop_wait(server->base, NEVER_MS);
@@ -168,6 +170,7 @@ static void serve(struct server *server)
     set_started(server, server->crew);
     log_info(&server->log, "started", "siding %s is running %zu route%s", SIDING_VERSION, count,
              count == 1 ? "" : "s");
+    supervisor_tell("READY=1");
 
     for (loop_wait(server->base, NEVER_MS); !server->signals.stop_asked; loop_wait(server->base, NEVER_MS)) {
         free_ended_crews(server);

@@ -17,6 +17,8 @@ struct target_adapter {
     void (*send)(struct target *target, const struct send *send);
     void (*free)(struct target *target);
     bool (*check)(const struct route_settings *route, struct error *warning, struct error *error);
+    bool (*preview)(const struct route_settings *route, const struct send *send, struct buffer *out,
+                    struct buffer *reason);
 };
 
 extern const struct target_adapter HTTP_TARGET;

@@ -113,4 +113,4 @@ static void enriching_free(struct target *target)
     free(enriching);
 }
 
-const struct target_adapter ENRICHING_TARGET = {enriching_new, enriching_send, enriching_free, NULL};
+const struct target_adapter ENRICHING_TARGET = {enriching_new, enriching_send, enriching_free, NULL, NULL};

@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "message/unicode.h"
 #include "target/pending.h"
+#include "target/preview.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -280,4 +281,15 @@ static bool files_check(const struct route_settings *route, struct error *warnin
            error_set(error, "cannot write to %s: %s", directory, strerror_r(errno, reason, sizeof reason));
 }
 
-const struct target_adapter FILES_TARGET = {files_new, files_send, files_free, files_check};
+static bool files_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
+                          struct buffer *reason)
+{
+    struct buffer name = {0};
+    bool ok = make_name(&route->target.files, send->message, &name, reason);
+    buffer_append_format(out, "file: %s/%s\n", route->target.files.directory, buffer_string(&name));
+    preview_body(out, send->message->body);
+    buffer_deinit(&name);
+    return ok;
+}
+
+const struct target_adapter FILES_TARGET = {files_new, files_send, files_free, files_check, files_preview};

@@ -27,6 +27,12 @@ bool target_check(const struct route_settings *route, struct error *warning, str
     return ADAPTERS[route->target.kind]->check(route, warning, error);
 }
 
+bool target_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
+                    struct buffer *reason)
+{
+    return ADAPTERS[route->target.kind]->preview(route, send, out, reason);
+}
+
 struct target *target_new(struct event_base *base, const struct route_settings *route, const struct log *log,
                           target_done_fn *done, void *context)
 {

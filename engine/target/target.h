@@ -19,6 +19,10 @@ void targets_deinit(void);
 MUST_CHECK bool target_check(const struct route_settings *route, struct error *warning, struct error *error);
 bool target_can_be_checked(const struct route_settings *route);
 
+/* Appends, for a person, what would be sent, or else to `reason` why it cannot be. `enrich` is not asked. */
+MUST_CHECK bool target_preview(const struct route_settings *route, const struct send *send,
+                               struct buffer *out, struct buffer *reason);
+
 /* Borrows its arguments. It connects and reconnects by itself, and never blocks the loop. */
 struct target *target_new(struct event_base *base, const struct route_settings *route, const struct log *log,
                           target_done_fn *done, void *context);

@@ -18,18 +18,19 @@ begin
     end if;
 end $$;
 
--- A span in which a group was erased names no group, since that one may be among them.
+-- A span in which a group was erased, or is being erased, names no group, since that one may be among them.
 create or replace function siding._note_traffic(p_route integer, p_token bigint, p_traffic jsonb) returns void
 language plpgsql as $$
 declare
-    v_now     timestamptz := clock_timestamp();
-    v_span_ms bigint := (p_traffic ->> 'span_ms')::bigint;
-    v_erased  boolean := (select erased_at > now() - siding._ms(v_span_ms) - interval '1 second'
-                          from siding._route_activity where route_id = p_route);
+    v_now        timestamptz := clock_timestamp();
+    v_span_ms    bigint := (p_traffic ->> 'span_ms')::bigint;
+    v_no_erasure boolean := (select coalesce(erased_at < now() - siding._ms(v_span_ms) - interval '1 second', true)
+                             from siding._routes where id = p_route for share skip locked);
 begin
-    delete from siding._traffic where route_id = p_route and token = p_token;
+    delete from siding._traffic
+    where ctid = any (array(select ctid from siding._traffic where route_id = p_route and token = p_token for update skip locked));
     insert into siding._traffic
     select p_route, p_token, c.kind, decode(c.hex, 'hex'), c.partition, c.count * 1000.0 / v_span_ms, v_now
     from jsonb_to_recordset(p_traffic -> 'counts') c (kind text, hex text, partition integer, count bigint)
-    where c.count > 0 and (c.kind <> 'group' or v_erased is not true);
+    where c.count > 0 and (c.kind <> 'group' or v_no_erasure);
 end $$;

@@ -52,6 +52,8 @@ begin
         select g.id as group_id, g.key_hash, g.spelling, g.first_unread, g.gap_passed_to, k.passed,
                -- While something is in line or held, waiting longer costs nothing.
                not (g.has_line or g.is_held) and p_reading_since <= v_overdue as may_time_out,
+               -- What came in time and has yet to be read may be the very message that is missing.
+               coalesce((select received_at from siding._messages where id = g.first_unread), 'infinity') as unread_at,
                0 as place, 0::bigint as id, '-Infinity'::numeric as rank, null::timestamptz as received_at, '' as fate,
                null::numeric as mark_before, k.mark
         from unnest(p_groups) l (id)
@@ -60,7 +62,7 @@ begin
                            where route_id = p_route.id and key_hash = g.key_hash and kind = v_policy.kind
                              and resets = p_route.resets limit 1) k on true
         union all
-        select w.group_id, w.key_hash, w.spelling, w.first_unread, w.gap_passed_to, w.passed, w.may_time_out,
+        select w.group_id, w.key_hash, w.spelling, w.first_unread, w.gap_passed_to, w.passed, w.may_time_out, w.unread_at,
                w.place + 1, m.id, m.rank, m.received_at, f.fate,
                w.mark, case when starts_with(f.fate, 'line') then greatest(w.mark, m.value) else w.mark end
         from walk w,
@@ -70,7 +72,8 @@ begin
              lateral (select case
                  when m.id > w.first_unread then 'wait'
                  when w.place = v_each then 'pause'
-                 else siding._fate(v_policy, m.value, w.mark, w.passed, w.may_time_out and m.received_at <= v_overdue,
+                 else siding._fate(v_policy, m.value, w.mark, w.passed,
+                                   w.may_time_out and m.received_at <= least(v_overdue, w.unread_at - siding._ms(v_policy.wait_ms)),
                                    m.rank <= w.gap_passed_to)
              end offset 0) f (fate)
         where w.fate not in ('wait', 'pause')

@@ -2,17 +2,29 @@
 create or replace function siding._take_inbox(p_route siding._routes) returns bigint
 language plpgsql as $$
 declare
-    v_moved siding._inbox[];
+    v_places bigint[];
+    v_busy   bytea[] := array[]::bytea[];
+    v_more   bytea[];
+    v_moved  siding._inbox[];
 begin
     if not exists (select from siding._inbox where route_id = p_route.id) then
         return 0;
     end if;
     -- One mover at a time, so that a step does not look up a group that another is still moving messages to.
     perform pg_advisory_xact_lock('siding._inbox'::regclass::oid::integer, p_route.id);
+    -- A row that an open erase has locked may stay after all, so the later ones of its group wait too.
+    loop
+        v_places := array(select place from siding._inbox where route_id = p_route.id and key_hash <> all (v_busy)
+                          order by place limit 1000 for update skip locked);
+        v_more := array(select distinct key_hash from siding._inbox
+                        where route_id = p_route.id and place < v_places[cardinality(v_places)] and key_hash <> all (v_busy)
+                          and place not in (select unnest(v_places)));
+        exit when cardinality(v_more) = 0;
+        v_busy := v_busy || v_more;
+    end loop;
     with oldest as materialized (
         select place, coalesce(octet_length(key), 0)::bigint + octet_length(headers) + coalesce(octet_length(body), 0) as size
-        from siding._inbox where route_id = p_route.id
-        order by place limit 1000 for update skip locked
+        from siding._inbox where place = any (v_places)
     ), moved as (
         delete from siding._inbox i
         where i.place = any (array(select place

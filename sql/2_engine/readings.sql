@@ -81,6 +81,9 @@ begin
     from known where rank is null;
     perform siding._discard(p_route, array(select v_messages[place] from unnest(siding._duplicates(p_route, v_readings, v_hashes)) place),
                             'duplicate');
+    -- As in _arrange_staged: another drain may be reading the other half of a pair.
+    insert into siding._unarranged (route_id, group_id)
+    select p_route.id, group_id from siding._messages where id = any (p_messages) and (p_route.ordering).kind = 'linked';
 end $$;
 
 -- Forgets at most `p_limit` marks, and ten times as many ids and keys of pushes, whose time is up. Returns that

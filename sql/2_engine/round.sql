@@ -1,13 +1,19 @@
 -- Locks the group and its state if no live drain has claimed it and nobody is working on it.
 create or replace function siding._try_group(p_group bigint) returns boolean
 language plpgsql as $$
+declare
+    v_claim bigint;
 begin
-    perform
-    from (select g.id from siding._groups g
+    select g.claim into v_claim
+    from (select g.id, g.claim from siding._groups g
           where g.id = p_group and (select true from siding._drains d where d.token = g.claim) is null
           for no key update of g skip locked) g,
          lateral (select from siding._group_states where group_id = g.id for update skip locked) s;
-    return found;
+    if not found or v_claim is null then
+        return found;
+    end if;
+    -- The lock gives the newest claim, whose drain may be newer than that statement's snapshot.
+    return not exists (select from siding._drains where token = v_claim);
 end $$;
 
 -- The only reader of the index on due_at, which needs sorting switched off to be sure of it.

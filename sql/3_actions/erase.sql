@@ -28,6 +28,7 @@ begin
     set state = 'ready', due_at = clock_timestamp(), last_error = null, last_response = null, reason = null, note = null,
         waiting_for = null, gap_passed_to = null
     where s.group_id = v_group.id;
+    set constraints siding.finish deferred;
     insert into siding._erasures values (p_route.id, v_key_hash);
     perform siding._count_removed(v_group.id, cardinality(v_messages), v_bytes);
     v_messages := v_messages || v_regrouped;
@@ -98,7 +99,7 @@ comment on function siding.erase is
 create or replace function siding._finish_erasure() returns trigger
 language plpgsql as $$
 begin
-    update siding._route_activity set erased_at = clock_timestamp() where route_id = new.route_id;
+    update siding._routes set erased_at = clock_timestamp() where id = new.route_id;
     delete from siding._traffic where route_id = new.route_id and kind = 'group' and sha256(name) = new.key_hash;
     delete from siding._sightings where route_id = new.route_id and key_hash = new.key_hash;
     perform from siding._groups where route_id = new.route_id and key_hash = new.key_hash for update;

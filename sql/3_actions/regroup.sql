@@ -19,9 +19,12 @@ begin
         delete from siding._messages m where m.id = message_id returning m.*
     ), appended as (
         insert into siding._inbox
-            (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited)
+            (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited,
+             reading)
         select (select r.id from siding._routes r where r.name = v_place.route), siding._key(regroup.group_key), v_key_hash,
-               m.id, m.identity, m.partition, m."offset", m.timestamp_ms, m.topic, m.key, m.headers, m.body, m.edited
+               m.id, m.identity, m.partition, m."offset", m.timestamp_ms, m.topic, m.key, m.headers, m.body, m.edited,
+               -- If dedupe has seen it already, it would be taken for its own duplicate.
+               case when m.rank is not null then jsonb_build_object('rank', m.rank) end
         from moved m
     )
     select size into v_size from moved;

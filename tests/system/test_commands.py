@@ -5,6 +5,8 @@ import pytest
 from harness import on_classic, on_each_source, orders, route, wait_for_value
 from harness.ports import HOST, free_port
 
+pytestmark = pytest.mark.bare
+
 COMMANDS = ["check", "migrate", "run", "drain", "status"]
 
 

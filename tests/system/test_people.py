@@ -28,6 +28,7 @@ pytestmark = on_classic
 REPOSITORY = Path(__file__).parents[2]
 
 
+@pytest.mark.bare
 def test_owner_engine_and_clerk_are_three_ordinary_logins(siding, broker, target, db):
     owner, owner_url = db.new_login("createrole")
     db.execute(f"grant create on database {db.name} to {owner}")

@@ -156,3 +156,54 @@ def test_message_without_an_id_is_not_overtaken_and_is_checked_once_fixed(siding
     db.wait_until_empty()
     assert target.seen() == "A1 A2 A3"
     assert db.rows("select group_key, note from siding.history where action = 'drop'") == [("B", "duplicate")]
+
+
+def enqueue(session, *messages):
+    for each in messages:
+        session.execute("select siding.enqueue('orders', %s, %s::text)", (each.group, each.body.decode()))
+
+
+def test_window_does_not_close_on_a_message_that_has_come_but_is_yet_to_be_read(siding, target, db):
+    policy = {"event_time": {"by": "json:/at", "window": "200ms", "on_late": "drop"}}
+    siding.start(route({"inbox": {}}, target, order=policy))
+    db.hold("A")
+    with db.connect() as session:
+        enqueue(session, at("A2", 1_780_000_010), at("A1", 1_780_000_005))
+    overdue = "select count(*) from siding._messages where received_at < now() - interval '1 s'"
+    wait_for_value(lambda: db.value(overdue), 2)
+
+    db.release("A")
+
+    db.wait_until_empty()
+    assert target.seen() == "A1 A2"
+
+
+@on_classic
+def test_regrouped_message_is_not_its_own_duplicate(siding, broker, target, db):
+    target.on("A1", 422, 200)
+    siding.start(route(broker, target, group_by="json:/x", missing_key="unordered", dedupe={"by": "json:/n"}))
+    broker.publish(orders("A1"))
+    wait_for_value(lambda: db.column("select state from siding.parked_groups"), ["blocked"])
+
+    db.execute("select siding.regroup(id, 'A') from siding.parked_messages")
+    db.release("A")
+
+    target.wait_for("A1")
+
+
+@pytest.mark.parametrize("constraints", ["deferred", "immediate"])
+def test_open_erase_stops_no_other_group_and_lets_nothing_overtake(siding, target, db, constraints):
+    siding.install(route({"inbox": {}}, target))
+    with db.connect() as session:
+        enqueue(session, order("A", 1))
+    with db.connect() as eraser:
+        eraser.execute(f"set constraints all {constraints}")
+        eraser.execute("select siding.erase('orders', 'A')")
+        with db.connect() as session:
+            enqueue(session, *orders("A2 B1 B2"))
+        siding.run()
+        target.wait_for("B1 B2")
+        eraser.rollback()
+
+    target.wait_for("A1 A2")
+    assert target.seen("A") == "A1 A2"

@@ -6,6 +6,9 @@
 #include "base/memory.h"
 #include "target/http/batcher.h"
 #include "target/http/judgement.h"
+#include "target/preview.h"
+
+#include <string.h>
 
 struct http_target {
     struct target target;
@@ -131,4 +134,45 @@ static struct target *http_new(struct event_base *base, const struct route_setti
     return &http->target;
 }
 
-const struct target_adapter HTTP_TARGET = {http_new, http_send, http_free, NULL};
+static void preview_request_line(struct buffer *out, const struct request *request)
+{
+    const char *url = buffer_string(&request->url);
+    const char *authority = strstr(url, "://") + strlen("://");
+    const char *login_end = memrchr(authority, '@', strcspn(authority, "/?"));
+    buffer_append_format(out, "%s %.*s%s\n", request->method, (int)(authority - url), url,
+                         login_end == NULL ? authority : login_end + 1);
+}
+
+/* A header that the file gives as it is may be a secret. */
+static void preview_header_line(struct buffer *out, const struct http_target_settings *http, const char *line)
+{
+    size_t length = strcspn(line, ":;");
+    char *name = string_format("%.*s", (int)length, line);
+    const char *value = line + length + 1 + strspn(line + length + 1, " ");
+    for (size_t i = 0; i < http->headers.count; i++) {
+        if (strcasecmp(http->headers.items[i].name, name) == 0 &&
+            !template_has_selector(&http->header_templates[i]))
+            value = "(as in the file)";
+    }
+    /* With nothing after its colon, it tells libcurl to leave the header out. */
+    if (value[0] != '\0' || line[length] == ';')
+        preview_field(out, name, bytes_of_string(value));
+    free(name);
+}
+
+static bool http_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
+                         struct buffer *reason)
+{
+    struct request request = {0};
+    bool ok = request_build(&request, route, send->message, 1, reason);
+    if (ok) {
+        preview_request_line(out, &request);
+        for (size_t at = 0; at < request.lines.size; at += strlen((char *)request.lines.data + at) + 1)
+            preview_header_line(out, &route->target.http, (char *)request.lines.data + at);
+        preview_body(out, request.body);
+    }
+    request_deinit(&request);
+    return ok;
+}
+
+const struct target_adapter HTTP_TARGET = {http_new, http_send, http_free, NULL, http_preview};

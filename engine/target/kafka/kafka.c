@@ -4,6 +4,7 @@
 #include "target/kafka/configuration.h"
 #include "target/kafka/producers.h"
 #include "target/pending.h"
+#include "target/preview.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -188,4 +189,20 @@ static bool kafka_target_check(const struct route_settings *route, struct error 
            error_prefix(error, "Kafka at %s", kafka->brokers);
 }
 
-const struct target_adapter KAFKA_TARGET = {kafka_new, kafka_send, kafka_free, kafka_target_check};
+static bool kafka_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
+                          struct buffer *reason)
+{
+    struct record record = {0};
+    bool ok = record_fill(&record, route, send, reason);
+    if (ok) {
+        preview_field(out, "topic", buffer_bytes(&record.topic));
+        preview_field(out, "key", record.key);
+        preview_headers(out, buffer_bytes(&record.headers));
+        preview_body(out, record.value);
+    }
+    record_deinit(&record);
+    return ok;
+}
+
+const struct target_adapter KAFKA_TARGET = {kafka_new, kafka_send, kafka_free, kafka_target_check,
+                                            kafka_preview};

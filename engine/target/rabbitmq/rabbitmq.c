@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "brokers/cutting.h"
 #include "target/pending.h"
+#include "target/preview.h"
 #include "target/rabbitmq/publisher.h"
 
 #include <inttypes.h>
@@ -152,4 +153,19 @@ static bool rabbitmq_check(const struct route_settings *route, struct error *war
     return ok || error_prefix(error, "RabbitMQ at %s", rabbit.address);
 }
 
-const struct target_adapter RABBITMQ_TARGET = {rabbitmq_new, rabbitmq_send, rabbitmq_free, rabbitmq_check};
+static bool rabbitmq_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
+                             struct buffer *reason)
+{
+    struct publication *publication = publication_new(route, send, reason);
+    if (publication == NULL)
+        return false;
+    preview_field(out, "exchange", buffer_bytes(&publication->exchange));
+    preview_field(out, "routing key", buffer_bytes(&publication->routing_key));
+    preview_headers(out, buffer_bytes(&publication->headers));
+    preview_body(out, buffer_bytes(&publication->body));
+    publication_free(publication);
+    return true;
+}
+
+const struct target_adapter RABBITMQ_TARGET = {rabbitmq_new, rabbitmq_send, rabbitmq_free, rabbitmq_check,
+                                               rabbitmq_preview};

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "target/adapter.h"
+#include "target/preview.h"
 #include "target/sql/channel.h"
 #include "target/sql/check.h"
 
@@ -287,4 +288,22 @@ static struct target *sql_new(struct event_base *base, const struct route_settin
     return &sql->target;
 }
 
-const struct target_adapter SQL_TARGET = {sql_new, sql_send, sql_free, sql_check};
+static bool sql_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
+                        struct buffer *reason)
+{
+    struct binding binding;
+    struct refusal refusal = {0};
+    binding_init(&binding, &route->target.sql);
+    bool ok = binding_fill(&binding, send->message, &refusal);
+    buffer_append_bytes(reason, buffer_bytes(&refusal.summary));
+    preview_field(out, "statement", bytes_of_string(route->target.sql.statement));
+    for (size_t i = 0; ok && i < route->target.sql.parameters.count; i++) {
+        buffer_append_format(out, "$%zu ", i + 1);
+        preview_field(out, route->target.sql.parameters.items[i], bytes_of_string(binding.values[i]));
+    }
+    binding_deinit(&binding);
+    refusal_deinit(&refusal);
+    return ok;
+}
+
+const struct target_adapter SQL_TARGET = {sql_new, sql_send, sql_free, sql_check, sql_preview};

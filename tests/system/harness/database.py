@@ -10,14 +10,14 @@ from .waiting import DEADLINE_S, wait_for, wait_for_value
 
 
 class Database:
-    def __init__(self, address, name=None):
+    def __init__(self, address, name=None, template=None):
         self.address = address
         self.name = name or f"test_{secrets.token_hex(6)}"
         self.port = address.port
         self.port_for_siding = address.port  # a proxy's or PgBouncer's, once one stands in front
         self._connection = None
         self._logins = []
-        self._administer(f"create database {self.name}")
+        self._administer(f"create database {self.name} template {template or 'template1'}")
 
     @property
     def url(self):

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ from .proxy import Proxy
 from .rabbitmq import RabbitMQ, RabbitMQBroker
 from .server import provided
 from .sharing import SharedServers, shared_address
-from .siding import Siding
+from .siding import Siding, route
 from .target import Target
 
 _SOCKET_PATH = pytest.StashKey[str]()
@@ -41,22 +42,39 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("broker", ["kafka", "classic", "quorum"], indirect=True)
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: item.get_closest_marker("heavy") is not None)
+    """Each worker gets an equal run of the list. The heavy tests are dealt out to the ends of those runs."""
+    heavy = [item for item in items if item.get_closest_marker("heavy")]
+    light = [item for item in items if not item.get_closest_marker("heavy")]
+    items.clear()
+    for workers_left in range(int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")), 0, -1):
+        run_length = (len(light) + len(heavy)) // workers_left
+        light_count = min(run_length - len(heavy) // workers_left, len(light))
+        items += light[:light_count] + heavy[: run_length - light_count]
+        del light[:light_count], heavy[: run_length - light_count]
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_protocol(item):
     """A heavy test has one of two turns to itself, and others share both. The wait is outside the timeout."""
+    folder = Path(item.config.stash[_SOCKET_PATH]).parent
     is_heavy = item.get_closest_marker("heavy") is not None
-    own_turn = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 2
-    with contextlib.ExitStack() as files:
-        for turn in [own_turn] if is_heavy and not item.get_closest_marker("soak") else [0, 1]:
-            file = files.enter_context(
-                open(Path(item.config.stash[_SOCKET_PATH]).with_name(f"turn{turn}"), "a")
-            )
-            fcntl.flock(file, fcntl.LOCK_EX if is_heavy else fcntl.LOCK_SH)
+    with open(folder / "turn1", "a") as first, open(folder / "turn2", "a") as second:
+        if is_heavy and not item.get_closest_marker("soak"):
+            while not (_takes(first) or _takes(second)):
+                time.sleep(0.2)
+        else:
+            for turn in (first, second):
+                fcntl.flock(turn, fcntl.LOCK_EX if is_heavy else fcntl.LOCK_SH)
         return (yield)
+
+
+def _takes(turn):
+    with contextlib.suppress(BlockingIOError):
+        fcntl.flock(turn, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
 
 
 @pytest.hookimpl(wrapper=True)
@@ -99,10 +117,23 @@ def shared(pytestconfig):
     return lambda name: shared_address(pytestconfig.stash[_SOCKET_PATH], name)
 
 
-@pytest.fixture
-def db(shared, cleanup):
-    """A fresh, empty database."""
+@pytest.fixture(scope="session")
+def template(shared):
+    """A migrated database with no route. Copying it is far quicker than migrating."""
     database = Database(shared("postgres"))
+    with contextlib.closing(Siding(database)) as installation:
+        installation.install(route({"inbox": {}}, {"http": {"url": "http://127.0.0.1:1/"}}))
+    database.execute("truncate siding._routes restart identity cascade")
+    database.close()
+    yield database.name
+    database.drop()
+
+
+@pytest.fixture
+def db(request, shared, cleanup):
+    """A fresh database. It has the schema already, unless the test is marked `bare`."""
+    is_bare = request.node.get_closest_marker("bare")
+    database = Database(shared("postgres"), template=None if is_bare else request.getfixturevalue("template"))
     cleanup.callback(database.drop)
     return database
 

@@ -1,0 +1,16 @@
+/* Every command and option. The parser, the help, the man page and the completion all follow from it. */
+#pragma once
+
+#include "cli/command.h"
+
+struct option_entry {
+    const char *name;
+    const char *value; /* NULL for a flag */
+    const char *help;
+};
+
+extern const struct option_entry OPTIONS[OPTION_COUNT];
+
+/* In the order of the help; NULL past the last. `heading`, unless NULL, is set where a section starts. */
+const struct command *catalog_command(size_t index, const char **heading);
+bool command_takes(const struct command *command, int option);

@@ -1,0 +1,128 @@
+#include "cli/sample.h"
+
+#include "base/system.h"
+#include "base/text.h"
+#include "cli/editor.h"
+#include "message/headers.h"
+#include "message/parts.h"
+#include "source/admission.h"
+#include "target/preview.h"
+#include "target/target.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    PARTS_SHOWN_MAX = 20
+};
+
+static bool append_entries(struct buffer *headers, enum header_kind kind, const struct words *entries,
+                           struct error *error)
+{
+    for (size_t i = 0; i < entries->count; i++) {
+        const char *equals = strchr(entries->items[i], '=');
+        if (equals == NULL)
+            return error_set(error, "\"%s\" is not NAME=VALUE", entries->items[i]);
+        struct bytes name =
+            bytes_prefix(bytes_of_string(entries->items[i]), (size_t)(equals - entries->items[i]));
+        headers_append(headers,
+                       (struct header){.kind = kind, .name = name, .value = bytes_of_string(equals + 1)});
+    }
+    return true;
+}
+
+static const char *first_stream(const struct source_settings *source, const char *otherwise)
+{
+    if (!source_has_broker(source->kind))
+        return otherwise;
+    return source->kind == SOURCE_KAFKA ? source->kafka.topics.items[0] : source->rabbitmq.queues.items[0];
+}
+
+/* Returns whether it would pass. */
+static bool describe(const struct route_settings *route, const struct message *message, struct buffer *out)
+{
+    struct buffer request = {0};
+    struct buffer reason = {0};
+    if (message->refusal != NULL)
+        buffer_append_string(&reason, message->refusal);
+    bool passes = message->refusal == NULL &&
+                  target_preview(route, &(struct send){.message = message}, &request, &reason);
+    preview_field(out, "group", message->group.size == 0 ? bytes_of_string("(no key)") : message->group);
+    if (passes)
+        buffer_append_bytes(out, buffer_bytes(&request));
+    else
+        preview_field(out, "blocked", buffer_bytes(&reason));
+    buffer_deinit(&request);
+    buffer_deinit(&reason);
+    return passes;
+}
+
+/* Returns how many would be blocked. Those are shown even past the first few parts. */
+static size_t print_parts(const struct route_settings *route, const struct message *whole)
+{
+    printf("split into %d, and %d more that the filter drops\n", whole->part_count, whole->unwanted_count);
+    struct buffer text = {0};
+    struct message part;
+    size_t number = 0;
+    size_t blocked_count = 0;
+    for (struct reader rest = {.rest = whole->parts}; parts_next(&rest, whole, &part); buffer_clear(&text)) {
+        bool passes = describe(route, &part, &text);
+        blocked_count += !passes;
+        if (++number <= PARTS_SHOWN_MAX || (!passes && blocked_count <= PARTS_SHOWN_MAX))
+            printf("\n-- part %zu\n%s", number, buffer_string(&text));
+    }
+    buffer_deinit(&text);
+    return blocked_count;
+}
+
+static size_t print_for_route(const struct route_settings *route, struct message draft)
+{
+    struct admission admission = {.route = route};
+    draft.topic = bytes_of_string(first_stream(&route->source, "sample"));
+    draft.partition = route->source.kind == SOURCE_KAFKA ? 0 : -1;
+    draft.offset = draft.partition;
+    struct message *message = admit(&admission, draft, bytes_of_string("sample"));
+    struct buffer text = {0};
+    size_t blocked_count = 0;
+    printf("\nroute: %s\n", route->name);
+    if (route->enrich.kind != TARGET_NONE)
+        puts("note: enrich is not asked here, so this is the request without its answer");
+    if (message->is_unwanted)
+        puts("dropped: the filter does not want it");
+    else if (message->parts.data != NULL)
+        blocked_count = print_parts(route, message);
+    else
+        blocked_count = !describe(route, message, &text);
+    (void)fputs(buffer_string(&text), stdout);
+    buffer_deinit(&text);
+    free(message);
+    admission_deinit(&admission);
+    return blocked_count;
+}
+
+bool show_sample(const struct invocation *invocation, struct error *error)
+{
+    struct buffer body = {0};
+    struct buffer headers = {0};
+    bool ok = (append_entries(&headers, HEADER_KIND_HEADER, &invocation->headers, error) &&
+               append_entries(&headers, HEADER_KIND_PROPERTY, &invocation->properties, error) &&
+               read_body_file(invocation->options[OPTION_SAMPLE], &body, error)) ||
+              usage_error(invocation, error);
+    const struct message draft = {.key = bytes_of_string(invocation->options[OPTION_KEY]),
+                                  .body = buffer_bytes(&body),
+                                  .headers = buffer_bytes(&headers),
+                                  .timestamp_ms = system_wall_ms()};
+    size_t blocked_count = 0;
+    for (size_t i = 0; ok && i < invocation->settings->route_count; i++) {
+        const struct route_settings *route = &invocation->settings->routes[i];
+        if (route->owner == NULL && route_is_chosen(invocation, route))
+            blocked_count += print_for_route(route, draft);
+    }
+    buffer_deinit(&body);
+    buffer_deinit(&headers);
+    if (blocked_count > 0) {
+        error_set(error, "%zu message%s would be blocked", blocked_count, blocked_count == 1 ? "" : "s");
+        return error_hint(error, "the file is only the body; --key, --header and --property give the rest");
+    }
+    return ok;
+}

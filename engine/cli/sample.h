@@ -1,0 +1,7 @@
+/* `siding check --sample`: the group and the request that a message would get. It connects to nothing. */
+#pragma once
+
+#include "cli/command.h"
+
+/* Fails if the message, or one of its parts, would be blocked. */
+MUST_CHECK bool show_sample(const struct invocation *invocation, struct error *error);

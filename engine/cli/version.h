@@ -1,0 +1,4 @@
+#pragma once
+
+/* Ours, and those of the libraries that are loaded. */
+void print_version(void);

@@ -1,0 +1,109 @@
+"""What a release stored opens in every later one, and neighbouring releases run side by side."""
+
+import json
+
+import pytest
+from dumps import CLERK, SNAPSHOTS, dump, restore, routes
+
+from harness import Reply, judge, many_orders, on_each_source, route
+from harness.database import Database
+
+pytestmark = pytest.mark.bare
+
+INBOX = {"inbox": {}}
+VIEWS = ["parked_groups", "parked_messages", "history", "failure_reasons"]
+
+each_snapshot = pytest.mark.parametrize(
+    "snapshot", sorted(SNAPSHOTS.glob("*.sql")), ids=lambda path: path.stem
+)
+
+
+@pytest.fixture
+def other_db(db):
+    other = Database(db.address)
+    yield other
+    other.drop()
+
+
+@pytest.fixture
+def upgraded(siding, db, target, snapshot):
+    restore(db, snapshot.read_text())
+    db.execute("update siding._schema set definitions_digest = ''")  # even this version's is then migrated
+    siding.install(*routes(INBOX, target))
+
+
+def test_this_version_has_a_snapshot(siding):
+    assert (SNAPSHOTS / f"{siding.command('--version').output.split()[1]}.sql").exists(), "run ./dev snapshot"
+
+
+@each_snapshot
+def test_snapshot_migrates_and_drains_with_the_same_keys(upgraded, siding, db, target, snapshot):
+    states = ["blocked", "held", "ready", "retrying", "waiting"]
+    assert db.rows("select * from public.stuck order by 1") == [(state, state) for state in states]
+    with db.connect() as clerk:
+        clerk.execute(f"set role {CLERK}")
+        clerk.execute("select siding.release('orders', group_key) from siding.parked_groups")
+    db.execute("select siding.pass_gap('numbered', 'waiting')")
+
+    siding.command("drain")
+
+    sent = [[each.group, each.headers["idempotency-key"], each.body.decode()] for each in target.requests]
+    assert sorted(sent, key=lambda each: each[0]) == json.loads(snapshot.with_suffix(".json").read_text())
+    assert db.column("select note from siding.history where action = 'fix'") == ["a note"]
+
+
+@each_snapshot
+def test_upgraded_schema_equals_a_fresh_one(upgraded, siding, db, other_db, target):
+    siding.database = other_db
+    siding.install(*routes(INBOX, target))
+    other_db.execute("select siding.grant_route('orders', %s, 'operator')", CLERK)
+
+    def lines(database):
+        return sorted(dump(database, "--schema-only", "--schema=siding").splitlines())
+
+    assert lines(db) == lines(other_db)
+
+
+@each_snapshot
+def test_dump_and_restore_keep_everything(upgraded, db, other_db):
+    restore(other_db, dump(db))
+
+    assert dump(other_db, "--data-only", "--disable-triggers") == dump(
+        db, "--data-only", "--disable-triggers"
+    )
+    for view in VIEWS:
+        query = f"select v::text from siding.{view} v order by 1"
+        assert other_db.rows(query) == db.rows(query) != []
+
+
+@on_each_source
+def test_migration_and_rolling_restart_under_load_lose_nothing(siding, broker, target, db):
+    target.script = lambda request: (
+        500 if request.number % 20 == 0 and len(target.tries(request.label)) < 2 else Reply(delay_s=0.005)
+    )
+    old = siding.start(route(broker, target))
+    broker.publish(many_orders(20, 30))
+    target.wait_for_count(100)
+
+    db.execute("update siding._schema set definitions_digest = ''")
+    assert "applied the views" in siding.command("migrate").output
+    # The next release's migration, which this binary does not know.
+    db.execute("alter table siding._routes add later text; alter table siding._messages add later text")
+    db.execute("update siding._schema set version = version + 1")
+    broker.publish(many_orders(20, 30, first=31))
+    target.wait_for_count(800)
+    new = siding.run().wait_for_log("started")
+    old.stop()
+    broker.publish(many_orders(20, 10, first=61))
+
+    target.wait_for_all(broker.published)
+    new.stop()
+    judge(broker.published, target.requests).check(allow_repeats=False)
+
+
+def test_schema_that_is_too_new_is_refused_and_left_alone(siding, db, target):
+    siding.install(route(INBOX, target))
+    db.execute("update siding._schema set version = 1000, oldest_compatible = 1000")
+    for command in ("run", "drain", "migrate", "status"):
+        assert "too new for this binary" in siding.command(command, expect=1).log
+    assert db.value("select version from siding._schema") == 1000
