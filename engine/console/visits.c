@@ -61,12 +61,16 @@ struct visit *visits_begin(struct visits *visits, struct credentials credentials
     return visit;
 }
 
+static bool has_expired(const struct visits *visits, const struct visit *visit, int64_t now_ms)
+{
+    return now_ms >= visit->ends_ms || now_ms >= visit->used_ms + visits->idle_ms;
+}
+
 struct visit *visits_find(struct visits *visits, const struct digest *cookie_digest, int64_t now_ms)
 {
-    visits_expire(visits, now_ms);
     LIST_EACH (visit, &visits->all, struct visit, link) {
         if (bytes_equal(digest_bytes(&visit->cookie_digest), digest_bytes(cookie_digest)))
-            return visit;
+            return has_expired(visits, visit, now_ms) ? NULL : visit;
     }
     return NULL;
 }
@@ -93,7 +97,7 @@ void visits_end(struct visits *visits, struct visit *visit)
 void visits_expire(struct visits *visits, int64_t now_ms)
 {
     LIST_EACH (visit, &visits->all, struct visit, link) {
-        if (now_ms >= visit->ends_ms || now_ms >= visit->used_ms + visits->idle_ms)
+        if (has_expired(visits, visit, now_ms))
             visits_end(visits, visit);
     }
 }

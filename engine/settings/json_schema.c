@@ -86,7 +86,8 @@ static void append_forms(struct buffer *out, const struct key *key)
         append_members(out, key);
         buffer_append_byte(out, '}');
     }
-    for (const struct key *inner = key->keys; key->shorthand != NULL && inner->name != NULL; inner++) {
+    for (const struct key *inner = key->keys; key->shorthand != NULL && inner != NULL && inner->name != NULL;
+         inner++) {
         if (strings_equal(inner->name, key->shorthand)) {
             buffer_append_byte(out, ',');
             append_key(out, inner);

@@ -21,8 +21,14 @@ create or replace function siding._plan(
     p_route integer, p_token bigint, p_hold_ms bigint, p_group_key text, p_include_blocked boolean,
     inout started_at timestamptz, inout through_id bigint, out group_count bigint, out message_count bigint)
 language plpgsql as $$
+declare
+    v_route siding._routes := (select r from siding._routes r where r.id = p_route);
 begin
-    perform siding._empty_inbox(r) from siding._routes r where r.id = p_route;
+    perform siding._empty_inbox(v_route);
+    -- A group whose gap a person has passed must be ready by the time of the plan.
+    for batch in 0 .. (select count(*) from siding._unarranged where route_id = p_route) / 500 loop
+        exit when (v_route.ordering).kind is null or not siding._arrange_left(v_route);
+    end loop;
     started_at := coalesce(started_at, clock_timestamp());
     through_id := coalesce(through_id, (select max(id) from siding._messages), 0);
 

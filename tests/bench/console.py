@@ -82,7 +82,7 @@ def browse(console, done):
 
 
 def rate_beside(lab, database, is_browsed):
-    console, done, topic = Console(), Event(), lab.topic(2)
+    console, done, topic = Console(), Event(), lab.topic(3)
     with closing(Recorder()) as target, closing(Siding(database)) as siding, ThreadPoolExecutor() as pool:
         source = topic.source(consumer_group=topic.consumer_group)
         process = siding.start(route(source, target, retry=None), admin=console.settings())

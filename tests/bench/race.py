@@ -21,29 +21,28 @@ def peers(workload, names, trial=deliver, **options):
     return {(workload, name): partial(trial, make=partial(Peer, PROGRAMS[name]), **options) for name in names}
 
 
-# By workload and contender. A JVM gets twice the messages, for its warm-up.
+# By workload and contender. A JVM gets four times the messages, for its warm-up.
 TRIALS = {
     ("healthy", "libcurl loop"): trials.curl_loop,
     ("healthy", "Siding"): deliver,
-    **peers("healthy", [PARALLEL, SPRING], scale=2),
+    **peers("healthy", [PARALLEL, SPRING], scale=4),
     ("rabbitmq", "Siding"): trials.from_rabbitmq,
     ("slow", "Siding"): partial(deliver, **SLOW),
-    **peers("slow", [PARALLEL], scale=2, **SLOW),
+    **peers("slow", [PARALLEL], scale=4, **SLOW),
     ("copy", "librdkafka loop"): partial(copy, is_bare=True),
     ("copy", "Siding"): partial(copy, is_bare=False),
-    ("batch", "Siding"): partial(deliver, scale=2, http={"batch": {"size": 100}}),
+    ("batch", "Siding"): partial(deliver, scale=4, http={"batch": {"size": 100}}),
     ("failing", "Siding"): partial(deliver, poison_every=100),
-    **peers("failing", PROGRAMS, scale=2, poison_every=100),
+    **peers("failing", PROGRAMS, scale=4, poison_every=100),
     ("backlog", "Siding"): trials.beside_a_backlog,
     ("parking", "Siding"): partial(park_and_drain, is_ours=True),
     ("parking", "Axon"): partial(park_and_drain, is_ours=False),
     ("hot", "send and commit"): trials.commit_loop,
     ("hot", "Siding"): partial(deliver, scale=0.05, groups=1),
     ("delay", "Siding"): delay,
-    ("scale", "a tenth of the messages"): partial(deliver, scale=0.1),
+    ("scale", "ten times the messages"): partial(deliver, scale=10),
     ("scale", "ten times the groups"): partial(deliver, groups=100_000),
     ("distant", "Siding"): at_a_distance,
-    ("distant", "256 in flight"): partial(at_a_distance, concurrency=256),
     ("crash", "Siding"): crash,
     **peers("crash", [PARALLEL, SPRING], crash),
 }
@@ -51,7 +50,7 @@ WORKLOADS = list(dict.fromkeys(workload for workload, _ in TRIALS))
 
 
 def add_options(options):
-    options.add_argument("--messages", type=int, default=200_000, help="in most runs (%(default)s)")
+    options.add_argument("--messages", type=int, default=100_000, help="in most runs (%(default)s)")
     options.add_argument("--groups", type=int, default=10_000, help="(%(default)s)")
     options.add_argument("--rounds", type=int, default=3, help="(%(default)s)")
     options.add_argument("--workload", choices=WORKLOADS, action="append", help="repeatable (all)")

@@ -83,7 +83,7 @@ def targets(of):
         ("Idle, in percent of a core", lambda: of("delay", "Siding", "idle_percent"), "<=", 1),
         (
             "Cost of a message, at ten times the messages",
-            lambda: cost("healthy") / cost("scale", "a tenth of the messages"),
+            lambda: cost("scale", "ten times the messages") / cost("healthy"),
             "<=",
             1.3,
         ),

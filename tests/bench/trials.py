@@ -71,19 +71,19 @@ def beside_a_backlog(lab):
     return deliver(lab, database=lab.kept["backlog"])
 
 
-def at_a_distance(lab, **options):
+def at_a_distance(lab):
     database = lab.new_database()
     database.port_for_siding = free_port()
     distance = start_program("distance", database.port_for_siding, database.port)
     wait_for(lambda: is_listening(database.port_for_siding), "the distant database")
-    result = deliver(lab, database=database, **options)
+    result = deliver(lab, database=database)
     distance.kill()
     database.drop()
     return result
 
 
 def copy(lab, is_bare):
-    source, copies = lab.topic(4), lab.new_topic()
+    source, copies = lab.topic(10 if is_bare else 4), lab.new_topic()
     with ExitStack() as cleanup:
         if is_bare:
             process = start_program(

@@ -1,5 +1,6 @@
 """Writes this version's snapshot: a database with a group in every state, and what draining it must send."""
 
+import gzip
 import json
 from contextlib import ExitStack, closing
 
@@ -49,10 +50,10 @@ def main():
         parked = """select group_key, idempotency_key::text, payload from siding.parked_messages
                     order by group_key, position"""
         SNAPSHOTS.mkdir(exist_ok=True)
-        with open(SNAPSHOTS / f"{version}.sql", "x") as file:  # a release's is never written again
+        with gzip.open(SNAPSHOTS / f"{version}.sql.gz", "xt") as file:  # a release's is never written again
             file.write(dump(db))
         (SNAPSHOTS / f"{version}.json").write_text(json.dumps(db.rows(parked), indent=1) + "\n")
-        print(f"wrote {file.name}")
+        print(f"wrote {version}.sql.gz and {version}.json in {SNAPSHOTS}")
 
 
 if __name__ == "__main__":

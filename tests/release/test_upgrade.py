@@ -1,5 +1,6 @@
 """What a release stored opens in every later one, and neighbouring releases run side by side."""
 
+import gzip
 import json
 
 import pytest
@@ -14,7 +15,7 @@ INBOX = {"inbox": {}}
 VIEWS = ["parked_groups", "parked_messages", "history", "failure_reasons"]
 
 each_snapshot = pytest.mark.parametrize(
-    "snapshot", sorted(SNAPSHOTS.glob("*.sql")), ids=lambda path: path.stem
+    "snapshot", sorted(SNAPSHOTS.glob("*.json")), ids=lambda path: path.stem
 )
 
 
@@ -27,13 +28,15 @@ def other_db(db):
 
 @pytest.fixture
 def upgraded(siding, db, target, snapshot):
-    restore(db, snapshot.read_text())
+    restore(db, gzip.decompress(snapshot.with_suffix(".sql.gz").read_bytes()).decode())
     db.execute("update siding._schema set definitions_digest = ''")  # even this version's is then migrated
     siding.install(*routes(INBOX, target))
 
 
 def test_this_version_has_a_snapshot(siding):
-    assert (SNAPSHOTS / f"{siding.command('--version').output.split()[1]}.sql").exists(), "run ./dev snapshot"
+    assert (SNAPSHOTS / f"{siding.command('--version').output.split()[1]}.json").exists(), (
+        "run ./dev snapshot"
+    )
 
 
 @each_snapshot
@@ -48,7 +51,7 @@ def test_snapshot_migrates_and_drains_with_the_same_keys(upgraded, siding, db, t
     siding.command("drain")
 
     sent = [[each.group, each.headers["idempotency-key"], each.body.decode()] for each in target.requests]
-    assert sorted(sent, key=lambda each: each[0]) == json.loads(snapshot.with_suffix(".json").read_text())
+    assert sorted(sent, key=lambda each: each[0]) == json.loads(snapshot.read_text())
     assert db.column("select note from siding.history where action = 'fix'") == ["a note"]
 
 
