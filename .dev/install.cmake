@@ -2,9 +2,10 @@
 include(GNUInstallDirs)
 
 function(siding_generate what file folder)
-  add_custom_command(OUTPUT generated/${file} COMMAND siding generate ${what} > generated/${file} DEPENDS siding)
-  add_custom_target(generate_${what} ALL DEPENDS generated/${file})
-  install(FILES ${PROJECT_BINARY_DIR}/generated/${file} DESTINATION ${folder})
+  set(output ${PROJECT_BINARY_DIR}/generated/${what})
+  add_custom_command(OUTPUT ${output} COMMAND siding generate ${what} > ${output} DEPENDS siding)
+  add_custom_target(generate_${what} ALL DEPENDS ${output})
+  install(FILES ${output} DESTINATION ${folder} RENAME ${file})
 endfunction()
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
