@@ -61,7 +61,9 @@ alter table siding._messages
     add part       text,
     add part_count integer,
     add constraint is_staged_or_in_line check ((stage is null) = (position is not null));
-create index _messages_staged on siding._messages (group_id, stage, rank, id) where stage is not null;
+-- On a small table the index on (group_id, position) looks as cheap as this one, and a plan that took it would go on to
+-- read whole groups. The sum is something that only this one can look up; the view _staged supplies it.
+create index _messages_staged on siding._messages ((group_id + 0), stage, rank, id) where stage is not null;
 create index _messages_linked on siding._messages (part, role, id) where stage = 'waiting' and role in ('child', 'link');
 
 -- The engine's: how far a group has come. It is written under the group's lock, and outlasts the group.
@@ -75,7 +77,8 @@ create table siding._marks (
     expires_at timestamptz not null,
     primary key (route_id, key_hash)
 ) with (fillfactor = 70);
-create index on siding._marks (route_id, expires_at);
+-- The condition always holds. It keeps a look-up by key from taking this index, here and for the other tables that expire.
+create index on siding._marks (route_id, expires_at) where expires_at is not null;
 
 -- The engine's: the ids that dedupe has seen.
 create table siding._sightings (
@@ -86,7 +89,7 @@ create table siding._sightings (
     expires_at timestamptz not null,
     primary key (route_id, digest)
 );
-create index on siding._sightings (route_id, expires_at);
+create index on siding._sightings (route_id, expires_at) where expires_at is not null;
 
 -- Groups to arrange in a later transaction. Anybody appends, and the drain takes.
 create table siding._unarranged (

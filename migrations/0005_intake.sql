@@ -53,4 +53,4 @@ create table siding._pushes (
     expires_at timestamptz not null,
     primary key (route_id, key)
 );
-create index on siding._pushes (route_id, expires_at);
+create index on siding._pushes (route_id, expires_at) where expires_at is not null;

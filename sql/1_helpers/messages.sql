@@ -1,11 +1,15 @@
 -- What both people's actions and the engine do to parked messages.
 
+-- Find a group's staged messages by `of_group`, which is what their index holds.
+create or replace view siding._staged as
+select group_id + 0 as of_group, * from siding._messages where stage is not null;
+
 -- The group's next message: the first in line, or else one that its policy has yet to read.
 create or replace function siding._head(p_group bigint, p_delivered_position bigint) returns setof siding._messages
 language sql stable as $$
     (select * from siding._messages where group_id = p_group and position > p_delivered_position order by position limit 1)
     union all
-    (select * from siding._messages where group_id = p_group and stage = 'unread' order by rank, id limit 1)
+    (select * from siding._messages where group_id + 0 = p_group and stage = 'unread' order by rank, id limit 1)
     limit 1
 $$;
 

@@ -32,7 +32,7 @@ begin
         left join lateral (select true from siding._holds
                            where route_id = p_route.id and key_hash = g.key_hash limit 1) h (held) on true
         left join lateral (select * from siding._head(l.id, g.delivered_position)) m on true
-        left join lateral (select received_at from siding._messages where m.id is null and group_id = l.id and stage is not null
+        left join lateral (select received_at from siding._staged where m.id is null and of_group = l.id
                            order by stage, rank, id limit 1) staged on true
     ), judged as (
         select seen.*, case
@@ -48,7 +48,7 @@ begin
                  and (retry_at > v_now or verdict = 'transient' and p_route.scheduled_drain) then 'retry'
             when due_at is null and not v_batch then 'leave'
             when message_id > p_through_id then 'finish'
-            when id = any (p_turn_over) then 'yield'
+            when id in (select unnest(p_turn_over)) then 'yield'
             else 'send'
         end as wish
         from seen

@@ -16,7 +16,7 @@ select g.id, g.route_id, g.key_hash, g.spelling, s.state, s.by_policy, s.release
        coalesce((select true from siding._messages m where m.group_id = g.id and m.position > g.delivered_position
                  order by m.position limit 1), false) as has_line,
        (select min(m.id + 0) -- or it may walk the primary key
-        from siding._messages m where m.group_id = g.id and m.stage = 'unread') as first_unread
+        from siding._staged m where m.of_group = g.id and m.stage = 'unread') as first_unread
 from siding._groups g, lateral (select * from siding._group_states where group_id = g.id limit 1) s;
 
 -- Gives the messages their positions, in the order given.
@@ -124,8 +124,8 @@ begin
     ), seen as materialized (
         select w.*, g.spelling, s.state, s.by_policy, s.due_at, s.waiting_for, s.last_error,
                g.has_line or g.first_unread is not null as has_head,
-               case when w.what is null then (select last_error from siding._messages
-                                              where group_id = w.group_id and stage = 'aside'
+               case when w.what is null then (select last_error from siding._staged
+                                              where of_group = w.group_id and stage = 'aside'
                                               order by rank, id limit 1) end as aside_error,
                greatest(w.since, case when w.error is not null then s.released_at end, coalesce(p_reading_since, v_now))
                    + siding._ms(w.for_ms) as ends_at

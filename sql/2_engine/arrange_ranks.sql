@@ -66,8 +66,8 @@ begin
                w.place + 1, m.id, m.rank, m.received_at, f.fate,
                w.mark, case when starts_with(f.fate, 'line') then greatest(w.mark, m.value) else w.mark end
         from walk w,
-             lateral (select id, rank, coalesce(version, rank) as value, received_at from siding._messages
-                      where group_id = w.group_id and stage = 'waiting' and (rank, id) > (w.rank, w.id)
+             lateral (select id, rank, coalesce(version, rank) as value, received_at from siding._staged
+                      where of_group = w.group_id and stage = 'waiting' and (rank, id) > (w.rank, w.id)
                       order by rank, id limit 1) m,
              lateral (select case
                  when m.id > w.first_unread then 'wait'

@@ -17,7 +17,7 @@ begin
     return array(
         select link.group_id
         from unnest(p_groups) g (id),
-             lateral (select role, part from siding._messages where group_id = g.id and stage = 'waiting'
+             lateral (select role, part from siding._staged where of_group = g.id and stage = 'waiting'
                       order by rank, id limit 1) child,
              lateral (select * from siding._linked(p_route, 'link', child.part) offset 0) link
         where child.role = 'child');
@@ -57,8 +57,8 @@ declare
 begin
     with own as (
         select *, row_number() over (partition by role, part order by id) = 1 as is_first
-        from (select id, role, part, part_count, received_at from siding._messages
-              where group_id = p_group and stage = 'waiting' order by rank, id limit 30000) oldest
+        from (select id, role, part, part_count, received_at from siding._staged
+              where of_group = p_group and stage = 'waiting' order by rank, id limit 30000) oldest
         where role <> 'child' and (id > p_before) is not true
     ), counted as (
         select *, count(*) filter (where role <> 'parent') over (order by id) as have, max(part_count) over (order by id) as wanted
@@ -122,8 +122,8 @@ begin
     perform siding._discard(p_route, array(
         select id
         from (select id, min(id) over (partition by role, part, sha256(coalesce(body, ''))) as first
-              from siding._messages t
-              where t.group_id = any (array(select group_id from siding._messages where id = any (p_members)))
+              from siding._staged t
+              where t.of_group = any (array(select group_id from siding._messages where id = any (p_members)))
                 and t.stage = 'waiting' and t.rank = 0 and t.id <= (select max(id) from unnest(p_members) id)) copies
         where id > first and first = any (p_members)), 'repeat');
     perform siding._discard(p_route, p_members, null);
@@ -137,18 +137,18 @@ language plpgsql as $$
 declare
     v_policy  siding._ordering := p_route.ordering;
     v_overdue timestamptz := clock_timestamp() - siding._ms(v_policy.orphan_ms);
-    v_oldest  siding._messages;
+    v_oldest  siding._staged;
     v_expired bigint[];
 begin
     if p_reading_since <= v_overdue and not p_group.is_held and p_group.first_unread is null then
         v_expired := array(
-            select m.id from siding._messages m
-            where m.group_id = p_group.id and m.stage = 'waiting' and m.received_at <= v_overdue
+            select m.id from siding._staged m
+            where m.of_group = p_group.id and m.stage = 'waiting' and m.received_at <= v_overdue
               and (m.role = 'link' or not exists (select from siding._linked(p_route.id, 'link', m.part))));
         perform siding._remove(p_group.id, v_expired, 'expire', 'an orphan for longer than orphan_timeout', 'siding')
         where cardinality(v_expired) > 0;
     end if;
-    select * into v_oldest from siding._messages where group_id = p_group.id and stage = 'waiting' order by rank, id limit 1;
+    select * into v_oldest from siding._staged where of_group = p_group.id and stage = 'waiting' order by rank, id limit 1;
     if not found then
         return;
     elsif v_oldest.role = 'link' then
@@ -202,7 +202,8 @@ begin
             if v_lacking is null then
                 -- Another parent may have taken a child before we had its lock.
                 exit when cardinality(siding._lock_to_arrange(p_route.id, v_children.groups)) < cardinality(v_children.groups);
-                exit when (select count(*) from siding._messages where id = any (v_members) and stage = 'waiting') < cardinality(v_members);
+                exit when (select count(*) filter (where stage = 'waiting') from siding._messages where id = any (v_members))
+                          < cardinality(v_members);
                 perform siding._arrange_later(id) from unnest(v_children.groups) id;
             end if;
         end if;

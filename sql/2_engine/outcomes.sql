@@ -33,7 +33,8 @@ begin
     update siding._groups g
     set delivered_count = g.delivered_count + d.count, delivered_bytes = g.delivered_bytes + d.bytes,
         -- A lent message need not be its group's first, and the search for the first must not start past it.
-        delivered_position = case when g.marked_id = any (p_messages) then d.position else g.delivered_position end
+        delivered_position = case when g.marked_id in (select unnest(p_messages)) then d.position
+                                  else g.delivered_position end
     from (select group_id, count(*) as count, sum(size) as bytes, max(position) as position
           from delivered group by group_id) d
     where g.id = d.group_id;

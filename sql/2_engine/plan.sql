@@ -8,7 +8,7 @@ begin atomic
     select g.id,
            case when (select true from siding._holds h where h.route_id = p_route and h.key_hash = g.key_hash)
                 then 'held' else s.state end,
-           coalesce(m.id, (select min(id) from siding._messages where group_id = g.id and stage is not null)),
+           coalesce(m.id, (select min(id + 0) from siding._staged where of_group = g.id)),
            coalesce(m.received_at, g.head_at)
     from siding._groups g
     join siding._group_states s on s.group_id = g.id

@@ -18,7 +18,7 @@ end $$;
 
 -- The only reader of the index on due_at, which needs sorting switched off to be sure of it.
 create or replace function siding._take_due(
-    p_route integer, p_wanted integer, p_passed bigint[], out taken bigint[], out next_due_ms bigint)
+    p_route integer, p_token bigint, p_wanted integer, p_passed bigint[], out taken bigint[], out next_due_ms bigint)
 language plpgsql set enable_sort = off as $$
 declare
     v_now timestamptz := clock_timestamp();
@@ -26,9 +26,10 @@ begin
     taken := array(
         select due.group_id
         from (select group_id from siding._group_states
-              where route_id = p_route and due_at <= v_now and group_id <> all (p_passed)
+              where route_id = p_route and due_at <= v_now and group_id not in (select unnest(p_passed))
               order by due_at, group_id offset 0) due
-        where siding._try_group(due.group_id)
+        where case when (select claim from siding._groups where id = due.group_id) = p_token then false -- far quicker
+                   else siding._try_group(due.group_id) end
         limit p_wanted);
     select siding._in_ms(due_at - v_now) into next_due_ms
     from siding._group_states where route_id = p_route and due_at > v_now order by due_at limit 1;
@@ -43,7 +44,8 @@ declare
 begin
     for v_group in
         select group_id from siding._drain_plans
-        where token = p_token and group_id > 0 and group_id <> all (p_passed)
+        where token = p_token and group_id > 0 and group_id not in (select unnest(p_passed))
+          and (select claim from siding._groups where id = group_id) is distinct from p_token
         order by head_at, group_id
     loop
         exit when cardinality(v_taken) = p_wanted;
@@ -108,7 +110,8 @@ begin
         end if;
         v_more := case when (v_route.ordering).kind is not null then siding._arrange_left(v_route) end;
         if p_wanted > 0 and p_started_at is null then
-            select d.taken, d.next_due_ms into v_taken, next_due_ms from siding._take_due(p_route, p_wanted, p_groups) d;
+            select d.taken, d.next_due_ms into v_taken, next_due_ms
+            from siding._take_due(p_route, p_token, p_wanted, p_groups) d;
         elsif p_wanted > 0 then
             v_taken := siding._take_planned(p_token, p_wanted, p_groups);
         end if;

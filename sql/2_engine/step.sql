@@ -65,7 +65,9 @@ begin
     end loop;
     statuses := array_to_string(v_statuses, '');
 
-    perform siding._take_inbox(v_route);
+    if exists (select from siding._inbox where route_id = p_route) then -- the call alone is a tenth of a small step
+        perform siding._take_inbox(v_route);
+    end if;
     if cardinality(p_loan_identities) > 0 then
         perform siding._return_loans(v_route, p_token, p_step, p_loan_identities, p_loan_failures);
     end if;

@@ -74,7 +74,7 @@ begin
     perform siding._erase(v_route, child.spelling, note)
     from (select distinct c.spelling
           from siding._groups g
-          join siding._messages link on link.group_id = g.id and link.stage = 'waiting' and link.role = 'link'
+          join siding._staged link on link.of_group = g.id and link.stage = 'waiting' and link.role = 'link'
           cross join siding._linked(v_route.id, 'child', link.part) m
           join siding._groups c on c.id = m.group_id and c.id <> g.id
           where g.route_id = v_route.id and g.key_hash = siding._key_hash(group_key) order by 1) child;

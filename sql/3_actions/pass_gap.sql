@@ -11,8 +11,8 @@ begin
     left join siding._marks k on k.route_id = v_route.id and k.key_hash = v_group.key_hash and k.resets = v_route.resets
                              and k.kind = 'sequence'
     where s.group_id = v_group.id and (v_route.ordering).kind = 'sequence';
-    select min(m.rank) into v_next from siding._messages m
-    where m.group_id = v_group.id and m.stage = 'waiting' and m.rank >= v_expected;
+    select min(m.rank) into v_next from siding._staged m
+    where m.of_group = v_group.id and m.stage = 'waiting' and m.rank >= v_expected;
     if (v_next > v_expected) is not true then
         raise exception 'group "%" of route "%" is not waiting for a number', group_key, route
             using errcode = 'SD017', hint = 'The column waiting_for of siding.parked_groups shows those that are.';

@@ -53,7 +53,7 @@ select route,
        message_count,
        coalesce((select m.id from siding._messages m where m.group_id = g.group_id and m.position > g.delivered_position
                  order by m.position limit 1),
-                (select m.id from siding._messages m where m.group_id = g.group_id and m.stage is not null
+                (select m.id from siding._staged m where m.of_group = g.group_id
                  order by m.stage, m.rank, m.id limit 1), inbox_head_id) as head_message_id,
        oldest_at,
        attempts,

@@ -22,7 +22,7 @@ select m.id, r.name as route, g.spelling as group_key, null::bigint as position,
        m.partition, m."offset", m.tries, m.last_error, m.edited, m.identity, coalesce(m.version, m.rank) as order_value
 from siding._groups g
 join siding._routes r on r.id = g.route_id
-join siding._messages m on m.group_id = g.id and m.stage is not null
+join siding._staged m on m.of_group = g.id
 where r.id = any ((select siding._routes_for('viewer'))::integer[]);
 
 create or replace view siding._inbox_messages with (security_barrier) as

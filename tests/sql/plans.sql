@@ -1,15 +1,8 @@
 -- Plans made while the tables were vacuumed and empty stay index probes once they are large.
 -- It commits, because VACUUM cannot run in a transaction.
 \ir support/engine.sql
+\ir support/reads.sql
 select plan(3);
-
--- Rows and index entries of schema siding that this connection has read and not yet reported.
-create function pg_temp.tuples_read() returns numeric
-language sql return (select sum(pg_stat_get_xact_tuples_returned(oid) + pg_stat_get_xact_tuples_fetched(oid))
-                     from pg_class where relnamespace = 'siding'::regnamespace);
-
-create temporary sequence steps start 2;
-create temporary sequence rounds;
 
 -- Parks two groups, and drains them. Returns how many tuples that read.
 create function pg_temp.park_and_drain() returns numeric
@@ -37,29 +30,12 @@ begin
     insert into siding._holds select route_id, key_hash, spelling, now() from siding._groups where id % 2 = 0 and key <> 'H';
 end $$;
 
-do $$
-declare
-    v_table regclass;
-begin
-    for v_table in select oid from pg_class where relnamespace = 'siding'::regnamespace and relkind = 'r' loop
-        execute format('alter table %s set (autovacuum_enabled = false)', v_table);
-    end loop;
-end $$;
 vacuum analyze;
 
 select pg_temp.step(1, 1, 'acquire');
 select count(pg_temp.park_and_drain()) from generate_series(1, 10);
 call pg_temp.grow();
--- No entry counts as dead while an older transaction is open, be it another test's in another database.
-do $$
-declare
-    v_grown xid8 := pg_snapshot_xmax(pg_current_snapshot());
-begin
-    while pg_snapshot_xmin(pg_current_snapshot()) < v_grown loop
-        perform pg_sleep(0.05);
-        commit;
-    end loop;
-end $$;
+call pg_temp.outlast_transactions();
 select pg_temp.park_and_drain(); -- passes over the index entries that growing has left dead
 
 select cmp_ok(pg_temp.park_and_drain(), '<', 1000::numeric, 'steps and rounds read only what they touch');

@@ -6,7 +6,7 @@ language sql return (select id from siding._routes where name = 'orders');
 -- `parks` are labels such as A1, in group A. Each is the body of its message, and its digest the identity.
 create function pg_temp.step(
     token bigint, number bigint, intent text, parks text[] default '{}', checkpoint bytea default null,
-    hold_ms bigint default 60000, look_ups bytea[] default '{}')
+    hold_ms bigint default 60000, look_ups bytea[] default '{}', readings jsonb[] default null)
 returns text
 language plpgsql as $$
 declare
@@ -22,7 +22,7 @@ begin
         array_fill(0::bigint, array[v_count]), array_fill(null::bytea, array[v_count]),
         array_fill(''::bytea, array[v_count]), array(select p::bytea from unnest(parks) p),
         array_fill(null::jsonb, array[v_count]), array_fill(false, array[v_count]),
-        '{}', '{}', look_ups));
+        '{}', '{}', look_ups, readings));
 end $$;
 
 create function pg_temp.group_of(label text) returns bigint
