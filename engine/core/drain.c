@@ -8,6 +8,9 @@ enum {
     PLAN_POLL_MS = 100, /* while `siding drain` waits for a group */
     TURN_MS = 1000,
     RENEWALS_PER_LEASE = 5,
+    SPARES_PER_SLOT_MAX = 4,
+    SPARES_MAX = 1024,
+    SPARE_WAIT_MAX_MS = 250,
     /* How long `siding drain` waits for groups that a person's open transaction has locked. */
     EDIT_PATIENCE_MS = 2000,
 };
@@ -46,6 +49,8 @@ struct drain {
     int32_t marked_count;
     int32_t sending_count;
     int64_t held_bytes;
+    int64_t beat;
+    int32_t ended_turn_count; /* in that beat */
 
     struct round round;
     bool round_open;
@@ -53,6 +58,8 @@ struct drain {
     int64_t next_round_ms;
     int64_t expected_ms;
     int64_t round_trip_ms;
+    int64_t request_ms;  /* how long the last one took, */
+    int64_t answered_ms; /* and when it ended */
     int64_t last_progress_ms;
 };
 
@@ -64,7 +71,7 @@ struct drain *drain_new(struct gate *gate, enum drain_mode mode, int64_t token)
     drain->phase = mode == DRAIN_ONCE ? DRAIN_UNPLANNED : DRAIN_WORKING;
     drain->round.token = token;
     drain->next_round_ms = gate->now_ms;
-    drain->expected_ms = NEVER_MS;
+    drain->expected_ms = drain->request_ms = NEVER_MS;
     list_init(&drain->marked);
     list_init(&drain->sending);
     list_init(&drain->finished);
@@ -134,16 +141,31 @@ static int64_t room_bytes(const struct drain *drain)
     return drain->gate->policy->buffer_bytes / 4 - drain->held_bytes;
 }
 
+static int32_t slot_count(const struct drain *drain)
+{
+    const struct policy *policy = drain->gate->policy;
+    /* Beside a subscriber, a quarter of the slots is kept for it, however slowly parked groups fail. */
+    bool shares = drain->mode == DRAIN_CONTINUOUS && !policy->table_only && policy->concurrency > 1;
+    return shares ? policy->concurrency * 3 / 4 : policy->concurrency;
+}
+
+/* Marks beyond the slots: what the target would take during two rounds, so that it need not wait for the
+ * database. One slot has none, so that a group is finished before the next is begun. */
+static int64_t spare_count(const struct drain *drain)
+{
+    int64_t slots = slot_count(drain);
+    int64_t request_ms = max_i64(drain->request_ms, drain->gate->now_ms - drain->answered_ms);
+    int64_t count = slots * min_i64(2 * drain->round_trip_ms, SPARE_WAIT_MAX_MS) / request_ms;
+    return slots == 1 ? 0 : min_i64(count, min_i64(slots * SPARES_PER_SLOT_MAX, SPARES_MAX));
+}
+
 /* How many more messages are worth marking now. */
 static int32_t room(const struct drain *drain)
 {
-    int32_t claims_max = drain->gate->policy->concurrency;
-    /* Beside a subscriber, a quarter of the slots is kept for it, however slowly parked groups fail. */
-    if (drain->mode == DRAIN_CONTINUOUS && !drain->gate->policy->table_only && claims_max > 1)
-        claims_max = claims_max * 3 / 4;
     if (drain->stopping || room_bytes(drain) <= 0)
         return 0;
-    int64_t startable = min_i64(claims_max - drain->sending_count, gate_drain_quota(drain->gate));
+    int64_t startable =
+        min_i64(slot_count(drain) + spare_count(drain) - drain->sending_count, gate_drain_quota(drain->gate));
     return (int32_t)max_i64(startable - drain->marked_count, 0);
 }
 
@@ -158,13 +180,26 @@ static void give_up_marks(struct drain *drain, bool all)
     }
 }
 
+/* Turns end on a common beat, so none needs remembering from one round to the next. Changing groups is dear,
+ * so a beat ends one for each slot, and not the spares' too. */
+static bool ends_turn(struct drain *drain, const struct claim *claim)
+{
+    int64_t beat = drain->gate->now_ms / TURN_MS;
+    if (drain->beat != beat) {
+        drain->beat = beat;
+        drain->ended_turn_count = 0;
+    }
+    bool ends = drain->mode == DRAIN_CONTINUOUS && claim->sent && claim->marked_ms / TURN_MS != beat &&
+                drain->ended_turn_count < slot_count(drain);
+    drain->ended_turn_count += ends;
+    return ends;
+}
+
 static void gather_hand_ins(struct drain *drain)
 {
     struct round *round = &drain->round;
     LIST_EACH (claim, &drain->finished, struct claim, link) {
-        /* Turns end on a common beat, so none needs remembering from one round to the next. */
-        bool new_turn = drain->mode == DRAIN_CONTINUOUS && claim->sent &&
-                        claim->marked_ms / TURN_MS != drain->gate->now_ms / TURN_MS;
+        bool new_turn = ends_turn(drain, claim);
         if (claim->token == round->token) {
             *ARRAY_PUSH(round->hand_ins) = (struct hand_in){
                 claim->mark.group_id, claim->mark.message->identity,     claim->sent, claim->failure,
@@ -314,7 +349,8 @@ bool drain_next_send(struct drain *drain, struct send *send)
     struct breaker *breaker = &drain->gate->breaker;
     give_up_marks(drain, drain->stopping);
     struct claim *claim = LIST_HEAD_OF(&drain->marked, struct claim, link);
-    if (claim == NULL || (breaker->open && !breaker->parked_probe))
+    if (claim == NULL || drain->sending_count >= slot_count(drain) ||
+        (breaker->open && !breaker->parked_probe))
         return false;
     breaker->parked_probe = false;
     claim->others_delivered = others_delivered(drain, claim);
@@ -332,6 +368,8 @@ const struct failure *drain_sent(struct drain *drain, const struct send *send, c
     list_remove(&claim->link);
     list_append(&drain->finished, &claim->link);
     drain->sending_count--;
+    drain->request_ms = max_i64(drain->gate->now_ms - send->started_ms, 1);
+    drain->answered_ms = drain->gate->now_ms;
     claim->sent = true;
     if (outcome->class != OUTCOME_SUCCESS)
         claim->failure = failure_new(drain->gate->policy, claim->mark.message, outcome, claim->mark.tally,

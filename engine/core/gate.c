@@ -126,7 +126,7 @@ int32_t gate_drain_quota(const struct gate *gate)
 {
     if (gate->closure != CLOSURE_NONE)
         return 0;
-    double quota = gate->breaker.open ? (double)gate->breaker.parked_probe : gate->policy->concurrency;
+    double quota = gate->breaker.open ? (double)gate->breaker.parked_probe : INT32_MAX;
     if (is_rate_limited(gate))
         quota = fmin(quota, gate->tokens + gate->policy->sends_per_second * QUOTA_HORIZON_MS / 1000);
     return (int32_t)quota;

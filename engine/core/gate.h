@@ -62,7 +62,7 @@ bool gate_take_fresh_probe(struct gate *gate);
 
 /* Whether a request may start now, the breaker aside. */
 bool gate_has_slot(const struct gate *gate);
-/* How many requests the drain could start within half a second, were slots free. */
+/* How many requests the drain could start within half a second, were there a slot for each. */
 int32_t gate_drain_quota(const struct gate *gate);
 void gate_send_started(struct gate *gate);
 /* `first_try`: the message had not failed before. */

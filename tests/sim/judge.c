@@ -95,7 +95,8 @@ void judge_memory(struct world *world, const struct process *process)
 {
     const struct scenario *scenario = &world->scenario;
     const struct policy *policy = &scenario->policy;
-    if (process->marks_held > policy->concurrency)
+    /* Each slot has a mark and up to four spares, unless it is the only one. */
+    if (process->marks_held > (policy->concurrency == 1 ? 1 : 5 * policy->concurrency))
         world_fail(world, "Bounded", "the drain of %s holds %d messages", process->name, process->marks_held);
     if (process->dispatcher.sequencer == NULL)
         return;

@@ -115,6 +115,45 @@ static void quarter_of_the_slots_is_left_to_the_subscriber(void **state)
     drain_free(rig.drain);
 }
 
+/* After a round of 10 ms and one request. */
+static const struct round *start_timed(struct rig *rig, int32_t concurrency, int64_t request_ms)
+{
+    start(rig, DRAIN_ONCE);
+    rig->policy.concurrency = concurrency;
+    wait_for(rig, 10);
+    answer_with(rig, first_try('A'));
+    struct send send = begin_send(rig);
+    wait_for(rig, request_ms);
+    dispatch_done(&rig->dispatcher, &send, &SUCCESS);
+    return begin_round(rig);
+}
+
+static void quick_target_gets_spare_marks_but_no_more_slots(void **state)
+{
+    (void)state;
+    struct rig rig;
+    assert_int_equal(start_timed(&rig, 4, 100)->wanted, 3);
+    drain_free(rig.drain);
+    assert_int_equal(start_timed(&rig, 4, 10)->wanted, 3 + 8);
+    drain_free(rig.drain);
+    assert_int_equal(start_timed(&rig, 1, 1)->wanted, 0);
+    drain_free(rig.drain);
+
+    assert_int_equal(start_timed(&rig, 2, 1)->wanted, 1 + 8);
+    struct mark marks[] = {first_try('A'), first_try('B'), first_try('C')};
+    wait_for(&rig, 10);
+    answer(&rig, (struct round_result){.taken = 2, .marks = marks, .mark_count = 3});
+    begin_send(&rig);
+    struct send send = begin_send(&rig);
+    assert_false(drain_next_send(rig.drain, &send));
+
+    /* Once the target hangs, the spare is given back, and no other is taken. */
+    wait_for(&rig, 750);
+    const struct round *round = begin_round(&rig);
+    assert_true(round->wanted == 0 && !round->hand_ins.items[0].sent && round->hand_ins.items[0].turn_over);
+    drain_free(rig.drain);
+}
+
 static void retry_starts_when_it_is_due(void **state)
 {
     (void)state;
@@ -262,6 +301,7 @@ int main(void)
         cmocka_unit_test(outcome_is_handed_in_and_a_failure_ends_the_turn),
         cmocka_unit_test(endless_group_takes_turns),
         cmocka_unit_test(quarter_of_the_slots_is_left_to_the_subscriber),
+        cmocka_unit_test(quick_target_gets_spare_marks_but_no_more_slots),
         cmocka_unit_test(retry_starts_when_it_is_due),
         cmocka_unit_test(mark_is_void_within_a_second_even_after_one_slow_round),
         cmocka_unit_test(mark_of_unknown_age_is_not_sent),

@@ -115,7 +115,7 @@ static void full_table_stops_intake_but_not_the_drain(void **state)
     assert_true(gate_admits(&gate));
     gate_count_parked(&gate, 1, 100);
     assert_false(gate_admits(&gate));
-    assert_int_equal(gate_drain_quota(&gate), 4);
+    assert_int_equal(gate_drain_quota(&gate), INT32_MAX);
 }
 
 static void only_a_database_that_stays_slow_stretches_a_clearance(void **state)
