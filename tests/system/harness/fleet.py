@@ -2,7 +2,6 @@
 
 import mmap
 import re
-import signal
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -88,7 +87,7 @@ class Fleet:
     def stop(self):
         """Every server is up, so each `siding run` must stop cleanly."""
         for seat in self.working():
-            seat.process.signal(signal.SIGTERM)
+            seat.process.ask_to_stop()
         for seat in self.seats:
             if seat.process:
                 seat.process.finish(0 if seat.command == "run" and not seat.is_leaving else None)

@@ -77,8 +77,18 @@ class Process(Child):
     def stop(self, within_s=DEADLINE_S):
         """SIGTERM, which must end in exit status 0."""
         __tracebackhide__ = True
-        self.signal(signal.SIGTERM)
+        self.ask_to_stop()
         return self.finish(0, within_s)
+
+    def ask_to_stop(self):
+        """Waits for its handler first, since the signal would kill a process that is still being loaded."""
+
+        def handles_it():
+            masks = re.findall(r"Sig(?:Blk|Cgt):\s*(\w+)", Path(f"/proc/{self.pid}/status").read_text())
+            return any(int(mask, 16) >> (signal.SIGTERM - 1) & 1 for mask in masks)
+
+        wait_for(lambda: self.status is not None or handles_it(), f"{self} to handle SIGTERM")
+        self.signal(signal.SIGTERM)
 
     def freeze(self):
         self.signal(signal.SIGSTOP)
