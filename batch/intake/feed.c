@@ -16,6 +16,24 @@ enum {
     LOG_EVERY_MS = 10000,
 };
 
+static const struct feed_kind *kind_of(const struct route_settings *route)
+{
+    if (route->source.kind == SOURCE_PULL)
+        return route->source.pull.url != NULL ? &PAGES_FEED : &ROWS_FEED;
+    REQUIRE(route->source.kind == SOURCE_FILES);
+    return &FILES_FEED;
+}
+
+bool feed_can_be_checked(const struct route_settings *route)
+{
+    return source_reader(route->source.kind) == READER_FEED && kind_of(route)->check != NULL;
+}
+
+bool feed_check(const struct route_settings *route, struct error *warning, struct error *error)
+{
+    return kind_of(route)->check(route, warning, error);
+}
+
 void feed_init(struct feed *feed, struct event_base *base, const struct settings *settings,
                struct intake_route route, const bool *stop_asked)
 {
@@ -91,13 +109,11 @@ void feed_show_progress(struct feed *feed, const char *format, ...)
 static bool take_turn(struct feed *feed, struct error *error)
 {
     const struct route_settings *route = feed->route.settings;
-    bool reads_files = route->source.kind == SOURCE_FILES;
+    bool is_pull = kind_of(route)->rest_ms == NULL;
     feed->unit_count = feed->message_count = feed->set_aside_count = 0;
     feed->is_hopeless = feed->is_unsettled = false;
     feed->next_progress_ms = system_now_ms() + (feed->shows_progress ? SHOW_EVERY_MS : LOG_EVERY_MS);
-    bool ok = (reads_files                      ? take_files
-               : route->source.pull.url != NULL ? pull_pages
-                                                : pull_rows)(feed, error);
+    bool ok = kind_of(route)->take_turn(feed, error);
     if (feed->shows_progress)
         (void)fputs("\r\033[K", stderr);
 
@@ -107,9 +123,9 @@ static bool take_turn(struct feed *feed, struct error *error)
         text_append_line(&trouble, bytes_of_string(error->message));
     int64_t retry_ms = has_failed ? route->policy.retry.backoff_ms : 0;
     intake_store_release(feed->store, (const char *)trouble.data,
-                         feed->is_hopeless || reads_files ? -1 : retry_ms);
+                         feed->is_hopeless || !is_pull ? -1 : retry_ms);
     buffer_deinit(&trouble);
-    if (ok && !reads_files && !feed->is_once && feed->message_count > 0)
+    if (ok && is_pull && !feed->is_once && feed->message_count > 0)
         log_info(&feed->log, "pulled", "%" PRId64 " messages", feed->message_count);
     return ok;
 }
@@ -136,8 +152,9 @@ static void rest(const struct feed *feed, int64_t span_ms)
 
 void feed_run_on_schedule(struct feed *feed)
 {
-    const struct source_settings *source = &feed->route.settings->source;
-    char *schedule = source->kind == SOURCE_FILES ? NULL : schedule_of(&source->pull);
+    const struct route_settings *route = feed->route.settings;
+    bool is_pull = kind_of(route)->rest_ms == NULL;
+    char *schedule = is_pull ? schedule_of(&route->source.pull) : NULL;
     for (struct log_limit limit = {0}; !*feed->stop_asked;) {
         struct error error;
         bool ok = intake_store_acquire(feed->store, schedule, &feed->place, &error) &&
@@ -145,7 +162,7 @@ void feed_run_on_schedule(struct feed *feed)
         if (!ok && !*feed->stop_asked && log_limit_allows(&limit, system_now_ms()))
             log_warning(&feed->log, "source_failed", "%s; %s", error.message,
                         feed->is_hopeless ? "the next pull starts anew" : "trying again");
-        int64_t span_ms = source->kind == SOURCE_FILES ? source->files.every_ms : LOOK_EVERY_MS;
+        int64_t span_ms = is_pull ? LOOK_EVERY_MS : kind_of(route)->rest_ms(route);
         rest(feed, !ok || feed->place.status == FEED_BUSY || feed->is_unsettled
                        ? min_i64(span_ms, LOOK_EVERY_MS)
                        : span_ms);

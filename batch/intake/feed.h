@@ -38,6 +38,9 @@ void feed_run_on_schedule(struct feed *feed);
 /* Waits for another process's turn to end. If that one finished a pull, there is nothing left to do. */
 MUST_CHECK bool feed_run_once(struct feed *feed, bool *was_done_elsewhere, struct error *error);
 
+bool feed_can_be_checked(const struct route_settings *route);
+MUST_CHECK bool feed_check(const struct route_settings *route, struct error *warning, struct error *error);
+
 /* For the kinds of feed. Each fails once a stop is asked for, or the lease is lost. */
 
 /* Runs the loop until its next event, or that time at the latest, and renews the lease. */
@@ -47,8 +50,15 @@ MUST_CHECK bool feed_sleep(struct feed *feed, int64_t span_ms, struct error *err
 MUST_CHECK bool feed_commit(struct feed *feed, const char *progress, struct error *error);
 void feed_show_progress(struct feed *feed, const char *format, ...) PRINTF_LIKE(2);
 
-/* The kinds: one turn each. */
-MUST_CHECK bool pull_pages(struct feed *feed, struct error *error);
-MUST_CHECK bool pull_rows(struct feed *feed, struct error *error);
-MUST_CHECK bool take_files(struct feed *feed, struct error *error);
+struct feed_kind {
+    bool (*take_turn)(struct feed *feed, struct error *error);
+    /* For `siding check --connect`. May be NULL. */
+    bool (*check)(const struct route_settings *route, struct error *warning, struct error *error);
+    /* The rest between two turns. NULL for a pull, whose turns the database schedules and resumes. */
+    int64_t (*rest_ms)(const struct route_settings *route);
+};
+
+extern const struct feed_kind PAGES_FEED;
+extern const struct feed_kind ROWS_FEED;
+extern const struct feed_kind FILES_FEED;
 void known_files_free(struct known_files *known);

@@ -5,6 +5,7 @@
 #include "core/retry.h"
 #include "target/http/client.h"
 #include "target/http/judgement.h"
+#include "target/http/multi.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -44,7 +45,7 @@ struct fetcher *fetcher_new(struct feed *feed)
         *slot = (struct slot){.settings = pull, .request.method = "GET"};
         for (size_t h = 0; h < pull->headers.count; h++) {
             const struct name_value *header = &pull->headers.items[h];
-            buffer_append_format(&slot->request.lines, "%s: %s%c", header->name, header->value, '\0');
+            header_line_append(&slot->request.lines, header->name, header->value);
         }
     }
     return fetcher;

@@ -36,9 +36,8 @@ static bool read_at(void *context, int64_t offset, uint8_t *space, size_t *size,
     size_t room = *size;
     for (*size = 0; *size < room;) {
         ssize_t count = pread(reader->descriptor, space + *size, room - *size, offset + (int64_t)*size);
-        char reason[128];
         if (count < 0)
-            return error_set(error, "cannot read it: %s", strerror_r(errno, reason, sizeof reason));
+            return error_set_errno(error, "cannot read it");
         if (count == 0)
             break;
         *size += (size_t)count;

@@ -49,12 +49,6 @@ void known_files_free(struct known_files *known)
     free(known);
 }
 
-static bool system_error(struct error *error, const char *action, const char *path)
-{
-    char reason[128];
-    return error_set(error, "cannot %s %s: %s", action, path, strerror_r(errno, reason, sizeof reason));
-}
-
 /* Hidden files, and what editors and transfers call their unfinished ones, are never taken. */
 static bool is_wanted(const char *pattern, const char *name)
 {
@@ -190,7 +184,7 @@ static void put_away(struct feed *feed, int directory, struct file *file, int de
         file_is_unchanged(&file->status, &now)) {
         char *path = move_file(directory, file->name, descriptor, destination);
         struct error error;
-        if (path == NULL && !system_error(&error, "move it to", destination))
+        if (path == NULL && !error_set_errno(&error, "cannot move it to %s", destination))
             log_warning(&feed->log, "file_not_moved", "%s: %s", file->name, error.message);
         if (path != NULL && reason != NULL)
             write_reason(path, reason);
@@ -234,7 +228,7 @@ static bool take_file(struct feed *feed, int directory, struct file *file, struc
         return false;
     int descriptor = openat(directory, file->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     int failure = errno;
-    system_error(error, "open", "it");
+    error_set_errno(error, "cannot open it");
     struct stat now;
     bool is_ready = fstatat(directory, file->name, &now, AT_SYMLINK_NOFOLLOW) == 0 &&
                     file_is_unchanged(&file->status, &now) && (descriptor < 0 || !has_a_writer(descriptor));
@@ -246,12 +240,29 @@ static bool take_file(struct feed *feed, int directory, struct file *file, struc
     return ok;
 }
 
-bool take_files(struct feed *feed, struct error *error)
+static bool is_same_directory(const char *path, const char *other)
 {
+    struct stat status[2];
+    return other != NULL && stat(path, &status[0]) == 0 && stat(other, &status[1]) == 0 &&
+           status[0].st_dev == status[1].st_dev && status[0].st_ino == status[1].st_ino;
+}
+
+/* A file that was moved within its directory would be taken again, under its new name. */
+static bool check_destinations(const struct files_source_settings *files, struct error *error)
+{
+    return !(is_same_directory(files->directory, files->archive) ||
+             is_same_directory(files->directory, files->set_aside)) ||
+           error_set(error, "archive or set_aside is the directory %s itself", files->directory);
+}
+
+static bool take_files(struct feed *feed, struct error *error)
+{
+    if (!check_destinations(&feed->route.settings->source.files, error))
+        return false;
     const char *path = feed->route.settings->source.files.directory;
     DIR *directory = opendir(path);
     if (directory == NULL)
-        return system_error(error, "read the directory", path);
+        return error_set_errno(error, "cannot read the directory %s", path);
     list_files(feed, directory);
     bool ok = true;
     for (size_t i = 0; ok && i < feed->known_files->list.count; i++) {
@@ -261,3 +272,20 @@ bool take_files(struct feed *feed, struct error *error)
     closedir(directory);
     return ok;
 }
+
+static bool check(const struct route_settings *route, struct error *warning, struct error *error)
+{
+    const char *directory = route->source.files.directory;
+    if (access(directory, R_OK | X_OK) != 0)
+        return error_set(error, "cannot read the directory %s", directory);
+    if (access(directory, W_OK) != 0)
+        error_set(warning, "cannot write to %s, so no file will be archived or set aside", directory);
+    return check_destinations(&route->source.files, error);
+}
+
+static int64_t rest_ms(const struct route_settings *route)
+{
+    return route->source.files.every_ms;
+}
+
+const struct feed_kind FILES_FEED = {take_files, check, rest_ms};

@@ -1,6 +1,7 @@
 #include "batch/intake/intake.h"
 
 #include "base/bell.h"
+#include "base/thread.h"
 #include "batch/intake/feed.h"
 #include "batch/intake/push.h"
 
@@ -21,7 +22,8 @@ struct intake {
 
 bool intake_is_needed(const struct route_settings *route)
 {
-    return !source_has_broker(route->source.kind) && route->source.kind != SOURCE_INBOX;
+    return source_reader(route->source.kind) == READER_SERVER ||
+           source_reader(route->source.kind) == READER_FEED;
 }
 
 bool intake_is_shared(const struct route_settings *route, const struct route_settings *other)
@@ -69,8 +71,7 @@ struct intake *intake_new(const struct settings *settings, const struct intake_r
     intake->count = count;
     intake->main_bell = bell;
     intake->stop_bell = bell_open();
-    int status = pthread_create(&intake->thread, NULL, run, intake);
-    REQUIRE(status == 0);
+    intake->thread = thread_start(run, intake);
     return intake;
 }
 

@@ -71,8 +71,9 @@ static bool has_only_empty_arrays(const char *json)
             return false;
         has_array |= *at == '[';
         has_member |= *at == '"';
-        for (bool is_text = *at == '"'; is_text && at[1] != '\0'; is_text = *at != '"' || at[-1] == '\\')
-            at++;
+        bool is_text = *at == '"';
+        for (bool is_escaped = false; is_text && at[1] != '\0'; is_escaped = !is_escaped && *at == '\\')
+            is_text = *++at != '"' || is_escaped;
     }
     return has_array || !has_member;
 }
@@ -159,8 +160,7 @@ static bool read_cursor(const struct page_pull *pull, const struct message *answ
     struct buffer reason = {0};
     enum selection selection = selector_evaluate(pull->settings->cursor_selector, answer, &value, &reason);
     bool ok = selection == SELECTION_MISSING ||
-              (selection == SELECTION_VALUE && strlen(buffer_string(&value)) == value.size &&
-               unicode_is_utf8(buffer_bytes(&value)));
+              (selection == SELECTION_VALUE && unicode_is_text(buffer_bytes(&value)));
     *next = ok && value.size > 0 ? string_copy(buffer_string(&value)) : NULL;
     buffer_deinit(&value);
     buffer_deinit(&reason);
@@ -254,7 +254,7 @@ static bool take_page(struct page_pull *pull, struct error *error)
     return true;
 }
 
-bool pull_pages(struct feed *feed, struct error *error)
+static bool pull_pages(struct feed *feed, struct error *error)
 {
     struct page_pull pull = {feed, &feed->route.settings->source.pull, fetcher_new(feed), feed->place.page,
                              .cursor = string_copy(feed->place.cursor)};
@@ -266,3 +266,5 @@ bool pull_pages(struct feed *feed, struct error *error)
     buffer_deinit(&pull.combined);
     return ok;
 }
+
+const struct feed_kind PAGES_FEED = {.take_turn = pull_pages};

@@ -28,6 +28,7 @@ static bool commit(struct row_pull *pull, bool is_last)
     bool ok = feed_commit(pull->feed, buffer_string(&progress), pull->error);
     buffer_deinit(&progress);
     pull->held_bytes = 0;
+    pull->failed = !ok;
     feed_show_progress(pull->feed, "%" PRId64 " messages", pull->feed->message_count);
     return ok;
 }
@@ -85,7 +86,14 @@ static char *query_of(const struct sql_pull_settings *sql)
     return text;
 }
 
-bool pull_rows(struct feed *feed, struct error *error)
+static bool connect_to(const struct pull_settings *settings, struct session **session, struct error *error)
+{
+    return session_open(&(struct database_settings){settings->sql.url, settings->timeout_ms}, session,
+                        error) ||
+           error_hint(error, "check source.pull.sql.url, and that the server is running");
+}
+
+static bool pull_rows(struct feed *feed, struct error *error)
 {
     const struct pull_settings *settings = &feed->route.settings->source.pull;
     char *start = string_copy(feed->place.watermark != NULL ? feed->place.watermark : settings->sql.start);
@@ -94,8 +102,7 @@ bool pull_rows(struct feed *feed, struct error *error)
     char *query = query_of(&settings->sql);
 
     struct session *session = NULL;
-    bool ok =
-        session_open(&(struct database_settings){settings->sql.url, settings->timeout_ms}, &session, error);
+    bool ok = connect_to(settings, &session, error);
     if (ok) {
         session_set_timeout(session, settings->timeout_ms);
         session_set_patience(session, while_silent, &pull);
@@ -112,3 +119,14 @@ bool pull_rows(struct feed *feed, struct error *error)
     buffer_deinit(&pull.headers);
     return ok;
 }
+
+static bool check(const struct route_settings *route, struct error *warning, struct error *error)
+{
+    (void)warning;
+    struct session *session = NULL;
+    bool ok = connect_to(&route->source.pull, &session, error);
+    session_free(session);
+    return ok;
+}
+
+const struct feed_kind ROWS_FEED = {.take_turn = pull_rows, .check = check};

@@ -3,6 +3,7 @@
 #include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "base/thread.h"
 #include "batch/notices/channels.h"
 
 #include <poll.h>
@@ -110,8 +111,7 @@ struct notifier *notifier_new(const struct database_settings *database, const st
             continue;
         struct courier *courier = &notifier->couriers[notifier->courier_count++];
         *courier = (struct courier){.notifier = notifier, .channel = channel};
-        int status = pthread_create(&courier->thread, NULL, run, courier);
-        REQUIRE(status == 0);
+        courier->thread = thread_start(run, courier);
     }
     return notifier;
 }

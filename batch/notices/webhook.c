@@ -4,9 +4,10 @@
 
 static struct curl_slist *add_header(struct curl_slist *headers, const char *name, const char *value)
 {
-    char *line = string_format(value[0] == '\0' ? "%s;%s" : "%s: %s", name, value);
-    headers = curl_slist_append(headers, line);
-    free(line);
+    struct buffer line = {0};
+    header_line_append(&line, name, value);
+    headers = curl_slist_append(headers, buffer_string(&line));
+    buffer_deinit(&line);
     REQUIRE(headers != NULL);
     return headers;
 }

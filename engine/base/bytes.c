@@ -167,3 +167,9 @@ uint64_t reader_varint(struct reader *reader)
     reader->failed = true;
     return 0;
 }
+
+bool bytes_equal_any_case(struct bytes value, const char *text)
+{
+    return value.size == strlen(text) &&
+           (value.size == 0 || strncasecmp((const char *)value.data, text, value.size) == 0);
+}

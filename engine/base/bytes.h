@@ -17,6 +17,7 @@ struct bytes {
 /* NULL gives an absent value. */
 struct bytes bytes_of_string(const char *text);
 bool bytes_equal(struct bytes left, struct bytes right);
+bool bytes_equal_any_case(struct bytes value, const char *text);
 /* NULL equals only NULL. */
 bool strings_equal(const char *left, const char *right);
 struct bytes bytes_prefix(struct bytes value, size_t size_max);

@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,6 +14,18 @@ bool error_set(struct error *error, const char *format, ...)
     error->hint[0] = '\0';
     error->is_users_input = false;
     return false;
+}
+
+bool error_set_errno(struct error *error, const char *format, ...)
+{
+    char scratch[128];
+    const char *reason = strerror_r(errno, scratch, sizeof scratch);
+    char action[sizeof error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(action, sizeof action, format, arguments);
+    va_end(arguments);
+    return error_set(error, "%s: %s", action, reason);
 }
 
 bool error_hint(struct error *error, const char *format, ...)

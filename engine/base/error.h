@@ -13,6 +13,8 @@ struct error {
 
 /* Replaces the whole error. Returns false, so that a function can `return error_set(...)`. */
 bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+/* The same, followed by what errno says. */
+bool error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 /* Sets the hint. Returns false. */
 bool error_hint(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 /* Puts "context: " before the message. Returns false. */

@@ -30,12 +30,12 @@ static inline void list_append(struct list *list, struct list *link)
     list->previous = link;
 }
 
-/* Does nothing to a link that is in no list. */
 static inline void list_prepend(struct list *list, struct list *link)
 {
     list_append(list->next, link);
 }
 
+/* Does nothing to a link that is in no list. */
 static inline void list_remove(struct list *link)
 {
     link->previous->next = link->next;

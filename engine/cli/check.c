@@ -1,3 +1,4 @@
+#include "batch/intake/feed.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/sample.h"
@@ -6,7 +7,6 @@
 #include "target/target.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 static bool check_database(const struct invocation *invocation, struct error *error)
 {
@@ -21,16 +21,6 @@ static bool check_database(const struct invocation *invocation, struct error *er
 }
 
 typedef bool check_end_fn(const struct route_settings *route, struct error *warning, struct error *error);
-
-static bool check_directory(const struct route_settings *route, struct error *warning, struct error *error)
-{
-    const char *directory = route->source.files.directory;
-    if (access(directory, R_OK | X_OK) != 0)
-        return error_set(error, "cannot read the directory %s", directory);
-    if (access(directory, W_OK) != 0)
-        error_set(warning, "cannot write to %s, so no file will be archived or set aside", directory);
-    return true;
-}
 
 static bool check_end(const struct route_settings *route, const char *end, check_end_fn *connect)
 {
@@ -62,10 +52,10 @@ static bool check_connections(const struct invocation *invocation, struct error 
         const struct route_settings *route = &settings->routes[i];
         if (!route_is_chosen(invocation, route))
             continue;
-        if (source_has_broker(route->source.kind) || route->source.kind == SOURCE_FILES) {
+        bool has_broker = source_reader(route->source.kind) == READER_SUBSCRIBER;
+        if (has_broker || feed_can_be_checked(route)) {
             tried++;
-            connected += check_end(route, "source",
-                                   route->source.kind == SOURCE_FILES ? check_directory : source_check);
+            connected += check_end(route, "source", has_broker ? source_check : feed_check);
         }
         if (target_can_be_checked(route)) {
             tried++;

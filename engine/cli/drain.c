@@ -9,6 +9,7 @@
 #include "store/schema.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -144,9 +145,16 @@ static bool drain(struct invocation *invocation, struct error *error)
     signals_init(&batch.signals, batch.base, &settings->log);
     add_columns(&batch.report, dry_run);
     bool ok = true;
-    for (size_t i = 0; ok && i < settings->route_count; i++) {
-        if (route_is_chosen(invocation, &settings->routes[i]))
-            ok = (dry_run ? preview_route : drain_route)(&batch, &settings->routes[i], error);
+    for (size_t i = 0; i < settings->route_count && (ok || !batch.signals.stop_asked); i++) {
+        struct error trouble = {0};
+        if (!route_is_chosen(invocation, &settings->routes[i]) ||
+            (dry_run ? preview_route : drain_route)(&batch, &settings->routes[i], &trouble))
+            continue;
+        /* One route does not keep the others from their turn. The caller prints the last error. */
+        if (!ok && strcmp(trouble.message, error->message) != 0)
+            output_problem("error", error);
+        *error = trouble;
+        ok = false;
     }
     if (rows_count(&batch.report) > 0)
         output_rows(&batch.report, has_option(invocation, OPTION_JSON));

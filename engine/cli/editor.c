@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "message/unicode.h"
 
 #include <errno.h>
 #include <spawn.h>
@@ -15,21 +16,15 @@ enum {
     BODY_BYTES_MAX = 256 * 1024 * 1024
 };
 
-static bool system_error(const char *action, const char *path, struct error *error)
-{
-    char reason[128];
-    return error_set(error, "cannot %s %s: %s", action, path, strerror_r(errno, reason, sizeof reason));
-}
-
 bool read_body_file(const char *path, struct buffer *body, struct error *error)
 {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
     if (file == NULL)
-        return system_error("open", path, error);
+        return error_set_errno(error, "cannot open %s", path);
     char chunk[16384];
     for (size_t size; body->size <= BODY_BYTES_MAX && (size = fread(chunk, 1, sizeof chunk, file)) > 0;)
         buffer_append(body, chunk, size);
-    bool ok = !ferror(file) || system_error("read", path, error);
+    bool ok = !ferror(file) || error_set_errno(error, "cannot read %s", path);
     if (file != stdin)
         (void)fclose(file);
     return ok && (body->size <= BODY_BYTES_MAX || error_set(error, "%s is larger than 256 MiB", path));
@@ -49,12 +44,12 @@ static bool write_draft(struct draft *draft, const char *text, struct error *err
     char *path = string_format("%s/siding-XXXXXX%s", variable_or("TMPDIR", "/tmp"), extension);
     int descriptor = mkstemps(path, (int)strlen(extension));
     if (descriptor < 0) {
-        system_error("create", path, error);
+        error_set_errno(error, "cannot create %s", path);
         free(path);
         return false;
     }
     draft->path = path;
-    bool ok = dprintf(descriptor, "%s", text) >= 0 || system_error("write", path, error);
+    bool ok = dprintf(descriptor, "%s", text) >= 0 || error_set_errno(error, "cannot write %s", path);
     close(descriptor);
     return ok;
 }
@@ -74,16 +69,6 @@ static bool run_editor(char *path, struct error *error)
         return true;
     error_set(error, "the editor (%s) failed, so nothing was changed", editor);
     return error_hint(error, "set EDITOR to the one that you use");
-}
-
-static bool is_text(struct bytes content)
-{
-    for (struct reader rest = {.rest = content}; rest.rest.size > 0;) {
-        size_t size = text_character_size(rest.rest);
-        if (size == 0 || reader_bytes(&rest, size).data[0] == 0)
-            return false;
-    }
-    return true;
 }
 
 /* Editors end the last line, and some start with a byte-order mark. Neither was the user's doing. */
@@ -106,7 +91,8 @@ bool draft_edit(struct draft *draft, const char *text, struct error *error)
     if (ok) {
         buffer_append_bytes(&draft->text, without_editors_marks(buffer_bytes(&saved), text));
         draft->changed = !bytes_equal(buffer_bytes(&draft->text), bytes_of_string(text));
-        ok = is_text(buffer_bytes(&draft->text)) || error_set(error, "the editor did not save UTF-8 text");
+        ok = unicode_is_text(buffer_bytes(&draft->text)) ||
+             error_set(error, "the editor did not save UTF-8 text");
     }
     buffer_deinit(&saved);
     return ok;

@@ -11,7 +11,6 @@ extern const struct scripts STARTER;
 static bool init(struct invocation *invocation, struct error *error)
 {
     const char *path = invocation->config_path;
-    char reason[128];
     umask(umask(0) | S_IRWXO); /* it may come to hold a password */
     FILE *file = fopen(path, "wxe");
     if (file == NULL && errno == EEXIST) {
@@ -20,7 +19,7 @@ static bool init(struct invocation *invocation, struct error *error)
     }
     bool ok = file != NULL && fputs(STARTER.items[0].text, file) >= 0;
     if ((file != NULL && fclose(file) != 0) || !ok)
-        return error_set(error, "cannot write %s: %s", path, strerror_r(errno, reason, sizeof reason));
+        return error_set_errno(error, "cannot write %s", path);
     printf("wrote %s\nEdit it, then: siding check --connect, siding migrate, siding run\n", path);
     return true;
 }

@@ -9,7 +9,7 @@
 
 static bool has_feed(const struct route_settings *route)
 {
-    return route->source.kind == SOURCE_PULL || route->source.kind == SOURCE_FILES;
+    return source_reader(route->source.kind) == READER_FEED;
 }
 
 static void add_row(struct rows *report, const struct feed *feed, const char *outcome)

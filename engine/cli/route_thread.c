@@ -3,6 +3,7 @@
 #include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "base/thread.h"
 #include "batch/worker.h"
 #include "subscriber/subscriber.h"
 
@@ -93,7 +94,7 @@ static void *run(void *context)
     struct worker *worker = &thread->worker;
     struct event_base *base = loop_new();
     worker_init(worker, base, thread->settings, thread->route, thread->route_id, NULL);
-    if (source_has_broker(thread->route->source.kind)) {
+    if (source_reader(thread->route->source.kind) == READER_SUBSCRIBER) {
         thread->subscriber =
             subscriber_new(base, &thread->settings->database, thread->route, thread->route_id, &worker->gate,
                            drain_job_drain(worker->job), &worker->log);
@@ -127,8 +128,7 @@ struct route_thread *route_thread_new(const struct settings *settings, const str
     thread->stop_bell = bell_open();
     thread->drain_bell = bell_open();
     atomic_init(&thread->phase, ROUTE_STARTING);
-    int status = pthread_create(&thread->thread, NULL, run, thread);
-    REQUIRE(status == 0);
+    thread->thread = thread_start(run, thread);
     return thread;
 }
 

@@ -33,9 +33,7 @@ static bool append_entries(struct buffer *headers, enum header_kind kind, const 
 
 static const char *first_stream(const struct source_settings *source, const char *otherwise)
 {
-    if (!source_has_broker(source->kind))
-        return otherwise;
-    return source->kind == SOURCE_KAFKA ? source->kafka.topics.items[0] : source->rabbitmq.queues.items[0];
+    return source_first_stream(source) != NULL ? source_first_stream(source) : otherwise;
 }
 
 /* Returns whether it would pass. */

@@ -35,6 +35,8 @@ static const struct family TABULATED[] = {
     {"siding_blocked_groups", "gauge", .help = "Groups that need a person."},
     {"siding_oldest_parked_seconds", "gauge",
      .help = "The age of the oldest message in the error table, or 0."},
+    {"siding_oldest_transaction_age", "gauge",
+     .help = "How many transactions have written since the oldest open one began."},
     {"siding_route_state", "gauge", "1 for the state that the route is in.", .label = "state"},
     {"siding_dropped_total", "counter", "Messages that the route's rules have dropped, in any process.",
      .label = "reason"},

@@ -23,6 +23,7 @@ struct claim {
     int64_t marked_ms;
     int64_t send_by_ms;
     bool sent;
+    bool was_slow;         /* its request took longer than a round */
     bool others_delivered; /* between its last failure and the start of this request */
     struct failure *failure;
     char *reading;
@@ -181,7 +182,8 @@ static void give_up_marks(struct drain *drain, bool all)
 }
 
 /* Turns end on a common beat, so none needs remembering from one round to the next. Changing groups is dear,
- * so a beat ends one for each slot, and not the spares' too. */
+ * so a beat ends one for each slot, and not the spares' too. A slow one, which keeps a slot to itself, always
+ * ends. */
 static bool ends_turn(struct drain *drain, const struct claim *claim)
 {
     int64_t beat = drain->gate->now_ms / TURN_MS;
@@ -190,7 +192,7 @@ static bool ends_turn(struct drain *drain, const struct claim *claim)
         drain->ended_turn_count = 0;
     }
     bool ends = drain->mode == DRAIN_CONTINUOUS && claim->sent && claim->marked_ms / TURN_MS != beat &&
-                drain->ended_turn_count < slot_count(drain);
+                (claim->was_slow || drain->ended_turn_count < slot_count(drain));
     drain->ended_turn_count += ends;
     return ends;
 }
@@ -370,6 +372,7 @@ const struct failure *drain_sent(struct drain *drain, const struct send *send, c
     drain->sending_count--;
     drain->request_ms = max_i64(drain->gate->now_ms - send->started_ms, 1);
     drain->answered_ms = drain->gate->now_ms;
+    claim->was_slow = drain->request_ms > drain->round_trip_ms;
     claim->sent = true;
     if (outcome->class != OUTCOME_SUCCESS)
         claim->failure = failure_new(drain->gate->policy, claim->mark.message, outcome, claim->mark.tally,

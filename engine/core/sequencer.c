@@ -32,14 +32,14 @@ void sequencer_free(struct sequencer *sequencer)
         item_free(sequencer, lane->sending);
         free(lane);
     }
-    for (struct order order; sequencer_next_order(sequencer, &order);) {
-        free(order.acks.items);
-        free(order.reason);
+    for (struct stream_command command; sequencer_next_command(sequencer, &command);) {
+        free(command.acks.items);
+        free(command.reason);
     }
     for (size_t i = 0; i < sequencer->ended_loans.count; i++)
         failure_free(sequencer->ended_loans.items[i].failure);
     free(sequencer->ended_loans.items);
-    free(sequencer->orders.items);
+    free(sequencer->commands.items);
     free(sequencer->step.streams.items);
     free(sequencer->step.parks.items);
     free(sequencer->step.loans.items);
@@ -62,14 +62,14 @@ bool sequencer_wants_delivery(const struct sequencer *sequencer)
     return sequencer->held_count < (size_t)window || slots_idle;
 }
 
-bool sequencer_next_order(struct sequencer *sequencer, struct order *order)
+bool sequencer_next_command(struct sequencer *sequencer, struct stream_command *command)
 {
-    if (sequencer->orders_taken == sequencer->orders.count) {
-        sequencer->orders_taken = 0;
-        sequencer->orders.count = 0;
+    if (sequencer->commands_taken == sequencer->commands.count) {
+        sequencer->commands_taken = 0;
+        sequencer->commands.count = 0;
         return false;
     }
-    *order = sequencer->orders.items[sequencer->orders_taken++];
+    *command = sequencer->commands.items[sequencer->commands_taken++];
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* The subscriber's decisions for one route: lanes, leases, checkpoints and spilling.
  *
  * It does no I/O and reads no clock: its time is that of its gate's last tick. The caller passes events in,
- * then asks for what to do (steps, orders for the source, and through dispatch.h sends) until there is
+ * then asks for what to do (steps, commands for the source, and through dispatch.h sends) until there is
  * nothing more.
  */
 #pragma once
@@ -52,17 +52,17 @@ bool sequencer_wants_delivery(const struct sequencer *sequencer);
 /* Takes the message. */
 void sequencer_receive(struct sequencer *sequencer, const struct delivery *delivery);
 
-/* Orders for the source. */
+/* Commands for the source. */
 
-enum order_kind {
-    ORDER_START,  /* the lease is ours: read from `start`; for a queue, its offset is the highest prefetch */
-    ORDER_SETTLE, /* a step has committed: acknowledge `acks`, or commit `start` */
-    ORDER_CLOSE,  /* the id is finished; offer the stream again if it is still ours */
-    ORDER_HALTED, /* for the log: the stream waits for a reset, because of `reason` */
+enum command_kind {
+    COMMAND_START, /* the lease is ours: read from `start`; for a queue, its offset is the highest prefetch */
+    COMMAND_SETTLE, /* a step has committed: acknowledge `acks`, or commit `start` */
+    COMMAND_CLOSE,  /* the id is finished; offer the stream again if it is still ours */
+    COMMAND_HALTED, /* for the log: the stream waits for a reset, because of `reason` */
 };
 
-struct order {
-    enum order_kind kind;
+struct stream_command {
+    enum command_kind kind;
     uint64_t stream_id;
     struct start start;     /* an offset of -1: nothing to commit */
     int64_t lease_until_ms; /* a queue must not be subscribed to after this */
@@ -71,7 +71,7 @@ struct order {
     char *reason;
 };
 
-bool sequencer_next_order(struct sequencer *sequencer, struct order *order);
+bool sequencer_next_command(struct sequencer *sequencer, struct stream_command *command);
 
 /* Steps. One is open at a time; it stays valid until sequencer_step_done. */
 

@@ -94,8 +94,8 @@ struct sequencer {
     int64_t next_look_up_ms;
     int64_t next_spill_ms;
 
-    ARRAY_OF(struct order) orders;
-    size_t orders_taken;
+    ARRAY_OF(struct stream_command) commands;
+    size_t commands_taken;
 };
 
 /* The memory that a message takes while it is in hand. */

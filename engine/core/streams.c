@@ -21,11 +21,13 @@ static struct stream *find_stream(const struct sequencer *sequencer, uint64_t id
     return NULL;
 }
 
-static struct order *add_order(struct sequencer *sequencer, const struct stream *stream, enum order_kind kind)
+static struct stream_command *add_command(struct sequencer *sequencer, const struct stream *stream,
+                                          enum command_kind kind)
 {
-    struct order *order = ARRAY_PUSH(sequencer->orders);
-    *order = (struct order){.kind = kind, .stream_id = stream->id, .lease_until_ms = stream->lease_until_ms};
-    return order;
+    struct stream_command *command = ARRAY_PUSH(sequencer->commands);
+    *command = (struct stream_command){
+        .kind = kind, .stream_id = stream->id, .lease_until_ms = stream->lease_until_ms};
+    return command;
 }
 
 void sequencer_offer(struct sequencer *sequencer, uint64_t stream_id, const char *name)
@@ -102,7 +104,7 @@ void stream_drop_items(struct sequencer *sequencer, struct stream *stream)
 void stream_free(struct sequencer *sequencer, struct stream *stream)
 {
     stream_drop_items(sequencer, stream);
-    add_order(sequencer, stream, ORDER_CLOSE);
+    add_command(sequencer, stream, COMMAND_CLOSE);
     list_remove(&stream->link);
     offsets_deinit(&stream->offsets);
     receipts_deinit(&stream->receipts);
@@ -310,7 +312,7 @@ static void begin(struct sequencer *sequencer, struct stream *stream, const stru
     else if (stream->revoked)
         stream_close(sequencer, stream);
     else
-        add_order(sequencer, stream, ORDER_START)->start = start;
+        add_command(sequencer, stream, COMMAND_START)->start = start;
 }
 
 static void apply_acquire(struct sequencer *sequencer, struct stream *stream,
@@ -329,7 +331,7 @@ static void apply_acquire(struct sequencer *sequencer, struct stream *stream,
     int64_t every_ms = halted ? HALTED_EVERY_MS : ACQUIRE_EVERY_MS;
     stream->due_ms = (sequencer->gate->now_ms / every_ms + 1) * every_ms;
     if (halted && !stream->halt_reported)
-        add_order(sequencer, stream, ORDER_HALTED)->reason = string_copy(result->halt_reason);
+        add_command(sequencer, stream, COMMAND_HALTED)->reason = string_copy(result->halt_reason);
     stream->halt_reported = halted;
 }
 
@@ -348,10 +350,10 @@ void stream_apply(struct sequencer *sequencer, struct step_stream *entry, const 
     if (entry->intent == STEP_RENEW)
         renew(sequencer, stream, sent_ms);
 
-    struct order *order = add_order(sequencer, stream, ORDER_SETTLE);
-    order->step = sequencer->step.number;
-    order->start = (struct start){stream->offsets.epoch, entry->commit_offset};
-    order->acks = entry->acks;
+    struct stream_command *command = add_command(sequencer, stream, COMMAND_SETTLE);
+    command->step = sequencer->step.number;
+    command->start = (struct start){stream->offsets.epoch, entry->commit_offset};
+    command->acks = entry->acks;
     entry->acks = (struct tags){0};
 
     if (entry->intent == STEP_RELEASE)

@@ -34,7 +34,7 @@ bool pattern_compile(const char *text, struct pattern **pattern, struct error *e
     return true;
 }
 
-void pattern_free(struct pattern *pattern)
+static void pattern_free(struct pattern *pattern)
 {
     if (pattern == NULL)
         return;

@@ -12,7 +12,6 @@ struct pattern;
 
 /* A Perl-compatible regular expression over UTF-8. An error has a hint, and reads on from the text. */
 MUST_CHECK bool pattern_compile(const char *text, struct pattern **pattern, struct error *error);
-void pattern_free(struct pattern *pattern);
 
 struct condition {
     struct selector *selector; /* NULL: there is no condition */

@@ -43,8 +43,7 @@ void headers_append_for_new_body(struct buffer *out, struct bytes headers, struc
     for (struct reader rest = {.rest = headers}; headers_next(&rest, &header);) {
         bool describes_body = false;
         for (size_t i = 0; i < COUNT_OF(names); i++)
-            describes_body |= header.name.size == strlen(names[i]) &&
-                              strncasecmp((const char *)header.name.data, names[i], header.name.size) == 0;
+            describes_body |= bytes_equal_any_case(header.name, names[i]);
         if (!describes_body)
             headers_append(out, header);
     }

@@ -59,7 +59,7 @@ static bool read_part_id(struct reader_state *state, struct selector *selector)
     if (!select_value(state, selector))
         return false;
     struct bytes id = buffer_bytes(&state->value);
-    if (id.size > PART_ID_BYTES_MAX || !unicode_is_utf8(id) || memchr(id.data, 0, id.size) != NULL)
+    if (id.size > PART_ID_BYTES_MAX || !unicode_is_text(id))
         return refuse(state, selector, "text of at most 256 bytes");
     buffer_append_string(state->out, ",\"part\":");
     text_append_json(state->out, id);

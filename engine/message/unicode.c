@@ -88,3 +88,8 @@ bool unicode_is_utf8(struct bytes text)
     }
     return true;
 }
+
+bool unicode_is_text(struct bytes text)
+{
+    return text.size == 0 || (unicode_is_utf8(text) && memchr(text.data, 0, text.size) == NULL);
+}

@@ -11,3 +11,5 @@ bool unicode_is_marked(struct bytes text);
 MUST_CHECK bool unicode_to_utf8(struct bytes *text, struct buffer *scratch);
 
 bool unicode_is_utf8(struct bytes text);
+/* UTF-8 with no NUL, as PostgreSQL's text is. */
+bool unicode_is_text(struct bytes text);

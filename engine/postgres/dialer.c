@@ -2,6 +2,7 @@
 
 #include "base/bell.h"
 #include "base/memory.h"
+#include "base/thread.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -43,8 +44,7 @@ struct dialer *dialer_new(const struct database_settings *settings)
     dialer->settings = (struct database_settings){string_copy(settings->url), settings->timeout_ms};
     dialer->bell = bell_open();
     atomic_init(&dialer->owners, 2);
-    int status = pthread_create(&dialer->thread, NULL, dial, dialer);
-    REQUIRE(status == 0);
+    dialer->thread = thread_start(dial, dialer);
     return dialer;
 }
 

@@ -1,5 +1,6 @@
 #include "settings/checks.h"
-#include "settings/sources.h"
+#include "settings/keys.h"
+#include "settings/listener.h"
 
 #define ADMIN(member) MEMBER(struct settings, admin.member)
 

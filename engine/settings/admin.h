@@ -1,6 +1,7 @@
 /* The port for the console, the metrics and the health checks. */
 #pragma once
 
+#include "base/error.h"
 #include "settings/common.h"
 
 struct admin_settings {
@@ -17,3 +18,9 @@ struct admin_settings admin_settings_copy(const struct admin_settings *admin);
 /* Only for a copy. */
 void admin_settings_deinit(struct admin_settings *admin);
 bool admin_settings_equal(const struct admin_settings *left, const struct admin_settings *right);
+
+struct node;
+struct settings;
+
+/* `node` is the section's. */
+MUST_CHECK bool complete_admin(struct settings *settings, const struct node *node, struct error *error);

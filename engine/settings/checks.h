@@ -1,4 +1,4 @@
-/* What the rows in keys.c ask of a value beyond its type. keys.h has the contract of both signatures. */
+/* What the tables of keys ask of a value beyond its type. keys.h has the contract of both signatures. */
 #pragma once
 
 #include "settings/keys.h"

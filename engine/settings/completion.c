@@ -1,7 +1,7 @@
 #include "settings/completion.h"
 
 #include "settings/checks.h"
-#include "settings/sources.h"
+#include "settings/sources/kinds.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -19,19 +19,21 @@ static struct xml_namespaces namespaces_of(const struct route_settings *route)
 /* Fits the selector to the route's source, if that can supply its value. */
 static bool fit_to_source(const struct completion *completion, struct selector *selector)
 {
-    enum source_kind source = completion->route->source.kind;
+    const struct source_description *source = source_description(completion->route->source.kind);
     enum selector_kind kind = selector_kind(selector);
     const char *column = column_of_selector(selector_spelling(selector));
     if (column != NULL)
         *ARRAY_PUSH(completion->split->spellings) = string_copy(column);
-    if (source == SOURCE_PUSH || source == SOURCE_PULL)
+    if (source->has_http_headers)
         selector_ignore_case(selector);
-    if (kind == SELECTOR_PROPERTY && source != SOURCE_RABBITMQ)
+    if (kind == SELECTOR_PROPERTY && !source->has_properties)
         return check_fails(completion->error, "is an AMQP property, which this source never has",
-                           "use header:NAME or key");
-    if ((kind == SELECTOR_PARTITION || kind == SELECTOR_OFFSET) && source != SOURCE_KAFKA)
+                           source->has_key ? "use header:NAME or key" : "use header:NAME");
+    if ((kind == SELECTOR_PARTITION || kind == SELECTOR_OFFSET) && !source->has_offsets)
         return check_fails(completion->error, "is something that only Kafka's messages have",
-                           "use topic for the queue's name, or key for the routing key");
+                           source->has_properties
+                               ? "use topic for the queue's name, or key for the routing key"
+                               : "use header:NAME, or a part of the body");
     return true;
 }
 

@@ -1,7 +1,6 @@
-/* The sources without a broker, and `split`. */
+/* The sources without a broker. */
 #pragma once
 
-#include "message/split/split.h"
 #include "settings/cron.h"
 #include "settings/targets/http.h"
 
@@ -35,7 +34,7 @@ struct sql_pull_settings {
 };
 
 struct pull_settings {
-    int64_t every_ms; /* 0: none */
+    int64_t every_ms; /* 0: never. `cron` overrules it */
     char *cron;
     char *timezone;
     int64_t timeout_ms;
@@ -69,13 +68,4 @@ struct files_source_settings {
     int64_t every_ms;
     int64_t settle_ms;
     bool ignores_name;
-};
-
-struct split_settings {
-    char *by; /* NULL: none */
-    char *encoding;
-    int32_t delimiter;
-    int32_t header_row;
-    struct names columns;
-    struct split compiled;
 };

@@ -1,7 +1,7 @@
 #include "settings/keys.h"
 
 #include "settings/checks.h"
-#include "settings/sources.h"
+#include "settings/sources/kinds.h"
 #include "settings/targets/kinds.h"
 
 #define TOP(member) MEMBER(struct settings, member)
@@ -43,29 +43,6 @@ const struct key CONDITION_KEYS[] = {
     {"by", KEY_TEXT, CONDITION(by), .example = "json:/status"},
     {"in", KEY_NAMES, CONDITION(in)},
     {"matches", KEY_TEXT, CONDITION(matches)},
-    {0},
-};
-
-static const struct key KAFKA_SOURCE_KEYS[] = {
-    {"brokers", KEY_NAMES, ROUTE(source.kafka.broker_list), .check = check_brokers,
-     .example = "kafka-1:9092,kafka-2:9092"},
-    {"topics", KEY_NAMES, ROUTE(source.kafka.topics), .check = check_topic, .example = "[orders]"},
-    {"consumer_group", KEY_TEXT, ROUTE(source.kafka.consumer_group), .check = check_short_name},
-    {"properties", KEY_MAP, ROUTE(source.kafka.properties), .check_name = check_consumer_property_name,
-     .check = check_consumer_property, .is_secret = true},
-    {0},
-};
-
-static const struct key RABBITMQ_SOURCE_KEYS[] = {
-    {"url", KEY_TEXT, ROUTE(source.rabbitmq.url), .check = check_amqp_url, .is_secret = true,
-     .example = "amqp://user:${PASSWORD}@mq/vhost"},
-    {"queues", KEY_NAMES, ROUTE(source.rabbitmq.queues), .check = check_short_name, .example = "[orders]"},
-    {"prefetch", KEY_COUNT, ROUTE(source.rabbitmq.prefetch), .preset = "1000", .min = "1", .max = "65535"},
-    {"heartbeat", KEY_DURATION, ROUTE(source.rabbitmq.heartbeat_ms), .preset = "10s", .min = "1s",
-     .max = "1h", .check = check_whole_seconds},
-    {"ack_within", KEY_DURATION, ROUTE(source.rabbitmq.ack_within_ms), .preset = "30s", .min = "100ms",
-     .max = "24h"},
-    {"tls", KEY_SECTION, ROUTE(source.rabbitmq.tls), .keys = TLS_KEYS},
     {0},
 };
 

@@ -1,5 +1,5 @@
 /* The one description of the configuration's keys. Checking, defaults, suggestions, libcyaml's schema and
- * freeing all follow from it, so a new key is a member in settings.h and a row in keys.c. */
+ * freeing all follow from it, so a new key is a member of a struct and a row in a table. */
 #pragma once
 
 #include "settings/environment.h"
@@ -51,6 +51,7 @@ struct key {
     bool is_secret;      /* its value is never quoted */
     bool ignores_case;   /* of the names in a KEY_MAP */
     bool may_be_empty;   /* of a KEY_TEXT */
+    bool is_optional;    /* of a KEY_SECTION: left out, it is off and has no defaults */
     check_fn check;
     check_name_fn check_name;
     const cyaml_strval_t *choices; /* ended by a NULL name */
@@ -60,6 +61,7 @@ struct key {
 };
 
 #define MEMBER(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)NULL)->member)
+#define ROUTE(member) MEMBER(struct route_settings, member)
 #define ITEMS(type, member, count)                                                                           \
     .offset = offsetof(type, member), .size = sizeof(*((type *)NULL)->member),                               \
     .count_offset = offsetof(type, count)
@@ -70,6 +72,8 @@ extern const struct key SERVER_TLS_KEYS[]; /* likewise */
 extern const struct key CONDITION_KEYS[];  /* over struct condition_settings */
 extern const struct key ORDER_KEYS[];      /* over struct route_settings */
 extern const struct key DEDUPE_KEYS[];     /* likewise */
+extern const struct key SPLIT_KEYS[];      /* likewise */
+extern const struct key ADMIN_KEYS[];
 
 /* The whole file: a KEY_SECTION over struct settings. */
 extern const struct key FILE_KEY;

@@ -229,7 +229,7 @@ static bool check_keys(struct writing *writing, const struct key *section, const
  * is an optional feature instead, and stays zero. */
 static bool is_implied(const struct key *section)
 {
-    if (section->type != KEY_SECTION)
+    if (section->type != KEY_SECTION || section->is_optional)
         return false;
     const struct key *key = section->keys;
     while (key->name != NULL && key->example == NULL)

@@ -1,10 +1,9 @@
 #include "settings/routes.h"
 
 #include "settings/checks.h"
-#include "settings/checks_brokers.h"
 #include "settings/dead_letter.h"
 #include "settings/group_by.h"
-#include "settings/sources.h"
+#include "settings/sources/kinds.h"
 #include "settings/targets/kinds.h"
 
 #include <inttypes.h>
@@ -13,8 +12,6 @@
 enum {
     MINUTES_A_DAY = 24 * 60,
     EVERY_DAY = 0x7f,
-    /* Four fifths of RabbitMQ's default consumer_timeout. */
-    RISKY_ACK_DELAY_MS = 24 * 60 * 1000,
 };
 
 static const struct target_completer *const TARGET_COMPLETERS[] = {
@@ -22,14 +19,6 @@ static const struct target_completer *const TARGET_COMPLETERS[] = {
     [TARGET_RABBITMQ] = &RABBITMQ_TARGET_COMPLETER, [TARGET_SQL] = &SQL_TARGET_COMPLETER,
     [TARGET_FILES] = &FILES_TARGET_COMPLETER,
 };
-
-static void complete_kafka(struct route_settings *route)
-{
-    struct kafka_source_settings *kafka = &route->source.kafka;
-    kafka->brokers = kafka_brokers_join(&kafka->broker_list);
-    if (kafka->consumer_group == NULL)
-        kafka->consumer_group = string_format("siding-%s", route->name);
-}
 
 static void complete_windows(struct route_settings *route)
 {
@@ -67,6 +56,25 @@ static bool complete_email(const struct completion *completion, struct email_set
     return complete_tls(completion, &email->tls, email->smtp,
                         email->starttls == STARTTLS_REQUIRED ? "smtp" : "smtps://",
                         node_nearest(node, "tls"));
+}
+
+static const struct node *source_node(const struct node *route_node)
+{
+    return node_child(route_node, "source")->children.items[0];
+}
+
+static bool complete_source(const struct completion *completion, struct route_settings *route,
+                            const struct node *node)
+{
+    const struct source_description *source = source_description(route->source.kind);
+    route->policy.table_only |= source->reader != READER_SUBSCRIBER || route->split.by != NULL;
+    return source->complete == NULL || source->complete(completion, route, source_node(node));
+}
+
+static void source_deinit(struct source_settings *source)
+{
+    if (source_description(source->kind)->deinit != NULL)
+        source_description(source->kind)->deinit(source);
 }
 
 static bool complete_target(const struct completion *completion, struct target_settings *target,
@@ -109,21 +117,17 @@ static bool complete_filter(const struct completion *completion, struct conditio
 static bool complete_route(const struct completion *completion, struct route_settings *route,
                            const struct node *node)
 {
-    const struct rabbitmq_source_settings *rabbitmq = &route->source.rabbitmq;
     const struct webhook_settings *webhook = &route->notify.webhook;
-    if (route->source.kind == SOURCE_KAFKA)
-        complete_kafka(route);
     complete_windows(route);
     route->policy.send_timeout_ms = route->target.timeout_ms;
     if (node_child(node, "concurrency") == NULL)
         route->policy.concurrency = http_default_concurrency(&route->target.http, route->policy.concurrency);
     route->selectors_lock = NEW(pthread_mutex_t);
     pthread_mutex_init(route->selectors_lock, NULL);
-    return complete_split(completion, route, node) && complete_source(completion, route, node) &&
+    return complete_split(completion, route, node) &&
            complete_enrich(completion, route, node_nearest(node, "enrich")) &&
-           order_complete(completion, route, node) && group_by_compile(completion, route, node) &&
-           complete_tls(completion, &rabbitmq->tls, rabbitmq->url, "amqps://",
-                        node_nearest(node, "source.rabbitmq.tls")) &&
+           complete_source(completion, route, node) && order_complete(completion, route, node) &&
+           group_by_compile(completion, route, node) &&
            complete_target(completion, &route->target, node_child(node, "target")) &&
            complete_target(completion, &route->dead_letter, node_child(node, "dead_letter")) &&
            complete_filter(completion, &route->filter, node_nearest(node, "filter")) &&
@@ -135,47 +139,6 @@ static bool complete_route(const struct completion *completion, struct route_set
            check_backoff(&route->policy.retry, node, completion->error);
 }
 
-/* The index of the first of `names` that is among `others`, or their count. */
-static size_t first_shared(const struct names *names, const struct names *others)
-{
-    for (size_t i = 0; i < names->count; i++) {
-        for (size_t j = 0; j < others->count; j++) {
-            if (strcmp(names->items[i], others->items[j]) == 0)
-                return i;
-        }
-    }
-    return names->count;
-}
-
-static bool check_topics_apart(const struct route_settings *route, const struct route_settings *earlier,
-                               const struct node *node, struct error *error)
-{
-    const struct kafka_source_settings *kafka = &route->source.kafka;
-    const struct kafka_source_settings *other = &earlier->source.kafka;
-    if (strcmp(kafka->consumer_group, other->consumer_group) != 0)
-        return true;
-    size_t shared = first_shared(&kafka->topics, &other->topics);
-    if (shared == kafka->topics.count || !kafka_brokers_overlap(kafka->brokers, other->brokers))
-        return true;
-    error_set(error, "is also read by route \"%s\" in the same consumer group, so each would get only a part",
-              earlier->name);
-    error_hint(error, "give each route a consumer_group of its own");
-    return node_blame_value(node_item(node_nearest(node, "source.kafka.topics"), shared), false, error);
-}
-
-static bool check_queues_apart(const struct route_settings *route, const struct route_settings *earlier,
-                               const struct node *node, struct error *error)
-{
-    const struct rabbitmq_source_settings *rabbitmq = &route->source.rabbitmq;
-    const struct rabbitmq_source_settings *other = &earlier->source.rabbitmq;
-    size_t shared = first_shared(&rabbitmq->queues, &other->queues);
-    if (shared == rabbitmq->queues.count || !amqp_urls_share_vhost(rabbitmq->url, other->url))
-        return true;
-    error_set(error, "is also read by route \"%s\", and a queue can feed only one", earlier->name);
-    error_hint(error, "bind a queue for each route to the same exchange");
-    return node_blame_value(node_item(node_nearest(node, "source.rabbitmq.queues"), shared), false, error);
-}
-
 static bool check_routes_apart(const struct route_settings *route, const struct route_settings *earlier,
                                const struct node *node, struct error *error)
 {
@@ -183,33 +146,20 @@ static bool check_routes_apart(const struct route_settings *route, const struct 
         check_fails(error, "is the name of an earlier route", "give each route a name of its own");
         return node_blame_value(node_nearest(node, "name"), false, error);
     }
-    if (route->source.kind != earlier->source.kind)
-        return true;
-    if (!source_has_broker(route->source.kind))
-        return check_intakes_apart(&(struct completion){.route = route, .error = error}, earlier, node);
-    return route->source.kind == SOURCE_KAFKA ? check_topics_apart(route, earlier, node, error)
-                                              : check_queues_apart(route, earlier, node, error);
+    const struct source_description *source = source_description(route->source.kind);
+    return route->source.kind != earlier->source.kind || source->check_apart == NULL ||
+           source->check_apart(&(struct completion){.route = route, .error = error}, earlier,
+                               source_node(node));
 }
 
 static void warn_of_risks(const struct completion *completion, const struct node *node)
 {
     const struct route_settings *route = completion->route;
     const struct policy *policy = &route->policy;
-    int64_t ack_delay_ms =
-        route->source.rabbitmq.ack_within_ms + policy->send_timeout_ms * (1 + policy->retry.immediate);
-    if (route->source.kind == SOURCE_RABBITMQ && ack_delay_ms >= RISKY_ACK_DELAY_MS)
-        completion_warn(
-            completion, node_nearest(node, "source.rabbitmq.ack_within"),
-            "a message can stay unacknowledged for %" PRId64 " minutes (ack_within + timeout x (1 + "
-            "immediate)), and RabbitMQ closes the channel at its consumer_timeout, 30 minutes by default; "
-            "lower these, or raise consumer_timeout",
-            ack_delay_ms / 60000);
     if (policy->retry.skips_exhausted && route->dead_letter.kind == TARGET_NONE)
         completion_warn(completion, node_nearest(node, "retry.on_exhausted"),
                         "a message that fails for good is skipped, and with no dead_letter it is gone once "
                         "retention.payloads has passed");
-    warn_of_outdated_scram(completion, &route->source.kafka.properties,
-                           node_nearest(node, "source.kafka.properties"));
     if (policy->limits.parked_age_ms > 0)
         completion_warn(completion, node_nearest(node, "limits.parked_age"),
                         "a message that is parked for longer moves to the history and is never delivered");
@@ -253,14 +203,13 @@ void routes_deinit(struct settings *settings)
         ordering_deinit(&settings->written_routes[i].ordering);
         free(settings->written_routes[i].selectors_lock);
         split_deinit(&settings->written_routes[i].split.compiled);
-        pull_deinit(&settings->written_routes[i].source.pull);
+        source_deinit(&settings->written_routes[i].source);
         target_deinit(&settings->written_routes[i].enrich);
         target_deinit(&settings->written_routes[i].target);
         target_deinit(&settings->written_routes[i].dead_letter);
         condition_deinit(&settings->written_routes[i].filter.compiled);
         selector_free(settings->written_routes[i].policy.retry.attempts_by);
         free(settings->written_routes[i].dead_letter_route);
-        free(settings->written_routes[i].source.kafka.brokers);
     }
     for (size_t i = 0; i < settings->warnings.count; i++)
         free(settings->warnings.items[i]);

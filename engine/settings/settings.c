@@ -6,7 +6,6 @@
 #include "settings/normalize.h"
 #include "settings/routes.h"
 #include "settings/schema.h"
-#include "settings/sources.h"
 
 #include <errno.h>
 #include <libgen.h>

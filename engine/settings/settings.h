@@ -8,6 +8,7 @@
 #include "settings/admin.h"
 #include "settings/intake.h"
 #include "settings/order.h"
+#include "settings/split.h"
 #include "settings/targets/http.h"
 #include "settings/targets/kafka.h"
 #include "settings/targets/rabbitmq.h"
@@ -41,9 +42,17 @@ enum source_kind {
     SOURCE_FILES,
 };
 
+/* What brings a source's messages in. */
+enum source_reader {
+    READER_NONE,       /* SQL puts them in the table */
+    READER_SUBSCRIBER, /* with an adapter of engine/source */
+    READER_SERVER,     /* of batch/intake, as is the next */
+    READER_FEED,
+};
+
 /* Its key. */
 const char *source_kind_name(enum source_kind kind);
-bool source_has_broker(enum source_kind kind);
+enum source_reader source_reader(enum source_kind kind);
 
 struct source_settings {
     enum source_kind kind;
@@ -53,6 +62,9 @@ struct source_settings {
     struct pull_settings pull;
     struct files_source_settings files;
 };
+
+/* A topic or a queue, or NULL. */
+const char *source_first_stream(const struct source_settings *source);
 
 enum target_kind {
     TARGET_NONE,

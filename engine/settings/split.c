@@ -1,5 +1,8 @@
+#include "settings/split.h"
+
 #include "settings/checks.h"
-#include "settings/sources.h"
+#include "settings/completion.h"
+#include "settings/keys.h"
 
 #include <string.h>
 

@@ -7,14 +7,15 @@ struct source_adapter {
     /* The thread's whole life: returns once source_receive has said to stop. */
     void (*run)(struct source *source, const struct route_settings *route, const struct log *log);
     bool (*check)(const struct route_settings *route, struct error *warning, struct error *error);
+    struct stream_traits (*traits)(const struct route_settings *route);
 };
 
 extern const struct source_adapter KAFKA_SOURCE;
 extern const struct source_adapter RABBITMQ_SOURCE;
 
 struct instructions {
-    ARRAY_OF(struct order) orders; /* the adapter frees each one's acks */
-    bool intake_open;
+    ARRAY_OF(struct stream_command) commands; /* the adapter frees each one's acks */
+    bool subscribed;
     bool withdrawn;
     bool has_room; /* for more deliveries */
     bool stop;

@@ -3,6 +3,7 @@
 #include "base/bell.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -39,15 +40,15 @@ struct source {
 
 static const struct source_adapter *adapter_of(const struct route_settings *route)
 {
-    return route->source.kind == SOURCE_KAFKA ? &KAFKA_SOURCE : &RABBITMQ_SOURCE;
+    static const struct source_adapter *const adapters[] = {
+        [SOURCE_KAFKA] = &KAFKA_SOURCE, [SOURCE_RABBITMQ] = &RABBITMQ_SOURCE};
+    REQUIRE((size_t)route->source.kind < COUNT_OF(adapters) && adapters[route->source.kind] != NULL);
+    return adapters[route->source.kind];
 }
 
 struct stream_traits source_traits(const struct route_settings *route)
 {
-    if (route->source.kind == SOURCE_KAFKA)
-        return (struct stream_traits){.kind = STREAM_LOG};
-    return (struct stream_traits){STREAM_QUEUE, route->source.rabbitmq.prefetch,
-                                  route->source.rabbitmq.ack_within_ms};
+    return adapter_of(route)->traits(route);
 }
 
 bool source_check(const struct route_settings *route, struct error *warning, struct error *error)
@@ -71,8 +72,7 @@ struct source *source_new(const struct route_settings *route, const struct log *
     source->adapter_bell = bell_open();
     atomic_init(&source->lag, -1);
     pthread_mutex_init(&source->lock, NULL);
-    int status = pthread_create(&source->thread, NULL, run_adapter, source);
-    REQUIRE(status == 0);
+    source->thread = thread_start(run_adapter, source);
     return source;
 }
 
@@ -92,7 +92,7 @@ void source_free(struct source *source)
         free(source->deliveries.items[i].message);
     free(source->events.items);
     free(source->deliveries.items);
-    free(source->instructions.orders.items);
+    free(source->instructions.commands.items);
     pthread_mutex_destroy(&source->lock);
     close(source->route_bell);
     close(source->adapter_bell);
@@ -123,13 +123,13 @@ void source_take(struct source *source, struct source_events *events, struct del
         bell_ring(source->adapter_bell);
 }
 
-void source_order(struct source *source, const struct order *order)
+void source_command(struct source *source, const struct stream_command *command)
 {
     pthread_mutex_lock(&source->lock);
-    *ARRAY_PUSH(source->instructions.orders) = *order;
+    *ARRAY_PUSH(source->instructions.commands) = *command;
     pthread_mutex_unlock(&source->lock);
     /* An offset to commit can wait until the adapter next looks. */
-    if (order->kind != ORDER_SETTLE || order->acks.count > 0)
+    if (command->kind != COMMAND_SETTLE || command->acks.count > 0)
         bell_ring(source->adapter_bell);
 }
 
@@ -143,9 +143,9 @@ static void set_switch(struct source *source, bool *setting, bool value)
         bell_ring(source->adapter_bell);
 }
 
-void source_set_intake(struct source *source, bool open)
+void source_set_subscribed(struct source *source, bool open)
 {
-    set_switch(source, &source->instructions.intake_open, open);
+    set_switch(source, &source->instructions.subscribed, open);
 }
 
 void source_set_withdrawn(struct source *source, bool withdrawn)
@@ -160,9 +160,9 @@ int64_t source_lag(struct source *source)
 
 void source_receive(struct source *source, struct instructions *instructions)
 {
-    instructions->orders.count = 0;
+    instructions->commands.count = 0;
     pthread_mutex_lock(&source->lock);
-    instructions->intake_open = source->instructions.intake_open;
+    instructions->subscribed = source->instructions.subscribed;
     instructions->withdrawn = source->instructions.withdrawn;
     instructions->stop = source->instructions.stop;
     SWAP(struct instructions, source->instructions, *instructions);

@@ -45,7 +45,7 @@ MUST_CHECK bool source_check(const struct route_settings *route, struct error *w
 
 /* Borrows its arguments. It connects and reconnects by itself. */
 struct source *source_new(const struct route_settings *route, const struct log *log);
-/* Carries out the orders given so far, and leaves the broker. That can take long if the broker is away. */
+/* Carries out the commands given so far, and leaves the broker. That can take long if the broker is away. */
 void source_free(struct source *source);
 
 /* Becomes readable when there is something to take. Silence it before taking. */
@@ -55,10 +55,10 @@ int source_bell(const struct source *source);
  * holds the source back. Handle the events first. */
 void source_take(struct source *source, struct source_events *events, struct deliveries *deliveries);
 
-/* Takes the order's acks. */
-void source_order(struct source *source, const struct order *order);
+/* Takes the command's acks. */
+void source_command(struct source *source, const struct stream_command *command);
 /* Whether a queue should be subscribed to. A log is held back by source_take alone. */
-void source_set_intake(struct source *source, bool open);
+void source_set_subscribed(struct source *source, bool open);
 /* While withdrawn, the source stays away from the broker, which gives its streams to other processes. */
 void source_set_withdrawn(struct source *source, bool withdrawn);
 

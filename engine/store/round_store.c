@@ -62,7 +62,6 @@ static void on_plan(struct call *call, PGresult *answer)
         struct row row = {.result = answer};
         store->plan.started_at = get_int(&row, 0);
         store->plan.through_id = get_int(&row, 0);
-        store->plan.group_count = get_int(&row, 0);
         store->plan.message_count = get_int(&row, 0);
         store->planned = true;
     }

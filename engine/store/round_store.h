@@ -15,7 +15,6 @@ struct plan_request {
 struct plan {
     int64_t started_at; /* on the database's clock, in its own unit */
     int64_t through_id; /* later messages are left for the next run */
-    int64_t group_count;
     int64_t message_count;
 };
 

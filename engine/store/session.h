@@ -1,4 +1,4 @@
-/* A connection that blocks, for commands that do one thing and end. */
+/* A connection that blocks. */
 #pragma once
 
 #include "base/bytes.h"

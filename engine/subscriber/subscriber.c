@@ -144,16 +144,16 @@ static void take_from_source(struct subscriber *subscriber)
     subscriber->held_back |= subscriber->backlog.count > 0;
 }
 
-static void pass_orders(struct subscriber *subscriber)
+static void pass_commands(struct subscriber *subscriber)
 {
     /* First, so that a queue that is told to start already knows whether it may subscribe. */
-    source_set_intake(subscriber->source, gate_admits(subscriber->gate));
-    for (struct order order; sequencer_next_order(subscriber->sequencer, &order);) {
-        if (order.kind == ORDER_HALTED)
-            log_error(subscriber->log, "stream_halted", "%s", order.reason);
+    source_set_subscribed(subscriber->source, gate_admits(subscriber->gate));
+    for (struct stream_command command; sequencer_next_command(subscriber->sequencer, &command);) {
+        if (command.kind == COMMAND_HALTED)
+            log_error(subscriber->log, "stream_halted", "%s", command.reason);
         else
-            source_order(subscriber->source, &order);
-        free(order.reason);
+            source_command(subscriber->source, &command);
+        free(command.reason);
     }
 }
 
@@ -179,7 +179,7 @@ int64_t subscriber_turn(struct subscriber *subscriber)
     const struct step *step = sequencer_next_step(subscriber->sequencer);
     if (step != NULL)
         step_store_run(subscriber->store, step);
-    pass_orders(subscriber);
+    pass_commands(subscriber);
     int64_t wake_ms = withdraw_if_cut_off(subscriber);
     /* The source rings only when its mailbox stops being empty, so room that was made since must be noticed
      * here. */

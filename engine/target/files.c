@@ -2,6 +2,7 @@
  */
 #include "base/bell.h"
 #include "base/system.h"
+#include "base/thread.h"
 #include "message/unicode.h"
 #include "target/pending.h"
 #include "target/preview.h"
@@ -245,8 +246,7 @@ static struct target *files_new(struct event_base *base, const struct route_sett
     files->news = event_new(base, files->bell, EV_READ | EV_PERSIST, on_news, files);
     event_add(files->news, NULL);
     for (size_t i = 0; i < WRITERS; i++) {
-        int status = pthread_create(&files->writers[i], NULL, run_writer, files);
-        REQUIRE(status == 0);
+        files->writers[i] = thread_start(run_writer, files);
     }
     return &files->target;
 }
@@ -276,9 +276,7 @@ static bool files_check(const struct route_settings *route, struct error *warnin
 {
     (void)warning;
     const char *directory = route->target.files.directory;
-    char reason[128];
-    return access(directory, W_OK | X_OK) == 0 ||
-           error_set(error, "cannot write to %s: %s", directory, strerror_r(errno, reason, sizeof reason));
+    return access(directory, W_OK | X_OK) == 0 || error_set_errno(error, "cannot write to %s", directory);
 }
 
 static bool files_preview(const struct route_settings *route, const struct send *send, struct buffer *out,

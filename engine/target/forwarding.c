@@ -7,7 +7,7 @@
 #include <strings.h>
 
 enum {
-    GROUP_HEADER_KEY_BYTES_MAX = 1024
+    GROUP_HEADER_KEY_BYTES_MAX = 1024, /* encoded, it stays well under the 8 kB that servers allow a line */
 };
 
 const char IDEMPOTENCY_KEY_HEADER[] = "Idempotency-Key";
@@ -16,10 +16,9 @@ static const char GROUP_HEADER[] = "Siding-Group";
 static const char ATTEMPT_HEADER[] = "Siding-Attempt";
 static const char TOMBSTONE_HEADER[] = "Siding-Tombstone";
 
-bool header_is_named(const struct header *header, const char *name)
+static bool header_is_named(const struct header *header, const char *name)
 {
-    return header->kind == HEADER_KIND_HEADER && header->name.size == strlen(name) &&
-           strncasecmp((const char *)header->name.data, name, header->name.size) == 0;
+    return header->kind == HEADER_KIND_HEADER && bytes_equal_any_case(header->name, name);
 }
 
 struct bytes headers_find_any_case(struct bytes headers, const char *name)
@@ -57,24 +56,16 @@ static bool is_of_an_earlier_hop(const struct header *header)
     return false;
 }
 
-static void spell_identity(struct buffer *out, const struct identity *identity)
+void append_group_name(struct buffer *out, const struct message *message)
 {
-    for (size_t i = 0; i < sizeof identity->bytes; i++) {
-        if (i == 4 || i == 6 || i == 8 || i == 10)
-            buffer_append_byte(out, '-');
-        text_append_hex(out, (struct bytes){&identity->bytes[i], 1});
-    }
-}
-
-static void spell_group(struct buffer *out, const struct message *message)
-{
-    if (message->group.size <= GROUP_HEADER_KEY_BYTES_MAX) {
+    if (message->group.size > GROUP_HEADER_KEY_BYTES_MAX) {
+        /* No percent-encoded key holds a colon. */
+        buffer_append_string(out, "sha256:");
+        text_append_hex(out, digest_bytes(&message->group_hash));
+    } else {
         text_append_percent_encoded(out,
                                     message->group.size == 0 ? bytes_of_string("(no key)") : message->group);
-        return;
     }
-    buffer_append_string(out, "sha256:");
-    text_append_hex(out, digest_bytes(&message->group_hash));
 }
 
 /* Empties `value`. */
@@ -94,11 +85,11 @@ void forwarding_append_headers(struct buffer *headers, const struct message *mes
             headers_append(headers, header);
     }
     struct buffer value = {0};
-    spell_identity(&value, &message->identity);
+    identity_append_uuid(&message->identity, &value);
     append_own(headers, IDEMPOTENCY_KEY_HEADER, &value);
     buffer_append_string(&value, route);
     append_own(headers, ROUTE_HEADER, &value);
-    spell_group(&value, message);
+    append_group_name(&value, message);
     append_own(headers, GROUP_HEADER, &value);
     buffer_append_format(&value, "%" PRId32, attempt);
     append_own(headers, ATTEMPT_HEADER, &value);

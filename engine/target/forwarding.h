@@ -15,7 +15,7 @@ void forwarding_append_headers(struct buffer *headers, const struct message *mes
 
 extern const char IDEMPOTENCY_KEY_HEADER[];
 
-/* Whatever its case. */
-bool header_is_named(const struct header *header, const char *name);
+/* The value of Siding-Group. */
+void append_group_name(struct buffer *out, const struct message *message);
 /* The last such header's value, or an absent one. */
 struct bytes headers_find_any_case(struct bytes headers, const char *name);

@@ -1,6 +1,6 @@
 #include "web/form.h"
 
-#include "base/text.h"
+#include "message/unicode.h"
 
 #include <event2/http.h>
 #include <string.h>
@@ -9,30 +9,20 @@ enum {
     FIELDS_MAX = 32
 };
 
-static bool is_text(struct bytes value)
-{
-    for (struct reader rest = {.rest = value}; rest.rest.size > 0;) {
-        size_t size = text_character_size(rest.rest);
-        if (size == 0 || reader_bytes(&rest, size).data[0] == '\0')
-            return false;
-    }
-    return true;
-}
-
 /* libevent's own reader of forms would cut a value short at %00. */
 static bool decode(const char *encoded, char **text)
 {
     size_t size = 0;
     *text = evhttp_uridecode(encoded, 1, &size);
     REQUIRE(*text != NULL);
-    return is_text((struct bytes){(const uint8_t *)*text, size});
+    return unicode_is_text((struct bytes){(const uint8_t *)*text, size});
 }
 
 bool form_read(struct form *form, struct bytes encoded)
 {
     struct buffer copy = {0};
     buffer_append_bytes(&copy, encoded);
-    bool ok = is_text(encoded);
+    bool ok = unicode_is_text(encoded);
     for (char *rest = (char *)copy.data; ok && rest != NULL;) {
         char *value = strsep(&rest, "&");
         const char *name = strsep(&value, "=");

@@ -41,7 +41,9 @@ struct client {
     struct bufferevent *stream;
     struct evhttp_connection *connection; /* NULL until the timer first fires */
     struct event *timer;
-    size_t held_bytes;    /* read since its last request */
+    size_t held_bytes;   /* read since its last request */
+    size_t unsent_bytes; /* of its answer, when the timer last looked */
+    bool is_evicted;
     bool is_being_served; /* its request is the handler's, so it must not be closed */
 };
 
@@ -70,19 +72,24 @@ static void on_closed(struct evhttp_connection *connection, void *client)
     client_free(client);
 }
 
-/* The client that holds the most goes, on the loop's next turn. */
-static void on_bytes(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context)
+/* Past the limit, the client that holds the most goes, on the loop's next turn. */
+static void hold_bytes(struct client *client, size_t count)
 {
-    (void)input;
-    struct client *client = context;
     struct web_server *server = client->server;
-    client->held_bytes += change->n_added;
-    server->held_bytes += change->n_added;
-    if (change->n_added == 0 || server->held_bytes <= server->held_bytes_max)
+    client->held_bytes += count;
+    server->held_bytes += count;
+    if (count == 0 || server->held_bytes <= server->held_bytes_max)
         return;
     LIST_EACH (other, &server->clients, struct client, link)
-        client = other->held_bytes > client->held_bytes ? other : client;
+        client = other->held_bytes > client->held_bytes && !other->is_being_served ? other : client;
+    client->is_evicted = true;
     event_active(client->timer, EV_TIMEOUT, 0);
+}
+
+static void on_bytes(struct evbuffer *input, const struct evbuffer_cb_info *change, void *client)
+{
+    (void)input;
+    hold_bytes(client, change->n_added);
 }
 
 /* Slow and idle clients make way, so that they cannot keep others out. */
@@ -117,8 +124,13 @@ static void on_timer(evutil_socket_t socket, short what, void *context)
 {
     (void)socket, (void)what;
     struct client *client = context;
+    size_t unsent_bytes = evbuffer_get_length(bufferevent_get_output(client->stream));
+    bool is_downloading = !client->is_evicted && unsent_bytes > 0 && unsent_bytes < client->unsent_bytes;
+    client->unsent_bytes = unsent_bytes;
     if (client->connection == NULL)
         adopt(client);
+    else if (is_downloading)
+        loop_arm(client->timer, client->server->settings->timeout_ms);
     else if (!client->is_being_served)
         evhttp_connection_free(client->connection);
 }
@@ -167,12 +179,15 @@ void web_reply(struct web_server *server, struct evhttp_request *request, int st
 {
     struct client *client = client_of(server, request);
     if (client != NULL) {
-        client->is_being_served = false;
+        client->is_being_served = client->is_evicted = false;
+        client->unsent_bytes = SIZE_MAX;
         forget_bytes(client);
         list_remove(&client->link);
         list_append(&server->clients, &client->link);
         event_del(client->timer);
         loop_arm(client->timer, server->settings->timeout_ms);
+        /* Requests that were sent ahead are still there. */
+        hold_bytes(client, evbuffer_get_length(bufferevent_get_input(client->stream)));
     }
     web_add_header(request, "Content-Type", content_type);
     web_add_header(request, "X-Content-Type-Options", "nosniff");

@@ -102,3 +102,10 @@ create or replace function siding._has_messages(p_route integer) returns boolean
 language sql stable
 return exists (select from siding._group_totals where route_id = p_route and message_count > 0)
     or exists (select from siding._inbox where route_id = p_route);
+
+-- For each group with messages in the inbox.
+create or replace view siding._inbox_totals as
+select route_id, key_hash, count(*) as message_count, min(received_at) as head_at, (array_agg(id order by place))[1] as head_id,
+       (array_agg(group_key))[1] as group_key
+from siding._inbox
+group by route_id, key_hash;

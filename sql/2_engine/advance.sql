@@ -4,8 +4,8 @@
 -- `p_started_at` and `p_through_id` are null except in `siding drain`, which takes a group whether it is due or not,
 -- tries it once, and leaves what arrived after its start.
 create or replace function siding._advance(
-    p_route siding._routes, p_token bigint, p_groups bigint[], p_turn_over bigint[], p_room_bytes bigint,
-    p_message_bytes bigint, p_started_at timestamptz, p_through_id bigint, p_include_blocked boolean)
+    p_route siding._routes, p_token bigint, p_groups bigint[], p_turn_over bigint[], p_unsent bigint[],
+    p_room_bytes bigint, p_message_bytes bigint, p_started_at timestamptz, p_through_id bigint, p_include_blocked boolean)
 returns bigint[]
 language plpgsql as $$
 declare
@@ -78,7 +78,7 @@ begin
             when p_route.scheduled_drain and (due_at is null or verdict = 'transient') then null
             when action = 'retry' then retry_at
             when action = 'wait' then v_now + interval '200 milliseconds'
-            when action = 'yield' then v_now
+            when action = 'yield' and id not in (select unnest(p_unsent)) then v_now -- one that had no turn keeps its place
             else least(due_at, v_now)
         end as new_due_at, case
             when new_state = 'blocked' and state <> 'blocked' then 'blocked'

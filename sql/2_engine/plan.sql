@@ -19,7 +19,7 @@ end;
 -- Lists the groups to take. A run that has lost its claims plans again, with the start and mark that it had.
 create or replace function siding._plan(
     p_route integer, p_token bigint, p_hold_ms bigint, p_group_key text, p_include_blocked boolean,
-    inout started_at timestamptz, inout through_id bigint, out group_count bigint, out message_count bigint)
+    inout started_at timestamptz, inout through_id bigint, out message_count bigint)
 language plpgsql as $$
 declare
     v_route siding._routes := (select r from siding._routes r where r.id = p_route);
@@ -44,7 +44,7 @@ begin
         where g.state in ('ready', 'retrying') or g.state = 'blocked' and p_include_blocked
         returning group_id
     )
-    select count(*), coalesce(sum(t.message_count), 0) into group_count, message_count
+    select coalesce(sum(t.message_count), 0) into message_count
     from planned join siding._group_totals t using (group_id);
     update siding._drains set free_at = clock_timestamp() + siding._ms(p_hold_ms) where token = p_token;
 end $$;
@@ -66,13 +66,15 @@ begin
     ) then 'busy' else 'open' end;
 end $$;
 
--- What was parked at the run's start and still is, by state.
+-- What was parked at the run's start and still is, by state. A dry run gives the highest id that there can be, and also
+-- gets the inbox, which a real one would have emptied.
 create or replace function siding._remaining(p_route text, p_group_key text, p_through_id bigint)
 returns table (state text, group_count bigint, message_count bigint)
 language plpgsql stable as $$
 begin
     return query
-    select g.state, count(*), sum(case
+    select parts.state, sum(parts.groups)::bigint, sum(parts.messages)::bigint from (
+    select g.state, count(*) as groups, sum(case
                when (select (ordering).kind from siding._routes where name = p_route) is not null
                then (select count(*) from siding._messages m where m.group_id = g.group_id and m.id + 0 <= p_through_id)
                -- Ids grow with positions, so the later arrivals are the group's last few.
@@ -81,10 +83,21 @@ begin
                                          and later.position > (select m.position from siding._messages m
                                                                where m.group_id = g.group_id and m.id + 0 <= p_through_id
                                                                order by m.position desc limit 1))
-           end)::bigint
+           end) as messages
     from siding._in_scope((select id from siding._routes where name = p_route), p_group_key) g
     join siding._group_totals t using (group_id)
     where g.head_id <= p_through_id
     group by g.state
-    order by g.state;
+    union all
+    select case when h.route_id is not null then 'held' else coalesce(s.state, 'ready') end,
+           (g.id is null)::integer, i.message_count
+    from siding._inbox_totals i
+    left join siding._holds h using (route_id, key_hash)
+    left join siding._groups g using (route_id, key_hash)
+    left join siding._group_states s on s.group_id = g.id
+    where p_through_id = 9223372036854775807 and i.route_id = (select id from siding._routes where name = p_route)
+      and (p_group_key is null or i.key_hash = sha256(siding._key(p_group_key)))
+    ) parts
+    group by parts.state
+    order by parts.state;
 end $$;

@@ -121,6 +121,7 @@ begin
         v_drain.marked_ids := v_marked || case when cardinality(v_groups || v_taken) = 0 then '{}' else siding._advance(
             v_route, p_token, v_groups || v_taken,
             array(select u.id from unnest(p_groups, p_turn_over) u (id, turn_over) where u.turn_over),
+            array(select u.id from unnest(p_groups, p_sent) u (id, sent) where not u.sent),
             p_room_bytes, p_message_bytes, p_started_at, p_through_id, p_include_blocked) end;
     end if;
     taken := cardinality(v_taken);

@@ -17,7 +17,7 @@ begin
         raise exception 'group "%" of route "%" is not waiting for a number', group_key, route
             using errcode = 'SD017', hint = 'The column waiting_for of siding.parked_groups shows those that are.';
     end if;
-    update siding._group_states s set gap_passed_to = v_next where s.group_id = v_group.id;
+    update siding._group_states s set gap_passed_to = v_next, waiting_for = null where s.group_id = v_group.id;
     insert into siding._unarranged (route_id, group_id) values (v_route.id, v_group.id);
     insert into siding._history (action, route, group_key, note, detail)
     values ('pass_gap', route, v_group.spelling, note, siding._numbers(v_expected, v_next - (v_route.ordering).step));

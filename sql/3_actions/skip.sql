@@ -27,13 +27,18 @@ end $$;
 comment on function siding.skip_group is
     'Moves all parked messages of a group to the history, undelivered, and returns how many. A hold stays.';
 
-create or replace function siding.skip_by_reason(route text, reason text, note text default null) returns bigint
+create or replace function siding.skip_by_reason(route text, reason text, note text default null, at_most bigint default null)
+returns bigint
 language plpgsql as $$
 declare
     v_route   siding._routes := siding._find_route(route);
     v_groups  bigint[] := siding._lock_reason(v_route, reason);
     v_skipped bigint;
 begin
+    if cardinality(v_groups) > at_most then
+        raise exception '% groups have that reason now, which is more than %', cardinality(v_groups), at_most
+            using errcode = 'SD018', hint = 'Look at siding.failure_reasons again.';
+    end if;
     select sum(siding._remove(failed.group_id, failed.messages, 'skip', note)) into v_skipped
     from (select m.group_id, array_agg(m.id) as messages
           from siding._groups g join siding._messages m on m.group_id = g.id
@@ -51,4 +56,5 @@ begin
 end $$;
 comment on function siding.skip_by_reason is
     'Moves the messages that failed for one reason to the history, undelivered, and returns how many. Those that '
-    'waited behind them stay, and their groups keep their state until they are released.';
+    'waited behind them stay, and their groups keep their state until they are released. With at_most, it does '
+    'nothing if more groups than that have the reason.';

@@ -2,13 +2,6 @@
 -- another route. What is costly to work out stays outside the barrier, where it is done only for the rows returned.
 -- The two views that people may update are unions, through which FOR UPDATE locks no row, so none of the engine's.
 
--- For each group with messages in the inbox.
-create or replace view siding._inbox_totals as
-select route_id, key_hash, count(*) as message_count, min(received_at) as head_at, (array_agg(id order by place))[1] as head_id,
-       (array_agg(group_key))[1] as group_key
-from siding._inbox
-group by route_id, key_hash;
-
 -- The union is a subquery, because the planner flattens a view that is only a UNION ALL, barrier or not.
 create or replace view siding._visible_groups with (security_barrier) as
 select * from (

@@ -2,9 +2,9 @@ create or replace view siding.routes with (security_barrier) as
 select r.name as route,
        case when r.paused_at is not null then 'paused' else coalesce(worst.state, 'stopped') end as state,
        coalesce(r.paused_at, worst.state_since, a.last_seen_at) as state_since,
-       totals.group_count,
-       totals.message_count + (select count(*) from siding._inbox i where i.route_id = r.id) as message_count,
-       totals.oldest_at,
+       totals.group_count + inbox.new_group_count as group_count,
+       totals.message_count + inbox.message_count as message_count,
+       least(totals.oldest_at, inbox.oldest_at) as oldest_at,
        (select sum(p.lag)::bigint from siding._processes p
         where p.route_id = r.id and p.expires_at > clock_timestamp()) as lag,
        coalesce((select min(s.halt_reason) from siding._streams s where s.route_id = r.id and s.resets >= r.resets),
@@ -30,6 +30,10 @@ cross join lateral (select count(*) as group_count, coalesce(sum(t.message_count
                            min(t.head_at) filter (where t.message_count > 0) as oldest_at,
                            count(*) filter (where t.state = 'blocked') as blocked_count
                     from siding._group_totals t where t.route_id = r.id) totals
+cross join lateral (select count(*) filter (where (select true from siding._groups g
+                                                   where g.route_id = r.id and g.key_hash = i.key_hash) is null) as new_group_count,
+                           coalesce(sum(i.message_count), 0)::bigint as message_count, min(i.head_at) as oldest_at
+                    from siding._inbox_totals i where i.route_id = r.id) inbox
 where r.id = any ((select siding._routes_for('viewer'))::integer[]) and (not r.dropped or totals.message_count > 0);
 
 select siding._describe('routes',

@@ -36,6 +36,7 @@ TRIALS = {
     **peers("failing", PROGRAMS, scale=4, poison_every=100),
     ("backlog", "Siding"): trials.beside_a_backlog,
     ("parking", "Siding"): partial(park_and_drain, is_ours=True),
+    ("parking", "Siding, old snapshot"): partial(park_and_drain, is_ours=True, holds_a_snapshot=True),
     ("parking", "Axon"): partial(park_and_drain, is_ours=False),
     ("hot", "send and commit"): trials.commit_loop,
     ("hot", "Siding"): partial(deliver, scale=0.05, groups=1),

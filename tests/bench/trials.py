@@ -4,6 +4,8 @@ import statistics
 import time
 from contextlib import ExitStack, closing
 
+import psycopg
+
 from harness import wait_for
 from harness.messages import identify
 from harness.ports import HOST, free_port, is_listening
@@ -167,11 +169,14 @@ def delay(lab):
     return result
 
 
-def park_and_drain(lab, is_ours):
+def park_and_drain(lab, is_ours, holds_a_snapshot=False):
     """Every group's first message is refused. Then the target is mended. Returns two results."""
     # Axon slows down as its table grows, so it gets a tenth of the groups.
     source = lab.topic() if is_ours else lab.topic(0.1, lab.arguments.groups // 10)
     database = lab.new_database()
+    reader = psycopg.connect(database.url)
+    if holds_a_snapshot:
+        reader.execute("set transaction isolation level repeatable read; select 1")
     total = len(source.published)
     jdbc = f"jdbc:postgresql://{HOST}:{database.port}/{database.name}?user={database.address.user}&password={database.address.password}"
 
@@ -200,5 +205,6 @@ def park_and_drain(lab, is_ours):
             if is_ours:
                 process.finish(within_s=600)
         draining.faults = faults_of(source.published, target.requests(), is_ours and parking.is_complete)
+    reader.close()
     database.drop()
     return parking, draining

@@ -19,10 +19,10 @@ static bool serve_sequencer(struct world *world, struct process *process)
     bool busy = step != NULL;
     if (step != NULL)
         store_step(world, process, step);
-    for (struct order order; sequencer_next_order(sequencer, &order); busy = true) {
-        source_obey(world, process, &order);
-        free(order.acks.items);
-        free(order.reason);
+    for (struct stream_command command; sequencer_next_command(sequencer, &command); busy = true) {
+        source_obey(world, process, &command);
+        free(command.acks.items);
+        free(command.reason);
     }
     return busy;
 }

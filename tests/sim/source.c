@@ -45,14 +45,14 @@ bool source_poll(struct world *world, struct process *process)
     return busy;
 }
 
-void source_obey(struct world *world, struct process *process, const struct order *order)
+void source_obey(struct world *world, struct process *process, const struct stream_command *command)
 {
     for (int stream = 0; stream < world->scenario.streams; stream++) {
         struct reading *reading = &process->readings[stream];
-        if (reading->id != order->stream_id || order->kind == ORDER_HALTED)
+        if (reading->id != command->stream_id || command->kind == COMMAND_HALTED)
             continue;
-        (is_kafka(world) ? kafka_obey : rabbitmq_obey)(world, process, reading, order);
-        if (order->kind == ORDER_CLOSE) {
+        (is_kafka(world) ? kafka_obey : rabbitmq_obey)(world, process, reading, command);
+        if (command->kind == COMMAND_CLOSE) {
             TRACE(world, process, "closes s%d", stream);
             source_offer(world, process, reading);
         }

@@ -33,7 +33,7 @@ struct reading {
 void source_open(struct world *world, struct process *process);
 /* Passes in what the sequencer wants. Returns whether there was anything. */
 bool source_poll(struct world *world, struct process *process);
-void source_obey(struct world *world, struct process *process, const struct order *order);
+void source_obey(struct world *world, struct process *process, const struct stream_command *command);
 /* About once a second. */
 void source_tick(struct world *world, struct process *process);
 /* Wakes the process, because there may be something to read. */
@@ -46,11 +46,11 @@ void source_revoke(struct world *world, struct process *process, struct reading 
 void kafka_notify_assignment(struct world *world, struct process *process, int64_t delay_ms);
 bool kafka_poll(struct world *world, struct process *process, struct reading *reading);
 void kafka_obey(struct world *world, struct process *process, struct reading *reading,
-                const struct order *order);
+                const struct stream_command *command);
 
 void rabbitmq_notify_cut(struct world *world, struct process *process, struct reading *reading,
                          int64_t delay_ms);
 bool rabbitmq_poll(struct world *world, struct process *process, struct reading *reading);
 void rabbitmq_obey(struct world *world, struct process *process, struct reading *reading,
-                   const struct order *order);
+                   const struct stream_command *command);
 void rabbitmq_confirm(struct world *world, struct process *process, struct reading *reading);

@@ -118,16 +118,16 @@ static void begin_seek(struct world *world, const struct event *event)
 }
 
 void kafka_obey(struct world *world, struct process *process, struct reading *reading,
-                const struct order *order)
+                const struct stream_command *command)
 {
-    if (order->kind == ORDER_START) {
-        reading->checkpoint = order->start;
+    if (command->kind == COMMAND_START) {
+        reading->checkpoint = command->start;
         world_after(
             world, world_between(world, 0, world_mishap(world, 10) ? 1500 : 20),
             (struct event){
                 .fire = begin_seek, .process = process, .subject = reading, .value = (int64_t)reading->id});
-    } else if (order->kind == ORDER_SETTLE && order->start.offset >= 0) {
-        reading->to_commit = order->start;
+    } else if (command->kind == COMMAND_SETTLE && command->start.offset >= 0) {
+        reading->to_commit = command->start;
         if (world->plant == PLANT_EARLY_ACK)
             reading->to_commit.offset = reading->position;
         flush_commit(world, process, reading);

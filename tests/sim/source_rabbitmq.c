@@ -109,17 +109,17 @@ bool rabbitmq_poll(struct world *world, struct process *process, struct reading 
 }
 
 void rabbitmq_obey(struct world *world, struct process *process, struct reading *reading,
-                   const struct order *order)
+                   const struct stream_command *command)
 {
-    reading->lease_until_ms = order->lease_until_ms;
-    if (order->kind == ORDER_START) {
+    reading->lease_until_ms = command->lease_until_ms;
+    if (command->kind == COMMAND_START) {
         reading->started = true;
-        sequencer_started(process->dispatcher.sequencer, reading->id, order->start);
-    } else if (order->kind == ORDER_SETTLE) {
-        for (size_t i = 0; i < order->acks.count; i++)
-            reading->withheld[reading->withheld_count++] = (uint8_t)order->acks.items[i];
-        reading->unsettled -= (int)order->acks.count;
-        reading->settled_step = order->step;
+        sequencer_started(process->dispatcher.sequencer, reading->id, command->start);
+    } else if (command->kind == COMMAND_SETTLE) {
+        for (size_t i = 0; i < command->acks.count; i++)
+            reading->withheld[reading->withheld_count++] = (uint8_t)command->acks.items[i];
+        reading->unsettled -= (int)command->acks.count;
+        reading->settled_step = command->step;
         flush_acks(world, process, reading);
     } else {
         broker_close_channel(&world->broker.streams[reading->stream], reading);

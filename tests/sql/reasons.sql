@@ -38,6 +38,8 @@ select results_eq('select state, count(*) from siding.parked_groups group by 1 o
 select is((select count(distinct group_key) from siding.history where action = 'release' and note = 'period opened'),
           5000::bigint, 'each is on record');
 
+select is(pg_temp.outcome($$ select siding.skip_by_reason('orders', 'HTTP 422: no such country', at_most => 1) $$), 'SD018',
+          'more groups than were agreed to are not skipped');
 select is(siding.skip_by_reason('orders', 'HTTP 422: no such country'), 2::bigint, 'skip_by_reason takes the messages that failed');
 select is((select string_agg(payload, ' ') from siding.parked_messages where group_key in ('A', 'B')), pg_temp.body('A2'),
           'and not those behind them');

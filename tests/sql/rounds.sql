@@ -1,7 +1,7 @@
 -- A round applies once, in its turn, and only to the groups that its drain has claimed.
 begin;
 \ir support/engine.sql
-select plan(17);
+select plan(18);
 select pg_temp.step(1, 1, 'acquire'), pg_temp.step(1, 2, 'renew', '{A1,A2,A3,A4}');
 
 select is(pg_temp.round(10, 1), 'A1', 'a round marks the first message');
@@ -28,6 +28,11 @@ select is_empty('select * from siding.parked_groups', 'which is then no longer p
 
 select pg_temp.step(1, 3, 'renew', '{A5}');
 select is(pg_temp.round(20, 6), 'A5', 'a message parked just after its group was emptied is not stranded');
+
+select pg_temp.step(1, 4, 'renew', '{B1}');
+select siding._round(pg_temp.route(), 20, 7, 60000, false, 0, 1000000, 1000000, null, null, false,
+                     array[pg_temp.group_of('A')], '{false}', array[md5('A5')::uuid], '{null}', '{true}');
+select is(pg_temp.round(20, 8, wanted => 1), 'A5', 'a mark that is given back unsent keeps its place in the queue');
 
 select * from finish();
 rollback;

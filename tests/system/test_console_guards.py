@@ -1,11 +1,13 @@
 """Who gets into the console, and what they can do there."""
 
+import http.client
 import select
 import shutil
 import signal
 import socket
 import ssl
-from contextlib import suppress
+import time
+from contextlib import closing, suppress
 
 import pytest
 
@@ -118,6 +120,16 @@ def test_connection_that_is_lost_at_the_password_ends_no_session(serve, console,
     assert console.get("routes").status == 200
 
 
+def test_limit_of_connections_ends_no_session(serve, console, db):
+    serve()
+    name, password = new_clerk(db)
+    console.log_in(name, password)
+    db.execute(f'alter role "{name}" connection limit 0')
+    assert console.get("routes").refusal == (503, "database")
+    db.execute(f'alter role "{name}" connection limit -1')
+    assert console.get("routes").status == 200
+
+
 def test_guesses_are_limited_for_each_name_and_address_and_never_logged(serve, console, db):
     process = serve()
     name, password = new_clerk(db)
@@ -174,6 +186,19 @@ def test_bad_values_are_refused_and_requests_have_limits(serve, console, db):
 
     with socket.create_connection((HOST, console.port)) as slow, suppress(ConnectionError):
         wait_for(lambda: is_cut_off(slow), "the end of a connection that never finishes its request")
+
+
+def test_export_goes_on_past_the_timeout_while_it_is_being_read(serve, console, db):
+    serve(timeout="2s")
+    console.log_in(*new_clerk(db))
+    db.execute("select siding.hold('orders', n::text, repeat('x', 1000)) from generate_series(1, 25000) n")
+    with closing(http.client.HTTPConnection(HOST, console.port)) as connection:
+        connection.request("GET", "/api/groups.csv", headers={"Cookie": console.cookie})
+        answer, size = connection.getresponse(), 0
+        while piece := answer.read(1 << 16):
+            size += len(piece)
+            time.sleep(0.015)  # a slow line
+    assert size == int(answer.headers["Content-Length"]) > 25_000_000
 
 
 def test_open_transaction_elsewhere_delays_only_its_own_group(serve, console, db):

@@ -335,3 +335,14 @@ def test_example_fans_files_out_to_two_targets(siding, broker, inbound, target):
     assert (request.path, request.body) == ("/orders/stock%201.csv", b"a,b\r\n")
     wait_for((warehouse / "stock 1.csv").exists, "the copy")
     assert (warehouse / "stock 1.csv").read_bytes() == b"a,b\r\n"
+
+
+@pytest.mark.parametrize("key", ["archive", "set_aside"])
+def test_directory_under_another_name_is_refused_as_a_destination(siding, inbound, target, db, key):
+    (siding.folder / "link").symlink_to(inbound)
+    siding.install(from_files(inbound, target, {key: str(siding.folder / "link")}))
+    drop(inbound, "a.txt", b"one")
+
+    assert "itself" in siding.command("check", "--connect", expect=1).log
+    assert "itself" in siding.command("pull", expect=1).log
+    assert (os.listdir(inbound), files(db)) == (["a.txt"], [])

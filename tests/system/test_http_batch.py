@@ -100,3 +100,10 @@ def test_envelope_carries_any_body(siding, broker, target):
     got = {each["group"]: each for each in json.loads(request.body)}
     assert (got["A"]["json"], got["B"]["text"], got["D"]["tombstone"]) == ({"n": 1}, 'say "ü"', True)
     assert base64.b64decode(got["C"]["base64"]) == b"\0\xff"
+
+
+def test_batch_has_a_default_size(siding, target, db):
+    siding.install(route({"inbox": {}}, target.http(batch={"wait": "2s"})))
+    db.execute("select siding.enqueue('orders', n::text, '{}') from generate_series(1, 101) n")
+    siding.command("drain")
+    assert sorted(int(each.headers["Siding-Batch"]) for each in target.requests) == [1, 100]

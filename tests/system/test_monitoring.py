@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 
+import psycopg
 import yaml
 
 from harness import many_orders, on_classic, on_kafka, order, orders, route, wait_for, wait_for_value
@@ -135,3 +136,13 @@ def test_alert_rules_fire_as_described_and_the_dashboard_parses(tmp_path):
     ]
     (tmp_path / "panels.yaml").write_text(yaml.safe_dump({"groups": [{"name": "panels", "rules": rules}]}))
     promtool("check", "rules", tmp_path / "panels.yaml")
+
+
+def test_transaction_that_is_left_open_shows_its_age(siding, target, db, console):
+    siding.install(route({"inbox": {}}, target), admin=console.settings()).spawn("console")
+    console.wait()
+    with psycopg.connect(db.url) as reader:
+        reader.execute("set transaction isolation level repeatable read; select 1")
+        for _ in range(100):
+            db.execute("select pg_current_xact_id()")
+        wait_for(lambda: console.metrics()['siding_oldest_transaction_age{route="orders"}'] >= 100, "its age")

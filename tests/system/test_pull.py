@@ -107,6 +107,37 @@ def test_pages_without_a_split_go_one_by_one_or_as_one_document(siding, api, tar
     assert len(documents) == (1 if combined else 5)
 
 
+@pytest.mark.parametrize("text", ["C:\\", 'a " and a [1]', '\\"'])
+def test_only_a_page_whose_arrays_are_all_empty_is_the_end(siding, api, target, text):
+    pages = {"1": {"errors": [], "note": text, "items": [1]}, "2": {"note": text, "items": []}}
+    api.script = lambda request: Reply(200, json.dumps(pages[asked(request, "page")]).encode())
+
+    pull_and_drain(
+        siding, pulled(api, target, options={"split": None, "group_by": "none"}, headers={"X-Flag": ""})
+    )
+
+    assert [json.loads(each.body) for each in target.requests] == [pages["1"]]
+    assert api.requests[0].headers["X-Flag"] == ""
+
+
+def test_pull_has_a_schedule_unless_told_otherwise(siding, api, target, new_target):
+    idle = new_target()
+    siding.start(pulled(idle, target, every="0s") | {"name": "by-hand"}, pulled(api, target))
+    target.wait_for_count(len(ORDERS))
+    assert idle.requests == []
+
+
+def test_check_tries_the_query_database_and_refuses_a_key_that_never_comes(siding, api, target):
+    sql = {"url": "postgresql://127.0.0.1:1/shop", "query": "select $1", "watermark": "id", "start": "0"}
+    siding.install(route({"pull": {"sql": sql}}, target, group_by="none"))
+    assert "source.pull.sql.url" in siding.command("check", "--connect", expect=1).log
+
+    siding.configure(pulled(api, target, options={"group_by": "key"}))
+    assert "all would be blocked" in siding.command("check", expect=2).log
+    siding.configure(pulled(api, target, options={"group_by": "key", "missing_key": "unordered"}))
+    siding.command("check")
+
+
 def test_failed_page_is_tried_again_and_a_killed_pull_resumes(siding, api, target):
     replies = iter([500, Reply(429, headers={"Retry-After": "1"}), HOLD])
     api.script = lambda request: (

@@ -6,6 +6,7 @@ import signal
 import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -177,6 +178,26 @@ def test_client_that_never_finishes_its_request_is_closed(siding, door, target, 
         return is_closed(client) or not client.send(b"x")
 
     wait_for(trickle, "the connection to be closed")
+
+
+def test_requests_that_are_sent_ahead_count_towards_the_limit(siding, door, target, cleanup):
+    start(siding, door.route(target, source={"body_bytes": "1KiB"}))
+    client = cleanup.enter_context(socket.create_connection((HOST, door.port)))
+
+    def read_answers():
+        with suppress(OSError):
+            while client.recv(1 << 16):
+                pass
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(read_answers)
+        try:
+            with pytest.raises(ConnectionError):
+                client.sendall(b"GET /nothing HTTP/1.1\r\nHost: a\r\n\r\n" * 1_000_000)
+        finally:
+            with suppress(OSError):
+                client.shutdown(socket.SHUT_RDWR)
+    assert door.post(order("A", 1))[0] == 202
 
 
 def test_tls_and_a_new_token_after_sighup(siding, door, target, authority):

@@ -218,3 +218,14 @@ def test_kind_of_order_cannot_change_while_messages_wait(siding, broker, target,
     process.stop()
 
     assert "cannot change" in siding.configure(route(broker, target)).command("migrate", expect=2).log
+
+
+def test_gap_that_was_passed_is_no_longer_shown(siding, broker, target, db):
+    process = siding.start(resequenced(broker, target))
+    broker.publish(orders("A2 A5"))
+    db.wait_for_group("A", waiting_for="number 1", message_count=2)
+    process.stop()
+
+    siding.command("pass-gap", "orders", "A")
+
+    assert db.value("select waiting_for from siding.parked_groups") is None

@@ -35,7 +35,8 @@ export async function request(method, name, fields) {
     const doubt = method === "GET" ? "Check your connection." : "Look at the history before you try again.";
     throw new Refusal("away", `Siding does not answer. ${doubt}`);
   }
-  token = response.headers.get("Siding-Token") ?? token;
+  // Only with the name that the page shows, since somebody else may have logged in on another tab.
+  if (name === "login" || name === "whoami") token = response.headers.get("Siding-Token") ?? token;
   if (response.ok) return response;
   const other = {
     code: "http",

@@ -5,7 +5,11 @@ from routes r, lateral (
     values ('siding_parked_messages', null, r.message_count::numeric),
            ('siding_parked_groups', null, r.group_count),
            ('siding_blocked_groups', null, r.blocked_count),
-           ('siding_oldest_parked_seconds', null, greatest(round(extract(epoch from clock_timestamp() - r.oldest_at), 3), 0))
+           ('siding_oldest_parked_seconds', null, greatest(round(extract(epoch from clock_timestamp() - r.oldest_at), 3), 0)),
+           -- Other logins' times are hidden, but not their transactions' numbers.
+           ('siding_oldest_transaction_age', null,
+            (select coalesce(max(greatest(age(backend_xmin), age(backend_xid))), 0) from pg_stat_activity
+             where datname = current_database() and usesysid is not null))
     union all
     select 'siding_route_state', s.state, (s.state = r.state)::integer
     from unnest(array['running', 'paused', 'maintenance', 'outage', 'full', 'stopped']) s (state)

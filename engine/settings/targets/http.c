@@ -15,7 +15,7 @@ enum {
 static const cyaml_strval_t BATCH_FORMATS[] = {{"array", BATCH_ARRAY}, {"envelope", BATCH_ENVELOPE}, {0}};
 
 static const struct key BATCH_KEYS[] = {
-    {"size", KEY_COUNT, BATCH(size), .min = "1", .max = "10000", .example = "100"},
+    {"size", KEY_COUNT, BATCH(size), .preset = "100", .min = "1", .max = "10000"},
     {"wait", KEY_DURATION, BATCH(wait_ms), .preset = "10ms", .min = "0ms", .max = "1m"},
     {"bytes", KEY_SIZE, BATCH(bytes), .preset = "1MiB", .min = "1KiB", .max = "512MiB"},
     {"format", KEY_CHOICE, BATCH(format), .preset = "array", .choices = BATCH_FORMATS},
@@ -38,7 +38,7 @@ const struct key HTTP_TARGET_KEYS[] = {
     {"proxy", KEY_TEXT, TARGET(http.access.proxy), .check = check_proxy, .is_secret = true},
     {"oauth2", KEY_SECTION, TARGET(http.access.oauth2), .keys = OAUTH2_KEYS},
     {"signing", KEY_SECTION, TARGET(http.signing), .keys = SIGNING_KEYS},
-    {"batch", KEY_SECTION, TARGET(http.batch), .keys = BATCH_KEYS},
+    {"batch", KEY_SECTION, TARGET(http.batch), .keys = BATCH_KEYS, .is_optional = true},
     {0},
 };
 

@@ -138,8 +138,8 @@ static void serve_group(struct consumer *consumer)
 static void obey(struct consumer *consumer)
 {
     source_receive(consumer->source, &consumer->instructions);
-    for (size_t i = 0; i < consumer->instructions.orders.count; i++)
-        partitions_obey(&consumer->partitions, &consumer->instructions.orders.items[i]);
+    for (size_t i = 0; i < consumer->instructions.commands.count; i++)
+        partitions_obey(&consumer->partitions, &consumer->instructions.commands.items[i]);
 }
 
 static void watch_if_due(struct consumer *consumer)
@@ -268,7 +268,13 @@ static void run(struct source *source, const struct route_settings *route, const
     admission_deinit(&consumer.admission);
     buffer_deinit(&consumer.headers);
     free(consumer.batch.items);
-    free(consumer.instructions.orders.items);
+    free(consumer.instructions.commands.items);
 }
 
-const struct source_adapter KAFKA_SOURCE = {run, kafka_check};
+static struct stream_traits traits(const struct route_settings *route)
+{
+    (void)route;
+    return (struct stream_traits){.kind = STREAM_LOG};
+}
+
+const struct source_adapter KAFKA_SOURCE = {run, kafka_check, traits};

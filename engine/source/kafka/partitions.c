@@ -119,18 +119,18 @@ void partitions_committed(struct partitions *partitions, const rd_kafka_topic_pa
     }
 }
 
-void partitions_obey(struct partitions *partitions, const struct order *order)
+void partitions_obey(struct partitions *partitions, const struct stream_command *command)
 {
     for (size_t i = 0; i < partitions->count; i++) {
         struct partition *partition = &partitions->items[i];
-        if (partition->stream_id != order->stream_id)
+        if (partition->stream_id != command->stream_id)
             continue;
-        if (order->kind == ORDER_START) {
+        if (command->kind == COMMAND_START) {
             partition->state = PARTITION_STARTING;
-            partition->start = order->start;
-        } else if (order->kind == ORDER_SETTLE && order->start.offset >= 0) {
-            partition->settled = order->start.offset;
-        } else if (order->kind == ORDER_CLOSE) {
+            partition->start = command->start;
+        } else if (command->kind == COMMAND_SETTLE && command->start.offset >= 0) {
+            partition->settled = command->start.offset;
+        } else if (command->kind == COMMAND_CLOSE) {
             commit(partitions, partition, 1);
             offer(partitions, partition);
         }

@@ -43,7 +43,7 @@ void partitions_assign(struct partitions *partitions, const rd_kafka_topic_parti
 void partitions_revoke(struct partitions *partitions);
 
 struct partition *partitions_find(struct partitions *partitions, const char *topic, int32_t number);
-void partitions_obey(struct partitions *partitions, const struct order *order);
+void partitions_obey(struct partitions *partitions, const struct stream_command *command);
 
 /* Finds where the starting partitions start, and makes librdkafka fetch exactly those that are being read. */
 MUST_CHECK bool partitions_start(struct partitions *partitions, struct error *error);

@@ -36,13 +36,13 @@ static void trouble(struct consumer *consumer, const struct error *error)
 static void obey(struct consumer *consumer)
 {
     source_receive(consumer->source, &consumer->instructions);
-    for (size_t i = 0; i < consumer->instructions.orders.count; i++) {
-        const struct order *order = &consumer->instructions.orders.items[i];
+    for (size_t i = 0; i < consumer->instructions.commands.count; i++) {
+        const struct stream_command *command = &consumer->instructions.commands.items[i];
         for (size_t q = 0; q < consumer->queue_count; q++) {
-            if (consumer->queues[q].stream_id == order->stream_id)
-                queue_obey(&consumer->queues[q], order);
+            if (consumer->queues[q].stream_id == command->stream_id)
+                queue_obey(&consumer->queues[q], command);
         }
-        free(order->acks.items);
+        free(command->acks.items);
     }
 }
 
@@ -89,7 +89,7 @@ static int64_t tend_queues(struct consumer *consumer)
     read_frames(consumer);
     for (size_t i = 0; i < consumer->queue_count && is_connected(consumer); i++) {
         struct queue *queue = &consumer->queues[i];
-        wake_ms = min_i64(wake_ms, queue_tend(queue, consumer->instructions.intake_open));
+        wake_ms = min_i64(wake_ms, queue_tend(queue, consumer->instructions.subscribed));
         /* A call leaves the frames that came before its answer in the library, where poll cannot see them. */
         if (amqp_frames_enqueued(consumer->rabbit.state) || amqp_data_in_buffer(consumer->rabbit.state)) {
             read_frames(consumer);
@@ -179,8 +179,14 @@ static void run(struct source *source, const struct route_settings *route, const
         queue_deinit(&consumer.queues[i]);
     free(consumer.queues);
     free(consumer.batch.items);
-    free(consumer.instructions.orders.items);
+    free(consumer.instructions.commands.items);
     admission_deinit(&consumer.admission);
 }
 
-const struct source_adapter RABBITMQ_SOURCE = {run, rabbit_check};
+static struct stream_traits traits(const struct route_settings *route)
+{
+    return (struct stream_traits){STREAM_QUEUE, route->source.rabbitmq.prefetch,
+                                  route->source.rabbitmq.ack_within_ms};
+}
+
+const struct source_adapter RABBITMQ_SOURCE = {run, rabbit_check, traits};

@@ -64,30 +64,30 @@ static void abandon(struct queue *queue, const char *reason)
     queue->closing = true;
 }
 
-void queue_obey(struct queue *queue, const struct order *order)
+void queue_obey(struct queue *queue, const struct stream_command *command)
 {
-    if (order->kind == ORDER_CLOSE) {
+    if (command->kind == COMMAND_CLOSE) {
         queue->state = QUEUE_IDLE;
         queue->closing = queue->channel_state != CHANNEL_CLOSED;
         return;
     }
-    if (order->kind == ORDER_START && queue->state == QUEUE_OFFERED) {
+    if (command->kind == COMMAND_START && queue->state == QUEUE_OFFERED) {
         queue->state = QUEUE_LEASED;
         queue->started = false;
-        queue->prefetch_in_use = min_i64(order->start.offset, UINT16_MAX);
+        queue->prefetch_in_use = min_i64(command->start.offset, UINT16_MAX);
         queue->settled_step = 0;
         queue->next_count_ms = 0;
     }
     if (queue->state != QUEUE_LEASED)
         return;
-    queue->lease_until_ms = order->lease_until_ms;
-    if (order->acks.count > 0) {
-        queue->settled_step = order->step;
+    queue->lease_until_ms = command->lease_until_ms;
+    if (command->acks.count > 0) {
+        queue->settled_step = command->step;
         if (queue->acks.settled_count == 0)
             queue->next_ack_ms = system_now_ms() + ACK_WITHIN_MS;
     }
-    for (size_t i = 0; i < order->acks.count; i++)
-        acks_settle(&queue->acks, order->acks.items[i]);
+    for (size_t i = 0; i < command->acks.count; i++)
+        acks_settle(&queue->acks, command->acks.items[i]);
 }
 
 static void take_method(struct queue *queue, const amqp_method_t *method)
@@ -164,7 +164,7 @@ static void start(struct queue *queue, uint32_t ready_count)
                                                      .start.offset = queue->prefetch_in_use});
 }
 
-static bool try_subscribe(struct queue *queue, bool intake_open, struct error *error)
+static bool try_subscribe(struct queue *queue, bool subscribed, struct error *error)
 {
     struct queue_counts counts;
     if ((queue->channel_state == CHANNEL_CLOSED && !open_channel(queue, error)) ||
@@ -180,7 +180,7 @@ static bool try_subscribe(struct queue *queue, bool intake_open, struct error *e
     queue->others_seen = 0;
     if (!queue->started)
         start(queue, counts.ready);
-    if (!intake_open)
+    if (!subscribed)
         return true;
     amqp_basic_qos(queue->rabbit->state, queue->channel, 0, (uint16_t)queue->prefetch_in_use, 0);
     if (!rabbit_answered(queue->rabbit, queue->channel, error))
@@ -237,7 +237,7 @@ static bool wind_down(struct queue *queue, struct error *error)
     return count(queue, &counts, error);
 }
 
-static bool do_what_is_due(struct queue *queue, bool intake_open, struct error *error)
+static bool do_what_is_due(struct queue *queue, bool subscribed, struct error *error)
 {
     if (queue->closing)
         return close_channel(queue, error);
@@ -248,21 +248,21 @@ static bool do_what_is_due(struct queue *queue, bool intake_open, struct error *
     if (queue->state != QUEUE_LEASED)
         return true;
     if (queue->channel_state == CHANNEL_SUBSCRIBED)
-        return intake_open ? keep_reading(queue, error) : wind_down(queue, error);
-    return system_now_ms() < queue->next_count_ms || try_subscribe(queue, intake_open, error);
+        return subscribed ? keep_reading(queue, error) : wind_down(queue, error);
+    return system_now_ms() < queue->next_count_ms || try_subscribe(queue, subscribed, error);
 }
 
-int64_t queue_tend(struct queue *queue, bool intake_open)
+int64_t queue_tend(struct queue *queue, bool subscribed)
 {
     struct error error;
-    if (!do_what_is_due(queue, intake_open, &error))
+    if (!do_what_is_due(queue, subscribed, &error))
         fail(queue, &error);
 
     if (queue->closing || queue->state == QUEUE_IDLE)
         return 0;
     if (queue->state != QUEUE_LEASED)
         return NEVER_MS;
-    if (queue->channel_state == CHANNEL_SUBSCRIBED && !intake_open)
+    if (queue->channel_state == CHANNEL_SUBSCRIBED && !subscribed)
         return queue->counted_quiet ? 0 : NEVER_MS;
     return queue->acks.settled_count > 0 ? min_i64(queue->next_ack_ms, queue->next_count_ms)
                                          : queue->next_count_ms;

@@ -50,7 +50,7 @@ struct queue {
 
 void queue_deinit(struct queue *queue);
 
-void queue_obey(struct queue *queue, const struct order *order);
+void queue_obey(struct queue *queue, const struct stream_command *command);
 /* Adds to `batch` when the frame completes a delivery. */
 void queue_take_frame(struct queue *queue, const amqp_frame_t *frame, struct admission *admission,
                       struct deliveries *batch);
@@ -58,4 +58,4 @@ void queue_take_frame(struct queue *queue, const amqp_frame_t *frame, struct adm
 void queue_lose(struct queue *queue);
 
 /* Does the next thing that is due. No frame may be waiting in the library. Returns when to call it again. */
-int64_t queue_tend(struct queue *queue, bool intake_open);
+int64_t queue_tend(struct queue *queue, bool subscribed);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "message/json_pointer.h"
 #include "message/unicode.h"
+#include "target/forwarding.h"
 #include "target/http/request_headers.h"
 #include "target/http/signature.h"
 

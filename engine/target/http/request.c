@@ -45,8 +45,9 @@ static bool check_filled_url(const struct buffer *url, struct buffer *reason)
     return true;
 }
 
-bool url_expand(const struct text_template *url, const struct message *message, struct buffer *out,
-                struct buffer *reason)
+/* Appends the URL, with each value encoded for its place. */
+static bool url_expand(const struct text_template *url, const struct message *message, struct buffer *out,
+                       struct buffer *reason)
 {
     for (size_t i = 0; i < url->count; i++) {
         bool in_query = strchr(buffer_string(out), '?') != NULL;

@@ -27,7 +27,3 @@ MUST_CHECK bool request_build(struct request *request, const struct route_settin
 /* Only what the settings ask for, without the headers that identify the message and describe its body. */
 MUST_CHECK bool request_shape(struct request *request, const struct http_target_settings *http,
                               const struct message *message, struct buffer *reason);
-
-/* Appends the URL, with each value encoded for its place. */
-MUST_CHECK bool url_expand(const struct text_template *url, const struct message *message, struct buffer *out,
-                           struct buffer *reason);

@@ -2,15 +2,14 @@
 
 #include "base/text.h"
 #include "message/headers.h"
+#include "target/forwarding.h"
 #include "target/http/forwarding.h"
 #include "target/http/request.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
-    GROUP_HEADER_KEY_BYTES_MAX = 1024, /* encoded, it stays well under the 8 kB that servers allow a line */
     CONTENT_TYPE_BYTES_MAX = 512,
 };
 
@@ -24,11 +23,6 @@ void line_append(struct buffer *lines, const char *start, struct bytes value)
     buffer_append_string(lines, start);
     buffer_append_bytes(lines, value);
     line_end(lines);
-}
-
-static bool equals_ignoring_case(struct bytes value, const char *text)
-{
-    return value.size == strlen(text) && strncasecmp((const char *)value.data, text, value.size) == 0;
 }
 
 static bool is_media_type(struct bytes value)
@@ -61,9 +55,9 @@ static struct bytes declared_type(const struct message *message)
     struct bytes of_event = BYTES_ABSENT;
     struct header header;
     for (struct reader rest = {.rest = message->headers}; headers_next(&rest, &header);) {
-        if (header.kind == HEADER_KIND_HEADER && equals_ignoring_case(header.name, "content-type"))
+        if (header.kind == HEADER_KIND_HEADER && bytes_equal_any_case(header.name, "content-type"))
             declared = header.value;
-        else if (equals_ignoring_case(header.name, "ce_datacontenttype"))
+        else if (bytes_equal_any_case(header.name, "ce_datacontenttype"))
             of_event = header.value;
     }
     if (is_media_type(declared))
@@ -77,7 +71,7 @@ static struct bytes declared_encoding(const struct message *message)
     static const char *const compressions[] = {"gzip", "deflate", "br", "zstd"};
     struct bytes encoding = headers_find(message->headers, HEADER_KIND_PROPERTY, "content_encoding");
     for (size_t i = 0; i < COUNT_OF(compressions); i++) {
-        if (equals_ignoring_case(encoding, compressions[i]))
+        if (bytes_equal_any_case(encoding, compressions[i]))
             return encoding;
     }
     return BYTES_ABSENT;
@@ -92,18 +86,6 @@ struct content content_of(const struct http_target_settings *http, const struct 
     if (content.type.data == NULL && body.data != NULL)
         content.type = bytes_of_string(guess_content_type(body));
     return content;
-}
-
-void append_group_name(struct buffer *out, const struct message *message)
-{
-    if (message->group.size > GROUP_HEADER_KEY_BYTES_MAX) {
-        /* No percent-encoded key holds a colon. */
-        buffer_append_string(out, "sha256:");
-        text_append_hex(out, digest_bytes(&message->group_hash));
-    } else {
-        text_append_percent_encoded(out,
-                                    message->group.size == 0 ? bytes_of_string("(no key)") : message->group);
-    }
 }
 
 static const char *escape_for_header(struct buffer *out, struct bytes value)

@@ -7,9 +7,6 @@
 void line_end(struct buffer *lines);
 void line_append(struct buffer *lines, const char *start, struct bytes value);
 
-/* The value of Siding-Group. */
-void append_group_name(struct buffer *out, const struct message *message);
-
 /* What is known of a request's body. */
 struct content {
     struct bytes type;     /* absent if there is no body */

@@ -3,6 +3,7 @@
 #include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "base/thread.h"
 #include "brokers/cutting.h"
 
 enum {
@@ -42,8 +43,7 @@ void producers_discard(struct producers *producers, struct producer *producer)
             producers->all.items[i] = producers->all.items[--producers->all.count];
     }
     join_finished(producers);
-    int status = pthread_create(ARRAY_PUSH(producers->undertakers), NULL, undertake, producer);
-    REQUIRE(status == 0);
+    *ARRAY_PUSH(producers->undertakers) = thread_start(undertake, producer);
 }
 
 struct producer *producers_get(struct producers *producers, bool one_by_one)

@@ -1,21 +1,11 @@
 #include "target/rabbitmq/fields.h"
 
 #include "base/text.h"
+#include "message/unicode.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-bool is_utf8(struct bytes value)
-{
-    for (struct reader rest = {.rest = value}; rest.rest.size > 0;) {
-        size_t size = text_character_size(rest.rest);
-        if (size == 0)
-            return false;
-        reader_bytes(&rest, size);
-    }
-    return true;
-}
 
 bool parse_unsigned(struct bytes text, uint64_t max, uint64_t *number)
 {
@@ -152,6 +142,6 @@ amqp_field_value_t field_of_header(const struct header *header, amqp_pool_t *poo
     amqp_field_value_t field = {.kind = header->type};
     if (parse_field(header->value, pool, &field))
         return field;
-    return (amqp_field_value_t){is_utf8(header->value) ? AMQP_FIELD_KIND_UTF8 : AMQP_FIELD_KIND_BYTES,
+    return (amqp_field_value_t){unicode_is_utf8(header->value) ? AMQP_FIELD_KIND_UTF8 : AMQP_FIELD_KIND_BYTES,
                                 {.bytes = amqp_of_bytes(header->value)}};
 }

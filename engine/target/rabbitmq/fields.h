@@ -10,4 +10,3 @@ amqp_field_value_t field_of_header(const struct header *header, amqp_pool_t *poo
 
 /* Digits alone. */
 MUST_CHECK bool parse_unsigned(struct bytes text, uint64_t max, uint64_t *number);
-bool is_utf8(struct bytes value);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "brokers/rabbitmq.h"
+#include "message/unicode.h"
 #include "target/forwarding.h"
 #include "target/rabbitmq/fields.h"
 
@@ -13,7 +14,7 @@ static const char *escape_exchange(struct buffer *out, struct bytes value)
             return "holds a control character";
     }
     buffer_append_bytes(out, value);
-    return is_utf8(value) ? NULL : "is not UTF-8";
+    return unicode_is_utf8(value) ? NULL : "is not UTF-8";
 }
 
 static bool check_length(const struct buffer *name, struct buffer *reason)

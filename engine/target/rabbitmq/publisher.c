@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "brokers/cutting.h"
 #include "target/rabbitmq/channels.h"
 
@@ -176,8 +177,6 @@ pthread_t publisher_start(const struct rabbitmq_target_settings *settings, struc
     publisher->channels.rabbit = &publisher->rabbit;
     publisher->channels.mailbox = mailbox;
     properties_init(&publisher->channels.properties);
-    pthread_t thread;
-    int status = pthread_create(&thread, NULL, run, publisher);
-    REQUIRE(status == 0);
+    pthread_t thread = thread_start(run, publisher);
     return thread;
 }

@@ -130,13 +130,13 @@ static inline void bench_answer_step(struct bench *bench)
 
 static inline void bench_obey(struct bench *bench)
 {
-    for (struct order order; sequencer_next_order(bench->sequencer, &order);) {
-        if (order.kind == ORDER_START) {
+    for (struct stream_command command; sequencer_next_command(bench->sequencer, &command);) {
+        if (command.kind == COMMAND_START) {
             sequencer_started(bench->sequencer, BENCH_STREAM, (struct start){1, 0});
             bench->started = true;
         }
-        bench->acked += order.acks.count;
-        free(order.acks.items);
+        bench->acked += command.acks.count;
+        free(command.acks.items);
     }
 }
 

@@ -154,6 +154,35 @@ static void quick_target_gets_spare_marks_but_no_more_slots(void **state)
     drain_free(rig.drain);
 }
 
+/* Five groups are sent on three slots, and all are handed in after the beat. */
+static int count_ended_turns(int64_t request_ms)
+{
+    struct rig rig;
+    start(&rig, DRAIN_CONTINUOUS);
+    struct mark marks[] = {first_try('A'), first_try('B'), first_try('C'), first_try('D'), first_try('E')};
+    wait_for(&rig, 990);
+    rig.sent_ms = 900;
+    answer(&rig, (struct round_result){.taken = 5, .marks = marks, .mark_count = 5});
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        struct send send = begin_send(&rig);
+        wait_for(&rig, request_ms);
+        dispatch_done(&rig.dispatcher, &send, &SUCCESS);
+    }
+    const struct round *round = begin_round(&rig);
+    int count = 0;
+    for (size_t i = 0; i < round->hand_ins.count; i++)
+        count += round->hand_ins.items[i].turn_over;
+    drain_free(rig.drain);
+    return count;
+}
+
+static void beat_ends_a_turn_for_each_slot_and_every_slow_one(void **state)
+{
+    (void)state;
+    assert_int_equal(count_ended_turns(10), 3);
+    assert_int_equal(count_ended_turns(100), 5);
+}
+
 static void retry_starts_when_it_is_due(void **state)
 {
     (void)state;
@@ -302,6 +331,7 @@ int main(void)
         cmocka_unit_test(endless_group_takes_turns),
         cmocka_unit_test(quarter_of_the_slots_is_left_to_the_subscriber),
         cmocka_unit_test(quick_target_gets_spare_marks_but_no_more_slots),
+        cmocka_unit_test(beat_ends_a_turn_for_each_slot_and_every_slow_one),
         cmocka_unit_test(retry_starts_when_it_is_due),
         cmocka_unit_test(mark_is_void_within_a_second_even_after_one_slow_round),
         cmocka_unit_test(mark_of_unknown_age_is_not_sent),

@@ -16,7 +16,7 @@
 #define KAFKA KAFKA_WITH("")
 #define RABBITMQ RABBITMQ_WITH("")
 #define HTTP HTTP_WITH("")
-#define ROUTE HEAD KAFKA HTTP
+#define PLAIN_ROUTE HEAD KAFKA HTTP
 
 #define TRICKY "a\", b: [c] # ${SECRET} *d \\n 'é'\u2028 \U0001f600 "
 

@@ -56,7 +56,7 @@ static void request_cannot_be_bent_by_its_settings(void **state)
                         "headers.A: the value holds a line break");
     assert_each_refused(IN_HTTP "headers: {Host: ", EACH("'{key}'", "'a{json:/id}'"), "}}}",
                         "a message cannot choose the host");
-    assert_each_refused(ROUTE "  notify: {webhook: {url: 'https://chat/', headers: {A: ",
+    assert_each_refused(PLAIN_ROUTE "  notify: {webhook: {url: 'https://chat/', headers: {A: ",
                         EACH("'{key}'", "'a{json:/id}'"), "}}}", "templates are not supported");
 }
 
@@ -103,15 +103,15 @@ static void wrong_name_or_address_is_refused(void **state)
     assert_each_refused(HEAD "  source: {kafka: {topics: t, brokers: '",
                         EACH(",", "k:0", "k:x", "k:9092;l:9092", "u:hunter2@k:9092", "ssl://u:hunter2@k"),
                         "'}}", "is not a list of HOST:PORT");
-    assert_each_refused(ROUTE "admin: {listen: '",
+    assert_each_refused(PLAIN_ROUTE "admin: {listen: '",
                         EACH("8420", ":8420", "host:65536", "::1:8420", "[::1", "[x]:1"), "'}",
                         "is not a host with a port");
     char *long_name = string_format("n%0100d", 0);
     assert_each_refused("database: {url: 'host=db'}\nroutes: {name: '", EACH("a b", "a/b", "é", long_name),
                         "'}", "is not a route's name");
     free(long_name);
-    assert_refused(ROUTE "  namespaces: {'': 'urn:a'}", "cannot be a namespace prefix");
-    assert_refused(ROUTE "  namespaces: {a: ''}", "is not a namespace's URI");
+    assert_refused(PLAIN_ROUTE "  namespaces: {'': 'urn:a'}", "cannot be a namespace prefix");
+    assert_refused(PLAIN_ROUTE "  namespaces: {a: ''}", "is not a namespace's URI");
 }
 
 static void heartbeat_is_whole_seconds(void **state)
@@ -123,7 +123,7 @@ static void heartbeat_is_whole_seconds(void **state)
 static void time_zone_must_exist(void **state)
 {
     (void)state;
-    assert_each_refused(ROUTE "  maintenance: {from: '1:00', to: '2:00', timezone: ",
+    assert_each_refused(PLAIN_ROUTE "  maintenance: {from: '1:00', to: '2:00', timezone: ",
                         EACH("Europe/Bonn", "localtime", "Europe/../Europe/Berlin", "+01:00"), "}",
                         "is not a time zone");
 }

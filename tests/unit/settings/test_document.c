@@ -14,7 +14,7 @@ static void file_from_windows_loads_the_same(void **state)
     struct buffer wide = {0};
     buffer_append_string(&marked, "\xef\xbb\xbf");
     buffer_append_string(&wide, "\xff\xfe");
-    for (const char *at = "---\n" ROUTE "  lease: 7s\n...\n"; *at != '\0'; at++) {
+    for (const char *at = "---\n" PLAIN_ROUTE "  lease: 7s\n...\n"; *at != '\0'; at++) {
         buffer_append_format(&marked, "%s%c", *at == '\n' ? "\r" : "", *at);
         buffer_append(&wide, (char[]){*at, 0}, 2);
     }
@@ -28,16 +28,16 @@ static void own_keys_win_over_merged_ones_and_earlier_over_later(void **state)
 {
     (void)state;
 #define ANCHORS "x-a: &a {lease: &one 1s}\nx-b: &b {<<: *a, lease: 2s}\n"
-    assert_lease(bytes_of_string(ANCHORS ROUTE "  lease: *one"), 1000);
-    assert_lease(bytes_of_string(ANCHORS ROUTE "  <<: *b"), 2000);
-    assert_lease(bytes_of_string(ANCHORS ROUTE "  <<: [*a, *b]"), 1000);
-    assert_lease(bytes_of_string(ANCHORS ROUTE "  <<: *a\n  lease: 3s"), 3000);
+    assert_lease(bytes_of_string(ANCHORS PLAIN_ROUTE "  lease: *one"), 1000);
+    assert_lease(bytes_of_string(ANCHORS PLAIN_ROUTE "  <<: *b"), 2000);
+    assert_lease(bytes_of_string(ANCHORS PLAIN_ROUTE "  <<: [*a, *b]"), 1000);
+    assert_lease(bytes_of_string(ANCHORS PLAIN_ROUTE "  <<: *a\n  lease: 3s"), 3000);
 }
 
 static void error_in_a_merged_value_gives_its_line_and_the_route(void **state)
 {
     (void)state;
-    assert_refused("x-a: &a\n  retry:\n    backoff: 3\n" ROUTE "  <<: *a",
+    assert_refused("x-a: &a\n  retry:\n    backoff: 3\n" PLAIN_ROUTE "  <<: *a",
                    "s.yaml:3: route \"orders\": retry.backoff: \"3\"");
 }
 
@@ -47,31 +47,31 @@ static void doubtful_yaml_is_refused_at_its_line(void **state)
     assert_refused("", "s.yaml:1: the file is empty");
     assert_refused("# nothing\n---\n", "s.yaml:1: the file is empty");
     assert_refused("just words", "s.yaml:1: expected a map");
-    assert_refused(ROUTE "---\nlog: {}", "s.yaml:6: a second YAML document");
-    assert_refused(ROUTE "  lease: 1s\n  lease: 2s",
+    assert_refused(PLAIN_ROUTE "---\nlog: {}", "s.yaml:6: a second YAML document");
+    assert_refused(PLAIN_ROUTE "  lease: 1s\n  lease: 2s",
                    "s.yaml:7: route \"orders\": lease: the key is already set on line 6");
-    assert_refused(ROUTE "  lease: a: b", "s.yaml:6: this is not valid YAML");
-    assert_refused(ROUTE "  lease: 'hunter2\n\n", "that starts on line 6");
-    assert_refused(ROUTE "  # caf\xe9\n", "s.yaml:6: this is not UTF-8");
-    assert_refused(ROUTE "  lease: *nowhere", "s.yaml:6: an alias names no anchor");
-    assert_refused(ROUTE "x-a: &a [*a]", "s.yaml:6: an alias names no anchor");
-    assert_refused(ROUTE "  <<: text", "s.yaml:6: << merges a map");
-    assert_refused(ROUTE "  lease: !secret a", "s.yaml:6: a YAML tag");
-    assert_refused(ROUTE "  lease: \"1s\\0\"", "s.yaml:6: a key or a value holds a NUL");
-    assert_refused(ROUTE "  [a]: b", "s.yaml:6: a key is not plain text");
+    assert_refused(PLAIN_ROUTE "  lease: a: b", "s.yaml:6: this is not valid YAML");
+    assert_refused(PLAIN_ROUTE "  lease: 'hunter2\n\n", "that starts on line 6");
+    assert_refused(PLAIN_ROUTE "  # caf\xe9\n", "s.yaml:6: this is not UTF-8");
+    assert_refused(PLAIN_ROUTE "  lease: *nowhere", "s.yaml:6: an alias names no anchor");
+    assert_refused(PLAIN_ROUTE "x-a: &a [*a]", "s.yaml:6: an alias names no anchor");
+    assert_refused(PLAIN_ROUTE "  <<: text", "s.yaml:6: << merges a map");
+    assert_refused(PLAIN_ROUTE "  lease: !secret a", "s.yaml:6: a YAML tag");
+    assert_refused(PLAIN_ROUTE "  lease: \"1s\\0\"", "s.yaml:6: a key or a value holds a NUL");
+    assert_refused(PLAIN_ROUTE "  [a]: b", "s.yaml:6: a key is not plain text");
 }
 
 static void marks_of_pasted_text_are_named(void **state)
 {
     (void)state;
-    assert_refused(ROUTE "  group_by: 'header:a\u00a0b'",
+    assert_refused(PLAIN_ROUTE "  group_by: 'header:a\u00a0b'",
                    "s.yaml:6: this line holds a no-break or zero-width space");
-    assert_refused(ROUTE "  lease\u200b: 1s", "s.yaml:6: this line holds a no-break");
-    assert_refused(ROUTE "  lease:\u00a01s\n  buffer: 1MiB", "s.yaml:6: this line holds a no-break");
+    assert_refused(PLAIN_ROUTE "  lease\u200b: 1s", "s.yaml:6: this line holds a no-break");
+    assert_refused(PLAIN_ROUTE "  lease:\u00a01s\n  buffer: 1MiB", "s.yaml:6: this line holds a no-break");
     assert_refused("log:\n  level:\u00a0info\n  format: text", "s.yaml:2: this line holds a no-break");
-    assert_refused(ROUTE "\tlease: 1s", "s.yaml:6: this line is indented with a tab");
-    assert_refused("```yaml\n" ROUTE "```", "s.yaml:1: this line is a Markdown fence");
-    assert_lease(bytes_of_string(ROUTE "  # a\u00a0remark\n  group_by: \"header:\\u00a0\""), 5000);
+    assert_refused(PLAIN_ROUTE "\tlease: 1s", "s.yaml:6: this line is indented with a tab");
+    assert_refused("```yaml\n" PLAIN_ROUTE "```", "s.yaml:1: this line is a Markdown fence");
+    assert_lease(bytes_of_string(PLAIN_ROUTE "  # a\u00a0remark\n  group_by: \"header:\\u00a0\""), 5000);
 }
 
 static void assert_expansion_refused(int leaf_size, const char *expected)

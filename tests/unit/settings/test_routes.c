@@ -5,12 +5,12 @@
 static void group_by_must_fit_the_source(void **state)
 {
     (void)state;
-    assert_refused(ROUTE "  group_by: group",
+    assert_refused(PLAIN_ROUTE "  group_by: group",
                    "s.yaml:6: route \"orders\": group_by: \"group\" is what group_by defines");
-    assert_refused(ROUTE "  group_by:\n  - key\n  - property:app_id",
+    assert_refused(PLAIN_ROUTE "  group_by:\n  - key\n  - property:app_id",
                    "s.yaml:8: route \"orders\": group_by: \"property:app_id\" is an AMQP property");
-    assert_refused(ROUTE "  group_by: [key, none]", "cannot be part of a compound key");
-    assert_refused(ROUTE "  group_by: xpath:/s:a",
+    assert_refused(PLAIN_ROUTE "  group_by: [key, none]", "cannot be part of a compound key");
+    assert_refused(PLAIN_ROUTE "  group_by: xpath:/s:a",
                    "the prefix \"s\", which is not defined / add to the route: namespaces");
     assert_refused(HEAD RABBITMQ HTTP "  group_by: partition", "only Kafka's messages");
     assert_refused(HEAD RABBITMQ HTTP "  group_by: offset", "only Kafka's messages");
@@ -20,7 +20,7 @@ static void group_by_must_fit_the_source(void **state)
 static void none_makes_one_group(void **state)
 {
     (void)state;
-    struct settings *settings = loaded(ROUTE "  group_by: none");
+    struct settings *settings = loaded(PLAIN_ROUTE "  group_by: none");
     assert_true(settings->routes[0].policy.one_group);
     assert_int_equal(settings->routes[0].grouping.selector_count, 0);
     assert_string_equal(settings->routes[0].grouping.spelling, "none");
@@ -30,7 +30,7 @@ static void none_makes_one_group(void **state)
 static void keys_must_agree(void **state)
 {
     (void)state;
-    assert_refused(ROUTE "  retry: {backoff: 10m}",
+    assert_refused(PLAIN_ROUTE "  retry: {backoff: 10m}",
                    "s.yaml:6: route \"orders\": retry: backoff (600000ms) is longer");
     assert_refused(HEAD KAFKA HTTP_WITH("tls: {cert: ca.pem}"), "target.http.tls: cert and key go together");
     assert_refused(HEAD RABBITMQ_WITH("tls: {ca: ca.pem}") HTTP "  group_by: key",
@@ -40,9 +40,9 @@ static void keys_must_agree(void **state)
 static void routes_do_not_share_a_name_or_their_messages(void **state)
 {
     (void)state;
-    assert_refused(ROUTE "- name: orders\n" KAFKA HTTP,
+    assert_refused(PLAIN_ROUTE "- name: orders\n" KAFKA HTTP,
                    "s.yaml:6: route \"orders\": name: \"orders\" is the name of an earlier route");
-    assert_refused(ROUTE SECOND
+    assert_refused(PLAIN_ROUTE SECOND
                    "  source: {kafka: {brokers: 'l,K:9092', topics: [u, t], consumer_group: siding-orders}}",
                    "s.yaml:9: route \"other\": source.kafka.topics: \"t\" is also read by route \"orders\"");
     assert_refused(HEAD RABBITMQ HTTP
@@ -55,8 +55,9 @@ static void same_name_in_another_place_is_another_stream(void **state)
 {
     (void)state;
     static const char *const texts[] = {
-        ROUTE SECOND KAFKA,
-        ROUTE SECOND "  source: {kafka: {brokers: elsewhere, topics: t, consumer_group: siding-orders}}",
+        PLAIN_ROUTE SECOND KAFKA,
+        PLAIN_ROUTE SECOND
+        "  source: {kafka: {brokers: elsewhere, topics: t, consumer_group: siding-orders}}",
         HEAD RABBITMQ HTTP "  group_by: key\n" SECOND
                            "  source: {rabbitmq: {url: 'amqp://mq/other', queues: q}}",
     };
@@ -84,7 +85,7 @@ static void risky_settings_are_warned_of(void **state)
         "s.yaml:4: route \"orders\": source.rabbitmq: a message can stay unacknowledged for 25 minutes");
     assert_warns(HEAD RABBITMQ HTTP_WITH("timeout: 5m") "  group_by: key\n  retry: {immediate: 3}", NULL);
     assert_warns(HEAD KAFKA HTTP_WITH("timeout: 1h"), NULL);
-    assert_warns(ROUTE "  limits: {parked_age: 30d}",
+    assert_warns(PLAIN_ROUTE "  limits: {parked_age: 30d}",
                  "s.yaml:6: route \"orders\": limits.parked_age: a message");
 }
 

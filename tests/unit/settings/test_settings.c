@@ -8,7 +8,7 @@
 static void defaults_are_filled_in(void **state)
 {
     (void)state;
-    struct settings *settings = loaded(ROUTE "  retry:\nadmin:\n");
+    struct settings *settings = loaded(PLAIN_ROUTE "  retry:\nadmin:\n");
     const struct route_settings *route = &settings->routes[0];
     const struct policy *policy = &route->policy;
     assert_int_equal(settings->database.timeout_ms, 10000);
@@ -81,8 +81,8 @@ static void windows_default_to_every_day_in_utc(void **state)
 {
     (void)state;
     struct settings *settings =
-        loaded(ROUTE "  maintenance:\n  - {from: 22:00, to: 24:00}\n"
-                     "  - {from: '01:00', to: '03:30', days: [sun, mon], timezone: Europe/Berlin}");
+        loaded(PLAIN_ROUTE "  maintenance:\n  - {from: 22:00, to: 24:00}\n"
+                           "  - {from: '01:00', to: '03:30', days: [sun, mon], timezone: Europe/Berlin}");
     const struct maintenance_window *windows = settings->routes[0].maintenance;
     assert_int_equal(settings->routes[0].maintenance_count, 2);
     assert_true(windows[0].from_minute == 1320 && windows[0].to_minute == 0 && windows[0].days == 0x7f);
@@ -136,14 +136,14 @@ static void real_file_is_read_up_to_its_limit_and_finds_its_neighbours(void **st
     char directory[] = "/tmp/siding-settings-XXXXXX";
     assert_non_null(mkdtemp(directory));
     char *secret = write_file(directory, "lease", "9s\n", 0);
-    char *path = write_file(directory, "s.yaml", ROUTE "  lease: ${file:lease}\n", FILE_BYTES_MAX);
+    char *path = write_file(directory, "s.yaml", PLAIN_ROUTE "  lease: ${file:lease}\n", FILE_BYTES_MAX);
     struct settings *settings = NULL;
     struct error error;
     assert_true(settings_load(path, &settings, &error));
     assert_int_equal(settings->routes[0].policy.lease_ms, 9000);
     settings_free(settings);
 
-    free(write_file(directory, "s.yaml", ROUTE, FILE_BYTES_MAX + 1));
+    free(write_file(directory, "s.yaml", PLAIN_ROUTE, FILE_BYTES_MAX + 1));
     assert_not_loaded(path, "s.yaml: the file is larger than 1MiB");
     assert_not_loaded(directory, "Is a directory");
     unlink(path);

@@ -39,22 +39,22 @@ static void substituted_text_is_never_yaml(void **state)
 static void failed_reference_is_named_and_its_value_is_not(void **state)
 {
     (void)state;
-    assert_refused(ROUTE "  lease: hunter2${UNSET}",
+    assert_refused(PLAIN_ROUTE "  lease: hunter2${UNSET}",
                    "s.yaml:6: route \"orders\": lease: the environment variable UNSET is not set");
-    assert_refused(ROUTE "  lease: ${file:gone}", "cannot read /conf/gone: No such file");
-    assert_refused(ROUTE "  lease: ${file:binary}", "/conf/binary does not hold text");
-    assert_refused(ROUTE "  lease: ${LATIN1}", "LATIN1 is not UTF-8");
-    assert_refused(ROUTE "  lease: ${SECRET}", "\"${SECRET}\" is not a duration");
+    assert_refused(PLAIN_ROUTE "  lease: ${file:gone}", "cannot read /conf/gone: No such file");
+    assert_refused(PLAIN_ROUTE "  lease: ${file:binary}", "/conf/binary does not hold text");
+    assert_refused(PLAIN_ROUTE "  lease: ${LATIN1}", "LATIN1 is not UTF-8");
+    assert_refused(PLAIN_ROUTE "  lease: ${SECRET}", "\"${SECRET}\" is not a duration");
 }
 
 static void malformed_reference_is_refused(void **state)
 {
     (void)state;
-    assert_refused(ROUTE "  lease: a${hunter2", "write $${ for a literal ${");
-    assert_refused(ROUTE "  lease: ${}", "does not start");
-    assert_refused(ROUTE "  lease: ${file:}", "does not start");
-    assert_refused(ROUTE "  lease: ${A:hunter2}", "does not start");
-    assert_refused(ROUTE "  lease: ${A:-${NUMBER}}", "does not start");
+    assert_refused(PLAIN_ROUTE "  lease: a${hunter2", "write $${ for a literal ${");
+    assert_refused(PLAIN_ROUTE "  lease: ${}", "does not start");
+    assert_refused(PLAIN_ROUTE "  lease: ${file:}", "does not start");
+    assert_refused(PLAIN_ROUTE "  lease: ${A:hunter2}", "does not start");
+    assert_refused(PLAIN_ROUTE "  lease: ${A:-${NUMBER}}", "does not start");
 }
 
 int main(void)

@@ -1,5 +1,5 @@
 #include "settings/checks.h"
-#include "settings/sources.h"
+#include "settings/sources/kinds.h"
 #include "settings/targets/http_parts.h"
 
 #include <string.h>
@@ -43,7 +43,7 @@ static const struct key SQL_KEYS[] = {
 };
 
 const struct key PULL_KEYS[] = {
-    {"every", KEY_DURATION, PULL(every_ms), .min = "100ms", .max = "365d"},
+    {"every", KEY_DURATION, PULL(every_ms), .preset = "1h", .min = "0ms", .max = "365d"},
     {"cron", KEY_TEXT, PULL(cron), .check = check_cron},
     {"timezone", KEY_TEXT, PULL(timezone), .preset = "UTC", .check = check_timezone},
     {"timeout", KEY_DURATION, PULL(timeout_ms), .preset = "1m", .min = "1ms", .max = "24h"},
@@ -103,13 +103,13 @@ static const char *conflict_in(const struct route_settings *route)
     return route->split.by != NULL && pull->records != NULL ? "records has no effect beside split" : NULL;
 }
 
-bool complete_pull(const struct completion *completion, struct route_settings *route, const struct node *node)
+static bool complete(const struct completion *completion, struct route_settings *route,
+                     const struct node *node)
 {
     struct pull_settings *pull = &route->source.pull;
-    node = node_nearest(node, "source.pull");
     if ((pull->url == NULL) == (pull->sql.url == NULL))
         return completion_fails(completion, node, "it needs either url or sql", "keep one of the two");
-    if (pull->every_ms > 0 && pull->cron != NULL)
+    if (node_child(node, "every") != NULL && pull->cron != NULL)
         return completion_fails(completion, node, "it has both every and cron", "keep one of the two");
     if (pull->cron != NULL && !cron_parse(pull->cron, &pull->schedule, completion->error))
         return false;
@@ -125,8 +125,16 @@ bool complete_pull(const struct completion *completion, struct route_settings *r
            complete_http_access(completion, &pull->access, pull->url, &pull->headers, node);
 }
 
-void pull_deinit(struct pull_settings *pull)
+static void deinit(struct source_settings *source)
 {
-    selector_free(pull->cursor_selector);
-    condition_deinit(&pull->last_when.compiled);
+    selector_free(source->pull.cursor_selector);
+    condition_deinit(&source->pull.last_when.compiled);
 }
+
+const struct source_description PULL_DESCRIPTION = {
+    .name = "pull",
+    .reader = READER_FEED,
+    .has_http_headers = true,
+    .complete = complete,
+    .deinit = deinit,
+};

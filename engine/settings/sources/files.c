@@ -1,0 +1,56 @@
+#include "settings/checks.h"
+#include "settings/sources/kinds.h"
+
+#include <string.h>
+
+static const cyaml_strval_t SAME_BY[] = {{"name_and_content", false}, {"content", true}, {0}};
+
+static bool check_pattern(const struct value *value, struct error *error)
+{
+    return strchr(value->text, '/') == NULL ||
+           check_fails(error, "has a slash", "write a pattern for names, such as \"*.csv\"");
+}
+
+const struct key FILES_SOURCE_KEYS[] = {
+    {"directory", KEY_TEXT, ROUTE(source.files.directory), .check = check_directory, .example = "/srv/in"},
+    {"pattern", KEY_TEXT, ROUTE(source.files.pattern), .preset = "*", .check = check_pattern},
+    {"archive", KEY_TEXT, ROUTE(source.files.archive), .check = check_directory},
+    {"set_aside", KEY_TEXT, ROUTE(source.files.set_aside), .check = check_directory},
+    {"every", KEY_DURATION, ROUTE(source.files.every_ms), .preset = "10s", .min = "10ms", .max = "365d"},
+    {"settle", KEY_DURATION, ROUTE(source.files.settle_ms), .preset = "2s", .min = "0ms", .max = "24h"},
+    {"same_by", KEY_CHOICE, ROUTE(source.files.ignores_name), .preset = "name_and_content",
+     .choices = SAME_BY},
+    {0},
+};
+
+static bool complete(const struct completion *completion, struct route_settings *route,
+                     const struct node *node)
+{
+    const struct files_source_settings *files = &route->source.files;
+    if (!strings_equal(files->directory, files->archive) &&
+        !strings_equal(files->directory, files->set_aside))
+        return true;
+    return completion_fails(completion, node, "files would be moved to where they are",
+                            "name another directory, or remove the key");
+}
+
+static bool check_apart(const struct completion *completion, const struct route_settings *earlier,
+                        const struct node *node)
+{
+    const struct files_source_settings *files = &completion->route->source.files;
+    const struct files_source_settings *other = &earlier->source.files;
+    if (!strings_equal(files->directory, other->directory) ||
+        !strings_equal(files->pattern, other->pattern) || (files->archive == NULL && other->archive == NULL))
+        return true;
+    return completion_fails(completion, node,
+                            "another route reads the same files, and one would archive them first",
+                            "fan them out through a queue, as in config/files-fan-out.yaml");
+}
+
+const struct source_description FILES_SOURCE_DESCRIPTION = {
+    .name = "files",
+    .reader = READER_FEED,
+    .has_key = true,
+    .complete = complete,
+    .check_apart = check_apart,
+};

@@ -1,0 +1,24 @@
+/* `split`: how a message or a file is taken apart. */
+#pragma once
+
+#include "message/split/split.h"
+#include "settings/common.h"
+
+struct split_settings {
+    char *by; /* NULL: none */
+    char *encoding;
+    int32_t delimiter;
+    int32_t header_row;
+    struct names columns;
+    struct split compiled;
+};
+
+struct completion;
+struct node;
+struct route_settings;
+
+/* The column that a selector names, within its text, or NULL. */
+const char *column_of_selector(const char *text);
+/* `node` is the route's. */
+MUST_CHECK bool complete_split(const struct completion *completion, struct route_settings *route,
+                               const struct node *node);
