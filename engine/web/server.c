@@ -255,7 +255,7 @@ bool web_server_open(struct event_base *base, const struct listener_settings *se
     evhttp_set_max_body_size(opened->http, (ev_ssize_t)body_bytes);
     /* The rest of a body that is too large is read and dropped, or its sender would never see the 413. */
     evhttp_set_flags(opened->http, EVHTTP_SERVER_LINGERING_CLOSE);
-    evhttp_set_timeout(opened->http, (int)(settings->timeout_ms / 1000) + 1);
+    /* Each client has a timer of ours. libevent's would count a long download as silence. */
     evhttp_set_bevcb(opened->http, on_connection, opened);
     evhttp_set_gencb(opened->http, on_request, opened);
     if (!web_server_load_tls(opened, error) || !listen_on(opened, error)) {

@@ -106,4 +106,4 @@ def test_batch_has_a_default_size(siding, target, db):
     siding.install(route({"inbox": {}}, target.http(batch={"wait": "2s"})))
     db.execute("select siding.enqueue('orders', n::text, '{}') from generate_series(1, 101) n")
     siding.command("drain")
-    assert sorted(int(each.headers["Siding-Batch"]) for each in target.requests) == [1, 100]
+    assert sorted(int(each.headers["siding-batch"]) for each in target.requests) == [1, 100]

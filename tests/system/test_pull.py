@@ -117,7 +117,7 @@ def test_only_a_page_whose_arrays_are_all_empty_is_the_end(siding, api, target, 
     )
 
     assert [json.loads(each.body) for each in target.requests] == [pages["1"]]
-    assert api.requests[0].headers["X-Flag"] == ""
+    assert api.requests[0].headers["x-flag"] == ""
 
 
 def test_pull_has_a_schedule_unless_told_otherwise(siding, api, target, new_target):
