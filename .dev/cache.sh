@@ -14,7 +14,7 @@ KAFKA_JARS=$CACHE/kafka-$(digest .dev/kafka-pom.xml)
 
 # fill_once FOLDER FUNCTION: has FUNCTION fill FOLDER, unless it once did so to the end.
 fill_once() {
-    mkdir -p "$CACHE"
+    mkdir -p "$(dirname "$1")"
     {
         flock 9
         if [[ ! -e $1/.complete ]]; then
@@ -79,9 +79,9 @@ need_kafka() {
     export SIDING_JAVA SIDING_KAFKA_JARS=$KAFKA_JARS
 }
 
-# need_conda PACKAGE VERSION: prints the prefix that it is installed in.
+# need_conda PACKAGE VERSION [FOLDER]: prints the prefix that it is installed in.
 need_conda() {
-    local prefix=$CACHE/$1-$2
+    local prefix=${3:-$CACHE}/$1-$2
     CONDA_PACKAGE=$1=$2 fill_once "$prefix" fetch_conda >&2
     echo "$prefix"
 }
@@ -100,7 +100,8 @@ want_current_versions() {
     fi
     SIDING_RABBITMQ4_PREFIX=$(need_conda rabbitmq-server "$RABBITMQ4_VERSION")
     RDKAFKA_PREFIX=$(need_conda librdkafka "$RDKAFKA_VERSION")
-    POSTGRES_PREFIX=$(need_conda postgresql "$POSTGRES_VERSION")
+    # Under root the server runs as another user, who cannot enter root's home.
+    POSTGRES_PREFIX=$(need_conda postgresql "$POSTGRES_VERSION" "$( ((EUID == 0)) && echo /var/cache/siding)")
     build current siding
     SIDING_CURRENT_BINARY=$(tree current)/siding
     export SIDING_RABBITMQ4_PREFIX SIDING_CURRENT_BINARY

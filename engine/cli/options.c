@@ -62,7 +62,7 @@ static bool note_option(struct invocation *invocation, int found, const char *wo
         *ARRAY_PUSH(invocation->headers) = optarg;
     else if (option == OPTION_PROPERTY)
         *ARRAY_PUSH(invocation->properties) = optarg;
-    else if (has_option(invocation, option) && OPTIONS[option].value != NULL)
+    else if (has_option(invocation, (enum option_id)option) && OPTIONS[option].value != NULL)
         return error_set(error, "--%s is given twice", OPTIONS[option].name);
     invocation->options[option] = OPTIONS[option].value == NULL ? "" : optarg;
     return true;
@@ -110,8 +110,8 @@ static bool find_command(struct invocation *invocation, struct error *error)
 static bool check_usage(const struct invocation *invocation, struct error *error)
 {
     const struct command *command = invocation->command;
-    for (int i = 0; i < OPTION_COUNT; i++) {
-        if (has_option(invocation, i) && !command_takes(command, i))
+    for (enum option_id i = 0; i < OPTION_COUNT; i++) {
+        if (has_option(invocation, i) && !command_takes(command, (int)i))
             return error_set(error, "%s does not take --%s", command->name, OPTIONS[i].name);
     }
     if (invocation->operand_count > command->operands_max)
