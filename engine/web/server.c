@@ -47,7 +47,7 @@ struct client {
     bool is_being_served; /* its request is the handler's, so it must not be closed */
 };
 
-static void on_bytes(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context);
+static void on_bytes(struct evbuffer *input, const struct evbuffer_cb_info *change, void *client);
 
 static void forget_bytes(struct client *client)
 {

@@ -204,7 +204,8 @@ begin
                 exit when cardinality(siding._lock_to_arrange(p_route.id, v_children.groups)) < cardinality(v_children.groups);
                 exit when (select count(*) filter (where stage = 'waiting') from siding._messages where id = any (v_members))
                           < cardinality(v_members);
-                perform siding._arrange_later(id) from unnest(v_children.groups) id;
+                -- Whatever their state is now: this very call may be about to set them waiting.
+                insert into siding._unarranged (route_id, group_id) select p_route.id, unnest(v_children.groups);
             end if;
         end if;
         if v_lacking is null and (select sum(size) from siding._messages where id = any (v_members)) > 128 * 1024 * 1024 then

@@ -139,6 +139,17 @@ def test_example_makes_one_document_in_every_order_of_arrival(siding, broker, ta
 
 
 @on_kafka
+def test_children_that_come_just_before_their_parent_leave_no_group_behind(siding, broker, target, db):
+    parent, *others = table("t")
+    broker.publish([message(partition=0, **each) for each in (*others, parent)])
+
+    siding.start(linked(broker, target))
+
+    assert len(documents(target, 1)[0]["columns"]) == 2
+    db.wait_until_empty()
+
+
+@on_kafka
 def test_parts_that_race_through_several_processes_all_meet(siding, broker, target, db):
     siding.start(linked(broker, target))
     siding.run()
