@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "message/headers.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>

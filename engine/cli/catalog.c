@@ -25,7 +25,7 @@ const struct option_entry OPTIONS[OPTION_COUNT] = {
     [OPTION_NOTE] = {"note", "TEXT", "why, for the history"},
     [OPTION_DATABASE] = {"database", "URL",
                          "connect here (else $SIDING_DATABASE), and read no configuration"},
-    [OPTION_CONNECT] = {"connect", NULL, "also try the database and the brokers"},
+    [OPTION_CONNECT] = {"connect", NULL, "also try the database, the sources and the targets but HTTP"},
     [OPTION_SAMPLE] = {"sample", "FILE", "show the group and the request for a message with this body"},
     [OPTION_KEY] = {"key", "TEXT", "the sample's key or routing key"},
     [OPTION_HEADER] = {"header", "NAME=VALUE", "a header of the sample; may be repeated"},

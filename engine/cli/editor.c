@@ -1,10 +1,8 @@
 #include "cli/editor.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "message/unicode.h"
 
-#include <errno.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>

@@ -31,11 +31,6 @@ static bool append_entries(struct buffer *headers, enum header_kind kind, const 
     return true;
 }
 
-static const char *first_stream(const struct source_settings *source, const char *otherwise)
-{
-    return source_first_stream(source) != NULL ? source_first_stream(source) : otherwise;
-}
-
 /* Returns whether it would pass. */
 static bool describe(const struct route_settings *route, const struct message *message, struct buffer *out)
 {
@@ -76,7 +71,8 @@ static size_t print_parts(const struct route_settings *route, const struct messa
 static size_t print_for_route(const struct route_settings *route, struct message draft)
 {
     struct admission admission = {.route = route};
-    draft.topic = bytes_of_string(first_stream(&route->source, "sample"));
+    const char *stream = source_first_stream(&route->source);
+    draft.topic = bytes_of_string(stream != NULL ? stream : "sample");
     draft.partition = route->source.kind == SOURCE_KAFKA ? 0 : -1;
     draft.offset = draft.partition;
     struct message *message = admit(&admission, draft, bytes_of_string("sample"));
