@@ -1,6 +1,15 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 /* Starts a thread that takes no signal. */
 pthread_t thread_start(void *(*run)(void *context), void *context);
+/* Returns whether the thread has ended and is joined. */
+bool thread_ends_within(pthread_t thread, int64_t wait_ms);
+
+/* In place of a join, for a thread that may hang in a library and borrows nothing. */
+void thread_abandon(pthread_t thread);
+/* While this holds, exit() is not safe: it tears down libraries that such a thread may be using. */
+bool abandoned_threads_remain(void);

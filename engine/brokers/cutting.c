@@ -1,7 +1,6 @@
 #include "brokers/cutting.h"
 
 #include <sys/socket.h>
-#include <time.h>
 
 void socket_discard_on_close(int socket)
 {
@@ -15,14 +14,4 @@ void socket_cut(int socket)
     struct sockaddr nowhere = {.sa_family = AF_UNSPEC};
     (void)connect(socket, &nowhere, sizeof nowhere);
     (void)shutdown(socket, SHUT_RDWR);
-}
-
-bool thread_ends_within(pthread_t thread, int64_t wait_ms)
-{
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    int64_t until_ns = until.tv_nsec + wait_ms * 1000000;
-    until.tv_sec += until_ns / 1000000000;
-    until.tv_nsec = until_ns % 1000000000;
-    return pthread_timedjoin_np(thread, NULL, &until) == 0;
 }

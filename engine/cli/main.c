@@ -1,3 +1,4 @@
+#include "base/thread.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/version.h"
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     OWN_DATABASE_TIMEOUT_MS = 10000
@@ -98,6 +100,10 @@ int main(int argc, char **argv)
     free((void *)invocation.route_names.items);
     free((void *)invocation.headers.items);
     free((void *)invocation.properties.items);
+    if (abandoned_threads_remain()) {
+        (void)fflush(NULL);
+        _exit((int)invocation.status);
+    }
     targets_deinit();
     return (int)invocation.status;
 }

@@ -68,6 +68,6 @@ void dialer_free(struct dialer *dialer)
     if (dialer == NULL)
         return;
     if (!dialer->joined)
-        pthread_detach(dialer->thread);
+        thread_abandon(dialer->thread);
     let_go(dialer);
 }

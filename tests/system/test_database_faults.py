@@ -16,6 +16,7 @@ from harness import (
     on_each_source,
     orders,
     route,
+    wait_for,
     wait_for_value,
 )
 from harness.disk import SmallDisk
@@ -153,6 +154,30 @@ def test_stop_while_the_database_is_away_exits_1_and_loses_nothing(siding, broke
 
     target.wait_for("A2")
     judge(broker.published, target.requests).check()
+
+
+@on_classic
+@pytest.mark.parametrize("is_connecting", [False, True])
+def test_no_library_is_torn_down_under_a_connection_attempt(
+    siding, broker, target, db, intercept, is_connecting
+):
+    """OpenSSL's exit handler frees locks that libpq takes while it connects."""
+    link = intercept(db)
+    url = f"{db.url}?connect_timeout=300"
+    siding.install(brisk_route(broker, target), database={**IMPATIENT, "url": url})
+    process = siding.spawn("run", env={**siding.environment, "LD_DEBUG": "files"})
+    broker.publish(orders("A1"))
+    target.wait_for("A1")
+    if is_connecting:
+        link.stop()
+        link.stall()
+        link.start()
+        wait_for(lambda: link.stalled_bytes[REQUESTS], "an attempt to connect")
+
+    process.signal(signal.SIGTERM)
+    process.finish(1 if is_connecting else 0)
+
+    assert ("calling fini" in process.log) != is_connecting
 
 
 @on_each_source

@@ -4,7 +4,6 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/thread.h"
-#include "brokers/cutting.h"
 
 enum {
     TRY_AGAIN_MS = 1000,
@@ -83,7 +82,7 @@ void producers_deinit(struct producers *producers)
     int64_t until_ms = system_now_ms() + FAREWELL_MS;
     for (size_t i = 0; i < producers->undertakers.count; i++) {
         if (!thread_ends_within(producers->undertakers.items[i], max_i64(until_ms - system_now_ms(), 0)))
-            pthread_detach(producers->undertakers.items[i]);
+            thread_abandon(producers->undertakers.items[i]);
     }
     free((void *)producers->all.items);
     free(producers->undertakers.items);

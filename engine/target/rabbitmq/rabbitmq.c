@@ -3,7 +3,7 @@
 #include "brokers/rabbitmq.h"
 #include "base/bell.h"
 #include "base/memory.h"
-#include "brokers/cutting.h"
+#include "base/thread.h"
 #include "target/pending.h"
 #include "target/preview.h"
 #include "target/rabbitmq/publisher.h"
@@ -108,7 +108,7 @@ static void rabbitmq_free(struct target *target)
 {
     struct rabbitmq_target *rabbitmq = CONTAINER_OF(target, struct rabbitmq_target, target);
     if (!stop_thread(rabbitmq, false) && !stop_thread(rabbitmq, true))
-        pthread_detach(rabbitmq->thread);
+        thread_abandon(rabbitmq->thread);
     event_free(rabbitmq->news);
     mailbox_let_go(rabbitmq->mailbox);
     LIST_EACH (pending, &rabbitmq->requests, struct pending, link)
