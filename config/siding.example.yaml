@@ -59,6 +59,7 @@ routes:
         prefetch: 1000 # per queue
         heartbeat: 10s
         ack_within: 30s # a message that has waited this long is parked, so that it can be acknowledged
+        recovery_wait: 5s # before subscribing after a fault; only quorum queues need it
     namespaces:
       inv: urn:example:invoice
     group_by: # a list makes a compound key

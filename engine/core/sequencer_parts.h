@@ -53,7 +53,7 @@ struct stream {
     uint64_t id;
     char *name;
     enum stream_phase phase;
-    bool revoked; /* while its acquire was under way */
+    bool revoked; /* by the source, or by a stop while its acquire was under way */
     bool halt_reported;
     char *halt_reason;
     int64_t due_ms; /* of the next acquire or renewal */
@@ -68,7 +68,8 @@ struct stream {
     size_t listed; /* unsettled offsets in the last checkpoint */
     struct offsets offsets;
     struct receipts receipts;
-    int64_t prefetch; /* of a queue, to be stored by the next step; 0: as it was */
+    int64_t prefetch; /* of a queue; 0 until it has started */
+    bool is_in_use;   /* as this holder has written it to the queue's checkpoint */
     struct tags acks; /* settled since the last step */
     int64_t dropped;  /* unwanted messages among those */
 };

@@ -64,10 +64,10 @@ void sequencer_started(struct sequencer *sequencer, uint64_t stream_id, struct s
     if (sequencer->traits.kind == STREAM_LOG) {
         if (start.epoch != stream->offsets.epoch)
             offsets_restart(&stream->offsets, start.epoch, start.offset);
-        stream->dirty = true;
     } else {
         stream->prefetch = start.offset;
     }
+    stream->dirty = true;
 }
 
 void sequencer_confirmed(struct sequencer *sequencer, uint64_t stream_id, int64_t step)
@@ -146,8 +146,10 @@ void stream_close(struct sequencer *sequencer, struct stream *stream)
 void sequencer_revoke(struct sequencer *sequencer, uint64_t stream_id)
 {
     struct stream *stream = find_stream(sequencer, stream_id);
-    if (stream != NULL)
-        stream_close(sequencer, stream);
+    if (stream == NULL)
+        return;
+    stream->revoked = true;
+    stream_close(sequencer, stream);
 }
 
 static void halt(struct sequencer *sequencer, struct stream *stream, const char *why)
@@ -243,12 +245,22 @@ static void write_offsets(struct stream *stream, struct step_stream *entry)
         entry->commit_offset = writer.first_unsettled;
 }
 
+/* A queue's checkpoint is its prefetch, and whether the broker may have a subscription that was not ended in
+ * good order. It is stored before the first subscription, and again by an orderly release. */
+static void write_queue_use(struct stream *stream, struct step_stream *entry)
+{
+    bool is_in_use = entry->intent == STEP_RENEW || stream->revoked;
+    if (stream->prefetch == 0 || (is_in_use && stream->is_in_use))
+        return;
+    stream->is_in_use = is_in_use;
+    buffer_append_u32(&entry->checkpoint, (uint32_t)stream->prefetch);
+    buffer_append_u32(&entry->checkpoint, is_in_use);
+}
+
 void stream_write(struct sequencer *sequencer, struct stream *stream, struct step_stream *entry)
 {
     if (stream->phase == PHASE_OFFERED) {
         entry->intent = STEP_ACQUIRE;
-        if (sequencer->traits.kind == STREAM_QUEUE)
-            buffer_append_u32(&entry->checkpoint, (uint32_t)sequencer->traits.prefetch);
         return;
     }
     bool last = stream->phase == PHASE_CLOSING && stream->sending == 0;
@@ -265,9 +277,7 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
         entry->forget = receipts_take(&stream->receipts, &entry->receipts);
         entry->acks = stream->acks;
         stream->acks = (struct tags){0};
-        if (stream->prefetch > 0)
-            buffer_append_u32(&entry->checkpoint, (uint32_t)stream->prefetch);
-        stream->prefetch = 0;
+        write_queue_use(stream, entry);
     } else if (stream->dirty) {
         write_offsets(stream, entry);
     }
@@ -290,11 +300,13 @@ static void renew(struct sequencer *sequencer, struct stream *stream, int64_t se
 }
 
 static bool load_checkpoint(const struct sequencer *sequencer, struct stream *stream,
-                            const struct stream_result *result, struct start *start)
+                            const struct stream_result *result, struct start *start, bool *was_cut_off)
 {
     if (sequencer->traits.kind == STREAM_QUEUE) {
         receipts_load(&stream->receipts, result->receipts);
-        start->offset = reader_u32(&(struct reader){.rest = result->checkpoint});
+        struct reader reader = {.rest = result->checkpoint};
+        start->offset = reader_u32(&reader);
+        *was_cut_off = reader_u32(&reader) != 0;
         return true;
     }
     if (!offsets_load(&stream->offsets, result->checkpoint))
@@ -307,12 +319,16 @@ static void begin(struct sequencer *sequencer, struct stream *stream, const stru
 {
     stream->phase = PHASE_STARTING;
     struct start start = {0};
-    if (!load_checkpoint(sequencer, stream, result, &start))
+    bool was_cut_off = false;
+    if (!load_checkpoint(sequencer, stream, result, &start, &was_cut_off)) {
         halt(sequencer, stream, "its checkpoint is damaged");
-    else if (stream->revoked)
+    } else if (stream->revoked) {
         stream_close(sequencer, stream);
-    else
-        add_command(sequencer, stream, COMMAND_START)->start = start;
+    } else {
+        struct stream_command *command = add_command(sequencer, stream, COMMAND_START);
+        command->start = start;
+        command->was_cut_off = was_cut_off;
+    }
 }
 
 static void apply_acquire(struct sequencer *sequencer, struct stream *stream,
@@ -353,6 +369,7 @@ void stream_apply(struct sequencer *sequencer, struct step_stream *entry, const 
     struct stream_command *command = add_command(sequencer, stream, COMMAND_SETTLE);
     command->step = sequencer->step.number;
     command->start = (struct start){stream->offsets.epoch, entry->commit_offset};
+    command->may_subscribe = stream->is_in_use;
     command->acks = entry->acks;
     entry->acks = (struct tags){0};
 

@@ -2,9 +2,8 @@
 --   a  the step applies to the stream     d  it had already applied
 --   n  the stream is another process's    h  the stream is halted until reset
 
--- Only a queue brings a checkpoint: its prefetch, of which the highest is kept.
 create or replace function siding._acquire_stream(
-    p_route siding._routes, p_name text, p_token bigint, p_step bigint, p_free_at timestamptz, p_checkpoint bytea)
+    p_route siding._routes, p_name text, p_token bigint, p_step bigint, p_free_at timestamptz)
 returns text
 language plpgsql as $$
 declare
@@ -50,7 +49,7 @@ begin
     set token = p_token, tenure = tenure + 1, step = p_step, free_at = p_free_at,
         resets = greatest(resets, p_route.resets), halt_reason = null,
         -- A halted stream's last checkpoint says "from the start", and is kept for that.
-        checkpoint = greatest(case when v_reset and halt_reason is null then null else checkpoint end, p_checkpoint)
+        checkpoint = case when v_reset and halt_reason is null then null else checkpoint end
     where id = v_stream.id;
     return 'a';
 end $$;

@@ -46,8 +46,7 @@ begin
 
     for v_place in select n.place from unnest(p_stream_names) with ordinality n (name, place) order by n.name collate "C" loop
         if p_intents[v_place] = 'acquire' then
-            v_statuses[v_place] := siding._acquire_stream(
-                v_route, p_stream_names[v_place], p_token, p_step, v_free_at, p_checkpoints[v_place]);
+            v_statuses[v_place] := siding._acquire_stream(v_route, p_stream_names[v_place], p_token, p_step, v_free_at);
             continue;
         end if;
         v_statuses[v_place] := siding._keep_stream(

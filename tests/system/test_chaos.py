@@ -23,12 +23,12 @@ pytestmark = pytest.mark.heavy
 
 @pytest.fixture
 def run_chaos(siding, own_db, own_broker, target, intercept, request):
-    def run(kind, message_count, fault_count, policy=None):
+    def run(kind, message_count, faults, policy=None):
         seed = int(os.environ.get("SIDING_CHAOS_SEED", random.randrange(1 << 32)))
         broker = own_broker(kind)
         chaos = Chaos(siding, own_db(), broker, target, intercept, seed, policy)
         started = time.monotonic()
-        chaos.run(message_count, fault_count)
+        chaos.run(message_count, faults)
 
         requests, late = chaos.split_requests()
         verdict = judge(chaos.orders, requests)
@@ -62,6 +62,12 @@ def test_promises_hold_through_every_kind_of_fault(run_chaos, kind):
 
 def test_shuffled_sequences_are_put_right_through_every_kind_of_fault(run_chaos):
     run_chaos("classic", SHORT_MESSAGES, FAULT_KINDS + 3, "sequence")
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("kind", ["quorum", "quorum4"])
+def test_promises_hold_while_quorum_queues_recover_from_crashes(run_chaos, kind):
+    run_chaos(kind, 2 * SHORT_MESSAGES, ["kill_broker", "pause", "stop_target", "stall_broker"] * 8)
 
 
 @pytest.mark.soak

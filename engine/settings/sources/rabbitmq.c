@@ -18,6 +18,8 @@ const struct key RABBITMQ_SOURCE_KEYS[] = {
      .max = "1h", .check = check_whole_seconds},
     {"ack_within", KEY_DURATION, ROUTE(source.rabbitmq.ack_within_ms), .preset = "30s", .min = "100ms",
      .max = "24h"},
+    {"recovery_wait", KEY_DURATION, ROUTE(source.rabbitmq.recovery_wait_ms), .preset = "5s", .min = "0s",
+     .max = "1h"},
     {"tls", KEY_SECTION, ROUTE(source.rabbitmq.tls), .keys = TLS_KEYS},
     {0},
 };

@@ -157,7 +157,6 @@ static void consume(struct consumer *consumer)
 
 static void run(struct source *source, const struct route_settings *route, const struct log *log)
 {
-    (void)log;
     const struct rabbitmq_source_settings *settings = &route->source.rabbitmq;
     struct consumer consumer = {
         .source = source,
@@ -171,7 +170,8 @@ static void run(struct source *source, const struct route_settings *route, const
         consumer.queues[i] = (struct queue){.source = source,
                                             .rabbit = &consumer.rabbit,
                                             .name = settings->queues.items[i],
-                                            .prefetch = settings->prefetch,
+                                            .log = log,
+                                            .settings = settings,
                                             .channel = (amqp_channel_t)(i + 1)};
     consume(&consumer);
 

@@ -23,6 +23,7 @@ static void forget_channel(struct queue *queue)
 {
     queue->channel_state = CHANNEL_CLOSED;
     queue->closing = false;
+    queue->has_had_fresh = false;
     acks_deinit(&queue->acks);
 }
 
@@ -34,8 +35,15 @@ static void give_up(struct queue *queue)
     source_post(queue->source, (struct source_event){.kind = SOURCE_REVOKED, .stream_id = queue->stream_id});
 }
 
+static void lose_sight(struct queue *queue)
+{
+    queue->vacancy = (struct vacancy){0};
+    queue->may_be_recovering = true;
+}
+
 void queue_lose(struct queue *queue)
 {
+    lose_sight(queue);
     give_up(queue);
     forget_channel(queue);
 }
@@ -51,6 +59,7 @@ static void report(const struct queue *queue, const char *reason)
 static void fail(struct queue *queue, const struct error *error)
 {
     report(queue, error->message);
+    lose_sight(queue);
     if (queue->channel_state == CHANNEL_SUBSCRIBED)
         give_up(queue);
     forget_channel(queue);
@@ -74,6 +83,8 @@ void queue_obey(struct queue *queue, const struct stream_command *command)
     if (command->kind == COMMAND_START && queue->state == QUEUE_OFFERED) {
         queue->state = QUEUE_LEASED;
         queue->started = false;
+        queue->may_subscribe = false;
+        queue->may_be_recovering |= command->was_cut_off;
         queue->prefetch_in_use = min_i64(command->start.offset, UINT16_MAX);
         queue->settled_step = 0;
         queue->next_count_ms = 0;
@@ -81,6 +92,9 @@ void queue_obey(struct queue *queue, const struct stream_command *command)
     if (queue->state != QUEUE_LEASED)
         return;
     queue->lease_until_ms = command->lease_until_ms;
+    if (command->may_subscribe && !queue->may_subscribe)
+        queue->next_count_ms = 0;
+    queue->may_subscribe = command->may_subscribe;
     if (command->acks.count > 0) {
         queue->settled_step = command->step;
         if (queue->acks.settled_count == 0)
@@ -88,6 +102,18 @@ void queue_obey(struct queue *queue, const struct stream_command *command)
     }
     for (size_t i = 0; i < command->acks.count; i++)
         acks_settle(&queue->acks, command->acks.items[i]);
+}
+
+/* What was given back comes first, unless it was given back while we were subscribed. */
+static void check_turn(struct queue *queue, bool redelivered)
+{
+    if (redelivered && queue->has_had_fresh)
+        log_error(
+            queue->log, "broker_reordered",
+            "queue \"%s\" has sent returned messages after newer ones, so their groups may be out of order; "
+            "x-single-active-consumer on the queue prevents this",
+            queue->name);
+    queue->has_had_fresh = !redelivered;
 }
 
 static void take_method(struct queue *queue, const amqp_method_t *method)
@@ -100,6 +126,7 @@ static void take_method(struct queue *queue, const amqp_method_t *method)
         abandon(queue, "the broker cancelled the subscription; the queue may have been deleted");
     } else if (method->id == AMQP_BASIC_DELIVER_METHOD) {
         assembly_begin(&queue->assembly, method->decoded);
+        check_turn(queue, queue->assembly.redelivered);
         queue->counted_quiet = false;
     }
 }
@@ -130,20 +157,35 @@ static bool close_channel(struct queue *queue, struct error *error)
 
 static bool count(struct queue *queue, struct queue_counts *counts, struct error *error)
 {
+    int64_t asked_ms = system_now_ms();
     if (!rabbit_count(queue->rabbit, queue->channel, queue->name, counts, error))
         return false;
+    vacancy_note(&queue->vacancy, *counts, asked_ms, system_now_ms());
     queue->ready_count = counts->ready;
     queue->next_count_ms = system_now_ms() + COUNT_EVERY_MS;
     return true;
 }
 
-static bool open_channel(struct queue *queue, struct error *error)
+static bool open_and_count(struct queue *queue, struct queue_counts *counts, struct error *error)
 {
-    amqp_channel_open(queue->rabbit->state, queue->channel);
-    if (!rabbit_answered(queue->rabbit, queue->channel, error))
-        return false;
-    queue->channel_state = CHANNEL_OPEN;
-    return true;
+    if (queue->channel_state == CHANNEL_CLOSED) {
+        amqp_channel_open(queue->rabbit->state, queue->channel);
+        if (!rabbit_answered(queue->rabbit, queue->channel, error))
+            return false;
+        queue->channel_state = CHANNEL_OPEN;
+    }
+    return count(queue, counts, error);
+}
+
+static bool is_surely_vacant(struct queue *queue)
+{
+    int64_t wait_ms = queue->may_be_recovering ? queue->settings->recovery_wait_ms : 0;
+    bool is_sure = vacancy_has_lasted(&queue->vacancy, wait_ms, system_now_ms());
+    if (!is_sure && !queue->has_told_of_wait)
+        log_info(queue->log, "stream_waiting",
+                 "waiting for steady answers from queue \"%s\", which may be recovering", queue->name);
+    queue->has_told_of_wait = !is_sure;
+    return is_sure;
 }
 
 /* A quorum queue puts what one channel returns behind what an earlier one did. So a channel must take at once
@@ -151,8 +193,8 @@ static bool open_channel(struct queue *queue, struct error *error)
 static void start(struct queue *queue, uint32_t ready_count)
 {
     queue->started = true;
-    queue->prefetch_in_use = max_i64(queue->prefetch, min_i64(queue->prefetch_in_use, ready_count));
-    if (queue->prefetch_in_use > queue->prefetch)
+    queue->prefetch_in_use = max_i64(queue->settings->prefetch, min_i64(queue->prefetch_in_use, ready_count));
+    if (queue->prefetch_in_use > queue->settings->prefetch)
         source_trouble(queue->source,
                        "queue \"%s\": the prefetch stays at %" PRId64
                        " until a start finds the queue shorter, "
@@ -167,8 +209,7 @@ static void start(struct queue *queue, uint32_t ready_count)
 static bool try_subscribe(struct queue *queue, bool subscribed, struct error *error)
 {
     struct queue_counts counts;
-    if ((queue->channel_state == CHANNEL_CLOSED && !open_channel(queue, error)) ||
-        !count(queue, &counts, error))
+    if (!open_and_count(queue, &counts, error))
         return false;
     queue->next_count_ms = system_now_ms() + SUBSCRIBE_EVERY_MS;
     if (counts.consumers > 0) {
@@ -178,9 +219,11 @@ static bool try_subscribe(struct queue *queue, bool subscribed, struct error *er
         return true;
     }
     queue->others_seen = 0;
+    if (!is_surely_vacant(queue))
+        return true;
     if (!queue->started)
         start(queue, counts.ready);
-    if (!subscribed)
+    if (!subscribed || !queue->may_subscribe)
         return true;
     amqp_basic_qos(queue->rabbit->state, queue->channel, 0, (uint16_t)queue->prefetch_in_use, 0);
     if (!rabbit_answered(queue->rabbit, queue->channel, error))
@@ -192,6 +235,7 @@ static bool try_subscribe(struct queue *queue, bool subscribed, struct error *er
     if (!rabbit_answered(queue->rabbit, queue->channel, error))
         return false;
     queue->channel_state = CHANNEL_SUBSCRIBED;
+    queue->may_be_recovering = false;
     queue->unlisted_count = 0;
     queue->counted_quiet = false;
     return true;
@@ -202,7 +246,7 @@ static bool keep_reading(struct queue *queue, struct error *error)
     int64_t now_ms = system_now_ms();
     bool count_due = now_ms >= queue->next_count_ms;
     bool all = count_due || now_ms >= queue->next_ack_ms ||
-               queue->acks.settled_count > (size_t)queue->prefetch / UNSENT_ACKS_DIVISOR;
+               queue->acks.settled_count > (size_t)queue->settings->prefetch / UNSENT_ACKS_DIVISOR;
     queue->counted_quiet = false;
     if (!acks_send(&queue->acks, queue->rabbit, queue->channel, all, error))
         return false;
@@ -245,6 +289,10 @@ static bool do_what_is_due(struct queue *queue, bool subscribed, struct error *e
         queue->state = QUEUE_OFFERED;
         queue->stream_id = source_offer(queue->source, queue->name);
     }
+    /* A process that stands by keeps asking, so that a takeover need not begin with the wait. */
+    struct queue_counts counts;
+    if (queue->state == QUEUE_OFFERED)
+        return system_now_ms() < queue->next_count_ms || open_and_count(queue, &counts, error);
     if (queue->state != QUEUE_LEASED)
         return true;
     if (queue->channel_state == CHANNEL_SUBSCRIBED)
@@ -260,7 +308,7 @@ int64_t queue_tend(struct queue *queue, bool subscribed)
 
     if (queue->closing || queue->state == QUEUE_IDLE)
         return 0;
-    if (queue->state != QUEUE_LEASED)
+    if (queue->state == QUEUE_REVOKED)
         return NEVER_MS;
     if (queue->channel_state == CHANNEL_SUBSCRIBED && !subscribed)
         return queue->counted_quiet ? 0 : NEVER_MS;

@@ -8,6 +8,7 @@
 #include "source/adapter.h"
 #include "source/rabbitmq/acks.h"
 #include "source/rabbitmq/assembly.h"
+#include "source/rabbitmq/vacancy.h"
 
 enum queue_state {
     QUEUE_IDLE,
@@ -26,12 +27,14 @@ struct queue {
     struct source *source;
     struct rabbit *rabbit;
     const char *name;
-    int32_t prefetch; /* as configured */
+    const struct log *log;
+    const struct rabbitmq_source_settings *settings;
     amqp_channel_t channel;
 
     enum queue_state state;
     uint64_t stream_id;
     bool started;
+    bool may_subscribe;
     int64_t prefetch_in_use; /* until it has started, the highest of the earlier holders */
     int64_t lease_until_ms;
     int64_t settled_step; /* the last step whose acks we were given */
@@ -46,6 +49,11 @@ struct queue {
     uint32_t others_seen;  /* answers in a row that showed another consumer */
     int unlisted_count;    /* counts in a row that showed no consumer, though we are subscribed */
     uint32_t ready_count;
+    bool has_had_fresh; /* a delivery on this channel that was the message's first */
+
+    struct vacancy vacancy;
+    bool may_be_recovering; /* since the last subscription, a holder or this process has lost the broker */
+    bool has_told_of_wait;
 };
 
 void queue_deinit(struct queue *queue);

@@ -109,9 +109,12 @@ class Chaos:
             self._held.append((request, sender))
         return reply
 
-    def run(self, message_count, fault_count):
-        """Returns once every order was accepted, nothing is parked and the processes have stopped."""
-        deck = self._deal(fault_count)
+    def run(self, message_count, faults):
+        """Returns once every order was accepted, nothing is parked and the processes have stopped.
+
+        `faults` is how many to deal, or a list of their names.
+        """
+        deck = self._deal(faults) if isinstance(faults, int) else faults
         bursts = [deck[first : first + _BURST_FAULTS] for first in range(0, len(deck), _BURST_FAULTS)]
         wave = -(-message_count // len(bursts))
         groups = min(max(message_count // 100, 10), 2000)
@@ -209,8 +212,7 @@ class Chaos:
             ),
         ]
         for seat in self.fleet.working():
-            news = [each for each in seat.process.log.splitlines() if " on try " not in each]
-            lines += [seat.process, *news[-25:]]
+            lines += [seat.process, *_news_of(seat.process)[-25:]]
         return "\n".join(map(str, lines))
 
     def _wait_for_deliveries(self, count):
@@ -317,9 +319,17 @@ class Chaos:
         return [each for each in requests if id(each) not in late], list(late.values())
 
     def history_of(self, group, number):
-        """The requests around one of a group's messages, for a failure's report."""
-        return "\n".join(
-            f"{each.label} from process {sender + 1}: {each.started:.3f} to {each.ended}, {each.status}"
+        """The requests around one of a group's messages, and their senders' logs, for a failure's report."""
+        near = [
+            (each, self.fleet.process_of(sender))
             for each, sender in zip(self.target.requests, self._senders, strict=True)
             if each.group == group and abs(each.number - number) <= 3
-        )
+        ]
+        lines = [f"{each.label} from {sender}: {each.started:.3f}, {each.status}" for each, sender in near]
+        for sender in dict.fromkeys(sender for _, sender in near):
+            lines += [str(sender), *_news_of(sender)[-200:]]
+        return "\n".join(lines)
+
+
+def _news_of(process):
+    return [each for each in process.log.splitlines() if " on try " not in each]

@@ -67,6 +67,9 @@ class Fleet:
         seat.process = siding.spawn(seat.command, env={**siding.environment, "SENDER": str(seat.number)})
         siding.binary = usual
 
+    def process_of(self, number):
+        return self._siding.processes[number]
+
     def working(self):
         return [each for each in self.seats if each.process and not each.is_frozen and not each.is_leaving]
 

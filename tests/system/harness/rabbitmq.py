@@ -129,6 +129,8 @@ class RabbitMQBroker(Broker):
 
     def source(self, streams=None, **options):
         url = self.address.url(self.port_for_siding)
+        if self.kind == "classic":
+            options.setdefault("recovery_wait", "0s")
         return {"rabbitmq": {"url": url, "queues": streams or [self.stream], **options}}
 
     def target(self, **options):

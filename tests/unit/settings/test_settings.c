@@ -106,6 +106,7 @@ static void example_file_loads(void **state)
     assert_string_equal(source->rabbitmq.queues.items[0], "invoices");
     assert_true(source->rabbitmq.prefetch == 1000 && source->rabbitmq.heartbeat_ms == 10000);
     assert_int_equal(source->rabbitmq.ack_within_ms, 30000);
+    assert_int_equal(source->rabbitmq.recovery_wait_ms, 5000);
     assert_int_equal(settings->routes[1].grouping.selector_count, 2);
     settings_free(settings);
 }

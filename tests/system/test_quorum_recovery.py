@@ -1,0 +1,128 @@
+"""A quorum queue's "no consumer" is not always true, and a subscription made on it overtakes."""
+
+import struct
+
+import pytest
+
+from harness import HOLD, judge, many_orders, on_classic, orders, route, wait_for, wait_for_value
+from harness.takeover import brisk_route, wait_for_reports
+
+on_quorum = pytest.mark.parametrize("broker", ["quorum"], indirect=True)
+PREFETCH = 10
+WAITING = "waiting for steady answers"
+
+
+def small_route(broker, target, **options):
+    """The broker does not notice a silent process, and nothing is parked for waiting."""
+    source = broker.source(prefetch=PREFETCH, heartbeat="5m", ack_within="1h", **options)
+    return brisk_route(broker, target, "2s", source)
+
+
+def freeze_with_a_whole_prefetch(siding, broker, target):
+    target.on("c0-1", HOLD, 200)
+    broker.publish(many_orders(groups=1, each=3 * PREFETCH))
+    holder = siding.run()
+    target.wait_for_request("c0-1")
+    holder.freeze()
+    return holder
+
+
+def hide_consumer(link, broker):
+    """Makes the queue's answers those of a state from before its consumer came."""
+    counts = broker.stream.encode() + struct.pack(">I", broker.backlog())
+    link.rewrite = (counts + struct.pack(">I", 1), counts + struct.pack(">I", 0))
+
+
+@pytest.mark.parametrize("kind", ["quorum", pytest.param("quorum4", marks=pytest.mark.soak)])
+def test_queue_that_is_too_busy_to_answer_is_not_taken_for_vacant(siding, own_broker, target, db, kind):
+    broker = own_broker(kind)
+    queue_process = f"'%2F_{broker.stream}'"
+    siding.install(small_route(broker, target, recovery_wait="0s"))
+    holder = freeze_with_a_whole_prefetch(siding, broker, target)
+    broker.server.control("eval", f"sys:suspend({queue_process}).")
+    assert broker.consumer_count() == 0
+
+    siding.run().wait_for_log(WAITING)
+    wait_for_reports(db)
+    broker.server.control("eval", f"sys:resume({queue_process}).")
+    wait_for_value(broker.consumer_count, 1)
+    holder.kill()
+
+    target.wait_for_all(broker.published)
+    judge(broker.published, target.requests).check()
+
+
+@on_quorum
+def test_successor_of_a_dead_holder_does_not_trust_an_old_state(siding, broker, target, db, intercept):
+    link = intercept(broker)
+    siding.install(small_route(broker, target))
+    holder = freeze_with_a_whole_prefetch(siding, broker, target)
+    hide_consumer(link, broker)
+
+    successor = siding.start(small_route(broker, target, recovery_wait="1h")).wait_for_log(WAITING)
+    wait_for_reports(db)
+    assert broker.consumer_count() == 1
+    # Giving up the wait must not pass for an orderly end of the dead holder's subscription.
+    successor.stop()
+    siding.run().wait_for_log(WAITING).stop()
+    holder.kill()
+    wait_for_value(broker.consumer_count, 0)
+    siding.start(small_route(broker, target, recovery_wait="1s"))
+
+    target.wait_for_all(broker.published)
+    judge(broker.published, target.requests).check()
+
+
+@on_quorum
+def test_process_that_lost_the_broker_waits_and_so_does_the_next(siding, broker, target, intercept):
+    link = intercept(broker)
+    process = siding.start(small_route(broker, target, recovery_wait="1h"))
+    wait_for(broker.consumer_count, "a subscription")
+
+    link.cut()
+
+    process.wait_for_log(WAITING).stop()
+    siding.run().wait_for_log(WAITING)
+    wait_for_value(broker.consumer_count, 0)
+
+
+@on_quorum
+def test_first_start_and_clean_stops_do_not_wait(siding, broker, target):
+    siding.install(route(broker.source(recovery_wait="1h"), target))
+
+    for label in ("A1", "A2", "A3"):
+        process = siding.run()
+        broker.publish(orders(label))
+        target.wait_for(label)
+        process.stop()
+
+    assert target.seen() == "A1 A2 A3"
+
+
+@on_quorum
+def test_single_active_consumer_keeps_the_order_with_no_wait(siding, broker, target, db, intercept):
+    broker.stream = broker.add_stream(arguments={"x-single-active-consumer": True})
+    link = intercept(broker)
+    siding.install(small_route(broker, target, recovery_wait="0s"))
+    holder = freeze_with_a_whole_prefetch(siding, broker, target)
+    hide_consumer(link, broker)
+
+    siding.run().wait_for_log("reading")
+    wait_for_reports(db, 1)
+    holder.kill()
+
+    target.wait_for_all(broker.published)
+    judge(broker.published, target.requests).check()
+
+
+@on_classic
+def test_messages_that_come_back_behind_newer_ones_are_reported(siding, broker, target):
+    broker.publish(orders("A1"))
+    with broker.address.channel() as other:
+        other.basic_get(broker.stream)
+        process = siding.start(route(broker, target))
+        broker.publish(orders("A2"))
+        target.wait_for("A2")
+
+    process.wait_for_log("broker_reordered")
+    target.wait_for("A1")
