@@ -369,7 +369,7 @@ void stream_apply(struct sequencer *sequencer, struct step_stream *entry, const 
     struct stream_command *command = add_command(sequencer, stream, COMMAND_SETTLE);
     command->step = sequencer->step.number;
     command->start = (struct start){stream->offsets.epoch, entry->commit_offset};
-    command->may_subscribe = stream->is_in_use;
+    command->may_subscribe = stream->is_in_use && entry->checkpoint.size > 0;
     command->acks = entry->acks;
     entry->acks = (struct tags){0};
 

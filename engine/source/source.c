@@ -129,7 +129,7 @@ void source_command(struct source *source, const struct stream_command *command)
     *ARRAY_PUSH(source->instructions.commands) = *command;
     pthread_mutex_unlock(&source->lock);
     /* An offset to commit can wait until the adapter next looks. */
-    if (command->kind != COMMAND_SETTLE || command->acks.count > 0)
+    if (command->kind != COMMAND_SETTLE || command->acks.count > 0 || command->may_subscribe)
         bell_ring(source->adapter_bell);
 }
 

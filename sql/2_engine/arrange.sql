@@ -19,40 +19,27 @@ select g.id, g.route_id, g.key_hash, g.spelling, s.state, s.by_policy, s.release
         from siding._staged m where m.of_group = g.id and m.stage = 'unread') as first_unread
 from siding._groups g, lateral (select * from siding._group_states where group_id = g.id limit 1) s;
 
--- Gives the messages their positions, in the order given.
-create or replace function siding._line_up(p_route siding._routes, p_messages bigint[]) returns void
+-- Gives the messages their positions, in the order given. `p_groups` has each one's group.
+create or replace function siding._line_up(p_route siding._routes, p_groups bigint[], p_messages bigint[]) returns void
 language plpgsql as $$
 declare
     v_now timestamptz := clock_timestamp();
 begin
-    with lined as materialized (
-        select l.id, m.group_id, row_number() over (partition by m.group_id order by l.place) as place,
-               count(*) over (partition by m.group_id) as count
-        from unnest(p_messages) with ordinality l (id, place),
-             lateral (select group_id from siding._messages where id = l.id limit 1) m
-    ), grown as (
+    with grown as (
         update siding._groups g
-        set last_position = g.last_position + l.count, last_received_at = greatest(g.last_received_at, v_now)
-        from lined l
-        where l.place = 1 and g.id = l.group_id
-        returning g.id, g.spelling, g.last_position - l.count as position_before, g.last_received_at,
+        set last_position = g.last_position + cardinality(l.ids), last_received_at = greatest(g.last_received_at, v_now)
+        from (select group_id, array_agg(id order by place) as ids
+              from unnest(p_groups, p_messages) with ordinality u (group_id, id, place) group by group_id) l
+        where g.id = l.group_id
+        returning l.ids, g.spelling, g.last_position - cardinality(l.ids) as position_before, g.last_received_at,
                   siding._last_unlisted(g.spelling) as last_unlisted
-    ), placed as materialized (
-        -- In place of a join, which only a nested loop could do here.
-        select u.id, max(u.position_before) over w + u.place as position, max(u.last_received_at) over w as received_at,
-               max(u.last_unlisted) over w as last_unlisted, max(u.spelling) over w as spelling
-        from (select id as group_id, null::bigint as id, null::bigint as place, position_before, last_received_at,
-                     last_unlisted, spelling from grown
-              union all
-              select group_id, id, place, null, null, null, null from lined) u
-        window w as (partition by u.group_id)
     )
     update siding._messages m
-    set stage = null, position = p.position, received_at = p.received_at,
-        listed_route = case when p.position > p.last_unlisted then p_route.name end,
-        listed_key = case when p.position > p.last_unlisted then p.spelling end
-    from placed p
-    where m.id = p.id;
+    set stage = null, position = g.position_before + u.place, received_at = g.last_received_at,
+        listed_route = case when g.position_before + u.place > g.last_unlisted then p_route.name end,
+        listed_key = case when g.position_before + u.place > g.last_unlisted then g.spelling end
+    from grown g, unnest(g.ids) with ordinality u (id, place)
+    where m.id = u.id;
 end $$;
 
 create or replace function siding._count_drops(p_route integer, p_reason text, p_count bigint) returns void

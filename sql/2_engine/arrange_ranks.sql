@@ -44,6 +44,7 @@ declare
     v_each      integer := greatest(8000 / cardinality(p_groups), 4);
     v_waits     siding._wait[];
     v_line      bigint[];
+    v_line_of   bigint[];
     v_drop      bigint[];
     v_aside     bigint[];
     v_errors    text[];
@@ -96,7 +97,8 @@ begin
         select 'siding', 'pass_gap', p_route.name, spelling, siding._numbers(expected, rank - v_policy.step)
         from steps where fate = 'line past an overdue gap' order by group_id, place
     )
-    select array_agg(id order by place) filter (where starts_with(fate, 'line')),
+    select array_agg(id order by place, group_id) filter (where starts_with(fate, 'line')),
+           array_agg(group_id order by place, group_id) filter (where starts_with(fate, 'line')),
            array_agg(id) filter (where fate in ('repeat', 'stale', 'drop late')),
            array_agg(id) filter (where fate in ('late', 'foreign')),
            array_agg(case
@@ -111,10 +113,10 @@ begin
                      case when not v_policy.skips_gaps
                           then siding._numbers(expected, expected) || ' has not come within gap_timeout' end)::siding._wait
            end) filter (where fate in ('wait', 'pause'))
-    into v_line, v_drop, v_aside, v_errors, v_waits
+    into v_line, v_line_of, v_drop, v_aside, v_errors, v_waits
     from steps;
 
-    perform siding._line_up(p_route, v_line) where v_line is not null;
+    perform siding._line_up(p_route, v_line_of, v_line) where v_line is not null;
     perform siding._discard(p_route, v_drop, case v_policy.kind when 'sequence' then 'repeat' when 'latest' then 'stale' else 'late' end);
     perform siding._set_aside(p_route, v_aside, v_errors) where v_aside is not null;
     return v_waits;

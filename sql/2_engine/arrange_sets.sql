@@ -116,7 +116,7 @@ begin
             convert_to(v_list, 'UTF8'))
     returning id, size into v_id, v_size;
     update siding._groups set parked_count = parked_count + 1, parked_bytes = parked_bytes + v_size where id = p_group;
-    perform siding._line_up(p_route, array[v_id]);
+    perform siding._line_up(p_route, array[p_group], array[v_id]);
 
     -- A copy that came before the set was whole is a repeat. Any other belongs to the next set.
     perform siding._discard(p_route, array(

@@ -48,8 +48,8 @@ begin
     update siding._streams
     set token = p_token, tenure = tenure + 1, step = p_step, free_at = p_free_at,
         resets = greatest(resets, p_route.resets), halt_reason = null,
-        -- A halted stream's last checkpoint says "from the start", and is kept for that.
-        checkpoint = case when v_reset and halt_reason is null then null else checkpoint end
+        -- A halted stream's last checkpoint says "from the start", and is kept for that. A queue's names no message.
+        checkpoint = case when v_reset and halt_reason is null and p_route.source is distinct from 'rabbitmq' then null else checkpoint end
     where id = v_stream.id;
     return 'a';
 end $$;

@@ -2,17 +2,14 @@
 
 import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from threading import Event
 
-from harness import route
+from harness import route, wait_for
 from harness.console import Console, log_in, open_browser
 from harness.siding import Siding
 
 from .lab import Lab
 from .recorder import Recorder
-from .timing import measure
 from .views import REPEATS, fill
 
 TARGET_MS = 500
@@ -29,6 +26,18 @@ PAGES = {
     "the huge group": "group?route=orders&key=huge",
     "history": "history",
 }
+CLICKS = [
+    ("routes", {}),
+    ("reasons", {}),
+    ("groups", {"limit": 51}),
+    ("messages", {"route": "orders", "key": "huge"}),
+]
+ROUTES = {
+    "a 20 ms target": {"delay_ms": 20},
+    "the same, 256 in flight": {"delay_ms": 20, "concurrency": 256},
+    "an instant target": {},
+}
+TOPIC_SCALE = 15
 LOAD = """async (address) => {
     const main = document.querySelector("main");
     const started = performance.now();
@@ -64,38 +73,30 @@ def time_pages(console, password):
             )
 
 
-def browse(console, done):
-    """What a clerk's clicks ask for, without a browser, which would be on her own machine."""
-    clicks = [
-        ("routes", {}),
-        ("reasons", {}),
-        ("groups", {"limit": 51}),
-        ("messages", {"route": "orders", "key": "huge"}),
-    ]
-    while True:
-        for question, fields in clicks:
-            started = time.monotonic()
-            if console.get(question, **fields).status != 200:
-                raise SystemExit(f"error: the console refused {question}")
-            if done.wait(CLICK_EVERY_S - (time.monotonic() - started)):
-                return
+def kept_beside_clerk(lab, database, delay_ms=0, concurrency=None):
+    """Returns the route's rate in periods without a click and with one.
 
-
-def rate_beside(lab, database, is_browsed):
-    console, done, topic = Console(), Event(), lab.topic(3)
-    with closing(Recorder()) as target, closing(Siding(database)) as siding, ThreadPoolExecutor() as pool:
+    They alternate within one run, so that a swing in the machine's speed falls on both alike. The clerk has
+    no browser, which would be on her own machine.
+    """
+    console, topic = Console(), lab.topic(TOPIC_SCALE)
+    with closing(Recorder(delay_ms)) as target, closing(Siding(database)) as siding:
         source = topic.source(consumer_group=topic.consumer_group)
-        process = siding.start(route(source, target, retry=None), admin=console.settings())
+        siding.start(route(source, target, retry=None, concurrency=concurrency), admin=console.settings())
         console.wait().log_in("clerk", database.address.password)
-        if not is_browsed:
-            done.set()
-        clerk = pool.submit(browse, console, done)
-        try:
-            result = measure(lab, process, target.accepted_count, len(topic.published))
-        finally:
-            done.set()
-        clerk.result()
-    return result.rate
+        wait_for(lambda: target.accepted_count() > len(topic.published) // 20, "the route to warm up")
+
+        def rate_of_period(click):
+            started, before = time.monotonic(), target.accepted_count()
+            if click and console.get(click[0], **click[1]).status != 200:
+                raise SystemExit(f"error: the console refused {click[0]}")
+            time.sleep(max(started + CLICK_EVERY_S - time.monotonic(), 0))
+            return (target.accepted_count() - before) / (time.monotonic() - started)
+
+        pairs = [(rate_of_period(None), rate_of_period(click)) for click in CLICKS * 2]
+        if target.accepted_count() >= len(topic.published):
+            raise SystemExit("error: the topic ran out; raise --messages")
+    return [statistics.mean(each) for each in zip(*pairs, strict=True)]
 
 
 def run(arguments):
@@ -113,7 +114,7 @@ def run(arguments):
             siding.spawn("console")
             time_pages(console.wait(), database.address.password)
 
-        print(f"\nThe route's rate, alone and while a clerk opens a page every {CLICK_EVERY_S} s:")
-        for _ in range(arguments.rounds):
-            alone, beside = (rate_beside(lab, database, is_browsed) for is_browsed in (False, True))
-            print(f"{alone:>10,.0f}{beside:>10,.0f}{beside / alone:>8.2f}", flush=True)
+        print(f"\nA route's rate, alone and while a clerk opens a page every {CLICK_EVERY_S} s:")
+        for name, options in ROUTES.items():
+            alone, beside = kept_beside_clerk(lab, database, **options)
+            print(f"{name:<26}{alone:>10,.0f}{beside:>10,.0f}{beside / alone:>8.2f}", flush=True)

@@ -24,7 +24,7 @@ static void apply_reset(struct world *world, int stream)
     world_count(world, PATH_ROUTE_RESET);
     judge_allow_replay(world, stream);
     lease->receipts = NULL;
-    if (!lease->halted)
+    if (!lease->halted && world->scenario.traits.kind == STREAM_LOG)
         lease->checkpoint = BYTES_ABSENT;
     lease->resets = world->database.resets;
 }

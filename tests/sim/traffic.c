@@ -77,6 +77,8 @@ void traffic_start(struct world *world)
 
 void traffic_nudge(struct world *world)
 {
+    if (world->scenario.traits.kind != STREAM_LOG)
+        return;
     for (int stream = 0; stream < world->scenario.streams; stream++) {
         const struct broker_stream *log = &world->broker.streams[stream];
         struct offsets checkpoint = {0};

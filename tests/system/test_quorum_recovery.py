@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from harness import HOLD, judge, many_orders, on_classic, orders, route, wait_for, wait_for_value
+from harness import HOLD, judge, many_orders, on_classic, orders, route, wait_for_value
 from harness.takeover import brisk_route, wait_for_reports
 
 on_quorum = pytest.mark.parametrize("broker", ["quorum"], indirect=True)
@@ -62,8 +62,9 @@ def test_successor_of_a_dead_holder_does_not_trust_an_old_state(siding, broker, 
     successor = siding.start(small_route(broker, target, recovery_wait="1h")).wait_for_log(WAITING)
     wait_for_reports(db)
     assert broker.consumer_count() == 1
-    # Giving up the wait must not pass for an orderly end of the dead holder's subscription.
+    # Neither a stop during the wait nor a reset may pass for an orderly end of that subscription.
     successor.stop()
+    db.execute("select siding.reset('orders')")
     siding.run().wait_for_log(WAITING).stop()
     holder.kill()
     wait_for_value(broker.consumer_count, 0)
@@ -73,11 +74,12 @@ def test_successor_of_a_dead_holder_does_not_trust_an_old_state(siding, broker, 
     judge(broker.published, target.requests).check()
 
 
-@on_quorum
+@on_classic
 def test_process_that_lost_the_broker_waits_and_so_does_the_next(siding, broker, target, intercept):
     link = intercept(broker)
+    broker.publish(orders("A1"))
     process = siding.start(small_route(broker, target, recovery_wait="1h"))
-    wait_for(broker.consumer_count, "a subscription")
+    target.wait_for("A1")
 
     link.cut()
 
@@ -86,13 +88,13 @@ def test_process_that_lost_the_broker_waits_and_so_does_the_next(siding, broker,
     wait_for_value(broker.consumer_count, 0)
 
 
-@on_quorum
+@on_classic
 def test_first_start_and_clean_stops_do_not_wait(siding, broker, target):
     siding.install(route(broker.source(recovery_wait="1h"), target))
 
     for label in ("A1", "A2", "A3"):
-        process = siding.run()
         broker.publish(orders(label))
+        process = siding.run()
         target.wait_for(label)
         process.stop()
 

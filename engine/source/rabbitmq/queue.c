@@ -69,6 +69,7 @@ static void fail(struct queue *queue, const struct error *error)
 static void abandon(struct queue *queue, const char *reason)
 {
     report(queue, reason);
+    lose_sight(queue);
     give_up(queue);
     queue->closing = true;
 }
@@ -92,9 +93,10 @@ void queue_obey(struct queue *queue, const struct stream_command *command)
     if (queue->state != QUEUE_LEASED)
         return;
     queue->lease_until_ms = command->lease_until_ms;
-    if (command->may_subscribe && !queue->may_subscribe)
+    if (command->may_subscribe) {
+        queue->may_subscribe = true;
         queue->next_count_ms = 0;
-    queue->may_subscribe = command->may_subscribe;
+    }
     if (command->acks.count > 0) {
         queue->settled_step = command->step;
         if (queue->acks.settled_count == 0)
@@ -160,7 +162,10 @@ static bool count(struct queue *queue, struct queue_counts *counts, struct error
     int64_t asked_ms = system_now_ms();
     if (!rabbit_count(queue->rabbit, queue->channel, queue->name, counts, error))
         return false;
-    vacancy_note(&queue->vacancy, *counts, asked_ms, system_now_ms());
+    if (queue->channel_state == CHANNEL_SUBSCRIBED && counts->consumers == 0)
+        lose_sight(queue);
+    if (!vacancy_note(&queue->vacancy, *counts, asked_ms, system_now_ms()))
+        queue->may_be_recovering = true;
     queue->ready_count = counts->ready;
     queue->next_count_ms = system_now_ms() + COUNT_EVERY_MS;
     return true;

@@ -52,7 +52,7 @@ struct queue {
     bool has_had_fresh; /* a delivery on this channel that was the message's first */
 
     struct vacancy vacancy;
-    bool may_be_recovering; /* since the last subscription, a holder or this process has lost the broker */
+    bool may_be_recovering; /* since the last subscription, a holder was cut off or an answer was amiss */
     bool has_told_of_wait;
 };
 

@@ -13,8 +13,10 @@ struct vacancy {
     bool has_answer;
     bool is_blank;  /* the last answer showed neither a message nor a consumer */
     bool is_vacant; /* it showed no consumer, and was not the broker giving up */
+    int turns;      /* between blank and other answers, since a consumer was last seen */
     int64_t steady_since_ms;
 };
 
-void vacancy_note(struct vacancy *vacancy, struct queue_counts counts, int64_t asked_ms, int64_t answered_ms);
+/* Returns false if the answer is the broker giving up on the queue. */
+bool vacancy_note(struct vacancy *vacancy, struct queue_counts counts, int64_t asked_ms, int64_t answered_ms);
 bool vacancy_has_lasted(const struct vacancy *vacancy, int64_t wait_ms, int64_t now_ms);
