@@ -1,11 +1,7 @@
 #include "source/kafka/client.h"
 
-#include "base/numbers.h"
 #include "brokers/kafka.h"
-
-enum {
-    QUEUED_RECORD_OVERHEAD_BYTES = 400
-};
+#include "source/kafka/read_ahead.h"
 
 /* The route's `properties` may override these. */
 static const struct kafka_property DEFAULTS[] = {
@@ -13,7 +9,7 @@ static const struct kafka_property DEFAULTS[] = {
     {"heartbeat.interval.ms", "1000"},
     {"fetch.wait.max.ms", "250"},
     {"fetch.max.bytes", "1048576"},
-    /* Known from librdkafka 2.2. Before that, a full queue pauses fetching for a second. */
+    /* Known from librdkafka 2.2. See read_ahead.h. */
     {"fetch.queue.backoff.ms", "10"},
     {0},
 };
@@ -31,13 +27,7 @@ rd_kafka_conf_t *kafka_configure(const struct route_settings *route)
     rd_kafka_conf_t *configuration =
         kafka_configuration_new(kafka->brokers, DEFAULTS, &kafka->properties, FIXED);
     kafka_set(configuration, "group.id", kafka->consumer_group);
-
-    /* The read-ahead gets a quarter of the buffer for its records, and as much again for their bookkeeping.
-     */
-    int64_t share_bytes = route->policy.buffer_bytes / 4;
-    kafka_set_number(configuration, "queued.max.messages.kbytes", min_i64(share_bytes / 1024, 2097151));
-    kafka_set_number(configuration, "queued.min.messages",
-                     min_i64(share_bytes / QUEUED_RECORD_OVERHEAD_BYTES, 10000000));
+    read_ahead_configure(read_ahead_for(route->policy.buffer_bytes), configuration);
     return configuration;
 }
 

@@ -5,6 +5,7 @@
 #include "source/admission.h"
 #include "source/kafka/client.h"
 #include "source/kafka/partitions.h"
+#include "source/kafka/read_ahead.h"
 #include "source/kafka/record.h"
 
 #include <syslog.h>
@@ -26,6 +27,7 @@ struct consumer {
     int bell; /* librdkafka rings it */
     rd_kafka_queue_t *group_queue;
     struct partitions partitions;
+    struct read_ahead read_ahead;
     int64_t next_commit_ms;
     int64_t next_start_ms;
     int64_t next_watch_ms;
@@ -118,6 +120,8 @@ static bool fetch(struct consumer *consumer)
         if (record == NULL)
             return false;
         take_record(consumer, record);
+        if (read_ahead_take(&consumer->read_ahead, record->len) && fetchers_need_waking())
+            partitions_wake_fetchers(&consumer->partitions);
         rd_kafka_message_destroy(record);
     }
     return true;
@@ -248,6 +252,7 @@ static void run(struct source *source, const struct route_settings *route, const
         .log = log,
         .bell = bell_open(),
         .partitions = {.source = source, .consumer_group = route->source.kafka.consumer_group},
+        .read_ahead = read_ahead_for(route->policy.buffer_bytes),
         .admission = {.route = route},
     };
     while (!consumer.instructions.stop) {

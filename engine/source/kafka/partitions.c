@@ -258,6 +258,16 @@ void partitions_watch(struct partitions *partitions)
     rd_kafka_topic_partition_list_destroy(list);
 }
 
+/* Asks each leader for its end offsets, and drops the answer: it is the request that wakes the fetcher. */
+void partitions_wake_fetchers(struct partitions *partitions)
+{
+    rd_kafka_topic_partition_list_t *list = list_in_state(partitions, PARTITION_READING);
+    for (int i = 0; i < list->cnt; i++)
+        list->elems[i].offset = RD_KAFKA_OFFSET_END;
+    (void)rd_kafka_offsets_for_times(partitions->client, list, 0);
+    rd_kafka_topic_partition_list_destroy(list);
+}
+
 int64_t partitions_lag(const struct partitions *partitions)
 {
     int64_t lag = 0;

@@ -52,6 +52,8 @@ MUST_CHECK bool partitions_start(struct partitions *partitions, struct error *er
  * read on in a re-created topic that has already passed our place, and only a start checks the fingerprint.
  * Call it before committing, which would wipe out the sign. */
 void partitions_watch(struct partitions *partitions);
+/* Does not wait. */
+void partitions_wake_fetchers(struct partitions *partitions);
 void partitions_commit(struct partitions *partitions);
 /* For the commit callback. */
 void partitions_committed(struct partitions *partitions, const rd_kafka_topic_partition_list_t *offsets);

@@ -1,0 +1,23 @@
+/* The bounds on what librdkafka fetches ahead, and when it must be woken to fetch more.
+ *
+ * Before 2.2, a fetcher that finds the read-ahead full rests for a second, or until it has a request to send.
+ */
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct read_ahead {
+    int64_t records_max;
+    int64_t bytes_max;
+    int64_t taken_records; /* since the fetchers were last woken */
+    int64_t taken_bytes;
+};
+
+struct read_ahead read_ahead_for(int64_t buffer_bytes);
+void read_ahead_configure(struct read_ahead read_ahead, rd_kafka_conf_t *configuration);
+
+/* Counts a record that has left it. Returns whether to wake the fetchers: each time that half of it has. */
+bool read_ahead_take(struct read_ahead *read_ahead, size_t size);
+bool fetchers_need_waking(void);
