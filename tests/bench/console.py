@@ -93,8 +93,13 @@ def kept_beside_clerk(lab, database, delay_ms=0, concurrency=None):
             time.sleep(max(started + CLICK_EVERY_S - time.monotonic(), 0))
             return (target.accepted_count() - before) / (time.monotonic() - started)
 
-        pairs = [(rate_of_period(None), rate_of_period(click)) for click in CLICKS * 2]
-        if target.accepted_count() >= len(topic.published):
+        pairs = []
+        for click in CLICKS * 2:
+            pair = rate_of_period(None), rate_of_period(click)
+            if target.accepted_count() >= len(topic.published):
+                break
+            pairs.append(pair)
+        if len(pairs) < len(CLICKS):
             raise SystemExit("error: the topic ran out; raise --messages")
     return [statistics.mean(each) for each in zip(*pairs, strict=True)]
 
