@@ -1,21 +1,22 @@
 """A quorum queue's "no consumer" is not always true, and a subscription made on it overtakes."""
 
 import struct
+from contextlib import closing
 
 import pytest
 
-from harness import HOLD, judge, many_orders, on_classic, orders, route, wait_for_value
-from harness.takeover import brisk_route, wait_for_reports
+from harness import HOLD, OK, judge, many_orders, on_classic, orders, route, wait_for_value
+from harness.takeover import brisk_route, wait_for_processes, wait_for_reports
 
 on_quorum = pytest.mark.parametrize("broker", ["quorum"], indirect=True)
 PREFETCH = 10
 WAITING = "waiting for steady answers"
 
 
-def small_route(broker, target, **options):
+def small_route(broker, target, timeout="2s", **options):
     """The broker does not notice a silent process, and nothing is parked for waiting."""
     source = broker.source(prefetch=PREFETCH, heartbeat="5m", ack_within="1h", **options)
-    return brisk_route(broker, target, "2s", source)
+    return brisk_route(broker, target, timeout, source)
 
 
 def freeze_with_a_whole_prefetch(siding, broker, target):
@@ -112,6 +113,37 @@ def test_single_active_consumer_keeps_the_order_with_no_wait(siding, broker, tar
     siding.run().wait_for_log("reading")
     wait_for_reports(db, 1)
     holder.kill()
+
+    target.wait_for_all(broker.published)
+    judge(broker.published, target.requests).check()
+
+
+@pytest.mark.soak
+@pytest.mark.heavy
+@pytest.mark.parametrize("kind", ["quorum", "quorum4"])
+@pytest.mark.parametrize("is_single", [True, False])
+def test_cluster_loses_the_node_with_the_leader_and_the_consumer(
+    siding, own_broker, target, db, cleanup, kind, is_single
+):
+    broker = own_broker(kind)
+    first, others = broker.server, [broker.server.add_node() for _ in range(2)]
+    for node in others:
+        cleanup.enter_context(closing(node)).start()
+    broker.stream = broker.add_stream(arguments={"x-single-active-consumer": is_single})
+    target.on("c0-50", HOLD)
+    broker.publish(many_orders(groups=1, each=100))
+    siding.start(small_route(broker, target, timeout="5m"))
+    held = target.wait_for_request("c0-50")
+    broker.port_for_siding = others[0].port
+    standby = siding.start(small_route(broker, target))
+    wait_for_processes(db, 2)
+
+    first.kill()
+    target.on("c0-50", OK)
+    target.answer(held)
+    if not is_single:
+        standby.wait_for_log("it has another consumer")
+        first.start()
 
     target.wait_for_all(broker.published)
     judge(broker.published, target.requests).check()

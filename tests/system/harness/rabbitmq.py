@@ -2,8 +2,9 @@
 
 import contextlib
 import secrets
+import shutil
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import amqp
@@ -46,6 +47,7 @@ class RabbitMQ(Server):
         else:
             self._scripts, self._erlang = Path("/usr/lib/rabbitmq/bin"), Path("/usr/bin")
         self._epmd_port, self._distribution_port, self._tool_port = free_port(), free_port(), free_port()
+        self._version = version
         self._epmd = None
         settings = {
             "listeners.tcp.1": f"{HOST}:{self.port}",
@@ -66,7 +68,7 @@ class RabbitMQ(Server):
             "PATH": f"{self._erlang}:/usr/bin:/bin",
             "ERL_EPMD_ADDRESS": HOST,
             "ERL_EPMD_PORT": str(self._epmd_port),
-            "RABBITMQ_NODENAME": f"siding{self.port}@localhost",
+            "RABBITMQ_NODENAME": self._node_name,
             "RABBITMQ_DIST_PORT": str(self._distribution_port),
             "RABBITMQ_CTL_DIST_PORT_MIN": str(self._tool_port),
             "RABBITMQ_CTL_DIST_PORT_MAX": str(self._tool_port),
@@ -86,10 +88,22 @@ class RabbitMQ(Server):
 
     def start(self):
         # Left to Erlang, the port mapper would become a daemon that nothing stops.
-        if not self._epmd:
+        if not is_listening(self._epmd_port):
             self._epmd = self.spawn([self._erlang / "epmd"], "epmd.log")
             wait_for(lambda: is_listening(self._epmd_port), "Erlang's port mapper")
         return super().start()
+
+    def add_node(self):
+        """A further node of this one's cluster, yet to be started. It uses this one's port mapper."""
+        node = RabbitMQ({"cluster_formation.classic_config.nodes.1": self._node_name}, self._version)
+        node.address = replace(self.address, port=node.port)
+        node._epmd_port = self._epmd_port
+        shutil.copy(self.folder / ".erlang.cookie", node.folder)
+        return node
+
+    @property
+    def _node_name(self):
+        return f"siding{self.port}@localhost"
 
     def is_ready(self):
         try:
