@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "message/headers.h"
+#include "message/json_emptiness.h"
 #include "message/unicode.h"
 
 #include <inttypes.h>
@@ -18,6 +19,7 @@ struct page_pull {
     char *cursor;         /* that it is asked by: a cursor, an offset, or a link's path and query */
     int64_t record_count; /* of the last page */
     struct digest last_body;
+    struct buffer decoded;
     struct buffer combined;
     bool has_ended;
 };
@@ -61,23 +63,6 @@ static bool fetch(struct page_pull *pull, const char *url, const struct page **p
     return fetcher_get(pull->fetcher, pull->number, url, page, error);
 }
 
-/* Whether a JSON object is empty, or has arrays and nothing in any of them. */
-static bool has_only_empty_arrays(const char *json)
-{
-    bool has_array = false;
-    bool has_member = false;
-    for (const char *at = json; *at != '\0'; at++) {
-        if (*at == '[' && at[1 + strspn(at + 1, " \t\r\n")] != ']')
-            return false;
-        has_array |= *at == '[';
-        has_member |= *at == '"';
-        bool is_text = *at == '"';
-        for (bool is_escaped = false; is_text && at[1] != '\0'; is_escaped = !is_escaped && *at == '\\')
-            is_text = *++at != '"' || is_escaped;
-    }
-    return has_array || !has_member;
-}
-
 static bool count_record(void *context, struct split_record record, struct error *error)
 {
     struct page_pull *pull = context;
@@ -91,13 +76,12 @@ static bool count_record(void *context, struct split_record record, struct error
 }
 
 /* For a page that is not split. Without `records`, its records are its elements, or else it is one itself. */
-static bool count_records(struct page_pull *pull, const struct page *page, struct error *error)
+static bool count_records(struct page_pull *pull, struct bytes text, struct error *error)
 {
     const char *records = pull->settings->records;
-    struct bytes body = buffer_bytes(&page->body);
-    char first = (char)text_trim(body).data[0];
+    char first = (char)text.data[0];
     if (records == NULL && first == '{' && pull->settings->paging != PAGING_LINK &&
-        has_only_empty_arrays(buffer_string(&page->body)))
+        json_has_only_empty_arrays(text))
         return true;
     if (records == NULL && first != '[' && pull->settings->pages != PAGES_COMBINED) {
         pull->record_count = 1;
@@ -105,8 +89,8 @@ static bool count_records(struct page_pull *pull, const struct page *page, struc
                error_set(error, "its records cannot be counted; set records, or split");
     }
     struct split split = {SPLIT_JSON, records == NULL ? "" : records + strlen("json:"),
-                          .record_bytes_max = body.size};
-    return split_run(&split, input_of_bytes(&body), count_record, pull, error);
+                          .record_bytes_max = text.size};
+    return split_run(&split, input_of_bytes(&text), count_record, pull, error);
 }
 
 static struct message *admit_page(struct page_pull *pull, struct bytes body, struct bytes content_type)
@@ -130,17 +114,24 @@ static struct message *admit_page(struct page_pull *pull, struct bytes body, str
     return message;
 }
 
+/* The body in UTF-8, trimmed. One that cannot be decoded is left for its reader to complain of. */
+static struct bytes text_of(struct page_pull *pull, struct bytes body)
+{
+    struct bytes text = body;
+    return text_trim(unicode_to_utf8(&text, &pull->decoded) ? text : body);
+}
+
 static bool read_records(struct page_pull *pull, const struct page *page, struct error *error)
 {
     struct bytes body = buffer_bytes(&page->body);
     struct bytes content_type =
         headers_find(buffer_bytes(&page->headers), HEADER_KIND_HEADER, "content-type");
     pull->record_count = 0;
-    if (page->is_not_found || text_trim(body).size == 0 ||
-        bytes_equal(text_trim(body), bytes_of_string("{}")))
+    struct bytes text = text_of(pull, body);
+    if (page->is_not_found || text.size == 0 || bytes_equal(text, bytes_of_string("{}")))
         return true;
     if (pull->feed->route.settings->split.by == NULL) {
-        if (!count_records(pull, page, error))
+        if (!count_records(pull, text, error))
             return false;
         if (pull->record_count > 0 && pull->settings->pages != PAGES_COMBINED)
             intake_store_add(pull->feed->store, admit_page(pull, body, content_type));
@@ -264,6 +255,7 @@ static bool pull_pages(struct feed *feed, struct error *error)
     fetcher_free(pull.fetcher);
     free(pull.cursor);
     buffer_deinit(&pull.combined);
+    buffer_deinit(&pull.decoded);
     return ok;
 }
 

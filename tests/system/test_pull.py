@@ -120,6 +120,34 @@ def test_only_a_page_whose_arrays_are_all_empty_is_the_end(siding, api, target, 
     assert api.requests[0].headers["x-flag"] == ""
 
 
+@pytest.mark.parametrize("broken", [b"{", b'{"errors": [], "items":', b'{"items": []} {"id": 7}'])
+def test_broken_page_is_not_taken_for_the_end(siding, api, target, broken):
+    pages = {"1": broken, "2": b'{"items": [1]}', "3": b"{}"}
+    api.script = lambda request: Reply(200, pages[asked(request, "page")])
+
+    pull_and_drain(siding, pulled(api, target, options={"split": None, "group_by": "none"}))
+
+    assert [each.body for each in target.requests] == [broken, pages["2"]]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "last", "split"),
+    [
+        ("utf-8-sig", "[]", None),
+        ("utf-16", '{"items": []}', None),
+        ("utf-8-sig", "", "json:/items"),
+        ("utf-16", "{}", "json:/items"),
+    ],
+)
+def test_last_page_is_known_in_the_encodings_of_windows(siding, api, target, encoding, last, split):
+    pages = {"1": '{"items": [1]}'.encode(encoding), "2": f"{last}\r\n".encode(encoding)}
+    api.script = lambda request: Reply(200, pages[asked(request, "page")])
+
+    pull_and_drain(siding, pulled(api, target, options={"split": split, "group_by": "none"}))
+
+    assert [each.body for each in target.requests] == [b"1" if split else pages["1"]]
+
+
 def test_pull_has_a_schedule_unless_told_otherwise(siding, api, target, new_target):
     idle = new_target()
     siding.start(pulled(idle, target, every="0s") | {"name": "by-hand"}, pulled(api, target))
