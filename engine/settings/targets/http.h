@@ -89,3 +89,6 @@ int32_t http_default_concurrency(const struct http_target_settings *http, int32_
 bool http_header_is_never_forwarded(const char *name);
 /* Whether `path` has a segment that a server might read as . or .., even if only after decoding it. */
 bool http_path_has_dot_segment(struct bytes path);
+/* The user and password of a checked URL, with their @. If it has none, empty and at the start of the host.
+ */
+struct bytes http_url_login(const char *url);

@@ -36,8 +36,7 @@ bool check_proxy(const struct value *value, struct error *error)
 {
     static const char scheme[] = "http://";
     if (strncasecmp(value->text, scheme, strlen(scheme)) == 0 && check_http_url(value, error)) {
-        const char *host = strrchr(value->text, '@');
-        host = host == NULL ? value->text + strlen(scheme) : host + 1;
+        const char *host = value->text + strlen(scheme) + http_url_login(value->text).size;
         const char *end = host + strcspn(host, "/?#");
         const char *colon = strrchr(host, ':');
         /* Without a port, libcurl would take 1080. */
@@ -49,12 +48,6 @@ bool check_proxy(const struct value *value, struct error *error)
                        "write http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, also for an https target");
 }
 
-static bool has_login(const char *url)
-{
-    const char *authority = strstr(url, "://") + 3;
-    return memchr(authority, '@', strcspn(authority, "/?#")) != NULL;
-}
-
 bool complete_http_access(const struct completion *completion, const struct http_access_settings *access,
                           const char *url, const struct name_values *headers, const struct node *node)
 {
@@ -63,7 +56,7 @@ bool complete_http_access(const struct completion *completion, const struct http
         return false;
     if (oauth2->token_url == NULL)
         return true;
-    bool has_other_credentials = has_login(url);
+    bool has_other_credentials = http_url_login(url).size > 0;
     for (size_t i = 0; i < headers->count; i++)
         has_other_credentials |= strcasecmp(headers->items[i].name, "Authorization") == 0;
     if (has_other_credentials)

@@ -33,6 +33,13 @@ bool http_path_has_dot_segment(struct bytes path)
     return false;
 }
 
+struct bytes http_url_login(const char *url)
+{
+    const char *authority = strstr(url, "://") + strlen("://");
+    const char *at = memrchr(authority, '@', strcspn(authority, "/?#"));
+    return (struct bytes){(const uint8_t *)authority, at == NULL ? 0 : (size_t)(at + 1 - authority)};
+}
+
 /* `sample` is the URL with a letter in place of each selector. */
 static bool check_places(const struct text_template *compiled, const char *sample, struct error *error)
 {

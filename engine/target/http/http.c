@@ -137,10 +137,9 @@ static struct target *http_new(struct event_base *base, const struct route_setti
 static void preview_request_line(struct buffer *out, const struct request *request)
 {
     const char *url = buffer_string(&request->url);
-    const char *authority = strstr(url, "://") + strlen("://");
-    const char *login_end = memrchr(authority, '@', strcspn(authority, "/?"));
-    buffer_append_format(out, "%s %.*s%s\n", request->method, (int)(authority - url), url,
-                         login_end == NULL ? authority : login_end + 1);
+    struct bytes login = http_url_login(url);
+    const char *start = (const char *)login.data;
+    buffer_append_format(out, "%s %.*s%s\n", request->method, (int)(start - url), url, start + login.size);
 }
 
 /* A header that the file gives as it is may be a secret. */
