@@ -4,6 +4,7 @@ import pytest
 
 from harness import (
     HOLD,
+    Message,
     Reply,
     judge,
     many_orders,
@@ -42,6 +43,22 @@ def test_message_without_a_type_is_not_sent_as_a_form(siding, broker, target):
     headers = target.wait_for_request("A1").headers
     assert "form" not in headers.get("content-type", "")
     assert "expect" not in headers
+
+
+@on_classic
+def test_missing_type_is_guessed_in_any_encoding(siding, broker, target):
+    texts = {' {"a": 1}': "application/json", "[1]": "application/json", "\r\n<a/>": "application/xml"}
+    expected = {
+        text.encode(encoding): kind
+        for text, kind in (texts | {"plain": "application/octet-stream"}).items()
+        for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be")
+    }
+    siding.start(route(broker, target))
+
+    broker.publish([Message(body, key="A") for body in expected])
+
+    wait_for(lambda: len(target.requests) == len(expected), "every body")
+    assert {each.body: each.headers["content-type"] for each in target.requests} == expected
 
 
 @on_classic

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "message/headers.h"
+#include "message/unicode.h"
 #include "target/forwarding.h"
 #include "target/http/forwarding.h"
 #include "target/http/request.h"
@@ -37,10 +38,10 @@ static bool is_media_type(struct bytes value)
 
 static const char *guess_content_type(struct bytes body)
 {
-    size_t start = bytes_equal(bytes_prefix(body, 3), bytes_of_string("\xef\xbb\xbf")) ? 3 : 0;
-    while (start < body.size && body.data[start] != 0 && strchr(" \t\r\n", body.data[start]) != NULL)
-        start++;
-    uint8_t first = start < body.size ? body.data[start] : 0;
+    struct buffer scratch = {0};
+    struct bytes text = unicode_to_utf8(&body, &scratch) ? text_trim(body) : BYTES_ABSENT;
+    uint8_t first = text.size > 0 ? text.data[0] : 0;
+    buffer_deinit(&scratch);
     if (first == '{' || first == '[')
         return "application/json";
     return first == '<' ? "application/xml" : "application/octet-stream";
