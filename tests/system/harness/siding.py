@@ -91,7 +91,16 @@ class Process(Child):
         self.signal(signal.SIGTERM)
 
     def freeze(self):
+        """Waits until every thread stands still: the others run on until one has taken the signal."""
+
+        def stands_still():
+            try:
+                return os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            except ChildProcessError:
+                return True
+
         self.signal(signal.SIGSTOP)
+        wait_for(stands_still, f"{self} to freeze")
 
     def thaw(self):
         self.signal(signal.SIGCONT)
