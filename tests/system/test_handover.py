@@ -119,6 +119,39 @@ def test_partition_whose_lease_comes_late_stops_none_that_is_being_read(siding, 
 
 
 @on_kafka
+def test_partitions_that_start_in_turn_behind_a_long_fetch_never_go_back(siding, broker, target, db):
+    """If librdkafka is left to look up a first offset, it applies the late answer to a later assignment."""
+    broker.stream = broker.add_stream(partitions=4)
+    target.script = lambda request: Reply(delay_s=0.7)
+    source = broker.source(properties={"fetch.wait.max.ms": 10_000})
+    siding.start(route(source, target)).wait_for_log("reading", count=4).stop()
+
+    def let_start(holder):
+        started = process.log.count("reading")
+        wait_for_reports(db, 1)
+        holder.commit()
+        process.wait_for_log("reading", count=started + 1)
+
+    def deliver(number):
+        broker.publish(one_on_each_partition(number))
+        target.wait_for_all(broker.published)
+
+    with db.connect() as second, db.connect() as third, db.connect() as last:
+        for partition, holder in enumerate((second, third, last), 1):
+            holder.execute("select from siding._streams where name like %s for update", [f"%/{partition} (%"])
+        process = siding.run().wait_for_log("reading")
+        let_start(second)
+        let_start(third)
+        deliver(1)
+        let_start(last)
+    for number in range(2, 6):
+        deliver(number)
+
+    judge(broker.published, target.requests).check(allow_repeats=False)
+    assert process.log.count("reading") == 4
+
+
+@on_kafka
 def test_group_parked_by_one_owner_is_parked_for_the_next(siding, broker, target, db):
     target.on("A2 B2 C2", 400)
     first = siding.start(patient_route(broker, target), log=DEBUG)

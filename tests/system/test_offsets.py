@@ -1,5 +1,6 @@
 """Kafka's offsets: resets, gaps, and topics that change under a checkpoint."""
 
+import re
 import time
 
 import pytest
@@ -39,6 +40,15 @@ def create_again(broker, **options):
 
     broker.delete(broker.stream)
     wait_for(created, "the topic to be created again")
+
+
+def remove_records_before(broker, offset):
+    (answer,) = broker.admin.delete_records([TopicPartition(broker.stream, 0, offset)]).values()
+    answer.result()
+
+
+def removals(process):
+    return re.findall(r"has removed offsets (\d+ to \d+)", process.log)
 
 
 def first_offset(broker):
@@ -117,13 +127,18 @@ def test_reset_of_a_healthy_route_goes_on_from_the_committed_offset(siding, brok
 
 
 @pytest.mark.parametrize("new_records", ["B1", "B1 B2 B3 B4 B5 B6"], ids=["shorter", "longer"])
-@pytest.mark.parametrize("is_running", [False, True], ids=["stopped", "running"])
+@pytest.mark.parametrize("state", ["stopped", "just_started", "running"])
 def test_topic_created_again_halts_until_reset_and_then_skips_nothing(
-    siding, broker, target, db, new_records, is_running
+    siding, broker, target, db, new_records, state
 ):
     target.on("A3", 400)
     deliver_and_stop(siding, broker, target, "A1 A2 A3")
-    if is_running:
+    if state == "just_started":
+        publish(broker, "C1")
+        process = siding.run()
+        target.wait_for("C1")
+        process.freeze()
+    elif state == "running":
         process = siding.run().wait_for_log("reading", count=3)
         publish(broker, "A4")
         broker.wait_until_settled()
@@ -131,10 +146,10 @@ def test_topic_created_again_halts_until_reset_and_then_skips_nothing(
 
     create_again(broker)
     publish(broker, new_records)
-    if is_running:
-        process.thaw()
-    else:
+    if state == "stopped":
         process = siding.run()
+    else:
+        process.thaw()
 
     process.wait_for_log("is halted")
     assert "re-created" in db.value("select last_error from siding.routes")
@@ -167,16 +182,52 @@ def test_unfinished_record_that_was_compacted_away_is_not_waited_for(siding, bro
     assert target.seen("A") == "A1 A2"
 
 
-def test_records_that_retention_removed_are_not_waited_for(siding, broker, target):
+@pytest.mark.parametrize(
+    ("first", "expected", "told"),
+    [(2, "A3 A4 A5", []), (4, "A5", ["2 to 3"]), (5, "", ["2 to 4"])],
+    ids=["settled", "some", "all"],
+)
+def test_records_that_retention_removed_are_told_of_and_not_waited_for(
+    siding, broker, target, first, expected, told
+):
     deliver_and_stop(siding, broker, target, "A1 A2")
     publish(broker, "A3 A4 A5")
 
-    (answer,) = broker.admin.delete_records([TopicPartition(broker.stream, 0, 4)]).values()
-    answer.result()
-    siding.run()
+    remove_records_before(broker, first)
+    process = siding.run()
 
     broker.wait_until_settled()
-    assert target.seen() == "A1 A2 A5"
+    assert target.seen() == f"A1 A2 {expected}".strip()
+    assert removals(process) == told
+
+
+def test_records_removed_under_a_running_route_are_told_of(siding, broker, target, intercept):
+    link = intercept(broker)
+    process = siding.start(route(broker, target))
+    publish(broker, "A1")
+    broker.wait_until_settled()
+    link.stop()
+
+    publish(broker, "A2 A3 A4")
+    remove_records_before(broker, 3)
+    link.start()
+
+    target.wait_for("A4")
+    assert target.seen() == "A1 A4"
+    assert removals(process) == ["1 to 2"]
+
+
+@pytest.mark.parametrize("fetch_wait_ms", [250, 4000])
+def test_new_route_starts_quietly_where_the_log_starts(siding, broker, target, fetch_wait_ms):
+    publish(broker, "A1 A2 A3 A4")
+    remove_records_before(broker, 2)
+
+    process = siding.start(route(broker.source(properties={"fetch.wait.max.ms": fetch_wait_ms}), target))
+
+    target.wait_for("A4")
+    assert target.seen() == "A3 A4"
+    assert removals(process) == []
+    assert process.log.count("reading") == 3
 
 
 def test_only_committed_transactions_are_sent_and_the_lag_reaches_zero(siding, broker, target, db):

@@ -16,9 +16,13 @@ static const struct kafka_property DEFAULTS[] = {
 
 /* Settings refuses to load a file that sets these. */
 static const struct kafka_property FIXED[] = {
-    {"enable.auto.commit", "false"},       {"enable.auto.offset.store", "false"},
-    {"auto.offset.reset", "earliest"},     {"enable.partition.eof", "true"},
-    {"isolation.level", "read_committed"}, {0},
+    {"enable.auto.commit", "false"},
+    {"enable.auto.offset.store", "false"},
+    /* See out_of_range.h. */
+    {"auto.offset.reset", "error"},
+    {"enable.partition.eof", "true"},
+    {"isolation.level", "read_committed"},
+    {0},
 };
 
 rd_kafka_conf_t *kafka_configure(const struct route_settings *route)

@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "source/admission.h"
 #include "source/kafka/client.h"
+#include "source/kafka/out_of_range.h"
 #include "source/kafka/partitions.h"
 #include "source/kafka/read_ahead.h"
 #include "source/kafka/record.h"
@@ -94,21 +95,27 @@ static struct message *read_message(struct consumer *consumer, const rd_kafka_me
 static void take_record(struct consumer *consumer, const rd_kafka_message_t *record)
 {
     bool is_end = record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-    if (record->err != RD_KAFKA_RESP_ERR_NO_ERROR && !is_end) {
+    bool is_out_of_range = record->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET;
+    if (record->err != RD_KAFKA_RESP_ERR_NO_ERROR && !is_end && !is_out_of_range) {
         consumer->fatal |= record->err == RD_KAFKA_RESP_ERR__FATAL;
         trouble(consumer, rd_kafka_message_errstr(record));
         return;
     }
     struct partition *partition =
         partitions_find(&consumer->partitions, rd_kafka_topic_name(record->rkt), record->partition);
-    if (partition == NULL || partition->state != PARTITION_READING)
+    if (partition == NULL || partition->state != PARTITION_READING || partition->is_out_of_range)
         return;
+    if (is_out_of_range) {
+        out_of_range_note(&consumer->partitions, partition, record->offset);
+        return;
+    }
     struct delivery delivery = {.stream_id = partition->stream_id, .end_offset = record->offset};
     if (!is_end) {
         delivery.message = read_message(consumer, record);
         consumer->batch_bytes += message_size(delivery.message);
     }
     partition->next_offset = is_end ? record->offset : record->offset + 1;
+    partition->unread_from = max_i64(partition->unread_from, partition->next_offset);
     *ARRAY_PUSH(consumer->batch) = delivery;
 }
 
@@ -156,14 +163,22 @@ static void watch_if_due(struct consumer *consumer)
     consumer->next_watch_ms = now_ms + max_i64(WATCH_EVERY_MS, (now_ms - started_ms) * WATCH_REST_FACTOR);
 }
 
-static void keep_house(struct consumer *consumer)
+static void start_fetching(struct consumer *consumer)
 {
     struct error error;
-    int64_t now_ms = system_now_ms();
-    if (now_ms >= consumer->next_start_ms && !partitions_start(&consumer->partitions, &error)) {
+    if (!out_of_range_resolve(&consumer->partitions, consumer->log, &error))
+        trouble(consumer, error.message);
+    if (!partitions_start(&consumer->partitions, &error)) {
         trouble(consumer, error.message);
         consumer->next_start_ms = system_now_ms() + TICK_MS;
     }
+}
+
+static void keep_house(struct consumer *consumer)
+{
+    int64_t now_ms = system_now_ms();
+    if (now_ms >= consumer->next_start_ms)
+        start_fetching(consumer);
     if (now_ms >= consumer->next_commit_ms) {
         watch_if_due(consumer);
         partitions_commit(&consumer->partitions);

@@ -94,7 +94,7 @@ static void commit(struct partitions *partitions, struct partition *first, size_
 {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)count);
     for (struct partition *partition = first; partition < first + count; partition++) {
-        if (partition->settled != partition->committed)
+        if (partition->settled >= 0 && partition->settled != partition->committed)
             add_stamped(list, partition, partition->settled);
     }
     /* One that fails is not marked as committed, so it is made again. */
@@ -145,7 +145,7 @@ static rd_kafka_topic_partition_list_t *list_in_state(const struct partitions *p
         const struct partition *partition = &partitions->items[i];
         if (partition->state == state)
             rd_kafka_topic_partition_list_add(list, partition->topic, partition->number)->offset =
-                partition->next_offset > 0 ? partition->next_offset : RD_KAFKA_OFFSET_BEGINNING;
+                partition->next_offset;
     }
     return list;
 }
@@ -178,7 +178,10 @@ static rd_kafka_resp_err_t start_one(struct partitions *partitions, const rd_kaf
     }
     partition->state = PARTITION_READING;
     partition->start = start;
+    partition->committed = committed.offset;
     partition->next_offset = start.offset;
+    partition->unread_from = start.offset > 0 ? max_i64(start.offset, committed.offset) : committed.offset;
+    partition->is_out_of_range = false;
     partitions->fetching_is_stale = true;
     source_post(partitions->source, (struct source_event){.kind = SOURCE_STARTED,
                                                           .stream_id = partition->stream_id,
@@ -238,6 +241,23 @@ bool partitions_start(struct partitions *partitions, struct error *error)
            error_set(error, "cannot start reading: %s", rd_kafka_err2str(code));
 }
 
+void partitions_restart(struct partitions *partitions, struct partition *partition)
+{
+    partition->state = PARTITION_OFFERED;
+    partitions->fetching_is_stale = true;
+    source_post(partitions->source,
+                (struct source_event){.kind = SOURCE_REVOKED, .stream_id = partition->stream_id});
+}
+
+static void restart_topic(struct partitions *partitions, const char *topic)
+{
+    for (size_t i = 0; i < partitions->count; i++) {
+        struct partition *partition = &partitions->items[i];
+        if (partition->state == PARTITION_READING && strcmp(partition->topic, topic) == 0)
+            partitions_restart(partitions, partition);
+    }
+}
+
 void partitions_watch(struct partitions *partitions)
 {
     if (!any_in_state(partitions, PARTITION_READING))
@@ -248,12 +268,8 @@ void partitions_watch(struct partitions *partitions)
     for (int i = 0; answered && i < list->cnt; i++) {
         const rd_kafka_topic_partition_t *entry = &list->elems[i];
         struct partition *partition = partitions_find(partitions, entry->topic, entry->partition);
-        if (entry->err != RD_KAFKA_RESP_ERR_NO_ERROR || entry->offset >= 0 || partition->committed < 0)
-            continue;
-        partition->state = PARTITION_OFFERED;
-        partitions->fetching_is_stale = true;
-        source_post(partitions->source,
-                    (struct source_event){.kind = SOURCE_REVOKED, .stream_id = partition->stream_id});
+        if (entry->err == RD_KAFKA_RESP_ERR_NO_ERROR && entry->offset < 0 && partition->committed >= 0)
+            restart_topic(partitions, partition->topic);
     }
     rd_kafka_topic_partition_list_destroy(list);
 }

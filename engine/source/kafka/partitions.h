@@ -23,8 +23,10 @@ struct partition {
     enum partition_state state;
     struct start start;  /* the checkpoint's while starting, then the one chosen */
     int64_t next_offset; /* to fetch */
+    int64_t unread_from; /* records from here on are missed if removed; -1 on a route that is new */
     int64_t settled;     /* the offset that the group should have; -1 if not known yet */
     int64_t committed;   /* the last that it is known to have taken */
+    bool is_out_of_range;
 };
 
 struct partitions {
@@ -48,9 +50,11 @@ void partitions_obey(struct partitions *partitions, const struct stream_command 
 /* Finds where the starting partitions start, and makes librdkafka fetch exactly those that are being read. */
 MUST_CHECK bool partitions_start(struct partitions *partitions, struct error *error);
 
-/* Starts each partition anew whose committed offset has vanished, as it does with its topic. librdkafka would
- * read on in a re-created topic that has already passed our place, and only a start checks the fingerprint.
- * Call it before committing, which would wipe out the sign. */
+/* Gives up its lease. It is offered anew once the subscriber has closed it. */
+void partitions_restart(struct partitions *partitions, struct partition *partition);
+/* Restarts all partitions of a topic once the committed offset of one has vanished, as it does with the
+ * topic. librdkafka would read on in a re-created topic that has already passed our place, and only a start
+ * checks the fingerprint. Call it before committing, which wipes out a partition's sign. */
 void partitions_watch(struct partitions *partitions);
 /* Does not wait. */
 void partitions_wake_fetchers(struct partitions *partitions);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/system.h"
+#include "brokers/kafka.h"
 #include "source/kafka/client.h"
 #include "source/kafka/record.h"
 
@@ -127,6 +128,8 @@ bool kafka_scan(const struct route_settings *route, const char *topic, scan_fn *
 {
     struct scan scan = {.topic = topic};
     rd_kafka_conf_t *configuration = kafka_configure(route);
+    /* Retention may overtake the scan. It assigns only once, so librdkafka can be left to catch up. */
+    kafka_set(configuration, "auto.offset.reset", "earliest");
     rd_kafka_conf_set_log_cb(configuration, NULL);
     rd_kafka_conf_set_error_cb(configuration, keep_trouble);
     rd_kafka_conf_set_opaque(configuration, &scan);

@@ -1,0 +1,14 @@
+/* Partitions whose log lacks the offset that is asked for: it starts later, or was cut short or replaced.
+ *
+ * librdkafka is given only absolute offsets, and never left to look one up. It repeats a lookup that a new
+ * assignment has outdated, and applies the answer to that assignment, which sends the partition back. */
+#pragma once
+
+#include "source/kafka/partitions.h"
+
+/* For the error with which librdkafka stops fetching `partition` at `offset`. */
+void out_of_range_note(struct partitions *partitions, struct partition *partition, int64_t offset);
+
+/* Moves each such partition to the start of its log, or restarts it. Call it before partitions_start. */
+MUST_CHECK bool out_of_range_resolve(struct partitions *partitions, const struct log *log,
+                                     struct error *error);
