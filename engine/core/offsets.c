@@ -68,6 +68,11 @@ int64_t offsets_read_from(const struct offsets *offsets)
     return offsets->anchor.offset >= 0 ? offsets->anchor.offset : offsets->next;
 }
 
+int64_t offsets_first_unsettled(const struct offsets *offsets)
+{
+    return offsets->inherited.count > 0 ? offsets->inherited.items[0] : offsets->next;
+}
+
 /* Whether reading may go on at `offset`. */
 static enum offsets_verdict check_direction(const struct offsets *offsets, int64_t offset)
 {

@@ -39,6 +39,8 @@ void offsets_deinit(struct offsets *offsets);
 
 /* Where a new holder starts to read. */
 int64_t offsets_read_from(const struct offsets *offsets);
+/* Of a checkpoint that has just been loaded. */
+int64_t offsets_first_unsettled(const struct offsets *offsets);
 enum offsets_verdict offsets_read(struct offsets *offsets, const struct message *message);
 /* The end of the log was reached at `end`. OFFSETS_NEW means that the checkpoint has changed. */
 enum offsets_verdict offsets_reach_end(struct offsets *offsets, int64_t end);

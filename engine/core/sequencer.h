@@ -64,10 +64,11 @@ enum command_kind {
 struct stream_command {
     enum command_kind kind;
     uint64_t stream_id;
-    struct start start;     /* an offset of -1: nothing to commit */
-    int64_t lease_until_ms; /* a queue must not be subscribed to after this */
-    bool was_cut_off;       /* with a start: the queue's last holder did not leave in good order */
-    bool may_subscribe;     /* with a settling: this step has marked the queue as in use */
+    struct start start;      /* an offset of -1: nothing to commit */
+    int64_t first_unsettled; /* with a log's start: the checkpoint's */
+    int64_t lease_until_ms;  /* a queue must not be subscribed to after this */
+    bool was_cut_off;        /* with a start: the queue's last holder did not leave in good order */
+    bool may_subscribe;      /* with a settling: this step has marked the queue as in use */
     int64_t step;
     struct tags acks; /* the receiver frees `acks.items` and `reason` */
     char *reason;

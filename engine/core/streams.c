@@ -327,6 +327,7 @@ static void begin(struct sequencer *sequencer, struct stream *stream, const stru
     } else {
         struct stream_command *command = add_command(sequencer, stream, COMMAND_START);
         command->start = start;
+        command->first_unsettled = offsets_first_unsettled(&stream->offsets);
         command->was_cut_off = was_cut_off;
     }
 }

@@ -42,6 +42,11 @@ def create_again(broker, **options):
     wait_for(created, "the topic to be created again")
 
 
+def delete_group(broker):
+    (answer,) = broker.admin.delete_consumer_groups([broker.consumer_group]).values()
+    answer.result()
+
+
 def remove_records_before(broker, offset):
     (answer,) = broker.admin.delete_records([TopicPartition(broker.stream, 0, offset)]).values()
     answer.result()
@@ -104,8 +109,7 @@ def test_replay_goes_behind_what_is_still_parked(siding, broker, target, db):
 def test_checkpoint_outlasts_the_consumer_group(siding, broker, target):
     deliver_and_stop(siding, broker, target, "A1 A2")
 
-    (answer,) = broker.admin.delete_consumer_groups([broker.consumer_group]).values()
-    answer.result()
+    delete_group(broker)
     publish(broker, "A3")
     siding.run()
 
@@ -199,6 +203,18 @@ def test_records_that_retention_removed_are_told_of_and_not_waited_for(
     broker.wait_until_settled()
     assert target.seen() == f"A1 A2 {expected}".strip()
     assert removals(process) == told
+
+
+def test_settled_records_that_were_removed_are_not_told_of_when_the_group_is_gone_too(siding, broker, target):
+    deliver_and_stop(siding, broker, target, "A1 A2")
+    delete_group(broker)
+    remove_records_before(broker, 2)
+    publish(broker, "A3")
+
+    process = siding.run()
+
+    target.wait_for("A3")
+    assert removals(process) == []
 
 
 def test_records_removed_under_a_running_route_are_told_of(siding, broker, target, intercept):

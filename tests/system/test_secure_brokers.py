@@ -1,7 +1,6 @@
 """TLS and SASL, with each broker as source and as target. A server starts slowly, so each has one test."""
 
 import contextlib
-import os
 import shutil
 import signal
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import pytest
 from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
-from harness import orders, route, wait_for
+from harness import needs_current_librdkafka, orders, route, wait_for
 from harness.certificates import Authority
 from harness.kafka import Kafka, KafkaBroker
 from harness.ports import HOST, free_port
@@ -104,9 +103,7 @@ def test_kafka_with_tls_and_sasl(siding, kafka, authority):
 
 
 @pytest.mark.soak
-@pytest.mark.skipif(
-    "SIDING_CURRENT_BINARY" not in os.environ, reason="`./dev soak` builds it, with micromamba"
-)
+@needs_current_librdkafka
 def test_scram_works_with_a_current_librdkafka(siding, kafka, authority):
     siding.binary = provided("SIDING_CURRENT_BINARY")
 

@@ -11,7 +11,7 @@ void out_of_range_note(struct partitions *partitions, struct partition *partitio
 {
     /* An error that is left from an earlier assignment may have stopped this one's fetcher too. */
     partitions->fetching_is_stale = true;
-    partition->is_out_of_range = offset >= partition->next_offset;
+    partition->is_out_of_range = offset < 0 || offset >= partition->next_offset;
 }
 
 static bool is_waiting(const struct partition *partition)

@@ -6,7 +6,8 @@
 
 #include "source/kafka/partitions.h"
 
-/* For the error with which librdkafka stops fetching `partition` at `offset`. */
+/* For the error with which librdkafka stops fetching `partition` at `offset`. That is negative if the
+ * leader's epoch shows that the log was cut short. */
 void out_of_range_note(struct partitions *partitions, struct partition *partition, int64_t offset);
 
 /* Moves each such partition to the start of its log, or restarts it. Call it before partitions_start. */

@@ -128,6 +128,7 @@ void partitions_obey(struct partitions *partitions, const struct stream_command 
         if (command->kind == COMMAND_START) {
             partition->state = PARTITION_STARTING;
             partition->start = command->start;
+            partition->unread_from = command->first_unsettled;
         } else if (command->kind == COMMAND_SETTLE && command->start.offset >= 0) {
             partition->settled = command->start.offset;
         } else if (command->kind == COMMAND_CLOSE) {
@@ -176,11 +177,12 @@ static rd_kafka_resp_err_t start_one(struct partitions *partitions, const rd_kaf
         if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
             return code;
     }
+    if (start.epoch != partition->start.epoch)
+        partition->unread_from = committed.offset;
     partition->state = PARTITION_READING;
     partition->start = start;
     partition->committed = committed.offset;
     partition->next_offset = start.offset;
-    partition->unread_from = start.offset > 0 ? max_i64(start.offset, committed.offset) : committed.offset;
     partition->is_out_of_range = false;
     partitions->fetching_is_stale = true;
     source_post(partitions->source, (struct source_event){.kind = SOURCE_STARTED,

@@ -1,5 +1,7 @@
 """What a system test imports. The fixtures are in fixtures.py; docs/contributing.md has an example."""
 
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("harness.judge", "harness.siding")
@@ -15,6 +17,9 @@ on_kafka = pytest.mark.parametrize("broker", ["kafka"], indirect=True)
 on_classic = pytest.mark.parametrize("broker", ["classic"], indirect=True)
 on_rabbitmq = pytest.mark.parametrize("broker", ["classic", "quorum"], indirect=True)
 on_each_source = pytest.mark.parametrize("broker", ["kafka", "classic"], indirect=True)
+needs_current_librdkafka = pytest.mark.skipif(
+    "SIDING_CURRENT_BINARY" not in os.environ, reason="`./dev soak` builds it, with micromamba"
+)
 
 __all__ = [
     "HANG_UP",
@@ -26,6 +31,7 @@ __all__ = [
     "judge",
     "many_orders",
     "most_at_once",
+    "needs_current_librdkafka",
     "on_classic",
     "on_each_source",
     "on_kafka",

@@ -43,6 +43,7 @@ static void gaps_do_not_hold_the_commit_back(void **state)
     struct offsets offsets = after_five_records(-1);
     assert_int_equal(offsets_reach_end(&offsets, 11), OFFSETS_NEW);
     assert_int_equal(hand_over(&offsets, -1), 11);
+    assert_int_equal(offsets_first_unsettled(&offsets), 11);
     offsets_deinit(&offsets);
 }
 
@@ -53,6 +54,7 @@ static void next_holder_repeats_only_what_was_unsettled(void **state)
     assert_int_equal(hand_over(&offsets, 5), 5);
     assert_int_equal(hand_over(&offsets, -1), 5); /* a holder that read nothing passes it on */
     assert_int_equal(offsets_read_from(&offsets), 5);
+    assert_int_equal(offsets_first_unsettled(&offsets), 5);
     assert_int_equal(read_at(&offsets, 5), OFFSETS_NEW);
     assert_int_equal(read_at(&offsets, 6), OFFSETS_SETTLED);
     assert_int_equal(read_at(&offsets, 9), OFFSETS_SETTLED);
