@@ -57,6 +57,9 @@ bool sequencer_wants_delivery(const struct sequencer *sequencer)
         gate_is_full(sequencer->gate, (int64_t)sequencer->held_count, (int64_t)sequencer->held_bytes))
         return false;
     int64_t window = max_i64(WINDOW_MESSAGES_MIN, (int64_t)policy->concurrency * WINDOW_MESSAGES_PER_SLOT);
+    /* Parking costs more for a group than for a message, so lanes that all go to the table may grow. */
+    if (policy->table_only)
+        window = max_i64(window, CHECKPOINT_LISTED_MAX);
     /* With too few groups in hand to fill the slots, read on in search of others. */
     bool slots_idle = !policy->one_group && sequencer->lane_table.count <= (size_t)policy->concurrency;
     return sequencer->held_count < (size_t)window || slots_idle;

@@ -5,6 +5,10 @@
 #include "base/table.h"
 #include "core/sequencer.h"
 
+enum {
+    CHECKPOINT_LISTED_MAX = 16384
+};
+
 /* A message in hand. */
 struct item {
     struct message *message;

@@ -7,7 +7,6 @@ enum {
     IDLE_PATIENCE_MS = 1000, /* how long messages may fill the buffer while slots stand idle */
     LEND_AFTER_MS = 500,     /* a request that is younger is waited for */
     SHARE_DIVISOR = 4,       /* one lane's share of the buffer, or of the prefetch */
-    CHECKPOINT_LISTED_MAX = 16384,
 };
 
 bool spill_applies_to_all(const struct sequencer *sequencer)

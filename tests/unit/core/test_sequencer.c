@@ -85,6 +85,27 @@ static void clean_stop_finishes_the_open_request_and_starts_no_other(void **stat
     bench_free(bench);
 }
 
+static size_t most_in_hand_with_a_long_backlog(bool table_only)
+{
+    struct policy policy = sample_policy();
+    policy.table_only = table_only;
+    policy.buffer_bytes = 64 << 20;
+    struct bench *bench = bench_new(policy, PARTITION);
+    for (int i = 0; i < 30000; i++)
+        bench_publish(bench, (char)(1 + i % 100), 1);
+    bench_run(bench, 50);
+    size_t held_max = bench->held_max;
+    bench_free(bench);
+    return held_max;
+}
+
+static void route_that_parks_everything_reads_further_ahead_but_not_without_end(void **state)
+{
+    (void)state;
+    assert_int_equal(most_in_hand_with_a_long_backlog(false), 4096);
+    assert_int_equal(most_in_hand_with_a_long_backlog(true), 16384);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +114,7 @@ int main(void)
         cmocka_unit_test(nothing_more_is_sent_or_acknowledged_while_the_database_is_away),
         cmocka_unit_test(hold_acts_within_a_second_even_after_one_slow_step),
         cmocka_unit_test(clean_stop_finishes_the_open_request_and_starts_no_other),
+        cmocka_unit_test(route_that_parks_everything_reads_further_ahead_but_not_without_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
