@@ -122,6 +122,19 @@ def test_sanitizer_report_fails_the_test():
         process.finish()
 
 
+def test_freeze_leaves_the_helpers_of_a_process_running():
+    folder = new_folder("freeze")
+    script = "(echo started; until [ -e go ]; do sleep 0.01; done; echo ran on) >&2 & wait"
+    process = Process(["sh", "-c", script], folder / "log").wait_for_log("started")
+
+    process.freeze()
+    (folder / "go").touch()
+
+    process.wait_for_log("ran on")
+    process.thaw()
+    process.finish()
+
+
 @pytest.mark.parametrize(
     "number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda each: each.name
 )

@@ -99,7 +99,8 @@ class Process(Child):
             except ChildProcessError:
                 return True
 
-        self.signal(signal.SIGSTOP)
+        # Not its group: at exit LeakSanitizer traces it from a child, and a frozen tracer hides the stop.
+        self._process.send_signal(signal.SIGSTOP)
         wait_for(stands_still, f"{self} to freeze")
 
     def thaw(self):
