@@ -182,6 +182,7 @@ void stream_settle(struct sequencer *sequencer, struct item *item)
 static bool read_from_log(struct sequencer *sequencer, struct stream *stream, const struct delivery *delivery)
 {
     const struct message *message = delivery->message;
+    size_t passed = stream->offsets.inherited_passed;
     enum offsets_verdict verdict = message != NULL
                                        ? offsets_read(&stream->offsets, message)
                                        : offsets_reach_end(&stream->offsets, delivery->end_offset);
@@ -190,8 +191,9 @@ static bool read_from_log(struct sequencer *sequencer, struct stream *stream, co
     else if (verdict == OFFSETS_FOREIGN)
         halt(sequencer, stream,
              "its records are not those of its checkpoint, so the topic was re-created or cut short");
-    else if (verdict == OFFSETS_NEW && message == NULL)
-        stream->dirty = true;
+    bool reached_end = verdict == OFFSETS_NEW && message == NULL;
+    bool passed_compacted = verdict == OFFSETS_SETTLED && stream->offsets.inherited_passed > passed;
+    stream->dirty |= reached_end || passed_compacted;
     return verdict == OFFSETS_NEW && message != NULL;
 }
 

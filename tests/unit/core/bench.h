@@ -35,11 +35,13 @@ struct bench {
     ARRAY_OF(char) backlog; /* each message's group */
     size_t read;
     size_t acked;
+    int64_t committed;
     size_t held_max;
     bool started;
     int loans_returned;
 
     bool database_away;
+    struct bytes checkpoint; /* the previous holder's */
     enum closure closure;
     const struct step *step;
     int64_t step_sent_ms;
@@ -121,10 +123,9 @@ static inline void bench_answer_step(struct bench *bench)
     bool parked[BENCH_GROUPS];
     for (size_t i = 0; i < step->look_ups.count; i++)
         parked[i] = bench->groups[step->look_ups.items[i].bytes[0]].in_table;
+    struct stream_result stream = {.status = STREAM_HELD, .checkpoint = bench->checkpoint};
     sequencer_step_done(bench->sequencer,
-                        &(struct step_result){bench->step_sent_ms,
-                                              &(struct stream_result){.status = STREAM_HELD}, parked,
-                                              bench->closure});
+                        &(struct step_result){bench->step_sent_ms, &stream, parked, bench->closure});
     bench->step = NULL;
 }
 
@@ -135,6 +136,8 @@ static inline void bench_obey(struct bench *bench)
             sequencer_started(bench->sequencer, BENCH_STREAM, (struct start){1, 0});
             bench->started = true;
         }
+        if (command.kind == COMMAND_SETTLE && command.start.offset >= 0)
+            bench->committed = command.start.offset;
         bench->acked += command.acks.count;
         free(command.acks.items);
     }

@@ -1,5 +1,7 @@
 #include "bench.h"
 
+#include "core/offsets.h"
+
 static void failed_message_parks_with_its_followers_and_others_flow(void **state)
 {
     (void)state;
@@ -106,6 +108,30 @@ static void route_that_parks_everything_reads_further_ahead_but_not_without_end(
     assert_int_equal(most_in_hand_with_a_long_backlog(true), 16384);
 }
 
+static void commit_passes_a_compacted_record_that_only_settled_ones_follow(void **state)
+{
+    (void)state;
+    struct offsets previous = {0};
+    offsets_restart(&previous, 1, 2);
+    struct message unsettled = sample_message('A', 0);
+    struct buffer stored = {0};
+    struct offsets_writer writer = offsets_write_begin(&previous, &unsettled, &stored);
+    offsets_write_add(&writer, unsettled.offset);
+
+    struct bench *bench = bench_new(sample_policy(), PARTITION);
+    bench->checkpoint = buffer_bytes(&stored);
+    bench_publish(bench, 'A', 1);
+    bench->read = 1; /* compacted away */
+    bench_run(bench, 20);
+    assert_int_equal(bench->committed, 0);
+    bench_publish(bench, 'B', 1);
+    bench_run(bench, 20);
+    assert_int_equal(bench->groups['B'].sent, 0);
+    assert_int_equal(bench->committed, 2);
+    bench_free(bench);
+    buffer_deinit(&stored);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -115,6 +141,7 @@ int main(void)
         cmocka_unit_test(hold_acts_within_a_second_even_after_one_slow_step),
         cmocka_unit_test(clean_stop_finishes_the_open_request_and_starts_no_other),
         cmocka_unit_test(route_that_parks_everything_reads_further_ahead_but_not_without_end),
+        cmocka_unit_test(commit_passes_a_compacted_record_that_only_settled_ones_follow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
