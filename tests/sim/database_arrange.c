@@ -89,7 +89,8 @@ static bool assemble(struct world *world, struct group *group)
     }
     struct row *last = NULL;
     for (struct row *row = group->rows; row != NULL; row = row->next) {
-        if (row->stage == STAGE_WAITING && (last == NULL || number_of(row) > number_of(last)))
+        bool is_part = row->stage == STAGE_WAITING && !world->judge.fates[number_of(row)].skipped;
+        if (is_part && (last == NULL || number_of(row) > number_of(last)))
             last = row;
     }
     REQUIRE(last != NULL);

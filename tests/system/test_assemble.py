@@ -71,6 +71,19 @@ def test_copy_of_a_part_is_dropped_and_a_second_set_is_its_own(siding, broker, t
 
 
 @on_classic
+def test_part_that_is_published_again_after_a_skip_joins_its_set(siding, broker, target, db):
+    siding.start(assembled(broker, target))
+    broker.publish([message("A", part=1, of=3), message("A", part=2)])
+    broker.wait_until_settled()
+    db.execute("select siding.skip_message(max(id)) from siding.parked_messages")
+
+    broker.publish([message("A", part=2), message("A", part=3)])
+
+    assert [part["part"] for part in documents(target, 1)[0]] == [1, 2, 3]
+    db.wait_until_empty()
+
+
+@on_classic
 def test_any_body_is_a_value_of_the_document_which_fails_and_is_fixed_as_one(siding, broker, target, db):
     target.script = lambda request: 422 if b"bad" in request.body else 200
     siding.start(assembled(broker, target, count="header:of", part_id="header:part"))
