@@ -186,14 +186,15 @@ static bool read_from_log(struct sequencer *sequencer, struct stream *stream, co
     enum offsets_verdict verdict = message != NULL
                                        ? offsets_read(&stream->offsets, message)
                                        : offsets_reach_end(&stream->offsets, delivery->end_offset);
+    bool reached_end = verdict == OFFSETS_NEW && message == NULL;
+    bool passed_compacted = verdict == OFFSETS_SETTLED && stream->offsets.inherited_passed > passed;
     if (verdict == OFFSETS_BACKWARDS)
         stream_close(sequencer, stream);
     else if (verdict == OFFSETS_FOREIGN)
         halt(sequencer, stream,
              "its records are not those of its checkpoint, so the topic was re-created or cut short");
-    bool reached_end = verdict == OFFSETS_NEW && message == NULL;
-    bool passed_compacted = verdict == OFFSETS_SETTLED && stream->offsets.inherited_passed > passed;
-    stream->dirty |= reached_end || passed_compacted;
+    else if (reached_end || passed_compacted)
+        stream->dirty = true;
     return verdict == OFFSETS_NEW && message != NULL;
 }
 
