@@ -115,3 +115,7 @@ endif()
 if(SIDING_BENCH)
   add_subdirectory(tests/bench)
 endif()
+
+if(SIDING_SANITIZE STREQUAL "thread")
+  target_sources(siding PRIVATE tests/tsan/c11_threads.c)
+endif()
