@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from harness import Message, Reply, judge, many_orders, on_classic, order, orders, route, wait_for_value
+from harness import Message, Reply, judge, many_orders, on_classic, order, orders, route, wait_for, wait_for_value
 from harness.console import Console, log_in, new_clerk
 
 pytestmark = on_classic
@@ -183,6 +183,23 @@ def test_groups_of_one_reason_are_released_or_skipped_after_a_count(start, broke
 
     db.wait_until_empty()
     assert sorted(each.label for each in target.requests if each.accepted) == ["c0-2", "c1-2", "c2-2"]
+
+
+def test_search_that_is_typed_while_the_list_loads_is_kept(start, page):
+    start(at="#groups")
+    expect(page.get_by_text("Nothing is parked")).to_be_visible()
+    held = []
+    page.route(re.compile("state=held"), lambda request: held.append(request))
+
+    page.get_by_label("State").select_option("Held")
+    expect(page.get_by_role("main")).to_have_attribute("aria-busy", "true")
+    page.get_by_label("Search").fill("C5")
+    wait_for(lambda: page.title() and held, "the page's question")  # any call lets Playwright run the route
+    held[0].continue_()
+
+    expect(page.get_by_text("No group matches")).to_be_visible()
+    page.keyboard.type("7")
+    expect(page.get_by_label("Search")).to_have_value("C57")
 
 
 def test_groups_are_searched_sorted_paged_shared_and_exported(start, broker, db, page):

@@ -81,6 +81,17 @@ function replaceKeepingFocus(content) {
   if (focused) (controls().find((control) => mark(control) === focused) ?? main).focus({ preventScroll: true });
 }
 
+// The text in the bar of filters, by the field's name.
+function searchTexts() {
+  return new Map([...main.querySelectorAll(".filters input")].map((input) => [input.name, input.value]));
+}
+
+function setSearchTexts(texts) {
+  for (const input of main.querySelectorAll(".filters input")) {
+    if (texts.has(input.name)) input.value = texts.get(input.name);
+  }
+}
+
 function refreshLater(delayMs) {
   const isInUse = () =>
     document.hidden || document.querySelector("dialog, main details[open]") || !getSelection().isCollapsed;
@@ -92,11 +103,14 @@ async function render(isBackground = false) {
   const now = place();
   clearTimeout(refreshTimer);
   main.ariaBusy = String(!isBackground);
+  const before = searchTexts();
   const { title, content, refreshMs } = await build(now, isBackground);
   if (mine !== turn) return;
+  const typedMeanwhile = new Map([...searchTexts()].filter(([name, text]) => text !== before.get(name)));
   document.title = `${title} · Siding`;
   showFrame(now.name);
   replaceKeepingFocus(content);
+  setSearchTexts(typedMeanwhile);
   main.ariaBusy = "false";
   const placeName = `${now.name} ${now.fields.key}`;
   if (shownPlace && placeName !== shownPlace) {
