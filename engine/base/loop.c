@@ -14,8 +14,8 @@ struct event_base *loop_new(void)
 {
     struct event_config *config = event_config_new();
     REQUIRE(config != NULL);
-    /* libcurl drops and adds a socket for every request. The change list lets the two cancel out. */
-    event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST | EVENT_BASE_FLAG_NOLOCK);
+    /* No change list: it acts on a descriptor after its close, when another thread may have the number. */
+    event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK);
     struct event_base *base = event_base_new_with_config(config);
     event_config_free(config);
     REQUIRE(base != NULL);
