@@ -117,5 +117,5 @@ if(SIDING_BENCH)
 endif()
 
 if(SIDING_SANITIZE STREQUAL "thread")
-  target_sources(siding PRIVATE tests/tsan/c11_threads.c)
+  target_sources(siding PRIVATE tests/tsan/c11_threads.c tests/tsan/exceptions.c)
 endif()
