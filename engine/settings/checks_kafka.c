@@ -47,6 +47,8 @@ static const struct refusal REFUSED_TO_CONSUMERS[] = {
     {"enable.partition.eof", "Siding decides which events it needs from librdkafka", "remove it"},
     {"queued.min.messages", MEMORY, "set the route's buffer"},
     {"queued.max.messages.kbytes", MEMORY, "set the route's buffer"},
+    {"message.max.bytes", "it does not limit what a source reads",
+     "remove it; limits.message_bytes parks a message that is too large"},
     {0},
 };
 

@@ -3,16 +3,8 @@
 #include "brokers/kafka.h"
 #include "source/kafka/read_ahead.h"
 
-/* The route's `properties` may override these. */
-static const struct kafka_property DEFAULTS[] = {
-    {"session.timeout.ms", "10000"},
-    {"heartbeat.interval.ms", "1000"},
-    {"fetch.wait.max.ms", "250"},
-    {"fetch.max.bytes", "1048576"},
-    /* Known from librdkafka 2.2. See read_ahead.h. */
-    {"fetch.queue.backoff.ms", "10"},
-    {0},
-};
+#include <inttypes.h>
+#include <stdio.h>
 
 /* Settings refuses to load a file that sets these. */
 static const struct kafka_property FIXED[] = {
@@ -22,16 +14,31 @@ static const struct kafka_property FIXED[] = {
     {"auto.offset.reset", "error"},
     {"enable.partition.eof", "true"},
     {"isolation.level", "read_committed"},
+    /* To a consumer it is only the least that fetch.max.bytes may be. */
+    {"message.max.bytes", "1000"},
     {0},
 };
 
 rd_kafka_conf_t *kafka_configure(const struct route_settings *route)
 {
     const struct kafka_source_settings *kafka = &route->source.kafka;
+    struct read_ahead read_ahead = read_ahead_for(route->policy.buffer_bytes);
+    char fetch_bytes[24];
+    (void)snprintf(fetch_bytes, sizeof fetch_bytes, "%" PRId64, read_ahead.fetch_bytes);
+    /* The route's `properties` may override these. */
+    const struct kafka_property defaults[] = {
+        {"session.timeout.ms", "10000"},
+        {"heartbeat.interval.ms", "1000"},
+        {"fetch.wait.max.ms", "250"},
+        {"fetch.max.bytes", fetch_bytes},
+        /* Known from librdkafka 2.2. See read_ahead.h. */
+        {"fetch.queue.backoff.ms", "10"},
+        {0},
+    };
     rd_kafka_conf_t *configuration =
-        kafka_configuration_new(kafka->brokers, DEFAULTS, &kafka->properties, FIXED);
+        kafka_configuration_new(kafka->brokers, defaults, &kafka->properties, FIXED);
     kafka_set(configuration, "group.id", kafka->consumer_group);
-    read_ahead_configure(read_ahead_for(route->policy.buffer_bytes), configuration);
+    read_ahead_configure(read_ahead, configuration);
     return configuration;
 }
 

@@ -1,5 +1,7 @@
 /* The bounds on what librdkafka fetches ahead, and when it must be woken to fetch more.
  *
+ * A fetch is sized in packed bytes and unpacked whole, on top of the read-ahead. So it is kept small.
+ *
  * Before 2.2, a fetcher that finds the read-ahead full rests for a second, or until it has a request to send.
  */
 #pragma once
@@ -11,6 +13,7 @@
 struct read_ahead {
     int64_t records_max;
     int64_t bytes_max;
+    int64_t fetch_bytes;   /* from one broker; it sends one batch of any size if that comes first */
     int64_t taken_records; /* since the fetchers were last woken */
     int64_t taken_bytes;
 };

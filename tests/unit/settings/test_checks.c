@@ -69,7 +69,7 @@ static void property_that_breaks_a_promise_is_refused(void **state)
         EACH("group.id", "bootstrap.servers", "metadata.broker.list", "enable.auto.commit",
              "auto.commit.enable", "enable.auto.offset.store", "auto.offset.reset", "offset.store.method",
              "group.protocol", "enable.partition.eof", "queued.min.messages", "queued.max.messages.kbytes",
-             "test.mock.num.brokers", "plugin.library.paths");
+             "message.max.bytes", "test.mock.num.brokers", "plugin.library.paths");
     assert_each_refused(IN_PROPERTIES, names, ": 1}}}", "this property cannot be set: ");
     assert_each_refused(IN_PROPERTIES "topic.", names, ": 1}}}", "this property cannot be set: ");
     assert_refused(IN_PROPERTIES "partition.assignment.strategy: 'range,Cooperative-Sticky'}}}",

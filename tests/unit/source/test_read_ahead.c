@@ -31,6 +31,15 @@ static void large_records_wake_them_at_half_the_bytes(void **state)
     assert_int_equal(takes_until_waking(&read_ahead, (size_t)9 * MIB), 1);
 }
 
+static void fetch_grows_with_the_buffer_between_two_bounds(void **state)
+{
+    (void)state;
+    assert_int_equal(read_ahead_for(MIB).fetch_bytes, MIB / 32);
+    assert_int_equal(read_ahead_for(INT64_C(64) * MIB).fetch_bytes, MIB / 32);
+    assert_int_equal(read_ahead_for(INT64_C(512) * MIB).fetch_bytes, MIB / 4);
+    assert_int_equal(read_ahead_for(INT64_MAX).fetch_bytes, MIB);
+}
+
 static void huge_buffer_stays_within_what_librdkafka_accepts(void **state)
 {
     (void)state;
@@ -49,6 +58,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_records_wake_the_fetchers_at_half_the_count),
         cmocka_unit_test(large_records_wake_them_at_half_the_bytes),
+        cmocka_unit_test(fetch_grows_with_the_buffer_between_two_bounds),
         cmocka_unit_test(huge_buffer_stays_within_what_librdkafka_accepts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
