@@ -1,14 +1,13 @@
-"""The size of a Kafka fetch bounds memory, and never what can be read."""
+"""What a Kafka fetch brings: batches of any size, packed or damaged."""
 
 import random
 
 import pytest
 
-from harness import judge, many_orders, on_kafka, order, route
-
-pytestmark = on_kafka
+from harness import judge, many_orders, on_kafka, order, orders, route, wait_for
 
 
+@on_kafka
 @pytest.mark.parametrize("codec", ["uncompressed", "gzip", "snappy", "lz4", "zstd"])
 def test_batches_far_larger_than_a_fetch_are_read_from_every_partition(siding, broker, target, codec):
     broker.stream = broker.add_stream(partitions=6, config={"compression.type": codec})
@@ -22,6 +21,7 @@ def test_batches_far_larger_than_a_fetch_are_read_from_every_partition(siding, b
     assert target.wait_for_request("A1").body == broker.published[0].body
 
 
+@on_kafka
 @pytest.mark.parametrize("size", [1000, 50 << 20])
 def test_fetch_size_can_be_set_by_itself(siding, broker, target, size):
     broker.publish(many_orders(10, 10, size_bytes=2000))
@@ -30,3 +30,38 @@ def test_fetch_size_can_be_set_by_itself(siding, broker, target, size):
 
     target.wait_for_all(broker.published)
     judge(broker.published, target.requests).check(allow_repeats=False)
+
+
+def replace_on_disk(path, old, new):
+    with open(path, "r+b") as segment:
+        segment.seek(segment.read().index(old))
+        segment.write(new)
+
+
+@pytest.mark.parametrize("remedy", ["mended", "given-up"])
+def test_damaged_batch_stops_its_partition_alone_and_is_never_passed_over(
+    siding, own_broker, target, db, remedy
+):
+    broker = own_broker("kafka")
+    for label in ("A1", "A2", "A3"):
+        broker.publish(orders(label, partition=0))
+    (segment,) = (broker.server.folder / "data" / f"{broker.stream}-0").glob("*.log")
+    replace_on_disk(segment, b'"n": 2', b'"n": 9')
+
+    process = siding.start(route(broker, target))
+    wait_for(lambda: "failed CRC32C" in (db.value("select last_error from siding.routes") or ""), "the error")
+    broker.publish(orders("B1", partition=1))
+    target.wait_for_count(2)
+    process.wait_for_log("reading", count=4)
+    broker.publish(orders("B2", partition=1))
+    target.wait_for_request("B2")
+    assert sorted(target.seen().split()) == ["A1", "B1", "B2"]
+
+    if remedy == "mended":
+        replace_on_disk(segment, b'"n": 9', b'"n": 2')
+    else:
+        broker.remove_records_before(2)
+        process.wait_for_log("the broker has removed offsets 1 to 1")
+    target.wait_for_request("A3")
+    expected = ["A1", "A2", "A3"] if remedy == "mended" else ["A1", "A3"]
+    assert [label for label in target.seen().split() if label[0] == "A"] == expected

@@ -47,11 +47,6 @@ def delete_group(broker):
     answer.result()
 
 
-def remove_records_before(broker, offset):
-    (answer,) = broker.admin.delete_records([TopicPartition(broker.stream, 0, offset)]).values()
-    answer.result()
-
-
 def removals(process):
     return re.findall(r"has removed offsets (\d+ to \d+)", process.log)
 
@@ -197,7 +192,7 @@ def test_records_that_retention_removed_are_told_of_and_not_waited_for(
     deliver_and_stop(siding, broker, target, "A1 A2")
     publish(broker, "A3 A4 A5")
 
-    remove_records_before(broker, first)
+    broker.remove_records_before(first)
     process = siding.run()
 
     broker.wait_until_settled()
@@ -208,7 +203,7 @@ def test_records_that_retention_removed_are_told_of_and_not_waited_for(
 def test_settled_records_that_were_removed_are_not_told_of_when_the_group_is_gone_too(siding, broker, target):
     deliver_and_stop(siding, broker, target, "A1 A2")
     delete_group(broker)
-    remove_records_before(broker, 2)
+    broker.remove_records_before(2)
     publish(broker, "A3")
 
     process = siding.run()
@@ -225,7 +220,7 @@ def test_records_removed_under_a_running_route_are_told_of(siding, broker, targe
     link.stop()
 
     publish(broker, "A2 A3 A4")
-    remove_records_before(broker, 3)
+    broker.remove_records_before(3)
     link.start()
 
     target.wait_for("A4")
@@ -236,7 +231,7 @@ def test_records_removed_under_a_running_route_are_told_of(siding, broker, targe
 @pytest.mark.parametrize("fetch_wait_ms", [250, 4000])
 def test_new_route_starts_quietly_where_the_log_starts(siding, broker, target, fetch_wait_ms):
     publish(broker, "A1 A2 A3 A4")
-    remove_records_before(broker, 2)
+    broker.remove_records_before(2)
 
     process = siding.start(route(broker.source(properties={"fetch.wait.max.ms": fetch_wait_ms}), target))
 

@@ -15,7 +15,7 @@ const char *__tsan_default_suppressions(void)
            "race:socket_cut\n";
 }
 
-/* Siding calls it in order to leave without joining its threads. An ordinary exit is still checked for them. */
+/* Siding calls it to leave without joining its threads. An ordinary exit is still checked for them. */
 void _exit(int status)
 {
     for (;;)

@@ -29,6 +29,7 @@ rd_kafka_conf_t *kafka_configure(const struct route_settings *route)
     const struct kafka_property defaults[] = {
         {"session.timeout.ms", "10000"},
         {"heartbeat.interval.ms", "1000"},
+        {"check.crcs", "true"},
         {"fetch.wait.max.ms", "250"},
         {"fetch.max.bytes", fetch_bytes},
         /* Known from librdkafka 2.2. See read_ahead.h. */

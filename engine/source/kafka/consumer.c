@@ -92,11 +92,19 @@ static struct message *read_message(struct consumer *consumer, const rd_kafka_me
     return admit(&consumer->admission, draft, BYTES_ABSENT);
 }
 
+static bool tells_of_damage(const rd_kafka_message_t *record)
+{
+    return record->rkt != NULL &&
+           (record->err == RD_KAFKA_RESP_ERR__BAD_MSG || record->err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
+            record->err == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED);
+}
+
 static void take_record(struct consumer *consumer, const rd_kafka_message_t *record)
 {
     bool is_end = record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
     bool is_out_of_range = record->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET;
-    if (record->err != RD_KAFKA_RESP_ERR_NO_ERROR && !is_end && !is_out_of_range) {
+    bool is_damage = tells_of_damage(record);
+    if (record->err != RD_KAFKA_RESP_ERR_NO_ERROR && !is_end && !is_out_of_range && !is_damage) {
         consumer->fatal |= record->err == RD_KAFKA_RESP_ERR__FATAL;
         trouble(consumer, rd_kafka_message_errstr(record));
         return;
@@ -107,6 +115,12 @@ static void take_record(struct consumer *consumer, const rd_kafka_message_t *rec
         return;
     if (is_out_of_range) {
         out_of_range_note(&consumer->partitions, partition, record->offset);
+        return;
+    }
+    if (is_damage) {
+        source_trouble(consumer->source, "%s stops before a batch that cannot be read: %s", partition->name,
+                       rd_kafka_message_errstr(record));
+        partitions_set_damaged(&consumer->partitions, partition);
         return;
     }
     struct delivery delivery = {.stream_id = partition->stream_id, .end_offset = record->offset};

@@ -10,6 +10,7 @@
 enum {
     COMMITTED_TIMEOUT_MS = 3000,
     WATCH_TIMEOUT_MS = 250,
+    DAMAGED_RETRY_MS = 10000,
     STAMP_SIZE = 23
 };
 
@@ -217,8 +218,18 @@ static void finish_assigning(struct partitions *partitions)
     }
 }
 
+static void retry_damaged(struct partitions *partitions)
+{
+    for (size_t i = 0; i < partitions->count; i++) {
+        struct partition *partition = &partitions->items[i];
+        if (partition->state == PARTITION_DAMAGED && system_now_ms() >= partition->retry_ms)
+            partitions_restart(partitions, partition);
+    }
+}
+
 bool partitions_start(struct partitions *partitions, struct error *error)
 {
+    retry_damaged(partitions);
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     if (any_in_state(partitions, PARTITION_STARTING)) {
         /* Asked only now that the lease is ours: until then, the last holder could still change the answer.
@@ -249,6 +260,13 @@ void partitions_restart(struct partitions *partitions, struct partition *partiti
     partitions->fetching_is_stale = true;
     source_post(partitions->source,
                 (struct source_event){.kind = SOURCE_REVOKED, .stream_id = partition->stream_id});
+}
+
+void partitions_set_damaged(struct partitions *partitions, struct partition *partition)
+{
+    partition->state = PARTITION_DAMAGED;
+    partition->retry_ms = system_now_ms() + DAMAGED_RETRY_MS;
+    partitions->fetching_is_stale = true;
 }
 
 static void restart_topic(struct partitions *partitions, const char *topic)

@@ -12,6 +12,7 @@ enum partition_state {
     PARTITION_OFFERED,
     PARTITION_STARTING, /* the lease is ours, and the committed offset has to be asked for */
     PARTITION_READING,
+    PARTITION_DAMAGED, /* its next batch cannot be read; it is restarted at `retry_ms` */
 };
 
 struct partition {
@@ -26,6 +27,7 @@ struct partition {
     int64_t unread_from; /* records from here on are missed if removed; -1 on a route that is new */
     int64_t settled;     /* the offset that the group should have; -1 if not known yet */
     int64_t committed;   /* the last that it is known to have taken */
+    int64_t retry_ms;
     bool is_out_of_range;
 };
 
@@ -52,6 +54,8 @@ MUST_CHECK bool partitions_start(struct partitions *partitions, struct error *er
 
 /* Gives up its lease. It is offered anew once the subscriber has closed it. */
 void partitions_restart(struct partitions *partitions, struct partition *partition);
+/* Takes no more of it for a while. librdkafka would pass over the batch that it could not read. */
+void partitions_set_damaged(struct partitions *partitions, struct partition *partition);
 /* Restarts all partitions of a topic once the committed offset of one has vanished, as it does with the
  * topic. librdkafka would read on in a re-created topic that has already passed our place, and only a start
  * checks the fingerprint. Call it before committing, which wipes out a partition's sign. */

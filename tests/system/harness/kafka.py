@@ -187,6 +187,11 @@ class KafkaBroker(Broker):
         self.admin.create_partitions([NewPartitions(stream, total)])[stream].result(DEADLINE_S)
         self._wait_for_partitions(stream, total)
 
+    def remove_records_before(self, offset):
+        """Of the default stream's partition 0."""
+        (answer,) = self.admin.delete_records([TopicPartition(self.stream, 0, offset)]).values()
+        answer.result(DEADLINE_S)
+
     def delete(self, stream):
         if reader := self._readers.pop(stream, None):
             reader.consumer.close()
