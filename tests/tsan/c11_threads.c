@@ -2,6 +2,8 @@
  *
  * librdkafka uses <threads.h>, whose glibc form passes by the sanitizer's interceptors: a thread that it
  * starts crashes at once, and its locks go unseen. glibc lays both families of types out alike.
+ *
+ * mtx_init and mtx_destroy are left to glibc. librdkafka orders them by means that the sanitizer cannot see.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -49,17 +51,6 @@ int thrd_join(thrd_t thread, int *result)
     return status_of(error);
 }
 
-int mtx_init(mtx_t *mutex, int type)
-{
-    pthread_mutexattr_t attributes;
-    pthread_mutexattr_init(&attributes);
-    if ((type & mtx_recursive) != 0)
-        pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
-    int error = pthread_mutex_init((pthread_mutex_t *)mutex, &attributes);
-    pthread_mutexattr_destroy(&attributes);
-    return status_of(error);
-}
-
 int mtx_lock(mtx_t *mutex)
 {
     return status_of(pthread_mutex_lock((pthread_mutex_t *)mutex));
@@ -68,11 +59,6 @@ int mtx_lock(mtx_t *mutex)
 int mtx_unlock(mtx_t *mutex)
 {
     return status_of(pthread_mutex_unlock((pthread_mutex_t *)mutex));
-}
-
-void mtx_destroy(mtx_t *mutex)
-{
-    pthread_mutex_destroy((pthread_mutex_t *)mutex);
 }
 
 int cnd_wait(cnd_t *condition, mtx_t *mutex)
