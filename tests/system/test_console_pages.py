@@ -8,7 +8,18 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from harness import Message, Reply, judge, many_orders, on_classic, order, orders, route, wait_for, wait_for_value
+from harness import (
+    Message,
+    Reply,
+    judge,
+    many_orders,
+    on_classic,
+    order,
+    orders,
+    route,
+    wait_for,
+    wait_for_value,
+)
 from harness.console import Console, log_in, new_clerk
 
 pytestmark = on_classic

@@ -52,16 +52,18 @@ def test_damaged_batch_stops_its_partition_alone_and_is_never_passed_over(
     wait_for(lambda: "failed CRC32C" in (db.value("select last_error from siding.routes") or ""), "the error")
     broker.publish(orders("B1", partition=1))
     target.wait_for_count(2)
-    process.wait_for_log("reading", count=4)
+    process.wait_for_log("stops before a batch", count=2)
     broker.publish(orders("B2", partition=1))
     target.wait_for_request("B2")
     assert sorted(target.seen().split()) == ["A1", "B1", "B2"]
+    assert process.log.count("stream_started") == 3, "trying again must not give up the partition's lease"
 
     if remedy == "mended":
         replace_on_disk(segment, b'"n": 9', b'"n": 2')
     else:
-        broker.remove_records_before(2)
-        process.wait_for_log("the broker has removed offsets 1 to 1")
+        process.stop()
+        broker.move_group_to(2)
+        siding.run()
     target.wait_for_request("A3")
     expected = ["A1", "A2", "A3"] if remedy == "mended" else ["A1", "A3"]
     assert [label for label in target.seen().split() if label[0] == "A"] == expected

@@ -4,7 +4,7 @@ import re
 import time
 
 import pytest
-from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from harness import HOLD, Message, judge, on_kafka, orders, route, wait_for
 from harness.takeover import brisk_route
@@ -21,13 +21,6 @@ def deliver_and_stop(siding, broker, target, labels):
     publish(broker, labels)
     broker.wait_until_settled()
     process.stop()
-
-
-def move_group_to(broker, offset):
-    """What kafka-consumer-groups --reset-offsets does."""
-    wanted = ConsumerGroupTopicPartitions(broker.consumer_group, [TopicPartition(broker.stream, 0, offset)])
-    (answer,) = broker.admin.alter_consumer_group_offsets([wanted]).values()
-    assert not answer.result().topic_partitions[0].error
 
 
 def create_again(broker, **options):
@@ -67,7 +60,7 @@ def test_offset_reset_with_kafkas_tools_is_adopted(siding, broker, target, offse
     deliver_and_stop(siding, broker, target, "A1 A2 A3")
     publish(broker, "A4 A5")
 
-    move_group_to(broker, offset)
+    broker.move_group_to(offset)
     siding.run()
 
     target.wait_for("A5")
@@ -78,7 +71,7 @@ def test_offset_reset_is_adopted_only_once(siding, broker, target, intercept):
     link = intercept(broker)
     deliver_and_stop(siding, broker, target, "A1 A2 A3")
     target.on("A3", HOLD, 200)
-    move_group_to(broker, 0)
+    broker.move_group_to(0)
     process = siding.run()
     target.wait_for_request("A3", count=2)
 
@@ -94,7 +87,7 @@ def test_replay_goes_behind_what_is_still_parked(siding, broker, target, db):
     target.on("A2", 400)
     deliver_and_stop(siding, broker, target, "A1 A2")
 
-    move_group_to(broker, 0)
+    broker.move_group_to(0)
     siding.run()
 
     db.wait_for_group("A", message_count=3)

@@ -111,7 +111,8 @@ static void take_record(struct consumer *consumer, const rd_kafka_message_t *rec
     }
     struct partition *partition =
         partitions_find(&consumer->partitions, rd_kafka_topic_name(record->rkt), record->partition);
-    if (partition == NULL || partition->state != PARTITION_READING || partition->is_out_of_range)
+    if (partition == NULL || partition->state != PARTITION_READING || partition->is_out_of_range ||
+        partition->is_damaged)
         return;
     if (is_out_of_range) {
         out_of_range_note(&consumer->partitions, partition, record->offset);

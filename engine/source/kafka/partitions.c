@@ -184,7 +184,7 @@ static rd_kafka_resp_err_t start_one(struct partitions *partitions, const rd_kaf
     partition->start = start;
     partition->committed = committed.offset;
     partition->next_offset = start.offset;
-    partition->is_out_of_range = false;
+    partition->is_out_of_range = partition->is_damaged = false;
     partitions->fetching_is_stale = true;
     source_post(partitions->source, (struct source_event){.kind = SOURCE_STARTED,
                                                           .stream_id = partition->stream_id,
@@ -218,18 +218,34 @@ static void finish_assigning(struct partitions *partitions)
     }
 }
 
-static void retry_damaged(struct partitions *partitions)
+static bool is_due_for_retry(const struct partition *partition, int64_t now_ms)
 {
+    return partition->state == PARTITION_READING && partition->is_damaged && now_ms >= partition->retry_ms;
+}
+
+/* A new assignment with explicit offsets, because pause, resume and seek each have faults that skip or repeat
+ * records. It drops what was fetched ahead. */
+static rd_kafka_resp_err_t assign_anew(struct partitions *partitions, int64_t now_ms)
+{
+    rd_kafka_topic_partition_list_t *list = list_in_state(partitions, PARTITION_READING);
     for (size_t i = 0; i < partitions->count; i++) {
-        struct partition *partition = &partitions->items[i];
-        if (partition->state == PARTITION_DAMAGED && system_now_ms() >= partition->retry_ms)
-            partitions_restart(partitions, partition);
+        const struct partition *partition = &partitions->items[i];
+        if (partition->is_damaged && !is_due_for_retry(partition, now_ms))
+            rd_kafka_topic_partition_list_del(list, partition->topic, partition->number);
     }
+    rd_kafka_resp_err_t code = rd_kafka_assign(partitions->client, list);
+    rd_kafka_topic_partition_list_destroy(list);
+    finish_assigning(partitions);
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
+        return code;
+    partitions->fetching_is_stale = false;
+    for (size_t i = 0; i < partitions->count; i++)
+        partitions->items[i].is_damaged &= !is_due_for_retry(&partitions->items[i], now_ms);
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
 bool partitions_start(struct partitions *partitions, struct error *error)
 {
-    retry_damaged(partitions);
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     if (any_in_state(partitions, PARTITION_STARTING)) {
         /* Asked only now that the lease is ours: until then, the last holder could still change the answer.
@@ -240,15 +256,12 @@ bool partitions_start(struct partitions *partitions, struct error *error)
             code = start_one(partitions, &list->elems[i]);
         rd_kafka_topic_partition_list_destroy(list);
     }
+    int64_t now_ms = system_now_ms();
+    for (size_t i = 0; i < partitions->count; i++)
+        partitions->fetching_is_stale |= is_due_for_retry(&partitions->items[i], now_ms);
     if (partitions->fetching_is_stale) {
-        /* A new assignment with explicit offsets, because pause, resume and seek each have faults that skip
-         * or repeat records. It drops what was fetched ahead. */
-        rd_kafka_topic_partition_list_t *list = list_in_state(partitions, PARTITION_READING);
-        rd_kafka_resp_err_t assigned = rd_kafka_assign(partitions->client, list);
-        rd_kafka_topic_partition_list_destroy(list);
-        finish_assigning(partitions);
-        partitions->fetching_is_stale = assigned != RD_KAFKA_RESP_ERR_NO_ERROR;
-        code = partitions->fetching_is_stale ? assigned : code;
+        rd_kafka_resp_err_t assigned = assign_anew(partitions, now_ms);
+        code = assigned != RD_KAFKA_RESP_ERR_NO_ERROR ? assigned : code;
     }
     return code == RD_KAFKA_RESP_ERR_NO_ERROR ||
            error_set(error, "cannot start reading: %s", rd_kafka_err2str(code));
@@ -264,7 +277,7 @@ void partitions_restart(struct partitions *partitions, struct partition *partiti
 
 void partitions_set_damaged(struct partitions *partitions, struct partition *partition)
 {
-    partition->state = PARTITION_DAMAGED;
+    partition->is_damaged = true;
     partition->retry_ms = system_now_ms() + DAMAGED_RETRY_MS;
     partitions->fetching_is_stale = true;
 }

@@ -12,7 +12,6 @@ enum partition_state {
     PARTITION_OFFERED,
     PARTITION_STARTING, /* the lease is ours, and the committed offset has to be asked for */
     PARTITION_READING,
-    PARTITION_DAMAGED, /* its next batch cannot be read; it is restarted at `retry_ms` */
 };
 
 struct partition {
@@ -27,8 +26,9 @@ struct partition {
     int64_t unread_from; /* records from here on are missed if removed; -1 on a route that is new */
     int64_t settled;     /* the offset that the group should have; -1 if not known yet */
     int64_t committed;   /* the last that it is known to have taken */
-    int64_t retry_ms;
     bool is_out_of_range;
+    bool is_damaged; /* its next batch cannot be read, so it is not fetched until `retry_ms` */
+    int64_t retry_ms;
 };
 
 struct partitions {

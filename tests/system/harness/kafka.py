@@ -192,6 +192,12 @@ class KafkaBroker(Broker):
         (answer,) = self.admin.delete_records([TopicPartition(self.stream, 0, offset)]).values()
         answer.result(DEADLINE_S)
 
+    def move_group_to(self, offset):
+        """What kafka-consumer-groups --reset-offsets does, to the default stream's partition 0."""
+        wanted = ConsumerGroupTopicPartitions(self.consumer_group, [TopicPartition(self.stream, 0, offset)])
+        (answer,) = self.admin.alter_consumer_group_offsets([wanted]).values()
+        assert not answer.result(DEADLINE_S).topic_partitions[0].error
+
     def delete(self, stream):
         if reader := self._readers.pop(stream, None):
             reader.consumer.close()
