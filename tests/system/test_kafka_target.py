@@ -1,6 +1,14 @@
 """What only the Kafka target does."""
 
 import pytest
+from confluent_kafka.admin import (
+    AclBinding,
+    AclBindingFilter,
+    AclOperation,
+    AclPermissionType,
+    ResourcePatternType,
+    ResourceType,
+)
 
 from harness import Message, judge, many_orders, on_classic, on_kafka, order, orders, route, wait_for
 from harness.messages import identify
@@ -51,6 +59,67 @@ def test_keys_are_placed_as_java_places_them(siding, broker, out):
 
     placed = {each.key().decode(): each.partition() for each in wait_for_records(out, len(MURMUR2))}
     assert placed == {key: (digest & 0x7FFFFFFF) % 10 for key, digest in MURMUR2.items()}
+
+
+@on_kafka
+def test_group_with_null_and_empty_keys_stays_on_one_partition(siding, broker, out):
+    out.stream = out.add_stream(partitions=10)
+    siding.start(route(broker, out.target(partition_by="key"), group_by="json:/customer"))
+    broker.publish(
+        [order(name, n, key=b"" if n % 2 else None, partition=0) for n in range(1, 21) for name in "ABCDE"]
+    )
+
+    places = {(identify(each.value())[0], each.partition()) for each in wait_for_records(out, 100)}
+    assert sorted(name for name, _ in places) == list("ABCDE")
+    assert len({partition for _, partition in places}) > 1
+
+
+def forbid_writing(out):
+    """Kafka then refuses a producer its id, which is fatal to it. Returns what lifts the ban."""
+    rules = [
+        (ResourceType.BROKER, "kafka-cluster", AclOperation.ALL, AclPermissionType.ALLOW),
+        (ResourceType.TOPIC, "*", AclOperation.ALL, AclPermissionType.ALLOW),
+        (ResourceType.BROKER, "kafka-cluster", AclOperation.IDEMPOTENT_WRITE, AclPermissionType.DENY),
+        (ResourceType.TOPIC, "*", AclOperation.WRITE, AclPermissionType.DENY),
+    ]
+    for kind, name, operation, permission in rules:
+        rule = AclBinding(kind, name, ResourcePatternType.LITERAL, "User:*", "*", operation, permission)
+        (answer,) = out.admin.create_acls([rule]).values()
+        answer.result()
+
+    def lift():
+        denials = AclBindingFilter(
+            ResourceType.ANY,
+            None,
+            ResourcePatternType.ANY,
+            None,
+            None,
+            AclOperation.ANY,
+            AclPermissionType.DENY,
+        )
+        (answer,) = out.admin.delete_acls([denials]).values()
+        answer.result()
+
+    return lift
+
+
+@on_classic
+def test_fatal_error_replaces_the_producer_and_blocks_no_group(siding, broker, own_broker, db):
+    authorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer"
+    out = own_broker("kafka", {"authorizer.class.name": authorizer, "allow.everyone.if.no.acl.found": "true"})
+    lift = forbid_writing(out)
+    process = siding.start(route(broker, out.target(timeout="5s"), outage={"probe_every": "200ms"}))
+    broker.publish(many_orders(groups=40, each=5))
+
+    process.wait_for_log("Cluster authorization failed")
+    wait_for(lambda: db.value("select state from siding.routes") == "outage", "the outage")
+    lift()
+
+    records = wait_for_records(out, len(broker.published))
+    judge(
+        broker.published, [Request(*identify(each.value()), n, n, 200) for n, each in enumerate(records)]
+    ).check()
+    assert db.column("select id from siding.history where action = 'block'") == []
 
 
 @on_classic

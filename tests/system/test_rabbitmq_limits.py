@@ -14,9 +14,14 @@ def allow_three_deliveries(broker):
     broker.stream = broker.add_stream(arguments={"x-delivery-limit": 2})
 
 
-def test_waiting_messages_are_parked_before_the_consumer_timeout(siding, own_broker, target, db):
+def impatient_broker(own_broker):
     broker = own_broker("classic", {"consumer_timeout": 4000})
     broker.server.control("eval", "application:set_env(rabbit, channel_tick_interval, 200).")
+    return broker
+
+
+def test_waiting_messages_are_parked_before_the_consumer_timeout(siding, own_broker, target, db):
+    broker = impatient_broker(own_broker)
     control = broker.add_stream()
     target.on("A1 B1", HOLD)
     http = target.http(timeout="5m")
@@ -38,6 +43,28 @@ def test_waiting_messages_are_parked_before_the_consumer_timeout(siding, own_bro
     target.wait_for_all(broker.published)
     assert "PRECONDITION_FAILED" not in careful.log
     judge(broker.published, target.requests).check(allow_repeats=False)
+
+
+def test_delivery_resumes_after_two_processes_have_both_timed_out(siding, own_broker, target):
+    broker = impatient_broker(own_broker)
+    source = broker.source(ack_within="1h", recovery_wait="0s")
+    siding.install(brisk_route(broker, target, "7s", source))
+    target.on("A1 A2", HOLD)
+    broker.publish(orders("A1 A2 A3"))
+
+    first = siding.run().wait_for_log("PRECONDITION_FAILED")
+    first.freeze()
+    target.on("A1", OK)
+    target.answer(target.wait_for_request("A1"))
+    second = siding.run().wait_for_log("PRECONDITION_FAILED")
+    first.thaw()
+    target.on("A2", OK)
+
+    target.wait_for_all(broker.published)
+    second.stop()
+    broker.publish(orders("A4"))
+    target.wait_for_all(broker.published)
+    judge(broker.published, target.requests).check()
 
 
 @on_quorum

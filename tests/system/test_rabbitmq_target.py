@@ -1,5 +1,7 @@
 """What only the RabbitMQ target does."""
 
+import time
+
 import pytest
 
 from harness import Message, on_classic, on_kafka, order, orders, route, wait_for
@@ -66,6 +68,20 @@ def test_message_that_a_full_queue_rejects_is_not_lost(siding, broker, out, db):
 
     db.wait_for_group("A", state="retrying", message_count=2)
     assert [each.body for each in wait_for_messages(out, 3)] == [each.body for each in broker.published]
+
+
+@on_classic
+def test_idle_connection_outlasts_many_heartbeats(siding, broker, out, intercept):
+    link = intercept(out)
+    siding.start(route(broker, out.target(heartbeat="2s")))
+    broker.publish(orders("A1"))
+    wait_for_messages(out, 1)
+
+    time.sleep(10)
+    broker.publish(orders("A2"))
+
+    assert [each.headers["Siding-Attempt"] for each in wait_for_messages(out, 2)] == ["1", "1"]
+    assert link.connection_count == 1
 
 
 @on_classic

@@ -39,6 +39,20 @@ def test_route_reads_several_topics_or_queues(siding, broker, target):
     judge(broker.published, target.requests).check(allow_repeats=False)
 
 
+@on_kafka
+def test_two_routes_on_one_topic_each_get_everything(siding, broker, new_target, db):
+    erp, crm = new_target(), new_target()
+    erp.on("A1", 400)
+    second_source = broker.source(consumer_group=f"{broker.name}-crm")
+    siding.start(route(broker, erp, name="erp"), route(second_source, crm, name="crm"))
+    broker.publish(orders("A1 A2"))
+
+    crm.wait_for("A1 A2")
+    db.wait_for_group("A", route="erp", state="blocked", message_count=2)
+    assert (erp.seen(), db.groups("crm")) == ("A1", {})
+    assert erp.requests[0].headers["idempotency-key"] != crm.requests[0].headers["idempotency-key"]
+
+
 def test_routes_of_one_process_are_independent(siding, new_broker, new_target, db):
     kafka, rabbitmq, erp, crm = new_broker("kafka"), new_broker("classic"), new_target(), new_target()
     erp.on("A1", 400)
