@@ -35,12 +35,12 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library librabbitmq libcyaml yaml-0.1 libcurl libevent_core libevent_extra libevent_openssl
-                libxml-2.0 libcrypto libssl yajl libpcre2-8)
+foreach(library librabbitmq libcyaml yaml-0.1 libevent_core libevent_extra libevent_openssl libxml-2.0
+                yajl libpcre2-8)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
-# Takes only the library's own headers from a prefix, which may also hold those of OpenSSL and libcurl.
+# Takes only the library's own headers from a prefix, which may also hold those of libxml2 and others.
 function(siding_find package library prefix)
   if(NOT prefix)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
@@ -55,6 +55,14 @@ endfunction()
 
 siding_find(rdkafka librdkafka.so "${SIDING_RDKAFKA_PREFIX}" librdkafka)
 siding_find(libpq libpq.so "${SIDING_LIBPQ_PREFIX}" libpq-fe.h postgres_ext.h)
+# The loader takes these three from beside librdkafka if they are there, and warns if others were linked.
+if(SIDING_RDKAFKA_PREFIX AND EXISTS ${SIDING_RDKAFKA_PREFIX}/lib/libcurl.so
+   AND EXISTS ${SIDING_RDKAFKA_PREFIX}/lib/libssl.so)
+  set(companion_prefix ${SIDING_RDKAFKA_PREFIX})
+endif()
+siding_find(libcurl libcurl.so "${companion_prefix}" curl)
+siding_find(libssl libssl.so "${companion_prefix}" openssl)
+siding_find(libcrypto libcrypto.so "${companion_prefix}" openssl)
 
 # A layer is a folder. It links the layers below it and the libraries that it uses.
 function(siding_layer name folder)
