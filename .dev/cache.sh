@@ -10,6 +10,7 @@ readonly CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/siding
 readonly RABBITMQ4_VERSION=4.2.5
 readonly RDKAFKA_VERSION=2.14.1
 readonly POSTGRES_VERSION=18
+readonly OLDEST_POSTGRES_VERSION=14
 KAFKA_JARS=$CACHE/kafka-$(digest .dev/kafka-pom.xml)
 
 # fill_once FOLDER FUNCTION: has FUNCTION fill FOLDER, unless it once did so to the end.
@@ -86,6 +87,11 @@ need_conda() {
     echo "$prefix"
 }
 
+# need_conda_postgres VERSION. Under root the server runs as another user, who cannot enter root's home.
+need_conda_postgres() {
+    need_conda postgresql "$1" "$( ((EUID == 0)) && echo /var/cache/siding)"
+}
+
 fetch_conda() {
     say "Installing $CONDA_PACKAGE from conda-forge in $1"
     micromamba create --yes --quiet --root-prefix "$CACHE/micromamba" --prefix "$1" \
@@ -100,8 +106,7 @@ want_current_versions() {
     fi
     SIDING_RABBITMQ4_PREFIX=$(need_conda rabbitmq-server "$RABBITMQ4_VERSION")
     RDKAFKA_PREFIX=$(need_conda librdkafka "$RDKAFKA_VERSION")
-    # Under root the server runs as another user, who cannot enter root's home.
-    POSTGRES_PREFIX=$(need_conda postgresql "$POSTGRES_VERSION" "$( ((EUID == 0)) && echo /var/cache/siding)")
+    POSTGRES_PREFIX=$(need_conda_postgres "$POSTGRES_VERSION")
     build current siding
     SIDING_CURRENT_BINARY=$(tree current)/siding
     export SIDING_RABBITMQ4_PREFIX SIDING_CURRENT_BINARY

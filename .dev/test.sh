@@ -69,6 +69,8 @@ command_soak() {
         if [[ -v SIDING_CURRENT_BINARY ]]; then
             say "The ordinary system tests, with clang and a current librdkafka and PostgreSQL"
             SIDING_POSTGRES_BIN=$POSTGRES_PREFIX/bin run_pytest current tests/system
+            say "The ordinary system tests, on PostgreSQL $OLDEST_POSTGRES_VERSION"
+            SIDING_POSTGRES_BIN=$(need_conda_postgres "$OLDEST_POSTGRES_VERSION")/bin run_pytest plain tests/system
         fi
     fi
     say "The long system tests"

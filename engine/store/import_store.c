@@ -66,15 +66,16 @@ static const char SUM_UP[] =
 
 static const char PARK[] =
     "select (i).* from ("
-    "     select siding._import($1, $2, $3, $4, array_agg(is_parked), array_agg(group_key), "
-    "array_agg(identity),"
-    "                array_agg(topic), array_agg(partition), array_agg(\"offset\"), array_agg(timestamp_ms),"
-    "                array_agg(key), array_agg(headers), array_agg(body), array_agg(error), "
-    "array_agg(response),"
-    "                $5, $6) as i"
-    "     from (select p.is_parked, s.*"
+    "     select siding._import($1, $2, $3, $4, array_agg(is_parked order by place),"
+    "                array_agg(group_key order by place), array_agg(identity order by place),"
+    "                array_agg(topic order by place), array_agg(partition order by place),"
+    "                array_agg(\"offset\" order by place), array_agg(timestamp_ms order by place),"
+    "                array_agg(key order by place), array_agg(headers order by place),"
+    "                array_agg(body order by place), array_agg(error order by place),"
+    "                array_agg(response order by place), $5, $6) as i"
+    "     from (select p.is_parked, p.place, s.*"
     "           from pg_temp.plan p, lateral (select * from pg_temp.staged where id = p.id limit 1) s"
-    "           where p.batch = $7 order by p.place) ordered"
+    "           where p.batch = $7) batch"
     "     offset 0) called";
 
 struct import_store {

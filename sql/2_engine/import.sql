@@ -70,17 +70,17 @@ begin
     -- With no try on record, not even `siding drain --include-blocked` sends it before a release.
     perform siding._park(
         v_route, null, null, array[1], null, array_agg(group_key order by lane) filter (where is_first),
-        array_agg(lane), array_agg(1), array_agg(identity), array_agg(topic), array_agg(partition),
-        array_agg("offset"), array_agg(timestamp_ms), array_agg(key), array_agg(headers), array_agg(body),
-        array_agg(jsonb_build_object('verdict', 'blocked', 'error', error, 'response', response)), null)
+        array_agg(lane order by place), array_agg(1), array_agg(identity order by place), array_agg(topic order by place),
+        array_agg(partition order by place), array_agg("offset" order by place), array_agg(timestamp_ms order by place),
+        array_agg(key order by place), array_agg(headers order by place), array_agg(body order by place),
+        array_agg(jsonb_build_object('verdict', 'blocked', 'error', error, 'response', response) order by place), null)
     from (select m.*, dense_rank() over (order by m.first_place)::integer as lane, m.place = m.first_place as is_first
           from (select u.*, min(u.place) over (partition by u.group_key) as first_place
                 from unnest(p_is_parked, p_group_keys, p_identities, p_topics, p_partitions, p_offsets, p_timestamps,
                             p_keys, p_headers, p_bodies, p_errors, p_responses) with ordinality
                      u (is_parked, group_key, identity, topic, partition, "offset", timestamp_ms, key, headers, body,
                         error, response, place)
-                where not u.is_parked and siding._import_digest(u.identity) = any (v_new)) m
-          order by m.place) ordered;
+                where not u.is_parked and siding._import_digest(u.identity) = any (v_new)) m) laned;
 
     parked := parked + v_count;
     v_detail := format('%s from topic %s', siding._count_of(parked, 'message'), p_from);

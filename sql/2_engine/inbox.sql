@@ -35,13 +35,15 @@ begin
     select array_agg(message) into v_moved from moved;
 
     perform siding._park(
-        p_route, null, null, array[1], null, array_agg(group_key order by lane) filter (where is_first), array_agg(lane),
-        array_agg(1), array_agg(identity), array_agg(topic), array_agg(partition), array_agg("offset"),
-        array_agg(timestamp_ms), array_agg(key), array_agg(headers), array_agg(body), array_agg(failure), null, array_agg(id),
-        array_agg(edited), array_agg(reading))
+        p_route, null, null, array[1], null, array_agg(group_key order by lane) filter (where is_first),
+        array_agg(lane order by place), array_agg(1), array_agg(identity order by place), array_agg(topic order by place),
+        array_agg(partition order by place), array_agg("offset" order by place), array_agg(timestamp_ms order by place),
+        array_agg(key order by place), array_agg(headers order by place), array_agg(body order by place),
+        array_agg(failure order by place), null, array_agg(id order by place), array_agg(edited order by place),
+        array_agg(reading order by place))
     from (select m.*, dense_rank() over (order by m.key_hash)::integer as lane,
                  row_number() over (partition by m.key_hash order by m.place) = 1 as is_first
-          from unnest(v_moved) m order by m.place) ordered;
+          from unnest(v_moved) m) laned;
     return coalesce(cardinality(v_moved), 0);
 end $$;
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from harness import Message, judge, on_kafka, order, orders, route, wait_for, wait_for_value
+from harness import Message, judge, many_orders, on_kafka, order, orders, route, wait_for, wait_for_value
 from harness.spring import add_topic, dead, failing_orders
 
 pytestmark = on_kafka
@@ -166,6 +166,15 @@ def test_import_beside_a_running_route_goes_behind_what_is_parked(siding, broker
     db.wait_for_group("B", state="blocked", message_count=2)
     assert numbers(db, "B") == [1, 2]
     assert imported(siding, dlt) == {"read": 3, "repeated": 3}
+
+
+def test_many_groups_each_keep_their_order(siding, broker, target, db, dlt):
+    originals = many_orders(groups=20, each=20)
+    broker.publish([dead(each, broker.stream, offset) for offset, each in enumerate(originals)], dlt)
+    siding.install(route(broker, target))
+
+    assert imported(siding, dlt)["imported"] == 400
+    assert [numbers(db, key) for key in db.groups()] == [list(range(1, 21))] * 20
 
 
 def test_killed_import_goes_on_where_it_was(siding, broker, target, db, dlt):
