@@ -216,6 +216,7 @@ def test_records_across_many_chunks_stay_whole(siding, db, inbound, split):
             "csv",
             {
                 "mixed": ("a,b\nü,".encode() + b"\xfc\n", "split.encoding"),
+                "past_unicode": (b"\xef\xbb\xbfa,b\nx,\xf4\xa9\xa9\xa1\n", "is not UTF-8"),
                 "delimiters": (b"a,b;c\nx,y;z\n", "split.delimiter"),
                 "no_header": (b"A,1\nB,2\n", "split.header_row"),
                 "twins": (b"a,A\nx,y\n", "same name for columns 1 and 2"),

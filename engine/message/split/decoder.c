@@ -1,6 +1,7 @@
 #include "message/split/decoder.h"
 
 #include "base/text.h"
+#include "message/unicode.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -177,6 +178,10 @@ static bool convert(struct decoder *decoder, struct bytes *chunk, struct error *
     }
     decoder->offset -= (int64_t)left;
     *chunk = buffer_bytes(&decoder->converted);
+    /* iconv lets numbers past U+10FFFF through. */
+    if (!unicode_is_utf8(*chunk))
+        return document_fails(error, "is not %s: it holds a number that no character has; set split.encoding",
+                              decoder->encoding);
     return failure == 0 || (failure == EINVAL && !is_last) ||
            document_fails(error, "is not %s at byte %" PRId64 "; set split.encoding", decoder->encoding,
                           decoder->offset + 1);
