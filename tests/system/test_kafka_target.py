@@ -28,6 +28,11 @@ def wait_for_records(out, count):
     return out.received()
 
 
+def as_requests(records):
+    """For the judge."""
+    return [Request(*identify(each.value()), n, n, 200) for n, each in enumerate(records)]
+
+
 @on_kafka
 def test_record_is_kept_whole_through_parking(siding, broker, out, db):
     siding.install(route(broker, out.target(partition_by="group"), group_by="none"))
@@ -115,10 +120,7 @@ def test_fatal_error_replaces_the_producer_and_blocks_no_group(siding, broker, o
     wait_for(lambda: db.value("select state from siding.routes") == "outage", "the outage")
     lift()
 
-    records = wait_for_records(out, len(broker.published))
-    judge(
-        broker.published, [Request(*identify(each.value()), n, n, 200) for n, each in enumerate(records)]
-    ).check()
+    judge(broker.published, as_requests(wait_for_records(out, len(broker.published)))).check()
     assert db.column("select id from siding.history where action = 'block'") == []
 
 
@@ -153,7 +155,7 @@ def test_reconciliation_example_outlasts_a_stopped_kafka(siding, broker, own_bro
     out.server.start()
 
     def arrived():
-        return [Request(*identify(each.value()), n, n, 200) for n, each in enumerate(out.received())]
+        return as_requests(out.received())
 
     wait_for(lambda: len({each.label for each in arrived()}) == len(broker.published), "every event", 120)
     judge(broker.published, arrived()).check()
