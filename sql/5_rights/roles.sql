@@ -1,22 +1,35 @@
+-- Returns null if the role is missing and cannot be created. Roles belong to the whole server, so another database's
+-- migration may be first. Its role is in pg_roles a moment before GRANT can find it, so that is waited for, up to 10 s.
+create or replace function siding._ensure_role(p_name text) returns regrole
+language plpgsql as $$
+begin
+    for v_try in 1 .. 1000 loop
+        exit when to_regrole(p_name) is not null;
+        begin
+            execute format('create role %I nologin', p_name);
+        exception
+            when insufficient_privilege or duplicate_object then exit;
+            when unique_violation then perform pg_sleep(0.01);
+        end;
+    end loop;
+    return to_regrole(p_name);
+end $$;
+revoke all on function siding._ensure_role from public;
+
 -- Creates the three roles if it may, and gives them and every granted login their rights. `siding migrate` calls it
 -- each time. Returns the roles that are still missing, or null.
 create or replace function siding._set_up_roles() returns text
 language plpgsql as $$
 declare
     v_level   text;
+    v_role    regrole;
     v_missing text;
 begin
     perform pg_advisory_xact_lock('siding._grants'::regclass::oid::integer, 0);
     foreach v_level in array array['viewer', 'operator', 'engine'] loop
-        begin
-            if to_regrole('siding_' || v_level) is null then
-                execute format('create role %I nologin', 'siding_' || v_level);
-            end if;
-        exception when insufficient_privilege or duplicate_object or unique_violation then
-            null; -- roles belong to the whole server, so another database's migration may have been first
-        end;
-        if exists (select from pg_roles where rolname = 'siding_' || v_level) then
-            perform siding._give_rights(oid, v_level) from pg_roles where rolname = 'siding_' || v_level;
+        v_role := siding._ensure_role('siding_' || v_level);
+        if v_role is not null then
+            perform siding._give_rights(v_role, v_level);
         else
             v_missing := concat_ws(', ', v_missing, 'siding_' || v_level);
         end if;

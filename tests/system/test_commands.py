@@ -104,6 +104,17 @@ def test_migrate_is_safe_to_run_several_times_at_once(siding, db, idle_route):
     assert db.column("select route from siding.routes") == ["orders"]
 
 
+def test_migrate_takes_the_roles_that_another_database_creates_meanwhile(siding, own_db, idle_route):
+    db = own_db()
+    with db.connect() as other:
+        other.execute("create role siding_viewer")
+        process = siding.configure(idle_route).spawn("migrate")
+        wait_for_value(lambda: db.value("select count(*) from pg_locks where not granted"), 1)
+
+    process.finish(0)
+    assert db.value("select has_table_privilege('siding_viewer', 'siding.routes', 'select')")
+
+
 def test_migrate_dry_run_changes_nothing(siding, db, idle_route):
     assert siding.configure(idle_route).command("migrate", "--dry-run").printed
 
