@@ -19,9 +19,9 @@ declare
     v_lowest     numeric[];
 begin
     if (p_route.ordering).dedupe_ms is not null then
-        select siding._duplicates(p_route, array_agg(case when stream = any (p_applied) then reading end),
-                                  array_agg(sha256(p_group_keys[lane])))
-        into v_duplicates from unnest(p_groups, p_streams, p_readings) u (lane, stream, reading);
+        select siding._duplicates(p_route, array_agg(case when stream = any (p_applied) then reading end order by place),
+                                  array_agg(sha256(p_group_keys[lane]) order by place))
+        into v_duplicates from unnest(p_groups, p_streams, p_readings) with ordinality u (lane, stream, reading, place);
     end if;
 
     with incoming as materialized (

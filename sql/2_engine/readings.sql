@@ -42,8 +42,10 @@ begin
     select p_route.id, k.key, sha256(k.key), nextval('siding._messages_id_seq'), p.identity, p_whole.partition, p_whole."offset",
            p_whole.timestamp_ms, p_whole.topic, p_whole.key, v_headers, decode(p.body, 'base64'), p_whole.edited,
            case when p.error is not null then jsonb_build_object('verdict', 'blocked', 'error', p.error) end, p.reading
-    from jsonb_to_recordset(p_reading -> 'parts') p (identity uuid, group_key text, body text, reading jsonb, error text),
-         decode(p.group_key, 'base64') k (key);
+    from rows from (jsonb_to_recordset(p_reading -> 'parts') as (identity uuid, group_key text, body text, reading jsonb, error text))
+         with ordinality p (identity, group_key, body, reading, error, place),
+         decode(p.group_key, 'base64') k (key)
+    order by p.place;
     perform siding._count_drops(p_route.id, 'filter', (p_reading ->> 'unwanted')::bigint);
     perform siding._discard(p_route, array[p_whole.id], null);
 end $$;

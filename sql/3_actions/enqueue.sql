@@ -15,8 +15,8 @@ begin
     elsif p_body is null or p_group_key = '(no key)' then
         raise exception 'the payload is null, or the group has no key' using errcode = 'SD006';
     end if;
-    v_group := case when v_route.splits then '(unsplit) '::bytea || siding._key(p_group_key)
-                    when v_route.group_by = 'none' then '(all)' else siding._key(p_group_key) end;
+    v_group := case when v_route.splits then '(unsplit) '::bytea else '' end
+               || case when v_route.group_by = 'none' then '(all)' else siding._key(p_group_key) end;
     insert into siding._inbox
         (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited)
     values (v_route.id, v_group, sha256(v_group), v_id, gen_random_uuid(), -1, -1,

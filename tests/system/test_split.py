@@ -166,6 +166,16 @@ def test_outbox_takes_a_batch_and_a_policy(siding, target, db):
     assert json.loads(target.tries("B1")[0].body) == {"customer": "B", "n": 1}
 
 
+def test_outbox_keeps_batches_with_different_keys_in_sequence_if_nothing_groups_them(siding, target, db):
+    siding.install(route(INBOX, target, split="json:/records", group_by="none"))
+    for key, labels in (("x", "A1 A2"), ("x", "A3"), ("y", "A4 A5"), ("x", "A6")):
+        db.execute("select siding.enqueue('orders', %s, %s::json)", key, batch(orders(labels)).body.decode())
+
+    siding.run()
+    target.wait_for_count(6)
+    assert target.seen() == "A1 A2 A3 A4 A5 A6"
+
+
 @on_classic
 def test_route_with_another_source_refuses_enqueue(siding, broker, target):
     siding.install(route(broker, target))
