@@ -38,5 +38,5 @@ begin
                || siding._header('siding-skipped-by', p_actor)
                || siding._header('siding-skip-note', left(p_note, 1000)),
            m.body, m.edited
-    from (select * from siding._messages where id = any (p_messages) order by position) m;
+    from (select * from siding._messages where id = any (p_messages) order by position, rank, id) m;
 end $$;

@@ -13,6 +13,15 @@ language sql stable as $$
     limit 1
 $$;
 
+-- The group's first messages: those in line, and then the staged ones.
+create or replace function siding._foremost(p_group bigint, p_limit bigint) returns table (id bigint, received_at timestamptz)
+language sql stable as $$
+    (select id, received_at from siding._messages where group_id = p_group and position is not null order by position limit p_limit)
+    union all
+    (select id, received_at from siding._staged where of_group = p_group order by stage, rank, id limit p_limit)
+    limit p_limit
+$$;
+
 -- Whether the group holds messages that the drain splits instead of sending them.
 create or replace function siding._is_unsplit(route_splits boolean, group_key bytea) returns boolean
 language sql immutable
@@ -43,8 +52,7 @@ language plpgsql as $$
 declare
     v_head_at timestamptz;
 begin
-    select m.received_at into v_head_at
-    from siding._messages m where m.group_id = p_group order by m.position limit 1;
+    select m.received_at into v_head_at from siding._foremost(p_group, 1) m;
 
     update siding._group_states s
     set removed_count = s.removed_count + p_count, removed_bytes = s.removed_bytes + p_bytes,
@@ -81,7 +89,7 @@ begin
                p_note, m.last_error, m.body, siding._origin(m.topic, m.partition, m."offset"), m.key, m.headers
         from removed m, siding._groups g join siding._routes r on r.id = g.route_id
         where g.id = p_group
-        order by m.position
+        order by m.position, m.rank, m.id
     )
     select count(*), coalesce(sum(size), 0) into v_count, v_bytes from removed;
     perform siding._count_removed(p_group, v_count, v_bytes);

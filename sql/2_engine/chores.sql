@@ -65,10 +65,7 @@ begin
         exit when v_expired >= p_limit;
         perform from siding._group_states where group_id = v_group for update skip locked;
         continue when not found;
-        v_messages := array(
-            select id from (select id, received_at from siding._messages where group_id = v_group
-                            order by position limit p_limit - v_expired) oldest
-            where received_at < v_before);
+        v_messages := array(select id from siding._foremost(v_group, p_limit - v_expired) where received_at < v_before);
         continue when exists (select from unnest(v_messages) m (id) where siding._being_sent(m.id));
         v_expired := v_expired + siding._remove(v_group, v_messages, 'expire', 'older than limits.parked_age', 'siding');
     end loop;
