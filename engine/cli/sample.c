@@ -9,7 +9,6 @@
 #include "target/preview.h"
 #include "target/target.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -31,8 +30,9 @@ static bool append_entries(struct buffer *headers, enum header_kind kind, const 
     return true;
 }
 
-/* Returns whether it would pass. */
-static bool describe(const struct route_settings *route, const struct message *message, struct buffer *out)
+/* Adds a finding, and appends the same for a person to `out`. Returns whether the message would pass. */
+static bool describe(const struct route_settings *route, const struct message *message, size_t part,
+                     struct findings *findings, struct buffer *out)
 {
     struct buffer request = {0};
     struct buffer reason = {0};
@@ -40,35 +40,44 @@ static bool describe(const struct route_settings *route, const struct message *m
         buffer_append_string(&reason, message->refusal);
     bool passes = message->refusal == NULL &&
                   target_preview(route, &(struct send){.message = message}, &request, &reason);
-    preview_field(out, "group", message->group.size == 0 ? bytes_of_string("(no key)") : message->group);
+    struct buffer group = {0};
+    text_append_lines(&group, message->group.size == 0 ? bytes_of_string("(no key)") : message->group);
+    findings_add(findings,
+                 (struct finding){"sample", route->name, part, buffer_string(&group),
+                                  passes ? "passes" : "blocked", buffer_string(passes ? &request : &reason)});
+    preview_field(out, "group", buffer_bytes(&group));
     if (passes)
         buffer_append_bytes(out, buffer_bytes(&request));
     else
         preview_field(out, "blocked", buffer_bytes(&reason));
+    buffer_deinit(&group);
     buffer_deinit(&request);
     buffer_deinit(&reason);
     return passes;
 }
 
 /* Returns how many would be blocked. Those are shown even past the first few parts. */
-static size_t print_parts(const struct route_settings *route, const struct message *whole)
+static size_t print_parts(const struct route_settings *route, const struct message *whole,
+                          struct findings *findings)
 {
-    printf("split into %d, and %d more that the filter drops\n", whole->part_count, whole->unwanted_count);
+    findings_tell(findings, "split into %d, and %d more that the filter drops\n", whole->part_count,
+                  whole->unwanted_count);
     struct buffer text = {0};
     struct message part;
     size_t number = 0;
     size_t blocked_count = 0;
     for (struct reader rest = {.rest = whole->parts}; parts_next(&rest, whole, &part); buffer_clear(&text)) {
-        bool passes = describe(route, &part, &text);
+        bool passes = describe(route, &part, ++number, findings, &text);
         blocked_count += !passes;
-        if (++number <= PARTS_SHOWN_MAX || (!passes && blocked_count <= PARTS_SHOWN_MAX))
-            printf("\n-- part %zu\n%s", number, buffer_string(&text));
+        if (number <= PARTS_SHOWN_MAX || (!passes && blocked_count <= PARTS_SHOWN_MAX))
+            findings_tell(findings, "\n-- part %zu\n%s", number, buffer_string(&text));
     }
     buffer_deinit(&text);
     return blocked_count;
 }
 
-static size_t print_for_route(const struct route_settings *route, struct message draft)
+static size_t print_for_route(const struct route_settings *route, struct message draft,
+                              struct findings *findings)
 {
     struct admission admission = {.route = route};
     const char *stream = source_first_stream(&route->source);
@@ -78,23 +87,27 @@ static size_t print_for_route(const struct route_settings *route, struct message
     struct message *message = admit(&admission, draft, bytes_of_string("sample"));
     struct buffer text = {0};
     size_t blocked_count = 0;
-    printf("\nroute: %s\n", route->name);
+    findings_tell(findings, "\nroute: %s\n", route->name);
     if (route->enrich.kind != TARGET_NONE)
-        puts("note: enrich is not asked here, so this is the request without its answer");
-    if (message->is_unwanted)
-        puts("dropped: the filter does not want it");
-    else if (message->parts.data != NULL)
-        blocked_count = print_parts(route, message);
-    else
-        blocked_count = !describe(route, message, &text);
-    (void)fputs(buffer_string(&text), stdout);
+        findings_tell(findings,
+                      "note: enrich is not asked here, so this is the request without its answer\n");
+    if (message->is_unwanted) {
+        findings_add(findings,
+                     (struct finding){.subject = "sample", .route = route->name, .outcome = "dropped"});
+        findings_tell(findings, "dropped: the filter does not want it\n");
+    } else if (message->parts.data != NULL) {
+        blocked_count = print_parts(route, message, findings);
+    } else {
+        blocked_count = !describe(route, message, 0, findings, &text);
+        findings_tell(findings, "%s", buffer_string(&text));
+    }
     buffer_deinit(&text);
     free(message);
     admission_deinit(&admission);
     return blocked_count;
 }
 
-bool show_sample(const struct invocation *invocation, struct error *error)
+bool show_sample(const struct invocation *invocation, struct findings *findings, struct error *error)
 {
     struct buffer body = {0};
     struct buffer headers = {0};
@@ -110,7 +123,7 @@ bool show_sample(const struct invocation *invocation, struct error *error)
     for (size_t i = 0; ok && i < invocation->settings->route_count; i++) {
         const struct route_settings *route = &invocation->settings->routes[i];
         if (route->owner == NULL && route_is_chosen(invocation, route))
-            blocked_count += print_for_route(route, draft);
+            blocked_count += print_for_route(route, draft, findings);
     }
     buffer_deinit(&body);
     buffer_deinit(&headers);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/findings.h"
 
 /* Fails if the message, or one of its parts, would be blocked. */
-MUST_CHECK bool show_sample(const struct invocation *invocation, struct error *error);
+MUST_CHECK bool show_sample(const struct invocation *invocation, struct findings *findings,
+                            struct error *error);

@@ -100,6 +100,43 @@ def test_sample_says_what_would_be_split_dropped_or_blocked(siding, sample):
     siding.command("check", "--key", "k", expect=2)
 
 
+@pytest.mark.bare
+def test_check_gives_its_findings_as_json(siding):
+    siding.configure(
+        route({"inbox": {}}, HTTP, "rows", group_by="json:/c", split="csv"),
+        route(
+            {"rabbitmq": {"url": "amqp://127.0.0.1:1", "queues": ["q"]}},
+            HTTP,
+            filter={"by": "key", "in": ["k"]},
+        ),
+    )
+
+    def outcomes(findings):
+        return [
+            tuple(each[name] for name in ("subject", "route", "part", "group", "outcome"))
+            for each in findings
+        ]
+
+    path = siding.folder / "sample"
+    path.write_bytes(b"c;n\r\n" + b'"A  ""1";1\r\n' * 30 + b";2\r\n")
+    findings = siding.command("check", "--sample", path, "--json", "--key", "x", expect=1).json()
+    assert outcomes(findings) == [
+        ("file", None, None, None, "valid"),
+        *[("sample", "rows", part, 'A  "1', "passes") for part in range(1, 31)],
+        ("sample", "rows", 31, "(no key)", "blocked"),
+        ("sample", "orders", None, None, "dropped"),
+    ]
+    assert findings[1]["detail"].startswith("POST http://127.0.0.1:1/orders\n")
+    assert "json:/c" in findings[31]["detail"]
+
+    _, *connections = siding.command("check", "--connect", "--json", expect=1).json()
+    assert outcomes(connections) == [
+        ("database", None, None, None, "connected"),
+        ("source", "orders", None, None, "error"),
+    ]
+    assert "siding migrate" in connections[0]["detail"]
+
+
 def manual_blocks():
     for page in [REPOSITORY / "README.md", *REPOSITORY.glob("docs/**/*.md")]:
         for text in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.S):

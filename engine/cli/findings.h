@@ -1,0 +1,30 @@
+/* What `siding check` finds: lines for a person as it goes, or with --json an array at the end. */
+#pragma once
+
+#include "base/attributes.h"
+#include "base/rows.h"
+
+#include <stdbool.h>
+
+struct finding {
+    const char *subject;
+    const char *route; /* this and the next two may be left out */
+    size_t part;
+    const char *group;
+    const char *outcome;
+    const char *detail; /* may be NULL */
+};
+
+struct findings {
+    bool as_json;
+    struct rows rows;
+};
+
+void findings_init(struct findings *findings, bool as_json);
+/* Prints the array, if one is wanted. */
+void findings_finish(struct findings *findings);
+
+/* Only the array gets this. */
+void findings_add(struct findings *findings, struct finding finding);
+/* Only a person gets this. */
+void findings_tell(const struct findings *findings, const char *format, ...) PRINTF_LIKE(2);
