@@ -6,18 +6,13 @@ select plan(3);
 update siding._routes set table_only = true, ordering = jsonb_populate_record(
     null::siding._ordering, '{"kind": "sequence", "wait_ms": 3600000, "remember_ms": 3600000, "start": 1, "step": 1}');
 
-create function pg_temp.stage(first integer, last integer) returns text
-language sql
-return (select pg_temp.step(1, nextval('steps'), 'renew', array_agg('A' || n), readings => array_agg(jsonb_build_object('rank', n)))
-        from generate_series(first, last) n);
-
 -- Stages the next number and drains it. Returns how many tuples that read.
 create function pg_temp.pass(n integer) returns numeric
 language plpgsql as $$
 declare
     v_before numeric := pg_temp.tuples_read();
 begin
-    perform pg_temp.stage(n, n);
+    perform pg_temp.stage(n);
     assert pg_temp.round(10, nextval('rounds')) = 'A' || n;
     assert pg_temp.round(10, nextval('rounds'), array['A' || n]) = '';
     return pg_temp.tuples_read() - v_before;
@@ -25,9 +20,9 @@ end $$;
 
 select pg_temp.step(1, 1, 'acquire');
 -- At this size the index of staged messages is the taller one, and so looks the dearer.
-select pg_temp.stage(101, 400);
+select pg_temp.stage(variadic array(select generate_series(101, 400)));
 select count(pg_temp.pass(n)) from generate_series(1, 10) n;
-select pg_temp.stage(1001, 5000);
+select pg_temp.stage(variadic array(select generate_series(1001, 5000)));
 call pg_temp.outlast_transactions();
 select pg_temp.pass(11); -- passes over dead index entries
 

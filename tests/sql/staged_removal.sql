@@ -1,16 +1,10 @@
 -- Staged messages have no position. They leave in their policy's order all the same, whatever the order of their rows.
 \ir support/engine.sql
 select plan(5);
-create temporary sequence steps start 2;
 
 select siding._register('orders', group_by, false, null, p_has_dead_letter => true, p_table_only => true,
                         p_ordering => '{"kind": "sequence", "wait_ms": 3600000, "remember_ms": 3600000, "start": 1, "step": 1}')
 from siding._routes where name = 'orders';
-
-create function pg_temp.stage(variadic numbers integer[]) returns text
-language sql
-return (select pg_temp.step(1, nextval('steps'), 'renew', array_agg('A' || n), readings => array_agg(jsonb_build_object('rank', n)))
-        from unnest(numbers) n);
 
 create function pg_temp.copies() returns text
 language sql

@@ -25,6 +25,14 @@ begin
         '{}', '{}', look_ups, readings));
 end $$;
 
+create temporary sequence steps start 2; -- after the step that acquires the stream
+
+-- Parks these numbers of group A for a `sequence`, in the next step of token 1.
+create function pg_temp.stage(variadic numbers integer[]) returns text
+language sql
+return (select pg_temp.step(1, nextval('steps'), 'renew', array_agg('A' || n), readings => array_agg(jsonb_build_object('rank', n)))
+        from unnest(numbers) n);
+
 create function pg_temp.group_of(label text) returns bigint
 language sql set enable_seqscan = off
 return (select id from siding._groups

@@ -5,7 +5,6 @@ create function pg_temp.tuples_read() returns numeric
 language sql return (select sum(pg_stat_get_xact_tuples_returned(oid) + pg_stat_get_xact_tuples_fetched(oid))
                      from pg_class where relnamespace = 'siding'::regnamespace);
 
-create temporary sequence steps start 2;
 create temporary sequence rounds;
 
 -- No entry counts as dead while an older transaction is open, be it another test's in another database.
