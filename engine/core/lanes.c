@@ -128,7 +128,7 @@ bool sequencer_next_send(struct sequencer *sequencer, struct send *send)
 static bool may_try_at_once(const struct sequencer *sequencer, const struct item *item,
                             const struct outcome *outcome)
 {
-    return !failure_is_final(item->failure) && outcome->retry_after_ms == 0 &&
+    return !failure_is_final(item->failure) && outcome->retry_after_ms == 0 && item->failure->doubt_ms == 0 &&
            item->failure->tally.tries <= sequencer->policy->retry.immediate &&
            item->stream->phase == PHASE_RUNNING;
 }

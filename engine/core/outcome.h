@@ -25,6 +25,8 @@ struct outcome {
      * the start of the response. */
     struct bytes fault;
     struct bytes content_type; /* of the response, where `enrich` needs it; may be absent */
+    /* The request may have reached the target and no answer came, so the target may still apply it. */
+    bool is_in_doubt;
     bool is_blameless; /* an outage that the message met only by waiting behind others: it uses up no attempt
                         */
 };

@@ -6,6 +6,10 @@
 
 struct selector;
 
+enum {
+    DOUBT_WAIT_TIMEOUTS = 3 /* retry.doubt_wait, unless it is set, is this many of the target's timeouts */
+};
+
 struct retry_policy {
     int32_t attempts;             /* counts the first try */
     struct selector *attempts_by; /* where a message may bring a number of its own, or NULL */
@@ -13,6 +17,8 @@ struct retry_policy {
     int64_t backoff_ms;
     int64_t max_backoff_ms;
     double multiplier;
+    /* After a try whose fate is unknown, the group's next message waits this long. */
+    int64_t doubt_wait_ms;
     bool skips_exhausted; /* instead of blocking its group */
 };
 
@@ -32,8 +38,9 @@ struct policy {
     int64_t probe_every_ms;
     double sends_per_second; /* 0: no limit */
     bool scheduled_drain;
-    bool one_group;  /* group_by: none */
-    bool table_only; /* no message goes straight to the target */
+    bool accepts_spread; /* spread: unordered */
+    bool one_group;      /* group_by: none */
+    bool table_only;     /* no message goes straight to the target */
     struct retry_policy retry;
     struct limits limits;
 };

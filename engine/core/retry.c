@@ -74,6 +74,7 @@ struct failure *failure_new(const struct policy *policy, const struct message *m
     failure->tally.tries = increment(before.tries);
     /* The first try always shows as one attempt, though an outage alone never blocks. */
     failure->tally.attempts = counts || before.attempts == 0 ? increment(before.attempts) : before.attempts;
+    failure->doubt_ms = outcome->is_in_doubt ? policy->retry.doubt_wait_ms : 0;
     describe(failure, outcome);
 
     if (outcome->class == OUTCOME_PERMANENT ||

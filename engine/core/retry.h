@@ -22,6 +22,7 @@ struct failure {
     enum verdict verdict;
     struct tally tally;
     int64_t retry_ms; /* from now */
+    int64_t doubt_ms; /* from now: the target may still apply the request, so the next message must wait */
     char *error;      /* one line of UTF-8 */
     char *response;   /* UTF-8, or NULL */
 };

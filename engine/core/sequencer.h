@@ -66,6 +66,7 @@ struct stream_command {
     uint64_t stream_id;
     struct start start;      /* an offset of -1: nothing to commit */
     int64_t first_unsettled; /* with a log's start: the checkpoint's */
+    int32_t resets;          /* with a start: how often the route has been reset */
     int64_t lease_until_ms;  /* a queue must not be subscribed to after this */
     bool was_cut_off;        /* with a start: the queue's last holder did not leave in good order */
     bool may_subscribe;      /* with a settling: this step has marked the queue as in use */

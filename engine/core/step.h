@@ -68,6 +68,7 @@ struct stream_result {
     struct bytes checkpoint;
     struct bytes receipts;
     const char *halt_reason;
+    int32_t resets; /* how often the route has been reset */
 };
 
 /* Borrowed for the length of the call that passes it. */

@@ -332,6 +332,7 @@ static void begin(struct sequencer *sequencer, struct stream *stream, const stru
         command->start = start;
         command->first_unsettled = offsets_first_unsettled(&stream->offsets);
         command->was_cut_off = was_cut_off;
+        command->resets = result->resets;
     }
 }
 

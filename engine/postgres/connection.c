@@ -42,6 +42,11 @@ bool connection_error(PGconn *connection, const PGresult *result, struct error *
     return false;
 }
 
+bool connection_read(PGconn *connection)
+{
+    return PQconsumeInput(connection) == 1;
+}
+
 bool result_is_ok(const PGresult *result)
 {
     ExecStatusType status = PQresultStatus(result);

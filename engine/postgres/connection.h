@@ -16,6 +16,9 @@ MUST_CHECK bool connection_open(const struct database_settings *settings, PGconn
 enum entry connection_open_as(const struct database_settings *settings, struct credentials credentials,
                               PGconn **connection, struct error *error);
 
+/* Takes in what the server has sent, without waiting. Returns false if the connection has failed. */
+MUST_CHECK bool connection_read(PGconn *connection);
+
 /* Says why `result`, which may be NULL, is not a success. Returns false. */
 bool connection_error(PGconn *connection, const PGresult *result, struct error *error);
 /* Puts the database's name and address before the error. Returns false. */

@@ -14,6 +14,7 @@ struct route_settings dead_letter_route_of(const struct route_settings *route)
     const struct policy *policy = &route->policy;
     return (struct route_settings){
         .name = route->dead_letter_route,
+        .identity_name = route->dead_letter_route,
         .owner = route->name,
         .source.kind = SOURCE_INBOX,
         .grouping.spelling = any_grouping,
@@ -28,6 +29,7 @@ struct route_settings dead_letter_route_of(const struct route_settings *route)
                    .retry = {.attempts = ATTEMPTS,
                              .backoff_ms = policy->retry.backoff_ms,
                              .max_backoff_ms = policy->retry.max_backoff_ms,
+                             .doubt_wait_ms = DOUBT_WAIT_TIMEOUTS * route->dead_letter.timeout_ms,
                              .multiplier = policy->retry.multiplier}},
     };
 }

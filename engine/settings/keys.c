@@ -20,6 +20,7 @@ static const cyaml_strval_t MISSING_KEYS[] = {
 static const cyaml_strval_t DRAINS[] = {{"continuous", false}, {"scheduled", true}, {0}};
 static const cyaml_strval_t TOMBSTONES[] = {
     {"filter", TOMBSTONES_FILTER}, {"deliver", TOMBSTONES_DELIVER}, {"drop", TOMBSTONES_DROP}, {0}};
+static const cyaml_strval_t SPREADS[] = {{"block", false}, {"unordered", true}, {0}};
 static const cyaml_strval_t ON_EXHAUSTED[] = {{"block", false}, {"skip", true}, {0}};
 const cyaml_strval_t BOOLEANS[] = {{"false", false}, {"true", true}, {0}};
 static const cyaml_strval_t STARTTLS[] = {{"required", STARTTLS_REQUIRED}, {"off", STARTTLS_OFF}, {0}};
@@ -84,6 +85,7 @@ static const struct key RETRY_KEYS[] = {
     {"max_backoff", KEY_DURATION, ROUTE(policy.retry.max_backoff_ms), .preset = "5m", .min = "1ms",
      .max = "365d"},
     {"immediate", KEY_COUNT, ROUTE(policy.retry.immediate), .preset = "0", .min = "0", .max = "100"},
+    {"doubt_wait", KEY_DURATION, ROUTE(policy.retry.doubt_wait_ms), .min = "0s", .max = "24h"},
     {"on_exhausted", KEY_CHOICE, ROUTE(policy.retry.skips_exhausted), .preset = "block",
      .choices = ON_EXHAUSTED},
     {0},
@@ -154,6 +156,7 @@ static const struct key RETENTION_KEYS[] = {
 
 static const struct key ROUTE_KEYS[] = {
     {"name", KEY_TEXT, ROUTE(name), .check = check_route_name, .example = "orders"},
+    {"renamed_from", KEY_TEXT, ROUTE(renamed_from), .check = check_route_name},
     {"source", KEY_KIND, ROUTE(source.kind), .keys = SOURCE_KEYS,
      .example = "{kafka: {brokers: \"kafka-1:9092\", topics: [orders]}}"},
     {"split", KEY_SECTION, .keys = SPLIT_KEYS, .shorthand = "by"},
@@ -163,6 +166,7 @@ static const struct key ROUTE_KEYS[] = {
     {"namespaces", KEY_MAP, ROUTE(namespaces), .check_name = check_namespace_prefix,
      .check = check_namespace_uri},
     {"missing_key", KEY_CHOICE, ROUTE(grouping.missing_key), .preset = "block", .choices = MISSING_KEYS},
+    {"spread", KEY_CHOICE, ROUTE(policy.accepts_spread), .preset = "block", .choices = SPREADS},
     {"order", KEY_KIND, ROUTE(order.kind), .keys = ORDER_KEYS},
     {"dedupe", KEY_SECTION, .keys = DEDUPE_KEYS},
     {"enrich", KEY_SECTION, ROUTE(enrich), .keys = HTTP_TARGET_KEYS},

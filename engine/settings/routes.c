@@ -119,7 +119,11 @@ static bool complete_route(const struct completion *completion, struct route_set
 {
     const struct webhook_settings *webhook = &route->notify.webhook;
     complete_windows(route);
+    route->identity_name = route->name;
     route->policy.send_timeout_ms = route->target.timeout_ms;
+    const struct node *retry = node_child(node, "retry");
+    if (retry == NULL || node_child(retry, "doubt_wait") == NULL)
+        route->policy.retry.doubt_wait_ms = DOUBT_WAIT_TIMEOUTS * route->target.timeout_ms;
     if (node_child(node, "concurrency") == NULL)
         route->policy.concurrency = http_default_concurrency(&route->target.http, route->policy.concurrency);
     route->selectors_lock = NEW(pthread_mutex_t);

@@ -145,6 +145,8 @@ enum tombstones {
 
 struct route_settings {
     char *name;
+    char *renamed_from;
+    const char *identity_name; /* the name that goes into idempotency keys, which a rename does not change */
     struct source_settings source;
     struct condition_settings filter;
     enum tombstones tombstones;

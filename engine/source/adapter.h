@@ -36,6 +36,10 @@ void source_set_lag(struct source *source, int64_t lag);
 /* Logs and reports a problem, unless one was just reported. */
 void source_trouble(struct source *source, const char *format, ...) PRINTF_LIKE(2);
 
+/* Reports an incident, which the subscriber logs and records. It reaches the database before any message that
+ * is delivered after this call can be sent or settled. Takes `text`, which is one line for a person. */
+void source_incident(struct source *source, enum incident_kind kind, const char *stream, char *text);
+
 /* How much an adapter gathers before it delivers, and how much may wait in the mailbox. */
 enum {
     SOURCE_BATCH_MESSAGES = 256,

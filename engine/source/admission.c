@@ -109,7 +109,7 @@ static struct message examine(struct admission *admission, struct message draft,
     pthread_mutex_lock(route->selectors_lock);
     draft.is_unwanted = draft.refusal == NULL && !is_wanted(route, &draft, refusal);
     enum grouping_result result = draft.is_unwanted ? GROUPING_UNREADABLE : find_group(admission, &draft);
-    draft.identity = identify(route->name, &draft, id, buffer_bytes(group));
+    draft.identity = identify(route->identity_name, &draft, id, buffer_bytes(group));
     if (result == GROUPING_MISSING && route->grouping.missing_key == MISSING_KEY_UNORDERED) {
         buffer_append_string(group, "(no key) ");
         text_append_hex(group, (struct bytes){draft.identity.bytes, sizeof draft.identity.bytes});
@@ -193,7 +193,7 @@ struct message *admit(struct admission *admission, struct message draft, struct 
         return admit_record(admission, draft, id);
     draft.group = bytes_of_string(UNSPLIT_GROUP);
     draft.group_hash = digest_of(draft.group);
-    draft.identity = identify(admission->route->name, &draft, id, BYTES_ABSENT);
+    draft.identity = identify(admission->route->identity_name, &draft, id, BYTES_ABSENT);
     struct buffer reason = {0};
     struct message *message =
         admission->leaves_unsplit ? message_new(&draft) : split_up(admission, &draft, &reason);

@@ -86,8 +86,10 @@ void source_free(struct source *source)
     bell_ring(source->adapter_bell);
     pthread_join(source->thread, NULL);
 
-    for (size_t i = 0; i < source->events.count; i++)
+    for (size_t i = 0; i < source->events.count; i++) {
         free(source->events.items[i].text);
+        free(source->events.items[i].stream);
+    }
     for (size_t i = 0; i < source->deliveries.count; i++)
         free(source->deliveries.items[i].message);
     free(source->events.items);
@@ -191,6 +193,13 @@ uint64_t source_offer(struct source *source, const char *name)
     source_post(source,
                 (struct source_event){.kind = SOURCE_OFFERED, .stream_id = id, .text = string_copy(name)});
     return id;
+}
+
+void source_incident(struct source *source, enum incident_kind kind, const char *stream, char *text)
+{
+    source_post(source,
+                (struct source_event){
+                    .kind = SOURCE_INCIDENT, .incident = kind, .stream = string_copy(stream), .text = text});
 }
 
 void source_deliver(struct source *source, struct deliveries *deliveries)

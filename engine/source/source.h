@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "core/incident.h"
 #include "core/sequencer.h"
 #include "settings/settings.h"
 
@@ -16,6 +17,7 @@ enum source_event_kind {
     SOURCE_REVOKED,
     SOURCE_CONFIRMED, /* with `step` */
     SOURCE_TROUBLE,   /* `text` says what; the source has logged it, and keeps trying */
+    SOURCE_INCIDENT,  /* with `incident`; `text` says what happened */
 };
 
 struct source_event {
@@ -24,6 +26,8 @@ struct source_event {
     char *text; /* the receiver frees it */
     struct start start;
     int64_t step;
+    enum incident_kind incident;
+    char *stream; /* the name of an incident's; the receiver frees it */
 };
 
 struct source_events {

@@ -14,8 +14,9 @@ struct call {
     const char *function;
     struct params params;
     call_done_fn *done;
-    bool optional; /* after a failure it is done, with a NULL result; any other call is sent again */
-    bool slow;     /* it has very much to do, so silence is no sign of a dead connection */
+    bool optional;   /* after a failure it is done, with a NULL result; any other call is sent again */
+    bool slow;       /* it has very much to do, so silence is no sign of a dead connection */
+    bool is_binding; /* a source is told that messages are safe on the strength of its commit */
 
     /* Set by the link. */
     struct list link;

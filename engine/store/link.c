@@ -221,7 +221,7 @@ static void on_answered(struct link *link)
 
 static void on_socket(struct link *link)
 {
-    if (PQconsumeInput(link->connection) != 1) {
+    if (!connection_read(link->connection)) {
         fail_connection(link);
         return;
     }

@@ -141,7 +141,7 @@ static bool await_result(struct session *session, struct error *error)
             error_set(error, "no answer within %d ms", session->timeout_ms);
             return connection_blame(connection, error);
         }
-        if (PQconsumeInput(connection) != 1)
+        if (!connection_read(connection))
             return connection_error(connection, NULL, error);
     }
     return true;

@@ -103,6 +103,7 @@ static void on_checkpoints(struct call *call, PGresult *answer)
         stream->checkpoint = get_bytes(&row);
         stream->receipts = get_bytes(&row);
         stream->halt_reason = get_text(&row);
+        stream->resets = (int32_t)get_int(&row, 0);
         /* Another process has acquired it since, after a reset. */
         if (stream->status == STREAM_HALTED && stream->halt_reason == NULL)
             stream->status = STREAM_ELSEWHERE;
@@ -197,6 +198,7 @@ void step_store_run(struct step_store *store, const struct step *step)
         const struct step_park *park = &step->parks.items[i];
         parking_add(&parking, park->message, park->failure, park->stream + 1, park->lent);
     }
+    store->call.is_binding = step->parks.count > 0;
     store->call.slow = parking.readings->element_count > SLOW_STEP_ROWS;
     parking_deinit(&parking);
 

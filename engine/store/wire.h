@@ -18,7 +18,7 @@ enum wire_type {
 };
 
 enum {
-    PARAMS_MAX = 32
+    PARAMS_MAX = 48
 };
 
 struct param {

@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "meter/meter.h"
 #include "source/source.h"
+#include "store/incident_store.h"
 #include "store/step_store.h"
 
 #include <inttypes.h>
@@ -17,6 +18,7 @@ struct subscriber {
     struct sequencer *sequencer;
     struct link *link;
     struct step_store *store;
+    struct incident_store *incidents;
 
     struct source *source;
     struct event *source_news;
@@ -56,6 +58,7 @@ struct subscriber *subscriber_new(struct event_base *base, const struct database
     subscriber->sequencer = sequencer_new(gate, source_traits(route));
     subscriber->link = link_new(base, database, log);
     subscriber->store = step_store_new(subscriber->link, route_id, on_step_done, subscriber);
+    subscriber->incidents = incident_store_new(subscriber->link, route_id, log);
     subscriber->source = source_new(route, log);
     subscriber->source_news =
         event_new(base, source_bell(subscriber->source), EV_READ | EV_PERSIST, on_source_news, NULL);
@@ -70,6 +73,7 @@ void subscriber_free(struct subscriber *subscriber)
     event_free(subscriber->source_news);
     link_free(subscriber->link);
     step_store_free(subscriber->store);
+    incident_store_free(subscriber->incidents);
     source_free(subscriber->source);
     sequencer_free(subscriber->sequencer);
     for (size_t i = subscriber->backlog_taken; i < subscriber->backlog.count; i++)
@@ -111,12 +115,16 @@ static void pass_event(struct subscriber *subscriber, const struct source_event 
     case SOURCE_CONFIRMED:
         sequencer_confirmed(subscriber->sequencer, event->stream_id, event->step);
         break;
+    case SOURCE_INCIDENT:
+        incident_store_note(subscriber->incidents, event->incident, event->stream, event->text);
+        break;
     case SOURCE_TROUBLE:
         free(subscriber->new_error);
         subscriber->new_error = string_copy(event->text);
         break;
     }
     free(event->text);
+    free(event->stream);
 }
 
 static void pass_backlog(struct subscriber *subscriber)

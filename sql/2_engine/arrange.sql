@@ -1,15 +1,6 @@
 -- Applies a route's `order` to its staged messages. See docs/design.md. The kinds are in arrange_ranks.sql and
 -- arrange_sets.sql.
 
--- Since when the route has been read without a break, or null. A missing message is only late while it could come.
-create or replace function siding._reading_since(p_route siding._routes) returns timestamptz
-language plpgsql as $$
-begin
-    return (select greatest(state_since, p_route.resumed_at) from siding._processes
-            where route_id = p_route.id and state = 'running' and expires_at > clock_timestamp() and p_route.paused_at is null
-            order by state_since limit 1);
-end $$;
-
 create or replace view siding._staging as
 select g.id, g.route_id, g.key_hash, g.spelling, s.state, s.by_policy, s.released_at, s.gap_passed_to,
        coalesce((select true from siding._holds h where h.route_id = g.route_id and h.key_hash = g.key_hash), false) as is_held,

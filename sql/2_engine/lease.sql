@@ -46,7 +46,7 @@ begin
         delete from siding._receipts where stream_id = v_stream.id;
     end if;
     update siding._streams
-    set token = p_token, tenure = tenure + 1, step = p_step, free_at = p_free_at,
+    set token = p_token, tenure = tenure + 1, step = p_step, free_at = p_free_at, inherited_at = stepped_at,
         resets = greatest(resets, p_route.resets), halt_reason = null,
         -- A halted stream's last checkpoint says "from the start", and is kept for that. A queue's names no message.
         checkpoint = case when v_reset and halt_reason is null and p_route.source is distinct from 'rabbitmq' then null else checkpoint end
@@ -67,7 +67,7 @@ declare
 begin
     update siding._streams
     set step = p_step, free_at = p_free_at, checkpoint = coalesce(p_checkpoint, checkpoint), halt_reason = p_halt_reason,
-        dropped = dropped + p_dropped
+        dropped = dropped + p_dropped, stepped_at = now()
     where route_id = p_route and name = p_name and token = p_token and step < p_step and free_at is not null
     returning id, tenure into v_id, v_tenure;
 
@@ -92,7 +92,7 @@ end $$;
 -- What a new holder inherits: the checkpoint, and the newest receipts up to a size. It is read after the step,
 -- so that no lock is held while a large answer travels to a process that may be frozen.
 create or replace function siding._checkpoints(p_route integer, p_names text[], p_receipt_bytes bigint)
-returns table (checkpoint bytea, receipts bytea, halt_reason text)
+returns table (checkpoint bytea, receipts bytea, halt_reason text, resets integer)
 language plpgsql stable as $$
 begin
     return query
@@ -101,7 +101,7 @@ begin
             from (select digests, sum(octet_length(digests)) over (order by tenure desc, step desc) as bytes
                   from siding._receipts where stream_id = s.id) r
             where r.bytes <= p_receipt_bytes),
-           s.halt_reason
+           s.halt_reason, s.resets
     from unnest(p_names) with ordinality n (name, place)
     left join siding._streams s on s.route_id = p_route and s.name = n.name
     order by n.place;

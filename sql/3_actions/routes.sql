@@ -13,7 +13,8 @@ language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route);
 begin
-    update siding._routes r set paused_at = null, resumed_at = case when r.paused_at is null then r.resumed_at else clock_timestamp() end
+    update siding._routes r set paused_at = null, halt_reason = null,
+        resumed_at = case when r.paused_at is null then r.resumed_at else clock_timestamp() end
     where r.id = v_route.id;
     insert into siding._history (action, route, note) values ('resume', route, note);
 end $$;
@@ -50,7 +51,7 @@ begin
     end if;
     perform siding.drop_route(r.name, note) from siding._routes r
     where r.name = siding._dead_letter_name(route) and (not r.dropped or siding._has_messages(r.id));
-    update siding._routes r set dropped = true, paused_at = null, resets = r.resets + 1 where r.id = v_route.id;
+    update siding._routes r set dropped = true, paused_at = null, halt_reason = null, resets = r.resets + 1 where r.id = v_route.id;
     delete from siding._holds h where h.route_id = v_route.id;
     delete from siding._minutes m where m.route_id = v_route.id;
     for v_login in delete from siding._grants g where g.route_id = v_route.id returning g.login loop

@@ -1,13 +1,13 @@
 create or replace view siding.routes with (security_barrier) as
 select r.name as route,
-       case when r.paused_at is not null then 'paused' else coalesce(worst.state, 'stopped') end as state,
+       case when r.halt_reason is not null then 'halted' when r.paused_at is not null then 'paused' else coalesce(worst.state, 'stopped') end as state,
        coalesce(r.paused_at, worst.state_since, a.last_seen_at) as state_since,
        totals.group_count + inbox.new_group_count as group_count,
        totals.message_count + inbox.message_count as message_count,
        least(totals.oldest_at, inbox.oldest_at) as oldest_at,
        (select sum(p.lag)::bigint from siding._processes p
         where p.route_id = r.id and p.expires_at > clock_timestamp()) as lag,
-       coalesce((select min(s.halt_reason) from siding._streams s where s.route_id = r.id and s.resets >= r.resets),
+       coalesce(r.halt_reason, (select min(s.halt_reason) from siding._streams s where s.route_id = r.id and s.resets >= r.resets),
                 a.last_error) as last_error,
        a.last_delivered_at,
        a.last_seen_at,

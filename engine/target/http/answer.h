@@ -14,6 +14,7 @@ struct answer {
     int64_t retry_after_ms;
     struct buffer head; /* the header lines as they came, if they are kept */
     struct buffer body;
+    bool was_written; /* some of the request may have reached the server */
     bool head_is_cut; /* there was more than is kept */
     bool body_is_cut;
 };

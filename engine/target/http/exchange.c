@@ -73,8 +73,11 @@ static void on_deadline(evutil_socket_t socket, short what, void *context)
 static int before_request(void *context, char *peer_ip, char *own_ip, int peer_port, int own_port)
 {
     (void)peer_ip, (void)own_ip, (void)peer_port, (void)own_port;
-    const struct exchange *exchange = context;
-    return system_now_ms() < exchange->deadline_ms ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+    struct exchange *exchange = context;
+    if (system_now_ms() >= exchange->deadline_ms)
+        return CURL_PREREQFUNC_ABORT;
+    exchange->answer.was_written = true;
+    return CURL_PREREQFUNC_OK;
 }
 
 /* Returns whether all of it fitted. */
@@ -162,7 +165,7 @@ void exchange_open(struct exchange *exchange, int64_t deadline_ms)
     struct answer *answer = &exchange->answer;
     buffer_clear(&answer->head);
     buffer_clear(&answer->body);
-    answer->head_is_cut = answer->body_is_cut = false;
+    answer->was_written = answer->head_is_cut = answer->body_is_cut = false;
     exchange->deadline_ms = deadline_ms;
     loop_arm(exchange->deadline, deadline_ms - system_now_ms());
 }

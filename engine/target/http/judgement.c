@@ -168,7 +168,8 @@ void judgement_init(struct judgement *judgement, const struct http_target_settin
     *judgement = (struct judgement){
         .outcome = {.class = OUTCOME_OUTAGE,
                     .retry_after_ms = answer->retry_after_ms,
-                    .summary = answer->trouble},
+                    .summary = answer->trouble,
+                    .is_in_doubt = answer->status == 0 && answer->was_written},
     };
     if (answer->status == 0)
         return;

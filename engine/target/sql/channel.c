@@ -176,7 +176,7 @@ static void serve(struct channel *channel)
     int unsent = PQflush(channel->connection);
     if (unsent == 0)
         channel->write_by_ms = NEVER_MS;
-    bool is_sound = unsent >= 0 && PQconsumeInput(channel->connection) == 1;
+    bool is_sound = unsent >= 0 && connection_read(channel->connection);
     if (!read_replies(channel) || (!is_sound && channel->connection != NULL))
         on_broken(channel);
     else if (channel->connection != NULL)

@@ -16,7 +16,7 @@ static bool await_reply(PGconn *connection, bool was_sent, int64_t timeout_ms, s
             error_set(error, "the server does not answer");
             return connection_blame(connection, error);
         }
-        progress = PQconsumeInput(connection) == 1 ? reply_read(reply, connection) : REPLY_BROKEN;
+        progress = connection_read(connection) ? reply_read(reply, connection) : REPLY_BROKEN;
     }
     return progress == REPLY_COMPLETE || connection_error(connection, reply->error, error);
 }

@@ -1,0 +1,19 @@
+/* An incident is a sign that messages may have been lost or reordered outside Siding. Each one is logged,
+ * written to the history and sent as a notice. sql/2_engine/incidents.sql decides whether the route halts. */
+#pragma once
+
+enum incident_kind {
+    INCIDENT_DATABASE_REWOUND, /* the database lacks commits that a process or the broker has seen */
+    INCIDENT_RECORDS_REMOVED,  /* the broker dropped or replaced messages that the route had not finished with
+                                */
+    INCIDENT_BROKER_REORDERED, /* the broker sent older messages after newer ones */
+};
+
+/* Its name as a log event, an action in the history and a kind of notice. */
+static inline const char *incident_name(enum incident_kind kind)
+{
+    static const char *const names[] = {[INCIDENT_DATABASE_REWOUND] = "database_rewound",
+                                        [INCIDENT_RECORDS_REMOVED] = "records_removed",
+                                        [INCIDENT_BROKER_REORDERED] = "broker_reordered"};
+    return names[kind];
+}

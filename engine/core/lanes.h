@@ -1,0 +1,45 @@
+/* The sequencer's lanes. This header is private to the sequencer's files. */
+#pragma once
+
+#include "base/list.h"
+#include "base/table.h"
+#include "core/sequencer.h"
+
+struct item;
+
+/* One group's queue in memory. It exists only while it holds messages or has a request open. */
+struct lane {
+    struct table_entry entry;
+    struct list items;
+    size_t count;
+    size_t bytes;
+    struct list all_link;
+    struct list queue_link; /* in the sequencer's `wanting` or `diverted`, or in neither */
+    struct list *queue;
+    int64_t created_ms;
+
+    int64_t asked_in_step;    /* the step whose look-up may clear the head */
+    int64_t cleared_until_ms; /* the head may be sent until then */
+    struct item *sending;
+    int64_t sending_since_ms;
+
+    bool diverted; /* all its messages go to the table */
+    bool lend;     /* even a head whose request is open */
+    bool lent;     /* that has happened */
+    bool probe;    /* may send while the breaker is open */
+};
+
+void lane_add(struct sequencer *sequencer, struct item *item);
+struct lane *lane_find(const struct sequencer *sequencer, const struct digest *group_hash);
+struct item *lane_head(const struct lane *lane);
+/* Takes the item out of its lane. Follow with lane_update. */
+void lane_remove(struct item *item);
+/* Puts the lane in the queue that its state calls for, or frees it. */
+void lane_update(struct sequencer *sequencer, struct lane *lane);
+void lane_divert(struct sequencer *sequencer, struct lane *lane);
+void item_free(struct sequencer *sequencer, struct item *item);
+
+/* spill.c */
+void spill_if_due(struct sequencer *sequencer);
+/* Whether what is in hand must go to the table instead of waiting. */
+bool spill_applies_to_all(const struct sequencer *sequencer);

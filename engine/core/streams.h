@@ -1,0 +1,52 @@
+/* The sequencer's streams. This header is private to the sequencer's files. */
+#pragma once
+
+#include "base/list.h"
+#include "core/sequencer.h"
+
+struct item;
+
+enum stream_phase {
+    PHASE_OFFERED,  /* the lease is not ours yet */
+    PHASE_STARTING, /* the source is finding its place */
+    PHASE_RUNNING,
+    PHASE_CLOSING,  /* waits for its open requests */
+    PHASE_RELEASING /* its last step is under way */
+};
+
+struct stream {
+    struct list link;
+    uint64_t id;
+    char *name;
+    enum stream_phase phase;
+    bool revoked; /* by the source, or by a stop while its acquire was under way */
+    bool halt_reported;
+    char *halt_reason;
+    int64_t due_ms; /* of the next acquire or renewal */
+    int64_t lease_until_ms;
+    int64_t in_step;   /* the last step that it was part of, */
+    size_t step_index; /* and its place there */
+
+    struct list items; /* unsettled, in the order of arrival */
+    size_t count;
+    size_t sending;
+    bool dirty;    /* the stored checkpoint is behind */
+    size_t listed; /* unsettled offsets in the last checkpoint */
+    struct offsets offsets;
+    struct receipts receipts;
+    int64_t prefetch; /* of a queue; 0 until it has started */
+    bool is_in_use;   /* as this holder has written it to the queue's checkpoint */
+    struct tags acks; /* settled since the last step */
+    int64_t dropped;  /* unwanted messages among those */
+};
+
+/* Takes the item out of its stream and into the next checkpoint. */
+void stream_settle(struct sequencer *sequencer, struct item *item);
+void stream_close(struct sequencer *sequencer, struct stream *stream);
+/* Forgets the stream's messages. Their open requests finish, unrecorded. */
+void stream_drop_items(struct sequencer *sequencer, struct stream *stream);
+void stream_free(struct sequencer *sequencer, struct stream *stream);
+bool stream_may_acquire(const struct sequencer *sequencer, const struct stream *stream);
+void stream_write(struct sequencer *sequencer, struct stream *stream, struct step_stream *entry);
+void stream_apply(struct sequencer *sequencer, struct step_stream *entry, const struct stream_result *result,
+                  int64_t sent_ms);

@@ -1,0 +1,3 @@
+-- What tells one route from another of the same name.
+
+select;
