@@ -45,6 +45,9 @@ class Postgres(Server):
             "fsync": "on",
             **(settings or {}),
         }
+        self.create_data()
+
+    def create_data(self):
         password_file = write_readable(self.folder / "password", self.address.password)
         self.run_tool(
             self.programs / "initdb",
