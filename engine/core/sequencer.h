@@ -38,19 +38,33 @@ void sequencer_revoke(struct sequencer *sequencer, uint64_t stream_id);
 /* See receipts_confirm. */
 void sequencer_confirmed(struct sequencer *sequencer, uint64_t stream_id, int64_t step);
 
+/* Evidence that a stream is being read. The broker has answered for it without a break since `since_ms`, and
+ * every message that it had at `through_ms` was delivered before this mark. */
+struct read_mark {
+    int64_t since_ms;
+    int64_t through_ms; /* 0: there is no mark */
+};
+
 struct delivery {
     uint64_t stream_id;
     struct message *message; /* NULL: no message, but the log ends at `end_offset` */
     int64_t end_offset;
-    uint64_t tag;      /* queues only: what to acknowledge */
-    bool redelivered;  /* likewise */
-    bool recognisable; /* likewise: its identity would be the same on a redelivery */
+    struct read_mark mark; /* if there is one, the delivery brings nothing else */
+    uint64_t tag;          /* queues only: what to acknowledge */
+    bool redelivered;      /* likewise */
+    bool recognisable;     /* likewise: its identity would be the same on a redelivery */
 };
 
 /* Whether to pass in the next delivery now. A queue's are always wanted: its prefetch bounds them. */
 bool sequencer_wants_delivery(const struct sequencer *sequencer);
 /* Takes the message. */
 void sequencer_receive(struct sequencer *sequencer, const struct delivery *delivery);
+
+/* Gives the name of the stream at `index`, and its newest mark whose earlier messages have all been settled
+ * by a committed step. The mark is zeroed unless the stream is being read. Returns false past the last
+ * stream. */
+bool sequencer_read_mark(const struct sequencer *sequencer, size_t index, const char **stream_name,
+                         struct read_mark *mark);
 
 /* Commands for the source. */
 

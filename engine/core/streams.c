@@ -79,8 +79,12 @@ void sequencer_confirmed(struct sequencer *sequencer, uint64_t stream_id, int64_
 
 static void detach_from_stream(struct item *item)
 {
+    struct stream *stream = item->stream;
+    if (stream->before_mark == item)
+        stream->before_mark =
+            list_member(&stream->items, item->stream_link.previous, offsetof(struct item, stream_link));
     list_remove(&item->stream_link);
-    item->stream->count--;
+    stream->count--;
     item->stream = NULL;
 }
 
@@ -141,6 +145,11 @@ void stream_close(struct sequencer *sequencer, struct stream *stream)
         stream->phase = PHASE_CLOSING;
         leave_untried(sequencer, stream);
     }
+}
+
+void stream_stop(struct sequencer *sequencer, struct stream *stream)
+{
+    stream_close(sequencer, stream);
 }
 
 void sequencer_revoke(struct sequencer *sequencer, uint64_t stream_id)
@@ -208,9 +217,43 @@ static bool read_from_queue(struct sequencer *sequencer, struct stream *stream,
     return false;
 }
 
+/* A mark that is waiting is not replaced, or a busy stream would never have a ripe one. */
+static void take_mark(const struct sequencer *sequencer, struct stream *stream, struct read_mark mark)
+{
+    if (stream->before_mark != NULL)
+        return;
+    bool is_in_step = sequencer->step_open && stream->in_step == sequencer->step.number;
+    if (stream->count == 0 && !stream->dirty && !is_in_step) {
+        stream->ripe_mark = mark;
+        stream->pending_mark = (struct read_mark){0};
+    } else if (stream->count == 0 || stream->pending_mark.through_ms == 0) {
+        stream->pending_mark = mark;
+        stream->before_mark =
+            list_member(&stream->items, stream->items.previous, offsetof(struct item, stream_link));
+    }
+}
+
+bool sequencer_read_mark(const struct sequencer *sequencer, size_t index, const char **stream_name,
+                         struct read_mark *mark)
+{
+    LIST_EACH (stream, &sequencer->streams, struct stream, link) {
+        if (index-- > 0)
+            continue;
+        *stream_name = stream->name;
+        *mark = stream->phase == PHASE_RUNNING ? stream->ripe_mark : (struct read_mark){0};
+        return true;
+    }
+    return false;
+}
+
 void sequencer_receive(struct sequencer *sequencer, const struct delivery *delivery)
 {
     struct stream *stream = find_stream(sequencer, delivery->stream_id);
+    if (delivery->mark.through_ms > 0) {
+        if (stream != NULL && stream->phase == PHASE_RUNNING)
+            take_mark(sequencer, stream, delivery->mark);
+        return;
+    }
     bool is_new =
         stream != NULL && stream->phase == PHASE_RUNNING &&
         (sequencer->traits.kind == STREAM_LOG ? read_from_log : read_from_queue)(sequencer, stream, delivery);
@@ -285,6 +328,10 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
         write_offsets(stream, entry);
     }
     stream->dirty = false;
+    if (stream->before_mark == NULL) {
+        stream->written_mark = stream->pending_mark;
+        stream->pending_mark = (struct read_mark){0};
+    }
     entry->dropped = stream->dropped;
     stream->dropped = 0;
 
@@ -370,6 +417,8 @@ void stream_apply(struct sequencer *sequencer, struct step_stream *entry, const 
     }
     if (entry->intent == STEP_RENEW)
         renew(sequencer, stream, sent_ms);
+    if (stream->written_mark.through_ms > stream->ripe_mark.through_ms)
+        stream->ripe_mark = stream->written_mark;
 
     struct stream_command *command = add_command(sequencer, stream, COMMAND_SETTLE);
     command->step = sequencer->step.number;

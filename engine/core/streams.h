@@ -38,11 +38,18 @@ struct stream {
     bool is_in_use;   /* as this holder has written it to the queue's checkpoint */
     struct tags acks; /* settled since the last step */
     int64_t dropped;  /* unwanted messages among those */
+
+    struct read_mark pending_mark; /* waits for the messages before it to be settled */
+    struct item *before_mark;      /* the last of those that is still unsettled, or NULL */
+    struct read_mark written_mark; /* waits for the open step to commit */
+    struct read_mark ripe_mark;
 };
 
 /* Takes the item out of its stream and into the next checkpoint. */
 void stream_settle(struct sequencer *sequencer, struct item *item);
 void stream_close(struct sequencer *sequencer, struct stream *stream);
+/* Closes it because the process is stopping. */
+void stream_stop(struct sequencer *sequencer, struct stream *stream);
 /* Forgets the stream's messages. Their open requests finish, unrecorded. */
 void stream_drop_items(struct sequencer *sequencer, struct stream *stream);
 void stream_free(struct sequencer *sequencer, struct stream *stream);

@@ -143,7 +143,8 @@ static void pass_backlog(struct subscriber *subscriber)
 static void take_from_source(struct subscriber *subscriber)
 {
     pass_backlog(subscriber);
-    subscriber->held_back = subscriber->backlog.count > 0;
+    /* What is not wanted stays in the mailbox, or the source would read another batch to refill it. */
+    subscriber->held_back = subscriber->backlog.count > 0 || !sequencer_wants_delivery(subscriber->sequencer);
     source_take(subscriber->source, &subscriber->events, subscriber->held_back ? NULL : &subscriber->backlog);
     for (size_t i = 0; i < subscriber->events.count; i++)
         pass_event(subscriber, &subscriber->events.items[i]);
