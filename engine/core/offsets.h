@@ -1,24 +1,42 @@
 /* The checkpoint of a Kafka partition: every offset below `next` is settled, except those listed.
  * Offsets are never taken to be contiguous, since compaction and transactions leave gaps.
  *
- * Stored as: format (1 byte), epoch (8), fingerprint (8), then varints: next, anchor + 1, and each
- * unsettled offset as its distance from the one before.
+ * It is stored in three parts. Numbers with no size are varints, and format 1 lacks the second part.
+ *   1. The format (1 byte), the epoch (8), the anchor's fingerprint (8), next, and the anchor's offset + 1.
+ *   2. The newest record's fingerprint (8) and its offset + 1, then the lineage: version, epoch_from,
+ *      origin + 1, partition_count and is_floating (1 byte).
+ *   3. Each unsettled offset, as its distance from the one before.
  */
 #pragma once
 
 #include "base/memory.h"
 #include "message/message.h"
 
-/* The record at which reading starts again. If another record has its offset, the topic was re-created. */
+/* A record that has been read. If another record has its offset, the log was cut short or replaced. */
 struct anchor {
     int64_t offset; /* -1: none */
     uint64_t fingerprint;
 };
 
+struct anchor anchor_of(const struct message *message);
+
+/* Where a checkpoint comes from. The consumer group's offset carries a copy, so that Kafka can show that the
+ * database has lost checkpoints, and from where the partition must then be read. */
+struct lineage {
+    uint64_t version;        /* counts the checkpoints that were written; 0 in one of format 1 */
+    int64_t epoch_from;      /* the offset at which the epoch began */
+    int64_t origin;          /* the lowest offset read since the last siding.reset; -1 until one is known */
+    int32_t partition_count; /* of the topic, when the route began to read this partition; 0 if unknown */
+    bool
+        is_floating; /* nothing has been read yet, and a log that starts later than `next` has lost nothing */
+};
+
 struct offsets {
     uint64_t epoch; /* changes when the consumer group is reset; 0: there is no checkpoint */
     int64_t next;
-    struct anchor anchor;        /* the last record read, or the inherited one */
+    struct anchor anchor; /* the last record read, or the inherited one */
+    struct anchor newest; /* the highest record that any holder has read */
+    struct lineage lineage;
     int64_t read_next;           /* one past the last record read by this holder; -1 before the first */
     ARRAY_OF(int64_t) inherited; /* unsettled offsets of the previous holder, rising */
     size_t inherited_passed;     /* how many of them reading has reached */
@@ -31,8 +49,15 @@ enum offsets_verdict {
     OFFSETS_FOREIGN,   /* this is not the log that the checkpoint describes */
 };
 
-/* Forgets everything, and starts at `next`. The struct must be zeroed or in use. */
+/* In place of the end of a log: the source has found that this is not the log that was being read. */
+enum {
+    OFFSETS_END_FOREIGN = -1
+};
+
+/* Forgets everything but the lineage, and starts at `next`. The struct must be zeroed or in use. */
 void offsets_restart(struct offsets *offsets, uint64_t epoch, int64_t next);
+/* Makes it a checkpoint with nothing settled, which starts wherever the log does. */
+void offsets_forget(struct offsets *offsets);
 /* An absent value gives no checkpoint. Returns false if the bytes are damaged. */
 MUST_CHECK bool offsets_load(struct offsets *offsets, struct bytes stored);
 void offsets_deinit(struct offsets *offsets);
@@ -55,18 +80,36 @@ struct offsets_writer {
     int64_t first_unsettled; /* what the consumer group should have as its committed offset */
 };
 
-/* `oldest` is the first unsettled message in hand, or NULL. */
-struct offsets_writer offsets_write_begin(const struct offsets *offsets, const struct message *oldest,
+/* `oldest` is the first unsettled message in hand, or NULL. Each checkpoint written is a new version. */
+struct offsets_writer offsets_write_begin(struct offsets *offsets, const struct message *oldest,
                                           struct buffer *out);
 bool offsets_write_add(struct offsets_writer *writer, int64_t offset);
 void offsets_write_end(struct offsets_writer *writer);
 
 /* A place in a partition, as the checkpoint or the consumer group has it. */
 struct start {
-    uint64_t epoch; /* 0: no checkpoint, or an offset that Siding did not stamp */
-    int64_t offset; /* -1: nothing committed */
+    uint64_t epoch;         /* 0: no checkpoint, or an offset that Siding did not stamp */
+    int64_t offset;         /* -1: nothing committed */
+    struct lineage lineage; /* a committed offset has one only if it mirrors a checkpoint */
+    int32_t resets;         /* how often the route had been reset; the source fills this in */
+
+    /* These are not committed. */
+    int64_t first_unsettled;
+    struct anchor anchor;
+    struct anchor newest;
 };
 
+/* Where a checkpoint that has just been loaded would start. */
+struct start offsets_to_start(const struct offsets *offsets);
+/* Takes what offsets_choose_start chose. */
+void offsets_start(struct offsets *offsets, struct start start);
+/* What to commit to the consumer group, once the last checkpoint written is in the database. */
+struct start offsets_mirror(const struct offsets *offsets, int64_t first_unsettled);
+
+/* Whether the committed offset mirrors a checkpoint, or follows a reset, that the database no longer has. */
+bool offsets_is_rewound(const struct start *checkpoint, const struct start *committed);
+
 /* Chooses between the checkpoint and the group's committed offset. `fresh_epoch` is a random number. If the
- * result has it and something was committed, the caller must stamp that offset before it reads. */
-struct start offsets_choose_start(struct start checkpoint, struct start committed, uint64_t fresh_epoch);
+ * committed offset has no epoch, the caller must stamp it with the result's before it reads. */
+struct start offsets_choose_start(const struct start *checkpoint, const struct start *committed,
+                                  uint64_t fresh_epoch);

@@ -9,12 +9,19 @@ static void require_same(const struct offsets *left, const struct offsets *right
     REQUIRE(left->epoch == right->epoch && left->next == right->next);
     REQUIRE(left->anchor.offset == right->anchor.offset &&
             left->anchor.fingerprint == right->anchor.fingerprint);
+    REQUIRE(left->newest.offset == right->newest.offset &&
+            left->newest.fingerprint == right->newest.fingerprint);
+    REQUIRE(left->lineage.version == right->lineage.version &&
+            left->lineage.origin == right->lineage.origin &&
+            left->lineage.epoch_from == right->lineage.epoch_from &&
+            left->lineage.partition_count == right->lineage.partition_count &&
+            left->lineage.is_floating == right->lineage.is_floating);
     REQUIRE(left->inherited.count == right->inherited.count);
     for (size_t i = 0; i < left->inherited.count; i++)
         REQUIRE(left->inherited.items[i] == right->inherited.items[i]);
 }
 
-static void require_round_trip(const struct offsets *offsets)
+static void require_round_trip(struct offsets *offsets)
 {
     struct buffer stored = {0};
     struct offsets again = {0};

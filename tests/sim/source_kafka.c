@@ -42,10 +42,10 @@ static void seek(struct world *world, struct process *process, struct reading *r
 {
     const struct broker_stream *log = &world->broker.streams[reading->stream];
     uint64_t fresh_epoch = (uint64_t)world_serial(world);
-    struct start start = offsets_choose_start(reading->checkpoint, log->committed, fresh_epoch);
+    struct start start = offsets_choose_start(&reading->checkpoint, &log->committed, fresh_epoch);
     reading->start_pending = false;
-    if (start.epoch == fresh_epoch && log->committed.offset >= 0) {
-        if (!commit(world, process, reading, start))
+    if (log->committed.epoch == 0 && log->committed.offset >= 0) {
+        if (!commit(world, process, reading, (struct start){.epoch = start.epoch, .offset = start.offset}))
             return; /* the revocation is on its way */
         world_count(world, PATH_OFFSET_RESET);
         judge_allow_replay(world, reading->stream); /* a zombie may have sent more since the reset */
@@ -122,12 +122,14 @@ void kafka_obey(struct world *world, struct process *process, struct reading *re
 {
     if (command->kind == COMMAND_START) {
         reading->checkpoint = command->start;
+        reading->checkpoint.resets = command->resets;
         world_after(
             world, world_between(world, 0, world_mishap(world, 10) ? 1500 : 20),
             (struct event){
                 .fire = begin_seek, .process = process, .subject = reading, .value = (int64_t)reading->id});
     } else if (command->kind == COMMAND_SETTLE && command->start.offset >= 0) {
         reading->to_commit = command->start;
+        reading->to_commit.resets = reading->checkpoint.resets;
         if (world->plant == PLANT_EARLY_ACK)
             reading->to_commit.offset = reading->position;
         flush_commit(world, process, reading);

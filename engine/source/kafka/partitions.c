@@ -171,8 +171,9 @@ static rd_kafka_resp_err_t start_one(struct partitions *partitions, const rd_kaf
     if (entry->err != RD_KAFKA_RESP_ERR_NO_ERROR)
         return entry->err;
     struct partition *partition = partitions_find(partitions, entry->topic, entry->partition);
-    struct start committed = {stamped_epoch(entry), entry->offset >= 0 ? entry->offset : -1};
-    struct start start = offsets_choose_start(partition->start, committed, (uint64_t)system_token());
+    struct start committed = {.epoch = stamped_epoch(entry),
+                              .offset = entry->offset >= 0 ? entry->offset : -1};
+    struct start start = offsets_choose_start(&partition->start, &committed, (uint64_t)system_token());
     if (committed.offset >= 0 && committed.epoch == 0) {
         rd_kafka_resp_err_t code = stamp(partitions, partition, start);
         if (code != RD_KAFKA_RESP_ERR_NO_ERROR)

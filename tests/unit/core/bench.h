@@ -133,7 +133,7 @@ static inline void bench_obey(struct bench *bench)
 {
     for (struct stream_command command; sequencer_next_command(bench->sequencer, &command);) {
         if (command.kind == COMMAND_START) {
-            sequencer_started(bench->sequencer, BENCH_STREAM, (struct start){1, 0});
+            sequencer_started(bench->sequencer, BENCH_STREAM, (struct start){.epoch = 1});
             bench->started = true;
         }
         if (command.kind == COMMAND_SETTLE && command.start.offset >= 0)

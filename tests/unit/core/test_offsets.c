@@ -98,26 +98,137 @@ static void damaged_checkpoint_is_refused(void **state)
     stored[18] = 6; /* starts at offset 5, and lists offset 2 */
     stored[19] = 3;
     assert_false(offsets_load(&offsets, (struct bytes){stored, sizeof stored}));
-    stored[0] = 2;
+    stored[0] = 3;
     assert_false(offsets_load(&offsets, (struct bytes){stored, sizeof stored - 1}));
     offsets_deinit(&offsets);
 }
 
-static void expect_start(struct start checkpoint, struct start committed, struct start expected)
+static void log_that_was_cut_short_behind_the_first_unsettled_record_is_noticed(void **state)
 {
-    struct start chosen = offsets_choose_start(checkpoint, committed, 99);
-    assert_int_equal(chosen.epoch, expected.epoch);
-    assert_int_equal(chosen.offset, expected.offset);
+    (void)state;
+    struct offsets offsets = after_five_records(2);
+    hand_over(&offsets, 2);
+    assert_int_equal(read_at(&offsets, 2), OFFSETS_NEW);
+    hand_over(&offsets, 2); /* a holder that did not get as far still passes the newest record on */
+    assert_int_equal(read_at(&offsets, 2), OFFSETS_NEW);
+    struct message impostor = sample_message('A', 1234);
+    impostor.offset = 9;
+    assert_int_equal(offsets_read(&offsets, &impostor), OFFSETS_FOREIGN);
+    offsets_deinit(&offsets);
+}
+
+static void record_in_the_place_of_a_transaction_marker_is_noticed(void **state)
+{
+    (void)state;
+    struct offsets offsets = after_five_records(-1);
+    assert_int_equal(offsets_reach_end(&offsets, 11), OFFSETS_NEW);
+    hand_over(&offsets, -1);
+    assert_int_equal(read_at(&offsets, 9), OFFSETS_SETTLED);
+    assert_int_equal(read_at(&offsets, 10), OFFSETS_FOREIGN);
+    offsets_deinit(&offsets);
+}
+
+static void checkpoint_of_format_1_means_what_it_did(void **state)
+{
+    (void)state;
+    struct offsets offsets = {0};
+    const uint8_t stored[] = {1, [8] = 7, [17] = 10, 5,
+                              7}; /* reads from 4, and only 6 is unsettled below 10 */
+    assert_true(offsets_load(&offsets, (struct bytes){stored, sizeof stored}));
+    assert_int_equal(offsets.epoch, 7);
+    assert_int_equal(read_at(&offsets, 5), OFFSETS_SETTLED);
+    assert_int_equal(hand_over(&offsets, -1), 6);
+    assert_int_equal(read_at(&offsets, 6), OFFSETS_NEW);
+    assert_int_equal(read_at(&offsets, 9), OFFSETS_SETTLED);
+    assert_int_equal(read_at(&offsets, 10), OFFSETS_NEW);
+    offsets_deinit(&offsets);
+}
+
+static const struct start NO_CHECKPOINT = {0};
+static const struct start NOTHING_COMMITTED = {.offset = -1};
+static const struct start CHECKPOINT = {.epoch = 7,
+                                        .offset = 50,
+                                        .first_unsettled = 50,
+                                        .lineage = {.version = 20, .epoch_from = 5, .origin = 5}};
+
+static struct start stamped(uint64_t epoch, int64_t offset)
+{
+    return (struct start){.epoch = epoch, .offset = offset};
+}
+
+static struct start mirror(uint64_t epoch, int64_t epoch_from, int64_t offset, uint64_t version)
+{
+    return (struct start){.epoch = epoch,
+                          .offset = offset,
+                          .lineage = {.version = version, .epoch_from = epoch_from, .origin = 3}};
+}
+
+static struct start after_reset(struct start start)
+{
+    start.resets++;
+    return start;
+}
+
+static void expect_start(struct start checkpoint, struct start committed, uint64_t epoch, int64_t offset,
+                         bool is_rewound)
+{
+    struct start chosen = offsets_choose_start(&checkpoint, &committed, 99);
+    assert_int_equal(chosen.epoch, epoch);
+    assert_int_equal(chosen.offset, offset);
+    assert_int_equal(offsets_is_rewound(&checkpoint, &committed), is_rewound);
 }
 
 static void checkpoint_decides_unless_the_group_was_reset(void **state)
 {
     (void)state;
-    expect_start((struct start){0, 0}, (struct start){0, -1}, (struct start){99, 0});
-    expect_start((struct start){7, 50}, (struct start){0, -1}, (struct start){7, 50});
-    expect_start((struct start){7, 50}, (struct start){7, 40}, (struct start){7, 50});
-    expect_start((struct start){7, 50}, (struct start){0, 10}, (struct start){99, 10});
-    expect_start((struct start){7, 50}, (struct start){8, 10}, (struct start){8, 10});
+    expect_start(NO_CHECKPOINT, NOTHING_COMMITTED, 99, 0, false);
+    expect_start(CHECKPOINT, NOTHING_COMMITTED, 7, 50, false);
+    expect_start(CHECKPOINT, stamped(7, 40), 7, 50, false);
+    expect_start(CHECKPOINT, mirror(7, 5, 40, 19), 7, 50, false);
+    expect_start(CHECKPOINT, mirror(7, 5, 50, 20), 7, 50, false);
+    expect_start(CHECKPOINT, stamped(0, 10), 99, 10, false);
+    expect_start(CHECKPOINT, stamped(0, 90), 99, 90, false);
+    expect_start(CHECKPOINT, stamped(8, 10), 8, 10, false);
+    expect_start(after_reset(NO_CHECKPOINT), stamped(7, 40), 7, 40, false);
+    expect_start(after_reset(NO_CHECKPOINT), mirror(7, 5, 40, 19), 7, 40, false);
+}
+
+static void rewound_database_is_read_again_from_what_survived(void **state)
+{
+    (void)state;
+    expect_start(CHECKPOINT, stamped(7, 90), 7, 50, true);
+    expect_start(CHECKPOINT, mirror(7, 5, 90, 21), 7, 50, true);
+    expect_start(CHECKPOINT, mirror(7, 5, 50, 21), 7, 50, true);
+    expect_start(CHECKPOINT, mirror(8, 70, 90, 21), 7, 50, true);
+    expect_start(CHECKPOINT, mirror(8, 10, 90, 21), 99, 10, true);
+    expect_start(CHECKPOINT, after_reset(mirror(8, 70, 90, 1)), 7, 50, true);
+    expect_start(NO_CHECKPOINT, mirror(8, 70, 90, 21), 99, 3, true);
+    expect_start(NO_CHECKPOINT, after_reset(mirror(8, 70, 90, 21)), 99, 0, true);
+}
+
+static void rewind_is_not_reported_again_once_a_checkpoint_follows_it(void **state)
+{
+    (void)state;
+    struct start committed = mirror(8, 70, 90, 21);
+    struct offsets offsets = {0};
+    offsets_start(&offsets, offsets_choose_start(&NO_CHECKPOINT, &committed, 77));
+    hand_over(&offsets, -1);
+    expect_start(offsets_to_start(&offsets), committed, 77, 3, false);
+    offsets_deinit(&offsets);
+}
+
+static void new_route_owes_nothing_until_it_has_read(void **state)
+{
+    (void)state;
+    struct offsets offsets = {0};
+    offsets_start(&offsets, offsets_choose_start(&NO_CHECKPOINT, &NOTHING_COMMITTED, 77));
+    hand_over(&offsets, -1);
+    assert_true(offsets.lineage.is_floating);
+    assert_int_equal(read_at(&offsets, 30), OFFSETS_NEW);
+    assert_int_equal(hand_over(&offsets, 30), 30);
+    assert_false(offsets.lineage.is_floating);
+    assert_int_equal(offsets.lineage.origin, 30);
+    offsets_deinit(&offsets);
 }
 
 int main(void)
@@ -128,7 +239,13 @@ int main(void)
         cmocka_unit_test(record_that_was_compacted_away_is_not_waited_for),
         cmocka_unit_test(recreated_topic_is_noticed),
         cmocka_unit_test(damaged_checkpoint_is_refused),
+        cmocka_unit_test(log_that_was_cut_short_behind_the_first_unsettled_record_is_noticed),
+        cmocka_unit_test(record_in_the_place_of_a_transaction_marker_is_noticed),
+        cmocka_unit_test(checkpoint_of_format_1_means_what_it_did),
         cmocka_unit_test(checkpoint_decides_unless_the_group_was_reset),
+        cmocka_unit_test(rewound_database_is_read_again_from_what_survived),
+        cmocka_unit_test(rewind_is_not_reported_again_once_a_checkpoint_follows_it),
+        cmocka_unit_test(new_route_owes_nothing_until_it_has_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
