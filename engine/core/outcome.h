@@ -25,8 +25,12 @@ struct outcome {
      * the start of the response. */
     struct bytes fault;
     struct bytes content_type; /* of the response, where `enrich` needs it; may be absent */
-    /* The request may have reached the target and no answer came, so the target may still apply it. */
+    /* The request may have reached the target, and no final answer came from the server that applies it. So
+     * it may still be applied. */
     bool is_in_doubt;
-    bool is_blameless; /* an outage that the message met only by waiting behind others: it uses up no attempt
-                        */
+    /* An outage in which nothing was written, for want of a connection or a login. It says something about
+     * the target, and nothing about the message. */
+    bool is_unreachable;
+    /* An outage that the message met only by waiting behind others. It uses up no attempt. */
+    bool is_blameless;
 };

@@ -50,11 +50,17 @@ void sequencer_free(struct sequencer *sequencer)
 
 bool sequencer_wants_delivery(const struct sequencer *sequencer)
 {
-    if (sequencer->traits.kind == STREAM_QUEUE || sequencer->stopping)
+    bool is_queue = sequencer->traits.kind == STREAM_QUEUE;
+    bool has_room = sequencer->held_bytes < lane_budget_bytes(sequencer);
+    /* A queue is read even while intake is closed: what the broker has already sent must be settled. */
+    if (is_queue && (sequencer->stopping || !gate_admits(sequencer->gate)))
+        return has_room;
+    if (sequencer->stopping)
         return true;
     const struct policy *policy = sequencer->policy;
-    if (!gate_admits(sequencer->gate) || sequencer->held_bytes >= lane_budget_bytes(sequencer) ||
-        gate_is_full(sequencer->gate, (int64_t)sequencer->held_count, (int64_t)sequencer->held_bytes))
+    if (!gate_admits(sequencer->gate) || !has_room ||
+        (!is_queue &&
+         gate_is_full(sequencer->gate, (int64_t)sequencer->held_count, (int64_t)sequencer->held_bytes)))
         return false;
     int64_t window = max_i64(WINDOW_MESSAGES_MIN, (int64_t)policy->concurrency * WINDOW_MESSAGES_PER_SLOT);
     /* Parking costs more for a group than for a message, so lanes that all go to the table may grow. */

@@ -139,7 +139,7 @@ static void *run_writer(void *context)
     return NULL;
 }
 
-static void report(struct writing *writing, int failure)
+static void report(struct writing *writing, int failure, bool is_in_doubt)
 {
     char reason[128];
     char *summary = failure == EEXIST ? string_copy("another file of that name is still there")
@@ -149,8 +149,9 @@ static void report(struct writing *writing, int failure)
     if (failure == EISDIR || failure == ENAMETOOLONG || failure == EINVAL || failure == EFBIG)
         class = OUTCOME_PERMANENT;
     writing->job->writing = NULL;
-    pending_finish(&writing->pending,
-                   &(struct outcome){.class = failure == 0 ? OUTCOME_SUCCESS : class, .summary = summary});
+    pending_finish(&writing->pending, &(struct outcome){.class = failure == 0 ? OUTCOME_SUCCESS : class,
+                                                        .summary = summary,
+                                                        .is_in_doubt = is_in_doubt});
     free(summary);
 }
 
@@ -166,23 +167,24 @@ static void on_news(evutil_socket_t bell, short what, void *context)
     pthread_mutex_unlock(&files->lock);
     LIST_EACH (job, &done, struct job, link) {
         if (job->writing != NULL)
-            report(job->writing, job->failure);
+            report(job->writing, job->failure, false);
         job_free(job);
     }
 }
 
+/* A writer that has the job may be stuck in the very call that gives the file its name. */
 static void on_due(struct pending *pending)
 {
     struct writing *writing = CONTAINER_OF(pending, struct writing, pending);
     struct files_target *files = CONTAINER_OF(pending->target, struct files_target, target);
     struct job *job = writing->job;
-    report(writing, ETIMEDOUT);
     pthread_mutex_lock(&files->lock);
-    LIST_EACH (waiting, &files->waiting, struct job, link) {
-        if (waiting == job)
-            job_free(waiting);
-    }
+    bool is_being_written = list_is_empty(&job->link);
+    list_remove(&job->link);
     pthread_mutex_unlock(&files->lock);
+    report(writing, ETIMEDOUT, is_being_written);
+    if (!is_being_written)
+        job_free(job);
 }
 
 static const char *escape_for_name(struct buffer *out, struct bytes value)

@@ -11,7 +11,10 @@ static void on_timer(evutil_socket_t socket, short what, void *context)
     (void)socket, (void)what;
     struct pending *pending = context;
     if (pending->summary != NULL)
-        pending_finish(pending, &(struct outcome){.class = pending->class, .summary = pending->summary});
+        pending_finish(pending, &(struct outcome){.class = pending->class,
+                                                  .summary = pending->summary,
+                                                  .is_in_doubt = pending->is_in_doubt,
+                                                  .is_unreachable = pending->is_unreachable});
     else
         pending->due(pending);
 }

@@ -18,6 +18,8 @@ struct pending {
     pending_due_fn *due;
     enum outcome_class class; /* these two are the outcome that pending_fail_soon has put off */
     char *summary;
+    bool is_in_doubt; /* set these two before pending_fail_soon, for its outcome */
+    bool is_unreachable;
 };
 
 /* Returns `size` zeroed bytes that start with the struct, and are appended to `list`. */

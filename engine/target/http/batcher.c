@@ -90,7 +90,9 @@ static void report_to_all(const struct batch *batch, const struct outcome *outco
     char *summary = string_format("%s, for a batch", outcome->summary);
     report(batch, &(struct outcome){.class = OUTCOME_OUTAGE,
                                     .retry_after_ms = outcome->retry_after_ms,
-                                    .summary = summary});
+                                    .summary = summary,
+                                    .is_in_doubt = outcome->is_in_doubt,
+                                    .is_unreachable = outcome->is_unreachable});
     free(summary);
 }
 
@@ -138,7 +140,7 @@ static void on_answer(void *context, const struct answer *answer)
         report(batch, outcome);
     else if (is_excused)
         narrow(batch, &(struct outcome){.summary = "a success that holds for single messages only"});
-    else if (outcome->class == OUTCOME_OUTAGE || outcome->retry_after_ms > 0)
+    else if (outcome->class == OUTCOME_OUTAGE || outcome->retry_after_ms > 0 || outcome->is_in_doubt)
         report_to_all(batch, outcome);
     else
         narrow(batch, outcome);

@@ -121,7 +121,8 @@ static struct call *call_new(struct client *client)
                                                             .timeout_ms = options->timeout_ms,
                                                             .body_bytes = options->body_bytes,
                                                             .decompresses = options->decompresses,
-                                                            .keeps_head = options->keeps_head},
+                                                            .keeps_head = options->keeps_head,
+                                                            .writes_once = options->writes_once},
                                   on_answer, call);
     return call;
 }

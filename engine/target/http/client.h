@@ -13,6 +13,7 @@ struct client_options {
     size_t body_bytes;  /* kept of an answer */
     bool decompresses;
     bool keeps_head;
+    bool writes_once; /* see exchange_options */
 };
 
 struct client *client_new(struct event_base *base, struct client_options options, const struct log *log);

@@ -17,6 +17,7 @@ struct exchange {
     CURL *transfer;
     struct event *deadline;
     int64_t deadline_ms;
+    bool refused_repeat;
     ARRAY_OF(struct curl_slist) header_list;
     struct answer answer;
     char error[CURL_ERROR_SIZE];
@@ -25,6 +26,8 @@ struct exchange {
 
 static const char *describe_trouble(struct exchange *exchange, CURLcode code)
 {
+    if (exchange->refused_repeat)
+        return "no answer: the connection was closed";
     if (code == CURLE_OPERATION_TIMEDOUT || code == CURLE_ABORTED_BY_CALLBACK)
         (void)snprintf(exchange->trouble, sizeof exchange->trouble,
                        "timeout: no answer within %" PRId64 " ms", exchange->options.timeout_ms);
@@ -68,7 +71,9 @@ static void on_deadline(evutil_socket_t socket, short what, void *context)
     finish(exchange, CURLE_OPERATION_TIMEDOUT);
 }
 
-/* The last look at the clock before the request is written. */
+/* The last look at the clock before the request is written. libcurl comes here a second time when it means
+ * to repeat the request on a new connection. The target may still be at work on the first copy then, and a
+ * success of the second would hide that. */
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl's signature
 static int before_request(void *context, char *peer_ip, char *own_ip, int peer_port, int own_port)
 {
@@ -76,6 +81,13 @@ static int before_request(void *context, char *peer_ip, char *own_ip, int peer_p
     struct exchange *exchange = context;
     if (system_now_ms() >= exchange->deadline_ms)
         return CURL_PREREQFUNC_ABORT;
+    if (exchange->answer.was_written && exchange->options.writes_once) {
+        long written_bytes = 0;
+        curl_easy_getinfo(exchange->transfer, CURLINFO_REQUEST_SIZE, &written_bytes);
+        exchange->refused_repeat = written_bytes > 0;
+        if (exchange->refused_repeat)
+            return CURL_PREREQFUNC_ABORT;
+    }
     exchange->answer.was_written = true;
     return CURL_PREREQFUNC_OK;
 }
@@ -166,6 +178,7 @@ void exchange_open(struct exchange *exchange, int64_t deadline_ms)
     buffer_clear(&answer->head);
     buffer_clear(&answer->body);
     answer->was_written = answer->head_is_cut = answer->body_is_cut = false;
+    exchange->refused_repeat = false;
     exchange->deadline_ms = deadline_ms;
     loop_arm(exchange->deadline, deadline_ms - system_now_ms());
 }

@@ -14,6 +14,7 @@ struct exchange_options {
     size_t body_bytes;  /* kept of an answer */
     bool decompresses;
     bool keeps_head;
+    bool writes_once; /* libcurl may not repeat a request whose kept connection closed without an answer */
 };
 
 /* The answer is borrowed until the exchange is next used, which may be from within this call. */

@@ -122,6 +122,8 @@ static struct target *http_new(struct event_base *base, const struct route_setti
         .body_bytes = reads_body ? (size_t)settings->response_bytes : OUTCOME_RESPONSE_BYTES_MAX + 1,
         .decompresses = reads_body,
         .keeps_head = settings->rules_read_headers || settings->needs_answer,
+        /* The service of `enrich` is only asked a question, so a repeat does no harm there. */
+        .writes_once = !settings->needs_answer,
     };
     struct http_target *http = NEW(struct http_target);
     http->base = base;

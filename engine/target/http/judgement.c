@@ -31,6 +31,12 @@ static enum outcome_class default_class(const struct http_target_settings *http,
     return OUTCOME_PERMANENT;
 }
 
+/* These come from a gateway whose own request was cut off or timed out. 524 is Cloudflare's 504. */
+static bool is_gateways_failure(long status)
+{
+    return status == 502 || status == 504 || status == 524;
+}
+
 /* Takes one header's line off `rest`, with the lines that continue it. */
 static void next_field(struct reader *rest, struct buffer *field)
 {
@@ -169,7 +175,8 @@ void judgement_init(struct judgement *judgement, const struct http_target_settin
         .outcome = {.class = OUTCOME_OUTAGE,
                     .retry_after_ms = answer->retry_after_ms,
                     .summary = answer->trouble,
-                    .is_in_doubt = answer->status == 0 && answer->was_written},
+                    .is_in_doubt = answer->status == 0 && answer->was_written && !http->needs_answer,
+                    .is_unreachable = answer->status == 0 && !answer->was_written},
     };
     if (answer->status == 0)
         return;
@@ -184,6 +191,8 @@ void judgement_init(struct judgement *judgement, const struct http_target_settin
     judgement->outcome.class = rule != NULL ? rule->class : default_class(http, answer->status);
     judgement->outcome.response = buffer_bytes(&answer->body);
     conclude(judgement, &reading, rule);
+    judgement->outcome.is_in_doubt = is_gateways_failure(answer->status) && !http->needs_answer &&
+                                     judgement->outcome.class != OUTCOME_SUCCESS;
     buffer_deinit(&reading.text);
     buffer_deinit(&reading.doubt);
 }

@@ -79,6 +79,7 @@ static void produce(struct request *request)
     if (!record_fill(&kafka->record, kafka->route, &pending->send, &reason)) {
         pending_fail_soon(pending, OUTCOME_PERMANENT, "%s", buffer_string(&reason));
     } else if ((request->producer = producers_get(&kafka->producers, request->one_by_one)) == NULL) {
+        pending->is_unreachable = true;
         pending_fail_soon(pending, OUTCOME_OUTAGE, "Kafka: %s", kafka->producers.failure.message);
     } else {
         rd_kafka_resp_err_t code = system_now_ms() < pending->send.deadline_ms
@@ -90,7 +91,7 @@ static void produce(struct request *request)
     buffer_deinit(&reason);
 }
 
-static void on_report(void *context, rd_kafka_resp_err_t code)
+static void on_report(void *context, rd_kafka_resp_err_t code, bool may_be_stored)
 {
     struct request *request = context;
     struct kafka_target *kafka = target_of(request);
@@ -108,6 +109,10 @@ static void on_report(void *context, rd_kafka_resp_err_t code)
         if (code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT &&
             kafka->delivered_ms < request->pending.send.started_ms)
             producers_retire(&kafka->producers, request->producer);
+        /* A broker that refuses a record has given its final answer. */
+        request->pending.is_in_doubt = may_be_stored && !blames_a_record(code) && !blames_the_topic(code);
+        request->pending.is_unreachable =
+            code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT && !may_be_stored && kafka->trouble != NULL;
         fail(request, code);
     }
 }
@@ -129,7 +134,8 @@ static void on_news(evutil_socket_t socket, short what, void *context)
     producers_poll(&kafka->producers);
 }
 
-/* librdkafka still has the record, so its producer must go, and with it the others that it has. */
+/* librdkafka still has the record, so its producer must go, and with it the others that it has. It does
+ * not say which of them it has written. */
 static void on_due(struct pending *late)
 {
     struct request *request = CONTAINER_OF(late, struct request, pending);
@@ -137,8 +143,10 @@ static void on_due(struct pending *late)
     struct producer *producer = request->producer;
     producers_discard(&kafka->producers, producer);
     LIST_EACH (other, &kafka->requests, struct request, pending.link) {
-        if (other->producer == producer)
-            fail(other, RD_KAFKA_RESP_ERR__MSG_TIMED_OUT);
+        if (other->producer != producer)
+            continue;
+        other->pending.is_in_doubt = true;
+        fail(other, RD_KAFKA_RESP_ERR__MSG_TIMED_OUT);
     }
 }
 

@@ -92,7 +92,8 @@ static void on_report(rd_kafka_t *client, const rd_kafka_message_t *record, void
     struct ticket *ticket = record->_private;
     void *request = ticket->request;
     ticket_free(ticket);
-    producer->listener.report(request, record->err);
+    producer->listener.report(request, record->err,
+                              rd_kafka_message_status(record) != RD_KAFKA_MSG_STATUS_NOT_PERSISTED);
 }
 
 static void on_error(rd_kafka_t *client, int code, const char *reason, void *context)

@@ -10,7 +10,8 @@ struct producer;
 
 /* They are called inside producer_poll only. */
 struct producer_listener {
-    void (*report)(void *request, rd_kafka_resp_err_t code);
+    /* `may_be_stored`: a broker may have the record, whatever `code` says. */
+    void (*report)(void *request, rd_kafka_resp_err_t code, bool may_be_stored);
     /* `reason` is about a connection, or the producer as a whole, and names no topic. */
     void (*trouble)(void *context, const char *reason);
     void *context;
