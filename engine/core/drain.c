@@ -238,6 +238,7 @@ const struct round *drain_next_round(struct drain *drain)
     gather_hand_ins(drain);
     round->number++;
     round->hold_ms = gate_hold_ms(drain->gate);
+    round->doubt_ms = drain->gate->policy->retry.doubt_wait_ms;
     round->last = drain->stopping && drain->sending_count == 0;
     round->room_bytes = room_bytes(drain);
     round->message_bytes_max = drain->gate->policy->limits.message_bytes;

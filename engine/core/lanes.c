@@ -46,6 +46,11 @@ void lane_add(struct sequencer *sequencer, struct item *item)
 void lane_remove(struct item *item)
 {
     struct lane *lane = item->lane;
+    /* A look-up clears one message. The next head needs a look-up of its own. */
+    if (item == lane_head(lane)) {
+        lane->asked_in_step = 0;
+        lane->cleared_until_ms = INT64_MIN;
+    }
     list_remove(&item->lane_link);
     lane->count--;
     lane->bytes -= held_size(item->message);

@@ -100,7 +100,7 @@ void sequencer_stop(struct sequencer *sequencer)
 {
     sequencer->stopping = true;
     LIST_EACH (stream, &sequencer->streams, struct stream, link)
-        stream_close(sequencer, stream);
+        stream_stop(sequencer, stream);
 }
 
 bool sequencer_has_stopped(const struct sequencer *sequencer)
