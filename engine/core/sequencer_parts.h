@@ -17,6 +17,8 @@ struct item {
     struct list stream_link;
     uint64_t tag;
     bool recognisable;
+    bool is_counted;  /* see struct delivery */
+    uint64_t id_hash; /* likewise */
     int64_t arrived_ms;
     struct failure *failure; /* the last one */
 };
