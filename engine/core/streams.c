@@ -62,8 +62,7 @@ void sequencer_started(struct sequencer *sequencer, uint64_t stream_id, struct s
         return;
     stream->phase = PHASE_RUNNING;
     if (sequencer->traits.kind == STREAM_LOG) {
-        if (start.epoch != stream->offsets.epoch)
-            offsets_restart(&stream->offsets, start.epoch, start.offset);
+        offsets_start(&stream->offsets, start);
     } else {
         stream->prefetch = start.offset;
     }
@@ -315,7 +314,7 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
         /* What a reset will find: a checkpoint with nothing settled. */
         entry->halt_reason = stream->halt_reason;
         stream_drop_items(sequencer, stream);
-        offsets_restart(&stream->offsets, stream->offsets.epoch, 0);
+        offsets_forget(&stream->offsets);
         stream->dirty = true;
     }
 
@@ -361,7 +360,7 @@ static bool load_checkpoint(const struct sequencer *sequencer, struct stream *st
     }
     if (!offsets_load(&stream->offsets, result->checkpoint))
         return false;
-    *start = (struct start){stream->offsets.epoch, offsets_read_from(&stream->offsets)};
+    *start = offsets_to_start(&stream->offsets);
     return true;
 }
 
@@ -422,7 +421,7 @@ void stream_apply(struct sequencer *sequencer, struct step_stream *entry, const 
 
     struct stream_command *command = add_command(sequencer, stream, COMMAND_SETTLE);
     command->step = sequencer->step.number;
-    command->start = (struct start){stream->offsets.epoch, entry->commit_offset};
+    command->start = offsets_mirror(&stream->offsets, entry->commit_offset);
     command->may_subscribe = stream->is_in_use && entry->checkpoint.size > 0;
     command->acks = entry->acks;
     entry->acks = (struct tags){0};

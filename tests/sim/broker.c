@@ -193,7 +193,7 @@ void broker_reset_offset(struct world *world, int stream)
 {
     struct broker_stream *log = &world->broker.streams[stream];
     int first = world_between(world, 0, log->count);
-    log->committed = (struct start){0, first == log->count ? log->end : log->entries[first].offset};
+    log->committed = (struct start){.offset = first == log->count ? log->end : log->entries[first].offset};
     TRACE(world, NULL, "the offset of s%d is reset to %" PRId64, stream, log->committed.offset);
     for (int i = 0; i < first; i++)
         world->judge.fates[log->entries[i].number].removed = true;
@@ -216,6 +216,6 @@ void broker_recreate(struct world *world, int stream)
     log->count = 0;
     log->end = 0;
     log->generation++;
-    log->committed = (struct start){0, -1};
+    log->committed = (struct start){.offset = -1};
     notify_readers(world, stream);
 }

@@ -114,7 +114,7 @@ void rabbitmq_obey(struct world *world, struct process *process, struct reading 
     reading->lease_until_ms = command->lease_until_ms;
     if (command->kind == COMMAND_START) {
         sequencer_started(process->dispatcher.sequencer, reading->id,
-                          (struct start){0, world->scenario.traits.prefetch});
+                          (struct start){.offset = world->scenario.traits.prefetch});
     } else if (command->kind == COMMAND_SETTLE) {
         reading->started |= command->may_subscribe;
         for (size_t i = 0; i < command->acks.count; i++)
