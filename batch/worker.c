@@ -12,7 +12,7 @@ void worker_init(struct worker *worker, struct event_base *base, const struct se
     worker->log.route = route->name;
     /* A run that tries each group once needs no breaker, and a few poison groups must not cut it short. */
     gate_init(&worker->gate, &route->policy, resident, system_now_ms());
-    worker->link = link_new(base, &settings->database, &worker->log);
+    worker->link = link_new(base, &settings->database, route, route_id, &worker->log);
     worker->job = drain_job_new(worker->link, route_id, &worker->gate, request);
     worker->admission.route = route;
     drain_set_reader(drain_job_drain(worker->job), admit_parked, &worker->admission);

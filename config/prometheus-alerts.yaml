@@ -17,6 +17,10 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations: {summary: "No process is running route {{ $labels.route }}."}
+      - alert: SidingRouteHalted
+        expr: max by (route) (siding_route_state{state="halted"}) == 1
+        labels: {severity: critical}
+        annotations: {summary: "Route {{ $labels.route }} is halted, and needs a person."}
       - alert: SidingTargetAway
         expr: max by (route) (siding_breaker_open) == 1
         for: 5m

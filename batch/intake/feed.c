@@ -37,12 +37,13 @@ bool feed_check(const struct route_settings *route, struct error *warning, struc
 void feed_init(struct feed *feed, struct event_base *base, const struct settings *settings,
                struct intake_route route, const bool *stop_asked)
 {
-    *feed = (struct feed){base,
-                          route,
-                          settings->log,
-                          stop_asked,
-                          .admission.route = route.settings,
-                          .store = intake_store_new(&settings->database, route.settings, route.id)};
+    *feed =
+        (struct feed){base,
+                      route,
+                      settings->log,
+                      stop_asked,
+                      .admission.route = route.settings,
+                      .store = intake_store_new(&settings->database, route.settings, route.id, &feed->log)};
     feed->log.route = route.settings->name;
 }
 

@@ -249,8 +249,9 @@ void push_serve(struct event_base *base, const struct settings *settings, const 
     push.commit = evtimer_new(base, on_commit, &push);
     for (size_t i = 0; i < count; i++) {
         const struct route_settings *route = routes[i].settings;
-        push.doors[i] = (struct door){routes[i], settings->log, .admission.route = route,
-                                      .store = intake_store_new(&settings->database, route, routes[i].id)};
+        push.doors[i] = (struct door){
+            routes[i], settings->log, .admission.route = route,
+            .store = intake_store_new(&settings->database, route, routes[i].id, &push.doors[i].log)};
         push.doors[i].log.route = route->name;
     }
     listen_patiently(&push, base);

@@ -7,6 +7,7 @@ enum incident_kind {
     INCIDENT_RECORDS_REMOVED,  /* the broker dropped or replaced messages that the route had not finished with
                                 */
     INCIDENT_BROKER_REORDERED, /* the broker sent older messages after newer ones */
+    INCIDENT_READING_FAILS,    /* a fault of reading would repeat until the broker drops the messages */
 };
 
 /* Its name as a log event, an action in the history and a kind of notice. */
@@ -14,6 +15,7 @@ static inline const char *incident_name(enum incident_kind kind)
 {
     static const char *const names[] = {[INCIDENT_DATABASE_REWOUND] = "database_rewound",
                                         [INCIDENT_RECORDS_REMOVED] = "records_removed",
-                                        [INCIDENT_BROKER_REORDERED] = "broker_reordered"};
+                                        [INCIDENT_BROKER_REORDERED] = "broker_reordered",
+                                        [INCIDENT_READING_FAILS] = "reading_fails"};
     return names[kind];
 }

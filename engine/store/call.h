@@ -28,6 +28,9 @@ struct call {
  */
 void link_submit(struct link *link, struct call *call);
 
+/* The token under which the link counts its commits. */
+int64_t link_witness(const struct link *link);
+
 struct session;
 
 /* The same over a connection that blocks. It is sent again only after a deadlock. Release `result` with

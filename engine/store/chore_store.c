@@ -63,6 +63,7 @@ void chore_store_report(struct chore_store *store, const struct report *report, 
     put_int8(params_scalar(params), report->delivered);
     put_int8(params_scalar(params), report->failed);
     put_json(params_scalar(params), report->traffic);
+    put_int8(params_scalar(params), link_witness(store->link));
     link_submit(store->link, &store->call);
 }
 

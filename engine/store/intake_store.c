@@ -1,10 +1,12 @@
 #include "store/intake_store.h"
 
+#include "base/numbers.h"
 #include "base/system.h"
 #include "meter/meter.h"
 #include "store/call.h"
 #include "store/parking.h"
 #include "store/session.h"
+#include "store/witness.h"
 
 #include <string.h>
 
@@ -22,6 +24,8 @@ struct intake_store {
     const struct route_settings *route;
     int32_t route_id;
     struct meter *meter;
+    const struct log *log;
+    struct witness *witness;
     struct session *session;
     struct params params;
 
@@ -40,13 +44,16 @@ struct intake_store {
 };
 
 struct intake_store *intake_store_new(const struct database_settings *database,
-                                      const struct route_settings *route, int32_t route_id)
+                                      const struct route_settings *route, int32_t route_id,
+                                      const struct log *log)
 {
     struct intake_store *store = NEW(struct intake_store);
     *store = (struct intake_store){.database = database,
                                    .route = route,
                                    .route_id = route_id,
                                    .meter = meter_of(route->name),
+                                   .log = log,
+                                   .witness = witness_take(database, route, route_id),
                                    .token = system_token()};
     return store;
 }
@@ -64,6 +71,7 @@ void intake_store_free(struct intake_store *store)
     forget_messages(store);
     free((void *)store->messages.items);
     session_free(store->session);
+    witness_release(store->witness);
     free(store);
 }
 
@@ -92,17 +100,39 @@ static struct params *begin_call(struct intake_store *store)
     return &store->params;
 }
 
+static void allow_time_for(struct intake_store *store, int64_t row_count)
+{
+    session_set_timeout(store->session, max_i64(store->database->timeout_ms, SILENCE_MS_MIN) +
+                                            row_count / ROWS_A_MILLISECOND);
+}
+
+static bool connect_and_verify(struct intake_store *store, struct error *error)
+{
+    if (!session_open(store->database, &store->session, error))
+        return false;
+    allow_time_for(store, 0);
+    struct params params = {0};
+    PGresult *result = NULL;
+    witness_ask(store->witness, &params);
+    bool ok = session_call(store->session, "_verify", &params, &result, error) &&
+              witness_hear(store->witness, result, store->log, error);
+    PQclear(result);
+    params_deinit(&params);
+    return ok;
+}
+
 /* Gives the answer's first row. Release its result with PQclear(). After a failure it connects anew. */
 static bool call(struct intake_store *store, const char *function, int64_t row_count, struct row *row,
                  struct error *error)
 {
     PGresult *result = NULL;
-    int64_t timeout_ms = store->database->timeout_ms;
-    bool ok = store->session != NULL || session_open(store->database, &store->session, error);
+    bool ok = (store->session != NULL || connect_and_verify(store, error)) &&
+              witness_attest(store->witness, function, false, true, &store->params, error);
     if (ok)
-        session_set_timeout(store->session, (timeout_ms > SILENCE_MS_MIN ? timeout_ms : SILENCE_MS_MIN) +
-                                                row_count / ROWS_A_MILLISECOND);
+        allow_time_for(store, row_count);
     ok = ok && session_call(store->session, function, &store->params, &result, error);
+    if (ok)
+        witness_confirm(store->witness, &store->params);
     params_deinit(&store->params);
     *row = (struct row){.result = result};
     if (!ok) {

@@ -6,8 +6,10 @@
 
 struct intake_store;
 
+/* Borrows its arguments. */
 struct intake_store *intake_store_new(const struct database_settings *database,
-                                      const struct route_settings *route, int32_t route_id);
+                                      const struct route_settings *route, int32_t route_id,
+                                      const struct log *log);
 void intake_store_free(struct intake_store *store);
 
 /* Takes the message, for the next commit or push. */

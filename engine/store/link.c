@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "postgres/dialer.h"
+#include "store/witness.h"
 
 #include <inttypes.h>
 
@@ -20,9 +21,12 @@ enum link_state {
     LINK_RESTING, /* after a failure */
 };
 
-/* A call is prepared first, unless a pooler may give each transaction another server connection. */
+/* A new connection is asked whether it leads through a pooler, and whether the database still has the
+ * process's commits. A call is prepared first, unless a pooler may give each transaction another server
+ * connection. */
 enum link_question {
     QUESTION_POOLER,
+    QUESTION_VERIFY,
     QUESTION_PREPARE,
     QUESTION_CALL
 };
@@ -44,6 +48,8 @@ struct link {
     struct dialer *dialer;
     PGconn *connection;
     enum pooling pooling;
+    struct witness *witness;
+    bool is_verified;
     ARRAY_OF(const char *) prepared;
     enum link_question question;
     struct list calls;
@@ -80,6 +86,7 @@ static void disconnect(struct link *link)
     PQfinish(link->connection);
     link->connection = NULL;
     link->prepared.count = 0;
+    link->is_verified = false;
     link->pooling = link->pooling == POOLING_HIDDEN ? POOLING_HIDDEN : POOLING_UNKNOWN;
 }
 
@@ -137,6 +144,16 @@ static bool is_prepared(const struct link *link, const char *function)
     return false;
 }
 
+static bool ask_to_verify(struct link *link)
+{
+    struct params params = {0};
+    witness_ask(link->witness, &params);
+    link->question = QUESTION_VERIFY;
+    bool is_sent = params_send(&params, link->connection, "_verify", false);
+    params_deinit(&params);
+    return is_sent;
+}
+
 static bool ask(struct link *link, struct call *call)
 {
     call->sent_ms = system_now_ms();
@@ -144,6 +161,8 @@ static bool ask(struct link *link, struct call *call)
         link->question = QUESTION_POOLER;
         return PQsendQuery(link->connection, "select pg_backend_pid()") == 1;
     }
+    if (!link->is_verified)
+        return ask_to_verify(link);
     if (link->pooling == POOLING_NONE && !is_prepared(link, call->function)) {
         link->question = QUESTION_PREPARE;
         return params_prepare(&call->params, link->connection, call->function);
@@ -159,6 +178,12 @@ static void start_next(struct link *link)
     struct call *call = first_call(link);
     if (call == NULL)
         return;
+    if (!witness_attest(link->witness, call->function, call->is_binding, link->pooling != POOLING_NONE,
+                        &call->params, &link->error)) {
+        disconnect(link); /* it may lead to the old server */
+        fail(link);
+        return;
+    }
     if (link->connection == NULL) {
         link->dialer = dialer_new(link->settings);
         wait_for(link, LINK_DIALING, dialer_descriptor(link->dialer), EV_READ, NEVER_MS);
@@ -185,7 +210,9 @@ static void on_dialed(struct link *link)
 
 static void take_preliminary(struct link *link)
 {
-    if (link->question == QUESTION_PREPARE)
+    if (link->question == QUESTION_VERIFY)
+        link->is_verified = witness_hear(link->witness, link->result, link->log, &link->error);
+    else if (link->question == QUESTION_PREPARE)
         *ARRAY_PUSH(link->prepared) = first_call(link)->function;
     else if (connection_is_pooled(link->connection, PQgetvalue(link->result, 0, 0)))
         link->pooling = POOLING_FOUND;
@@ -206,9 +233,13 @@ static void on_answered(struct link *link)
     }
     if (link->question != QUESTION_CALL) {
         take_preliminary(link);
-        start_next(link);
+        if (link->question == QUESTION_VERIFY && !link->is_verified)
+            fail(link);
+        else
+            start_next(link);
         return;
     }
+    witness_confirm(link->witness, &first_call(link)->params);
     if (link->warned)
         log_info(link->log, "database_recovered", "the database answers again");
     link->warned = false;
@@ -264,9 +295,10 @@ static void on_event(evutil_socket_t socket, short what, void *context)
 }
 
 struct link *link_new(struct event_base *base, const struct database_settings *settings,
-                      const struct log *log)
+                      const struct route_settings *route, int32_t route_id, const struct log *log)
 {
     struct link *link = NEW(struct link);
+    link->witness = witness_take(settings, route, route_id);
     link->base = base;
     link->settings = settings;
     link->log = log;
@@ -286,6 +318,7 @@ void link_free(struct link *link)
     PQclear(link->result);
     LIST_EACH (call, &link->calls, struct call, link)
         params_deinit(&call->params);
+    witness_release(link->witness);
     free((void *)link->prepared.items);
     free(link);
 }
@@ -306,4 +339,9 @@ int64_t link_failing_since_ms(const struct link *link)
 const struct error *link_error(const struct link *link)
 {
     return &link->error;
+}
+
+int64_t link_witness(const struct link *link)
+{
+    return witness_token(link->witness);
 }

@@ -1,5 +1,6 @@
 /* One connection that never blocks its event loop, and reconnects by itself. It makes calls one at a time, in
- * the order given, each in a transaction of its own. */
+ * the order given, each in a transaction of its own. It makes none on a database that has gone back in time
+ * until that is on record: see witness.h. */
 #pragma once
 
 #include "base/loop.h"
@@ -9,7 +10,7 @@ struct link;
 
 /* Borrows its arguments. */
 struct link *link_new(struct event_base *base, const struct database_settings *settings,
-                      const struct log *log);
+                      const struct route_settings *route, int32_t route_id, const struct log *log);
 /* Calls that have not been answered never will be. */
 void link_free(struct link *link);
 

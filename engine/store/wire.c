@@ -8,7 +8,8 @@
 /* An array starts with its dimensions, a flag that the server ignores, its type, its length and its first
  * index. */
 enum {
-    ARRAY_LENGTH_AT = 12
+    ARRAY_LENGTH_AT = 12,
+    ATTESTATION_PARAMS = 3,
 };
 
 void params_deinit(struct params *params)
@@ -16,6 +17,7 @@ void params_deinit(struct params *params)
     for (size_t i = 0; i < params->count; i++)
         buffer_deinit(&params->items[i].data);
     params->count = 0;
+    params->attestation = (struct attestation){0};
 }
 
 struct param *params_scalar(struct params *params)
@@ -96,26 +98,36 @@ void put_int8_if(struct param *param, bool present, int64_t value)
 static char *statement_of(const struct params *params, const char *function)
 {
     struct buffer sql = {0};
+    size_t count = params->count;
     buffer_append_format(&sql, "select * from siding.%s(", function);
-    for (size_t i = 0; i < params->count; i++)
+    if (params->attestation.is_possible)
+        buffer_append_format(
+            &sql, "case when $%zu::bigint = 0 then $1::integer else siding._attest($1,$%zu,$%zu,$%zu) end",
+            count + 1, count + 1, count + 2, count + 3);
+    for (size_t i = params->attestation.is_possible ? 1 : 0; i < count; i++)
         buffer_append_format(&sql, i == 0 ? "$%zu" : ",$%zu", i + 1);
     buffer_append_byte(&sql, ')');
     return (char *)sql.data;
 }
 
+static int sent_count(const struct params *params)
+{
+    return (int)params->count + (params->attestation.is_possible ? ATTESTATION_PARAMS : 0);
+}
+
 bool params_prepare(const struct params *params, PGconn *connection, const char *function)
 {
     char *sql = statement_of(params, function);
-    int sent = PQsendPrepare(connection, function, sql, (int)params->count, NULL);
+    int sent = PQsendPrepare(connection, function, sql, sent_count(params), NULL);
     free(sql);
     return sent == 1;
 }
 
 bool params_send(const struct params *params, PGconn *connection, const char *function, bool is_prepared)
 {
-    const char *values[PARAMS_MAX];
-    int lengths[PARAMS_MAX];
-    int formats[PARAMS_MAX];
+    const char *values[PARAMS_MAX + ATTESTATION_PARAMS];
+    int lengths[PARAMS_MAX + ATTESTATION_PARAMS];
+    int formats[PARAMS_MAX + ATTESTATION_PARAMS];
     for (size_t i = 0; i < params->count; i++) {
         const struct param *param = &params->items[i];
         REQUIRE(param->data.size <= INT_MAX);
@@ -123,11 +135,23 @@ bool params_send(const struct params *params, PGconn *connection, const char *fu
         lengths[i] = (int)param->data.size;
         formats[i] = 1;
     }
+    const uint64_t token = htobe64((uint64_t)params->attestation.token);
+    const uint64_t commit_count = htobe64((uint64_t)params->attestation.commit_count);
+    const uint8_t counts = params->attestation.counts;
+    const struct bytes attestation[ATTESTATION_PARAMS] = {
+        {(const uint8_t *)&token, sizeof token},
+        {(const uint8_t *)&commit_count, sizeof commit_count},
+        {&counts, 1}};
+    for (size_t i = 0; i < ATTESTATION_PARAMS; i++) {
+        values[params->count + i] = (const char *)attestation[i].data;
+        lengths[params->count + i] = (int)attestation[i].size;
+        formats[params->count + i] = 1;
+    }
     if (is_prepared)
-        return PQsendQueryPrepared(connection, function, (int)params->count, values, lengths, formats, 1) ==
+        return PQsendQueryPrepared(connection, function, sent_count(params), values, lengths, formats, 1) ==
                1;
     char *sql = statement_of(params, function);
-    int sent = PQsendQueryParams(connection, sql, (int)params->count, NULL, values, lengths, formats, 1);
+    int sent = PQsendQueryParams(connection, sql, sent_count(params), NULL, values, lengths, formats, 1);
     free(sql);
     return sent == 1;
 }

@@ -28,8 +28,18 @@ struct param {
     bool is_array;
 };
 
+/* The arguments of siding._attest, which then runs before the function and passes on its first argument, the
+ * route. */
+struct attestation {
+    bool is_possible; /* it must be the same for every call of one function */
+    int64_t token;    /* 0: not this time */
+    int64_t commit_count;
+    bool counts;
+};
+
 /* Starts zeroed. */
 struct params {
+    struct attestation attestation;
     struct param items[PARAMS_MAX];
     size_t count;
 };

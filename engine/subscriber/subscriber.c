@@ -56,7 +56,7 @@ struct subscriber *subscriber_new(struct event_base *base, const struct database
     subscriber->gate = gate;
     subscriber->drain = drain;
     subscriber->sequencer = sequencer_new(gate, source_traits(route));
-    subscriber->link = link_new(base, database, log);
+    subscriber->link = link_new(base, database, route, route_id, log);
     subscriber->store = step_store_new(subscriber->link, route_id, on_step_done, subscriber);
     subscriber->incidents = incident_store_new(subscriber->link, route_id, log);
     subscriber->source = source_new(route, log);

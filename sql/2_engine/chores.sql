@@ -5,7 +5,7 @@
 -- Returns how many messages it moved from the inbox, so that the caller can come back for more.
 create or replace function siding._report(
     p_route integer, p_token bigint, p_state text, p_lag bigint, p_valid_ms bigint, p_delivered_ago_ms bigint, p_error text,
-    p_delivered bigint default 0, p_failed bigint default 0, p_traffic jsonb default null)
+    p_delivered bigint default 0, p_failed bigint default 0, p_traffic jsonb default null, p_witness bigint default null)
 returns bigint
 language plpgsql as $$
 declare
@@ -15,9 +15,10 @@ begin
     if p_state is null then
         delete from siding._processes where route_id = p_route and token = p_token;
     else
-        insert into siding._processes as p values (p_route, p_token, p_state, v_now, p_lag, v_now + siding._ms(p_valid_ms))
+        insert into siding._processes as p
+        values (p_route, p_token, p_state, v_now, p_lag, v_now + siding._ms(p_valid_ms), p_witness)
         on conflict (route_id, token) do update
-        set state = excluded.state, lag = excluded.lag, expires_at = excluded.expires_at,
+        set state = excluded.state, lag = excluded.lag, expires_at = excluded.expires_at, witness = excluded.witness,
             state_since = case when p.state = excluded.state and p.expires_at > v_now then p.state_since else v_now end;
     end if;
 
@@ -98,6 +99,13 @@ begin
                               order by occurred_at limit p_limit for update skip locked));
         get diagnostics v_count = row_count;
         v_most := greatest(v_most, v_count);
+
+        delete from siding._incidents where route_id = v_route.id and noticed_at < now() - siding._ms(v_route.history_ms);
+        -- A process that comes back after longer than this takes the missing row for a rewind.
+        delete from siding._witnesses
+        where route_id = v_route.id and token = any (array(
+            select token from siding._witnesses where route_id = v_route.id and seen_at < now() - interval '7 days'
+            limit p_limit for update skip locked));
 
         delete from siding._drain_runs
         where id = any (array(select id from siding._drain_runs

@@ -37,6 +37,10 @@ declare
     v_feed  siding._feeds;
 begin
     select * into strict v_route from siding._routes where id = p_route;
+    -- Files that a person puts back after a rewind must be able to go before those that have come since.
+    if v_route.halt_reason is not null then
+        raise exception 'nothing is read: %', v_route.halt_reason using errcode = 'SD901';
+    end if;
     if not exists (select from siding._feeds where route_id = p_route) then
         insert into siding._feeds (route_id, resets) values (p_route, v_route.resets) on conflict do nothing;
     end if;

@@ -54,6 +54,17 @@ begin
     end loop;
 end $$;
 
+-- Each incident gets a notice of its own, since each has its own span of time.
+create or replace function siding._notice_incidents(p_route integer, p_channels text[]) returns void
+language plpgsql as $$
+begin
+    with told as (
+        update siding._incidents set is_told = true where route_id = p_route and not is_told returning *
+    )
+    insert into siding._notices (route_id, channel, kind, since, group_count, group_ids, description)
+    select p_route, channel, kind, noticed_at, 0, '{}', description from told, unnest(p_channels) channel order by noticed_at;
+end $$;
+
 create or replace function siding._find_stale(p_route integer, p_stale_ms bigint) returns void
 language plpgsql as $$
 begin
@@ -121,6 +132,7 @@ begin
         return;
     end if;
 
+    perform siding._notice_incidents(p_route, p_channels);
     v_after := siding._notice_route(v_before, p_channels, p_overdue_ms);
     if v_after.stale_at < now() - siding._ms(least(p_stale_ms / 4, 60000)) then
         perform siding._find_stale(p_route, p_stale_ms);

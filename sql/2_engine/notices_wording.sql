@@ -54,6 +54,38 @@ begin
                   'SELECT siding.release(%1$s, %2$s);', v_route, v_key);
 end $$;
 
+create or replace function siding._word_incident(p_notice siding._notices, out subject text, out what text, out advice text)
+language plpgsql stable as $$
+begin
+    case p_notice.kind
+    when 'database_rewound' then
+        subject := 'the database has gone back in time';
+        if siding._can_read_again((select r from siding._routes r where r.id = p_notice.route_id)) then
+            what := 'The route takes up its work again from what has survived, so the target may get messages of that time again. '
+                    'Holds, fixes and skips of that time are lost.';
+            advice := 'Check whether a hold, a fix or a skip has to be repeated:';
+        else
+            what := 'Messages that were parked in that time may be lost, and the source cannot send them again. So may holds, '
+                    'fixes and skips. Nothing is sent until a person resumes the route.';
+            advice := 'Compare the sender with the target for that time, supply what is missing, and then resume the route:';
+        end if;
+    when 'records_removed' then
+        subject := 'the broker has lost messages';
+        what := 'The broker no longer has messages that the route had not finished with, and later ones would overtake them. '
+                'Nothing is sent until a person resumes the route.';
+        advice := 'Compare the sender with the target, supply what is missing, and then resume the route:';
+    when 'broker_reordered' then
+        subject := 'the broker has changed the order';
+        what := 'The broker has sent older messages after newer ones. Nothing is sent until a person resumes the route.';
+        advice := 'Check the parked messages against what the target has, skip those that are out of date, and then resume the route:';
+    else
+        subject := 'a queue cannot be read';
+        what := 'Each further try would use up the messages'' deliveries, until the broker drops them. Nothing is read or sent '
+                'until a person resumes the route.';
+        advice := 'Remove the cause, and then resume the route:';
+    end case;
+end $$;
+
 create or replace function siding._word_notice(p_notice siding._notices, out subject text, out body text)
 language plpgsql stable as $$
 declare
@@ -93,6 +125,12 @@ begin
         v_why := (select siding._count_of(message_count, 'message') || ' parked, in ' || pg_size_pretty(bytes)
                          || ', which reaches the route''s limits' from siding._census(p_notice.route_id));
         v_advice := 'Release or skip what is parked, or raise limits.parked_messages or limits.parked_bytes:';
+    when 'database_rewound', 'records_removed', 'broker_reordered', 'reading_fails' then
+        select i.subject, i.what, i.advice into subject, v_what, v_advice from siding._word_incident(p_notice) i;
+        v_why := p_notice.description;
+        v_how := format(case when (select halt_reason from siding._routes where id = p_notice.route_id) is null
+                             then 'SELECT * FROM siding.history WHERE route = %L ORDER BY occurred_at DESC;'
+                             else 'SELECT siding.resume(%L, ''WHAT YOU CHECKED'');' end, v_route);
     else
         subject := 'the scheduled drain has not run';
         v_what := 'On this route, groups that failed are sent again only by `siding drain`, even once released.';

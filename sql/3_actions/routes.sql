@@ -18,7 +18,7 @@ begin
     where r.id = v_route.id;
     insert into siding._history (action, route, note) values ('resume', route, note);
 end $$;
-comment on function siding.resume is 'Starts the deliveries of a paused route again.';
+comment on function siding.resume is 'Starts the deliveries of a paused or halted route again.';
 
 -- The streams' rows are the engine's, so this only counts. Each stream forgets when it is next acquired.
 create or replace function siding.reset(route text, note text default null) returns void

@@ -1,14 +1,15 @@
 create or replace view siding.routes with (security_barrier) as
 select r.name as route,
-       case when r.halt_reason is not null then 'halted' when r.paused_at is not null then 'paused' else coalesce(worst.state, 'stopped') end as state,
-       coalesce(r.paused_at, worst.state_since, a.last_seen_at) as state_since,
+       case when coalesce(r.halt_reason, halted.reason) is not null then 'halted'
+            when r.paused_at is not null then 'paused'
+            else coalesce(worst.state, 'stopped') end as state,
+       coalesce(case when r.halt_reason is null then halted.since end, r.paused_at, worst.state_since, a.last_seen_at) as state_since,
        totals.group_count + inbox.new_group_count as group_count,
        totals.message_count + inbox.message_count as message_count,
        least(totals.oldest_at, inbox.oldest_at) as oldest_at,
        (select sum(p.lag)::bigint from siding._processes p
         where p.route_id = r.id and p.expires_at > clock_timestamp()) as lag,
-       coalesce(r.halt_reason, (select min(s.halt_reason) from siding._streams s where s.route_id = r.id and s.resets >= r.resets),
-                a.last_error) as last_error,
+       coalesce(r.halt_reason, halted.reason, a.last_error) as last_error,
        a.last_delivered_at,
        a.last_seen_at,
        (select coalesce(sum(s.dropped), 0)::bigint from siding._streams s where s.route_id = r.id)
@@ -26,6 +27,8 @@ left join lateral (select p.state, p.state_since from siding._processes p
                    where p.route_id = r.id and p.expires_at > clock_timestamp()
                    order by array_position(array['maintenance', 'outage', 'full', 'running'], p.state), p.state_since
                    limit 1) worst on true
+cross join lateral (select min(s.halt_reason) as reason, min(s.stepped_at) as since from siding._streams s
+                    where s.route_id = r.id and s.resets >= r.resets and s.halt_reason is not null) halted
 cross join lateral (select count(*) as group_count, coalesce(sum(t.message_count), 0)::bigint as message_count,
                            min(t.head_at) filter (where t.message_count > 0) as oldest_at,
                            count(*) filter (where t.state = 'blocked') as blocked_count
@@ -39,13 +42,13 @@ where r.id = any ((select siding._routes_for('viewer'))::integer[]) and (not r.d
 select siding._describe('routes',
     'Each route''s state, and how much of it is parked.',
     'route', 'The route''s name, from the configuration.',
-    'state', 'running, paused, maintenance, outage (the target is away), full (the error table is at its limit) or stopped (no siding run has reported for 10 seconds).',
+    'state', 'running, paused, halted (Siding has stopped it or one of its partitions, and last_error says why), maintenance, outage (the target is away), full (the error table is at its limit) or stopped (no siding run has reported for 10 seconds).',
     'state_since', 'Since when it has been in that state.',
     'group_count', 'How many of its groups are parked.',
     'message_count', 'How many of its messages are parked.',
     'oldest_at', 'When the oldest of them was parked.',
     'lag', 'Messages at the broker that are neither delivered nor parked yet.',
-    'last_error', 'Its last trouble with the target or the source, which may be over; or why a partition is halted.',
+    'last_error', 'Its last trouble with the target or the source, which may be over; or why it is halted.',
     'last_delivered_at', 'When the last request that the target accepted began.',
     'last_seen_at', 'When a siding run last reported for it.',
     'dropped_count', 'How many messages its filter, its rule for tombstones, order and dedupe have dropped so far.',

@@ -13,6 +13,8 @@ tests:
       - {series: 'siding_route_state{route="well",state="full"}', values: 0x300}
       - {series: 'siding_route_state{route="sick",state="paused"}', values: 1x300}
       - {series: 'siding_route_state{route="well",state="paused"}', values: 0x300}
+      - {series: 'siding_route_state{route="sick",state="halted"}', values: 1x300}
+      - {series: 'siding_route_state{route="well",state="halted"}', values: 0x300}
       - {series: 'siding_breaker_open{route="sick"}', values: 1x300}
       - {series: 'siding_breaker_open{route="well"}', values: 0x298 1 1}
       - {series: 'siding_source_lag{route="sick"}', values: 0+100x300}
@@ -32,6 +34,7 @@ tests:
           - {labels: '{alertname="SidingDown",instance="sick"}', value: 1}
           - {labels: '{alertname="SidingDatabaseAway",instance="sick"}', value: 1}
           - {labels: '{alertname="SidingRouteStopped",route="sick"}', value: 1}
+          - {labels: '{alertname="SidingRouteHalted",route="sick"}', value: 1}
           - {labels: '{alertname="SidingTargetAway",route="sick"}', value: 1}
           - {labels: '{alertname="SidingTableFull",route="sick"}', value: 1}
           - {labels: '{alertname="SidingLagGrowing",route="sick"}', value: 1}

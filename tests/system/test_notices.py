@@ -1,31 +1,12 @@
 """People hear of what needs them, by webhook and by e-mail."""
 
-import json
-
 import pytest
 
 from harness import Reply, many_orders, on_classic, order, orders, route, wait_for, wait_for_value
+from harness.notices import Chat
 from harness.smtp import MailServer
 
 pytestmark = on_classic
-
-
-class Chat:
-    def __init__(self, server):
-        self.server = server
-
-    def notify(self, **options):
-        return {"webhook": {"url": self.server.url}, **options}
-
-    def kinds(self):
-        return [each.headers["siding-notice"] for each in self.server.accepted]
-
-    def wait_for(self, kind):
-        """The text of the first notice of that kind."""
-        wait_for(lambda: kind in self.kinds(), lambda: f"a notice {kind!r}, but had {self.kinds()}")
-        document = json.loads(self.server.accepted[self.kinds().index(kind)].body)
-        assert list(document) == ["text"]
-        return document["text"]
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ function why({ state, pause, last_error, state_since }) {
     { class: "why" },
     ROUTE_STATES[state]?.[2],
     pause && [" Paused by ", quoted(pause.actor), pause.note && [": ", quoted(pause.note)], "."],
+    state === "halted" && last_error && [" The cause: ", quoted(last_error), "."],
     state === "outage" && last_error && [" Last answer: ", quoted(last_error), "."],
     state !== "running" && state_since && [" It began ", ago(state_since), "."],
   );
@@ -52,7 +53,7 @@ function charts(route, samples, span) {
 
 function pauseButton(page, { route, state }) {
   const [action, label, text, done] =
-    state === "paused"
+    state === "paused" || state === "halted"
       ? ["resume", "Resume", "Its messages will be sent again.", "resumed"]
       : ["pause", "Pause", "Nothing of this route will be sent, for any group, until somebody resumes it.", "paused"];
   async function run({ note }) {

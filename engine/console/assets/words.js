@@ -14,6 +14,7 @@ export const GROUP_STATES = {
 export const ROUTE_STATES = {
   running: ["Running", "good", "Messages are being delivered."],
   paused: ["Paused", "info", "Nothing is sent until somebody resumes it."],
+  halted: ["Halted", "bad", "Siding has stopped, because going on could lose messages or change their order."],
   maintenance: ["Maintenance", "info", "It is in its maintenance window, and will go on by itself."],
   outage: ["Target away", "bad", "The target does not answer. Messages wait safely, and follow when it is back."],
   full: ["Full", "bad", "Too much is parked, so no new message is taken in. Release or skip groups to make room."],

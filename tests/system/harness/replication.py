@@ -51,3 +51,35 @@ class Standby(Postgres):
     def close(self):
         self.cut_off()
         super().close()
+
+
+class Failover:
+    """Puts a proxy before `db`, which must have a server of its own, as a failover manager's address does.
+
+    Make it before the route is configured. A failover uses the standby up; `add_standby` makes the next.
+    """
+
+    def __init__(self, db, cleanup):
+        self.db = db
+        self._cleanup = cleanup
+        self.proxy = Proxy(db.port).start()
+        cleanup.callback(self.proxy.stop)
+        db.port_for_siding = self.proxy.port
+        self.add_standby()
+
+    def add_standby(self):
+        self.standby = Standby(self.db.server)
+        self._cleanup.callback(self.standby.close)
+        self.standby.start()
+
+    def cut_replication(self):
+        """What is committed from now on is lost at the failover."""
+        self.standby.catch_up()
+        self.standby.cut_off()
+
+    def fail_over(self):
+        """A clean shutdown hands all commits to a standby that is still connected."""
+        self.db.server.stop()
+        self.standby.promote()
+        self.db.server, self.db.address = self.standby, self.standby.address
+        self.db.port = self.proxy.server_port = self.standby.port

@@ -1,0 +1,105 @@
+-- Notices a database that has gone back in time, by a failover or a restore. docs/design.md explains the method, and
+-- engine/store/witness.h has the process's side.
+
+-- Runs inside a call, before the call's own function, and returns `p_route` as that function's first argument. It makes
+-- sure that the connection's last counted commit is still there, and counts this one if `p_counts`. Its error makes the
+-- process connect anew and call _verify.
+create or replace function siding._attest(p_route integer, p_token bigint, p_commit_count bigint, p_counts boolean) returns integer
+language plpgsql as $$
+declare
+    v_is_there boolean := p_commit_count = 0;
+begin
+    if not p_counts then
+        v_is_there := v_is_there or exists (select from siding._witnesses
+                                            where route_id = p_route and token = p_token and commit_count >= p_commit_count);
+    elsif v_is_there then
+        insert into siding._witnesses values (p_route, p_token, 1, clock_timestamp()) on conflict do nothing;
+    else
+        update siding._witnesses set commit_count = greatest(commit_count, p_commit_count + 1), seen_at = clock_timestamp()
+        where route_id = p_route and token = p_token and commit_count >= p_commit_count;
+        v_is_there := found;
+    end if;
+    -- A pooler can put another server behind a connection that stays open.
+    if not v_is_there or not exists (select from siding._route_activity
+                                     where route_id = p_route and server_started_at = pg_postmaster_start_time()
+                                       and awaited_witnesses is null) then
+        raise exception 'the database has been restarted or replaced, so its commits must be verified' using errcode = 'SD900';
+    end if;
+    if p_counts then
+        perform siding._commit_durably();
+    end if;
+    return p_route;
+end $$;
+
+-- The time of the route's last counted commit that has survived, among those before `p_before`.
+create or replace function siding._last_witnessed(p_route integer, p_before timestamptz) returns timestamptz
+language sql stable
+return coalesce((select max(seen_at) from siding._witnesses where route_id = p_route and seen_at <= p_before),
+                (select registered_at from siding._routes where id = p_route));
+
+-- What a process asks first on each connection, with all its witnesses for the route. The last of their commits was
+-- `p_ago_ms` ago. `description` is that of an incident, or says what is being waited for. The verdict is one of:
+--   sound    the process may go on
+--   waiting  it must ask again
+--   rewound  commits that it has seen are gone
+create or replace function siding._verify(
+    p_route integer, p_token bigint, p_witnesses bigint[], p_commit_counts bigint[], p_ago_ms bigint, p_hold_ms bigint,
+    p_patience_ms bigint, out verdict text, out description text)
+language plpgsql set lock_timeout = 5000 as $$
+declare
+    v_now      timestamptz := clock_timestamp();
+    v_lineage  text := siding._lineage();
+    v_activity siding._route_activity;
+    v_has_lost boolean := exists (
+        select from unnest(p_witnesses, p_commit_counts) seen (token, commit_count)
+        where seen.commit_count > coalesce((select w.commit_count from siding._witnesses w
+                                            where w.route_id = p_route and w.token = seen.token), 0));
+    v_awaited  bigint[];
+begin
+    verdict := 'sound';
+    select * into v_activity from siding._route_activity where route_id = p_route;
+    if not found then
+        verdict := 'waiting';
+        description := 'the database has gone back to before the route was registered, and has lost all that was parked since; '
+                       'run siding migrate, and start the route again';
+        return;
+    end if;
+    if not v_has_lost and v_activity.awaited_witnesses is null
+       and (v_activity.lineage, v_activity.server_started_at) = (v_lineage, pg_postmaster_start_time()) then
+        return;
+    end if;
+
+    select * into strict v_activity from siding._route_activity where route_id = p_route for no key update;
+    if v_activity.lineage <> v_lineage then
+        v_activity.awaited_witnesses := array(select witness from siding._processes where route_id = p_route and witness is not null);
+        v_activity.awaited_since := v_now;
+    end if;
+    v_awaited := array(select unnest(v_activity.awaited_witnesses) except select unnest(p_witnesses));
+
+    if v_has_lost then
+        verdict := 'rewound';
+        description := siding._record_incident(
+            p_route, p_token, 'database_rewound', 'the database has gone back in time, and lacks commits that Siding had made',
+            siding._last_witnessed(p_route, v_now - siding._ms(p_ago_ms)), v_now - siding._ms(p_ago_ms));
+    elsif cardinality(v_awaited) > 0 and v_now < v_activity.awaited_since + siding._ms(p_patience_ms) then
+        verdict := 'waiting';
+        description := 'the database has been replaced by a standby or a restore; waiting for the processes that used the old one '
+                       'to say whether it has their commits';
+    elsif cardinality(v_awaited) > 0 or cardinality(v_activity.awaited_witnesses) = 0 then
+        description := siding._record_incident(
+            p_route, p_token, 'database_rewound',
+            'the database has been replaced by a standby or a restore, and no process is left that could tell whether it is complete',
+            siding._last_witnessed(p_route, v_now), v_activity.awaited_since);
+    end if;
+
+    if verdict <> 'waiting' and description is not null then
+        -- Every holder loses its lease, and starts again from what has survived once its open requests must have ended.
+        update siding._streams set token = null, free_at = v_now + siding._ms(p_hold_ms)
+        where id in (select id from siding._streams where route_id = p_route order by name collate "C" for no key update);
+    end if;
+    update siding._route_activity
+    set lineage = v_lineage, server_started_at = pg_postmaster_start_time(),
+        awaited_witnesses = case when verdict = 'waiting' then v_awaited end,
+        awaited_since = case when verdict = 'waiting' then v_activity.awaited_since end
+    where route_id = p_route;
+end $$;
