@@ -2,6 +2,7 @@
 
 drop function if exists siding._checkpoints;
 drop function if exists siding._report;
+drop function if exists siding._take_due;
 
 alter table siding._routes add halt_reason text; -- with paused_at: Siding has stopped the route, and a person must resume it
 
@@ -37,7 +38,10 @@ create table siding._witnesses (
     primary key (route_id, token)
 ) with (fillfactor = 30);
 
-alter table siding._processes add witness bigint; -- of the connection that reports
+alter table siding._processes
+    add witness bigint, -- of the connection that reports
+    drop constraint state_is_known,
+    add constraint state_is_known check (state in ('running', 'throttled', 'maintenance', 'outage', 'full'));
 
 -- Names this copy of the database. It changes with a promotion, a recovery to a point in time, the restore of a dump and
 -- pg_upgrade, and not with a restart. Until a promoted server's first checkpoint, only the recovery has its new timeline.

@@ -25,7 +25,7 @@ from siding._routes r
 join siding._route_activity a on a.route_id = r.id
 left join lateral (select p.state, p.state_since from siding._processes p
                    where p.route_id = r.id and p.expires_at > clock_timestamp()
-                   order by array_position(array['maintenance', 'outage', 'full', 'running'], p.state), p.state_since
+                   order by array_position(array['maintenance', 'outage', 'full', 'throttled', 'running'], p.state), p.state_since
                    limit 1) worst on true
 cross join lateral (select min(s.halt_reason) as reason, min(s.stepped_at) as since from siding._streams s
                     where s.route_id = r.id and s.resets >= r.resets and s.halt_reason is not null) halted
@@ -42,7 +42,7 @@ where r.id = any ((select siding._routes_for('viewer'))::integer[]) and (not r.d
 select siding._describe('routes',
     'Each route''s state, and how much of it is parked.',
     'route', 'The route''s name, from the configuration.',
-    'state', 'running, paused, halted (Siding has stopped it or one of its partitions, and last_error says why), maintenance, outage (the target is away), full (the error table is at its limit) or stopped (no siding run has reported for 10 seconds).',
+    'state', 'running, paused, halted (Siding has stopped it or one of its partitions, and last_error says why), maintenance, outage (the target is away), throttled (the target asks for fewer requests), full (the error table is at its limit) or stopped (no siding run has reported for 10 seconds).',
     'state_since', 'Since when it has been in that state.',
     'group_count', 'How many of its groups are parked.',
     'message_count', 'How many of its messages are parked.',

@@ -12,7 +12,7 @@ from routes r, lateral (
              where datname = current_database() and usesysid is not null))
     union all
     select 'siding_route_state', s.state, (s.state = r.state)::integer
-    from unnest(array['running', 'paused', 'halted', 'maintenance', 'outage', 'full', 'stopped']) s (state)
+    from unnest(array['running', 'paused', 'halted', 'maintenance', 'outage', 'throttled', 'full', 'stopped']) s (state)
     union all
     select 'siding_dropped_total', reason, value::numeric
     from jsonb_each('{"filter": 0, "repeat": 0, "stale": 0, "superseded": 0, "late": 0, "duplicate": 0}' || r.dropped_by_reason)
