@@ -7,7 +7,7 @@ import pytest
 from dumps import CLERK, SNAPSHOTS, dump, restore, routes
 
 from harness import Reply, judge, many_orders, on_each_source, route
-from harness.database import Database
+from harness.database import Database, tables_that_refuse_changes
 
 pytestmark = pytest.mark.bare
 
@@ -30,6 +30,7 @@ def other_db(db):
 def upgraded(siding, db, target, snapshot):
     restore(db, gzip.decompress(snapshot.with_suffix(".sql.gz").read_bytes()).decode())
     db.execute("update siding._schema set definitions_digest = ''")  # even this version's is then migrated
+    db.execute("create publication dbz_publication for all tables")  # the hardest database to upgrade
     siding.install(*routes(INBOX, target))
 
 
@@ -53,6 +54,11 @@ def test_snapshot_migrates_and_drains_with_the_same_keys(upgraded, siding, db, t
     sent = [[each.group, each.headers["idempotency-key"], each.body.decode()] for each in target.requests]
     assert sorted(sent, key=lambda each: each[0]) == json.loads(snapshot.read_text())
     assert db.column("select note from siding.history where action = 'fix'") == ["a note"]
+
+
+@each_snapshot
+def test_upgraded_tables_can_be_changed_under_a_publication(upgraded, db):
+    assert tables_that_refuse_changes(db) == []
 
 
 @each_snapshot

@@ -109,3 +109,23 @@ class Database:
     def _administer(self, statement):
         with psycopg.connect(self.address.url("postgres"), autocommit=True) as connection:
             connection.execute(statement)
+
+
+def tables_that_refuse_changes(db):
+    """Those of schema siding in which a publication makes PostgreSQL refuse an UPDATE or a DELETE.
+
+    PostgreSQL checks the replica identity before it looks for rows, so statements that match none show it.
+    """
+    columns = """select 'siding.' || quote_ident(c.relname), min(quote_ident(a.attname))
+                 from pg_class c join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
+                 where c.relnamespace = 'siding'::regnamespace and c.relkind = 'r' group by 1 order by 1"""
+    tables = db.rows(columns)
+    assert tables, "schema siding has no tables"
+    refusing = []
+    for table, column in tables:
+        try:
+            db.execute(f"update {table} set {column} = default where false")
+            db.execute(f"delete from {table} where false")
+        except (psycopg.errors.ObjectNotInPrerequisiteState, psycopg.errors.InvalidColumnReference):
+            refusing.append(table)
+    return refusing
