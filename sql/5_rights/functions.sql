@@ -12,7 +12,7 @@ begin atomic
                            '_feed_release', '_feed_file') then 'engine'
         when p.proname in ('_register', '_step', '_checkpoints', '_round', '_marked', '_plan', '_remaining', '_begin_run',
                            '_update_run', '_report', '_census', '_expire', '_prune', '_make_notices', '_claim_notice',
-                           '_settle_notice', '_attest', '_note_incident', '_note_rewind') then 'engine'
+                           '_settle_notice', '_attest', '_note_incident', '_verify', '_note_reading') then 'engine'
         -- A view's functions run as whoever reads it. These only convert their arguments, but for the first two.
         when p.proname in ('_routes_for', '_visible_routes', '_utf8', '_readable', '_spelling', '_origin', '_int32_at',
                            '_header_entries', '_headers_json', '_mark_of', '_decode', '_declared_encoding', '_encoding',
