@@ -79,7 +79,7 @@ siding_layer(core engine/core siding_message)
 siding_layer(meter engine/meter siding_message)
 siding_layer(settings engine/settings siding_message PkgConfig::libcyaml PkgConfig::yaml-0.1 PkgConfig::rdkafka
              PkgConfig::librabbitmq PkgConfig::libpq PkgConfig::libcurl)
-siding_layer(postgres engine/postgres siding_settings PkgConfig::libpq)
+siding_layer(postgres engine/postgres siding_settings PkgConfig::libpq PkgConfig::libssl)
 siding_layer(brokers engine/brokers siding_settings PkgConfig::rdkafka PkgConfig::librabbitmq PkgConfig::libssl)
 siding_layer(source engine/source siding_core siding_brokers)
 siding_layer(target engine/target siding_core siding_meter siding_brokers siding_postgres PkgConfig::libcurl)

@@ -88,8 +88,8 @@ static char *query_of(const struct sql_pull_settings *sql)
 
 static bool connect_to(const struct pull_settings *settings, struct session **session, struct error *error)
 {
-    return session_open(&(struct database_settings){settings->sql.url, settings->timeout_ms}, session,
-                        error) ||
+    const struct database_settings database = {settings->sql.url, settings->timeout_ms};
+    return session_open_to(&database, SERVER_ANY, session, error) ||
            error_hint(error, "check source.pull.sql.url, and that the server is running");
 }
 

@@ -42,7 +42,8 @@ bool open_views(const struct invocation *invocation, const char *route, struct s
                 struct error *error)
 {
     bool is_known = true;
-    bool ok = open_database(invocation, session, error) &&
+    bool ok = session_open_to(&invocation->database, SERVER_PREFER_PRIMARY, session, error) &&
+              schema_check(*session, error) &&
               (route == NULL || view_knows_route(*session, route, &is_known, error));
     if (ok && !is_known) {
         error_set(error, "--route: there is no route \"%s\"", route);

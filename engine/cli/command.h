@@ -110,8 +110,8 @@ MUST_CHECK bool check_route_names(const struct invocation *invocation, const str
 MUST_CHECK bool open_database(const struct invocation *invocation, struct session **session,
                               struct error *error);
 
-/* The same, and makes sure that the login sees `route`, unless that is NULL: a typo must not look like good
- * news. */
+/* The same for reading only, so a standby will do. It makes sure that the login sees `route`, unless that is
+ * NULL: a typo must not look like good news. */
 MUST_CHECK bool open_views(const struct invocation *invocation, const char *route, struct session **session,
                            struct error *error);
 

@@ -9,7 +9,7 @@ static bool show_message(struct invocation *invocation, struct error *error)
     struct session *session = NULL;
     struct rows message = {0};
     bool ok = check_message_id(invocation, invocation->operands[0], error) &&
-              open_database(invocation, &session, error) &&
+              open_views(invocation, NULL, &session, error) &&
               view_message(session, invocation->operands[0], &message, error);
     if (ok && has_option(invocation, OPTION_JSON)) {
         output_object(&message, 0);
@@ -52,7 +52,7 @@ static bool show_group(struct invocation *invocation, struct error *error)
     struct session *session = NULL;
     struct rows group = {0};
     struct rows messages = {0};
-    bool ok = open_database(invocation, &session, error) && view_groups(session, &whole, &group, error) &&
+    bool ok = open_views(invocation, NULL, &session, error) && view_groups(session, &whole, &group, error) &&
               view_messages(session, &filter, &messages, error);
     if (ok && rows_count(&group) == 0) {
         error_set(error, "group \"%s\" of route \"%s\" is neither parked nor held", filter.group_key,

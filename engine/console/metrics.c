@@ -64,7 +64,7 @@ static void read_table(struct job *job)
 {
     struct metrics *metrics = CONTAINER_OF(job, struct metrics, job);
     struct session *session = NULL;
-    if (!session_open(&metrics->database, &session, &metrics->error))
+    if (!session_open_to(&metrics->database, SERVER_PREFER_PRIMARY, &session, &metrics->error))
         return;
     session_set_timeout(session, metrics->database.timeout_ms);
     session_set_patience(session, pool_goes_on, metrics->pool);

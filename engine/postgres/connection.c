@@ -1,16 +1,10 @@
 #include "postgres/connection.h"
 
-#include "base/numbers.h"
+#include "postgres/search.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <openssl/ssl.h>
 #include <stdlib.h>
 #include <string.h>
-
-static void ignore_notice(void *context, const char *message)
-{
-    (void)context, (void)message;
-}
 
 static const char *or_unknown(const char *text)
 {
@@ -42,9 +36,21 @@ bool connection_error(PGconn *connection, const PGresult *result, struct error *
     return false;
 }
 
+static bool has_decrypted_bytes(PGconn *connection)
+{
+    const SSL *tls = PQsslStruct(connection, "OpenSSL");
+    return tls != NULL && SSL_pending(tls) > 0;
+}
+
+/* libpq may take as little as 8 KiB of a TLS record, which can have 16. The rest has left the socket, so
+ * poll() would never report it. */
 bool connection_read(PGconn *connection)
 {
-    return PQconsumeInput(connection) == 1;
+    do {
+        if (PQconsumeInput(connection) != 1)
+            return false;
+    } while (has_decrypted_bytes(connection));
+    return true;
 }
 
 bool result_is_ok(const PGresult *result)
@@ -90,50 +96,16 @@ static char *implied_database(const char *url)
     return name;
 }
 
-/* A NULL value leaves the URL's. */
-static PGconn *dial(const struct database_settings *settings, const char *database,
-                    struct credentials credentials)
-{
-    char seconds[24];
-    (void)snprintf(seconds, sizeof seconds, "%" PRId64, max_i64((settings->timeout_ms + 999) / 1000, 2));
-    char unanswered_ms[24];
-    (void)snprintf(unanswered_ms, sizeof unanswered_ms, "%" PRId64, max_i64(settings->timeout_ms, 2000) * 4);
-    /* The URL overrides what comes before it. */
-    const char *const keywords[] = {"connect_timeout",
-                                    "keepalives_idle",
-                                    "keepalives_interval",
-                                    "keepalives_count",
-                                    "tcp_user_timeout",
-                                    "fallback_application_name",
-                                    "dbname",
-                                    "client_encoding",
-                                    "dbname",
-                                    "user",
-                                    "password",
-                                    NULL};
-    const char *const values[] = {seconds,
-                                  seconds,
-                                  seconds,
-                                  "3",
-                                  unanswered_ms,
-                                  "siding",
-                                  settings->url,
-                                  "UTF8",
-                                  database,
-                                  credentials.name,
-                                  credentials.password,
-                                  NULL};
-    PGconn *connection = PQconnectdbParams(keywords, values, 1);
-    REQUIRE(connection != NULL);
-    PQsetNoticeProcessor(connection, ignore_notice, NULL);
-    return connection;
-}
-
 bool connection_open(const struct database_settings *settings, PGconn **connection, struct error *error)
 {
-    PGconn *opened = dial(settings, NULL, (struct credentials){0});
-    if (PQstatus(opened) != CONNECTION_OK) {
-        connection_error(opened, NULL, error);
+    return connection_open_to(settings, SERVER_WRITABLE, connection, error);
+}
+
+bool connection_open_to(const struct database_settings *settings, enum server_choice choice,
+                        PGconn **connection, struct error *error)
+{
+    PGconn *opened = NULL;
+    if (!search_server(&(struct search){.settings = settings, .choice = choice}, &opened, error)) {
         PQfinish(opened);
         return error_hint(error, "check database.url, and that the server is running");
     }
@@ -148,10 +120,12 @@ enum entry connection_open_as(const struct database_settings *settings, struct c
     if (credentials.name[0] == '\0' || credentials.password[0] == '\0')
         return ENTRY_REFUSED;
     char *database = implied_database(settings->url);
-    PGconn *opened = dial(settings, database, credentials);
+    PGconn *opened = NULL;
+    bool is_open = search_server(&(struct search){settings, SERVER_PREFER_PRIMARY, database, credentials},
+                                 &opened, error);
     free(database);
     bool was_asked = PQconnectionUsedPassword(opened) != 0;
-    if (PQstatus(opened) == CONNECTION_OK) {
+    if (is_open) {
         *connection = opened;
         return was_asked ? ENTRY_PROVED : ENTRY_TRUSTED;
     }
@@ -161,7 +135,6 @@ enum entry connection_open_as(const struct database_settings *settings, struct c
     /* A limit is applied after the password, and only its English wording tells it from a refusal. */
     bool is_full = strstr(PQerrorMessage(opened), "too many connections") != NULL ||
                    strstr(PQerrorMessage(opened), "connection slots") != NULL;
-    connection_error(opened, NULL, error);
     PQfinish(opened);
     return was_asked && was_answered && !is_full ? ENTRY_REFUSED : ENTRY_FAILED;
 }

@@ -3,20 +3,25 @@
 
 #include "base/error.h"
 #include "postgres/credentials.h"
+#include "postgres/server_choice.h"
 #include "settings/settings.h"
 
 #include <libpq-fe.h>
 
-/* Blocks for up to the database's timeout for each host. */
+/* Connects to a server that takes writes. Blocks for up to the database's timeout for each attempt. A host
+ * gets one attempt, or up to three if the first server that answers is not the one wanted. */
 MUST_CHECK bool connection_open(const struct database_settings *settings, PGconn **connection,
                                 struct error *error);
+MUST_CHECK bool connection_open_to(const struct database_settings *settings, enum server_choice choice,
+                                   PGconn **connection, struct error *error);
 
-/* The same as somebody else. There is a connection after ENTRY_PROVED and ENTRY_TRUSTED, and an error after
- * ENTRY_FAILED. */
+/* Connects as somebody else, to the primary if there is one. There is a connection after ENTRY_PROVED and
+ * ENTRY_TRUSTED, and an error after ENTRY_FAILED. */
 enum entry connection_open_as(const struct database_settings *settings, struct credentials credentials,
                               PGconn **connection, struct error *error);
 
-/* Takes in what the server has sent, without waiting. Returns false if the connection has failed. */
+/* Takes in what the server has sent, without waiting. What is left after that can be seen on the socket.
+ * Returns false if the connection has failed. */
 MUST_CHECK bool connection_read(PGconn *connection);
 
 /* Says why `result`, which may be NULL, is not a success. Returns false. */

@@ -33,8 +33,14 @@ struct session {
 
 bool session_open(const struct database_settings *settings, struct session **session, struct error *error)
 {
+    return session_open_to(settings, SERVER_WRITABLE, session, error);
+}
+
+bool session_open_to(const struct database_settings *settings, enum server_choice choice,
+                     struct session **session, struct error *error)
+{
     PGconn *connection = NULL;
-    if (!connection_open(settings, &connection, error))
+    if (!connection_open_to(settings, choice, &connection, error))
         return false;
     *session = NEW(struct session);
     (*session)->connection = connection;

@@ -5,12 +5,16 @@
 #include "base/error.h"
 #include "base/rows.h"
 #include "postgres/credentials.h"
+#include "postgres/server_choice.h"
 #include "settings/settings.h"
 
 struct session;
 
+/* Connects to a server that takes writes. */
 MUST_CHECK bool session_open(const struct database_settings *settings, struct session **session,
                              struct error *error);
+MUST_CHECK bool session_open_to(const struct database_settings *settings, enum server_choice choice,
+                                struct session **session, struct error *error);
 /* See connection_open_as. */
 enum entry session_open_as(const struct database_settings *settings, struct credentials credentials,
                            struct session **session, struct error *error);

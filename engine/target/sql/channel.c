@@ -19,7 +19,7 @@ enum channel_state {
     CHANNEL_DIALING,
     CHANNEL_PROBING,
     CHANNEL_READY,
-    CHANNEL_RESTING, /* after a failure to open */
+    CHANNEL_RESTING, /* after a failure to open, or a demotion */
 };
 
 struct channel {
@@ -35,6 +35,7 @@ struct channel {
     struct list attempts;
     int32_t depth;
     bool is_taken;
+    bool is_demoted;     /* its server takes no more writes, so it is closed after the last answer */
     int64_t write_by_ms; /* while libpq may have some left to write: the earliest of their deadlines */
     struct reply reply;
 
@@ -65,15 +66,22 @@ static void hang_up(struct channel *channel)
     reply_deinit(&channel->reply);
     channel->connection = NULL;
     channel->state = CHANNEL_CLOSED;
+    channel->is_demoted = false;
     channel->write_by_ms = NEVER_MS;
+}
+
+/* Hangs up, and waits a moment before the next connection. */
+static void rest(struct channel *channel)
+{
+    hang_up(channel);
+    channel->state = CHANNEL_RESTING;
+    wait_for(channel, -1, 0, system_now_ms() + REST_MS);
 }
 
 /* Takes the refusal. */
 static void fail_to_open(struct channel *channel, struct refusal *refusal)
 {
-    hang_up(channel);
-    channel->state = CHANNEL_RESTING;
-    wait_for(channel, -1, 0, system_now_ms() + REST_MS);
+    rest(channel);
     struct outcome outcome = refusal_outcome(refusal);
     channel->listener->changed(channel->listener->context, &outcome);
     refusal_deinit(refusal);
@@ -134,6 +142,10 @@ static void on_probed(struct channel *channel)
         fail_to_open(channel, &refusal);
         return;
     }
+    if (probe.is_read_only) {
+        rest(channel); /* the next connection looks for the server that takes writes now */
+        return;
+    }
     channel->state = CHANNEL_READY;
     channel->probed_ms = system_now_ms();
     channel->is_pooled = probe.is_pooled;
@@ -147,8 +159,11 @@ static void on_answered(struct channel *channel)
     int64_t clock_ms = reply_clock_ms(&channel->reply);
     if (clock_ms != INT64_MIN)
         channel->clock_offset_ms = max_i64(channel->clock_offset_ms, clock_ms - system_now_ms());
+    channel->is_demoted |= result_has_sqlstate(channel->reply.error, SQLSTATE_READ_ONLY);
     channel->listener->answered(channel->listener->context, take_first(channel), &channel->reply);
     reply_deinit(&channel->reply);
+    if (channel->is_demoted && channel->depth == 0)
+        rest(channel);
 }
 
 static bool read_replies(struct channel *channel)
@@ -283,7 +298,7 @@ bool channel_has_room(const struct channel *channel)
      * half of the next. */
     int32_t depth_max = channel->is_pooled ? 1 : channel->settings->sql.pipeline;
     return channel->state == CHANNEL_READY && channel->depth < depth_max && !channel->is_taken &&
-           !is_probe_stale(channel) && system_now_ms() < channel->write_by_ms;
+           !channel->is_demoted && !is_probe_stale(channel) && system_now_ms() < channel->write_by_ms;
 }
 
 int32_t channel_depth(const struct channel *channel)

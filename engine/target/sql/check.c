@@ -57,8 +57,8 @@ bool sql_check(const struct route_settings *route, struct error *warning, struct
 {
     const struct target_settings *target = &route->target;
     PGconn *connection = NULL;
-    if (!connection_open(&(struct database_settings){target->sql.url, target->timeout_ms}, &connection,
-                         error))
+    const struct database_settings database = {target->sql.url, target->timeout_ms};
+    if (!connection_open_to(&database, SERVER_PRIMARY, &connection, error))
         return error_hint(error, "check target.sql.url, and that the server is running");
     struct binding binding;
     struct probe probe = {0};
@@ -67,8 +67,8 @@ bool sql_check(const struct route_settings *route, struct error *warning, struct
               check_description(connection, target, &binding, &probe, error) &&
               (target->sql.calls_procedure || check_plan(connection, target, &binding, error));
     if (ok && probe.is_read_only) {
-        error_set(warning, "target.sql.url leads to a server or a login that is read-only");
-        error_hint(warning, "with several hosts, add target_session_attrs=read-write");
+        error_set(warning, "target.sql.url leads to a primary on which this login is read-only");
+        error_hint(warning, "the route stays in an outage until default_transaction_read_only is off");
     }
     binding_deinit(&binding);
     PQfinish(connection);

@@ -29,7 +29,7 @@ static const struct {
     {"08P01", OUTCOME_OUTAGE, "protocol violation"},
     {"08", OUTCOME_OUTAGE, "connection exception"},
     {"0A", OUTCOME_OUTAGE, "feature not supported"},
-    {"25006", OUTCOME_OUTAGE, "read-only transaction"},
+    {SQLSTATE_READ_ONLY, OUTCOME_OUTAGE, "read-only transaction"},
     {"25", OUTCOME_OUTAGE, "invalid transaction state"},
     {"26", OUTCOME_OUTAGE, "invalid statement name"},
     {"28", OUTCOME_OUTAGE, "invalid authorization"},
@@ -87,6 +87,9 @@ void refusal_set_from_server(struct refusal *refusal, const PGresult *error)
     while (!result_has_sqlstate(error, STATES[row].prefix))
         row++;
     refusal_set(refusal, STATES[row].class, "SQL %.5s %s", result_sqlstate(error), STATES[row].name);
+    /* A pooler or a foreign server that has lost its own connection reports class 08, and 40003 means
+     * "statement completion unknown". */
+    refusal->is_in_doubt = result_has_sqlstate(error, "08") || result_has_sqlstate(error, "40003");
     append_field(&refusal->response, "", error, PG_DIAG_MESSAGE_PRIMARY);
     refusal->fault_size = refusal->response.size;
     append_field(&refusal->response, "\nDETAIL: ", error, PG_DIAG_MESSAGE_DETAIL);
@@ -99,6 +102,7 @@ struct outcome refusal_outcome(const struct refusal *refusal)
     struct bytes response = buffer_bytes(&refusal->response);
     return (struct outcome){.class = refusal->class,
                             .is_blameless = refusal->is_blameless,
+                            .is_in_doubt = refusal->is_in_doubt,
                             .summary = buffer_string(&refusal->summary),
                             .response = response,
                             .fault = bytes_prefix(response, refusal->fault_size)};

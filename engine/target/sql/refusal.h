@@ -6,11 +6,13 @@
 
 #define SQLSTATE_CANCELLED "57014"
 #define SQLSTATE_LOCKED "55P03"
+#define SQLSTATE_READ_ONLY "25006"
 
 /* Starts zeroed, which is a success. */
 struct refusal {
     enum outcome_class class;
-    bool is_blameless;      /* as in an outcome */
+    bool is_blameless;      /* as in an outcome, */
+    bool is_in_doubt;       /* and so is this */
     struct buffer summary;  /* quotes neither the message nor the server */
     struct buffer response; /* the server's words */
     size_t fault_size;      /* how much of the response is its primary message */

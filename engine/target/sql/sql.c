@@ -114,6 +114,7 @@ static void on_lost(void *context, struct attempt *attempt, const char *why, boo
     struct request *request = CONTAINER_OF(attempt, struct request, attempt);
     refusal_set(&request->refusal, OUTCOME_OUTAGE, "%s", why);
     request->refusal.is_blameless = !was_first;
+    request->refusal.is_in_doubt = true;
     loop_arm(request->timer, request->commit_by_ms + sql->margin_ms - system_now_ms());
 }
 
