@@ -140,6 +140,7 @@ static void read_checkpoint(struct world *world, const struct lease *lease, stru
         size += receipt->digests.size;
     uint8_t *digests = world_allocate(world, size, 1);
     result->checkpoint = lease->checkpoint;
+    result->resets = lease->resets;
     result->receipts = (struct bytes){digests, size};
     for (const struct receipt *receipt = lease->receipts; receipt != NULL; receipt = receipt->next)
         digests = mempcpy(digests, receipt->digests.data, receipt->digests.size);
