@@ -8,6 +8,7 @@ struct push_settings {
     struct listener_settings listener;
     char *path;
     struct names tokens;
+    bool requires_tls; /* off loopback */
     int64_t body_bytes;
     int64_t remember_ms;
 };

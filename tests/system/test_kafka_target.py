@@ -79,6 +79,22 @@ def test_group_with_null_and_empty_keys_stays_on_one_partition(siding, broker, o
     assert len({partition for _, partition in places}) > 1
 
 
+def test_key_that_would_spread_a_group_over_partitions_needs_a_choice(siding):
+    source = {"kafka": {"brokers": "127.0.0.1:1", "topics": ["in"]}}
+
+    def check(expect, **options):
+        target = {"kafka": {"brokers": "127.0.0.1:1", "topic": "out", **options}}
+        return (
+            siding.configure(route(source, target, group_by="json:/customer"))
+            .command("check", expect=expect)
+            .log
+        )
+
+    assert "write partition_by: group" in check(2)
+    assert "write partition_by: group" in check(2, key="{json:/id}")
+    assert check(0, key="{group}") == check(0, partition_by="group") == check(0, partition_by="key") == ""
+
+
 def forbid_writing(out):
     """Kafka then refuses a producer its id, which is fatal to it. Returns what lifts the ban."""
     rules = [

@@ -183,7 +183,11 @@ def test_tls_and_a_new_token_after_sighup(siding, door, target, authority):
     target.wait_for("A1 A2")
 
 
-def test_address_off_loopback_needs_a_token(siding, target):
-    exposed = route({"http": {"listen": "0.0.0.0:8421"}}, target)
+def test_address_off_loopback_needs_a_token_and_tls(siding, target):
+    exposed = route({"http": {"listen": "0.0.0.0:8421"}}, target, group_by="json:/customer")
 
     assert "add token" in siding.configure(exposed).command("check", expect=2).log
+    exposed["source"]["http"]["token"] = "t0ken"
+    assert "add tls, or require_tls: false" in siding.configure(exposed).command("check", expect=2).log
+    exposed["source"]["http"]["require_tls"] = False
+    assert siding.configure(exposed).command("check").log == ""

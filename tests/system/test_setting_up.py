@@ -66,7 +66,10 @@ def test_starter_file_works_and_sample_shows_the_request_that_comes(
             {"http": {"url": "http://h/{json:/id}", "headers": {"Token": "hunter2", "Of": "{key}"}}},
             "POST http://h/7\nToken: (as in the file)\nOf: k\n",
         ),
-        ({"kafka": {"brokers": "h:1", "topic": "to-{json:/id}"}}, "topic: to-7\nkey: k\nheader who: A\n"),
+        (
+            {"kafka": {"brokers": "h:1", "topic": "to-{json:/id}", "partition_by": "group"}},
+            "topic: to-7\nkey: k\nheader who: A\n",
+        ),
         ({"rabbitmq": {"url": "amqp://h", "routing_key": "{group}"}}, "routing key: A\n"),
         (
             {"sql": {"url": "host=h", "statement": "select $1, $2", "parameters": ["json:/id", "json:/x"]}},

@@ -20,6 +20,7 @@ const struct key PUSH_KEYS[] = {
     {"path", KEY_TEXT, ROUTE(source.push.path), .preset = "/", .check = check_url_path},
     {"token", KEY_NAMES, ROUTE(source.push.tokens), .check = check_token, .is_secret = true},
     {"tls", KEY_SECTION, ROUTE(source.push.listener.tls), .keys = SERVER_TLS_KEYS},
+    {"require_tls", KEY_CHOICE, ROUTE(source.push.requires_tls), .preset = "true", .choices = BOOLEANS},
     {"body_bytes", KEY_SIZE, ROUTE(source.push.body_bytes), .preset = "16MiB", .min = "1B", .max = "256MiB"},
     {"connections", KEY_COUNT, ROUTE(source.push.listener.connections), .preset = "256", .min = "1",
      .max = "10000"},
@@ -37,9 +38,10 @@ static bool complete(const struct completion *completion, struct route_settings 
     if (!is_local && push->tokens.count == 0)
         return completion_fails(completion, node, "anybody who can reach this address could send messages",
                                 "add token, or listen on 127.0.0.1");
-    if (!is_local && push->listener.tls.cert == NULL)
-        completion_warn(completion, node,
-                        "without tls, the token and the messages cross the network unencrypted");
+    if (!is_local && push->requires_tls && push->listener.tls.cert == NULL)
+        return completion_fails(completion, node,
+                                "the token and the messages would cross the network unencrypted",
+                                "add tls, or require_tls: false behind a proxy that has TLS");
     return check_listener_tls(completion, &push->listener, node);
 }
 

@@ -99,10 +99,11 @@ static bool complete(const struct completion *completion, struct target_settings
     warn_of_outdated_scram(completion, &kafka->properties, node_nearest(node, "properties"));
     if (target == &route->target && kafka->partition_by == PARTITION_BY_UNSET &&
         !key_follows_group(route, kafka))
-        completion_warn(
+        return completion_fails(
             completion, node,
-            "the key is not the group, so a group can spread over partitions and be read out of order; "
-            "write partition_by: group, or partition_by: key if that is meant");
+            "the key is not the group, so a group would spread over partitions and be read out of order",
+            "write partition_by: group to keep each group on one partition, or partition_by: key to keep "
+            "each key on one");
     return true;
 }
 
