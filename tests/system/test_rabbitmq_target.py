@@ -19,7 +19,7 @@ def wait_for_messages(out, count):
 
 @on_classic
 def test_properties_and_typed_headers_are_kept_through_parking(siding, broker, out, db):
-    siding.install(route(broker, out.target()))
+    siding.install(route(broker, out.target(keep=["priority"])))
     db.hold("A")
     siding.run()
     headers = {"text": "ü", "number": -5, "large": 1 << 40, "flag": True, "table": {"list": [1, "x"]}}
@@ -35,6 +35,36 @@ def test_properties_and_typed_headers_are_kept_through_parking(siding, broker, o
     assert "CC" not in got.headers
     assert (got.message_id, got.correlation_id, got.priority, got.delivery_mode) == (sent.id, "c", 3, 2)
     assert got.delivery_info["routing_key"] == "A"
+
+
+@on_classic
+@pytest.mark.parametrize("kind", ["classic", pytest.param("quorum4", marks=pytest.mark.soak)])
+def test_priority_and_expiration_neither_reorder_nor_drop_what_is_forwarded(siding, broker, new_broker, kind):
+    out = new_broker(kind)
+    if kind == "classic":
+        out.stream = out.add_stream(arguments={"x-max-priority": 10})
+    broker.publish([*orders("A1 A2 A3"), order("A", 4, properties={"priority": 5, "expiration": "600000"})])
+
+    siding.start(route(broker, out.target()))
+
+    wait_for(lambda: out.backlog() == 4, "all four in the queue")
+    got = out.received()
+    assert [each.body for each in got] == [each.body for each in broker.published]
+    assert (got[3].properties.get("priority", 0), got[3].properties.get("expiration")) == (0, None)
+    assert (got[3].headers["Siding-Priority"], got[3].headers["Siding-Expiration"]) == ("5", "600000")
+
+
+@on_classic
+def test_dead_letter_has_no_priority(siding, broker, out, target):
+    target.script = lambda request: 500
+    broker.publish(orders("A1", properties={"priority": 5}))
+
+    siding.start(
+        route(broker, target, retry={"attempts": 1, "on_exhausted": "skip"}, dead_letter=out.target())
+    )
+
+    (got,) = wait_for_messages(out, 1)
+    assert (got.properties.get("priority"), got.headers["Siding-Priority"]) == (None, "5")
 
 
 @on_classic

@@ -12,6 +12,9 @@ static const cyaml_strval_t DELIVERY_MODES[] = {{"persistent", DELIVERY_MODE_PER
                                                 {"keep", DELIVERY_MODE_KEEP},
                                                 {0}};
 
+static const cyaml_strval_t KEPT_PROPERTIES[] = {
+    {"priority", KEEP_PRIORITY}, {"expiration", KEEP_EXPIRATION}, {0}};
+
 const struct key RABBITMQ_TARGET_KEYS[] = {
     {"url", KEY_TEXT, TARGET(rabbitmq.url), .check = check_amqp_url, .is_secret = true,
      .example = "amqp://user:${PASSWORD}@mq/vhost"},
@@ -19,6 +22,7 @@ const struct key RABBITMQ_TARGET_KEYS[] = {
     {"routing_key", KEY_TEXT, TARGET(rabbitmq.routing_key), .may_be_empty = true},
     {"delivery_mode", KEY_CHOICE, TARGET(rabbitmq.delivery_mode), .preset = "persistent",
      .choices = DELIVERY_MODES},
+    {"keep", KEY_FLAGS, TARGET(rabbitmq.keep), .choices = KEPT_PROPERTIES},
     TIMEOUT_KEY,
     {"heartbeat", KEY_DURATION, TARGET(rabbitmq.heartbeat_ms), .preset = "10s", .min = "1s", .max = "1h",
      .check = check_whole_seconds},

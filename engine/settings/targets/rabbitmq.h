@@ -10,6 +10,12 @@ enum delivery_mode {
     DELIVERY_MODE_PERSISTENT
 };
 
+/* Properties that let a queue reorder or drop a message, and so are passed on only when asked for. */
+enum {
+    KEEP_PRIORITY = 1,
+    KEEP_EXPIRATION = 2
+};
+
 struct rabbitmq_target_settings {
     char *url;         /* may hold a password */
     char *exchange;    /* NULL or empty: the default exchange */
@@ -17,6 +23,7 @@ struct rabbitmq_target_settings {
     struct text_template exchange_template;
     struct text_template routing_key_template;
     enum delivery_mode delivery_mode;
+    uint8_t keep;
     int64_t heartbeat_ms;
     struct tls_settings tls;
 };

@@ -172,6 +172,8 @@ bool channels_take_method(struct channels *channels, amqp_channel_t number, cons
 void channels_lose(struct channels *channels, const char *summary, struct bytes response)
 {
     for (struct channel *channel = channels->items; channel < channels->items + CHANNELS_MAX; channel++) {
+        if (channel->publication != NULL)
+            channel->publication->is_in_doubt = true;
         answer(channels, channel, OUTCOME_OUTAGE, summary, response);
         channel->state = CHANNEL_CLOSED;
     }

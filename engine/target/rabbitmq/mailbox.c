@@ -89,10 +89,11 @@ static void cut(const struct mailbox *mailbox)
 }
 
 struct publication *mailbox_withdraw(struct mailbox *mailbox, struct publication *publication,
-                                     struct buffer *obstacle)
+                                     struct buffer *obstacle, bool *is_in_doubt)
 {
     pthread_mutex_lock(&mailbox->lock);
     enum publication_state state = publication->state;
+    *is_in_doubt = state == PUBLICATION_TAKEN;
     list_remove(&publication->link);
     if (state == PUBLICATION_WAITING) {
         mailbox->waiting_count--;

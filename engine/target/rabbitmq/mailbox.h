@@ -18,9 +18,10 @@ void mailbox_post_take(struct mailbox *mailbox, struct publication *publication)
 struct publication *mailbox_collect(struct mailbox *mailbox);
 /* Makes sure that no more of it is written, if need be by cutting the connection. Returns it if it has been
  * answered after all. Otherwise frees it in time, and appends to `obstacle` what is known to be in the way.
+ * `is_in_doubt` says whether any of it may have been written.
  */
 struct publication *mailbox_withdraw(struct mailbox *mailbox, struct publication *publication,
-                                     struct buffer *obstacle);
+                                     struct buffer *obstacle, bool *is_in_doubt);
 /* Tells the thread to end. Cuts the connection if anything is still being published, or if asked to. */
 void mailbox_stop(struct mailbox *mailbox, bool must_cut);
 

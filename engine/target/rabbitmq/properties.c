@@ -49,8 +49,8 @@ static bool is(struct bytes name, const char *text)
 
 static void add_header(struct properties *properties, struct header header)
 {
-    /* The queue that it came from counted this. */
-    if (is(header.name, "x-delivery-count"))
+    /* The queue that it came from counted these. */
+    if (is(header.name, "x-delivery-count") || is(header.name, "x-acquired-count"))
         return;
     /* The broker would send copies to these, and take one as proof that the message has a route. */
     if (is(header.name, "CC") || is(header.name, "BCC"))

@@ -44,6 +44,38 @@ static bool address(struct publication *publication, const struct rabbitmq_targe
            check_length(&publication->routing_key, reason);
 }
 
+/* A priority lets a message overtake its group in the queue, and an expiration lets the queue drop it. Unless
+ * they are to be kept, they become plain headers. */
+static struct header disarm(struct header header, uint8_t keep)
+{
+    static const struct {
+        const char *property;
+        uint8_t flag;
+        const char *header;
+    } replacements[] = {{"priority", KEEP_PRIORITY, "Siding-Priority"},
+                        {"expiration", KEEP_EXPIRATION, "Siding-Expiration"}};
+    for (size_t i = 0; i < COUNT_OF(replacements); i++) {
+        if (header.kind == HEADER_KIND_PROPERTY && (keep & replacements[i].flag) == 0 &&
+            bytes_equal(header.name, bytes_of_string(replacements[i].property)))
+            return (struct header){HEADER_KIND_HEADER, 0, bytes_of_string(replacements[i].header),
+                                   header.value};
+    }
+    return header;
+}
+
+static void add_headers(struct publication *publication, const struct route_settings *route,
+                        const struct send *send)
+{
+    struct buffer forwarded = {0};
+    forwarding_append_headers(&forwarded, send->message, route->name, send->before.tries + 1);
+    struct header header;
+    for (struct reader rest = {.rest = buffer_bytes(&forwarded)}; headers_next(&rest, &header);)
+        headers_append(&publication->headers, disarm(header, route->target.rabbitmq.keep));
+    buffer_deinit(&forwarded);
+    if (forwarding_is_tombstone(send->message))
+        headers_append(&publication->headers, forwarding_tombstone_mark());
+}
+
 struct publication *publication_new(const struct route_settings *route, const struct send *send,
                                     struct buffer *reason)
 {
@@ -55,9 +87,7 @@ struct publication *publication_new(const struct route_settings *route, const st
         publication_free(publication);
         return NULL;
     }
-    forwarding_append_headers(&publication->headers, message, route->name, send->before.tries + 1);
-    if (forwarding_is_tombstone(message))
-        headers_append(&publication->headers, forwarding_tombstone_mark());
+    add_headers(publication, route, send);
     buffer_append_bytes(&publication->body, message->body);
     publication->delivery_mode = rabbitmq->delivery_mode;
     publication->deadline_ms = send->deadline_ms;

@@ -30,6 +30,8 @@ struct publication {
 
     /* The answer. */
     enum outcome_class class;
+    bool is_in_doubt;    /* it was written, and no confirm came */
+    bool is_unreachable; /* there was no connection to write it to */
     char *summary;
     struct buffer response;
 };

@@ -34,8 +34,10 @@ static void disconnect(struct publisher *publisher, const struct error *error, b
     mailbox_set_socket(publisher->mailbox, -1);
     char *summary = string_format("RabbitMQ at %s: %s", publisher->rabbit.address, error->message);
     channels_lose(&publisher->channels, summary, buffer_bytes(&publisher->farewell));
-    for (struct publication *next; also_waiting && (next = mailbox_next(publisher->mailbox)) != NULL;)
+    for (struct publication *next; also_waiting && (next = mailbox_next(publisher->mailbox)) != NULL;) {
+        next->is_unreachable = true;
         mailbox_answer(publisher->mailbox, next, OUTCOME_OUTAGE, summary, BYTES_ABSENT);
+    }
     free(summary);
     buffer_clear(&publisher->farewell);
     publisher->is_blocked = false;

@@ -35,7 +35,9 @@ static void finish(struct publication *answered)
     struct request *request = answered->request;
     pending_finish(&request->pending, &(struct outcome){.class = answered->class,
                                                         .summary = answered->summary,
-                                                        .response = buffer_bytes(&answered->response)});
+                                                        .response = buffer_bytes(&answered->response),
+                                                        .is_in_doubt = answered->is_in_doubt,
+                                                        .is_unreachable = answered->is_unreachable});
     publication_free(answered);
 }
 
@@ -53,13 +55,21 @@ static void on_due(struct pending *pending)
     struct rabbitmq_target *rabbitmq = CONTAINER_OF(pending->target, struct rabbitmq_target, target);
     struct request *request = CONTAINER_OF(pending, struct request, pending);
     struct buffer obstacle = {0};
-    struct publication *answered = mailbox_withdraw(rabbitmq->mailbox, request->publication, &obstacle);
-    if (answered != NULL)
+    bool is_in_doubt;
+    struct publication *answered =
+        mailbox_withdraw(rabbitmq->mailbox, request->publication, &obstacle, &is_in_doubt);
+    if (answered != NULL) {
         finish(answered);
-    else
-        pending_fail_soon(
-            pending, OUTCOME_OUTAGE, "timeout: no answer from RabbitMQ within %" PRId64 " ms%s%s",
-            rabbitmq->route->policy.send_timeout_ms, obstacle.size > 0 ? ": " : "", buffer_string(&obstacle));
+    } else {
+        char *summary = string_format("timeout: no answer from RabbitMQ within %" PRId64 " ms%s%s",
+                                      rabbitmq->route->policy.send_timeout_ms, obstacle.size > 0 ? ": " : "",
+                                      buffer_string(&obstacle));
+        pending_finish(pending, &(struct outcome){.class = OUTCOME_OUTAGE,
+                                                  .summary = summary,
+                                                  .is_in_doubt = is_in_doubt,
+                                                  .is_unreachable = !is_in_doubt});
+        free(summary);
+    }
     buffer_deinit(&obstacle);
 }
 
