@@ -187,24 +187,31 @@ class RabbitMQBroker(Broker):
             channel.exchange_delete(stream)
 
     def _publish(self, messages, stream):
-        with self.address.channel() as channel:
-            unconfirmed = set()
+        """Tries again for as long as a quorum queue turns the channel away, which enqueues nothing.
 
-            def on_ack(tag, multiple):
-                unconfirmed.difference_update([t for t in unconfirmed if t <= tag] if multiple else [tag])
+        After a crash of RabbitMQ 3.10, a quorum queue's process can die at its first delivery, because it
+        finds only a part of its recovered log. Its supervisor starts it again. But a channel registers with
+        the queue at its first publish: one that does so as the process dies ends in 541 INTERNAL_ERROR, and
+        one that does so just after gets a nack. So the first message goes alone.
+        """
+        first_count = 1 if self.kind == "quorum" else 0
+        refusals = []
 
-            def on_nack(tag, _multiple):
-                raise RuntimeError(f"RabbitMQ refused message {tag}")
+        def has_published():
+            is_registered = False
+            try:
+                with self.address.channel() as channel:
+                    publisher = _Publisher(channel, stream)
+                    publisher.publish(messages[:first_count])
+                    is_registered = True
+                    publisher.publish(messages[first_count:])
+            except (amqp.InternalError, _RefusalError) as error:
+                if is_registered:
+                    raise
+                refusals.append(error)
+            return is_registered
 
-            channel.events["basic_ack"].add(on_ack)
-            channel.events["basic_nack"].add(on_nack)
-            channel.confirm_select()
-            for tag, message in enumerate(messages, 1):
-                unconfirmed.add(tag)
-                channel.basic_publish(_to_amqp(message), stream, message.key or "")
-                if tag % _CONFIRM_WINDOW == 0 or tag == len(messages):
-                    while unconfirmed:
-                        channel.connection.drain_events(timeout=DEADLINE_S)
+        wait_for(has_published, lambda: f"the queue to take a message: {refusals[-3:]}")
 
     def _inspect(self, stream):
         with self.address.channel() as channel:
@@ -216,6 +223,36 @@ class RabbitMQBroker(Broker):
 
     def consumer_count(self, stream=None):
         return self._inspect(stream).consumer_count
+
+
+class _RefusalError(RuntimeError):
+    pass
+
+
+class _Publisher:
+    def __init__(self, channel, exchange):
+        self._channel, self._exchange = channel, exchange
+        self._last_tag = 0
+        self._unconfirmed = set()
+        channel.events["basic_ack"].add(self._on_ack)
+        channel.events["basic_nack"].add(self._on_nack)
+        channel.confirm_select()
+
+    def _on_ack(self, tag, multiple):
+        self._unconfirmed -= {each for each in self._unconfirmed if each <= tag} if multiple else {tag}
+
+    def _on_nack(self, tag, _multiple):
+        raise _RefusalError(f"RabbitMQ refused message {tag}")
+
+    def publish(self, messages):
+        """Returns once the broker has confirmed them all."""
+        for count, message in enumerate(messages, 1):
+            self._last_tag += 1
+            self._unconfirmed.add(self._last_tag)
+            self._channel.basic_publish(_to_amqp(message), self._exchange, message.key or "")
+            if count % _CONFIRM_WINDOW == 0 or count == len(messages):
+                while self._unconfirmed:
+                    self._channel.connection.drain_events(timeout=DEADLINE_S)
 
 
 def _to_amqp(message):
