@@ -13,8 +13,7 @@
 #include <stdio.h>
 
 enum {
-    CONNECT_TIMEOUT_S = 5,
-    CALL_TIMEOUT_S = 15
+    CONNECT_TIMEOUT_S = 5
 };
 
 bool rabbit_succeeded(struct rabbit *rabbit, int status, struct error *error)
@@ -57,15 +56,6 @@ bool rabbit_answered(struct rabbit *rabbit, amqp_channel_t channel, struct error
     return judge(rabbit, channel, amqp_get_rpc_reply(rabbit->state), error);
 }
 
-bool rabbit_close_channel(struct rabbit *rabbit, amqp_channel_t channel, struct error *error)
-{
-    bool closed =
-        judge(rabbit, channel, amqp_channel_close(rabbit->state, channel, AMQP_REPLY_SUCCESS), error);
-    /* If both sides closed at once, the channel's number is not safe to use again. */
-    rabbit->broken |= !closed;
-    return closed;
-}
-
 static bool set_up_tls(amqp_socket_t *socket, const char *host, const struct tls_settings *tls,
                        struct error *error)
 {
@@ -91,7 +81,7 @@ static bool connect_to(struct rabbit *rabbit, const struct amqp_connection_info 
     REQUIRE(socket != NULL);
     struct timeval connect_timeout = {CONNECT_TIMEOUT_S, 0};
     amqp_set_handshake_timeout(rabbit->state, &connect_timeout);
-    amqp_set_rpc_timeout(rabbit->state, &(struct timeval){CALL_TIMEOUT_S, 0});
+    amqp_set_rpc_timeout(rabbit->state, &(struct timeval){RABBIT_CALL_TIMEOUT_MS / 1000, 0});
     if (info->ssl && !set_up_tls(socket, info->host, tls, error))
         return false;
     return rabbit_succeeded(

@@ -22,6 +22,7 @@ static inline amqp_bytes_t amqp_of_bytes(struct bytes value)
 }
 
 enum {
+    RABBIT_CALL_TIMEOUT_MS = 15000,
     RABBIT_FRAME_BYTES = 131072, /* the broker may lower it */
     RABBIT_SHORT_BYTES_MAX = 255 /* of a name, a routing key or a property */
 };
@@ -50,8 +51,6 @@ MUST_CHECK bool rabbit_succeeded(struct rabbit *rabbit, int status, struct error
 /* Answers the broker's channel.close or connection.close, and says why it came. Returns false. */
 bool rabbit_closed_by_broker(struct rabbit *rabbit, amqp_channel_t channel, const amqp_method_t *method,
                              struct error *error);
-
-MUST_CHECK bool rabbit_close_channel(struct rabbit *rabbit, amqp_channel_t channel, struct error *error);
 
 struct queue_counts {
     uint32_t ready;

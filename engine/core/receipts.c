@@ -1,9 +1,14 @@
 #include "core/receipts.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    UNSETTLED_GROUPS_MAX = 65536 /* one for each message of the largest prefetch */
+};
 
 static int compare_identities(const void *left, const void *right)
 {
@@ -15,27 +20,69 @@ static size_t inherited_count(const struct receipts *receipts)
     return receipts->inherited.size / sizeof(struct identity);
 }
 
+/* A message whose ack was lost twice has a receipt from each holder. */
+static void sort_inherited(struct receipts *receipts)
+{
+    struct identity *identities = (struct identity *)receipts->inherited.data;
+    qsort(identities, inherited_count(receipts), sizeof *identities, compare_identities);
+    size_t kept = 1;
+    for (size_t i = 1; i < inherited_count(receipts); i++) {
+        if (compare_identities(&identities[i], &identities[kept - 1]) != 0)
+            identities[kept++] = identities[i];
+    }
+    receipts->inherited.size = kept * sizeof *identities;
+}
+
 void receipts_load(struct receipts *receipts, struct bytes stored)
 {
+    if (stored.size < sizeof(struct identity))
+        return;
     buffer_append_bytes(&receipts->inherited, stored);
-    if (inherited_count(receipts) > 0)
-        qsort(receipts->inherited.data, inherited_count(receipts), sizeof(struct identity),
-              compare_identities);
+    sort_inherited(receipts);
+    receipts->is_used = memory_zeroed(inherited_count(receipts), sizeof *receipts->is_used);
+    receipts->unsettled_groups.kept_count = UNSETTLED_GROUPS_MAX;
+}
+
+static void drop_inherited(struct receipts *receipts)
+{
+    buffer_deinit(&receipts->inherited);
+    free(receipts->is_used);
+    receipts->is_used = NULL;
+    hash_set_deinit(&receipts->unsettled_groups);
 }
 
 void receipts_deinit(struct receipts *receipts)
 {
-    buffer_deinit(&receipts->inherited);
+    drop_inherited(receipts);
     buffer_deinit(&receipts->added);
 }
 
-bool receipts_read(struct receipts *receipts, const struct identity *identity, bool redelivered)
+enum receipt_verdict receipts_read(struct receipts *receipts, const struct message *message, bool redelivered)
 {
-    if (!redelivered)
-        receipts->redelivery_ended = true;
-    return redelivered && inherited_count(receipts) > 0 &&
-           bsearch(identity, receipts->inherited.data, inherited_count(receipts), sizeof *identity,
-                   compare_identities) != NULL;
+    if (inherited_count(receipts) == 0)
+        return RECEIPT_NONE;
+    const struct identity *identities = (const struct identity *)receipts->inherited.data;
+    const struct identity *receipt = bsearch(&message->identity, identities, inherited_count(receipts),
+                                             sizeof *identities, compare_identities);
+    /* A group's messages are settled in order, so none behind an unsettled one has a receipt of its own. */
+    uint64_t group;
+    memcpy(&group, message->group_hash.bytes, sizeof group);
+    if (receipt == NULL) {
+        if (redelivered && !message->is_unwanted && !receipts->has_gaps)
+            hash_set_add(&receipts->unsettled_groups, group);
+        return RECEIPT_NONE;
+    }
+    bool *is_used = &receipts->is_used[receipt - identities];
+    if (!redelivered || *is_used ||
+        (!message->is_unwanted && hash_set_has(&receipts->unsettled_groups, group)))
+        return RECEIPT_OF_A_TWIN;
+    *is_used = true;
+    return RECEIPT_SETTLED;
+}
+
+void receipts_end_redelivery(struct receipts *receipts)
+{
+    receipts->redelivery_ended = true;
 }
 
 void receipts_add(struct receipts *receipts, const struct identity *identity)
@@ -53,8 +100,9 @@ void receipts_confirm(struct receipts *receipts, int64_t step, int64_t now_ms)
         receipts->ripe.through_step = receipts->candidate.through_step;
         if (receipts->candidate.inherited && inherited_count(receipts) > 0) {
             receipts->ripe.inherited = true;
-            buffer_deinit(&receipts->inherited);
+            drop_inherited(receipts);
         }
+        receipts->has_gaps &= !receipts->candidate.inherited;
     }
     receipts->has_candidate = true;
     receipts->candidate = (struct forgetting){step, receipts->redelivery_ended};

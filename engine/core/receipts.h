@@ -2,6 +2,7 @@
  * Each step stores the new ones, and says which of the older ones can be forgotten. */
 #pragma once
 
+#include "core/hash_set.h"
 #include "message/message.h"
 
 enum {
@@ -21,8 +22,11 @@ struct forgetting {
 
 /* Starts zeroed. */
 struct receipts {
-    struct buffer inherited; /* sorted */
-    struct buffer added;     /* since the last step */
+    struct buffer inherited;          /* sorted, each once */
+    bool *is_used;                    /* for each of those */
+    struct hash_set unsettled_groups; /* that have had a redelivery without a receipt */
+    bool has_gaps;                    /* a reset has deleted receipts that may still have been needed */
+    struct buffer added;              /* since the last step */
     bool redelivery_ended;
     bool has_candidate;
     struct forgetting candidate; /* confirmed once, and waiting out its grace */
@@ -34,8 +38,17 @@ struct receipts {
 void receipts_load(struct receipts *receipts, struct bytes stored);
 void receipts_deinit(struct receipts *receipts);
 
-/* Notes a delivery, and returns whether the message was settled before. */
-bool receipts_read(struct receipts *receipts, const struct identity *identity, bool redelivered);
+enum receipt_verdict {
+    RECEIPT_NONE,
+    RECEIPT_SETTLED,  /* the message was settled before, and its ack was lost */
+    RECEIPT_OF_A_TWIN /* its identity has a receipt, but that is another message's */
+};
+
+/* Notes the delivery of a message that has an id. */
+enum receipt_verdict receipts_read(struct receipts *receipts, const struct message *message,
+                                   bool redelivered);
+/* A message has come for the first time, so all that were handed back have come too. */
+void receipts_end_redelivery(struct receipts *receipts);
 void receipts_add(struct receipts *receipts, const struct identity *identity);
 /* The broker has answered a call that was made after the acks of `step`. */
 void receipts_confirm(struct receipts *receipts, int64_t step, int64_t now_ms);

@@ -50,12 +50,20 @@ struct delivery {
     struct message *message; /* NULL: no message, but the log ends at `end_offset` */
     int64_t end_offset;
     struct read_mark mark; /* if there is one, the delivery brings nothing else */
-    uint64_t tag;          /* queues only: what to acknowledge */
-    bool redelivered;      /* likewise */
-    bool recognisable;     /* likewise: its identity would be the same on a redelivery */
+
+    /* Queues only. A delivery with neither a message nor a mark says that the broker has sent all that it
+     * will for now. Its tag is then the number of the COMMAND_FINISH that it answers, or 0. */
+    uint64_t tag; /* what to acknowledge */
+    bool redelivered;
+    bool is_counted;   /* it was handed back before, to a queue that counts this and may drop it for that */
+    bool recognisable; /* it has an id, so its identity would be the same on a redelivery */
+    uint64_t id_hash;  /* of that id and the group */
+    uint64_t nonce;    /* differs from every other delivery's */
+    bool is_unread;    /* with an answer to COMMAND_FINISH: this holder has never subscribed */
+    int64_t waited_ms; /* since the broker sent it, while the source was held back */
 };
 
-/* Whether to pass in the next delivery now. A queue's are always wanted: its prefetch bounds them. */
+/* Whether to pass in the next delivery now. */
 bool sequencer_wants_delivery(const struct sequencer *sequencer);
 /* Takes the message. */
 void sequencer_receive(struct sequencer *sequencer, const struct delivery *delivery);
@@ -71,6 +79,8 @@ bool sequencer_read_mark(const struct sequencer *sequencer, size_t index, const 
 enum command_kind {
     COMMAND_START, /* the lease is ours: read from `start`; for a queue, its offset is the highest prefetch */
     COMMAND_SETTLE, /* a step has committed: acknowledge `acks`, or commit `start` */
+    COMMAND_FINISH, /* for a queue: subscribe no more, and answer once the acks so far have had their effect
+                     */
     COMMAND_CLOSE,  /* the id is finished; offer the stream again if it is still ours */
     COMMAND_HALTED, /* for the log: the stream waits for a reset, because of `reason` */
 };
@@ -83,9 +93,11 @@ struct stream_command {
     int32_t resets;          /* with a start: how often the route has been reset */
     int64_t lease_until_ms;  /* a queue must not be subscribed to after this */
     bool was_cut_off;        /* with a start: the queue's last holder did not leave in good order */
-    bool may_subscribe;      /* with a settling: this step has marked the queue as in use */
-    int64_t step;
-    struct tags acks; /* the receiver frees `acks.items` and `reason` */
+    bool may_subscribe;      /* with a settling: the queue is marked as in use */
+    bool keeps_failing; /* with a start: so many holders have failed to read the queue that it must halt */
+    bool ids_repeat;    /* with a settling: the queue's message ids have just been found to repeat */
+    int64_t step;       /* or the number of a COMMAND_FINISH */
+    struct tags acks;   /* the receiver frees `acks.items` and `reason` */
     char *reason;
 };
 

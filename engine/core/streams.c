@@ -9,7 +9,10 @@ enum {
     ACQUIRE_EVERY_MS = 250,
     HALTED_EVERY_MS = 1000,
     RENEWALS_PER_LEASE = 5,
-    RENEW_EVERY_MAX_MS = 1000
+    RENEW_EVERY_MAX_MS = 1000,
+    /* How long a stop waits for a queue's broker, once the last request has ended. */
+    FINISH_SILENT_MS = 1500,
+    FINISH_BUSY_MS = 5000
 };
 
 static struct stream *find_stream(const struct sequencer *sequencer, uint64_t id)
@@ -64,7 +67,7 @@ void sequencer_started(struct sequencer *sequencer, uint64_t stream_id, struct s
     if (sequencer->traits.kind == STREAM_LOG) {
         offsets_start(&stream->offsets, start);
     } else {
-        stream->prefetch = start.offset;
+        stream->queue.prefetch = start.offset;
     }
     stream->dirty = true;
 }
@@ -73,7 +76,7 @@ void sequencer_confirmed(struct sequencer *sequencer, uint64_t stream_id, int64_
 {
     struct stream *stream = find_stream(sequencer, stream_id);
     if (stream != NULL)
-        receipts_confirm(&stream->receipts, step, sequencer->gate->now_ms);
+        receipts_confirm(&stream->queue.receipts, step, sequencer->gate->now_ms);
 }
 
 static void detach_from_stream(struct item *item)
@@ -84,6 +87,7 @@ static void detach_from_stream(struct item *item)
             list_member(&stream->items, item->stream_link.previous, offsetof(struct item, stream_link));
     list_remove(&item->stream_link);
     stream->count--;
+    stream->queue.counted_count -= item->is_counted;
     item->stream = NULL;
 }
 
@@ -110,8 +114,7 @@ void stream_free(struct sequencer *sequencer, struct stream *stream)
     add_command(sequencer, stream, COMMAND_CLOSE);
     list_remove(&stream->link);
     offsets_deinit(&stream->offsets);
-    receipts_deinit(&stream->receipts);
-    free(stream->acks.items);
+    queue_state_deinit(&stream->queue);
     free(stream->halt_reason);
     free(stream->name);
     free(stream);
@@ -146,9 +149,64 @@ void stream_close(struct sequencer *sequencer, struct stream *stream)
     }
 }
 
+/* Each message that a queue gets back comes nearer to its delivery limit. So those that have been back before
+ * are parked, and only the others are left. These are freed at once, to make room for reading on. */
+static void leave_uncounted(struct sequencer *sequencer, struct stream *stream)
+{
+    LIST_EACH (item, &stream->items, struct item, stream_link) {
+        struct lane *lane = item->lane;
+        if (lane->sending == item)
+            continue;
+        if (item->failure != NULL || (item->is_counted && !stream->finishing.has_left_one)) {
+            lane->diverted = true;
+        } else {
+            stream->finishing.has_left_one = true;
+            lane_remove(item);
+            detach_from_stream(item);
+            item_free(sequencer, item);
+        }
+        lane_update(sequencer, lane);
+    }
+}
+
+static void wait_for_broker(struct finishing *finishing, int64_t now_ms)
+{
+    finishing->silent_until_ms = now_ms + FINISH_SILENT_MS;
+    finishing->busy_until_ms = now_ms + FINISH_BUSY_MS;
+}
+
+/* The last acks make the broker send further messages, which go back to it. They are read first, since one
+ * could be the twin of a message that has a receipt, and only its id would show that. */
+static void go_on_finishing(struct sequencer *sequencer, struct stream *stream)
+{
+    struct finishing *finishing = &stream->finishing;
+    int64_t now_ms = sequencer->gate->now_ms;
+    if (stream->sending > 0) {
+        wait_for_broker(finishing, now_ms);
+        return;
+    }
+    int64_t give_up_ms = min_i64(finishing->silent_until_ms, finishing->busy_until_ms);
+    if (now_ms >= give_up_ms) {
+        stream_close(sequencer, stream);
+        return;
+    }
+    stream->due_ms = min_i64(stream->due_ms, give_up_ms);
+    if (stream->count == 0 && stream->queue.acks.count == 0 && !finishing->has_asked) {
+        finishing->has_asked = true;
+        add_command(sequencer, stream, COMMAND_FINISH)->step = ++finishing->request;
+    }
+}
+
 void stream_stop(struct sequencer *sequencer, struct stream *stream)
 {
-    stream_close(sequencer, stream);
+    if (stream->phase == PHASE_RUNNING && stream->queue.is_in_use) {
+        stream->phase = PHASE_FINISHING;
+        stream->dirty = true;
+        wait_for_broker(&stream->finishing, sequencer->gate->now_ms);
+        leave_uncounted(sequencer, stream);
+    } else if (stream->phase != PHASE_FINISHING) {
+        stream_close(sequencer, stream);
+    }
 }
 
 void sequencer_revoke(struct sequencer *sequencer, uint64_t stream_id)
@@ -167,23 +225,43 @@ static void halt(struct sequencer *sequencer, struct stream *stream, const char 
     stream_close(sequencer, stream);
 }
 
-static void settle(struct sequencer *sequencer, struct stream *stream, const struct message *message,
-                   uint64_t tag, bool recognisable)
+static void settle(struct sequencer *sequencer, struct stream *stream, const struct item *item)
 {
     stream->dirty = true;
     if (sequencer->traits.kind == STREAM_LOG) {
-        offsets_settle(&stream->offsets, message->offset);
+        offsets_settle(&stream->offsets, item->message->offset);
         return;
     }
-    *ARRAY_PUSH(stream->acks) = tag;
-    if (recognisable)
-        receipts_add(&stream->receipts, &message->identity);
+    *ARRAY_PUSH(stream->queue.acks) = item->tag;
+    if (item->recognisable)
+        receipts_add(&stream->queue.receipts, &item->message->identity);
+    if (item->id_hash != 0 && !item->message->is_unwanted)
+        message_ids_settle(&stream->queue.ids, item->id_hash);
+    stream->finishing.has_asked = false;
+    stream->finishing.silent_until_ms = sequencer->gate->now_ms + FINISH_SILENT_MS;
 }
 
 void stream_settle(struct sequencer *sequencer, struct item *item)
 {
-    settle(sequencer, item->stream, item->message, item->tag, item->recognisable);
+    settle(sequencer, item->stream, item);
     detach_from_stream(item);
+}
+
+static struct item item_of(const struct sequencer *sequencer, const struct delivery *delivery)
+{
+    return (struct item){.message = delivery->message,
+                         .tag = delivery->tag,
+                         .recognisable = delivery->recognisable,
+                         .is_counted = delivery->is_counted,
+                         .id_hash = delivery->id_hash,
+                         .arrived_ms = sequencer->gate->now_ms - delivery->waited_ms};
+}
+
+static void settle_on_arrival(struct sequencer *sequencer, struct stream *stream,
+                              const struct delivery *delivery)
+{
+    struct item item = item_of(sequencer, delivery);
+    settle(sequencer, stream, &item);
 }
 
 /* Returns whether the delivery brings a message that has yet to be settled. */
@@ -206,14 +284,34 @@ static bool read_from_log(struct sequencer *sequencer, struct stream *stream, co
     return verdict == OFFSETS_NEW && message != NULL;
 }
 
-static bool read_from_queue(struct sequencer *sequencer, struct stream *stream,
-                            const struct delivery *delivery)
+static void take_end_of_queue(struct sequencer *sequencer, struct stream *stream,
+                              const struct delivery *delivery)
 {
-    if (!receipts_read(&stream->receipts, &delivery->message->identity, delivery->redelivered))
-        return true;
-    /* Its ack can be lost again, so it gets a new receipt. */
-    settle(sequencer, stream, delivery->message, delivery->tag, true);
-    return false;
+    queue_state_reach_end(&stream->queue, delivery->is_unread);
+    /* What has come since the request must be parked first, and its acks lead to another request. */
+    if (stream->finishing.has_asked && (int64_t)delivery->tag == stream->finishing.request &&
+        stream->count == 0)
+        stream_close(sequencer, stream);
+}
+
+/* Likewise. It may replace the delivery's message. */
+static bool read_from_queue(struct sequencer *sequencer, struct stream *stream, struct delivery *delivery)
+{
+    bool is_new = false;
+    if (delivery->message == NULL) {
+        take_end_of_queue(sequencer, stream, delivery);
+    } else if (!queue_state_read(&stream->queue, delivery)) {
+        /* Its ack can be lost again, so it gets a new receipt. */
+        settle_on_arrival(sequencer, stream, delivery);
+    } else if (stream->phase == PHASE_FINISHING) {
+        stream->finishing.has_left_one |= !delivery->is_counted;
+        stream->finishing.silent_until_ms = sequencer->gate->now_ms + FINISH_SILENT_MS;
+        is_new = !stream->finishing.has_left_one;
+    } else {
+        is_new = true;
+    }
+    stream->dirty |= queue_state_is_urgent(&stream->queue);
+    return is_new;
 }
 
 /* A mark that is waiting is not replaced, or a busy stream would never have a ripe one. */
@@ -245,36 +343,45 @@ bool sequencer_read_mark(const struct sequencer *sequencer, size_t index, const 
     return false;
 }
 
-void sequencer_receive(struct sequencer *sequencer, const struct delivery *delivery)
+static void hold(struct sequencer *sequencer, struct stream *stream, const struct delivery *delivery)
 {
-    struct stream *stream = find_stream(sequencer, delivery->stream_id);
-    if (delivery->mark.through_ms > 0) {
-        if (stream != NULL && stream->phase == PHASE_RUNNING)
-            take_mark(sequencer, stream, delivery->mark);
-        return;
-    }
-    bool is_new =
-        stream != NULL && stream->phase == PHASE_RUNNING &&
-        (sequencer->traits.kind == STREAM_LOG ? read_from_log : read_from_queue)(sequencer, stream, delivery);
-    if (is_new && delivery->message->is_unwanted) {
-        settle(sequencer, stream, delivery->message, delivery->tag, delivery->recognisable);
-        stream->dropped++;
-    }
-    if (!is_new || delivery->message->is_unwanted) {
-        free(delivery->message);
-        return;
-    }
     struct item *item = NEW(struct item);
-    item->message = delivery->message;
+    *item = item_of(sequencer, delivery);
     item->stream = stream;
-    item->tag = delivery->tag;
-    item->recognisable = delivery->recognisable;
-    item->arrived_ms = sequencer->gate->now_ms;
     list_append(&stream->items, &item->stream_link);
     stream->count++;
+    stream->queue.counted_count += item->is_counted;
     sequencer->held_count++;
     sequencer->held_bytes += held_size(item->message);
     lane_add(sequencer, item);
+    /* Parked, it is acknowledged at once, and no further crash can take it to the queue's delivery limit. */
+    if (item->is_counted)
+        lane_divert(sequencer, item->lane);
+}
+
+void sequencer_receive(struct sequencer *sequencer, const struct delivery *delivery)
+{
+    struct stream *stream = find_stream(sequencer, delivery->stream_id);
+    if (stream == NULL || (stream->phase != PHASE_RUNNING && stream->phase != PHASE_FINISHING)) {
+        free(delivery->message);
+        return;
+    }
+    if (delivery->mark.through_ms > 0) {
+        take_mark(sequencer, stream, delivery->mark);
+        return;
+    }
+    struct delivery own = *delivery;
+    bool is_new = sequencer->traits.kind == STREAM_LOG ? read_from_log(sequencer, stream, &own)
+                                                       : read_from_queue(sequencer, stream, &own);
+    if (is_new && !own.message->is_unwanted) {
+        hold(sequencer, stream, &own);
+        return;
+    }
+    if (is_new) {
+        settle_on_arrival(sequencer, stream, &own);
+        stream->dropped++;
+    }
+    free(own.message);
 }
 
 static void write_offsets(struct stream *stream, struct step_stream *entry)
@@ -288,18 +395,6 @@ static void write_offsets(struct stream *stream, struct step_stream *entry)
     stream->listed = writer.listed;
     if (stream->halt_reason == NULL)
         entry->commit_offset = writer.first_unsettled;
-}
-
-/* A queue's checkpoint is its prefetch, and whether the broker may have a subscription that was not ended in
- * good order. It is stored before the first subscription, and again by an orderly release. */
-static void write_queue_use(struct stream *stream, struct step_stream *entry)
-{
-    bool is_in_use = entry->intent == STEP_RENEW || stream->revoked;
-    if (stream->prefetch == 0 || (is_in_use && stream->is_in_use))
-        return;
-    stream->is_in_use = is_in_use;
-    buffer_append_u32(&entry->checkpoint, (uint32_t)stream->prefetch);
-    buffer_append_u32(&entry->checkpoint, is_in_use);
 }
 
 void stream_write(struct sequencer *sequencer, struct stream *stream, struct step_stream *entry)
@@ -318,14 +413,10 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
         stream->dirty = true;
     }
 
-    if (sequencer->traits.kind == STREAM_QUEUE) {
-        entry->forget = receipts_take(&stream->receipts, &entry->receipts);
-        entry->acks = stream->acks;
-        stream->acks = (struct tags){0};
-        write_queue_use(stream, entry);
-    } else if (stream->dirty) {
+    if (sequencer->traits.kind == STREAM_QUEUE)
+        queue_state_write(&stream->queue, !last || stream->revoked, sequencer->gate, entry);
+    else if (stream->dirty)
         write_offsets(stream, entry);
-    }
     stream->dirty = false;
     if (stream->before_mark == NULL) {
         stream->written_mark = stream->pending_mark;
@@ -348,37 +439,33 @@ static void renew(struct sequencer *sequencer, struct stream *stream, int64_t se
     stream->due_ms = (sent_ms / every_ms + 1) * every_ms;
 }
 
-static bool load_checkpoint(const struct sequencer *sequencer, struct stream *stream,
-                            const struct stream_result *result, struct start *start, bool *was_cut_off)
+static size_t stream_count(const struct sequencer *sequencer)
 {
-    if (sequencer->traits.kind == STREAM_QUEUE) {
-        receipts_load(&stream->receipts, result->receipts);
-        struct reader reader = {.rest = result->checkpoint};
-        start->offset = reader_u32(&reader);
-        *was_cut_off = reader_u32(&reader) != 0;
-        return true;
-    }
-    if (!offsets_load(&stream->offsets, result->checkpoint))
-        return false;
-    *start = offsets_to_start(&stream->offsets);
-    return true;
+    size_t count = 0;
+    LIST_EACH (stream, &sequencer->streams, struct stream, link)
+        count++;
+    return count;
 }
 
 static void begin(struct sequencer *sequencer, struct stream *stream, const struct stream_result *result)
 {
     stream->phase = PHASE_STARTING;
-    struct start start = {0};
-    bool was_cut_off = false;
-    if (!load_checkpoint(sequencer, stream, result, &start, &was_cut_off)) {
+    bool is_log = sequencer->traits.kind == STREAM_LOG;
+    if (is_log && !offsets_load(&stream->offsets, result->checkpoint)) {
         halt(sequencer, stream, "its checkpoint is damaged");
-    } else if (stream->revoked) {
+        return;
+    }
+    if (stream->revoked) {
         stream_close(sequencer, stream);
-    } else {
-        struct stream_command *command = add_command(sequencer, stream, COMMAND_START);
-        command->start = start;
+        return;
+    }
+    struct stream_command *command = add_command(sequencer, stream, COMMAND_START);
+    command->resets = result->resets;
+    if (is_log) {
+        command->start = offsets_to_start(&stream->offsets);
         command->first_unsettled = offsets_first_unsettled(&stream->offsets);
-        command->was_cut_off = was_cut_off;
-        command->resets = result->resets;
+    } else {
+        queue_state_load(&stream->queue, result, stream_count(sequencer), sequencer->gate, command);
     }
 }
 
@@ -422,7 +509,9 @@ void stream_apply(struct sequencer *sequencer, struct step_stream *entry, const 
     struct stream_command *command = add_command(sequencer, stream, COMMAND_SETTLE);
     command->step = sequencer->step.number;
     command->start = offsets_mirror(&stream->offsets, entry->commit_offset);
-    command->may_subscribe = stream->is_in_use && entry->checkpoint.size > 0;
+    command->may_subscribe = stream->queue.is_in_use && entry->checkpoint.size > 0;
+    command->ids_repeat = stream->queue.has_new_repeat;
+    stream->queue.has_new_repeat = false;
     command->acks = entry->acks;
     entry->acks = (struct tags){0};
 
@@ -430,4 +519,6 @@ void stream_apply(struct sequencer *sequencer, struct step_stream *entry, const 
         stream_free(sequencer, stream);
     else if (result->status == STREAM_RESET)
         stream_close(sequencer, stream);
+    else if (stream->phase == PHASE_FINISHING)
+        go_on_finishing(sequencer, stream);
 }

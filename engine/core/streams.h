@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "core/sequencer.h"
+#include "core/queues.h"
 
 struct item;
 
@@ -10,8 +10,18 @@ enum stream_phase {
     PHASE_OFFERED,  /* the lease is not ours yet */
     PHASE_STARTING, /* the source is finding its place */
     PHASE_RUNNING,
-    PHASE_CLOSING,  /* waits for its open requests */
-    PHASE_RELEASING /* its last step is under way */
+    PHASE_FINISHING, /* a queue at a stop: sends nothing, and reads what the broker has on its way */
+    PHASE_CLOSING,   /* waits for its open requests */
+    PHASE_RELEASING  /* its last step is under way */
+};
+
+/* A queue's state in PHASE_FINISHING. */
+struct finishing {
+    bool has_left_one;       /* a message goes back to the broker, so all later ones must too */
+    int64_t request;         /* the number of the last COMMAND_FINISH */
+    bool has_asked;          /* and nothing has been settled since */
+    int64_t silent_until_ms; /* when to give up on a broker that sends nothing, */
+    int64_t busy_until_ms;   /* and on one that sends too much */
 };
 
 struct stream {
@@ -33,11 +43,9 @@ struct stream {
     bool dirty;    /* the stored checkpoint is behind */
     size_t listed; /* unsettled offsets in the last checkpoint */
     struct offsets offsets;
-    struct receipts receipts;
-    int64_t prefetch; /* of a queue; 0 until it has started */
-    bool is_in_use;   /* as this holder has written it to the queue's checkpoint */
-    struct tags acks; /* settled since the last step */
-    int64_t dropped;  /* unwanted messages among those */
+    struct queue_state queue;
+    struct finishing finishing;
+    int64_t dropped; /* unwanted messages that were settled since the last step */
 
     struct read_mark pending_mark; /* waits for the messages before it to be settled */
     struct item *before_mark;      /* the last of those that is still unsettled, or NULL */

@@ -26,6 +26,9 @@ void source_receive(struct source *source, struct instructions *instructions);
 /* Waits until there are new instructions, or `descriptor` (unless -1) is readable, or the time is up. */
 void source_wait(struct source *source, int descriptor, int64_t timeout_ms);
 
+/* The same for several descriptors. */
+void source_wait_for_any(struct source *source, const int *descriptors, size_t count, int64_t timeout_ms);
+
 /* Returns the stream's id. */
 uint64_t source_offer(struct source *source, const char *name);
 /* Takes the event's text. */

@@ -23,6 +23,7 @@ struct source {
     /* The adapter's thread only. */
     uint64_t last_stream_id;
     struct log_limit trouble_limit;
+    ARRAY_OF(struct pollfd) watched;
 
     pthread_mutex_t lock; /* guards the rest */
     struct source_events events;
@@ -92,6 +93,7 @@ void source_free(struct source *source)
     }
     for (size_t i = 0; i < source->deliveries.count; i++)
         free(source->deliveries.items[i].message);
+    free(source->watched.items);
     free(source->events.items);
     free(source->deliveries.items);
     free(source->instructions.commands.items);
@@ -172,11 +174,20 @@ void source_receive(struct source *source, struct instructions *instructions)
     pthread_mutex_unlock(&source->lock);
 }
 
+void source_wait_for_any(struct source *source, const int *descriptors, size_t count, int64_t timeout_ms)
+{
+    source->watched.count = 0;
+    *ARRAY_PUSH(source->watched) = (struct pollfd){source->adapter_bell, POLLIN, 0};
+    for (size_t i = 0; i < count; i++)
+        *ARRAY_PUSH(source->watched) = (struct pollfd){descriptors[i], POLLIN, 0};
+    if (poll(source->watched.items, source->watched.count, (int)timeout_ms) > 0 &&
+        source->watched.items[0].revents != 0)
+        bell_silence(source->adapter_bell);
+}
+
 void source_wait(struct source *source, int descriptor, int64_t timeout_ms)
 {
-    struct pollfd watched[] = {{source->adapter_bell, POLLIN, 0}, {descriptor, POLLIN, 0}};
-    if (poll(watched, COUNT_OF(watched), (int)timeout_ms) > 0 && watched[0].revents != 0)
-        bell_silence(source->adapter_bell);
+    source_wait_for_any(source, &descriptor, 1, timeout_ms);
 }
 
 void source_post(struct source *source, struct source_event event)

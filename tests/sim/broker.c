@@ -102,8 +102,10 @@ void broker_close_channel(struct broker_stream *queue, const struct reading *rea
         return;
     queue->consumer = NULL;
     queue->unacked = 0;
-    for (int i = 0; i < queue->count; i++)
+    for (int i = 0; i < queue->count; i++) {
+        queue->entries[i].returns += queue->entries[i].unacked;
         queue->entries[i].unacked = false;
+    }
 }
 
 static void cut(struct world *world, struct process *process, int stream)

@@ -13,6 +13,7 @@ struct entry {
     int64_t acked_at_ms;
     bool unacked;
     bool delivered; /* at some time */
+    int returns;    /* how often a closing channel has handed it back */
 };
 
 struct broker_stream {
@@ -29,6 +30,7 @@ struct broker_stream {
     /* A queue. */
     const struct reading *consumer;
     int unacked;
+    bool counts_returns; /* as a quorum queue does, for its delivery limit */
 };
 
 struct broker {

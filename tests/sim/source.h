@@ -28,6 +28,10 @@ struct reading {
     int withheld_count;
     int64_t settled_step;
     int64_t acked_step;
+    bool has_subscribed;
+    bool is_finishing;
+    bool owes_end; /* to the sequencer, once the broker has sent all that it will */
+    int64_t end_request;
 };
 
 void source_open(struct world *world, struct process *process);

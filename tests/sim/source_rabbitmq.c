@@ -43,7 +43,7 @@ static void acknowledge(struct world *world, const struct reading *reading, int 
 /* With intake closed, acks wait until all is settled, since each would bring another delivery. */
 static void flush_acks(struct world *world, struct process *process, struct reading *reading)
 {
-    bool admits = gate_admits(&process->gate);
+    bool admits = gate_admits(&process->gate) || reading->is_finishing;
     if (!admits && reading->unsettled > 0)
         return;
     for (int i = 0; i < reading->withheld_count; i++)
@@ -58,6 +58,17 @@ static void flush_acks(struct world *world, struct process *process, struct read
     }
 }
 
+static bool has_copies(const struct broker_stream *queue)
+{
+    bool is_published[MESSAGES_MAX] = {0};
+    for (int place = 0; place < queue->count; place++) {
+        if (is_published[queue->entries[place].number])
+            return true;
+        is_published[queue->entries[place].number] = true;
+    }
+    return false;
+}
+
 static void deliver(struct world *world, struct process *process, struct reading *reading, int place)
 {
     struct broker_stream *queue = &world->broker.streams[reading->stream];
@@ -69,9 +80,14 @@ static void deliver(struct world *world, struct process *process, struct reading
         .tag = (uint64_t)place,
         .redelivered = entry->delivered,
         .recognisable = world->scenario.has_ids,
+        .is_counted = queue->counts_returns && entry->returns > 0,
+        .id_hash = world->scenario.has_ids ? traffic_id_hash(world, entry->number) : 0,
+        .nonce = traffic_nonce(world, entry->number),
     };
     TRACE(world, process, "reads m%d%s", entry->number, entry->delivered ? ", redelivered" : "");
-    world->judge.fates[entry->number].replayable |= entry->delivered && !world->scenario.has_ids;
+    /* A message that was published twice repeats its id too. */
+    bool has_own_id = world->scenario.has_ids && !world->traffic.ids_repeat && !has_copies(queue);
+    world->judge.fates[entry->number].replayable |= entry->delivered && !has_own_id;
     entry->delivered = entry->unacked = true;
     queue->unacked++;
     reading->unsettled++;
@@ -84,28 +100,41 @@ static void deliver(struct world *world, struct process *process, struct reading
         world_count(world, PATH_RECOGNISED);
 }
 
+static void subscribe_if_allowed(struct world *world, struct process *process, struct reading *reading)
+{
+    struct broker_stream *queue = &world->broker.streams[reading->stream];
+    if (reading->subscribed || reading->cut || reading->is_finishing || queue->consumer != NULL ||
+        !gate_admits(&process->gate) || process->gate.now_ms >= reading->lease_until_ms)
+        return;
+    TRACE(world, process, "subscribes to s%d", reading->stream);
+    queue->consumer = reading;
+    reading->subscribed = reading->has_subscribed = reading->owes_end = true;
+}
+
 bool rabbitmq_poll(struct world *world, struct process *process, struct reading *reading)
 {
     struct broker_stream *queue = &world->broker.streams[reading->stream];
+    struct sequencer *sequencer = process->dispatcher.sequencer;
     if (!reading->started)
         return false;
     flush_acks(world, process, reading);
-    if (!reading->subscribed && !reading->cut && queue->consumer == NULL && gate_admits(&process->gate) &&
-        process->gate.now_ms < reading->lease_until_ms) {
-        TRACE(world, process, "subscribes to s%d", reading->stream);
-        queue->consumer = reading;
-        reading->subscribed = true;
-    }
-    if (queue->consumer != reading)
-        return false;
+    subscribe_if_allowed(world, process, reading);
     bool busy = false;
     for (int place = 0; place < queue->count && queue->unacked < world->scenario.traits.prefetch; place++) {
-        if (!queue->entries[place].gone && !queue->entries[place].unacked) {
-            deliver(world, process, reading, place);
-            busy = true;
-        }
+        if (queue->consumer != reading || queue->entries[place].gone || queue->entries[place].unacked)
+            continue;
+        if (!sequencer_wants_delivery(sequencer))
+            return busy;
+        deliver(world, process, reading, place);
+        busy = true;
     }
-    return busy;
+    if (!reading->owes_end || reading->cut)
+        return busy;
+    reading->owes_end = false;
+    sequencer_receive(sequencer, &(struct delivery){.stream_id = reading->id,
+                                                    .tag = (uint64_t)reading->end_request,
+                                                    .is_unread = !reading->has_subscribed});
+    return true;
 }
 
 void rabbitmq_obey(struct world *world, struct process *process, struct reading *reading,
@@ -122,6 +151,10 @@ void rabbitmq_obey(struct world *world, struct process *process, struct reading 
         reading->unsettled -= (int)command->acks.count;
         reading->settled_step = command->step;
         flush_acks(world, process, reading);
+    } else if (command->kind == COMMAND_FINISH) {
+        reading->is_finishing = reading->owes_end = true;
+        reading->end_request = command->step;
+        source_notify(world, process, world_between(world, 0, 20));
     } else {
         broker_close_channel(&world->broker.streams[reading->stream], reading);
     }

@@ -5,6 +5,7 @@
 enum {
     NUMBER_BYTE = 0, /* within the part of an identity that a checkpoint takes as a fingerprint */
     VARIANT_BYTE = 8,
+    TWIN_BYTE = 10, /* the first of those that a delivery's nonce changes, past its lowest byte */
     FIXED_BYTE = 15
 };
 
@@ -39,6 +40,22 @@ static void publish_in_disorder(struct world *world, int number)
         world_after(world, world_between(world, 0, 2000), late);
 }
 
+/* A group's id is the same in all its messages, and its bodies alternate between two states. */
+static int first_with_its_bytes(const struct world *world, int number)
+{
+    const struct record *records = world->traffic.records;
+    int firsts[2] = {number, number};
+    int count = 0;
+    for (int earlier = 0; earlier < number; earlier++) {
+        if (records[earlier].group != records[number].group || records[earlier].is_unwanted)
+            continue;
+        if (count < 2)
+            firsts[count] = earlier;
+        count++;
+    }
+    return world->traffic.ids_repeat && !records[number].is_unwanted ? firsts[count % 2] : number;
+}
+
 static void publish(struct world *world, const struct event *event)
 {
     const struct scenario *scenario = &world->scenario;
@@ -66,6 +83,12 @@ static void publish(struct world *world, const struct event *event)
 void traffic_start(struct world *world)
 {
     const struct scenario *scenario = &world->scenario;
+    for (int stream = 0; stream < scenario->streams; stream++)
+        world->broker.streams[stream].counts_returns = random_percent(&world->random, 50);
+    /* A reset tells Siding to trust the ids again, which would be wrong here. */
+    world->traffic.ids_repeat =
+        scenario->traits.kind == STREAM_QUEUE && scenario->has_ids && scenario->arrangement == ARRANGE_NONE &&
+        scenario->fault_weights[FAULT_ROUTE_RESET] == 0 && random_percent(&world->random, 20);
     for (int group = 0; group < scenario->groups; group++)
         world->traffic.group_hashes[group].bytes[0] = (uint8_t)group;
     for (int left = scenario->messages, count; left > 0; left -= count) {
@@ -104,7 +127,17 @@ struct identity traffic_identity(int number, uint16_t variant, bool fixed)
 
 int traffic_number(const struct identity *identity)
 {
-    return identity->bytes[NUMBER_BYTE];
+    return identity->bytes[TWIN_BYTE] != 0 ? identity->bytes[TWIN_BYTE] - 1 : identity->bytes[NUMBER_BYTE];
+}
+
+uint64_t traffic_nonce(struct world *world, int number)
+{
+    return (uint64_t)(number + 1) << 8 | (uint64_t)(uint32_t)world_serial(world) << 16;
+}
+
+uint64_t traffic_id_hash(const struct world *world, int number)
+{
+    return 1 + (uint64_t)(world->traffic.ids_repeat ? world->traffic.records[number].group : number);
 }
 
 bool traffic_is_fixed(const struct identity *identity)
@@ -140,6 +173,7 @@ struct message *traffic_read(struct world *world, int number, int64_t offset)
     uint16_t variant = world->scenario.has_ids ? 0 : (uint16_t)world_serial(world);
     struct message draft = draft_of(world, traffic_identity(number, variant, false), record->size);
     int64_t size_max = world->scenario.policy.limits.message_bytes;
+    draft.identity = traffic_identity(first_with_its_bytes(world, number), variant, false);
     draft.offset = offset;
     draft.is_unwanted = record->is_unwanted;
     if (draft.is_unwanted)

@@ -24,6 +24,7 @@ struct record {
 struct traffic {
     struct record records[MESSAGES_MAX];
     int published;
+    bool ids_repeat; /* a queue's producer uses the group's key as the message's id */
     struct digest group_hashes[GROUPS_MAX];
 };
 
@@ -38,6 +39,10 @@ void traffic_nudge(struct world *world);
 /* `variant` tells apart the deliveries of a message that has no id, and a fixed message from its original. */
 struct identity traffic_identity(int number, uint16_t variant, bool fixed);
 int traffic_number(const struct identity *identity);
+/* For a delivery. If the core fails to apply it to a twin, that passes for the earlier message, and is lost.
+ */
+uint64_t traffic_nonce(struct world *world, int number);
+uint64_t traffic_id_hash(const struct world *world, int number);
 bool traffic_is_fixed(const struct identity *identity);
 int traffic_group(const struct digest *group_hash);
 

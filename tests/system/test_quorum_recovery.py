@@ -1,12 +1,13 @@
 """A quorum queue's "no consumer" is not always true, and a subscription made on it overtakes."""
 
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
-from harness import HOLD, OK, judge, many_orders, on_classic, orders, route, wait_for_value
-from harness.takeover import brisk_route, wait_for_processes, wait_for_reports
+from harness import HOLD, OK, judge, many_orders, on_classic, orders, route, wait_for, wait_for_value
+from harness.takeover import brisk_route, wait_for_processes, wait_for_reports, wait_for_state
 
 on_quorum = pytest.mark.parametrize("broker", ["quorum"], indirect=True)
 PREFETCH = 10
@@ -150,7 +151,7 @@ def test_cluster_loses_the_node_with_the_leader_and_the_consumer(
 
 
 @on_classic
-def test_messages_that_come_back_behind_newer_ones_are_reported(siding, broker, target):
+def test_messages_that_come_back_behind_newer_ones_halt_the_route(siding, broker, target, db):
     broker.publish(orders("A1"))
     with broker.address.channel() as other:
         other.basic_get(broker.stream)
@@ -159,4 +160,26 @@ def test_messages_that_come_back_behind_newer_ones_are_reported(siding, broker, 
         target.wait_for("A2")
 
     process.wait_for_log("broker_reordered")
+    db.wait_for_group("A", message_count=1)
+    wait_for_state(db, "halted")
+    assert target.seen() == "A2"
+    db.execute("select siding.resume('orders')")
     target.wait_for("A1")
+
+
+def test_harness_publishes_exactly_once_to_a_queue_whose_process_dies(own_broker):
+    broker = own_broker("quorum")
+    queue_process = f"'%2F_{broker.stream}'"
+    mailbox = f"process_info(whereis({queue_process}), messages)."
+    broker.server.control("eval", f"sys:suspend({queue_process}).")
+
+    with ThreadPoolExecutor() as pool:
+        publishing = pool.submit(broker.publish, orders("A1 A2 A3"))
+        wait_for(
+            lambda: "register_enqueuer" in broker.server.control("eval", mailbox), "the publisher's call"
+        )
+        broker.server.control("eval", f"exit(whereis({queue_process}), kill).")
+        publishing.result()
+
+    assert "rabbit_channel" in broker.server.log  # the report of the channel's crash
+    assert [each.body for each in broker.received()] == [each.body for each in broker.published]

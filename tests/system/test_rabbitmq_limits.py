@@ -192,7 +192,7 @@ def test_lower_prefetch_takes_effect_once_a_start_finds_the_queue_short(siding, 
 
 @pytest.mark.soak
 @pytest.mark.parametrize("broker", ["quorum4"], indirect=True)
-def test_check_warns_of_the_default_delivery_limit(siding, broker, target):
+def test_check_has_no_warning_for_the_default_delivery_limit(siding, broker, target):
     printed = siding.install(route(broker, target)).command("check", "--connect").printed
 
-    assert "delivery-limit" in printed
+    assert "warning" not in printed

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 
 enum {
-    TABLE_BYTES_MAX = 131072 + 1024
-}; /* it came in one frame */
+    TABLE_FIRST_BYTES = 4096
+};
 
 void assembly_deinit(struct assembly *assembly)
 {
@@ -15,14 +15,20 @@ void assembly_deinit(struct assembly *assembly)
     buffer_deinit(&assembly->body);
 }
 
+/* The library cannot tell how much space a table needs. */
 static void append_encoded(struct buffer *out, const amqp_table_entry_t *entry)
 {
     amqp_table_entry_t only = *entry;
-    amqp_bytes_t space = {TABLE_BYTES_MAX, memory_resize(NULL, TABLE_BYTES_MAX, 1)};
-    size_t size = 0;
-    if (amqp_encode_table(space, &(amqp_table_t){1, &only}, &size) == AMQP_STATUS_OK)
-        buffer_append(out, space.bytes, size);
-    free(space.bytes);
+    int status = AMQP_STATUS_TABLE_TOO_BIG;
+    for (size_t bytes = TABLE_FIRST_BYTES; status == AMQP_STATUS_TABLE_TOO_BIG && bytes <= INT32_MAX;
+         bytes *= 8) {
+        amqp_bytes_t space = {bytes, memory_resize(NULL, bytes, 1)};
+        size_t size = 0;
+        status = amqp_encode_table(space, &(amqp_table_t){1, &only}, &size);
+        if (status == AMQP_STATUS_OK)
+            buffer_append(out, space.bytes, size);
+        free(space.bytes);
+    }
 }
 
 static void append_decimal(struct buffer *out, amqp_decimal_t decimal)
@@ -173,6 +179,20 @@ bool assembly_add(struct assembly *assembly, const amqp_frame_t *frame)
     return assembly->body.size >= assembly->body_size;
 }
 
+uint64_t assembly_partial_bytes(const struct assembly *assembly)
+{
+    return assembly->body.size > 0 ? assembly->body_size : 0;
+}
+
+/* Producers reuse an id across groups, and a message's identity allows for that. */
+static uint64_t hash_id(struct bytes id, const struct message *message)
+{
+    const struct bytes parts[] = {id, digest_bytes(&message->group_hash)};
+    struct digest digest = digest_of_parts(parts, COUNT_OF(parts));
+    struct reader reader = {.rest = digest_bytes(&digest)};
+    return reader_u64(&reader);
+}
+
 struct delivery assembly_finish(struct assembly *assembly, struct admission *admission, const char *queue)
 {
     struct message draft = {
@@ -189,6 +209,12 @@ struct delivery assembly_finish(struct assembly *assembly, struct admission *adm
                                 .tag = assembly->tag,
                                 .redelivered = assembly->redelivered,
                                 .recognisable = id.size > 0};
+    /* Only a quorum queue counts returns, and it says so in this header. */
+    delivery.is_counted = delivery.redelivered &&
+                          headers_find(draft.headers, HEADER_KIND_HEADER, "x-delivery-count").data != NULL;
+    if (delivery.recognisable)
+        delivery.id_hash = hash_id(id, delivery.message);
+    buffer_clear(&assembly->headers);
     buffer_clear(&assembly->body);
     return delivery;
 }

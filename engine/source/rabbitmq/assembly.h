@@ -21,4 +21,6 @@ void assembly_deinit(struct assembly *assembly);
 void assembly_begin(struct assembly *assembly, const amqp_basic_deliver_t *deliver);
 /* Adds a header or body frame. Returns whether the delivery is complete. */
 bool assembly_add(struct assembly *assembly, const amqp_frame_t *frame);
+/* The size of a body that has arrived in part, or else 0. */
+uint64_t assembly_partial_bytes(const struct assembly *assembly);
 struct delivery assembly_finish(struct assembly *assembly, struct admission *admission, const char *queue);

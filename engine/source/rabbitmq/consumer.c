@@ -1,4 +1,5 @@
-/* The RabbitMQ source's thread: one connection, with a channel for each queue. */
+/* The RabbitMQ source's thread. It reads the queues in turn, and no faster than the mailbox is emptied: the
+ * rest of what the broker has sent waits in the sockets, whatever the prefetch is. */
 #include "base/numbers.h"
 #include "base/system.h"
 #include "source/rabbitmq/check.h"
@@ -6,31 +7,30 @@
 
 enum {
     TICK_MS = 250,
-    RECONNECT_FIRST_MS = 50,
-    RECONNECT_MAX_MS = 1000
+    /* Small, because a quiet queue's message waits behind all that is in the mailbox. The queues that have a
+     * backlog share each batch equally. */
+    BATCH_MESSAGES = 64,
+    /* The part of the buffer for messages that have arrived in part. One message may exceed it. */
+    PARTIAL_DIVISOR = 8
 };
 
 struct consumer {
     struct source *source;
-    const struct rabbitmq_source_settings *settings;
+    const struct route_settings *route;
     struct instructions instructions;
-    struct rabbit rabbit;
-    struct queue *queues; /* the nth uses channel n + 1 */
+    struct queue *queues;
     size_t queue_count;
-    int64_t next_connect_ms;
-    int64_t reconnect_ms;
+    size_t next_turn;
+    int64_t busy_count; /* queues that had more to read after their last turn */
     struct admission admission;
     struct deliveries batch;
+    size_t batch_bytes;
+    ARRAY_OF(int) sockets; /* that have nothing to read, and are waited for */
 };
 
-static bool is_connected(const struct consumer *consumer)
+static void trouble(const struct queue *queue, const struct error *error)
 {
-    return consumer->rabbit.state != NULL && !consumer->rabbit.broken;
-}
-
-static void trouble(struct consumer *consumer, const struct error *error)
-{
-    source_trouble(consumer->source, "RabbitMQ at %s: %s", consumer->rabbit.address, error->message);
+    source_trouble(queue->source, "RabbitMQ at %s: %s", queue->connection.rabbit.address, error->message);
 }
 
 static void obey(struct consumer *consumer)
@@ -40,119 +40,186 @@ static void obey(struct consumer *consumer)
         const struct stream_command *command = &consumer->instructions.commands.items[i];
         for (size_t q = 0; q < consumer->queue_count; q++) {
             if (consumer->queues[q].stream_id == command->stream_id)
-                queue_obey(&consumer->queues[q], command);
+                queue_obey(&consumer->queues[q], command, &consumer->batch);
         }
         free(command->acks.items);
     }
 }
 
-static void take_frame(struct consumer *consumer, const amqp_frame_t *frame)
+static bool batch_is_full(const struct consumer *consumer)
 {
-    struct error error;
-    if (frame->channel >= 1 && frame->channel <= consumer->queue_count) {
-        queue_take_frame(&consumer->queues[frame->channel - 1], frame, &consumer->admission,
-                         &consumer->batch);
-    } else if (frame->frame_type == AMQP_FRAME_METHOD &&
-               frame->payload.method.id == AMQP_CONNECTION_CLOSE_METHOD) {
-        rabbit_closed_by_broker(&consumer->rabbit, 0, &frame->payload.method, &error);
-        trouble(consumer, &error);
-    }
+    return consumer->batch.count >= BATCH_MESSAGES || consumer->batch_bytes >= SOURCE_BATCH_BYTES;
 }
 
-/* Reads until nothing is left, in the library's buffers or the socket. The prefetch makes that end. It is
- * also what sends and checks heartbeats. */
-static void read_frames(struct consumer *consumer)
+/* A queue that is in the middle of a body may always finish it. */
+static bool others_hold_the_room(const struct consumer *consumer, const struct queue *queue)
 {
-    while (is_connected(consumer)) {
+    if (assembly_partial_bytes(&queue->subscription.assembly) > 0)
+        return false;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < consumer->queue_count; i++)
+        bytes += assembly_partial_bytes(&consumer->queues[i].subscription.assembly);
+    return bytes > (uint64_t)consumer->route->policy.buffer_bytes / PARTIAL_DIVISOR;
+}
+
+/* Returns whether it has read all that there was. */
+static bool read_turn(struct consumer *consumer, struct queue *queue)
+{
+    struct deliveries *batch = &consumer->batch;
+    size_t last_count = batch->count + 1 + (size_t)(BATCH_MESSAGES / max_i64(consumer->busy_count, 1));
+    while (queue_connection_is_open(&queue->connection)) {
+        if (queue_is_receiving(queue) && (batch->count >= last_count || batch_is_full(consumer)))
+            return false;
         struct error error;
         amqp_frame_t frame;
-        int status = amqp_simple_wait_frame_noblock(consumer->rabbit.state, &frame, &(struct timeval){0, 0});
-        if (status == AMQP_STATUS_TIMEOUT)
-            break;
-        if (!rabbit_succeeded(&consumer->rabbit, status, &error)) {
-            trouble(consumer, &error);
+        if (!queue_connection_read(&queue->connection, &frame, &error)) {
+            trouble(queue, &error);
             break;
         }
-        take_frame(consumer, &frame);
-        amqp_maybe_release_buffers_on_channel(consumer->rabbit.state, frame.channel);
-        if (consumer->batch.count >= SOURCE_BATCH_MESSAGES)
-            source_deliver(consumer->source, &consumer->batch);
+        if (frame.frame_type == 0)
+            break;
+        size_t count = batch->count;
+        queue_take_frame(queue, &frame, &consumer->admission, batch);
+        if (batch->count > count && batch->items[count].message != NULL)
+            consumer->batch_bytes += message_size(batch->items[count].message);
     }
+    return true;
+}
+
+/* Gives each queue a turn, beginning behind the one that filled the last batch. Returns whether more is
+ * waiting that there may be room for. */
+static bool read_queues(struct consumer *consumer)
+{
+    int64_t busy_count = 0;
+    size_t first = consumer->next_turn;
+    consumer->sockets.count = 0;
+    for (size_t i = 0; i < consumer->queue_count; i++) {
+        size_t index = (first + i) % consumer->queue_count;
+        struct queue *queue = &consumer->queues[index];
+        bool was_full = batch_is_full(consumer);
+        if (queue_is_receiving(queue) &&
+            (!consumer->instructions.has_room || others_hold_the_room(consumer, queue)))
+            subscription_hold_back(&queue->subscription);
+        else if (!read_turn(consumer, queue))
+            busy_count++;
+        else if (queue_connection_is_open(&queue->connection))
+            *ARRAY_PUSH(consumer->sockets) = amqp_get_sockfd(queue->connection.rabbit.state);
+        if (!was_full && batch_is_full(consumer))
+            consumer->next_turn = index + 1;
+    }
+    if (consumer->instructions.has_room)
+        consumer->busy_count = busy_count;
+    bool has_more = busy_count > 0 || consumer->batch.count > 0;
     source_deliver(consumer->source, &consumer->batch);
+    consumer->batch_bytes = 0;
+    return has_more;
+}
+
+/* Returns whether the broker agreed to it. */
+static bool disconnect(struct queue *queue)
+{
+    struct queue_connection *connection = &queue->connection;
+    bool is_agreed = queue_connection_close(connection);
+    if (connection->cannot_decode)
+        source_incident(
+            queue->source, INCIDENT_READING_FAILS, queue->name,
+            string_copy("the broker keeps sending a frame that cannot be decoded, and further tries "
+                        "would use up the queue's delivery limit; move the first messages to another "
+                        "queue"));
+    connection->cannot_decode = false;
+    queue_lose(queue);
+    return is_agreed;
+}
+
+/* A broker that does not answer on one connection is not waited for on the others. */
+static void disconnect_all(struct consumer *consumer)
+{
+    bool is_answering = true;
+    for (size_t i = 0; i < consumer->queue_count; i++) {
+        struct queue *queue = &consumer->queues[i];
+        if (queue->connection.rabbit.state == NULL)
+            continue;
+        queue->connection.rabbit.broken |= !is_answering;
+        if (queue->closing && queue_connection_is_open(&queue->connection))
+            queue_tend(queue, false); /* the last acks */
+        is_answering = disconnect(queue);
+    }
+    source_set_lag(consumer->source, -1);
+}
+
+/* After one failure the other queues wait too, since each try can take seconds. */
+static void connect_if_due(struct consumer *consumer)
+{
+    int64_t not_before_ms = 0;
+    for (size_t i = 0; i < consumer->queue_count; i++) {
+        struct queue *queue = &consumer->queues[i];
+        struct queue_connection *connection = &queue->connection;
+        struct error error;
+        connection->next_connect_ms = max_i64(connection->next_connect_ms, not_before_ms);
+        if (connection->rabbit.state != NULL || system_now_ms() < connection->next_connect_ms ||
+            queue_connection_open(connection, &error))
+            continue;
+        trouble(queue, &error);
+        disconnect(queue);
+        not_before_ms = connection->next_connect_ms;
+    }
 }
 
 /* Returns when there is next something to do. */
-static int64_t tend_queues(struct consumer *consumer)
+static int64_t tend_queue(struct queue *queue, bool subscribed)
 {
-    int64_t wake_ms = NEVER_MS;
-    int64_t lag = 0;
-    read_frames(consumer);
-    for (size_t i = 0; i < consumer->queue_count && is_connected(consumer); i++) {
-        struct queue *queue = &consumer->queues[i];
-        wake_ms = min_i64(wake_ms, queue_tend(queue, consumer->instructions.subscribed));
-        /* A call leaves the frames that came before its answer in the library, where poll cannot see them. */
-        if (amqp_frames_enqueued(consumer->rabbit.state) || amqp_data_in_buffer(consumer->rabbit.state)) {
-            read_frames(consumer);
-            wake_ms = 0;
-        }
-        if (queue->state == QUEUE_LEASED)
-            lag += queue->ready_count + (int64_t)(queue->acks.open.count - queue->acks.settled_count);
+    struct queue_connection *connection = &queue->connection;
+    struct error error;
+    if (connection->rabbit.state == NULL)
+        return connection->next_connect_ms;
+    if (queue_connection_is_open(connection) && !queue_connection_keep_alive(connection, &error))
+        trouble(queue, &error);
+    bool was_receiving = queue_is_receiving(queue);
+    int64_t wake_ms = queue_connection_is_open(connection) ? queue_tend(queue, subscribed) : 0;
+    if (connection->rabbit.broken) {
+        disconnect(queue);
+        return 0;
     }
-    if (is_connected(consumer))
-        amqp_maybe_release_buffers(consumer->rabbit.state);
-    source_set_lag(consumer->source, lag);
+    /* A call leaves the frames that came with its answer in the library, where poll cannot see them. */
+    amqp_connection_state_t state = connection->rabbit.state;
+    if (!was_receiving && (amqp_frames_enqueued(state) || amqp_data_in_buffer(state)))
+        return 0;
+    amqp_maybe_release_buffers(state);
     return wake_ms;
 }
 
-static void disconnect(struct consumer *consumer)
+static int64_t lag_of(const struct consumer *consumer)
 {
-    rabbit_close(&consumer->rabbit);
-    for (size_t i = 0; i < consumer->queue_count; i++)
-        queue_lose(&consumer->queues[i]);
-    source_set_lag(consumer->source, -1);
-    consumer->next_connect_ms = system_now_ms() + consumer->reconnect_ms;
-    consumer->reconnect_ms = min_i64(consumer->reconnect_ms * 2, RECONNECT_MAX_MS);
-}
-
-static void connect_if_due(struct consumer *consumer)
-{
-    const struct rabbitmq_source_settings *settings = consumer->settings;
-    struct error error;
-    if (consumer->rabbit.state != NULL || system_now_ms() < consumer->next_connect_ms)
-        return;
-    if (rabbit_open(&consumer->rabbit, settings->url, settings->heartbeat_ms, &settings->tls, &error)) {
-        consumer->reconnect_ms = RECONNECT_FIRST_MS;
-    } else {
-        trouble(consumer, &error);
-        disconnect(consumer);
+    int64_t lag = 0;
+    for (size_t i = 0; i < consumer->queue_count; i++) {
+        const struct queue *queue = &consumer->queues[i];
+        const struct acks *acks = &queue->subscription.acks;
+        if (!queue_connection_is_open(&queue->connection))
+            return -1;
+        if (queue->state == QUEUE_LEASED)
+            lag += queue->ready_count + (int64_t)(acks->open.count - acks->settled_count);
     }
+    return lag;
 }
 
 static void consume(struct consumer *consumer)
 {
     for (obey(consumer); !consumer->instructions.stop; obey(consumer)) {
         if (consumer->instructions.withdrawn) {
-            if (consumer->rabbit.state != NULL)
-                disconnect(consumer);
+            disconnect_all(consumer);
+            source_deliver(consumer->source, &consumer->batch);
             source_wait(consumer->source, -1, TICK_MS);
             continue;
         }
         connect_if_due(consumer);
-        int64_t wake_ms = is_connected(consumer) ? tend_queues(consumer) : NEVER_MS;
-        if (consumer->rabbit.broken)
-            disconnect(consumer);
-        bool connected = is_connected(consumer);
-        int64_t wait_ms = (connected ? wake_ms : consumer->next_connect_ms) - system_now_ms();
-        source_wait(consumer->source, connected ? amqp_get_sockfd(consumer->rabbit.state) : -1,
-                    max_i64(min_i64(wait_ms, TICK_MS), 0));
+        int64_t wake_ms = read_queues(consumer) ? 0 : NEVER_MS;
+        for (size_t i = 0; i < consumer->queue_count; i++)
+            wake_ms = min_i64(wake_ms, tend_queue(&consumer->queues[i], consumer->instructions.subscribed));
+        source_set_lag(consumer->source, lag_of(consumer));
+        source_wait_for_any(consumer->source, consumer->sockets.items, consumer->sockets.count,
+                            max_i64(min_i64(wake_ms - system_now_ms(), TICK_MS), 0));
     }
-    /* The last acks, and a close that shows they have arrived. */
-    for (size_t i = 0; i < consumer->queue_count && is_connected(consumer); i++) {
-        read_frames(consumer);
-        if (consumer->queues[i].closing && is_connected(consumer))
-            queue_tend(&consumer->queues[i], false);
-    }
-    rabbit_close(&consumer->rabbit);
+    disconnect_all(consumer);
 }
 
 static void run(struct source *source, const struct route_settings *route, const struct log *log)
@@ -160,25 +227,22 @@ static void run(struct source *source, const struct route_settings *route, const
     const struct rabbitmq_source_settings *settings = &route->source.rabbitmq;
     struct consumer consumer = {
         .source = source,
-        .settings = settings,
+        .route = route,
         .queues = memory_zeroed(settings->queues.count, sizeof(struct queue)),
         .queue_count = settings->queues.count,
-        .reconnect_ms = RECONNECT_FIRST_MS,
         .admission = {.route = route},
     };
     for (size_t i = 0; i < consumer.queue_count; i++)
         consumer.queues[i] = (struct queue){.source = source,
-                                            .rabbit = &consumer.rabbit,
+                                            .route = route,
                                             .name = settings->queues.items[i],
                                             .log = log,
-                                            .settings = settings,
-                                            .channel = (amqp_channel_t)(i + 1)};
+                                            .connection.settings = settings};
     consume(&consumer);
 
-    for (size_t i = 0; i < consumer.queue_count; i++)
-        queue_deinit(&consumer.queues[i]);
     free(consumer.queues);
     free(consumer.batch.items);
+    free(consumer.sockets.items);
     free(consumer.instructions.commands.items);
     admission_deinit(&consumer.admission);
 }

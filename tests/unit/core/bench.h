@@ -124,8 +124,10 @@ static inline void bench_answer_step(struct bench *bench)
     for (size_t i = 0; i < step->look_ups.count; i++)
         parked[i] = bench->groups[step->look_ups.items[i].bytes[0]].in_table;
     struct stream_result stream = {.status = STREAM_HELD, .checkpoint = bench->checkpoint};
-    sequencer_step_done(bench->sequencer,
-                        &(struct step_result){bench->step_sent_ms, &stream, parked, bench->closure});
+    sequencer_step_done(bench->sequencer, &(struct step_result){.sent_ms = bench->step_sent_ms,
+                                                                .streams = &stream,
+                                                                .parked = parked,
+                                                                .closure = bench->closure});
     bench->step = NULL;
 }
 
@@ -138,6 +140,9 @@ static inline void bench_obey(struct bench *bench)
         }
         if (command.kind == COMMAND_SETTLE && command.start.offset >= 0)
             bench->committed = command.start.offset;
+        if (command.kind == COMMAND_FINISH)
+            sequencer_receive(bench->sequencer,
+                              &(struct delivery){.stream_id = BENCH_STREAM, .tag = (uint64_t)command.step});
         bench->acked += command.acks.count;
         free(command.acks.items);
     }

@@ -22,14 +22,43 @@ static struct forgetting confirm(struct receipts *receipts, int64_t step, int64_
     return forgetting;
 }
 
+static enum receipt_verdict read_of(struct receipts *receipts, struct identity identity, char group,
+                                    bool redelivered)
+{
+    struct message message = {.identity = identity, .group_hash = {{(uint8_t)group}}};
+    return receipts_read(receipts, &message, redelivered);
+}
+
 static void only_a_redelivery_is_recognised(void **state)
 {
     (void)state;
     struct receipts receipts = inherit();
+    assert_int_equal(read_of(&receipts, INHERITED[0], 'A', false), RECEIPT_OF_A_TWIN);
     for (size_t i = 0; i < COUNT_OF(INHERITED); i++)
-        assert_true(receipts_read(&receipts, &INHERITED[i], true));
-    assert_false(receipts_read(&receipts, &UNKNOWN, true));
-    assert_false(receipts_read(&receipts, &INHERITED[0], false));
+        assert_int_equal(read_of(&receipts, INHERITED[i], 'A', true), RECEIPT_SETTLED);
+    assert_int_equal(read_of(&receipts, UNKNOWN, 'A', true), RECEIPT_NONE);
+    receipts_deinit(&receipts);
+}
+
+static void receipt_is_used_once_however_many_holders_wrote_it(void **state)
+{
+    (void)state;
+    const struct identity stored[] = {{{7}}, {{3}}, {{7}}};
+    struct receipts receipts = {0};
+    receipts_load(&receipts, (struct bytes){(const uint8_t *)stored, sizeof stored});
+    assert_int_equal(read_of(&receipts, stored[0], 'A', true), RECEIPT_SETTLED);
+    assert_int_equal(read_of(&receipts, stored[0], 'A', true), RECEIPT_OF_A_TWIN);
+    assert_int_equal(read_of(&receipts, stored[1], 'A', true), RECEIPT_SETTLED);
+    receipts_deinit(&receipts);
+}
+
+static void nothing_behind_an_unsettled_message_of_its_group_is_settled(void **state)
+{
+    (void)state;
+    struct receipts receipts = inherit();
+    assert_int_equal(read_of(&receipts, UNKNOWN, 'A', true), RECEIPT_NONE);
+    assert_int_equal(read_of(&receipts, INHERITED[0], 'A', true), RECEIPT_OF_A_TWIN);
+    assert_int_equal(read_of(&receipts, INHERITED[1], 'B', true), RECEIPT_SETTLED);
     receipts_deinit(&receipts);
 }
 
@@ -61,7 +90,7 @@ static void inherited_receipts_stay_until_redelivery_has_ended(void **state)
     int64_t second = 0;
     for (; second < 60; second++)
         assert_false(confirm(&receipts, second, second * 1000).inherited);
-    receipts_read(&receipts, &UNKNOWN, false);
+    receipts_end_redelivery(&receipts);
     while (second < 100 && !confirm(&receipts, second, second * 1000).inherited)
         second++;
     assert_in_range(second, 65, 70);
@@ -72,6 +101,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_redelivery_is_recognised),
+        cmocka_unit_test(receipt_is_used_once_however_many_holders_wrote_it),
+        cmocka_unit_test(nothing_behind_an_unsettled_message_of_its_group_is_settled),
         cmocka_unit_test(receipt_outlasts_its_ack_by_the_grace),
         cmocka_unit_test(answer_that_waited_out_a_freeze_does_not_end_the_grace),
         cmocka_unit_test(inherited_receipts_stay_until_redelivery_has_ended),

@@ -1,0 +1,25 @@
+/* How long a delivery waited in the socket while the source was held back. The broker's consumer_timeout runs
+ * from when it sent the message, so `ack_within` must too. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdint.h>
+
+struct transit_note {
+    uint64_t last_tag; /* the broker may have sent every delivery up to this one */
+    int64_t at_ms;
+};
+
+/* One channel's. Starts zeroed. */
+struct transit {
+    ARRAY_OF(struct transit_note) notes; /* oldest first, a second or more apart */
+};
+
+void transit_deinit(struct transit *transit);
+/* The socket is not being read, and the prefetch allows the broker to send up to `last_tag`. */
+void transit_note(struct transit *transit, uint64_t last_tag, int64_t now_ms);
+/* All that the broker sent before this time has been read. */
+void transit_clear(struct transit *transit, int64_t before_ms);
+/* Tags must be passed in their order. */
+int64_t transit_waited_ms(struct transit *transit, uint64_t tag, int64_t now_ms);

@@ -1,0 +1,113 @@
+"""Queues are read in turn and no faster than there is room, whatever the broker has been allowed to send."""
+
+import pytest
+
+from harness import HOLD, OK, Reply, judge, on_classic, on_rabbitmq, order, orders, route, wait_for
+from harness.takeover import wait_for_reports
+
+MIB = 1 << 20
+soak = pytest.mark.soak
+
+
+def publish_large(broker, count, size_bytes, stream=None):
+    name = (stream or broker.stream).rpartition("-")[2]
+    for number in range(count):
+        broker.publish([order(f"q{name}c{number % 20}-", number // 20 + 1, size_bytes)], stream)
+        broker.published[-1].body = b""
+
+
+def answer_with(target, reply):
+    def script(request):
+        request.body = b""
+        return reply
+
+    target.script = script
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("broker", "buffer_mib", "queues", "size_bytes"),
+    [
+        ("classic", 8, 2, 2_000_000),
+        *(
+            pytest.param(kind, 64, queues, 10_000_000, marks=soak)
+            for kind, queues in [("classic", 1), ("classic", 6), ("quorum4", 1)]
+        ),
+    ],
+    indirect=["broker"],
+)
+@pytest.mark.parametrize("reply", [Reply(delay_s=0.2), 400], ids=["delivered", "parked"])
+def test_large_messages_stay_within_the_buffer(
+    plain_siding, broker, target, db, request, buffer_mib, queues, size_bytes, reply
+):
+    for _ in range(queues - 1):
+        broker.add_stream()
+    for stream in broker.streams:
+        publish_large(broker, 60 // queues, size_bytes, stream)
+    answer_with(target, reply)
+
+    process = plain_siding.start(route(broker.source(broker.streams), target, buffer=f"{buffer_mib}MiB"))
+
+    if reply == 400:
+        wait_for(lambda: db.value("select message_count from siding.routes") == 60, "the parking", 180)
+    else:
+        target.wait_for_all(broker.published, 180)
+    peak_mib = process.peak_memory_bytes() / MIB
+    request.node.user_properties.append(("measured", f"{request.node.name}: peaked at {peak_mib:.0f} MiB"))
+    assert peak_mib < buffer_mib + 48
+
+
+@on_rabbitmq
+def test_connection_outlasts_many_heartbeats_while_it_is_not_read(siding, broker, target, db, intercept):
+    link = intercept(broker)
+    answer_with(target, HOLD)
+    publish_large(broker, 20, 1_000_000)
+    process = siding.start(route(broker.source(heartbeat="1s"), target.http(timeout="5m"), buffer="4MiB"))
+    wait_for(target.open_requests, "a request")
+
+    wait_for_reports(db, 6)
+    assert len(target.requests) < 20
+    answer_with(target, OK)
+    for request in target.open_requests():
+        target.answer(request)
+
+    target.wait_for_all(broker.published)
+    judge(broker.published, target.requests).check(allow_repeats=False)
+    assert (link.connection_count, process.log.count("reading")) == (1, 1)
+
+
+@on_classic
+def test_time_in_the_socket_counts_towards_ack_within(siding, broker, target, db):
+    """Each message is in hand for far less than `ack_within`, but the broker sent them all at once."""
+    answer_with(target, Reply(delay_s=0.25))
+    publish_large(broker, 60, 500_000)
+
+    siding.start(route(broker.source(ack_within="3s"), target, buffer="2MiB", concurrency=1))
+
+    wait_for(
+        lambda: (db.value("select message_count from siding.routes") or 0) > 20, "the backlog to be parked"
+    )
+
+
+@pytest.mark.heavy
+@on_classic
+@pytest.mark.parametrize(("busy_queues", "prefetch"), [(1, 20_000), (8, 1000)])
+def test_quiet_queue_does_not_wait_for_the_backlog_of_others(siding, broker, target, busy_queues, prefetch):
+    quiet = broker.stream
+    for number in range(busy_queues):
+        backlog = [order(f"q{number}c{each}-", 1) for each in range(12_000 // busy_queues)]
+        broker.publish(backlog, broker.add_stream())
+    target.script = lambda request: HOLD
+    siding.start(route(broker.source(broker.streams, prefetch=prefetch), target.http(timeout="5m")))
+    for stream in broker.streams:
+        wait_for(lambda stream=stream: broker.consumer_count(stream), "a subscription")
+    wait_for(lambda: len(target.requests) >= 64, "every slot to be taken")
+
+    broker.publish(orders("A1"), quiet)
+    broker.wait_until_settled(quiet)
+    target.script = lambda request: OK
+    for request in target.open_requests():
+        target.answer(request)
+
+    target.wait_for("A1")
+    assert [each.label for each in target.requests].index("A1") < 5000
