@@ -82,6 +82,8 @@ static void rest(struct channel *channel)
 static void fail_to_open(struct channel *channel, struct refusal *refusal)
 {
     rest(channel);
+    refusal->is_unreachable = true;
+    refusal->is_in_doubt = false; /* no message has been written */
     struct outcome outcome = refusal_outcome(refusal);
     channel->listener->changed(channel->listener->context, &outcome);
     refusal_deinit(refusal);

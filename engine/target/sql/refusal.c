@@ -102,6 +102,7 @@ struct outcome refusal_outcome(const struct refusal *refusal)
     struct bytes response = buffer_bytes(&refusal->response);
     return (struct outcome){.class = refusal->class,
                             .is_blameless = refusal->is_blameless,
+                            .is_unreachable = refusal->is_unreachable,
                             .is_in_doubt = refusal->is_in_doubt,
                             .summary = buffer_string(&refusal->summary),
                             .response = response,

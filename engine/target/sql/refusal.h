@@ -11,8 +11,9 @@
 /* Starts zeroed, which is a success. */
 struct refusal {
     enum outcome_class class;
-    bool is_blameless;      /* as in an outcome, */
-    bool is_in_doubt;       /* and so is this */
+    bool is_blameless; /* this and the next two as in an outcome */
+    bool is_unreachable;
+    bool is_in_doubt;
     struct buffer summary;  /* quotes neither the message nor the server */
     struct buffer response; /* the server's words */
     size_t fault_size;      /* how much of the response is its primary message */

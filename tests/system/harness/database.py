@@ -117,7 +117,8 @@ def tables_that_refuse_changes(db):
     PostgreSQL checks the replica identity before it looks for rows, so statements that match none show it.
     """
     columns = """select 'siding.' || quote_ident(c.relname), min(quote_ident(a.attname))
-                 from pg_class c join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
+                 from pg_class c
+                 join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
                  where c.relnamespace = 'siding'::regnamespace and c.relkind = 'r' group by 1 order by 1"""
     tables = db.rows(columns)
     assert tables, "schema siding has no tables"

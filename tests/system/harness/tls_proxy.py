@@ -1,7 +1,7 @@
 """A proxy that ends TLS in front of PostgreSQL, and writes the largest records that TLS allows.
 
-PostgreSQL itself writes at most 8 KiB a record, which libpq always reads whole. Connection poolers and cloud proxies
-write up to 16 KiB.
+PostgreSQL itself writes at most 8 KiB a record, which libpq always reads whole. Connection poolers and
+cloud proxies write up to 16 KiB.
 """
 
 import asyncio
