@@ -19,24 +19,48 @@ static void report_problem(struct findings *findings, struct finding finding, co
     output_problem(label, &problem);
 }
 
-static bool check_database(const struct database_settings *database, struct findings *findings)
+/* Returns how many of the chosen routes the database would refuse. */
+static size_t count_refused_routes(const struct invocation *invocation, struct session *session,
+                                   struct findings *findings)
+{
+    const struct registry registry = {.session = session, .file = invocation->settings};
+    size_t refused = 0;
+    for (size_t i = 0; i < registry.file->route_count; i++) {
+        struct route_settings *route = &registry.file->routes[i];
+        struct error error = {0};
+        if (route->owner != NULL || !route_is_chosen(invocation, route) ||
+            registry_check(&registry, route, &error))
+            continue;
+        findings_add(findings, (struct finding){.subject = "route",
+                                                .route = route->name,
+                                                .outcome = "error",
+                                                .detail = error.message});
+        output_problem("error", &error);
+        refused++;
+    }
+    return refused;
+}
+
+static bool check_database(const struct invocation *invocation, struct findings *findings,
+                           size_t *refused_routes)
 {
     struct finding finding = {.subject = "database", .outcome = "connected"};
     struct session *session = NULL;
     struct error error = {0};
     bool is_current = false;
-    bool connected =
-        session_open(database, &session, &error) && schema_check_server(session, &is_current, &error);
-    session_free(session);
-    if (!connected) {
+    bool connected = session_open(&invocation->settings->database, &session, &error) &&
+                     schema_check_server(session, &is_current, &error);
+    if (connected) {
+        finding.detail = is_current ? NULL : "run siding migrate before siding run";
+        findings_add(findings, finding);
+        findings_tell(findings, "database: connected%s%s\n", is_current ? "" : "; ",
+                      is_current ? "" : finding.detail);
+        *refused_routes = count_refused_routes(invocation, session, findings);
+    } else {
         report_problem(findings, finding, "error", error);
-        return false;
     }
-    finding.detail = is_current ? NULL : "run siding migrate before siding run";
-    findings_add(findings, finding);
-    findings_tell(findings, "database: connected%s%s\n", is_current ? "" : "; ",
-                  is_current ? "" : finding.detail);
-    return true;
+    session_free(session);
+    return connected;
 }
 
 typedef bool check_end_fn(const struct route_settings *route, struct error *warning, struct error *error);
@@ -65,7 +89,8 @@ static bool check_connections(const struct invocation *invocation, struct findin
 {
     const struct settings *settings = invocation->settings;
     size_t tried = 1;
-    size_t connected = check_database(&settings->database, findings);
+    size_t refused = 0;
+    size_t connected = check_database(invocation, findings, &refused);
     for (size_t i = 0; i < settings->route_count; i++) {
         const struct route_settings *route = &settings->routes[i];
         if (!route_is_chosen(invocation, route))
@@ -80,7 +105,13 @@ static bool check_connections(const struct invocation *invocation, struct findin
             connected += check_end(route, "target", target_check, findings);
         }
     }
-    return connected == tried || error_set(error, "%zu of %zu connections failed", tried - connected, tried);
+    if (connected < tried)
+        return error_set(error, "%zu of %zu connections failed", tried - connected, tried);
+    if (refused > 0) {
+        error_set(error, "the database would refuse %zu route%s", refused, refused == 1 ? "" : "s");
+        error->is_users_input = true;
+    }
+    return refused == 0;
 }
 
 static void report_file(const struct invocation *invocation, struct findings *findings)

@@ -33,6 +33,25 @@ bool check_route_names(const struct invocation *invocation, const struct setting
     return true;
 }
 
+bool check_chosen_routes(const struct invocation *invocation, const struct registry *registry,
+                         struct error *error)
+{
+    for (size_t i = 0; i < registry->file->route_count; i++) {
+        struct route_settings *route = &registry->file->routes[i];
+        if (route_is_chosen(invocation, route) && !registry_check(registry, route, error))
+            return false;
+    }
+    return true;
+}
+
+bool check_before_migration(const struct invocation *invocation, const struct registry *registry,
+                            struct error *error)
+{
+    bool is_current = false;
+    return schema_check_server(registry->session, &is_current, error) &&
+           check_chosen_routes(invocation, registry, error);
+}
+
 bool open_database(const struct invocation *invocation, struct session **session, struct error *error)
 {
     return session_open(&invocation->database, session, error) && schema_check(*session, error);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "settings/settings.h"
+#include "store/registry.h"
 #include "store/views.h"
 
 enum exit_status {
@@ -105,6 +106,15 @@ bool route_is_chosen(const struct invocation *invocation, const struct route_set
 /* Makes sure that the settings have every route that --route names. */
 MUST_CHECK bool check_route_names(const struct invocation *invocation, const struct settings *settings,
                                   struct error *error);
+
+/* Does registry_check() for each chosen route, so that a file with one refused route changes nothing. */
+MUST_CHECK bool check_chosen_routes(const struct invocation *invocation, const struct registry *registry,
+                                    struct error *error);
+
+/* The same on a schema that may be older. A refusal must come while the older release can still be started.
+ */
+MUST_CHECK bool check_before_migration(const struct invocation *invocation, const struct registry *registry,
+                                       struct error *error);
 
 /* Connects to a database whose schema this binary can use. The caller frees the session whatever happens. */
 MUST_CHECK bool open_database(const struct invocation *invocation, struct session **session,

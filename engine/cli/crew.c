@@ -33,19 +33,20 @@ void crew_free(struct crew *crew)
     free(crew);
 }
 
-const struct settings *crew_settings(const struct crew *crew)
+struct settings *crew_settings(const struct crew *crew)
 {
     return crew->settings;
 }
 
 bool crew_register(struct crew *crew, const struct invocation *invocation, struct session *session,
-                   struct error *error)
+                   const struct settings *replaced, struct error *error)
 {
-    const struct settings *settings = crew->settings;
-    bool ok = schema_check(session, error);
+    struct settings *settings = crew->settings;
+    const struct registry registry = {session, settings, replaced};
+    bool ok = schema_check(session, error) && check_chosen_routes(invocation, &registry, error);
     for (size_t i = 0; ok && i < settings->route_count; i++) {
         if (route_is_chosen(invocation, &settings->routes[i]))
-            ok = schema_register(session, &settings->routes[i], &crew->route_ids[i], error);
+            ok = registry_enter(&registry, &settings->routes[i], &crew->route_ids[i], error);
     }
     return ok;
 }

@@ -12,11 +12,12 @@ struct crew *crew_new(struct settings *settings);
 /* Only if it never started, or has ended. */
 void crew_free(struct crew *crew);
 
-const struct settings *crew_settings(const struct crew *crew);
+struct settings *crew_settings(const struct crew *crew);
 
-/* Registers the routes that the command line chooses. */
+/* Registers the routes that the command line chooses. In a reload, `replaced` is the running crew's
+ * settings, and otherwise NULL. */
 MUST_CHECK bool crew_register(struct crew *crew, const struct invocation *invocation, struct session *session,
-                              struct error *error);
+                              const struct settings *replaced, struct error *error);
 /* Returns how many routes it started. See route_thread_new for `bell`. */
 size_t crew_start(struct crew *crew, int bell);
 void crew_stop(struct crew *crew);

@@ -6,7 +6,6 @@
 #include "cli/signals.h"
 #include "settings/quantity.h"
 #include "store/runs.h"
-#include "store/schema.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -74,13 +73,15 @@ static void add_remaining(struct batch *batch, const struct backlog *remaining)
         batch->invocation->status = EXIT_STILL_PARKED;
 }
 
-static bool preview_route(struct batch *batch, const struct route_settings *route, struct error *error)
+static bool preview_route(struct batch *batch, struct route_settings *route, struct error *error)
 {
     struct session *session = NULL;
     struct backlog taken;
     struct backlog left;
     bool ok = open_database(batch->invocation, &session, error) &&
-              run_backlog(session, route->name, &batch->run.request, INT64_MAX, &taken, &left, error);
+              registry_check(&(struct registry){.session = session, .file = batch->invocation->settings},
+                             route, error) &&
+              run_backlog(session, route->stored_name, &batch->run.request, INT64_MAX, &taken, &left, error);
     session_free(session);
     if (!ok)
         return false;
@@ -91,21 +92,21 @@ static bool preview_route(struct batch *batch, const struct route_settings *rout
     return true;
 }
 
-static bool drain_route(struct batch *batch, const struct route_settings *configured, struct error *error)
+static bool drain_route(struct batch *batch, struct route_settings *configured, struct error *error)
 {
-    struct route_settings route = *configured;
-    if (batch->concurrency > 0)
-        route.policy.concurrency = (int32_t)batch->concurrency;
-
     /* A session for each end, since none would last through a long run and a restart of the database. */
     struct session *session = NULL;
     int32_t route_id = 0;
     bool ok = open_database(batch->invocation, &session, error) &&
-              schema_register(session, &route, &route_id, error) &&
+              registry_enter(&(struct registry){.session = session, .file = batch->invocation->settings},
+                             configured, &route_id, error) &&
               run_begin(session, route_id, &batch->run.request, &batch->run.id, error);
     session_free(session);
     session = NULL;
 
+    struct route_settings route = *configured;
+    if (batch->concurrency > 0)
+        route.policy.concurrency = (int32_t)batch->concurrency;
     struct drain_summary summary;
     struct backlog remaining;
     ok =

@@ -2,7 +2,6 @@
 #include "cli/import_reader.h"
 #include "cli/output.h"
 #include "settings/checks.h"
-#include "store/schema.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,7 +9,7 @@
 
 struct import {
     const struct invocation *invocation;
-    const struct route_settings *route;
+    struct route_settings *route;
     bool dry_run;
     struct import_store *store;
     struct import_counts counts;
@@ -38,10 +37,11 @@ static bool read_operands(struct import *import, struct error *error)
 
 static bool open_store(struct import *import, struct error *error)
 {
-    struct session *session = NULL;
-    bool ok = open_database(import->invocation, &session, error) &&
-              (import->dry_run || schema_register(session, import->route, &import->run.route_id, error));
-    session_free(session);
+    struct registry registry = {.file = import->invocation->settings};
+    bool ok = open_database(import->invocation, &registry.session, error) &&
+              (import->dry_run ? registry_check(&registry, import->route, error)
+                               : registry_enter(&registry, import->route, &import->run.route_id, error));
+    session_free(registry.session);
     return ok && import_store_open(&import->invocation->database, import->route, import->dry_run,
                                    &import->store, error);
 }

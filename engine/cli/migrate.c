@@ -20,13 +20,14 @@ static void print_applied(const struct rows *applied, bool dry_run)
 
 static bool migrate(struct invocation *invocation, struct error *error)
 {
-    const struct settings *settings = invocation->settings;
+    struct settings *settings = invocation->settings;
     bool dry_run = has_option(invocation, OPTION_DRY_RUN);
-    struct session *session = NULL;
+    struct registry registry = {.file = settings};
     struct rows applied = {0};
     struct error warning = {0};
-    bool ok = session_open(&settings->database, &session, error) &&
-              schema_migrate(session, dry_run, &applied, &warning, error);
+    bool ok = session_open(&settings->database, &registry.session, error) &&
+              check_before_migration(invocation, &registry, error) &&
+              schema_migrate(registry.session, dry_run, &applied, &warning, error);
     if (warning.message[0] != '\0')
         output_problem("warning", &warning);
     if (ok && has_option(invocation, OPTION_JSON))
@@ -35,10 +36,10 @@ static bool migrate(struct invocation *invocation, struct error *error)
         print_applied(&applied, dry_run);
     for (size_t i = 0; ok && !dry_run && i < settings->route_count; i++) {
         int32_t route_id = 0;
-        ok = schema_register(session, &settings->routes[i], &route_id, error);
+        ok = registry_enter(&registry, &settings->routes[i], &route_id, error);
     }
     rows_deinit(&applied);
-    session_free(session);
+    session_free(registry.session);
     return ok;
 }
 

@@ -2,7 +2,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/signals.h"
-#include "store/schema.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -22,14 +21,15 @@ static void add_row(struct rows *report, const struct feed *feed, const char *ou
 }
 
 /* Goes on after a failure, so that one route does not keep the others from their turn. */
-static bool pull_route(const struct invocation *invocation, const struct route_settings *route,
+static bool pull_route(const struct invocation *invocation, struct route_settings *route,
                        struct event_base *base, const bool *stop_asked, struct rows *report)
 {
     struct intake_route intake = {route, .drain_bell = -1};
     struct session *session = NULL;
     struct error error = {0};
-    bool ok =
-        open_database(invocation, &session, &error) && schema_register(session, route, &intake.id, &error);
+    bool ok = open_database(invocation, &session, &error) &&
+              registry_enter(&(struct registry){.session = session, .file = invocation->settings}, route,
+                             &intake.id, &error);
     session_free(session);
 
     struct feed feed;
@@ -61,7 +61,7 @@ static bool pull(struct invocation *invocation, struct error *error)
     rows_add_column(&report, "messages", COLUMN_NUMBER);
     rows_add_column(&report, "set_aside", COLUMN_NUMBER);
     for (size_t i = 0; i < settings->route_count; i++) {
-        const struct route_settings *route = &settings->routes[i];
+        struct route_settings *route = &settings->routes[i];
         if (has_feed(route) && route_is_chosen(invocation, route) &&
             !pull_route(invocation, route, base, &signals.stop_asked, &report))
             invocation->status = EXIT_FAILED;

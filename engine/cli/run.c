@@ -29,10 +29,12 @@ struct server {
 
 static bool migrate_if_asked(struct server *server, struct session *session, struct error *error)
 {
+    const struct registry registry = {.session = session, .file = crew_settings(server->crew)};
     struct rows applied = {0};
     struct error warning = {0};
     bool ok = !has_option(server->invocation, OPTION_MIGRATE) ||
-              schema_migrate(session, false, &applied, &warning, error);
+              (check_before_migration(server->invocation, &registry, error) &&
+               schema_migrate(session, false, &applied, &warning, error));
     if (warning.message[0] != '\0')
         log_warning(&server->log, "roles_missing", "%s; %s", warning.message, warning.hint);
     if (ok && rows_count(&applied) > 0)
@@ -48,7 +50,7 @@ static bool prepare_database(struct server *server, struct error *error)
         struct session *session = NULL;
         bool ok = session_open(&server->invocation->database, &session, error) &&
                   migrate_if_asked(server, session, error) &&
-                  crew_register(server->crew, server->invocation, session, error);
+                  crew_register(server->crew, server->invocation, session, NULL, error);
         bool away = session == NULL || session_is_broken(session);
         session_free(session);
         if (ok || !away)
@@ -123,7 +125,8 @@ static void replace_crew(struct server *server)
     struct error error = {0};
     server->signals.reload_asked = false;
     if (!reload(server->invocation, crew_settings(server->crew), &successor, &error)) {
-        log_error(&server->log, "reload_failed", "%s; going on as before", error.message);
+        log_error(&server->log, "reload_failed", "%s; going on as before%s%s", error.message,
+                  error.hint[0] == '\0' ? "" : "; ", error.hint);
         return;
     }
     dismiss_crew(server);

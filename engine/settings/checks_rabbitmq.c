@@ -1,6 +1,7 @@
 #include "settings/checks.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #if __has_include(<rabbitmq-c/amqp.h>)
 #include <rabbitmq-c/amqp.h>
@@ -46,4 +47,15 @@ bool amqp_urls_share_vhost(const char *left, const char *right)
     free(one.text);
     free(other.text);
     return shared;
+}
+
+char *amqp_url_place(const char *text)
+{
+    struct amqp_url url = parse(text);
+    REQUIRE(url.is_sound);
+    struct buffer place = {0};
+    buffer_append_format(&place, "%s:%d/", url.parts.host, url.parts.port);
+    text_append_percent_encoded(&place, bytes_of_string(url.parts.vhost));
+    free(url.text);
+    return (char *)place.data;
 }

@@ -8,6 +8,11 @@ enum {
     ATTEMPTS = 10
 };
 
+char *dead_letter_route_name(const char *owner)
+{
+    return string_format("%s/dead-letter", owner);
+}
+
 struct route_settings dead_letter_route_of(const struct route_settings *route)
 {
     static char any_grouping[] = ""; /* its groups come with its messages */
@@ -15,6 +20,7 @@ struct route_settings dead_letter_route_of(const struct route_settings *route)
     return (struct route_settings){
         .name = route->dead_letter_route,
         .identity_name = route->dead_letter_route,
+        .stored_name = route->dead_letter_route,
         .owner = route->name,
         .source.kind = SOURCE_INBOX,
         .grouping.spelling = any_grouping,

@@ -4,5 +4,7 @@
 
 #include "settings/settings.h"
 
+/* Release with free(). */
+char *dead_letter_route_name(const char *owner);
 /* The result borrows from `route`. */
 struct route_settings dead_letter_route_of(const struct route_settings *route);

@@ -157,6 +157,7 @@ static const struct key RETENTION_KEYS[] = {
 static const struct key ROUTE_KEYS[] = {
     {"name", KEY_TEXT, ROUTE(name), .check = check_route_name, .example = "orders"},
     {"renamed_from", KEY_TEXT, ROUTE(renamed_from), .check = check_route_name},
+    {"separate_from", KEY_NAMES, ROUTE(separate_from), .check = check_route_name},
     {"source", KEY_KIND, ROUTE(source.kind), .keys = SOURCE_KEYS,
      .example = "{kafka: {brokers: \"kafka-1:9092\", topics: [orders]}}"},
     {"split", KEY_SECTION, .keys = SPLIT_KEYS, .shorthand = "by"},

@@ -120,6 +120,7 @@ static bool complete_route(const struct completion *completion, struct route_set
     const struct webhook_settings *webhook = &route->notify.webhook;
     complete_windows(route);
     route->identity_name = route->name;
+    route->stored_name = route->name;
     route->policy.send_timeout_ms = route->target.timeout_ms;
     const struct node *retry = node_child(node, "retry");
     if (retry == NULL || node_child(retry, "doubt_wait") == NULL)
@@ -156,6 +157,27 @@ static bool check_routes_apart(const struct route_settings *route, const struct 
                                source_node(node));
 }
 
+/* A name can pass from one route to another only in two steps, or it could not be told whose groups are
+ * parked under it. */
+static bool check_renamed_from(const struct settings *settings, const struct route_settings *route,
+                               const struct node *node, struct error *error)
+{
+    for (size_t i = 0; route->renamed_from != NULL && i < settings->written_route_count; i++) {
+        const struct route_settings *other = &settings->written_routes[i];
+        if (strings_equal(route->renamed_from, other->name))
+            check_fails(
+                error, "is the name of a route in this file",
+                "remove renamed_from once the rename is done; only then can another route have the old name");
+        else if (other < route && strings_equal(route->renamed_from, other->renamed_from))
+            check_fails(error, "is also the old name of an earlier route",
+                        "keep it on the route that is to have the parked groups");
+        else
+            continue;
+        return node_blame_value(node_nearest(node, "renamed_from"), false, error);
+    }
+    return true;
+}
+
 static void warn_of_risks(const struct completion *completion, const struct node *node)
 {
     const struct route_settings *route = completion->route;
@@ -175,7 +197,7 @@ static void list_routes(struct settings *settings)
     for (size_t i = 0; i < settings->written_route_count; i++) {
         struct route_settings *route = &settings->written_routes[i];
         if (route->dead_letter.kind != TARGET_NONE)
-            route->dead_letter_route = string_format("%s/dead-letter", route->name);
+            route->dead_letter_route = dead_letter_route_name(route->name);
         settings->routes[settings->route_count++] = *route;
         if (route->dead_letter_route != NULL)
             settings->routes[settings->route_count++] = dead_letter_route_of(route);
@@ -188,7 +210,7 @@ bool routes_complete(struct settings *settings, const struct node *nodes, struct
         struct route_settings *route = &settings->written_routes[i];
         const struct node *node = node_item(nodes, i);
         struct completion completion = {route, &settings->warnings, error, &route->split.compiled};
-        if (!complete_route(&completion, route, node))
+        if (!complete_route(&completion, route, node) || !check_renamed_from(settings, route, node, error))
             return false;
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (!check_routes_apart(route, &settings->written_routes[earlier], node, error))
@@ -218,5 +240,8 @@ void routes_deinit(struct settings *settings)
     for (size_t i = 0; i < settings->warnings.count; i++)
         free(settings->warnings.items[i]);
     free((void *)settings->warnings.items);
+    for (size_t i = 0; i < settings->adopted.count; i++)
+        free(settings->adopted.items[i]);
+    free((void *)settings->adopted.items);
     free(settings->routes);
 }

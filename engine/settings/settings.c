@@ -2,6 +2,7 @@
  * (schema.c), and checked as a whole (routes.c). */
 #include "settings/settings.h"
 
+#include "settings/dead_letter.h"
 #include "settings/document.h"
 #include "settings/normalize.h"
 #include "settings/routes.h"
@@ -66,11 +67,31 @@ void settings_free(struct settings *settings)
     schema_free(settings);
 }
 
-const struct route_settings *settings_find_route(const struct settings *settings, const char *name)
+struct route_settings *settings_find_route(const struct settings *settings, const char *name)
 {
     for (size_t i = 0; i < settings->route_count; i++) {
         if (strcmp(settings->routes[i].name, name) == 0)
             return &settings->routes[i];
     }
     return NULL;
+}
+
+/* Takes the text, and frees it with the settings. */
+static char *keep(struct settings *settings, char *text)
+{
+    *ARRAY_PUSH(settings->adopted) = text;
+    return text;
+}
+
+void settings_adopt(struct settings *settings, struct route_settings *route, struct stored_identity stored)
+{
+    if (!strings_equal(route->identity_name, stored.identity_name))
+        route->identity_name = keep(settings, string_copy(stored.identity_name));
+    if (!strings_equal(route->source.kafka.consumer_group, stored.consumer_group))
+        route->source.kafka.consumer_group = keep(settings, string_copy(stored.consumer_group));
+    if (strings_equal(route->stored_name, stored.name))
+        return;
+    route->stored_name = keep(settings, string_copy(stored.name));
+    if (route->dead_letter_route != NULL)
+        route[1].stored_name = keep(settings, dead_letter_route_name(stored.name));
 }

@@ -1,8 +1,10 @@
-/* The configuration file, checked and with its defaults filled in. It does not change once loaded. */
+/* The configuration file, checked and with its defaults filled in. Once it is loaded, only
+ * settings_adopt() changes it. */
 #pragma once
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/memory.h"
 #include "core/policy.h"
 #include "message/grouping.h"
 #include "settings/admin.h"
@@ -20,9 +22,13 @@ struct kafka_source_settings {
     char *brokers;
     struct names topics;
     char *consumer_group;
+    bool has_default_group; /* the file names none */
     struct name_values properties;
     struct names broker_list; /* as written; `brokers` joins them with commas */
 };
+
+/* Release with free(). */
+char *kafka_default_consumer_group(const char *route_name);
 
 struct rabbitmq_source_settings {
     char *url; /* may hold a password */
@@ -147,6 +153,8 @@ struct route_settings {
     char *name;
     char *renamed_from;
     const char *identity_name; /* the name that goes into idempotency keys, which a rename does not change */
+    const char *stored_name;   /* the old name, for a dry run that comes before the rename; else `name` */
+    struct names separate_from;
     struct source_settings source;
     struct condition_settings filter;
     enum tombstones tombstones;
@@ -183,7 +191,8 @@ struct settings {
     size_t route_count;
     struct route_settings *written_routes; /* the file's own, from which the others borrow */
     size_t written_route_count;
-    struct names warnings; /* settings that are allowed but risky, each as a line for a person */
+    struct names warnings;    /* settings that are allowed but risky, each as a line for a person */
+    ARRAY_OF(char *) adopted; /* the strings of settings_adopt() */
 };
 
 /* Reads and checks the file. An error gives file, line, key and a hint, and sets `is_users_input`. */
@@ -191,4 +200,15 @@ MUST_CHECK bool settings_load(const char *path, struct settings **settings, stru
 void settings_free(struct settings *settings);
 
 /* NULL if there is none of that name. */
-const struct route_settings *settings_find_route(const struct settings *settings, const char *name);
+struct route_settings *settings_find_route(const struct settings *settings, const char *name);
+
+/* What the database knows about a route. For one that has been renamed, the file alone cannot tell. */
+struct stored_identity {
+    const char *name;
+    const char *identity_name;
+    const char *consumer_group; /* NULL unless the source is Kafka */
+};
+
+/* Copies it into `route`, which is one of `settings->routes` and no dead-letter route. Nothing may be using
+ * the route yet. */
+void settings_adopt(struct settings *settings, struct route_settings *route, struct stored_identity stored);

@@ -210,8 +210,8 @@ bool import_store_plan(struct import_store *store, struct import_plan *plan, str
 {
     PGresult *sums = NULL;
     bool ok = send_rows(store, error) &&
-              query(store, FIND_PARKED, ARGUMENTS(store->route->name), NULL, error) &&
-              query(store, FIND_REPEATS, ARGUMENTS(store->route->name), NULL, error) &&
+              query(store, FIND_PARKED, ARGUMENTS(store->route->stored_name), NULL, error) &&
+              query(store, FIND_REPEATS, ARGUMENTS(store->route->stored_name), NULL, error) &&
               script(store, SORT, error) && query(store, SUM_UP, NO_ARGUMENTS, &sums, error);
     if (ok)
         *plan = (struct import_plan){number_at(sums, 0), number_at(sums, 1), number_at(sums, 2),

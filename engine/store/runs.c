@@ -37,7 +37,7 @@ bool run_backlog(struct session *session, const char *route, const struct plan_r
                  int64_t through_id, struct backlog *taken, struct backlog *left, struct error *error)
 {
     struct rows rows = {0};
-    bool ok = session_query(session, "select * from siding._remaining($1, $2, $3)",
+    bool ok = session_query(session, "select * from siding._remaining(siding._present_name($1), $2, $3)",
                             ARGUMENTS(route, request->group_key, NUMBER(through_id)), &rows, error);
     *left = (struct backlog){0};
     if (taken != NULL)

@@ -4,15 +4,10 @@
 #include "base/text.h"
 #include "store/scripts.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
-    SERVER_VERSION_MIN = 140000,
-    /* The oldest schema version whose binary can still run on ours. Raise it with a change that breaks them.
-     */
-    OLDEST_COMPATIBLE_VERSION = 1,
+    SERVER_VERSION_MIN = 140000
 };
 
 /* The lock's number is "siding" in ASCII. Its wait is for another migration, so it comes before the timeout.
@@ -150,12 +145,13 @@ static bool run_scripts(struct session *session, const struct scripts *scripts, 
     return true;
 }
 
+/* A binary that knows fewer migrations than `oldest_compatible` refuses the schema. */
 static bool write_version(struct session *session, struct error *error)
 {
     struct buffer sql = {0};
     buffer_append_format(
-        &sql, "update siding._schema set version = %zu, oldest_compatible = %d, definitions_digest = '",
-        MIGRATIONS.count, OLDEST_COMPATIBLE_VERSION);
+        &sql, "update siding._schema set version = %zu, oldest_compatible = %zu, definitions_digest = '",
+        MIGRATIONS.count, MIGRATIONS.count);
     append_definitions_digest(&sql);
     buffer_append_byte(&sql, '\'');
     bool ok = session_script(session, buffer_string(&sql), error);
@@ -194,47 +190,4 @@ bool schema_migrate(struct session *session, bool dry_run, struct rows *applied,
             return false;
     }
     return (dry_run || set_up_roles(session, warning, error)) && session_script(session, "commit", error);
-}
-
-/* As siding._in_maintenance reads it. */
-static void append_windows(struct buffer *json, const struct route_settings *route)
-{
-    for (size_t i = 0; i < route->maintenance_count; i++) {
-        const struct maintenance_window *window = &route->maintenance[i];
-        buffer_append_format(
-            json, "%c{\"from_minute\":%" PRId32 ",\"to_minute\":%" PRId32 ",\"days\":%d,\"timezone\":",
-            i == 0 ? '[' : ',', window->from_minute, window->to_minute, window->days);
-        text_append_json(json, bytes_of_string(window->timezone));
-        buffer_append_string(json, i + 1 == route->maintenance_count ? "}]" : "}");
-    }
-}
-
-bool schema_register(struct session *session, const struct route_settings *route, int32_t *route_id,
-                     struct error *error)
-{
-    struct buffer windows = {0};
-    struct rows rows = {0};
-    struct buffer ordering = {0};
-    append_windows(&windows, route);
-    order_append_json(&route->order, &ordering);
-    const struct retention_settings *retention = &route->retention;
-    bool ok =
-        session_query(session,
-                      "select siding._register($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
-                      ARGUMENTS(route->name, route->grouping.spelling, BOOLEAN(route->policy.scheduled_drain),
-                                (const char *)windows.data, NUMBER(route->notify.after_attempts),
-                                NUMBER(retention->history_ms), NUMBER(retention->payloads_ms),
-                                BOOLEAN(retention->record_deliveries), route->source.kafka.consumer_group,
-                                BOOLEAN(route->dead_letter_route != NULL), (const char *)ordering.data,
-                                BOOLEAN(route->policy.table_only),
-                                route->owner == NULL ? source_kind_name(route->source.kind) : NULL,
-                                BOOLEAN(route->split.by != NULL)),
-                      &rows, error) ||
-        error_prefix(error, "route \"%s\"", route->name);
-    if (ok)
-        *route_id = (int32_t)number_in(&rows, 0);
-    rows_deinit(&rows);
-    buffer_deinit(&windows);
-    buffer_deinit(&ordering);
-    return ok;
 }

@@ -12,7 +12,3 @@ MUST_CHECK bool schema_migrate(struct session *session, bool dry_run, struct row
 MUST_CHECK bool schema_check(struct session *session, struct error *error);
 /* The same, but a schema that only needs `siding migrate` passes, and clears `is_current`. */
 MUST_CHECK bool schema_check_server(struct session *session, bool *is_current, struct error *error);
-
-/* Makes the route known, or brings its settings up to date. */
-MUST_CHECK bool schema_register(struct session *session, const struct route_settings *route,
-                                int32_t *route_id, struct error *error);

@@ -15,10 +15,9 @@ end $$;
 
 -- Makes the route known, or brings its settings up to date. Returns its id.
 create or replace function siding._register(
-    p_name text, p_group_by text, p_scheduled boolean, p_maintenance jsonb, p_after_attempts integer default null,
-    p_history_ms bigint default null, p_payloads_ms bigint default null, p_record_deliveries boolean default false,
-    p_consumer_group text default null, p_has_dead_letter boolean default false, p_ordering jsonb default null,
-    p_table_only boolean default false, p_source text default null, p_splits boolean default false)
+    p_name text, p_group_by text, p_scheduled boolean, p_maintenance jsonb, p_after_attempts integer, p_history_ms bigint,
+    p_payloads_ms bigint, p_record_deliveries boolean, p_consumer_group text, p_has_dead_letter boolean, p_ordering jsonb,
+    p_table_only boolean, p_source text, p_splits boolean)
 returns integer
 language plpgsql as $$
 declare

@@ -4,7 +4,8 @@ create or replace function siding._enqueue(p_route text, p_group_key text, p_bod
 returns bigint
 language plpgsql as $$
 declare
-    v_route siding._routes := siding._find_route(p_route, p_any_isolation => true);
+    -- An application cannot change the name in its code at the very moment of a rename.
+    v_route siding._routes := siding._find_route(siding._present_name(p_route), p_any_isolation => true);
     v_id    bigint := nextval('siding._messages_id_seq');
     v_group bytea;
 begin
@@ -23,7 +24,7 @@ begin
             siding._in_ms(clock_timestamp() - timestamptz 'epoch'), 'inbox', siding._key(p_group_key),
             siding._header('content-type', p_content_type), p_body, false);
     insert into siding._history (action, route, group_key, message_id, note)
-    select 'enqueue', p_route, siding._spelling(v_group), v_id, p_note where p_note is not null;
+    select 'enqueue', v_route.name, siding._spelling(v_group), v_id, p_note where p_note is not null;
     return v_id;
 end $$;
 

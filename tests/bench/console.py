@@ -82,6 +82,7 @@ def kept_beside_clerk(lab, database, delay_ms=0, concurrency=None):
     console, topic = Console(), lab.topic(TOPIC_SCALE)
     with closing(Recorder(delay_ms)) as target, closing(Siding(database)) as siding:
         source = topic.source(consumer_group=topic.consumer_group)
+        database.execute("delete from siding._inputs")  # or a change of both its ends would be refused
         siding.start(route(source, target, retry=None, concurrency=concurrency), admin=console.settings())
         console.wait().log_in("clerk", database.address.password)
         wait_for(lambda: target.accepted_count() > len(topic.published) // 20, "the route to warm up")

@@ -22,6 +22,8 @@ class OurSide:
                 properties={"session.timeout.ms": "6000", "heartbeat.interval.ms": "1000"},
             )
         settings = route(source, target, retry=None, concurrency=concurrency, **options)
+        if database and database.value("select to_regclass('siding._inputs') is not null"):
+            database.execute("delete from siding._inputs")  # or a change of both its ends would be refused
         self.siding = Siding(self.database).install(settings)
 
     def start(self):

@@ -1,4 +1,4 @@
-"""What a release stored opens in every later one, and neighbouring releases run side by side."""
+"""What a release stored opens in every later one, and a binary refuses a schema that it cannot use."""
 
 import gzip
 import json
@@ -8,6 +8,7 @@ from dumps import CLERK, SNAPSHOTS, dump, restore, routes
 
 from harness import Reply, judge, many_orders, on_each_source, route
 from harness.database import Database, tables_that_refuse_changes
+from harness.ports import HOST, free_port
 
 pytestmark = pytest.mark.bare
 
@@ -26,9 +27,24 @@ def other_db(db):
     other.drop()
 
 
+def restore_snapshot(db, snapshot):
+    restore(db, gzip.decompress(snapshot.with_suffix(".sql.gz").read_bytes()).decode())
+
+
+def stored_source(db):
+    """The snapshot's queue, on a broker that is away."""
+    url = f"amqp://{HOST}:{free_port()}"
+    return {"rabbitmq": {"url": url, "queues": db.column("select name from siding._streams")}}
+
+
+def sent(target):
+    requests = [[each.group, each.headers["idempotency-key"], each.body.decode()] for each in target.requests]
+    return sorted(requests, key=lambda each: each[0])
+
+
 @pytest.fixture
 def upgraded(siding, db, target, snapshot):
-    restore(db, gzip.decompress(snapshot.with_suffix(".sql.gz").read_bytes()).decode())
+    restore_snapshot(db, snapshot)
     db.execute("update siding._schema set definitions_digest = ''")  # even this version's is then migrated
     db.execute("create publication dbz_publication for all tables")  # the hardest database to upgrade
     siding.install(*routes(INBOX, target))
@@ -51,8 +67,7 @@ def test_snapshot_migrates_and_drains_with_the_same_keys(upgraded, siding, db, t
 
     siding.command("drain")
 
-    sent = [[each.group, each.headers["idempotency-key"], each.body.decode()] for each in target.requests]
-    assert sorted(sent, key=lambda each: each[0]) == json.loads(snapshot.read_text())
+    assert sent(target) == json.loads(snapshot.read_text())
     assert db.column("select note from siding.history where action = 'fix'") == ["a note"]
 
 
@@ -108,6 +123,54 @@ def test_migration_and_rolling_restart_under_load_lose_nothing(siding, broker, t
     target.wait_for_all(broker.published)
     new.stop()
     judge(broker.published, target.requests).check(allow_repeats=False)
+
+
+@each_snapshot
+def test_earlier_release_is_told_that_it_cannot_use_the_schema(upgraded, db):
+    """Every release compares `oldest_compatible` with the number of migrations that it knows."""
+    assert db.value("select oldest_compatible = version and version > 6 from siding._schema")
+
+
+@each_snapshot
+def test_route_of_an_earlier_release_is_not_taken_for_another(siding, db, target, snapshot):
+    restore_snapshot(db, snapshot)
+    source = stored_source(db)
+    other_source = {"rabbitmq": {**source["rabbitmq"], "queues": ["another"]}}
+    orders, numbered = routes(source, target)
+    version = db.value("select version from siding._schema")
+
+    for file, complaint in [
+        ([{**orders, "name": "sales"}, numbered], "add renamed_from: orders"),
+        ([orders, {**numbered, "name": "counted"}], "add renamed_from: numbered"),
+        (routes(other_source, target), "came from another source"),
+    ]:
+        siding.configure(*file)
+        assert complaint in siding.command("check", "--connect", expect=None).log
+        for command in (["migrate", "--dry-run"], ["migrate"], ["run", "--migrate"]):
+            assert complaint in siding.command(*command, expect=2).log
+        assert db.value("select version from siding._schema") == version
+
+    siding.install(route(INBOX, target, "unrelated", separate_from=["numbered"]))
+    siding.configure({**orders, "name": "sales"})
+    assert "add renamed_from: orders" in siding.command("migrate", expect=2).log
+    assert (
+        "came from another" in siding.configure(*routes(other_source, target)).command("drain", expect=2).log
+    )
+
+
+@each_snapshot
+def test_route_of_an_earlier_release_is_renamed_with_its_upgrade(siding, db, target, snapshot):
+    restore_snapshot(db, snapshot)
+    orders, numbered = routes(stored_source(db), target)
+
+    siding.install({**orders, "name": "sales", "renamed_from": "orders"}, numbered)
+
+    with db.connect() as clerk:
+        clerk.execute(f"set role {CLERK}")
+        clerk.execute("select siding.release('sales', group_key) from siding.parked_groups")
+    db.execute("select siding.pass_gap('numbered', 'waiting')")
+    siding.command("drain")
+    assert sent(target) == json.loads(snapshot.read_text())
 
 
 def test_schema_that_is_too_new_is_refused_and_left_alone(siding, db, target):

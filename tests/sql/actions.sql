@@ -25,7 +25,7 @@ select is(pg_temp.outcome(statement), state, statement) from (values
     ('SD002', $$ select siding.release_by_reason('orders', null) $$),
     ('SD002', $$ select siding.skip_by_reason('orders', null) $$),
     ('SD002', $$ select siding.revoke_route('orders', 'pg_monitor') $$),
-    ('SD005', $$ select siding._register('orders', 'body', false, null) $$),
+    ('SD005', $$ select pg_temp.add_route('orders', group_by => 'body') $$),
     ('SD006', $$ select siding.hold('orders', '') $$),
     ('SD006', $$ select siding.release('orders', null) $$),
     ('SD006', format($$ select siding.fix(%s, null::text) $$, :a1)),

@@ -1,9 +1,10 @@
 -- Staged messages have no position. They leave in their policy's order all the same, whatever the order of their rows.
 \ir support/engine.sql
+\ir support/routes.sql
 select plan(5);
 
-select siding._register('orders', group_by, false, null, p_has_dead_letter => true, p_table_only => true,
-                        p_ordering => '{"kind": "sequence", "wait_ms": 3600000, "remember_ms": 3600000, "start": 1, "step": 1}')
+select pg_temp.add_route('orders', group_by => group_by, has_dead_letter => true, table_only => true,
+                         ordering => '{"kind": "sequence", "wait_ms": 3600000, "remember_ms": 3600000, "start": 1, "step": 1}')
 from siding._routes where name = 'orders';
 
 create function pg_temp.copies() returns text

@@ -14,13 +14,19 @@ const struct key KAFKA_SOURCE_KEYS[] = {
     {0},
 };
 
+char *kafka_default_consumer_group(const char *route_name)
+{
+    return string_format("siding-%s", route_name);
+}
+
 static bool complete(const struct completion *completion, struct route_settings *route,
                      const struct node *node)
 {
     struct kafka_source_settings *kafka = &route->source.kafka;
     kafka->brokers = kafka_brokers_join(&kafka->broker_list);
-    if (kafka->consumer_group == NULL)
-        kafka->consumer_group = string_format("siding-%s", route->name);
+    kafka->has_default_group = kafka->consumer_group == NULL;
+    if (kafka->has_default_group)
+        kafka->consumer_group = kafka_default_consumer_group(route->name);
     warn_of_outdated_scram(completion, &kafka->properties, node_nearest(node, "properties"));
     return true;
 }

@@ -59,8 +59,7 @@ language sql
 return (select coalesce(string_agg(concat_ws(':', group_key, state, message_count), ' ' order by group_key collate "C"), '')
         from siding.parked_groups where route = 'orders');
 
-create function pg_temp.add_route(name text, scheduled boolean default false) returns integer
-language sql return siding._register(name, 'key', scheduled, null, 3, 31536000000, 2592000000, false);
+\ir routes.sql
 
 -- Runs a statement as a login, and undoes it. Returns 'ok', or its SQLSTATE.
 create function pg_temp.outcome(statement text, login text default session_user) returns text

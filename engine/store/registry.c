@@ -1,0 +1,154 @@
+#include "store/registry.h"
+
+#include "base/text.h"
+#include "store/claim.h"
+
+#include <inttypes.h>
+
+enum {
+    /* A try is lost only to another process that has changed some route meanwhile. */
+    TRIES_MAX = 100
+};
+
+/* One statement, so that a refusal by _register takes the rename back. It gives null if the claim is out of
+ * date. A dead-letter route makes no claim. */
+static const char ENTER[] =
+    "select case when $13::text is null or siding._claim_route($1, $15, $16, $13, $17, $18, $9, $19, $20)"
+    "       then siding._register($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) end";
+
+/* As siding._in_maintenance reads it. */
+static void append_windows(struct buffer *json, const struct route_settings *route)
+{
+    for (size_t i = 0; i < route->maintenance_count; i++) {
+        const struct maintenance_window *window = &route->maintenance[i];
+        buffer_append_format(
+            json, "%c{\"from_minute\":%" PRId32 ",\"to_minute\":%" PRId32 ",\"days\":%d,\"timezone\":",
+            i == 0 ? '[' : ',', window->from_minute, window->to_minute, window->days);
+        text_append_json(json, bytes_of_string(window->timezone));
+        buffer_append_string(json, i + 1 == route->maintenance_count ? "}]" : "}");
+    }
+}
+
+/* As a literal of the type text[]. */
+static void append_array(struct buffer *out, const char *const *items, size_t count)
+{
+    buffer_append_byte(out, '{');
+    for (size_t i = 0; i < count; i++) {
+        buffer_append_string(out, i == 0 ? "\"" : ",\"");
+        for (const char *at = items[i]; *at != '\0'; at++)
+            buffer_append_format(out, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+        buffer_append_byte(out, '"');
+    }
+    buffer_append_byte(out, '}');
+}
+
+/* Leaves `route_id` at 0 if the routes are no longer as `version` says. */
+static bool write_claim(struct session *session, const struct claim *claim, const char *version,
+                        int32_t *route_id, struct error *error)
+{
+    const struct route_settings *route = claim->route;
+    const struct retention_settings *retention = &route->retention;
+    const struct footprint *footprint = &claim->footprint;
+    struct buffer windows = {0};
+    struct buffer ordering = {0};
+    struct buffer inputs = {0};
+    struct buffer addresses = {0};
+    struct buffer givers = {0};
+    struct rows rows = {0};
+    append_windows(&windows, route);
+    order_append_json(&route->order, &ordering);
+    append_array(&inputs, (const char *const *)footprint->inputs.items, footprint->inputs.count);
+    append_array(&addresses, (const char *const *)footprint->addresses.items, footprint->addresses.count);
+    append_array(&givers, claim->givers.items, claim->givers.count);
+    bool ok = session_query(
+        session, ENTER,
+        ARGUMENTS(
+            route->name, route->grouping.spelling, BOOLEAN(route->policy.scheduled_drain),
+            (const char *)windows.data, NUMBER(route->notify.after_attempts), NUMBER(retention->history_ms),
+            NUMBER(retention->payloads_ms), BOOLEAN(retention->record_deliveries), claim->consumer_group,
+            BOOLEAN(route->dead_letter_route != NULL), (const char *)ordering.data,
+            BOOLEAN(route->policy.table_only),
+            route->owner == NULL ? source_kind_name(route->source.kind) : NULL,
+            BOOLEAN(route->split.by != NULL), claim_renames(claim) ? claim->stored->name : NULL, version,
+            buffer_string(&inputs), buffer_string(&addresses), footprint->target, buffer_string(&givers)),
+        &rows, error);
+    if (ok && rows_cell(&rows, 0, 0) != NULL)
+        *route_id = (int32_t)strtol(rows_cell(&rows, 0, 0), NULL, 10);
+    rows_deinit(&rows);
+    buffer_deinit(&windows);
+    buffer_deinit(&ordering);
+    buffer_deinit(&inputs);
+    buffer_deinit(&addresses);
+    buffer_deinit(&givers);
+    return ok;
+}
+
+static bool judge(const struct registry *registry, struct claim *claim, const struct known_routes *known,
+                  struct error *error)
+{
+    if (claim_check_name(claim, known, error) &&
+        claim_check_inputs(claim, known, registry->file, registry->replaced, error))
+        return true;
+    error->is_users_input = true;
+    return false;
+}
+
+/* With no `route_id`, it writes nothing. */
+static bool try_route(const struct registry *registry, struct route_settings *route, int32_t *route_id,
+                      struct error *error)
+{
+    struct known_routes known = {0};
+    struct claim claim = {0};
+    bool ok = known_routes_load(registry->session, &known, error);
+    if (ok)
+        claim_init(&claim, route, &known);
+    ok = ok && judge(registry, &claim, &known, error) &&
+         (route_id == NULL || write_claim(registry->session, &claim, known.version, route_id, error));
+    if (ok)
+        settings_adopt(registry->file, route,
+                       (struct stored_identity){.name = route_id == NULL && claim_renames(&claim)
+                                                            ? claim.stored->name
+                                                            : route->name,
+                                                .identity_name = claim.identity_name,
+                                                .consumer_group = claim.consumer_group});
+    claim_deinit(&claim);
+    known_routes_deinit(&known);
+    return ok;
+}
+
+/* A dead-letter route is judged and renamed with the route that it serves, which comes just before it. */
+static struct route_settings *owner_of(struct route_settings *route)
+{
+    return route->owner == NULL ? route : route - 1;
+}
+
+bool registry_check(const struct registry *registry, struct route_settings *route, struct error *error)
+{
+    struct route_settings *owner = owner_of(route);
+    return try_route(registry, owner, NULL, error) || error_prefix(error, "route \"%s\"", owner->name);
+}
+
+static bool enter_owner(const struct registry *registry, struct route_settings *route, int32_t *route_id,
+                        struct error *error)
+{
+    *route_id = 0;
+    for (int tries = 0; *route_id == 0; tries++) {
+        if (tries == TRIES_MAX)
+            return error_set(error, "other processes keep changing the database's routes");
+        if (!try_route(registry, route, route_id, error))
+            return false;
+    }
+    return session_query(registry->session, "select siding._finish_rename($1)", ARGUMENTS(route->name), NULL,
+                         error);
+}
+
+bool registry_enter(const struct registry *registry, struct route_settings *route, int32_t *route_id,
+                    struct error *error)
+{
+    struct route_settings *owner = owner_of(route);
+    if (!enter_owner(registry, owner, route_id, error))
+        return error_prefix(error, "route \"%s\"", owner->name);
+    return route == owner ||
+           write_claim(registry->session, &(struct claim){.route = route}, NULL, route_id, error) ||
+           error_prefix(error, "route \"%s\"", route->name);
+}
