@@ -21,9 +21,15 @@ struct round {
     int64_t token;
     int64_t number;
     int64_t hold_ms;
-    int64_t doubt_ms;   /* retry.doubt_wait: how long a group waits if its claim is never handed in */
-    bool last;          /* give up every claim, and the token */
-    int32_t wanted;     /* further groups to take */
+    int64_t doubt_ms; /* retry.doubt_wait: how long a group waits if its claim is never handed in */
+    bool last;        /* give up every claim, and the token */
+    int32_t wanted;   /* further groups to take */
+    /* Which groups those may be, or all zero for simply the longest due. See _take_due. */
+    struct choice {
+        int32_t fresh;  /* at most this many that have not failed, newest first, */
+        int32_t newest; /* of which this many may have been due for long; */
+        int32_t oldest; /* then at most this many of any kind, longest due first */
+    } choice;
     int64_t room_bytes; /* for marked messages; passed by one message at most */
     int64_t message_bytes_max;
     ARRAY_OF(struct hand_in) hand_ins;

@@ -1,4 +1,5 @@
-/* The inside of the sequencer, shared by its files: lanes.c, streams.c, steps.c and spill.c. */
+/* The inside of the sequencer, shared by its files: lanes.c, streams.c, steps.c, parks.c, look_ups.c and
+ * spill.c. */
 #pragma once
 
 #include "core/lanes.h"
@@ -19,6 +20,8 @@ struct item {
     bool recognisable;
     bool is_counted;  /* see struct delivery */
     uint64_t id_hash; /* likewise */
+    bool is_examined; /* by parks_find_spread */
+    bool is_spread;   /* its group was pending in two partitions at once */
     int64_t arrived_ms;
     struct failure *failure; /* the last one */
 };
@@ -42,6 +45,8 @@ struct sequencer {
     bool step_open;
     int64_t round_trip_ms;
     int64_t next_look_up_ms;
+    int64_t look_ahead; /* lanes beyond the slots */
+    bool has_cleared;   /* the last step listed a cleared lane */
     int64_t next_spill_ms;
 
     ARRAY_OF(struct stream_command) commands;
@@ -60,5 +65,29 @@ static inline size_t lane_budget_bytes(const struct sequencer *sequencer)
     return (size_t)sequencer->policy->buffer_bytes / 2;
 }
 
+static inline bool sequencer_blocks_spread(const struct sequencer *sequencer)
+{
+    return sequencer->traits.kind == STREAM_LOG && !sequencer->policy->accepts_spread;
+}
+
 /* steps.c */
 void step_clear(struct sequencer *sequencer);
+/* Returns the stream's place in the step. */
+size_t step_include_stream(struct step *step, struct stream *stream);
+
+/* parks.c */
+/* Returns the time before which a message must have arrived to be looked up in this step. */
+int64_t parks_gather(struct sequencer *sequencer);
+/* Examines the messages that have arrived since the last call. */
+void parks_find_spread(struct sequencer *sequencer);
+/* Sends the lane, which must not be empty, to the table to be blocked. */
+void parks_block_spread(struct sequencer *sequencer, struct lane *lane);
+
+/* look_ups.c */
+void look_ups_gather(struct sequencer *sequencer, int64_t arrived_before_ms);
+void look_ups_apply(struct sequencer *sequencer, const struct step_result *result);
+/* Call it once the step is complete in all else. */
+void look_ups_list_cleared(struct sequencer *sequencer);
+/* Add the step's doubts: the first before its parks are gathered, the second after. */
+void look_ups_doubt_failures(struct sequencer *sequencer);
+void look_ups_doubt_loans(struct sequencer *sequencer);

@@ -39,6 +39,7 @@ struct step_park {
     struct failure *failure; /* NULL if it only has to wait */
     size_t stream;           /* index into the step's streams */
     bool lent;               /* its request is still open, and a later step brings the outcome */
+    bool is_spread;          /* its group was pending in two partitions at once */
 };
 
 struct step_loan {
@@ -46,13 +47,36 @@ struct step_loan {
     struct failure *failure; /* NULL: delivered */
 };
 
+/* A message whose request is open, or may be started before the next step is answered. */
+struct step_clearance {
+    struct digest group_hash;
+    struct identity identity;
+    uint32_t topic_tag; /* a hash of its topic */
+    int32_t partition;
+};
+
+/* A try whose fate is unknown. The group's other messages wait. That of a loan ends when the loan returns. */
+struct step_doubt {
+    struct digest group_hash;
+    struct identity identity;
+    int64_t wait_ms;
+};
+
 struct step {
     int64_t number;
     int64_t hold_ms;
+    int64_t doubt_ms; /* retry.doubt_wait */
+    bool blocks_spread;
     ARRAY_OF(struct step_stream) streams;
     ARRAY_OF(struct step_park) parks; /* each group's in order */
     ARRAY_OF(struct step_loan) loans;
     ARRAY_OF(struct digest) look_ups;
+    /* For each look-up, the hash of the key by which a keyless message would hold the head back. */
+    ARRAY_OF(struct digest) look_up_keys;
+    ARRAY_OF(struct step_doubt) doubts;
+    /* This replaces the list of the process's last step. If the process dies, these are tries in doubt. */
+    ARRAY_OF(struct step_clearance) cleared;
+    bool writes_cleared; /* false if both lists are empty */
 };
 
 enum stream_status {
@@ -75,6 +99,8 @@ struct stream_result {
 struct step_result {
     int64_t sent_ms;                     /* when the attempt that was answered began */
     const struct stream_result *streams; /* one for each of the step's */
-    const bool *parked;                  /* one for each look-up: parked or held */
+    const bool *parked;                  /* one for each look-up: it must go to the table */
     enum closure closure;
+    /* One for each look-up, or NULL: another process has cleared the group in another partition. */
+    const bool *spread;
 };

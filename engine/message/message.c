@@ -38,6 +38,21 @@ int64_t message_row_count(const struct message *message)
     return message->parts.data == NULL ? !message->is_unwanted : message->part_count;
 }
 
+bool message_key_implies_group(const struct message *message)
+{
+    struct bytes key = message->key;
+    struct bytes group = message->group;
+    if (key.size == 0 || message->partition >= 0)
+        return key.size > 0;
+    for (size_t start = 0, end = group.size; group.size > 0 && end <= key.size; start++, end++) {
+        bool is_between_dots =
+            (start == 0 || key.data[start - 1] == '.') && (end == key.size || key.data[end] == '.');
+        if (is_between_dots && memcmp(key.data + start, group.data, group.size) == 0)
+            return true;
+    }
+    return false;
+}
+
 static struct bytes copy_to(uint8_t **space, struct bytes value)
 {
     if (value.data == NULL)

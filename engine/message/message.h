@@ -44,5 +44,10 @@ size_t message_stored_size(const struct message *message);
 /* How many messages it becomes in the table. */
 int64_t message_row_count(const struct message *message);
 
+/* Whether a keyless message with the same key may be of this message's group. A Kafka key is taken to say so.
+ * A routing key is often the same for all messages, so it counts only if it has the group among its words.
+ * siding._key_implies_group is the same rule. */
+bool message_key_implies_group(const struct message *message);
+
 /* Where it came from, for a log line: "orders/3@1207", the queue's name, or "orders.csv#12". */
 void message_append_origin(const struct message *message, struct buffer *out);

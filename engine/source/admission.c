@@ -229,6 +229,42 @@ static void append_parts(struct buffer *json, const struct message *whole)
     buffer_append_string(json, "]}");
 }
 
+static void append_reason(struct buffer *json, const char *field, struct buffer *reason)
+{
+    if (reason->size > 0) {
+        buffer_append_format(json, ",\"%s\":", field);
+        text_append_json(json, buffer_bytes(reason));
+    }
+    buffer_clear(reason);
+}
+
+/* Reads all that a message says of its place, and leaves it to siding._record_readings which of that counts.
+ */
+static void append_place(struct buffer *json, struct admission *admission, struct message message)
+{
+    const struct route_settings *route = admission->route;
+    struct buffer *reason = &admission->refusal;
+    buffer_clear(&admission->group);
+    buffer_clear(&admission->reading);
+    buffer_clear(reason);
+    buffer_append_format(json, "{\"is_unwanted\":%s", is_wanted(route, &message, reason) ? "false" : "true");
+    append_reason(json, "filter_error", reason);
+
+    enum grouping_result result = find_group(admission, &message);
+    append_reason(json, "key_error", reason);
+    if (result == GROUPING_FOUND) {
+        buffer_append_string(json, ",\"group_key\":\"");
+        base64_append(json, buffer_bytes(&admission->group));
+        buffer_append_byte(json, '"');
+    }
+
+    if (ordering_applies(&route->ordering) &&
+        ordering_read(&route->ordering, &message, &admission->reading, reason))
+        buffer_append_format(json, ",\"reading\":%s", buffer_string(&admission->reading));
+    append_reason(json, "reading_error", reason);
+    buffer_append_byte(json, '}');
+}
+
 char *admit_parked(void *context, const struct message *message, struct buffer *reason)
 {
     struct admission *admission = context;
@@ -241,13 +277,10 @@ char *admit_parked(void *context, const struct message *message, struct buffer *
         else if (whole != NULL)
             append_parts(&json, whole);
         free(whole);
-    } else if (ordering_applies(&route->ordering)) {
-        pthread_mutex_lock(route->selectors_lock);
-        ordering_read(&route->ordering, message, &json, reason);
-        pthread_mutex_unlock(route->selectors_lock);
     } else {
-        buffer_append_string(reason,
-                             "a process whose file lacks the route's split, order or dedupe has taken it");
+        pthread_mutex_lock(route->selectors_lock);
+        append_place(&json, admission, *message);
+        pthread_mutex_unlock(route->selectors_lock);
     }
     return (char *)json.data;
 }

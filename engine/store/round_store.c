@@ -189,6 +189,10 @@ void round_store_run(struct round_store *store, const struct round *round, round
     put_plan_bounds(store);
     put_bool(params_scalar(params), store->request != NULL && store->request->include_blocked);
     put_hand_ins(params, round);
+    put_int8(params_scalar(params), round->doubt_ms);
+    put_int4(params_scalar(params), round->choice.fresh);
+    put_int4(params_scalar(params), round->choice.newest);
+    put_int4(params_scalar(params), round->choice.oldest);
     store->token = round->token;
     store->round_done = done;
     submit(store, "_round", on_round, false);

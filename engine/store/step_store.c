@@ -4,9 +4,10 @@
 #include "store/call.h"
 #include "store/parking.h"
 
-/* Only a message that was split brings so many. */
 enum {
-    SLOW_STEP_ROWS = 10000
+    SLOW_STEP_ROWS = 10000, /* only a message that was split brings so many */
+    GROUP_TAG_BYTES = 8,
+    IDENTITY_TAG_BYTES = 4,
 };
 
 struct step_store {
@@ -21,6 +22,7 @@ struct step_store {
     struct step_result result;
     ARRAY_OF(struct stream_result) streams;
     bool *parked;
+    bool *spread;
     int64_t next_due_ms;
 };
 
@@ -41,6 +43,7 @@ void step_store_free(struct step_store *store)
         return;
     free(store->streams.items);
     free(store->parked);
+    free(store->spread);
     free(store);
 }
 
@@ -81,6 +84,55 @@ static void put_loans(struct params *params, const struct step *step)
     for (size_t i = 0; i < step->loans.count; i++) {
         put_identity(identities, &step->loans.items[i].identity);
         put_failure(failures, step->loans.items[i].failure);
+    }
+}
+
+/* A key that is the group's is left out. */
+static void put_look_up_keys(struct params *params, const struct step *step)
+{
+    struct param *keys = params_array(params, WIRE_BYTEA);
+    for (size_t i = 0; i < step->look_up_keys.count; i++) {
+        struct bytes key = digest_bytes(&step->look_up_keys.items[i]);
+        put_bytes(keys, bytes_equal(key, digest_bytes(&step->look_ups.items[i])) ? BYTES_ABSENT : key);
+    }
+}
+
+static void put_doubts(struct params *params, const struct step *step)
+{
+    struct param *groups = params_array(params, WIRE_BYTEA);
+    struct param *identities = params_array(params, WIRE_UUID);
+    struct param *waits = params_array(params, WIRE_INT8);
+    for (size_t i = 0; i < step->doubts.count; i++) {
+        put_bytes(groups, digest_bytes(&step->doubts.items[i].group_hash));
+        put_identity(identities, &step->doubts.items[i].identity);
+        put_int8(waits, step->doubts.items[i].wait_ms);
+    }
+}
+
+/* As siding._clearance_entries reads it. */
+static void put_cleared(struct params *params, const struct step *step)
+{
+    struct buffer entries = {0};
+    for (size_t i = 0; i < step->cleared.count; i++) {
+        const struct step_clearance *entry = &step->cleared.items[i];
+        buffer_append(&entries, entry->group_hash.bytes, GROUP_TAG_BYTES);
+        buffer_append_u32(&entries, entry->topic_tag);
+        buffer_append_u32(&entries, (uint32_t)entry->partition);
+        buffer_append(&entries, entry->identity.bytes, IDENTITY_TAG_BYTES);
+    }
+    struct bytes list = entries.size > 0 ? buffer_bytes(&entries) : bytes_of_string("");
+    put_bytes(params_scalar(params), step->writes_cleared ? list : BYTES_ABSENT);
+    put_int8(params_scalar(params), step->doubt_ms);
+    buffer_deinit(&entries);
+}
+
+static void put_spread(struct params *params, const struct step *step)
+{
+    put_bool(params_scalar(params), step->blocks_spread);
+    struct param *groups = params_array(params, WIRE_BYTEA);
+    for (size_t i = 0; i < step->parks.count; i++) {
+        if (step->parks.items[i].is_spread)
+            put_bytes(groups, digest_bytes(&step->parks.items[i].message->group_hash));
     }
 }
 
@@ -148,14 +200,15 @@ static enum stream_status status_of(uint8_t letter)
     }
 }
 
-static void read_parked(struct step_store *store, struct bytes places)
+/* Replaces `flags` by one flag for each look-up, set at the places listed. */
+static void read_places(const struct step_store *store, struct bytes places, bool **flags)
 {
-    free(store->parked);
-    store->parked = memory_zeroed(store->step->look_ups.count, sizeof *store->parked);
+    free(*flags);
+    *flags = memory_zeroed(store->step->look_ups.count, sizeof **flags);
     for (struct reader reader = {.rest = places}; reader.rest.size > 0;) {
         uint32_t place = reader_u32(&reader);
         REQUIRE(!reader.failed && place < store->step->look_ups.count);
-        store->parked[place] = true;
+        (*flags)[place] = true;
     }
 }
 
@@ -168,12 +221,14 @@ static void on_step(struct call *call, PGresult *answer)
     store->streams.count = 0;
     for (size_t i = 0; i < statuses.size; i++)
         *ARRAY_PUSH(store->streams) = (struct stream_result){.status = status_of(statuses.data[i])};
-    read_parked(store, get_bytes(&row));
+    read_places(store, get_bytes(&row), &store->parked);
     store->result = (struct step_result){.sent_ms = call->sent_ms,
                                          .streams = store->streams.items,
                                          .parked = store->parked,
                                          .closure = get_closure(&row)};
     store->next_due_ms = get_int(&row, -1);
+    read_places(store, get_bytes(&row), &store->spread);
+    store->result.spread = store->spread;
     PQclear(answer);
     if (!ask_for_checkpoints(store))
         store->done(store->context, &store->result, store->next_due_ms);
@@ -198,6 +253,10 @@ void step_store_run(struct step_store *store, const struct step *step)
         const struct step_park *park = &step->parks.items[i];
         parking_add(&parking, park->message, park->failure, park->stream + 1, park->lent);
     }
+    put_look_up_keys(params, step);
+    put_doubts(params, step);
+    put_cleared(params, step);
+    put_spread(params, step);
     store->call.is_binding = step->parks.count > 0;
     store->call.slow = parking.readings->element_count > SLOW_STEP_ROWS;
     parking_deinit(&parking);

@@ -19,6 +19,8 @@ void put_failure(struct param *param, const struct failure *failure)
     buffer_append_format(
         &json, "{\"verdict\":\"%s\",\"tries\":%" PRId32 ",\"attempts\":%" PRId32 ",\"retry_ms\":%" PRId64,
         verdicts[failure->verdict], failure->tally.tries, failure->tally.attempts, failure->retry_ms);
+    if (failure->doubt_ms > 0)
+        buffer_append_format(&json, ",\"doubt_ms\":%" PRId64, failure->doubt_ms);
     buffer_append_string(&json, ",\"error\":");
     text_append_json(&json, bytes_of_string(failure->error));
     if (failure->response != NULL) {

@@ -27,6 +27,13 @@ create or replace function siding._is_unsplit(route_splits boolean, group_key by
 language sql immutable
 return route_splits and substr(group_key, 1, 9) = '(unsplit)';
 
+-- Whether the drain reads the message instead of sending it. So nothing is ever sent from (no key) or (unsplit).
+create or replace function siding._is_unread(route siding._routes, group_key bytea, stage siding._stage, fixed_at timestamptz)
+returns boolean
+language sql immutable
+return stage is not null or fixed_at is not null or siding._is_no_key((route).group_by, group_key)
+    or siding._is_unsplit((route).splits, group_key);
+
 -- Has the drain look again at a group whose policy keeps it waiting.
 create or replace function siding._arrange_later(p_group bigint) returns void
 language sql
@@ -56,6 +63,8 @@ begin
 
     update siding._group_states s
     set removed_count = s.removed_count + p_count, removed_bytes = s.removed_bytes + p_bytes,
+        -- It may have waited only for the sake of a message that is now gone.
+        due_at = case when s.state = 'waiting' and not s.by_policy then clock_timestamp() else s.due_at end,
         head_at = coalesce(v_head_at, clock_timestamp())
     where s.group_id = p_group;
 

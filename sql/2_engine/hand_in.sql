@@ -4,11 +4,13 @@
 -- and the next is marked if it has never failed, as _record_outcomes and _advance would between them. The caller has
 -- locked the groups and their states in earlier statements, so nobody has a lock on their messages.
 create or replace function siding._pass_on(
-    p_route integer, p_messages bigint[], p_identities uuid[], p_bytes_max bigint, p_through_id bigint,
+    p_route siding._routes, p_messages bigint[], p_identities uuid[], p_bytes_max bigint, p_through_id bigint,
+    p_doubt_until timestamptz,
     out groups bigint[], out marked bigint[], out marked_bytes bigint)
 language plpgsql as $$
 declare
-    v_any_held boolean := exists (select from siding._holds where route_id = p_route);
+    v_any_held      boolean := exists (select from siding._holds where route_id = p_route.id);
+    v_any_obstacles boolean := siding._may_have_obstacles(p_route.id);
 begin
     with delivered as (
         delete from siding._messages m
@@ -18,17 +20,19 @@ begin
     ), passing as materialized (
         select d.*, next.id as next_id, next.size as next_size, next.received_at
         from delivered d
-        left join lateral (select id, size, received_at, num_nonnulls(verdict, last_error, last_response, lent_until) as troubles
+        left join lateral (select id, size, received_at, num_nonnulls(verdict, last_error, last_response, lent_until, fixed_at) as troubles
                            from siding._messages where group_id = d.group_id and position > d.position
                            order by position limit 1) next
             on next.troubles = 0 and next.size <= p_bytes_max and next.id <= coalesce(p_through_id, next.id)
-               and case when v_any_held then (select true from siding._holds where route_id = p_route
+               and case when v_any_held then (select true from siding._holds where route_id = p_route.id
                                               and key_hash = (select key_hash from siding._groups where id = d.group_id))
                    end is null
+               and case when v_any_obstacles then (siding._obstacle(p_route, next.id)).action end is null
     ), advanced as (
         update siding._groups g
         set delivered_count = g.delivered_count + 1, delivered_bytes = g.delivered_bytes + p.size, delivered_position = p.position,
-            marked_id = coalesce(p.next_id, g.marked_id), head_at = coalesce(p.received_at, g.head_at)
+            marked_id = coalesce(p.next_id, g.marked_id), head_at = coalesce(p.received_at, g.head_at),
+            doubt_until = case when p.next_id is null then g.doubt_until else p_doubt_until end
         from passing p
         where g.id = p.group_id
     )
@@ -41,37 +45,40 @@ end $$;
 create or replace function siding._hand_in(
     p_route siding._routes, p_token bigint, p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[],
     p_turn_over boolean[], p_readings jsonb[], p_room_bytes bigint, p_message_bytes bigint, p_through_id bigint,
+    p_doubt_until timestamptz,
     out marked bigint[], out marked_bytes bigint, out groups bigint[])
 language plpgsql as $$
 declare
     v_now    timestamptz := clock_timestamp();
     v_marks  bigint[];  -- for each claim its marked message, or null if the claim is void
+    v_spread boolean[]; -- whether its group has ever been spread,
     v_usual  boolean[]; -- and whether it is a case for _pass_on, or null if it is void or its state is locked
     v_passed bigint[];
 begin
-    v_marks := array(
-        select case when g.claim = p_token then g.marked_id end
-        from (select * from unnest(p_groups) with ordinality u (id, place)
-              order by (select key_hash from siding._groups where id = u.id) offset 0) o
-        left join lateral (select claim, marked_id from siding._groups where id = o.id for no key update) g on true
-        order by o.place);
+    select array_agg(case when g.claim = p_token then g.marked_id end order by o.place),
+           array_agg(g.spread_at is not null order by o.place)
+    into v_marks, v_spread
+    from (select * from unnest(p_groups) with ordinality u (id, place)
+          order by (select key_hash from siding._groups where id = u.id) offset 0) o
+    left join lateral (select claim, marked_id, spread_at from siding._groups where id = o.id for no key update) g on true;
     v_usual := array(
         select (select (o.sent and o.failure is null and o.turn_over is not true and p_route.record_deliveries is not true
-                        and state = 'ready' and attempts = 0 and num_nonnulls(last_error, last_response) = 0
+                        and not o.is_spread and state = 'ready' and attempts = 0 and num_nonnulls(last_error, last_response) = 0
                         and coalesce(due_at <= v_now, p_route.scheduled_drain and p_through_id is not null)) is true
                 from siding._group_states where group_id = o.id and o.mark is not null for update skip locked)
-        from unnest(p_groups, v_marks, p_sent, p_failures, p_turn_over) o (id, mark, sent, failure, turn_over));
+        from unnest(p_groups, v_marks, p_sent, p_failures, p_turn_over, v_spread) o (id, mark, sent, failure, turn_over, is_spread));
 
     select p.* into v_passed, marked, marked_bytes
     from (select array_agg(mark) as marks, array_agg(identity) as identities
           from unnest(v_marks, p_identities, v_usual) o (mark, identity, is_usual) where is_usual) o,
-         siding._pass_on(p_route.id, o.marks, o.identities,
-                         least(p_message_bytes, p_room_bytes / cardinality(p_groups) - 1), p_through_id) p;
+         siding._pass_on(p_route, o.marks, o.identities,
+                         least(p_message_bytes, p_room_bytes / cardinality(p_groups) - 1), p_through_id, p_doubt_until) p;
     groups := array[]::bigint[];
     if cardinality(v_passed) = cardinality(p_groups) then
         return;
     end if;
 
+    perform siding._doubt_failures(p_route.id, p_groups, p_identities, p_failures);
     perform siding._record_outcomes(p_route, array_agg(mark), array_agg(identity), array_agg(failure))
     from unnest(v_marks, p_sent, p_identities, p_failures, v_usual) o (mark, sent, identity, failure, is_usual)
     where mark is not null and sent and is_usual is not true

@@ -3,7 +3,7 @@ create or replace function siding._take_inbox(p_route siding._routes) returns bi
 language plpgsql as $$
 declare
     v_places bigint[];
-    v_busy   bytea[] := array[]::bytea[];
+    v_busy   bytea[];
     v_more   bytea[];
     v_moved  siding._inbox[];
 begin
@@ -12,6 +12,7 @@ begin
     end if;
     -- One mover at a time, so that a step does not look up a group that another is still moving messages to.
     perform pg_advisory_xact_lock('siding._inbox'::regclass::oid::integer, p_route.id);
+    v_busy := siding._closed_to_moves(p_route.id);
     -- A row that an open erase has locked may stay after all, so the later ones of its group wait too.
     loop
         v_places := array(select place from siding._inbox where route_id = p_route.id and key_hash <> all (v_busy)
@@ -44,6 +45,7 @@ begin
     from (select m.*, dense_rank() over (order by m.key_hash)::integer as lane,
                  row_number() over (partition by m.key_hash order by m.place) = 1 as is_first
           from unnest(v_moved) m) laned;
+    perform siding._place_moved(p_route, v_moved);
     return coalesce(cardinality(v_moved), 0);
 end $$;
 

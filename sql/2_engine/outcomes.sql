@@ -50,7 +50,7 @@ declare
     v_loan record;
 begin
     for v_loan in
-        select m.id, m.group_id, l.identity, l.failure
+        select m.id, m.group_id, g.key_hash, l.identity, l.failure
         from unnest(p_identities, p_failures) l (identity, failure),
              lateral (select id, group_id from siding._messages
                       where identity = l.identity and lent_until > clock_timestamp()
@@ -60,5 +60,10 @@ begin
     loop
         perform from siding._groups where id = v_loan.group_id for no key update;
         perform siding._record_outcomes(p_route, array[v_loan.id], array[v_loan.identity], array[v_loan.failure]);
+        -- The doubt that was noted with the loan, in case it never came back, gives way to what the outcome says.
+        delete from siding._doubts
+        where route_id = p_route.id and group_tag = siding._group_tag(v_loan.key_hash)
+          and identity_tag = siding._identity_tag(v_loan.identity);
+        perform siding._doubt_failures(p_route.id, array[v_loan.group_id], array[v_loan.identity], array[v_loan.failure]);
     end loop;
 end $$;

@@ -17,6 +17,7 @@ declare
     v_due_at     timestamptz;
     v_staged     bigint[];
     v_lowest     numeric[];
+    v_staged_ids bigint[];
 begin
     if (p_route.ordering).dedupe_ms is not null then
         select siding._duplicates(p_route, array_agg(case when stream = any (p_applied) then reading end order by place),
@@ -56,7 +57,8 @@ begin
         -- A staged message need not be its group's first, so its failure is left for the drain to find.
         select l.lane, case when l.lined > 0 then l.failure end as failure, l.key_hash, u.id, u.id = l.new_id as is_new, u.spelling,
                case when l.lined > 0 then u.last_position - l.lined end as position_before,
-               u.last_received_at, siding._last_unlisted(u.spelling) as last_unlisted, l.lowest
+               u.last_received_at, siding._last_unlisted(u.spelling) as last_unlisted, l.lowest,
+               siding._is_no_key(p_route.group_by, l.key) or siding._is_unsplit(p_route.splits, l.key) as is_keyless
         from lanes l join upserted u using (key_hash)
     ), new_states as (
         insert into siding._group_states
@@ -80,7 +82,7 @@ begin
         insert into siding._messages
             (id, edited, group_id, position, received_at, identity, topic, partition, "offset", timestamp_ms, key, headers, body,
              verdict, failed_at, retry_at, tries, attempts, last_error, last_response, lent_until, lent_token, lent_step,
-             listed_route, listed_key, stage, rank, version, role, part, part_count)
+             listed_route, listed_key, stage, rank, version, role, part, part_count, holds_back)
         select coalesce(i.message_id, nextval('siding._messages_id_seq')), coalesce(i.edited, false),
                t.id, t.position_before + i.rank, t.last_received_at,
                i.identity, i.topic, i.partition, i."offset", i.timestamp_ms, i.key, i.headers, i.body,
@@ -90,18 +92,24 @@ begin
                case when t.position_before + i.rank > t.last_unlisted then p_route.name end,
                case when t.position_before + i.rank > t.last_unlisted then t.spelling end,
                case when t.position_before is null then case when i.reading is null then 'unread' else 'waiting' end end::siding._stage,
-               r.rank, r.version, r.role, r.part, r.part_count
+               r.rank, r.version, r.role, r.part, r.part_count,
+               case when t.is_keyless and f.verdict = 'blocked' then siding._tie(p_route.id, p_route.group_by, i.key) end
         from (select *, row_number() over (partition by lane order by place) as rank from incoming) i
         join targets t using (lane), jsonb_populate_record(null::siding._failure, i.failure) f,
              jsonb_populate_record(null::siding._reading, i.reading) r
         order by i.place
+        returning id, stage
     )
-    select (select min(due_at) from new_states), array_agg(id), array_agg(case when not is_new then lowest end)
-    into v_due_at, v_staged, v_lowest
+    select (select min(due_at) from new_states), array_agg(id), array_agg(case when not is_new then lowest end),
+           case when (p_route.ordering).kind <> 'arrival' then (select array_agg(a.id) from appended a where a.stage = 'waiting') end
+    into v_due_at, v_staged, v_lowest, v_staged_ids
     from targets where position_before is null;
 
     if not v_stages then
         return siding._in_ms(v_due_at - v_now);
+    end if;
+    if v_staged_ids is not null and siding._has_keyless(p_route.id) then
+        v_lowest := case when not siding._keep_unarranged(p_route, v_staged_ids) then v_lowest end;
     end if;
     perform siding._count_drops(p_route.id, 'duplicate', cardinality(v_duplicates));
     return least(siding._in_ms(v_due_at - v_now), siding._arrange_staged(p_route, coalesce(v_staged, '{}'), v_lowest));

@@ -7,8 +7,10 @@ language sql stable
 begin atomic
     select g.id,
            case when (select true from siding._holds h where h.route_id = p_route and h.key_hash = g.key_hash)
-                then 'held' else s.state end,
-           coalesce(m.id, (select min(id + 0) from siding._staged where of_group = g.id)),
+                then 'held'
+                when s.state = 'waiting' and not s.by_policy and s.due_at is not null then 'ready' -- a run sits out a doubt
+                else s.state end,
+           coalesce(m.moved_from, m.id, (select min(id + 0) from siding._staged where of_group = g.id)),
            coalesce(m.received_at, g.head_at)
     from siding._groups g
     join siding._group_states s on s.group_id = g.id
@@ -25,6 +27,7 @@ declare
     v_route siding._routes := (select r from siding._routes r where r.id = p_route);
 begin
     perform siding._empty_inbox(v_route);
+    perform siding._wake_followers(p_route);
     -- A group whose gap a person has passed must be ready by the time of the plan.
     for batch in 0 .. (select count(*) from siding._unarranged where route_id = p_route) / 500 loop
         exit when (v_route.ordering).kind is null or not siding._arrange_left(v_route);
@@ -33,7 +36,8 @@ begin
     through_id := coalesce(through_id, (select max(id) from siding._messages), 0);
 
     delete from siding._drains where token = p_token and round = 0;
-    insert into siding._drains values (p_token, p_route, 0, clock_timestamp()) on conflict do nothing;
+    insert into siding._drains (token, route_id, round, free_at, takes_all)
+    values (p_token, p_route, 0, clock_timestamp(), p_group_key is null) on conflict do nothing;
     if not found then
         return; -- a lost attempt that comes after the first round: nobody waits for its answer
     end if;
@@ -49,18 +53,48 @@ begin
     update siding._drains set free_at = clock_timestamp() + siding._ms(p_hold_ms) where token = p_token;
 end $$;
 
--- 'done', 'busy' while some group of the plan is being sent by anyone, or 'open'.
-create or replace function siding._plan_state(p_token bigint) returns text
+-- Adds groups to the plan of a run that takes all groups: those that its own work has made ready.
+create or replace function siding._extend_plan(p_drain siding._drains, p_groups bigint[]) returns void
 language plpgsql as $$
 begin
+    insert into siding._drain_plans (token, head_at, group_id)
+    select p_drain.token, g.head_at, g.id
+    from unnest(p_groups) l (id), lateral (select id, head_at from siding._groups where id = l.id limit 1) g
+    where p_drain.takes_all and (select state in ('ready', 'waiting') and not by_policy from siding._group_states where group_id = g.id)
+    on conflict do nothing;
+end $$;
+
+-- Takes the messages that have changed their group out of the inbox, so that the run which read them also sends them.
+-- The caller has locked no group.
+create or replace function siding._plan_moves(p_route siding._routes, p_drain siding._drains) returns void
+language plpgsql as $$
+declare
+    v_hashes bytea[] := array(select distinct key_hash from siding._inbox where route_id + 0 = p_route.id and moved_from is not null);
+begin
+    if cardinality(v_hashes) > 0 then
+        perform siding._take_inbox(p_route);
+        perform siding._extend_plan(p_drain, array(
+            select (select id from siding._groups where route_id = p_route.id and key_hash = h.key_hash)
+            from unnest(v_hashes) h (key_hash)));
+    end if;
+end $$;
+
+-- 'done', 'busy' while some group of the plan is being sent by anyone or sits out a doubt, or 'open'.
+create or replace function siding._plan_state(p_token bigint) returns text
+language plpgsql as $$
+declare
+    v_route integer := (select route_id from siding._drains where token = p_token);
+begin
     if not exists (select from siding._drain_plans where token = p_token and group_id > 0) then
-        return 'done';
+        return case when exists (select from siding._inbox where route_id + 0 = v_route and moved_from is not null)
+                         or exists (select from siding._wake_ups where route_id = v_route) then 'open' else 'done' end;
     end if;
     return case when exists (
         select
         from siding._drain_plans p, lateral (select * from siding._groups where id = p.group_id limit 1) g
         where p.token = p_token and p.group_id > 0
           and ((select true from siding._drains d where d.token = g.claim)
+               or (select state = 'waiting' and not by_policy and due_at > now() from siding._group_states where group_id = g.id)
                or (select m.lent_until > clock_timestamp() from siding._messages m
                    where m.group_id = g.id and m.position > g.delivered_position order by m.position limit 1))
     ) then 'busy' else 'open' end;

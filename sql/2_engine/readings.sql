@@ -1,4 +1,4 @@
--- What the engine has read in messages for `order` and `dedupe`.
+-- What the engine has read in parked messages: their parts, their group after a fix, and their place in `order` and `dedupe`.
 
 -- Remembers the ids, and returns the places of those that were seen before, or earlier in the list. Null readings
 -- are passed over.
@@ -38,10 +38,11 @@ declare
     v_headers bytea := decode(p_reading ->> 'headers', 'base64');
 begin
     insert into siding._inbox (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key,
-                               headers, body, edited, failure, reading)
+                               headers, body, edited, failure, reading, holds_back, moved_from)
     select p_route.id, k.key, sha256(k.key), nextval('siding._messages_id_seq'), p.identity, p_whole.partition, p_whole."offset",
            p_whole.timestamp_ms, p_whole.topic, p_whole.key, v_headers, decode(p.body, 'base64'), p_whole.edited,
-           case when p.error is not null then jsonb_build_object('verdict', 'blocked', 'error', p.error) end, p.reading
+           case when p.error is not null then jsonb_build_object('verdict', 'blocked', 'error', p.error) end, p.reading,
+           p_whole.holds_back, coalesce(p_whole.moved_from, p_whole.id)
     from rows from (jsonb_to_recordset(p_reading -> 'parts') as (identity uuid, group_key text, body text, reading jsonb, error text))
          with ordinality p (identity, group_key, body, reading, error, place),
          decode(p.group_key, 'base64') k (key)
@@ -50,7 +51,53 @@ begin
     perform siding._discard(p_route, array[p_whole.id], null);
 end $$;
 
--- Stages or splits the messages that the drain has read in place of sending them. The caller has locked their groups.
+-- Acts on what was read in one message, and returns the reading by which it is to be staged, if any. `p_read` is described by
+-- append_place in engine/source/admission.c. It has neither a key nor an error under missing_key: unordered.
+create or replace function siding._record_reading(p_route siding._routes, p_message siding._messages, p_read jsonb) returns jsonb
+language plpgsql as $$
+declare
+    v_old_key  bytea := (select key from siding._groups where id = p_message.group_id);
+    v_new_key  bytea := v_old_key;
+    v_keyless  boolean := siding._is_no_key(p_route.group_by, v_old_key);
+    v_error    text;
+    v_no_means constant text := 'a process whose file lacks the route''s split, order or dedupe has taken it';
+begin
+    if p_read ? 'parts' then
+        perform siding._record_parts(p_route, p_message, p_read);
+        return null;
+    elsif siding._is_unsplit(p_route.splits, v_old_key) then
+        v_error := v_no_means;
+    elsif v_keyless and (p_read -> 'is_unwanted')::boolean then
+        perform siding._discard(p_route, array[p_message.id], 'filter');
+        return null;
+    elsif v_keyless or p_message.fixed_at is not null and (p_read ? 'group_key' or not p_message.is_regrouped) then
+        v_error := p_read ->> 'key_error';
+        v_new_key := coalesce(decode(p_read ->> 'group_key', 'base64'), case
+            when substr(v_old_key, 1, 9) = '(no key) ' then v_old_key
+            else convert_to('(no key) ' || replace(p_message.identity::text, '-', ''), 'UTF8') end);
+    end if;
+
+    if v_error is null and v_new_key <> v_old_key then
+        perform siding._move(p_route, p_message, v_new_key, p_read -> 'reading',
+                             coalesce(case when v_keyless then p_read ->> 'filter_error' end, p_read ->> 'reading_error'));
+        return null;
+    end if;
+    if v_error is null and p_message.stage = 'unread' and not p_read ? 'reading' then
+        v_error := coalesce(p_read ->> 'reading_error', v_no_means);
+    end if;
+    if v_error is not null then
+        update siding._messages
+        set verdict = 'blocked', failed_at = clock_timestamp(), retry_at = null, attempts = 0, last_error = v_error, last_response = null
+        where id = p_message.id;
+        return null;
+    end if;
+    if p_message.fixed_at is not null then
+        update siding._messages set fixed_at = null where id = p_message.id;
+    end if;
+    return p_read -> 'reading';
+end $$;
+
+-- Stages, splits or moves the messages that the drain has read in place of sending them. The caller has locked their groups.
 create or replace function siding._record_readings(
     p_route siding._routes, p_messages bigint[], p_identities uuid[], p_readings jsonb[])
 returns void
@@ -60,16 +107,18 @@ declare
     v_readings jsonb[];
     v_hashes   bytea[];
 begin
-    perform siding._record_parts(p_route, m, o.reading)
-    from unnest(p_messages, p_identities, p_readings) o (id, identity, reading), siding._messages m
-    where o.reading ? 'parts' and m.id = o.id and m.identity = o.identity
-      and (select true from siding._messages where id = o.id for update skip locked);
+    p_readings := array(
+        select (select siding._record_reading(p_route, locked.message, o.reading)
+                from (select m as message from siding._messages m
+                      where m.id = o.id and m.identity = o.identity for update skip locked) locked)
+        from unnest(p_messages, p_identities, p_readings) with ordinality o (id, identity, reading, place)
+        order by o.place);
 
     with known as materialized (
         select m.*, o.reading
         from unnest(p_messages, p_identities, p_readings) o (id, identity, reading),
              lateral (select id, group_id, identity, stage, rank from siding._messages where id = o.id for update skip locked) m
-        where m.identity = o.identity and m.stage = 'unread'
+        where m.identity = o.identity and m.stage = 'unread' and o.reading is not null
     ), staged as (
         update siding._messages m
         set stage = 'waiting', rank = r.rank, version = r.version, role = r.role, part = r.part, part_count = r.part_count,
@@ -88,8 +137,8 @@ begin
     select p_route.id, group_id from siding._messages where id = any (p_messages) and (p_route.ordering).kind = 'linked';
 end $$;
 
--- Forgets at most `p_limit` marks, and ten times as many ids and keys of pushes, whose time is up. Returns that
--- limit if there may be more.
+-- Forgets at most `p_limit` marks, and ten times as many ids, keys of pushes and doubts, whose time is up. Returns
+-- that limit if there may be more.
 create or replace function siding._prune_policy(p_route integer, p_limit integer) returns bigint
 language plpgsql as $$
 declare
@@ -115,5 +164,5 @@ begin
         select key from siding._pushes where route_id = p_route and expires_at < now()
         order by expires_at limit p_limit * 10 for update skip locked));
     get diagnostics v_pushes = row_count;
-    return greatest(v_marks, v_sightings / 10, v_pushes / 10);
+    return greatest(v_marks, v_sightings / 10, v_pushes / 10, siding._prune_doubts(p_route, p_limit * 10) / 10);
 end $$;

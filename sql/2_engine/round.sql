@@ -25,6 +25,8 @@ create or replace function siding._round(
     -- One element for each claim that is handed in.
     p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[], p_turn_over boolean[],
     p_readings jsonb[] default null,
+    p_doubt_ms bigint default 0, -- retry.doubt_wait
+    p_fresh integer default 0, p_newest integer default 0, p_oldest integer default 0, -- see _take_due
     out alive boolean, out closure text, out taken integer, out marked integer, out next_due_ms bigint,
     out plan text)
 language plpgsql as $$
@@ -35,6 +37,7 @@ declare
     v_taken  bigint[] := array[]::bigint[];
     v_marked bigint[] := array[]::bigint[];
     v_more   boolean;
+    v_doubt  timestamptz := clock_timestamp() + siding._ms(p_hold_ms + nullif(p_doubt_ms, 0)); -- for the claims that it makes
 begin
     perform siding._commit_durably();
     select * into strict v_route from siding._routes where id = p_route;
@@ -61,10 +64,15 @@ begin
         if cardinality(p_groups) > 0 then
             select h.marked, p_room_bytes - h.marked_bytes, h.groups into v_marked, p_room_bytes, v_groups
             from siding._hand_in(v_route, p_token, p_groups, p_sent, p_identities, p_failures, p_turn_over, p_readings,
-                                 p_room_bytes, p_message_bytes, p_through_id) h;
-        elsif v_route.table_only and p_started_at is null then
+                                 p_room_bytes, p_message_bytes, p_through_id, v_doubt) h;
+        elsif p_started_at is null then
             -- Only with no group locked, since it waits for others. A busy drain leaves it to _report.
             perform siding._take_inbox(v_route);
+        else
+            perform siding._plan_moves(v_route, v_drain);
+        end if;
+        if exists (select from siding._wake_ups where route_id = p_route) then
+            perform siding._extend_plan(v_drain, siding._wake_followers(p_route));
         end if;
         v_more := case when (v_route.ordering).kind is not null then siding._arrange_left(v_route) end;
         if p_wanted > 0 and p_started_at is null then
@@ -73,6 +81,9 @@ begin
         elsif p_wanted > 0 then
             v_taken := siding._take_planned(p_token, p_wanted, p_groups);
         end if;
+        if cardinality(v_taken) > 0 then
+            perform siding._doubt_claims(p_route, v_taken);
+        end if;
         if (v_route.ordering).kind is not null then
             next_due_ms := least(next_due_ms, siding._arrange_for_drain(v_route, v_groups, v_taken), case when v_more then 0 end);
         end if;
@@ -80,7 +91,7 @@ begin
             v_route, p_token, v_groups || v_taken,
             array(select u.id from unnest(p_groups, p_turn_over) u (id, turn_over) where u.turn_over),
             array(select u.id from unnest(p_groups, p_sent) u (id, sent) where not u.sent),
-            p_room_bytes, p_message_bytes, p_started_at, p_through_id, p_include_blocked) end;
+            p_room_bytes, p_message_bytes, p_started_at, p_through_id, p_include_blocked, v_doubt) end;
     end if;
     taken := cardinality(v_taken);
     marked := case when p_last then 0 else cardinality(v_drain.marked_ids) end;
@@ -113,7 +124,7 @@ begin
            siding._in_ms(clock_timestamp() - m.failed_at),
            -- A report dates a delivery too late, by the time that it took to arrive.
            coalesce(a.last_delivered_at > m.failed_at + interval '1 second', false),
-           m.stage is not null or siding._is_unsplit(r.splits, g.key)
+           siding._is_unread(r, g.key, m.stage, m.fixed_at)
     from siding._drains d
     join siding._route_activity a using (route_id)
     join siding._routes r on r.id = d.route_id,

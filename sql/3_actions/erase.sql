@@ -103,6 +103,10 @@ begin
     delete from siding._traffic where route_id = new.route_id and kind = 'group' and sha256(name) = new.key_hash;
     delete from siding._sightings where route_id = new.route_id and key_hash = new.key_hash;
     perform from siding._groups where route_id = new.route_id and key_hash = new.key_hash for update;
+    perform siding._doubt_claims(new.route_id, array(
+        select g.id from siding._groups g
+        where g.route_id = new.route_id and g.key_hash = new.key_hash
+          and not exists (select from siding._messages m where m.group_id = g.id)));
     delete from siding._groups g
     where g.route_id = new.route_id and g.key_hash = new.key_hash
       and not exists (select from siding._messages m where m.group_id = g.id);

@@ -1,5 +1,18 @@
 -- Corrections of a message's body. Each locks the message first, and ends in _replace_body.
 
+-- Whether a new body can change the message's group. It cannot where the group does not come from the body: an inbox is told
+-- the group, and an assembled document has that of its parts. An inbox's batches are split in their turn anyway.
+create or replace function siding._fix_may_move(p_message siding._messages) returns boolean
+language sql stable
+return (
+    select case
+        when siding._is_no_key(r.group_by, g.key) then true
+        when siding._is_unsplit(r.splits, g.key) then g.key = '(unsplit)'
+        when r.group_by in ('', 'none', 'key') or r.source = 'inbox' and not r.splits then false
+        else (p_message).stage is not null or ((r.ordering).kind in ('assemble', 'linked')) is not true
+    end
+    from siding._groups g join siding._routes r on r.id = g.route_id where g.id = (p_message).group_id);
+
 create or replace function siding._replace_body(p_message bigint, p_body bytea, p_note text, p_force boolean) returns void
 language plpgsql as $$
 declare
@@ -19,9 +32,10 @@ begin
             using errcode = 'SD007', hint = 'Check its quotes and brackets. If this is meant, add force => true, or --force.';
     end if;
 
-    -- A staged message is read again, since its number may be what was fixed.
+    -- The drain reads it again, since its key may be what was fixed, or in a staged message its number.
     update siding._messages
     set body = p_body, edited = true, identity = gen_random_uuid(), lent_until = null,
+        fixed_at = case when siding._fix_may_move(v_before) then clock_timestamp() end,
         stage = case when stage is not null then 'unread' end::siding._stage,
         last_error = case when stage is distinct from 'aside' then last_error end
     where id = p_message;
@@ -93,8 +107,8 @@ begin
     perform siding._replace_body(message_id, payload, note, force);
 end $$;
 comment on function siding.fix(bigint, bytea, text, boolean) is
-    'Replaces the body of a message with these bytes. The message keeps its place, the group its state. '
-    'Another encoding, or valid JSON or XML turned into something else, needs force => true.';
+    'Replaces the body of a message with these bytes. The group keeps its state. The message keeps its place, unless it now '
+    'names another group, whose end it joins on release. Another encoding, or valid JSON or XML turned into something else, needs force => true.';
 
 create or replace function siding.fix(message_id bigint, payload text, note text default null, force boolean default false)
 returns void
@@ -118,8 +132,9 @@ begin
     perform siding._replace_body(message_id, siding._encode_like(v_message, v_encoding, payload), note, force);
 end $$;
 comment on function siding.fix(bigint, text, text, boolean) is
-    'Replaces the body of a message with this text, in the message''s own encoding. The message keeps its place, '
-    'the group its state. Turning valid JSON or XML into something else needs force => true.';
+    'Replaces the body of a message with this text, in the message''s own encoding. The group keeps its state. The message '
+    'keeps its place, unless it now names another group, whose end it joins on release. '
+    'Turning valid JSON or XML into something else needs force => true.';
 
 create or replace function siding.fix_text(
     message_id bigint, old text, new text, note text default null, force boolean default false)

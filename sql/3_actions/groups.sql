@@ -6,8 +6,10 @@ begin
         update siding._group_states s
         set state = 'ready', attempts = 0, released_at = clock_timestamp(), note = p_note, alert = null,
             by_policy = false, waiting_for = null,
+            -- A release accepts that the group is spread only if that was the error which the person could see.
+            spread_released_at = case when s.last_error = siding._spread_error() then clock_timestamp() else s.spread_released_at end,
             -- Due since its first message came, so that the oldest group goes first.
-            due_at = case when not p_route.scheduled_drain or s.due_at is not null
+            due_at = case when not p_route.scheduled_drain or s.due_at is not null or s.state = 'waiting' and not s.by_policy
                                or g.parked_count = g.delivered_count + s.removed_count
                           then least(greatest(g.head_at, s.head_at), clock_timestamp()) end
         from siding._groups g

@@ -20,11 +20,12 @@ begin
     ), appended as (
         insert into siding._inbox
             (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited,
-             reading)
+             reading, holds_back, moved_from, is_regrouped)
         select (select r.id from siding._routes r where r.name = v_place.route), siding._key(regroup.group_key), v_key_hash,
                m.id, m.identity, m.partition, m."offset", m.timestamp_ms, m.topic, m.key, m.headers, m.body, m.edited,
                -- If dedupe has seen it already, it would be taken for its own duplicate.
-               case when m.rank is not null then jsonb_build_object('rank', m.rank) end
+               case when m.rank is not null then jsonb_build_object('rank', m.rank) end,
+               m.holds_back, coalesce(m.moved_from, m.id), true
         from moved m
     )
     select size into v_size from moved;
@@ -33,4 +34,5 @@ begin
     values ('regroup', v_place.route, v_spelling, message_id, note, 'from ' || v_place.group_key);
 end $$;
 comment on function siding.regroup is
-    'Moves a message without a key to the end of a group, and holds that group so that it can be reviewed.';
+    'Moves a message without a key to the end of a group, but ahead of those that it held back, and holds that group so that it '
+    'can be reviewed.';

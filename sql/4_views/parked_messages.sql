@@ -56,11 +56,11 @@ from (select * from siding._unlisted_messages
       union all select * from siding._inbox_messages) m;
 
 select siding._describe('parked_messages',
-    'Messages in the error table. Edit payload to correct one; it keeps its place.',
+    'Messages in the error table. Edit payload to correct one; it keeps its place, unless it then names another group.',
     'id', 'Names the message in fix, fix_text, skip_message and regroup.',
     'route', 'The route that the message came by.',
     'group_key', 'Its group, as in parked_groups.',
-    'position', 'Its place in the group: lower is sent first. Empty while the route''s order has yet to place it, and for the moment after regroup.',
+    'position', 'Its place in the group: lower is sent first. Empty while the route''s order has yet to place it, and for the moment in which it changes its group.',
     'received_at', 'When it was parked. Within a group, this never goes back.',
     'payload', 'Its body as text. Empty for a tombstone; a binary body has octal escapes.',
     'payload_bytes', 'Its body, exactly as it will be sent.',

@@ -28,7 +28,7 @@ struct setback database_setback(const struct failure *failure)
 {
     if (failure == NULL)
         return (struct setback){0};
-    return (struct setback){true, failure->verdict, failure->tally, failure->retry_ms};
+    return (struct setback){true, failure->verdict, failure->tally, failure->retry_ms, failure->doubt_ms};
 }
 
 struct group *database_group(struct database *database, int64_t id)
@@ -48,6 +48,11 @@ struct row *database_head(const struct group *group)
             unread = row;
     }
     return first != NULL ? first : unread;
+}
+
+bool database_has_obstacle(const struct group *group)
+{
+    return group->state == GROUP_WAITING && !group->by_policy;
 }
 
 struct row *database_row(const struct group *group, int64_t id)

@@ -16,6 +16,7 @@ struct setback {
     enum verdict verdict;
     struct tally tally;
     int64_t retry_ms;
+    int64_t doubt_ms;
 };
 
 enum stage {
@@ -29,6 +30,7 @@ struct row {
     struct row *next; /* by id */
     enum stage stage;
     bool was_read;
+    bool is_fixed_unread; /* fixed_at is set */
     int64_t id;
     int64_t position;
     int64_t received_at_ms;
@@ -57,11 +59,29 @@ struct group {
     int64_t delivered_position;
     int64_t claim;
     int64_t marked_id;
+    int64_t doubt_until_ms; /* 0: none */
     enum group_state state;
     int64_t due_at_ms;
     bool by_policy;
     bool unarranged;
     bool locked; /* its state, by a person's open transaction */
+};
+
+struct doubt {
+    struct doubt *next;
+    bool is_known; /* which message was tried */
+    struct identity identity;
+    int64_t ends_at_ms;
+};
+
+/* All the pieces of one process. */
+struct clearances {
+    struct clearances *next;
+    int64_t token;
+    int64_t step;
+    int64_t doubt_until_ms;
+    const struct step_clearance *entries;
+    size_t count;
 };
 
 struct receipt {
@@ -110,6 +130,8 @@ struct database {
     struct drain_row *drains[DRAINS_MAX];
     int drain_count;
     int64_t held_at_ms[GROUPS_MAX];
+    struct doubt *doubts[GROUPS_MAX];
+    struct clearances *clearances;
     int64_t paused_at_ms;
     int resets;
     int64_t last_delivered_at_ms;
@@ -134,6 +156,8 @@ void database_delete_row(struct group *group, const struct row *row);
 struct drain_row *database_drain(const struct database *database, int64_t token);
 struct drain_row *database_add_drain(struct world *world, int64_t token);
 void database_delete_drain(struct database *database, int64_t token);
+/* Whether it waits for something other than its policy. */
+bool database_has_obstacle(const struct group *group);
 /* _record_outcomes */
 void database_record(struct world *world, struct group *group, struct row *row, struct setback setback);
 /* _report. `delivered_ago_ms` is -1 before the first delivery. */
@@ -169,6 +193,11 @@ struct step_call {
     struct step_call_message *parks;
     struct step_call_message *loans;
     uint8_t *look_ups;
+    int64_t doubt_ms;
+    struct step_doubt *doubts;
+    struct step_clearance *cleared;
+    bool writes_cleared;
+    size_t doubt_count, cleared_count;
     size_t stream_count, park_count, loan_count, look_up_count;
 };
 
@@ -181,6 +210,21 @@ struct step_answer {
 
 /* _step, then _checkpoints */
 void database_step(struct world *world, const struct step_call *call, struct step_answer *answer);
+
+/* database_doubts.c. A NULL identity matches no message. */
+
+/* _note_doubts, for one. */
+void database_note_doubt(struct world *world, int number, const struct identity *identity,
+                         int64_t ends_at_ms);
+void database_forget_doubt(struct database *database, int number, const struct identity *identity);
+/* _doubt_ends_at, or 0. */
+int64_t database_doubt_ends_ms(const struct world *world, int number, const struct identity *identity);
+/* _doubt_claims, for one group. */
+void database_doubt_claim(struct world *world, const struct group *group);
+/* _note_cleared */
+void database_note_cleared(struct world *world, const struct step_call *call);
+/* _doubt_cleared */
+void database_doubt_cleared(struct world *world, int64_t token);
 
 /* database_round.c */
 

@@ -75,6 +75,9 @@ bool database_fix(struct world *world, int number, struct row *row)
     row->identity = traffic_identity(message, (uint16_t)world_serial(world), true);
     row->size = FIXED_BYTES;
     row->lent_until_ms = 0;
+    /* _fix_may_move */
+    row->is_fixed_unread = !world->scenario.policy.one_group &&
+                           (row->stage != STAGE_IN_LINE || world->scenario.arrangement != ARRANGE_ASSEMBLE);
     row->stage = row->stage == STAGE_IN_LINE ? STAGE_IN_LINE : STAGE_UNREAD;
     group->unarranged |= group->by_policy;
     group->by_policy &= group->state != GROUP_BLOCKED;
@@ -87,6 +90,8 @@ void database_remove(struct world *world, struct group *group, const struct row 
     judge_skip(world, group, row);
     database_delete_row(group, row);
     group->unarranged |= group->by_policy;
+    if (database_has_obstacle(group))
+        group->due_at_ms = world->now_ms;
     if (group->rows == NULL && group->state != GROUP_HELD) {
         group->state = GROUP_READY;
         group->due_at_ms = world->now_ms;

@@ -10,18 +10,20 @@ enum action {
     ACTION_HOLD,
     ACTION_WAIT,
     ACTION_LEAVE,
+    ACTION_READ,
     ACTION_SKIP,
     ACTION_BLOCK,
     ACTION_REFUSE,
     ACTION_RETRY,
     ACTION_FINISH,
+    ACTION_DOUBT,
     ACTION_YIELD,
     ACTION_STAY,
     ACTION_SEND
 };
 
-static const char *const ACTION_NAMES[] = {"delete", "hold",  "wait",   "leave", "skip", "block",
-                                           "refuse", "retry", "finish", "yield", "stay", "send"};
+static const char *const ACTION_NAMES[] = {"delete", "hold",  "wait",   "leave", "read",  "skip", "block",
+                                           "refuse", "retry", "finish", "doubt", "yield", "stay", "send"};
 
 static bool has_failed(const struct row *head)
 {
@@ -43,6 +45,21 @@ static bool must_wait_for_retry(const struct world *world, const struct job *job
            (has_verdict(head, VERDICT_TRANSIENT) && world->scenario.policy.scheduled_drain);
 }
 
+static int64_t doubt_ends_ms(const struct world *world, const struct group *group, const struct row *head)
+{
+    return database_doubt_ends_ms(world, (int)(group->id % GROUPS_MAX), &head->identity);
+}
+
+/* The fixed message that is to be read first, if any. */
+static const struct row *fixed_row(const struct world *world, const struct group *group,
+                                   const struct row *head)
+{
+    const struct row *row = group->rows;
+    while (row != NULL && (!row->is_fixed_unread || (row == head && doubt_ends_ms(world, group, head) > 0)))
+        row = row->next;
+    return row;
+}
+
 static enum action wish(const struct world *world, const struct round_call *call, const struct group *group,
                         const struct row *head)
 {
@@ -57,6 +74,8 @@ static enum action wish(const struct world *world, const struct round_call *call
         return ACTION_WAIT;
     if (group->state == GROUP_BLOCKED && !job->include_blocked)
         return ACTION_LEAVE;
+    if (fixed_row(world, group, head) != NULL && (group->due_at_ms != NEVER_MS || job->planned))
+        return ACTION_READ;
     if (has_verdict(head, VERDICT_SKIP))
         return ACTION_SKIP;
     if (has_verdict(head, VERDICT_BLOCKED) &&
@@ -68,13 +87,19 @@ static enum action wish(const struct world *world, const struct round_call *call
         return ACTION_RETRY;
     if (group->due_at_ms == NEVER_MS && !job->planned)
         return ACTION_LEAVE;
-    return job->planned && head->id > job->through_id ? ACTION_FINISH : ACTION_SEND;
+    if (job->planned && head->id > job->through_id)
+        return ACTION_FINISH;
+    return doubt_ends_ms(world, group, head) > 0 ? ACTION_DOUBT : ACTION_SEND;
 }
 
-static enum group_state new_state(enum action action, const struct row *head)
+static enum group_state new_state(enum action action, bool reads, const struct row *head)
 {
     if (action == ACTION_HOLD)
         return GROUP_HELD;
+    if (action == ACTION_DOUBT)
+        return GROUP_WAITING;
+    if (reads && has_verdict(head, VERDICT_BLOCKED))
+        return GROUP_READY;
     if (action == ACTION_BLOCK || action == ACTION_REFUSE || has_verdict(head, VERDICT_BLOCKED))
         return GROUP_BLOCKED;
     return has_failed(head) && !has_verdict(head, VERDICT_SKIP) ? GROUP_RETRYING : GROUP_READY;
@@ -85,6 +110,8 @@ static int64_t new_due_at_ms(const struct world *world, const struct group *grou
 {
     if (group->state == GROUP_HELD || group->state == GROUP_BLOCKED)
         return NEVER_MS;
+    if (action == ACTION_DOUBT)
+        return doubt_ends_ms(world, group, head);
     if (action == ACTION_FINISH)
         return world->now_ms;
     if (world->scenario.policy.scheduled_drain &&
@@ -119,12 +146,18 @@ void database_advance(struct world *world, const struct round_call *call, struct
         head->next != NULL)
         head = head->next;
     enum action action = wish(world, call, group, head);
-    if (action == ACTION_SEND && (turn_over || *room_bytes <= 0))
+    bool reads = action == ACTION_READ;
+    const struct row *marked = reads ? fixed_row(world, group, head) : head;
+    if (reads)
+        action = turn_over || *room_bytes <= 0 ? ACTION_STAY : ACTION_SEND;
+    else if (action == ACTION_SEND && (turn_over || *room_bytes <= 0))
         action = turn_over ? ACTION_YIELD : ACTION_STAY;
     note(world, number, action, head);
 
-    if (action != ACTION_SEND && action != ACTION_STAY && action != ACTION_YIELD && action != ACTION_WAIT &&
-        action != ACTION_SKIP)
+    if (action == ACTION_DOUBT)
+        drain->plan[number].head_at_ms = doubt_ends_ms(world, group, head);
+    else if (action != ACTION_SEND && action != ACTION_STAY && action != ACTION_YIELD &&
+             action != ACTION_WAIT && action != ACTION_SKIP)
         drain->plan[number].group_id = 0;
     group->claim = group->marked_id = 0;
     if (action == ACTION_DELETE) {
@@ -133,7 +166,7 @@ void database_advance(struct world *world, const struct round_call *call, struct
         *group = (struct group){0};
     } else if (action != ACTION_LEAVE) {
         group->by_policy = false;
-        group->state = new_state(action, head);
+        group->state = new_state(action, reads, head);
         group->due_at_ms = new_due_at_ms(world, group, action, head);
     }
     if (action == ACTION_SKIP) {
@@ -141,9 +174,13 @@ void database_advance(struct world *world, const struct round_call *call, struct
         database_remove(world, group, head);
     }
     if (action == ACTION_SEND) {
-        *room_bytes -= head->size;
+        const struct round *round = &call->round;
+        bool may_leave_doubt =
+            marked->stage == STAGE_IN_LINE && !marked->is_fixed_unread && round->doubt_ms > 0;
+        *room_bytes -= marked->size;
         group->claim = drain->token;
-        group->marked_id = head->id;
-        drain->marked_ids[drain->marked_count++] = head->id * GROUPS_MAX + number;
+        group->marked_id = marked->id;
+        group->doubt_until_ms = may_leave_doubt ? world->now_ms + round->hold_ms + round->doubt_ms : 0;
+        drain->marked_ids[drain->marked_count++] = marked->id * GROUPS_MAX + number;
     }
 }

@@ -19,6 +19,9 @@ bool database_is_duplicate(struct world *world, int number)
 void database_record_reading(struct world *world, struct group *group, struct row *row)
 {
     world_count(world, PATH_READ_BY_DRAIN);
+    row->is_fixed_unread = false;
+    if (row->stage != STAGE_UNREAD)
+        return;
     row->stage = STAGE_WAITING;
     row->setback.present = false;
     if (!row->was_read && database_is_duplicate(world, number_of(row)))

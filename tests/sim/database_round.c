@@ -28,6 +28,8 @@ static void hand_in(struct world *world, int64_t token, const struct round_call_
     if (group == NULL)
         return;
     batch->passed[group->id % GROUPS_MAX] = true;
+    database_note_doubt(world, (int)(group->id % GROUPS_MAX), &entry->identity,
+                        world->now_ms + entry->setback.doubt_ms);
     if (group->claim != token)
         return;
     struct row *row = database_row(group, group->marked_id);
@@ -77,6 +79,7 @@ static void take(struct world *world, const struct round_call *call, struct drai
         struct group *group = next_to_take(world, call, drain, batch);
         if (group == NULL)
             break;
+        database_doubt_claim(world, group);
         batch->passed[group->id % GROUPS_MAX] = true;
         batch->groups[batch->count++] = group;
     }
@@ -127,6 +130,7 @@ static enum plan_state plan_state(struct world *world, const struct drain_row *d
         const struct group *group = database_group(&world->database, drain->plan[number].group_id);
         const struct row *head = group == NULL ? NULL : database_head(group);
         if ((group != NULL && is_claimed(&world->database, group)) ||
+            (group != NULL && database_has_obstacle(group) && group->due_at_ms > world->now_ms) ||
             (head != NULL && head->lent_until_ms > world->now_ms))
             return PLAN_BUSY;
     }
@@ -151,7 +155,7 @@ void database_marked(struct world *world, int64_t token, struct round_answer *an
         answer->marks[answer->result.mark_count++] = (struct mark){
             .group_id = group->id,
             .message_id = row->id,
-            .is_unread = row->stage != STAGE_IN_LINE,
+            .is_unread = row->stage != STAGE_IN_LINE || row->is_fixed_unread,
             .tally = {setback->tally.tries, row->released ? 0 : setback->tally.attempts},
             .failed_ago_ms = setback->present ? world->now_ms - row->failed_at_ms : -1,
             .delivered_since = setback->present &&
@@ -206,7 +210,8 @@ struct job database_plan(struct world *world, int64_t token, int64_t hold_ms, st
         const struct group *group = &database->groups[number];
         const struct row *head = database_head(group);
         if (group->id != 0 && database->held_at_ms[number] == NEVER_MS && group->state != GROUP_HELD &&
-            group->state != GROUP_WAITING && (group->state != GROUP_BLOCKED || job.include_blocked))
+            (group->state != GROUP_WAITING || database_has_obstacle(group)) &&
+            (group->state != GROUP_BLOCKED || job.include_blocked))
             drain->plan[number] = (struct planned){group->id, head == NULL ? 0 : head->received_at_ms};
     }
     return job;

@@ -65,8 +65,10 @@ static enum letter acquire(struct world *world, const struct step_call *call, in
         return HAD_APPLIED;
 
     TRACE(world, NULL, "table: process %" PRId64 " acquires s%d", call->token >> 20, stream);
-    if (!ours && !released)
+    if (!ours && !released) {
         world_count(world, PATH_TAKEOVER);
+        database_doubt_cleared(world, lease->token);
+    }
     if (!released && world->plant == PLANT_SEND_BEFORE_CHECKPOINT)
         lose_last_write(lease);
     if (reset)
@@ -172,14 +174,16 @@ static bool step_stream(struct world *world, const struct step_call *call,
 static void return_loan(struct world *world, const struct step_call *call,
                         const struct step_call_message *loan)
 {
-    struct group *group =
-        &world->database.groups[world->traffic.records[traffic_number(&loan->identity)].group];
+    int number = world->traffic.records[traffic_number(&loan->identity)].group;
+    struct group *group = &world->database.groups[number];
     for (struct row *row = group->rows; row != NULL; row = row->next) {
         if (row->lent_until_ms > world->now_ms && row->lent_token == call->token &&
             row->lent_step < call->number &&
             memcmp(&row->identity, &loan->identity, sizeof row->identity) == 0) {
             world_count(world, PATH_LOAN_RETURNED);
             database_record(world, group, row, loan->setback);
+            database_forget_doubt(&world->database, number, &loan->identity);
+            database_note_doubt(world, number, &loan->identity, world->now_ms + loan->setback.doubt_ms);
             return;
         }
     }
@@ -251,6 +255,11 @@ void database_step(struct world *world, const struct step_call *call, struct ste
         applied[i] = step_stream(world, call, &call->streams[i], &answer->streams[i]);
     for (size_t i = 0; i < call->loan_count; i++)
         return_loan(world, call, &call->loans[i]);
+    for (size_t i = 0; i < call->doubt_count; i++) {
+        const struct step_doubt *doubt = &call->doubts[i];
+        database_note_doubt(world, traffic_group(&doubt->group_hash), &doubt->identity,
+                            world->now_ms + doubt->wait_ms);
+    }
     for (size_t i = 0; i < call->park_count; i++) {
         if (applied[call->parks[i].stream])
             park(world, call, &call->parks[i], answer);
@@ -259,8 +268,11 @@ void database_step(struct world *world, const struct step_call *call, struct ste
         if (database->groups[number].unarranged)
             database_arrange(world, &world->database.groups[number], false);
     }
+    if (call->writes_cleared)
+        database_note_cleared(world, call);
     for (size_t i = 0; i < call->look_up_count; i++) {
         int number = call->look_ups[i];
-        answer->parked[i] = database->groups[number].id != 0 || database->held_at_ms[number] != NEVER_MS;
+        answer->parked[i] = database->groups[number].id != 0 || database->held_at_ms[number] != NEVER_MS ||
+                            database_doubt_ends_ms(world, number, NULL) > 0;
     }
 }

@@ -54,6 +54,20 @@ static void copy_messages(struct world *world, const struct step *step, struct s
     }
 }
 
+static void copy_doubts(struct world *world, const struct step *step, struct step_call *call)
+{
+    call->doubt_ms = step->doubt_ms;
+    call->doubt_count = step->doubts.count;
+    call->doubts = world_allocate(world, call->doubt_count, sizeof *call->doubts);
+    for (size_t i = 0; i < call->doubt_count; i++)
+        call->doubts[i] = step->doubts.items[i];
+    call->writes_cleared = step->writes_cleared;
+    call->cleared_count = step->cleared.count;
+    call->cleared = world_allocate(world, call->cleared_count, sizeof *call->cleared);
+    for (size_t i = 0; i < call->cleared_count; i++)
+        call->cleared[i] = step->cleared.items[i];
+}
+
 void store_copy_step(struct world *world, const struct process *process, const struct step *step,
                      struct step_call *call)
 {
@@ -62,6 +76,7 @@ void store_copy_step(struct world *world, const struct process *process, const s
     call->hold_ms = stored_hold_ms(world, step->hold_ms);
     copy_streams(world, step, call);
     copy_messages(world, step, call);
+    copy_doubts(world, step, call);
     call->look_up_count = step->look_ups.count;
     call->look_ups = world_allocate(world, call->look_up_count, 1);
     for (size_t i = 0; i < call->look_up_count; i++)

@@ -24,14 +24,16 @@ BY_CUSTOMER = {"split": "json:/records", "group_by": "json:/customer"}
 INBOX = {"inbox": {}}
 
 
-def batch(messages):
-    return Message(b'{"records": [%s]}' % b", ".join(each.body for each in messages), "batch")
+def batch(messages, key="batch"):
+    return Message(b'{"records": [%s]}' % b", ".join(each.body for each in messages), key, partition=0)
 
 
 def test_each_record_has_its_own_group_and_a_bad_one_parks_only_that(siding, broker, target, db):
     target.on("A2", 422)
     siding.start(route(broker, target, **BY_CUSTOMER, filter={"by": "json:/n", "in": [1, 2, 3]}))
-    broker.publish([batch([*orders("A1 B1 A2 B9"), Message(b'{"n": 1}')]), batch([]), batch(orders("A3 B2"))])
+    broker.publish(
+        [batch([*orders("A1 B1 A2 B9"), Message(b'{"n": 1}')], "first"), batch([]), batch(orders("A3 B2"))]
+    )
 
     target.wait_for("A1 B2")
     wait_for_value(db.groups, {"A": ("blocked", 2), "(no key)": ("blocked", 1)})

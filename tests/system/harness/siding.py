@@ -20,7 +20,8 @@ _CRASH_SIGNALS = (signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, 
 def route(broker, target, name="orders", **options):
     """A route from a broker to a target, or from and to the settings that their `source` and `http` give.
 
-    It groups by key and retries quickly. An option of None leaves that key out.
+    It groups by key and retries quickly. Unless `retry` names a `doubt_wait`, that is short too. An option of
+    None leaves that key out, and so does a `doubt_wait` of None.
     """
     settings = {
         "name": name,
@@ -30,6 +31,12 @@ def route(broker, target, name="orders", **options):
         "retry": {"backoff": "50ms", "max_backoff": "500ms"},
         **options,
     }
+    if settings["retry"] is not None:
+        settings["retry"] = _without_none({"doubt_wait": "100ms", **settings["retry"]})
+    return _without_none(settings)
+
+
+def _without_none(settings):
     return {key: value for key, value in settings.items() if value is not None}
 
 

@@ -1,0 +1,42 @@
+-- A keyless message is one whose group is missing or unreadable, or a body that cannot be split. It holds back the later
+-- messages with its Kafka key. See docs/groups.md.
+
+-- Whether this is the group (no key). A dead-letter route, which has no group_by, sends that group like any other.
+create or replace function siding._is_no_key(route_group_by text, group_key bytea) returns boolean
+language sql immutable
+return group_key = '' and route_group_by <> '';
+
+-- What a keyless message has in common with those that it holds back: the route and the key, or under group_by: none
+-- the route alone. It is null for a message without a key.
+create or replace function siding._tie(route_id integer, route_group_by text, key bytea) returns bytea
+language sql immutable
+return int4send(route_id) || case when route_group_by = 'none' then ''::bytea when key <> '' then sha256(key) end;
+
+-- The rule of message_key_implies_group in engine/message/message.h.
+create or replace function siding._key_implies_group(partition integer, key bytea, group_key bytea) returns boolean
+language sql immutable
+return partition >= 0 or position('.'::bytea || group_key || '.'::bytea in '.'::bytea || key || '.'::bytea) > 0;
+
+-- A message holds others back until it has arrived in its group. Messages with one key are parked in the order of their
+-- source, so (first_id, id) tells which came later.
+create or replace view siding._keyless_messages as
+select holds_back, id, coalesce(moved_from, id) as first_id, topic, false as is_moving
+from siding._messages where holds_back is not null
+union all
+select holds_back, id, moved_from, topic, true
+from siding._inbox where holds_back is not null;
+
+create or replace function siding._has_keyless(p_route integer) returns boolean
+language plpgsql stable as $$
+begin
+    return exists (select from siding._keyless_messages where holds_back >= int4send(p_route) and holds_back < int4send(p_route + 1));
+end $$;
+
+-- Whether a message with the same tie as a keyless one has to wait for it.
+create or replace function siding._follows(
+    route_group_by text, group_key bytea, message siding._messages, keyless_topic bytea, keyless_first_id bigint, keyless_id bigint)
+returns boolean
+language sql immutable
+return (coalesce((message).moved_from, (message).id), (message).id) > (keyless_first_id, keyless_id)
+   and (route_group_by = 'none'
+        or (message).topic = keyless_topic and siding._key_implies_group((message).partition, (message).key, group_key));

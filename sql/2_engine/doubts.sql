@@ -1,0 +1,123 @@
+-- Tries whose fate is unknown. The target may still apply such a request, so the group's other messages wait. There are
+-- four ways to learn of one: a failure says so, a loan is not returned, a drain's claim becomes void, or a subscriber's
+-- stream is taken over. See docs/groups.md.
+
+create or replace function siding._group_tag(key_hash bytea) returns bytea
+language sql immutable
+return substr(key_hash, 1, 8);
+
+create or replace function siding._identity_tag(identity uuid) returns bytea
+language sql immutable
+return substr(uuid_send(identity), 1, 4);
+
+create or replace function siding._note_doubts(p_route integer, p_group_tags bytea[], p_identity_tags bytea[], p_ends_at timestamptz[])
+returns void
+language plpgsql as $$
+begin
+    insert into siding._doubts as d
+    select p_route, u.group_tag, coalesce(u.identity_tag, ''), max(u.ends_at)
+    from unnest(p_group_tags, p_identity_tags, p_ends_at) u (group_tag, identity_tag, ends_at)
+    where u.group_tag is not null and u.ends_at > clock_timestamp()
+    group by 2, 3 order by 2, 3
+    on conflict (route_id, group_tag, identity_tag) do update set ends_at = greatest(d.ends_at, excluded.ends_at);
+end $$;
+
+-- Notes those of the failures that leave a doubt. That holds even where the outcome itself has become void.
+create or replace function siding._doubt_failures(p_route integer, p_groups bigint[], p_identities uuid[], p_failures jsonb[])
+returns void
+language plpgsql as $$
+begin
+    perform siding._note_doubts(
+        p_route, array_agg((select siding._group_tag(key_hash) from siding._groups where id = o.group_id)),
+        array_agg(siding._identity_tag(o.identity)), array_agg(clock_timestamp() + siding._ms((o.failure ->> 'doubt_ms')::bigint)))
+    from unnest(p_groups, p_identities, p_failures) o (group_id, identity, failure)
+    where o.failure ? 'doubt_ms'
+    having count(*) > 0;
+end $$;
+
+-- Notes the claims that dead drains have left on these groups. The caller has locked the groups, and no live drain has
+-- claimed them. A message that was edited may no longer be the one that was sent.
+create or replace function siding._doubt_claims(p_route integer, p_groups bigint[]) returns void
+language plpgsql as $$
+begin
+    perform siding._note_doubts(
+        p_route, array_agg(siding._group_tag(g.key_hash)),
+        array_agg((select siding._identity_tag(identity) from siding._messages where id = g.marked_id and not edited)),
+        array_agg(g.doubt_until))
+    from unnest(p_groups) l (id),
+         lateral (select key_hash, claim, marked_id, doubt_until from siding._groups where id = l.id limit 1) g
+    where g.claim is not null
+    having count(*) > 0;
+end $$;
+
+-- Until when the message has to wait for another's try, or null.
+create or replace function siding._doubt_ends_at(p_route integer, p_key_hash bytea, p_identity uuid) returns timestamptz
+language plpgsql as $$
+begin
+    return (select max(ends_at) from siding._doubts
+            where route_id = p_route and group_tag = siding._group_tag(p_key_hash)
+              and identity_tag <> siding._identity_tag(p_identity) and ends_at > clock_timestamp());
+end $$;
+
+-- A list of cleared messages has 20 bytes for each. engine/store/step_store.c writes it.
+create or replace function siding._clearance_entries(entries bytea)
+returns table (group_tag bytea, topic_tag bytea, partition bytea, identity_tag bytea)
+language sql immutable as $$
+    select substr(entries, place, 8), substr(entries, place + 8, 4), substr(entries, place + 12, 4), substr(entries, place + 16, 4)
+    from generate_series(1, octet_length(entries), 20) place
+$$;
+
+-- Replaces the subscriber's list. A piece has 96 entries, which keeps its row from being compressed or moved out of line.
+create or replace function siding._note_cleared(
+    p_route integer, p_token bigint, p_step bigint, p_entries bytea, p_doubt_until timestamptz)
+returns void
+language plpgsql as $$
+declare
+    v_piece_bytes constant integer := 96 * 20;
+begin
+    insert into siding._clearances as c
+    select p_route, p_token, n, p_step, p_doubt_until, substr(p_entries, n * v_piece_bytes + 1, v_piece_bytes)
+    from generate_series(0, greatest((octet_length(p_entries) - 1) / v_piece_bytes,
+                                     (select max(piece) from siding._clearances
+                                      where route_id = p_route and token = p_token and entries <> ''))) n
+    on conflict (route_id, token, piece) do update
+    set step = excluded.step, doubt_until = excluded.doubt_until, entries = excluded.entries
+    where c.step <= excluded.step;
+end $$;
+
+-- A stream has changed hands without having been released, so its holder has died or is frozen.
+create or replace function siding._doubt_cleared() returns trigger
+language plpgsql as $$
+declare
+    v_group_tags    bytea[];
+    v_identity_tags bytea[];
+    v_ends_at       timestamptz[];
+begin
+    with left_behind as (
+        delete from siding._clearances where route_id = old.route_id and token = old.token returning entries, doubt_until
+    )
+    select array_agg(e.group_tag), array_agg(e.identity_tag), array_agg(c.doubt_until)
+    into v_group_tags, v_identity_tags, v_ends_at
+    from left_behind c, siding._clearance_entries(c.entries) e;
+    perform siding._note_doubts(old.route_id, v_group_tags, v_identity_tags, v_ends_at);
+    return null;
+end $$;
+create or replace trigger doubt_cleared after update of token on siding._streams
+for each row when (old.token is distinct from new.token and old.free_at is not null)
+execute function siding._doubt_cleared();
+
+-- Forgets at most `p_limit` doubts whose time is up, and the lists of processes that have gone. Returns how many doubts.
+create or replace function siding._prune_doubts(p_route integer, p_limit integer) returns bigint
+language plpgsql as $$
+declare
+    v_count bigint;
+begin
+    delete from siding._clearances
+    where ctid = any (array(select ctid from siding._clearances where route_id = p_route and doubt_until < now()
+                            for update skip locked));
+    delete from siding._doubts
+    where ctid = any (array(select ctid from siding._doubts where route_id = p_route and ends_at < now()
+                            limit p_limit for update skip locked));
+    get diagnostics v_count = row_count;
+    return v_count;
+end $$;

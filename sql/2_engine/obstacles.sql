@@ -1,0 +1,42 @@
+-- What keeps a group's first message from being sent, apart from the group's own state.
+
+-- Usually there is nothing, and then the drain need not ask for each message.
+create or replace function siding._may_have_obstacles(p_route integer) returns boolean
+language plpgsql stable as $$
+begin
+    return exists (select from siding._doubts where route_id = p_route) or siding._has_keyless(p_route);
+end $$;
+
+-- `action` is null, or one of those of _advance: 'follow' a keyless message, sit out a 'doubt', or 'wait' a moment.
+create or replace function siding._obstacle(
+    p_route siding._routes, p_message bigint,
+    out action text, out waiting_for text, out ends_at timestamptz, out held_back_by bigint)
+language plpgsql as $$
+declare
+    v_message siding._messages;
+    v_group   siding._groups;
+    v_keyless siding._keyless_messages;
+begin
+    select * into v_message from siding._messages where id = p_message;
+    select * into v_group from siding._groups where id = v_message.group_id;
+    if v_group.id is null or siding._is_no_key(p_route.group_by, v_group.key) or siding._is_unsplit(p_route.splits, v_group.key) then
+        return;
+    end if;
+
+    select * into v_keyless from siding._keyless_before(p_route, v_group.key, v_message);
+    if found then
+        -- Whoever removes the keyless message must see this wait, in order to end it. The lock makes them come after us.
+        select format('message %s in %s, which may belong to this group', m.id,
+                      (select spelling from siding._groups where id = m.group_id)), m.id
+        into waiting_for, held_back_by
+        from siding._messages m where m.id = v_keyless.id and m.holds_back is not null for key share skip locked;
+        action := case when found then 'follow' else 'wait' end;
+        return;
+    end if;
+
+    ends_at := siding._doubt_ends_at(p_route.id, v_group.key_hash, v_message.identity);
+    if ends_at is not null then
+        action := 'doubt';
+        waiting_for := 'the target to finish an earlier request, which got no answer';
+    end if;
+end $$;

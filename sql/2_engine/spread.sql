@@ -1,0 +1,88 @@
+-- Groups that have messages pending in two partitions of one topic at once. Nothing says in which order those belong, so
+-- the group is blocked. See docs/groups.md.
+
+create or replace function siding._spread_error() returns text
+language sql immutable
+return 'the group has messages in two partitions at once, so their order is unknown: '
+    || 'key the producer by group, set order, or accept it with spread: unordered';
+
+-- Whether a group's first message is stopped. A release lets go what was parked by then.
+create or replace function siding._is_spread(spread_at timestamptz, released_at timestamptz, head_at timestamptz) returns boolean
+language sql immutable
+return coalesce(spread_at is not null and (released_at is null or least(spread_at, head_at) > released_at), false);
+
+-- Which look-ups are for a group that another process has cleared in another partition of the topic, as their places in
+-- the list, four bytes each. It joins two lists, and reads no table but for one small range.
+create or replace function siding._look_up_spread(p_route integer, p_token bigint, p_key_hashes bytea[], p_cleared bytea)
+returns bytea
+language plpgsql stable set enable_hashjoin = on set enable_nestloop = off as $$
+declare
+    v_others bytea := (select string_agg(entries, '') from siding._clearances
+                       where route_id = p_route and token <> p_token and doubt_until > now());
+begin
+    if coalesce(v_others, '') = '' then
+        return null;
+    end if;
+    return (
+        select string_agg(int4send(k.place::integer - 1), '')
+        from unnest(p_key_hashes) with ordinality k (hash, place)
+        where siding._group_tag(k.hash) in (
+            select own.group_tag
+            from siding._clearance_entries(p_cleared) own join siding._clearance_entries(v_others) other using (group_tag, topic_tag)
+            where own.partition <> other.partition));
+end $$;
+
+-- Blocks the spread groups among those that a step has just parked messages in, and so has locked. `p_known` has the
+-- hashes of those that the subscriber found out by itself. The other arguments are those of _park.
+create or replace function siding._block_spread(
+    p_route siding._routes, p_applied integer[], p_known bytea[], p_group_keys bytea[], p_groups integer[], p_streams integer[],
+    p_topics bytea[])
+returns void
+language plpgsql as $$
+declare
+    v_now    timestamptz := clock_timestamp();
+    v_spread bigint[];
+begin
+    -- It is enough to compare a topic's new messages with the one before them: the earlier ones were compared in their
+    -- turn. A message that was moved here has the place that a person gave it.
+    v_spread := array(
+        select distinct g.id
+        from (select lane, topic, count(*) from unnest(p_groups, p_streams, p_topics) u (lane, stream, topic)
+              where stream = any (p_applied) group by lane, topic) arrived,
+             lateral (select id, key, key_hash, delivered_position from siding._groups
+                      where route_id = p_route.id and key_hash = sha256(p_group_keys[arrived.lane]) limit 1) g
+        where g.key <> '' and not siding._is_unsplit(p_route.splits, g.key)
+          and (g.key_hash in (select unnest(p_known))
+               or (select min(partition) <> max(partition)
+                   from ((select partition from siding._messages
+                          where group_id = g.id and position > g.delivered_position and topic = arrived.topic and moved_from is null
+                          order by position desc limit arrived.count + 1)
+                         union all
+                         (select partition from siding._staged
+                          where (p_route.ordering).kind is not null and of_group = g.id and topic = arrived.topic
+                            and moved_from is null)) latest)));
+    if cardinality(v_spread) = 0 then
+        return;
+    end if;
+    update siding._groups set spread_at = v_now where id = any (v_spread);
+
+    -- Where a person has the state locked, the drain blocks the group instead.
+    with shown as materialized (
+        select g.id, g.spelling, s.state
+        from unnest(v_spread) l (id),
+             lateral (select spelling, id, head_at from siding._groups where id = l.id limit 1) g,
+             lateral (select * from siding._group_states where group_id = l.id for update skip locked) s
+        where siding._is_spread(v_now, s.spread_released_at, greatest(g.head_at, s.head_at))
+          and not (s.state in ('blocked', 'held') and s.last_error is not distinct from siding._spread_error())
+    ), blocked as (
+        update siding._group_states s
+        set state = case s.state when 'held' then 'held' else 'blocked' end, due_at = null, by_policy = false, waiting_for = null,
+            last_error = siding._spread_error(), last_response = null, reason = siding._spread_error(), on_record = true,
+            alert = case s.state when 'held' then s.alert else 'blocked' end,
+            alert_at = case when s.alert is null then v_now else s.alert_at end
+        from shown
+        where s.group_id = shown.id
+    )
+    insert into siding._history (actor, action, route, group_key, note)
+    select 'siding', 'block', p_route.name, spelling, siding._spread_error() from shown where state <> 'held' order by id;
+end $$;
