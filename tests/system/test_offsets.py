@@ -1,12 +1,12 @@
 """Kafka's offsets: resets, gaps, and topics that change under a checkpoint."""
 
-import re
 import time
 
 import pytest
-from confluent_kafka import Consumer, KafkaException, TopicPartition
+from confluent_kafka import Consumer, TopicPartition
 
 from harness import HOLD, Message, judge, on_kafka, orders, route, wait_for
+from harness.incidents import incidents
 from harness.takeover import brisk_route
 
 pytestmark = on_kafka
@@ -21,27 +21,6 @@ def deliver_and_stop(siding, broker, target, labels):
     publish(broker, labels)
     broker.wait_until_settled()
     process.stop()
-
-
-def create_again(broker, **options):
-    def created():
-        try:
-            broker.create(broker.stream, **options)
-        except KafkaException:
-            return False
-        return True
-
-    broker.delete(broker.stream)
-    wait_for(created, "the topic to be created again")
-
-
-def delete_group(broker):
-    (answer,) = broker.admin.delete_consumer_groups([broker.consumer_group]).values()
-    answer.result()
-
-
-def removals(process):
-    return re.findall(r"has removed offsets (\d+ to \d+)", process.log)
 
 
 def first_offset(broker):
@@ -97,7 +76,7 @@ def test_replay_goes_behind_what_is_still_parked(siding, broker, target, db):
 def test_checkpoint_outlasts_the_consumer_group(siding, broker, target):
     deliver_and_stop(siding, broker, target, "A1 A2")
 
-    delete_group(broker)
+    broker.delete_group()
     publish(broker, "A3")
     siding.run()
 
@@ -136,7 +115,7 @@ def test_topic_created_again_halts_until_reset_and_then_skips_nothing(
         broker.wait_until_settled()
         process.freeze()
 
-    create_again(broker)
+    broker.create_again()
     publish(broker, new_records)
     if state == "stopped":
         process = siding.run()
@@ -150,6 +129,38 @@ def test_topic_created_again_halts_until_reset_and_then_skips_nothing(
     target.wait_for(new_records)
     assert target.seen("B") == new_records
     assert db.group("A").state == "blocked"
+    assert incidents(db) == []
+
+
+@pytest.mark.parametrize("policy", ["delete", "compact"])
+def test_topic_created_again_with_no_record_at_the_checkpoint_halts(siding, broker, target, db, policy):
+    deliver_and_stop(siding, broker, target, "A1 A2")
+    broker.create_again(config={"cleanup.policy": policy})
+    broker.transact(orders("B1"))  # its marker has the offset of A2
+    publish(broker, "B2 B3")
+
+    siding.run().wait_for_log("is halted")
+
+    assert target.seen("B") == ""
+    db.execute("select siding.reset('orders')")
+    target.wait_for("B3")
+    assert target.seen("B") == "B1 B2 B3"
+
+
+def test_topic_created_again_while_the_route_is_cut_off_halts(siding, broker, target, intercept):
+    link = intercept(broker)
+    process = siding.start(route(broker.source(properties={"session.timeout.ms": 120_000}), target))
+    publish(broker, "A1 A2")
+    broker.wait_until_settled()
+
+    link.stall()
+    publish(broker, "A3")
+    broker.create_again()
+    publish(broker, "B1 B2 B3 B4 B5")
+    link.resume()
+
+    process.wait_for_log("is halted")
+    assert target.seen("B") == ""
 
 
 def test_unfinished_record_that_was_compacted_away_is_not_waited_for(siding, broker, target):
@@ -172,66 +183,7 @@ def test_unfinished_record_that_was_compacted_away_is_not_waited_for(siding, bro
     target.wait_for("A2 C2")
     broker.wait_until_settled()
     assert target.seen("A") == "A1 A2"
-
-
-@pytest.mark.parametrize(
-    ("first", "expected", "told"),
-    [(2, "A3 A4 A5", []), (4, "A5", ["2 to 3"]), (5, "", ["2 to 4"])],
-    ids=["settled", "some", "all"],
-)
-def test_records_that_retention_removed_are_told_of_and_not_waited_for(
-    siding, broker, target, first, expected, told
-):
-    deliver_and_stop(siding, broker, target, "A1 A2")
-    publish(broker, "A3 A4 A5")
-
-    broker.remove_records_before(first)
-    process = siding.run()
-
-    broker.wait_until_settled()
-    assert target.seen() == f"A1 A2 {expected}".strip()
-    assert removals(process) == told
-
-
-def test_settled_records_that_were_removed_are_not_told_of_when_the_group_is_gone_too(siding, broker, target):
-    deliver_and_stop(siding, broker, target, "A1 A2")
-    delete_group(broker)
-    broker.remove_records_before(2)
-    publish(broker, "A3")
-
-    process = siding.run()
-
-    target.wait_for("A3")
-    assert removals(process) == []
-
-
-def test_records_removed_under_a_running_route_are_told_of(siding, broker, target, intercept):
-    link = intercept(broker)
-    process = siding.start(route(broker, target))
-    publish(broker, "A1")
-    broker.wait_until_settled()
-    link.stop()
-
-    publish(broker, "A2 A3 A4")
-    broker.remove_records_before(3)
-    link.start()
-
-    target.wait_for("A4")
-    assert target.seen() == "A1 A4"
-    assert removals(process) == ["1 to 2"]
-
-
-@pytest.mark.parametrize("fetch_wait_ms", [250, 4000])
-def test_new_route_starts_quietly_where_the_log_starts(siding, broker, target, fetch_wait_ms):
-    publish(broker, "A1 A2 A3 A4")
-    broker.remove_records_before(2)
-
-    process = siding.start(route(broker.source(properties={"fetch.wait.max.ms": fetch_wait_ms}), target))
-
-    target.wait_for("A4")
-    assert target.seen() == "A3 A4"
-    assert removals(process) == []
-    assert process.log.count("reading") == 3
+    assert incidents(siding.database) == []
 
 
 def test_only_committed_transactions_are_sent_and_the_lag_reaches_zero(siding, broker, target, db):

@@ -30,10 +30,11 @@ rd_kafka_conf_t *kafka_configure(const struct route_settings *route)
         {"session.timeout.ms", "10000"},
         {"heartbeat.interval.ms", "1000"},
         {"check.crcs", "true"},
-        {"fetch.wait.max.ms", "250"},
+        /* A partition whose turn has come waits this long behind a fetch of idle ones. */
+        {"fetch.wait.max.ms", "100"},
         {"fetch.max.bytes", fetch_bytes},
         /* Known from librdkafka 2.2. See read_ahead.h. */
-        {"fetch.queue.backoff.ms", "10"},
+        {"fetch.queue.backoff.ms", "5"},
         {0},
     };
     rd_kafka_conf_t *configuration =

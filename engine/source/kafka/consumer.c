@@ -2,12 +2,16 @@
 #include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
-#include "source/admission.h"
+#include "settings/checks_brokers.h"
 #include "source/kafka/client.h"
+#include "source/kafka/commits.h"
+#include "source/kafka/continuity.h"
+#include "source/kafka/fetching.h"
+#include "source/kafka/growth.h"
+#include "source/kafka/marks.h"
 #include "source/kafka/out_of_range.h"
-#include "source/kafka/partitions.h"
-#include "source/kafka/read_ahead.h"
-#include "source/kafka/record.h"
+#include "source/kafka/receiver.h"
+#include "source/kafka/starting.h"
 
 #include <syslog.h>
 #include <unistd.h>
@@ -28,16 +32,15 @@ struct consumer {
     int bell; /* librdkafka rings it */
     rd_kafka_queue_t *group_queue;
     struct partitions partitions;
-    struct read_ahead read_ahead;
+    struct receiver receiver;
+    struct marks *marks; /* only on a route with an order policy */
+    struct deliveries batch;
     int64_t next_commit_ms;
     int64_t next_start_ms;
+    int64_t next_survey_ms;
+    int64_t next_lookup_ms;
+    int64_t next_assign_ms;
     int64_t next_watch_ms;
-    bool fatal;
-
-    struct admission admission;
-    struct buffer headers;
-    struct deliveries batch;
-    size_t batch_bytes;
 };
 
 static void trouble(struct consumer *consumer, const char *reason)
@@ -57,8 +60,15 @@ static void on_error(rd_kafka_t *client, int code, const char *reason, void *con
 {
     (void)client;
     struct consumer *consumer = context;
-    consumer->fatal |= code == RD_KAFKA_RESP_ERR__FATAL;
-    if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
+    consumer->receiver.is_fatal |= code == RD_KAFKA_RESP_ERR__FATAL;
+    const struct kafka_source_settings *kafka = &consumer->route->source.kafka;
+    if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION && kafka_scram_is_outdated(&kafka->properties))
+        source_trouble(
+            consumer->source,
+            "Kafka at %s: %s; if the password is right: SCRAM with Kafka 4 needs librdkafka 2.6.1, "
+            "and this is %s",
+            kafka->brokers, reason, rd_kafka_version_str());
+    else if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
         trouble(consumer, reason);
 }
 
@@ -83,70 +93,7 @@ static void on_commit(rd_kafka_t *client, rd_kafka_resp_err_t code, rd_kafka_top
     (void)client;
     struct consumer *consumer = context;
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR && offsets != NULL)
-        partitions_committed(&consumer->partitions, offsets);
-}
-
-static struct message *read_message(struct consumer *consumer, const rd_kafka_message_t *record)
-{
-    struct message draft = kafka_read_record(record, &consumer->headers);
-    return admit(&consumer->admission, draft, BYTES_ABSENT);
-}
-
-static bool tells_of_damage(const rd_kafka_message_t *record)
-{
-    return record->rkt != NULL &&
-           (record->err == RD_KAFKA_RESP_ERR__BAD_MSG || record->err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
-            record->err == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED);
-}
-
-static void take_record(struct consumer *consumer, const rd_kafka_message_t *record)
-{
-    bool is_end = record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-    bool is_out_of_range = record->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET;
-    bool is_damage = tells_of_damage(record);
-    if (record->err != RD_KAFKA_RESP_ERR_NO_ERROR && !is_end && !is_out_of_range && !is_damage) {
-        consumer->fatal |= record->err == RD_KAFKA_RESP_ERR__FATAL;
-        trouble(consumer, rd_kafka_message_errstr(record));
-        return;
-    }
-    struct partition *partition =
-        partitions_find(&consumer->partitions, rd_kafka_topic_name(record->rkt), record->partition);
-    if (partition == NULL || partition->state != PARTITION_READING || partition->is_out_of_range ||
-        partition->is_damaged)
-        return;
-    if (is_out_of_range) {
-        out_of_range_note(&consumer->partitions, partition, record->offset);
-        return;
-    }
-    if (is_damage) {
-        source_trouble(consumer->source, "%s stops before a batch that cannot be read: %s", partition->name,
-                       rd_kafka_message_errstr(record));
-        partitions_set_damaged(&consumer->partitions, partition);
-        return;
-    }
-    struct delivery delivery = {.stream_id = partition->stream_id, .end_offset = record->offset};
-    if (!is_end) {
-        delivery.message = read_message(consumer, record);
-        consumer->batch_bytes += message_size(delivery.message);
-    }
-    partition->next_offset = is_end ? record->offset : record->offset + 1;
-    partition->unread_from = max_i64(partition->unread_from, partition->next_offset);
-    *ARRAY_PUSH(consumer->batch) = delivery;
-}
-
-/* Returns whether records may be left. */
-static bool fetch(struct consumer *consumer)
-{
-    while (consumer->batch.count < SOURCE_BATCH_MESSAGES && consumer->batch_bytes < SOURCE_BATCH_BYTES) {
-        rd_kafka_message_t *record = rd_kafka_consume_queue(consumer->partitions.records, 0);
-        if (record == NULL)
-            return false;
-        take_record(consumer, record);
-        if (read_ahead_take(&consumer->read_ahead, record->len) && fetchers_need_waking())
-            partitions_wake_fetchers(&consumer->partitions);
-        rd_kafka_message_destroy(record);
-    }
-    return true;
+        commits_note(&consumer->partitions, offsets);
 }
 
 static void serve_group(struct consumer *consumer)
@@ -155,17 +102,36 @@ static void serve_group(struct consumer *consumer)
     do {
         rd_kafka_message_t *record = rd_kafka_consumer_poll(consumer->partitions.client, 0);
         if (record != NULL) {
-            take_record(consumer, record);
+            receiver_take(&consumer->receiver, record);
             rd_kafka_message_destroy(record);
         }
     } while (rd_kafka_queue_length(consumer->group_queue) > 0);
+}
+
+static void obey_command(struct partitions *partitions, const struct stream_command *command)
+{
+    struct partition *partition = partitions_find_stream(partitions, command->stream_id);
+    if (partition == NULL)
+        return;
+    struct tenure *tenure = &partition->tenure;
+    tenure->lease_until_ms = command->lease_until_ms;
+    if (command->kind == COMMAND_START) {
+        starting_begin(partition, command);
+    } else if (command->kind == COMMAND_SETTLE && command->start.offset >= 0 &&
+               tenure->state == PARTITION_READING) {
+        tenure->settled = command->start;
+        tenure->settled.resets = tenure->checkpoint.resets;
+    } else if (command->kind == COMMAND_CLOSE) {
+        commits_send_one(partitions, partition);
+        partitions_offer(partitions, partition);
+    }
 }
 
 static void obey(struct consumer *consumer)
 {
     source_receive(consumer->source, &consumer->instructions);
     for (size_t i = 0; i < consumer->instructions.commands.count; i++)
-        partitions_obey(&consumer->partitions, &consumer->instructions.commands.items[i]);
+        obey_command(&consumer->partitions, &consumer->instructions.commands.items[i]);
 }
 
 static void watch_if_due(struct consumer *consumer)
@@ -173,33 +139,57 @@ static void watch_if_due(struct consumer *consumer)
     int64_t started_ms = system_now_ms();
     if (started_ms < consumer->next_watch_ms)
         return;
-    partitions_watch(&consumer->partitions);
+    if (!commits_watch(&consumer->partitions))
+        continuity_doubt_all(&consumer->partitions);
     int64_t now_ms = system_now_ms();
     consumer->next_watch_ms = now_ms + max_i64(WATCH_EVERY_MS, (now_ms - started_ms) * WATCH_REST_FACTOR);
 }
 
-static void start_fetching(struct consumer *consumer)
+/* Does a job that may block, unless it has lately failed. The other partitions flow on between its tries. */
+static void attempt(struct consumer *consumer, bool (*job)(struct partitions *, struct error *),
+                    int64_t *next_ms)
 {
     struct error error;
-    if (!out_of_range_resolve(&consumer->partitions, consumer->log, &error))
-        trouble(consumer, error.message);
-    if (!partitions_start(&consumer->partitions, &error)) {
-        trouble(consumer, error.message);
-        consumer->next_start_ms = system_now_ms() + TICK_MS;
-    }
+    int64_t started_ms = system_now_ms();
+    if (started_ms < *next_ms || job(&consumer->partitions, &error))
+        return;
+    trouble(consumer, error.message);
+    int64_t now_ms = system_now_ms();
+    *next_ms = now_ms + max_i64(TICK_MS, now_ms - started_ms);
 }
 
 static void keep_house(struct consumer *consumer)
 {
-    int64_t now_ms = system_now_ms();
-    if (now_ms >= consumer->next_start_ms)
-        start_fetching(consumer);
-    if (now_ms >= consumer->next_commit_ms) {
+    attempt(consumer, starting_ask, &consumer->next_start_ms);
+    attempt(consumer, growth_survey, &consumer->next_survey_ms);
+    attempt(consumer, starting_finish, &consumer->next_start_ms);
+    attempt(consumer, out_of_range_resolve, &consumer->next_lookup_ms);
+    attempt(consumer, fetching_assign, &consumer->next_assign_ms);
+    if (consumer->marks != NULL)
+        marks_serve(consumer->marks, &consumer->partitions);
+    if (system_now_ms() >= consumer->next_commit_ms) {
         watch_if_due(consumer);
-        partitions_commit(&consumer->partitions);
+        commits_send(&consumer->partitions);
         source_set_lag(consumer->source, partitions_lag(&consumer->partitions));
         consumer->next_commit_ms = system_now_ms() + COMMIT_EVERY_MS;
     }
+}
+
+/* Returns whether there may be more to move at once. */
+static bool move_records(struct consumer *consumer)
+{
+    struct partitions *partitions = &consumer->partitions;
+    if (rd_kafka_queue_length(partitions->records) > 0 && turns_have_room(&partitions->turns))
+        watch_if_due(consumer);
+    bool more = receiver_take_fetched(&consumer->receiver);
+    if (consumer->instructions.has_room)
+        receiver_gather(&consumer->receiver, &consumer->batch);
+    more |= consumer->batch.count > 0;
+    source_deliver(consumer->source, &consumer->batch);
+    receiver_steer(&consumer->receiver);
+    bool can_wake = partitions->fetchers_may_sleep && turns_have_room(&partitions->turns);
+    bool can_assign = partitions->fetching_is_stale && system_now_ms() >= consumer->next_assign_ms;
+    return more || can_wake || can_assign;
 }
 
 static bool must_stay_away(const struct consumer *consumer)
@@ -209,19 +199,11 @@ static bool must_stay_away(const struct consumer *consumer)
 
 static void consume(struct consumer *consumer)
 {
-    for (obey(consumer); !must_stay_away(consumer) && !consumer->fatal; obey(consumer)) {
+    for (obey(consumer); !must_stay_away(consumer) && !consumer->receiver.is_fatal; obey(consumer)) {
         bell_silence(consumer->bell);
         serve_group(consumer);
         keep_house(consumer);
-        bool more =
-            consumer->instructions.has_room && rd_kafka_queue_length(consumer->partitions.records) > 0;
-        if (more) {
-            watch_if_due(consumer);
-            more = fetch(consumer);
-        }
-        source_deliver(consumer->source, &consumer->batch);
-        consumer->batch_bytes = 0;
-        if (!more)
+        if (!move_records(consumer))
             source_wait(consumer->source, consumer->bell, TICK_MS);
     }
 }
@@ -240,6 +222,7 @@ static bool join(struct consumer *consumer, struct error *error)
     rd_kafka_conf_set_error_cb(configuration, on_error);
     rd_kafka_conf_set_rebalance_cb(configuration, on_rebalance);
     rd_kafka_conf_set_offset_commit_cb(configuration, on_commit);
+    receiver_configure(&consumer->receiver, configuration);
     if (!kafka_client_new(configuration, &consumer->partitions.client, error))
         return false;
     rd_kafka_t *client = consumer->partitions.client;
@@ -248,6 +231,8 @@ static bool join(struct consumer *consumer, struct error *error)
     consumer->partitions.records = rd_kafka_queue_new(client);
     ring_on_news(consumer, consumer->group_queue);
     ring_on_news(consumer, consumer->partitions.records);
+    if (ordering_applies(&consumer->route->ordering))
+        consumer->marks = marks_new(client, consumer->bell);
 
     const struct names *topics = &consumer->route->source.kafka.topics;
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)topics->count);
@@ -263,15 +248,18 @@ static void leave(struct consumer *consumer)
     rd_kafka_t *client = consumer->partitions.client;
     if (client == NULL)
         return;
+    marks_free(consumer->marks);
+    consumer->marks = NULL;
+    fetching_end(&consumer->partitions);
     /* Closing waits for the commits that are under way. */
-    partitions_commit(&consumer->partitions);
+    commits_send(&consumer->partitions);
     rd_kafka_consumer_close(client);
     partitions_revoke(&consumer->partitions);
     rd_kafka_queue_destroy(consumer->partitions.records);
     rd_kafka_queue_destroy(consumer->group_queue);
     rd_kafka_destroy(client);
     consumer->partitions.client = NULL;
-    consumer->fatal = false;
+    consumer->receiver.is_fatal = false;
 }
 
 static void run(struct source *source, const struct route_settings *route, const struct log *log)
@@ -281,10 +269,12 @@ static void run(struct source *source, const struct route_settings *route, const
         .route = route,
         .log = log,
         .bell = bell_open(),
-        .partitions = {.source = source, .consumer_group = route->source.kafka.consumer_group},
-        .read_ahead = read_ahead_for(route->policy.buffer_bytes),
-        .admission = {.route = route},
+        .partitions = {.source = source, .route = route, .route_stamp = stamp_route(route->identity_name)},
+        .receiver = {.partitions = &consumer.partitions,
+                     .read_ahead = read_ahead_for(route->policy.buffer_bytes),
+                     .admission = {.route = route}},
     };
+    turns_init(&consumer.partitions.turns, consumer.receiver.read_ahead.backlog_bytes);
     while (!consumer.instructions.stop) {
         struct error error;
         if (consumer.instructions.withdrawn)
@@ -300,8 +290,7 @@ static void run(struct source *source, const struct route_settings *route, const
         }
     }
     close(consumer.bell);
-    admission_deinit(&consumer.admission);
-    buffer_deinit(&consumer.headers);
+    receiver_deinit(&consumer.receiver);
     free(consumer.batch.items);
     free(consumer.instructions.commands.items);
 }

@@ -10,6 +10,6 @@
  * leader's epoch shows that the log was cut short. */
 void out_of_range_note(struct partitions *partitions, struct partition *partition, int64_t offset);
 
-/* Moves each such partition to the start of its log, or restarts it. Call it before partitions_start. */
-MUST_CHECK bool out_of_range_resolve(struct partitions *partitions, const struct log *log,
-                                     struct error *error);
+/* Moves each such partition to the start of its log, and reports an incident if that passes over records that
+ * the route had not finished with. Blocks. Call it before fetching_assign. */
+MUST_CHECK bool out_of_range_resolve(struct partitions *partitions, struct error *error);

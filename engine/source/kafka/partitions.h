@@ -1,17 +1,82 @@
-/* The partitions that the consumer group has given this process, and their committed offsets.
+/* The partitions that the consumer group has given this process. Each of these files does one job on them:
  *
- * The group's offset only mirrors the checkpoint, so that lag tools work. Each commit is stamped with the
- * checkpoint's epoch, which tells our offsets from those that were reset with Kafka's own tools. */
+ *   starting.h       decides where a partition starts, once its lease is ours
+ *   growth.h         makes a partition that was added to its topic wait for the older ones
+ *   fetching.h       tells librdkafka what to fetch, as turns.h has decided
+ *   continuity.h     checks that the log is still the one that was read
+ *   out_of_range.h   deals with a log that lacks the offset that is asked for
+ *   commits.h        mirrors the checkpoints in the consumer group's offsets
+ *   marks.h          gives evidence that a partition is being read */
 #pragma once
 
 #include "source/adapter.h"
+#include "source/kafka/asker.h"
+#include "source/kafka/stamp.h"
+#include "source/kafka/turns.h"
 
 #include <librdkafka/rdkafka.h>
 
 enum partition_state {
     PARTITION_OFFERED,
-    PARTITION_STARTING, /* the lease is ours, and the committed offset has to be asked for */
+    PARTITION_ASKING,   /* the lease is ours, and the committed offset has to be asked for */
+    PARTITION_STARTING, /* that has been answered */
     PARTITION_READING,
+};
+
+/* Why the records that librdkafka has for a partition that is being read are not taken. */
+enum interruption {
+    INTERRUPTION_NONE,
+    INTERRUPTION_MOVED,        /* it is to be fetched anew, from `next_offset` */
+    INTERRUPTION_OUT_OF_RANGE, /* the two ends of its log have to be looked up */
+    INTERRUPTION_REMOVED,      /* its log starts at `log_start`, past records that the route still needed */
+    INTERRUPTION_DAMAGED,      /* its next batch cannot be read, so it is not fetched until `retry_ms` */
+    INTERRUPTION_FOREIGN,      /* its log has been replaced, and the subscriber is about to halt it */
+};
+
+/* continuity.c's. */
+struct continuity {
+    int64_t awaited[2]; /* the offsets of the checkpoint's two anchors, each -1 once reading has passed it */
+    bool needs_anchor;  /* the group's offset has vanished, so compaction cannot excuse both anchors */
+    struct anchor last; /* the last record taken */
+    int32_t broker_id;  /* which sent it */
+    bool is_rereading;  /* `last` is being fetched again */
+    bool knows_policy;
+    bool is_compacted;
+};
+
+/* marks.c's. */
+struct marking {
+    int64_t since_ms; /* 0 until the leader has answered */
+    int64_t answered_ms;
+    struct read_mark pending; /* holds once `next_offset` has reached `pending_end` */
+    int64_t pending_end;
+};
+
+/* What belongs to one lease on a partition. */
+struct tenure {
+    enum partition_state state;
+    int64_t lease_until_ms;
+    int64_t answered_ms; /* when Kafka gave the answer that is to be acted on; see partition_was_ours */
+
+    struct start checkpoint;
+    struct stamped_offset found;   /* the group's offset before the start */
+    int32_t topic_partition_count; /* 0 until it has been asked for */
+    rd_kafka_topic_partition_list_t
+        *older; /* of an added partition: the offsets that the others must reach */
+
+    enum interruption interruption;
+    int64_t next_offset; /* to fetch */
+    int64_t unread_from; /* records from here on are missed if removed; -1 on a route that is new */
+    int64_t log_start;
+    int64_t retry_ms;
+    int64_t sign_due_ms; /* since it was resumed, librdkafka has brought nothing; 0 otherwise */
+    struct continuity continuity;
+    struct marking marking;
+    struct turn turn;
+
+    struct start settled;       /* what the group should have; it has no version until a step has said */
+    uint64_t committed_version; /* of the last mirror that the group is known to have taken */
+    bool group_has_offset;
 };
 
 struct partition {
@@ -19,50 +84,52 @@ struct partition {
     int32_t number;
     char *name;
     rd_kafka_queue_t *queue;
+    bool is_paused; /* in librdkafka */
     uint64_t stream_id;
-    enum partition_state state;
-    struct start start;  /* the checkpoint's while starting, then the one chosen */
-    int64_t next_offset; /* to fetch */
-    int64_t unread_from; /* records from here on are missed if removed; -1 on a route that is new */
-    int64_t settled;     /* the offset that the group should have; -1 if not known yet */
-    int64_t committed;   /* the last that it is known to have taken */
-    bool is_out_of_range;
-    bool is_damaged; /* its next batch cannot be read, so it is not fetched until `retry_ms` */
-    int64_t retry_ms;
+    struct tenure tenure;
 };
 
 struct partitions {
     struct source *source;
+    const struct route_settings *route;
+    uint64_t route_stamp;
     rd_kafka_t *client;
-    rd_kafka_queue_t
-        *records; /* of all partitions; apart from the group's queue, so that it can be left to fill */
-    const char *consumer_group;
+    /* Of all partitions. It is apart from the group's queue, so that it can be left to fill. */
+    rd_kafka_queue_t *records;
     struct partition *items;
     size_t count;
-    bool fetching_is_stale;
+    size_t last_found;
+    struct turns turns;
+    bool fetching_is_stale; /* librdkafka needs a new assignment */
+    bool fetchers_may_sleep;
+    struct asker *waker; /* fetching.c's; NULL until it is needed */
 };
+
+#define PARTITIONS_EACH(item, all)                                                                           \
+    for (struct partition *item = (all)->items; (item) != NULL && (item) < (all)->items + (all)->count;      \
+         (item)++)
 
 /* For the rebalance callback. */
 void partitions_assign(struct partitions *partitions, const rd_kafka_topic_partition_list_t *assigned);
 void partitions_revoke(struct partitions *partitions);
 
 struct partition *partitions_find(struct partitions *partitions, const char *topic, int32_t number);
-void partitions_obey(struct partitions *partitions, const struct stream_command *command);
+struct partition *partitions_find_stream(struct partitions *partitions, uint64_t stream_id);
+/* The caller destroys the list, in which each entry has `offset`. It is NULL if no partition is in that
+ * state. */
+rd_kafka_topic_partition_list_t *partitions_list(const struct partitions *partitions,
+                                                 enum partition_state state, int64_t offset);
 
-/* Finds where the starting partitions start, and makes librdkafka fetch exactly those that are being read. */
-MUST_CHECK bool partitions_start(struct partitions *partitions, struct error *error);
-
+/* Ends the tenure, and asks for the lease anew. */
+void partitions_offer(struct partitions *partitions, struct partition *partition);
 /* Gives up its lease. It is offered anew once the subscriber has closed it. */
 void partitions_restart(struct partitions *partitions, struct partition *partition);
-/* Takes no more of it for a while. librdkafka would pass over the batch that it could not read. */
-void partitions_set_damaged(struct partitions *partitions, struct partition *partition);
-/* Restarts all partitions of a topic once the committed offset of one has vanished, as it does with the
- * topic. librdkafka would read on in a re-created topic that has already passed our place, and only a start
- * checks the fingerprint. Call it before committing, which wipes out a partition's sign. */
-void partitions_watch(struct partitions *partitions);
-/* Does not wait. */
-void partitions_wake_fetchers(struct partitions *partitions);
-void partitions_commit(struct partitions *partitions);
-/* For the commit callback. */
-void partitions_committed(struct partitions *partitions, const rd_kafka_topic_partition_list_t *offsets);
+void partitions_interrupt(struct partitions *partitions, struct partition *partition,
+                          enum interruption reason);
+
+bool partition_is_flowing(const struct partition *partition);
+/* Whether no other process can have held the partition up to `answered_ms`. A process that was frozen has an
+ * old checkpoint, beside which the work of its successor would look like a loss. */
+bool partition_was_ours(const struct partition *partition);
+
 int64_t partitions_lag(const struct partitions *partitions);

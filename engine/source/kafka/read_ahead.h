@@ -1,8 +1,10 @@
-/* The bounds on what librdkafka fetches ahead, and when it must be woken to fetch more.
+/* The bounds on what is read ahead of the subscriber, and when librdkafka must be woken to fetch more.
+ *
+ * Most of it is held by turns.h. librdkafka's own queue is short, because a pause discards what is in it.
  *
  * A fetch is sized in packed bytes and unpacked whole, on top of the read-ahead. So it is kept small.
  *
- * Before 2.2, a fetcher that finds the read-ahead full rests for a second, or until it has a request to send.
+ * Before 2.2, a fetcher that finds that queue full rests for a second, or until it has a request to send.
  */
 #pragma once
 
@@ -11,7 +13,8 @@
 #include <stdint.h>
 
 struct read_ahead {
-    int64_t records_max;
+    int64_t backlog_bytes; /* the limit of turns.h */
+    int64_t records_max;   /* this and the next are for librdkafka's queue */
     int64_t bytes_max;
     int64_t fetch_bytes;   /* from one broker; it sends one batch of any size if that comes first */
     int64_t taken_records; /* since the fetchers were last woken */
@@ -19,8 +22,11 @@ struct read_ahead {
 };
 
 struct read_ahead read_ahead_for(int64_t buffer_bytes);
+/* The same amount, but all of it in librdkafka's queue. */
+struct read_ahead read_ahead_in_library(struct read_ahead read_ahead);
 void read_ahead_configure(struct read_ahead read_ahead, rd_kafka_conf_t *configuration);
 
-/* Counts a record that has left it. Returns whether to wake the fetchers: each time that half of it has. */
+/* Counts a record that has left librdkafka's queue. Returns whether to wake the fetchers: each time that half
+ * of it has. */
 bool read_ahead_take(struct read_ahead *read_ahead, size_t size);
 bool fetchers_need_waking(void);

@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "brokers/kafka.h"
 #include "source/kafka/client.h"
+#include "source/kafka/read_ahead.h"
 #include "source/kafka/record.h"
 
 enum {
@@ -130,6 +131,9 @@ bool kafka_scan(const struct route_settings *route, const char *topic, scan_fn *
     rd_kafka_conf_t *configuration = kafka_configure(route);
     /* Retention may overtake the scan. It assigns only once, so librdkafka can be left to catch up. */
     kafka_set(configuration, "auto.offset.reset", "earliest");
+    /* Nothing else reads ahead here, and nothing wakes the fetchers, so librdkafka's queue is longer. */
+    struct read_ahead read_ahead = read_ahead_for(route->policy.buffer_bytes);
+    read_ahead_configure(read_ahead_in_library(read_ahead), configuration);
     rd_kafka_conf_set_log_cb(configuration, NULL);
     rd_kafka_conf_set_error_cb(configuration, keep_trouble);
     rd_kafka_conf_set_opaque(configuration, &scan);

@@ -192,11 +192,29 @@ class KafkaBroker(Broker):
         (answer,) = self.admin.delete_records([TopicPartition(self.stream, 0, offset)]).values()
         answer.result(DEADLINE_S)
 
-    def move_group_to(self, offset):
-        """What kafka-consumer-groups --reset-offsets does, to the default stream's partition 0."""
-        wanted = ConsumerGroupTopicPartitions(self.consumer_group, [TopicPartition(self.stream, 0, offset)])
+    def move_group_to(self, offset, stamp=None, partition=0):
+        """What kafka-consumer-groups --reset-offsets does to the default stream. It writes no `stamp`."""
+        place = TopicPartition(self.stream, partition, offset, *([stamp] if stamp else []))
+        wanted = ConsumerGroupTopicPartitions(self.consumer_group, [place])
         (answer,) = self.admin.alter_consumer_group_offsets([wanted]).values()
         assert not answer.result(DEADLINE_S).topic_partitions[0].error
+
+    def delete_group(self):
+        (answer,) = self.admin.delete_consumer_groups([self.consumer_group]).values()
+        answer.result(DEADLINE_S)
+
+    def create_again(self, **options):
+        """Deletes the default stream, and creates another of its name."""
+
+        def created():
+            try:
+                self.create(self.stream, **options)
+            except KafkaException:
+                return False
+            return True
+
+        self.delete(self.stream)
+        wait_for(created, "the topic to be created again")
 
     def delete(self, stream):
         if reader := self._readers.pop(stream, None):
@@ -220,6 +238,16 @@ class KafkaBroker(Broker):
             "retry.backoff.ms": 20,
         }
         return Producer(self.address.client_settings(**{**defaults, **settings}))
+
+    def transact(self, messages, commit=True):
+        """Publishes to the default stream's partition 0 in one transaction, whose marker takes an offset."""
+        producer = self.producer(**{"transactional.id": self.name})
+        producer.init_transactions(DEADLINE_S)
+        producer.begin_transaction()
+        for message in messages:
+            producer.produce(self.stream, message.body, message.key, 0)
+        producer.flush(DEADLINE_S)
+        (producer.commit_transaction if commit else producer.abort_transaction)(DEADLINE_S)
 
     def _publish(self, messages, stream):
         failures = []
@@ -254,6 +282,13 @@ class KafkaBroker(Broker):
         question = ConsumerGroupTopicPartitions(group or self.consumer_group, self._partitions(stream))
         (answer,) = self.admin.list_consumer_group_offsets([question]).values()
         return {each.partition: max(each.offset, 0) for each in answer.result(DEADLINE_S).topic_partitions}
+
+    @_patiently
+    def stamps(self):
+        """{partition: the text that was committed with the group's offset}"""
+        question = ConsumerGroupTopicPartitions(self.consumer_group, self._partitions(None))
+        (answer,) = self.admin.list_consumer_group_offsets([question]).values()
+        return {each.partition: each.metadata for each in answer.result(DEADLINE_S).topic_partitions}
 
     def backlog(self, stream=None):
         """The consumer group's lag."""

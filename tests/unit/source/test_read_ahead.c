@@ -17,18 +17,18 @@ static int64_t takes_until_waking(struct read_ahead *read_ahead, size_t size)
 static void small_records_wake_the_fetchers_at_half_the_count(void **state)
 {
     (void)state;
-    struct read_ahead read_ahead = read_ahead_for(1600000);
-    assert_int_equal(read_ahead.records_max, 1000);
-    assert_int_equal(takes_until_waking(&read_ahead, 0), 500);
-    assert_int_equal(takes_until_waking(&read_ahead, 256), 500);
+    struct read_ahead read_ahead = read_ahead_for(INT64_C(64) * 400 * 2000);
+    assert_int_equal(read_ahead.records_max, 2000);
+    assert_int_equal(takes_until_waking(&read_ahead, 0), 1000);
+    assert_int_equal(takes_until_waking(&read_ahead, 256), 1000);
 }
 
 static void large_records_wake_them_at_half_the_bytes(void **state)
 {
     (void)state;
     struct read_ahead read_ahead = read_ahead_for(INT64_C(64) * MIB);
-    assert_int_equal(takes_until_waking(&read_ahead, MIB), 8);
-    assert_int_equal(takes_until_waking(&read_ahead, (size_t)9 * MIB), 1);
+    assert_int_equal(takes_until_waking(&read_ahead, MIB / 16), 8);
+    assert_int_equal(takes_until_waking(&read_ahead, MIB), 1);
 }
 
 static void fetch_grows_with_the_buffer_between_two_bounds(void **state)

@@ -1,0 +1,18 @@
+/* Asks the partitions' leaders for their offsets without blocking. librdkafka has only a call that blocks, so
+ * a thread of its own makes it. */
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+struct asker;
+
+/* Borrows the client. It rings `bell`, unless that is -1, when it has an answer. */
+struct asker *asker_new(rd_kafka_t *client, int timeout_ms, int bell);
+/* Waits for the question that is under way. Accepts NULL. */
+void asker_free(struct asker *asker);
+
+/* Takes the list, as rd_kafka_offsets_for_times wants it. It replaces a question that has not been put yet.
+ */
+void asker_ask(struct asker *asker, rd_kafka_topic_partition_list_t *question);
+/* The latest answer, which the caller destroys, or NULL. A failure leaves the offsets as they were asked. */
+rd_kafka_topic_partition_list_t *asker_take(struct asker *asker);
