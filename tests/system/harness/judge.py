@@ -14,13 +14,16 @@ class Verdict:
     out_of_order: list = field(default_factory=list)  # sent before an earlier message was accepted
     rewound: list = field(default_factory=list)  # sent again after a later one: the second 2 of 1 2 3 2 3 4
     overlapping: list = field(default_factory=list)  # sent while another request of its group was open
+    overtaking: list = field(default_factory=list)  # sent before another's unanswered request was applied
     unknown: list = field(default_factory=list)  # never published
     repeats: list = field(default_factory=list)  # sent again once accepted, as in 1 2 3 3 4; this is allowed
+    setbacks: list = field(default_factory=list)  # went back, as `rewinds` or `without_ids` allow
 
     @property
     def faults(self):
         """{kind: count} of the promises broken."""
-        return {kind: len(cases) for kind, cases in vars(self).items() if cases and kind != "repeats"}
+        allowed = ("repeats", "setbacks")
+        return {kind: len(cases) for kind, cases in vars(self).items() if cases and kind not in allowed}
 
     def check(self, allow_repeats=True):
         __tracebackhide__ = True
@@ -35,10 +38,31 @@ class Verdict:
         )
 
 
-def judge(published, requests, skipped=()):
+@dataclass(frozen=True)
+class Rewind:
+    """A span of time whose commits the database has lost, in time.monotonic().
+
+    After it, each group may go back once: to a message that it sent in the span, or to the last one before.
+    If the source `is_read_again`, all that follows that message must then be accepted again, in order.
+    """
+
+    since: float
+    until: float
+    is_read_again: bool
+
+    def numbers_in(self, requests):
+        """Of one group's requests, which are in order."""
+        before = [each.number for each in requests if each.started < self.since]
+        return {*before[-1:], *(each.number for each in requests if self.since <= each.started <= self.until)}
+
+
+def judge(published, requests, skipped=(), rewinds=(), without_ids=()):
     """Judges `requests` against `published`, whose order is the right one.
 
     `skipped` holds the messages that a person skipped: they need not be accepted.
+
+    `without_ids` holds the groups of a queue whose message ids are missing or repeat. A lost ack takes such a
+    group back to a message that it has sent, and all that follows must then be accepted again, in order.
     """
     excused = {(message.group, message.number) for message in skipped}
     expected = defaultdict(list)
@@ -50,11 +74,40 @@ def judge(published, requests, skipped=()):
 
     verdict = Verdict()
     for group in {**expected, **received}:
-        _judge_group(verdict, group, expected[group], received[group], excused)
+        setbacks = _Setbacks(received[group], rewinds, group in without_ids)
+        _judge_group(verdict, group, expected[group], received[group], excused, setbacks)
+        verdict.overtaking += [(group, each.number) for each in _overtaking(received[group])]
     return verdict
 
 
-def _judge_group(verdict, group, numbers, requests, excused):
+def _overtaking(requests):
+    unapplied = []
+    for request in requests:
+        unapplied = [each for each in unapplied if each.applied > request.started]
+        if any(each.number != request.number for each in unapplied):
+            yield request
+        if request.applied is not None:
+            unapplied.append(request)
+
+
+class _Setbacks:
+    """The reasons that one group has for going back to an earlier message."""
+
+    def __init__(self, requests, rewinds, lacks_ids):
+        self._requests, self._unused, self._lacks_ids = requests, list(rewinds), lacks_ids
+
+    def allow(self, request):
+        """Whether the group may go back with this request, and whether it must then send the rest again."""
+        if self._lacks_ids:
+            return True, True
+        for rewind in self._unused:
+            if request.started > rewind.until and request.number in rewind.numbers_in(self._requests):
+                self._unused.remove(rewind)
+                return True, rewind.is_read_again
+        return False, False
+
+
+def _judge_group(verdict, group, numbers, requests, excused, setbacks):
     place_of = {number: place for place, number in enumerate(numbers)}
     accepted_at = {}  # by place
     sent = set()
@@ -71,6 +124,14 @@ def _judge_group(verdict, group, numbers, requests, excused):
         if place is None:
             verdict.unknown.append(case)
             continue
+        if place < furthest and place in sent:
+            may_go_back, owes_the_rest = setbacks.allow(request)
+            if may_go_back:
+                verdict.setbacks.append(case)
+                furthest = place
+            if owes_the_rest:
+                accepted_at = {each: moment for each, moment in accepted_at.items() if each < place}
+                due = min(due, place)
         while due < len(numbers) and is_settled(due, request.started):
             due += 1
 

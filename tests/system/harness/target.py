@@ -39,6 +39,7 @@ class Request:
     connection: int = 0
     head: bytes = b""  # the request line and the header lines, as received
     body: bytes = b""
+    applied: float | None = None  # for the judge: when the target applied a request that it never answered
 
     @property
     def label(self):
