@@ -11,7 +11,6 @@ import time
 
 import pytest
 
-from harness import judge
 from harness.chaos import BUFFER_BYTES, FAULT_KINDS, POLICIES, Chaos
 from harness.server import provided
 
@@ -22,30 +21,35 @@ pytestmark = pytest.mark.heavy
 
 
 @pytest.fixture
-def run_chaos(siding, own_db, own_broker, target, intercept, request):
+def run_chaos(siding, own_db, own_broker, target, intercept, cleanup, request):
     def run(kind, message_count, faults, policy=None):
         seed = int(os.environ.get("SIDING_CHAOS_SEED", random.randrange(1 << 32)))
         broker = own_broker(kind)
-        chaos = Chaos(siding, own_db(), broker, target, intercept, seed, policy)
+        chaos = Chaos(siding, own_db(), broker, target, intercept, cleanup, seed, policy)
         started = time.monotonic()
         chaos.run(message_count, faults)
 
-        requests, late = chaos.split_requests()
-        verdict = judge(chaos.orders, requests)
+        verdict, late = chaos.judge()
         samples = chaos.fleet.veteran_bytes
         early_bytes, late_bytes = max(samples[: len(samples) // 2]), max(samples[len(samples) // 2 :])
         report = (
             f"{kind}, {policy or 'no policy'}, seed {seed}: "
-            f"{message_count} messages and {chaos.faults.total()} faults "
+            f"{len(chaos.orders)} messages and {chaos.faults.total()} faults "
             f"in {time.monotonic() - started:.0f} s; {verdict.faults or 'no promise broken'}, "
-            f"{len(verdict.repeats)} repeats, {len(late)} late after a freeze; peak memory "
+            f"{len(verdict.repeats)} repeats, {len(verdict.setbacks)} setbacks, "
+            f"{len(late)} late after a long freeze, "
+            f"{len(chaos.halts)} halts, {len(chaos.operator.entries)} entered by hand; peak memory "
             f"{early_bytes / MIB:.0f} MiB in the first half, {late_bytes / MIB:.0f} in the second; "
             f"{dict(chaos.faults.most_common())}"
         )
         request.node.user_properties.append(("measured", report))
 
-        broken = verdict.out_of_order + verdict.rewound + verdict.overlapping
+        broken = (
+            verdict.out_of_order + verdict.rewound + verdict.overlapping + verdict.overtaking + verdict.lost
+        )
         assert not verdict.faults, f"{verdict}\n{chaos.history_of(*broken[0]) if broken else ''}"
+        assert not [each for halt in chaos.halts for each in chaos.target.sent_between(*halt)]
+        assert not chaos.target.mistaken_twins
         assert late_bytes < BUFFER_BYTES + 48 * MIB
         assert late_bytes < early_bytes + 2 * BUFFER_BYTES
 
@@ -57,17 +61,24 @@ def run_chaos(siding, own_db, own_broker, target, intercept, request):
 
 @pytest.mark.parametrize("kind", ["kafka", "classic", "quorum"])
 def test_promises_hold_through_every_kind_of_fault(run_chaos, kind):
-    run_chaos(kind, SHORT_MESSAGES, FAULT_KINDS + 3)
+    run_chaos(kind, SHORT_MESSAGES, FAULT_KINDS)
 
 
 def test_shuffled_sequences_are_put_right_through_every_kind_of_fault(run_chaos):
-    run_chaos("classic", SHORT_MESSAGES, FAULT_KINDS + 3, "sequence")
+    run_chaos("classic", SHORT_MESSAGES, FAULT_KINDS, "sequence")
 
 
 @pytest.mark.soak
 @pytest.mark.parametrize("kind", ["quorum", "quorum4"])
 def test_promises_hold_while_quorum_queues_recover_from_crashes(run_chaos, kind):
     run_chaos(kind, 2 * SHORT_MESSAGES, ["kill_broker", "pause", "stop_target", "stall_broker"] * 8)
+
+
+@pytest.mark.soak
+def test_reloads_and_kills_use_up_no_delivery_limit(run_chaos):
+    run_chaos(
+        "quorum4", 2 * SHORT_MESSAGES, ["reload", "fail_groups", "reload", "kill", "reload", "throttle"] * 10
+    )
 
 
 @pytest.mark.soak
@@ -81,7 +92,7 @@ def test_policy_holds_through_faults(run_chaos, kind, policy):
 @pytest.mark.parametrize("kind", ["kafka", "classic", "quorum"])
 def test_faults_bring_out_no_data_race(run_chaos, siding, kind):
     siding.binary = provided("SIDING_TSAN_BINARY")
-    run_chaos(kind, SHORT_MESSAGES, FAULT_KINDS + 3)
+    run_chaos(kind, SHORT_MESSAGES, FAULT_KINDS)
 
 
 @pytest.mark.soak

@@ -1,11 +1,9 @@
 """A database that goes back in time is noticed, and nothing is lost or overtaken without a word."""
 
 import contextlib
-import re
 import shutil
 import signal
 from dataclasses import replace
-from datetime import UTC, datetime
 
 import pytest
 
@@ -13,7 +11,7 @@ from harness import judge, many_orders, on_classic, on_each_source, on_kafka, or
 from harness.notices import Chat
 from harness.postgres import PgBouncer
 from harness.pushing import Door
-from harness.replication import Failover
+from harness.replication import Failover, span_of
 from harness.takeover import brisk_source, wait_for_processes, wait_for_reports, wait_for_state
 
 # How long a process waits for the others is database.timeout and five seconds.
@@ -37,11 +35,6 @@ def brisk(source, target, **options):
 
 def rewinds(db):
     return db.column("select note from siding.history where action = 'database_rewound' order by occurred_at")
-
-
-def span_of(description):
-    times = re.search(r"from (.*) UTC to (.*) UTC is in doubt", description).groups()
-    return [datetime.fromisoformat(each).replace(tzinfo=UTC) for each in times]
 
 
 def deliver_one(broker, target, label="Z1"):

@@ -1,25 +1,28 @@
 """A chaos run: waves of orders, and in the middle of each a burst of faults that overlap."""
 
-import bisect
 import random
 import signal
 import time
 from collections import Counter, defaultdict
+from datetime import UTC, datetime
 
-import psycopg
-
-from .fleet import SENDER_HEADER, Fleet, sender_of
-from .judge import judge
+from .chaos_operator import Operator
+from .chaos_target import DOUBT_WAIT_S, TIMEOUT_S, FickleTarget
+from .chaos_twins import NUMBER_HEADER, twin
+from .fleet import SENDER_HEADER, Fleet
+from .judge import Rewind, judge
 from .messages import order
 from .proxy import BOTH, REPLIES, REQUESTS
+from .replication import TwoHosts, span_of
 from .siding import route
-from .target import HANG_UP, HOLD, OK, Reply
 from .waiting import wait_for
 
 BUFFER_BYTES = 8 << 20
 _BURST_FAULTS = 4
 _HOT_SHARE = 0.005  # of the orders, which all go to one group
+_LEASE_S = 1
 _STUCK_AFTER_S = 60
+_DEFAULT_DELIVERY_LIMIT = 20  # of a quorum queue on RabbitMQ 4
 
 # `_disorder` gives each of these what it can put right.
 POLICIES = {
@@ -35,56 +38,58 @@ _FAULT_WEIGHTS = {
     "kill": 40,
     "freeze": 25,
     "restart": 30,
+    "reload": 25,
     "cut_database": 25,
     "stall_database": 20,
     "cut_broker": 20,
     "stall_broker": 12,
     "stop_target": 8,
+    "hang_target": 8,
+    "throttle": 6,
+    "fail_groups": 5,
     "pause": 8,
     "restart_database": 4,
     "kill_database": 4,
+    "fail_over": 3,
+    "lose_commits": 3,
     "restart_broker": 1,
     "kill_broker": 2,
 }
 FAULT_KINDS = len(_FAULT_WEIGHTS)
 
-# Of 100,000 requests. HOLD ends in a timeout, and 422 waits for the operator.
-_REPLY_WEIGHTS = [
-    (500, 200),
-    (503, 50),
-    (422, 20),
-    (HANG_UP, 50),
-    (HOLD, 10),
-    (Reply(delay_s=0.02), 500),
-    (Reply(delay_s=0.7), 10),
-]
-
 
 class Chaos:
     """`db` and `broker` are on servers of their own. The seed fixes the orders and the kinds of fault."""
 
-    def __init__(self, siding, db, broker, target, intercept, seed, policy=None):
+    def __init__(self, siding, db, broker, target, intercept, cleanup, seed, policy=None):
         self._policy = policy
         self.orders = []  # in their right order
-        self.db, self.broker, self.target = db, broker, target
-        self.db_link, self.broker_link = intercept(db), intercept(broker)
+        self.db, self.broker = db, broker
+        self.hosts, self.broker_link = TwoHosts(db, cleanup), intercept(broker)
         self.fleet = Fleet(siding)
+        self.target = FickleTarget(target, self.fleet)
+        self.operator = Operator(db, self.target)
         self.faults = Counter()
+        self.rewinds = []
+        self.halts = []  # (from, to): no request may start in between
         self._seed = seed
         self._chance = random.Random(seed)
+        self._group_count = 0
         self._numbers = Counter()
-        self._repairs = []  # (when, function)
-        self._next_release_at = 0
-        self._senders = []  # one for each of the target's requests
-        self._held = []
-        self._delivered = set()
-        self._accepted_seen = 0
+        self._repairs = []  # (whether it is due, function)
+        self._open_pauses = 0
+        self._add_streams()
+        siding.install(self._route(), database={"url": self.hosts.url, "timeout": "2s"})
 
-        replies = [reply for reply, weight in _REPLY_WEIGHTS for _ in range(weight)]
-        self._replies = replies + [OK] * (100_000 - len(replies))
-        target.script = self._reply
-        broker.add_stream()
-        siding.install(self._route(), database={"timeout": "2s"})
+    def _add_streams(self):
+        broker = self.broker
+        options = {}
+        if broker.kind == "quorum":
+            options["arguments"] = {"x-delivery-limit": _DEFAULT_DELIVERY_LIMIT}
+        self._streams = [broker.add_stream(**options) for _ in range(2)]
+        # A tenth of the groups have a queue of their own, on which the message ids repeat.
+        has_twins = broker.kind != "kafka" and not self._policy
+        self._twins_stream = broker.add_stream(**options) if has_twins else None
 
     def _route(self):
         if self.broker.kind == "kafka":
@@ -92,59 +97,74 @@ class Chaos:
         else:
             options = {"heartbeat": "1s", "ack_within": "2s"}
         return route(
-            self.broker.source(self.broker.streams, **options),
-            self.target.http(timeout="1s", headers=SENDER_HEADER),
-            lease="1s",
+            self.broker.source(self.broker.streams[1:], **options),
+            self.target.server.http(
+                timeout=f"{TIMEOUT_S}s", headers=SENDER_HEADER, forward_headers=[NUMBER_HEADER]
+            ),
+            lease=f"{_LEASE_S}s",
             buffer=f"{BUFFER_BYTES}B",
+            retry={"backoff": "50ms", "max_backoff": "500ms", "doubt_wait": f"{DOUBT_WAIT_S}s"},
             outage={"probe_every": "250ms"},
             **POLICIES.get(self._policy, {}),
         )
 
-    def _reply(self, request):
-        sender = sender_of(request)
-        self._senders.append(sender)
-        request.head = request.body = b""  # a million of them would fill the memory
-        reply = random.choice(self._replies)
-        if reply is HOLD:
-            self._held.append((request, sender))
-        return reply
-
     def run(self, message_count, faults):
         """Returns once every order was accepted, nothing is parked and the processes have stopped.
 
-        `faults` is how many to deal, or a list of their names.
+        `faults` is how many to deal, or a list of their names. Some faults publish a few more orders.
         """
         deck = self._deal(faults) if isinstance(faults, int) else faults
         bursts = [deck[first : first + _BURST_FAULTS] for first in range(0, len(deck), _BURST_FAULTS)]
         wave = -(-message_count // len(bursts))
-        groups = min(max(message_count // 100, 10), 2000)
+        self._group_count = min(max(message_count // 100, 10), 2000)
         for burst in bursts:
             before = len(self.orders)
-            self._publish(min(wave, message_count - before), groups)
+            self._publish(self._some_groups(wave))
             # At most a wave behind, and with requests flowing, so that the faults meet work.
             self._wait_for_deliveries(before - wave // 2)
-            self._wait_for_deliveries(min(len(self._delivered) + wave // 20, len(self.orders)))
+            self._wait_for_more_deliveries(wave // 20)
             for fault in burst:
                 getattr(self, f"_{fault}")()
                 self.faults[fault] += 1
                 self._let_pass(random.uniform(0, 0.3))
-        self._wait_for_deliveries(message_count)
+        self._wait_for_deliveries(len(self.orders))
         self._wait(lambda: not self._repairs and not self.db.groups(), "the table to empty")
         self.fleet.stop()
 
+    def judge(self):
+        """The verdict, and the requests that were too late to be judged."""
+        requests, late = self.target.split_record()
+        twins = {_name(each) for each in self._numbers if self._stream_of(each) == self._twins_stream}
+        requests += self.operator.entries
+        return judge(self.orders, requests, rewinds=self.rewinds, without_ids=twins), late
+
     def _deal(self, count):
-        kinds = list(_FAULT_WEIGHTS)
-        deck = kinds + self._chance.choices(kinds, _FAULT_WEIGHTS.values(), k=max(count - len(kinds), 0))
+        weights = dict(_FAULT_WEIGHTS)
+        if self.broker.kind != "kafka" and self._policy not in (None, "sequence"):
+            del weights["lose_commits"]  # nobody can give such a policy back what it has forgotten
+        kinds = list(weights)
+        deck = kinds + self._chance.choices(kinds, weights.values(), k=max(count - len(kinds), 0))
         self._chance.shuffle(deck)
         return deck
 
-    def _publish(self, count, groups):
+    def _some_groups(self, count):
+        chance = self._chance
+        return [
+            0 if chance.random() < _HOT_SHARE else chance.randrange(self._group_count) for _ in range(count)
+        ]
+
+    def _stream_of(self, group):
+        return (group % 10 == 9 and self._twins_stream) or self._streams[group % 2]
+
+    def _publish(self, groups):
+        """The next order of each of these groups."""
         by_stream = defaultdict(list)
-        for _ in range(count):
-            group = 0 if self._chance.random() < _HOT_SHARE else self._chance.randrange(groups)
+        for group in groups:
             self._numbers[group] += 1
-            self.orders.append(order(f"c{group}-", self._numbers[group]))
-            by_stream[self.broker.streams[group % len(self.broker.streams)]].append(self.orders[-1])
+            stream = self._stream_of(group)
+            message = (twin if stream == self._twins_stream else order)(_name(group), self._numbers[group])
+            self.orders.append(message)
+            by_stream[stream].append(message)
         for stream, messages in by_stream.items():
             for target_stream, batch in self._disorder(stream, messages).items():
                 self.broker.publish(batch, target_stream)
@@ -171,32 +191,18 @@ class Chaos:
         by_stream = defaultdict(list)
         for message in chance.sample(messages, len(messages)):
             message.partition = chance.randrange(3)
-            by_stream[chance.choice(self.broker.streams)].append(message)
+            by_stream[chance.choice(self._streams)].append(message)
         return by_stream
 
     # Waiting, during which faults are repaired, processes replaced and blocked groups released.
 
     def _tend(self):
-        now = time.monotonic()
-        due = [repair for when, repair in self._repairs if when <= now]
-        self._repairs = [each for each in self._repairs if each[0] > now]
-        for repair in due:
-            repair()
+        for repair in [each for each in self._repairs if each[0]()]:
+            self._repairs.remove(repair)
+            repair[1]()
         self.fleet.tend()
-        if now >= self._next_release_at:
-            self._next_release_at = now + 0.5
-            self._release_blocked()
-        fresh = self.target.accepted[self._accepted_seen :]
-        self._accepted_seen += len(fresh)
-        self._delivered.update((each.group, each.number) for each in fresh)
-
-    def _release_blocked(self):
-        for key in self.db.column("select group_key from siding.parked_groups where state = 'blocked'"):
-            try:
-                self.db.release(key)
-            except psycopg.DatabaseError as error:
-                if not (error.sqlstate or "").startswith("SD"):
-                    raise
+        self.operator.release_blocked()
+        self.target.tend()
 
     def _wait(self, condition, what):
         __tracebackhide__ = True
@@ -204,8 +210,9 @@ class Chaos:
 
     def _describe(self):
         lines = [
-            f"seed {self._seed}: {judge(self.orders, self.target.requests)}",
+            f"seed {self._seed}: {self.judge()[0]}, after {dict(self.faults)}",
             f"at the broker: {[self.broker.backlog(each) for each in self.broker.streams]}",
+            *self.db.rows("select state, last_error from siding.routes"),
             f"parked: {list(self.db.groups().items())[:10]}",
             *self.db.rows(
                 "select name, token, free_at > now() as is_leased, halt_reason from siding._streams"
@@ -217,34 +224,45 @@ class Chaos:
 
     def _wait_for_deliveries(self, count):
         __tracebackhide__ = True
-        while (so_far := len(self._delivered)) < count:
-            self._wait(lambda: len(self._delivered) > so_far, f"more than {so_far} of {count} orders")
+        while (so_far := len(self.target.delivered)) < count:
+            self._wait(lambda: len(self.target.delivered) > so_far, f"more than {so_far} of {count} orders")
+
+    def _wait_for_more_deliveries(self, count):
+        __tracebackhide__ = True
+        self._wait_for_deliveries(min(len(self.target.delivered) + count, len(self.orders)))
 
     def _let_pass(self, seconds):
         until = time.monotonic() + seconds
         self._wait(lambda: time.monotonic() >= until, "time to pass")
 
     def _repair_within(self, seconds, repair):
-        self._repairs.append((time.monotonic() + random.uniform(0.1, seconds), repair))
+        due_at = time.monotonic() + random.uniform(0.1, seconds)
+        self._repairs.append((lambda: time.monotonic() >= due_at, repair))
 
     # The faults.
 
-    def _victim(self, spared=None):
+    def _victim(self, is_eligible=lambda seat: True):
         """Mostly a process that has just sent something."""
 
         def candidates():
-            return [seat for seat in self.fleet.working() if seat is not spared]
+            return [seat for seat in self.fleet.working() if is_eligible(seat)]
 
         self._wait(candidates, "a process to harm")
-        lately = set(self._senders[-200:])
+        lately = set(self.target.senders[-200:])
         seats = candidates()
         return random.choices(seats, [6 if seat.number in lately else 1 for seat in seats])[0]
 
     def _kill(self):
-        self.fleet.end(self._victim(spared=self.fleet.veteran), signal.SIGKILL)
+        self.fleet.end(self._victim(lambda seat: seat is not self.fleet.veteran), signal.SIGKILL)
 
     def _restart(self):
-        self.fleet.end(self._victim(spared=self.fleet.veteran), signal.SIGTERM)
+        self.fleet.end(self._victim(lambda seat: seat is not self.fleet.veteran), signal.SIGTERM)
+
+    def _reload(self):
+        seat = self._victim(lambda seat: seat.command == "run")
+        for _ in range(random.randint(1, 3)):
+            seat.process.ask_to_reload()
+            self._let_pass(random.uniform(0, 0.2))
 
     def _freeze(self):
         seat = self._victim()
@@ -252,19 +270,17 @@ class Chaos:
         self._repair_within(4, lambda: self.fleet.thaw(seat))
         # A frozen process cannot time a request out, so the target does, as a real one would.
         self._let_pass(0.05)
-        for request, sender in list(self._held):
-            if sender == seat.number and request.ended is None:
-                self.target.answer(request, HANG_UP)
+        self.target.hang_up_on(seat.number)
 
     def _stall(self, link):
         link.stall(*random.choice([BOTH, [REQUESTS], [REPLIES]]), new_connections=random.random() < 0.5)
         self._repair_within(3, random.choice([link.resume, link.cut]))
 
     def _cut_database(self):
-        self.db_link.cut()
+        self.hosts.link.cut()
 
     def _stall_database(self):
-        self._stall(self.db_link)
+        self._stall(self.hosts.link)
 
     def _cut_broker(self):
         self.broker_link.cut()
@@ -273,13 +289,35 @@ class Chaos:
         self._stall(self.broker_link)
 
     def _stop_target(self):
-        self.target.stop()
+        self.target.server.stop()
         self._let_pass(random.uniform(0.1, 1))
-        self.target.start()
+        self.target.server.start()
+
+    def _hang_target(self):
+        self.target.hang(random.randint(5, 20))
+
+    def _throttle(self):
+        self._repair_within(2, self.target.throttle(random.choice([0, 100, 500]), random.random() < 0.3))
+
+    def _fail_groups(self):
+        """Most groups get 503 until the others have been delivered, and the others' orders come last."""
+        groups = random.sample(range(self._group_count), self._group_count)
+        healthy, failing = groups[: len(groups) // 5], groups[len(groups) // 5 :]
+        # An earlier burst would wait for this one's failing groups, and this one for the earlier's.
+        self._wait(lambda: not self.target.failing, "the healthy groups to get past the failing ones")
+        self.target.failing = {_name(group) for group in failing}
+        self._publish(failing * 2 + healthy)
+        awaited = {(each.group, each.number) for each in self.orders[-len(healthy) :]}
+        self._repairs.append((lambda: awaited <= self.target.delivered, self.target.failing.clear))
 
     def _pause(self):
+        def resume():
+            self.db.execute("select siding.resume('orders')")
+            self._open_pauses -= 1
+
         self.db.execute("select siding.pause('orders')")
-        self._repair_within(1, lambda: self.db.execute("select siding.resume('orders')"))
+        self._open_pauses += 1
+        self._repair_within(1, resume)
 
     def _restart_database(self):
         self.db.server.restart()
@@ -295,40 +333,106 @@ class Chaos:
         self.broker.server.kill()
         self.broker.server.start()
 
-    def split_requests(self):
-        """The target's requests, as those to judge and those that a freeze made late.
+    def _prepare_failover(self):
+        # The end of a pause could be lost with the commits, or would end a halt.
+        self._wait(lambda: not self._open_pauses, "the pause to end")
+        self.hosts.add_standby()
 
-        A process looks at its clock before it writes each request, so a freeze can delay one alone: the first
-        after the thaw. It is late if another process has had the same message accepted meanwhile.
-        """
-        requests = self.target.requests
-        by_sender = defaultdict(list)
-        for request, sender in zip(requests, self._senders, strict=True):
-            by_sender[sender].append(request)
-        suspects = {}
-        for sender, thawed_at in (thaw for seat in self.fleet.seats for thaw in seat.thaws):
-            own = by_sender[sender]
-            place = bisect.bisect_left(own, thawed_at, key=lambda each: each.started)
-            if place < len(own) and own[place].started < thawed_at + 1:
-                suspects[own[place].group, own[place].number] = own[place], sender
-        late = {}
-        for request, sender in zip(requests, self._senders, strict=True):
-            suspect, frozen = suspects.get((request.group, request.number), (None, sender))
-            if sender != frozen and request.accepted and request.started < suspect.started:
-                late[id(suspect)] = suspect
-        return [each for each in requests if id(each) not in late], list(late.values())
+    def _change_primary(self):
+        """Returns the incidents, once the processes have compared the new primary with what they know."""
+        known = self.operator.rewinds()
+        self.hosts.fail_over()
+        query = """select server_started_at = pg_postmaster_start_time() and awaited_witnesses is null
+                   from siding._route_activity"""
+        self._wait(lambda: self.db.value(query), "the new primary to be verified")
+        return self.operator.rewinds()[len(known) :]
+
+    def _fail_over(self):
+        """Nothing is lost, so the judge excuses nothing. But a process that has just died cannot say so."""
+        self._prepare_failover()
+        self._publish(self._some_groups(3 * self._group_count))
+        for incident in self._change_primary():
+            assert "no process is left" in incident.note, incident.note
+            if self.broker.kind != "kafka":
+                self._sit_out_halt(lambda: None)
+
+    def _lose_commits(self):
+        """The lost span has deliveries, and groups that are parked. Every group has an order after it."""
+        self._prepare_failover()
+        self.hosts.cut_replication()
+        with self.target.refusing(_name(group) for group in self._some_groups(10)):
+            self._publish(self._some_groups(3 * self._group_count))
+            self._wait_for_more_deliveries(self._group_count // 2)
+            self._wait_for_confirmed_commit()
+            incidents = self._change_primary()
+        assert incidents, f"the lost commits were not noticed\n{self._describe()}"
+        self._publish(range(self._group_count))
+
+        monotonic_lead = time.monotonic() - time.time()
+        since = span_of(incidents[0].note)[0].timestamp() + monotonic_lead
+        if self.broker.kind == "kafka":
+            self.rewinds.append(Rewind(since, incidents[0].occurred_at.timestamp() + monotonic_lead, True))
+            return
+        if self._policy == "sequence":
+            resumed_at = self._sit_out_halt(lambda: self._publish_again(since))
+        else:
+            resumed_at = self._sit_out_halt(lambda: self.operator.make_up_for(self.hosts.former))
+        self.rewinds.append(Rewind(since, resumed_at, False))
+
+    def _wait_for_confirmed_commit(self):
+        """A process that makes a second commit has heard that its first one succeeded."""
+        query = """select witness, commit_count
+                   from siding._processes p join siding._witnesses w on w.token = p.witness"""
+        first_seen = {}
+
+        def has_made_two():
+            return any(
+                count >= first_seen.setdefault(token, count) + 2 for token, count in self.db.rows(query)
+            )
+
+        self._wait(has_made_two, "a process to commit twice")
+
+    def _sit_out_halt(self, mend):
+        """Returns when the route was resumed."""
+        assert self.db.value("select state from siding.routes") == "halted"
+        halted_at = time.monotonic()
+        self._let_pass(_LEASE_S + TIMEOUT_S + DOUBT_WAIT_S)  # what was under way has then been applied
+        mend()
+        resumed_at = time.monotonic()
+        self.db.execute("select siding.resume('orders')")
+        self.halts.append((halted_at + _LEASE_S, resumed_at))
+        return resumed_at
+
+    def _publish_again(self, since):
+        """A route that orders by sequence drops what it has had, so the sender can simply repeat the span."""
+        reached = {each.group: each.number for each in self.target.server.accepted if each.started < since}
+        again = [
+            order(each.group, each.number)
+            for each in self.orders
+            if each.number >= reached.get(each.group, 0)
+        ]
+        self.broker.publish(again, self._streams[0])
 
     def history_of(self, group, number):
         """The requests around one of a group's messages, and their senders' logs, for a failure's report."""
         near = [
             (each, self.fleet.process_of(sender))
-            for each, sender in zip(self.target.requests, self._senders, strict=True)
+            for each, sender in self.target.sent()
             if each.group == group and abs(each.number - number) <= 3
         ]
-        lines = [f"{each.label} from {sender}: {each.started:.3f}, {each.status}" for each, sender in near]
+        lines = [
+            f"{each.label} from {sender}: {each.started:.3f} to {each.ended}, {each.status}"
+            for each, sender in near
+        ]
+        lines += [f"{self.rewinds}, halts {self.halts}, freezes {self.fleet.freezes}"]
+        lines += [f"time.monotonic() is {time.monotonic():.3f} at {datetime.now(UTC)}"]
         for sender in dict.fromkeys(sender for _, sender in near):
             lines += [str(sender), *_news_of(sender)[-200:]]
         return "\n".join(lines)
+
+
+def _name(group):
+    return f"c{group}-"
 
 
 def _news_of(process):

@@ -3,7 +3,7 @@
 import mmap
 import re
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from .server import provided
@@ -29,7 +29,7 @@ class Seat:
     is_frozen: bool = False
     is_leaving: bool = False
     refill_at: float | None = None
-    thaws: list = field(default_factory=list)  # (number, time.monotonic())
+    frozen_at: float = 0
 
 
 class Fleet:
@@ -40,6 +40,7 @@ class Fleet:
         self.veteran = Seat("run", provided("SIDING_PLAIN_BINARY"))
         self.seats = [*(Seat(each, siding.binary) for each in ("run", "run", "drain", "drain")), self.veteran]
         self.veteran_bytes = []  # resident, sampled at each turn
+        self.freezes = []  # (the process's number, from, to), in time.monotonic()
 
     def tend(self):
         """Starts what is missing, as a supervisor and cron would."""
@@ -78,13 +79,13 @@ class Fleet:
         seat.process.signal(signal_number)
 
     def freeze(self, seat):
-        seat.is_frozen = True
+        seat.is_frozen, seat.frozen_at = True, time.monotonic()
         seat.process.freeze()
 
     def thaw(self, seat):
         if seat.is_frozen:
             seat.is_frozen = False
-            seat.thaws.append((seat.number, time.monotonic()))
+            self.freezes.append((seat.number, seat.frozen_at, time.monotonic()))
             seat.process.thaw()
 
     def stop(self):

@@ -1,9 +1,12 @@
 """A streaming standby of a private PostgreSQL server, for failovers with and without a loss of commits."""
 
+import re
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import psycopg
 
+from .ports import HOST, free_port
 from .postgres import Postgres
 from .proxy import Proxy
 from .waiting import wait_for
@@ -12,6 +15,12 @@ from .waiting import wait_for
 def _ask(server, query, *parameters):
     with psycopg.connect(server.address.url("postgres"), autocommit=True) as connection:
         return connection.execute(query, parameters or None).fetchone()[0]
+
+
+def span_of(description):
+    """The two times that a `database_rewound` incident names."""
+    times = re.search(r"from (.*) UTC to (.*) UTC is in doubt", description).groups()
+    return [datetime.fromisoformat(each).replace(tzinfo=UTC) for each in times]
 
 
 class Standby(Postgres):
@@ -83,3 +92,46 @@ class Failover:
         self.standby.promote()
         self.db.server, self.db.address = self.standby, self.standby.address
         self.db.port = self.proxy.server_port = self.standby.port
+
+
+class TwoHosts:
+    """Two hosts in one URL, each behind a proxy, which take turns at being the primary of `db`.
+
+    `db` must have a server of its own. Call `add_standby` before each failover.
+    """
+
+    def __init__(self, db, cleanup):
+        self.db = db
+        self._cleanup = cleanup
+        self._standby = self.former = None
+        self.link, self._other_link = links = [Proxy(port).start() for port in (db.port, free_port())]
+        for link in links:
+            cleanup.callback(link.stop)
+        hosts = ",".join(f"{HOST}:{link.port}" for link in links)
+        self.url = db.address.url(db.name).replace(f"{HOST}:{db.port}", hosts)
+
+    def add_standby(self):
+        if self.former:
+            self.former.close()
+        self._standby = Standby(self.db.server)
+        self._cleanup.callback(self._standby.close)
+        self._other_link.server_port = self._standby.start().port
+        self._standby.catch_up()
+
+    def cut_replication(self):
+        """What is committed from now on is lost at the failover."""
+        self._standby.cut_off()
+
+    def fail_over(self):
+        """The `former` primary comes back as a standby that follows nobody, so it keeps what it had."""
+        self.former = self.db.server
+        self.former.stop()
+        self._standby.promote()
+        self.db.server, self.db.address, self.db.port = (
+            self._standby,
+            self._standby.address,
+            self._standby.port,
+        )
+        self.link, self._other_link = self._other_link, self.link
+        (self.former.data / "standby.signal").touch()
+        self.former.start()

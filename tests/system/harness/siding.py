@@ -88,14 +88,20 @@ class Process(Child):
         return self.finish(0, within_s)
 
     def ask_to_stop(self):
+        self._signal_once_handled(signal.SIGTERM)
+
+    def ask_to_reload(self):
+        self._signal_once_handled(signal.SIGHUP)
+
+    def _signal_once_handled(self, number):
         """Waits for its handler first, since the signal would kill a process that is still being loaded."""
 
         def handles_it():
             masks = re.findall(r"Sig(?:Blk|Cgt):\s*(\w+)", Path(f"/proc/{self.pid}/status").read_text())
-            return any(int(mask, 16) >> (signal.SIGTERM - 1) & 1 for mask in masks)
+            return any(int(mask, 16) >> (number - 1) & 1 for mask in masks)
 
-        wait_for(lambda: self.status is not None or handles_it(), f"{self} to handle SIGTERM")
-        self.signal(signal.SIGTERM)
+        wait_for(lambda: self.status is not None or handles_it(), f"{self} to handle {number.name}")
+        self.signal(number)
 
     def freeze(self):
         """Waits until every thread stands still: the others run on until one has taken the signal."""

@@ -1,0 +1,74 @@
+"""The person in a chaos run, who releases blocked groups and follows docs/failover.md after a halt."""
+
+import re
+import time
+from collections import defaultdict
+
+import psycopg
+
+from .chaos_twins import NUMBER_HEADER
+from .messages import identify
+from .target import Request
+from .waiting import wait_for
+
+_RELEASE_EVERY_S = 0.5
+_PARKED = "select id, payload_bytes, headers from siding.parked_messages"
+
+
+class Operator:
+    def __init__(self, db, target):
+        self.entries = []  # what was entered at the target by hand, as requests for the judge
+        self._db, self._target = db, target
+        self._next_release_at = 0
+
+    def _try(self, statement, *parameters):
+        """Returns the SQLSTATE with which Siding has refused the action, if it has."""
+        try:
+            self._db.execute(statement, *parameters)
+        except psycopg.DatabaseError as error:
+            if not (error.sqlstate or "").startswith("SD"):
+                raise
+            return error.sqlstate
+        return None
+
+    def release_blocked(self):
+        if time.monotonic() < self._next_release_at:
+            return
+        self._next_release_at = time.monotonic() + _RELEASE_EVERY_S
+        query = "select group_key, last_error from siding.parked_groups where state = 'blocked'"
+        for key, error in self._db.rows(query):
+            assert not re.match(r"HTTP 429", error or ""), f"throttling has blocked {key}: {error}"
+            self._try("select siding.release('orders', %s)", key)
+
+    def rewinds(self):
+        query = "select occurred_at, note from siding.history where action = 'database_rewound' order by id"
+        return self._db.rows(query)
+
+    def make_up_for(self, former_primary):
+        """Enters the messages that only the former primary has, and skips those that the target has had."""
+        with self._db.connect(former_primary.address.url(self._db.name)) as connection:
+            before = {_order_in(row) for row in connection.execute(_PARKED)}
+        parked = {row.id: _order_in(row) for row in self._db.rows(_PARKED)}
+        applied = sorted(self._target.server.accepted + self.entries, key=lambda each: each.ended)
+        reached = defaultdict(int, {each.group: each.number for each in applied})
+
+        # What is still parked ahead of a lost message has to be entered before it.
+        last_lost = dict(sorted(before - set(parked.values())))
+        for group, number in sorted(before.union(parked.values())):
+            if reached[group] < number <= last_lost.get(group, 0):
+                now = time.monotonic()
+                self.entries.append(Request(group, number, started=now, ended=now, status=200))
+                self._target.delivered.add((group, number))
+                reached[group] = number
+        for message_id, (group, number) in parked.items():
+            if number <= reached[group]:
+                self._skip(message_id)
+
+    def _skip(self, message_id):
+        statement = "select siding.skip_message(%s, 'the target has it')"
+        wait_for(lambda: not self._try(statement, message_id), f"message {message_id} to be skipped")
+
+
+def _order_in(row):
+    group, number = identify(row.payload_bytes)
+    return group, int((row.headers or {}).get(NUMBER_HEADER, number))
