@@ -23,7 +23,8 @@ enum route_state {
     STATE_PAUSED,
     STATE_MAINTENANCE,
     STATE_OUTAGE,
-    STATE_FULL
+    STATE_FULL,
+    STATE_THROTTLED
 };
 
 static const struct {
@@ -36,10 +37,14 @@ static const struct {
     [STATE_PAUSED] = {"running", LOG_LEVEL_INFO, "route_paused", "paused until siding.resume()"},
     [STATE_MAINTENANCE] = {"maintenance", LOG_LEVEL_INFO, "route_maintenance",
                            "paused for its maintenance window"},
-    [STATE_OUTAGE] = {"outage", LOG_LEVEL_WARNING, "route_outage",
-                      "the target seems to be away; intake is paused while it is probed"},
+    [STATE_OUTAGE] =
+        {"outage", LOG_LEVEL_WARNING, "route_outage",
+         "the target fails every request; it is only probed until one succeeds, and intake stops "
+         "after a search for groups that it accepts"},
     [STATE_FULL] = {"full", LOG_LEVEL_WARNING, "route_full",
                     "the error table is at its limit; intake is paused until there is room"},
+    [STATE_THROTTLED] = {"throttled", LOG_LEVEL_WARNING, "route_throttled",
+                         "the target asks for fewer requests; the route slows to what it takes"},
 };
 
 struct chores {
@@ -132,7 +137,9 @@ static enum route_state current_state(const struct gate *gate)
         return gate->closure == CLOSURE_PAUSED ? STATE_PAUSED : STATE_MAINTENANCE;
     if (gate->breaker.open)
         return STATE_OUTAGE;
-    return gate_is_full(gate, 0, 0) ? STATE_FULL : STATE_RUNNING;
+    if (gate_is_full(gate, 0, 0))
+        return STATE_FULL;
+    return gate_is_throttled(gate) ? STATE_THROTTLED : STATE_RUNNING;
 }
 
 static void notice_state(struct chores *chores)

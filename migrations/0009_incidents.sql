@@ -26,8 +26,10 @@ alter table siding._notices
     add description text, -- of an incident
     drop constraint kind_is_known,
     add constraint kind_is_known check (kind in (
-        'blocked', 'attempts', 'stale', 'outage', 'outage_ended', 'full', 'drain_overdue',
+        'blocked', 'attempts', 'stale', 'outage', 'outage_ended', 'throttled', 'full', 'drain_overdue',
         'database_rewound', 'records_removed', 'broker_reordered', 'reading_fails'));
+
+alter table siding._noticed add throttled_at timestamptz not null default '-infinity';
 
 -- The engine's. Each connection counts its commits here and in its own memory, so it can tell when some are gone.
 create table siding._witnesses (

@@ -16,16 +16,14 @@ bool dispatch_next(struct dispatcher *dispatcher, struct send *send)
     if (!found)
         return false;
     dispatcher->drain_went_last = send->claim != NULL;
-    send->started_ms = gate->now_ms;
-    send->deadline_ms = gate->now_ms + gate->policy->send_timeout_ms;
-    gate_send_started(gate);
+    gate_send_started(gate, send);
     return true;
 }
 
 const struct failure *dispatch_done(struct dispatcher *dispatcher, const struct send *send,
                                     const struct outcome *outcome)
 {
-    gate_send_ended(dispatcher->gate, outcome->class, send->before.tries == 0, send->started_ms);
+    gate_send_ended(dispatcher->gate, send, outcome);
     if (send->claim != NULL)
         return drain_sent(dispatcher->drain, send, outcome);
     return sequencer_sent(dispatcher->sequencer, send, outcome);

@@ -1,9 +1,12 @@
 /* Whether a route may send and read, in this process. The subscriber and the drain share one gate: it holds
- * the concurrency, the rate limit, the breaker, a pause, and how full the table is. */
+ * the concurrency, the rate limit, a pause, how full the table is, and what the target's answers have shown.
+ */
 #pragma once
 
-#include "core/outcome.h"
-#include "core/policy.h"
+#include "core/breaker.h"
+#include "core/pace.h"
+#include "core/standings.h"
+#include "core/strain.h"
 
 /* What the database last said about the route. */
 enum closure {
@@ -13,23 +16,16 @@ enum closure {
 };
 
 enum {
-    BREAKER_STREAK = 10,      /* first failures of the outage class in a row that open it */
-    BREAKER_FRESH_PROBES = 16 /* new messages admitted at each probe */
-};
-
-struct breaker {
-    bool open;
-    int32_t streak;
-    int64_t interval_ms;
-    int64_t next_probe_ms;
-    bool parked_probe;    /* the drain may send one message */
-    int32_t fresh_probes; /* below zero when a queue brought more than was asked for */
+    FRESH_MS = 3000 /* how long a message counts as a new arrival; _take_due has the same number */
 };
 
 struct gate {
     const struct policy *policy;
     bool has_breaker;
     struct breaker breaker;
+    struct strain strain;
+    struct pace pace;
+    struct standings standings;
     int32_t in_flight;
     double tokens;
     int64_t now_ms;
@@ -42,6 +38,9 @@ struct gate {
 };
 
 void gate_init(struct gate *gate, const struct policy *policy, bool has_breaker, int64_t now_ms);
+
+/* For a target that puts up to so many messages in one request. Call it before the first. */
+void gate_set_batch_size(struct gate *gate, int32_t batch_size);
 
 /* Brings the rate limit and the breaker up to date. Call it before asking anything below. */
 void gate_tick(struct gate *gate, int64_t now_ms);
@@ -57,16 +56,24 @@ void gate_count_parked(struct gate *gate, int64_t messages, int64_t bytes);
 bool gate_is_full(const struct gate *gate, int64_t more_messages, int64_t more_bytes);
 /* Whether the source should be read. */
 bool gate_admits(const struct gate *gate);
-/* Counts a message that arrived while the breaker is open. Returns whether it may be sent as a probe. */
-bool gate_take_fresh_probe(struct gate *gate);
 
-/* Whether a request may start now, the breaker aside. */
+/* Whether a request may start now, trouble aside. */
 bool gate_has_slot(const struct gate *gate);
 /* How many requests the drain could start within half a second, were there a slot for each. */
 int32_t gate_drain_quota(const struct gate *gate);
-void gate_send_started(struct gate *gate);
-/* `first_try`: the message had not failed before. */
-void gate_send_ended(struct gate *gate, enum outcome_class class, bool first_try, int64_t started_ms);
+void gate_send_started(struct gate *gate, struct send *send);
+void gate_send_ended(struct gate *gate, const struct send *send, const struct outcome *outcome);
+
+/* Trouble is a run of failures, or slots that are wasted on them. It matters then which group goes next.
+ * These two answer for the lanes and for the drain. */
+bool gate_is_troubled(const struct gate *gate);
+bool gate_drain_is_troubled(const struct gate *gate);
+/* Whether a group that has not failed may have a free slot in trouble. `is_fresh`: see FRESH_MS. */
+bool gate_allows_in_trouble(const struct gate *gate, const struct digest *group_hash, bool is_fresh);
+enum standing gate_standing(const struct gate *gate, const struct digest *group_hash);
+
+/* Whether the route has slowed down because the target throttles it. */
+bool gate_is_throttled(const struct gate *gate);
 
 /* The database's word that a group may send is good for this long after the question: under the second in
  * which a hold must act, unless the database itself has twice in a row been slower than that. One slow

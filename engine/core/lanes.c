@@ -28,19 +28,31 @@ struct item *lane_head(const struct lane *lane)
     return LIST_HEAD_OF(&lane->items, struct item, lane_link);
 }
 
+/* In trouble, what goes to the table is counted against the breaker's search. */
+static void count_search(struct sequencer *sequencer, const struct lane *lane, size_t count, size_t bytes)
+{
+    struct gate *gate = sequencer->gate;
+    if (gate_is_troubled(gate))
+        breaker_count_search(&gate->breaker, (int64_t)count, (int64_t)bytes,
+                             gate_standing(gate, &lane->entry.key) == STANDING_FAILED);
+}
+
 void lane_add(struct sequencer *sequencer, struct item *item)
 {
-    bool may_probe = sequencer->gate->breaker.open && gate_take_fresh_probe(sequencer->gate);
+    const struct gate *gate = sequencer->gate;
     struct lane *lane = lane_find(sequencer, &item->message->group_hash);
     if (lane == NULL) {
         lane = lane_new(sequencer, &item->message->group_hash);
-        lane->probe = may_probe;
+        /* A group that has failed is parked, and is of no use as a probe. */
+        lane->diverted = gate->breaker.open && gate_standing(gate, &lane->entry.key) == STANDING_FAILED;
     }
     item->lane = lane;
     list_append(&lane->items, &item->lane_link);
     lane->count++;
     lane->bytes += held_size(item->message);
     lane_update(sequencer, lane);
+    if (lane->diverted)
+        count_search(sequencer, lane, 1, held_size(item->message));
 }
 
 void lane_remove(struct item *item)
@@ -64,7 +76,7 @@ static struct list *queue_for(struct sequencer *sequencer, struct lane *lane)
     if (lane->sending != NULL)
         return lane->lend || lane->lent ? &sequencer->diverted : NULL;
     if (sequencer->policy->table_only || lane_head(lane)->message->refusal != NULL ||
-        (spill_applies_to_all(sequencer) && !lane->probe))
+        spill_applies_to_all(sequencer))
         lane->diverted = true;
     return lane->diverted ? &sequencer->diverted : &sequencer->wanting;
 }
@@ -74,7 +86,11 @@ void lane_update(struct sequencer *sequencer, struct lane *lane)
     struct list *queue = queue_for(sequencer, lane);
     if (queue != lane->queue) {
         list_remove(&lane->queue_link);
-        if (queue != NULL)
+        /* See triage.c. */
+        if (queue == &sequencer->wanting && gate_is_troubled(sequencer->gate) &&
+            lane_head(lane)->failure == NULL)
+            list_prepend(queue, &lane->queue_link);
+        else if (queue != NULL)
             list_append(queue, &lane->queue_link);
         lane->queue = queue;
     }
@@ -87,6 +103,8 @@ void lane_update(struct sequencer *sequencer, struct lane *lane)
 
 void lane_divert(struct sequencer *sequencer, struct lane *lane)
 {
+    if (!lane->diverted)
+        count_search(sequencer, lane, lane->count, lane->bytes);
     lane->diverted = true;
     lane_update(sequencer, lane);
 }
@@ -102,18 +120,10 @@ void item_free(struct sequencer *sequencer, struct item *item)
     free(item);
 }
 
-static bool may_send(const struct sequencer *sequencer, const struct lane *lane)
-{
-    const struct gate *gate = sequencer->gate;
-    const struct stream *stream = lane_head(lane)->stream;
-    return gate->now_ms < lane->cleared_until_ms && gate->now_ms < stream->lease_until_ms &&
-           stream->phase == PHASE_RUNNING && (!gate->breaker.open || lane->probe);
-}
-
 bool sequencer_next_send(struct sequencer *sequencer, struct send *send)
 {
-    struct lane *lane = LIST_HEAD_OF(&sequencer->wanting, struct lane, queue_link);
-    if (lane == NULL || !may_send(sequencer, lane))
+    struct lane *lane = triage_next(sequencer);
+    if (lane == NULL)
         return false;
     struct item *head = lane_head(lane);
     lane->sending = head;
@@ -134,6 +144,7 @@ static bool may_try_at_once(const struct sequencer *sequencer, const struct item
                             const struct outcome *outcome)
 {
     return !failure_is_final(item->failure) && outcome->retry_after_ms == 0 && item->failure->doubt_ms == 0 &&
+           outcome->class != OUTCOME_THROTTLED && !sequencer->gate->breaker.open &&
            item->failure->tally.tries <= sequencer->policy->retry.immediate &&
            item->stream->phase == PHASE_RUNNING;
 }
@@ -164,7 +175,7 @@ const struct failure *sequencer_sent(struct sequencer *sequencer, const struct s
         lane->diverted |= !may_try_at_once(sequencer, item, outcome);
     }
     lane->sending = NULL;
-    lane->lend = lane->lent = lane->probe = false;
+    lane->lend = lane->lent = false;
     lane_update(sequencer, lane);
     return failure;
 }

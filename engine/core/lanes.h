@@ -23,10 +23,10 @@ struct lane {
     struct item *sending;
     int64_t sending_since_ms;
 
-    bool diverted; /* all its messages go to the table */
-    bool lend;     /* even a head whose request is open */
-    bool lent;     /* that has happened */
-    bool probe;    /* may send while the breaker is open */
+    bool diverted;  /* all its messages go to the table */
+    bool lend;      /* even a head whose request is open */
+    bool lent;      /* that has happened */
+    bool is_sorted; /* triage_sort has seen it */
 };
 
 void lane_add(struct sequencer *sequencer, struct item *item);
@@ -38,6 +38,16 @@ void lane_remove(struct item *item);
 void lane_update(struct sequencer *sequencer, struct lane *lane);
 void lane_divert(struct sequencer *sequencer, struct lane *lane);
 void item_free(struct sequencer *sequencer, struct item *item);
+
+/* triage.c */
+/* The lane whose head may be sent now, or NULL. */
+struct lane *triage_next(const struct sequencer *sequencer);
+/* Puts the waiting lanes in the order for trouble, if any has arrived since the last time. */
+void triage_sort(struct sequencer *sequencer);
+
+/* sequencer.c */
+/* How many messages the sequencer reads ahead. */
+size_t sequencer_window(const struct sequencer *sequencer);
 
 /* spill.c */
 void spill_if_due(struct sequencer *sequencer);

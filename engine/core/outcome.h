@@ -8,6 +8,7 @@ enum outcome_class {
     OUTCOME_PERMANENT, /* the message is at fault: a person decides */
     OUTCOME_TRANSIENT, /* worth another try */
     OUTCOME_OUTAGE,    /* the target seems to be away */
+    OUTCOME_THROTTLED, /* the target asks for fewer requests, and has not looked at the message */
 };
 
 enum {
@@ -33,4 +34,6 @@ struct outcome {
     bool is_unreachable;
     /* An outage that the message met only by waiting behind others. It uses up no attempt. */
     bool is_blameless;
+    /* The same answer has just been reported for another message of the same batch. */
+    bool shares_request;
 };

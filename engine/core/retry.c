@@ -9,13 +9,53 @@
 #include <math.h>
 
 enum {
-    ERROR_EXCERPT_BYTES = 200
+    ERROR_EXCERPT_BYTES = 200,
+    THROTTLED_FIRST_MS = 25
 };
 
 int64_t retry_backoff_ms(const struct retry_policy *retry, int32_t attempts)
 {
     double delay = (double)retry->backoff_ms * pow(retry->multiplier, attempts - 1);
     return delay < (double)retry->max_backoff_ms ? (int64_t)delay : retry->max_backoff_ms;
+}
+
+/* A number from 0 to 1 that differs from message to message, and from try to try. */
+static double jitter_of(const struct message *message, int32_t tries)
+{
+    struct bytes parts[] = {{message->identity.bytes, sizeof message->identity.bytes},
+                            {(const uint8_t *)&tries, sizeof tries}};
+    struct digest digest = digest_of_parts(parts, sizeof parts / sizeof *parts);
+    return (double)(digest.bytes[0] << 8 | digest.bytes[1]) / UINT16_MAX;
+}
+
+/* Jitter adds up to a quarter. Near the limit, where that would be cut off, it takes away instead. */
+static int64_t jittered_ms(double delay_ms, int64_t limit_ms, double jitter)
+{
+    double longest_ms = fmin(delay_ms * 1.25, (double)limit_ms);
+    return (int64_t)ceil(longest_ms * (0.8 + 0.2 * jitter) - 1e-6);
+}
+
+static int64_t backoff_ms(const struct retry_policy *retry, int32_t failures, int64_t limit_ms, double jitter)
+{
+    return jittered_ms((double)retry_backoff_ms(retry, failures), limit_ms, jitter);
+}
+
+static int64_t wait_ms(const struct policy *policy, const struct outcome *outcome, struct tally tally,
+                       double jitter)
+{
+    const struct retry_policy *retry = &policy->retry;
+    /* Tries that do not count slow down too, but only so far that a long outage still ends promptly. */
+    int64_t probing_ms = min_i64(retry->max_backoff_ms, policy->probe_every_ms);
+    int64_t wait_ms = backoff_ms(retry, tally.attempts, retry->max_backoff_ms, jitter);
+    if (outcome->class == OUTCOME_OUTAGE)
+        wait_ms = max_i64(wait_ms, backoff_ms(retry, tally.tries, probing_ms, jitter));
+    /* The route's pace does the slowing. This wait is for a group that has a limit of its own. */
+    if (outcome->class == OUTCOME_THROTTLED)
+        wait_ms = jittered_ms(THROTTLED_FIRST_MS * pow(1.25, tally.tries - tally.attempts - 1),
+                              policy->probe_every_ms, jitter);
+    int64_t asked_ms = min_i64(outcome->retry_after_ms, RETRY_AFTER_MAX_MS);
+    asked_ms += (int64_t)((double)asked_ms * jitter / 10);
+    return max_i64(wait_ms, min_i64(asked_ms, RETRY_AFTER_MAX_MS));
 }
 
 static int32_t increment(int32_t count)
@@ -68,12 +108,14 @@ struct failure *failure_new(const struct policy *policy, const struct message *m
 {
     REQUIRE(outcome->class != OUTCOME_SUCCESS);
     bool outage = outcome->class == OUTCOME_OUTAGE;
-    bool counts = !outage || (before.attempts > 0 && others_delivered && !outcome->is_blameless);
+    bool throttled = outcome->class == OUTCOME_THROTTLED;
+    bool counts = outage ? before.attempts > 0 && others_delivered && !outcome->is_blameless : !throttled;
 
     struct failure *failure = NEW(struct failure);
     failure->tally.tries = increment(before.tries);
-    /* The first try always shows as one attempt, though an outage alone never blocks. */
-    failure->tally.attempts = counts || before.attempts == 0 ? increment(before.attempts) : before.attempts;
+    /* The first failure always shows as one attempt, though an outage alone never blocks. */
+    failure->tally.attempts =
+        counts || (outage && before.attempts == 0) ? increment(before.attempts) : before.attempts;
     failure->doubt_ms = outcome->is_in_doubt ? policy->retry.doubt_wait_ms : 0;
     describe(failure, outcome);
 
@@ -82,15 +124,8 @@ struct failure *failure_new(const struct policy *policy, const struct message *m
         failure->verdict = policy->retry.skips_exhausted ? VERDICT_SKIP : VERDICT_BLOCKED;
         return failure;
     }
-    failure->verdict = outage ? VERDICT_OUTAGE : VERDICT_TRANSIENT;
-    failure->retry_ms = retry_backoff_ms(&policy->retry, failure->tally.attempts);
-    if (outage) {
-        /* Tries that do not count slow down too, but only so far that a long outage still ends promptly. */
-        int64_t probing_ms =
-            min_i64(retry_backoff_ms(&policy->retry, failure->tally.tries), policy->probe_every_ms);
-        failure->retry_ms = max_i64(failure->retry_ms, probing_ms);
-    }
-    failure->retry_ms = max_i64(failure->retry_ms, min_i64(outcome->retry_after_ms, RETRY_AFTER_MAX_MS));
+    failure->verdict = outage || throttled ? VERDICT_OUTAGE : VERDICT_TRANSIENT;
+    failure->retry_ms = wait_ms(policy, outcome, failure->tally, jitter_of(message, failure->tally.tries));
     return failure;
 }
 

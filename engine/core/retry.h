@@ -7,7 +7,7 @@
 
 enum verdict {
     VERDICT_TRANSIENT,
-    VERDICT_OUTAGE,
+    VERDICT_OUTAGE, /* or throttled: it is retried unaided, whatever `drain` is set to */
     VERDICT_BLOCKED,
     VERDICT_SKIP /* the drain moves it to the history */
 };
@@ -29,7 +29,10 @@ struct failure {
 
 enum {
     RETRY_AFTER_MAX_MS = 60 * 60 * 1000,
-    RETRY_ATTEMPTS_MAX = 1000000
+    /* An answer to some groups may not be meant for all, so it holds back the whole route for less long. */
+    ROUTE_RETRY_AFTER_MAX_MS = 60 * 1000,
+    RETRY_ATTEMPTS_MAX = 1000000,
+    BATCHED_TRIES_MAX = 10
 };
 
 /* `others_delivered`: a request of another group began after this message last failed, and succeeded. */
@@ -44,5 +47,12 @@ static inline bool failure_is_final(const struct failure *failure)
     return failure->verdict == VERDICT_BLOCKED || failure->verdict == VERDICT_SKIP;
 }
 
-/* The wait after so many attempts. */
+/* The wait after so many attempts, without jitter. */
 int64_t retry_backoff_ms(const struct retry_policy *retry, int32_t attempts);
+
+/* A message that has failed goes alone, so that the next answer is its own. Being throttled is no such
+ * failure, until it has happened so often that the message may be the cause. */
+static inline bool tally_allows_batch(struct tally tally)
+{
+    return tally.attempts == 0 && tally.tries < BATCHED_TRIES_MAX;
+}

@@ -12,6 +12,7 @@ struct send {
     struct tally before;
     int64_t started_ms;
     int64_t deadline_ms; /* the request must have ended by then: successors count on it */
+    bool has_token;      /* see strain.h */
     /* Exactly one is set. */
     struct lane *lane;
     struct claim *claim;

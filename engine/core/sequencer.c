@@ -4,8 +4,16 @@
 
 /* Enough to keep every slot busy, and few enough that checkpoints stay small. */
 enum {
-    WINDOW_MESSAGES_MIN = 4096,
+    WINDOW_MESSAGES_MIN = 2048,
     WINDOW_MESSAGES_PER_SLOT = 8
+};
+
+/* How many messages may be parked untried while the breaker searches for a group that the target accepts. A
+ * log also looks ahead in memory, which a queue can do only as far as its prefetch. */
+enum {
+    SEARCH_MESSAGES_MIN = 2000,
+    SEARCH_PREFETCHES = 5,
+    SEARCH_MESSAGES_TABLE_ONLY = 6000
 };
 
 struct sequencer *sequencer_new(struct gate *gate, struct stream_traits traits)
@@ -14,6 +22,9 @@ struct sequencer *sequencer_new(struct gate *gate, struct stream_traits traits)
     sequencer->gate = gate;
     sequencer->policy = gate->policy;
     sequencer->traits = traits;
+    gate->breaker.memory.search_messages =
+        gate->policy->table_only ? SEARCH_MESSAGES_TABLE_ONLY
+                                 : max_i64(SEARCH_MESSAGES_MIN, (int64_t)traits.prefetch * SEARCH_PREFETCHES);
     list_init(&sequencer->streams);
     list_init(&sequencer->lanes);
     list_init(&sequencer->wanting);
@@ -48,6 +59,17 @@ void sequencer_free(struct sequencer *sequencer)
     free(sequencer);
 }
 
+size_t sequencer_window(const struct sequencer *sequencer)
+{
+    const struct policy *policy = sequencer->policy;
+    int64_t window = max_i64(WINDOW_MESSAGES_MIN, (int64_t)policy->concurrency * WINDOW_MESSAGES_PER_SLOT);
+    /* Parking costs more for a group than for a message, so lanes that all go to the table may grow. In
+     * trouble, the groups that the target accepts may be far ahead. */
+    if (policy->table_only || gate_is_troubled(sequencer->gate))
+        window = max_i64(window, CHECKPOINT_LISTED_MAX);
+    return (size_t)window;
+}
+
 bool sequencer_wants_delivery(const struct sequencer *sequencer)
 {
     bool is_queue = sequencer->traits.kind == STREAM_QUEUE;
@@ -62,13 +84,9 @@ bool sequencer_wants_delivery(const struct sequencer *sequencer)
         (!is_queue &&
          gate_is_full(sequencer->gate, (int64_t)sequencer->held_count, (int64_t)sequencer->held_bytes)))
         return false;
-    int64_t window = max_i64(WINDOW_MESSAGES_MIN, (int64_t)policy->concurrency * WINDOW_MESSAGES_PER_SLOT);
-    /* Parking costs more for a group than for a message, so lanes that all go to the table may grow. */
-    if (policy->table_only)
-        window = max_i64(window, CHECKPOINT_LISTED_MAX);
     /* With too few groups in hand to fill the slots, read on in search of others. */
     bool slots_idle = !policy->one_group && sequencer->lane_table.count <= (size_t)policy->concurrency;
-    return sequencer->held_count < (size_t)window || slots_idle;
+    return sequencer->held_count < sequencer_window(sequencer) || slots_idle;
 }
 
 bool sequencer_next_command(struct sequencer *sequencer, struct stream_command *command)

@@ -6,14 +6,17 @@ enum {
     SHARE_PATIENCE_MS = 500, /* a burst shorter than this is left to clear by itself */
     IDLE_PATIENCE_MS = 1000, /* how long messages may fill the buffer while slots stand idle */
     LEND_AFTER_MS = 500,     /* a request that is younger is waited for */
+    SKIMMING_MS = 500,       /* see struct breaker */
     SHARE_DIVISOR = 4,       /* one lane's share of the buffer, or of the prefetch */
 };
 
 bool spill_applies_to_all(const struct sequencer *sequencer)
 {
-    /* A log can wait in memory through a pause. A queue's messages must be acknowledged in time. */
-    return sequencer->gate->breaker.open ||
-           (sequencer->gate->closure != CLOSURE_NONE && sequencer->traits.kind == STREAM_QUEUE);
+    const struct gate *gate = sequencer->gate;
+    /* A log can wait in memory. A queue's channel is closed once all its messages are acknowledged. */
+    return sequencer->traits.kind == STREAM_QUEUE &&
+           (gate->closure != CLOSURE_NONE ||
+            (gate->breaker.open && breaker_search_left(&gate->breaker) == 0));
 }
 
 /* Never parks followers past a head that is in flight: it waits for the outcome, or parks the head too. */
@@ -63,6 +66,37 @@ static void spill_oldest(struct sequencer *sequencer, struct stream *stream)
     }
 }
 
+static bool is_nearly_full(const struct sequencer *sequencer)
+{
+    size_t budget = lane_budget_bytes(sequencer);
+    size_t prefetch = (size_t)sequencer->traits.prefetch;
+    LIST_EACH (stream, &sequencer->streams, struct stream, link) {
+        if (sequencer->traits.kind == STREAM_QUEUE && stream->count >= prefetch - prefetch / 8)
+            return true;
+    }
+    return sequencer->held_bytes >= budget - budget / 8 ||
+           sequencer->held_count >= sequencer_window(sequencer);
+}
+
+/* In trouble, the lanes in hand may all be ones that would fail. Those at the back of the queue make room for
+ * the messages behind them, for as long as the breaker's search allows. */
+static void spill_for_search(struct sequencer *sequencer)
+{
+    struct gate *gate = sequencer->gate;
+    size_t wanted = is_nearly_full(sequencer) ? sequencer->held_count - sequencer->held_count / 4 : 0;
+    struct list *link = sequencer->wanting.previous;
+    while (wanted > 0 && link != &sequencer->wanting && breaker_search_left(&gate->breaker) > 0) {
+        struct lane *lane = CONTAINER_OF(link, struct lane, queue_link);
+        link = link->previous;
+        if (gate_standing(gate, &lane->entry.key) == STANDING_ACCEPTED && !gate->breaker.open)
+            continue;
+        wanted -= lane->count < wanted ? lane->count : wanted;
+        lane_divert(sequencer, lane);
+        if (gate->breaker.open)
+            gate->breaker.skimming_until_ms = gate->now_ms + SKIMMING_MS;
+    }
+}
+
 void spill_if_due(struct sequencer *sequencer)
 {
     const struct gate *gate = sequencer->gate;
@@ -72,8 +106,14 @@ void spill_if_due(struct sequencer *sequencer)
 
     /* Room is only worth making if more is coming in, from other groups. */
     bool wants_room = gate_admits(gate) && !sequencer->policy->one_group;
+    if (gate_is_troubled(gate)) {
+        triage_sort(sequencer);
+        /* What has been diverted already is about to make room. */
+        if (wants_room && list_is_empty(&sequencer->diverted))
+            spill_for_search(sequencer);
+    }
     LIST_EACH (lane, &sequencer->lanes, struct lane, all_link) {
-        if (spill_applies_to_all(sequencer) && !lane->probe)
+        if (spill_applies_to_all(sequencer))
             lane_divert(sequencer, lane);
         else if (wants_room && crowds_others(sequencer, lane))
             spill(sequencer, lane);

@@ -14,9 +14,15 @@ static void append_subject(struct buffer *out, const struct send *send)
     message_append_origin(send->message, out);
 }
 
-static void log_failure(const struct sender *sender, const char *subject, const struct outcome *outcome,
+static void log_failure(struct sender *sender, const char *subject, const struct outcome *outcome,
                         const struct failure *failure)
 {
+    if (outcome->class == OUTCOME_THROTTLED) {
+        if (log_limit_allows(&sender->throttled_limit, sender->dispatcher.gate->now_ms))
+            log_warning(sender->log, "delivery_throttled",
+                        "%s: %s; it uses no attempt, and will be tried again", subject, outcome->summary);
+        return;
+    }
     if (failure->verdict == VERDICT_BLOCKED)
         log_warning(sender->log, "group_blocked", "%s: %s on try %" PRId32 "; its group waits for a person",
                     subject, outcome->summary, failure->tally.tries);
@@ -45,7 +51,7 @@ static void on_outcome(void *context, const struct send *send, const struct outc
     const struct failure *failure = dispatch_done(&sender->dispatcher, send, outcome);
     log_failure(sender, buffer_string(&subject), outcome, failure);
     buffer_deinit(&subject);
-    sender->failed++;
+    sender->failed += outcome->class != OUTCOME_THROTTLED;
     free(sender->new_error);
     sender->new_error = string_copy(outcome->summary);
 }
@@ -55,6 +61,8 @@ void sender_init(struct sender *sender, struct event_base *base, const struct ro
 {
     *sender = (struct sender){.dispatcher = dispatcher, .log = log, .meter = meter_of(route->name)};
     sender->target = target_new(base, route, log, on_outcome, sender);
+    if (route->target.kind == TARGET_HTTP && route->target.http.batch.size > 0)
+        gate_set_batch_size(dispatcher.gate, route->target.http.batch.size);
 }
 
 void sender_deinit(struct sender *sender)

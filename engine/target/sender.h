@@ -11,7 +11,8 @@ struct sender {
     const struct log *log;
     struct meter *meter;
     int64_t delivered;
-    int64_t failed;
+    int64_t failed; /* a throttled request is not counted */
+    struct log_limit throttled_limit;
     char *new_error; /* the latest failure, until somebody takes it */
 };
 

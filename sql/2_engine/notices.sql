@@ -84,10 +84,12 @@ declare
     v_route  integer := p_noticed.route_id;
     v_outage timestamptz;
     v_full   timestamptz;
+    v_slow   timestamptz;
     v_run    timestamptz;
 begin
-    select min(state_since) filter (where state = 'outage'), min(state_since) filter (where state = 'full')
-    into v_outage, v_full
+    select min(state_since) filter (where state = 'outage'), min(state_since) filter (where state = 'full'),
+           min(state_since) filter (where state = 'throttled')
+    into v_outage, v_full, v_slow
     from siding._processes where route_id = v_route and expires_at > now();
 
     -- A blip is not worth a notice. Nor has an outage ended just because its processes were restarted.
@@ -103,6 +105,12 @@ begin
     if v_full is not null and p_noticed.full_at < now() - interval '1 hour' then
         perform siding._add_notice(v_route, p_channels, 'full', v_full);
         p_noticed.full_at := now();
+    end if;
+
+    -- A burst that meets the target's limit needs nobody.
+    if v_slow < now() - interval '1 minute' and p_noticed.throttled_at < now() - interval '1 hour' then
+        perform siding._add_notice(v_route, p_channels, 'throttled', v_slow);
+        p_noticed.throttled_at := now();
     end if;
 
     select coalesce((select max(started_at) from siding._drain_runs where route_id = v_route and not one_group), registered_at)
@@ -143,7 +151,7 @@ begin
     if v_after is distinct from v_before then
         update siding._noticed
         set outage_at = v_after.outage_at, full_at = v_after.full_at, overdue_at = v_after.overdue_at,
-            stale_at = v_after.stale_at
+            stale_at = v_after.stale_at, throttled_at = v_after.throttled_at
         where route_id = p_route;
     end if;
 end $$;

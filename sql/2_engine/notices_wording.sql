@@ -109,7 +109,8 @@ begin
         v_what := 'Messages have been parked for longer than notify.stale_after.';
     when 'outage' then
         subject := 'the target is away';
-        v_what := format('Requests have been failing since %s, so the route has stopped reading. Nothing is lost.', v_since);
+        v_what := format('Every request has failed since %s. Messages wait in the error table or at the broker, '
+                         || 'and nothing is lost.', v_since);
         v_why := (select coalesce(last_error, 'no answer') from siding._route_activity where route_id = p_notice.route_id);
         v_advice := 'Bring the target back. Siding then resumes by itself, and nothing needs releasing. To follow it:';
         v_how := format('SELECT * FROM siding.routes WHERE route = %L;', v_route);
@@ -118,6 +119,12 @@ begin
         v_what := format('The outage that began at %s has ended.', v_since);
         v_why := 'The target accepts messages again.';
         v_advice := 'Nothing needs doing: what was parked is being sent, in order. To follow it:';
+        v_how := format('SELECT * FROM siding.routes WHERE route = %L;', v_route);
+    when 'throttled' then
+        subject := 'the target asks for fewer requests';
+        v_what := format('Since %s, the route has sent only as fast as the target takes messages. Nothing is lost.', v_since);
+        v_why := (select coalesce(last_error, 'throttled') from siding._route_activity where route_id = p_notice.route_id);
+        v_advice := 'If the backlog grows, have the target''s limit raised. Siding speeds up by itself. To follow it:';
         v_how := format('SELECT * FROM siding.routes WHERE route = %L;', v_route);
     when 'full' then
         subject := 'the error table is full';

@@ -77,7 +77,7 @@ begin
         v_more := case when (v_route.ordering).kind is not null then siding._arrange_left(v_route) end;
         if p_wanted > 0 and p_started_at is null then
             select d.taken, d.next_due_ms into v_taken, next_due_ms
-            from siding._take_due(p_route, p_token, p_wanted, p_groups) d;
+            from siding._take_due(p_route, p_token, p_wanted, p_groups, p_fresh, p_newest, p_oldest) d;
         elsif p_wanted > 0 then
             v_taken := siding._take_planned(p_token, p_wanted, p_groups);
         end if;

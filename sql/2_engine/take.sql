@@ -1,13 +1,39 @@
 -- Chooses the groups that a round takes.
 
--- The only reader of the index on due_at, which needs sorting switched off to be sure of it.
+-- Normally it takes the groups that have been due longest. While many groups fail, those are the ones that fail. The drain
+-- then asks first for groups that have not failed, the newest first: up to `p_newest` of them, or up to `p_fresh` if they
+-- have only just become due. It looks for them among the last 2,000 to become due. Up to `p_oldest` of the longest due follow.
+--
+-- This is the only reader of the index on due_at, which needs sorting switched off to be sure of it.
 create or replace function siding._take_due(
-    p_route integer, p_token bigint, p_wanted integer, p_passed bigint[], out taken bigint[], out next_due_ms bigint)
+    p_route integer, p_token bigint, p_wanted integer, p_passed bigint[],
+    p_fresh integer default 0, p_newest integer default 0, p_oldest integer default 0,
+    out taken bigint[], out next_due_ms bigint)
 language plpgsql set enable_sort = off as $$
 declare
     v_now timestamptz := clock_timestamp();
+    v_due record;
 begin
-    taken := array(
+    taken := array[]::bigint[];
+    if p_fresh > 0 then
+        for v_due in
+            select group_id, due_at > v_now - interval '3 seconds' as is_fresh
+            from (select group_id, due_at, state from siding._group_states
+                  where route_id = p_route and due_at <= v_now
+                  order by due_at desc, group_id desc limit 2000) newest
+            where state <> 'retrying' and group_id not in (select unnest(p_passed))
+        loop
+            exit when cardinality(taken) >= least(p_wanted, case when v_due.is_fresh then p_fresh else p_newest end);
+            if siding._try_group(v_due.group_id) then
+                taken := taken || v_due.group_id;
+            end if;
+        end loop;
+    end if;
+    if p_fresh > 0 or p_oldest > 0 then
+        p_wanted := least(p_wanted - cardinality(taken), p_oldest);
+        p_passed := p_passed || taken;
+    end if;
+    taken := taken || array(
         select due.group_id
         from (select group_id from siding._group_states
               where route_id = p_route and due_at <= v_now and group_id not in (select unnest(p_passed))

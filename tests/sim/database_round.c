@@ -71,17 +71,47 @@ static struct group *next_to_take(struct world *world, const struct round_call *
     return best;
 }
 
+/* Of the groups that have not failed, the one that became due last. */
+static struct group *newest_to_take(struct world *world, const struct batch *batch)
+{
+    struct group *best = NULL;
+    for (int number = 0; number < world->scenario.groups; number++) {
+        struct group *group = &world->database.groups[number];
+        if (group->id == 0 || batch->passed[number] || group->locked || group->due_at_ms > world->now_ms ||
+            group->state == GROUP_RETRYING || is_claimed(&world->database, group))
+            continue;
+        if (best == NULL || group->due_at_ms > best->due_at_ms)
+            best = group;
+    }
+    return best;
+}
+
+static void take_group(struct world *world, struct group *group, struct batch *batch)
+{
+    database_doubt_claim(world, group);
+    batch->passed[group->id % GROUPS_MAX] = true;
+    batch->groups[batch->count++] = group;
+}
+
 /* _take_due and _take_planned */
 static void take(struct world *world, const struct round_call *call, struct drain_row *drain,
                  struct batch *batch, struct round_result *result)
 {
-    for (; result->taken < call->round.wanted; result->taken++) {
+    struct choice choice = call->round.choice;
+    int64_t wanted = call->round.wanted;
+    for (struct group *group; result->taken < wanted && (group = newest_to_take(world, batch)) != NULL;
+         result->taken++) {
+        if (result->taken >= (group->due_at_ms > world->now_ms - FRESH_MS ? choice.fresh : choice.newest))
+            break;
+        take_group(world, group, batch);
+    }
+    if (choice.fresh > 0 || choice.oldest > 0)
+        wanted = min_i64(wanted, result->taken + choice.oldest);
+    for (; result->taken < wanted; result->taken++) {
         struct group *group = next_to_take(world, call, drain, batch);
         if (group == NULL)
             break;
-        database_doubt_claim(world, group);
-        batch->passed[group->id % GROUPS_MAX] = true;
-        batch->groups[batch->count++] = group;
+        take_group(world, group, batch);
     }
     for (int number = 0; number < world->scenario.groups; number++) {
         const struct group *group = &world->database.groups[number];

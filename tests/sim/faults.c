@@ -75,6 +75,9 @@ static void strike(struct world *world, const struct event *event)
     case FAULT_TARGET_OUTAGE:
         target_go_away(world, draw_span_ms(world));
         break;
+    case FAULT_THROTTLE:
+        target_throttle(world, draw_span_ms(world));
+        break;
     case FAULT_REASSIGN:
         broker_reassign(world);
         break;

@@ -3,7 +3,8 @@
 #include <math.h>
 
 enum {
-    ACTS_WITHIN_MS = 1000
+    ACTS_WITHIN_MS = 1000,
+    ISOLATION_SLACK_MS = 2000
 };
 
 static bool has_ended(const struct fate *fate)
@@ -22,6 +23,19 @@ static void check_rate(struct world *world, struct process *process)
     process->last_send_ms = world->now_ms;
     if (process->recent_sends > 1 + rate / 50 + 1e-6)
         world_fail(world, "Rate", "%s sends faster than %g a second", process->name, rate);
+}
+
+/* A person's release, a replay or a takeover may bring a message back sooner, so only a job is held to this:
+ * it keeps the wait in its own memory. */
+static void check_retry_after(struct world *world, const struct process *process, const struct send *send)
+{
+    const struct fate *fate = &world->judge.fates[traffic_number(&send->message->identity)];
+    if (fate->throttled_by != process->token || process->dispatcher.sequencer != NULL)
+        return;
+    world_count(world, PATH_JOB_THROTTLED);
+    if (world->now_ms < fate->retry_after_ms && !fate->replayable && !fate->accepted)
+        world_fail(world, "Throttling", "m%d is sent before its Retry-After",
+                   traffic_number(&send->message->identity));
 }
 
 void judge_dispatch(struct world *world, struct process *process, const struct send *send)
@@ -43,6 +57,7 @@ void judge_dispatch(struct world *world, struct process *process, const struct s
     if (send->message->is_unwanted)
         world_fail(world, "Refusal", "m%d is sent although it is filtered out", number);
     check_rate(world, process);
+    check_retry_after(world, process, send);
 }
 
 void judge_request(struct world *world, int number, int64_t ends_ms)
@@ -74,6 +89,36 @@ void judge_failure(struct world *world, int number, int outage, const struct fai
         world_fail(world, "Outage", "m%d is blocked by one outage alone", number);
 }
 
+void judge_throttled(struct world *world, const struct process *process, const struct send *send,
+                     const struct outcome *outcome, const struct failure *failure)
+{
+    int number = traffic_number(&send->message->identity);
+    if (failure_is_final(failure) || failure->tally.attempts != send->before.attempts)
+        world_fail(world, "Throttling", "m%d uses an attempt by being throttled", number);
+    if (failure->retry_ms < outcome->retry_after_ms)
+        world_fail(world, "Throttling", "m%d is due before its Retry-After", number);
+    if (process->gate.breaker.open)
+        world_fail(world, "Throttling", "the breaker of %s is open after an answer", process->name);
+    world->judge.fates[number].throttled_by = process->token;
+    world->judge.fates[number].retry_after_ms = world->now_ms + outcome->retry_after_ms;
+}
+
+void judge_isolation(struct world *world)
+{
+    if (!world->scenario.is_quiet)
+        return;
+    int64_t patience_ms = world->scenario.policy.probe_every_ms + ISOLATION_SLACK_MS;
+    for (int number = 0; number < world->traffic.published; number++) {
+        struct fate *fate = &world->judge.fates[number];
+        if (has_ended(fate) || target_fails_group(world, world->traffic.records[number].group))
+            continue;
+        if (fate->seen_ms == 0)
+            fate->seen_ms = world->now_ms;
+        if (world->now_ms - fate->seen_ms > patience_ms)
+            world_fail(world, "Isolation", "m%d is held up by groups that fail", number);
+    }
+}
+
 void judge_ack(struct world *world, int number)
 {
     const struct fate *fate = &world->judge.fates[number];
@@ -96,7 +141,11 @@ void judge_memory(struct world *world, const struct process *process)
     const struct scenario *scenario = &world->scenario;
     const struct policy *policy = &scenario->policy;
     /* Each slot has a mark and up to four spares, unless it is the only one. */
-    if (process->marks_held > (policy->concurrency == 1 ? 1 : 5 * policy->concurrency))
+    int marks_max = policy->concurrency == 1 ? 1 : 5 * policy->concurrency;
+    /* A job also keeps the messages that were throttled, until it may try them again. */
+    for (int number = 0; process->dispatcher.sequencer == NULL && number < world->traffic.published; number++)
+        marks_max += world->judge.fates[number].throttled_by == process->token;
+    if (process->marks_held > marks_max)
         world_fail(world, "Bounded", "the drain of %s holds %d messages", process->name, process->marks_held);
     if (process->dispatcher.sequencer == NULL)
         return;

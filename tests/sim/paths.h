@@ -28,6 +28,11 @@
     X(BREAKER, "the breaker opened")                                                                         \
     X(FRESH_PROBE, "a fresh message probed the target")                                                      \
     X(PARKED_PROBE, "a parked message probed the target")                                                    \
+    X(PAST_FAILING_GROUPS, "a probe found a healthy group among failing ones")                               \
+    X(STRAIN, "a request needed a token for one of the last slots")                                          \
+    X(THROTTLED, "a request was throttled")                                                                  \
+    X(PACED, "a request was sent at a lowered pace")                                                         \
+    X(JOB_THROTTLED, "a drain job tried a throttled message again")                                          \
     X(TABLE_FULL, "the table was full")                                                                      \
     X(REPEAT, "a group saw its last message again")                                                          \
     X(SEND_EXPIRED, "a request expired in a frozen process")                                                 \

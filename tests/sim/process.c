@@ -98,6 +98,7 @@ static void do_chores(struct world *world, const struct event *event)
 {
     struct process *process = event->process;
     check_nothing_waits(world, process);
+    judge_isolation(world);
     store_report(world, process);
     if (is_runner(process))
         source_tick(world, process);

@@ -1,5 +1,7 @@
 #include "scenario.h"
 
+#include <string.h>
+
 static void draw_policy(struct policy *policy, struct random *random)
 {
     policy->concurrency = RANDOM_ONE_OF(random, 1, 2, 3, 4, 8, 16);
@@ -89,6 +91,25 @@ static void draw_arrangement(struct scenario *scenario, struct random *random)
         weights[FAULT_ROUTE_RESET] = 0;
 }
 
+/* With nothing else going wrong, the judge can hold the healthy groups to a deadline. */
+static void draw_failing_groups_alone(struct scenario *scenario, struct random *random)
+{
+    struct policy *policy = &scenario->policy;
+    scenario->is_quiet = true;
+    scenario->groups = GROUPS_MAX;
+    scenario->failing_groups = random_between(random, 8, GROUPS_MAX - 1);
+    scenario->messages = random_between(random, 2 * GROUPS_MAX, MESSAGES_MAX - NUDGES_MAX);
+    scenario->storm_ms = 14000;
+    scenario->database_latency_ms = RANDOM_ONE_OF(random, 2, 10);
+    scenario->runners = 1;
+    scenario->fault_count = scenario->poison_percent = scenario->failure_percent = 0;
+    scenario->lost_call_percent = scenario->slow_groups = 0;
+    memset(scenario->fault_weights, 0, sizeof scenario->fault_weights);
+    policy->one_group = false;
+    policy->sends_per_second = 0;
+    policy->limits = (struct limits){0};
+}
+
 void scenario_draw(struct scenario *scenario, struct random *random)
 {
     *scenario = (struct scenario){0};
@@ -97,4 +118,8 @@ void scenario_draw(struct scenario *scenario, struct random *random)
     draw_weather(scenario, random);
     if (random_percent(random, 20))
         draw_arrangement(scenario, random);
+    else if (random_percent(random, 8))
+        draw_failing_groups_alone(scenario, random);
+    if (!scenario->is_quiet && random_percent(random, 10))
+        scenario->failing_groups = random_between(random, 0, scenario->groups - 1);
 }

@@ -22,6 +22,7 @@ enum fault {
     FAULT_DATABASE_OUTAGE,
     FAULT_DATABASE_SLOW,
     FAULT_TARGET_OUTAGE,
+    FAULT_THROTTLE,
     FAULT_REASSIGN, /* a rebalance, or a cut connection */
     FAULT_BROKER_CRASH,
     FAULT_COMPACT,
@@ -56,10 +57,12 @@ struct scenario {
     int burst;       /* messages published together, at most */
     int hot_percent; /* of the messages go to group 0 */
     int unwanted_percent;
-    int slow_groups; /* the target is slow for this many */
-    bool has_ids;    /* a queue's messages can be recognised */
+    int slow_groups;    /* the target is slow for this many */
+    int failing_groups; /* the last so many fail as in an outage, for the whole storm */
+    bool has_ids;       /* a queue's messages can be recognised */
 
-    int storm_ms; /* faults and publishing end then */
+    bool is_quiet; /* the failing groups are all that goes wrong */
+    int storm_ms;  /* faults and publishing end then */
     int fault_count;
     int fault_weights[FAULT_COUNT];
     int gap_percent;

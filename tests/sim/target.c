@@ -14,6 +14,7 @@ static const char *const CLASS_NAMES[] = {
     [OUTCOME_PERMANENT] = "permanent failure",
     [OUTCOME_TRANSIENT] = "transient failure",
     [OUTCOME_OUTAGE] = "outage",
+    [OUTCOME_THROTTLED] = "throttled",
 };
 
 static void finish(struct world *world, const struct event *event)
@@ -25,8 +26,15 @@ static void finish(struct world *world, const struct event *event)
     const struct failure *failure = dispatch_done(&process->dispatcher, &request->send, &request->outcome);
     TRACE(world, process, "m%d ends: %s%s", request->number, CLASS_NAMES[request->outcome.class],
           failure != NULL && failure->verdict == VERDICT_BLOCKED ? ", blocked" : "");
+    if (failure == NULL && was_open && world->scenario.is_quiet)
+        world_count(world, PATH_PAST_FAILING_GROUPS);
     if (failure == NULL)
         return;
+    if (request->outcome.class == OUTCOME_THROTTLED) {
+        world_count(world, PATH_THROTTLED);
+        judge_throttled(world, process, &request->send, &request->outcome, failure);
+        return;
+    }
     judge_failure(world, request->number, request->outage, failure);
     if (failure->verdict == VERDICT_BLOCKED && request->outcome.class != OUTCOME_PERMANENT)
         world_count(world, PATH_ATTEMPTS_RAN_OUT);
@@ -34,6 +42,25 @@ static void finish(struct world *world, const struct event *event)
         TRACE(world, process, "the breaker opens");
         world_count(world, PATH_BREAKER);
     }
+}
+
+bool target_fails_group(const struct world *world, int group)
+{
+    return group >= world->scenario.groups - world->scenario.failing_groups;
+}
+
+static bool throttles(struct world *world, struct outcome *outcome)
+{
+    struct target *target = &world->target;
+    if (world->now_ms >= target->throttles_until_ms)
+        return false;
+    if (world->now_ms >= target->next_taken_ms) {
+        target->next_taken_ms = world->now_ms + target->interval_ms;
+        return false;
+    }
+    outcome->class = OUTCOME_THROTTLED;
+    outcome->retry_after_ms = target->retry_after_ms;
+    return true;
 }
 
 /* Sets the outcome, and returns how long the target takes over it. */
@@ -47,7 +74,15 @@ static int64_t decide(struct world *world, struct request *request)
     if (world->now_ms < world->target.away_until_ms) {
         request->outage = world->target.outage;
         outcome->class = OUTCOME_OUTAGE;
+        outcome->is_unreachable = world->target.refuses;
         return world->target.hangs ? timeout_ms : world_between(world, 0, 5);
+    }
+    if (throttles(world, outcome))
+        return world_between(world, 0, 5);
+    if (target_fails_group(world, record->group) && world->season == SEASON_STORM) {
+        outcome->class = OUTCOME_OUTAGE;
+        /* In a quiet run the deadline would otherwise depend on how many slots can hang. */
+        return !scenario->is_quiet && record->group % 2 == 0 ? timeout_ms : world_between(world, 0, 30);
     }
     if (poison == POISON_TIMES_OUT && world->season == SEASON_STORM) {
         outcome->class = OUTCOME_OUTAGE;
@@ -103,6 +138,10 @@ void target_send(struct world *world, struct process *process, const struct send
         world_count(world, send->claim != NULL ? PATH_PARKED_PROBE : PATH_FRESH_PROBE);
     if (send->lane != NULL && send->before.tries > 0)
         world_count(world, PATH_IMMEDIATE_RETRY);
+    if (send->has_token)
+        world_count(world, PATH_STRAIN);
+    if (gate_is_throttled(&process->gate))
+        world_count(world, PATH_PACED);
     world_after(world, world_between(world, 0, 8),
                 (struct event){.fire = arrive, .process = process, .subject = request});
 }
@@ -115,5 +154,16 @@ void target_go_away(struct world *world, int64_t span_ms)
     target->outage++;
     target->away_until_ms = world->now_ms + span_ms;
     target->hangs = random_percent(&world->random, 30);
+    target->refuses = random_percent(&world->random, 40);
     TRACE(world, NULL, "the target is away for %" PRId64 " ms", span_ms);
+}
+
+void target_throttle(struct world *world, int64_t span_ms)
+{
+    struct target *target = &world->target;
+    target->throttles_until_ms = max_i64(target->throttles_until_ms, world->now_ms + span_ms);
+    target->interval_ms = RANDOM_ONE_OF(&world->random, 20, 200, 500, 5000);
+    target->retry_after_ms = RANDOM_ONE_OF(&world->random, 0, 0, 1000);
+    TRACE(world, NULL, "the target takes a request every %" PRId64 " ms, for %" PRId64 " ms",
+          target->interval_ms, span_ms);
 }

@@ -5,6 +5,7 @@ import pytest
 from harness import Reply, many_orders, on_classic, order, orders, route, wait_for, wait_for_value
 from harness.notices import Chat
 from harness.smtp import MailServer
+from harness.takeover import wait_for_state
 
 pytestmark = on_classic
 
@@ -101,6 +102,22 @@ def test_outage_is_told_and_so_is_its_end(siding, broker, target, db, chat):
     assert "Nothing needs doing" in chat.wait_for("outage_ended")
     wait_until_all_are_sent(db)
     assert chat.kinds() == ["outage", "outage_ended"]
+
+
+def test_throttling_that_lasts_is_told_once(siding, broker, target, db, chat):
+    target.script = lambda request: 429
+    siding.start(route(broker, target, notify=chat.notify()))
+    broker.publish(many_orders(groups=20, each=1))
+    wait_for_state(db, "throttled")
+    assert chat.kinds() == []
+
+    db.execute("update siding._processes set state_since = state_since - interval '1 minute'")
+
+    assert "HTTP 429" in chat.wait_for("throttled")
+    target.script = lambda request: 200
+    target.wait_for_all(broker.published)
+    wait_until_all_are_sent(db)
+    assert chat.kinds() == ["throttled"]
 
 
 def test_full_table_is_told(siding, broker, target, chat):

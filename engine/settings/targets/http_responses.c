@@ -7,11 +7,9 @@
 
 #define RULE(member) MEMBER(struct response_rule, member)
 
-static const cyaml_strval_t CLASSES[] = {{"success", OUTCOME_SUCCESS},
-                                         {"transient", OUTCOME_TRANSIENT},
-                                         {"permanent", OUTCOME_PERMANENT},
-                                         {"outage", OUTCOME_OUTAGE},
-                                         {0}};
+static const cyaml_strval_t CLASSES[] = {{"success", OUTCOME_SUCCESS},     {"transient", OUTCOME_TRANSIENT},
+                                         {"permanent", OUTCOME_PERMANENT}, {"outage", OUTCOME_OUTAGE},
+                                         {"throttled", OUTCOME_THROTTLED}, {0}};
 
 static bool check_status(const struct value *value, struct error *error)
 {

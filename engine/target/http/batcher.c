@@ -79,16 +79,20 @@ static void batch_take(struct batch *batch, struct entry *entry)
 static void report(const struct batch *batch, const struct outcome *outcome)
 {
     const struct target *target = batch->batcher->target;
-    LIST_EACH (entry, &batch->entries, struct entry, link)
-        target->done(target->context, &entry->send, outcome);
+    struct outcome shared = *outcome;
+    LIST_EACH (entry, &batch->entries, struct entry, link) {
+        target->done(target->context, &entry->send, &shared);
+        shared.shares_request = true;
+    }
 }
 
-/* Only an outage never blocks a message on its first try, and on its second each goes alone. The answer is
- * not kept, since it may quote any of the messages. */
+/* Only an outage or throttling never blocks a message on its first try, and on its second each goes alone.
+ * The answer is not kept, since it may quote any of the messages. */
 static void report_to_all(const struct batch *batch, const struct outcome *outcome)
 {
     char *summary = string_format("%s, for a batch", outcome->summary);
-    report(batch, &(struct outcome){.class = OUTCOME_OUTAGE,
+    report(batch, &(struct outcome){.class = outcome->class == OUTCOME_THROTTLED ? OUTCOME_THROTTLED
+                                                                                 : OUTCOME_OUTAGE,
                                     .retry_after_ms = outcome->retry_after_ms,
                                     .summary = summary,
                                     .is_in_doubt = outcome->is_in_doubt,
@@ -140,7 +144,8 @@ static void on_answer(void *context, const struct answer *answer)
         report(batch, outcome);
     else if (is_excused)
         narrow(batch, &(struct outcome){.summary = "a success that holds for single messages only"});
-    else if (outcome->class == OUTCOME_OUTAGE || outcome->retry_after_ms > 0 || outcome->is_in_doubt)
+    else if (outcome->class == OUTCOME_OUTAGE || outcome->class == OUTCOME_THROTTLED ||
+             outcome->retry_after_ms > 0 || outcome->is_in_doubt)
         report_to_all(batch, outcome);
     else
         narrow(batch, outcome);
@@ -191,8 +196,8 @@ bool batcher_add(struct batcher *batcher, const struct send *send, struct buffer
     struct entry *entry = entry_new(http, send, batcher->shape.body, reason);
     if (entry == NULL)
         return false;
-    bool goes_alone =
-        send->before.tries > 0 || policy->one_group || entry->element.size + 2 > (size_t)http->batch.bytes;
+    bool goes_alone = !tally_allows_batch(send->before) || policy->one_group ||
+                      entry->element.size + 2 > (size_t)http->batch.bytes;
     struct batch *batch = goes_alone ? NULL : find_batch(batcher, entry);
     if (batch == NULL)
         batch = batch_new(batcher, &batcher->shape);

@@ -24,7 +24,9 @@ static enum outcome_class default_class(const struct http_target_settings *http,
         return OUTCOME_PERMANENT;
     if (status >= 200 && status < 300)
         return OUTCOME_SUCCESS;
-    if (status == 401 || status == 407 || status == 429 || (status >= 502 && status <= 504))
+    if (status == 429)
+        return OUTCOME_THROTTLED;
+    if (status == 401 || status == 407 || (status >= 502 && status <= 504))
         return OUTCOME_OUTAGE;
     if (status == 408 || status == 409 || status == 425 || status >= 500 || status < 200)
         return OUTCOME_TRANSIENT;

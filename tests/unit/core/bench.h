@@ -93,14 +93,14 @@ static inline void bench_serve_target(struct bench *bench)
         if (send->message == NULL && gate_has_slot(&bench->gate) &&
             sequencer_next_send(bench->sequencer, send)) {
             struct bench_group *group = &bench->groups[send->message->group_hash.bytes[0]];
-            gate_send_started(&bench->gate);
+            gate_send_started(&bench->gate, send);
             group->sent++;
             group->last_sent_ms = bench->gate.now_ms;
         }
         struct bench_group *group =
             send->message == NULL ? NULL : &bench->groups[send->message->group_hash.bytes[0]];
         if (group != NULL && bench->gate.now_ms - group->last_sent_ms >= group->answer_ms) {
-            gate_send_ended(&bench->gate, group->outcome.class, send->before.tries == 0, group->last_sent_ms);
+            gate_send_ended(&bench->gate, send, &group->outcome);
             sequencer_sent(bench->sequencer, send, &group->outcome);
             send->message = NULL;
         }

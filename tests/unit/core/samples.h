@@ -12,6 +12,7 @@ static const struct outcome SUCCESS = {.class = OUTCOME_SUCCESS};
 static const struct outcome PERMANENT = {.class = OUTCOME_PERMANENT, .summary = "HTTP 422"};
 static const struct outcome TRANSIENT = {.class = OUTCOME_TRANSIENT, .summary = "HTTP 500"};
 static const struct outcome OUTAGE = {.class = OUTCOME_OUTAGE, .summary = "HTTP 503"};
+static const struct outcome THROTTLED = {.class = OUTCOME_THROTTLED, .summary = "HTTP 429"};
 
 static inline struct policy sample_policy(void)
 {

@@ -3,12 +3,26 @@
 #include "base/numbers.h"
 #include "core/gate.h"
 
-static void end_requests(struct gate *gate, int count, enum outcome_class class, bool first_try)
+static const struct message MESSAGE;
+
+static struct send start_request(struct gate *gate, bool first_try)
+{
+    struct send send = {.message = &MESSAGE, .before = {!first_try, !first_try}};
+    gate_send_started(gate, &send);
+    return send;
+}
+
+static void end_requests_with(struct gate *gate, int count, struct outcome outcome, bool first_try)
 {
     for (int i = 0; i < count; i++) {
-        gate_send_started(gate);
-        gate_send_ended(gate, class, first_try, gate->now_ms);
+        struct send send = start_request(gate, first_try);
+        gate_send_ended(gate, &send, &outcome);
     }
+}
+
+static void end_requests(struct gate *gate, int count, enum outcome_class class, bool first_try)
+{
+    end_requests_with(gate, count, (struct outcome){.class = class}, first_try);
 }
 
 static void slots_end_at_the_concurrency(void **state)
@@ -18,9 +32,9 @@ static void slots_end_at_the_concurrency(void **state)
     struct gate gate;
     gate_init(&gate, &policy, true, 0);
     while (gate_has_slot(&gate))
-        gate_send_started(&gate);
+        start_request(&gate, true);
     assert_int_equal(gate.in_flight, 4);
-    gate_send_ended(&gate, OUTCOME_SUCCESS, true, 0);
+    gate_send_ended(&gate, &(struct send){.message = &MESSAGE}, &SUCCESS);
     assert_true(gate_has_slot(&gate));
 }
 
@@ -63,10 +77,60 @@ static void breaker_opens_on_ten_first_failures_in_a_row(void **state)
     end_requests(&gate, 1, OUTCOME_TRANSIENT, true);
     end_requests(&gate, 9, OUTCOME_OUTAGE, true);
     end_requests(&gate, 50, OUTCOME_OUTAGE, false);
-    assert_true(gate_admits(&gate));
+    assert_false(gate.breaker.open);
     end_requests(&gate, 1, OUTCOME_OUTAGE, true);
-    assert_false(gate_admits(&gate));
+    assert_true(gate.breaker.open);
     assert_int_equal(gate_drain_quota(&gate), 0);
+}
+
+static void any_ten_failures_to_connect_open_the_breaker_and_stop_intake(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    struct gate gate;
+    gate_init(&gate, &policy, true, 0);
+    gate.breaker.memory.search_messages = 2000;
+    end_requests_with(&gate, 10, (struct outcome){.class = OUTCOME_OUTAGE, .is_unreachable = true}, false);
+    assert_true(gate.breaker.open);
+    assert_false(gate_admits(&gate));
+    /* Only an interval with nothing to try makes it read on. */
+    gate_tick(&gate, gate.breaker.next_probe_ms);
+    assert_false(gate_admits(&gate));
+    gate_tick(&gate, gate.breaker.next_probe_ms);
+    assert_true(gate_admits(&gate));
+}
+
+static void throttling_never_opens_the_breaker(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    struct gate gate;
+    gate_init(&gate, &policy, true, 0);
+    end_requests(&gate, 1000, OUTCOME_THROTTLED, true);
+    assert_false(gate.breaker.open);
+    assert_true(gate_admits(&gate) && gate_is_throttled(&gate));
+}
+
+static void batch_counts_as_one_request_of_the_pace(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    policy.concurrency = 400;
+    struct gate gate;
+    gate_init(&gate, &policy, true, 0);
+    gate_set_batch_size(&gate, 100);
+    struct send sends[10];
+    for (size_t i = 0; i < COUNT_OF(sends); i++)
+        sends[i] = start_request(&gate, true);
+    gate_tick(&gate, 5);
+    for (size_t i = 0; i < COUNT_OF(sends); i++)
+        gate_send_ended(&gate, &sends[i], &THROTTLED);
+    assert_false(gate_has_slot(&gate));
+    while (!gate_has_slot(&gate))
+        gate_tick(&gate, gate_next_wake_ms(&gate));
+    while (gate_has_slot(&gate))
+        start_request(&gate, true);
+    assert_int_equal(gate.in_flight, 100);
 }
 
 static void probes_slow_down_and_one_success_closes_the_breaker(void **state)
@@ -80,10 +144,11 @@ static void probes_slow_down_and_one_success_closes_the_breaker(void **state)
     for (size_t i = 0; i < COUNT_OF(intervals_ms); i++) {
         assert_int_equal(gate_next_wake_ms(&gate) - gate.now_ms, intervals_ms[i]);
         gate_tick(&gate, gate_next_wake_ms(&gate));
+        int probes = 0;
+        for (; gate_allows_in_trouble(&gate, &MESSAGE.group_hash, true); probes++)
+            end_requests(&gate, 1, OUTCOME_OUTAGE, true);
+        assert_int_equal(probes, i == 0 ? BREAKER_FIRST_PROBES : BREAKER_PROBES);
         assert_int_equal(gate_drain_quota(&gate), 1);
-        for (int fresh = 0; fresh < BREAKER_FRESH_PROBES; fresh++)
-            assert_true(gate_admits(&gate) && gate_take_fresh_probe(&gate));
-        assert_false(gate_admits(&gate));
     }
     end_requests(&gate, 1, OUTCOME_SUCCESS, false);
     assert_true(gate_admits(&gate));
@@ -133,6 +198,9 @@ int main(void)
         cmocka_unit_test(rate_limit_frees_a_slot_exactly_when_it_said_it_would),
         cmocka_unit_test(idle_time_earns_no_burst),
         cmocka_unit_test(breaker_opens_on_ten_first_failures_in_a_row),
+        cmocka_unit_test(any_ten_failures_to_connect_open_the_breaker_and_stop_intake),
+        cmocka_unit_test(throttling_never_opens_the_breaker),
+        cmocka_unit_test(batch_counts_as_one_request_of_the_pace),
         cmocka_unit_test(probes_slow_down_and_one_success_closes_the_breaker),
         cmocka_unit_test(slow_answer_does_not_undo_a_pause),
         cmocka_unit_test(full_table_stops_intake_but_not_the_drain),

@@ -3,13 +3,15 @@
 #include "core/retry.h"
 #include "message/selector.h"
 
-/* Fails once more, and checks what comes of it. */
+/* Fails once more, and checks what comes of it. Jitter may move the wait by a quarter. */
 static void expect(const struct policy *policy, struct tally *tally, struct outcome outcome,
                    bool others_delivered, enum verdict verdict, int64_t retry_ms)
 {
     struct failure *failure = failure_new(policy, &(struct message){0}, &outcome, *tally, others_delivered);
     assert_int_equal(failure->verdict, verdict);
-    assert_int_equal(failure->retry_ms, retry_ms);
+    bool is_limit = retry_ms == policy->retry.max_backoff_ms || retry_ms == policy->probe_every_ms;
+    assert_in_range(failure->retry_ms, is_limit ? retry_ms * 4 / 5 : retry_ms,
+                    is_limit || retry_ms == RETRY_AFTER_MAX_MS ? retry_ms : retry_ms * 5 / 4);
     assert_int_equal(failure->tally.tries, tally->tries + 1);
     *tally = failure->tally;
     failure_free(failure);
@@ -129,6 +131,42 @@ static void retry_after_delays_a_retry_up_to_an_hour(void **state)
     expect(&policy, &(struct tally){0}, outcome, false, VERDICT_OUTAGE, RETRY_AFTER_MAX_MS);
 }
 
+static void throttling_never_uses_an_attempt(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    policy.retry.attempts = 1;
+    policy.retry.skips_exhausted = true;
+    struct tally tally = {0};
+    expect(&policy, &tally, THROTTLED, true, VERDICT_OUTAGE, 25);
+    tally.tries = 30;
+    for (int i = 0; i < 100; i++)
+        expect(&policy, &tally, THROTTLED, true, VERDICT_OUTAGE, policy.probe_every_ms);
+    assert_int_equal(tally.attempts, 0);
+}
+
+static void messages_that_fail_together_are_retried_apart(void **state)
+{
+    (void)state;
+    struct policy policy = sample_policy();
+    policy.retry.attempts = INT32_MAX;
+    /* The first wait, and one at the limit. */
+    for (int32_t tries = 0; tries <= 100; tries += 100) {
+        int64_t shortest_ms = tries == 0 ? 1000 : 48000;
+        int by_fifth[5] = {0};
+        for (int offset = 0; offset < 500; offset++) {
+            struct message message = sample_message('A', offset);
+            struct failure *failure =
+                failure_new(&policy, &message, &TRANSIENT, (struct tally){tries, tries}, false);
+            assert_in_range(failure->retry_ms, shortest_ms, shortest_ms * 5 / 4);
+            by_fifth[(failure->retry_ms - shortest_ms) * 5 / (shortest_ms / 4 + 1)]++;
+            failure_free(failure);
+        }
+        for (size_t i = 0; i < COUNT_OF(by_fifth); i++)
+            assert_in_range(by_fifth[i], 60, 140);
+    }
+}
+
 static void any_response_becomes_a_one_line_reason(void **state)
 {
     (void)state;
@@ -166,6 +204,8 @@ int main(void)
         cmocka_unit_test(outage_alone_never_blocks_and_is_probed_promptly),
         cmocka_unit_test(outage_of_one_message_uses_up_its_attempts),
         cmocka_unit_test(retry_after_delays_a_retry_up_to_an_hour),
+        cmocka_unit_test(throttling_never_uses_an_attempt),
+        cmocka_unit_test(messages_that_fail_together_are_retried_apart),
         cmocka_unit_test(any_response_becomes_a_one_line_reason),
         cmocka_unit_test(fault_is_quoted_in_place_of_the_response),
     };

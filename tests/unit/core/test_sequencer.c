@@ -104,7 +104,7 @@ static size_t most_in_hand_with_a_long_backlog(bool table_only)
 static void route_that_parks_everything_reads_further_ahead_but_not_without_end(void **state)
 {
     (void)state;
-    assert_int_equal(most_in_hand_with_a_long_backlog(false), 4096);
+    assert_int_equal(most_in_hand_with_a_long_backlog(false), 2048);
     assert_int_equal(most_in_hand_with_a_long_backlog(true), 16384);
 }
 

@@ -1,0 +1,54 @@
+#include "core/standings.h"
+
+enum {
+    THROTTLE_MEMORY_S = 60
+};
+
+static size_t place_of(const struct digest *group_hash)
+{
+    return (size_t)(group_hash->bytes[0] | group_hash->bytes[1] << 8) % STANDINGS_COUNT;
+}
+
+static uint16_t tag_of(const struct digest *group_hash)
+{
+    return (uint16_t)(group_hash->bytes[2] | group_hash->bytes[3] << 8);
+}
+
+/* An empty entry if another group has the place. */
+static struct standing_entry entry_of(const struct standings *standings, const struct digest *group_hash)
+{
+    struct standing_entry entry = standings->entries[place_of(group_hash)];
+    return entry.tag == tag_of(group_hash) ? entry : (struct standing_entry){.tag = tag_of(group_hash)};
+}
+
+void standings_note(struct standings *standings, const struct digest *group_hash, enum outcome_class class,
+                    int64_t now_ms)
+{
+    struct standing_entry entry = entry_of(standings, group_hash);
+    if (class == OUTCOME_THROTTLED) {
+        if (entry.throttle_count < UINT8_MAX)
+            entry.throttle_count++;
+        entry.throttled_until_s = (uint32_t)(now_ms / 1000 + THROTTLE_MEMORY_S);
+    } else {
+        entry.throttle_count = 0;
+        entry.standing = class == OUTCOME_SUCCESS ? STANDING_ACCEPTED : STANDING_FAILED;
+    }
+    standings->entries[place_of(group_hash)] = entry;
+}
+
+enum standing standings_get(const struct standings *standings, const struct digest *group_hash)
+{
+    return (enum standing)entry_of(standings, group_hash).standing;
+}
+
+bool standings_was_throttled(const struct standings *standings, const struct digest *group_hash,
+                             int64_t now_ms)
+{
+    struct standing_entry entry = entry_of(standings, group_hash);
+    return entry.throttle_count > 0 || now_ms / 1000 < entry.throttled_until_s;
+}
+
+int32_t standings_throttle_count(const struct standings *standings, const struct digest *group_hash)
+{
+    return entry_of(standings, group_hash).throttle_count;
+}

@@ -1,0 +1,35 @@
+/* How the target has lately answered each group. This is a cache of fixed size in which a group can displace
+ * another, so it guides what is tried first and never decides what is correct. */
+#pragma once
+
+#include "base/digest.h"
+#include "core/outcome.h"
+
+enum standing {
+    STANDING_UNKNOWN,
+    STANDING_ACCEPTED, /* its last request was */
+    STANDING_FAILED    /* its last request did, and was not merely throttled */
+};
+
+enum {
+    STANDINGS_COUNT = 4096
+};
+
+struct standings {
+    struct standing_entry {
+        uint16_t tag; /* further bits of the group's hash */
+        uint8_t standing;
+        uint8_t throttle_count;
+        uint32_t throttled_until_s;
+    } entries[STANDINGS_COUNT];
+};
+
+void standings_note(struct standings *standings, const struct digest *group_hash, enum outcome_class class,
+                    int64_t now_ms);
+
+enum standing standings_get(const struct standings *standings, const struct digest *group_hash);
+/* Whether the group's last request was throttled, or any within the last minute. */
+bool standings_was_throttled(const struct standings *standings, const struct digest *group_hash,
+                             int64_t now_ms);
+/* How many of the group's last requests in a row were throttled. */
+int32_t standings_throttle_count(const struct standings *standings, const struct digest *group_hash);

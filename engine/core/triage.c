@@ -1,0 +1,98 @@
+/* Chooses which waiting lane goes next.
+ *
+ * Normally that is the one that has waited longest. But when requests fail one after another, those that have
+ * waited longest are the rest of the same failing run, and there may be thousands. So while the gate reports
+ * trouble, the lanes that are least like them go first: groups that the target has lately accepted, and then
+ * the newest arrivals. */
+#include "core/sequencer_parts.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Lanes that are further back have not been looked up. */
+    CANDIDATES_MAX = 448
+};
+
+struct rank {
+    struct lane *lane;
+    bool was_accepted;
+    bool ends_stream; /* its head is the last message read from its stream */
+    int64_t timestamp_ms;
+    size_t arrival;
+};
+
+static bool is_cleared(const struct sequencer *sequencer, const struct lane *lane)
+{
+    const struct stream *stream = lane_head(lane)->stream;
+    int64_t now_ms = sequencer->gate->now_ms;
+    return now_ms < lane->cleared_until_ms && now_ms < stream->lease_until_ms &&
+           stream->phase == PHASE_RUNNING;
+}
+
+struct lane *triage_next(const struct sequencer *sequencer)
+{
+    const struct gate *gate = sequencer->gate;
+    if (!gate_is_troubled(gate)) {
+        struct lane *lane = LIST_HEAD_OF(&sequencer->wanting, struct lane, queue_link);
+        return lane != NULL && is_cleared(sequencer, lane) ? lane : NULL;
+    }
+    int32_t room = CANDIDATES_MAX;
+    LIST_EACH (lane, &sequencer->wanting, struct lane, queue_link) {
+        bool is_fresh = gate->now_ms - lane->created_ms < FRESH_MS;
+        if (is_cleared(sequencer, lane) && gate_allows_in_trouble(gate, &lane->entry.key, is_fresh))
+            return lane;
+        if (--room == 0)
+            break;
+    }
+    return NULL;
+}
+
+static int compare_ranks(const void *left_rank, const void *right_rank)
+{
+    const struct rank *left = left_rank;
+    const struct rank *right = right_rank;
+    if (left->was_accepted != right->was_accepted)
+        return left->was_accepted ? -1 : 1;
+    if (left->was_accepted)
+        return left->arrival < right->arrival ? -1 : 1;
+    if (left->ends_stream != right->ends_stream)
+        return left->ends_stream ? -1 : 1;
+    if (left->timestamp_ms != right->timestamp_ms)
+        return left->timestamp_ms > right->timestamp_ms ? -1 : 1;
+    return left->arrival > right->arrival ? -1 : 1;
+}
+
+static struct rank rank_of(const struct sequencer *sequencer, struct lane *lane, size_t arrival)
+{
+    const struct item *head = lane_head(lane);
+    return (struct rank){
+        .lane = lane,
+        .was_accepted = gate_standing(sequencer->gate, &lane->entry.key) == STANDING_ACCEPTED,
+        .ends_stream = head->stream->items.previous == &head->stream_link,
+        /* Partitions are read in bursts, so the order of reading says little about which record is newer. */
+        .timestamp_ms = sequencer->traits.kind == STREAM_LOG ? head->message->timestamp_ms : 0,
+        .arrival = arrival,
+    };
+}
+
+void triage_sort(struct sequencer *sequencer)
+{
+    /* Lanes are listed in the order of their arrival, so the last one shows whether any is new. */
+    if (list_is_empty(&sequencer->lanes) ||
+        CONTAINER_OF(sequencer->lanes.previous, struct lane, all_link)->is_sorted)
+        return;
+    struct rank *ranks = memory_zeroed(sequencer->lane_table.count + 1, sizeof *ranks);
+    size_t count = 0;
+    LIST_EACH (lane, &sequencer->lanes, struct lane, all_link) {
+        lane->is_sorted = true;
+        if (lane->queue == &sequencer->wanting) {
+            ranks[count] = rank_of(sequencer, lane, count);
+            count++;
+        }
+    }
+    qsort(ranks, count, sizeof *ranks, compare_ranks);
+    list_init(&sequencer->wanting);
+    for (size_t i = 0; i < count; i++)
+        list_append(&sequencer->wanting, &ranks[i].lane->queue_link);
+    free(ranks);
+}
