@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "settings/sources/kinds.h"
 #include "store/chore_store.h"
 
 #include <inttypes.h>
@@ -10,6 +11,7 @@
 enum {
     REPORT_EVERY_MS = 1000,
     REPORT_VALID_MS = 10000,
+    READING_EVERY_MS = 250,
     SCAN_EVERY_MS = 1000,
     /* A census or an expiry reads every group. It rests this many times as long as it took. */
     SCAN_REST_FACTOR = 20,
@@ -67,6 +69,10 @@ struct chores {
     int64_t reported_failed;
     int64_t next_report_ms;
 
+    const struct names *listed; /* the route's topics or queues, or NULL */
+    const struct sequencer *sequencer;
+    int64_t next_reading_ms;
+
     int64_t next_census_ms;
     int64_t parked_messages_before; /* the gate's counts when the census was asked for */
     int64_t parked_bytes_before;
@@ -91,7 +97,7 @@ struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate
     chores->next_census_ms =
         resident && (limits->parked_messages > 0 || limits->parked_bytes > 0) ? 0 : NEVER_MS;
     chores->next_expiry_ms = resident && limits->parked_age_ms > 0 ? 0 : NEVER_MS;
-    chores->next_progress_ms = NEVER_MS;
+    chores->next_reading_ms = chores->next_progress_ms = NEVER_MS;
     return chores;
 }
 
@@ -102,6 +108,17 @@ void chores_free(struct chores *chores)
     chore_store_free(chores->store);
     free(chores->error);
     free(chores);
+}
+
+void chores_report_reading(struct chores *chores, const struct route_settings *route,
+                           const struct sequencer *sequencer)
+{
+    if (route->order.kind == ORDERING_NONE || route->order.kind == ORDERING_LATEST)
+        return;
+    chores->listed =
+        sequencer == NULL ? NULL : source_description(route->source.kind)->streams(&route->source);
+    chores->sequencer = sequencer;
+    chores->next_reading_ms = 0;
 }
 
 void chores_note_error(struct chores *chores, char *error)
@@ -165,6 +182,14 @@ static void on_reported(void *context, struct chore_result result)
     chores->busy = false;
     if (result.messages > 0)
         chores->next_report_ms = 0;
+}
+
+static void on_reading_noted(void *context, struct chore_result result)
+{
+    (void)result;
+    struct chores *chores = context;
+    chores->busy = false;
+    chores->next_reading_ms = system_now_ms() + READING_EVERY_MS;
 }
 
 static void on_counted(void *context, struct chore_result result)
@@ -236,6 +261,8 @@ int64_t chores_turn(struct chores *chores)
         return NEVER_MS;
     if (chores->stopping || gate->now_ms >= chores->next_report_ms) {
         report(chores);
+    } else if (gate->now_ms >= chores->next_reading_ms) {
+        chore_store_note_reading(chores->store, chores->listed, chores->sequencer, on_reading_noted);
     } else if (gate->now_ms >= chores->next_census_ms) {
         chores->parked_messages_before = gate->parked_messages;
         chores->parked_bytes_before = gate->parked_bytes;
@@ -251,7 +278,7 @@ int64_t chores_turn(struct chores *chores)
         chore_store_prune(chores->store, PRUNE_ROWS_MAX, on_pruned);
     } else {
         return min_i64(
-            min_i64(chores->next_report_ms, chores->next_progress_ms),
+            min_i64(min_i64(chores->next_report_ms, chores->next_reading_ms), chores->next_progress_ms),
             min_i64(chores->next_prune_ms, min_i64(chores->next_census_ms, chores->next_expiry_ms)));
     }
     chores->busy = true;

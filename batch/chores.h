@@ -2,7 +2,7 @@
  * and retention. */
 #pragma once
 
-#include "core/gate.h"
+#include "core/sequencer.h"
 #include "meter/meter.h"
 #include "store/link.h"
 
@@ -13,6 +13,11 @@ struct chores;
 struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate, struct meter *meter,
                           bool resident, const struct log *log);
 void chores_free(struct chores *chores);
+
+/* If the route's `order` has a timeout or a window, the chores from now on tell the database how far its
+ * source has been read. `sequencer` is NULL on a route without a broker. Borrows both. */
+void chores_report_reading(struct chores *chores, const struct route_settings *route,
+                           const struct sequencer *sequencer);
 
 /* For the next report. Takes the error, which may be NULL. */
 void chores_note_error(struct chores *chores, char *error);

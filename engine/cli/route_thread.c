@@ -100,6 +100,7 @@ static void *run(void *context)
                            drain_job_drain(worker->job), &worker->log);
         worker->sender.dispatcher.sequencer = subscriber_sequencer(thread->subscriber);
     }
+    chores_report_reading(worker->chores, thread->route, worker->sender.dispatcher.sequencer);
     struct event *stop = event_new(base, thread->stop_bell, EV_READ, on_stop, thread);
     struct event *intake = event_new(base, thread->drain_bell, EV_READ | EV_PERSIST, on_intake, thread);
     event_add(stop, NULL);

@@ -1,6 +1,7 @@
 #include "store/chore_store.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/system.h"
 #include "store/call.h"
 
@@ -11,6 +12,9 @@ struct chore_store {
     void *context;
     struct call call;
     chore_done_fn *done;
+    /* How far the database's clock is ahead of system_now_ms() at least, or NEVER_MS while that is unknown.
+     */
+    int64_t database_ahead_ms;
 };
 
 struct chore_store *chore_store_new(struct link *link, int32_t route_id, void *context)
@@ -20,6 +24,7 @@ struct chore_store *chore_store_new(struct link *link, int32_t route_id, void *c
     store->route_id = route_id;
     store->token = system_token();
     store->context = context;
+    store->database_ahead_ms = NEVER_MS;
     return store;
 }
 
@@ -64,6 +69,46 @@ void chore_store_report(struct chore_store *store, const struct report *report, 
     put_int8(params_scalar(params), report->failed);
     put_json(params_scalar(params), report->traffic);
     put_int8(params_scalar(params), link_witness(store->link));
+    link_submit(store->link, &store->call);
+}
+
+static void on_reading_noted(struct call *call, PGresult *answer)
+{
+    struct chore_store *store = CONTAINER_OF(call, struct chore_store, call);
+    store->database_ahead_ms =
+        answer == NULL ? NEVER_MS : get_int(&(struct row){.result = answer}, 0) - system_now_ms();
+    on_answer(call, answer);
+}
+
+static void put_read_marks(struct chore_store *store, const struct sequencer *sequencer)
+{
+    struct params *params = &store->call.params;
+    struct param *streams = params_array(params, WIRE_TEXT);
+    struct param *since_ago = params_array(params, WIRE_INT8);
+    struct param *through = params_array(params, WIRE_INT8);
+    if (sequencer == NULL || store->database_ahead_ms == NEVER_MS)
+        return;
+    const char *name = NULL;
+    struct read_mark mark;
+    for (size_t i = 0; sequencer_read_mark(sequencer, i, &name, &mark); i++) {
+        if (mark.through_ms == 0)
+            continue;
+        put_text(streams, name);
+        put_int8(since_ago, system_now_ms() - mark.since_ms);
+        put_int8(through, mark.through_ms + store->database_ahead_ms);
+    }
+}
+
+void chore_store_note_reading(struct chore_store *store, const struct names *listed,
+                              const struct sequencer *sequencer, chore_done_fn *done)
+{
+    struct params *params = begin(store, "_note_reading", done);
+    store->call.done = on_reading_noted;
+    put_int8(params_scalar(params), store->token);
+    struct param *names = params_array(params, WIRE_TEXT);
+    for (size_t i = 0; listed != NULL && i < listed->count; i++)
+        put_text(names, listed->items[i]);
+    put_read_marks(store, sequencer);
     link_submit(store->link, &store->call);
 }
 

@@ -1,6 +1,7 @@
 /* The calls that keep a route's status and limits up to date. Each is tried once. */
 #pragma once
 
+#include "core/sequencer.h"
 #include "store/link.h"
 
 struct chore_store;
@@ -30,6 +31,10 @@ void chore_store_free(struct chore_store *store);
 
 /* One of these at a time. */
 void chore_store_report(struct chore_store *store, const struct report *report, chore_done_fn *done);
+/* Says how far the sequencer's streams have been read. `listed` has the route's topics or queues. On a route
+ * without a broker, both are NULL. */
+void chore_store_note_reading(struct chore_store *store, const struct names *listed,
+                              const struct sequencer *sequencer, chore_done_fn *done);
 void chore_store_census(struct chore_store *store, chore_done_fn *done);
 void chore_store_expire(struct chore_store *store, int64_t age_ms, int32_t messages_max, chore_done_fn *done);
 void chore_store_prune(struct chore_store *store, int32_t rows_max, chore_done_fn *done);

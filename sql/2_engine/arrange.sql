@@ -86,7 +86,7 @@ end $$;
 -- Sets the state of groups that have just been arranged. One that failed or is held keeps its own, unless the drain,
 -- which has taken it, finds that nothing is left in line.
 create or replace function siding._stand(
-    p_route siding._routes, p_groups bigint[], p_waits siding._wait[], p_reading_since timestamptz, p_for_drain boolean)
+    p_route siding._routes, p_groups bigint[], p_waits siding._wait[], p_read siding._read_span, p_for_drain boolean)
 returns bigint
 language plpgsql as $$
 declare
@@ -105,17 +105,21 @@ begin
                case when w.what is null then (select last_error from siding._staged
                                               where of_group = w.group_id and stage = 'aside'
                                               order by rank, id limit 1) end as aside_error,
-               greatest(w.since, case when w.error is not null then s.released_at end, coalesce(p_reading_since, v_now))
+               greatest(w.since, case when w.error is not null then s.released_at end, coalesce(p_read.since, v_now))
                    + siding._ms(w.for_ms) as ends_at
         from waits w, lateral (select * from siding._staging where id = w.group_id limit 1) g,
              lateral (select * from siding._group_states where group_id = w.group_id limit 1) s
         where s.state <> 'held' and not g.is_held and (s.state <> 'blocked' or s.by_policy or p_for_drain)
     ), judged as materialized (
-        select seen.*, n.*, case when n.new_state = 'blocked' then coalesce(error, aside_error) end as new_error
+        select seen.*, n.*, case when n.new_state = 'blocked' then coalesce(error, aside_error) end as new_error,
+               -- Once its time is up, it still waits for the source to be read that far.
+               case when ends_at <= v_now and ends_at > p_read.through and what <> 'its turn'
+                    then v_now + least(greatest(ends_at - p_read.through, interval '100 milliseconds'), interval '5 seconds')
+                    else ends_at end as look_at
         from seen, lateral (select case
             when has_head or what is null and aside_error is null then 'ready'
             when what is null then 'blocked'
-            when error is not null and (ends_at <= v_now or state = 'blocked' and by_policy and waiting_for is not null)
+            when error is not null and (ends_at <= p_read.through or state = 'blocked' and by_policy and waiting_for is not null)
                 then 'blocked'
             else 'waiting'
         end) n (new_state)
@@ -123,7 +127,7 @@ begin
     ), changed as (
         update siding._group_states s
         set state = j.new_state, by_policy = j.new_state <> 'ready', waiting_for = case when j.new_state <> 'ready' then j.what end,
-            due_at = case j.new_state when 'ready' then v_now when 'waiting' then j.ends_at end,
+            due_at = case j.new_state when 'ready' then v_now when 'waiting' then j.look_at end,
             attempts = 0, last_error = j.new_error, last_response = null, reason = siding._reason(j.new_error, null, j.spelling),
             on_record = s.on_record or j.new_state = 'blocked',
             alert = case when j.new_state = 'blocked' and j.error is not null and j.state <> 'blocked' then 'blocked'
@@ -133,7 +137,7 @@ begin
         where s.group_id = j.group_id
           -- One that is due too early is simply looked at again.
           and ((j.state, j.waiting_for, j.last_error) is distinct from (j.new_state, j.what, j.new_error)
-               or j.due_at <= v_now or j.due_at > j.ends_at)
+               or j.due_at <= v_now or j.due_at > j.look_at)
         returning s.due_at
     ), recorded as (
         insert into siding._history (actor, action, route, group_key, note)
@@ -149,23 +153,23 @@ end $$;
 create or replace function siding._arrange(p_route siding._routes, p_groups bigint[], p_for_drain boolean) returns bigint
 language plpgsql as $$
 declare
-    v_since timestamptz;
+    v_read  siding._read_span;
     v_waits siding._wait[];
 begin
     if cardinality(p_groups) = 0 then
         return null;
     end if;
-    v_since := siding._reading_since(p_route);
+    v_read := siding._read_so_far(p_route);
     if (p_route.ordering).kind = 'linked' then
         p_groups := p_groups || siding._lock_to_arrange(p_route.id, siding._parents_of(p_route.id, p_groups));
     end if;
     if (p_route.ordering).kind in ('assemble', 'linked') then
         v_waits := array(select w from (select distinct unnest(p_groups) order by 1) g (id),
-                                       siding._arrange_sets(p_route, g.id, v_since) w);
+                                       siding._arrange_sets(p_route, g.id, v_read) w);
     else
-        v_waits := siding._arrange_ranks(p_route, p_groups, v_since);
+        v_waits := siding._arrange_ranks(p_route, p_groups, v_read);
     end if;
-    return siding._stand(p_route, p_groups, v_waits, v_since, p_for_drain);
+    return siding._stand(p_route, p_groups, v_waits, v_read, p_for_drain);
 end $$;
 
 -- Locks those of the groups that nobody else has, with their states, and leaves the others for later.

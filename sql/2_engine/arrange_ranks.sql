@@ -34,13 +34,13 @@ return gaps + coalesce(
 
 -- Returns what each group is left waiting for. One call takes about 8,000 messages, and the drain comes back for more.
 -- Sorting is off so that each stride of the walk is one probe, whatever the statistics said when it was planned.
-create or replace function siding._arrange_ranks(p_route siding._routes, p_groups bigint[], p_reading_since timestamptz)
+create or replace function siding._arrange_ranks(p_route siding._routes, p_groups bigint[], p_read siding._read_span)
 returns siding._wait[]
 language plpgsql set enable_sort = off as $$
 declare
     v_policy    siding._ordering := p_route.ordering;
     v_now       timestamptz := clock_timestamp();
-    v_overdue   timestamptz := v_now - siding._ms(v_policy.wait_ms);
+    v_overdue   timestamptz := p_read.through - siding._ms(v_policy.wait_ms);
     v_each      integer := greatest(8000 / cardinality(p_groups), 4);
     v_waits     siding._wait[];
     v_line      bigint[];
@@ -52,7 +52,7 @@ begin
     with recursive walk as (
         select g.id as group_id, g.key_hash, g.spelling, g.first_unread, g.gap_passed_to, k.passed,
                -- While something is in line or held, waiting longer costs nothing.
-               not (g.has_line or g.is_held) and p_reading_since <= v_overdue as may_time_out,
+               not (g.has_line or g.is_held) and p_read.since <= v_overdue as may_time_out,
                -- What came in time and has yet to be read may be the very message that is missing.
                coalesce((select received_at from siding._messages where id = g.first_unread), 'infinity') as unread_at,
                0 as place, 0::bigint as id, '-Infinity'::numeric as rank, null::timestamptz as received_at, '' as fate,

@@ -131,16 +131,16 @@ end $$;
 
 -- Moves to the history the children that have had no link, or the links that have had no parent, for too long.
 -- Returns what the rest wait for.
-create or replace function siding._tend_orphans(p_route siding._routes, p_group siding._staging, p_reading_since timestamptz)
+create or replace function siding._tend_orphans(p_route siding._routes, p_group siding._staging, p_read siding._read_span)
 returns setof siding._wait
 language plpgsql as $$
 declare
     v_policy  siding._ordering := p_route.ordering;
-    v_overdue timestamptz := clock_timestamp() - siding._ms(v_policy.orphan_ms);
+    v_overdue timestamptz := p_read.through - siding._ms(v_policy.orphan_ms);
     v_oldest  siding._staged;
     v_expired bigint[];
 begin
-    if p_reading_since <= v_overdue and not p_group.is_held and p_group.first_unread is null then
+    if p_read.since <= v_overdue and not p_group.is_held and p_group.first_unread is null then
         v_expired := array(
             select m.id from siding._staged m
             where m.of_group = p_group.id and m.stage = 'waiting' and m.received_at <= v_overdue
@@ -172,7 +172,7 @@ begin
 end $$;
 
 -- Assembles the group's whole sets, up to 100, and returns what it is left waiting for.
-create or replace function siding._arrange_sets(p_route siding._routes, p_group bigint, p_reading_since timestamptz)
+create or replace function siding._arrange_sets(p_route siding._routes, p_group bigint, p_read siding._read_span)
 returns setof siding._wait
 language plpgsql as $$
 declare
@@ -187,7 +187,7 @@ begin
     for i in 1 .. 100 loop
         select * into v_set from siding._oldest_set(v_policy, p_group, v_group.first_unread);
         if v_policy.kind = 'linked' and not v_set.has_count then
-            return query select * from siding._tend_orphans(p_route, v_group, p_reading_since);
+            return query select * from siding._tend_orphans(p_route, v_group, p_read);
             return;
         elsif v_set.members is null then
             return;

@@ -125,7 +125,7 @@ language plpgsql as $$
 begin
     update siding._feeds
     set token = null, free_at = '-infinity', retry_at = clock_timestamp() + siding._ms(p_retry_ms),
-        run = case when p_retry_ms is not null then run end
+        run = case when p_retry_ms is not null then run end, is_failing = p_trouble is not null
     where route_id = p_route and token = p_token;
     update siding._route_activity set last_error = p_trouble where route_id = p_route and p_trouble is not null;
 end $$;
