@@ -1,7 +1,11 @@
--- Moves the oldest messages of the inbox into their groups: 1,000, or 8 MiB and one message. Returns how many.
-create or replace function siding._take_inbox(p_route siding._routes) returns bigint
+-- Moves the oldest messages of the inbox into their groups: 1,000 and the rest of their batch, or 8 MiB and one message.
+-- Returns how many. While batches are being split it moves nothing, so that there is an end to them; with `p_takes_batches` it
+-- moves further batches even then.
+create or replace function siding._take_inbox(p_route siding._routes, p_takes_batches boolean default false) returns bigint
 language plpgsql as $$
 declare
+    v_from   bigint := -9223372036854775808;
+    v_count  bigint := 1000;
     v_places bigint[];
     v_busy   bytea[];
     v_more   bytea[];
@@ -12,14 +16,23 @@ begin
     end if;
     -- One mover at a time, so that a step does not look up a group that another is still moving messages to.
     perform pg_advisory_xact_lock('siding._inbox'::regclass::oid::integer, p_route.id);
+    if siding._has_batches(p_route) then
+        if siding._splitting_since(p_route.id) is null then
+            v_count := v_count + siding._rest_of_batch(p_route.id, v_count::integer);
+        elsif p_takes_batches then
+            v_from := 0;
+        else
+            return 0;
+        end if;
+    end if;
     v_busy := siding._closed_to_moves(p_route.id);
     -- A row that an open erase has locked may stay after all, so the later ones of its group wait too.
     loop
-        v_places := array(select place from siding._inbox where route_id = p_route.id and key_hash <> all (v_busy)
-                          order by place limit 1000 for update skip locked);
+        v_places := array(select place from siding._inbox where route_id = p_route.id and place >= v_from and key_hash <> all (v_busy)
+                          order by place limit v_count for update skip locked);
         v_more := array(select distinct key_hash from siding._inbox
-                        where route_id = p_route.id and place < v_places[cardinality(v_places)] and key_hash <> all (v_busy)
-                          and place not in (select unnest(v_places)));
+                        where route_id = p_route.id and place >= v_from and place < v_places[cardinality(v_places)]
+                          and key_hash <> all (v_busy) and place not in (select unnest(v_places)));
         exit when cardinality(v_more) = 0;
         v_busy := v_busy || v_more;
     end loop;
@@ -49,7 +62,7 @@ begin
     return coalesce(cardinality(v_moved), 0);
 end $$;
 
--- Moves all that is there now.
+-- Moves all that is there now, but for records that wait for a batch to be split.
 create or replace function siding._empty_inbox(p_route siding._routes) returns void
 language plpgsql as $$
 declare
@@ -57,7 +70,7 @@ declare
     v_moved bigint;
 begin
     while v_left > 0 loop
-        v_moved := siding._take_inbox(p_route);
+        v_moved := siding._take_inbox(p_route, p_takes_batches => true);
         exit when v_moved = 0;
         v_left := v_left - v_moved;
     end loop;

@@ -14,6 +14,7 @@ declare
     v_now        timestamptz := clock_timestamp();
     v_stages     boolean := (p_route.ordering).kind is not null;
     v_duplicates bigint[] := array[]::bigint[];
+    v_batches    bigint[] := case when p_route.table_only then siding._backlogs_of_batches(p_route, p_streams) end;
     v_due_at     timestamptz;
     v_staged     bigint[];
     v_lowest     numeric[];
@@ -40,6 +41,8 @@ begin
                      sum(coalesce(octet_length(key), 0)::bigint + octet_length(headers)
                          + coalesce(octet_length(body), 0)) as bytes,
                      (array_agg(failure order by place))[1] as failure,
+                     min(coalesce(v_batches[stream], siding._backlog_of_stream(topic, partition)))
+                         filter (where p_route.table_only) as backlog,
                      case when every(reading is not null) then min((reading ->> 'rank')::numeric) end as lowest
               from incoming group by lane order by lane) l,
              lateral (select p_group_keys[l.lane]) k (key)
@@ -58,11 +61,12 @@ begin
         select l.lane, case when l.lined > 0 then l.failure end as failure, l.key_hash, u.id, u.id = l.new_id as is_new, u.spelling,
                case when l.lined > 0 then u.last_position - l.lined end as position_before,
                u.last_received_at, siding._last_unlisted(u.spelling) as last_unlisted, l.lowest,
+               case when siding._has_batches(p_route) and siding._is_unsplit(true, l.key) then 0 else l.backlog end as backlog,
                siding._is_no_key(p_route.group_by, l.key) or siding._is_unsplit(p_route.splits, l.key) as is_keyless
         from lanes l join upserted u using (key_hash)
     ), new_states as (
         insert into siding._group_states
-            (group_id, route_id, state, due_at, attempts, last_error, last_response, reason, alert, alert_at, on_record)
+            (group_id, route_id, state, due_at, attempts, last_error, last_response, reason, alert, alert_at, on_record, backlog)
         select t.id, p_route.id,
                case when f.verdict = 'blocked' then 'blocked' when f.verdict <> 'skip' then 'retrying' else 'ready' end,
                case when f.verdict = 'blocked' or f.verdict = 'transient' and p_route.scheduled_drain then null
@@ -70,7 +74,7 @@ begin
                coalesce(f.attempts, 0), f.error, f.response, siding._reason(f.error, f.response, t.spelling),
                case when f.verdict = 'blocked' then 'blocked'
                     when f.verdict <> 'skip' and f.attempts >= p_route.after_attempts then 'attempts' end,
-               v_now, not p_route.table_only or f.verdict is not null
+               v_now, not p_route.table_only or f.verdict is not null, t.backlog
         from targets t, jsonb_populate_record(null::siding._failure, t.failure) f
         where t.is_new
         returning due_at

@@ -62,7 +62,8 @@ create or replace function siding._read_so_far(p_route siding._routes) returns s
 language plpgsql as $$
 begin
     return (select (greatest(read_since, state_since, p_route.resumed_at),
-                    least(read_through, (select received_at from siding._inbox where route_id = p_route.id order by place limit 1))
+                    least(read_through, (select received_at from siding._inbox where route_id = p_route.id order by place limit 1),
+                          case when siding._has_batches(p_route) then siding._splitting_since(p_route.id) end)
                    )::siding._read_span
             from siding._processes
             where route_id = p_route.id and state in ('running', 'throttled') and expires_at > clock_timestamp()

@@ -75,9 +75,15 @@ begin
             perform siding._extend_plan(v_drain, siding._wake_followers(p_route));
         end if;
         v_more := case when (v_route.ordering).kind is not null then siding._arrange_left(v_route) end;
+        if v_route.table_only and p_started_at is null and p_room_bytes > 0 and p_wanted + cardinality(v_marked) > 0
+           and p_fresh + p_oldest = 0 then
+            select t.last_backlog, t.taken into v_drain.last_backlog, v_taken
+            from siding._take_in_turn(p_route, p_token, p_wanted, cardinality(v_marked), p_groups, v_drain.last_backlog) t;
+        end if;
         if p_wanted > 0 and p_started_at is null then
-            select d.taken, d.next_due_ms into v_taken, next_due_ms
-            from siding._take_due(p_route, p_token, p_wanted, p_groups, p_fresh, p_newest, p_oldest) d;
+            select v_taken || d.taken, d.next_due_ms into v_taken, next_due_ms
+            from siding._take_due(p_route, p_token, greatest(p_wanted - cardinality(v_taken), 0), p_groups || v_taken,
+                                  p_fresh, p_newest, p_oldest) d;
         elsif p_wanted > 0 then
             v_taken := siding._take_planned(p_token, p_wanted, p_groups);
         end if;
@@ -101,7 +107,8 @@ begin
         return;
     end if;
     update siding._drains
-    set round = p_round, free_at = clock_timestamp() + siding._ms(p_hold_ms), marked_ids = v_drain.marked_ids
+    set round = p_round, free_at = clock_timestamp() + siding._ms(p_hold_ms), marked_ids = v_drain.marked_ids,
+        last_backlog = v_drain.last_backlog
     where token = p_token;
 
     if p_started_at is not null and marked = 0 then

@@ -18,14 +18,10 @@ from harness import (
     route,
     wait_for_value,
 )
+from harness.batches import BY_CUSTOMER, batch
 from harness.takeover import brisk_route
 
-BY_CUSTOMER = {"split": "json:/records", "group_by": "json:/customer"}
 INBOX = {"inbox": {}}
-
-
-def batch(messages, key="batch"):
-    return Message(b'{"records": [%s]}' % b", ".join(each.body for each in messages), key, partition=0)
 
 
 def test_each_record_has_its_own_group_and_a_bad_one_parks_only_that(siding, broker, target, db):
@@ -176,6 +172,46 @@ def test_outbox_keeps_batches_with_different_keys_in_sequence_if_nothing_groups_
     siding.run()
     target.wait_for_count(6)
     assert target.seen() == "A1 A2 A3 A4 A5 A6"
+
+
+def enqueue_batch(db, key, records):
+    body = records if isinstance(records, str) else batch(records).body.decode()
+    return db.value("select siding.enqueue('orders', %s, %s::text)", key, body)
+
+
+@pytest.mark.parametrize("command", ["run", "drain"])
+def test_outbox_keeps_a_groups_order_across_batches_with_different_keys(siding, target, db, command):
+    """Most batches share one key, so those with the other keys are split long before their turn."""
+    messages = many_orders(groups=3, each=150)
+    siding.install(route(INBOX, target, **BY_CUSTOMER))
+    for n in range(150):
+        enqueue_batch(db, "usual" if n % 4 else f"rare-{n}", messages[3 * n : 3 * n + 3])
+
+    if command == "drain":
+        siding.command("drain")
+        assert len(target.accepted) == len(messages)
+    else:
+        siding.run()
+        siding.run()
+
+    target.wait_for_all(messages)
+    judge(messages, target.requests).check(allow_repeats=False)
+
+
+def test_outbox_batch_that_cannot_be_split_holds_back_only_its_key(siding, target, db):
+    siding.install(route(INBOX, target, **BY_CUSTOMER))
+    broken = enqueue_batch(db, "x", '{"records": [')
+    enqueue_batch(db, "x", orders("A2"))
+    enqueue_batch(db, "y", orders("B1"))
+    siding.run()
+    target.wait_for("B1")
+    db.wait_for_group("(unsplit) x", state="blocked", message_count=2)
+
+    db.execute("select siding.fix_text(%s, '[', %s)", broken, f"[{order('A', 1).body.decode()}]}}")
+    db.release("(unsplit) x")
+
+    target.wait_for("A2")
+    assert target.seen() == "B1 A1 A2"
 
 
 @on_classic
