@@ -22,3 +22,9 @@ alter table siding._processes
     add read_at      timestamptz; -- when that was
 
 alter table siding._feeds add is_failing boolean not null default false; -- its last turn ended in trouble
+
+-- The engine's: the latest spans in which a route's whole source was being read. Long timeouts count them across breaks.
+create table siding._read_times (
+    route_id integer primary key references siding._routes on delete cascade,
+    spans    tstzmultirange not null
+) with (fillfactor = 30);

@@ -105,8 +105,8 @@ begin
                case when w.what is null then (select last_error from siding._staged
                                               where of_group = w.group_id and stage = 'aside'
                                               order by rank, id limit 1) end as aside_error,
-               greatest(w.since, case when w.error is not null then s.released_at end, coalesce(p_read.since, v_now))
-                   + siding._ms(w.for_ms) as ends_at
+               siding._wait_ends_at(p_route.id, coalesce(p_read.since, v_now),
+                                    greatest(w.since, case when w.error is not null then s.released_at end), w.for_ms) as ends_at
         from waits w, lateral (select * from siding._staging where id = w.group_id limit 1) g,
              lateral (select * from siding._group_states where group_id = w.group_id limit 1) s
         where s.state <> 'held' and not g.is_held and (s.state <> 'blocked' or s.by_policy or p_for_drain)

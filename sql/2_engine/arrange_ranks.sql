@@ -40,7 +40,7 @@ language plpgsql set enable_sort = off as $$
 declare
     v_policy    siding._ordering := p_route.ordering;
     v_now       timestamptz := clock_timestamp();
-    v_overdue   timestamptz := p_read.through - siding._ms(v_policy.wait_ms);
+    v_overdue   timestamptz := siding._overdue_from(p_route.id, p_read, v_policy.wait_ms);
     v_each      integer := greatest(8000 / cardinality(p_groups), 4);
     v_waits     siding._wait[];
     v_line      bigint[];
@@ -51,10 +51,14 @@ declare
 begin
     with recursive walk as (
         select g.id as group_id, g.key_hash, g.spelling, g.first_unread, g.gap_passed_to, k.passed,
-               -- While something is in line or held, waiting longer costs nothing.
-               not (g.has_line or g.is_held) and p_read.since <= v_overdue as may_time_out,
-               -- What came in time and has yet to be read may be the very message that is missing.
-               coalesce((select received_at from siding._messages where id = g.first_unread), 'infinity') as unread_at,
+               case
+                   -- While something is in line or held, waiting longer costs nothing.
+                   when g.has_line or g.is_held then null
+                   when g.first_unread is null then v_overdue
+                   -- What came in time and has yet to be read may be the very message that is missing.
+                   else (select siding._overdue_from(p_route.id, (p_read.since, least(p_read.through, received_at)), v_policy.wait_ms)
+                         from siding._messages where id = g.first_unread)
+               end as overdue_from,
                0 as place, 0::bigint as id, '-Infinity'::numeric as rank, null::timestamptz as received_at, '' as fate,
                null::numeric as mark_before, k.mark
         from unnest(p_groups) l (id)
@@ -63,7 +67,7 @@ begin
                            where route_id = p_route.id and key_hash = g.key_hash and kind = v_policy.kind
                              and resets = p_route.resets limit 1) k on true
         union all
-        select w.group_id, w.key_hash, w.spelling, w.first_unread, w.gap_passed_to, w.passed, w.may_time_out, w.unread_at,
+        select w.group_id, w.key_hash, w.spelling, w.first_unread, w.gap_passed_to, w.passed, w.overdue_from,
                w.place + 1, m.id, m.rank, m.received_at, f.fate,
                w.mark, case when starts_with(f.fate, 'line') then greatest(w.mark, m.value) else w.mark end
         from walk w,
@@ -73,9 +77,7 @@ begin
              lateral (select case
                  when m.id > w.first_unread then 'wait'
                  when w.place = v_each then 'pause'
-                 else siding._fate(v_policy, m.value, w.mark, w.passed,
-                                   w.may_time_out and m.received_at <= least(v_overdue, w.unread_at - siding._ms(v_policy.wait_ms)),
-                                   m.rank <= w.gap_passed_to)
+                 else siding._fate(v_policy, m.value, w.mark, w.passed, m.received_at <= w.overdue_from, m.rank <= w.gap_passed_to)
              end offset 0) f (fate)
         where w.fate not in ('wait', 'pause')
     ), steps as materialized (

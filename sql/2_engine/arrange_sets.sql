@@ -136,11 +136,11 @@ returns setof siding._wait
 language plpgsql as $$
 declare
     v_policy  siding._ordering := p_route.ordering;
-    v_overdue timestamptz := p_read.through - siding._ms(v_policy.orphan_ms);
+    v_overdue timestamptz := siding._overdue_from(p_route.id, p_read, v_policy.orphan_ms);
     v_oldest  siding._staged;
     v_expired bigint[];
 begin
-    if p_read.since <= v_overdue and not p_group.is_held and p_group.first_unread is null then
+    if v_overdue is not null and not p_group.is_held and p_group.first_unread is null then
         v_expired := array(
             select m.id from siding._staged m
             where m.of_group = p_group.id and m.stage = 'waiting' and m.received_at <= v_overdue
@@ -155,7 +155,7 @@ begin
         return next (p_group.id, 'its ' || v_policy.parent_name, v_oldest.received_at, v_policy.orphan_ms, null::text);
     else
         return next (p_group.id, 'its ' || v_policy.parent_name || ' to be whole',
-                     case when v_oldest.received_at > v_overdue then v_oldest.received_at else clock_timestamp() end,
+                     case when v_oldest.received_at <= v_overdue then clock_timestamp() else v_oldest.received_at end,
                      v_policy.orphan_ms, null::text);
     end if;
 end $$;

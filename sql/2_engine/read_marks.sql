@@ -1,5 +1,4 @@
--- Keeps track of how far a route's source has been read. A missing message is only late once the source has been read,
--- without a break, for the whole of its timeout.
+-- Keeps track of how far a route's source has been read. read_time.sql makes a clock of that.
 
 -- The span over which every listed topic or queue has been read. It is null if one of their streams has never been.
 create or replace function siding._span_of_streams(p_route siding._routes) returns siding._read_span
@@ -39,6 +38,7 @@ language plpgsql as $$
 declare
     v_now     timestamptz := clock_timestamp();
     v_process siding._processes;
+    v_route   siding._routes := (select r from siding._routes r where r.id = p_route);
     v_span    siding._read_span;
 begin
     perform set_config('synchronous_commit', 'off', true); -- an older span only makes timeouts later
@@ -50,10 +50,10 @@ begin
     order by s.id
     on conflict (stream_id) do update set since = excluded.since, through = excluded.through where excluded.through > m.through;
 
-    v_span := case when cardinality(p_listed) = 0 then siding._span_of_intake(v_process)
-                   else siding._span_of_streams((select r from siding._routes r where r.id = p_route)) end;
+    v_span := case when cardinality(p_listed) = 0 then siding._span_of_intake(v_process) else siding._span_of_streams(v_route) end;
     update siding._processes set read_since = v_span.since, read_through = v_span.through, read_at = v_now
     where route_id = p_route and token = p_token;
+    perform siding._keep_read_time(p_route, siding._read_so_far(v_route));
     return floor(extract(epoch from v_now) * 1000);
 end $$;
 

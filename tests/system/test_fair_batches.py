@@ -40,7 +40,7 @@ def wait_of_quiet_message(target, db, publish):
 def test_message_does_not_wait_for_a_pushed_batch(plain_siding, target, db, groups, each):
     door = Door()
     target.script = lambda request: HOLD
-    plain_siding.start(door.route(target.http(timeout="10m"), **BY_CUSTOMER))
+    plain_siding.start(door.route(target.http(timeout="10m"), **BY_CUSTOMER)).wait_for_log("listening")
     assert door.status(batch(many_orders(groups, each))) == 202
 
     assert wait_of_quiet_message(target, db, lambda: door.post(batch([order("quiet", 1)]))) < WAIT_MAX
@@ -81,7 +81,7 @@ def test_large_batches_share_the_drain_and_each_group_keeps_its_order(siding, ta
     door = Door()
     batches = [[order(f"{name}-{n % 700}-", n // 700 + 1) for n in range(2100)] for name in "abc"]
     target.script = lambda request: HOLD
-    siding.start(door.route(target.http(timeout="10m"), **BY_CUSTOMER))
+    siding.start(door.route(target.http(timeout="10m"), **BY_CUSTOMER)).wait_for_log("listening")
     for records in batches:
         assert door.status(batch(records)) == 202
     let_target_go(target)
