@@ -13,7 +13,7 @@ return least(siding._ms(wait_ms), interval '5 minutes');
 create or replace function siding._keep_read_time(p_route integer, p_read siding._read_span) returns void
 language plpgsql as $$
 declare
-    v_stride constant interval := '10 seconds';
+    v_stride constant interval := interval '10 seconds';
 begin
     if p_read.through - p_read.since >= v_stride
        and not exists (select from siding._read_times where route_id = p_route and upper(spans) > p_read.through - v_stride) then

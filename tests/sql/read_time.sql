@@ -1,10 +1,13 @@
 -- A long timeout counts the time in which the source was read, across breaks.
 \ir support/engine.sql
 \ir support/routes.sql
+begin; -- so that now() stands still
+set jit = off; -- as the engine's calls have it
 select plan(9);
 
 select pg_temp.add_route('orders', group_by => group_by, table_only => true,
-                         ordering => '{"kind": "sequence", "wait_ms": 86400000, "remember_ms": 3600000, "start": 1, "step": 1}')
+                         ordering => '{"kind": "sequence", "wait_ms": 86400000, "remember_ms": 3600000, "start": 1, "step": 1,
+                                      "skips_gaps": false}')
 from siding._routes where name = 'orders';
 select pg_temp.step(1, 1, 'acquire');
 select pg_temp.stage(2);
@@ -48,3 +51,4 @@ select pg_temp.was_read(make_interval(secs => 20 * n + 15), make_interval(secs =
 select is((select count(*) from siding._read_times, unnest(spans)), 400::bigint, 'the record is bounded');
 
 select * from finish();
+rollback;

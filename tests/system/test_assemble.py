@@ -74,7 +74,7 @@ def test_copy_of_a_part_is_dropped_and_a_second_set_is_its_own(siding, broker, t
 def test_part_that_is_published_again_after_a_skip_joins_its_set(siding, broker, target, db):
     siding.start(assembled(broker, target))
     broker.publish([message("A", part=1, of=3), message("A", part=2)])
-    broker.wait_until_settled()
+    db.wait_for_group("A", message_count=2)
     db.execute("select siding.skip_message(max(id)) from siding.parked_messages")
 
     broker.publish([message("A", part=2), message("A", part=3)])

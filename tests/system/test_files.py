@@ -285,8 +285,8 @@ def test_target_writes_whole_files_and_never_outside_its_directory(siding, broke
     broker.publish([Message(b"new", "B", {"name": "link"})])
 
     wait_for_value(db.groups, {f"bad{n}": ("blocked", 1) for n in range(len(refused))})
-    broker.wait_until_settled()
     wait_for(lambda: not (out / "link").is_symlink(), "the link to be replaced")
+    wait_for_value(lambda: sorted(each.name for each in out.iterdir()), ["link", "ü.bin"])
     assert {each.name: each.read_bytes() for each in out.iterdir()} == {
         "ü.bin": bytes(range(256)) * 9000,
         "link": b"new",
