@@ -94,10 +94,11 @@ struct stream_command {
     int64_t lease_until_ms;  /* a queue must not be subscribed to after this */
     bool was_cut_off;        /* with a start: the queue's last holder did not leave in good order */
     bool may_subscribe;      /* with a settling: the queue is marked as in use */
-    bool keeps_failing; /* with a start: so many holders have failed to read the queue that it must halt */
-    bool ids_repeat;    /* with a settling: the queue's message ids have just been found to repeat */
-    int64_t step;       /* or the number of a COMMAND_FINISH */
-    struct tags acks;   /* the receiver frees `acks.items` and `reason` */
+    bool keeps_failing;   /* with a start: so many holders have failed to read the queue that it must halt */
+    bool acks_are_urgent; /* with a settling: some have no receipt, so their messages would be sent again */
+    bool ids_repeat;      /* with a settling: the queue's message ids have just been found to repeat */
+    int64_t step;         /* or the number of a COMMAND_FINISH */
+    struct tags acks;     /* the receiver frees `acks.items` and `reason` */
     char *reason;
 };
 

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import HOLD, OK, Reply, judge, on_classic, on_rabbitmq, order, orders, route, wait_for
-from harness.takeover import wait_for_reports
+from harness.takeover import wait_for_reports, wait_for_state
 
 MIB = 1 << 20
 soak = pytest.mark.soak
@@ -111,3 +111,26 @@ def test_quiet_queue_does_not_wait_for_the_backlog_of_others(siding, broker, tar
 
     target.wait_for("A1")
     assert [each.label for each in target.requests].index("A1") < 5000
+
+
+@pytest.mark.parametrize("broker", ["classic", pytest.param("quorum4", marks=soak)], indirect=True)
+def test_message_that_a_priority_has_overtaken_halts_the_route(siding, broker, target, db):
+    if broker.kind == "classic":
+        broker.stream = broker.add_stream(arguments={"x-max-priority": 10})
+    broker.publish([order("A", n, properties={"timestamp": n, "priority": 5 * (n == 3)}) for n in (1, 2, 3)])
+
+    siding.start(route(broker, target)).wait_for_log("has overtaken")
+
+    wait_for_state(db, "halted")
+    assert not target.tries("A1")
+
+
+@on_classic
+def test_priorities_that_the_queue_ignores_halt_nothing(siding, broker, target):
+    timed = [order("A", n, properties={"timestamp": n, "priority": 9 - n}) for n in (1, 2)]
+    broker.publish([*timed, *(order("B", n, properties={"priority": 9 - n}) for n in (1, 2))])
+
+    process = siding.start(route(broker, target))
+
+    target.wait_for_all(broker.published)
+    assert process.log.count("priorities_mixed") == 1

@@ -145,8 +145,10 @@ static void add_properties(struct assembly *assembly, const amqp_basic_propertie
     }
     if (properties->_flags & AMQP_BASIC_DELIVERY_MODE_FLAG)
         add_number(assembly, "delivery_mode", properties->delivery_mode);
-    if (properties->_flags & AMQP_BASIC_PRIORITY_FLAG)
+    if (properties->_flags & AMQP_BASIC_PRIORITY_FLAG) {
         add_number(assembly, "priority", properties->priority);
+        assembly->priority = properties->priority;
+    }
     if (properties->_flags & AMQP_BASIC_TIMESTAMP_FLAG) {
         add_number(assembly, "timestamp", properties->timestamp);
         if (properties->timestamp <= INT64_MAX / 1000)
@@ -160,6 +162,7 @@ void assembly_begin(struct assembly *assembly, const amqp_basic_deliver_t *deliv
 {
     assembly->tag = deliver->delivery_tag;
     assembly->redelivered = deliver->redelivered != 0;
+    assembly->priority = 0;
     assembly->timestamp_ms = -1;
     buffer_clear(&assembly->key);
     buffer_clear(&assembly->headers);

@@ -9,6 +9,7 @@
 struct assembly {
     uint64_t tag;
     bool redelivered;
+    uint8_t priority;
     uint64_t body_size;
     int64_t timestamp_ms;
     struct buffer key;

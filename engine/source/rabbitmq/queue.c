@@ -257,12 +257,15 @@ static bool subscribe(struct queue *queue, struct error *error)
     queue->channel_state = CHANNEL_SUBSCRIBED;
     queue->may_be_recovering = false;
     queue->unlisted_count = 0;
-    queue->subscription = (struct subscription){.connection = &queue->connection,
-                                                .source = queue->source,
-                                                .queue_name = queue->name,
-                                                .stream_id = queue->stream_id,
-                                                .prefetch = queue->prefetch_in_use,
-                                                .makes_marks = ordering_applies(&queue->route->ordering)};
+    queue->subscription =
+        (struct subscription){.connection = &queue->connection,
+                              .source = queue->source,
+                              .log = queue->log,
+                              .queue_name = queue->name,
+                              .has_order_policy = queue->route->ordering.kind != ORDERING_NONE,
+                              .stream_id = queue->stream_id,
+                              .prefetch = queue->prefetch_in_use,
+                              .makes_marks = ordering_applies(&queue->route->ordering)};
     subscription_start(&queue->subscription);
     return true;
 }

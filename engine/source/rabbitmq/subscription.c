@@ -25,6 +25,7 @@ void subscription_deinit(struct subscription *subscription)
 {
     assembly_deinit(&subscription->assembly);
     acks_deinit(&subscription->acks);
+    priorities_deinit(&subscription->priorities);
     transit_deinit(&subscription->transit);
     *subscription = (struct subscription){0};
 }
@@ -34,7 +35,9 @@ void subscription_settle(struct subscription *subscription, const struct stream_
     if (command->acks.count == 0)
         return;
     subscription->settled_step = command->step;
-    if (subscription->acks.settled_count == 0)
+    if (command->acks_are_urgent)
+        subscription->next_ack_ms = 0;
+    else if (subscription->acks.settled_count == 0)
         subscription->next_ack_ms = system_now_ms() + ACK_WITHIN_MS;
     for (size_t i = 0; i < command->acks.count; i++)
         acks_settle(&subscription->acks, command->acks.items[i]);
@@ -50,18 +53,42 @@ void subscription_request_end(struct subscription *subscription, int64_t request
     subscription->next_question_ms = 0;
 }
 
-/* What was handed back comes first, unless it was handed back while we were subscribed. The incident halts
- * the route before this delivery can be sent. */
+/* The incident halts the route before the delivery that is being read can be sent. */
+static void report_reordering(struct subscription *subscription, const char *sign)
+{
+    if (!subscription->is_reordered)
+        source_incident(subscription->source, INCIDENT_BROKER_REORDERED, subscription->queue_name,
+                        string_copy(sign));
+    subscription->is_reordered = true;
+}
+
+/* What was handed back comes first, unless it was handed back while we were subscribed. */
 static void check_turn(struct subscription *subscription, bool redelivered)
 {
-    if (redelivered && subscription->has_had_fresh && !subscription->is_reordered) {
-        subscription->is_reordered = true;
-        source_incident(
-            subscription->source, INCIDENT_BROKER_REORDERED, subscription->queue_name,
-            string_copy("the queue has sent returned messages after newer ones, so their groups may "
-                        "be out of order; x-single-active-consumer on the queue prevents this"));
-    }
+    if (redelivered && subscription->has_had_fresh)
+        report_reordering(subscription,
+                          "the queue has sent returned messages after newer ones, so their groups "
+                          "may be out of order; x-single-active-consumer on the queue prevents this");
     subscription->has_had_fresh |= !redelivered;
+}
+
+static void check_priority(struct subscription *subscription, const struct message *message)
+{
+    if (subscription->has_order_policy)
+        return;
+    enum overtaking overtaking =
+        priorities_note(&subscription->priorities, message, subscription->assembly.priority);
+    if (overtaking == OVERTAKING_SHOWN)
+        report_reordering(subscription, "a message with a higher priority has overtaken an older one of its "
+                                        "group; give each group one priority, or set the route's order");
+    if (overtaking == OVERTAKING_POSSIBLE && !subscription->has_told_of_priorities) {
+        subscription->has_told_of_priorities = true;
+        log_warning(
+            subscription->log, "priorities_mixed",
+            "a group in queue \"%s\" has messages of different priorities; if the queue honours those, "
+            "they can overtake each other; give each group one priority, or set the route's order",
+            subscription->queue_name);
+    }
 }
 
 void subscription_begin_delivery(struct subscription *subscription, const amqp_basic_deliver_t *deliver)
@@ -89,6 +116,7 @@ void subscription_take_content(struct subscription *subscription, const amqp_fra
     struct delivery delivery = assembly_finish(&subscription->assembly, admission, subscription->queue_name);
     subscription->heard_ms = system_now_ms();
     subscription->last_tag = delivery.tag;
+    check_priority(subscription, delivery.message);
     delivery.stream_id = subscription->stream_id;
     delivery.nonce = subscription->nonce + delivery.tag;
     delivery.waited_ms = transit_waited_ms(&subscription->transit, delivery.tag, subscription->heard_ms);

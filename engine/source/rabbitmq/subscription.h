@@ -6,6 +6,7 @@
 #include "source/rabbitmq/acks.h"
 #include "source/rabbitmq/assembly.h"
 #include "source/rabbitmq/marks.h"
+#include "source/rabbitmq/priorities.h"
 #include "source/rabbitmq/queue_connection.h"
 #include "source/rabbitmq/transit.h"
 
@@ -20,9 +21,11 @@ struct question {
 struct subscription {
     struct queue_connection *connection;
     struct source *source;
+    const struct log *log;
     const char *queue_name;
     uint64_t stream_id;
     int64_t prefetch;
+    bool has_order_policy; /* which puts right what the broker reorders */
     bool makes_marks;
     uint64_t nonce;
 
@@ -30,6 +33,8 @@ struct subscription {
     uint64_t last_tag;
     bool has_had_fresh; /* a delivery that was the message's first */
     bool is_reordered;
+    bool has_told_of_priorities;
+    struct priorities priorities;
     struct transit transit;
     struct marks marks;
 
