@@ -60,6 +60,8 @@ routes:
         heartbeat: 10s
         ack_within: 30s # a message that has waited this long is parked, so that it can be acknowledged
         recovery_wait: 5s # before subscribing after a fault; only quorum queues need it
+        dropped_messages: stop # or accept, if the queue is meant to drop some by a TTL or a length limit
+        mixed_priorities: stop # or accept, if a group's messages may overtake each other by priority
     namespaces:
       inv: urn:example:invoice
     group_by: # a list makes a compound key

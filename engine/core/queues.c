@@ -24,6 +24,7 @@ void queue_state_load(struct queue_state *queue, const struct stream_result *res
     struct reader reader = {.rest = result->checkpoint};
     start->start.offset = reader_u32(&reader);
     start->was_cut_off = reader_u32(&reader) != 0;
+    queue->may_have_lost_acks = start->was_cut_off;
     queue->failed_reads = reader_u32(&reader);
     queue->resets = result->resets;
     queue->receipts.has_gaps = reader_u32(&reader) != 0;
@@ -124,14 +125,25 @@ static void distrust(struct queue_state *queue)
     message_ids_distrust(&queue->ids);
 }
 
+/* Nothing tells such a message from a new one that is equal to it, and a repeat is better than a loss. */
+static void note_unrecognisable(struct queue_state *queue, const struct delivery *delivery)
+{
+    if (queue->may_have_lost_acks && delivery->redelivered && !delivery->message->is_unwanted) {
+        queue->may_have_lost_acks = false;
+        queue->may_rewind = true;
+    }
+}
+
 bool queue_state_read(struct queue_state *queue, struct delivery *delivery)
 {
     /* What was handed back comes first. A queue that does not count returns drops nothing for them. */
     queue->has_caught_up |= !delivery->is_counted;
     if (!delivery->redelivered)
         receipts_end_redelivery(&queue->receipts);
-    if (!delivery->recognisable)
+    if (!delivery->recognisable) {
+        note_unrecognisable(queue, delivery);
         return true;
+    }
 
     enum receipt_verdict verdict = receipts_read(&queue->receipts, delivery->message, delivery->redelivered);
     /* What the route drops cannot be lost. */
@@ -144,6 +156,7 @@ bool queue_state_read(struct queue_state *queue, struct delivery *delivery)
         return verdict != RECEIPT_SETTLED;
     delivery->message = make_distinct(delivery->message, delivery->nonce);
     delivery->recognisable = false;
+    note_unrecognisable(queue, delivery);
     return true;
 }
 

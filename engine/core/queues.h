@@ -14,8 +14,10 @@ enum {
 struct queue_state {
     struct receipts receipts;
     struct message_ids ids;
-    struct tags acks;    /* settled since the last step */
-    bool has_new_repeat; /* the source has yet to be told that the queue has lost its trust */
+    struct tags acks;        /* settled since the last step */
+    bool has_new_repeat;     /* the source has yet to be told that the queue has lost its trust */
+    bool may_rewind;         /* nor that a message which may have been settled is sent again */
+    bool may_have_lost_acks; /* the last holder was cut off, and nobody has been told yet */
 
     /* The checkpoint. */
     int64_t prefetch; /* 0 until it has started */

@@ -97,6 +97,7 @@ struct stream_command {
     bool keeps_failing;   /* with a start: so many holders have failed to read the queue that it must halt */
     bool acks_are_urgent; /* with a settling: some have no receipt, so their messages would be sent again */
     bool ids_repeat;      /* with a settling: the queue's message ids have just been found to repeat */
+    bool may_rewind;      /* with a settling: what a cut-off holder left cannot be recognised, and is sent */
     int64_t step;         /* or the number of a COMMAND_FINISH */
     struct tags acks;     /* the receiver frees `acks.items` and `reason` */
     char *reason;

@@ -512,6 +512,8 @@ void stream_apply(struct sequencer *sequencer, struct step_stream *entry, const 
     command->may_subscribe = stream->queue.is_in_use && entry->checkpoint.size > 0;
     command->ids_repeat = stream->queue.has_new_repeat;
     stream->queue.has_new_repeat = false;
+    command->may_rewind = stream->queue.may_rewind;
+    stream->queue.may_rewind = false;
     command->acks_are_urgent = entry->acks.count > entry->receipts.size / sizeof(struct identity);
     command->acks = entry->acks;
     entry->acks = (struct tags){0};

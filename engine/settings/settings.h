@@ -37,6 +37,8 @@ struct rabbitmq_source_settings {
     int64_t heartbeat_ms;
     int64_t ack_within_ms; /* a message that has waited this long is parked, so that it can be acknowledged */
     int64_t recovery_wait_ms; /* for a queue that may have crashed to have a leader again */
+    bool accepts_dropped_messages;
+    bool accepts_mixed_priorities;
     struct tls_settings tls;
 };
 

@@ -16,6 +16,7 @@ TARGETS = {"slow": Reply(delay_s=0.3), "failing": 503, "hanging": HOLD}
 
 
 def limit_deliveries(broker, limit=DEFAULT_LIMIT):
+    """A limit of None leaves it to the broker."""
     broker.stream = broker.add_stream(arguments={"x-delivery-limit": limit})
 
 
@@ -70,8 +71,32 @@ def test_kills_lose_nothing(siding, broker, target, db, limit, count, behaviour)
     wait_for_everything(broker, target)
 
 
+@soak
+@pytest.mark.parametrize("broker", ["quorum4"], indirect=True)
+@pytest.mark.parametrize(("ending", "count"), [("reload", 100), ("kill", 30)])
+def test_nothing_is_lost_with_every_default(siding, broker, target, ending, count):
+    limit_deliveries(broker, None)
+    target.script = lambda request: Reply(delay_s=1)
+    broker.publish(many_orders(groups=5, each=121))
+    process = siding.start(route(broker, target, retry=None))
+
+    for turn in range(1, count + 1):
+        process.wait_for_log("reading", turn if ending == "reload" else 1)
+        wait_for(broker.consumer_count, "a subscription")
+        if ending == "reload":
+            process.signal(signal.SIGHUP)
+        else:
+            process.kill()
+            wait_for_value(broker.consumer_count, 0)
+            process = siding.run()
+
+    wait_for_everything(broker, target, allow_repeats=ending == "kill")
+
+
 @pytest.mark.parametrize("broker", ["quorum", "classic", pytest.param("quorum4", marks=soak)], indirect=True)
 def test_header_that_dead_lettering_takes_past_the_frame_size_is_read(siding, broker, target, db):
+    if broker.kind == "quorum":
+        limit_deliveries(broker)
     arguments = {"x-message-ttl": 1, "x-dead-letter-exchange": broker.stream}
     first_stop = broker.add_stream(arguments=arguments)
     broker.publish([order("A", 1, headers={"big": "x" * 130_900})], first_stop)

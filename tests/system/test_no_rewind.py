@@ -115,9 +115,10 @@ def test_message_without_an_id_is_parked_again_after_a_lost_ack(siding, broker, 
 
     process.kill()
     link.cut()
-    siding.run()
+    successor = siding.run()
 
     db.wait_for_group("A", message_count=2)
+    successor.wait_for_log("repeats_possible")
 
 
 @on_rabbitmq

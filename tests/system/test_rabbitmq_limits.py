@@ -1,9 +1,23 @@
-"""RabbitMQ's own limits never fire on Siding: the acknowledgement timeout and the delivery limit."""
+"""RabbitMQ's own limits never fire on Siding: the acknowledgement timeout and the delivery limit. Those
+that drop unread messages are noticed."""
 
 import pytest
 
-from harness import HOLD, OK, Message, Reply, judge, many_orders, orders, route, wait_for, wait_for_value
-from harness.takeover import brisk_route, wait_for_state
+from harness import (
+    HOLD,
+    OK,
+    Message,
+    Reply,
+    judge,
+    many_orders,
+    on_classic,
+    on_rabbitmq,
+    orders,
+    route,
+    wait_for,
+    wait_for_value,
+)
+from harness.takeover import brisk_route, wait_for_reports, wait_for_state
 
 on_quorum = pytest.mark.parametrize(
     "broker", ["quorum", pytest.param("quorum4", marks=pytest.mark.soak)], indirect=True
@@ -196,3 +210,48 @@ def test_check_has_no_warning_for_the_default_delivery_limit(siding, broker, tar
     printed = siding.install(route(broker, target)).command("check", "--connect").printed
 
     assert "warning" not in printed
+
+
+def purge(broker):
+    with broker.address.channel() as channel:
+        channel.queue_purge(broker.stream)
+
+
+@on_rabbitmq
+def test_messages_that_expire_unread_halt_the_route(siding, broker, target, db):
+    target.on("A1", HOLD)
+    process = siding.start(route(broker.source(prefetch=1, ack_within="1h"), target.http(timeout="5m")))
+    broker.publish(orders("A1"))
+    held = target.wait_for_request("A1")
+
+    broker.publish([*orders("A2 A3", properties={"expiration": "4000"}), *orders("A4")])
+
+    process.wait_for_log("at least 2 messages had left the queue unread")
+    target.answer(held)
+    wait_for_state(db, "halted")
+    assert target.seen() == "A1"
+    db.execute("select siding.resume('orders')")
+    target.wait_for("A4")
+    wait_for_reports(db, 7)
+    assert db.value("select count(*) from siding.history where action = 'records_removed'") == 1
+
+
+@on_classic
+@pytest.mark.parametrize(("choice", "incidents"), [("stop", 1), ("accept", 0)])
+def test_purge_during_a_pause_is_noticed_after_it(siding, broker, target, db, choice, incidents):
+    process = siding.install(route(broker.source(dropped_messages=choice), target)).run()
+    process.wait_for_log("reading")
+    db.execute("select siding.pause('orders')")
+    process.wait_for_log("paused until")
+    wait_for_value(broker.consumer_count, 0)
+    broker.publish(orders("A1 A2"))
+    wait_for_reports(db)
+
+    purge(broker)
+    db.execute("select siding.resume('orders')")
+
+    wait_for(broker.consumer_count, "a subscription")
+    wait_for_reports(db, 8)
+    wait_for_value(
+        lambda: db.value("select count(*) from siding.history where action = 'records_removed'"), incidents
+    )

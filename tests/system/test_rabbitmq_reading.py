@@ -126,11 +126,36 @@ def test_message_that_a_priority_has_overtaken_halts_the_route(siding, broker, t
 
 
 @on_classic
-def test_priorities_that_the_queue_ignores_halt_nothing(siding, broker, target):
+def test_message_that_a_priority_may_have_overtaken_blocks_its_group(siding, broker, target, db):
     timed = [order("A", n, properties={"timestamp": n, "priority": 9 - n}) for n in (1, 2)]
-    broker.publish([*timed, *(order("B", n, properties={"priority": 9 - n}) for n in (1, 2))])
+    broker.publish([order("B", 1, properties={"priority": 5}), *orders("B2 B3"), *timed])
 
-    process = siding.start(route(broker, target))
+    siding.start(route(broker, target))
 
-    target.wait_for_all(broker.published)
-    assert process.log.count("priorities_mixed") == 1
+    target.wait_for("A1 A2 B1")
+    assert "may have overtaken" in db.wait_for_group("B", state="blocked", message_count=2).last_error
+    db.release("B")
+    target.wait_for("B2 B3")
+
+
+@on_classic
+def test_lower_priority_that_comes_after_the_queue_was_empty_blocks_nothing(siding, broker, target, db):
+    broker.publish([order("A", 1, properties={"priority": 5})])
+    siding.start(route(broker, target))
+    target.wait_for("A1")
+    wait_for_reports(db, 3)
+
+    broker.publish(orders("A2"))
+
+    target.wait_for("A2")
+
+
+@on_classic
+def test_mixed_priorities_can_be_accepted(siding, broker, target):
+    broker.stream = broker.add_stream(arguments={"x-max-priority": 10})
+    broker.publish([order("A", n, properties={"timestamp": n, "priority": n}) for n in (1, 2)])
+
+    siding.start(route(broker.source(mixed_priorities="accept"), target))
+
+    target.wait_for("A1")
+    assert target.seen() == "A2 A1"

@@ -45,10 +45,12 @@ def wait_until_applied(broker, target):
 
 @on_rabbitmq
 @pytest.mark.parametrize("ending", ["reload", "stop", "kill"])
-def test_alternating_states_are_all_applied(siding, broker, target, ending):
+@pytest.mark.parametrize("timing", ["brisk", pytest.param("default", marks=pytest.mark.soak)])
+def test_alternating_states_are_all_applied(siding, broker, target, ending, timing):
     target.script = lambda request: Reply(delay_s=0.1)
     broker.publish(alternating(entities=10, each=41))
-    process = siding.start(brisk_route(broker, target, source=brisk_source(broker, recovery_wait="0s")))
+    brisk = brisk_route(broker, target, source=brisk_source(broker, recovery_wait="0s"))
+    process = siding.start(brisk if timing == "brisk" else route(broker, target, retry=None))
     target.wait_for_count(50)
 
     if ending == "reload":

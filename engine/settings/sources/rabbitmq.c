@@ -9,6 +9,8 @@ enum {
     RISKY_ACK_DELAY_MS = 24 * 60 * 1000,
 };
 
+static const cyaml_strval_t STOP_OR_ACCEPT[] = {{"stop", false}, {"accept", true}, {0}};
+
 const struct key RABBITMQ_SOURCE_KEYS[] = {
     {"url", KEY_TEXT, ROUTE(source.rabbitmq.url), .check = check_amqp_url, .is_secret = true,
      .example = "amqp://user:${PASSWORD}@mq/vhost"},
@@ -20,6 +22,10 @@ const struct key RABBITMQ_SOURCE_KEYS[] = {
      .max = "24h"},
     {"recovery_wait", KEY_DURATION, ROUTE(source.rabbitmq.recovery_wait_ms), .preset = "5s", .min = "0s",
      .max = "1h"},
+    {"dropped_messages", KEY_CHOICE, ROUTE(source.rabbitmq.accepts_dropped_messages), .preset = "stop",
+     .choices = STOP_OR_ACCEPT},
+    {"mixed_priorities", KEY_CHOICE, ROUTE(source.rabbitmq.accepts_mixed_priorities), .preset = "stop",
+     .choices = STOP_OR_ACCEPT},
     {"tls", KEY_SECTION, ROUTE(source.rabbitmq.tls), .keys = TLS_KEYS},
     {0},
 };

@@ -4,6 +4,7 @@
 #include "base/system.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 enum {
     COUNT_EVERY_MS = 1000,
@@ -17,6 +18,7 @@ static void forget_channel(struct queue *queue)
 {
     queue->channel_state = CHANNEL_CLOSED;
     queue->closing = false;
+    queue->tally = (struct tally){0};
     subscription_deinit(&queue->subscription);
 }
 
@@ -31,6 +33,7 @@ static void give_up(struct queue *queue)
 static void lose_sight(struct queue *queue)
 {
     queue->vacancy = (struct vacancy){0};
+    queue->tally = (struct tally){0};
     queue->may_be_recovering = true;
 }
 
@@ -110,6 +113,12 @@ void queue_obey(struct queue *queue, const struct stream_command *command, struc
             "had none: after a crash, those whose ack was lost are sent again, under new idempotency keys; "
             "give each message an id of its own",
             queue->name);
+    if (command->may_rewind)
+        log_warning(queue->log, "repeats_possible",
+                    "queue \"%s\" has sent messages again after a crash or a lost connection, and they have "
+                    "no message_id of their own to be recognised by; they are sent on, so the target may get "
+                    "some twice, under new idempotency keys",
+                    queue->name);
     if (queue->state != QUEUE_LEASED)
         return;
     queue->lease_until_ms = command->lease_until_ms;
@@ -123,11 +132,36 @@ void queue_obey(struct queue *queue, const struct stream_command *command, struc
         subscription_settle(&queue->subscription, command);
 }
 
+/* Another consumer takes messages too, and a queue that is recovering answers from old states. */
+static void check_tally(struct queue *queue, struct queue_counts counts, int64_t asked_ms)
+{
+    bool is_subscribed = queue->channel_state == CHANNEL_SUBSCRIBED;
+    if (queue->state != QUEUE_LEASED || counts.consumers != (is_subscribed ? 1 : 0) ||
+        (queue->may_be_recovering && !is_subscribed)) {
+        queue->tally = (struct tally){0};
+        return;
+    }
+    uint64_t missing =
+        tally_note(&queue->tally, counts, asked_ms, system_now_ms(), queue->subscription.last_tag);
+    if (missing == 0 || queue->connection.settings->accepts_dropped_messages)
+        return;
+    /* The time tells this loss from an earlier one of the same size, which the database would take it for. */
+    char time_text[sizeof "2000-01-01 00:00:00"];
+    time_t now = system_wall_ms() / 1000;
+    REQUIRE(strftime(time_text, sizeof time_text, "%F %T", gmtime_r(&now, &(struct tm){0})) > 0);
+    source_incident(queue->source, INCIDENT_RECORDS_REMOVED, queue->name,
+                    string_format("by %s UTC, at least %" PRIu64
+                                  " messages had left the queue unread, as they do for a TTL, a length limit "
+                                  "or a purge; if that is meant, set dropped_messages: accept",
+                                  time_text, missing));
+}
+
 static void note_counts(struct queue *queue, struct queue_counts counts, int64_t asked_ms)
 {
     if (!vacancy_note(&queue->vacancy, counts, asked_ms, system_now_ms()))
         queue->may_be_recovering = true;
     queue->ready_count = counts.ready;
+    check_tally(queue, counts, asked_ms);
 }
 
 /* The broker does not always say that a subscription has ended. */
@@ -257,12 +291,14 @@ static bool subscribe(struct queue *queue, struct error *error)
     queue->channel_state = CHANNEL_SUBSCRIBED;
     queue->may_be_recovering = false;
     queue->unlisted_count = 0;
+    if (queue->tally.has_reported)
+        queue->tally = (struct tally){0};
     queue->subscription =
         (struct subscription){.connection = &queue->connection,
                               .source = queue->source,
-                              .log = queue->log,
                               .queue_name = queue->name,
-                              .has_order_policy = queue->route->ordering.kind != ORDERING_NONE,
+                              .minds_priorities = queue->route->ordering.kind == ORDERING_NONE &&
+                                                  !queue->connection.settings->accepts_mixed_priorities,
                               .stream_id = queue->stream_id,
                               .prefetch = queue->prefetch_in_use,
                               .makes_marks = ordering_applies(&queue->route->ordering)};

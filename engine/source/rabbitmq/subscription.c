@@ -72,22 +72,30 @@ static void check_turn(struct subscription *subscription, bool redelivered)
     subscription->has_had_fresh |= !redelivered;
 }
 
-static void check_priority(struct subscription *subscription, const struct message *message)
+#define PRIORITY_CHOICES                                                                                     \
+    "give each group one priority, set the route's order, or set mixed_priorities: accept"
+
+/* A doubt blocks only the message's group, but a batch that is split has no one group. */
+static void check_priority(struct subscription *subscription, struct delivery *delivery)
 {
-    if (subscription->has_order_policy)
+    struct message *message = delivery->message;
+    enum overtaking overtaking = priorities_note(&subscription->priorities, message,
+                                                 subscription->assembly.priority, subscription->heard_ms);
+    if (overtaking == OVERTAKING_NONE || !subscription->minds_priorities)
         return;
-    enum overtaking overtaking =
-        priorities_note(&subscription->priorities, message, subscription->assembly.priority);
-    if (overtaking == OVERTAKING_SHOWN)
-        report_reordering(subscription, "a message with a higher priority has overtaken an older one of its "
-                                        "group; give each group one priority, or set the route's order");
-    if (overtaking == OVERTAKING_POSSIBLE && !subscription->has_told_of_priorities) {
-        subscription->has_told_of_priorities = true;
-        log_warning(
-            subscription->log, "priorities_mixed",
-            "a group in queue \"%s\" has messages of different priorities; if the queue honours those, "
-            "they can overtake each other; give each group one priority, or set the route's order",
-            subscription->queue_name);
+    if (overtaking == OVERTAKING_SHOWN) {
+        report_reordering(
+            subscription,
+            "a message with a higher priority has overtaken an older one of its group; " PRIORITY_CHOICES);
+    } else if (message->parts.size > 0) {
+        report_reordering(
+            subscription,
+            "a batch with a higher priority may have overtaken an older one; " PRIORITY_CHOICES);
+    } else if (message->refusal == NULL) {
+        message->refusal =
+            "a message of its group with a higher priority may have overtaken it; " PRIORITY_CHOICES;
+        delivery->message = message_new(message);
+        free(message);
     }
 }
 
@@ -103,8 +111,11 @@ void subscription_begin_delivery(struct subscription *subscription, const amqp_b
 
 static void add_due_mark(struct subscription *subscription, struct deliveries *batch)
 {
-    struct read_mark mark = marks_take(&subscription->marks, subscription->last_tag);
-    if (mark.through_ms > 0)
+    struct priorities *priorities = &subscription->priorities;
+    struct read_mark mark =
+        marks_take(&subscription->marks, subscription->last_tag, priorities_are_used(priorities));
+    priorities->read_through_ms = max_i64(priorities->read_through_ms, mark.through_ms);
+    if (mark.through_ms > 0 && subscription->makes_marks)
         *ARRAY_PUSH(*batch) = (struct delivery){.stream_id = subscription->stream_id, .mark = mark};
 }
 
@@ -116,7 +127,7 @@ void subscription_take_content(struct subscription *subscription, const amqp_fra
     struct delivery delivery = assembly_finish(&subscription->assembly, admission, subscription->queue_name);
     subscription->heard_ms = system_now_ms();
     subscription->last_tag = delivery.tag;
-    check_priority(subscription, delivery.message);
+    check_priority(subscription, &delivery);
     delivery.stream_id = subscription->stream_id;
     delivery.nonce = subscription->nonce + delivery.tag;
     delivery.waited_ms = transit_waited_ms(&subscription->transit, delivery.tag, subscription->heard_ms);
@@ -144,7 +155,8 @@ static int64_t question_interval_ms(const struct subscription *subscription, int
 {
     if (subscription->owes_end && now_ms - subscription->end_asked_ms < HURRY_MS)
         return ASK_FOR_END_EVERY_MS;
-    return subscription->makes_marks ? ASK_FOR_MARKS_EVERY_MS : ASK_EVERY_MS;
+    bool needs_marks = subscription->makes_marks || priorities_are_used(&subscription->priorities);
+    return needs_marks ? ASK_FOR_MARKS_EVERY_MS : ASK_EVERY_MS;
 }
 
 void subscription_take_answer(struct subscription *subscription, struct queue_counts counts,
@@ -158,10 +170,8 @@ void subscription_take_answer(struct subscription *subscription, struct queue_co
     source_post(subscription->source, (struct source_event){.kind = SOURCE_CONFIRMED,
                                                             .stream_id = subscription->stream_id,
                                                             .step = question->acked_step});
-    if (subscription->makes_marks) {
-        marks_note(&subscription->marks, counts, question->asked_ms, now_ms, subscription->last_tag);
-        add_due_mark(subscription, batch);
-    }
+    marks_note(&subscription->marks, counts, question->asked_ms, now_ms, subscription->last_tag);
+    add_due_mark(subscription, batch);
     if (subscription->owes_end)
         add_end_if_reached(subscription, counts, batch);
     subscription->next_question_ms = now_ms + question_interval_ms(subscription, now_ms);

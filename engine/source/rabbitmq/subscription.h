@@ -21,11 +21,10 @@ struct question {
 struct subscription {
     struct queue_connection *connection;
     struct source *source;
-    const struct log *log;
     const char *queue_name;
     uint64_t stream_id;
     int64_t prefetch;
-    bool has_order_policy; /* which puts right what the broker reorders */
+    bool minds_priorities; /* they are not accepted, and no order policy puts right what they reorder */
     bool makes_marks;
     uint64_t nonce;
 
@@ -33,7 +32,6 @@ struct subscription {
     uint64_t last_tag;
     bool has_had_fresh; /* a delivery that was the message's first */
     bool is_reordered;
-    bool has_told_of_priorities;
     struct priorities priorities;
     struct transit transit;
     struct marks marks;

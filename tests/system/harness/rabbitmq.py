@@ -169,6 +169,7 @@ class RabbitMQBroker(Broker):
         with self.address.channel() as channel:
             channel.exchange_declare(stream, "fanout", durable=True, auto_delete=False)
             arguments = {**defaults, **(arguments or {})}
+            arguments = {name: value for name, value in arguments.items() if value is not None}
             channel.queue_declare(stream, durable=True, auto_delete=False, arguments=arguments)
             channel.queue_bind(stream, stream)
 

@@ -106,6 +106,23 @@ static void only_crashes_before_catching_up_lead_to_a_halt(void **state)
     buffer_deinit(&checkpoint);
 }
 
+static void possible_rewind_is_told_once_and_only_after_a_crash(void **state)
+{
+    (void)state;
+    struct buffer checkpoint = {0};
+    struct holder holder;
+    struct delivery without_id = {.message = &(struct message){0}, .redelivered = true};
+    take_over(&holder, &checkpoint, 0);
+    assert_true(queue_state_read(&holder.queue, &without_id) && !holder.queue.may_rewind);
+    step_and_crash(&holder, &checkpoint);
+    take_over(&holder, &checkpoint, 0);
+    assert_true(queue_state_read(&holder.queue, &without_id) && holder.queue.may_rewind);
+    holder.queue.may_rewind = false;
+    assert_true(queue_state_read(&holder.queue, &without_id) && !holder.queue.may_rewind);
+    queue_state_deinit(&holder.queue);
+    buffer_deinit(&checkpoint);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -113,6 +130,7 @@ int main(void)
         cmocka_unit_test(distrust_lasts_until_a_reset),
         cmocka_unit_test(repeat_is_noticed_across_the_whole_window_and_trust_returns_later),
         cmocka_unit_test(only_crashes_before_catching_up_lead_to_a_halt),
+        cmocka_unit_test(possible_rewind_is_told_once_and_only_after_a_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

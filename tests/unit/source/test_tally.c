@@ -1,0 +1,73 @@
+#include "unit.h"
+
+#include "source/rabbitmq/tally.h"
+
+struct watch {
+    struct tally tally;
+    int64_t now_ms;
+};
+
+/* Notes the same answer once a second, and returns how many messages were reported missing. */
+static uint64_t answer(struct watch *watch, int times, uint32_t ready, uint32_t consumers, uint64_t last_tag)
+{
+    uint64_t missing = 0;
+    for (int i = 0; i < times; i++) {
+        watch->now_ms += 1000;
+        missing += tally_note(&watch->tally, (struct queue_counts){ready, consumers}, watch->now_ms - 1,
+                              watch->now_ms, last_tag);
+    }
+    return missing;
+}
+
+static void deliveries_that_trail_the_counts_are_not_missing(void **state)
+{
+    (void)state;
+    struct watch watch = {0};
+    uint64_t missing = answer(&watch, 3, 10000, 0, 0);
+    for (uint32_t given = 100; given <= 10000; given += 100)
+        missing += answer(&watch, 1, 10000 - given, 1, given - 90);
+    missing += answer(&watch, 4, 0, 1, 9910);
+    assert_int_equal(missing + answer(&watch, 20, 0, 1, 10000), 0);
+}
+
+static void counts_that_trail_the_deliveries_are_not_expected_twice(void **state)
+{
+    (void)state;
+    struct watch watch = {0};
+    uint64_t missing = 0;
+    for (uint32_t given = 100; given <= 10000; given += 100)
+        missing += answer(&watch, 1, 10000 - given + 90, 1, given);
+    assert_int_equal(missing + answer(&watch, 20, 0, 1, 10000), 0);
+}
+
+static void drop_is_reported_once(void **state)
+{
+    (void)state;
+    struct watch watch = {0};
+    assert_int_equal(answer(&watch, 3, 50, 1, 10), 0);
+    assert_int_equal(answer(&watch, 20, 20, 1, 33), 7);
+    assert_int_equal(answer(&watch, 20, 0, 1, 33), 0);
+}
+
+static void blank_answer_counts_only_once_a_subscription_bears_it_out(void **state)
+{
+    (void)state;
+    for (uint64_t delivered = 0; delivered <= 5; delivered += 5) {
+        struct watch watch = {0};
+        assert_int_equal(answer(&watch, 3, 5, 0, 0), 0);
+        assert_int_equal(answer(&watch, 20, 0, 0, 0), 0);
+        assert_int_equal(answer(&watch, 2, 900, 0, 0), 0);
+        assert_int_equal(answer(&watch, 20, 0, 1, delivered), 5 - delivered);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(deliveries_that_trail_the_counts_are_not_missing),
+        cmocka_unit_test(counts_that_trail_the_deliveries_are_not_expected_twice),
+        cmocka_unit_test(drop_is_reported_once),
+        cmocka_unit_test(blank_answer_counts_only_once_a_subscription_bears_it_out),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
