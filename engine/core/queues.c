@@ -138,7 +138,7 @@ bool queue_state_read(struct queue_state *queue, struct delivery *delivery)
 {
     /* What was handed back comes first. A queue that does not count returns drops nothing for them. */
     queue->has_caught_up |= !delivery->is_counted;
-    if (!delivery->redelivered)
+    if (!delivery->redelivered && !delivery->may_be_early)
         receipts_end_redelivery(&queue->receipts);
     if (!delivery->recognisable) {
         note_unrecognisable(queue, delivery);

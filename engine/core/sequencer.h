@@ -55,6 +55,7 @@ struct delivery {
      * will for now. Its tag is then the number of the COMMAND_FINISH that it answers, or 0. */
     uint64_t tag; /* what to acknowledge */
     bool redelivered;
+    bool may_be_early; /* its priority may have taken it past messages that were handed back */
     bool is_counted;   /* it was handed back before, to a queue that counts this and may drop it for that */
     bool recognisable; /* it has an id, so its identity would be the same on a redelivery */
     uint64_t id_hash;  /* of that id and the group */

@@ -6,7 +6,17 @@ from contextlib import closing
 
 import pytest
 
-from harness import HOLD, OK, judge, many_orders, on_classic, orders, route, wait_for, wait_for_value
+from harness import (
+    HOLD,
+    OK,
+    judge,
+    many_orders,
+    on_classic,
+    orders,
+    route,
+    wait_for,
+    wait_for_value,
+)
 from harness.takeover import brisk_route, wait_for_processes, wait_for_reports, wait_for_state
 
 on_quorum = pytest.mark.parametrize("broker", ["quorum"], indirect=True)
@@ -150,21 +160,43 @@ def test_cluster_loses_the_node_with_the_leader_and_the_consumer(
     judge(broker.published, target.requests).check()
 
 
-@on_classic
-def test_messages_that_come_back_behind_newer_ones_halt_the_route(siding, broker, target, db):
-    broker.publish(orders("A1"))
+def hand_back_late(siding, broker, target, late, **settings):
+    """Another client has the late messages until Siding has sent A2."""
+    broker.publish(late)
+    wait_for_value(broker.backlog, len(late))
     with broker.address.channel() as other:
-        other.basic_get(broker.stream)
-        process = siding.start(route(broker, target))
+        for _ in late:
+            other.basic_get(broker.stream)
+        process = siding.start(route(broker, target, **settings))
         broker.publish(orders("A2"))
         target.wait_for("A2")
+    return process
+
+
+@on_classic
+def test_message_that_comes_back_behind_newer_ones_blocks_only_its_group(siding, broker, target, db):
+    hand_back_late(siding, broker, target, orders("A1"), retry={"on_exhausted": "skip"})
+
+    wait_for(lambda: db.groups(), "the parking")
+    broker.publish(orders("A3 B1"))
+
+    target.wait_for("B1")
+    assert "came back" in db.wait_for_group("A", state="blocked", message_count=2).last_error
+    assert target.seen() == "A2 B1"
+    db.release("A")
+    target.wait_for("A1 A3")
+
+
+@on_classic
+def test_many_messages_that_come_back_behind_newer_ones_halt_the_route(siding, broker, target, db):
+    process = hand_back_late(siding, broker, target, many_orders(groups=30, each=1))
 
     process.wait_for_log("broker_reordered")
-    db.wait_for_group("A", message_count=1)
     wait_for_state(db, "halted")
     assert target.seen() == "A2"
     db.execute("select siding.resume('orders')")
-    target.wait_for("A1")
+    target.wait_for_count(11)
+    wait_for_value(lambda: len(db.groups()), 20)
 
 
 def test_harness_publishes_exactly_once_to_a_queue_whose_process_dies(own_broker):

@@ -1,6 +1,8 @@
 """RabbitMQ's own limits never fire on Siding: the acknowledgement timeout and the delivery limit. Those
 that drop unread messages are noticed."""
 
+import signal
+
 import pytest
 
 from harness import (
@@ -17,6 +19,7 @@ from harness import (
     wait_for,
     wait_for_value,
 )
+from harness.incidents import incidents, wait_for_incident
 from harness.takeover import brisk_route, wait_for_reports, wait_for_state
 
 on_quorum = pytest.mark.parametrize(
@@ -220,11 +223,12 @@ def purge(broker):
 @on_rabbitmq
 def test_messages_that_expire_unread_halt_the_route(siding, broker, target, db):
     target.on("A1", HOLD)
-    process = siding.start(route(broker.source(prefetch=1, ack_within="1h"), target.http(timeout="5m")))
+    source = broker.source(prefetch=1, ack_within="5m")
+    process = siding.start(route(source, target.http(timeout="5m"), concurrency=1))
     broker.publish(orders("A1"))
     held = target.wait_for_request("A1")
 
-    broker.publish([*orders("A2 A3", properties={"expiration": "4000"}), *orders("A4")])
+    broker.publish([*orders("A2 A3", properties={"expiration": "8000"}), *orders("A4")])
 
     process.wait_for_log("at least 2 messages had left the queue unread")
     target.answer(held)
@@ -233,25 +237,73 @@ def test_messages_that_expire_unread_halt_the_route(siding, broker, target, db):
     db.execute("select siding.resume('orders')")
     target.wait_for("A4")
     wait_for_reports(db, 7)
-    assert db.value("select count(*) from siding.history where action = 'records_removed'") == 1
+    assert len(incidents(db)) == 1
 
 
 @on_classic
-@pytest.mark.parametrize(("choice", "incidents"), [("stop", 1), ("accept", 0)])
-def test_purge_during_a_pause_is_noticed_after_it(siding, broker, target, db, choice, incidents):
+@pytest.mark.parametrize(("choice", "count"), [("stop", 1), ("accept", 0)])
+def test_purge_during_a_pause_is_noticed_after_it(siding, broker, target, db, choice, count):
     process = siding.install(route(broker.source(dropped_messages=choice), target)).run()
     process.wait_for_log("reading")
     db.execute("select siding.pause('orders')")
     process.wait_for_log("paused until")
     wait_for_value(broker.consumer_count, 0)
     broker.publish(orders("A1 A2"))
-    wait_for_reports(db)
+    wait_for_reports(db, 5)
 
     purge(broker)
     db.execute("select siding.resume('orders')")
 
     wait_for(broker.consumer_count, "a subscription")
     wait_for_reports(db, 8)
-    wait_for_value(
-        lambda: db.value("select count(*) from siding.history where action = 'records_removed'"), incidents
-    )
+    wait_for_value(lambda: len(incidents(db)), count)
+
+
+@on_rabbitmq
+def test_followers_of_what_expired_during_a_pause_are_not_sent(siding, broker, target, db):
+    siding.install(route(broker, target))
+    db.execute("select siding.pause('orders')")
+    siding.run().wait_for_log("reading")
+    broker.publish([*orders("A1", properties={"expiration": "8000"}), *orders("A2")])
+    wait_for_value(broker.backlog, 2)
+    wait_for_value(broker.backlog, 1)
+    wait_for_reports(db)
+
+    db.execute("select siding.resume('orders')")
+
+    wait_for_incident(db, "records_removed")
+    assert not target.requests
+
+
+@pytest.mark.parametrize(
+    "broker",
+    ["classic", "quorum", *(pytest.param(kind, marks=pytest.mark.soak) for kind in ("classic4", "quorum4"))],
+    indirect=True,
+)
+def test_ordinary_use_is_not_taken_for_a_drop(siding, broker, target, db, intercept):
+    """A backlog waits in the queue through a pause, a look into it, a reload, a lost connection and a
+    change of process."""
+    link = intercept(broker)
+    target.script = lambda request: Reply(delay_s=0.1)
+    broker.publish(many_orders(groups=2, each=400))
+    source = broker.source(prefetch=10, recovery_wait="1s")
+    first = siding.start(brisk_route(broker, target, "1s", source))
+    target.wait_for_count(40)
+    siding.run()
+
+    db.execute("select siding.pause('orders')")
+    wait_for_value(broker.consumer_count, 0)
+    wait_for_reports(db, 3)
+    with broker.address.channel() as other:
+        other.basic_get(broker.stream)
+    db.execute("select siding.resume('orders')")
+    for disturb in (link.cut, lambda: first.signal(signal.SIGHUP), first.kill):
+        target.wait_for_count(len(target.requests) + 40)
+        disturb()
+    target.script = lambda request: OK
+    target.wait_for_all(broker.published)
+    purge(broker)
+
+    wait_for_reports(db, 8)
+    assert (incidents(db), db.groups()) == ([], {})
+    judge(broker.published, target.requests).check()

@@ -2,8 +2,21 @@
 
 import pytest
 
-from harness import HOLD, OK, Reply, judge, on_classic, on_rabbitmq, order, orders, route, wait_for
-from harness.takeover import wait_for_reports, wait_for_state
+from harness import (
+    HOLD,
+    OK,
+    Message,
+    Reply,
+    judge,
+    on_classic,
+    on_rabbitmq,
+    order,
+    orders,
+    route,
+    wait_for,
+    wait_for_value,
+)
+from harness.takeover import wait_for_reports
 
 MIB = 1 << 20
 soak = pytest.mark.soak
@@ -114,15 +127,44 @@ def test_quiet_queue_does_not_wait_for_the_backlog_of_others(siding, broker, tar
 
 
 @pytest.mark.parametrize("broker", ["classic", pytest.param("quorum4", marks=soak)], indirect=True)
-def test_message_that_a_priority_has_overtaken_halts_the_route(siding, broker, target, db):
+def test_message_that_a_priority_has_overtaken_blocks_its_group(siding, broker, target, db):
     if broker.kind == "classic":
         broker.stream = broker.add_stream(arguments={"x-max-priority": 10})
     broker.publish([order("A", n, properties={"timestamp": n, "priority": 5 * (n == 3)}) for n in (1, 2, 3)])
 
-    siding.start(route(broker, target)).wait_for_log("has overtaken")
+    siding.start(route(broker, target))
 
-    wait_for_state(db, "halted")
-    assert not target.tries("A1")
+    assert "has overtaken" in db.wait_for_group("A", state="blocked").last_error
+    broker.publish(orders("B1"))
+    target.wait_for("B1")
+    assert target.seen() == "A3 B1"
+
+
+@on_classic
+def test_priority_of_a_batch_blocks_only_the_groups_that_it_may_have_overtaken(siding, broker, target, db):
+    for labels, priority in [("A1 B1", 5), ("A2 C1", 0)]:
+        body = b"[" + b",".join(each.body for each in orders(labels)) + b"]"
+        broker.publish([Message(b'{"records":' + body + b"}", properties={"priority": priority})])
+
+    siding.start(route(broker, target, split="json:/records", group_by="json:/customer"))
+
+    target.wait_for("A1 B1 C1")
+    db.wait_for_group("A", state="blocked", message_count=1)
+
+
+@on_classic
+def test_urgent_group_may_pass_what_was_handed_back(siding, broker, target, db):
+    broker.stream = broker.add_stream(arguments={"x-max-priority": 10})
+    broker.publish(orders("A1 A2"))
+    with broker.address.channel() as earlier_reader:
+        earlier_reader.basic_get(broker.stream)
+    wait_for_value(broker.backlog, 2)
+    broker.publish(orders("B1", properties={"priority": 5}))
+
+    siding.start(route(broker, target))
+
+    target.wait_for("A1 A2 B1")
+    assert db.groups() == {}
 
 
 @on_classic

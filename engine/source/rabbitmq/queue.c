@@ -18,7 +18,7 @@ static void forget_channel(struct queue *queue)
 {
     queue->channel_state = CHANNEL_CLOSED;
     queue->closing = false;
-    queue->tally = (struct tally){0};
+    queue->census = (struct census){0};
     subscription_deinit(&queue->subscription);
 }
 
@@ -33,7 +33,7 @@ static void give_up(struct queue *queue)
 static void lose_sight(struct queue *queue)
 {
     queue->vacancy = (struct vacancy){0};
-    queue->tally = (struct tally){0};
+    queue->census = (struct census){0};
     queue->may_be_recovering = true;
 }
 
@@ -133,27 +133,28 @@ void queue_obey(struct queue *queue, const struct stream_command *command, struc
 }
 
 /* Another consumer takes messages too, and a queue that is recovering answers from old states. */
-static void check_tally(struct queue *queue, struct queue_counts counts, int64_t asked_ms)
+static void check_census(struct queue *queue, struct queue_counts counts, int64_t asked_ms)
 {
     bool is_subscribed = queue->channel_state == CHANNEL_SUBSCRIBED;
-    if (queue->state != QUEUE_LEASED || counts.consumers != (is_subscribed ? 1 : 0) ||
-        (queue->may_be_recovering && !is_subscribed)) {
-        queue->tally = (struct tally){0};
+    if (queue->connection.settings->accepts_dropped_messages || queue->state != QUEUE_LEASED ||
+        counts.consumers != (is_subscribed ? 1 : 0) || (queue->may_be_recovering && !is_subscribed)) {
+        queue->census = (struct census){0};
         return;
     }
     uint64_t missing =
-        tally_note(&queue->tally, counts, asked_ms, system_now_ms(), queue->subscription.last_tag);
-    if (missing == 0 || queue->connection.settings->accepts_dropped_messages)
+        census_note(&queue->census, counts, asked_ms, system_now_ms(), queue->subscription.last_tag);
+    if (missing == 0)
         return;
     /* The time tells this loss from an earlier one of the same size, which the database would take it for. */
     char time_text[sizeof "2000-01-01 00:00:00"];
     time_t now = system_wall_ms() / 1000;
     REQUIRE(strftime(time_text, sizeof time_text, "%F %T", gmtime_r(&now, &(struct tm){0})) > 0);
-    source_incident(queue->source, INCIDENT_RECORDS_REMOVED, queue->name,
-                    string_format("by %s UTC, at least %" PRIu64
-                                  " messages had left the queue unread, as they do for a TTL, a length limit "
-                                  "or a purge; if that is meant, set dropped_messages: accept",
-                                  time_text, missing));
+    source_incident(
+        queue->source, INCIDENT_RECORDS_REMOVED, queue->name,
+        string_format("by %s UTC, at least %" PRIu64
+                      " messages had left the queue unread, by a TTL, a length limit, a purge or another "
+                      "client; if the queue is meant to drop some, set dropped_messages: accept",
+                      time_text, missing));
 }
 
 static void note_counts(struct queue *queue, struct queue_counts counts, int64_t asked_ms)
@@ -161,7 +162,7 @@ static void note_counts(struct queue *queue, struct queue_counts counts, int64_t
     if (!vacancy_note(&queue->vacancy, counts, asked_ms, system_now_ms()))
         queue->may_be_recovering = true;
     queue->ready_count = counts.ready;
-    check_tally(queue, counts, asked_ms);
+    check_census(queue, counts, asked_ms);
 }
 
 /* The broker does not always say that a subscription has ended. */
@@ -291,17 +292,19 @@ static bool subscribe(struct queue *queue, struct error *error)
     queue->channel_state = CHANNEL_SUBSCRIBED;
     queue->may_be_recovering = false;
     queue->unlisted_count = 0;
-    if (queue->tally.has_reported)
-        queue->tally = (struct tally){0};
-    queue->subscription =
-        (struct subscription){.connection = &queue->connection,
-                              .source = queue->source,
-                              .queue_name = queue->name,
-                              .minds_priorities = queue->route->ordering.kind == ORDERING_NONE &&
-                                                  !queue->connection.settings->accepts_mixed_priorities,
-                              .stream_id = queue->stream_id,
-                              .prefetch = queue->prefetch_in_use,
-                              .makes_marks = ordering_applies(&queue->route->ordering)};
+    if (queue->census.has_reported)
+        queue->census = (struct census){0};
+    bool follows_queue = queue->route->ordering.kind == ORDERING_NONE;
+    queue->subscription = (struct subscription){
+        .connection = &queue->connection,
+        .source = queue->source,
+        .queue_name = queue->name,
+        .stream_id = queue->stream_id,
+        .prefetch = queue->prefetch_in_use,
+        .makes_marks = ordering_applies(&queue->route->ordering),
+        .turns = {.minds_returns = follows_queue,
+                  .minds_priorities =
+                      follows_queue && !queue->connection.settings->accepts_mixed_priorities}};
     subscription_start(&queue->subscription);
     return true;
 }
@@ -323,7 +326,9 @@ static bool try_subscribe(struct queue *queue, bool subscribed, struct error *er
         return true;
     if (!queue->started)
         start(queue, counts.ready);
-    return !subscribed || !queue->may_subscribe || queue->is_finishing || subscribe(queue, error);
+    /* The followers of messages that seem to be missing are not read until the census has decided. */
+    return !subscribed || !queue->may_subscribe || census_is_in_doubt(&queue->census) ||
+           queue->is_finishing || subscribe(queue, error);
 }
 
 /* A process that is finishing leaves messages unsettled, so it cannot wind down. */

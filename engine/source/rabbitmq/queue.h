@@ -5,8 +5,8 @@
  * lease. */
 #pragma once
 
+#include "source/rabbitmq/census.h"
 #include "source/rabbitmq/subscription.h"
-#include "source/rabbitmq/tally.h"
 #include "source/rabbitmq/vacancy.h"
 
 enum queue_state {
@@ -47,7 +47,7 @@ struct queue {
     int64_t unlisted_since_ms;
     uint32_t ready_count;
 
-    struct tally tally;
+    struct census census;
     struct vacancy vacancy;
     bool may_be_recovering; /* since the last subscription, a holder was cut off or an answer was amiss */
     bool has_told_of_wait;

@@ -25,7 +25,7 @@ void subscription_deinit(struct subscription *subscription)
 {
     assembly_deinit(&subscription->assembly);
     acks_deinit(&subscription->acks);
-    priorities_deinit(&subscription->priorities);
+    turns_deinit(&subscription->turns);
     transit_deinit(&subscription->transit);
     *subscription = (struct subscription){0};
 }
@@ -53,65 +53,32 @@ void subscription_request_end(struct subscription *subscription, int64_t request
     subscription->next_question_ms = 0;
 }
 
-/* The incident halts the route before the delivery that is being read can be sent. */
-static void report_reordering(struct subscription *subscription, const char *sign)
+/* The incident halts the route before the delivery can be sent. */
+static void check_turn(struct subscription *subscription, struct delivery *delivery)
 {
-    if (!subscription->is_reordered)
-        source_incident(subscription->source, INCIDENT_BROKER_REORDERED, subscription->queue_name,
-                        string_copy(sign));
-    subscription->is_reordered = true;
-}
-
-/* What was handed back comes first, unless it was handed back while we were subscribed. */
-static void check_turn(struct subscription *subscription, bool redelivered)
-{
-    if (redelivered && subscription->has_had_fresh)
-        report_reordering(subscription,
-                          "the queue has sent returned messages after newer ones, so their groups "
-                          "may be out of order; x-single-active-consumer on the queue prevents this");
-    subscription->has_had_fresh |= !redelivered;
-}
-
-#define PRIORITY_CHOICES                                                                                     \
-    "give each group one priority, set the route's order, or set mixed_priorities: accept"
-
-/* A doubt blocks only the message's group, but a batch that is split has no one group. */
-static void check_priority(struct subscription *subscription, struct delivery *delivery)
-{
-    struct message *message = delivery->message;
-    enum overtaking overtaking = priorities_note(&subscription->priorities, message,
-                                                 subscription->assembly.priority, subscription->heard_ms);
-    if (overtaking == OVERTAKING_NONE || !subscription->minds_priorities)
-        return;
-    if (overtaking == OVERTAKING_SHOWN) {
-        report_reordering(
-            subscription,
-            "a message with a higher priority has overtaken an older one of its group; " PRIORITY_CHOICES);
-    } else if (message->parts.size > 0) {
-        report_reordering(
-            subscription,
-            "a batch with a higher priority may have overtaken an older one; " PRIORITY_CHOICES);
-    } else if (message->refusal == NULL) {
-        message->refusal =
-            "a message of its group with a higher priority may have overtaken it; " PRIORITY_CHOICES;
-        delivery->message = message_new(message);
-        free(message);
+    struct turns *turns = &subscription->turns;
+    if (!turns_check(turns, delivery, subscription->assembly.priority, subscription->heard_ms) &&
+        !subscription->is_reordered) {
+        subscription->is_reordered = true;
+        source_incident(
+            subscription->source, INCIDENT_BROKER_REORDERED, subscription->queue_name,
+            string_copy("the queue has sent returned messages after newer ones, so their groups "
+                        "may be out of order; x-single-active-consumer on the queue prevents this"));
     }
+    /* The sequencer sees for itself that what was handed back has come. */
+    if (turns->has_had_fresh && subscription->end_request == 0)
+        subscription->owes_end = false;
 }
 
 void subscription_begin_delivery(struct subscription *subscription, const amqp_basic_deliver_t *deliver)
 {
     assembly_begin(&subscription->assembly, deliver);
-    check_turn(subscription, subscription->assembly.redelivered);
     subscription->is_quiet = false;
-    /* The sequencer sees for itself that what was handed back has come. */
-    if (subscription->has_had_fresh && subscription->end_request == 0)
-        subscription->owes_end = false;
 }
 
 static void add_due_mark(struct subscription *subscription, struct deliveries *batch)
 {
-    struct priorities *priorities = &subscription->priorities;
+    struct priorities *priorities = &subscription->turns.priorities;
     struct read_mark mark =
         marks_take(&subscription->marks, subscription->last_tag, priorities_are_used(priorities));
     priorities->read_through_ms = max_i64(priorities->read_through_ms, mark.through_ms);
@@ -127,7 +94,7 @@ void subscription_take_content(struct subscription *subscription, const amqp_fra
     struct delivery delivery = assembly_finish(&subscription->assembly, admission, subscription->queue_name);
     subscription->heard_ms = system_now_ms();
     subscription->last_tag = delivery.tag;
-    check_priority(subscription, &delivery);
+    check_turn(subscription, &delivery);
     delivery.stream_id = subscription->stream_id;
     delivery.nonce = subscription->nonce + delivery.tag;
     delivery.waited_ms = transit_waited_ms(&subscription->transit, delivery.tag, subscription->heard_ms);
@@ -155,7 +122,7 @@ static int64_t question_interval_ms(const struct subscription *subscription, int
 {
     if (subscription->owes_end && now_ms - subscription->end_asked_ms < HURRY_MS)
         return ASK_FOR_END_EVERY_MS;
-    bool needs_marks = subscription->makes_marks || priorities_are_used(&subscription->priorities);
+    bool needs_marks = subscription->makes_marks || priorities_are_used(&subscription->turns.priorities);
     return needs_marks ? ASK_FOR_MARKS_EVERY_MS : ASK_EVERY_MS;
 }
 

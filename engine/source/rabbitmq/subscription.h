@@ -6,9 +6,9 @@
 #include "source/rabbitmq/acks.h"
 #include "source/rabbitmq/assembly.h"
 #include "source/rabbitmq/marks.h"
-#include "source/rabbitmq/priorities.h"
 #include "source/rabbitmq/queue_connection.h"
 #include "source/rabbitmq/transit.h"
+#include "source/rabbitmq/turns.h"
 
 /* The one question for the queue's counts that may be open. */
 struct question {
@@ -24,15 +24,13 @@ struct subscription {
     const char *queue_name;
     uint64_t stream_id;
     int64_t prefetch;
-    bool minds_priorities; /* they are not accepted, and no order policy puts right what they reorder */
     bool makes_marks;
+    struct turns turns;
     uint64_t nonce;
 
     struct assembly assembly;
     uint64_t last_tag;
-    bool has_had_fresh; /* a delivery that was the message's first */
-    bool is_reordered;
-    struct priorities priorities;
+    bool is_reordered; /* and the incident has been raised */
     struct transit transit;
     struct marks marks;
 
@@ -52,7 +50,7 @@ struct subscription {
     int empty_answers; /* in a row since then, which showed that the queue has nothing more */
 };
 
-/* The fields up to `makes_marks` must be set, and the rest zeroed. */
+/* The fields up to `turns` must be set, and the rest zeroed. */
 void subscription_start(struct subscription *subscription);
 /* Leaves it zeroed. */
 void subscription_deinit(struct subscription *subscription);

@@ -54,6 +54,21 @@ static void checkpoint_of_the_first_release_still_opens(void **state)
     buffer_deinit(&checkpoint);
 }
 
+static void receipts_are_kept_while_a_priority_passes_what_was_handed_back(void **state)
+{
+    (void)state;
+    struct holder holder;
+    take_over(&holder, &(struct buffer){0}, 0);
+    struct message message = {0};
+    struct delivery delivery = {.message = &message, .may_be_early = true};
+    assert_true(queue_state_read(&holder.queue, &delivery));
+    assert_false(holder.queue.receipts.redelivery_ended);
+    delivery.may_be_early = false;
+    assert_true(queue_state_read(&holder.queue, &delivery));
+    assert_true(holder.queue.receipts.redelivery_ended);
+    queue_state_deinit(&holder.queue);
+}
+
 static void distrust_lasts_until_a_reset(void **state)
 {
     (void)state;
@@ -111,7 +126,8 @@ static void possible_rewind_is_told_once_and_only_after_a_crash(void **state)
     (void)state;
     struct buffer checkpoint = {0};
     struct holder holder;
-    struct delivery without_id = {.message = &(struct message){0}, .redelivered = true};
+    struct message message = {0};
+    struct delivery without_id = {.message = &message, .redelivered = true};
     take_over(&holder, &checkpoint, 0);
     assert_true(queue_state_read(&holder.queue, &without_id) && !holder.queue.may_rewind);
     step_and_crash(&holder, &checkpoint);
@@ -127,6 +143,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(checkpoint_of_the_first_release_still_opens),
+        cmocka_unit_test(receipts_are_kept_while_a_priority_passes_what_was_handed_back),
         cmocka_unit_test(distrust_lasts_until_a_reset),
         cmocka_unit_test(repeat_is_noticed_across_the_whole_window_and_trust_returns_later),
         cmocka_unit_test(only_crashes_before_catching_up_lead_to_a_halt),

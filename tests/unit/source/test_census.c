@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "source/rabbitmq/tally.h"
+#include "source/rabbitmq/census.h"
 
 struct watch {
-    struct tally tally;
+    struct census census;
     int64_t now_ms;
 };
 
@@ -13,8 +13,8 @@ static uint64_t answer(struct watch *watch, int times, uint32_t ready, uint32_t 
     uint64_t missing = 0;
     for (int i = 0; i < times; i++) {
         watch->now_ms += 1000;
-        missing += tally_note(&watch->tally, (struct queue_counts){ready, consumers}, watch->now_ms - 1,
-                              watch->now_ms, last_tag);
+        missing += census_note(&watch->census, (struct queue_counts){ready, consumers}, watch->now_ms,
+                               watch->now_ms, last_tag);
     }
     return missing;
 }
@@ -38,6 +38,28 @@ static void counts_that_trail_the_deliveries_are_not_expected_twice(void **state
     for (uint32_t given = 100; given <= 10000; given += 100)
         missing += answer(&watch, 1, 10000 - given + 90, 1, given);
     assert_int_equal(missing + answer(&watch, 20, 0, 1, 10000), 0);
+}
+
+static void one_answer_from_an_old_state_is_not_expected(void **state)
+{
+    (void)state;
+    struct watch watch = {0};
+    uint64_t missing = answer(&watch, 3, 0, 1, 500);
+    missing += answer(&watch, 1, 400, 1, 500);
+    assert_int_equal(missing + answer(&watch, 20, 0, 1, 500), 0);
+}
+
+static void doubt_ends_when_the_messages_come_back_or_are_reported(void **state)
+{
+    (void)state;
+    for (uint32_t ready = 49; ready <= 50; ready++) {
+        struct watch watch = {0};
+        assert_int_equal(answer(&watch, 3, 50, 0, 0), 0);
+        assert_int_equal(answer(&watch, 3, 40, 0, 0), 0);
+        assert_true(census_is_in_doubt(&watch.census));
+        assert_int_equal(answer(&watch, 9, ready, 0, 0), 50 - ready);
+        assert_false(census_is_in_doubt(&watch.census));
+    }
 }
 
 static void drop_is_reported_once(void **state)
@@ -66,6 +88,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(deliveries_that_trail_the_counts_are_not_missing),
         cmocka_unit_test(counts_that_trail_the_deliveries_are_not_expected_twice),
+        cmocka_unit_test(one_answer_from_an_old_state_is_not_expected),
+        cmocka_unit_test(doubt_ends_when_the_messages_come_back_or_are_reported),
         cmocka_unit_test(drop_is_reported_once),
         cmocka_unit_test(blank_answer_counts_only_once_a_subscription_bears_it_out),
     };
