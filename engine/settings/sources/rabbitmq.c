@@ -34,15 +34,12 @@ static bool complete(const struct completion *completion, struct route_settings 
                      const struct node *node)
 {
     const struct rabbitmq_source_settings *rabbitmq = &route->source.rabbitmq;
-    const struct policy *policy = &route->policy;
-    int64_t ack_delay_ms = rabbitmq->ack_within_ms + policy->send_timeout_ms * (1 + policy->retry.immediate);
-    if (ack_delay_ms >= RISKY_ACK_DELAY_MS)
-        completion_warn(
-            completion, node_nearest(node, "ack_within"),
-            "a message can stay unacknowledged for %" PRId64 " minutes (ack_within + timeout x (1 + "
-            "immediate)), and RabbitMQ closes the channel at its consumer_timeout, 30 minutes by default; "
-            "lower these, or raise consumer_timeout",
-            ack_delay_ms / 60000);
+    if (rabbitmq->ack_within_ms >= RISKY_ACK_DELAY_MS)
+        completion_warn(completion, node_nearest(node, "ack_within"),
+                        "a message can stay unacknowledged for %" PRId64
+                        " minutes, and RabbitMQ closes the channel at its consumer_timeout, 30 minutes by "
+                        "default; lower ack_within, or raise consumer_timeout",
+                        rabbitmq->ack_within_ms / 60000);
     return complete_tls(completion, &rabbitmq->tls, rabbitmq->url, "amqps://", node_nearest(node, "tls"));
 }
 

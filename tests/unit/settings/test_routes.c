@@ -80,10 +80,11 @@ static void assert_warns(const char *text, const char *expected)
 static void risky_settings_are_warned_of(void **state)
 {
     (void)state;
-    assert_warns(
-        HEAD RABBITMQ HTTP_WITH("timeout: 5m") "  group_by: key\n  retry: {immediate: 4}",
-        "s.yaml:4: route \"orders\": source.rabbitmq: a message can stay unacknowledged for 25 minutes");
-    assert_warns(HEAD RABBITMQ HTTP_WITH("timeout: 5m") "  group_by: key\n  retry: {immediate: 3}", NULL);
+    assert_warns(HEAD "  source: {rabbitmq: {url: amqp://mq, queues: [q], ack_within: 25m}}\n" HTTP_WITH(
+                     "timeout: 5s") "  group_by: key\n",
+                 "s.yaml:4: route \"orders\": source.rabbitmq.ack_within: a message can stay unacknowledged "
+                 "for 25 minutes");
+    assert_warns(HEAD RABBITMQ HTTP_WITH("timeout: 1h") "  group_by: key\n  retry: {immediate: 3}", NULL);
     assert_warns(HEAD KAFKA HTTP_WITH("timeout: 1h"), NULL);
     assert_warns(PLAIN_ROUTE "  limits: {parked_age: 30d}",
                  "s.yaml:6: route \"orders\": limits.parked_age: a message");
