@@ -23,7 +23,7 @@ static void ask(struct step *step, struct lane *lane)
     *ARRAY_PUSH(step->look_up_keys) = has_other_key ? digest_of(head->key) : lane->entry.key;
 }
 
-void look_ups_gather(struct sequencer *sequencer, int64_t arrived_before_ms)
+void look_ups_gather(struct sequencer *sequencer, int64_t arrival_limit)
 {
     sequencer->next_look_up_ms = NEVER_MS;
     if (sequencer->gate->closure != CLOSURE_NONE)
@@ -37,7 +37,7 @@ void look_ups_gather(struct sequencer *sequencer, int64_t arrived_before_ms)
         if (lane->cleared_until_ms > sequencer->gate->now_ms + LOOK_AGAIN_MS) {
             sequencer->next_look_up_ms =
                 min_i64(sequencer->next_look_up_ms, lane->cleared_until_ms - LOOK_AGAIN_MS);
-        } else if (lane_head(lane)->arrived_ms < arrived_before_ms) {
+        } else if (lane_head(lane)->arrival < arrival_limit) {
             new_heads += lane->cleared_until_ms == INT64_MIN;
             ask(&sequencer->step, lane);
         }
@@ -61,31 +61,35 @@ void look_ups_apply(struct sequencer *sequencer, const struct step_result *resul
             parks_block_spread(sequencer, lane);
         else if (result->parked[i])
             lane_divert(sequencer, lane);
-        else if (result->closure == CLOSURE_NONE)
+        else if (result->closure == CLOSURE_NONE && !result->follows_break)
             lane->cleared_until_ms = cleared_until_ms;
     }
 }
 
-/* FNV-1a. It only has to tell a route's few topics apart. */
+/* As siding._topic_tag. */
 static uint32_t topic_tag(struct bytes topic)
 {
-    uint32_t tag = 2166136261U;
-    for (size_t i = 0; i < topic.size; i++)
-        tag = (tag ^ topic.data[i]) * 16777619U;
-    return tag;
+    struct digest digest = digest_of(topic);
+    return reader_u32(&(struct reader){.rest = digest_bytes(&digest)});
 }
 
 void look_ups_list_cleared(struct sequencer *sequencer)
 {
     struct step *step = &sequencer->step;
+    const struct message *tagged = NULL; /* most routes have one topic, so its tag is made once */
+    uint32_t tag = 0;
     LIST_EACH (lane, &sequencer->lanes, struct lane, all_link) {
         bool is_cleared =
             lane->asked_in_step == step->number || sequencer->gate->now_ms < lane->cleared_until_ms;
         if (lane->count == 0 || !(is_cleared || lane->sending == lane_head(lane)))
             continue;
         const struct message *head = lane_head(lane)->message;
+        if (tagged == NULL || !bytes_equal(tagged->topic, head->topic)) {
+            tagged = head;
+            tag = topic_tag(head->topic);
+        }
         *ARRAY_PUSH(step->cleared) =
-            (struct step_clearance){lane->entry.key, head->identity, topic_tag(head->topic), head->partition};
+            (struct step_clearance){lane->entry.key, head->identity, tag, head->partition};
     }
     step->writes_cleared = step->cleared.count > 0 || sequencer->has_cleared;
     sequencer->has_cleared = step->cleared.count > 0;

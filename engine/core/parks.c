@@ -81,31 +81,31 @@ static bool park_predecessors(struct sequencer *sequencer, const struct item *ke
     return true;
 }
 
-/* Returns when the first keyless message that is left for a later step arrived, or NEVER_MS. */
+/* Returns the `arrival` of the first keyless message that is left for a later step, or INT64_MAX. */
 static int64_t park_keyless(struct sequencer *sequencer, struct load *load)
 {
     struct digest no_key = digest_of(BYTES_ABSENT);
     struct lane *lane = lane_find(sequencer, &no_key);
     if (lane == NULL)
-        return NEVER_MS;
+        return INT64_MAX;
     while (lane->count > 0 && park_predecessors(sequencer, lane_head(lane), load) &&
            has_room(load, KEYLESS_SHARE_DIVISOR))
         park_head(sequencer, lane, load);
-    int64_t left_since_ms = lane->count == 0 ? NEVER_MS : lane_head(lane)->arrived_ms;
+    int64_t first_left = lane->count == 0 ? INT64_MAX : lane_head(lane)->arrival;
     lane_update(sequencer, lane);
-    return left_since_ms;
+    return first_left;
 }
 
 int64_t parks_gather(struct sequencer *sequencer)
 {
     if (list_is_empty(&sequencer->diverted))
-        return NEVER_MS;
+        return INT64_MAX;
     struct load load = {0};
-    int64_t arrived_before_ms = park_keyless(sequencer, &load);
+    int64_t arrival_limit = park_keyless(sequencer, &load);
     LIST_EACH (lane, &sequencer->diverted, struct lane, queue_link) {
         if (!has_room(&load, 1))
             break;
-        while (lane->count > 0 && lane_head(lane)->arrived_ms < arrived_before_ms && has_room(&load, 1))
+        while (lane->count > 0 && lane_head(lane)->arrival < arrival_limit && has_room(&load, 1))
             park_head(sequencer, lane, &load);
         if (lane->count > 0 && has_room(&load, 1))
             continue;
@@ -115,7 +115,7 @@ int64_t parks_gather(struct sequencer *sequencer)
         lane->queue = NULL;
         lane_update(sequencer, lane);
     }
-    return arrived_before_ms;
+    return arrival_limit;
 }
 
 void parks_block_spread(struct sequencer *sequencer, struct lane *lane)

@@ -22,6 +22,7 @@ struct item {
     uint64_t id_hash; /* likewise */
     bool is_examined; /* by parks_find_spread */
     bool is_spread;   /* its group was pending in two partitions at once */
+    int64_t arrival;  /* counts the sequencer's messages, in the order of reading */
     int64_t arrived_ms;
     struct failure *failure; /* the last one */
 };
@@ -39,6 +40,7 @@ struct sequencer {
     struct list diverted; /* lanes with something to park */
     size_t held_count;    /* messages in memory, those of the open step included */
     size_t held_bytes;
+    int64_t arrival_count;
     ARRAY_OF(struct step_loan) ended_loans;
 
     struct step step;
@@ -76,7 +78,7 @@ void step_clear(struct sequencer *sequencer);
 size_t step_include_stream(struct step *step, struct stream *stream);
 
 /* parks.c */
-/* Returns the time before which a message must have arrived to be looked up in this step. */
+/* Returns the `arrival` from which no message may be looked up in this step. */
 int64_t parks_gather(struct sequencer *sequencer);
 /* Examines the messages that have arrived since the last call. */
 void parks_find_spread(struct sequencer *sequencer);
@@ -84,7 +86,7 @@ void parks_find_spread(struct sequencer *sequencer);
 void parks_block_spread(struct sequencer *sequencer, struct lane *lane);
 
 /* look_ups.c */
-void look_ups_gather(struct sequencer *sequencer, int64_t arrived_before_ms);
+void look_ups_gather(struct sequencer *sequencer, int64_t arrival_limit);
 void look_ups_apply(struct sequencer *sequencer, const struct step_result *result);
 /* Call it once the step is complete in all else. */
 void look_ups_list_cleared(struct sequencer *sequencer);

@@ -77,6 +77,8 @@ struct step {
     /* This replaces the list of the process's last step. If the process dies, these are tries in doubt. */
     ARRAY_OF(struct step_clearance) cleared;
     bool writes_cleared; /* false if both lists are empty */
+    /* No later step would make up for its loss in a failover, so the store must notice that loss. */
+    bool is_binding;
 };
 
 enum stream_status {
@@ -103,4 +105,6 @@ struct step_result {
     enum closure closure;
     /* One for each look-up, or NULL: another process has cleared the group in another partition. */
     const bool *spread;
+    /* It came over a new connection, so the database may have lost earlier steps that were not binding. */
+    bool follows_break;
 };

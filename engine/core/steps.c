@@ -43,6 +43,32 @@ static void gather_loans(struct sequencer *sequencer)
     sequencer->ended_loans.count = 0;
 }
 
+/* An acquire is not binding, or a process that stands by would write with each try. The next step of the
+ * stream is, and that comes before any of its messages is sent. So is the last. */
+static void decide_binding(struct step *step)
+{
+    step->is_binding = step->parks.count > 0 || step->doubts.count > 0;
+    for (size_t i = 0; i < step->streams.count; i++) {
+        struct step_stream *entry = &step->streams.items[i];
+        if (entry->intent != STEP_ACQUIRE) {
+            step->is_binding |= entry->intent == STEP_RELEASE || !entry->stream->is_vouched_for;
+            entry->stream->is_vouched_for = true;
+        }
+    }
+}
+
+/* A stream that has fallen quiet would otherwise keep an older checkpoint, and its next holder would rewind.
+ */
+static void write_all_again(struct sequencer *sequencer)
+{
+    LIST_EACH (stream, &sequencer->streams, struct stream, link) {
+        if (stream->has_run) {
+            stream->dirty = stream->queue.has_changed = true;
+            sequencer->has_cleared = true;
+        }
+    }
+}
+
 const struct step *sequencer_next_step(struct sequencer *sequencer)
 {
     parks_find_spread(sequencer);
@@ -55,17 +81,18 @@ const struct step *sequencer_next_step(struct sequencer *sequencer)
     step->blocks_spread = sequencer_blocks_spread(sequencer);
     spill_if_due(sequencer);
     look_ups_doubt_failures(sequencer);
-    int64_t arrived_before_ms = parks_gather(sequencer);
+    int64_t arrival_limit = parks_gather(sequencer);
     look_ups_doubt_loans(sequencer);
     gather_streams(sequencer);
     gather_loans(sequencer);
-    look_ups_gather(sequencer, arrived_before_ms);
+    look_ups_gather(sequencer, arrival_limit);
     sequencer->step_open = step->streams.count > 0 || step->loans.count > 0 || step->look_ups.count > 0;
     if (!sequencer->step_open) {
         step->number--;
         return NULL;
     }
     look_ups_list_cleared(sequencer);
+    decide_binding(step);
     return step;
 }
 
@@ -100,6 +127,8 @@ void sequencer_step_done(struct sequencer *sequencer, const struct step_result *
     struct step *step = &sequencer->step;
     REQUIRE(sequencer->step_open);
     gate_set_closure(sequencer->gate, result->closure, result->sent_ms);
+    if (result->follows_break)
+        write_all_again(sequencer);
     for (size_t i = 0; i < step->streams.count; i++)
         stream_apply(sequencer, &step->streams.items[i], &result->streams[i], result->sent_ms);
     for (size_t i = 0; i < step->parks.count; i++) {

@@ -64,6 +64,7 @@ void sequencer_started(struct sequencer *sequencer, uint64_t stream_id, struct s
     if (stream == NULL || stream->phase != PHASE_STARTING)
         return;
     stream->phase = PHASE_RUNNING;
+    stream->has_run = true;
     if (sequencer->traits.kind == STREAM_LOG) {
         offsets_start(&stream->offsets, start);
     } else {
@@ -348,6 +349,7 @@ static void hold(struct sequencer *sequencer, struct stream *stream, const struc
     struct item *item = NEW(struct item);
     *item = item_of(sequencer, delivery);
     item->stream = stream;
+    item->arrival = ++sequencer->arrival_count;
     list_append(&stream->items, &item->stream_link);
     stream->count++;
     stream->queue.counted_count += item->is_counted;
@@ -405,6 +407,8 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
     }
     bool last = stream->phase == PHASE_CLOSING && stream->sending == 0;
     entry->intent = last ? STEP_RELEASE : STEP_RENEW;
+    /* A failover may have lost the checkpoint before, and no later step could write it again. */
+    stream->dirty |= last && stream->has_run;
     if (last && stream->halt_reason != NULL) {
         /* What a reset will find: a checkpoint with nothing settled. */
         entry->halt_reason = stream->halt_reason;

@@ -31,6 +31,8 @@ struct stream {
     enum stream_phase phase;
     bool revoked; /* by the source, or by a stop while its acquire was under way */
     bool halt_reported;
+    bool has_run;
+    bool is_vouched_for; /* a binding step has followed its acquire */
     char *halt_reason;
     int64_t due_ms; /* of the next acquire or renewal */
     int64_t lease_until_ms;

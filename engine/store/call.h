@@ -16,7 +16,7 @@ struct call {
     call_done_fn *done;
     bool optional;   /* after a failure it is done, with a NULL result; any other call is sent again */
     bool slow;       /* it has very much to do, so silence is no sign of a dead connection */
-    bool is_binding; /* a source is told that messages are safe on the strength of its commit */
+    bool is_binding; /* no later call would make up for the loss of its commit */
 
     /* Set by the link. */
     struct list link;
@@ -27,6 +27,10 @@ struct call {
 /* Borrows the call until `done` fires: on the loop, never inside this function. Then the params are emptied.
  */
 void link_submit(struct link *link, struct call *call);
+
+/* How many connections it has made. Each may have led to a server that lacks commits which were not binding.
+ */
+int64_t link_connection_count(const struct link *link);
 
 /* The token under which the link counts its commits. */
 int64_t link_witness(const struct link *link);

@@ -47,6 +47,7 @@ struct link {
     struct event *event; /* whatever the state waits for */
     struct dialer *dialer;
     PGconn *connection;
+    int64_t connection_count;
     enum pooling pooling;
     struct witness *witness;
     bool is_verified;
@@ -200,6 +201,7 @@ static void on_dialed(struct link *link)
     bool connected = dialer_take(link->dialer, &link->connection, &link->error);
     dialer_free(link->dialer);
     link->dialer = NULL;
+    link->connection_count += connected;
     if (!connected)
         fail(link);
     else if (PQsetnonblocking(link->connection, 1) != 0)
@@ -339,6 +341,11 @@ int64_t link_failing_since_ms(const struct link *link)
 const struct error *link_error(const struct link *link)
 {
     return &link->error;
+}
+
+int64_t link_connection_count(const struct link *link)
+{
+    return link->connection_count;
 }
 
 int64_t link_witness(const struct link *link)

@@ -24,6 +24,7 @@ struct step_store {
     bool *parked;
     bool *spread;
     int64_t next_due_ms;
+    int64_t connection_count; /* the link's, when the last step was answered */
 };
 
 struct step_store *step_store_new(struct link *link, int32_t route_id, step_done_fn *done, void *context)
@@ -229,6 +230,8 @@ static void on_step(struct call *call, PGresult *answer)
     store->next_due_ms = get_int(&row, -1);
     read_places(store, get_bytes(&row), &store->spread);
     store->result.spread = store->spread;
+    store->result.follows_break = store->connection_count != link_connection_count(store->link);
+    store->connection_count = link_connection_count(store->link);
     PQclear(answer);
     if (!ask_for_checkpoints(store))
         store->done(store->context, &store->result, store->next_due_ms);
@@ -257,7 +260,7 @@ void step_store_run(struct step_store *store, const struct step *step)
     put_doubts(params, step);
     put_cleared(params, step);
     put_spread(params, step);
-    store->call.is_binding = step->parks.count > 0;
+    store->call.is_binding = step->is_binding;
     store->call.slow = parking.readings->element_count > SLOW_STEP_ROWS;
     parking_deinit(&parking);
 

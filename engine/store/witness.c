@@ -118,7 +118,8 @@ void witness_ask(struct witness *witness, struct params *params)
     put_int8(params_scalar(params), system_now_ms() - testimony->last_commit_ms);
     witness->rewind_count_asked = testimony->rewind_count;
     pthread_mutex_unlock(&testimony->lock);
-    put_int8(params_scalar(params), witness->policy->lease_ms + witness->policy->send_timeout_ms);
+    const struct policy *policy = witness->policy;
+    put_int8(params_scalar(params), policy->lease_ms + policy->send_timeout_ms + policy->retry.doubt_wait_ms);
     put_int8(params_scalar(params), witness->database->timeout_ms + AWAIT_OTHERS_MS);
 }
 

@@ -73,7 +73,8 @@ begin
         update siding._group_states s
         set state = case s.state when 'held' then 'held' else 'ready' end,
             due_at = case when s.state <> 'held' then clock_timestamp() end,
-            attempts = 0, last_error = null, last_response = null, reason = null, alert = null, by_policy = false
+            attempts = 0, last_error = null, last_response = null, reason = null, alert = null, by_policy = false,
+            spread_released_at = clock_timestamp() -- whatever was spread is gone
         where s.group_id = p_group;
     end if;
     perform siding._arrange_later(p_group);

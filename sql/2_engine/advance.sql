@@ -142,9 +142,11 @@ begin
         where v_batch and d.action not in ('send', 'stay', 'yield', 'wait', 'skip', 'doubt')
           and p.group_id = d.id and p.token = p_token
     ), postponed_plans as (
-        update siding._drain_plans p set head_at = d.ends_at
+        -- A group that has to wait goes to the back, or it would be taken again ahead of all others.
+        update siding._drain_plans p set head_at = coalesce(d.ends_at, v_now + interval '200 milliseconds')
         from decided d
-        where v_batch and d.action = 'doubt' and p.group_id = d.id and p.token = p_token and p.head_at <> d.ends_at
+        where v_batch and d.action in ('doubt', 'wait') and p.group_id = d.id and p.token = p_token
+          and p.head_at is distinct from d.ends_at
     ), recorded as (
         insert into siding._history (actor, action, route, group_key, message_id, note)
         select 'siding', 'resolve', p_route.name, spelling, null::bigint, null from decided where action = 'delete' and on_record

@@ -1,6 +1,7 @@
 -- Tries whose fate is unknown. The target may still apply such a request, so the group's other messages wait. There are
 -- four ways to learn of one: a failure says so, a loan is not returned, a drain's claim becomes void, or a subscriber's
--- stream is taken over. See docs/groups.md.
+-- stream is taken over. A database that has gone back in time has lost that knowledge, and so gets a doubt with an empty
+-- group tag, which holds back every group. See docs/groups.md.
 
 create or replace function siding._group_tag(key_hash bytea) returns bytea
 language sql immutable
@@ -9,6 +10,10 @@ return substr(key_hash, 1, 8);
 create or replace function siding._identity_tag(identity uuid) returns bytea
 language sql immutable
 return substr(uuid_send(identity), 1, 4);
+
+create or replace function siding._topic_tag(topic bytea) returns bytea
+language sql immutable
+return substr(sha256(topic), 1, 4);
 
 create or replace function siding._note_doubts(p_route integer, p_group_tags bytea[], p_identity_tags bytea[], p_ends_at timestamptz[])
 returns void
@@ -55,7 +60,7 @@ create or replace function siding._doubt_ends_at(p_route integer, p_key_hash byt
 language plpgsql as $$
 begin
     return (select max(ends_at) from siding._doubts
-            where route_id = p_route and group_tag = siding._group_tag(p_key_hash)
+            where route_id = p_route and group_tag in (siding._group_tag(p_key_hash), '')
               and identity_tag <> siding._identity_tag(p_identity) and ends_at > clock_timestamp());
 end $$;
 

@@ -31,13 +31,14 @@ create or replace function siding._round(
     out plan text)
 language plpgsql as $$
 declare
-    v_route  siding._routes;
-    v_drain  siding._drains;
-    v_groups bigint[] := array[]::bigint[];
-    v_taken  bigint[] := array[]::bigint[];
-    v_marked bigint[] := array[]::bigint[];
-    v_more   boolean;
-    v_doubt  timestamptz := clock_timestamp() + siding._ms(p_hold_ms + nullif(p_doubt_ms, 0)); -- for the claims that it makes
+    v_route   siding._routes;
+    v_drain   siding._drains;
+    v_groups  bigint[] := array[]::bigint[];
+    v_taken   bigint[] := array[]::bigint[];
+    v_put_off bigint[]; -- those of them that an earlier round has sent to the back of the plan
+    v_marked  bigint[] := array[]::bigint[];
+    v_more    boolean;
+    v_doubt   timestamptz := clock_timestamp() + siding._ms(p_hold_ms + nullif(p_doubt_ms, 0)); -- for the claims that it makes
 begin
     perform siding._commit_durably();
     select * into strict v_route from siding._routes where id = p_route;
@@ -86,6 +87,9 @@ begin
                                   p_fresh, p_newest, p_oldest) d;
         elsif p_wanted > 0 then
             v_taken := siding._take_planned(p_token, p_wanted, p_groups);
+            v_put_off := array(select l.id from unnest(v_taken) l (id)
+                               where (select head_at > p_started_at from siding._drain_plans
+                                      where group_id = l.id and token = p_token));
         end if;
         if cardinality(v_taken) > 0 then
             perform siding._doubt_claims(p_route, v_taken);
@@ -100,6 +104,12 @@ begin
             p_room_bytes, p_message_bytes, p_started_at, p_through_id, p_include_blocked, v_doubt) end;
     end if;
     taken := cardinality(v_taken);
+    if cardinality(v_put_off) > 0 then
+        -- To put a group off once more is no progress. Otherwise a run would spin for as long as the group waits.
+        taken := taken - (select count(*) from unnest(v_put_off) l (id)
+                          where (select claim is null from siding._groups where id = l.id)
+                            and (select true from siding._drain_plans where group_id = l.id and token = p_token));
+    end if;
     marked := case when p_last then 0 else cardinality(v_drain.marked_ids) end;
 
     if p_last then

@@ -11,16 +11,23 @@ create or replace function siding._is_spread(spread_at timestamptz, released_at 
 language sql immutable
 return coalesce(spread_at is not null and (released_at is null or least(spread_at, head_at) > released_at), false);
 
+-- The entries of the other subscribers' lists of cleared messages, or null.
+create or replace function siding._cleared_by_others(p_route integer, p_token bigint) returns bytea
+language plpgsql stable as $$
+begin
+    return (select nullif(string_agg(entries, ''), '') from siding._clearances
+            where route_id = p_route and token <> p_token and doubt_until > now());
+end $$;
+
 -- Which look-ups are for a group that another process has cleared in another partition of the topic, as their places in
 -- the list, four bytes each. It joins two lists, and reads no table but for one small range.
 create or replace function siding._look_up_spread(p_route integer, p_token bigint, p_key_hashes bytea[], p_cleared bytea)
 returns bytea
 language plpgsql stable set enable_hashjoin = on set enable_nestloop = off as $$
 declare
-    v_others bytea := (select string_agg(entries, '') from siding._clearances
-                       where route_id = p_route and token <> p_token and doubt_until > now());
+    v_others bytea := siding._cleared_by_others(p_route, p_token);
 begin
-    if coalesce(v_others, '') = '' then
+    if v_others is null then
         return null;
     end if;
     return (
@@ -32,8 +39,29 @@ begin
             where own.partition <> other.partition));
 end $$;
 
+-- The same for messages that are being parked, perhaps without a look-up. Returns the hashes of their groups. The arguments
+-- are those of _park.
+create or replace function siding._parks_spread(
+    p_route integer, p_token bigint, p_group_keys bytea[], p_groups integer[], p_topics bytea[], p_partitions integer[])
+returns bytea[]
+language plpgsql stable set enable_hashjoin = on set enable_nestloop = off as $$
+declare
+    v_others bytea := siding._cleared_by_others(p_route, p_token);
+begin
+    if v_others is null then
+        return null;
+    end if;
+    return array(
+        select own.key_hash
+        from (select sha256(p_group_keys[lane]) as key_hash, topic, partition
+              from unnest(p_groups, p_topics, p_partitions) u (lane, topic, partition) group by lane, topic, partition) own
+        join siding._clearance_entries(v_others) other
+          on other.group_tag = siding._group_tag(own.key_hash) and other.topic_tag = siding._topic_tag(own.topic)
+        where int4send(own.partition) <> other.partition);
+end $$;
+
 -- Blocks the spread groups among those that a step has just parked messages in, and so has locked. `p_known` has the
--- hashes of those that the subscriber found out by itself. The other arguments are those of _park.
+-- hashes of those that the table alone does not show. The other arguments are those of _park.
 create or replace function siding._block_spread(
     p_route siding._routes, p_applied integer[], p_known bytea[], p_group_keys bytea[], p_groups integer[], p_streams integer[],
     p_topics bytea[])

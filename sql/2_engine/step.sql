@@ -23,7 +23,8 @@ begin
            or v_any_held and (select true from siding._holds h where h.route_id = p_route and h.key_hash = k.hash)
            or p_any_moving and (select true from siding._inbox i where i.route_id = p_route and i.key_hash = k.hash limit 1)
            or v_any_doubt and (select true from siding._doubts d
-                               where d.route_id = p_route and d.group_tag = siding._group_tag(k.hash) and d.ends_at > now() limit 1)
+                               where d.route_id = p_route and d.group_tag in (siding._group_tag(k.hash), '')
+                                 and d.ends_at > now() limit 1)
            or v_any_keyless and (select true from siding._keyless_messages b
                                  where b.holds_back = int4send(p_route) || coalesce(k.source_key, k.hash) limit 1));
 end $$;
@@ -103,6 +104,8 @@ begin
             v_route, p_token, p_step, v_applied, v_free_at, p_group_keys, p_groups, p_streams, p_identities, p_topics,
             p_partitions, p_offsets, p_timestamps, p_keys, p_headers, p_bodies, p_failures, p_lent, p_readings => p_readings);
         if p_blocks_spread then
+            p_spread_groups := p_spread_groups
+                || siding._parks_spread(p_route, p_token, p_group_keys, p_groups, p_topics, p_partitions);
             perform siding._block_spread(v_route, v_applied, p_spread_groups, p_group_keys, p_groups, p_streams, p_topics);
         end if;
     end if;

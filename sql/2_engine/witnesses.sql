@@ -38,7 +38,8 @@ return coalesce((select max(seen_at) from siding._witnesses where route_id = p_r
                 (select registered_at from siding._routes where id = p_route));
 
 -- What a process asks first on each connection, with all its witnesses for the route. The last of their commits was
--- `p_ago_ms` ago. `description` is that of an incident, or says what is being waited for. The verdict is one of:
+-- `p_ago_ms` ago. Within `p_hold_ms`, the target is done with every request that a lease or a claim has allowed so far.
+-- `description` is that of an incident, or says what is being waited for. The verdict is one of:
 --   sound    the process may go on
 --   waiting  it must ask again
 --   rewound  commits that it has seen are gone
@@ -73,6 +74,10 @@ begin
     if v_activity.lineage <> v_lineage then
         v_activity.awaited_witnesses := array(select witness from siding._processes where route_id = p_route and witness is not null);
         v_activity.awaited_since := v_now;
+        -- Renewals and lists of cleared messages are not counted, so they may be missing. A holder that lives makes up for that.
+        update siding._streams set free_at = greatest(free_at, v_now + siding._ms(p_hold_ms))
+        where id in (select id from siding._streams where route_id = p_route and free_at is not null
+                     order by name collate "C" for no key update);
     end if;
     v_awaited := array(select unnest(v_activity.awaited_witnesses) except select unnest(p_witnesses));
 
@@ -93,9 +98,11 @@ begin
     end if;
 
     if verdict <> 'waiting' and description is not null then
-        -- Every holder loses its lease, and starts again from what has survived once its open requests must have ended.
+        -- Every holder loses its lease, and starts again from what has survived. Nothing says any longer which groups have
+        -- a request open or in doubt, so all of them wait, those in the table too.
         update siding._streams set token = null, free_at = v_now + siding._ms(p_hold_ms)
         where id in (select id from siding._streams where route_id = p_route order by name collate "C" for no key update);
+        perform siding._note_doubts(p_route, array[''::bytea], array[''::bytea], array[v_now + siding._ms(p_hold_ms)]);
     end if;
     update siding._route_activity
     set lineage = v_lineage, server_started_at = pg_postmaster_start_time(),

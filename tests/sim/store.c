@@ -96,7 +96,7 @@ static void finish_step(struct world *world, const struct call *call, const stru
     }
     sequencer_step_done(process->dispatcher.sequencer,
                         &(struct step_result){call->sent_ms + process->clock_origin_ms, answer->streams,
-                                              answer->parked, answer->closure, NULL});
+                                              answer->parked, answer->closure, NULL, false});
     if (answer->next_due_ms != NEVER_MS)
         drain_expect(process->dispatcher.drain, answer->next_due_ms);
 }

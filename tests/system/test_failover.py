@@ -7,7 +7,19 @@ from dataclasses import replace
 
 import pytest
 
-from harness import judge, many_orders, on_classic, on_each_source, on_kafka, order, orders, route, wait_for
+from harness import (
+    HOLD,
+    judge,
+    many_orders,
+    on_classic,
+    on_each_source,
+    on_kafka,
+    order,
+    orders,
+    route,
+    wait_for,
+    wait_for_value,
+)
 from harness.notices import Chat
 from harness.postgres import PgBouncer
 from harness.pushing import Door
@@ -89,6 +101,31 @@ def test_kafka_is_read_again_from_what_survived_a_failover(
     db.execute("select siding.release_all('orders')")
     target.wait_for_all(broker.published)
     judge(broker.published, target.requests).check()
+
+
+@on_kafka
+def test_tries_in_doubt_are_waited_for_although_the_failover_has_lost_their_record(
+    siding, broker, target, failover
+):
+    """A1 is sent as it comes from Kafka, and B1 from the table. Neither gets an answer in time."""
+    db, wait_s = failover.db, 12
+    target.on("A1", HOLD, 200)
+    target.on("B1", 422, HOLD, 200)
+    retry = {"backoff": "1h", "max_backoff": "1h", "doubt_wait": f"{wait_s}s"}
+    siding.start(brisk(broker, target, retry=retry), database=BRISK_DATABASE)
+    broker.publish(orders("B1 B2"))
+    db.wait_for_group("B", state="blocked", message_count=2)
+    failover.cut_replication()
+    db.release("B")
+    broker.publish(orders("A1 A2"))
+    in_doubt = [target.wait_for_request("A1"), target.wait_for_request("B1", 2)]
+    wait_for_value(db.groups, {"A": ("retrying", 2), "B": ("retrying", 2)})
+
+    failover.fail_over()
+    db.release("B")
+
+    for request, follower in zip(in_doubt, ("A2", "B2"), strict=True):
+        assert target.wait_for_request(follower).started - request.started >= 2 + wait_s - 0.5
 
 
 def check_halted_until_resumed(db, target, send, chat=None):

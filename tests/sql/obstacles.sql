@@ -1,0 +1,72 @@
+-- Keyless messages and spread groups, in interleavings that a running process meets only by chance.
+begin;
+\ir support/engine.sql
+\ir support/routes.sql
+select plan(11);
+select pg_temp.add_route('orders', group_by => 'json:/customer', source => 'kafka');
+
+-- Parks one message in a step of its own. A label without a group, such as 1, is that of a keyless message.
+create function pg_temp.arrive(label text, kafka_key bytea, partition integer default 0) returns text
+language sql
+return (select statuses from siding._step(
+    pg_temp.route(), 1, nextval('steps'), 60000,
+    '{q}', '{renew}', '{null}', '{null}', '{null}', '{0}', '{false}', '{0}',
+    array[rtrim(label, '0123456789')::bytea], '{1}', '{1}', array[md5(label)::uuid], '{q}', array[partition], '{0}', '{0}',
+    array[kafka_key], array[''::bytea], array[label::bytea],
+    array[case when label ~ '^\d' then '{"verdict": "blocked", "error": "no key"}'::jsonb end], '{false}',
+    '{}', '{}', '{}', p_blocks_spread => true));
+
+create function pg_temp.id(label text) returns bigint
+language sql return (select id from siding._messages where body = label::bytea);
+
+create function pg_temp.clearance(group_key bytea, partition integer) returns bytea
+language sql return siding._group_tag(sha256(group_key)) || siding._topic_tag('q') || int4send(partition) || int4send(0);
+
+select pg_temp.step(1, 1, 'acquire');
+
+-- A follower was fixed too, and the drain is reading it just as the keyless message arrives in its group.
+select pg_temp.arrive('A1', 'a'), pg_temp.arrive('2', 'a'), pg_temp.arrive('A3', 'a');
+select siding.fix(pg_temp.id('A3'), 'A3'::bytea);
+select is(pg_temp.round(10, 1), 'A3', 'a fixed message is marked for reading wherever it stands');
+select siding.regroup(pg_temp.id('2'), 'A'), pg_temp.step(1, nextval('steps'), 'renew');
+select is(pg_temp.parked(), 'A1 2 A3', 'a keyless message goes ahead of a follower that is being read');
+select pg_temp.round(10, 2, hold_ms => -1), pg_temp.report(), siding.skip_group('orders', 'A'), siding.release('orders', 'A');
+
+-- The spread of a group ends with its messages, although its row is still there.
+select pg_temp.arrive('B1', 'b', 0), pg_temp.arrive('B2', 'b', 1);
+select is((select state from siding.parked_groups where group_key = 'B'), 'blocked', 'a spread group is blocked');
+select siding.skip_group('orders', 'B'), pg_temp.arrive('B3', 'b', 1);
+select is(pg_temp.round(20, 1), 'B3', 'once its messages are skipped, a later one is not taken for spread');
+select pg_temp.arrive('B4', 'b', 0);
+select is(pg_temp.round(20, 2, '{B3}'), '', 'but a new spread blocks it again');
+
+-- A full buffer or an outage parks messages without a look-up, while another process is sending from partition 1.
+select siding._note_cleared(pg_temp.route(), 2, 1, pg_temp.clearance('F', 1) || pg_temp.clearance('G', 1), now() + '1 hour');
+select pg_temp.arrive('F1', 'f', 0), pg_temp.arrive('G1', 'g', 1);
+select is(pg_temp.round(20, 3), 'G1', 'a group that another process has in another partition is not sent');
+select is((select last_error from siding.parked_groups where group_key = 'F'), siding._spread_error(), 'but blocked as spread');
+
+-- A keyless message is on its way to a group that cannot take it yet, because a subscriber is sending from there.
+select pg_temp.arrive('5', 'c'), pg_temp.arrive('C6', 'c'), pg_temp.arrive('D7', 'd'), pg_temp.arrive('8', 'x');
+select siding._note_cleared(pg_temp.route(), 2, 2, pg_temp.clearance('E', 0), now() + '1 hour');
+select siding.regroup(pg_temp.id('5'), 'E');
+
+create temporary table job as select * from siding._plan(pg_temp.route(), 30, 60000, null, false, null, null);
+
+-- A round of a `siding drain` that has one slot.
+create function pg_temp.job_round(number bigint, out taken integer, out marked integer)
+language sql as $$
+    select r.taken, r.marked
+    from job, siding._round(pg_temp.route(), 30, number, 60000, false, 1, 1000000, 1000000, started_at, through_id, false,
+                            '{}', '{}', '{}', '{}', '{}') r
+$$;
+
+select is((select marked from pg_temp.job_round(1)), 0, 'a follower waits for a message that is changing its group');
+select is((select marked from pg_temp.job_round(2)), 1, 'and does not keep a job from the groups behind it');
+select is((select taken from pg_temp.job_round(3)), 0, 'looking at it again is no progress, so the job can end');
+delete from siding._clearances;
+select marked from pg_temp.job_round(4); -- it takes E, which regroup has held
+select is((select marked from pg_temp.job_round(5)), 1, 'it is sent if the message arrives in time');
+
+select * from finish();
+rollback;
