@@ -228,8 +228,14 @@ class Chaos:
             self._wait(lambda: len(self.target.delivered) > so_far, f"more than {so_far} of {count} orders")
 
     def _wait_for_more_deliveries(self, count):
+        """Or for all that the target would accept, if that is fewer."""
         __tracebackhide__ = True
-        self._wait_for_deliveries(min(len(self.target.delivered) + count, len(self.orders)))
+        target = self.target
+        acceptable = sum(
+            target.accepts(each.group) and (each.group, each.number) not in target.delivered
+            for each in self.orders
+        )
+        self._wait_for_deliveries(len(target.delivered) + min(count, acceptable))
 
     def _let_pass(self, seconds):
         until = time.monotonic() + seconds

@@ -95,6 +95,9 @@ class FickleTarget:
         self._accepted_seen += len(fresh)
         self.delivered.update((each.group, each.number) for each in fresh)
 
+    def accepts(self, group):
+        return group not in self.failing and group not in self._refused
+
     def hang(self, count):
         """The next requests time out."""
         self._hangs_left = count
