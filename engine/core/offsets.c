@@ -94,12 +94,8 @@ static bool load_unsettled(struct offsets *offsets, struct reader *reader)
     return true;
 }
 
-bool offsets_load(struct offsets *offsets, struct bytes stored)
+static bool load(struct offsets *offsets, struct bytes stored)
 {
-    offsets_deinit(offsets);
-    offsets_restart(offsets, 0, 0);
-    if (stored.data == NULL)
-        return true;
     struct reader reader = {.rest = stored};
     uint8_t format = reader_byte(&reader);
     offsets->epoch = reader_u64(&reader);
@@ -116,6 +112,27 @@ bool offsets_load(struct offsets *offsets, struct bytes stored)
         return false;
     /* Reading would start past an unsettled record, and lose it. */
     return offsets->inherited.count == 0 || offsets->inherited.items[0] >= offsets_read_from(offsets);
+}
+
+static void empty(struct offsets *offsets)
+{
+    offsets_deinit(offsets);
+    offsets_restart(offsets, 0, 0);
+}
+
+bool offsets_load(struct offsets *offsets, struct bytes stored)
+{
+    empty(offsets);
+    if (stored.data == NULL)
+        return true;
+    if (stored.size == 0 || stored.data[0] != OFFSETS_SET_ASIDE)
+        return load(offsets, stored);
+    bool is_sound = load(offsets, (struct bytes){stored.data + 1, stored.size - 1});
+    struct former_checkpoint former = {offsets->epoch, offsets->lineage.version,
+                                       offsets_first_unsettled(offsets)};
+    empty(offsets);
+    offsets->former = former;
+    return is_sound;
 }
 
 int64_t offsets_read_from(const struct offsets *offsets)
@@ -250,7 +267,8 @@ struct start offsets_to_start(const struct offsets *offsets)
                           .lineage = offsets->lineage,
                           .first_unsettled = offsets_first_unsettled(offsets),
                           .anchor = offsets->anchor,
-                          .newest = offsets->newest};
+                          .newest = offsets->newest,
+                          .former = offsets->former};
 }
 
 void offsets_start(struct offsets *offsets, struct start start)
@@ -278,9 +296,13 @@ bool offsets_is_rewound(const struct start *checkpoint, const struct start *comm
     if (!is_mirror(committed))
         return committed->epoch == checkpoint->epoch && committed->offset > checkpoint->first_unsettled &&
                !checkpoint->lineage.is_floating;
-    if (committed->resets != checkpoint->resets)
-        return committed->resets > checkpoint->resets;
-    return committed->lineage.version > checkpoint->lineage.version;
+    if (committed->resets > checkpoint->resets)
+        return true;
+    /* A reset goes on from the committed offset, which must not be that of a lost checkpoint either. */
+    if (checkpoint->epoch == 0 && !checkpoint->lineage.is_floating)
+        return committed->lineage.version > checkpoint->former.version;
+    return committed->resets == checkpoint->resets &&
+           committed->lineage.version > checkpoint->lineage.version;
 }
 
 /* A start at which nothing from `offset` on is settled. */
@@ -320,6 +342,12 @@ static struct start start_from_survivor(const struct start *checkpoint, const st
                                         uint64_t fresh_epoch)
 {
     const struct lineage *lost = &committed->lineage;
+    const struct former_checkpoint *former = &checkpoint->former;
+    if (former->epoch != 0 && committed->resets <= checkpoint->resets) {
+        int64_t epoch_from = committed->epoch == former->epoch ? INT64_MAX : lost->epoch_from;
+        return take_up_again(checkpoint, committed, fresh_epoch,
+                             min_i64(former->first_unsettled, epoch_from));
+    }
     if (checkpoint->epoch == 0) {
         /* Kafka does not remember where reading began before a reset. */
         int64_t origin = committed->resets == checkpoint->resets ? max_i64(lost->origin, 0) : 0;
@@ -337,8 +365,12 @@ static struct start start_by_mirror(const struct start *checkpoint, const struct
     if (offsets_is_rewound(checkpoint, committed)) {
         start = start_from_survivor(checkpoint, committed, fresh_epoch);
     } else if (checkpoint->epoch == 0) {
-        /* siding.reset has removed the checkpoint, and the epoch goes on from the committed offset. */
-        start = take_up_again(checkpoint, committed, committed->epoch, committed->offset);
+        /* siding.reset has set the checkpoint aside, and the epoch goes on from the committed offset. */
+        int64_t offset = committed->offset;
+        /* After a rewind that has been reported, that offset stays ahead until the next commit. */
+        if (checkpoint->former.epoch != 0)
+            offset = min_i64(offset, checkpoint->former.first_unsettled);
+        start = take_up_again(checkpoint, committed, committed->epoch, offset);
         start.lineage.epoch_from = committed->lineage.epoch_from;
     }
     /* The next checkpoint is then newer than the committed one, so a rewind is reported only once. */

@@ -6,6 +6,7 @@
  *   2. The newest record's fingerprint (8) and its offset + 1, then the lineage: version, epoch_from,
  *      origin + 1, partition_count and is_floating (1 byte).
  *   3. Each unsettled offset, as its distance from the one before.
+ * siding.reset sets a checkpoint aside by putting the byte OFFSETS_SET_ASIDE before it.
  */
 #pragma once
 
@@ -31,12 +32,24 @@ struct lineage {
         is_floating; /* nothing has been read yet, and a log that starts later than `next` has lost nothing */
 };
 
+enum {
+    OFFSETS_SET_ASIDE = 3
+};
+
+/* What is remembered of a checkpoint that a reset has set aside. It is all zero if there is none. */
+struct former_checkpoint {
+    uint64_t epoch;
+    uint64_t version;
+    int64_t first_unsettled;
+};
+
 struct offsets {
     uint64_t epoch; /* changes when the consumer group is reset; 0: there is no checkpoint */
     int64_t next;
     struct anchor anchor; /* the last record read, or the inherited one */
     struct anchor newest; /* the highest record that any holder has read */
     struct lineage lineage;
+    struct former_checkpoint former;
     int64_t read_next;           /* one past the last record read by this holder; -1 before the first */
     ARRAY_OF(int64_t) inherited; /* unsettled offsets of the previous holder, rising */
     size_t inherited_passed;     /* how many of them reading has reached */
@@ -58,7 +71,8 @@ enum {
 void offsets_restart(struct offsets *offsets, uint64_t epoch, int64_t next);
 /* Makes it a checkpoint with nothing settled, which starts wherever the log does. */
 void offsets_forget(struct offsets *offsets);
-/* An absent value gives no checkpoint. Returns false if the bytes are damaged. */
+/* An absent value gives no checkpoint, and so does one that was set aside. Returns false if the bytes are
+ * damaged. */
 MUST_CHECK bool offsets_load(struct offsets *offsets, struct bytes stored);
 void offsets_deinit(struct offsets *offsets);
 
@@ -97,6 +111,7 @@ struct start {
     int64_t first_unsettled;
     struct anchor anchor;
     struct anchor newest;
+    struct former_checkpoint former;
 };
 
 /* Where a checkpoint that has just been loaded would start. */

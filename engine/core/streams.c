@@ -289,6 +289,7 @@ static void take_end_of_queue(struct sequencer *sequencer, struct stream *stream
                               const struct delivery *delivery)
 {
     queue_state_reach_end(&stream->queue, delivery->is_unread);
+    stream->dirty |= queue_state_is_urgent(&stream->queue);
     /* What has come since the request must be parked first, and its acks lead to another request. */
     if (stream->finishing.has_asked && (int64_t)delivery->tag == stream->finishing.request &&
         stream->count == 0)
@@ -298,10 +299,12 @@ static void take_end_of_queue(struct sequencer *sequencer, struct stream *stream
 /* Likewise. It may replace the delivery's message. */
 static bool read_from_queue(struct sequencer *sequencer, struct stream *stream, struct delivery *delivery)
 {
-    bool is_new = false;
     if (delivery->message == NULL) {
         take_end_of_queue(sequencer, stream, delivery);
-    } else if (!queue_state_read(&stream->queue, delivery)) {
+        return false;
+    }
+    bool is_new = false;
+    if (!queue_state_read(&stream->queue, delivery)) {
         /* Its ack can be lost again, so it gets a new receipt. */
         settle_on_arrival(sequencer, stream, delivery);
     } else if (stream->phase == PHASE_FINISHING) {

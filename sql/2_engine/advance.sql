@@ -43,11 +43,12 @@ begin
         left join lateral (select received_at from siding._staged where m.id is null and of_group = l.id
                            order by stage, rank, id limit 1) staged on true
         left join lateral (select * from siding._obstacle(p_route, m.id) where v_any_obstacles offset 0) o on true
-        -- A failure since the fix is that of reading it, which is tried again only when it is the first.
+        -- A failure since the fix is that of reading it, which is tried again only when it is the first. Fixed messages are
+        -- read in order, so none passes one that has to wait.
         left join lateral (select id, size from siding._messages
                            where group_id - 0 = l.id and fixed_at is not null and (failed_at >= fixed_at) is not true
-                             and (size > p_message_bytes) is not true and (id <> m.id or o.action is null)
-                           order by id limit 1) fixed on true
+                             and (size > p_message_bytes) is not true
+                           order by id limit 1) fixed on fixed.id <> m.id or o.action is null
     ), judged as (
         select seen.*, case
             when received_at is null then 'delete'

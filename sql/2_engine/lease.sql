@@ -2,6 +2,12 @@
 --   a  the step applies to the stream     d  it had already applied
 --   n  the stream is another process's    h  the stream is halted until reset
 
+-- What a reset makes of a Kafka checkpoint. It is marked and not deleted, because only it can show that the consumer group's
+-- offset comes from a later one, which the database has lost. engine/core/offsets.h has the formats.
+create or replace function siding._set_aside(checkpoint bytea) returns bytea
+language sql immutable
+return case substr(checkpoint, 1, 1) when '\x02' then '\x03'::bytea || checkpoint when '\x03' then checkpoint end;
+
 create or replace function siding._acquire_stream(
     p_route siding._routes, p_name text, p_token bigint, p_step bigint, p_free_at timestamptz)
 returns text
@@ -49,7 +55,8 @@ begin
     set token = p_token, tenure = tenure + 1, step = p_step, free_at = p_free_at, inherited_at = stepped_at,
         resets = greatest(resets, p_route.resets), halt_reason = null,
         -- A halted stream's last checkpoint says "from the start", and is kept for that. A queue's names no message.
-        checkpoint = case when v_reset and halt_reason is null and p_route.source is distinct from 'rabbitmq' then null else checkpoint end
+        checkpoint = case when v_reset and halt_reason is null and p_route.source is distinct from 'rabbitmq'
+                          then siding._set_aside(checkpoint) else checkpoint end
     where id = v_stream.id;
     return 'a';
 end $$;

@@ -2,7 +2,7 @@
 begin;
 \ir support/engine.sql
 \ir support/routes.sql
-select plan(11);
+select plan(13);
 select pg_temp.add_route('orders', group_by => 'json:/customer', source => 'kafka');
 
 -- Parks one message in a step of its own. A label without a group, such as 1, is that of a keyless message.
@@ -45,6 +45,16 @@ select siding._note_cleared(pg_temp.route(), 2, 1, pg_temp.clearance('F', 1) || 
 select pg_temp.arrive('F1', 'f', 0), pg_temp.arrive('G1', 'g', 1);
 select is(pg_temp.round(20, 3), 'G1', 'a group that another process has in another partition is not sent');
 select is((select last_error from siding.parked_groups where group_key = 'F'), siding._spread_error(), 'but blocked as spread');
+
+-- Two messages are fixed, perhaps to name one other group, while a try of the first is in doubt.
+select pg_temp.arrive('H1', 'h'), pg_temp.arrive('H2', 'h');
+select siding.fix(pg_temp.id('H1'), 'H1'::bytea), siding.fix(pg_temp.id('H2'), 'H2'::bytea);
+select siding._note_doubts(pg_temp.route(), array[siding._group_tag(sha256('H'))], '{null}', array[now() + '1 hour']);
+select is(pg_temp.round(20, 4), '', 'the second is not read, and so not moved, before the first');
+delete from siding._doubts;
+select siding.release('orders', 'H');
+select is(pg_temp.round(20, 5), 'H1', 'which is read once the doubt has ended');
+select siding.hold('orders', 'H');
 
 -- A keyless message is on its way to a group that cannot take it yet, because a subscriber is sending from there.
 select pg_temp.arrive('5', 'c'), pg_temp.arrive('C6', 'c'), pg_temp.arrive('D7', 'd'), pg_temp.arrive('8', 'x');

@@ -82,6 +82,17 @@ def test_older_checkpoint_is_read_on_from(installed, siding, broker, target, db)
     assert incidents(db) == ["database_rewound"]
 
 
+def test_reset_after_the_restore_loses_nothing(installed, siding, broker, target, db):
+    settle(siding, broker, "A1 A2")
+    restore = back_up(db)
+    block_and_lose(siding, broker, target)
+    restore()
+    db.execute("select siding.reset('orders')")
+
+    expect_recovery(siding.run(), db, target)
+    assert target.seen("A") == "A1 A2"
+
+
 def test_dump_from_before_the_first_start_is_restored(installed, siding, broker, target, db, cleanup):
     tools = provided("SIDING_POSTGRES_BIN")
     dump = subprocess.run([tools / "pg_dump", db.url], check=True, stdout=subprocess.PIPE).stdout

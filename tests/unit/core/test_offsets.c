@@ -169,6 +169,10 @@ static struct start after_reset(struct start start)
     return start;
 }
 
+/* What a reset leaves of CHECKPOINT. */
+static const struct start SET_ASIDE = {.resets = 1,
+                                       .former = {.epoch = 7, .version = 20, .first_unsettled = 50}};
+
 static void expect_start(struct start checkpoint, struct start committed, uint64_t epoch, int64_t offset,
                          bool is_rewound)
 {
@@ -189,8 +193,36 @@ static void checkpoint_decides_unless_the_group_was_reset(void **state)
     expect_start(CHECKPOINT, stamped(0, 10), 99, 10, false);
     expect_start(CHECKPOINT, stamped(0, 90), 99, 90, false);
     expect_start(CHECKPOINT, stamped(8, 10), 8, 10, false);
-    expect_start(after_reset(NO_CHECKPOINT), stamped(7, 40), 7, 40, false);
-    expect_start(after_reset(NO_CHECKPOINT), mirror(7, 5, 40, 19), 7, 40, false);
+    expect_start(SET_ASIDE, stamped(7, 40), 7, 40, false);
+    expect_start(SET_ASIDE, mirror(7, 5, 40, 19), 7, 40, false);
+}
+
+static void reset_does_not_go_on_from_the_offset_of_a_lost_checkpoint(void **state)
+{
+    (void)state;
+    expect_start(SET_ASIDE, mirror(7, 5, 90, 21), 99, 50, true);
+    expect_start(SET_ASIDE, mirror(7, 5, 90, 19), 7, 50, false);
+    expect_start(SET_ASIDE, mirror(8, 10, 90, 21), 99, 10, true);
+    expect_start(after_reset(NO_CHECKPOINT), mirror(7, 5, 90, 21), 99, 0, true);
+}
+
+static void checkpoint_that_was_set_aside_settles_nothing(void **state)
+{
+    (void)state;
+    struct offsets offsets = after_five_records(-1);
+    struct buffer stored = {0};
+    buffer_append_byte(&stored, OFFSETS_SET_ASIDE);
+    offsets_write_begin(&offsets, NULL, &stored);
+    assert_true(offsets_load(&offsets, buffer_bytes(&stored)));
+
+    struct start start = offsets_to_start(&offsets);
+    assert_int_equal(start.epoch, 0);
+    assert_int_equal(start.former.epoch, 7);
+    assert_int_equal(start.former.version, 1);
+    assert_int_equal(start.former.first_unsettled, 10);
+    assert_int_equal(read_at(&offsets, 1), OFFSETS_NEW);
+    buffer_deinit(&stored);
+    offsets_deinit(&offsets);
 }
 
 static void rewound_database_is_read_again_from_what_survived(void **state)
@@ -243,6 +275,8 @@ int main(void)
         cmocka_unit_test(record_in_the_place_of_a_transaction_marker_is_noticed),
         cmocka_unit_test(checkpoint_of_format_1_means_what_it_did),
         cmocka_unit_test(checkpoint_decides_unless_the_group_was_reset),
+        cmocka_unit_test(reset_does_not_go_on_from_the_offset_of_a_lost_checkpoint),
+        cmocka_unit_test(checkpoint_that_was_set_aside_settles_nothing),
         cmocka_unit_test(rewound_database_is_read_again_from_what_survived),
         cmocka_unit_test(rewind_is_not_reported_again_once_a_checkpoint_follows_it),
         cmocka_unit_test(new_route_owes_nothing_until_it_has_read),
