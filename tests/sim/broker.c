@@ -1,6 +1,7 @@
 #include "world.h"
 
 enum {
+    DELIVERY_LIMIT = 20,
     UNSYNCED_MS_MAX = RECEIPTS_GRACE_MS - 500 /* how far back a crash can undo acks */
 };
 
@@ -96,22 +97,37 @@ void broker_rebalance(struct world *world)
     announce(world);
 }
 
-void broker_close_channel(struct broker_stream *queue, const struct reading *reading)
+static void requeue(struct world *world, const struct broker_stream *queue, struct entry *entry)
 {
-    if (queue->consumer != reading)
+    entry->unacked = false;
+    entry->delivered = true;
+    if (++entry->returns < DELIVERY_LIMIT || !queue->counts_returns)
         return;
+    TRACE(world, NULL, "m%d has been handed back too often", entry->number);
+    judge_drop(world, entry->number);
+    entry->gone = true;
+    entry->acked_at_ms = INT64_MIN;
+}
+
+void broker_close_channel(struct world *world, struct broker_stream *queue, const struct reading *reading)
+{
+    if (reading == NULL || queue->consumer != reading)
+        return;
+    /* The broker has filled the prefetch, whether or not the process has read all that. */
+    int unread = world->scenario.traits.prefetch - queue->unacked;
+    for (int i = 0; i < queue->count; i++) {
+        struct entry *entry = &queue->entries[i];
+        if (entry->unacked || (!entry->gone && unread-- > 0))
+            requeue(world, queue, entry);
+    }
     queue->consumer = NULL;
     queue->unacked = 0;
-    for (int i = 0; i < queue->count; i++) {
-        queue->entries[i].returns += queue->entries[i].unacked;
-        queue->entries[i].unacked = false;
-    }
 }
 
 static void cut(struct world *world, struct process *process, int stream)
 {
     struct reading *reading = &process->readings[stream];
-    broker_close_channel(&world->broker.streams[stream], reading);
+    broker_close_channel(world, &world->broker.streams[stream], reading);
     if (reading->started && !reading->cut) {
         TRACE(world, process, "the broker drops its connection to s%d", stream);
         reading->cut = true;
@@ -136,7 +152,7 @@ void broker_miss(struct world *world, struct process *process, int64_t delay_ms)
 static void cut_all(struct world *world, int stream)
 {
     struct broker_stream *queue = &world->broker.streams[stream];
-    broker_close_channel(queue, queue->consumer);
+    broker_close_channel(world, queue, queue->consumer);
     for (int slot = 0; slot < RUNNERS_MAX; slot++) {
         if (world->slots[slot] != NULL)
             cut(world, world->slots[slot], stream);

@@ -56,5 +56,5 @@ void broker_compact(struct world *world, int stream);
 void broker_reset_offset(struct world *world, int stream);
 void broker_recreate(struct world *world, int stream);
 
-/* RabbitMQ: closes the channel if it is the consumer's, which requeues in order. */
-void broker_close_channel(struct broker_stream *queue, const struct reading *reading);
+/* RabbitMQ: closes the channel if it is the consumer's, which requeues in order, up to the delivery limit. */
+void broker_close_channel(struct world *world, struct broker_stream *queue, const struct reading *reading);

@@ -16,7 +16,7 @@ bool database_is_empty(const struct database *database)
         if (database->groups[number].id != 0)
             return false;
     }
-    return true;
+    return database->inbox == NULL;
 }
 
 enum closure database_closure(const struct database *database)
@@ -48,6 +48,11 @@ struct row *database_head(const struct group *group)
             unread = row;
     }
     return first != NULL ? first : unread;
+}
+
+bool database_is_no_key(const struct world *world, const struct group *group)
+{
+    return world->scenario.keyless_percent > 0 && group == &world->database.groups[NO_KEY_GROUP];
 }
 
 bool database_has_obstacle(const struct group *group)

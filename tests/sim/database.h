@@ -3,11 +3,14 @@
 #pragma once
 
 #include "agenda.h"
+#include "core/incident.h"
 #include "core/round.h"
 #include "scenario.h"
 
 enum {
-    DRAINS_MAX = 128
+    DRAINS_MAX = 128,
+    WITNESSES_MAX = 64,
+    NO_PARTITION = -1
 };
 
 /* A failure as it is stored. */
@@ -31,6 +34,10 @@ struct row {
     enum stage stage;
     bool was_read;
     bool is_fixed_unread; /* fixed_at is set */
+    bool holds_back;
+    bool is_moved;
+    bool is_spread_released; /* received_at is not after the group's spread_released_at */
+    int32_t partition;
     int64_t id;
     int64_t position;
     int64_t received_at_ms;
@@ -62,6 +69,11 @@ struct group {
     int64_t doubt_until_ms; /* 0: none */
     enum group_state state;
     int64_t due_at_ms;
+    int64_t held_back_by;  /* a message's id, or 0 */
+    bool is_woken;         /* that message has a row in _wake_ups */
+    int64_t spread_serial; /* spread_at and spread_released_at, as numbers from world_serial */
+    int64_t spread_released_serial;
+    bool shows_spread; /* as its last error */
     bool by_policy;
     bool unarranged;
     bool locked; /* its state, by a person's open transaction */
@@ -124,6 +136,14 @@ struct drain_row {
     struct planned plan[GROUPS_MAX];
 };
 
+struct witnesses {
+    struct witness {
+        int64_t token;
+        int64_t expires_at_ms;
+    } items[WITNESSES_MAX];
+    int count;
+};
+
 struct database {
     struct lease streams[STREAMS_MAX];
     struct group groups[GROUPS_MAX];
@@ -132,6 +152,13 @@ struct database {
     int64_t held_at_ms[GROUPS_MAX];
     struct doubt *doubts[GROUPS_MAX];
     struct clearances *clearances;
+    struct row *inbox; /* by place */
+    struct witnesses processes;
+    struct witnesses awaited;
+    int64_t awaited_since_ms;
+    bool is_new_lineage;
+    bool has_rewind_on_record; /* the last one */
+    bool is_halted;
     int64_t paused_at_ms;
     int resets;
     int64_t last_delivered_at_ms;
@@ -156,6 +183,8 @@ void database_delete_row(struct group *group, const struct row *row);
 struct drain_row *database_drain(const struct database *database, int64_t token);
 struct drain_row *database_add_drain(struct world *world, int64_t token);
 void database_delete_drain(struct database *database, int64_t token);
+/* Whether this is the group (no key). */
+bool database_is_no_key(const struct world *world, const struct group *group);
 /* Whether it waits for something other than its policy. */
 bool database_has_obstacle(const struct group *group);
 /* _record_outcomes */
@@ -183,6 +212,9 @@ struct step_call_message {
     size_t stream;
     bool lent;
     bool has_reading;
+    int32_t partition;
+    bool is_spread;
+    bool has_key;
 };
 
 struct step_call {
@@ -193,6 +225,9 @@ struct step_call {
     struct step_call_message *parks;
     struct step_call_message *loans;
     uint8_t *look_ups;
+    struct digest *look_up_keys;
+    bool is_binding;
+    bool blocks_spread;
     int64_t doubt_ms;
     struct step_doubt *doubts;
     struct step_clearance *cleared;
@@ -204,6 +239,7 @@ struct step_call {
 struct step_answer {
     struct stream_result streams[STREAMS_MAX];
     bool parked[GROUPS_MAX];
+    bool spread[GROUPS_MAX];
     enum closure closure;
     int64_t next_due_ms; /* NEVER_MS: no group that is due was created */
 };
@@ -225,6 +261,53 @@ void database_doubt_claim(struct world *world, const struct group *group);
 void database_note_cleared(struct world *world, const struct step_call *call);
 /* _doubt_cleared */
 void database_doubt_cleared(struct world *world, int64_t token);
+
+/* database_spread.c */
+
+/* Whether a process with another token has cleared the group in another partition. */
+bool database_is_cleared(const struct world *world, int number, int64_t except_token,
+                         int32_t except_partition);
+/* _look_up_spread, for one. */
+bool database_look_up_spread(struct world *world, const struct step_call *call, int number);
+/* _block_spread, for a message that has just been parked. */
+void database_block_spread(struct world *world, const struct step_call *call, struct group *group,
+                           const struct row *newest, bool is_known);
+/* _is_spread */
+bool database_is_spread(const struct group *group, const struct row *head);
+void database_release_spread(struct world *world, struct group *group);
+
+/* database_keyless.c. `job` is the `siding drain` whose plan grows by what becomes ready, or NULL. */
+
+/* _keyless_before, or NULL. `is_moving` says whether that message is in the inbox. */
+const struct row *database_keyless_before(const struct world *world, int number, const struct row *row,
+                                          bool *is_moving);
+/* The part of _look_up that is about the inbox and keyless messages. */
+bool database_holds_back(const struct world *world, int number, const struct digest *key_hash);
+/* _wake_followers_later */
+void database_wake_later(struct database *database, const struct row *row);
+/* _wake_followers */
+void database_wake_followers(struct world *world, struct drain_row *job);
+/* _move, out of (no key). */
+void database_move(struct world *world, struct row *row);
+/* _take_inbox */
+void database_take_inbox(struct world *world, struct drain_row *job);
+/* Whether the inbox or _wake_ups has a row. */
+bool database_has_moves(const struct database *database);
+
+/* database_witnesses.c */
+
+enum verification {
+    VERIFIED_SOUND,
+    VERIFIED_WAITING,
+    VERIFIED_REWOUND
+};
+
+/* The part of _report that keeps _processes. */
+void database_note_process(struct world *world, int64_t token, bool is_running);
+/* _record_incident */
+void database_record_incident(struct world *world, enum incident_kind kind);
+/* _verify */
+enum verification database_verify(struct world *world, int64_t token, bool has_lost);
 
 /* database_round.c */
 

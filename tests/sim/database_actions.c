@@ -38,13 +38,16 @@ bool database_hold(struct world *world, int number)
 /* _make_ready */
 static void make_ready(struct world *world, struct group *group)
 {
+    bool had_obstacle = database_has_obstacle(group);
+    if (group->shows_spread)
+        database_release_spread(world, group);
     group->state = GROUP_READY;
     group->by_policy = false;
     for (struct row *row = group->rows; row != NULL; row = row->next)
         row->released = true;
     if (group->rows == NULL)
         group->due_at_ms = world->now_ms;
-    else if (!world->scenario.policy.scheduled_drain || group->due_at_ms != NEVER_MS)
+    else if (!world->scenario.policy.scheduled_drain || had_obstacle || group->due_at_ms != NEVER_MS)
         group->due_at_ms = group->rows->received_at_ms;
 }
 
@@ -58,6 +61,7 @@ bool database_release(struct world *world, int number)
         refuses(world, group, database_row(group, group->marked_id)))
         return false;
     TRACE(world, NULL, "a person releases g%d", number);
+    world->judge.released_ms[number] = world->now_ms;
     database->held_at_ms[number] = NEVER_MS;
     if (group->id != 0)
         make_ready(world, group);
@@ -89,6 +93,9 @@ void database_remove(struct world *world, struct group *group, const struct row 
 {
     judge_skip(world, group, row);
     database_delete_row(group, row);
+    database_wake_later(&world->database, row);
+    if (group->rows == NULL)
+        database_release_spread(world, group);
     group->unarranged |= group->by_policy;
     if (database_has_obstacle(group))
         group->due_at_ms = world->now_ms;

@@ -10,20 +10,23 @@ enum action {
     ACTION_HOLD,
     ACTION_WAIT,
     ACTION_LEAVE,
+    ACTION_SPREAD,
     ACTION_READ,
     ACTION_SKIP,
     ACTION_BLOCK,
     ACTION_REFUSE,
     ACTION_RETRY,
     ACTION_FINISH,
+    ACTION_FOLLOW,
     ACTION_DOUBT,
     ACTION_YIELD,
     ACTION_STAY,
     ACTION_SEND
 };
 
-static const char *const ACTION_NAMES[] = {"delete", "hold",  "wait",   "leave", "read",  "skip", "block",
-                                           "refuse", "retry", "finish", "doubt", "yield", "stay", "send"};
+static const char *const ACTION_NAMES[] = {"delete", "hold",  "wait",   "leave", "spread", "read",
+                                           "skip",   "block", "refuse", "retry", "finish", "follow",
+                                           "doubt",  "yield", "stay",   "send"};
 
 static bool has_failed(const struct row *head)
 {
@@ -50,14 +53,31 @@ static int64_t doubt_ends_ms(const struct world *world, const struct group *grou
     return database_doubt_ends_ms(world, (int)(group->id % GROUPS_MAX), &head->identity);
 }
 
+static const struct row *keyless_before(const struct world *world, const struct group *group,
+                                        const struct row *head, bool *is_moving)
+{
+    return database_keyless_before(world, (int)(group->id % GROUPS_MAX), head, is_moving);
+}
+
+/* _obstacle, or ACTION_SEND if there is none. */
+static enum action obstacle(const struct world *world, const struct group *group, const struct row *head)
+{
+    bool is_moving;
+    if (database_is_no_key(world, group))
+        return ACTION_SEND;
+    if (keyless_before(world, group, head, &is_moving) != NULL)
+        return is_moving ? ACTION_WAIT : ACTION_FOLLOW;
+    return doubt_ends_ms(world, group, head) > 0 ? ACTION_DOUBT : ACTION_SEND;
+}
+
 /* The fixed message that is to be read first, if any. */
 static const struct row *fixed_row(const struct world *world, const struct group *group,
                                    const struct row *head)
 {
     const struct row *row = group->rows;
-    while (row != NULL && (!row->is_fixed_unread || (row == head && doubt_ends_ms(world, group, head) > 0)))
+    while (row != NULL && !row->is_fixed_unread)
         row = row->next;
-    return row;
+    return row == head && obstacle(world, group, head) != ACTION_SEND ? NULL : row;
 }
 
 static enum action wish(const struct world *world, const struct round_call *call, const struct group *group,
@@ -74,6 +94,8 @@ static enum action wish(const struct world *world, const struct round_call *call
         return ACTION_WAIT;
     if (group->state == GROUP_BLOCKED && !job->include_blocked)
         return ACTION_LEAVE;
+    if (database_is_spread(group, head))
+        return ACTION_SPREAD;
     if (fixed_row(world, group, head) != NULL && (group->due_at_ms != NEVER_MS || job->planned))
         return ACTION_READ;
     if (has_verdict(head, VERDICT_SKIP))
@@ -89,18 +111,19 @@ static enum action wish(const struct world *world, const struct round_call *call
         return ACTION_LEAVE;
     if (job->planned && head->id > job->through_id)
         return ACTION_FINISH;
-    return doubt_ends_ms(world, group, head) > 0 ? ACTION_DOUBT : ACTION_SEND;
+    return obstacle(world, group, head);
 }
 
 static enum group_state new_state(enum action action, bool reads, const struct row *head)
 {
     if (action == ACTION_HOLD)
         return GROUP_HELD;
-    if (action == ACTION_DOUBT)
+    if (action == ACTION_DOUBT || action == ACTION_FOLLOW)
         return GROUP_WAITING;
     if (reads && has_verdict(head, VERDICT_BLOCKED))
         return GROUP_READY;
-    if (action == ACTION_BLOCK || action == ACTION_REFUSE || has_verdict(head, VERDICT_BLOCKED))
+    if (action == ACTION_BLOCK || action == ACTION_REFUSE || action == ACTION_SPREAD ||
+        has_verdict(head, VERDICT_BLOCKED))
         return GROUP_BLOCKED;
     return has_failed(head) && !has_verdict(head, VERDICT_SKIP) ? GROUP_RETRYING : GROUP_READY;
 }
@@ -108,7 +131,7 @@ static enum group_state new_state(enum action action, bool reads, const struct r
 static int64_t new_due_at_ms(const struct world *world, const struct group *group, enum action action,
                              const struct row *head)
 {
-    if (group->state == GROUP_HELD || group->state == GROUP_BLOCKED)
+    if (group->state == GROUP_HELD || group->state == GROUP_BLOCKED || action == ACTION_FOLLOW)
         return NEVER_MS;
     if (action == ACTION_DOUBT)
         return doubt_ends_ms(world, group, head);
@@ -131,6 +154,10 @@ static void note(struct world *world, int number, enum action action, const stru
         world_count(world, PATH_HELD);
     else if (action == ACTION_REFUSE)
         world_count(world, PATH_OVERSIZED);
+    else if (action == ACTION_DOUBT)
+        world_count(world, PATH_DOUBT);
+    else if (action == ACTION_FOLLOW)
+        world_count(world, PATH_HELD_BACK);
     else if (action == ACTION_YIELD)
         world_count(world, PATH_TURN_OVER);
     else if (action == ACTION_SEND && head->lent_until_ms != 0)
@@ -156,8 +183,10 @@ void database_advance(struct world *world, const struct round_call *call, struct
 
     if (action == ACTION_DOUBT)
         drain->plan[number].head_at_ms = doubt_ends_ms(world, group, head);
+    else if (action == ACTION_WAIT)
+        drain->plan[number].head_at_ms = world->now_ms + WAIT_MS;
     else if (action != ACTION_SEND && action != ACTION_STAY && action != ACTION_YIELD &&
-             action != ACTION_WAIT && action != ACTION_SKIP)
+             action != ACTION_SKIP)
         drain->plan[number].group_id = 0;
     group->claim = group->marked_id = 0;
     if (action == ACTION_DELETE) {
@@ -165,7 +194,13 @@ void database_advance(struct world *world, const struct round_call *call, struct
             world_fail(world, "No loss", "g%d is deleted with a message in it", number);
         *group = (struct group){0};
     } else if (action != ACTION_LEAVE) {
+        bool is_moving;
         group->by_policy = false;
+        group->is_woken = false;
+        group->held_back_by =
+            action == ACTION_FOLLOW ? keyless_before(world, group, head, &is_moving)->id : 0;
+        group->shows_spread = (action == ACTION_SPREAD || action == ACTION_HOLD) && head != NULL &&
+                              database_is_spread(group, head);
         group->state = new_state(action, reads, head);
         group->due_at_ms = new_due_at_ms(world, group, action, head);
     }
@@ -175,8 +210,10 @@ void database_advance(struct world *world, const struct round_call *call, struct
     }
     if (action == ACTION_SEND) {
         const struct round *round = &call->round;
-        bool may_leave_doubt =
-            marked->stage == STAGE_IN_LINE && !marked->is_fixed_unread && round->doubt_ms > 0;
+        bool may_leave_doubt = marked->stage == STAGE_IN_LINE && !marked->is_fixed_unread &&
+                               !database_is_no_key(world, group) && round->doubt_ms > 0;
+        if (!reads && number < world->scenario.spread_groups)
+            judge_mark(world, group, marked);
         *room_bytes -= marked->size;
         group->claim = drain->token;
         group->marked_id = marked->id;

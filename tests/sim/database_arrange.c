@@ -20,6 +20,8 @@ void database_record_reading(struct world *world, struct group *group, struct ro
 {
     world_count(world, PATH_READ_BY_DRAIN);
     row->is_fixed_unread = false;
+    if (database_is_no_key(world, group))
+        database_move(world, row);
     if (row->stage != STAGE_UNREAD)
         return;
     row->stage = STAGE_WAITING;

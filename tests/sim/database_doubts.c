@@ -76,7 +76,7 @@ void database_note_cleared(struct world *world, const struct step_call *call)
 void database_doubt_cleared(struct world *world, int64_t token)
 {
     struct clearances *list = clearances_of(&world->database, token);
-    if (list == NULL)
+    if (list == NULL || world->plant == PLANT_UNSEEN_TAKEOVER_DOUBT)
         return;
     for (size_t i = 0; i < list->count; i++)
         database_note_doubt(world, traffic_group(&list->entries[i].group_hash), &list->entries[i].identity,

@@ -130,6 +130,10 @@ static void apply(struct world *world, const struct round_call *call, struct dra
     struct batch batch = {0};
     for (size_t i = 0; i < call->hand_in_count; i++)
         hand_in(world, drain->token, &call->hand_ins[i], &batch);
+    if (call->hand_in_count == 0)
+        database_take_inbox(world, call->job.planned ? drain : NULL);
+    database_wake_followers(world, call->job.planned ? drain : NULL);
+    int handed_in_count = batch.count;
     for (int number = 0; number < world->scenario.groups; number++) {
         if (world->database.groups[number].unarranged)
             database_arrange(world, &world->database.groups[number], false);
@@ -145,14 +149,20 @@ static void apply(struct world *world, const struct round_call *call, struct dra
             database_arrange(world, batch.groups[i], true);
     }
     drain->marked_count = 0;
-    for (int i = 0; i < batch.count; i++)
-        database_advance(world, call, drain, batch.groups[i], batch.turn_over[i], &room_bytes);
+    for (int i = 0; i < batch.count; i++) {
+        struct group *group = batch.groups[i];
+        const struct planned *planned = &drain->plan[group->id % GROUPS_MAX];
+        bool was_put_off =
+            call->job.planned && i >= handed_in_count && planned->head_at_ms > call->job.started_at_ms;
+        database_advance(world, call, drain, group, batch.turn_over[i], &room_bytes);
+        result->taken -= was_put_off && planned->group_id != 0 && group->claim == 0;
+    }
 }
 
 /* _plan_state */
 static enum plan_state plan_state(struct world *world, const struct drain_row *drain)
 {
-    enum plan_state state = PLAN_DONE;
+    enum plan_state state = database_has_moves(&world->database) ? PLAN_OPEN : PLAN_DONE;
     for (int number = 0; number < world->scenario.groups; number++) {
         if (drain->plan[number].group_id == 0)
             continue;
@@ -160,7 +170,8 @@ static enum plan_state plan_state(struct world *world, const struct drain_row *d
         const struct group *group = database_group(&world->database, drain->plan[number].group_id);
         const struct row *head = group == NULL ? NULL : database_head(group);
         if ((group != NULL && is_claimed(&world->database, group)) ||
-            (group != NULL && database_has_obstacle(group) && group->due_at_ms > world->now_ms) ||
+            (group != NULL && database_has_obstacle(group) && group->due_at_ms > world->now_ms &&
+             group->due_at_ms != NEVER_MS) ||
             (head != NULL && head->lent_until_ms > world->now_ms))
             return PLAN_BUSY;
     }
@@ -185,7 +196,8 @@ void database_marked(struct world *world, int64_t token, struct round_answer *an
         answer->marks[answer->result.mark_count++] = (struct mark){
             .group_id = group->id,
             .message_id = row->id,
-            .is_unread = row->stage != STAGE_IN_LINE || row->is_fixed_unread,
+            .is_unread =
+                row->stage != STAGE_IN_LINE || row->is_fixed_unread || database_is_no_key(world, group),
             .tally = {setback->tally.tries, row->released ? 0 : setback->tally.attempts},
             .failed_ago_ms = setback->present ? world->now_ms - row->failed_at_ms : -1,
             .delivered_since = setback->present &&
@@ -227,6 +239,8 @@ void database_round(struct world *world, const struct round_call *call, struct r
 struct job database_plan(struct world *world, int64_t token, int64_t hold_ms, struct job job)
 {
     struct database *database = &world->database;
+    database_take_inbox(world, NULL);
+    database_wake_followers(world, NULL);
     if (!job.planned)
         job = (struct job){true, world->now_ms, database->last_message_id, job.include_blocked};
     struct drain_row *drain = database_drain(database, token);
@@ -240,7 +254,8 @@ struct job database_plan(struct world *world, int64_t token, int64_t hold_ms, st
         const struct group *group = &database->groups[number];
         const struct row *head = database_head(group);
         if (group->id != 0 && database->held_at_ms[number] == NEVER_MS && group->state != GROUP_HELD &&
-            (group->state != GROUP_WAITING || database_has_obstacle(group)) &&
+            (group->state != GROUP_WAITING ||
+             (database_has_obstacle(group) && group->due_at_ms != NEVER_MS)) &&
             (group->state != GROUP_BLOCKED || job.include_blocked))
             drain->plan[number] = (struct planned){group->id, head == NULL ? 0 : head->received_at_ms};
     }

@@ -18,6 +18,16 @@ static void lose_last_write(struct lease *lease)
         lease->receipts = lease->receipts->next;
 }
 
+static struct bytes set_aside(struct world *world, struct bytes checkpoint)
+{
+    if (checkpoint.size == 0 || checkpoint.data[0] == OFFSETS_SET_ASIDE)
+        return checkpoint;
+    uint8_t *marked = world_allocate(world, checkpoint.size + 1, 1);
+    marked[0] = OFFSETS_SET_ASIDE;
+    memcpy(marked + 1, checkpoint.data, checkpoint.size);
+    return (struct bytes){marked, checkpoint.size + 1};
+}
+
 static void apply_reset(struct world *world, int stream)
 {
     struct lease *lease = &world->database.streams[stream];
@@ -25,7 +35,7 @@ static void apply_reset(struct world *world, int stream)
     judge_allow_replay(world, stream);
     lease->receipts = NULL;
     if (!lease->halted && world->scenario.traits.kind == STREAM_LOG)
-        lease->checkpoint = BYTES_ABSENT;
+        lease->checkpoint = set_aside(world, lease->checkpoint);
     lease->resets = world->database.resets;
 }
 
@@ -68,6 +78,7 @@ static enum letter acquire(struct world *world, const struct step_call *call, in
     if (!ours && !released) {
         world_count(world, PATH_TAKEOVER);
         database_doubt_cleared(world, lease->token);
+        judge_takeover(world, stream);
     }
     if (!released && world->plant == PLANT_SEND_BEFORE_CHECKPOINT)
         lose_last_write(lease);
@@ -121,8 +132,10 @@ static enum letter keep(struct world *world, const struct step_call *call,
         lease->free_at_ms = free_at_ms;
     }
     lease->checkpoint_before = lease->checkpoint;
-    if (entry->checkpoint.size > 0)
+    if (entry->checkpoint.size > 0) {
         lease->checkpoint = entry->checkpoint;
+        world->judge.lacks_checkpoint[entry->stream] = false;
+    }
     lease->halted = entry->halt;
     if (entry->intent == STEP_RELEASE)
         TRACE(world, NULL, "table: s%d is released%s", entry->stream, entry->halt ? " and halted" : "");
@@ -212,7 +225,8 @@ static void park(struct world *world, const struct step_call *call, const struct
                  struct step_answer *answer)
 {
     int number = traffic_number(&message->identity);
-    int group_number = world->traffic.records[number].group;
+    bool is_keyless = traffic_is_keyless(world, &message->identity);
+    int group_number = is_keyless ? NO_KEY_GROUP : world->traffic.records[number].group;
     struct group *group = &world->database.groups[group_number];
     bool stages = world->scenario.arrangement != ARRANGE_NONE;
     if (message->has_reading && database_is_duplicate(world, number))
@@ -230,6 +244,8 @@ static void park(struct world *world, const struct step_call *call, const struct
                  : message->has_reading ? STAGE_WAITING
                                         : STAGE_UNREAD,
         .was_read = message->has_reading,
+        .holds_back = is_keyless && message->has_key,
+        .partition = message->partition,
         .position = stages ? 0 : ++group->last_position,
         .received_at_ms = world->now_ms,
         .identity = message->identity,
@@ -241,7 +257,9 @@ static void park(struct world *world, const struct step_call *call, const struct
         .lent_step = call->number,
     };
     TRACE(world, NULL, "table: m%d is parked%s", number, message->lent ? ", lent" : "");
-    world->judge.fates[number].parked = true;
+    judge_park(world, number);
+    if (call->blocks_spread && !is_keyless)
+        database_block_spread(world, call, group, *link, message->is_spread);
     if (message->lent)
         world_count(world, PATH_LOAN);
 }
@@ -253,6 +271,7 @@ void database_step(struct world *world, const struct step_call *call, struct ste
     bool applied[STREAMS_MAX] = {false};
     for (size_t i = 0; i < call->stream_count; i++)
         applied[i] = step_stream(world, call, &call->streams[i], &answer->streams[i]);
+    database_take_inbox(world, NULL);
     for (size_t i = 0; i < call->loan_count; i++)
         return_loan(world, call, &call->loans[i]);
     for (size_t i = 0; i < call->doubt_count; i++) {
@@ -273,6 +292,8 @@ void database_step(struct world *world, const struct step_call *call, struct ste
     for (size_t i = 0; i < call->look_up_count; i++) {
         int number = call->look_ups[i];
         answer->parked[i] = database->groups[number].id != 0 || database->held_at_ms[number] != NEVER_MS ||
-                            database_doubt_ends_ms(world, number, NULL) > 0;
+                            database_doubt_ends_ms(world, number, NULL) > 0 ||
+                            database_holds_back(world, number, &call->look_up_keys[i]);
+        answer->spread[i] = call->blocks_spread && database_look_up_spread(world, call, number);
     }
 }

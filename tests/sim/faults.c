@@ -46,6 +46,31 @@ void faults_ambush(struct world *world, struct process *process)
                     (struct event){.fire = spring_ambush, .subject = process, .value = fault});
 }
 
+static void end_reader(struct world *world, const struct event *event)
+{
+    struct process *process = event->subject;
+    enum fault fault = world->scenario.unrest.fault;
+    if (fault == FAULT_COUNT)
+        fault = RANDOM_ONE_OF(&world->random, FAULT_STOP, FAULT_CRASH, FAULT_REASSIGN);
+    if (process->alive && fault == FAULT_STOP)
+        process_ask_to_stop(world, process);
+    else if (process->alive && fault == FAULT_CRASH)
+        process_crash(world, process);
+    else if (process->alive)
+        broker_miss(world, process, 0);
+}
+
+bool faults_unsettle(struct world *world, struct process *process)
+{
+    const struct unrest *unrest = &world->scenario.unrest;
+    if (world->season != SEASON_STORM || world->unrest_count == unrest->count)
+        return false;
+    world->unrest_count++;
+    world_after(world, world_between(world, 0, unrest->within_ms),
+                (struct event){.fire = end_reader, .subject = process});
+    return unrest->is_fatal;
+}
+
 static void strike_database(struct world *world, enum fault fault)
 {
     bool down = fault == FAULT_DATABASE_OUTAGE;
@@ -71,6 +96,10 @@ static void strike(struct world *world, const struct event *event)
     case FAULT_DATABASE_OUTAGE:
     case FAULT_DATABASE_SLOW:
         strike_database(world, fault);
+        break;
+    case FAULT_FAILOVER:
+        failover_begin(world, random_percent(&world->random, 40) ? world_between(world, 1, 200)
+                                                                 : draw_span_ms(world));
         break;
     case FAULT_TARGET_OUTAGE:
         target_go_away(world, draw_span_ms(world));

@@ -7,11 +7,6 @@ enum {
     ISOLATION_SLACK_MS = 2000
 };
 
-static bool has_ended(const struct fate *fate)
-{
-    return fate->accepted || fate->skipped || fate->removed;
-}
-
 /* A leaky bucket, with the burst that the gate documents. */
 static void check_rate(struct world *world, struct process *process)
 {
@@ -50,35 +45,17 @@ void judge_dispatch(struct world *world, struct process *process, const struct s
     if (process->requests_open > world->scenario.policy.concurrency)
         world_fail(world, "Concurrency", "%s has %d requests open", process->name, process->requests_open);
     int64_t size_max = world->scenario.policy.limits.message_bytes;
-    if (send->message->refusal != NULL || (size_max > 0 && (int64_t)send->message->body.size > size_max))
+    if (send->message->refusal != NULL || traffic_is_keyless(world, &send->message->identity) ||
+        (size_max > 0 && (int64_t)send->message->body.size > size_max))
         world_fail(world, "Refusal", "m%d is sent although a person must see it first", number);
     if (send->lane != NULL && world->scenario.policy.table_only)
         world_fail(world, "Order", "m%d is sent without having been arranged", number);
     if (send->message->is_unwanted)
         world_fail(world, "Refusal", "m%d is sent although it is filtered out", number);
+    if (send->lane != NULL && group < world->scenario.spread_groups)
+        judge_lane(world, process, number);
     check_rate(world, process);
     check_retry_after(world, process, send);
-}
-
-void judge_request(struct world *world, int number, int64_t ends_ms)
-{
-    struct judge *judge = &world->judge;
-    const struct fate *fate = &judge->fates[number];
-    int group = world->traffic.records[number].group;
-    if (world->now_ms < judge->busy_until_ms[group])
-        world_fail(world, "Order", "m%d is sent while another request of g%d is open", number, group);
-    for (int earlier = 0; earlier < number; earlier++) {
-        if (world->traffic.records[earlier].group == group && !has_ended(&judge->fates[earlier]))
-            world_fail(world, "Order", "m%d overtakes m%d", number, earlier);
-    }
-    if (!fate->replayable && number < judge->newest_sent[group])
-        world_fail(world, "No rewind", "m%d is sent after m%d", number, judge->newest_sent[group]);
-    if (!fate->replayable && fate->skipped && !fate->has_twin)
-        world_fail(world, "No rewind", "m%d is sent after it was skipped", number);
-    if (!fate->replayable && fate->accepted)
-        world_count(world, PATH_REPEAT);
-    judge->busy_until_ms[group] = ends_ms;
-    judge->newest_sent[group] = (int)max_i64(judge->newest_sent[group], number);
 }
 
 void judge_failure(struct world *world, int number, int outage, const struct failure *failure)
@@ -89,11 +66,10 @@ void judge_failure(struct world *world, int number, int outage, const struct fai
         world_fail(world, "Outage", "m%d is blocked by one outage alone", number);
 }
 
-void judge_throttled(struct world *world, const struct process *process, const struct send *send,
+void judge_throttled(struct world *world, const struct process *process, int number, struct tally before,
                      const struct outcome *outcome, const struct failure *failure)
 {
-    int number = traffic_number(&send->message->identity);
-    if (failure_is_final(failure) || failure->tally.attempts != send->before.attempts)
+    if (failure_is_final(failure) || failure->tally.attempts != before.attempts)
         world_fail(world, "Throttling", "m%d uses an attempt by being throttled", number);
     if (failure->retry_ms < outcome->retry_after_ms)
         world_fail(world, "Throttling", "m%d is due before its Retry-After", number);
@@ -110,7 +86,7 @@ void judge_isolation(struct world *world)
     int64_t patience_ms = world->scenario.policy.probe_every_ms + ISOLATION_SLACK_MS;
     for (int number = 0; number < world->traffic.published; number++) {
         struct fate *fate = &world->judge.fates[number];
-        if (has_ended(fate) || target_fails_group(world, world->traffic.records[number].group))
+        if (fate_has_ended(fate) || target_fails_group(world, world->traffic.records[number].group))
             continue;
         if (fate->seen_ms == 0)
             fate->seen_ms = world->now_ms;
@@ -122,8 +98,23 @@ void judge_isolation(struct world *world)
 void judge_ack(struct world *world, int number)
 {
     const struct fate *fate = &world->judge.fates[number];
-    if (!has_ended(fate) && !fate->parked)
+    if (!fate_has_ended(fate) && !fate->parked)
         world_fail(world, "No loss", "m%d is acknowledged, but neither accepted nor parked", number);
+}
+
+void judge_park(struct world *world, int number)
+{
+    struct fate *fate = &world->judge.fates[number];
+    fate->parked = true;
+    fate->parked_ms = world->now_ms;
+    fate->is_lost = false;
+}
+
+void judge_drop(struct world *world, int number)
+{
+    const struct fate *fate = &world->judge.fates[number];
+    if (!fate_has_ended(fate) && !fate->parked)
+        world_fail(world, "No loss", "the queue drops m%d at its delivery limit", number);
 }
 
 void judge_skip(struct world *world, const struct group *group, const struct row *row)
@@ -167,7 +158,7 @@ void judge_allow_replay(struct world *world, int stream)
 int judge_first_open(const struct world *world)
 {
     for (int number = 0; number < world->scenario.messages; number++) {
-        if (!has_ended(&world->judge.fates[number]))
+        if (!fate_has_ended(&world->judge.fates[number]))
             return number;
     }
     return -1;

@@ -23,6 +23,13 @@ static const char *const PLANT_NAMES[PLANT_COUNT] = {
     [PLANT_EARLY_ACK] = "early-ack",
     [PLANT_NO_FENCE] = "no-fence",
     [PLANT_NO_TAKEOVER_WAIT] = "no-takeover-wait",
+    [PLANT_UNSEEN_DOUBT] = "unseen-doubt",
+    [PLANT_UNSEEN_TAKEOVER_DOUBT] = "unseen-takeover-doubt",
+    [PLANT_UNSEEN_REWIND] = "unseen-rewind",
+    [PLANT_UNSEEN_PARTITION] = "unseen-partition",
+    [PLANT_UNSEEN_KEY] = "unseen-key",
+    [PLANT_UNSEEN_REPEATS] = "unseen-repeats",
+    [PLANT_UNSEEN_RETURNS] = "unseen-returns",
 };
 
 struct options {

@@ -53,6 +53,19 @@
     X(SET_ASIDE, "a latecomer was set aside")                                                                \
     X(WAIT_TIMED_OUT, "a gap or an incomplete set blocked its group")                                        \
     X(ASSEMBLED, "a set was assembled")                                                                      \
+    X(APPLIED_LATE, "the target applied a request after its end")                                            \
+    X(DOUBT, "a group waited for a try in doubt")                                                            \
+    X(SPREAD, "a spread group was blocked")                                                                  \
+    X(SPREAD_OVER_PROCESSES, "a look-up found a group in two processes")                                     \
+    X(HELD_BACK, "a group waited for a keyless message")                                                     \
+    X(PUT_BEFORE_FOLLOWERS, "a keyless message went ahead of its followers")                                 \
+    X(COMMIT_MISSED, "a process missed one of its commits")                                                  \
+    X(WITNESS_MISSED, "no process could vouch for a new primary")                                            \
+    X(MIRROR_AHEAD, "Kafka showed that a checkpoint was lost")                                               \
+    X(REWIND_HALTED, "a rewind halted a queue's route")                                                      \
+    X(IDS_REPEAT, "a queue's ids were found to repeat")                                                      \
+    X(RETURN_COUNTED, "a message came back with its return counted")                                         \
+    X(READING_FAILS, "failing readers halted a queue's route")                                               \
     X(HELD, "the drain met a hold")                                                                          \
     X(FIX, "a person fixed a message")                                                                       \
     X(SKIP, "a person skipped a message")                                                                    \

@@ -59,7 +59,10 @@ static void resume(struct world *world, const struct event *event)
 {
     (void)event;
     TRACE(world, NULL, "a person resumes the route");
+    if (world->database.is_halted)
+        judge_resume(world);
     world->database.paused_at_ms = NEVER_MS;
+    world->database.is_halted = false;
 }
 
 void person_pause(struct world *world)
@@ -118,12 +121,17 @@ void person_tidy(struct world *world)
         const struct group *group = &database->groups[number];
         if (group->id != 0 && group->state == GROUP_BLOCKED)
             unblock(world, number);
+        /* A failover may have taken the end of a hold back. */
+        if (world->failover.count > 0 && database->held_at_ms[number] != NEVER_MS)
+            database_release(world, number);
         for_cron |= group->id != 0 && group->state != GROUP_HELD && group->due_at_ms == NEVER_MS;
     }
     for (int stream = 0; stream < world->scenario.streams; stream++) {
         if (database->streams[stream].halted && database->streams[stream].resets == database->resets)
             person_reset(world);
     }
+    if (database->is_halted || (world->failover.count > 0 && database->paused_at_ms != NEVER_MS))
+        resume(world, NULL);
     if (for_cron && world->scenario.policy.scheduled_drain)
         process_start_later(world, RUNNERS_MAX, 0);
 }

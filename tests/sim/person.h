@@ -10,5 +10,6 @@ void person_pause(struct world *world);
 void person_reset(struct world *world);
 /* Locks a parked group's state for a while. */
 void person_open_transaction(struct world *world);
-/* Repairs blocked groups, resets halted streams, and stands in for cron on a scheduled route. */
+/* Repairs blocked groups, resets halted streams, resumes a halted route, and stands in for cron on a
+ * scheduled route. */
 void person_tidy(struct world *world);

@@ -179,6 +179,7 @@ void process_handle(struct world *world, const struct event *event)
         return;
     }
     TRACE(world, process, "exits");
+    store_leave(world, process);
     if (process->stopping && world->season == SEASON_STORM)
         world_count(world, PATH_CLEAN_STOP);
     end(world, process, 0);

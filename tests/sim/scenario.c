@@ -1,5 +1,7 @@
 #include "scenario.h"
 
+#include "base/numbers.h"
+
 #include <string.h>
 
 static void draw_policy(struct policy *policy, struct random *random)
@@ -14,6 +16,8 @@ static void draw_policy(struct policy *policy, struct random *random)
     policy->retry.attempts = RANDOM_ONE_OF(random, 1, 2, 3, 5);
     policy->retry.immediate = RANDOM_ONE_OF(random, 0, 0, 1, 2);
     policy->retry.backoff_ms = RANDOM_ONE_OF(random, 20, 200, 1000);
+    policy->retry.doubt_wait_ms =
+        policy->send_timeout_ms * RANDOM_ONE_OF(random, 0, 1, 1, DOUBT_WAIT_TIMEOUTS);
     policy->retry.max_backoff_ms = 2000;
     policy->retry.multiplier = 2;
     policy->retry.skips_exhausted = random_percent(random, 15);
@@ -49,7 +53,7 @@ static void draw_traffic(struct scenario *scenario, struct random *random)
 static void draw_weather(struct scenario *scenario, struct random *random)
 {
     scenario->storm_ms = RANDOM_ONE_OF(random, 1500, 3000, 3000, 6000, 6000, 14000);
-    scenario->fault_count = random_between(random, 0, 14);
+    scenario->fault_count = random_between(random, 0, FAULTS_MAX);
     scenario->gap_percent = RANDOM_ONE_OF(random, 0, 30);
     scenario->poison_percent = RANDOM_ONE_OF(random, 0, 3, 10);
     scenario->failure_percent = RANDOM_ONE_OF(random, 0, 0, 5, 30);
@@ -65,14 +69,16 @@ static void draw_weather(struct scenario *scenario, struct random *random)
         weights[FAULT_TARGET_OUTAGE] = 20;
     /* These excuse a rewind, so most seeds do without. */
     if (random_percent(random, 70))
+        weights[FAULT_FAILOVER] = 0;
+    if (random_percent(random, 70))
         weights[FAULT_OFFSET_RESET] = weights[FAULT_ROUTE_RESET] = 0;
     if (scenario->traits.kind == STREAM_QUEUE)
         weights[FAULT_COMPACT] = weights[FAULT_OFFSET_RESET] = weights[FAULT_RECREATE] = 0;
     /* A re-created topic is known by the record at the checkpoint's anchor. Gaps and resets can leave none.
      */
     if (weights[FAULT_RECREATE] > 0 && random_percent(random, 50))
-        scenario->gap_percent = weights[FAULT_COMPACT] = weights[FAULT_OFFSET_RESET] =
-            weights[FAULT_ROUTE_RESET] = 0;
+        scenario->gap_percent = weights[FAULT_FAILOVER] = weights[FAULT_COMPACT] =
+            weights[FAULT_OFFSET_RESET] = weights[FAULT_ROUTE_RESET] = 0;
     else
         weights[FAULT_RECREATE] = 0;
 }
@@ -96,10 +102,10 @@ static void draw_failing_groups_alone(struct scenario *scenario, struct random *
 {
     struct policy *policy = &scenario->policy;
     scenario->is_quiet = true;
-    scenario->groups = GROUPS_MAX;
+    scenario->groups = scenario->keyed_groups = GROUPS_MAX;
     scenario->failing_groups = random_between(random, 8, GROUPS_MAX - 1);
     scenario->messages = random_between(random, 2 * GROUPS_MAX, MESSAGES_MAX - NUDGES_MAX);
-    scenario->storm_ms = 14000;
+    scenario->storm_ms = scenario->publish_ms = 14000;
     scenario->database_latency_ms = RANDOM_ONE_OF(random, 2, 10);
     scenario->runners = 1;
     scenario->fault_count = scenario->poison_percent = scenario->failure_percent = 0;
@@ -110,16 +116,66 @@ static void draw_failing_groups_alone(struct scenario *scenario, struct random *
     policy->limits = (struct limits){0};
 }
 
+/* Messages go back to the queue more often than its delivery limit allows, unless Siding parks them. */
+static void draw_unrest(struct scenario *scenario, struct random *random)
+{
+    scenario->unrest.count = random_between(random, 25, 40);
+    scenario->unrest.within_ms = RANDOM_ONE_OF(random, 0, 20, 100);
+    scenario->unrest.is_fatal = random_percent(random, 25);
+    scenario->unrest.fault = RANDOM_ONE_OF(random, FAULT_STOP, FAULT_CRASH, FAULT_REASSIGN, FAULT_COUNT);
+    scenario->publish_ms = RANDOM_ONE_OF(random, 100, 10000);
+    scenario->storm_ms = 60000;
+    scenario->policy.lease_ms = 1000;
+    scenario->policy.send_timeout_ms = 300;
+    scenario->policy.retry.doubt_wait_ms = min_i64(scenario->policy.retry.doubt_wait_ms, 900);
+    scenario->session_ms = 200;
+    /* A person who resumes the halted route again and again uses up the returns that are left. */
+    scenario->fault_weights[FAULT_PAUSE] = scenario->fault_weights[FAULT_FAILOVER] = 0;
+}
+
+static void draw_spread(struct scenario *scenario, struct random *random)
+{
+    scenario->streams = STREAMS_MAX;
+    scenario->spread_groups = random_between(random, 1, min_i64(scenario->groups, 3));
+    scenario->spread_percent = RANDOM_ONE_OF(random, 10, 50);
+    /* The judge could no longer tell which messages a process has in hand. */
+    int *weights = scenario->fault_weights;
+    weights[FAULT_OFFSET_RESET] = weights[FAULT_ROUTE_RESET] = weights[FAULT_RECREATE] =
+        weights[FAULT_FAILOVER] = 0;
+}
+
+static void draw_keyless(struct scenario *scenario, struct random *random)
+{
+    scenario->keyless_percent = RANDOM_ONE_OF(random, 5, 15, 40);
+    scenario->keyed_groups = (int)min_i64(scenario->groups, NO_KEY_GROUP);
+    scenario->groups = GROUPS_MAX;
+    scenario->has_ids = true;
+    scenario->policy.one_group = false;
+}
+
+static void draw_disorder(struct scenario *scenario, struct random *random)
+{
+    bool is_log = scenario->traits.kind == STREAM_LOG;
+    if (random_percent(random, is_log ? 25 : 8))
+        (is_log ? draw_spread : draw_unrest)(scenario, random);
+    if (random_percent(random, 20))
+        draw_keyless(scenario, random);
+}
+
 void scenario_draw(struct scenario *scenario, struct random *random)
 {
     *scenario = (struct scenario){0};
     draw_policy(&scenario->policy, random);
     draw_traffic(scenario, random);
     draw_weather(scenario, random);
+    scenario->keyed_groups = scenario->groups;
+    scenario->publish_ms = scenario->storm_ms;
     if (random_percent(random, 20))
         draw_arrangement(scenario, random);
     else if (random_percent(random, 8))
         draw_failing_groups_alone(scenario, random);
+    else
+        draw_disorder(scenario, random);
     if (!scenario->is_quiet && random_percent(random, 10))
         scenario->failing_groups = random_between(random, 0, scenario->groups - 1);
 }

@@ -7,6 +7,8 @@
 enum {
     STREAMS_MAX = 2,
     GROUPS_MAX = 16,
+    NO_KEY_GROUP = GROUPS_MAX - 1, /* in a run that has keyless messages */
+    FAULTS_MAX = 14,
     MESSAGES_MAX = 64,
     NUDGES_MAX = 6,  /* of those are kept for traffic_nudge */
     RUNNERS_MAX = 3, /* `siding run`; the slots after these are for `siding drain` */
@@ -21,6 +23,7 @@ enum fault {
     FAULT_JOB,
     FAULT_DATABASE_OUTAGE,
     FAULT_DATABASE_SLOW,
+    FAULT_FAILOVER,
     FAULT_TARGET_OUTAGE,
     FAULT_THROTTLE,
     FAULT_REASSIGN, /* a rebalance, or a cut connection */
@@ -45,6 +48,14 @@ enum arrangement {
     ARRANGE_DEDUPE,
 };
 
+/* One reader of a queue after another ends soon after its first delivery. */
+struct unrest {
+    int count;
+    int within_ms;
+    bool is_fatal;    /* it never gets as far as passing that delivery on */
+    enum fault fault; /* FAULT_COUNT: a stop, a crash or a cut, drawn each time */
+};
+
 struct scenario {
     struct policy policy;
     enum arrangement arrangement;
@@ -53,6 +64,10 @@ struct scenario {
     int runners;
     int streams;
     int groups;
+    int keyed_groups;  /* the first so many get messages */
+    int spread_groups; /* the first so many get some through the other partition */
+    int spread_percent;
+    int keyless_percent;
     int messages;
     int burst;       /* messages published together, at most */
     int hot_percent; /* of the messages go to group 0 */
@@ -61,8 +76,10 @@ struct scenario {
     int failing_groups; /* the last so many fail as in an outage, for the whole storm */
     bool has_ids;       /* a queue's messages can be recognised */
 
-    bool is_quiet; /* the failing groups are all that goes wrong */
-    int storm_ms;  /* faults and publishing end then */
+    bool is_quiet;  /* the failing groups are all that goes wrong */
+    int storm_ms;   /* faults and publishing end then */
+    int publish_ms; /* or publishing ends earlier */
+    struct unrest unrest;
     int fault_count;
     int fault_weights[FAULT_COUNT];
     int gap_percent;

@@ -59,6 +59,15 @@ void source_obey(struct world *world, struct process *process, const struct stre
     }
 }
 
+bool source_is_cut_off(const struct process *process)
+{
+    for (int stream = 0; stream < STREAMS_MAX; stream++) {
+        if (process->readings[stream].cut)
+            return true;
+    }
+    return false;
+}
+
 void source_tick(struct world *world, struct process *process)
 {
     for (int stream = 0; stream < world->scenario.streams && !is_kafka(world); stream++)

@@ -9,6 +9,7 @@ struct reading {
     int stream;
     uint64_t id; /* of the offer that stands; 0: none */
     bool started;
+    int64_t lease_until_ms;
 
     /* Kafka. */
     int64_t assignment; /* 0: not ours */
@@ -22,13 +23,14 @@ struct reading {
     /* RabbitMQ. */
     bool cut; /* by the broker; the source learns of it later */
     bool subscribed;
-    int64_t lease_until_ms;
     int unsettled;
     uint8_t withheld[MESSAGES_MAX]; /* acks, as places in the queue */
     int withheld_count;
     int64_t settled_step;
     int64_t acked_step;
     bool has_subscribed;
+    bool has_received;
+    bool is_stuck;
     bool is_finishing;
     bool owes_end; /* to the sequencer, once the broker has sent all that it will */
     int64_t end_request;
@@ -38,6 +40,8 @@ void source_open(struct world *world, struct process *process);
 /* Passes in what the sequencer wants. Returns whether there was anything. */
 bool source_poll(struct world *world, struct process *process);
 void source_obey(struct world *world, struct process *process, const struct stream_command *command);
+/* Whether the broker has dropped one of its connections, which it has yet to learn. */
+bool source_is_cut_off(const struct process *process);
 /* About once a second. */
 void source_tick(struct world *world, struct process *process);
 /* Wakes the process, because there may be something to read. */

@@ -44,6 +44,12 @@ static void seek(struct world *world, struct process *process, struct reading *r
     uint64_t fresh_epoch = (uint64_t)world_serial(world);
     struct start start = offsets_choose_start(&reading->checkpoint, &log->committed, fresh_epoch);
     reading->start_pending = false;
+    bool is_rewound = offsets_is_rewound(&reading->checkpoint, &log->committed);
+    judge_start(world, reading, is_rewound);
+    if (is_rewound) {
+        world_count(world, PATH_MIRROR_AHEAD);
+        store_incident(process, INCIDENT_DATABASE_REWOUND);
+    }
     if (log->committed.epoch == 0 && log->committed.offset >= 0) {
         if (!commit(world, process, reading, (struct start){.epoch = start.epoch, .offset = start.offset}))
             return; /* the revocation is on its way */
@@ -81,6 +87,7 @@ static bool fetch(struct world *world, struct process *process, struct reading *
     struct delivery delivery = {.stream_id = reading->id, .end_offset = log->end};
     if (entry != NULL) {
         TRACE(world, process, "reads m%d at offset %" PRId64, entry->number, entry->offset);
+        judge_read(world, entry->number, reading);
         delivery.message = traffic_read(world, entry->number, entry->offset);
     }
     reading->position = entry == NULL ? log->end : entry->offset + 1;
@@ -99,8 +106,9 @@ static void flush_commit(struct world *world, const struct process *process, str
 
 bool kafka_poll(struct world *world, struct process *process, struct reading *reading)
 {
-    bool busy = reading->start_pending;
-    if (reading->start_pending)
+    /* partition_was_ours */
+    bool busy = reading->start_pending && process->gate.now_ms < reading->lease_until_ms;
+    if (busy)
         seek(world, process, reading);
     if (!reading->started)
         return busy;
@@ -120,6 +128,7 @@ static void begin_seek(struct world *world, const struct event *event)
 void kafka_obey(struct world *world, struct process *process, struct reading *reading,
                 const struct stream_command *command)
 {
+    reading->lease_until_ms = command->lease_until_ms;
     if (command->kind == COMMAND_START) {
         reading->checkpoint = command->start;
         reading->checkpoint.resets = command->resets;

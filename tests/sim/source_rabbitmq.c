@@ -1,3 +1,4 @@
+#include "faults.h"
 #include "world.h"
 
 struct confirmation {
@@ -40,11 +41,24 @@ static void acknowledge(struct world *world, const struct reading *reading, int 
     queue->unacked--;
 }
 
-/* With intake closed, acks wait until all is settled, since each would bring another delivery. */
+static bool has_unread(const struct world *world, const struct reading *reading)
+{
+    const struct broker_stream *queue = &world->broker.streams[reading->stream];
+    if (queue->consumer != reading || queue->unacked == world->scenario.traits.prefetch)
+        return false;
+    for (int place = 0; place < queue->count; place++) {
+        if (!queue->entries[place].gone && !queue->entries[place].unacked)
+            return true;
+    }
+    return false;
+}
+
+/* With intake closed, acks wait until all that the broker has sent is settled, since each would bring another
+ * delivery. */
 static void flush_acks(struct world *world, struct process *process, struct reading *reading)
 {
     bool admits = gate_admits(&process->gate) || reading->is_finishing;
-    if (!admits && reading->unsettled > 0)
+    if (!admits && (reading->unsettled > 0 || has_unread(world, reading)))
         return;
     for (int i = 0; i < reading->withheld_count; i++)
         acknowledge(world, reading, reading->withheld[i]);
@@ -53,7 +67,7 @@ static void flush_acks(struct world *world, struct process *process, struct read
     if (!admits && reading->subscribed) {
         TRACE(world, process, "rests from s%d", reading->stream);
         world_count(world, PATH_CHANNEL_RESTED);
-        broker_close_channel(&world->broker.streams[reading->stream], reading);
+        broker_close_channel(world, &world->broker.streams[reading->stream], reading);
         reading->subscribed = false;
     }
 }
@@ -80,7 +94,7 @@ static void deliver(struct world *world, struct process *process, struct reading
         .tag = (uint64_t)place,
         .redelivered = entry->delivered,
         .recognisable = world->scenario.has_ids,
-        .is_counted = queue->counts_returns && entry->returns > 0,
+        .is_counted = queue->counts_returns && entry->returns > 0 && world->plant != PLANT_UNSEEN_RETURNS,
         .id_hash = world->scenario.has_ids ? traffic_id_hash(world, entry->number) : 0,
         .nonce = traffic_nonce(world, entry->number),
     };
@@ -91,6 +105,8 @@ static void deliver(struct world *world, struct process *process, struct reading
     entry->delivered = entry->unacked = true;
     queue->unacked++;
     reading->unsettled++;
+    if (delivery.is_counted)
+        world_count(world, PATH_RETURN_COUNTED);
     if (world->plant == PLANT_EARLY_ACK)
         acknowledge(world, reading, place);
 
@@ -123,7 +139,10 @@ bool rabbitmq_poll(struct world *world, struct process *process, struct reading 
     for (int place = 0; place < queue->count && queue->unacked < world->scenario.traits.prefetch; place++) {
         if (queue->consumer != reading || queue->entries[place].gone || queue->entries[place].unacked)
             continue;
-        if (!sequencer_wants_delivery(sequencer))
+        if (!reading->has_received)
+            reading->is_stuck = faults_unsettle(world, process);
+        reading->has_received = true;
+        if (reading->is_stuck || !sequencer_wants_delivery(sequencer))
             return busy;
         deliver(world, process, reading, place);
         busy = true;
@@ -142,9 +161,13 @@ void rabbitmq_obey(struct world *world, struct process *process, struct reading 
 {
     reading->lease_until_ms = command->lease_until_ms;
     if (command->kind == COMMAND_START) {
+        if (command->keeps_failing)
+            store_incident(process, INCIDENT_READING_FAILS);
         sequencer_started(process->dispatcher.sequencer, reading->id,
                           (struct start){.offset = world->scenario.traits.prefetch});
     } else if (command->kind == COMMAND_SETTLE) {
+        if (command->ids_repeat)
+            world_count(world, PATH_IDS_REPEAT);
         reading->started |= command->may_subscribe;
         for (size_t i = 0; i < command->acks.count; i++)
             reading->withheld[reading->withheld_count++] = (uint8_t)command->acks.items[i];
@@ -156,7 +179,7 @@ void rabbitmq_obey(struct world *world, struct process *process, struct reading 
         reading->end_request = command->step;
         source_notify(world, process, world_between(world, 0, 20));
     } else {
-        broker_close_channel(&world->broker.streams[reading->stream], reading);
+        broker_close_channel(world, &world->broker.streams[reading->stream], reading);
     }
 }
 

@@ -33,6 +33,9 @@ union answer {
 struct exchange {
     struct call call;
     union answer answer;
+    int64_t commit; /* the serial number of the attempt that was carried out */
+    bool has_incident;
+    enum incident_kind incident;
     const struct call *round_call; /* for CALL_MARKED: the round that it follows */
 };
 
@@ -47,6 +50,63 @@ struct report {
 void store_init(struct world *world, struct store *store)
 {
     store->job.include_blocked = world_mishap(world, 30);
+    store->witness = world_serial(world);
+    for (int link = 0; link < LINK_COUNT; link++)
+        store->links[link].failover_count = world->failover.count > 0 ? -1 : 0;
+}
+
+static bool is_usable(const struct world *world, const struct store *store, enum link_name link)
+{
+    return store->links[link].failover_count == world->failover.count &&
+           world->now_ms >= store->silent_until_ms;
+}
+
+bool store_is_connected(const struct world *world, const struct process *process)
+{
+    return is_usable(world, &process->store, LINK_ROUNDS);
+}
+
+static enum link_name link_of(const struct call *call)
+{
+    return call->kind == CALL_STEP ? LINK_STEPS : LINK_ROUNDS;
+}
+
+/* engine/store/witness.c */
+static void verify(struct world *world, struct process *process, enum link_name link)
+{
+    struct store *store = &process->store;
+    if (world->now_ms < store->silent_until_ms || !process->alive)
+        return;
+    enum verification verdict =
+        world->plant == PLANT_UNSEEN_REWIND
+            ? VERIFIED_SOUND
+            : database_verify(world, process->store.witness, failover_has_lost(world, process));
+    if (verdict == VERIFIED_SOUND) {
+        store->links[link].failover_count = world->failover.count;
+    } else if (verdict == VERIFIED_REWOUND) {
+        TRACE(world, process, "misses one of its commits");
+        store->witness = world_serial(world);
+        store->silent_until_ms = world->now_ms + world->scenario.policy.lease_ms;
+        for (int each = 0; each < LINK_COUNT; each++)
+            store->links[each] = (struct link){.failover_count = -1};
+    }
+}
+
+static bool is_counted(const struct call *call)
+{
+    return call->kind == CALL_ROUND || (call->kind == CALL_STEP && call->step.is_binding);
+}
+
+void store_incident(struct process *process, enum incident_kind kind)
+{
+    process->store.has_incident = true;
+    process->store.incident = kind;
+}
+
+void store_leave(struct world *world, const struct process *process)
+{
+    if (world->now_ms >= world->database.down_until_ms && is_usable(world, &process->store, LINK_ROUNDS))
+        database_note_process(world, process->store.witness, false);
 }
 
 int64_t store_well_at_ms(const struct world *world)
@@ -65,6 +125,8 @@ static int64_t latency_ms(struct world *world)
 static void execute(struct world *world, const struct call *call, union answer *answer)
 {
     const struct round_call *round = &call->round;
+    if (is_counted(call))
+        failover_note_commit(world, call->process);
     if (call->kind == CALL_STEP)
         database_step(world, &call->step, &answer->step);
     else if (call->kind == CALL_ROUND)
@@ -94,9 +156,12 @@ static void finish_step(struct world *world, const struct call *call, const stru
         if (answer->streams[i].status == STREAM_ELSEWHERE && call->step.streams[i].intent != STEP_ACQUIRE)
             TRACE(world, process, "has lost s%d", call->step.streams[i].stream);
     }
+    bool follows_break = process->store.stepped_failover_count != world->failover.count;
+    process->store.stepped_failover_count = world->failover.count;
     sequencer_step_done(process->dispatcher.sequencer,
                         &(struct step_result){call->sent_ms + process->clock_origin_ms, answer->streams,
-                                              answer->parked, answer->closure, NULL, false});
+                                              answer->parked, answer->closure, answer->spread,
+                                              follows_break});
     if (answer->next_due_ms != NEVER_MS)
         drain_expect(process->dispatcher.drain, answer->next_due_ms);
 }
@@ -135,6 +200,12 @@ static void ask_for_marks(struct world *world, const struct exchange *round)
 static void finish(struct world *world, const struct event *event)
 {
     struct exchange *exchange = event->subject;
+    if (event->value != world->failover.count) {
+        attempt(world, exchange); /* the answer was lost with the server */
+        return;
+    }
+    if (is_counted(&exchange->call))
+        event->process->store.links[link_of(&exchange->call)].last_commit = exchange->commit;
     if (exchange->call.kind == CALL_STEP) {
         finish_step(world, &exchange->call, &exchange->answer.step);
     } else if (exchange->call.kind == CALL_MARKED) {
@@ -163,6 +234,8 @@ static void arrive_late(struct world *world, const struct event *event)
 {
     const struct exchange *exchange = event->subject;
     union answer unheard;
+    if (event->value != world->failover.count)
+        return;
     trace_call(world, &exchange->call, "reaches the database late");
     world_count(world, PATH_LATE_COMMIT);
     execute(world, &exchange->call, &unheard);
@@ -176,11 +249,20 @@ static void try_again(struct world *world, const struct event *event)
 static void arrive(struct world *world, const struct event *event)
 {
     struct exchange *exchange = event->subject;
-    struct event next = {.fire = try_again, .process = exchange->call.process, .subject = exchange};
-    if (world->now_ms < world->database.down_until_ms) {
+    struct process *process = exchange->call.process;
+    struct event next = {.fire = try_again, .process = process, .subject = exchange, .value = event->value};
+    if (world->now_ms < world->database.down_until_ms || event->value != world->failover.count) {
         world_after(world, world_between(world, GIVE_UP_MS / 2, GIVE_UP_MS), next);
+    } else if (!is_usable(world, &process->store, link_of(&exchange->call))) {
+        verify(world, process, link_of(&exchange->call));
+        world_after(world, world_between(world, 1, GIVE_UP_MS), next);
+    } else if (exchange->has_incident) {
+        database_record_incident(world, exchange->incident);
+        exchange->has_incident = false;
+        world_after(world, latency_ms(world), next);
     } else if (!world_mishap(world, world->scenario.lost_call_percent)) {
         execute(world, &exchange->call, &exchange->answer);
+        exchange->commit = world_serial(world);
         next.fire = finish;
         world_after(world, latency_ms(world), next);
     } else {
@@ -190,7 +272,7 @@ static void arrive(struct world *world, const struct event *event)
             execute(world, &exchange->call, &exchange->answer);
         else
             world_after(world, world_between(world, 1, late_ms),
-                        (struct event){.fire = arrive_late, .subject = exchange});
+                        (struct event){.fire = arrive_late, .subject = exchange, .value = event->value});
         world_after(world, world_between(world, 1, GIVE_UP_MS), next);
     }
 }
@@ -199,7 +281,8 @@ static void attempt(struct world *world, struct exchange *exchange)
 {
     exchange->call.sent_ms = world->now_ms;
     exchange->call.attempts++;
-    world_after(world, latency_ms(world), (struct event){.fire = arrive, .subject = exchange});
+    world_after(world, latency_ms(world),
+                (struct event){.fire = arrive, .subject = exchange, .value = world->failover.count});
 }
 
 static struct exchange *exchange_new(struct world *world, struct process *process, enum call_kind kind)
@@ -214,6 +297,9 @@ void store_step(struct world *world, struct process *process, const struct step 
 {
     struct exchange *exchange = exchange_new(world, process, CALL_STEP);
     store_copy_step(world, process, step, &exchange->call.step);
+    exchange->has_incident = process->store.has_incident;
+    exchange->incident = process->store.incident;
+    process->store.has_incident = false;
     attempt(world, exchange);
 }
 
@@ -248,9 +334,16 @@ static void report_arrives(struct world *world, const struct event *event)
 {
     struct report *report = event->subject;
     const struct limits *limits = &world->scenario.policy.limits;
-    report->answered = world->now_ms >= world->database.down_until_ms;
-    if (report->answered)
+    struct process *process = report->process;
+    report->answered =
+        world->now_ms >= world->database.down_until_ms && is_usable(world, &process->store, LINK_ROUNDS);
+    if (report->answered) {
         database_report(world, report->delivered_ago_ms);
+        database_note_process(world, process->store.witness, process->slot < RUNNERS_MAX);
+        if (process->slot < RUNNERS_MAX)
+            database_take_inbox(world, NULL);
+        process->store.links[LINK_ROUNDS].last_commit = world_serial(world);
+    }
     if (limits->parked_messages == 0 && limits->parked_bytes == 0) {
         report->process->store.reporting = false;
         return;

@@ -4,7 +4,25 @@
 
 #include "database.h"
 
+enum link_name {
+    LINK_STEPS,
+    LINK_ROUNDS, /* and reports */
+    LINK_COUNT
+};
+
+/* One connection, with its witness. */
+struct link {
+    int failover_count;  /* when it was last verified */
+    int64_t last_commit; /* the last counted one that was answered, or 0 */
+};
+
 struct store {
+    struct link links[LINK_COUNT];
+    int64_t witness;            /* the token for both, which changes with each rewind that it notices */
+    int64_t silent_until_ms;    /* after a rewind */
+    int stepped_failover_count; /* when the last step was answered */
+    bool has_incident;          /* to record before the next step */
+    enum incident_kind incident;
     struct job job;
     bool reporting;
     int64_t step_took_ms; /* the last one */
@@ -17,6 +35,11 @@ void store_round(struct world *world, struct process *process, const struct roun
 void store_plan(struct world *world, struct process *process, int64_t token);
 /* Reports, and takes a census if there are limits. It is not sent again. */
 void store_report(struct world *world, struct process *process);
+void store_incident(struct process *process, enum incident_kind kind);
+/* The process exits in good order. */
+void store_leave(struct world *world, const struct process *process);
+/* Whether it has verified the database, and may use it. */
+bool store_is_connected(const struct world *world, const struct process *process);
 /* When the calls that an outage or a slow spell delays must be through. */
 int64_t store_well_at_ms(const struct world *world);
 

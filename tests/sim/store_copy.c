@@ -46,7 +46,10 @@ static void copy_messages(struct world *world, const struct step *step, struct s
                                                     database_setback(park->failure),
                                                     park->stream,
                                                     park->lent,
-                                                    park->message->reading != NULL};
+                                                    park->message->reading != NULL,
+                                                    park->message->partition,
+                                                    park->is_spread,
+                                                    park->message->key.size > 0};
     }
     for (size_t i = 0; i < call->loan_count; i++) {
         call->loans[i].identity = step->loans.items[i].identity;
@@ -74,13 +77,18 @@ void store_copy_step(struct world *world, const struct process *process, const s
     call->token = process->token;
     call->number = step->number;
     call->hold_ms = stored_hold_ms(world, step->hold_ms);
+    call->is_binding = step->is_binding;
+    call->blocks_spread = step->blocks_spread && world->scenario.arrangement == ARRANGE_NONE;
     copy_streams(world, step, call);
     copy_messages(world, step, call);
     copy_doubts(world, step, call);
     call->look_up_count = step->look_ups.count;
     call->look_ups = world_allocate(world, call->look_up_count, 1);
-    for (size_t i = 0; i < call->look_up_count; i++)
+    call->look_up_keys = world_allocate(world, call->look_up_count, sizeof *call->look_up_keys);
+    for (size_t i = 0; i < call->look_up_count; i++) {
         call->look_ups[i] = (uint8_t)traffic_group(&step->look_ups.items[i]);
+        call->look_up_keys[i] = step->look_up_keys.items[i];
+    }
 }
 
 void store_copy_round(struct world *world, const struct process *process, const struct round *round,

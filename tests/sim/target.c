@@ -5,6 +5,7 @@ struct request {
     struct send send;
     int number;
     int outage;
+    bool hangs_up;       /* the target closes the connection in place of an answer */
     int64_t deadline_ms; /* on the world's clock */
     struct outcome outcome;
 };
@@ -32,7 +33,7 @@ static void finish(struct world *world, const struct event *event)
         return;
     if (request->outcome.class == OUTCOME_THROTTLED) {
         world_count(world, PATH_THROTTLED);
-        judge_throttled(world, process, &request->send, &request->outcome, failure);
+        judge_throttled(world, process, request->number, request->send.before, &request->outcome, failure);
         return;
     }
     judge_failure(world, request->number, request->outage, failure);
@@ -93,9 +94,23 @@ static int64_t decide(struct world *world, struct request *request)
     } else if (world_mishap(world, scenario->failure_percent)) {
         outcome->class = (enum outcome_class)world_between(world, OUTCOME_PERMANENT, OUTCOME_OUTAGE);
         outcome->retry_after_ms = RANDOM_ONE_OF(&world->random, 0, 0, 0, 700);
+        request->hangs_up = outcome->class == OUTCOME_OUTAGE && random_percent(&world->random, 50);
     }
     bool slow = record->group < scenario->slow_groups && world_mishap(world, 70);
     return world_between(world, 0, slow ? timeout_ms * 5 / 4 : 30);
+}
+
+/* The request has ended without an answer, and the target may still be at work on it. */
+static void leave_in_doubt(struct world *world, struct request *request, int64_t ends_ms)
+{
+    int64_t wait_ms = world->scenario.policy.retry.doubt_wait_ms;
+    if (wait_ms == 0 || !random_percent(&world->random, 70))
+        return;
+    int64_t applied_ms =
+        ends_ms + (random_percent(&world->random, 50) ? wait_ms : world_between(world, 1, wait_ms));
+    TRACE(world, NULL, "the target will apply m%d at %" PRId64, request->number, applied_ms);
+    world_count(world, PATH_APPLIED_LATE);
+    judge_late(world, request->number, applied_ms);
 }
 
 static void arrive(struct world *world, const struct event *event)
@@ -110,11 +125,15 @@ static void arrive(struct world *world, const struct event *event)
               accepted ? ", accepted" : "");
         judge_request(world, request->number, world->now_ms + takes_ms);
         world->judge.fates[request->number].accepted |= accepted;
+        if (takes_ms >= left_ms || request->hangs_up)
+            leave_in_doubt(world, request, world->now_ms + takes_ms);
     } else {
         world_count(world, PATH_SEND_EXPIRED);
     }
-    if (takes_ms >= left_ms)
+    if (takes_ms >= left_ms || request->hangs_up) {
         request->outcome.class = OUTCOME_OUTAGE;
+        request->outcome.is_in_doubt = world->plant != PLANT_UNSEEN_DOUBT;
+    }
     world_after(world, takes_ms,
                 (struct event){.fire = finish, .process = event->process, .subject = request});
 }

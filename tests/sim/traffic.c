@@ -13,7 +13,8 @@ char *traffic_read_parked(void *world, const struct message *message, struct buf
 {
     const struct record *record =
         &((struct world *)world)->traffic.records[traffic_number(&message->identity)];
-    if (record->poison != POISON_REFUSED || traffic_is_fixed(&message->identity))
+    if ((record->poison != POISON_REFUSED && record->poison != POISON_KEYLESS) ||
+        traffic_is_fixed(&message->identity))
         return string_copy("{}");
     buffer_append_string(reason, "refused");
     return NULL;
@@ -64,15 +65,21 @@ static void publish(struct world *world, const struct event *event)
         int number = world->traffic.published++;
         struct record *record = &world->traffic.records[number];
         bool hot = random_percent(random, scenario->hot_percent);
-        record->group = hot ? 0 : random_between(random, 0, scenario->groups - 1);
+        record->group = hot ? 0 : random_between(random, 0, scenario->keyed_groups - 1);
         record->stream = record->group % scenario->streams;
+        if (record->group < scenario->spread_groups && random_percent(random, scenario->spread_percent))
+            record->stream = 1 - record->stream;
         record->size = random_percent(random, 5) ? BODY_BYTES_MAX : random_between(random, 0, 100);
         if (random_percent(random, scenario->poison_percent))
             record->poison = (enum poison)random_between(random, POISON_REFUSED, POISON_TIMES_OUT);
+        if (random_percent(random, scenario->keyless_percent))
+            record->poison = POISON_KEYLESS;
         record->is_unwanted = random_percent(random, scenario->unwanted_percent);
         world->judge.fates[number].removed = record->is_unwanted;
         TRACE(world, NULL, "publish m%d of g%d to s%d%s", number, record->group, record->stream,
-              record->poison == POISON_NONE ? "" : ", poison");
+              record->poison == POISON_KEYLESS ? ", keyless"
+              : record->poison == POISON_NONE  ? ""
+                                               : ", poison");
         if (scenario->arrangement == ARRANGE_NONE)
             broker_publish(world, number);
         else
@@ -80,20 +87,33 @@ static void publish(struct world *world, const struct event *event)
     }
 }
 
+static void make_keys(struct traffic *traffic)
+{
+    for (int group = 0; group < GROUPS_MAX; group++) {
+        memcpy(traffic->keys[group], (uint8_t[]){'k', '.', (uint8_t)('A' + group)}, KEY_BYTES);
+        traffic->key_hashes[group] = digest_of((struct bytes){traffic->keys[group], KEY_BYTES});
+    }
+    traffic->group_hashes[NO_KEY_GROUP] = digest_of(BYTES_ABSENT);
+}
+
 void traffic_start(struct world *world)
 {
     const struct scenario *scenario = &world->scenario;
     for (int stream = 0; stream < scenario->streams; stream++)
-        world->broker.streams[stream].counts_returns = random_percent(&world->random, 50);
-    /* A reset tells Siding to trust the ids again, which would be wrong here. */
+        world->broker.streams[stream].counts_returns =
+            random_percent(&world->random, 50) || scenario->unrest.count > 0;
+    /* A reset tells Siding to trust the ids again, which would be wrong here. A rewind can do the same. */
     world->traffic.ids_repeat =
         scenario->traits.kind == STREAM_QUEUE && scenario->has_ids && scenario->arrangement == ARRANGE_NONE &&
-        scenario->fault_weights[FAULT_ROUTE_RESET] == 0 && random_percent(&world->random, 20);
+        scenario->fault_weights[FAULT_ROUTE_RESET] == 0 && scenario->fault_weights[FAULT_FAILOVER] == 0 &&
+        scenario->keyless_percent == 0 && random_percent(&world->random, 20);
     for (int group = 0; group < scenario->groups; group++)
         world->traffic.group_hashes[group].bytes[0] = (uint8_t)group;
+    if (scenario->keyless_percent > 0)
+        make_keys(&world->traffic);
     for (int left = scenario->messages, count; left > 0; left -= count) {
         count = random_between(&world->random, 1, min_i64(scenario->burst, left));
-        world_after(world, random_between(&world->random, 0, scenario->storm_ms - 1),
+        world_after(world, random_between(&world->random, 0, scenario->publish_ms - 1),
                     (struct event){.fire = publish, .value = count});
     }
 }
@@ -137,7 +157,8 @@ uint64_t traffic_nonce(struct world *world, int number)
 
 uint64_t traffic_id_hash(const struct world *world, int number)
 {
-    return 1 + (uint64_t)(world->traffic.ids_repeat ? world->traffic.records[number].group : number);
+    bool repeats = world->traffic.ids_repeat && world->plant != PLANT_UNSEEN_REPEATS;
+    return 1 + (uint64_t)(repeats ? world->traffic.records[number].group : number);
 }
 
 bool traffic_is_fixed(const struct identity *identity)
@@ -145,20 +166,36 @@ bool traffic_is_fixed(const struct identity *identity)
     return identity->bytes[FIXED_BYTE] != 0;
 }
 
+bool traffic_is_keyless(const struct world *world, const struct identity *identity)
+{
+    return world->traffic.records[traffic_number(identity)].poison == POISON_KEYLESS &&
+           !traffic_is_fixed(identity);
+}
+
+/* The hash of (no key) is a real one, and starts with a byte that is no group's number. */
 int traffic_group(const struct digest *group_hash)
 {
-    return group_hash->bytes[0];
+    return (int)min_i64(group_hash->bytes[0], NO_KEY_GROUP);
 }
 
 static struct message draft_of(const struct world *world, struct identity identity, int size)
 {
     static const uint8_t body[BODY_BYTES_MAX];
     const struct record *record = &world->traffic.records[traffic_number(&identity)];
-    return (struct message){
+    bool is_keyless = traffic_is_keyless(world, &identity);
+    struct message draft = {
         .body = {body, (size_t)size},
-        .group_hash = world->traffic.group_hashes[record->group],
+        .partition = world->scenario.traits.kind == STREAM_LOG ? record->stream : NO_PARTITION,
+        .group_hash = world->traffic.group_hashes[is_keyless ? NO_KEY_GROUP : record->group],
         .identity = identity,
     };
+    if (world->plant == PLANT_UNSEEN_PARTITION)
+        draft.partition = 0;
+    if (world->scenario.keyless_percent > 0 && world->plant != PLANT_UNSEEN_KEY) {
+        draft.key = (struct bytes){world->traffic.keys[record->group], KEY_BYTES};
+        draft.group = is_keyless ? BYTES_ABSENT : (struct bytes){draft.key.data + KEY_BYTES - 1, 1};
+    }
+    return draft;
 }
 
 struct message *traffic_message(const struct world *world, struct identity identity, int size)
@@ -178,7 +215,8 @@ struct message *traffic_read(struct world *world, int number, int64_t offset)
     draft.is_unwanted = record->is_unwanted;
     if (draft.is_unwanted)
         world_count(world, PATH_UNWANTED);
-    if (record->poison == POISON_REFUSED || (size_max > 0 && record->size > size_max))
+    if (record->poison == POISON_REFUSED || record->poison == POISON_KEYLESS ||
+        (size_max > 0 && record->size > size_max))
         draft.refusal = "refused";
     draft.reading =
         world->scenario.arrangement != ARRANGE_NONE && record->poison != POISON_REFUSED ? "{}" : NULL;

@@ -5,12 +5,17 @@
 #include "agenda.h"
 #include "scenario.h"
 
+enum {
+    KEY_BYTES = 3
+};
+
 enum poison {
     POISON_NONE,
-    POISON_REFUSED,   /* has no readable key, so it must be parked untried */
+    POISON_REFUSED,   /* the source refuses it, so it must be parked untried */
     POISON_PERMANENT, /* until it is fixed */
     POISON_TRANSIENT, /* likewise */
-    POISON_TIMES_OUT  /* until it is fixed or the storm ends */
+    POISON_TIMES_OUT, /* until it is fixed or the storm ends */
+    POISON_KEYLESS    /* its group cannot be read until it is fixed */
 };
 
 struct record {
@@ -26,9 +31,12 @@ struct traffic {
     int published;
     bool ids_repeat; /* a queue's producer uses the group's key as the message's id */
     struct digest group_hashes[GROUPS_MAX];
+    /* Only a run with keyless messages has keys. Each is "k." and the letter that is its group's name. */
+    uint8_t keys[GROUPS_MAX][KEY_BYTES];
+    struct digest key_hashes[GROUPS_MAX];
 };
 
-/* A drain_read_fn. It fails on a refused message that has not been fixed. */
+/* A drain_read_fn. It fails on a refused or keyless message that has not been fixed. */
 char *traffic_read_parked(void *world, const struct message *message, struct buffer *reason);
 
 void traffic_start(struct world *world);
@@ -44,6 +52,7 @@ int traffic_number(const struct identity *identity);
 uint64_t traffic_nonce(struct world *world, int number);
 uint64_t traffic_id_hash(const struct world *world, int number);
 bool traffic_is_fixed(const struct identity *identity);
+bool traffic_is_keyless(const struct world *world, const struct identity *identity);
 int traffic_group(const struct digest *group_hash);
 
 /* The message as the table returns it. */

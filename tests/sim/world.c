@@ -12,7 +12,9 @@ enum {
     EVENTS_MAX = 100000,
     CALM_WITHIN_MS = 45000,     /* for takeovers and back-off, */
     CALM_PER_MESSAGE_MS = 1500, /* and for a rate limit or a small table */
+    CALM_DOUBTS = 3,            /* and for so many waits after a doubt */
     STOP_WITHIN_MS = 1000,      /* beyond the send timeout */
+    SILENT_BROKER_MS = 1500,    /* and beyond the wait for a queue whose connection is dead */
     INSPECT_EVERY_MS = 300
 };
 
@@ -68,6 +70,9 @@ static void describe(const struct world *world)
            policy->concurrency, policy->buffer_bytes, policy->lease_ms, policy->send_timeout_ms,
            policy->sends_per_second, policy->scheduled_drain);
     printf("arrangement %d, with a wait of %d ms\n", scenario->arrangement, scenario->wait_ms);
+    printf("doubt wait %" PRId64 " ms; %d groups spread; %d%% keyless; %d readers end early\n",
+           policy->retry.doubt_wait_ms, scenario->spread_groups, scenario->keyless_percent,
+           scenario->unrest.count);
     printf("attempts %d, immediate %d, back-off %" PRId64 " ms; limits: %" PRId64 " messages, %" PRId64
            " bytes, %" PRId64 " a message\n",
            policy->retry.attempts, policy->retry.immediate, policy->retry.backoff_ms,
@@ -96,7 +101,13 @@ static void begin_end(struct world *world)
         }
     }
     int64_t from_ms = max_i64(thawed_ms, store_well_at_ms(world));
-    world_after(world, from_ms - world->now_ms + world->scenario.policy.send_timeout_ms + STOP_WITHIN_MS,
+    int64_t silent_ms = 0;
+    for (int slot = 0; slot < RUNNERS_MAX; slot++) {
+        if (world->slots[slot] != NULL && source_is_cut_off(world->slots[slot]))
+            silent_ms = SILENT_BROKER_MS;
+    }
+    world_after(world,
+                from_ms - world->now_ms + silent_ms + world->scenario.policy.send_timeout_ms + STOP_WITHIN_MS,
                 (struct event){.fire = check_stopped});
 }
 
@@ -105,10 +116,11 @@ static void inspect(struct world *world, const struct event *event)
     const struct scenario *scenario = &world->scenario;
     int open = judge_first_open(world);
     bool table_empty = database_is_empty(&world->database);
-    if (open < 0 && table_empty && broker_is_settled(world)) {
+    if (open < 0 && table_empty && broker_is_settled(world) && failover_is_over(world)) {
         begin_end(world);
-    } else if (world->now_ms - scenario->storm_ms >
-               CALM_WITHIN_MS + CALM_PER_MESSAGE_MS * scenario->messages) {
+    } else if (world->now_ms - scenario->storm_ms > CALM_WITHIN_MS +
+                                                        CALM_PER_MESSAGE_MS * scenario->messages +
+                                                        CALM_DOUBTS * scenario->policy.retry.doubt_wait_ms) {
         if (open >= 0)
             world_fail(world, "Progress", "m%d never arrives", open);
         world_fail(world, "Progress", "the %s never drains", table_empty ? "broker" : "table");

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "broker.h"
 #include "database.h"
+#include "failover.h"
 #include "judge.h"
 #include "paths.h"
 #include "process.h"
@@ -20,6 +21,13 @@ enum plant {
     PLANT_EARLY_ACK,              /* the source acknowledges what it reads */
     PLANT_NO_FENCE,               /* a step applies whoever holds the lease */
     PLANT_NO_TAKEOVER_WAIT,       /* a lease is free at its expiry, without the send timeout */
+    PLANT_UNSEEN_DOUBT,           /* the target's adapter takes a request without an answer for refused */
+    PLANT_UNSEEN_TAKEOVER_DOUBT,  /* a takeover ignores which messages the last holder had cleared */
+    PLANT_UNSEEN_REWIND,          /* a new connection is not verified */
+    PLANT_UNSEEN_PARTITION,       /* the source gives every message partition 0 */
+    PLANT_UNSEEN_KEY,             /* the source drops each message's key */
+    PLANT_UNSEEN_REPEATS,         /* the source reports each message's id as a new one */
+    PLANT_UNSEEN_RETURNS,         /* the source does not say that the queue counts a message's returns */
     PLANT_COUNT
 };
 
@@ -50,7 +58,9 @@ struct world {
     struct judge judge;
     struct broker broker;
     struct database database;
+    struct failover failover;
     struct target target;
+    int unrest_count;                 /* how often it has struck */
     struct process *slots[SLOTS_MAX]; /* NULL where none is alive */
 };
 

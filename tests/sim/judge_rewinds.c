@@ -1,0 +1,76 @@
+/* What a database that has gone back in time excuses, and what it does not. */
+#include "world.h"
+
+static void allow_all_replays(struct world *world)
+{
+    for (int stream = 0; stream < world->scenario.streams; stream++)
+        judge_allow_replay(world, stream);
+}
+
+static void note_survivors(struct world *world, const struct row *rows)
+{
+    for (const struct row *row = rows; row != NULL; row = row->next)
+        world->judge.fates[traffic_number(&row->identity)].is_lost = false;
+}
+
+void judge_rewind(struct world *world, const struct database *survivor, bool is_new_lineage)
+{
+    struct judge *judge = &world->judge;
+    bool is_queue = world->scenario.traits.kind == STREAM_QUEUE;
+    judge->is_rewind_untold = true;
+    for (int number = 0; number < world->traffic.published; number++) {
+        struct fate *fate = &judge->fates[number];
+        fate->is_lost = is_queue && fate->parked;
+        fate->replayable |= fate->skipped;
+    }
+    for (int number = 0; number < GROUPS_MAX; number++)
+        note_survivors(world, survivor->groups[number].rows);
+    note_survivors(world, survivor->inbox);
+
+    for (int stream = 0; stream < world->scenario.streams; stream++)
+        judge->lacks_checkpoint[stream] |=
+            survivor->streams[stream].checkpoint.data != world->database.streams[stream].checkpoint.data;
+    /* A lost receipt is not noticed, and neither is a lost delivery if no process is left. */
+    if (is_queue || !is_new_lineage)
+        allow_all_replays(world);
+}
+
+void judge_incident(struct world *world, enum incident_kind kind)
+{
+    if (kind == INCIDENT_READING_FAILS && world->scenario.unrest.count == 0 &&
+        world->scenario.fault_count == 0)
+        world_fail(world, "Progress", "the route is halted although no reader has failed");
+    if (kind != INCIDENT_DATABASE_REWOUND)
+        return;
+    if (world->failover.count == 0)
+        world_fail(world, "Rewound", "a rewind is reported although there was none");
+    world->judge.is_rewind_untold = false;
+    allow_all_replays(world);
+}
+
+void judge_start(struct world *world, const struct reading *reading, bool is_reported)
+{
+    const struct broker_stream *log = &world->broker.streams[reading->stream];
+    const struct start *checkpoint = &reading->checkpoint;
+    if (is_reported)
+        judge_incident(world, INCIDENT_DATABASE_REWOUND);
+    else if (world->judge.is_rewind_untold && checkpoint->epoch != 0 &&
+             log->committed.epoch == checkpoint->epoch && log->committed.offset > checkpoint->first_unsettled)
+        world_fail(world, "Rewound", "Kafka is ahead of the checkpoint of s%d, and nobody is told",
+                   reading->stream);
+}
+
+void judge_takeover(struct world *world, int stream)
+{
+    if (world->judge.lacks_checkpoint[stream])
+        judge_allow_replay(world, stream);
+}
+
+void judge_resume(struct world *world)
+{
+    for (int number = 0; number < world->traffic.published; number++) {
+        struct fate *fate = &world->judge.fates[number];
+        fate->skipped |= fate->is_lost;
+        fate->is_lost = false;
+    }
+}
