@@ -73,6 +73,7 @@ static void note_answer(struct breaker *breaker, enum outcome_class class, int64
         breaker->memory.relapses = 0;
     }
     breaker->memory.answered_ms = now_ms;
+    breaker->memory.has_accepted |= class == OUTCOME_SUCCESS;
     *breaker = (struct breaker){.memory = breaker->memory};
 }
 
@@ -160,11 +161,12 @@ int64_t breaker_search_left(const struct breaker *breaker)
 
 void breaker_count_search(struct breaker *breaker, int64_t messages, int64_t bytes, bool has_failed)
 {
-    if (has_failed && !is_unreachable(breaker) &&
-        breaker->searched_failed_messages < BREAKER_SEARCH_FAILED_MESSAGES &&
-        breaker->searched_failed_bytes < BREAKER_SEARCH_FAILED_BYTES) {
-        breaker->searched_failed_messages += messages;
-        breaker->searched_failed_bytes += bytes;
+    bool suspects_groups = breaker->memory.has_accepted && !breaker->has_tried_accepted;
+    if ((has_failed || suspects_groups) && !is_unreachable(breaker) &&
+        breaker->long_search_messages < BREAKER_LONG_SEARCH_MESSAGES &&
+        breaker->long_search_bytes < BREAKER_LONG_SEARCH_BYTES) {
+        breaker->long_search_messages += messages;
+        breaker->long_search_bytes += bytes;
     } else {
         breaker->searched_messages += messages;
     }

@@ -15,8 +15,8 @@ enum {
     BREAKER_FIRST_PROBES = 128,    /* groups that have not failed and may be tried, in the first interval */
     BREAKER_PROBES = 16,           /* the same in each later one */
     BREAKER_FRESH_PROBES = 8,      /* of those, the ones that are kept for new arrivals */
-    BREAKER_SEARCH_FAILED_MESSAGES = 100000,
-    BREAKER_SEARCH_FAILED_BYTES = 256 * 1024 * 1024,
+    BREAKER_LONG_SEARCH_MESSAGES = 100000,
+    BREAKER_LONG_SEARCH_BYTES = 256 * 1024 * 1024,
 };
 
 /* What is known since the target last gave an answer that was not an outage. */
@@ -33,9 +33,10 @@ struct breaker {
     bool has_probed;         /* in this interval */
     bool has_tried_accepted; /* a group whose last request was accepted has been sent as a probe, or failed */
 
-    int64_t searched_messages;        /* parked untried */
-    int64_t searched_failed_messages; /* parked behind a failed message of their own group */
-    int64_t searched_failed_bytes;
+    /* What the search has parked, against each of its two budgets. See breaker_count_search. */
+    int64_t searched_messages;
+    int64_t long_search_messages;
+    int64_t long_search_bytes;
     /* Until then the search is reading through the backlog, so what arrives is not really new. */
     int64_t skimming_until_ms;
 
@@ -44,6 +45,7 @@ struct breaker {
         const struct policy *policy;
         int64_t search_messages; /* the budget for `searched_messages`, which the sequencer sets */
         int64_t answered_ms;
+        bool has_accepted;
         int64_t relapse_until_ms; /* a request that begins before then and fails counts as a relapse */
         int32_t relapses;
         int64_t partial_until_ms; /* the target is known to fail only some groups */
@@ -69,5 +71,7 @@ bool breaker_allows_probe(const struct breaker *breaker, bool was_accepted, bool
 
 /* How many more messages may be parked untried, in order to reach those behind them. */
 int64_t breaker_search_left(const struct breaker *breaker);
-/* `has_failed`: their group has, so that they could not have been tried anyway. */
+/* Messages count against the long search's far larger budget if their group has failed, so that they could
+ * not have been tried anyway. So do all others while the target has accepted some groups, and failed none of
+ * those. */
 void breaker_count_search(struct breaker *breaker, int64_t messages, int64_t bytes, bool has_failed);

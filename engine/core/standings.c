@@ -11,7 +11,7 @@ static size_t place_of(const struct digest *group_hash)
 
 static uint16_t tag_of(const struct digest *group_hash)
 {
-    return (uint16_t)(group_hash->bytes[2] | group_hash->bytes[3] << 8);
+    return (uint16_t)(group_hash->bytes[2] | group_hash->bytes[3] << 8 | 1);
 }
 
 /* An empty entry if another group has the place. */
@@ -31,14 +31,21 @@ void standings_note(struct standings *standings, const struct digest *group_hash
         entry.throttled_until_s = (uint32_t)(now_ms / 1000 + THROTTLE_MEMORY_S);
     } else {
         entry.throttle_count = 0;
-        entry.standing = class == OUTCOME_SUCCESS ? STANDING_ACCEPTED : STANDING_FAILED;
+        entry.has_failed = class != OUTCOME_SUCCESS;
+        uint16_t *accepted_tag = &standings->accepted_tags[place_of(group_hash)];
+        if (!entry.has_failed)
+            *accepted_tag = entry.tag;
+        else if (*accepted_tag == entry.tag)
+            *accepted_tag = 0;
     }
     standings->entries[place_of(group_hash)] = entry;
 }
 
 enum standing standings_get(const struct standings *standings, const struct digest *group_hash)
 {
-    return (enum standing)entry_of(standings, group_hash).standing;
+    if (standings->accepted_tags[place_of(group_hash)] == tag_of(group_hash))
+        return STANDING_ACCEPTED;
+    return entry_of(standings, group_hash).has_failed ? STANDING_FAILED : STANDING_UNKNOWN;
 }
 
 bool standings_was_throttled(const struct standings *standings, const struct digest *group_hash,

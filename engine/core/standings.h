@@ -18,10 +18,12 @@ enum {
 struct standings {
     struct standing_entry {
         uint16_t tag; /* further bits of the group's hash */
-        uint8_t standing;
+        bool has_failed;
         uint8_t throttle_count;
         uint32_t throttled_until_s;
     } entries[STANDINGS_COUNT];
+    /* Accepted groups are kept apart, so that a flood of failing ones cannot displace them. 0 is none. */
+    uint16_t accepted_tags[STANDINGS_COUNT];
 };
 
 void standings_note(struct standings *standings, const struct digest *group_hash, enum outcome_class class,

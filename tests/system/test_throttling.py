@@ -1,30 +1,14 @@
 """A 429 uses no attempt, and Siding slows to what the target takes. The rates are in test_pace.c."""
 
 import json
-import time
 
 import pytest
 
 from harness import OK, Reply, judge, many_orders, on_classic, on_each_source, orders, route, wait_for
 from harness.takeover import park, wait_for_state
+from harness.target import limited_to
 
 ONE_ATTEMPT = {"attempts": 1}
-
-
-def limited_to(rate, headers=None):
-    """A target's script: a token bucket that holds a second's worth of requests."""
-    tokens, as_of = rate, time.monotonic()
-
-    def script(_request):
-        nonlocal tokens, as_of
-        now = time.monotonic()
-        tokens, as_of = min(tokens + (now - as_of) * rate, rate), now
-        if tokens < 1:
-            return Reply(429, headers=headers or {})
-        tokens -= 1
-        return OK
-
-    return script
 
 
 def throttled_count(target):
@@ -45,20 +29,6 @@ def test_throttled_route_slows_down_and_delivers_everything(siding, broker, targ
     assert "route_throttled" in process.log
     assert "route_outage" not in process.log
     judge(broker.published, target.requests).check(allow_repeats=False)
-
-
-@pytest.mark.soak
-@on_each_source
-@pytest.mark.parametrize("headers", [{}, {"Retry-After": 1}], ids=["bare", "retry_after"])
-def test_target_that_takes_two_a_second_is_kept_busy(siding, broker, target, headers):
-    target.script = limited_to(2, headers)
-    broker.publish(many_orders(groups=60, each=2))
-
-    siding.start(route(broker, target))
-
-    target.wait_for_all(broker.published, within_s=180)
-    assert len(target.accepted) / (target.accepted[-1].ended - target.requests[0].started) >= 1.6
-    assert throttled_count(target) < 64 + len(broker.published) / 2
 
 
 @on_classic

@@ -29,6 +29,22 @@ HOLD = object()  # keep the request open until `Target.answer`
 HANG_UP = object()  # close the connection without a reply
 
 
+def limited_to(rate, headers=None):
+    """A target's script: a token bucket that holds a second's worth of requests."""
+    tokens, as_of = rate, time.monotonic()
+
+    def script(_request):
+        nonlocal tokens, as_of
+        now = time.monotonic()
+        tokens, as_of = min(tokens + (now - as_of) * rate, rate), now
+        if tokens < 1:
+            return Reply(429, headers=headers or {})
+        tokens -= 1
+        return OK
+
+    return script
+
+
 @dataclass(slots=True)
 class Request:
     group: str | None  # group and number are read from an order's body, never from Siding's headers

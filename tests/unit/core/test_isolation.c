@@ -69,6 +69,24 @@ static void run_of_thousands_of_failing_groups_holds_up_no_other(void **state)
     expect_healthy_within(SLOWLY_UNAVAILABLE, 5000, 1, 5000);
 }
 
+/* While no group that it has accepted fails, the target is more likely there than away. */
+static void groups_that_the_target_accepts_are_found_behind_a_flood_of_others(void **state)
+{
+    (void)state;
+    static const int shapes[][2] = {{2000, 10}, {20000, 1}};
+    struct fault fault = UNAVAILABLE;
+    for (size_t i = 0; i < COUNT_OF(shapes) * ROUTE_KINDS; i++) {
+        struct route *route = route_new((enum route_kind)(i % ROUTE_KINDS), answer, &fault);
+        int count = publish_healthy(route, HEALTHY, 5);
+        route_publish(route, 0, shapes[i / ROUTE_KINDS][0], shapes[i / ROUTE_KINDS][1]);
+        count += publish_healthy(route, HEALTHY, 5);
+        route_run(route, 1000);
+        assert_int_equal(route->accepted, count);
+        assert_in_range(route->longest_wait_ms, 0, 4000);
+        route_free(route);
+    }
+}
+
 /* Until the first of them times out, a request that hangs cannot be told from one that is slow. */
 static void groups_that_hang_hold_up_others_for_one_timeout_only(void **state)
 {
@@ -138,6 +156,21 @@ static void real_outage_leaves_the_backlog_at_the_broker_and_spares_the_target(v
     }
 }
 
+static void outage_of_groups_that_were_accepted_leaves_the_backlog_at_the_broker(void **state)
+{
+    (void)state;
+    for (enum route_kind kind = 0; kind < ROUTE_KINDS; kind++) {
+        struct fault fault = UNAVAILABLE;
+        struct route *route = route_new(kind, answer, &fault);
+        publish_healthy(route, HEALTHY, 5);
+        fault.until_ms = NEVER_MS;
+        route_publish(route, HEALTHY, 10000, 4);
+        route_run(route, 20000);
+        assert_in_range(route->parked, 10, 8500);
+        route_free(route);
+    }
+}
+
 static void outage_parks_a_bounded_part_of_the_backlog_of_few_groups(void **state)
 {
     (void)state;
@@ -145,7 +178,7 @@ static void outage_parks_a_bounded_part_of_the_backlog_of_few_groups(void **stat
     struct route *route = route_new(ROUTE_LOG, answer, &fault);
     route_publish(route, 0, 20, 10000);
     route_run(route, 20000);
-    assert_in_range(route->parked, BREAKER_SEARCH_FAILED_MESSAGES, BREAKER_SEARCH_FAILED_MESSAGES + 5000);
+    assert_in_range(route->parked, BREAKER_LONG_SEARCH_MESSAGES, BREAKER_LONG_SEARCH_MESSAGES + 5000);
     route_free(route);
 }
 
@@ -195,10 +228,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(few_groups_with_long_backlogs_hold_up_no_other),
         cmocka_unit_test(run_of_thousands_of_failing_groups_holds_up_no_other),
+        cmocka_unit_test(groups_that_the_target_accepts_are_found_behind_a_flood_of_others),
         cmocka_unit_test(groups_that_hang_hold_up_others_for_one_timeout_only),
         cmocka_unit_test(retries_of_groups_that_hang_leave_slots_to_the_others),
         cmocka_unit_test(healthy_groups_that_are_mixed_in_are_all_found),
         cmocka_unit_test(real_outage_leaves_the_backlog_at_the_broker_and_spares_the_target),
+        cmocka_unit_test(outage_of_groups_that_were_accepted_leaves_the_backlog_at_the_broker),
         cmocka_unit_test(outage_parks_a_bounded_part_of_the_backlog_of_few_groups),
         cmocka_unit_test(probes_honour_retry_after),
         cmocka_unit_test(retry_after_for_new_groups_does_not_hold_up_those_that_the_target_accepts),
