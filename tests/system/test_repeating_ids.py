@@ -39,8 +39,9 @@ def lacking(broker, target):
 
 
 def wait_until_applied(broker, target):
+    """After a kill, the default lease, timeout and doubt_wait add up to 45 s."""
     __tracebackhide__ = True
-    wait_for_value(lambda: lacking(broker, target), 0)
+    wait_for_value(lambda: lacking(broker, target), 0, within_s=120)
 
 
 @on_rabbitmq
