@@ -1,8 +1,23 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+enum {
+    LARGE_BLOCK_BYTES = 2 * 1024 * 1024
+};
+
+/* Left alone, glibc raises both thresholds with each large block that is freed. Every thread's heap then
+ * keeps room for several of the largest messages, which no other thread can use. */
+void memory_init(void)
+{
+#ifdef __GLIBC__
+    (void)mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+    (void)mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES);
+#endif
+}
 
 static void *checked(void *block)
 {

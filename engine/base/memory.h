@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* Has large blocks go back to the system as soon as they are freed. Call it before any thread starts. */
+void memory_init(void);
+
 void *memory_zeroed(size_t count, size_t size);
 void *memory_resize(void *block, size_t count, size_t size);
 

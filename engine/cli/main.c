@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "base/thread.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -85,6 +86,7 @@ int main(int argc, char **argv)
         print_version();
         return EXIT_DONE;
     }
+    memory_init();
     prepare_process();
     targets_init();
     web_init();
