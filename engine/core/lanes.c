@@ -37,6 +37,33 @@ static void count_search(struct sequencer *sequencer, const struct lane *lane, s
                              gate_standing(gate, &lane->entry.key) == STANDING_FAILED);
 }
 
+static struct list *queue_for(struct sequencer *sequencer, struct lane *lane)
+{
+    if (lane->count == 0)
+        return NULL;
+    if (lane->sending != NULL)
+        return lane->lend || lane->lent ? &sequencer->diverted : NULL;
+    if (sequencer->policy->table_only || lane_head(lane)->message->refusal != NULL ||
+        spill_applies_to_all(sequencer))
+        lane->diverted = true;
+    return lane->diverted ? &sequencer->diverted : &sequencer->wanting;
+}
+
+static void requeue(struct sequencer *sequencer, struct lane *lane)
+{
+    struct list *queue = queue_for(sequencer, lane);
+    if (queue != lane->queue) {
+        list_remove(&lane->queue_link);
+        /* See triage.c. */
+        if (queue == &sequencer->wanting && gate_is_troubled(sequencer->gate) &&
+            lane_head(lane)->failure == NULL)
+            list_prepend(queue, &lane->queue_link);
+        else if (queue != NULL)
+            list_append(queue, &lane->queue_link);
+        lane->queue = queue;
+    }
+}
+
 void lane_add(struct sequencer *sequencer, struct item *item)
 {
     const struct gate *gate = sequencer->gate;
@@ -50,7 +77,7 @@ void lane_add(struct sequencer *sequencer, struct item *item)
     list_append(&lane->items, &item->lane_link);
     lane->count++;
     lane->bytes += held_size(item->message);
-    lane_update(sequencer, lane);
+    requeue(sequencer, lane);
     if (lane->diverted)
         count_search(sequencer, lane, 1, held_size(item->message));
 }
@@ -69,31 +96,9 @@ void lane_remove(struct item *item)
     item->lane = NULL;
 }
 
-static struct list *queue_for(struct sequencer *sequencer, struct lane *lane)
-{
-    if (lane->count == 0)
-        return NULL;
-    if (lane->sending != NULL)
-        return lane->lend || lane->lent ? &sequencer->diverted : NULL;
-    if (sequencer->policy->table_only || lane_head(lane)->message->refusal != NULL ||
-        spill_applies_to_all(sequencer))
-        lane->diverted = true;
-    return lane->diverted ? &sequencer->diverted : &sequencer->wanting;
-}
-
 void lane_update(struct sequencer *sequencer, struct lane *lane)
 {
-    struct list *queue = queue_for(sequencer, lane);
-    if (queue != lane->queue) {
-        list_remove(&lane->queue_link);
-        /* See triage.c. */
-        if (queue == &sequencer->wanting && gate_is_troubled(sequencer->gate) &&
-            lane_head(lane)->failure == NULL)
-            list_prepend(queue, &lane->queue_link);
-        else if (queue != NULL)
-            list_append(queue, &lane->queue_link);
-        lane->queue = queue;
-    }
+    requeue(sequencer, lane);
     if (lane->count == 0 && lane->sending == NULL) {
         table_remove(&sequencer->lane_table, &lane->entry);
         list_remove(&lane->all_link);
