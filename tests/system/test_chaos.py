@@ -38,7 +38,7 @@ def run_chaos(siding, own_db, own_broker, target, intercept, cleanup, request):
             f"in {time.monotonic() - started:.0f} s; {verdict.faults or 'no promise broken'}, "
             f"{len(verdict.repeats)} repeats, {len(verdict.setbacks)} setbacks, "
             f"{len(late)} late after a long freeze, "
-            f"{len(chaos.halts)} halts, {len(chaos.operator.entries)} entered by hand; peak memory "
+            f"{len(chaos.incidents)} incidents, {len(chaos.operator.entries)} entered by hand; peak memory "
             f"{early_bytes / MIB:.0f} MiB in the first half, {late_bytes / MIB:.0f} in the second; "
             f"{dict(chaos.faults.most_common())}"
         )

@@ -70,6 +70,7 @@ class Chaos:
         self.target = FickleTarget(target, self.fleet)
         self.operator = Operator(db, self.target)
         self.faults = Counter()
+        self.incidents = []  # those that the failovers have caused
         self.rewinds = []
         self.halts = []  # (from, to): no request may start in between
         self._seed = seed
@@ -130,6 +131,7 @@ class Chaos:
         self._wait_for_deliveries(len(self.orders))
         self._wait(lambda: not self._repairs and not self.db.groups(), "the table to empty")
         self.fleet.stop()
+        self._check_for_false_alarms()
 
     def judge(self):
         """The verdict, and the requests that were too late to be judged."""
@@ -346,12 +348,19 @@ class Chaos:
 
     def _change_primary(self):
         """Returns the incidents, once the processes have compared the new primary with what they know."""
-        known = self.operator.rewinds()
+        self._check_for_false_alarms()
         self.hosts.fail_over()
         query = """select server_started_at = pg_postmaster_start_time() and awaited_witnesses is null
                    from siding._route_activity"""
         self._wait(lambda: self.db.value(query), "the new primary to be verified")
-        return self.operator.rewinds()[len(known) :]
+        fresh = self.operator.incidents()[len(self.incidents) :]
+        assert [each.action for each in fresh] in ([], ["database_rewound"]), fresh
+        self.incidents += fresh
+        return fresh
+
+    def _check_for_false_alarms(self):
+        """No fault but a failover is an incident. The end of a pause would hide such a halt."""
+        assert self.operator.incidents() == self.incidents, self.operator.incidents()[len(self.incidents) :]
 
     def _fail_over(self):
         """Nothing is lost, so the judge excuses nothing. But a process that has just died cannot say so."""
@@ -400,7 +409,7 @@ class Chaos:
 
     def _sit_out_halt(self, mend):
         """Returns when the route was resumed."""
-        assert self.db.value("select state from siding.routes") == "halted"
+        assert self.db.value("select state from siding.routes") == "halted", self._describe()
         halted_at = time.monotonic()
         self._let_pass(_LEASE_S + TIMEOUT_S + DOUBT_WAIT_S)  # what was under way has then been applied
         mend()

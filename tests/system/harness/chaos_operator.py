@@ -12,6 +12,9 @@ from .target import Request
 from .waiting import wait_for
 
 _RELEASE_EVERY_S = 0.5
+_SKIPS_AT_ONCE = 200
+# A 429 uses no attempt, and the run gives Siding no reason to doubt a group's order.
+_CAUSES_OF_BLOCKS = re.compile(r"HTTP (422|500|503)|no answer|timeout")
 _PARKED = "select id, payload_bytes, headers from siding.parked_messages"
 
 
@@ -37,11 +40,12 @@ class Operator:
         self._next_release_at = time.monotonic() + _RELEASE_EVERY_S
         query = "select group_key, last_error from siding.parked_groups where state = 'blocked'"
         for key, error in self._db.rows(query):
-            assert not re.match(r"HTTP 429", error or ""), f"throttling has blocked {key}: {error}"
+            assert _CAUSES_OF_BLOCKS.match(error or ""), f"{key} is blocked without cause: {error}"
             self._try("select siding.release('orders', %s)", key)
 
-    def rewinds(self):
-        query = "select occurred_at, note from siding.history where action = 'database_rewound' order by id"
+    def incidents(self):
+        query = """select action, occurred_at, note from siding.history
+                   where action in (select kind from siding._incidents) order by id"""
         return self._db.rows(query)
 
     def make_up_for(self, former_primary):
@@ -60,13 +64,13 @@ class Operator:
                 self.entries.append(Request(group, number, started=now, ended=now, status=200))
                 self._target.delivered.add((group, number))
                 reached[group] = number
-        for message_id, (group, number) in parked.items():
-            if number <= reached[group]:
-                self._skip(message_id)
+        had = [message_id for message_id, (group, number) in parked.items() if number <= reached[group]]
+        for first in range(0, len(had), _SKIPS_AT_ONCE):
+            self._skip(had[first : first + _SKIPS_AT_ONCE])
 
-    def _skip(self, message_id):
-        statement = "select siding.skip_message(%s, 'the target has it')"
-        wait_for(lambda: not self._try(statement, message_id), f"message {message_id} to be skipped")
+    def _skip(self, ids):
+        statement = "select siding.skip_message(id, 'the target has it') from unnest(%s::bigint[]) id"
+        wait_for(lambda: not self._try(statement, ids), f"messages {ids} to be skipped")
 
 
 def _order_in(row):
