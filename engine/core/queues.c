@@ -34,7 +34,7 @@ void queue_state_load(struct queue_state *queue, const struct stream_result *res
     else
         message_ids_load(&queue->ids, &reader);
 
-    start->keeps_failing = queue->failed_reads >= QUEUE_FAILED_READS_MAX && is_open_for_intake(gate);
+    start->keeps_failing = queue->failed_reads >= QUEUE_FAILED_READS_MAX && gate->closure == CLOSURE_NONE;
     if (start->keeps_failing)
         queue->failed_reads = QUEUE_FAILED_READS_MAX - 1;
 }
@@ -49,13 +49,15 @@ bool queue_state_is_urgent(const struct queue_state *queue)
     return queue->has_changed || has_made_good(queue);
 }
 
-/* A holder counts as failed before it subscribes, since it may crash at its first delivery. */
+/* A holder counts as failed before it subscribes, since it may crash at its first delivery. A table that is
+ * full now and then can let it subscribe between two steps, and then its deliveries count it. */
 static void count_failed_reads(struct queue_state *queue, bool is_in_use, const struct gate *gate)
 {
     if (has_made_good(queue)) {
         queue->failed_reads = 0;
         queue->has_changed = true;
-    } else if (is_in_use && !queue->has_tried && !queue->has_caught_up && is_open_for_intake(gate)) {
+    } else if (is_in_use && !queue->has_tried && !queue->has_caught_up &&
+               (is_open_for_intake(gate) || queue->has_received)) {
         queue->has_tried = true;
         queue->failed_reads++;
         queue->has_changed = true;
@@ -137,6 +139,7 @@ static void note_unrecognisable(struct queue_state *queue, const struct delivery
 bool queue_state_read(struct queue_state *queue, struct delivery *delivery)
 {
     /* What was handed back comes first. A queue that does not count returns drops nothing for them. */
+    queue->has_received = true;
     queue->has_caught_up |= !delivery->is_counted;
     if (!delivery->redelivered && !delivery->may_be_early)
         receipts_end_redelivery(&queue->receipts);

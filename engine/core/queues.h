@@ -26,7 +26,8 @@ struct queue_state {
     uint32_t failed_reads; /* holders in a row that left before they had settled what was handed back */
     bool has_changed;      /* in a way that the next step must store */
 
-    bool has_tried;       /* this holder has been counted in `failed_reads` */
+    bool has_tried; /* this holder has been counted in `failed_reads` */
+    bool has_received;
     bool has_caught_up;   /* it has received all that earlier holders handed back */
     size_t counted_count; /* unsettled messages that the broker may drop if they go back again */
 };

@@ -11,13 +11,25 @@ struct holder {
     struct stream_command start;
 };
 
-static void take_over(struct holder *holder, const struct buffer *checkpoint, int32_t resets)
+enum {
+    TABLE_MESSAGES_MAX = 100
+};
+
+static void take_over_with(struct holder *holder, const struct buffer *checkpoint, int32_t resets,
+                           int64_t parked_messages)
 {
     *holder = (struct holder){.policy = sample_policy()};
+    holder->policy.limits.parked_messages = TABLE_MESSAGES_MAX;
     gate_init(&holder->gate, &holder->policy, true, 0);
+    gate_set_census(&holder->gate, parked_messages, 0);
     struct stream_result result = {.checkpoint = buffer_bytes(checkpoint), .resets = resets};
     queue_state_load(&holder->queue, &result, 1, &holder->gate, &holder->start);
     holder->queue.prefetch = 10;
+}
+
+static void take_over(struct holder *holder, const struct buffer *checkpoint, int32_t resets)
+{
+    take_over_with(holder, checkpoint, resets, 0);
 }
 
 static void step_and_crash(struct holder *holder, struct buffer *checkpoint)
@@ -121,6 +133,27 @@ static void only_crashes_before_catching_up_lead_to_a_halt(void **state)
     buffer_deinit(&checkpoint);
 }
 
+/* The table has room only between two steps, which is enough for the source to subscribe. */
+static void full_table_does_not_hide_readers_that_fail(void **state)
+{
+    (void)state;
+    struct buffer checkpoint = {0};
+    struct holder holder;
+    struct message message = {0};
+    for (int i = 0; i < 100 + QUEUE_FAILED_READS_MAX; i++) {
+        take_over_with(&holder, &checkpoint, 0, TABLE_MESSAGES_MAX);
+        assert_false(holder.start.keeps_failing);
+        struct delivery returned = {.message = &message, .redelivered = true, .is_counted = true};
+        if (i >= 100)
+            assert_true(queue_state_read(&holder.queue, &returned));
+        step_and_crash(&holder, &checkpoint);
+    }
+    take_over_with(&holder, &checkpoint, 0, TABLE_MESSAGES_MAX);
+    assert_true(holder.start.keeps_failing);
+    queue_state_deinit(&holder.queue);
+    buffer_deinit(&checkpoint);
+}
+
 static void possible_rewind_is_told_once_and_only_after_a_crash(void **state)
 {
     (void)state;
@@ -147,6 +180,7 @@ int main(void)
         cmocka_unit_test(distrust_lasts_until_a_reset),
         cmocka_unit_test(repeat_is_noticed_across_the_whole_window_and_trust_returns_later),
         cmocka_unit_test(only_crashes_before_catching_up_lead_to_a_halt),
+        cmocka_unit_test(full_table_does_not_hide_readers_that_fail),
         cmocka_unit_test(possible_rewind_is_told_once_and_only_after_a_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
