@@ -122,6 +122,8 @@ void judge_skip(struct world *world, const struct group *group, const struct row
     int number = traffic_number(&row->identity);
     struct fate *fate = &world->judge.fates[number];
     fate->skipped = true;
+    /* A drain that has yet to notice a failover may have a mark from the old server. */
+    fate->replayable |= world->failover.count > 0 && !failover_is_over(world);
     /* Skipping one copy of a message does not stop another. */
     for (const struct row *other = group->rows; other != NULL; other = other->next)
         fate->has_twin |= other != row && traffic_number(&other->identity) == number;

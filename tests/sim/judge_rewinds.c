@@ -30,16 +30,25 @@ void judge_rewind(struct world *world, const struct database *survivor, bool is_
     for (int stream = 0; stream < world->scenario.streams; stream++)
         judge->lacks_checkpoint[stream] |=
             survivor->streams[stream].checkpoint.data != world->database.streams[stream].checkpoint.data;
-    /* A lost receipt is not noticed, and neither is a lost delivery if no process is left. */
-    if (is_queue || !is_new_lineage)
+    /* Nothing need show that a copy of the files lacks some deliveries from the table. */
+    if (!is_new_lineage)
         allow_all_replays(world);
+}
+
+/* Whether most readers of a queue last long enough to park all that they get. */
+static bool have_readers_time(const struct scenario *scenario)
+{
+    const struct unrest *unrest = &scenario->unrest;
+    if (unrest->count == 0)
+        return scenario->fault_count == 0;
+    return !unrest->is_fatal && unrest->within_ms >= 10 * scenario->database_latency_ms &&
+           scenario->policy.buffer_bytes > MESSAGES_MAX * 4 * BODY_BYTES_MAX;
 }
 
 void judge_incident(struct world *world, enum incident_kind kind)
 {
-    if (kind == INCIDENT_READING_FAILS && world->scenario.unrest.count == 0 &&
-        world->scenario.fault_count == 0)
-        world_fail(world, "Progress", "the route is halted although no reader has failed");
+    if (kind == INCIDENT_READING_FAILS && have_readers_time(&world->scenario))
+        world_fail(world, "Progress", "the route is halted although its readers could park what came back");
     if (kind != INCIDENT_DATABASE_REWOUND)
         return;
     if (world->failover.count == 0)
@@ -71,6 +80,7 @@ void judge_resume(struct world *world)
     for (int number = 0; number < world->traffic.published; number++) {
         struct fate *fate = &world->judge.fates[number];
         fate->skipped |= fate->is_lost;
+        fate->replayable |= fate->is_lost;
         fate->is_lost = false;
     }
 }

@@ -99,8 +99,9 @@ static void deliver(struct world *world, struct process *process, struct reading
         .nonce = traffic_nonce(world, entry->number),
     };
     TRACE(world, process, "reads m%d%s", entry->number, entry->delivered ? ", redelivered" : "");
-    /* A message that was published twice repeats its id too. */
-    bool has_own_id = world->scenario.has_ids && !world->traffic.ids_repeat && !has_copies(queue);
+    /* A message that was published twice repeats its id too, and a failover can lose receipts unnoticed. */
+    bool has_own_id = world->scenario.has_ids && !world->traffic.ids_repeat && !has_copies(queue) &&
+                      world->failover.count == 0;
     world->judge.fates[entry->number].replayable |= entry->delivered && !has_own_id;
     entry->delivered = entry->unacked = true;
     queue->unacked++;

@@ -92,8 +92,9 @@ static inline int world_between(struct world *world, int64_t low, int64_t high)
     return random_between(&world->random, low, high);
 }
 
-/* A chance that only the storm has. */
+/* A chance that only the storm has, and not in a quiet run. */
 static inline bool world_mishap(struct world *world, int percent)
 {
-    return world->season == SEASON_STORM && percent > 0 && random_percent(&world->random, percent);
+    return world->season == SEASON_STORM && !world->scenario.is_quiet && percent > 0 &&
+           random_percent(&world->random, percent);
 }
