@@ -129,6 +129,12 @@ static void draw_unrest(struct scenario *scenario, struct random *random)
     scenario->policy.send_timeout_ms = 300;
     scenario->policy.retry.doubt_wait_ms = min_i64(scenario->policy.retry.doubt_wait_ms, 900);
     scenario->session_ms = 200;
+    /* A reader then has time to park all that it gets, but not to deliver it. */
+    if (random_percent(random, 40)) {
+        scenario->policy.buffer_bytes = 1 << 20;
+        scenario->database_latency_ms = 2;
+        scenario->slow_groups = scenario->groups;
+    }
     /* Messages without ids are parked many times over, which a rate limit would take too long to send. */
     scenario->policy.sends_per_second = 0;
     /* A person who resumes the halted route again and again uses up the returns that are left. */
