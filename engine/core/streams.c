@@ -402,6 +402,15 @@ static void write_offsets(struct stream *stream, struct step_stream *entry)
         entry->commit_offset = writer.first_unsettled;
 }
 
+/* Another process may have the log before the release is answered. The source must not take that one's
+ * commits for a sign that our checkpoint has been lost. */
+static void end_lease(struct sequencer *sequencer, struct stream *stream)
+{
+    stream->lease_until_ms = sequencer->gate->now_ms;
+    if (sequencer->traits.kind == STREAM_LOG)
+        add_command(sequencer, stream, COMMAND_SETTLE)->start.offset = -1;
+}
+
 void stream_write(struct sequencer *sequencer, struct stream *stream, struct step_stream *entry)
 {
     if (stream->phase == PHASE_OFFERED) {
@@ -434,6 +443,7 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
 
     if (last) {
         stream->phase = PHASE_RELEASING;
+        end_lease(sequencer, stream);
         stream_drop_items(sequencer, stream);
     }
 }

@@ -422,6 +422,20 @@ static void checkpoints_that_a_failover_may_have_lost_are_written_again_before_a
     route_free(route);
 }
 
+static void source_hears_that_the_lease_has_ended_before_the_release_is_answered(void **state)
+{
+    (void)state;
+    struct route *route = route_new();
+    sequencer_revoke(route->sequencer, 1);
+    next_step(route);
+
+    struct stream_command command;
+    assert_true(sequencer_next_command(route->sequencer, &command));
+    assert_int_equal(command.lease_until_ms, route->gate.now_ms);
+    assert_int_equal(command.start.offset, -1);
+    route_free(route);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -439,6 +453,7 @@ int main(void)
         cmocka_unit_test(nothing_passes_a_keyless_message_that_is_left_for_the_next_step),
         cmocka_unit_test(step_is_binding_only_if_no_later_one_makes_up_for_its_loss),
         cmocka_unit_test(checkpoints_that_a_failover_may_have_lost_are_written_again_before_a_send),
+        cmocka_unit_test(source_hears_that_the_lease_has_ended_before_the_release_is_answered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
