@@ -57,17 +57,24 @@ static void park_head(struct sequencer *sequencer, struct lane *lane, struct loa
     item_free(sequencer, item);
 }
 
-/* Parks the earlier messages that have the keyless item's key. Returns whether the step had room for all. */
+/* As siding._tie, siding._group_tie and siding._follows. */
+static bool is_tied_to(const struct message *message, const struct message *keyless)
+{
+    if (keyless->apparent_group.size > 0)
+        return bytes_equal(message->group, keyless->apparent_group);
+    return bytes_equal(message->key, keyless->key) && message_key_implies_group(message);
+}
+
+/* Parks the earlier messages that are tied to the keyless item. Returns whether the step had room for all. */
 static bool park_predecessors(struct sequencer *sequencer, const struct item *keyless, struct load *load)
 {
-    if (keyless->message->key.size == 0)
+    if (keyless->message->key.size == 0 && keyless->message->apparent_group.size == 0)
         return true;
     LIST_EACH (item, &keyless->stream->items, struct item, stream_link) {
         if (item == keyless)
             break;
         struct lane *lane = item->lane;
-        if (lane == NULL || !bytes_equal(item->message->key, keyless->message->key) ||
-            !message_key_implies_group(item->message))
+        if (lane == NULL || !is_tied_to(item->message, keyless->message))
             continue;
         bool is_parked = false;
         while (!is_parked && has_room(load, KEYLESS_SHARE_DIVISOR)) {

@@ -58,6 +58,20 @@ enum grouping_result grouping_key(const struct grouping *grouping, const struct 
     return result;
 }
 
+void grouping_glimpse(const struct grouping *grouping, const struct message *message, struct buffer *key)
+{
+    struct buffer part = {0};
+    struct buffer joined = {0};
+    size_t count = 0;
+    for (; count < grouping->selector_count && selector_glimpse(grouping->selectors[count], message, &part);
+         count++)
+        append_part(&joined, buffer_bytes(&part));
+    if (count == grouping->selector_count)
+        buffer_append_bytes(key, buffer_bytes(count > 1 ? &joined : &part));
+    buffer_deinit(&part);
+    buffer_deinit(&joined);
+}
+
 void grouping_spell(struct grouping *grouping)
 {
     free(grouping->spelling);

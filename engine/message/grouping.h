@@ -29,6 +29,10 @@ enum grouping_result {
 enum grouping_result grouping_key(const struct grouping *grouping, const struct message *message,
                                   struct buffer *key, struct buffer *reason);
 
+/* Appends the key that an unreadable message appears to have, if any. It is good enough to hold that group
+ * back, but never to send the message in it. */
+void grouping_glimpse(const struct grouping *grouping, const struct message *message, struct buffer *key);
+
 /* Sets `spelling` from the selectors. */
 void grouping_spell(struct grouping *grouping);
 /* Frees the selectors and the spelling. */

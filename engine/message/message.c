@@ -24,7 +24,7 @@ static struct bytes with_its_end(const char *text)
 size_t message_size(const struct message *message)
 {
     return sizeof *message + message->key.size + message->body.size + message->headers.size +
-           message->topic.size + message->group.size + message->parts.size +
+           message->topic.size + message->group.size + message->apparent_group.size + message->parts.size +
            with_its_end(message->refusal).size + with_its_end(message->reading).size;
 }
 
@@ -72,6 +72,7 @@ struct message *message_new(const struct message *draft)
     message->headers = copy_to(&space, draft->headers);
     message->topic = copy_to(&space, draft->topic);
     message->group = copy_to(&space, draft->group);
+    message->apparent_group = copy_to(&space, draft->apparent_group);
     message->parts = copy_to(&space, draft->parts);
     message->refusal = (const char *)copy_to(&space, with_its_end(draft->refusal)).data;
     message->reading = (const char *)copy_to(&space, with_its_end(draft->reading)).data;

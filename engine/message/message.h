@@ -22,6 +22,7 @@ struct message {
 
     struct bytes group; /* empty for "(no key)" */
     struct digest group_hash;
+    struct bytes apparent_group; /* of a keyless message with no Kafka key: see grouping_glimpse */
     struct identity identity;
     const char *refusal; /* why a person must see it before it is sent, or NULL */
     const char *reading; /* what ordering_read gave, or NULL */

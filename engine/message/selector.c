@@ -223,3 +223,14 @@ enum selection selector_evaluate(const struct selector *selector, const struct m
     }
     return SELECTION_MISSING;
 }
+
+bool selector_glimpse(const struct selector *selector, const struct message *message, struct buffer *value)
+{
+    struct buffer fault = {0};
+    buffer_clear(value);
+    enum selection selection = selector->kind == SELECTOR_JSON && message->body.size > 0
+                                   ? json_pointer_select(selector->pointer, message->body, value, &fault)
+                                   : selector_evaluate(selector, message, value, &fault);
+    buffer_deinit(&fault);
+    return selection != SELECTION_STRUCTURE && value->size > 0;
+}

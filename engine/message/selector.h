@@ -60,3 +60,6 @@ const char *selector_spelling(const struct selector *selector);
  * and quotes nothing from it. One thread at a time may use a selector; different selectors share nothing. */
 enum selection selector_evaluate(const struct selector *selector, const struct message *message,
                                  struct buffer *value, struct buffer *reason);
+/* The same, but a broken JSON body gives the value if that stands before the break. Returns whether there is
+ * one. */
+bool selector_glimpse(const struct selector *selector, const struct message *message, struct buffer *value);

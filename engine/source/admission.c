@@ -13,6 +13,7 @@
 void admission_deinit(struct admission *admission)
 {
     buffer_deinit(&admission->group);
+    buffer_deinit(&admission->apparent_group);
     buffer_deinit(&admission->refusal);
     buffer_deinit(&admission->reading);
 }
@@ -82,6 +83,17 @@ static enum grouping_result find_group(struct admission *admission, const struct
     return result;
 }
 
+/* Whom a keyless message holds back, where no Kafka key says so. */
+static struct bytes find_apparent_group(struct admission *admission, const struct message *draft)
+{
+    bool has_kafka_key = draft->partition >= 0 && draft->key.size > 0;
+    if (draft->group.size > 0 || draft->is_unwanted || has_kafka_key)
+        return BYTES_ABSENT;
+    buffer_clear(&admission->apparent_group);
+    grouping_glimpse(&admission->route->grouping, draft, &admission->apparent_group);
+    return buffer_bytes(&admission->apparent_group);
+}
+
 /* A message without a key has no place in any order. */
 static const char *read_for_policy(struct admission *admission, const struct message *draft)
 {
@@ -116,6 +128,7 @@ static struct message examine(struct admission *admission, struct message draft,
     }
     draft.group = buffer_bytes(group);
     draft.group_hash = digest_of(draft.group);
+    draft.apparent_group = find_apparent_group(admission, &draft);
     draft.reading = read_for_policy(admission, &draft);
     pthread_mutex_unlock(route->selectors_lock);
 

@@ -9,6 +9,7 @@ struct admission {
     const struct route_settings *route;
     bool leaves_unsplit; /* for the drain to split, once it is released */
     struct buffer group;
+    struct buffer apparent_group;
     struct buffer refusal;
     struct buffer reading;
 };

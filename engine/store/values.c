@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-void put_failure(struct param *param, const struct failure *failure)
+void put_keyless_failure(struct param *param, const struct failure *failure, struct bytes apparent_group)
 {
     static const char *const verdicts[] = {[VERDICT_TRANSIENT] = "transient",
                                            [VERDICT_OUTAGE] = "outage",
@@ -21,6 +21,12 @@ void put_failure(struct param *param, const struct failure *failure)
         verdicts[failure->verdict], failure->tally.tries, failure->tally.attempts, failure->retry_ms);
     if (failure->doubt_ms > 0)
         buffer_append_format(&json, ",\"doubt_ms\":%" PRId64, failure->doubt_ms);
+    if (apparent_group.size > 0) {
+        struct digest hash = digest_of(apparent_group);
+        buffer_append_string(&json, ",\"apparent_group\":\"");
+        text_append_hex(&json, digest_bytes(&hash));
+        buffer_append_byte(&json, '"');
+    }
     buffer_append_string(&json, ",\"error\":");
     text_append_json(&json, bytes_of_string(failure->error));
     if (failure->response != NULL) {
@@ -30,6 +36,11 @@ void put_failure(struct param *param, const struct failure *failure)
     buffer_append_byte(&json, '}');
     put_json(param, buffer_string(&json));
     buffer_deinit(&json);
+}
+
+void put_failure(struct param *param, const struct failure *failure)
+{
+    put_keyless_failure(param, failure, BYTES_ABSENT);
 }
 
 void put_identity(struct param *param, const struct identity *identity)

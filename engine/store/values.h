@@ -8,5 +8,7 @@
 
 /* As siding._failure reads it. NULL is null. */
 void put_failure(struct param *param, const struct failure *failure);
+/* Adds the hash of the group that the message holds back, if there is one. */
+void put_keyless_failure(struct param *param, const struct failure *failure, struct bytes apparent_group);
 void put_identity(struct param *param, const struct identity *identity);
 enum closure get_closure(struct row *row);

@@ -1,5 +1,5 @@
 -- A keyless message is one whose group is missing or unreadable, or a body that cannot be split. It holds back the later
--- messages with its Kafka key. See docs/groups.md.
+-- messages with its Kafka key, or failing that, those of the group that it appears to name. See docs/groups.md.
 
 -- Whether this is the group (no key). A dead-letter route, which has no group_by, sends that group like any other.
 create or replace function siding._is_no_key(route_group_by text, group_key bytea) returns boolean
@@ -11,6 +11,11 @@ return group_key = '' and route_group_by <> '';
 create or replace function siding._tie(route_id integer, route_group_by text, key bytea) returns bytea
 language sql immutable
 return int4send(route_id) || case when route_group_by = 'none' then ''::bytea when key <> '' then sha256(key) end;
+
+-- The tie of a keyless message that appears to name a group. The last byte keeps it apart from a key's.
+create or replace function siding._group_tie(route_id integer, key_hash bytea) returns bytea
+language sql immutable
+return int4send(route_id) || key_hash || 'g'::bytea;
 
 -- The rule of message_key_implies_group in engine/message/message.h.
 create or replace function siding._key_implies_group(partition integer, key bytea, group_key bytea) returns boolean
@@ -34,9 +39,10 @@ end $$;
 
 -- Whether a message with the same tie as a keyless one has to wait for it.
 create or replace function siding._follows(
-    route_group_by text, group_key bytea, message siding._messages, keyless_topic bytea, keyless_first_id bigint, keyless_id bigint)
+    route_group_by text, group_key bytea, message siding._messages,
+    tie bytea, keyless_topic bytea, keyless_first_id bigint, keyless_id bigint)
 returns boolean
 language sql immutable
 return (coalesce((message).moved_from, (message).id), (message).id) > (keyless_first_id, keyless_id)
-   and (route_group_by = 'none'
+   and (route_group_by = 'none' or substr(tie, 37) = 'g'
         or (message).topic = keyless_topic and siding._key_implies_group((message).partition, (message).key, group_key));

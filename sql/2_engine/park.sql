@@ -97,7 +97,9 @@ begin
                case when t.position_before + i.rank > t.last_unlisted then t.spelling end,
                case when t.position_before is null then case when i.reading is null then 'unread' else 'waiting' end end::siding._stage,
                r.rank, r.version, r.role, r.part, r.part_count,
-               case when t.is_keyless and f.verdict = 'blocked' then siding._tie(p_route.id, p_route.group_by, i.key) end
+               case when t.is_keyless and f.verdict = 'blocked'
+                    then coalesce(siding._group_tie(p_route.id, decode(i.failure ->> 'apparent_group', 'hex')),
+                                  siding._tie(p_route.id, p_route.group_by, i.key)) end
         from (select *, row_number() over (partition by lane order by place) as rank from incoming) i
         join targets t using (lane), jsonb_populate_record(null::siding._failure, i.failure) f,
              jsonb_populate_record(null::siding._reading, i.reading) r

@@ -1,5 +1,5 @@
 -- Which of the groups must go through the table, as their places in the list, four bytes each. That is a group that is parked
--- or held, one that a message is moving to, one with a try in doubt, and one whose head has the key of a keyless message.
+-- or held, one that a message is moving to, one with a try in doubt, and one whose head is tied to a keyless message.
 create or replace function siding._look_up(p_route integer, p_key_hashes bytea[], p_source_keys bytea[], p_any_moving boolean)
 returns bytea
 language plpgsql stable as $$
@@ -26,7 +26,8 @@ begin
                                where d.route_id = p_route and d.group_tag in (siding._group_tag(k.hash), '')
                                  and d.ends_at > now() limit 1)
            or v_any_keyless and (select true from siding._keyless_messages b
-                                 where b.holds_back = int4send(p_route) || coalesce(k.source_key, k.hash) limit 1));
+                                 where b.holds_back in (int4send(p_route) || coalesce(k.source_key, k.hash),
+                                                        siding._group_tie(p_route, k.hash)) limit 1));
 end $$;
 
 -- The subscriber's one transaction. See docs/design.md. Sending the same step twice changes nothing more.

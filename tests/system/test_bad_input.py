@@ -23,13 +23,13 @@ UNREADABLE = {
         b'<!DOCTYPE order [<!ENTITY e0 "x">' + ENTITY_BOMB + b"]><order><id>&e9;</id></order>",
     ],
 }
-READABLE = {"json:/id": b'{"id": "A"}', "xpath:/order/id": b"<order><id>A</id></order>"}
+READABLE = {"json:/id": b'{"id": "B"}', "xpath:/order/id": b"<order><id>B</id></order>"}
 
 
 @on_classic
 @pytest.mark.parametrize("missing_key", ["block", "unordered"])
 @pytest.mark.parametrize("group_by", UNREADABLE)
-def test_unreadable_body_is_parked_with_a_reason_and_stops_nothing(
+def test_unreadable_body_is_parked_with_a_reason_and_stops_no_other_group(
     siding, broker, target, db, group_by, missing_key
 ):
     bodies = UNREADABLE[group_by]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import HOLD, Message, judge, on_classic, on_kafka, order, orders, route
+from harness import HOLD, Message, judge, on_classic, on_each_source, on_kafka, order, orders, route
 
 BY_CUSTOMER = {"group_by": "json:/customer"}
 NO_KEY = "(no key)"
@@ -111,11 +111,43 @@ def test_more_keyless_messages_than_a_step_takes_are_not_overtaken(siding, broke
     target.wait_for("A1")
 
 
+@on_each_source
+@pytest.mark.parametrize("group_by", ["json:/customer", ["topic", "json:/customer"]], ids=["one", "list"])
+def test_broken_body_without_a_telling_key_holds_back_the_group_that_it_appears_to_name(
+    siding, broker, target, db, group_by
+):
+    key = None if broker.kind == "kafka" else "shared"
+    target.on("A1", 500, 200)
+    broker.publish([*keyed("A1", key), broken("A", 2, key=key, partition=0), *keyed("A3 B1 A4", key)])
+    siding.start(route(broker, target, group_by=group_by))
+    target.wait_for("A1 B1")
+    db.wait_for_group(
+        "A" if isinstance(group_by, str) else f"{broker.stream}|A", state="waiting", message_count=2
+    )
+
+    mend(db)
+
+    target.wait_for("A4")
+    assert target.seen("A") == "A1 A1 A2 A3 A4"
+
+
+@on_classic
+def test_fix_that_names_another_group_than_it_appeared_to_frees_that_one(siding, broker, target, db):
+    siding.start(route(broker, target, **BY_CUSTOMER))
+    broker.publish([broken("A", 1, key="shared"), *keyed("A2", "shared")])
+    db.wait_for_group("A", state="waiting")
+
+    db.execute("select siding.fix(%s, %s)", db.messages(NO_KEY)[0].id, order("B", 1).body)
+    db.release(NO_KEY)
+
+    target.wait_for("A2 B1")
+
+
 @on_kafka
-def test_message_without_a_kafka_key_holds_nothing_back(siding, broker, target, db):
+def test_message_that_tells_nothing_of_its_group_holds_nothing_back(siding, broker, target, db):
     siding.start(route(broker, target, **BY_CUSTOMER))
 
-    broker.publish([broken("A", 1, key=None, partition=0), *keyed("A2", None)])
+    broker.publish([Message(b'{"n": 1, "cust', partition=0), *keyed("A2", None)])
 
     target.wait_for("A2")
     db.wait_for_group(NO_KEY, state="blocked", message_count=1)
@@ -125,11 +157,12 @@ def test_message_without_a_kafka_key_holds_nothing_back(siding, broker, target, 
 @pytest.mark.parametrize("key", ["A", "orders.A.created"])
 def test_routing_key_holds_back_only_the_group_that_it_names(siding, broker, target, db, key):
     siding.start(route(broker, target, **BY_CUSTOMER))
-    broker.publish([*keyed("A1", key), broken("A", 2, key=key), *keyed("A3 B1", key)])
+    broker.publish([*keyed("A1", key), Message(b"{", key), *keyed("A3 B1", key)])
     target.wait_for("A1 B1")
     db.wait_for_group("A", state="waiting", message_count=1)
 
-    mend(db)
+    db.execute("select siding.fix(%s, %s)", db.messages(NO_KEY)[0].id, order("A", 2).body)
+    db.release(NO_KEY)
 
     target.wait_for("A3")
     assert target.seen("A") == "A1 A2 A3"
