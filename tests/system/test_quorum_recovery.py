@@ -187,6 +187,25 @@ def test_message_that_comes_back_behind_newer_ones_blocks_only_its_group(siding,
     target.wait_for("A1 A3")
 
 
+@pytest.mark.parametrize("broker", ["quorum", pytest.param("quorum4", marks=pytest.mark.soak)], indirect=True)
+def test_message_that_two_looks_have_moved_back_is_not_sent_out_of_order(siding, broker, target, db):
+    """Whether the queue moves it depends on the broker's version."""
+    broker.publish(orders("A1 A2 A3 A4"))
+    for count in (3, 1):
+        wait_for_value(broker.backlog, 4)
+        with broker.address.channel() as other:
+            for _ in range(count):
+                other.basic_get(broker.stream)
+    wait_for_value(broker.backlog, 4)
+
+    siding.start(route(broker, target))
+
+    wait_for(
+        lambda: len(target.accepted) == 4 or db.groups() == {"A": ("blocked", 2)}, "the group to end or stop"
+    )
+    assert target.seen() in ("A1 A2 A3 A4", "A2 A3")
+
+
 @on_classic
 def test_many_messages_that_come_back_behind_newer_ones_halt_the_route(siding, broker, target, db):
     process = hand_back_late(siding, broker, target, many_orders(groups=30, each=1))

@@ -1,6 +1,11 @@
 #include "source/rabbitmq/turns.h"
 
+#include "message/headers.h"
 #include "message/parts.h"
+
+enum {
+    COUNT_DIGITS_MAX = 9
+};
 
 #define PRIORITY_CHOICES                                                                                     \
     "give each group one priority, set the route's order, or set mixed_priorities: accept"
@@ -13,7 +18,7 @@ static const char *const OVERTAKING_REFUSALS[] = {
 };
 
 static const char LATE_REFUSAL[] =
-    "it came back to the queue after newer messages were read, as when another client looks at it, so later "
+    "it came back to the queue behind newer messages, as when another client looks at it, so later "
     "ones of its group may have overtaken it; check the target, then release or skip it";
 
 void turns_deinit(struct turns *turns)
@@ -31,6 +36,28 @@ static bool is_late(struct turns *turns, bool redelivered, uint8_t priority)
     turns->has_had_fresh = true;
     turns->late_run = 0;
     return false;
+}
+
+/* How often a quorum queue has had the message back. It is 0 if the queue does not say. */
+static int64_t return_count(const struct delivery *delivery)
+{
+    struct bytes digits = headers_find(delivery->message->headers, HEADER_KIND_HEADER, "x-delivery-count");
+    int64_t count = 0;
+    for (size_t i = 0; delivery->is_counted && i < digits.size && i < COUNT_DIGITS_MAX; i++)
+        count = count * 10 + digits.data[i] - '0';
+    return count;
+}
+
+/* A quorum queue puts what it gets back behind what it got back before. Messages are handed out from the
+ * front, so one that has been back more often than the one before it has lost its place. */
+static bool has_lost_its_place(struct turns *turns, const struct delivery *delivery, uint8_t priority)
+{
+    int64_t count = return_count(delivery);
+    if (count == 0 || priority > 0)
+        return false;
+    if (turns->lowest_return_count == 0 || count < turns->lowest_return_count)
+        turns->lowest_return_count = count;
+    return count > turns->lowest_return_count;
 }
 
 /* Returns whether it has given the record a refusal. */
@@ -83,7 +110,9 @@ bool turns_check(struct turns *turns, struct delivery *delivery, uint8_t priorit
     delivery->may_be_early = priority > 0 && turns->priorities.read_through_ms == 0;
     check_priority(turns, delivery, priority, now_ms);
     struct message *message = delivery->message;
-    if (!is_late(turns, delivery->redelivered, priority) || !turns->minds_returns || message->is_unwanted)
+    bool is_out_of_turn =
+        is_late(turns, delivery->redelivered, priority) || has_lost_its_place(turns, delivery, priority);
+    if (!is_out_of_turn || !turns->minds_returns || message->is_unwanted)
         return true;
     if (message->parts.size > 0 || ++turns->late_run > TURNS_LATE_RUN_MAX)
         return false;

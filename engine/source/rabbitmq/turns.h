@@ -16,7 +16,8 @@ struct turns {
     bool minds_priorities; /* nor are mixed priorities accepted */
     bool has_had_fresh;    /* a delivery that was the message's first */
     uint8_t lowest_fresh_priority;
-    int late_run; /* returned messages that have come late since the last fresh one */
+    int64_t lowest_return_count; /* among the returned messages so far; 0 before the first */
+    int late_run;                /* returned messages that have come late since the last fresh one */
     struct priorities priorities;
 };
 
