@@ -36,7 +36,7 @@ static const struct {
     const char *message;
 } STATES[] = {
     [STATE_RUNNING] = {"running", LOG_LEVEL_INFO, "route_running", "deliveries and intake have resumed"},
-    [STATE_PAUSED] = {"running", LOG_LEVEL_INFO, "route_paused", "paused until siding.resume()"},
+    [STATE_PAUSED] = {"running", LOG_LEVEL_INFO, "route_paused", "halted or paused until siding.resume()"},
     [STATE_MAINTENANCE] = {"maintenance", LOG_LEVEL_INFO, "route_maintenance",
                            "paused for its maintenance window"},
     [STATE_OUTAGE] =

@@ -4,7 +4,9 @@ drop function if exists siding._checkpoints;
 drop function if exists siding._report;
 drop function if exists siding._take_due;
 
-alter table siding._routes add halt_reason text; -- with paused_at: Siding has stopped the route, and a person must resume it
+alter table siding._routes
+    add halt_reason text,        -- with paused_at: Siding has stopped the route, and a person must resume it
+    add rewound_at  timestamptz; -- of the last rewind after which the source could not be read again
 
 alter table siding._streams
     add stepped_at   timestamptz, -- of its last step
@@ -18,6 +20,7 @@ create table siding._incidents (
                 check (kind in ('database_rewound', 'records_removed', 'broker_reordered', 'reading_fails')),
     noticed_at  timestamptz not null,
     description text not null,
+    has_halted  boolean not null,
     is_told     boolean not null default false, -- a notice has been made of it
     primary key (route_id, token)
 );
@@ -60,3 +63,7 @@ alter table siding._route_activity
     add server_started_at timestamptz not null default pg_postmaster_start_time(), -- of the server that has that lineage
     add awaited_witnesses bigint[], -- after a change of lineage: those that have yet to say whether their commits are there
     add awaited_since     timestamptz;
+
+-- What people have done to keep a message from being sent as its source has it. See siding._last_intervention.
+create index _history_interventions on siding._history (route, occurred_at)
+where action in ('hold', 'fix', 'skip', 'erase', 'pause') and note is distinct from 'retry.on_exhausted';

@@ -32,8 +32,8 @@ void link_submit(struct link *link, struct call *call);
  */
 int64_t link_connection_count(const struct link *link);
 
-/* The token under which the link counts its commits. */
-int64_t link_witness(const struct link *link);
+/* What counts the link's commits. */
+struct witness *link_witness(const struct link *link);
 
 struct session;
 

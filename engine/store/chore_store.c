@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "store/call.h"
+#include "store/witness.h"
 
 struct chore_store {
     struct link *link;
@@ -56,6 +57,17 @@ static struct params *begin(struct chore_store *store, const char *function, cho
     return &store->call.params;
 }
 
+static void on_reported(struct call *call, PGresult *answer)
+{
+    struct chore_store *store = CONTAINER_OF(call, struct chore_store, call);
+    if (answer != NULL) {
+        struct row row = {.result = answer};
+        (void)get_int(&row, 0); /* on_answer reads it */
+        witness_note_intervention(link_witness(store->link), get_int(&row, 0));
+    }
+    on_answer(call, answer);
+}
+
 void chore_store_report(struct chore_store *store, const struct report *report, chore_done_fn *done)
 {
     struct params *params = begin(store, "_report", done);
@@ -68,7 +80,8 @@ void chore_store_report(struct chore_store *store, const struct report *report, 
     put_int8(params_scalar(params), report->delivered);
     put_int8(params_scalar(params), report->failed);
     put_json(params_scalar(params), report->traffic);
-    put_int8(params_scalar(params), link_witness(store->link));
+    put_int8(params_scalar(params), witness_token(link_witness(store->link)));
+    store->call.done = on_reported;
     link_submit(store->link, &store->call);
 }
 

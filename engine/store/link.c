@@ -348,7 +348,7 @@ int64_t link_connection_count(const struct link *link)
     return link->connection_count;
 }
 
-int64_t link_witness(const struct link *link)
+struct witness *link_witness(const struct link *link)
 {
-    return witness_token(link->witness);
+    return link->witness;
 }

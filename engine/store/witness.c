@@ -22,6 +22,7 @@ struct testimony {
     pthread_mutex_t lock; /* for the rest, and for its witnesses */
     struct witness *witnesses;
     int64_t last_commit_ms;
+    int64_t intervened_ms; /* see siding._last_intervention */
     int64_t rewind_count;
     int64_t silent_until_ms;
 };
@@ -117,10 +118,19 @@ void witness_ask(struct witness *witness, struct params *params)
     }
     put_int8(params_scalar(params), system_now_ms() - testimony->last_commit_ms);
     witness->rewind_count_asked = testimony->rewind_count;
+    int64_t intervened_ms = testimony->intervened_ms;
     pthread_mutex_unlock(&testimony->lock);
     const struct policy *policy = witness->policy;
     put_int8(params_scalar(params), policy->lease_ms + policy->send_timeout_ms + policy->retry.doubt_wait_ms);
     put_int8(params_scalar(params), witness->database->timeout_ms + AWAIT_OTHERS_MS);
+    put_int8(params_scalar(params), intervened_ms);
+}
+
+void witness_note_intervention(struct witness *witness, int64_t intervened_ms)
+{
+    pthread_mutex_lock(&witness->testimony->lock);
+    witness->testimony->intervened_ms = intervened_ms;
+    pthread_mutex_unlock(&witness->testimony->lock);
 }
 
 static void start_anew(struct witness *witness)
@@ -137,6 +147,7 @@ static bool note_rewind(const struct witness *witness)
     bool is_news = witness->rewind_count_asked == testimony->rewind_count;
     if (is_news) {
         testimony->rewind_count++;
+        testimony->intervened_ms = 0;
         testimony->silent_until_ms = system_now_ms() + witness->policy->lease_ms;
         for (struct witness *each = testimony->witnesses; each != NULL; each = each->next)
             start_anew(each);

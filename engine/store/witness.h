@@ -19,6 +19,9 @@ struct witness *witness_take(const struct database_settings *database, const str
 void witness_release(struct witness *witness);
 int64_t witness_token(struct witness *witness);
 
+/* Remembers a report's word on when a person last intervened. */
+void witness_note_intervention(struct witness *witness, int64_t intervened_ms);
+
 /* Makes the arguments of siding._verify. */
 void witness_ask(struct witness *witness, struct params *params);
 /* Takes its answer, and logs a rewind. Returns false if the connection may not be used yet. */

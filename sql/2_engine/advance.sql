@@ -27,6 +27,7 @@ begin
                m.last_error, m.last_response, coalesce(m.moved_from, m.id) as first_id,
                siding._is_unread(p_route, g.key, m.stage, m.fixed_at) as is_unread,
                siding._is_spread(g.spread_at, s.spread_released_at, m.received_at) as is_spread,
+               greatest(m.received_at, s.released_at) < p_route.rewound_at as is_rewound,
                o.action as obstacle, o.waiting_for, o.ends_at, o.held_back_by, fixed.id as fixed_id, fixed.size as fixed_size,
                case when m.failed_at > s.released_at then m.verdict end as verdict,
                case when m.failed_at > s.released_at then m.attempts else 0 end as attempts,
@@ -55,6 +56,7 @@ begin
             when hold_stands then 'hold'
             when not hold_stands or lent_until > v_now then 'wait'
             when message_id is null or state = 'blocked' and not p_include_blocked then 'leave'
+            when is_rewound then 'rewound'
             when is_spread then 'spread'
             when fixed_id is not null and (due_at is not null or v_batch) then 'read'
             when verdict = 'skip' then 'skip'
@@ -85,11 +87,13 @@ begin
                    when action = 'hold' then 'held'
                    when action in ('follow', 'doubt') then 'waiting'
                    when wish = 'read' and verdict = 'blocked' then 'ready'
-                   when action in ('block', 'refuse', 'spread') or verdict = 'blocked' then 'blocked'
+                   when action in ('block', 'refuse', 'spread', 'rewound') or verdict = 'blocked' then 'blocked'
                    when verdict <> 'skip' then 'retrying'
                    else 'ready'
                end as new_state,
-               case when is_spread and action in ('spread', 'hold') then siding._spread_error()
+               case
+                   when action = 'rewound' then siding._rewound_error()
+                   when is_spread and action in ('spread', 'hold') then siding._spread_error()
                    when action = 'refuse'
                    then format('the message has %s bytes, over limits.message_bytes (%s)', size, p_message_bytes)
                    else last_error

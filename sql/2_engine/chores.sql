@@ -5,13 +5,13 @@
 -- Returns how many messages it moved from the inbox, so that the caller can come back for more.
 create or replace function siding._report(
     p_route integer, p_token bigint, p_state text, p_lag bigint, p_valid_ms bigint, p_delivered_ago_ms bigint, p_error text,
-    p_delivered bigint default 0, p_failed bigint default 0, p_traffic jsonb default null, p_witness bigint default null)
-returns bigint
+    p_delivered bigint default 0, p_failed bigint default 0, p_traffic jsonb default null, p_witness bigint default null,
+    out moved bigint, out intervened_ms bigint)
 language plpgsql as $$
 declare
-    v_now   timestamptz := clock_timestamp();
-    v_moved bigint := 0;
+    v_now timestamptz := clock_timestamp();
 begin
+    moved := 0;
     if p_state is null then
         delete from siding._processes where route_id = p_route and token = p_token;
     else
@@ -31,7 +31,7 @@ begin
     perform siding._note_traffic(p_route, p_token, p_traffic) where p_traffic is not null;
 
     if p_state is not null then
-        select siding._take_inbox(r) into v_moved from siding._routes r where r.id = p_route;
+        select siding._take_inbox(r) into moved from siding._routes r where r.id = p_route;
     end if;
 
     delete from siding._processes
@@ -40,7 +40,7 @@ begin
     -- A drain's claims end with its row.
     delete from siding._drains
     where token in (select token from siding._drains where route_id = p_route and free_at < v_now for update skip locked);
-    return v_moved;
+    intervened_ms := siding._last_intervention(p_route);
 end $$;
 
 create or replace function siding._census(p_route integer, out message_count bigint, out bytes bigint)

@@ -6,11 +6,19 @@ create or replace function siding._can_read_again(route siding._routes) returns 
 language sql immutable
 return coalesce((route).source, 'inbox') in ('kafka', 'pull', 'inbox');
 
+-- What such a route had parked before a rewind may have been delivered in the lost time, and later messages after it. Those
+-- will not come again, so to send it would leave the target on old data. The drain blocks its group with this error instead.
+create or replace function siding._rewound_error() returns text
+language sql immutable
+return 'the database has gone back in time, so the target may already have this message and later ones: '
+    || 'skip those that it has, then release the group';
+
 -- Returns the incident's description, for the log. Many processes and streams can notice one rewind of the database, so
 -- a rewind that was recorded after `p_known_after` is the same one, and is not recorded again. Nor are the same removed
--- records, which each start finds anew until the route has read past them.
+-- records, which each start finds anew until the route has read past them. `p_must_halt` halts even a route that can read again.
 create or replace function siding._record_incident(
-    p_route integer, p_token bigint, p_kind text, p_sign text, p_since timestamptz, p_known_after timestamptz)
+    p_route integer, p_token bigint, p_kind text, p_sign text, p_since timestamptz, p_known_after timestamptz,
+    p_must_halt boolean default false)
 returns text
 language plpgsql as $$
 declare
@@ -23,7 +31,7 @@ begin
     select description into v_description from siding._incidents
     where route_id = p_route
       and (token = p_token or kind = p_kind and case kind
-               when 'database_rewound' then noticed_at >= p_known_after
+               when 'database_rewound' then noticed_at >= p_known_after and (has_halted or not p_must_halt)
                when 'records_removed' then starts_with(description, p_sign || ';')
            end)
     order by noticed_at desc limit 1;
@@ -31,15 +39,18 @@ begin
         return v_description;
     end if;
 
-    v_halts := p_kind <> 'database_rewound' or not siding._can_read_again(v_route);
+    v_halts := p_must_halt or p_kind <> 'database_rewound' or not siding._can_read_again(v_route);
     v_description := concat_ws('; ', p_sign,
         case when p_kind = 'database_rewound'
              then format('the time from %s to %s is in doubt', siding._word_time(p_since), siding._word_time(clock_timestamp())) end,
         case when v_halts then 'the route is halted until siding.resume()'
              else 'the route goes on from what the database still has' end);
-    insert into siding._incidents values (p_route, p_token, p_kind, clock_timestamp(), v_description);
+    insert into siding._incidents values (p_route, p_token, p_kind, clock_timestamp(), v_description, v_halts);
     insert into siding._history (actor, action, route, note) values ('siding', p_kind, v_route.name, v_description);
-    update siding._routes set paused_at = coalesce(paused_at, clock_timestamp()), halt_reason = v_description
+    update siding._routes
+    set paused_at = coalesce(paused_at, clock_timestamp()), halt_reason = v_description,
+        rewound_at = case when p_kind = 'database_rewound' and not siding._can_read_again(v_route) then clock_timestamp()
+                          else rewound_at end
     where id = p_route and v_halts;
     return v_description;
 end $$;

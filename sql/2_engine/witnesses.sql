@@ -37,6 +37,17 @@ language sql stable
 return coalesce((select max(seen_at) from siding._witnesses where route_id = p_route and seen_at <= p_before),
                 (select registered_at from siding._routes where id = p_route));
 
+-- When a person last held, changed or gave up something of the route's, in milliseconds since 1970, or 0. Each report tells the
+-- process. If a rewind takes that back, reading the source again would send what the person has stopped.
+create or replace function siding._last_intervention(p_route integer) returns bigint
+language plpgsql stable as $$
+begin
+    return coalesce(floor(1000 * extract(epoch from (
+        select max(occurred_at) from siding._history
+        where route = (select name from siding._routes where id = p_route)
+          and action in ('hold', 'fix', 'skip', 'erase', 'pause') and note is distinct from 'retry.on_exhausted'))), 0);
+end $$;
+
 -- What a process asks first on each connection, with all its witnesses for the route. The last of their commits was
 -- `p_ago_ms` ago. Within `p_hold_ms`, the target is done with every request that a lease or a claim has allowed so far.
 -- `description` is that of an incident, or says what is being waited for. The verdict is one of:
@@ -45,7 +56,7 @@ return coalesce((select max(seen_at) from siding._witnesses where route_id = p_r
 --   rewound  commits that it has seen are gone
 create or replace function siding._verify(
     p_route integer, p_token bigint, p_witnesses bigint[], p_commit_counts bigint[], p_ago_ms bigint, p_hold_ms bigint,
-    p_patience_ms bigint, out verdict text, out description text)
+    p_patience_ms bigint, p_intervened_ms bigint, out verdict text, out description text)
 language plpgsql set lock_timeout = 5000 as $$
 declare
     v_now      timestamptz := clock_timestamp();
@@ -56,6 +67,7 @@ declare
         where seen.commit_count > coalesce((select w.commit_count from siding._witnesses w
                                             where w.route_id = p_route and w.token = seen.token), 0));
     v_awaited  bigint[];
+    v_is_undone boolean;
 begin
     verdict := 'sound';
     select * into v_activity from siding._route_activity where route_id = p_route;
@@ -83,9 +95,12 @@ begin
 
     if v_has_lost then
         verdict := 'rewound';
+        v_is_undone := p_intervened_ms > siding._last_intervention(p_route);
         description := siding._record_incident(
-            p_route, p_token, 'database_rewound', 'the database has gone back in time, and lacks commits that Siding had made',
-            siding._last_witnessed(p_route, v_now - siding._ms(p_ago_ms)), v_now - siding._ms(p_ago_ms));
+            p_route, p_token, 'database_rewound',
+            'the database has gone back in time, and lacks commits that Siding had made'
+                || case when v_is_undone then ' and a person''s hold, fix, skip or pause' else '' end,
+            siding._last_witnessed(p_route, v_now - siding._ms(p_ago_ms)), v_now - siding._ms(p_ago_ms), v_is_undone);
     elsif cardinality(v_awaited) > 0 and v_now < v_activity.awaited_since + siding._ms(p_patience_ms) then
         verdict := 'waiting';
         description := 'the database has been replaced by a standby or a restore; waiting for the processes that used the old one '

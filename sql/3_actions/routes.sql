@@ -13,6 +13,11 @@ language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route);
 begin
+    if v_route.paused_at is null and exists (select from siding._streams s
+                                             where s.route_id = v_route.id and s.resets >= v_route.resets and s.halt_reason is not null) then
+        raise exception 'route "%" is not paused, and resume cannot start a partition whose log was replaced', route
+            using errcode = 'SD019', hint = 'Check the target, then call siding.reset to read that log from its start.';
+    end if;
     update siding._routes r set paused_at = null, halt_reason = null,
         resumed_at = case when r.paused_at is null then r.resumed_at else clock_timestamp() end
     where r.id = v_route.id;

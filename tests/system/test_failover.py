@@ -128,6 +128,34 @@ def test_tries_in_doubt_are_waited_for_although_the_failover_has_lost_their_reco
         assert target.wait_for_request(follower).started - request.started >= 2 + wait_s - 0.5
 
 
+@on_kafka
+@pytest.mark.parametrize("process_count", [1, 2])
+def test_kafka_route_halts_if_the_failover_has_lost_a_persons_hold(
+    siding, broker, target, failover, process_count
+):
+    db = failover.db
+    siding.install(brisk(broker, target), database=BRISK_DATABASE)
+    for _ in range(process_count):
+        siding.run()
+    deliver_one(broker, target)
+    failover.cut_replication()
+    db.execute("select siding.hold('orders', 'A')")
+    broker.publish(orders("A1"))
+    db.wait_for_group("A", state="held", message_count=1)
+    wait_for_reports(db, 3)
+
+    failover.fail_over()
+
+    wait_for_state(db, "halted")
+    assert "a person's hold" in db.value("select last_error from siding.routes")
+    db.execute("select siding.hold('orders', 'A')")
+    db.execute("select siding.resume('orders')")
+    broker.publish(orders("B1"))
+    target.wait_for("B1")
+    db.wait_for_group("A", state="held", message_count=1)
+    assert target.seen("A") == ""
+
+
 def check_halted_until_resumed(db, target, send, chat=None):
     """`send` gives the source a message of a group whose earlier ones were lost."""
     wait_for_state(db, "halted")
@@ -212,6 +240,38 @@ def test_copy_of_the_files_that_is_put_back_is_noticed_by_a_running_process(sidi
     server.start()
 
     check_halted_until_resumed(db, target, lambda message: broker.publish([message]))
+
+
+@on_classic
+def test_parked_message_that_was_delivered_in_the_lost_time_is_not_sent_after_later_ones(
+    siding, broker, target, failover
+):
+    db = failover.db
+    siding.start(brisk(broker, target), database=BRISK_DATABASE)
+    target.script = lambda request: 500
+    broker.publish(orders("A1 B1"))
+    wait_for(lambda: db.groups() == {"A": ("retrying", 1), "B": ("retrying", 1)}, "two parked groups")
+    db.execute("select siding.pause('orders')")
+    failover.cut_replication()
+    target.script = lambda request: 200 if request.group == "A" else 500
+    db.execute("select siding.resume('orders')")
+    broker.publish(orders("A2"))
+    target.wait_for("A2")
+    wait_for(lambda: "A" not in db.groups(), "A to be through")
+
+    failover.fail_over()
+    wait_for_state(db, "halted")
+    target.script = lambda request: 200
+    db.execute("select siding.resume('orders')")
+
+    first = db.wait_for_group("A", state="blocked")
+    assert "the target may already have this message" in first.last_error
+    db.wait_for_group("B", state="blocked")
+    db.execute("select siding.skip_message(%s)", first.head_message_id)
+    db.execute("select siding.release_all('orders')")
+    broker.publish(orders("A3"))
+    target.wait_for("A3 B1")
+    assert [each.label for each in target.accepted if each.group == "A"] == ["A1", "A2", "A3"]
 
 
 def test_pushes_that_were_accepted_and_lost_halt_their_route(siding, target, failover):

@@ -2,6 +2,7 @@
 
 import time
 
+import psycopg
 import pytest
 from confluent_kafka import Consumer, TopicPartition
 
@@ -125,6 +126,8 @@ def test_topic_created_again_halts_until_reset_and_then_skips_nothing(
     process.wait_for_log("is halted")
     assert "re-created" in db.value("select last_error from siding.routes")
     assert target.seen("B") == ""
+    with pytest.raises(psycopg.DatabaseError, match=r"siding\.reset"):
+        db.execute("select siding.resume('orders')")
     db.execute("select siding.reset('orders')")
     target.wait_for(new_records)
     assert target.seen("B") == new_records

@@ -62,4 +62,4 @@ language sql return (select coalesce(string_agg(payload, ' ' order by group_key,
 
 -- What a process does once a second. It clears away the drains whose time is up.
 create function pg_temp.report() returns bigint
-language sql return siding._report(pg_temp.route(), 99, null, null, 0, null, null);
+language sql return (siding._report(pg_temp.route(), 99, null, null, 0, null, null)).moved;

@@ -13,7 +13,8 @@ from .waiting import wait_for
 
 _RELEASE_EVERY_S = 0.5
 _SKIPS_AT_ONCE = 200
-# A 429 uses no attempt, and the run gives Siding no reason to doubt a group's order.
+_PARKED_BEFORE_REWIND = "the target may already have this message"
+# A 429 uses no attempt, and only a rewind gives Siding a reason to doubt a group's order.
 _CAUSES_OF_BLOCKS = re.compile(r"HTTP (422|500|503)|no answer|timeout")
 _PARKED = "select id, payload_bytes, headers from siding.parked_messages"
 
@@ -40,7 +41,10 @@ class Operator:
         self._next_release_at = time.monotonic() + _RELEASE_EVERY_S
         query = "select group_key, last_error from siding.parked_groups where state = 'blocked'"
         for key, error in self._db.rows(query):
-            assert _CAUSES_OF_BLOCKS.match(error or ""), f"{key} is blocked without cause: {error}"
+            has_cause = _CAUSES_OF_BLOCKS.match(error or "") or (
+                _PARKED_BEFORE_REWIND in str(error) and self.incidents()
+            )
+            assert has_cause, f"{key} is blocked without cause: {error}"
             self._try("select siding.release('orders', %s)", key)
 
     def incidents(self):
