@@ -77,11 +77,12 @@ bool view_knows_route(struct session *session, const char *route, bool *is_known
 bool view_groups(struct session *session, const struct view_filter *filter, struct rows *rows,
                  struct error *error)
 {
-    return query(session, filter,
-                 "route, group_key, state, message_count as messages, oldest_at, attempts, last_error",
-                 "siding.parked_groups where " MATCHES_GROUP " and ($3::text is null or state = $3)"
-                 " order by oldest_at, route, group_key limit $4",
-                 rows, error);
+    return query(
+        session, filter,
+        "route, group_key, state, message_count as messages, oldest_at, attempts, last_error, waiting_for",
+        "siding.parked_groups where " MATCHES_GROUP " and ($3::text is null or state = $3)"
+        " order by oldest_at, route, group_key limit $4",
+        rows, error);
 }
 
 bool view_messages(struct session *session, const struct view_filter *filter, struct rows *rows,
