@@ -49,6 +49,23 @@ static int64_t read_number(struct reader *reader, int64_t limit)
     return reader->failed ? 0 : (int64_t)number;
 }
 
+static void load_growth(struct growth *growth, struct reader *reader)
+{
+    uint32_t older_count = reader_u32(reader);
+    uint64_t until_ms = reader_u64(reader);
+    bool is_over = reader_byte(reader) != 0;
+    reader->failed |= older_count >= INT32_MAX || until_ms >= INT64_MAX;
+    if (!reader->failed)
+        *growth = (struct growth){(int32_t)older_count, (int64_t)until_ms, is_over};
+}
+
+static void write_growth(const struct growth *growth, struct buffer *out)
+{
+    buffer_append_u32(out, (uint32_t)growth->older_count);
+    buffer_append_u64(out, (uint64_t)growth->until_ms);
+    buffer_append_byte(out, growth->is_over);
+}
+
 static void load_lineage(struct offsets *offsets, struct reader *reader)
 {
     offsets->newest.fingerprint = reader_u64(reader);
@@ -100,6 +117,8 @@ static bool load(struct offsets *offsets, struct bytes stored)
     uint8_t format = reader_byte(&reader);
     offsets->epoch = reader_u64(&reader);
     offsets->anchor.fingerprint = reader_u64(&reader);
+    if (format == FORMAT)
+        load_growth(&offsets->lineage.growth, &reader);
     offsets->next = read_number(&reader, INT64_MAX);
     offsets->anchor.offset = read_number(&reader, INT64_MAX) - 1;
     if (format == FORMAT)
@@ -235,6 +254,7 @@ struct offsets_writer offsets_write_begin(struct offsets *offsets, const struct 
     buffer_append_byte(out, FORMAT);
     buffer_append_u64(out, offsets->epoch);
     buffer_append_u64(out, anchor.fingerprint);
+    write_growth(&offsets->lineage.growth, out);
     buffer_append_varint(out, (uint64_t)offsets->next);
     buffer_append_varint(out, (uint64_t)(anchor.offset + 1));
     offsets->lineage.version++;
@@ -334,6 +354,7 @@ static struct start take_up_again(const struct start *checkpoint, const struct s
     start.lineage.is_floating = committed->lineage.origin < 0;
     start.lineage.origin = start.lineage.is_floating ? -1 : offset;
     start.lineage.partition_count = committed->lineage.partition_count;
+    start.lineage.growth = committed->lineage.growth;
     return start;
 }
 

@@ -1,11 +1,13 @@
 /* The checkpoint of a Kafka partition: every offset below `next` is settled, except those listed.
  * Offsets are never taken to be contiguous, since compaction and transactions leave gaps.
  *
- * It is stored in three parts. Numbers with no size are varints, and format 1 lacks the second part.
- *   1. The format (1 byte), the epoch (8), the anchor's fingerprint (8), next, and the anchor's offset + 1.
- *   2. The newest record's fingerprint (8) and its offset + 1, then the lineage: version, epoch_from,
- *      origin + 1, partition_count and is_floating (1 byte).
- *   3. Each unsettled offset, as its distance from the one before.
+ * It is stored in five parts. Numbers with no size are varints, and format 1 lacks parts 2 and 4.
+ *   1. The format (1 byte), the epoch (8) and the anchor's fingerprint (8).
+ *   2. The growth, which siding._growth_of reads too: older_count (4), until_ms (8) and is_over (1).
+ *   3. next, and the anchor's offset + 1.
+ *   4. The newest record's fingerprint (8) and its offset + 1, then the rest of the lineage: version,
+ *      epoch_from, origin + 1, partition_count and is_floating (1 byte).
+ *   5. Each unsettled offset, as its distance from the one before.
  * siding.reset sets a checkpoint aside by putting the byte OFFSETS_SET_ASIDE before it.
  */
 #pragma once
@@ -21,6 +23,13 @@ struct anchor {
 
 struct anchor anchor_of(const struct message *message);
 
+/* Of a partition that was added while the route was reading its topic. It is all zero for any other. */
+struct growth {
+    int32_t older_count; /* keys may move here from the partitions with lower numbers than this */
+    int64_t until_ms;    /* since 1970: when keys will have stopped moving, or else when the wait ended */
+    bool is_over;        /* the older partitions have settled all that they held once keys had stopped */
+};
+
 /* Where a checkpoint comes from. The consumer group's offset carries a copy, so that Kafka can show that the
  * database has lost checkpoints, and from where the partition must then be read. */
 struct lineage {
@@ -30,6 +39,7 @@ struct lineage {
     int32_t partition_count; /* of the topic, when the route began to read this partition; 0 if unknown */
     bool
         is_floating; /* nothing has been read yet, and a log that starts later than `next` has lost nothing */
+    struct growth growth;
 };
 
 enum {

@@ -33,6 +33,8 @@ void sequencer_offer(struct sequencer *sequencer, uint64_t stream_id, const char
 /* Reading has begun. For a log, `start` is what offsets_choose_start chose. For a queue, its offset is the
  * prefetch in use. */
 void sequencer_started(struct sequencer *sequencer, uint64_t stream_id, struct start start);
+/* An added partition has stopped waiting for the older ones, which its checkpoint must say. */
+void sequencer_level(struct sequencer *sequencer, uint64_t stream_id, struct growth growth);
 /* The stream was taken away, or its connection is lost. */
 void sequencer_revoke(struct sequencer *sequencer, uint64_t stream_id);
 /* See receipts_confirm. */

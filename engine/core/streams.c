@@ -73,6 +73,15 @@ void sequencer_started(struct sequencer *sequencer, uint64_t stream_id, struct s
     stream->dirty = true;
 }
 
+void sequencer_level(struct sequencer *sequencer, uint64_t stream_id, struct growth growth)
+{
+    struct stream *stream = find_stream(sequencer, stream_id);
+    if (stream == NULL || stream->phase != PHASE_RUNNING)
+        return;
+    stream->offsets.lineage.growth = growth;
+    stream->dirty = true;
+}
+
 void sequencer_confirmed(struct sequencer *sequencer, uint64_t stream_id, int64_t step)
 {
     struct stream *stream = find_stream(sequencer, stream_id);

@@ -22,7 +22,8 @@ struct kafka_source_settings {
     char *brokers;
     struct names topics;
     char *consumer_group;
-    bool has_default_group; /* the file names none */
+    int64_t growth_window_ms; /* for which producers may go on moving keys to an added partition */
+    bool has_default_group;   /* the file names none */
     struct name_values properties;
     struct names broker_list; /* as written; `brokers` joins them with commas */
 };

@@ -14,6 +14,7 @@ struct source;
 enum source_event_kind {
     SOURCE_OFFERED, /* `text` names the stream */
     SOURCE_STARTED, /* likewise, with `start` */
+    SOURCE_LEVEL,   /* with the growth in `start`; see sequencer_level */
     SOURCE_REVOKED,
     SOURCE_CONFIRMED, /* with `step` */
     SOURCE_TROUBLE,   /* `text` says what; the source has logged it, and keeps trying */

@@ -109,6 +109,9 @@ static void pass_event(struct subscriber *subscriber, const struct source_event 
         log_start(subscriber, event);
         sequencer_started(subscriber->sequencer, event->stream_id, event->start);
         break;
+    case SOURCE_LEVEL:
+        sequencer_level(subscriber->sequencer, event->stream_id, event->start.lineage.growth);
+        break;
     case SOURCE_REVOKED:
         sequencer_revoke(subscriber->sequencer, event->stream_id);
         break;

@@ -60,11 +60,21 @@ begin
         where int4send(own.partition) <> other.partition);
 end $$;
 
+-- What a partition's checkpoint says if it was added to its topic: each of its messages has waited for the partitions below
+-- `older_count` until `waited_until`. engine/core/offsets.h has the format.
+create or replace function siding._growth_of(checkpoint bytea) returns table (older_count integer, waited_until timestamptz)
+language sql stable as $$
+    select ('x' || encode(substr(checkpoint, 18, 4), 'hex'))::bit(32)::integer,
+           case when substr(checkpoint, 30, 1) = '\x00' then 'infinity'
+                else to_timestamp(('x' || encode(substr(checkpoint, 22, 8), 'hex'))::bit(64)::bigint / 1000.0) end
+    where substr(checkpoint, 1, 1) = '\x02'
+$$;
+
 -- Blocks the spread groups among those that a step has just parked messages in, and so has locked. `p_known` has the
--- hashes of those that the table alone does not show. The other arguments are those of _park.
+-- hashes of those that the table alone does not show. The other arguments are those of _step.
 create or replace function siding._block_spread(
     p_route siding._routes, p_applied integer[], p_known bytea[], p_group_keys bytea[], p_groups integer[], p_streams integer[],
-    p_topics bytea[])
+    p_topics bytea[], p_partitions integer[], p_stream_names text[])
 returns void
 language plpgsql as $$
 declare
@@ -73,7 +83,16 @@ declare
 begin
     -- It is enough to compare a topic's new messages with the one before them: the earlier ones were compared in their
     -- turn. A message that was moved here has the place that a person gave it.
+    -- A group may follow its key to an added partition, whose message has waited for the one before it. If their timestamps
+    -- say the opposite, a second producer was still writing to the older partition.
     v_spread := array(
+        with added as materialized (
+            select u.topic, u.partition, growth.*
+            from (select distinct * from unnest(p_streams, p_topics, p_partitions) u (stream, topic, partition)) u,
+                 lateral (select checkpoint from siding._streams
+                          where route_id = p_route.id and name = p_stream_names[u.stream] limit 1) s,
+                 siding._growth_of(s.checkpoint) growth
+            where growth.older_count > 0)
         select distinct g.id
         from (select lane, topic, count(*) from unnest(p_groups, p_streams, p_topics) u (lane, stream, topic)
               where stream = any (p_applied) group by lane, topic) arrived,
@@ -81,14 +100,24 @@ begin
                       where route_id = p_route.id and key_hash = sha256(p_group_keys[arrived.lane]) limit 1) g
         where g.key <> '' and not siding._is_unsplit(p_route.splits, g.key)
           and (g.key_hash in (select unnest(p_known))
-               or (select min(partition) <> max(partition)
-                   from ((select partition from siding._messages
-                          where group_id = g.id and position > g.delivered_position and topic = arrived.topic and moved_from is null
-                          order by position desc limit arrived.count + 1)
-                         union all
-                         (select partition from siding._staged
-                          where (p_route.ordering).kind is not null and of_group = g.id and topic = arrived.topic
-                            and moved_from is null)) latest)));
+               or exists (
+                   select
+                   from (select partition, timestamp_ms, lag(partition) over line as last_partition,
+                                lag(timestamp_ms) over line as last_timestamp_ms, lag(received_at) over line as last_received_at
+                         from ((select id, position, partition, timestamp_ms, received_at from siding._messages
+                                where group_id = g.id and position > g.delivered_position and topic = arrived.topic
+                                  and moved_from is null
+                                order by position desc limit arrived.count + 1)
+                               union all
+                               (select id, position, partition, timestamp_ms, received_at from siding._staged
+                                where (p_route.ordering).kind is not null and of_group = g.id and topic = arrived.topic
+                                  and moved_from is null)) latest
+                         window line as (order by position, id)) m
+                   where m.partition <> m.last_partition
+                     and not exists (select from added a
+                                     where a.topic = arrived.topic and a.partition = m.partition
+                                       and m.last_partition < a.older_count and m.last_received_at <= a.waited_until
+                                       and m.last_timestamp_ms <= m.timestamp_ms))));
     if cardinality(v_spread) = 0 then
         return;
     end if;

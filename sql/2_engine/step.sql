@@ -107,7 +107,8 @@ begin
         if p_blocks_spread then
             p_spread_groups := p_spread_groups
                 || siding._parks_spread(p_route, p_token, p_group_keys, p_groups, p_topics, p_partitions);
-            perform siding._block_spread(v_route, v_applied, p_spread_groups, p_group_keys, p_groups, p_streams, p_topics);
+            perform siding._block_spread(v_route, v_applied, p_spread_groups, p_group_keys, p_groups, p_streams, p_topics,
+                                         p_partitions, p_stream_names);
         end if;
     end if;
     if p_cleared is not null then

@@ -16,6 +16,9 @@ static void require_same(const struct offsets *left, const struct offsets *right
             left->lineage.epoch_from == right->lineage.epoch_from &&
             left->lineage.partition_count == right->lineage.partition_count &&
             left->lineage.is_floating == right->lineage.is_floating);
+    REQUIRE(left->lineage.growth.older_count == right->lineage.growth.older_count &&
+            left->lineage.growth.until_ms == right->lineage.growth.until_ms &&
+            left->lineage.growth.is_over == right->lineage.growth.is_over);
     REQUIRE(left->inherited.count == right->inherited.count);
     for (size_t i = 0; i < left->inherited.count; i++)
         REQUIRE(left->inherited.items[i] == right->inherited.items[i]);

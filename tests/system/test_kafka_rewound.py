@@ -245,7 +245,7 @@ def test_another_routes_offset_starts_a_new_route_and_does_not_move_an_old_one(
 def as_release_0_1_0(db, broker):
     """Rewrites the checkpoints and stamps as that release stored them."""
     number = rb"[\x80-\xff]*[\x00-\x7f]"
-    layout = re.compile(rb"\x02(.{16}(?:%b){2}).{8}(?:%b){5}.(.*)" % (number, number), re.DOTALL)
+    layout = re.compile(rb"\x02(.{16}).{13}((?:%b){2}).{8}(?:%b){5}.(.*)" % (number, number), re.DOTALL)
     for stream, checkpoint in db.rows("select id, checkpoint from siding._streams"):
         old = b"\x01" + b"".join(layout.fullmatch(checkpoint).groups())
         db.execute("update siding._streams set checkpoint = %s where id = %s", old, stream)

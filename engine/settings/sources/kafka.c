@@ -9,6 +9,8 @@ const struct key KAFKA_SOURCE_KEYS[] = {
      .example = "kafka-1:9092,kafka-2:9092"},
     {"topics", KEY_NAMES, ROUTE(source.kafka.topics), .check = check_topic, .example = "[orders]"},
     {"consumer_group", KEY_TEXT, ROUTE(source.kafka.consumer_group), .check = check_short_name},
+    {"growth_window", KEY_DURATION, ROUTE(source.kafka.growth_window_ms), .preset = "10m", .min = "1s",
+     .max = "24h"},
     {"properties", KEY_MAP, ROUTE(source.kafka.properties), .check_name = check_consumer_property_name,
      .check = check_consumer_property, .is_secret = true},
     {0},

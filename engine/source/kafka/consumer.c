@@ -10,6 +10,7 @@
 #include "source/kafka/growth.h"
 #include "source/kafka/marks.h"
 #include "source/kafka/out_of_range.h"
+#include "source/kafka/precedence.h"
 #include "source/kafka/receiver.h"
 #include "source/kafka/starting.h"
 
@@ -39,6 +40,7 @@ struct consumer {
     int64_t next_start_ms;
     int64_t next_survey_ms;
     int64_t next_lookup_ms;
+    int64_t next_precedence_ms;
     int64_t next_assign_ms;
     int64_t next_watch_ms;
 };
@@ -164,6 +166,7 @@ static void keep_house(struct consumer *consumer)
     attempt(consumer, growth_survey, &consumer->next_survey_ms);
     attempt(consumer, starting_finish, &consumer->next_start_ms);
     attempt(consumer, out_of_range_resolve, &consumer->next_lookup_ms);
+    attempt(consumer, precedence_serve, &consumer->next_precedence_ms);
     attempt(consumer, fetching_assign, &consumer->next_assign_ms);
     if (consumer->marks != NULL)
         marks_serve(consumer->marks, &consumer->partitions);
@@ -269,7 +272,10 @@ static void run(struct source *source, const struct route_settings *route, const
         .route = route,
         .log = log,
         .bell = bell_open(),
-        .partitions = {.source = source, .route = route, .route_stamp = stamp_route(route->identity_name)},
+        .partitions = {.source = source,
+                       .route = route,
+                       .log = log,
+                       .route_stamp = stamp_route(route->identity_name)},
         .receiver = {.partitions = &consumer.partitions,
                      .read_ahead = read_ahead_for(route->policy.buffer_bytes),
                      .admission = {.route = route}},

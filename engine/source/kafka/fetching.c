@@ -88,6 +88,17 @@ void fetching_set_damaged(struct partitions *partitions, struct partition *parti
     partitions_interrupt(partitions, partition, INTERRUPTION_DAMAGED);
 }
 
+void fetching_set_waiting(struct partitions *partitions, struct partition *partition)
+{
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(list, partition->topic, partition->number);
+    (void)rd_kafka_pause_partitions(partitions->client, list);
+    rd_kafka_topic_partition_list_destroy(list);
+    partition->is_paused = true;
+    partition->tenure.interruption = INTERRUPTION_WAITING;
+    partitions->fetchers_may_sleep = true;
+}
+
 /* Every answer to a fetch gives the end of each of its partitions, also of those that got no records. */
 static int64_t count_unfetched(const struct partitions *partitions, const struct partition *partition)
 {

@@ -14,6 +14,8 @@ void fetching_steer(struct partitions *partitions);
 
 /* Takes no more of it for a while. librdkafka would pass over the batch that it could not read. */
 void fetching_set_damaged(struct partitions *partitions, struct partition *partition);
+/* Takes no more of it until it is interrupted as moved. What has been fetched for the others is kept. */
+void fetching_set_waiting(struct partitions *partitions, struct partition *partition);
 
 /* Makes the fetchers look at once for partitions that have room. Does not wait. */
 void fetching_wake(struct partitions *partitions);

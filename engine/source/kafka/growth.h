@@ -1,10 +1,7 @@
-/* Partitions that are added to a topic. Keys move to them, so a key's newer records may lie in an added
- * partition while its older ones still wait in another.
+/* Finds out whether a partition that is about to be read for the first time was added to its topic.
  *
- * An added partition therefore starts only when the older ones have settled all that they held when it was
- * found. Those may be another process's, so the consumer group's offsets are what is watched. Their stamps
- * say how many partitions the topic had when the route began to read them, which shows which ones are older.
- */
+ * The stamps of the consumer group's offsets say how many partitions the topic had when the route began to
+ * read each one. That shows which ones are older, also if they are another process's. */
 #pragma once
 
 #include "source/kafka/partitions.h"
@@ -12,6 +9,6 @@
 /* Of a partition that is starting. */
 bool growth_lets_start(const struct partition *partition);
 
-/* Looks at the topic of each partition that may not start yet. Returns false, with the reason, if one still
- * may not. Blocks. */
+/* Looks at the topic of each partition that may not start yet, and fills in its tenure's `growth` and
+ * `topic_partition_count`. Blocks. */
 MUST_CHECK bool growth_survey(struct partitions *partitions, struct error *error);

@@ -12,8 +12,8 @@ static void end_tenure(struct partitions *partitions, struct partition *partitio
         turns_leave(&partitions->turns, &tenure->turn);
         partitions->fetching_is_stale = true;
     }
-    if (tenure->older != NULL)
-        rd_kafka_topic_partition_list_destroy(tenure->older);
+    if (tenure->precedence.older != NULL)
+        rd_kafka_topic_partition_list_destroy(tenure->precedence.older);
     *tenure = (struct tenure){.state = PARTITION_OFFERED};
 }
 

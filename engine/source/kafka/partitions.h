@@ -1,7 +1,8 @@
 /* The partitions that the consumer group has given this process. Each of these files does one job on them:
  *
  *   starting.h       decides where a partition starts, once its lease is ours
- *   growth.h         makes a partition that was added to its topic wait for the older ones
+ *   growth.h         finds out that a partition was added to its topic
+ *   precedence.h     makes such a partition wait for the older ones
  *   fetching.h       tells librdkafka what to fetch, as turns.h has decided
  *   continuity.h     checks that the log is still the one that was read
  *   out_of_range.h   deals with a log that lacks the offset that is asked for
@@ -30,6 +31,7 @@ enum interruption {
     INTERRUPTION_OUT_OF_RANGE, /* the two ends of its log have to be looked up */
     INTERRUPTION_REMOVED,      /* its log starts at `log_start`, past records that the route still needed */
     INTERRUPTION_DAMAGED,      /* its next batch cannot be read, so it is not fetched until `retry_ms` */
+    INTERRUPTION_WAITING,      /* it was added, and its next record must wait for the older partitions */
     INTERRUPTION_FOREIGN,      /* its log has been replaced, and the subscriber is about to halt it */
 };
 
@@ -52,6 +54,13 @@ struct marking {
     int64_t pending_end;
 };
 
+/* precedence.c's. */
+struct precedence {
+    int64_t free_end; /* the records below this offset need not wait */
+    int64_t next_end; /* what `free_end` becomes once the older partitions have reached `older` */
+    rd_kafka_topic_partition_list_t *older; /* their ends, or NULL while nothing is awaited */
+};
+
 /* What belongs to one lease on a partition. */
 struct tenure {
     enum partition_state state;
@@ -61,8 +70,7 @@ struct tenure {
     struct start checkpoint;
     struct stamped_offset found;   /* the group's offset before the start */
     int32_t topic_partition_count; /* 0 until it has been asked for */
-    rd_kafka_topic_partition_list_t
-        *older; /* of an added partition: the offsets that the others must reach */
+    struct growth growth;
 
     enum interruption interruption;
     int64_t next_offset; /* to fetch */
@@ -72,6 +80,7 @@ struct tenure {
     int64_t sign_due_ms; /* since it was resumed, librdkafka has brought nothing; 0 otherwise */
     struct continuity continuity;
     struct marking marking;
+    struct precedence precedence;
     struct turn turn;
 
     struct start settled;       /* what the group should have; it has no version until a step has said */
@@ -92,6 +101,7 @@ struct partition {
 struct partitions {
     struct source *source;
     const struct route_settings *route;
+    const struct log *log;
     uint64_t route_stamp;
     rd_kafka_t *client;
     /* Of all partitions. It is apart from the group's queue, so that it can be left to fill. */
@@ -100,6 +110,7 @@ struct partitions {
     size_t count;
     size_t last_found;
     struct turns turns;
+    int64_t next_look_ms;   /* precedence.c's */
     bool fetching_is_stale; /* librdkafka needs a new assignment */
     bool fetchers_may_sleep;
     struct asker *waker; /* fetching.c's; NULL until it is needed */

@@ -15,12 +15,16 @@ int fetch_wait_ms(rd_kafka_t *client)
     return (int)strtol(text, NULL, 10);
 }
 
-rd_kafka_resp_err_t ask_committed(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list)
+static rd_kafka_resp_err_t first_error(rd_kafka_resp_err_t code, const rd_kafka_topic_partition_list_t *list)
 {
-    rd_kafka_resp_err_t code = rd_kafka_committed(client, list, TIMEOUT_MS);
     for (int i = 0; i < list->cnt && code == RD_KAFKA_RESP_ERR_NO_ERROR; i++)
         code = list->elems[i].err;
     return code;
+}
+
+rd_kafka_resp_err_t ask_committed(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list)
+{
+    return first_error(rd_kafka_committed(client, list, TIMEOUT_MS), list);
 }
 
 rd_kafka_resp_err_t ask_offsets(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list, int64_t time)
@@ -28,6 +32,29 @@ rd_kafka_resp_err_t ask_offsets(rd_kafka_t *client, rd_kafka_topic_partition_lis
     for (int i = 0; i < list->cnt; i++)
         list->elems[i].offset = time;
     return rd_kafka_offsets_for_times(client, list, TIMEOUT_MS + fetch_wait_ms(client));
+}
+
+rd_kafka_resp_err_t ask_all_offsets(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list, int64_t time)
+{
+    return first_error(ask_offsets(client, list, time), list);
+}
+
+rd_kafka_topic_partition_list_t *list_first(const char *topic, int32_t count)
+{
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(count);
+    rd_kafka_topic_partition_list_add_range(list, topic, 0, count - 1);
+    return list;
+}
+
+bool offsets_have_reached(const rd_kafka_topic_partition_list_t *committed,
+                          const rd_kafka_topic_partition_list_t *wanted)
+{
+    for (int i = 0; i < wanted->cnt; i++) {
+        const rd_kafka_topic_partition_t *entry = &wanted->elems[i];
+        if (entry->offset > 0 && offset_in(committed, entry->topic, entry->partition) < entry->offset)
+            return false;
+    }
+    return true;
 }
 
 int64_t offset_in(const rd_kafka_topic_partition_list_t *list, const char *topic, int32_t number)

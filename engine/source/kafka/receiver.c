@@ -5,6 +5,7 @@
 #include "source/kafka/continuity.h"
 #include "source/kafka/fetching.h"
 #include "source/kafka/out_of_range.h"
+#include "source/kafka/precedence.h"
 #include "source/kafka/record.h"
 
 enum {
@@ -108,7 +109,8 @@ void receiver_take(struct receiver *receiver, const rd_kafka_message_t *record)
         return;
     partition->tenure.sign_due_ms = 0;
     if (record->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
-        take_record(receiver, partition, record);
+        if (precedence_admits(partitions, partition, record->offset))
+            take_record(receiver, partition, record);
     } else if (record->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
         out_of_range_note(partitions, partition, record->offset);
     } else if (tells_of_damage(record->err)) {

@@ -14,6 +14,9 @@ enum field {
     FIELD_EPOCH_FROM,
     FIELD_ORIGIN,
     FIELD_PARTITIONS,
+    FIELD_OLDER_COUNT,
+    FIELD_UNTIL,
+    FIELD_IS_OVER,
     FIELD_COUNT
 };
 
@@ -37,7 +40,10 @@ void stamp_write(rd_kafka_topic_partition_t *entry, uint64_t route, const struct
                                           [FIELD_VERSION] = lineage->version,
                                           [FIELD_EPOCH_FROM] = (uint64_t)lineage->epoch_from,
                                           [FIELD_ORIGIN] = (uint64_t)(lineage->origin + 1),
-                                          [FIELD_PARTITIONS] = (uint64_t)lineage->partition_count};
+                                          [FIELD_PARTITIONS] = (uint64_t)lineage->partition_count,
+                                          [FIELD_OLDER_COUNT] = (uint64_t)lineage->growth.older_count,
+                                          [FIELD_UNTIL] = (uint64_t)lineage->growth.until_ms,
+                                          [FIELD_IS_OVER] = lineage->growth.is_over};
     struct buffer text = {0};
     buffer_append_format(&text, "%s:%016" PRIx64, PREFIX, start->epoch);
     for (int i = FIELD_ROUTE; i < FIELD_COUNT && lineage->version > 0; i++)
@@ -68,7 +74,8 @@ static bool are_in_range(const uint64_t fields[FIELD_COUNT])
 {
     return fields[FIELD_RESETS] <= INT32_MAX && fields[FIELD_PARTITIONS] < INT32_MAX &&
            fields[FIELD_VERSION] < INT64_MAX && fields[FIELD_EPOCH_FROM] < INT64_MAX &&
-           fields[FIELD_ORIGIN] < INT64_MAX;
+           fields[FIELD_ORIGIN] < INT64_MAX && fields[FIELD_OLDER_COUNT] < INT32_MAX &&
+           fields[FIELD_UNTIL] < INT64_MAX;
 }
 
 struct stamped_offset stamp_read(const rd_kafka_topic_partition_t *entry, uint64_t route)
@@ -89,5 +96,7 @@ struct stamped_offset stamp_read(const rd_kafka_topic_partition_t *entry, uint64
                                           .epoch_from = (int64_t)fields[FIELD_EPOCH_FROM],
                                           .origin = (int64_t)fields[FIELD_ORIGIN] - 1,
                                           .partition_count = (int32_t)fields[FIELD_PARTITIONS]};
+    read.start.lineage.growth = (struct growth){(int32_t)fields[FIELD_OLDER_COUNT],
+                                                (int64_t)fields[FIELD_UNTIL], fields[FIELD_IS_OVER] != 0};
     return read;
 }

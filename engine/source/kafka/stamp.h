@@ -1,7 +1,9 @@
 /* The text that Siding commits along with an offset. Kafka's own tools commit none, which shows a reset.
  *
- *   siding:EPOCH                                                     a reset that Siding has adopted
- *   siding:EPOCH:ROUTE:RESETS:VERSION:EPOCH_FROM:ORIGIN:PARTITIONS   the mirror of a checkpoint
+ * A reset that Siding has adopted has the short form, and the mirror of a checkpoint the long one:
+ *
+ *   siding:EPOCH
+ *   siding:EPOCH:ROUTE:RESETS:VERSION:EPOCH_FROM:ORIGIN:PARTITIONS:OLDER_COUNT:UNTIL:IS_OVER
  *
  * The numbers are hexadecimal, and ORIGIN is one more than the offset. Release 0.1.0 wrote the short form for
  * both purposes. */

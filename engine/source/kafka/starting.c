@@ -4,6 +4,7 @@
 #include "source/kafka/commits.h"
 #include "source/kafka/continuity.h"
 #include "source/kafka/growth.h"
+#include "source/kafka/precedence.h"
 #include "source/kafka/questions.h"
 
 #include <inttypes.h>
@@ -67,6 +68,9 @@ static void begin_reading(struct partitions *partitions, struct partition *parti
     struct tenure *tenure = &partition->tenure;
     if (start.lineage.partition_count == 0)
         start.lineage.partition_count = tenure->topic_partition_count;
+    if (tenure->growth.older_count > 0)
+        start.lineage.growth = tenure->growth;
+    precedence_begin(partitions, partition, &start);
     tenure->state = PARTITION_READING;
     tenure->group_has_offset = tenure->found.start.offset >= 0;
     tenure->next_offset = start.offset;

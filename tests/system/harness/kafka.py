@@ -19,6 +19,7 @@ from confluent_kafka.admin import (
 )
 
 from .broker import Broker
+from .kafka_stamps import fetch_stamps
 from .ports import HOST, free_port
 from .server import Server, provided
 from .waiting import DEADLINE_S, wait_for
@@ -286,9 +287,8 @@ class KafkaBroker(Broker):
     @_patiently
     def stamps(self):
         """{partition: the text that was committed with the group's offset}"""
-        question = ConsumerGroupTopicPartitions(self.consumer_group, self._partitions(None))
-        (answer,) = self.admin.list_consumer_group_offsets([question]).values()
-        return {each.partition: each.metadata for each in answer.result(DEADLINE_S).topic_partitions}
+        count = self._partition_counts[self.stream]
+        return fetch_stamps(self.address.port, self.consumer_group, self.stream, count)
 
     def backlog(self, stream=None):
         """The consumer group's lag."""

@@ -31,13 +31,16 @@ static void short_stamp_is_that_of_release_0_1_0(void **state)
 static void mirror_carries_the_lineage(void **state)
 {
     (void)state;
-    const char *text = "siding:000000000000001f:abc:2:ff:10:0:6";
-    struct lineage lineage = {.version = 255, .epoch_from = 16, .origin = -1, .partition_count = 6};
+    const char *text = "siding:000000000000001f:abc:2:ff:10:0:6:3:20:1";
+    struct lineage lineage = {
+        .version = 255, .epoch_from = 16, .origin = -1, .partition_count = 6, .growth = {3, 32, true}};
     expect_text((struct start){.epoch = 0x1f, .resets = 2, .lineage = lineage}, text);
     struct start read = read_text(text, 0xabc).start;
     assert_true(read.epoch == 0x1f && read.resets == 2 && read.lineage.version == 255);
     assert_true(read.lineage.epoch_from == 16 && read.lineage.origin == -1 &&
                 read.lineage.partition_count == 6);
+    struct growth growth = read.lineage.growth;
+    assert_true(growth.older_count == 3 && growth.until_ms == 32 && growth.is_over);
 
     struct stamped_offset other = read_text(text, 0xdef);
     assert_true(other.is_of_another_route && other.start.epoch == 0 && other.start.offset == 9);
@@ -52,8 +55,8 @@ static void other_metadata_is_no_stamp(void **state)
                                  "siding:-1",
                                  "siding:1f:abc",
                                  "siding:1f and more",
-                                 "siding:1f:abc:2:ff:10:0:6:7",
-                                 "siding:1f:abc:2:ff:ffffffffffffffff:0:6",
+                                 "siding:1f:abc:2:ff:10:0:6:0:0:0:7",
+                                 "siding:1f:abc:2:ff:ffffffffffffffff:0:6:0:0:0",
                                  "{\"topic\":\"orders\"}"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         struct stamped_offset read = read_text(texts[i], 0xabc);
