@@ -150,10 +150,17 @@ def test_topic_created_again_with_no_record_at_the_checkpoint_halts(siding, brok
     assert target.seen("B") == "B1 B2 B3"
 
 
-def test_topic_created_again_while_the_route_is_cut_off_halts(siding, broker, target, intercept):
+@pytest.mark.parametrize("hiccup_s", [0, 1.5], ids=["steady", "after_a_hiccup"])
+def test_topic_created_again_while_the_route_is_cut_off_halts(siding, broker, target, intercept, hiccup_s):
+    """A slow answer makes the route look at its offsets less often for a while."""
     link = intercept(broker)
     process = siding.start(route(broker.source(properties={"session.timeout.ms": 120_000}), target))
-    publish(broker, "A1 A2")
+    publish(broker, "A1")
+    broker.wait_until_settled()
+    link.stall()
+    time.sleep(hiccup_s)
+    link.resume()
+    publish(broker, "A2")
     broker.wait_until_settled()
 
     link.stall()

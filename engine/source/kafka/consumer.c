@@ -37,12 +37,14 @@ struct consumer {
     struct marks *marks; /* only on a route with an order policy */
     struct deliveries batch;
     int64_t next_commit_ms;
+    int64_t next_lag_ms;
     int64_t next_start_ms;
     int64_t next_survey_ms;
     int64_t next_lookup_ms;
     int64_t next_precedence_ms;
     int64_t next_assign_ms;
     int64_t next_watch_ms;
+    int64_t fetched_ms; /* when librdkafka last had records for us */
 };
 
 static void trouble(struct consumer *consumer, const char *reason)
@@ -136,6 +138,7 @@ static void obey(struct consumer *consumer)
         obey_command(&consumer->partitions, &consumer->instructions.commands.items[i]);
 }
 
+/* A commit wipes out the sign that a watch looks for, so it only ever follows one. */
 static void watch_if_due(struct consumer *consumer)
 {
     int64_t started_ms = system_now_ms();
@@ -145,6 +148,19 @@ static void watch_if_due(struct consumer *consumer)
         continuity_doubt_all(&consumer->partitions);
     int64_t now_ms = system_now_ms();
     consumer->next_watch_ms = now_ms + max_i64(WATCH_EVERY_MS, (now_ms - started_ms) * WATCH_REST_FACTOR);
+    if (now_ms >= consumer->next_commit_ms) {
+        commits_send(&consumer->partitions);
+        consumer->next_commit_ms = now_ms + COMMIT_EVERY_MS;
+    }
+}
+
+/* A topic cannot be created again without a gap in its records, so a gap ends the rest between watches. */
+static void watch_before_taking(struct consumer *consumer)
+{
+    if (system_now_ms() - consumer->fetched_ms >= WATCH_EVERY_MS)
+        consumer->next_watch_ms = 0;
+    watch_if_due(consumer);
+    consumer->fetched_ms = system_now_ms();
 }
 
 /* Does a job that may block, unless it has lately failed. The other partitions flow on between its tries. */
@@ -170,11 +186,11 @@ static void keep_house(struct consumer *consumer)
     attempt(consumer, fetching_assign, &consumer->next_assign_ms);
     if (consumer->marks != NULL)
         marks_serve(consumer->marks, &consumer->partitions);
-    if (system_now_ms() >= consumer->next_commit_ms) {
+    if (system_now_ms() >= consumer->next_commit_ms)
         watch_if_due(consumer);
-        commits_send(&consumer->partitions);
+    if (system_now_ms() >= consumer->next_lag_ms) {
         source_set_lag(consumer->source, partitions_lag(&consumer->partitions));
-        consumer->next_commit_ms = system_now_ms() + COMMIT_EVERY_MS;
+        consumer->next_lag_ms = system_now_ms() + COMMIT_EVERY_MS;
     }
 }
 
@@ -183,7 +199,7 @@ static bool move_records(struct consumer *consumer)
 {
     struct partitions *partitions = &consumer->partitions;
     if (rd_kafka_queue_length(partitions->records) > 0 && turns_have_room(&partitions->turns))
-        watch_if_due(consumer);
+        watch_before_taking(consumer);
     bool more = receiver_take_fetched(&consumer->receiver);
     if (consumer->instructions.has_room)
         receiver_gather(&consumer->receiver, &consumer->batch);
