@@ -6,7 +6,7 @@ select plan(6);
 -- The process with witness 7 asks, and remembers so many commits.
 create function pg_temp.verify(commit_count bigint) returns text
 language sql
-return (select verdict from siding._verify(pg_temp.route(), 99, '{7}', array[commit_count], 0, 60000, 0));
+return (select verdict from siding._verify(pg_temp.route(), 99, '{7}', array[commit_count], 0, 60000, 0, 0));
 
 select pg_temp.step(1, 1, 'acquire'), pg_temp.step(1, 2, 'renew', '{A1}', hold_ms => -1);
 insert into siding._processes (route_id, token, state, state_since, expires_at, witness)

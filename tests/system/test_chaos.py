@@ -59,7 +59,7 @@ def run_chaos(siding, own_db, own_broker, target, intercept, cleanup, request):
     gc.enable()
 
 
-@pytest.mark.parametrize("kind", ["kafka", "classic", "quorum"])
+@pytest.mark.parametrize("kind", ["kafka", pytest.param("classic", marks=pytest.mark.soak), "quorum"])
 def test_promises_hold_through_every_kind_of_fault(run_chaos, kind):
     run_chaos(kind, SHORT_MESSAGES, FAULT_KINDS)
 

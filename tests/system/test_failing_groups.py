@@ -31,6 +31,9 @@ def fail_all_but_the_healthy(target, reply):
 
 
 @pytest.mark.heavy
+@pytest.mark.parametrize(
+    "broker", ["kafka", "classic", pytest.param("quorum", marks=pytest.mark.soak)], indirect=True
+)
 def test_long_backlogs_of_failing_groups_are_read_past(siding, broker, target, db):
     fail_all_but_the_healthy(target, 503)
     healthy = healthy_orders(100)
@@ -46,7 +49,9 @@ def test_long_backlogs_of_failing_groups_are_read_past(siding, broker, target, d
 
 @pytest.mark.heavy
 @on_each_source
-@pytest.mark.parametrize("options", [{}, THROUGH_THE_TABLE], ids=["live", "table"])
+@pytest.mark.parametrize(
+    "options", [{}, pytest.param(THROUGH_THE_TABLE, marks=pytest.mark.soak)], ids=["live", "table"]
+)
 def test_one_healthy_group_is_found_behind_thousands_that_fail(siding, broker, target, options):
     fail_all_but_the_healthy(target, 503)
     healthy = healthy_orders(1)

@@ -12,7 +12,7 @@ WAIT_MAX = 5000
 WITHIN_S = 300
 SIZES = [
     pytest.param(15_000, 1, id="many-groups"),
-    pytest.param(300, 50, id="long-groups"),
+    pytest.param(300, 50, id="long-groups", marks=pytest.mark.soak),
     pytest.param(100_000, 1, id="largest", marks=pytest.mark.soak),
     pytest.param(1000, 100, id="largest-with-long-groups", marks=pytest.mark.soak),
 ]
@@ -46,6 +46,7 @@ def test_message_does_not_wait_for_a_pushed_batch(plain_siding, target, db, grou
     assert wait_of_quiet_message(target, db, lambda: door.post(batch([order("quiet", 1)]))) < WAIT_MAX
 
 
+@pytest.mark.soak
 @on_each_source
 def test_message_does_not_wait_for_a_batch_before_it_in_its_stream(plain_siding, broker, target, db):
     target.script = lambda request: HOLD
@@ -55,6 +56,7 @@ def test_message_does_not_wait_for_a_batch_before_it_in_its_stream(plain_siding,
     assert wait_of_quiet_message(target, db, lambda: broker.publish([batch([order("quiet", 1)])])) < WAIT_MAX
 
 
+@pytest.mark.soak
 def test_message_does_not_wait_for_a_batch_before_it_in_the_inbox(plain_siding, target, db):
     plain_siding.install(route({"inbox": {}}, target, **BY_CUSTOMER))
     for records in (many_orders(15_000, 1), [order("quiet", 1)]):
@@ -65,6 +67,7 @@ def test_message_does_not_wait_for_a_batch_before_it_in_the_inbox(plain_siding, 
     assert wait_of_quiet_message(target, db, lambda: None) < WAIT_MAX
 
 
+@pytest.mark.soak
 @on_kafka
 def test_quiet_partition_does_not_wait_for_what_a_policy_has_parked(plain_siding, broker, target, db):
     target.script = lambda request: HOLD

@@ -53,7 +53,7 @@ def check_waits(request):
 
 SHAPES = [
     pytest.param(1, "uncompressed", 60_000, 0, id="one-backlog"),
-    pytest.param(30, "zstd", 90_000, 0, id="many-compressed"),
+    pytest.param(30, "zstd", 90_000, 0, id="many-compressed", marks=pytest.mark.soak),
     pytest.param(1, "uncompressed", 300_000, 0, id="one-long-backlog", marks=pytest.mark.soak),
     pytest.param(1, "uncompressed", 100_000, 0.05, id="slow-target", marks=pytest.mark.soak),
     pytest.param(200, "uncompressed", 400_000, 0, id="very-many", marks=pytest.mark.soak),
@@ -77,6 +77,7 @@ def test_quiet_partition_does_not_wait_for_backlogs(
     assert len(target.requests) < count, "the backlog ran out before the test was over"
 
 
+@pytest.mark.soak
 def test_quiet_topic_does_not_wait_for_a_backlog_that_has_filled_every_buffer(
     plain_siding, broker, target, db, check_waits
 ):

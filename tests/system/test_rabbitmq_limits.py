@@ -65,7 +65,8 @@ def test_waiting_messages_are_parked_before_the_consumer_timeout(siding, own_bro
 def test_delivery_resumes_after_two_processes_have_both_timed_out(siding, own_broker, target):
     broker = impatient_broker(own_broker)
     source = broker.source(ack_within="1h", recovery_wait="0s")
-    siding.install(brisk_route(broker, target, "7s", source))
+    # A group in doubt would be parked, and so acknowledged in time.
+    siding.install(brisk_route(broker, target, "7s", source, retry={"doubt_wait": "0s"}))
     target.on("A1 A2", HOLD)
     broker.publish(orders("A1 A2 A3"))
 

@@ -104,7 +104,7 @@ def test_time_in_the_socket_counts_towards_ack_within(siding, broker, target, db
 
 @pytest.mark.heavy
 @on_classic
-@pytest.mark.parametrize(("busy_queues", "prefetch"), [(1, 20_000), (8, 1000)])
+@pytest.mark.parametrize(("busy_queues", "prefetch"), [(1, 20_000), pytest.param(8, 1000, marks=soak)])
 def test_quiet_queue_does_not_wait_for_the_backlog_of_others(siding, broker, target, busy_queues, prefetch):
     quiet = broker.stream
     for number in range(busy_queues):

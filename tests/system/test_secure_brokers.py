@@ -78,7 +78,7 @@ def check_scram(siding, kafka, authority):
     return True
 
 
-def test_kafka_with_tls_and_sasl(siding, kafka, authority):
+def test_kafka_with_tls_and_sasl(siding, kafka, authority, db):
     certificate, key = authority.issue("siding")
     own = {"ssl_certificate_location": certificate, "ssl_key_location": key}
     process = siding.start(through(kafka, "SSL", authority.certificate, **own))
@@ -88,6 +88,7 @@ def test_kafka_with_tls_and_sasl(siding, kafka, authority):
     stranger = siding.configure(through(kafka, "SSL", Authority().certificate, **own))
     assert "certificate verify failed" in stranger.command("check", "--connect", expect=1).log
 
+    db.execute("select siding.drop_route('orders')")  # both of its ends move to another port
     secret = siding.folder / "password"
     secret.write_text("outdated")
     siding.configure(sasl(kafka, authority.certificate, "PLAIN", "${file:password}"))

@@ -17,7 +17,11 @@ export const ROUTE_STATES = {
   halted: ["Halted", "bad", "Siding has stopped, because going on could lose messages or change their order."],
   maintenance: ["Maintenance", "info", "It is in its maintenance window, and will go on by itself."],
   outage: ["Target away", "bad", "The target does not answer. Messages wait safely, and follow when it is back."],
-  throttled: ["Slowed down", "warn", "The target asks for fewer requests, so messages go only as fast as it takes them."],
+  throttled: [
+    "Slowed down",
+    "warn",
+    "The target asks for fewer requests, so messages go only as fast as it takes them.",
+  ],
   full: ["Full", "bad", "Too much is parked, so no new message is taken in. Release or skip groups to make room."],
   stopped: ["Stopped", "warn", "Siding is not running for this route. Messages wait safely."],
 };

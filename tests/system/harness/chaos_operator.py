@@ -59,6 +59,11 @@ class Operator:
         parked = {row.id: _order_in(row) for row in self._db.rows(_PARKED)}
         applied = sorted(self._target.server.accepted + self.entries, key=lambda each: each.ended)
         reached = defaultdict(int, {each.group: each.number for each in applied})
+        # A group without usable ids may be in the middle of going back. It then owes all from there again.
+        tried = sorted(self._target.server.requests + self.entries, key=lambda each: each.started)
+        for group, last in {each.group: each for each in tried}.items():
+            if not last.accepted and last.number < reached[group]:
+                reached[group] = last.number - 1
 
         # What is still parked ahead of a lost message has to be entered before it.
         last_lost = dict(sorted(before - set(parked.values())))
