@@ -60,18 +60,19 @@ static bool write_claim(struct session *session, const struct claim *claim, cons
     append_array(&inputs, (const char *const *)footprint->inputs.items, footprint->inputs.count);
     append_array(&addresses, (const char *const *)footprint->addresses.items, footprint->addresses.count);
     append_array(&givers, claim->givers.items, claim->givers.count);
-    bool ok = session_query(
-        session, ENTER,
-        ARGUMENTS(
-            route->name, route->grouping.spelling, BOOLEAN(route->policy.scheduled_drain),
-            (const char *)windows.data, NUMBER(route->notify.after_attempts), NUMBER(retention->history_ms),
-            NUMBER(retention->payloads_ms), BOOLEAN(retention->record_deliveries), claim->consumer_group,
-            BOOLEAN(route->dead_letter_route != NULL), (const char *)ordering.data,
-            BOOLEAN(route->policy.table_only),
-            route->owner == NULL ? source_kind_name(route->source.kind) : NULL,
-            BOOLEAN(route->split.by != NULL), claim_renames(claim) ? claim->stored->name : NULL, version,
-            buffer_string(&inputs), buffer_string(&addresses), footprint->target, buffer_string(&givers)),
-        &rows, error);
+    const char *old_name = claim->stored != NULL && claim_renames(claim) ? claim->stored->name : NULL;
+    bool ok =
+        session_query(session, ENTER,
+                      ARGUMENTS(route->name, route->grouping.spelling, BOOLEAN(route->policy.scheduled_drain),
+                                (const char *)windows.data, NUMBER(route->notify.after_attempts),
+                                NUMBER(retention->history_ms), NUMBER(retention->payloads_ms),
+                                BOOLEAN(retention->record_deliveries), claim->consumer_group,
+                                BOOLEAN(route->dead_letter_route != NULL), (const char *)ordering.data,
+                                BOOLEAN(route->policy.table_only),
+                                route->owner == NULL ? source_kind_name(route->source.kind) : NULL,
+                                BOOLEAN(route->split.by != NULL), old_name, version, buffer_string(&inputs),
+                                buffer_string(&addresses), footprint->target, buffer_string(&givers)),
+                      &rows, error);
     if (ok && rows_cell(&rows, 0, 0) != NULL)
         *route_id = (int32_t)strtol(rows_cell(&rows, 0, 0), NULL, 10);
     rows_deinit(&rows);

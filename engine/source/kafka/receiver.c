@@ -38,8 +38,8 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *client, int socket, const cha
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the signature is librdkafka's
 static rd_kafka_resp_err_t on_new(rd_kafka_t *client, const rd_kafka_conf_t *conf, void *context,
+                                  // NOLINTNEXTLINE(readability-non-const-parameter): librdkafka's signature
                                   char *reason, size_t reason_size)
 {
     (void)conf, (void)reason, (void)reason_size;
