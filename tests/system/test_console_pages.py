@@ -325,6 +325,7 @@ def test_edit_outlasts_the_session_and_a_database_that_is_away(
     page.get_by_label("Password").fill(password)
     page.keyboard.press("Enter")
     target.wait_for("A1")
+    db.wait_until_empty()
 
     proxy.stop()
     page.get_by_role("link", name="Groups", exact=True).click()
