@@ -19,6 +19,7 @@ class Request(NamedTuple):
     group: str
     number: int
     accepted: bool
+    applied: None = None  # this target answers every request, so it applies none late
 
 
 def start_program(name, *arguments):
