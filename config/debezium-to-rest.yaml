@@ -1,7 +1,8 @@
 # Turns a Debezium change stream into ordered PUTs and DELETEs.
 #
-# The connector writes JSON without schemas: the key is {"id": 42}, and the value {"op": "u", "after": {...}, ...}.
-# With schemas, each pointer starts with /payload.
+# By default the connector wraps each key and value with its schema: the key is {"schema": ..., "payload": {"id": 42}},
+# and the value {"schema": ..., "payload": {"op": "u", "after": {...}, ...}}. If your converters have
+# schemas.enable=false, take /payload out of the four pointers below.
 database:
   url: ${SIDING_DATABASE_URL:-postgresql://siding@db/siding}
 routes:
@@ -11,14 +12,14 @@ routes:
         brokers: ${KAFKA_BROKERS:-kafka-1:9092}
         topics: ["${CUSTOMERS_TOPIC:-shop.public.customers}"]
         consumer_group: ${CUSTOMERS_CONSUMER_GROUP:-siding-customers}
-    group_by: key:json:/id
-    filter: {by: json:/op, in: [r, c, u, d]}   # snapshot, create, update, delete
-    tombstones: drop                           # the delete has come just before
+    group_by: key:json:/payload/id
+    filter: {by: json:/payload/op, in: [r, c, u, d]}   # snapshot, create, update, delete
+    tombstones: drop                                   # the delete has come just before
     target:
       http:
         url: ${CRM_URL:-https://crm.example.com}/customers/{group}
-        method: {by: json:/op, map: {d: DELETE}, default: PUT}
-        body: json:/after
+        method: {by: json:/payload/op, map: {d: DELETE}, default: PUT}
+        body: json:/payload/after
         responses:
           - {status: 404, method: DELETE, is: success}
         oauth2:

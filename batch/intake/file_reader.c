@@ -85,10 +85,14 @@ static bool commit(struct file_reader *reader, const char *state, const char *wh
     return ok;
 }
 
-static bool pass_over(void *context, struct split_record record, struct error *error)
+static bool check_record(void *context, struct split_record record, struct error *error)
 {
-    (void)context, (void)record, (void)error;
-    return true;
+    struct file_reader *reader = context;
+    struct message batch = {.key = bytes_of_string(reader->name),
+                            .headers = buffer_bytes(&reader->headers),
+                            .topic = bytes_of_string(reader->name),
+                            .timestamp_ms = -1};
+    return admission_check_record(&reader->feed->admission, batch, record, error);
 }
 
 static bool take_record(void *context, struct split_record record, struct error *error)
@@ -124,13 +128,13 @@ static bool take_records(struct file_reader *reader, const struct buffer *conten
         return false;
     }
     if (split->kind == SPLIT_NONE)
-        return take_record(reader, (struct split_record){buffer_bytes(content), NULL}, error);
+        return take_record(reader, (struct split_record){.body = buffer_bytes(content)}, error);
 
     headers_append_for_new_body(&reader->headers, bytes_of_string(""),
                                 bytes_of_string(split_content_type(split)));
     reader->pass = "checking";
     if (reader->row.record_count == 0 &&
-        !split_run(split, (struct input){read_at, reader}, pass_over, NULL, error))
+        !split_run(split, (struct input){read_at, reader}, check_record, reader, error))
         return false;
     reader->pass = "taking in";
     return split_run(split, (struct input){read_at, reader}, take_record, reader, error);

@@ -107,10 +107,23 @@ void text_append_line(struct buffer *out, struct bytes value)
     }
 }
 
+/* How many bytes at the start are ASCII that needs no escape. */
+static size_t plain_json_size(struct bytes value)
+{
+    size_t size = 0;
+    while (size < value.size && value.data[size] >= ' ' && value.data[size] < 0x7f &&
+           value.data[size] != '"' && value.data[size] != '\\')
+        size++;
+    return size;
+}
+
 void text_append_json(struct buffer *out, struct bytes value)
 {
     buffer_append_byte(out, '"');
     for (struct reader rest = {.rest = value}; rest.rest.size > 0;) {
+        buffer_append_bytes(out, reader_bytes(&rest, plain_json_size(rest.rest)));
+        if (rest.rest.size == 0)
+            break;
         struct bytes character = next_character(&rest);
         if (character.data == NULL)
             buffer_append_string(out, REPLACEMENT);

@@ -81,6 +81,12 @@ enum truth condition_test(const struct condition *condition, const struct messag
     enum truth truth = selection == SELECTION_UNREADABLE ? TRUTH_UNKNOWN : TRUTH_NO;
     if (selection == SELECTION_VALUE || selection == SELECTION_STRUCTURE)
         truth = test_value(condition, buffer_bytes(&value), reason);
+    if (selection == SELECTION_MISSING && condition->needs_value && message->body.data != NULL &&
+        !selector_finds_null(condition->selector, message)) {
+        buffer_append_format(reason, "the message has no %s (filter.missing: drop would drop it)",
+                             selector_spelling(condition->selector));
+        truth = TRUTH_UNKNOWN;
+    }
     buffer_deinit(&value);
     return truth;
 }

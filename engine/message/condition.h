@@ -18,12 +18,13 @@ struct condition {
     char *const *values;       /* borrowed */
     size_t value_count;
     struct pattern *pattern;
+    bool needs_value; /* a message that lacks the value cannot be judged, unless it is a tombstone */
 };
 
 void condition_deinit(struct condition *condition);
 
 enum truth {
-    TRUTH_NO, /* also if the value is missing */
+    TRUTH_NO, /* also if the value is null, or is missing and not needed */
     TRUTH_YES,
     TRUTH_UNKNOWN,
 };

@@ -127,7 +127,9 @@ static int on_boolean(void *context, int truth)
 
 static int on_null(void *context)
 {
-    next_is_wanted(context);
+    struct search *search = context;
+    if (next_is_wanted(search) && search->depth == search->pointer->tokens.count)
+        search->selection = SELECTION_NULL;
     return true;
 }
 

@@ -192,8 +192,8 @@ static enum selection select_within(const struct selector *selector, struct byte
     return selection;
 }
 
-enum selection selector_evaluate(const struct selector *selector, const struct message *message,
-                                 struct buffer *value, struct buffer *reason)
+static enum selection evaluate(const struct selector *selector, const struct message *message,
+                               struct buffer *value, struct buffer *reason)
 {
     buffer_clear(value);
     switch (selector->kind) {
@@ -222,6 +222,21 @@ enum selection selector_evaluate(const struct selector *selector, const struct m
         return select_bytes(message->group.size > 0 ? message->group : BYTES_ABSENT, value);
     }
     return SELECTION_MISSING;
+}
+
+enum selection selector_evaluate(const struct selector *selector, const struct message *message,
+                                 struct buffer *value, struct buffer *reason)
+{
+    enum selection selection = evaluate(selector, message, value, reason);
+    return selection == SELECTION_NULL ? SELECTION_MISSING : selection;
+}
+
+bool selector_finds_null(const struct selector *selector, const struct message *message)
+{
+    struct buffer ignored = {0};
+    bool is_null = evaluate(selector, message, &ignored, &ignored) == SELECTION_NULL;
+    buffer_deinit(&ignored);
+    return is_null;
 }
 
 bool selector_glimpse(const struct selector *selector, const struct message *message, struct buffer *value)

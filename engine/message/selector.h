@@ -26,6 +26,7 @@ enum selection {
     SELECTION_STRUCTURE, /* a JSON object or array, as written, or the text in an XML element with children */
     SELECTION_MISSING,   /* the message is sound, and has nothing there, or null */
     SELECTION_UNREADABLE, /* the message cannot be parsed */
+    SELECTION_NULL,       /* only from json_pointer_select; a selector takes it as missing */
 };
 
 struct xml_namespace {
@@ -60,6 +61,8 @@ const char *selector_spelling(const struct selector *selector);
  * and quotes nothing from it. One thread at a time may use a selector; different selectors share nothing. */
 enum selection selector_evaluate(const struct selector *selector, const struct message *message,
                                  struct buffer *value, struct buffer *reason);
-/* The same, but a broken JSON body gives the value if that stands before the break. Returns whether there is
- * one. */
+/* Whether a value that is missing is a JSON null, and so not absent. */
+bool selector_finds_null(const struct selector *selector, const struct message *message);
+/* As selector_evaluate, but a broken JSON body gives the value if that stands before the break. Returns
+ * whether there is one. */
 bool selector_glimpse(const struct selector *selector, const struct message *message, struct buffer *value);

@@ -36,5 +36,6 @@ struct condition_settings {
     char *by; /* NULL: none */
     struct names in;
     char *matches;
+    bool drops_missing; /* of a filter */
     struct condition compiled;
 };

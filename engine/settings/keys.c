@@ -22,6 +22,7 @@ static const cyaml_strval_t TOMBSTONES[] = {
     {"filter", TOMBSTONES_FILTER}, {"deliver", TOMBSTONES_DELIVER}, {"drop", TOMBSTONES_DROP}, {0}};
 static const cyaml_strval_t SPREADS[] = {{"block", false}, {"unordered", true}, {0}};
 static const cyaml_strval_t ON_EXHAUSTED[] = {{"block", false}, {"skip", true}, {0}};
+static const cyaml_strval_t ON_MISSING[] = {{"block", false}, {"drop", true}, {0}};
 const cyaml_strval_t BOOLEANS[] = {{"false", false}, {"true", true}, {0}};
 static const cyaml_strval_t STARTTLS[] = {{"required", STARTTLS_REQUIRED}, {"off", STARTTLS_OFF}, {0}};
 static const cyaml_strval_t DAYS[] = {{"mon", 1},  {"tue", 2},  {"wed", 4},  {"thu", 8},
@@ -44,6 +45,14 @@ const struct key CONDITION_KEYS[] = {
     {"by", KEY_TEXT, CONDITION(by), .example = "json:/status"},
     {"in", KEY_NAMES, CONDITION(in)},
     {"matches", KEY_TEXT, CONDITION(matches)},
+    {0},
+};
+
+static const struct key FILTER_KEYS[] = {
+    {"by", KEY_TEXT, CONDITION(by), .example = "json:/status"},
+    {"in", KEY_NAMES, CONDITION(in)},
+    {"matches", KEY_TEXT, CONDITION(matches)},
+    {"missing", KEY_CHOICE, CONDITION(drops_missing), .preset = "block", .choices = ON_MISSING},
     {0},
 };
 
@@ -161,7 +170,7 @@ static const struct key ROUTE_KEYS[] = {
     {"source", KEY_KIND, ROUTE(source.kind), .keys = SOURCE_KEYS,
      .example = "{kafka: {brokers: \"kafka-1:9092\", topics: [orders]}}"},
     {"split", KEY_SECTION, .keys = SPLIT_KEYS, .shorthand = "by"},
-    {"filter", KEY_SECTION, ROUTE(filter), .keys = CONDITION_KEYS},
+    {"filter", KEY_SECTION, ROUTE(filter), .keys = FILTER_KEYS},
     {"tombstones", KEY_CHOICE, ROUTE(tombstones), .preset = "filter", .choices = TOMBSTONES},
     {"group_by", KEY_NAMES, ROUTE(group_by)},
     {"namespaces", KEY_MAP, ROUTE(namespaces), .check_name = check_namespace_prefix,

@@ -111,6 +111,8 @@ static bool complete_filter(const struct completion *completion, struct conditio
     if (filter->by != NULL && strcmp(filter->by, "group") == 0)
         return completion_fails(completion, node, "a message is filtered before it has a group",
                                 "use the selector that group_by has");
+    filter->compiled.needs_value =
+        !filter->drops_missing && (filter->in.count > 0 || filter->matches != NULL);
     return complete_condition(completion, filter, node);
 }
 

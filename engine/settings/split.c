@@ -9,6 +9,8 @@
 static const cyaml_strval_t DELIMITERS[] = {{"auto", 0},   {",", ','}, {";", ';'},
                                             {"tab", '\t'}, {"|", '|'}, {0}};
 
+static const cyaml_strval_t ON_BAD_RECORD[] = {{"refuse", false}, {"park", true}, {0}};
+
 static bool check_encoding(const struct value *value, struct error *error)
 {
     return split_knows_encoding(value->text) ||
@@ -20,7 +22,10 @@ const struct key SPLIT_KEYS[] = {
     {"encoding", KEY_TEXT, ROUTE(split.encoding), .check = check_encoding},
     {"delimiter", KEY_CHOICE, ROUTE(split.delimiter), .preset = "auto", .choices = DELIMITERS},
     {"header_row", KEY_COUNT, ROUTE(split.header_row), .min = "1", .max = "1000"},
+    {"footer_rows", KEY_COUNT, ROUTE(split.footer_rows), .min = "0", .max = "1000"},
     {"columns", KEY_NAMES, ROUTE(split.columns)},
+    {"on_bad_record", KEY_CHOICE, ROUTE(split.parks_bad_records), .preset = "refuse",
+     .choices = ON_BAD_RECORD},
     {0},
 };
 
@@ -67,9 +72,11 @@ bool complete_split(const struct completion *completion, struct route_settings *
         return true;
     split->encoding = settings->encoding;
     split->record_bytes_max = (size_t)route->policy.limits.message_bytes;
-    split->may_match_nothing = route->source.kind == SOURCE_PULL;
+    split->parks_bad_records = settings->parks_bad_records;
     split->delimiter = (char)settings->delimiter;
     split->header_row = settings->header_row;
+    split->footer_rows = settings->footer_rows;
+    split->knows_footer = node_child(node_child(node, "split"), "footer_rows") != NULL;
     for (size_t i = 0; i < route->namespaces.count; i++) {
         *ARRAY_PUSH(split->namespaces) = route->namespaces.items[i].value;
         *ARRAY_PUSH(split->namespaces) = route->namespaces.items[i].name;
@@ -82,7 +89,9 @@ bool complete_split(const struct completion *completion, struct route_settings *
     if (!read_kind(settings->by, split, completion->error))
         return node_blame_value(node, false, completion->error);
     return split->kind == SPLIT_CSV ||
-           (settings->delimiter == 0 && settings->header_row == 0 && settings->columns.count == 0) ||
-           completion_fails(completion, node, "delimiter, header_row and columns are for csv alone",
+           (settings->delimiter == 0 && settings->header_row == 0 && !split->knows_footer &&
+            settings->columns.count == 0) ||
+           completion_fails(completion, node,
+                            "delimiter, header_row, footer_rows and columns are for csv alone",
                             "remove them");
 }

@@ -9,7 +9,9 @@ struct split_settings {
     char *encoding;
     int32_t delimiter;
     int32_t header_row;
+    int32_t footer_rows;
     struct names columns;
+    bool parks_bad_records;
     struct split compiled;
 };
 

@@ -106,21 +106,30 @@ static const char *read_for_policy(struct admission *admission, const struct mes
                : NULL;
 }
 
+/* Decides whether the message is wanted and which group it has. If either cannot be told, the admission's
+ * refusal says why. The caller holds the selectors' lock. */
+static enum grouping_result sort_out(struct admission *admission, struct message *draft)
+{
+    buffer_clear(&admission->group);
+    buffer_clear(&admission->refusal);
+    if (draft->refusal != NULL)
+        buffer_append_string(&admission->refusal, draft->refusal);
+    draft->is_unwanted = draft->refusal == NULL && !is_wanted(admission->route, draft, &admission->refusal);
+    enum grouping_result result = draft->is_unwanted ? GROUPING_UNREADABLE : find_group(admission, draft);
+    admission->is_misfit = admission->refusal.size > 0;
+    return result;
+}
+
 /* The result points into the admission. */
 static struct message examine(struct admission *admission, struct message draft, struct bytes id)
 {
     const struct route_settings *route = admission->route;
     struct buffer *group = &admission->group;
     struct buffer *refusal = &admission->refusal;
-    buffer_clear(group);
-    buffer_clear(refusal);
-    if (draft.refusal != NULL)
-        buffer_append_string(refusal, draft.refusal);
 
     /* The drain reads messages too, on its own thread, with the same selectors. */
     pthread_mutex_lock(route->selectors_lock);
-    draft.is_unwanted = draft.refusal == NULL && !is_wanted(route, &draft, refusal);
-    enum grouping_result result = draft.is_unwanted ? GROUPING_UNREADABLE : find_group(admission, &draft);
+    enum grouping_result result = sort_out(admission, &draft);
     draft.identity = identify(route->identity_name, &draft, id, buffer_bytes(group));
     if (result == GROUPING_MISSING && route->grouping.missing_key == MISSING_KEY_UNORDERED) {
         buffer_append_string(group, "(no key) ");
@@ -147,6 +156,32 @@ struct message *admit_record(struct admission *admission, struct message draft, 
     return message_new(&draft);
 }
 
+/* Call after sort_out. A record that is parked outside its true group would be overtaken by that group's
+ * next. */
+static bool check_fits(const struct admission *admission, struct split_record record, struct error *error)
+{
+    if (!admission->is_misfit || admission->route->split.compiled.parks_bad_records)
+        return true;
+    error_set(error,
+              "it has a bad record on line %" PRId64 " (record %" PRId64
+              "): %s; correct it, or set split.on_bad_record: park",
+              record.line, record.number, buffer_string(&admission->refusal));
+    error->is_users_input = true;
+    return false;
+}
+
+bool admission_check_record(struct admission *admission, struct message batch, struct split_record record,
+                            struct error *error)
+{
+    const struct route_settings *route = admission->route;
+    batch.body = record.body;
+    batch.refusal = record.fault;
+    pthread_mutex_lock(route->selectors_lock);
+    sort_out(admission, &batch);
+    pthread_mutex_unlock(route->selectors_lock);
+    return check_fits(admission, record, error);
+}
+
 struct gathering {
     struct admission *admission;
     struct message whole;
@@ -166,6 +201,8 @@ static bool take_part(void *context, struct split_record record, struct error *e
     part.body = record.body;
     part.refusal = record.fault;
     part = examine(gathering->admission, part, (struct bytes){(const uint8_t *)&id, sizeof id});
+    if (!check_fits(gathering->admission, record, error))
+        return false;
     whole->unwanted_count += part.is_unwanted;
     if (part.is_unwanted)
         return true;

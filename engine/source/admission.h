@@ -12,6 +12,7 @@ struct admission {
     struct buffer apparent_group;
     struct buffer refusal;
     struct buffer reading;
+    bool is_misfit; /* the last message's group, or whether it is wanted, could not be told */
 };
 
 void admission_deinit(struct admission *admission);
@@ -23,6 +24,10 @@ void admission_deinit(struct admission *admission);
 struct message *admit(struct admission *admission, struct message draft, struct bytes id);
 /* The same for a record that has been split off already, and may bring a refusal. */
 struct message *admit_record(struct admission *admission, struct message draft, struct bytes id);
+/* For a batch that is too large for `admit`, and is checked to its end before its records are admitted one by
+ * one. Fails if this record makes the route refuse the batch, whose key and headers `batch` has. */
+MUST_CHECK bool admission_check_record(struct admission *admission, struct message batch,
+                                       struct split_record record, struct error *error);
 
 /* A drain_read_fn, with an admission as its context. */
 char *admit_parked(void *context, const struct message *message, struct buffer *reason);

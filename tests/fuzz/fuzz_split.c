@@ -7,7 +7,7 @@
 static bool take(void *context, struct split_record record, struct error *error)
 {
     (void)context, (void)error;
-    REQUIRE(record.body.size > 0 && unicode_is_utf8(record.body));
+    REQUIRE(record.line > 0 && record.body.size > 0 && unicode_is_utf8(record.body));
     return true;
 }
 
@@ -17,7 +17,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                           {SPLIT_JSON, .path = "/a/0"},
                                           {SPLIT_JSON, .path = ""},
                                           {.kind = SPLIT_LINES},
-                                          {SPLIT_XML, .path = "//b"}};
+                                          {SPLIT_XML, .path = "//b"},
+                                          {SPLIT_XML, .path = "/a/b"},
+                                          {.kind = SPLIT_CSV, .footer_rows = 2}};
     if (size == 0)
         return 0;
     struct split split = splits[data[0] % COUNT_OF(splits)];

@@ -140,7 +140,7 @@ def test_csv_as_people_save_it_gives_the_same_messages(siding, db, inbound, grou
 def test_columns_are_named_as_the_route_spells_them_and_a_ragged_row_parks_only_its_group(
     siding, db, inbound
 ):
-    split = {"by": "csv", "columns": ["Größe"]}
+    split = {"by": "csv", "columns": ["Größe"], "on_bad_record": "park"}
     content = "ORDERID;GRÖßE;Rest\n1;a;b\n2;a\n3;a;b;c\n".encode()
     got = taken(siding, db, inbound, {"f": content}, split=split, group_by="json:/OrderId")
 
@@ -220,7 +220,7 @@ def test_records_across_many_chunks_stay_whole(siding, db, inbound, split):
                 "delimiters": (b"a,b;c\nx,y;z\n", "split.delimiter"),
                 "no_header": (b"A,1\nB,2\n", "split.header_row"),
                 "twins": (b"a,A\nx,y\n", "same name for columns 1 and 2"),
-                "open_quote": (b'a,b\nx,y\nx,"y\nz,z\n', "quote in row 3"),
+                "open_quote": (b'a,b\nx,y\nx,"y\nz,z\n', "quote on line 3"),
                 "workbook": (b"PK\3\4\0", "workbook"),
                 "huge_row": (b"a,b\nx," + b"y" * 200_000, "limits.message_bytes"),
             },
@@ -257,6 +257,25 @@ def test_doubtful_file_is_set_aside_with_the_cause_and_nothing_of_it_is_sent(
         assert cause in errors[name]
         assert (inbound / "set-aside" / name).read_bytes() == content
         assert cause in (inbound / "set-aside" / f"{name}.reason.txt").read_text()
+
+
+def test_one_bad_record_sets_the_whole_file_aside_however_late_it_comes(siding, db, inbound):
+    good = "name,customer,status\n" + "Anna,C1,open\nTom,C2,closed\n" * 2500
+    files_and_causes = {
+        "ragged": (good + "Berg, Anna,C1,open\nSum,,\n", "line 5002 (record 5001): row 5002 has 4 cells"),
+        "keyless": (good + "Anna,,open\nSum,,\n", "line 5002 (record 5001): the message has no value"),
+        "renamed": (good.replace("status", "state"), "line 2 (record 1): the filter cannot decide"),
+    }
+    saved = {name: text.encode() for name, (text, _) in files_and_causes.items()}
+    saved["sound"] = b"name,customer,status\nAnna,C1,open\nNobody,,closed\nSum,,open\n"
+    options = {"group_by": "json:/customer", "filter": {"by": "json:/status", "in": ["open"]}}
+
+    got = taken(siding, db, inbound, saved, split={"by": "csv", "footer_rows": 1}, **options)
+
+    assert got == {"sound": ['{"name":"Anna","customer":"C1","status":"open"}']}
+    errors = dict(db.rows("select name, error from siding.files where state = 'set aside'"))
+    for name, (_, cause) in files_and_causes.items():
+        assert cause in errors[name]
 
 
 def test_file_put_back_is_taken_once_a_setting_settles_it(siding, db, inbound):

@@ -16,7 +16,7 @@ def test_unwanted_messages_are_acknowledged_and_counted_once(siding, broker, tar
     target.on("A1", 400, 200)
     changes = [order("A", number, extra={"op": op}) for number, op in enumerate("crux", 1)]
     broker.publish([*changes, order("B", 1), Message(b'{"op": "r"}')])
-    process = siding.start(route(broker, target, filter=WANTED_OPERATIONS))
+    process = siding.start(route(broker, target, filter={**WANTED_OPERATIONS, "missing": "drop"}))
 
     db.wait_for_group("A", state="blocked", message_count=2)
     wait_for_dropped(db, 4)
@@ -40,14 +40,17 @@ def test_broker_is_told_of_dropped_messages_even_if_none_is_wanted(siding, broke
 
 
 @on_kafka
-def test_message_that_the_filter_cannot_read_blocks_its_group(siding, broker, target, db):
+def test_message_that_the_filter_cannot_judge_blocks_its_group(siding, broker, target, db):
     broker.publish([Message(b'{"op": ', key="A"), order("A", 2, extra={"op": "u"})])
+    broker.publish([order("B", 1, extra={"payload": {"op": "u"}}), order("B", 2, extra={"op": "u"})])
     siding.start(route(broker, target, filter=WANTED_OPERATIONS))
 
     group = db.wait_for_group("A", state="blocked", message_count=2)
 
     assert group.last_error.startswith("the filter cannot decide: the body ")
+    assert "has no json:/op" in db.wait_for_group("B", state="blocked", message_count=2).last_error
     assert target.requests == []
+    wait_for_dropped(db, 0)
 
 
 @on_kafka

@@ -115,8 +115,9 @@ def test_debezium_example_gives_ordered_puts_and_deletes(siding, broker, target,
         CRM_CLIENT_SECRET="s",
     ).run()
     changes = [("c", '{"n": 1.50}'), ("u", '{"n": 2}'), ("t", "null"), ("d", "null"), None, ("c", '{"n": 3}')]
-    bodies = [each and '{{"op": "{}", "after": {}}}'.format(*each).encode() for each in changes]
-    broker.publish([Message(body, '{"id": 42}') for body in bodies])
+    wrapped = '{"schema": {"type": "struct", "optional": false}, "payload": %s}'
+    bodies = [each and (wrapped % '{{"op": "{}", "after": {}}}'.format(*each)).encode() for each in changes]
+    broker.publish([Message(body, wrapped % '{"id": 42}') for body in bodies])
 
     broker.wait_until_settled()
     assert [(each.method, each.body) for each in target.requests] == [

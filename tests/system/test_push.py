@@ -94,6 +94,8 @@ def test_what_cannot_be_taken_is_refused_and_nothing_of_it_is_kept(siding, door,
     assert door.status(b"x" * 300_000) == 413
     status, answer, _ = door.post(b"[%s, {" % good.body)
     assert (status, "is not JSON" in answer["error"]) == (400, True)
+    status, answer, _ = door.post(b"[%s,\n{}]" % good.body)
+    assert (status, "line 2 (record 2)" in answer["error"]) == (400, True)
     assert db.value("select sum(message_count) from siding.routes") == 0
     assert target.requests == []
 

@@ -13,6 +13,7 @@ from harness import on_kafka, order, route
 from harness.scratch import REPOSITORY
 from harness.waiting import DEADLINE_S
 
+PARKING_CSV = {"by": "csv", "on_bad_record": "park"}
 KAFKA = {"kafka": {"brokers": "127.0.0.1:1", "topics": ["orders"]}}
 HTTP = {"http": {"url": "http://127.0.0.1:1/orders"}}
 
@@ -90,7 +91,7 @@ def test_sample_says_what_would_be_split_dropped_or_blocked(siding, sample):
     wanted = {"by": "json:/n", "in": [1]}
     siding.configure(
         route(KAFKA, HTTP, group_by="json:/c", filter=wanted),
-        route({"inbox": {}}, HTTP, "rows", group_by="json:/c", split="csv"),
+        route({"inbox": {}}, HTTP, "rows", group_by="json:/c", split=PARKING_CSV),
     )
 
     assert "dropped:" in sample(b'{"c": "A", "n": 2}', "--route", "orders")
@@ -106,7 +107,7 @@ def test_sample_says_what_would_be_split_dropped_or_blocked(siding, sample):
 @pytest.mark.bare
 def test_check_gives_its_findings_as_json(siding):
     siding.configure(
-        route({"inbox": {}}, HTTP, "rows", group_by="json:/c", split="csv"),
+        route({"inbox": {}}, HTTP, "rows", group_by="json:/c", split=PARKING_CSV),
         route(
             {"rabbitmq": {"url": "amqp://127.0.0.1:1", "queues": ["q"]}},
             HTTP,

@@ -26,7 +26,8 @@ INBOX = {"inbox": {}}
 
 def test_each_record_has_its_own_group_and_a_bad_one_parks_only_that(siding, broker, target, db):
     target.on("A2", 422)
-    siding.start(route(broker, target, **BY_CUSTOMER, filter={"by": "json:/n", "in": [1, 2, 3]}))
+    parking = BY_CUSTOMER | {"split": {"by": "json:/records", "on_bad_record": "park"}}
+    siding.start(route(broker, target, **parking, filter={"by": "json:/n", "in": [1, 2, 3]}))
     broker.publish(
         [batch([*orders("A1 B1 A2 B9"), Message(b'{"n": 1}')], "first"), batch([]), batch(orders("A3 B2"))]
     )
@@ -92,6 +93,28 @@ def test_body_that_cannot_be_split_waits_for_a_fix_and_is_never_sent_whole(sidin
     target.wait_for("A3 B1")
     db.wait_until_empty()
     assert (target.seen("A"), len(target.requests)) == ("A1 A2 A3", 4)
+
+
+@on_classic
+def test_batch_with_a_record_of_no_known_group_waits_whole_for_a_fix(siding, broker, target, db):
+    options = {"split": "lines", "group_by": "json:/customer"}
+    siding.start(route(broker, target, **options), route(INBOX, target, "outbox", **options))
+    text = '{"customer": "A", "n": 1}\n\n{"client": "A", "n": 2}\n{"customer": "A", "n": 3}'
+    broker.publish([Message(text.encode())])
+    db.execute("select siding.enqueue('outbox', 'x', %s::text)", text.replace("A", "B"))
+
+    blocked = """select route, group_key, head_message_id, last_error
+                 from siding.parked_groups where state = 'blocked'"""
+    wait_for_value(lambda: len(db.rows(blocked)), 2)
+    assert target.requests == []
+    for name, key, head, error in db.rows(blocked):
+        assert key.startswith("(unsplit)")
+        assert "line 3 (record 2): the message has no value for json:/customer" in error
+        db.execute("select siding.fix_text(%s, 'client', 'customer')", head)
+        db.execute("select siding.release(%s, %s)", name, key)
+
+    target.wait_for("A3 B3")
+    assert (target.seen("A"), target.seen("B")) == ("A1 A2 A3", "B1 B2 B3")
 
 
 @on_classic

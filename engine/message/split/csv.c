@@ -6,10 +6,20 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    LABEL_BYTES_MAX = 128
+};
+
 struct csv {
     struct splitting *splitting;
     struct csv_layout layout;
-    ARRAY_OF(char *) names; /* each as JSON, with its colon */
+    ARRAY_OF(char *) names;    /* each as JSON, with its colon */
+    ARRAY_OF(char *) headings; /* the same as they were typed, in lower case */
+    uint64_t sum_of_headings;
+    size_t header_width; /* with the empty cells at its end */
+    int64_t last_row;    /* above the footer */
+    int64_t totals_line; /* of the latest record, if that looks like a row of totals */
+    struct buffer label;
     struct buffer object;
 };
 
@@ -31,9 +41,31 @@ static char *name_of(const struct split *split, struct bytes typed, size_t index
     return (char *)json.data;
 }
 
+/* The cell as a name in lower case. It is valid until the next call. */
+static const char *label_of(struct csv *csv, const struct csv_row *row, size_t index)
+{
+    buffer_clear(&csv->label);
+    csv_append_lower_case(&csv->label, bytes_prefix(csv_name(row, index), LABEL_BYTES_MAX));
+    return buffer_string(&csv->label);
+}
+
+/* The same for two rows that have the same names in any order. */
+static uint64_t sum_of_labels(struct csv *csv, const struct csv_row *row)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0, extent = csv_extent(row); i < extent; i++) {
+        struct digest digest = digest_of(bytes_of_string(label_of(csv, row, i)));
+        sum += reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
+    }
+    return sum;
+}
+
 static bool take_header(struct csv *csv, const struct csv_row *row)
 {
+    csv->sum_of_headings = sum_of_labels(csv, row);
+    csv->header_width = row->ends.count;
     for (size_t i = 0, extent = csv_extent(row); i < extent; i++) {
+        *ARRAY_PUSH(csv->headings) = string_copy(label_of(csv, row, i));
         *ARRAY_PUSH(csv->names) = name_of(csv->splitting->split, csv_name(row, i), i);
         for (size_t j = 0; j < i; j++) {
             if (strcmp(csv->names.items[i], csv->names.items[j]) == 0)
@@ -44,15 +76,55 @@ static bool take_header(struct csv *csv, const struct csv_row *row)
     return true;
 }
 
-static bool take_row(void *context, const struct csv_row *row)
-{
-    struct csv *csv = context;
-    if (csv->layout.header_row == 0)
-        return document_fails(csv->splitting->error,
-                              "has no header where one is expected; check split.header_row");
-    if (row->number <= csv->layout.header_row)
-        return row->number < csv->layout.header_row || take_header(csv, row);
+enum likeness {
+    UNLIKE_HEADER,
+    SAME_HEADER,
+    REORDERED_HEADER
+};
 
+static enum likeness compare_with_header(struct csv *csv, const struct csv_row *row)
+{
+    size_t count = csv->headings.count;
+    const char *first = label_of(csv, row, 0);
+    bool starts_with_heading = false;
+    for (size_t i = 0; i < count; i++)
+        starts_with_heading |= strcmp(first, csv->headings.items[i]) == 0;
+    if (!starts_with_heading || csv_extent(row) != count || sum_of_labels(csv, row) != csv->sum_of_headings)
+        return UNLIKE_HEADER;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(label_of(csv, row, i), csv->headings.items[i]) != 0)
+            return REORDERED_HEADER;
+    }
+    return SAME_HEADER;
+}
+
+static bool looks_like_totals(struct csv *csv, const struct csv_row *row)
+{
+    static const char *const words[] = {"total", "totals", "grand total", "subtotal", "sum",
+                                        "summe", "gesamt", "totaal",      "totale"};
+    size_t first = 0;
+    while (csv_name(row, first).size == 0)
+        first++;
+    const char *label = label_of(csv, row, first);
+    struct bytes word = text_trim(bytes_prefix(bytes_of_string(label), strcspn(label, ":(")));
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (bytes_equal(word, bytes_of_string(words[i])))
+            return csv->names.count > 1;
+    }
+    return false;
+}
+
+/* An empty cell too many may be what a stray delimiter has pushed out of the table. It is harmless only if
+ * the header or the other rows have it too. */
+static bool is_ragged(const struct csv *csv, const struct csv_row *row)
+{
+    size_t width = row->ends.count;
+    return width < csv->names.count || csv_extent(row) > csv->names.count ||
+           (width > csv->header_width && width != csv->layout.row_width);
+}
+
+static void write_object(struct csv *csv, const struct csv_row *row)
+{
     size_t extent = csv_extent(row);
     size_t count = row->ends.count < csv->names.count ? row->ends.count : csv->names.count;
     count = extent > count ? extent : count;
@@ -66,26 +138,68 @@ static bool take_row(void *context, const struct csv_row *row)
         text_append_json(&csv->object, csv_cell(row, i));
     }
     buffer_append_byte(&csv->object, '}');
+}
 
-    char *fault = count == csv->names.count
-                      ? NULL
-                      : string_format("row %" PRId64 " has %zu cells, and the header %zu", row->number, count,
-                                      csv->names.count);
+static bool take_row(void *context, const struct csv_row *row)
+{
+    struct csv *csv = context;
     struct splitting *splitting = csv->splitting;
-    bool ok = splitting->take(splitting->context, (struct split_record){buffer_bytes(&csv->object), fault},
-                              splitting->error);
+    if (csv->layout.header_row == 0)
+        return document_fails(splitting->error,
+                              "has no header where one is expected; check split.header_row");
+    if (row->number <= csv->layout.header_row)
+        return row->number < csv->layout.header_row || take_header(csv, row);
+    if (row->number > csv->last_row || csv_is_rule(row))
+        return true;
+
+    enum likeness likeness = compare_with_header(csv, row);
+    if (likeness == REORDERED_HEADER)
+        return document_fails(splitting->error,
+                              "has its columns in another order from line %" PRId64
+                              " on; send each table by itself",
+                              row->line);
+    if (likeness == SAME_HEADER && csv->names.count > 1)
+        return true;
+
+    char *fault = NULL;
+    if (likeness == SAME_HEADER)
+        fault = string_format("row %" PRId64 " may be a value or a repeated header", row->number);
+    else if (is_ragged(csv, row))
+        fault = string_format("row %" PRId64 " has %zu cells, and the header %zu", row->number,
+                              row->ends.count, csv->names.count);
+    csv->totals_line = !splitting->split->knows_footer && looks_like_totals(csv, row) ? row->line : 0;
+    write_object(csv, row);
+    bool ok = splitting_take(splitting, buffer_bytes(&csv->object), row->line, fault);
     free(fault);
     return ok;
 }
 
+static bool note_last_row(void *context, const struct csv_row *row)
+{
+    struct csv *csv = context;
+    csv->last_row = row->number - csv->splitting->split->footer_rows;
+    return true;
+}
+
 bool split_csv(struct splitting *splitting)
 {
-    struct csv csv = {.splitting = splitting};
+    struct csv csv = {.splitting = splitting, .last_row = INT64_MAX};
     bool ok = csv_find_layout(splitting, &csv.layout) &&
+              (splitting->split->footer_rows == 0 ||
+               csv_read(splitting, csv.layout.delimiter, 0, note_last_row, &csv)) &&
               csv_read(splitting, csv.layout.delimiter, 0, take_row, &csv);
-    for (size_t i = 0; i < csv.names.count; i++)
+    if (ok && csv.totals_line > 0)
+        ok = document_fails(splitting->error,
+                            "seems to end in a row of totals, on line %" PRId64
+                            "; set split.footer_rows to 1, or to 0 if that is a record",
+                            csv.totals_line);
+    for (size_t i = 0; i < csv.names.count; i++) {
         free(csv.names.items[i]);
+        free(csv.headings.items[i]);
+    }
     free((void *)csv.names.items);
+    free((void *)csv.headings.items);
+    buffer_deinit(&csv.label);
     buffer_deinit(&csv.object);
     return ok;
 }

@@ -1,7 +1,8 @@
 /* Finds a CSV file's delimiter and header in its first rows, or says which setting would settle them. */
 #include "message/split/csv_rows.h"
 
-#include "message/number.h"
+#include <ctype.h>
+#include <inttypes.h>
 
 enum {
     SAMPLE_BYTES = 128 * 1024,
@@ -10,102 +11,98 @@ enum {
 };
 
 struct shape {
-    int64_t number;
-    size_t width;
-    size_t extent;
-    size_t filled;
-    bool has_required;
-    bool has_number;
+    int64_t number, line;
+    size_t width, extent;
+    struct digest names;
+    bool follows_empty_row, has_required, has_number;
+    bool is_heading; /* it has no number and no gap, and is no comment */
 };
 
 /* The first rows, as one delimiter cuts them. */
 struct sample {
     const struct split *split;
     char delimiter;
+    int64_t first_row;
     struct shape rows[SAMPLE_ROWS];
     size_t count;
     const struct shape *header; /* NULL: none */
-    bool is_regular;            /* every later row is as wide */
-    bool is_doubtful;           /* it may be a title, or data */
+    size_t row_width;
+    int fitness;
+    bool is_doubtful;
 };
-
-static bool has_column(const struct csv_row *row, const char *name)
-{
-    for (size_t i = 0; i < row->ends.count; i++) {
-        if (csv_names_match(csv_name(row, i), name))
-            return true;
-    }
-    return false;
-}
-
-/* Excel takes a first line of sep=; for the delimiter's name. */
-static bool is_hint(const struct csv_row *row)
-{
-    return row->number == 1 && row->text.size <= 5 &&
-           bytes_equal(bytes_prefix(csv_cell(row, 0), 4), bytes_of_string("sep="));
-}
 
 static bool note_row(void *context, const struct csv_row *row)
 {
     struct sample *sample = context;
-    const struct split *split = sample->split;
-    if (sample->count == SAMPLE_ROWS || row->number < split->header_row || is_hint(row))
+    if (sample->count == SAMPLE_ROWS || row->number < sample->first_row || csv_is_rule(row))
         return true;
     struct shape *shape = &sample->rows[sample->count++];
-    *shape = (struct shape){row->number, row->ends.count, csv_extent(row), .has_required = true};
-    struct buffer ignored = {0};
+    *shape = (struct shape){row->number,
+                            row->line,
+                            row->ends.count,
+                            csv_extent(row),
+                            .follows_empty_row = row->follows_empty_row,
+                            .has_required = true};
+    struct buffer names = {0};
+    shape->is_heading = csv_name(row, 0).size < 2 || csv_name(row, 0).data[0] != '#';
     for (size_t i = 0; i < shape->extent; i++) {
-        shape->filled += csv_name(row, i).size > 0;
-        shape->has_number |= number_append(&ignored, csv_name(row, i));
+        struct bytes name = csv_name(row, i);
+        shape->has_number |= name.size > 0 && isdigit(name.data[name.size > 1 && ispunct(name.data[0])]);
+        shape->is_heading &= name.size > 0 && !shape->has_number;
+        csv_append_lower_case(&names, name);
     }
-    buffer_deinit(&ignored);
-    for (size_t i = 0; i < split->required.count && shape->has_required; i++)
-        shape->has_required = has_column(row, split->required.items[i]);
+    shape->names = digest_of(buffer_bytes(&names));
+    buffer_deinit(&names);
+    for (size_t i = 0; i < sample->split->required.count; i++)
+        shape->has_required &= csv_has_name(row, sample->split->required.items[i]);
     return true;
 }
 
-/* The commonest among the rows with several cells, or 1. */
-static size_t usual_extent(const struct sample *sample)
+/* Where no column is named, only an empty row can set a title off, and two rows of several cells are no title
+ * but a table. */
+static const struct shape *find_header(const struct sample *sample)
 {
-    size_t usual = 1;
-    size_t most = 0;
-    for (size_t i = 0; i < sample->count; i++) {
-        size_t count = 0;
-        for (size_t j = 0; j < sample->count; j++)
-            count += sample->rows[j].filled > 1 && sample->rows[j].extent == sample->rows[i].extent;
-        if (count > most || (count == most && count > 0 && sample->rows[i].extent > usual)) {
-            most = count;
-            usual = sample->rows[i].extent;
-        }
-    }
-    return usual;
-}
-
-static void find_header(struct sample *sample)
-{
-    const struct split *split = sample->split;
-    bool is_named = split->header_row > 0 || split->required.count > 0;
-    size_t usual = usual_extent(sample);
-    size_t candidates = split->header_row > 0 ? 1 : TITLE_ROWS_MAX;
-    for (size_t i = 0; i < sample->count && i < candidates && sample->header == NULL; i++) {
+    const struct shape *header = NULL;
+    bool is_named = sample->split->required.count > 0;
+    size_t widest = 0;
+    size_t wide_count = 0;
+    for (size_t i = 0; i < sample->count && i < (sample->split->header_row > 0 ? 1 : TITLE_ROWS_MAX); i++) {
         const struct shape *row = &sample->rows[i];
-        if (is_named ? row->has_required : row->width >= usual && (row->filled > 1 || usual == 1))
-            sample->header = row;
+        bool is_under_title =
+            row->follows_empty_row && row->is_heading && row->extent > widest && wide_count < 2;
+        if (is_named ? header == NULL && row->has_required : header == NULL || is_under_title)
+            header = row;
+        widest = row->extent > widest ? row->extent : widest;
+        wide_count += row->extent > 1;
     }
-    if (sample->header == NULL)
-        return;
-    sample->is_regular = true;
-    for (const struct shape *row = sample->header; row < sample->rows + sample->count; row++)
-        sample->is_regular &= row->width == sample->header->width;
-    sample->is_doubtful = !is_named && (sample->header->filled < usual || sample->header->has_number ||
-                                        (sample->header != sample->rows && !sample->is_regular));
+    return header;
 }
 
-static int fitness(const struct sample *sample)
+/* The header is in doubt if it looks like something else, or if a later row looks as much like a header. */
+static void judge(struct sample *sample)
 {
-    if (sample->header == NULL)
-        return 0;
-    return sample->header->width == 1 ? 1 : 2 + sample->is_regular;
+    const struct shape *header = sample->header;
+    const struct shape *end = sample->rows + sample->count;
+    int64_t last_row = sample->count < SAMPLE_ROWS ? end[-1].number - sample->split->footer_rows : INT64_MAX;
+    bool is_named = sample->split->required.count > 0;
+    bool is_doubtful = is_named ? header != sample->rows && header->has_number : !header->is_heading;
+    bool has_had_number = false;
+    size_t count = 0;
+    for (const struct shape *row = header + 1; row < end && row->number <= last_row; row++) {
+        if (bytes_equal(digest_bytes(&row->names), digest_bytes(&header->names)))
+            continue;
+        bool tops_numbers = !has_had_number && header->extent > 1 && row + 1 < end && row[1].has_number;
+        if (is_named)
+            is_doubtful |= row->has_required && (row->is_heading || row->follows_empty_row);
+        else
+            is_doubtful |= (row->is_heading && row->extent > 1 && (row->follows_empty_row || tops_numbers)) ||
+                           (row->extent > header->extent && (count == 0 || header->extent == 1));
+        has_had_number |= row->has_number;
+        sample->row_width = count++ == 0 || row->width == sample->row_width ? row->width : 0;
+    }
+    sample->is_doubtful = is_doubtful && sample->split->header_row == 0;
+    sample->fitness = header->width == 1 ? 1 : 2 + (count == 0 || sample->row_width == header->width);
+    sample->row_width = count > 1 ? sample->row_width : 0;
 }
 
 static bool choose(struct splitting *splitting, const struct sample *samples, size_t count,
@@ -113,39 +110,47 @@ static bool choose(struct splitting *splitting, const struct sample *samples, si
 {
     const struct split *split = splitting->split;
     const struct sample *best = &samples[0];
-    bool is_tied = false;
-    for (size_t i = 1; i < count; i++) {
-        is_tied = fitness(&samples[i]) == fitness(best) || (is_tied && fitness(&samples[i]) < fitness(best));
-        best = fitness(&samples[i]) > fitness(best) ? &samples[i] : best;
-    }
-    if (best->header == NULL && best->count > 0 && split->required.count > 0)
+    for (size_t i = 1; i < count; i++)
+        best = samples[i].fitness > best->fitness ? &samples[i] : best;
+    if (best->header == NULL && best->count > 0)
         return document_fails(splitting->error,
                               "has no header with the column \"%s\"%s; check split.columns and group_by, or "
                               "set split.delimiter",
                               split->required.items[0], split->required.count > 1 ? " and the others" : "");
-    if (is_tied && fitness(best) > 1)
-        return document_fails(splitting->error,
-                              "could be cut by more than one delimiter; set split.delimiter");
-    if (best->count > 0 && (best->header == NULL || best->is_doubtful))
-        return document_fails(splitting->error,
-                              "has no row that is clearly the header; set split.header_row or split.columns");
-    *layout = (struct csv_layout){best->delimiter, best->header == NULL ? 0 : best->header->number};
+    for (const struct sample *other = samples; other < samples + count; other++) {
+        if (other != best && other->fitness == best->fitness && best->fitness > 1)
+            return document_fails(splitting->error,
+                                  "could be cut by more than one delimiter; set split.delimiter");
+        if (other->is_doubtful && other->fitness == best->fitness)
+            return document_fails(
+                splitting->error,
+                "may or may not have its header on line %" PRId64 "; set split.header_row%s",
+                other->header->line, best->fitness == 1 ? ", or split.delimiter if it has one column" : "");
+    }
+    *layout = (struct csv_layout){best->delimiter, best->header == NULL ? 0 : best->header->number,
+                                  best->row_width};
     return true;
 }
 
 bool csv_find_layout(struct splitting *splitting, struct csv_layout *layout)
 {
-    static const char delimiters[] = {',', ';', '\t', '|'};
+    char delimiters[] = {',', ';', '\t', '|'};
     const struct split *split = splitting->split;
+    char stated = 0;
+    if (!csv_read_sep_line(splitting, &stated))
+        return false;
+    int64_t first_row = stated != 0 && split->header_row < 2 ? 2 : split->header_row;
+    size_t count = stated == 0 && split->delimiter == 0 ? COUNT_OF(delimiters) : 1;
+    if (count == 1)
+        delimiters[0] = (char)(stated != 0 ? stated : split->delimiter);
     struct sample samples[COUNT_OF(delimiters)];
-    size_t count = split->delimiter == 0 ? COUNT_OF(delimiters) : 1;
     for (size_t i = 0; i < count; i++) {
-        samples[i] = (struct sample){.split = split, .delimiter = split->delimiter};
-        if (split->delimiter == 0)
-            samples[i].delimiter = delimiters[i];
-        if (!csv_read(splitting, samples[i].delimiter, SAMPLE_BYTES, note_row, &samples[i]))
+        samples[i] = (struct sample){.split = split, .delimiter = delimiters[i], .first_row = first_row};
+        if (!csv_read(splitting, delimiters[i], SAMPLE_BYTES, note_row, &samples[i]))
             return false;
-        find_header(&samples[i]);
+        samples[i].header = find_header(&samples[i]);
+        if (samples[i].header != NULL)
+            judge(&samples[i]);
     }
     return choose(splitting, samples, count, layout);
 }

@@ -3,13 +3,17 @@
 #include "base/text.h"
 
 #include <csv.h>
+#include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <string.h>
 #include <wchar.h>
 #include <wctype.h>
 
 enum {
-    CELLS_MAX = 16384 /* as in a spreadsheet */
+    CELLS_MAX = 16384, /* as in a spreadsheet */
+    LENIENT = CSV_REPALL_NL,
+    STRICT = CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI,
 };
 
 struct csv_reader {
@@ -17,6 +21,7 @@ struct csv_reader {
     struct csv_row row;
     csv_row_fn *take;
     void *context;
+    int64_t line; /* that is being parsed */
     bool is_sample;
     bool failed;
 };
@@ -27,9 +32,30 @@ struct bytes csv_cell(const struct csv_row *row, size_t index)
     return (struct bytes){buffer_bytes(&row->text).data + start, row->ends.items[index] - start};
 }
 
+/* Takes a no-break space, a zero-width space or a byte-order mark off either end. Files that were joined have
+ * such a mark before each header. */
+static struct bytes without_invisibles(struct bytes name)
+{
+    static const char *const invisibles[] = {"\u00a0", "\u202f", "\u3000", "\u200b", "\ufeff"};
+    for (size_t i = 0; i < COUNT_OF(invisibles); i++) {
+        size_t size = strlen(invisibles[i]);
+        if (name.size >= size && memcmp(name.data, invisibles[i], size) == 0)
+            name = (struct bytes){name.data + size, name.size - size};
+        if (name.size >= size && memcmp(name.data + name.size - size, invisibles[i], size) == 0)
+            name.size -= size;
+    }
+    return name;
+}
+
 struct bytes csv_name(const struct csv_row *row, size_t index)
 {
-    return text_trim(csv_cell(row, index));
+    struct bytes name = csv_cell(row, index);
+    for (size_t size = SIZE_MAX; name.size < size;) {
+        size = name.size;
+        name = text_trim(without_invisibles(name));
+    }
+    bool is_quoted = name.size > 2 && name.data[0] == '"' && name.data[name.size - 1] == '"';
+    return is_quoted ? (struct bytes){name.data + 1, name.size - 2} : name;
 }
 
 size_t csv_extent(const struct csv_row *row)
@@ -38,6 +64,19 @@ size_t csv_extent(const struct csv_row *row)
     while (extent > 0 && csv_name(row, extent - 1).size == 0)
         extent--;
     return extent;
+}
+
+bool csv_is_rule(const struct csv_row *row)
+{
+    if (strspn(buffer_string(&row->text), "-=+ ") < row->text.size)
+        return false;
+    /* A single dash stands for a value that is not known. */
+    for (size_t i = 0; i < row->ends.count; i++) {
+        struct bytes cell = csv_cell(row, i);
+        if (memmem(cell.data, cell.size, "--", 2) != NULL || memmem(cell.data, cell.size, "==", 2) != NULL)
+            return true;
+    }
+    return false;
 }
 
 void csv_append_lower_case(struct buffer *out, struct bytes name)
@@ -67,13 +106,39 @@ bool csv_names_match(struct bytes name, const char *other)
     return match;
 }
 
+bool csv_has_name(const struct csv_row *row, const char *name)
+{
+    for (size_t i = 0; i < row->ends.count; i++) {
+        if (csv_names_match(csv_name(row, i), name))
+            return true;
+    }
+    return false;
+}
+
+bool csv_read_sep_line(struct splitting *splitting, char *delimiter)
+{
+    struct reader head = {0};
+    decoder_rewind(&splitting->decoder);
+    if (!decoder_next(&splitting->decoder, &head.rest, splitting->error))
+        return false;
+    reader_bytes(&head, head.rest.size > 0 && head.rest.data[0] == '"');
+    bool is_sep_line = bytes_equal_any_case(reader_bytes(&head, strlen("sep=")), "sep=");
+    uint8_t named = reader_byte(&head);
+    is_sep_line &= named == '\t' || named == ' ' || (ispunct(named) && named != '"');
+    /* A spreadsheet that saves the line again pads it. */
+    for (uint8_t next = 0; is_sep_line && head.rest.size > 0 && (next = reader_byte(&head)) != '\n';)
+        is_sep_line = next == named || next == '"' || next == ' ';
+    *delimiter = (char)(is_sep_line ? named : 0);
+    return true;
+}
+
 static void on_cell(void *text, size_t size, void *context)
 {
     struct csv_reader *reader = context;
     struct csv_row *row = &reader->row;
     if (!reader->is_sample && !reader->failed && row->ends.count == CELLS_MAX)
-        reader->failed = !document_fails(reader->splitting->error, "has over %d columns in row %" PRId64,
-                                         CELLS_MAX, row->number);
+        reader->failed = !document_fails(reader->splitting->error, "has over %d columns on line %" PRId64,
+                                         CELLS_MAX, row->line);
     if (reader->failed)
         return;
     if (size > 0)
@@ -86,8 +151,11 @@ static void on_row(int terminator, void *context)
     (void)terminator;
     struct csv_reader *reader = context;
     struct csv_row *row = &reader->row;
-    reader->failed = reader->failed || (csv_extent(row) > 0 && !reader->take(reader->context, row));
+    bool is_empty = csv_extent(row) == 0;
+    reader->failed = reader->failed || (!is_empty && !reader->take(reader->context, row));
+    row->follows_empty_row = is_empty;
     row->number++;
+    row->line = reader->line + 1;
     row->ends.count = 0;
     buffer_clear(&row->text);
 }
@@ -103,21 +171,53 @@ static int is_line_feed(unsigned char byte)
     return byte == '\n';
 }
 
+/* libcsv's lenient mode takes text behind a closing quote, and the rows after it, into the quoted cell. Its
+ * strict mode refuses that, but also the harmless quote in 5" disk. So it is lenient for that one byte. */
+static bool parse(struct csv_reader *reader, struct csv_parser *parser, struct bytes text)
+{
+    for (struct reader rest = {.rest = text};;) {
+        reader_bytes(&rest, csv_parse(parser, rest.rest.data, rest.rest.size, on_cell, on_row, reader));
+        if (rest.rest.size == 0 || reader->failed)
+            return !reader->failed;
+        REQUIRE(csv_error(parser) == CSV_EPARSE);
+        if (parser->quoted)
+            return document_fails(reader->splitting->error,
+                                  "has text after a closing quote on line %" PRId64
+                                  ", in the row that starts on line %" PRId64
+                                  "; put the whole cell in quotes, and double each quote within it",
+                                  reader->line, reader->row.line);
+        csv_set_opts(parser, LENIENT);
+        reader_bytes(&rest, csv_parse(parser, rest.rest.data, 1, on_cell, on_row, reader));
+        csv_set_opts(parser, STRICT);
+    }
+}
+
+static bool parse_lines(struct csv_reader *reader, struct csv_parser *parser, struct bytes chunk)
+{
+    for (struct reader rest = {.rest = chunk}; rest.rest.size > 0;) {
+        const uint8_t *end = memchr(rest.rest.data, '\n', rest.rest.size);
+        size_t size = end == NULL ? rest.rest.size : (size_t)(end - rest.rest.data) + 1;
+        if (!parse(reader, parser, reader_bytes(&rest, size)))
+            return false;
+        reader->line += end != NULL;
+    }
+    return true;
+}
+
 static bool finish(struct csv_reader *reader, struct csv_parser *parser)
 {
-    /* Only now, since a quote within a value, as in 5" disk, is taken as typed. */
-    csv_set_opts(parser, CSV_STRICT | CSV_STRICT_FINI);
-    return csv_fini(parser, on_cell, on_row, reader) == 0 || reader->is_sample ||
-           document_fails(reader->splitting->error, "has a quote in row %" PRId64 " that is never closed",
-                          reader->row.number);
+    return csv_fini(parser, on_cell, on_row, reader) == 0 ||
+           document_fails(reader->splitting->error, "has a quote on line %" PRId64 " that is never closed",
+                          reader->row.line);
 }
 
 bool csv_read(struct splitting *splitting, char delimiter, size_t sample_bytes, csv_row_fn *take,
               void *context)
 {
-    struct csv_reader reader = {splitting, {.number = 1}, take, context, sample_bytes > 0, false};
+    struct csv_reader reader = {splitting, {.number = 1, .line = 1},     take, context,
+                                .line = 1, .is_sample = sample_bytes > 0};
     struct csv_parser parser;
-    csv_init(&parser, CSV_REPALL_NL);
+    csv_init(&parser, reader.is_sample ? LENIENT : STRICT);
     csv_set_delim(&parser, (unsigned char)delimiter);
     csv_set_space_func(&parser, is_never_space);
     csv_set_term_func(&parser, is_line_feed);
@@ -131,9 +231,8 @@ bool csv_read(struct splitting *splitting, char delimiter, size_t sample_bytes, 
         ok = decoder_next(&splitting->decoder, &chunk, splitting->error);
         has_ended = chunk.size == 0;
         total += chunk.size;
-        if (ok && !has_ended)
-            csv_parse(&parser, chunk.data, chunk.size, on_cell, on_row, &reader);
-        ok = ok && (!has_ended || finish(&reader, &parser)) && !reader.failed &&
+        ok = ok && (has_ended ? finish(&reader, &parser) : parse_lines(&reader, &parser, chunk)) &&
+             !reader.failed &&
              (reader.is_sample || splitting_has_room(splitting, reader.row.text.size + parser.entry_pos));
     }
     csv_free(&parser);

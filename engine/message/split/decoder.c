@@ -125,7 +125,6 @@ bool decoder_init(struct decoder *decoder, struct input input, const char *encod
     if (starts_with(head, "PK\3\4", 4) || starts_with(head, "\xd0\xcf\x11\xe0", 4) ||
         starts_with(head, "\x1f\x8b", 2))
         return document_fails(error, "is a workbook or an archive, not text; save it as text, such as CSV");
-    decoder->has_only_returns = memchr(head.data, '\n', head.size) == NULL;
 
     char declared[sizeof decoder->encoding];
     const char *marked = marked_encoding(head, &decoder->start);
@@ -191,7 +190,7 @@ static void end_lines(struct decoder *decoder, struct bytes chunk)
 {
     for (struct reader rest = {.rest = chunk}; rest.rest.size > 0;) {
         if (decoder->has_return && rest.rest.data[0] != '\n')
-            buffer_append_byte(&decoder->text, decoder->has_only_returns ? '\n' : '\r');
+            buffer_append_byte(&decoder->text, '\n');
         const uint8_t *found = memchr(rest.rest.data, '\r', rest.rest.size);
         buffer_append_bytes(
             &decoder->text,

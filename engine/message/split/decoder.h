@@ -13,8 +13,7 @@ struct decoder {
     iconv_t converter;
     int64_t start; /* behind the mark */
     int64_t offset;
-    bool has_only_returns; /* as old Macs end their lines */
-    bool has_return;       /* the last chunk ended in one */
+    bool has_return; /* the last chunk ended in one */
     uint8_t *raw;
     struct buffer converted;
     struct buffer text;

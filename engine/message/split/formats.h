@@ -9,6 +9,7 @@ struct splitting {
     record_fn *take;
     void *context;
     struct error *error;
+    int64_t record_count;
 };
 
 MUST_CHECK bool split_json(struct splitting *splitting);
@@ -16,5 +17,8 @@ MUST_CHECK bool split_csv(struct splitting *splitting);
 MUST_CHECK bool split_xml(struct splitting *splitting);
 bool split_xml_can_follow(const struct split *split);
 
+/* Passes the next record on. */
+MUST_CHECK bool splitting_take(struct splitting *splitting, struct bytes body, int64_t line,
+                               const char *fault);
 /* Whether so many bytes may be held for one record. */
 MUST_CHECK bool splitting_has_room(struct splitting *splitting, size_t size);

@@ -1,6 +1,7 @@
 /* The elements of the array at a pointer, each as it is written. An object there is one record. */
 #include "message/split/formats.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
@@ -33,6 +34,10 @@ struct json {
     struct buffer text; /* from the end of the last record, or of the last token outside the array */
     size_t start;
     size_t chunk_start;
+
+    size_t counted; /* the place in `text` that the next two are for */
+    int64_t line;
+    int64_t column;
 };
 
 static void read_pointer(struct json *json, const char *pointer)
@@ -51,6 +56,16 @@ static size_t position(const struct json *json)
 {
     size_t at = json->chunk_start + yajl_get_bytes_consumed(json->parser);
     return at < json->text.size ? at : json->text.size;
+}
+
+static void count_up_to(struct json *json, size_t place)
+{
+    for (; json->counted < place; json->counted++) {
+        uint8_t byte = json->text.data[json->counted];
+        bool starts_character = (byte & 0xc0) != 0x80;
+        json->line += byte == '\n';
+        json->column = byte == '\n' ? 1 : json->column + starts_character;
+    }
 }
 
 static int go_on(struct json *json, bool ok)
@@ -106,9 +121,9 @@ static bool end_value(struct json *json)
     json->start = position(json);
     json->is_collecting = json->record_depth > json->names.count;
     struct splitting *splitting = json->splitting;
-    struct split_record record = {{json->text.data + start, json->start - start}, NULL};
-    return splitting_has_room(splitting, record.body.size) &&
-           splitting->take(splitting->context, record, splitting->error);
+    struct bytes body = {json->text.data + start, json->start - start};
+    count_up_to(json, start);
+    return splitting_has_room(splitting, body.size) && splitting_take(splitting, body, json->line, NULL);
 }
 
 static int on_null(void *json)
@@ -168,13 +183,15 @@ static int on_end(void *context)
     return go_on(json, end_value(json));
 }
 
-static bool explain(struct json *json)
+/* `end` is just behind what the parser has stumbled over. */
+static bool explain(struct json *json, size_t end)
 {
     if (json->failed)
         return false;
+    count_up_to(json, end > 0 ? end - 1 : 0);
     unsigned char *words = yajl_get_error(json->parser, 0, NULL, 0);
-    document_fails(json->splitting->error, "is not JSON: %.*s", (int)strcspn((const char *)words, "\n"),
-                   (const char *)words);
+    document_fails(json->splitting->error, "is not JSON at line %" PRId64 ", column %" PRId64 ": %.*s",
+                   json->line, json->column, (int)strcspn((const char *)words, "\n"), (const char *)words);
     yajl_free_error(json->parser, words);
     return false;
 }
@@ -184,6 +201,8 @@ static bool parse(struct json *json)
     struct splitting *splitting = json->splitting;
     for (struct bytes chunk; decoder_next(&splitting->decoder, &chunk, splitting->error);) {
         if (json->start > 0) {
+            count_up_to(json, json->start);
+            json->counted -= json->start;
             json->text.size -= json->start;
             memmove(json->text.data, json->text.data + json->start, json->text.size);
             json->start = 0;
@@ -192,10 +211,10 @@ static bool parse(struct json *json)
         if (!splitting_has_room(splitting, json->text.size))
             return false;
         if (chunk.size == 0)
-            return yajl_complete_parse(json->parser) == yajl_status_ok || explain(json);
+            return yajl_complete_parse(json->parser) == yajl_status_ok || explain(json, json->text.size);
         buffer_append_bytes(&json->text, chunk);
         if (yajl_parse(json->parser, chunk.data, chunk.size) != yajl_status_ok)
-            return explain(json);
+            return explain(json, position(json));
     }
     return false;
 }
@@ -204,7 +223,7 @@ bool split_json(struct splitting *splitting)
 {
     static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,   NULL,     on_number, on_string,
                                              on_object, on_name,    on_end, on_array, on_end};
-    struct json json = {.splitting = splitting};
+    struct json json = {.splitting = splitting, .line = 1, .column = 1};
     read_pointer(&json, splitting->split->path);
     json.parser = yajl_alloc(&callbacks, NULL, &json);
     bool ok = parse(&json) && (json.found || document_fails(splitting->error, "has nothing at json:%s",

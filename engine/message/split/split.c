@@ -58,11 +58,16 @@ bool splitting_has_room(struct splitting *splitting, size_t size)
                splitting->split->record_bytes_max);
 }
 
-static bool take_line(struct splitting *splitting, struct buffer *line)
+bool splitting_take(struct splitting *splitting, struct bytes body, int64_t line, const char *fault)
+{
+    struct split_record record = {body, fault, ++splitting->record_count, line};
+    return splitting->take(splitting->context, record, splitting->error);
+}
+
+static bool take_line(struct splitting *splitting, struct buffer *line, int64_t number)
 {
     bool is_blank = strspn(buffer_string(line), " \t\r") == line->size;
-    bool ok = is_blank || splitting->take(splitting->context, (struct split_record){buffer_bytes(line), NULL},
-                                          splitting->error);
+    bool ok = is_blank || splitting_take(splitting, buffer_bytes(line), number, NULL);
     buffer_clear(line);
     return ok;
 }
@@ -71,6 +76,7 @@ static bool split_lines(struct splitting *splitting)
 {
     struct buffer line = {0};
     struct reader chunk = {0};
+    int64_t number = 1;
     bool ok = true;
     while (ok &&
            (chunk.rest.size > 0 || (ok = decoder_next(&splitting->decoder, &chunk.rest, splitting->error))) &&
@@ -79,9 +85,10 @@ static bool split_lines(struct splitting *splitting)
         buffer_append_bytes(
             &line, reader_bytes(&chunk, end == NULL ? chunk.rest.size : (size_t)(end - chunk.rest.data)));
         reader_bytes(&chunk, end != NULL);
-        ok = splitting_has_room(splitting, line.size) && (end == NULL || take_line(splitting, &line));
+        ok = splitting_has_room(splitting, line.size) &&
+             (end == NULL || take_line(splitting, &line, number++));
     }
-    ok = ok && take_line(splitting, &line);
+    ok = ok && take_line(splitting, &line, number);
     buffer_deinit(&line);
     return ok;
 }

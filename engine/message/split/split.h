@@ -19,12 +19,14 @@ struct split {
     const char *path;     /* a JSON pointer, or a path of elements */
     const char *encoding; /* NULL: found out */
     size_t record_bytes_max;
+    bool parks_bad_records; /* for admission, which otherwise refuses their whole batch */
 
     ARRAY_OF(const char *) namespaces; /* URI, prefix, URI, prefix, and two NULLs */
-    bool may_match_nothing;
 
-    char delimiter;                  /* 0: found out */
-    int32_t header_row;              /* from 1; likewise */
+    char delimiter;     /* 0: found out */
+    int32_t header_row; /* from 1; likewise */
+    int32_t footer_rows;
+    bool knows_footer;               /* footer_rows was stated, if only as 0 */
     ARRAY_OF(const char *) required; /* columns that the header must have */
     ARRAY_OF(char *) spellings;      /* its own: how columns are to be named, if not in lower case */
 };
@@ -50,6 +52,8 @@ struct input input_of_bytes(struct bytes *document);
 struct split_record {
     struct bytes body; /* UTF-8 */
     const char *fault; /* why a person must see it first, or NULL */
+    int64_t number;    /* from 1 */
+    int64_t line;      /* of the document, on which it starts */
 };
 
 typedef bool record_fn(void *context, struct split_record record, struct error *error);

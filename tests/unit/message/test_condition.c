@@ -2,9 +2,9 @@
 
 #include "message/condition.h"
 
-static enum truth test_on(const char *by, char *in, const char *matches, const char *body)
+static enum truth test_with(bool needs_value, const char *by, char *in, const char *matches, const char *body)
 {
-    struct condition condition = {parsed(by), &in, in != NULL, NULL};
+    struct condition condition = {parsed(by), &in, in != NULL, NULL, needs_value};
     struct error error;
     struct buffer reason = {0};
     assert_true(matches == NULL || pattern_compile(matches, &condition.pattern, &error));
@@ -13,6 +13,11 @@ static enum truth test_on(const char *by, char *in, const char *matches, const c
     buffer_deinit(&reason);
     condition_deinit(&condition);
     return truth;
+}
+
+static enum truth test_on(const char *by, char *in, const char *matches, const char *body)
+{
+    return test_with(false, by, in, matches, body);
 }
 
 static void list_compares_whole_values(void **state)
@@ -45,6 +50,25 @@ static void missing_value_matches_nothing(void **state)
     assert_int_equal(test_on("json:/a", NULL, "^", NULL), TRUTH_NO);
 }
 
+static void needed_value_that_is_absent_gives_no_answer(void **state)
+{
+    (void)state;
+    assert_int_equal(test_with(true, "json:/op", "c", NULL, "{\"payload\": {\"op\": \"c\"}}"), TRUTH_UNKNOWN);
+    assert_int_equal(test_with(true, "json:/a/b", NULL, "^", "{\"a\": null}"), TRUTH_UNKNOWN);
+    assert_int_equal(test_with(true, "json:/a", "1", NULL, ""), TRUTH_UNKNOWN);
+    assert_int_equal(test_with(true, "xpath:/a/b", "1", NULL, "<a><c/></a>"), TRUTH_UNKNOWN);
+    assert_int_equal(test_with(true, "header:type", "1", NULL, "{}"), TRUTH_UNKNOWN);
+}
+
+static void null_an_empty_value_and_a_tombstone_are_judged(void **state)
+{
+    (void)state;
+    assert_int_equal(test_with(true, "json:/a", "1", NULL, "{\"a\": null}"), TRUTH_NO);
+    assert_int_equal(test_with(true, "json:/a", "1", NULL, "{\"a\": \"\"}"), TRUTH_NO);
+    assert_int_equal(test_with(true, "xpath:/a/b", "1", NULL, "<a><b/></a>"), TRUTH_NO);
+    assert_int_equal(test_with(true, "json:/a", "1", NULL, NULL), TRUTH_NO);
+}
+
 static void broken_document_and_runaway_pattern_give_no_answer(void **state)
 {
     (void)state;
@@ -69,6 +93,8 @@ int main(void)
         cmocka_unit_test(pattern_is_searched_for_in_any_bytes),
         cmocka_unit_test(selector_alone_asks_whether_the_value_is_there),
         cmocka_unit_test(missing_value_matches_nothing),
+        cmocka_unit_test(needed_value_that_is_absent_gives_no_answer),
+        cmocka_unit_test(null_an_empty_value_and_a_tombstone_are_judged),
         cmocka_unit_test(broken_document_and_runaway_pattern_give_no_answer),
         cmocka_unit_test(wrong_pattern_is_refused),
     };

@@ -1,0 +1,106 @@
+/* Splitting JSON, lines and XML. */
+#include "splitting.h"
+
+static const struct split JSON = {SPLIT_JSON, .path = "/r"};
+static const struct split XML = {SPLIT_XML, .path = "/all/one"};
+
+static void append_repeated(struct buffer *out, const char *text, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        buffer_append_string(out, text);
+}
+
+static void each_record_knows_the_line_on_which_it_starts(void **state)
+{
+    (void)state;
+    assert_records(JSON, "{\"r\":\n[1, [\n2],\r\n\n3]}", "2:1 2:[\n2] 5:3");
+    assert_records((struct split){.kind = SPLIT_LINES}, "a\n\nb\rc", "1:a 3:b 4:c");
+    assert_records(XML, "<all>\n<one>\n</one>\n<one/></all>", "2:<one>\n</one> 4:<one/>");
+}
+
+static void json_error_gives_line_and_column(void **state)
+{
+    (void)state;
+    assert_refused(JSON, "{\"r\": [\n{\"a\": 1},\n{\"é\": 2,}\n]}", "line 3, column 9");
+    assert_refused(JSON, "{\"r\": [\n\"open\n]}", "line 2, column");
+    assert_refused(JSON, "{\"r\": [1,\n2", "line 2, column");
+    assert_refused(JSON, "", "line 1, column 1");
+
+    struct buffer document = {0};
+    buffer_append_string(&document, "{\"r\": [");
+    append_repeated(&document, "\"é\",\n", 30000);
+    append_repeated(&document, "\"é\",", 30000);
+    buffer_append_string(&document, "?");
+    assert_refused(JSON, buffer_string(&document), "line 30001, column 120001");
+    buffer_deinit(&document);
+}
+
+static void xml_with_the_right_root_may_be_empty(void **state)
+{
+    (void)state;
+    assert_records(XML, "<all/>", "");
+    assert_records(XML, "<all count='0'><day>Monday</day></all>", "");
+    assert_records((struct split){SPLIT_XML, .path = "/all//one"}, "<all><day/></all>", "");
+    assert_records((struct split){SPLIT_XML, .path = "//one"}, "<all>\n</all>", "");
+}
+
+static void xml_of_another_kind_is_no_empty_batch(void **state)
+{
+    (void)state;
+    assert_refused(XML, "<one id='1'/>", "root element \"one\", which is not the \"all\"");
+    assert_refused(XML, "<error><text>busy</text></error>", "root element \"error\"");
+    assert_refused(XML, "<all xmlns='urn:x'/>", "needs a prefix");
+    assert_refused(XML, "<all>\n<one xmlns='urn:x'/></all>", "one of that name on line 2");
+    assert_refused(XML, "<all><list><One/></list></all>", "one of that name on line 1");
+    assert_refused((struct split){SPLIT_XML, .path = "//one"}, "<two id='1'/>",
+                   "start the path with the root");
+    assert_refused((struct split){SPLIT_XML, .path = "/*/one"}, "<error>busy</error>",
+                   "start the path with the root");
+    assert_refused((struct split){SPLIT_XML, .path = "/Envelope/Body/all/one"},
+                   "<Envelope><Body><Fault/></Body></Envelope>", "SOAP fault");
+}
+
+static void xml_text_is_limited_only_by_the_size_of_a_record(void **state)
+{
+    (void)state;
+    struct buffer record = {0};
+    buffer_append_string(&record, "<one>");
+    append_repeated(&record, "0123456789012345678901234567890123456789012345678901234", 200000);
+    buffer_append_string(&record, "</one>");
+    char *document = string_format("<all>%s</all>", buffer_string(&record));
+    char *expected = string_format("1:%s", buffer_string(&record));
+    assert_records(XML, document, expected);
+    free(document);
+    free(expected);
+    buffer_deinit(&record);
+}
+
+static void xml_entities_and_nesting_stay_bounded(void **state)
+{
+    (void)state;
+    struct buffer document = {0};
+    buffer_append_string(&document, "<!DOCTYPE all [<!ENTITY e0 'xxxxxxxxxx'>");
+    for (int i = 0; i < 40; i++)
+        buffer_append_format(&document, "<!ENTITY e%d '&e%d;&e%d;'>", i + 1, i, i);
+    buffer_append_string(&document, "]><all a='&e40;'><one/></all>");
+    assert_refused(XML, buffer_string(&document), "it ");
+
+    buffer_clear(&document);
+    append_repeated(&document, "<all>", 1000);
+    append_repeated(&document, "</all>", 1000);
+    assert_refused(XML, buffer_string(&document), "nested deeper");
+    buffer_deinit(&document);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_record_knows_the_line_on_which_it_starts),
+        cmocka_unit_test(json_error_gives_line_and_column),
+        cmocka_unit_test(xml_with_the_right_root_may_be_empty),
+        cmocka_unit_test(xml_of_another_kind_is_no_empty_batch),
+        cmocka_unit_test(xml_text_is_limited_only_by_the_size_of_a_record),
+        cmocka_unit_test(xml_entities_and_nesting_stay_bounded),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
