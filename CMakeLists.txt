@@ -36,7 +36,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(library librabbitmq libcyaml yaml-0.1 libevent_core libevent_extra libevent_openssl libxml-2.0
-                yajl libpcre2-8)
+                yajl libpcre2-8 zlib)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
@@ -85,7 +85,8 @@ siding_layer(source engine/source siding_core siding_brokers)
 siding_layer(target engine/target siding_core siding_meter siding_brokers siding_postgres PkgConfig::libcurl)
 siding_layer(store engine/store siding_core siding_meter siding_postgres)
 siding_layer(subscriber engine/subscriber siding_source siding_store)
-siding_layer(web engine/web siding_settings PkgConfig::libevent_extra PkgConfig::libevent_openssl PkgConfig::libssl)
+siding_layer(web engine/web siding_settings PkgConfig::libevent_extra PkgConfig::libevent_openssl PkgConfig::libssl
+             PkgConfig::zlib)
 siding_layer(batch batch siding_source siding_store siding_target siding_web)
 siding_layer(console engine/console siding_store siding_web)
 

@@ -62,7 +62,7 @@ packages_for() {
         build)
             echo build-essential cmake pkg-config librdkafka-dev librabbitmq-dev libpq-dev libcyaml-dev \
                 libyaml-dev libcurl4-openssl-dev libevent-dev libxml2-dev libssl-dev libyajl-dev libpcre2-dev \
-                libcsv-dev tzdata
+                libcsv-dev zlib1g-dev tzdata
             ;;
         python) echo python3 python3-venv ca-certificates ;;
         postgres) echo "postgresql-$(postgres_version)" ;;

@@ -1,5 +1,6 @@
 /* The requests that come in one turn of the loop share a transaction, so many clients cost few commits. */
 #include "batch/intake/push.h"
+#include "batch/intake/push_credentials.h"
 
 #include "base/bell.h"
 #include "base/numbers.h"
@@ -9,7 +10,7 @@
 #include "message/parts.h"
 #include "source/admission.h"
 #include "store/intake_store.h"
-#include "web/server.h"
+#include "web/gzip.h"
 
 #include <ctype.h>
 #include <event2/keyvalq_struct.h>
@@ -110,44 +111,47 @@ static void on_commit(evutil_socket_t socket, short what, void *context)
         commit(push, &push->doors[i]);
 }
 
-static bool is_authorised(const struct push_settings *settings, struct evhttp_request *request)
+/* Sets `body`, which points into the request or into `unpacked`. Returns as objection_to does. */
+static int read_body(const struct route_settings *route, struct evhttp_request *request,
+                     struct buffer *unpacked, struct bytes *body, const char **reason)
 {
-    const char *given = web_header(request, "Authorization");
-    /* Without a token, any page in a browser on this machine could post here. */
-    if (settings->tokens.count == 0)
-        return web_header(request, "Origin") == NULL;
-    bool matches = false;
-    for (size_t i = 0; given != NULL && strncasecmp(given, "Bearer ", 7) == 0 && i < settings->tokens.count;
-         i++)
-        matches |= web_secrets_match(given + 7 + strspn(given + 7, " "), settings->tokens.items[i]);
-    return matches;
-}
-
-/* Returns a status and sets `reason`, or returns 0 if the request may be taken. */
-static int objection_to(struct push *push, struct door *door, struct evhttp_request *request,
-                        const char **reason)
-{
-    const struct route_settings *route = door->route.settings;
     const char *encoding = web_header(request, "Content-Encoding");
     int64_t bytes_max = route->source.push.body_bytes;
     bytes_max = route->split.by == NULL ? min_i64(bytes_max, route->policy.limits.message_bytes) : bytes_max;
-    if (!is_authorised(&route->source.push, request)) {
-        web_add_header(request, "WWW-Authenticate", "Bearer");
-        *reason = "it needs the header Authorization: Bearer TOKEN";
-        return 401;
-    }
-    if (evhttp_request_get_command(request) != EVHTTP_REQ_POST) {
-        web_add_header(request, "Allow", "POST");
-        *reason = "only POST is taken";
-        return HTTP_BADMETHOD;
-    }
-    *reason = "a compressed body is not taken";
-    if (encoding != NULL && strcasecmp(encoding, "identity") != 0)
-        return 415;
+    *body = web_body(request);
     *reason = "the body is over the route's limit";
-    if ((int64_t)web_body(request).size > bytes_max)
-        return HTTP_ENTITYTOOLARGE;
+    if (encoding == NULL || strcasecmp(encoding, "identity") == 0)
+        return (int64_t)body->size > bytes_max ? HTTP_ENTITYTOOLARGE : 0;
+    if (strcasecmp(encoding, "gzip") != 0 && strcasecmp(encoding, "x-gzip") != 0) {
+        web_add_header(request, "Accept-Encoding", "gzip");
+        *reason = "the only Content-Encoding that is taken is gzip";
+        return 415;
+    }
+    enum gzip_result result = gzip_unpack(*body, (size_t)bytes_max, unpacked);
+    *body = buffer_bytes(unpacked);
+    if (result == GZIP_BROKEN) {
+        *reason = "the body is not gzip, or is cut short";
+        return HTTP_BADREQUEST;
+    }
+    return result == GZIP_TOO_LARGE ? HTTP_ENTITYTOOLARGE : 0;
+}
 
+/* Returns a status and sets `reason`, or returns 0 if the request may go on. */
+static int objection_to(const struct door *door, struct evhttp_request *request, const char **reason)
+{
+    *reason = push_check_credentials(&door->route.settings->source.push, request);
+    if (*reason != NULL)
+        return 401;
+    if (evhttp_request_get_command(request) == EVHTTP_REQ_POST)
+        return 0;
+    web_add_header(request, "Allow", "POST");
+    *reason = "only POST is taken";
+    return HTTP_BADMETHOD;
+}
+
+/* Returns as objection_to does. */
+static int check_room(struct push *push, struct door *door, const char **reason)
+{
     struct error error;
     bool has_room = false;
     *reason = *push->stop_asked ? "it is stopping" : "the database is away";
@@ -161,17 +165,18 @@ static int objection_to(struct push *push, struct door *door, struct evhttp_requ
 }
 
 /* Credentials are never stored. */
-static void append_headers(struct buffer *headers, struct evhttp_request *request)
+static void append_headers(struct buffer *headers, const struct push_settings *settings,
+                           struct evhttp_request *request)
 {
     static const char *const left_out[] = {
-        "authorization",  "proxy-authorization", "cookie", "host",   "connection",     "keep-alive",
-        "content-length", "transfer-encoding",   "expect", "accept", "accept-encoding"};
+        "authorization",  "proxy-authorization", "cookie", "host",   "connection",      "keep-alive",
+        "content-length", "transfer-encoding",   "expect", "accept", "accept-encoding", "content-encoding"};
     for (const struct evkeyval *header = evhttp_request_get_input_headers(request)->tqh_first; header != NULL;
          header = header->next.tqe_next) {
         char *name = string_copy(header->key);
         for (char *at = name; *at != '\0'; at++)
             *at = (char)tolower((unsigned char)*at);
-        bool is_kept = true;
+        bool is_kept = !push_header_is_signature(settings, name);
         for (size_t i = 0; i < COUNT_OF(left_out); i++)
             is_kept &= strcmp(name, left_out[i]) != 0;
         if (is_kept)
@@ -181,14 +186,15 @@ static void append_headers(struct buffer *headers, struct evhttp_request *reques
     }
 }
 
-static void take(struct push *push, struct door *door, struct evhttp_request *request)
+static void take(struct push *push, struct door *door, struct evhttp_request *request, struct bytes body)
 {
+    const struct push_settings *settings = &door->route.settings->source.push;
     struct buffer headers = {0};
-    append_headers(&headers, request);
-    struct bytes key = bytes_of_string(web_header(request, "Idempotency-Key"));
-    struct message draft = {.body = web_body(request),
+    append_headers(&headers, settings, request);
+    struct bytes key = push_idempotency_key(settings, request);
+    struct message draft = {.body = body,
                             .headers = buffer_bytes(&headers),
-                            .topic = bytes_of_string(door->route.settings->source.push.path),
+                            .topic = bytes_of_string(settings->path),
                             .partition = -1,
                             .offset = -1,
                             .timestamp_ms = -1};
@@ -216,11 +222,18 @@ static void on_request(void *context, struct evhttp_request *request)
     for (size_t i = 0; path != NULL && i < push->count; i++)
         door = strcmp(path, push->doors[i].route.settings->source.push.path) == 0 ? &push->doors[i] : door;
     const char *reason = "no route has this path";
-    int status = door == NULL ? HTTP_NOTFOUND : objection_to(push, door, request, &reason);
+    int status = door == NULL ? HTTP_NOTFOUND : objection_to(door, request, &reason);
+    struct buffer unpacked = {0};
+    struct bytes body = BYTES_ABSENT;
     if (status == 0)
-        take(push, door, request);
+        status = read_body(door->route.settings, request, &unpacked, &body, &reason);
+    if (status == 0)
+        status = check_room(push, door, &reason);
+    if (status == 0)
+        take(push, door, request, body);
     else
         refuse(push, request, status, reason);
+    buffer_deinit(&unpacked);
 }
 
 /* After SIGHUP the address is free only once the last listener has gone, so one failure is no news. */

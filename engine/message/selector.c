@@ -1,6 +1,7 @@
 #include "message/selector.h"
 
 #include "base/memory.h"
+#include "message/form_field.h"
 #include "message/headers.h"
 #include "message/json_pointer.h"
 #include "message/xpath.h"
@@ -25,6 +26,7 @@ static const char *const FORMS[] = {
     [SELECTOR_BODY] = "body",      [SELECTOR_TIMESTAMP] = "timestamp",
     [SELECTOR_TOPIC] = "topic",    [SELECTOR_PARTITION] = "partition",
     [SELECTOR_OFFSET] = "offset",  [SELECTOR_GROUP] = "group",
+    [SELECTOR_FORM] = "form:",
 };
 
 static const char *const PROPERTIES[] = {
@@ -51,6 +53,14 @@ static bool check_header(const char *name, struct error *error)
         return true;
     error_set(error, "needs a header's name, with no space around it");
     return error_hint(error, "write it as in header:customer-id");
+}
+
+static bool check_field(const char *name, struct error *error)
+{
+    if (name[0] != '\0' && name[0] != ' ')
+        return true;
+    error_set(error, "needs a field's name, with no space before it");
+    return error_hint(error, "write it as in form:customer");
 }
 
 static bool check_property(const char *name, struct error *error)
@@ -90,6 +100,8 @@ static bool parse_argument(struct selector *selector, struct xml_namespaces name
     switch (selector->kind) {
     case SELECTOR_HEADER:
         return check_header(argument, error);
+    case SELECTOR_FORM:
+        return check_field(argument, error);
     case SELECTOR_PROPERTY:
         return check_property(argument, error);
     case SELECTOR_JSON:
@@ -108,7 +120,7 @@ bool selector_parse(const char *text, struct xml_namespaces namespaces, struct s
     if (!find_form(text, &kind)) {
         error_set(error, "is not a selector");
         return error_hint(error, "write key, header:NAME, property:NAME, json:/pointer, xpath:EXPR, "
-                                 "key:json:/pointer, body, timestamp, topic, partition or offset");
+                                 "form:NAME, key:json:/pointer, body, timestamp, topic, partition or offset");
     }
     struct selector *parsed = NEW(struct selector);
     parsed->kind = kind;
@@ -181,9 +193,13 @@ static enum selection select_within(const struct selector *selector, struct byte
     if (document.size == 0)
         return SELECTION_MISSING;
     struct buffer fault = {0};
-    enum selection selection = selector->xpath != NULL
-                                   ? xpath_select(selector->xpath, document, value, &fault)
-                                   : json_pointer_select(selector->pointer, document, value, &fault);
+    enum selection selection;
+    if (selector->kind == SELECTOR_FORM)
+        selection = form_field_select(selector->argument, document, value, &fault);
+    else if (selector->kind == SELECTOR_XPATH)
+        selection = xpath_select(selector->xpath, document, value, &fault);
+    else
+        selection = json_pointer_select(selector->pointer, document, value, &fault);
     if (selection == SELECTION_UNREADABLE) {
         buffer_clear(value);
         buffer_append_format(reason, "the %s %s", part, buffer_string(&fault));
@@ -207,6 +223,7 @@ static enum selection evaluate(const struct selector *selector, const struct mes
         return select_bytes(headers_find(message->headers, HEADER_KIND_PROPERTY, selector->argument), value);
     case SELECTOR_JSON:
     case SELECTOR_XPATH:
+    case SELECTOR_FORM:
         return select_within(selector, message->body, "body", value, reason);
     case SELECTOR_BODY:
         return select_bytes(message->body, value);

@@ -1,13 +1,28 @@
 /* The sources without a broker. */
 #pragma once
 
+#include "base/hmac.h"
 #include "settings/cron.h"
 #include "settings/targets/http.h"
+
+struct push_basic_settings {
+    char *user; /* NULL: none */
+    struct names passwords;
+};
+
+struct push_signing_settings {
+    struct names secrets; /* none: requests are not signed */
+    char *header;         /* with an HMAC of the body. NULL: Standard Webhooks */
+    enum hmac_algorithm algorithm;
+    int64_t tolerance_ms;
+};
 
 struct push_settings {
     struct listener_settings listener;
     char *path;
     struct names tokens;
+    struct push_basic_settings basic;
+    struct push_signing_settings signing;
     bool requires_tls; /* off loopback */
     int64_t body_bytes;
     int64_t remember_ms;

@@ -15,7 +15,7 @@ return case
     else 0
 end;
 
--- The ids of the routes that the caller may see ('viewer') or repair ('operator').
+-- The ids of the routes that the caller may enqueue to ('sender'), see ('viewer') or repair ('operator').
 create or replace function siding._routes_for(p_level text) returns integer[]
 language plpgsql stable as $$
 declare

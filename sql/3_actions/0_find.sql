@@ -2,15 +2,14 @@
 
 -- A route that the caller may not see is reported as missing. `p_rank` is the least that _rank() must give;
 -- at 0, a grant of the route will do.
-create or replace function siding._find_route(
-    p_name text, p_rank integer default 0, p_even_dropped boolean default false, p_any_isolation boolean default false)
+create or replace function siding._find_route(p_name text, p_rank integer default 0, p_even_dropped boolean default false)
 returns siding._routes
 language plpgsql as $$
 declare
     v_route siding._routes;
 begin
     -- An older snapshot would not show which message the drain is sending.
-    if not p_any_isolation and current_setting('transaction_isolation') not in ('read committed', 'read uncommitted') then
+    if current_setting('transaction_isolation') not in ('read committed', 'read uncommitted') then
         raise exception 'actions need the isolation level READ COMMITTED, not %', upper(current_setting('transaction_isolation'))
             using errcode = 'SD004', hint = 'Roll back, and start with BEGIN ISOLATION LEVEL READ COMMITTED.';
     end if;

@@ -1,11 +1,29 @@
 -- A transactional outbox. The engine moves what is committed, whenever that happens.
 
+-- A route that the caller may neither send to nor see is reported as missing.
+create or replace function siding._find_route_to_send(p_name text) returns siding._routes
+language plpgsql as $$
+declare
+    v_route siding._routes;
+begin
+    select * into v_route from siding._routes r
+    where r.name = p_name and r.id = any (siding._routes_for('sender')) and (not r.dropped or siding._has_messages(r.id));
+    if found then
+        return v_route;
+    elsif p_name = any (siding._visible_routes()) and p_name <> all (siding._visible_routes('sender')) then
+        raise exception 'you may look at route "%", but not send to it', p_name
+            using errcode = 'insufficient_privilege', hint = 'Ask for the level sender: see siding.grant_route.';
+    end if;
+    raise exception 'there is no route "%"', p_name
+        using errcode = 'SD001', hint = 'Check its name, and that siding.grant_route has given it to you.';
+end $$;
+
 create or replace function siding._enqueue(p_route text, p_group_key text, p_body bytea, p_content_type text, p_note text)
 returns bigint
 language plpgsql as $$
 declare
     -- An application cannot change the name in its code at the very moment of a rename.
-    v_route siding._routes := siding._find_route(siding._present_name(p_route), p_any_isolation => true);
+    v_route siding._routes := siding._find_route_to_send(siding._present_name(p_route));
     v_id    bigint := nextval('siding._messages_id_seq');
     v_group bytea;
 begin

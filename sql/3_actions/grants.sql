@@ -1,21 +1,23 @@
--- Gives a role exactly the rights that its level needs: null, 'viewer', 'operator' or 'engine'. They only open the
--- doors; each view and function then checks the route.
-create or replace function siding._give_rights(p_role regrole, p_level text) returns void
+-- Gives a role exactly the rights that its levels need: any of 'sender', 'viewer', 'operator' and 'engine'. They only
+-- open the doors; each view and function then checks the route.
+create or replace function siding._give_rights(p_role regrole, p_levels text[]) returns void
 language plpgsql as $$
 declare
     v_views    constant text := array_to_string(siding._views(), ', ');
     v_editable constant text := 'siding.parked_groups, siding.parked_messages';
+    v_levels   constant text[] := p_levels || case when 'operator' = any (p_levels) then array['sender', 'viewer']
+                                                   when 'engine' = any (p_levels) then array['viewer'] end;
     v_function record;
 begin
-    execute format(case when p_level is null then 'revoke usage on schema siding from %s'
-                        else 'grant usage on schema siding to %s' end, p_role);
-    execute format(case when p_level is null then 'revoke select on %s, siding._schema from %s'
-                        else 'grant select on %s, siding._schema to %s' end, v_views, p_role);
+    execute format(case when v_levels <> '{}' then 'grant usage on schema siding to %1$s; grant select on siding._schema to %1$s'
+                        else 'revoke usage on schema siding from %1$s; revoke select on siding._schema from %1$s' end, p_role);
+    execute format(case when 'viewer' = any (v_levels) then 'grant select on %s to %s'
+                        else 'revoke select on %s from %s' end, v_views, p_role);
     -- DELETE is granted only so that it can be refused with a hint.
-    execute format(case when p_level = 'operator' then 'grant update, delete on %s to %s'
+    execute format(case when 'operator' = any (v_levels) then 'grant update, delete on %s to %s'
                         else 'revoke update, delete on %s from %s' end, v_editable, p_role);
     for v_function in select * from siding._functions() where audience is not null loop
-        execute format(case when p_level is not null and v_function.audience in ('viewer', p_level)
+        execute format(case when v_function.audience = any (v_levels)
                             then 'grant execute on function %s to %s' else 'revoke execute on function %s from %s' end,
                        v_function.signature, p_role);
     end loop;
@@ -28,7 +30,7 @@ begin
     -- Rights on one object cannot be changed by two transactions at once.
     perform pg_advisory_xact_lock('siding._grants'::regclass::oid::integer, 0);
     if exists (select from pg_roles where oid = p_login) then
-        perform siding._give_rights(p_login, (select min(level) from siding._grants where login = p_login));
+        perform siding._give_rights(p_login, array(select level from siding._grants where login = p_login));
     end if;
 end $$;
 
@@ -53,8 +55,8 @@ declare
     v_route siding._routes := siding._find_route(route, p_rank => 3);
     v_login regrole := siding._find_login(login);
 begin
-    if level is null or level not in ('viewer', 'operator') then
-        raise exception 'the level is "%", not viewer or operator', level using errcode = 'SD006';
+    if level is null or level not in ('sender', 'viewer', 'operator') then
+        raise exception 'the level is "%", not sender, viewer or operator', level using errcode = 'SD006';
     end if;
     insert into siding._grants values (v_route.id, v_login, level)
     on conflict on constraint _grants_pkey do update set level = excluded.level;
@@ -62,7 +64,7 @@ begin
     insert into siding._history (action, route, note, detail) values ('grant', route, note, format('%s as %s', login, level));
 end $$;
 comment on function siding.grant_route is
-    'Lets a login, or every member of a role, see (viewer) or repair (operator) one route. For the schema''s owner.';
+    'Lets a login, or every member of a role, enqueue to (sender), see (viewer) or repair (operator) one route. For the schema''s owner.';
 
 create or replace function siding.revoke_route(route text, login text, note text default null) returns void
 language plpgsql as $$

@@ -29,7 +29,7 @@ begin
     foreach v_level in array array['viewer', 'operator', 'engine'] loop
         v_role := siding._ensure_role('siding_' || v_level);
         if v_role is not null then
-            perform siding._give_rights(v_role, v_level);
+            perform siding._give_rights(v_role, array[v_level]);
         else
             v_missing := concat_ws(', ', v_missing, 'siding_' || v_level);
         end if;

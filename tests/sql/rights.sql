@@ -33,6 +33,12 @@ insert into logins values
     ('rights_operator_elsewhere', 'secret', 0),
     ('rights_viewer_and_operator_elsewhere', 'orders secret', 0),
     ('rights_demoted', 'orders', 0),
+    ('rights_sender', null, 0),
+    ('rights_sender_elsewhere', null, 0),
+    ('rights_demoted_to_sender', null, 0),
+    ('rights_sender_and_viewer_elsewhere', 'secret', 0),
+    ('rights_sender_and_operator_elsewhere', 'secret', 0),
+    ('rights_viewer_and_sender_elsewhere', 'orders', 0),
     ('rights_revoked', null, 0);
 select format('create role %I', name) from logins \gexec
 create role rights_team role rights_team_member;
@@ -43,6 +49,11 @@ select siding.grant_route(route, 'rights_' || login, level) from (values
     ('orders', 'route_viewer', 'viewer'), ('orders', 'route_operator', 'operator'), ('orders', 'team', 'operator'),
     ('secret', 'operator_elsewhere', 'operator'),
     ('orders', 'viewer_and_operator_elsewhere', 'viewer'), ('secret', 'viewer_and_operator_elsewhere', 'operator'),
+    ('orders', 'sender', 'sender'), ('secret', 'sender_elsewhere', 'sender'),
+    ('orders', 'demoted_to_sender', 'operator'), ('orders', 'demoted_to_sender', 'sender'),
+    ('orders', 'sender_and_viewer_elsewhere', 'sender'), ('secret', 'sender_and_viewer_elsewhere', 'viewer'),
+    ('orders', 'sender_and_operator_elsewhere', 'sender'), ('secret', 'sender_and_operator_elsewhere', 'operator'),
+    ('orders', 'viewer_and_sender_elsewhere', 'viewer'), ('secret', 'viewer_and_sender_elsewhere', 'sender'),
     ('orders', 'demoted', 'operator'), ('orders', 'demoted', 'viewer'), ('orders', 'revoked', 'operator')
 ) g (route, login, level);
 select siding.revoke_route('orders', 'rights_revoked');
@@ -67,13 +78,15 @@ select name, case when name in ('grant_route', 'revoke_route') then 3 when name 
 from public_functions;
 
 -- A route that may not be seen is as good as missing. Any other error of Siding's comes after the check of rights.
-select is(case when outcome = '42501' or outcome in ('SD001', 'SD002') and l.sees = 'secret' then 'refused'
+select is(case when outcome = '42501' or outcome in ('SD001', 'SD002') and (l.sees = 'secret' or l.name = 'rights_sender_elsewhere')
+                   then 'refused'
                when outcome = 'ok' or outcome like 'SD%' and outcome not in ('SD001', 'SD002') then 'allowed' else outcome end,
-          case when l.rank >= c.rank then 'allowed' else 'refused' end, format('%s: %s', l.name, c.statement))
+          case when l.rank >= c.rank or c.name = 'enqueue' and l.name ~ 'sender($|_and)' then 'allowed' else 'refused' end,
+          format('%s: %s', l.name, c.statement))
 from logins l, calls c, pg_temp.outcome(c.statement, l.name) outcome;
 
 select is(pg_temp.answer(format('with changed as (%s returning 1) select count(*) from changed', edit), l.name),
-          case when l.rank > 0 then '1' when l.sees = 'secret' then '0' else '42501' end, format('%s: %s', l.name, edit))
+          case when l.rank > 0 then '1' when l.sees = 'secret' and l.name ~ 'operator' then '0' else '42501' end, format('%s: %s', l.name, edit))
 from logins l, (values
     ($$ update siding.parked_groups set state = 'ready' where group_key = 'A' $$),
     ($$ update siding.parked_groups set state = 'held' where group_key = 'A' $$),

@@ -1,8 +1,12 @@
 """`source.http`."""
 
+import base64
+import gzip
+import hmac
 import signal
 import socket
 import ssl
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -90,7 +94,7 @@ def test_what_cannot_be_taken_is_refused_and_nothing_of_it_is_kept(siding, door,
     assert door.status(good, "/open", Origin="http://page.example") == 401
     assert door.status(good, "/elsewhere") == 404
     assert door.status(good, method="PUT") == 405
-    assert door.status(good, Content_Encoding="gzip") == 415
+    assert door.status(good, Content_Encoding="br") == 415
     assert door.status(b"x" * 300_000) == 413
     status, answer, _ = door.post(b"[%s, {" % good.body)
     assert (status, "is not JSON" in answer["error"]) == (400, True)
@@ -98,6 +102,89 @@ def test_what_cannot_be_taken_is_refused_and_nothing_of_it_is_kept(siding, door,
     assert (status, "line 2 (record 2)" in answer["error"]) == (400, True)
     assert db.value("select sum(message_count) from siding.routes") == 0
     assert target.requests == []
+
+
+def test_gzip_is_unpacked_within_the_limit_and_a_form_names_its_group(siding, door, target, db):
+    target.script = lambda request: 422
+    start(siding, door.route(target, source={"body_bytes": "100kB"}, group_by="form:From"))
+    body = b"From=%2B49+30&Text=".ljust(100_000, b"x")
+
+    def status(packed):
+        return door.status(packed, Content_Encoding="GZIP")
+
+    assert status(gzip.compress(body + b"x")) == 413
+    assert status(gzip.compress(bytes(20_000_000))) == 413
+    for broken in (b"", body[:99], gzip.compress(body)[:-1], gzip.compress(body) + b"more"):
+        assert status(broken) == 400
+    assert status(gzip.compress(body[:9]) + gzip.compress(body[9:])) == 202
+
+    db.wait_for_group("+49 30", state="blocked")
+    (message,) = db.messages("+49 30")
+    assert (message.headers, target.requests[0].body) == ({}, body)
+
+
+def test_basic_takes_only_the_right_password_and_no_web_page(siding, door, target):
+    start(siding, door.route(target, source={"basic": {"user": "shop", "password": ["old", "pä:ss"]}}))
+
+    def post(login, **headers):
+        return door.post(
+            order("A", 1), Authorization="Basic " + base64.b64encode(login.encode()).decode(), **headers
+        )
+
+    for wrong in ("shop:pä", "shop:pä:ss\0", "other:old", "shop:", ""):
+        status, _, headers = post(wrong)
+        assert (status, [each.split()[0] for each in headers.get_all("WWW-Authenticate")]) == (
+            401,
+            ["Bearer", "Basic"],
+        )
+    assert post("shop:old", Origin="http://page.example")[0] == 401
+    assert [post("shop:old")[0], post("shop:pä:ss")[0], door.status(order("A", 2))] == [202] * 3
+
+
+def test_webhook_is_taken_only_with_its_signature(siding, door, target, db):
+    target.script = lambda request: 422
+    key, body = bytes(range(32)), order("A", 1).body
+    secrets = ["whsec_" + base64.b64encode(each).decode() for each in (bytes(24), key)]
+    start(
+        siding,
+        door.route(target, source={"token": None, "signing": {"secret": secrets}}),
+        door.route(target, "hub", {"token": None, "signing": {"secret": ["a", "b"], "header": "X-Sig"}}),
+        door.route(target, "both", {"signing": {"secret": "a", "header": "X-Sig", "algorithm": "sha1"}}),
+    )
+
+    def standard(age_s=0, signed_with=key):
+        at = int(time.time()) - age_s
+        mac = base64.b64encode(hmac.digest(signed_with, b"m1.%d.%s" % (at, body), "sha256")).decode()
+        return {"webhook_id": "m1", "webhook_timestamp": str(at), "webhook_signature": f"v1,AAAA v1,{mac}"}
+
+    changes = [{"webhook_id": "m2"}, {"webhook_signature": "v1,"}, {"webhook_timestamp": "9" * 30}]
+    wrong = [
+        {},
+        standard(600),
+        standard(-600),
+        standard(0, b"other"),
+        *(standard() | each for each in changes),
+    ]
+    assert {door.status(body, **each) for each in wrong} == {401}
+    assert door.status(body + b" ", **standard()) == 401
+    assert door.post(body, **standard())[:2] == (202, {"messages": 1, "repeated": False})
+    assert door.post(body, **standard(9), Idempotency_Key="new")[1]["repeated"]
+
+    mac = hmac.digest(b"b", body, "sha256")
+    assert door.status(body, "/hub") == 401
+    assert {door.status(body, "/hub", X_Sig=each) for each in ("", "sha256=", mac.hex()[:-2], "0" * 64)} == {
+        401
+    }
+    assert door.status(body + b" ", "/hub", X_Sig=mac.hex()) == 401
+    spellings = ("sha256=" + mac.hex(), mac.hex().upper(), base64.b64encode(mac).decode())
+    assert {door.status(body, "/hub", X_Sig=each) for each in spellings} == {202}
+
+    sha1 = "sha1=" + hmac.digest(b"a", body, "sha1").hex()
+    assert door.status(body, "/both") == 401
+    assert door.status(body, "/both", X_Sig=sha1, Authorization="") == 401
+    assert door.status(body, "/both", X_Sig=sha1) == 202
+    kept = db.column("select distinct jsonb_object_keys(headers) from siding.parked_messages order by 1")
+    assert kept == ["webhook-id", "webhook-timestamp"]
 
 
 def test_full_or_absent_table_gives_503_with_retry_after(siding, door, target, db, intercept):
@@ -192,4 +279,9 @@ def test_address_off_loopback_needs_a_token_and_tls(siding, target):
     exposed["source"]["http"]["token"] = "t0ken"
     assert "add tls, or require_tls: false" in siding.configure(exposed).command("check", expect=2).log
     exposed["source"]["http"]["require_tls"] = False
+    exposed["source"]["http"]["signing"] = {"secret": "hunter2"}
+    log = siding.configure(exposed).command("check", expect=2).log
+    assert ("whsec_" in log, "hunter2" in log) == (True, False)
+    exposed["source"]["http"]["signing"]["header"] = "X-Sig"
+    del exposed["source"]["http"]["token"]
     assert siding.configure(exposed).command("check").log == ""

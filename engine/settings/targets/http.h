@@ -61,6 +61,9 @@ struct signing_settings {
     struct buffer *keys; /* one for each secret */
 };
 
+/* Appends the key that a secret of Standard Webhooks stands for. Fails if it is not one. */
+MUST_CHECK bool signing_decode_secret(const char *secret, struct buffer *key);
+
 struct http_target_settings {
     char *url; /* may hold a password */
     struct method_settings method;

@@ -27,7 +27,7 @@ const struct key METHOD_KEYS[] = {
     {0},
 };
 
-static bool decode_secret(const char *secret, struct buffer *key)
+bool signing_decode_secret(const char *secret, struct buffer *key)
 {
     return base64_decode(strncmp(secret, "whsec_", 6) == 0 ? secret + 6 : secret, key) &&
            key->size >= SIGNING_KEY_BYTES_MIN && key->size <= SIGNING_KEY_BYTES_MAX;
@@ -36,7 +36,7 @@ static bool decode_secret(const char *secret, struct buffer *key)
 static bool check_secret(const struct value *value, struct error *error)
 {
     struct buffer key = {0};
-    bool sound = decode_secret(value->text, &key);
+    bool sound = signing_decode_secret(value->text, &key);
     buffer_deinit(&key);
     return sound || check_fails(error, "is not whsec_ and 24 to 64 bytes in base64",
                                 "make one with: echo whsec_$(openssl rand -base64 32)");
@@ -122,7 +122,7 @@ static void complete_signing(struct signing_settings *signing)
 {
     signing->keys = memory_zeroed(signing->secrets.count, sizeof *signing->keys);
     for (size_t i = 0; i < signing->secrets.count; i++) {
-        bool was_checked = decode_secret(signing->secrets.items[i], &signing->keys[i]);
+        bool was_checked = signing_decode_secret(signing->secrets.items[i], &signing->keys[i]);
         REQUIRE(was_checked);
     }
 }

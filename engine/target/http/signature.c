@@ -1,26 +1,17 @@
 #include "target/http/signature.h"
 
 #include "base/base64.h"
+#include "base/hmac.h"
 #include "target/http/request_headers.h"
 
 #include <inttypes.h>
-#include <openssl/evp.h>
 
 static void append_hmac(struct buffer *out, struct bytes secret, struct bytes start, struct bytes body)
 {
-    struct digest mac;
-    size_t size = sizeof mac.bytes;
-    EVP_PKEY *key = EVP_PKEY_new_raw_private_key(EVP_PKEY_HMAC, NULL, secret.data, secret.size);
-    EVP_MD_CTX *context = EVP_MD_CTX_new();
-    bool is_signed = key != NULL && context != NULL &&
-                     EVP_DigestSignInit(context, NULL, EVP_sha256(), NULL, key) == 1 &&
-                     EVP_DigestSignUpdate(context, start.data, start.size) == 1 &&
-                     (body.size == 0 || EVP_DigestSignUpdate(context, body.data, body.size) == 1) &&
-                     EVP_DigestSignFinal(context, mac.bytes, &size) == 1;
-    REQUIRE(is_signed);
-    EVP_MD_CTX_free(context);
-    EVP_PKEY_free(key);
-    base64_append(out, digest_bytes(&mac));
+    struct buffer mac = {0};
+    hmac_append(&mac, HMAC_SHA256, secret, start, body);
+    base64_append(out, buffer_bytes(&mac));
+    buffer_deinit(&mac);
 }
 
 void signature_append(struct buffer *lines, const struct signing_settings *signing,

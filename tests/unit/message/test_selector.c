@@ -54,6 +54,19 @@ static void reason_says_which_part_is_broken(void **state)
     assert_selects("key:json:/a", &message, SELECTION_UNREADABLE, "the key is not valid JSON");
 }
 
+static void form_field_is_decoded(void **state)
+{
+    (void)state;
+    assert_value("form:id", "xid=1&id=%2B49+M%c3%bcller%26Co=x&idx=2", "+49 Müller&Co=x");
+    assert_value("form:a[b c]", "&&a%5Bb+c%5D=5%&z\r\n", "5%");
+    assert_value("form:id", "id=%4%41\n", "%4A");
+    assert_value("form:id", "a=1&a=2&id", "");
+    assert_missing("form:id", "ID=1&a=id");
+    assert_missing("form:id", "{\"id\": 1}");
+    assert_unreadable("form:id", "id=secret&id=2", "the field id twice");
+    assert_unreadable("form:id", "--b\r\n\r\nsecret&id=1\r\n--b--", "multipart");
+}
+
 static void wrong_selector_is_refused_with_a_hint(void **state)
 {
     (void)state;
@@ -62,6 +75,7 @@ static void wrong_selector_is_refused_with_a_hint(void **state)
         {"keys", "is not a selector"},
         {"$.id", "is not a selector"},
         {"key:xpath:/a", "is not a selector"},
+        {"form:", "field's name"},
         {"header:", "header's name"},
         {"header: a", "header's name"},
         {"property:messageId", "no AMQP property"},
@@ -100,6 +114,7 @@ int main(void)
         cmocka_unit_test(each_selector_reads_its_part),
         cmocka_unit_test(absent_parts_are_missing),
         cmocka_unit_test(reason_says_which_part_is_broken),
+        cmocka_unit_test(form_field_is_decoded),
         cmocka_unit_test(wrong_selector_is_refused_with_a_hint),
         cmocka_unit_test(spelling_is_one_line_with_the_namespaces_in_use),
     };

@@ -1,0 +1,14 @@
+/* HMAC, for signing requests and for checking their signatures. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum hmac_algorithm {
+    HMAC_SHA256,
+    HMAC_SHA1,
+    HMAC_SHA512
+};
+
+/* Appends the bytes of the HMAC of `start` and `body` together. The key must not be empty. */
+void hmac_append(struct buffer *out, enum hmac_algorithm algorithm, struct bytes key, struct bytes start,
+                 struct bytes body);
