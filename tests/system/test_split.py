@@ -177,6 +177,26 @@ def test_outbox_keeps_order_through_two_processes_and_needs_only_a_drain(siding,
     judge(messages, target.requests).check(allow_repeats=False)
 
 
+def test_sender_enqueues_and_reads_nothing(siding, target, db):
+    siding.install(route(INBOX, target, group_by=None))
+    sender, url = db.new_login()
+    siding.command("grant-route", "orders", sender, "sender")
+
+    siding.command("enqueue", "orders", "A", order("A", 1).body.decode(), "--database", url)
+    assert "permission denied" in siding.command("groups", "--database", url, expect=1).log
+    siding.command("drain")
+    assert target.seen() == "A1"
+
+
+def test_pulled_page_with_a_bad_record_fails_and_none_of_it_is_taken(siding, target, new_target, db):
+    api = new_target()
+    api.script = lambda request: Reply(200, batch([order("A", 1), Message(b"{}")]).body)
+    siding.install(route({"pull": {"url": api.url}}, target, **BY_CUSTOMER))
+
+    assert "line 1 (record 2)" in siding.command("pull", expect=1).log
+    assert db.groups() == {}
+
+
 def test_outbox_takes_a_batch_and_a_policy(siding, target, db):
     siding.start(route(INBOX, target, **BY_CUSTOMER, dedupe={"by": "body"}))
     for labels in ("A1 B1 A2", "A2 A3"):

@@ -184,7 +184,7 @@ static bool note_last_row(void *context, const struct csv_row *row)
 bool split_csv(struct splitting *splitting)
 {
     struct csv csv = {.splitting = splitting, .last_row = INT64_MAX};
-    bool ok = csv_find_layout(splitting, &csv.layout) &&
+    bool ok = csv_read_stated_layout(splitting, &csv.layout) && csv_find_layout(splitting, &csv.layout) &&
               (splitting->split->footer_rows == 0 ||
                csv_read(splitting, csv.layout.delimiter, 0, note_last_row, &csv)) &&
               csv_read(splitting, csv.layout.delimiter, 0, take_row, &csv);

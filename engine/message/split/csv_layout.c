@@ -28,7 +28,7 @@ struct sample {
     const struct shape *header; /* NULL: none */
     size_t row_width;
     int fitness;
-    bool is_doubtful;
+    int64_t doubtful_line; /* the header's, if that is in doubt */
 };
 
 static bool note_row(void *context, const struct csv_row *row)
@@ -91,16 +91,17 @@ static void judge(struct sample *sample)
     for (const struct shape *row = header + 1; row < end && row->number <= last_row; row++) {
         if (bytes_equal(digest_bytes(&row->names), digest_bytes(&header->names)))
             continue;
-        bool tops_numbers = !has_had_number && header->extent > 1 && row + 1 < end && row[1].has_number;
+        has_had_number |= row->has_number;
+        bool tops_numbers = !has_had_number && row + 1 < end && row[1].has_number;
         if (is_named)
             is_doubtful |= row->has_required && (row->is_heading || row->follows_empty_row);
         else
-            is_doubtful |= (row->is_heading && row->extent > 1 && (row->follows_empty_row || tops_numbers)) ||
-                           (row->extent > header->extent && (count == 0 || header->extent == 1));
-        has_had_number |= row->has_number;
+            is_doubtful |=
+                (row->extent > 1 && (tops_numbers || (row->is_heading && row->follows_empty_row))) ||
+                (row->extent > header->extent && (count == 0 || header->extent == 1));
         sample->row_width = count++ == 0 || row->width == sample->row_width ? row->width : 0;
     }
-    sample->is_doubtful = is_doubtful && sample->split->header_row == 0;
+    sample->doubtful_line = is_doubtful && sample->split->header_row == 0 ? header->line : 0;
     sample->fitness = header->width == 1 ? 1 : 2 + (count == 0 || sample->row_width == header->width);
     sample->row_width = count > 1 ? sample->row_width : 0;
 }
@@ -121,11 +122,11 @@ static bool choose(struct splitting *splitting, const struct sample *samples, si
         if (other != best && other->fitness == best->fitness && best->fitness > 1)
             return document_fails(splitting->error,
                                   "could be cut by more than one delimiter; set split.delimiter");
-        if (other->is_doubtful && other->fitness == best->fitness)
+        if (other->doubtful_line > 0 && other->fitness == best->fitness)
             return document_fails(
                 splitting->error,
                 "may or may not have its header on line %" PRId64 "; set split.header_row%s",
-                other->header->line, best->fitness == 1 ? ", or split.delimiter if it has one column" : "");
+                other->doubtful_line, best->fitness == 1 ? ", or split.delimiter if it has one column" : "");
     }
     *layout = (struct csv_layout){best->delimiter, best->header == NULL ? 0 : best->header->number,
                                   best->row_width};
@@ -134,18 +135,11 @@ static bool choose(struct splitting *splitting, const struct sample *samples, si
 
 bool csv_find_layout(struct splitting *splitting, struct csv_layout *layout)
 {
-    char delimiters[] = {',', ';', '\t', '|'};
-    const struct split *split = splitting->split;
-    char stated = 0;
-    if (!csv_read_sep_line(splitting, &stated))
-        return false;
-    int64_t first_row = stated != 0 && split->header_row < 2 ? 2 : split->header_row;
-    size_t count = stated == 0 && split->delimiter == 0 ? COUNT_OF(delimiters) : 1;
-    if (count == 1)
-        delimiters[0] = (char)(stated != 0 ? stated : split->delimiter);
+    const char delimiters[] = {(char)(layout->delimiter == 0 ? ',' : layout->delimiter), ';', '\t', '|'};
+    size_t count = layout->delimiter == 0 ? COUNT_OF(delimiters) : 1;
     struct sample samples[COUNT_OF(delimiters)];
     for (size_t i = 0; i < count; i++) {
-        samples[i] = (struct sample){.split = split, .delimiter = delimiters[i], .first_row = first_row};
+        samples[i] = (struct sample){splitting->split, delimiters[i], .first_row = layout->header_row};
         if (!csv_read(splitting, delimiters[i], SAMPLE_BYTES, note_row, &samples[i]))
             return false;
         samples[i].header = find_header(&samples[i]);

@@ -1,5 +1,6 @@
 #include "message/split/csv_rows.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
 
 #include <csv.h>
@@ -115,7 +116,7 @@ bool csv_has_name(const struct csv_row *row, const char *name)
     return false;
 }
 
-bool csv_read_sep_line(struct splitting *splitting, char *delimiter)
+bool csv_read_stated_layout(struct splitting *splitting, struct csv_layout *layout)
 {
     struct reader head = {0};
     decoder_rewind(&splitting->decoder);
@@ -128,7 +129,9 @@ bool csv_read_sep_line(struct splitting *splitting, char *delimiter)
     /* A spreadsheet that saves the line again pads it. */
     for (uint8_t next = 0; is_sep_line && head.rest.size > 0 && (next = reader_byte(&head)) != '\n';)
         is_sep_line = next == named || next == '"' || next == ' ';
-    *delimiter = (char)(is_sep_line ? named : 0);
+    *layout = (struct csv_layout){splitting->split->delimiter, .header_row = splitting->split->header_row};
+    if (is_sep_line)
+        *layout = (struct csv_layout){(char)named, .header_row = max_i64(layout->header_row, 2)};
     return true;
 }
 

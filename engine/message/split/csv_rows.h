@@ -23,9 +23,6 @@ bool csv_names_match(struct bytes name, const char *other);
 bool csv_has_name(const struct csv_row *row, const char *name);
 void csv_append_lower_case(struct buffer *out, struct bytes name);
 
-/* Sets the delimiter that a first line such as sep=; names, or 0. */
-MUST_CHECK bool csv_read_sep_line(struct splitting *splitting, char *delimiter);
-
 typedef bool csv_row_fn(void *context, const struct csv_row *row);
 
 /* Reads from the start, and passes on the rows that are not blank. With a `sample_bytes` above 0 it stops
@@ -39,5 +36,7 @@ struct csv_layout {
     size_t row_width;   /* the number of cells that the first records all have, or 0 */
 };
 
-/* csv_layout.c */
+/* Sets what a first line such as sep=; states, or else the route, and leaves the rest 0. */
+MUST_CHECK bool csv_read_stated_layout(struct splitting *splitting, struct csv_layout *layout);
+/* Completes the stated layout. It is in csv_layout.c. */
 MUST_CHECK bool csv_find_layout(struct splitting *splitting, struct csv_layout *layout);

@@ -94,6 +94,7 @@ static void parameters_and_data_never_become_the_header(void **state)
     assert_both_refuse("A,name,1\nB,id,2\nC,name,3\n", "split.header_row");
     assert_refused(UNNAMED, "A;1,50\nB;2,50\n", "set split.");
     assert_refused(UNNAMED, "A,2026-05-04\nB,2026-05-05\n", "split.header_row");
+    assert_refused(UNNAMED, "id,v\n,kg\nA,1\n", "split.header_row");
     assert_refused(UNNAMED, "A,-1\nB,-2\n", "split.header_row");
     assert_refused(UNNAMED, "a,b\n1,2\n\nx,y,z\n1,2,3\n", "split.header_row");
     assert_refused(NAMED, "client,v\nA,1\n", "no header with the column \"id\"");
