@@ -188,22 +188,26 @@ def test_message_that_comes_back_behind_newer_ones_blocks_only_its_group(siding,
 
 
 @pytest.mark.parametrize("broker", ["quorum", pytest.param("quorum4", marks=pytest.mark.soak)], indirect=True)
-def test_message_that_two_looks_have_moved_back_is_not_sent_out_of_order(siding, broker, target, db):
-    """Whether the queue moves it depends on the broker's version."""
-    broker.publish(orders("A1 A2 A3 A4"))
-    for count in (3, 1):
-        wait_for_value(broker.backlog, 4)
+@pytest.mark.parametrize("prefetch", [5, 1000])
+def test_messages_that_looks_have_moved_back_get_their_place_again(siding, broker, target, db, prefetch):
+    """The queue has A2 B2 A3 A1 B1 by then. It is empty after those, or the prefetch is used up."""
+    broker.publish(orders("A1 B1 A2 B2 A3"))
+    for count in (5, 2):
+        wait_for_value(broker.backlog, 5)
         with broker.address.channel() as other:
             for _ in range(count):
-                other.basic_get(broker.stream)
-    wait_for_value(broker.backlog, 4)
+                assert other.basic_get(broker.stream)
+    wait_for_value(broker.backlog, 5)
 
-    siding.start(route(broker, target))
+    siding.start(route(broker, target, source=broker.source(prefetch=prefetch)))
 
-    wait_for(
-        lambda: len(target.accepted) == 4 or db.groups() == {"A": ("blocked", 2)}, "the group to end or stop"
-    )
-    assert target.seen() in ("A1 A2 A3 A4", "A2 A3")
+    for group, count in (("A", 3), ("B", 2)):
+        assert "put it back" in db.wait_for_group(group, state="blocked", message_count=count).last_error
+    assert target.seen() == ""
+    db.release("A")
+    db.release("B")
+    target.wait_for_all(broker.published)
+    judge(broker.published, target.requests).check()
 
 
 @on_classic

@@ -283,7 +283,8 @@ def test_followers_of_what_expired_during_a_pause_are_not_sent(siding, broker, t
 )
 def test_ordinary_use_is_not_taken_for_a_drop(siding, broker, target, db, intercept):
     """A backlog waits in the queue through a pause, a look into it, a reload, a lost connection and a
-    change of process."""
+    change of process. On a quorum queue, the look moves a message that the pause has handed back, if there
+    is one, and a person must then release its group."""
     link = intercept(broker)
     target.script = lambda request: Reply(delay_s=0.1)
     broker.publish(many_orders(groups=2, each=400))
@@ -302,6 +303,12 @@ def test_ordinary_use_is_not_taken_for_a_drop(siding, broker, target, db, interc
         target.wait_for_count(len(target.requests) + 40)
         disturb()
     target.script = lambda request: OK
+    if broker.kind == "quorum":
+        blocked = "select group_key, last_error from siding.parked_groups where state = 'blocked'"
+        wait_for(lambda: db.rows(blocked) or len(set(target.seen().split())) == 800, "a block or the end")
+        for group in db.rows(blocked):
+            assert "put it back" in group.last_error
+            db.release(group.group_key)
     target.wait_for_all(broker.published)
     purge(broker)
 

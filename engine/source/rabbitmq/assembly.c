@@ -1,5 +1,6 @@
 #include "source/rabbitmq/assembly.h"
 
+#include "base/numbers.h"
 #include "message/headers.h"
 
 #include <inttypes.h>
@@ -91,6 +92,13 @@ static void append_field(struct buffer *out, const amqp_table_entry_t *entry)
     }
 }
 
+/* Only a quorum queue counts returns. A first delivery has this header only if its producer copied it. */
+static void note_return_count(struct assembly *assembly, struct bytes name, const char *value)
+{
+    if (assembly->redelivered && bytes_equal(name, bytes_of_string("x-delivery-count")))
+        assembly->return_count = max_i64(strtoll(value, NULL, 10), 1);
+}
+
 static void add_headers(struct assembly *assembly, const amqp_table_t *table)
 {
     struct buffer value = {0};
@@ -102,6 +110,7 @@ static void add_headers(struct assembly *assembly, const amqp_table_t *table)
             buffer_clear(&value);
             append_field(&value, entry);
             header.value = buffer_bytes(&value);
+            note_return_count(assembly, header.name, buffer_string(&value));
         }
         headers_append(&assembly->headers, header);
     }
@@ -163,6 +172,7 @@ void assembly_begin(struct assembly *assembly, const amqp_basic_deliver_t *deliv
     assembly->tag = deliver->delivery_tag;
     assembly->redelivered = deliver->redelivered != 0;
     assembly->priority = 0;
+    assembly->return_count = 0;
     assembly->timestamp_ms = -1;
     buffer_clear(&assembly->key);
     buffer_clear(&assembly->headers);
@@ -211,10 +221,8 @@ struct delivery assembly_finish(struct assembly *assembly, struct admission *adm
     struct delivery delivery = {.message = admit(admission, draft, id),
                                 .tag = assembly->tag,
                                 .redelivered = assembly->redelivered,
+                                .is_counted = assembly->return_count > 0,
                                 .recognisable = id.size > 0};
-    /* Only a quorum queue counts returns, and it says so in this header. */
-    delivery.is_counted = delivery.redelivered &&
-                          headers_find(draft.headers, HEADER_KIND_HEADER, "x-delivery-count").data != NULL;
     if (delivery.recognisable)
         delivery.id_hash = hash_id(id, delivery.message);
     buffer_clear(&assembly->headers);

@@ -10,6 +10,7 @@ struct assembly {
     uint64_t tag;
     bool redelivered;
     uint8_t priority;
+    int64_t return_count; /* how often a quorum queue has had the message back; 0 if the queue does not say */
     uint64_t body_size;
     int64_t timestamp_ms;
     struct buffer key;

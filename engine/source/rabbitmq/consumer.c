@@ -80,8 +80,10 @@ static bool read_turn(struct consumer *consumer, struct queue *queue)
             break;
         size_t count = batch->count;
         queue_take_frame(queue, &frame, &consumer->admission, batch);
-        if (batch->count > count && batch->items[count].message != NULL)
-            consumer->batch_bytes += message_size(batch->items[count].message);
+        for (; count < batch->count; count++) {
+            if (batch->items[count].message != NULL)
+                consumer->batch_bytes += message_size(batch->items[count].message);
+        }
     }
     return true;
 }

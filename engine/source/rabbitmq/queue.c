@@ -12,6 +12,7 @@ enum {
     /* A busy quorum queue answers with old figures. */
     UNLISTED_COUNTS_MAX = 3,
     UNLISTED_MS_MAX = 2000,
+    RETURNS_DIVISOR = 8, /* the part of the buffer in which the route's returned messages are put in order */
 };
 
 static void forget_channel(struct queue *queue)
@@ -295,6 +296,8 @@ static bool subscribe(struct queue *queue, struct error *error)
     if (queue->census.has_reported)
         queue->census = (struct census){0};
     bool follows_queue = queue->route->ordering.kind == ORDERING_NONE;
+    size_t returns_bytes = (size_t)queue->route->policy.buffer_bytes / RETURNS_DIVISOR /
+                           queue->connection.settings->queues.count;
     queue->subscription = (struct subscription){
         .connection = &queue->connection,
         .source = queue->source,
@@ -302,6 +305,7 @@ static bool subscribe(struct queue *queue, struct error *error)
         .stream_id = queue->stream_id,
         .prefetch = queue->prefetch_in_use,
         .makes_marks = ordering_applies(&queue->route->ordering),
+        .returns.room_bytes = follows_queue ? returns_bytes : 0,
         .turns = {.minds_returns = follows_queue,
                   .minds_priorities =
                       follows_queue && !queue->connection.settings->accepts_mixed_priorities}};

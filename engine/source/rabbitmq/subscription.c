@@ -25,6 +25,7 @@ void subscription_deinit(struct subscription *subscription)
 {
     assembly_deinit(&subscription->assembly);
     acks_deinit(&subscription->acks);
+    returns_deinit(&subscription->returns);
     turns_deinit(&subscription->turns);
     transit_deinit(&subscription->transit);
     *subscription = (struct subscription){0};
@@ -54,11 +55,10 @@ void subscription_request_end(struct subscription *subscription, int64_t request
 }
 
 /* The incident halts the route before the delivery can be sent. */
-static void check_turn(struct subscription *subscription, struct delivery *delivery)
+static void check_turn(struct subscription *subscription, struct delivery *delivery, struct arrival arrival)
 {
     struct turns *turns = &subscription->turns;
-    if (!turns_check(turns, delivery, subscription->assembly.priority, subscription->heard_ms) &&
-        !subscription->is_reordered) {
+    if (!turns_check(turns, delivery, arrival, subscription->heard_ms) && !subscription->is_reordered) {
         subscription->is_reordered = true;
         source_incident(
             subscription->source, INCIDENT_BROKER_REORDERED, subscription->queue_name,
@@ -78,6 +78,8 @@ void subscription_begin_delivery(struct subscription *subscription, const amqp_b
 
 static void add_due_mark(struct subscription *subscription, struct deliveries *batch)
 {
+    if (returns_are_waiting(&subscription->returns))
+        return;
     struct priorities *priorities = &subscription->turns.priorities;
     struct read_mark mark =
         marks_take(&subscription->marks, subscription->last_tag, priorities_are_used(priorities));
@@ -94,11 +96,19 @@ void subscription_take_content(struct subscription *subscription, const amqp_fra
     struct delivery delivery = assembly_finish(&subscription->assembly, admission, subscription->queue_name);
     subscription->heard_ms = system_now_ms();
     subscription->last_tag = delivery.tag;
-    check_turn(subscription, &delivery);
+    struct arrival arrival = {subscription->assembly.priority, subscription->assembly.return_count, false};
+    arrival.gets_its_place_back =
+        delivery.is_counted && arrival.priority == 0 && returns_have_room(&subscription->returns, &delivery);
+    check_turn(subscription, &delivery, arrival);
     delivery.stream_id = subscription->stream_id;
     delivery.nonce = subscription->nonce + delivery.tag;
     delivery.waited_ms = transit_waited_ms(&subscription->transit, delivery.tag, subscription->heard_ms);
     acks_open(&subscription->acks, delivery.tag);
+    if (arrival.gets_its_place_back) {
+        returns_keep(&subscription->returns, &delivery, arrival.return_count, subscription->heard_ms);
+        return;
+    }
+    returns_pass_on(&subscription->returns, batch, subscription->heard_ms);
     *ARRAY_PUSH(*batch) = delivery;
     add_due_mark(subscription, batch);
 }
@@ -114,6 +124,7 @@ static void add_end_if_reached(struct subscription *subscription, struct queue_c
     if (!is_full && subscription->empty_answers < EMPTY_ANSWERS_FOR_END)
         return;
     subscription->owes_end = false;
+    returns_pass_on(&subscription->returns, batch, system_now_ms());
     *ARRAY_PUSH(*batch) =
         (struct delivery){.stream_id = subscription->stream_id, .tag = (uint64_t)subscription->end_request};
 }
@@ -137,6 +148,8 @@ void subscription_take_answer(struct subscription *subscription, struct queue_co
     source_post(subscription->source, (struct source_event){.kind = SOURCE_CONFIRMED,
                                                             .stream_id = subscription->stream_id,
                                                             .step = question->acked_step});
+    if (subscription->is_quiet)
+        returns_pass_on(&subscription->returns, batch, now_ms);
     marks_note(&subscription->marks, counts, question->asked_ms, now_ms, subscription->last_tag);
     add_due_mark(subscription, batch);
     if (subscription->owes_end)
@@ -199,7 +212,8 @@ static bool has_settled_all(const struct subscription *subscription)
 bool subscription_wind_down(struct subscription *subscription, int64_t *wake_ms, struct error *error)
 {
     *wake_ms = NEVER_MS;
-    if (has_settled_all(subscription) && !subscription->question.is_open)
+    bool needs_answer = has_settled_all(subscription) || returns_are_waiting(&subscription->returns);
+    if (needs_answer && !subscription->question.is_open)
         return ask(subscription, error);
     return check_patience(subscription, error);
 }

@@ -7,6 +7,7 @@
 #include "source/rabbitmq/assembly.h"
 #include "source/rabbitmq/marks.h"
 #include "source/rabbitmq/queue_connection.h"
+#include "source/rabbitmq/returns.h"
 #include "source/rabbitmq/transit.h"
 #include "source/rabbitmq/turns.h"
 
@@ -25,6 +26,7 @@ struct subscription {
     uint64_t stream_id;
     int64_t prefetch;
     bool makes_marks;
+    struct returns returns;
     struct turns turns;
     uint64_t nonce;
 

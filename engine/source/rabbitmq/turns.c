@@ -1,11 +1,6 @@
 #include "source/rabbitmq/turns.h"
 
-#include "message/headers.h"
 #include "message/parts.h"
-
-enum {
-    COUNT_DIGITS_MAX = 9
-};
 
 #define PRIORITY_CHOICES                                                                                     \
     "give each group one priority, set the route's order, or set mixed_priorities: accept"
@@ -20,6 +15,13 @@ static const char *const OVERTAKING_REFUSALS[] = {
 static const char LATE_REFUSAL[] =
     "it came back to the queue behind newer messages, as when another client looks at it, so later "
     "ones of its group may have overtaken it; check the target, then release or skip it";
+
+/* The count could also be one that a producer has copied into a classic queue, so a person has the last word.
+ */
+static const char RESTORED_REFUSAL[] =
+    "the queue had moved it behind newer messages, as when another client looks at it; Siding has put it "
+    "back "
+    "in front of them by its x-delivery-count; check the group's order, then release it";
 
 void turns_deinit(struct turns *turns)
 {
@@ -38,21 +40,10 @@ static bool is_late(struct turns *turns, bool redelivered, uint8_t priority)
     return false;
 }
 
-/* How often a quorum queue has had the message back. It is 0 if the queue does not say. */
-static int64_t return_count(const struct delivery *delivery)
-{
-    struct bytes digits = headers_find(delivery->message->headers, HEADER_KIND_HEADER, "x-delivery-count");
-    int64_t count = 0;
-    for (size_t i = 0; delivery->is_counted && i < digits.size && i < COUNT_DIGITS_MAX; i++)
-        count = count * 10 + digits.data[i] - '0';
-    return count;
-}
-
 /* A quorum queue puts what it gets back behind what it got back before. Messages are handed out from the
  * front, so one that has been back more often than the one before it has lost its place. */
-static bool has_lost_its_place(struct turns *turns, const struct delivery *delivery, uint8_t priority)
+static bool has_lost_its_place(struct turns *turns, int64_t count, uint8_t priority)
 {
-    int64_t count = return_count(delivery);
     if (count == 0 || priority > 0)
         return false;
     if (turns->lowest_return_count == 0 || count < turns->lowest_return_count)
@@ -105,19 +96,20 @@ static void check_priority(struct turns *turns, struct delivery *delivery, uint8
         copy_anew(delivery);
 }
 
-bool turns_check(struct turns *turns, struct delivery *delivery, uint8_t priority, int64_t now_ms)
+bool turns_check(struct turns *turns, struct delivery *delivery, struct arrival arrival, int64_t now_ms)
 {
+    uint8_t priority = arrival.priority;
     delivery->may_be_early = priority > 0 && turns->priorities.read_through_ms == 0;
     check_priority(turns, delivery, priority, now_ms);
     struct message *message = delivery->message;
-    bool is_out_of_turn =
-        is_late(turns, delivery->redelivered, priority) || has_lost_its_place(turns, delivery, priority);
+    bool is_out_of_turn = is_late(turns, delivery->redelivered, priority) ||
+                          has_lost_its_place(turns, arrival.return_count, priority);
     if (!is_out_of_turn || !turns->minds_returns || message->is_unwanted)
         return true;
     if (message->parts.size > 0 || ++turns->late_run > TURNS_LATE_RUN_MAX)
         return false;
     if (message->refusal == NULL) {
-        message->refusal = LATE_REFUSAL;
+        message->refusal = arrival.gets_its_place_back ? RESTORED_REFUSAL : LATE_REFUSAL;
         copy_anew(delivery);
     }
     return true;

@@ -21,7 +21,14 @@ struct turns {
     struct priorities priorities;
 };
 
+struct arrival {
+    uint8_t priority;
+    int64_t return_count;
+    bool gets_its_place_back; /* if it has lost it; see returns.h */
+};
+
 void turns_deinit(struct turns *turns);
 /* May replace the delivery's message. Returns false if the disorder is not confined to a few groups, so that
  * the route must halt. */
-MUST_CHECK bool turns_check(struct turns *turns, struct delivery *delivery, uint8_t priority, int64_t now_ms);
+MUST_CHECK bool turns_check(struct turns *turns, struct delivery *delivery, struct arrival arrival,
+                            int64_t now_ms);
