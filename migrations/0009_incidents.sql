@@ -9,8 +9,8 @@ alter table siding._routes
     add rewound_at  timestamptz; -- of the last rewind after which the source could not be read again
 
 alter table siding._streams
-    add stepped_at   timestamptz, -- of its last step
-    add inherited_at timestamptz; -- of the last step before the present holder's
+    add stepped_at   timestamptz, -- of its last step by a holder that has written a checkpoint
+    add inherited_at timestamptz; -- stepped_at, as the present holder found it
 
 -- The engine's. An incident is kept for as long as its row in the history.
 create table siding._incidents (
@@ -66,4 +66,4 @@ alter table siding._route_activity
 
 -- What people have done to keep a message from being sent as its source has it. See siding._last_intervention.
 create index _history_interventions on siding._history (route, occurred_at)
-where action in ('hold', 'fix', 'skip', 'erase', 'pause') and note is distinct from 'retry.on_exhausted';
+where action in ('hold', 'fix', 'skip', 'erase', 'pause') and (actor <> 'siding' or note is distinct from 'retry.on_exhausted');

@@ -74,7 +74,9 @@ declare
 begin
     update siding._streams
     set step = p_step, free_at = p_free_at, checkpoint = coalesce(p_checkpoint, checkpoint), halt_reason = p_halt_reason,
-        dropped = dropped + p_dropped, stepped_at = now()
+        dropped = dropped + p_dropped,
+        -- A holder that has yet to write a checkpoint leaves the signs of a rewind as it found them. See _note_incident.
+        stepped_at = case when p_checkpoint is null and stepped_at is not distinct from inherited_at then stepped_at else now() end
     where route_id = p_route and name = p_name and token = p_token and step < p_step and free_at is not null
     returning id, tenure into v_id, v_tenure;
 

@@ -45,7 +45,7 @@ begin
     return coalesce(floor(1000 * extract(epoch from (
         select max(occurred_at) from siding._history
         where route = (select name from siding._routes where id = p_route)
-          and action in ('hold', 'fix', 'skip', 'erase', 'pause') and note is distinct from 'retry.on_exhausted'))), 0);
+          and action in ('hold', 'fix', 'skip', 'erase', 'pause') and (actor <> 'siding' or note is distinct from 'retry.on_exhausted')))), 0);
 end $$;
 
 -- What a process asks first on each connection, with all its witnesses for the route. The last of their commits was

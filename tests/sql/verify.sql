@@ -1,7 +1,7 @@
 -- What a new primary does about leases and requests whose record it may have lost.
 begin;
 \ir support/engine.sql
-select plan(6);
+select plan(8);
 
 -- The process with witness 7 asks, and remembers so many commits.
 create function pg_temp.verify(commit_count bigint) returns text
@@ -20,6 +20,22 @@ select is(pg_temp.step(1, 3, 'renew'), 'a', 'its holder goes on');
 select is(pg_temp.verify(1), 'rewound', 'a missing commit is a rewind');
 select is(pg_temp.step(1, 4, 'renew'), 'n', 'which ends the lease');
 select is(pg_temp.round(10, 1), '', 'and makes the parked groups wait too');
+
+-- Kafka's stamp shows the same rewind to each holder, until one of them has written a checkpoint.
+create function pg_temp.count_after_stamp(token bigint) returns bigint
+language plpgsql as $$
+begin
+    update siding._streams set free_at = null;
+    perform pg_temp.step(token, 1, 'acquire'), siding._note_incident(pg_temp.route(), token, 'database_rewound', 'q', 'a stamp');
+    return (select count(*) from siding._incidents);
+end $$;
+-- now() stands still in a transaction, so the earlier events are moved back.
+update siding._incidents set noticed_at = now() - interval '1 minute';
+update siding._streams set stepped_at = now() - interval '2 minutes', free_at = null;
+select pg_temp.step(2, 2, 'acquire'), pg_temp.step(2, 3, 'renew');
+select is(pg_temp.count_after_stamp(3), 1::bigint, 'a holder that leaves before its first checkpoint makes no second incident');
+select pg_temp.step(3, 2, 'renew', checkpoint => 'new');
+select is(pg_temp.count_after_stamp(4), 2::bigint, 'a stamp that is ahead of a later checkpoint is a new rewind');
 
 select * from finish();
 rollback;
