@@ -6,6 +6,8 @@
 
 enum {
     SPAN_MIN_MS = 1000,
+    /* Groups that fail sooner than this are as quickly tried as parked, so there is nothing to gain. */
+    WASTE_MIN_MS = 10,
     FADE_SPANS = 2 /* waste counts for 1/e as much after so many */
 };
 
@@ -105,8 +107,10 @@ void strain_send_ended(struct strain *strain, const struct send *send, enum outc
         add_tokens(strain, 1 - (double)wasted_ms / (double)timeout_ms);
     double live_max =
         now_ms < strain->parked.strained_until_ms ? LIVE_WASTE_BESIDE_PARKED_MAX : LIVE_WASTE_MAX;
-    if (wasted_ms > 0 && send->claim == NULL)
+    if (wasted_ms < WASTE_MIN_MS)
+        return;
+    if (send->claim == NULL)
         add_waste(strain->policy, &strain->live, live_max, wasted_ms, now_ms);
-    else if (wasted_ms > 0)
+    else
         add_waste(strain->policy, &strain->parked, PARKED_WASTE_MAX, wasted_ms, now_ms);
 }
