@@ -60,6 +60,8 @@ static bool take_item(const char **at, struct range range, uint64_t *bits)
         is_range = take(at, '-');
         if (is_range && !take_value(at, range, &last))
             return false;
+        if (range.most == SUNDAY_AGAIN && last == 0 && first > 0) /* as in mon-sun */
+            last = SUNDAY_AGAIN;
     }
     if (first > last ||
         (is_range && take(at, '/') && !take_value(at, (struct range){1, range.most, ""}, &step)))
@@ -67,6 +69,17 @@ static bool take_item(const char **at, struct range range, uint64_t *bits)
     for (long value = first; value <= last; value += step)
         *bits |= UINT64_C(1) << value;
     return true;
+}
+
+static bool has_a_day(const struct cron *cron)
+{
+    static const int DAYS_IN_MONTH[] = {0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    for (size_t month = 1; month < COUNT_OF(DAYS_IN_MONTH); month++) {
+        uint64_t days = (UINT64_C(2) << DAYS_IN_MONTH[month]) - 1;
+        if ((cron->fields[CRON_MONTHS] >> month & 1) != 0 && (cron->fields[CRON_DAYS] & days) != 0)
+            return true;
+    }
+    return cron->either_day;
 }
 
 bool cron_parse(const char *text, struct cron *cron, struct error *error)
@@ -82,8 +95,10 @@ bool cron_parse(const char *text, struct cron *cron, struct error *error)
         ok = ok && (*text == '\0' || isblank((unsigned char)*text));
     }
     cron->fields[CRON_WEEKDAYS] |= cron->fields[CRON_WEEKDAYS] >> SUNDAY_AGAIN;
-    if (ok && text[strspn(text, " \t")] == '\0')
+    ok = ok && text[strspn(text, " \t")] == '\0';
+    if (ok && has_a_day(cron))
         return true;
-    error_set(error, "is not the five fields of a cron time");
+    error_set(error,
+              ok ? "names a day that none of its months has" : "is not the five fields of a cron time");
     return error_hint(error, "write minute, hour, day, month and weekday, as in \"30 1 * * mon-fri\"");
 }

@@ -42,11 +42,21 @@ enum paging {
     PAGING_CURSOR
 };
 
+/* What becomes of a row that was pulled, and has changed without a new watermark. */
+enum changed_rows {
+    CHANGED_ROWS_AUTO, /* as the next, but the pull fails where the row might be another one */
+    CHANGED_ROWS_SKIP,
+    CHANGED_ROWS_SEND
+};
+
 struct sql_pull_settings {
     char *url; /* NULL: it pulls by HTTP. It may hold a password */
     char *query;
     char *watermark;
     char *start;
+    int32_t recheck_rows;
+    enum changed_rows changed_rows;
+    bool waits_for_nulls;
 };
 
 struct pull_settings {

@@ -212,6 +212,7 @@ void feed_place_deinit(struct feed_place *place)
 {
     free(place->cursor);
     free(place->watermark);
+    free(place->last_page);
     free(place->open_file);
     *place = (struct feed_place){0};
 }
@@ -245,6 +246,7 @@ bool intake_store_acquire(struct intake_store *store, const char *schedule, stru
     place->page = get_int(&row, 0);
     place->cursor = string_copy(get_text(&row));
     place->watermark = string_copy(get_text(&row));
+    place->last_page = string_copy(get_text(&row));
     place->open_file = string_copy(get_text(&row));
     clear(&row);
     return true;
@@ -286,6 +288,64 @@ void intake_store_release(struct intake_store *store, const char *trouble, int64
     struct error ignored;
     if (call(store, "_feed_release", 0, &row, &ignored))
         clear(&row);
+}
+
+bool intake_store_basis(struct intake_store *store, const char *offered, struct watermark_basis *basis,
+                        struct error *error)
+{
+    struct params *params = begin_feed_call(store);
+    put_json(params_scalar(params), offered);
+    put_bool(params_scalar(params), store->route->source.pull.sql.recheck_rows > 0);
+    struct row row;
+    if (!call(store, "_feed_basis", 0, &row, error))
+        return false;
+    basis->column = string_copy(get_text(&row));
+    basis->type_name = string_copy(get_text(&row));
+    basis->origin = string_copy(get_text(&row));
+    return check_still_ours(&row, error);
+}
+
+void pulled_ranges_deinit(pulled_ranges *ranges)
+{
+    for (size_t i = 0; i < ranges->count; i++) {
+        free(ranges->items[i].after);
+        free(ranges->items[i].through);
+    }
+    free(ranges->items);
+}
+
+bool intake_store_ranges(struct intake_store *store, pulled_ranges *ranges, struct error *error)
+{
+    put_int8(params_scalar(begin_call(store)), store->route->source.pull.sql.recheck_rows);
+    struct row row;
+    if (!call(store, "_feed_ranges", 0, &row, error))
+        return false;
+    for (; row.number < PQntuples(row.result); row.number++, row.column = 0) {
+        struct pulled_range *range = ARRAY_PUSH(*ranges);
+        range->id = get_int(&row, 0);
+        range->place = get_int(&row, 0);
+        range->after = string_copy(get_text(&row));
+        range->through = string_copy(get_text(&row));
+        range->checksum = get_int(&row, -1);
+        range->is_newest = get_bool(&row);
+        range->may_forget = get_bool(&row);
+    }
+    clear(&row);
+    return true;
+}
+
+bool intake_store_taken(struct intake_store *store, int64_t range_id, struct buffer *taken, bool *is_recorded,
+                        struct error *error)
+{
+    put_int8(params_scalar(begin_call(store)), range_id);
+    struct row row;
+    if (!call(store, "_feed_taken", 0, &row, error))
+        return false;
+    struct bytes stored = get_bytes(&row);
+    *is_recorded = stored.data != NULL;
+    buffer_append_bytes(taken, stored);
+    clear(&row);
+    return true;
 }
 
 bool intake_store_file(struct intake_store *store, const char *name, const struct digest *digest,

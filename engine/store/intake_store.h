@@ -53,8 +53,9 @@ struct feed_place {
     int64_t ended_count; /* pulls that have run to their end */
     int64_t run;         /* the same until this pull ends */
     int64_t page;        /* pages done */
-    char *cursor;        /* what the next page is asked by; may be NULL, as may the next two */
+    char *cursor;        /* what the next page is asked by; may be NULL, as may the next three */
     char *watermark;
+    char *last_page; /* a digest of its records */
     char *open_file;
 };
 
@@ -70,6 +71,38 @@ MUST_CHECK bool intake_store_keep(struct intake_store *store, struct error *erro
 /* As far as it can. `trouble` may be NULL. An unfinished pull goes on after `retry_ms`, or never if that is
  * -1. */
 void intake_store_release(struct intake_store *store, const char *trouble, int64_t retry_ms);
+
+/* A SQL pull's memory; see sql/2_engine/pulled_ranges.sql. */
+
+/* Release each text with free(). */
+struct watermark_basis {
+    char *column;
+    char *type_name;
+    char *origin;
+};
+
+/* `offered` is JSON as siding._feed_basis reads it. */
+MUST_CHECK bool intake_store_basis(struct intake_store *store, const char *offered,
+                                   struct watermark_basis *basis, struct error *error);
+
+struct pulled_range {
+    int64_t id;
+    int64_t place;
+    char *after; /* NULL for the first */
+    char *through;
+    int64_t checksum; /* -1: none */
+    bool is_newest;
+    bool may_forget;
+};
+
+typedef ARRAY_OF(struct pulled_range) pulled_ranges;
+
+void pulled_ranges_deinit(pulled_ranges *ranges);
+/* Appends those that this pull is to compare. */
+MUST_CHECK bool intake_store_ranges(struct intake_store *store, pulled_ranges *ranges, struct error *error);
+/* Appends the digests of a range's rows to `taken`, if they are recorded. */
+MUST_CHECK bool intake_store_taken(struct intake_store *store, int64_t range_id, struct buffer *taken,
+                                   bool *is_recorded, struct error *error);
 
 struct file_row {
     int64_t id;

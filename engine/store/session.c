@@ -122,13 +122,30 @@ static void copy_rows(const PGresult *result, struct rows *rows)
     }
 }
 
-static bool take_result(struct session *session, PGresult *result, struct rows *rows, struct error *error)
+static void copy_columns(const PGresult *result, struct rows *rows)
+{
+    rows_add_column(rows, "name", COLUMN_TEXT);
+    rows_add_column(rows, "type", COLUMN_NUMBER);
+    rows_add_column(rows, "table", COLUMN_NUMBER);
+    rows_add_column(rows, "place", COLUMN_NUMBER);
+    for (int column = 0; column < PQnfields(result); column++) {
+        rows_add_take(rows, string_copy(PQfname(result, column)));
+        rows_add_take(rows, string_format("%u", PQftype(result, column)));
+        rows_add_take(rows, string_format("%u", PQftable(result, column)));
+        rows_add_take(rows, string_format("%d", PQftablecol(result, column)));
+    }
+}
+
+typedef void copy_fn(const PGresult *result, struct rows *rows);
+
+static bool take_result(struct session *session, PGresult *result, copy_fn *copy, struct rows *rows,
+                        struct error *error)
 {
     bool ok = result_is_ok(result) || connection_error(session->connection, result, error);
     if (!ok)
         (void)snprintf(session->sqlstate, sizeof session->sqlstate, "%s", result_sqlstate(result));
     if (ok && rows != NULL)
-        copy_rows(result, rows);
+        copy(result, rows);
     PQclear(result);
     return ok;
 }
@@ -153,8 +170,8 @@ static bool await_result(struct session *session, struct error *error)
     return true;
 }
 
-bool session_query(struct session *session, const char *sql, struct arguments arguments, struct rows *rows,
-                   struct error *error)
+static bool run_statement(struct session *session, const char *sql, struct arguments arguments, copy_fn *copy,
+                          struct rows *rows, struct error *error)
 {
     PGconn *connection = session->connection;
     if (PQsendQueryParams(connection, sql, (int)arguments.count, NULL, arguments.items, NULL, NULL, 0) != 1)
@@ -165,11 +182,23 @@ bool session_query(struct session *session, const char *sql, struct arguments ar
         if (result == NULL)
             return ok;
         if (ok)
-            ok = take_result(session, result, rows, error);
+            ok = take_result(session, result, copy, rows, error);
         else
             PQclear(result);
     }
     return false;
+}
+
+bool session_query(struct session *session, const char *sql, struct arguments arguments, struct rows *rows,
+                   struct error *error)
+{
+    return run_statement(session, sql, arguments, copy_rows, rows, error);
+}
+
+bool session_describe(struct session *session, const char *sql, struct arguments arguments,
+                      struct rows *columns, struct error *error)
+{
+    return run_statement(session, sql, arguments, copy_columns, columns, error);
 }
 
 /* Returns the call's last result, or NULL if the connection has failed. */
@@ -221,7 +250,7 @@ bool session_stream(struct session *session, const char *sql, struct arguments a
     for (PGresult *result;
          ok && wanted && (ok = await_result(session, error)) && (result = PQgetResult(connection)) != NULL;) {
         struct rows rows = {0};
-        ok = take_result(session, result, &rows, error);
+        ok = take_result(session, result, copy_rows, &rows, error);
         wanted = ok && take(context, &rows);
         rows_deinit(&rows);
     }
@@ -230,5 +259,5 @@ bool session_stream(struct session *session, const char *sql, struct arguments a
 
 bool session_script(struct session *session, const char *sql, struct error *error)
 {
-    return take_result(session, PQexec(session->connection, sql), NULL, error);
+    return take_result(session, PQexec(session->connection, sql), copy_rows, NULL, error);
 }

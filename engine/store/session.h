@@ -50,6 +50,10 @@ const char *number_argument(char *space, int64_t value);
 /* Runs one statement. `rows`, unless NULL, must be zeroed, and is the caller's to deinit whatever happens. */
 MUST_CHECK bool session_query(struct session *session, const char *sql, struct arguments arguments,
                               struct rows *rows, struct error *error);
+/* The same, but `columns` gets a row for each column of the result: its name, the OID of its type, and the
+ * OID of the table that it comes from and its number there. The last two are 0 for a computed column. */
+MUST_CHECK bool session_describe(struct session *session, const char *sql, struct arguments arguments,
+                                 struct rows *columns, struct error *error);
 /* Gets the columns and at most one row. Returning false stops the stream early, which is no error. */
 typedef bool rows_fn(void *context, const struct rows *rows);
 

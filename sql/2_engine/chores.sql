@@ -100,6 +100,9 @@ begin
         get diagnostics v_count = row_count;
         v_most := greatest(v_most, v_count);
 
+        delete from siding._pulled_ranges
+        where id = any (array(select id from siding._pulled_ranges where route_id = v_route.id and v_route.dropped limit p_limit));
+
         delete from siding._incidents where route_id = v_route.id and noticed_at < now() - siding._ms(v_route.history_ms);
         -- A process that comes back after longer than this takes the missing row for a rewind.
         delete from siding._witnesses

@@ -1,20 +1,29 @@
 -- Pulls and files. One process at a time has a route's feed, and commits messages together with its progress.
 
 -- `cron` has a number for each field, with a bit for each value, and the time zone.
+--
+-- When the clocks go back, a time comes twice. A fixed time of day counts only the second time. One that is part of a
+-- rhythm, with other times in its hour or the hours beside it, counts both times. A time that the clocks leave out counts
+-- as if they had not moved yet, which may be on the next day; hence the margins of three hours.
 create or replace function siding._cron_has_passed(cron jsonb, since timestamptz, until timestamptz) returns boolean
 language sql stable
 return exists (
     select
     from jsonb_to_record(cron) c (minutes bigint, hours bigint, days bigint, months bigint, weekdays bigint, either_day boolean, timezone text),
-         generate_series(date_trunc('day', greatest(since, until - interval '5 years') at time zone c.timezone),
-                         until at time zone c.timezone, interval '1 day') day,
+         generate_series(date_trunc('day', (greatest(since, until - interval '9 years') at time zone c.timezone) - interval '3 hours'),
+                         (until at time zone c.timezone) + interval '3 hours', interval '1 day') day,
          lateral (select c.days >> extract(day from day)::integer & 1 = 1, c.weekdays >> extract(dow from day)::integer & 1 = 1) is_set (day, weekday),
          lateral (select hour from generate_series(0, 23) hour where c.hours >> hour & 1 = 1 offset 0) h,
          lateral (select minute from generate_series(0, 59) minute where c.minutes >> minute & 1 = 1 offset 0) m,
-         lateral (select (day.day + make_interval(hours => h.hour, mins => m.minute)) at time zone c.timezone) t (at)
+         lateral (select day.day + make_interval(hours => h.hour, mins => m.minute)) w (wall),
+         lateral (select w.wall at time zone c.timezone) later (at),
+         -- The same reading of a clock that still has the offset of the day before.
+         lateral (select later.at - interval '24 hours' + (w.wall - ((later.at - interval '24 hours') at time zone c.timezone))) earlier (at),
+         lateral (select c.minutes <> 1::bigint << m.minute or ((c.hours >> (h.hour + 1) % 24) | (c.hours >> (h.hour + 23) % 24)) & 1 = 1) r (is_rhythm)
     where c.months >> extract(month from day.day)::integer & 1 = 1
       and case when c.either_day then is_set.day or is_set.weekday else is_set.day and is_set.weekday end
-      and t.at > since and t.at <= until);
+      and (later.at > since and later.at <= until
+           or r.is_rhythm and earlier.at > since and earlier.at <= until and earlier.at at time zone c.timezone = w.wall));
 
 -- `schedule` has every_ms or cron, or neither for a pull that only a person starts. Null is now.
 create or replace function siding._feed_is_due(feed siding._feeds, schedule jsonb, registered_at timestamptz) returns boolean
@@ -22,6 +31,8 @@ language sql volatile
 return case
     when schedule is null then true
     when (feed).run is not null then coalesce((feed).retry_at <= clock_timestamp(), true)
+    -- The database's clock has been set back, and waiting for it to catch up could take any time.
+    when (feed).started_at > clock_timestamp() + interval '1 minute' then schedule <> '{}'
     when schedule ? 'every_ms' then coalesce((feed).started_at + siding._ms((schedule ->> 'every_ms')::bigint) <= clock_timestamp(), true)
     else siding._cron_has_passed(schedule -> 'cron', coalesce((feed).started_at, registered_at), clock_timestamp())
 end;
@@ -30,7 +41,7 @@ end;
 create or replace function siding._feed_acquire(
     p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_schedule jsonb,
     out status text, out reset_count integer, out ended_count bigint, out run bigint, out page bigint, out cursor text, out watermark text,
-    out open_file bytea)
+    out last_page text, out open_file bytea)
 language plpgsql as $$
 declare
     v_route siding._routes;
@@ -62,14 +73,16 @@ begin
     if v_feed.resets < v_route.resets then
         v_feed.run := null;
         v_feed.watermark := null;
+        v_feed.watermark_basis := null;
     end if;
     update siding._feeds f
     set token = p_token, version = p_version, free_at = clock_timestamp() + siding._ms(p_hold_ms), resets = v_route.resets,
         started_at = case when v_feed.run is null then clock_timestamp() else f.started_at end,
         run = coalesce(v_feed.run, p_version), page = case when v_feed.run is null then 0 else f.page end,
-        cursor = case when v_feed.run is not null then f.cursor end, watermark = v_feed.watermark, retry_at = null
+        cursor = case when v_feed.run is not null then f.cursor end, last_page = case when v_feed.run is not null then f.last_page end,
+        watermark = v_feed.watermark, watermark_basis = v_feed.watermark_basis, retry_at = null
     where f.route_id = p_route
-    returning 'ours', f.run, f.page, f.cursor, f.watermark into status, run, page, cursor, watermark;
+    returning 'ours', f.run, f.page, f.cursor, f.watermark, f.last_page into status, run, page, cursor, watermark, last_page;
     select name into open_file from siding._files where route_id = p_route and state = 'reading' order by id desc limit 1;
 end $$;
 
@@ -82,7 +95,8 @@ begin
     return found;
 end $$;
 
--- `p_progress` may have page, cursor, watermark and ended; and file, with id, record_count, state and error.
+-- `p_progress` may have page, cursor, last_page, watermark, recheck_below and ended; range, as _keep_range takes it; and
+-- file, with id, record_count, state and error.
 create or replace function siding._feed(
     p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_progress jsonb, p_unwanted bigint,
     -- As _park takes them.
@@ -104,6 +118,7 @@ begin
                          p_offsets, p_timestamps, p_keys, p_headers, p_bodies, p_failures, p_lent, p_readings => p_readings)
     where cardinality(p_groups) > 0;
     perform siding._count_drops(p_route, 'filter', p_unwanted);
+    perform siding._keep_range(p_route, p_progress -> 'range');
 
     update siding._files f
     set record_count = n.record_count, dropped_count = f.dropped_count + p_unwanted, state = n.state, error = n.error,
@@ -113,7 +128,8 @@ begin
     update siding._feeds
     set version = version + 1, free_at = clock_timestamp() + siding._ms(p_hold_ms),
         page = coalesce((p_progress ->> 'page')::bigint, page), cursor = p_progress ->> 'cursor',
-        watermark = coalesce(p_progress ->> 'watermark', watermark),
+        last_page = p_progress ->> 'last_page', watermark = coalesce(p_progress ->> 'watermark', watermark),
+        recheck_below = coalesce((p_progress ->> 'recheck_below')::bigint, recheck_below),
         run = case when not v_ended then run end, ended_count = ended_count + v_ended::integer
     where route_id = p_route;
     return true;

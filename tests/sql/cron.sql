@@ -19,5 +19,35 @@ from (values
     (1 << 8, 1 << 1, '2026-01-06 00:00+01', '2026-01-11 23:00+01', true, 'with a day of the month too, either will do')
 ) t (days, weekdays, since, until, expected, what);
 
+-- How many pulls a day gets, if each starts in the quarter of an hour in which it is due.
+create function pg_temp.pulls(minutes integer[], hours integer[], zone text, day date) returns bigint
+language sql
+return (select count(*)
+        from generate_series(day::timestamp at time zone zone, (day + 1)::timestamp at time zone zone - interval '15 minutes',
+                             interval '15 minutes') t
+        where siding._cron_has_passed(
+            jsonb_build_object('minutes', (select sum(1::bigint << m) from unnest(minutes) m),
+                               'hours', coalesce((select sum(1 << h) from unnest(hours) h), -1),
+                               'days', -1, 'months', -1, 'weekdays', -1, 'either_day', false, 'timezone', zone),
+            t - interval '15 minutes', t));
+
+select is(pg_temp.pulls(minutes::integer[], hours::integer[], zone, day::date), expected::bigint, what)
+from (values
+    ('{0,15,30,45}', null, 'Europe/Berlin', '2026-10-25', 100, 'every quarter of an hour goes on while the clocks go back'),
+    ('{0,15,30,45}', null, 'Europe/Berlin', '2026-10-26', 96, 'and the day after is an ordinary one'),
+    ('{0,15,30,45}', null, 'Europe/Berlin', '2026-03-29', 92, 'and while they go forward'),
+    ('{0}', null, 'America/New_York', '2026-11-01', 25, 'so does every hour'),
+    ('{0,15,30,45}', null, 'Australia/Lord_Howe', '2026-04-05', 98, 'also where they move by half an hour'),
+    ('{0,15,30,45}', null, 'America/Santiago', '2026-04-04', 100, 'or at midnight'),
+    ('{0}', '{1,2,3}', 'Europe/Berlin', '2026-10-25', 4, 'a run of hours is a rhythm'),
+    ('{30}', '{2,14}', 'Europe/Berlin', '2026-10-25', 2, 'two fixed times are not'),
+    ('{30}', '{23}', 'America/Nuuk', '2026-03-29', 2, 'a time that is left out just before midnight comes on the next day')
+) t (minutes, hours, zone, day, expected, what);
+
+select is(siding._feed_is_due(jsonb_populate_record(null::siding._feeds, jsonb_build_object('started_at', now() + interval '1 day')),
+                              schedule::jsonb, now()), expected, what)
+from (values ('{"every_ms": 1000}', true, 'a schedule does not wait for a clock that was set back'),
+             ('{}', false, 'which starts no pull that has no schedule')) t (schedule, expected, what);
+
 select * from finish();
 rollback;

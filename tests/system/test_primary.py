@@ -143,3 +143,6 @@ def test_views_and_pulls_can_be_read_from_a_standby(siding, db, target, cluster)
     sql = {"url": standby, "query": "select n from log where n > $1", "watermark": "n", "start": "0"}
     siding.install(route({"pull": {"sql": sql}}, target, group_by="none"))
     assert siding.command("pull", "--json").json()[0]["messages"] == 1
+    cluster.db.execute("insert into log values (3)")
+    cluster.second.catch_up()
+    assert siding.command("pull", "--json").json()[0]["messages"] == 1

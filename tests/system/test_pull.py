@@ -1,4 +1,4 @@
-"""`source.pull`, by HTTP and by SQL."""
+"""`source.pull` by HTTP, and its schedule."""
 
 import json
 from urllib.parse import parse_qs, urlsplit
@@ -6,7 +6,6 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from harness import HOLD, Reply, judge, many_orders, route, wait_for, wait_for_value
-from harness.database import Database
 
 ORDERS = many_orders(groups=5, each=9)
 SIZE = 10
@@ -231,48 +230,3 @@ def test_forty_megabytes_in_pages_of_six(siding, api, target, db):
 
     assert (summary["pages_or_files"], summary["messages"]) == (7, 20_000)
     judge(messages, target.requests).check(allow_repeats=False)
-
-
-@pytest.fixture
-def shop(shared, cleanup):
-    database = Database(shared("postgres"))
-    cleanup.callback(database.drop)
-    database.execute('create table changes (customer text, n integer, "At" timestamptz)')
-    return database
-
-
-def test_query_goes_on_from_its_watermark_and_never_parts_equal_ones(siding, shop, target, db):
-    fill = """insert into changes
-              select 'c', n, timestamptz '2026-01-01' + n / 1500 * interval '1 microsecond'
-              from generate_series(%s::integer, %s::integer) n"""
-    sql = {
-        "url": shop.url,
-        "query": 'select * from changes where "At" > $1;',
-        "watermark": "At",
-        "start": "-infinity",
-    }
-    siding.install(
-        route(
-            {"pull": {"sql": sql}},
-            target,
-            group_by="json:/customer",
-            limits={"parked_messages": 10},
-            lease="1s",
-        )
-    )
-    shop.execute(fill, 0, 5999)
-    process = siding.spawn("pull")
-    wait_for_value(db.groups, {"c": ("ready", 3000)})
-    process.kill()
-
-    shop.execute(fill, 6000, 6001)
-    siding.install(route({"pull": {"sql": sql}}, target, group_by="json:/customer"))
-    assert [siding.command("pull", "--json").json()[0]["messages"] for _ in range(2)] == [3002, 0]
-    numbers = db.column(
-        "select (payload::json ->> 'n')::integer from siding.parked_messages order by position"
-    )
-    assert sorted(numbers) == list(range(6002))
-    assert [n // 1500 for n in numbers] == sorted(n // 1500 for n in numbers)
-
-    db.execute("select siding.reset('orders')")
-    assert siding.command("pull", "--json").json()[0]["messages"] == 6002

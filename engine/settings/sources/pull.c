@@ -9,6 +9,9 @@
 static const cyaml_strval_t PAGES[] = {
     {"sequential", PAGES_SEQUENTIAL}, {"parallel", PAGES_PARALLEL}, {"combined", PAGES_COMBINED}, {0}};
 static const cyaml_strval_t NOT_FOUND[] = {{"fail", false}, {"end", true}, {0}};
+static const cyaml_strval_t CHANGED_ROWS[] = {
+    {"auto", CHANGED_ROWS_AUTO}, {"skip", CHANGED_ROWS_SKIP}, {"send", CHANGED_ROWS_SEND}, {0}};
+static const cyaml_strval_t NULL_WATERMARK[] = {{"fail", false}, {"wait", true}, {0}};
 static const char *const PLACEHOLDERS[] = {
     [PAGING_PAGE] = "{page}", [PAGING_OFFSET] = "{offset}", [PAGING_CURSOR] = "{cursor}"};
 
@@ -39,6 +42,9 @@ static const struct key SQL_KEYS[] = {
      .example = "\"select * from orders where id > $1\""},
     {"watermark", KEY_TEXT, PULL(sql.watermark), .check = check_short_name, .example = "id"},
     {"start", KEY_TEXT, PULL(sql.start), .example = "0"},
+    {"recheck_rows", KEY_COUNT, PULL(sql.recheck_rows), .preset = "200000", .min = "0", .max = "10000000"},
+    {"changed_rows", KEY_CHOICE, PULL(sql.changed_rows), .preset = "auto", .choices = CHANGED_ROWS},
+    {"null_watermark", KEY_CHOICE, PULL(sql.waits_for_nulls), .preset = "fail", .choices = NULL_WATERMARK},
     {0},
 };
 

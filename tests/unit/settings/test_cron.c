@@ -14,14 +14,17 @@ static void fields_become_bits(void **state)
     assert_int_equal(cron.fields[CRON_WEEKDAYS] & 0x7f, 1 << 5 | 1 << 6 | 1);
     assert_false(cron.either_day);
     assert_true(cron_parse("0 0 1 * mon", &cron, &error) && cron.either_day);
+    assert_true(cron_parse("0 0 29 feb *", &cron, &error));
+    assert_true(cron_parse("0 0 * * sat-sun", &cron, &error));
+    assert_int_equal(cron.fields[CRON_WEEKDAYS] & 0x7f, 1 << 6 | 1);
 }
 
 static void anything_else_is_refused(void **state)
 {
     (void)state;
-    const char *wrong[] = {"",          "* * * *",     "* * * * * *", "60 * * * *",
-                           "* * 0 * *", "5-1 * * * *", "*/0 * * * *", "1, * * * *",
-                           "** * * *",  "@daily"};
+    const char *wrong[] = {"",          "* * * *",     "* * * * * *",  "60 * * * *",
+                           "* * 0 * *", "5-1 * * * *", "*/0 * * * *",  "1, * * * *",
+                           "** * * *",  "@daily",      "0 0 30 feb *", "0 0 31 4,6 *"};
     for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
         struct cron cron;
         struct error error;
