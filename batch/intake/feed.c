@@ -111,7 +111,7 @@ static bool take_turn(struct feed *feed, struct error *error)
 {
     const struct route_settings *route = feed->route.settings;
     bool is_pull = kind_of(route)->rest_ms == NULL;
-    feed->unit_count = feed->message_count = feed->set_aside_count = 0;
+    feed->unit_count = feed->message_count = feed->set_aside_count = feed->retry_after_ms = 0;
     feed->is_hopeless = feed->is_unsettled = false;
     feed->next_progress_ms = system_now_ms() + (feed->shows_progress ? SHOW_EVERY_MS : LOG_EVERY_MS);
     bool ok = kind_of(route)->take_turn(feed, error);
@@ -122,7 +122,7 @@ static bool take_turn(struct feed *feed, struct error *error)
     struct buffer trouble = {0};
     if (has_failed)
         text_append_line(&trouble, bytes_of_string(error->message));
-    int64_t retry_ms = has_failed ? route->policy.retry.backoff_ms : 0;
+    int64_t retry_ms = has_failed ? max_i64(route->policy.retry.backoff_ms, feed->retry_after_ms) : 0;
     intake_store_release(feed->store, (const char *)trouble.data,
                          feed->is_hopeless || !is_pull ? -1 : retry_ms);
     buffer_deinit(&trouble);

@@ -25,8 +25,9 @@ struct feed {
     int64_t unit_count; /* pages or files */
     int64_t message_count;
     int64_t set_aside_count;
-    bool is_unsettled; /* a file may still be being written */
-    bool is_hopeless;  /* going on from where it failed would fail again */
+    int64_t retry_after_ms; /* that the source asked for when it failed */
+    bool is_unsettled;      /* a file may still be being written */
+    bool is_hopeless;       /* going on from where it failed would fail again */
 };
 
 void feed_init(struct feed *feed, struct event_base *base, const struct settings *settings,

@@ -2,13 +2,19 @@
 
 #include "base/numbers.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "core/retry.h"
+#include "message/headers.h"
 #include "target/http/client.h"
 #include "target/http/judgement.h"
 #include "target/http/multi.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum {
+    FAULT_BYTES_MAX = 300
+};
 
 struct slot {
     const struct pull_settings *settings;
@@ -18,7 +24,7 @@ struct slot {
     struct page page;
     enum outcome_class class;
     int64_t retry_after_ms;
-    char *summary;
+    struct buffer summary;
 };
 
 struct fetcher {
@@ -26,6 +32,7 @@ struct fetcher {
     struct client *client;
     struct slot *slots;
     int32_t width;
+    bool met_server_fault;
 };
 
 struct fetcher *fetcher_new(struct feed *feed)
@@ -58,7 +65,7 @@ void fetcher_free(struct fetcher *fetcher)
         request_deinit(&fetcher->slots[i].request);
         buffer_deinit(&fetcher->slots[i].page.headers);
         buffer_deinit(&fetcher->slots[i].page.body);
-        free(fetcher->slots[i].summary);
+        buffer_deinit(&fetcher->slots[i].summary);
     }
     free(fetcher->slots);
     free(fetcher);
@@ -69,21 +76,39 @@ int32_t fetcher_width(const struct fetcher *fetcher)
     return fetcher->width;
 }
 
+static enum outcome_class class_of(const struct slot *slot, const struct answer *answer,
+                                   const struct judgement *judgement)
+{
+    enum outcome_class class = judgement->outcome.class;
+    if (judgement->is_by_rule || class != OUTCOME_PERMANENT || answer->status < 400)
+        return class;
+    if (answer->status == 404 && slot->settings->ends_on_404)
+        return OUTCOME_SUCCESS;
+    /* Some APIs throttle with a 403. A refusal that says when to come back is not for good. */
+    bool says_when =
+        headers_find(buffer_bytes(&judgement->headers), HEADER_KIND_HEADER, "retry-after").data != NULL;
+    return says_when ? OUTCOME_THROTTLED : class;
+}
+
 static void on_answer(void *context, const struct answer *answer)
 {
-    static const struct http_target_settings no_rules;
     struct slot *slot = context;
     struct judgement judgement;
-    judgement_init(&judgement, &no_rules, "GET", answer);
+    judgement_init(&judgement, &slot->settings->rules, "GET", answer);
     slot->is_open = false;
     slot->has_answer = true;
-    slot->page.is_not_found = answer->status == 404 && slot->settings->ends_on_404;
-    slot->class = slot->page.is_not_found ? OUTCOME_SUCCESS : judgement.outcome.class;
-    slot->retry_after_ms = answer->retry_after_ms;
-    bool is_cut = slot->class == OUTCOME_SUCCESS && (answer->body_is_cut || answer->head_is_cut);
+    slot->class = class_of(slot, answer, &judgement);
+    slot->page.is_end = answer->status >= 300;
+    slot->page.is_accepted_by_rule = judgement.is_by_rule;
+    slot->retry_after_ms = min_i64(answer->retry_after_ms, RETRY_AFTER_MAX_MS);
+    bool is_cut = answer->status / 100 == 2 && (answer->body_is_cut || answer->head_is_cut);
     slot->class = is_cut ? OUTCOME_PERMANENT : slot->class;
-    free(slot->summary);
-    slot->summary = string_copy(is_cut ? "it is larger than page_bytes" : judgement.outcome.summary);
+    struct bytes words = is_cut ? BYTES_ABSENT : text_prefix(judgement.outcome.fault, FAULT_BYTES_MAX);
+    buffer_clear(&slot->summary);
+    buffer_append_format(&slot->summary, "%s%s",
+                         is_cut ? "it is larger than page_bytes" : judgement.outcome.summary,
+                         words.size > 0 ? ": " : "");
+    text_append_line(&slot->summary, words);
     buffer_append_bytes(&slot->page.headers, buffer_bytes(&judgement.headers));
     buffer_append_bytes(&slot->page.body, buffer_bytes(&answer->body));
     judgement_deinit(&judgement);
@@ -109,31 +134,51 @@ void fetcher_start(struct fetcher *fetcher, int64_t number, const char *url)
                 slot);
 }
 
+/* The slot's answer is then used up, so that the same page can be asked for again. */
+static bool await_answer(struct fetcher *fetcher, int64_t number, const char *url, struct error *error)
+{
+    struct slot *slot = &fetcher->slots[number % fetcher->width];
+    for (fetcher_start(fetcher, number, url); slot->is_open; fetcher_start(fetcher, number, url)) {
+        if (!feed_wait(fetcher->feed, NEVER_MS, error))
+            return false;
+    }
+    slot->has_answer = false;
+    return true;
+}
+
 bool fetcher_get(struct fetcher *fetcher, int64_t number, const char *url, const struct page **page,
                  struct error *error)
 {
     struct feed *feed = fetcher->feed;
     const struct retry_policy *retry = &feed->route.settings->policy.retry;
     struct slot *slot = &fetcher->slots[number % fetcher->width];
-    for (int32_t attempt = 1;; attempt++) {
-        for (fetcher_start(fetcher, number, url); slot->is_open; fetcher_start(fetcher, number, url)) {
-            if (!feed_wait(feed, NEVER_MS, error))
-                return false;
-        }
-        slot->has_answer = false;
+    for (int32_t attempt = 1; await_answer(fetcher, number, url, error); attempt++) {
         *page = &slot->page;
         if (slot->class == OUTCOME_SUCCESS)
             return true;
         feed->is_hopeless = slot->class == OUTCOME_PERMANENT;
-        if (feed->is_hopeless || attempt >= retry->attempts)
-            return error_set(error, "%s", slot->summary);
+        if (feed->is_hopeless || attempt >= retry->attempts) {
+            feed->retry_after_ms = slot->retry_after_ms;
+            fetcher->met_server_fault =
+                !feed->is_hopeless && slot->class != OUTCOME_THROTTLED && slot->retry_after_ms == 0;
+            return error_set(error, "%s", buffer_string(&slot->summary));
+        }
         log_warning(&feed->log, "page_failed",
                     "page %" PRId64 ": %s on try %" PRId32 "; it will be tried again", number + 1,
-                    slot->summary, attempt);
-        if (!feed_sleep(
-                feed,
-                max_i64(retry_backoff_ms(retry, attempt), min_i64(slot->retry_after_ms, RETRY_AFTER_MAX_MS)),
-                error))
+                    buffer_string(&slot->summary), attempt);
+        if (!feed_sleep(feed, max_i64(retry_backoff_ms(retry, attempt), slot->retry_after_ms), error))
             return false;
     }
+    return false;
+}
+
+bool fetcher_met_server_fault(const struct fetcher *fetcher)
+{
+    return fetcher->met_server_fault;
+}
+
+bool fetcher_probe(struct fetcher *fetcher, const char *url)
+{
+    struct error ignored;
+    return await_answer(fetcher, 0, url, &ignored) && fetcher->slots[0].class == OUTCOME_SUCCESS;
 }

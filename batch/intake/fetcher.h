@@ -6,7 +6,8 @@
 struct fetcher;
 
 struct page {
-    bool is_not_found;     /* and `not_found` says that this is the end */
+    bool is_end; /* its status is a refusal, which `not_found` or a rule takes for the end */
+    bool is_accepted_by_rule;
     struct buffer headers; /* as a message has them, with names in lower case */
     struct buffer body;
 };
@@ -19,5 +20,9 @@ void fetcher_start(struct fetcher *fetcher, int64_t number, const char *url);
 /* Waits for it. The page is valid until another is started. */
 MUST_CHECK bool fetcher_get(struct fetcher *fetcher, int64_t number, const char *url,
                             const struct page **page, struct error *error);
+/* Whether fetcher_get has just given up on a failure that may pass, and that was no request to slow down. */
+bool fetcher_met_server_fault(const struct fetcher *fetcher);
+/* Asks once, and says whether a page came. */
+bool fetcher_probe(struct fetcher *fetcher, const char *url);
 /* How many pages may be under way. */
 int32_t fetcher_width(const struct fetcher *fetcher);

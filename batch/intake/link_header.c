@@ -1,6 +1,7 @@
 #include "batch/intake/link_header.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "message/headers.h"
 
 #include <curl/curl.h>
@@ -59,30 +60,53 @@ static bool share(CURLU *left, CURLU *right, CURLUPart part)
     return same;
 }
 
-static char *resolve(const char *url, const char *target)
+/* Services leave spaces and letters outside ASCII in their links, as in $filter=City eq 'Łódź'. Release with
+ * free(). */
+static char *encode_leftovers(const char *link)
+{
+    struct buffer out = {0};
+    struct bytes text = text_trim(bytes_of_string(link));
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] <= ' ' || text.data[i] > '~')
+            buffer_append_format(&out, "%%%02X", text.data[i]);
+        else
+            buffer_append_byte(&out, text.data[i]);
+    }
+    char *encoded = string_copy(buffer_string(&out));
+    buffer_deinit(&out);
+    return encoded;
+}
+
+bool link_resolve(const char *url, const char *link, char **next, struct error *error)
 {
     CURLU *page = curl_url();
-    CURLU *next = curl_url();
-    char *whole = NULL;
-    if (curl_url_set(page, CURLUPART_URL, url, 0) == CURLUE_OK &&
-        curl_url_set(next, CURLUPART_URL, url, 0) == CURLUE_OK &&
-        curl_url_set(next, CURLUPART_URL, target, 0) == CURLUE_OK && share(page, next, CURLUPART_SCHEME) &&
-        share(page, next, CURLUPART_HOST) && share(page, next, CURLUPART_PORT)) {
+    CURLU *target = curl_url();
+    char *encoded = encode_leftovers(link);
+    bool ok = (curl_url_set(page, CURLUPART_URL, url, 0) == CURLUE_OK &&
+               curl_url_set(target, CURLUPART_URL, url, 0) == CURLUE_OK &&
+               curl_url_set(target, CURLUPART_URL, encoded, 0) == CURLUE_OK) ||
+              error_set(error, "its link to the next page is not a URL");
+    ok = ok && ((share(page, target, CURLUPART_SCHEME) && share(page, target, CURLUPART_HOST) &&
+                 share(page, target, CURLUPART_PORT)) ||
+                error_set(error, "its link to the next page leads away from the configured scheme, host and "
+                                 "port, and is not followed"));
+    if (ok) {
         char *path = NULL;
         char *query = NULL;
-        curl_url_get(next, CURLUPART_PATH, &path, 0);
-        curl_url_get(next, CURLUPART_QUERY, &query, 0);
-        whole = string_format("%s%s%s", path == NULL ? "/" : path, query == NULL ? "" : "?",
+        curl_url_get(target, CURLUPART_PATH, &path, 0);
+        curl_url_get(target, CURLUPART_QUERY, &query, 0);
+        *next = string_format("%s%s%s", path == NULL ? "/" : path, query == NULL ? "" : "?",
                               query == NULL ? "" : query);
         curl_free(path);
         curl_free(query);
     }
+    free(encoded);
     curl_url_cleanup(page);
-    curl_url_cleanup(next);
-    return whole;
+    curl_url_cleanup(target);
+    return ok;
 }
 
-bool link_find_next(struct bytes headers, const char *url, char **next, struct error *error)
+char *link_header_next(struct bytes headers)
 {
     char *target = NULL;
     struct header header;
@@ -93,10 +117,5 @@ bool link_find_next(struct bytes headers, const char *url, char **next, struct e
             free(value);
         }
     }
-    *next = target == NULL ? NULL : resolve(url, target);
-    bool ok = target == NULL || *next != NULL;
-    free(target);
-    return ok ||
-           error_set(error,
-                     "its Link leads away from the configured scheme, host and port, and is not followed");
+    return target;
 }

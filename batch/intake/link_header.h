@@ -1,9 +1,12 @@
-/* The Link header of RFC 8288. */
+/* Links to a next page: finding one in the Link header of RFC 8288, and following any. */
 #pragma once
 
 #include "base/bytes.h"
 #include "base/error.h"
 
-/* Sets `next` to the path and query of the link with rel=next among `headers`, or to NULL. Release it with
- * free(). Fails if it leads to another scheme, host or port than `url`, the page's own. */
-MUST_CHECK bool link_find_next(struct bytes headers, const char *url, char **next, struct error *error);
+/* The target of the link with rel=next among `headers`, or NULL. Release it with free(). */
+char *link_header_next(struct bytes headers);
+
+/* Sets `next` to the path and query that `link` leads to from `url`, the page's own. Release it with free().
+ * Fails if it leads to another scheme, host or port, which the pull's credentials are not meant for. */
+MUST_CHECK bool link_resolve(const char *url, const char *link, char **next, struct error *error);

@@ -1,15 +1,18 @@
 /* A pull from a paged HTTP API. Each page is committed whole, with what the next one is asked by. */
-#include "batch/intake/fetcher.h"
 #include "batch/intake/link_header.h"
+#include "batch/intake/page_content.h"
 
 #include "base/system.h"
 #include "base/text.h"
 #include "message/headers.h"
-#include "message/json_emptiness.h"
-#include "message/unicode.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum {
+    REMEMBERED_PAGES = 1000, /* among which a repeat is noticed */
+    EMPTY_PAGES_MAX = 1000,  /* in a row, unless `last_when` is there to end them */
+};
 
 struct page_pull {
     struct feed *feed;
@@ -18,11 +21,17 @@ struct page_pull {
     int64_t number;       /* of the page in hand, from 0 */
     char *cursor;         /* that it is asked by: a cursor, an offset, or a link's path and query */
     int64_t record_count; /* of the last page */
-    struct digest last_body;
-    struct buffer decoded;
+    int64_t empty_count;  /* of pages in a row */
+    uint64_t digests[REMEMBERED_PAGES]; /* of the records of the last pages that had any, as a ring */
+    size_t newest_digest;
     struct buffer combined;
     bool has_ended;
 };
+
+static long long offset_of(const struct page_pull *pull)
+{
+    return pull->cursor == NULL ? 0 : strtoll(pull->cursor, NULL, 10);
+}
 
 /* The URL of a page so far ahead. With an offset that is a guess, which holds if every page is as long as the
  * last. Release with free(). */
@@ -43,9 +52,7 @@ static char *url_of(const struct page_pull *pull, int64_t ahead)
     if (settings->paging == PAGING_PAGE)
         buffer_append_format(&out, "%" PRId64, settings->first_page + pull->number + ahead);
     else if (settings->paging == PAGING_OFFSET)
-        buffer_append_format(&out, "%lld",
-                             (pull->cursor == NULL ? 0 : strtoll(pull->cursor, NULL, 10)) +
-                                 ahead * pull->record_count);
+        buffer_append_format(&out, "%lld", offset_of(pull) + ahead * pull->record_count);
     else
         text_append_percent_encoded(&out, bytes_of_string(pull->cursor));
     buffer_append_string(&out, at + strlen(settings->placeholder));
@@ -63,34 +70,19 @@ static bool fetch(struct page_pull *pull, const char *url, const struct page **p
     return fetcher_get(pull->fetcher, pull->number, url, page, error);
 }
 
-static bool count_record(void *context, struct split_record record, struct error *error)
+/* A cursor that has expired may be answered like a fault of the server. It is given up once it has failed in
+ * two turns, and the first page shows that the server works. */
+static bool cursor_is_dead(struct page_pull *pull)
 {
-    struct page_pull *pull = context;
-    pull->record_count++;
-    if (pull->settings->pages != PAGES_COMBINED)
-        return true;
-    buffer_append_byte(&pull->combined, pull->combined.size == 0 ? '[' : ',');
-    buffer_append_bytes(&pull->combined, record.body);
-    return (int64_t)pull->combined.size < pull->feed->route.settings->policy.limits.message_bytes ||
-           error_set(error, "the combined pages are over limits.message_bytes");
-}
-
-/* For a page that is not split. Without `records`, its records are its elements, or else it is one itself. */
-static bool count_records(struct page_pull *pull, struct bytes text, struct error *error)
-{
-    const char *records = pull->settings->records;
-    char first = (char)text.data[0];
-    if (records == NULL && first == '{' && pull->settings->paging != PAGING_LINK &&
-        json_has_only_empty_arrays(text))
-        return true;
-    if (records == NULL && first != '[' && pull->settings->pages != PAGES_COMBINED) {
-        pull->record_count = 1;
-        return pull->settings->paging != PAGING_OFFSET ||
-               error_set(error, "its records cannot be counted; set records, or split");
-    }
-    struct split split = {SPLIT_JSON, records == NULL ? "" : records + strlen("json:"),
-                          .record_bytes_max = text.size};
-    return split_run(&split, input_of_bytes(&text), count_record, pull, error);
+    enum paging paging = pull->settings->paging;
+    bool is_resumed_here = pull->cursor != NULL && pull->number == pull->feed->place.page;
+    if (!is_resumed_here || (paging != PAGING_CURSOR && paging != PAGING_LINK) ||
+        !fetcher_met_server_fault(pull->fetcher))
+        return false;
+    char *first_url = url_of(&(struct page_pull){.settings = pull->settings}, 0);
+    bool is_served = fetcher_probe(pull->fetcher, first_url);
+    free(first_url);
+    return is_served;
 }
 
 static struct message *admit_page(struct page_pull *pull, struct bytes body, struct bytes content_type)
@@ -114,81 +106,105 @@ static struct message *admit_page(struct page_pull *pull, struct bytes body, str
     return message;
 }
 
-/* The body in UTF-8, trimmed. One that cannot be decoded is left for its reader to complain of. */
-static struct bytes text_of(struct page_pull *pull, struct bytes body)
+static bool is_repeat(const struct page_pull *pull, const struct page_content *content)
 {
-    struct bytes text = body;
-    return text_trim(unicode_to_utf8(&text, &pull->decoded) ? text : body);
+    for (size_t i = 0; content->record_count > 0 && i < REMEMBERED_PAGES; i++) {
+        if (pull->digests[i] == content->records_digest)
+            return true;
+    }
+    return false;
 }
 
-static bool read_records(struct page_pull *pull, const struct page *page, struct error *error)
+static bool stage_records(struct page_pull *pull, const struct page *page, const struct page_content *content,
+                          struct error *error)
 {
-    struct bytes body = buffer_bytes(&page->body);
-    struct bytes content_type =
-        headers_find(buffer_bytes(&page->headers), HEADER_KIND_HEADER, "content-type");
-    pull->record_count = 0;
-    struct bytes text = text_of(pull, body);
-    if (page->is_not_found || text.size == 0 || bytes_equal(text, bytes_of_string("{}")))
+    const struct route_settings *route = pull->feed->route.settings;
+    if (content->record_count == 0)
         return true;
-    if (pull->feed->route.settings->split.by == NULL) {
-        if (!count_records(pull, text, error))
-            return false;
-        if (pull->record_count > 0 && pull->settings->pages != PAGES_COMBINED)
-            intake_store_add(pull->feed->store, admit_page(pull, body, content_type));
-        return true;
-    }
-    struct message *message = admit_page(pull, body, content_type);
-    pull->record_count = message->part_count + message->unwanted_count;
-    bool ok = message->parts.data != NULL || error_set(error, "%s", message->refusal);
+    pull->newest_digest = (pull->newest_digest + 1) % REMEMBERED_PAGES;
+    pull->digests[pull->newest_digest] = content->records_digest;
+    if (pull->settings->pages == PAGES_COMBINED)
+        return (int64_t)pull->combined.size < route->policy.limits.message_bytes ||
+               error_set(error, "the combined pages are over limits.message_bytes");
+    struct message *message =
+        admit_page(pull, buffer_bytes(&page->body),
+                   headers_find(buffer_bytes(&page->headers), HEADER_KIND_HEADER, "content-type"));
+    bool ok =
+        route->split.by == NULL || message->parts.data != NULL || error_set(error, "%s", message->refusal);
     intake_store_add(pull->feed->store, message);
     return ok;
 }
 
-static bool read_cursor(const struct page_pull *pull, const struct message *answer, char **next,
-                        struct error *error)
+/* Sets `next` to what the next page is asked by, or to NULL if there is none or it goes by its number. */
+static bool find_next(const struct page_pull *pull, const struct page_content *content, const char *url,
+                      char **next, struct error *error)
 {
-    struct buffer value = {0};
-    struct buffer reason = {0};
-    enum selection selection = selector_evaluate(pull->settings->cursor_selector, answer, &value, &reason);
-    bool ok = selection == SELECTION_MISSING ||
-              (selection == SELECTION_VALUE && unicode_is_text(buffer_bytes(&value)));
-    *next = ok && value.size > 0 ? string_copy(buffer_string(&value)) : NULL;
-    buffer_deinit(&value);
-    buffer_deinit(&reason);
-    return ok || error_set(error, "its cursor cannot be read as text");
+    if (pull->settings->paging == PAGING_LINK)
+        return content->link == NULL || link_resolve(url, content->link, next, error);
+    *next = pull->settings->paging == PAGING_OFFSET
+                ? string_format("%lld", offset_of(pull) + content->record_count)
+                : string_copy(content->cursor);
+    return true;
 }
 
 /* Decides whether there is another page, and what it is asked by. */
-static bool look_ahead(struct page_pull *pull, const struct page *page, const char *url, struct error *error)
+static bool look_ahead(struct page_pull *pull, const struct page_content *content, const char *url,
+                       struct error *error)
 {
     const struct pull_settings *settings = pull->settings;
-    struct message answer = {.body = buffer_bytes(&page->body), .headers = buffer_bytes(&page->headers)};
-    pull->has_ended = page->is_not_found || (settings->last_when.by == NULL && pull->record_count == 0);
-    if (!pull->has_ended && settings->last_when.by != NULL) {
-        struct buffer reason = {0};
-        enum truth is_last = condition_test(&settings->last_when.compiled, &answer, &reason);
-        if (is_last == TRUTH_UNKNOWN)
-            error_set(error, "last_when cannot decide: %s", buffer_string(&reason));
-        buffer_deinit(&reason);
-        if (is_last == TRUTH_UNKNOWN)
-            return false;
-        pull->has_ended = is_last == TRUTH_YES;
-    }
-    if (pull->has_ended || settings->paging == PAGING_PAGE)
+    bool is_numbered = settings->paging == PAGING_PAGE || settings->paging == PAGING_OFFSET;
+    bool has_last_when = settings->last_when.by != NULL;
+    bool is_empty = content->record_count == 0;
+    bool leads_on = content->cursor != NULL || content->link != NULL;
+    if (content->has_doubtful_null && !content->is_last && !leads_on)
+        return error_set(
+            error, "it has null in place of its records; if that is how the API ends, say so in last_when");
+    pull->has_ended = content->is_last || !(leads_on || (is_numbered && (!is_empty || has_last_when)));
+    if (pull->has_ended)
         return true;
 
     char *next = NULL;
-    bool ok = true;
-    if (settings->paging == PAGING_OFFSET)
-        next = string_format("%lld", (pull->cursor == NULL ? 0 : strtoll(pull->cursor, NULL, 10)) +
-                                         pull->record_count);
-    else if (settings->paging == PAGING_CURSOR)
-        ok = read_cursor(pull, &answer, &next, error);
-    else
-        ok = link_find_next(answer.headers, url, &next, error);
-    pull->has_ended = next == NULL;
+    if (!find_next(pull, content, url, &next, error))
+        return false;
+    bool stands_still = is_empty && (settings->paging == PAGING_OFFSET ||
+                                     (next != NULL && strings_equal(next, pull->cursor)));
     free(pull->cursor);
     pull->cursor = next;
+    /* A feed of changes answers with the same cursor for as long as it has nothing new. */
+    pull->has_ended = stands_still && !is_numbered && !has_last_when;
+    if (stands_still && !pull->has_ended)
+        return error_set(error,
+                         "it is empty and not the last, yet the next would be asked for in the same way; "
+                         "check last_when, or follow the API's links");
+    pull->empty_count = is_empty ? pull->empty_count + 1 : 0;
+    return has_last_when || pull->empty_count < EMPTY_PAGES_MAX ||
+           error_set(error, "%d empty pages in a row have each named another; set last_when",
+                     EMPTY_PAGES_MAX);
+}
+
+static bool read_page(struct page_pull *pull, const struct page *page, const char *url, struct error *error)
+{
+    const struct pull_settings *settings = pull->settings;
+    struct page_content content = {0};
+    size_t combined_size = pull->combined.size;
+    bool ok = page_content_read(&content, pull->feed->route.settings, page, &pull->combined, error);
+    if (ok && is_repeat(pull, &content)) {
+        pull->combined.size = combined_size;
+        content.record_count = 0;
+        content.is_last |= settings->ends_on_repeat;
+        ok = content.is_last ||
+             error_set(
+                 error,
+                 "it is the same as %s; check the URL, or set repeated_page: end if that is how the API ends",
+                 pull->digests[pull->newest_digest] == content.records_digest ? "the page before"
+                                                                              : "an earlier page");
+    }
+    ok = ok && look_ahead(pull, &content, url, error) &&
+         (pull->number < settings->max_pages + (content.record_count == 0) ||
+          error_set(error, "it is past max_pages")) &&
+         stage_records(pull, page, &content, error);
+    pull->record_count = content.record_count;
+    page_content_deinit(&content);
     return ok;
 }
 
@@ -197,13 +213,14 @@ static bool commit(struct page_pull *pull, struct error *error)
     if (pull->settings->pages == PAGES_COMBINED && !pull->has_ended)
         return true;
     if (pull->combined.size > 0) {
+        pull->combined.data[0] = '['; /* in place of the first comma */
         buffer_append_byte(&pull->combined, ']');
         intake_store_add(pull->feed->store, admit_page(pull, buffer_bytes(&pull->combined),
                                                        bytes_of_string("application/json")));
     }
     struct buffer progress = {0};
-    buffer_append_format(&progress, "{\"page\":%" PRId64 "%s", pull->number + 1,
-                         pull->has_ended ? ",\"ended\":true" : "");
+    buffer_append_format(&progress, "{\"page\":%" PRId64 ",\"last_page\":\"%" PRIx64 "\"%s", pull->number + 1,
+                         pull->digests[pull->newest_digest], pull->has_ended ? ",\"ended\":true" : "");
     if (pull->cursor != NULL && !pull->has_ended) {
         buffer_append_string(&progress, ",\"cursor\":");
         text_append_json(&progress, bytes_of_string(pull->cursor));
@@ -214,17 +231,6 @@ static bool commit(struct page_pull *pull, struct error *error)
     return ok;
 }
 
-static bool check_is_new(struct page_pull *pull, const struct page *page, struct error *error)
-{
-    struct digest body = digest_of(buffer_bytes(&page->body));
-    bool is_repeat = pull->record_count > 0 && memcmp(&body, &pull->last_body, sizeof body) == 0;
-    pull->last_body = body;
-    if (is_repeat)
-        return error_set(error, "it is the same as the page before; check the URL, or set last_when");
-    return pull->number < pull->settings->max_pages + (pull->record_count == 0) ||
-           error_set(error, "it is past max_pages");
-}
-
 static bool take_page(struct page_pull *pull, struct error *error)
 {
     struct feed *feed = pull->feed;
@@ -232,9 +238,11 @@ static bool take_page(struct page_pull *pull, struct error *error)
     const struct page *page = NULL;
     bool ok = fetch(pull, url, &page, error);
     if (ok) {
-        ok = read_records(pull, page, error) && check_is_new(pull, page, error) &&
-             look_ahead(pull, page, url, error);
+        ok = read_page(pull, page, url, error);
         feed->is_hopeless = !ok;
+    } else if (cursor_is_dead(pull)) {
+        feed->is_hopeless = true;
+        error_prefix(error, "its cursor is given up, since the first page is served and it is not");
     }
     free(url);
     if (!ok || !commit(pull, error))
@@ -247,15 +255,26 @@ static bool take_page(struct page_pull *pull, struct error *error)
 
 static bool pull_pages(struct feed *feed, struct error *error)
 {
-    struct page_pull pull = {feed, &feed->route.settings->source.pull, fetcher_new(feed), feed->place.page,
-                             .cursor = string_copy(feed->place.cursor)};
+    const struct pull_settings *settings = &feed->route.settings->source.pull;
+    const struct feed_place *place = &feed->place;
+    /* Only a path may follow the host. Anything else was stored under another kind of paging, and might name
+     * a host. */
+    feed->is_hopeless = settings->paging == PAGING_LINK && place->cursor != NULL && place->cursor[0] != '/';
+    if (feed->is_hopeless)
+        return error_set(error, "the unfinished pull was begun with another kind of paging");
+    struct page_pull pull = {
+        feed,
+        settings,
+        fetcher_new(feed),
+        place->page,
+        .cursor = string_copy(place->cursor),
+        .digests = {place->last_page == NULL ? 0 : strtoull(place->last_page, NULL, 16)}};
     bool ok = true;
     while (ok && !pull.has_ended)
         ok = take_page(&pull, error);
     fetcher_free(pull.fetcher);
     free(pull.cursor);
     buffer_deinit(&pull.combined);
-    buffer_deinit(&pull.decoded);
     return ok;
 }
 

@@ -73,9 +73,12 @@ struct pull_settings {
     int32_t max_pages;
     int64_t page_bytes;
     char *cursor;
+    char *next;
     char *records;
     struct condition_settings last_when;
     bool ends_on_404;
+    bool ends_on_repeat;
+    struct http_target_settings rules; /* of which only `responses` is set */
     struct name_values headers;
     struct http_access_settings access;
 
@@ -84,6 +87,7 @@ struct pull_settings {
     enum paging paging;
     const char *placeholder; /* such as {page}; NULL with PAGING_LINK */
     struct selector *cursor_selector;
+    struct selector *next_selector;
 };
 
 struct files_source_settings {

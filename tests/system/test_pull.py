@@ -81,6 +81,7 @@ def test_every_kind_of_paging_gives_each_record_once_in_order(siding, api, targe
     assert (summary["outcome"], summary["messages"]) == ("finished", len(ORDERS))
     judge(ORDERS, target.requests).check(allow_repeats=False)
     assert {(each.method, each.headers["x-key"]) for each in api.requests} == {("GET", "k")}
+    assert not any("content-type" in each.headers for each in api.requests)
 
 
 def test_pages_fetched_in_parallel_are_staged_in_page_order(siding, api, target, db):
@@ -147,6 +148,169 @@ def test_last_page_is_known_in_the_encodings_of_windows(siding, api, target, enc
     assert [each.body for each in target.requests] == [b"1" if split else pages["1"]]
 
 
+def body(content, status=200, **headers):
+    text = content if isinstance(content, str) else json.dumps(content)
+    return Reply(status, text.encode(), {name.replace("_", "-"): value for name, value in headers.items()})
+
+
+class Services:
+    """Many small APIs on one server, each with a route of its own, so that one process pulls them all."""
+
+    def __init__(self, siding, api, target, db):
+        self.siding, self.api, self.target, self.db = siding, api, target, db
+        self.routes, self.pages = [], {}
+        api.script = self.answer
+
+    def add(self, name, query, pages, split="json:/items", **pull):
+        """`pages` has a reply for each value of `at`, or a list of replies to give in turn."""
+        self.pages[name] = pages
+        source = {"pull": {"url": f"{self.api.url}/{name}{query}", **pull}}
+        retry = {"attempts": 2, "backoff": "1ms"}
+        self.routes.append(route(source, self.target, name, split=split, group_by="none", retry=retry))
+
+    def answer(self, request):
+        name = urlsplit(request.path).path.rsplit("/", 1)[1]
+        reply = self.pages[name][asked(request, "at") or ""]
+        if isinstance(reply, list):
+            return reply.pop(0) if len(reply) > 1 else reply[0]
+        return reply
+
+    def pull(self, expect=0):
+        """Gives for each route all that it has taken so far, and its trouble if this pull failed."""
+        summary = self.siding.install(*self.routes).command("pull", "--json", expect=expect).json()
+        taken = "select payload from siding.parked_messages where route = %s order by position"
+        trouble = "select last_error from siding.routes where route = %s"
+        return {
+            each["route"]: (
+                " ".join(self.db.column(taken, each["route"])),
+                self.db.value(trouble, each["route"]) if each["outcome"] == "failed" else None,
+            )
+            for each in summary
+        }
+
+
+@pytest.fixture
+def services(siding, api, target, db):
+    return Services(siding, api, target, db)
+
+
+ONE, TWO, NONE = body({"items": [1]}), body({"items": [2]}), body({"items": []})
+PAGE, CURSOR = "?at={page}", "?at={cursor}"
+
+
+def test_cursors_and_links_are_followed_to_their_end(services, api):
+    def through_an_empty_page(page):
+        return {"": page([1], "b"), "b": page([], "c"), "c": page([2], None)}
+
+    def link(at):
+        return at and f"?at={at}&$filter=City eq 'Łódź'"
+
+    def atom(items, at):
+        entries = "".join(f"<entry>{each}</entry>" for each in items)
+        return body("<feed>" + entries + (f'<link rel="next" href="?at={at}"/>' if at else "") + "</feed>")
+
+    for name, query, page, options in [
+        (
+            "cursor",
+            CURSOR,
+            lambda items, at: body({"items": items or None, "to": at}),
+            {"cursor": "json:/to"},
+        ),
+        (
+            "header",
+            "",
+            lambda items, at: body({"items": items}, Link=f"<?at={at}>; rel=next" if at else ""),
+            {},
+        ),
+        ("odata4", "", lambda items, at: body({"items": items, "@odata.nextLink": link(at)}), {}),
+        (
+            "odata2",
+            "",
+            lambda items, at: body({"d": {"results": items, "__next": at and f"{api.url}/odata2?at={at}"}}),
+            {"split": "json:/d/results"},
+        ),
+        ("next", "", lambda items, at: body({"items": items, "to": link(at)}), {"next": "json:/to"}),
+        ("atom", "", atom, {"split": "xpath:/feed/entry"}),
+    ]:
+        services.add(name, query, through_an_empty_page(page), **options)
+    changes = {"": body({"items": [1, 2], "to": "b"}), "b": body({"items": [], "to": "b"})}
+    services.add("changes", CURSOR, changes, cursor="json:/to")
+    services.add(
+        "numbered", PAGE, {"1": ONE, "2": body({"items": []}, Link="<?at=3>; rel=next"), "3": TWO, "4": NONE}
+    )
+    services.add("null", PAGE, {"1": ONE, "2": TWO, "3": body({"items": None, "errors": []})})
+    echoed = {str(n): body({"page": n, "items": [min(n, 2)]}) for n in (1, 2, 3)}
+    services.add("echoed", PAGE, echoed, repeated_page="end")
+    services.add("throttled", PAGE, {"1": ONE, "2": [body("", 403, Retry_After="0"), TWO], "3": NONE})
+    rules = [
+        {"when": {"by": "json:/error", "in": ["busy"]}, "is": "transient"},
+        {"when": {"by": "json:/error", "in": ["none"]}, "is": "success"},
+        {"status": 416, "is": "success"},
+    ]
+    ruled = [body({"error": "busy"}), body({"error": "none", "items": [2]})]
+    services.add("ruled", PAGE, {"1": ONE, "2": ruled, "3": body({"no": "more"}, 416)}, responses=rules)
+
+    results = services.pull()
+
+    assert results.pop("atom") == ("<entry>1</entry> <entry>2</entry>", None)
+    assert results == dict.fromkeys(results, ("1 2", None))
+
+
+def test_page_that_is_not_what_was_asked_for_fails_the_pull(services, new_target):
+    elsewhere = new_target()
+    complaints = {}
+
+    def fails(name, second, complaint, **options):
+        services.add(name, PAGE, {"1": ONE, "2": second}, **options)
+        complaints[name] = complaint
+
+    fails("errors", body({"items": None, "errors": [{"message": "quota"}]}), 'failure in "errors"')
+    fails("partial", body({"items": [2], "errors": ["timeout"]}), 'failure in "errors"')
+    fails("unsplit", body({"error": "quota"}), 'failure in "error"', split=None)
+    fails("null", body({"items": None, "message": "slow down"}), "null in place of its records")
+    fails("missing", body({"message": "slow down"}), "has nothing at json:/items")
+    fails("login", body("<!DOCTYPE html><title>Log in</title>"), "a web page", split=None)
+    fails("echoed", body({"page": 2, "items": [1]}), "same as the page before")
+    fails("echoed-unsplit", body({"page": 2, "items": [1]}), "same as the page before", split=None)
+    rule = {"when": {"by": "json:/status", "in": ["E"]}, "is": "permanent", "error": "json:/why"}
+    fails("ruled", body({"items": [], "status": "E", "why": "locked"}), "fault: locked", responses=[rule])
+    fails("refused", Reply(403), "HTTP 403")
+    fails("large", Reply(200, b" " * 2000), "larger than page_bytes", page_bytes="1KiB")
+    for name, second, complaint in [
+        ("away", body({"items": [2], "@odata.nextLink": elsewhere.url}), "leads away"),
+        ("away-by-header", body({"items": [2]}, Link=f"<{elsewhere.url}>; rel=next"), "leads away"),
+        ("unfollowed", body({"items": [2], "links": {"next": "/more"}}), "json:/links/next; set next"),
+        ("more", body({"items": [2], "has_more": True}), "no next page is named"),
+    ]:
+        services.add(name, "", {"": body({"items": [1]}, Link="<?at=2>; rel=next"), "2": second})
+        complaints[name] = complaint
+
+    for name, (taken, trouble) in services.pull(expect=1).items():
+        assert taken in ("1", ONE.body.decode()), name
+        assert trouble.startswith("page 2: ") and complaints[name] in trouble, name
+    assert elsewhere.requests == []
+
+
+def test_pull_goes_on_where_it_failed_unless_its_cursor_is_dead(services, db):
+    first = body({"items": [1], "to": "b"})
+    away = [Reply(500)] * 4
+    services.add("dead", CURSOR, {"": [first, first, TWO], "b": Reply(500)}, cursor="json:/to")
+    services.add("outage", CURSOR, {"": [first, Reply(500)], "b": [*away, TWO]}, cursor="json:/to")
+    busy = body("", 403, Retry_After="0")
+    services.add("throttled", CURSOR, {"": first, "b": [*[busy] * 4, TWO]}, cursor="json:/to")
+    services.add(
+        "echoed", PAGE, {"1": ONE, "2": [*away, body({"page": 2, "items": [1]})]}, repeated_page="end"
+    )
+    services.add("later", PAGE, {"1": [busy, body("", 429, Retry_After="600"), NONE]})
+
+    services.pull(expect=1)
+    assert db.value("select count(*) from siding._feeds where retry_at > now() + interval '9 minutes'") == 1
+    assert "its cursor is given up" in services.pull(expect=1)["dead"][1]
+
+    taken = {name: rows for name, (rows, _) in services.pull().items()}
+    assert taken == {"dead": "1 2", "outage": "1 2", "throttled": "1 2", "echoed": "1", "later": ""}
+
+
 def test_pull_has_a_schedule_unless_told_otherwise(siding, api, target, new_target):
     idle = new_target()
     siding.start(pulled(idle, target, every="0s") | {"name": "by-hand"}, pulled(api, target))
@@ -198,27 +362,6 @@ def test_cron_time_that_was_missed_is_made_up_for(siding, api, target, db):
     db.execute("update siding._feeds set started_at = now() - interval '4 years 1 day'")
 
     target.wait_for_all(ORDERS)
-
-
-@pytest.mark.parametrize(
-    ("reply", "query", "complaint"),
-    [
-        (Reply(403), "?page={page}", "page 1: HTTP 403"),
-        (Reply(200, b'{"error": "quota"}'), "?page={page}", "has nothing at json:/records"),
-        (page_from(0), "?page={page}", "page 2: it is the same as the page before"),
-        (page_from(0, headers={"Link": "<http://127.0.0.2:1/>; rel=next"}), "", "leads away"),
-        (Reply(200, b" " * 20_000), "", "larger than page_bytes"),
-    ],
-    ids=["refused", "no_records", "no_paging", "other_host", "too_large"],
-)
-def test_pull_that_cannot_work_says_why(siding, api, target, db, reply, query, complaint):
-    api.script = lambda request: reply
-
-    assert (
-        complaint
-        in siding.install(pulled(api, target, query, page_bytes="10KiB")).command("pull", expect=1).log
-    )
-    assert complaint in db.value("select last_error from siding.routes")
 
 
 @pytest.mark.heavy

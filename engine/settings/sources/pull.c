@@ -8,7 +8,7 @@
 
 static const cyaml_strval_t PAGES[] = {
     {"sequential", PAGES_SEQUENTIAL}, {"parallel", PAGES_PARALLEL}, {"combined", PAGES_COMBINED}, {0}};
-static const cyaml_strval_t NOT_FOUND[] = {{"fail", false}, {"end", true}, {0}};
+static const cyaml_strval_t FAIL_OR_END[] = {{"fail", false}, {"end", true}, {0}};
 static const cyaml_strval_t CHANGED_ROWS[] = {
     {"auto", CHANGED_ROWS_AUTO}, {"skip", CHANGED_ROWS_SKIP}, {"send", CHANGED_ROWS_SEND}, {0}};
 static const cyaml_strval_t NULL_WATERMARK[] = {{"fail", false}, {"wait", true}, {0}};
@@ -61,9 +61,14 @@ const struct key PULL_KEYS[] = {
     {"max_pages", KEY_COUNT, PULL(max_pages), .preset = "100000", .min = "1", .max = "1000000000"},
     {"page_bytes", KEY_SIZE, PULL(page_bytes), .preset = "16MiB", .min = "1KiB", .max = "256MiB"},
     {"cursor", KEY_TEXT, PULL(cursor)},
+    {"next", KEY_TEXT, PULL(next)},
     {"records", KEY_TEXT, PULL(records), .check = check_records},
     {"last_when", KEY_SECTION, PULL(last_when), .keys = CONDITION_KEYS},
-    {"not_found", KEY_CHOICE, PULL(ends_on_404), .preset = "fail", .choices = NOT_FOUND},
+    {"not_found", KEY_CHOICE, PULL(ends_on_404), .preset = "fail", .choices = FAIL_OR_END},
+    {"repeated_page", KEY_CHOICE, PULL(ends_on_repeat), .preset = "fail", .choices = FAIL_OR_END},
+    {"responses", KEY_SECTIONS,
+     ITEMS(struct route_settings, source.pull.rules.responses, source.pull.rules.response_count),
+     .keys = RESPONSE_KEYS},
     {"headers", KEY_MAP, PULL(headers), .check_name = check_header_name, .check = check_header_value,
      .is_secret = true, .ignores_case = true},
     {"tls", KEY_SECTION, PULL(access.tls), .keys = TLS_KEYS},
@@ -101,6 +106,8 @@ static const char *conflict_in(const struct route_settings *route)
     const struct pull_settings *pull = &route->source.pull;
     if ((pull->paging == PAGING_CURSOR) != (pull->cursor != NULL))
         return "the key cursor and {cursor} in the URL go together";
+    if (pull->next != NULL && pull->paging != PAGING_LINK)
+        return "next gives each further URL whole, so the first cannot have {page}, {offset} or {cursor}";
     if (pull->pages == PAGES_PARALLEL && pull->paging != PAGING_PAGE && pull->paging != PAGING_OFFSET)
         return "pages: parallel needs {page} or {offset}, since a cursor or a link comes only with the page "
                "before";
@@ -127,6 +134,8 @@ static bool complete(const struct completion *completion, struct route_settings 
         return completion_fails(completion, node, conflict_in(route), "see docs/sources/pull.md");
     return complete_selector(completion, pull->cursor, node_nearest(node, "cursor"),
                              &pull->cursor_selector) &&
+           complete_selector(completion, pull->next, node_nearest(node, "next"), &pull->next_selector) &&
+           complete_http_responses(completion, &pull->rules, node) &&
            complete_condition(completion, &pull->last_when, node_nearest(node, "last_when")) &&
            complete_http_access(completion, &pull->access, pull->url, &pull->headers, node);
 }
@@ -134,6 +143,8 @@ static bool complete(const struct completion *completion, struct route_settings 
 static void deinit(struct source_settings *source)
 {
     selector_free(source->pull.cursor_selector);
+    selector_free(source->pull.next_selector);
+    http_responses_deinit(&source->pull.rules);
     condition_deinit(&source->pull.last_when.compiled);
 }
 

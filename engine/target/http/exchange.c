@@ -206,6 +206,9 @@ void exchange_start(struct exchange *exchange, const struct request *request, co
     curl_easy_setopt(transfer, CURLOPT_HTTPHEADER, list_headers(exchange, &request->lines, extra_line));
     curl_easy_setopt(transfer, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.size);
     curl_easy_setopt(transfer, CURLOPT_POSTFIELDS, body.data == NULL ? "" : (const char *)body.data);
+    /* libcurl would otherwise describe the missing body as an empty form. */
+    if (body.data == NULL && strcmp(request->method, "GET") == 0)
+        curl_easy_setopt(transfer, CURLOPT_HTTPGET, 1L);
     multi_add(exchange->multi, transfer);
 }
 

@@ -191,6 +191,7 @@ void judgement_init(struct judgement *judgement, const struct http_target_settin
             rule = &http->responses[i];
     }
     judgement->outcome.class = rule != NULL ? rule->class : default_class(http, answer->status);
+    judgement->is_by_rule = rule != NULL;
     judgement->outcome.response = buffer_bytes(&answer->body);
     conclude(judgement, &reading, rule);
     judgement->outcome.is_in_doubt = is_gateways_failure(answer->status) && !http->needs_answer &&

@@ -7,6 +7,7 @@
 /* The outcome borrows from the judgement and from the answer. */
 struct judgement {
     struct outcome outcome;
+    bool is_by_rule; /* and not by the status alone */
     struct buffer summary;
     struct buffer fault;
     struct buffer headers; /* of the answer, as a message has them, with names in lower case */
