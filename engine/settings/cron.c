@@ -66,6 +66,7 @@ static bool take_item(const char **at, struct range range, uint64_t *bits)
     if (first > last ||
         (is_range && take(at, '/') && !take_value(at, (struct range){1, range.most, ""}, &step)))
         return false;
+    REQUIRE(first >= 0);
     for (long value = first; value <= last; value += step)
         *bits |= UINT64_C(1) << value;
     return true;

@@ -68,10 +68,10 @@ return (select taken from siding._pulled_ranges where id = p_range and route_id 
 create or replace function siding._keep_range(p_route integer, p_range jsonb) returns void
 language plpgsql strict as $$
 declare
-    v_id       bigint := p_range ->> 'id';
+    v_id       bigint := (p_range ->> 'id')::bigint;
     v_through  text := p_range ->> 'through';
-    v_count    integer := p_range ->> 'count';
-    v_checksum bigint := p_range ->> 'checksum';
+    v_count    integer := (p_range ->> 'count')::integer;
+    v_checksum bigint := (p_range ->> 'checksum')::bigint;
     v_taken    bytea := decode(p_range ->> 'taken', 'base64');
     v_last     record;
     v_position bigint;

@@ -287,7 +287,8 @@ def test_page_that_is_not_what_was_asked_for_fails_the_pull(services, new_target
 
     for name, (taken, trouble) in services.pull(expect=1).items():
         assert taken in ("1", ONE.body.decode()), name
-        assert trouble.startswith("page 2: ") and complaints[name] in trouble, name
+        assert trouble.startswith("page 2: "), name
+        assert complaints[name] in trouble, name
     assert elsewhere.requests == []
 
 
