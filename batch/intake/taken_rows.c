@@ -49,7 +49,7 @@ void row_prints_store(row_prints *prints, struct buffer *out)
 void taken_rows_init(struct taken_rows *taken, struct bytes stored, enum changed_rows changed_rows,
                      bool watermark_is_integer)
 {
-    *taken = (struct taken_rows){.changed_rows = changed_rows, .watermark_is_id = watermark_is_integer};
+    *taken = (struct taken_rows){.changed_rows = changed_rows, .watermark_is_integer = watermark_is_integer};
     for (struct reader rest = {.rest = stored}; rest.rest.size > 0 && !rest.failed;) {
         struct row_print print = {.watermark = reader_u64(&rest)};
         print.key = reader_u64(&rest);
@@ -59,7 +59,7 @@ void taken_rows_init(struct taken_rows *taken, struct bytes stored, enum changed
     }
     sort(&taken->prints);
     for (size_t i = 1; i < taken->prints.count; i++)
-        taken->watermark_is_id &= taken->prints.items[i].watermark != taken->prints.items[i - 1].watermark;
+        taken->has_ties |= taken->prints.items[i].watermark == taken->prints.items[i - 1].watermark;
 }
 
 void taken_rows_deinit(struct taken_rows *taken)
@@ -118,7 +118,10 @@ static void pair_off(const struct taken_rows *taken, struct alike alike)
         struct row_print *before = alike.remembered[i].print;
         struct row_print *row = alike.present[i].print;
         before->is_paired = row->is_paired = true;
-        row->is_known = row->content == before->content || taken->changed_rows != CHANGED_ROWS_SEND;
+        /* A row that was gone and is back with other content is another row, to which the id was given again.
+         */
+        bool is_edit = !before->is_gone && taken->changed_rows != CHANGED_ROWS_SEND;
+        row->is_known = row->content == before->content || is_edit;
     }
 }
 
@@ -127,7 +130,8 @@ static void pair_off(const struct taken_rows *taken, struct alike alike)
 static bool judge_edits(const struct taken_rows *taken, struct alike alike)
 {
     bool is_one_for_one = alike.remembered_count == 1 && alike.present_count == 1;
-    if (taken->changed_rows == CHANGED_ROWS_AUTO && !(taken->watermark_is_id && is_one_for_one))
+    bool watermark_is_id = taken->watermark_is_integer && !taken->has_ties;
+    if (taken->changed_rows == CHANGED_ROWS_AUTO && !(watermark_is_id && is_one_for_one))
         return false;
     pair_off(taken, alike);
     /* With more rows than before, some are new for sure, and a repeat is better than a loss. */
@@ -196,8 +200,9 @@ void taken_rows_keep_gone(const struct taken_rows *taken, row_prints *rows)
 {
     for (size_t i = 0; taken->prints.count <= GONE_ROWS_MAX && i < taken->prints.count; i++) {
         struct row_print print = taken->prints.items[i];
-        /* The mark says nothing about a row with a key. Leaving it off spares a write of the whole range. */
-        print.is_gone |= !has_own_key(&print);
+        /* A key and a time do not come together twice. Leaving the mark off there spares a write of the whole
+         * range whenever an update moves one of its rows. */
+        print.is_gone |= taken->watermark_is_integer || !has_own_key(&print);
         *ARRAY_PUSH(*rows) = print;
     }
 }

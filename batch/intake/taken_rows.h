@@ -31,7 +31,8 @@ struct row_print row_print_of(const char *watermark, const char *key, const char
 struct taken_rows {
     row_prints prints; /* those that no row has been paired with so far */
     enum changed_rows changed_rows;
-    bool watermark_is_id; /* it is a whole number that no two of the range's rows have shared */
+    bool watermark_is_integer;
+    bool has_ties; /* two of the range's rows have shared a watermark */
 };
 
 void taken_rows_init(struct taken_rows *taken, struct bytes stored, enum changed_rows changed_rows,

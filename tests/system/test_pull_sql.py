@@ -105,7 +105,8 @@ def test_row_arrives_once_however_late_its_id_commits(puller, shop):
     shop.execute("truncate orders")
     assert puller.pull() == []
     shop.execute("insert into orders overriding system value table kept")
-    assert puller.pull() == []
+    shop.execute("insert into orders overriding system value values (1, 'another row with that id')")
+    assert puller.pull() == [1]
 
 
 def test_row_arrives_once_whatever_its_time_is(puller, shop):

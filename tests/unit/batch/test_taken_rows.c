@@ -109,6 +109,13 @@ static void row_that_comes_back_is_not_sent_again(void **state)
     check(CHANGED_ROWS_AUTO, false, STATES("1-x 2-x", "", "1-x 2-x"), "");
 }
 
+static void id_that_is_given_again_makes_a_new_row(void **state)
+{
+    (void)state;
+    check(CHANGED_ROWS_AUTO, true, STATES("1ax 2bx", "", "1ay 2bx"), "1ay");
+    check(CHANGED_ROWS_AUTO, true, STATES("1-x 2-x", "", "1-y 2-x"), "1-y");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +126,7 @@ int main(void)
         cmocka_unit_test(key_that_comes_or_goes_sends_nothing_again),
         cmocka_unit_test(setting_settles_the_doubt),
         cmocka_unit_test(row_that_comes_back_is_not_sent_again),
+        cmocka_unit_test(id_that_is_given_again_makes_a_new_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
