@@ -35,7 +35,7 @@ void drain_set_reader(struct drain *drain, drain_read_fn *read, void *context)
 static void claim_free(struct drain *drain, struct claim *claim)
 {
     list_remove(&claim->link);
-    drain->held_bytes -= drain_cost_bytes(claim->mark.message);
+    drain->held_bytes -= (int64_t)message_cost_bytes(claim->mark.message);
     free(claim->mark.message);
     failure_free(claim->failure);
     free(claim->reading);
@@ -181,7 +181,7 @@ static void take_marks(struct drain *drain, const struct round_result *result)
             read_instead(drain, claim);
         list_append(claim->mark.is_unread ? &drain->finished : &drain->marked, &claim->link);
         drain->marked_count += !claim->mark.is_unread;
-        drain->held_bytes += drain_cost_bytes(claim->mark.message);
+        drain->held_bytes += (int64_t)message_cost_bytes(claim->mark.message);
     }
 }
 

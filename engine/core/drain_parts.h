@@ -73,7 +73,6 @@ static inline bool claim_has_failed(const struct claim *claim)
 
 /* drain_slots.c */
 int32_t drain_slot_count(const struct drain *drain);
-int64_t drain_cost_bytes(const struct message *message);
 /* For the messages that the next round marks. */
 int64_t drain_room_bytes(const struct drain *drain);
 /* How many more messages are worth marking now. */

@@ -6,18 +6,10 @@ enum {
     SPARES_MAX = 1024,
     SPARE_WAIT_MAX_MS = 250,
     RESTING_MAX = 1024,
-    LARGE_BYTES = 4 * 1024 * 1024,
     /* After so many failures in close succession, groups that have not failed are taken first. */
     FAILURES_FOR_CHOOSING = 10,
     FAILURE_GAP_MAX_MS = 2000,
 };
-
-/* Reading a message takes two more copies of it for a moment. Only a large one's are worth counting. */
-int64_t drain_cost_bytes(const struct message *message)
-{
-    int64_t size = (int64_t)message_size(message);
-    return size >= LARGE_BYTES ? 2 * size : size;
-}
 
 /* The drain has a quarter of the buffer. One round may fill half of that, since its answer is a copy too. */
 int64_t drain_room_bytes(const struct drain *drain)

@@ -58,7 +58,7 @@ struct sequencer {
 /* The memory that a message takes while it is in hand. */
 static inline size_t held_size(const struct message *message)
 {
-    return message_size(message) + sizeof(struct item) + sizeof(struct lane) / 2;
+    return message_cost_bytes(message) + sizeof(struct item) + sizeof(struct lane) / 2;
 }
 
 /* The part of the buffer that is the lanes'. The rest is for the source's read-ahead and the drain. */

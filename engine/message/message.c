@@ -28,6 +28,15 @@ size_t message_size(const struct message *message)
            with_its_end(message->refusal).size + with_its_end(message->reading).size;
 }
 
+size_t message_cost_bytes(const struct message *message)
+{
+    enum {
+        LARGE_BYTES = 4 * 1024 * 1024
+    };
+    size_t size = message_size(message);
+    return size >= LARGE_BYTES ? 2 * size : size;
+}
+
 size_t message_stored_size(const struct message *message)
 {
     return message->key.size + message->headers.size + message->body.size + message->parts.size;

@@ -38,6 +38,9 @@ struct message *message_new(const struct message *draft);
 
 /* The memory that it takes. */
 size_t message_size(const struct message *message);
+/* What it takes of the route's buffer. Reading, parking and draining each copy a message for a moment, so a
+ * large one counts twice. */
+size_t message_cost_bytes(const struct message *message);
 
 /* Key, headers and body together, which is what `limits` measures. */
 size_t message_stored_size(const struct message *message);
