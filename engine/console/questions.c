@@ -29,6 +29,7 @@ static const struct question QUESTIONS[] = {
     {"regroup", QUESTION_ACTION, .fields = {"id", "key", "note"}},
     {"release", QUESTION_ACTION, .fields = {"route", "key", "note"}},
     {"hold", QUESTION_ACTION, .fields = {"route", "key", "note"}},
+    {"restart_order", QUESTION_ACTION, .fields = {"route", "key", "count", "note"}},
     {"pass_gap", QUESTION_ACTION, .fields = {"route", "key", "waiting_for", "note"}},
     {"skip_group", QUESTION_ACTION, .fields = {"route", "key", "count", "note"}},
     {"release_by_reason", QUESTION_ACTION, .fields = {"route", "reason", "note"}},

@@ -1,10 +1,12 @@
 #include "message/number.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -12,6 +14,9 @@
 enum {
     TEXT_BYTES_MAX = 64,
     FRACTION_DIGITS_MAX = 12,
+    DATE_DIGITS = 8,
+    DATE_AND_TIME_DIGITS = 14,
+    YEAR_SECONDS = 366 * 24 * 3600,
 };
 
 struct text {
@@ -108,12 +113,14 @@ static bool read_offset(const char *at, int *seconds)
     return *at == '\0' || (*at == '[' && at[strlen(at) - 1] == ']');
 }
 
-bool number_append_iso_time(struct buffer *out, struct bytes value)
+/* HL7 and LDAP leave out the T. */
+static bool append_iso_time(struct buffer *out, struct bytes value)
 {
     struct text text;
     struct tm time = {0};
     const char *at = text.letters;
-    if (!read_text(value, &text) || !take_date(&at, &time) || !take(&at, "Tt ") ||
+    if (!read_text(value, &text) || !take_date(&at, &time) ||
+        !(take(&at, "Tt ") || at == text.letters + DATE_DIGITS) ||
         !take_field(&at, 2, 24, ":", &time.tm_hour) || !take_field(&at, 2, 59, ":", &time.tm_min))
         return false;
     bool has_seconds = isdigit((unsigned char)*at);
@@ -141,20 +148,72 @@ bool number_append_iso_time(struct buffer *out, struct bytes value)
     return true;
 }
 
-bool number_append_time(struct buffer *out, struct bytes value)
+/* A date may be followed by the hour, the minute, the second and its fraction, with or without a point. */
+static bool append_compact_time(struct buffer *out, const char *text)
+{
+    const char *fraction = text;
+    size_t count = take_digits(&fraction);
+    bool has_point = count == DATE_AND_TIME_DIGITS && take(&fraction, ".");
+    if (count < DATE_DIGITS || (count < DATE_AND_TIME_DIGITS && count % 2 != 0) ||
+        (*fraction != '\0' && !has_point))
+        return false;
+    if (count > DATE_AND_TIME_DIGITS) {
+        count = DATE_AND_TIME_DIGITS;
+        fraction = text + count;
+    }
+    char iso[TEXT_BYTES_MAX + sizeof "000000.Z"];
+    (void)snprintf(iso, sizeof iso, "%.*s%.*s.%sZ", (int)count, text, (int)(DATE_AND_TIME_DIGITS - count),
+                   "000000", fraction);
+    return append_iso_time(out, bytes_of_string(iso));
+}
+
+/* Returns TIME_AUTO for a number that does not show its unit. */
+static enum time_format format_by_digits(const char *text, int64_t now_ms)
+{
+    double size = fabs(strtod(text, NULL));
+    enum time_format format = TIME_SECONDS;
+    for (; size >= 1e12 && format < TIME_NANOSECONDS; format++)
+        size /= 1000;
+    struct buffer ignored = {0};
+    bool is_date = (strncmp(text, "19", 2) == 0 || strncmp(text, "20", 2) == 0) &&
+                   (strlen(text) == DATE_DIGITS || size > (double)now_ms / 1000 + YEAR_SECONDS) &&
+                   append_compact_time(&ignored, text);
+    buffer_deinit(&ignored);
+    return size >= 1e10 || is_date ? TIME_AUTO : format;
+}
+
+/* Appends the seconds times ten to the power of `scale`. */
+static bool append_time(struct buffer *out, struct bytes value, enum time_format format, int64_t now_ms,
+                        int scale)
 {
     struct buffer number = {0};
-    if (!number_append(&number, value))
-        return number_append_iso_time(out, value);
+    bool is_number = number_append(&number, value);
     const char *text = buffer_string(&number);
-    size_t digits = strcspn(text, "eE");
-    long exponent = text[digits] == '\0' ? 0 : strtol(text + digits + 1, NULL, 10);
-    /* Seconds reach the year 5138 before they are taken for milliseconds, which they are from 1973 on. */
-    double size = fabs(strtod(text, NULL));
-    bool is_time = size < 1e20;
-    int thousands = (size >= 1e11) + (size >= 1e14) + (size >= 1e17);
-    if (is_time)
-        buffer_append_format(out, "%.*se%ld", (int)digits, text, exponent - 3L * thousands);
+    if (is_number && format == TIME_AUTO)
+        format = format_by_digits(text, now_ms);
+    bool ok = format != TIME_AUTO;
+    if (!is_number || format == TIME_COMPACT) {
+        ok = is_number ? append_compact_time(out, text) : append_iso_time(out, value);
+        if (ok && scale != 0)
+            buffer_append_format(out, "e%d", scale);
+    } else if (ok) {
+        size_t digits = strcspn(text, "eE");
+        long exponent = text[digits] == '\0' ? 0 : strtol(text + digits + 1, NULL, 10);
+        buffer_append_format(out, "%.*se%ld", (int)digits, text,
+                             exponent + scale - 3L * (format - TIME_SECONDS));
+    }
     buffer_deinit(&number);
-    return is_time;
+    return ok;
+}
+
+bool number_append_time(struct buffer *out, struct bytes value, enum time_format format, int64_t now_ms)
+{
+    REQUIRE(format != TIME_NUMBER);
+    return append_time(out, value, format, now_ms, 0);
+}
+
+bool number_append_version(struct buffer *out, struct bytes value, enum time_format format)
+{
+    bool is_itself = format == TIME_AUTO || format == TIME_NUMBER;
+    return (is_itself && number_append(out, value)) || append_time(out, value, format, 0, 3);
 }

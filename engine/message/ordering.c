@@ -1,7 +1,7 @@
 #include "message/ordering.h"
 
+#include "base/system.h"
 #include "base/text.h"
-#include "message/number.h"
 #include "message/selector.h"
 #include "message/unicode.h"
 
@@ -33,25 +33,38 @@ static bool refuse(struct reader_state *state, const struct selector *selector, 
     return false;
 }
 
-/* A time is comparable with the milliseconds that most producers write. */
-static bool append_version(struct buffer *out, struct bytes value)
+static bool append_value(struct buffer *out, const struct ordering *ordering, struct bytes value)
 {
-    if (number_append(out, value))
-        return true;
-    bool is_time = number_append_iso_time(out, value);
-    buffer_append_string(out, "e3");
-    return is_time;
+    if (ordering->kind == ORDERING_SEQUENCE)
+        return number_append(out, value);
+    return ordering->kind == ORDERING_LATEST
+               ? number_append_version(out, value, ordering->format)
+               : number_append_time(out, value, ordering->format, system_wall_ms());
 }
 
-static bool read_number(struct reader_state *state, struct selector *selector, const char *field,
-                        bool (*append)(struct buffer *, struct bytes), const char *expected)
+static const char *expected_value(const struct ordering *ordering, struct bytes value)
 {
-    if (!select_value(state, selector))
+    struct buffer number = {0};
+    bool is_number = number_append(&number, value);
+    buffer_deinit(&number);
+    if (ordering->kind == ORDERING_SEQUENCE)
+        return "a number";
+    if (ordering->format == TIME_COMPACT)
+        return "a time such as 20260304100000, nor an ISO 8601 time with an offset";
+    if (is_number)
+        return "plainly a time since 1970, and may be a date or in another unit; set order.event_time.format";
+    return "a number, nor an ISO 8601 time with an offset";
+}
+
+static bool read_value(struct reader_state *state, const struct ordering *ordering, const char *field)
+{
+    if (!select_value(state, ordering->by))
         return false;
+    struct bytes value = buffer_bytes(&state->value);
     buffer_append_format(state->out, ",\"%s\":\"", field);
-    bool ok = append(state->out, buffer_bytes(&state->value));
+    bool ok = append_value(state->out, ordering, value);
     buffer_append_byte(state->out, '"');
-    return ok || refuse(state, selector, expected);
+    return ok || refuse(state, ordering->by, expected_value(ordering, value));
 }
 
 static bool read_part_id(struct reader_state *state, struct selector *selector)
@@ -119,15 +132,11 @@ static bool read_set_member(struct reader_state *state, const struct ordering *o
 
 static bool read_place(struct reader_state *state, const struct ordering *ordering)
 {
-    if (ordering->kind == ORDERING_SEQUENCE)
-        return read_number(state, ordering->by, "rank", number_append, "a number");
-    if (ordering->kind == ORDERING_EVENT_TIME)
-        return read_number(state, ordering->by, "rank", number_append_time,
-                           "an ISO 8601 time with an offset, nor a number of seconds or milliseconds");
+    if (ordering->kind == ORDERING_SEQUENCE || ordering->kind == ORDERING_EVENT_TIME)
+        return read_value(state, ordering, "rank");
     buffer_append_string(state->out, ",\"rank\":0");
     if (ordering->kind == ORDERING_LATEST)
-        return read_number(state, ordering->by, "version", append_version,
-                           "a number, nor an ISO 8601 time with an offset");
+        return read_value(state, ordering, "version");
     return ordering->kind != ORDERING_ASSEMBLE || read_set_member(state, ordering);
 }
 

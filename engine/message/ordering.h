@@ -2,6 +2,7 @@
 #pragma once
 
 #include "message/grouping.h"
+#include "message/number.h"
 
 enum ordering_kind {
     ORDERING_NONE,
@@ -24,6 +25,7 @@ enum role {
 struct ordering {
     enum ordering_kind kind;
     struct selector *by; /* the number, time, version or part's id */
+    enum time_format format;
     struct selector *count;
     struct selector *dedupe_by;
     struct selector *role_by; /* makes it the linked form */

@@ -1,8 +1,10 @@
 #include "settings/order.h"
 
 #include "base/text.h"
+#include "settings/checks.h"
 #include "settings/completion.h"
 #include "settings/keys.h"
+#include "settings/quantity.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,18 +23,41 @@ static const cyaml_strval_t ON_GAP[] = {{"block", false}, {"skip", true}, {0}};
 static const cyaml_strval_t ON_LATE[] = {
     {"block", ON_LATE_BLOCK}, {"deliver", ON_LATE_DELIVER}, {"drop", ON_LATE_DROP}, {0}};
 
+static const cyaml_strval_t SAME_NUMBER[] = {{"number_and_content", false}, {"number", true}, {0}};
+static const cyaml_strval_t SAME_VERSION[] = {{"version_and_content", false}, {"version", true}, {0}};
+static const cyaml_strval_t SAME_ID[] = {{"id_and_content", false}, {"id", true}, {0}};
+/* A time has all of these but the first. */
+static const cyaml_strval_t FORMATS[] = {{"number", TIME_NUMBER},
+                                         {"auto", TIME_AUTO},
+                                         {"seconds", TIME_SECONDS},
+                                         {"milliseconds", TIME_MILLISECONDS},
+                                         {"microseconds", TIME_MICROSECONDS},
+                                         {"nanoseconds", TIME_NANOSECONDS},
+                                         {"compact", TIME_COMPACT},
+                                         {0}};
+
+static bool check_start(const struct value *value, struct error *error)
+{
+    int64_t start = 0;
+    return strcmp(value->text, "first") == 0 ||
+           (quantity_count(value->text, &start, error) && start <= INT64_C(1000000000000)) ||
+           check_fails(error, "is not a start", "write a whole number from 0 to 1000000000000, or first");
+}
+
 static const struct key SEQUENCE_KEYS[] = {
     {"by", KEY_TEXT, ORDER(by[ORDERING_SEQUENCE]), .example = "json:/seq"},
-    {"start", KEY_COUNT, ORDER(start), .preset = "1", .min = "0", .max = "1000000000000"},
+    {"start", KEY_TEXT, ORDER(start), .preset = "1", .check = check_start},
     {"step", KEY_COUNT, ORDER(step), .preset = "1", .min = "1", .max = "1000000000"},
     WAIT_KEY("gap_timeout", "5m"),
     {"on_gap", KEY_CHOICE, ORDER(skips_gaps), .preset = "block", .choices = ON_GAP},
+    {"same_by", KEY_CHOICE, ORDER(ignores_content), .preset = "number_and_content", .choices = SAME_NUMBER},
     REMEMBER_KEY,
     {0},
 };
 
 static const struct key EVENT_TIME_KEYS[] = {
     {"by", KEY_TEXT, ORDER(by[ORDERING_EVENT_TIME]), .example = "json:/at"},
+    {"format", KEY_CHOICE, ORDER(format), .preset = "auto", .choices = FORMATS + 1},
     WAIT_KEY("window", "5s"),
     {"on_late", KEY_CHOICE, ORDER(on_late), .preset = "block", .choices = ON_LATE},
     REMEMBER_KEY,
@@ -41,6 +66,8 @@ static const struct key EVENT_TIME_KEYS[] = {
 
 static const struct key LATEST_KEYS[] = {
     {"by", KEY_TEXT, ORDER(by[ORDERING_LATEST]), .example = "json:/version"},
+    {"format", KEY_CHOICE, ORDER(format), .preset = "auto", .choices = FORMATS},
+    {"same_by", KEY_CHOICE, ORDER(ignores_content), .preset = "version_and_content", .choices = SAME_VERSION},
     {"collapse", KEY_CHOICE, ORDER(collapses), .preset = "false", .choices = BOOLEANS},
     REMEMBER_KEY,
     {0},
@@ -81,6 +108,7 @@ static const struct key ASSEMBLE_KEYS[] = {
     {"count", KEY_TEXT, ORDER(count), .example = "json:/parts"},
     {"part_id", KEY_TEXT, ORDER(by[ORDERING_ASSEMBLE])},
     {"timeout", KEY_DURATION, ORDER(wait_ms), .preset = "10m", .min = "1ms", .max = "24d"},
+    {"remember", KEY_DURATION, ORDER(remember_ms), .preset = "30d", .min = "0s", .max = "36500d"},
     {"linked", KEY_SECTION, .keys = LINKED_KEYS},
     {0},
 };
@@ -96,6 +124,7 @@ const struct key ORDER_KEYS[] = {
 const struct key DEDUPE_KEYS[] = {
     {"by", KEY_TEXT, ORDER(dedupe_by), .example = "header:event-id"},
     {"for", KEY_DURATION, ORDER(dedupe_ms), .preset = "24h", .min = "1s", .max = "3650d"},
+    {"same_by", KEY_CHOICE, ORDER(dedupe_ignores_content), .preset = "id_and_content", .choices = SAME_ID},
     {0},
 };
 
@@ -123,6 +152,7 @@ static bool compile(const struct completion *completion, const struct order_sett
         {roles[ROLE_LINK].child_id, node_nearest(kind, "linked.link.child"), &compiled->child_id[ROLE_LINK]},
     };
     compiled->kind = order->kind;
+    compiled->format = order->format;
     for (enum role role = 0; role < ROLE_COUNT; role++)
         compiled->role_values[role] = roles[role].value;
     for (size_t i = 0; i < COUNT_OF(selectors); i++) {
@@ -183,12 +213,17 @@ void order_append_json(const struct order_settings *order, struct buffer *json)
         return;
     buffer_append_format(json,
                          "{\"kind\":\"%s\",\"wait_ms\":%" PRId64 ",\"remember_ms\":%" PRId64
-                         ",\"start\":%" PRId64 ",\"step\":%" PRId64
+                         ",\"step\":%" PRId64
                          ",\"skips_gaps\":\"%d\",\"on_late\":\"%s\",\"collapses\":\"%d\"",
-                         order_kind_name(order), order->wait_ms, order->remember_ms, order->start,
-                         order->step, order->skips_gaps, ON_LATE[order->on_late].str, order->collapses);
+                         order_kind_name(order), order->wait_ms, order->remember_ms, order->step,
+                         order->skips_gaps, ON_LATE[order->on_late].str, order->collapses);
+    buffer_append_format(json, ",\"ignores_content\":\"%d\",\"has_plain_versions\":\"%d\"",
+                         order->ignores_content, order->format == TIME_NUMBER);
+    if (order->kind == ORDERING_SEQUENCE && strcmp(order->start, "first") != 0)
+        buffer_append_format(json, ",\"start\":%s", order->start);
     if (order->dedupe_by != NULL)
-        buffer_append_format(json, ",\"dedupe_ms\":%" PRId64, order->dedupe_ms);
+        buffer_append_format(json, ",\"dedupe_ms\":%" PRId64 ",\"dedupe_ignores_content\":\"%d\"",
+                             order->dedupe_ms, order->dedupe_ignores_content);
     if (order->role_by != NULL) {
         buffer_append_format(json, ",\"orphan_ms\":%" PRId64 ",\"parent_name\":", order->orphan_ms);
         text_append_json(json, bytes_of_string(order->roles[ROLE_PARENT].name));

@@ -26,17 +26,20 @@ struct order_settings {
     char *by[ORDERING_KIND_COUNT]; /* one for each, since each key frees its own */
     int64_t wait_ms;
     int64_t remember_ms;
-    int64_t start;
+    char *start; /* a count, or "first" */
     int64_t step;
     bool skips_gaps;
     enum on_late on_late;
     bool collapses;
+    bool ignores_content;
+    enum time_format format;
     char *count;
     char *role_by;
     struct role_settings roles[ROLE_COUNT];
     int64_t orphan_ms;
     char *dedupe_by;
     int64_t dedupe_ms;
+    bool dedupe_ignores_content;
 };
 
 bool order_complete(const struct completion *completion, struct route_settings *route,

@@ -1,5 +1,5 @@
--- Applies a route's `order` to its staged messages. See docs/design.md. The kinds are in arrange_ranks.sql and
--- arrange_sets.sql.
+-- Applies a route's `order` to its staged messages. See docs/design.md. The kinds are in arrange_ranks.sql, with
+-- arrange_versions.sql, and in arrange_sets.sql, with arrange_copies.sql.
 
 create or replace view siding._staging as
 select g.id, g.route_id, g.key_hash, g.spelling, s.state, s.by_policy, s.released_at, s.gap_passed_to,
@@ -7,7 +7,9 @@ select g.id, g.route_id, g.key_hash, g.spelling, s.state, s.by_policy, s.release
        coalesce((select true from siding._messages m where m.group_id = g.id and m.position > g.delivered_position
                  order by m.position limit 1), false) as has_line,
        (select min(m.id + 0) -- or it may walk the primary key
-        from siding._staged m where m.of_group = g.id and m.stage = 'unread') as first_unread
+        from siding._staged m where m.of_group = g.id and m.stage = 'unread') as first_unread,
+       (select m.id from siding._messages m where m.group_id * 1 = g.id and m.conflict = 'kept'
+        order by m.id + 0 limit 1) as first_conflict
 from siding._groups g, lateral (select * from siding._group_states where group_id = g.id limit 1) s;
 
 -- Gives the messages their positions, in the order given. `p_groups` has each one's group.
@@ -41,8 +43,11 @@ begin
 end $$;
 
 -- Deletes messages as the policy asks. With a reason they count as dropped, and those that people may have seen in
--- the table get a history row. Without, they live on as a document or as parts.
-create or replace function siding._discard(p_route siding._routes, p_messages bigint[], p_reason text) returns void
+-- the table get a history row. Without, they live on as a document or as parts. `p_on_record` gives all of them a row, and is
+-- for any that are not known to be copies.
+create or replace function siding._discard(
+    p_route siding._routes, p_messages bigint[], p_reason text, p_on_record boolean default false)
+returns void
 language plpgsql as $$
 begin
     if coalesce(cardinality(p_messages), 0) = 0 then
@@ -54,7 +59,7 @@ begin
         insert into siding._history (actor, action, route, group_key, message_id, note, payload_before, origin, key, headers)
         select 'siding', 'drop', p_route.name, (select spelling from siding._groups where id = m.group_id), m.id, p_reason,
                m.body, siding._origin(m.topic, m.partition, m."offset"), m.key, m.headers
-        from gone m where p_reason = 'superseded' or p_reason is not null and m.received_at < now()
+        from gone m where p_on_record or p_reason is not null and m.received_at < now()
         order by m.id
     )
     update siding._groups g
@@ -64,13 +69,15 @@ begin
     perform siding._count_drops(p_route.id, p_reason, cardinality(p_messages)) where p_reason is not null;
 end $$;
 
--- Keeps messages for a person, and tells of them. Their groups go on.
-create or replace function siding._set_aside(p_route siding._routes, p_messages bigint[], p_errors text[]) returns void
+-- Keeps messages for a person, and tells of them. Their groups go on, but not past one that is in conflict, which may be a
+-- new message that the later ones follow. Under `latest` they do, since a newer version needs none before it.
+create or replace function siding._set_aside(p_route siding._routes, p_messages bigint[], p_errors text[], p_conflicts boolean[])
+returns void
 language plpgsql as $$
 begin
     with kept as (
-        update siding._messages m set stage = 'aside', last_error = a.error
-        from unnest(p_messages, p_errors) a (id, error)
+        update siding._messages m set stage = 'aside', last_error = a.error, conflict = case when a.is_conflict then 'kept' end
+        from unnest(p_messages, p_errors, p_conflicts) a (id, error, is_conflict)
         where m.id = a.id
         returning m.id, m.group_id, m.last_error
     ), recorded as (
@@ -102,9 +109,10 @@ begin
     ), seen as materialized (
         select w.*, g.spelling, s.state, s.by_policy, s.due_at, s.waiting_for, s.last_error,
                g.has_line or g.first_unread is not null as has_head,
-               case when w.what is null then (select last_error from siding._staged
-                                              where of_group = w.group_id and stage = 'aside'
-                                              order by rank, id limit 1) end as aside_error,
+               case when w.what is null then coalesce(
+                   (select last_error from siding._messages where id = g.first_conflict),
+                   (select last_error from siding._staged where of_group = w.group_id and stage = 'aside' order by rank, id limit 1))
+               end as aside_error,
                siding._wait_ends_at(p_route.id, coalesce(p_read.since, v_now),
                                     greatest(w.since, case when w.error is not null then s.released_at end), w.for_ms) as ends_at
         from waits w, lateral (select * from siding._staging where id = w.group_id limit 1) g,
@@ -163,6 +171,7 @@ begin
     if (p_route.ordering).kind = 'linked' then
         p_groups := p_groups || siding._lock_to_arrange(p_route.id, siding._parents_of(p_route.id, p_groups));
     end if;
+    perform siding._keep_conflicts(p_route, p_groups);
     if (p_route.ordering).kind in ('assemble', 'linked') then
         v_waits := array(select w from (select distinct unnest(p_groups) order by 1) g (id),
                                        siding._arrange_sets(p_route, g.id, v_read) w);
@@ -222,6 +231,7 @@ begin
     )
     select coalesce(array_agg(group_id), '{}') into v_groups from taken;
     v_locked := siding._lock_to_arrange(p_route.id, v_groups);
+    perform siding._restart(p_route, v_locked);
     perform siding._arrange(p_route, v_locked, false);
     return cardinality(v_groups) = 500 and cardinality(v_locked) > 0;
 end $$;

@@ -121,7 +121,7 @@ begin
     -- A copy that came before the set was whole is a repeat. Any other belongs to the next set.
     perform siding._discard(p_route, array(
         select id
-        from (select id, min(id) over (partition by role, part, sha256(coalesce(body, ''))) as first
+        from (select id, min(id) over (partition by role, part, fingerprint) as first
               from siding._staged t
               where t.of_group = any (array(select group_id from siding._messages where id = any (p_members)))
                 and t.stage = 'waiting' and t.rank = 0 and t.id <= (select max(id) from unnest(p_members) id)) copies
@@ -168,7 +168,8 @@ begin
     select coalesce(array_agg(c.id), '{}'), coalesce(array_agg(distinct c.group_id), '{}'),
            (p_route.ordering).child_name || ' ' || siding._some_of(array_agg(p.part order by p.part) filter (where c.id is null))
     into children, groups, lacking
-    from unnest(p_parts) p (part) left join lateral (select * from siding._linked(p_route.id, 'child', p.part) limit 1) c on true;
+    from unnest(p_parts) p (part) left join lateral (select * from siding._linked(p_route.id, 'child', p.part)
+                                                    where conflict is null limit 1) c on true;
 end $$;
 
 -- Assembles the group's whole sets, up to 100, and returns what it is left waiting for.
@@ -180,14 +181,16 @@ declare
     v_group    siding._staging;
     v_set      record;
     v_children record;
+    v_copies   record;
+    v_groups   bigint[];
     v_lacking  text;
     v_members  bigint[];
 begin
     select * into v_group from siding._staging where id = p_group;
     for i in 1 .. 100 loop
-        select * into v_set from siding._oldest_set(v_policy, p_group, v_group.first_unread);
+        select * into v_set from siding._oldest_set(v_policy, p_group, least(v_group.first_unread, v_group.first_conflict));
         if v_policy.kind = 'linked' and not v_set.has_count then
-            return query select * from siding._tend_orphans(p_route, v_group, p_read);
+            return query select * from siding._tend_orphans(p_route, v_group, p_read) where v_group.first_conflict is null;
             return;
         elsif v_set.members is null then
             return;
@@ -211,10 +214,32 @@ begin
         if v_lacking is null and (select sum(size) from siding._messages where id = any (v_members)) > 128 * 1024 * 1024 then
             v_lacking := 'smaller parts: together they have over 128 MiB';
         end if;
-        if v_lacking is not null then
-            return next (p_group, v_lacking, v_set.since, v_policy.wait_ms, 'the set is incomplete; it lacks ' || v_lacking);
+
+        select * into v_copies from siding._copies_in_set(
+            p_route, v_group.key_hash, v_members, v_lacking is null,
+            case when not v_group.is_held and v_group.first_unread is null
+                 then siding._overdue_from(p_route.id, p_read, v_policy.wait_ms) end);
+        if v_copies.dropped is not null then
+            v_groups := array(select distinct group_id from siding._messages where id = any (v_copies.dropped) and group_id <> p_group);
+            exit when cardinality(siding._lock_to_arrange(p_route.id, v_groups)) < cardinality(v_groups);
+            insert into siding._unarranged (route_id, group_id) select p_route.id, unnest(v_groups);
+            perform siding._discard(p_route, v_copies.dropped, 'repeat', p_on_record => true);
+            continue;
+        end if;
+
+        if v_lacking is not null or v_copies.in_doubt is not null then
+            return query
+            select p_group, coalesce(v_lacking, 'a new ' || siding._some_of(v_copies.in_doubt)),
+                   coalesce(v_copies.new_since, v_set.since), v_policy.wait_ms,
+                   case when v_lacking is null
+                        then format('an earlier document had the same %s; skip what is a late copy, call restart_order to send the '
+                                    'set as it is, or set order.assemble.remember to 0s', siding._some_of(v_copies.in_doubt))
+                        when v_copies.in_doubt is null or v_copies.new_since is not null
+                        then 'the set is incomplete; it lacks ' || v_lacking end
+            where v_group.first_conflict is null;
             return;
         end if;
+        perform siding._remember_parts(p_route, v_group.key_hash, v_members);
         perform siding._assemble(p_route, p_group, v_members);
     end loop;
     return next (p_group, 'its turn'::text, clock_timestamp(), 100::bigint, null::text);

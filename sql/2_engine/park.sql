@@ -14,6 +14,7 @@ declare
     v_now        timestamptz := clock_timestamp();
     v_stages     boolean := (p_route.ordering).kind is not null;
     v_duplicates bigint[] := array[]::bigint[];
+    v_conflicts  bigint[] := array[]::bigint[];
     v_batches    bigint[] := case when p_route.table_only then siding._backlogs_of_batches(p_route, p_streams) end;
     v_due_at     timestamptz;
     v_staged     bigint[];
@@ -21,9 +22,12 @@ declare
     v_staged_ids bigint[];
 begin
     if (p_route.ordering).dedupe_ms is not null then
-        select siding._duplicates(p_route, array_agg(case when stream = any (p_applied) then reading end order by place),
-                                  array_agg(sha256(p_group_keys[lane]) order by place))
-        into v_duplicates from unnest(p_groups, p_streams, p_readings) with ordinality u (lane, stream, reading, place);
+        select d.copies, d.conflicts into v_duplicates, v_conflicts
+        from (select array_agg(case when stream = any (p_applied) then reading end order by place) as readings,
+                     array_agg(siding._fingerprint(body) order by place) as fingerprints,
+                     array_agg(sha256(p_group_keys[lane]) order by place) as key_hashes
+              from unnest(p_groups, p_streams, p_readings, p_bodies) with ordinality u (lane, stream, reading, body, place)) a,
+             siding._duplicates(p_route, a.readings, a.fingerprints, a.key_hashes) d;
     end if;
 
     with incoming as materialized (
@@ -86,7 +90,7 @@ begin
         insert into siding._messages
             (id, edited, group_id, position, received_at, identity, topic, partition, "offset", timestamp_ms, key, headers, body,
              verdict, failed_at, retry_at, tries, attempts, last_error, last_response, lent_until, lent_token, lent_step,
-             listed_route, listed_key, stage, rank, version, role, part, part_count, holds_back)
+             listed_route, listed_key, stage, rank, version, role, part, part_count, fingerprint, conflict, holds_back)
         select coalesce(i.message_id, nextval('siding._messages_id_seq')), coalesce(i.edited, false),
                t.id, t.position_before + i.rank, t.last_received_at,
                i.identity, i.topic, i.partition, i."offset", i.timestamp_ms, i.key, i.headers, i.body,
@@ -97,6 +101,8 @@ begin
                case when t.position_before + i.rank > t.last_unlisted then t.spelling end,
                case when t.position_before is null then case when i.reading is null then 'unread' else 'waiting' end end::siding._stage,
                r.rank, r.version, r.role, r.part, r.part_count,
+               case when i.reading is not null then siding._fingerprint(i.body) end,
+               case when i.place in (select unnest(v_conflicts)) then 'found' end,
                case when t.is_keyless and f.verdict = 'blocked'
                     then coalesce(siding._group_tie(p_route.id, decode(i.failure ->> 'apparent_group', 'hex')),
                                   siding._tie(p_route.id, p_route.group_by, i.key)) end
@@ -116,6 +122,9 @@ begin
     end if;
     if v_staged_ids is not null and siding._has_keyless(p_route.id) then
         v_lowest := case when not siding._keep_unarranged(p_route, v_staged_ids) then v_lowest end;
+    end if;
+    if cardinality(v_conflicts) > 0 then
+        v_lowest := null;
     end if;
     perform siding._count_drops(p_route.id, 'duplicate', cardinality(v_duplicates));
     return least(siding._in_ms(v_due_at - v_now), siding._arrange_staged(p_route, coalesce(v_staged, '{}'), v_lowest));

@@ -1,36 +1,5 @@
 -- What the engine has read in parked messages: their parts, their group after a fix, and their place in `order` and `dedupe`.
 
--- Remembers the ids, and returns the places of those that were seen before, or earlier in the list. Null readings
--- are passed over.
-create or replace function siding._duplicates(p_route siding._routes, p_readings jsonb[], p_key_hashes bytea[])
-returns bigint[]
-language plpgsql set enable_hashjoin = on set enable_nestloop = off as $$
-declare
-    v_now    timestamptz := clock_timestamp();
-    v_places bigint[];
-begin
-    if (p_route.ordering).dedupe_ms is null then
-        return array[]::bigint[];
-    end if;
-    with ids as materialized (
-        select (reading ->> 'sighting')::uuid as digest, key_hash, place
-        from unnest(p_readings, p_key_hashes) with ordinality u (reading, key_hash, place)
-        where reading ? 'sighting'
-    ), firsts as materialized (
-        select distinct on (digest) * from ids order by digest, place
-    ), fresh as (
-        insert into siding._sightings as s
-        select p_route.id, digest, p_route.resets, key_hash, v_now + siding._ms((p_route.ordering).dedupe_ms)
-        from firsts order by digest
-        on conflict (route_id, digest) do update
-        set resets = excluded.resets, key_hash = excluded.key_hash, expires_at = excluded.expires_at
-        where s.expires_at <= v_now or s.resets <> excluded.resets
-        returning digest
-    )
-    select array(select place from ids except select place from firsts join fresh using (digest)) into v_places;
-    return v_places;
-end $$;
-
 -- Replaces a message by its parts. They go by the inbox, since their groups are not locked.
 create or replace function siding._record_parts(p_route siding._routes, p_whole siding._messages, p_reading jsonb) returns void
 language plpgsql as $$
@@ -109,6 +78,8 @@ declare
     v_messages bigint[];
     v_readings jsonb[];
     v_hashes   bytea[];
+    v_bodies   bigint[];
+    v_seen     record;
 begin
     p_readings := array(
         select (select siding._record_reading(p_route, locked.message, o.reading)
@@ -120,32 +91,35 @@ begin
     with known as materialized (
         select m.*, o.reading
         from unnest(p_messages, p_identities, p_readings) o (id, identity, reading),
-             lateral (select id, group_id, identity, stage, rank from siding._messages where id = o.id for update skip locked) m
+             lateral (select id, group_id, identity, stage, rank, siding._fingerprint(body) as fingerprint
+                      from siding._messages where id = o.id for update skip locked) m
         where m.identity = o.identity and m.stage = 'unread' and o.reading is not null
     ), staged as (
         update siding._messages m
         set stage = 'waiting', rank = r.rank, version = r.version, role = r.role, part = r.part, part_count = r.part_count,
-            verdict = null, failed_at = null, last_error = null, last_response = null
+            fingerprint = k.fingerprint, verdict = null, failed_at = null, last_error = null, last_response = null
         from known k, jsonb_populate_record(null::siding._reading, k.reading) r
         where m.id = k.id
     )
     -- One that was read before a fix would be taken for its own duplicate.
-    select array_agg(id), array_agg(reading), array_agg((select key_hash from siding._groups where id = group_id))
-    into v_messages, v_readings, v_hashes
+    select array_agg(id), array_agg(reading), array_agg(fingerprint), array_agg((select key_hash from siding._groups where id = group_id))
+    into v_messages, v_readings, v_bodies, v_hashes
     from known where rank is null;
-    perform siding._discard(p_route, array(select v_messages[place] from unnest(siding._duplicates(p_route, v_readings, v_hashes)) place),
-                            'duplicate');
+    select * into v_seen from siding._duplicates(p_route, v_readings, v_bodies, v_hashes);
+    perform siding._discard(p_route, array(select v_messages[place] from unnest(v_seen.copies) place), 'duplicate');
+    update siding._messages set conflict = 'found' where id = any (array(select v_messages[place] from unnest(v_seen.conflicts) place));
     -- As in _arrange_staged: another drain may be reading the other half of a pair.
     insert into siding._unarranged (route_id, group_id)
     select p_route.id, group_id from siding._messages where id = any (p_messages) and (p_route.ordering).kind = 'linked';
 end $$;
 
--- Forgets at most `p_limit` marks, and ten times as many ids, keys of pushes and doubts, whose time is up. Returns
--- that limit if there may be more.
+-- Forgets at most `p_limit` marks, and ten times as many pages of fingerprints, ids, keys of pushes and doubts, whose time is
+-- up. Returns that limit if there may be more.
 create or replace function siding._prune_policy(p_route integer, p_limit integer) returns bigint
 language plpgsql as $$
 declare
     v_marks     bigint;
+    v_pages     bigint;
     v_sightings bigint;
     v_pushes    bigint;
 begin
@@ -156,6 +130,11 @@ begin
           and (select true from siding._groups g where g.route_id = p_route and g.key_hash = k.key_hash) is null
         order by expires_at limit p_limit for update skip locked));
     get diagnostics v_marks = row_count;
+    delete from siding._older_fingerprints o
+    using (select key_hash, run, through from siding._older_fingerprints where route_id = p_route and expires_at < now()
+           order by expires_at limit p_limit * 10 for update skip locked) old
+    where (o.route_id, o.key_hash, o.run, o.through) = (p_route, old.key_hash, old.run, old.through);
+    get diagnostics v_pages = row_count;
     -- Ids expire as fast as they come, so they go in larger batches.
     delete from siding._sightings
     where route_id = p_route and digest = any (array(
@@ -167,5 +146,5 @@ begin
         select key from siding._pushes where route_id = p_route and expires_at < now()
         order by expires_at limit p_limit * 10 for update skip locked));
     get diagnostics v_pushes = row_count;
-    return greatest(v_marks, v_sightings / 10, v_pushes / 10, siding._prune_doubts(p_route, p_limit * 10) / 10);
+    return greatest(v_marks, v_pages / 10, v_sightings / 10, v_pushes / 10, siding._prune_doubts(p_route, p_limit * 10) / 10);
 end $$;

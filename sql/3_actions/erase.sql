@@ -26,7 +26,7 @@ begin
     select coalesce(sum(size), 0) into v_bytes from gone;
     update siding._group_states s
     set state = 'ready', due_at = clock_timestamp(), last_error = null, last_response = null, reason = null, note = null,
-        waiting_for = null, gap_passed_to = null
+        waiting_for = null, gap_passed_to = null, is_restarting = false
     where s.group_id = v_group.id;
     set constraints siding.finish deferred;
     insert into siding._erasures values (p_route.id, v_key_hash);
@@ -111,6 +111,7 @@ begin
     where g.route_id = new.route_id and g.key_hash = new.key_hash
       and not exists (select from siding._messages m where m.group_id = g.id);
     delete from siding._marks where route_id = new.route_id and key_hash = new.key_hash;
+    delete from siding._older_fingerprints where route_id = new.route_id and key_hash = new.key_hash;
     delete from siding._erasures where route_id = new.route_id and key_hash = new.key_hash;
     return null;
 end $$;

@@ -36,7 +36,7 @@ begin
     update siding._messages
     set body = p_body, edited = true, identity = gen_random_uuid(), lent_until = null,
         fixed_at = case when siding._fix_may_move(v_before) then clock_timestamp() end,
-        stage = case when stage is not null then 'unread' end::siding._stage,
+        stage = case when stage is not null then 'unread' end::siding._stage, conflict = null,
         last_error = case when stage is distinct from 'aside' then last_error end
     where id = p_message;
     perform siding._arrange_later(v_place.group_id);

@@ -24,7 +24,7 @@ begin atomic
     where p.pronamespace = 'siding'::regnamespace
       and (p.proname ~ '^_' or p.proname in (
           'release', 'release_all', 'release_by_reason', 'hold', 'fix', 'fix_text', 'skip_message', 'skip_group',
-          'skip_by_reason', 'pass_gap', 'enqueue', 'regroup',
+          'skip_by_reason', 'pass_gap', 'restart_order', 'enqueue', 'regroup',
           'pause', 'resume', 'erase', 'reset', 'drop_route', 'grant_route', 'revoke_route'));
 end;
 

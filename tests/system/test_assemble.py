@@ -60,10 +60,10 @@ def test_parts_in_any_order_with_the_count_on_any_one_make_one_array(siding, bro
 
 
 @on_classic
-def test_copy_of_a_part_is_dropped_and_a_second_set_is_its_own(siding, broker, target, db):
+def test_copy_of_a_part_is_dropped_and_a_second_set_may_use_it_again_if_so_set(siding, broker, target, db):
     parts = [(1, "a"), (1, "a"), (2, "b"), (1, "a"), (2, "c")]
     broker.publish([message("A", part=part, of=2, text=text) for part, text in parts])
-    siding.start(assembled(broker, target))
+    siding.start(assembled(broker, target, remember="0s"))
 
     assert [[part["text"] for part in each] for each in documents(target, 2)] == [["a", "b"], ["a", "c"]]
     db.wait_until_empty()

@@ -117,6 +117,30 @@ def test_number_that_comes_after_its_gap_was_skipped_is_kept_and_never_sent(sidi
     assert dropped(db) == 1
 
 
+def test_restarted_counter_stops_its_group_until_a_person_accepts_it(siding, target, db):
+    siding.start(resequenced({"inbox": {}}, target, start="first"))
+
+    def enqueue(labels, **options):
+        with db.connect() as session:
+            for each in orders(labels, **options):
+                session.execute(
+                    "select siding.enqueue('orders', %s, %s::text)", (each.group, each.body.decode())
+                )
+
+    enqueue("A1 A2 A3 B41 B42")
+    target.wait_for("A3 B42")
+    enqueue("A1 A2 A3 A4", extra={"run": 2})
+    enqueue("B42 B43")
+    target.wait_for("B43")
+    assert "number 1 has come before" in db.wait_for_group("A", state="blocked", message_count=4).last_error
+    assert (target.seen("A"), dropped(db)) == ("A1 A2 A3", 1)
+
+    siding.command("restart-order", "orders", "A")
+
+    db.wait_until_empty()
+    assert target.seen("A") == "A1 A2 A3 A1 A2 A3 A4"
+
+
 @on_classic
 def test_no_gap_times_out_while_its_number_cannot_come(siding, broker, target, db):
     process = siding.start(resequenced(broker, target, gap_timeout="1h"))

@@ -27,16 +27,20 @@ def test_times_in_every_form_are_held_and_then_sent_in_order(siding, broker, tar
             at("A1", "1780000001000"),
             at("A2", "2026-05-28 20:26:41.000001Z"),
             at("B1", "2026-05-28T20:26:41"),
+            at("C1", 20260528202641),
         ]
     )
     db.wait_for_group("A", state="waiting", waiting_for="its window", message_count=5)
     assert "with an offset" in db.wait_for_group("B", state="blocked").last_error
+    assert "order.event_time.format" in db.wait_for_group("C", state="blocked").last_error
     assert target.requests == []
     process.stop()
 
-    siding.start(route(broker, target, order={"event_time": {"by": "json:/at", "window": "100ms"}}))
-    target.wait_for_count(5)
-    assert target.seen() == "A1 A2 A3 A4 A5"
+    policy = {"by": "json:/at", "window": "100ms", "format": "compact"}
+    siding.start(route(broker, target, order={"event_time": policy}))
+    db.release("C")
+    target.wait_for_count(6)
+    assert (target.seen("A"), target.seen("C")) == ("A1 A2 A3 A4 A5", "C1")
 
 
 @on_classic
@@ -58,7 +62,7 @@ def test_latecomer(siding, broker, target, db, on_late, seen, kept, drops):
 
 @on_classic
 def test_latest_compares_numbers_as_numbers_and_remembers_over_a_restart(siding, broker, target, db):
-    latest = route(broker, target, order={"latest": {"by": "json:/v"}})
+    latest = route(broker, target, order={"latest": {"by": "json:/v", "same_by": "version"}})
     huge = 10**30
     versions = [9, "10", 10.0, 2, huge, huge + 1, huge]
     process = siding.start(latest)
@@ -100,7 +104,7 @@ def event(label, event_id, **options):
 
 @on_kafka
 def test_duplicates_are_dropped_across_groups_processes_and_a_kill(siding, broker, target, db):
-    first = siding.start(brisk_route(broker, target, dedupe={"by": "header:event-id"}))
+    first = siding.start(brisk_route(broker, target, dedupe={"by": "header:event-id", "same_by": "id"}))
     siding.run()
     wait_for_processes(db, 2)
     broker.publish(

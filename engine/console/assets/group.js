@@ -32,6 +32,12 @@ function actions(page, group) {
         text: ["If it comes later, it will be kept here and not sent."],
         isDangerous: true,
       }),
+    group.last_error?.includes("call restart_order") &&
+      offer("Take as new", "restart_order", { count: group.message_count }, "The group goes on.", {
+        title: "Has the sender started again?",
+        text: ["The messages that were kept will be sent as new ones. Skip any that are copies first."],
+        isDangerous: true,
+      }),
     state !== "held" &&
       offer("Hold", "hold", {}, "Held.", {
         title: "Hold this group?",

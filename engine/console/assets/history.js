@@ -17,6 +17,7 @@ const ACTIONS = {
   deliver: "Delivered",
   drop: "Dropped",
   pass_gap: "Passed a gap",
+  restart_order: "Restarted the order",
   release: "Released",
   hold: "Held",
   note: "Changed the note",
