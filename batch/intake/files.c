@@ -4,11 +4,11 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/table.h"
+#include "batch/intake/file_names.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -17,15 +17,20 @@
 #include <unistd.h>
 
 enum {
-    NAMESAKES_MAX = 100000
+    NAMESAKES_MAX = 100000,
+    QUIET_WAIT_MS = 60000, /* for a file that holds back later ones, before that counts as a failure */
 };
 
 struct file {
     struct table_entry entry; /* by its name */
     char *name;
     struct stat status;
+    int64_t unchanged_since_ms;
+    int64_t pending_since_ms;
+    bool has_open_line;
     bool is_unfinished; /* an earlier turn stopped in it */
     bool is_dealt_with;
+    bool is_gone; /* it was moved away, so it is read again if somebody puts it back */
 };
 
 /* What the last turn found. A file that stays in the directory is not read again while it is unchanged. */
@@ -33,7 +38,6 @@ struct known_files {
     ARRAY_OF(struct file *) list;
     struct table by_name;
     int64_t resets;
-    int64_t listed_ms;
 };
 
 void known_files_free(struct known_files *known)
@@ -49,29 +53,32 @@ void known_files_free(struct known_files *known)
     free(known);
 }
 
-/* Hidden files, and what editors and transfers call their unfinished ones, are never taken. */
-static bool is_wanted(const char *pattern, const char *name)
-{
-    static const char *const unfinished[] = {".*", "~$*", "*.tmp", "*.part", "*.filepart", "*.crdownload"};
-    for (size_t i = 0; i < COUNT_OF(unfinished); i++) {
-        if (fnmatch(unfinished[i], name, FNM_CASEFOLD) == 0)
-            return false;
-    }
-    return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
-}
-
-static int compare_files(const void *left_place, const void *right_place)
+static int compare_files(const void *left_place, const void *right_place, void *by_name)
 {
     const struct file *left = *(struct file *const *)left_place;
     const struct file *right = *(struct file *const *)right_place;
     const struct timespec *times[] = {&left->status.st_mtim, &right->status.st_mtim};
     if (left->is_unfinished != right->is_unfinished)
         return left->is_unfinished ? -1 : 1;
+    if (*(const bool *)by_name)
+        return file_names_compare(left->name, right->name);
     if (times[0]->tv_sec != times[1]->tv_sec)
         return times[0]->tv_sec < times[1]->tv_sec ? -1 : 1;
     if (times[0]->tv_nsec != times[1]->tv_nsec)
         return times[0]->tv_nsec < times[1]->tv_nsec ? -1 : 1;
-    return strverscmp(left->name, right->name);
+    return file_names_compare(left->name, right->name);
+}
+
+static void recall(struct file *file, const struct file *earlier)
+{
+    if (!earlier->is_dealt_with)
+        file->pending_since_ms = earlier->pending_since_ms;
+    if (earlier->is_gone || !file_is_unchanged(&earlier->status, &file->status) ||
+        earlier->status.st_ctim.tv_sec != file->status.st_ctim.tv_sec)
+        return;
+    file->is_dealt_with = earlier->is_dealt_with;
+    file->has_open_line = earlier->has_open_line;
+    file->unchanged_since_ms = earlier->unchanged_since_ms;
 }
 
 static void list_files(struct feed *feed, DIR *directory)
@@ -82,30 +89,28 @@ static void list_files(struct feed *feed, DIR *directory)
     // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this directory
     for (const struct dirent *entry; (entry = readdir(directory)) != NULL;) {
         struct stat status;
-        if (!is_wanted(feed->route.settings->source.files.pattern, entry->d_name) ||
+        if (!file_name_is_wanted(&feed->route.settings->source.files, entry->d_name) ||
             fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
             !S_ISREG(status.st_mode))
             continue;
         struct file *file = NEW(struct file);
-        *file =
-            (struct file){{.key = digest_of(bytes_of_string(entry->d_name))},
-                          string_copy(entry->d_name),
-                          status,
-                          feed->place.open_file != NULL && strcmp(entry->d_name, feed->place.open_file) == 0,
-                          false};
+        *file = (struct file){{.key = digest_of(bytes_of_string(entry->d_name))},
+                              string_copy(entry->d_name),
+                              status,
+                              .unchanged_since_ms = system_now_ms(),
+                              .pending_since_ms = system_now_ms(),
+                              .is_unfinished = strings_equal(entry->d_name, feed->place.open_file)};
         struct table_entry *known = before == NULL || before->resets != found->resets
                                         ? NULL
                                         : table_find(&before->by_name, &file->entry.key);
-        const struct file *earlier = known == NULL ? NULL : CONTAINER_OF(known, struct file, entry);
-        file->is_dealt_with = earlier != NULL && earlier->is_dealt_with &&
-                              file_is_unchanged(&earlier->status, &status) &&
-                              earlier->status.st_ctim.tv_sec == status.st_ctim.tv_sec;
+        if (known != NULL)
+            recall(file, CONTAINER_OF(known, struct file, entry));
         table_insert(&found->by_name, &file->entry);
         *ARRAY_PUSH(found->list) = file;
     }
+    bool by_name = feed->route.settings->source.files.is_ordered_by_name;
     if (found->list.count > 0)
-        qsort((void *)found->list.items, found->list.count, sizeof(struct file *), compare_files);
-    found->listed_ms = system_now_ms();
+        qsort_r((void *)found->list.items, found->list.count, sizeof(struct file *), compare_files, &by_name);
     known_files_free(feed->known_files);
     feed->known_files = found;
 }
@@ -188,16 +193,30 @@ static void put_away(struct feed *feed, int directory, struct file *file, int de
             log_warning(&feed->log, "file_not_moved", "%s: %s", file->name, error.message);
         if (path != NULL && reason != NULL)
             write_reason(path, reason);
-        file->is_dealt_with = path == NULL;
+        file->is_gone = path != NULL;
         free(path);
     }
     free(destination);
 }
 
+/* For how long the file has been as it is. Its time may be that of another machine's clock. */
+static int64_t unchanged_ms(const struct file *file)
+{
+    const struct timespec *changed = &file->status.st_ctim;
+    return max_i64(system_wall_ms() - changed->tv_sec * 1000 - changed->tv_nsec / 1000000,
+                   system_now_ms() - file->unchanged_since_ms);
+}
+
+static bool may_be_in_mid_line(const struct feed *feed, const struct file *file)
+{
+    return unchanged_ms(file) < feed->route.settings->source.files.settle_line_ms;
+}
+
 static bool conclude(struct feed *feed, int directory, struct file *file, int descriptor, struct error *error)
 {
     int64_t before = feed->message_count;
-    enum file_fate fate = file_read(feed, file->name, descriptor, &file->status, error);
+    struct found_file found = {file->name, descriptor, &file->status, may_be_in_mid_line(feed, file), false};
+    enum file_fate fate = file_read(feed, &found, error);
     if (fate == FILE_INTERRUPTED)
         return error_prefix(error, "%s", file->name);
     if (fate == FILE_UNREADABLE)
@@ -205,26 +224,25 @@ static bool conclude(struct feed *feed, int directory, struct file *file, int de
     else if (fate == FILE_TAKEN)
         log_info(&feed->log, "file_taken", "%s: %" PRId64 " messages", file->name,
                  feed->message_count - before);
-    else
+    else if (fate == FILE_REPEATED)
         log_info(&feed->log, "file_repeated", "%s was taken before, and is not sent again", file->name);
     feed->unit_count += fate == FILE_TAKEN;
     feed->set_aside_count += fate == FILE_UNREADABLE;
-    put_away(feed, directory, file, descriptor, fate == FILE_UNREADABLE ? error->message : NULL);
+    file->has_open_line = found.has_open_line;
+    if (file->has_open_line)
+        log_info(&feed->log, "file_line_open", "%s: its last line has no end yet, and waits for settle_line",
+                 file->name);
+    else
+        put_away(feed, directory, file, descriptor, fate == FILE_UNREADABLE ? error->message : NULL);
     return true;
-}
-
-/* How long the file must yet stay as it is. Its time may be that of another machine's clock. */
-static int64_t unsettled_ms(const struct feed *feed, const struct stat *status)
-{
-    int64_t age_ms = system_wall_ms() - status->st_ctim.tv_sec * 1000 - status->st_ctim.tv_nsec / 1000000;
-    return feed->route.settings->source.files.settle_ms -
-           max_i64(age_ms, system_now_ms() - feed->known_files->listed_ms);
 }
 
 static bool take_file(struct feed *feed, int directory, struct file *file, struct error *error)
 {
+    if (file->has_open_line && may_be_in_mid_line(feed, file))
+        return true;
     /* It is waited for, so that a younger file does not overtake it. */
-    if (!feed_sleep(feed, unsettled_ms(feed, &file->status), error))
+    if (!feed_sleep(feed, feed->route.settings->source.files.settle_ms - unchanged_ms(file), error))
         return false;
     int descriptor = openat(directory, file->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     int failure = errno;
@@ -255,6 +273,21 @@ static bool check_destinations(const struct files_source_settings *files, struct
            error_set(error, "archive or set_aside is the directory %s itself", files->directory);
 }
 
+/* Under `order_by: name`, no file passes the one at `place`, which is still being written. */
+static bool hold_back(const struct feed *feed, size_t place, struct error *error)
+{
+    const struct known_files *known = feed->known_files;
+    const struct file *file = known->list.items[place];
+    if (system_now_ms() - file->pending_since_ms < QUIET_WAIT_MS)
+        return true;
+    for (size_t i = place + 1; i < known->list.count; i++) {
+        if (!known->list.items[i]->is_dealt_with)
+            return error_set(error, "%s is still being written, and %s waits behind it", file->name,
+                             known->list.items[i]->name);
+    }
+    return true;
+}
+
 static bool take_files(struct feed *feed, struct error *error)
 {
     if (!check_destinations(&feed->route.settings->source.files, error))
@@ -268,6 +301,10 @@ static bool take_files(struct feed *feed, struct error *error)
     for (size_t i = 0; ok && i < feed->known_files->list.count; i++) {
         struct file *file = feed->known_files->list.items[i];
         ok = file->is_dealt_with || take_file(feed, dirfd(directory), file, error);
+        if (ok && !file->is_dealt_with && feed->route.settings->source.files.is_ordered_by_name) {
+            ok = hold_back(feed, i, error);
+            break;
+        }
     }
     closedir(directory);
     return ok;

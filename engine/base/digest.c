@@ -52,10 +52,17 @@ void hasher_add(struct hasher *hasher, struct bytes piece)
     SHA256_Update(&hasher->state, piece.data, piece.size);
 }
 
-struct digest hasher_finish(struct hasher *hasher)
+struct digest hasher_so_far(const struct hasher *hasher)
 {
     struct digest digest;
-    SHA256_Final(digest.bytes, &hasher->state);
+    SHA256_CTX state = hasher->state;
+    SHA256_Final(digest.bytes, &state);
+    return digest;
+}
+
+struct digest hasher_finish(struct hasher *hasher)
+{
+    struct digest digest = hasher_so_far(hasher);
     free(hasher);
     return digest;
 }

@@ -16,4 +16,6 @@ struct bytes digest_bytes(const struct digest *digest);
 struct hasher;
 struct hasher *hasher_new(void);
 void hasher_add(struct hasher *hasher, struct bytes piece);
+/* Of what has been added so far. More may follow. */
+struct digest hasher_so_far(const struct hasher *hasher);
 struct digest hasher_finish(struct hasher *hasher);

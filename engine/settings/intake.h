@@ -93,9 +93,12 @@ struct pull_settings {
 struct files_source_settings {
     char *directory;
     char *pattern;
+    struct names ignore;
     char *archive; /* NULL: a file stays where it is */
     char *set_aside;
     int64_t every_ms;
     int64_t settle_ms;
+    int64_t settle_line_ms;
+    bool is_ordered_by_name;
     bool ignores_name;
 };

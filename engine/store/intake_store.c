@@ -348,19 +348,53 @@ bool intake_store_taken(struct intake_store *store, int64_t range_id, struct buf
     return true;
 }
 
-bool intake_store_file(struct intake_store *store, const char *name, const struct digest *digest,
-                       int64_t size, struct file_row *file, struct error *error)
+static struct digest get_digest(struct row *row)
+{
+    struct digest digest = {0};
+    struct bytes value = get_bytes(row);
+    if (value.size == sizeof digest.bytes)
+        memcpy(digest.bytes, value.data, value.size);
+    return digest;
+}
+
+bool intake_store_earlier_file(struct intake_store *store, const char *name, const char *inode,
+                               struct earlier_file *earlier, struct error *error)
+{
+    struct params *params = begin_call(store);
+    put_bytes(params_scalar(params), bytes_of_string(name));
+    put_text(params_scalar(params), inode);
+    struct row row;
+    if (!call(store, "_feed_earlier_file", 0, &row, error))
+        return false;
+    earlier->id = get_int(&row, 0);
+    earlier->is_done = get_bool(&row);
+    earlier->is_same_inode = get_bool(&row);
+    earlier->size = get_int(&row, 0);
+    earlier->record_count = get_int(&row, 0);
+    earlier->digest = get_digest(&row);
+    earlier->records_digest = get_digest(&row);
+    clear(&row);
+    return true;
+}
+
+bool intake_store_file(struct intake_store *store, const struct file_facts *facts, struct file_row *file,
+                       struct error *error)
 {
     struct params *params = begin_feed_call(store);
-    put_bytes(params_scalar(params), bytes_of_string(name));
-    put_bytes(params_scalar(params), digest_bytes(digest));
-    put_int8(params_scalar(params), size);
+    put_bytes(params_scalar(params), bytes_of_string(facts->name));
+    put_bytes(params_scalar(params), digest_bytes(&facts->digest));
+    put_int8(params_scalar(params), facts->size);
+    put_text(params_scalar(params), facts->inode);
     put_bool(params_scalar(params), store->route->source.files.ignores_name);
+    put_int8_if(params_scalar(params), facts->grown_from != 0, facts->grown_from);
+    put_int8(params_scalar(params), facts->taken_count);
     struct row row;
     if (!call(store, "_feed_file", 0, &row, error))
         return false;
     file->id = get_int(&row, 0);
     file->is_done = get_bool(&row);
     file->record_count = get_int(&row, 0);
+    file->first_digest = get_digest(&row);
+    file->occurrence = get_int(&row, 0);
     return check_still_ours(&row, error);
 }

@@ -104,12 +104,38 @@ MUST_CHECK bool intake_store_ranges(struct intake_store *store, pulled_ranges *r
 MUST_CHECK bool intake_store_taken(struct intake_store *store, int64_t range_id, struct buffer *taken,
                                    bool *is_recorded, struct error *error);
 
+/* The latest file of a name. */
+struct earlier_file {
+    int64_t id; /* 0: there is none */
+    bool is_done;
+    bool is_same_inode;
+    int64_t size;
+    int64_t record_count;
+    struct digest digest;
+    struct digest records_digest; /* all zero if it is not known */
+};
+
+/* `inode` tells a file from every other that the directory has had, or is NULL. */
+MUST_CHECK bool intake_store_earlier_file(struct intake_store *store, const char *name, const char *inode,
+                                          struct earlier_file *earlier, struct error *error);
+
+struct file_facts {
+    const char *name;
+    const char *inode;
+    struct digest digest;
+    int64_t size;
+    int64_t grown_from;  /* the id of the earlier file, if this is a longer form of it; else 0 */
+    int64_t taken_count; /* how many of its first records that one had */
+};
+
 struct file_row {
     int64_t id;
     bool is_done;
-    int64_t record_count; /* committed so far */
+    int64_t record_count;       /* committed so far */
+    struct digest first_digest; /* from before it grew */
+    int64_t occurrence;         /* from 1, among the files with its name and that digest */
 };
 
 /* Finds the file's row, or makes one. */
-MUST_CHECK bool intake_store_file(struct intake_store *store, const char *name, const struct digest *digest,
-                                  int64_t size, struct file_row *file, struct error *error);
+MUST_CHECK bool intake_store_file(struct intake_store *store, const struct file_facts *facts,
+                                  struct file_row *file, struct error *error);

@@ -96,7 +96,7 @@ begin
 end $$;
 
 -- `p_progress` may have page, cursor, last_page, watermark, recheck_below and ended; range, as _keep_range takes it; and
--- file, with id, record_count, state and error.
+-- file, with id, record_count, records_digest, state and error.
 create or replace function siding._feed(
     p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_progress jsonb, p_unwanted bigint,
     -- As _park takes them.
@@ -122,8 +122,9 @@ begin
 
     update siding._files f
     set record_count = n.record_count, dropped_count = f.dropped_count + p_unwanted, state = n.state, error = n.error,
+        records_digest = coalesce(decode(n.records_digest, 'hex'), f.records_digest),
         ended_at = case when n.state <> 'reading' then clock_timestamp() end
-    from jsonb_to_record(p_progress -> 'file') n (id bigint, record_count bigint, state text, error text)
+    from jsonb_to_record(p_progress -> 'file') n (id bigint, record_count bigint, records_digest text, state text, error text)
     where f.id = n.id and f.route_id = p_route;
     update siding._feeds
     set version = version + 1, free_at = clock_timestamp() + siding._ms(p_hold_ms),
@@ -144,34 +145,4 @@ begin
         run = case when p_retry_ms is not null then run end, is_failing = p_trouble is not null
     where route_id = p_route and token = p_token;
     update siding._route_activity set last_error = p_trouble where route_id = p_route and p_trouble is not null;
-end $$;
-
--- The row of a file that is about to be read, or that has been. One that was set aside is tried again.
-create or replace function siding._feed_file(
-    p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_name bytea, p_digest bytea, p_size bigint,
-    p_ignores_name boolean, out id bigint, out is_done boolean, out record_count bigint, out is_ours boolean)
-language plpgsql as $$
-declare
-    v_resets integer := (select r.resets from siding._routes r where r.id = p_route);
-begin
-    is_ours := siding._feed_keep(p_route, p_token, p_version, p_hold_ms);
-    if not is_ours then
-        return;
-    end if;
-    select f.id, f.state = 'done', f.record_count into id, is_done, record_count
-    from siding._files f
-    where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and (p_ignores_name or f.name = p_name)
-    order by f.state <> 'done', f.record_count desc limit 1;
-
-    update siding._files f
-    set state = 'set aside', error = 'it was changed or removed before it had been read to its end', ended_at = clock_timestamp()
-    where f.route_id = p_route and f.state = 'reading' and f.id is distinct from _feed_file.id;
-    update siding._files f
-    set repeat_count = f.repeat_count + is_done::integer, state = case when is_done then 'done' else 'reading' end
-    where f.id = _feed_file.id;
-    if not found then
-        insert into siding._files as f (route_id, resets, name, digest, size, state)
-        values (p_route, v_resets, p_name, p_digest, p_size, 'reading')
-        returning f.id, false, 0 into id, is_done, record_count;
-    end if;
 end $$;

@@ -15,7 +15,7 @@ join siding._routes r on r.id = f.route_id
 where r.id = any ((select siding._routes_for('viewer'))::integer[]);
 
 select siding._describe('files',
-    'Each file that a route has taken in.',
+    'Each file that a route has taken in. One that grows keeps its row.',
     'route', 'The route.',
     'name', 'The file''s name.',
     'digest', 'The SHA-256 of its content.',

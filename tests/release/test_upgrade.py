@@ -71,6 +71,32 @@ def test_snapshot_migrates_and_drains_with_the_same_keys(upgraded, siding, db, t
     assert db.column("select note from siding.history where action = 'fix'") == ["a note"]
 
 
+def test_files_that_the_first_release_took_carry_over(siding, db, target):
+    restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
+    db.execute("select siding._known_route('drops', 'none', false)")
+    db.execute("update siding._routes set source = 'files', splits = true where name = 'drops'")
+    # The first was set aside, and taken only after the second.
+    for name, content, day in [("same", b"5\n", 2), ("same", b"7\n", 1), ("grown", b"1\n", 3)]:
+        db.execute(
+            """insert into siding._files (route_id, resets, name, digest, size, state, record_count, ended_at)
+               select id, 0, %s::bytea, sha256(%s), 2, 'done', 1, make_date(2026, 1, %s)
+               from siding._routes where name = 'drops'""",
+            name.encode(),
+            content,
+            day,
+        )
+    inbound = siding.folder / "in"
+    inbound.mkdir()
+    (inbound / "same").write_bytes(b"5\n")
+    (inbound / "grown").write_bytes(b"1\n2\n")
+    source = {"files": {"directory": str(inbound), "settle": "0ms"}}
+    siding.install(*routes(INBOX, target), route(source, target, "drops", group_by="none", split="lines"))
+
+    siding.command("pull", "--route", "drops")
+
+    assert db.column("select payload from siding.parked_messages where route = 'drops'") == ["2"]
+
+
 @each_snapshot
 def test_upgraded_tables_can_be_changed_under_a_publication(upgraded, db):
     assert tables_that_refuse_changes(db) == []

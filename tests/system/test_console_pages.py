@@ -266,8 +266,12 @@ def test_every_other_action_goes_on_record(start, broker, target, db, page, cons
     open_group(page, console, "B")
     confirm(page, "Stop waiting")
     target.wait_for("B2")
+    broker.publish(orders("B2", extra={"run": 2}))
+    db.wait_for_group("B", state="blocked")
     open_group(page, console, "C")
     confirm(page, "Skip all")
+    open_group(page, console, "B")
+    confirm(page, "Take as new")
     open_group(page, console, "(no key)")
     press(page, "Move to a group")
     page.get_by_role("textbox", name="Group").fill("D")
@@ -284,7 +288,18 @@ def test_every_other_action_goes_on_record(start, broker, target, db, page, cons
     actions = db.column(
         "select action from siding.history where actor = %s and action <> 'hold' order by id", name
     )
-    assert actions == ["skip", "release", "pass_gap", "skip", "skip", "regroup", "release", "pause", "resume"]
+    assert actions == [
+        "skip",
+        "release",
+        "pass_gap",
+        "skip",
+        "skip",
+        "restart_order",
+        "regroup",
+        "release",
+        "pause",
+        "resume",
+    ]
 
 
 def test_viewer_on_a_narrow_screen_can_look_by_keyboard_and_do_nothing(start, broker, db, page, console):

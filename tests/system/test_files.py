@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+import struct
+import uuid
 
 import pytest
 
@@ -60,6 +62,103 @@ def test_files_left_in_place_are_taken_once_oldest_first(siding, inbound, target
 
     assert [siding.command("pull", "--json").json()[0]["messages"] for _ in range(2)] == [sent, 0]
     assert [each.origin for each in db.messages("(all)")] == ["b", "a"][:sent]
+
+
+def pulled(siding, db):
+    """The bodies that one more pull adds."""
+    last = db.value("select coalesce(max(id), 0) from siding.parked_messages")
+    siding.command("pull", expect=None)
+    return db.column("select payload from siding.parked_messages where id > %s order by id", last)
+
+
+def append(path, content):
+    with open(path, "ab") as file:
+        file.write(content)
+
+
+def test_file_repeats_only_the_latest_of_its_name(siding, inbound, target, db):
+    done = siding.folder / "done"
+    siding.install(from_files(inbound, target, {"archive": str(done), "same_by": "content"}, split="lines"))
+    for name, content, sent in [
+        ("stock", b"5\n", ["5"]),
+        ("stock", b"7\n", ["7"]),
+        ("stock", b"5\n", ["5"]),
+        ("stock", b"\0", []),
+        ("stock", b"5\n", []),
+        ("other", b"7\n", []),
+        ("stock", b"5\n6\n", ["5", "6"]),  # a file that was archived does not grow
+    ]:
+        drop(inbound, name, content)
+        assert pulled(siding, db) == sent
+
+    keys = db.column("select idempotency_key::text from siding.parked_messages order by id")
+    assert (len(set(keys)), keys[0]) == (5, key_of_first_record(b"stock", b"5\n", b"5"))
+
+
+def key_of_first_record(name, content, body):
+    """As 0.1.0 made it. Targets remember these."""
+    place = struct.pack(">qqq", -1, 1, -1)
+    parts = [b"orders", name, place, hashlib.sha256(content).digest(), None, name, body]
+    framed = b"".join(b"\xff" * 8 if each is None else struct.pack(">q", len(each)) + each for each in parts)
+    return str(uuid.UUID(bytes=hashlib.sha256(framed).digest()[:16], version=4))
+
+
+def test_file_that_stays_and_grows_sends_only_its_new_rows(siding, inbound, target, db):
+    def rows():
+        return [json.loads(each)["n"] for each in pulled(siding, db)]
+
+    siding.install(from_files(inbound, target, split={"by": "csv", "delimiter": ",", "header_row": 1}))
+    log = inbound / "log"
+    for added, sent in [
+        (b"c,n\nA,1\nA,2", ["1", "2"]),
+        (b"0\nA,1\n", ["20", "1"]),  # a new file's last line was taken cut
+        (b"A,3\nA", ["3"]),
+        (b',"4\n5', []),
+        (b'"\nA,6', ["4\n5"]),
+    ]:
+        append(log, added)
+        assert rows() == sent
+    siding.configure(from_files(inbound, target, {"settle_line": "0ms"}, split="csv"))
+    assert rows() == ["6"]
+
+    log.write_bytes((log.read_text() + "\nA,7\n").replace("\nA", "\r\nA").encode("utf-16"))
+    assert rows() == ["7"]
+    db.execute("update siding._files set records_digest = null")  # as 0.1.0 left it
+    append(log, "A,8\n".encode("utf-16-le"))
+    assert rows() == ["8"]
+    assert files(db) == [("log", "done", 8, 0)]
+
+    good = log.read_bytes()
+    append(log, 'A,9\nA,"\n'.encode("utf-16-le"))
+    assert (rows(), log.exists()) == ([], False)
+    drop(inbound, "log", good + "A,9\n".encode("utf-16-le"))
+    assert rows() == ["9"]
+    drop(inbound, "log", b"c,n\nA,1\nA,0\n")
+    assert rows() == ["1", "0"]
+
+
+def test_document_grows_before_its_end(siding, inbound, target, db):
+    siding.install(from_files(inbound, target, split={"by": "csv", "footer_rows": 1}))
+    for rows, sent in [(b"A,1\nTotal,1\n", "1"), (b"A,1\nA,2\nTotal,3\n", "2")]:
+        drop(inbound, "report", b"c,n\n" + rows)
+        assert [json.loads(each) for each in pulled(siding, db)] == [{"c": "A", "n": sent}]
+    (inbound / "report").unlink()
+
+    siding.configure(from_files(inbound, target, split="json:/rows"))
+    for rows, sent in [([1], ["1"]), ([1, 1, 2], ["1", "2"]), ([1], ["1"])]:
+        drop(inbound, "f", json.dumps({"rows": rows, "count": len(rows)}).encode())
+        assert pulled(siding, db) == sent
+    assert db.value("select count(distinct idempotency_key) from siding.parked_messages") == 6
+
+
+def test_files_go_by_name_and_none_passes_one_that_is_being_written(siding, inbound, target, db):
+    siding.install(from_files(inbound, target, {"order_by": "name", "ignore": ["tmp_*"]}))
+    for name in ("day10", "tmp_day1", "day09", "day3.partial", "day2"):
+        drop(inbound, name, name.encode())
+
+    with open(inbound / "day09", "ab"):
+        assert pulled(siding, db) == ["day2"]
+    assert pulled(siding, db) == ["day09", "day10"]
 
 
 def test_file_that_is_still_being_written_is_left_alone(siding, inbound, target, db):

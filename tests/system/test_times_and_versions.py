@@ -148,16 +148,19 @@ def test_id_counts_only_for_its_period_and_until_erase_or_reset(siding, broker, 
 def test_message_without_an_id_is_not_overtaken_and_is_checked_once_fixed(siding, broker, target, db):
     siding.start(route(broker, target, dedupe={"by": "json:/id"}))
     with_id = [order("A", n, extra={"id": n}) for n in (1, 3)]
-    broker.publish([with_id[0], order("A", 2), with_id[1], Message(b'{"x": 1}', "B")])
+    copy, other = Message(with_id[0].body.replace(b"id", b"x"), "B"), Message(b'{"x": 1}', "C")
+    broker.publish([with_id[0], order("A", 2), with_id[1], copy, other])
     group = db.wait_for_group("A", state="blocked", message_count=2)
     assert group.last_error == "the message has no value for json:/id"
 
     db.execute("""select siding.fix_text(%s, '}', ', "id": 2}')""", group.head_message_id)
-    db.execute(
-        "select siding.fix_text(%s, 'x', 'id')", db.wait_for_group("B", state="blocked").head_message_id
-    )
+    for key in "BC":
+        db.execute(
+            "select siding.fix_text(%s, 'x', 'id')", db.wait_for_group(key, state="blocked").head_message_id
+        )
     db.execute("select siding.release_all('orders')")
-    db.wait_until_empty()
+    wait_for_value(db.groups, {"C": ("blocked", 1)})
+    assert "its id has come before" in db.group("C").last_error
     assert target.seen() == "A1 A2 A3"
     assert db.rows("select group_key, note from siding.history where action = 'drop'") == [("B", "duplicate")]
 

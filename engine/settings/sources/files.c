@@ -4,6 +4,7 @@
 #include <string.h>
 
 static const cyaml_strval_t SAME_BY[] = {{"name_and_content", false}, {"content", true}, {0}};
+static const cyaml_strval_t ORDER_BY[] = {{"time", false}, {"name", true}, {0}};
 
 static bool check_pattern(const struct value *value, struct error *error)
 {
@@ -14,10 +15,14 @@ static bool check_pattern(const struct value *value, struct error *error)
 const struct key FILES_SOURCE_KEYS[] = {
     {"directory", KEY_TEXT, ROUTE(source.files.directory), .check = check_directory, .example = "/srv/in"},
     {"pattern", KEY_TEXT, ROUTE(source.files.pattern), .preset = "*", .check = check_pattern},
+    {"ignore", KEY_NAMES, ROUTE(source.files.ignore), .check = check_pattern},
+    {"order_by", KEY_CHOICE, ROUTE(source.files.is_ordered_by_name), .preset = "time", .choices = ORDER_BY},
     {"archive", KEY_TEXT, ROUTE(source.files.archive), .check = check_directory},
     {"set_aside", KEY_TEXT, ROUTE(source.files.set_aside), .check = check_directory},
     {"every", KEY_DURATION, ROUTE(source.files.every_ms), .preset = "10s", .min = "10ms", .max = "365d"},
     {"settle", KEY_DURATION, ROUTE(source.files.settle_ms), .preset = "2s", .min = "0ms", .max = "24h"},
+    {"settle_line", KEY_DURATION, ROUTE(source.files.settle_line_ms), .preset = "1m", .min = "0ms",
+     .max = "24h"},
     {"same_by", KEY_CHOICE, ROUTE(source.files.ignores_name), .preset = "name_and_content",
      .choices = SAME_BY},
     {0},

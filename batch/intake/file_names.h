@@ -1,0 +1,10 @@
+/* Which names `source.files` takes, and in what order. */
+#pragma once
+
+#include "settings/settings.h"
+
+bool file_name_is_wanted(const struct files_source_settings *settings, const char *name);
+
+/* As people sort: a run of digits counts as a number, however it is padded, and a capital as its small
+ * letter. Only equal names give 0. */
+int file_names_compare(const char *left, const char *right);

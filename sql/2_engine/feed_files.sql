@@ -1,0 +1,75 @@
+-- Which files a route has taken. A file is compared with the latest one of its name, since that is what the target now has.
+
+-- The latest file of this name that was done, or of which anything was taken in.
+create or replace function siding._latest_file(p_route integer, p_name bytea) returns siding._files
+language sql stable
+return (select f from siding._files f
+        where f.route_id = p_route and f.name = p_name and f.resets = (select r.resets from siding._routes r where r.id = p_route)
+          and (f.state = 'done' or f.record_count > 0)
+        order by f.turn desc limit 1);
+
+-- What the reader needs to tell whether a file has grown. All is null if no file of this name has been taken.
+create or replace function siding._feed_earlier_file(
+    p_route integer, p_name bytea, p_inode text,
+    out id bigint, out is_done boolean, out is_same_inode boolean, out size bigint, out record_count bigint, out digest bytea,
+    out records_digest bytea)
+language plpgsql as $$
+begin
+    select f.id, f.state = 'done', f.inode = p_inode, f.size, f.record_count, f.digest, f.records_digest
+    into id, is_done, is_same_inode, size, record_count, digest, records_digest
+    from siding._latest_file(p_route, p_name) f;
+end $$;
+
+-- The row of a file that is about to be read, or that has been. One that was set aside is tried again. `p_grown` is the row of
+-- which the reader has found this file to be a longer form, with `p_taken` records that must not be taken again.
+create or replace function siding._feed_file(
+    p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_name bytea, p_digest bytea, p_size bigint,
+    p_inode text, p_ignores_name boolean, p_grown bigint, p_taken bigint,
+    out id bigint, out is_done boolean, out record_count bigint, out first_digest bytea, out occurrence bigint, out is_ours boolean)
+language plpgsql as $$
+declare
+    v_resets integer := (select r.resets from siding._routes r where r.id = p_route);
+    v_latest siding._files;
+    v_file   siding._files;
+begin
+    is_ours := siding._feed_keep(p_route, p_token, p_version, p_hold_ms);
+    if not is_ours then
+        return;
+    end if;
+    v_latest := siding._latest_file(p_route, p_name);
+    if p_grown is not null then
+        update siding._files f
+        set digest = p_digest, size = p_size, state = 'reading', record_count = p_taken, error = null, ended_at = null,
+            records_digest = case when f.record_count = p_taken then f.records_digest end, turn = nextval('siding._files_id_seq')
+        where f.id = p_grown and f.route_id = p_route
+        returning * into strict v_file;
+    else
+        select * into v_file from siding._files f
+        where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and (p_ignores_name or f.name = p_name)
+          and (f.turn < v_latest.turn) is not true and (f.state = 'done' or f.record_count > 0)
+        order by f.state <> 'done', f.record_count desc limit 1;
+    end if;
+
+    if v_file.id is null then
+        -- A row of which nothing was taken in only says why. This try takes its place.
+        delete from siding._files f
+        where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name
+          and f.state <> 'done' and f.record_count = 0;
+        insert into siding._files as f (route_id, resets, name, digest, size, state, turn, first_digest, occurrence)
+        select p_route, v_resets, p_name, p_digest, p_size, 'reading', nextval('siding._files_id_seq'), p_digest,
+               coalesce(max(e.occurrence), 0) + 1
+        from siding._files e
+        where e.route_id = p_route and e.first_digest = p_digest and e.resets = v_resets and e.name = p_name
+        returning * into v_file;
+    end if;
+    select v_file.id, v_file.state = 'done', v_file.record_count, v_file.first_digest, v_file.occurrence
+    into id, is_done, record_count, first_digest, occurrence;
+
+    update siding._files f
+    set state = 'set aside', error = 'it was changed or removed before it had been read to its end', ended_at = clock_timestamp()
+    where f.route_id = p_route and f.state = 'reading' and f.id <> v_file.id;
+    update siding._files f
+    set repeat_count = f.repeat_count + is_done::integer, state = case when is_done then 'done' else 'reading' end,
+        inode = case when f.name = p_name then p_inode else f.inode end
+    where f.id = v_file.id;
+end $$;
