@@ -99,6 +99,7 @@ static void on_answer(void *context, const struct answer *answer)
     slot->has_answer = true;
     slot->class = class_of(slot, answer, &judgement);
     slot->page.is_end = answer->status >= 300;
+    slot->page.says_no_content = answer->status == 204;
     slot->page.is_accepted_by_rule = judgement.is_by_rule;
     slot->retry_after_ms = min_i64(answer->retry_after_ms, RETRY_AFTER_MAX_MS);
     bool is_cut = answer->status / 100 == 2 && (answer->body_is_cut || answer->head_is_cut);

@@ -8,6 +8,7 @@ struct fetcher;
 struct page {
     bool is_end; /* its status is a refusal, which `not_found` or a rule takes for the end */
     bool is_accepted_by_rule;
+    bool says_no_content;  /* by the status 204 */
     struct buffer headers; /* as a message has them, with names in lower case */
     struct buffer body;
 };

@@ -62,11 +62,24 @@ static bool is_web_page(const struct reading *reading)
             reading->route->split.compiled.kind != SPLIT_XML);
 }
 
+/* Numbered pages often end with an empty body. A cursor or a link comes in a document, and so does its
+ * absence. */
+static bool lacks_its_document(const struct reading *reading)
+{
+    const struct pull_settings *settings = reading->settings;
+    enum split_kind split = reading->route->split.compiled.kind;
+    return reading->text.size == 0 && !reading->page->says_no_content &&
+           (settings->paging == PAGING_CURSOR || settings->paging == PAGING_LINK) &&
+           (settings->records != NULL || split == SPLIT_JSON || split == SPLIT_XML);
+}
+
 static bool check_is_no_failure(const struct reading *reading)
 {
     static const char advice[] = "a rule in responses can try it again, or accept it";
     if (reading->page->is_accepted_by_rule)
         return true;
+    if (lacks_its_document(reading))
+        return error_set(reading->error, "its body is empty; %s", advice);
     if (reading->survey.failure != NULL)
         return error_set(reading->error, "it reports a failure in \"%s\"; %s", reading->survey.failure,
                          advice);

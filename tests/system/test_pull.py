@@ -234,6 +234,7 @@ def test_cursors_and_links_are_followed_to_their_end(services, api):
     ]:
         services.add(name, query, through_an_empty_page(page), **options)
     changes = {"": body({"items": [1, 2], "to": "b"}), "b": body({"items": [], "to": "b"})}
+    services.add("no-content", CURSOR, {"": changes[""], "b": Reply(204)}, cursor="json:/to")
     services.add("changes", CURSOR, changes, cursor="json:/to")
     services.add(
         "numbered", PAGE, {"1": ONE, "2": body({"items": []}, Link="<?at=3>; rel=next"), "3": TWO, "4": NONE}
@@ -280,6 +281,7 @@ def test_page_that_is_not_what_was_asked_for_fails_the_pull(services, new_target
         ("away", body({"items": [2], "@odata.nextLink": elsewhere.url}), "leads away"),
         ("away-by-header", body({"items": [2]}, Link=f"<{elsewhere.url}>; rel=next"), "leads away"),
         ("unfollowed", body({"items": [2], "links": {"next": "/more"}}), "json:/links/next; set next"),
+        ("blank", body(""), "its body is empty"),
         ("more", body({"items": [2], "has_more": True}), "no next page is named"),
     ]:
         services.add(name, "", {"": body({"items": [1]}, Link="<?at=2>; rel=next"), "2": second})
