@@ -67,6 +67,8 @@ struct chores {
     int64_t failed;
     int64_t reported_delivered;
     int64_t reported_failed;
+    int64_t no_rows;
+    int64_t reported_no_rows;
     int64_t next_report_ms;
 
     const struct names *listed; /* the route's topics or queues, or NULL */
@@ -135,10 +137,11 @@ void chores_note_lag(struct chores *chores, int64_t lag)
     meter_set_lag(chores->meter, lag);
 }
 
-void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed)
+void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed, int64_t no_rows)
 {
     chores->delivered = delivered;
     chores->failed = failed;
+    chores->no_rows = no_rows;
 }
 
 void chores_note_progress(struct chores *chores, struct run_progress progress)
@@ -241,12 +244,14 @@ static void report(struct chores *chores)
         .error = chores->error,
         .delivered = chores->delivered - chores->reported_delivered,
         .failed = chores->failed - chores->reported_failed,
+        .no_rows = chores->no_rows - chores->reported_no_rows,
         .traffic = (const char *)traffic.data,
     };
     chore_store_report(chores->store, &report, on_reported);
     buffer_deinit(&traffic);
     chores->reported_delivered = chores->delivered;
     chores->reported_failed = chores->failed;
+    chores->reported_no_rows = chores->no_rows;
     free(chores->error);
     chores->error = NULL;
     chores->last_report_made = chores->stopping;

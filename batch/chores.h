@@ -21,7 +21,7 @@ void chores_report_reading(struct chores *chores, const struct route_settings *r
 
 /* For the next report. Takes the error, which may be NULL. */
 void chores_note_error(struct chores *chores, char *error);
-void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed); /* so far */
+void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed, int64_t no_rows); /* so far */
 void chores_note_lag(struct chores *chores, int64_t lag);
 
 /* Of a `siding drain`, for its row in drain_runs. */

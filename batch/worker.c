@@ -44,7 +44,7 @@ int64_t worker_turn(struct worker *worker)
 
     chores_note_error(worker->chores, worker->sender.new_error);
     worker->sender.new_error = NULL;
-    chores_note_sent(worker->chores, worker->sender.delivered, worker->sender.failed);
+    chores_note_sent(worker->chores, worker->sender.delivered, worker->sender.failed, worker->sender.no_rows);
     if (drain_has_stopped(drain_job_drain(worker->job)) && worker->gate.in_flight == 0)
         chores_stop(worker->chores);
     if (worker->stopping && worker->gate.in_flight == 0 && worker->give_up_ms == NEVER_MS)

@@ -19,6 +19,7 @@ routes:
           Content-Type: text/xml; charset=utf-8
           SOAPAction: '"urn:example:erp/CreateOrder"'
         responses:
+          # Of an MTOM answer, these read the envelope. A 200 that they cannot read waits for a person.
           # A fault that blames the message needs a person. Any other is tried again.
           - when: {by: "xpath://soap11:Fault/faultcode", matches: '(^|:)Client(\.|$)'}
             is: permanent

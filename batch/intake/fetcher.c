@@ -80,6 +80,9 @@ static enum outcome_class class_of(const struct slot *slot, const struct answer 
                                    const struct judgement *judgement)
 {
     enum outcome_class class = judgement->outcome.class;
+    /* A page that a rule cannot read may be a gateway's, and asking again does no harm. */
+    if (judgement->outcome.needs_person)
+        return OUTCOME_TRANSIENT;
     if (judgement->is_by_rule || class != OUTCOME_PERMANENT || answer->status < 400)
         return class;
     if (answer->status == 404 && slot->settings->ends_on_404)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "batch/intake/link_header.h"
+#include "message/encoding.h"
 #include "message/headers.h"
 #include "message/json_pointer.h"
 #include "message/json_survey.h"
@@ -27,6 +28,7 @@ struct reading {
     const struct page *page;
     struct message answer; /* for the user's selectors */
     struct bytes text;     /* the body in UTF-8, trimmed */
+    struct encoding encoding;
     struct json_survey survey;
     struct page_content *content;
     struct hasher *hasher;
@@ -46,7 +48,7 @@ static enum selection select_json(const struct reading *reading, const char *pat
     struct error error;
     REQUIRE(json_pointer_parse(path, &pointer, &error));
     struct buffer fault = {0};
-    enum selection selection = json_pointer_select(pointer, reading->text, value, &fault);
+    enum selection selection = json_pointer_select(pointer, reading->text, false, value, &fault);
     buffer_deinit(&fault);
     json_pointer_free(pointer);
     return selection;
@@ -121,8 +123,11 @@ static bool read_records(struct reading *reading)
     struct bytes text = reading->text;
     if (text.size == 0 || bytes_equal(text, bytes_of_string("{}")))
         return true;
-    if (reading->route->split.by != NULL)
-        return split_records(reading, reading->route->split.compiled, reading->answer.body);
+    if (reading->route->split.by != NULL) {
+        struct split split = reading->route->split.compiled;
+        split.encoding = reading->encoding.name;
+        return split_records(reading, split, reading->answer.body);
+    }
     if (settings->records == NULL && reading->survey.has_no_elements && settings->paging != PAGING_LINK)
         return true;
     if (settings->records != NULL || text.data[0] == '[' || settings->pages == PAGES_COMBINED) {
@@ -252,6 +257,20 @@ static bool read_way_on(const struct reading *reading)
                   (check_hides_no_link(reading) && check_has_no_more(reading)));
 }
 
+/* A page that is no document may be any bytes. A document that does not fit its encoding could hide a failure
+ * or a next link. */
+static bool read_text(struct reading *reading, struct buffer *decoded)
+{
+    struct bytes text = reading->answer.body;
+    struct error misfit;
+    bool fits = encoding_decode(&text, reading->encoding.name, decoded, &misfit);
+    reading->text = text_trim(fits || text.size > 0 ? text : reading->answer.body);
+    reading->survey = json_survey_of(reading->text);
+    bool is_document =
+        starts_with(reading->text, "{") || starts_with(reading->text, "[") || starts_with(reading->text, "<");
+    return fits || !is_document || error_set(reading->error, "it %s; " ENCODING_ADVICE, misfit.message);
+}
+
 bool page_content_read(struct page_content *content, const struct route_settings *route,
                        const struct page *page, struct buffer *combined, struct error *error)
 {
@@ -266,17 +285,22 @@ bool page_content_read(struct page_content *content, const struct route_settings
                               .hasher = hasher_new(),
                               .combined = combined,
                               .error = error};
-    /* A body that cannot be decoded is left for its reader to complain of. */
-    struct buffer decoded = {0};
-    struct bytes text = reading.answer.body;
-    reading.text = text_trim(unicode_to_utf8(&text, &decoded) ? text : reading.answer.body);
-    reading.survey = json_survey_of(reading.text);
+    /* The route's selectors expect its messages, which after a split are UTF-8. A note tells them of the
+     * page. */
+    struct buffer headers = {0};
+    reading.encoding =
+        encoding_of(reading.answer.body, encoding_label(reading.answer.headers, route->source_encoding).name);
+    buffer_append_bytes(&headers, reading.answer.headers);
+    encoding_note(&headers, reading.encoding.name);
+    reading.answer.headers = buffer_bytes(&headers);
 
-    bool ok = check_is_no_failure(&reading) && read_records(&reading) && test_last_when(&reading) &&
-              (content->is_last || read_way_on(&reading));
+    struct buffer decoded = {0};
+    bool ok = read_text(&reading, &decoded) && check_is_no_failure(&reading) && read_records(&reading) &&
+              test_last_when(&reading) && (content->is_last || read_way_on(&reading));
     struct digest digest = hasher_finish(reading.hasher);
     content->records_digest = reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
     buffer_deinit(&decoded);
+    buffer_deinit(&headers);
     return ok;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "message/encoding.h"
 #include "message/headers.h"
 
 #include <inttypes.h>
@@ -92,6 +93,8 @@ static struct message *admit_page(struct page_pull *pull, struct bytes body, str
     headers_append(&headers,
                    (struct header){HEADER_KIND_HEADER, 0, bytes_of_string("page"), bytes_of_string(number)});
     headers_append_for_new_body(&headers, bytes_of_string(""), content_type);
+    if (pull->settings->pages == PAGES_COMBINED)
+        encoding_note(&headers, "UTF-8");
     struct message draft = {.body = body,
                             .headers = buffer_bytes(&headers),
                             .topic = bytes_of_string("pull"),

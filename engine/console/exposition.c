@@ -37,6 +37,8 @@ static const struct family TABULATED[] = {
      .help = "The age of the oldest message in the error table, or 0."},
     {"siding_oldest_transaction_age", "gauge",
      .help = "How many transactions have written since the oldest open one began."},
+    {"siding_no_rows_total", "counter",
+     .help = "Statements of the SQL target that touched no row, in any process."},
     {"siding_route_state", "gauge", "1 for the state that the route is in.", .label = "state"},
     {"siding_dropped_total", "counter", "Messages that the route's rules have dropped, in any process.",
      .label = "reason"},

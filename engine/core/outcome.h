@@ -34,6 +34,10 @@ struct outcome {
     bool is_unreachable;
     /* An outage that the message met only by waiting behind others. It uses up no attempt. */
     bool is_blameless;
+    /* A permanent failure in which the target may well have accepted the message. It is neither sent again
+     * nor skipped until a person says which. */
+    bool needs_person;
+    bool touched_no_row; /* of a SQL statement, whatever its class */
     /* The same answer has just been reported for another message of the same batch. */
     bool shares_request;
 };

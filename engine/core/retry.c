@@ -121,7 +121,8 @@ struct failure *failure_new(const struct policy *policy, const struct message *m
 
     if (outcome->class == OUTCOME_PERMANENT ||
         (counts && failure->tally.attempts >= attempts_allowed(&policy->retry, message))) {
-        failure->verdict = policy->retry.skips_exhausted ? VERDICT_SKIP : VERDICT_BLOCKED;
+        failure->verdict =
+            policy->retry.skips_exhausted && !outcome->needs_person ? VERDICT_SKIP : VERDICT_BLOCKED;
         return failure;
     }
     failure->verdict = outage || throttled ? VERDICT_OUTAGE : VERDICT_TRANSIENT;

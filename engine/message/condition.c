@@ -73,14 +73,28 @@ static enum truth test_value(const struct condition *condition, struct bytes val
     return condition->value_count == 0 ? TRUTH_YES : TRUTH_NO;
 }
 
+/* A pattern that is found among the bytes of a body that is not text holds all the same. */
+static bool matches_bytes(const struct condition *condition, const struct message *message)
+{
+    struct buffer ignored = {0};
+    bool matches = selector_kind(condition->selector) == SELECTOR_BODY &&
+                   test_value(condition, message->body, &ignored) == TRUTH_YES;
+    buffer_deinit(&ignored);
+    return matches;
+}
+
 enum truth condition_test(const struct condition *condition, const struct message *message,
                           struct buffer *reason)
 {
     struct buffer value = {0};
-    enum selection selection = selector_evaluate(condition->selector, message, &value, reason);
+    bool compares = condition->pattern != NULL || condition->value_count > 0;
+    enum selection selection = selector_evaluate_as(
+        condition->selector, message, compares ? VALUE_AS_TEXT : VALUE_AS_BYTES, &value, reason);
     enum truth truth = selection == SELECTION_UNREADABLE ? TRUTH_UNKNOWN : TRUTH_NO;
     if (selection == SELECTION_VALUE || selection == SELECTION_STRUCTURE)
         truth = test_value(condition, buffer_bytes(&value), reason);
+    if (selection == SELECTION_UNREADABLE && matches_bytes(condition, message))
+        truth = TRUTH_YES;
     if (selection == SELECTION_MISSING && condition->needs_value && message->body.data != NULL &&
         !selector_finds_null(condition->selector, message)) {
         buffer_append_format(reason, "the message has no %s (filter.missing: drop would drop it)",

@@ -41,7 +41,7 @@ void headers_append_for_new_body(struct buffer *out, struct bytes headers, struc
                                         "ce_datacontenttype"};
     struct header header;
     for (struct reader rest = {.rest = headers}; headers_next(&rest, &header);) {
-        bool describes_body = false;
+        bool describes_body = header.kind == HEADER_KIND_NOTE;
         for (size_t i = 0; i < COUNT_OF(names); i++)
             describes_body |= bytes_equal_any_case(header.name, names[i]);
         if (!describes_body)

@@ -10,6 +10,7 @@
 enum header_kind {
     HEADER_KIND_HEADER = 'h',
     HEADER_KIND_PROPERTY = 'p', /* an AMQP basic property, named as in the specification: content_type */
+    HEADER_KIND_NOTE = 'n',     /* Siding's own, which is neither shown nor sent: see encoding_note */
 };
 
 struct header {

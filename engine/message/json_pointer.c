@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "message/unicode.h"
 
 #include <string.h>
 #include <yajl/yajl_parse.h>
@@ -72,6 +71,7 @@ void json_pointer_free(struct json_pointer *pointer)
 struct search {
     const struct json_pointer *pointer;
     struct bytes document;
+    bool keeps_quotes;
     yajl_handle parser;
     size_t depth;      /* open containers */
     size_t path_depth; /* those of them that are on the path */
@@ -104,25 +104,51 @@ static bool next_is_wanted(struct search *search)
     return wanted;
 }
 
+/* Just behind the token that is being handled. */
+static const uint8_t *position(const struct search *search)
+{
+    return search->document.data + yajl_get_bytes_consumed(search->parser);
+}
+
+/* Call once for each single value: whether it is the one that the pointer names. */
+static bool next_is_selected(struct search *search)
+{
+    bool is_selected = next_is_wanted(search) && search->depth == search->pointer->tokens.count;
+    if (is_selected)
+        search->selection = SELECTION_VALUE;
+    return is_selected;
+}
+
+/* The string that has just been read, with its quotes. Any quote within it has a backslash before it. */
+static struct bytes string_as_written(const struct search *search)
+{
+    const uint8_t *start = position(search) - 2;
+    while (start > search->document.data && (*start != '"' || start[-1] == '\\'))
+        start--;
+    return (struct bytes){start, (size_t)(position(search) - start)};
+}
+
 static int on_string(void *context, const unsigned char *text, size_t size)
 {
     struct search *search = context;
-    if (next_is_wanted(search) && search->depth == search->pointer->tokens.count) {
-        buffer_append(search->value, text, size);
-        search->selection = SELECTION_VALUE;
-    }
+    if (next_is_selected(search))
+        buffer_append_bytes(search->value,
+                            search->keeps_quotes ? string_as_written(search) : (struct bytes){text, size});
     return true;
 }
 
 static int on_number(void *context, const char *text, size_t size)
 {
-    return on_string(context, (const unsigned char *)text, size);
+    struct search *search = context;
+    if (next_is_selected(search))
+        buffer_append(search->value, text, size);
+    return true;
 }
 
 static int on_boolean(void *context, int truth)
 {
-    struct bytes word = bytes_of_string(truth ? "true" : "false");
-    return on_string(context, word.data, word.size);
+    const char *word = truth ? "true" : "false";
+    return on_number(context, word, strlen(word));
 }
 
 static int on_null(void *context)
@@ -144,12 +170,6 @@ static int on_name(void *context, const unsigned char *name, size_t size)
         return false;
     }
     return true;
-}
-
-/* Just behind the token that is being handled. */
-static const uint8_t *position(const struct search *search)
-{
-    return search->document.data + yajl_get_bytes_consumed(search->parser);
 }
 
 static int open_container(struct search *search, bool is_array)
@@ -237,23 +257,17 @@ static bool parse(struct search *search)
 }
 
 enum selection json_pointer_select(const struct json_pointer *pointer, struct bytes document,
-                                   struct buffer *value, struct buffer *fault)
+                                   bool keeps_quotes, struct buffer *value, struct buffer *fault)
 {
-    struct buffer converted = {0};
     struct search search = {.pointer = pointer,
                             .document = document,
+                            .keeps_quotes = keeps_quotes,
                             .selection = SELECTION_MISSING,
                             .value = value,
                             .fault = fault};
-    bool sound = unicode_to_utf8(&search.document, &converted);
-    if (sound) {
-        search.parser = yajl_alloc(&CALLBACKS, NULL, &search);
-        REQUIRE(search.parser != NULL);
-        sound = parse(&search);
-        yajl_free(search.parser);
-    } else {
-        buffer_append_string(fault, "is not valid JSON: it is malformed UTF-16 or UTF-32");
-    }
-    buffer_deinit(&converted);
+    search.parser = yajl_alloc(&CALLBACKS, NULL, &search);
+    REQUIRE(search.parser != NULL);
+    bool sound = parse(&search);
+    yajl_free(search.parser);
     return sound ? search.selection : SELECTION_UNREADABLE;
 }

@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "message/encoding.h"
 #include "message/selector.h"
 #include "message/unicode.h"
 
@@ -130,6 +131,18 @@ static bool read_set_member(struct reader_state *state, const struct ordering *o
     return read_part_id(state, ordering->child_id[role]);
 }
 
+/* The body will become a part of a document in UTF-8. */
+static bool check_is_text(struct reader_state *state, const char *setting)
+{
+    struct bytes text = state->message->body;
+    struct error error;
+    bool is_text =
+        encoding_decode(&text, encoding_label(state->message->headers, setting).name, &state->value, &error);
+    if (!is_text)
+        buffer_append_format(state->reason, "the body %s; " ENCODING_ADVICE, error.message);
+    return is_text;
+}
+
 static bool read_place(struct reader_state *state, const struct ordering *ordering)
 {
     if (ordering->kind == ORDERING_SEQUENCE || ordering->kind == ORDERING_EVENT_TIME)
@@ -137,7 +150,8 @@ static bool read_place(struct reader_state *state, const struct ordering *orderi
     buffer_append_string(state->out, ",\"rank\":0");
     if (ordering->kind == ORDERING_LATEST)
         return read_value(state, ordering, "version");
-    return ordering->kind != ORDERING_ASSEMBLE || read_set_member(state, ordering);
+    return ordering->kind != ORDERING_ASSEMBLE ||
+           (read_set_member(state, ordering) && check_is_text(state, ordering->encoding));
 }
 
 /* The table remembers these across upgrades, so what goes into the digest must never change. */

@@ -27,6 +27,7 @@ struct ordering {
     struct selector *by; /* the number, time, version or part's id */
     enum time_format format;
     struct selector *count;
+    const char *encoding; /* the route's setting for its messages, or NULL */
     struct selector *dedupe_by;
     struct selector *role_by; /* makes it the linked form */
     const char *role_values[ROLE_COUNT];

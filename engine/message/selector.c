@@ -1,9 +1,11 @@
 #include "message/selector.h"
 
 #include "base/memory.h"
+#include "message/encoding.h"
 #include "message/form_field.h"
 #include "message/headers.h"
 #include "message/json_pointer.h"
+#include "message/unicode.h"
 #include "message/xpath.h"
 
 #include <ctype.h>
@@ -16,6 +18,7 @@ struct selector {
     char *argument; /* what follows the colon */
     struct json_pointer *pointer;
     struct xpath *xpath;
+    const char *encoding; /* the route's setting, or NULL */
 };
 
 /* A form that ends in a colon takes an argument. */
@@ -151,6 +154,11 @@ void selector_keep_markup(struct selector *selector)
         xpath_keep_markup(selector->xpath);
 }
 
+void selector_set_encoding(struct selector *selector, const char *setting)
+{
+    selector->encoding = setting;
+}
+
 bool selector_is_meant(const char *text)
 {
     enum selector_kind kind;
@@ -187,46 +195,86 @@ static enum selection select_number(int64_t found, struct buffer *value)
     return SELECTION_VALUE;
 }
 
-static enum selection select_within(const struct selector *selector, struct bytes document, const char *part,
-                                    struct buffer *value, struct buffer *reason)
+static enum selection select_in_text(const struct selector *selector, struct bytes text, enum value_form form,
+                                     struct buffer *value, struct buffer *fault)
 {
-    if (document.size == 0)
-        return SELECTION_MISSING;
-    struct buffer fault = {0};
-    enum selection selection;
-    if (selector->kind == SELECTOR_FORM)
-        selection = form_field_select(selector->argument, document, value, &fault);
-    else if (selector->kind == SELECTOR_XPATH)
-        selection = xpath_select(selector->xpath, document, value, &fault);
+    if (selector->xpath != NULL)
+        return xpath_select(selector->xpath, text, value, fault);
+    if (selector->pointer != NULL)
+        return json_pointer_select(selector->pointer, text, form == VALUE_AS_JSON, value, fault);
+    return select_bytes(text, value);
+}
+
+/* A message's label says nothing of its key. */
+static enum selection select_in_bytes(const struct selector *selector, const struct message *message,
+                                      struct bytes bytes, enum value_form form, struct buffer *value,
+                                      struct buffer *fault)
+{
+    bool is_key = selector->kind == SELECTOR_KEY_JSON;
+    struct encoding label =
+        is_key ? (struct encoding){0} : encoding_label(message->headers, selector->encoding);
+    struct bytes text = bytes;
+    struct buffer scratch = {0};
+    struct error error;
+    enum selection selection = SELECTION_UNREADABLE;
+    if (encoding_decode(&text, label.name, &scratch, &error))
+        selection = select_in_text(selector, text, form, value, fault);
+    else if (selector->kind == SELECTOR_BODY && memchr(bytes.data, 0, bytes.size) != NULL)
+        selection = select_bytes(bytes, value);
     else
-        selection = json_pointer_select(selector->pointer, document, value, &fault);
+        buffer_append_format(fault, "%s%s%s", selector->kind == SELECTOR_FORM ? "has a field that " : "",
+                             error.message,
+                             is_key || encoding_is_noted(message->headers) ? "" : "; " ENCODING_ADVICE);
+    buffer_deinit(&scratch);
+    return selection;
+}
+
+/* Reads the body, or for `key:json:` the key. */
+static enum selection select_within(const struct selector *selector, const struct message *message,
+                                    enum value_form form, struct buffer *value, struct buffer *reason)
+{
+    bool is_key = selector->kind == SELECTOR_KEY_JSON;
+    struct bytes bytes = is_key ? message->key : message->body;
+    if (bytes.size == 0)
+        return selector->kind == SELECTOR_BODY ? select_bytes(bytes, value) : SELECTION_MISSING;
+    struct buffer field = {0};
+    struct buffer fault = {0};
+    enum selection selection = SELECTION_VALUE;
+    /* A form's encoding is that of the bytes that its percent signs stand for. */
+    if (selector->kind == SELECTOR_FORM) {
+        selection = form_field_select(selector->argument, bytes, &field, &fault);
+        bytes = buffer_bytes(&field);
+    }
+    if (selection == SELECTION_VALUE)
+        selection = select_in_bytes(selector, message, bytes, form, value, &fault);
     if (selection == SELECTION_UNREADABLE) {
         buffer_clear(value);
-        buffer_append_format(reason, "the %s %s", part, buffer_string(&fault));
+        buffer_append_format(reason, "the %s %s", is_key ? "key" : "body", buffer_string(&fault));
     }
     buffer_deinit(&fault);
+    buffer_deinit(&field);
     return selection;
 }
 
 static enum selection evaluate(const struct selector *selector, const struct message *message,
-                               struct buffer *value, struct buffer *reason)
+                               enum value_form form, struct buffer *value, struct buffer *reason)
 {
     buffer_clear(value);
     switch (selector->kind) {
     case SELECTOR_KEY:
         return select_bytes(message->key, value);
-    case SELECTOR_KEY_JSON:
-        return select_within(selector, message->key, "key", value, reason);
     case SELECTOR_HEADER:
         return select_bytes(headers_find(message->headers, HEADER_KIND_HEADER, selector->argument), value);
     case SELECTOR_PROPERTY:
         return select_bytes(headers_find(message->headers, HEADER_KIND_PROPERTY, selector->argument), value);
+    case SELECTOR_KEY_JSON:
     case SELECTOR_JSON:
     case SELECTOR_XPATH:
     case SELECTOR_FORM:
-        return select_within(selector, message->body, "body", value, reason);
+        return select_within(selector, message, form, value, reason);
     case SELECTOR_BODY:
-        return select_bytes(message->body, value);
+        return form == VALUE_AS_BYTES ? select_bytes(message->body, value)
+                                      : select_within(selector, message, form, value, reason);
     case SELECTOR_TIMESTAMP:
         return select_number(message->timestamp_ms, value);
     case SELECTOR_TOPIC:
@@ -244,14 +292,20 @@ static enum selection evaluate(const struct selector *selector, const struct mes
 enum selection selector_evaluate(const struct selector *selector, const struct message *message,
                                  struct buffer *value, struct buffer *reason)
 {
-    enum selection selection = evaluate(selector, message, value, reason);
+    return selector_evaluate_as(selector, message, VALUE_AS_BYTES, value, reason);
+}
+
+enum selection selector_evaluate_as(const struct selector *selector, const struct message *message,
+                                    enum value_form form, struct buffer *value, struct buffer *reason)
+{
+    enum selection selection = evaluate(selector, message, form, value, reason);
     return selection == SELECTION_NULL ? SELECTION_MISSING : selection;
 }
 
 bool selector_finds_null(const struct selector *selector, const struct message *message)
 {
     struct buffer ignored = {0};
-    bool is_null = evaluate(selector, message, &ignored, &ignored) == SELECTION_NULL;
+    bool is_null = evaluate(selector, message, VALUE_AS_BYTES, &ignored, &ignored) == SELECTION_NULL;
     buffer_deinit(&ignored);
     return is_null;
 }
@@ -259,10 +313,18 @@ bool selector_finds_null(const struct selector *selector, const struct message *
 bool selector_glimpse(const struct selector *selector, const struct message *message, struct buffer *value)
 {
     struct buffer fault = {0};
+    struct buffer scratch = {0};
+    struct bytes text = message->body;
+    struct error error;
+    bool is_json = selector->kind == SELECTOR_JSON && text.size > 0;
+    /* A byte that does not fit the encoding is a break like any other. */
+    if (is_json &&
+        !encoding_decode(&text, encoding_label(message->headers, selector->encoding).name, &scratch, &error))
+        text.size = unicode_text_size(text);
     buffer_clear(value);
-    enum selection selection = selector->kind == SELECTOR_JSON && message->body.size > 0
-                                   ? json_pointer_select(selector->pointer, message->body, value, &fault)
-                                   : selector_evaluate(selector, message, value, &fault);
+    enum selection selection = is_json ? json_pointer_select(selector->pointer, text, false, value, &fault)
+                                       : selector_evaluate(selector, message, value, &fault);
+    buffer_deinit(&scratch);
     buffer_deinit(&fault);
     return selection != SELECTION_STRUCTURE && value->size > 0;
 }

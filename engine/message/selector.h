@@ -30,6 +30,13 @@ enum selection {
     SELECTION_NULL,       /* only from json_pointer_select; a selector takes it as missing */
 };
 
+/* What the caller will do with a value. */
+enum value_form {
+    VALUE_AS_BYTES, /* `body` is the bytes that came */
+    VALUE_AS_TEXT,  /* `body` is converted to UTF-8, unless it is binary data, which shows by a NUL */
+    VALUE_AS_JSON,  /* likewise, and a JSON string keeps its quotes and escapes */
+};
+
 struct xml_namespace {
     const char *prefix;
     const char *uri;
@@ -51,6 +58,9 @@ void selector_keep_markup(struct selector *selector);
 /* From now on it looks for a header by its name in lower case, as those that came by HTTP are stored. */
 void selector_ignore_case(struct selector *selector);
 
+/* From now on it reads bodies under this setting of the route, which it borrows. See encoding.h. */
+void selector_set_encoding(struct selector *selector, const char *setting);
+
 /* Whether `text` starts as a selector does, however wrong the rest may be. */
 bool selector_is_meant(const char *text);
 
@@ -62,6 +72,8 @@ const char *selector_spelling(const struct selector *selector);
  * and quotes nothing from it. One thread at a time may use a selector; different selectors share nothing. */
 enum selection selector_evaluate(const struct selector *selector, const struct message *message,
                                  struct buffer *value, struct buffer *reason);
+enum selection selector_evaluate_as(const struct selector *selector, const struct message *message,
+                                    enum value_form form, struct buffer *value, struct buffer *reason);
 /* Whether a value that is missing is a JSON null, and so not absent. */
 bool selector_finds_null(const struct selector *selector, const struct message *message);
 /* As selector_evaluate, but a broken JSON body gives the value if that stands before the break. Returns

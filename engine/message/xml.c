@@ -1,7 +1,5 @@
 #include "message/xml.h"
 
-#include "message/unicode.h"
-
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
 #include <limits.h>
@@ -16,7 +14,8 @@ typedef xmlError reported_error;
 /* NOENT is safe because no external entity gets declared, and HUGE because the limits are set here. RECOVER
  * accepts nothing more: without it, libxml2 reads on after an error with the callbacks that stop it off. */
 static const int OPTIONS = XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_NOENT |
-                           XML_PARSE_HUGE | XML_PARSE_RECOVER | XML_PARSE_NOCDATA | XML_PARSE_COMPACT;
+                           XML_PARSE_HUGE | XML_PARSE_RECOVER | XML_PARSE_NOCDATA | XML_PARSE_COMPACT |
+                           XML_PARSE_IGNORE_ENC;
 
 struct reading {
     xmlParserCtxt *parser;
@@ -162,11 +161,7 @@ static const char *describe(int code)
     case XML_ERR_TAG_NOT_FINISHED:
         return "an element is not closed";
     case XML_ERR_INVALID_CHAR:
-    case XML_ERR_INVALID_ENCODING:
-        return "a character is not allowed, or is not in the declared encoding";
-    case XML_ERR_UNKNOWN_ENCODING:
-    case XML_ERR_UNSUPPORTED_ENCODING:
-        return "its encoding is unknown";
+        return "a character is not allowed";
     case XML_ERR_RESERVED_XML_NAME:
         return "something stands before the XML declaration";
     case XML_NS_ERR_UNDEFINED_NAMESPACE:
@@ -224,16 +219,7 @@ static bool has_crowded_element(struct bytes text)
     return count > XML_ATTRIBUTES_MAX;
 }
 
-/* .NET declares UTF-16 for XML that it writes to a string, which is then sent as UTF-8. */
-static bool declares_utf16(struct bytes text)
-{
-    char declaration[80] = {0};
-    memcpy(declaration, text.data, bytes_prefix(text, sizeof declaration - 1).size);
-    declaration[strcspn(declaration, ">")] = '\0';
-    return strncmp(declaration, "<?xml", strlen("<?xml")) == 0 && strcasestr(declaration, "utf-16") != NULL;
-}
-
-static xmlDoc *parse(struct reading *reading, struct bytes text, bool is_utf8)
+static xmlDoc *parse(struct reading *reading, struct bytes text)
 {
     xmlParserCtxt *parser = xmlNewParserCtxt();
     REQUIRE(parser != NULL);
@@ -249,8 +235,8 @@ static xmlDoc *parse(struct reading *reading, struct bytes text, bool is_utf8)
     parser->sax->externalSubset = NULL;
     parser->sax->resolveEntity = NULL;
     parser->sax->serror = on_error;
-    xmlDoc *document = xmlCtxtReadMemory(parser, (const char *)text.data, (int)text.size, NULL, NULL,
-                                         OPTIONS | (is_utf8 ? XML_PARSE_IGNORE_ENC : 0));
+    xmlDoc *document =
+        xmlCtxtReadMemory(parser, (const char *)text.data, (int)text.size, NULL, NULL, OPTIONS);
     bool is_well_formed = parser->wellFormed;
     xmlFreeParserCtxt(parser);
     if (document != NULL && is_well_formed && reading->fault.size == 0)
@@ -263,21 +249,16 @@ static xmlDoc *parse(struct reading *reading, struct bytes text, bool is_utf8)
 xmlDoc *xml_read(struct bytes text, struct buffer *fault)
 {
     struct reading reading = {0};
-    struct buffer converted = {0};
     xmlDoc *document = NULL;
-    bool is_marked = unicode_is_marked(text);
     xml_silence();
-    if (!unicode_to_utf8(&text, &converted))
-        buffer_append_string(fault, "is not well-formed XML: it is malformed UTF-16 or UTF-32");
-    else if (text.size > INT_MAX)
+    if (text.size > INT_MAX)
         buffer_append_string(fault, "is XML of 2 GiB or more");
     else if (has_crowded_element(text))
         buffer_append_format(fault, "is XML with more than %d attributes on one element", XML_ATTRIBUTES_MAX);
     else
-        document = parse(&reading, text, is_marked || declares_utf16(text));
+        document = parse(&reading, text);
     buffer_append_bytes(fault, buffer_bytes(&reading.fault));
     buffer_deinit(&reading.fault);
-    buffer_deinit(&converted);
     return document;
 }
 

@@ -17,7 +17,8 @@ enum {
 /* Keeps libxml2 from printing on this thread. */
 void xml_silence(void);
 
-/* Release with xmlFreeDoc(). On NULL, appends to `fault` what reads on from "the body". */
+/* `text` is UTF-8 with no NUL, whatever it declares. Release the result with xmlFreeDoc(). On NULL, appends
+ * to `fault` what reads on from "the body". */
 xmlDoc *xml_read(struct bytes text, struct buffer *fault);
 
 /* Appends an element as a document of its own, in UTF-8. */

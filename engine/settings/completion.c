@@ -24,6 +24,7 @@ static bool fit_to_source(const struct completion *completion, struct selector *
     const char *column = column_of_selector(selector_spelling(selector));
     if (column != NULL)
         *ARRAY_PUSH(completion->split->spellings) = string_copy(column);
+    selector_set_encoding(selector, completion->route->message_encoding);
     if (source->has_http_headers)
         selector_ignore_case(selector);
     if (kind == SELECTOR_PROPERTY && !source->has_properties)

@@ -1,5 +1,6 @@
 #include "settings/document.h"
 
+#include "message/encoding.h"
 #include "message/unicode.h"
 #include "settings/pasted.h"
 
@@ -302,18 +303,19 @@ bool document_read(const char *file, struct bytes text, struct node **root, stru
 {
     struct reading reading = {.file = file, .text = text, .error = error};
     struct buffer converted = {0};
+    struct error misfit;
     int ready = yaml_parser_initialize(&reading.parser);
     REQUIRE(ready);
     *root = NEW(struct node);
     (*root)->file = file;
-    bool sound = unicode_to_utf8(&reading.text, &converted);
+    bool sound = encoding_decode(&reading.text, "UTF-8", &converted, &misfit);
     if (sound) {
         yaml_parser_set_input_string(&reading.parser, reading.text.data, reading.text.size);
         sound = read_stream(&reading, *root);
     } else {
-        error_set(error, "this is malformed UTF-16 or UTF-32");
+        error_set(error, "this %s", misfit.message);
         error_hint(error, "save the file as UTF-8");
-        blame_line(&reading, line_at(reading.text, reading.text.size));
+        blame_line(&reading, line_at(reading.text, unicode_text_size(reading.text)));
     }
     for (size_t i = 0; i < reading.anchors.count; i++) {
         free(reading.anchors.items[i].name);

@@ -1,6 +1,7 @@
 #include "settings/keys.h"
 
 #include "settings/checks.h"
+#include "settings/encoding.h"
 #include "settings/sources/kinds.h"
 #include "settings/targets/kinds.h"
 
@@ -169,6 +170,7 @@ static const struct key ROUTE_KEYS[] = {
     {"separate_from", KEY_NAMES, ROUTE(separate_from), .check = check_route_name},
     {"source", KEY_KIND, ROUTE(source.kind), .keys = SOURCE_KEYS,
      .example = "{kafka: {brokers: \"kafka-1:9092\", topics: [orders]}}"},
+    {"encoding", KEY_TEXT, ROUTE(encoding), .check = check_encoding},
     {"split", KEY_SECTION, .keys = SPLIT_KEYS, .shorthand = "by"},
     {"filter", KEY_SECTION, ROUTE(filter), .keys = FILTER_KEYS},
     {"tombstones", KEY_CHOICE, ROUTE(tombstones), .preset = "filter", .choices = TOMBSTONES},

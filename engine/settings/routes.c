@@ -2,6 +2,7 @@
 
 #include "settings/checks.h"
 #include "settings/dead_letter.h"
+#include "settings/encoding.h"
 #include "settings/group_by.h"
 #include "settings/sources/kinds.h"
 #include "settings/targets/kinds.h"
@@ -131,7 +132,7 @@ static bool complete_route(const struct completion *completion, struct route_set
         route->policy.concurrency = http_default_concurrency(&route->target.http, route->policy.concurrency);
     route->selectors_lock = NEW(pthread_mutex_t);
     pthread_mutex_init(route->selectors_lock, NULL);
-    return complete_split(completion, route, node) &&
+    return complete_encoding(completion, route, node) && complete_split(completion, route, node) &&
            complete_enrich(completion, route, node_nearest(node, "enrich")) &&
            complete_source(completion, route, node) && order_complete(completion, route, node) &&
            group_by_compile(completion, route, node) &&

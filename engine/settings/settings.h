@@ -165,6 +165,9 @@ struct route_settings {
     struct order_settings order;
     struct ordering ordering;        /* made from it */
     pthread_mutex_t *selectors_lock; /* for those of filter, grouping and ordering */
+    char *encoding;                  /* as written; the next two are made from it */
+    const char *source_encoding;     /* the setting for what the source gives, or NULL */
+    const char *message_encoding;    /* the same, but UTF-8 where the messages are the records of a split */
     struct split_settings split;
     struct target_settings enrich; /* TARGET_HTTP, or none */
     struct target_settings target;

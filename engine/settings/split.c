@@ -2,6 +2,7 @@
 
 #include "settings/checks.h"
 #include "settings/completion.h"
+#include "settings/encoding.h"
 #include "settings/keys.h"
 
 #include <string.h>
@@ -10,12 +11,6 @@ static const cyaml_strval_t DELIMITERS[] = {{"auto", 0},   {",", ','}, {";", ';'
                                             {"tab", '\t'}, {"|", '|'}, {0}};
 
 static const cyaml_strval_t ON_BAD_RECORD[] = {{"refuse", false}, {"park", true}, {0}};
-
-static bool check_encoding(const struct value *value, struct error *error)
-{
-    return split_knows_encoding(value->text) ||
-           check_fails(error, "is not an encoding", "write one that iconv --list has, such as windows-1250");
-}
 
 const struct key SPLIT_KEYS[] = {
     {"by", KEY_TEXT, ROUTE(split.by), .example = "csv"},
@@ -70,7 +65,7 @@ bool complete_split(const struct completion *completion, struct route_settings *
     struct split *split = &settings->compiled;
     if (settings->by == NULL)
         return true;
-    split->encoding = settings->encoding;
+    split->encoding = route->source_encoding;
     split->record_bytes_max = (size_t)route->policy.limits.message_bytes;
     split->parks_bad_records = settings->parks_bad_records;
     split->delimiter = (char)settings->delimiter;

@@ -1,6 +1,7 @@
 #include "settings/substitute.h"
 
 #include "base/memory.h"
+#include "message/encoding.h"
 #include "message/unicode.h"
 
 #include <ctype.h>
@@ -18,8 +19,7 @@ static bool refuse_syntax(struct error *error)
 static bool append_secret(const char *path, struct bytes text, struct buffer *out, struct error *error)
 {
     struct buffer converted = {0};
-    bool is_text = unicode_to_utf8(&text, &converted) && unicode_is_utf8(text) &&
-                   memchr(text.data, 0, text.size) == NULL;
+    bool is_text = encoding_decode(&text, "UTF-8", &converted, error);
     while (text.size > 0 && (text.data[text.size - 1] == '\n' || text.data[text.size - 1] == '\r'))
         text.size--;
     buffer_append_bytes(out, text);

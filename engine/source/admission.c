@@ -3,6 +3,7 @@
 #include "base/base64.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "message/encoding.h"
 #include "message/headers.h"
 #include "message/parts.h"
 
@@ -216,9 +217,11 @@ static bool take_part(void *context, struct split_record record, struct error *e
 static struct message *split_up(struct admission *admission, const struct message *unsplit,
                                 struct buffer *reason)
 {
-    const struct split *split = &admission->route->split.compiled;
+    struct split split = admission->route->split.compiled;
+    struct encoding label = encoding_label(unsplit->headers, admission->route->source_encoding);
+    split.encoding = label.name;
     struct buffer headers = {0};
-    headers_append_for_new_body(&headers, unsplit->headers, bytes_of_string(split_content_type(split)));
+    headers_append_for_new_body(&headers, unsplit->headers, bytes_of_string(split_content_type(&split)));
     struct gathering gathering = {admission, .whole = *unsplit};
     gathering.whole.headers = buffer_bytes(&headers);
     gathering.whole.body = BYTES_ABSENT;
@@ -226,7 +229,7 @@ static struct message *split_up(struct admission *admission, const struct messag
     struct bytes body = unsplit->body;
     struct error error;
     struct message *whole = NULL;
-    if (split_run(split, input_of_bytes(&body), take_part, &gathering, &error)) {
+    if (split_run(&split, input_of_bytes(&body), take_part, &gathering, &error)) {
         gathering.whole.parts = buffer_bytes(&gathering.parts);
         whole = message_new(&gathering.whole);
     } else {

@@ -81,6 +81,7 @@ void chore_store_report(struct chore_store *store, const struct report *report, 
     put_int8(params_scalar(params), report->failed);
     put_json(params_scalar(params), report->traffic);
     put_int8(params_scalar(params), witness_token(link_witness(store->link)));
+    put_int8(params_scalar(params), report->no_rows);
     store->call.done = on_reported;
     link_submit(store->link, &store->call);
 }

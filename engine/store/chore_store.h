@@ -14,6 +14,7 @@ struct report {
     const char *error;        /* NULL: none since the last report */
     int64_t delivered;        /* since the last report */
     int64_t failed;           /* likewise */
+    int64_t no_rows;          /* likewise: SQL statements that touched none */
     const char *traffic;      /* see meter_take_traffic; NULL: no news */
 };
 

@@ -1,6 +1,7 @@
 #include "store/registry.h"
 
 #include "base/text.h"
+#include "message/encoding.h"
 #include "store/claim.h"
 
 #include <inttypes.h>
@@ -129,6 +130,39 @@ bool registry_check(const struct registry *registry, struct route_settings *rout
     return try_route(registry, owner, NULL, error) || error_prefix(error, "route \"%s\"", owner->name);
 }
 
+static void append_code_page(struct buffer *json, const char *name)
+{
+    struct buffer characters = {0};
+    if (encoding_append_code_page(&characters, name)) {
+        buffer_append_string(json, json->size > 1 ? "," : "");
+        text_append_json(json, bytes_of_string(name));
+        buffer_append_byte(json, ':');
+        text_append_json(json, buffer_bytes(&characters));
+    }
+    buffer_deinit(&characters);
+}
+
+/* The views and fixes need the route's setting. They also need the characters of a single-byte encoding that
+ * PostgreSQL lacks: the route's own, and those that a message is likely to state for itself. */
+static bool write_encoding(struct session *session, const struct route_settings *route, int32_t route_id,
+                           struct error *error)
+{
+    static const char *const usual[] = {"US-ASCII", "ASCII",  "CP437",  "CP850",   "CP852",     "CP858",
+                                        "IBM037",   "IBM273", "IBM500", "IBM1047", "MACINTOSH", "TIS-620"};
+    struct buffer pages = {0};
+    buffer_append_byte(&pages, '{');
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        append_code_page(&pages, usual[i]);
+    if (route->source_encoding != NULL)
+        append_code_page(&pages, route->source_encoding);
+    buffer_append_byte(&pages, '}');
+    bool ok = session_query(session, "select siding._register_encoding($1, $2, $3)",
+                            ARGUMENTS(NUMBER(route_id), route->source_encoding, buffer_string(&pages)), NULL,
+                            error);
+    buffer_deinit(&pages);
+    return ok;
+}
+
 static bool enter_owner(const struct registry *registry, struct route_settings *route, int32_t *route_id,
                         struct error *error)
 {
@@ -139,7 +173,8 @@ static bool enter_owner(const struct registry *registry, struct route_settings *
         if (!try_route(registry, route, route_id, error))
             return false;
     }
-    return session_query(registry->session, "select siding._finish_rename($1)", ARGUMENTS(route->name), NULL,
+    return write_encoding(registry->session, route, *route_id, error) &&
+           session_query(registry->session, "select siding._finish_rename($1)", ARGUMENTS(route->name), NULL,
                          error);
 }
 

@@ -46,7 +46,7 @@ bool view_routes(struct session *session, const struct view_filter *filter, stru
 {
     return query(session, filter,
                  "route, state, group_count as groups, message_count as messages, oldest_at, lag, "
-                 "last_delivered_at, last_error",
+                 "last_delivered_at, nullif(no_rows_count, 0) as no_rows, last_error",
                  "siding.routes r, lateral (select coalesce(jsonb_agg(to_jsonb(h) - 'route' order by kind, "
                  "per_second desc), '[]')"
                  " from siding.hot_spots h where h.route = r.route) spots (hot_spots)"

@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "message/encoding.h"
 #include "message/headers.h"
 #include "target/adapter.h"
 
@@ -55,6 +56,9 @@ static void on_enriched(void *context, const struct send *send, const struct out
     struct buffer headers = {0};
     if (outcome->response.size > 0) {
         headers_append_for_new_body(&headers, draft.headers, outcome->content_type);
+        const char *setting = enriching->service_route.target.http.response_encoding;
+        struct encoding label = encoding_label(buffer_bytes(&headers), setting);
+        encoding_note(&headers, encoding_of(outcome->response, label.name).name);
         draft.headers = buffer_bytes(&headers);
         draft.body = outcome->response;
     }

@@ -94,7 +94,10 @@ static int give_name(const struct files_target_settings *settings, int directory
         return ETIMEDOUT;
     if (!settings->waits)
         return renameat(directory, draft, directory, name) == 0 ? 0 : errno;
-    int failure = linkat(directory, draft, directory, name, 0) == 0 ? 0 : errno;
+    /* Windows shares have no hard links, and NFS does not know this kind of rename. */
+    int failure = renameat2(directory, draft, directory, name, RENAME_NOREPLACE) == 0 ? 0 : errno;
+    if (failure == EINVAL || failure == ENOSYS)
+        failure = linkat(directory, draft, directory, name, 0) == 0 ? 0 : errno;
     return failure == EEXIST && has_content(directory, name, buffer_bytes(&job->body)) ? 0 : failure;
 }
 

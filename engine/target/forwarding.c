@@ -81,7 +81,7 @@ void forwarding_append_headers(struct buffer *headers, const struct message *mes
 {
     struct header header;
     for (struct reader rest = {.rest = message->headers}; headers_next(&rest, &header);) {
-        if (!is_of_an_earlier_hop(&header))
+        if (header.kind != HEADER_KIND_NOTE && !is_of_an_earlier_hop(&header))
             headers_append(headers, header);
     }
     struct buffer value = {0};

@@ -35,13 +35,29 @@ static void log_failure(struct sender *sender, const char *subject, const struct
                     subject, outcome->summary, failure->tally.tries);
 }
 
+static void log_no_rows(struct sender *sender, const struct send *send)
+{
+    if (!log_limit_allows(&sender->no_rows_limit, sender->dispatcher.gate->now_ms))
+        return;
+    struct buffer subject = {0};
+    append_subject(&subject, send);
+    log_warning(sender->log, "no_rows",
+                "%s: the statement touched no row, and counts as delivered (%" PRId64
+                " so far); if it should not, set target.sql.on_no_rows",
+                buffer_string(&subject), sender->no_rows);
+    buffer_deinit(&subject);
+}
+
 static void on_outcome(void *context, const struct send *send, const struct outcome *outcome)
 {
     struct sender *sender = context;
     gate_tick(sender->dispatcher.gate, system_now_ms());
     meter_sent(sender->meter, outcome->class == OUTCOME_SUCCESS,
                sender->dispatcher.gate->now_ms - send->started_ms);
+    sender->no_rows += outcome->touched_no_row;
     if (outcome->class == OUTCOME_SUCCESS) {
+        if (outcome->touched_no_row)
+            log_no_rows(sender, send);
         sender->delivered++;
         dispatch_done(&sender->dispatcher, send, outcome);
         return;

@@ -11,8 +11,10 @@ struct sender {
     const struct log *log;
     struct meter *meter;
     int64_t delivered;
-    int64_t failed; /* a throttled request is not counted */
+    int64_t failed;  /* a throttled request is not counted */
+    int64_t no_rows; /* statements that touched none */
     struct log_limit throttled_limit;
+    struct log_limit no_rows_limit;
     char *new_error; /* the latest failure, until somebody takes it */
 };
 

@@ -24,7 +24,9 @@ begin
         (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited)
     select v_route.dead_letter_id, v_group.key, v_group.key_hash, nextval('siding._messages_id_seq'), m.identity,
            m.partition, m."offset", siding._in_ms(clock_timestamp() - timestamptz 'epoch'), m.topic, m.key,
-           siding._headers_without(m.headers, 'p', '{expiration}')
+           -- The other route has no setting. A note of the message's own comes later, and so counts.
+           siding._encoding_note(siding._setting_for(v_route.encoding, v_route.splits, v_group.spelling))
+               || siding._headers_without(m.headers, 'p', '{expiration}')
                || siding._header('kafka_dlt-original-topic', m.topic)
                || siding._header('kafka_dlt-original-partition', int4send(nullif(m.partition, -1)))
                || siding._header('kafka_dlt-original-offset', int8send(nullif(m."offset", -1)))

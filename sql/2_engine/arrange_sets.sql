@@ -76,9 +76,9 @@ end $$;
 
 -- A body as a value of the document: JSON as it is written, anything else as a string.
 create or replace function siding._as_json(p_message siding._messages) returns text
-language plpgsql immutable as $$
+language plpgsql stable as $$
 declare
-    v_text text := siding._payload(p_message.body, p_message.headers);
+    v_text text := siding._payload_in(p_message, p_message.body);
 begin
     return case when siding._format(v_text) = 'JSON' then v_text else coalesce(to_json(v_text)::text, 'null') end;
 end $$;
@@ -112,10 +112,17 @@ begin
     values (p_group, 'waiting', clock_timestamp(), encode(substr(v_identity, 1, 16), 'hex')::uuid, v_first.partition,
             v_first."offset", v_first.timestamp_ms, v_first.topic, v_first.key,
             siding._headers_without(siding._headers_without(v_first.headers, 'p', '{content_type,content_encoding}'),
-                                    'h', '{content-type,ce_datacontenttype}') || siding._header('content-type', 'application/json'),
+                                    'h', '{content-type,ce_datacontenttype}') || siding._header('content-type', 'application/json')
+                || siding._encoding_note('UTF-8'),
             convert_to(v_list, 'UTF8'))
     returning id, size into v_id, v_size;
     update siding._groups set parked_count = parked_count + 1, parked_bytes = parked_bytes + v_size where id = p_group;
+    -- The engine refuses a part that is not text, but it knows more encodings than PostgreSQL does.
+    update siding._messages
+    set verdict = 'blocked', failed_at = clock_timestamp(),
+        last_error = 'a part is in an encoding that PostgreSQL cannot read, and stands in the document with octal escapes'
+    where id = v_id and exists (select from siding._messages m where m.id = any (p_members)
+                                  and siding._encoding_in(m, m.body) = 'binary');
     perform siding._line_up(p_route, array[p_group], array[v_id]);
 
     -- A copy that came before the set was whole is a repeat. Any other belongs to the next set.

@@ -6,7 +6,7 @@
 create or replace function siding._report(
     p_route integer, p_token bigint, p_state text, p_lag bigint, p_valid_ms bigint, p_delivered_ago_ms bigint, p_error text,
     p_delivered bigint default 0, p_failed bigint default 0, p_traffic jsonb default null, p_witness bigint default null,
-    out moved bigint, out intervened_ms bigint)
+    p_no_rows bigint default 0, out moved bigint, out intervened_ms bigint)
 language plpgsql as $$
 declare
     v_now timestamptz := clock_timestamp();
@@ -25,7 +25,8 @@ begin
     update siding._route_activity
     set last_delivered_at = greatest(last_delivered_at, v_now - siding._ms(p_delivered_ago_ms)),
         last_seen_at = case when p_state is null then last_seen_at else v_now end,
-        last_error = coalesce(p_error, last_error)
+        last_error = coalesce(p_error, last_error),
+        no_rows = no_rows + p_no_rows
     where route_id = p_route;
     perform siding._note_minute(p_route, p_delivered, p_failed);
     perform siding._note_traffic(p_route, p_token, p_traffic) where p_traffic is not null;

@@ -72,3 +72,14 @@ begin
     end if;
     return v_route.id;
 end $$;
+
+-- Stores the route's `encoding`. `p_code_pages` has the characters of single-byte encodings, by their names.
+create or replace function siding._register_encoding(p_route integer, p_encoding text, p_code_pages jsonb) returns void
+language plpgsql as $$
+begin
+    -- Sorted, so that two processes that start together cannot deadlock.
+    insert into siding._code_pages
+    select siding._encoding_name(key), value from jsonb_each_text(p_code_pages) order by 1
+    on conflict (name) do nothing;
+    update siding._routes set encoding = p_encoding where id = p_route and encoding is distinct from p_encoding;
+end $$;

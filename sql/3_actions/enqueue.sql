@@ -18,7 +18,8 @@ begin
         using errcode = 'SD001', hint = 'Check its name, and that siding.grant_route has given it to you.';
 end $$;
 
-create or replace function siding._enqueue(p_route text, p_group_key text, p_body bytea, p_content_type text, p_note text)
+create or replace function siding._enqueue(
+    p_route text, p_group_key text, p_body bytea, p_content_type text, p_encoding text, p_note text)
 returns bigint
 language plpgsql as $$
 declare
@@ -40,7 +41,7 @@ begin
         (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited)
     values (v_route.id, v_group, sha256(v_group), v_id, gen_random_uuid(), -1, -1,
             siding._in_ms(clock_timestamp() - timestamptz 'epoch'), 'inbox', siding._key(p_group_key),
-            siding._header('content-type', p_content_type), p_body, false);
+            siding._header('content-type', p_content_type) || siding._encoding_note(p_encoding), p_body, false);
     insert into siding._history (action, route, group_key, message_id, note)
     select 'enqueue', v_route.name, siding._spelling(v_group), v_id, p_note where p_note is not null;
     return v_id;
@@ -48,21 +49,24 @@ end $$;
 
 create or replace function siding.enqueue(route text, group_key text, payload text, note text default null) returns bigint
 language sql
-return siding._enqueue(route, group_key, convert_to(payload, 'UTF8'), null, note);
+return siding._enqueue(route, group_key, convert_to(payload, 'UTF8'), null, 'UTF-8', note);
 comment on function siding.enqueue(text, text, text, text) is
     'Adds a message to an inbox route, and returns its id. It is sent if and when the caller''s transaction commits.';
 
 create or replace function siding.enqueue(route text, group_key text, payload bytea, note text default null) returns bigint
 language sql
-return siding._enqueue(route, group_key, payload, null, note);
+return siding._enqueue(route, group_key, payload, null, null, note);
 comment on function siding.enqueue(text, text, bytea, text) is 'The same, for any bytes.';
 
 create or replace function siding.enqueue(route text, group_key text, payload json, note text default null) returns bigint
 language sql
-return siding._enqueue(route, group_key, convert_to(payload::text, 'UTF8'), 'application/json', note);
+return siding._enqueue(route, group_key, convert_to(payload::text, 'UTF8'), 'application/json', 'UTF-8', note);
 comment on function siding.enqueue(text, text, json, text) is 'The same, for json.';
 
 create or replace function siding.enqueue(route text, group_key text, payload jsonb, note text default null) returns bigint
 language sql
-return siding._enqueue(route, group_key, convert_to(payload::text, 'UTF8'), 'application/json', note);
+return siding._enqueue(route, group_key, convert_to(payload::text, 'UTF8'), 'application/json', 'UTF-8', note);
 comment on function siding.enqueue(text, text, jsonb, text) is 'The same, for jsonb.';
+
+-- No migration can drop this older form, since the functions above depend on it until they are replaced.
+drop function if exists siding._enqueue(text, text, bytea, text, text);

@@ -25,9 +25,9 @@ begin
             using errcode = 'SD006', hint = 'To drop the message, use siding.skip_message.';
     end if;
     select * into v_before from siding._messages where id = p_message;
-    v_format := siding._format(siding._payload(v_before.body, v_before.headers));
+    v_format := siding._format(siding._payload_in(v_before, v_before.body));
     if p_force is not true and v_format is not null
-       and v_format is distinct from siding._format(siding._payload(p_body, v_before.headers)) then
+       and v_format is distinct from siding._format(siding._payload_in(v_before, p_body)) then
         raise exception 'message % is valid %, and the new payload is not', p_message, v_format
             using errcode = 'SD007', hint = 'Check its quotes and brackets. If this is meant, add force => true, or --force.';
     end if;
@@ -53,23 +53,33 @@ end $$;
 create or replace function siding._encode_like(p_message siding._messages, p_encoding text, p_text text) returns bytea
 language plpgsql stable as $$
 declare
-    v_body     bytea := siding._encode(p_text, p_encoding);
-    v_declared text;
+    v_setting text := siding._setting_of(p_message);
+    v_stated  text := siding._stated_encoding(p_message.body, p_message.headers, v_setting);
+    v_body    bytea := siding._encode(p_text, p_encoding);
 begin
-    if p_text is not null and v_body is null then
+    if p_text is null then
+        return null;
+    end if;
+    if siding._encode('', v_stated) is null and (p_encoding <> 'binary' or octet_length(p_text) > length(p_text)) then
+        raise exception 'message % is encoded as %, which PostgreSQL cannot write', p_message.id, v_stated
+            using errcode = 'SD008', hint = 'Use siding.fix_text with octal escapes, or give the new payload as bytes.';
+    end if;
+    if v_body is null then
         raise exception 'message % is encoded as %, which cannot hold the new text', p_message.id, p_encoding
             using errcode = 'SD008', hint = 'Use other characters, or give the new payload as bytes.';
     end if;
-    if p_encoding = siding._encoding(p_message.body, p_message.headers)
-       and siding._encode(siding._decode(p_message.body, p_encoding), p_encoding) is distinct from p_message.body then
+    if p_encoding = 'binary' then
+        -- What is not an escape is written as UTF-8.
+        if v_stated not like 'UTF8%' and octet_length(p_text) > length(p_text) then
+            raise exception 'message % is not the % that it states, so only ASCII can be typed into it', p_message.id, v_stated
+                using errcode = 'SD008', hint = 'Use octal escapes, or give the whole new payload to siding.fix.';
+        end if;
+    elsif siding._encode(siding._decode(p_message.body, p_encoding, siding._pages()), p_encoding) <> p_message.body then
         raise exception 'message % would not survive being edited as % text', p_message.id, p_encoding
             using errcode = 'SD008', hint = 'Give the new payload as bytes.';
-    end if;
-    v_declared := siding._declared_encoding(v_body, p_message.headers);
-    if p_encoding <> 'binary' and v_declared is not null
-       and v_declared is distinct from siding._declared_encoding(p_message.body, p_message.headers)
-       and siding._decode(v_body, v_declared) is distinct from p_text then
-        raise exception 'message % is encoded as %, and the new text declares %', p_message.id, p_encoding, v_declared
+    elsif siding._payload_in(p_message, v_body) <> p_text then
+        raise exception 'message % is encoded as %, and the new text would be read as %', p_message.id, p_encoding,
+            siding._stated_encoding(v_body, p_message.headers, v_setting)
             using errcode = 'SD008', hint = 'Keep the declaration, or give the new payload as bytes, with force => true.';
     end if;
     return v_body;
@@ -83,14 +93,15 @@ return coalesce(length(siding._utf8(p_body)) < length(p_body), false);
 create or replace function siding._refuse_other_encoding(p_message siding._messages, p_body bytea) returns void
 language plpgsql stable as $$
 declare
-    v_old text := siding._encoding(p_message.body, p_message.headers);
-    v_new text := siding._encoding(p_body, p_message.headers);
+    v_old text := siding._encoding_in(p_message, p_message.body);
+    v_new text := siding._encoding_in(p_message, p_body);
 begin
     -- Any bytes are text in a declared single-byte encoding, but such text is hardly ever valid UTF-8 by chance.
     if v_new not like 'UTF%' and siding._is_utf8_beyond_ascii(p_body) and not siding._is_utf8_beyond_ascii(p_message.body) then
         v_new := 'UTF8';
     end if;
-    if v_old not in ('binary', v_new) and siding._decode(p_body, v_old) is distinct from siding._decode(p_body, v_new) then
+    if v_old not in ('binary', v_new)
+       and siding._decode(p_body, v_old, siding._pages()) is distinct from siding._decode(p_body, v_new, siding._pages()) then
         raise exception 'message % is encoded as %, and the new payload as %', p_message.id, v_old, v_new
             using errcode = 'SD008',
                   hint = 'Save it in the message''s encoding. If the change is meant, add force => true, or --force.';
@@ -119,15 +130,14 @@ declare
 begin
     perform siding._lock_message(message_id);
     select * into v_message from siding._messages m where m.id = message_id;
-    v_encoding := coalesce(siding._encoding(v_message.body, v_message.headers), 'UTF8');
-    if v_encoding = 'binary' then
-        -- Text that came from the view has escapes in place of bytes, and would be sent that way.
-        if force is not true and (siding._format(payload) is null or payload ~ '\\[0-3][0-7][0-7]') then
-            raise exception 'message % is not text', message_id
-                using errcode = 'SD008',
-                      hint = 'Use siding.fix_text, or give the new payload as bytes. To replace it with text, add force => true.';
-        end if;
-        v_encoding := 'UTF8';
+    v_encoding := siding._stated_encoding(v_message.body, v_message.headers, siding._setting_of(v_message));
+    -- Text that came from the view has escapes in place of bytes, and would be sent that way.
+    if v_message.body is not null and siding._decode(v_message.body, v_encoding, siding._pages()) is null and force is not true
+       and (siding._format(payload) is null or payload ~ '\\[0-3][0-7][0-7]') then
+        raise exception 'message % is not text in %', message_id, v_encoding
+            using errcode = 'SD008',
+                  hint = 'If it is in another encoding, set the route''s encoding. Otherwise use siding.fix_text, or give the '
+                         'new payload as bytes. To replace it with text, add force => true.';
     end if;
     perform siding._replace_body(message_id, siding._encode_like(v_message, v_encoding, payload), note, force);
 end $$;
@@ -151,8 +161,8 @@ begin
     end if;
     perform siding._lock_message(message_id);
     select * into v_message from siding._messages m where m.id = message_id;
-    v_encoding := siding._encoding(v_message.body, v_message.headers);
-    v_payload := coalesce(siding._decode(v_message.body, v_encoding), '');
+    v_encoding := siding._encoding_in(v_message, v_message.body);
+    v_payload := coalesce(siding._decode(v_message.body, v_encoding, siding._pages()), '');
     v_place := strpos(v_payload, old);
     if v_place = 0 then
         raise exception 'the text to replace does not occur in message %', message_id

@@ -12,13 +12,15 @@ select h.id,
        h.message_id,
        h.note,
        h.detail,
-       siding._payload(h.payload_before, h.headers) as payload_before,
-       siding._payload(h.payload_after, h.headers) as payload_after,
+       siding._payload(h.payload_before, h.headers, setting, pages) as payload_before,
+       siding._payload(h.payload_after, h.headers, setting, pages) as payload_after,
        h.payload_before as payload_before_bytes,
        h.payload_after as payload_after_bytes,
        h.origin,
        case when h.headers is not null then siding._headers_json(h.headers, 'h') end as headers
-from siding._visible_history h;
+from siding._visible_history h,
+     lateral (select (select siding._setting_for(r.encoding, r.splits, h.group_key) from siding._routes r where r.name = h.route),
+                     (select pages from siding._all_code_pages)) s (setting, pages);
 
 select siding._describe('history',
     'What happened to parked groups, and who did it. It cannot be edited.',

@@ -39,7 +39,7 @@ select id,
        group_key,
        position,
        received_at,
-       siding._payload(body, headers) as payload,
+       siding._payload(body, headers, setting, pages) as payload,
        body as payload_bytes,
        siding._headers_json(headers, 'h') as headers,
        siding._headers_json(headers, 'p') as properties,
@@ -48,12 +48,14 @@ select id,
        last_error,
        edited,
        identity as idempotency_key,
-       siding._encoding(body, headers) as encoding,
+       siding._encoding(body, headers, setting, pages) as encoding,
        order_value
 from (select * from siding._unlisted_messages
       union all select * from siding._listed_messages
       union all select * from siding._staged_messages
-      union all select * from siding._inbox_messages) m;
+      union all select * from siding._inbox_messages) m,
+     lateral (select (select siding._setting_for(r.encoding, r.splits, m.group_key) from siding._routes r where r.name = m.route),
+                     (select pages from siding._all_code_pages)) s (setting, pages);
 
 select siding._describe('parked_messages',
     'Messages in the error table. Edit payload to correct one; it keeps its place, unless it then names another group.',
@@ -62,7 +64,7 @@ select siding._describe('parked_messages',
     'group_key', 'Its group, as in parked_groups.',
     'position', 'Its place in the group: lower is sent first. Empty while the route''s order has yet to place it, and for the moment in which it changes its group.',
     'received_at', 'When it was parked. Within a group, this never goes back.',
-    'payload', 'Its body as text. Empty for a tombstone; a binary body has octal escapes.',
+    'payload', 'Its body as text. Empty for a tombstone; a body that is not text in its stated encoding has octal escapes.',
     'payload_bytes', 'Its body, exactly as it will be sent.',
     'headers', 'Its headers. A name that is repeated has a list of values.',
     'properties', 'Its AMQP properties, such as message_id.',
@@ -71,5 +73,8 @@ select siding._describe('parked_messages',
     'last_error', 'Why it last failed. Empty if it only waits behind another.',
     'edited', 'Whether a person has changed its body.',
     'idempotency_key', 'The Idempotency-Key that the target gets. A fix changes it.',
-    'encoding', 'The encoding that payload was read in, and that a correction is written in.',
+    'encoding', 'The encoding that payload was read in, and that a correction is written in; or binary.',
     'order_value', 'What the route''s order has read in it: its number, its version, or its time in seconds since 1970; else 0.');
+
+-- No migration can drop these older forms, since this view and the history depend on them until they are replaced.
+drop function if exists siding._payload(bytea, bytea), siding._encoding(bytea, bytea);

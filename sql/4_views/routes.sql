@@ -20,7 +20,8 @@ select r.name as route,
                     union all
                     select d.reason, d.count from siding._drops d where d.route_id = r.id) both_kinds (reason, count)
               group by reason) reasons) as dropped_by_reason,
-       totals.blocked_count
+       totals.blocked_count,
+       a.no_rows as no_rows_count
 from siding._routes r
 join siding._route_activity a on a.route_id = r.id
 left join lateral (select p.state, p.state_since from siding._processes p
@@ -53,4 +54,5 @@ select siding._describe('routes',
     'last_seen_at', 'When a siding run last reported for it.',
     'dropped_count', 'How many messages its filter, its rule for tombstones, order and dedupe have dropped so far.',
     'dropped_by_reason', 'The same by reason: filter, repeat, stale, superseded, late or duplicate.',
-    'blocked_count', 'How many of its groups are blocked, and need a person.');
+    'blocked_count', 'How many of its groups are blocked, and need a person.',
+    'no_rows_count', 'How many statements of its SQL target have touched no row so far.');

@@ -12,14 +12,15 @@ begin atomic
         when p.proname in ('_import', '_import_repeats', '_import_parked', '_push', '_feed', '_feed_acquire', '_feed_keep',
                            '_feed_release', '_feed_file', '_feed_earlier_file', '_feed_basis', '_feed_ranges',
                            '_feed_taken') then 'engine'
-        when p.proname in ('_known_routes', '_claim_route', '_finish_rename', '_present_name') then 'engine'
+        when p.proname in ('_known_routes', '_claim_route', '_finish_rename', '_present_name', '_register_encoding') then 'engine'
         when p.proname in ('_register', '_step', '_checkpoints', '_round', '_marked', '_plan', '_remaining', '_begin_run',
                            '_update_run', '_report', '_census', '_expire', '_prune', '_make_notices', '_claim_notice',
                            '_settle_notice', '_attest', '_note_incident', '_verify', '_note_reading') then 'engine'
         -- A view's functions run as whoever reads it. These only convert their arguments, but for the first two.
-        when p.proname in ('_routes_for', '_visible_routes', '_utf8', '_readable', '_spelling', '_origin', '_int32_at',
-                           '_header_entries', '_headers_json', '_mark_of', '_decode', '_declared_encoding', '_encoding',
-                           '_payload', '_last_unlisted', '_is_listed') then 'viewer'
+        when p.proname in ('_routes_for', '_visible_routes', '_translation', '_utf8', '_readable', '_spelling', '_origin',
+                           '_int32_at', '_header_entries', '_headers_json', '_mark_of', '_decode', '_encoding_name',
+                           '_media_type', '_stated_encoding', '_setting_for', '_encoding', '_payload', '_last_unlisted',
+                           '_is_listed') then 'viewer'
     end) a (audience)
     -- Users may keep functions of their own here.
     where p.pronamespace = 'siding'::regnamespace

@@ -203,8 +203,7 @@ SAVED = {
     "clean": CLEAN.encode(),
     "mark": CLEAN.encode("utf-8-sig"),
     "utf16": with_delimiter("\t").replace("\n", "\r\n").encode("utf-16"),
-    "utf16_unmarked": CLEAN.encode("utf-16-be"),
-    "windows": with_delimiter(";").replace("\n", "\r\n").encode("cp1252"),
+    "windows": with_delimiter(";").replace("\n", "\r\n").encode("utf-8-sig"),
     "mac": CLEAN.replace("\n", "\r").encode(),
     "hint": ("sep=;\n" + with_delimiter(";")).encode(),
     "empty_rows": ("\n" + CLEAN.replace("\nB", "\n\n,,\nB") + ",,\n\n").encode(),
@@ -275,8 +274,9 @@ def test_other_formats_in_any_encoding_give_the_same_messages(siding, db, inboun
         "utf-8-sig": "utf-8",
         "utf-16": "utf-16",
         "utf-32": "utf-32",
-        "cp1252": "ISO-8859-1",
     }
+    if "encoding" in document:
+        forms |= {"cp1252": "ISO-8859-1", "utf-16-be": "utf-16"}
     got = taken(
         siding,
         db,
@@ -314,7 +314,9 @@ def test_records_across_many_chunks_stay_whole(siding, db, inbound, split):
         (
             "csv",
             {
-                "mixed": ("a,b\nü,".encode() + b"\xfc\n", "split.encoding"),
+                "mixed": ("a,b\nü,".encode() + b"\xfc\n", "is not UTF-8 at byte 8; set the route's encoding"),
+                "excel": ("a;b\nü;x\n".encode("cp1252"), "windows-1252"),
+                "unmarked": ("a,b\n".encode("utf-16-le"), "UTF-16"),
                 "past_unicode": (b"\xef\xbb\xbfa,b\nx,\xf4\xa9\xa9\xa1\n", "is not UTF-8"),
                 "delimiters": (b"a,b;c\nx,y;z\n", "split.delimiter"),
                 "no_header": (b"A,1\nB,2\n", "split.header_row"),
@@ -391,7 +393,9 @@ def test_file_put_back_is_taken_once_a_setting_settles_it(siding, db, inbound):
 def test_target_writes_whole_files_and_never_outside_its_directory(siding, broker, db):
     out = siding.folder / "deep" / "out"
     refused = ["../x", "/x", "a/b", "..", ".hidden", "a\\b", "a\0", "x" * 300]
-    siding.start(route(broker, {"files": {"directory": str(out), "name": "{header:name}"}}))
+    siding.start(
+        route(broker, {"files": {"directory": str(out), "name": "{header:name}", "on_exists": "replace"}})
+    )
     broker.publish([Message(body, "A", {"name": "ü.bin"}) for body in (b"old", bytes(range(256)) * 9000)])
     assert "No such file" in db.wait_for_group("A", state="retrying").last_error
 
@@ -413,11 +417,11 @@ def test_target_writes_whole_files_and_never_outside_its_directory(siding, broke
 
 
 @on_classic
-def test_target_can_wait_until_the_last_file_was_collected(siding, broker, inbound, db):
+def test_target_waits_until_the_last_file_was_collected(siding, broker, inbound, db):
     siding.start(
         route(
             broker,
-            {"files": {"directory": str(inbound), "name": "f", "on_exists": "wait"}},
+            {"files": {"directory": str(inbound), "name": "f"}},
             retry={"attempts": 1000, "backoff": "50ms", "max_backoff": "50ms"},
         )
     )

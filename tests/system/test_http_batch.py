@@ -58,6 +58,21 @@ def test_refused_batch_is_narrowed_to_the_messages_at_fault(siding, broker, targ
 
 
 @on_classic
+def test_acceptance_that_cannot_be_read_blocks_the_whole_batch_and_is_not_narrowed(
+    siding, broker, target, db
+):
+    target.script = lambda request: Reply(200, b"<p>Saved")
+    broker.publish(many_orders(groups=4, each=1))
+    rules = [{"when": {"by": "json:/errors/0"}, "is": "transient"}]
+    siding.start(route(broker, target.http(batch={"size": 4, "wait": "20s"}, timeout="40s", responses=rules)))
+
+    wait_for(lambda: list(db.groups().values()) == [("blocked", 1)] * 4, "four blocked groups")
+    assert len(target.requests) == 1
+    (error,) = db.column("select distinct last_error from siding.parked_groups where last_response is null")
+    assert error.startswith("HTTP 200 that a rule cannot read, for a batch")
+
+
+@on_classic
 def test_outage_is_not_narrowed(siding, broker, target, db):
     target.script = lambda request: 503
     broker.publish(many_orders(groups=4, each=1))

@@ -34,15 +34,22 @@ def test_soap_example_parks_each_fault_with_its_own_text(siding, broker, target,
         body = f"<e:Return><e:Type>{kind}</e:Type><e:Message>{text}</e:Message></e:Return>"
         return Reply(200, ENVELOPE.format(SOAP11, body).encode("utf-16"))
 
+    def mtom(reply):
+        kind = 'multipart/related; type="application/xop+xml"; boundary="uuid:1"; start="<root>"'
+        part = b"--uuid:1\r\nContent-ID: <%s>\r\n\r\n%s\r\n"
+        body = part % (b"root", reply.body) + part % (b"scan", bytes(range(256)) * 5000) + b"--uuid:1--"
+        return Reply(reply.status, body, {"Content-Type": kind})
+
     answers = {
         "A": fault11("Client", "Customer 4711 is locked"),
         "B": fault11("Client.Data", "Customer 12 is locked"),
         "C": fault11("Server", "Queue is full"),
-        "D": fault12("Sender", "No such plant"),
+        "D": mtom(fault12("Sender", "No such plant")),
         "E": fault12("Receiver", "Try later"),
         "F": result("E", "Zahlungsziel ungültig &amp; fehlt"),
         "G": Reply(200, b"<html><br>Please log in</html>"),
         "H": result("S", "Saved"),
+        "I": mtom(result("S", "Saved")),
     }
     target.script = lambda request: answers[request.headers["siding-group"]]
     siding.use_example(
@@ -55,7 +62,10 @@ def test_soap_example_parks_each_fault_with_its_own_text(siding, broker, target,
     broker.publish([Message(body.encode()) for body in bodies])
 
     found = failures(db, 7)
-    assert found.pop("G")[0] == "retrying"
+    assert found.pop("G")[0] == "blocked"
+    broker.wait_until_settled()
+    assert set(db.groups()) == set("ABCDEFG")
+    assert [each.headers["siding-group"] for each in target.accepted].count("G") == 1
     assert found == {
         "A": ("blocked", "HTTP 500 fault: Customer 4711 is locked"),
         "B": ("blocked", "HTTP 500 fault: Customer 12 is locked"),
@@ -98,6 +108,25 @@ def test_first_matching_rule_decides_and_an_unread_answer_is_no_success(siding, 
     states = {key: state for key, (state, _) in failures(db, 4).items()}
     assert states == {"B": "retrying", "C": "blocked", "D": "blocked", "E": "blocked"}
     assert db.group("D").last_error == "HTTP 200 fault: no stock"
+
+
+@on_classic
+def test_acceptance_that_does_not_arrive_whole_is_sent_again_only_when_a_person_asks(
+    siding, broker, target, db
+):
+    target.on("A1", Reply(200, b"{", {"Content-Length": 9}), 200)
+    target.on("B1", Reply(200, b"no gzip", {"Content-Encoding": "gzip"}), 200)
+    http = target.http(responses=[{"when": {"by": "json:/error"}, "is": "transient"}], timeout="2s")
+    siding.start(route(broker, http, retry={"backoff": "1ms", "doubt_wait": "0s", "on_exhausted": "skip"}))
+    broker.publish(orders("A1 A2 B1"))
+
+    for key, count in (("A", 2), ("B", 1)):
+        group = db.wait_for_group(key, state="blocked", message_count=count)
+        assert group.last_error.startswith("HTTP 200 that did not arrive whole")
+    assert len(target.requests) == 2
+    db.execute("select siding.release_all('orders')")
+    db.wait_until_empty()
+    assert target.seen("A") == "A1 A1 A2"
 
 
 @on_kafka

@@ -51,7 +51,7 @@ def test_missing_type_is_guessed_in_any_encoding(siding, broker, target):
     expected = {
         text.encode(encoding): kind
         for text, kind in (texts | {"plain": "application/octet-stream"}).items()
-        for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be")
+        for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")
     }
     siding.start(route(broker, target))
 

@@ -109,6 +109,34 @@ def test_values_arrive_whole_or_not_at_all(siding, broker, db, shop):
 
 
 @on_classic
+def test_json_keeps_its_type_and_a_statement_that_touches_no_row_is_counted(siding, broker, db, shop):
+    shop.execute("""
+        create domain document as jsonb;
+        create table got (key text primary key, plain json, own document, words text, body text)
+    """)
+    statement = "insert into got values ($1, $2, $3, $4, $5) on conflict do nothing"
+    values = ["1234", 1234, "true", True, 'a "b" \\', "", "null", {"a": "1"}, "Łódź"]
+    texts = [json.dumps([each] * 3, ensure_ascii=False) for each in values]
+    messages = [
+        Message(text.encode("iso-8859-2"), str(n), content_type="application/json; charset=ISO-8859-2")
+        for n, text in enumerate(texts)
+    ]
+    process = siding.start(
+        route(broker, sql(shop, statement, ["key", "json:/0", "json:/1", "json:/2", "body"]))
+    )
+
+    broker.publish([*messages, Message(b"{}", "0"), Message(b"{}", "1")])
+
+    wait_for_value(lambda: db.value("select no_rows_count from siding.routes"), 2)
+    wait_for_value(lambda: shop.value("select count(*) from got"), len(values))
+    got = shop.rows("select plain, own, body from got order by key")
+    assert got == list(zip(values, values, texts, strict=True))
+    assert shop.column("select words from got where key in ('0', '4') order by key") == ["1234", 'a "b" \\']
+    process.wait_for_log("no_rows")
+    assert "no_rows" in siding.command("status").output
+
+
+@on_classic
 def test_errors_are_classed_by_sqlstate_and_roll_back_no_other_group(siding, broker, db, shop):
     shop.execute("""
         alter table log add unique (n) deferrable initially deferred;

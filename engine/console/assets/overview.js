@@ -95,6 +95,7 @@ function card(page, route, samples, span) {
       ["Oldest parked", ago(route.oldest_at)],
       ["Last delivery", ago(route.last_delivered_at) ?? "none yet"],
       ["Last drain run", lastDrain(route.last_drain) ?? "none"],
+      ["Statements that touched no row", route.no_rows_count > 0 && number(route.no_rows_count)],
       ["Last trouble", route.state !== "outage" && quoted(route.last_error)],
     ]),
   );

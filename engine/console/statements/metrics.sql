@@ -5,6 +5,7 @@ from routes r, lateral (
     values ('siding_parked_messages', null, r.message_count::numeric),
            ('siding_parked_groups', null, r.group_count),
            ('siding_blocked_groups', null, r.blocked_count),
+           ('siding_no_rows_total', null, r.no_rows_count),
            ('siding_oldest_parked_seconds', null, greatest(round(extract(epoch from clock_timestamp() - r.oldest_at), 3), 0)),
            -- Other logins' times are hidden, but not their transactions' numbers.
            ('siding_oldest_transaction_age', null,

@@ -1,27 +1,20 @@
-/* Reads text in any encoding as UTF-8, with no byte-order mark, and with a line feed at the end of each line.
- */
+/* Reads a document as UTF-8, with no byte-order mark, and with a line feed for each CRLF or CR. */
 #pragma once
 
+#include "message/encoding.h"
 #include "message/split/split.h"
-
-#include <iconv.h>
 
 struct decoder {
     struct input input;
-    char encoding[48];
-    bool converts;
-    iconv_t converter;
-    int64_t start; /* behind the mark */
-    int64_t offset;
-    bool has_return; /* the last chunk ended in one */
+    struct converter converter;
+    bool follows_return; /* the last chunk ended in a CR */
     uint8_t *raw;
     struct buffer converted;
     struct buffer text;
 };
 
-/* Unless `encoding` or a mark says which it is, reads the whole text to find out. Even if it fails,
- * decoder_deinit is due. */
-MUST_CHECK bool decoder_init(struct decoder *decoder, struct input input, const char *encoding,
+/* `label` is as in encoding.h, or NULL. Even if it fails, decoder_deinit is due. */
+MUST_CHECK bool decoder_init(struct decoder *decoder, struct input input, const char *label,
                              struct error *error);
 void decoder_deinit(struct decoder *decoder);
 /* The chunk is valid until the next call, and is empty only at the end. */

@@ -17,7 +17,7 @@ enum split_kind {
 struct split {
     enum split_kind kind;
     const char *path;     /* a JSON pointer, or a path of elements */
-    const char *encoding; /* NULL: found out */
+    const char *encoding; /* the document's label, as in encoding.h, or NULL */
     size_t record_bytes_max;
     bool parks_bad_records; /* for admission, which otherwise refuses their whole batch */
 
@@ -32,10 +32,8 @@ struct split {
 };
 
 void split_deinit(struct split *split);
-/* Whether the path can be followed in a stream, and the encoding is known. An error reads on from the text.
- */
+/* Whether the path can be followed in a stream. An error reads on from the text. */
 MUST_CHECK bool split_check_path(const struct split *split, struct error *error);
-bool split_knows_encoding(const char *name);
 /* That of its records, or NULL if they may be anything. */
 const char *split_content_type(const struct split *split);
 

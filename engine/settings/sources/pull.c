@@ -132,6 +132,9 @@ static bool complete(const struct completion *completion, struct route_settings 
         return false;
     if (conflict_in(route) != NULL)
         return completion_fails(completion, node, conflict_in(route), "see docs/sources/pull.md");
+    pull->rules.needs_answer = true;
+    pull->rules.reads_pages = true;
+    pull->rules.response_encoding = (char *)route->source_encoding;
     return complete_selector(completion, pull->cursor, node_nearest(node, "cursor"),
                              &pull->cursor_selector) &&
            complete_selector(completion, pull->next, node_nearest(node, "next"), &pull->next_selector) &&

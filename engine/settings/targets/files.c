@@ -8,7 +8,7 @@ static const cyaml_strval_t ON_EXISTS[] = {{"replace", false}, {"wait", true}, {
 const struct key FILES_TARGET_KEYS[] = {
     {"directory", KEY_TEXT, TARGET(files.directory), .check = check_directory, .example = "/srv/out"},
     {"name", KEY_TEXT, TARGET(files.name)},
-    {"on_exists", KEY_CHOICE, TARGET(files.waits), .preset = "replace", .choices = ON_EXISTS},
+    {"on_exists", KEY_CHOICE, TARGET(files.waits), .preset = "wait", .choices = ON_EXISTS},
     TIMEOUT_KEY,
     {0},
 };

@@ -1,5 +1,6 @@
 #include "base/numbers.h"
 #include "settings/checks.h"
+#include "settings/encoding.h"
 #include "settings/targets/http_parts.h"
 #include "settings/targets/kinds.h"
 
@@ -34,6 +35,7 @@ const struct key HTTP_TARGET_KEYS[] = {
      .keys = RESPONSE_KEYS},
     {"response_bytes", KEY_SIZE, TARGET(http.response_bytes), .preset = "1MiB", .min = "8KiB",
      .max = "64MiB"},
+    {"response_encoding", KEY_TEXT, TARGET(http.response_encoding), .check = check_encoding},
     {"tls", KEY_SECTION, TARGET(http.access.tls), .keys = TLS_KEYS},
     {"proxy", KEY_TEXT, TARGET(http.access.proxy), .check = check_proxy, .is_secret = true},
     {"oauth2", KEY_SECTION, TARGET(http.access.oauth2), .keys = OAUTH2_KEYS},
@@ -70,6 +72,7 @@ static bool complete(const struct completion *completion, struct target_settings
                      const struct node *node)
 {
     struct http_target_settings *http = &target->http;
+    http->message_encoding = completion->route->message_encoding;
     return complete_http_request(completion, http, node) &&
            complete_http_access(completion, &http->access, http->url, &http->headers, node) &&
            complete_http_responses(completion, http, node) &&

@@ -73,6 +73,7 @@ struct http_target_settings {
     struct response_rule *responses;
     size_t response_count;
     int64_t response_bytes;
+    char *response_encoding; /* NULL: as the answer says */
     struct http_access_settings access;
     struct signing_settings signing;
     struct batch_settings batch;
@@ -80,9 +81,11 @@ struct http_target_settings {
     struct text_template url_template;
     struct text_template *header_templates; /* one for each header */
     struct selector *body_selector;         /* NULL: the whole body */
+    const char *message_encoding;           /* the route's */
     bool rules_read_body;
     bool rules_read_headers;
-    bool needs_answer; /* it is that of `enrich` */
+    bool needs_answer; /* it only asks: it is that of `enrich`, or of a pull */
+    bool reads_pages;  /* of a pull. `response_encoding` is then the route's encoding, borrowed */
 };
 
 /* For a route that does not set `concurrency`: enough groups to fill several batches. */

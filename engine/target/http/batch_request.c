@@ -13,8 +13,10 @@
 #include <string.h>
 #include <time.h>
 
-/* Only a whole object or array passes, so that no body can add to or end the array around it. */
-static bool append_json(struct buffer *out, const char *before, struct bytes body)
+/* Only a whole object or array passes, so that no body can add to or end the array around it. `reason` may be
+ * NULL. */
+static bool append_json(struct buffer *out, const char *before, struct bytes body, const char *label,
+                        struct buffer *reason)
 {
     struct json_pointer *root = NULL;
     struct error error;
@@ -22,11 +24,19 @@ static bool append_json(struct buffer *out, const char *before, struct bytes bod
     REQUIRE(parsed);
     struct buffer json = {0};
     struct buffer fault = {0};
-    bool is_json = body.size > 0 && json_pointer_select(root, body, &json, &fault) == SELECTION_STRUCTURE;
+    struct buffer scratch = {0};
+    bool is_text = encoding_decode(&body, label, &scratch, &error);
+    bool is_json = is_text && body.size > 0 &&
+                   json_pointer_select(root, body, false, &json, &fault) == SELECTION_STRUCTURE;
     if (is_json) {
         buffer_append_string(out, before);
         buffer_append_bytes(out, buffer_bytes(&json));
+    } else if (reason != NULL) {
+        buffer_append_format(
+            reason, "cannot join a batch: the body %s; %sbatch.format: envelope takes any body",
+            is_text ? "is not a JSON object or array" : error.message, is_text ? "" : ENCODING_ADVICE "; ");
     }
+    buffer_deinit(&scratch);
     buffer_deinit(&json);
     buffer_deinit(&fault);
     json_pointer_free(root);
@@ -41,9 +51,9 @@ static void append_text_member(struct buffer *out, const char *name, struct byte
     text_append_json(out, value);
 }
 
-static void append_payload(struct buffer *out, struct bytes body)
+static void append_payload(struct buffer *out, struct bytes body, const char *label)
 {
-    if (body.data == NULL || append_json(out, ",\"json\":", body))
+    if (body.data == NULL || append_json(out, ",\"json\":", body, label, NULL))
         return;
     if (unicode_is_utf8(body)) {
         append_text_member(out, "text", body);
@@ -67,7 +77,7 @@ static void append_envelope(struct buffer *out, const struct http_target_setting
     append_text_member(out, "content_encoding", content.encoding);
     if (send->message->body.data == NULL)
         buffer_append_string(out, ",\"tombstone\":true");
-    append_payload(out, body);
+    append_payload(out, body, label_of_body(http, send->message).name);
     buffer_append_byte(out, '}');
 }
 
@@ -94,10 +104,9 @@ struct entry *entry_new(const struct http_target_settings *http, const struct se
     entry->listing_bytes = listing_size(send->message);
     if (body.data == NULL)
         buffer_append_string(&entry->element, "null");
-    if (body.data == NULL || append_json(&entry->element, "", body))
+    if (body.data == NULL ||
+        append_json(&entry->element, "", body, label_of_body(http, send->message).name, reason))
         return entry;
-    buffer_append_string(reason, "cannot join a batch: the body is not a JSON object or array; "
-                                 "batch.format: envelope takes any body");
     entry_free(entry);
     return NULL;
 }

@@ -100,6 +100,16 @@ static void report_to_all(const struct batch *batch, const struct outcome *outco
     free(summary);
 }
 
+/* Narrowing would send again what the target has most likely accepted. The answer is not kept here either. */
+static void leave_all_to_a_person(const struct batch *batch, struct outcome outcome)
+{
+    char *summary = string_format("%s, for a batch", outcome.summary);
+    outcome.summary = summary;
+    outcome.response = BYTES_ABSENT;
+    report(batch, &outcome);
+    free(summary);
+}
+
 /* Halves, unless the time would run out before single messages are reached. 0 if it allows no request: one
  * that is cut off might still be carried out late. */
 static int64_t part_size(const struct batch *batch)
@@ -142,6 +152,8 @@ static void on_answer(void *context, const struct answer *answer)
     bool is_excused = outcome->class == OUTCOME_SUCCESS && answer->status >= 300;
     if (batch->count == 1 || (outcome->class == OUTCOME_SUCCESS && !is_excused))
         report(batch, outcome);
+    else if (outcome->needs_person)
+        leave_all_to_a_person(batch, *outcome);
     else if (is_excused)
         narrow(batch, &(struct outcome){.summary = "a success that holds for single messages only"});
     else if (outcome->class == OUTCOME_OUTAGE || outcome->class == OUTCOME_THROTTLED ||

@@ -42,12 +42,18 @@ static void finish(struct exchange *exchange, CURLcode code)
     struct answer *answer = &exchange->answer;
     long status = 0;
     curl_off_t retry_after_s = 0;
-    if (code != CURLE_OPERATION_TIMEDOUT)
+    char *content_type = NULL;
+    /* Until a request is written, the handle still has the answer to the one before. */
+    if (answer->was_written)
         curl_easy_getinfo(exchange->transfer, CURLINFO_RESPONSE_CODE, &status);
     /* A server may refuse and hang up before it has read the request. An acceptance must arrive whole. */
-    answer->status = code == CURLE_OK || status >= 300 ? status : 0;
-    if (answer->status != 0)
+    answer->status = code == CURLE_OK || (status >= 300 && code != CURLE_OPERATION_TIMEDOUT) ? status : 0;
+    answer->broken_status = code != CURLE_OK && status / 100 == 2 ? status : 0;
+    if (answer->status != 0) {
         curl_easy_getinfo(exchange->transfer, CURLINFO_RETRY_AFTER, &retry_after_s);
+        curl_easy_getinfo(exchange->transfer, CURLINFO_CONTENT_TYPE, &content_type);
+    }
+    answer->content_type = content_type;
     answer->retry_after_ms = max_i64(min_i64(retry_after_s, RETRY_AFTER_MAX_MS), 0) * 1000;
     answer->trouble = code == CURLE_OK && status != 0 ? NULL : describe_trouble(exchange, code);
     event_del(exchange->deadline);

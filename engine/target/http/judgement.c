@@ -1,20 +1,20 @@
 #include "target/http/judgement.h"
 
+#include "message/encoding.h"
 #include "message/headers.h"
-#include "message/unicode.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The answer as selectors read it. */
+/* The answer as rules read it. */
 struct reading {
+    const struct http_target_settings *http;
     const struct answer *answer;
-    struct bytes headers;
-    struct buffer text;  /* the body, if it had to be converted */
-    struct buffer doubt; /* why the first rule that might have refused could not be applied */
+    struct judgement *judgement;
+    struct buffer note;  /* headers that say that the body is UTF-8 by now; empty until it is */
+    struct buffer doubt; /* why a rule could not be applied; of several, one that might have refused */
     bool doubt_is_size;
-    bool needs_body;
+    bool doubt_may_refuse;
 };
 
 static enum outcome_class default_class(const struct http_target_settings *http, long status)
@@ -39,67 +39,54 @@ static bool is_gateways_failure(long status)
     return status == 502 || status == 504 || status == 524;
 }
 
-/* Takes one header's line off `rest`, with the lines that continue it. */
-static void next_field(struct reader *rest, struct buffer *field)
+/* The body is converted only when it is first needed, which for most successes is never. */
+static const struct answer_text *text_of(struct reading *reading)
 {
-    buffer_clear(field);
-    while (rest->rest.size > 0) {
-        uint8_t byte = reader_byte(rest);
-        if (byte == '\n' && (rest->rest.size == 0 || !isblank(rest->rest.data[0])))
-            break;
-        if (byte != '\r' && byte != '\n')
-            buffer_append_byte(field, byte);
+    if (reading->note.size == 0) {
+        answer_text_init(&reading->judgement->text, reading->answer, reading->http);
+        encoding_note(&reading->note, "UTF-8");
     }
+    return &reading->judgement->text;
 }
 
-static void read_headers(struct buffer *headers, struct bytes head)
+static bool reads_body(const struct selector *selector)
 {
-    struct buffer field = {0};
-    for (struct reader rest = {.rest = head}; rest.rest.size > 0;) {
-        next_field(&rest, &field);
-        size_t colon = strcspn(buffer_string(&field), ":");
-        if (colon == field.size)
-            continue;
-        for (size_t i = 0; i < colon; i++)
-            field.data[i] = (uint8_t)tolower(field.data[i]);
-        size_t start = colon + 1 + strspn(buffer_string(&field) + colon + 1, " \t");
-        size_t end = field.size;
-        while (end > start && isblank(field.data[end - 1]))
-            end--;
-        headers_append(headers, (struct header){.kind = HEADER_KIND_HEADER,
-                                                .name = {field.data, colon},
-                                                .value = {field.data + start, end - start}});
-    }
-    buffer_deinit(&field);
+    return selector != NULL && selector_kind(selector) != SELECTOR_HEADER;
 }
 
 static struct message message_for(struct reading *reading, const struct selector *selector)
 {
-    struct bytes body = buffer_bytes(&reading->answer->body);
-    /* A pattern would find nothing in UTF-16. The other selectors convert by themselves. */
-    buffer_clear(&reading->text);
-    if (selector_kind(selector) == SELECTOR_BODY && !unicode_to_utf8(&body, &reading->text))
-        body = buffer_bytes(&reading->answer->body);
-    return (struct message){.body = body, .headers = reading->headers};
+    if (!reads_body(selector))
+        return (struct message){.headers = buffer_bytes(&reading->judgement->headers)};
+    struct bytes body = text_of(reading)->text;
+    return (struct message){.body = body, .headers = buffer_bytes(&reading->note)};
 }
 
-static bool is_cut_for(const struct answer *answer, const struct selector *selector)
+static bool is_cut_for(struct reading *reading, const struct selector *selector)
 {
-    return selector_kind(selector) == SELECTOR_HEADER ? answer->head_is_cut : answer->body_is_cut;
+    return reads_body(selector) ? text_of(reading)->is_cut : reading->answer->head_is_cut;
 }
 
 static enum truth test_answer(struct reading *reading, const struct condition *when, struct buffer *reason)
 {
     if (when->selector == NULL)
         return TRUTH_YES;
-    if (reading->answer->trouble != NULL || is_cut_for(reading->answer, when->selector)) {
-        buffer_append_string(reason, selector_kind(when->selector) == SELECTOR_HEADER
-                                         ? "its headers are too long"
-                                         : "its body is longer than response_bytes");
+    if (reading->answer->trouble != NULL || (!reads_body(when->selector) && reading->answer->head_is_cut)) {
+        buffer_append_string(reason, reading->answer->trouble != NULL ? "it did not arrive whole"
+                                                                      : "its headers are too long");
         return TRUTH_UNKNOWN;
     }
     struct message message = message_for(reading, when->selector);
-    return condition_test(when, &message, reason);
+    if (!reads_body(when->selector) || text_of(reading)->fault.size == 0)
+        return condition_test(when, &message, reason);
+    /* A pattern that is found among the readable characters holds. One that is not may hide among the rest.
+     */
+    if (selector_kind(when->selector) == SELECTOR_BODY && !text_of(reading)->is_cut &&
+        condition_test(when, &message, reason) == TRUTH_YES)
+        return TRUTH_YES;
+    buffer_clear(reason);
+    buffer_append_bytes(reason, buffer_bytes(&text_of(reading)->fault));
+    return TRUTH_UNKNOWN;
 }
 
 static bool has_status(const struct names *statuses, long status)
@@ -127,9 +114,12 @@ static bool rule_applies(struct reading *reading, const struct response_rule *ru
         return false;
     struct buffer reason = {0};
     enum truth truth = test_answer(reading, &rule->when.compiled, &reason);
-    if (truth == TRUTH_UNKNOWN && rule->class != OUTCOME_SUCCESS && reading->doubt.size == 0) {
+    bool may_refuse = rule->class != OUTCOME_SUCCESS;
+    if (truth == TRUTH_UNKNOWN && (reading->doubt.size == 0 || (may_refuse && !reading->doubt_may_refuse))) {
+        buffer_clear(&reading->doubt);
         buffer_append_bytes(&reading->doubt, buffer_bytes(&reason));
-        reading->doubt_is_size = is_cut_for(reading->answer, rule->when.compiled.selector);
+        reading->doubt_is_size = is_cut_for(reading, rule->when.compiled.selector);
+        reading->doubt_may_refuse = may_refuse;
     }
     buffer_deinit(&reason);
     return truth == TRUTH_YES;
@@ -143,6 +133,26 @@ static void read_fault(struct reading *reading, const struct selector *selector,
     buffer_deinit(&ignored);
 }
 
+/* Whether a rule that could not be applied might have decided otherwise. One that has read the body and
+ * refuses it leaves no doubt. */
+static bool is_undecided(const struct reading *reading, const struct response_rule *rule)
+{
+    if (reading->judgement->outcome.class == OUTCOME_SUCCESS)
+        return reading->doubt_may_refuse;
+    return reading->doubt.size > 0 && reading->answer->status / 100 == 2 &&
+           (rule == NULL || !reads_body(rule->when.compiled.selector));
+}
+
+/* The target has most likely accepted the message, and would accept it again at each retry. */
+static void leave_to_a_person(struct judgement *judgement, const struct http_target_settings *http)
+{
+    judgement->outcome.class = OUTCOME_PERMANENT;
+    judgement->outcome.needs_person = true;
+    if (!http->needs_answer)
+        buffer_append_string(&judgement->fault,
+                             ". Skip the message if the target has it, and else release it.");
+}
+
 /* siding._reason groups errors that start with "HTTP 500: " by the whole response, and others by their own
  * words. So a word stands before the colon wherever those say more. */
 static void conclude(struct judgement *judgement, struct reading *reading, const struct response_rule *rule)
@@ -152,12 +162,14 @@ static void conclude(struct judgement *judgement, struct reading *reading, const
     if (outcome->class == OUTCOME_SUCCESS && answer->trouble != NULL) {
         outcome->class = OUTCOME_OUTAGE;
         buffer_append_string(&judgement->summary, answer->trouble);
-    } else if (outcome->class == OUTCOME_SUCCESS && reading->doubt.size > 0) {
-        /* An answer that is too long will be so again. One that is garbled may be a gateway's. */
-        outcome->class = reading->doubt_is_size ? OUTCOME_PERMANENT : OUTCOME_TRANSIENT;
+    } else if (is_undecided(reading, rule)) {
         buffer_append_format(&judgement->summary, "HTTP %ld that a rule cannot read", answer->status);
         buffer_append_bytes(&judgement->fault, buffer_bytes(&reading->doubt));
-    } else if (outcome->class == OUTCOME_SUCCESS && reading->needs_body && answer->body_is_cut) {
+        /* A refusal that is too long will be so again. One that is garbled may be a gateway's. */
+        outcome->class = reading->doubt_is_size ? OUTCOME_PERMANENT : OUTCOME_TRANSIENT;
+        if (answer->status / 100 == 2)
+            leave_to_a_person(judgement, reading->http);
+    } else if (outcome->class == OUTCOME_SUCCESS && reading->http->needs_answer && answer->body_is_cut) {
         outcome->class = OUTCOME_PERMANENT;
         buffer_append_format(&judgement->summary, "HTTP %ld with a body over response_bytes", answer->status);
     } else if (outcome->class != OUTCOME_SUCCESS) {
@@ -166,8 +178,23 @@ static void conclude(struct judgement *judgement, struct reading *reading, const
         bool is_fault = judgement->fault.size > 0 || (rule != NULL && answer->status < 300);
         buffer_append_format(&judgement->summary, "HTTP %ld%s", answer->status, is_fault ? " fault" : "");
     }
-    outcome->summary = outcome->class == OUTCOME_SUCCESS ? "accepted" : buffer_string(&judgement->summary);
+    bool is_success = outcome->class == OUTCOME_SUCCESS;
+    outcome->summary = is_success ? "accepted" : buffer_string(&judgement->summary);
     outcome->fault = buffer_bytes(&judgement->fault);
+    outcome->response = is_success ? buffer_bytes(&answer->body) : text_of(reading)->text;
+}
+
+static void judge_broken_acceptance(struct judgement *judgement, const struct http_target_settings *http,
+                                    const struct answer *answer)
+{
+    const char *cause = strstr(answer->trouble, "no answer: ") == answer->trouble
+                            ? answer->trouble + strlen("no answer: ")
+                            : "the rest did not come within the timeout";
+    buffer_append_format(&judgement->summary, "HTTP %ld that did not arrive whole", answer->broken_status);
+    buffer_append_string(&judgement->fault, cause);
+    leave_to_a_person(judgement, http);
+    judgement->outcome.summary = buffer_string(&judgement->summary);
+    judgement->outcome.fault = buffer_bytes(&judgement->fault);
 }
 
 void judgement_init(struct judgement *judgement, const struct http_target_settings *http, const char *method,
@@ -180,11 +207,15 @@ void judgement_init(struct judgement *judgement, const struct http_target_settin
                     .is_in_doubt = answer->status == 0 && answer->was_written && !http->needs_answer,
                     .is_unreachable = answer->status == 0 && !answer->was_written},
     };
+    /* A service that is only asked a question can be asked again. */
+    if (answer->broken_status != 0 && !http->needs_answer)
+        judge_broken_acceptance(judgement, http, answer);
     if (answer->status == 0)
         return;
-    read_headers(&judgement->headers, buffer_bytes(&answer->head));
-    struct reading reading = {answer, buffer_bytes(&judgement->headers), .needs_body = http->needs_answer};
-    judgement->outcome.content_type = headers_find(reading.headers, HEADER_KIND_HEADER, "content-type");
+    head_append_as_headers(&judgement->headers, buffer_bytes(&answer->head));
+    struct reading reading = {.http = http, .answer = answer, .judgement = judgement};
+    judgement->outcome.content_type =
+        headers_find(buffer_bytes(&judgement->headers), HEADER_KIND_HEADER, "content-type");
     const struct response_rule *rule = NULL;
     for (size_t i = 0; rule == NULL && i < http->response_count; i++) {
         if (rule_applies(&reading, &http->responses[i], method))
@@ -192,11 +223,10 @@ void judgement_init(struct judgement *judgement, const struct http_target_settin
     }
     judgement->outcome.class = rule != NULL ? rule->class : default_class(http, answer->status);
     judgement->is_by_rule = rule != NULL;
-    judgement->outcome.response = buffer_bytes(&answer->body);
     conclude(judgement, &reading, rule);
     judgement->outcome.is_in_doubt = is_gateways_failure(answer->status) && !http->needs_answer &&
                                      judgement->outcome.class != OUTCOME_SUCCESS;
-    buffer_deinit(&reading.text);
+    buffer_deinit(&reading.note);
     buffer_deinit(&reading.doubt);
 }
 
@@ -205,4 +235,5 @@ void judgement_deinit(struct judgement *judgement)
     buffer_deinit(&judgement->summary);
     buffer_deinit(&judgement->fault);
     buffer_deinit(&judgement->headers);
+    answer_text_deinit(&judgement->text);
 }

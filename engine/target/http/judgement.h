@@ -2,7 +2,7 @@
 #pragma once
 
 #include "settings/settings.h"
-#include "target/http/answer.h"
+#include "target/http/answer_text.h"
 
 /* The outcome borrows from the judgement and from the answer. */
 struct judgement {
@@ -11,6 +11,7 @@ struct judgement {
     struct buffer summary;
     struct buffer fault;
     struct buffer headers; /* of the answer, as a message has them, with names in lower case */
+    struct answer_text text;
 };
 
 void judgement_init(struct judgement *judgement, const struct http_target_settings *http, const char *method,

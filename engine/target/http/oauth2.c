@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "message/json_pointer.h"
+#include "target/http/answer_text.h"
 #include "target/http/request_headers.h"
 
 #include <string.h>
@@ -87,13 +88,15 @@ static char *read_word(const struct answer *answer, const char *path)
     REQUIRE(parsed);
     struct buffer value = {0};
     struct buffer fault = {0};
-    bool is_word =
-        json_pointer_select(pointer, buffer_bytes(&answer->body), &value, &fault) == SELECTION_VALUE;
+    struct answer_text body;
+    answer_text_init(&body, answer, NULL);
+    bool is_word = json_pointer_select(pointer, body.text, false, &value, &fault) == SELECTION_VALUE;
     for (size_t i = 0; i < value.size; i++)
         is_word &= value.data[i] > ' ' && value.data[i] <= '~';
     char *word = string_copy(is_word ? buffer_string(&value) : "");
     buffer_deinit(&value);
     buffer_deinit(&fault);
+    answer_text_deinit(&body);
     json_pointer_free(pointer);
     return word;
 }

@@ -1,7 +1,9 @@
 #include "target/http/request_headers.h"
 
 #include "base/text.h"
+#include "message/encoding.h"
 #include "message/headers.h"
+#include "message/media_type.h"
 #include "message/unicode.h"
 #include "target/forwarding.h"
 #include "target/http/forwarding.h"
@@ -9,10 +11,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-
-enum {
-    CONTENT_TYPE_BYTES_MAX = 512,
-};
 
 void line_end(struct buffer *lines)
 {
@@ -26,44 +24,19 @@ void line_append(struct buffer *lines, const char *start, struct bytes value)
     line_end(lines);
 }
 
-static bool is_media_type(struct bytes value)
-{
-    for (size_t i = 0; i < value.size; i++) {
-        if (value.data[i] < ' ' || value.data[i] > '~')
-            return false;
-    }
-    return value.size > 0 && value.size <= CONTENT_TYPE_BYTES_MAX &&
-           memchr(value.data, '/', value.size) != NULL;
-}
-
-static const char *guess_content_type(struct bytes body)
+static const char *guess_content_type(struct bytes body, const char *label)
 {
     struct buffer scratch = {0};
-    struct bytes text = unicode_to_utf8(&body, &scratch) ? text_trim(body) : BYTES_ABSENT;
+    struct error error;
+    /* The first character is there even if a later byte does not fit. */
+    if (!encoding_decode(&body, label, &scratch, &error))
+        body.size = unicode_text_size(body);
+    struct bytes text = text_trim(body);
     uint8_t first = text.size > 0 ? text.data[0] : 0;
     buffer_deinit(&scratch);
     if (first == '{' || first == '[')
         return "application/json";
     return first == '<' ? "application/xml" : "application/octet-stream";
-}
-
-/* Absent if there is none. */
-static struct bytes declared_type(const struct message *message)
-{
-    struct bytes declared = headers_find(message->headers, HEADER_KIND_PROPERTY, "content_type");
-    if (is_media_type(declared))
-        return declared;
-    struct bytes of_event = BYTES_ABSENT;
-    struct header header;
-    for (struct reader rest = {.rest = message->headers}; headers_next(&rest, &header);) {
-        if (header.kind == HEADER_KIND_HEADER && bytes_equal_any_case(header.name, "content-type"))
-            declared = header.value;
-        else if (bytes_equal_any_case(header.name, "ce_datacontenttype"))
-            of_event = header.value;
-    }
-    if (is_media_type(declared))
-        return declared;
-    return is_media_type(of_event) ? of_event : BYTES_ABSENT;
 }
 
 /* Many AMQP clients put a character set in this property, which is not what HTTP means by it. */
@@ -78,14 +51,20 @@ static struct bytes declared_encoding(const struct message *message)
     return BYTES_ABSENT;
 }
 
+struct encoding label_of_body(const struct http_target_settings *http, const struct message *message)
+{
+    bool is_whole = http->body_selector == NULL || selector_kind(http->body_selector) == SELECTOR_BODY;
+    return is_whole ? encoding_label(message->headers, http->message_encoding) : (struct encoding){"UTF-8"};
+}
+
 struct content content_of(const struct http_target_settings *http, const struct message *message,
                           struct bytes body)
 {
     struct content content = {0};
     if (http->body_selector == NULL)
-        content = (struct content){declared_type(message), declared_encoding(message)};
+        content = (struct content){media_type_of(message->headers), declared_encoding(message)};
     if (content.type.data == NULL && body.data != NULL)
-        content.type = bytes_of_string(guess_content_type(body));
+        content.type = bytes_of_string(guess_content_type(body, label_of_body(http, message).name));
     return content;
 }
 

@@ -1,6 +1,7 @@
 /* The header lines of a delivery. Nothing from a message reaches them unless it is encoded or checked. */
 #pragma once
 
+#include "message/encoding.h"
 #include "settings/settings.h"
 
 /* Each line is followed by a NUL. */
@@ -27,3 +28,6 @@ void request_headers_append_own(struct buffer *lines, const struct route_setting
 void request_headers_append_group(struct buffer *lines, const struct message *message);
 void request_headers_append_content(struct buffer *lines, const struct http_target_settings *http,
                                     struct content content);
+
+/* The label of the body that the message's request has. See encoding.h. */
+struct encoding label_of_body(const struct http_target_settings *http, const struct message *message);

@@ -18,6 +18,7 @@ void binding_init(struct binding *binding, const struct sql_target_settings *set
         .values = (const char **)memory_zeroed(count, sizeof(char *)),
         .lengths = memory_zeroed(count, sizeof(int)),
         .formats = memory_zeroed(count, sizeof(int)),
+        .is_json = memory_zeroed(count, sizeof(bool)),
     };
 }
 
@@ -29,6 +30,7 @@ void binding_deinit(struct binding *binding)
     free((void *)binding->values);
     free(binding->lengths);
     free(binding->formats);
+    free(binding->is_json);
 }
 
 void binding_clear(struct binding *binding)
@@ -51,6 +53,13 @@ static const char *why_not_text(struct bytes value)
     return NULL;
 }
 
+static enum value_form form_of(const struct binding *binding, size_t index)
+{
+    if (binding->formats[index] == 1)
+        return VALUE_AS_BYTES;
+    return binding->is_json[index] ? VALUE_AS_JSON : VALUE_AS_TEXT;
+}
+
 static bool fill_one(struct binding *binding, size_t index, const struct message *message,
                      struct refusal *refusal)
 {
@@ -64,7 +73,8 @@ static bool fill_one(struct binding *binding, size_t index, const struct message
         return true;
     }
     struct buffer reason = {0};
-    enum selection selection = selector_evaluate(selector, message, value, &reason);
+    enum selection selection =
+        selector_evaluate_as(selector, message, form_of(binding, index), value, &reason);
     if (selection == SELECTION_UNREADABLE)
         refusal_set(refusal, OUTCOME_PERMANENT, "parameter $%zu (%s): %s", index + 1, name,
                     buffer_string(&reason));

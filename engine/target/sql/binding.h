@@ -10,7 +10,9 @@ struct binding {
     struct buffer *buffers;
     const char **values;
     int *lengths;
-    int *formats; /* 1, binary, for a bytea; whoever has had the statement described sets them */
+    /* Whoever has had the statement described sets these two. */
+    int *formats;  /* 1, binary, for a bytea */
+    bool *is_json; /* its type is json or jsonb */
 };
 
 void binding_init(struct binding *binding, const struct sql_target_settings *settings);

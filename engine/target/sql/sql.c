@@ -126,7 +126,8 @@ static void on_committed(struct request *request, const struct reply *reply)
     struct outcome outcome = {.class = OUTCOME_SUCCESS, .summary = "committed"};
     if (reply_has_no_rows(reply))
         outcome = (struct outcome){.class = classes[request->sql->settings->sql.on_no_rows],
-                                   .summary = "the statement found no row"};
+                                   .summary = "the statement found no row",
+                                   .touched_no_row = true};
     finish_as(request, &outcome);
 }
 

@@ -12,7 +12,7 @@ enum {
     AT_OPENING = 0,
     AT_STATEMENT = 1,
     AT_DESCRIPTION = 2, /* this and the next two in a probe */
-    AT_BYTEA_TYPES = 3,
+    AT_SPECIAL_TYPES = 3,
     AT_SERVER = 4,
 };
 
@@ -35,9 +35,11 @@ static const char CLOSING[] =
     " if " CLOCK_MS " > nullif(pg_catalog.current_setting('siding.commit_by_ms'), '')::bigint then"
     " raise query_canceled using message = 'rolled back, because its time was up'; end if; end $$";
 
-/* bytea and its domains. */
-static const char BYTEA_TYPES[] =
-    "select oid from pg_catalog.pg_type where typoutput = 'pg_catalog.byteaout'::pg_catalog.regproc";
+/* bytea, json and jsonb, with their domains, and whether each is a bytea. */
+static const char SPECIAL_TYPES[] =
+    "select oid, typoutput = 'pg_catalog.byteaout'::pg_catalog.regproc from pg_catalog.pg_type"
+    " where typoutput::oid = any ('{pg_catalog.byteaout,pg_catalog.json_out,pg_catalog.jsonb_out}'"
+    "::pg_catalog.regproc[]::oid[])";
 
 static const char SERVER[] =
     "select " CLOCK_MS ", pg_catalog.pg_backend_pid(), pg_catalog.current_setting('transaction_read_only')";
@@ -63,7 +65,7 @@ bool transaction_send_probe(PGconn *connection, const char *statement, int64_t t
 {
     return send_opening(connection, (struct transaction_limits){timeout_ms, timeout_ms, INT64_MAX}) &&
            PQsendPrepare(connection, "", statement, 0, NULL) == 1 &&
-           PQsendDescribePrepared(connection, "") == 1 && send_plain(connection, BYTEA_TYPES) &&
+           PQsendDescribePrepared(connection, "") == 1 && send_plain(connection, SPECIAL_TYPES) &&
            send_plain(connection, SERVER) && PQpipelineSync(connection) == 1;
 }
 
@@ -140,13 +142,14 @@ bool reply_has_no_rows(const struct reply *reply)
     return strcmp(PQcmdTuples(reply->results[AT_STATEMENT]), "0") == 0;
 }
 
-static bool is_among(Oid type, const PGresult *types)
+static void note_type(struct binding *binding, int index, Oid type, const PGresult *special_types)
 {
-    for (int row = 0; row < PQntuples(types); row++) {
-        if (strtoul(PQgetvalue(types, row, 0), NULL, 10) == type)
-            return true;
-    }
-    return false;
+    int row = 0;
+    while (row < PQntuples(special_types) && strtoul(PQgetvalue(special_types, row, 0), NULL, 10) != type)
+        row++;
+    bool is_special = row < PQntuples(special_types) && PQnfields(special_types) == 2;
+    binding->formats[index] = is_special && PQgetvalue(special_types, row, 1)[0] == 't';
+    binding->is_json[index] = is_special && binding->formats[index] == 0;
 }
 
 bool reply_take_probe(const struct reply *reply, const PGconn *connection, struct binding *binding,
@@ -170,7 +173,7 @@ bool reply_take_probe(const struct reply *reply, const PGconn *connection, struc
         return false;
     }
     for (int i = 0; i < count; i++)
-        binding->formats[i] = is_among(PQparamtype(description, i), reply->results[AT_BYTEA_TYPES]);
+        note_type(binding, i, PQparamtype(description, i), reply->results[AT_SPECIAL_TYPES]);
     *probe = (struct probe){clock_in(server), connection_is_pooled(connection, PQgetvalue(server, 0, 1)),
                             strcmp(PQgetvalue(server, 0, 2), "on") == 0};
     return true;

@@ -47,6 +47,6 @@ struct probe {
     bool is_read_only;
 };
 
-/* Reads a complete answer to a probe, and sets the binding's formats. A refusal is always an outage. */
+/* Reads a complete answer to a probe, and tells the binding its types. A refusal is always an outage. */
 MUST_CHECK bool reply_take_probe(const struct reply *reply, const PGconn *connection, struct binding *binding,
                                  struct probe *probe, struct refusal *refusal);

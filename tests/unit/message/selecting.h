@@ -3,6 +3,7 @@
 
 #include "unit.h"
 
+#include "message/headers.h"
 #include "message/selector.h"
 
 #include <string.h>
@@ -58,7 +59,7 @@ static inline void assert_unreadable(const char *text, const char *body, const c
     assert_selects(text, &(struct message){.body = bytes_of_string(body)}, SELECTION_UNREADABLE, reason);
 }
 
-/* The value is the same in UTF-16 and UTF-32, in both byte orders, with and without a mark. */
+/* The value is the same in UTF-16 and UTF-32, in both byte orders, with a mark or with a content type. */
 static inline void assert_value_when_wide(const char *text, const char *latin1_body, const char *value)
 {
     for (unsigned form = 0; form < 8; form++) {
@@ -69,9 +70,16 @@ static inline void assert_value_when_wide(const char *text, const char *latin1_b
             for (unsigned byte = 0; byte < width; byte++)
                 buffer_append_byte(&body, (uint8_t)(code >> 8 * (form & 4 ? width - 1 - byte : byte)));
         }
-        assert_selects(text, &(struct message){.body = buffer_bytes(&body)}, SELECTION_VALUE, value);
-        body.size--;
-        assert_selects(text, &(struct message){.body = buffer_bytes(&body)}, SELECTION_UNREADABLE, "UTF-16");
+        struct buffer headers = {0};
+        const char *type = width == 4 ? "text/plain; charset=utf-32" : "text/plain; charset=utf-16";
+        if ((form & 2) == 0)
+            headers_append(&headers, (struct header){HEADER_KIND_HEADER, 0, bytes_of_string("Content-Type"),
+                                                     bytes_of_string(type)});
+        struct message message = {.body = buffer_bytes(&body), .headers = buffer_bytes(&headers)};
+        assert_selects(text, &message, SELECTION_VALUE, value);
+        message.body.size--;
+        assert_selects(text, &message, SELECTION_UNREADABLE, width == 4 ? "is not UTF-32" : "is not UTF-16");
+        buffer_deinit(&headers);
         buffer_deinit(&body);
     }
 }

@@ -32,6 +32,7 @@ static void pattern_is_searched_for_in_any_bytes(void **state)
 {
     (void)state;
     assert_int_equal(test_on("body", NULL, "E\\d+", "\xff code E17"), TRUTH_YES);
+    assert_int_equal(test_on("body", NULL, "Köln", "K\xf6ln"), TRUTH_UNKNOWN);
     assert_int_equal(test_on("body", NULL, "^.$", "é"), TRUTH_YES);
     assert_int_equal(test_on("body", NULL, "^E$", "E\n"), TRUTH_NO);
 }

@@ -79,7 +79,6 @@ static void whole_document_must_be_valid(void **state)
         "{\"id\": 1}{\"id\": 2}",
         "{\"id\": 1 /* secret */}",
         "{\"id\": 01}",
-        "{\"id\": 1, \"a\": \"secret\xff\"}",
         "{\"id\": NaN}",
         " ",
         "\xef\xbb\xbf",
@@ -87,6 +86,7 @@ static void whole_document_must_be_valid(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(bodies); i++)
         assert_unreadable("json:/id", bodies[i], "the body is not valid JSON");
+    assert_unreadable("json:/id", "{\"id\": 1, \"a\": \"secret\xff\"}", "the body is not UTF-8 at byte 23");
 }
 
 static void repeated_name_matters_only_on_the_path(void **state)

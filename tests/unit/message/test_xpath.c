@@ -37,21 +37,18 @@ static void broken_document_is_unreadable_and_nothing_is_printed(void **state)
 {
     (void)state;
     static const char *const bodies[] = {
-        "<a><id>1</id><secret></a>",
-        "<a><id>1</id>",
-        "<a/>secret",
-        "{\"secret\": 1}",
-        "<secret:a/>",
-        "<a>secret\xff</a>",
-        "<a>&secret;</a>",
-        "<?xml version='1.0' encoding='secret'?><a/>",
-        "<?xml version='1.0' encoding='Shift_JIS'?><a>secret\x81\x20\xff</a>",
-        "\xef\xbb\xbf",
+        "<a><id>1</id><secret></a>", "<a><id>1</id>", "<a/>secret", "{\"secret\": 1}", "<secret:a/>",
+        "<a>&secret;</a>",           "\xef\xbb\xbf",
     };
     struct capture capture;
     capture_start(&capture);
     for (size_t i = 0; i < COUNT_OF(bodies); i++)
         assert_unreadable("xpath://id", bodies[i], "XML");
+    assert_unreadable("xpath://id", "<a>secret\xff</a>", "is not UTF-8 at byte 10");
+    assert_unreadable("xpath://id", "<?xml version='1.0' encoding='secret'?><a/>",
+                      "encoding that is unknown");
+    assert_unreadable("xpath://id", "<?xml version='1.0' encoding='Shift_JIS'?><a>secret\x81\x20\xff</a>",
+                      "is not Shift_JIS at byte 52");
     assert_unreadable("xpath:/a[count(1)]", "<a/>", "cannot be evaluated");
     assert_string_equal(capture_end(&capture), "");
 }
