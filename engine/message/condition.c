@@ -87,14 +87,18 @@ enum truth condition_test(const struct condition *condition, const struct messag
                           struct buffer *reason)
 {
     struct buffer value = {0};
+    struct buffer fault = {0};
     bool compares = condition->pattern != NULL || condition->value_count > 0;
     enum selection selection = selector_evaluate_as(
-        condition->selector, message, compares ? VALUE_AS_TEXT : VALUE_AS_BYTES, &value, reason);
-    enum truth truth = selection == SELECTION_UNREADABLE ? TRUTH_UNKNOWN : TRUTH_NO;
+        condition->selector, message, compares ? VALUE_AS_TEXT : VALUE_AS_BYTES, &value, &fault);
+    enum truth truth = TRUTH_NO;
+    if (selection == SELECTION_UNREADABLE)
+        truth = matches_bytes(condition, message) ? TRUTH_YES : TRUTH_UNKNOWN;
+    if (truth == TRUTH_UNKNOWN)
+        buffer_append_bytes(reason, buffer_bytes(&fault));
+    buffer_deinit(&fault);
     if (selection == SELECTION_VALUE || selection == SELECTION_STRUCTURE)
         truth = test_value(condition, buffer_bytes(&value), reason);
-    if (selection == SELECTION_UNREADABLE && matches_bytes(condition, message))
-        truth = TRUTH_YES;
     if (selection == SELECTION_MISSING && condition->needs_value && message->body.data != NULL &&
         !selector_finds_null(condition->selector, message)) {
         buffer_append_format(reason, "the message has no %s (filter.missing: drop would drop it)",

@@ -125,6 +125,16 @@ static bool rule_applies(struct reading *reading, const struct response_rule *ru
     return truth == TRUTH_YES;
 }
 
+/* The first that applies, or NULL. */
+static const struct response_rule *find_rule(struct reading *reading, const char *method)
+{
+    for (size_t i = 0; i < reading->http->response_count; i++) {
+        if (rule_applies(reading, &reading->http->responses[i], method))
+            return &reading->http->responses[i];
+    }
+    return NULL;
+}
+
 static void read_fault(struct reading *reading, const struct selector *selector, struct buffer *fault)
 {
     struct buffer ignored = {0};
@@ -216,11 +226,7 @@ void judgement_init(struct judgement *judgement, const struct http_target_settin
     struct reading reading = {.http = http, .answer = answer, .judgement = judgement};
     judgement->outcome.content_type =
         headers_find(buffer_bytes(&judgement->headers), HEADER_KIND_HEADER, "content-type");
-    const struct response_rule *rule = NULL;
-    for (size_t i = 0; rule == NULL && i < http->response_count; i++) {
-        if (rule_applies(&reading, &http->responses[i], method))
-            rule = &http->responses[i];
-    }
+    const struct response_rule *rule = find_rule(&reading, method);
     judgement->outcome.class = rule != NULL ? rule->class : default_class(http, answer->status);
     judgement->is_by_rule = rule != NULL;
     conclude(judgement, &reading, rule);

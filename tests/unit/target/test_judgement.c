@@ -187,6 +187,28 @@ static void answer_that_needs_no_unread_rule_is_judged_as_usual(void **state)
         assert_judged(examples[i], false);
 }
 
+static void multipart_answer_that_is_damaged_anywhere_is_never_sent_again(void **state)
+{
+    (void)state;
+    static const char whole[] = "--b:1\r\nContent-Type: a/b; charset=\"cp850\"\r\nContent-Transfer-Encoding: "
+                                "quoted-printable\r\n\r\n<a>=94=\r\n</a>\r\n--b:1--\r\n";
+    static const char damage[] = "\n\r-=\":;\xff"; /* and its NUL */
+    struct settings *settings = loaded(RULES("{when: {by: 'xpath:/a/error'}, is: transient}"));
+    for (size_t i = 0; i < strlen(whole) * (sizeof damage + 1); i++) {
+        size_t place = i % strlen(whole);
+        size_t kind = i / strlen(whole);
+        struct answer answer = with_status(200);
+        answer.content_type = MTOM;
+        buffer_append(&answer.body, whole, kind == sizeof damage ? place : strlen(whole));
+        if (kind < sizeof damage)
+            answer.body.data[place] = (uint8_t)damage[kind];
+        struct outcome outcome = judge(&settings->routes[0].target.http, answer);
+        assert_true(outcome.class == OUTCOME_SUCCESS || outcome.needs_person);
+        buffer_deinit(&answer.body);
+    }
+    settings_free(settings);
+}
+
 static void broken_acceptance_is_left_to_a_person_unless_it_only_answers_a_question(void **state)
 {
     (void)state;
@@ -208,6 +230,7 @@ int main(void)
         cmocka_unit_test(answer_is_read_in_its_own_encoding_and_not_in_the_routes),
         cmocka_unit_test(unreadable_2xx_is_left_to_a_person_under_every_kind_of_rule),
         cmocka_unit_test(answer_that_needs_no_unread_rule_is_judged_as_usual),
+        cmocka_unit_test(multipart_answer_that_is_damaged_anywhere_is_never_sent_again),
         cmocka_unit_test(broken_acceptance_is_left_to_a_person_unless_it_only_answers_a_question),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
