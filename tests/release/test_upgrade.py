@@ -71,6 +71,22 @@ def test_snapshot_migrates_and_drains_with_the_same_keys(upgraded, siding, db, t
     assert db.column("select note from siding.history where action = 'fix'") == ["a note"]
 
 
+def test_documents_that_the_first_release_assembled_stay_utf8_under_a_new_encoding(siding, db, target):
+    restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
+    db.execute("update siding._routes set ordering.kind = 'assemble' where name = 'orders'")
+    unaccounted = (
+        """select (select sum(parked_bytes) from siding._groups) - sum(size) from siding._messages"""
+    )
+    before = db.value(unaccounted)
+
+    siding.install(*routes(INBOX, target))
+    db.execute("update siding._routes set encoding = 'windows-1252'")
+
+    shown = db.rows("select distinct route, encoding from siding.parked_messages order by 1")
+    assert shown == [("numbered", "WIN1252"), ("orders", "UTF8")]
+    assert db.value(unaccounted) == before
+
+
 def test_files_that_the_first_release_took_carry_over(siding, db, target):
     restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
     db.execute("select siding._known_route('drops', 'none', false)")
