@@ -316,14 +316,19 @@ bool selector_glimpse(const struct selector *selector, const struct message *mes
     struct buffer scratch = {0};
     struct bytes text = message->body;
     struct error error;
-    bool is_json = selector->kind == SELECTOR_JSON && text.size > 0;
+    bool is_document = (selector->kind == SELECTOR_JSON || selector->kind == SELECTOR_XPATH) && text.size > 0;
     /* A byte that does not fit the encoding is a break like any other. */
-    if (is_json &&
+    if (is_document &&
         !encoding_decode(&text, encoding_label(message->headers, selector->encoding).name, &scratch, &error))
         text.size = unicode_text_size(text);
     buffer_clear(value);
-    enum selection selection = is_json ? json_pointer_select(selector->pointer, text, false, value, &fault)
-                                       : selector_evaluate(selector, message, value, &fault);
+    enum selection selection;
+    if (!is_document)
+        selection = selector_evaluate(selector, message, value, &fault);
+    else if (selector->kind == SELECTOR_XPATH)
+        selection = xpath_glimpse(selector->xpath, text, value, &fault);
+    else
+        selection = json_pointer_select(selector->pointer, text, false, value, &fault);
     buffer_deinit(&scratch);
     buffer_deinit(&fault);
     return selection != SELECTION_STRUCTURE && value->size > 0;

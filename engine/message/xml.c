@@ -24,6 +24,8 @@ struct reading {
     size_t node_count;
     size_t entity_bytes;
     struct buffer fault; /* the first */
+    bool keeps_start;    /* of a document that has a fault */
+    xmlNode *innermost;  /* of the elements that are open */
 };
 
 /* An entity's text is read by a parser of its own, which inherits this field. */
@@ -71,6 +73,7 @@ static void on_element(void *parser, const xmlChar *name, const xmlChar *prefix,
         count_nodes(parser, 1 + namespace_count + attribute_count))
         xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
                               defaulted_count, attributes);
+    reading->innermost = reading->parser->node;
 }
 
 static void on_element_end(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
@@ -79,6 +82,7 @@ static void on_element_end(void *parser, const xmlChar *name, const xmlChar *pre
         return;
     reading_of(parser)->depth--;
     xmlSAX2EndElementNs(parser, name, prefix, uri);
+    reading_of(parser)->innermost = reading_of(parser)->parser->node;
 }
 
 static void on_comment(void *parser, const xmlChar *text)
@@ -241,14 +245,20 @@ static xmlDoc *parse(struct reading *reading, struct bytes text)
     xmlFreeParserCtxt(parser);
     if (document != NULL && is_well_formed && reading->fault.size == 0)
         return document;
+    if (document != NULL && reading->keeps_start) {
+        /* Its text may have been cut. */
+        if (reading->innermost != NULL && xmlFirstElementChild(reading->innermost) == NULL)
+            xmlNodeSetContent(reading->innermost, NULL);
+        return document;
+    }
     xmlFreeDoc(document);
     buffer_append_string(&reading->fault, reading->fault.size == 0 ? "is not well-formed XML" : "");
     return NULL;
 }
 
-xmlDoc *xml_read(struct bytes text, struct buffer *fault)
+xmlDoc *xml_read(struct bytes text, bool keeps_start, struct buffer *fault)
 {
-    struct reading reading = {0};
+    struct reading reading = {.keeps_start = keeps_start};
     xmlDoc *document = NULL;
     xml_silence();
     if (text.size > INT_MAX)

@@ -18,8 +18,9 @@ enum {
 void xml_silence(void);
 
 /* `text` is UTF-8 with no NUL, whatever it declares. Release the result with xmlFreeDoc(). On NULL, appends
- * to `fault` what reads on from "the body". */
-xmlDoc *xml_read(struct bytes text, struct buffer *fault);
+ * to `fault` what reads on from "the body". With `keeps_start`, a document that has a fault is returned as
+ * far as it is sound. */
+xmlDoc *xml_read(struct bytes text, bool keeps_start, struct buffer *fault);
 
 /* Appends an element as a document of its own, in UTF-8. */
 void xml_append_markup(struct buffer *value, xmlNode *node);

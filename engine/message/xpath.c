@@ -178,10 +178,10 @@ static void append_trimmed(struct buffer *value, xmlXPathObject *result)
     xmlFree(text);
 }
 
-enum selection xpath_select(struct xpath *xpath, struct bytes document, struct buffer *value,
-                            struct buffer *fault)
+/* Takes the tree. */
+static enum selection select_in_tree(struct xpath *xpath, xmlDoc *tree, struct buffer *value,
+                                     struct buffer *fault)
 {
-    xmlDoc *tree = xml_read(document, fault);
     if (tree == NULL)
         return SELECTION_UNREADABLE;
     xmlXPathOrderDocElems(tree);
@@ -198,4 +198,16 @@ enum selection xpath_select(struct xpath *xpath, struct bytes document, struct b
     xmlXPathFreeObject(result);
     xmlFreeDoc(tree);
     return selection;
+}
+
+enum selection xpath_select(struct xpath *xpath, struct bytes document, struct buffer *value,
+                            struct buffer *fault)
+{
+    return select_in_tree(xpath, xml_read(document, false, fault), value, fault);
+}
+
+enum selection xpath_glimpse(struct xpath *xpath, struct bytes document, struct buffer *value,
+                             struct buffer *fault)
+{
+    return select_in_tree(xpath, xml_read(document, true, fault), value, fault);
 }

@@ -45,6 +45,7 @@ static inline bool evaluate(const char *text, struct bytes body)
     REQUIRE(selection == SELECTION_VALUE || selection == SELECTION_STRUCTURE || value.size == 0);
     REQUIRE((selection == SELECTION_UNREADABLE) == (reason.size > 0));
     REQUIRE(strchr(buffer_string(&reason), '\n') == NULL && unicode_is_utf8(buffer_bytes(&reason)));
+    REQUIRE(!selector_glimpse(selector, &message, &value) || value.size > 0);
     buffer_deinit(&value);
     buffer_deinit(&reason);
     selector_free(selector);

@@ -29,6 +29,31 @@ static void assert_groups(struct grouping grouping, const char *body, enum group
     grouping_deinit(&grouping);
 }
 
+static void assert_glimpses(const char *selector, const char *body, const char *expected)
+{
+    struct grouping grouping = grouping_of(selector, NULL);
+    struct buffer key = {0};
+    grouping_glimpse(&grouping, &(struct message){.body = bytes_of_string(body)}, &key);
+    assert_string_equal(buffer_string(&key), expected);
+    buffer_deinit(&key);
+    grouping_deinit(&grouping);
+}
+
+static void broken_body_shows_a_key_that_is_whole_before_the_break(void **state)
+{
+    (void)state;
+    assert_glimpses("json:/c", "{\"c\": \"c41\",}", "c41");
+    assert_glimpses("json:/c", "{\"c\": \"c4", "");
+    assert_glimpses("xpath:/o/c", "<o><c>c41</c><name>A & B</name></o>", "c41");
+    assert_glimpses("xpath:/o/c", "<o><c>c41</c><name>K\xf6ln</name></o>", "c41");
+    assert_glimpses("xpath:/o/c", "<o><c>c41</c>", "c41");
+    assert_glimpses("xpath:/o/@c", "<o c='c41'><name></o>", "c41");
+    assert_glimpses("xpath:/o/c", "<o><c>c4", "");
+    assert_glimpses("xpath:/o/c", "<o><c>A & B</c></o>", "");
+    assert_glimpses("xpath:/o/c", "<o><name>A & B</name><c>c41</c></o>", "");
+    assert_glimpses("xpath:/o/c", "no XML", "");
+}
+
 static void none_puts_everything_in_one_group(void **state)
 {
     (void)state;
@@ -91,6 +116,7 @@ static void spelling_does_not_change(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(broken_body_shows_a_key_that_is_whole_before_the_break),
         cmocka_unit_test(none_puts_everything_in_one_group),
         cmocka_unit_test(single_key_is_taken_as_it_is),
         cmocka_unit_test(different_parts_never_make_the_same_key),
