@@ -1,11 +1,7 @@
 // Who did what, newest first.
-import { read } from "./api.js";
-import { openDialog } from "./dialog.js";
-import { difference } from "./difference.js";
-import { address, button, empty, field, h, pager, table, toast } from "./dom.js";
+import { showBody } from "./change.js";
+import { address, button, empty, field, h, pager, table } from "./dom.js";
 import { filters, routeFilter } from "./filters.js";
-import { layOut } from "./layout.js";
-import { formatOf } from "./validity.js";
 import { exactTime, groupLink, quoted } from "./words.js";
 
 const PAGE_SIZE = 25;
@@ -34,31 +30,6 @@ const ACTIONS = {
   grant: "Gave access",
   revoke: "Took access away",
 };
-
-async function showBody(entry) {
-  try {
-    const [change] = await read("change", { id: entry.id });
-    const before = change?.before ?? "";
-    const body =
-      change?.after == null
-        ? h("pre", { tabindex: 0 }, layOut(before, formatOf(before)))
-        : difference(before, change.after);
-    const dialog = openDialog(
-      `Message ${entry.message_id}`,
-      [
-        body,
-        h(
-          "div",
-          { class: "actions" },
-          button("Close", () => dialog.close()),
-        ),
-      ],
-      "large",
-    );
-  } catch (error) {
-    toast(error.message);
-  }
-}
 
 function what(entry) {
   return [ACTIONS[entry.action] ?? entry.action, entry.message_id != null && ` message ${entry.message_id}`];

@@ -1,8 +1,7 @@
 // Each route: its state and why, its recent past, and what needs a person.
-import { act } from "./api.js";
 import { chart } from "./chart.js";
-import { confirm } from "./dialog.js";
-import { address, button, empty, facts, h } from "./dom.js";
+import { address, empty, facts, h } from "./dom.js";
+import { pauseButton } from "./pausing.js";
 import { ago, badge, count, number, quoted, ROUTE_STATES } from "./words.js";
 
 const SPANS = {
@@ -49,18 +48,6 @@ function charts(route, samples, span) {
       ...scale,
     }),
   );
-}
-
-function pauseButton(page, { route, state }) {
-  const [action, label, text, done] =
-    state === "paused" || state === "halted"
-      ? ["resume", "Resume", "Its messages will be sent again.", "resumed"]
-      : ["pause", "Pause", "Nothing of this route will be sent, for any group, until somebody resumes it.", "paused"];
-  async function run({ note }) {
-    await act(action, { route, note });
-    return `${route} is ${done}.`;
-  }
-  return button(label, () => confirm(page, { title: `${label} ${route}?`, text: [text], label, run }));
 }
 
 function card(page, route, samples, span) {
