@@ -1,8 +1,25 @@
 // Builds elements. A string always becomes text, and the content security policy forbids any other way.
 
+const handlersOf = new WeakMap();
+
+function dispatch(event) {
+  handlersOf.get(event.currentTarget)?.[event.type]?.(event);
+}
+
+function setHandlers(element, handlers) {
+  handlersOf.set(element, handlers);
+  for (const type of Object.keys(handlers ?? {})) element.addEventListener(type, dispatch);
+}
+
+// An element that stays through a refresh must act on what the page says now.
+export function takeHandlers(shown, fresh) {
+  setHandlers(shown, handlersOf.get(fresh));
+}
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
-    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
+    if (typeof value === "function")
+      setHandlers(element, { ...handlersOf.get(element), [name.slice("on".length)]: value });
     else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...present(children));
@@ -23,6 +40,11 @@ export function svg(tag, attributes, ...children) {
 
 export function setChildren(element, ...children) {
   element.replaceChildren(...present(children));
+}
+
+// A part that changes itself, such as tabs. A refresh leaves it alone for as long as `identity` is the same.
+export function kept(identity, ...children) {
+  return h("div", { "data-kept": identity }, children);
 }
 
 export function query(fields) {
@@ -56,12 +78,13 @@ export function facts(pairs) {
   return h(
     "dl",
     { class: "facts" },
-    known.map(([name, value]) => h("div", null, h("dt", null, name), h("dd", null, value))),
+    known.map(([name, value]) => h("div", { "data-key": name.textContent ?? name }, h("dt", null, name), h("dd", null, value))),
   );
 }
 
 // Each column is [heading, cell of a row, class]. On a narrow screen the headings move beside the cells.
-export function table(columns, rows) {
+// `keyOf` tells a row from the others, so that a refresh can follow it.
+export function table(columns, rows, keyOf) {
   const cells = (row) =>
     columns.map(([name, cell, kind]) => h("td", { class: kind, "data-name": name }, h("div", null, cell(row))));
   return h(
@@ -79,7 +102,7 @@ export function table(columns, rows) {
     h(
       "tbody",
       null,
-      rows.map((row) => h("tr", null, cells(row))),
+      rows.map((row) => h("tr", { "data-key": keyOf?.(row) }, cells(row))),
     ),
   );
 }

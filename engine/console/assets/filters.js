@@ -10,10 +10,9 @@ export function routeFilter(page) {
 export function filters(pageName, kept, ...controls) {
   function apply(event) {
     event.preventDefault();
-    const chosen = [...new FormData(bar)].filter(([, value]) => value);
+    const chosen = [...new FormData(event.currentTarget)].filter(([, value]) => value);
     location.hash = address(pageName, { ...kept, ...Object.fromEntries(chosen) });
   }
   const onchange = (event) => event.target.matches("select") && apply(event);
-  const bar = h("form", { class: "filters", role: "search", onsubmit: apply, onchange }, controls);
-  return bar;
+  return h("form", { class: "filters", role: "search", onsubmit: apply, onchange }, controls);
 }

@@ -90,7 +90,7 @@ export async function groupsPage(page) {
       ),
     groups.length === 0 && nothing(route || state || reason || search || offset > 0),
     groups.length > 0 && [
-      table(COLUMNS, groups),
+      table(COLUMNS, groups, (group) => `${group.route} ${group.group_key}`),
       pager(
         `Groups ${number(offset + 1)} to ${number(offset + groups.length)}`,
         ["Previous", offset > 0 && address("groups", { ...wanted, page: pageNumber - 1 })],

@@ -57,7 +57,7 @@ export function historyList(entries, { route, key }) {
   if (shown.length === 0)
     return empty("Nothing on record", "What Siding and people do with parked groups is listed here.");
   return [
-    table(columns.filter(Boolean), shown),
+    table(columns.filter(Boolean), shown, (entry) => entry.id),
     entries.length > PAGE_SIZE && pager(null, ["Older", address("history", { route, key, before: shown.at(-1).id })]),
   ];
 }

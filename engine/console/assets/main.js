@@ -6,7 +6,9 @@ import { groupsPage } from "./groups.js";
 import { historyPage } from "./history.js";
 import { logIn } from "./login.js";
 import { overviewPage } from "./overview.js";
+import { patchChildren } from "./patch.js";
 import { reasonsPage } from "./reasons.js";
+import { cancelRefresh, markOutdated, markUpToDate, REFRESH_MS, refreshAfter, RETRY_MS } from "./refresh.js";
 
 const PAGES = new Map([
   ["overview", overviewPage],
@@ -20,7 +22,7 @@ const main = document.querySelector("main");
 let me;
 let turn = 0;
 let shownPlace;
-let refreshTimer;
+let shownAddress; // null while the page only says that it could not be loaded
 
 function place() {
   const [, name, rest] = /^#?([^?]*)\??(.*)$/s.exec(location.hash);
@@ -30,38 +32,32 @@ function place() {
   };
 }
 
-// A page returns {title, content}, and `refreshMs` if it should keep itself up to date.
+// A page returns {title, content}, and `refreshMs` if it is to be read again sooner than others.
 async function build({ name, fields }, isBackground) {
   const background = isBackground ? 1 : null;
-  try {
-    if (!me) [me] = await read("whoami");
-    const show = PAGES.get(name);
-    if (!show)
-      return {
-        title: "No such page",
-        content: empty("There is no such page", h("a", { href: "#overview" }, "Go to the overview")),
-      };
-    return await show({
-      fields,
-      routes: me.sees.toSorted(),
-      mayRepair: (route) => me.repairs.includes(route),
-      read: (question, values) => read(question, { ...values, background }),
-      changed(news) {
-        toast(news);
-        render();
-      },
-    });
-  } catch (error) {
-    const content = [
-      empty("This page could not be loaded", error.message),
-      h(
-        "p",
-        { class: "centre" },
-        button("Try again", () => render()),
-      ),
-    ];
-    return { title: "Trouble", content: h("div", { role: "alert" }, content), refreshMs: isBackground ? 10000 : null };
-  }
+  if (!me) [me] = await read("whoami", { background });
+  const show = PAGES.get(name);
+  if (!show)
+    return {
+      title: "No such page",
+      content: empty("There is no such page", h("a", { href: "#overview" }, "Go to the overview")),
+    };
+  return show({
+    fields,
+    routes: me.sees.toSorted(),
+    mayRepair: (route) => me.repairs.includes(route),
+    read: (question, values) => read(question, { ...values, background }),
+    changed(news) {
+      toast(news);
+      render();
+    },
+  });
+}
+
+function troublePage(error) {
+  const again = button("Try again", () => render());
+  const content = [empty("This page could not be loaded", error.message), h("p", { class: "centre" }, again)];
+  return { title: "Trouble", content: h("div", { role: "alert" }, content), refreshMs: RETRY_MS, error };
 }
 
 function showFrame(name) {
@@ -92,33 +88,42 @@ function setSearchTexts(texts) {
   }
 }
 
-function refreshLater(delayMs) {
-  const isInUse = () =>
-    document.hidden || document.querySelector("dialog, main details[open]") || !getSelection().isCollapsed;
-  refreshTimer = setTimeout(() => (isInUse() ? refreshLater(delayMs) : render(true)), delayMs);
-}
-
-async function render(isBackground = false) {
-  const mine = ++turn;
-  const now = place();
-  clearTimeout(refreshTimer);
-  main.ariaBusy = String(!isBackground);
-  const before = searchTexts();
-  const { title, content, refreshMs } = await build(now, isBackground);
-  if (mine !== turn) return;
-  const typedMeanwhile = new Map([...searchTexts()].filter(([name, text]) => text !== before.get(name)));
-  document.title = `${title} · Siding`;
-  showFrame(now.name);
+function showAnew({ name, fields }, content, textsBefore) {
+  const typedMeanwhile = new Map([...searchTexts()].filter(([field, text]) => text !== textsBefore.get(field)));
   replaceKeepingFocus(content);
   setSearchTexts(typedMeanwhile);
-  main.ariaBusy = "false";
-  const placeName = `${now.name} ${now.fields.key}`;
+  const placeName = `${name} ${fields.key}`;
   if (shownPlace && placeName !== shownPlace) {
     main.focus({ preventScroll: true });
     scrollTo(0, 0);
   }
   shownPlace = placeName;
-  if (refreshMs) refreshLater(refreshMs);
+}
+
+function showInPlace(content) {
+  const hadFocus = main.contains(document.activeElement);
+  patchChildren(main, h("div", null, content));
+  if (hadFocus && !main.contains(document.activeElement)) main.focus({ preventScroll: true });
+}
+
+async function render(isBackground = false) {
+  const mine = ++turn;
+  const [now, address] = [place(), location.hash];
+  cancelRefresh();
+  main.ariaBusy = String(!isBackground);
+  const textsBefore = searchTexts();
+  const { title, content, refreshMs, error } = await build(now, isBackground).catch(troublePage);
+  if (mine !== turn) return;
+  main.ariaBusy = "false";
+  refreshAfter(refreshMs ?? REFRESH_MS, () => render(true));
+  showFrame(now.name);
+  const isSamePage = address === shownAddress;
+  if (error && isSamePage) return markOutdated(error.message);
+  markUpToDate();
+  document.title = `${title} · Siding`;
+  if (isSamePage || (error && isBackground)) showInPlace(content);
+  else showAnew(now, content, textsBefore);
+  shownAddress = error ? null : address;
 }
 
 whenLoggedOut(async () => (me = await logIn(me?.name)));

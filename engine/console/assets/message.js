@@ -1,7 +1,7 @@
 // One message, with what can be done to it.
 import { act } from "./api.js";
 import { checkbox, confirm } from "./dialog.js";
-import { button, facts, field, h, setChildren } from "./dom.js";
+import { button, facts, field, h, kept, setChildren } from "./dom.js";
 import { openEditor } from "./editor.js";
 import { hexDump, layOut } from "./layout.js";
 import { formatOf } from "./validity.js";
@@ -102,7 +102,7 @@ export function messagePanel(page, group, message) {
     mayRepair &&
       message.is_cut &&
       h("p", { class: "callout info" }, "A body over 1 MiB cannot be edited here. It can with siding fix --file."),
-    body(message),
+    kept(`${message.id} ${message.version}`, body(message)),
     details(message),
   );
 }

@@ -114,5 +114,5 @@ export async function overviewPage(page) {
     ),
     routes.length === 0 && empty("No routes to show", "None has been set up, or your login has not been granted one."),
   ];
-  return { title: "Overview", content, refreshMs: 15000 };
+  return { title: "Overview", content };
 }

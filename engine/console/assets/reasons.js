@@ -28,7 +28,7 @@ export async function reasonsPage(page) {
       "Groups that failed in the same way are counted together. # stands for what differs between them.",
     ),
     filters("reasons", {}, routeFilter(page)),
-    reasons.length ? table(columns, reasons) : empty("Nothing has failed", "No group is blocked or retrying."),
+    reasons.length ? table(columns, reasons, (row) => `${row.route} ${row.reason}`) : empty("Nothing has failed", "No group is blocked or retrying."),
     reasons.length === SHOWN_MAX && h("p", { class: "lead" }, `These are the ${SHOWN_MAX} most common reasons.`),
   ];
   return { title: "Failure reasons", content };

@@ -1,0 +1,81 @@
+"""A page that is left open stays true, and stays as the person has arranged it."""
+
+import pytest
+from playwright.sync_api import expect
+
+from harness import Reply, on_classic, order, route, wait_for_value
+from harness.console import log_in, new_clerk
+
+pytestmark = on_classic
+
+SELECTION = "getSelection().toString()"
+
+
+@pytest.fixture
+def start(siding, broker, target, db, console, page):
+    def start_with(at=""):
+        target.script = lambda request: Reply(422, b"the country is unknown")
+        siding.start(route(broker, target), admin=console.settings())
+        page.clock.install()
+        log_in(page, console.wait().url + at, *new_clerk(db))
+
+    return start_with
+
+
+def refresh_until(page, locator):
+    """Lets time pass in the page, which is left alone otherwise."""
+    wait_for_value(lambda: page.clock.fast_forward(15_000) or locator.count(), 1)
+
+
+def test_overview_goes_on_refreshing_under_a_selection_and_after_trouble(start, db, page, intercept):
+    proxy = intercept(db)
+    start()
+    page.get_by_role("heading", name="orders").dblclick()
+    db.execute("select siding.pause('orders')")
+    refresh_until(page, page.get_by_role("button", name="Resume"))
+    assert page.evaluate(SELECTION).strip() == "orders"
+
+    proxy.stop()
+    refresh_until(page, page.get_by_text("may no longer be true. The database is away"))
+    assert page.evaluate(SELECTION).strip() == "orders"
+    page.get_by_role("link", name="Last 24 hours").click()
+    with page.expect_response(lambda answer: "api/routes" in answer.url):
+        page.get_by_role("button", name="Try again").click()
+    db.execute("select siding.resume('orders')")
+    proxy.start()
+    refresh_until(page, page.get_by_role("button", name="Pause"))
+    expect(page.get_by_text("may no longer be true")).to_have_count(0)
+
+
+def test_refresh_keeps_tab_selection_scroll_focus_and_typing(start, broker, db, page, console):
+    page.set_viewport_size({"width": 1000, "height": 400})
+    start(at="#group?route=orders&key=A")
+    broker.publish([order("A", 1, extra={"lines": list(range(400))})])
+    db.wait_for_group("A", state="blocked")
+    refresh_until(page, page.get_by_role("region", name="Body"))
+    body = page.get_by_role("region", name="Body")
+    page.get_by_role("button", name="Hex").click()
+    page.get_by_text("Where it came from").click()
+    body.focus()
+    body.evaluate("(body) => { getSelection().selectAllChildren(body); body.scrollTop = 200 }")
+    arrangement = f"""(body) => [body.scrollTop, scrollY > 0, {SELECTION}, body === document.activeElement,
+        document.querySelector("details").open, document.querySelector("[aria-pressed=true]").textContent]"""
+    before = body.evaluate(arrangement)
+    assert before[:2] + before[3:] == [200, True, True, True, "Hex"]
+
+    broker.publish([order("A", 2)])
+    refresh_until(page, page.get_by_role("listitem").nth(1))
+    assert body.evaluate(arrangement) == before
+    page.get_by_role("button", name="Skip all").click()
+    expect(page.get_by_role("dialog")).to_contain_text("2 messages")
+    page.keyboard.press("Escape")
+
+    page.goto(console.url + "#groups?sort=newest")
+    page.get_by_label("Search").fill("half typ")
+    page.get_by_role("cell", name="orders").evaluate("(cell) => getSelection().selectAllChildren(cell)")
+    broker.publish([order("B", 1)])
+    refresh_until(page, page.get_by_role("link", name="B", exact=True))
+    assert page.evaluate("getSelection().anchorNode.closest('tr').querySelector('a').textContent") == "A"
+    expect(page.get_by_label("Search")).to_have_value("half typ")
+    page.get_by_label("Search").press("Enter")
+    expect(page.get_by_text("No group matches")).to_be_visible()
