@@ -6,8 +6,10 @@ language plpgsql as $$
 declare
     v_route siding._routes;
 begin
+    -- The insert would take this lock anyway. Taken here, it keeps group_by from changing in between.
     select * into v_route from siding._routes r
-    where r.name = p_name and r.id = any (siding._routes_for('sender')) and (not r.dropped or siding._has_messages(r.id));
+    where r.name = p_name and r.id = any (siding._routes_for('sender')) and (not r.dropped or siding._has_messages(r.id))
+    for key share of r;
     if found then
         return v_route;
     elsif p_name = any (siding._visible_routes()) and p_name <> all (siding._visible_routes('sender')) then
@@ -31,7 +33,7 @@ begin
     perform siding._key_hash(p_group_key);
     if v_route.source is distinct from 'inbox' then
         raise exception 'route "%" does not take its messages from SQL', p_route
-            using errcode = 'SD018', hint = 'Give it source: {inbox: {}}.';
+            using errcode = 'SD030', hint = 'Give it source: {inbox: {}}.';
     elsif p_body is null or p_group_key = '(no key)' then
         raise exception 'the payload is null, or the group has no key' using errcode = 'SD006';
     end if;

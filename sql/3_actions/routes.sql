@@ -38,7 +38,7 @@ begin
 end $$;
 comment on function siding.reset is
     'Forgets a route''s checkpoints and what order and dedupe remember, and lets a halted partition start again from '
-    'its first record. Parked messages stay.';
+    'its first record. Parked messages stay. Other Kafka partitions go on from the consumer group''s offsets, so nothing is replayed.';
 
 create or replace function siding.drop_route(route text, note text default null) returns void
 language plpgsql as $$
