@@ -69,8 +69,19 @@ begin
     end if;
 end $$;
 
--- Locks the state of the message's group, and makes sure that the message may be changed.
-create or replace function siding._lock_message(p_message bigint, out group_id bigint, out group_key text, out route text)
+-- Who skipped the message, if that is among the newest 100,000 rows of the history, which has no index for this.
+create or replace function siding._word_removal(p_message bigint) returns text
+language plpgsql stable as $$
+begin
+    return siding._word_changes(array(
+        select h.id from (select id, action, route, message_id from siding._history order by id desc limit 100000) h
+        where h.message_id = p_message and h.action = 'skip' and h.route = any (siding._visible_routes())
+        limit 1));
+end $$;
+
+-- Locks the state of the message's group, and makes sure that the message may be changed. `p_seen` is its group's version.
+create or replace function siding._lock_message(
+    p_message bigint, p_seen text default null, out group_id bigint, out group_key text, out route text)
 language plpgsql as $$
 declare
     v_visible integer[] := siding._routes_for('viewer');
@@ -91,9 +102,11 @@ begin
         perform from siding._messages m where m.id = p_message and m.group_id = _lock_message.group_id for update;
     end if;
     if not found then
-        raise exception 'message % is not parked', p_message
+        raise exception 'message % is not parked%', p_message,
+            coalesce(case when p_seen is not null then ': ' || siding._word_removal(p_message) end, '')
             using errcode = 'SD002', hint = 'It may have been delivered or skipped: see siding.history.';
     end if;
+    perform siding._check_group(route, group_key, p_seen, '{error}');
 end $$;
 
 -- The ids of all the group's messages. The caller holds the lock on its state.
@@ -129,11 +142,12 @@ begin
         order by g.id);
 end $$;
 
-create or replace function siding._lock_reason(p_route siding._routes, p_reason text) returns bigint[]
+create or replace function siding._lock_reason(p_route siding._routes, p_reason text, p_seen text) returns bigint[]
 language plpgsql as $$
 declare
     v_groups bigint[] := siding._lock_failed(p_route.id, coalesce(p_reason, ''));
 begin
+    perform siding._check_reason(p_route, p_reason, p_seen);
     if cardinality(v_groups) = 0 then
         raise exception 'no group of route "%" is waiting for that reason', p_route.name
             using errcode = 'SD002', hint = 'Copy the reason exactly from siding.failure_reasons.';

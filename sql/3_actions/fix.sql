@@ -42,12 +42,24 @@ begin
     perform siding._arrange_later(v_place.group_id);
     update siding._group_states
     set removed_bytes = removed_bytes + coalesce(octet_length(v_before.body), 0) - octet_length(p_body),
-        by_policy = by_policy and state <> 'blocked'
+        by_policy = by_policy and state <> 'blocked', fix_count = fix_count + 1
     where group_id = v_place.group_id;
     insert into siding._history (action, route, group_key, message_id, note, payload_before, payload_after, origin, headers)
     values ('fix', v_place.route, v_place.group_key, p_message, p_note, v_before.body, p_body,
             siding._origin(v_before.topic, v_before.partition, v_before."offset"), v_before.headers);
 end $$;
+
+-- Names the first character of the text that the encoding lacks, with its line.
+create or replace function siding._word_misfit(p_text text, p_encoding text) returns text
+language sql stable
+return (
+    select format('the character "%s" (U+%s) in line %s', letter, upper(lpad(to_hex(ascii(letter)), 4 + (ascii(letter) > 65535)::integer
+                                                                             + (ascii(letter) > 1048575)::integer, '0')),
+                  cardinality(regexp_split_to_array(left(p_text, place::integer), '\r\n?|\n')))
+    from (select letter, min(place) as place from string_to_table(p_text, null) with ordinality c (letter, place)
+          where ascii(letter) > 127 group by letter order by 2 offset 0) letters
+    where p_encoding = 'binary' or siding._encode(letter, p_encoding) is null
+    order by place limit 1);
 
 -- The text as bytes, in the encoding that the message has, so that what was not edited stays byte for byte.
 create or replace function siding._encode_like(p_message siding._messages, p_encoding text, p_text text) returns bytea
@@ -65,13 +77,15 @@ begin
             using errcode = 'SD008', hint = 'Use siding.fix_text with octal escapes, or give the new payload as bytes.';
     end if;
     if v_body is null then
-        raise exception 'message % is encoded as %, which cannot hold the new text', p_message.id, p_encoding
+        raise exception 'message % is encoded as %, which cannot hold %', p_message.id, p_encoding,
+            coalesce(case when p_encoding <> 'binary' then siding._word_misfit(p_text, p_encoding) end, 'the new text')
             using errcode = 'SD008', hint = 'Use other characters, or give the new payload as bytes.';
     end if;
     if p_encoding = 'binary' then
         -- What is not an escape is written as UTF-8.
         if v_stated not like 'UTF8%' and octet_length(p_text) > length(p_text) then
-            raise exception 'message % is not the % that it states, so only ASCII can be typed into it', p_message.id, v_stated
+            raise exception 'message % is not the % that it states, so only ASCII can be typed into it, and not %',
+                p_message.id, v_stated, siding._word_misfit(p_text, p_encoding)
                 using errcode = 'SD008', hint = 'Use octal escapes, or give the whole new payload to siding.fix.';
         end if;
     elsif siding._encode(siding._decode(p_message.body, p_encoding, siding._pages()), p_encoding) <> p_message.body then
@@ -108,27 +122,29 @@ begin
     end if;
 end $$;
 
-create or replace function siding.fix(message_id bigint, payload bytea, note text default null, force boolean default false)
+create or replace function siding.fix(
+    message_id bigint, payload bytea, note text default null, force boolean default false, seen text default null)
 returns void
 language plpgsql as $$
 begin
-    perform siding._lock_message(message_id);
+    perform siding._lock_message(message_id, seen);
     perform siding._refuse_other_encoding(m, payload) from siding._messages m
     where m.id = message_id and payload is not null and force is not true;
     perform siding._replace_body(message_id, payload, note, force);
 end $$;
-comment on function siding.fix(bigint, bytea, text, boolean) is
+comment on function siding.fix(bigint, bytea, text, boolean, text) is
     'Replaces the body of a message with these bytes. The group keeps its state. The message keeps its place, unless it now '
     'names another group, whose end it joins on release. Another encoding, or valid JSON or XML turned into something else, needs force => true.';
 
-create or replace function siding.fix(message_id bigint, payload text, note text default null, force boolean default false)
+create or replace function siding.fix(
+    message_id bigint, payload text, note text default null, force boolean default false, seen text default null)
 returns void
 language plpgsql as $$
 declare
     v_message  siding._messages;
     v_encoding text;
 begin
-    perform siding._lock_message(message_id);
+    perform siding._lock_message(message_id, seen);
     select * into v_message from siding._messages m where m.id = message_id;
     v_encoding := siding._stated_encoding(v_message.body, v_message.headers, siding._setting_of(v_message));
     -- Text that came from the view has escapes in place of bytes, and would be sent that way.
@@ -141,13 +157,13 @@ begin
     end if;
     perform siding._replace_body(message_id, siding._encode_like(v_message, v_encoding, payload), note, force);
 end $$;
-comment on function siding.fix(bigint, text, text, boolean) is
+comment on function siding.fix(bigint, text, text, boolean, text) is
     'Replaces the body of a message with this text, in the message''s own encoding. The group keeps its state. The message '
     'keeps its place, unless it now names another group, whose end it joins on release. '
     'Turning valid JSON or XML into something else needs force => true.';
 
 create or replace function siding.fix_text(
-    message_id bigint, old text, new text, note text default null, force boolean default false)
+    message_id bigint, old text, new text, note text default null, force boolean default false, seen text default null)
 returns void
 language plpgsql as $$
 declare
@@ -159,7 +175,7 @@ begin
     if coalesce(old, '') = '' or new is null then
         raise exception 'the text to replace is empty, or its replacement is null' using errcode = 'SD006';
     end if;
-    perform siding._lock_message(message_id);
+    perform siding._lock_message(message_id, seen);
     select * into v_message from siding._messages m where m.id = message_id;
     v_encoding := siding._encoding_in(v_message, v_message.body);
     v_payload := coalesce(siding._decode(v_message.body, v_encoding, siding._pages()), '');

@@ -21,7 +21,8 @@ begin
     return cardinality(p_groups);
 end $$;
 
-create or replace function siding.release(route text, group_key text, note text default null) returns void
+create or replace function siding.release(route text, group_key text, note text default null, seen text default null)
+returns void
 language plpgsql as $$
 declare
     v_route    siding._routes := siding._find_route(route);
@@ -33,6 +34,7 @@ begin
     delete from siding._holds h where h.route_id = v_route.id and h.key_hash = v_key_hash;
     v_was_held := found;
     v_group := siding._lock_group(v_route.id, v_key_hash);
+    perform siding._check_group(route, group_key, seen, '{head,error}');
     if v_group.id is null and not v_was_held then
         raise exception 'group "%" of route "%" is neither parked nor held', group_key, route
             using errcode = 'SD002', hint = 'It may have been delivered: see siding.history.';
@@ -60,29 +62,44 @@ end $$;
 comment on function siding.release_all is
     'Releases every blocked or retrying group of a route, and returns how many. Held groups stay held.';
 
-create or replace function siding.release_by_reason(route text, reason text, note text default null) returns bigint
+create or replace function siding.release_by_reason(route text, reason text, note text default null, seen text default null)
+returns bigint
 language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route);
 begin
-    return siding._make_ready(v_route, siding._lock_reason(v_route, reason), note);
+    return siding._make_ready(v_route, siding._lock_reason(v_route, reason, seen), note);
 end $$;
 comment on function siding.release_by_reason is
     'Releases the groups of one row of failure_reasons, and returns how many. Held groups stay held.';
 
-create or replace function siding.hold(route text, group_key text, note text default null) returns void
+create or replace function siding.hold(route text, group_key text, note text default null, seen text default null)
+returns void
 language plpgsql as $$
 declare
     v_route    siding._routes := siding._find_route(route);
     v_key_hash bytea := siding._key_hash(group_key);
     v_spelling text := siding._spelling(siding._key(group_key));
+    v_now      timestamptz := clock_timestamp();
+    v_was_held boolean;
     v_group    siding._groups;
 begin
     perform siding._lock_group(v_route.id, v_key_hash);
-    insert into siding._holds as h values (v_route.id, v_key_hash, v_spelling, clock_timestamp(), note)
-    on conflict (route_id, key_hash) do update set note = coalesce(excluded.note, h.note);
+    insert into siding._holds as h values (v_route.id, v_key_hash, v_spelling, v_now, note)
+    on conflict (route_id, key_hash) do update set note = coalesce(excluded.note, h.note)
+    returning h.held_at <> v_now into v_was_held;
     v_group := siding._lock_group(v_route.id, v_key_hash);
+    if seen <> 'none' then
+        perform siding._check_group(route, group_key, seen, '{}');
+    elsif seen = 'none' and v_was_held then
+        perform siding._refuse_as_stale(coalesce(siding._word_changes(array(
+            select d.id from siding._decisions d
+            where d.key_start = left(v_spelling, 200) and d.group_key = v_spelling and d.route = v_route.name and d.action = 'hold'
+            order by d.id desc limit 1)), 'the group is held'));
+    end if;
     update siding._group_states s set state = 'held', due_at = null, by_policy = false, on_record = true where s.group_id = v_group.id;
     insert into siding._history (action, route, group_key, note) values ('hold', route, v_spelling, note);
 end $$;
-comment on function siding.hold is 'Pauses a group, parked or not, until it is released. A request under way finishes.';
+comment on function siding.hold is
+    'Pauses a group, parked or not, until it is released. A request under way finishes. A group that parked_groups does not '
+    'list has the version none.';

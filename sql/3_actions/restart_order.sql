@@ -1,10 +1,12 @@
-create or replace function siding.restart_order(route text, group_key text, note text default null) returns void
+create or replace function siding.restart_order(route text, group_key text, note text default null, seen text default null)
+returns void
 language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route);
     v_group siding._groups := siding._lock_group(v_route.id, siding._key_hash(group_key));
     v_kind  text := (v_route.ordering).kind;
 begin
+    perform siding._check_group(route, group_key, seen, '{messages}');
     if not exists (select from siding._staged m
                    where m.of_group = v_group.id
                      and (m.stage = 'aside' and (v_kind <> 'latest' or m.conflict is not null) or v_kind in ('assemble', 'linked'))) then

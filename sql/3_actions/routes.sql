@@ -1,18 +1,20 @@
-create or replace function siding.pause(route text, note text default null) returns void
+create or replace function siding.pause(route text, note text default null, seen text default null) returns void
 language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route);
 begin
+    perform siding._check_route(v_route.id, seen);
     update siding._routes r set paused_at = coalesce(r.paused_at, clock_timestamp()) where r.id = v_route.id;
     insert into siding._history (action, route, note) values ('pause', route, note);
 end $$;
 comment on function siding.pause is 'Stops all of a route''s deliveries until resume. Requests under way finish.';
 
-create or replace function siding.resume(route text, note text default null) returns void
+create or replace function siding.resume(route text, note text default null, seen text default null) returns void
 language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route);
 begin
+    perform siding._check_route(v_route.id, seen);
     if v_route.paused_at is null and exists (select from siding._streams s
                                              where s.route_id = v_route.id and s.resets >= v_route.resets and s.halt_reason is not null) then
         raise exception 'route "%" is not paused, and resume cannot start a partition whose log was replaced', route

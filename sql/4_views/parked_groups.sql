@@ -17,10 +17,15 @@ select r.name as route,
        s.last_response,
        coalesce(h.note, s.note) as note,
        s.reason,
-       case when s.by_policy or s.state = 'waiting' then s.waiting_for end as waiting_for,
+       case when s.by_policy or s.state = 'waiting' then s.waiting_for
+            when h.route_id is not null or s.state not in ('ready', 'retrying') then null
+            when r.paused_at is not null then 'the route to be resumed'
+            when s.due_at is null and r.scheduled_drain then 'the next run of siding drain' end as waiting_for,
        g.id as group_id,
        g.delivered_position,
-       i.head_id as inbox_head_id
+       i.head_id as inbox_head_id,
+       g.parked_count + coalesce(i.message_count, 0) as arrived_count,
+       (r.ordering).kind = 'sequence' as may_have_gap
 from siding._groups g
 join siding._group_states s on s.group_id = g.id
 join siding._routes r on r.id = g.route_id
@@ -29,8 +34,9 @@ left join siding._inbox_totals i on i.route_id = g.route_id and i.key_hash = g.k
 where r.id = any ((select siding._routes_for('viewer'))::integer[])
 union all
 select r.name, coalesce(h.spelling, siding._spelling(i.group_key)), case when h.held_at is null then 'ready' else 'held' end,
-       coalesce(i.message_count, 0), i.head_at, 0, null::timestamptz, null, null, h.note, null, null, null::bigint,
-       null::bigint, i.head_id
+       coalesce(i.message_count, 0), i.head_at, 0, null::timestamptz, null, null, h.note, null,
+       case when h.held_at is null and r.paused_at is not null then 'the route to be resumed' end, null::bigint,
+       null::bigint, i.head_id, i.message_count, false
 from siding._holds h
 full join siding._inbox_totals i using (route_id, key_hash)
 join siding._routes r on r.id = route_id
@@ -44,10 +50,7 @@ select route,
        group_key,
        state,
        message_count,
-       coalesce((select m.id from siding._messages m where m.group_id = g.group_id and m.position > g.delivered_position
-                 order by m.position limit 1),
-                (select m.id from siding._staged m where m.of_group = g.group_id
-                 order by m.stage, m.rank, m.id limit 1), inbox_head_id) as head_message_id,
+       head_message_id,
        oldest_at,
        attempts,
        next_attempt_at,
@@ -55,8 +58,25 @@ select route,
        last_response,
        note,
        reason,
-       waiting_for
-from siding._visible_groups g;
+       waiting_for,
+       gap,
+       case when state = 'held' then
+           (select d.actor from siding._decisions d
+            where d.key_start = left(g.group_key, 200) and d.group_key = g.group_key and d.route = g.route and d.action = 'hold'
+            order by d.id desc limit 1) end as held_by,
+       -- The parts that siding._check_group compares.
+       format('%s.%s.%s.%s.%s',
+              coalesce((select max(d.id) from siding._decisions d
+                        where d.key_start = left(g.group_key, 200) and d.group_key = g.group_key and d.route = g.route), 0),
+              to_hex(head_message_id), to_hex(hashtext(reason)), to_hex(hashtext(gap)),
+              case when message_count > 0 then to_hex(hashtext(concat_ws(' ', group_id, arrived_count, message_count))) end) as version
+from siding._visible_groups g,
+     lateral (select coalesce((select m.id from siding._messages m where m.group_id = g.group_id and m.position > g.delivered_position
+                               order by m.position limit 1),
+                              (select m.id from siding._staged m where m.of_group = g.group_id
+                               order by m.stage, m.rank, m.id limit 1), inbox_head_id),
+                     case when may_have_gap then (select a.numbers from siding._gaps a where a.group_id = g.group_id) end
+             ) costly (head_message_id, gap);
 
 select siding._describe('parked_groups',
     'Groups whose messages wait in the error table, and groups that are held. Set state to ready or held to release or hold one.',
@@ -72,4 +92,7 @@ select siding._describe('parked_groups',
     'last_response', 'The first 4 kB of the target''s last answer.',
     'note', 'The note of the last hold or release. It can be edited.',
     'reason', 'The error without ids, numbers and times, as failure_reasons shows it.',
-    'waiting_for', 'What the group is waiting for: a number or a window of the route''s order, a message without a key, or the target to finish a request that got no answer.');
+    'waiting_for', 'What the group is waiting for: a number or a window of the route''s order, a message without a key, the target to finish a request that got no answer, the end of the route''s pause, or a scheduled drain.',
+    'gap', 'On a route with a sequence, the numbers that are missing before the next one that the group has. pass_gap gives up on these.',
+    'held_by', 'Who has held it.',
+    'version', 'Pass it as seen to an action on the group or on one of its messages, which is then refused if what you saw no longer stands.');

@@ -3,7 +3,8 @@
 
 create or replace view siding._unlisted_messages with (security_barrier) as
 select m.id, r.name as route, g.spelling as group_key, m.position, m.received_at, m.body, m.headers, m.topic, m.partition,
-       m."offset", m.tries, m.last_error, m.edited, m.identity, coalesce(m.version, m.rank) as order_value
+       m."offset", m.tries, m.last_error, m.edited, m.identity, coalesce(m.version, m.rank) as order_value,
+       m.is_regrouped
 from siding._groups g
 join siding._routes r on r.id = g.route_id
 join siding._messages m on m.group_id = g.id and m.position <= siding._last_unlisted(g.spelling)
@@ -12,14 +13,15 @@ where r.id = any ((select siding._routes_for('viewer'))::integer[]);
 -- array_position, because "= any" would become a condition of the index, whose order would then not count.
 create or replace view siding._listed_messages with (security_barrier) as
 select id, listed_route as route, listed_key as group_key, position, received_at, body, headers, topic, partition,
-       "offset", tries, last_error, edited, identity, coalesce(version, rank) as order_value
+       "offset", tries, last_error, edited, identity, coalesce(version, rank) as order_value, is_regrouped
 from siding._messages
 where siding._is_listed(listed_key) and array_position((select siding._visible_routes()), listed_route) is not null
 order by listed_key, listed_route, position;
 
 create or replace view siding._staged_messages with (security_barrier) as
 select m.id, r.name as route, g.spelling as group_key, null::bigint as position, m.received_at, m.body, m.headers, m.topic,
-       m.partition, m."offset", m.tries, m.last_error, m.edited, m.identity, coalesce(m.version, m.rank) as order_value
+       m.partition, m."offset", m.tries, m.last_error, m.edited, m.identity, coalesce(m.version, m.rank) as order_value,
+       m.is_regrouped
 from siding._groups g
 join siding._routes r on r.id = g.route_id
 join siding._staged m on m.of_group = g.id
@@ -28,7 +30,7 @@ where r.id = any ((select siding._routes_for('viewer'))::integer[]);
 create or replace view siding._inbox_messages with (security_barrier) as
 select i.id, r.name as route, siding._spelling(i.group_key) as group_key, null::bigint as position, i.received_at, i.body,
        i.headers, i.topic, i.partition, i."offset", 0 as tries, null::text as last_error, i.edited, i.identity,
-       null::numeric as order_value
+       null::numeric as order_value, i.is_regrouped
 from siding._inbox i
 join siding._routes r on r.id = i.route_id
 where r.id = any ((select siding._routes_for('viewer'))::integer[]);
@@ -49,7 +51,8 @@ select id,
        edited,
        identity as idempotency_key,
        siding._encoding(body, headers, setting, pages) as encoding,
-       order_value
+       order_value,
+       is_regrouped as regrouped
 from (select * from siding._unlisted_messages
       union all select * from siding._listed_messages
       union all select * from siding._staged_messages
@@ -74,7 +77,8 @@ select siding._describe('parked_messages',
     'edited', 'Whether a person has changed its body.',
     'idempotency_key', 'The Idempotency-Key that the target gets. A fix changes it.',
     'encoding', 'The encoding that payload was read in, and that a correction is written in; or binary.',
-    'order_value', 'What the route''s order has read in it: its number, its version, or its time in seconds since 1970; else 0.');
+    'order_value', 'What the route''s order has read in it: its number, its version, or its time in seconds since 1970; else 0.',
+    'regrouped', 'Whether it came without a key and a person chose its group. regroup can then move it again.');
 
 -- No migration can drop these older forms, since this view and the history depend on them until they are replaced.
 drop function if exists siding._payload(bytea, bytea), siding._encoding(bytea, bytea);

@@ -21,9 +21,13 @@ select r.name as route,
                     select d.reason, d.count from siding._drops d where d.route_id = r.id) both_kinds (reason, count)
               group by reason) reasons) as dropped_by_reason,
        totals.blocked_count,
-       a.no_rows as no_rows_count
+       a.no_rows as no_rows_count,
+       v.paused_by,
+       v.pause_note,
+       v.version
 from siding._routes r
 join siding._route_activity a on a.route_id = r.id
+join siding._route_versions v on v.route_id = r.id
 left join lateral (select p.state, p.state_since from siding._processes p
                    where p.route_id = r.id and p.expires_at > clock_timestamp()
                    order by array_position(array['maintenance', 'outage', 'full', 'throttled', 'running'], p.state), p.state_since
@@ -55,4 +59,7 @@ select siding._describe('routes',
     'dropped_count', 'How many messages its filter, its rule for tombstones, order and dedupe have dropped so far.',
     'dropped_by_reason', 'The same by reason: filter, repeat, stale, superseded, late or duplicate.',
     'blocked_count', 'How many of its groups are blocked, and need a person.',
-    'no_rows_count', 'How many statements of its SQL target have touched no row so far.');
+    'no_rows_count', 'How many statements of its SQL target have touched no row so far.',
+    'paused_by', 'Who began its pause.',
+    'pause_note', 'The note of that pause.',
+    'version', 'Pass it as seen to pause or resume, which are then refused if it has been paused, resumed or halted since.');

@@ -44,9 +44,9 @@ begin
             perform siding._find_route(old.route);
         end if;
     elsif lower(trim(new.state)) = 'ready' then
-        perform siding.release(old.route, old.group_key, v_note);
+        perform siding.release(old.route, old.group_key, v_note, seen => old.version);
     elsif lower(trim(new.state)) = 'held' then
-        perform siding.hold(old.route, old.group_key, v_note);
+        perform siding.hold(old.route, old.group_key, v_note, seen => old.version);
     else
         raise exception 'a group cannot be set to "%"', new.state
             using errcode = 'SD006', hint = 'Write ready to release it, or held to pause it.';

@@ -20,7 +20,7 @@ begin atomic
         when p.proname in ('_routes_for', '_visible_routes', '_translation', '_utf8', '_readable', '_spelling', '_origin',
                            '_int32_at', '_header_entries', '_headers_json', '_mark_of', '_decode', '_encoding_name',
                            '_media_type', '_stated_encoding', '_setting_for', '_encoding', '_payload', '_last_unlisted',
-                           '_is_listed') then 'viewer'
+                           '_is_listed', '_numbers') then 'viewer'
     end) a (audience)
     -- Users may keep functions of their own here.
     where p.pronamespace = 'siding'::regnamespace
@@ -68,7 +68,7 @@ begin
         end if;
         -- These may read every group of a route, and are planned for the size that they find.
         if v_function.name in ('_plan', '_remaining', '_census', '_expire', '_make_notices', '_claim_notice', '_lock_failed',
-                               '_make_ready', 'skip_by_reason', '_erase') then
+                               '_make_ready', 'skip_by_reason', '_check_reason', '_erase') then
             execute format('alter function %s set plan_cache_mode = force_custom_plan', v_function.signature);
         end if;
     end loop;

@@ -1,0 +1,136 @@
+-- Refuses an action whose caller has seen something that no longer stands. The views parked_groups, failure_reasons and
+-- routes have a `version`, and an action gets it back as `seen`. Without that, nothing is checked.
+--
+-- A version is the id of a history row, after which the caller knows of nothing, and then a digest for each aspect of the
+-- row. An action names the aspects that it depends on, so that a group can be released while its messages keep coming.
+-- It takes its locks and finds its messages first, and checks afterwards: the engine may add to a locked group.
+
+-- What was decided about a group. Find it by both `key_start` and `group_key`.
+create or replace view siding._decisions as
+select id + 0 as id, occurred_at, actor, action, route, left(group_key, 200) as key_start, group_key, message_id, note
+from siding._history
+where action in ('hold', 'release', 'note', 'fix', 'skip', 'regroup', 'pass_gap', 'restart_order');
+
+create or replace view siding._pauses as
+select id + 0 as id, occurred_at, actor, action, route, note from siding._history where action in ('pause', 'resume');
+
+-- For the view routes. A pause is that of the person who began it, whoever has repeated it since.
+create or replace view siding._route_versions as
+select r.id as route_id, began.actor as paused_by, began.note as pause_note,
+       concat_ws('.', coalesce((select max(p.id) from siding._pauses p where p.route = r.name), 0),
+                 to_hex(hashtext(coalesce(r.halt_reason, '')))) as version
+from siding._routes r
+left join lateral (select p.actor, p.note from siding._pauses p
+                   where r.paused_at is not null and p.route = r.name and p.action = 'pause' and p.occurred_at >= r.paused_at
+                   order by p.id limit 1) began on true;
+
+create or replace function siding._parts_of_version(p_version text, p_count integer) returns text[]
+language plpgsql immutable as $$
+begin
+    if p_version !~ format('^\d{1,18}(\.[0-9a-f]*){%s}$', p_count - 1) then
+        raise exception '"%" is not a version of what this action changes', left(p_version, 100)
+            using errcode = 'SD006',
+                  hint = 'Take it from the column version of parked_groups, failure_reasons or routes. A message has that of its group.';
+    end if;
+    return string_to_array(p_version, '.');
+end $$;
+
+-- Who did what in these history rows: the newest three, oldest first. Null if there are none.
+create or replace function siding._word_changes(p_rows bigint[]) returns text
+language sql stable
+return (
+    select case when cardinality(p_rows) > 3 then 'among other changes, ' else '' end
+           || string_agg(format('%s %s at %s%s', actor, deed, siding._word_time(occurred_at),
+                                ' ("' || case when length(note) > 100 then left(note, 100) || '...' else note end || '")'),
+                         '; ' order by id)
+    from (select * from siding._history where id = any (p_rows) order by id desc limit 3) h,
+         lateral (select case action
+             when 'hold' then 'held the group'
+             when 'release' then 'released the group'
+             when 'note' then 'changed the note'
+             when 'fix' then 'corrected message ' || message_id::text
+             when 'skip' then 'skipped message ' || message_id::text
+             when 'regroup' then 'moved message ' || message_id::text
+             when 'pass_gap' then 'gave up on ' || detail
+             when 'restart_order' then 'restarted the order'
+             when 'pause' then 'paused the route'
+             when 'resume' then 'resumed the route'
+         end) words (deed));
+
+create or replace function siding._refuse_as_stale(p_change text) returns void
+language plpgsql as $$
+begin
+    raise exception 'this has changed since you looked, so nothing was done: %', p_change
+        using errcode = 'SD011', hint = 'Look again, and repeat the action if it is still right.';
+end $$;
+
+-- Any decision about the group counts. `p_aspects` may add its 'head' message, its 'error', its 'gap' and all its 'messages'.
+create or replace function siding._check_group(p_route text, p_group_key text, p_seen text, p_aspects text[]) returns void
+language plpgsql strict as $$
+declare
+    v_spelling text := siding._spelling(siding._key(p_group_key));
+    v_seen     text[] := siding._parts_of_version(p_seen, 5);
+    v_group    record;
+    v_now      text[];
+    v_change   text;
+begin
+    select g.version, g.message_count, g.head_message_id, g.reason, g.gap into v_group
+    from siding.parked_groups g where g.route = p_route and g.group_key = v_spelling;
+    v_now := string_to_array(coalesce(v_group.version, '0....'), '.');
+    v_change := coalesce(
+        siding._word_changes(array(
+            select d.id from siding._decisions d
+            where d.key_start = left(v_spelling, 200) and d.group_key = v_spelling and d.route = p_route and d.id > v_seen[1]::bigint
+            order by d.id desc limit 4)),
+        case
+            -- A held group that was empty is expected to collect messages.
+            when 'head' = any (p_aspects) and v_seen[2] not in ('', v_now[2])
+                then coalesce('its first message is now ' || v_group.head_message_id, 'its messages have left the error table')
+            when 'error' = any (p_aspects) and v_now[3] not in ('', v_seen[3]) then 'it has since stopped with: ' || v_group.reason
+            when 'gap' = any (p_aspects) and v_seen[4] <> v_now[4] then coalesce('it now lacks ' || v_group.gap, 'it no longer has a gap')
+            when 'messages' = any (p_aspects) and v_seen[5] <> v_now[5]
+                then 'messages have come or gone, and it now has ' || coalesce(v_group.message_count, 0)
+        end);
+    perform siding._refuse_as_stale(v_change) where v_change is not null;
+end $$;
+
+-- The digest covers which groups have the reason, and whether any has lost a message or had one corrected.
+create or replace function siding._check_reason(p_route siding._routes, p_reason text, p_seen text) returns void
+language plpgsql as $$
+declare
+    v_seen text[] := siding._parts_of_version(p_seen, 2);
+    v_row  record;
+begin
+    if p_seen is null then
+        return;
+    end if;
+    select f.version, f.group_count into v_row from siding.failure_reasons f where f.route = p_route.name and f.reason = p_reason;
+    if split_part(v_row.version, '.', 2) is distinct from v_seen[2] then
+        perform siding._refuse_as_stale(concat_ws('; ',
+            siding._word_changes(array(
+                select d.id
+                from siding._group_states s join siding._groups g on g.id = s.group_id,
+                     lateral (select d.id from siding._decisions d
+                              where d.key_start = left(g.spelling, 200) and d.group_key = g.spelling and d.route = p_route.name
+                                and d.id > v_seen[1]::bigint
+                              order by d.id desc limit 4) d
+                where s.route_id = p_route.id and s.reason = p_reason)),
+            'that reason now applies to ' || siding._count_of(coalesce(v_row.group_count, 0), 'group')));
+    end if;
+end $$;
+
+-- Locks the route.
+create or replace function siding._check_route(p_route integer, p_seen text) returns void
+language plpgsql strict as $$
+declare
+    v_seen  text[] := siding._parts_of_version(p_seen, 2);
+    v_route siding._routes;
+begin
+    select * into v_route from siding._routes where id = p_route for no key update;
+    if p_seen <> (select version from siding._route_versions where route_id = p_route) then
+        perform siding._refuse_as_stale(coalesce(
+            siding._word_changes(array(select p.id from siding._pauses p where p.route = v_route.name and p.id > v_seen[1]::bigint
+                                       order by p.id desc limit 4)),
+            'Siding has halted the route: ' || v_route.halt_reason, 'the route is not as it was'));
+    end if;
+end $$;
