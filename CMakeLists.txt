@@ -40,6 +40,7 @@ foreach(library librabbitmq libcyaml yaml-0.1 libevent_core libevent_extra libev
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(XLSX_LIBRARY xlsxwriter REQUIRED)
 # Takes only the library's own headers from a prefix, which may also hold those of libxml2 and others.
 function(siding_find package library prefix)
   if(NOT prefix)
@@ -77,6 +78,7 @@ siding_layer(message engine/message siding_base PkgConfig::yajl PkgConfig::libxm
              ${CSV_LIBRARY})
 siding_layer(core engine/core siding_message)
 siding_layer(meter engine/meter siding_message)
+siding_layer(spreadsheet engine/spreadsheet siding_base ${XLSX_LIBRARY})
 siding_layer(settings engine/settings siding_message PkgConfig::libcyaml PkgConfig::yaml-0.1 PkgConfig::rdkafka
              PkgConfig::librabbitmq PkgConfig::libpq PkgConfig::libcurl)
 siding_layer(postgres engine/postgres siding_settings PkgConfig::libpq PkgConfig::libssl)
@@ -88,7 +90,7 @@ siding_layer(subscriber engine/subscriber siding_source siding_store)
 siding_layer(web engine/web siding_settings PkgConfig::libevent_extra PkgConfig::libevent_openssl PkgConfig::libssl
              PkgConfig::zlib)
 siding_layer(batch batch siding_source siding_store siding_target siding_web)
-siding_layer(console engine/console siding_store siding_web)
+siding_layer(console engine/console siding_spreadsheet siding_store siding_web)
 
 function(siding_embed target name pattern)
   file(GLOB files CONFIGURE_DEPENDS ${pattern})

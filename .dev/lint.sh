@@ -8,7 +8,7 @@ lint_format() {
 }
 
 # From the bottom up. A folder may include its own headers, and those of the rows before its own.
-readonly LAYERS=(base message "core meter" settings "postgres brokers web" "source target store" "subscriber batch console" cli)
+readonly LAYERS=(base message "core meter spreadsheet" settings "postgres brokers web" "source target store" "subscriber batch console" cli)
 
 lint_layers() {
     local layer folder below='' status=0

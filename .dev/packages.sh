@@ -62,7 +62,7 @@ packages_for() {
         build)
             echo build-essential cmake pkg-config librdkafka-dev librabbitmq-dev libpq-dev libcyaml-dev \
                 libyaml-dev libcurl4-openssl-dev libevent-dev libxml2-dev libssl-dev libyajl-dev libpcre2-dev \
-                libcsv-dev zlib1g-dev tzdata
+                libcsv-dev libxlsxwriter-dev zlib1g-dev tzdata
             ;;
         python) echo python3 python3-venv ca-certificates ;;
         postgres) echo "postgresql-$(postgres_version)" ;;
@@ -71,6 +71,7 @@ packages_for() {
         spring) spring_packages ;;
         fuzz) fuzz_packages ;;
         test) echo libcmocka-dev libfaketime openssl pgbouncer "postgresql-$(postgres_version)-pgtap" ;;
+        spreadsheet) if is_offered libreoffice-calc-nogui; then echo libreoffice-calc-nogui; else echo libreoffice-calc; fi ;;
         package) echo dpkg-dev file ;;
         root) echo debootstrap git ;;
         console)

@@ -54,6 +54,7 @@ command_test() {
 
 command_soak() {
     prepare_tests
+    need_packages spreadsheet
     want_current_versions
     build asan siding
     build tsan siding

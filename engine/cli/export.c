@@ -1,10 +1,22 @@
 #include "base/rows_text.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "spreadsheet/spreadsheet.h"
 #include "store/views.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
+
+enum {
+    SHEET_TEXT_BYTES_MAX = 512 * 1024 * 1024
+};
+
+enum format {
+    FORMAT_CSV,
+    FORMAT_JSONL,
+    FORMAT_XLSX
+};
 
 struct csv {
     bool has_heading;
@@ -30,22 +42,61 @@ static bool write_json_lines(void *context, const struct rows *rows)
     return !ferror(stdout);
 }
 
-static bool read_format(const struct invocation *invocation, bool *is_csv, struct error *error)
+static bool add_to_sheet(void *spreadsheet, const struct rows *rows)
 {
-    const char *format = invocation->options[OPTION_FORMAT];
+    return spreadsheet_add(spreadsheet, rows);
+}
+
+static bool export_xlsx(struct session *session, const char *view, const struct view_filter *filter,
+                        struct error *error)
+{
+    struct spreadsheet *sheet = NULL;
+    bool ok = spreadsheet_open(view, SHEET_TEXT_BYTES_MAX, &sheet, error) &&
+              view_export(session, view, filter, add_to_sheet, sheet, error) &&
+              spreadsheet_finish(sheet, stdout, error);
+    if (sheet != NULL && spreadsheet_is_too_large(sheet))
+        error_hint(error,
+                   "it holds 1,048,575 rows and 512 MiB of text; add --route or --group, or use jsonl");
+    if (ok && spreadsheet_cut_count(sheet) > 0) {
+        struct error warning;
+        error_set(&warning, "%zu of the cells had over 32,767 characters, and now end with [cut]",
+                  spreadsheet_cut_count(sheet));
+        error_hint(&warning, "--format jsonl keeps every value whole");
+        output_problem("warning", &warning);
+    }
+    spreadsheet_free(sheet);
+    return ok;
+}
+
+static bool read_format(const struct invocation *invocation, enum format *format, struct error *error)
+{
+    const char *name = invocation->options[OPTION_FORMAT];
     bool json = has_option(invocation, OPTION_JSON);
-    *is_csv = format == NULL ? !json : strcmp(format, "csv") == 0;
-    if (format != NULL && !*is_csv && strcmp(format, "jsonl") != 0)
-        return error_set(error, "--format: \"%s\" is not csv or jsonl", format);
-    return !(*is_csv && json) || error_set(error, "--json and --format csv cannot go together");
+    if (name == NULL)
+        name = json ? "jsonl" : "csv";
+    if (strcmp(name, "csv") == 0)
+        *format = FORMAT_CSV;
+    else if (strcmp(name, "jsonl") == 0)
+        *format = FORMAT_JSONL;
+    else if (strcmp(name, "xlsx") == 0)
+        *format = FORMAT_XLSX;
+    else
+        return error_set(error, "--format: \"%s\" is not csv, jsonl or xlsx", name);
+    if (json && *format != FORMAT_JSONL)
+        return error_set(error, "--json and --format %s cannot go together", name);
+    if (*format == FORMAT_XLSX && isatty(STDOUT_FILENO)) {
+        error_set(error, "a spreadsheet cannot be shown on a terminal");
+        return error_hint(error, "send it to a file: siding export --format xlsx > parked.xlsx");
+    }
+    return true;
 }
 
 static bool export(struct invocation *invocation, struct error *error)
 {
     const char *view = invocation->operand_count == 0 ? "parked_messages" : invocation->operands[0];
     struct view_filter filter;
-    bool is_csv = true;
-    if (!read_filter(invocation, &filter, error) || !read_format(invocation, &is_csv, error))
+    enum format format = FORMAT_CSV;
+    if (!read_filter(invocation, &filter, error) || !read_format(invocation, &format, error))
         return usage_error(invocation, error);
     if (!view_is_exported(view)) {
         error_set(error, "there is no view \"%s\"", view);
@@ -54,8 +105,10 @@ static bool export(struct invocation *invocation, struct error *error)
     }
     struct session *session = NULL;
     struct csv csv = {0};
+    rows_fn *write_text = format == FORMAT_CSV ? write_csv : write_json_lines;
     bool ok = open_views(invocation, filter.route, &session, error) &&
-              view_export(session, view, &filter, is_csv ? write_csv : write_json_lines, &csv, error);
+              (format == FORMAT_XLSX ? export_xlsx(session, view, &filter, error)
+                                     : view_export(session, view, &filter, write_text, &csv, error));
     session_free(session);
     buffer_deinit(&csv.line);
     return ok;
@@ -67,6 +120,6 @@ const struct command EXPORT_COMMAND = {
     .operands_max = 1,
     .options = TAKES(OPTION_DATABASE) | TAKES(OPTION_ROUTE) | TAKES(OPTION_GROUP) | TAKES(OPTION_FORMAT) |
                TAKES(OPTION_JSON),
-    .summary = "Write a whole view, by default parked_messages, as CSV or JSON Lines.",
+    .summary = "Write a whole view, by default parked_messages, as CSV, JSON Lines or a spreadsheet.",
     .run = export,
 };

@@ -14,6 +14,7 @@
 #include <pcre2.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <xlsxwriter.h>
 #include <yajl/yajl_version.h>
 #include <yaml.h>
 
@@ -34,4 +35,5 @@ void print_version(void)
     printf("openssl %s\npcre2 %s\n", OpenSSL_version(OPENSSL_VERSION_STRING), pcre2);
     print_decimal("libxml2", strtol(xmlParserVersion, NULL, 10));
     print_decimal("yajl", yajl_version());
+    printf("libxlsxwriter %s\n", lxw_version());
 }

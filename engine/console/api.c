@@ -48,14 +48,17 @@ struct errand {
     struct answer answer;
 };
 
-static void reply(const struct api *api, struct evhttp_request *request, struct answer *answer, bool is_csv)
+static void reply(const struct api *api, struct evhttp_request *request, struct answer *answer)
 {
-    if (is_csv)
-        web_add_header(request, "Content-Disposition", "attachment; filename=\"groups.csv\"");
+    if (answer->file_name != NULL) {
+        char *disposition = string_format("attachment; filename=\"%s\"", answer->file_name);
+        web_add_header(request, "Content-Disposition", disposition);
+        free(disposition);
+    }
     web_add_body(request, buffer_bytes(&answer->body));
     buffer_deinit(&answer->body);
     web_reply(api->site->server, request, answer->status,
-              is_csv ? "text/csv; charset=utf-8" : "application/json");
+              answer->file_name != NULL ? answer->file_type : "application/json");
 }
 
 static void refuse(const struct api *api, struct evhttp_request *request, int status, const char *code,
@@ -63,7 +66,7 @@ static void refuse(const struct api *api, struct evhttp_request *request, int st
 {
     struct answer answer = {0};
     answer_refuse(&answer, status, code, message);
-    reply(api, request, &answer, false);
+    reply(api, request, &answer);
 }
 
 static struct digest cookie_digest_of(struct evhttp_request *request)
@@ -160,8 +163,7 @@ static void on_done(struct job *job)
         finish_login(errand);
     else if (errand->answer.status == 401) /* the password has changed, or the login is gone */
         visits_end(&api->visits, visits_find(&api->visits, &errand->cookie_digest, system_now_ms()));
-    reply(api, errand->request, &errand->answer,
-          errand->question->kind == QUESTION_EXPORT && errand->answer.status == 200);
+    reply(api, errand->request, &errand->answer);
     errand_free(errand);
 }
 

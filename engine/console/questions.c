@@ -3,11 +3,11 @@
 #include "base/rows_text.h"
 #include "base/text.h"
 #include "console/embedded.h"
+#include "console/export.h"
 
 #include <string.h>
 
 enum {
-    EXPORT_BYTES_MAX = 32 * 1024 * 1024,
     SILENCE_MS_MAX = 65000, /* past the statement's own limit */
 };
 
@@ -17,6 +17,8 @@ static const struct question QUESTIONS[] = {
     {"activity", QUESTION_READ, .fields = {"minutes", "step"}},
     {"reasons", QUESTION_READ, .fields = {"route", "reason"}},
     {"groups", QUESTION_READ, .fields = {"route", "state", "reason", "search", "sort", "offset", "limit"}},
+    {"groups.xlsx", QUESTION_EXPORT,
+     .fields = {"route", "state", "reason", "search", "sort", "offset", "limit"}, "groups"},
     {"groups.csv", QUESTION_EXPORT,
      .fields = {"route", "state", "reason", "search", "sort", "offset", "limit"}, "groups"},
     {"group", QUESTION_READ, .fields = {"route", "key"}},
@@ -56,23 +58,26 @@ void answer_refuse(struct answer *answer, int status, const char *code, const ch
     buffer_append_string(&answer->body, "}\n");
 }
 
+void answer_refuse_size(struct answer *answer)
+{
+    answer_refuse(answer, 422, "too_large",
+                  "That is over 32 MiB. Narrow the search, or ask for siding export.");
+}
+
 struct writing {
     struct buffer *body;
-    bool is_csv;
     size_t row_count;
 };
 
 static bool write_row(void *context, const struct rows *rows)
 {
     struct writing *writing = context;
-    if (writing->is_csv) {
-        rows_append_csv(rows, writing->row_count == 0, writing->body);
-    } else if (rows_count(rows) > 0) {
+    if (rows_count(rows) > 0) {
         buffer_append_string(writing->body, writing->row_count == 0 ? "" : ",\n");
         rows_append_json_object(rows, 0, writing->body);
     }
     writing->row_count += rows_count(rows);
-    return writing->body->size <= EXPORT_BYTES_MAX;
+    return writing->body->size <= ANSWER_BYTES_MAX;
 }
 
 /* The settings are the transaction's own, as a pooler requires. */
@@ -92,7 +97,7 @@ static bool begin(struct session *session, const struct question *question, stru
 }
 
 static bool run(const struct question *question, const struct form *form, struct session *session,
-                struct writing *writing, struct error *error)
+                rows_fn *take, void *context, struct error *error)
 {
     const char *values[QUESTION_FIELDS_MAX];
     size_t count = 0;
@@ -102,7 +107,7 @@ static bool run(const struct question *question, const struct form *form, struct
     const char *sql = embedded_text(&CONSOLE_STATEMENTS, file);
     free(file);
     REQUIRE(sql != NULL);
-    return session_stream(session, sql, (struct arguments){values, count}, write_row, writing, error);
+    return session_stream(session, sql, (struct arguments){values, count}, take, context, error);
 }
 
 static void explain(const struct question *question, const char *sqlstate, const struct error *error,
@@ -128,23 +133,37 @@ static void explain(const struct question *question, const char *sqlstate, const
     }
 }
 
+static void export(const struct question *question, const struct form *form, struct session *session,
+                   const struct log *log, struct answer *answer)
+{
+    struct export_file *file = export_file_new(question->name);
+    struct error error = {.message = "Siding is stopping"};
+    if (begin(session, question, &error) && run(question, form, session, export_file_add, file, &error))
+        export_file_answer(file, log, answer);
+    else
+        explain(question, session_sqlstate(session), &error, log, answer);
+    export_file_free(file);
+}
+
 void question_ask(const struct question *question, const struct form *form, struct session *session,
                   const struct log *log, struct answer *answer)
 {
-    struct writing writing = {&answer->body, .is_csv = question->kind == QUESTION_EXPORT};
+    if (question->kind == QUESTION_EXPORT) {
+        export(question, form, session, log, answer);
+        return;
+    }
+    struct writing writing = {.body = &answer->body};
     struct error error = {.message = "Siding is stopping"};
     answer->status = 200;
-    /* The mark makes a spreadsheet read UTF-8. */
-    buffer_append_string(&answer->body, writing.is_csv ? "\ufeff" : "[");
-    bool ok = begin(session, question, &error) && run(question, form, session, &writing, &error);
-    if (ok && answer->body.size > EXPORT_BYTES_MAX)
-        answer_refuse(answer, 422, "too_large",
-                      "That is over 32 MiB. Narrow the search, or ask for siding export.");
+    buffer_append_string(&answer->body, "[");
+    bool ok = begin(session, question, &error) && run(question, form, session, write_row, &writing, &error);
+    if (ok && answer->body.size > ANSWER_BYTES_MAX)
+        answer_refuse_size(answer);
     else if (ok && question->kind == QUESTION_ACTION && writing.row_count == 0)
         answer_refuse(answer, 409, "stale",
                       "This has changed since you loaded the page, so nothing was done.");
     else if (!ok || !session_query(session, "commit", NO_ARGUMENTS, NULL, &error))
         explain(question, session_sqlstate(session), &error, log, answer);
-    else if (!writing.is_csv)
+    else
         buffer_append_string(&answer->body, "]\n");
 }

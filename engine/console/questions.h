@@ -22,10 +22,16 @@ struct question {
     const char *statement;                   /* its file in statements/, if that has another name */
 };
 
+enum {
+    ANSWER_BYTES_MAX = 32 * 1024 * 1024
+};
+
 /* Starts zeroed. */
 struct answer {
     int status;
     struct buffer body;
+    const char *file_name; /* this and the next are NULL unless the body is a download, and not JSON */
+    const char *file_type;
 };
 
 /* NULL if there is none. */
@@ -35,3 +41,5 @@ void question_ask(const struct question *question, const struct form *form, stru
 
 /* `code` is a word or an SQLSTATE, for which the page may have words of its own. */
 void answer_refuse(struct answer *answer, int status, const char *code, const char *message);
+/* For an answer that would pass ANSWER_BYTES_MAX. */
+void answer_refuse_size(struct answer *answer);

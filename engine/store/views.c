@@ -168,7 +168,9 @@ bool view_export(struct session *session, const char *name, const struct view_fi
     char *sql = string_format("select * from siding.%s where %s order by %s", export->name,
                               export->has_groups ? MATCHES_GROUP : MATCHES_ROUTE " and $2::text is null",
                               export->order);
-    bool ok = session_stream(session, sql, ARGUMENTS(filter->route, filter->group_key), take, context, error);
+    /* The transaction ends with the session. The setting is its own, as a pooler requires. */
+    bool ok = session_script(session, "begin read only; set local datestyle = 'ISO'", error) &&
+              session_stream(session, sql, ARGUMENTS(filter->route, filter->group_key), take, context, error);
     free(sql);
     return ok;
 }

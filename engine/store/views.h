@@ -39,6 +39,7 @@ MUST_CHECK bool view_message(struct session *session, const char *message_id, st
 /* The names that view_export takes, for a hint. */
 extern const char EXPORTED_VIEWS[];
 bool view_is_exported(const char *name);
-/* Streams a whole view, so memory does not grow with it. The filter's state and limit are not used. */
+/* Streams a whole view, so memory does not grow with it. The filter's state and limit are not used.
+ * Afterwards the session can only be freed. */
 MUST_CHECK bool view_export(struct session *session, const char *name, const struct view_filter *filter,
                             rows_fn *take, void *context, struct error *error);

@@ -21,6 +21,7 @@ from harness import (
     wait_for_value,
 )
 from harness.console import Console, log_in, new_clerk
+from harness.spreadsheet import read_sheet
 
 pytestmark = on_classic
 
@@ -239,6 +240,10 @@ def test_groups_are_searched_sorted_paged_shared_and_exported(start, broker, db,
 
     page.get_by_role("link", name="Groups").click()
     expect(rows).to_have_count(50)
+    with page.expect_download() as exported:
+        page.get_by_role("button", name="Export").first.click()
+    assert exported.value.suggested_filename == "groups.xlsx"
+    assert len(read_sheet(exported.value.path().read_bytes())) == 61
     with page.expect_download() as exported:
         press(page, "Export as CSV")
     with open(exported.value.path(), encoding="utf-8-sig") as file:

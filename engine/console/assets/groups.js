@@ -28,14 +28,22 @@ const COLUMNS = [
   ["Why", why, "wide clamped"],
 ];
 
-async function exportGroups(wanted) {
+async function exportGroups(name, wanted) {
   try {
-    const href = URL.createObjectURL(await download("groups.csv", wanted));
-    h("a", { href, download: "groups.csv" }).click();
+    const href = URL.createObjectURL(await download(name, wanted));
+    h("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   } catch (error) {
     toast(error.message);
   }
+}
+
+// The spreadsheet comes first: one that opens a CSV file takes a key such as 0000004711 for a number.
+function exportButtons(wanted) {
+  return [
+    button("Export as spreadsheet", () => exportGroups("groups.xlsx", wanted)),
+    button("Export as CSV", () => exportGroups("groups.csv", wanted)),
+  ];
 }
 
 function nothing(isFiltered) {
@@ -60,7 +68,7 @@ export async function groupsPage(page) {
       "div",
       { class: "heading" },
       h("h1", null, "Groups"),
-      h("div", { class: "actions" }, groups.length > 0 && button("Export as CSV", () => exportGroups(wanted))),
+      h("div", { class: "actions" }, groups.length > 0 && exportButtons(wanted)),
     ),
     filters(
       "groups",
