@@ -5,7 +5,7 @@
 # A record is {"id": 42, "name": "Acme", "version": 7}, with the id as its key. An older or repeated version
 # matches no row, and counts as delivered. So does a tombstone, whose values are all null.
 database:
-  url: ${SIDING_DATABASE_URL:-postgresql://siding@db/siding}
+  url: ${SIDING_DATABASE:-postgresql://siding@db/siding}
 routes:
   - name: customers
     source:

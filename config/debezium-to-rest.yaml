@@ -4,7 +4,7 @@
 # and the value {"schema": ..., "payload": {"op": "u", "after": {...}, ...}}. If your converters have
 # schemas.enable=false, take /payload out of the four pointers below.
 database:
-  url: ${SIDING_DATABASE_URL:-postgresql://siding@db/siding}
+  url: ${SIDING_DATABASE:-postgresql://siding@db/siding}
 routes:
   - name: customers
     source:

@@ -2,7 +2,7 @@
 #
 # The exchange is a fanout, bound to the queues of the last two routes.
 database:
-  url: ${SIDING_DATABASE_URL:-postgresql://siding@db/siding}
+  url: ${SIDING_DATABASE:-postgresql://siding@db/siding}
 x-rabbitmq: &rabbitmq
   url: ${RABBITMQ_URL:-amqp://siding@mq/erp}
 routes:

@@ -3,7 +3,7 @@
 # Applications publish to a RabbitMQ queue, with the customer as the routing key. During an outage, what Siding has
 # in hand waits in the error table and the rest in the queue. Nothing needs releasing afterwards.
 database:
-  url: ${SIDING_DATABASE_URL:-postgresql://siding@db/siding}
+  url: ${SIDING_DATABASE:-postgresql://siding@db/siding}
 routes:
   - name: events
     source:

@@ -1,6 +1,6 @@
 # Sends SOAP envelopes from a queue to an ERP, and parks a customer with the fault's own text.
 database:
-  url: ${SIDING_DATABASE_URL:-postgresql://siding@db/siding}
+  url: ${SIDING_DATABASE:-postgresql://siding@db/siding}
 routes:
   - name: orders
     source:

@@ -4,7 +4,7 @@
 # ${NAME} reads the environment, ${NAME:-default} has a default, and ${file:PATH} reads a secret file.
 
 database:
-  url: ${SIDING_DATABASE_URL:-postgresql://siding@localhost/siding} # where failed messages wait
+  url: ${SIDING_DATABASE:-postgresql://siding@localhost/siding} # where failed messages wait
 
 admin:
   listen: 127.0.0.1:8420 # the console, /metrics, /healthz and /readyz

@@ -6,7 +6,7 @@
 #
 # The target gets {"table": {...}, "columns": [{...}, {...}]}.
 database:
-  url: ${SIDING_DATABASE_URL:-postgresql://siding@db/siding}
+  url: ${SIDING_DATABASE:-postgresql://siding@db/siding}
 routes:
   - name: tables
     source:

@@ -18,7 +18,7 @@ const struct option_entry OPTIONS[OPTION_COUNT] = {
     [OPTION_GROUP] = {"group", "KEY", "only this group"},
     [OPTION_STATE] = {"state", "STATE", "only groups that are ready, retrying, blocked, held or waiting"},
     [OPTION_LIMIT] = {"limit", "N", "at most this many rows (100)"},
-    [OPTION_FORMAT] = {"format", "FORMAT", "csv (the default) or jsonl"},
+    [OPTION_FORMAT] = {"format", "FORMAT", "csv (the default), jsonl, or xlsx for a spreadsheet"},
     [OPTION_FILE] = {"file", "FILE", "take the payload from this file, byte for byte; - is standard input"},
     [OPTION_EDIT] = {"edit", NULL, "change the payload in $VISUAL or $EDITOR"},
     [OPTION_FORCE] = {"force", NULL, "allow a payload that is no longer valid JSON or XML"},
@@ -40,6 +40,8 @@ const struct option_entry OPTIONS[OPTION_COUNT] = {
     [OPTION_DRY_RUN] = {"dry-run", NULL, "say what would be done, and do nothing"},
     [OPTION_JSON] = {"json", NULL, "print JSON"},
     [OPTION_CONFIG] = {"config", "FILE", "the configuration (else $SIDING_CONFIG, else ./siding.yaml)"},
+    [OPTION_ENV_FILE] = {"env-file", "FILE",
+                         "set variables as systemd's EnvironmentFile= does; -FILE may be missing"},
     [OPTION_HELP] = {"help", NULL, "print this"},
 };
 
@@ -61,5 +63,6 @@ const struct command *catalog_command(size_t index, const char **heading)
 
 bool command_takes(const struct command *command, int option)
 {
-    return option == OPTION_CONFIG || option == OPTION_HELP || (command->options & TAKES(option)) != 0;
+    return option == OPTION_CONFIG || option == OPTION_ENV_FILE || option == OPTION_HELP ||
+           (command->options & TAKES(option)) != 0;
 }

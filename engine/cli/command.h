@@ -40,6 +40,7 @@ enum option_id {
     OPTION_JSON,
     OPTION_DATABASE,
     OPTION_CONFIG,
+    OPTION_ENV_FILE,
     OPTION_HELP,
     OPTION_COUNT,
 };
@@ -72,10 +73,11 @@ struct command {
     const char *operands; /* as the help shows them; NULL for none */
     size_t operands_min;
     size_t operands_max;
-    unsigned options; /* besides --config and --help */
+    unsigned options; /* besides --config, --env-file and --help */
     const char *summary;
     bool reads_no_settings;
-    const char *done; /* what an action prints */
+    enum settings_scope scope; /* of the file. One that takes --database reads no more than that section */
+    const char *done;          /* what an action prints */
     bool (*run)(struct invocation *invocation, struct error *error);
 };
 

@@ -9,7 +9,8 @@ static void reload_console(const struct invocation *invocation, struct admin *ad
     const struct settings *running = invocation->settings;
     struct settings *next = NULL;
     struct error error = {0};
-    if (settings_load(invocation->config_path, &next, &error) && check_admin_is_same(running, next, &error)) {
+    if (settings_load(invocation->config_path, SCOPE_NO_ROUTES, &next, &error) &&
+        check_admin_is_same(running, next, &error)) {
         admin_reload(admin, next);
         log_info(&running->log, "reloaded",
                  "the file, its secrets and its certificates have been read again");
@@ -50,5 +51,6 @@ static bool console(struct invocation *invocation, struct error *error)
 const struct command CONSOLE_COMMAND = {
     .name = "console",
     .summary = "Serve the web console and the metrics on admin.listen, and deliver nothing.",
+    .scope = SCOPE_NO_ROUTES,
     .run = console,
 };

@@ -80,12 +80,13 @@ static void print_completion(void)
            "_siding() {\n    local word=${COMP_WORDS[COMP_CWORD]} choices=\n    case ${COMP_WORDS[1]//_/-} "
            "in\n");
     for (size_t i = 0; catalog_command(i, NULL) != NULL; i++) {
-        printf("    %s) choices='--config --help", catalog_command(i, NULL)->name);
+        printf("    %s) choices='--config --env-file --help", catalog_command(i, NULL)->name);
         print_option_names(catalog_command(i, NULL), " --", print_plain);
         printf("' ;;\n");
     }
     printf("    esac\n    [[ $word == -* ]] || choices=\n    case ${COMP_WORDS[COMP_CWORD - 1]} in\n"
-           "    --state) choices='ready retrying blocked held waiting' ;;\n    --format) choices='csv jsonl' "
+           "    --state) choices='ready retrying blocked held waiting' ;;\n    --format) choices='csv jsonl "
+           "xlsx' "
            ";;\n"
            "    generate) choices='schema man completion' ;;\n    esac\n    ((COMP_CWORD > 1)) || "
            "choices='--help --version");

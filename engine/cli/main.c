@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/version.h"
 #include "settings/checks.h"
+#include "settings/env_file.h"
 #include "target/target.h"
 #include "web/server.h"
 
@@ -17,6 +18,18 @@
 enum {
     OWN_DATABASE_TIMEOUT_MS = 10000
 };
+
+static void set_variable(void *context, const char *name, const char *value)
+{
+    (void)context;
+    REQUIRE(setenv(name, value, true) == 0); // NOLINT(concurrency-mt-unsafe): no thread has started
+}
+
+static bool load_env_file(const struct invocation *invocation, struct error *error)
+{
+    return !has_option(invocation, OPTION_ENV_FILE) ||
+           env_file_load(invocation->options[OPTION_ENV_FILE], set_variable, NULL, error);
+}
 
 static void prepare_process(void)
 {
@@ -64,8 +77,14 @@ static bool load_settings(struct invocation *invocation, struct error *error)
     invocation->config_path = path == NULL ? "siding.yaml" : path;
     if (invocation->command->reads_no_settings)
         return true;
-    if (!settings_load(invocation->config_path, &invocation->settings, error))
+    enum settings_scope scope = reads_views ? SCOPE_DATABASE : invocation->command->scope;
+    if (!settings_load(invocation->config_path, scope, &invocation->settings, error)) {
+        if (reads_views && access(invocation->config_path, R_OK) != 0)
+            error_hint(error,
+                       "name the database with --database URL or in SIDING_DATABASE, or the file with -c "
+                       "FILE or in SIDING_CONFIG");
         return false;
+    }
     invocation->database = invocation->settings->database;
     invocation->database.url = string_copy(invocation->database.url);
     return reads_views || check_route_names(invocation, invocation->settings, error);
@@ -88,12 +107,13 @@ int main(int argc, char **argv)
     }
     memory_init();
     prepare_process();
-    targets_init();
-    web_init();
     struct invocation invocation = {0};
     struct error error = {0};
-    if (!options_read(argc, argv, &invocation, &error) || !run_command(&invocation, &error) ||
-        !output_flush(&error)) {
+    /* The libraries read variables too, some as they start. */
+    bool is_prepared = options_read(argc, argv, &invocation, &error) && load_env_file(&invocation, &error);
+    targets_init();
+    web_init();
+    if (!is_prepared || !run_command(&invocation, &error) || !output_flush(&error)) {
         output_problem("error", &error);
         invocation.status = error.is_users_input ? EXIT_USAGE : EXIT_FAILED;
     }

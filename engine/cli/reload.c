@@ -40,7 +40,7 @@ bool reload(const struct invocation *invocation, const struct settings *running,
 {
     struct settings *next = NULL;
     *crew = NULL;
-    if (!settings_load(invocation->config_path, &next, error))
+    if (!settings_load(invocation->config_path, SCOPE_ALL, &next, error))
         return false;
     struct crew *candidate = crew_new(next);
     struct session *session = NULL;

@@ -22,6 +22,6 @@ struct environment environment_of_process(const char *directory);
 /* Release with free(). */
 char *environment_path(const struct environment *environment, const char *path);
 
-/* settings_load() for text that is already in memory. `file` names it in errors. */
+/* settings_load() with SCOPE_ALL, for text that is already in memory. `file` names it in errors. */
 MUST_CHECK bool settings_parse(const char *file, struct bytes text, const struct environment *environment,
                                struct settings **settings, struct error *error);

@@ -14,6 +14,7 @@
 struct writing {
     yaml_document_t document;
     size_t text_bytes;
+    enum settings_scope scope;
     const struct environment *environment;
     struct error *error;
 };
@@ -237,6 +238,14 @@ static bool is_implied(const struct key *section)
     return key->name == NULL;
 }
 
+/* `key` is one of the file's top level. */
+static bool is_in_scope(enum settings_scope scope, const struct key *key)
+{
+    if (scope == SCOPE_DATABASE)
+        return strcmp(key->name, "database") == 0;
+    return scope != SCOPE_NO_ROUTES || strcmp(key->name, "routes") != 0;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): as deep as the table of keys. */
 static int write_value(struct writing *writing, const struct key *key, const struct node *node);
 
@@ -248,6 +257,11 @@ static int write_section(struct writing *writing, const struct key *section, con
         return 0;
     int map = new_map(writing);
     for (const struct key *key = section->keys; key->name != NULL; key++) {
+        if (section == &FILE_KEY && !is_in_scope(writing->scope, key)) {
+            put(writing, map, key->name,
+                key->type == KEY_SECTIONS ? new_list(writing) : write_section(writing, key, NULL));
+            continue;
+        }
         const struct node *child =
             is_short && strcmp(key->name, section->shorthand) == 0 ? node : node_child(node, key->name);
         if (child == NULL && key->example != NULL) {
@@ -326,10 +340,10 @@ static int on_output(void *yaml, unsigned char *text, size_t size)
     return true;
 }
 
-bool normalize(const struct node *root, const struct environment *environment, struct buffer *yaml,
-               struct error *error)
+bool normalize(const struct node *root, enum settings_scope scope, const struct environment *environment,
+               struct buffer *yaml, struct error *error)
 {
-    struct writing writing = {.environment = environment, .error = error};
+    struct writing writing = {.scope = scope, .environment = environment, .error = error};
     checked(yaml_document_initialize(&writing.document, NULL, NULL, NULL, true, true));
     if (write_section(&writing, &FILE_KEY, root) == 0) {
         yaml_document_delete(&writing.document);

@@ -8,5 +8,6 @@
 #include "settings/environment.h"
 #include "settings/node.h"
 
-MUST_CHECK bool normalize(const struct node *root, const struct environment *environment, struct buffer *yaml,
-                          struct error *error);
+/* A section outside the scope is written as if it were empty. */
+MUST_CHECK bool normalize(const struct node *root, enum settings_scope scope,
+                          const struct environment *environment, struct buffer *yaml, struct error *error);

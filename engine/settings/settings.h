@@ -189,6 +189,18 @@ struct database_settings {
     int64_t timeout_ms; /* of silence, after which a connection counts as dead */
 };
 
+/* A route that was left out of the settings. */
+struct invalid_route {
+    char *name;
+    struct error error;
+};
+
+struct invalid_routes {
+    struct invalid_route *items;
+    size_t count;
+    size_t capacity;
+};
+
 struct settings {
     struct database_settings database;
     struct admin_settings admin;
@@ -197,16 +209,27 @@ struct settings {
     size_t route_count;
     struct route_settings *written_routes; /* the file's own, from which the others borrow */
     size_t written_route_count;
+    struct invalid_routes invalid_routes;
     struct names warnings;    /* settings that are allowed but risky, each as a line for a person */
     ARRAY_OF(char *) adopted; /* the strings of settings_adopt() */
 };
 
+/* How much of the file a command needs. The variables and secret files of the rest need not be there. */
+enum settings_scope {
+    SCOPE_ALL,
+    SCOPE_SOUND_ROUTES, /* all, but a wrong route goes to `invalid_routes` as long as another is sound */
+    SCOPE_NO_ROUTES,
+    SCOPE_DATABASE,
+};
+
 /* Reads and checks the file. An error gives file, line, key and a hint, and sets `is_users_input`. */
-MUST_CHECK bool settings_load(const char *path, struct settings **settings, struct error *error);
+MUST_CHECK bool settings_load(const char *path, enum settings_scope scope, struct settings **settings,
+                              struct error *error);
 void settings_free(struct settings *settings);
 
-/* NULL if there is none of that name. */
+/* Both give NULL if there is none of that name. */
 struct route_settings *settings_find_route(const struct settings *settings, const char *name);
+const struct invalid_route *settings_find_invalid_route(const struct settings *settings, const char *name);
 
 /* What the database knows about a route. For one that has been renamed, the file alone cannot tell. */
 struct stored_identity {

@@ -106,7 +106,7 @@ def test_wrong_structure_is_refused(siding, text, culprit):
     assert culprit in log
 
 
-@pytest.mark.parametrize("command", ["migrate", "run", "drain", "status"])
+@pytest.mark.parametrize("command", ["migrate", "run", "drain", "pull"])
 def test_every_command_refuses_a_wrong_file(siding, command):
     siding.write_config(VALID.replace("backoff: 1s", "backoff: 30"))
 

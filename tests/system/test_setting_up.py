@@ -36,7 +36,7 @@ def test_starter_file_works_and_sample_shows_the_request_that_comes(
     path = siding.folder / "siding.yaml"
     siding.environment |= {
         "SIDING_CONFIG": str(path),
-        "SIDING_DATABASE_URL": db.url,
+        "SIDING_DATABASE": db.url,
         "KAFKA_BROKERS": broker.source()["kafka"]["brokers"],
         "TOPIC": broker.stream,
         "TARGET_URL": target.url,

@@ -332,7 +332,7 @@ def test_replaying_a_compacted_topic_leaves_the_newest_values(siding, broker, db
     topic = broker.add_stream(partitions=1)
     siding.config = siding.environment["SIDING_CONFIG"] = str(REPOSITORY / "config/conditional-update.yaml")
     siding.environment |= {
-        "SIDING_DATABASE_URL": db.url,
+        "SIDING_DATABASE": db.url,
         "SHOP_DATABASE_URL": shop.url,
         "KAFKA_BROKERS": broker.source()["kafka"]["brokers"],
         "CUSTOMERS_TOPIC": topic,

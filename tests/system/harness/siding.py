@@ -167,9 +167,7 @@ class Siding:
         """Takes a file of config/ as it is, with these environment variables, and migrates."""
         __tracebackhide__ = True
         self.config = Path(__file__).parents[3] / "config" / name
-        self.environment.update(
-            variables, SIDING_CONFIG=str(self.config), SIDING_DATABASE_URL=self.database.url
-        )
+        self.environment.update(variables, SIDING_CONFIG=str(self.config), SIDING_DATABASE=self.database.url)
         self.command("migrate")
         return self
 

@@ -54,8 +54,9 @@ def _paragraph(element):
 
 
 def _libreoffice_value(cell):
-    assert cell.get(f"{_TABLE}formula") is None, "a cell has a formula"
     kind = cell.get(f"{_OFFICE}value-type")
+    # It writes a boolean as the formula TRUE() or FALSE().
+    assert kind == "boolean" or cell.get(f"{_TABLE}formula") is None, "a cell has a formula"
     if kind == "string":
         return "\n".join(map(_paragraph, cell))
     readers = {

@@ -97,7 +97,7 @@ static void example_file_loads(void **state)
     (void)state;
     struct settings *settings = NULL;
     struct error error;
-    if (!settings_load("config/siding.example.yaml", &settings, &error))
+    if (!settings_load("config/siding.example.yaml", SCOPE_ALL, &settings, &error))
         fail_msg("%s", error.message);
     assert_int_equal(settings->route_count, 2);
     assert_int_equal(settings->warnings.count, 0);
@@ -126,7 +126,7 @@ static void assert_not_loaded(const char *path, const char *expected)
 {
     struct settings *settings = NULL;
     struct error error;
-    assert_false(settings_load(path, &settings, &error));
+    assert_false(settings_load(path, SCOPE_ALL, &settings, &error));
     assert_true(error.is_users_input);
     assert_non_null(strstr(error.message, expected));
 }
@@ -140,7 +140,7 @@ static void real_file_is_read_up_to_its_limit_and_finds_its_neighbours(void **st
     char *path = write_file(directory, "s.yaml", PLAIN_ROUTE "  lease: ${file:lease}\n", FILE_BYTES_MAX);
     struct settings *settings = NULL;
     struct error error;
-    assert_true(settings_load(path, &settings, &error));
+    assert_true(settings_load(path, SCOPE_ALL, &settings, &error));
     assert_int_equal(settings->routes[0].policy.lease_ms, 9000);
     settings_free(settings);
 
