@@ -26,7 +26,8 @@ enum route_state {
     STATE_MAINTENANCE,
     STATE_OUTAGE,
     STATE_FULL,
-    STATE_THROTTLED
+    STATE_THROTTLED,
+    STATE_STOPPED
 };
 
 static const struct {
@@ -47,6 +48,8 @@ static const struct {
                     "the error table is at its limit; intake is paused until there is room"},
     [STATE_THROTTLED] = {"throttled", LOG_LEVEL_WARNING, "route_throttled",
                          "the target asks for fewer requests; the route slows to what it takes"},
+    [STATE_STOPPED] = {"stopped", LOG_LEVEL_WARNING, "route_stopped",
+                       "nothing can be taken in until the database lets it"},
 };
 
 struct chores {
@@ -61,8 +64,10 @@ struct chores {
     bool last_report_made;
 
     enum route_state state;
-    int64_t lag;
-    char *error;
+    struct health health;
+    char *error;            /* since the last report */
+    char *target_error;     /* the latest */
+    struct answers answers; /* of the last report; kept for the next one if that has failed */
     int64_t delivered;
     int64_t failed;
     int64_t reported_delivered;
@@ -85,17 +90,19 @@ struct chores {
     int64_t next_progress_ms;
 };
 
-struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate, struct meter *meter,
-                          bool resident, const struct log *log)
+struct chores *chores_new(struct link *link, const struct route_settings *route, int32_t route_id,
+                          struct gate *gate, bool resident, const struct log *log)
 {
     const struct limits *limits = &gate->policy->limits;
     struct chores *chores = NEW(struct chores);
     chores->store = chore_store_new(link, route_id, chores);
     chores->gate = gate;
-    chores->meter = meter;
+    chores->meter = meter_of(route->name);
     chores->log = log;
     chores->resident = resident;
-    chores->lag = -1;
+    chores->health = HEALTH_WITHOUT_FAULT;
+    if (source_reader(route->source.kind) == READER_SUBSCRIBER)
+        chores->listed = source_description(route->source.kind)->streams(&route->source);
     chores->next_census_ms =
         resident && (limits->parked_messages > 0 || limits->parked_bytes > 0) ? 0 : NEVER_MS;
     chores->next_expiry_ms = resident && limits->parked_age_ms > 0 ? 0 : NEVER_MS;
@@ -109,6 +116,7 @@ void chores_free(struct chores *chores)
         return;
     chore_store_free(chores->store);
     free(chores->error);
+    free(chores->target_error);
     free(chores);
 }
 
@@ -117,13 +125,11 @@ void chores_report_reading(struct chores *chores, const struct route_settings *r
 {
     if (route->order.kind == ORDERING_NONE || route->order.kind == ORDERING_LATEST)
         return;
-    chores->listed =
-        sequencer == NULL ? NULL : source_description(route->source.kind)->streams(&route->source);
     chores->sequencer = sequencer;
     chores->next_reading_ms = 0;
 }
 
-void chores_note_error(struct chores *chores, char *error)
+void chores_note_source_error(struct chores *chores, char *error)
 {
     if (error == NULL)
         return;
@@ -131,10 +137,22 @@ void chores_note_error(struct chores *chores, char *error)
     chores->error = error;
 }
 
-void chores_note_lag(struct chores *chores, int64_t lag)
+void chores_note_target_error(struct chores *chores, char *error)
 {
-    chores->lag = lag;
-    meter_set_lag(chores->meter, lag);
+    if (error == NULL)
+        return;
+    free(chores->error);
+    free(chores->target_error);
+    chores->error = string_copy(error);
+    chores->target_error = error;
+}
+
+void chores_note_health(struct chores *chores, const struct health *health)
+{
+    if (fault_is_set(&health->source) != fault_is_set(&chores->health.source))
+        chores->next_report_ms = 0;
+    chores->health = *health;
+    meter_set_lag(chores->meter, health->lag);
 }
 
 void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed, int64_t no_rows)
@@ -151,8 +169,12 @@ void chores_note_progress(struct chores *chores, struct run_progress progress)
     chores->run = progress;
 }
 
-static enum route_state current_state(const struct gate *gate)
+static enum route_state current_state(const struct chores *chores)
 {
+    const struct gate *gate = chores->gate;
+    /* Intake fails on a halted route too, and that needs no second name. */
+    if (fault_is_set(&chores->health.database) && gate->closure != CLOSURE_PAUSED)
+        return STATE_STOPPED;
     if (gate->closure != CLOSURE_NONE)
         return gate->closure == CLOSURE_PAUSED ? STATE_PAUSED : STATE_MAINTENANCE;
     if (gate->breaker.open)
@@ -164,7 +186,7 @@ static enum route_state current_state(const struct gate *gate)
 
 static void notice_state(struct chores *chores)
 {
-    enum route_state state = current_state(chores->gate);
+    enum route_state state = current_state(chores);
     meter_set_breaker(chores->meter, chores->gate->breaker.open);
     if (state == chores->state)
         return;
@@ -179,10 +201,31 @@ static int64_t after_scan_ms(const struct chores *chores)
     return now_ms + max_i64(SCAN_EVERY_MS, min_i64((now_ms - chores->started_ms) * SCAN_REST_FACTOR, 30000));
 }
 
+static void on_progress_noted(void *context, struct chore_result result)
+{
+    (void)result;
+    struct chores *chores = context;
+    chores->busy = false;
+}
+
+static void count_arrivals(struct chores *chores, struct bytes arrivals)
+{
+    for (struct reader rest = {.rest = arrivals}; rest.rest.size > 0;) {
+        uint32_t count = reader_u32(&rest);
+        struct message message = {.group = reader_bytes(&rest, reader_u32(&rest))};
+        message.group_hash = digest_of(message.group);
+        for (uint32_t i = 0; i < count; i++)
+            meter_received(chores->meter, &message, false);
+    }
+}
+
 static void on_reported(void *context, struct chore_result result)
 {
     struct chores *chores = context;
     chores->busy = false;
+    if (result.succeeded)
+        chores->answers = (struct answers){0};
+    count_arrivals(chores, result.arrivals);
     if (result.messages > 0)
         chores->next_report_ms = 0;
 }
@@ -231,13 +274,23 @@ static void on_pruned(void *context, struct chore_result result)
 
 static void report(struct chores *chores)
 {
-    const struct gate *gate = chores->gate;
+    struct gate *gate = chores->gate;
     struct buffer traffic = {0};
+    if (gate->answers.has_delivered || (!chores->answers.has_delivered && !chores->answers.has_failed)) {
+        chores->answers = gate->answers;
+        gate->answers = (struct answers){0};
+    }
     if (chores->resident && !chores->stopping)
         meter_take_traffic(chores->meter, gate->now_ms, &traffic);
     struct report report = {
         .state = chores->resident && !chores->stopping ? STATES[chores->state].reported : NULL,
-        .lag = chores->lag,
+        .cause = chores->state == STATE_STOPPED  ? chores->health.database.cause
+                 : chores->state == STATE_OUTAGE ? chores->target_error
+                                                 : NULL,
+        .health = &chores->health,
+        .listed = chores->listed,
+        .answers = &chores->answers,
+        .target_error = chores->target_error,
         .valid_ms = REPORT_VALID_MS,
         .delivered_ago_ms =
             gate->delivered_start_ms == INT64_MIN ? -1 : gate->now_ms - gate->delivered_start_ms,
@@ -278,7 +331,7 @@ int64_t chores_turn(struct chores *chores)
     } else if (gate->now_ms >= chores->next_progress_ms) {
         chores->next_progress_ms = gate->now_ms + REPORT_EVERY_MS;
         chore_store_update_run(chores->store, chores->run.id, chores->run.delivered, chores->run.failed,
-                               on_reported);
+                               on_progress_noted);
     } else if (gate->now_ms >= chores->next_prune_ms) {
         chore_store_prune(chores->store, PRUNE_ROWS_MAX, on_pruned);
     } else {

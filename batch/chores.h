@@ -10,8 +10,8 @@ struct chores;
 
 /* A `resident` process is `siding run`. Any other neither counts nor expires.
  * Borrows its arguments; free the link first. */
-struct chores *chores_new(struct link *link, int32_t route_id, struct gate *gate, struct meter *meter,
-                          bool resident, const struct log *log);
+struct chores *chores_new(struct link *link, const struct route_settings *route, int32_t route_id,
+                          struct gate *gate, bool resident, const struct log *log);
 void chores_free(struct chores *chores);
 
 /* If the route's `order` has a timeout or a window, the chores from now on tell the database how far its
@@ -19,10 +19,12 @@ void chores_free(struct chores *chores);
 void chores_report_reading(struct chores *chores, const struct route_settings *route,
                            const struct sequencer *sequencer);
 
-/* For the next report. Takes the error, which may be NULL. */
-void chores_note_error(struct chores *chores, char *error);
+/* For the next report. The first two take the error, which may be NULL. */
+void chores_note_source_error(struct chores *chores, char *error);
+void chores_note_target_error(struct chores *chores, char *error);
 void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed, int64_t no_rows); /* so far */
-void chores_note_lag(struct chores *chores, int64_t lag);
+/* A fault of the database in it makes the route `stopped` in this process. */
+void chores_note_health(struct chores *chores, const struct health *health);
 
 /* Of a `siding drain`, for its row in drain_runs. */
 struct run_progress {

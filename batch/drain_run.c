@@ -48,7 +48,7 @@ bool drain_run(struct event_base *base, const struct settings *settings, const s
                struct error *error)
 {
     struct worker worker;
-    worker_init(&worker, base, settings, route, route_id, &run->request);
+    worker_init(&worker, base, settings, route, route_id, &run->request, NULL);
     *summary = (struct drain_summary){DRAIN_FINISHED, INT64_MAX, 0, 0};
     int64_t started_ms = worker.gate.now_ms;
     for (int64_t next_look_ms = started_ms;;) {

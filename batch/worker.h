@@ -5,6 +5,7 @@
 #include "batch/chores.h"
 #include "batch/drain_job.h"
 #include "batch/notices/notifier.h"
+#include "batch/sentry.h"
 #include "source/admission.h"
 #include "target/sender.h"
 
@@ -16,6 +17,7 @@ struct worker {
     struct admission admission;
     struct chores *chores;
     struct notifier *notifier;
+    struct sentry *sentry;
     struct sender sender;
     bool resident;
     int64_t patience_ms; /* with the database, once stopping */
@@ -23,15 +25,19 @@ struct worker {
     bool stopping;
 };
 
-/* With a `request` it drains once, and with NULL continuously. Borrows its arguments, and must not be moved.
- */
+/* With a `request` it drains once, and with a `sentry` continuously. The other is NULL. Borrows its
+ * arguments, and must not be moved. */
 void worker_init(struct worker *worker, struct event_base *base, const struct settings *settings,
-                 const struct route_settings *route, int32_t route_id, const struct plan_request *request);
+                 const struct route_settings *route, int32_t route_id, const struct plan_request *request,
+                 struct sentry *sentry);
 /* Waits for notices that are being sent. */
 void worker_deinit(struct worker *worker);
 
 /* Call after every event of the loop. Returns when to call again at the latest. */
 int64_t worker_turn(struct worker *worker);
+
+/* For `siding run`, a few times a second, and before the first turn: how the route's intake is. */
+void worker_note_health(struct worker *worker, struct health health);
 
 /* Starts no more parked messages. Requests under way finish and are recorded. */
 void worker_stop(struct worker *worker);

@@ -21,11 +21,32 @@ groups:
         expr: max by (route) (siding_route_state{state="halted"}) == 1
         labels: {severity: critical}
         annotations: {summary: "Route {{ $labels.route }} is halted, and needs a person."}
+      - alert: SidingSourceAway
+        expr: min by (route) (siding_source_up) == 0
+          unless on (route) siding_route_state{state=~"paused|maintenance|halted"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "The source of route {{ $labels.route }} cannot be read."}
+      - alert: SidingProcessCutOff
+        expr: siding_route_ready == 0
+          unless on (route) (siding_source_up == 0 or siding_route_state{state=~"stopped|halted"} == 1)
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "Siding on {{ $labels.instance }} cannot do its share of route {{ $labels.route }}."}
       - alert: SidingTargetAway
-        expr: max by (route) (siding_breaker_open) == 1
+        expr: max by (route) (siding_route_state{state="outage"}) == 1
         for: 5m
         labels: {severity: critical}
         annotations: {summary: "The target of route {{ $labels.route }} is away."}
+      - alert: SidingRouteFailing
+        expr: max by (route) (siding_route_state{state="failing"}) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Route {{ $labels.route }} gets nothing through."}
+      - alert: SidingFileSetAside
+        expr: max by (route) (siding_set_aside_files) > 0
+        labels: {severity: warning}
+        annotations: {summary: "Route {{ $labels.route }} has set a file aside, and has not sent it."}
       - alert: SidingTableFull
         expr: max by (route) (siding_route_state{state="full"}) == 1
         for: 1m

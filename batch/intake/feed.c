@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "meter/meter.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -123,7 +124,7 @@ static bool take_turn(struct feed *feed, struct error *error)
     if (has_failed)
         text_append_line(&trouble, bytes_of_string(error->message));
     int64_t retry_ms = has_failed ? max_i64(route->policy.retry.backoff_ms, feed->retry_after_ms) : 0;
-    intake_store_release(feed->store, (const char *)trouble.data,
+    intake_store_release(feed->store, ok, (const char *)trouble.data,
                          feed->is_hopeless || !is_pull ? -1 : retry_ms);
     buffer_deinit(&trouble);
     if (ok && is_pull && !feed->is_once && feed->message_count > 0)
@@ -151,14 +152,29 @@ static void rest(const struct feed *feed, int64_t span_ms)
         loop_wait(feed->base, until_ms);
 }
 
+/* A turn's failure is recorded with its lease. That there can be no turn has to be told by another
+ * connection. */
+static bool acquire(struct feed *feed, const char *schedule, struct health *health, struct error *error)
+{
+    int64_t started_ms = system_now_ms();
+    bool ok = intake_store_acquire(feed->store, schedule, &feed->place, error);
+    if (ok)
+        fault_clear(&health->database);
+    else
+        fault_set(&health->database, started_ms, "%s", error->message);
+    meter_set_intake(meter_of(feed->route.settings->name), health);
+    return ok;
+}
+
 void feed_run_on_schedule(struct feed *feed)
 {
     const struct route_settings *route = feed->route.settings;
     bool is_pull = kind_of(route)->rest_ms == NULL;
     char *schedule = is_pull ? schedule_of(&route->source.pull) : NULL;
+    struct health health = HEALTH_WITHOUT_FAULT;
     for (struct log_limit limit = {0}; !*feed->stop_asked;) {
         struct error error;
-        bool ok = intake_store_acquire(feed->store, schedule, &feed->place, &error) &&
+        bool ok = acquire(feed, schedule, &health, &error) &&
                   (feed->place.status != FEED_OURS || take_turn(feed, &error));
         if (!ok && !*feed->stop_asked && log_limit_allows(&limit, system_now_ms()))
             log_warning(&feed->log, "source_failed", "%s; %s", error.message,
@@ -179,7 +195,7 @@ bool feed_run_once(struct feed *feed, bool *was_done_elsewhere, struct error *er
             return false;
         *was_done_elsewhere = ended_count >= 0 && feed->place.ended_count > ended_count;
         if (*was_done_elsewhere) {
-            intake_store_release(feed->store, NULL, -1);
+            intake_store_release(feed->store, false, NULL, -1);
             return true;
         }
         if (feed->place.status == FEED_OURS)

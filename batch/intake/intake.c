@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "batch/intake/feed.h"
 #include "batch/intake/push.h"
+#include "meter/meter.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -55,6 +56,8 @@ static void *run(void *context)
         feed_run_on_schedule(&feed);
         feed_deinit(&feed);
     }
+    for (size_t i = 0; i < intake->count; i++)
+        meter_set_intake(meter_of(intake->routes[i].settings->name), &HEALTH_WITHOUT_FAULT);
     event_free(stop);
     event_base_free(base);
     atomic_store(&intake->has_ended, true);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "message/headers.h"
 #include "message/parts.h"
+#include "meter/meter.h"
 #include "source/admission.h"
 #include "store/intake_store.h"
 #include "web/gzip.h"
@@ -20,6 +21,7 @@
 
 enum {
     LISTEN_EVERY_MS = 100,
+    TEND_EVERY_MS = 1000,
     REST_MS = 500, /* after the database has failed, in which it is not asked again */
 };
 
@@ -36,6 +38,7 @@ struct door {
     struct admission admission;
     struct intake_store *store;
     int64_t rest_until_ms;
+    struct health health;
     ARRAY_OF(struct waiter) waiters;
     ARRAY_OF(struct push_key) keys;
 };
@@ -77,6 +80,7 @@ static void answer(struct push *push, struct waiter waiter, enum push_result res
 static void note_trouble(struct door *door, const struct error *error)
 {
     door->rest_until_ms = system_now_ms() + REST_MS;
+    fault_set(&door->health.database, system_now_ms(), "%s", error->message);
     if (log_limit_allows(&door->log_limit, system_now_ms()))
         log_warning(&door->log, "source_failed", "%s; answering 503", error->message);
 }
@@ -88,10 +92,12 @@ static void commit(struct push *push, struct door *door)
     enum push_result *results = memory_zeroed(door->waiters.count, sizeof *results);
     struct error error;
     bool ok = intake_store_push(door->store, door->keys.items, results, &error);
-    if (ok)
+    if (ok) {
+        fault_clear(&door->health.database);
         bell_ring(door->route.drain_bell);
-    else
+    } else {
         note_trouble(door, &error);
+    }
     for (size_t i = 0; i < door->waiters.count; i++) {
         if (ok)
             answer(push, door->waiters.items[i], results[i]);
@@ -236,6 +242,31 @@ static void on_request(void *context, struct evhttp_request *request)
     buffer_deinit(&unpacked);
 }
 
+/* Keeps a connection ready, so that the lack of one shows before a sender meets it, and tells how the door
+ * is. A door is well again once it is connected and no request has failed for a while. */
+static void tend(struct door *door)
+{
+    struct error error;
+    if (!intake_store_connect(door->store, &error))
+        note_trouble(door, &error);
+    else if (system_now_ms() >= door->rest_until_ms + TEND_EVERY_MS)
+        fault_clear(&door->health.database);
+    meter_set_intake(meter_of(door->route.settings->name), &door->health);
+}
+
+/* `error` is NULL once it listens. */
+static void note_listening(struct push *push, const struct error *error)
+{
+    for (size_t i = 0; i < push->count; i++) {
+        struct door *door = &push->doors[i];
+        if (error == NULL)
+            fault_clear(&door->health.source);
+        else
+            fault_set(&door->health.source, system_now_ms(), "%s", error->message);
+        meter_set_intake(meter_of(door->route.settings->name), &door->health);
+    }
+}
+
 /* After SIGHUP the address is free only once the last listener has gone, so one failure is no news. */
 static void listen_patiently(struct push *push, struct event_base *base)
 {
@@ -245,8 +276,10 @@ static void listen_patiently(struct push *push, struct event_base *base)
         body_bytes = max_i64(body_bytes, push->doors[i].route.settings->source.push.body_bytes);
     struct error error;
     for (int failures = 0; !*push->stop_asked; failures++) {
-        if (web_server_open(base, &first->route.settings->source.push.listener, (size_t)body_bytes,
-                            on_request, push, &push->server, &error))
+        bool is_open = web_server_open(base, &first->route.settings->source.push.listener, (size_t)body_bytes,
+                                       on_request, push, &push->server, &error);
+        note_listening(push, is_open ? NULL : &error);
+        if (is_open)
             return;
         if (failures * LISTEN_EVERY_MS > REST_MS && log_limit_allows(&first->log_limit, system_now_ms()))
             log_error(&first->log, "source_failed", "%s; trying again", error.message);
@@ -263,7 +296,7 @@ void push_serve(struct event_base *base, const struct settings *settings, const 
     for (size_t i = 0; i < count; i++) {
         const struct route_settings *route = routes[i].settings;
         push.doors[i] = (struct door){
-            routes[i], settings->log, .admission.route = route,
+            routes[i], settings->log, .admission.route = route, .health = HEALTH_WITHOUT_FAULT,
             .store = intake_store_new(&settings->database, route, routes[i].id, &push.doors[i].log)};
         push.doors[i].log.route = route->name;
     }
@@ -272,8 +305,13 @@ void push_serve(struct event_base *base, const struct settings *settings, const 
         log_info(&push.doors[i].log, "listening", "taking messages at %s%s",
                  routes[i].settings->source.push.listener.listen, routes[i].settings->source.push.path);
     atomic_store(is_listening, push.server != NULL);
-    while (!*stop_asked)
-        loop_wait(base, NEVER_MS);
+    /* One door at a time, since a try to connect may keep the requests of all of them waiting. */
+    for (size_t turn = 0; !*stop_asked; turn++) {
+        tend(&push.doors[turn % count]);
+        int64_t until_ms = system_now_ms() + max_i64(TEND_EVERY_MS / (int64_t)count, 1);
+        while (!*stop_asked && system_now_ms() < until_ms)
+            loop_wait(base, until_ms);
+    }
 
     on_commit(-1, 0, &push);
     web_server_free(push.server);

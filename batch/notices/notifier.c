@@ -27,6 +27,7 @@ struct courier {
 
 struct notifier {
     const struct database_settings *database;
+    struct reserve *reserve;
     const struct route_settings *route;
     int32_t route_id;
     const struct log *log;
@@ -52,26 +53,59 @@ static bool deliver(const struct courier *courier, const struct notice *notice)
 }
 
 /* A database that falls silent must neither end the notices nor keep the process from stopping. */
-static bool connect_courier(struct courier *courier, struct error *error)
+static void connect_courier(struct courier *courier, struct error *error)
 {
     const struct database_settings *database = courier->notifier->database;
-    if (!session_open(database, &courier->session, error))
-        return false;
-    session_set_timeout(courier->session, max_i64(database->timeout_ms, SILENCE_MS_MIN));
-    return true;
+    if (session_open(database, &courier->session, error))
+        session_set_timeout(courier->session, max_i64(database->timeout_ms, SILENCE_MS_MIN));
+}
+
+/* The courier's own connection, or else the reserve, or NULL. The reserve is never held while a notice is
+ * sent. */
+static struct session *borrow(const struct courier *courier)
+{
+    return courier->session != NULL ? courier->session : reserve_borrow(courier->notifier->reserve);
+}
+
+/* Returns `has_worked`. */
+static bool give_back(const struct courier *courier, bool has_worked)
+{
+    if (courier->session == NULL)
+        reserve_give_back(courier->notifier->reserve, has_worked);
+    return has_worked;
+}
+
+static bool make(const struct courier *courier, bool at_once, struct error *error)
+{
+    const struct notifier *notifier = courier->notifier;
+    struct session *session = borrow(courier);
+    return session != NULL && give_back(courier, notices_make(session, notifier->route_id,
+                                                              &notifier->route->notify, at_once, error));
+}
+
+static bool claim(const struct courier *courier, struct notice *notice, struct error *error)
+{
+    struct session *session = borrow(courier);
+    return session != NULL && give_back(courier, notice_claim(session, courier->notifier->route_id,
+                                                              courier->channel, CLAIM_MS, notice, error));
+}
+
+static bool settle(const struct courier *courier, const struct notice *notice, bool accepted,
+                   struct error *error)
+{
+    struct session *session = borrow(courier);
+    return session != NULL && give_back(courier, notice_settle(session, notice, accepted, error));
 }
 
 /* Sends what is due, until a notice is refused. */
 static bool send_due(struct courier *courier, bool at_once, struct error *error)
 {
-    const struct notifier *notifier = courier->notifier;
-    bool ok = (courier->session != NULL || connect_courier(courier, error)) &&
-              notices_make(courier->session, notifier->route_id, &notifier->route->notify, at_once, error);
+    bool ok = make(courier, at_once, error);
     for (bool accepted = true; ok && accepted;) {
         struct notice notice = {0};
-        ok = notice_claim(courier->session, notifier->route_id, courier->channel, CLAIM_MS, &notice, error);
+        ok = claim(courier, &notice, error);
         accepted = ok && notice.id != NULL && deliver(courier, &notice);
-        ok = ok && (notice.id == NULL || notice_settle(courier->session, &notice, accepted, error));
+        ok = ok && (notice.id == NULL || settle(courier, &notice, accepted, error));
         rows_deinit(&notice.rows);
     }
     return ok;
@@ -80,6 +114,8 @@ static bool send_due(struct courier *courier, bool at_once, struct error *error)
 static void make_round(struct courier *courier, bool at_once)
 {
     struct error error;
+    if (courier->session == NULL)
+        connect_courier(courier, &error);
     if (send_due(courier, at_once, &error))
         return;
     if (log_limit_allows(&courier->log_limit, system_now_ms()))
@@ -100,12 +136,16 @@ static void *run(void *context)
     return NULL;
 }
 
-struct notifier *notifier_new(const struct database_settings *database, const struct route_settings *route,
-                              int32_t route_id, const struct log *log)
+struct notifier *notifier_new(const struct database_settings *database, struct reserve *reserve,
+                              const struct route_settings *route, int32_t route_id, const struct log *log)
 {
     struct notifier *notifier = NEW(struct notifier);
-    *notifier = (struct notifier){
-        .database = database, .route = route, .route_id = route_id, .log = log, .stop_bell = bell_open()};
+    *notifier = (struct notifier){.database = database,
+                                  .reserve = reserve,
+                                  .route = route,
+                                  .route_id = route_id,
+                                  .log = log,
+                                  .stop_bell = bell_open()};
     for (enum notice_channel channel = 0; channel < CHANNEL_COUNT; channel++) {
         if (!notice_channel_is_set(&route->notify, channel))
             continue;

@@ -2,13 +2,14 @@
  * and a connection of its own, and neither a delivery nor the other channel waits for it. */
 #pragma once
 
-#include "settings/settings.h"
+#include "store/reserve.h"
 
 struct notifier;
 
-/* Borrows its arguments. It starts no thread for a channel that is not configured. */
-struct notifier *notifier_new(const struct database_settings *database, const struct route_settings *route,
-                              int32_t route_id, const struct log *log);
+/* Borrows its arguments. It starts no thread for a channel that is not configured. A channel that gets no
+ * connection uses `reserve`, which may be NULL. */
+struct notifier *notifier_new(const struct database_settings *database, struct reserve *reserve,
+                              const struct route_settings *route, int32_t route_id, const struct log *log);
 /* Waits for a notice that is being sent. With `flush`, what has happened so far is first noticed, and tried
  * once. */
 void notifier_free(struct notifier *notifier, bool flush);

@@ -5,7 +5,8 @@
 
 struct crew {
     struct settings *settings;
-    int32_t *route_ids; /* one for each route of the settings; 0 if it is not chosen */
+    int32_t *route_ids;    /* one for each route of the settings; 0 if it is not chosen */
+    struct sentry *sentry; /* NULL until it starts */
     ARRAY_OF(struct route_thread *) threads;
     ARRAY_OF(struct intake *) intakes;
 };
@@ -28,6 +29,7 @@ void crew_free(struct crew *crew)
     for (size_t i = 0; i < crew->threads.count; i++)
         route_thread_free(crew->threads.items[i]);
     free((void *)crew->threads.items);
+    sentry_free(crew->sentry);
     free(crew->route_ids);
     settings_free(crew->settings);
     free(crew);
@@ -73,12 +75,13 @@ static void start_intakes(struct crew *crew, struct intake_route *routes, size_t
 size_t crew_start(struct crew *crew, int bell)
 {
     const struct settings *settings = crew->settings;
+    crew->sentry = sentry_new(settings, bell);
     struct intake_route *routes = memory_zeroed(settings->route_count, sizeof *routes);
     for (size_t i = 0; i < settings->route_count; i++) {
         if (crew->route_ids[i] == 0)
             continue;
         struct route_thread *thread =
-            route_thread_new(settings, &settings->routes[i], crew->route_ids[i], bell);
+            route_thread_new(settings, &settings->routes[i], crew->route_ids[i], crew->sentry, bell);
         routes[i] =
             (struct intake_route){&settings->routes[i], crew->route_ids[i], route_thread_drain_bell(thread)};
         *ARRAY_PUSH(crew->threads) = thread;
@@ -90,6 +93,7 @@ size_t crew_start(struct crew *crew, int bell)
 
 void crew_stop(struct crew *crew)
 {
+    sentry_stop(crew->sentry);
     for (size_t i = 0; i < crew->intakes.count; i++)
         intake_stop(crew->intakes.items[i]);
     for (size_t i = 0; i < crew->threads.count; i++)
@@ -108,7 +112,7 @@ bool crew_has_reached(const struct crew *crew, enum route_phase phase)
             (phase == ROUTE_ENDED && !intake_has_ended(intake)))
             return false;
     }
-    return true;
+    return phase != ROUTE_ENDED || sentry_has_ended(crew->sentry);
 }
 
 bool crew_stopped_cleanly(const struct crew *crew)

@@ -17,8 +17,21 @@ static bool check_state(const char *state, struct error *error)
            error_set(error, "--state: \"%s\" is not ready, retrying, blocked, held or waiting", state);
 }
 
-/* In a table, `remarks` follow the view if there are any. */
-static bool list(struct invocation *invocation, view_fn *view, view_fn *remarks, struct error *error)
+static bool add_remarks(struct session *session, const struct view_filter *filter, view_fn *view,
+                        struct error *error)
+{
+    struct rows rows = {0};
+    bool ok = view(session, filter, &rows, error);
+    if (ok && rows_count(&rows) > 0) {
+        putchar('\n');
+        output_rows(&rows, false);
+    }
+    rows_deinit(&rows);
+    return ok;
+}
+
+/* In a table, each of the `remarks` follows the view if it has rows. That list ends with NULL, or is NULL. */
+static bool list(struct invocation *invocation, view_fn *view, view_fn *const *remarks, struct error *error)
 {
     struct view_filter filter;
     if (!read_filter(invocation, &filter, error) || !check_state(filter.state, error))
@@ -31,20 +44,16 @@ static bool list(struct invocation *invocation, view_fn *view, view_fn *remarks,
         output_if_cut_short(&rows, filter.limit);
     }
     rows_deinit(&rows);
-    struct rows further = {0};
-    ok = ok && (remarks == NULL || filter.complete || remarks(session, &filter, &further, error));
-    if (ok && rows_count(&further) > 0) {
-        putchar('\n');
-        output_rows(&further, false);
-    }
-    rows_deinit(&further);
+    for (; ok && !filter.complete && remarks != NULL && *remarks != NULL; remarks++)
+        ok = add_remarks(session, &filter, *remarks, error);
     session_free(session);
     return ok;
 }
 
 static bool status(struct invocation *invocation, struct error *error)
 {
-    return list(invocation, view_routes, view_hot_spots, error);
+    static view_fn *const remarks[] = {view_troubles, view_hot_spots, NULL};
+    return list(invocation, view_routes, remarks, error);
 }
 
 static bool groups(struct invocation *invocation, struct error *error)
@@ -77,7 +86,7 @@ static bool files(struct invocation *invocation, struct error *error)
 const struct command LIST_COMMANDS[] = {
     {.name = "status",
      .options = LISTING,
-     .summary = "Show each route's state, how much is parked, and its hot spots.",
+     .summary = "Show each route's state and its cause, what is parked or dropped, and hot spots.",
      .run = status},
     {.name = "groups",
      .options = LISTING | TAKES(OPTION_STATE) | TAKES(OPTION_LIMIT),

@@ -11,16 +11,22 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+enum {
+    HEALTH_EVERY_MS = 250
+};
+
 struct route_thread {
     const struct settings *settings;
     const struct route_settings *route;
     int32_t route_id;
+    struct sentry *sentry;
     int main_bell;
     int stop_bell;
     int drain_bell;
     pthread_t thread;
     _Atomic enum route_phase phase;
     bool stopped_cleanly;
+    int64_t next_health_ms;
 
     struct worker worker;
     struct subscriber *subscriber; /* NULL if the route has no broker to read */
@@ -43,18 +49,27 @@ static void on_intake(evutil_socket_t bell, short what, void *context)
     drain_expect(drain_job_drain(thread->worker.job), 0);
 }
 
+static void check_health(struct route_thread *thread)
+{
+    struct worker *worker = &thread->worker;
+    worker_note_health(worker, thread->subscriber != NULL ? subscriber_health(thread->subscriber)
+                                                          : meter_intake(worker->sender.meter));
+    thread->next_health_ms = system_now_ms() + HEALTH_EVERY_MS;
+}
+
 /* Sends come first: they use the last step's answer, and the next step then covers only what is still
  * waiting. */
 static int64_t turn(struct route_thread *thread)
 {
     struct worker *worker = &thread->worker;
     struct subscriber *subscriber = thread->subscriber;
-    int64_t wake_ms = worker_turn(worker);
+    if (system_now_ms() >= thread->next_health_ms)
+        check_health(thread);
+    int64_t wake_ms = min_i64(worker_turn(worker), thread->next_health_ms);
     bool ready = link_failing_since_ms(worker->link) == NEVER_MS;
     if (subscriber != NULL) {
         wake_ms = min_i64(wake_ms, subscriber_turn(subscriber));
-        chores_note_error(worker->chores, subscriber_take_error(subscriber));
-        chores_note_lag(worker->chores, subscriber_lag(subscriber));
+        chores_note_source_error(worker->chores, subscriber_take_error(subscriber));
         ready = ready && subscriber_is_ready(subscriber);
     }
     atomic_store_explicit(&thread->phase, ready ? ROUTE_READY : ROUTE_STARTING, memory_order_relaxed);
@@ -93,7 +108,7 @@ static void *run(void *context)
     struct route_thread *thread = context;
     struct worker *worker = &thread->worker;
     struct event_base *base = loop_new();
-    worker_init(worker, base, thread->settings, thread->route, thread->route_id, NULL);
+    worker_init(worker, base, thread->settings, thread->route, thread->route_id, NULL, thread->sentry);
     if (source_reader(thread->route->source.kind) == READER_SUBSCRIBER) {
         thread->subscriber =
             subscriber_new(base, &thread->settings->database, thread->route, thread->route_id, &worker->gate,
@@ -119,12 +134,13 @@ static void *run(void *context)
 }
 
 struct route_thread *route_thread_new(const struct settings *settings, const struct route_settings *route,
-                                      int32_t route_id, int bell)
+                                      int32_t route_id, struct sentry *sentry, int bell)
 {
     struct route_thread *thread = NEW(struct route_thread);
     thread->settings = settings;
     thread->route = route;
     thread->route_id = route_id;
+    thread->sentry = sentry;
     thread->main_bell = bell;
     thread->stop_bell = bell_open();
     thread->drain_bell = bell_open();

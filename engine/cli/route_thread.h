@@ -1,7 +1,7 @@
 /* One route of `siding run`: its subscriber and its drain, on a thread and an event loop of their own. */
 #pragma once
 
-#include "settings/settings.h"
+#include "batch/sentry.h"
 
 struct route_thread;
 
@@ -12,9 +12,9 @@ enum route_phase {
     ROUTE_ENDED,
 };
 
-/* Borrows the settings. It rings `bell` as it reaches each of the last two phases. */
+/* Borrows the settings and the sentry. It rings `bell` as it reaches each of the last two phases. */
 struct route_thread *route_thread_new(const struct settings *settings, const struct route_settings *route,
-                                      int32_t route_id, int bell);
+                                      int32_t route_id, struct sentry *sentry, int bell);
 /* Only once it has ended. */
 void route_thread_free(struct route_thread *thread);
 

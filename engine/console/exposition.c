@@ -24,6 +24,9 @@ static const struct family METERED[] = {
 };
 static const struct family BREAKER = {"siding_breaker_open", "gauge",
                                       .help = "1 while this process takes the target to be away."};
+static const struct family READY = {
+    "siding_route_ready", "gauge",
+    .help = "1 while this process reaches the route's database and broker, or listens for its pushes."};
 static const struct family DELIVERY = {"siding_delivery_seconds", "histogram",
                                        .help = "How long tries took, failed or not."};
 static const struct family DATABASE = {"siding_database_up", "gauge",
@@ -39,6 +42,10 @@ static const struct family TABULATED[] = {
      .help = "How many transactions have written since the oldest open one began."},
     {"siding_no_rows_total", "counter",
      .help = "Statements of the SQL target that touched no row, in any process."},
+    {"siding_source_up", "gauge",
+     .help = "1 while the route's source can be read. Absent while it is stopped."},
+    {"siding_set_aside_files", "gauge",
+     .help = "Files that were set aside in the last 24 hours, and have not been taken since."},
     {"siding_route_state", "gauge", "1 for the state that the route is in.", .label = "state"},
     {"siding_dropped_total", "counter", "Messages that the route's rules have dropped, in any process.",
      .label = "reason"},
@@ -87,6 +94,9 @@ void exposition_append_meters(struct buffer *out, const struct meter_readings *r
     append_heading(out, &BREAKER);
     for (size_t i = 0; i < readings->count; i++)
         append_sample(out, BREAKER.name, readings->items[i].route, readings->items[i].breaker_is_open);
+    append_heading(out, &READY);
+    for (size_t i = 0; i < readings->count; i++)
+        append_sample(out, READY.name, readings->items[i].route, readings->items[i].is_ready);
     append_heading(out, &DELIVERY);
     for (size_t i = 0; i < readings->count; i++)
         append_histogram(out, &readings->items[i]);

@@ -182,6 +182,7 @@ void gate_send_ended(struct gate *gate, const struct send *send, const struct ou
                            gate_standing(gate, group_hash) == STANDING_ACCEPTED, now_ms);
     strain_send_ended(&gate->strain, send, outcome->class, now_ms);
     pace_send_ended(&gate->pace, send, outcome, &gate->standings, now_ms);
+    answers_note(&gate->answers, send, outcome);
     standings_note(&gate->standings, group_hash, outcome->class, now_ms);
 }
 

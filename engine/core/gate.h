@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "core/answers.h"
 #include "core/breaker.h"
 #include "core/pace.h"
 #include "core/standings.h"
@@ -26,6 +27,7 @@ struct gate {
     struct strain strain;
     struct pace pace;
     struct standings standings;
+    struct answers answers; /* whoever reports them zeroes them */
     int32_t in_flight;
     double tokens;
     int64_t now_ms;

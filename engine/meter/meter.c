@@ -22,9 +22,11 @@ struct meter {
     _Atomic int32_t worker_count;
     _Atomic int64_t lag;
     atomic_bool breaker_is_open;
+    atomic_bool is_ready;
 
     pthread_mutex_t lock; /* for the rest */
     struct meter_reading reading;
+    struct health intake;
     struct traffic traffic;
     int64_t span_start_ms; /* 0 until it is first asked for */
 };
@@ -43,6 +45,7 @@ struct meter *meter_of(const char *route)
     if (*link == NULL) {
         *link = NEW(struct meter);
         (*link)->reading.route = string_copy(route);
+        (*link)->intake = HEALTH_WITHOUT_FAULT;
         atomic_init(&(*link)->lag, -1);
         pthread_mutex_init(&(*link)->lock, NULL);
     }
@@ -95,6 +98,26 @@ void meter_set_breaker(struct meter *meter, bool is_open)
     atomic_store_explicit(&meter->breaker_is_open, is_open, memory_order_relaxed);
 }
 
+void meter_set_ready(struct meter *meter, bool is_ready)
+{
+    atomic_store_explicit(&meter->is_ready, is_ready, memory_order_relaxed);
+}
+
+void meter_set_intake(struct meter *meter, const struct health *health)
+{
+    pthread_mutex_lock(&meter->lock);
+    meter->intake = *health;
+    pthread_mutex_unlock(&meter->lock);
+}
+
+struct health meter_intake(struct meter *meter)
+{
+    pthread_mutex_lock(&meter->lock);
+    struct health health = meter->intake;
+    pthread_mutex_unlock(&meter->lock);
+    return health;
+}
+
 void meter_take_traffic(struct meter *meter, int64_t now_ms, struct buffer *json)
 {
     pthread_mutex_lock(&meter->lock);
@@ -125,6 +148,7 @@ struct meter_readings meters_read(void)
         pthread_mutex_unlock(&meter->lock);
         reading->lag = atomic_load(&meter->lag);
         reading->breaker_is_open = atomic_load(&meter->breaker_is_open);
+        reading->is_ready = atomic_load(&meter->is_ready);
     }
     pthread_mutex_unlock(&meters.lock);
     return readings;

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "message/message.h"
+#include "meter/health.h"
 
 struct meter;
 
@@ -22,6 +23,7 @@ struct meter_reading {
     int64_t buckets[METER_BUCKET_COUNT]; /* each request is in one at most */
     int64_t lag;                         /* -1: unknown */
     bool breaker_is_open;
+    bool is_ready;
 };
 
 struct meter_readings {
@@ -38,6 +40,12 @@ void meter_received(struct meter *meter, const struct message *message, bool is_
 void meter_sent(struct meter *meter, bool was_delivered, int64_t took_ms);
 void meter_set_lag(struct meter *meter, int64_t lag);
 void meter_set_breaker(struct meter *meter, bool is_open);
+/* Whether this process reaches the route's database and its broker, or listens for its pushes. */
+void meter_set_ready(struct meter *meter, bool is_ready);
+
+/* A source without a broker has a thread of its own, which leaves its health here for the route's. */
+void meter_set_intake(struct meter *meter, const struct health *health);
+struct health meter_intake(struct meter *meter);
 
 /* Appends the traffic since the last time that it did, if enough has come to say something. */
 void meter_take_traffic(struct meter *meter, int64_t now_ms, struct buffer *json);

@@ -35,7 +35,9 @@ uint64_t source_offer(struct source *source, const char *name);
 void source_post(struct source *source, struct source_event event);
 /* Takes the messages, and empties the list. */
 void source_deliver(struct source *source, struct deliveries *deliveries);
-void source_set_lag(struct source *source, int64_t lag);
+/* At least once a second. An adapter that falls silent is taken to be waiting for a broker that does not
+ * answer. */
+void source_set_health(struct source *source, const struct health *health);
 /* Logs and reports a problem, unless one was just reported. */
 void source_trouble(struct source *source, const char *format, ...) PRINTF_LIKE(2);
 
@@ -47,4 +49,8 @@ void source_incident(struct source *source, enum incident_kind kind, const char 
 enum {
     SOURCE_BATCH_MESSAGES = 256,
     SOURCE_BATCH_BYTES = 256 * 1024
+};
+
+enum {
+    SOURCE_SILENCE_MS = 4000 /* after which a broker counts as not answering */
 };

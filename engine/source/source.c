@@ -1,6 +1,7 @@
 #include "source/adapter.h"
 
 #include "base/bell.h"
+#include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/thread.h"
@@ -8,7 +9,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -18,7 +18,10 @@ struct source {
     pthread_t thread;
     int route_bell;
     int adapter_bell;
-    atomic_int_fast64_t lag;
+
+    /* The route's thread only. */
+    int64_t asked_ms; /* for the health */
+    int64_t awake_ms; /* since then it has been asked without a break */
 
     /* The adapter's thread only. */
     uint64_t last_stream_id;
@@ -30,6 +33,8 @@ struct source {
     struct deliveries deliveries;
     size_t delivery_bytes;
     struct instructions instructions;
+    struct health health;
+    int64_t health_ms; /* when the adapter set it */
 };
 
 #define SWAP(type, left, right)                                                                              \
@@ -71,7 +76,8 @@ struct source *source_new(const struct route_settings *route, const struct log *
     source->log = log;
     source->route_bell = bell_open();
     source->adapter_bell = bell_open();
-    atomic_init(&source->lag, -1);
+    source->health = HEALTH_WITHOUT_FAULT;
+    fault_set(&source->health.source, system_now_ms(), "the broker has not answered yet");
     pthread_mutex_init(&source->lock, NULL);
     source->thread = thread_start(run_adapter, source);
     return source;
@@ -157,9 +163,26 @@ void source_set_withdrawn(struct source *source, bool withdrawn)
     set_switch(source, &source->instructions.withdrawn, withdrawn);
 }
 
-int64_t source_lag(struct source *source)
+struct health source_health(struct source *source)
 {
-    return atomic_load(&source->lag);
+    pthread_mutex_lock(&source->lock);
+    struct health health = source->health;
+    int64_t health_ms = source->health_ms;
+    pthread_mutex_unlock(&source->lock);
+
+    /* Time in which the process was frozen is not held against the broker. */
+    int64_t now_ms = system_now_ms();
+    if (now_ms - source->asked_ms >= SOURCE_SILENCE_MS / 2)
+        source->awake_ms = now_ms;
+    source->asked_ms = now_ms;
+
+    if (!fault_is_set(&health.source) && now_ms - max_i64(health_ms, source->awake_ms) >= SOURCE_SILENCE_MS) {
+        fault_set(&health.source, health_ms, "the broker does not answer");
+        health.source_is_held = health.has_streams;
+        health.lag = -1;
+    }
+    health.source.since_ms = max_i64(health.source.since_ms, source->awake_ms);
+    return health;
 }
 
 void source_receive(struct source *source, struct instructions *instructions)
@@ -230,9 +253,12 @@ void source_deliver(struct source *source, struct deliveries *deliveries)
         bell_ring(source->route_bell);
 }
 
-void source_set_lag(struct source *source, int64_t lag)
+void source_set_health(struct source *source, const struct health *health)
 {
-    atomic_store(&source->lag, lag);
+    pthread_mutex_lock(&source->lock);
+    source->health = *health;
+    source->health_ms = system_now_ms();
+    pthread_mutex_unlock(&source->lock);
 }
 
 void source_trouble(struct source *source, const char *format, ...)

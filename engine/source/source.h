@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "core/incident.h"
 #include "core/sequencer.h"
+#include "meter/health.h"
 #include "settings/settings.h"
 
 struct source;
@@ -67,5 +68,5 @@ void source_set_subscribed(struct source *source, bool open);
 /* While withdrawn, the source stays away from the broker, which gives its streams to other processes. */
 void source_set_withdrawn(struct source *source, bool withdrawn);
 
-/* Messages that wait at the broker or are not yet settled, or -1 if unknown. */
-int64_t source_lag(struct source *source);
+/* The source has a fault until the broker has answered. Call it several times a second. */
+struct health source_health(struct source *source);

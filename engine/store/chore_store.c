@@ -3,8 +3,12 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "store/call.h"
+#include "store/session.h"
 #include "store/witness.h"
+
+#include <inttypes.h>
 
 struct chore_store {
     struct link *link;
@@ -60,12 +64,74 @@ static struct params *begin(struct chore_store *store, const char *function, cho
 static void on_reported(struct call *call, PGresult *answer)
 {
     struct chore_store *store = CONTAINER_OF(call, struct chore_store, call);
+    struct chore_result result = {.succeeded = answer != NULL};
     if (answer != NULL) {
         struct row row = {.result = answer};
-        (void)get_int(&row, 0); /* on_answer reads it */
+        result.messages = get_int(&row, 0);
         witness_note_intervention(link_witness(store->link), get_int(&row, 0));
+        result.arrivals = get_bytes(&row);
     }
-    on_answer(call, answer);
+    store->done(store->context, result);
+    PQclear(answer);
+}
+
+/* Appends `"name":"text",`, or nothing for NULL. */
+static void append_member(struct buffer *json, const char *name, const char *text)
+{
+    if (text == NULL)
+        return;
+    buffer_append_format(json, "\"%s\":", name);
+    text_append_json(json, bytes_of_string(text));
+    buffer_append_byte(json, ',');
+}
+
+static void append_source(struct buffer *json, const struct health *health, const struct names *listed)
+{
+    buffer_append_string(json, "\"source\":{");
+    if (fault_is_set(&health->source)) {
+        append_member(json, "fault", health->source.cause);
+        buffer_append_format(json, "\"ago_ms\":%" PRId64 ",\"is_held\":%s,",
+                             system_now_ms() - health->source.since_ms, BOOLEAN(health->source_is_held));
+    }
+    buffer_append_format(json, "\"has_streams\":%s,\"listed\":[", BOOLEAN(health->has_streams));
+    for (size_t i = 0; listed != NULL && i < listed->count; i++) {
+        buffer_append_string(json, i == 0 ? "" : ",");
+        text_append_json(json, bytes_of_string(listed->items[i]));
+    }
+    buffer_append_string(json, "]}");
+}
+
+static void append_answers(struct buffer *json, const struct answers *answers, const char *cause)
+{
+    static const char *const classes[] = {[OUTCOME_PERMANENT] = "permanent",
+                                          [OUTCOME_TRANSIENT] = "transient",
+                                          [OUTCOME_OUTAGE] = "outage",
+                                          [OUTCOME_THROTTLED] = "throttled"};
+    buffer_append_string(json, "\"answers\":{");
+    if (answers->has_failed) {
+        append_member(json, "class",
+                      answers->last_was_unreachable ? "unreachable" : classes[answers->last_class]);
+        append_member(json, "cause", cause);
+        buffer_append_format(json, "\"ago_ms\":%" PRId64 ",", system_now_ms() - answers->since_ms);
+    }
+    buffer_append_format(json, "\"has_delivered\":%s,\"groups\":{", BOOLEAN(answers->has_delivered));
+    for (size_t i = 0; i < answers->group_count; i++)
+        buffer_append_format(json, "%s\"%" PRIu32 "\":%s", i == 0 ? "" : ",", answers->groups[i].tag,
+                             BOOLEAN(answers->groups[i].is_permanent));
+    buffer_append_string(json, "}}");
+}
+
+static void put_evidence(struct param *param, const struct report *report)
+{
+    struct buffer json = {0};
+    buffer_append_byte(&json, '{');
+    append_member(&json, "cause", report->cause);
+    append_source(&json, report->health, report->listed);
+    buffer_append_byte(&json, ',');
+    append_answers(&json, report->answers, report->target_error);
+    buffer_append_byte(&json, '}');
+    put_json(param, buffer_string(&json));
+    buffer_deinit(&json);
 }
 
 void chore_store_report(struct chore_store *store, const struct report *report, chore_done_fn *done)
@@ -73,7 +139,7 @@ void chore_store_report(struct chore_store *store, const struct report *report, 
     struct params *params = begin(store, "_report", done);
     put_int8(params_scalar(params), store->token);
     put_text(params_scalar(params), report->state);
-    put_int8_if(params_scalar(params), report->lag >= 0, report->lag);
+    put_int8_if(params_scalar(params), report->health->lag >= 0, report->health->lag);
     put_int8(params_scalar(params), report->valid_ms);
     put_int8_if(params_scalar(params), report->delivered_ago_ms >= 0, report->delivered_ago_ms);
     put_text(params_scalar(params), report->error);
@@ -82,6 +148,7 @@ void chore_store_report(struct chore_store *store, const struct report *report, 
     put_json(params_scalar(params), report->traffic);
     put_int8(params_scalar(params), witness_token(link_witness(store->link)));
     put_int8(params_scalar(params), report->no_rows);
+    put_evidence(params_scalar(params), report);
     store->call.done = on_reported;
     link_submit(store->link, &store->call);
 }

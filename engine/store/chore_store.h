@@ -2,13 +2,18 @@
 #pragma once
 
 #include "core/sequencer.h"
+#include "meter/health.h"
 #include "store/link.h"
 
 struct chore_store;
 
 struct report {
-    const char *state;        /* as siding.routes shows it; NULL from `siding drain` and at the end */
-    int64_t lag;              /* -1: unknown */
+    const char *state; /* as siding.routes shows it; NULL from `siding drain` and at the end */
+    const char *cause; /* of that state, or NULL */
+    const struct health *health;
+    const struct names *listed; /* the route's topics or queues, or NULL */
+    const struct answers *answers;
+    const char *target_error; /* the last of their failures */
     int64_t valid_ms;         /* after which the process counts as gone */
     int64_t delivered_ago_ms; /* -1: never */
     const char *error;        /* NULL: none since the last report */
@@ -20,8 +25,9 @@ struct report {
 
 struct chore_result {
     bool succeeded;
-    int64_t messages; /* counted, expired or moved from the inbox; or history rows pruned */
-    int64_t bytes;    /* counted */
+    int64_t messages;      /* counted, expired or moved from the inbox; or history rows pruned */
+    int64_t bytes;         /* counted */
+    struct bytes arrivals; /* of a report, as siding._count_arrivals writes them; borrowed for the call */
 };
 
 typedef void chore_done_fn(void *context, struct chore_result result);

@@ -121,12 +121,21 @@ static bool connect_and_verify(struct intake_store *store, struct error *error)
     return ok;
 }
 
+bool intake_store_connect(struct intake_store *store, struct error *error)
+{
+    if (store->session != NULL || connect_and_verify(store, error))
+        return true;
+    session_free(store->session);
+    store->session = NULL;
+    return false;
+}
+
 /* Gives the answer's first row. Release its result with PQclear(). After a failure it connects anew. */
 static bool call(struct intake_store *store, const char *function, int64_t row_count, struct row *row,
                  struct error *error)
 {
     PGresult *result = NULL;
-    bool ok = (store->session != NULL || connect_and_verify(store, error)) &&
+    bool ok = intake_store_connect(store, error) &&
               witness_attest(store->witness, function, false, true, &store->params, error);
     if (ok)
         allow_time_for(store, row_count);
@@ -278,10 +287,12 @@ bool intake_store_keep(struct intake_store *store, struct error *error)
     return call(store, "_feed_keep", 0, &row, error) && check_still_ours(&row, error);
 }
 
-void intake_store_release(struct intake_store *store, const char *trouble, int64_t retry_ms)
+void intake_store_release(struct intake_store *store, bool has_succeeded, const char *trouble,
+                          int64_t retry_ms)
 {
     struct params *params = begin_call(store);
     put_int8(params_scalar(params), store->token);
+    put_bool(params_scalar(params), has_succeeded);
     put_text(params_scalar(params), trouble);
     put_int8_if(params_scalar(params), retry_ms >= 0, retry_ms);
     struct row row;

@@ -11,6 +11,8 @@ struct intake_store *intake_store_new(const struct database_settings *database,
                                       const struct route_settings *route, int32_t route_id,
                                       const struct log *log);
 void intake_store_free(struct intake_store *store);
+/* Does nothing if it has a connection. Every other call connects by itself. */
+MUST_CHECK bool intake_store_connect(struct intake_store *store, struct error *error);
 
 /* Takes the message, for the next commit or push. */
 void intake_store_add(struct intake_store *store, struct message *message);
@@ -68,9 +70,10 @@ MUST_CHECK bool intake_store_acquire(struct intake_store *store, const char *sch
 MUST_CHECK bool intake_store_commit(struct intake_store *store, const char *progress, struct error *error);
 /* Renews the lease, if that is due. */
 MUST_CHECK bool intake_store_keep(struct intake_store *store, struct error *error);
-/* As far as it can. `trouble` may be NULL. An unfinished pull goes on after `retry_ms`, or never if that is
- * -1. */
-void intake_store_release(struct intake_store *store, const char *trouble, int64_t retry_ms);
+/* As far as it can. `trouble` is NULL for a turn that has succeeded or was cut short. An unfinished pull goes
+ * on after `retry_ms`, or never if that is -1. */
+void intake_store_release(struct intake_store *store, bool has_succeeded, const char *trouble,
+                          int64_t retry_ms);
 
 /* A SQL pull's memory; see sql/2_engine/pulled_ranges.sql. */
 

@@ -343,6 +343,12 @@ const struct error *link_error(const struct link *link)
     return &link->error;
 }
 
+void link_find_fault(const struct link *link, struct fault *fault)
+{
+    if (link->failing_since_ms != NEVER_MS)
+        fault_set(fault, link->failing_since_ms, "%s", link->error.message);
+}
+
 int64_t link_connection_count(const struct link *link)
 {
     return link->connection_count;

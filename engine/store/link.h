@@ -3,6 +3,7 @@
  * until that is on record: see witness.h. */
 #pragma once
 
+#include "base/fault.h"
 #include "base/loop.h"
 #include "settings/settings.h"
 
@@ -18,3 +19,5 @@ void link_free(struct link *link);
 int64_t link_failing_since_ms(const struct link *link);
 /* Why the last attempt failed. */
 const struct error *link_error(const struct link *link);
+/* Sets `fault` from those two, if the link is failing. */
+void link_find_fault(const struct link *link, struct fault *fault);

@@ -45,12 +45,27 @@ bool view_routes(struct session *session, const struct view_filter *filter, stru
                  struct error *error)
 {
     return query(session, filter,
-                 "route, state, group_count as groups, message_count as messages, oldest_at, lag, "
-                 "last_delivered_at, nullif(no_rows_count, 0) as no_rows, last_error",
+                 "route, state, state_since as since, group_count as groups, message_count as messages, "
+                 "oldest_at, lag, "
+                 "(select string_agg(value || ' ' || key, ', ' order by key) from "
+                 "jsonb_each_text(dropped_by_reason)) as dropped, "
+                 "last_delivered_at, nullif(no_rows_count, 0) as no_rows",
                  "siding.routes r, lateral (select coalesce(jsonb_agg(to_jsonb(h) - 'route' order by kind, "
                  "per_second desc), '[]')"
                  " from siding.hot_spots h where h.route = r.route) spots (hot_spots)"
                  " where " MATCHES_ROUTE " order by route",
+                 rows, error);
+}
+
+bool view_troubles(struct session *session, const struct view_filter *filter, struct rows *rows,
+                   struct error *error)
+{
+    return query(session, filter,
+                 "route, case when cause is null then 'earlier error' else 'now ' || state end as trouble, "
+                 "case when cause is null then last_error_at else state_since end as time, "
+                 "coalesce(cause, last_error) as reason",
+                 "siding.routes where " MATCHES_ROUTE
+                 " and coalesce(cause, last_error) is not null order by cause is null, route",
                  rows, error);
 }
 

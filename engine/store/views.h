@@ -20,6 +20,8 @@ MUST_CHECK bool view_knows_route(struct session *session, const char *route, boo
                                  struct error *error);
 
 MUST_CHECK view_fn view_routes;
+/* The cause of each route's state, or else its last error. */
+MUST_CHECK view_fn view_troubles;
 MUST_CHECK view_fn view_hot_spots;
 /* Oldest first. */
 MUST_CHECK view_fn view_groups;

@@ -200,9 +200,13 @@ int64_t subscriber_turn(struct subscriber *subscriber)
     return min_i64(wake_ms, sequencer_next_wake_ms(subscriber->sequencer));
 }
 
-int64_t subscriber_lag(struct subscriber *subscriber)
+struct health subscriber_health(struct subscriber *subscriber)
 {
-    return source_lag(subscriber->source);
+    struct health health = source_health(subscriber->source);
+    link_find_fault(subscriber->link, &health.database);
+    if (fault_is_set(&health.database))
+        health.lag = -1;
+    return health;
 }
 
 char *subscriber_take_error(struct subscriber *subscriber)

@@ -3,6 +3,7 @@
 
 #include "base/loop.h"
 #include "core/dispatch.h"
+#include "meter/health.h"
 #include "settings/settings.h"
 
 struct subscriber;
@@ -19,8 +20,8 @@ struct sequencer *subscriber_sequencer(struct subscriber *subscriber);
 /* Call after every event of the loop. Returns when to call again at the latest. */
 int64_t subscriber_turn(struct subscriber *subscriber);
 
-/* See source_lag. */
-int64_t subscriber_lag(struct subscriber *subscriber);
+/* Call it several times a second. */
+struct health subscriber_health(struct subscriber *subscriber);
 /* The source's latest trouble, once, or NULL. The caller frees it. */
 char *subscriber_take_error(struct subscriber *subscriber);
 /* Whether its steps are getting through. */

@@ -4,7 +4,7 @@ create or replace function siding._note_minute(p_route integer, p_delivered bigi
 language plpgsql as $$
 declare
     v_minute timestamptz := to_timestamp(floor(extract(epoch from clock_timestamp()) / 60) * 60);
-    v_lag    bigint := (select sum(lag) from siding._processes where route_id = p_route and expires_at > clock_timestamp());
+    v_lag    bigint := (select lag from siding._lags where route_id = p_route);
 begin
     if not exists (select from siding._minutes where route_id = p_route and minute = v_minute) then
         insert into siding._minutes select p_route, v_minute, p_delivered, p_failed, v_lag, message_count
@@ -33,4 +33,18 @@ begin
     select p_route, p_token, c.kind, decode(c.hex, 'hex'), c.partition, c.count * 1000.0 / v_span_ms, v_now
     from jsonb_to_recordset(p_traffic -> 'counts') c (kind text, hex text, partition integer, count bigint)
     where c.count > 0 and (c.kind <> 'group' or v_no_erasure);
+end $$;
+
+-- No process reads an inbox, and any of them may move its messages, in any of several calls. So they are counted here, and
+-- the next report takes the counts. Each group has its count and its key's size, in four bytes each, and then the key.
+create or replace function siding._count_arrivals(p_route siding._routes, p_moved siding._inbox[]) returns void
+language plpgsql as $$
+begin
+    insert into siding._arrivals (route_id, tally)
+    select p_route.id, string_agg(int4send(count::integer) || int4send(octet_length(key)) || key, '')
+    from (select substr(m.group_key, 1, 1025) as key, count(*) -- one byte more than the hot spots follow
+          from unnest(p_moved) m
+          where m.moved_from is null and not siding._is_unsplit(p_route.splits, m.group_key)
+          group by 1) groups
+    having count(*) > 0;
 end $$;

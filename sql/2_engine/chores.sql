@@ -2,23 +2,33 @@
 
 -- Tells the views how the process is, and clears away drains and processes that have died.
 -- A null state is that of `siding drain`, or of a `siding run` that is ending.
+-- `p_evidence` is what engine/store/chore_store.c writes of the process's source and of its target's answers.
 -- Returns how many messages it moved from the inbox, so that the caller can come back for more.
 create or replace function siding._report(
     p_route integer, p_token bigint, p_state text, p_lag bigint, p_valid_ms bigint, p_delivered_ago_ms bigint, p_error text,
     p_delivered bigint default 0, p_failed bigint default 0, p_traffic jsonb default null, p_witness bigint default null,
-    p_no_rows bigint default 0, out moved bigint, out intervened_ms bigint)
+    p_no_rows bigint default 0, p_evidence jsonb default '{}', out moved bigint, out intervened_ms bigint, out arrivals bytea)
 language plpgsql as $$
 declare
-    v_now timestamptz := clock_timestamp();
+    v_now    timestamptz := clock_timestamp();
+    v_source jsonb := p_evidence -> 'source';
 begin
     moved := 0;
     if p_state is null then
         delete from siding._processes where route_id = p_route and token = p_token;
     else
         insert into siding._processes as p
-        values (p_route, p_token, p_state, v_now, p_lag, v_now + siding._ms(p_valid_ms), p_witness)
+            (route_id, token, state, state_since, lag, expires_at, witness, cause, delivered_at, listed, has_streams,
+             source_fault, source_since, source_is_held)
+        values (p_route, p_token, p_state, v_now, p_lag, v_now + siding._ms(p_valid_ms), p_witness,
+                p_evidence ->> 'cause', case when p_delivered > 0 then v_now end,
+                array(select jsonb_array_elements_text(v_source -> 'listed')), v_source ->> 'has_streams' is not distinct from 'true',
+                v_source ->> 'fault', v_now - siding._ms((v_source ->> 'ago_ms')::bigint), v_source ->> 'is_held' is not distinct from 'true')
         on conflict (route_id, token) do update
         set state = excluded.state, lag = excluded.lag, expires_at = excluded.expires_at, witness = excluded.witness,
+            cause = excluded.cause, delivered_at = coalesce(excluded.delivered_at, p.delivered_at), listed = excluded.listed,
+            has_streams = excluded.has_streams, source_fault = excluded.source_fault, source_is_held = excluded.source_is_held,
+            source_since = case when excluded.source_fault is not null then coalesce(p.source_since, excluded.source_since) end,
             state_since = case when p.state = excluded.state and p.expires_at > v_now then p.state_since else v_now end;
     end if;
 
@@ -26,14 +36,20 @@ begin
     set last_delivered_at = greatest(last_delivered_at, v_now - siding._ms(p_delivered_ago_ms)),
         last_seen_at = case when p_state is null then last_seen_at else v_now end,
         last_error = coalesce(p_error, last_error),
+        last_error_at = case when p_error is null then last_error_at else v_now end,
         no_rows = no_rows + p_no_rows
     where route_id = p_route;
+    perform siding._note_answers(p_route, p_evidence -> 'answers');
+    update siding._route_activity set troubled_at = v_now
+    where route_id = p_route and exists (select from siding._troubles t where t.route_id = p_route and t.shows_at <= v_now);
     perform siding._note_minute(p_route, p_delivered, p_failed);
     perform siding._note_traffic(p_route, p_token, p_traffic) where p_traffic is not null;
 
     if p_state is not null then
         select siding._take_inbox(r) into moved from siding._routes r where r.id = p_route;
     end if;
+    with taken as (delete from siding._arrivals where route_id = p_route returning tally)
+    select string_agg(tally, '') into arrivals from taken;
 
     delete from siding._processes
     where route_id = p_route and token in (select token from siding._processes

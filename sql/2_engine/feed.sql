@@ -80,7 +80,7 @@ begin
         started_at = case when v_feed.run is null then clock_timestamp() else f.started_at end,
         run = coalesce(v_feed.run, p_version), page = case when v_feed.run is null then 0 else f.page end,
         cursor = case when v_feed.run is not null then f.cursor end, last_page = case when v_feed.run is not null then f.last_page end,
-        watermark = v_feed.watermark, watermark_basis = v_feed.watermark_basis, retry_at = null
+        watermark = v_feed.watermark, watermark_basis = v_feed.watermark_basis, retry_at = null, turn_at = clock_timestamp()
     where f.route_id = p_route
     returning 'ours', f.run, f.page, f.cursor, f.watermark, f.last_page into status, run, page, cursor, watermark, last_page;
     select name into open_file from siding._files where route_id = p_route and state = 'reading' order by id desc limit 1;
@@ -113,6 +113,12 @@ begin
     if not siding._feed_keep(p_route, p_token, p_version, p_hold_ms) then
         return false;
     end if;
+    -- Before any group is locked, as in a report.
+    update siding._route_activity a
+    set last_error = format('the file %s was set aside: %s', siding._readable(f.name), p_progress #>> '{file,error}'),
+        last_error_at = clock_timestamp()
+    from siding._files f
+    where p_progress #>> '{file,state}' = 'set aside' and f.id = (p_progress #>> '{file,id}')::bigint and a.route_id = p_route;
     select * into strict v_route from siding._routes where id = p_route;
     perform siding._park(v_route, null, null, array[1], null, p_group_keys, p_groups, p_streams, p_identities, p_topics, p_partitions,
                          p_offsets, p_timestamps, p_keys, p_headers, p_bodies, p_failures, p_lent, p_readings => p_readings)
@@ -126,6 +132,9 @@ begin
         ended_at = case when n.state <> 'reading' then clock_timestamp() end
     from jsonb_to_record(p_progress -> 'file') n (id bigint, record_count bigint, records_digest text, state text, error text)
     where f.id = n.id and f.route_id = p_route;
+    -- A turn may take in a page and then fail as the last one did. One that has gone on for a while has got past that.
+    update siding._feeds set fault = null, fault_since = null
+    where route_id = p_route and fault is not null and turn_at < clock_timestamp() - interval '5 seconds';
     update siding._feeds
     set version = version + 1, free_at = clock_timestamp() + siding._ms(p_hold_ms),
         page = coalesce((p_progress ->> 'page')::bigint, page), cursor = p_progress ->> 'cursor',
@@ -136,13 +145,20 @@ begin
     return true;
 end $$;
 
--- A null `p_retry_ms` gives an unfinished pull up.
-create or replace function siding._feed_release(p_route integer, p_token bigint, p_trouble text, p_retry_ms bigint) returns void
+-- A null `p_retry_ms` gives an unfinished pull up. A turn that was cut short has neither succeeded nor any `p_trouble`.
+create or replace function siding._feed_release(
+    p_route integer, p_token bigint, p_has_succeeded boolean, p_trouble text, p_retry_ms bigint)
+returns void
 language plpgsql as $$
 begin
     update siding._feeds
     set token = null, free_at = '-infinity', retry_at = clock_timestamp() + siding._ms(p_retry_ms),
-        run = case when p_retry_ms is not null then run end, is_failing = p_trouble is not null
+        run = case when p_retry_ms is not null then run end, is_failing = p_trouble is not null,
+        fault = case when not p_has_succeeded then coalesce(p_trouble, fault) end,
+        -- Most of a wait for a timeout counts as part of the fault.
+        fault_since = case when p_trouble is not null then coalesce(fault_since, greatest(turn_at, clock_timestamp() - interval '5 seconds'))
+                           when not p_has_succeeded then fault_since end
     where route_id = p_route and token = p_token;
-    update siding._route_activity set last_error = p_trouble where route_id = p_route and p_trouble is not null;
+    update siding._route_activity set last_error = p_trouble, last_error_at = clock_timestamp()
+    where route_id = p_route and p_trouble is not null;
 end $$;

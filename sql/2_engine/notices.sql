@@ -3,7 +3,8 @@
 -- A notice of the same kind that nobody has tried yet takes the new one in, so a channel that is away for
 -- a week gets a few digests, not thousands.
 create or replace function siding._add_notice(
-    p_route integer, p_channels text[], p_kind text, p_since timestamptz, p_groups bigint[] default '{}')
+    p_route integer, p_channels text[], p_kind text, p_since timestamptz, p_groups bigint[] default '{}',
+    p_description text default null)
 returns void
 language plpgsql as $$
 declare
@@ -20,8 +21,8 @@ begin
         ), added as (
             select array(select unnest(p_groups) except select unnest(group_ids) from earlier order by 1) as groups
         )
-        insert into siding._notices (route_id, channel, kind, since, group_count, group_ids)
-        select p_route, v_channel, p_kind, least(p_since, e.since), e.count + cardinality(groups), (e.ids || groups)[:10000]
+        insert into siding._notices (route_id, channel, kind, since, group_count, group_ids, description)
+        select p_route, v_channel, p_kind, least(p_since, e.since), e.count + cardinality(groups), (e.ids || groups)[:10000], p_description
         from added, (select min(since) as since, coalesce(sum(group_count), 0) as count, max(group_ids) as ids from earlier) e;
     end loop;
 end $$;
@@ -82,25 +83,12 @@ returns siding._noticed
 language plpgsql as $$
 declare
     v_route  integer := p_noticed.route_id;
-    v_outage timestamptz;
     v_full   timestamptz;
     v_slow   timestamptz;
     v_run    timestamptz;
 begin
-    select min(state_since) filter (where state = 'outage'), min(state_since) filter (where state = 'full'),
-           min(state_since) filter (where state = 'throttled')
-    into v_outage, v_full, v_slow
-    from siding._processes where route_id = v_route and expires_at > now();
-
-    -- A blip is not worth a notice. Nor has an outage ended just because its processes were restarted.
-    if p_noticed.outage_at is null and v_outage < now() - interval '3 seconds' then
-        perform siding._add_notice(v_route, p_channels, 'outage', v_outage);
-        p_noticed.outage_at := v_outage;
-    elsif v_outage is null
-          and p_noticed.outage_at < (select last_delivered_at from siding._route_activity where route_id = v_route) then
-        perform siding._add_notice(v_route, p_channels, 'outage_ended', p_noticed.outage_at);
-        p_noticed.outage_at := null;
-    end if;
+    select min(state_since) filter (where state = 'full'), min(state_since) filter (where state = 'throttled')
+    into v_full, v_slow from siding._live_processes where route_id = v_route;
 
     if v_full is not null and p_noticed.full_at < now() - interval '1 hour' then
         perform siding._add_notice(v_route, p_channels, 'full', v_full);
@@ -142,6 +130,8 @@ begin
 
     perform siding._notice_incidents(p_route, p_channels);
     v_after := siding._notice_route(v_before, p_channels, p_overdue_ms);
+    v_after.set_aside_at := siding._notice_files(p_route, p_channels, v_before.set_aside_at);
+    perform siding._notice_troubles(p_route, p_channels);
     if v_after.stale_at < now() - siding._ms(least(p_stale_ms / 4, 60000)) then
         perform siding._find_stale(p_route, p_stale_ms);
         v_after.stale_at := now();
@@ -150,7 +140,7 @@ begin
 
     if v_after is distinct from v_before then
         update siding._noticed
-        set outage_at = v_after.outage_at, full_at = v_after.full_at, overdue_at = v_after.overdue_at,
+        set set_aside_at = v_after.set_aside_at, full_at = v_after.full_at, overdue_at = v_after.overdue_at,
             stale_at = v_after.stale_at, throttled_at = v_after.throttled_at
         where route_id = p_route;
     end if;

@@ -86,6 +86,34 @@ begin
     end case;
 end $$;
 
+create or replace function siding._word_trouble(p_kind text, p_since text, out subject text, out what text, out advice text)
+language sql immutable
+begin atomic
+    select subject, format(what, p_since), advice || ' To follow it:'
+    from (values
+        ('outage', 'the target is away',
+         'Every request has failed since %s. Messages wait in the error table or at the broker, and nothing is lost.',
+         'Bring the target back. Siding then resumes by itself, and nothing needs releasing.'),
+        ('outage_ended', 'the outage is over', 'The outage that began at %s has ended.',
+         'Nothing needs doing: what was parked is being sent, in order.'),
+        ('failing', 'the target accepts nothing',
+         'The target answers, but has accepted no message since %s.',
+         'Remove the cause. Groups that are retrying then go on by themselves, and those that are blocked need releasing.'),
+        ('failing_ended', 'the route has stopped failing', 'The failures that began at %s have ended.',
+         'Check whether any group is blocked, and release it.'),
+        ('source_away', 'the source cannot be read',
+         'The route has not been able to read its source since %s. What is parked is still being sent.',
+         'Bring the source back, or correct its settings and send SIGHUP. Siding keeps trying.'),
+        ('source_away_ended', 'the source is back', 'The trouble with the source that began at %s has ended.',
+         'Nothing needs doing: the route goes on from where it was.'),
+        ('stopped', 'the route is not running', 'No process has run the route since %s, so nothing is read or sent.',
+         'Remove the cause. A route that lacks a database connection then starts by itself; after a change of the file, restart Siding.'),
+        ('stopped_ended', 'the route is running again', 'The stop that began at %s has ended.',
+         'Nothing needs doing: the route goes on from where it was.')
+    ) wordings (kind, subject, what, advice)
+    where kind = p_kind;
+end;
+
 create or replace function siding._word_notice(p_notice siding._notices, out subject text, out body text)
 language plpgsql stable as $$
 declare
@@ -107,19 +135,20 @@ begin
     when 'stale' then
         subject := v_groups || ' stale';
         v_what := 'Messages have been parked for longer than notify.stale_after.';
-    when 'outage' then
-        subject := 'the target is away';
-        v_what := format('Every request has failed since %s. Messages wait in the error table or at the broker, '
-                         || 'and nothing is lost.', v_since);
-        v_why := (select coalesce(last_error, 'no answer') from siding._route_activity where route_id = p_notice.route_id);
-        v_advice := 'Bring the target back. Siding then resumes by itself, and nothing needs releasing. To follow it:';
+    when 'outage', 'outage_ended', 'failing', 'failing_ended', 'source_away', 'source_away_ended', 'stopped', 'stopped_ended' then
+        select t.subject, t.what, t.advice into subject, v_what, v_advice from siding._word_trouble(p_notice.kind, v_since) t;
+        v_why := coalesce(p_notice.description, 'The log has the details.');
         v_how := format('SELECT * FROM siding.routes WHERE route = %L;', v_route);
-    when 'outage_ended' then
-        subject := 'the outage is over';
-        v_what := format('The outage that began at %s has ended.', v_since);
-        v_why := 'The target accepts messages again.';
-        v_advice := 'Nothing needs doing: what was parked is being sent, in order. To follow it:';
-        v_how := format('SELECT * FROM siding.routes WHERE route = %L;', v_route);
+    when 'file_set_aside' then
+        subject := 'a file was set aside';
+        v_what := 'The route could not read all of it. Later files are taken in, so their messages go before those that it still holds.';
+        v_why := (select coalesce(string_agg(left(siding._readable(name), 80) || ': ' || left(error, 250), e'\n' order by ended_at),
+                                  'It has been tried again since.')
+                  from (select * from siding._files
+                        where route_id = p_notice.route_id and ended_at >= p_notice.since and state = 'set aside'
+                        order by ended_at limit 5) first_files);
+        v_advice := 'Correct the file, and put it back into the directory. To see all that are set aside:';
+        v_how := format('SELECT * FROM siding.files WHERE route = %L AND state = ''set aside'';', v_route);
     when 'throttled' then
         subject := 'the target asks for fewer requests';
         v_what := format('Since %s, the route has sent only as fast as the target takes messages. Nothing is lost.', v_since);

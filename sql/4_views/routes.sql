@@ -2,13 +2,12 @@ create or replace view siding.routes with (security_barrier) as
 select r.name as route,
        case when coalesce(r.halt_reason, halted.reason) is not null then 'halted'
             when r.paused_at is not null then 'paused'
-            else coalesce(worst.state, 'stopped') end as state,
-       coalesce(case when r.halt_reason is null then halted.since end, r.paused_at, worst.state_since, a.last_seen_at) as state_since,
+            else worst.state end as state,
+       coalesce(case when r.halt_reason is null then halted.since end, r.paused_at, worst.since) as state_since,
        totals.group_count + inbox.new_group_count as group_count,
        totals.message_count + inbox.message_count as message_count,
        least(totals.oldest_at, inbox.oldest_at) as oldest_at,
-       (select sum(p.lag)::bigint from siding._processes p
-        where p.route_id = r.id and p.expires_at > clock_timestamp()) as lag,
+       (select l.lag from siding._lags l where l.route_id = r.id) as lag,
        coalesce(r.halt_reason, halted.reason, a.last_error) as last_error,
        a.last_delivered_at,
        a.last_seen_at,
@@ -24,13 +23,29 @@ select r.name as route,
        a.no_rows as no_rows_count,
        v.paused_by,
        v.pause_note,
-       v.version
+       v.version,
+       coalesce(r.halt_reason, halted.reason, case when r.paused_at is null then worst.cause end) as cause,
+       case when r.halt_reason is not null then r.paused_at when halted.reason is not null then halted.since
+            else a.last_error_at end as last_error_at,
+       (select not exists (select from siding._troubles t
+                           where t.route_id = r.id and t.subject = 'source' and t.shows_at <= clock_timestamp())
+        where worst.state <> 'stopped') as source_is_up,
+       (select count(distinct f.name) from siding._files f
+        where f.route_id = r.id and f.ended_at > now() - interval '24 hours' and f.state = 'set aside'
+          and not exists (select from siding._files later
+                          where later.route_id = r.id and later.name = f.name and later.ended_at > f.ended_at and later.state = 'done'))
+           as set_aside_count
 from siding._routes r
 join siding._route_activity a on a.route_id = r.id
 join siding._route_versions v on v.route_id = r.id
-left join lateral (select p.state, p.state_since from siding._processes p
-                   where p.route_id = r.id and p.expires_at > clock_timestamp()
-                   order by array_position(array['maintenance', 'outage', 'full', 'throttled', 'running'], p.state), p.state_since
+left join lateral (select * from (select t.state, t.since, t.cause from siding._troubles t
+                                  where t.route_id = r.id and t.shows_at <= clock_timestamp()
+                                  union all
+                                  select case when p.state = 'outage' then 'running' else p.state end,
+                                         greatest(p.state_since, a.troubled_at), null
+                                  from siding._live_processes p where p.route_id = r.id and p.state <> 'stopped') states
+                   order by array_position(array['stopped', 'maintenance', 'outage', 'source_away', 'failing', 'full', 'throttled',
+                                                 'running'], state), since
                    limit 1) worst on true
 cross join lateral (select min(s.halt_reason) as reason, min(s.stepped_at) as since from siding._streams s
                     where s.route_id = r.id and s.resets >= r.resets and s.halt_reason is not null) halted
@@ -47,13 +62,13 @@ where r.id = any ((select siding._routes_for('viewer'))::integer[]) and (not r.d
 select siding._describe('routes',
     'Each route''s state, and how much of it is parked.',
     'route', 'The route''s name, from the configuration.',
-    'state', 'running, paused, halted (Siding has stopped it or one of its partitions, and last_error says why), maintenance, outage (the target is away), throttled (the target asks for fewer requests), full (the error table is at its limit) or stopped (no siding run has reported for 10 seconds).',
+    'state', 'running, paused, halted (Siding has stopped it or one of its partitions), maintenance, source_away (its source cannot be read), outage (the target is away), failing (the target accepts nothing, or the last file was set aside), throttled (the target asks for fewer requests), full (the error table is at its limit) or stopped (no siding run is running it).',
     'state_since', 'Since when it has been in that state.',
     'group_count', 'How many of its groups are parked.',
     'message_count', 'How many of its messages are parked.',
     'oldest_at', 'When the oldest of them was parked.',
-    'lag', 'Messages at the broker that are neither delivered nor parked yet.',
-    'last_error', 'Its last trouble with the target or the source, which may be over; or why it is halted.',
+    'lag', 'Messages at the broker that are neither delivered nor parked yet. Null while that is unknown, and without a broker.',
+    'last_error', 'Its last error from the target or the source, which may be long over; or why it is halted. For what is wrong now, see cause.',
     'last_delivered_at', 'When the last request that the target accepted began.',
     'last_seen_at', 'When a siding run last reported for it.',
     'dropped_count', 'How many messages its filter, its rule for tombstones, order and dedupe have dropped so far.',
@@ -62,4 +77,8 @@ select siding._describe('routes',
     'no_rows_count', 'How many statements of its SQL target have touched no row so far.',
     'paused_by', 'Who began its pause.',
     'pause_note', 'The note of that pause.',
-    'version', 'Pass it as seen to pause or resume, which are then refused if it has been paused, resumed or halted since.');
+    'version', 'Pass it as seen to pause or resume, which are then refused if it has been paused, resumed or halted since.',
+    'cause', 'Why it is halted, stopped, source_away, outage or failing now. Null in any other state, and if no process is there to say.',
+    'last_error_at', 'When last_error happened.',
+    'source_is_up', 'Whether its source can be read, whatever its state is. Null while no process runs it.',
+    'set_aside_count', 'How many files it has set aside in the last 24 hours, without taking one of the same name since.');

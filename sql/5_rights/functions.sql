@@ -13,6 +13,7 @@ begin atomic
                            '_feed_release', '_feed_file', '_feed_earlier_file', '_feed_basis', '_feed_ranges',
                            '_feed_taken') then 'engine'
         when p.proname in ('_known_routes', '_claim_route', '_finish_rename', '_present_name', '_register_encoding') then 'engine'
+        when p.proname = '_note_stop' then 'engine'
         when p.proname in ('_register', '_step', '_checkpoints', '_round', '_marked', '_plan', '_remaining', '_begin_run',
                            '_update_run', '_report', '_census', '_expire', '_prune', '_make_notices', '_claim_notice',
                            '_settle_notice', '_attest', '_note_incident', '_verify', '_note_reading') then 'engine'

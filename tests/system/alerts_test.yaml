@@ -15,8 +15,19 @@ tests:
       - {series: 'siding_route_state{route="well",state="paused"}', values: 0x300}
       - {series: 'siding_route_state{route="sick",state="halted"}', values: 1x300}
       - {series: 'siding_route_state{route="well",state="halted"}', values: 0x300}
-      - {series: 'siding_breaker_open{route="sick"}', values: 1x300}
-      - {series: 'siding_breaker_open{route="well"}', values: 0x298 1 1}
+      - {series: 'siding_route_state{route="sick",state="outage"}', values: 1x300}
+      - {series: 'siding_route_state{route="well",state="outage"}', values: 0x298 1 1}
+      - {series: 'siding_route_state{route="sick",state="failing"}', values: 1x300}
+      - {series: 'siding_route_state{route="well",state="failing"}', values: 0x298 1 1}
+      # The source of a route that is paused may be away, and a route whose source is away needs no second alert.
+      - {series: 'siding_source_up{route="deaf"}', values: 0x300}
+      - {series: 'siding_source_up{route="sick"}', values: 0x300}
+      - {series: 'siding_source_up{route="well"}', values: 1x299 0}
+      - {series: 'siding_route_ready{route="deaf",instance="well"}', values: 0x300}
+      - {series: 'siding_route_ready{route="well",instance="well"}', values: 1x300}
+      - {series: 'siding_route_ready{route="shared",instance="sick"}', values: 0x300}
+      - {series: 'siding_set_aside_files{route="sick"}', values: 1x300}
+      - {series: 'siding_set_aside_files{route="well"}', values: 1x100 0x199}
       - {series: 'siding_source_lag{route="sick"}', values: 0+100x300}
       - {series: 'siding_source_lag{route="well"}', values: 90000-100x300}
       - {series: 'siding_failed_total{route="sick"}', values: 0+200x300}
@@ -36,6 +47,10 @@ tests:
           - {labels: '{alertname="SidingRouteStopped",route="sick"}', value: 1}
           - {labels: '{alertname="SidingRouteHalted",route="sick"}', value: 1}
           - {labels: '{alertname="SidingTargetAway",route="sick"}', value: 1}
+          - {labels: '{alertname="SidingSourceAway",route="deaf"}', value: 1}
+          - {labels: '{alertname="SidingProcessCutOff",route="shared",instance="sick"}', value: 1}
+          - {labels: '{alertname="SidingRouteFailing",route="sick"}', value: 1}
+          - {labels: '{alertname="SidingFileSetAside",route="sick"}', value: 1}
           - {labels: '{alertname="SidingTableFull",route="sick"}', value: 1}
           - {labels: '{alertname="SidingLagGrowing",route="sick"}', value: 1}
           - {labels: '{alertname="SidingFailingOften",route="sick"}', value: 1}

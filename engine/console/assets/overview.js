@@ -9,16 +9,34 @@ const SPANS = {
   day: { label: "Last 24 hours", minutes: 1440, step: 15 },
 };
 
-function why({ state, pause, last_error, state_since }) {
+// An outage is not always silence: the target may answer, and refuse Siding's login.
+function stateWords({ state, cause }) {
+  return state === "outage" && /\bHTTP (401|403|407)\b/.test(cause)
+    ? "Siding's login at the target is refused. Messages wait safely, and follow when it is accepted again."
+    : ROUTE_STATES[state]?.[2];
+}
+
+function why(route) {
+  const { state, pause, cause, state_since, source_is_up } = route;
   return h(
     "p",
     { class: "why" },
-    ROUTE_STATES[state]?.[2],
+    stateWords(route),
     pause && [" Paused by ", quoted(pause.actor), pause.note && [": ", quoted(pause.note)], "."],
-    state === "halted" && last_error && [" The cause: ", quoted(last_error), "."],
-    state === "outage" && last_error && [" Last answer: ", quoted(last_error), "."],
+    cause && [" The cause: ", quoted(cause), "."],
     state !== "running" && state_since && [" It began ", ago(state_since), "."],
+    state !== "source_away" && source_is_up === false && " Its source cannot be read at present.",
   );
+}
+
+// While the state has a cause, that is the error that matters.
+function earlierError({ cause, last_error, last_error_at }) {
+  return !cause && last_error && [ago(last_error_at) ?? "at an unknown time", ": ", quoted(last_error)];
+}
+
+function dropped(reasons) {
+  const counts = Object.entries(reasons).map(([reason, total]) => `${number(total)} (${reason})`);
+  return counts.length > 0 && counts.join(", ");
 }
 
 function lastDrain(run) {
@@ -83,7 +101,9 @@ function card(page, route, samples, span) {
       ["Last delivery", ago(route.last_delivered_at) ?? "none yet"],
       ["Last drain run", lastDrain(route.last_drain) ?? "none"],
       ["Statements that touched no row", route.no_rows_count > 0 && number(route.no_rows_count)],
-      ["Last trouble", route.state !== "outage" && quoted(route.last_error)],
+      ["Dropped by its rules", dropped(route.dropped_by_reason)],
+      ["Files set aside in 24 hours", route.set_aside_count > 0 && number(route.set_aside_count)],
+      ["Earlier error", earlierError(route)],
     ]),
   );
 }

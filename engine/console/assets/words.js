@@ -8,22 +8,24 @@ export const GROUP_STATES = {
   retrying: ["Retrying", "warn", "It will be tried again by itself."],
   held: ["Held", "info", "A person has paused it. Nothing of it is sent until it is released."],
   waiting: ["Waiting", "info", "It is waiting for a missing message, or for its time."],
-  ready: ["Ready", "good", "Its messages are about to be sent, in order."],
+  ready: ["Ready", "good", "Its messages go in order, as soon as the route can send them."],
 };
 
 export const ROUTE_STATES = {
-  running: ["Running", "good", "Messages are being delivered."],
+  running: ["Running", "good", "It takes messages in, and sends them on as they come."],
   paused: ["Paused", "info", "Nothing is sent until somebody resumes it."],
   halted: ["Halted", "bad", "Siding has stopped, because going on could lose messages or change their order."],
   maintenance: ["Maintenance", "info", "It is in its maintenance window, and will go on by itself."],
-  outage: ["Target away", "bad", "The target does not answer. Messages wait safely, and follow when it is back."],
+  source_away: ["Source away", "bad", "The source cannot be read, so new messages do not come in. Siding keeps trying."],
+  outage: ["Target away", "bad", "The target is taking no messages. They wait safely, and follow when it is back."],
+  failing: ["Failing", "bad", "What has come in lately has not got through."],
   throttled: [
     "Slowed down",
     "warn",
     "The target asks for fewer requests, so messages go only as fast as it takes them.",
   ],
   full: ["Full", "bad", "Too much is parked, so no new message is taken in. Release or skip groups to make room."],
-  stopped: ["Stopped", "warn", "Siding is not running for this route. Messages wait safely."],
+  stopped: ["Stopped", "bad", "Siding is not running for this route. Messages wait safely."],
 };
 
 export function badge(states, state) {

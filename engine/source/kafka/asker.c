@@ -5,6 +5,7 @@
 #include "base/thread.h"
 
 struct asker {
+    question_fn *put;
     rd_kafka_t *client;
     int timeout_ms;
     int bell;
@@ -36,7 +37,7 @@ static void *put_questions(void *context)
         }
         asker->question = NULL;
         pthread_mutex_unlock(&asker->lock);
-        (void)rd_kafka_offsets_for_times(asker->client, list, asker->timeout_ms);
+        asker->put(asker->client, list, asker->timeout_ms);
         pthread_mutex_lock(&asker->lock);
         replace(&asker->answer, list);
         if (asker->bell >= 0)
@@ -46,10 +47,20 @@ static void *put_questions(void *context)
     return NULL;
 }
 
+static void ask_for_offsets(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list, int timeout_ms)
+{
+    (void)rd_kafka_offsets_for_times(client, list, timeout_ms);
+}
+
 struct asker *asker_new(rd_kafka_t *client, int timeout_ms, int bell)
 {
+    return asker_new_for(ask_for_offsets, client, timeout_ms, bell);
+}
+
+struct asker *asker_new_for(question_fn *put, rd_kafka_t *client, int timeout_ms, int bell)
+{
     struct asker *asker = NEW(struct asker);
-    *asker = (struct asker){.client = client, .timeout_ms = timeout_ms, .bell = bell};
+    *asker = (struct asker){.put = put, .client = client, .timeout_ms = timeout_ms, .bell = bell};
     pthread_mutex_init(&asker->lock, NULL);
     pthread_cond_init(&asker->news, NULL);
     asker->thread = thread_start(put_questions, asker);

@@ -11,6 +11,7 @@
 #include "source/kafka/marks.h"
 #include "source/kafka/out_of_range.h"
 #include "source/kafka/precedence.h"
+#include "source/kafka/pulse.h"
 #include "source/kafka/receiver.h"
 #include "source/kafka/starting.h"
 
@@ -35,9 +36,11 @@ struct consumer {
     struct partitions partitions;
     struct receiver receiver;
     struct marks *marks; /* only on a route with an order policy */
+    struct pulse *pulse;
+    struct fault job_fault;
     struct deliveries batch;
     int64_t next_commit_ms;
-    int64_t next_lag_ms;
+    int64_t next_health_ms;
     int64_t next_start_ms;
     int64_t next_survey_ms;
     int64_t next_lookup_ms;
@@ -65,15 +68,20 @@ static void on_error(rd_kafka_t *client, int code, const char *reason, void *con
     (void)client;
     struct consumer *consumer = context;
     consumer->receiver.is_fatal |= code == RD_KAFKA_RESP_ERR__FATAL;
-    const struct kafka_source_settings *kafka = &consumer->route->source.kafka;
-    if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION && kafka_scram_is_outdated(&kafka->properties))
-        source_trouble(
-            consumer->source,
-            "Kafka at %s: %s; if the password is right: SCRAM with Kafka 4 needs librdkafka 2.6.1, "
-            "and this is %s",
-            kafka->brokers, reason, rd_kafka_version_str());
-    else if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
-        trouble(consumer, reason);
+    if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
+        return;
+    bool may_be_outdated = code == RD_KAFKA_RESP_ERR__AUTHENTICATION &&
+                           kafka_scram_is_outdated(&consumer->route->source.kafka.properties);
+    char *text =
+        may_be_outdated
+            ? string_format("%s; if the password is right: SCRAM with Kafka 4 needs librdkafka 2.6.1, "
+                            "and this is %s",
+                            reason, rd_kafka_version_str())
+            : string_copy(reason);
+    trouble(consumer, text);
+    if (consumer->pulse != NULL)
+        pulse_note_complaint(consumer->pulse, code, text);
+    free(text);
 }
 
 static void on_rebalance(rd_kafka_t *client, rd_kafka_resp_err_t code,
@@ -163,34 +171,42 @@ static void watch_before_taking(struct consumer *consumer)
     consumer->fetched_ms = system_now_ms();
 }
 
-/* Does a job that may block, unless it has lately failed. The other partitions flow on between its tries. */
-static void attempt(struct consumer *consumer, bool (*job)(struct partitions *, struct error *),
+/* Does a job that may block, unless it has lately failed. The other partitions flow on between its tries.
+ * Returns whether it has been done. */
+static bool attempt(struct consumer *consumer, bool (*job)(struct partitions *, struct error *),
                     int64_t *next_ms)
 {
     struct error error;
     int64_t started_ms = system_now_ms();
-    if (started_ms < *next_ms || job(&consumer->partitions, &error))
-        return;
+    if (started_ms < *next_ms)
+        return false;
+    if (job(&consumer->partitions, &error))
+        return true;
     trouble(consumer, error.message);
+    fault_set(&consumer->job_fault, started_ms, "%s", error.message);
     int64_t now_ms = system_now_ms();
     *next_ms = now_ms + max_i64(TICK_MS, now_ms - started_ms);
+    return false;
 }
 
 static void keep_house(struct consumer *consumer)
 {
-    attempt(consumer, starting_ask, &consumer->next_start_ms);
-    attempt(consumer, growth_survey, &consumer->next_survey_ms);
-    attempt(consumer, starting_finish, &consumer->next_start_ms);
-    attempt(consumer, out_of_range_resolve, &consumer->next_lookup_ms);
-    attempt(consumer, precedence_serve, &consumer->next_precedence_ms);
-    attempt(consumer, fetching_assign, &consumer->next_assign_ms);
+    bool is_done = attempt(consumer, starting_ask, &consumer->next_start_ms);
+    is_done &= attempt(consumer, growth_survey, &consumer->next_survey_ms);
+    is_done &= attempt(consumer, starting_finish, &consumer->next_start_ms);
+    is_done &= attempt(consumer, out_of_range_resolve, &consumer->next_lookup_ms);
+    is_done &= attempt(consumer, precedence_serve, &consumer->next_precedence_ms);
+    is_done &= attempt(consumer, fetching_assign, &consumer->next_assign_ms);
+    if (is_done)
+        fault_clear(&consumer->job_fault);
     if (consumer->marks != NULL)
         marks_serve(consumer->marks, &consumer->partitions);
     if (system_now_ms() >= consumer->next_commit_ms)
         watch_if_due(consumer);
-    if (system_now_ms() >= consumer->next_lag_ms) {
-        source_set_lag(consumer->source, partitions_lag(&consumer->partitions));
-        consumer->next_lag_ms = system_now_ms() + COMMIT_EVERY_MS;
+    if (pulse_serve(consumer->pulse) || system_now_ms() >= consumer->next_health_ms) {
+        struct health health = pulse_health(consumer->pulse, &consumer->job_fault);
+        source_set_health(consumer->source, &health);
+        consumer->next_health_ms = system_now_ms() + TICK_MS;
     }
 }
 
@@ -250,6 +266,8 @@ static bool join(struct consumer *consumer, struct error *error)
     consumer->partitions.records = rd_kafka_queue_new(client);
     ring_on_news(consumer, consumer->group_queue);
     ring_on_news(consumer, consumer->partitions.records);
+    consumer->partitions.left_ms = system_now_ms();
+    consumer->pulse = pulse_new(&consumer->partitions, consumer->bell);
     if (ordering_applies(&consumer->route->ordering))
         consumer->marks = marks_new(client, consumer->bell);
 
@@ -273,12 +291,28 @@ static void leave(struct consumer *consumer)
     /* Closing waits for the commits that are under way. */
     commits_send(&consumer->partitions);
     rd_kafka_consumer_close(client);
+    pulse_free(consumer->pulse);
+    consumer->pulse = NULL;
     partitions_revoke(&consumer->partitions);
     rd_kafka_queue_destroy(consumer->partitions.records);
     rd_kafka_queue_destroy(consumer->group_queue);
     rd_kafka_destroy(client);
     consumer->partitions.client = NULL;
     consumer->receiver.is_fatal = false;
+}
+
+static void join_and_consume(struct consumer *consumer)
+{
+    struct error error;
+    if (join(consumer, &error)) {
+        consume(consumer);
+        return;
+    }
+    trouble(consumer, error.message);
+    struct health health = HEALTH_WITHOUT_FAULT;
+    fault_set(&health.source, system_now_ms(), "Kafka at %s: %s", consumer->route->source.kafka.brokers,
+              error.message);
+    source_set_health(consumer->source, &health);
 }
 
 static void run(struct source *source, const struct route_settings *route, const struct log *log)
@@ -298,13 +332,10 @@ static void run(struct source *source, const struct route_settings *route, const
     };
     turns_init(&consumer.partitions.turns, consumer.receiver.read_ahead.backlog_bytes);
     while (!consumer.instructions.stop) {
-        struct error error;
         if (consumer.instructions.withdrawn)
-            source_set_lag(source, -1);
-        else if (join(&consumer, &error))
-            consume(&consumer);
+            source_set_health(source, &HEALTH_WITHOUT_FAULT);
         else
-            trouble(&consumer, error.message);
+            join_and_consume(&consumer);
         leave(&consumer);
         if (!consumer.instructions.stop) {
             source_wait(source, -1, RECREATE_AFTER_MS);

@@ -1,6 +1,7 @@
 #include "source/kafka/partitions.h"
 
 #include "base/numbers.h"
+#include "base/system.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -33,12 +34,15 @@ void partitions_restart(struct partitions *partitions, struct partition *partiti
 void partitions_assign(struct partitions *partitions, const rd_kafka_topic_partition_list_t *assigned)
 {
     partitions_revoke(partitions);
+    partitions->has_joined = true;
+    fault_clear(&partitions->refusal);
     partitions->count = (size_t)assigned->cnt;
     partitions->items = memory_zeroed(partitions->count, sizeof *partitions->items);
     for (size_t i = 0; i < partitions->count; i++) {
         struct partition *partition = &partitions->items[i];
         partition->topic = string_copy(assigned->elems[i].topic);
         partition->number = assigned->elems[i].partition;
+        partition->end_offset = -1;
         partition->name = string_format("%s/%" PRId32 " (%s)", partition->topic, partition->number,
                                         partitions->route->source.kafka.consumer_group);
         partition->queue =
@@ -62,6 +66,8 @@ void partitions_revoke(struct partitions *partitions)
     free(partitions->items);
     partitions->items = NULL;
     partitions->count = 0;
+    partitions->has_joined = false;
+    partitions->left_ms = system_now_ms();
     partitions->fetching_is_stale = false;
 }
 
@@ -125,13 +131,17 @@ int64_t partitions_lag(const struct partitions *partitions)
 {
     int64_t lag = 0;
     PARTITIONS_EACH (partition, partitions) {
-        const struct start *settled = &partition->tenure.settled;
+        const struct tenure *tenure = &partition->tenure;
         int64_t low = -1;
         int64_t high = -1;
-        if (settled->lineage.version > 0 &&
-            rd_kafka_get_watermark_offsets(partitions->client, partition->topic, partition->number, &low,
-                                           &high) == RD_KAFKA_RESP_ERR_NO_ERROR)
-            lag += max_i64(high - max_i64(settled->offset, low), 0);
+        /* librdkafka learns of these only by fetching, which it does not while the route is held back. */
+        (void)rd_kafka_get_watermark_offsets(partitions->client, partition->topic, partition->number, &low,
+                                             &high);
+        high = max_i64(high, partition->end_offset);
+        if (tenure->state != PARTITION_READING || high < 0)
+            return -1;
+        int64_t place = tenure->settled.lineage.version > 0 ? tenure->settled.offset : tenure->start_offset;
+        lag += max_i64(high - max_i64(place, low), 0);
     }
     return lag;
 }

@@ -7,7 +7,8 @@
  *   continuity.h     checks that the log is still the one that was read
  *   out_of_range.h   deals with a log that lacks the offset that is asked for
  *   commits.h        mirrors the checkpoints in the consumer group's offsets
- *   marks.h          gives evidence that a partition is being read */
+ *   marks.h          gives evidence that a partition is being read
+ *   pulse.h          finds out whether they can be read at all */
 #pragma once
 
 #include "source/adapter.h"
@@ -73,11 +74,16 @@ struct tenure {
     struct growth growth;
 
     enum interruption interruption;
+    int64_t start_offset;
     int64_t next_offset; /* to fetch */
     int64_t unread_from; /* records from here on are missed if removed; -1 on a route that is new */
     int64_t log_start;
     int64_t retry_ms;
     int64_t sign_due_ms; /* since it was resumed, librdkafka has brought nothing; 0 otherwise */
+    /* The last fetch that failed: why, where, and since when it has failed there. */
+    rd_kafka_resp_err_t fetch_error;
+    int64_t failed_offset;
+    int64_t failed_ms;
     struct continuity continuity;
     struct marking marking;
     struct precedence precedence;
@@ -93,7 +99,8 @@ struct partition {
     int32_t number;
     char *name;
     rd_kafka_queue_t *queue;
-    bool is_paused; /* in librdkafka */
+    bool is_paused;     /* in librdkafka */
+    int64_t end_offset; /* as its leader last told pulse.c, or -1 */
     uint64_t stream_id;
     struct tenure tenure;
 };
@@ -109,6 +116,9 @@ struct partitions {
     struct partition *items;
     size_t count;
     size_t last_found;
+    bool has_joined;      /* the group has made an assignment, if only an empty one */
+    int64_t left_ms;      /* since when it has not */
+    struct fault refusal; /* what Kafka has said meanwhile */
     struct turns turns;
     int64_t next_look_ms;   /* precedence.c's */
     bool fetching_is_stale; /* librdkafka needs a new assignment */
@@ -143,4 +153,5 @@ bool partition_is_flowing(const struct partition *partition);
  * old checkpoint, beside which the work of its successor would look like a loss. */
 bool partition_was_ours(const struct partition *partition);
 
+/* -1 unless it is known for each of them. */
 int64_t partitions_lag(const struct partitions *partitions);

@@ -93,11 +93,30 @@ static bool is_about_partition(const rd_kafka_message_t *record)
             record->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET || tells_of_damage(record->err));
 }
 
+/* librdkafka tells of most errors once, so they are kept until there is a sign that they are over. */
+static void remember_error(struct partitions *partitions, const rd_kafka_message_t *record)
+{
+    struct partition *partition =
+        record->rkt == NULL
+            ? NULL
+            : partitions_find(partitions, rd_kafka_topic_name(record->rkt), record->partition);
+    if (!partitions->has_joined)
+        fault_set(&partitions->refusal, system_now_ms(), "%s", rd_kafka_message_errstr(record));
+    if (partition == NULL)
+        return;
+    struct tenure *tenure = &partition->tenure;
+    if (tenure->fetch_error == RD_KAFKA_RESP_ERR_NO_ERROR || tenure->failed_offset != tenure->next_offset)
+        tenure->failed_ms = system_now_ms();
+    tenure->fetch_error = record->err;
+    tenure->failed_offset = tenure->next_offset;
+}
+
 void receiver_take(struct receiver *receiver, const rd_kafka_message_t *record)
 {
     struct partitions *partitions = receiver->partitions;
     if (!is_about_partition(record)) {
         receiver->is_fatal |= record->err == RD_KAFKA_RESP_ERR__FATAL;
+        remember_error(partitions, record);
         source_trouble(partitions->source, "Kafka at %s: %s", partitions->route->source.kafka.brokers,
                        rd_kafka_message_errstr(record));
         return;
@@ -116,6 +135,7 @@ void receiver_take(struct receiver *receiver, const rd_kafka_message_t *record)
     } else if (tells_of_damage(record->err)) {
         source_trouble(partitions->source, "%s stops before a batch that cannot be read: %s", partition->name,
                        rd_kafka_message_errstr(record));
+        remember_error(partitions, record);
         fetching_set_damaged(partitions, partition);
     } else if (continuity_admits_end(partitions, partition, record->offset)) {
         add(receiver, partition, (struct delivery){.end_offset = record->offset}, record->offset);

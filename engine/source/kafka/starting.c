@@ -73,7 +73,7 @@ static void begin_reading(struct partitions *partitions, struct partition *parti
     precedence_begin(partitions, partition, &start);
     tenure->state = PARTITION_READING;
     tenure->group_has_offset = tenure->found.start.offset >= 0;
-    tenure->next_offset = start.offset;
+    tenure->start_offset = tenure->next_offset = start.offset;
     tenure->unread_from = first_needed(&tenure->checkpoint, &start);
     continuity_begin(partition, &start);
     turns_join(&partitions->turns, &tenure->turn);

@@ -28,11 +28,6 @@ struct consumer {
     ARRAY_OF(int) sockets; /* that have nothing to read, and are waited for */
 };
 
-static void trouble(const struct queue *queue, const struct error *error)
-{
-    source_trouble(queue->source, "RabbitMQ at %s: %s", queue->connection.rabbit.address, error->message);
-}
-
 static void obey(struct consumer *consumer)
 {
     source_receive(consumer->source, &consumer->instructions);
@@ -73,7 +68,7 @@ static bool read_turn(struct consumer *consumer, struct queue *queue)
         struct error error;
         amqp_frame_t frame;
         if (!queue_connection_read(&queue->connection, &frame, &error)) {
-            trouble(queue, &error);
+            queue_report(queue, error.message);
             break;
         }
         if (frame.frame_type == 0)
@@ -139,6 +134,7 @@ static void disconnect_all(struct consumer *consumer)
     bool is_answering = true;
     for (size_t i = 0; i < consumer->queue_count; i++) {
         struct queue *queue = &consumer->queues[i];
+        fault_clear(&queue->fault);
         if (queue->connection.rabbit.state == NULL)
             continue;
         queue->connection.rabbit.broken |= !is_answering;
@@ -146,7 +142,7 @@ static void disconnect_all(struct consumer *consumer)
             queue_tend(queue, false); /* the last acks */
         is_answering = disconnect(queue);
     }
-    source_set_lag(consumer->source, -1);
+    source_set_health(consumer->source, &HEALTH_WITHOUT_FAULT);
 }
 
 /* After one failure the other queues wait too, since each try can take seconds. */
@@ -161,7 +157,7 @@ static void connect_if_due(struct consumer *consumer)
         if (connection->rabbit.state != NULL || system_now_ms() < connection->next_connect_ms ||
             queue_connection_open(connection, &error))
             continue;
-        trouble(queue, &error);
+        queue_report(queue, error.message);
         disconnect(queue);
         not_before_ms = connection->next_connect_ms;
     }
@@ -175,7 +171,7 @@ static int64_t tend_queue(struct queue *queue, bool subscribed)
     if (connection->rabbit.state == NULL)
         return connection->next_connect_ms;
     if (queue_connection_is_open(connection) && !queue_connection_keep_alive(connection, &error))
-        trouble(queue, &error);
+        queue_report(queue, error.message);
     bool was_receiving = queue_is_receiving(queue);
     int64_t wake_ms = queue_connection_is_open(connection) ? queue_tend(queue, subscribed) : 0;
     if (connection->rabbit.broken) {
@@ -190,18 +186,14 @@ static int64_t tend_queue(struct queue *queue, bool subscribed)
     return wake_ms;
 }
 
-static int64_t lag_of(const struct consumer *consumer)
+static void tell_health(const struct consumer *consumer)
 {
-    int64_t lag = 0;
-    for (size_t i = 0; i < consumer->queue_count; i++) {
-        const struct queue *queue = &consumer->queues[i];
-        const struct acks *acks = &queue->subscription.acks;
-        if (!queue_connection_is_open(&queue->connection))
-            return -1;
-        if (queue->state == QUEUE_LEASED)
-            lag += queue->ready_count + (int64_t)(acks->open.count - acks->settled_count);
-    }
-    return lag;
+    struct health health = {0};
+    for (size_t i = 0; i < consumer->queue_count; i++)
+        queue_add_health(&consumer->queues[i], &health);
+    if (fault_is_set(&health.source) || !health.has_streams)
+        health.lag = -1;
+    source_set_health(consumer->source, &health);
 }
 
 static void consume(struct consumer *consumer)
@@ -217,7 +209,7 @@ static void consume(struct consumer *consumer)
         int64_t wake_ms = read_queues(consumer) ? 0 : NEVER_MS;
         for (size_t i = 0; i < consumer->queue_count; i++)
             wake_ms = min_i64(wake_ms, tend_queue(&consumer->queues[i], consumer->instructions.subscribed));
-        source_set_lag(consumer->source, lag_of(consumer));
+        tell_health(consumer);
         source_wait_for_any(consumer->source, consumer->sockets.items, consumer->sockets.count,
                             max_i64(min_i64(wake_ms - system_now_ms(), TICK_MS), 0));
     }
@@ -234,12 +226,15 @@ static void run(struct source *source, const struct route_settings *route, const
         .queue_count = settings->queues.count,
         .admission = {.route = route},
     };
-    for (size_t i = 0; i < consumer.queue_count; i++)
+    for (size_t i = 0; i < consumer.queue_count; i++) {
         consumer.queues[i] = (struct queue){.source = source,
                                             .route = route,
                                             .name = settings->queues.items[i],
                                             .log = log,
                                             .connection.settings = settings};
+        fault_set(&consumer.queues[i].fault, system_now_ms(),
+                  "RabbitMQ has not answered yet for queue \"%s\"", settings->queues.items[i]);
+    }
     consume(&consumer);
 
     free(consumer.queues);

@@ -45,10 +45,36 @@ void queue_lose(struct queue *queue)
     forget_channel(queue);
 }
 
-static void report(const struct queue *queue, const char *reason)
+void queue_report(struct queue *queue, const char *reason)
 {
-    source_trouble(queue->source, "RabbitMQ at %s: queue \"%s\": %s", queue->connection.rabbit.address,
-                   queue->name, reason);
+    fault_set(&queue->fault, system_now_ms(), "RabbitMQ at %s: %s", queue->connection.rabbit.address, reason);
+    source_trouble(queue->source, "%s", queue->fault.cause);
+}
+
+static void report(struct queue *queue, const char *reason)
+{
+    char *text = string_format("queue \"%s\": %s", queue->name, reason);
+    queue_report(queue, text);
+    free(text);
+}
+
+void queue_add_health(const struct queue *queue, struct health *health)
+{
+    const struct subscription *subscription = &queue->subscription;
+    bool is_held = queue->state == QUEUE_LEASED;
+    bool is_silent = queue_is_receiving(queue) && subscription->question.is_open &&
+                     system_now_ms() - subscription->heard_ms >= SOURCE_SILENCE_MS;
+    /* The first queue's cause is given, since the others are not tried while it cannot connect. */
+    if (!fault_is_set(&health->source))
+        health->source = queue->fault;
+    if (!fault_is_set(&health->source) && is_silent)
+        fault_set(&health->source, subscription->heard_ms, "RabbitMQ at %s does not answer",
+                  queue->connection.rabbit.address);
+    health->source_is_held |= is_held && (is_silent || fault_is_set(&queue->fault));
+    health->has_streams |= is_held;
+    if (is_held)
+        health->lag +=
+            queue->ready_count + (int64_t)(subscription->acks.open.count - subscription->acks.settled_count);
 }
 
 /* A failed call has closed the channel. Deliveries that were open on it will come again, under a new stream
@@ -326,13 +352,29 @@ static bool try_subscribe(struct queue *queue, bool subscribed, struct error *er
         return true;
     }
     queue->others_seen = 0;
+    if (!queue->is_refused)
+        fault_clear(&queue->fault);
     if (!is_surely_vacant(queue))
         return true;
     if (!queue->started)
         start(queue, counts.ready);
     /* The followers of messages that seem to be missing are not read until the census has decided. */
-    return !subscribed || !queue->may_subscribe || census_is_in_doubt(&queue->census) ||
-           queue->is_finishing || subscribe(queue, error);
+    if (!subscribed || !queue->may_subscribe || census_is_in_doubt(&queue->census) || queue->is_finishing)
+        return true;
+    queue->is_refused = !subscribe(queue, error);
+    if (!queue->is_refused)
+        fault_clear(&queue->fault);
+    return !queue->is_refused;
+}
+
+/* A process that stands by keeps asking, so that a takeover need not begin with the wait. */
+static bool stand_by(struct queue *queue, struct error *error)
+{
+    struct queue_counts counts;
+    if (!open_and_count(queue, &counts, error))
+        return false;
+    fault_clear(&queue->fault);
+    return true;
 }
 
 /* A process that is finishing leaves messages unsettled, so it cannot wind down. */
@@ -357,10 +399,7 @@ static bool do_what_is_due(struct queue *queue, bool subscribed, int64_t *wake_m
         return tend_subscription(queue, subscribed, wake_ms, error);
     if (queue->state == QUEUE_REVOKED || system_now_ms() < queue->next_count_ms)
         return true;
-    /* A process that stands by keeps asking, so that a takeover need not begin with the wait. */
-    struct queue_counts counts;
-    return queue->state == QUEUE_OFFERED ? open_and_count(queue, &counts, error)
-                                         : try_subscribe(queue, subscribed, error);
+    return queue->state == QUEUE_OFFERED ? stand_by(queue, error) : try_subscribe(queue, subscribed, error);
 }
 
 int64_t queue_tend(struct queue *queue, bool subscribed)

@@ -51,12 +51,19 @@ struct queue {
     struct vacancy vacancy;
     bool may_be_recovering; /* since the last subscription, a holder was cut off or an answer was amiss */
     bool has_told_of_wait;
+
+    struct fault fault; /* why it cannot be read, until an answer shows that it can */
+    bool is_refused;    /* the last subscription failed, so a mere count shows nothing */
 };
 
 /* These two add to `batch` what the sequencer must get in turn with the queue's messages. */
 void queue_obey(struct queue *queue, const struct stream_command *command, struct deliveries *batch);
 void queue_take_frame(struct queue *queue, const amqp_frame_t *frame, struct admission *admission,
                       struct deliveries *batch);
+/* Logs a failure, which is the queue's fault from now on. */
+void queue_report(struct queue *queue, const char *reason);
+/* Adds the queue's part to the source's health. */
+void queue_add_health(const struct queue *queue, struct health *health);
 /* The connection is gone, and the channel with it. */
 void queue_lose(struct queue *queue);
 

@@ -1,0 +1,167 @@
+#include "batch/sentry.h"
+
+#include "base/bell.h"
+#include "base/fault.h"
+#include "base/thread.h"
+#include "batch/notices/notifier.h"
+#include "meter/meter.h"
+
+#include <poll.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum {
+    ROUND_EVERY_MS = 1000,
+    /* After a restart of the database, it should be back before the routes have taken every connection. */
+    CONNECT_EVERY_MS = 200,
+    FIRST_CONNECT_MS = 1000,
+};
+
+/* What the sentry has for one route. */
+struct post {
+    /* Under the sentry's lock. */
+    struct fault stop;
+    bool is_refused;
+
+    /* Its thread's own, for a route that is refused. */
+    bool is_metered;
+    struct notifier *notifier;
+    struct log log;
+};
+
+struct sentry {
+    const struct settings *settings;
+    struct reserve *reserve;
+    struct post *posts; /* one for each route of the settings */
+    pthread_mutex_t lock;
+    pthread_t thread;
+    int main_bell;
+    int stop_bell;
+    int tried_bell; /* it has tried to connect */
+    atomic_bool has_ended;
+};
+
+static bool rings_within(int bell, int wait_ms)
+{
+    return poll(&(struct pollfd){bell, POLLIN, 0}, 1, wait_ms) > 0;
+}
+
+/* Does for a route that is refused what its worker would, or ceases to. `route_id` is 0 if it is unknown. */
+static void stand_in(struct sentry *sentry, size_t index, bool is_refused, int32_t route_id)
+{
+    const struct route_settings *route = &sentry->settings->routes[index];
+    struct post *post = &sentry->posts[index];
+    if (is_refused)
+        meter_set_ready(meter_of(route->name), false);
+    if (is_refused != post->is_metered)
+        meter_add_workers(meter_of(route->name), is_refused ? 1 : -1);
+    post->is_metered = is_refused;
+
+    if (is_refused && route_id != 0 && post->notifier == NULL) {
+        post->log = sentry->settings->log;
+        post->log.route = route->name;
+        post->notifier =
+            notifier_new(&sentry->settings->database, sentry->reserve, route, route_id, &post->log);
+    } else if (!is_refused && post->notifier != NULL) {
+        notifier_free(post->notifier, false);
+        post->notifier = NULL;
+    }
+}
+
+static void make_round(struct sentry *sentry)
+{
+    for (size_t i = 0; i < sentry->settings->route_count; i++) {
+        pthread_mutex_lock(&sentry->lock);
+        struct fault stop = sentry->posts[i].stop;
+        bool is_refused = sentry->posts[i].is_refused;
+        pthread_mutex_unlock(&sentry->lock);
+        const char *name = sentry->settings->routes[i].name;
+        stand_in(sentry, i, is_refused,
+                 fault_is_set(&stop) ? reserve_note_stop(sentry->reserve, name, stop.cause) : 0);
+    }
+}
+
+static void *run(void *context)
+{
+    struct sentry *sentry = context;
+    bool is_connected = false;
+    do {
+        is_connected = reserve_keep(sentry->reserve);
+        bell_ring(sentry->tried_bell);
+        make_round(sentry);
+    } while (!rings_within(sentry->stop_bell, is_connected ? ROUND_EVERY_MS : CONNECT_EVERY_MS));
+
+    for (size_t i = 0; i < sentry->settings->route_count; i++)
+        stand_in(sentry, i, false, 0);
+    atomic_store(&sentry->has_ended, true);
+    bell_ring(sentry->main_bell);
+    return NULL;
+}
+
+struct sentry *sentry_new(const struct settings *settings, int bell)
+{
+    struct sentry *sentry = NEW(struct sentry);
+    sentry->settings = settings;
+    sentry->reserve = reserve_new(&settings->database);
+    sentry->posts = memory_zeroed(settings->route_count, sizeof *sentry->posts);
+    pthread_mutex_init(&sentry->lock, NULL);
+    sentry->main_bell = bell;
+    sentry->stop_bell = bell_open();
+    sentry->tried_bell = bell_open();
+    sentry->thread = thread_start(run, sentry);
+    (void)rings_within(sentry->tried_bell, FIRST_CONNECT_MS);
+    return sentry;
+}
+
+void sentry_stop(struct sentry *sentry)
+{
+    bell_ring(sentry->stop_bell);
+}
+
+bool sentry_has_ended(struct sentry *sentry)
+{
+    return atomic_load(&sentry->has_ended);
+}
+
+void sentry_free(struct sentry *sentry)
+{
+    if (sentry == NULL)
+        return;
+    pthread_join(sentry->thread, NULL);
+    close(sentry->stop_bell);
+    close(sentry->tried_bell);
+    pthread_mutex_destroy(&sentry->lock);
+    reserve_free(sentry->reserve);
+    free(sentry->posts);
+    free(sentry);
+}
+
+struct reserve *sentry_reserve(const struct sentry *sentry)
+{
+    return sentry->reserve;
+}
+
+static void note(struct sentry *sentry, const struct route_settings *route, const char *cause,
+                 bool is_refusal)
+{
+    size_t index = (size_t)(route - sentry->settings->routes);
+    REQUIRE(index < sentry->settings->route_count);
+    struct post *post = &sentry->posts[index];
+    pthread_mutex_lock(&sentry->lock);
+    if (cause == NULL)
+        fault_clear(&post->stop);
+    else
+        fault_set(&post->stop, 0, "%s", cause);
+    post->is_refused = is_refusal && cause != NULL;
+    pthread_mutex_unlock(&sentry->lock);
+}
+
+void sentry_note_stop(struct sentry *sentry, const struct route_settings *route, const char *cause)
+{
+    note(sentry, route, cause, false);
+}
+
+void sentry_note_refusal(struct sentry *sentry, const struct route_settings *route, const char *cause)
+{
+    note(sentry, route, cause, true);
+}

@@ -1,0 +1,70 @@
+-- What is wrong with each route, by the evidence of all its processes. The view `routes` and the notices both read it here.
+
+create or replace view siding._live_processes as
+select route_id, token, state, state_since, cause, lag, has_streams, delivered_at, listed, source_fault, source_since, source_is_held
+from siding._processes
+where expires_at > clock_timestamp();
+
+-- A process's fault is not the route's if another process can read all that it should have read.
+create or replace view siding._source_faults as
+select p.route_id, p.source_fault as cause, p.source_since as since
+from siding._live_processes p
+where p.source_fault is not null
+  and (p.source_is_held or not exists (select from siding._live_processes other
+                                       where other.route_id = p.route_id and other.state <> 'stopped'
+                                         and other.source_fault is null and other.listed @> p.listed))
+union all
+select f.route_id, f.fault, f.fault_since
+from siding._feeds f join siding._routes r on r.id = f.route_id
+where f.fault is not null and r.source in ('pull', 'files');
+
+-- Null unless every part of it is known.
+create or replace view siding._lags as
+select p.route_id, sum(p.lag)::bigint as lag
+from siding._live_processes p
+where not exists (select from siding._source_faults f where f.route_id = p.route_id)
+group by p.route_id
+having not bool_or(p.has_streams and p.lag is null);
+
+-- A trouble is the route's state from `shows_at`, and is worth a notice from `tells_at`. Until then it may be a blip.
+create or replace view siding._troubles (route_id, subject, state, cause, since, shows_at, tells_at) as
+-- No process runs the route. Unless one of them says why, there is nobody to send a notice either.
+select a.route_id, 'process', 'stopped', stop.cause, coalesce(stop.state_since, a.last_seen_at, stop.noted_since),
+       '-infinity'::timestamptz, stop.noted_since + interval '3 seconds'
+from siding._route_activity a
+left join lateral (select p.cause, p.state_since, p.state_since from siding._live_processes p where p.route_id = a.route_id
+                   union all
+                   select a.stop_cause, null, a.stop_since where a.stop_until > clock_timestamp()
+                   order by 2 limit 1) stop (cause, state_since, noted_since) on true
+where not exists (select from siding._live_processes p where p.route_id = a.route_id and p.state <> 'stopped')
+union all
+-- A breaker is open. It stays so in a process that has nothing left to try, so another's delivery then overrules it.
+select p.route_id, 'target', 'outage', p.cause, p.state_since, '-infinity', p.state_since + interval '3 seconds'
+from siding._live_processes p
+where p.state = 'outage'
+  and (p.lag > 0 or not exists (select from siding._live_processes other
+                                where other.route_id = p.route_id and other.state <> 'outage' and other.delivered_at > p.state_since))
+union all
+-- Nothing is accepted. See siding._note_answers.
+select a.route_id, 'target', a.streak_state, a.streak_cause, a.streak_since,
+       a.streak_since + interval '8 seconds', a.streak_since + interval '8 seconds'
+from siding._route_activity a
+where a.streak_state is not null
+union all
+-- The route's only group is blocked, of which a notice has told already.
+select r.id, 'target', 'failing', coalesce(a.streak_cause, 'its only group is blocked'), coalesce(a.streak_at, t.head_at), '-infinity', null
+from siding._routes r
+join siding._route_activity a on a.route_id = r.id,
+     lateral (select head_at from siding._group_totals where route_id = r.id and state = 'blocked' and r.group_by = 'none' limit 1) t
+where r.group_by = 'none'
+union all
+select f.route_id, 'source', 'source_away', f.cause, f.since, f.since + interval '8 seconds', f.since + interval '8 seconds'
+from siding._source_faults f
+union all
+-- The last file that came could not be read.
+select r.id, 'files', 'failing', format('the file %s was set aside: %s', siding._readable(f.name), f.error), f.ended_at,
+       '-infinity', f.ended_at
+from siding._routes r,
+     lateral (select name, state, error, ended_at, resets from siding._files
+              where route_id = r.id and ended_at is not null order by ended_at desc limit 1) f
+where r.source = 'files' and f.state = 'set aside' and f.resets = r.resets;

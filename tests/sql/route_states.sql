@@ -1,0 +1,139 @@
+-- A route's state follows from what its processes report. tests/system/test_route_states.py has the real faults.
+\ir support/engine.sql
+\ir support/people.sql
+begin;
+select no_plan();
+
+create function pg_temp.report(token bigint, evidence jsonb default '{}', state text default 'running', lag bigint default null)
+returns void
+language sql begin atomic
+    select from siding._report(pg_temp.route(), token, state, lag, 60000, null, null, p_evidence => evidence);
+end;
+
+-- `groups` says for each whether it has failed for good.
+create function pg_temp.fail(token bigint, class text, groups jsonb, ago_ms bigint default 9000) returns void
+language sql return pg_temp.report(token, jsonb_build_object('answers', jsonb_build_object(
+    'class', class, 'cause', 'it was ' || class, 'ago_ms', ago_ms, 'groups', groups)));
+
+-- It dates the delivery a minute back, so that failures can be given an age.
+create function pg_temp.deliver(token bigint) returns void
+language sql begin atomic
+    select from siding._report(pg_temp.route(), token, 'running', null, 60000, 60000, null, 1,
+                               p_evidence => '{"answers": {"has_delivered": true}}');
+end;
+
+create function pg_temp.source(token bigint, source jsonb, lag bigint default null) returns void
+language sql return pg_temp.report(token, jsonb_build_object('source', '{"listed": ["a"], "ago_ms": 9000}' || source), lag => lag);
+
+create function pg_temp.state() returns text
+language sql return (select concat_ws(': ', state, cause) from siding.routes where route = 'orders');
+
+create function pg_temp.lag() returns bigint
+language sql return (select lag from siding.routes where route = 'orders');
+
+-- The kinds of the notices that one more look makes.
+create function pg_temp.told() returns text
+language plpgsql as $$
+declare
+    v_kinds text;
+begin
+    perform siding._make_notices(pg_temp.route(), '{webhook}', 3600000, 86400000, false);
+    select string_agg(kind, ' ' order by id) into v_kinds from siding._notices n where (siding._word_notice(n)).subject is not null;
+    delete from siding._notices;
+    return v_kinds;
+end $$;
+
+select is(pg_temp.state(), 'stopped', 'a route that nobody runs is stopped');
+select is(pg_temp.told(), null, 'which alone is worth no notice from a process that is just starting');
+select siding._note_stop('orders', 'no connection');
+select is(pg_temp.state(), 'stopped: no connection', 'another connection can say why');
+update siding._route_activity set stop_since = stop_since - interval '4 seconds';
+select is(pg_temp.told(), 'stopped', 'and that is told once it has lasted');
+select is(siding._note_stop('unheard of', 'refused'), null, 'a name that is not known stays so');
+select pg_temp.report(1, '{"cause": "no second connection"}', 'stopped');
+select is(pg_temp.state(), 'stopped: no second connection', 'a process that reports but cannot take anything in does not run it');
+select pg_temp.report(2);
+select is(pg_temp.state(), 'running', 'one process that does is enough');
+select is(pg_temp.told(), 'stopped_ended', 'and the end is told');
+select pg_temp.report(1);
+
+select pg_temp.fail(1, 'transient', '{"A": false}');
+select pg_temp.fail(2, 'outage', '{"A": false}');
+select is(pg_temp.state(), 'running', 'one group that fails says nothing about the target, whoever tries it');
+select pg_temp.fail(2, 'transient', '{"B": false}', ago_ms => 0);
+select is(pg_temp.state(), 'running', 'a second one may be a blip, however long the first has failed');
+select pg_temp.deliver(1);
+select pg_temp.fail(1, 'transient', '{"A": false}');
+select pg_temp.fail(2, 'transient', '{"B": false}');
+select is(pg_temp.state(), 'failing: it was transient', 'two that keep failing add up over processes');
+select is(pg_temp.told(), 'failing', 'and are told of');
+select pg_temp.fail(1, 'outage', '{}');
+select is(pg_temp.state(), 'failing: it was outage', 'a mix of classes does not make it flap');
+delete from siding._processes;
+select pg_temp.report(3);
+select is(pg_temp.state(), 'failing: it was outage', 'a restart does not hide it');
+select is(pg_temp.told(), null, 'nor tell of it again');
+select pg_temp.deliver(3);
+update siding._told_troubles set since = now() - interval '1 hour';
+select is(pg_temp.state(), 'running', 'a delivery ends it');
+select is(pg_temp.told(), 'failing_ended', 'with a notice');
+
+select pg_temp.fail(3, 'permanent', '{"A": true, "B": true, "C": true, "D": true}');
+select is(pg_temp.state(), 'running', 'four customers may be refused in a row');
+select pg_temp.fail(3, 'permanent', '{"E": true}');
+select is(pg_temp.state(), 'failing: it was permanent', 'five are too many');
+update siding._route_activity set streak_at = now() - interval '2 minutes';
+select pg_temp.report(3);
+select is(pg_temp.state(), 'running', 'old failures count no more once nothing is parked');
+
+select pg_temp.fail(3, 'unreachable', '{"A": false}');
+select is(pg_temp.state(), 'outage: it was unreachable', 'one group is enough to show that there is no connection');
+select pg_temp.fail(3, 'permanent', '{"A": true}');
+select is(pg_temp.state(), 'running', 'and an answer that there is one');
+select pg_temp.deliver(3);
+
+select pg_temp.report(4, '{"cause": "HTTP 503"}', 'outage', lag => 5);
+select pg_temp.deliver(3);
+select is(pg_temp.state(), 'outage: HTTP 503', 'a breaker that keeps messages waiting counts, though another process delivers');
+select pg_temp.report(4, '{"cause": "HTTP 503"}', 'outage', lag => 0);
+select is(pg_temp.state(), 'running', 'one that has nothing left to try does not');
+delete from siding._processes;
+
+select pg_temp.source(1, '{"fault": "wrong password", "ago_ms": 0}');
+select is(pg_temp.state(), 'running', 'a source may be away for a moment');
+select is(pg_temp.lag(), null, 'but its lag is unknown meanwhile');
+update siding._processes set source_since = source_since - interval '9 seconds';
+select is(pg_temp.state(), 'source_away: wrong password', 'not for longer');
+select siding.pause('orders');
+select is(pg_temp.told(), null, 'on a paused route that may be on purpose');
+select is((select source_is_up from siding.routes where route = 'orders'), false, 'though it still shows');
+select siding.resume('orders');
+select is(pg_temp.told(), 'source_away', 'otherwise it is told');
+select pg_temp.source(2, '{"listed": ["b"], "has_streams": true}', lag => 7);
+select is(pg_temp.state(), 'source_away: wrong password', 'a process that reads something else does not make up for it');
+select is(pg_temp.lag(), null, 'and its lag is not the route''s');
+select pg_temp.source(2, '{"listed": ["a", "b"], "has_streams": true}', lag => 7);
+select is(pg_temp.state(), 'running', 'one that reads the same does');
+select is(pg_temp.lag(), 7::bigint, 'and gives the lag');
+select is(pg_temp.told(), null, 'the source must stay readable');
+update siding._told_troubles set quiet_at = quiet_at - interval '4 seconds';
+select is(pg_temp.told(), 'source_away_ended', 'for its return to be told');
+select pg_temp.source(1, '{"fault": "a damaged batch", "is_held": true}');
+select is(pg_temp.state(), 'source_away: a damaged batch', 'nobody makes up for a process that holds what it cannot read');
+select pg_temp.source(1, '{"has_streams": true}');
+select is(pg_temp.lag(), null, 'a lag of which one part is unknown is unknown');
+
+select siding._report(pg_temp.route(), 1, 'running', 0, 60000, null, 'HTTP 500');
+select ok(last_error = 'HTTP 500' and last_error_at >= now() and cause is null, 'an error is dated, and is no cause by itself')
+from siding.routes where route = 'orders';
+
+select pg_temp.deliver(1);
+select pg_temp.add_route('orders', group_by => 'none');
+select pg_temp.fail(1, 'transient', '{"A": false}');
+select is(pg_temp.state(), 'failing: it was transient', 'a route that has only one group fails when that group does');
+select pg_temp.deliver(1);
+select pg_temp.park('A1');
+select is(pg_temp.state(), 'failing: its only group is blocked', 'and when it is blocked');
+
+select * from finish();
+rollback;

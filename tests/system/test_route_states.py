@@ -1,0 +1,234 @@
+"""A route's state comes from evidence. A trouble takes seconds to count, so each test has many routes."""
+
+import contextlib
+import json
+import socket
+
+import pytest
+from playwright.sync_api import expect
+
+from harness import Reply, many_orders, orders, route, wait_for, wait_for_value
+from harness.console import log_in, new_clerk
+from harness.ports import HOST
+from harness.pushing import Door
+
+INBOX = {"inbox": {}}
+
+
+def states(db):
+    return dict(db.rows("select route, state from siding.routes"))
+
+
+def told(chat):
+    """{route: [kind]} of the notices about routes, and not about their groups."""
+    kinds = {}
+    for each in list(chat.accepted):
+        if each.headers["siding-notice"] not in ("blocked", "attempts"):
+            kinds.setdefault(each.headers["siding-route"], []).append(each.headers["siding-notice"])
+    return kinds
+
+
+def enqueue(db, name, labels):
+    for each in orders(labels):
+        db.execute("select siding.enqueue(%s, %s, %s::bytea)", name, each.group, each.body)
+
+
+def check_troubles(db, console, chat, troubles, well):
+    """`troubles` has each route's state, and a part of its cause."""
+    wait_for_value(
+        lambda: states(db),
+        {name: state for name, (state, _) in troubles.items()} | dict.fromkeys(well, "running"),
+    )
+    wait_for_value(lambda: set(told(chat)), set(troubles))
+    for name, (state, words) in troubles.items():
+        cause = "select coalesce(cause, '') from siding.routes where route = %s and state_since < now()"
+        wait_for(
+            lambda name=name, words=words, cause=cause: words in db.value(cause, name),
+            lambda name=name, cause=cause: f"another cause for {name} than {db.value(cause, name)!r}",
+        )
+        sample = f'siding_route_state{{route="{name}",state="{state}"}}'
+        wait_for(lambda sample=sample: console.metrics().get(sample) == 1, sample)
+
+
+@pytest.fixture
+def chat(new_target):
+    return new_target()
+
+
+def start(siding, chat, console, *routes):
+    notify = {"notify": {"webhook": {"url": chat.url}}}
+    process = siding.start(*(each | notify for each in routes), admin=console.settings())
+    console.wait()
+    return process
+
+
+def test_source_that_cannot_be_read_is_shown_and_told_and_so_is_its_return(
+    siding, db, target, chat, console, new_broker, new_target, intercept, cleanup
+):
+    kafka, misspelt, idle_kafka = (new_broker("kafka") for _ in range(3))
+    queue, refusing, idle_queue = (new_broker("classic") for _ in range(3))
+    proxies = [intercept(kafka), intercept(queue)]
+    wrong_password = refusing.source()
+    wrong_password["rabbitmq"]["url"] = wrong_password["rabbitmq"]["url"].replace("@", "wrong@")
+    api = new_target()
+    api.script = lambda request: 500
+    query = {"url": db.url, "query": "select n from changes where n > $1", "watermark": "n", "start": "0"}
+    door, squatter = Door(), cleanup.enter_context(contextlib.closing(socket.socket()))
+    squatter.bind((HOST, door.port))
+    squatter.listen()
+    folder = siding.folder / "in"
+    start(
+        siding,
+        chat,
+        console,
+        route(kafka, target, "kafka"),
+        route(misspelt.source([misspelt.stream, f"{misspelt.name}-1"]), target, "misspelt"),
+        route(queue, target, "queue"),
+        route(wrong_password, target, "password"),
+        route({"pull": {"url": api.url, "every": "1s"}}, target, "pages", group_by="none"),
+        route({"pull": {"sql": query, "every": "1s"}}, target, "rows", group_by="none"),
+        route({"files": {"directory": str(folder)}}, target, "files", group_by="none"),
+        door.route(target, "push"),
+        route(idle_kafka, target, "idle_kafka"),
+        route(idle_queue, target, "idle_queue"),
+    )
+
+    def lags():
+        return dict(db.rows("select route, lag from siding.routes where lag is not null"))
+
+    wait_for_value(lags, {"kafka": 0, "queue": 0, "idle_kafka": 0, "idle_queue": 0})
+    for proxy in proxies:
+        proxy.stall()
+    causes = {
+        "kafka": "Kafka at",
+        "misspelt": f'topic "{misspelt.name}-1": Broker: Unknown topic',
+        "queue": "RabbitMQ at",
+        "password": "ACCESS_REFUSED",
+        "pages": "HTTP 500",
+        "rows": '"changes" does not exist',
+        "files": "cannot read the directory",
+        "push": "in use",
+    }
+    troubles = {name: ("source_away", words) for name, words in causes.items()}
+    check_troubles(db, console, chat, troubles, well=["idle_kafka", "idle_queue"])
+    assert lags() == {"idle_kafka": 0, "idle_queue": 0}
+    metrics = console.metrics()
+    assert {metrics[f'siding_source_up{{route="{name}"}}'] for name in causes} == {0}
+    assert (
+        metrics['siding_source_up{route="idle_kafka"}']
+        == metrics['siding_route_ready{route="idle_kafka"}']
+        == 1
+    )
+    assert metrics['siding_route_ready{route="password"}'] == 0
+    assert 'siding_source_lag{route="misspelt"}' not in metrics
+
+    for proxy in proxies:
+        proxy.resume()
+    misspelt.add_stream()
+    api.script = lambda request: Reply(200, b"[]")
+    db.execute("create table changes (n integer)")
+    folder.mkdir()
+    squatter.close()
+    wait_for_value(
+        lambda: told(chat),
+        {name: ["source_away", "source_away_ended"] for name in causes} | {"password": ["source_away"]},
+    )
+    assert [name for name, state in states(db).items() if state != "running"] == ["password"]
+
+
+def test_target_that_accepts_nothing_is_told_from_one_customer_who_fails(
+    siding, db, chat, console, new_target, page
+):
+    targets = {name: new_target() for name in ("refusing", "broken", "login", "blocked", "retrying", "files")}
+    targets["refusing"].stop()
+    for name, status in {"broken": 500, "login": 401, "blocked": 422, "retrying": 500}.items():
+        targets[name].script = lambda request, status=status: status
+    folder = siding.folder / "in"
+    folder.mkdir()
+    (folder / "large").write_bytes(b"x" * 2000)
+    retry = {"backoff": "50ms", "max_backoff": "500ms", "attempts": 1000}
+    files = {"files": {"directory": str(folder), "every": "50ms", "settle": "0ms"}}
+    start(
+        siding,
+        chat,
+        console,
+        *(
+            route(INBOX, targets[name], name, retry=retry)
+            for name in ("broken", "login", "blocked", "retrying")
+        ),
+        # Its first ten tries, which would open the breaker, take minutes.
+        route(INBOX, targets["refusing"], "refusing", retry={"backoff": "3s"}),
+        route(files, targets["files"], "files", group_by="none", limits={"message_bytes": "1KiB"}),
+    )
+    for name in ("blocked", "retrying"):
+        enqueue(db, name, "A1 A2")
+        targets[name].wait_for_request("A1")
+    enqueue(db, "refusing", "A1")
+    for name in ("broken", "login"):
+        enqueue(db, name, "A1 B1 C1")
+    troubles = {
+        "refusing": ("outage", "onnect"),
+        "broken": ("failing", "HTTP 500"),
+        "login": ("outage", "HTTP 401"),
+        "files": ("failing", "the file large was set aside"),
+    }
+    check_troubles(db, console, chat, troubles, well=["blocked", "retrying"])
+    assert console.metrics()['siding_set_aside_files{route="files"}'] == 1
+    lines = [" ".join(each.split()) for each in siding.command("status").output.splitlines()]
+    assert any(each.startswith("broken now failing 2") and each.endswith("HTTP 500") for each in lines)
+    assert any(each.startswith("blocked earlier error 2") and each.endswith("HTTP 422") for each in lines)
+
+    name, password = new_clerk(db, "viewer", "login")
+    db.execute("select siding.grant_route('blocked', %s, 'viewer')", name)
+    log_in(page, console.url, name, password)
+    expect(page.get_by_role("region", name="login")).to_contain_text("login at the target is refused")
+    expect(page.get_by_role("region", name="blocked")).to_contain_text("ago: HTTP 422")
+
+    targets["refusing"].start()
+    for name in ("broken", "login"):
+        targets[name].script = lambda request: 200
+    (folder / "large").write_bytes(b"x")
+    wait_for_value(
+        lambda: told(chat),
+        {name: [state, f"{state}_ended"] for name, (state, _) in troubles.items()}
+        | {"files": ["file_set_aside", "failing_ended"]},
+    )
+    assert set(states(db).values()) == {"running"}
+    assert db.column("select route from siding.routes where cause is not null or set_aside_count > 0") == []
+
+
+def test_routes_that_get_no_connection_are_stopped_and_say_why(siding, db, target, chat, new_broker):
+    login, url = db.new_login("in role siding_engine connection limit 4")
+    names = [f"inbox{number}" for number in range(4)]
+    routes = [route(INBOX, target, name) for name in names] + [route(new_broker("classic"), target, "queue")]
+    routes = [each | {"notify": {"webhook": {"url": chat.url}}} for each in routes]
+    siding.install(*routes).configure(*routes, database={"url": url}).run()
+
+    def stopped():
+        return {name for name, state in states(db).items() if state == "stopped"}
+
+    # Three connections are left for the six that the routes need, and none for their notices.
+    wait_for(lambda: len(stopped()) >= 2 and stopped() == set(told(chat)), "notices of the stopped routes")
+    lacking = stopped()
+    causes = db.column("select cause from siding.routes where state = 'stopped'")
+    assert all("too many connections" in each for each in causes)
+    assert all("too many connections" in json.loads(each.body)["text"] for each in chat.accepted)
+
+    db.execute(f"alter role {login} connection limit -1")
+    wait_for_value(lambda: told(chat), {name: ["stopped", "stopped_ended"] for name in lacking})
+    assert stopped() == set()
+
+
+def test_inbox_is_counted_like_any_other_source(siding, db, target, console):
+    siding.start(route(INBOX, target), admin=console.settings())
+    wait_for_value(lambda: states(db), {"orders": "running"})
+    with db.connect() as connection:
+        for each in orders(" ".join(f"whale{n}" for n in range(1, 61))) + many_orders(groups=60, each=1):
+            connection.execute("select siding.enqueue('orders', %s, %s::bytea)", [each.group, each.body])
+    wait_for_value(lambda: console.wait().metrics().get('siding_received_total{route="orders"}'), 120)
+    wait_for_value(lambda: db.rows("select name, percent from siding.hot_spots"), [("whale", 50)])
+
+    db.execute("select siding._count_drops(id, 'duplicate', 3) from siding._routes")
+    output = siding.command("status").output
+    assert "hot group" in output
+    assert "3 duplicate" in output
