@@ -135,7 +135,7 @@ static void answer_is_read_in_its_own_encoding_and_not_in_the_routes(void **stat
         {RULES(BODY_RULE), "text/plain; charset=iso-8859-2", "b\xb3\xb1\x64", OUTCOME_TRANSIENT,
          .error = "błąd"},
         {RULES(BODY_RULE) "  encoding: cp850\n", NULL, "błąd", OUTCOME_TRANSIENT, .error = "błąd"},
-        {RULES(BODY_RULE), NULL, "ERROR \xfc", OUTCOME_TRANSIENT, .error = "ERROR \ufffd"},
+        {RULES(BODY_RULE), NULL, "ERROR \xfc", OUTCOME_TRANSIENT, .error = "ERROR ü"},
         {HEAD KAFKA HTTP_WITH("response_encoding: cp850, responses: [" XML_RULE "]"),
          "text/xml; charset=utf-8", "<a><error>K\x94ln</error></a>", OUTCOME_PERMANENT,
          .error = "fault: Köln"},
