@@ -23,6 +23,8 @@ const struct option_entry OPTIONS[OPTION_COUNT] = {
     [OPTION_EDIT] = {"edit", NULL, "change the payload in $VISUAL or $EDITOR"},
     [OPTION_FORCE] = {"force", NULL, "allow a payload that is no longer valid JSON or XML"},
     [OPTION_NOTE] = {"note", "TEXT", "why, for the history"},
+    [OPTION_SEEN] = {"seen", "VERSION",
+                     "do nothing unless the group, reason or route is still as you saw it"},
     [OPTION_DATABASE] = {"database", "URL",
                          "connect here (else $SIDING_DATABASE), and read no configuration"},
     [OPTION_CONNECT] = {"connect", NULL, "also try the database, the sources and the targets but HTTP"},

@@ -25,6 +25,7 @@ enum option_id {
     OPTION_EDIT,
     OPTION_FORCE,
     OPTION_NOTE,
+    OPTION_SEEN,
     OPTION_CONNECT,
     OPTION_SAMPLE,
     OPTION_KEY,
@@ -47,6 +48,7 @@ enum option_id {
 
 #define TAKES(option) (1U << (option))
 #define ACTION_OPTIONS (TAKES(OPTION_DATABASE) | TAKES(OPTION_NOTE) | TAKES(OPTION_JSON))
+#define CHECKED_ACTION_OPTIONS (ACTION_OPTIONS | TAKES(OPTION_SEEN))
 
 struct words {
     const char **items;

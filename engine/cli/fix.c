@@ -29,13 +29,25 @@ static void point_to_draft(const struct draft *draft, struct error *error)
     free(advice);
 }
 
+/* Unless the person has given a version, it is the one from before the editor opened. */
+static bool save_draft(struct session *session, const char *id, struct draft *draft, struct action action,
+                       const struct rows *version, struct error *error)
+{
+    action.function = "fix";
+    action.operands = ARGUMENTS(id, buffer_string(&draft->text));
+    if (action.seen == NULL)
+        action.seen = rows_cell(version, 0, 0);
+    return action_call(session, &action, NULL, error);
+}
+
 static bool fix_in_editor(struct invocation *invocation, struct session *session, const struct action *action,
                           struct error *error)
 {
     const char *id = invocation->operands[0];
+    struct rows version = {0};
     struct rows message = {0};
     struct draft draft = {0};
-    bool ok = view_message(session, id, &message, error);
+    bool ok = action_version_for(session, id, &version, error) && view_message(session, id, &message, error);
     if (ok && bytes_equal(bytes_of_string(rows_find(&message, 0, "encoding")), bytes_of_string("binary"))) {
         error_set(error, "message %s is not text", id);
         ok = error_hint(error, "use fix-text, or fix --file");
@@ -44,12 +56,12 @@ static bool fix_in_editor(struct invocation *invocation, struct session *session
     ok = ok && draft_edit(&draft, before == NULL ? "" : before, error);
     if (ok && !draft.changed)
         ok = error_set(error, "the payload was not changed");
-    ok = ok && action_fix_edited(session, id, rows_find(&message, 0, "idempotency_key"),
-                                 buffer_string(&draft.text), action, error);
+    ok = ok && save_draft(session, id, &draft, *action, &version, error);
     if (!ok && draft.changed)
         point_to_draft(&draft, error);
     draft_deinit(&draft, !ok && draft.changed);
     rows_deinit(&message);
+    rows_deinit(&version);
     return ok;
 }
 
@@ -62,7 +74,8 @@ static bool fix(struct invocation *invocation, struct error *error)
         return usage_error(invocation, error);
     }
     struct action action = {.note = invocation->options[OPTION_NOTE],
-                            .force = has_option(invocation, OPTION_FORCE)};
+                            .force = has_option(invocation, OPTION_FORCE),
+                            .seen = invocation->options[OPTION_SEEN]};
     struct session *session = NULL;
     bool ok = check_message_id(invocation, invocation->operands[0], error) &&
               open_database(invocation, &session, error);
@@ -83,7 +96,7 @@ const struct command FIX_COMMAND = {
     .operands = "MESSAGE-ID [PAYLOAD]",
     .operands_min = 1,
     .operands_max = 2,
-    .options = ACTION_OPTIONS | TAKES(OPTION_FILE) | TAKES(OPTION_EDIT) | TAKES(OPTION_FORCE),
+    .options = CHECKED_ACTION_OPTIONS | TAKES(OPTION_FILE) | TAKES(OPTION_EDIT) | TAKES(OPTION_FORCE),
     .summary = "Replace a message's body. It keeps its place, and its group its state.",
     .run = fix,
 };

@@ -8,16 +8,17 @@ struct action {
     struct arguments operands; /* all that come before the note */
     const char *note;
     bool force;
+    const char *seen; /* the version that the person saw, or NULL */
 };
 
 /* `result` gets one cell: a count, or empty text. */
 MUST_CHECK bool action_call(struct session *session, const struct action *action, struct rows *result,
                             struct error *error);
 
-/* These take the note and `force` from `action`. */
+/* This takes the note, `force` and `seen` from `action`. */
 MUST_CHECK bool action_fix_bytes(struct session *session, const char *message_id, struct bytes body,
                                  const struct action *action, struct error *error);
-/* Refused if the message no longer has this idempotency key, because somebody else has changed it. */
-MUST_CHECK bool action_fix_edited(struct session *session, const char *message_id,
-                                  const char *idempotency_key, const char *payload,
-                                  const struct action *action, struct error *error);
+
+/* `version` gets one cell: the version of the message's group, or NULL if the message is not parked. */
+MUST_CHECK bool action_version_for(struct session *session, const char *message_id, struct rows *version,
+                                   struct error *error);

@@ -142,8 +142,21 @@ def test_edit_of_a_message_that_changed_meanwhile_is_refused(siding, park, db):
     other = f"{siding.binary} fix-text {message} 1 2"
     siding.environment.update(VISUAL=f"{other}; sed -i s/1/3/", TMPDIR=str(siding.folder))
 
-    assert "while you edited it" in siding.command("fix", message, "--edit", expect=1).log
+    assert f"corrected message {message} at" in siding.command("fix", message, "--edit", expect=1).log
     assert json.loads(payload(db, message))["n"] == 2
+
+
+def test_action_is_refused_unless_the_group_is_as_it_was_shown(siding, park, db):
+    park(orders("A1"))
+
+    def version():
+        return re.search(r"^version +(\S+)$", siding.command("show", "orders", "A").output, re.MULTILINE)[1]
+
+    seen = version()
+    siding.command("hold", "orders", "A", "--note", "do not send", "--seen", seen)
+    assert "do not send" in siding.command("release", "orders", "A", "--seen", seen, expect=1).log
+    assert db.group("A").state == "held"
+    siding.command("release", "orders", "A", "--seen", version())
 
 
 def test_export_keeps_formulas_as_text_and_json_lines_keep_every_byte(siding, park):
