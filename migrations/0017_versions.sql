@@ -10,6 +10,8 @@ drop function if exists
     siding._lock_message(bigint), siding._lock_reason(siding._routes, text);
 
 alter table siding._group_states add fix_count integer not null default 0;
+-- What `holds_back` was before a person moved the message, in case it is moved again.
+alter table siding._messages add once_held_back bytea;
 
 -- For the views _decisions and _pauses. The sums keep the primary key from serving a search for the newest row.
 create index _history_decisions on siding._history (left(group_key, 200), route, (id + 0))

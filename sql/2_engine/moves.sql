@@ -86,7 +86,8 @@ end $$;
 create or replace function siding._place_moved(p_route siding._routes, p_taken siding._inbox[]) returns void
 language plpgsql as $$
 begin
-    update siding._messages m set moved_from = i.moved_from, is_regrouped = i.is_regrouped
+    update siding._messages m set moved_from = i.moved_from, is_regrouped = i.is_regrouped,
+        once_held_back = case when i.is_regrouped then i.holds_back end
     from unnest(p_taken) i
     where i.moved_from is not null and m.id = i.id;
     -- On a route with an order, that order places them.

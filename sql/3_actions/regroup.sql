@@ -40,9 +40,7 @@ begin
                -- If dedupe has seen it already, it would be taken for its own duplicate.
                case when m.rank is not null then jsonb_strip_nulls(jsonb_build_object(
                    'rank', m.rank, 'version', m.version, 'role', m.role, 'part', m.part, 'part_count', m.part_count)) end,
-               -- After a first move it holds nothing back, and would otherwise land behind messages that came later.
-               case when v_is_again then siding._group_tie(v_route.id, v_key_hash) else m.holds_back end,
-               coalesce(m.moved_from, m.id), true
+               coalesce(m.holds_back, m.once_held_back), coalesce(m.moved_from, m.id), true
         from moved m
     )
     select size into v_size from moved;

@@ -133,12 +133,13 @@ select siding.resume('orders');
 
 -- A move to the wrong group.
 select pg_temp.park_one('lost', key => '') as keyless \gset
+update siding._messages set holds_back = siding._group_tie(pg_temp.route(), sha256('M')) where id = :keyless;
 select pg_temp.park('M1', null), pg_temp.as_bob($$ select siding.hold('orders', 'M', 'do not send') $$);
 select siding.regroup(:keyless, 'm '), siding._report(pg_temp.route(), 1, 'running', 0, 0, null, null);
 select is(pg_temp.outcome(format($$ select siding.regroup(%s, 'm ') $$, :keyless)), 'SD006', 'a move leads somewhere else');
 select siding.regroup(:keyless, 'M', 'it was M'), siding._report(pg_temp.route(), 1, 'running', 0, 0, null, null);
 select results_eq($$ select payload, regrouped from siding.parked_messages where group_key = 'M' order by position $$,
-                  $$ values ('lost', true), (pg_temp.body('M1'), false) $$, 'a second move puts it ahead of what came later');
+                  $$ values ('lost', true), (pg_temp.body('M1'), false) $$, 'a second move puts it ahead of what it once held back');
 select results_eq($$ select held_by, note from siding.parked_groups where group_key = 'M' $$, $$ values ('seen_bob', 'do not send') $$,
                   'and leaves a colleague''s hold as it is');
 
