@@ -26,18 +26,20 @@ static const struct question QUESTIONS[] = {
     {"message", QUESTION_READ, .fields = {"id"}},
     {"history", QUESTION_READ, .fields = {"route", "key", "before"}},
     {"change", QUESTION_READ, .fields = {"id"}},
-    {"fix", QUESTION_ACTION, .fields = {"id", "version", "text", "hex", "note", "force", "release"}},
-    {"skip_message", QUESTION_ACTION, .fields = {"id", "version", "note", "release"}},
-    {"regroup", QUESTION_ACTION, .fields = {"id", "key", "note"}},
-    {"release", QUESTION_ACTION, .fields = {"route", "key", "note"}},
-    {"hold", QUESTION_ACTION, .fields = {"route", "key", "note"}},
-    {"restart_order", QUESTION_ACTION, .fields = {"route", "key", "count", "note"}},
-    {"pass_gap", QUESTION_ACTION, .fields = {"route", "key", "waiting_for", "note"}},
-    {"skip_group", QUESTION_ACTION, .fields = {"route", "key", "count", "note"}},
-    {"release_by_reason", QUESTION_ACTION, .fields = {"route", "reason", "note"}},
-    {"skip_by_reason", QUESTION_ACTION, .fields = {"route", "reason", "count", "note"}},
-    {"pause", QUESTION_ACTION, .fields = {"route", "note"}},
-    {"resume", QUESTION_ACTION, .fields = {"route", "note"}},
+    {"route", QUESTION_READ, .fields = {"route"}},
+    {"similar_groups", QUESTION_READ, .fields = {"route", "key", "bare"}},
+    {"fix", QUESTION_ACTION, .fields = {"id", "seen", "text", "hex", "note", "force", "release"}},
+    {"skip_message", QUESTION_ACTION, .fields = {"id", "seen", "note", "release"}},
+    {"regroup", QUESTION_ACTION, .fields = {"id", "key", "note", "seen"}},
+    {"release", QUESTION_ACTION, .fields = {"route", "key", "note", "seen"}},
+    {"hold", QUESTION_ACTION, .fields = {"route", "key", "note", "seen"}},
+    {"restart_order", QUESTION_ACTION, .fields = {"route", "key", "note", "seen"}},
+    {"pass_gap", QUESTION_ACTION, .fields = {"route", "key", "note", "seen"}},
+    {"skip_group", QUESTION_ACTION, .fields = {"route", "key", "note", "seen"}},
+    {"release_by_reason", QUESTION_ACTION, .fields = {"route", "reason", "note", "seen"}},
+    {"skip_by_reason", QUESTION_ACTION, .fields = {"route", "reason", "note", "seen", "release"}},
+    {"pause", QUESTION_ACTION, .fields = {"route", "note", "seen"}},
+    {"resume", QUESTION_ACTION, .fields = {"route", "note", "seen"}},
 };
 
 const struct question *question_find(const char *name)
@@ -159,9 +161,6 @@ void question_ask(const struct question *question, const struct form *form, stru
     bool ok = begin(session, question, &error) && run(question, form, session, write_row, &writing, &error);
     if (ok && answer->body.size > ANSWER_BYTES_MAX)
         answer_refuse_size(answer);
-    else if (ok && question->kind == QUESTION_ACTION && writing.row_count == 0)
-        answer_refuse(answer, 409, "stale",
-                      "This has changed since you loaded the page, so nothing was done.");
     else if (!ok || !session_query(session, "commit", NO_ARGUMENTS, NULL, &error))
         explain(question, session_sqlstate(session), &error, log, answer);
     else

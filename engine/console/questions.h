@@ -8,7 +8,7 @@
 enum question_kind {
     QUESTION_READ,
     QUESTION_EXPORT,
-    QUESTION_ACTION, /* no row means that the page was stale */
+    QUESTION_ACTION,
 };
 
 enum {

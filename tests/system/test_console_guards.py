@@ -49,10 +49,7 @@ def test_login_sees_and_changes_only_what_it_was_granted(serve, console, db):
     assert console.post("hold", route="orders", key="A").refusal == (403, "not_allowed")
     db.execute("select siding.grant_route('orders', %s, 'operator')", name)
     assert console.post("hold", route="secret", key="A").refusal == (409, "SD001")
-    assert console.post("fix", id=secret.id, version=secret.idempotency_key, text="").refusal == (
-        409,
-        "stale",
-    )
+    assert console.post("fix", id=secret.id, seen="0....", text="").refusal == (409, "SD002")
     assert console.post("hold", route="orders", key="'); --", note="'").status == 200
     assert db.rows("select actor, group_key from siding.history where action = 'hold'") == [(name, "'); --")]
 

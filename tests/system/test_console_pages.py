@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -20,6 +19,7 @@ from harness import (
     wait_for,
     wait_for_value,
 )
+from harness.clerk import confirm, edit, open_group, press
 from harness.console import Console, log_in, new_clerk
 from harness.spreadsheet import read_sheet
 
@@ -40,27 +40,6 @@ def start(siding, broker, target, db, console, page):
         return clerk
 
     return start_with
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def confirm(page, name, label=None):
-    press(page, name)
-    press(page.get_by_role("dialog"), label or name)
-    expect(page.get_by_role("dialog")).to_have_count(0)
-
-
-def open_group(page, console, key):
-    page.goto(f"{console.url}#group?route=orders&key={key}")
-    expect(page.get_by_role("heading", level=1)).to_have_text(key)
-
-
-def edit(page, old, new):
-    box = page.get_by_role("textbox", name="Body")
-    assert old in box.input_value()
-    box.fill(box.input_value().replace(old, new))
 
 
 def test_clerk_finds_fixes_and_releases_an_order(start, broker, target, db, page):
@@ -140,7 +119,7 @@ def test_edit_from_a_stale_page_is_refused_and_kept(start, broker, db, page, con
 
     press(page, "Review the change")
     press(page, "Save and release")
-    expect(page.get_by_role("alert")).to_contain_text("changed since you loaded the page")
+    expect(page.get_by_role("alert")).to_contain_text(f"corrected message {head}")
     assert "FR" in db.messages("A")[0].payload
     assert db.group("A").state == "blocked"
     press(page, "Back")
@@ -168,8 +147,6 @@ def test_edit_changes_only_the_bytes_that_were_edited(start, broker, db, page, c
         expect(page.get_by_text("Edited")).to_be_visible()
         assert db.messages(key)[0].payload_bytes == body.replace(b"XX", b"DE")
 
-    assert page.evaluate(Path(__file__).with_name("layout_trials.js").read_text()) == []
-
 
 def test_groups_of_one_reason_are_released_or_skipped_after_a_count(start, broker, target, db, page):
     start(at="#reasons")
@@ -190,8 +167,7 @@ def test_groups_of_one_reason_are_released_or_skipped_after_a_count(start, broke
     db.wait_for_group("late", state="blocked")
     press(page, "Skip in 3 groups")
     expect(page.get_by_role("alert")).to_contain_text("nothing was done")
-    press(page, "Cancel")
-    confirm(page, "Skip", "Skip in 4 groups")
+    press(page, "Skip in 4 groups")
 
     db.wait_until_empty()
     assert sorted(each.label for each in target.requests if each.accepted) == ["c0-2", "c1-2", "c2-2"]
@@ -281,9 +257,12 @@ def test_every_other_action_goes_on_record(start, broker, target, db, page, cons
     press(page, "Move to a group")
     page.get_by_role("textbox", name="Group").fill("D")
     page.keyboard.press("Enter")
+    page.get_by_label("Make a new group").check()
+    press(page, "Move")
     db.wait_for_group("D", state="held")
+    expect(page.get_by_role("dialog")).to_have_count(0)
     open_group(page, console, "D")
-    confirm(page, "Release")
+    confirm(page, "Release", "End the hold")
     db.wait_until_empty()
     page.get_by_role("link", name="Overview").click()
     confirm(page, "Pause")
@@ -317,7 +296,7 @@ def test_viewer_on_a_narrow_screen_can_look_by_keyboard_and_do_nothing(start, br
         page.get_by_role("link", name=name, exact=True).press("Enter")
         expect(page.get_by_role("heading", level=1)).to_have_text(name)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
-    for _ in range(7):  # export, the five of the filters, the first group
+    for _ in range(8):  # the two exports, the five of the filters, the first group
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.get_by_role("region", name="Body")).to_have_text("XX" * 500)

@@ -3,9 +3,7 @@ import { query } from "./dom.js";
 
 const WORDS = {
   SD001: "There is no such route, or you may not see it.",
-  SD002: "That is no longer parked. It may have been delivered or skipped: see the history.",
   SD003: "A message of this group is being sent right now. Try again in a moment, or hold the group first.",
-  SD011: "Somebody else has changed this message meanwhile, so nothing was done.",
 };
 
 export class Refusal extends Error {

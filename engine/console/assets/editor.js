@@ -1,37 +1,33 @@
-// Corrects a message: edit, look at the difference, save.
+// Corrects a message: edit, look at the difference, save. What was typed stays, whatever becomes of the message.
 import { act } from "./api.js";
-import { checkbox, form, noteField, openDialog } from "./dialog.js";
+import { orLookAgain } from "./confirm.js";
+import { checkbox, form, leave, noteField, openDialog } from "./dialog.js";
 import { difference } from "./difference.js";
 import { button, h, setChildren } from "./dom.js";
-import { hexLines, layOut, mergeEdit } from "./layout.js";
-import { faultIn, formatOf } from "./validity.js";
+import { draftOf } from "./draft.js";
+import { holdWords, mayBeReleased } from "./group_actions.js";
+import { rereadMessage } from "./message_actions.js";
 
-// What the editor starts with, and how its text becomes the new body.
-function draftOf({ text, hex }) {
-  if (text == null) {
-    const digits = (edited) => edited.replace(/\s/g, "").toLowerCase();
-    return {
-      start: hexLines(hex),
-      faultIn: (edited) => (/^([0-9a-f]{2})*$/.test(digits(edited)) ? null : "Write each byte as two hex digits."),
-      compare: (edited) => [hexLines(hex), hexLines(digits(edited))],
-      fields: (edited) => ({ hex: digits(edited) }),
-      soundWords: "Bytes, in hex.",
-    };
-  }
-  const format = formatOf(text);
-  const merged = (edited) => mergeEdit(text, edited, faultIn(edited, format) ? "text" : format);
-  return {
-    start: layOut(text, format),
-    faultIn: (edited) => faultIn(edited, format),
-    compare: (edited) => [text, merged(edited)],
-    fields: (edited) => ({ text: merged(edited) }),
-    soundWords: format === "text" ? "Plain text." : `Valid ${format.toUpperCase()}.`,
-    mayForce: true,
-  };
+// Enter presses the first, which never ends a hold.
+function saveButtons(group) {
+  const release = (label, kind) => h("button", { class: kind, name: "release", value: "true" }, label);
+  const saveOnly = (kind) => h("button", { class: kind }, "Save only");
+  if (group.state === "held") return [saveOnly("primary"), release("Save and end the hold")];
+  return mayBeReleased(group) ? [release("Save and release", "primary"), saveOnly()] : saveOnly("primary");
 }
 
-export function openEditor(page, group, message) {
-  const draft = draftOf(message);
+function remarksOn({ group, message }, opened) {
+  const replaces = "The message has changed since you began. This shows how your text differs from it now.";
+  return [
+    message.version !== opened.version && h("p", { class: "callout warn" }, replaces),
+    group.state === "held" && h("p", { class: "callout info" }, holdWords(group)),
+    h("p", { class: "lead" }, "The message keeps its place in its group."),
+  ];
+}
+
+export function openEditor(page, group, opened) {
+  let seen = { group, message: opened }; // nothing once the message is out of reach
+  let draft = draftOf(opened);
   const box = h("textarea", {
     "aria-label": "Body",
     "aria-describedby": "verdict",
@@ -41,67 +37,61 @@ export function openEditor(page, group, message) {
   });
   const verdict = h("p", { id: "verdict", role: "status" });
   const force = checkbox("force", "Save it all the same", false);
+  const note = noteField();
+  const change = h("div");
   const stage = h("div");
   box.value = draft.start;
   const untouched = box.value;
 
   function judge() {
-    const fault = draft.faultIn(box.value);
+    const bar = draft.barIn(box.value);
+    const fault = bar ?? draft.faultIn(box.value);
     verdict.textContent = fault ?? draft.soundWords;
     verdict.className = fault ? "problem" : "sound";
     box.ariaInvalid = String(!!fault);
-    force.hidden = !(fault && draft.mayForce);
+    force.hidden = !fault || !!bar;
   }
 
   function edit() {
-    setChildren(
-      stage,
-      form(
-        review,
-        [box, verdict, force],
-        [h("button", { class: "primary" }, "Review the change"), button("Cancel", () => dialog.close())],
-      ),
-    );
+    const buttons = [h("button", { class: "primary" }, "Review the change"), button("Cancel", () => leave(dialog))];
+    setChildren(stage, form(review, [box, verdict, force], buttons));
     judge();
     box.focus();
   }
 
   function review({ force }) {
-    const fault = draft.faultIn(box.value);
-    if (fault && !(force && draft.mayForce)) throw new Error("Correct that first.");
+    if (draft.barIn(box.value) || (draft.faultIn(box.value) && !force)) throw new Error("Correct that first.");
     const [before, after] = draft.compare(box.value);
     if (before === after) throw new Error("You have not changed anything.");
-    const offersRelease = ["blocked", "retrying", "held"].includes(group.state);
-    const buttons = [
-      offersRelease && h("button", { class: "primary", name: "release", value: "true" }, "Save and release"),
-      h("button", { class: !offersRelease && "primary" }, "Save only"),
-      button("Back", edit),
-    ];
-    const submit = ({ note, release }) => save({ note: note || null, release, force: fault && "true" });
-    setChildren(
-      stage,
-      form(
-        submit,
-        [
-          difference(before, after),
-          h("p", { class: "lead" }, "The message keeps its place in its group."),
-          noteField(),
-        ],
-        buttons,
-      ),
-    );
-    stage.querySelector("input").focus();
+    const isForced = draft.faultIn(box.value) != null;
+    const submit = (fields) => orLookAgain(page, () => save(fields, isForced), lookAgain);
+    setChildren(stage, form(submit, [change, note]));
+    showChange(before, after);
+    note.querySelector("input").focus();
   }
 
-  async function save(fields) {
-    await act("fix", { id: message.id, version: message.version, ...draft.fields(box.value), ...fields });
+  function showChange(before, after) {
+    const gone = h("p", { class: "callout warn" }, "This can no longer be saved here. Go back to copy your text.");
+    setChildren(change, difference(before, after), seen ? remarksOn(seen, opened) : gone);
+    setChildren(stage.querySelector(".actions"), seen && saveButtons(seen.group), button("Back", edit));
+  }
+
+  async function lookAgain() {
+    const fresh = await rereadMessage(opened);
+    seen = fresh && !fresh.message.is_cut && (fresh.message.text == null) === (opened.text == null) && fresh;
+    if (seen) draft = draftOf(seen.message);
+    showChange(...draft.compare(box.value));
+  }
+
+  async function save({ note, release }, isForced) {
+    if (!seen) return;
+    const fields = { note: note || null, release, force: isForced, seen: seen.group.version };
+    await act("fix", { id: opened.id, ...draft.fields(box.value), ...fields });
     dialog.close();
-    page.changed(fields.release ? "Saved, and the group is released." : "Saved.");
+    page.changed(release ? "Saved, and the group is released." : "Saved.");
   }
 
-  const dialog = openDialog(`Fix message ${message.id}`, stage, "large");
-  // A slip onto Escape must not cost an edit.
-  dialog.addEventListener("cancel", (event) => box.value !== untouched && event.preventDefault());
+  const dialog = openDialog(`Fix message ${opened.id}`, stage, "large", () => box.value !== untouched);
   edit();
   box.setSelectionRange(0, 0);
   box.scrollTop = 0;

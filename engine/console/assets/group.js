@@ -1,71 +1,52 @@
 // One group: why it stopped, its messages in order, and its history.
-import { act } from "./api.js";
-import { confirm } from "./dialog.js";
-import { address, button, empty, facts, h, pager } from "./dom.js";
+import { address, empty, facts, h, pager } from "./dom.js";
+import { groupActions, hasWaitedTooLong } from "./group_actions.js";
 import { historyList } from "./history.js";
+import { holdButton } from "./holding.js";
 import { layOut } from "./layout.js";
 import { formatOf } from "./validity.js";
 import { messagePanel } from "./message.js";
-import { ago, badge, count, exactTime, GROUP_STATES, number, quoted } from "./words.js";
+import { ago, badge, count, exactTime, GROUP_STATES, number, quoted, ROUTE_STATES } from "./words.js";
 
 const PAGE_SIZE = 25;
+// The states in which Siding goes on by itself, unless its route stands still.
+const GOES_ON = ["ready", "retrying", "waiting"];
 
-function actions(page, group) {
-  const { route, group_key: key, state, waiting_for } = group;
-  const messages = count(group.message_count, "message");
-  function offer(label, question, fields, done, options) {
-    async function run({ note }) {
-      await act(question, { route, key, note, ...fields });
-      return done;
-    }
-    return button(label, () => confirm(page, { label, run, ...options }));
-  }
-  return [
-    ["blocked", "retrying", "held"].includes(state) &&
-      offer("Release", "release", {}, "Released.", {
-        title: "Release this group?",
-        text: [`Its ${messages} will be sent as they are, in order.`],
-      }),
-    waiting_for?.startsWith("number") &&
-      offer("Stop waiting", "pass_gap", { waiting_for }, "The group goes on.", {
-        title: `Go on without ${waiting_for}?`,
-        text: ["If it comes later, it will be kept here and not sent."],
-        isDangerous: true,
-      }),
-    group.last_error?.includes("call restart_order") &&
-      offer("Take as new", "restart_order", { count: group.message_count }, "The group goes on.", {
-        title: "Has the sender started again?",
-        text: ["The messages that were kept will be sent as new ones. Skip any that are copies first."],
-        isDangerous: true,
-      }),
-    state !== "held" &&
-      offer("Hold", "hold", {}, "Held.", {
-        title: "Hold this group?",
-        text: ["Nothing of it will be sent until somebody releases it."],
-      }),
-    group.message_count > 0 &&
-      offer("Skip all", "skip_group", { count: group.message_count }, `Skipped ${messages}.`, {
-        title: `Skip ${messages}?`,
-        text: ["They will never be delivered. They stay in the history."],
-        isDangerous: true,
-      }),
-  ];
+// What keeps the whole route from sending, if anything.
+function routeTrouble({ route, state, cause, paused_by }) {
+  if (state === "running") return null;
+  const link = h("a", { href: "#overview" }, `The route ${route}`);
+  const why = quoted(cause ?? (paused_by && `by ${paused_by}`));
+  return h("p", { class: "callout warn" }, link, " is not running as usual: ", badge(ROUTE_STATES, state), " ", why);
 }
 
-function summary(group) {
-  const answer = !group.last_error?.endsWith(group.last_response?.trim()) && group.last_response;
+function stateWords(group, route) {
+  if (hasWaitedTooLong(group))
+    return "What it was waiting for has not come in time. It goes on by itself if that still comes.";
+  if (group.state === "blocked" && group.is_error_skipped)
+    return "The message that failed has been skipped. The others are sent when the group is released.";
+  if (group.state === "ready" && (group.waiting_for || route?.state !== "running"))
+    return "Nothing is wrong with this group. Its messages wait until its route sends them.";
+  return GROUP_STATES[group.state]?.[2];
+}
+
+function summary(group, route) {
+  const answer =
+    !group.is_error_skipped && !group.last_error?.endsWith(group.last_response?.trim()) && group.last_response;
   return h(
     "section",
     { class: "card", "aria-label": "Why it is parked" },
-    h("p", { class: "why" }, GROUP_STATES[group.state]?.[2]),
-    group.last_error && h("p", { class: "callout bad" }, quoted(group.last_error)),
+    h("p", { class: "why" }, stateWords(group, route)),
+    route && routeTrouble(route),
+    group.last_error && !group.is_error_skipped && h("p", { class: "callout bad" }, quoted(group.last_error)),
     facts([
       ["Route", group.route],
       ["Messages", number(group.message_count)],
       ["Parked", ago(group.oldest_at)],
       ["Attempts", group.attempts > 0 && number(group.attempts)],
       ["Next attempt", ago(group.next_attempt_at)],
-      ["Waiting for", quoted(group.waiting_for)],
+      ["Waiting for", quoted(group.gap && !group.is_in_line ? group.gap : group.waiting_for)],
+      ["Held by", quoted(group.held_by)],
       ["Note", quoted(group.note)],
     ]),
     answer && [
@@ -75,11 +56,12 @@ function summary(group) {
   );
 }
 
+// Only a message that has itself failed, or was refused unsent. One that is first behind a gap or a skip has done nothing.
 function isBlocking(group, message) {
   return (
     message.id === group.head_message_id &&
     group.state !== "ready" &&
-    (message.last_error != null || group.state === "blocked")
+    (message.last_error != null || (group.state === "blocked" && message.id === group.blocked_message_id))
   );
 }
 
@@ -89,7 +71,7 @@ function timeline(page, group, messages, chosenId) {
   const item = (message) =>
     h(
       "li",
-      { class: isBlocking(group, message) && "blocking" },
+      { class: isBlocking(group, message) && "blocking", "data-key": message.id },
       h(
         "a",
         {
@@ -128,10 +110,12 @@ export async function groupPage(page) {
       title: "Group",
       content: empty("The link is incomplete", h("a", { href: "#groups" }, "Look for the group")),
     };
-  const [[group], messages, history] = await Promise.all([
-    page.read("group", { route, key }),
+  // The group comes first, so that its version is never newer than what is shown with it.
+  const [group] = await page.read("group", { route, key });
+  const [messages, history, [routeNow]] = await Promise.all([
     page.read("messages", { route, key, after, skip }),
     page.read("history", { route, key }),
+    !group || GOES_ON.includes(group.state) ? page.read("route", { route }) : [],
   ]);
   const chosenId = (messages.find((each) => String(each.id) === page.fields.message) ?? messages[0])?.id;
   const [chosen] = group && chosenId ? await page.read("message", { id: chosenId }) : [];
@@ -142,11 +126,15 @@ export async function groupPage(page) {
       { class: "heading" },
       h("h1", null, quoted(key)),
       group && badge(GROUP_STATES, group.state),
-      h("div", { class: "actions" }, group && page.mayRepair(route) && actions(page, group)),
+      h(
+        "div",
+        { class: "actions" },
+        page.mayRepair(route) && (group ? groupActions(page, group) : holdButton(page, "Hold", { route, key })),
+      ),
     ),
     group
       ? [
-          summary(group),
+          summary(group, routeNow),
           h(
             "div",
             { class: "split" },
@@ -154,13 +142,18 @@ export async function groupPage(page) {
             chosen && messagePanel(page, group, chosen),
           ),
         ]
-      : empty(
-          "Nothing of this group is parked",
-          page.routes.includes(route)
-            ? "Its messages are flowing normally."
-            : "There is no such route, or you may not see it.",
-        ),
+      : [
+          empty(
+            "Nothing of this group is parked",
+            routeNow ? "Its messages are not held back." : "There is no such route, or you may not see it.",
+          ),
+          routeNow && routeTrouble(routeNow),
+        ],
     h("section", { "aria-label": "History" }, h("h2", null, "History"), historyList(history, { route, key })),
   ];
-  return { title: key, content, refreshMs: { ready: 1000, retrying: 5000, waiting: 5000 }[group?.state] };
+  return {
+    title: key,
+    content,
+    refreshMs: group?.state === "ready" && routeNow?.state === "running" && !group.waiting_for ? 1000 : 5000,
+  };
 }

@@ -2,6 +2,7 @@
 import { download } from "./api.js";
 import { address, button, empty, field, h, pager, select, table, toast } from "./dom.js";
 import { filters, routeFilter } from "./filters.js";
+import { holdButton } from "./holding.js";
 import { ago, badge, GROUP_STATES, groupLink, number, quoted } from "./words.js";
 
 const PAGE_SIZE = 50;
@@ -68,7 +69,12 @@ export async function groupsPage(page) {
       "div",
       { class: "heading" },
       h("h1", null, "Groups"),
-      h("div", { class: "actions" }, groups.length > 0 && exportButtons(wanted)),
+      h(
+        "div",
+        { class: "actions" },
+        holdButton(page, "Hold a group", { route }),
+        groups.length > 0 && exportButtons(wanted),
+      ),
     ),
     filters(
       "groups",

@@ -1,6 +1,5 @@
-// Lays bodies out for reading, and takes an edit of that layout back into the original. JSON is never parsed and
-// written again, which would round long numbers and drop repeated keys.
-import { align } from "./align.js";
+// Lays bodies out for reading. JSON is never parsed and written again, which would round long numbers and drop
+// repeated keys.
 import { piecesOf } from "./pieces.js";
 
 const INDENT_MAX = 40;
@@ -46,31 +45,8 @@ export function layOut(body, format) {
   return out;
 }
 
-// Every piece that the person left alone stays byte for byte, with its white space and line ends.
-export function mergeEdit(original, edited, format) {
-  const [old, fresh] = [piecesOf(original, format), piecesOf(edited, format)];
-  const plain = (text) => text.replace(/\r\n?/g, "\n");
-  const lineEnd = /\r\n|\r|\n/.exec(original)?.[0] ?? "\n";
-  const inOwnLineEnds = (text) => plain(text).replaceAll("\n", lineEnd);
-  // Beside text, and inside an element that has nothing else, XML's white space is content.
-  const isContent = (pieces, i) =>
-    format === "xml" && i > 0 && pieces[i].text !== "" && !STEP.xml(pieces[i].text, pieces[i - 1].text).breaks;
-  const keys = (pieces) => pieces.map(({ gap, text }, i) => plain(isContent(pieces, i) ? gap + text : text));
-  let out = "";
-  let spareGaps = [];
-  for (const [i, j] of align(keys(old), keys(fresh))) {
-    if (j == null) {
-      spareGaps.push(isContent(old, i) ? "" : old[i].gap);
-      continue;
-    }
-    let gap = i == null ? (spareGaps.shift() ?? "") : old[i].gap;
-    if (j === 0) gap = old[0].gap;
-    else if (format === "text") gap ||= lineEnd;
-    else if (isContent(fresh, j) && plain(gap) !== plain(fresh[j].gap)) gap = inOwnLineEnds(fresh[j].gap);
-    out += gap + (i == null ? inOwnLineEnds(fresh[j].text) : old[i].text);
-    if (i != null) spareGaps = [];
-  }
-  return out;
+export function startsLine(format, text, previous) {
+  return STEP[format](text, previous).breaks;
 }
 
 export function hexLines(hex) {

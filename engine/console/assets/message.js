@@ -1,9 +1,8 @@
 // One message, with what can be done to it.
-import { act } from "./api.js";
-import { checkbox, confirm } from "./dialog.js";
-import { button, facts, field, h, kept, setChildren } from "./dom.js";
+import { button, facts, h, kept, setChildren } from "./dom.js";
 import { openEditor } from "./editor.js";
 import { hexDump, layOut } from "./layout.js";
+import { askToMove, askToSkip } from "./message_actions.js";
 import { formatOf } from "./validity.js";
 import { count, exactTime, NO_KEY, quoted } from "./words.js";
 
@@ -33,35 +32,6 @@ function body(message) {
   return [h("div", { class: "tabs" }, tabs), shown];
 }
 
-function skip(page, group, { id, version }) {
-  const canGoOn = id === group.head_message_id && ["blocked", "retrying"].includes(group.state);
-  confirm(page, {
-    title: `Skip message ${id}?`,
-    text: ["It will never be delivered. It stays in the history."],
-    extra:
-      canGoOn && group.message_count > 1 && checkbox("release", "Then send the messages that wait behind it", true),
-    label: "Skip",
-    isDangerous: true,
-    async run({ note, release }) {
-      await act("skip_message", { id, version, note, release });
-      return release ? "Skipped, and the group is released." : "Skipped.";
-    },
-  });
-}
-
-function regroup(page, { id }) {
-  confirm(page, {
-    title: `Move message ${id} to a group?`,
-    text: ["It goes to the end of that group, which is then held so that you can check the order."],
-    extra: field("Group", h("input", { name: "key", required: true, autocomplete: "off" })),
-    label: "Move",
-    async run({ key, note }) {
-      await act("regroup", { id, key, note });
-      return `Moved to ${key}, which is now held.`;
-    },
-  });
-}
-
 function details(message) {
   const fields = [...Object.entries(message.headers), ...Object.entries(message.properties)];
   return h(
@@ -84,8 +54,9 @@ export function messagePanel(page, group, message) {
   const mayRepair = page.mayRepair(group.route);
   const actions = [
     message.size != null && !message.is_cut && button("Fix", () => openEditor(page, group, message), "primary"),
-    group.group_key === NO_KEY && button("Move to a group", () => regroup(page, message)),
-    button("Skip", () => skip(page, group, message)),
+    (group.group_key.startsWith(NO_KEY) || message.regrouped) &&
+      button("Move to a group", () => askToMove(page, group, message)),
+    button("Skip", () => askToSkip(page, group, message)),
   ];
   return h(
     "section",

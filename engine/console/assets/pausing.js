@@ -1,16 +1,36 @@
 // Pauses and resumes a route.
 import { act } from "./api.js";
-import { confirm } from "./dialog.js";
-import { button } from "./dom.js";
+import { offer, readOne } from "./confirm.js";
+import { quoted } from "./words.js";
 
-export function pauseButton(page, { route, state }) {
-  const [action, label, text, done] =
-    state === "paused" || state === "halted"
-      ? ["resume", "Resume", "Its messages will be sent again.", "resumed"]
-      : ["pause", "Pause", "Nothing of this route will be sent, for any group, until somebody resumes it.", "paused"];
+const isStopped = ({ state }) => state === "paused" || state === "halted";
+
+function question({ route, version }, action, label, text) {
   async function run({ note }) {
-    await act(action, { route, note });
-    return `${route} is ${done}.`;
+    await act(action, { route, note, seen: version });
+    return `${route} is ${action}d.`;
   }
-  return button(label, () => confirm(page, { title: `${label} ${route}?`, text: [text], label, run }));
+  return { title: `${label} ${route}?`, text, label, run };
+}
+
+function pause(route) {
+  const text = "Nothing of this route will be sent, for any group, until somebody resumes it.";
+  return !isStopped(route) && question(route, "pause", "Pause", [text]);
+}
+
+function resume(route) {
+  const { state, paused_by, pause_note, cause } = route;
+  return (
+    isStopped(route) &&
+    question(route, "resume", "Resume", [
+      paused_by && ["It was paused by ", quoted(paused_by), pause_note && [": ", quoted(pause_note)], "."],
+      state === "halted" && ["Siding has halted it: ", quoted(cause), "."],
+      "Its messages will be sent again.",
+    ])
+  );
+}
+
+export function pauseButton(page, route) {
+  const reread = () => readOne("route", { route: route.route });
+  return offer(page, "Pause", route, pause, reread) || offer(page, "Resume", route, resume, reread);
 }

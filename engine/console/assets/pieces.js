@@ -2,13 +2,15 @@
 const PIECE = {
   json: /(\s*)("[^"\\]*(?:\\.[^"\\]*)*"|[{}[\],:]|[^\s{}[\],:"]+|$)/gs,
   xml: /(\s*(?=<|$)|)(<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|<[^>"']*(?:(?:"[^"]*"|'[^']*')[^>"']*)*>|[^<]+|<|$)/gs,
+  words: /(\s*)([\p{L}\p{N}]+|\S|$)/gu,
 };
 
 export function piecesOf(body, format) {
-  if (format === "text") {
-    const parts = ["", ...body.split(/(\r\n|\r|\n)/)];
-    return Array.from({ length: parts.length / 2 }, (_, i) => ({ gap: parts[2 * i], text: parts[2 * i + 1] }));
-  }
   const pieces = Array.from(body.matchAll(PIECE[format]), ([, gap, text]) => ({ gap, text }));
   return pieces.slice(0, pieces.findIndex(({ text }) => text === "") + 1);
+}
+
+// Each word, each line end, and each other character.
+export function wordsOf(text) {
+  return text.match(/[\p{L}\p{N}]+|\r\n|./gsu) ?? [];
 }

@@ -1,56 +1,54 @@
 // Releases or skips all groups that failed for one reason.
-import { act, read } from "./api.js";
-import { checkbox, confirm } from "./dialog.js";
+import { act } from "./api.js";
+import { confirm, readOne } from "./confirm.js";
+import { checkbox } from "./dialog.js";
 import { button, toast } from "./dom.js";
 import { count, quoted } from "./words.js";
 
-function release({ route, reason, group_count, message_count }) {
+function release({ route, reason, summary, group_count, message_count, version }) {
   const groups = count(group_count, "group");
   return {
     title: `Release ${groups}?`,
     text: [
-      quoted(reason),
+      quoted(summary ?? reason),
       `${count(message_count, "message")} will be sent again, in order. A group that fails again comes back here.`,
     ],
     label: `Release ${groups}`,
     async run({ note }) {
-      return `Released ${count((await act("release_by_reason", { route, reason, note })).count, "group")}.`;
+      const done = await act("release_by_reason", { route, reason, note, seen: version });
+      return `Released ${count(done.count, "group")}.`;
     },
   };
 }
 
-// Groups that had nothing else are gone by now, which is no error.
-async function releaseRest(fields) {
-  try {
-    return ` Released ${count((await act("release_by_reason", fields)).count, "group")}.`;
-  } catch (error) {
-    return error.code === "SD002" ? "" : ` Their groups were not released. ${error.message}`;
-  }
-}
-
-function skip({ route, reason, group_count }) {
+function skip({ route, reason, summary, group_count, version }, thenRelease) {
   const groups = count(group_count, "group");
   return {
     title: `Skip the failed message of ${groups}?`,
     text: [
-      quoted(reason),
+      quoted(summary ?? reason),
       "The messages that failed for this reason will never be delivered. They stay in the history.",
+      "A message that somebody has corrected since it failed is kept.",
     ],
-    extra: checkbox("release", "Then send the messages that wait behind them", true),
+    extra: thenRelease,
     label: `Skip in ${groups}`,
     isDangerous: true,
     async run({ note, release }) {
-      const skipped = await act("skip_by_reason", { route, reason, count: group_count, note });
-      return `Skipped ${count(skipped.count, "message")}.${release ? await releaseRest({ route, reason, note }) : ""}`;
+      const { skipped, released } = await act("skip_by_reason", { route, reason, note, release, seen: version });
+      return `Skipped ${count(skipped, "message")}.${released ? ` Released ${count(released, "group")}.` : ""}`;
     },
   };
 }
 
-// The count is taken anew, since the page may be old.
+// A row shows only counts, so the question is about the reason as it is now.
 async function ask(page, { route, reason }, describe) {
+  const reread = () => readOne("reasons", { route, reason });
+  const thenRelease = checkbox("release", "Then send the messages that wait behind them", true);
+  const address = location.hash;
   try {
-    const [fresh] = await read("reasons", { route, reason });
-    if (fresh) confirm(page, describe(fresh));
+    const fresh = await reread();
+    if (location.hash !== address) return;
+    if (fresh) confirm(page, fresh, (row) => describe(row, thenRelease), reread);
     else page.changed("No group is waiting for that reason any more.");
   } catch (error) {
     toast(error.message);

@@ -1,1 +1,1 @@
-select siding.pause($1::text, $2::text)
+select siding.pause($1::text, $2::text, seen => coalesce($3::text, ''))

@@ -1,4 +1,1 @@
--- Only while the group has the messages that the page showed.
-select siding.restart_order(route, group_key, $4::text)
-from siding.parked_groups
-where route = $1 and group_key = $2 and message_count = $3::bigint
+select siding.restart_order($1::text, $2::text, $3::text, seen => coalesce($4::text, ''))

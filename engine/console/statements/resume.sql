@@ -1,1 +1,1 @@
-select siding.resume($1::text, $2::text)
+select siding.resume($1::text, $2::text, seen => coalesce($3::text, ''))

@@ -1,4 +1,8 @@
--- No row if more groups have this reason than the person has agreed to.
-select siding.skip_by_reason(route, reason, $4::text, $3::bigint) as count
-from siding.failure_reasons
-where route = $1 and reason = $2 and group_count <= $3::bigint
+-- A group that has lost its only message no longer has the reason, and a release of no groups is an error.
+with skipped as materialized (
+    select siding.skip_by_reason($1::text, $2::text, $3::text, seen => coalesce($4::text, '')) as count
+)
+select count as skipped,
+       case when $5::boolean and count < (select message_count from siding.failure_reasons where route = $1 and reason = $2)
+            then siding.release_by_reason($1, $2, $3) end as released
+from skipped

@@ -1,8 +1,3 @@
--- Locked as in fix.sql.
-with locked as (
-    update siding.parked_messages set payload = payload where id = $1::bigint and idempotency_key = $2::uuid
-    returning id, route, group_key
-)
-select siding.skip_message(id, $3::text) as skipped,
-       case when $4::boolean then siding.release(route, group_key, $3) end as released
-from locked
+-- The subquery still sees the message, as it was when the statement began.
+select siding.skip_message($1::bigint, $3::text, seen => coalesce($2::text, '')) as skipped,
+       case when $4::boolean then (select siding.release(route, group_key, $3) from siding.parked_messages where id = $1) end as released

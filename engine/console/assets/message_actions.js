@@ -1,0 +1,64 @@
+// Skips a message, or moves it to a group. A subject is {group, message}.
+import { act } from "./api.js";
+import { confirm, readOne } from "./confirm.js";
+import { checkbox } from "./dialog.js";
+import { holdWords } from "./group_actions.js";
+import { groupField } from "./group_field.js";
+
+// The group comes first, so that its version is never newer than the message.
+export async function rereadMessage({ id, route, group_key }) {
+  const group = await readOne("group", { route, key: group_key });
+  const message = await readOne("message", { id });
+  return group && message?.group_key === group_key && { group, message };
+}
+
+function skip({ group, message: { id, edited } }, thenRelease) {
+  const canGoOn = id === group.head_message_id && group.is_in_line && ["blocked", "retrying"].includes(group.state);
+  return {
+    title: `Skip message ${id}?`,
+    text: [
+      edited && "Somebody has corrected this message.",
+      "It will never be delivered. It stays in the history.",
+      group.state === "held" && ["Its group is not released. ", holdWords(group)],
+    ],
+    extra: canGoOn && group.message_count > 1 && thenRelease,
+    label: "Skip",
+    isDangerous: true,
+    async run({ note, release }) {
+      await act("skip_message", { id, note, release, seen: group.version });
+      return release ? "Skipped, and the group is released." : "Skipped.";
+    },
+  };
+}
+
+export function askToSkip(page, group, message) {
+  const thenRelease = checkbox("release", "Then send the messages that wait behind it", true);
+  const ask = (subject) => skip(subject, thenRelease);
+  confirm(page, { group, message }, ask, () => rereadMessage(message));
+}
+
+function move({ group, message: { id, regrouped } }, name) {
+  return {
+    title: `Move message ${id} to a group?`,
+    text: [
+      "That group is then held, so that you can check the order. Until you release it, the message can be moved again.",
+      regrouped && group.state === "held" && "The group that it leaves stays held.",
+    ],
+    extra: name.element,
+    label: "Move",
+    async run(fields) {
+      await name.check(fields);
+      await act("regroup", { id, key: fields.key, note: fields.note, seen: group.version });
+      return `Moved to “${fields.key}”, which is now held.`;
+    },
+  };
+}
+
+export function askToMove(page, group, message) {
+  const name = groupField(
+    () => group.route,
+    (typed) => `Make a new group ${typed}`,
+  );
+  const ask = (subject) => move(subject, name);
+  confirm(page, { group, message }, ask, () => rereadMessage(message));
+}

@@ -1,0 +1,1 @@
+select * from siding.routes where route = $1

@@ -1,0 +1,15 @@
+-- The groups on record that $2 may mean, the likeliest first. $3 is the same without white space around it.
+with spellings as (
+    select array[$2::text, siding._spelling(convert_to($2, 'UTF8'))] as exact
+), found as (
+    (select group_key from siding.parked_groups
+     where route = $1::text and strpos(lower(group_key), lower($3::text)) > 0 order by length(group_key), group_key limit 8)
+    union
+    select group_key from siding.history
+    where route = $1 and group_key = any (array[$2, siding._spelling(convert_to($2, 'UTF8')), $3, lower($3), upper($3), initcap($3)])
+)
+select group_key, group_key = any (exact) as is_exact
+from found, spellings
+where group_key <> '(no key)'
+order by is_exact desc, length(group_key), group_key
+limit 8

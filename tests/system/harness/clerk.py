@@ -1,0 +1,24 @@
+"""What a clerk does in the console's pages."""
+
+from playwright.sync_api import expect
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def confirm(page, name, label=None):
+    press(page, name)
+    press(page.get_by_role("dialog"), label or name)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def open_group(page, console, key):
+    page.goto(f"{console.url}#group?route=orders&key={key}")
+    expect(page.get_by_role("heading", level=1)).to_have_text(key)
+
+
+def edit(page, old, new):
+    box = page.get_by_role("textbox", name="Body")
+    assert old in box.input_value()
+    box.fill(box.input_value().replace(old, new))
