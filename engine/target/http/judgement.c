@@ -2,6 +2,7 @@
 
 #include "message/encoding.h"
 #include "message/headers.h"
+#include "target/http/fault.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -187,6 +188,9 @@ static void conclude(struct judgement *judgement, struct reading *reading, const
     } else if (outcome->class != OUTCOME_SUCCESS) {
         if (rule != NULL && rule->error_selector != NULL)
             read_fault(reading, rule->error_selector, &judgement->fault);
+        /* A pull logs its fault, so it quotes only what a rule has chosen. */
+        if (judgement->fault.size == 0 && !reading->http->reads_pages)
+            fault_append_words(&judgement->fault, text_of(reading)->text, answer->status);
         bool is_fault = judgement->fault.size > 0 || (rule != NULL && answer->status < 300);
         buffer_append_format(&judgement->summary, "HTTP %ld%s", answer->status, is_fault ? " fault" : "");
     }
