@@ -37,34 +37,6 @@ return case
     else convert_to(spelling, 'UTF8')
 end;
 
--- What many groups' errors have in common: the error without the group's key, ids, numbers, times and addresses.
--- An answer is cut only after that, or ids of different lengths would move the cut.
-create or replace function siding._reason(error text, response text, group_key text) returns text
-language plpgsql immutable as $$
-declare
-    status text := coalesce(substring(error from '^HTTP \d{3}'), '');
-    words  text := substr(error, length(status) + 1);
-begin
-    if error is null then
-        return null;
-    end if;
-    if status <> '' and words like ': %' and response is not null then
-        words := ': ' || left(response, 1500);
-    end if;
-    words := regexp_replace(words, '[[:alnum:]._%+-]+@[[:alnum:].-]*[[:alnum:]]', '#', 'g');
-    -- A shorter key would match ordinary words. A pattern is compiled only for a key that occurs.
-    if length(group_key) between 3 and 200 and strpos(words, group_key) > 0 then
-        words := regexp_replace(words, '(?<![[:alnum:]])' || regexp_replace(group_key, '[][\\^$.|?*+(){}]', '\\\&', 'g')
-                                       || '(?![[:alnum:]])', '#', 'g');
-    end if;
-    words := regexp_replace(words, '[[:alnum:]_-]*\d[[:alnum:]_-]*|\m[0-9a-fA-F]{8,}\M', '#', 'g');
-    words := regexp_replace(words,
-        '\m((Mon|Tues?|Wed(nes)?|Thu(rs)?|Fri|Sat(ur)?|Sun)(day)?|Jan(uary)?|Feb(ruary)?|Mar(ch)?|Apr(il)?|May|June?|July?'
-        '|Aug(ust)?|Sep(tember)?|Oct(ober)?|Nov(ember)?|Dec(ember)?)\M(?=[ ,.]+(#|[A-Z][a-z]+ +#))', '#', 'g');
-    words := regexp_replace(regexp_replace(words, '\s+', ' ', 'g'), '#([ ,.:/+-]{0,2}#)+( [AP]M\M)?', '#', 'g');
-    return status || rtrim(left(words, 160));
-end $$;
-
 create or replace function siding._origin(topic bytea, partition integer, "offset" bigint) returns text
 language sql immutable
 return siding._readable(topic) || case when partition >= 0 then '/' || partition::text || '@' || "offset"::text

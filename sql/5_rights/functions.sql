@@ -22,6 +22,8 @@ begin atomic
                            '_int32_at', '_header_entries', '_headers_json', '_mark_of', '_decode', '_encoding_name',
                            '_media_type', '_stated_encoding', '_setting_for', '_encoding', '_payload', '_last_unlisted',
                            '_is_listed', '_numbers') then 'viewer'
+        when p.proname in ('_reason', '_code_pattern', '_may_have_code', '_has_reason', '_variant_pattern', '_masked_values',
+                           '_variants') then 'viewer'
     end) a (audience)
     -- Users may keep functions of their own here.
     where p.pronamespace = 'siding'::regnamespace
@@ -35,7 +37,7 @@ create or replace function siding._views() returns regclass[]
 language sql stable
 return array['siding.parked_groups', 'siding.parked_messages', 'siding.failure_reasons', 'siding.routes',
              'siding.drain_runs', 'siding.history', 'siding.files', 'siding.activity',
-             'siding.hot_spots']::text[]::regclass[];
+             'siding.hot_spots', 'siding.failure_variants']::text[]::regclass[];
 
 do $$
 declare

@@ -13,10 +13,22 @@ select is(siding._reason(one, null, 'ACME'), siding._reason(other, null, 'Bolt &
     ('locked at 2026-03-01T09:05:00Z', 'locked at 2026-12-24 18:00:01.123+01:00', 'times'),
     ('since Mon, 2 Mar 2026 9:05 AM', 'since Friday, December 25, 2026 11:00 PM', 'dates in words'),
     ('ann@example.com is unknown', 'b.o+b@mail.example.org is unknown', 'addresses'),
+    ('ERR_4012 in order 7, trace 0a1b2c3d4e5f', 'ERR_4012 in order 8, trace deadbeefcafe', 'ids beside a code'),
+    ('postal code 8001 is unknown', 'postal code 10115 is unknown', 'long values that are called a code'),
+    ('Validation error: 4711 is unknown', 'Validation error: 12 is unknown', 'what merely follows the word error'),
+    ('see error 3f2b8c1e-9a4d-4e6f-8b7a-0c1d2e3f4a5b', 'see error 12345678-9a4d-4e6f-8b7a-0c1d2e3f4a5b', 'an error''s id'),
     ('ACME has no account', 'Bolt & Co. has no account', 'the group''s own key')
 ) t (one, other, name);
 
 select isnt(siding._reason(one, null, 'A'), siding._reason(other, null, 'A'), name) from (values
+    ('HTTP 422: ERR_4012', 'HTTP 422: ERR_7001', 'a code is part of the reason'),
+    ('failed with SAP_ERROR-17.', 'failed with SAP_ERROR-18.', 'after a prefix too'),
+    ('ORA-00001: refused', 'ORA-01400: refused', 'and a database''s'),
+    ('HTTP 422: {"errorCode": "X91"}', 'HTTP 422: {"errorCode": "X92"}', 'and whatever is called one'),
+    ('HTTP 422: {"code":40012}', 'HTTP 422: {"code":70001}', 'in JSON'),
+    ('Error 17: refused', 'Error 18: refused', 'or in words'),
+    ('HTTP 500 fault: code F5/201: refused', 'HTTP 500 fault: code F5/702: refused', 'and a fault''s own'),
+    ('tax code V7 is unknown', 'tax code V9 is unknown', 'and a short code of any kind'),
     ('HTTP 400: refused', 'HTTP 404: refused', 'the status is part of the reason'),
     ('HTTP 422: no country for 7', 'HTTP 422: no currency for 7', 'and so are the words')
 ) t (one, other, name);

@@ -19,6 +19,7 @@ select pg_temp.park_all('{""}', '{secret}', '{secret}', 'secret', pg_temp.header
 select siding.regroup(max(id), 'secret too', 'secret') from siding._messages;
 select siding.fix_text(pg_temp.id('secret1'), '1', '0', 'secret');
 select siding.hold('secret', 'secret hold', 'secret');
+select pg_temp.park('X1 Y1 Z1', name || ' 17', name) from siding._routes;
 
 -- `sees` is the routes that it may read. `rank` on "orders": 1 repairs it, 2 operates all routes, 3 owns the schema.
 create temporary table logins (name text, sees text, rank integer);
