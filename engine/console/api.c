@@ -13,6 +13,7 @@
 
 #define COOKIE "siding_session="
 #define TOKEN_HEADER "Siding-Token"
+#define LOGIN_HEADER "Siding-Login"
 
 enum {
     THREAD_COUNT = 4,
@@ -93,6 +94,16 @@ static void set_cookie(const struct api *api, struct evhttp_request *request, co
     free(cookie);
 }
 
+/* Tabs share the cookie, so each answer says whose it is. One that the database refuses does too. */
+static void name_visit(struct evhttp_request *request, const struct visit *visit)
+{
+    struct buffer name = {0};
+    text_append_percent_encoded(&name, bytes_of_string(visit->name));
+    web_add_header(request, LOGIN_HEADER, buffer_string(&name));
+    web_add_header(request, TOKEN_HEADER, buffer_string(&visit->csrf_token));
+    buffer_deinit(&name);
+}
+
 static void work(struct job *job)
 {
     struct errand *errand = CONTAINER_OF(job, struct errand, job);
@@ -137,7 +148,7 @@ static void finish_login(struct errand *errand)
     const struct visit *visit =
         visits_begin(&api->visits, (struct credentials){errand->name, errand->password}, now_ms, &cookie);
     set_cookie(api, errand->request, buffer_string(&cookie));
-    web_add_header(errand->request, TOKEN_HEADER, buffer_string(&visit->csrf_token));
+    name_visit(errand->request, visit);
     buffer_deinit(&cookie);
     log_info(&api->site->log, "logged_in", "%s has logged in to the console from %s", errand->name,
              errand->address);
@@ -240,7 +251,7 @@ static void ask(struct api *api, struct evhttp_request *request, const struct qu
         visits_touch(&api->visits, visit, system_now_ms());
     errand->name = string_copy(visit->name);
     errand->password = string_copy(visit->password);
-    web_add_header(request, TOKEN_HEADER, buffer_string(&visit->csrf_token));
+    name_visit(request, visit);
     pool_submit(api->pool, &errand->job);
 }
 

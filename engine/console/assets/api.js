@@ -13,35 +13,61 @@ export class Refusal extends Error {
   }
 }
 
+// Whose page this is. All tabs share one login, which any of them may replace.
+let login;
 let token = "none";
 let askForLogin;
 let loggingIn;
+
+export function loginName() {
+  return login;
+}
 
 export function whenLoggedOut(ask) {
   askForLogin = ask;
 }
 
-export async function request(method, name, fields) {
+async function send(method, name, fields) {
   const text = query(fields);
   const headers = { "Siding-Token": token, "Content-Type": "application/x-www-form-urlencoded" };
-  let response;
   try {
-    response = await (method === "GET"
+    return await (method === "GET"
       ? fetch(`api/${name}?${text}`)
       : fetch(`api/${name}`, { method, headers, body: text }));
   } catch {
     const doubt = method === "GET" ? "Check your connection." : "Look at the history before you try again.";
     throw new Refusal("away", `Siding does not answer. ${doubt}`);
   }
-  // Only with the name that the page shows, since somebody else may have logged in on another tab.
-  if (name === "login" || name === "whoami") token = response.headers.get("Siding-Token") ?? token;
-  if (response.ok) return response;
+}
+
+// A page neither shows another person's data nor acts in their name.
+function adoptLogin(response, isAnyones) {
+  if (!response.headers.has("Siding-Login")) return;
+  const name = decodeURIComponent(response.headers.get("Siding-Login"));
+  if (login && name !== login && !isAnyones)
+    throw Object.assign(new Refusal("other_login", `Another tab has logged in as ${name}.`), { needsLogin: true });
+  login = name;
+  token = response.headers.get("Siding-Token");
+}
+
+async function refusalOf(response) {
   const other = {
     code: "http",
     message: response.status === 413 ? "That is too large." : `The server answered ${response.status}.`,
   };
   const { code, message } = await response.json().catch(() => other);
-  throw Object.assign(new Refusal(code, message), { needsLogin: response.status === 401 });
+  return Object.assign(new Refusal(code, message), { needsLogin: response.status === 401 });
+}
+
+export async function request(method, name, fields, mayRepeat = true) {
+  const response = await send(method, name, fields);
+  adoptLogin(response, name === "login");
+  if (response.ok) return response;
+  const refusal = await refusalOf(response);
+  if (refusal.code !== "token" || !mayRepeat) throw refusal;
+  // Another tab has logged in anew. Nothing was done, so the request can go again with that login's token.
+  adoptLogin(await send("GET", "whoami"), name === "logout");
+  return request(method, name, fields, false);
 }
 
 async function loggedIn(method, name, fields) {
@@ -50,7 +76,7 @@ async function loggedIn(method, name, fields) {
       return await request(method, name, fields);
     } catch (error) {
       if (!error.needsLogin) throw error;
-      loggingIn ??= askForLogin().finally(() => (loggingIn = null));
+      loggingIn ??= askForLogin(error).finally(() => (loggingIn = null));
       await loggingIn;
     }
   }

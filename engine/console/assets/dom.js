@@ -78,7 +78,9 @@ export function facts(pairs) {
   return h(
     "dl",
     { class: "facts" },
-    known.map(([name, value]) => h("div", { "data-key": name.textContent ?? name }, h("dt", null, name), h("dd", null, value))),
+    known.map(([name, value]) =>
+      h("div", { "data-key": name.textContent ?? name }, h("dt", null, name), h("dd", null, value)),
+    ),
   );
 }
 

@@ -2,18 +2,33 @@ import { request } from "./api.js";
 import { form, openDialog } from "./dialog.js";
 import { field, h } from "./dom.js";
 
+// Tabs tell each other of a login, so that one is enough for all.
+const tabs = new BroadcastChannel("login");
+
+function greeting(name, refusal) {
+  if (!name) return "Use your own database login.";
+  return `${refusal.code === "other_login" ? refusal.message : "Your session has ended."} Log in to go on where you were.`;
+}
+
 // Resolves to what the person may do. Only they can go on with a page that is already there, under their `name`.
-export function logIn(name) {
+export function logIn(name, refusal) {
   return new Promise((resolve) => {
     let me;
-    async function submit(fields) {
-      [me] = await (await request("POST", "login", fields)).json();
+    async function enter(response) {
+      [me] = await response.json();
+      tabs.onmessage = null;
       dialog.close();
       if (name && me.name !== name) location.reload();
       else resolve(me);
     }
+    async function submit(fields) {
+      await enter(await request("POST", "login", fields));
+      tabs.postMessage("logged in");
+    }
+    // If it was somebody else, this is refused, and the question stays.
+    tabs.onmessage = () => request("GET", "whoami").then(enter, () => {});
     const content = [
-      h("p", null, name ? "Your session has ended. Log in to go on where you were." : "Use your own database login."),
+      h("p", null, greeting(name, refusal)),
       field(
         "Name",
         h("input", {
@@ -42,6 +57,6 @@ export function logIn(name) {
       "login",
     );
     dialog.addEventListener("cancel", (event) => event.preventDefault());
-    dialog.addEventListener("close", () => me || resolve(logIn(name)));
+    dialog.addEventListener("close", () => me || resolve(logIn(name, refusal)));
   });
 }

@@ -1,5 +1,5 @@
 // Shows the page that the address names.
-import { read, request, whenLoggedOut } from "./api.js";
+import { loginName, read, request, whenLoggedOut } from "./api.js";
 import { button, empty, h, setChildren, toast } from "./dom.js";
 import { groupPage } from "./group.js";
 import { groupsPage } from "./groups.js";
@@ -56,13 +56,19 @@ async function build({ name, fields }, isBackground) {
 
 function troublePage(error) {
   const again = button("Try again", () => render());
-  const content = [empty("This page could not be loaded", error.message), h("p", { class: "centre" }, again)];
+  const words =
+    error.code === "not_allowed"
+      ? empty("Your login has no route to see", "Ask whoever runs Siding for access.")
+      : empty("This page could not be loaded", error.message);
+  const content = [words, h("p", { class: "centre" }, again)];
   return { title: "Trouble", content: h("div", { role: "alert" }, content), refreshMs: RETRY_MS, error };
 }
 
 function showFrame(name) {
-  document.querySelector("#top nav").hidden = document.getElementById("account").hidden = !me;
-  document.getElementById("name").textContent = me?.name ?? "";
+  document.querySelector("#top nav").hidden = !me;
+  document.getElementById("account").hidden = !loginName();
+  const shownName = document.getElementById("name");
+  if (shownName.textContent !== loginName()) shownName.textContent = loginName() ?? "";
   for (const link of document.querySelectorAll("#top nav a")) {
     link.ariaCurrent = link.hash === `#${name === "group" ? "groups" : name}` ? "page" : null;
   }
@@ -92,7 +98,7 @@ function showAnew({ name, fields }, content, textsBefore) {
   const typedMeanwhile = new Map([...searchTexts()].filter(([field, text]) => text !== textsBefore.get(field)));
   replaceKeepingFocus(content);
   setSearchTexts(typedMeanwhile);
-  const placeName = `${name} ${fields.key}`;
+  const placeName = [name, fields.key, fields.page, name === "history" && (fields.before ?? fields.after)].join(" ");
   if (shownPlace && placeName !== shownPlace) {
     main.focus({ preventScroll: true });
     scrollTo(0, 0);
@@ -116,6 +122,7 @@ async function render(isBackground = false) {
   if (mine !== turn) return;
   main.ariaBusy = "false";
   refreshAfter(refreshMs ?? REFRESH_MS, () => render(true));
+  if (error?.code === "not_allowed") me = shownAddress = null;
   showFrame(now.name);
   const isSamePage = address === shownAddress;
   if (error && isSamePage) return markOutdated(error.message);
@@ -126,7 +133,7 @@ async function render(isBackground = false) {
   shownAddress = error ? null : address;
 }
 
-whenLoggedOut(async () => (me = await logIn(me?.name)));
+whenLoggedOut(async (refusal) => (me = await logIn(loginName(), refusal)));
 document.getElementById("skip").addEventListener("click", () => main.focus());
 document.getElementById("logout").addEventListener("click", async () => {
   try {
