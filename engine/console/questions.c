@@ -11,20 +11,25 @@ enum {
     SILENCE_MS_MAX = 65000, /* past the statement's own limit */
 };
 
+#define GROUPS_FIELDS "route", "state", "reason", "search", "sort", "offset", "limit"
+#define HISTORY_FIELDS                                                                                       \
+    "route", "key", "search", "actor", "action", "since", "until", "before", "after", "limit"
+
 static const struct question QUESTIONS[] = {
     {"whoami", QUESTION_READ, .fields = {0}},
     {"routes", QUESTION_READ, .fields = {0}},
     {"activity", QUESTION_READ, .fields = {"minutes", "step"}},
     {"reasons", QUESTION_READ, .fields = {"route", "reason"}},
-    {"groups", QUESTION_READ, .fields = {"route", "state", "reason", "search", "sort", "offset", "limit"}},
-    {"groups.xlsx", QUESTION_EXPORT,
-     .fields = {"route", "state", "reason", "search", "sort", "offset", "limit"}, "groups"},
-    {"groups.csv", QUESTION_EXPORT,
-     .fields = {"route", "state", "reason", "search", "sort", "offset", "limit"}, "groups"},
+    {"variants", QUESTION_READ, .fields = {"route"}},
+    {"groups", QUESTION_READ, .fields = {GROUPS_FIELDS}},
+    {"groups.xlsx", QUESTION_EXPORT, .fields = {GROUPS_FIELDS}, "groups"},
+    {"groups.csv", QUESTION_EXPORT, .fields = {GROUPS_FIELDS}, "groups"},
+    {"groups_total", QUESTION_TOTAL, .fields = {GROUPS_FIELDS}, "groups"},
     {"group", QUESTION_READ, .fields = {"route", "key"}},
     {"messages", QUESTION_READ, .fields = {"route", "key", "after", "skip"}},
     {"message", QUESTION_READ, .fields = {"id"}},
-    {"history", QUESTION_READ, .fields = {"route", "key", "before"}},
+    {"history", QUESTION_READ, .fields = {HISTORY_FIELDS}},
+    {"history_total", QUESTION_TOTAL, .fields = {HISTORY_FIELDS}, "history"},
     {"change", QUESTION_READ, .fields = {"id"}},
     {"route", QUESTION_READ, .fields = {"route"}},
     {"similar_groups", QUESTION_READ, .fields = {"route", "key", "bare"}},
@@ -109,7 +114,12 @@ static bool run(const struct question *question, const struct form *form, struct
     const char *sql = embedded_text(&CONSOLE_STATEMENTS, file);
     free(file);
     REQUIRE(sql != NULL);
-    return session_stream(session, sql, (struct arguments){values, count}, take, context, error);
+    char *text = question->kind == QUESTION_TOTAL
+                     ? string_format("select count(*) as total from (%s) listed", sql)
+                     : string_copy(sql);
+    bool ok = session_stream(session, text, (struct arguments){values, count}, take, context, error);
+    free(text);
+    return ok;
 }
 
 static void explain(const struct question *question, const char *sqlstate, const struct error *error,

@@ -7,12 +7,13 @@
 
 enum question_kind {
     QUESTION_READ,
+    QUESTION_TOTAL, /* how many rows its statement has */
     QUESTION_EXPORT,
     QUESTION_ACTION,
 };
 
 enum {
-    QUESTION_FIELDS_MAX = 7
+    QUESTION_FIELDS_MAX = 10
 };
 
 struct question {

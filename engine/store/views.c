@@ -5,8 +5,8 @@
 #define MATCHES_ROUTE "($1::text is null or route = $1)"
 #define MATCHES_GROUP MATCHES_ROUTE " and ($2::text is null or group_key = $2)"
 
-const char EXPORTED_VIEWS[] = "parked_groups, parked_messages, failure_reasons, history, drain_runs, files, "
-                              "activity, hot_spots or routes";
+const char EXPORTED_VIEWS[] = "parked_groups, parked_messages, failure_reasons, failure_variants, history, "
+                              "drain_runs, files, activity, hot_spots or routes";
 
 static const struct export
 {
@@ -19,6 +19,7 @@ EXPORTS[] = {
     {"parked_messages", true, "route, group_key, position"},
     {"history", true, "id"},
     {"failure_reasons", false, "route, group_count desc, reason"},
+    {"failure_variants", false, "route, reason, group_count desc, variant"},
     {"drain_runs", false, "started_at"},
     {"files", false, "started_at"},
     {"activity", false, "route, minute"},

@@ -16,6 +16,23 @@ begin
         where route_id = p_route and minute = v_minute
           and (p_delivered + p_failed > 0 or greatest(lag, v_lag) is distinct from lag);
     end if;
+    perform siding._note_peak(p_route, v_minute);
+end $$;
+
+-- A count reads every group, so the next one waits a hundred times as long as it took.
+create or replace function siding._note_peak(p_route integer, p_minute timestamptz) returns void
+language plpgsql as $$
+declare
+    v_started timestamptz := clock_timestamp();
+    v_parked  bigint;
+begin
+    if exists (select from siding._minutes where route_id = p_route and minute = p_minute and count_at > v_started) then
+        return;
+    end if;
+    v_parked := (select message_count from siding._census(p_route));
+    update siding._minutes
+    set parked_peak = greatest(parked_peak, v_parked), count_at = v_started + 100 * (clock_timestamp() - v_started)
+    where route_id = p_route and minute = p_minute;
 end $$;
 
 -- A span in which a group was erased, or is being erased, names no group, since that one may be among them.

@@ -1,5 +1,6 @@
 create or replace view siding.activity with (security_barrier) as
-select r.name as route, m.minute, m.delivered, m.failed, m.lag, m.parked as message_count
+select r.name as route, m.minute, m.delivered, m.failed, m.lag, m.parked as message_count,
+       greatest(m.parked, m.parked_peak) as peak_message_count
 from siding._minutes m
 join siding._routes r on r.id = m.route_id
 where r.id = any ((select siding._routes_for('viewer'))::integer[]);
@@ -11,4 +12,5 @@ select siding._describe('activity',
     'delivered', 'Messages that the target accepted in it.',
     'failed', 'Requests that failed in it.',
     'lag', 'The highest lag in it.',
-    'message_count', 'How many messages were parked at its start.');
+    'message_count', 'How many messages were parked at its start.',
+    'peak_message_count', 'The most that were parked in it. They are counted each second, or less often while many groups are parked.');

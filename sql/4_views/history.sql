@@ -1,6 +1,8 @@
 -- Newest first, which is the order that people ask for.
 create or replace view siding._visible_history with (security_barrier) as
-select * from siding._history where route = any ((select siding._visible_routes())::text[]) order by id desc;
+select id, occurred_at, actor, action, route, group_key, message_id, note, detail, payload_before, payload_after, origin, key, headers,
+       lower(left(group_key, 200)) as search_key
+from siding._history where route = any ((select siding._visible_routes())::text[]) order by id desc;
 
 create or replace view siding.history as
 select h.id,
@@ -17,7 +19,8 @@ select h.id,
        h.payload_before as payload_before_bytes,
        h.payload_after as payload_after_bytes,
        h.origin,
-       case when h.headers is not null then siding._headers_json(h.headers, 'h') end as headers
+       case when h.headers is not null then siding._headers_json(h.headers, 'h') end as headers,
+       h.search_key
 from siding._visible_history h,
      lateral (select (select siding._setting_for(r.encoding, r.splits, h.group_key) from siding._routes r where r.name = h.route),
                      (select pages from siding._all_code_pages)) s (setting, pages);
@@ -38,4 +41,5 @@ select siding._describe('history',
     'payload_before_bytes', 'The exact bytes of payload_before.',
     'payload_after_bytes', 'The exact bytes of payload_after.',
     'origin', 'Where the message came from.',
-    'headers', 'The message''s headers.');
+    'headers', 'The message''s headers.',
+    'search_key', 'The first 200 characters of group_key, in lower case. A search by it is quick.');

@@ -24,7 +24,13 @@ PAGES = {
     "groups, page 200": "groups?page=200",
     "a small group": "group?route=orders&key=customer-77",
     "the huge group": "group?route=orders&key=huge",
+    "groups, of a variant": "groups?reason=HTTP 422: %23 breaks rule A in plant 100",
     "history": "history",
+    "history, an old page": "history?before=100",
+    "history, a typed key": "history?key=Customer-77%20",
+    "history, a person": "history?actor=Clerk",
+    "history, an action": "history?action=pause",
+    "history, up to a day": "history?to=2020-01-01",
 }
 CLICKS = [
     ("routes", {}),

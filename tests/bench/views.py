@@ -39,11 +39,13 @@ def queries(arguments):
     return [
         ("routes", SUMMARY_MS, 1, "select * from siding.routes where route = 'orders'"),
         ("failure_reasons", SUMMARY_MS, 20, "select * from siding.failure_reasons order by group_count desc"),
+        ("failure_variants", SUMMARY_MS, 60, "select * from siding.failure_variants"),
         ("groups, oldest 200", SUMMARY_MS, 200, f"{groups} order by oldest_at limit 200"),
         ("groups, largest 200", SUMMARY_MS, 200, f"{groups} order by message_count desc limit 200"),
         ("groups, by state", SUMMARY_MS, 1, "select state, count(*) from siding.parked_groups group by 1"),
         ("messages, any 200", SUMMARY_MS, 200, "select * from siding.parked_messages limit 200"),
         ("history, last 200", SUMMARY_MS, 200, "select * from siding.history order by id desc limit 200"),
+        ("history, a typed key", PAGE_MS, 1, "select * from siding.history where search_key = 'customer-77'"),
         ("small group, page", PAGE_MS, MESSAGES_A_GROUP, f"{PAGE} 'customer-77' order by position limit 50"),
         ("huge group, first page", PAGE_MS, 50, f"{PAGE} 'huge' order by position limit 50"),
         (

@@ -1,4 +1,5 @@
--- Fills the tables as parking would, only faster. Group 0 is the huge one; the others are blocked for 20 reasons.
+-- Fills the tables as parking would, only faster. Group 0 is the huge one; the others are blocked for 20 reasons,
+-- each with three variants.
 create procedure pg_temp.fill(p_groups integer, p_each integer, p_huge integer)
 language plpgsql as $$
 declare
@@ -12,9 +13,9 @@ begin
          lateral (select case n when 0 then 'huge' else 'customer-' || n end, case n when 0 then p_huge else p_each end) g (key, count);
 
     insert into siding._group_states (group_id, route_id, state, attempts, last_error, last_response, reason)
-    select id, v_route, 'blocked', 1, format('HTTP 422: %s breaks rule %s', spelling, rule),
-           format('%s breaks rule %s', spelling, rule), 'HTTP 422: # breaks rule ' || rule
-    from siding._groups, chr(65 + id::integer % 20) rule;
+    select id, v_route, 'blocked', 1, 'HTTP 422: ' || answer, answer, format('HTTP 422: # breaks rule %s in plant #', rule)
+    from siding._groups, chr(65 + id::integer % 20) rule,
+         format('%s breaks rule %s in plant %s', spelling, rule, 100 + id / 20 % 3) answer;
 
     insert into siding._history (actor, action, route, group_key, note)
     select 'siding', 'park', 'orders', g.spelling, s.last_error

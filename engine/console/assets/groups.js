@@ -62,7 +62,10 @@ export async function groupsPage(page) {
   const wanted = { route, state, reason, search, sort };
   const pageNumber = Math.max(parseInt(page.fields.page) || 1, 1);
   const offset = (pageNumber - 1) * PAGE_SIZE;
-  const found = await page.read("groups", { ...wanted, offset, limit: PAGE_SIZE + 1 });
+  const [found, [{ total }]] = await Promise.all([
+    page.read("groups", { ...wanted, offset, limit: PAGE_SIZE + 1 }),
+    page.read("groups_total", { ...wanted, sort: "none" }),
+  ]);
   const groups = found.slice(0, PAGE_SIZE);
   const content = [
     h(
@@ -106,7 +109,7 @@ export async function groupsPage(page) {
     groups.length > 0 && [
       table(COLUMNS, groups, (group) => `${group.route} ${group.group_key}`),
       pager(
-        `Groups ${number(offset + 1)} to ${number(offset + groups.length)}`,
+        `Groups ${number(offset + 1)} to ${number(offset + groups.length)} of ${number(Math.max(total, offset + found.length))}`,
         ["Previous", offset > 0 && address("groups", { ...wanted, page: pageNumber - 1 })],
         ["Next", found.length > PAGE_SIZE && address("groups", { ...wanted, page: pageNumber + 1 })],
       ),

@@ -1,5 +1,5 @@
 // Each route: its state and why, its recent past, and what needs a person.
-import { chart } from "./chart.js";
+import { charts } from "./chart.js";
 import { address, empty, facts, h } from "./dom.js";
 import { pauseButton } from "./pausing.js";
 import { ago, badge, count, number, quoted, ROUTE_STATES } from "./words.js";
@@ -47,25 +47,6 @@ function lastDrain(run) {
     `, ${run.outcome}: ${result}`,
     run.remaining != null && `, ${number(run.remaining)} left`,
   ];
-}
-
-function charts(route, samples, span) {
-  const scale = { spanMs: span.minutes * 60000, stepMs: span.step * 60000 };
-  const series = (name, now) => [...samples.map((each) => [Date.parse(each.at), each[name]]), [Date.now(), now]];
-  const latest = samples.at(-1);
-  const rate = route.state !== "stopped" && latest ? Math.round(latest.delivered) : null;
-  return h(
-    "div",
-    { class: "charts" },
-    chart({ title: "Delivered a minute", value: rate, points: series("delivered", rate), ...scale }),
-    chart({ title: "Waiting at the source (lag)", value: route.lag, points: series("lag", route.lag), ...scale }),
-    chart({
-      title: "Parked messages",
-      value: route.message_count,
-      points: series("parked", route.message_count),
-      ...scale,
-    }),
-  );
 }
 
 function card(page, route, samples, span) {

@@ -1,25 +1,41 @@
 // Failed groups by cause, to be released or skipped together.
-import { address, empty, h, table } from "./dom.js";
+import { address, empty, h, pager, table } from "./dom.js";
 import { filters, routeFilter } from "./filters.js";
 import { reasonActions } from "./reason_actions.js";
-import { ago, number, quoted } from "./words.js";
+import { ago, count, groupLink, number, quoted } from "./words.js";
 
-const SHOWN_MAX = 200;
+// A variant that all of a reason's groups share stands in its words. Any other gets a row below it.
+function rowsOf(reason, variants) {
+  const own = variants.filter((each) => each.route === reason.route && each.reason === reason.reason);
+  const whole = own.find((each) => each.group_count === reason.group_count);
+  const parts = own.filter((each) => each.group_count < reason.group_count);
+  return [
+    { ...reason, words: whole?.variant ?? reason.reason },
+    ...parts.map((each) => ({ ...each, reason: each.variant, words: each.variant })),
+  ];
+}
+
+function cause({ route, reason, words, variant, examples }) {
+  const link = h("a", { href: address("groups", { route, reason }) }, quoted(words));
+  if (variant) return h("div", { class: "variant" }, "Of these: ", link);
+  const example = ({ group_key, error }) =>
+    h("small", { class: "example" }, "Such as ", groupLink(route, group_key), error !== words && [": ", quoted(error)]);
+  return [link, examples.map(example)];
+}
 
 export async function reasonsPage(page) {
-  const reasons = await page.read("reasons", { route: page.fields.route });
+  const { route } = page.fields;
+  const [reasons, variants] = await Promise.all([page.read("reasons", { route }), page.read("variants", { route })]);
   const columns = [
-    [
-      "Reason",
-      (row) => h("a", { href: address("groups", { route: row.route, reason: row.reason }) }, quoted(row.reason)),
-      "wide",
-    ],
+    ["Reason", cause, "wide"],
     ["Route", (row) => row.route, "short"],
     ["Groups", (row) => number(row.group_count), "number"],
     ["Messages", (row) => number(row.message_count), "number"],
     ["Oldest", (row) => ago(row.oldest_at), "short"],
-    ["Actions", (row) => reasonActions(page, row), "buttons"],
+    ["Actions", (row) => !row.variant && reasonActions(page, row), "buttons"],
   ];
+  const rows = reasons.flatMap((reason) => rowsOf(reason, variants));
+  const total = reasons[0]?.total;
   const content = [
     h("h1", null, "Failure reasons"),
     h(
@@ -28,8 +44,12 @@ export async function reasonsPage(page) {
       "Groups that failed in the same way are counted together. # stands for what differs between them.",
     ),
     filters("reasons", {}, routeFilter(page)),
-    reasons.length ? table(columns, reasons, (row) => `${row.route} ${row.reason}`) : empty("Nothing has failed", "No group is blocked or retrying."),
-    reasons.length === SHOWN_MAX && h("p", { class: "lead" }, `These are the ${SHOWN_MAX} most common reasons.`),
+    reasons.length === 0
+      ? empty("Nothing has failed", "No group is blocked or retrying.")
+      : [
+          table(columns, rows, (row) => `${row.route} ${row.reason}`),
+          pager([total > reasons.length && `The ${reasons.length} most common of `, count(total, "reason")]),
+        ],
   ];
   return { title: "Failure reasons", content };
 }
