@@ -28,6 +28,8 @@ struct xml {
     bool has_content;
     int64_t lookalike_line; /* of the first element that has a record's name, but not its path */
     bool has_soap_fault;
+    char neighbour[NAME_BYTES_MAX]; /* the last other element at the records' depth */
+    int64_t list_line;              /* where that name first came twice running, as renamed records would */
 };
 
 static xmlPattern *compile(const struct split *split, const char *path)
@@ -112,11 +114,17 @@ static int root_step_length(const char *path)
     return length == 1 || path[length - 1] == '*' ? 0 : (int)length;
 }
 
+static void copy_name(char name[NAME_BYTES_MAX], const xmlNode *element)
+{
+    struct bytes start = text_prefix(bytes_of_string((const char *)element->name), NAME_BYTES_MAX - 1);
+    memcpy(name, start.data, start.size);
+    name[start.size] = '\0';
+}
+
 static void note_root(struct xml *xml, xmlNode *root)
 {
     const struct split *split = xml->splitting->split;
-    struct bytes name = text_prefix(bytes_of_string((const char *)root->name), sizeof xml->root - 1);
-    memcpy(xml->root, name.data, name.size);
+    copy_name(xml->root, root);
     char *step = string_format("%.*s", root_step_length(split->path), split->path);
     xmlPattern *pattern = step[0] == '\0' ? NULL : compile(split, step);
     xml->has_expected_root = pattern != NULL && xmlPatternMatch(pattern, root) == 1;
@@ -143,6 +151,15 @@ static bool read_root(struct xml *xml)
     return ok;
 }
 
+/* Whether records could stand at this depth, where the root's is 0. */
+static bool is_depth_of_records(const char *path, int depth)
+{
+    int steps = 0;
+    for (const char *place = path; *place != '\0' && *place != '|'; place++)
+        steps += *place == '/';
+    return depth > 0 && (strstr(path, "//") != NULL ? depth == 1 : depth == steps - 1);
+}
+
 static void note_other_element(struct xml *xml, xmlTextReader *reader)
 {
     const char *step = strrchr(xml->splitting->split->path, '/') + 1;
@@ -152,6 +169,11 @@ static void note_other_element(struct xml *xml, xmlTextReader *reader)
     if (xml->lookalike_line == 0 && xmlTextReaderDepth(reader) > 0 && strcasecmp(name, record_name) == 0)
         xml->lookalike_line = line_of(reader);
     xml->has_soap_fault |= strcmp(xml->root, "Envelope") == 0 && strcmp(name, "Fault") == 0;
+    if (xml->list_line > 0 || !is_depth_of_records(xml->splitting->split->path, xmlTextReaderDepth(reader)))
+        return;
+    if (strcmp(name, xml->neighbour) == 0)
+        xml->list_line = line_of(reader);
+    copy_name(xml->neighbour, element);
 }
 
 static bool read_all(struct xml *xml, xmlTextReader *reader, xmlPattern *pattern)
@@ -190,6 +212,11 @@ static bool check_is_empty_batch(const struct xml *xml)
             path, xml->lookalike_line, advice);
     if (xml->has_soap_fault)
         return document_fails(error, "is a SOAP fault, with no element at xpath:%s", path);
+    if (xml->has_expected_root && xml->list_line > 0)
+        return document_fails(error,
+                              "has no element at xpath:%s, but a list of \"%s\" there on line %" PRId64
+                              "; if those are never records, end the path with * and choose with a filter",
+                              path, xml->neighbour, xml->list_line);
     return xml->has_expected_root || !xml->has_content ||
            document_fails(error,
                           "has no element at xpath:%s; to take that as an empty batch, start the path with "

@@ -39,6 +39,7 @@ static void xml_with_the_right_root_may_be_empty(void **state)
 {
     (void)state;
     assert_records(XML, "<all/>", "");
+    assert_records(XML, "<all><head><to>A</to><to>B</to></head><foot/></all>", "");
     assert_records(XML, "<all count='0'><day>Monday</day></all>", "");
     assert_records((struct split){SPLIT_XML, .path = "/all//one"}, "<all><day/></all>", "");
     assert_records((struct split){SPLIT_XML, .path = "//one"}, "<all>\n</all>", "");
@@ -51,6 +52,8 @@ static void xml_of_another_kind_is_no_empty_batch(void **state)
     assert_refused(XML, "<error><text>busy</text></error>", "root element \"error\"");
     assert_refused(XML, "<all xmlns='urn:x'/>", "needs a prefix");
     assert_refused(XML, "<all>\n<one xmlns='urn:x'/></all>", "one of that name on line 2");
+    assert_refused(XML, "<all><day/>\n<item id='1'/><item id='2'/><end/></all>",
+                   "list of \"item\" there on line 2");
     assert_refused(XML, "<all><list><One/></list></all>", "one of that name on line 1");
     assert_refused((struct split){SPLIT_XML, .path = "//one"}, "<two id='1'/>",
                    "start the path with the root");
