@@ -141,16 +141,22 @@ static bool count_record(void *context, struct split_record record, struct error
     return true;
 }
 
+static struct message draft_of(const struct file_reader *reader, struct bytes body)
+{
+    return (struct message){.key = bytes_of_string(reader->file->name),
+                            .body = body,
+                            .headers = buffer_bytes(&reader->headers),
+                            .topic = bytes_of_string(reader->file->name),
+                            .partition = -1,
+                            .timestamp_ms = -1};
+}
+
 static bool check_record(void *context, struct split_record record, struct error *error)
 {
     struct file_reader *reader = context;
     if (++reader->record_count <= reader->earlier.record_count)
         hash_record(reader, record.body);
-    struct message batch = {.key = bytes_of_string(reader->file->name),
-                            .headers = buffer_bytes(&reader->headers),
-                            .topic = bytes_of_string(reader->file->name),
-                            .timestamp_ms = -1};
-    return admission_check_record(&reader->feed->admission, batch, record, error);
+    return admission_check_record(&reader->feed->admission, draft_of(reader, BYTES_ABSENT), record, error);
 }
 
 static bool take_record(void *context, struct split_record record, struct error *error)
@@ -160,14 +166,9 @@ static bool take_record(void *context, struct split_record record, struct error 
     hash_record(reader, record.body);
     if (++reader->record_count <= reader->row.record_count)
         return true;
-    struct message draft = {.key = bytes_of_string(reader->file->name),
-                            .body = record.body,
-                            .headers = buffer_bytes(&reader->headers),
-                            .topic = bytes_of_string(reader->file->name),
-                            .partition = -1,
-                            .offset = feed->route.settings->split.by == NULL ? 0 : reader->record_count,
-                            .timestamp_ms = -1,
-                            .refusal = record.fault};
+    struct message draft = draft_of(reader, record.body);
+    draft.offset = feed->route.settings->split.by == NULL ? 0 : reader->record_count;
+    draft.refusal = record.fault;
     struct message *message = admit_record(&feed->admission, draft, buffer_bytes(&reader->id));
     /* Only now, so that the idempotency key does not depend on it. */
     message->timestamp_ms = reader->file->status->st_mtim.tv_sec * 1000;
@@ -230,6 +231,11 @@ static bool take_records(struct file_reader *reader, const struct buffer *conten
         error_set(error, "it is larger than limits.message_bytes; raise that, or add a split");
         error->is_users_input = true;
         return false;
+    }
+    if (!splits) {
+        struct message whole = draft_of(reader, buffer_bytes(content));
+        if (!admission_check_filter(&reader->feed->admission, &whole, error))
+            return false;
     }
     if (splits && !reader->is_checked && reader->row.record_count == 0 &&
         !run_pass(reader, "checking", check_record, error))

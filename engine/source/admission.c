@@ -47,7 +47,7 @@ static struct identity identify(const char *route, const struct message *message
     return identity;
 }
 
-/* A message that the filter cannot read is kept for a person. */
+/* A message that the filter cannot read is kept for a person. siding._is_unjudged knows it by these words. */
 static bool is_wanted(const struct route_settings *route, const struct message *draft, struct buffer *refusal)
 {
     if (draft->body.data == NULL && route->tombstones != TOMBSTONES_FILTER)
@@ -181,6 +181,19 @@ bool admission_check_record(struct admission *admission, struct message batch, s
     sort_out(admission, &batch);
     pthread_mutex_unlock(route->selectors_lock);
     return check_fits(admission, record, error);
+}
+
+bool admission_check_filter(struct admission *admission, const struct message *draft, struct error *error)
+{
+    buffer_clear(&admission->refusal);
+    pthread_mutex_lock(admission->route->selectors_lock);
+    is_wanted(admission->route, draft, &admission->refusal);
+    pthread_mutex_unlock(admission->route->selectors_lock);
+    if (admission->refusal.size == 0)
+        return true;
+    error_set(error, "%s", buffer_string(&admission->refusal));
+    error->is_users_input = true;
+    return false;
 }
 
 struct gathering {

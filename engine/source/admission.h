@@ -28,6 +28,9 @@ struct message *admit_record(struct admission *admission, struct message draft, 
  * one. Fails if this record makes the route refuse the batch, whose key and headers `batch` has. */
 MUST_CHECK bool admission_check_record(struct admission *admission, struct message batch,
                                        struct split_record record, struct error *error);
+/* For a file that is one message. Fails if the filter cannot judge it. */
+MUST_CHECK bool admission_check_filter(struct admission *admission, const struct message *draft,
+                                       struct error *error);
 
 /* A drain_read_fn, with an admission as its context. */
 char *admit_parked(void *context, const struct message *message, struct buffer *reason);

@@ -27,11 +27,17 @@ create or replace function siding._is_unsplit(route_splits boolean, group_key by
 language sql immutable
 return route_splits and substr(group_key, 1, 9) = '(unsplit)';
 
+-- Whether a message is parked because the filter could not judge it. The words are those of engine/source/admission.c.
+create or replace function siding._is_unjudged(last_error text) returns boolean
+language sql immutable
+return starts_with(last_error, 'the filter cannot decide: ') is true;
+
 -- Whether the drain reads the message instead of sending it. So nothing is ever sent from (no key) or (unsplit).
-create or replace function siding._is_unread(route siding._routes, group_key bytea, stage siding._stage, fixed_at timestamptz)
+create or replace function siding._is_unread(
+    route siding._routes, group_key bytea, stage siding._stage, fixed_at timestamptz, last_error text)
 returns boolean
 language sql immutable
-return stage is not null or fixed_at is not null or siding._is_no_key((route).group_by, group_key)
+return stage is not null or fixed_at is not null or siding._is_unjudged(last_error) or siding._is_no_key((route).group_by, group_key)
     or siding._is_unsplit((route).splits, group_key);
 
 -- Has the drain look again at a group whose policy keeps it waiting.

@@ -25,7 +25,7 @@ begin
                m.id as message_id, coalesce(m.received_at, staged.received_at) as received_at,
                m.size, m.tries, m.failed_at, m.retry_at, m.lent_until,
                m.last_error, m.last_response, coalesce(m.moved_from, m.id) as first_id,
-               siding._is_unread(p_route, g.key, m.stage, m.fixed_at) as is_unread,
+               siding._is_unread(p_route, g.key, m.stage, m.fixed_at, m.last_error) as is_unread,
                siding._is_spread(g.spread_at, s.spread_released_at, m.received_at) as is_spread,
                greatest(m.received_at, s.released_at) < p_route.rewound_at as is_rewound,
                o.action as obstacle, o.waiting_for, o.ends_at, o.held_back_by, fixed.id as fixed_id, fixed.size as fixed_size,

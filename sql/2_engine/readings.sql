@@ -1,4 +1,4 @@
--- What the engine has read in parked messages: their parts, their group after a fix, and their place in `order` and `dedupe`.
+-- What the engine has read in parked messages: their parts, whether they are wanted, their group after a fix, and their place in `order` and `dedupe`.
 
 -- Replaces a message by its parts. They go by the inbox, since their groups are not locked.
 create or replace function siding._record_parts(p_route siding._routes, p_whole siding._messages, p_reading jsonb) returns void
@@ -39,7 +39,7 @@ begin
         return null;
     elsif siding._is_unsplit(p_route.splits, v_old_key) then
         v_error := v_no_means;
-    elsif v_keyless and (p_read -> 'is_unwanted')::boolean then
+    elsif (v_keyless or siding._is_unjudged(p_message.last_error)) and (p_read -> 'is_unwanted')::boolean then
         perform siding._discard(p_route, array[p_message.id], 'filter');
         return null;
     elsif v_keyless or p_message.fixed_at is not null and (p_read ? 'group_key' or not p_message.is_regrouped) then
@@ -65,6 +65,9 @@ begin
     end if;
     if p_message.fixed_at is not null then
         update siding._messages set fixed_at = null where id = p_message.id;
+    elsif siding._is_unjudged(p_message.last_error) then
+        -- It has been released, so it goes even if the filter still cannot judge it.
+        update siding._messages set last_error = null where id = p_message.id;
     end if;
     return p_read -> 'reading';
 end $$;

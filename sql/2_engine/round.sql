@@ -141,7 +141,7 @@ begin
            siding._in_ms(clock_timestamp() - m.failed_at),
            -- A report dates a delivery too late, by the time that it took to arrive.
            coalesce(a.last_delivered_at > m.failed_at + interval '1 second', false),
-           siding._is_unread(r, g.key, m.stage, m.fixed_at)
+           siding._is_unread(r, g.key, m.stage, m.fixed_at, m.last_error)
     from siding._drains d
     join siding._route_activity a using (route_id)
     join siding._routes r on r.id = d.route_id,

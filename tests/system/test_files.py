@@ -221,7 +221,8 @@ def taken(siding, db, inbound, saved, **options):
     siding.install(from_files(inbound, {"http": {"url": "http://127.0.0.1:1/"}}, **options)).command(
         "pull", expect=None
     )
-    query = """select headers ->> 'file-name', array_agg(payload order by split_part(origin, '#', 2)::integer)
+    query = """select headers ->> 'file-name',
+                      array_agg(payload order by nullif(split_part(origin, '#', 2), '')::int)
                from siding.parked_messages group by 1"""
     return dict(db.rows(query))
 
@@ -377,6 +378,19 @@ def test_one_bad_record_sets_the_whole_file_aside_however_late_it_comes(siding, 
     errors = dict(db.rows("select name, error from siding.files where state = 'set aside'"))
     for name, (_, cause) in files_and_causes.items():
         assert cause in errors[name]
+
+
+def test_whole_file_that_the_filter_cannot_judge_is_set_aside(siding, db, inbound):
+    saved = {
+        "open": b'{"status": "open"}',
+        "closed": b'{"status": "closed"}',
+        "renamed": b'{"state": "open"}',
+    }
+
+    got = taken(siding, db, inbound, saved, filter={"by": "json:/status", "in": ["open"]})
+
+    assert got == {"open": ['{"status": "open"}']}
+    assert "has no json:/status" in (inbound / "set-aside" / "renamed.reason.txt").read_text()
 
 
 def test_file_put_back_is_taken_once_a_setting_settles_it(siding, db, inbound):

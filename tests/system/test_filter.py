@@ -54,6 +54,23 @@ def test_message_that_the_filter_cannot_judge_blocks_its_group(siding, broker, t
 
 
 @on_kafka
+@pytest.mark.parametrize("policy", [{}, {"dedupe": {"by": "json:/n"}}], ids=["plain", "staged"])
+def test_corrected_filter_judges_what_the_wrong_one_has_blocked(siding, broker, target, db, policy):
+    events = [{"payload": {"op": op}} for op in "rcru"] + [{}]
+    broker.publish([order("A", number, extra=event) for number, event in enumerate(events, 1)])
+    process = siding.start(route(broker, target, filter=WANTED_OPERATIONS, **policy))
+    db.wait_for_group("A", state="blocked", message_count=5)
+    process.stop()
+
+    siding.start(route(broker, target, filter={**WANTED_OPERATIONS, "by": "json:/payload/op"}, **policy))
+    db.release("A")
+
+    target.wait_for("A5")
+    assert target.seen() == "A2 A4 A5"
+    wait_for_dropped(db, 2)
+
+
+@on_kafka
 @pytest.mark.parametrize(
     ("options", "delivered"),
     [
