@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 
 /* As session_describe gives them. */
 enum {
@@ -89,6 +91,46 @@ static char *key_of(const struct rows *columns, long long table, const char *pla
     return (char *)key.data;
 }
 
+/* Whether the query ends in an ORDER BY, and does not merely have one between parentheses. */
+static bool has_own_order(const char *query)
+{
+    int depth = 0;
+    for (size_t i = strlen(query); i-- > 1;) {
+        depth += (query[i] == ')') - (query[i] == '(');
+        const char *after = query + i + strlen("order");
+        if (depth == 0 && strncasecmp(query + i, "order", strlen("order")) == 0 &&
+            isspace((unsigned char)*after) &&
+            strncasecmp(after + strspn(after, " \t\r\n"), "by", strlen("by")) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_number(long long type)
+{
+    return type == OID_INT2 || type == OID_INT4 || type == OID_INT8 || type == OID_NUMERIC;
+}
+
+/* What orders the rows that share a watermark, which a sort would otherwise shuffle. A key that ends in a
+ * number is taken to count upwards. A text or a UUID says less than the order in which the rows are found. */
+static char *tie_break_of(const struct row_query *query, const struct rows *columns, long long table,
+                          const char *places)
+{
+    struct buffer key = {0};
+    size_t column = 0;
+    for (char *end = NULL; query->key != NULL && *places != '\0'; places = end) {
+        find_from_table(columns, table, strtoll(places, &end, 10), &column);
+        buffer_append_string(&key, key.size == 0 ? "" : ", ");
+        append_column(&key, rows_cell(columns, column, COLUMN_NAME));
+    }
+    bool counts = key.size > 0 && is_number(number_at(columns, column, COLUMN_TYPE));
+    char *tie_break = counts && !has_own_order(query->settings->query)
+                          ? string_format("row(%s)", buffer_string(&key))
+                          : string_copy("row_number() over ()");
+    buffer_deinit(&key);
+    return tie_break;
+}
+
 /* Where the key tells rows apart, the checksum leaves their content out, so that an edit costs nothing. */
 static char *hash_of(const struct row_query *query, const struct rows *columns, long long table)
 {
@@ -103,7 +145,7 @@ static char *hash_of(const struct row_query *query, const struct rows *columns, 
 
 static const char *name_type(long long type, const char *own_name)
 {
-    if (type == OID_INT2 || type == OID_INT4 || type == OID_INT8 || type == OID_NUMERIC)
+    if (is_number(type))
         return "number";
     return type == OID_TEXT || type == OID_VARCHAR || type == OID_BPCHAR ? "text" : own_name;
 }
@@ -131,6 +173,7 @@ static bool read_catalog(struct row_query *query, const struct rows *columns, si
         query->table = string_copy(rows_cell(&facts, 0, 1));
         query->table_column = string_copy(rows_cell(&facts, 0, 2));
         query->key = key_of(columns, table, rows_cell(&facts, 0, 3));
+        query->tie_break = tie_break_of(query, columns, table, rows_cell(&facts, 0, 3));
         query->hash = hash_of(query, columns, table);
     }
     rows_deinit(&facts);
@@ -219,9 +262,9 @@ bool row_query_open(struct row_query *query, const struct pull_settings *setting
 void row_query_deinit(struct row_query *query)
 {
     session_free(query->session);
-    char *texts[] = {query->type_name,          query->origin, query->subquery, query->watermark,
-                     query->watermark_identity, query->key,    query->hash,     query->table,
-                     query->table_column};
+    char *texts[] = {query->type_name,          query->origin,   query->subquery, query->watermark,
+                     query->watermark_identity, query->key,      query->hash,     query->table,
+                     query->table_column,       query->tie_break};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
 }
@@ -333,20 +376,22 @@ bool row_query_checksums(const struct row_query *query, struct span span, int64_
     return ok;
 }
 
-/* All but ROW_RANGE. */
+/* Goes on with the expression for ROW_RANGE, and then with the source. */
 static void append_row_columns(struct statement *statement)
 {
     const struct row_query *query = statement->query;
-    buffer_append_format(
-        &statement->sql,
-        "select row_to_json(pulled.*)::text, %s::text, %s, %s, %s, dense_rank() over (order by %s)",
-        query->watermark, query->watermark_identity, query->key == NULL ? "null" : query->key, query->hash,
-        query->watermark);
+    buffer_append_format(&statement->sql,
+                         "select json, watermark::text, identity, key, hash, dense_rank() over (order by "
+                         "watermark), range from ("
+                         "select row_to_json(pulled.*)::text, %s, %s, %s, %s, %s,",
+                         query->watermark, query->watermark_identity,
+                         query->key == NULL ? "null" : query->key, query->hash, query->tie_break);
 }
 
 static bool stream(struct statement *statement, rows_fn *take, void *context, struct error *error)
 {
-    buffer_append_format(&statement->sql, " order by %s", statement->query->watermark);
+    buffer_append_string(&statement->sql, ") found (json, watermark, identity, key, hash, tie_break, range)"
+                                          " order by found.watermark, tie_break");
     bool ok = session_stream(statement->query->session, buffer_string(&statement->sql),
                              arguments_of(statement), take, context, error);
     statement_deinit(statement);
@@ -364,7 +409,6 @@ bool row_query_stream_ranges(const struct row_query *query, struct span span, co
         last--;
     struct statement statement = statement_after(query, span.ranges[first].after);
     append_row_columns(&statement);
-    buffer_append_byte(&statement.sql, ',');
     append_range_index(&statement, span, first, last);
     append_source(&statement, span, first, last);
     buffer_append_string(&statement.sql, " and");
@@ -382,7 +426,7 @@ bool row_query_stream_beyond(const struct row_query *query, const char *watermar
 {
     struct statement statement = statement_after(query, watermark);
     append_row_columns(&statement);
-    buffer_append_format(&statement.sql, " from %s pulled", query->subquery);
+    buffer_append_format(&statement.sql, " 0 from %s pulled", query->subquery);
     if (watermark != NULL) {
         append_comparison(&statement, "where", ">", watermark);
         buffer_append_format(&statement.sql, " or %s is null", query->watermark);

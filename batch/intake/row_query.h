@@ -21,6 +21,7 @@ struct row_query {
     char *watermark;
     char *watermark_identity;
     char *key; /* NULL if the result lacks the primary key of the watermark's table */
+    char *tie_break;
     char *hash;
     char *table; /* where the watermark comes from, if it may be null there; else NULL */
     char *table_column;

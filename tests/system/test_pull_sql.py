@@ -129,6 +129,25 @@ def test_row_arrives_once_whatever_its_time_is(puller, shop):
     assert puller.pull() == []
 
 
+@pytest.mark.parametrize(
+    ("key", "ending", "step"),
+    [
+        ("primary key (id)", "", 1),
+        ("primary key (tag)", "", 1),
+        ("primary key (id)", "ORDER\nBY (id) desc", -1),
+    ],
+    ids=["numbered", "as found", "own order"],
+)
+def test_rows_that_share_a_watermark_keep_their_order(puller, shop, key, ending, step):
+    shop.execute(f"create table orders (id integer, at integer, tag uuid default gen_random_uuid(), {key})")
+    puller.configure("at", query=f"select * from orders where at > $1 {ending}")
+
+    for first in (0, 300):  # the second lot is late
+        ids = range(first, first + 300)
+        shop.execute("insert into orders select n, mod(n, 3) + 1 from unnest(%s::integer[]) n", list(ids))
+        assert puller.pull() == sorted(ids[::step], key=lambda number: number % 3)
+
+
 def test_pull_that_cannot_tell_says_which_setting_does(puller, shop, db):
     shop.execute("create table orders (id integer, at numeric, note text)")
     shop.execute("insert into orders values (1, 1.0), (2, 1.00)")
