@@ -113,6 +113,8 @@ static void on_answer(void *context, const struct answer *answer)
                          is_cut ? "it is larger than page_bytes" : judgement.outcome.summary,
                          words.size > 0 ? ": " : "");
     text_append_line(&slot->summary, words);
+    if (answer->status == 404 && slot->settings->paging == PAGING_PAGE && !judgement.is_by_rule)
+        buffer_append_string(&slot->summary, "; if that is how the API ends, set not_found: end");
     buffer_append_bytes(&slot->page.headers, buffer_bytes(&judgement.headers));
     buffer_append_bytes(&slot->page.body, buffer_bytes(&answer->body));
     judgement_deinit(&judgement);

@@ -20,6 +20,19 @@ static const char ATOM_LINK[] = "/*[local-name()='feed']/*[local-name()='link'][
 static const char *const LIKELY_LINKS[] = {"/next",        "/nextLink",         "/next_page",
                                            "/next_url",    "/links/next",       "/links/next/href",
                                            "/paging/next", "/_links/next/href", "/nextRecordsUrl"};
+static const char *const LIKELY_CURSORS[] = {"/next_cursor",
+                                             "/nextCursor",
+                                             "/nextPageToken",
+                                             "/next_page_token",
+                                             "/nextToken",
+                                             "/NextToken",
+                                             "/next_token",
+                                             "/continuationToken",
+                                             "/meta/next_cursor",
+                                             "/meta/next_token",
+                                             "/pagination/next_cursor",
+                                             "/response_metadata/next_cursor",
+                                             "/paging/next/after"};
 static const char *const MORE_FLAGS[] = {"/has_more", "/hasMore"};
 
 struct reading {
@@ -223,18 +236,37 @@ static bool check_hides_no_link(const struct reading *reading)
     return ok;
 }
 
+static bool check_hides_no_cursor(const struct reading *reading)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && starts_with(reading->text, "{") && i < COUNT_OF(LIKELY_CURSORS); i++) {
+        char *text = json_text_at(reading, LIKELY_CURSORS[i]);
+        if (text != NULL && !strings_equal(text, "0") && !strings_equal(text, "false"))
+            ok = error_set(
+                reading->error,
+                "it seems to have a cursor at json:%s; set cursor to that, with {cursor} in url, or "
+                "last_when to end here",
+                LIKELY_CURSORS[i]);
+        free(text);
+    }
+    return ok;
+}
+
+/* Some APIs give a cursor on the last page too, for the next pull, and say by a flag that it is the last. */
 static bool check_has_no_more(const struct reading *reading)
 {
     bool ok = true;
+    bool says_so = false;
     for (size_t i = 0; ok && starts_with(reading->text, "{") && i < COUNT_OF(MORE_FLAGS); i++) {
         char *text = json_text_at(reading, MORE_FLAGS[i]);
+        says_so |= strings_equal(text, "false");
         ok = !strings_equal(text, "true") || error_set(reading->error,
                                                        "json:%s is true, but no next page is named; check "
                                                        "cursor or next, or set last_when to end here",
                                                        MORE_FLAGS[i]);
         free(text);
     }
-    return ok;
+    return ok && (says_so || check_hides_no_cursor(reading));
 }
 
 static bool read_way_on(const struct reading *reading)

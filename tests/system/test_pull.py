@@ -276,6 +276,7 @@ def test_page_that_is_not_what_was_asked_for_fails_the_pull(services, new_target
     rule = {"when": {"by": "json:/status", "in": ["E"]}, "is": "permanent", "error": "json:/why"}
     fails("ruled", body({"items": [], "status": "E", "why": "locked"}), "fault: locked", responses=[rule])
     fails("refused", Reply(403), "HTTP 403")
+    fails("absent", Reply(404), "set not_found: end")
     fails("large", Reply(200, b" " * 2000), "larger than page_bytes", page_bytes="1KiB")
     for name, second, complaint in [
         ("away", body({"items": [2], "@odata.nextLink": elsewhere.url}), "leads away"),
@@ -283,6 +284,7 @@ def test_page_that_is_not_what_was_asked_for_fails_the_pull(services, new_target
         ("unfollowed", body({"items": [2], "links": {"next": "/more"}}), "json:/links/next; set next"),
         ("blank", body(""), "its body is empty"),
         ("more", body({"items": [2], "has_more": True}), "no next page is named"),
+        ("token", body({"items": [2], "nextPageToken": "c"}), "json:/nextPageToken; set cursor"),
     ]:
         services.add(name, "", {"": body({"items": [1]}, Link="<?at=2>; rel=next"), "2": second})
         complaints[name] = complaint
