@@ -39,3 +39,10 @@ create table siding._older_fingerprints (
 create index on siding._older_fingerprints (route_id, expires_at) where expires_at is not null;
 
 alter table siding._sightings add fingerprint bigint; -- null for an id that 0.1.0 saw, which counts with any content
+
+-- People's: groups whose mark is forgotten when the transaction commits. No row outlives that.
+create table siding._restarts (
+    route_id integer not null,
+    key_hash bytea not null
+);
+alter table siding._restarts replica identity full;

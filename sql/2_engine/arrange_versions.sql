@@ -47,7 +47,7 @@ end $$;
 create or replace function siding._end_conflicts(p_groups bigint[], p_lined_up bigint[]) returns void
 language plpgsql as $$
 begin
-    update siding._messages set conflict = null
+    update siding._messages set conflict = null, last_error = split_part(last_error, ';', 1) || '; a higher one has come since, so skip it'
     where id = any (array(
         select m.id
         from (select group_id, max(id) as id from unnest(p_groups, p_lined_up) u (group_id, id) group by group_id) newest,

@@ -74,7 +74,16 @@ select siding.restart_order('orders', 'versions'), pg_temp.settle();
 select is(pg_temp.stands('versions'), '1a 3a | 1b 2b 3b | ', 'and are read anew after a restart');
 select pg_temp.send('tie', '5a 5b 6a');
 select is(pg_temp.stands('tie'), '5a 6a |  | 5b', 'a higher version passes a conflict');
-select throws_ok($$ select siding.restart_order('orders', 'tie') $$, 'SD017', null, 'which no restart then sends after it');
+set constraints all immediate;
+select siding.restart_order('orders', 'tie'), pg_temp.settle();
+select is(pg_temp.stands('tie'), '5a 6a |  | 5b', 'which no restart then sends after it');
+select pg_temp.send('typo', '90a');
+select pg_temp.deliver('typo');
+select pg_temp.send('typo', '2a');
+select siding.restart_order('orders', 'typo');
+select pg_temp.send('typo', '3a');
+select is(pg_temp.stands('typo'), '3a |  | ', 'a restart frees a group that has nothing parked from a version in the future');
+select throws_ok($$ select siding.restart_order('orders', 'unknown') $$, 'SD017', null, 'but not one that it has never seen');
 
 create temporary table forms (value text);
 insert into forms values ('20260304'), ('202603041000'), ('20260304100000'), ('20260304100000123'), ('1772618400'),
