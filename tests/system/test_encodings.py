@@ -48,6 +48,23 @@ def test_push_is_read_as_its_content_type_says_and_refused_if_it_does_not_fit(si
     )
 
 
+def test_configured_charset_gives_way_to_the_one_that_the_message_states(siding, target, db):
+    door = Door()
+    labelled = target.http(headers={"Content-Type": 'text/xml; charset="utf-8"; action=a'})
+    siding.start(door.route(labelled, group_by="none")).wait_for_log("listening")
+    sent = [
+        '<?xml version="1.0" encoding="ISO-8859-1"?><a>Köln</a>'.encode("latin-1"),
+        "<a>Köln</a>".encode(),
+    ]
+
+    assert [door.status(body, Content_Type="text/xml") for body in sent] == [202, 202]
+
+    assert [(each.body, each.headers["content-type"]) for each in target.wait_for_count(2)] == [
+        (sent[0], 'text/xml; charset="ISO-8859-1"; action=a'),
+        (sent[1], 'text/xml; charset="utf-8"; action=a'),
+    ]
+
+
 @on_classic
 def test_setting_settles_what_was_parked_without_it_and_the_bytes_go_out_as_they_came(
     siding, broker, target, db

@@ -76,6 +76,26 @@ static const char *escape_for_header(struct buffer *out, struct bytes value)
     return NULL;
 }
 
+/* The body goes as it came. If it states another encoding, the route's `charset=utf-8` would garble it. The
+ * header's value is the end of `lines`, from `start` on. */
+static void correct_charset(struct buffer *lines, size_t start, const struct http_target_settings *http,
+                            const struct message *message)
+{
+    struct bytes type = {lines->data + start, lines->size - start};
+    struct bytes charset = media_type_parameter(type, "charset");
+    if (http->body_selector != NULL || http->batch.size > 0 || !bytes_equal_any_case(charset, "utf-8"))
+        return;
+    struct encoding stated = encoding_of(message->body, label_of_body(http, message).name);
+    if (strcmp(stated.name, "UTF-8") == 0)
+        return;
+    size_t place = (size_t)(charset.data - lines->data);
+    char *rest = string_format("%.*s", (int)(lines->size - place - charset.size),
+                               (const char *)charset.data + charset.size);
+    lines->size = place;
+    buffer_append_format(lines, "%s%s", stated.name, rest);
+    free(rest);
+}
+
 bool request_headers_append_chosen(struct buffer *lines, const struct http_target_settings *http,
                                    const struct message *message, struct buffer *reason)
 {
@@ -86,9 +106,12 @@ bool request_headers_append_chosen(struct buffer *lines, const struct http_targe
         buffer_append_string(lines, header->name);
         /* To libcurl, a colon with nothing after it means "leave this header out". */
         buffer_append_string(lines, is_empty ? ";" : ": ");
+        size_t start = lines->size;
         if (!is_empty &&
             !template_expand(&http->header_templates[i], message, escape_for_header, lines, reason))
             return false;
+        if (bytes_equal_any_case(bytes_of_string(header->name), "content-type"))
+            correct_charset(lines, start, http, message);
         line_end(lines);
         is_fixed &= !template_has_selector(&http->header_templates[i]);
     }
