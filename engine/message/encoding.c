@@ -202,8 +202,10 @@ bool converter_next(struct converter *converter, struct bytes *chunk, bool is_la
         *chunk = buffer_bytes(scratch);
         /* iconv also lets numbers past U+10FFFF through. */
         if (!unicode_is_text(*chunk))
-            return error_set(error, "is not %s text: it holds a NUL, or a number that no character has",
-                             name);
+            return error_set(
+                error,
+                "is not %s text: it holds a NUL, as padding and UTF-16 do, or a number that no character has",
+                name);
     }
     converter->offset += (int64_t)taken;
     /* Whether the last few bytes are a cut character or a wrong one shows when the next chunk starts there.
@@ -211,7 +213,7 @@ bool converter_next(struct converter *converter, struct bytes *chunk, bool is_la
     if (input.size - taken >= (is_last ? 1 : CHARACTER_BYTES_MAX)) {
         bool is_nul = converter->iconv == NULL && input.data[taken] == 0;
         return error_set(error, "is not %s at byte %" PRId64 "%s", name, converter->offset + 1,
-                         is_nul ? ", which is a NUL, as in binary data or in UTF-16" : "");
+                         is_nul ? ", which is a NUL, as in padding, binary data or UTF-16" : "");
     }
     if (converter->iconv == NULL)
         chunk->size = taken;

@@ -1,5 +1,5 @@
 /* Each row of a CSV file as a JSON object of strings. */
-#include "message/split/csv_rows.h"
+#include "message/split/csv_footer.h"
 
 #include "base/text.h"
 
@@ -18,7 +18,7 @@ struct csv {
     uint64_t sum_of_headings;
     size_t header_width; /* with the empty cells at its end */
     int64_t last_row;    /* above the footer */
-    int64_t totals_line; /* of the latest record, if that looks like a row of totals */
+    struct csv_footer footer;
     struct buffer label;
     struct buffer object;
 };
@@ -60,6 +60,19 @@ static uint64_t sum_of_labels(struct csv *csv, const struct csv_row *row)
     return sum;
 }
 
+/* A header with nothing below it is an empty batch, which would hide a text that is no table at all. */
+static bool check_is_header(struct csv *csv, const struct csv_row *row)
+{
+    if (label_of(csv, row, 0)[0] == '<' && strchr(buffer_string(&row->text), '>') != NULL &&
+        row->ends.count == 1)
+        return document_fails(csv->splitting->error, "is a web page or XML, not CSV");
+    bool has_digit = strpbrk(buffer_string(&row->text), "0123456789") != NULL;
+    return !(row->is_unended && has_digit && csv->splitting->split->header_row == 0) ||
+           document_fails(csv->splitting->error,
+                          "is one line, which may have lost its line ends, as by curl -d in place of "
+                          "--data-binary; if it is only a header, set split.header_row");
+}
+
 static bool take_header(struct csv *csv, const struct csv_row *row)
 {
     csv->sum_of_headings = sum_of_labels(csv, row);
@@ -98,22 +111,6 @@ static enum likeness compare_with_header(struct csv *csv, const struct csv_row *
     return SAME_HEADER;
 }
 
-static bool looks_like_totals(struct csv *csv, const struct csv_row *row)
-{
-    static const char *const words[] = {"total", "totals", "grand total", "subtotal", "sum",
-                                        "summe", "gesamt", "totaal",      "totale"};
-    size_t first = 0;
-    while (csv_name(row, first).size == 0)
-        first++;
-    const char *label = label_of(csv, row, first);
-    struct bytes word = text_trim(bytes_prefix(bytes_of_string(label), strcspn(label, ":(")));
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (bytes_equal(word, bytes_of_string(words[i])))
-            return csv->names.count > 1;
-    }
-    return false;
-}
-
 /* An empty cell too many may be what a stray delimiter has pushed out of the table. It is harmless only if
  * the header or the other rows have it too. */
 static bool is_ragged(const struct csv *csv, const struct csv_row *row)
@@ -148,8 +145,11 @@ static bool take_row(void *context, const struct csv_row *row)
         return document_fails(splitting->error,
                               "has no header where one is expected; check split.header_row");
     if (row->number <= csv->layout.header_row)
-        return row->number < csv->layout.header_row || take_header(csv, row);
-    if (row->number > csv->last_row || csv_is_rule(row))
+        return row->number < csv->layout.header_row || (check_is_header(csv, row) && take_header(csv, row));
+    if (row->number > csv->last_row)
+        return csv_footer_check_left_out(&csv->footer, row,
+                                         csv->names.count > 1 && !is_ragged(csv, row) && !csv_is_rule(row));
+    if (csv_is_rule(row))
         return true;
 
     enum likeness likeness = compare_with_header(csv, row);
@@ -161,13 +161,15 @@ static bool take_row(void *context, const struct csv_row *row)
     if (likeness == SAME_HEADER && csv->names.count > 1)
         return true;
 
+    if (csv->names.count > 1 && !csv_footer_check_record(&csv->footer, row))
+        return false;
+
     char *fault = NULL;
     if (likeness == SAME_HEADER)
         fault = string_format("row %" PRId64 " may be a value or a repeated header", row->number);
     else if (is_ragged(csv, row))
         fault = string_format("row %" PRId64 " has %zu cells, and the header %zu", row->number,
                               row->ends.count, csv->names.count);
-    csv->totals_line = !splitting->split->knows_footer && looks_like_totals(csv, row) ? row->line : 0;
     write_object(csv, row);
     bool ok = splitting_take(splitting, buffer_bytes(&csv->object), row->line, fault);
     free(fault);
@@ -183,22 +185,20 @@ static bool note_last_row(void *context, const struct csv_row *row)
 
 bool split_csv(struct splitting *splitting)
 {
-    struct csv csv = {.splitting = splitting, .last_row = INT64_MAX};
+    struct csv csv = {.splitting = splitting, .last_row = INT64_MAX, .footer = {.splitting = splitting}};
     bool ok = csv_read_stated_layout(splitting, &csv.layout) && csv_find_layout(splitting, &csv.layout) &&
               (splitting->split->footer_rows == 0 ||
                csv_read(splitting, csv.layout.delimiter, 0, note_last_row, &csv)) &&
               csv_read(splitting, csv.layout.delimiter, 0, take_row, &csv);
-    if (ok && csv.totals_line > 0)
-        ok = document_fails(splitting->error,
-                            "seems to end in a row of totals, on line %" PRId64
-                            "; set split.footer_rows to 1, or to 0 if that is a record",
-                            csv.totals_line);
+    if (ok || splitting->error->is_users_input)
+        ok = csv_footer_check_end(&csv.footer) && ok;
     for (size_t i = 0; i < csv.names.count; i++) {
         free(csv.names.items[i]);
         free(csv.headings.items[i]);
     }
     free((void *)csv.names.items);
     free((void *)csv.headings.items);
+    buffer_deinit(&csv.footer.label);
     buffer_deinit(&csv.label);
     buffer_deinit(&csv.object);
     return ok;

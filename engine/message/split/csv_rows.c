@@ -151,9 +151,9 @@ static void on_cell(void *text, size_t size, void *context)
 
 static void on_row(int terminator, void *context)
 {
-    (void)terminator;
     struct csv_reader *reader = context;
     struct csv_row *row = &reader->row;
+    row->is_unended = terminator < 0;
     bool is_empty = csv_extent(row) == 0;
     reader->failed = reader->failed || (!is_empty && !reader->take(reader->context, row));
     row->follows_empty_row = is_empty;

@@ -7,6 +7,7 @@ struct csv_row {
     int64_t number; /* from 1, as a spreadsheet counts */
     int64_t line;   /* on which it starts, as an editor counts */
     bool follows_empty_row;
+    bool is_unended; /* it is the last, and has no line end */
     ARRAY_OF(size_t) ends;
     struct buffer text;
 };

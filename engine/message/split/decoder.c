@@ -65,6 +65,7 @@ void decoder_rewind(struct decoder *decoder)
 {
     converter_rewind(&decoder->converter);
     decoder->follows_return = false;
+    decoder->follows_line_end = false;
 }
 
 static void end_lines(struct decoder *decoder, struct bytes chunk)
@@ -83,6 +84,26 @@ static void end_lines(struct decoder *decoder, struct bytes chunk)
     }
 }
 
+/* Files that were joined or appended to have a mark where each began, which would become part of a key. */
+static void drop_marks(struct decoder *decoder)
+{
+    static const char mark[] = "\ufeff";
+    struct buffer *text = &decoder->text;
+    size_t kept = 0;
+    for (struct reader rest = {.rest = buffer_bytes(text)}; rest.rest.size > 0;) {
+        const uint8_t *found = memmem(rest.rest.data, rest.rest.size, mark, strlen(mark));
+        struct bytes piece =
+            reader_bytes(&rest, found == NULL ? rest.rest.size : (size_t)(found - rest.rest.data));
+        if (piece.size > 0)
+            decoder->follows_line_end = piece.data[piece.size - 1] == '\n';
+        size_t mark_size = found == NULL ? 0 : reader_bytes(&rest, strlen(mark)).size;
+        piece.size += decoder->follows_line_end ? 0 : mark_size;
+        memmove(text->data + kept, piece.data, piece.size);
+        kept += piece.size;
+    }
+    text->size = kept;
+}
+
 bool decoder_next(struct decoder *decoder, struct bytes *chunk, struct error *error)
 {
     decoder->text.size = 0;
@@ -93,6 +114,7 @@ bool decoder_next(struct decoder *decoder, struct bytes *chunk, struct error *er
         if (!converter_next(&decoder->converter, chunk, is_last, &decoder->converted, error))
             return refuse_encoding(error);
         end_lines(decoder, *chunk);
+        drop_marks(decoder);
     }
     *chunk = buffer_bytes(&decoder->text);
     return true;

@@ -1,4 +1,5 @@
-/* Reads a document as UTF-8, with no byte-order mark, and with a line feed for each CRLF or CR. */
+/* Reads a document as UTF-8, with no byte-order mark at any line's start, and with a line feed for each CRLF
+ * or CR. */
 #pragma once
 
 #include "message/encoding.h"
@@ -8,6 +9,7 @@ struct decoder {
     struct input input;
     struct converter converter;
     bool follows_return; /* the last chunk ended in a CR */
+    bool follows_line_end;
     uint8_t *raw;
     struct buffer converted;
     struct buffer text;

@@ -142,6 +142,39 @@ static void footer_is_left_out_only_when_it_is_stated(void **state)
     assert_records(split, "id,v\nA,1\nTotal,1\n\nmade by,Eva,today", "2:{'id':'A','v':'1'}");
 }
 
+static void totals_are_no_record_and_a_record_is_no_footer(void **state)
+{
+    (void)state;
+    assert_both_refuse("id,v\nA,1\nGesamtergebnis,1\n", "totals, on line 3");
+    assert_both_refuse("id,v\nA,1\nTotal général,1\nmade on Monday,\n", "totals, on line 3");
+    assert_both_refuse("id,v\nA,1\n合計,1\n", "totals, on line 3");
+
+    struct split split = {SPLIT_CSV, .knows_footer = true, .footer_rows = 1};
+    assert_refused(split, "id,v\nA,1\nB,2\n", "record on line 3, which split.footer_rows would leave out");
+    assert_refused(split, "id,v\nA,1\n", "record on line 2");
+    assert_refused(split, "id,v\nA,1\nA Total,1\nTotal,1\n", "totals above its footer, on line 3");
+    assert_records(split, "id,v\nTotal,1\nTRAILER,1\n", "2:{'id':'Total','v':'1'}");
+    assert_records(split, "id,v\nA,1\n,1\n", "2:{'id':'A','v':'1'}");
+    assert_records(split, "id,v\nA,1\n(1 row)\n", "2:{'id':'A','v':'1'}");
+}
+
+static void text_that_is_no_table_is_no_empty_batch(void **state)
+{
+    (void)state;
+    assert_both_refuse("id,vA,1B,2", "split.header_row");
+    assert_refused((struct split){.kind = SPLIT_CSV}, "<html><body>Bad Gateway</body></html>\n", "web page");
+    assert_both_give("id,v", "");
+    assert_both_give("id,v2\n", "");
+}
+
+static void mark_of_a_joined_file_is_no_part_of_a_value(void **state)
+{
+    (void)state;
+    assert_both_give("\ufeffid,v\nA,1\n\ufeff\"A\",2\ufeff\n",
+                     "2:{'id':'A','v':'1'} 3:{'id':'A','v':'2\ufeff'}");
+    assert_records((struct split){.kind = SPLIT_LINES}, "a\r\n\ufeffb", "1:a 2:b");
+}
+
 static void ragged_row_is_marked_even_if_its_last_cell_is_empty(void **state)
 {
     (void)state;
@@ -166,6 +199,9 @@ int main(void)
         cmocka_unit_test(invisible_characters_are_no_part_of_a_name),
         cmocka_unit_test(repeated_header_and_drawn_lines_are_no_records),
         cmocka_unit_test(footer_is_left_out_only_when_it_is_stated),
+        cmocka_unit_test(totals_are_no_record_and_a_record_is_no_footer),
+        cmocka_unit_test(text_that_is_no_table_is_no_empty_batch),
+        cmocka_unit_test(mark_of_a_joined_file_is_no_part_of_a_value),
         cmocka_unit_test(ragged_row_is_marked_even_if_its_last_cell_is_empty),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
