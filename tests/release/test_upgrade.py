@@ -79,7 +79,8 @@ def test_documents_that_the_first_release_assembled_stay_utf8_under_a_new_encodi
     )
     before = db.value(unaccounted)
 
-    siding.install(*routes(INBOX, target))
+    orders, numbered = routes(INBOX, target)
+    siding.install({**orders, "order": {"assemble": {"count": "json:/of", "part_id": "json:/n"}}}, numbered)
     db.execute("update siding._routes set encoding = 'windows-1252'")
 
     shown = db.rows("select distinct route, encoding from siding.parked_messages order by 1")

@@ -177,7 +177,11 @@ def test_no_library_is_torn_down_under_a_connection_attempt(
     process.signal(signal.SIGTERM)
     process.finish(1 if is_connecting else 0)
 
-    assert ("calling fini" in process.log) != is_connecting
+    # iconv unloads its own modules at any time.
+    torn_down = [
+        line for line in process.log.splitlines() if "calling fini" in line and "/gconv/" not in line
+    ]
+    assert bool(torn_down) != is_connecting
 
 
 @on_each_source
