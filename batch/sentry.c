@@ -86,7 +86,7 @@ static void *run(void *context)
     struct sentry *sentry = context;
     bool is_connected = false;
     do {
-        is_connected = reserve_keep(sentry->reserve);
+        is_connected = reserve_keep(sentry->reserve, sentry->stop_bell);
         bell_ring(sentry->tried_bell);
         make_round(sentry);
     } while (!rings_within(sentry->stop_bell, is_connected ? ROUND_EVERY_MS : CONNECT_EVERY_MS));

@@ -36,6 +36,8 @@ int64_t link_connection_count(const struct link *link);
 struct witness *link_witness(const struct link *link);
 
 struct session;
+/* Takes the connection. */
+struct session *session_take(PGconn *connection);
 
 /* The same over a connection that blocks. It is sent again only after a deadlock. Release `result` with
  * PQclear(). */

@@ -1,7 +1,10 @@
 #include "store/reserve.h"
 
 #include "base/numbers.h"
+#include "postgres/dialer.h"
+#include "store/call.h"
 
+#include <poll.h>
 #include <pthread.h>
 
 enum {
@@ -49,18 +52,37 @@ void reserve_give_back(struct reserve *reserve, bool has_worked)
     pthread_mutex_unlock(&reserve->lock);
 }
 
-/* The routes log what is wrong with the database, so failures here are silent. */
-bool reserve_keep(struct reserve *reserve)
+static bool has_not_rung(void *bell)
+{
+    return poll(&(struct pollfd){*(const int *)bell, POLLIN, 0}, 1, 0) <= 0;
+}
+
+static struct session *dial(const struct reserve *reserve, int stop_bell)
 {
     struct error ignored;
+    struct dialer *dialer = dialer_new(reserve->settings);
+    struct pollfd watched[] = {{dialer_descriptor(dialer), POLLIN, 0}, {stop_bell, POLLIN, 0}};
+    PGconn *connection = NULL;
+    bool is_open = poll(watched, COUNT_OF(watched), -1) > 0 && watched[0].revents != 0 &&
+                   dialer_take(dialer, &connection, &ignored);
+    dialer_free(dialer);
+    return is_open ? session_take(connection) : NULL;
+}
+
+/* The routes log what is wrong with the database, so failures here are silent. */
+bool reserve_keep(struct reserve *reserve, int stop_bell)
+{
     struct session *session = reserve_borrow(reserve);
     if (session != NULL) {
+        struct error ignored;
+        session_set_patience(session, has_not_rung, &stop_bell);
         bool stands = session_query(session, "select 1", NO_ARGUMENTS, NULL, &ignored);
+        session_set_patience(session, NULL, NULL);
         reserve_give_back(reserve, stands);
-        if (stands)
-            return true;
+        return stands;
     }
-    if (!session_open(reserve->settings, &session, &ignored))
+    session = dial(reserve, stop_bell);
+    if (session == NULL)
         return false;
     session_set_timeout(session, max_i64(reserve->settings->timeout_ms, SILENCE_MS_MIN));
     pthread_mutex_lock(&reserve->lock);

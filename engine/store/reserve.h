@@ -9,9 +9,10 @@ struct reserve;
 struct reserve *reserve_new(const struct database_settings *settings);
 void reserve_free(struct reserve *reserve);
 
-/* Connects, or makes sure that the connection still stands. Blocks. Returns whether there is one. Only one
- * thread may call it, so that the others never wait for a database that is away. */
-bool reserve_keep(struct reserve *reserve);
+/* Connects, or makes sure that the connection still stands, and returns whether there is one. It blocks, but
+ * not once `stop_bell` has rung. Only one thread may call it, so that the others never wait for a connection.
+ */
+bool reserve_keep(struct reserve *reserve, int stop_bell);
 
 /* NULL if there is no connection, or no reserve. Otherwise it must be given back, with whether it worked. */
 struct session *reserve_borrow(struct reserve *reserve);

@@ -31,6 +31,13 @@ struct session {
     char sqlstate[6];
 };
 
+struct session *session_take(PGconn *connection)
+{
+    struct session *session = NEW(struct session);
+    session->connection = connection;
+    return session;
+}
+
 bool session_open(const struct database_settings *settings, struct session **session, struct error *error)
 {
     return session_open_to(settings, SERVER_WRITABLE, session, error);
@@ -42,8 +49,7 @@ bool session_open_to(const struct database_settings *settings, enum server_choic
     PGconn *connection = NULL;
     if (!connection_open_to(settings, choice, &connection, error))
         return false;
-    *session = NEW(struct session);
-    (*session)->connection = connection;
+    *session = session_take(connection);
     return true;
 }
 
@@ -52,10 +58,8 @@ enum entry session_open_as(const struct database_settings *settings, struct cred
 {
     PGconn *connection = NULL;
     enum entry entry = connection_open_as(settings, credentials, &connection, error);
-    if (connection != NULL) {
-        *session = NEW(struct session);
-        (*session)->connection = connection;
-    }
+    if (connection != NULL)
+        *session = session_take(connection);
     return entry;
 }
 

@@ -40,8 +40,7 @@ begin
         no_rows = no_rows + p_no_rows
     where route_id = p_route;
     perform siding._note_answers(p_route, p_evidence -> 'answers');
-    update siding._route_activity set troubled_at = v_now
-    where route_id = p_route and exists (select from siding._troubles t where t.route_id = p_route and t.shows_at <= v_now);
+    perform siding._note_troubled(p_route);
     perform siding._note_minute(p_route, p_delivered, p_failed);
     perform siding._note_traffic(p_route, p_token, p_traffic) where p_traffic is not null;
 

@@ -68,3 +68,11 @@ from siding._routes r,
      lateral (select name, state, error, ended_at, resets from siding._files
               where route_id = r.id and ended_at is not null order by ended_at desc limit 1) f
 where r.source = 'files' and f.state = 'set aside' and f.resets = r.resets;
+
+-- For `state_since`: a route has been running only since its last trouble.
+create or replace function siding._note_troubled(p_route integer) returns void
+language plpgsql as $$
+begin
+    update siding._route_activity set troubled_at = clock_timestamp()
+    where route_id = p_route and exists (select from siding._troubles t where t.route_id = p_route and t.shows_at <= clock_timestamp());
+end $$;

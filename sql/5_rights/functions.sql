@@ -61,7 +61,7 @@ begin
         -- The engine's connections are old and its tables swing between empty and huge, so a plan made for
         -- one size must serve at any other: only index probes, planned once.
         if v_function.name in ('_step', '_checkpoints', '_round', '_marked', '_take_inbox', '_remove', '_prune',
-                               '_arrange_staged', '_arrange_left', '_push', '_feed') then
+                               '_arrange_staged', '_arrange_left', '_push', '_feed', '_note_troubled', '_notice_troubles') then
             execute format('alter function %s set enable_seqscan = off set enable_bitmapscan = off
                             set enable_hashjoin = off set enable_mergejoin = off set enable_nestloop = on set jit = off
                             set plan_cache_mode = force_generic_plan', v_function.signature);

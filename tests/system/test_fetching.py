@@ -5,6 +5,7 @@ import random
 import pytest
 
 from harness import judge, many_orders, on_kafka, order, orders, route, wait_for
+from harness.takeover import wait_for_state
 
 
 @on_kafka
@@ -53,6 +54,7 @@ def test_damaged_batch_stops_its_partition_alone_and_is_never_passed_over(
     broker.publish(orders("B1", partition=1))
     target.wait_for_count(2)
     process.wait_for_log("stops before a batch", count=2)
+    wait_for_state(db, "source_away")
     broker.publish(orders("B2", partition=1))
     target.wait_for_request("B2")
     assert sorted(target.seen().split()) == ["A1", "B1", "B2"]
@@ -65,5 +67,6 @@ def test_damaged_batch_stops_its_partition_alone_and_is_never_passed_over(
         broker.move_group_to(2)
         siding.run()
     target.wait_for_request("A3")
+    wait_for_state(db, "running")
     expected = ["A1", "A2", "A3"] if remedy == "mended" else ["A1", "A3"]
     assert [label for label in target.seen().split() if label[0] == "A"] == expected

@@ -234,12 +234,15 @@ def test_commit_that_the_broker_rejects_is_made_again(siding, broker, target, in
 
 
 @on_rabbitmq
-def test_queue_with_another_consumer_is_left_alone_until_that_one_goes(siding, broker, target):
+def test_queue_with_another_consumer_is_left_alone_until_that_one_goes(siding, broker, target, db):
     with broker.address.channel() as channel:
         channel.basic_qos(0, 1, False)
         channel.basic_consume(broker.stream, callback=lambda message: None)
         broker.publish(orders("A1 A2 A3"))
         siding.start(route(broker, target)).wait_for_log("another consumer")
+        wait_for(
+            lambda: db.rows("select from siding._source_faults where cause ~ 'another consumer'"), "the cause"
+        )
         assert target.requests == []
 
     target.wait_for("A3")

@@ -74,7 +74,8 @@ def test_ten_thousand_blocked_groups_make_one_digest(siding, broker, target, db,
     siding.start(route(broker, target, notify=chat.notify()))
     text = chat.wait_for("blocked")
     wait_until_all_are_sent(db)
-    assert chat.kinds() == ["blocked"]
+    # The target has accepted nothing, which is told too once it has lasted.
+    assert [kind for kind in chat.kinds() if kind != "failing"] == ["blocked"]
     assert "10,000 groups: HTTP 422: customer # has no account" in text
     assert len(text) < 1000
 

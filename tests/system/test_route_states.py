@@ -7,7 +7,7 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
-from harness import Reply, many_orders, orders, route, wait_for, wait_for_value
+from harness import Reply, many_orders, order, orders, route, wait_for, wait_for_value
 from harness.console import log_in, new_clerk
 from harness.ports import HOST
 from harness.pushing import Door
@@ -28,9 +28,10 @@ def told(chat):
     return kinds
 
 
-def enqueue(db, name, labels):
-    for each in orders(labels):
-        db.execute("select siding.enqueue(%s, %s, %s::bytea)", name, each.group, each.body)
+def enqueue(db, name, messages):
+    with db.connect() as connection:
+        for each in messages:
+            connection.execute("select siding.enqueue(%s, %s, %s::bytea)", [name, each.group, each.body])
 
 
 def check_troubles(db, console, chat, troubles, well):
@@ -136,10 +137,20 @@ def test_source_that_cannot_be_read_is_shown_and_told_and_so_is_its_return(
     assert [name for name, state in states(db).items() if state != "running"] == ["password"]
 
 
+def check_that_inbox_is_counted(siding, db, console):
+    """The route `healthy` has had 120 messages, and half of them were the whale's."""
+    wait_for_value(lambda: console.metrics().get('siding_received_total{route="healthy"}'), 120)
+    wait_for_value(lambda: db.rows("select name, percent from siding.hot_spots"), [("whale", 50)])
+    db.execute("select siding._count_drops(id, 'duplicate', 3) from siding._routes where name = 'healthy'")
+    output = siding.command("status", "--route", "healthy").output
+    assert "hot group" in output
+    assert "3 duplicate" in output
+
+
 def test_target_that_accepts_nothing_is_told_from_one_customer_who_fails(
-    siding, db, chat, console, new_target, page
+    siding, db, target, chat, console, new_target, page
 ):
-    targets = {name: new_target() for name in ("refusing", "broken", "login", "blocked", "retrying", "files")}
+    targets = {name: new_target() for name in ("refusing", "broken", "login", "blocked", "retrying")}
     targets["refusing"].stop()
     for name, status in {"broken": 500, "login": 401, "blocked": 422, "retrying": 500}.items():
         targets[name].script = lambda request, status=status: status
@@ -158,21 +169,24 @@ def test_target_that_accepts_nothing_is_told_from_one_customer_who_fails(
         ),
         # Its first ten tries, which would open the breaker, take minutes.
         route(INBOX, targets["refusing"], "refusing", retry={"backoff": "3s"}),
-        route(files, targets["files"], "files", group_by="none", limits={"message_bytes": "1KiB"}),
+        route(INBOX, target, "healthy"),
+        route(files, target, "files", group_by="none", limits={"message_bytes": "1KiB"}),
     )
     for name in ("blocked", "retrying"):
-        enqueue(db, name, "A1 A2")
+        enqueue(db, name, orders("A1 A2"))
         targets[name].wait_for_request("A1")
-    enqueue(db, "refusing", "A1")
+    enqueue(db, "refusing", orders("A1"))
     for name in ("broken", "login"):
-        enqueue(db, name, "A1 B1 C1")
+        enqueue(db, name, orders("A1 B1 C1"))
+    enqueue(db, "healthy", [order("whale", n) for n in range(60)] + many_orders(groups=60, each=1))
     troubles = {
         "refusing": ("outage", "onnect"),
         "broken": ("failing", "HTTP 500"),
         "login": ("outage", "HTTP 401"),
         "files": ("failing", "the file large was set aside"),
     }
-    check_troubles(db, console, chat, troubles, well=["blocked", "retrying"])
+    check_troubles(db, console, chat, troubles, well=["blocked", "retrying", "healthy"])
+    check_that_inbox_is_counted(siding, db, console)
     assert console.metrics()['siding_set_aside_files{route="files"}'] == 1
     lines = [" ".join(each.split()) for each in siding.command("status").output.splitlines()]
     assert any(each.startswith("broken now failing 2") and each.endswith("HTTP 500") for each in lines)
@@ -217,18 +231,3 @@ def test_routes_that_get_no_connection_are_stopped_and_say_why(siding, db, targe
     db.execute(f"alter role {login} connection limit -1")
     wait_for_value(lambda: told(chat), {name: ["stopped", "stopped_ended"] for name in lacking})
     assert stopped() == set()
-
-
-def test_inbox_is_counted_like_any_other_source(siding, db, target, console):
-    siding.start(route(INBOX, target), admin=console.settings())
-    wait_for_value(lambda: states(db), {"orders": "running"})
-    with db.connect() as connection:
-        for each in orders(" ".join(f"whale{n}" for n in range(1, 61))) + many_orders(groups=60, each=1):
-            connection.execute("select siding.enqueue('orders', %s, %s::bytea)", [each.group, each.body])
-    wait_for_value(lambda: console.wait().metrics().get('siding_received_total{route="orders"}'), 120)
-    wait_for_value(lambda: db.rows("select name, percent from siding.hot_spots"), [("whale", 50)])
-
-    db.execute("select siding._count_drops(id, 'duplicate', 3) from siding._routes")
-    output = siding.command("status").output
-    assert "hot group" in output
-    assert "3 duplicate" in output

@@ -94,6 +94,7 @@ def test_kafka_with_tls_and_sasl(siding, kafka, authority, db):
     siding.configure(sasl(kafka, authority.certificate, "PLAIN", "${file:password}"))
     assert "uthentication" in siding.command("check", "--connect", expect=1).log
     process = siding.run().wait_for_log("uthentication")
+    wait_for(lambda: db.rows("select from siding._source_faults where cause ~ 'uthentication'"), "the cause")
     secret.write_text(PASSWORD)
     process.signal(signal.SIGHUP)
     carry(kafka, "A2")

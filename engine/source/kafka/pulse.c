@@ -39,7 +39,9 @@ static void put_question(rd_kafka_t *client, rd_kafka_topic_partition_list_t *li
         int32_t count = 0;
         if (entry->partition != RD_KAFKA_PARTITION_UA) {
             entry->offset = offset_in(ends, entry->topic, entry->partition);
-            entry->err = entry->offset >= 0 ? RD_KAFKA_RESP_ERR_NO_ERROR : code;
+            if (entry->offset < 0)
+                entry->err =
+                    code != RD_KAFKA_RESP_ERR_NO_ERROR ? code : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
         } else if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
             /* One failure settles it, and each further one could take seconds. */
             code = entry->err = ask_partition_count(client, entry->topic, &count);
