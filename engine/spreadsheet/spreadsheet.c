@@ -162,8 +162,6 @@ static lxw_error write_cell(struct spreadsheet *spreadsheet, lxw_col_t column, e
         return worksheet_write_number(sheet, row, column, number, NULL);
     if (kind == COLUMN_TIME && read_time(cell, &number))
         return worksheet_write_number(sheet, row, column, number, spreadsheet->time_format);
-    if (kind == COLUMN_JSON && (strings_equal(cell, "true") || strings_equal(cell, "false")))
-        return worksheet_write_boolean(sheet, row, column, strings_equal(cell, "true"), NULL);
     return write_text(spreadsheet, column, cell);
 }
 

@@ -56,7 +56,6 @@ def test_any_text_fits_a_cell_or_is_cut_with_a_warning(siding, db):
 
     rows = read_sheet(export.output_bytes)
     assert [row["payload"] for row in rows] == [*whole, "x" * 32761 + " [cut]", "😀" * 16380 + " [cut]"]
-    assert rows[0]["edited"] is False
     assert "now end with [cut]" in export.log
 
     terminal = pty.openpty()

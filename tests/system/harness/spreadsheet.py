@@ -35,8 +35,8 @@ def read_sheet(content):
         text = "".join(cell.itertext())
         if cell.get("t") == "inlineStr":
             return re.sub("_x([0-9A-Fa-f]{4})_", lambda escape: chr(int(escape[1], 16)), text)
-        if cell.get("t") == "b" or not text:
-            return text == "1" if text else None
+        if not text:
+            return None
         if is_date[int(cell.get("s", 0))]:
             return datetime(1899, 12, 30) + timedelta(days=float(text))
         return float(text)
@@ -55,14 +55,12 @@ def _paragraph(element):
 
 def _libreoffice_value(cell):
     kind = cell.get(f"{_OFFICE}value-type")
-    # It writes a boolean as the formula TRUE() or FALSE().
-    assert kind == "boolean" or cell.get(f"{_TABLE}formula") is None, "a cell has a formula"
+    assert cell.get(f"{_TABLE}formula") is None, f"a formula: {cell.attrib}"
     if kind == "string":
         return "\n".join(map(_paragraph, cell))
     readers = {
         "float": ("value", float),
         "date": ("date-value", datetime.fromisoformat),
-        "boolean": ("boolean-value", lambda text: text == "true"),
     }
     return kind and readers[kind][1](cell.get(_OFFICE + readers[kind][0]))
 
