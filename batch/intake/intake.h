@@ -7,7 +7,7 @@
 
 struct intake_route {
     const struct route_settings *settings;
-    int32_t id;
+    int32_t id;     /* 0 for a stopped route that shares a port. Its senders get 503, and so try again */
     int drain_bell; /* rung after each commit; -1 for none */
 };
 

@@ -36,7 +36,7 @@ struct door {
     struct log log;
     struct log_limit log_limit;
     struct admission admission;
-    struct intake_store *store;
+    struct intake_store *store; /* NULL if the route is stopped */
     int64_t rest_until_ms;
     struct health health;
     ARRAY_OF(struct waiter) waiters;
@@ -160,6 +160,9 @@ static int check_room(struct push *push, struct door *door, const char **reason)
 {
     struct error error;
     bool has_room = false;
+    *reason = "the route is stopped";
+    if (door->store == NULL)
+        return HTTP_SERVUNAVAIL;
     *reason = *push->stop_asked ? "it is stopping" : "the database is away";
     if (*push->stop_asked || system_now_ms() < door->rest_until_ms)
         return HTTP_SERVUNAVAIL;
@@ -247,6 +250,8 @@ static void on_request(void *context, struct evhttp_request *request)
 static void tend(struct door *door)
 {
     struct error error;
+    if (door->store == NULL)
+        return;
     if (!intake_store_connect(door->store, &error))
         note_trouble(door, &error);
     else if (system_now_ms() >= door->rest_until_ms + TEND_EVERY_MS)
@@ -295,9 +300,11 @@ void push_serve(struct event_base *base, const struct settings *settings, const 
     push.commit = evtimer_new(base, on_commit, &push);
     for (size_t i = 0; i < count; i++) {
         const struct route_settings *route = routes[i].settings;
-        push.doors[i] = (struct door){
-            routes[i], settings->log, .admission.route = route, .health = HEALTH_WITHOUT_FAULT,
-            .store = intake_store_new(&settings->database, route, routes[i].id, &push.doors[i].log)};
+        push.doors[i] =
+            (struct door){routes[i], settings->log, .admission.route = route, .health = HEALTH_WITHOUT_FAULT};
+        if (routes[i].id != 0)
+            push.doors[i].store =
+                intake_store_new(&settings->database, route, routes[i].id, &push.doors[i].log);
         push.doors[i].log.route = route->name;
     }
     listen_patiently(&push, base);
@@ -318,7 +325,8 @@ void push_serve(struct event_base *base, const struct settings *settings, const 
     event_free(push.commit);
     for (size_t i = 0; i < count; i++) {
         admission_deinit(&push.doors[i].admission);
-        intake_store_free(push.doors[i].store);
+        if (push.doors[i].store != NULL)
+            intake_store_free(push.doors[i].store);
         free(push.doors[i].waiters.items);
         free(push.doors[i].keys.items);
     }

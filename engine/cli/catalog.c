@@ -6,11 +6,11 @@ static const struct {
     const struct command *commands;
     bool is_list;
 } SECTIONS[] = {
-    {"Set up", &INIT_COMMAND, false}, {NULL, &CHECK_COMMAND, false}, {NULL, &MIGRATE_COMMAND, false},
-    {NULL, &GENERATE_COMMAND, false}, {"Run", &RUN_COMMAND, false},  {NULL, &CONSOLE_COMMAND, false},
-    {NULL, &DRAIN_COMMAND, false},    {NULL, &PULL_COMMAND, false},  {NULL, &IMPORT_COMMAND, false},
-    {"Look", LIST_COMMANDS, true},    {NULL, &SHOW_COMMAND, false},  {NULL, &EXPORT_COMMAND, false},
-    {"Act", &FIX_COMMAND, false},     {NULL, ACTION_COMMANDS, true},
+    {"Set up", &INIT_COMMAND, false},       {NULL, &CHECK_COMMAND, false},    {NULL, &MIGRATE_COMMAND, false},
+    {NULL, &APPLY_GROUP_BY_COMMAND, false}, {NULL, &GENERATE_COMMAND, false}, {"Run", &RUN_COMMAND, false},
+    {NULL, &CONSOLE_COMMAND, false},        {NULL, &DRAIN_COMMAND, false},    {NULL, &PULL_COMMAND, false},
+    {NULL, &IMPORT_COMMAND, false},         {"Look", LIST_COMMANDS, true},    {NULL, &SHOW_COMMAND, false},
+    {NULL, &EXPORT_COMMAND, false},         {"Act", &FIX_COMMAND, false},     {NULL, ACTION_COMMANDS, true},
 };
 
 const struct option_entry OPTIONS[OPTION_COUNT] = {
@@ -21,7 +21,8 @@ const struct option_entry OPTIONS[OPTION_COUNT] = {
     [OPTION_FORMAT] = {"format", "FORMAT", "csv (the default), jsonl, or xlsx for a spreadsheet"},
     [OPTION_FILE] = {"file", "FILE", "take the payload from this file, byte for byte; - is standard input"},
     [OPTION_EDIT] = {"edit", NULL, "change the payload in $VISUAL or $EDITOR"},
-    [OPTION_FORCE] = {"force", NULL, "allow a payload that is no longer valid JSON or XML"},
+    [OPTION_FORCE] = {"force", NULL,
+                      "allow invalid JSON or XML in a fix, or late messages in apply-group-by"},
     [OPTION_NOTE] = {"note", "TEXT", "why, for the history"},
     [OPTION_SEEN] = {"seen", "VERSION",
                      "do nothing unless the group, reason or route is still as you saw it"},

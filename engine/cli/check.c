@@ -1,6 +1,7 @@
 #include "batch/intake/feed.h"
 #include "cli/command.h"
 #include "cli/findings.h"
+#include "cli/listeners.h"
 #include "cli/output.h"
 #include "cli/sample.h"
 #include "source/source.h"
@@ -83,12 +84,31 @@ static bool check_end(const struct route_settings *route, const char *end, check
     return connected;
 }
 
+/* Returns how many of the ports could not be opened. */
+static size_t count_bad_listeners(const struct invocation *invocation, struct findings *findings)
+{
+    const struct settings *settings = invocation->settings;
+    struct error error = {0};
+    size_t count = !check_admin_listener(settings, &error);
+    if (count > 0)
+        report_problem(findings, (struct finding){.subject = "admin"}, "error", error);
+    for (size_t i = 0; i < settings->route_count; i++) {
+        const struct route_settings *route = &settings->routes[i];
+        if (route_is_chosen(invocation, route) && !check_route_listener(route, &error)) {
+            report_problem(findings, (struct finding){.subject = "source", .route = route->name}, "error",
+                           error);
+            count++;
+        }
+    }
+    return count;
+}
+
 /* Goes on after a failure, so that one run names everything that is away. */
 static bool check_connections(const struct invocation *invocation, struct findings *findings,
                               struct error *error)
 {
     const struct settings *settings = invocation->settings;
-    size_t tried = 1;
+    size_t tried = 1 + count_bad_listeners(invocation, findings);
     size_t refused = 0;
     size_t connected = check_database(invocation, findings, &refused);
     for (size_t i = 0; i < settings->route_count; i++) {

@@ -44,14 +44,6 @@ bool check_chosen_routes(const struct invocation *invocation, const struct regis
     return true;
 }
 
-bool check_before_migration(const struct invocation *invocation, const struct registry *registry,
-                            struct error *error)
-{
-    bool is_current = false;
-    return schema_check_server(registry->session, &is_current, error) &&
-           check_chosen_routes(invocation, registry, error);
-}
-
 bool open_database(const struct invocation *invocation, struct session **session, struct error *error)
 {
     return session_open(&invocation->database, session, error) && schema_check(*session, error);

@@ -87,6 +87,7 @@ extern const struct command INIT_COMMAND;
 extern const struct command GENERATE_COMMAND;
 extern const struct command CHECK_COMMAND;
 extern const struct command MIGRATE_COMMAND;
+extern const struct command APPLY_GROUP_BY_COMMAND;
 extern const struct command RUN_COMMAND;
 extern const struct command CONSOLE_COMMAND;
 extern const struct command DRAIN_COMMAND;
@@ -111,14 +112,10 @@ bool route_is_chosen(const struct invocation *invocation, const struct route_set
 MUST_CHECK bool check_route_names(const struct invocation *invocation, const struct settings *settings,
                                   struct error *error);
 
-/* Does registry_check() for each chosen route, so that a file with one refused route changes nothing. */
+/* Does registry_check() for each chosen route, and stops at the first refusal. It comes before a migration,
+ * while the older release can still be started. */
 MUST_CHECK bool check_chosen_routes(const struct invocation *invocation, const struct registry *registry,
                                     struct error *error);
-
-/* The same on a schema that may be older. A refusal must come while the older release can still be started.
- */
-MUST_CHECK bool check_before_migration(const struct invocation *invocation, const struct registry *registry,
-                                       struct error *error);
 
 /* Connects to a database whose schema this binary can use. The caller frees the session whatever happens. */
 MUST_CHECK bool open_database(const struct invocation *invocation, struct session **session,

@@ -171,5 +171,6 @@ const struct command DRAIN_COMMAND = {
                TAKES(OPTION_CONCURRENCY) | TAKES(OPTION_MAX_TIME) | TAKES(OPTION_DRY_RUN) |
                TAKES(OPTION_JSON),
     .summary = "Deliver what is parked, oldest group first, and print a summary.",
+    .scope = SCOPE_SOUND_ROUTES,
     .run = drain,
 };

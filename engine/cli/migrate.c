@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/listeners.h"
 #include "cli/output.h"
 #include "store/schema.h"
 
@@ -18,6 +19,15 @@ static void print_applied(const struct rows *applied, bool dry_run)
         puts("schema siding is up to date");
 }
 
+static bool check_listeners(const struct settings *settings, struct error *error)
+{
+    for (size_t i = 0; i < settings->route_count; i++) {
+        if (!check_route_listener(&settings->routes[i], error))
+            return error_prefix(error, "route \"%s\"", settings->routes[i].name);
+    }
+    return check_admin_listener(settings, error);
+}
+
 static bool migrate(struct invocation *invocation, struct error *error)
 {
     struct settings *settings = invocation->settings;
@@ -25,8 +35,11 @@ static bool migrate(struct invocation *invocation, struct error *error)
     struct registry registry = {.file = settings};
     struct rows applied = {0};
     struct error warning = {0};
-    bool ok = session_open(&settings->database, &registry.session, error) &&
-              check_before_migration(invocation, &registry, error) &&
+    bool is_current = false;
+    bool ok = (!dry_run || check_listeners(settings, error)) &&
+              session_open(&settings->database, &registry.session, error) &&
+              schema_check_server(registry.session, &is_current, error) &&
+              check_chosen_routes(invocation, &registry, error) &&
               schema_migrate(registry.session, dry_run, &applied, &warning, error);
     if (warning.message[0] != '\0')
         output_problem("warning", &warning);

@@ -8,29 +8,37 @@ bool check_admin_is_same(const struct settings *running, const struct settings *
            error_set(error, "admin has changed, which takes a restart");
 }
 
-static const struct route_settings *successor_of(const struct route_settings *route,
-                                                 const struct settings *next)
+bool check_can_take_over(const struct settings *running, const struct route_settings *route,
+                         struct error *error)
 {
-    for (size_t i = 0; i < next->route_count; i++) {
-        if (strings_equal(next->routes[i].renamed_from, route->name))
-            return &next->routes[i];
-    }
-    return settings_find_route(next, route->name);
+    if (running == NULL || route->fault != NULL)
+        return true;
+    const struct route_settings *old = settings_find_route(running, route->name);
+    if (old == NULL && route->renamed_from != NULL)
+        old = settings_find_route(running, route->renamed_from);
+    if (old == NULL || old->fault != NULL)
+        return true;
+    if (!strings_equal(old->grouping.spelling, route->grouping.spelling))
+        return error_set(error, "route \"%s\": group_by has changed, which takes a stop of the route",
+                         route->name);
+    return strings_equal(order_kind_name(&old->order), order_kind_name(&route->order)) ||
+           error_set(error, "route \"%s\": its kind of order has changed, which takes a stop of the route",
+                     route->name);
 }
 
-/* The old routes go on for a moment beside the new ones, and must not park under another key. */
-static bool check_needs_no_restart(const struct settings *running, const struct settings *next,
-                                   struct error *error)
+/* A slip in the file must stop nothing. But a route that was wrong before does not keep the others from being
+ * reloaded. */
+static bool check_no_new_fault(const struct invocation *invocation, const struct settings *running,
+                               const struct settings *next, struct error *error)
 {
-    for (size_t i = 0; i < running->route_count; i++) {
-        const struct route_settings *route = &running->routes[i];
-        const struct route_settings *successor = successor_of(route, next);
-        if (successor != NULL && !strings_equal(route->grouping.spelling, successor->grouping.spelling))
-            return error_set(error, "route \"%s\": group_by has changed, which takes a restart", route->name);
-        if (successor != NULL &&
-            !strings_equal(order_kind_name(&route->order), order_kind_name(&successor->order)))
-            return error_set(error, "route \"%s\": its kind of order has changed, which takes a restart",
-                             route->name);
+    for (size_t i = 0; i < next->route_count; i++) {
+        const struct route_settings *route = &next->routes[i];
+        const struct route_settings *old = settings_find_route(running, route->name);
+        if (route->fault != NULL && route_is_chosen(invocation, route) &&
+            (old == NULL || old->fault == NULL)) {
+            *error = *route->fault;
+            return false;
+        }
     }
     return true;
 }
@@ -40,14 +48,14 @@ bool reload(const struct invocation *invocation, const struct settings *running,
 {
     struct settings *next = NULL;
     *crew = NULL;
-    if (!settings_load(invocation->config_path, SCOPE_ALL, &next, error))
+    if (!settings_load(invocation->config_path, SCOPE_SOUND_ROUTES, &next, error))
         return false;
-    struct crew *candidate = crew_new(next);
+    struct crew *candidate = crew_new(next, invocation);
     struct session *session = NULL;
     bool ok = check_route_names(invocation, next, error) && check_admin_is_same(running, next, error) &&
-              check_needs_no_restart(running, next, error) &&
+              check_no_new_fault(invocation, running, next, error) &&
               session_open(&next->database, &session, error) &&
-              crew_register(candidate, invocation, session, running, error);
+              crew_register(candidate, session, running, error);
     session_free(session);
     if (ok)
         *crew = candidate;

@@ -10,3 +10,7 @@ MUST_CHECK bool reload(const struct invocation *invocation, const struct setting
 
 MUST_CHECK bool check_admin_is_same(const struct settings *running, const struct settings *next,
                                     struct error *error);
+/* The old route goes on for a moment beside its successor, and must not park under other rules. `running` is
+ * NULL unless this is a reload. */
+MUST_CHECK bool check_can_take_over(const struct settings *running, const struct route_settings *route,
+                                    struct error *error);

@@ -11,6 +11,8 @@
 
 enum {
     CONNECT_EVERY_MS = 500,
+    REGISTER_EVERY_MS = 2000,
+    REGISTER_SILENCE_MS = 20000, /* beyond database.timeout: registering can wait for two locks */
     LEAVE_PATIENCE_MS = 5000
 };
 
@@ -23,7 +25,7 @@ struct server {
     struct crew *crew;
     ARRAY_OF(struct crew *) stopping;
     struct admin *admin;
-    pthread_mutex_t lock; /* for `started`, which the admin port's thread asks */
+    pthread_mutex_t lock; /* for `started` and its routes, which the admin port's thread asks */
     const struct crew *started;
 };
 
@@ -32,8 +34,11 @@ static bool migrate_if_asked(struct server *server, struct session *session, str
     const struct registry registry = {.session = session, .file = crew_settings(server->crew)};
     struct rows applied = {0};
     struct error warning = {0};
+    bool is_current = false;
+    /* A migration cannot be taken back, so one refused route does prevent it. */
     bool ok = !has_option(server->invocation, OPTION_MIGRATE) ||
-              (check_before_migration(server->invocation, &registry, error) &&
+              (schema_check_server(session, &is_current, error) &&
+               (is_current || check_chosen_routes(server->invocation, &registry, error)) &&
                schema_migrate(session, false, &applied, &warning, error));
     if (warning.message[0] != '\0')
         log_warning(&server->log, "roles_missing", "%s; %s", warning.message, warning.hint);
@@ -50,7 +55,7 @@ static bool prepare_database(struct server *server, struct error *error)
         struct session *session = NULL;
         bool ok = session_open(&server->invocation->database, &session, error) &&
                   migrate_if_asked(server, session, error) &&
-                  crew_register(server->crew, server->invocation, session, NULL, error);
+                  crew_register(server->crew, session, NULL, error);
         bool away = session == NULL || session_is_broken(session);
         session_free(session);
         if (ok || !away)
@@ -139,6 +144,29 @@ static void replace_crew(struct server *server)
     log_info(&server->log, "reloaded", "the file, its secrets and its certificates have been read again");
 }
 
+/* What the database has refused may have been put right meanwhile. The running routes tell of a database that
+ * is away. */
+static void retry_refused_routes(struct server *server)
+{
+    const struct database_settings *database = &crew_settings(server->crew)->database;
+    struct session *session = NULL;
+    struct error error = {0};
+    if (!session_open(database, &session, &error))
+        return;
+    session_set_timeout(session, database->timeout_ms + REGISTER_SILENCE_MS);
+    if (crew_register(server->crew, session, NULL, &error)) {
+        pthread_mutex_lock(&server->lock);
+        crew_start(server->crew, server->bell);
+        pthread_mutex_unlock(&server->lock);
+    }
+    session_free(session);
+}
+
+static int64_t next_retry_ms(const struct server *server)
+{
+    return crew_has_waiting_routes(server->crew) ? system_now_ms() + REGISTER_EVERY_MS : NEVER_MS;
+}
+
 static void stop(struct server *server)
 {
     const struct crew *last = server->crew;
@@ -175,10 +203,15 @@ static void serve(struct server *server)
              count == 1 ? "" : "s");
     supervisor_tell("READY=1");
 
-    for (loop_wait(server->base, NEVER_MS); !server->signals.stop_asked; loop_wait(server->base, NEVER_MS)) {
+    int64_t retry_ms = next_retry_ms(server);
+    for (loop_wait(server->base, retry_ms); !server->signals.stop_asked; loop_wait(server->base, retry_ms)) {
         free_ended_crews(server);
-        if (server->signals.reload_asked && dismissed_have_reached(server, ROUTE_LEAVING))
+        bool is_alone = dismissed_have_reached(server, ROUTE_LEAVING);
+        if (is_alone && server->signals.reload_asked)
             replace_crew(server);
+        else if (is_alone && system_now_ms() >= retry_ms)
+            retry_refused_routes(server);
+        retry_ms = next_retry_ms(server);
     }
     stop(server);
 
@@ -194,7 +227,7 @@ static bool run(struct invocation *invocation, struct error *error)
         .invocation = invocation,
         .log = invocation->settings->log,
         .base = loop_new(),
-        .crew = crew_new(invocation->settings),
+        .crew = crew_new(invocation->settings, invocation),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     invocation->settings = NULL;
@@ -218,5 +251,6 @@ const struct command RUN_COMMAND = {
     .name = "run",
     .options = TAKES(OPTION_ROUTE) | TAKES(OPTION_MIGRATE),
     .summary = "Deliver messages until SIGTERM or SIGINT. SIGHUP reads the file again.",
+    .scope = SCOPE_SOUND_ROUTES,
     .run = run,
 };

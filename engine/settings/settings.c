@@ -2,20 +2,19 @@
  * (schema.c), and checked as a whole (routes.c). */
 #include "settings/settings.h"
 
-#include "settings/checks.h"
+#include "settings/building.h"
 #include "settings/dead_letter.h"
 #include "settings/document.h"
 #include "settings/normalize.h"
 #include "settings/routes.h"
 #include "settings/schema.h"
-#include "settings/substitute.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <string.h>
 
-static bool build(const struct node *root, enum settings_scope scope, const struct environment *environment,
-                  struct settings **settings, struct error *error)
+bool settings_build(const struct node *root, enum settings_scope scope, const struct environment *environment,
+                    struct settings **settings, struct error *error)
 {
     struct buffer yaml = {0};
     *settings = NULL;
@@ -31,101 +30,14 @@ static bool build(const struct node *root, enum settings_scope scope, const stru
     return sound;
 }
 
-static void invalid_routes_deinit(struct invalid_routes *invalid)
-{
-    for (size_t i = 0; i < invalid->count; i++)
-        free(invalid->items[i].name);
-    free(invalid->items);
-}
-
-static bool takes_pushes(const struct node *route)
-{
-    return node_child(node_child(route, "source"), "http") != NULL;
-}
-
-static bool has_text(const struct node *map, const char *key, const char *text)
-{
-    return node_child(map, key) != NULL && strings_equal(node_child(map, key)->text, text);
-}
-
-/* The name under which a wrong route can be left out, or NULL if that could do harm: another route claims the
- * name, or may share its port, which would then answer its senders with 404. */
-static char *name_to_leave_out(const struct node *route, const struct environment *environment)
-{
-    const struct node *name = node_child(route, "name");
-    if (name == NULL || name->text == NULL)
-        return NULL;
-    for (size_t i = 0; i < route->parent->children.count; i++) {
-        const struct node *other = route->parent->children.items[i];
-        if (other != route &&
-            ((takes_pushes(route) && takes_pushes(other)) || has_text(other, "name", name->text) ||
-             has_text(other, "renamed_from", name->text)))
-            return NULL;
-    }
-    struct buffer text = {0};
-    struct error ignored;
-    bool is_name = substitute(name->text, environment, &text, &ignored) && text.size > 0 &&
-                   check_route_name(&(struct value){.text = buffer_string(&text)}, &ignored);
-    char *copy = is_name ? string_copy(buffer_string(&text)) : NULL;
-    buffer_deinit(&text);
-    return copy;
-}
-
-/* Builds the file as if it had only these of its routes. */
-static bool build_some(struct node *routes, struct node **some, size_t count,
-                       const struct environment *environment, struct settings **settings, struct error *error)
-{
-    const struct node whole = *routes;
-    routes->children.items = some;
-    routes->children.count = count;
-    bool sound = build(routes->parent, SCOPE_ALL, environment, settings, error);
-    *routes = whole;
-    return sound;
-}
-
-/* For a file that is wrong as a whole: tries each route alone, and then the sound ones together. It leaves
- * `error` as it is if none is sound. */
-static bool build_sound_routes(struct node *root, const struct environment *environment,
-                               struct settings **settings, struct error *error)
-{
-    const struct node *list = node_child(root, "routes");
-    if (list == NULL || list->kind != NODE_LIST || list->children.count < 2)
-        return false;
-    struct node *routes = list->children.items[0]->parent;
-    ARRAY_OF(struct node *) sound = {0};
-    struct invalid_routes invalid = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < routes->children.count; i++) {
-        struct node *route = routes->children.items[i];
-        struct settings *alone = NULL;
-        struct invalid_route fault = {0};
-        if (build_some(routes, &route, 1, environment, &alone, &fault.error)) {
-            *ARRAY_PUSH(sound) = route;
-        } else {
-            fault.name = name_to_leave_out(route, environment);
-            fault.error.is_users_input = true;
-            ok = fault.name != NULL;
-            *ARRAY_PUSH(invalid) = fault;
-        }
-        settings_free(alone);
-    }
-    ok = ok && sound.count > 0 && build_some(routes, sound.items, sound.count, environment, settings, error);
-    if (ok)
-        (*settings)->invalid_routes = invalid;
-    else
-        invalid_routes_deinit(&invalid);
-    free((void *)sound.items);
-    return ok;
-}
-
 static bool parse(const char *file, struct bytes text, enum settings_scope scope,
                   const struct environment *environment, struct settings **settings, struct error *error)
 {
     struct node *root = NULL;
     *settings = NULL;
     bool sound = document_read(file, text, &root, error) &&
-                 (build(root, scope, environment, settings, error) ||
-                  (scope == SCOPE_SOUND_ROUTES && build_sound_routes(root, environment, settings, error)));
+                 (settings_build(root, scope, environment, settings, error) ||
+                  (scope == SCOPE_SOUND_ROUTES && settings_build_sound(root, environment, settings, error)));
     error->is_users_input = !sound;
     node_free(root);
     return sound;
@@ -179,15 +91,6 @@ struct route_settings *settings_find_route(const struct settings *settings, cons
     for (size_t i = 0; i < settings->route_count; i++) {
         if (strcmp(settings->routes[i].name, name) == 0)
             return &settings->routes[i];
-    }
-    return NULL;
-}
-
-const struct invalid_route *settings_find_invalid_route(const struct settings *settings, const char *name)
-{
-    for (size_t i = 0; i < settings->invalid_routes.count; i++) {
-        if (strcmp(settings->invalid_routes.items[i].name, name) == 0)
-            return &settings->invalid_routes.items[i];
     }
     return NULL;
 }

@@ -154,6 +154,7 @@ enum tombstones {
 
 struct route_settings {
     char *name;
+    const struct error *fault; /* what is wrong with its part of the file. It then has nothing but its name */
     char *renamed_from;
     const char *identity_name; /* the name that goes into idempotency keys, which a rename does not change */
     const char *stored_name;   /* the old name, for a dry run that comes before the rename; else `name` */
@@ -189,7 +190,6 @@ struct database_settings {
     int64_t timeout_ms; /* of silence, after which a connection counts as dead */
 };
 
-/* A route that was left out of the settings. */
 struct invalid_route {
     char *name;
     struct error error;
@@ -209,7 +209,7 @@ struct settings {
     size_t route_count;
     struct route_settings *written_routes; /* the file's own, from which the others borrow */
     size_t written_route_count;
-    struct invalid_routes invalid_routes;
+    struct invalid_routes invalid_routes; /* from which the last of `routes` borrow */
     struct names warnings;    /* settings that are allowed but risky, each as a line for a person */
     ARRAY_OF(char *) adopted; /* the strings of settings_adopt() */
 };
@@ -217,7 +217,7 @@ struct settings {
 /* How much of the file a command needs. The variables and secret files of the rest need not be there. */
 enum settings_scope {
     SCOPE_ALL,
-    SCOPE_SOUND_ROUTES, /* all, but a wrong route goes to `invalid_routes` as long as another is sound */
+    SCOPE_SOUND_ROUTES, /* all, but a wrong route only gets a `fault`, as long as another is sound */
     SCOPE_NO_ROUTES,
     SCOPE_DATABASE,
 };
@@ -227,9 +227,8 @@ MUST_CHECK bool settings_load(const char *path, enum settings_scope scope, struc
                               struct error *error);
 void settings_free(struct settings *settings);
 
-/* Both give NULL if there is none of that name. */
+/* NULL if there is none of that name. */
 struct route_settings *settings_find_route(const struct settings *settings, const char *name);
-const struct invalid_route *settings_find_invalid_route(const struct settings *settings, const char *name);
 
 /* What the database knows about a route. For one that has been renamed, the file alone cannot tell. */
 struct stored_identity {

@@ -15,6 +15,8 @@ static void rival_init(struct rival *rival, const struct known_route *stored,
     *rival = (struct rival){.stored = stored};
     for (size_t i = 0; i < file->route_count && rival->listed.route == NULL; i++) {
         const struct route_settings *route = &file->routes[i];
+        if (route->fault != NULL)
+            continue;
         if (strings_equal(route->name, stored->name) || (strings_equal(route->renamed_from, stored->name) &&
                                                          known_routes_find(known, route->name) == NULL))
             claim_init(&rival->listed, route, known);

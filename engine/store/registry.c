@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "message/encoding.h"
-#include "store/claim.h"
+#include "store/changes.h"
 
 #include <inttypes.h>
 
@@ -105,6 +105,7 @@ static bool try_route(const struct registry *registry, struct route_settings *ro
     if (ok)
         claim_init(&claim, route, &known);
     ok = ok && judge(registry, &claim, &known, error) &&
+         changes_check(registry->session, &claim, registry->applies_group_by, error) &&
          (route_id == NULL || write_claim(registry->session, &claim, known.version, route_id, error));
     if (ok)
         settings_adopt(registry->file, route,
@@ -124,10 +125,18 @@ static struct route_settings *owner_of(struct route_settings *route)
     return route->owner == NULL ? route : route - 1;
 }
 
+static bool check_is_valid(const struct route_settings *route, struct error *error)
+{
+    if (route->fault != NULL)
+        *error = *route->fault;
+    return route->fault == NULL;
+}
+
 bool registry_check(const struct registry *registry, struct route_settings *route, struct error *error)
 {
     struct route_settings *owner = owner_of(route);
-    return try_route(registry, owner, NULL, error) || error_prefix(error, "route \"%s\"", owner->name);
+    return check_is_valid(route, error) &&
+           (try_route(registry, owner, NULL, error) || error_prefix(error, "route \"%s\"", owner->name));
 }
 
 static void append_code_page(struct buffer *json, const char *name)
@@ -182,6 +191,8 @@ bool registry_enter(const struct registry *registry, struct route_settings *rout
                     struct error *error)
 {
     struct route_settings *owner = owner_of(route);
+    if (!check_is_valid(route, error))
+        return false;
     if (!enter_owner(registry, owner, route_id, error))
         return error_prefix(error, "route \"%s\"", owner->name);
     return route == owner ||

@@ -1,5 +1,5 @@
-/* Makes a file's routes known to the database, unless one of them would be taken for another route. See
- * docs/renaming.md. A refusal sets `is_users_input`.
+/* Makes a file's routes known to the database, unless one of them would be taken for another route, or no
+ * longer fits what it has parked. See docs/renaming.md. A refusal sets `is_users_input`.
  *
  * Both functions complete `route`, which is one of the file's, with what only the database knows about a
  * renamed route: its identity name, its stored name and its consumer group. So call one before the route is
@@ -12,6 +12,7 @@ struct registry {
     struct session *session;
     struct settings *file;
     const struct settings *replaced; /* in a reload, the file whose routes are about to stop; else NULL */
+    bool applies_group_by;           /* the caller will move the parked messages to their new groups */
 };
 
 /* Changes nothing in the database, and works before a migration too. */

@@ -9,7 +9,7 @@
  * index. */
 enum {
     ARRAY_LENGTH_AT = 12,
-    ATTESTATION_PARAMS = 3,
+    ATTESTATION_PARAMS = 4,
 };
 
 void params_deinit(struct params *params)
@@ -102,8 +102,9 @@ static char *statement_of(const struct params *params, const char *function)
     buffer_append_format(&sql, "select * from siding.%s(", function);
     if (params->attestation.is_possible)
         buffer_append_format(
-            &sql, "case when $%zu::bigint = 0 then $1::integer else siding._attest($1,$%zu,$%zu,$%zu) end",
-            count + 1, count + 1, count + 2, count + 3);
+            &sql,
+            "case when $%zu::bigint = 0 then $1::integer else siding._attest($1,$%zu,$%zu,$%zu,$%zu) end",
+            count + 1, count + 1, count + 2, count + 3, count + 4);
     for (size_t i = params->attestation.is_possible ? 1 : 0; i < count; i++)
         buffer_append_format(&sql, i == 0 ? "$%zu" : ",$%zu", i + 1);
     buffer_append_byte(&sql, ')');
@@ -141,7 +142,8 @@ bool params_send(const struct params *params, PGconn *connection, const char *fu
     const struct bytes attestation[ATTESTATION_PARAMS] = {
         {(const uint8_t *)&token, sizeof token},
         {(const uint8_t *)&commit_count, sizeof commit_count},
-        {&counts, 1}};
+        {&counts, 1},
+        bytes_of_string(params->attestation.group_by)};
     for (size_t i = 0; i < ATTESTATION_PARAMS; i++) {
         values[params->count + i] = (const char *)attestation[i].data;
         lengths[params->count + i] = (int)attestation[i].size;

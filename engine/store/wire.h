@@ -35,6 +35,7 @@ struct attestation {
     int64_t token;    /* 0: not this time */
     int64_t commit_count;
     bool counts;
+    const char *group_by; /* as the process has it */
 };
 
 /* Starts zeroed. */

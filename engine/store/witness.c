@@ -37,6 +37,7 @@ struct witness {
     /* Of its present user. */
     const struct database_settings *database; /* NULL while it has none */
     const struct policy *policy;
+    const char *group_by;
     int32_t route_id;
     int64_t rewind_count_asked; /* the testimony's, when _verify was last called */
 };
@@ -78,6 +79,7 @@ struct witness *witness_take(const struct database_settings *database, const str
     }
     witness->database = database;
     witness->policy = &route->policy;
+    witness->group_by = route->grouping.spelling;
     witness->route_id = route_id;
     pthread_mutex_unlock(&testimony->lock);
     return witness;
@@ -193,7 +195,8 @@ bool witness_attest(struct witness *witness, const char *function, bool is_bindi
     params->attestation = (struct attestation){.is_possible = is_step || counts,
                                                .token = counts || may_be_pooled ? witness->token : 0,
                                                .commit_count = witness->commit_count,
-                                               .counts = counts};
+                                               .counts = counts,
+                                               .group_by = witness->group_by};
     pthread_mutex_unlock(&witness->testimony->lock);
     return !is_silent ||
            error_set(error, "the database has gone back in time; waiting for the old leases to end");

@@ -194,22 +194,35 @@ void web_reply(struct web_server *server, struct evhttp_request *request, int st
     evhttp_send_reply(request, status, NULL, NULL);
 }
 
-bool web_server_load_tls(struct web_server *server, struct error *error)
+/* Replaces `*tls`, unless it fails or there is no certificate. */
+static bool load_tls(const struct tls_settings *settings, SSL_CTX **tls, struct error *error)
 {
-    const struct tls_settings *settings = &server->settings->tls;
     if (settings->cert == NULL)
         return true;
-    SSL_CTX *tls = SSL_CTX_new(TLS_server_method());
-    REQUIRE(tls != NULL);
-    SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);
-    SSL_CTX_set_options(tls, SSL_OP_NO_RENEGOTIATION);
-    bool ok = SSL_CTX_use_certificate_chain_file(tls, settings->cert) == 1 &&
-              SSL_CTX_use_PrivateKey_file(tls, settings->key, SSL_FILETYPE_PEM) == 1 &&
-              SSL_CTX_check_private_key(tls) == 1;
+    SSL_CTX *loaded = SSL_CTX_new(TLS_server_method());
+    REQUIRE(loaded != NULL);
+    SSL_CTX_set_min_proto_version(loaded, TLS1_2_VERSION);
+    SSL_CTX_set_options(loaded, SSL_OP_NO_RENEGOTIATION);
+    bool ok = SSL_CTX_use_certificate_chain_file(loaded, settings->cert) == 1 &&
+              SSL_CTX_use_PrivateKey_file(loaded, settings->key, SSL_FILETYPE_PEM) == 1 &&
+              SSL_CTX_check_private_key(loaded) == 1;
     ERR_clear_error();
-    SSL_CTX_free(ok ? server->tls : tls);
-    server->tls = ok ? tls : server->tls;
+    SSL_CTX_free(ok ? *tls : loaded);
+    *tls = ok ? loaded : *tls;
     return ok || error_set(error, "cannot load the certificate %s and its key", settings->cert);
+}
+
+bool web_server_load_tls(struct web_server *server, struct error *error)
+{
+    return load_tls(&server->settings->tls, &server->tls, error);
+}
+
+bool web_check_tls(const struct tls_settings *settings, struct error *error)
+{
+    SSL_CTX *tls = NULL;
+    bool ok = load_tls(settings, &tls, error);
+    SSL_CTX_free(tls);
+    return ok;
 }
 
 static bool listen_on(struct web_server *server, struct error *error)

@@ -22,6 +22,8 @@ MUST_CHECK bool web_server_open(struct event_base *base, const struct listener_s
                                 struct web_server **server, struct error *error);
 /* Reads the certificate again. If that fails, the old one stays. */
 MUST_CHECK bool web_server_load_tls(struct web_server *server, struct error *error);
+/* Whether a server could load this certificate, if there is one. */
+MUST_CHECK bool web_check_tls(const struct tls_settings *settings, struct error *error);
 /* Takes no more connections, and gives the replies that are on their way a moment to leave. */
 void web_server_free(struct web_server *server);
 

@@ -13,13 +13,34 @@ begin
     return v_route;
 end $$;
 
+-- Whether a process runs or drains the route, or has done so lately enough to have a request open.
+create or replace function siding._is_in_use(p_route integer) returns boolean
+language plpgsql as $$
+begin
+    return exists (select from siding._processes where route_id = p_route and expires_at > clock_timestamp())
+        or exists (select from siding._streams where route_id = p_route and free_at > clock_timestamp())
+        or exists (select from siding._drains where route_id = p_route and free_at > clock_timestamp())
+        or exists (select from siding._feeds where route_id = p_route and free_at > clock_timestamp());
+end $$;
+
+-- What engine/store/changes.c needs to know, to say beforehand whether _register would refuse a route's settings.
+create or replace function siding._stored_settings(p_name text)
+returns table (group_by text, order_kind text, splits boolean, has_messages boolean, has_holds boolean, is_in_use boolean)
+language plpgsql as $$
+begin
+    return query
+    select r.group_by, (r.ordering).kind, r.splits, siding._has_messages(r.id),
+           exists (select from siding._holds h where h.route_id = r.id), siding._is_in_use(r.id)
+    from siding._routes r where r.name = p_name;
+end $$;
+
 -- Makes the route known, or brings its settings up to date. Returns its id.
 create or replace function siding._register(
     p_name text, p_group_by text, p_scheduled boolean, p_maintenance jsonb, p_after_attempts integer, p_history_ms bigint,
     p_payloads_ms bigint, p_record_deliveries boolean, p_consumer_group text, p_has_dead_letter boolean, p_ordering jsonb,
     p_table_only boolean, p_source text, p_splits boolean)
 returns integer
-language plpgsql as $$
+language plpgsql set lock_timeout = '10s' as $$
 declare
     v_route       siding._routes;
     v_dead_letter integer;
@@ -33,11 +54,10 @@ begin
     end if;
 
     if v_route.group_by <> p_group_by then
-        -- FOR UPDATE waits for a step that is parking a new group right now.
-        perform from siding._routes where id = v_route.id for update;
-        if siding._has_messages(v_route.id) then
-            raise exception 'group_by cannot change from "%" to "%" while messages are parked', v_route.group_by, p_group_by
-                using errcode = 'SD005', hint = 'put the old group_by back, and drain or skip the parked messages first';
+        perform siding._leave_group_by(v_route.id);
+        if siding._has_messages(v_route.id) or exists (select from siding._holds where route_id = v_route.id) then
+            raise exception 'group_by cannot change from "%" to "%" while groups are parked or held', v_route.group_by, p_group_by
+                using errcode = 'SD005', hint = 'run siding apply-group-by, or put the old group_by back';
         end if;
     end if;
 
@@ -75,7 +95,7 @@ end $$;
 
 -- Stores the route's `encoding`. `p_code_pages` has the characters of single-byte encodings, by their names.
 create or replace function siding._register_encoding(p_route integer, p_encoding text, p_code_pages jsonb) returns void
-language plpgsql as $$
+language plpgsql set lock_timeout = '10s' as $$
 begin
     -- Sorted, so that two processes that start together cannot deadlock.
     insert into siding._code_pages

@@ -4,11 +4,18 @@
 -- Runs inside a call, before the call's own function, and returns `p_route` as that function's first argument. It makes
 -- sure that the connection's last counted commit is still there, and counts this one if `p_counts`. Its error makes the
 -- process connect anew and call _verify.
-create or replace function siding._attest(p_route integer, p_token bigint, p_commit_count bigint, p_counts boolean) returns integer
+--
+-- Every call that parks messages or takes a stream counts, so this also stops a process that has slept through a change of
+-- group_by. _leave_group_by takes the same lock.
+create or replace function siding._attest(p_route integer, p_token bigint, p_commit_count bigint, p_counts boolean, p_group_by text)
+returns integer
 language plpgsql as $$
 declare
     v_is_there boolean := p_commit_count = 0;
 begin
+    if p_counts then
+        perform pg_advisory_xact_lock_shared('siding._routes'::regclass::oid::integer, p_route);
+    end if;
     if not p_counts then
         v_is_there := v_is_there or exists (select from siding._witnesses
                                             where route_id = p_route and token = p_token and commit_count >= p_commit_count);
@@ -26,6 +33,10 @@ begin
         raise exception 'the database has been restarted or replaced, so its commits must be verified' using errcode = 'SD900';
     end if;
     if p_counts then
+        if (select group_by from siding._routes where id = p_route) <> p_group_by then
+            raise exception 'the route''s group_by is no longer "%", so this process must be restarted with the new file', p_group_by
+                using errcode = 'SD005';
+        end if;
         perform siding._commit_durably();
     end if;
     return p_route;

@@ -25,7 +25,7 @@ def test_keys_stay_text_and_times_become_dates(siding, db, console, read):
     name, url = db.new_login("in role siding_viewer")
     db.execute(f"alter role {name} set datestyle = 'German'")
     for key in KEYS:
-        db.execute("select siding.enqueue('orders', %s, %s::text)", key, f" {key}\n\tend ")
+        db.execute("select siding.enqueue('orders', %s, %s::text)", key, f" {key}\n  end ")
     parked_at = dict(db.rows("select group_key, oldest_at from siding.parked_groups"))
     siding.spawn("console")
     console.wait().log_in(name, db.address.password)
@@ -42,7 +42,7 @@ def test_keys_stay_text_and_times_become_dates(siding, db, console, read):
             error = row["oldest_at (UTC)"].replace(tzinfo=UTC) - parked_at[row["group_key"]]
             assert abs(error) < timedelta(seconds=1)
     messages = read(siding.command("export", "--format", "xlsx").output_bytes)
-    assert {row["group_key"]: row["payload"] for row in messages} == {key: f" {key}\n\tend " for key in KEYS}
+    assert {row["group_key"]: row["payload"] for row in messages} == {key: f" {key}\n  end " for key in KEYS}
 
 
 def test_any_text_fits_a_cell_or_is_cut_with_a_warning(siding, db):

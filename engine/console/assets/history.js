@@ -28,6 +28,7 @@ const ACTIONS = {
   resume: "Resumed",
   reset: "Reset the route",
   drop_route: "Removed the route",
+  apply_group_by: "Changed how messages are grouped",
   grant: "Gave access",
   revoke: "Took access away",
   database_rewound: "Found the database set back",

@@ -1,0 +1,111 @@
+"""What `run` would refuse fails the checks too, and stops no other route."""
+
+import signal
+
+from harness import route, wait_for, wait_for_value
+from harness.console import Console
+
+INBOX = {"inbox": {}}
+NOWHERE = {"http": {"url": "http://127.0.0.1:1/"}}
+CHECKS = ("check --connect", "migrate --dry-run", "run")
+
+
+def enqueue(db, name, key="A"):
+    db.execute("select siding.enqueue(%s, %s, %s::text)", name, key, f'{{"customer": "{key}", "n": 1}}')
+
+
+def wait_for_states(db, **states):
+    wait_for_value(lambda: dict(db.rows("select route, state from siding.routes")), states)
+
+
+def wait_for_cause(db, name, words):
+    query = "select coalesce(cause, '') from siding.routes where route = %s"
+    wait_for(lambda: words in db.value(query, name), lambda: f"{words!r} in {db.value(query, name)!r}")
+
+
+def reload(siding, process, path, *routes, outcome="have been read again"):
+    path.write_text(siding.configure(*routes).config.read_text())
+    before = process.log.count(outcome)
+    process.signal(signal.SIGHUP)
+    process.wait_for_log(outcome, before + 1)
+
+
+def test_checks_fail_on_whatever_run_refuses(siding, db, console):
+    siding.install(route(INBOX, NOWHERE), route(INBOX, NOWHERE, "held"))
+    enqueue(db, "orders")
+    db.hold("A", "held")
+    (siding.folder / "empty.pem").write_text("")
+    bad_tls = console.settings(tls={"cert": "empty.pem", "key": "empty.pem"})
+    viewer = db.new_login("in role siding_viewer")[1]
+
+    for changes, sections, complaint in [
+        ({"group_by": "none"}, {}, "run siding apply-group-by orders"),
+        ({"name": "held", "group_by": "none"}, {}, "while groups are parked or held"),
+        ({"order": {"sequence": {"by": "json:/n"}}}, {}, "the kind of order"),
+        ({"split": "json:"}, {}, "whether there is a split"),
+        ({}, {"database": {"url": viewer}}, "may not run routes"),
+        ({}, {"admin": bad_tls}, "cannot load the certificate"),
+    ]:
+        siding.configure(route(INBOX, NOWHERE, **changes), **sections)
+        for process in [siding.spawn(*command.split()) for command in CHECKS]:
+            assert process.finish(expect=None).status in (1, 2)
+            assert complaint in process.log
+
+
+def test_refused_routes_stop_alone_and_start_once_they_are_put_right(siding, target, db):
+    sound = route(INBOX, target, "sound")
+    siding.install(route(INBOX, target), route(INBOX, target, "secret"), sound)
+    enqueue(db, "orders", "A")
+    regrouped = route(INBOX, target, group_by="none")
+    with_token = route(INBOX, target.http(headers={"Token": "${file:token}"}), "secret")
+    path = siding.configure(regrouped, with_token, sound).config
+
+    process = siding.run("--migrate")
+    enqueue(db, "sound", "B")
+    enqueue(db, "secret", "C")
+    target.wait_for("B1")
+    wait_for_cause(db, "orders", "run siding apply-group-by orders")
+    wait_for_cause(db, "secret", "token: No such file")
+    wait_for_states(db, orders="stopped", secret="stopped", sound="running")
+    reload(siding, process, path, regrouped, with_token, sound)
+    assert target.seen() == "B1"
+
+    (siding.folder / "token").write_text("t")
+    siding.command("apply-group-by", "orders")
+    target.wait_for("A1")
+    reload(siding, process, path, regrouped, with_token, sound)
+    target.wait_for("C1")
+    wait_for_states(db, orders="running", secret="running", sound="running")
+
+    (siding.folder / "token").unlink()
+    reload(siding, process, path, regrouped, with_token, sound, outcome="going on as before")
+    process.stop()
+
+
+def test_reload_stops_only_the_changed_route_whose_senders_get_503(siding, target, db):
+    door = Console()
+
+    def pushed(name, group_by="json:/customer"):
+        return route({"http": {**door.settings(), "path": f"/{name}"}}, target, name, group_by=group_by)
+
+    def push(name, key):
+        try:
+            return door.request("POST", f"/{name}", f'{{"customer": "{key}", "n": 1, "shop": "x"}}').status
+        except OSError:
+            return None
+
+    process = siding.start(pushed("orders"), pushed("sound"))
+    path = siding.config
+    db.hold("A")
+    wait_for_value(lambda: push("orders", "A"), 202)
+
+    reload(siding, process, path, pushed("orders", "json:/shop"), pushed("sound"))
+
+    wait_for_cause(db, "orders", "run siding apply-group-by orders")
+    wait_for_value(lambda: push("sound", "B"), 202)
+    assert push("orders", "C") == 503
+    target.wait_for("B1")
+    siding.command("apply-group-by", "orders")
+    wait_for_value(lambda: push("orders", "C"), 202)
+    assert (push("sound", "D"), db.groups()) == (202, {"x": ("held", 2)})
+    process.stop()
