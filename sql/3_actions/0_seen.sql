@@ -5,9 +5,11 @@
 -- row. An action names the aspects that it depends on, so that a group can be released while its messages keep coming.
 -- It takes its locks and finds its messages first, and checks afterwards: the engine may add to a locked group.
 
--- What was decided about a group. Find it by both `key_start` and `group_key`.
+-- What was decided about a group. Find it by both `key_start` and `group_key`. The expressions leave only
+-- _history_decisions to serve that, which gives the newest row at once.
 create or replace view siding._decisions as
-select id + 0 as id, occurred_at, actor, action, route, left(group_key, 200) as key_start, group_key, message_id, note
+select id + 0 as id, occurred_at, actor, action, route, left(group_key, 200) as key_start, group_key || '' as group_key,
+       message_id, note
 from siding._history
 where action in ('hold', 'release', 'note', 'fix', 'skip', 'regroup', 'pass_gap', 'restart_order');
 
@@ -65,8 +67,9 @@ begin
 end $$;
 
 -- Any decision about the group counts. `p_aspects` may add its 'head' message, its 'error', its 'gap' and all its 'messages'.
+-- An UPDATE of the view calls it for each group, and planning would take most of its time.
 create or replace function siding._check_group(p_route text, p_group_key text, p_seen text, p_aspects text[]) returns void
-language plpgsql strict as $$
+language plpgsql strict set plan_cache_mode = force_generic_plan as $$
 declare
     v_spelling text := siding._spelling(siding._key(p_group_key));
     v_seen     text[] := siding._parts_of_version(p_seen, 5);

@@ -66,8 +66,9 @@ select route,
             order by d.id desc limit 1) end as held_by,
        -- The parts that siding._check_group compares.
        format('%s.%s.%s.%s.%s',
-              coalesce((select max(d.id) from siding._decisions d
-                        where d.key_start = left(g.group_key, 200) and d.group_key = g.group_key and d.route = g.route), 0),
+              coalesce((select d.id from siding._decisions d
+                        where d.key_start = left(g.group_key, 200) and d.group_key = g.group_key and d.route = g.route
+                        order by d.id desc limit 1), 0),
               to_hex(head_message_id), to_hex(hashtext(reason)), to_hex(hashtext(gap)),
               case when message_count > 0 then to_hex(hashtext(concat_ws(' ', group_id, arrived_count, message_count))) end) as version
 from siding._visible_groups g,
