@@ -6,7 +6,7 @@ with spellings as (
      where route = $1::text and strpos(lower(group_key), lower($3::text)) > 0 order by length(group_key), group_key limit 8)
     union
     select group_key from siding.history
-    where route = $1 and group_key = any (array[$2, siding._spelling(convert_to($2, 'UTF8')), $3, lower($3), upper($3), initcap($3)])
+    where route = $1 and search_key = any (array[lower(left($3, 200)), lower(left(siding._spelling(convert_to($2, 'UTF8')), 200))])
 )
 select group_key, group_key = any (exact) as is_exact
 from found, spellings
