@@ -39,25 +39,30 @@ end $$;
 
 -- Who did what in these history rows: the newest three, oldest first. Null if there are none.
 create or replace function siding._word_changes(p_rows bigint[]) returns text
-language sql stable
-return (
-    select case when cardinality(p_rows) > 3 then 'among other changes, ' else '' end
-           || string_agg(format('%s %s at %s%s', actor, deed, siding._word_time(occurred_at),
-                                ' ("' || case when length(note) > 100 then left(note, 100) || '...' else note end || '")'),
-                         '; ' order by id)
-    from (select * from siding._history where id = any (p_rows) order by id desc limit 3) h,
-         lateral (select case action
-             when 'hold' then 'held the group'
-             when 'release' then 'released the group'
-             when 'note' then 'changed the note'
-             when 'fix' then 'corrected message ' || message_id::text
-             when 'skip' then 'skipped message ' || message_id::text
-             when 'regroup' then 'moved message ' || message_id::text
-             when 'pass_gap' then 'gave up on ' || detail
-             when 'restart_order' then 'restarted the order'
-             when 'pause' then 'paused the route'
-             when 'resume' then 'resumed the route'
-         end) words (deed));
+language plpgsql stable as $$
+begin
+    if cardinality(p_rows) = 0 then
+        return null;
+    end if;
+    return (
+        select case when cardinality(p_rows) > 3 then 'among other changes, ' else '' end
+               || string_agg(format('%s %s at %s%s', actor, deed, siding._word_time(occurred_at),
+                                    ' ("' || case when length(note) > 100 then left(note, 100) || '...' else note end || '")'),
+                             '; ' order by id)
+        from (select * from siding._history where id = any (p_rows) order by id desc limit 3) h,
+             lateral (select case action
+                 when 'hold' then 'held the group'
+                 when 'release' then 'released the group'
+                 when 'note' then 'changed the note'
+                 when 'fix' then 'corrected message ' || message_id::text
+                 when 'skip' then 'skipped message ' || message_id::text
+                 when 'regroup' then 'moved message ' || message_id::text
+                 when 'pass_gap' then 'gave up on ' || detail
+                 when 'restart_order' then 'restarted the order'
+                 when 'pause' then 'paused the route'
+                 when 'resume' then 'resumed the route'
+             end) words (deed));
+end $$;
 
 create or replace function siding._refuse_as_stale(p_change text) returns void
 language plpgsql as $$
