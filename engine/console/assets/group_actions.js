@@ -9,7 +9,9 @@ export const hasWaitedTooLong = (group) => group.state === "blocked" && group.wa
 export const mayBeReleased = (group) => ["blocked", "retrying", "held"].includes(group.state);
 
 export function holdWords({ state, held_by, note }) {
-  return state === "held" && ["It is held", held_by && [" by ", quoted(held_by)], note && [": ", quoted(note)], "."];
+  return (
+    state === "held" && ["The group is held", held_by && [" by ", quoted(held_by)], note && [": ", quoted(note)], "."]
+  );
 }
 
 function question(group, action, label, done, rest) {

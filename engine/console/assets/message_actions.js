@@ -19,7 +19,7 @@ function skip({ group, message: { id, edited } }, thenRelease) {
     text: [
       edited && "Somebody has corrected this message.",
       "It will never be delivered. It stays in the history.",
-      group.state === "held" && ["Its group is not released. ", holdWords(group)],
+      group.state === "held" && [holdWords(group), " The hold stays."],
     ],
     extra: canGoOn && group.message_count > 1 && thenRelease,
     label: "Skip",
