@@ -1,5 +1,7 @@
 #include "batch/intake/file_names.h"
 
+#include "base/memory.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -88,4 +90,32 @@ int file_names_compare(const char *left, const char *right)
             order = rank_of(*one++) - rank_of(*other++);
     }
     return order != 0 ? order : strcmp(left, right);
+}
+
+/* Where the number or date starts that ends at `end`, with the sign before it. Gives `end` if there is none.
+ */
+static size_t find_number(const char *name, size_t end)
+{
+    size_t start = end;
+    while (start > 0 && (isdigit((unsigned char)name[start - 1]) || strchr("-_", name[start - 1]) != NULL))
+        start--;
+    if (start > 1 && name[start - 1] == '.')
+        start--;
+    else
+        start += strspn(name + start, "0123456789");
+    return start > 0 && start < end && isdigit((unsigned char)name[end - 1]) ? start : end;
+}
+
+char *file_name_before_rotation(const char *name)
+{
+    size_t end = strlen(name);
+    size_t start = find_number(name, end);
+    if (start < end)
+        return string_format("%.*s", (int)start, name);
+    const char *extension = strrchr(name, '.');
+    if (extension == NULL)
+        return NULL;
+    end = (size_t)(extension - name);
+    start = find_number(name, end);
+    return start < end && name[start] == '.' ? string_format("%.*s%s", (int)start, name, extension) : NULL;
 }

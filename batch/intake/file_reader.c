@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 enum {
-    CHUNK_BYTES = 256 * 1024
+    CHUNK_BYTES = 256 * 1024,
+    TAIL_BYTES = 4096,
 };
 
 struct file_reader {
@@ -24,7 +25,10 @@ struct file_reader {
     struct file_row row;
     struct buffer headers;
     struct buffer id; /* for the idempotency keys */
+    const char *name; /* for its messages */
     bool is_checked;
+    bool may_grow; /* while it is being read */
+    struct digest tail;
 
     struct earlier_file earlier; /* zeroed unless this file may be a longer form of it */
     bool has_earlier_bytes;      /* at its start */
@@ -34,10 +38,27 @@ struct file_reader {
     struct hasher *records;
 };
 
-bool file_is_unchanged(const struct stat *before, const struct stat *now)
+static bool digests_equal(struct digest left, struct digest right)
 {
-    return before->st_ino == now->st_ino && before->st_size == now->st_size &&
-           before->st_mtim.tv_sec == now->st_mtim.tv_sec && before->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
+    return bytes_equal(digest_bytes(&left), digest_bytes(&right));
+}
+
+/* Of the last bytes that the file had when it was found. */
+static struct digest digest_of_tail(const struct found_file *file)
+{
+    uint8_t tail[TAIL_BYTES];
+    int64_t size = min_i64(file->status->st_size, TAIL_BYTES);
+    ssize_t count = pread(file->descriptor, tail, (size_t)size, file->status->st_size - size);
+    return digest_of((struct bytes){tail, (size_t)max_i64(count, 0)});
+}
+
+static bool is_as_it_was_found(const struct file_reader *reader)
+{
+    const struct found_file *file = reader->file;
+    struct stat now;
+    return fstat(file->descriptor, &now) == 0 && (file_is_unchanged(file->status, &now) ||
+                                                  (reader->may_grow && now.st_size > file->status->st_size &&
+                                                   digests_equal(digest_of_tail(file), reader->tail)));
 }
 
 static bool read_at(void *context, int64_t offset, uint8_t *space, size_t *size, struct error *error)
@@ -52,22 +73,16 @@ static bool read_at(void *context, int64_t offset, uint8_t *space, size_t *size,
             break;
         *size += (size_t)count;
     }
-    struct stat now;
-    if (fstat(reader->file->descriptor, &now) != 0 || !file_is_unchanged(reader->file->status, &now))
+    if (!is_as_it_was_found(reader))
         return error_set(error, "it has changed while it was being read");
     feed_show_progress(reader->feed, "%s %s: %" PRId64 "%%", reader->pass, reader->file->name,
-                       100 * offset / (now.st_size + 1));
+                       100 * offset / (reader->file->status->st_size + 1));
     return feed_wait(reader->feed, 0, error);
 }
 
 static struct input input_of(struct file_reader *reader)
 {
     return (struct input){read_at, reader};
-}
-
-static bool digests_equal(struct digest left, struct digest right)
-{
-    return bytes_equal(digest_bytes(&left), digest_bytes(&right));
 }
 
 /* Keeps the content, if `content` is not NULL. */
@@ -87,21 +102,81 @@ static bool hash_bytes(struct file_reader *reader, int64_t from, int64_t to, str
     return ok;
 }
 
-/* A file that is being appended to counts as ending with its last whole line. */
-static bool find_digest(struct file_reader *reader, struct buffer *content, struct error *error)
+static bool has_lines(const struct file_reader *reader)
+{
+    enum split_kind kind = reader->feed->route.settings->split.compiled.kind;
+    return kind == SPLIT_LINES || kind == SPLIT_CSV;
+}
+
+/* Whether whole lines could be taken from a file of this route before it is complete. */
+static bool can_follow(const struct file_reader *reader)
+{
+    const struct route_settings *route = reader->feed->route.settings;
+    return has_lines(reader) && route->split.compiled.footer_rows == 0 &&
+           route->source.files.same_by != SAME_FILE_BY_ARRIVAL;
+}
+
+/* An upload must be checked whole. A log shows itself by adding to what was taken, or by being closed between
+ * its lines. */
+static bool is_a_log(const struct file_reader *reader)
+{
+    const struct found_file *file = reader->file;
+    return (reader->feed->route.settings->source.files.follows && !file->may_be_a_copy) ||
+           (reader->has_earlier_bytes && reader->earlier.record_count > 0 && reader->earlier.is_same_inode) ||
+           (file->was_long_closed && file->writers == WRITERS_NONE && file->ends_in_whole_line);
+}
+
+/* Shortens the file to its last whole line, if it is being appended to. Returns FILE_TAKEN unless all of it
+ * waits. */
+static enum file_fate find_end(struct file_reader *reader, struct error *error)
+{
+    struct found_file *file = reader->file;
+    int64_t known_size = reader->has_earlier_bytes ? reader->earlier.size : 0;
+    int64_t size = reader->end;
+    if (file->is_busy && !is_a_log(reader)) {
+        error_set(error, "it is still being written%s",
+                  file->may_be_a_copy ? "" : "; if it is a log and no upload, set while_written: follow");
+        return FILE_UNFINISHED;
+    }
+    bool ok = true;
+    if (file->is_busy)
+        ok = last_line_cut_off(input_of(reader), &size, error);
+    else if (reader->has_earlier_bytes && file->may_be_in_mid_line)
+        ok = last_line_leave_out(input_of(reader), known_size, &size, error);
+    if (!ok)
+        return FILE_INTERRUPTED;
+    size = max_i64(size, known_size);
+    file->has_open_line = size < reader->end;
+    reader->facts.size = reader->end = size;
+    reader->may_grow &= file->is_busy || reader->has_earlier_bytes;
+    if (file->is_busy)
+        return size > 0 ? FILE_TAKEN : FILE_KNOWN;
+    bool is_known = size > 0 && size == known_size;
+    if (!has_lines(reader) || file->writers != WRITERS_UNKNOWN || !file->may_be_in_mid_line ||
+        file->ends_in_whole_line || file->has_open_line || is_known)
+        return FILE_TAKEN;
+    error_set(error, "its last line has no end, and Siding cannot see whether it is still open, so it waits "
+                     "for settle_line");
+    return FILE_UNFINISHED;
+}
+
+/* Returns FILE_TAKEN once it has the digest. */
+static enum file_fate find_digest(struct file_reader *reader, struct buffer *content, struct error *error)
 {
     struct hasher *hasher = hasher_new();
-    int64_t size = reader->end;
-    int64_t earlier_size = reader->earlier.size < size ? reader->earlier.size : 0;
-    bool ok = hash_bytes(reader, 0, earlier_size, hasher, content, error);
+    int64_t hashed_size = reader->earlier.size <= reader->end ? reader->earlier.size : 0;
+    bool ok = hash_bytes(reader, 0, hashed_size, hasher, content, error);
     reader->has_earlier_bytes = ok && digests_equal(hasher_so_far(hasher), reader->earlier.digest);
-    if (reader->has_earlier_bytes && reader->file->may_be_in_mid_line)
-        ok = last_line_leave_out(input_of(reader), earlier_size, &size, error);
-    reader->file->has_open_line = size < reader->end;
-    reader->facts.size = reader->end = size;
-    ok = ok && hash_bytes(reader, earlier_size, size, hasher, content, error);
+    enum file_fate fate = ok ? find_end(reader, error) : FILE_INTERRUPTED;
+    if (reader->end < hashed_size) {
+        hasher_finish(hasher);
+        hasher = hasher_new();
+        hashed_size = 0;
+    }
+    if (fate == FILE_TAKEN && !hash_bytes(reader, hashed_size, reader->end, hasher, content, error))
+        fate = FILE_INTERRUPTED;
     reader->facts.digest = hasher_finish(hasher);
-    return ok;
+    return fate;
 }
 
 static bool commit(struct file_reader *reader, const char *state, const char *why, struct error *error)
@@ -143,10 +218,10 @@ static bool count_record(void *context, struct split_record record, struct error
 
 static struct message draft_of(const struct file_reader *reader, struct bytes body)
 {
-    return (struct message){.key = bytes_of_string(reader->file->name),
+    return (struct message){.key = bytes_of_string(reader->name),
                             .body = body,
                             .headers = buffer_bytes(&reader->headers),
-                            .topic = bytes_of_string(reader->file->name),
+                            .topic = bytes_of_string(reader->name),
                             .partition = -1,
                             .timestamp_ms = -1};
 }
@@ -210,10 +285,15 @@ static bool count_earlier_records(struct file_reader *reader, int64_t *count, st
 static bool find_growth(struct file_reader *reader, struct error *error)
 {
     const struct earlier_file *earlier = &reader->earlier;
-    if (!run_pass(reader, "checking", check_record, error))
-        return false;
-    reader->is_checked = true;
+    reader->is_checked = run_pass(reader, "checking", check_record, error);
     bool has_its_records = digests_equal(hasher_so_far(reader->records), earlier->records_digest);
+    if (!reader->is_checked) {
+        reader->facts.is_stuck = reader->file->is_busy || (reader->has_earlier_bytes && earlier->size > 0) ||
+                                 (has_its_records && earlier->record_count > 0);
+        return false;
+    }
+    if (earlier->id == 0)
+        return true;
     reader->facts.taken_count = earlier->record_count;
     if (!has_its_records && !reader->has_earlier_bytes)
         return true;
@@ -221,6 +301,8 @@ static bool find_growth(struct file_reader *reader, struct error *error)
         !count_earlier_records(reader, &reader->facts.taken_count, error))
         return false;
     reader->facts.grown_from = earlier->id;
+    reader->file->replaces_its_start =
+        !earlier->is_same_inode && !earlier->is_growing && reader->facts.taken_count > 0;
     return true;
 }
 
@@ -250,7 +332,8 @@ static bool take_records(struct file_reader *reader, const struct buffer *conten
 }
 
 /* Only a file that has stayed in the directory can have grown. Where there is an archive, a sender's next
- * file is new even if it starts like the last. */
+ * file is new even if it starts like the last. Under `same_by: arrival`, only one that was archived too early
+ * goes on. */
 static bool find_earlier(struct file_reader *reader, struct error *error)
 {
     const struct route_settings *route = reader->feed->route.settings;
@@ -259,72 +342,96 @@ static bool find_earlier(struct file_reader *reader, struct error *error)
     if (!intake_store_earlier_file(reader->feed->store, reader->file->name, reader->facts.inode,
                                    &reader->earlier, error))
         return false;
-    if (route->source.files.archive != NULL && reader->earlier.is_done && !reader->earlier.is_same_inode)
+    const struct earlier_file *earlier = &reader->earlier;
+    reader->file->has_namesake = earlier->id != 0;
+    bool has_archive = route->source.files.archive != NULL;
+    bool is_arrival =
+        route->source.files.same_by == SAME_FILE_BY_ARRIVAL
+            ? !(has_archive && earlier->is_growing)
+            : has_archive && earlier->is_done && !earlier->is_same_inode && !earlier->is_growing;
+    if (is_arrival)
         reader->earlier = (struct earlier_file){0};
     return true;
 }
 
-/* Compares the file with the latest of its name. Returns FILE_TAKEN if it is to get a row. */
+/* Compares the file with the latest of its name. Returns FILE_TAKEN if it is to get a row, and FILE_STUCK if
+ * that is only for the error. */
 static enum file_fate look_at(struct file_reader *reader, struct buffer *content, struct error *error)
 {
-    if (!find_earlier(reader, error) || !find_digest(reader, content, error))
+    struct found_file *file = reader->file;
+    if (file->is_busy && !can_follow(reader)) {
+        error_set(error, "it is still being written, and this route takes only complete files");
+        return FILE_UNFINISHED;
+    }
+    if (!find_earlier(reader, error))
         return FILE_INTERRUPTED;
+    reader->may_grow = can_follow(reader) && (file->is_busy || reader->earlier.is_same_inode);
+    reader->tail = digest_of_tail(file);
+    if (!last_line_is_whole(input_of(reader), reader->end, &file->ends_in_whole_line, error))
+        return FILE_INTERRUPTED;
+    enum file_fate fate = find_digest(reader, content, error);
+    if (fate != FILE_TAKEN)
+        return fate;
     if (digests_equal(reader->facts.digest, reader->earlier.digest))
-        return reader->file->has_open_line && reader->earlier.is_done ? FILE_UNFINISHED : FILE_TAKEN;
-    if (reader->earlier.id == 0 || find_growth(reader, error))
+        return (file->has_open_line || file->is_busy) && reader->earlier.is_done ? FILE_KNOWN : FILE_TAKEN;
+    if ((reader->earlier.id == 0 && !file->is_busy) || find_growth(reader, error))
         return FILE_TAKEN;
     if (!error->is_users_input)
         return FILE_INTERRUPTED;
-    /* A quoted cell can span lines, so the rest may yet put it right. Otherwise it is checked as a new file.
-     */
-    return reader->file->has_open_line ? FILE_UNFINISHED : FILE_TAKEN;
+    /* A quoted cell can span lines, so the rest may yet put it right. */
+    if (file->has_open_line)
+        return FILE_UNFINISHED;
+    return reader->facts.is_stuck ? FILE_STUCK : FILE_TAKEN; /* the second is checked as a new file */
+}
+
+static void name_messages(struct file_reader *reader, const char *name)
+{
+    const struct route_settings *route = reader->feed->route.settings;
+    reader->name = name;
+    reader->headers.size = 0;
+    headers_append(&reader->headers, (struct header){HEADER_KIND_HEADER, 0, bytes_of_string("file-name"),
+                                                     bytes_of_string(name)});
+    if (route->split.by != NULL)
+        headers_append_for_new_body(&reader->headers, bytes_of_string(""),
+                                    bytes_of_string(split_content_type(&route->split.compiled)));
 }
 
 static enum file_fate read_file(struct file_reader *reader, struct buffer *content, struct error *error)
 {
-    struct error why = *error;
-    bool is_open = reader->file->descriptor >= 0;
-    enum file_fate fate = is_open ? look_at(reader, content, error) : FILE_TAKEN;
-    if (fate != FILE_TAKEN)
+    enum file_fate fate = reader->file->descriptor >= 0 ? look_at(reader, content, error) : FILE_UNREADABLE;
+    if (fate != FILE_TAKEN && fate != FILE_STUCK && fate != FILE_UNREADABLE)
         return fate;
+    struct error why = *error;
     if (!intake_store_file(reader->feed->store, &reader->facts, &reader->row, error))
         return FILE_INTERRUPTED;
+    reader->file->row_id = reader->row.id;
     if (reader->row.is_done)
-        return FILE_REPEATED;
-    if (is_open && take_records(reader, content, error))
-        return commit(reader, "done", NULL, error) ? FILE_TAKEN : FILE_INTERRUPTED;
-    if (is_open && !error->is_users_input)
-        return FILE_INTERRUPTED;
-    why = is_open ? *error : why;
+        return reader->row.is_repeat ? FILE_REPEATED : FILE_KNOWN;
+    if (reader->row.first_name != NULL)
+        name_messages(reader, reader->row.first_name);
+    if (fate == FILE_TAKEN) {
+        if (take_records(reader, content, error))
+            return commit(reader, "done", NULL, error) ? FILE_TAKEN : FILE_INTERRUPTED;
+        if (!error->is_users_input)
+            return FILE_INTERRUPTED;
+        why = *error;
+        fate = reader->file->is_busy ? FILE_STUCK : FILE_UNREADABLE;
+    }
     if (!commit(reader, "set aside", why.message, error))
         return FILE_INTERRUPTED;
     *error = why;
-    return FILE_UNREADABLE;
-}
-
-/* An inode's number alone is used again by the next file. Returns NULL, or text to release with free(). */
-static char *describe_inode(int descriptor)
-{
-    struct statx status;
-    if (descriptor < 0 || statx(descriptor, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) != 0 ||
-        (status.stx_mask & STATX_BTIME) == 0)
-        return NULL;
-    return string_format("%" PRIu64 " %" PRId64 ".%09" PRIu32, (uint64_t)status.stx_ino,
-                         (int64_t)status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
+    return fate;
 }
 
 enum file_fate file_read(struct feed *feed, struct found_file *file, struct error *error)
 {
     const struct route_settings *route = feed->route.settings;
-    char *inode = describe_inode(file->descriptor);
+    char *inode = file_describe_inode(file->descriptor);
     int64_t size = file->status->st_size;
-    struct file_reader reader = {
-        feed, file, "looking at", size, {file->name, inode, .size = size}, .records = hasher_new()};
-    headers_append(&reader.headers, (struct header){HEADER_KIND_HEADER, 0, bytes_of_string("file-name"),
-                                                    bytes_of_string(file->name)});
-    if (route->split.by != NULL)
-        headers_append_for_new_body(&reader.headers, bytes_of_string(""),
-                                    bytes_of_string(split_content_type(&route->split.compiled)));
+    struct file_facts facts = {file->name, inode, file_modified_ns(file->status), .size = size,
+                               .is_followed = file->is_busy};
+    struct file_reader reader = {feed, file, "looking at", size, facts, .records = hasher_new()};
+    name_messages(&reader, file->name);
     struct buffer content = {0};
     bool is_whole = route->split.by == NULL && size <= route->policy.limits.message_bytes;
     enum file_fate fate = read_file(&reader, is_whole ? &content : NULL, error);
@@ -332,6 +439,7 @@ enum file_fate file_read(struct feed *feed, struct found_file *file, struct erro
     buffer_deinit(&reader.headers);
     buffer_deinit(&reader.id);
     hasher_finish(reader.records);
+    free(reader.row.first_name);
     free(inode);
     return fate;
 }

@@ -3,25 +3,34 @@
 #pragma once
 
 #include "batch/intake/feed.h"
-
-#include <sys/stat.h>
+#include "batch/intake/file_status.h"
 
 enum file_fate {
     FILE_TAKEN,
     FILE_REPEATED,
-    FILE_UNFINISHED, /* it has nothing new but an open line */
+    FILE_KNOWN,      /* it was left to grow, and has gained no whole line */
+    FILE_UNFINISHED, /* nothing of it can be taken yet; the error says why */
     FILE_UNREADABLE, /* the error says why, and so does its row */
+    FILE_STUCK,      /* the same, of a file that grows and must stay where it is */
     FILE_INTERRUPTED /* by the error, and to be tried again */
 };
-
-bool file_is_unchanged(const struct stat *before, const struct stat *now);
 
 struct found_file {
     const char *name;
     int descriptor; /* -1 if it could not be opened */
     const struct stat *status;
+    enum file_writers writers;
+    bool is_busy;            /* it has a writer, or has not settled */
     bool may_be_in_mid_line; /* it changed less than settle_line ago */
-    bool has_open_line; /* set by the reader: it has grown by a line with no end, which was left for later */
+    bool may_be_a_copy;      /* it is named like a rotated form of another file, and not known to be one */
+    bool was_long_closed;    /* for settle_line, each look has found it closed, at the end of a line */
+
+    /* Set by the reader. */
+    bool ends_in_whole_line;
+    bool has_open_line;      /* it has grown by a line with no end, which was left for later */
+    bool has_namesake;       /* a file of its name was taken before */
+    bool replaces_its_start; /* it is taken as a longer form of a file that it has replaced */
+    int64_t row_id;
 };
 
 /* For a file that could not be opened, `error` says why. */

@@ -1,203 +1,23 @@
-/* `source.files`: looks through the directory, and moves each file on once it has been dealt with. */
-#include "batch/intake/file_reader.h"
-
+/* `source.files`: gives each file of the directory its turn, and says what the route waits for. */
 #include "base/numbers.h"
 #include "base/system.h"
-#include "base/table.h"
+#include "batch/intake/file_archive.h"
+#include "batch/intake/file_list.h"
 #include "batch/intake/file_names.h"
+#include "batch/intake/file_rotation.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
-enum {
-    NAMESAKES_MAX = 100000,
-    QUIET_WAIT_MS = 60000, /* for a file that holds back later ones, before that counts as a failure */
+struct turn {
+    struct feed *feed;
+    const struct files_source_settings *settings;
+    DIR *directory;
+    ARRAY_OF(const char *) held_names; /* of files whose rotated forms have something left to send */
+    struct error trouble;              /* fails the turn, once the other files have had theirs */
 };
-
-struct file {
-    struct table_entry entry; /* by its name */
-    char *name;
-    struct stat status;
-    int64_t unchanged_since_ms;
-    int64_t pending_since_ms;
-    bool has_open_line;
-    bool is_unfinished; /* an earlier turn stopped in it */
-    bool is_dealt_with;
-    bool is_gone; /* it was moved away, so it is read again if somebody puts it back */
-};
-
-/* What the last turn found. A file that stays in the directory is not read again while it is unchanged. */
-struct known_files {
-    ARRAY_OF(struct file *) list;
-    struct table by_name;
-    int64_t resets;
-};
-
-void known_files_free(struct known_files *known)
-{
-    if (known == NULL)
-        return;
-    for (size_t i = 0; i < known->list.count; i++) {
-        free(known->list.items[i]->name);
-        free(known->list.items[i]);
-    }
-    free((void *)known->list.items);
-    table_deinit(&known->by_name);
-    free(known);
-}
-
-static int compare_files(const void *left_place, const void *right_place, void *by_name)
-{
-    const struct file *left = *(struct file *const *)left_place;
-    const struct file *right = *(struct file *const *)right_place;
-    const struct timespec *times[] = {&left->status.st_mtim, &right->status.st_mtim};
-    if (left->is_unfinished != right->is_unfinished)
-        return left->is_unfinished ? -1 : 1;
-    if (*(const bool *)by_name)
-        return file_names_compare(left->name, right->name);
-    if (times[0]->tv_sec != times[1]->tv_sec)
-        return times[0]->tv_sec < times[1]->tv_sec ? -1 : 1;
-    if (times[0]->tv_nsec != times[1]->tv_nsec)
-        return times[0]->tv_nsec < times[1]->tv_nsec ? -1 : 1;
-    return file_names_compare(left->name, right->name);
-}
-
-static void recall(struct file *file, const struct file *earlier)
-{
-    if (!earlier->is_dealt_with)
-        file->pending_since_ms = earlier->pending_since_ms;
-    if (earlier->is_gone || !file_is_unchanged(&earlier->status, &file->status) ||
-        earlier->status.st_ctim.tv_sec != file->status.st_ctim.tv_sec)
-        return;
-    file->is_dealt_with = earlier->is_dealt_with;
-    file->has_open_line = earlier->has_open_line;
-    file->unchanged_since_ms = earlier->unchanged_since_ms;
-}
-
-static void list_files(struct feed *feed, DIR *directory)
-{
-    const struct known_files *before = feed->known_files;
-    struct known_files *found = NEW(struct known_files);
-    found->resets = feed->place.resets;
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this directory
-    for (const struct dirent *entry; (entry = readdir(directory)) != NULL;) {
-        struct stat status;
-        if (!file_name_is_wanted(&feed->route.settings->source.files, entry->d_name) ||
-            fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-            !S_ISREG(status.st_mode))
-            continue;
-        struct file *file = NEW(struct file);
-        *file = (struct file){{.key = digest_of(bytes_of_string(entry->d_name))},
-                              string_copy(entry->d_name),
-                              status,
-                              .unchanged_since_ms = system_now_ms(),
-                              .pending_since_ms = system_now_ms(),
-                              .is_unfinished = strings_equal(entry->d_name, feed->place.open_file)};
-        struct table_entry *known = before == NULL || before->resets != found->resets
-                                        ? NULL
-                                        : table_find(&before->by_name, &file->entry.key);
-        if (known != NULL)
-            recall(file, CONTAINER_OF(known, struct file, entry));
-        table_insert(&found->by_name, &file->entry);
-        *ARRAY_PUSH(found->list) = file;
-    }
-    bool by_name = feed->route.settings->source.files.is_ordered_by_name;
-    if (found->list.count > 0)
-        qsort_r((void *)found->list.items, found->list.count, sizeof(struct file *), compare_files, &by_name);
-    known_files_free(feed->known_files);
-    feed->known_files = found;
-}
-
-/* Linux gives no read lease on a file that is open for writing. Only its owner may ask, and only on a local
- * disk. */
-static bool has_a_writer(int descriptor)
-{
-    fcntl(descriptor, F_SETSIG, SIGURG); /* which is ignored, should a writer come just now */
-    if (fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0)
-        return errno == EAGAIN;
-    fcntl(descriptor, F_SETLEASE, F_UNLCK);
-    return false;
-}
-
-static bool copy_file(int source, const char *path)
-{
-    int copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (copy < 0)
-        return false;
-    ssize_t count = source < 0 ? -1 : 1;
-    for (off_t offset = 0; count > 0;)
-        count = sendfile(copy, source, &offset, 1 << 30);
-    bool ok = count == 0 && fsync(copy) == 0;
-    int failure = errno;
-    close(copy);
-    if (!ok)
-        unlink(path);
-    errno = failure;
-    return ok;
-}
-
-/* Never replaces a file: a second orders.csv becomes orders.csv.2. Returns the new path, to release with
- * free(). */
-static char *move_file(int directory, const char *name, int descriptor, const char *destination)
-{
-    mkdir(destination, 0777);
-    for (int number = 1; number <= NAMESAKES_MAX; number++) {
-        char *path = number == 1 ? string_format("%s/%s", destination, name)
-                                 : string_format("%s/%s.%d", destination, name, number);
-        bool is_moved = renameat2(directory, name, AT_FDCWD, path, RENAME_NOREPLACE) == 0;
-        if (!is_moved && (errno == EXDEV || errno == EINVAL))
-            is_moved = copy_file(descriptor, path) && unlinkat(directory, name, 0) == 0;
-        int failure = errno;
-        if (is_moved)
-            return path;
-        free(path);
-        errno = failure;
-        if (failure != EEXIST)
-            break;
-    }
-    return NULL;
-}
-
-static void write_reason(const char *path, const char *reason)
-{
-    char *name = string_format("%s.reason.txt", path);
-    int note = open(name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-    if (note >= 0) {
-        dprintf(note, "Siding set this file aside: %s.\n", reason);
-        close(note);
-    }
-    free(name);
-}
-
-/* `reason` is NULL for a file that was taken. A newer file of the same name is left for the next turn. */
-static void put_away(struct feed *feed, int directory, struct file *file, int descriptor, const char *reason)
-{
-    const struct files_source_settings *settings = &feed->route.settings->source.files;
-    char *destination = string_copy(reason == NULL ? settings->archive : settings->set_aside);
-    if (reason != NULL && destination == NULL)
-        destination = string_format("%s/set-aside", settings->directory);
-    struct stat now;
-    file->is_dealt_with = true;
-    if (destination != NULL && fstatat(directory, file->name, &now, AT_SYMLINK_NOFOLLOW) == 0 &&
-        file_is_unchanged(&file->status, &now)) {
-        char *path = move_file(directory, file->name, descriptor, destination);
-        struct error error;
-        if (path == NULL && !error_set_errno(&error, "cannot move it to %s", destination))
-            log_warning(&feed->log, "file_not_moved", "%s: %s", file->name, error.message);
-        if (path != NULL && reason != NULL)
-            write_reason(path, reason);
-        file->is_gone = path != NULL;
-        free(path);
-    }
-    free(destination);
-}
 
 /* For how long the file has been as it is. Its time may be that of another machine's clock. */
 static int64_t unchanged_ms(const struct file *file)
@@ -207,52 +27,139 @@ static int64_t unchanged_ms(const struct file *file)
                    system_now_ms() - file->unchanged_since_ms);
 }
 
-static bool may_be_in_mid_line(const struct feed *feed, const struct file *file)
+static bool may_be_in_mid_line(const struct turn *turn, const struct file *file)
 {
-    return unchanged_ms(file) < feed->route.settings->source.files.settle_line_ms;
+    return unchanged_ms(file) < turn->settings->settle_line_ms;
 }
 
-static bool conclude(struct feed *feed, int directory, struct file *file, int descriptor, struct error *error)
+static void report_taken(struct feed *feed, const struct found_file *found, enum file_fate fate,
+                         int64_t count)
 {
+    if (fate == FILE_TAKEN)
+        log_info(&feed->log, "file_taken", "%s: %" PRId64 " messages%s", found->name, count,
+                 found->replaces_its_start ? "; it starts with the records of the file that it replaces, "
+                                             "which only same_by: arrival sends again"
+                                           : "");
+    else if (fate == FILE_REPEATED)
+        log_info(&feed->log, "file_repeated", "%s was taken before, and is not sent again%s", found->name,
+                 feed->route.settings->source.files.same_by == SAME_FILE_BY_ARRIVAL
+                     ? ""
+                     : "; with same_by: arrival, each file that arrives is new");
+    feed->unit_count += fate == FILE_TAKEN;
+}
+
+/* Logs the reason when it is a new one. */
+static void leave(struct feed *feed, struct file *file, enum file_stage stage, const char *reason)
+{
+    file->stage = stage;
+    if (strings_equal(file->reason, reason))
+        return;
+    free(file->reason);
+    file->reason = string_copy(reason);
+    if (stage == STAGE_STUCK)
+        log_warning(&feed->log, "file_stuck", "%s: %s", file->name, reason);
+    else if (reason != NULL)
+        log_info(&feed->log, stage == STAGE_WRITTEN ? "file_waiting" : "file_line_open", "%s: %s", file->name,
+                 reason);
+}
+
+static bool put_away(struct turn *turn, struct file *file, const struct found_file *found, const char *reason,
+                     struct error *error)
+{
+    bool is_gone = false;
+    bool ok = file_put_away(turn->feed, dirfd(turn->directory), found, reason, &is_gone, error);
+    leave(turn->feed, file, is_gone ? STAGE_GONE : STAGE_DEALT_WITH, NULL);
+    return ok;
+}
+
+static bool conclude(struct turn *turn, struct file *file, struct found_file *found, struct error *error)
+{
+    struct feed *feed = turn->feed;
     int64_t before = feed->message_count;
-    struct found_file found = {file->name, descriptor, &file->status, may_be_in_mid_line(feed, file), false};
-    enum file_fate fate = file_read(feed, &found, error);
+    enum file_fate fate = file_read(feed, found, error);
+    report_taken(feed, found, fate, feed->message_count - before);
+    feed->set_aside_count += fate == FILE_UNREADABLE || fate == FILE_STUCK;
     if (fate == FILE_INTERRUPTED)
         return error_prefix(error, "%s", file->name);
-    if (fate == FILE_UNREADABLE)
+    if (fate == FILE_UNREADABLE) {
         log_warning(&feed->log, "file_set_aside", "%s: %s", file->name, error->message);
-    else if (fate == FILE_TAKEN)
-        log_info(&feed->log, "file_taken", "%s: %" PRId64 " messages", file->name,
-                 feed->message_count - before);
-    else if (fate == FILE_REPEATED)
-        log_info(&feed->log, "file_repeated", "%s was taken before, and is not sent again", file->name);
-    feed->unit_count += fate == FILE_TAKEN;
-    feed->set_aside_count += fate == FILE_UNREADABLE;
-    file->has_open_line = found.has_open_line;
-    if (file->has_open_line)
-        log_info(&feed->log, "file_line_open", "%s: its last line has no end yet, and waits for settle_line",
-                 file->name);
+        return put_away(turn, file, found, error->message, error);
+    }
+    if (fate == FILE_TAKEN)
+        file->pending_since_ms = system_now_ms();
+    enum file_stage waiting = found->has_open_line ? STAGE_IN_MID_LINE : STAGE_DOUBTED;
+    waiting = found->is_busy ? STAGE_WRITTEN : waiting;
+    if (fate == FILE_STUCK)
+        leave(feed, file, STAGE_STUCK, error->message);
+    else if (fate == FILE_UNFINISHED)
+        leave(feed, file, waiting, error->message);
+    else if (found->has_open_line)
+        leave(feed, file, waiting, "its last line has no end yet");
+    else if (found->is_busy)
+        leave(feed, file, STAGE_FOLLOWED, NULL);
     else
-        put_away(feed, directory, file, descriptor, fate == FILE_UNREADABLE ? error->message : NULL);
+        return put_away(turn, file, found, NULL, error);
+    feed->is_unsettled |= fate == FILE_UNFINISHED && found->is_busy && !found->has_namesake;
     return true;
 }
 
-static bool take_file(struct feed *feed, int directory, struct file *file, struct error *error)
+static bool look_at(struct turn *turn, struct file *file, int descriptor, const struct stat *now,
+                    struct error *error)
 {
-    if (file->has_open_line && may_be_in_mid_line(feed, file))
+    struct feed *feed = turn->feed;
+    bool has_changed = !file_is_unchanged(&file->status, now);
+    struct found_file found = {file->name, descriptor, &file->status, .writers = file_writers(descriptor)};
+    found.is_busy = has_changed || found.writers == WRITERS_SOME;
+    if (has_changed && (descriptor < 0 || now->st_ino != file->status.st_ino ||
+                        file_list_lacks_rotation(feed, turn->directory, file->name))) {
+        feed->is_unsettled = true;
+        leave(feed, file, STAGE_WRITTEN, "it is still being written");
+        return true;
+    }
+    if (!has_changed && found.is_busy && (file->stage == STAGE_WRITTEN || file->stage == STAGE_FOLLOWED)) {
+        feed->is_unsettled |= file->stage == STAGE_WRITTEN;
+        file->closed_since_ms = system_now_ms();
+        return true;
+    }
+    if (has_changed) {
+        file->status = *now;
+        file->unchanged_since_ms = system_now_ms();
+    }
+    /* A single pull has seen nothing before, and goes by the file's age. */
+    int64_t age_ms = feed->is_once ? file_age_ms(descriptor) : 0;
+    found.may_be_a_copy = !file->is_traced && file->first_name == NULL;
+    found.may_be_in_mid_line = may_be_in_mid_line(turn, file);
+    found.was_long_closed =
+        max_i64(system_now_ms() - file->closed_since_ms, age_ms) >= turn->settings->settle_line_ms;
+    if (!conclude(turn, file, &found, error))
+        return false;
+    if (found.writers != WRITERS_NONE || !found.ends_in_whole_line)
+        file->closed_since_ms = system_now_ms();
+    if (found.is_busy && !found.has_namesake)
+        file->pending_since_ms = min_i64(file->pending_since_ms, system_now_ms() - age_ms);
+    return true;
+}
+
+static bool take_file(struct turn *turn, struct file *file, struct error *error)
+{
+    int directory = dirfd(turn->directory);
+    if ((file->stage == STAGE_IN_MID_LINE || file->stage == STAGE_DOUBTED) && may_be_in_mid_line(turn, file))
         return true;
     /* It is waited for, so that a younger file does not overtake it. */
-    if (!feed_sleep(feed, feed->route.settings->source.files.settle_ms - unchanged_ms(file), error))
+    if (!feed_sleep(turn->feed, turn->settings->settle_ms - unchanged_ms(file), error) ||
+        (!file->is_traced &&
+         !file_trace_rotation(turn->feed, directory, file->name, &file->first_name, error)))
         return false;
-    int descriptor = openat(directory, file->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int descriptor = file_open(directory, file->name);
     int failure = errno;
     error_set_errno(error, "cannot open it");
     struct stat now;
-    bool is_ready = fstatat(directory, file->name, &now, AT_SYMLINK_NOFOLLOW) == 0 &&
-                    file_is_unchanged(&file->status, &now) && (descriptor < 0 || !has_a_writer(descriptor));
-    feed->is_unsettled |= !is_ready;
-    bool ok = !is_ready ||
-              ((descriptor >= 0 || failure == EACCES) && conclude(feed, directory, file, descriptor, error));
+    bool is_there = descriptor >= 0 ? fstat(descriptor, &now) == 0
+                                    : fstatat(directory, file->name, &now, AT_SYMLINK_NOFOLLOW) == 0;
+    turn->feed->is_unsettled |= !is_there;
+    bool ok =
+        !is_there || ((descriptor >= 0 || failure == EACCES || !file_is_unchanged(&file->status, &now)) &&
+                      look_at(turn, file, descriptor, &now, error));
     if (descriptor >= 0)
         close(descriptor);
     return ok;
@@ -273,41 +180,75 @@ static bool check_destinations(const struct files_source_settings *files, struct
            error_set(error, "archive or set_aside is the directory %s itself", files->directory);
 }
 
-/* Under `order_by: name`, no file passes the one at `place`, which is still being written. */
-static bool hold_back(const struct feed *feed, size_t place, struct error *error)
+static bool is_held(const struct turn *turn, const struct file *file)
 {
-    const struct known_files *known = feed->known_files;
+    char *base = turn->held_names.count > 0 ? file_name_before_rotation(file->name) : NULL;
+    bool is = false;
+    for (size_t i = 0; i < turn->held_names.count && !is; i++) {
+        const char *held = turn->held_names.items[i];
+        is = strings_equal(held, file->name) || strings_equal(held, file->first_name) ||
+             strings_equal(held, base);
+    }
+    free(base);
+    return is;
+}
+
+/* Says what is wrong with the file at `place`, which has something left. Returns whether later files may pass
+ * it. */
+static bool let_pass(struct turn *turn, size_t place)
+{
+    const struct known_files *known = turn->feed->known_files;
     const struct file *file = known->list.items[place];
-    if (system_now_ms() - file->pending_since_ms < QUIET_WAIT_MS)
-        return true;
-    for (size_t i = place + 1; i < known->list.count; i++) {
-        if (!known->list.items[i]->is_dealt_with)
-            return error_set(error, "%s is still being written, and %s waits behind it", file->name,
-                             known->list.items[i]->name);
+    bool holds_all = turn->settings->is_ordered_by_name || file->stage == STAGE_DOUBTED;
+    const struct file *next = NULL;
+    for (size_t i = place + 1; holds_all && next == NULL && i < known->list.count; i++)
+        next = known->list.items[i]->stage < STAGE_DEALT_WITH ? known->list.items[i] : NULL;
+    if (file->first_name != NULL && file->stage != STAGE_FOLLOWED)
+        *ARRAY_PUSH(turn->held_names) = file->first_name;
+
+    bool is_for_line = file->stage == STAGE_IN_MID_LINE || file->stage == STAGE_DOUBTED;
+    int64_t overdue_ms = system_now_ms() - turn->settings->warn_after_ms;
+    bool is_overdue =
+        file->pending_since_ms + (is_for_line ? turn->settings->settle_line_ms : 0) <= overdue_ms;
+    if (file->stage == STAGE_STUCK)
+        error_set(&turn->trouble, "%s: %s; it stays in the directory, and goes on once it is corrected there",
+                  file->name, file->reason);
+    else if (turn->trouble.message[0] != '\0')
+        return !holds_all;
+    else if (next != NULL && !is_for_line && (is_overdue || next->pending_since_ms <= overdue_ms))
+        error_set(&turn->trouble, "%s is still being written, and %s waits behind it", file->name,
+                  next->name);
+    else if (is_overdue && file->reason != NULL)
+        error_set(&turn->trouble, "waiting for %s: %s", file->name, file->reason);
+    return !holds_all;
+}
+
+static bool take_listed_files(struct turn *turn, struct error *error)
+{
+    const struct known_files *known = turn->feed->known_files;
+    for (size_t i = 0; i < known->list.count; i++) {
+        struct file *file = known->list.items[i];
+        if (file->stage < STAGE_STUCK && !is_held(turn, file) && !take_file(turn, file, error))
+            return false;
+        if (file->stage < STAGE_DEALT_WITH && !let_pass(turn, i))
+            break;
     }
     return true;
 }
 
 static bool take_files(struct feed *feed, struct error *error)
 {
-    if (!check_destinations(&feed->route.settings->source.files, error))
+    struct turn turn = {feed, .settings = &feed->route.settings->source.files};
+    if (!check_destinations(turn.settings, error))
         return false;
-    const char *path = feed->route.settings->source.files.directory;
-    DIR *directory = opendir(path);
-    if (directory == NULL)
-        return error_set_errno(error, "cannot read the directory %s", path);
-    list_files(feed, directory);
-    bool ok = true;
-    for (size_t i = 0; ok && i < feed->known_files->list.count; i++) {
-        struct file *file = feed->known_files->list.items[i];
-        ok = file->is_dealt_with || take_file(feed, dirfd(directory), file, error);
-        if (ok && !file->is_dealt_with && feed->route.settings->source.files.is_ordered_by_name) {
-            ok = hold_back(feed, i, error);
-            break;
-        }
-    }
-    closedir(directory);
-    return ok;
+    turn.directory = opendir(turn.settings->directory);
+    if (turn.directory == NULL)
+        return error_set_errno(error, "cannot read the directory %s", turn.settings->directory);
+    bool ok = file_watch_archive(feed, dirfd(turn.directory), &turn.trouble, error) &&
+              file_list_renew(feed, turn.directory, error) && take_listed_files(&turn, error);
+    closedir(turn.directory);
+    free((void *)turn.held_names.items);
+    return ok && (turn.trouble.message[0] == '\0' || error_set(error, "%s", turn.trouble.message));
 }
 
 static bool check(const struct route_settings *route, struct error *warning, struct error *error)

@@ -45,13 +45,19 @@ bool last_line_goes_on(struct input file, int64_t size, bool *goes_on, struct er
     return true;
 }
 
-bool last_line_leave_out(struct input file, int64_t earlier_size, int64_t *size, struct error *error)
+bool last_line_is_whole(struct input file, int64_t size, bool *is_whole, struct error *error)
 {
     struct bytes end;
-    if (!find_end_at(file, earlier_size, &end, error))
+    if (!find_end_at(file, size, &end, error))
         return false;
-    if (end.size == 0)
-        return true;
+    *is_whole = end.size > 0;
+    return true;
+}
+
+/* Shortens `*size` to the last such line end, or to `earlier_size`. */
+static bool go_back_to(struct input file, struct bytes end, int64_t earlier_size, int64_t *size,
+                       struct error *error)
+{
     uint8_t space[SEARCH_BYTES];
     for (*size -= (*size - earlier_size) % (int64_t)end.size; *size > earlier_size;) {
         size_t count = (size_t)min_i64(*size - earlier_size, SEARCH_BYTES);
@@ -63,4 +69,32 @@ bool last_line_leave_out(struct input file, int64_t earlier_size, int64_t *size,
         }
     }
     return true;
+}
+
+bool last_line_leave_out(struct input file, int64_t earlier_size, int64_t *size, struct error *error)
+{
+    struct bytes end;
+    return find_end_at(file, earlier_size, &end, error) &&
+           (end.size == 0 || go_back_to(file, end, earlier_size, size, error));
+}
+
+/* The line end that a file's first bytes use. */
+static struct bytes usual_end(struct bytes start)
+{
+    for (size_t i = 0; i < COUNT_OF(LINE_ENDS); i++) {
+        struct bytes end = LINE_ENDS[i];
+        for (size_t place = 0; place + end.size <= start.size; place += end.size) {
+            if (memcmp(start.data + place, end.data, end.size) == 0)
+                return end;
+        }
+    }
+    return bytes_of_string("\n");
+}
+
+bool last_line_cut_off(struct input file, int64_t *size, struct error *error)
+{
+    uint8_t start[SEARCH_BYTES];
+    size_t count = (size_t)min_i64(*size, SEARCH_BYTES);
+    return file.read(file.context, 0, start, &count, error) &&
+           go_back_to(file, usual_end((struct bytes){start, count}), 0, size, error);
 }

@@ -90,6 +90,12 @@ struct pull_settings {
     struct selector *next_selector;
 };
 
+enum same_file {
+    SAME_FILE_BY_NAME_AND_CONTENT,
+    SAME_FILE_BY_CONTENT,
+    SAME_FILE_BY_ARRIVAL,
+};
+
 struct files_source_settings {
     char *directory;
     char *pattern;
@@ -99,6 +105,8 @@ struct files_source_settings {
     int64_t every_ms;
     int64_t settle_ms;
     int64_t settle_line_ms;
+    int64_t warn_after_ms;
     bool is_ordered_by_name;
-    bool ignores_name;
+    bool follows;
+    enum same_file same_by;
 };

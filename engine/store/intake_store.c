@@ -373,6 +373,7 @@ bool intake_store_earlier_file(struct intake_store *store, const char *name, con
     earlier->record_count = get_int(&row, 0);
     earlier->digest = get_digest(&row);
     earlier->records_digest = get_digest(&row);
+    earlier->is_growing = get_bool(&row);
     clear(&row);
     return true;
 }
@@ -380,14 +381,20 @@ bool intake_store_earlier_file(struct intake_store *store, const char *name, con
 bool intake_store_file(struct intake_store *store, const struct file_facts *facts, struct file_row *file,
                        struct error *error)
 {
+    const struct files_source_settings *settings = &store->route->source.files;
     struct params *params = begin_feed_call(store);
     put_bytes(params_scalar(params), bytes_of_string(facts->name));
     put_bytes(params_scalar(params), digest_bytes(&facts->digest));
     put_int8(params_scalar(params), facts->size);
     put_text(params_scalar(params), facts->inode);
-    put_bool(params_scalar(params), store->route->source.files.ignores_name);
+    put_int8(params_scalar(params), facts->modified_ns);
+    put_bool(params_scalar(params), settings->same_by == SAME_FILE_BY_CONTENT);
+    put_bool(params_scalar(params), settings->same_by == SAME_FILE_BY_ARRIVAL);
+    put_bool(params_scalar(params), settings->archive != NULL);
     put_int8_if(params_scalar(params), facts->grown_from != 0, facts->grown_from);
     put_int8(params_scalar(params), facts->taken_count);
+    put_bool(params_scalar(params), facts->is_stuck);
+    put_bool(params_scalar(params), facts->is_followed);
     struct row row;
     if (!call(store, "_feed_file", 0, &row, error))
         return false;
@@ -396,5 +403,104 @@ bool intake_store_file(struct intake_store *store, const struct file_facts *fact
     file->record_count = get_int(&row, 0);
     file->first_digest = get_digest(&row);
     file->occurrence = get_int(&row, 0);
+    file->first_name = string_copy(get_text(&row));
+    file->is_repeat = get_bool(&row);
     return check_still_ours(&row, error);
+}
+
+static void put_name(struct params *params, const char *name)
+{
+    put_bytes(params_scalar(params), name == NULL ? BYTES_ABSENT : bytes_of_string(name));
+}
+
+static void put_file(struct params *params, const struct file_facts *facts)
+{
+    put_name(params, facts->name);
+    put_text(params_scalar(params), facts->inode);
+    put_int8(params_scalar(params), facts->modified_ns);
+}
+
+bool intake_store_file_origin(struct intake_store *store, const struct file_facts *facts, const char *base,
+                              struct file_origin *origin, struct error *error)
+{
+    struct params *params = begin_call(store);
+    put_file(params, facts);
+    put_name(params, base);
+    struct row row;
+    if (!call(store, "_feed_file_origin", 0, &row, error))
+        return false;
+    origin->first_name = string_copy(get_text(&row));
+    origin->id = get_int(&row, 0);
+    origin->name = string_copy(get_text(&row));
+    origin->inode = string_copy(get_text(&row));
+    origin->size = get_int(&row, 0);
+    origin->digest = get_digest(&row);
+    clear(&row);
+    return true;
+}
+
+bool intake_store_file_rotated(struct intake_store *store, const struct file_facts *facts,
+                               struct file_origin *origin, struct error *error)
+{
+    struct params *params = begin_feed_call(store);
+    put_int8(params_scalar(params), origin->id);
+    put_file(params, facts);
+    struct row row;
+    if (!call(store, "_feed_file_rotated", 0, &row, error))
+        return false;
+    free(origin->first_name);
+    origin->first_name = string_copy(get_text(&row));
+    return check_still_ours(&row, error);
+}
+
+static bool call_for_no_answer(struct intake_store *store, const char *function, struct error *error)
+{
+    struct row row;
+    if (!call(store, function, 0, &row, error))
+        return false;
+    clear(&row);
+    return true;
+}
+
+bool intake_store_file_moved(struct intake_store *store, int64_t id, const char *name,
+                             const struct watched_file *watched, int64_t watch_ms, struct error *error)
+{
+    struct params *params = begin_call(store);
+    put_int8(params_scalar(params), id);
+    put_name(params, name);
+    put_name(params, watched->name);
+    put_bool(params_scalar(params), watched->is_kept);
+    put_int8(params_scalar(params), watched->inode);
+    put_int8(params_scalar(params), watched->size);
+    put_int8(params_scalar(params), watch_ms);
+    return call_for_no_answer(store, "_feed_file_moved", error);
+}
+
+bool intake_store_watched_files(struct intake_store *store, watched_files *files, struct error *error)
+{
+    begin_call(store);
+    struct row row;
+    if (!call(store, "_feed_watched_files", 0, &row, error))
+        return false;
+    for (; row.number < PQntuples(row.result); row.number++, row.column = 0) {
+        struct watched_file *file = ARRAY_PUSH(*files);
+        file->name = string_copy(get_text(&row));
+        file->is_kept = get_bool(&row);
+        file->inode = get_int(&row, 0);
+        file->size = get_int(&row, 0);
+        file->is_over = get_bool(&row);
+        file->home = string_copy(get_text(&row));
+    }
+    clear(&row);
+    return true;
+}
+
+bool intake_store_watch_ended(struct intake_store *store, const struct watched_file *file, bool returns,
+                              struct error *error)
+{
+    struct params *params = begin_call(store);
+    put_name(params, file->name);
+    put_bool(params_scalar(params), file->is_kept);
+    put_bool(params_scalar(params), returns);
+    return call_for_no_answer(store, "_feed_watch_ended", error);
 }

@@ -109,6 +109,7 @@ struct earlier_file {
     int64_t id; /* 0: there is none */
     bool is_done;
     bool is_same_inode;
+    bool is_growing; /* it was left in the directory, or brought back, for what it may gain */
     int64_t size;
     int64_t record_count;
     struct digest digest;
@@ -122,15 +123,20 @@ MUST_CHECK bool intake_store_earlier_file(struct intake_store *store, const char
 struct file_facts {
     const char *name;
     const char *inode;
+    int64_t modified_ns;
     struct digest digest;
     int64_t size;
     int64_t grown_from;  /* the id of the earlier file, if this is a longer form of it; else 0 */
     int64_t taken_count; /* how many of its first records that one had */
+    bool is_stuck;       /* it grows, and what it has gained cannot be read */
+    bool is_followed;    /* it is still being written */
 };
 
 struct file_row {
     int64_t id;
     bool is_done;
+    bool is_repeat;             /* it is done, and was not merely left in the directory to grow */
+    char *first_name;           /* from before it was rotated, or NULL; release it with free() */
     int64_t record_count;       /* committed so far */
     struct digest first_digest; /* from before it grew */
     int64_t occurrence;         /* from 1, among the files with its name and that digest */
@@ -139,3 +145,40 @@ struct file_row {
 /* Finds the file's row, or makes one. */
 MUST_CHECK bool intake_store_file(struct intake_store *store, const struct file_facts *facts,
                                   struct file_row *file, struct error *error);
+
+/* Files that change their place; see sql/2_engine/feed_files_moved.sql. Release each text with free(). */
+
+struct file_origin {
+    char *first_name; /* NULL unless the file is known to have been rotated */
+    int64_t id;       /* of a file of another name that it may go on from; 0: there is none */
+    char *name;
+    char *inode;
+    int64_t size;
+    struct digest digest;
+};
+
+/* `base` is the file's name without a rotation's number, or NULL. */
+MUST_CHECK bool intake_store_file_origin(struct intake_store *store, const struct file_facts *facts,
+                                         const char *base, struct file_origin *origin, struct error *error);
+/* Records that the file does go on from `origin`, and sets its `first_name`. */
+MUST_CHECK bool intake_store_file_rotated(struct intake_store *store, const struct file_facts *facts,
+                                          struct file_origin *origin, struct error *error);
+
+struct watched_file {
+    char *name;   /* NULL: it is not watched */
+    bool is_kept; /* beside the directory's files, and not in the archive */
+    int64_t inode;
+    int64_t size;
+    bool is_over;
+    char *home; /* the name under which it can go on in the directory, or NULL */
+};
+
+typedef ARRAY_OF(struct watched_file) watched_files;
+
+MUST_CHECK bool intake_store_file_moved(struct intake_store *store, int64_t id, const char *name,
+                                        const struct watched_file *watched, int64_t watch_ms,
+                                        struct error *error);
+MUST_CHECK bool intake_store_watched_files(struct intake_store *store, watched_files *files,
+                                           struct error *error);
+MUST_CHECK bool intake_store_watch_ended(struct intake_store *store, const struct watched_file *file,
+                                         bool returns, struct error *error);

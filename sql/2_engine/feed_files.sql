@@ -12,20 +12,24 @@ return (select f from siding._files f
 create or replace function siding._feed_earlier_file(
     p_route integer, p_name bytea, p_inode text,
     out id bigint, out is_done boolean, out is_same_inode boolean, out size bigint, out record_count bigint, out digest bytea,
-    out records_digest bytea)
+    out records_digest bytea, out is_growing boolean)
 language plpgsql as $$
 begin
-    select f.id, f.state = 'done', f.inode = p_inode, f.size, f.record_count, f.digest, f.records_digest
-    into id, is_done, is_same_inode, size, record_count, digest, records_digest
-    from siding._latest_file(p_route, p_name) f;
+    select f.id, f.state = 'done', f.inode = p_inode, f.size, f.record_count, f.digest, f.records_digest, f.is_growing
+    into id, is_done, is_same_inode, size, record_count, digest, records_digest, is_growing
+    from siding._latest_file(p_route, p_name) f
+    where not f.is_rotated;
 end $$;
 
 -- The row of a file that is about to be read, or that has been. One that was set aside is tried again. `p_grown` is the row of
 -- which the reader has found this file to be a longer form, with `p_taken` records that must not be taken again.
+-- `p_is_stuck` says that it has grown by something that cannot be read, and `p_is_followed` that it is still being written.
 create or replace function siding._feed_file(
     p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_name bytea, p_digest bytea, p_size bigint,
-    p_inode text, p_ignores_name boolean, p_grown bigint, p_taken bigint,
-    out id bigint, out is_done boolean, out record_count bigint, out first_digest bytea, out occurrence bigint, out is_ours boolean)
+    p_inode text, p_modified_ns bigint, p_ignores_name boolean, p_by_arrival boolean, p_has_archive boolean, p_grown bigint,
+    p_taken bigint, p_is_stuck boolean, p_is_followed boolean,
+    out id bigint, out is_done boolean, out record_count bigint, out first_digest bytea, out occurrence bigint, out first_name bytea,
+    out is_repeat boolean, out is_ours boolean)
 language plpgsql as $$
 declare
     v_resets integer := (select r.resets from siding._routes r where r.id = p_route);
@@ -43,11 +47,19 @@ begin
             records_digest = case when f.record_count = p_taken then f.records_digest end, turn = nextval('siding._files_id_seq')
         where f.id = p_grown and f.route_id = p_route
         returning * into strict v_file;
+    elsif p_is_stuck then
+        update siding._files f set is_growing = true where f.id = v_latest.id and not f.is_rotated;
     else
         select * into v_file from siding._files f
         where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and (p_ignores_name or f.name = p_name)
-          and (f.turn < v_latest.turn) is not true and (f.state = 'done' or f.record_count > 0)
+          and (f.turn < v_latest.turn) is not true and (f.state = 'done' or f.record_count > 0) and not f.is_rotated
+          -- Of a file that 0.1.0 took, only the route's archive says that it has left the directory.
+          and (not p_by_arrival or not f.is_archived and coalesce(f.modified_ns = p_modified_ns, not p_has_archive)
+                                   and (f.inode <> p_inode) is not true)
         order by f.state <> 'done', f.record_count desc limit 1;
+    end if;
+    if p_is_stuck or v_file.id = v_latest.id then
+        delete from siding._files f where f.route_id = p_route and f.name = p_name and f.resets = v_resets and f.is_stuck;
     end if;
 
     if v_file.id is null then
@@ -55,21 +67,25 @@ begin
         delete from siding._files f
         where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name
           and f.state <> 'done' and f.record_count = 0;
-        insert into siding._files as f (route_id, resets, name, digest, size, state, turn, first_digest, occurrence)
+        insert into siding._files as f (route_id, resets, name, digest, size, state, turn, first_digest, occurrence, is_stuck)
         select p_route, v_resets, p_name, p_digest, p_size, 'reading', nextval('siding._files_id_seq'), p_digest,
-               coalesce(max(e.occurrence), 0) + 1
+               coalesce(max(e.occurrence), 0) + 1, p_is_stuck
         from siding._files e
         where e.route_id = p_route and e.first_digest = p_digest and e.resets = v_resets and e.name = p_name
         returning * into v_file;
     end if;
-    select v_file.id, v_file.state = 'done', v_file.record_count, v_file.first_digest, v_file.occurrence
-    into id, is_done, record_count, first_digest, occurrence;
+    select v_file.id, v_file.state = 'done', v_file.record_count, v_file.first_digest, v_file.occurrence,
+           case when v_file.name = p_name then v_file.first_name end,
+           v_file.state = 'done' and not (v_file.is_growing and v_file.name = p_name and v_file.modified_ns = p_modified_ns)
+    into id, is_done, record_count, first_digest, occurrence, first_name, is_repeat;
 
     update siding._files f
     set state = 'set aside', error = 'it was changed or removed before it had been read to its end', ended_at = clock_timestamp()
     where f.route_id = p_route and f.state = 'reading' and f.id <> v_file.id;
     update siding._files f
-    set repeat_count = f.repeat_count + is_done::integer, state = case when is_done then 'done' else 'reading' end,
-        inode = case when f.name = p_name then p_inode else f.inode end
+    set repeat_count = f.repeat_count + is_repeat::integer, state = case when is_done then 'done' else 'reading' end
     where f.id = v_file.id;
+    update siding._files f
+    set inode = p_inode, modified_ns = p_modified_ns, is_archived = false, is_growing = f.is_growing or p_is_followed
+    where f.id = v_file.id and f.name = p_name;
 end $$;

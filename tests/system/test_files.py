@@ -9,6 +9,7 @@ import uuid
 import pytest
 
 from harness import Message, judge, many_orders, on_classic, route, wait_for, wait_for_value
+from harness.inbound import append, drop, files, from_files, pulled
 
 
 @pytest.fixture
@@ -16,21 +17,6 @@ def inbound(siding):
     folder = siding.folder / "in"
     folder.mkdir()
     return folder
-
-
-def from_files(inbound, target, source=None, **options):
-    files = {"directory": str(inbound), "every": "50ms", "settle": "0ms", **(source or {})}
-    return route({"files": files}, target, **{"group_by": "none", "lease": "1s", **options})
-
-
-def drop(folder, name, content):
-    """As a careful sender does."""
-    (folder / ".draft").write_bytes(content)
-    (folder / ".draft").rename(folder / name)
-
-
-def files(db):
-    return db.rows("select name, state, record_count, repeat_count from siding.files order by started_at")
 
 
 def test_file_is_sent_once_and_archived_and_a_changed_one_is_new(siding, inbound, target, db):
@@ -62,18 +48,6 @@ def test_files_left_in_place_are_taken_once_oldest_first(siding, inbound, target
 
     assert [siding.command("pull", "--json").json()[0]["messages"] for _ in range(2)] == [sent, 0]
     assert [each.origin for each in db.messages("(all)")] == ["b", "a"][:sent]
-
-
-def pulled(siding, db):
-    """The bodies that one more pull adds."""
-    last = db.value("select coalesce(max(id), 0) from siding.parked_messages")
-    siding.command("pull", expect=None)
-    return db.column("select payload from siding.parked_messages where id > %s order by id", last)
-
-
-def append(path, content):
-    with open(path, "ab") as file:
-        file.write(content)
 
 
 def test_file_repeats_only_the_latest_of_its_name(siding, inbound, target, db):
@@ -130,7 +104,7 @@ def test_file_that_stays_and_grows_sends_only_its_new_rows(siding, inbound, targ
 
     good = log.read_bytes()
     append(log, 'A,9\nA,"\n'.encode("utf-16-le"))
-    assert (rows(), log.exists()) == ([], False)
+    assert (rows(), log.exists()) == ([], True)
     drop(inbound, "log", good + "A,9\n".encode("utf-16-le"))
     assert rows() == ["9"]
     drop(inbound, "log", b"c,n\nA,1\nA,0\n")

@@ -3,7 +3,11 @@
 
 #include <string.h>
 
-static const cyaml_strval_t SAME_BY[] = {{"name_and_content", false}, {"content", true}, {0}};
+static const cyaml_strval_t SAME_BY[] = {{"name_and_content", SAME_FILE_BY_NAME_AND_CONTENT},
+                                         {"content", SAME_FILE_BY_CONTENT},
+                                         {"arrival", SAME_FILE_BY_ARRIVAL},
+                                         {0}};
+static const cyaml_strval_t WHILE_WRITTEN[] = {{"wait", false}, {"follow", true}, {0}};
 static const cyaml_strval_t ORDER_BY[] = {{"time", false}, {"name", true}, {0}};
 
 static bool check_pattern(const struct value *value, struct error *error)
@@ -23,8 +27,10 @@ const struct key FILES_SOURCE_KEYS[] = {
     {"settle", KEY_DURATION, ROUTE(source.files.settle_ms), .preset = "2s", .min = "0ms", .max = "24h"},
     {"settle_line", KEY_DURATION, ROUTE(source.files.settle_line_ms), .preset = "1m", .min = "0ms",
      .max = "24h"},
-    {"same_by", KEY_CHOICE, ROUTE(source.files.ignores_name), .preset = "name_and_content",
-     .choices = SAME_BY},
+    {"while_written", KEY_CHOICE, ROUTE(source.files.follows), .preset = "wait", .choices = WHILE_WRITTEN},
+    {"warn_after", KEY_DURATION, ROUTE(source.files.warn_after_ms), .preset = "1m", .min = "0ms",
+     .max = "24h"},
+    {"same_by", KEY_CHOICE, ROUTE(source.files.same_by), .preset = "name_and_content", .choices = SAME_BY},
     {0},
 };
 
@@ -32,6 +38,10 @@ static bool complete(const struct completion *completion, struct route_settings 
                      const struct node *node)
 {
     const struct files_source_settings *files = &route->source.files;
+    if (files->follows && files->same_by == SAME_FILE_BY_ARRIVAL)
+        return completion_fails(completion, node,
+                                "under same_by: arrival no file grows, so none can be followed",
+                                "remove while_written or same_by");
     if (!strings_equal(files->directory, files->archive) &&
         !strings_equal(files->directory, files->set_aside))
         return true;

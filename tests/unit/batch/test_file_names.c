@@ -76,11 +76,37 @@ static void unfinished_files_are_taken_only_if_the_pattern_names_them(void **sta
     }
 }
 
+static void rotated_names_lead_back_to_the_first(void **state)
+{
+    (void)state;
+    const char *const cases[][2] = {{"app.log.1", "app.log"},
+                                    {"app.log-20260304", "app.log"},
+                                    {"app.log.2026-03-04_10", "app.log"},
+                                    {"app.12.log", "app.log"},
+                                    {"app2.1", "app2"},
+                                    {"app2-1", "app2"},
+                                    {"app.log", NULL},
+                                    {"app.log.1.gz", "app.log.gz"},
+                                    {"orders-2.csv", NULL},
+                                    {"day10", NULL},
+                                    {"2026", NULL},
+                                    {"1.csv", NULL},
+                                    {"-1", NULL},
+                                    {"a.", NULL}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *first = file_name_before_rotation(cases[i][0]);
+        if (!strings_equal(first, cases[i][1]))
+            fail_msg("%s", cases[i][0]);
+        free(first);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_go_in_their_natural_order),
         cmocka_unit_test(unfinished_files_are_taken_only_if_the_pattern_names_them),
+        cmocka_unit_test(rotated_names_lead_back_to_the_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -60,11 +60,28 @@ static void half_a_character_is_no_line_end(void **state)
     assert_int_equal(size, 4);
 }
 
+static void new_file_is_cut_off_at_its_last_whole_line_in_any_encoding(void **state)
+{
+    (void)state;
+    const char *const cases[] = {"a\nb\n|", "a\r\nb\r\n|c\r", "|ab", "|"};
+    for (size_t i = 0; i < COUNT_OF(cases) * COUNT_OF(FORMS); i++) {
+        struct buffer file = {0};
+        int64_t whole_size = save(&file, cases[i / COUNT_OF(FORMS)], FORMS[i % COUNT_OF(FORMS)]);
+        struct bytes content = buffer_bytes(&file);
+        int64_t size = (int64_t)content.size;
+        struct error error;
+        assert_true(last_line_cut_off(input_of_bytes(&content), &size, &error));
+        assert_int_equal(size, whole_size);
+        buffer_deinit(&file);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(open_line_is_left_out_and_a_cut_one_is_noticed_in_any_encoding),
         cmocka_unit_test(half_a_character_is_no_line_end),
+        cmocka_unit_test(new_file_is_cut_off_at_its_last_whole_line_in_any_encoding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,13 @@
+/* Moves files out of the directory, and watches those to which a program may still be writing. */
+#pragma once
+
+#include "batch/intake/file_reader.h"
+
+/* To the archive, if there is one, or with a `reason` aside. A file that has changed since it was read
+ * is left for the next turn. */
+MUST_CHECK bool file_put_away(struct feed *feed, int directory, const struct found_file *file,
+                              const char *reason, bool *is_gone, struct error *error);
+
+/* Brings back each watched file that has grown. Sets `trouble` for one that cannot come back. */
+MUST_CHECK bool file_watch_archive(struct feed *feed, int directory, struct error *trouble,
+                                   struct error *error);

@@ -1,0 +1,25 @@
+/* What the file system can tell about a file. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+enum file_writers {
+    WRITERS_NONE,
+    WRITERS_SOME,
+    WRITERS_UNKNOWN, /* it is another user's and Siding lacks CAP_LEASE, or it is on another machine */
+};
+
+/* For reading. Returns -1, and sets errno, if it cannot. */
+int file_open(int directory, const char *name);
+bool file_is_unchanged(const struct stat *before, const struct stat *now);
+int64_t file_modified_ns(const struct stat *status);
+
+/* These take a descriptor of -1 too. */
+
+enum file_writers file_writers(int descriptor);
+/* Tells a file from every other that the directory has had. Returns NULL, or text to release with free(). */
+char *file_describe_inode(int descriptor);
+/* Since it was made, or 0 if that is not known. */
+int64_t file_age_ms(int descriptor);

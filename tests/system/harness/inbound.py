@@ -1,0 +1,30 @@
+"""For tests of `source.files`: its route, what senders do, and what it has taken."""
+
+from .siding import route
+
+
+def from_files(inbound, target, source=None, **options):
+    files = {"directory": str(inbound), "every": "50ms", "settle": "0ms", **(source or {})}
+    return route({"files": files}, target, **{"group_by": "none", "lease": "1s", **options})
+
+
+def drop(folder, name, content):
+    """As a careful sender does."""
+    (folder / ".draft").write_bytes(content)
+    (folder / ".draft").rename(folder / name)
+
+
+def files(db):
+    return db.rows("select name, state, record_count, repeat_count from siding.files order by started_at")
+
+
+def pulled(siding, db):
+    """The bodies that one more pull adds."""
+    last = db.value("select coalesce(max(id), 0) from siding.parked_messages")
+    siding.command("pull", expect=None)
+    return db.column("select payload from siding.parked_messages where id > %s order by id", last)
+
+
+def append(path, content):
+    with open(path, "ab") as file:
+        file.write(content)
