@@ -295,6 +295,7 @@ static void listen_patiently(struct push *push, struct event_base *base)
 void push_serve(struct event_base *base, const struct settings *settings, const struct intake_route *routes,
                 size_t count, const bool *stop_asked, atomic_bool *is_listening)
 {
+    REQUIRE(count > 0);
     struct push push = {
         .doors = memory_zeroed(count, sizeof(struct door)), .count = count, .stop_asked = stop_asked};
     push.commit = evtimer_new(base, on_commit, &push);

@@ -16,7 +16,11 @@ export const ROUTE_STATES = {
   paused: ["Paused", "info", "Nothing is sent until somebody resumes it."],
   halted: ["Halted", "bad", "Siding has stopped, because going on could lose messages or change their order."],
   maintenance: ["Maintenance", "info", "It is in its maintenance window, and will go on by itself."],
-  source_away: ["Source away", "bad", "The source cannot be read, so new messages do not come in. Siding keeps trying."],
+  source_away: [
+    "Source away",
+    "bad",
+    "The source cannot be read, so new messages do not come in. Siding keeps trying.",
+  ],
   outage: ["Target away", "bad", "The target is taking no messages. They wait safely, and follow when it is back."],
   failing: ["Failing", "bad", "What has come in lately has not got through."],
   throttled: [
