@@ -128,6 +128,7 @@ select ok(last_error = 'HTTP 500' and last_error_at >= now() and cause is null, 
 from siding.routes where route = 'orders';
 
 select pg_temp.deliver(1);
+delete from siding._processes;
 select pg_temp.add_route('orders', group_by => 'none');
 select pg_temp.fail(1, 'transient', '{"A": false}');
 select is(pg_temp.state(), 'failing: it was transient', 'a route that has only one group fails when that group does');
