@@ -42,7 +42,7 @@ groups:
         expr: max by (route) (siding_route_state{state="failing"}) == 1
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: "Route {{ $labels.route }} gets nothing through."}
+        annotations: {summary: "Route {{ $labels.route }} gets nothing through, or has a file that it cannot read."}
       - alert: SidingFileSetAside
         expr: max by (route) (siding_set_aside_files) > 0
         labels: {severity: warning}

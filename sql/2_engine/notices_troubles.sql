@@ -14,7 +14,7 @@ begin
         order by t.subject, t.state <> 'outage', t.since
     loop
         insert into siding._told_troubles values (p_route.id, v_trouble.subject, v_trouble.state, v_trouble.since);
-        -- _notice_files tells of each file, also of one that the next good file follows at once.
+        -- _notice_files tells of each file.
         perform siding._add_notice(p_route.id, p_channels, v_trouble.state, v_trouble.since, p_description => v_trouble.cause)
         where v_trouble.subject <> 'files';
     end loop;
@@ -43,7 +43,7 @@ begin
             p_description => case v_told.subject when 'process' then 'A process runs the route again.'
                                                  when 'target' then 'The target accepts messages again.'
                                                  when 'source' then 'The source can be read again.'
-                                                 else 'A later file has been taken in. Any that is still set aside has not been sent.' end);
+                                                 else 'What was set aside has been replaced, or is a day old. A file that is still set aside has not been sent.' end);
     end loop;
 end $$;
 

@@ -26,6 +26,17 @@ where not exists (select from siding._source_faults f where f.route_id = p.route
 group by p.route_id
 having not bool_or(p.has_streams and p.lag is null);
 
+-- Files that were set aside and not made up for. Siding cannot know that a person has given one up, so it counts for a day,
+-- and after that until another file comes.
+create or replace view siding._unsent_files as
+select f.route_id, f.name, f.error, f.ended_at
+from siding._routes r
+join siding._files f on f.route_id = r.id and f.resets = r.resets and f.state = 'set aside'
+where r.source = 'files'
+  and f.ended_at >= least(now() - interval '24 hours', (select max(ended_at) from siding._files where route_id = r.id))
+  and not exists (select from siding._files later
+                  where later.route_id = r.id and later.name = f.name and later.ended_at > f.ended_at and later.state = 'done');
+
 -- A trouble is the route's state from `shows_at`, and is worth a notice from `tells_at`. Until then it may be a blip.
 create or replace view siding._troubles (route_id, subject, state, cause, since, shows_at, tells_at) as
 -- No process runs the route. Unless one of them says why, there is nobody to send a notice either.
@@ -61,13 +72,9 @@ union all
 select f.route_id, 'source', 'source_away', f.cause, f.since, f.since + interval '8 seconds', f.since + interval '8 seconds'
 from siding._source_faults f
 union all
--- The last file that came could not be read.
-select r.id, 'files', 'failing', format('the file %s was set aside: %s', siding._readable(f.name), f.error), f.ended_at,
+select f.route_id, 'files', 'failing', format('the file %s was set aside: %s', siding._readable(f.name), f.error), f.ended_at,
        '-infinity', f.ended_at
-from siding._routes r,
-     lateral (select name, state, error, ended_at, resets from siding._files
-              where route_id = r.id and ended_at is not null order by ended_at desc limit 1) f
-where r.source = 'files' and f.state = 'set aside' and f.resets = r.resets;
+from siding._unsent_files f;
 
 -- For `state_since`: a route has been running only since its last trouble.
 create or replace function siding._note_troubled(p_route integer) returns void

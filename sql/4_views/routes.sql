@@ -30,11 +30,7 @@ select r.name as route,
        (select not exists (select from siding._troubles t
                            where t.route_id = r.id and t.subject = 'source' and t.shows_at <= clock_timestamp())
         where worst.state <> 'stopped') as source_is_up,
-       (select count(distinct f.name) from siding._files f
-        where f.route_id = r.id and f.ended_at > now() - interval '24 hours' and f.state = 'set aside'
-          and not exists (select from siding._files later
-                          where later.route_id = r.id and later.name = f.name and later.ended_at > f.ended_at and later.state = 'done'))
-           as set_aside_count
+       (select count(distinct f.name) from siding._unsent_files f where f.route_id = r.id) as set_aside_count
 from siding._routes r
 join siding._route_activity a on a.route_id = r.id
 join siding._route_versions v on v.route_id = r.id
@@ -62,7 +58,7 @@ where r.id = any ((select siding._routes_for('viewer'))::integer[]) and (not r.d
 select siding._describe('routes',
     'Each route''s state, and how much of it is parked.',
     'route', 'The route''s name, from the configuration.',
-    'state', 'running, paused, halted (Siding has stopped it or one of its partitions), maintenance, source_away (its source cannot be read), outage (the target is away), failing (the target accepts nothing, or the last file was set aside), throttled (the target asks for fewer requests), full (the error table is at its limit) or stopped (no siding run is running it).',
+    'state', 'running, paused, halted (Siding has stopped it or one of its partitions), maintenance, source_away (its source cannot be read), outage (the target is away), failing (the target accepts nothing, or a file was set aside), throttled (the target asks for fewer requests), full (the error table is at its limit) or stopped (no siding run is running it).',
     'state_since', 'Since when it has been in that state.',
     'group_count', 'How many of its groups are parked.',
     'message_count', 'How many of its messages are parked.',
@@ -81,4 +77,4 @@ select siding._describe('routes',
     'cause', 'Why it is halted, stopped, source_away, outage or failing now. Null in any other state, and if no process is there to say.',
     'last_error_at', 'When last_error happened.',
     'source_is_up', 'Whether its source can be read, whatever its state is. Null while no process runs it.',
-    'set_aside_count', 'How many files it has set aside in the last 24 hours, without taking one of the same name since.');
+    'set_aside_count', 'How many files it has set aside without taking one of the same name since. Each counts for 24 hours, and the last file that came until another comes.');

@@ -179,6 +179,7 @@ def test_target_that_accepts_nothing_is_told_from_one_customer_who_fails(
     for name in ("broken", "login"):
         enqueue(db, name, orders("A1 B1 C1"))
     enqueue(db, "healthy", [order("whale", n) for n in range(60)] + many_orders(groups=60, each=1))
+    (folder / "later").write_bytes(b"a good file does not make up for it")
     troubles = {
         "refusing": ("outage", "onnect"),
         "broken": ("failing", "HTTP 500"),
