@@ -162,7 +162,7 @@ def test_groups_of_one_reason_are_released_or_skipped_after_a_count(start, broke
     )
     page.reload()
     press(page, "Skip")
-    expect(page.get_by_role("dialog")).to_contain_text("period # is closed")
+    expect(page.get_by_role("dialog")).to_contain_text("period 7 is closed")
     broker.publish(orders("late1"))
     db.wait_for_group("late", state="blocked")
     press(page, "Skip in 3 groups")
@@ -177,7 +177,7 @@ def test_search_that_is_typed_while_the_list_loads_is_kept(start, page):
     start(at="#groups")
     expect(page.get_by_text("Nothing is parked")).to_be_visible()
     held = []
-    page.route(re.compile("state=held"), lambda request: held.append(request))
+    page.route(re.compile(r"api/groups\?state=held"), lambda request: held.append(request))
 
     page.get_by_label("State").select_option("Held")
     expect(page.get_by_role("main")).to_have_attribute("aria-busy", "true")
