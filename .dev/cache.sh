@@ -11,6 +11,8 @@ readonly RABBITMQ4_VERSION=4.2.5
 readonly RDKAFKA_VERSION=2.14.1
 readonly POSTGRES_VERSION=18
 readonly OLDEST_POSTGRES_VERSION=14
+# The one in requirements.txt opens each page with emulation.setMediaFeaturesOverride, which Firefox lacks.
+readonly FIREFOX_PLAYWRIGHT=(playwright==1.62.0 pyee==13.0.1)
 KAFKA_JARS=$CACHE/kafka-$(digest .dev/kafka-pom.xml)
 
 # fill_once FOLDER FUNCTION: has FUNCTION fill FOLDER, unless it once did so to the end.
@@ -56,6 +58,20 @@ need_chromium() {
     else
         quietly "$VIRTUALENV/bin/playwright" install --with-deps --only-shell chromium
     fi
+}
+
+fetch_firefox_playwright() {
+    say "Installing ${FIREFOX_PLAYWRIGHT[*]} in $1"
+    "$VIRTUALENV/bin/pip" install --quiet --disable-pip-version-check --no-deps --target "$1" "${FIREFOX_PLAYWRIGHT[@]}"
+}
+
+# Has the browser tests run in Firefox from now on.
+use_firefox() {
+    local folder=$CACHE/${FIREFOX_PLAYWRIGHT[0]/==/-}
+    need_packages firefox
+    SIDING_FIREFOX=$(command -v firefox-esr) || die "firefox-esr is not installed, and apt does not offer it"
+    fill_once "$folder" fetch_firefox_playwright
+    export SIDING_FIREFOX PYTHONPATH=$folder
 }
 
 # fetch_jars POM FOLDER

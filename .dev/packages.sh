@@ -78,6 +78,7 @@ packages_for() {
             if is_offered chromium; then echo chromium fonts-dejavu-core; fi
             if is_offered promtool; then echo promtool; else echo prometheus; fi
             ;;
+        firefox) if is_offered firefox-esr; then echo firefox-esr; fi ;;
         lint)
             echo libcmocka-dev clang-format clang-tidy shellcheck "postgresql-$(postgres_version)-plpgsql-check"
             command -v npm >/dev/null || echo npm

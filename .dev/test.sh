@@ -30,6 +30,7 @@ prepare_tests() {
     need_packages build python postgres rabbitmq kafka spring test console fuzz
     need_virtualenv
     need_chromium
+    if [[ ${SIDING_BROWSER:-} == firefox ]]; then use_firefox; fi
     need_kafka
     need_spring
     build plain
@@ -52,6 +53,17 @@ command_test() {
     run_pytest asan
 }
 
+# Ubuntu has Firefox only as a snap.
+run_in_firefox() (
+    if ! is_offered firefox-esr; then
+        say "apt does not offer firefox-esr, so the browser tests in Firefox are skipped"
+        return
+    fi
+    use_firefox
+    say "The browser tests, in Firefox"
+    WORKERS=2 run_pytest asan -m "not soak and not chromium_only" tests/system/test_console_{pages,actions,refresh,lists,logins}.py
+)
+
 command_soak() {
     prepare_tests
     need_packages spreadsheet
@@ -67,6 +79,7 @@ command_soak() {
         run_fuzzers 120
         say "The ordinary system tests, under ThreadSanitizer"
         run_pytest tsan tests/system
+        run_in_firefox
         if [[ -v SIDING_CURRENT_BINARY ]]; then
             say "The ordinary system tests, with clang and a current librdkafka and PostgreSQL"
             SIDING_POSTGRES_BIN=$POSTGRES_PREFIX/bin run_pytest current tests/system

@@ -113,6 +113,7 @@ def test_skips_take_only_the_messages_that_were_seen(start, broker, target, db, 
     assert db.groups() == {"A": ("blocked", 2)}
 
 
+@pytest.mark.chromium_only  # it waits for Back
 def test_dialog_is_not_left_while_it_acts_or_holds_an_edit(start, broker, db, page, console):
     start()
     broker.publish(orders("A1", extra=WRONG))

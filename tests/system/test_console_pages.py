@@ -25,6 +25,7 @@ from harness.spreadsheet import read_sheet
 
 pytestmark = on_classic
 
+OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>&amp;'
 
 
@@ -104,7 +105,7 @@ def test_markup_in_a_key_a_body_an_error_and_a_note_stays_text(start, broker, ta
     page.get_by_role("link", name="History").click()
     check(4)
     assert page.title() == "History · Siding"
-    with pytest.raises(Exception, match="TrustedHTML"):
+    with pytest.raises(Exception, match=r"TrustedHTML|Sink type mismatch"):
         page.evaluate("document.body.innerHTML = '<b>'")
 
 
@@ -190,6 +191,7 @@ def test_search_that_is_typed_while_the_list_loads_is_kept(start, page):
     expect(page.get_by_label("Search")).to_have_value("C57")
 
 
+@pytest.mark.chromium_only  # it waits for a download
 def test_groups_are_searched_sorted_paged_shared_and_exported(start, broker, db, page):
     start(at="#groups")
     expect(page.get_by_text("Nothing is parked")).to_be_visible()
@@ -295,12 +297,12 @@ def test_viewer_on_a_narrow_screen_can_look_by_keyboard_and_do_nothing(start, br
     for name in ("Failure reasons", "History", "Overview", "Groups"):
         page.get_by_role("link", name=name, exact=True).press("Enter")
         expect(page.get_by_role("heading", level=1)).to_have_text(name)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.evaluate(OVERFLOW) == 0
     for _ in range(8):  # the two exports, the five of the filters, the first group
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.get_by_role("region", name="Body")).to_have_text("XX" * 500)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate(OVERFLOW) == 0
     expect(page.locator("main").get_by_role("button")).to_have_text(["Text", "Hex"])
 
 

@@ -30,7 +30,7 @@ def refresh_until(page, locator):
 def test_overview_goes_on_refreshing_under_a_selection_and_after_trouble(start, db, page, intercept):
     proxy = intercept(db)
     start()
-    page.get_by_role("heading", name="orders").dblclick()
+    page.get_by_role("heading", name="orders").select_text()
     db.execute("select siding.pause('orders')")
     refresh_until(page, page.get_by_role("button", name="Resume"))
     assert page.evaluate(SELECTION).strip() == "orders"

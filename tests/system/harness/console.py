@@ -86,22 +86,32 @@ def new_clerk(db, level="operator", route="orders"):
     return name, db.address.password
 
 
+def _launch(playwright):
+    """Chromium, unless ./dev has chosen Firefox. The channel drives an ordinary one, by WebDriver BiDi."""
+    if firefox := os.environ.get("SIDING_FIREFOX"):
+        return playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+    return playwright.chromium.launch(executable_path=os.environ.get("SIDING_CHROMIUM"))
+
+
 @contextmanager
 def open_browser(**options):
-    """A page of headless Chromium. An uncaught error or a breach of the security policy fails at the end."""
+    """A page of a headless browser. An uncaught error or a breach of the security policy fails at the end."""
     expect.set_options(timeout=DEADLINE_S * 1000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=os.environ.get("SIDING_CHROMIUM"))
-        page = browser.new_context(locale="en-GB", **options).new_page()
-        page.set_default_timeout(DEADLINE_S * 1000)
+        browser = _launch(playwright)
+        context = browser.new_context(locale="en-GB", **options)
+        context.set_default_timeout(DEADLINE_S * 1000)
         troubles = []
-        page.on("pageerror", lambda error: troubles.append(str(error)))
-        page.on("console", lambda line: "Security Policy" in line.text and troubles.append(line.text))
+        context.on("weberror", lambda trouble: troubles.append(str(trouble.error)))
+        context.on("console", lambda line: "Security Policy" in line.text and troubles.append(line.text))
+        page = context.new_page()
         try:
             yield page
         finally:
             browser.close()
-        assert not troubles
+        # Firefox reports this breach beside the error that it throws, even if a test has caught that.
+        troubles = [each for each in troubles if "blocked assigning to an injection sink" not in each]
+        assert not troubles, troubles
 
 
 def log_in(page, url, name, password):
