@@ -32,8 +32,8 @@ static bool has_text(const struct node *map, const char *key, const char *text)
     return node_child(map, key) != NULL && strings_equal(node_child(map, key)->text, text);
 }
 
-/* The name under which a wrong route can be left out, or NULL if that could do harm: another route claims the
- * name, or may share its port, which would then answer its senders with 404. */
+/* The name under which a wrong route can be left out, or NULL if that could do harm: another route claims its
+ * present or former name, or may share its port, which would then answer its senders with 404. */
 static char *name_to_leave_out(const struct node *route, const struct environment *environment)
 {
     const struct node *name = node_child(route, "name");
@@ -41,9 +41,12 @@ static char *name_to_leave_out(const struct node *route, const struct environmen
         return NULL;
     for (size_t i = 0; i < route->parent->children.count; i++) {
         const struct node *other = route->parent->children.items[i];
+        const struct node *other_name = node_child(other, "name");
+        bool is_former = other_name != NULL && other_name->text != NULL &&
+                         has_text(route, "renamed_from", other_name->text);
         if (other != route &&
-            ((takes_pushes(route) && takes_pushes(other)) || has_text(other, "name", name->text) ||
-             has_text(other, "renamed_from", name->text)))
+            (is_former || (takes_pushes(route) && takes_pushes(other)) ||
+             has_text(other, "name", name->text) || has_text(other, "renamed_from", name->text)))
             return NULL;
     }
     struct buffer text = {0};

@@ -15,7 +15,8 @@ static const char RIGHTS[] =
 static const char BEFORE_MIGRATION[] =
     "select r.group_by, (r.ordering).kind as order_kind, r.splits, siding._has_messages(r.id) as "
     "has_messages,"
-    "       exists (select from siding._holds h where h.route_id = r.id) as has_holds, false as is_in_use "
+    "       exists (select from siding._holds h where h.route_id = r.id) as has_holds, false as is_in_use,"
+    "       false as has_open_queue "
     "from siding._routes r where r.name = $1";
 
 static bool is_true(const struct rows *rows, const char *column)
@@ -70,15 +71,21 @@ static bool check_group_by(const struct rows *stored, const struct route_setting
 {
     const char *old = rows_find(stored, 0, "group_by");
     bool has_groups = is_true(stored, "has_messages") || is_true(stored, "has_holds");
-    if (strings_equal(old, route->grouping.spelling) || !(has_groups || is_true(stored, "is_in_use")))
+    bool is_in_use = is_true(stored, "is_in_use");
+    if (strings_equal(old, route->grouping.spelling) ||
+        !(has_groups || is_in_use || is_true(stored, "has_open_queue")))
         return true;
+    const char *otherwise = is_in_use ? "the route is running" : "a crash may bring settled messages back";
     error_set(error, "group_by cannot change from \"%s\" to \"%s\" while %s", old, route->grouping.spelling,
-              has_groups ? "groups are parked or held" : "the route is running");
+              has_groups ? "groups are parked or held" : otherwise);
     if (has_groups)
         error_hint(error, "stop the route and run siding apply-group-by %s, or put the old group_by back",
                    route->name);
-    else
+    else if (is_in_use)
         error_hint(error, "stop its processes; after a crash, wait for the lease and the target's timeout");
+    else
+        error_hint(error, "run the route with the old group_by and stop it cleanly, or accept that with "
+                          "siding apply-group-by --force");
     return refuse(error);
 }
 

@@ -7,17 +7,33 @@ begin
     raise exception 'group_by cannot change %', p_reason using errcode = 'SD005', hint = p_hint;
 end $$;
 
--- Keeps everybody from adding to the route's groups until the commit, and ends what only the old keys could tell apart.
-create or replace function siding._leave_group_by(p_route integer) returns void
+-- Does nothing if `p_stream` is null.
+create or replace function siding._refuse_after_crash(p_stream text) returns void
+language plpgsql strict as $$
+begin
+    perform siding._refuse_new_group_by(
+        format('after the reader of %s has crashed or lost its broker, since messages could come again behind later ones', p_stream),
+        'run the route with the old group_by and stop it cleanly, or accept that with siding apply-group-by --force');
+end $$;
+
+create or replace function siding._refuse_while_in_use(p_route integer) returns void
 language plpgsql as $$
 begin
-    -- The first lock waits for the engine's calls, and the second for an open enqueue, hold or import.
-    perform pg_advisory_xact_lock('siding._routes'::regclass::oid::integer, p_route);
-    perform from siding._routes where id = p_route for update;
     if siding._is_in_use(p_route) then
         perform siding._refuse_new_group_by('while the route is running',
                                             'stop its processes; after a crash, wait for the lease and the target''s timeout');
     end if;
+end $$;
+
+-- Keeps everybody from adding to the route's groups until the commit, and ends what only the old keys could tell apart.
+create or replace function siding._leave_group_by(p_route integer) returns void
+language plpgsql as $$
+begin
+    perform siding._refuse_while_in_use(p_route); -- before the locks too, which would stall a route that is running
+    -- The first lock waits for the engine's calls, and the second for an open enqueue, hold or import.
+    perform pg_advisory_xact_lock('siding._routes'::regclass::oid::integer, p_route);
+    perform from siding._routes where id = p_route for update;
+    perform siding._refuse_while_in_use(p_route);
 
     -- A holder that is only frozen must take its stream anew, which _attest will not let it. Its cleared messages become doubts.
     update siding._streams set token = null where route_id = p_route and free_at is not null;
@@ -36,8 +52,10 @@ declare
     v_name  text;
 begin
     perform siding._commit_durably();
+    perform siding._refuse_while_in_use(id) from siding._routes where name = p_name and group_by <> p_group_by;
     -- Another such command may be ahead of this one.
-    perform pg_advisory_xact_lock('siding._routes'::regclass::oid::integer, id) from siding._routes where name = p_name;
+    perform pg_advisory_xact_lock('siding._routes'::regclass::oid::integer, id) from siding._routes
+    where name = p_name and group_by <> p_group_by;
     select * into v_route from siding._routes where name = p_name and group_by <> p_group_by;
     if not found then
         return null;
@@ -60,13 +78,9 @@ begin
             format('while group "%s" is held with nothing parked, since nothing tells its new key', v_name),
             'release it, and hold its new key before you start the route');
     end if;
-    -- A queue's message is recognised by its group too, and a partition's last messages may not be in its checkpoint.
+    -- A partition's last messages may not be in its checkpoint.
     select min(name) into v_name from siding._streams where route_id = v_route.id and free_at is not null;
-    if v_name is not null and not p_force then
-        perform siding._refuse_new_group_by(
-            format('after the reader of %s has crashed, since messages could come again behind later ones', v_name),
-            'run the route with the old group_by and stop it cleanly, or accept that with --force');
-    end if;
+    perform siding._refuse_after_crash(coalesce(v_name, siding._queue_left_open(v_route))) where not p_force;
     return v_route.id;
 end $$;
 
@@ -141,7 +155,7 @@ begin
     select m.id, u.key into v_message, v_text
     from siding._messages m
     join jsonb_each_text(p_unsettled) u on u.key = encode(m.topic, 'escape') || '/' || m.partition
-    where m.group_id = any (p_groups) and m."offset" > u.value::bigint limit 1;
+    where m.group_id in (select id from siding._groups where route_id = p_route.id) and m."offset" > u.value::bigint limit 1;
     if found then
         perform siding._refuse_new_group_by(
             format('while %s has a record left that came before message %s, and may belong to its new group', v_text, v_message),

@@ -23,14 +23,24 @@ begin
         or exists (select from siding._feeds where route_id = p_route and free_at > clock_timestamp());
 end $$;
 
+-- A queue whose last reader crashed or lost its connection, so that settled messages may come again. Their receipts are made from
+-- their groups, and so hold only under the same group_by. The byte is the flag `is_in_use` of engine/core/queues.c.
+create or replace function siding._queue_left_open(p_route siding._routes) returns text
+language sql stable
+return (select min(name) from siding._streams
+        where route_id = (p_route).id and (p_route).source = 'rabbitmq'
+          and (free_at is not null or substr(checkpoint, 8, 1) = '\x01'));
+
 -- What engine/store/changes.c needs to know, to say beforehand whether _register would refuse a route's settings.
 create or replace function siding._stored_settings(p_name text)
-returns table (group_by text, order_kind text, splits boolean, has_messages boolean, has_holds boolean, is_in_use boolean)
+returns table (group_by text, order_kind text, splits boolean, has_messages boolean, has_holds boolean, is_in_use boolean,
+               has_open_queue boolean)
 language plpgsql as $$
 begin
     return query
     select r.group_by, (r.ordering).kind, r.splits, siding._has_messages(r.id),
-           exists (select from siding._holds h where h.route_id = r.id), siding._is_in_use(r.id)
+           exists (select from siding._holds h where h.route_id = r.id), siding._is_in_use(r.id),
+           siding._queue_left_open(r) is not null
     from siding._routes r where r.name = p_name;
 end $$;
 
@@ -59,6 +69,9 @@ begin
             raise exception 'group_by cannot change from "%" to "%" while groups are parked or held', v_route.group_by, p_group_by
                 using errcode = 'SD005', hint = 'run siding apply-group-by, or put the old group_by back';
         end if;
+        perform siding._refuse_after_crash(siding._queue_left_open(v_route));
+        -- Only here: a process that has read the old value must not write it back over one that has been applied since.
+        update siding._routes set group_by = p_group_by where id = v_route.id;
     end if;
 
     if (v_route.ordering).kind is distinct from v_ordering.kind or v_route.splits <> p_splits then
@@ -71,15 +84,15 @@ begin
 
     -- Only on a change, so that a start does not wait for somebody's open pause().
     update siding._routes
-    set (dropped, group_by, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
+    set (dropped, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
          consumer_group, dead_letter_id, ordering, table_only, source, splits)
-      = (false, p_group_by, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries,
+      = (false, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries,
          p_consumer_group, v_dead_letter, v_ordering, p_table_only, p_source, p_splits)
     where id = v_route.id
-      and (dropped, group_by, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
+      and (dropped, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
            consumer_group, dead_letter_id, ordering, table_only, source, splits)
           is distinct from
-          (false, p_group_by, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries,
+          (false, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries,
            p_consumer_group, v_dead_letter, v_ordering, p_table_only, p_source, p_splits);
 
     if v_route.ordering is distinct from v_ordering then

@@ -5,7 +5,7 @@
 -- sure that the connection's last counted commit is still there, and counts this one if `p_counts`. Its error makes the
 -- process connect anew and call _verify.
 --
--- Every call that parks messages or takes a stream counts, so this also stops a process that has slept through a change of
+-- Every call that parks messages counts, and so does a stream's first step, so this also stops a process that has slept through a change of
 -- group_by. _leave_group_by takes the same lock.
 create or replace function siding._attest(p_route integer, p_token bigint, p_commit_count bigint, p_counts boolean, p_group_by text)
 returns integer

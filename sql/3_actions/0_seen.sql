@@ -106,7 +106,7 @@ end $$;
 create or replace function siding._check_reason(p_route siding._routes, p_reason text, p_seen text) returns void
 language plpgsql as $$
 declare
-    v_seen text[] := siding._parts_of_version(p_seen, 2);
+    v_seen text[] := siding._parts_of_version(p_seen, 3);
     v_row  record;
 begin
     if p_seen is null then

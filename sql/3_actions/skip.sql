@@ -44,6 +44,8 @@ language plpgsql as $$
 declare
     v_route   siding._routes := siding._find_route(route);
     v_groups  bigint[] := siding._lock_reason(v_route, reason, seen);
+    -- More may have failed behind those that were seen, as under (no key), without any change to the groups.
+    v_last    bigint := (siding._parts_of_version(seen, 3))[3];
     v_skipped bigint;
 begin
     if cardinality(v_groups) > at_most then
@@ -54,7 +56,7 @@ begin
     from (select m.group_id, array_agg(m.id) as messages
           from siding._groups g join siding._messages m on m.group_id = g.id
           join siding._group_states s on s.group_id = g.id
-          where g.id = any (v_groups) and (m.lent_until > clock_timestamp()) is not true
+          where g.id = any (v_groups) and (m.lent_until > clock_timestamp()) is not true and (m.id > v_last) is not true
             and not (m.edited and siding._is_corrected(v_route.name, g.spelling, m.id, m.failed_at))
             and (m.last_error is not null and siding._reason(m.last_error, m.last_response, g.spelling) = skip_by_reason.reason
                  -- The drain refuses a message for its size without sending it, and says so only in the group's state.

@@ -111,6 +111,11 @@ select is(pg_temp.refusal(statement, :'saw'), 'SD011: seen_bob held the group; t
 from by_reason;
 select is(siding.skip_by_reason('orders', 'HTTP 422: closed'), 1::bigint, 'even without a version, skip_by_reason takes only what failed');
 select is(pg_temp.id('C8'), :c1::bigint, 'and leaves a corrected message');
+select pg_temp.park_one('first', key => 'piling');
+select version as saw from siding.failure_reasons where reason = 'refused' \gset
+select pg_temp.park_one('second', key => 'piling') as second \gset
+select is(siding.skip_by_reason('orders', 'refused', seen => :'saw'), 1::bigint, 'skip_by_reason takes only messages that were there');
+select is((select id from siding.parked_messages where group_key = 'piling'), :second::bigint, 'and leaves one that has failed since');
 
 -- Routes.
 select version as saw from siding.routes \gset

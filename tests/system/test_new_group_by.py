@@ -133,6 +133,32 @@ def test_queue_groups_are_split_in_order_and_held_where_they_merge(siding, broke
     target.wait_for("A1 A2 D1")
 
 
+@on_classic
+def test_queue_keeps_its_group_by_after_a_crash_even_with_nothing_parked(siding, broker, target, db):
+    process = siding.start(route(broker, target, **BY_SHOP))
+    broker.publish([sale("A1", "north")])
+    target.wait_for("A1")
+    process.kill()
+    siding.configure(route(broker, target, **BY_CUSTOMER))
+
+    def refusal():
+        db.execute("update siding._processes set expires_at = now()")
+        db.execute("update siding._drains set free_at = now()")
+        db.execute("update siding._streams set free_at = now()")
+        return siding.command("migrate", expect=2).log
+
+    wait_for(lambda: "apply-group-by --force" in refusal(), "the crash to be given as the cause")
+    assert "apply-group-by --force" in siding.command("check", "--connect", expect=2).log
+    assert "has crashed" in apply(siding, expect=2)
+    assert apply(siding, "--force") == [(0, 0, 0)]
+    siding.command("migrate")
+
+
+def test_inbox_takes_no_key_that_enqueue_would_ignore(siding, target):
+    siding.configure(route(INBOX, target, group_by=["key", "json:/shop"]))
+    assert "need a split" in siding.command("check", expect=2).log
+
+
 def test_change_is_all_or_nothing_and_keeps_the_order_of_a_large_backlog(siding, target, db, batches):
     messages = [sale(f"{'AB'[n % 7 == 0]}{n}", f"shop{n * n % 11}") for n in range(1, 1301)]
     with_group_by = batches(messages)

@@ -5,8 +5,9 @@ const struct key INBOX_KEYS[] = {{0}};
 static bool complete(const struct completion *completion, struct route_settings *route,
                      const struct node *node)
 {
-    bool has_own_key = route->group_by.count > 0 && !strings_equal(route->group_by.items[0], "key") &&
-                       !strings_equal(route->group_by.items[0], "none");
+    bool has_own_key = route->group_by.count > 1 ||
+                       (route->group_by.count == 1 && !strings_equal(route->group_by.items[0], "key") &&
+                        !strings_equal(route->group_by.items[0], "none"));
     if (route->split.by != NULL || !(has_own_key || route->filter.by != NULL || route->order.role_by != NULL))
         return true;
     return completion_fails(
