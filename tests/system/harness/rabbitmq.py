@@ -3,6 +3,7 @@
 import contextlib
 import secrets
 import shutil
+import socket
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,7 +30,11 @@ class RabbitMQAddress:
 
     @contextlib.contextmanager
     def channel(self):
-        with amqp.Connection(f"{HOST}:{self.port}", self.user, self.password) as connection:
+        # py-amqp otherwise gives up on a broker that reads nothing for a second, as a busy one may.
+        patient = {socket.TCP_USER_TIMEOUT: 0}
+        with amqp.Connection(
+            f"{HOST}:{self.port}", self.user, self.password, socket_settings=patient
+        ) as connection:
             yield connection.channel()
 
 
