@@ -133,7 +133,8 @@ declare
 begin
     v_locked := array(
         select s.group_id from siding._group_states s
-        where s.route_id = p_route and s.state in ('blocked', 'retrying') and (p_reason is null or s.reason = p_reason)
+        where s.route_id = p_route and s.state in ('blocked', 'retrying')
+          and (p_reason is null or siding._has_reason(s.reason, s.last_error, p_reason))
         order by s.group_id for update);
     return array(
         select g.id from unnest(v_locked) l (id) join siding._groups g using (id)

@@ -112,8 +112,9 @@ begin
     if p_seen is null then
         return;
     end if;
-    select f.version, f.group_count into v_row from siding.failure_reasons f where f.route = p_route.name and f.reason = p_reason;
-    if split_part(v_row.version, '.', 2) is distinct from v_seen[2] then
+    select to_hex(bit_xor(f.digest)) as digest, count(*) as group_count into v_row from siding._failed_groups f
+    where f.route_id = p_route.id and siding._has_reason(f.reason, f.last_error, p_reason);
+    if v_row.digest is distinct from v_seen[2] then
         perform siding._refuse_as_stale(concat_ws('; ',
             siding._word_changes(array(
                 select d.id
@@ -122,8 +123,8 @@ begin
                               where d.key_start = left(g.spelling, 200) and d.group_key = g.spelling and d.route = p_route.name
                                 and d.id > v_seen[1]::bigint
                               order by d.id desc limit 4) d
-                where s.route_id = p_route.id and s.reason = p_reason)),
-            'that reason now applies to ' || siding._count_of(coalesce(v_row.group_count, 0), 'group')));
+                where s.route_id = p_route.id and siding._has_reason(s.reason, s.last_error, p_reason))),
+            'that reason now applies to ' || siding._count_of(v_row.group_count, 'group')));
     end if;
 end $$;
 

@@ -71,7 +71,7 @@ begin
     return siding._make_ready(v_route, siding._lock_reason(v_route, reason, seen), note);
 end $$;
 comment on function siding.release_by_reason is
-    'Releases the groups of one row of failure_reasons, and returns how many. Held groups stay held.';
+    'Releases the groups of one row of failure_reasons or failure_variants, and returns how many. Held groups stay held.';
 
 create or replace function siding.hold(route text, group_key text, note text default null, seen text default null)
 returns void

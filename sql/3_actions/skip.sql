@@ -58,7 +58,8 @@ begin
           join siding._group_states s on s.group_id = g.id
           where g.id = any (v_groups) and (m.lent_until > clock_timestamp()) is not true and (m.id > v_last) is not true
             and not (m.edited and siding._is_corrected(v_route.name, g.spelling, m.id, m.failed_at))
-            and (m.last_error is not null and siding._reason(m.last_error, m.last_response, g.spelling) = skip_by_reason.reason
+            and (m.last_error is not null
+                 and siding._has_reason(siding._reason(m.last_error, m.last_response, g.spelling), m.last_error, skip_by_reason.reason)
                  -- The drain refuses a message for its size without sending it, and says so only in the group's state.
                  or starts_with(s.last_error, format('the message has %s bytes, over', m.size)))
           group by m.group_id order by m.group_id) failed;

@@ -20,7 +20,10 @@ with common as (
     where c.rank <= 50
 )
 select r.name as route, v.reason, v.variant,
-       count(*) as group_count, sum(f.message_count)::bigint as message_count, min(f.oldest_at) as oldest_at
+       count(*) as group_count, sum(f.message_count)::bigint as message_count, min(f.oldest_at) as oldest_at,
+       -- As in failure_reasons.
+       format('%s.%s.%s', (select coalesce(max(id), 0) from siding._history), to_hex(bit_xor(f.digest)),
+              (select coalesce(max(id), 0) from siding._messages)) as version
 from found v
 join siding._failed_groups f on f.route_id = v.route_id and f.reason = v.reason and f.last_error like v.pattern
 join siding._routes r on r.id = v.route_id
@@ -31,7 +34,8 @@ select siding._describe('failure_variants',
     'The values behind a reason''s # that at least three and about a fifth of its groups share, for each route''s 50 commonest reasons.',
     'route', 'The route.',
     'reason', 'The row of failure_reasons that this one is a part of.',
-    'variant', 'The reason with the shared values in place.',
+    'variant', 'The reason with the shared values in place. release_by_reason and skip_by_reason take it as a reason.',
     'group_count', 'How many groups stopped with these values. Held groups are not counted.',
     'message_count', 'How many messages are parked in those groups.',
-    'oldest_at', 'When the oldest of those messages was parked.');
+    'oldest_at', 'When the oldest of those messages was parked.',
+    'version', 'Pass it as seen to an action on the variant.');

@@ -27,6 +27,13 @@ select is((select examples from siding.failure_reasons where reason like '%invoi
           '[{"group_key": "c1008", "error": "HTTP 422: invoice 1008 is known"},
             {"group_key": "c1100", "error": "HTTP 422: invoice 1100 is known"}]', 'a reason has examples');
 
+select variant, version from siding.failure_variants where variant like '%plant 12000%' \gset
+select is(siding.release_by_reason('orders', :'variant', seen => :'version'), 300::bigint, 'a variant is released alone');
+select throws_ok(format('select siding.skip_by_reason(%L, %L, seen => %L)', 'orders', :'variant', :'version'), 'SD011', null,
+                 'and its version then no longer stands');
+select variant, version from siding.failure_variants where variant like '%plant 1200 %' \gset
+select is(siding.skip_by_reason('orders', :'variant', seen => :'version'), 499::bigint, 'or skipped alone');
+
 select is(siding._masked_values('a # b #', 'a 1 b 2 b'), '{1,2 b}', 'the last value runs to the end');
 select is(siding._masked_values('a # b # c', 'a 1 b 2'), '{1}', 'an error that was cut gives the values that are whole');
 

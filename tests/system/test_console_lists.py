@@ -65,6 +65,14 @@ def test_reasons_have_the_targets_words_its_codes_and_shared_values(start, broke
     page.get_by_role("link", name="FR-20").click()
     expect(page.get_by_text("Groups 1 to 3 of 3")).to_be_visible()
 
+    page.go_back()
+    page.get_by_role("row").filter(has_text="Of these").filter(has_text="FR-20").get_by_role(
+        "button", name="Skip"
+    ).click()
+    page.get_by_role("dialog").get_by_role("button", name="Skip in 3 groups").click()
+    expect(page.get_by_text("Skipped 3 messages.")).to_be_visible()
+    assert db.value("select count(*) from siding.parked_messages") == len(bodies) - 3
+
 
 def test_charts_show_what_was_counted_and_when(start, broker, target, db, page):
     target.script = lambda request: (

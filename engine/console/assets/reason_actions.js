@@ -1,5 +1,5 @@
 // Releases or skips all groups that failed for one reason.
-import { act } from "./api.js";
+import { act, read } from "./api.js";
 import { confirm, readOne } from "./confirm.js";
 import { checkbox } from "./dialog.js";
 import { button, toast } from "./dom.js";
@@ -40,9 +40,14 @@ function skip({ route, reason, summary, group_count, version }, thenRelease) {
   };
 }
 
+async function readVariant(route, variant) {
+  const row = (await read("variants", { route })).find((each) => each.variant === variant);
+  return row && { ...row, reason: variant };
+}
+
 // A row shows only counts, so the question is about the reason as it is now.
-async function ask(page, { route, reason }, describe) {
-  const reread = () => readOne("reasons", { route, reason });
+async function ask(page, { route, reason, variant }, describe) {
+  const reread = () => (variant ? readVariant(route, variant) : readOne("reasons", { route, reason }));
   const thenRelease = checkbox("release", "Then send the messages that wait behind them", true);
   const address = location.hash;
   try {

@@ -32,7 +32,7 @@ export async function reasonsPage(page) {
     ["Groups", (row) => number(row.group_count), "number"],
     ["Messages", (row) => number(row.message_count), "number"],
     ["Oldest", (row) => ago(row.oldest_at), "short"],
-    ["Actions", (row) => !row.variant && reasonActions(page, row), "buttons"],
+    ["Actions", (row) => reasonActions(page, row), "buttons"],
   ];
   const rows = reasons.flatMap((reason) => rowsOf(reason, variants));
   const total = reasons[0]?.total;
