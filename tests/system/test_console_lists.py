@@ -132,7 +132,7 @@ def test_history_and_groups_are_searched_as_people_type_and_paged_both_ways(star
     search(Group="Customer-17 ")
     expect(rows).to_contain_text(["customer-17"])
     search(Group="Spaced")
-    expect(rows).to_contain_text([r"\x" + b"Spaced ".hex()])
+    expect(rows).to_contain_text(["Spaced␣"])
     search(Group="", Person=f" {name.upper()}")
     expect(rows).to_contain_text(["Resumed", "Paused"])
     page.get_by_label("Action").select_option("Paused")
@@ -147,8 +147,11 @@ def test_history_and_groups_are_searched_as_people_type_and_paged_both_ways(star
 
     page.get_by_role("link", name="Groups").click()
     expect(page.get_by_text("Groups 1 to 50 of 62")).to_be_visible()
-    for typed, key in (("CUSTOMER-17 ", "customer-17"), ("spaced", b"Spaced ".hex())):
+    for typed, key in (("CUSTOMER-17 ", "customer-17"), ("spaced", "Spaced␣")):
         page.get_by_role("searchbox").fill(typed)
         page.keyboard.press("Enter")
         expect(page.get_by_text("Groups 1 to 1 of 1")).to_be_visible()
         expect(rows).to_contain_text([key])
+
+    page.goto(page.url.split("#")[0] + "#groups?page=9")
+    expect(page.get_by_text("Groups 51 to 62 of 62")).to_be_visible()

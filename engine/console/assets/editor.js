@@ -17,11 +17,14 @@ function saveButtons(group) {
 }
 
 function remarksOn({ group, message }, opened) {
-  const replaces = "The message has changed since you began. This shows how your text differs from it now.";
+  const replaces = "Somebody has changed the message since you began. Saving undoes that change, as is shown above.";
+  const place =
+    "The message keeps its place, unless you have changed what names its group, such as the customer. " +
+    "It then goes to the end of the other group, and waits if that is blocked or held.";
   return [
     message.version !== opened.version && h("p", { class: "callout warn" }, replaces),
     group.state === "held" && h("p", { class: "callout info" }, holdWords(group)),
-    h("p", { class: "lead" }, "The message keeps its place in its group."),
+    h("p", { class: "lead" }, place),
   ];
 }
 

@@ -6,7 +6,7 @@ import { holdButton } from "./holding.js";
 import { layOut } from "./layout.js";
 import { formatOf } from "./validity.js";
 import { messagePanel } from "./message.js";
-import { ago, badge, count, exactTime, GROUP_STATES, number, quoted, ROUTE_STATES } from "./words.js";
+import { ago, badge, count, exactTime, GROUP_STATES, groupName, number, quoted, ROUTE_STATES } from "./words.js";
 
 const PAGE_SIZE = 25;
 // The states in which Siding goes on by itself, unless its route stands still.
@@ -124,7 +124,7 @@ export async function groupPage(page) {
     h(
       "div",
       { class: "heading" },
-      h("h1", null, quoted(key)),
+      h("h1", null, groupName(key)),
       group && badge(GROUP_STATES, group.state),
       h(
         "div",

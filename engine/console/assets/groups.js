@@ -66,6 +66,10 @@ export async function groupsPage(page) {
     page.read("groups", { ...wanted, offset, limit: PAGE_SIZE + 1 }),
     page.read("groups_total", { ...wanted, sort: "none" }),
   ]);
+  // The list has shrunk, as it does while groups are being released.
+  const lastPage = Math.ceil(total / PAGE_SIZE);
+  if (found.length === 0 && lastPage > 0 && lastPage < pageNumber)
+    return groupsPage({ ...page, fields: { ...page.fields, page: lastPage } });
   const groups = found.slice(0, PAGE_SIZE);
   const content = [
     h(

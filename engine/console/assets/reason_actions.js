@@ -28,7 +28,7 @@ function skip({ route, reason, summary, group_count, version }, thenRelease) {
     text: [
       quoted(summary ?? reason),
       "The messages that failed for this reason will never be delivered. They stay in the history.",
-      "A message that somebody has corrected since it failed is kept.",
+      "A message that somebody has corrected since it failed is not skipped. A release sends it.",
     ],
     extra: thenRelease,
     label: `Skip in ${groups}`,
@@ -48,7 +48,7 @@ async function readVariant(route, variant) {
 // A row shows only counts, so the question is about the reason as it is now.
 async function ask(page, { route, reason, variant }, describe) {
   const reread = () => (variant ? readVariant(route, variant) : readOne("reasons", { route, reason }));
-  const thenRelease = checkbox("release", "Then send the messages that wait behind them", true);
+  const thenRelease = checkbox("release", "Then release these groups, and send what is left in them", true);
   const address = location.hash;
   try {
     const fresh = await reread();

@@ -69,6 +69,20 @@ export function quoted(text) {
   return text == null ? null : h("bdi", null, text);
 }
 
+// The database spells a key with a space at either end in hex. A clerk gets its letters, with those spaces made visible.
+export function groupName(key) {
+  if (!/^\\x([0-9a-f]{2})+$/.test(key)) return quoted(key);
+  const text = new TextDecoder().decode(Uint8Array.from(key.slice(2).match(/../g), (pair) => parseInt(pair, 16)));
+  const isPadded = /^ | $/.test(text) && !/[\p{Cc}\ufffd]/u.test(text);
+  return isPadded
+    ? h(
+        "bdi",
+        { title: key },
+        text.replace(/^ +| +$/g, (spaces) => "␣".repeat(spaces.length)),
+      )
+    : quoted(key);
+}
+
 export function groupLink(route, key) {
-  return h("a", { href: address("group", { route, key }) }, quoted(key));
+  return h("a", { href: address("group", { route, key }) }, groupName(key));
 }
