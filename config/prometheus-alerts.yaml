@@ -30,6 +30,7 @@ groups:
       - alert: SidingProcessCutOff
         expr: siding_route_ready == 0
           unless on (route) (siding_source_up == 0 or siding_route_state{state=~"stopped|halted"} == 1)
+          unless on (instance) siding_database_up == 0
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "Siding on {{ $labels.instance }} cannot do its share of route {{ $labels.route }}."}
@@ -60,6 +61,7 @@ groups:
       - alert: SidingFailingOften
         expr: sum by (route) (rate(siding_failed_total[10m]))
           > 0.1 * sum by (route) (rate(siding_delivery_seconds_count[10m])) + 0.1
+          and sum by (route) (rate(siding_failed_total[3m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations: {summary: "Over a tenth of the tries of route {{ $labels.route }} fail."}

@@ -160,6 +160,8 @@ bool fetcher_get(struct fetcher *fetcher, int64_t number, const char *url, const
     struct slot *slot = &fetcher->slots[number % fetcher->width];
     for (int32_t attempt = 1; await_answer(fetcher, number, url, error); attempt++) {
         *page = &slot->page;
+        if (slot->class == OUTCOME_SUCCESS && attempt > 1)
+            intake_store_note_fault(feed->store, NULL);
         if (slot->class == OUTCOME_SUCCESS)
             return true;
         feed->is_hopeless = slot->class == OUTCOME_PERMANENT;
@@ -172,6 +174,9 @@ bool fetcher_get(struct fetcher *fetcher, int64_t number, const char *url, const
         log_warning(&feed->log, "page_failed",
                     "page %" PRId64 ": %s on try %" PRId32 "; it will be tried again", number + 1,
                     buffer_string(&slot->summary), attempt);
+        /* Being told to wait once is how some APIs page. */
+        if (slot->class != OUTCOME_THROTTLED || attempt > 1)
+            intake_store_note_fault(feed->store, buffer_string(&slot->summary));
         if (!feed_sleep(feed, max_i64(retry_backoff_ms(retry, attempt), slot->retry_after_ms), error))
             return false;
     }

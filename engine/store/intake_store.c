@@ -287,6 +287,17 @@ bool intake_store_keep(struct intake_store *store, struct error *error)
     return call(store, "_feed_keep", 0, &row, error) && check_still_ours(&row, error);
 }
 
+void intake_store_note_fault(struct intake_store *store, const char *fault)
+{
+    struct params *params = begin_call(store);
+    put_int8(params_scalar(params), store->token);
+    put_text(params_scalar(params), fault);
+    struct row row;
+    struct error ignored;
+    if (call(store, "_feed_note_fault", 0, &row, &ignored))
+        clear(&row);
+}
+
 void intake_store_release(struct intake_store *store, bool has_succeeded, const char *trouble,
                           int64_t retry_ms)
 {

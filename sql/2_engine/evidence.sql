@@ -25,9 +25,9 @@ begin
                 else streak_groups end
     into v_groups from siding._route_activity where route_id = p_route;
     -- One group may fail for reasons of its own, unless there is no other, and a few may well be refused in a row.
-    -- That there is no connection is no group's fault.
+    -- That there is no connection, or that the target is away or refuses the login, is no group's fault.
     select case when group_by = 'none' then 1 else 2 end into v_enough from siding._routes where id = p_route;
-    select v_class = 'unreachable' or v_class <> 'throttled' and (count(*) >= 5 or count(*) filter (where value = 'false') >= v_enough)
+    select v_class in ('unreachable', 'outage') or v_class <> 'throttled' and (count(*) >= 5 or count(*) filter (where value = 'false') >= v_enough)
     into v_is_clear from jsonb_each(v_groups);
 
     update siding._route_activity

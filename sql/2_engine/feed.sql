@@ -33,6 +33,9 @@ return case
     when (feed).run is not null then coalesce((feed).retry_at <= clock_timestamp(), true)
     -- The database's clock has been set back, and waiting for it to catch up could take any time.
     when (feed).started_at > clock_timestamp() + interval '1 minute' then schedule <> '{}'
+    -- A pull that failed for good before its first page can send nothing twice, so its cause's end need not wait for its turn.
+    when schedule <> '{}' and (feed).page = 0 and (feed).fault is not null
+         and (feed).started_at + greatest(interval '1 minute', ((feed).started_at - (feed).fault_since) / 4) <= clock_timestamp() then true
     when schedule ? 'every_ms' then coalesce((feed).started_at + siding._ms((schedule ->> 'every_ms')::bigint) <= clock_timestamp(), true)
     else siding._cron_has_passed(schedule -> 'cron', coalesce((feed).started_at, registered_at), clock_timestamp())
 end;
@@ -143,6 +146,15 @@ begin
         run = case when not v_ended then run end, ended_count = ended_count + v_ended::integer
     where route_id = p_route;
     return true;
+end $$;
+
+-- A turn may spend many minutes on trying one page again. `p_fault` is null once that has succeeded.
+create or replace function siding._feed_note_fault(p_route integer, p_token bigint, p_fault text) returns void
+language plpgsql as $$
+begin
+    update siding._feeds
+    set fault = p_fault, fault_since = case when p_fault is not null then coalesce(fault_since, clock_timestamp()) end
+    where route_id = p_route and token = p_token;
 end $$;
 
 -- A null `p_retry_ms` gives an unfinished pull up. A turn that was cut short has neither succeeded nor any `p_trouble`.

@@ -49,5 +49,13 @@ select is(siding._feed_is_due(jsonb_populate_record(null::siding._feeds, jsonb_b
 from (values ('{"every_ms": 1000}', true, 'a schedule does not wait for a clock that was set back'),
              ('{}', false, 'which starts no pull that has no schedule')) t (schedule, expected, what);
 
+select is(siding._feed_is_due(jsonb_populate_record(null::siding._feeds, jsonb_build_object(
+              'started_at', now() - ago::interval, 'fault', 'no table', 'fault_since', now() - failing::interval, 'page', page)),
+                              '{"every_ms": 3600000}', now()), expected, what)
+from (values ('2 min', '2 min', 0, true, 'a pull that has failed at once is tried again before its turn'),
+             ('10 s', '10 s', 0, false, 'but not within a minute'),
+             ('2 min', '1 h', 0, false, 'less often as its fault gets older'),
+             ('2 min', '2 min', 3, false, 'and not if it would send pages again')) t (ago, failing, page, expected, what);
+
 select * from finish();
 rollback;

@@ -58,7 +58,7 @@ select is(pg_temp.told(), 'stopped_ended', 'and the end is told');
 select pg_temp.report(1);
 
 select pg_temp.fail(1, 'transient', '{"A": false}');
-select pg_temp.fail(2, 'outage', '{"A": false}');
+select pg_temp.fail(2, 'transient', '{"A": false}');
 select is(pg_temp.state(), 'running', 'one group that fails says nothing about the target, whoever tries it');
 select pg_temp.fail(2, 'transient', '{"B": false}', ago_ms => 0);
 select is(pg_temp.state(), 'running', 'a second one may be a blip, however long the first has failed');
@@ -86,6 +86,8 @@ update siding._route_activity set streak_at = now() - interval '2 minutes';
 select pg_temp.report(3);
 select is(pg_temp.state(), 'running', 'old failures count no more once nothing is parked');
 
+select pg_temp.fail(3, 'outage', '{"A": false}');
+select is(pg_temp.state(), 'outage: it was outage', 'one group is enough to show that the login is refused');
 select pg_temp.fail(3, 'unreachable', '{"A": false}');
 select is(pg_temp.state(), 'outage: it was unreachable', 'one group is enough to show that there is no connection');
 select pg_temp.fail(3, 'permanent', '{"A": true}');

@@ -25,6 +25,8 @@ tests:
       - {series: 'siding_source_up{route="well"}', values: 1x299 0}
       - {series: 'siding_route_ready{route="deaf",instance="well"}', values: 0x300}
       - {series: 'siding_route_ready{route="well",instance="well"}', values: 1x300}
+      - {series: 'siding_route_ready{route="shared",instance="well"}', values: 0x300}
+      # Nor does each route of a process whose database is away.
       - {series: 'siding_route_ready{route="shared",instance="sick"}', values: 0x300}
       - {series: 'siding_set_aside_files{route="sick"}', values: 1x300}
       - {series: 'siding_set_aside_files{route="well"}', values: 1x100 0x199}
@@ -32,6 +34,8 @@ tests:
       - {series: 'siding_source_lag{route="well"}', values: 90000-100x300}
       - {series: 'siding_failed_total{route="sick"}', values: 0+200x300}
       - {series: 'siding_failed_total{route="well"}', values: 0+50x300}
+      - {series: 'siding_failed_total{route="mended"}', values: 0+900x295 265500x4}
+      - {series: 'siding_delivery_seconds_count{route="mended"}', values: 0+900x300}
       - {series: 'siding_delivery_seconds_count{route="sick"}', values: 0+1000x300}
       - {series: 'siding_delivery_seconds_count{route="well"}', values: 0+1000x300}
       - {series: 'siding_blocked_groups{route="sick"}', values: 2x300}
@@ -48,7 +52,7 @@ tests:
           - {labels: '{alertname="SidingRouteHalted",route="sick"}', value: 1}
           - {labels: '{alertname="SidingTargetAway",route="sick"}', value: 1}
           - {labels: '{alertname="SidingSourceAway",route="deaf"}', value: 1}
-          - {labels: '{alertname="SidingProcessCutOff",route="shared",instance="sick"}', value: 1}
+          - {labels: '{alertname="SidingProcessCutOff",route="shared",instance="well"}', value: 1}
           - {labels: '{alertname="SidingRouteFailing",route="sick"}', value: 1}
           - {labels: '{alertname="SidingFileSetAside",route="sick"}', value: 1}
           - {labels: '{alertname="SidingTableFull",route="sick"}', value: 1}

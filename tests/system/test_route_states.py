@@ -78,6 +78,7 @@ def test_source_that_cannot_be_read_is_shown_and_told_and_so_is_its_return(
     squatter.bind((HOST, door.port))
     squatter.listen()
     folder = siding.folder / "in"
+    tireless = {"attempts": 1000, "backoff": "500ms", "max_backoff": "500ms"}  # so its turn does not end
     start(
         siding,
         chat,
@@ -86,7 +87,7 @@ def test_source_that_cannot_be_read_is_shown_and_told_and_so_is_its_return(
         route(misspelt.source([misspelt.stream, f"{misspelt.name}-1"]), target, "misspelt"),
         route(queue, target, "queue"),
         route(wrong_password, target, "password"),
-        route({"pull": {"url": api.url, "every": "1s"}}, target, "pages", group_by="none"),
+        route({"pull": {"url": api.url, "every": "1s"}}, target, "pages", group_by="none", retry=tireless),
         route({"pull": {"sql": query, "every": "1s"}}, target, "rows", group_by="none"),
         route({"files": {"directory": str(folder)}}, target, "files", group_by="none"),
         door.route(target, "push"),
