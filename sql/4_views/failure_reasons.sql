@@ -21,7 +21,7 @@ create or replace view siding.failure_reasons as
 select route, reason, group_count, message_count, oldest_at,
        -- The parts that siding._check_reason reads, and the newest message that skip_by_reason may then take.
        format('%s.%s.%s', (select coalesce(max(id), 0) from siding._history), to_hex(digest),
-              (select coalesce(max(id), 0) from siding._messages)) as version,
+              (select last_value from siding._messages_id_seq)) as version,
        (select jsonb_agg(jsonb_build_object('group_key', g.spelling, 'error', s.last_error) order by g.id)
         from siding._groups g join siding._group_states s on s.group_id = g.id
         where g.id = any (example_ids)) as examples

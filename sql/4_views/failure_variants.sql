@@ -23,7 +23,7 @@ select r.name as route, v.reason, v.variant,
        count(*) as group_count, sum(f.message_count)::bigint as message_count, min(f.oldest_at) as oldest_at,
        -- As in failure_reasons.
        format('%s.%s.%s', (select coalesce(max(id), 0) from siding._history), to_hex(bit_xor(f.digest)),
-              (select coalesce(max(id), 0) from siding._messages)) as version
+              (select last_value from siding._messages_id_seq)) as version
 from found v
 join siding._failed_groups f on f.route_id = v.route_id and f.reason = v.reason and f.last_error like v.pattern
 join siding._routes r on r.id = v.route_id

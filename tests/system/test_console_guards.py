@@ -61,9 +61,11 @@ def test_change_needs_the_token_from_our_own_page(serve, console, db):
     other = Console(console.port)
     other.log_in(*new_clerk(db))
 
+    fields = "route=orders&seen=" + db.value("select version from siding.routes where route = 'orders'")
+
     def pause(method="POST", **headers):
         return console.request(
-            method, "/api/pause?route=orders", "route=orders" if method == "POST" else None, **headers
+            method, f"/api/pause?{fields}", fields if method == "POST" else None, **headers
         )
 
     assert pause("GET").refusal == (405, "method")
