@@ -45,7 +45,7 @@ declare
     v_route   siding._routes := siding._find_route(route);
     v_groups  bigint[] := siding._lock_reason(v_route, reason, seen);
     -- More may have failed behind those that were seen, as under (no key), without any change to the groups.
-    v_last    bigint := (siding._parts_of_version(seen, 3))[3];
+    v_last    bigint := (siding._parts_of_version(seen, 3))[3]::bigint;
     v_skipped bigint;
 begin
     if cardinality(v_groups) > at_most then
