@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    SERVER_VERSION_MIN = 140000
+    SERVER_VERSION_MIN = 140000,
+    DEADLOCKS_MAX = 10,
 };
 
 /* The lock's number is "siding" in ASCII. Its wait is for another migration, so it comes before the timeout.
@@ -174,8 +175,8 @@ static bool set_up_roles(struct session *session, struct error *warning, struct 
     return ok;
 }
 
-bool schema_migrate(struct session *session, bool dry_run, struct rows *applied, struct error *warning,
-                    struct error *error)
+static bool try_to_migrate(struct session *session, bool dry_run, struct rows *applied, struct error *warning,
+                           struct error *error)
 {
     struct installed installed;
     rows_add_column(applied, "script", COLUMN_TEXT);
@@ -190,4 +191,18 @@ bool schema_migrate(struct session *session, bool dry_run, struct rows *applied,
             return false;
     }
     return (dry_run || set_up_roles(session, warning, error)) && session_script(session, "commit", error);
+}
+
+/* Running processes lock views in another order than the scripts do, and PostgreSQL may end either side. */
+bool schema_migrate(struct session *session, bool dry_run, struct rows *applied, struct error *warning,
+                    struct error *error)
+{
+    for (int deadlocks = 0; !try_to_migrate(session, dry_run, applied, warning, error); deadlocks++) {
+        if (deadlocks == DEADLOCKS_MAX || session_is_broken(session) ||
+            strcmp(session_sqlstate(session), "40P01") != 0 || !session_script(session, "rollback", error))
+            return false;
+        rows_deinit(applied);
+        *applied = (struct rows){0};
+    }
+    return true;
 }

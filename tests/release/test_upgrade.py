@@ -6,7 +6,7 @@ import json
 import pytest
 from dumps import CLERK, SNAPSHOTS, dump, restore, routes
 
-from harness import Reply, judge, many_orders, on_each_source, route
+from harness import Reply, judge, many_orders, on_each_source, route, wait_for
 from harness.database import Database, tables_that_refuse_changes
 from harness.ports import HOST, free_port
 
@@ -86,6 +86,23 @@ def test_documents_that_the_first_release_assembled_stay_utf8_under_a_new_encodi
     shown = db.rows("select distinct route, encoding from siding.parked_messages order by 1")
     assert shown == [("numbered", "WIN1252"), ("orders", "UTF8")]
     assert db.value(unaccounted) == before
+
+
+def test_migration_that_loses_a_deadlock_is_tried_again(siding, db, target):
+    siding.install(route(INBOX, target))
+    db.execute("update siding._schema set definitions_digest = ''")
+    with db.connect() as reader:
+        reader.execute("set deadlock_timeout = '1min'")
+        reader.execute("lock siding._schema in share mode")  # which a migration writes last
+        db.execute(f"alter database {db.name} set deadlock_timeout = '5s'")
+        process = siding.spawn("migrate")
+        waiting = "select count(*) from pg_locks where not granted and relation = 'siding._schema'::regclass"
+        wait_for(lambda: db.value(waiting), "the migration to wait")
+        reader.execute("select from siding.parked_groups")
+
+    process.finish()
+
+    assert process.output.count("applied the views") == 1
 
 
 def test_files_that_the_first_release_took_carry_over(siding, db, target):
