@@ -2,7 +2,7 @@
 # ./dev test and ./dev soak.
 
 # Most system tests wait for a timer or a server, so more of them than processors can run at once.
-WORKERS=${SIDING_TEST_WORKERS:-$(($(nproc) < 2 ? 4 : 11))}
+WORKERS=${SIDING_TEST_WORKERS:-$(($(nproc) < 2 ? 4 : 8))}
 
 # run_pytest TREE [PYTEST-ARGS]
 run_pytest() {

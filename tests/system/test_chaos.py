@@ -64,6 +64,7 @@ def test_promises_hold_through_every_kind_of_fault(run_chaos, kind):
     run_chaos(kind, SHORT_MESSAGES, FAULT_KINDS)
 
 
+@pytest.mark.soak
 def test_shuffled_sequences_are_put_right_through_every_kind_of_fault(run_chaos):
     run_chaos("classic", SHORT_MESSAGES, FAULT_KINDS, "sequence")
 

@@ -187,6 +187,7 @@ def test_bad_values_are_refused_and_requests_have_limits(serve, console, db):
         wait_for(lambda: is_cut_off(slow), "the end of a connection that never finishes its request")
 
 
+@pytest.mark.soak
 def test_export_goes_on_past_the_timeout_while_it_is_being_read(serve, console, db):
     serve(timeout="2s")
     console.log_in(*new_clerk(db))

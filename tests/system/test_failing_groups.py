@@ -99,7 +99,8 @@ def test_groups_that_hang_leave_slots_to_the_others(siding, broker, target, opti
 def test_target_that_refuses_connections_leaves_the_backlog_at_the_broker(siding, broker, target, db):
     target.stop()
     broker.publish(many_orders(groups=20, each=500))
-    siding.start(route(broker, target, outage={"probe_every": "100ms"}))
+    # A group that fails is parked with all that was read of it, so the backlog must not fit into the buffer.
+    siding.start(route(broker, target, outage={"probe_every": "100ms"}, buffer="1MiB"))
     wait_for_state(db, "outage")
 
     wait_for(lambda: db.value("select sum(attempts) > 50 from siding.parked_messages"), "probes")

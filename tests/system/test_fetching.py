@@ -40,6 +40,7 @@ def replace_on_disk(path, old, new):
 
 
 @pytest.mark.parametrize("remedy", ["mended", "given-up"])
+@pytest.mark.soak
 def test_damaged_batch_stops_its_partition_alone_and_is_never_passed_over(
     siding, own_broker, target, db, remedy
 ):

@@ -125,6 +125,7 @@ def forbid_writing(out):
 
 
 @on_classic
+@pytest.mark.soak
 def test_fatal_error_replaces_the_producer_and_blocks_no_group(siding, broker, own_broker, db):
     authorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer"
     out = own_broker("kafka", {"authorizer.class.name": authorizer, "allow.everyone.if.no.acl.found": "true"})
@@ -152,6 +153,7 @@ def test_missing_topic_of_one_message_holds_up_no_other_group(siding, broker, ou
 
 
 @on_classic
+@pytest.mark.soak
 def test_reconciliation_example_outlasts_a_stopped_kafka(siding, broker, own_broker, db):
     out = own_broker("kafka")
     siding.use_example(

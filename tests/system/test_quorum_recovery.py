@@ -222,6 +222,7 @@ def test_many_messages_that_come_back_behind_newer_ones_halt_the_route(siding, b
     wait_for_value(lambda: len(db.groups()), 20)
 
 
+@pytest.mark.soak
 def test_harness_publishes_exactly_once_to_a_queue_whose_process_dies(own_broker):
     broker = own_broker("quorum")
     queue_process = f"'%2F_{broker.stream}'"

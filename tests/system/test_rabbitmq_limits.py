@@ -62,6 +62,7 @@ def test_waiting_messages_are_parked_before_the_consumer_timeout(siding, own_bro
     judge(broker.published, target.requests).check(allow_repeats=False)
 
 
+@pytest.mark.soak
 def test_delivery_resumes_after_two_processes_have_both_timed_out(siding, own_broker, target):
     broker = impatient_broker(own_broker)
     source = broker.source(ack_within="1h", recovery_wait="0s")

@@ -55,6 +55,7 @@ def test_log_that_is_cut_short_and_grows_past_the_route_halts_it(
     assert target.seen() == "A1 A2 A3 A4"
 
 
+@pytest.mark.soak
 def test_log_that_is_cut_short_behind_an_unsettled_record_halts_the_next_start(
     siding, own_broker, target, db
 ):

@@ -14,6 +14,7 @@ def confirm(page, name, label=None):
 
 
 def open_group(page, console, key):
+    expect(page.locator("form[aria-busy=true]")).to_have_count(0)  # a page cannot be left during an action
     page.goto(f"{console.url}#group?route=orders&key={key}")
     expect(page.get_by_role("heading", level=1)).to_have_text(key)
 
