@@ -17,6 +17,7 @@ from .recorder import Recorder, Request, faults_of, start_program
 from .timing import Result, cpu_seconds, measure, peak_mib, wait_for_progress
 from .views import fill
 
+DOUBTS_END_S = 150
 PACED_RATE = 1000
 PACED_S = 10
 IDLE_S = 6
@@ -123,6 +124,10 @@ def crash(lab, make=OurSide, **options):
             contender.start()
             wait_for(lambda: target.accepted_count() >= total, "the new start", 300)
             source.wait_until_settled(within_s=300)
+            # That count includes repeats, and a group whose request was cut off is parked for `doubt_wait`.
+            deadline = time.monotonic() + DOUBTS_END_S
+            while faults_of(source.published, target.requests(), True)[0] and time.monotonic() < deadline:
+                time.sleep(2)
         return Result(faults=faults_of(source.published, target.requests(), True))
 
 
