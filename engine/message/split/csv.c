@@ -6,10 +6,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    LABEL_BYTES_MAX = 128
-};
-
 struct csv {
     struct splitting *splitting;
     struct csv_layout layout;
@@ -41,20 +37,12 @@ static char *name_of(const struct split *split, struct bytes typed, size_t index
     return (char *)json.data;
 }
 
-/* The cell as a name in lower case. It is valid until the next call. */
-static const char *label_of(struct csv *csv, const struct csv_row *row, size_t index)
-{
-    buffer_clear(&csv->label);
-    csv_append_lower_case(&csv->label, bytes_prefix(csv_name(row, index), LABEL_BYTES_MAX));
-    return buffer_string(&csv->label);
-}
-
 /* The same for two rows that have the same names in any order. */
 static uint64_t sum_of_labels(struct csv *csv, const struct csv_row *row)
 {
     uint64_t sum = 0;
     for (size_t i = 0, extent = csv_extent(row); i < extent; i++) {
-        struct digest digest = digest_of(bytes_of_string(label_of(csv, row, i)));
+        struct digest digest = digest_of(bytes_of_string(csv_label(&csv->label, row, i)));
         sum += reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
     }
     return sum;
@@ -63,7 +51,7 @@ static uint64_t sum_of_labels(struct csv *csv, const struct csv_row *row)
 /* A header with nothing below it is an empty batch, which would hide a text that is no table at all. */
 static bool check_is_header(struct csv *csv, const struct csv_row *row)
 {
-    if (label_of(csv, row, 0)[0] == '<' && strchr(buffer_string(&row->text), '>') != NULL &&
+    if (csv_label(&csv->label, row, 0)[0] == '<' && strchr(buffer_string(&row->text), '>') != NULL &&
         row->ends.count == 1)
         return document_fails(csv->splitting->error, "is a web page or XML, not CSV");
     bool has_digit = strpbrk(buffer_string(&row->text), "0123456789") != NULL;
@@ -78,7 +66,7 @@ static bool take_header(struct csv *csv, const struct csv_row *row)
     csv->sum_of_headings = sum_of_labels(csv, row);
     csv->header_width = row->ends.count;
     for (size_t i = 0, extent = csv_extent(row); i < extent; i++) {
-        *ARRAY_PUSH(csv->headings) = string_copy(label_of(csv, row, i));
+        *ARRAY_PUSH(csv->headings) = string_copy(csv_label(&csv->label, row, i));
         *ARRAY_PUSH(csv->names) = name_of(csv->splitting->split, csv_name(row, i), i);
         for (size_t j = 0; j < i; j++) {
             if (strcmp(csv->names.items[i], csv->names.items[j]) == 0)
@@ -98,14 +86,14 @@ enum likeness {
 static enum likeness compare_with_header(struct csv *csv, const struct csv_row *row)
 {
     size_t count = csv->headings.count;
-    const char *first = label_of(csv, row, 0);
+    const char *first = csv_label(&csv->label, row, 0);
     bool starts_with_heading = false;
     for (size_t i = 0; i < count; i++)
         starts_with_heading |= strcmp(first, csv->headings.items[i]) == 0;
     if (!starts_with_heading || csv_extent(row) != count || sum_of_labels(csv, row) != csv->sum_of_headings)
         return UNLIKE_HEADER;
     for (size_t i = 0; i < count; i++) {
-        if (strcmp(label_of(csv, row, i), csv->headings.items[i]) != 0)
+        if (strcmp(csv_label(&csv->label, row, i), csv->headings.items[i]) != 0)
             return REORDERED_HEADER;
     }
     return SAME_HEADER;

@@ -5,10 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    LABEL_BYTES_MAX = 128
-};
-
 /* What spreadsheets and reports call their totals. Each may also follow a name, as in "North Total". */
 static const char TOTALS[] =
     "|total|totals|subtotal|sum|total result|summe|gesamt|gesamtsumme|zwischensumme|ergebnis|gesamtergebnis|"
@@ -20,8 +16,8 @@ static const char TRAILERS[] = "|trailer|trl|footer|end|eof|count|rows|records|"
 
 static bool is_among(const char *words, struct bytes word)
 {
-    char sought[LABEL_BYTES_MAX + 2] = "|";
-    if (word.size == 0 || word.size > LABEL_BYTES_MAX)
+    char sought[CSV_LABEL_BYTES_MAX + 2] = "|";
+    if (word.size == 0 || word.size > CSV_LABEL_BYTES_MAX)
         return false;
     memcpy(sought + 1, word.data, word.size);
     sought[word.size + 1] = '|';
@@ -34,9 +30,7 @@ static struct bytes label_of(struct csv_footer *footer, const struct csv_row *ro
     size_t first = 0;
     while (csv_name(row, first).size == 0)
         first++;
-    buffer_clear(&footer->label);
-    csv_append_lower_case(&footer->label, bytes_prefix(csv_name(row, first), LABEL_BYTES_MAX));
-    const char *label = buffer_string(&footer->label);
+    const char *label = csv_label(&footer->label, row, first);
     return text_trim(bytes_prefix(bytes_of_string(label), strcspn(label, ":(|")));
 }
 

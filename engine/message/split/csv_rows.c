@@ -95,6 +95,13 @@ void csv_append_lower_case(struct buffer *out, struct bytes name)
     }
 }
 
+const char *csv_label(struct buffer *space, const struct csv_row *row, size_t index)
+{
+    buffer_clear(space);
+    csv_append_lower_case(space, bytes_prefix(csv_name(row, index), CSV_LABEL_BYTES_MAX));
+    return buffer_string(space);
+}
+
 bool csv_names_match(struct bytes name, const char *other)
 {
     struct buffer left = {0};

@@ -3,6 +3,10 @@
 
 #include "message/split/formats.h"
 
+enum {
+    CSV_LABEL_BYTES_MAX = 128
+};
+
 struct csv_row {
     int64_t number; /* from 1, as a spreadsheet counts */
     int64_t line;   /* on which it starts, as an editor counts */
@@ -23,6 +27,8 @@ bool csv_is_rule(const struct csv_row *row);
 bool csv_names_match(struct bytes name, const char *other);
 bool csv_has_name(const struct csv_row *row, const char *name);
 void csv_append_lower_case(struct buffer *out, struct bytes name);
+/* The start of the cell's name, in lower case. It is written to `space`, in place of what was there. */
+const char *csv_label(struct buffer *space, const struct csv_row *row, size_t index);
 
 typedef bool csv_row_fn(void *context, const struct csv_row *row);
 
