@@ -97,9 +97,10 @@ static bool has_own_order(const char *query)
     int depth = 0;
     for (size_t i = strlen(query); i-- > 1;) {
         depth += (query[i] == ')') - (query[i] == '(');
+        if (depth != 0 || strncasecmp(query + i, "order", strlen("order")) != 0)
+            continue;
         const char *after = query + i + strlen("order");
-        if (depth == 0 && strncasecmp(query + i, "order", strlen("order")) == 0 &&
-            isspace((unsigned char)*after) &&
+        if (isspace((unsigned char)*after) &&
             strncasecmp(after + strspn(after, " \t\r\n"), "by", strlen("by")) == 0)
             return true;
     }
