@@ -94,7 +94,8 @@ def test_stalled_target_times_out_and_does_not_hold_up_sigterm(siding, broker, s
     proxy = intercept(sink.peer)
     process = siding.start(route(broker, sink.target(timeout="2s")))
     broker.publish(orders("A1"))
-    sink.wait_for("A1")
+    # The target has A1 before its answer has passed the proxy.
+    wait_for(lambda: db.value("select sum(delivered) from siding.activity"), "Siding to hear of A1")
 
     proxy.stall()
     broker.publish(orders("A2 A3"))
