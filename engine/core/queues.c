@@ -29,10 +29,12 @@ void queue_state_load(struct queue_state *queue, const struct stream_result *res
     queue->resets = result->resets;
     queue->receipts.has_gaps = reader_u32(&reader) != 0;
     /* A reset deletes the receipts, so the messages that they covered may come again. */
-    if ((int32_t)reader_u32(&reader) != result->resets)
+    if ((int32_t)reader_u32(&reader) != result->resets) {
         queue->receipts.has_gaps = true;
-    else
+    } else {
+        start->left_count = reader_u32(&reader);
         message_ids_load(&queue->ids, &reader);
+    }
 
     start->keeps_failing = queue->failed_reads >= QUEUE_FAILED_READS_MAX && gate->closure == CLOSURE_NONE;
     if (start->keeps_failing)
@@ -86,6 +88,7 @@ void queue_state_write(struct queue_state *queue, bool is_in_use, const struct g
     buffer_append_u32(&entry->checkpoint, queue->failed_reads);
     buffer_append_u32(&entry->checkpoint, queue->receipts.has_gaps);
     buffer_append_u32(&entry->checkpoint, (uint32_t)queue->resets);
+    buffer_append_u32(&entry->checkpoint, is_in_use ? 0 : queue->left_count);
     message_ids_save(&queue->ids, &entry->checkpoint, gate->now_ms);
 }
 

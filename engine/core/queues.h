@@ -24,6 +24,7 @@ struct queue_state {
     bool is_in_use;   /* as this holder has written it */
     int32_t resets;
     uint32_t failed_reads; /* holders in a row that left before they had settled what was handed back */
+    uint32_t left_count;   /* the messages that an orderly release leaves in the queue, at least */
     bool has_changed;      /* in a way that the next step must store */
 
     bool has_tried; /* this holder has been counted in `failed_reads` */

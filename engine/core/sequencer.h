@@ -57,13 +57,14 @@ struct delivery {
      * will for now. Its tag is then the number of the COMMAND_FINISH that it answers, or 0. */
     uint64_t tag; /* what to acknowledge */
     bool redelivered;
-    bool may_be_early; /* its priority may have taken it past messages that were handed back */
-    bool is_counted;   /* it was handed back before, to a queue that counts this and may drop it for that */
-    bool recognisable; /* it has an id, so its identity would be the same on a redelivery */
-    uint64_t id_hash;  /* of that id and the group */
-    uint64_t nonce;    /* differs from every other delivery's */
-    bool is_unread;    /* with an answer to COMMAND_FINISH: this holder has never subscribed */
-    int64_t waited_ms; /* since the broker sent it, while the source was held back */
+    bool may_be_early;   /* its priority may have taken it past messages that were handed back */
+    bool is_counted;     /* it was handed back before, to a queue that counts this and may drop it for that */
+    bool recognisable;   /* it has an id, so its identity would be the same on a redelivery */
+    uint64_t id_hash;    /* of that id and the group */
+    uint64_t nonce;      /* differs from every other delivery's */
+    bool is_unread;      /* with an answer to COMMAND_FINISH: this holder has never subscribed */
+    uint32_t left_count; /* with the same: the queue will keep at least this many messages */
+    int64_t waited_ms;   /* since the broker sent it, while the source was held back */
 };
 
 /* Whether to pass in the next delivery now. */
@@ -96,6 +97,7 @@ struct stream_command {
     int32_t resets;          /* with a start: how often the route has been reset */
     int64_t lease_until_ms;  /* a queue must not be subscribed to after this */
     bool was_cut_off;        /* with a start: the queue's last holder did not leave in good order */
+    uint32_t left_count;     /* with a start: it did, and the queue then had at least this many messages */
     bool may_subscribe;      /* with a settling: the queue is marked as in use */
     bool keeps_failing;   /* with a start: so many holders have failed to read the queue that it must halt */
     bool acks_are_urgent; /* with a settling: some have no receipt, so their messages would be sent again */

@@ -11,7 +11,7 @@ enum {
     RENEWALS_PER_LEASE = 5,
     RENEW_EVERY_MAX_MS = 1000,
     /* How long a stop waits for a queue's broker, once the last request has ended. */
-    FINISH_SILENT_MS = 1500,
+    FINISH_SILENT_MS = 3000,
     FINISH_BUSY_MS = 5000
 };
 
@@ -197,6 +197,7 @@ static void go_on_finishing(struct sequencer *sequencer, struct stream *stream)
     }
     int64_t give_up_ms = min_i64(finishing->silent_until_ms, finishing->busy_until_ms);
     if (now_ms >= give_up_ms) {
+        finishing->has_given_up = true;
         stream_close(sequencer, stream);
         return;
     }
@@ -301,8 +302,10 @@ static void take_end_of_queue(struct sequencer *sequencer, struct stream *stream
     stream->dirty |= queue_state_is_urgent(&stream->queue);
     /* What has come since the request must be parked first, and its acks lead to another request. */
     if (stream->finishing.has_asked && (int64_t)delivery->tag == stream->finishing.request &&
-        stream->count == 0)
+        stream->count == 0) {
+        stream->queue.left_count = delivery->left_count;
         stream_close(sequencer, stream);
+    }
 }
 
 /* Likewise. It may replace the delivery's message. */
@@ -439,7 +442,8 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
     }
 
     if (sequencer->traits.kind == STREAM_QUEUE)
-        queue_state_write(&stream->queue, !last || stream->revoked, sequencer->gate, entry);
+        queue_state_write(&stream->queue, !last || stream->revoked || stream->finishing.has_given_up,
+                          sequencer->gate, entry);
     else if (stream->dirty)
         write_offsets(stream, entry);
     stream->dirty = false;

@@ -22,6 +22,7 @@ struct finishing {
     bool has_asked;          /* and nothing has been settled since */
     int64_t silent_until_ms; /* when to give up on a broker that sends nothing, */
     int64_t busy_until_ms;   /* and on one that sends too much */
+    bool has_given_up;       /* so the broker may lack acks, and the queue stays marked as in use */
 };
 
 struct stream {

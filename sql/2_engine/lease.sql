@@ -100,12 +100,15 @@ end $$;
 
 -- What a new holder inherits: the checkpoint, and the newest receipts up to a size. It is read after the step,
 -- so that no lock is held while a large answer travels to a process that may be frozen.
+--
+-- A queue's checkpoint from before a rewind is not its last, so its `left_count` (engine/core/queues.c) is cleared.
 create or replace function siding._checkpoints(p_route integer, p_names text[], p_receipt_bytes bigint)
 returns table (checkpoint bytea, receipts bytea, halt_reason text, resets integer)
 language plpgsql stable as $$
 begin
     return query
-    select s.checkpoint,
+    select case when octet_length(s.checkpoint) >= 24 and s.stepped_at < (select rewound_at from siding._routes where id = p_route)
+                then overlay(s.checkpoint placing '\x00000000'::bytea from 21) else s.checkpoint end,
            (select string_agg(r.digests, '')
             from (select digests, sum(octet_length(digests)) over (order by tenure desc, step desc) as bytes
                   from siding._receipts where stream_id = s.id) r

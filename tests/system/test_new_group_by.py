@@ -154,6 +154,21 @@ def test_queue_keeps_its_group_by_after_a_crash_even_with_nothing_parked(siding,
     siding.command("migrate")
 
 
+@on_classic
+def test_stop_that_the_broker_does_not_answer_counts_as_a_crash(siding, broker, target, intercept):
+    link = intercept(broker)
+    process = siding.start(route(broker.source(heartbeat="5m"), target, **BY_SHOP))
+    broker.publish([sale("A1", "north")])
+    target.wait_for("A1")
+    link.stall()
+
+    process.stop()
+
+    link.cut()
+    siding.configure(route(broker, target, **BY_CUSTOMER))
+    assert "apply-group-by --force" in siding.command("migrate", expect=2).log
+
+
 def test_inbox_takes_no_key_that_enqueue_would_ignore(siding, target):
     siding.configure(route(INBOX, target, group_by=["key", "json:/shop"]))
     assert "need a split" in siding.command("check", expect=2).log

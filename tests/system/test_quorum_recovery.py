@@ -239,3 +239,34 @@ def test_harness_publishes_exactly_once_to_a_queue_whose_process_dies(own_broker
 
     assert "rabbit_channel" in broker.server.log  # the report of the channel's crash
     assert [each.body for each in broker.received()] == [each.body for each in broker.published]
+
+
+@pytest.mark.parametrize("kind", ["quorum", pytest.param("quorum4", marks=pytest.mark.soak)])
+def test_pause_keeps_the_channel_until_its_acks_have_reached_the_log(siding, own_broker, target, db, kind):
+    """A channel holds acks back while 32 are on their way to the queue's log, and a close discards those."""
+    broker = own_broker(kind)
+    target.script = lambda request: HOLD if request.label == "c0-1" else OK
+    broker.publish(many_orders(groups=1, each=200))
+    process = siding.start(route(broker.source(ack_within="5m"), target.http(timeout="5m")))
+    held = target.wait_for_request("c0-1")
+    wait_for_value(broker.backlog, 0)
+    # One call does both, because starting rabbitmqctl takes seconds on a busy machine.
+    gate = broker.server.folder / "go-on"
+    broker.server.control(
+        "eval",
+        f"""sys:suspend(ra_log_wal), spawn(fun Wait() -> case filelib:is_file("{gate}") of
+            true -> sys:resume(ra_log_wal); false -> timer:sleep(10), Wait() end end).""",
+    )
+
+    target.answer(held)
+    target.wait_for_count(100)
+    db.execute("select siding.pause('orders')")
+    process.wait_for_log("paused until")
+    wait_for_reports(db, 1)
+    gate.touch()
+    wait_for_value(broker.consumer_count, 0)
+
+    assert broker.backlog() == 0
+    db.execute("select siding.resume('orders')")
+    target.wait_for_all(broker.published)
+    judge(broker.published, target.requests).check(allow_repeats=False)

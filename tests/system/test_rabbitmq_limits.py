@@ -277,6 +277,27 @@ def test_followers_of_what_expired_during_a_pause_are_not_sent(siding, broker, t
     assert not target.requests
 
 
+@on_rabbitmq
+def test_followers_of_what_left_the_queue_while_siding_was_stopped_are_not_sent(siding, broker, target, db):
+    broker.publish(orders("A1 A2 A3"))
+    siding.install(route(broker, target))
+    db.execute("select siding.pause('orders')")
+    process = siding.run().wait_for_log("reading")
+    wait_for_reports(db, 4)
+    process.stop()
+    with broker.address.channel() as other:
+        other.basic_get(broker.stream, no_ack=True)
+    wait_for_value(broker.backlog, 2)
+    db.execute("select siding.resume('orders')")
+
+    siding.run().wait_for_log("at least 1 messages had left the queue unread")
+
+    wait_for_state(db, "halted")
+    assert not target.requests
+    db.execute("select siding.resume('orders')")
+    target.wait_for("A2 A3")
+
+
 @pytest.mark.parametrize(
     "broker",
     ["classic", "quorum", *(pytest.param(kind, marks=pytest.mark.soak) for kind in ("classic4", "quorum4"))],

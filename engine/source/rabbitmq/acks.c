@@ -1,5 +1,12 @@
 #include "source/rabbitmq/acks.h"
 
+#include "base/system.h"
+
+enum {
+    /* Half of the default of RabbitMQ's quorum_commands_soft_limit. */
+    NEVER_HELD_BACK_COUNT = 16
+};
+
 void acks_deinit(struct acks *acks)
 {
     free(acks->open.items);
@@ -28,6 +35,15 @@ void acks_settle(struct acks *acks, uint64_t tag)
     acks->settled_count++;
 }
 
+static int send_one(struct acks *acks, struct rabbit *rabbit, amqp_channel_t channel, uint64_t tag,
+                    bool multiple)
+{
+    int64_t now_ms = system_now_ms();
+    acks->recent_count = now_ms - acks->sent_ms < ACKS_HELD_BACK_MS ? acks->recent_count + 1 : 1;
+    acks->sent_ms = now_ms;
+    return amqp_basic_ack(rabbit->state, channel, tag, multiple);
+}
+
 bool acks_send(struct acks *acks, struct rabbit *rabbit, amqp_channel_t channel, bool all,
                struct error *error)
 {
@@ -37,17 +53,21 @@ bool acks_send(struct acks *acks, struct rabbit *rabbit, amqp_channel_t channel,
         leading++;
     if (acks->settled_count == 0 || (leading == 0 && !all))
         return true;
-    int status =
-        leading == 0 ? AMQP_STATUS_OK : amqp_basic_ack(rabbit->state, channel, open[leading - 1].tag, 1);
+    int status = leading == 0 ? AMQP_STATUS_OK : send_one(acks, rabbit, channel, open[leading - 1].tag, true);
 
     size_t kept = 0;
     for (size_t i = leading; i < acks->open.count; i++) {
         if (!all || !open[i].settled)
             open[kept++] = open[i];
         else if (status == AMQP_STATUS_OK)
-            status = amqp_basic_ack(rabbit->state, channel, open[i].tag, 0);
+            status = send_one(acks, rabbit, channel, open[i].tag, false);
     }
     acks->settled_count -= acks->open.count - kept;
     acks->open.count = kept;
     return rabbit_succeeded(rabbit, status, error);
+}
+
+bool acks_may_be_held_back(const struct acks *acks, int64_t within_ms)
+{
+    return acks->recent_count >= NEVER_HELD_BACK_COUNT && system_now_ms() - acks->sent_ms < within_ms;
 }

@@ -73,8 +73,7 @@ void queue_add_health(const struct queue *queue, struct health *health)
     health->source_is_held |= is_held && (is_silent || fault_is_set(&queue->fault));
     health->has_streams |= is_held;
     if (is_held)
-        health->lag +=
-            queue->ready_count + (int64_t)(subscription->acks.open.count - subscription->acks.settled_count);
+        health->lag += queue->ready_count + subscription_unsettled_count(subscription);
 }
 
 /* A failed call has closed the channel. Deliveries that were open on it will come again, under a new stream
@@ -106,6 +105,7 @@ static void take_lease(struct queue *queue, const struct stream_command *command
     queue->may_be_recovering |= command->was_cut_off;
     queue->prefetch_in_use = min_i64(command->start.offset, UINT16_MAX);
     queue->next_count_ms = 0;
+    queue->inherited_count = command->left_count;
     if (command->keeps_failing)
         source_incident(
             queue->source, INCIDENT_READING_FAILS, queue->name,
@@ -114,14 +114,22 @@ static void take_lease(struct queue *queue, const struct stream_command *command
                         "delivery limit; find the cause in their logs, or raise that limit"));
 }
 
+/* The least that the deliveries of this subscription and the ready messages should add up to. */
+static uint64_t least_total(const struct queue *queue)
+{
+    return queue->census.has_reported ? 0 : queue->census.expected;
+}
+
 static void finish(struct queue *queue, int64_t request, struct deliveries *batch)
 {
     queue->is_finishing = true;
     if (queue->channel_state == CHANNEL_SUBSCRIBED)
         subscription_request_end(&queue->subscription, request);
     else
-        *ARRAY_PUSH(*batch) = (struct delivery){
-            .stream_id = queue->stream_id, .tag = (uint64_t)request, .is_unread = !queue->has_subscribed};
+        *ARRAY_PUSH(*batch) = (struct delivery){.stream_id = queue->stream_id,
+                                                .tag = (uint64_t)request,
+                                                .is_unread = !queue->has_subscribed,
+                                                .left_count = (uint32_t)least_total(queue)};
 }
 
 void queue_obey(struct queue *queue, const struct stream_command *command, struct deliveries *batch)
@@ -168,6 +176,9 @@ static void check_census(struct queue *queue, struct queue_counts counts, int64_
         queue->census = (struct census){0};
         return;
     }
+    if (queue->inherited_count > 0)
+        queue->census = (struct census){.expected = queue->inherited_count, .ready = counts.ready};
+    queue->inherited_count = 0;
     uint64_t missing =
         census_note(&queue->census, counts, asked_ms, system_now_ms(), queue->subscription.last_tag);
     if (missing == 0)
@@ -214,7 +225,7 @@ static void take_answer(struct queue *queue, const amqp_queue_declare_ok_t *answ
     struct queue_counts counts = {answer->message_count, answer->consumer_count};
     check_listing(queue, counts.consumers);
     note_counts(queue, counts, queue->subscription.question.asked_ms);
-    subscription_take_answer(&queue->subscription, counts, batch);
+    subscription_take_answer(&queue->subscription, counts, least_total(queue), batch);
 }
 
 static void take_method(struct queue *queue, const amqp_method_t *method, struct deliveries *batch)
@@ -317,6 +328,7 @@ static bool subscribe(struct queue *queue, struct error *error)
     if (!rabbit_answered(rabbit, QUEUE_CHANNEL, error))
         return false;
     queue->channel_state = CHANNEL_SUBSCRIBED;
+    queue->inherited_count = 0;
     queue->may_be_recovering = false;
     queue->unlisted_count = 0;
     if (queue->census.has_reported)

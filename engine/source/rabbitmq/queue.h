@@ -48,6 +48,7 @@ struct queue {
     uint32_t ready_count;
 
     struct census census;
+    uint32_t inherited_count; /* what the last holder left in the queue, until the census starts from it */
     struct vacancy vacancy;
     bool may_be_recovering; /* since the last subscription, a holder was cut off or an answer was amiss */
     bool has_told_of_wait;

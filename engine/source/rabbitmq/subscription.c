@@ -12,6 +12,9 @@ enum {
     /* A message that the queue gave out just before one answer has arrived by the next. */
     EMPTY_ANSWERS_FOR_END = 2,
     ACK_WITHIN_MS = 20,
+    /* How long a stop leaves the broker to apply acks whose messages have no receipts. */
+    STOP_LINGER_MS = 1500,
+    WIND_DOWN_ASK_EVERY_MS = 50,
     UNSENT_ACKS_DIVISOR = 4, /* the part of the prefetch that settled deliveries may take up */
 };
 
@@ -36,6 +39,7 @@ void subscription_settle(struct subscription *subscription, const struct stream_
     if (command->acks.count == 0)
         return;
     subscription->settled_step = command->step;
+    subscription->has_bare_acks |= command->acks_are_urgent;
     if (command->acks_are_urgent)
         subscription->next_ack_ms = 0;
     else if (subscription->acks.settled_count == 0)
@@ -115,18 +119,22 @@ void subscription_take_content(struct subscription *subscription, const amqp_fra
 
 /* The broker sends nothing more when the queue is empty or the prefetch is used up. */
 static void add_end_if_reached(struct subscription *subscription, struct queue_counts counts,
-                               struct deliveries *batch)
+                               uint64_t least_total, struct deliveries *batch)
 {
     bool is_empty = counts.ready == 0 && counts.consumers > 0;
     subscription->empty_answers = is_empty ? subscription->empty_answers + 1 : 0;
-    bool is_full =
-        subscription->acks.open.count - subscription->acks.settled_count >= (size_t)subscription->prefetch;
-    if (!is_full && subscription->empty_answers < EMPTY_ANSWERS_FOR_END)
+    bool is_full = subscription_unsettled_count(subscription) >= subscription->prefetch;
+    bool must_linger = subscription->end_request != 0 && subscription->has_bare_acks &&
+                       acks_may_be_held_back(&subscription->acks, STOP_LINGER_MS);
+    if (!is_full && (subscription->empty_answers < EMPTY_ANSWERS_FOR_END || must_linger))
         return;
     subscription->owes_end = false;
     returns_pass_on(&subscription->returns, batch, system_now_ms());
+    int64_t settled_count = (int64_t)subscription->last_tag - subscription_unsettled_count(subscription);
     *ARRAY_PUSH(*batch) =
-        (struct delivery){.stream_id = subscription->stream_id, .tag = (uint64_t)subscription->end_request};
+        (struct delivery){.stream_id = subscription->stream_id,
+                          .tag = (uint64_t)subscription->end_request,
+                          .left_count = (uint32_t)max_i64((int64_t)least_total - settled_count, 0)};
 }
 
 static int64_t question_interval_ms(const struct subscription *subscription, int64_t now_ms)
@@ -138,7 +146,7 @@ static int64_t question_interval_ms(const struct subscription *subscription, int
 }
 
 void subscription_take_answer(struct subscription *subscription, struct queue_counts counts,
-                              struct deliveries *batch)
+                              uint64_t least_total, struct deliveries *batch)
 {
     struct question *question = &subscription->question;
     int64_t now_ms = system_now_ms();
@@ -153,7 +161,7 @@ void subscription_take_answer(struct subscription *subscription, struct queue_co
     marks_note(&subscription->marks, counts, question->asked_ms, now_ms, subscription->last_tag);
     add_due_mark(subscription, batch);
     if (subscription->owes_end)
-        add_end_if_reached(subscription, counts, batch);
+        add_end_if_reached(subscription, counts, least_total, batch);
     subscription->next_question_ms = now_ms + question_interval_ms(subscription, now_ms);
 }
 
@@ -204,7 +212,14 @@ bool subscription_keep_reading(struct subscription *subscription, int64_t *wake_
 
 static bool has_settled_all(const struct subscription *subscription)
 {
-    return subscription->acks.settled_count == subscription->acks.open.count;
+    return subscription_unsettled_count(subscription) == 0;
+}
+
+/* A broker that has filled the prefetch has applied every ack that it was sent. */
+static bool has_applied_acks(const struct subscription *subscription)
+{
+    return subscription->acks.open.count >= (size_t)subscription->prefetch ||
+           !acks_may_be_held_back(&subscription->acks, ACKS_HELD_BACK_MS);
 }
 
 /* Each ack brings a new delivery, so acks are withheld until all that has come is settled. Closing then sends
@@ -213,12 +228,22 @@ bool subscription_wind_down(struct subscription *subscription, int64_t *wake_ms,
 {
     *wake_ms = NEVER_MS;
     bool needs_answer = has_settled_all(subscription) || returns_are_waiting(&subscription->returns);
-    if (needs_answer && !subscription->question.is_open)
+    if (!needs_answer || subscription->question.is_open)
+        return check_patience(subscription, error);
+    int64_t due_ms = subscription->is_quiet ? subscription->question.asked_ms + WIND_DOWN_ASK_EVERY_MS : 0;
+    if (system_now_ms() >= due_ms)
         return ask(subscription, error);
-    return check_patience(subscription, error);
+    *wake_ms = due_ms;
+    return true;
 }
 
 bool subscription_has_wound_down(const struct subscription *subscription)
 {
-    return subscription->is_quiet && has_settled_all(subscription);
+    return subscription->is_quiet && !subscription->question.is_open && has_settled_all(subscription) &&
+           has_applied_acks(subscription);
+}
+
+int64_t subscription_unsettled_count(const struct subscription *subscription)
+{
+    return (int64_t)(subscription->acks.open.count - subscription->acks.settled_count);
 }

@@ -40,6 +40,7 @@ struct subscription {
     int64_t settled_step; /* the last step whose acks we were given */
     int64_t acked_step;
     int64_t next_ack_ms; /* for those that settled out of turn */
+    bool has_bare_acks;  /* for messages with no receipt, which would be sent again if the ack were lost */
 
     struct question question;
     int64_t next_question_ms;
@@ -65,8 +66,9 @@ void subscription_begin_delivery(struct subscription *subscription, const amqp_b
 /* Adds to `batch` when the frame completes a delivery. */
 void subscription_take_content(struct subscription *subscription, const amqp_frame_t *frame,
                                struct admission *admission, struct deliveries *batch);
+/* The deliveries so far and the messages that are ready add up to `least_total` or more. */
 void subscription_take_answer(struct subscription *subscription, struct queue_counts counts,
-                              struct deliveries *batch);
+                              uint64_t least_total, struct deliveries *batch);
 /* The socket is not being read, because the source has no room. */
 void subscription_hold_back(struct subscription *subscription);
 
@@ -77,3 +79,4 @@ MUST_CHECK bool subscription_wind_down(struct subscription *subscription, int64_
                                        struct error *error);
 /* Whether the channel can be closed with no message going back that we have seen. */
 bool subscription_has_wound_down(const struct subscription *subscription);
+int64_t subscription_unsettled_count(const struct subscription *subscription);

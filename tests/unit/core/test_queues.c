@@ -172,6 +172,28 @@ static void possible_rewind_is_told_once_and_only_after_a_crash(void **state)
     buffer_deinit(&checkpoint);
 }
 
+static uint32_t count_after_a_step(bool is_in_use, int32_t resets)
+{
+    struct holder holder;
+    take_over(&holder, &(struct buffer){0}, 0);
+    holder.queue.left_count = 42;
+    struct step_stream entry = {.intent = STEP_RELEASE};
+    queue_state_write(&holder.queue, is_in_use, &holder.gate, &entry);
+    queue_state_deinit(&holder.queue);
+    take_over(&holder, &entry.checkpoint, resets);
+    queue_state_deinit(&holder.queue);
+    buffer_deinit(&entry.checkpoint);
+    return holder.start.left_count;
+}
+
+static void queue_length_is_inherited_from_an_orderly_release_until_a_reset(void **state)
+{
+    (void)state;
+    assert_int_equal(count_after_a_step(false, 0), 42);
+    assert_int_equal(count_after_a_step(true, 0), 0);
+    assert_int_equal(count_after_a_step(false, 1), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +204,7 @@ int main(void)
         cmocka_unit_test(only_crashes_before_catching_up_lead_to_a_halt),
         cmocka_unit_test(full_table_does_not_hide_readers_that_fail),
         cmocka_unit_test(possible_rewind_is_told_once_and_only_after_a_crash),
+        cmocka_unit_test(queue_length_is_inherited_from_an_orderly_release_until_a_reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
