@@ -14,6 +14,12 @@ create or replace function siding._readable(value bytea) returns text
 language sql immutable
 return coalesce(siding._utf8(value), encode(value, 'escape'));
 
+-- For searches: Müller becomes Muller. Text that is ASCII is spared the work.
+create or replace function siding._unaccented(words text) returns text
+language sql immutable
+return case when octet_length(words) = length(words) then words
+            else regexp_replace(normalize(words, nfd), '[\u0300-\u036f]', '', 'g') end;
+
 -- A key is spelled as itself if it is plain text, and otherwise as \x and hex digits.
 create or replace function siding._spelling(key bytea) returns text
 language plpgsql immutable strict as $$

@@ -13,18 +13,30 @@ select id + 0 as id, occurred_at, actor, action, route, left(group_key, 200) as 
 from siding._history
 where action in ('hold', 'release', 'note', 'fix', 'skip', 'regroup', 'pass_gap', 'restart_order');
 
-create or replace view siding._pauses as
-select id + 0 as id, occurred_at, actor, action, route, note from siding._history where action in ('pause', 'resume');
+create or replace view siding._route_decisions as
+select id + 0 as id, occurred_at, actor, action, route, note from siding._history
+where action in ('pause', 'resume', 'reset', 'drop_route');
+
+create or replace view siding._newest as
+select (select coalesce(max(id), 0) from siding._history) as history_id, (select last_value from siding._messages_id_seq) as message_id;
 
 -- For the view routes. A pause is that of the person who began it, whoever has repeated it since.
 create or replace view siding._route_versions as
 select r.id as route_id, began.actor as paused_by, began.note as pause_note,
-       concat_ws('.', coalesce((select max(p.id) from siding._pauses p where p.route = r.name), 0),
-                 to_hex(hashtext(coalesce(r.halt_reason, '')))) as version
+       -- The parts that siding._check_route compares. The failed groups of all routes are read in one pass.
+       format('%s.%s.%s.%s', (select history_id from siding._newest),
+              to_hex(hashtext(format('%s %s %s', (select max(d.id) from siding._route_decisions d where d.route = r.name), r.halt_reason,
+                                     (select count(*) from siding._streams s
+                                      where s.route_id = r.id and s.resets >= r.resets and s.halt_reason is not null)))),
+              (select jsonb_object_agg(route_id, to_hex(digest))
+               from (select route_id, bit_xor(hashint8extended(group_id, removed_count + fix_count + hashtext(coalesce(reason, ''))
+                                                                         + hashfloat8(date_part('epoch', released_at)))) as digest
+                     from siding._group_states where state in ('blocked', 'retrying') group by route_id) failed) ->> r.id::text,
+              (select to_hex(sum(hashfloat8(date_part('epoch', h.held_at)))) from siding._holds h where h.route_id = r.id)) as version
 from siding._routes r
-left join lateral (select p.actor, p.note from siding._pauses p
-                   where r.paused_at is not null and p.route = r.name and p.action = 'pause' and p.occurred_at >= r.paused_at
-                   order by p.id limit 1) began on true;
+left join lateral (select d.actor, d.note from siding._route_decisions d
+                   where r.paused_at is not null and d.route = r.name and d.action = 'pause' and d.occurred_at >= r.paused_at
+                   order by d.id limit 1) began on true;
 
 create or replace function siding._parts_of_version(p_version text, p_count integer) returns text[]
 language plpgsql immutable as $$
@@ -61,6 +73,8 @@ begin
                  when 'restart_order' then 'restarted the order'
                  when 'pause' then 'paused the route'
                  when 'resume' then 'resumed the route'
+                 when 'reset' then 'reset the route'
+                 when 'drop_route' then 'removed the route'
              end) words (deed));
 end $$;
 
@@ -69,6 +83,16 @@ language plpgsql as $$
 begin
     raise exception 'this has changed since you looked, so nothing was done: %', p_change
         using errcode = 'SD011', hint = 'Look again, and repeat the action if it is still right.';
+end $$;
+
+-- For a caller who saw no hold on a group that has one.
+create or replace function siding._refuse_as_held(p_route text, p_spelling text) returns void
+language plpgsql as $$
+begin
+    perform siding._refuse_as_stale(coalesce(siding._word_changes(array(
+        select d.id from siding._decisions d
+        where d.key_start = left(p_spelling, 200) and d.group_key = p_spelling and d.route = p_route and d.action = 'hold'
+        order by d.id desc limit 1)), 'the group is held'));
 end $$;
 
 -- Any decision about the group counts. `p_aspects` may add its 'head' message, its 'error', its 'gap' and all its 'messages'.
@@ -102,7 +126,12 @@ begin
     perform siding._refuse_as_stale(v_change) where v_change is not null;
 end $$;
 
--- The digest covers which groups have the reason, and whether any has lost a message or had one corrected.
+-- For the views failure_reasons and failure_variants. The digest covers which groups have the reason, and whether any has
+-- lost a message or had one corrected. The last part is the newest message that skip_by_reason may then take.
+create or replace function siding._reason_version(newest siding._newest, digest bigint) returns text
+language sql immutable
+return (newest).history_id::text || '.' || to_hex(digest) || '.' || (newest).message_id::text;
+
 create or replace function siding._check_reason(p_route siding._routes, p_reason text, p_seen text) returns void
 language plpgsql as $$
 declare
@@ -128,18 +157,29 @@ begin
     end if;
 end $$;
 
--- Locks the route.
-create or replace function siding._check_route(p_route integer, p_seen text) returns void
+-- Locks the route. Any decision about it counts, and so does a halt. `p_aspects` may add its 'failed' groups and its 'holds'.
+create or replace function siding._check_route(p_route integer, p_seen text, p_aspects text[]) returns void
 language plpgsql strict as $$
 declare
-    v_seen  text[] := siding._parts_of_version(p_seen, 2);
+    v_seen  text[] := siding._parts_of_version(p_seen, 4);
+    v_now   text[];
     v_route siding._routes;
 begin
     select * into v_route from siding._routes where id = p_route for no key update;
-    if p_seen <> (select version from siding._route_versions where route_id = p_route) then
+    select string_to_array(version, '.') into v_now from siding._route_versions where route_id = p_route;
+    if v_seen[2] <> v_now[2] then
         perform siding._refuse_as_stale(coalesce(
-            siding._word_changes(array(select p.id from siding._pauses p where p.route = v_route.name and p.id > v_seen[1]::bigint
-                                       order by p.id desc limit 4)),
-            'Siding has halted the route: ' || v_route.halt_reason, 'the route is not as it was'));
+            siding._word_changes(array(select d.id from siding._route_decisions d
+                                       where d.route = v_route.name and d.id > v_seen[1]::bigint order by d.id desc limit 4)),
+            'Siding has halted the route: ' || (select cause from siding.routes where route = v_route.name and state = 'halted'),
+            'the route is not as it was'));
+    end if;
+    if 'failed' = any (p_aspects) and v_seen[3] <> v_now[3] or 'holds' = any (p_aspects) and v_seen[4] <> v_now[4] then
+        perform siding._refuse_as_stale(concat_ws('; ',
+            siding._word_changes(array(select d.id from siding._decisions d
+                                       where d.route = v_route.name and d.id > v_seen[1]::bigint order by d.id desc limit 4)),
+            'the route now has ' || case when 'holds' = any (p_aspects)
+                then siding._count_of((select count(*) from siding._holds where route_id = p_route), 'hold')
+                else siding._count_of((select count(*) from siding._failed_groups where route_id = p_route), 'failed group') end));
     end if;
 end $$;

@@ -1,5 +1,6 @@
 -- Returns whether the route held anything of the group.
-create or replace function siding._erase(p_route siding._routes, p_group_key text, p_note text) returns boolean
+create or replace function siding._erase(p_route siding._routes, p_group_key text, p_note text, p_seen text default null)
+returns boolean
 language plpgsql as $$
 declare
     v_key_hash  bytea := siding._key_hash(p_group_key);
@@ -10,10 +11,21 @@ declare
     v_regrouped bigint[];
     v_was_held  boolean;
     v_rows      bigint;
+    v_saw_count bigint;
+    v_saw_hold  boolean;
 begin
     perform siding._lock_group(p_route.id, v_key_hash);
+    -- Erasing removes what the check reads, so that comes first. What is then erased is compared with what it has passed.
+    if p_seen <> 'none' then
+        select g.message_count, g.state = 'held' into v_saw_count, v_saw_hold
+        from siding.parked_groups g where g.route = p_route.name and g.group_key = v_spelling;
+        perform siding._check_group(p_route.name, p_group_key, p_seen, '{messages}');
+    end if;
     delete from siding._holds h where h.route_id = p_route.id and h.key_hash = v_key_hash;
     v_was_held := found;
+    if p_seen is not null and v_was_held and v_saw_hold is not true then
+        perform siding._refuse_as_held(p_route.name, v_spelling);
+    end if;
     -- Before the group is looked at, so that a message that the engine is moving now is found in one or the other.
     with gone as (
         delete from siding._inbox i where i.route_id = p_route.id and i.key_hash = v_key_hash returning i.id
@@ -32,6 +44,9 @@ begin
     insert into siding._erasures values (p_route.id, v_key_hash);
     perform siding._count_removed(v_group.id, cardinality(v_messages), v_bytes);
     v_messages := v_messages || v_regrouped;
+    if p_seen is not null and cardinality(v_messages) <> coalesce(v_saw_count, 0) then
+        perform siding._refuse_as_stale('messages have come or gone, and it now has ' || cardinality(v_messages));
+    end if;
 
     -- Who did what and when stays. So that a regrouped message leaves nothing under (no key), its rows go too.
     update siding._history h
@@ -64,7 +79,8 @@ begin
     return true;
 end $$;
 
-create or replace function siding.erase(route text, group_key text, note text default null) returns void
+create or replace function siding.erase(route text, group_key text, note text default null, seen text default null)
+returns void
 language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route, p_even_dropped => true);
@@ -78,7 +94,7 @@ begin
           cross join siding._linked(v_route.id, 'child', link.part) m
           join siding._groups c on c.id = m.group_id and c.id <> g.id
           where g.route_id = v_route.id and g.key_hash = siding._key_hash(group_key) order by 1) child;
-    v_found := siding._erase(v_route, group_key, note);
+    v_found := siding._erase(v_route, group_key, note, seen);
     if v_route.splits then
         v_found := siding._erase(v_route, siding._spelling('(unsplit) '::bytea || siding._key(group_key)), note) or v_found;
     end if;
@@ -92,7 +108,8 @@ begin
 end $$;
 comment on function siding.erase is
     'Removes a group''s key, payloads, headers, errors and notes from every table, parked or not, and leaves a '
-    'receipt in the history. Its parked messages and dead letters are never delivered, and its hold ends.';
+    'receipt in the history. Its parked messages and dead letters are never delivered, and its hold ends. A group that '
+    'parked_groups does not list has the version none.';
 
 -- The group's own row, its mark and its ids are the engine's. They are deleted at the commit, so that the engine waits
 -- for no open transaction. If new messages have come meanwhile, the row stays for them.

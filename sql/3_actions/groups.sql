@@ -52,12 +52,14 @@ begin
 end $$;
 comment on function siding.release is 'Makes a group ready, with fresh attempts, and ends its hold.';
 
-create or replace function siding.release_all(route text, note text default null) returns bigint
+create or replace function siding.release_all(route text, note text default null, seen text default null) returns bigint
 language plpgsql as $$
 declare
-    v_route siding._routes := siding._find_route(route);
+    v_route  siding._routes := siding._find_route(route);
+    v_groups bigint[] := siding._lock_failed(v_route.id, null);
 begin
-    return siding._make_ready(v_route, siding._lock_failed(v_route.id, null), note);
+    perform siding._check_route(v_route.id, seen, '{failed}');
+    return siding._make_ready(v_route, v_groups, note);
 end $$;
 comment on function siding.release_all is
     'Releases every blocked or retrying group of a route, and returns how many. Held groups stay held.';
@@ -92,10 +94,7 @@ begin
     if seen <> 'none' then
         perform siding._check_group(route, group_key, seen, '{}');
     elsif seen = 'none' and v_was_held then
-        perform siding._refuse_as_stale(coalesce(siding._word_changes(array(
-            select d.id from siding._decisions d
-            where d.key_start = left(v_spelling, 200) and d.group_key = v_spelling and d.route = v_route.name and d.action = 'hold'
-            order by d.id desc limit 1)), 'the group is held'));
+        perform siding._refuse_as_held(v_route.name, v_spelling);
     end if;
     update siding._group_states s set state = 'held', due_at = null, by_policy = false, on_record = true where s.group_id = v_group.id;
     insert into siding._history (action, route, group_key, note) values ('hold', route, v_spelling, note);

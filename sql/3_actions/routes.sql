@@ -3,7 +3,7 @@ language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route);
 begin
-    perform siding._check_route(v_route.id, seen);
+    perform siding._check_route(v_route.id, seen, '{}');
     update siding._routes r set paused_at = coalesce(r.paused_at, clock_timestamp()) where r.id = v_route.id;
     insert into siding._history (action, route, note) values ('pause', route, note);
 end $$;
@@ -14,7 +14,7 @@ language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route);
 begin
-    perform siding._check_route(v_route.id, seen);
+    perform siding._check_route(v_route.id, seen, '{}');
     if v_route.paused_at is null and exists (select from siding._streams s
                                              where s.route_id = v_route.id and s.resets >= v_route.resets and s.halt_reason is not null) then
         raise exception 'route "%" is not paused, and resume cannot start a partition whose log was replaced', route
@@ -28,11 +28,12 @@ end $$;
 comment on function siding.resume is 'Starts the deliveries of a paused or halted route again.';
 
 -- The streams' rows are the engine's, so this only counts. Each stream forgets when it is next acquired.
-create or replace function siding.reset(route text, note text default null) returns void
+create or replace function siding.reset(route text, note text default null, seen text default null) returns void
 language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route, p_rank => 2);
 begin
+    perform siding._check_route(v_route.id, seen, '{}');
     update siding._routes r set resets = r.resets + 1 where r.id = v_route.id;
     insert into siding._unarranged (route_id, group_id)
     select s.route_id, s.group_id from siding._group_states s where s.route_id = v_route.id and s.by_policy;
@@ -42,12 +43,13 @@ comment on function siding.reset is
     'Forgets a route''s checkpoints and what order and dedupe remember, and lets a halted partition start again from '
     'its first record. Parked messages stay. Other Kafka partitions go on from the consumer group''s offsets, so nothing is replayed.';
 
-create or replace function siding.drop_route(route text, note text default null) returns void
+create or replace function siding.drop_route(route text, note text default null, seen text default null) returns void
 language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route, p_rank => 2);
     v_login regrole;
 begin
+    perform siding._check_route(v_route.id, seen, '{holds}');
     if siding._has_messages(v_route.id) then
         raise exception 'route "%" still has parked messages', route
             using errcode = 'SD013', hint = 'Drain or skip them first.';

@@ -1,4 +1,4 @@
--- The groups that an action by reason concerns.
+-- The groups that an action by reason concerns. Holds are few, so their groups are looked up, and not each group's hold.
 create or replace view siding._failed_groups as
 select s.route_id, s.group_id, s.reason, s.last_error,
        g.parked_count - g.delivered_count - s.removed_count as message_count,
@@ -7,7 +7,7 @@ select s.route_id, s.group_id, s.reason, s.last_error,
 from siding._group_states s
 join siding._groups g on g.id = s.group_id
 where s.state in ('blocked', 'retrying') and s.reason is not null
-  and not exists (select from siding._holds h where h.route_id = g.route_id and h.key_hash = g.key_hash);
+  and not exists (select from siding._holds join siding._groups held using (route_id, key_hash) where held.id = s.group_id);
 
 create or replace view siding._visible_reasons with (security_barrier) as
 select r.name as route, f.reason, count(*) as group_count, sum(f.message_count)::bigint as message_count, min(f.oldest_at) as oldest_at,
@@ -19,9 +19,7 @@ group by r.name, f.reason;
 
 create or replace view siding.failure_reasons as
 select route, reason, group_count, message_count, oldest_at,
-       -- The parts that siding._check_reason reads, and the newest message that skip_by_reason may then take.
-       format('%s.%s.%s', (select coalesce(max(id), 0) from siding._history), to_hex(digest),
-              (select last_value from siding._messages_id_seq)) as version,
+       siding._reason_version((select n from siding._newest n), digest) as version,
        (select jsonb_agg(jsonb_build_object('group_key', g.spelling, 'error', s.last_error) order by g.id)
         from siding._groups g join siding._group_states s on s.group_id = g.id
         where g.id = any (example_ids)) as examples

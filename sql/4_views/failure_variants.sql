@@ -10,7 +10,7 @@ with common as (
     group by route_id, reason
     having count(*) >= 3
 ), found as materialized (
-    select c.route_id, c.reason, v.variant, siding._variant_pattern(v.variant) as pattern
+    select row_number() over () as number, c.route_id, c.reason, v.variant, siding._variant_pattern(v.variant) as pattern
     from common c,
          lateral (select array_agg(s.last_error) from siding._group_states s
                   where s.group_id = any (array(
@@ -18,17 +18,22 @@ with common as (
                       from generate_series(1, least(c.size, 40)) i))) sample (errors),
          siding._variants(c.reason, sample.errors) v (variant)
     where c.rank <= 50
+), counted as (
+    -- The join is outer for the planner's sake. It would expect a handful of rows from an inner one, fetch each row's group
+    -- by a probe, and sort them all on disk.
+    select v.number, count(*) as group_count, sum(f.message_count)::bigint as message_count, min(f.oldest_at) as oldest_at,
+           bit_xor(f.digest) as digest
+    from siding._failed_groups f
+    left join found v on f.route_id = v.route_id and f.reason = v.reason and f.last_error like v.pattern
+    where f.route_id = any (array(select distinct route_id from found))
+    group by v.number
 )
-select r.name as route, v.reason, v.variant,
-       count(*) as group_count, sum(f.message_count)::bigint as message_count, min(f.oldest_at) as oldest_at,
-       -- As in failure_reasons.
-       format('%s.%s.%s', (select coalesce(max(id), 0) from siding._history), to_hex(bit_xor(f.digest)),
-              (select last_value from siding._messages_id_seq)) as version
-from found v
-join siding._failed_groups f on f.route_id = v.route_id and f.reason = v.reason and f.last_error like v.pattern
+select r.name as route, v.reason, v.variant, c.group_count, c.message_count, c.oldest_at,
+       siding._reason_version((select n from siding._newest n), c.digest) as version
+from counted c
+join found v using (number)
 join siding._routes r on r.id = v.route_id
-group by r.name, v.reason, v.variant
-having count(*) >= 3;
+where c.group_count >= 3;
 
 select siding._describe('failure_variants',
     'The values behind a reason''s # that at least three and about a fifth of its groups share, for each route''s 50 commonest reasons.',

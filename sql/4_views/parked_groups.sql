@@ -45,6 +45,12 @@ where r.id = any ((select siding._routes_for('viewer'))::integer[])
                   where g.route_id = r.id and g.key_hash = coalesce(h.key_hash, i.key_hash))
 ) parked_or_held;
 
+-- Has no rows, though the planner expects 1,000. The planner charges each group for every look-up below, even one that a CASE
+-- or a COALESCE passes over. From some hundred groups on, that sum would make it compile the query (JIT), which takes far longer
+-- than to run it. In a union with this view, LIMIT 1 is charged a thousandth, which is still enough to be put off until after a sort.
+create or replace view siding._no_rows as
+select generate_series(1, 1000) where now() is null;
+
 create or replace view siding.parked_groups as
 select route,
        group_key,
@@ -61,22 +67,28 @@ select route,
        waiting_for,
        gap,
        case when state = 'held' then
-           (select d.actor from siding._decisions d
-            where d.key_start = left(g.group_key, 200) and d.group_key = g.group_key and d.route = g.route and d.action = 'hold'
-            order by d.id desc limit 1) end as held_by,
+           (select null from siding._no_rows union all
+            (select d.actor from siding._decisions d
+             where d.key_start = left(g.group_key, 200) and d.group_key = g.group_key and d.route = g.route and d.action = 'hold'
+             order by d.id desc limit 1) limit 1) end as held_by,
        -- The parts that siding._check_group compares.
        format('%s.%s.%s.%s.%s',
-              coalesce((select d.id from siding._decisions d
-                        where d.key_start = left(g.group_key, 200) and d.group_key = g.group_key and d.route = g.route
-                        order by d.id desc limit 1), 0),
+              coalesce((select null from siding._no_rows union all
+                        (select d.id from siding._decisions d
+                         where d.key_start = left(g.group_key, 200) and d.group_key = g.group_key and d.route = g.route
+                         order by d.id desc limit 1) limit 1), 0),
               to_hex(head_message_id), to_hex(hashtext(reason)), to_hex(hashtext(gap)),
               case when message_count > 0 then to_hex(hashtext(concat_ws(' ', group_id, arrived_count, message_count))) end) as version
 from siding._visible_groups g,
-     lateral (select coalesce((select m.id from siding._messages m where m.group_id = g.group_id and m.position > g.delivered_position
-                               order by m.position limit 1),
-                              (select m.id from siding._staged m where m.of_group = g.group_id
-                               order by m.stage, m.rank, m.id limit 1), inbox_head_id),
-                     case when may_have_gap then (select a.numbers from siding._gaps a where a.group_id = g.group_id) end
+     lateral (select coalesce((select null from siding._no_rows union all
+                               (select m.id from siding._messages m where m.group_id = g.group_id and m.position > g.delivered_position
+                                order by m.position limit 1) limit 1),
+                              (select null from siding._no_rows union all
+                               (select m.id from siding._staged m where m.of_group = g.group_id
+                                order by m.stage, m.rank, m.id limit 1) limit 1),
+                              inbox_head_id),
+                     case when may_have_gap then (select null from siding._no_rows union all
+                                                  select a.numbers from siding._gaps a where a.group_id = g.group_id limit 1) end
              ) costly (head_message_id, gap);
 
 select siding._describe('parked_groups',

@@ -25,7 +25,7 @@ begin atomic
                            '_media_type', '_stated_encoding', '_setting_for', '_encoding', '_payload', '_last_unlisted',
                            '_is_listed', '_numbers') then 'viewer'
         when p.proname in ('_reason', '_code_pattern', '_may_have_code', '_has_reason', '_variant_pattern', '_masked_values',
-                           '_variants') then 'viewer'
+                           '_variants', '_reason_version', '_unaccented') then 'viewer'
     end) a (audience)
     -- Users may keep functions of their own here.
     where p.pronamespace = 'siding'::regnamespace

@@ -59,4 +59,24 @@ select pg_temp.check('their variants', :'variants', '{}', 2, 9000);
 select pg_temp.check('a variant''s groups', :'groups', '{"3": "HTTP 422: order #: plant 1 is shut"}', 500, 9000);
 select pg_temp.check('the total of groups', format('select count(*) from (%s) listed', :'groups'), '{"5": "none"}', 1, 9000);
 
+create function pg_temp.plan_of(query text) returns jsonb
+language plpgsql as $$
+declare
+    v_plan json;
+begin
+    execute 'explain (verbose, format json) ' || query into v_plan;
+    return v_plan -> 0 -> 'Plan';
+end $$;
+select cmp_ok((pg_temp.plan_of('select * from siding.parked_groups') ->> 'Total Cost')::numeric, '<',
+              (select boot_val::numeric / 100 from pg_settings where name = 'jit_above_cost'),
+              'a hundred times as many whole groups would still be read without compiling the query');
+select ok(jsonb_path_query_first(pg_temp.plan_of('select * from siding.parked_groups order by oldest_at limit 9'),
+                                 'strict $.** ? (@."Node Type" == "Sort")')::text !~ 'SubPlan',
+          'their look-ups are made only for the rows that a limit lets through');
+
+select pg_temp.park_all(array[convert_to('Müller', 'UTF8'), convert_to(e'Mu\u0308ller AG', 'UTF8'), convert_to('MÜLLER ', 'UTF8'), 'Miller'],
+                        array_fill('{}'::bytea, '{4}'), array_fill('refused'::text, '{4}'));
+select pg_temp.check('a key without its accents', :'groups', '{"4": "muller"}', 3, 9000);
+select pg_temp.check('a key with them', :'groups', '{"4": "müller"}', 2, 9000);
+
 select * from finish();

@@ -34,6 +34,7 @@ create temporary table actions (name, statement) as values
     ('release', $$ select siding.release('orders', 'A', seen => $1) $$),
     ('hold', $$ select siding.hold('orders', 'A', seen => $1) $$),
     ('skip_group', $$ select siding.skip_group('orders', 'A', seen => $1) $$),
+    ('erase', $$ select siding.erase('orders', 'A', seen => $1) $$),
     ('skip_message', format($$ select siding.skip_message(%s, seen => $1) $$, :a1)),
     ('fix', format($$ select siding.fix(%s, '{}', seen => $1) $$, :a1)),
     ('fix with bytes', format($$ select siding.fix(%s, '{}'::bytea, seen => $1) $$, :a1)),
@@ -44,7 +45,7 @@ select is(left(pg_temp.refusal(statement, '1.2'), 5), 'SD006', name || ' takes n
 
 select pg_temp.park('A3');
 select is(pg_temp.refusal(statement, :'saw'),
-          case name when 'skip_group' then 'SD011: messages have come or gone, and it now has 3' else 'ok' end,
+          case when name in ('skip_group', 'erase') then 'SD011: messages have come or gone, and it now has 3' else 'ok' end,
           name || ' after a further message has come')
 from actions;
 
@@ -86,6 +87,11 @@ select is(pg_temp.refusal($$ select siding.release('orders', 'B', seen => $1) $$
 select pg_temp.as_bob($$ select siding.hold('orders', 'Z', 'fraud', seen => 'none') $$);
 select is(pg_temp.refusal($$ select siding.hold('orders', 'Z', 'mine', seen => $1) $$, 'none'),
           'SD011: seen_bob held the group ("fraud")', 'a second hold does not replace one that was not seen');
+select is(pg_temp.refusal($$ select siding.erase('orders', 'Z', seen => $1) $$, 'none'),
+          'SD011: seen_bob held the group ("fraud")', 'nor does an erasure end it');
+select is(pg_temp.refusal($$ select siding.erase('orders', 'B', seen => $1) $$, 'none'),
+          'SD011: messages have come or gone, and it now has 2', 'or take messages that have parked since');
+select is(pg_temp.refusal($$ select siding.erase('orders', 'A', seen => $1) $$, 'none'), 'ok', 'a group that has only a history is erased');
 select pg_temp.version('Z') as saw \gset
 select pg_temp.park('Z1', null);
 select is(pg_temp.refusal($$ select siding.release('orders', 'Z', seen => $1) $$, :'saw'), 'ok', 'what a hold has collected is released');
@@ -118,6 +124,37 @@ select is(siding.skip_by_reason('orders', 'refused', seen => :'saw'), 1::bigint,
 select is((select id from siding.parked_messages where group_key = 'piling'), :second::bigint, 'and leaves one that has failed since');
 
 -- Routes.
+create temporary table on_route as
+select name, format($$ select siding.%s('orders', seen => $1) $$, name) as statement
+from unnest('{release_all,reset,pause,resume}'::text[]) name;
+select version as saw from siding.routes \gset
+select pg_temp.park('E2'), pg_temp.as_bob($$ select siding.hold('orders', 'not parked') $$);
+select is(pg_temp.refusal(statement, :'saw'), 'ok', name || ' after changes that do not concern it') from on_route;
+select is(left(pg_temp.refusal(statement, pg_temp.version('E')), 5), 'SD006', name || ' takes no group''s version') from on_route;
+select version as saw, blocked_count as failed from siding.routes \gset
+select pg_temp.park('F1');
+select is(pg_temp.refusal(statement, :'saw'),
+          case name when 'release_all' then format('SD011: the route now has %s failed groups', :failed + 1) else 'ok' end,
+          name || ' after a further group has failed')
+from on_route;
+select version as saw from siding.routes \gset
+select pg_temp.as_bob($$ select siding.release('orders', 'F') $$);
+update siding._group_states set state = 'blocked', due_at = null where group_id = pg_temp.group_of('F');
+select alike(pg_temp.refusal(statement, :'saw'), 'SD011: seen_bob released the group; %', 'release_all after a release that has failed')
+from on_route where name = 'release_all';
+select version as saw from siding.routes \gset
+select pg_temp.as_bob($$ select siding.reset('orders', 'new counter') $$);
+select is(pg_temp.refusal(statement, :'saw'), 'SD011: seen_bob reset the route ("new counter")', name || ' after a colleague''s reset')
+from on_route;
+
+select pg_temp.add_route('old');
+select version as saw from siding.routes where route = 'old' \gset
+select is(pg_temp.refusal($$ select siding.drop_route('old', seen => $1) $$, :'saw'), 'ok', 'drop_route applies to what was seen');
+select pg_temp.as_bob($$ select siding.hold('old', 'A', 'do not send') $$);
+select is(pg_temp.refusal($$ select siding.drop_route('old', seen => $1) $$, :'saw'),
+          'SD011: seen_bob held the group ("do not send"); the route now has 1 hold', 'and ends no hold that has come since');
+select siding.drop_route('old');
+
 select version as saw from siding.routes \gset
 select pg_temp.as_bob($$ select siding.pause('orders', 'stocktaking') $$);
 select is(pg_temp.refusal($$ select siding.pause('orders', 'mine', seen => $1) $$, :'saw'),

@@ -3,7 +3,8 @@ with spellings as (
     select array[$2::text, siding._spelling(convert_to($2, 'UTF8'))] as exact
 ), found as (
     (select group_key from siding.parked_groups
-     where route = $1::text and strpos(lower(group_key), lower($3::text)) > 0 order by length(group_key), group_key limit 8)
+     where route = $1::text and strpos(lower(siding._unaccented(group_key)), lower(siding._unaccented($3::text))) > 0
+     order by length(group_key), group_key limit 8)
     union
     select group_key from siding.history
     where route = $1 and search_key = any (array[lower(left($3, 200)), lower(left(siding._spelling(convert_to($2, 'UTF8')), 200))])
