@@ -61,7 +61,7 @@ run_in_firefox() (
     fi
     use_firefox
     say "The browser tests, in Firefox"
-    WORKERS=2 run_pytest asan -m "not soak and not chromium_only" tests/system/test_console_{pages,actions,refresh,lists,logins}.py
+    WORKERS=2 run_pytest asan tests/system/test_console_{pages,actions,refresh,lists,logins}.py
 )
 
 command_soak() {

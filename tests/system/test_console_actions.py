@@ -113,7 +113,6 @@ def test_skips_take_only_the_messages_that_were_seen(start, broker, target, db, 
     assert db.groups() == {"A": ("blocked", 2)}
 
 
-@pytest.mark.chromium_only  # it waits for Back
 def test_dialog_is_not_left_while_it_acts_or_holds_an_edit(start, broker, db, page, console):
     start()
     broker.publish(orders("A1", extra=WRONG))
@@ -132,7 +131,7 @@ def test_dialog_is_not_left_while_it_acts_or_holds_an_edit(start, broker, db, pa
     expect(page.get_by_text("Held by")).to_be_visible()
 
     press(page, "Release")
-    page.go_back()
+    page.evaluate("history.back()")
     expect(page.get_by_role("heading", level=1)).to_have_text("Overview")
     expect(dialog(page)).to_have_count(0)
 

@@ -1,4 +1,4 @@
-"""The console in Chromium, as a clerk uses it."""
+"""The console in a browser, as a clerk uses it."""
 
 import csv
 import json
@@ -20,7 +20,7 @@ from harness import (
     wait_for_value,
 )
 from harness.clerk import confirm, edit, open_group, press
-from harness.console import Console, log_in, new_clerk
+from harness.console import Console, download, log_in, new_clerk
 from harness.spreadsheet import read_sheet
 
 pytestmark = on_classic
@@ -109,7 +109,9 @@ def test_markup_in_a_key_a_body_an_error_and_a_note_stays_text(start, broker, ta
         page.evaluate("document.body.innerHTML = '<b>'")
 
 
-def test_edit_from_a_stale_page_is_refused_and_kept(start, broker, db, page, console):
+def test_edit_is_kept_after_a_conflict_and_replaces_a_colleagues_only_on_request(
+    start, broker, db, page, console
+):
     start()
     broker.publish([order("A", 1, extra={"country": "XX"})])
     head = db.wait_for_group("A", state="blocked").head_message_id
@@ -121,10 +123,27 @@ def test_edit_from_a_stale_page_is_refused_and_kept(start, broker, db, page, con
     press(page, "Review the change")
     press(page, "Save and release")
     expect(page.get_by_role("alert")).to_contain_text(f"corrected message {head}")
+    theirs = page.get_by_role("region", name="Your colleague's change").locator("mark")
+    expect(theirs).to_have_text(["XX", "FR"])
+    press(page, "Save and release")
+    expect(page.get_by_role("alert")).to_contain_text("tick the box")
     assert "FR" in db.messages("A")[0].payload
     assert db.group("A").state == "blocked"
     press(page, "Back")
     expect(page.get_by_role("textbox", name="Body")).to_have_value(re.compile("DE"))
+    expect(theirs).to_have_text(["XX", "FR"])
+
+    press(page, "Review the change")
+    replace = page.get_by_label("Replace my colleague's version")
+    replace.check()
+    db.execute("select siding.fix_text(%s, 'FR', 'IT')", head)
+    press(page, "Save only")
+    expect(theirs).to_have_text(["XX", "IT"])
+    expect(replace).not_to_be_checked()
+    replace.check()
+    press(page, "Save only")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert "DE" in db.messages("A")[0].payload
 
 
 def test_edit_changes_only_the_bytes_that_were_edited(start, broker, db, page, console):
@@ -191,7 +210,6 @@ def test_search_that_is_typed_while_the_list_loads_is_kept(start, page):
     expect(page.get_by_label("Search")).to_have_value("C57")
 
 
-@pytest.mark.chromium_only  # it waits for a download
 def test_groups_are_searched_sorted_paged_shared_and_exported(start, broker, db, page):
     start(at="#groups")
     expect(page.get_by_text("Nothing is parked")).to_be_visible()
@@ -215,17 +233,21 @@ def test_groups_are_searched_sorted_paged_shared_and_exported(start, broker, db,
     expect(rows).to_have_count(11)
     page.reload()
     expect(rows).to_have_count(11)
+    found = page.url
+    rows.first.get_by_role("link").click()
+    page.get_by_role("listitem").get_by_role("link").click()
+    page.get_by_role("link", name="Back to the list").click()
+    expect(rows).to_have_count(11)
+    expect(page).to_have_url(found)
 
     page.get_by_role("link", name="Groups").click()
     expect(rows).to_have_count(50)
-    with page.expect_download() as exported:
-        page.get_by_role("button", name="Export").first.click()
-    assert exported.value.suggested_filename == "groups.xlsx"
-    assert len(read_sheet(exported.value.path().read_bytes())) == 61
-    with page.expect_download() as exported:
-        press(page, "Export as CSV")
-    with open(exported.value.path(), encoding="utf-8-sig") as file:
-        keys = [row["group_key"] for row in csv.DictReader(file)]
+    name, content = download(page, page.get_by_role("button", name="Export").first)
+    assert name == "groups.xlsx"
+    assert len(read_sheet(content)) == 61
+    name, content = download(page, page.get_by_role("button", name="Export as CSV"))
+    assert name == "groups.csv"
+    keys = [row["group_key"] for row in csv.DictReader(content.decode("utf-8-sig").splitlines(keepends=True))]
     assert len(keys) == 61
     assert "'=1+1 ü&#" in keys
 

@@ -6,8 +6,6 @@ from playwright.sync_api import expect
 from harness import Reply, on_classic, order, route, wait_for_value
 from harness.console import log_in, new_clerk
 
-pytestmark = on_classic
-
 SELECTION = "getSelection().toString()"
 
 
@@ -27,6 +25,7 @@ def refresh_until(page, locator):
     wait_for_value(lambda: page.clock.fast_forward(15_000) or locator.count(), 1)
 
 
+@on_classic
 def test_overview_goes_on_refreshing_under_a_selection_and_after_trouble(start, db, page, intercept):
     proxy = intercept(db)
     start()
@@ -47,6 +46,27 @@ def test_overview_goes_on_refreshing_under_a_selection_and_after_trouble(start, 
     expect(page.get_by_text("may no longer be true")).to_have_count(0)
 
 
+def test_overview_puts_trouble_first_and_moves_no_route_unasked(siding, target, db, console, page):
+    siding.start(*(route({"inbox": {}}, target, name) for name in "abc"), admin=console.settings())
+    wait_for_value(lambda: db.column("select state from siding.routes"), ["running"] * 3)
+    db.execute("select siding.pause('b')")
+    page.clock.install()
+    log_in(page, console.wait().url, db.address.user, db.address.password)
+    names = page.get_by_role("heading", level=2)
+    expect(names).to_have_text(["b", "a", "c"])
+    place = names.first.bounding_box()
+
+    target.script = lambda request: 422
+    db.execute("select siding.enqueue('c', 'A', '{}')")
+    refresh_until(page, page.get_by_text("1 group needs a person"))
+    expect(names).to_have_text(["b", "a", "c"])
+    assert names.first.bounding_box() == place
+    page.get_by_role("button", name="Show trouble first").click()
+    expect(names).to_have_text(["c", "b", "a"])
+    expect(page.get_by_role("button", name="Show trouble first")).to_have_count(0)
+
+
+@on_classic
 def test_refresh_keeps_tab_selection_scroll_focus_and_typing(start, broker, db, page, console):
     page.set_viewport_size({"width": 1000, "height": 400})
     start(at="#group?route=orders&key=A")

@@ -11,6 +11,7 @@ function draftOfBytes(hex) {
     return digits(edited).length % 2 === 0 ? null : "Write each byte as two hex digits.";
   }
   return {
+    body: hexLines(hex),
     start: hexLines(hex),
     barIn,
     faultIn: () => null,
@@ -34,6 +35,7 @@ export function draftOf(message) {
   const format = meantFormatOf(text, contentTypeOf(message));
   const merged = (edited) => mergeEdit(text, edited, layout);
   return {
+    body: text,
     start: layOut(text, layout),
     barIn: unsendableIn,
     faultIn: (edited) => faultIn(edited, format),

@@ -16,13 +16,22 @@ function saveButtons(group) {
   return mayBeReleased(group) ? [release("Save and release", "primary"), saveOnly()] : saveOnly("primary");
 }
 
-function remarksOn({ group, message }, opened) {
-  const replaces = "Somebody has changed the message since you began. Saving undoes that change, as is shown above.";
+function colleaguesChange(before, after) {
+  const words = "Somebody has changed the message since you began. Your text lacks this change unless you copy it in.";
+  return h(
+    "section",
+    { "aria-label": "Your colleague's change" },
+    h("h3", null, "Your colleague's change"),
+    h("p", { class: "callout warn" }, words),
+    difference(before, after),
+  );
+}
+
+function remarksOn({ group }) {
   const place =
     "The message keeps its place, unless you have changed what names its group, such as the customer. " +
     "It then goes to the end of the other group, and waits if that is blocked or held.";
   return [
-    message.version !== opened.version && h("p", { class: "callout warn" }, replaces),
     group.state === "held" && h("p", { class: "callout info" }, holdWords(group)),
     h("p", { class: "lead" }, place),
   ];
@@ -31,6 +40,9 @@ function remarksOn({ group, message }, opened) {
 export function openEditor(page, group, opened) {
   let seen = { group, message: opened }; // nothing once the message is out of reach
   let draft = draftOf(opened);
+  const openedBody = draft.body;
+  const hasConflict = () => seen && draft.body !== openedBody;
+  const conflict = () => hasConflict() && colleaguesChange(openedBody, draft.body);
   const box = h("textarea", {
     "aria-label": "Body",
     "aria-describedby": "verdict",
@@ -57,7 +69,7 @@ export function openEditor(page, group, opened) {
 
   function edit() {
     const buttons = [h("button", { class: "primary" }, "Review the change"), button("Cancel", () => leave(dialog))];
-    setChildren(stage, form(review, [box, verdict, force], buttons));
+    setChildren(stage, form(review, [conflict(), box, verdict, force], buttons));
     judge();
     box.focus();
   }
@@ -75,7 +87,15 @@ export function openEditor(page, group, opened) {
 
   function showChange(before, after) {
     const gone = h("p", { class: "callout warn" }, "This can no longer be saved here. Go back to copy your text.");
-    setChildren(change, difference(before, after), seen ? remarksOn(seen, opened) : gone);
+    const yours = difference(before, after);
+    // The box is made anew each time, so that a tick never counts for a later change.
+    const both = hasConflict() && [
+      conflict(),
+      h("h3", null, "What saving does to their version"),
+      yours,
+      checkbox("replace", "Replace my colleague's version with my text", false),
+    ];
+    setChildren(change, both || yours, seen ? remarksOn(seen) : gone);
     setChildren(stage.querySelector(".actions"), seen && saveButtons(seen.group), button("Back", edit));
   }
 
@@ -86,8 +106,10 @@ export function openEditor(page, group, opened) {
     showChange(...draft.compare(box.value));
   }
 
-  async function save({ note, release }, isForced) {
+  async function save({ note, release, replace }, isForced) {
     if (!seen) return;
+    if (hasConflict() && !replace)
+      throw new Error("Go back to copy in your colleague's change, or tick the box to replace their version.");
     const fields = { note: note || null, release, force: isForced, seen: seen.group.version };
     await act("fix", { id: opened.id, ...draft.fields(box.value), ...fields });
     dialog.close();

@@ -66,7 +66,7 @@ function isBlocking(group, message) {
 }
 
 function timeline(page, group, messages, chosenId) {
-  const { route, key, after, skip } = page.fields;
+  const { route, key, list, after, skip } = page.fields;
   const shown = messages.slice(0, PAGE_SIZE);
   const item = (message) =>
     h(
@@ -75,7 +75,7 @@ function timeline(page, group, messages, chosenId) {
       h(
         "a",
         {
-          href: address("group", { route, key, after, skip, message: message.id }),
+          href: address("group", { route, key, list, after, skip, message: message.id }),
           "aria-current": message.id === chosenId && "true",
         },
         h("strong", null, `Message ${message.id}`),
@@ -97,10 +97,16 @@ function timeline(page, group, messages, chosenId) {
     h("ol", { class: "timeline" }, shown.map(item)),
     pager(
       null,
-      ["First", (after || skip) && address("group", { route, key })],
-      ["Later", messages.length > PAGE_SIZE && address("group", { route, key, ...next })],
+      ["First", (after || skip) && address("group", { route, key, list })],
+      ["Later", messages.length > PAGE_SIZE && address("group", { route, key, list, ...next })],
     ),
   );
+}
+
+function wayBack({ route, list }) {
+  return list
+    ? h("a", { href: address("groups", Object.fromEntries(new URLSearchParams(list))) }, "Back to the list")
+    : h("a", { href: address("groups", { route }) }, `Groups of ${route}`);
 }
 
 export async function groupPage(page) {
@@ -120,7 +126,7 @@ export async function groupPage(page) {
   const chosenId = (messages.find((each) => String(each.id) === page.fields.message) ?? messages[0])?.id;
   const [chosen] = group && chosenId ? await page.read("message", { id: chosenId }) : [];
   const content = [
-    h("p", { class: "crumb" }, h("a", { href: address("groups", { route }) }, `Groups of ${route}`)),
+    h("p", { class: "crumb" }, wayBack(page.fields)),
     h(
       "div",
       { class: "heading" },

@@ -1,6 +1,6 @@
 // The list of parked groups.
 import { download } from "./api.js";
-import { address, button, empty, field, h, pager, select, table, toast } from "./dom.js";
+import { address, button, empty, field, h, pager, query, select, table, toast } from "./dom.js";
 import { filters, routeFilter } from "./filters.js";
 import { holdButton } from "./holding.js";
 import { ago, badge, GROUP_STATES, groupLink, number, quoted } from "./words.js";
@@ -20,8 +20,8 @@ function why(group) {
   return quoted(group.state === "held" ? (group.note ?? group.last_error) : group.last_error);
 }
 
-const COLUMNS = [
-  ["Group", (group) => groupLink(group.route, group.group_key), "key"],
+const columns = (list) => [
+  ["Group", (group) => groupLink(group.route, group.group_key, list), "key"],
   ["Route", (group) => group.route, "short"],
   ["State", (group) => badge(GROUP_STATES, group.state), "short"],
   ["Messages", (group) => number(group.message_count), "number"],
@@ -71,6 +71,7 @@ export async function groupsPage(page) {
   if (found.length === 0 && lastPage > 0 && lastPage < pageNumber)
     return groupsPage({ ...page, fields: { ...page.fields, page: lastPage } });
   const groups = found.slice(0, PAGE_SIZE);
+  const list = query({ ...wanted, page: pageNumber > 1 ? pageNumber : null }) || null;
   const content = [
     h(
       "div",
@@ -111,7 +112,7 @@ export async function groupsPage(page) {
       ),
     groups.length === 0 && nothing(route || state || reason || search || offset > 0),
     groups.length > 0 && [
-      table(COLUMNS, groups, (group) => `${group.route} ${group.group_key}`),
+      table(columns(list), groups, (group) => `${group.route} ${group.group_key}`),
       pager(
         `Groups ${number(offset + 1)} to ${number(offset + groups.length)} of ${number(Math.max(total, offset + found.length))}`,
         ["Previous", offset > 0 && address("groups", { ...wanted, page: pageNumber - 1 })],

@@ -23,6 +23,7 @@ let me;
 let turn = 0;
 let shownPlace;
 let shownAddress; // null while the page only says that it could not be loaded
+let memory = {}; // what a page keeps from one refresh to the next
 
 function place() {
   const [, name, rest] = /^#?([^?]*)\??(.*)$/s.exec(location.hash);
@@ -44,6 +45,7 @@ async function build({ name, fields }, isBackground) {
     };
   return show({
     fields,
+    memory,
     routes: me.sees.toSorted(),
     mayRepair: (route) => me.repairs.includes(route),
     read: (question, values) => read(question, { ...values, background }),
@@ -143,5 +145,8 @@ document.getElementById("logout").addEventListener("click", async () => {
   }
   location.reload();
 });
-addEventListener("hashchange", () => render());
+addEventListener("hashchange", () => {
+  memory = {};
+  render();
+});
 render();

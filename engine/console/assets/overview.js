@@ -1,6 +1,6 @@
 // Each route: its state and why, its recent past, and what needs a person.
 import { charts } from "./chart.js";
-import { address, empty, facts, h } from "./dom.js";
+import { address, button, empty, facts, h } from "./dom.js";
 import { pauseButton } from "./pausing.js";
 import { ago, badge, count, number, quoted, ROUTE_STATES } from "./words.js";
 
@@ -89,13 +89,38 @@ function card(page, route, samples, span) {
   );
 }
 
+function urgency({ state, blocked_count }) {
+  if (ROUTE_STATES[state]?.[1] === "bad") return 3;
+  if (blocked_count > 0) return 2;
+  return state === "running" ? 0 : 1;
+}
+
+// Trouble comes first. A refresh keeps the order that is shown, or another route's button could slip under the pointer.
+function inOrder(routes, memory) {
+  memory.places ??= new Map();
+  for (const { route } of routes.toSorted((a, b) => urgency(b) - urgency(a))) {
+    if (!memory.places.has(route)) memory.places.set(route, memory.places.size);
+  }
+  return routes.toSorted((a, b) => memory.places.get(a.route) - memory.places.get(b.route));
+}
+
+function sortButton(page, routes) {
+  function sortAnew() {
+    page.memory.places = null;
+    page.changed(null);
+  }
+  const isOutOfOrder = routes.some((route, i) => i > 0 && urgency(route) > urgency(routes[i - 1]));
+  return isOutOfOrder && button("Show trouble first", sortAnew, "primary");
+}
+
 export async function overviewPage(page) {
   const chosen = page.fields.span === "day" ? "day" : "hour";
   const span = SPANS[chosen];
-  const [routes, samples] = await Promise.all([
+  const [found, samples] = await Promise.all([
     page.read("routes"),
     page.read("activity", { minutes: span.minutes, step: span.step }),
   ]);
+  const routes = inOrder(found, page.memory);
   const choice = ([name, { label }]) =>
     h("a", { href: address("overview", { span: name }), "aria-current": name === chosen && "true" }, label);
   const content = [
@@ -103,6 +128,7 @@ export async function overviewPage(page) {
       "div",
       { class: "heading" },
       h("h1", null, "Overview"),
+      sortButton(page, routes),
       h("nav", { class: "actions tabs", "aria-label": "Time span" }, Object.entries(SPANS).map(choice)),
     ),
     routes.map((route) =>

@@ -45,8 +45,13 @@ export function count(value, noun) {
   return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
+// A format is slow to make, and a list has a time in each row.
+const EXACT_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const RELATIVE_TIME = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
+
 export function exactTime(time) {
-  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+  const date = new Date(time);
+  return isNaN(date) ? String(time) : EXACT_TIME.format(date);
 }
 
 const UNITS = [
@@ -60,7 +65,7 @@ export function ago(time) {
   if (time == null) return null;
   const seconds = (new Date(time) - Date.now()) / 1000;
   const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? UNITS.at(-1);
-  const words = new Intl.RelativeTimeFormat("en", { numeric: "auto" }).format(Math.trunc(seconds / size), unit);
+  const words = RELATIVE_TIME.format(Math.trunc(seconds / size), unit);
   return h("time", { datetime: time, title: exactTime(time) }, words);
 }
 
@@ -83,6 +88,7 @@ export function groupName(key) {
     : quoted(key);
 }
 
-export function groupLink(route, key) {
-  return h("a", { href: address("group", { route, key }) }, groupName(key));
+// `list` is the query of the list of groups that has the link, for the way back.
+export function groupLink(route, key, list) {
+  return h("a", { href: address("group", { route, key, list }) }, groupName(key));
 }

@@ -5,6 +5,8 @@ import json
 import os
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 
 from playwright.sync_api import expect, sync_playwright
@@ -86,25 +88,26 @@ def new_clerk(db, level="operator", route="orders"):
     return name, db.address.password
 
 
-def _launch(playwright):
+def _launch(playwright, **options):
     """Chromium, unless ./dev has chosen Firefox. The channel drives an ordinary one, by WebDriver BiDi."""
     if firefox := os.environ.get("SIDING_FIREFOX"):
-        return playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
-    return playwright.chromium.launch(executable_path=os.environ.get("SIDING_CHROMIUM"))
+        return playwright.firefox.launch(channel="moz-firefox", executable_path=firefox, **options)
+    return playwright.chromium.launch(executable_path=os.environ.get("SIDING_CHROMIUM"), **options)
 
 
 @contextmanager
 def open_browser(**options):
     """A page of a headless browser. An uncaught error or a breach of the security policy fails at the end."""
     expect.set_options(timeout=DEADLINE_S * 1000)
-    with sync_playwright() as playwright:
-        browser = _launch(playwright)
+    with sync_playwright() as playwright, TemporaryDirectory() as downloads:
+        browser = _launch(playwright, downloads_path=downloads)
         context = browser.new_context(locale="en-GB", **options)
         context.set_default_timeout(DEADLINE_S * 1000)
         troubles = []
         context.on("weberror", lambda trouble: troubles.append(str(trouble.error)))
         context.on("console", lambda line: "Security Policy" in line.text and troubles.append(line.text))
         page = context.new_page()
+        page.download_folder = Path(downloads)
         try:
             yield page
         finally:
@@ -112,6 +115,28 @@ def open_browser(**options):
         # Firefox reports this breach beside the error that it throws, even if a test has caught that.
         troubles = [each for each in troubles if "blocked assigning to an injection sink" not in each]
         assert not troubles, troubles
+
+
+def download(page, button):
+    """Presses the button, and returns the name and the bytes of the file that the browser saves.
+
+    Playwright hears of no such download from Firefox. It does from Chromium, and there renames the file.
+    """
+    names = {}
+    page.on("download", lambda each: names.update({each.path().name: each.suggested_filename}))
+    before = set(page.download_folder.iterdir())
+
+    def finished():
+        page.evaluate("0")  # lets Playwright pass on its events
+        new = set(page.download_folder.iterdir()) - before
+        is_whole = len(new) == 1 and not any(each.suffix in (".part", ".crdownload") for each in new)
+        return is_whole and next(
+            (each for each in new if (each.suffix or each.name in names) and each.stat().st_size), None
+        )
+
+    button.click()
+    file = wait_for(finished, "the download")
+    return names.get(file.name, file.name), file.read_bytes()
 
 
 def log_in(page, url, name, password):
