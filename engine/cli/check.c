@@ -94,7 +94,7 @@ static size_t count_bad_listeners(const struct invocation *invocation, struct fi
         report_problem(findings, (struct finding){.subject = "admin"}, "error", error);
     for (size_t i = 0; i < settings->route_count; i++) {
         const struct route_settings *route = &settings->routes[i];
-        if (route_is_chosen(invocation, route) && !check_route_listener(route, &error)) {
+        if (route_is_chosen(invocation, route) && !check_route_listener(invocation, route, &error)) {
             report_problem(findings, (struct finding){.subject = "source", .route = route->name}, "error",
                            error);
             count++;

@@ -1,9 +1,11 @@
-/* Whether `siding run` could open its ports, for the commands that check beforehand. */
+/* Whether `siding run` could open its ports, for the commands that check beforehand. A port that a Siding
+ * holds passes, since that is taken for the process that is to be replaced. Nothing here listens. */
 #pragma once
 
-#include "settings/settings.h"
+#include "cli/command.h"
 
-/* A port that is in use passes, since the process that is to be replaced has it. Neither opens a port. */
 MUST_CHECK bool check_admin_listener(const struct settings *settings, struct error *error);
-/* Passes a route whose source is not HTTP. */
-MUST_CHECK bool check_route_listener(const struct route_settings *route, struct error *error);
+/* Passes a route whose source is not HTTP. It fails one that clashes with the admin port or with an earlier
+ * chosen route. */
+MUST_CHECK bool check_route_listener(const struct invocation *invocation, const struct route_settings *route,
+                                     struct error *error);

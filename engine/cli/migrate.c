@@ -19,10 +19,11 @@ static void print_applied(const struct rows *applied, bool dry_run)
         puts("schema siding is up to date");
 }
 
-static bool check_listeners(const struct settings *settings, struct error *error)
+static bool check_listeners(const struct invocation *invocation, struct error *error)
 {
+    const struct settings *settings = invocation->settings;
     for (size_t i = 0; i < settings->route_count; i++) {
-        if (!check_route_listener(&settings->routes[i], error))
+        if (!check_route_listener(invocation, &settings->routes[i], error))
             return error_prefix(error, "route \"%s\"", settings->routes[i].name);
     }
     return check_admin_listener(settings, error);
@@ -36,7 +37,7 @@ static bool migrate(struct invocation *invocation, struct error *error)
     struct rows applied = {0};
     struct error warning = {0};
     bool is_current = false;
-    bool ok = (!dry_run || check_listeners(settings, error)) &&
+    bool ok = (!dry_run || check_listeners(invocation, error)) &&
               session_open(&settings->database, &registry.session, error) &&
               schema_check_server(registry.session, &is_current, error) &&
               check_chosen_routes(invocation, &registry, error) &&

@@ -175,6 +175,26 @@ static bool set_up_roles(struct session *session, struct error *warning, struct 
     return ok;
 }
 
+/* For a dry run, which runs no script that could find this out. */
+static bool check_may_migrate(struct session *session, struct error *error)
+{
+    static const char sql[] =
+        "select current_user, coalesce("
+        "    (select pg_has_role(tableowner, 'usage') from pg_tables where (schemaname, tablename) = "
+        "('siding', '_schema')),"
+        "    (select has_schema_privilege(oid, 'create') from pg_namespace where nspname = 'siding'),"
+        "    has_database_privilege(current_database(), 'create'))";
+    struct rows rights = {0};
+    bool ok = session_query(session, sql, NO_ARGUMENTS, &rights, error);
+    if (ok && !is(&rights, 1, "true")) {
+        error_set(error, "permission denied: the login %s may not create or change schema siding",
+                  rows_cell(&rights, 0, 0));
+        ok = error_hint(error, "use the schema's owner, or at first a login that may create it");
+    }
+    rows_deinit(&rights);
+    return ok;
+}
+
 static bool try_to_migrate(struct session *session, bool dry_run, struct rows *applied, struct error *warning,
                            struct error *error)
 {
@@ -183,7 +203,8 @@ static bool try_to_migrate(struct session *session, bool dry_run, struct rows *a
     if (!session_script(session, BEGIN, error) || !read_installed(session, &installed, error))
         return false;
     if (needs_migration(&installed)) {
-        bool ok = (dry_run || installed.version > 0 || session_script(session, BOOTSTRAP, error)) &&
+        bool ok = (dry_run ? check_may_migrate(session, error)
+                           : installed.version > 0 || session_script(session, BOOTSTRAP, error)) &&
                   run_scripts(session, &MIGRATIONS, installed.version, dry_run, applied, error) &&
                   run_scripts(session, &DEFINITIONS, 0, dry_run, applied, error) &&
                   (dry_run || write_version(session, error));
