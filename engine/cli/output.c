@@ -2,6 +2,7 @@
 
 #include "base/rows_text.h"
 #include "base/text.h"
+#include "cli/keys.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -42,6 +43,13 @@ static size_t width_of(struct bytes text)
     return width;
 }
 
+/* In the table of hot spots, a name follows its finding. */
+static bool holds_keys(const struct rows *rows, size_t column)
+{
+    return strcmp(rows->columns.items[column].name, "group_key") == 0 ||
+           (column > 0 && strcmp(rows->columns.items[column - 1].name, "finding") == 0);
+}
+
 /* Line 0 is the heading. */
 static void render_cell(struct buffer *out, const struct rows *rows, size_t line, size_t column,
                         size_t bytes_max)
@@ -54,6 +62,10 @@ static void render_cell(struct buffer *out, const struct rows *rows, size_t line
     if (fraction != NULL) {
         buffer_append_format(out, "%.*s%s", (int)(fraction - cell), cell,
                              fraction + strspn(fraction, ".0123456789"));
+        return;
+    }
+    if (cell != NULL && holds_keys(rows, column)) {
+        key_append_for_shell(out, cell, bytes_max);
         return;
     }
     text_append_line(out, text_prefix(whole, bytes_max));

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #define MATCHES_ROUTE "($1::text is null or route = $1)"
-#define MATCHES_GROUP MATCHES_ROUTE " and ($2::text is null or group_key = $2)"
+/* As the functions do, it takes a key itself for its spelling. */
+#define IS_GROUP "group_key = siding._spelling(siding._key($2))"
+#define MATCHES_GROUP MATCHES_ROUTE " and ($2::text is null or " IS_GROUP ")"
 
 const char EXPORTED_VIEWS[] = "parked_groups, parked_messages, failure_reasons, failure_variants, history, "
                               "drain_runs, files, activity, hot_spots or routes";
@@ -105,8 +107,8 @@ bool view_messages(struct session *session, const struct view_filter *filter, st
                    struct error *error)
 {
     return query(session, filter, "id, position, received_at, attempts, edited, payload",
-                 "siding.parked_messages where route = $1 and group_key = $2 order by position limit $4",
-                 rows, error);
+                 "siding.parked_messages where route = $1 and " IS_GROUP " order by position limit $4", rows,
+                 error);
 }
 
 bool view_reasons(struct session *session, const struct view_filter *filter, struct rows *rows,
