@@ -57,6 +57,7 @@ struct chores {
     struct gate *gate;
     struct meter *meter;
     const struct log *log;
+    int64_t pull_timeout_ms;
     bool resident;
     bool busy;
     int64_t started_ms; /* of the chore under way */
@@ -99,6 +100,7 @@ struct chores *chores_new(struct link *link, const struct route_settings *route,
     chores->gate = gate;
     chores->meter = meter_of(route->name);
     chores->log = log;
+    chores->pull_timeout_ms = route->source.pull.timeout_ms;
     chores->resident = resident;
     chores->health = HEALTH_WITHOUT_FAULT;
     if (source_reader(route->source.kind) == READER_SUBSCRIBER)
@@ -272,6 +274,15 @@ static void on_pruned(void *context, struct chore_result result)
         now_ms + (result.messages == PRUNE_ROWS_MAX ? 2 * (now_ms - chores->started_ms) : PRUNE_EVERY_MS);
 }
 
+static struct silence current_silence(const struct chores *chores)
+{
+    const struct gate *gate = chores->gate;
+    int64_t asked_ms = meter_pull_asked_ms(chores->meter);
+    return (struct silence){.target_ms = gate->in_flight > 0 ? gate->now_ms - gate->silent_since_ms : -1,
+                            .source_ms = asked_ms > 0 ? system_now_ms() - asked_ms : -1,
+                            .source_timeout_ms = chores->pull_timeout_ms};
+}
+
 static void report(struct chores *chores)
 {
     struct gate *gate = chores->gate;
@@ -291,6 +302,7 @@ static void report(struct chores *chores)
         .listed = chores->listed,
         .answers = &chores->answers,
         .target_error = chores->target_error,
+        .silence = current_silence(chores),
         .valid_ms = REPORT_VALID_MS,
         .delivered_ago_ms =
             gate->delivered_start_ms == INT64_MIN ? -1 : gate->now_ms - gate->delivered_start_ms,

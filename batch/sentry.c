@@ -77,7 +77,9 @@ static void make_round(struct sentry *sentry)
         pthread_mutex_unlock(&sentry->lock);
         const char *name = sentry->settings->routes[i].name;
         stand_in(sentry, i, is_refused,
-                 fault_is_set(&stop) ? reserve_note_stop(sentry->reserve, name, stop.cause) : 0);
+                 fault_is_set(&stop)
+                     ? reserve_note_stop(sentry->reserve, &sentry->settings->database, name, stop.cause)
+                     : 0);
     }
 }
 
@@ -86,7 +88,7 @@ static void *run(void *context)
     struct sentry *sentry = context;
     bool is_connected = false;
     do {
-        is_connected = reserve_keep(sentry->reserve, sentry->stop_bell);
+        is_connected = reserve_keep(sentry->reserve, &sentry->settings->database, sentry->stop_bell);
         bell_ring(sentry->tried_bell);
         make_round(sentry);
     } while (!rings_within(sentry->stop_bell, is_connected ? ROUND_EVERY_MS : CONNECT_EVERY_MS));
@@ -98,11 +100,11 @@ static void *run(void *context)
     return NULL;
 }
 
-struct sentry *sentry_new(const struct settings *settings, int bell)
+struct sentry *sentry_new(const struct settings *settings, struct reserve *reserve, int bell)
 {
     struct sentry *sentry = NEW(struct sentry);
     sentry->settings = settings;
-    sentry->reserve = reserve_new(&settings->database);
+    sentry->reserve = reserve;
     sentry->posts = memory_zeroed(settings->route_count, sizeof *sentry->posts);
     pthread_mutex_init(&sentry->lock, NULL);
     sentry->main_bell = bell;
@@ -131,7 +133,6 @@ void sentry_free(struct sentry *sentry)
     close(sentry->stop_bell);
     close(sentry->tried_bell);
     pthread_mutex_destroy(&sentry->lock);
-    reserve_free(sentry->reserve);
     free(sentry->posts);
     free(sentry);
 }

@@ -1,13 +1,15 @@
-/* Speaks for the routes of a `siding run` that cannot speak for themselves. It has a thread, and a connection
- * that it opens before the routes take theirs. Any thread may call the functions that note something. */
+/* Speaks for the routes of a `siding run` that cannot speak for themselves. It has a thread, and keeps the
+ * process's reserve connected, from before the routes take their connections. Any thread may call the
+ * functions that note something. */
 #pragma once
 
 #include "store/reserve.h"
 
 struct sentry;
 
-/* Borrows the settings. Waits up to a second for its connection. It rings `bell` when it has ended. */
-struct sentry *sentry_new(const struct settings *settings, int bell);
+/* Borrows the settings and the reserve. Waits up to a second for its connection. It rings `bell` when it has
+ * ended. */
+struct sentry *sentry_new(const struct settings *settings, struct reserve *reserve, int bell);
 void sentry_stop(struct sentry *sentry);
 bool sentry_has_ended(struct sentry *sentry);
 /* Only once it has ended, and so have the routes. Accepts NULL. */

@@ -70,8 +70,26 @@ bool feed_sleep(struct feed *feed, int64_t span_ms, struct error *error)
     return ok;
 }
 
+static void set_asking(struct feed *feed, bool is_asking)
+{
+    if (is_asking != feed->is_asking)
+        meter_set_pull_asked(meter_of(feed->route.settings->name), is_asking ? system_now_ms() : 0);
+    feed->is_asking = is_asking;
+}
+
+void feed_note_asking(struct feed *feed)
+{
+    set_asking(feed, true);
+}
+
+void feed_note_answer(struct feed *feed)
+{
+    set_asking(feed, false);
+}
+
 bool feed_commit(struct feed *feed, const char *progress, struct error *error)
 {
+    feed_note_answer(feed);
     int64_t count = intake_store_row_count(feed->store);
     for (bool has_room = count == 0; !has_room;) {
         if (!intake_store_has_room(feed->store, &has_room, error))
@@ -126,6 +144,7 @@ static bool take_turn(struct feed *feed, struct error *error)
     int64_t retry_ms = has_failed ? max_i64(route->policy.retry.backoff_ms, feed->retry_after_ms) : 0;
     intake_store_release(feed->store, ok, (const char *)trouble.data,
                          feed->is_hopeless || !is_pull ? -1 : retry_ms);
+    feed_note_answer(feed);
     buffer_deinit(&trouble);
     if (ok && is_pull && !feed->is_once && feed->message_count > 0)
         log_info(&feed->log, "pulled", "%" PRId64 " messages", feed->message_count);

@@ -17,6 +17,7 @@ struct feed {
     struct feed_place place;
     struct known_files *known_files;
 
+    bool is_asking;      /* see feed_note_asking */
     bool is_once;        /* `siding pull` */
     bool shows_progress; /* on the terminal, and not in the log */
     int64_t next_progress_ms;
@@ -49,6 +50,11 @@ MUST_CHECK bool feed_wait(struct feed *feed, int64_t until_ms, struct error *err
 MUST_CHECK bool feed_sleep(struct feed *feed, int64_t span_ms, struct error *error);
 /* Waits for room in the table, then commits what was added to the store. */
 MUST_CHECK bool feed_commit(struct feed *feed, const char *progress, struct error *error);
+/* A pull says when it waits for its source, and when that has answered, so that a source that hangs shows in
+ * the route's state. Either may be repeated. A wait that ends in a failure is ended after that is recorded.
+ */
+void feed_note_asking(struct feed *feed);
+void feed_note_answer(struct feed *feed);
 void feed_show_progress(struct feed *feed, const char *format, ...) PRINTF_LIKE(2);
 
 struct feed_kind {

@@ -144,6 +144,7 @@ void fetcher_start(struct fetcher *fetcher, int64_t number, const char *url)
 static bool await_answer(struct fetcher *fetcher, int64_t number, const char *url, struct error *error)
 {
     struct slot *slot = &fetcher->slots[number % fetcher->width];
+    feed_note_asking(fetcher->feed);
     for (fetcher_start(fetcher, number, url); slot->is_open; fetcher_start(fetcher, number, url)) {
         if (!feed_wait(fetcher->feed, NEVER_MS, error))
             return false;
@@ -162,8 +163,10 @@ bool fetcher_get(struct fetcher *fetcher, int64_t number, const char *url, const
         *page = &slot->page;
         if (slot->class == OUTCOME_SUCCESS && attempt > 1)
             intake_store_note_fault(feed->store, NULL);
-        if (slot->class == OUTCOME_SUCCESS)
+        if (slot->class == OUTCOME_SUCCESS) {
+            feed_note_answer(feed);
             return true;
+        }
         feed->is_hopeless = slot->class == OUTCOME_PERMANENT;
         if (feed->is_hopeless || attempt >= retry->attempts) {
             feed->retry_after_ms = slot->retry_after_ms;
@@ -177,6 +180,7 @@ bool fetcher_get(struct fetcher *fetcher, int64_t number, const char *url, const
         /* Being told to wait once is how some APIs page. */
         if (slot->class != OUTCOME_THROTTLED || attempt > 1)
             intake_store_note_fault(feed->store, buffer_string(&slot->summary));
+        feed_note_answer(feed);
         if (!feed_sleep(feed, max_i64(retry_backoff_ms(retry, attempt), slot->retry_after_ms), error))
             return false;
     }

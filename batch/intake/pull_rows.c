@@ -71,6 +71,22 @@ static bool go_on(void *context)
     return !pull->was_interrupted;
 }
 
+/* The session calls it while the source sends nothing. */
+static bool on_silence(void *context)
+{
+    struct row_pull *pull = context;
+    feed_note_asking(pull->feed);
+    return go_on(pull);
+}
+
+/* Passes on whether the source has answered. */
+static bool heard(struct row_pull *pull, bool has_answered)
+{
+    if (has_answered)
+        feed_note_answer(pull->feed);
+    return has_answered;
+}
+
 static bool recognize_rows(struct row_pull *pull)
 {
     row_prints *prints = &pull->portion.prints;
@@ -230,6 +246,7 @@ static bool move_to_range(struct row_pull *pull, size_t index)
 static bool on_passed_row(void *context, const struct rows *row)
 {
     struct row_pull *pull = context;
+    feed_note_answer(pull->feed);
     pull->has_failed = rows_count(row) > 0 &&
                        !(move_to_range(pull, (size_t)number_in(row, ROW_RANGE)) && take_row(pull, row));
     return !pull->has_failed;
@@ -243,7 +260,8 @@ static bool recheck_span(struct row_pull *pull, struct span span)
     bool *is_wanted = memory_zeroed(span.count, sizeof *is_wanted);
     /* A last range without a checksum may be a whole table, and is read in any case. */
     struct span summed = {span.ranges, span.count - (span.ranges[span.count - 1].checksum < 0)};
-    bool ok = summed.count == 0 || row_query_checksums(&pull->query, summed, checksums, pull->error);
+    bool ok =
+        summed.count == 0 || heard(pull, row_query_checksums(&pull->query, summed, checksums, pull->error));
     bool wants_any = false;
     for (size_t i = 0; i < span.count; i++) {
         is_wanted[i] = checksums[i] != span.ranges[i].checksum || span.ranges[i].may_forget;
@@ -282,6 +300,7 @@ static bool take_late_rows(struct row_pull *pull, int64_t *lowest_place)
 static bool on_new_row(void *context, const struct rows *row)
 {
     struct row_pull *pull = context;
+    feed_note_answer(pull->feed);
     if (rows_count(row) == 0)
         return true;
     pull->has_seen_null = rows_cell(row, 0, ROW_WATERMARK) == NULL;
@@ -343,8 +362,10 @@ static bool pull_rows(struct feed *feed, struct error *error)
     struct row_pull pull = {.feed = feed, .settings = &settings->sql, .error = error};
     headers_append_for_new_body(&pull.headers, bytes_of_string(""), bytes_of_string("application/json"));
     int64_t lowest_place = 0;
-    bool ok = row_query_open(&pull.query, settings, go_on, &pull, error) && check_basis(&pull) &&
-              take_late_rows(&pull, &lowest_place) && take_new_rows(&pull, lowest_place) &&
+    feed_note_asking(feed); /* connecting blocks */
+    bool ok = heard(&pull, row_query_open(&pull.query, settings, on_silence, &pull, error)) &&
+              check_basis(&pull) && take_late_rows(&pull, &lowest_place) &&
+              take_new_rows(&pull, lowest_place) &&
               row_query_check_nulls(&pull.query, pull.has_seen_null, error);
     feed->is_hopeless = !ok && !may_pass(&pull);
     row_query_deinit(&pull.query);

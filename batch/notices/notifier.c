@@ -13,6 +13,9 @@
 
 enum {
     LOOK_EVERY_MS = 500,
+    /* While the reserve serves it. The routes need a free connection more, and each try costs the server a
+     * process. */
+    CONNECT_EVERY_MS = 30000,
     SILENCE_MS_MIN = 2000,
     CLAIM_MS = 3 * NOTICE_TIMEOUT_MS
 };
@@ -22,6 +25,7 @@ struct courier {
     enum notice_channel channel;
     pthread_t thread;
     struct session *session;
+    int64_t next_connect_ms;
     struct log_limit log_limit;
 };
 
@@ -56,6 +60,11 @@ static bool deliver(const struct courier *courier, const struct notice *notice)
 static void connect_courier(struct courier *courier, struct error *error)
 {
     const struct database_settings *database = courier->notifier->database;
+    if (system_now_ms() < courier->next_connect_ms) {
+        error_set(error, "the database has no connection for notices");
+        return;
+    }
+    courier->next_connect_ms = system_now_ms() + CONNECT_EVERY_MS;
     if (session_open(database, &courier->session, error))
         session_set_timeout(courier->session, max_i64(database->timeout_ms, SILENCE_MS_MIN));
 }
@@ -64,7 +73,9 @@ static void connect_courier(struct courier *courier, struct error *error)
  * sent. */
 static struct session *borrow(const struct courier *courier)
 {
-    return courier->session != NULL ? courier->session : reserve_borrow(courier->notifier->reserve);
+    const struct notifier *notifier = courier->notifier;
+    return courier->session != NULL ? courier->session
+                                    : reserve_borrow(notifier->reserve, notifier->database);
 }
 
 /* Returns `has_worked`. */
@@ -122,6 +133,7 @@ static void make_round(struct courier *courier, bool at_once)
         log_warning(courier->notifier->log, "notice_failed", "%s; trying again", error.message);
     session_free(courier->session);
     courier->session = NULL;
+    courier->next_connect_ms = 0;
 }
 
 static void *run(void *context)

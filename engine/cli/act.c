@@ -5,6 +5,16 @@
 
 #include <string.h>
 
+/* A function that returns nothing gives an empty text. */
+static void tell_what_follows(const char *text)
+{
+    if (text == NULL || text[0] == '\0')
+        return;
+    struct error note;
+    error_set(&note, "%s", text);
+    output_problem("note", &note);
+}
+
 static bool act(struct invocation *invocation, struct error *error)
 {
     const struct command *command = invocation->command;
@@ -25,6 +35,8 @@ static bool act(struct invocation *invocation, struct error *error)
     if (ok) {
         const char *count = result.columns.items[0].kind == COLUMN_NUMBER ? rows_cell(&result, 0, 0) : NULL;
         output_done(command->done, count, has_option(invocation, OPTION_JSON));
+        if (count == NULL)
+            tell_what_follows(rows_cell(&result, 0, 0));
     }
     rows_deinit(&result);
     session_free(session);
@@ -71,7 +83,8 @@ const struct command ACTION_COMMANDS[] = {
      .options = CHECKED_ACTION_OPTIONS},
     {ACTION("erase", 2, "ROUTE GROUP", "erased", "Remove a group's data from every table."),
      .options = CHECKED_ACTION_OPTIONS},
-    {ACTION("reset", 1, "ROUTE", "reset", "Forget a route's checkpoints. This replays no Kafka topic."),
+    {ACTION("reset", 1, "ROUTE", "reset",
+            "Forget a route's progress. It replays no Kafka topic, but prints how to."),
      .options = CHECKED_ACTION_OPTIONS},
     {ACTION("drop-route", 1, "ROUTE", "dropped", "Remove a stopped route that has nothing parked."),
      .options = CHECKED_ACTION_OPTIONS},

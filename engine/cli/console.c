@@ -33,7 +33,7 @@ static bool console(struct invocation *invocation, struct error *error)
     signals_defer_reload();
     signals_init(&signals, base, &settings->log);
     struct admin *admin = NULL;
-    bool ok = admin_open(settings, NULL, NULL, &admin, error);
+    bool ok = admin_open(settings, NULL, NULL, NULL, &admin, error);
     if (ok)
         supervisor_tell("READY=1");
     while (ok && !signals.stop_asked) {

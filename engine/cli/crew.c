@@ -144,11 +144,11 @@ static void start_intake(struct crew *crew, const struct member *starter, int be
     free(routes.items);
 }
 
-size_t crew_start(struct crew *crew, int bell)
+size_t crew_start(struct crew *crew, struct reserve *reserve, int bell)
 {
     size_t count_before = crew->threads.count;
     if (crew->sentry == NULL)
-        crew->sentry = sentry_new(crew->settings, bell);
+        crew->sentry = sentry_new(crew->settings, reserve, bell);
     for (size_t i = 0; i < crew->members.count; i++) {
         struct member *member = &crew->members.items[i];
         tell_of(crew, member);

@@ -7,6 +7,7 @@
 
 #include "cli/command.h"
 #include "cli/route_thread.h"
+#include "store/reserve.h"
 
 struct crew;
 
@@ -22,8 +23,8 @@ struct settings *crew_settings(const struct crew *crew);
 MUST_CHECK bool crew_register(struct crew *crew, struct session *session, const struct settings *replaced,
                               struct error *error);
 /* Starts the routes that were registered since the last call, and tells of those that were refused. Returns
- * how many it started. See route_thread_new for `bell`. */
-size_t crew_start(struct crew *crew, int bell);
+ * how many it started. The reserve must outlive the crew. See route_thread_new for `bell`. */
+size_t crew_start(struct crew *crew, struct reserve *reserve, int bell);
 void crew_stop(struct crew *crew);
 /* Whether it has a refused route that a later crew_register may accept. */
 bool crew_has_waiting_routes(const struct crew *crew);

@@ -22,6 +22,7 @@ struct server {
     struct event_base *base;
     struct signals signals;
     int bell; /* the routes ring it */
+    struct reserve *reserve;
     struct crew *crew;
     ARRAY_OF(struct crew *) stopping;
     struct admin *admin;
@@ -138,7 +139,7 @@ static void replace_crew(struct server *server)
     server->crew = successor;
     server->log = crew_settings(successor)->log;
     warn_of_risks(server);
-    crew_start(successor, server->bell);
+    crew_start(successor, server->reserve, server->bell);
     set_started(server, successor);
     admin_reload(server->admin, crew_settings(successor));
     log_info(&server->log, "reloaded", "the file, its secrets and its certificates have been read again");
@@ -156,7 +157,7 @@ static void retry_refused_routes(struct server *server)
     session_set_timeout(session, database->timeout_ms + REGISTER_SILENCE_MS);
     if (crew_register(server->crew, session, NULL, &error)) {
         pthread_mutex_lock(&server->lock);
-        crew_start(server->crew, server->bell);
+        crew_start(server->crew, server->reserve, server->bell);
         pthread_mutex_unlock(&server->lock);
     }
     session_free(session);
@@ -197,7 +198,7 @@ static void serve(struct server *server)
         event_new(server->base, server->bell, EV_READ | EV_PERSIST, on_route_news, NULL);
     event_add(route_news, NULL);
     signals_init(&server->signals, server->base, &server->log);
-    size_t count = crew_start(server->crew, server->bell);
+    size_t count = crew_start(server->crew, server->reserve, server->bell);
     set_started(server, server->crew);
     log_info(&server->log, "started", "siding %s is running %zu route%s", SIDING_VERSION, count,
              count == 1 ? "" : "s");
@@ -227,6 +228,7 @@ static bool run(struct invocation *invocation, struct error *error)
         .invocation = invocation,
         .log = invocation->settings->log,
         .base = loop_new(),
+        .reserve = reserve_new(),
         .crew = crew_new(invocation->settings, invocation),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
@@ -236,12 +238,13 @@ static bool run(struct invocation *invocation, struct error *error)
     warn_of_risks(&server);
 
     bool ok = (settings->admin.listener.listen == NULL ||
-               admin_open(settings, is_ready, &server, &server.admin, error)) &&
+               admin_open(settings, server.reserve, is_ready, &server, &server.admin, error)) &&
               prepare_database(&server, error);
     if (ok)
         serve(&server);
     admin_free(server.admin);
     crew_free(server.crew);
+    reserve_free(server.reserve);
     event_base_free(server.base);
     free((void *)server.stopping.items);
     return ok;

@@ -20,6 +20,7 @@ struct admin {
     struct site site;
     struct api *api; /* NULL without the console */
     struct metrics *metrics;
+    struct reserve *reserve;
     admin_ready_fn *is_ready;
     void *context;
     pthread_t thread;
@@ -129,7 +130,7 @@ static void *run(void *context)
     struct site *site = &admin->site;
     struct event *news = event_new(site->base, admin->bell, EV_READ | EV_PERSIST, on_bell, admin);
     event_add(news, NULL);
-    admin->metrics = metrics_new(site, admin->is_ready != NULL);
+    admin->metrics = metrics_new(site, admin->reserve);
     admin->api = site->settings.has_console ? api_new(site) : NULL;
     while (!admin->is_stopping)
         loop_wait(site->base, NEVER_MS);
@@ -151,8 +152,8 @@ static void release(struct admin *admin)
     free(admin);
 }
 
-bool admin_open(const struct settings *settings, admin_ready_fn *is_ready, void *context,
-                struct admin **admin, struct error *error)
+bool admin_open(const struct settings *settings, struct reserve *reserve, admin_ready_fn *is_ready,
+                void *context, struct admin **admin, struct error *error)
 {
     struct admin *opened = NEW(struct admin);
     *opened = (struct admin){
@@ -160,6 +161,7 @@ bool admin_open(const struct settings *settings, admin_ready_fn *is_ready, void 
                  .settings = admin_settings_copy(&settings->admin),
                  .database = {string_copy(settings->database.url), settings->database.timeout_ms},
                  .log = settings->log},
+        .reserve = reserve,
         .is_ready = is_ready,
         .context = context,
         .bell = bell_open()};

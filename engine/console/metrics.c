@@ -4,7 +4,6 @@
 #include "console/embedded.h"
 #include "console/exposition.h"
 #include "console/pool.h"
-#include "store/session.h"
 
 enum {
     PATIENCE_MS = 3000,
@@ -16,7 +15,7 @@ enum {
 
 struct metrics {
     struct site *site;
-    bool runs_routes;
+    struct reserve *reserve;
     struct pool *pool;
     struct event *impatience;
     ARRAY_OF(struct evhttp_request *) scrapes;
@@ -42,7 +41,7 @@ static void answer_scrapes(struct metrics *metrics)
     bool has_table = metrics->has_table && system_now_ms() - metrics->read_ms < STALE_MS;
     exposition_append_meters(&text, &readings);
     exposition_append_table(&text, has_table ? &metrics->table : NULL,
-                            metrics->runs_routes ? &readings : NULL);
+                            metrics->reserve != NULL ? &readings : NULL);
     for (size_t i = 0; i < metrics->scrapes.count; i++) {
         web_add_body(metrics->scrapes.items[i], buffer_bytes(&text));
         web_reply(metrics->site->server, metrics->scrapes.items[i], 200,
@@ -64,14 +63,18 @@ static void read_table(struct job *job)
 {
     struct metrics *metrics = CONTAINER_OF(job, struct metrics, job);
     struct session *session = NULL;
-    if (!session_open_to(&metrics->database, SERVER_PREFER_PRIMARY, &session, &metrics->error))
+    const char *sql = embedded_text(&CONSOLE_STATEMENTS, "metrics.sql");
+    if (!session_open_to(&metrics->database, SERVER_PREFER_PRIMARY, &session, &metrics->error)) {
+        /* With the connections used up, these figures are what tells which routes are stopped. */
+        metrics->succeeded =
+            reserve_read(metrics->reserve, &metrics->database, sql, &metrics->fresh, &metrics->error);
         return;
+    }
     session_set_timeout(session, metrics->database.timeout_ms);
     session_set_patience(session, pool_goes_on, metrics->pool);
     metrics->succeeded = session_query(session, "begin read only", NO_ARGUMENTS, NULL, &metrics->error) &&
                          session_query(session, "set local jit = off", NO_ARGUMENTS, NULL, &metrics->error) &&
-                         session_query(session, embedded_text(&CONSOLE_STATEMENTS, "metrics.sql"),
-                                       NO_ARGUMENTS, &metrics->fresh, &metrics->error) &&
+                         session_query(session, sql, NO_ARGUMENTS, &metrics->fresh, &metrics->error) &&
                          session_query(session, "commit", NO_ARGUMENTS, NULL, &metrics->error);
     session_free(session);
 }
@@ -87,7 +90,8 @@ static void on_read(struct job *job)
     metrics->has_table = metrics->succeeded;
     metrics->read_ms = now_ms;
     metrics->next_reading_ms = now_ms + (rest_ms < REST_MS_MAX ? rest_ms : REST_MS_MAX);
-    if (metrics->error.message[0] != '\0' && log_limit_allows(&metrics->log_limit, now_ms))
+    if (!metrics->succeeded && metrics->error.message[0] != '\0' &&
+        log_limit_allows(&metrics->log_limit, now_ms))
         log_warning(&metrics->site->log, "metrics_failed", "%s", metrics->error.message);
     answer_scrapes(metrics);
 }
@@ -117,11 +121,11 @@ void metrics_handle(struct metrics *metrics, struct evhttp_request *request)
         loop_arm(metrics->impatience, PATIENCE_MS);
 }
 
-struct metrics *metrics_new(struct site *site, bool runs_routes)
+struct metrics *metrics_new(struct site *site, struct reserve *reserve)
 {
     struct metrics *metrics = NEW(struct metrics);
     metrics->site = site;
-    metrics->runs_routes = runs_routes;
+    metrics->reserve = reserve;
     metrics->pool = pool_new(site->base, 1);
     metrics->impatience = evtimer_new(site->base, on_impatience, metrics);
     return metrics;

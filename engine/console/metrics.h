@@ -3,11 +3,12 @@
 #pragma once
 
 #include "console/site.h"
+#include "store/reserve.h"
 
 struct metrics;
 
-/* In a process that runs no route, it reports the table's figures for all of them. */
-struct metrics *metrics_new(struct site *site, bool runs_routes);
+/* A process that runs no route has no `reserve`, and reports the table's figures for all of them. */
+struct metrics *metrics_new(struct site *site, struct reserve *reserve);
 /* Answers what is still open, so the server must outlive it. */
 void metrics_free(struct metrics *metrics);
 

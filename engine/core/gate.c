@@ -165,6 +165,8 @@ void gate_send_started(struct gate *gate, struct send *send)
         breaker_send_started(&gate->breaker, send, was_accepted);
     }
     pace_send_started(&gate->pace, send, gate->now_ms);
+    if (gate->in_flight == 0)
+        gate->silent_since_ms = gate->now_ms;
     gate->in_flight++;
     if (is_rate_limited(gate))
         gate->tokens -= 1;
@@ -175,6 +177,7 @@ void gate_send_ended(struct gate *gate, const struct send *send, const struct ou
     const struct digest *group_hash = &send->message->group_hash;
     int64_t now_ms = gate->now_ms;
     gate->in_flight--;
+    gate->silent_since_ms = now_ms;
     if (outcome->class == OUTCOME_SUCCESS)
         gate->delivered_start_ms = max_i64(gate->delivered_start_ms, send->started_ms);
     if (gate->has_breaker)

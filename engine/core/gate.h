@@ -29,6 +29,7 @@ struct gate {
     struct standings standings;
     struct answers answers; /* whoever reports them zeroes them */
     int32_t in_flight;
+    int64_t silent_since_ms; /* while some are in flight: since when that has been so, and none has ended */
     double tokens;
     int64_t now_ms;
     enum closure closure;

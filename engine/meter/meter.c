@@ -21,6 +21,7 @@ struct meter {
     struct meter *next;
     _Atomic int32_t worker_count;
     _Atomic int64_t lag;
+    _Atomic int64_t pull_asked_ms;
     atomic_bool breaker_is_open;
     atomic_bool is_ready;
 
@@ -101,6 +102,16 @@ void meter_set_breaker(struct meter *meter, bool is_open)
 void meter_set_ready(struct meter *meter, bool is_ready)
 {
     atomic_store_explicit(&meter->is_ready, is_ready, memory_order_relaxed);
+}
+
+void meter_set_pull_asked(struct meter *meter, int64_t asked_ms)
+{
+    atomic_store_explicit(&meter->pull_asked_ms, asked_ms, memory_order_relaxed);
+}
+
+int64_t meter_pull_asked_ms(struct meter *meter)
+{
+    return atomic_load_explicit(&meter->pull_asked_ms, memory_order_relaxed);
 }
 
 void meter_set_intake(struct meter *meter, const struct health *health)

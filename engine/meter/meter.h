@@ -46,6 +46,10 @@ void meter_set_ready(struct meter *meter, bool is_ready);
 /* A source without a broker has a thread of its own, which leaves its health here for the route's. */
 void meter_set_intake(struct meter *meter, const struct health *health);
 struct health meter_intake(struct meter *meter);
+/* Since when a pull has been waiting for its source, or 0. It shows even while the pull's thread is blocked.
+ */
+void meter_set_pull_asked(struct meter *meter, int64_t asked_ms);
+int64_t meter_pull_asked_ms(struct meter *meter);
 
 /* Appends the traffic since the last time that it did, if enough has come to say something. */
 void meter_take_traffic(struct meter *meter, int64_t now_ms, struct buffer *json);

@@ -154,7 +154,8 @@ enum tombstones {
 
 struct route_settings {
     char *name;
-    const struct error *fault; /* what is wrong with its part of the file. It then has nothing but its name */
+    const struct error
+        *fault; /* what is wrong with its part of the file. It then has only `name` and `notify` */
     char *renamed_from;
     const char *identity_name; /* the name that goes into idempotency keys, which a rename does not change */
     const char *stored_name;   /* the old name, for a dry run that comes before the rename; else `name` */
@@ -193,6 +194,7 @@ struct database_settings {
 struct invalid_route {
     char *name;
     struct error error;
+    struct settings *salvage; /* a stand-in file, whose one route has the sound keys of this one's `notify` */
 };
 
 struct invalid_routes {

@@ -2,12 +2,15 @@
 #include "settings/building.h"
 
 #include "settings/checks.h"
+#include "settings/document.h"
 #include "settings/substitute.h"
 
 void invalid_routes_deinit(struct invalid_routes *invalid)
 {
-    for (size_t i = 0; i < invalid->count; i++)
+    for (size_t i = 0; i < invalid->count; i++) {
         free(invalid->items[i].name);
+        settings_free(invalid->items[i].salvage);
+    }
     free(invalid->items);
 }
 
@@ -18,8 +21,11 @@ static void list_invalid_routes(struct settings *settings, struct invalid_routes
     settings->routes =
         memory_resize(settings->routes, settings->route_count + invalid.count, sizeof *settings->routes);
     for (size_t i = 0; i < invalid.count; i++)
-        settings->routes[settings->route_count++] = (struct route_settings){
-            .name = invalid.items[i].name, .fault = &invalid.items[i].error, .source.kind = SOURCE_INBOX};
+        settings->routes[settings->route_count++] =
+            (struct route_settings){.name = invalid.items[i].name,
+                                    .fault = &invalid.items[i].error,
+                                    .source.kind = SOURCE_INBOX,
+                                    .notify = invalid.items[i].salvage->routes[0].notify};
 }
 
 static bool takes_pushes(const struct node *route)
@@ -58,16 +64,49 @@ static char *name_to_leave_out(const struct node *route, const struct environmen
     return copy;
 }
 
-/* Builds the file as if it had only these of its routes. */
-static bool build_some(struct node *routes, struct node **some, size_t count,
+/* Builds the file as if one of its lists or maps had only these entries. */
+static bool build_some(struct node *holder, struct node **some, size_t count,
                        const struct environment *environment, struct settings **settings, struct error *error)
 {
-    const struct node whole = *routes;
-    routes->children.items = some;
-    routes->children.count = count;
-    bool sound = settings_build(routes->parent, SCOPE_ALL, environment, settings, error);
-    *routes = whole;
+    const struct node *root = holder;
+    while (root->parent != NULL)
+        root = root->parent;
+    const struct node whole = *holder;
+    holder->children.items = some;
+    holder->children.count = count;
+    bool sound = settings_build(root, SCOPE_ALL, environment, settings, error);
+    *holder = whole;
     return sound;
+}
+
+/* People must hear that a route has stopped, so each key of its `notify` that is sound is kept. Keys can be
+ * loaded only as part of a file, so they are put into a stand-in, of which nothing else is used. */
+static struct settings *salvage_notify(const struct node *route, const struct environment *environment)
+{
+    static const char stand_in[] = "{routes: [{notify: {}, name: a, source: {inbox: {}}, group_by: none, "
+                                   "target: {http: {url: 'http://localhost/'}}}],"
+                                   " database: {url: 'postgresql:///a'}}";
+    struct node *root = NULL;
+    struct error ignored;
+    REQUIRE(document_read(route->file, bytes_of_string(stand_in), &root, &ignored));
+    struct node *holder = root->children.items[0]->children.items[0]->children.items[0];
+    const struct node *notify = node_child(route, "notify");
+    ARRAY_OF(struct node *) sound = {0};
+    struct settings *salvage = NULL;
+    REQUIRE(build_some(holder, NULL, 0, environment, &salvage, &ignored));
+    for (size_t i = 0; notify != NULL && notify->kind == NODE_MAP && i < notify->children.count; i++) {
+        struct settings *fuller = NULL;
+        *ARRAY_PUSH(sound) = notify->children.items[i];
+        if (build_some(holder, sound.items, sound.count, environment, &fuller, &ignored)) {
+            settings_free(salvage);
+            salvage = fuller;
+        } else {
+            sound.count--;
+        }
+    }
+    free((void *)sound.items);
+    node_free(root);
+    return salvage;
 }
 
 bool settings_build_sound(struct node *root, const struct environment *environment,
@@ -89,6 +128,7 @@ bool settings_build_sound(struct node *root, const struct environment *environme
         } else {
             fault.name = name_to_leave_out(route, environment);
             fault.error.is_users_input = true;
+            fault.salvage = salvage_notify(route, environment);
             ok = fault.name != NULL;
             *ARRAY_PUSH(invalid) = fault;
         }

@@ -121,12 +121,26 @@ static void append_answers(struct buffer *json, const struct answers *answers, c
     buffer_append_string(json, "}}");
 }
 
+static void append_silence(struct buffer *json, const struct silence *silence)
+{
+    buffer_append_string(json, "\"silence\":{");
+    if (silence->target_ms >= 0)
+        buffer_append_format(json, "\"target_ms\":%" PRId64 "%s", silence->target_ms,
+                             silence->source_ms >= 0 ? "," : "");
+    if (silence->source_ms >= 0)
+        buffer_append_format(json, "\"source_ms\":%" PRId64 ",\"source_timeout_ms\":%" PRId64,
+                             silence->source_ms, silence->source_timeout_ms);
+    buffer_append_byte(json, '}');
+}
+
 static void put_evidence(struct param *param, const struct report *report)
 {
     struct buffer json = {0};
     buffer_append_byte(&json, '{');
     append_member(&json, "cause", report->cause);
     append_source(&json, report->health, report->listed);
+    buffer_append_byte(&json, ',');
+    append_silence(&json, &report->silence);
     buffer_append_byte(&json, ',');
     append_answers(&json, report->answers, report->target_error);
     buffer_append_byte(&json, '}');

@@ -7,6 +7,13 @@
 
 struct chore_store;
 
+/* For how long open requests have gone without any answer. -1: none is open. */
+struct silence {
+    int64_t target_ms;
+    int64_t source_ms; /* of a pull */
+    int64_t source_timeout_ms;
+};
+
 struct report {
     const char *state; /* as siding.routes shows it; NULL from `siding drain` and at the end */
     const char *cause; /* of that state, or NULL */
@@ -14,6 +21,7 @@ struct report {
     const struct names *listed; /* the route's topics or queues, or NULL */
     const struct answers *answers;
     const char *target_error; /* the last of their failures */
+    struct silence silence;
     int64_t valid_ms;         /* after which the process counts as gone */
     int64_t delivered_ago_ms; /* -1: never */
     const char *error;        /* NULL: none since the last report */

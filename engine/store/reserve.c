@@ -8,19 +8,19 @@
 #include <pthread.h>
 
 enum {
-    SILENCE_MS_MIN = 2000
+    SILENCE_MS_MIN = 2000,
+    READ_MS_MAX = 5000 /* well within the ten seconds for which a stop stands */
 };
 
 struct reserve {
-    const struct database_settings *settings;
     pthread_mutex_t lock; /* held while the session is borrowed */
     struct session *session;
+    char *url; /* the session's */
 };
 
-struct reserve *reserve_new(const struct database_settings *settings)
+struct reserve *reserve_new(void)
 {
     struct reserve *reserve = NEW(struct reserve);
-    reserve->settings = settings;
     pthread_mutex_init(&reserve->lock, NULL);
     return reserve;
 }
@@ -28,18 +28,26 @@ struct reserve *reserve_new(const struct database_settings *settings)
 void reserve_free(struct reserve *reserve)
 {
     session_free(reserve->session);
+    secret_free(reserve->url);
     pthread_mutex_destroy(&reserve->lock);
     free(reserve);
 }
 
-struct session *reserve_borrow(struct reserve *reserve)
+static int64_t silence_ms(const struct database_settings *database)
+{
+    return max_i64(database->timeout_ms, SILENCE_MS_MIN);
+}
+
+struct session *reserve_borrow(struct reserve *reserve, const struct database_settings *database)
 {
     if (reserve == NULL)
         return NULL;
     pthread_mutex_lock(&reserve->lock);
-    struct session *session = reserve->session;
+    struct session *session = strings_equal(reserve->url, database->url) ? reserve->session : NULL;
     if (session == NULL)
         pthread_mutex_unlock(&reserve->lock);
+    else
+        session_set_timeout(session, silence_ms(database));
     return session;
 }
 
@@ -57,10 +65,10 @@ static bool has_not_rung(void *bell)
     return poll(&(struct pollfd){*(const int *)bell, POLLIN, 0}, 1, 0) <= 0;
 }
 
-static struct session *dial(const struct reserve *reserve, int stop_bell)
+static struct session *dial(const struct database_settings *database, int stop_bell)
 {
     struct error ignored;
-    struct dialer *dialer = dialer_new(reserve->settings);
+    struct dialer *dialer = dialer_new(database);
     struct pollfd watched[] = {{dialer_descriptor(dialer), POLLIN, 0}, {stop_bell, POLLIN, 0}};
     PGconn *connection = NULL;
     bool is_open = poll(watched, COUNT_OF(watched), -1) > 0 && watched[0].revents != 0 &&
@@ -70,9 +78,9 @@ static struct session *dial(const struct reserve *reserve, int stop_bell)
 }
 
 /* The routes log what is wrong with the database, so failures here are silent. */
-bool reserve_keep(struct reserve *reserve, int stop_bell)
+bool reserve_keep(struct reserve *reserve, const struct database_settings *database, int stop_bell)
 {
-    struct session *session = reserve_borrow(reserve);
+    struct session *session = reserve_borrow(reserve, database);
     if (session != NULL) {
         struct error ignored;
         session_set_patience(session, has_not_rung, &stop_bell);
@@ -81,19 +89,39 @@ bool reserve_keep(struct reserve *reserve, int stop_bell)
         reserve_give_back(reserve, stands);
         return stands;
     }
-    session = dial(reserve, stop_bell);
+    session = dial(database, stop_bell);
     if (session == NULL)
         return false;
-    session_set_timeout(session, max_i64(reserve->settings->timeout_ms, SILENCE_MS_MIN));
     pthread_mutex_lock(&reserve->lock);
+    session_free(reserve->session);
+    secret_free(reserve->url);
     reserve->session = session;
+    reserve->url = string_copy(database->url);
     pthread_mutex_unlock(&reserve->lock);
     return true;
 }
 
-int32_t reserve_note_stop(struct reserve *reserve, const char *route, const char *cause)
+bool reserve_read(struct reserve *reserve, const struct database_settings *database, const char *sql,
+                  struct rows *rows, struct error *error)
 {
-    struct session *session = reserve_borrow(reserve);
+    static const char prepare[] =
+        "select set_config('statement_timeout', $1, true), set_config('jit', 'off', true)";
+    struct session *session = reserve_borrow(reserve, database);
+    if (session == NULL)
+        return false;
+    int64_t limit_ms = min_i64(silence_ms(database) / 2, READ_MS_MAX);
+    bool ok = session_query(session, "begin read only", NO_ARGUMENTS, NULL, error) &&
+              session_query(session, prepare, ARGUMENTS(NUMBER(limit_ms)), NULL, error) &&
+              session_query(session, sql, NO_ARGUMENTS, rows, error);
+    struct error ignored;
+    reserve_give_back(reserve, session_query(session, "rollback", NO_ARGUMENTS, NULL, &ignored));
+    return ok;
+}
+
+int32_t reserve_note_stop(struct reserve *reserve, const struct database_settings *database,
+                          const char *route, const char *cause)
+{
+    struct session *session = reserve_borrow(reserve, database);
     if (session == NULL)
         return 0;
     struct error ignored;

@@ -39,6 +39,7 @@ begin
         last_error_at = case when p_error is null then last_error_at else v_now end,
         no_rows = no_rows + p_no_rows
     where route_id = p_route;
+    perform siding._note_silence(p_route, p_token, p_evidence -> 'silence');
     perform siding._note_answers(p_route, p_evidence -> 'answers');
     perform siding._note_troubled(p_route);
     perform siding._note_minute(p_route, p_delivered, p_failed);

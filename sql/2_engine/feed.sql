@@ -148,12 +148,19 @@ begin
     return true;
 end $$;
 
+-- A wait that ends in a failure was part of it, so the route does not look well in between.
+create or replace function siding._feed_fault_began(p_route integer, p_at_latest timestamptz) returns timestamptz
+language sql volatile
+return least(p_at_latest, (select min(source_silent_since) from siding._processes
+                           where route_id = p_route and expires_at > clock_timestamp()));
+
 -- A turn may spend many minutes on trying one page again. `p_fault` is null once that has succeeded.
 create or replace function siding._feed_note_fault(p_route integer, p_token bigint, p_fault text) returns void
 language plpgsql as $$
 begin
     update siding._feeds
-    set fault = p_fault, fault_since = case when p_fault is not null then coalesce(fault_since, clock_timestamp()) end
+    set fault = p_fault,
+        fault_since = case when p_fault is not null then coalesce(fault_since, siding._feed_fault_began(p_route, clock_timestamp())) end
     where route_id = p_route and token = p_token;
 end $$;
 
@@ -165,10 +172,10 @@ language plpgsql as $$
 begin
     update siding._feeds
     set token = null, free_at = '-infinity', retry_at = clock_timestamp() + siding._ms(p_retry_ms),
-        run = case when p_retry_ms is not null then run end, is_failing = p_trouble is not null,
+        run = case when p_retry_ms is not null then run end,
         fault = case when not p_has_succeeded then coalesce(p_trouble, fault) end,
-        -- Most of a wait for a timeout counts as part of the fault.
-        fault_since = case when p_trouble is not null then coalesce(fault_since, greatest(turn_at, clock_timestamp() - interval '5 seconds'))
+        fault_since = case when p_trouble is not null then coalesce(fault_since, siding._feed_fault_began(
+                                                               p_route, greatest(turn_at, clock_timestamp() - interval '5 seconds')))
                            when not p_has_succeeded then fault_since end
     where route_id = p_route and token = p_token;
     update siding._route_activity set last_error = p_trouble, last_error_at = clock_timestamp()

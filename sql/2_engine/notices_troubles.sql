@@ -1,5 +1,11 @@
 -- One notice when a trouble of troubles.sql has lasted, and one when there is evidence that it is over.
 
+-- A trouble with the target can vanish without a delivery, as when its only group is blocked. Its end is then still to be told,
+-- but that must not hide the next one.
+create or replace function siding._has_faded(told siding._told_troubles) returns boolean
+language sql volatile
+return coalesce((told).subject = 'target' and (told).quiet_at < clock_timestamp() - interval '1 minute', false);
+
 create or replace function siding._notice_new_troubles(p_route siding._routes, p_channels text[], p_is_running boolean) returns void
 language plpgsql as $$
 declare
@@ -8,12 +14,14 @@ begin
     for v_trouble in
         select distinct on (t.subject) t.* from siding._troubles t
         where t.route_id = p_route.id and t.tells_at <= clock_timestamp()
-          and not exists (select from siding._told_troubles told where told.route_id = p_route.id and told.subject = t.subject)
+          and not exists (select from siding._told_troubles told
+                          where told.route_id = p_route.id and told.subject = t.subject and not siding._has_faded(told))
           -- A pause or a maintenance window is when people take a target or a broker away on purpose.
           and (t.subject = 'process' or p_is_running and siding._closure(p_route) is null)
         order by t.subject, t.state <> 'outage', t.since
     loop
-        insert into siding._told_troubles values (p_route.id, v_trouble.subject, v_trouble.state, v_trouble.since);
+        insert into siding._told_troubles values (p_route.id, v_trouble.subject, v_trouble.state, v_trouble.since)
+        on conflict (route_id, subject) do update set state = excluded.state, since = excluded.since, quiet_at = null;
         -- _notice_files tells of each file.
         perform siding._add_notice(p_route.id, p_channels, v_trouble.state, v_trouble.since, p_description => v_trouble.cause)
         where v_trouble.subject <> 'files';
@@ -27,7 +35,7 @@ declare
     v_told siding._told_troubles;
 begin
     update siding._told_troubles told set quiet_at = case when quiet_at is null then clock_timestamp() end
-    where told.route_id = p_route
+    where told.route_id = p_route and not siding._has_faded(told)
       and (told.quiet_at is not null) = exists (select from siding._troubles t where t.route_id = p_route and t.subject = told.subject);
     for v_told in
         delete from siding._told_troubles told

@@ -107,7 +107,7 @@ begin atomic
         ('source_away_ended', 'the source is back', 'The trouble with the source that began at %s has ended.',
          'Nothing needs doing: the route goes on from where it was.'),
         ('stopped', 'the route is not running', 'No process has run the route since %s, so nothing is read or sent.',
-         'Remove the cause. A route that lacks a database connection then starts by itself; after a change of the file, restart Siding.'),
+         'Remove the cause. A route that lacks a database connection then starts by itself; after a change of the file, send SIGHUP or restart Siding.'),
         ('stopped_ended', 'the route is running again', 'The stop that began at %s has ended.',
          'Nothing needs doing: the route goes on from where it was.')
     ) wordings (kind, subject, what, advice)

@@ -20,7 +20,7 @@ return (
 create or replace function siding._span_of_intake(p_process siding._processes) returns siding._read_span
 language sql volatile
 return (
-    select case when f.is_failing is not true then (
+    select case when f.fault is null then (
                coalesce(case when (p_process).read_at > clock_timestamp() - interval '5 seconds' then (p_process).read_since end,
                         clock_timestamp()),
                coalesce(case when f.run is not null then f.started_at end, clock_timestamp()))::siding._read_span end

@@ -10,6 +10,7 @@ return (select encode(sha256(convert_to(coalesce(string_agg(line, ' ' order by l
               select i::text from siding._inputs i) lines (line));
 
 -- A row for each input of each route, or one with null inputs. Dead-letter routes go with their owners, and are left out.
+-- So is the row that _note_stop has made for a route that was never accepted; drop_route would have counted a reset.
 create or replace function siding._known_routes()
 returns table (route text, former_names text, identity_name text, consumer_group text, source text, is_dropped boolean,
                has_groups boolean, is_running boolean, input text, address text, input_group text, target text,
@@ -20,7 +21,7 @@ begin
     with known as materialized (
         select r.*, siding._has_messages(r.id) or exists (select from siding._holds h where h.route_id = r.id) as has_groups,
                exists (select from siding._processes p where p.route_id = r.id and p.expires_at > clock_timestamp()) as is_running
-        from siding._routes r where strpos(r.name, '/') = 0
+        from siding._routes r where strpos(r.name, '/') = 0 and not (r.dropped and r.resets = 0)
     )
     select k.name, array_to_string(k.former_names, ','), k.identity_name, k.consumer_group, k.source,
            k.dropped and not k.has_groups, k.has_groups, k.is_running,

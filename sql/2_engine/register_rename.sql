@@ -35,6 +35,15 @@ begin
         values (p_old_name, p_name), (siding._dead_letter_name(p_old_name), siding._dead_letter_name(p_name))
     loop
         continue when not exists (select from siding._routes where name = v_old);
+        -- The route may have been refused under its new name. That stop ends, and whoever was told of it is told so.
+        with refused as (
+            update siding._route_activity set stop_until = null
+            where route_id = (select id from siding._routes where name = v_new and dropped) returning route_id
+        )
+        insert into siding._told_troubles (route_id, subject, state, since)
+        select r.id, t.subject, t.state, t.since from siding._told_troubles t join refused using (route_id), siding._routes r
+        where t.subject = 'process' and r.name = v_old
+        on conflict do nothing;
         -- A dropped route keeps its row. Its history stays under the name, as when the name is simply used again.
         update siding._routes r set name = format('%s/dropped-%s', r.name, r.id), former_names = '{}'
         where r.name = v_new and r.dropped;

@@ -1,7 +1,8 @@
 -- What is wrong with each route, by the evidence of all its processes. The view `routes` and the notices both read it here.
 
 create or replace view siding._live_processes as
-select route_id, token, state, state_since, cause, lag, has_streams, delivered_at, listed, source_fault, source_since, source_is_held
+select route_id, token, state, state_since, cause, lag, has_streams, delivered_at, listed, source_fault, source_since, source_is_held,
+       target_silent_since, source_silent_since, source_timeout
 from siding._processes
 where expires_at > clock_timestamp();
 
@@ -37,6 +38,20 @@ where r.source = 'files'
   and not exists (select from siding._files later
                   where later.route_id = r.id and later.name = f.name and later.ended_at > f.ended_at and later.state = 'done');
 
+-- Requests that have been open for a while, with none answered. A delivery by another process is an answer too. The wait is a little
+-- over the targets' default timeout, so that what hangs there is an outage straight away.
+create or replace view siding._silences as
+select p.route_id, s.side, s.since, p.source_timeout,
+       format('no answer for %s s from the %s', floor(extract(epoch from clock_timestamp() - s.since)), s.side) as cause
+from siding._live_processes p,
+     lateral (select 'source', p.source_silent_since
+              union all
+              select 'target', greatest(p.target_silent_since,
+                                        (select max(other.delivered_at) from siding._live_processes other
+                                         where other.route_id = p.route_id and other.token <> p.token))
+              where p.target_silent_since is not null) s (side, since)
+where s.since < clock_timestamp() - interval '12 seconds';
+
 -- A trouble is the route's state from `shows_at`, and is worth a notice from `tells_at`. Until then it may be a blip.
 create or replace view siding._troubles (route_id, subject, state, cause, since, shows_at, tells_at) as
 -- No process runs the route. Unless one of them says why, there is nobody to send a notice either.
@@ -71,6 +86,12 @@ where r.group_by = 'none'
 union all
 select f.route_id, 'source', 'source_away', f.cause, f.since, f.since + interval '8 seconds', f.since + interval '8 seconds'
 from siding._source_faults f
+union all
+-- What may still be answered in time is worth no notice. A timeout above its default, which for a pull is a minute, says that
+-- long waits are expected, and so they are only `slow`.
+select s.route_id, case when is_away then 'source' else 'answer' end, case when is_away then 'source_away' else 'slow' end,
+       s.cause, s.since, '-infinity', null
+from siding._silences s, lateral (select s.side = 'source' and s.source_timeout <= interval '1 minute') verdict (is_away)
 union all
 select f.route_id, 'files', 'failing', format('the file %s was set aside: %s', siding._readable(f.name), f.error), f.ended_at,
        '-infinity', f.ended_at

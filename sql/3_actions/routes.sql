@@ -27,8 +27,22 @@ begin
 end $$;
 comment on function siding.resume is 'Starts the deliveries of a paused or halted route again.';
 
+-- What a reset means for the route's kind of source.
+create or replace function siding._word_reset(p_route siding._routes) returns text
+language sql immutable
+return case
+    when (p_route).source = 'kafka' then format(
+        'Nothing is replayed: Kafka is read on from the consumer group''s offsets, and only a halted partition from its start. '
+        'To replay, stop every process of the route, run the following, and start them again: '
+        'kafka-consumer-groups.sh --bootstrap-server HOST:PORT --group %s --all-topics --reset-offsets --to-earliest --execute',
+        case when (p_route).consumer_group ~ '^[\w.-]+$' then (p_route).consumer_group
+             else format($$'%s'$$, replace((p_route).consumer_group, $$'$$, $$'\''$$)) end)
+    when (p_route).source = 'pull' then 'The next pull starts from the beginning.'
+    when (p_route).source = 'files' then 'Every file in the directory is new again, and will be sent.'
+    else 'Nothing is replayed, since this source keeps no message that has been taken.' end;
+
 -- The streams' rows are the engine's, so this only counts. Each stream forgets when it is next acquired.
-create or replace function siding.reset(route text, note text default null, seen text default null) returns void
+create or replace function siding.reset(route text, note text default null, seen text default null) returns text
 language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route, p_rank => 2);
@@ -38,10 +52,12 @@ begin
     insert into siding._unarranged (route_id, group_id)
     select s.route_id, s.group_id from siding._group_states s where s.route_id = v_route.id and s.by_policy;
     insert into siding._history (action, route, note) values ('reset', route, note);
+    return siding._word_reset(v_route);
 end $$;
 comment on function siding.reset is
-    'Forgets a route''s checkpoints and what order and dedupe remember, and lets a halted partition start again from '
-    'its first record. Parked messages stay. Other Kafka partitions go on from the consumer group''s offsets, so nothing is replayed.';
+    'Forgets a route''s checkpoints and what order and dedupe remember. Parked messages stay. A pull starts over, files are new '
+    'again, and a halted Kafka partition is read from its first record. Other partitions go on from the consumer group''s offsets, '
+    'so nothing is replayed. Returns what follows for this route, and for Kafka the command that does replay.';
 
 create or replace function siding.drop_route(route text, note text default null, seen text default null) returns void
 language plpgsql as $$

@@ -40,8 +40,8 @@ left join lateral (select * from (select t.state, t.since, t.cause from siding._
                                   select case when p.state = 'outage' then 'running' else p.state end,
                                          greatest(p.state_since, a.troubled_at), null
                                   from siding._live_processes p where p.route_id = r.id and p.state <> 'stopped') states
-                   order by array_position(array['stopped', 'maintenance', 'outage', 'source_away', 'failing', 'full', 'throttled',
-                                                 'running'], state), since
+                   order by array_position(array['stopped', 'maintenance', 'outage', 'source_away', 'failing', 'full', 'slow',
+                                                 'throttled', 'running'], state), since
                    limit 1) worst on true
 cross join lateral (select min(s.halt_reason) as reason, min(s.stepped_at) as since from siding._streams s
                     where s.route_id = r.id and s.resets >= r.resets and s.halt_reason is not null) halted
@@ -53,12 +53,13 @@ cross join lateral (select count(*) filter (where (select true from siding._grou
                                                    where g.route_id = r.id and g.key_hash = i.key_hash) is null) as new_group_count,
                            coalesce(sum(i.message_count), 0)::bigint as message_count, min(i.head_at) as oldest_at
                     from siding._inbox_totals i where i.route_id = r.id) inbox
-where r.id = any ((select siding._routes_for('viewer'))::integer[]) and (not r.dropped or totals.message_count > 0);
+where r.id = any ((select siding._routes_for('viewer'))::integer[])
+  and (not r.dropped or totals.message_count > 0 or a.stop_until > clock_timestamp());
 
 select siding._describe('routes',
     'Each route''s state, and how much of it is parked.',
     'route', 'The route''s name, from the configuration.',
-    'state', 'running, paused, halted (Siding has stopped it or one of its partitions), maintenance, source_away (its source cannot be read), outage (the target is away), failing (the target accepts nothing, or a file was set aside), throttled (the target asks for fewer requests), full (the error table is at its limit) or stopped (no siding run is running it).',
+    'state', 'running, paused, halted (Siding has stopped it or one of its partitions), maintenance, source_away (its source cannot be read), outage (the target is away), failing (the target accepts nothing, or a file was set aside), slow (requests have long been open without an answer, but within their timeout), throttled (the target asks for fewer requests), full (the error table is at its limit) or stopped (no siding run is running it).',
     'state_since', 'Since when it has been in that state.',
     'group_count', 'How many of its groups are parked.',
     'message_count', 'How many of its messages are parked.',
@@ -74,7 +75,7 @@ select siding._describe('routes',
     'paused_by', 'Who began its pause.',
     'pause_note', 'The note of that pause.',
     'version', 'Pass it as seen to pause, resume, reset, release_all or drop_route, which are then refused if what you saw no longer stands.',
-    'cause', 'Why it is halted, stopped, source_away, outage or failing now. Null in any other state, and if no process is there to say.',
+    'cause', 'Why it is halted, stopped, source_away, outage, failing or slow now. Null in any other state, and if no process is there to say.',
     'last_error_at', 'When last_error happened.',
     'source_is_up', 'Whether its source can be read, whatever its state is. Null while no process runs it.',
     'set_aside_count', 'How many files it has set aside without taking one of the same name since. Each counts for 24 hours, and the last file that came until another comes.');

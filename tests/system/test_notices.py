@@ -88,7 +88,8 @@ def test_group_that_keeps_failing_is_told_and_later_is_stale(siding, broker, tar
 
     assert "A: HTTP 500: ledger locked" in chat.wait_for("attempts")
     assert "1 group is stale" in chat.wait_for("stale")
-    assert sorted(chat.kinds()) == ["attempts", "stale"]
+    assert "HTTP 500" in chat.wait_for("failing")
+    assert sorted(chat.kinds()) == ["attempts", "failing", "stale"]
 
 
 def test_outage_is_told_and_so_is_its_end(siding, broker, target, db, chat):

@@ -1,37 +1,17 @@
 """A route's state comes from evidence. A trouble takes seconds to count, so each test has many routes."""
 
 import contextlib
-import json
+import re
 import socket
 
 import pytest
 from playwright.sync_api import expect
 
-from harness import Reply, many_orders, order, orders, route, wait_for, wait_for_value
+from harness import HOLD, Reply, many_orders, order, orders, route, wait_for, wait_for_value
 from harness.console import log_in, new_clerk
 from harness.ports import HOST
 from harness.pushing import Door
-
-INBOX = {"inbox": {}}
-
-
-def states(db):
-    return dict(db.rows("select route, state from siding.routes"))
-
-
-def told(chat):
-    """{route: [kind]} of the notices about routes, and not about their groups."""
-    kinds = {}
-    for each in list(chat.accepted):
-        if each.headers["siding-notice"] not in ("blocked", "attempts"):
-            kinds.setdefault(each.headers["siding-route"], []).append(each.headers["siding-notice"])
-    return kinds
-
-
-def enqueue(db, name, messages):
-    with db.connect() as connection:
-        for each in messages:
-            connection.execute("select siding.enqueue(%s, %s, %s::bytea)", [name, each.group, each.body])
+from harness.route_states import INBOX, enqueue, states, told
 
 
 def check_troubles(db, console, chat, troubles, well):
@@ -148,7 +128,7 @@ def check_that_inbox_is_counted(siding, db, console):
     assert "3 duplicate" in output
 
 
-def test_target_that_accepts_nothing_is_told_from_one_customer_who_fails(
+def test_target_that_accepts_nothing_is_told_from_one_customer_who_is_refused(
     siding, db, target, chat, console, new_target, page
 ):
     targets = {name: new_target() for name in ("refusing", "broken", "login", "blocked", "retrying")}
@@ -184,10 +164,11 @@ def test_target_that_accepts_nothing_is_told_from_one_customer_who_fails(
     troubles = {
         "refusing": ("outage", "onnect"),
         "broken": ("failing", "HTTP 500"),
+        "retrying": ("failing", "HTTP 500"),
         "login": ("outage", "HTTP 401"),
         "files": ("failing", "the file large was set aside"),
     }
-    check_troubles(db, console, chat, troubles, well=["blocked", "retrying", "healthy"])
+    check_troubles(db, console, chat, troubles, well=["blocked", "healthy"])
     check_that_inbox_is_counted(siding, db, console)
     assert console.metrics()['siding_set_aside_files{route="files"}'] == 1
     lines = [" ".join(each.split()) for each in siding.command("status").output.splitlines()]
@@ -201,7 +182,7 @@ def test_target_that_accepts_nothing_is_told_from_one_customer_who_fails(
     expect(page.get_by_role("region", name="blocked")).to_contain_text("ago: HTTP 422")
 
     targets["refusing"].start()
-    for name in ("broken", "login"):
+    for name in ("broken", "login", "retrying"):
         targets[name].script = lambda request: 200
     (folder / "large").write_bytes(b"x")
     wait_for_value(
@@ -213,23 +194,52 @@ def test_target_that_accepts_nothing_is_told_from_one_customer_who_fails(
     assert db.column("select route from siding.routes where cause is not null or set_aside_count > 0") == []
 
 
-def test_routes_that_get_no_connection_are_stopped_and_say_why(siding, db, target, chat, new_broker):
-    login, url = db.new_login("in role siding_engine connection limit 4")
-    names = [f"inbox{number}" for number in range(4)]
-    routes = [route(INBOX, target, name) for name in names] + [route(new_broker("classic"), target, "queue")]
-    routes = [each | {"notify": {"webhook": {"url": chat.url}}} for each in routes]
-    siding.install(*routes).configure(*routes, database={"url": url}).run()
+def test_what_hangs_shows_before_its_timeout_and_is_told_only_then(
+    siding, db, target, chat, console, new_target, cleanup
+):
+    """The `patient` routes have raised their timeouts, and the others have the default."""
+    api, hanging = new_target(), new_target()
+    api.script = hanging.script = lambda request: HOLD
+    db.execute("create table changes (n integer)")
+    locker = cleanup.enter_context(db.connect())
+    locker.execute("begin; lock table changes")
+    query = {"url": db.url, "query": "select n from changes where n > $1", "watermark": "n", "start": "0"}
+    pulls = {
+        "pages": {"url": api.url},
+        "rows": {"sql": query},
+        "patient_rows": {"sql": query, "timeout": "5m"},
+    }
+    start(
+        siding,
+        chat,
+        console,
+        *(
+            route({"pull": pull | {"every": "1h"}}, target, name, group_by="none")
+            for name, pull in pulls.items()
+        ),
+        route(INBOX, hanging.http(timeout="5m"), "patient"),
+        route(INBOX, hanging, "hasty"),
+    )
+    for name in ("patient", "hasty"):
+        enqueue(db, name, orders("A1"))
 
-    def stopped():
-        return {name for name, state in states(db).items() if state == "stopped"}
+    expected = {"pages": "source_away", "rows": "source_away", "patient_rows": "slow", "patient": "slow"}
+    wait_for_value(lambda: states(db), expected | {"hasty": "outage"})
+    query = "select cause, extract(epoch from now() - state_since) from siding.routes where route = %s"
+    for name in expected:
+        ((cause, seconds),) = db.rows(query, name)
+        said = re.fullmatch(
+            rf"no answer for (\d+) s from the {'target' if name == 'patient' else 'source'}", cause
+        )
+        assert abs(int(said[1]) - seconds) < 2
+    wait_for_value(lambda: console.metrics()['siding_route_state{route="patient",state="slow"}'], 1)
+    wait_for_value(lambda: console.metrics()['siding_source_up{route="rows"}'], 0)
+    assert console.metrics()['siding_source_up{route="patient_rows"}'] == 1
 
-    # Three connections are left for the six that the routes need, and none for their notices.
-    wait_for(lambda: len(stopped()) >= 2 and stopped() == set(told(chat)), "notices of the stopped routes")
-    lacking = stopped()
-    causes = db.column("select cause from siding.routes where state = 'stopped'")
-    assert all("too many connections" in each for each in causes)
-    assert all("too many connections" in json.loads(each.body)["text"] for each in chat.accepted)
-
-    db.execute(f"alter role {login} connection limit -1")
-    wait_for_value(lambda: told(chat), {name: ["stopped", "stopped_ended"] for name in lacking})
-    assert stopped() == set()
+    locker.execute("rollback")
+    api.answer(api.requests[0], Reply(200, b"[]"))
+    hanging.script = lambda request: 200
+    for request in hanging.open_requests():
+        hanging.answer(request)
+    wait_for_value(lambda: set(states(db).values()), {"running"})
+    wait_for_value(lambda: told(chat), {"hasty": ["outage", "outage_ended"]})

@@ -23,6 +23,7 @@ export const ROUTE_STATES = {
   ],
   outage: ["Target away", "bad", "The target is taking no messages. They wait safely, and follow when it is back."],
   failing: ["Failing", "bad", "What has come in lately has not got through."],
+  slow: ["No answer yet", "warn", "Siding is waiting for an answer, and its time limit has not run out."],
   throttled: [
     "Slowed down",
     "warn",

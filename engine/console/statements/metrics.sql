@@ -16,8 +16,8 @@ from routes r, lateral (
     select 'siding_source_up', null, r.source_is_up::integer where r.source_is_up is not null
     union all
     select 'siding_route_state', s.state, (s.state = r.state)::integer
-    from unnest(array['running', 'paused', 'halted', 'maintenance', 'source_away', 'outage', 'failing', 'throttled', 'full',
-                      'stopped']) s (state)
+    from unnest(array['running', 'paused', 'halted', 'maintenance', 'source_away', 'outage', 'failing', 'slow', 'throttled',
+                      'full', 'stopped']) s (state)
     union all
     select 'siding_dropped_total', reason, value::numeric
     from jsonb_each('{"filter": 0, "repeat": 0, "stale": 0, "superseded": 0, "late": 0, "duplicate": 0}' || r.dropped_by_reason)
