@@ -13,6 +13,7 @@
 
 enum {
     LOOK_EVERY_MS = 500,
+    SHARED_LOOK_EVERY_MS = 2000, /* on the reserve, where every route may be taking turns */
     /* While the reserve serves it. The routes need a free connection more, and each try costs the server a
      * process. */
     CONNECT_EVERY_MS = 30000,
@@ -122,26 +123,29 @@ static bool send_due(struct courier *courier, bool at_once, struct error *error)
     return ok;
 }
 
-static void make_round(struct courier *courier, bool at_once)
+static bool make_round(struct courier *courier, bool at_once)
 {
     struct error error;
     if (courier->session == NULL)
         connect_courier(courier, &error);
     if (send_due(courier, at_once, &error))
-        return;
+        return true;
     if (log_limit_allows(&courier->log_limit, system_now_ms()))
         log_warning(courier->notifier->log, "notice_failed", "%s; trying again", error.message);
     session_free(courier->session);
     courier->session = NULL;
     courier->next_connect_ms = 0;
+    return false;
 }
 
 static void *run(void *context)
 {
     struct courier *courier = context;
     struct pollfd stop = {courier->notifier->stop_bell, POLLIN, 0};
-    while (poll(&stop, 1, LOOK_EVERY_MS) <= 0)
-        make_round(courier, false);
+    for (int rest_ms = LOOK_EVERY_MS; poll(&stop, 1, rest_ms) <= 0;) {
+        bool has_worked = make_round(courier, false);
+        rest_ms = has_worked && courier->session == NULL ? SHARED_LOOK_EVERY_MS : LOOK_EVERY_MS;
+    }
     if (atomic_load(&courier->notifier->flush))
         make_round(courier, true);
     session_free(courier->session);

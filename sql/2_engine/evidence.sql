@@ -90,6 +90,8 @@ begin
         insert into siding._routes (name, group_by, scheduled_drain, dropped) values (p_name, '', false, true)
         on conflict (name) do nothing returning id into v_route;
         insert into siding._route_activity (route_id) select v_route where v_route is not null;
+    else
+        perform set_config('synchronous_commit', 'off', true); -- it is said again each second, perhaps for many routes
     end if;
     update siding._route_activity
     set stop_cause = p_cause, stop_since = case when stop_until > v_now then stop_since else v_now end,
