@@ -6,7 +6,7 @@ WORKERS=${SIDING_TEST_WORKERS:-$(($(nproc) < 2 ? 4 : 8))}
 
 # run_pytest TREE [PYTEST-ARGS]
 run_pytest() {
-    SIDING_BINARY=$(tree "$1")/siding "$VIRTUALENV/bin/pytest" --numprocesses "$WORKERS" --dist worksteal "${@:2}"
+    SIDING_BINARY=$(tree "$1")/siding "$VIRTUALENV/bin/pytest" --numprocesses "$WORKERS" --dist load --maxschedchunk 1 "${@:2}"
 }
 
 # run_fuzzers SECONDS-EACH. What they learn stays in the build tree, for the next run.

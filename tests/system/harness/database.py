@@ -8,6 +8,8 @@ from psycopg.rows import namedtuple_row
 
 from .waiting import DEADLINE_S, wait_for, wait_for_value
 
+_HAS_STRATEGY = 150000  # From this version on, a database is by default copied through the write-ahead log.
+
 
 class Database:
     def __init__(self, address, name=None, template=None):
@@ -108,6 +110,8 @@ class Database:
 
     def _administer(self, statement):
         with psycopg.connect(self.address.url("postgres"), autocommit=True) as connection:
+            if statement.startswith("create database") and connection.info.server_version >= _HAS_STRATEGY:
+                statement += " strategy file_copy"
             connection.execute(statement)
 
 

@@ -5,6 +5,7 @@ import fcntl
 import os
 import shutil
 import time
+import zlib
 from pathlib import Path
 
 import pytest
@@ -44,15 +45,11 @@ def pytest_generate_tests(metafunc):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """Each worker gets an equal run of the list. The heavy tests are dealt out to the ends of those runs."""
-    heavy = [item for item in items if item.get_closest_marker("heavy")]
-    light = [item for item in items if not item.get_closest_marker("heavy")]
-    items.clear()
-    for workers_left in range(int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")), 0, -1):
-        run_length = (len(light) + len(heavy)) // workers_left
-        light_count = min(run_length - len(heavy) // workers_left, len(light))
-        items += light[:light_count] + heavy[: run_length - light_count]
-        del light[:light_count], heavy[: run_length - light_count]
+    """Workers take one test at a time. The files are mixed, so that those that compute run beside those that
+    wait. Heavy tests come last, because a worker is idle until its heavy test has a turn."""
+    items.sort(
+        key=lambda item: (item.get_closest_marker("heavy") is not None, zlib.crc32(item.nodeid.encode()))
+    )
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

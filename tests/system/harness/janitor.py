@@ -1,7 +1,7 @@
 """A program that cleans up after its parent, however the parent ends.
 
 It reads "watch PID SIGNAL" and "forget PID" lines. When its input closes, it signals the process groups
-that are still watched and removes the folder given as its argument.
+that are still watched and removes the folders given as its arguments.
 """
 
 import os
@@ -21,7 +21,7 @@ def signal_group(pid, number):
     return True
 
 
-def main(folder):
+def main(folders):
     watched = {}
     for line in sys.stdin:
         verb, pid, *number = line.split()
@@ -38,8 +38,9 @@ def main(folder):
         time.sleep(0.02)
     for pid in left:
         signal_group(pid, signal.SIGKILL)
-    shutil.rmtree(folder, ignore_errors=True)
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1:])

@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import os
 import pwd
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import threading
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[3]
+_MEMORY = "/dev/shm"
+_MEMORY_BYTES_MIN = 6 << 30
 
 
 class _Janitor:
@@ -27,9 +30,13 @@ class _Janitor:
             return cls._instance
 
     def __init__(self):
+        has_room = shutil.disk_usage(_MEMORY).free >= _MEMORY_BYTES_MIN
         self.folder = Path(tempfile.mkdtemp(prefix="siding-"))
-        self.folder.chmod(0o711)
-        command = [sys.executable, "-I", Path(__file__).with_name("janitor.py"), self.folder]
+        self.memory_folder = Path(tempfile.mkdtemp(prefix="siding-", dir=_MEMORY if has_room else None))
+        folders = [self.folder, self.memory_folder]
+        for folder in folders:
+            folder.chmod(0o711)
+        command = [sys.executable, "-I", Path(__file__).with_name("janitor.py"), *folders]
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, bufsize=0, start_new_session=True
         )
@@ -43,8 +50,12 @@ def _unprivileged_account():
     return pwd.getpwnam("nobody") if os.geteuid() == 0 else None
 
 
-def new_folder(name, unprivileged=False):
-    folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=_Janitor.get().folder))
+def new_folder(name, unprivileged=False, in_memory=False):
+    """`in_memory` puts it on a RAM disk if the machine has a large one."""
+    janitor = _Janitor.get()
+    folder = Path(
+        tempfile.mkdtemp(prefix=f"{name}-", dir=janitor.memory_folder if in_memory else janitor.folder)
+    )
     if unprivileged and (account := _unprivileged_account()):
         os.chown(folder, account.pw_uid, account.pw_gid)
     return folder

@@ -29,11 +29,12 @@ class Server:
 
     name = "server"
     unprivileged = False  # True for a server that refuses to run as root
+    in_memory = False
     stop_signal = signal.SIGTERM
     kill_signal = signal.SIGKILL
 
     def __init__(self):
-        self.folder = new_folder(self.name, self.unprivileged)
+        self.folder = new_folder(self.name, self.unprivileged, self.in_memory)
         self.port = free_port()
         self.child = None
 

@@ -10,9 +10,18 @@ from .postgres import Postgres
 from .rabbitmq import RabbitMQ
 from .scratch import new_folder
 
+
+class _SharedPostgres(Postgres):
+    """No test crashes it, and each makes and drops a database, which is hundreds of files."""
+
+    in_memory = True
+
+    def __init__(self):
+        super().__init__({"fsync": "off", "full_page_writes": "off"})
+
+
 _SERVERS = {
-    # No test crashes this one, and with fsync it takes seconds to drop a database.
-    "postgres": lambda: Postgres({"fsync": "off"}),
+    "postgres": _SharedPostgres,
     "kafka": Kafka,
     "rabbitmq": RabbitMQ,
     "rabbitmq4": lambda: RabbitMQ(version=4),
