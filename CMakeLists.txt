@@ -55,7 +55,7 @@ function(siding_find package library prefix)
 endfunction()
 
 siding_find(rdkafka librdkafka.so "${SIDING_RDKAFKA_PREFIX}" librdkafka)
-siding_find(libpq libpq.so "${SIDING_LIBPQ_PREFIX}" libpq-fe.h postgres_ext.h)
+siding_find(libpq libpq.so "${SIDING_LIBPQ_PREFIX}" libpq-fe.h libpq-events.h postgres_ext.h)
 # The loader takes these three from beside librdkafka if they are there, and warns if others were linked.
 if(SIDING_RDKAFKA_PREFIX AND EXISTS ${SIDING_RDKAFKA_PREFIX}/lib/libcurl.so
    AND EXISTS ${SIDING_RDKAFKA_PREFIX}/lib/libssl.so)

@@ -1,10 +1,12 @@
 #include "base/memory.h"
+#include "base/state.h"
 #include "base/thread.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/version.h"
 #include "settings/checks.h"
 #include "settings/env_file.h"
+#include "store/last_commit.h"
 #include "target/target.h"
 #include "web/server.h"
 
@@ -90,13 +92,30 @@ static bool load_settings(struct invocation *invocation, struct error *error)
     return reads_views || check_route_names(invocation, invocation->settings, error);
 }
 
+/* A directory that cannot be written is no error, since a container may have none that can. */
+static void choose_state_directory(struct settings *settings)
+{
+    struct error problem = {0};
+    state_choose_directory(settings == NULL ? NULL : settings->state_directory);
+    if (settings == NULL || state_check(&problem))
+        return;
+    struct names *warnings = &settings->warnings;
+    warnings->items = (char **)memory_resize((void *)warnings->items, warnings->count + 1, sizeof(char *));
+    warnings->items[warnings->count++] = string_format("%s; %s", problem.message, problem.hint);
+}
+
 static bool run_command(struct invocation *invocation, struct error *error)
 {
     if (has_option(invocation, OPTION_HELP)) {
         options_print_help(invocation->command);
         return true;
     }
-    return load_settings(invocation, error) && invocation->command->run(invocation, error);
+    if (!load_settings(invocation, error))
+        return false;
+    choose_state_directory(invocation->settings);
+    bool ok = invocation->command->run(invocation, error);
+    last_commits_finish();
+    return ok;
 }
 
 int main(int argc, char **argv)

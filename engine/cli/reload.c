@@ -8,6 +8,13 @@ bool check_admin_is_same(const struct settings *running, const struct settings *
            error_set(error, "admin has changed, which takes a restart");
 }
 
+static bool check_state_directory_is_same(const struct settings *running, const struct settings *next,
+                                          struct error *error)
+{
+    return strings_equal(running->state_directory, next->state_directory) ||
+           error_set(error, "state_directory has changed, which takes a restart");
+}
+
 bool check_can_take_over(const struct settings *running, const struct route_settings *route,
                          struct error *error)
 {
@@ -53,6 +60,7 @@ bool reload(const struct invocation *invocation, const struct settings *running,
     struct crew *candidate = crew_new(next, invocation);
     struct session *session = NULL;
     bool ok = check_route_names(invocation, next, error) && check_admin_is_same(running, next, error) &&
+              check_state_directory_is_same(running, next, error) &&
               check_no_new_fault(invocation, running, next, error) &&
               session_open(&next->database, &session, error) &&
               crew_register(candidate, session, running, error);

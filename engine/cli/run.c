@@ -5,6 +5,7 @@
 #include "cli/signals.h"
 #include "cli/supervisor.h"
 #include "console/admin.h"
+#include "store/last_commit.h"
 #include "store/schema.h"
 
 #include <unistd.h>
@@ -185,6 +186,7 @@ static void stop(struct server *server)
         /* Its library cannot be interrupted, so the process ends without waiting for the thread. */
         log_warning(&server->log, "stopped",
                     "a broker or a channel for notices has not answered; not waiting for it");
+        last_commits_finish();
         _exit((int)server->invocation->status);
     }
     free_ended_crews(server);

@@ -107,7 +107,8 @@ bool connection_open_to(const struct database_settings *settings, enum server_ch
     PGconn *opened = NULL;
     if (!search_server(&(struct search){.settings = settings, .choice = choice}, &opened, error)) {
         PQfinish(opened);
-        return error_hint(error, "check database.url, and that the server is running");
+        return error->hint[0] == '\0' &&
+               error_hint(error, "check database.url, and that the server is running");
     }
     *connection = opened;
     return true;

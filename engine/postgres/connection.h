@@ -8,8 +8,8 @@
 
 #include <libpq-fe.h>
 
-/* Connects to a server that takes writes. Blocks for up to the database's timeout for each attempt. A host
- * gets one attempt, or up to three if the first server that answers is not the one wanted. */
+/* Connects to a server that takes writes. Blocks for up to the database's timeout for each attempt. All
+ * listed hosts are tried at once, and then in turn if no server that has answered is the one wanted. */
 MUST_CHECK bool connection_open(const struct database_settings *settings, PGconn **connection,
                                 struct error *error);
 MUST_CHECK bool connection_open_to(const struct database_settings *settings, enum server_choice choice,
@@ -19,6 +19,11 @@ MUST_CHECK bool connection_open_to(const struct database_settings *settings, enu
  * ENTRY_TRUSTED, and an error after ENTRY_FAILED. */
 enum entry connection_open_as(const struct database_settings *settings, struct credentials credentials,
                               PGconn **connection, struct error *error);
+
+/* Whether another host of its URL has since taken over, or takes writes too. A new connection then finds the
+ * right server, or says why there is none. Ask before each use: this never blocks, and has the other hosts
+ * looked at every few seconds. */
+bool connection_is_outdated(const PGconn *connection);
 
 /* Takes in what the server has sent, without waiting. What is left after that can be seen on the socket.
  * Returns false if the connection has failed. */

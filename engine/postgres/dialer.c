@@ -10,6 +10,8 @@
 
 struct dialer {
     struct database_settings settings;
+    enum server_choice choice;
+    struct sequel sequel;
     pthread_t thread;
     bool joined;
     atomic_int owners;
@@ -31,17 +33,23 @@ static void let_go(struct dialer *dialer)
 static void *dial(void *context)
 {
     struct dialer *dialer = context;
-    if (!connection_open(&dialer->settings, &dialer->connection, &dialer->error))
+    if (!connection_open_to(&dialer->settings, dialer->choice, &dialer->connection, &dialer->error))
         dialer->connection = NULL;
+    else if (dialer->sequel.run != NULL)
+        dialer->sequel.run(dialer->sequel.context);
     bell_ring(dialer->bell);
     let_go(dialer);
     return NULL;
 }
 
-struct dialer *dialer_new(const struct database_settings *settings)
+struct dialer *dialer_new(const struct database_settings *settings, enum server_choice choice,
+                          const struct sequel *sequel)
 {
     struct dialer *dialer = NEW(struct dialer);
     dialer->settings = (struct database_settings){string_copy(settings->url), settings->timeout_ms};
+    dialer->choice = choice;
+    if (sequel != NULL)
+        dialer->sequel = *sequel;
     dialer->bell = bell_open();
     atomic_init(&dialer->owners, 2);
     dialer->thread = thread_start(dial, dialer);

@@ -6,7 +6,16 @@
 
 struct dialer;
 
-struct dialer *dialer_new(const struct database_settings *settings);
+/* Further work that would block, for the dialer's thread to do once it has a connection. That may be after
+ * dialer_free, so `context` must last as long as the process. */
+struct sequel {
+    void (*run)(void *context);
+    void *context;
+};
+
+/* `sequel` may be NULL. */
+struct dialer *dialer_new(const struct database_settings *settings, enum server_choice choice,
+                          const struct sequel *sequel);
 /* Becomes readable once there is a result. */
 int dialer_descriptor(const struct dialer *dialer);
 MUST_CHECK bool dialer_take(struct dialer *dialer, PGconn **connection, struct error *error);

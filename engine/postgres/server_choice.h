@@ -1,10 +1,11 @@
 /* Which server a connection needs, where its URL names several or the only one may be a standby. */
 #pragma once
 
+/* None but the last takes a primary that a listed host has succeeded. */
 enum server_choice {
-    SERVER_WRITABLE,
-    SERVER_PRIMARY,        /* one that takes writes, or else a primary on which this login is read-only */
-    SERVER_PREFER_PRIMARY, /* for reading: a read-only login will do, and a standby if there is nothing else
-                            */
+    SERVER_WRITABLE,       /* the only one that takes writes */
+    SERVER_PREFER_PRIMARY, /* for reading: a read-only login will do, or a standby if there is nothing else */
+    SERVER_TARGET,         /* the first that takes writes, since a user's own cluster may have several */
+    SERVER_PRIMARY,        /* the same, or else a primary on which this login is read-only */
     SERVER_ANY,            /* the first that libpq accepts */
 };

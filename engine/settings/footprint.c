@@ -202,6 +202,20 @@ static int compare_texts(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
+/* Also deinits the end. */
+static char *digest_end(struct end *end)
+{
+    if (end->addresses.count > 1)
+        qsort((void *)end->addresses.items, end->addresses.count, sizeof *end->addresses.items,
+              compare_texts);
+    for (size_t i = 0; i < end->addresses.count; i++)
+        buffer_append_format(&end->resource, "\n%s", end->addresses.items[i]);
+    char *digest = digest_text(&end->resource);
+    texts_deinit(&end->addresses);
+    buffer_deinit(&end->resource);
+    return digest;
+}
+
 /* The digest is stored, so what goes into it must stay the same in later releases. */
 static char *describe_target(const struct target_settings *target)
 {
@@ -234,14 +248,14 @@ static char *describe_target(const struct target_settings *target)
     case TARGET_NONE:
         break;
     }
-    if (end.addresses.count > 1)
-        qsort((void *)end.addresses.items, end.addresses.count, sizeof *end.addresses.items, compare_texts);
-    for (size_t i = 0; i < end.addresses.count; i++)
-        buffer_append_format(&end.resource, "\n%s", end.addresses.items[i]);
-    char *digest = digest_text(&end.resource);
-    texts_deinit(&end.addresses);
-    buffer_deinit(&end.resource);
-    return digest;
+    return digest_end(&end);
+}
+
+char *footprint_of_database(const char *url)
+{
+    struct end end = {0};
+    add_database_url(&end, url);
+    return digest_end(&end);
 }
 
 void footprint_init(struct footprint *footprint, const struct route_settings *route)

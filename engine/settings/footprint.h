@@ -24,4 +24,7 @@ struct footprint {
 void footprint_init(struct footprint *footprint, const struct route_settings *route);
 void footprint_deinit(struct footprint *footprint);
 
+/* A digest of the hosts, ports and database that a libpq URL names. The caller frees it. */
+char *footprint_of_database(const char *url);
+
 bool texts_have(const struct texts *texts, const char *text);

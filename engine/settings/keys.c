@@ -215,6 +215,7 @@ static const struct key LOG_KEYS[] = {
 
 static const struct key TOP_KEYS[] = {
     {"database", KEY_SECTION, .keys = DATABASE_KEYS, .example = "{url: \"postgresql://siding@db/erp\"}"},
+    {"state_directory", KEY_TEXT, TOP(state_directory), .check = check_directory},
     {"admin", KEY_SECTION, .keys = ADMIN_KEYS},
     {"log", KEY_SECTION, .keys = LOG_KEYS},
     {"routes", KEY_SECTIONS, ITEMS(struct settings, written_routes, written_route_count), .keys = ROUTE_KEYS,

@@ -242,7 +242,7 @@ static bool is_implied(const struct key *section)
 static bool is_in_scope(enum settings_scope scope, const struct key *key)
 {
     if (scope == SCOPE_DATABASE)
-        return strcmp(key->name, "database") == 0;
+        return strcmp(key->name, "database") == 0 || strcmp(key->name, "state_directory") == 0;
     return scope != SCOPE_NO_ROUTES || strcmp(key->name, "routes") != 0;
 }
 

@@ -205,6 +205,7 @@ struct invalid_routes {
 
 struct settings {
     struct database_settings database;
+    char *state_directory; /* NULL for the default */
     struct admin_settings admin;
     struct log log;
     struct route_settings *routes; /* each of the file's, followed by its dead-letter route if it has one */

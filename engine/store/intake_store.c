@@ -113,6 +113,7 @@ static bool connect_and_verify(struct intake_store *store, struct error *error)
     allow_time_for(store, 0);
     struct params params = {0};
     PGresult *result = NULL;
+    witness_recall(store->witness);
     witness_ask(store->witness, &params);
     bool ok = session_call(store->session, "_verify", &params, &result, error) &&
               witness_hear(store->witness, result, store->log, error);

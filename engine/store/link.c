@@ -173,12 +173,19 @@ static bool ask(struct link *link, struct call *call)
     return params_send(&call->params, link->connection, call->function, link->pooling == POOLING_NONE);
 }
 
+static void recall(void *witness)
+{
+    witness_recall(witness);
+}
+
 static void start_next(struct link *link)
 {
     link->state = LINK_IDLE;
     struct call *call = first_call(link);
     if (call == NULL)
         return;
+    if (link->connection != NULL && connection_is_outdated(link->connection))
+        disconnect(link);
     if (!witness_attest(link->witness, call->function, call->is_binding, link->pooling != POOLING_NONE,
                         &call->params, &link->error)) {
         disconnect(link); /* it may lead to the old server */
@@ -186,7 +193,7 @@ static void start_next(struct link *link)
         return;
     }
     if (link->connection == NULL) {
-        link->dialer = dialer_new(link->settings);
+        link->dialer = dialer_new(link->settings, SERVER_WRITABLE, &(struct sequel){recall, link->witness});
         wait_for(link, LINK_DIALING, dialer_descriptor(link->dialer), EV_READ, NEVER_MS);
         return;
     }

@@ -68,7 +68,7 @@ static bool has_not_rung(void *bell)
 static struct session *dial(const struct database_settings *database, int stop_bell)
 {
     struct error ignored;
-    struct dialer *dialer = dialer_new(database);
+    struct dialer *dialer = dialer_new(database, SERVER_WRITABLE, NULL);
     struct pollfd watched[] = {{dialer_descriptor(dialer), POLLIN, 0}, {stop_bell, POLLIN, 0}};
     PGconn *connection = NULL;
     bool is_open = poll(watched, COUNT_OF(watched), -1) > 0 && watched[0].revents != 0 &&

@@ -29,6 +29,7 @@ struct session {
     bool (*go_on)(void *context);
     void *context;
     char sqlstate[6];
+    bool is_outdated;
 };
 
 struct session *session_take(PGconn *connection)
@@ -83,7 +84,7 @@ void session_set_patience(struct session *session, bool (*go_on)(void *context),
 
 bool session_is_broken(const struct session *session)
 {
-    return PQstatus(session->connection) != CONNECTION_OK;
+    return session->is_outdated || PQstatus(session->connection) != CONNECTION_OK;
 }
 
 const char *session_sqlstate(const struct session *session)
@@ -154,6 +155,15 @@ static bool take_result(struct session *session, PGresult *result, copy_fn *copy
     return ok;
 }
 
+static bool check_is_current(struct session *session, struct error *error)
+{
+    session->is_outdated = session->is_outdated || connection_is_outdated(session->connection);
+    if (!session->is_outdated)
+        return true;
+    error_set(error, "the connection was given up, because another of the URL's hosts may have taken over");
+    return connection_blame(session->connection, error);
+}
+
 static bool await_result(struct session *session, struct error *error)
 {
     PGconn *connection = session->connection;
@@ -178,6 +188,8 @@ static bool run_statement(struct session *session, const char *sql, struct argum
                           struct rows *rows, struct error *error)
 {
     PGconn *connection = session->connection;
+    if (!check_is_current(session, error))
+        return false;
     if (PQsendQueryParams(connection, sql, (int)arguments.count, NULL, arguments.items, NULL, NULL, 0) != 1)
         return connection_error(connection, NULL, error);
     bool ok = true;
@@ -210,6 +222,8 @@ static PGresult *call_once(struct session *session, const char *function, const 
                            struct error *error)
 {
     PGconn *connection = session->connection;
+    if (!check_is_current(session, error))
+        return NULL;
     if (!params_send(params, connection, function, false)) {
         connection_error(connection, NULL, error);
         return NULL;
@@ -246,6 +260,8 @@ bool session_stream(struct session *session, const char *sql, struct arguments a
                     void *context, struct error *error)
 {
     PGconn *connection = session->connection;
+    if (!check_is_current(session, error))
+        return false;
     if (PQsendQueryParams(connection, sql, (int)arguments.count, NULL, arguments.items, NULL, NULL, 0) != 1 ||
         PQsetSingleRowMode(connection) != 1)
         return connection_error(connection, NULL, error);
@@ -263,5 +279,6 @@ bool session_stream(struct session *session, const char *sql, struct arguments a
 
 bool session_script(struct session *session, const char *sql, struct error *error)
 {
-    return take_result(session, PQexec(session->connection, sql), copy_rows, NULL, error);
+    return check_is_current(session, error) &&
+           take_result(session, PQexec(session->connection, sql), copy_rows, NULL, error);
 }

@@ -4,8 +4,10 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "core/incident.h"
+#include "store/last_commit.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 enum {
     /* A database that has a commit has all earlier ones, so an old commit says nothing that a newer one does
@@ -19,6 +21,7 @@ enum {
 struct testimony {
     struct testimony *next;
     char *route;
+    int32_t route_id;     /* a new route may take the name that a renamed one had first */
     pthread_mutex_t lock; /* for the rest, and for its witnesses */
     struct witness *witnesses;
     int64_t last_commit_ms;
@@ -38,8 +41,11 @@ struct witness {
     const struct database_settings *database; /* NULL while it has none */
     const struct policy *policy;
     const char *group_by;
-    int32_t route_id;
     int64_t rewind_count_asked; /* the testimony's, when _verify was last called */
+    struct last_commit kept;    /* its origin is empty until _verify has answered */
+    int64_t database_ahead_ms;  /* from system_now_ms to the database's clock */
+    char *recalled;             /* from last_commits_read, with its warning */
+    struct error recall_warning;
 };
 
 static struct {
@@ -47,15 +53,16 @@ static struct {
     struct testimony *first;
 } testimonies = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static struct testimony *testimony_of(const char *route)
+static struct testimony *testimony_of(const char *route, int32_t route_id)
 {
     pthread_mutex_lock(&testimonies.lock);
     struct testimony *testimony = testimonies.first;
-    while (testimony != NULL && !strings_equal(testimony->route, route))
+    while (testimony != NULL && (testimony->route_id != route_id || !strings_equal(testimony->route, route)))
         testimony = testimony->next;
     if (testimony == NULL) {
         testimony = NEW(struct testimony);
-        *testimony = (struct testimony){.next = testimonies.first, .route = string_copy(route)};
+        *testimony =
+            (struct testimony){.next = testimonies.first, .route = string_copy(route), .route_id = route_id};
         pthread_mutex_init(&testimony->lock, NULL);
         testimonies.first = testimony;
     }
@@ -66,7 +73,8 @@ static struct testimony *testimony_of(const char *route)
 struct witness *witness_take(const struct database_settings *database, const struct route_settings *route,
                              int32_t route_id)
 {
-    struct testimony *testimony = testimony_of(route->identity_name);
+    struct commit_key key = commit_key_of(database, route);
+    struct testimony *testimony = testimony_of(route->identity_name, route_id);
     pthread_mutex_lock(&testimony->lock);
     struct witness *witness = testimony->witnesses;
     while (witness != NULL && witness->database != NULL)
@@ -80,7 +88,7 @@ struct witness *witness_take(const struct database_settings *database, const str
     witness->database = database;
     witness->policy = &route->policy;
     witness->group_by = route->grouping.spelling;
-    witness->route_id = route_id;
+    witness->kept = (struct last_commit){.key = key};
     pthread_mutex_unlock(&testimony->lock);
     return witness;
 }
@@ -106,10 +114,25 @@ static int64_t remembered_count(const struct witness *witness)
                                                                                       : 0;
 }
 
+void witness_recall(struct witness *witness)
+{
+    pthread_mutex_lock(&witness->testimony->lock);
+    struct commit_key key = witness->kept.key;
+    pthread_mutex_unlock(&witness->testimony->lock);
+    struct error warning = {0};
+    char *commits = last_commits_read(&key, &warning);
+
+    pthread_mutex_lock(&witness->testimony->lock);
+    free(witness->recalled);
+    witness->recalled = commits;
+    witness->recall_warning = warning;
+    pthread_mutex_unlock(&witness->testimony->lock);
+}
+
 void witness_ask(struct witness *witness, struct params *params)
 {
     struct testimony *testimony = witness->testimony;
-    put_int4(params_scalar(params), witness->route_id);
+    put_int4(params_scalar(params), testimony->route_id);
     put_int8(params_scalar(params), system_token());
     struct param *tokens = params_array(params, WIRE_INT8);
     struct param *commit_counts = params_array(params, WIRE_INT8);
@@ -120,18 +143,32 @@ void witness_ask(struct witness *witness, struct params *params)
     }
     put_int8(params_scalar(params), system_now_ms() - testimony->last_commit_ms);
     witness->rewind_count_asked = testimony->rewind_count;
-    int64_t intervened_ms = testimony->intervened_ms;
-    pthread_mutex_unlock(&testimony->lock);
     const struct policy *policy = witness->policy;
     put_int8(params_scalar(params), policy->lease_ms + policy->send_timeout_ms + policy->retry.doubt_wait_ms);
     put_int8(params_scalar(params), witness->database->timeout_ms + AWAIT_OTHERS_MS);
-    put_int8(params_scalar(params), intervened_ms);
+    put_int8(params_scalar(params), testimony->intervened_ms);
+    put_json(params_scalar(params), witness->recalled);
+    pthread_mutex_unlock(&testimony->lock);
+}
+
+/* The caller holds the lock, so that the route's commits are kept in their order. */
+static void keep_last_commit(struct witness *witness)
+{
+    if (witness->commit_count == 0 || witness->kept.origin[0] == '\0')
+        return;
+    witness->kept.token = witness->token;
+    witness->kept.commit_count = witness->commit_count;
+    witness->kept.committed_ms = witness->last_commit_ms + witness->database_ahead_ms;
+    witness->kept.intervened_ms = witness->testimony->intervened_ms;
+    last_commit_keep(&witness->kept);
 }
 
 void witness_note_intervention(struct witness *witness, int64_t intervened_ms)
 {
     pthread_mutex_lock(&witness->testimony->lock);
     witness->testimony->intervened_ms = intervened_ms;
+    if (intervened_ms != witness->kept.intervened_ms)
+        keep_last_commit(witness);
     pthread_mutex_unlock(&witness->testimony->lock);
 }
 
@@ -158,6 +195,23 @@ static bool note_rewind(const struct witness *witness)
     return is_news;
 }
 
+/* Takes the rest of _verify's answer. */
+static void note_database(struct witness *witness, struct row *row, const struct log *log)
+{
+    struct testimony *testimony = witness->testimony;
+    pthread_mutex_lock(&testimony->lock);
+    (void)snprintf(witness->kept.origin, sizeof witness->kept.origin, "%s", get_text(row));
+    witness->database_ahead_ms = get_int(row, 0) - system_now_ms();
+    /* A process that makes no report must not replace the file with one that knows of no intervention. */
+    testimony->intervened_ms = max_i64(testimony->intervened_ms, get_int(row, 0));
+    witness->kept.log = (struct log){.level = log->level, .format = log->format};
+    struct error warning = witness->recall_warning;
+    pthread_mutex_unlock(&testimony->lock);
+    if (warning.message[0] != '\0')
+        log_warning(log, "state_failed", "%s, so the database could not be compared with it",
+                    warning.message);
+}
+
 bool witness_hear(struct witness *witness, const PGresult *answer, const struct log *log, struct error *error)
 {
     struct row row = {.result = answer};
@@ -167,6 +221,7 @@ bool witness_hear(struct witness *witness, const PGresult *answer, const struct 
         return error_set(error, "%s", description);
     if (description != NULL && (!strings_equal(verdict, "rewound") || note_rewind(witness)))
         log_error(log, incident_name(INCIDENT_DATABASE_REWOUND), "%s", description);
+    note_database(witness, &row, log);
     return true;
 }
 
@@ -210,6 +265,7 @@ void witness_confirm(struct witness *witness, const struct params *params)
     if (params->attestation.token == witness->token) {
         witness->commit_count = params->attestation.commit_count + 1;
         witness->last_commit_ms = witness->testimony->last_commit_ms = system_now_ms();
+        keep_last_commit(witness);
     }
     pthread_mutex_unlock(&witness->testimony->lock);
 }

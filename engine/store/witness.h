@@ -4,7 +4,7 @@
  * Each connection of a route has a witness, which counts the commits that matter both here and in the
  * database. A new connection first verifies all of the process's witnesses for the route. They last as long
  * as the process, so a reload forgets nothing. A witness is used by one thread at a time, and locks what it
- * shares with others. */
+ * shares with others. Its commits also go to the state directory, for the next process: see last_commit.h. */
 #pragma once
 
 #include "base/error.h"
@@ -22,6 +22,9 @@ int64_t witness_token(struct witness *witness);
 /* Remembers a report's word on when a person last intervened. */
 void witness_note_intervention(struct witness *witness, int64_t intervened_ms);
 
+/* Reads the last commits in the state directory, for witness_ask. It blocks, and any thread may call it, even
+ * after witness_release. */
+void witness_recall(struct witness *witness);
 /* Makes the arguments of siding._verify. */
 void witness_ask(struct witness *witness, struct params *params);
 /* Takes its answer, and logs a rewind. Returns false if the connection may not be used yet. */

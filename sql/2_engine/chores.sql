@@ -95,9 +95,10 @@ end $$;
 create or replace function siding._prune(p_route integer, p_limit integer) returns bigint
 language plpgsql as $$
 declare
-    v_route siding._routes;
-    v_count bigint;
-    v_most  bigint := 0;
+    v_route     siding._routes;
+    v_count     bigint;
+    v_most      bigint := 0;
+    v_forgotten timestamptz;
 begin
     for v_route in select * from siding._routes where id = p_route or dropped loop
         v_most := greatest(v_most, siding._prune_policy(v_route.id, p_limit));
@@ -120,11 +121,15 @@ begin
         delete from siding._pulled_ranges
         where id = any (array(select id from siding._pulled_ranges where route_id = v_route.id and v_route.dropped limit p_limit));
 
-        delete from siding._incidents where route_id = v_route.id and noticed_at < now() - siding._ms(v_route.history_ms);
-        -- A process that comes back after longer than this takes the missing row for a rewind.
+        -- A rewind stays for as long as a commit that it has lost could be missed again.
+        v_forgotten := siding._forgotten_before(v_route.id);
+        delete from siding._incidents
+        where route_id = v_route.id and noticed_at < now() - siding._ms(v_route.history_ms)
+          and (kind <> 'database_rewound' or noticed_at < v_forgotten);
+        -- A process that wakes after longer than this takes the missing row for a rewind. A new process does not.
         delete from siding._witnesses
         where route_id = v_route.id and token = any (array(
-            select token from siding._witnesses where route_id = v_route.id and seen_at < now() - interval '7 days'
+            select token from siding._witnesses where route_id = v_route.id and seen_at < v_forgotten
             limit p_limit for update skip locked));
 
         delete from siding._drain_runs

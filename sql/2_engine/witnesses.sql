@@ -50,24 +50,33 @@ return coalesce((select max(seen_at) from siding._witnesses where route_id = p_r
 
 -- When a person last held, changed or gave up something of the route's, in milliseconds since 1970, or 0. Each report tells the
 -- process. If a rewind takes that back, reading the source again would send what the person has stopped.
-create or replace function siding._last_intervention(p_route integer) returns bigint
+create or replace function siding._last_intervention(p_route integer, p_before timestamptz default 'infinity') returns bigint
 language plpgsql stable as $$
 begin
     return coalesce(floor(1000 * extract(epoch from (
         select max(occurred_at) from siding._history
-        where route = (select name from siding._routes where id = p_route)
+        where route = (select name from siding._routes where id = p_route) and occurred_at < p_before
           and action in ('hold', 'fix', 'skip', 'erase', 'pause') and (actor <> 'siding' or note is distinct from 'retry.on_exhausted')))), 0);
 end $$;
 
+-- Whether the history has lost the intervention of that time. A later one does not make up for it.
+create or replace function siding._is_undone(p_route integer, p_intervened_ms bigint) returns boolean
+language sql stable
+return p_intervened_ms > siding._last_intervention(p_route, timestamptz 'epoch' + siding._ms(p_intervened_ms + 1))
+   and timestamptz 'epoch' + siding._ms(p_intervened_ms)
+       > (select coalesce(now() - siding._ms(history_ms), '-infinity') from siding._routes where id = p_route);
+
 -- What a process asks first on each connection, with all its witnesses for the route. The last of their commits was
 -- `p_ago_ms` ago. Within `p_hold_ms`, the target is done with every request that a lease or a claim has allowed so far.
+-- `p_last_commits` are those in the state directory, and the last three results go into the process's own file there.
 -- `description` is that of an incident, or says what is being waited for. The verdict is one of:
 --   sound    the process may go on
 --   waiting  it must ask again
 --   rewound  commits that it has seen are gone
 create or replace function siding._verify(
     p_route integer, p_token bigint, p_witnesses bigint[], p_commit_counts bigint[], p_ago_ms bigint, p_hold_ms bigint,
-    p_patience_ms bigint, p_intervened_ms bigint, out verdict text, out description text)
+    p_patience_ms bigint, p_intervened_ms bigint, p_last_commits jsonb default '[]',
+    out verdict text, out description text, out origin text, out now_ms bigint, out intervened_ms bigint)
 language plpgsql set lock_timeout = 5000 as $$
 declare
     v_now      timestamptz := clock_timestamp();
@@ -78,7 +87,8 @@ declare
         where seen.commit_count > coalesce((select w.commit_count from siding._witnesses w
                                             where w.route_id = p_route and w.token = seen.token), 0));
     v_awaited  bigint[];
-    v_is_undone boolean;
+    v_loss     record;
+    v_since    timestamptz;
 begin
     verdict := 'sound';
     select * into v_activity from siding._route_activity where route_id = p_route;
@@ -88,8 +98,12 @@ begin
                        'run siding migrate, and start the route again';
         return;
     end if;
+    origin := siding._commit_origin(p_route);
+    now_ms := ceil(1000 * extract(epoch from clock_timestamp()));
+    intervened_ms := siding._last_intervention(p_route);
     if not v_has_lost and v_activity.awaited_witnesses is null
-       and (v_activity.lineage, v_activity.server_started_at) = (v_lineage, pg_postmaster_start_time()) then
+       and (v_activity.lineage, v_activity.server_started_at) = (v_lineage, pg_postmaster_start_time())
+       and not exists (select from siding._missed_commits(p_route, p_last_commits)) then
         return;
     end if;
 
@@ -104,14 +118,25 @@ begin
     end if;
     v_awaited := array(select unnest(v_activity.awaited_witnesses) except select unnest(p_witnesses));
 
-    if v_has_lost then
-        verdict := 'rewound';
-        v_is_undone := p_intervened_ms > siding._last_intervention(p_route);
+    select array_agg(token) as tokens, min(committed_at) as first_at, max(committed_at) as last_at,
+           min(registered_at) as registered_at, bool_or(is_undone) as is_undone
+    into v_loss
+    from (select * from siding._missed_commits(p_route, p_last_commits)
+          union all
+          select unnest(p_witnesses), v_now - siding._ms(p_ago_ms), null, siding._is_undone(p_route, p_intervened_ms)
+          where v_has_lost) lost;
+
+    if v_loss.tokens is not null then
+        verdict := case when v_has_lost then 'rewound' else 'sound' end;
+        v_activity.lost_witnesses := (v_loss.tokens || v_activity.lost_witnesses)[:200];
+        v_since := siding._last_witnessed(p_route, v_loss.first_at);
         description := siding._record_incident(
             p_route, p_token, 'database_rewound',
             'the database has gone back in time, and lacks commits that Siding had made'
-                || case when v_is_undone then ' and a person''s hold, fix, skip or pause' else '' end,
-            siding._last_witnessed(p_route, v_now - siding._ms(p_ago_ms)), v_now - siding._ms(p_ago_ms), v_is_undone);
+                || case when v_loss.is_undone then ' and a person''s hold, fix, skip or pause' else '' end,
+            -- A route that has had to be registered again is in doubt from the first time.
+            case when v_since > v_loss.first_at then least(v_since, v_loss.registered_at) else v_since end,
+            v_loss.last_at, v_loss.is_undone);
     elsif cardinality(v_awaited) > 0 and v_now < v_activity.awaited_since + siding._ms(p_patience_ms) then
         verdict := 'waiting';
         description := 'the database has been replaced by a standby or a restore; waiting for the processes that used the old one '
@@ -131,8 +156,9 @@ begin
         perform siding._note_doubts(p_route, array[''::bytea], array[''::bytea], array[v_now + siding._ms(p_hold_ms)]);
     end if;
     update siding._route_activity
-    set lineage = v_lineage, server_started_at = pg_postmaster_start_time(),
+    set lineage = v_lineage, server_started_at = pg_postmaster_start_time(), lost_witnesses = v_activity.lost_witnesses,
         awaited_witnesses = case when verdict = 'waiting' then v_awaited end,
         awaited_since = case when verdict = 'waiting' then v_activity.awaited_since end
     where route_id = p_route;
+    now_ms := ceil(1000 * extract(epoch from clock_timestamp())); -- the next commit must not seem older than the incident
 end $$;

@@ -47,6 +47,7 @@ class Stage:
             "DEMO_TARGET_URL": self.target.url,
         }
         self.siding = cleanup.enter_context(closing(Siding(self.db)))
+        self.variables["STATE_DIRECTORY"] = str(self.siding.state)
         self.siding.environment.update(self.variables)
 
     def publish(self, *orders, **extra):

@@ -1,7 +1,6 @@
 """A database that goes back in time is noticed, and nothing is lost or overtaken without a word."""
 
 import contextlib
-import shutil
 import signal
 from dataclasses import replace
 
@@ -23,7 +22,7 @@ from harness import (
 from harness.notices import Chat
 from harness.postgres import PgBouncer
 from harness.pushing import Door
-from harness.replication import Failover, span_of
+from harness.replication import Failover, Snapshot, span_of
 from harness.takeover import brisk_source, wait_for_processes, wait_for_reports, wait_for_state
 
 # How long a process waits for the others is database.timeout and five seconds.
@@ -225,19 +224,13 @@ def test_follower_that_waits_at_the_failover_is_not_sent(siding, broker, target,
 def test_copy_of_the_files_that_is_put_back_is_noticed_by_a_running_process(siding, broker, target, own_db):
     """It has the same timeline, so only the process's own count of commits can tell."""
     db = own_db()
-    server, copy = db.server, db.server.folder / "copy"
     siding.start(brisk(broker, target), database=BRISK_DATABASE)
     deliver_one(broker, target)
-    server.stop()
-    server.run_tool("cp", "-a", server.data, copy)
-    server.start()
+    snapshot = Snapshot(db.server)
     block_ten_groups(broker, target, db)
     assert rewinds(db) == []
 
-    server.stop()
-    shutil.rmtree(server.data)
-    copy.rename(server.data)
-    server.start()
+    snapshot.put_back()
 
     check_halted_until_resumed(db, target, lambda message: broker.publish([message]))
 

@@ -42,7 +42,7 @@ class Cluster:
         demote(self)
         self.second.promote()
         self.db.close()
-        self.db.address, self.db._connection = self.second.address, None
+        self.db.address = self.second.address
 
 
 @pytest.fixture

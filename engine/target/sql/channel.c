@@ -282,7 +282,8 @@ void channel_open(struct channel *channel)
     const struct target_settings *settings = channel->settings;
     if (channel->state == CHANNEL_CLOSED) {
         channel->state = CHANNEL_DIALING;
-        channel->dialer = dialer_new(&(struct database_settings){settings->sql.url, settings->timeout_ms});
+        channel->dialer = dialer_new(&(struct database_settings){settings->sql.url, settings->timeout_ms},
+                                     SERVER_TARGET, NULL);
         wait_for(channel, dialer_descriptor(channel->dialer), EV_READ, NEVER_MS);
     } else if (channel->state == CHANNEL_READY && channel->depth == 0 && is_probe_stale(channel)) {
         start_probe(channel);

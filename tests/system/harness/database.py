@@ -101,6 +101,7 @@ class Database:
     def close(self):
         if self._connection:
             self._connection.close()
+        self._connection = None
 
     def drop(self):
         self.close()

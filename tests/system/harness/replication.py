@@ -1,6 +1,7 @@
 """A streaming standby of a private PostgreSQL server, for failovers with and without a loss of commits."""
 
 import re
+import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -60,6 +61,22 @@ class Standby(Postgres):
     def close(self):
         self.cut_off()
         super().close()
+
+
+class Snapshot:
+    """A copy of a private server's files. Once put back, it looks like a server that was restarted."""
+
+    def __init__(self, server):
+        self._server, self._copy = server, server.folder / "copy"
+        server.stop()
+        server.run_tool("cp", "-a", server.data, self._copy)
+        server.start()
+
+    def put_back(self):
+        self._server.stop()
+        shutil.rmtree(self._server.data)
+        self._copy.rename(self._server.data)
+        self._server.start()
 
 
 class Failover:

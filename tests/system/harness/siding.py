@@ -144,7 +144,9 @@ class Siding:
         self.binary = provided("SIDING_BINARY")
         self.folder = new_folder("siding")
         self.config = None
+        self.state = self.folder / "state"
         self.environment = {"UBSAN_OPTIONS": "print_stacktrace=1", **os.environ}
+        self.environment["STATE_DIRECTORY"] = str(self.state)
         self.processes = []
         self._config_count = 0
         self._checked = set()

@@ -1,0 +1,179 @@
+#include "store/last_commit.h"
+
+#include "base/bell.h"
+#include "base/digest.h"
+#include "base/numbers.h"
+#include "base/state.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "base/thread.h"
+#include "settings/footprint.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    /* Between two rounds of writing. The rest grows with the time they take, to spare a slow disk. */
+    REST_MS_MIN = 250,
+    REST_MS_MAX = 2000,
+    REST_FACTOR = 4,
+    FINISH_PATIENCE_MS = 5000
+};
+
+typedef ARRAY_OF(struct last_commit) last_commits;
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t has_work;
+    last_commits unwritten; /* at most one for each key */
+    bool has_started;
+    bool is_finishing;
+    pthread_t thread;
+    int finish_bell;
+} writer = {.lock = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
+
+static void set_digest(char *out, const char *text)
+{
+    struct digest digest = digest_of(bytes_of_string(text));
+    struct buffer hex = {0};
+    text_append_hex(&hex, digest_bytes(&digest));
+    (void)snprintf(out, COMMIT_DIGEST_SIZE, "%.*s", COMMIT_DIGEST_SIZE - 1, buffer_string(&hex));
+    buffer_deinit(&hex);
+}
+
+static void append_texts(struct buffer *out, const struct texts *texts)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        buffer_append_format(out, "%s\n", texts->items[i]);
+}
+
+struct commit_key commit_key_of(const struct database_settings *database, const struct route_settings *route)
+{
+    struct footprint footprint;
+    footprint_init(&footprint, route);
+    struct buffer ends = {0};
+    append_texts(&ends, &footprint.inputs);
+    append_texts(&ends, &footprint.addresses);
+    buffer_append_string(&ends, footprint.target);
+    char *address = footprint_of_database(database->url);
+
+    struct commit_key key;
+    set_digest(key.route, route->identity_name);
+    set_digest(key.database, address);
+    set_digest(key.ends, buffer_string(&ends));
+    free(address);
+    buffer_deinit(&ends);
+    footprint_deinit(&footprint);
+    return key;
+}
+
+static bool write_commit(const struct last_commit *commit, struct error *error)
+{
+    char *name = string_format("commit-%s-%s-%s-%d", commit->key.route, commit->key.database,
+                               commit->key.ends, state_slot());
+    char *line = string_format("{\"origin\":%s,\"token\":%" PRId64 ",\"commit_count\":%" PRId64
+                               ",\"committed_ms\":%" PRId64 ",\"intervened_ms\":%" PRId64 "}",
+                               commit->origin, commit->token, commit->commit_count, commit->committed_ms,
+                               commit->intervened_ms);
+    bool ok = state_write(name, line, error);
+    free(line);
+    free(name);
+    return ok;
+}
+
+/* Gives none once the process is ending and all are written. */
+static last_commits await_commits(void)
+{
+    pthread_mutex_lock(&writer.lock);
+    while (writer.unwritten.count == 0 && !writer.is_finishing)
+        pthread_cond_wait(&writer.has_work, &writer.lock);
+    last_commits taken = writer.unwritten;
+    writer.unwritten = (last_commits){0};
+    pthread_mutex_unlock(&writer.lock);
+    return taken;
+}
+
+static void *write_commits(void *context)
+{
+    (void)context;
+    bool was_failing = false;
+    for (last_commits commits; (commits = await_commits()).count > 0;) {
+        int64_t began_ms = system_now_ms();
+        struct error error = {0};
+        bool is_failing = false;
+        for (size_t i = 0; i < commits.count; i++)
+            is_failing |= !write_commit(&commits.items[i], &error);
+        if (is_failing && !was_failing)
+            log_warning(&commits.items[0].log, "state_failed", "%s; %s", error.message, error.hint);
+        was_failing = is_failing;
+        free(commits.items);
+        int64_t rest_ms = min_i64((system_now_ms() - began_ms) * REST_FACTOR, REST_MS_MAX);
+        poll(&(struct pollfd){writer.finish_bell, POLLIN, 0}, 1, (int)max_i64(rest_ms, REST_MS_MIN));
+    }
+    return NULL;
+}
+
+void last_commit_keep(const struct last_commit *commit)
+{
+    pthread_mutex_lock(&writer.lock);
+    if (!writer.has_started) {
+        writer.has_started = true;
+        writer.finish_bell = bell_open();
+        writer.thread = thread_start(write_commits, NULL);
+    }
+    size_t i = 0;
+    while (i < writer.unwritten.count &&
+           memcmp(&writer.unwritten.items[i].key, &commit->key, sizeof commit->key) != 0)
+        i++;
+    *(i < writer.unwritten.count ? &writer.unwritten.items[i] : ARRAY_PUSH(writer.unwritten)) = *commit;
+    pthread_cond_signal(&writer.has_work);
+    pthread_mutex_unlock(&writer.lock);
+}
+
+void last_commits_finish(void)
+{
+    pthread_mutex_lock(&writer.lock);
+    bool is_running = writer.has_started && !writer.is_finishing;
+    writer.is_finishing = true;
+    pthread_cond_signal(&writer.has_work);
+    pthread_mutex_unlock(&writer.lock);
+    if (!is_running)
+        return;
+    bell_ring(writer.finish_bell);
+    if (!thread_ends_within(writer.thread, FINISH_PATIENCE_MS))
+        thread_abandon(writer.thread);
+}
+
+struct reading {
+    const struct commit_key *key;
+    struct buffer json;
+    struct error *warning;
+};
+
+static void read_if_ours(void *context, const char *name)
+{
+    struct reading *reading = context;
+    const struct commit_key *ours = reading->key;
+    struct commit_key key;
+    char *line = NULL;
+    if (sscanf(name, "commit-%16s-%16s-%16s", key.route, key.database, key.ends) != 3 ||
+        !strings_equal(key.route, ours->route) ||
+        !(strings_equal(key.database, ours->database) || strings_equal(key.ends, ours->ends)) ||
+        !state_read(name, &line, reading->warning) || line == NULL)
+        return;
+    buffer_append_format(&reading->json, "%s%s", reading->json.size > 1 ? "," : "", line);
+    free(line);
+}
+
+char *last_commits_read(const struct commit_key *key, struct error *warning)
+{
+    struct reading reading = {.key = key, .warning = warning};
+    (void)state_slot(); /* from now on, the file that it will replace no longer changes */
+    buffer_append_byte(&reading.json, '[');
+    state_list(read_if_ours, &reading);
+    buffer_append_byte(&reading.json, ']');
+    return (char *)reading.json.data;
+}

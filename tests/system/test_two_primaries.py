@@ -1,0 +1,148 @@
+"""Two of the listed hosts take writes. Siding works on the successor, or on neither."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from harness import order, route, wait_for
+from harness.database import Database
+from harness.incidents import incidents, wait_for_incident
+from harness.ports import HOST, free_port
+from harness.postgres import PgBouncer, Postgres
+from harness.proxy import Proxy
+from harness.replication import Standby
+from harness.takeover import wait_for_reports
+
+INBOX = {"inbox": {}}
+
+
+def url_of(db, *ports):
+    return db.address.url(db.name).replace(f"{HOST}:{db.port}", ",".join(f"{HOST}:{each}" for each in ports))
+
+
+def view_of(db, server, cleanup):
+    """The same database on a copy of its server."""
+    other = object.__new__(Database)
+    other.__dict__.update(vars(db), address=server.address, port=server.port, _connection=None)
+    return cleanup.enter_context(closing(other))
+
+
+def enqueue(db, group, number):
+    db.execute("select siding.enqueue('orders', %s, %s::bytea)", group, order(group, number).body)
+
+
+def start_pair(siding, target, own_db, cleanup):
+    """Returns the database on the primary, which is listed first, and on its standby."""
+    old = own_db()
+    standby = cleanup.enter_context(closing(Standby(old.server))).start()
+    new = view_of(old, standby, cleanup)
+    new.server = standby
+    siding.install(route(INBOX, target, lease="1s"), database={"url": url_of(old, old.port, new.port)})
+    standby.catch_up()
+    return old, new
+
+
+def test_old_primary_that_is_started_again_is_never_used(siding, target, own_db, cleanup):
+    old, new = start_pair(siding, target, own_db, cleanup)
+    process = siding.run()
+    wait_for_reports(old, 1)
+    process.freeze()
+    old.server.stop()
+    new.server.promote()
+    old.server.start()
+    enqueue(old, "Stale", 1)
+    enqueue(new, "A", 1)
+
+    process.thaw()
+    target.wait_for("A1")
+    assert incidents(new) == []
+    siding.command("hold", "orders", "B")
+    assert new.groups().get("B") == ("held", 0)
+    assert "B" not in old.groups()
+    assert siding.command("check", "--connect").log == ""
+
+    new.server.stop()
+    reason = f"{HOST}:{new.port} has taken over"
+    process.wait_for_log(reason)
+    for command in ("check", "--connect"), ("pause", "orders"), ("drain",):
+        assert reason in siding.command(*command, expect=1).log
+    assert target.seen() == "A1"
+    assert incidents(old) == []
+
+
+@pytest.mark.soak
+def test_running_process_leaves_a_primary_that_was_never_stopped(siding, target, own_db, cleanup):
+    old, new = start_pair(siding, target, own_db, cleanup)
+    siding.run()
+    wait_for_reports(old, 1)
+    new.server.cut_off()
+    wait_for_reports(old, 2)
+
+    new.server.promote()
+
+    assert "lacks commits" in wait_for_incident(new, "database_rewound")
+    wait_for_reports(new, 2)
+    enqueue(old, "Stale", 1)
+    enqueue(new, "A", 1)
+    wait_for(lambda: target.seen(), "a delivery", within_s=120)
+    assert target.seen() == "A1"
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("kind", ["unrelated", "copy"])
+def test_neither_is_used_if_neither_is_the_successor(siding, target, own_db, cleanup, kind):
+    db = own_db()
+    siding.install(route(INBOX, target))
+    if kind == "copy":
+        rival = cleanup.enter_context(closing(Standby(db.server)))
+        (rival.data / "standby.signal").unlink()
+        rival.start()
+    else:
+        rival = cleanup.enter_context(closing(Postgres())).start()
+        Database(rival.address, name=db.name).execute(f"alter role siding password '{db.address.password}'")
+        rival.address = replace(rival.address, password=db.address.password)
+    enqueue(db, "A", 1)
+    siding.configure(route(INBOX, target), database={"url": url_of(db, db.port, rival.port)})
+
+    reason = f"{HOST}:{db.port} and {HOST}:{rival.port} both take writes"
+    for command in ("check", "--connect"), ("pause", "orders"), ("status",), ("migrate",), ("drain",):
+        assert reason in siding.command(*command, expect=1).log
+    process = siding.run().wait_for_log(reason)
+    assert target.seen() == ""
+
+    rival.stop()
+    target.wait_for("A1")
+    count = process.log.count(reason)
+    rival.start()
+    process.wait_for_log(reason, count + 1)
+
+
+def test_addresses_of_one_server_work_and_a_silent_host_is_not_waited_for(siding, db, target, cleanup):
+    """A connection that waited for the silent host would take an hour."""
+    pooler = cleanup.enter_context(closing(PgBouncer(db.address))).start()
+    silent, near = Proxy(db.port).start(), Proxy(db.port).start()
+    cleanup.callback(silent.stop)
+    cleanup.callback(near.stop)
+    silent.stall()
+    database = {"url": url_of(db, silent.port, near.port, pooler.port), "timeout": "1h"}
+    siding.configure(route(INBOX, target), database=database).run()
+    wait_for(lambda: db.value("select count(*) from siding._processes"), "the process")
+    enqueue(db, "A", 1)
+    target.wait_for("A1")
+
+    near.stop()
+    enqueue(db, "A", 2)
+
+    target.wait_for("A2")
+    assert incidents(db) == []
+
+
+def test_hosts_may_come_from_the_environment_and_be_addresses(siding, db, target):
+    """The first refuses connections."""
+    login = f"dbname={db.name} user={db.address.user} password={db.address.password}"
+    siding.environment.update(PGHOSTADDR=f"{HOST},{HOST}", PGPORT=f"{free_port()},{db.port}")
+    siding.install(route(INBOX, target), database={"url": f"{login} target_session_attrs=read-write"})
+
+    assert siding.command("check", "--connect").log == ""
+    assert len(list(siding.state.rglob("host-*"))) == 1
