@@ -73,24 +73,6 @@ static bool find_from_table(const struct rows *columns, long long table, long lo
     return false;
 }
 
-/* `places` are those of the table's primary key, with spaces between them. */
-static char *key_of(const struct rows *columns, long long table, const char *places)
-{
-    struct buffer key = {0};
-    for (char *end = NULL; places != NULL && *places != '\0'; places = end) {
-        size_t column = 0;
-        if (!find_from_table(columns, table, strtoll(places, &end, 10), &column)) {
-            buffer_deinit(&key);
-            return NULL;
-        }
-        buffer_append_string(&key, key.size == 0 ? "row(" : ", ");
-        append_identity(&key, columns, column);
-    }
-    if (key.size > 0)
-        buffer_append_string(&key, ")::text");
-    return (char *)key.data;
-}
-
 /* Whether the query ends in an ORDER BY, and does not merely have one between parentheses. */
 static bool has_own_order(const char *query)
 {
@@ -112,24 +94,32 @@ static bool is_number(long long type)
     return type == OID_INT2 || type == OID_INT4 || type == OID_INT8 || type == OID_NUMERIC;
 }
 
-/* What orders the rows that share a watermark, which a sort would otherwise shuffle. A key that ends in a
- * number is taken to count upwards. A text or a UUID says less than the order in which the rows are found. */
-static char *tie_break_of(const struct row_query *query, const struct rows *columns, long long table,
-                          const char *places)
+/* Sets the query's key, and what orders the rows that share a watermark, which a sort would otherwise
+ * shuffle. A key that ends in a number is taken to count upwards. A text or a UUID says less than the order
+ * in which the rows are found. `places` are those of the table's primary key, with spaces between them. */
+static void find_key(struct row_query *query, const struct rows *columns, long long table, const char *places)
 {
-    struct buffer key = {0};
+    struct buffer identities = {0};
+    struct buffer values = {0};
     size_t column = 0;
-    for (char *end = NULL; query->key != NULL && *places != '\0'; places = end) {
-        find_from_table(columns, table, strtoll(places, &end, 10), &column);
-        buffer_append_string(&key, key.size == 0 ? "" : ", ");
-        append_column(&key, rows_cell(columns, column, COLUMN_NAME));
+    bool is_selected = places != NULL && *places != '\0';
+    for (char *end = NULL; is_selected && *places != '\0'; places = end) {
+        is_selected = find_from_table(columns, table, strtoll(places, &end, 10), &column);
+        if (!is_selected)
+            break;
+        const char *comma = values.size == 0 ? "" : ", ";
+        buffer_append_string(&identities, comma);
+        append_identity(&identities, columns, column);
+        buffer_append_string(&values, comma);
+        append_column(&values, rows_cell(columns, column, COLUMN_NAME));
     }
-    bool counts = key.size > 0 && is_number(number_at(columns, column, COLUMN_TYPE));
-    char *tie_break = counts && !has_own_order(query->settings->query)
-                          ? string_format("row(%s)", buffer_string(&key))
-                          : string_copy("row_number() over ()");
-    buffer_deinit(&key);
-    return tie_break;
+    query->key = is_selected ? string_format("row(%s)::text", buffer_string(&identities)) : NULL;
+    bool counts = is_selected && is_number(number_at(columns, column, COLUMN_TYPE));
+    query->tie_break = counts && !has_own_order(query->settings->query)
+                           ? string_format("row(%s)", buffer_string(&values))
+                           : string_copy("row_number() over ()");
+    buffer_deinit(&identities);
+    buffer_deinit(&values);
 }
 
 /* Where the key tells rows apart, the checksum leaves their content out, so that an edit costs nothing. */
@@ -173,8 +163,7 @@ static bool read_catalog(struct row_query *query, const struct rows *columns, si
         query->watermark_is_integer = type == OID_INT2 || type == OID_INT4 || type == OID_INT8;
         query->table = string_copy(rows_cell(&facts, 0, 1));
         query->table_column = string_copy(rows_cell(&facts, 0, 2));
-        query->key = key_of(columns, table, rows_cell(&facts, 0, 3));
-        query->tie_break = tie_break_of(query, columns, table, rows_cell(&facts, 0, 3));
+        find_key(query, columns, table, rows_cell(&facts, 0, 3));
         query->hash = hash_of(query, columns, table);
     }
     rows_deinit(&facts);
