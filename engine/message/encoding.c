@@ -231,6 +231,33 @@ bool encoding_decode(struct bytes *text, const char *label, struct buffer *scrat
     return ok;
 }
 
+static void append_escaped(struct buffer *out, struct bytes text, bool is_utf8)
+{
+    for (struct reader rest = {.rest = text}; rest.rest.size > 0;) {
+        size_t size = rest.rest.data[0] == 0 ? 0 : text_character_size(rest.rest);
+        if (size == 1 || (size > 1 && is_utf8))
+            buffer_append_bytes(out, reader_bytes(&rest, size));
+        else
+            buffer_append_format(out, "%%%02X", reader_byte(&rest));
+    }
+}
+
+void encoding_append_escaped(struct buffer *out, struct bytes text, const char *label)
+{
+    struct converter converter;
+    struct buffer converted = {0};
+    struct error ignored;
+    bool is_utf8 = converter_init(&converter, text, label, &ignored) && converter.iconv == NULL;
+    struct reader rest = {.rest = text};
+    reader_bytes(&rest, (size_t)converter.start);
+    if (converter.iconv != NULL)
+        reader_bytes(&rest, run_iconv(converter.iconv, rest.rest, true, &converted));
+    append_escaped(out, buffer_bytes(&converted), true);
+    append_escaped(out, rest.rest, is_utf8);
+    buffer_deinit(&converted);
+    converter_deinit(&converter);
+}
+
 bool encoding_append_code_page(struct buffer *out, const char *name)
 {
     struct encoding encoding = named(bytes_of_string(name));

@@ -37,7 +37,12 @@ bool encoding_is_noted(struct bytes headers);
 MUST_CHECK bool encoding_decode(struct bytes *text, const char *label, struct buffer *scratch,
                                 struct error *error);
 
-/* The same for a text that comes in chunks. */
+/* For people to read what encoding_decode refuses. A byte that is not text becomes an escape such as %FC,
+ * which unlike a backslash leaves JSON and XML well-formed. Past such a byte only UTF-8 can be read on, so in
+ * another encoding all further bytes beyond ASCII are escaped too. */
+void encoding_append_escaped(struct buffer *out, struct bytes text, const char *label);
+
+/* The same as encoding_decode, for a text that comes in chunks. */
 struct converter {
     struct encoding encoding;
     iconv_t iconv;  /* NULL for UTF-8 */

@@ -236,7 +236,9 @@ def test_group_with_nothing_parked_is_held_and_a_slip_in_a_name_is_caught(
 
 def test_editor_checks_and_shows_any_body(start, broker, target, db, page, console):
     start()
-    target.script = lambda request: Reply(422, "Land ungültig".encode("latin-1"))
+    target.script = lambda request: Reply(
+        422, "Land ungültig".encode("latin-1"), {"Content-Type": "text/plain; charset=ISO-8859-1"}
+    )
     bodies = {
         "mixed": b"<a>\r\n<b>one\ntwo XX\r\nthree\rfour</b>\n</a>",
         "broken": b'{"country": "XX",}',

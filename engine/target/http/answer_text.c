@@ -4,26 +4,6 @@
 #include "message/encoding.h"
 #include "message/media_type.h"
 
-static bool has_utf8_beyond_ascii(struct bytes text)
-{
-    for (size_t i = 0; i < text.size; i++) {
-        if (text_character_size((struct bytes){text.data + i, text.size - i}) > 1)
-            return true;
-    }
-    return false;
-}
-
-/* An answer that should be UTF-8 and has no trace of it is nearly always Latin-1, which windows-1252
- * includes. */
-static void guess(struct answer_text *text)
-{
-    struct bytes guessed = text->text;
-    struct error ignored;
-    if (!has_utf8_beyond_ascii(guessed) &&
-        encoding_decode(&guessed, "windows-1252", &text->guessed, &ignored))
-        text->legible = guessed;
-}
-
 static void decode(struct answer_text *text, struct bytes content_type,
                    const struct http_target_settings *http)
 {
@@ -32,12 +12,12 @@ static void decode(struct answer_text *text, struct bytes content_type,
     struct error error;
     buffer_append_bytes(&label, setting != NULL ? bytes_of_string(setting)
                                                 : media_type_parameter(content_type, "charset"));
+    struct bytes body = text->text;
     if (!encoding_decode(&text->text, buffer_string(&label), &text->converted, &error)) {
         const char *advice = "set response_encoding to the one that it is in, such as windows-1252";
         buffer_append_format(&text->fault, "the body %s; %s", error.message,
                              http != NULL && http->reads_pages ? ENCODING_ADVICE : advice);
-        guess(text);
-        text_append_lines(&text->shown, text->text);
+        encoding_append_escaped(&text->shown, body, buffer_string(&label));
         text->text = buffer_bytes(&text->shown);
     }
     buffer_deinit(&label);
@@ -60,8 +40,6 @@ void answer_text_init(struct answer_text *text, const struct answer *answer,
     } else {
         buffer_append_format(&text->fault, "the body %s", error.message);
     }
-    if (text->legible.size == 0)
-        text->legible = text->text;
     if (text->is_cut) {
         buffer_clear(&text->fault);
         buffer_append_string(&text->fault, "its body is longer than response_bytes");
@@ -74,5 +52,4 @@ void answer_text_deinit(struct answer_text *text)
     buffer_deinit(&text->fault);
     buffer_deinit(&text->converted);
     buffer_deinit(&text->shown);
-    buffer_deinit(&text->guessed);
 }

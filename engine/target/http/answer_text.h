@@ -7,15 +7,13 @@
 #include "target/http/multipart.h"
 
 struct answer_text {
-    struct bytes text;    /* if it is unreadable, as much as can be shown */
-    struct bytes legible; /* the same for people, which unlike a rule may rest on a guess */
-    struct buffer fault;  /* why it is unreadable, or empty. It quotes nothing */
-    bool is_cut;          /* the fault is its size */
+    struct bytes text;   /* with an escape for each byte that does not fit its encoding */
+    struct buffer fault; /* why it is unreadable, or empty. It quotes nothing */
+    bool is_cut;         /* the fault is its size */
 
     struct root_part root;
     struct buffer converted;
     struct buffer shown;
-    struct buffer guessed;
 };
 
 /* Borrows from the answer. `http` is NULL for an answer to which no setting applies. */

@@ -140,8 +140,6 @@ static void read_fault(struct reading *reading, const struct selector *selector,
 {
     struct buffer ignored = {0};
     struct message message = message_for(reading, selector);
-    if (reads_body(selector))
-        message.body = text_of(reading)->legible;
     selector_evaluate(selector, &message, fault, &ignored);
     buffer_deinit(&ignored);
 }
@@ -197,7 +195,7 @@ static void conclude(struct judgement *judgement, struct reading *reading, const
     bool is_success = outcome->class == OUTCOME_SUCCESS;
     outcome->summary = is_success ? "accepted" : buffer_string(&judgement->summary);
     outcome->fault = buffer_bytes(&judgement->fault);
-    outcome->response = is_success ? buffer_bytes(&answer->body) : text_of(reading)->legible;
+    outcome->response = is_success ? buffer_bytes(&answer->body) : text_of(reading)->text;
 }
 
 static void judge_broken_acceptance(struct judgement *judgement, const struct http_target_settings *http,
