@@ -102,6 +102,12 @@ static bool check_is_no_failure(const struct reading *reading)
            error_set(reading->error, "it is a web page, such as one to log in; %s", advice);
 }
 
+bool pull_checks_shifts(const struct pull_settings *settings)
+{
+    return !settings->accepts_shifts &&
+           (settings->paging == PAGING_PAGE || settings->paging == PAGING_OFFSET);
+}
+
 static bool take_record(void *context, struct split_record record, struct error *error)
 {
     (void)error;
@@ -109,7 +115,11 @@ static bool take_record(void *context, struct split_record record, struct error 
     reading->content->record_count++;
     hasher_add(reading->hasher, record.body);
     hasher_add(reading->hasher, bytes_of_string(","));
-    if (reading->settings->pages == PAGES_COMBINED) {
+    if (pull_checks_shifts(reading->settings)) {
+        struct digest digest = digest_of(record.body);
+        *ARRAY_PUSH(reading->content->records) = reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
+    }
+    if (reading->settings->pages == PAGES_COMBINED && reading->combined != NULL) {
         buffer_append_byte(reading->combined, ',');
         buffer_append_bytes(reading->combined, record.body);
     }
@@ -338,6 +348,7 @@ bool page_content_read(struct page_content *content, const struct route_settings
 
 void page_content_deinit(struct page_content *content)
 {
+    free(content->records.items);
     free(content->cursor);
     free(content->link);
 }

@@ -1,12 +1,13 @@
 /* A pull from a paged HTTP API. Each page is committed whole, with what the next one is asked by. */
 #include "batch/intake/link_header.h"
-#include "batch/intake/page_content.h"
+#include "batch/intake/page_shifts.h"
 
 #include "base/system.h"
 #include "base/text.h"
 #include "message/encoding.h"
 #include "message/headers.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -19,10 +20,12 @@ struct page_pull {
     struct feed *feed;
     const struct pull_settings *settings;
     struct fetcher *fetcher;
-    int64_t number;       /* of the page in hand, from 0 */
-    char *cursor;         /* that it is asked by: a cursor, an offset, or a link's path and query */
-    int64_t record_count; /* of the last page */
-    int64_t empty_count;  /* of pages in a row */
+    struct page_shifts *shifts; /* NULL: they are not looked for */
+    uint64_t last_record;       /* the digest of the last page's, or 0 */
+    int64_t number;             /* of the page in hand, from 0 */
+    char *cursor;               /* that it is asked by: a cursor, an offset, or a link's path and query */
+    int64_t record_count;       /* of the last page */
+    int64_t empty_count;        /* of pages in a row */
     uint64_t digests[REMEMBERED_PAGES]; /* of the records of the last pages that had any, as a ring */
     size_t newest_digest;
     struct buffer combined;
@@ -32,6 +35,32 @@ struct page_pull {
 static long long offset_of(const struct page_pull *pull)
 {
     return pull->cursor == NULL ? 0 : strtoll(pull->cursor, NULL, 10);
+}
+
+static bool starts_with_escape(const char *text)
+{
+    return text[0] == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]);
+}
+
+static void append_cursor(struct buffer *url, const char *cursor, enum cursor_form form)
+{
+    for (const char *at = cursor; at != NULL && *at != '\0'; at++) {
+        if (form == CURSOR_FORM_ENCODED && (starts_with_escape(at) || *at == '+'))
+            buffer_append(url, at, 1);
+        else
+            text_append_percent_encoded(url, (struct bytes){(const uint8_t *)at, 1});
+    }
+}
+
+/* An API may answer a cursor that it does not know with an empty page, which looks like the end. */
+static bool check_cursor(const char *cursor, enum cursor_form form, struct error *error)
+{
+    for (const char *at = cursor; form == CURSOR_FORM_AUTO && at != NULL && *at != '\0'; at++) {
+        if (starts_with_escape(at))
+            return error_set(error, "its cursor seems to be percent-encoded already; set cursor_form to "
+                                    "encoded if it is, and otherwise to plain");
+    }
+    return true;
 }
 
 /* The URL of a page so far ahead. With an offset that is a guess, which holds if every page is as long as the
@@ -55,7 +84,7 @@ static char *url_of(const struct page_pull *pull, int64_t ahead)
     else if (settings->paging == PAGING_OFFSET)
         buffer_append_format(&out, "%lld", offset_of(pull) + ahead * pull->record_count);
     else
-        text_append_percent_encoded(&out, bytes_of_string(pull->cursor));
+        append_cursor(&out, pull->cursor, settings->cursor_form);
     buffer_append_string(&out, at + strlen(settings->placeholder));
     return (char *)out.data;
 }
@@ -167,7 +196,8 @@ static bool look_ahead(struct page_pull *pull, const struct page_content *conten
         return true;
 
     char *next = NULL;
-    if (!find_next(pull, content, url, &next, error))
+    if (!check_cursor(content->cursor, settings->cursor_form, error) ||
+        !find_next(pull, content, url, &next, error))
         return false;
     bool stands_still = is_empty && (settings->paging == PAGING_OFFSET ||
                                      (next != NULL && strings_equal(next, pull->cursor)));
@@ -207,6 +237,12 @@ static bool read_page(struct page_pull *pull, const struct page *page, const cha
           error_set(error, "it is past max_pages")) &&
          stage_records(pull, page, &content, error);
     pull->record_count = content.record_count;
+    pull->feed->is_hopeless = !ok;
+    if (ok && pull->shifts != NULL) {
+        ok = page_shifts_check(pull->shifts, pull->number, pull->has_ended, error);
+        page_shifts_note(pull->shifts, pull->number, url, content.records.count, &content.records);
+        pull->last_record = content.records.count > 0 ? content.records.items[content.records.count - 1] : 0;
+    }
     page_content_deinit(&content);
     return ok;
 }
@@ -222,8 +258,10 @@ static bool commit(struct page_pull *pull, struct error *error)
                                                        bytes_of_string("application/json")));
     }
     struct buffer progress = {0};
-    buffer_append_format(&progress, "{\"page\":%" PRId64 ",\"last_page\":\"%" PRIx64 "\"%s", pull->number + 1,
-                         pull->digests[pull->newest_digest], pull->has_ended ? ",\"ended\":true" : "");
+    buffer_append_format(&progress,
+                         "{\"page\":%" PRId64 ",\"last_page\":\"%" PRIx64 " %" PRIx64 " %" PRId64 "\"%s",
+                         pull->number + 1, pull->digests[pull->newest_digest], pull->last_record,
+                         pull->record_count, pull->has_ended ? ",\"ended\":true" : "");
     if (pull->cursor != NULL && !pull->has_ended) {
         buffer_append_string(&progress, ",\"cursor\":");
         text_append_json(&progress, bytes_of_string(pull->cursor));
@@ -242,7 +280,6 @@ static bool take_page(struct page_pull *pull, struct error *error)
     bool ok = fetch(pull, url, &page, error);
     if (ok) {
         ok = read_page(pull, page, url, error);
-        feed->is_hopeless = !ok;
     } else if (cursor_is_dead(pull)) {
         feed->is_hopeless = true;
         error_prefix(error, "its cursor is given up, since the first page is served and it is not");
@@ -256,6 +293,21 @@ static bool take_page(struct page_pull *pull, struct error *error)
     return true;
 }
 
+/* Reads what `commit` has stored of the last page: its digest, that of its last record, and their number. */
+static void recall_last_page(struct page_pull *pull, const char *stored)
+{
+    char *rest = NULL;
+    pull->digests[0] = strtoull(stored, &rest, 16);
+    uint64_t last_record = strtoull(rest, &rest, 16);
+    pull->record_count = strtoll(rest, NULL, 10);
+    if (pull->shifts == NULL || last_record == 0)
+        return;
+    char *url = url_of(pull, -1);
+    page_shifts_note(pull->shifts, pull->number - 1, url, (size_t)pull->record_count,
+                     &(record_digests){&last_record, 1, 1});
+    free(url);
+}
+
 static bool pull_pages(struct feed *feed, struct error *error)
 {
     const struct pull_settings *settings = &feed->route.settings->source.pull;
@@ -265,17 +317,19 @@ static bool pull_pages(struct feed *feed, struct error *error)
     feed->is_hopeless = settings->paging == PAGING_LINK && place->cursor != NULL && place->cursor[0] != '/';
     if (feed->is_hopeless)
         return error_set(error, "the unfinished pull was begun with another kind of paging");
-    struct page_pull pull = {
-        feed,
-        settings,
-        fetcher_new(feed),
-        place->page,
-        .cursor = string_copy(place->cursor),
-        .digests = {place->last_page == NULL ? 0 : strtoull(place->last_page, NULL, 16)}};
+    struct page_pull pull = {feed,
+                             settings,
+                             fetcher_new(feed),
+                             pull_checks_shifts(settings) ? page_shifts_new(feed) : NULL,
+                             .number = place->page,
+                             .cursor = string_copy(place->cursor)};
+    if (place->last_page != NULL)
+        recall_last_page(&pull, place->last_page);
     bool ok = true;
     while (ok && !pull.has_ended)
         ok = take_page(&pull, error);
     fetcher_free(pull.fetcher);
+    page_shifts_free(pull.shifts);
     free(pull.cursor);
     buffer_deinit(&pull.combined);
     return ok;

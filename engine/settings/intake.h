@@ -28,6 +28,12 @@ struct push_settings {
     int64_t remember_ms;
 };
 
+enum cursor_form {
+    CURSOR_FORM_AUTO, /* plain, unless it looks encoded */
+    CURSOR_FORM_PLAIN,
+    CURSOR_FORM_ENCODED
+};
+
 enum pages {
     PAGES_SEQUENTIAL,
     PAGES_PARALLEL,
@@ -78,6 +84,8 @@ struct pull_settings {
     struct condition_settings last_when;
     bool ends_on_404;
     bool ends_on_repeat;
+    bool accepts_shifts;
+    enum cursor_form cursor_form;
     struct http_target_settings rules; /* of which only `responses` is set */
     struct name_values headers;
     struct http_access_settings access;

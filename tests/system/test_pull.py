@@ -84,12 +84,44 @@ def test_every_kind_of_paging_gives_each_record_once_in_order(siding, api, targe
     assert not any("content-type" in each.headers for each in api.requests)
 
 
+@pytest.mark.parametrize(
+    ("query", "pages"),
+    [("?skip={offset}", "sequential"), ("?skip={offset}", "parallel"), ("?page={page}", "sequential")],
+)
+def test_record_that_leaves_the_list_in_mid_pull_fails_it(siding, api, target, query, pages):
+    def shrinking(request):
+        first = int(asked(request, "skip") or (int(asked(request, "page")) - 1) * SIZE)
+        has_shrunk = first > 0 or sum(each.path == request.path for each in api.requests) > 1
+        return page_from(first, ORDERS[has_shrunk:])
+
+    api.script = shrinking
+    log = siding.install(pulled(api, target, query, pages=pages)).command("pull", expect=1).log
+
+    assert "page 1 has changed during the pull" in log
+    assert "shifted_page: accept" in log
+
+
+def test_cursor_that_looks_encoded_needs_its_form_stated(siding, api, target):
+    api.script = lambda request: page_from(0, next="a%3D") if request.path.endswith("=") else page_from(SIZE)
+
+    def pull(expect, **form):
+        settings = pulled(api, target, "?after={cursor}", cursor="json:/next", **form)
+        return siding.install(settings).command("pull", expect=expect).log
+
+    assert "set cursor_form" in pull(1)
+    pull(0, cursor_form="encoded")
+    assert asked(api.requests[-1], "after") == "a="
+    pull(0, cursor_form="plain")
+    assert asked(api.requests[-1], "after") == "a%3D"
+
+
 def test_pages_fetched_in_parallel_are_staged_in_page_order(siding, api, target, db):
     api.script = lambda request: HOLD if asked(request, "page") == "1" else by_page(request)
     process = siding.install(pulled(api, target, pages="parallel")).spawn("pull")
     api.wait_for_count(3)
     assert db.groups() == {}
 
+    api.script = by_page
     api.answer(api.open_requests()[0], page_from(0))
     process.finish()
     siding.command("drain")
@@ -340,11 +372,12 @@ def test_failed_page_is_tried_again_and_a_killed_pull_resumes(siding, api, targe
         next(replies, by_page(request)) if asked(request, "page") == "3" else by_page(request)
     )
     process = siding.install(pulled(api, target)).spawn("pull")
-    wait_for(lambda: len(api.requests) == 5, "the third try of page 3")
+    wait_for(lambda: len(api.requests) == 6, "the third try of page 3")
     process.kill()
 
     pull_and_drain(siding, pulled(api, target))
-    assert [asked(each, "page") for each in api.requests] == list("123333456")
+    # Once a page has come, the one before it is compared, also across the kill.
+    assert [asked(each, "page") for each in api.requests] == list("12133332435465")
     judge(ORDERS, target.requests).check(allow_repeats=False)
 
 
@@ -354,7 +387,7 @@ def test_scheduled_pull_is_taken_by_one_of_several_processes(siding, api, target
         process.wait_for_log("is running")
     target.wait_for_all(ORDERS)
     wait_for_value(lambda: db.value("select ended_count from siding._feeds"), 1)
-    assert len(api.requests) == 6
+    assert len(api.requests) == 6 + 5  # each page with records is asked for twice
 
     db.execute("update siding._feeds set started_at = started_at - interval '1 hour'")
     target.wait_for_count(2 * len(ORDERS))

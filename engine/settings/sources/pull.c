@@ -9,6 +9,9 @@
 static const cyaml_strval_t PAGES[] = {
     {"sequential", PAGES_SEQUENTIAL}, {"parallel", PAGES_PARALLEL}, {"combined", PAGES_COMBINED}, {0}};
 static const cyaml_strval_t FAIL_OR_END[] = {{"fail", false}, {"end", true}, {0}};
+static const cyaml_strval_t FAIL_OR_ACCEPT[] = {{"fail", false}, {"accept", true}, {0}};
+static const cyaml_strval_t CURSOR_FORMS[] = {
+    {"auto", CURSOR_FORM_AUTO}, {"plain", CURSOR_FORM_PLAIN}, {"encoded", CURSOR_FORM_ENCODED}, {0}};
 static const cyaml_strval_t CHANGED_ROWS[] = {
     {"auto", CHANGED_ROWS_AUTO}, {"skip", CHANGED_ROWS_SKIP}, {"send", CHANGED_ROWS_SEND}, {0}};
 static const cyaml_strval_t NULL_WATERMARK[] = {{"fail", false}, {"wait", true}, {0}};
@@ -61,11 +64,13 @@ const struct key PULL_KEYS[] = {
     {"max_pages", KEY_COUNT, PULL(max_pages), .preset = "100000", .min = "1", .max = "1000000000"},
     {"page_bytes", KEY_SIZE, PULL(page_bytes), .preset = "16MiB", .min = "1KiB", .max = "256MiB"},
     {"cursor", KEY_TEXT, PULL(cursor)},
+    {"cursor_form", KEY_CHOICE, PULL(cursor_form), .preset = "auto", .choices = CURSOR_FORMS},
     {"next", KEY_TEXT, PULL(next)},
     {"records", KEY_TEXT, PULL(records), .check = check_records},
     {"last_when", KEY_SECTION, PULL(last_when), .keys = CONDITION_KEYS},
     {"not_found", KEY_CHOICE, PULL(ends_on_404), .preset = "fail", .choices = FAIL_OR_END},
     {"repeated_page", KEY_CHOICE, PULL(ends_on_repeat), .preset = "fail", .choices = FAIL_OR_END},
+    {"shifted_page", KEY_CHOICE, PULL(accepts_shifts), .preset = "fail", .choices = FAIL_OR_ACCEPT},
     {"responses", KEY_SECTIONS,
      ITEMS(struct route_settings, source.pull.rules.responses, source.pull.rules.response_count),
      .keys = RESPONSE_KEYS},
