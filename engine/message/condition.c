@@ -1,6 +1,7 @@
 #include "message/condition.h"
 
 #include "base/memory.h"
+#include "message/unicode.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -98,7 +99,8 @@ enum truth condition_test(const struct condition *condition, const struct messag
         buffer_append_bytes(reason, buffer_bytes(&fault));
     buffer_deinit(&fault);
     if (selection == SELECTION_VALUE || selection == SELECTION_STRUCTURE)
-        truth = test_value(condition, buffer_bytes(&value), reason);
+        truth = test_value(
+            condition, condition->trims ? unicode_trim(buffer_bytes(&value)) : buffer_bytes(&value), reason);
     if (selection == SELECTION_MISSING && condition->needs_value && message->body.data != NULL &&
         !selector_finds_null(condition->selector, message)) {
         buffer_append_format(reason, "the message has no %s (filter.missing: drop would drop it)",

@@ -19,6 +19,7 @@ struct condition {
     size_t value_count;
     struct pattern *pattern;
     bool needs_value; /* a message that lacks the value cannot be judged, unless it is a tombstone */
+    bool trims;       /* white space around the value does not count, as in a CSV cell */
 };
 
 void condition_deinit(struct condition *condition);

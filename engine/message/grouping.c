@@ -3,9 +3,13 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "message/selector.h"
+#include "message/unicode.h"
 
-static enum grouping_result read_part(const struct selector *selector, const struct message *message,
-                                      struct buffer *part, struct buffer *reason)
+#include <string.h>
+
+static enum grouping_result read_part(const struct selector *selector, bool trims,
+                                      const struct message *message, struct buffer *part,
+                                      struct buffer *reason)
 {
     enum selection selection = selector_evaluate(selector, message, part, reason);
     if (selection == SELECTION_STRUCTURE)
@@ -14,6 +18,11 @@ static enum grouping_result read_part(const struct selector *selector, const str
                                                                        : "an object or an array");
     if (selection == SELECTION_STRUCTURE || selection == SELECTION_UNREADABLE)
         return GROUPING_UNREADABLE;
+    struct bytes value = trims ? unicode_trim(buffer_bytes(part)) : buffer_bytes(part);
+    if (value.size < part->size) {
+        memmove(part->data, value.data, value.size);
+        part->size = value.size;
+    }
     return part->size > 0 ? GROUPING_FOUND : GROUPING_MISSING;
 }
 
@@ -41,7 +50,7 @@ enum grouping_result grouping_key(const struct grouping *grouping, const struct 
     enum grouping_result result = GROUPING_FOUND;
     /* An unreadable part outweighs a missing one, which `missing_key: unordered` would let through. */
     for (size_t i = 0; i < grouping->selector_count && result != GROUPING_UNREADABLE; i++) {
-        result = read_part(grouping->selectors[i], message, &part, reason);
+        result = read_part(grouping->selectors[i], grouping->trims, message, &part, reason);
         if (result == GROUPING_MISSING && missing == NULL)
             missing = grouping->selectors[i];
         if (result == GROUPING_FOUND && grouping->selector_count > 1)

@@ -14,6 +14,7 @@ struct grouping {
     struct selector **selectors; /* none for `group_by: none` */
     size_t selector_count;
     enum missing_key missing_key;
+    bool trims;     /* white space around a value is no part of the key, as in a CSV cell */
     char *spelling; /* `group_by` in one canonical line, to notice that it has changed */
 };
 

@@ -40,3 +40,26 @@ bool unicode_is_utf8(struct bytes text)
     }
     return true;
 }
+
+static struct bytes without_invisibles(struct bytes text)
+{
+    static const char *const invisibles[] = {"\u00a0", "\u202f", "\u3000", "\u200b", "\ufeff"};
+    for (size_t i = 0; i < COUNT_OF(invisibles); i++) {
+        size_t size = strlen(invisibles[i]);
+        if (text.size >= size && memcmp(text.data, invisibles[i], size) == 0)
+            text = (struct bytes){text.data + size, text.size - size};
+        if (text.size >= size && memcmp(text.data + text.size - size, invisibles[i], size) == 0)
+            text.size -= size;
+    }
+    return text;
+}
+
+struct bytes unicode_trim(struct bytes text)
+{
+    for (size_t size = SIZE_MAX; text.size > 0 && text.size < size;) {
+        size = text.size;
+        bool is_ascii_at_ends = (text.data[0] | text.data[size - 1]) < 0x80;
+        text = text_trim(is_ascii_at_ends ? text : without_invisibles(text));
+    }
+    return text;
+}

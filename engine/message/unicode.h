@@ -8,3 +8,5 @@ bool unicode_is_utf8(struct bytes text);
 bool unicode_is_text(struct bytes text);
 /* How many bytes at the start are such text. */
 size_t unicode_text_size(struct bytes text);
+/* Without the white space, no-break spaces, zero-width spaces and byte-order marks around it. */
+struct bytes unicode_trim(struct bytes text);

@@ -83,6 +83,7 @@ bool complete_split(const struct completion *completion, struct route_settings *
     node = node_nearest(node, "split.by");
     if (!read_kind(settings->by, split, completion->error))
         return node_blame_value(node, false, completion->error);
+    route->grouping.trims = route->filter.compiled.trims = split->kind == SPLIT_CSV;
     return split->kind == SPLIT_CSV ||
            (settings->delimiter == 0 && settings->header_row == 0 && !split->knows_footer &&
             settings->columns.count == 0) ||

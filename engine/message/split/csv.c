@@ -1,5 +1,5 @@
 /* Each row of a CSV file as a JSON object of strings. */
-#include "message/split/csv_footer.h"
+#include "message/split/csv_rows.h"
 
 #include "base/text.h"
 
@@ -14,7 +14,6 @@ struct csv {
     uint64_t sum_of_headings;
     size_t header_width; /* with the empty cells at its end */
     int64_t last_row;    /* above the footer */
-    struct csv_footer footer;
     struct buffer label;
     struct buffer object;
 };
@@ -37,17 +36,6 @@ static char *name_of(const struct split *split, struct bytes typed, size_t index
     return (char *)json.data;
 }
 
-/* The same for two rows that have the same names in any order. */
-static uint64_t sum_of_labels(struct csv *csv, const struct csv_row *row)
-{
-    uint64_t sum = 0;
-    for (size_t i = 0, extent = csv_extent(row); i < extent; i++) {
-        struct digest digest = digest_of(bytes_of_string(csv_label(&csv->label, row, i)));
-        sum += reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
-    }
-    return sum;
-}
-
 /* A header with nothing below it is an empty batch, which would hide a text that is no table at all. */
 static bool check_is_header(struct csv *csv, const struct csv_row *row)
 {
@@ -63,7 +51,7 @@ static bool check_is_header(struct csv *csv, const struct csv_row *row)
 
 static bool take_header(struct csv *csv, const struct csv_row *row)
 {
-    csv->sum_of_headings = sum_of_labels(csv, row);
+    csv->sum_of_headings = csv_sum_of_names(row);
     csv->header_width = row->ends.count;
     for (size_t i = 0, extent = csv_extent(row); i < extent; i++) {
         *ARRAY_PUSH(csv->headings) = string_copy(csv_label(&csv->label, row, i));
@@ -90,7 +78,7 @@ static enum likeness compare_with_header(struct csv *csv, const struct csv_row *
     bool starts_with_heading = false;
     for (size_t i = 0; i < count; i++)
         starts_with_heading |= strcmp(first, csv->headings.items[i]) == 0;
-    if (!starts_with_heading || csv_extent(row) != count || sum_of_labels(csv, row) != csv->sum_of_headings)
+    if (!starts_with_heading || csv_extent(row) != count || csv_sum_of_names(row) != csv->sum_of_headings)
         return UNLIKE_HEADER;
     for (size_t i = 0; i < count; i++) {
         if (strcmp(csv_label(&csv->label, row, i), csv->headings.items[i]) != 0)
@@ -106,6 +94,18 @@ static bool is_ragged(const struct csv *csv, const struct csv_row *row)
     size_t width = row->ends.count;
     return width < csv->names.count || csv_extent(row) > csv->names.count ||
            (width > csv->header_width && width != csv->layout.row_width);
+}
+
+/* Such quotes were meant to enclose the value, and would become part of it. */
+static bool has_space_before_quote(const struct csv_row *row)
+{
+    for (size_t i = 0; i < row->ends.count; i++) {
+        struct bytes cell = csv_cell(row, i);
+        if (cell.size > 2 && cell.data[0] == ' ' && cell.data[cell.size - 1] == '"' &&
+            text_trim(cell).data[0] == '"')
+            return true;
+    }
+    return false;
 }
 
 static void write_object(struct csv *csv, const struct csv_row *row)
@@ -134,11 +134,10 @@ static bool take_row(void *context, const struct csv_row *row)
                               "has no header where one is expected; check split.header_row");
     if (row->number <= csv->layout.header_row)
         return row->number < csv->layout.header_row || (check_is_header(csv, row) && take_header(csv, row));
-    if (row->number > csv->last_row)
-        return csv_footer_check_left_out(&csv->footer, row,
-                                         csv->names.count > 1 && !is_ragged(csv, row) && !csv_is_rule(row));
     if (csv_is_rule(row))
         return true;
+    if (row->number > csv->last_row)
+        return is_ragged(csv, row) || csv_check_footer(splitting, &csv->label, row, true);
 
     enum likeness likeness = compare_with_header(csv, row);
     if (likeness == REORDERED_HEADER)
@@ -149,7 +148,7 @@ static bool take_row(void *context, const struct csv_row *row)
     if (likeness == SAME_HEADER && csv->names.count > 1)
         return true;
 
-    if (csv->names.count > 1 && !csv_footer_check_record(&csv->footer, row))
+    if (!csv_check_footer(splitting, &csv->label, row, false))
         return false;
 
     char *fault = NULL;
@@ -158,6 +157,8 @@ static bool take_row(void *context, const struct csv_row *row)
     else if (is_ragged(csv, row))
         fault = string_format("row %" PRId64 " has %zu cells, and the header %zu", row->number,
                               row->ends.count, csv->names.count);
+    else if (has_space_before_quote(row))
+        fault = string_format("row %" PRId64 " has a space before an opening quote", row->number);
     write_object(csv, row);
     bool ok = splitting_take(splitting, buffer_bytes(&csv->object), row->line, fault);
     free(fault);
@@ -173,20 +174,17 @@ static bool note_last_row(void *context, const struct csv_row *row)
 
 bool split_csv(struct splitting *splitting)
 {
-    struct csv csv = {.splitting = splitting, .last_row = INT64_MAX, .footer = {.splitting = splitting}};
+    struct csv csv = {.splitting = splitting, .last_row = INT64_MAX};
     bool ok = csv_read_stated_layout(splitting, &csv.layout) && csv_find_layout(splitting, &csv.layout) &&
               (splitting->split->footer_rows == 0 ||
                csv_read(splitting, csv.layout.delimiter, 0, note_last_row, &csv)) &&
               csv_read(splitting, csv.layout.delimiter, 0, take_row, &csv);
-    if (ok || splitting->error->is_users_input)
-        ok = csv_footer_check_end(&csv.footer) && ok;
     for (size_t i = 0; i < csv.names.count; i++) {
         free(csv.names.items[i]);
         free(csv.headings.items[i]);
     }
     free((void *)csv.names.items);
     free((void *)csv.headings.items);
-    buffer_deinit(&csv.footer.label);
     buffer_deinit(&csv.label);
     buffer_deinit(&csv.object);
     return ok;

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "message/unicode.h"
 
 #include <csv.h>
 #include <ctype.h>
@@ -33,28 +34,9 @@ struct bytes csv_cell(const struct csv_row *row, size_t index)
     return (struct bytes){buffer_bytes(&row->text).data + start, row->ends.items[index] - start};
 }
 
-/* Takes a no-break space, a zero-width space or a byte-order mark off either end. Files that were joined have
- * such a mark before each header. */
-static struct bytes without_invisibles(struct bytes name)
-{
-    static const char *const invisibles[] = {"\u00a0", "\u202f", "\u3000", "\u200b", "\ufeff"};
-    for (size_t i = 0; i < COUNT_OF(invisibles); i++) {
-        size_t size = strlen(invisibles[i]);
-        if (name.size >= size && memcmp(name.data, invisibles[i], size) == 0)
-            name = (struct bytes){name.data + size, name.size - size};
-        if (name.size >= size && memcmp(name.data + name.size - size, invisibles[i], size) == 0)
-            name.size -= size;
-    }
-    return name;
-}
-
 struct bytes csv_name(const struct csv_row *row, size_t index)
 {
-    struct bytes name = csv_cell(row, index);
-    for (size_t size = SIZE_MAX; name.size < size;) {
-        size = name.size;
-        name = text_trim(without_invisibles(name));
-    }
+    struct bytes name = unicode_trim(csv_cell(row, index));
     bool is_quoted = name.size > 2 && name.data[0] == '"' && name.data[name.size - 1] == '"';
     return is_quoted ? (struct bytes){name.data + 1, name.size - 2} : name;
 }
@@ -100,6 +82,18 @@ const char *csv_label(struct buffer *space, const struct csv_row *row, size_t in
     buffer_clear(space);
     csv_append_lower_case(space, bytes_prefix(csv_name(row, index), CSV_LABEL_BYTES_MAX));
     return buffer_string(space);
+}
+
+uint64_t csv_sum_of_names(const struct csv_row *row)
+{
+    struct buffer label = {0};
+    uint64_t sum = 0;
+    for (size_t i = 0, extent = csv_extent(row); i < extent; i++) {
+        struct digest digest = digest_of(bytes_of_string(csv_label(&label, row, i)));
+        sum += reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
+    }
+    buffer_deinit(&label);
+    return sum;
 }
 
 bool csv_names_match(struct bytes name, const char *other)

@@ -29,6 +29,8 @@ bool csv_has_name(const struct csv_row *row, const char *name);
 void csv_append_lower_case(struct buffer *out, struct bytes name);
 /* The start of the cell's name, in lower case. It is written to `space`, in place of what was there. */
 const char *csv_label(struct buffer *space, const struct csv_row *row, size_t index);
+/* The same for two rows that have the same names in any order. */
+uint64_t csv_sum_of_names(const struct csv_row *row);
 
 typedef bool csv_row_fn(void *context, const struct csv_row *row);
 
@@ -45,5 +47,12 @@ struct csv_layout {
 
 /* Sets what a first line such as sep=; states, or else the route, and leaves the rest 0. */
 MUST_CHECK bool csv_read_stated_layout(struct splitting *splitting, struct csv_layout *layout);
-/* Completes the stated layout. It is in csv_layout.c. */
+
+/* These are in csv_layout.c. */
+
+/* Completes the stated layout. */
 MUST_CHECK bool csv_find_layout(struct splitting *splitting, struct csv_layout *layout);
+/* Refuses totals that would be sent, and a record that `footer_rows` leaves out. `space` is as for csv_label.
+ */
+MUST_CHECK bool csv_check_footer(struct splitting *splitting, struct buffer *space, const struct csv_row *row,
+                                 bool is_left_out);

@@ -4,7 +4,7 @@
 
 static enum truth test_with(bool needs_value, const char *by, char *in, const char *matches, const char *body)
 {
-    struct condition condition = {parsed(by), &in, in != NULL, NULL, needs_value};
+    struct condition condition = {parsed(by), &in, in != NULL, NULL, .needs_value = needs_value};
     struct error error;
     struct buffer reason = {0};
     assert_true(matches == NULL || pattern_compile(matches, &condition.pattern, &error));

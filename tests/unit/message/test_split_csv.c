@@ -48,7 +48,6 @@ static void header_decides_the_delimiter(void **state)
     assert_both_give("id;v\nA;1,50\nB;2,50\n", "2:{'id':'A','v':'1,50'} 3:{'id':'B','v':'2,50'}");
     assert_both_give("id;v\n\nA;1,50\n", "3:{'id':'A','v':'1,50'}");
     assert_both_give("\"id\";\"v\"\n\"A\";\"x,y\"\n", "2:{'id':'A','v':'x,y'}");
-    assert_both_give("id;v, net\nA;1\n", "2:{'id':'A','v, net':'1'}");
     assert_refused(UNNAMED, "id;v, net\nA;1,50\n", "set split.delimiter");
     assert_records(NAMED, "id;v, net\nA;1,50\n", "2:{'id':'A','v, net':'1,50'}");
 }
@@ -66,11 +65,13 @@ static void sep_line_is_obeyed(void **state)
     }
 }
 
-static void title_above_an_empty_row_is_passed_over(void **state)
+static void title_is_passed_over_only_for_a_named_column(void **state)
 {
     (void)state;
-    assert_both_give("Stock\nas of 4 May\n\nid,v\nA,1\n", "5:{'id':'A','v':'1'}");
-    assert_both_give("Stock, May;;\n;;\nid;v;w\nA;1;x\n", "4:{'id':'A','v':'1','w':'x'}");
+    assert_refused(UNNAMED, "Stock\nas of 4 May\n\nid,v\nA,1\n", "split.header_row");
+    assert_refused(UNNAMED, "Stock, May\n\nid,v\nA,x\n", "split.header_row");
+    assert_records(NAMED, "Stock\nas of 4 May\n\nid,v\nA,1\n", "5:{'id':'A','v':'1'}");
+    assert_records(NAMED, "Stock, May;;\n;;\nid;v;w\nA;1;x\n", "4:{'id':'A','v':'1','w':'x'}");
 }
 
 static void only_a_named_column_tells_a_header_from_the_line_just_above(void **state)
@@ -79,7 +80,7 @@ static void only_a_named_column_tells_a_header_from_the_line_just_above(void **s
     const char *documents[] = {"# made, by hand\nid,v\nA,x\n", "Stock\nid,v\nA,x\n", "Stock,\nid,v\nA,x\n",
                                "Stock\nid;v\nA;x\n"};
     for (size_t i = 0; i < COUNT_OF(documents); i++) {
-        assert_refused(UNNAMED, documents[i], "header on line 1; set split.header_row");
+        assert_refused(UNNAMED, documents[i], "header in row 1; set split.header_row");
         assert_records(NAMED, documents[i], "3:{'id':'A','v':'x'}");
         assert_records((struct split){SPLIT_CSV, .header_row = 2}, documents[i], "3:{'id':'A','v':'x'}");
     }
@@ -129,9 +130,10 @@ static void repeated_header_and_drawn_lines_are_no_records(void **state)
 static void footer_is_left_out_only_when_it_is_stated(void **state)
 {
     (void)state;
-    assert_both_refuse("id,v\nA,1\nTotal,1\n\n", "totals, on line 3; set split.footer_rows");
+    assert_both_refuse("id,v\nA,1\nTotal,1\n\n", "totals on line 3; set split.footer_rows");
     assert_both_refuse("id,v,w\nA,1,2\n,Grand total:,2\n", "split.footer_rows");
-    assert_both_give("id,v\nTotal,1\nTotal Oil,1\n", "2:{'id':'Total','v':'1'} 3:{'id':'Total Oil','v':'1'}");
+    assert_both_refuse("id,v\nA,1\nA Total,1\nB,1\n", "totals on line 3");
+    assert_both_give("id,v\nTotal Oil,1\n", "2:{'id':'Total Oil','v':'1'}");
 
     struct split split = {SPLIT_CSV, .knows_footer = true};
     assert_records(split, "id,v\nTotal,1\n", "2:{'id':'Total','v':'1'}");
@@ -145,15 +147,15 @@ static void footer_is_left_out_only_when_it_is_stated(void **state)
 static void totals_are_no_record_and_a_record_is_no_footer(void **state)
 {
     (void)state;
-    assert_both_refuse("id,v\nA,1\nGesamtergebnis,1\n", "totals, on line 3");
-    assert_both_refuse("id,v\nA,1\nTotal général,1\nmade on Monday,\n", "totals, on line 3");
-    assert_both_refuse("id,v\nA,1\n合計,1\n", "totals, on line 3");
+    assert_both_refuse("id,v\nA,1\nGesamtergebnis,1\n", "totals on line 3");
+    assert_both_refuse("id,v\nA,1\nTotal général,1\nmade on Monday,\n", "totals on line 3");
+    assert_both_refuse("id,v\nA,1\n合計,1\n", "totals on line 3");
 
     struct split split = {SPLIT_CSV, .knows_footer = true, .footer_rows = 1};
-    assert_refused(split, "id,v\nA,1\nB,2\n", "record on line 3, which split.footer_rows would leave out");
-    assert_refused(split, "id,v\nA,1\n", "record on line 2");
-    assert_refused(split, "id,v\nA,1\nA Total,1\nTotal,1\n", "totals above its footer, on line 3");
-    assert_records(split, "id,v\nTotal,1\nTRAILER,1\n", "2:{'id':'Total','v':'1'}");
+    assert_refused(split, "id,v\nA,1\nB,2\n", "record in its footer on line 3");
+    assert_refused(split, "id,v\nA,1\n", "record in its footer on line 2");
+    assert_refused(split, "id,v\nA,1\nA Total,1\nTotal,1\n", "totals on line 3");
+    assert_records(split, "id,v,w\nA,1,2\nTRAILER,1\n", "2:{'id':'A','v':'1','w':'2'}");
     assert_records(split, "id,v\nA,1\n,1\n", "2:{'id':'A','v':'1'}");
     assert_records(split, "id,v\nA,1\n(1 row)\n", "2:{'id':'A','v':'1'}");
 }
@@ -184,6 +186,12 @@ static void ragged_row_is_marked_even_if_its_last_cell_is_empty(void **state)
     assert_both_give("id,v,\nA,1,\nB,2\n", "2:{'id':'A','v':'1'} 3:{'id':'B','v':'2'}");
 }
 
+static void quote_behind_a_space_is_no_part_of_a_value(void **state)
+{
+    (void)state;
+    assert_both_give("v, id\nx, A\nx, \"A\"\n", "2:{'v':'x','id':' A'} !3:{'v':'x','id':' \\'A\\''}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,7 +200,7 @@ int main(void)
         cmocka_unit_test(any_mix_of_line_ends_gives_the_same_records),
         cmocka_unit_test(header_decides_the_delimiter),
         cmocka_unit_test(sep_line_is_obeyed),
-        cmocka_unit_test(title_above_an_empty_row_is_passed_over),
+        cmocka_unit_test(title_is_passed_over_only_for_a_named_column),
         cmocka_unit_test(only_a_named_column_tells_a_header_from_the_line_just_above),
         cmocka_unit_test(parameters_and_data_never_become_the_header),
         cmocka_unit_test(single_column_with_a_delimiter_in_it_needs_a_setting),
@@ -203,6 +211,7 @@ int main(void)
         cmocka_unit_test(text_that_is_no_table_is_no_empty_batch),
         cmocka_unit_test(mark_of_a_joined_file_is_no_part_of_a_value),
         cmocka_unit_test(ragged_row_is_marked_even_if_its_last_cell_is_empty),
+        cmocka_unit_test(quote_behind_a_space_is_no_part_of_a_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
