@@ -48,14 +48,47 @@ static bool rename_to_free_name(int from_directory, const char *from, int to_dir
     return false;
 }
 
+/* Release with free(). */
+static char *numbered_path(const char *folder, const char *name, int number)
+{
+    return number == 1 ? string_format("%s/%s", folder, name)
+                       : string_format("%s/%s.%d", folder, name, number);
+}
+
+/* Release with free(). */
+static char *aside_folder(const struct feed *feed)
+{
+    const struct files_source_settings *settings = &feed->route.settings->source.files;
+    return settings->set_aside != NULL ? string_copy(settings->set_aside)
+                                       : string_format("%s/set-aside", settings->directory);
+}
+
+char *file_find_aside(const struct feed *feed, const char *name, int number)
+{
+    char *folder = aside_folder(feed);
+    char *path = numbered_path(folder, name, number);
+    free(folder);
+    if (faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+        return path;
+    free(path);
+    return NULL;
+}
+
+int file_next_aside_number(const struct feed *feed, const char *name)
+{
+    int number = 1;
+    for (char *path; number < NAMESAKES_MAX && (path = file_find_aside(feed, name, number)) != NULL; number++)
+        free(path);
+    return number;
+}
+
 /* Never replaces a file: a second orders.csv becomes orders.csv.2. On another file system it only makes a
  * copy, and sets `is_copied`. Returns the new path, to release with free(). */
 static char *move_file(int directory, const struct found_file *file, const char *destination, bool *is_copied)
 {
     mkdir(destination, 0777);
     for (int number = 1; number <= NAMESAKES_MAX; number++) {
-        char *path = number == 1 ? string_format("%s/%s", destination, file->name)
-                                 : string_format("%s/%s.%d", destination, file->name, number);
+        char *path = numbered_path(destination, file->name, number);
         bool is_moved = rename_to_free_name(directory, file->name, AT_FDCWD, path);
         *is_copied = !is_moved && errno == EXDEV && copy_file(file->descriptor, path);
         int failure = errno;
@@ -141,9 +174,7 @@ bool file_put_away(struct feed *feed, int directory, const struct found_file *fi
                    bool *is_gone, struct error *error)
 {
     const struct files_source_settings *settings = &feed->route.settings->source.files;
-    char *destination = string_copy(reason == NULL ? settings->archive : settings->set_aside);
-    if (reason != NULL && destination == NULL)
-        destination = string_format("%s/set-aside", settings->directory);
+    char *destination = reason == NULL ? string_copy(settings->archive) : aside_folder(feed);
     struct watched_file watched = {.inode = (int64_t)file->status->st_ino, .size = file->status->st_size};
     *is_gone = destination != NULL && is_in_place(directory, file) &&
                move_away(feed, directory, file, destination, reason, &watched);

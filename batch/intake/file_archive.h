@@ -8,6 +8,11 @@
 MUST_CHECK bool file_put_away(struct feed *feed, int directory, const struct found_file *file,
                               const char *reason, bool *is_gone, struct error *error);
 
+/* Files of one name lie aside as NAME, NAME.2 and so on. Gives the path of that one, to release with free(),
+ * or NULL if it is not there. */
+char *file_find_aside(const struct feed *feed, const char *name, int number);
+int file_next_aside_number(const struct feed *feed, const char *name);
+
 /* Brings back each watched file that has grown. Sets `trouble` for one that cannot come back. */
 MUST_CHECK bool file_watch_archive(struct feed *feed, int directory, struct error *trouble,
                                    struct error *error);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "batch/intake/file_refusal.h"
 #include "batch/intake/last_line.h"
 #include "message/headers.h"
 
@@ -192,10 +193,8 @@ static bool commit(struct file_reader *reader, const char *state, const char *wh
         text_append_hex(&progress, digest_bytes(&records));
         buffer_append_byte(&progress, '"');
     }
-    if (why != NULL) {
-        buffer_append_string(&progress, ",\"error\":");
-        text_append_json(&progress, bytes_of_string(why));
-    }
+    if (why != NULL)
+        file_refusal_append(&progress, reader->feed, reader->file->name, why);
     buffer_append_string(&progress, "}}");
     bool ok = feed_commit(reader->feed, buffer_string(&progress), error);
     buffer_deinit(&progress);

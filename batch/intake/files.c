@@ -4,6 +4,7 @@
 #include "batch/intake/file_archive.h"
 #include "batch/intake/file_list.h"
 #include "batch/intake/file_names.h"
+#include "batch/intake/file_refusal.h"
 #include "batch/intake/file_rotation.h"
 
 #include <errno.h>
@@ -211,8 +212,12 @@ static bool let_pass(struct turn *turn, size_t place)
     bool is_overdue =
         file->pending_since_ms + (is_for_line ? turn->settings->settle_line_ms : 0) <= overdue_ms;
     if (file->stage == STAGE_STUCK)
-        error_set(&turn->trouble, "%s: %s; it stays in the directory, and goes on once it is corrected there",
-                  file->name, file->reason);
+        error_set(&turn->trouble,
+                  "%s: %s; it stays in the directory, and goes on once it is corrected there%s", file->name,
+                  file->reason,
+                  turn->feed->route.settings->waits_for_refused
+                      ? "; other files wait for that, or for siding skip-file"
+                      : "");
     else if (turn->trouble.message[0] != '\0')
         return !holds_all;
     else if (next != NULL && !is_for_line && (is_overdue || next->pending_since_ms <= overdue_ms))
@@ -223,17 +228,68 @@ static bool let_pass(struct turn *turn, size_t place)
     return !holds_all;
 }
 
-static bool take_listed_files(struct turn *turn, struct error *error)
+static size_t place_of(const struct known_files *known, const char *name)
+{
+    size_t place = 0;
+    while (place < known->list.count && !strings_equal(known->list.items[place]->name, name))
+        place++;
+    return place;
+}
+
+static bool try_awaited_file(struct turn *turn, const struct awaited_file *awaited, struct error *error)
 {
     const struct known_files *known = turn->feed->known_files;
-    for (size_t i = 0; i < known->list.count; i++) {
+    size_t place = place_of(known, awaited->name);
+    if (place == known->list.count)
+        return !awaited->is_reading || file_refuse_as_missing(turn->feed, awaited, error);
+    if (!file_may_be_put_back(turn->feed, awaited, &turn->trouble))
+        return true;
+    struct file *file = known->list.items[place];
+    /* Another process may have begun it since this one last looked. */
+    if ((file->stage < STAGE_STUCK || awaited->is_reading) && !take_file(turn, file, error))
+        return false;
+    if (file->stage < STAGE_DEALT_WITH)
+        let_pass(turn, place);
+    return true;
+}
+
+/* Gives the file that was refused, or begun and not finished, its turn before all others. Leaves `awaited`
+ * without a name if they may follow. */
+static bool take_awaited_file(struct turn *turn, struct awaited_file *awaited, struct error *error)
+{
+    struct intake_store *store = turn->feed->store;
+    return intake_store_awaited_file(store, awaited, error) &&
+           (awaited->name == NULL ||
+            (try_awaited_file(turn, awaited, error) && intake_store_awaited_file(store, awaited, error)));
+}
+
+static bool take_files_in_order(struct turn *turn, struct error *error)
+{
+    const struct known_files *known = turn->feed->known_files;
+    bool waits = turn->feed->route.settings->waits_for_refused;
+    for (size_t i = 0; i < known->list.count && !(waits && turn->feed->set_aside_count > 0); i++) {
         struct file *file = known->list.items[i];
-        if (file->stage < STAGE_STUCK && !is_held(turn, file) && !take_file(turn, file, error))
+        /* On a route that waits, a stuck file comes here only if it was given up, which reading it shows. */
+        bool is_due = file->stage < STAGE_STUCK || (waits && file->stage == STAGE_STUCK);
+        if (is_due && !is_held(turn, file) && !take_file(turn, file, error))
             return false;
         if (file->stage < STAGE_DEALT_WITH && !let_pass(turn, i))
             break;
     }
     return true;
+}
+
+static bool take_listed_files(struct turn *turn, struct error *error)
+{
+    struct feed *feed = turn->feed;
+    struct awaited_file awaited = {0};
+    bool ok = (!feed->route.settings->waits_for_refused || take_awaited_file(turn, &awaited, error)) &&
+              (awaited.name != NULL || take_files_in_order(turn, error));
+    /* The route's state says so by itself, but a single pull must not seem to have found nothing to do. */
+    if (ok && feed->is_once && awaited.why != NULL && turn->trouble.message[0] == '\0')
+        error_set(&turn->trouble, "%s was set aside: %s", awaited.name, awaited.why);
+    awaited_file_deinit(&awaited);
+    return ok;
 }
 
 static bool take_files(struct feed *feed, struct error *error)

@@ -21,6 +21,7 @@ static const cyaml_strval_t MISSING_KEYS[] = {
 static const cyaml_strval_t DRAINS[] = {{"continuous", false}, {"scheduled", true}, {0}};
 static const cyaml_strval_t TOMBSTONES[] = {
     {"filter", TOMBSTONES_FILTER}, {"deliver", TOMBSTONES_DELIVER}, {"drop", TOMBSTONES_DROP}, {0}};
+static const cyaml_strval_t ON_REFUSED_BATCH[] = {{"wait", true}, {"continue", false}, {0}};
 static const cyaml_strval_t SPREADS[] = {{"block", false}, {"unordered", true}, {0}};
 static const cyaml_strval_t ON_EXHAUSTED[] = {{"block", false}, {"skip", true}, {0}};
 static const cyaml_strval_t ON_MISSING[] = {{"block", false}, {"drop", true}, {0}};
@@ -172,6 +173,7 @@ static const struct key ROUTE_KEYS[] = {
      .example = "{kafka: {brokers: \"kafka-1:9092\", topics: [orders]}}"},
     {"encoding", KEY_TEXT, ROUTE(encoding), .check = check_encoding},
     {"split", KEY_SECTION, .keys = SPLIT_KEYS, .shorthand = "by"},
+    {"on_refused_batch", KEY_CHOICE, ROUTE(waits_for_refused), .preset = "wait", .choices = ON_REFUSED_BATCH},
     {"filter", KEY_SECTION, ROUTE(filter), .keys = FILTER_KEYS},
     {"tombstones", KEY_CHOICE, ROUTE(tombstones), .preset = "filter", .choices = TOMBSTONES},
     {"group_by", KEY_NAMES, ROUTE(group_by)},

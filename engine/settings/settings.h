@@ -171,6 +171,7 @@ struct route_settings {
     const char *source_encoding;     /* the setting for what the source gives, or NULL */
     const char *message_encoding;    /* the same, but UTF-8 where the messages are the records of a split */
     struct split_settings split;
+    bool waits_for_refused;        /* on_refused_batch: wait */
     struct target_settings enrich; /* TARGET_HTTP, or none */
     struct target_settings target;
     struct target_settings dead_letter;

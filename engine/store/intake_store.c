@@ -401,6 +401,29 @@ bool intake_store_earlier_file(struct intake_store *store, const char *name, con
     return true;
 }
 
+void awaited_file_deinit(struct awaited_file *file)
+{
+    free(file->name);
+    free(file->why);
+}
+
+bool intake_store_awaited_file(struct intake_store *store, struct awaited_file *file, struct error *error)
+{
+    begin_call(store);
+    struct row row;
+    if (!call(store, "_feed_awaited_file", 0, &row, error))
+        return false;
+    awaited_file_deinit(file);
+    file->id = get_int(&row, 0);
+    file->name = string_copy(get_text(&row));
+    file->why = string_copy(get_text(&row));
+    file->is_reading = get_bool(&row);
+    file->record_count = get_int(&row, 0);
+    file->copy_number = (int)get_int(&row, 0);
+    clear(&row);
+    return true;
+}
+
 bool intake_store_file(struct intake_store *store, const struct file_facts *facts, struct file_row *file,
                        struct error *error)
 {

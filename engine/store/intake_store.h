@@ -151,6 +151,21 @@ struct file_row {
 MUST_CHECK bool intake_store_file(struct intake_store *store, const struct file_facts *facts,
                                   struct file_row *file, struct error *error);
 
+/* The file that must go before all others: one that is being read, or was set aside. Starts zeroed. */
+struct awaited_file {
+    int64_t id;
+    char *name; /* NULL: there is none */
+    char *why;  /* it was set aside, or NULL */
+    bool is_reading;
+    int64_t record_count;
+    int copy_number; /* among the files of its name that lie aside */
+};
+
+void awaited_file_deinit(struct awaited_file *file);
+/* Replaces what `file` had. */
+MUST_CHECK bool intake_store_awaited_file(struct intake_store *store, struct awaited_file *file,
+                                          struct error *error);
+
 /* Files that change their place; see sql/2_engine/feed_files_moved.sql. Release each text with free(). */
 
 struct file_origin {

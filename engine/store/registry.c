@@ -183,6 +183,8 @@ static bool enter_owner(const struct registry *registry, struct route_settings *
             return false;
     }
     return write_encoding(registry->session, route, *route_id, error) &&
+           session_query(registry->session, "select siding._register_batches($1, $2)",
+                         ARGUMENTS(NUMBER(*route_id), BOOLEAN(route->waits_for_refused)), NULL, error) &&
            session_query(registry->session, "select siding._finish_rename($1)", ARGUMENTS(route->name), NULL,
                          error);
 }

@@ -17,6 +17,16 @@ create or replace function siding._group_tie(route_id integer, key_hash bytea) r
 language sql immutable
 return int4send(route_id) || key_hash || 'g'::bytea;
 
+-- The tie of a refused batch, which holds back all of its stream.
+create or replace function siding._stream_tie(route_id integer, topic bytea, partition integer) returns bytea
+language sql immutable
+return int4send(route_id) || sha256(coalesce(topic, '') || int4send(coalesce(partition, -1))) || 's'::bytea;
+
+create or replace function siding._tie_of_batch(route siding._routes, key bytea, topic bytea, partition integer) returns bytea
+language sql immutable
+return case when (route).waits_for_refused and (route).group_by <> 'none' then siding._stream_tie((route).id, topic, partition)
+            else siding._tie((route).id, (route).group_by, key) end;
+
 -- The rule of message_key_implies_group in engine/message/message.h.
 create or replace function siding._key_implies_group(partition integer, key bytea, group_key bytea) returns boolean
 language sql immutable
@@ -44,5 +54,5 @@ create or replace function siding._follows(
 returns boolean
 language sql immutable
 return (coalesce((message).moved_from, (message).id), (message).id) > (keyless_first_id, keyless_id)
-   and (route_group_by = 'none' or substr(tie, 37) = 'g'
+   and (route_group_by = 'none' or substr(tie, 37) in ('g', 's')
         or (message).topic = keyless_topic and siding._key_implies_group((message).partition, (message).key, group_key));

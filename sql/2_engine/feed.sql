@@ -99,7 +99,7 @@ begin
 end $$;
 
 -- `p_progress` may have page, cursor, last_page, watermark, recheck_below and ended; range, as _keep_range takes it; and
--- file, with id, record_count, records_digest, state and error.
+-- file, with id, record_count, records_digest, state, error and awaited_copy.
 create or replace function siding._feed(
     p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_progress jsonb, p_unwanted bigint,
     -- As _park takes them.
@@ -131,9 +131,11 @@ begin
 
     update siding._files f
     set record_count = n.record_count, dropped_count = f.dropped_count + p_unwanted, state = n.state, error = n.error,
+        awaited_copy = n.awaited_copy,
         records_digest = coalesce(decode(n.records_digest, 'hex'), f.records_digest),
         ended_at = case when n.state <> 'reading' then clock_timestamp() end
-    from jsonb_to_record(p_progress -> 'file') n (id bigint, record_count bigint, records_digest text, state text, error text)
+    from jsonb_to_record(p_progress -> 'file')
+         n (id bigint, record_count bigint, records_digest text, state text, error text, awaited_copy integer)
     where f.id = n.id and f.route_id = p_route;
     -- A turn may take in a page and then fail as the last one did. One that has gone on for a while has got past that.
     update siding._feeds set fault = null, fault_since = null

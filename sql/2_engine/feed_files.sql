@@ -21,6 +21,19 @@ begin
     where not f.is_rotated;
 end $$;
 
+-- The file that must go before all others: one that is being read, or that was set aside. All is null if there is none.
+create or replace function siding._feed_awaited_file(
+    p_route integer, out id bigint, out name bytea, out why text, out is_reading boolean, out record_count bigint, out copy_number bigint)
+language plpgsql as $$
+begin
+    select f.id, f.name, case when f.state = 'set aside' then f.error end, f.state = 'reading', f.record_count, f.awaited_copy
+    into id, name, why, is_reading, record_count, copy_number
+    from siding._files f
+    where f.route_id = p_route and f.resets = (select r.resets from siding._routes r where r.id = p_route)
+      and (f.state = 'reading' or f.awaited_copy is not null and f.state = 'set aside')
+    order by f.turn desc limit 1;
+end $$;
+
 -- The row of a file that is about to be read, or that has been. One that was set aside is tried again. `p_grown` is the row of
 -- which the reader has found this file to be a longer form, with `p_taken` records that must not be taken again.
 -- `p_is_stuck` says that it has grown by something that cannot be read, and `p_is_followed` that it is still being written.
@@ -40,6 +53,17 @@ begin
     if not is_ours then
         return;
     end if;
+    -- The reader comes here only with the awaited file, or if it waits for none.
+    update siding._files f set awaited_copy = null where f.route_id = p_route and f.awaited_copy is not null;
+    -- A file that was given up where it lay, because it grows or could not be moved, is passed over while it stays the same.
+    select f.id, true, 0, f.first_digest, f.occurrence, false into id, is_done, record_count, first_digest, occurrence, is_repeat
+    from siding._files f
+    where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name and f.state = 'skipped'
+      and f.record_count = 0 and not f.is_archived and f.modified_ns = p_modified_ns and p_grown is null;
+    if found then
+        return;
+    end if;
+
     v_latest := siding._latest_file(p_route, p_name);
     if p_grown is not null then
         update siding._files f

@@ -58,7 +58,7 @@ returns void
 language plpgsql as $$
 begin
     update siding._files f set is_archived = true, is_growing = false
-    where f.id = p_file and f.route_id = p_route and f.name = p_name and f.state = 'done';
+    where f.id = p_file and f.route_id = p_route and f.name = p_name and (f.state = 'done' or f.record_count = 0);
     insert into siding._watched_files (route_id, is_kept, name, file_id, inode, size, until)
     select p_route, p_is_kept, p_watched, p_file, p_inode, p_size, clock_timestamp() + siding._ms(p_watch_ms)
     where p_watched is not null

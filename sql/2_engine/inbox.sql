@@ -1,10 +1,11 @@
 -- Moves the oldest messages of the inbox into their groups: 1,000 and the rest of their batch, or 8 MiB and one message.
 -- Returns how many. While batches are being split it moves nothing, so that there is an end to them; with `p_takes_batches` it
--- moves further batches even then.
+-- moves further batches even then. What follows a refused batch stays.
 create or replace function siding._take_inbox(p_route siding._routes, p_takes_batches boolean default false) returns bigint
 language plpgsql as $$
 declare
     v_from   bigint := -9223372036854775808;
+    v_until  bigint := 9223372036854775807;
     v_count  bigint := 1000;
     v_places bigint[];
     v_busy   bytea[];
@@ -18,6 +19,10 @@ begin
     perform pg_advisory_xact_lock('siding._inbox'::regclass::oid::integer, p_route.id);
     if siding._has_batches(p_route) then
         if siding._splitting_since(p_route.id) is null then
+            v_until := siding._first_waiting_place(p_route);
+            if not exists (select from siding._inbox where route_id = p_route.id and place < v_until) then
+                return 0;
+            end if;
             v_count := v_count + siding._rest_of_batch(p_route.id, v_count::integer);
         elsif p_takes_batches then
             v_from := 0;
@@ -28,7 +33,8 @@ begin
     v_busy := siding._closed_to_moves(p_route.id);
     -- A row that an open erase has locked may stay after all, so the later ones of its group wait too.
     loop
-        v_places := array(select place from siding._inbox where route_id = p_route.id and place >= v_from and key_hash <> all (v_busy)
+        v_places := array(select place from siding._inbox
+                          where route_id = p_route.id and place >= v_from and place < v_until and key_hash <> all (v_busy)
                           order by place limit v_count for update skip locked);
         v_more := array(select distinct key_hash from siding._inbox
                         where route_id = p_route.id and place >= v_from and place < v_places[cardinality(v_places)]

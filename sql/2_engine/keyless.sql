@@ -7,9 +7,10 @@ language plpgsql rows 1 as $$
 begin
     return query
     select k.* from siding._keyless_messages k
-    where k.holds_back in (siding._tie(p_route.id, p_route.group_by, p_message.key), siding._group_tie(p_route.id, sha256(p_group_key)))
+    where k.holds_back in (siding._tie(p_route.id, p_route.group_by, p_message.key), siding._group_tie(p_route.id, sha256(p_group_key)),
+                           siding._stream_tie(p_route.id, p_message.topic, p_message.partition))
       and siding._follows(p_route.group_by, p_group_key, p_message, k.holds_back, k.topic, k.first_id, k.id)
-    order by k.id limit 1;
+    order by k.first_id, k.id limit 1;
 end $$;
 
 -- Keeps the route's order from arranging those of the newly staged messages that follow a keyless one. They become unread,

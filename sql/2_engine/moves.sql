@@ -61,7 +61,8 @@ begin
         select k.moved_from,
                (select m.position from siding._messages m
                 where m.group_id = p_group and m.position > v_group.delivered_position
-                  and k.holds_back in (siding._tie(p_route.id, p_route.group_by, m.key), siding._group_tie(p_route.id, v_group.key_hash))
+                  and k.holds_back in (siding._tie(p_route.id, p_route.group_by, m.key), siding._group_tie(p_route.id, v_group.key_hash),
+                                       siding._stream_tie(p_route.id, m.topic, m.partition))
                   and siding._follows(p_route.group_by, v_group.key, m, k.holds_back, k.topic, k.moved_from, k.id)
                   and m.position < k.position
                   and (m.id is distinct from v_group.marked_id or m.fixed_at is not null) -- a fixed one is only being read

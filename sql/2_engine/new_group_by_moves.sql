@@ -145,7 +145,9 @@ create or replace function siding._tie_anew(p_route siding._routes, p_group_by t
 language plpgsql as $$
 begin
     update siding._messages m
-    set holds_back = coalesce(case when old.partition < 0 or coalesce(old.key, '') = '' then siding._group_tie(p_route.id, sha256(k.apparent_key)) end,
+    set holds_back = coalesce(case when g.key <> '' and p_route.waits_for_refused and p_group_by <> 'none'
+                                   then siding._stream_tie(p_route.id, old.topic, old.partition)
+                                   when old.partition < 0 or coalesce(old.key, '') = '' then siding._group_tie(p_route.id, sha256(k.apparent_key)) end,
                               siding._tie(p_route.id, p_group_by, old.key)),
         last_error = coalesce(k.error, old.last_error)
     from siding._groups g

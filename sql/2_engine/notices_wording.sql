@@ -141,13 +141,15 @@ begin
         v_how := format('SELECT * FROM siding.routes WHERE route = %L;', v_route);
     when 'file_set_aside' then
         subject := 'a file was set aside';
-        v_what := 'The route could not read all of it. Later files are taken in, so their messages go before those that it still holds.';
+        v_what := 'The route could not read all of it. ' || case when (select waits_for_refused from siding._routes where id = p_notice.route_id)
+            then 'It reads no later file until you have dealt with this one.'
+            else 'Later files are taken in, so their messages go before those that it still holds.' end;
         v_why := (select coalesce(string_agg(left(siding._readable(name), 80) || ': ' || left(error, 250), e'\n' order by ended_at),
                                   'It has been tried again since.')
                   from (select * from siding._files
                         where route_id = p_notice.route_id and ended_at >= p_notice.since and state = 'set aside'
                         order by ended_at limit 5) first_files);
-        v_advice := 'Correct the file, and put it back into the directory. To see all that are set aside:';
+        v_advice := 'Correct the file and move it back into the directory, or give it up with siding.skip_file. To see all that are set aside:';
         v_how := format('SELECT * FROM siding.files WHERE route = %L AND state = ''set aside'';', v_route);
     when 'throttled' then
         subject := 'the target asks for fewer requests';

@@ -66,7 +66,7 @@ begin
                case when l.lined > 0 then u.last_position - l.lined end as position_before,
                u.last_received_at, siding._last_unlisted(u.spelling) as last_unlisted, l.lowest,
                case when siding._has_batches(p_route) and siding._is_unsplit(true, l.key) then 0 else l.backlog end as backlog,
-               siding._is_no_key(p_route.group_by, l.key) or siding._is_unsplit(p_route.splits, l.key) as is_keyless
+               siding._is_no_key(p_route.group_by, l.key) as is_keyless, siding._is_unsplit(p_route.splits, l.key) as is_batch
         from lanes l join upserted u using (key_hash)
     ), new_states as (
         insert into siding._group_states
@@ -103,7 +103,8 @@ begin
                r.rank, r.version, r.role, r.part, r.part_count,
                case when i.reading is not null then siding._fingerprint(i.body) end,
                case when i.place in (select unnest(v_conflicts)) then 'found' end,
-               case when t.is_keyless and f.verdict = 'blocked'
+               case when t.is_batch and f.verdict = 'blocked' then siding._tie_of_batch(p_route, i.key, i.topic, i.partition)
+                    when t.is_keyless and f.verdict = 'blocked'
                     then coalesce(siding._group_tie(p_route.id, decode(i.failure ->> 'apparent_group', 'hex')),
                                   siding._tie(p_route.id, p_route.group_by, i.key)) end
         from (select *, row_number() over (partition by lane order by place) as rank from incoming) i

@@ -84,9 +84,11 @@ create or replace function siding._plan_state(p_token bigint) returns text
 language plpgsql as $$
 declare
     v_route integer := (select route_id from siding._drains where token = p_token);
+    v_until bigint;
 begin
     if not exists (select from siding._drain_plans where token = p_token and group_id > 0) then
-        return case when exists (select from siding._inbox where route_id + 0 = v_route and moved_from is not null)
+        v_until := (select siding._first_waiting_place(r) from siding._routes r where r.id = v_route);
+        return case when exists (select from siding._inbox where route_id + 0 = v_route and moved_from is not null and place + 0 < v_until)
                          or exists (select from siding._wake_ups where route_id = v_route) then 'open' else 'done' end;
     end if;
     return case when exists (

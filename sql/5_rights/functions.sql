@@ -12,9 +12,9 @@ begin atomic
         when p.proname in ('_import', '_import_repeats', '_import_parked', '_push', '_feed', '_feed_acquire', '_feed_keep',
                            '_feed_release', '_feed_file', '_feed_earlier_file', '_feed_basis', '_feed_ranges',
                            '_feed_taken', '_feed_file_origin', '_feed_file_rotated', '_feed_file_moved',
-                           '_feed_watched_files', '_feed_watch_ended', '_feed_note_fault') then 'engine'
+                           '_feed_watched_files', '_feed_watch_ended', '_feed_note_fault', '_feed_awaited_file') then 'engine'
         when p.proname in ('_known_routes', '_claim_route', '_finish_rename', '_present_name', '_register_encoding',
-                           '_stored_settings') then 'engine'
+                           '_register_batches', '_stored_settings') then 'engine'
         when p.proname = '_note_stop' then 'engine'
         when p.proname in ('_register', '_step', '_checkpoints', '_round', '_marked', '_plan', '_remaining', '_begin_run',
                            '_update_run', '_report', '_census', '_expire', '_prune', '_make_notices', '_claim_notice',
@@ -31,7 +31,7 @@ begin atomic
     where p.pronamespace = 'siding'::regnamespace
       and (p.proname ~ '^_' or p.proname in (
           'release', 'release_all', 'release_by_reason', 'hold', 'fix', 'fix_text', 'skip_message', 'skip_group',
-          'skip_by_reason', 'pass_gap', 'restart_order', 'enqueue', 'regroup',
+          'skip_by_reason', 'skip_file', 'pass_gap', 'restart_order', 'enqueue', 'regroup',
           'pause', 'resume', 'erase', 'reset', 'drop_route', 'grant_route', 'revoke_route'));
 end;
 

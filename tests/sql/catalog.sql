@@ -16,12 +16,12 @@ select is_empty($$
 
 select is_empty($$
     select string_to_table('release release_all release_by_reason hold fix fix_text skip_message skip_group skip_by_reason '
-                           'regroup pause resume erase reset drop_route grant_route revoke_route', ' ')
+                           'skip_file regroup pause resume erase reset drop_route grant_route revoke_route', ' ')
     except select name from public_functions $$, 'and so it is with the functions');
 
 select is_empty($$ select name from public_functions where proargnames[required + 1] is distinct from 'note' $$,
                 'each function takes an optional note');
-select set_eq($$ select name::text from public_functions where 'seen' <> all (proargnames) $$, '{enqueue,grant_route,revoke_route}'::text[],
+select set_eq($$ select name::text from public_functions where 'seen' <> all (proargnames) $$, '{enqueue,grant_route,revoke_route,skip_file}'::text[],
               'each action on a group, a reason or a route takes what its caller saw');
 
 select is_empty($$ select name from public_views where coalesce(obj_description(oid, 'pg_class'), '') = '' $$,

@@ -76,7 +76,7 @@ select name, case when name in ('grant_route', 'revoke_route') then 3 when name 
            from generate_series(1, required) n
            join (values ('route', 'orders'), ('group_key', 'A'), ('message_id', :'keyless'), ('payload', '{"n": 2}'),
                         ('old', '1'), ('new', '2'), ('reason', 'HTTP 422: refused'), ('login', 'rights_route_viewer'),
-                        ('level', 'viewer')) a (name, value) on a.name = proargnames[n])) as statement
+                        ('level', 'viewer'), ('name', 'orders')) a (name, value) on a.name = proargnames[n])) as statement
 from public_functions;
 
 -- A route that may not be seen is as good as missing. Any other error of Siding's comes after the check of rights.

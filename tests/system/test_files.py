@@ -52,7 +52,15 @@ def test_files_left_in_place_are_taken_once_oldest_first(siding, inbound, target
 
 def test_file_repeats_only_the_latest_of_its_name(siding, inbound, target, db):
     done = siding.folder / "done"
-    siding.install(from_files(inbound, target, {"archive": str(done), "same_by": "content"}, split="lines"))
+    siding.install(
+        from_files(
+            inbound,
+            target,
+            {"archive": str(done), "same_by": "content"},
+            split="lines",
+            on_refused_batch="continue",
+        )
+    )
     for name, content, sent in [
         ("stock", b"5\n", ["5"]),
         ("stock", b"7\n", ["7"]),
@@ -192,6 +200,7 @@ def taken(siding, db, inbound, saved, **options):
     """{file: its messages' bodies}"""
     for name, content in saved.items():
         drop(inbound, name, content)
+    options["on_refused_batch"] = "continue"
     siding.install(from_files(inbound, {"http": {"url": "http://127.0.0.1:1/"}}, **options)).command(
         "pull", expect=None
     )
@@ -205,9 +214,11 @@ def taken(siding, db, inbound, saved, **options):
 def test_csv_as_people_save_it_gives_the_same_messages(siding, db, inbound, group_by):
     got = taken(siding, db, inbound, SAVED, split="csv", group_by=group_by)
 
-    assert db.rows("select name, error from siding.files where state <> 'done'") == []
+    # Only a column's name tells a title from the header.
+    refused = {"title", "padded_title"} if group_by == "none" else set()
+    assert set(db.column("select name from siding.files where state <> 'done'")) == refused
     assert [json.loads(each) for each in got["clean"]] == RECORDS
-    assert got == dict.fromkeys(SAVED, got["clean"])
+    assert got == dict.fromkeys(SAVED.keys() - refused, got["clean"])
 
 
 def test_columns_are_named_as_the_route_spells_them_and_a_ragged_row_parks_only_its_group(

@@ -121,7 +121,7 @@ def test_growing_file_with_a_bad_record_stays_and_goes_on_once_corrected(
         assert numbers(pulled(siding, db)) == [1, 2]
         file.write(lines(3) + b'{"n":4\n')
     drop(inbound, "other", lines(9))
-    assert numbers(pulled(siding, db)) == [9]
+    assert numbers(pulled(siding, db)) == []
     append(live, lines(5))
     assert "live: it has a bad record on line 4" in siding.command("pull", expect=1).log
     assert [each[:3] for each in files(db) if each[0] == "live"] == [
@@ -130,7 +130,7 @@ def test_growing_file_with_a_bad_record_stays_and_goes_on_once_corrected(
     ]
 
     drop(inbound, "live", lines(1, 2, 3, 4, 5))
-    assert numbers(pulled(siding, db)) == [3, 4, 5]
+    assert numbers(pulled(siding, db)) == [3, 4, 5, 9]
     assert [each[:3] for each in files(db) if each[0] == "live"] == [("live", "done", 5)]
 
 

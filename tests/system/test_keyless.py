@@ -177,7 +177,8 @@ def batch(labels, key="a", end=b"]}"):
 @on_kafka
 @pytest.mark.parametrize("options", [{}, {"dedupe": {"by": "json:/n"}}], ids=["plain", "dedupe"])
 def test_body_that_cannot_be_split_holds_back_later_batches(siding, broker, target, db, options):
-    siding.start(route(broker, target, **BY_CUSTOMER, split="json:/records", **options))
+    independent = {"split": "json:/records", "on_refused_batch": "continue"}
+    siding.start(route(broker, target, **BY_CUSTOMER, **independent, **options))
     broker.publish([batch("A1 B2"), batch("A3 B4 A5", end=b"]"), batch("A6 B7"), batch("C8", "c")])
     target.wait_for("A1 B2 C8")
     db.wait_for_group("A", state="waiting")

@@ -82,7 +82,7 @@ def test_body_that_cannot_be_split_waits_for_a_fix_and_is_never_sent_whole(sidin
     broken.body = broken.body.removesuffix(b"]}")
     broker.publish([broken, batch(orders("A1 A3"))])
 
-    target.wait_for("A1")
+    db.wait_for_group("A", state="waiting")
     group = db.wait_for_group("(unsplit)", state="blocked")
     assert "is not JSON" in group.last_error
     db.release("(unsplit)")
@@ -241,8 +241,8 @@ def test_outbox_keeps_a_groups_order_across_batches_with_different_keys(siding, 
     judge(messages, target.requests).check(allow_repeats=False)
 
 
-def test_outbox_batch_that_cannot_be_split_holds_back_only_its_key(siding, target, db):
-    siding.install(route(INBOX, target, **BY_CUSTOMER))
+def test_independent_outbox_batch_that_cannot_be_split_holds_back_only_its_key(siding, target, db):
+    siding.install(route(INBOX, target, **BY_CUSTOMER, on_refused_batch="continue"))
     broken = enqueue_batch(db, "x", '{"records": [')
     enqueue_batch(db, "x", orders("A2"))
     enqueue_batch(db, "y", orders("B1"))

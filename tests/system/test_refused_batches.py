@@ -1,0 +1,203 @@
+"""Nothing overtakes a file or a batch that was refused."""
+
+import os
+
+import pytest
+
+from harness import on_classic, on_kafka, orders, route, wait_for_value
+from harness.batches import BY_CUSTOMER, batch
+from harness.inbound import append, drop, files, from_files, pulled
+from harness.pushing import Door
+
+CSV = {"split": "csv", "group_by": "json:/customer"}
+
+
+@pytest.fixture
+def inbound(siding):
+    folder = siding.folder / "in"
+    folder.mkdir()
+    return folder
+
+
+def table(*rows):
+    return "".join(f"{row}\n" for row in ("customer,n", *rows)).encode()
+
+
+def taken(siding, db):
+    """The values of n that one more pull adds."""
+    return "".join(each[-3] for each in pulled(siding, db))
+
+
+def test_later_files_wait_in_every_process_and_the_corrected_one_goes_first(siding, inbound, target, db):
+    drop(inbound, "monday", table("A,1", "A,2,x"))
+    os.utime(inbound / "monday", (1000, 1000))
+    drop(inbound, "tuesday", table("A,3"))
+    siding.install(from_files(inbound, target, **CSV))
+    assert taken(siding, db) == ""
+    assert "monday was set aside: it has a bad record on line 3" in siding.command("pull", expect=1).log
+
+    siding.run()
+    siding.run()
+    wait_for_value(lambda: db.value("select state from siding.routes"), "failing")
+    assert "no later file is read" in db.value("select cause from siding.routes")
+    (inbound / "set-aside" / "monday").write_bytes(table("A,1", "A,2"))
+    (inbound / "set-aside" / "monday").rename(inbound / "monday")
+
+    assert [each.body for each in target.wait_for_count(3)] == [
+        b'{"customer":"A","n":"%d"}' % n for n in (1, 2, 3)
+    ]
+    wait_for_value(lambda: db.value("select state from siding.routes"), "running")
+
+
+def test_senders_next_file_of_the_same_name_is_no_correction_and_a_skip_is_on_record(
+    siding, inbound, target, db
+):
+    siding.install(from_files(inbound, target, {"archive": str(siding.folder / "done")}, **CSV))
+    drop(inbound, "daily", table("A,1,x"))
+    assert taken(siding, db) == ""
+    drop(inbound, "daily", table("A,2"))
+    assert "set-aside/daily is still set aside" in siding.command("pull", expect=1).log
+    assert db.groups() == {}
+
+    assert "has set no file" in siding.command("skip-file", "orders", "weekly", expect=1).log
+    siding.command("skip-file", "orders", "daily", "--note", "entered by hand")
+    assert taken(siding, db) == "2"
+    assert [each[1] for each in files(db)] == ["skipped", "done"]
+    skips = db.rows("select detail, note from siding.history where action = 'skip_file'")
+    assert skips == [("daily", "entered by hand")]
+
+    drop(inbound, "daily", table("A,3,x"))
+    assert taken(siding, db) == ""
+    drop(inbound, "daily", table("A,3"))
+    assert taken(siding, db) == ""
+    (inbound / "set-aside" / "daily.2").unlink()
+    assert taken(siding, db) == "3"
+
+
+def test_growing_file_with_a_bad_record_holds_the_others_until_it_is_given_up(siding, inbound, target, db):
+    siding.install(from_files(inbound, target, **CSV))
+    drop(inbound, "live", table("A,1"))
+    assert taken(siding, db) == "1"
+    append(inbound / "live", b"A,2,x\n")
+    drop(inbound, "other", table("A,3"))
+    assert [taken(siding, db) for _ in range(2)] == ["", ""]
+
+    siding.command("skip-file", "orders", "live")
+    assert taken(siding, db) == "3"
+    siding.command("pull")
+
+
+def test_file_that_is_removed_in_mid_read_is_waited_for(siding, inbound, target, db):
+    content = table(*["A,1"] * 5000)
+    drop(inbound, "big", content)
+    process = siding.install(from_files(inbound, target, limits={"parked_messages": 1}, **CSV)).spawn("pull")
+    wait_for_value(lambda: [each[1:3] for each in files(db)], [("reading", 2000)])
+    process.kill()
+    (inbound / "big").unlink()
+    drop(inbound, "next", table("A,2"))
+
+    siding.install(from_files(inbound, target, **CSV))
+    assert "big was set aside: it was removed" in siding.command("pull", expect=1).log
+    drop(inbound, "big", content)
+    assert taken(siding, db) == "1" * 3000 + "2"
+
+
+def cut(labels, key=None):
+    message = batch(orders(labels), key)
+    message.body = message.body.removesuffix(b"}")
+    return message
+
+
+def mend(db, group):
+    message = db.messages(group)[0]
+    db.execute("select siding.fix(%s, %s)", message.id, message.payload_bytes + b"}")
+    db.release(group)
+
+
+@on_classic
+def test_later_batches_of_a_queue_wait_through_a_restart_each_behind_its_own(siding, broker, target, db):
+    process = siding.start(route(broker, target, **BY_CUSTOMER))
+    broker.publish([cut("A1 B1"), batch(orders("A2")), cut("A3 B2"), batch(orders("A4 B3"))])
+    db.wait_for_group("B", state="waiting")
+    process.stop()
+    siding.run()
+    siding.run()
+    assert "later batches wait" in db.group("(unsplit)").last_error
+
+    mend(db, "(unsplit)")
+    target.wait_for("A2 B1")
+    db.wait_for_group("(unsplit)", state="blocked", message_count=1)
+    db.wait_for_group("A", state="waiting", message_count=1)
+    mend(db, "(unsplit)")
+
+    target.wait_for("A4 B3")
+    assert (target.seen("A"), target.seen("B")) == ("A1 A2 A3 A4", "B1 B2 B3")
+
+
+@on_kafka
+def test_other_partitions_go_on_and_so_does_all_under_continue(siding, broker, target, db):
+    process = siding.start(route(broker, target, **BY_CUSTOMER))
+    messages = [cut("A1", "a"), batch(orders("B1"), "b"), batch(orders("C1"), "c")]
+    for message, partition in zip(messages, (0, 0, 1), strict=True):
+        message.partition = partition
+    broker.publish(messages)
+    db.wait_for_group("B", state="waiting")
+    target.wait_for("C1")
+    process.stop()
+    assert target.seen() == "C1"
+
+    siding.start(route(broker, target, **BY_CUSTOMER, on_refused_batch="continue"))
+    target.wait_for("B1")
+
+
+def test_refused_push_is_kept_once_and_later_ones_wait_for_it(siding, target, db):
+    door = Door()
+    siding.start(door.route(target, **BY_CUSTOMER)).wait_for_log("listening")
+    for _ in range(2):
+        status, answer, _ = door.post(cut("A1").body)
+        assert (status, "do not send it again" in answer["error"]) == (400, True)
+    assert door.status(batch(orders("A2")).body) == 202
+    db.wait_for_group("A", state="waiting")
+    assert db.groups()["(unsplit)"] == ("blocked", 1)
+
+    mend(db, "(unsplit)")
+
+    target.wait_for("A2")
+    assert target.seen() == "A1 A2"
+
+
+@pytest.mark.parametrize("action", ["fix", "skip"])
+def test_later_batches_of_an_inbox_wait_whatever_their_keys(siding, target, db, action):
+    def enqueue(key, message):
+        return db.value("select siding.enqueue('orders', %s, %s::text)", key, message.body.decode())
+
+    siding.install(route({"inbox": {}}, target, **BY_CUSTOMER))
+    enqueue("y", batch(orders("A1")))
+    broken = enqueue("x", cut("A2"))
+    enqueue("x", batch(orders("A3")))
+    enqueue("y", batch(orders("A4")))
+    siding.command("drain", expect=None)
+    enqueue("z", batch(orders("A5")))
+    siding.command("drain", expect=None)
+    assert target.seen() == "A1"
+
+    if action == "fix":
+        mend(db, "(unsplit) x")
+        siding.run()
+    else:
+        db.execute("select siding.skip_message(%s)", broken)
+        db.release("(unsplit) x")
+        siding.command("drain")
+
+    target.wait_for("A5")
+    assert target.seen() == ("A1 A2 A3 A4 A5" if action == "fix" else "A1 A3 A4 A5")
+
+
+def test_white_space_around_a_cell_makes_no_other_group_and_hides_nothing_from_the_filter(
+    siding, inbound, target, db
+):
+    drop(inbound, "f", "n, customer, status\n1, c41, open\n2,c41,open\n3,c41\u00a0,open \n".encode())
+    siding.install(from_files(inbound, target, filter={"by": "json:/status", "in": ["open"]}, **CSV))
+
+    assert pulled(siding, db)[0] == '{"n":"1","customer":" c41","status":" open"}'
+    assert db.groups() == {"c41": ("ready", 3)}
