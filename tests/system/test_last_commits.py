@@ -265,7 +265,7 @@ def test_directory_that_cannot_be_written_is_told_of_and_stops_nothing(siding, d
 
 
 @pytest.mark.parametrize(
-    ("variable", "below"), [("XDG_STATE_HOME", "siding"), ("HOME", ".local/state/siding")]
+    ("variable", "below"), [soak("XDG_STATE_HOME", "siding"), ("HOME", ".local/state/siding")]
 )
 def test_without_systemd_the_users_state_directory_is_used(siding, db, target, variable, below):
     del siding.environment["STATE_DIRECTORY"]

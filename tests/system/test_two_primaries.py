@@ -64,9 +64,10 @@ def test_old_primary_that_is_started_again_is_never_used(siding, target, own_db,
 
     new.server.stop()
     reason = f"{HOST}:{new.port} has taken over"
-    process.wait_for_log(reason)
     for command in ("check", "--connect"), ("pause", "orders"), ("drain",):
         assert reason in siding.command(*command, expect=1).log
+    siding.run().wait_for_log(reason).stop()
+    process.kill()
     assert target.seen() == "A1"
     assert incidents(old) == []
 
