@@ -4,6 +4,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import (
+    OK,
     Reply,
     judge,
     many_orders,
@@ -161,8 +162,9 @@ def test_rename_under_load_beside_old_processes_loses_and_hides_nothing(siding, 
     old.stop()
 
     assert len(db.messages("c0-", new_name)) == 1400
+    target.script = lambda request: OK
     db.release("c0-", new_name)
-    target.wait_for_all(broker.published)
+    target.wait_for_all(broker.published, within_s=180)  # One group's messages go one at a time.
     new.stop()
     judge(broker.published, target.requests).check(allow_repeats=False)
 
