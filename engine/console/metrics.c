@@ -1,5 +1,6 @@
 #include "console/metrics.h"
 
+#include "base/numbers.h"
 #include "base/system.h"
 #include "console/embedded.h"
 #include "console/exposition.h"
@@ -7,8 +8,11 @@
 
 enum {
     PATIENCE_MS = 3000,
-    /* A reading looks at every group. It stands this many times as long as it took, up to a limit. */
+    /* A reading looks at every group. It stands this many times as long as it took, up to a limit that
+     * grows with the groups: one that was slow for another reason must not hide a change of state. */
     REST_FACTOR = 20,
+    REST_MS_WITHOUT_GROUPS = 2000,
+    GROUPS_PER_REST_MS = 20,
     REST_MS_MAX = 30000,
     STALE_MS = 60000,
 };
@@ -79,6 +83,16 @@ static void read_table(struct job *job)
     session_free(session);
 }
 
+static int64_t rest_ms_max(const struct rows *table)
+{
+    int64_t groups = 0;
+    for (size_t row = 0; row < rows_count(table); row++) {
+        if (strings_equal(rows_find(table, row, "name"), "siding_parked_groups"))
+            groups += strtoll(rows_find(table, row, "value"), NULL, 10);
+    }
+    return min_i64(REST_MS_WITHOUT_GROUPS + groups / GROUPS_PER_REST_MS, REST_MS_MAX);
+}
+
 static void on_read(struct job *job)
 {
     struct metrics *metrics = CONTAINER_OF(job, struct metrics, job);
@@ -89,7 +103,7 @@ static void on_read(struct job *job)
     metrics->table = metrics->fresh;
     metrics->has_table = metrics->succeeded;
     metrics->read_ms = now_ms;
-    metrics->next_reading_ms = now_ms + (rest_ms < REST_MS_MAX ? rest_ms : REST_MS_MAX);
+    metrics->next_reading_ms = now_ms + min_i64(rest_ms, rest_ms_max(&metrics->table));
     if (!metrics->succeeded && metrics->error.message[0] != '\0' &&
         log_limit_allows(&metrics->log_limit, now_ms))
         log_warning(&metrics->site->log, "metrics_failed", "%s", metrics->error.message);
