@@ -195,6 +195,7 @@ def test_target_that_accepts_nothing_is_told_from_one_customer_who_is_refused(
     assert db.column("select route from siding.routes where cause is not null or set_aside_count > 0") == []
 
 
+@pytest.mark.soak
 def test_what_hangs_shows_before_its_timeout_and_is_told_only_then(
     siding, db, target, chat, console, new_target, cleanup
 ):
