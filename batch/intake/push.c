@@ -28,7 +28,6 @@ enum {
 struct waiter {
     struct evhttp_request *request;
     int64_t row_count;
-    char *refusal; /* of a batch that is parked whole, or NULL */
 };
 
 /* One route's path. */
@@ -67,10 +66,6 @@ static void refuse(struct push *push, struct evhttp_request *request, int status
 
 static void answer(struct push *push, struct waiter waiter, enum push_result result)
 {
-    if (waiter.refusal != NULL) {
-        refuse(push, waiter.request, HTTP_BADREQUEST, waiter.refusal);
-        return;
-    }
     if (result == PUSH_CONFLICT) {
         refuse(push, waiter.request, 422, "this Idempotency-Key was used for another body");
         return;
@@ -109,7 +104,6 @@ static void commit(struct push *push, struct door *door)
         else
             refuse(push, door->waiters.items[i].request, HTTP_SERVUNAVAIL,
                    "the database has not confirmed it; send it again");
-        free(door->waiters.items[i].refusal);
     }
     door->waiters.count = door->keys.count = 0;
     free(results);
@@ -215,23 +209,14 @@ static void take(struct push *push, struct door *door, struct evhttp_request *re
                             .timestamp_ms = -1};
     struct message *message = admit(&door->admission, draft, key);
     buffer_deinit(&headers);
-    bool is_refused = door->route.settings->split.by != NULL && message->parts.data == NULL;
-    if (is_refused && !door->route.settings->waits_for_refused) {
+    if (door->route.settings->split.by != NULL && message->parts.data == NULL) {
         refuse(push, request, HTTP_BADREQUEST, message->refusal);
         free(message);
         return;
     }
     message->timestamp_ms = system_wall_ms();
-    struct waiter waiter = {request, .row_count = message_row_count(message)};
-    struct push_key push_key = {key.size > 0, digest_of(key), digest_of(draft.body)};
-    if (is_refused) {
-        waiter.refusal = string_format("%s; it is kept, so do not send it again", message->refusal);
-        /* A sender that tries again all the same adds no copy, and its own key stays unused. */
-        const struct bytes parts[] = {bytes_of_string("refused"), draft.body};
-        push_key = (struct push_key){true, digest_of_parts(parts, COUNT_OF(parts)), push_key.body};
-    }
-    *ARRAY_PUSH(door->waiters) = waiter;
-    *ARRAY_PUSH(door->keys) = push_key;
+    *ARRAY_PUSH(door->waiters) = (struct waiter){request, message_row_count(message)};
+    *ARRAY_PUSH(door->keys) = (struct push_key){key.size > 0, digest_of(key), digest_of(draft.body)};
     intake_store_add(door->store, message);
     if (intake_store_is_due(door->store))
         commit(push, door);

@@ -1,5 +1,5 @@
 -- A batch that cannot be split may hold any group, so under on_refused_batch: wait all that follows it in its stream waits for it.
--- A broker's or a push's batch does that as a keyless message with its stream's tie. An inbox's keeps the rest in the inbox.
+-- A broker's batch does that as a keyless message with its stream's tie. An inbox's keeps the rest in the inbox.
 
 -- Stores the route's on_refused_batch. It applies to the batches that are parked already too.
 create or replace function siding._register_batches(p_route integer, p_waits boolean) returns void

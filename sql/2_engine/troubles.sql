@@ -27,7 +27,7 @@ where not exists (select from siding._source_faults f where f.route_id = p.route
 group by p.route_id
 having not bool_or(p.has_streams and p.lag is null);
 
--- Files that were set aside and not made up for. Siding cannot know that a person has given one up, so it counts for a day,
+-- Files that were set aside and not made up for. Unless a person skips it, each counts for a day,
 -- and after that until another file comes.
 create or replace view siding._unsent_files as
 select f.route_id, f.name, f.error, f.ended_at
@@ -92,6 +92,15 @@ union all
 select s.route_id, case when is_away then 'source' else 'answer' end, case when is_away then 'source_away' else 'slow' end,
        s.cause, s.since, '-infinity', null
 from siding._silences s, lateral (select s.side = 'source' and s.source_timeout <= interval '1 minute') verdict (is_away)
+union all
+-- Later batches wait for one that cannot be split, of which a notice has told already.
+select r.id, 'batches', 'failing', s.last_error, (select head_at from siding._groups where id = s.group_id), '-infinity', null
+from siding._routes r,
+     lateral (select id from siding._groups where route_id = r.id and key_hash = sha256('(unsplit)')
+              union all
+              (select group_id from siding._group_states where route_id * 1 = r.id and backlog = 0 and due_at is null limit 100)) b (id),
+     lateral (select * from siding._group_states where group_id = b.id and state = 'blocked' limit 1) s
+where r.splits and r.waits_for_refused
 union all
 select f.route_id, 'files', 'failing', format('the file %s was set aside: %s', siding._readable(f.name), f.error), f.ended_at,
        '-infinity', f.ended_at

@@ -84,7 +84,7 @@ def test_idempotency_key_outlasts_a_lost_commit_and_a_restart(siding, door, targ
 def test_what_cannot_be_taken_is_refused_and_nothing_of_it_is_kept(siding, door, target, db):
     start(
         siding,
-        door.route(target, source={"body_bytes": "1KiB"}, split="json:", on_refused_batch="continue"),
+        door.route(target, source={"body_bytes": "1KiB"}, split="json:"),
         door.route(target, "open", {"token": None, "body_bytes": "1KiB"}),
     )
     good = order("A", 1)

@@ -7,7 +7,6 @@ import pytest
 from harness import on_classic, on_kafka, orders, route, wait_for_value
 from harness.batches import BY_CUSTOMER, batch
 from harness.inbound import append, drop, files, from_files, pulled
-from harness.pushing import Door
 
 CSV = {"split": "csv", "group_by": "json:/customer"}
 
@@ -123,6 +122,8 @@ def test_later_batches_of_a_queue_wait_through_a_restart_each_behind_its_own(sid
     siding.run()
     siding.run()
     assert "later batches wait" in db.group("(unsplit)").last_error
+    wait_for_value(lambda: db.value("select state from siding.routes"), "failing")
+    assert "later batches wait" in db.value("select cause from siding.routes")
 
     mend(db, "(unsplit)")
     target.wait_for("A2 B1")
@@ -132,6 +133,7 @@ def test_later_batches_of_a_queue_wait_through_a_restart_each_behind_its_own(sid
 
     target.wait_for("A4 B3")
     assert (target.seen("A"), target.seen("B")) == ("A1 A2 A3 A4", "B1 B2 B3")
+    wait_for_value(lambda: db.value("select state from siding.routes"), "running")
 
 
 @on_kafka
@@ -150,22 +152,6 @@ def test_other_partitions_go_on_and_so_does_all_under_continue(siding, broker, t
     target.wait_for("B1")
 
 
-def test_refused_push_is_kept_once_and_later_ones_wait_for_it(siding, target, db):
-    door = Door()
-    siding.start(door.route(target, **BY_CUSTOMER)).wait_for_log("listening")
-    for _ in range(2):
-        status, answer, _ = door.post(cut("A1").body)
-        assert (status, "do not send it again" in answer["error"]) == (400, True)
-    assert door.status(batch(orders("A2")).body) == 202
-    db.wait_for_group("A", state="waiting")
-    assert db.groups()["(unsplit)"] == ("blocked", 1)
-
-    mend(db, "(unsplit)")
-
-    target.wait_for("A2")
-    assert target.seen() == "A1 A2"
-
-
 @pytest.mark.parametrize("action", ["fix", "skip"])
 def test_later_batches_of_an_inbox_wait_whatever_their_keys(siding, target, db, action):
     def enqueue(key, message):
@@ -180,6 +166,9 @@ def test_later_batches_of_an_inbox_wait_whatever_their_keys(siding, target, db, 
     enqueue("z", batch(orders("A5")))
     siding.command("drain", expect=None)
     assert target.seen() == "A1"
+    siding.run()
+    wait_for_value(lambda: db.value("select state from siding.routes"), "failing")
+    siding.processes[-1].stop()
 
     if action == "fix":
         mend(db, "(unsplit) x")
