@@ -10,9 +10,9 @@ enum {
     HALTED_EVERY_MS = 1000,
     RENEWALS_PER_LEASE = 5,
     RENEW_EVERY_MAX_MS = 1000,
-    /* How long a stop waits for a queue's broker, once the last request has ended. */
-    FINISH_SILENT_MS = 3000,
-    FINISH_BUSY_MS = 5000
+    /* How long a stop waits for a queue's broker, once the last request has ended. The source may take 6 s
+     * of that to be sure of its last acks. */
+    FINISH_WITHIN_MS = 7000
 };
 
 static struct stream *find_stream(const struct sequencer *sequencer, uint64_t id)
@@ -179,12 +179,6 @@ static void leave_uncounted(struct sequencer *sequencer, struct stream *stream)
     }
 }
 
-static void wait_for_broker(struct finishing *finishing, int64_t now_ms)
-{
-    finishing->silent_until_ms = now_ms + FINISH_SILENT_MS;
-    finishing->busy_until_ms = now_ms + FINISH_BUSY_MS;
-}
-
 /* The last acks make the broker send further messages, which go back to it. They are read first, since one
  * could be the twin of a message that has a receipt, and only its id would show that. */
 static void go_on_finishing(struct sequencer *sequencer, struct stream *stream)
@@ -192,16 +186,15 @@ static void go_on_finishing(struct sequencer *sequencer, struct stream *stream)
     struct finishing *finishing = &stream->finishing;
     int64_t now_ms = sequencer->gate->now_ms;
     if (stream->sending > 0) {
-        wait_for_broker(finishing, now_ms);
+        finishing->give_up_ms = now_ms + FINISH_WITHIN_MS;
         return;
     }
-    int64_t give_up_ms = min_i64(finishing->silent_until_ms, finishing->busy_until_ms);
-    if (now_ms >= give_up_ms) {
+    if (now_ms >= finishing->give_up_ms) {
         finishing->has_given_up = true;
         stream_close(sequencer, stream);
         return;
     }
-    stream->due_ms = min_i64(stream->due_ms, give_up_ms);
+    stream->due_ms = min_i64(stream->due_ms, finishing->give_up_ms);
     if (stream->count == 0 && stream->queue.acks.count == 0 && !finishing->has_asked) {
         finishing->has_asked = true;
         add_command(sequencer, stream, COMMAND_FINISH)->step = ++finishing->request;
@@ -213,7 +206,7 @@ void stream_stop(struct sequencer *sequencer, struct stream *stream)
     if (stream->phase == PHASE_RUNNING && stream->queue.is_in_use) {
         stream->phase = PHASE_FINISHING;
         stream->dirty = true;
-        wait_for_broker(&stream->finishing, sequencer->gate->now_ms);
+        stream->finishing.give_up_ms = sequencer->gate->now_ms + FINISH_WITHIN_MS;
         leave_uncounted(sequencer, stream);
     } else if (stream->phase != PHASE_FINISHING) {
         stream_close(sequencer, stream);
@@ -249,7 +242,6 @@ static void settle(struct sequencer *sequencer, struct stream *stream, const str
     if (item->id_hash != 0 && !item->message->is_unwanted)
         message_ids_settle(&stream->queue.ids, item->id_hash);
     stream->finishing.has_asked = false;
-    stream->finishing.silent_until_ms = sequencer->gate->now_ms + FINISH_SILENT_MS;
 }
 
 void stream_settle(struct sequencer *sequencer, struct item *item)
@@ -321,7 +313,6 @@ static bool read_from_queue(struct sequencer *sequencer, struct stream *stream, 
         settle_on_arrival(sequencer, stream, delivery);
     } else if (stream->phase == PHASE_FINISHING) {
         stream->finishing.has_left_one |= !delivery->is_counted;
-        stream->finishing.silent_until_ms = sequencer->gate->now_ms + FINISH_SILENT_MS;
         is_new = !stream->finishing.has_left_one;
     } else {
         is_new = true;

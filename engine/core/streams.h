@@ -17,12 +17,11 @@ enum stream_phase {
 
 /* A queue's state in PHASE_FINISHING. */
 struct finishing {
-    bool has_left_one;       /* a message goes back to the broker, so all later ones must too */
-    int64_t request;         /* the number of the last COMMAND_FINISH */
-    bool has_asked;          /* and nothing has been settled since */
-    int64_t silent_until_ms; /* when to give up on a broker that sends nothing, */
-    int64_t busy_until_ms;   /* and on one that sends too much */
-    bool has_given_up;       /* so the broker may lack acks, and the queue stays marked as in use */
+    bool has_left_one;  /* a message goes back to the broker, so all later ones must too */
+    int64_t request;    /* the number of the last COMMAND_FINISH */
+    bool has_asked;     /* and nothing has been settled since */
+    int64_t give_up_ms; /* on a broker that sends nothing, or too much */
+    bool has_given_up;  /* so the broker may lack acks, and the queue stays marked as in use */
 };
 
 struct stream {

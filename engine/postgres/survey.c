@@ -63,6 +63,12 @@ static void let_go(struct survey *survey)
     free(survey);
 }
 
+/* A person's login may be refused, or be read-only, at a host that takes the engine's writes. */
+static bool is_for_a_person(const struct survey *survey)
+{
+    return survey->search.credentials.name != NULL;
+}
+
 static void *pay_visit(void *context)
 {
     struct visit *visit = context;
@@ -72,7 +78,8 @@ static void *pay_visit(void *context)
     struct attempt attempt = attempt_make(&survey->search, &visit->host->narrowing);
     attempt_identify(&attempt, &survey->search);
     bool is_slow = system_now_ms() - began_ms >= GRACE_MS;
-    hosts_note(hosts, visit->host, &attempt.standing);
+    if (!is_for_a_person(survey) || attempt.standing.role == ROLE_WRITABLE)
+        hosts_note(hosts, visit->host, &attempt.standing);
 
     pthread_mutex_lock(&hosts->lock);
     visit->host->is_slow = is_slow;
@@ -95,7 +102,8 @@ static void begin_visit(struct visit *visit)
     visit->phase = VISIT_RUNNING;
     visit->survey->owner_count++;
     visit->host->attempt_count++;
-    visit->host->asked_ms = system_now_ms();
+    if (!is_for_a_person(visit->survey))
+        visit->host->asked_ms = system_now_ms();
     thread_abandon(thread_start(pay_visit, visit));
 }
 

@@ -3,6 +3,7 @@
 #include "base/system.h"
 
 enum {
+    HELD_BACK_MS = 5000, /* the longest that a broker is assumed to take over an ack */
     /* Half of the default of RabbitMQ's quorum_commands_soft_limit. */
     NEVER_HELD_BACK_COUNT = 16
 };
@@ -39,7 +40,7 @@ static int send_one(struct acks *acks, struct rabbit *rabbit, amqp_channel_t cha
                     bool multiple)
 {
     int64_t now_ms = system_now_ms();
-    acks->recent_count = now_ms - acks->sent_ms < ACKS_HELD_BACK_MS ? acks->recent_count + 1 : 1;
+    acks->recent_count = now_ms - acks->sent_ms < HELD_BACK_MS ? acks->recent_count + 1 : 1;
     acks->sent_ms = now_ms;
     return amqp_basic_ack(rabbit->state, channel, tag, multiple);
 }
@@ -67,7 +68,7 @@ bool acks_send(struct acks *acks, struct rabbit *rabbit, amqp_channel_t channel,
     return rabbit_succeeded(rabbit, status, error);
 }
 
-bool acks_may_be_held_back(const struct acks *acks, int64_t within_ms)
+bool acks_may_be_held_back(const struct acks *acks)
 {
-    return acks->recent_count >= NEVER_HELD_BACK_COUNT && system_now_ms() - acks->sent_ms < within_ms;
+    return acks->recent_count >= NEVER_HELD_BACK_COUNT && system_now_ms() - acks->sent_ms < HELD_BACK_MS;
 }

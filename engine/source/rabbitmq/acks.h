@@ -19,11 +19,7 @@ struct acks {
     ARRAY_OF(struct open_delivery) open; /* by tag */
     size_t settled_count;
     int64_t sent_ms;     /* when the last ack was sent */
-    size_t recent_count; /* acks that were sent with no gap of ACKS_HELD_BACK_MS between them */
-};
-
-enum {
-    ACKS_HELD_BACK_MS = 5000 /* the longest that a broker is assumed to take over an ack */
+    size_t recent_count; /* acks that were sent with no long gap between them */
 };
 
 void acks_deinit(struct acks *acks);
@@ -34,5 +30,5 @@ void acks_settle(struct acks *acks, uint64_t tag);
 MUST_CHECK bool acks_send(struct acks *acks, struct rabbit *rabbit, amqp_channel_t channel, bool all,
                           struct error *error);
 
-/* Whether the broker may be holding acks back, if it takes up to `within_ms` over each. */
-bool acks_may_be_held_back(const struct acks *acks, int64_t within_ms);
+/* Whether the broker may be holding acks back, so that closing the channel would lose them. */
+bool acks_may_be_held_back(const struct acks *acks);

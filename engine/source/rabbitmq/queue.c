@@ -359,8 +359,10 @@ static bool try_subscribe(struct queue *queue, bool subscribed, struct error *er
     queue->next_count_ms = system_now_ms() + SUBSCRIBE_EVERY_MS;
     if (counts.consumers > 0) {
         /* The last holder's channel closes a moment after its lease is free, which is not worth a warning. */
-        if (queue->others_seen++ >= COUNT_EVERY_MS / SUBSCRIBE_EVERY_MS)
+        if (queue->others_seen++ >= COUNT_EVERY_MS / SUBSCRIBE_EVERY_MS) {
             report(queue, "it has another consumer; waiting for that one to leave");
+            queue->inherited_count = 0;
+        }
         return true;
     }
     queue->others_seen = 0;
@@ -368,6 +370,11 @@ static bool try_subscribe(struct queue *queue, bool subscribed, struct error *er
         fault_clear(&queue->fault);
     if (!is_surely_vacant(queue))
         return true;
+    /* The answers have been steady, so the count can be compared even after a recovery. */
+    if (queue->inherited_count > 0) {
+        queue->may_be_recovering = false;
+        check_census(queue, counts, system_now_ms());
+    }
     if (!queue->started)
         start(queue, counts.ready);
     /* The followers of messages that seem to be missing are not read until the census has decided. */

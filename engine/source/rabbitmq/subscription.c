@@ -12,8 +12,6 @@ enum {
     /* A message that the queue gave out just before one answer has arrived by the next. */
     EMPTY_ANSWERS_FOR_END = 2,
     ACK_WITHIN_MS = 20,
-    /* How long a stop leaves the broker to apply acks whose messages have no receipts. */
-    STOP_LINGER_MS = 1500,
     WIND_DOWN_ASK_EVERY_MS = 50,
     UNSENT_ACKS_DIVISOR = 4, /* the part of the prefetch that settled deliveries may take up */
 };
@@ -125,7 +123,7 @@ static void add_end_if_reached(struct subscription *subscription, struct queue_c
     subscription->empty_answers = is_empty ? subscription->empty_answers + 1 : 0;
     bool is_full = subscription_unsettled_count(subscription) >= subscription->prefetch;
     bool must_linger = subscription->end_request != 0 && subscription->has_bare_acks &&
-                       acks_may_be_held_back(&subscription->acks, STOP_LINGER_MS);
+                       acks_may_be_held_back(&subscription->acks);
     if (!is_full && (subscription->empty_answers < EMPTY_ANSWERS_FOR_END || must_linger))
         return;
     subscription->owes_end = false;
@@ -219,7 +217,7 @@ static bool has_settled_all(const struct subscription *subscription)
 static bool has_applied_acks(const struct subscription *subscription)
 {
     return subscription->acks.open.count >= (size_t)subscription->prefetch ||
-           !acks_may_be_held_back(&subscription->acks, ACKS_HELD_BACK_MS);
+           !acks_may_be_held_back(&subscription->acks);
 }
 
 /* Each ack brings a new delivery, so acks are withheld until all that has come is settled. Closing then sends
