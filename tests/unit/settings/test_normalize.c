@@ -20,7 +20,7 @@ static void unknown_key_suggests_the_nearest(void **state)
                    "source.kafka.topic: unknown key / did you mean topics?");
     assert_refused(PLAIN_ROUTE "  attempts: 3", "attempts belongs under retry");
     assert_refused(PLAIN_ROUTE "zebra: 1",
-                   "zebra: unknown key / the keys here are: database, admin, log, routes");
+                   "zebra: unknown key / the keys here are: database, state_directory, admin, log, routes");
     assert_refused(PLAIN_ROUTE "  x-only-at-the-top: 1", "unknown key");
 }
 
