@@ -93,6 +93,15 @@ select s.route_id, case when is_away then 'source' else 'answer' end, case when 
        s.cause, s.since, '-infinity', null
 from siding._silences s, lateral (select s.side = 'source' and s.source_timeout <= interval '1 minute') verdict (is_away)
 union all
+-- After a rewind, every group is in doubt for a while.
+select d.route_id, 'answer', 'slow',
+       format('the target may still apply requests of which the database has lost the record, so nothing is sent until %s',
+              siding._word_time(d.ends_at)), rewind.noticed_at, '-infinity', null
+from siding._routes r,
+     lateral (select * from siding._doubts where route_id = r.id and group_tag = '' and ends_at > clock_timestamp() limit 1) d,
+     lateral (select noticed_at from siding._incidents where route_id = r.id and kind = 'database_rewound'
+              order by noticed_at desc limit 1) rewind
+union all
 -- Later batches wait for one that cannot be split, of which a notice has told already.
 select r.id, 'batches', 'failing', s.last_error, (select head_at from siding._groups where id = s.group_id), '-infinity', null
 from siding._routes r,

@@ -4,9 +4,12 @@ language plpgsql as $$
 begin
     with released as (
         update siding._group_states s
-        set state = 'ready', attempts = 0, released_at = clock_timestamp(), note = p_note, alert = null,
-            by_policy = false, waiting_for = null,
-            -- A release accepts that the group is spread only if that was the error which the person could see.
+        set state = 'ready', attempts = 0, note = p_note, alert = null, by_policy = false, waiting_for = null,
+            -- A release accepts that the group is older than a rewind, or is spread, only if that was the error which the person
+            -- could see. Otherwise the drain blocks the group again, with that error.
+            released_at = case when greatest(g.head_at, s.head_at, s.released_at) < p_route.rewound_at
+                                    and s.last_error is distinct from siding._rewound_error()
+                               then s.released_at else clock_timestamp() end,
             spread_released_at = case when s.last_error = siding._spread_error() then clock_timestamp() else s.spread_released_at end,
             -- Due since its first message came, so that the oldest group goes first.
             due_at = case when not p_route.scheduled_drain or s.due_at is not null or s.state = 'waiting' and not s.by_policy

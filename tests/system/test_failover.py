@@ -123,6 +123,8 @@ def test_tries_in_doubt_are_waited_for_although_the_failover_has_lost_their_reco
     failover.fail_over()
     db.release("B")
 
+    wait_for_state(db, "slow")
+    assert "nothing is sent until" in db.value("select cause from siding.routes")
     for request, follower in zip(in_doubt, ("A2", "B2"), strict=True):
         assert target.wait_for_request(follower).started - request.started >= 2 + wait_s - 0.5
 
@@ -265,6 +267,27 @@ def test_parked_message_that_was_delivered_in_the_lost_time_is_not_sent_after_la
     broker.publish(orders("A3"))
     target.wait_for("A3 B1")
     assert [each.label for each in target.accepted if each.group == "A"] == ["A1", "A2", "A3"]
+
+
+def test_release_for_another_reason_does_not_accept_a_rewind(siding, target, db):
+    """The restored database shows only the group's old error, or its hold."""
+    target.on("A1", 422, 200)
+    siding.install(route({"inbox": {}}, target))
+    db.hold("B")
+    for each in orders("A1 B1"):
+        db.execute("select siding.enqueue('orders', %s, %s::text)", each.group, each.body.decode())
+    siding.run()
+    db.wait_for_group("A", state="blocked")
+    db.wait_for_group("B", state="held")
+    db.execute("update siding._routes set rewound_at = clock_timestamp()")
+
+    for key in "AB":
+        db.release(key)
+        assert "the target may already have" in db.wait_for_group(key, state="blocked").last_error
+    assert not target.accepted
+
+    db.execute("select siding.release_all('orders')")
+    target.wait_for("A1 B1")
 
 
 def test_pushes_that_were_accepted_and_lost_halt_their_route(siding, target, failover):
