@@ -9,11 +9,10 @@ struct page_shifts;
 struct page_shifts *page_shifts_new(struct feed *feed);
 void page_shifts_free(struct page_shifts *shifts);
 
-/* Notes page `number`, which was asked for at `url` and had `count` records. `known` are those whose digests
- * are known. Call it for each page in turn. */
-void page_shifts_note(struct page_shifts *shifts, int64_t number, const char *url, size_t count,
-                      const record_digests *known);
-/* For when page `number` has come. Fails if records have moved up onto an earlier page. With pages in
- * parallel, it leaves as many answers open as the pull does, unless this one `is_last`. */
-MUST_CHECK bool page_shifts_check(struct page_shifts *shifts, int64_t number, bool is_last,
+/* Notes the page that was asked for at `url` and had `count` records. `known` are those whose digests are
+ * known. */
+void page_shifts_note(struct page_shifts *shifts, const char *url, size_t count, const record_digests *known);
+/* For when page `number` has come, and is not yet committed. Fails if records lie between it and the page
+ * that was noted. That proves something only if it was asked for after the noted one had come. */
+MUST_CHECK bool page_shifts_check(struct page_shifts *shifts, int64_t number, bool has_records,
                                   struct error *error);

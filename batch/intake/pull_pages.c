@@ -239,8 +239,8 @@ static bool read_page(struct page_pull *pull, const struct page *page, const cha
     pull->record_count = content.record_count;
     pull->feed->is_hopeless = !ok;
     if (ok && pull->shifts != NULL) {
-        ok = page_shifts_check(pull->shifts, pull->number, pull->has_ended, error);
-        page_shifts_note(pull->shifts, pull->number, url, content.records.count, &content.records);
+        ok = page_shifts_check(pull->shifts, pull->number, content.record_count > 0, error);
+        page_shifts_note(pull->shifts, url, content.records.count, &content.records);
         pull->last_record = content.records.count > 0 ? content.records.items[content.records.count - 1] : 0;
     }
     page_content_deinit(&content);
@@ -303,8 +303,7 @@ static void recall_last_page(struct page_pull *pull, const char *stored)
     if (pull->shifts == NULL || last_record == 0)
         return;
     char *url = url_of(pull, -1);
-    page_shifts_note(pull->shifts, pull->number - 1, url, (size_t)pull->record_count,
-                     &(record_digests){&last_record, 1, 1});
+    page_shifts_note(pull->shifts, url, (size_t)pull->record_count, &(record_digests){&last_record, 1, 1});
     free(url);
 }
 

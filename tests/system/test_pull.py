@@ -9,6 +9,7 @@ from harness import HOLD, Reply, judge, many_orders, route, wait_for, wait_for_v
 
 ORDERS = many_orders(groups=5, each=9)
 SIZE = 10
+PARALLEL = {"pages": "parallel", "shifted_page": "accept"}
 
 
 def asked(request, name):
@@ -67,7 +68,7 @@ def by_offset(request):
     [
         (by_page, "?page={page}", {}),
         (by_offset, "?skip={offset}", {}),
-        (by_offset, "?skip={offset}", {"pages": "parallel"}),
+        (by_offset, "?skip={offset}", PARALLEL),
         (by_cursor, "?after={cursor}", {"cursor": "json:/next"}),
         (by_link, "", {}),
     ],
@@ -101,6 +102,33 @@ def test_record_that_leaves_the_list_in_mid_pull_fails_it(siding, api, target, q
     assert "shifted_page: accept" in log
 
 
+def test_pull_that_checks_for_shifts_compares_each_page_before_it_asks_for_more(siding, api, target):
+    siding.install(pulled(api, target, pages="parallel"))
+    assert "shifted_page: accept" in siding.command("check").log
+    siding.command("pull")
+
+    assert "".join(asked(each, "page") for each in api.requests) == "12132435465"
+
+
+@pytest.mark.parametrize(
+    ("query", "gain", "count"), [("?page={page}", 5, None), ("?page={page}", 1, 8), ("?skip={offset}", 5, 13)]
+)
+def test_short_page_that_fills_up_fails_the_pull_if_that_leaves_a_gap(
+    siding, api, target, query, gain, count
+):
+    def growing(request):
+        first = int(asked(request, "skip") or (int(asked(request, "page")) - 1) * SIZE)
+        return page_from(first, ORDERS[: 8 + gain * (len(api.requests) > 1)])
+
+    api.script = growing
+    if count is None:
+        assert (
+            "page 1 has changed" in siding.install(pulled(api, target, query)).command("pull", expect=1).log
+        )
+    else:
+        assert pull_and_drain(siding, pulled(api, target, query))["messages"] == count
+
+
 def test_cursor_that_looks_encoded_needs_its_form_stated(siding, api, target):
     api.script = lambda request: page_from(0, next="a%3D") if request.path.endswith("=") else page_from(SIZE)
 
@@ -117,7 +145,7 @@ def test_cursor_that_looks_encoded_needs_its_form_stated(siding, api, target):
 
 def test_pages_fetched_in_parallel_are_staged_in_page_order(siding, api, target, db):
     api.script = lambda request: HOLD if asked(request, "page") == "1" else by_page(request)
-    process = siding.install(pulled(api, target, pages="parallel")).spawn("pull")
+    process = siding.install(pulled(api, target, **PARALLEL)).spawn("pull")
     api.wait_for_count(3)
     assert db.groups() == {}
 
@@ -407,7 +435,7 @@ def test_forty_megabytes_in_pages_of_six(siding, api, target, db):
     messages = many_orders(groups=1000, each=20, size_bytes=2000)
     api.script = lambda request: page_from((int(asked(request, "page")) - 1) * 3000, messages, 3000)
 
-    summary = pull_and_drain(siding, pulled(api, target, pages="parallel", options={"lease": "5s"}))
+    summary = pull_and_drain(siding, pulled(api, target, options={"lease": "5s"}, **PARALLEL))
 
     assert (summary["pages_or_files"], summary["messages"]) == (7, 20_000)
     judge(messages, target.requests).check(allow_repeats=False)

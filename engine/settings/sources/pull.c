@@ -137,6 +137,13 @@ static bool complete(const struct completion *completion, struct route_settings 
         return false;
     if (conflict_in(route) != NULL)
         return completion_fails(completion, node, conflict_in(route), "see docs/sources/pull.md");
+    if (pull->pages == PAGES_PARALLEL && !pull->accepts_shifts) {
+        completion_warn(
+            completion, node_nearest(node, "pages"),
+            "pages are fetched one at a time, since only that shows whether records were skipped; "
+            "if the list does not change during a pull, set shifted_page: accept");
+        pull->pages = PAGES_SEQUENTIAL;
+    }
     pull->rules.needs_answer = true;
     pull->rules.reads_pages = true;
     pull->rules.response_encoding = (char *)route->source_encoding;
