@@ -2,6 +2,7 @@
 #include "message/split/csv_rows.h"
 
 #include "base/text.h"
+#include "message/unicode.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -101,8 +102,11 @@ static bool has_space_before_quote(const struct csv_row *row)
 {
     for (size_t i = 0; i < row->ends.count; i++) {
         struct bytes cell = csv_cell(row, i);
-        if (cell.size > 2 && cell.data[0] == ' ' && cell.data[cell.size - 1] == '"' &&
-            text_trim(cell).data[0] == '"')
+        if (cell.size <= 2 || (cell.data[0] > ' ' && cell.data[0] < 0x80))
+            continue;
+        struct bytes value = unicode_trim(cell);
+        if (value.size >= 2 && value.data != cell.data && value.data[0] == '"' &&
+            value.data[value.size - 1] == '"')
             return true;
     }
     return false;

@@ -106,7 +106,7 @@ static bool is_totals(const char *label)
     static const char words[] = "|total|totals|subtotal|sum|total result|summe|gesamt|gesamtsumme|ergebnis|"
                                 "gesamtergebnis|total général|total general|total geral|totale|totaal|totalt|"
                                 "totale complessivo|eindtotaal|totalsumma|razem|suma|suma końcowa|celkem|"
-                                "toplam|итого|всего|итог|合計|総計|合计|总计|합계|";
+                                "zwischensumme|sous-total|toplam|итого|всего|итог|合計|総計|合计|总计|합계|";
     struct bytes name = unicode_trim(bytes_prefix(bytes_of_string(label), strcspn(label, ":(|")));
     char sought[2 * CSV_LABEL_BYTES_MAX + 2] = "|";
     memcpy(sought + 1, name.data, name.size);

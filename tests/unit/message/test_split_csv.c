@@ -149,6 +149,9 @@ static void totals_are_no_record_and_a_record_is_no_footer(void **state)
     (void)state;
     assert_both_refuse("id,v\nA,1\nGesamtergebnis,1\n", "totals on line 3");
     assert_both_refuse("id,v\nA,1\nTotal général,1\nmade on Monday,\n", "totals on line 3");
+    assert_both_refuse("id,v\nA,1\nZwischensumme,1\n", "totals on line 3");
+    assert_both_refuse("id,v\nA,1\nSous-total,1\n", "totals on line 3");
+    assert_both_refuse("id,v\nA,1\nобщий итог,1\n", "totals on line 3");
     assert_both_refuse("id,v\nA,1\n合計,1\n", "totals on line 3");
 
     struct split split = {SPLIT_CSV, .knows_footer = true, .footer_rows = 1};
@@ -190,6 +193,9 @@ static void quote_behind_a_space_is_no_part_of_a_value(void **state)
 {
     (void)state;
     assert_both_give("v, id\nx, A\nx, \"A\"\n", "2:{'v':'x','id':' A'} !3:{'v':'x','id':' \\'A\\''}");
+    assert_both_give("v,id,w\n7, \"A\" ,x\n", "!2:{'v':'7','id':' \\'A\\' ','w':'x'}");
+    assert_both_give("v,id,w\n7,\t\"A\",x\n", "!2:{'v':'7','id':'\\u0009\\'A\\'','w':'x'}");
+    assert_both_give("v,id,w\n7,\u00a0\"A\",x\n", "!2:{'v':'7','id':'\u00a0\\'A\\'','w':'x'}");
 }
 
 int main(void)
