@@ -1,6 +1,8 @@
 -- What came after a refused file or batch waits for it.
 
-alter table siding._routes add waits_for_refused boolean not null default true; -- on_refused_batch: wait
+-- on_refused_batch: wait. A route that is there already turns it on when it next starts, which ties its parked batches to their streams.
+alter table siding._routes add waits_for_refused boolean not null default false;
+alter table siding._routes alter waits_for_refused set default true;
 
 alter table siding._files
     drop constraint state_is_known,

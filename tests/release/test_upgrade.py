@@ -239,3 +239,20 @@ def test_schema_that_is_too_new_is_refused_and_left_alone(siding, db, target):
     for command in ("run", "drain", "migrate", "status"):
         assert "too new for this binary" in siding.command(command, expect=1).log
     assert db.value("select version from siding._schema") == 1000
+
+
+def test_batch_that_the_first_release_refused_holds_its_stream(siding, db, target):
+    restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
+    db.execute("update siding._routes set splits = true where name = 'orders'")
+    db.execute(
+        "update siding._groups set key = '(unsplit)', key_hash = sha256('(unsplit)') where key = 'blocked'"
+    )
+    siding.install(routes(INBOX, target)[1])
+
+    db.execute("select siding._register_batches(id, true) from siding._routes where name = 'orders'")
+
+    assert db.value(
+        """select bool_and(m.holds_back = siding._stream_tie(g.route_id, m.topic, m.partition))
+           from siding._messages m join siding._groups g on g.id = m.group_id
+           where g.key = '(unsplit)' and m.verdict = 'blocked'"""
+    )
