@@ -16,6 +16,7 @@ enum file_stage {
     STAGE_WRITTEN,     /* it waits for its writer */
     STAGE_FOLLOWED,    /* all of it is taken, and its writer may add more */
     STAGE_STUCK,       /* it has grown by something that cannot be read */
+    STAGE_GIVEN_UP,    /* it has changed since a person gave it up, and holds back no other */
     STAGE_DEALT_WITH,
     STAGE_GONE, /* it was moved away, so it is read again if somebody puts it back */
 };

@@ -33,6 +33,8 @@ struct file_reader {
 
     struct earlier_file earlier; /* zeroed unless this file may be a longer form of it */
     bool has_earlier_bytes;      /* at its start */
+    bool has_earlier_records;    /* by their bytes or their values, and there is at least one */
+    struct earlier_file awaited; /* zeroed unless the route waits for the rest of it */
 
     /* Of the present pass. */
     int64_t record_count;
@@ -151,7 +153,7 @@ static enum file_fate find_end(struct file_reader *reader, struct error *error)
     reader->facts.size = reader->end = size;
     reader->may_grow &= file->is_busy || reader->has_earlier_bytes;
     if (file->is_busy)
-        return size > 0 ? FILE_TAKEN : FILE_KNOWN;
+        return size > 0 || reader->earlier.is_stuck ? FILE_TAKEN : FILE_KNOWN;
     bool is_known = size > 0 && size == known_size;
     if (!has_lines(reader) || file->writers != WRITERS_UNKNOWN || !file->may_be_in_mid_line ||
         file->ends_in_whole_line || file->has_open_line || is_known)
@@ -286,9 +288,10 @@ static bool find_growth(struct file_reader *reader, struct error *error)
     const struct earlier_file *earlier = &reader->earlier;
     reader->is_checked = run_pass(reader, "checking", check_record, error);
     bool has_its_records = digests_equal(hasher_so_far(reader->records), earlier->records_digest);
+    reader->has_earlier_records = earlier->record_count > 0 && (has_its_records || reader->has_earlier_bytes);
     if (!reader->is_checked) {
         reader->facts.is_stuck = reader->file->is_busy || (reader->has_earlier_bytes && earlier->size > 0) ||
-                                 (has_its_records && earlier->record_count > 0);
+                                 reader->has_earlier_records;
         return false;
     }
     if (earlier->id == 0)
@@ -343,6 +346,8 @@ static bool find_earlier(struct file_reader *reader, struct error *error)
         return false;
     const struct earlier_file *earlier = &reader->earlier;
     reader->file->has_namesake = earlier->id != 0;
+    if (earlier->is_awaited && route->waits_for_refused)
+        reader->awaited = *earlier;
     bool has_archive = route->source.files.archive != NULL;
     bool is_arrival =
         route->source.files.same_by == SAME_FILE_BY_ARRIVAL
@@ -351,6 +356,58 @@ static bool find_earlier(struct file_reader *reader, struct error *error)
     if (is_arrival)
         reader->earlier = (struct earlier_file){0};
     return true;
+}
+
+/* Later files have passed the records that were given up, so nothing more is read of the file that has them.
+ * While it is just as it was then, its row says so. */
+static bool find_given_up(struct file_reader *reader, bool *is_given_up, struct error *error)
+{
+    const struct earlier_file *earlier = &reader->earlier;
+    if (earlier->given_up_size == 0 ||
+        (!reader->is_checked && digests_equal(reader->facts.digest, earlier->given_up_digest)))
+        return true;
+    struct hasher *hasher = hasher_new();
+    bool ok =
+        reader->has_earlier_records || hash_bytes(reader, 0, earlier->given_up_size, hasher, NULL, error);
+    *is_given_up =
+        digests_equal(hasher_finish(hasher), earlier->given_up_digest) || reader->has_earlier_records;
+    return ok;
+}
+
+/* Leaves the awaited file's row as what the route waits for. */
+static enum file_fate turn_away(struct file_reader *reader, struct error *error)
+{
+    const struct earlier_file *awaited = &reader->awaited;
+    if (awaited->is_reading &&
+        !file_refuse_as_missing(reader->feed, awaited->id, reader->file->name, awaited->record_count, error))
+        return FILE_INTERRUPTED;
+    if (!reader->has_earlier_records)
+        error_set(error,
+                  "it does not start with the %" PRId64
+                  " records that were taken of the file whose rest is awaited",
+                  awaited->record_count);
+    return FILE_MISMATCHED;
+}
+
+/* For a file that is not the same as the latest of its name. */
+static enum file_fate look_at_change(struct file_reader *reader, struct error *error)
+{
+    const struct found_file *file = reader->file;
+    bool needs_check = reader->earlier.id != 0 || reader->earlier.given_up_size > 0 || file->is_busy;
+    bool is_readable = !needs_check || find_growth(reader, error);
+    bool is_given_up = false;
+    if ((!is_readable && !error->is_users_input) || !find_given_up(reader, &is_given_up, error))
+        return FILE_INTERRUPTED;
+    if (is_given_up)
+        return FILE_GIVEN_UP;
+    /* A quoted cell can span lines, so the rest may yet put it right. */
+    if (!is_readable && file->has_open_line)
+        return FILE_UNFINISHED;
+    const struct earlier_file *awaited = &reader->awaited;
+    if (awaited->id != 0 && !digests_equal(reader->facts.digest, awaited->digest) &&
+        !(reader->has_earlier_records && (is_readable || awaited->is_done)))
+        return turn_away(reader, error);
+    return reader->facts.is_stuck ? FILE_STUCK : FILE_TAKEN; /* an unreadable one is checked as a new file */
 }
 
 /* Compares the file with the latest of its name. Returns FILE_TAKEN if it is to get a row, and FILE_STUCK if
@@ -371,16 +428,11 @@ static enum file_fate look_at(struct file_reader *reader, struct buffer *content
     enum file_fate fate = find_digest(reader, content, error);
     if (fate != FILE_TAKEN)
         return fate;
-    if (digests_equal(reader->facts.digest, reader->earlier.digest))
-        return (file->has_open_line || file->is_busy) && reader->earlier.is_done ? FILE_KNOWN : FILE_TAKEN;
-    if ((reader->earlier.id == 0 && !file->is_busy) || find_growth(reader, error))
-        return FILE_TAKEN;
-    if (!error->is_users_input)
-        return FILE_INTERRUPTED;
-    /* A quoted cell can span lines, so the rest may yet put it right. */
-    if (file->has_open_line)
-        return FILE_UNFINISHED;
-    return reader->facts.is_stuck ? FILE_STUCK : FILE_TAKEN; /* the second is checked as a new file */
+    const struct earlier_file *earlier = &reader->earlier;
+    if (!digests_equal(reader->facts.digest, earlier->digest))
+        return look_at_change(reader, error);
+    bool has_news = !earlier->is_done || earlier->is_stuck || earlier->given_up_size > 0;
+    return (file->has_open_line || file->is_busy) && !has_news ? FILE_KNOWN : FILE_TAKEN;
 }
 
 static void name_messages(struct file_reader *reader, const char *name)

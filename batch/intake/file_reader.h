@@ -12,6 +12,8 @@ enum file_fate {
     FILE_UNFINISHED, /* nothing of it can be taken yet; the error says why */
     FILE_UNREADABLE, /* the error says why, and so does its row */
     FILE_STUCK,      /* the same, of a file that grows and must stay where it is */
+    FILE_MISMATCHED, /* it has the name of the awaited file, and is not its rest; the error says why */
+    FILE_GIVEN_UP,   /* it has changed since a person gave it up */
     FILE_INTERRUPTED /* by the error, and to be tried again */
 };
 

@@ -21,19 +21,20 @@ void file_refusal_append(struct buffer *progress, const struct feed *feed, const
         buffer_append_format(progress, ",\"awaited_copy\":%d", file_next_aside_number(feed, name));
 }
 
-bool file_refuse_as_missing(struct feed *feed, const struct awaited_file *file, struct error *error)
+bool file_refuse_as_missing(struct feed *feed, int64_t id, const char *name, int64_t record_count,
+                            struct error *error)
 {
-    static const char why[] = "it was removed before it had been read to its end";
+    static const char why[] = "it was removed or replaced before it had been read to its end";
     struct buffer progress = {0};
     buffer_append_format(&progress,
                          "{\"file\":{\"id\":%" PRId64 ",\"record_count\":%" PRId64 ",\"state\":\"set aside\"",
-                         file->id, file->record_count);
-    file_refusal_append(&progress, feed, file->name, why);
+                         id, record_count);
+    file_refusal_append(&progress, feed, name, why);
     buffer_append_string(&progress, "}}");
     bool ok = feed_commit(feed, buffer_string(&progress), error);
     buffer_deinit(&progress);
     if (ok)
-        log_warning(&feed->log, "file_set_aside", "%s: %s", file->name, why);
+        log_warning(&feed->log, "file_set_aside", "%s: %s", name, why);
     feed->set_aside_count += ok;
     return ok;
 }

@@ -8,8 +8,8 @@
  */
 void file_refusal_append(struct buffer *progress, const struct feed *feed, const char *name, const char *why);
 
-/* Sets aside a file that was being read, and is no longer there. */
-MUST_CHECK bool file_refuse_as_missing(struct feed *feed, const struct awaited_file *file,
+/* Sets aside a file that was being read, and is no longer there as it was. */
+MUST_CHECK bool file_refuse_as_missing(struct feed *feed, int64_t id, const char *name, int64_t record_count,
                                        struct error *error);
 
 /* Whether the directory's file of that name can be the awaited one. While that still lies aside, it may as

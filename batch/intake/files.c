@@ -79,7 +79,7 @@ static bool conclude(struct turn *turn, struct file *file, struct found_file *fo
     int64_t before = feed->message_count;
     enum file_fate fate = file_read(feed, found, error);
     report_taken(feed, found, fate, feed->message_count - before);
-    feed->set_aside_count += fate == FILE_UNREADABLE || fate == FILE_STUCK;
+    feed->set_aside_count += fate == FILE_UNREADABLE || fate == FILE_STUCK || fate == FILE_MISMATCHED;
     if (fate == FILE_INTERRUPTED)
         return error_prefix(error, "%s", file->name);
     if (fate == FILE_UNREADABLE) {
@@ -90,8 +90,10 @@ static bool conclude(struct turn *turn, struct file *file, struct found_file *fo
         file->pending_since_ms = system_now_ms();
     enum file_stage waiting = found->has_open_line ? STAGE_IN_MID_LINE : STAGE_DOUBTED;
     waiting = found->is_busy ? STAGE_WRITTEN : waiting;
-    if (fate == FILE_STUCK)
+    if (fate == FILE_STUCK || fate == FILE_MISMATCHED)
         leave(feed, file, STAGE_STUCK, error->message);
+    else if (fate == FILE_GIVEN_UP)
+        leave(feed, file, STAGE_GIVEN_UP, NULL);
     else if (fate == FILE_UNFINISHED)
         leave(feed, file, waiting, error->message);
     else if (found->has_open_line)
@@ -200,10 +202,18 @@ static bool let_pass(struct turn *turn, size_t place)
 {
     const struct known_files *known = turn->feed->known_files;
     const struct file *file = known->list.items[place];
+    if (file->stage == STAGE_GIVEN_UP) {
+        if (turn->trouble.message[0] == '\0')
+            error_set(&turn->trouble,
+                      "%s has changed since it was given up, and nothing more of it is read; move it out of "
+                      "the directory, and have its writer start a new file",
+                      file->name);
+        return true;
+    }
     bool holds_all = turn->settings->is_ordered_by_name || file->stage == STAGE_DOUBTED;
     const struct file *next = NULL;
     for (size_t i = place + 1; holds_all && next == NULL && i < known->list.count; i++)
-        next = known->list.items[i]->stage < STAGE_DEALT_WITH ? known->list.items[i] : NULL;
+        next = known->list.items[i]->stage < STAGE_GIVEN_UP ? known->list.items[i] : NULL;
     if (file->first_name != NULL && file->stage != STAGE_FOLLOWED)
         *ARRAY_PUSH(turn->held_names) = file->first_name;
 
@@ -241,7 +251,8 @@ static bool try_awaited_file(struct turn *turn, const struct awaited_file *await
     const struct known_files *known = turn->feed->known_files;
     size_t place = place_of(known, awaited->name);
     if (place == known->list.count)
-        return !awaited->is_reading || file_refuse_as_missing(turn->feed, awaited, error);
+        return !awaited->is_reading ||
+               file_refuse_as_missing(turn->feed, awaited->id, awaited->name, awaited->record_count, error);
     if (!file_may_be_put_back(turn->feed, awaited, &turn->trouble))
         return true;
     struct file *file = known->list.items[place];

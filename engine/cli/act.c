@@ -68,7 +68,7 @@ const struct command ACTION_COMMANDS[] = {
             "Skip the messages that failed for one reason."),
      .options = CHECKED_ACTION_OPTIONS},
     {ACTION("skip-file", 2, "ROUTE NAME", "skipped", "Give up a file that was set aside, and go on."),
-     .options = ACTION_OPTIONS},
+     .options = CHECKED_ACTION_OPTIONS},
     {ACTION("pass-gap", 2, "ROUTE GROUP", "passed", "Give up on the numbers that a group is waiting for."),
      .options = CHECKED_ACTION_OPTIONS},
     {ACTION("restart-order", 2, "ROUTE GROUP", "restarted",

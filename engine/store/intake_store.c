@@ -397,6 +397,11 @@ bool intake_store_earlier_file(struct intake_store *store, const char *name, con
     earlier->digest = get_digest(&row);
     earlier->records_digest = get_digest(&row);
     earlier->is_growing = get_bool(&row);
+    earlier->is_reading = get_bool(&row);
+    earlier->is_awaited = get_bool(&row);
+    earlier->is_stuck = get_bool(&row);
+    earlier->given_up_size = get_int(&row, 0);
+    earlier->given_up_digest = get_digest(&row);
     clear(&row);
     return true;
 }

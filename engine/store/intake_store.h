@@ -119,6 +119,13 @@ struct earlier_file {
     int64_t record_count;
     struct digest digest;
     struct digest records_digest; /* all zero if it is not known */
+    bool is_reading;
+    bool is_awaited; /* some of it was taken, and the route waits for the rest */
+
+    /* Of a growing file that could not be read on. These may be set without an `id`. */
+    bool is_stuck;
+    int64_t given_up_size; /* when a person gave it up, or 0 */
+    struct digest given_up_digest;
 };
 
 /* `inode` tells a file from every other that the directory has had, or is NULL. */

@@ -8,16 +8,31 @@ return (select f from siding._files f
           and (f.state = 'done' or f.record_count > 0)
         order by f.turn desc limit 1);
 
--- What the reader needs to tell whether a file has grown. All is null if no file of this name has been taken.
+-- What the reader needs to tell whether a file has grown. The columns up to `is_awaited` are null if no file of this name has been
+-- taken. That one says that the route waits for the rest of it. The others are about what it has gained and cannot be read.
 create or replace function siding._feed_earlier_file(
     p_route integer, p_name bytea, p_inode text,
     out id bigint, out is_done boolean, out is_same_inode boolean, out size bigint, out record_count bigint, out digest bytea,
-    out records_digest bytea, out is_growing boolean)
+    out records_digest bytea, out is_growing boolean, out is_reading boolean, out is_awaited boolean, out is_stuck boolean,
+    out given_up_size bigint, out given_up_digest bytea)
 language plpgsql as $$
+declare
+    v_latest    siding._files := siding._latest_file(p_route, p_name);
+    v_stuck  siding._files;
 begin
-    select f.id, f.state = 'done', f.inode = p_inode, f.size, f.record_count, f.digest, f.records_digest, f.is_growing
-    into id, is_done, is_same_inode, size, record_count, digest, records_digest, is_growing
-    from siding._latest_file(p_route, p_name) f
+    select * into v_stuck from siding._files f
+    where f.route_id = p_route and f.name = p_name and f.resets = (select r.resets from siding._routes r where r.id = p_route)
+      and f.is_stuck and not f.is_archived and f.turn > coalesce(v_latest.turn, 0)
+    order by f.turn desc limit 1;
+    is_stuck := v_stuck.state = 'set aside';
+    select v_stuck.size, v_stuck.digest into given_up_size, given_up_digest where v_stuck.state = 'skipped';
+
+    select f.id, f.state = 'done', f.inode = p_inode, f.size, f.record_count, f.digest, f.records_digest, f.is_growing,
+           f.state = 'reading',
+           f.record_count > 0 and (f.state = 'reading' or f.awaited_copy is not null
+                                   or v_stuck.awaited_copy is not null and v_stuck.inode = f.inode)
+    into id, is_done, is_same_inode, size, record_count, digest, records_digest, is_growing, is_reading, is_awaited
+    from (select (v_latest).*) f
     where not f.is_rotated;
 end $$;
 
@@ -45,9 +60,10 @@ create or replace function siding._feed_file(
     out is_repeat boolean, out is_ours boolean)
 language plpgsql as $$
 declare
-    v_resets integer := (select r.resets from siding._routes r where r.id = p_route);
+    v_resets    integer := (select r.resets from siding._routes r where r.id = p_route);
     v_latest siding._files;
-    v_file   siding._files;
+    v_file      siding._files;
+    v_was_stuck boolean := false;
 begin
     is_ours := siding._feed_keep(p_route, p_token, p_version, p_hold_ms);
     if not is_ours then
@@ -59,7 +75,7 @@ begin
     select f.id, true, 0, f.first_digest, f.occurrence, false into id, is_done, record_count, first_digest, occurrence, is_repeat
     from siding._files f
     where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name and f.state = 'skipped'
-      and f.record_count = 0 and not f.is_archived and f.modified_ns = p_modified_ns and p_grown is null;
+      and f.record_count = 0 and not f.is_archived and (f.is_stuck or f.modified_ns = p_modified_ns) and p_grown is null;
     if found then
         return;
     end if;
@@ -84,6 +100,7 @@ begin
     end if;
     if p_is_stuck or v_file.id = v_latest.id then
         delete from siding._files f where f.route_id = p_route and f.name = p_name and f.resets = v_resets and f.is_stuck;
+        v_was_stuck := found;
     end if;
 
     if v_file.id is null then
@@ -100,7 +117,8 @@ begin
     end if;
     select v_file.id, v_file.state = 'done', v_file.record_count, v_file.first_digest, v_file.occurrence,
            case when v_file.name = p_name then v_file.first_name end,
-           v_file.state = 'done' and not (v_file.is_growing and v_file.name = p_name and v_file.modified_ns = p_modified_ns)
+           v_file.state = 'done' and not v_was_stuck
+           and not (v_file.is_growing and v_file.name = p_name and v_file.modified_ns = p_modified_ns)
     into id, is_done, record_count, first_digest, occurrence, first_name, is_repeat;
 
     update siding._files f

@@ -48,6 +48,10 @@ begin
     update siding._files f
     set is_rotated = true, state = 'done', error = null, ended_at = coalesce(f.ended_at, clock_timestamp())
     where f.id = p_origin;
+    -- What was given up stays so under the new name.
+    update siding._files f set name = p_name, turn = nextval('siding._files_id_seq')
+    where f.route_id = p_route and f.name = v_origin.name and f.resets = v_origin.resets and f.is_stuck and f.state = 'skipped'
+      and f.turn > v_origin.turn;
     delete from siding._files f where f.route_id = p_route and f.name = v_origin.name and f.resets = v_origin.resets and f.is_stuck;
 end $$;
 

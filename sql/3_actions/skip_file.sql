@@ -1,14 +1,21 @@
-create or replace function siding.skip_file(route text, name text, note text default null) returns void
+create or replace function siding.skip_file(route text, name text, note text default null, seen text default null) returns void
 language plpgsql as $$
 declare
-    v_route siding._routes := siding._find_route(route);
+    v_route  siding._routes := siding._find_route(route);
+    v_newest bigint;
 begin
-    update siding._files f set state = 'skipped', awaited_copy = null
-    where f.route_id = v_route.id and f.state = 'set aside' and siding._readable(f.name) = skip_file.name;
+    with skipped as (
+        update siding._files f set state = 'skipped', awaited_copy = null
+        where f.route_id = v_route.id and f.state = 'set aside' and siding._readable(f.name) = skip_file.name
+        returning f.turn
+    )
+    select max(turn) into v_newest from skipped having count(*) > 0;
     if not found then
         raise exception 'route "%" has set no file "%" aside', route, name
             using errcode = 'SD002', hint = 'The view siding.files has the names and their states.';
     end if;
+    perform siding._refuse_as_stale('another file of that name has been set aside, or it has changed')
+    where (siding._parts_of_version(seen, 1))[1]::bigint <> v_newest;
     insert into siding._history (action, route, note, detail) values ('skip_file', route, note, name);
 end $$;
 comment on function siding.skip_file is 'Gives up a file that was set aside, so that the route goes on with the files behind it.';

@@ -9,7 +9,8 @@ select r.name as route,
        f.repeat_count,
        f.error,
        f.started_at,
-       f.ended_at
+       f.ended_at,
+       f.turn::text as version
 from siding._files f
 join siding._routes r on r.id = f.route_id
 where r.id = any ((select siding._routes_for('viewer'))::integer[]);
@@ -26,4 +27,5 @@ select siding._describe('files',
     'repeat_count', 'How often the same file was found again, and not sent.',
     'error', 'Why it was set aside.',
     'started_at', 'When it was first found.',
-    'ended_at', 'When it was done, or set aside.');
+    'ended_at', 'When it was done, or set aside.',
+    'version', 'Pass it to skip_file as seen, to give up no later file of the same name.');

@@ -21,7 +21,7 @@ select is_empty($$
 
 select is_empty($$ select name from public_functions where proargnames[required + 1] is distinct from 'note' $$,
                 'each function takes an optional note');
-select set_eq($$ select name::text from public_functions where 'seen' <> all (proargnames) $$, '{enqueue,grant_route,revoke_route,skip_file}'::text[],
+select set_eq($$ select name::text from public_functions where 'seen' <> all (proargnames) $$, '{enqueue,grant_route,revoke_route}'::text[],
               'each action on a group, a reason or a route takes what its caller saw');
 
 select is_empty($$ select name from public_views where coalesce(obj_description(oid, 'pg_class'), '') = '' $$,

@@ -101,6 +101,79 @@ def test_file_that_is_removed_in_mid_read_is_waited_for(siding, inbound, target,
     assert taken(siding, db) == "1" * 3000 + "2"
 
 
+@pytest.mark.parametrize("is_missed_first", [True, False])
+def test_senders_next_file_does_not_make_up_for_one_that_was_half_read(
+    siding, inbound, target, db, is_missed_first
+):
+    drop(inbound, "daily", table(*["A,1"] * 2500))
+    process = siding.install(from_files(inbound, target, limits={"parked_messages": 1}, **CSV)).spawn("pull")
+    wait_for_value(lambda: [each[1:3] for each in files(db)], [("reading", 2000)])
+    process.kill()
+    (inbound / "daily").unlink()
+    siding.install(from_files(inbound, target, **CSV))
+    if is_missed_first:
+        siding.command("pull", expect=1)
+
+    drop(inbound, "daily", table("A,2"))
+    assert "does not start with the 2000 records" in siding.command("pull", expect=1).log
+    assert [each[1:3] for each in files(db)] == [("set aside", 2000)]
+    siding.command("skip-file", "orders", "daily")
+    assert taken(siding, db) == "2"
+
+
+@pytest.fixture
+def stuck(siding, inbound, target, db):
+    """A file that has gained a bad record, and another that waits for it."""
+    siding.install(from_files(inbound, target, **CSV))
+    drop(inbound, "live", table("A,1"))
+    assert taken(siding, db) == "1"
+    append(inbound / "live", b"A,2,x\n")
+    drop(inbound, "other", table("A,3"))
+    assert taken(siding, db) == ""
+    return inbound / "live"
+
+
+def test_growing_file_that_was_given_up_neither_holds_others_again_nor_follows_them(
+    siding, inbound, db, stuck
+):
+    siding.command("skip-file", "orders", "live")
+    append(stuck, b"A,4\n")
+    assert taken(siding, db) == "3"
+    assert "live has changed since it was given up" in siding.command("pull", expect=1).log
+
+    stuck.write_bytes(table("A,1", "A,2", "A,4"))
+    assert taken(siding, db) == ""
+    stuck.rename(inbound / "live.1")
+    drop(inbound, "live", table("A,5"))
+    assert taken(siding, db) == "5"
+    (inbound / "live.1").unlink()
+    siding.command("pull")
+
+
+def test_log_whose_bad_line_is_removed_while_it_is_open_is_no_longer_awaited(siding, db, stuck):
+    with stuck.open("r+b") as writer:
+        writer.truncate(len(table("A,1")))
+        assert taken(siding, db) == "3"
+    assert db.rows("select state, repeat_count from siding.files") == [("done", 0)] * 2
+
+
+def test_senders_next_file_is_no_correction_of_a_log_and_a_skip_takes_only_what_was_seen(
+    siding, inbound, db, stuck
+):
+    def version():
+        return db.value("select version from siding.files where state = 'set aside'")
+
+    drop(inbound, "live", table("A,4"))
+    assert taken(siding, db) == ""
+    siding.command("skip-file", "orders", "live", "--seen", seen := version())
+    assert taken(siding, db) == "34"
+
+    append(stuck, b"A,5,x\n")
+    assert taken(siding, db) == ""
+    assert "since you looked" in siding.command("skip-file", "orders", "live", "--seen", seen, expect=1).log
+    siding.command("skip-file", "orders", "live", "--seen", version())
+
+
 def cut(labels, key=None):
     message = batch(orders(labels), key)
     message.body = message.body.removesuffix(b"}")
