@@ -126,12 +126,13 @@ void feed_show_progress(struct feed *feed, const char *format, ...)
     buffer_deinit(&line);
 }
 
-static bool take_turn(struct feed *feed, struct error *error)
+/* `schedule` is NULL unless this is a pull that has one. */
+static bool take_turn(struct feed *feed, const char *schedule, struct error *error)
 {
     const struct route_settings *route = feed->route.settings;
     bool is_pull = kind_of(route)->rest_ms == NULL;
     feed->unit_count = feed->message_count = feed->set_aside_count = feed->retry_after_ms = 0;
-    feed->is_hopeless = feed->is_unsettled = false;
+    feed->is_hopeless = feed->is_unsettled = feed->has_refused = false;
     feed->next_progress_ms = system_now_ms() + (feed->shows_progress ? SHOW_EVERY_MS : LOG_EVERY_MS);
     bool ok = kind_of(route)->take_turn(feed, error);
     if (feed->shows_progress)
@@ -142,8 +143,11 @@ static bool take_turn(struct feed *feed, struct error *error)
     if (has_failed)
         text_append_line(&trouble, bytes_of_string(error->message));
     int64_t retry_ms = has_failed ? max_i64(route->policy.retry.backoff_ms, feed->retry_after_ms) : 0;
-    intake_store_release(feed->store, ok, (const char *)trouble.data,
-                         feed->is_hopeless || !is_pull ? -1 : retry_ms);
+    if (has_failed && feed->has_refused)
+        intake_store_release_refusing(feed->store, (const char *)trouble.data, schedule, error);
+    else
+        intake_store_release(feed->store, ok, (const char *)trouble.data,
+                             feed->is_hopeless || !is_pull ? -1 : retry_ms);
     feed_note_answer(feed);
     buffer_deinit(&trouble);
     if (ok && is_pull && !feed->is_once && feed->message_count > 0)
@@ -185,6 +189,13 @@ static bool acquire(struct feed *feed, const char *schedule, struct health *heal
     return ok;
 }
 
+static const char *outlook_of(const struct feed *feed)
+{
+    if (feed->has_refused)
+        return ""; /* its error says what comes next */
+    return feed->is_hopeless ? "; the next pull starts anew" : "; trying again";
+}
+
 void feed_run_on_schedule(struct feed *feed)
 {
     const struct route_settings *route = feed->route.settings;
@@ -194,10 +205,9 @@ void feed_run_on_schedule(struct feed *feed)
     for (struct log_limit limit = {0}; !*feed->stop_asked;) {
         struct error error;
         bool ok = acquire(feed, schedule, &health, &error) &&
-                  (feed->place.status != FEED_OURS || take_turn(feed, &error));
+                  (feed->place.status != FEED_OURS || take_turn(feed, schedule, &error));
         if (!ok && !*feed->stop_asked && log_limit_allows(&limit, system_now_ms()))
-            log_warning(&feed->log, "source_failed", "%s; %s", error.message,
-                        feed->is_hopeless ? "the next pull starts anew" : "trying again");
+            log_warning(&feed->log, "source_failed", "%s%s", error.message, outlook_of(feed));
         int64_t span_ms = is_pull ? LOOK_EVERY_MS : kind_of(route)->rest_ms(route);
         rest(feed, !ok || feed->place.status == FEED_BUSY || feed->is_unsettled
                        ? min_i64(span_ms, LOOK_EVERY_MS)
@@ -218,7 +228,7 @@ bool feed_run_once(struct feed *feed, bool *was_done_elsewhere, struct error *er
             return true;
         }
         if (feed->place.status == FEED_OURS)
-            return take_turn(feed, error);
+            return take_turn(feed, NULL, error);
         ended_count = feed->place.ended_count;
     }
     return error_set(error, "it was stopped");

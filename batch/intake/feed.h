@@ -7,6 +7,8 @@
 #include "source/admission.h"
 #include "store/intake_store.h"
 
+#include <sys/stat.h>
+
 struct feed {
     struct event_base *base;
     struct intake_route route;
@@ -16,6 +18,9 @@ struct feed {
     struct intake_store *store;
     struct feed_place place;
     struct known_files *known_files;
+    /* A correction that does not go on from what was taken, so that it is not read at each look. */
+    struct stat misfit_status;
+    struct error misfit;
 
     bool is_asking;      /* see feed_note_asking */
     bool is_once;        /* `siding pull` */
@@ -29,6 +34,7 @@ struct feed {
     int64_t retry_after_ms; /* that the source asked for when it failed */
     bool is_unsettled;      /* a file may still be being written */
     bool is_hopeless;       /* going on from where it failed would fail again */
+    bool has_refused;       /* the source could be read, and it failed at what that holds */
 };
 
 void feed_init(struct feed *feed, struct event_base *base, const struct settings *settings,

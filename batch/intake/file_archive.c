@@ -16,6 +16,8 @@ enum {
 /* In the directory. It has the originals of files that were copied to another file system, since what is
  * written to a deleted file is lost. */
 static const char KEPT[] = ".siding-watched";
+/* Among the files that lie aside. It has the corrections that were taken, where there is no archive. */
+static const char TAKEN[] = "taken";
 
 static bool copy_file(int source, const char *path)
 {
@@ -25,6 +27,10 @@ static bool copy_file(int source, const char *path)
     ssize_t count = source < 0 ? -1 : 1;
     for (off_t offset = 0; count > 0;)
         count = sendfile(copy, source, &offset, 1 << 30);
+    /* Its time tells whether a file that lies aside has been corrected. */
+    struct stat status;
+    if (count == 0 && fstat(source, &status) == 0)
+        futimens(copy, (struct timespec[]){status.st_atim, status.st_mtim});
     bool ok = count == 0 && fsync(copy) == 0;
     int failure = errno;
     close(copy);
@@ -63,23 +69,28 @@ static char *aside_folder(const struct feed *feed)
                                        : string_format("%s/set-aside", settings->directory);
 }
 
-char *file_find_aside(const struct feed *feed, const char *name, int number)
+char *file_aside_path(const struct feed *feed, const char *name, int number)
 {
     char *folder = aside_folder(feed);
     char *path = numbered_path(folder, name, number);
     free(folder);
-    if (faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
-        return path;
-    free(path);
-    return NULL;
+    return path;
 }
 
 int file_next_aside_number(const struct feed *feed, const char *name)
 {
-    int number = 1;
-    for (char *path; number < NAMESAKES_MAX && (path = file_find_aside(feed, name, number)) != NULL; number++)
+    for (int number = 1;; number++) {
+        char *path = file_aside_path(feed, name, number);
+        bool is_free = faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) != 0;
         free(path);
-    return number;
+        if (is_free || number == NAMESAKES_MAX)
+            return number;
+    }
+}
+
+static const char *place_of(const struct found_file *file)
+{
+    return file->aside_path != NULL ? file->aside_path : file->name;
 }
 
 /* Never replaces a file: a second orders.csv becomes orders.csv.2. On another file system it only makes a
@@ -89,7 +100,7 @@ static char *move_file(int directory, const struct found_file *file, const char 
     mkdir(destination, 0777);
     for (int number = 1; number <= NAMESAKES_MAX; number++) {
         char *path = numbered_path(destination, file->name, number);
-        bool is_moved = rename_to_free_name(directory, file->name, AT_FDCWD, path);
+        bool is_moved = rename_to_free_name(directory, place_of(file), AT_FDCWD, path);
         *is_copied = !is_moved && errno == EXDEV && copy_file(file->descriptor, path);
         int failure = errno;
         if (is_moved || *is_copied)
@@ -102,9 +113,15 @@ static char *move_file(int directory, const struct found_file *file, const char 
     return NULL;
 }
 
+/* Release with free(). */
+static char *reason_path(const char *path)
+{
+    return string_format("%s.reason.txt", path);
+}
+
 static void write_reason(const char *path, const char *reason)
 {
-    char *name = string_format("%s.reason.txt", path);
+    char *name = reason_path(path);
     int note = open(name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (note >= 0) {
         dprintf(note, "Siding set this file aside: %s.\n", reason);
@@ -116,7 +133,7 @@ static void write_reason(const char *path, const char *reason)
 static bool is_in_place(int directory, const struct found_file *file)
 {
     struct stat now;
-    return fstatat(directory, file->name, &now, AT_SYMLINK_NOFOLLOW) == 0 &&
+    return fstatat(directory, place_of(file), &now, AT_SYMLINK_NOFOLLOW) == 0 &&
            file_is_unchanged(file->status, &now);
 }
 
@@ -140,7 +157,7 @@ static bool remove_original(const struct feed *feed, int directory, const struct
     if (!is_in_place(directory, file))
         return true;
     if (!may_grow(file))
-        return unlinkat(directory, file->name, 0) == 0;
+        return unlinkat(directory, place_of(file), 0) == 0;
     char *kept = string_format("%s/%s", feed->route.settings->source.files.directory, KEPT);
     bool is_copied = false;
     char *path = move_file(directory, file, kept, &is_copied);
@@ -161,7 +178,7 @@ static bool move_away(struct feed *feed, int directory, const struct found_file 
     bool is_moved = path != NULL && (!is_copied || remove_original(feed, directory, file, watched));
     struct error error;
     if (!is_moved && !error_set_errno(&error, "cannot move it to %s", destination))
-        log_warning(&feed->log, "file_not_moved", "%s: %s", file->name, error.message);
+        log_warning(&feed->log, "file_not_moved", "%s: %s", place_of(file), error.message);
     if (is_moved && reason != NULL)
         write_reason(path, reason);
     if (is_moved && reason == NULL && !is_copied && may_grow(file))
@@ -175,14 +192,29 @@ bool file_put_away(struct feed *feed, int directory, const struct found_file *fi
 {
     const struct files_source_settings *settings = &feed->route.settings->source.files;
     char *destination = reason == NULL ? string_copy(settings->archive) : aside_folder(feed);
+    if (destination == NULL && file->aside_path != NULL)
+        destination = file_aside_path(feed, TAKEN, 1);
     struct watched_file watched = {.inode = (int64_t)file->status->st_ino, .size = file->status->st_size};
     *is_gone = destination != NULL && is_in_place(directory, file) &&
                move_away(feed, directory, file, destination, reason, &watched);
     bool ok = !*is_gone ||
               intake_store_file_moved(feed->store, file->row_id, file->name, &watched, WATCH_MS, error);
+    if (*is_gone && file->aside_path != NULL) {
+        char *note = reason_path(file->aside_path);
+        unlink(note);
+        free(note);
+    }
     free(watched.name);
     free(destination);
     return ok;
+}
+
+bool file_leave_aside(struct feed *feed, const struct found_file *file, const char *reason,
+                      struct error *error)
+{
+    write_reason(file->aside_path, reason);
+    return intake_store_file_moved(feed->store, file->row_id, file->name, &(struct watched_file){0}, 0,
+                                   error);
 }
 
 static bool bring_back(struct feed *feed, int directory, const struct watched_file *file, const char *path,

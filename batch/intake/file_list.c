@@ -61,6 +61,7 @@ static void recall(struct file *file, const struct file *earlier)
         earlier->status.st_ctim.tv_sec != file->status.st_ctim.tv_sec)
         return;
     file->stage = earlier->stage;
+    file->differs_from = earlier->differs_from;
     file->is_traced = earlier->is_traced;
     file->first_name = string_copy(earlier->first_name);
     file->unchanged_since_ms = earlier->unchanged_since_ms;

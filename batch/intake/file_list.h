@@ -30,6 +30,7 @@ struct file {
     int64_t unchanged_since_ms;
     int64_t pending_since_ms;
     int64_t closed_since_ms; /* each look since has found it closed, at the end of a line */
+    int64_t differs_from;    /* the id of an awaited file that it was found not to be, or 0 */
     enum file_stage stage;
     bool is_traced;
     bool is_unfinished; /* an earlier turn stopped in it */

@@ -144,7 +144,7 @@ static enum file_fate find_end(struct file_reader *reader, struct error *error)
     bool ok = true;
     if (file->is_busy)
         ok = last_line_cut_off(input_of(reader), &size, error);
-    else if (reader->has_earlier_bytes && file->may_be_in_mid_line)
+    else if (reader->has_earlier_bytes && file->may_be_in_mid_line && file->aside_path == NULL)
         ok = last_line_leave_out(input_of(reader), known_size, &size, error);
     if (!ok)
         return FILE_INTERRUPTED;
@@ -196,7 +196,7 @@ static bool commit(struct file_reader *reader, const char *state, const char *wh
         buffer_append_byte(&progress, '"');
     }
     if (why != NULL)
-        file_refusal_append(&progress, reader->feed, reader->file->name, why);
+        file_refusal_append(&progress, reader->feed, reader->file, why);
     buffer_append_string(&progress, "}}");
     bool ok = feed_commit(reader->feed, buffer_string(&progress), error);
     buffer_deinit(&progress);
@@ -290,8 +290,8 @@ static bool find_growth(struct file_reader *reader, struct error *error)
     bool has_its_records = digests_equal(hasher_so_far(reader->records), earlier->records_digest);
     reader->has_earlier_records = earlier->record_count > 0 && (has_its_records || reader->has_earlier_bytes);
     if (!reader->is_checked) {
-        reader->facts.is_stuck = reader->file->is_busy || (reader->has_earlier_bytes && earlier->size > 0) ||
-                                 reader->has_earlier_records;
+        bool has_grown = (reader->has_earlier_bytes && earlier->size > 0) || reader->has_earlier_records;
+        reader->facts.is_stuck = reader->file->aside_path == NULL && (reader->file->is_busy || has_grown);
         return false;
     }
     if (earlier->id == 0)
@@ -379,7 +379,7 @@ static enum file_fate turn_away(struct file_reader *reader, struct error *error)
 {
     const struct earlier_file *awaited = &reader->awaited;
     if (awaited->is_reading &&
-        !file_refuse_as_missing(reader->feed, awaited->id, reader->file->name, awaited->record_count, error))
+        !file_refuse_as_missing(reader->feed, awaited->id, reader->file, awaited->record_count, error))
         return FILE_INTERRUPTED;
     if (!reader->has_earlier_records)
         error_set(error,
@@ -421,7 +421,8 @@ static enum file_fate look_at(struct file_reader *reader, struct buffer *content
     }
     if (!find_earlier(reader, error))
         return FILE_INTERRUPTED;
-    reader->may_grow = can_follow(reader) && (file->is_busy || reader->earlier.is_same_inode);
+    reader->may_grow =
+        can_follow(reader) && file->aside_path == NULL && (file->is_busy || reader->earlier.is_same_inode);
     reader->tail = digest_of_tail(file);
     if (!last_line_is_whole(input_of(reader), reader->end, &file->ends_in_whole_line, error))
         return FILE_INTERRUPTED;
@@ -468,6 +469,7 @@ static enum file_fate read_file(struct file_reader *reader, struct buffer *conte
         why = *error;
         fate = reader->file->is_busy ? FILE_STUCK : FILE_UNREADABLE;
     }
+    reader->file->stays = fate == FILE_STUCK;
     if (!commit(reader, "set aside", why.message, error))
         return FILE_INTERRUPTED;
     *error = why;

@@ -26,8 +26,11 @@ struct found_file {
     bool may_be_in_mid_line; /* it changed less than settle_line ago */
     bool may_be_a_copy;      /* it is named like a rotated form of another file, and not known to be one */
     bool was_long_closed;    /* for settle_line, each look has found it closed, at the end of a line */
+    const char *aside_path;  /* where it lies if it is a correction, and otherwise NULL */
+    int aside_number;        /* of that place; see file_aside_path */
 
     /* Set by the reader. */
+    bool stays; /* it cannot be read, and is left in the directory for its writer */
     bool ends_in_whole_line;
     bool has_open_line;      /* it has grown by a line with no end, which was left for later */
     bool has_namesake;       /* a file of its name was taken before */

@@ -11,21 +11,21 @@ enum {
     CHUNK_BYTES = 256 * 1024
 };
 
-static bool starts_with(struct feed *feed, int descriptor, const struct file_origin *origin, bool *does,
-                        struct error *error)
+bool file_starts_with(struct feed *feed, int descriptor, int64_t size, struct digest start, bool *does,
+                      struct error *error)
 {
     uint8_t *chunk = memory_resize(NULL, CHUNK_BYTES, 1);
     struct hasher *hasher = hasher_new();
     bool ok = true;
-    for (int64_t offset = 0, count = 1; ok && count > 0 && offset < origin->size; offset += count) {
-        count = pread(descriptor, chunk, (size_t)min_i64(CHUNK_BYTES, origin->size - offset), offset);
+    for (int64_t offset = 0, count = 1; ok && count > 0 && offset < size; offset += count) {
+        count = pread(descriptor, chunk, (size_t)min_i64(CHUNK_BYTES, size - offset), offset);
         ok = count >= 0 ? feed_wait(feed, 0, error) : error_set_errno(error, "cannot read it");
         if (ok)
             hasher_add(hasher, (struct bytes){chunk, (size_t)count});
     }
     free(chunk);
     struct digest digest = hasher_finish(hasher);
-    *does = bytes_equal(digest_bytes(&digest), digest_bytes(&origin->digest));
+    *does = bytes_equal(digest_bytes(&digest), digest_bytes(&start));
     return ok;
 }
 
@@ -39,7 +39,8 @@ static bool has_left(struct feed *feed, int directory, const char *inode, const 
     bool is_there = original_inode != NULL && strings_equal(original_inode, origin->inode);
     bool is_renamed = inode != NULL && strings_equal(inode, origin->inode);
     bool keeps_content = true;
-    bool ok = is_renamed || !is_there || starts_with(feed, original, origin, &keeps_content, error);
+    bool ok = is_renamed || !is_there ||
+              file_starts_with(feed, original, origin->size, origin->digest, &keeps_content, error);
     *has = is_renamed ? !is_there : !keeps_content;
     free(original_inode);
     if (original >= 0)
@@ -57,7 +58,7 @@ static bool trace(struct feed *feed, int directory, int descriptor, const struct
     if (ok && origin->id != 0 && facts->size >= origin->size)
         ok = has_left(feed, directory, facts->inode, origin, &is_rotated, error);
     if (ok && is_rotated)
-        ok = starts_with(feed, descriptor, origin, &is_rotated, error);
+        ok = file_starts_with(feed, descriptor, origin->size, origin->digest, &is_rotated, error);
     if (!ok || !is_rotated)
         return ok;
     log_info(&feed->log, "file_rotated", "%s was %s, and only what it has gained is sent", facts->name,

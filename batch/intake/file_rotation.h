@@ -8,3 +8,7 @@
  */
 MUST_CHECK bool file_trace_rotation(struct feed *feed, int directory, const char *name, char **first_name,
                                     struct error *error);
+
+/* Whether the file's first `size` bytes have that digest. */
+MUST_CHECK bool file_starts_with(struct feed *feed, int descriptor, int64_t size, struct digest start,
+                                 bool *does, struct error *error);

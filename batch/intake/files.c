@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "batch/intake/file_archive.h"
+#include "batch/intake/file_correction.h"
 #include "batch/intake/file_list.h"
 #include "batch/intake/file_names.h"
 #include "batch/intake/file_refusal.h"
@@ -17,6 +18,7 @@ struct turn {
     const struct files_source_settings *settings;
     DIR *directory;
     ARRAY_OF(const char *) held_names; /* of files whose rotated forms have something left to send */
+    bool has_namesake;                 /* of the awaited file, which is another */
     struct error trouble;              /* fails the turn, once the other files have had theirs */
 };
 
@@ -83,7 +85,7 @@ static bool conclude(struct turn *turn, struct file *file, struct found_file *fo
     if (fate == FILE_INTERRUPTED)
         return error_prefix(error, "%s", file->name);
     if (fate == FILE_UNREADABLE) {
-        log_warning(&feed->log, "file_set_aside", "%s: %s", file->name, error->message);
+        file_refusal_log(feed, found, error->message);
         return put_away(turn, file, found, error->message, error);
     }
     if (fate == FILE_TAKEN)
@@ -246,16 +248,33 @@ static size_t place_of(const struct known_files *known, const char *name)
     return place;
 }
 
+static void explain_namesake(struct turn *turn, const struct awaited_file *awaited)
+{
+    char *path = file_aside_path(turn->feed, awaited->name, awaited->copy_number);
+    error_set(&turn->trouble,
+              "%s/%s waits, since it may be the sender's next file; the correction of the one that was set "
+              "aside belongs at %s",
+              turn->settings->directory, awaited->name, path);
+    free(path);
+}
+
 static bool try_awaited_file(struct turn *turn, const struct awaited_file *awaited, struct error *error)
 {
-    const struct known_files *known = turn->feed->known_files;
-    size_t place = place_of(known, awaited->name);
-    if (place == known->list.count)
-        return !awaited->is_reading ||
-               file_refuse_as_missing(turn->feed, awaited->id, awaited->name, awaited->record_count, error);
-    if (!file_may_be_put_back(turn->feed, awaited, &turn->trouble))
-        return true;
-    struct file *file = known->list.items[place];
+    struct feed *feed = turn->feed;
+    bool is_aside = false;
+    if (!file_take_correction(feed, awaited, &is_aside, &turn->trouble, error))
+        return false;
+    size_t place = place_of(feed->known_files, awaited->name);
+    struct file *file = place < feed->known_files->list.count ? feed->known_files->list.items[place] : NULL;
+    bool is_back = false;
+    if (!is_aside && file != NULL &&
+        !file_is_awaited(feed, dirfd(turn->directory), file, awaited, &is_back, error))
+        return false;
+    turn->has_namesake = file != NULL && !is_back;
+    if (!is_back)
+        return is_aside || !awaited->is_reading ||
+               file_refuse_as_missing(feed, awaited->id, &(struct found_file){.name = awaited->name},
+                                      awaited->record_count, error);
     /* Another process may have begun it since this one last looked. */
     if ((file->stage < STAGE_STUCK || awaited->is_reading) && !take_file(turn, file, error))
         return false;
@@ -296,6 +315,8 @@ static bool take_listed_files(struct turn *turn, struct error *error)
     struct awaited_file awaited = {0};
     bool ok = (!feed->route.settings->waits_for_refused || take_awaited_file(turn, &awaited, error)) &&
               (awaited.name != NULL || take_files_in_order(turn, error));
+    if (ok && awaited.why != NULL && turn->has_namesake && turn->trouble.message[0] == '\0')
+        explain_namesake(turn, &awaited);
     /* The route's state says so by itself, but a single pull must not seem to have found nothing to do. */
     if (ok && feed->is_once && awaited.why != NULL && turn->trouble.message[0] == '\0')
         error_set(&turn->trouble, "%s was set aside: %s", awaited.name, awaited.why);
@@ -315,7 +336,8 @@ static bool take_files(struct feed *feed, struct error *error)
               file_list_renew(feed, turn.directory, error) && take_listed_files(&turn, error);
     closedir(turn.directory);
     free((void *)turn.held_names.items);
-    return ok && (turn.trouble.message[0] == '\0' || error_set(error, "%s", turn.trouble.message));
+    feed->has_refused = ok && turn.trouble.message[0] != '\0';
+    return feed->has_refused ? error_set(error, "%s", turn.trouble.message) : ok;
 }
 
 static bool check(const struct route_settings *route, struct error *warning, struct error *error)

@@ -14,5 +14,5 @@ void page_shifts_free(struct page_shifts *shifts);
 void page_shifts_note(struct page_shifts *shifts, const char *url, size_t count, const record_digests *known);
 /* For when page `number` has come, and is not yet committed. Fails if records lie between it and the page
  * that was noted. That proves something only if it was asked for after the noted one had come. */
-MUST_CHECK bool page_shifts_check(struct page_shifts *shifts, int64_t number, bool has_records,
+MUST_CHECK bool page_shifts_check(struct page_shifts *shifts, int64_t number, const struct page_content *next,
                                   struct error *error);

@@ -239,7 +239,7 @@ static bool read_page(struct page_pull *pull, const struct page *page, const cha
     pull->record_count = content.record_count;
     pull->feed->is_hopeless = !ok;
     if (ok && pull->shifts != NULL) {
-        ok = page_shifts_check(pull->shifts, pull->number, content.record_count > 0, error);
+        ok = page_shifts_check(pull->shifts, pull->number, &content, error);
         page_shifts_note(pull->shifts, url, content.records.count, &content.records);
         pull->last_record = content.records.count > 0 ? content.records.items[content.records.count - 1] : 0;
     }

@@ -2,12 +2,14 @@
 
 #include "base/numbers.h"
 #include "base/system.h"
+#include "core/retry.h"
 #include "meter/meter.h"
 #include "store/call.h"
 #include "store/parking.h"
 #include "store/session.h"
 #include "store/witness.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -15,6 +17,7 @@ enum {
     DUE_BYTES = 2 * 1024 * 1024,
     COUNT_EVERY_MS = 1000,
     RENEWALS_PER_LEASE = 5,
+    RESTARTS_MAX = 3, /* each sends the first pages again */
     SILENCE_MS_MIN = 2000,
     ROWS_A_MILLISECOND = 2, /* that even a slow server parks */
 };
@@ -313,6 +316,30 @@ void intake_store_release(struct intake_store *store, bool has_succeeded, const 
         clear(&row);
 }
 
+void intake_store_release_refusing(struct intake_store *store, const char *trouble, const char *schedule,
+                                   struct error *error)
+{
+    const struct retry_policy *retry = &store->route->policy.retry;
+    struct buffer waits = {0};
+    for (int32_t attempts = 1; attempts <= RESTARTS_MAX; attempts++)
+        buffer_append_format(&waits, "%c%" PRId64, attempts == 1 ? '[' : ',',
+                             retry_backoff_ms(retry, attempts));
+    buffer_append_byte(&waits, ']');
+    struct params *params = begin_call(store);
+    put_int8(params_scalar(params), store->token);
+    put_text(params_scalar(params), trouble);
+    put_json(params_scalar(params), schedule);
+    put_json(params_scalar(params), buffer_string(&waits));
+    struct row row;
+    struct error ignored;
+    if (call(store, "_feed_refuse", 0, &row, &ignored)) {
+        if (schedule != NULL)
+            error_set(error, "%s", get_text(&row));
+        clear(&row);
+    }
+    buffer_deinit(&waits);
+}
+
 bool intake_store_basis(struct intake_store *store, const char *offered, struct watermark_basis *basis,
                         struct error *error)
 {
@@ -410,6 +437,7 @@ void awaited_file_deinit(struct awaited_file *file)
 {
     free(file->name);
     free(file->why);
+    free(file->inode);
 }
 
 bool intake_store_awaited_file(struct intake_store *store, struct awaited_file *file, struct error *error)
@@ -425,6 +453,12 @@ bool intake_store_awaited_file(struct intake_store *store, struct awaited_file *
     file->is_reading = get_bool(&row);
     file->record_count = get_int(&row, 0);
     file->copy_number = (int)get_int(&row, 0);
+    file->is_stuck = get_bool(&row);
+    file->was_read = get_bool(&row);
+    file->inode = string_copy(get_text(&row));
+    file->modified_ns = get_int(&row, 0);
+    file->size = get_int(&row, 0);
+    file->digest = get_digest(&row);
     clear(&row);
     return true;
 }

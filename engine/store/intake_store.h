@@ -76,6 +76,10 @@ void intake_store_note_fault(struct intake_store *store, const char *fault);
  * on after `retry_ms`, or never if that is -1. */
 void intake_store_release(struct intake_store *store, bool has_succeeded, const char *trouble,
                           int64_t retry_ms);
+/* In place of that, for a turn that could read its source and has failed at what that holds. A pull with a
+ * `schedule` starts anew soon, a few times, and `error` is replaced by one that also says when. */
+void intake_store_release_refusing(struct intake_store *store, const char *trouble, const char *schedule,
+                                   struct error *error);
 
 /* A SQL pull's memory; see sql/2_engine/pulled_ranges.sql. */
 
@@ -165,7 +169,15 @@ struct awaited_file {
     char *why;  /* it was set aside, or NULL */
     bool is_reading;
     int64_t record_count;
-    int copy_number; /* among the files of its name that lie aside */
+    int copy_number; /* among the files of its name that lie aside; 0 if it was not set aside */
+    bool is_stuck;   /* it grows, and has stayed in the directory */
+    bool was_read;   /* as far as it can be, so that only a change is worth another try */
+
+    /* As it was last found. */
+    char *inode; /* or NULL */
+    int64_t modified_ns;
+    int64_t size;
+    struct digest digest;
 };
 
 void awaited_file_deinit(struct awaited_file *file);

@@ -31,6 +31,7 @@ language sql volatile
 return case
     when schedule is null then true
     when (feed).run is not null then coalesce((feed).retry_at <= clock_timestamp(), true)
+    when (feed).restart_at <= clock_timestamp() then schedule <> '{}'
     -- The database's clock has been set back, and waiting for it to catch up could take any time.
     when (feed).started_at > clock_timestamp() + interval '1 minute' then schedule <> '{}'
     -- A pull that failed for good before its first page can send nothing twice, so its cause's end need not wait for its turn.
@@ -83,7 +84,8 @@ begin
         started_at = case when v_feed.run is null then clock_timestamp() else f.started_at end,
         run = coalesce(v_feed.run, p_version), page = case when v_feed.run is null then 0 else f.page end,
         cursor = case when v_feed.run is not null then f.cursor end, last_page = case when v_feed.run is not null then f.last_page end,
-        watermark = v_feed.watermark, watermark_basis = v_feed.watermark_basis, retry_at = null, turn_at = clock_timestamp()
+        watermark = v_feed.watermark, watermark_basis = v_feed.watermark_basis, retry_at = null, turn_at = clock_timestamp(),
+        restart_at = null, restart_count = case when f.restart_at is null and v_feed.run is null then 0 else f.restart_count end
     where f.route_id = p_route
     returning 'ours', f.run, f.page, f.cursor, f.watermark, f.last_page into status, run, page, cursor, watermark, last_page;
     select name into open_file from siding._files where route_id = p_route and state = 'reading' order by id desc limit 1;
@@ -99,7 +101,7 @@ begin
 end $$;
 
 -- `p_progress` may have page, cursor, last_page, watermark, recheck_below and ended; range, as _keep_range takes it; and
--- file, with id, record_count, records_digest, state, error and awaited_copy.
+-- file, with id, record_count, records_digest, state, error, awaited_copy and is_missing.
 create or replace function siding._feed(
     p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_progress jsonb, p_unwanted bigint,
     -- As _park takes them.
@@ -131,11 +133,11 @@ begin
 
     update siding._files f
     set record_count = n.record_count, dropped_count = f.dropped_count + p_unwanted, state = n.state, error = n.error,
-        awaited_copy = n.awaited_copy,
+        awaited_copy = case when n.state = 'reading' then f.awaited_copy else n.awaited_copy end, is_missing = n.is_missing is true,
         records_digest = coalesce(decode(n.records_digest, 'hex'), f.records_digest),
         ended_at = case when n.state <> 'reading' then clock_timestamp() end
     from jsonb_to_record(p_progress -> 'file')
-         n (id bigint, record_count bigint, records_digest text, state text, error text, awaited_copy integer)
+         n (id bigint, record_count bigint, records_digest text, state text, error text, awaited_copy integer, is_missing boolean)
     where f.id = n.id and f.route_id = p_route;
     -- A turn may take in a page and then fail as the last one did. One that has gone on for a while has got past that.
     update siding._feeds set fault = null, fault_since = null
@@ -161,7 +163,7 @@ create or replace function siding._feed_note_fault(p_route integer, p_token bigi
 language plpgsql as $$
 begin
     update siding._feeds
-    set fault = p_fault,
+    set fault = p_fault, has_refused = false,
         fault_since = case when p_fault is not null then coalesce(fault_since, siding._feed_fault_began(p_route, clock_timestamp())) end
     where route_id = p_route and token = p_token;
 end $$;
@@ -174,7 +176,7 @@ language plpgsql as $$
 begin
     update siding._feeds
     set token = null, free_at = '-infinity', retry_at = clock_timestamp() + siding._ms(p_retry_ms),
-        run = case when p_retry_ms is not null then run end,
+        run = case when p_retry_ms is not null then run end, has_refused = has_refused and p_trouble is null,
         fault = case when not p_has_succeeded then coalesce(p_trouble, fault) end,
         fault_since = case when p_trouble is not null then coalesce(fault_since, siding._feed_fault_began(
                                                                p_route, greatest(turn_at, clock_timestamp() - interval '5 seconds')))
@@ -182,4 +184,36 @@ begin
     where route_id = p_route and token = p_token;
     update siding._route_activity set last_error = p_trouble, last_error_at = clock_timestamp()
     where route_id = p_route and p_trouble is not null;
+end $$;
+
+-- Ends a turn that could read its source, and has failed at what that holds. A pull with a schedule starts anew after each of
+-- `p_waits_ms`, which is an array, and after that at its next time. Returns the trouble, with that outlook.
+create or replace function siding._feed_refuse(p_route integer, p_token bigint, p_trouble text, p_schedule jsonb, p_waits_ms jsonb)
+returns text
+language plpgsql as $$
+declare
+    v_feed       siding._feeds;
+    v_restart_at timestamptz;
+    v_next_at    timestamptz;
+begin
+    select * into v_feed from siding._feeds where route_id = p_route and token = p_token for no key update;
+    if not found then
+        return p_trouble;
+    end if;
+    if p_schedule <> '{}' then
+        v_restart_at := clock_timestamp() + siding._ms((p_waits_ms ->> v_feed.restart_count)::bigint);
+        v_next_at := least(v_restart_at, v_feed.started_at + siding._ms((p_schedule ->> 'every_ms')::bigint));
+        p_trouble := p_trouble || '; the pull starts anew at '
+                     || case when v_next_at is null then 'the next time of its cron'
+                             else siding._word_time(greatest(v_next_at, clock_timestamp())) end;
+    end if;
+    perform siding._feed_release(p_route, p_token, false, p_trouble, null);
+    update siding._feeds set has_refused = true, restart_at = v_restart_at, restart_count = restart_count + (v_restart_at is not null)::integer
+    where route_id = p_route;
+    -- A file that was set aside makes the route `failing` by itself, and has had its notice.
+    update siding._feeds set fault = null, fault_since = null
+    where route_id = p_route
+      and exists (select from siding._files f join siding._routes r on r.id = f.route_id and r.resets = f.resets
+                  where f.route_id = p_route and f.awaited_copy is not null and f.state = 'set aside');
+    return p_trouble;
 end $$;

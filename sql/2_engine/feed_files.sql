@@ -38,11 +38,13 @@ end $$;
 
 -- The file that must go before all others: one that is being read, or that was set aside. All is null if there is none.
 create or replace function siding._feed_awaited_file(
-    p_route integer, out id bigint, out name bytea, out why text, out is_reading boolean, out record_count bigint, out copy_number bigint)
+    p_route integer, out id bigint, out name bytea, out why text, out is_reading boolean, out record_count bigint, out copy_number bigint,
+    out is_stuck boolean, out was_read boolean, out inode text, out modified_ns bigint, out size bigint, out digest bytea)
 language plpgsql as $$
 begin
-    select f.id, f.name, case when f.state = 'set aside' then f.error end, f.state = 'reading', f.record_count, f.awaited_copy
-    into id, name, why, is_reading, record_count, copy_number
+    select f.id, f.name, case when f.state = 'set aside' then f.error end, f.state = 'reading', f.record_count, f.awaited_copy,
+           f.is_stuck, f.state = 'set aside' and not f.is_missing, f.inode, f.modified_ns, f.size, f.digest
+    into id, name, why, is_reading, record_count, copy_number, is_stuck, was_read, inode, modified_ns, size, digest
     from siding._files f
     where f.route_id = p_route and f.resets = (select r.resets from siding._routes r where r.id = p_route)
       and (f.state = 'reading' or f.awaited_copy is not null and f.state = 'set aside')
@@ -64,6 +66,8 @@ declare
     v_latest siding._files;
     v_file      siding._files;
     v_was_stuck boolean := false;
+    v_copy      integer := (select max(f.awaited_copy) from siding._files f
+                            where f.route_id = p_route and f.awaited_copy is not null and f.resets = v_resets and f.name = p_name);
 begin
     is_ours := siding._feed_keep(p_route, p_token, p_version, p_hold_ms);
     if not is_ours then
@@ -125,7 +129,9 @@ begin
     set state = 'set aside', error = 'it was changed or removed before it had been read to its end', ended_at = clock_timestamp()
     where f.route_id = p_route and f.state = 'reading' and f.id <> v_file.id;
     update siding._files f
-    set repeat_count = f.repeat_count + is_repeat::integer, state = case when is_done then 'done' else 'reading' end
+    set repeat_count = f.repeat_count + is_repeat::integer, state = case when is_done then 'done' else 'reading' end,
+        -- Whoever goes on with a correction must know where it lies.
+        awaited_copy = case when not is_done then v_copy end
     where f.id = v_file.id;
     update siding._files f
     set inode = p_inode, modified_ns = p_modified_ns, is_archived = false, is_growing = f.is_growing or p_is_followed

@@ -23,7 +23,8 @@ begin
         insert into siding._told_troubles values (p_route.id, v_trouble.subject, v_trouble.state, v_trouble.since)
         on conflict (route_id, subject) do update set state = excluded.state, since = excluded.since, quiet_at = null;
         -- _notice_files tells of each file.
-        perform siding._add_notice(p_route.id, p_channels, v_trouble.state, v_trouble.since, p_description => v_trouble.cause)
+        perform siding._add_notice(p_route.id, p_channels, case v_trouble.subject when 'intake' then 'intake_failing' else v_trouble.state end,
+                                   v_trouble.since, p_description => v_trouble.cause)
         where v_trouble.subject <> 'files';
     end loop;
 end $$;
@@ -43,6 +44,8 @@ begin
           and case told.subject
               when 'target' then told.since < (select last_delivered_at from siding._route_activity where route_id = p_route)
               when 'source' then told.quiet_at < clock_timestamp() - interval '3 seconds'
+              when 'intake' then told.quiet_at < clock_timestamp() - interval '3 seconds'
+                                 and not exists (select from siding._feeds where route_id = p_route and restart_count > 0 and run is not null)
               else true end
         returning *
     loop
@@ -51,6 +54,7 @@ begin
             p_description => case v_told.subject when 'process' then 'A process runs the route again.'
                                                  when 'target' then 'The target accepts messages again.'
                                                  when 'source' then 'The source can be read again.'
+                                                 when 'intake' then 'What the source holds is taken in again.'
                                                  else 'What was set aside has been replaced, or is a day old. A file that is still set aside has not been sent.' end);
     end loop;
 end $$;

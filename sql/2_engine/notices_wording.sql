@@ -101,6 +101,9 @@ begin atomic
          'Remove the cause. Groups that are retrying then go on by themselves, and those that are blocked need releasing.'),
         ('failing_ended', 'the route has stopped failing', 'The failures that began at %s have ended.',
          'Check whether any group is blocked, and release it.'),
+        ('intake_failing', 'the route cannot take in what its source holds',
+         'The source can be read, but the route has been held up by its content since %s. What is parked is still being sent.',
+         'Remove the cause. Siding keeps trying.'),
         ('source_away', 'the source cannot be read',
          'The route has not been able to read its source since %s. What is parked is still being sent.',
          'Bring the source back, or correct its settings and send SIGHUP. Siding keeps trying.'),
@@ -135,7 +138,8 @@ begin
     when 'stale' then
         subject := v_groups || ' stale';
         v_what := 'Messages have been parked for longer than notify.stale_after.';
-    when 'outage', 'outage_ended', 'failing', 'failing_ended', 'source_away', 'source_away_ended', 'stopped', 'stopped_ended' then
+    when 'outage', 'outage_ended', 'failing', 'failing_ended', 'source_away', 'source_away_ended', 'stopped', 'stopped_ended',
+         'intake_failing' then
         select t.subject, t.what, t.advice into subject, v_what, v_advice from siding._word_trouble(p_notice.kind, v_since) t;
         v_why := coalesce(p_notice.description, 'The log has the details.');
         v_how := format('SELECT * FROM siding.routes WHERE route = %L;', v_route);
@@ -144,12 +148,15 @@ begin
         v_what := 'The route could not read all of it. ' || case when (select waits_for_refused from siding._routes where id = p_notice.route_id)
             then 'It reads no later file until you have dealt with this one.'
             else 'Later files are taken in, so their messages go before those that it still holds.' end;
-        v_why := (select coalesce(string_agg(left(siding._readable(name), 80) || ': ' || left(error, 250), e'\n' order by ended_at),
+        v_why := (select coalesce(string_agg(left(siding._readable(name), 80) || ': ' || regexp_replace(error, '^(.{150}).{3,}(.{250})$', '\1...\2'),
+                                             e'\n' order by ended_at),
                                   'It has been tried again since.')
                   from (select * from siding._files
                         where route_id = p_notice.route_id and ended_at >= p_notice.since and state = 'set aside'
                         order by ended_at limit 5) first_files);
-        v_advice := 'Correct the file and move it back into the directory, or give it up with siding.skip_file. To see all that are set aside:';
+        v_advice := case when (select waits_for_refused from siding._routes where id = p_notice.route_id)
+                    then 'Correct the file where it lies' else 'Correct the file and move it back into the directory' end
+                    || ', or give it up with siding.skip_file. To see all that are set aside:';
         v_how := format('SELECT * FROM siding.files WHERE route = %L AND state = ''set aside'';', v_route);
     when 'throttled' then
         subject := 'the target asks for fewer requests';

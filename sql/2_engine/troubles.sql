@@ -17,7 +17,7 @@ where p.source_fault is not null
 union all
 select f.route_id, f.fault, f.fault_since
 from siding._feeds f join siding._routes r on r.id = f.route_id
-where f.fault is not null and r.source in ('pull', 'files');
+where f.fault is not null and not f.has_refused and r.source in ('pull', 'files');
 
 -- Null unless every part of it is known.
 create or replace view siding._lags as
@@ -36,7 +36,8 @@ join siding._files f on f.route_id = r.id and f.resets = r.resets and f.state = 
 where r.source = 'files'
   and f.ended_at >= least(now() - interval '24 hours', (select max(ended_at) from siding._files where route_id = r.id))
   and not exists (select from siding._files later
-                  where later.route_id = r.id and later.name = f.name and later.ended_at > f.ended_at and later.state = 'done');
+                  where later.route_id = r.id and later.name = f.name and later.ended_at > f.ended_at
+                    and (later.state = 'done' or later.awaited_copy is not null));
 
 -- Requests that have been open for a while, with none answered. A delivery by another process is an answer too. The wait is a little
 -- over the targets' default timeout, so that what hangs there is an outage straight away.
@@ -86,6 +87,11 @@ where r.group_by = 'none'
 union all
 select f.route_id, 'source', 'source_away', f.cause, f.since, f.since + interval '8 seconds', f.since + interval '8 seconds'
 from siding._source_faults f
+union all
+-- The source can be read, and what it holds cannot be taken in.
+select f.route_id, 'intake', 'failing', f.fault, f.fault_since, f.fault_since + interval '8 seconds', f.fault_since + interval '8 seconds'
+from siding._feeds f join siding._routes r on r.id = f.route_id
+where f.fault is not null and f.has_refused and r.source in ('pull', 'files')
 union all
 -- What may still be answered in time is worth no notice. A timeout above its default, which for a pull is a minute, says that
 -- long waits are expected, and so they are only `slow`.

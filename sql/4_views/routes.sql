@@ -59,7 +59,7 @@ where r.id = any ((select siding._routes_for('viewer'))::integer[])
 select siding._describe('routes',
     'Each route''s state, and how much of it is parked.',
     'route', 'The route''s name, from the configuration.',
-    'state', 'running, paused, halted (Siding has stopped it or one of its partitions), maintenance, source_away (its source cannot be read), outage (the target is away), failing (the target accepts nothing, or a file was set aside), slow (requests have long been open without an answer, but within their timeout), throttled (the target asks for fewer requests), full (the error table is at its limit) or stopped (no siding run is running it).',
+    'state', 'running, paused, halted (Siding has stopped it or one of its partitions), maintenance, source_away (its source cannot be read), outage (the target is away), failing (the target accepts nothing, a file was set aside, or what the source holds cannot be taken in), slow (requests have long been open without an answer, but within their timeout), throttled (the target asks for fewer requests), full (the error table is at its limit) or stopped (no siding run is running it).',
     'state_since', 'Since when it has been in that state.',
     'group_count', 'How many of its groups are parked.',
     'message_count', 'How many of its messages are parked.',

@@ -99,7 +99,43 @@ def test_record_that_leaves_the_list_in_mid_pull_fails_it(siding, api, target, q
     log = siding.install(pulled(api, target, query, pages=pages)).command("pull", expect=1).log
 
     assert "page 1 has changed during the pull" in log
-    assert "shifted_page: accept" in log
+    assert log.index("safe to pull again") < log.index("shifted_page: accept") < log.index("can lose records")
+
+
+@pytest.mark.parametrize("shift_count", [3, 4])
+def test_scheduled_pull_starts_anew_after_a_shift_three_times(siding, api, target, db, shift_count):
+    def shifting(request):
+        """Each try asks for the pages 1, 2 and 1."""
+        count = len(api.requests)
+        return page_from(1) if count % 3 == 0 and count <= 3 * shift_count else by_page(request)
+
+    api.script = shifting
+    siding.start(pulled(api, target, options={"retry": {"backoff": "10ms"}}))
+    if shift_count == 3:
+        wait_for_value(lambda: len({each.body for each in target.requests}), len(ORDERS))
+        return
+    next_hour = "select siding._word_time(max(started_at) + interval '1 hour') from siding._feeds"
+    last_error = "select last_error from siding.routes"
+    wait_for(lambda: f"starts anew at {db.value(next_hour)}" in (db.value(last_error) or ""), "the last try")
+    assert len(api.requests) == 12
+    db.execute("update siding._feeds set fault_since = fault_since - interval '1 minute'")
+    assert db.rows("select state, source_is_up, cause = last_error from siding.routes") == [
+        ("failing", True, True)
+    ]
+    db.execute("select siding._notice_troubles(id, '{webhook}') from siding._routes")
+    subjects = db.column("select (siding._word_notice(n)).subject from siding._notices n")
+    assert ["cannot take in" in each for each in subjects] == [True]
+
+
+def test_list_that_grows_at_its_front_loses_nothing_and_is_warned_of(siding, api, target):
+    api.script = lambda request: page_from(
+        int(asked(request, "skip")), ORDERS[2 * (len(api.requests) == 1) :]
+    )
+    log = siding.install(pulled(api, target, "?skip={offset}")).command("pull").log
+    siding.command("drain")
+
+    assert "page 2 repeats 2 records" in log
+    assert {each.body for each in target.requests} == {each.body for each in ORDERS[2:]}
 
 
 def test_pull_that_checks_for_shifts_compares_each_page_before_it_asks_for_more(siding, api, target):

@@ -6,9 +6,7 @@ import pytest
 
 from harness import on_classic, on_kafka, orders, route, wait_for_value
 from harness.batches import BY_CUSTOMER, batch
-from harness.inbound import append, drop, files, from_files, pulled
-
-CSV = {"split": "csv", "group_by": "json:/customer"}
+from harness.inbound import CSV, append, drop, files, from_files, pulled, table, taken
 
 
 @pytest.fixture
@@ -16,15 +14,6 @@ def inbound(siding):
     folder = siding.folder / "in"
     folder.mkdir()
     return folder
-
-
-def table(*rows):
-    return "".join(f"{row}\n" for row in ("customer,n", *rows)).encode()
-
-
-def taken(siding, db):
-    """The values of n that one more pull adds."""
-    return "".join(each[-3] for each in pulled(siding, db))
 
 
 def test_later_files_wait_in_every_process_and_the_corrected_one_goes_first(siding, inbound, target, db):
@@ -39,8 +28,7 @@ def test_later_files_wait_in_every_process_and_the_corrected_one_goes_first(sidi
     siding.run()
     wait_for_value(lambda: db.value("select state from siding.routes"), "failing")
     assert "no later file is read" in db.value("select cause from siding.routes")
-    (inbound / "set-aside" / "monday").write_bytes(table("A,1", "A,2"))
-    (inbound / "set-aside" / "monday").rename(inbound / "monday")
+    drop(inbound / "set-aside", "monday", table("A,1", "A,2"))
 
     assert [each.body for each in target.wait_for_count(3)] == [
         b'{"customer":"A","n":"%d"}' % n for n in (1, 2, 3)
@@ -55,7 +43,7 @@ def test_senders_next_file_of_the_same_name_is_no_correction_and_a_skip_is_on_re
     drop(inbound, "daily", table("A,1,x"))
     assert taken(siding, db) == ""
     drop(inbound, "daily", table("A,2"))
-    assert "set-aside/daily is still set aside" in siding.command("pull", expect=1).log
+    assert f"belongs at {inbound}/set-aside/daily" in siding.command("pull", expect=1).log
     assert db.groups() == {}
 
     assert "has set no file" in siding.command("skip-file", "orders", "weekly", expect=1).log
@@ -66,11 +54,13 @@ def test_senders_next_file_of_the_same_name_is_no_correction_and_a_skip_is_on_re
     assert skips == [("daily", "entered by hand")]
 
     drop(inbound, "daily", table("A,3,x"))
+    assert f"is at {inbound}/set-aside/daily.2," in siding.command("pull", expect=1).log
+    assert "set-aside/daily.2," in db.value("select error from siding.files where state = 'set aside'")
+    drop(inbound / "set-aside", "daily", table("A,1"))
     assert taken(siding, db) == ""
-    drop(inbound, "daily", table("A,3"))
-    assert taken(siding, db) == ""
-    (inbound / "set-aside" / "daily.2").unlink()
+    drop(inbound / "set-aside", "daily.2", table("A,3"))
     assert taken(siding, db) == "3"
+    assert (siding.folder / "done" / "daily.2").read_bytes() == table("A,3")
 
 
 def test_growing_file_with_a_bad_record_holds_the_others_until_it_is_given_up(siding, inbound, target, db):

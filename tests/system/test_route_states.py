@@ -184,8 +184,7 @@ def test_target_that_accepts_nothing_is_told_from_one_customer_who_is_refused(
     targets["refusing"].start()
     for name in ("broken", "login", "retrying"):
         targets[name].script = lambda request: 200
-    (folder / "set-aside" / "large").unlink()
-    (folder / "large").write_bytes(b"x")
+    (folder / "set-aside" / "large").write_bytes(b"x")
     wait_for_value(
         lambda: told(chat),
         {name: [state, f"{state}_ended"] for name, (state, _) in troubles.items()}

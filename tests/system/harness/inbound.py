@@ -2,6 +2,8 @@
 
 from .siding import route
 
+CSV = {"split": "csv", "group_by": "json:/customer"}
+
 
 def from_files(inbound, target, source=None, **options):
     files = {"directory": str(inbound), "every": "50ms", "settle": "0ms", **(source or {})}
@@ -28,3 +30,12 @@ def pulled(siding, db):
 def append(path, content):
     with open(path, "ab") as file:
         file.write(content)
+
+
+def table(*rows):
+    return "".join(f"{row}\n" for row in ("customer,n", *rows)).encode()
+
+
+def taken(siding, db):
+    """The values of n that one more pull adds."""
+    return "".join(each[-3] for each in pulled(siding, db))
