@@ -102,7 +102,7 @@ union all
 -- After a rewind, every group is in doubt for a while.
 select d.route_id, 'answer', 'slow',
        format('the target may still apply requests of which the database has lost the record, so nothing is sent until %s',
-              siding._word_time(d.ends_at)), rewind.noticed_at, '-infinity', null
+              to_char(d.ends_at at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC"')), rewind.noticed_at, '-infinity', null
 from siding._routes r,
      lateral (select * from siding._doubts where route_id = r.id and group_tag = '' and ends_at > clock_timestamp() limit 1) d,
      lateral (select noticed_at from siding._incidents where route_id = r.id and kind = 'database_rewound'
