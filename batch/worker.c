@@ -87,6 +87,11 @@ bool worker_has_stopped(const struct worker *worker)
     return chores_have_stopped(worker->chores);
 }
 
+void worker_renew_patience(struct worker *worker)
+{
+    worker->give_up_ms = NEVER_MS;
+}
+
 bool worker_has_given_up(const struct worker *worker)
 {
     return worker->gate.now_ms >= worker->give_up_ms;

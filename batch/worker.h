@@ -44,3 +44,5 @@ void worker_stop(struct worker *worker);
 bool worker_has_stopped(const struct worker *worker);
 /* Whether it has been stopping, with no request open, for longer than the database's timeout. */
 bool worker_has_given_up(const struct worker *worker);
+/* Starts that time again, because the stop is waiting for something other than the database. */
+void worker_renew_patience(struct worker *worker);

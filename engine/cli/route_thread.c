@@ -71,6 +71,8 @@ static int64_t turn(struct route_thread *thread)
         wake_ms = min_i64(wake_ms, subscriber_turn(subscriber));
         chores_note_source_error(worker->chores, subscriber_take_error(subscriber));
         ready = ready && subscriber_is_ready(subscriber);
+        if (sequencer_waits_for_broker(subscriber_sequencer(subscriber)))
+            worker_renew_patience(worker);
     }
     atomic_store_explicit(&thread->phase, ready ? ROUTE_READY : ROUTE_STARTING, memory_order_relaxed);
     return wake_ms;

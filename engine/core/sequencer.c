@@ -127,6 +127,15 @@ bool sequencer_has_stopped(const struct sequencer *sequencer)
            list_is_empty(&sequencer->lanes) && sequencer->ended_loans.count == 0;
 }
 
+bool sequencer_waits_for_broker(const struct sequencer *sequencer)
+{
+    LIST_EACH (stream, &sequencer->streams, struct stream, link) {
+        if (stream->phase == PHASE_FINISHING)
+            return !sequencer->step_open;
+    }
+    return false;
+}
+
 size_t sequencer_unsettled_count(const struct sequencer *sequencer)
 {
     return sequencer->held_count;

@@ -128,6 +128,8 @@ int64_t sequencer_next_wake_ms(const struct sequencer *sequencer);
 /* Starts nothing more. Requests under way finish, and every stream is checkpointed and released. */
 void sequencer_stop(struct sequencer *sequencer);
 bool sequencer_has_stopped(const struct sequencer *sequencer);
+/* Whether a stop is waiting for a queue's broker, while the database has answered all that it was asked. */
+bool sequencer_waits_for_broker(const struct sequencer *sequencer);
 
 /* Messages in hand and not yet settled. */
 size_t sequencer_unsettled_count(const struct sequencer *sequencer);

@@ -39,10 +39,7 @@ def test_push_is_read_as_its_content_type_says_and_refused_if_it_does_not_fit(si
     assert status == 400
     assert "is not UTF-8 at byte 11; set the route's encoding" in str(answer)
     shown = "select group_key, payload from siding.parked_messages where route = %s order by id"
-    assert db.rows(shown, "orders") == [
-        *((name, f'{{"customer":"{name}"}}') for name in names.values()),
-        ("(unsplit)", "customer\nK\\366ln\n"),
-    ]
+    assert db.rows(shown, "orders") == [(name, f'{{"customer":"{name}"}}') for name in names.values()]
     assert db.rows(shown, "xml") == [(name, f"<a>{name}</a>") for name in names.values()]
     assert db.rows(shown, "older") == [("Köln", '{"customer":"Köln"}')]
     wait_for_value(

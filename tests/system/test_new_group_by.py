@@ -157,7 +157,9 @@ def test_queue_keeps_its_group_by_after_a_crash_even_with_nothing_parked(siding,
 @on_classic
 def test_stop_that_the_broker_does_not_answer_counts_as_a_crash(siding, broker, target, intercept):
     link = intercept(broker)
-    process = siding.start(route(broker.source(heartbeat="5m"), target, **BY_SHOP))
+    process = siding.start(
+        route(broker.source(heartbeat="5m"), target, **BY_SHOP), database={"timeout": "5s"}
+    )
     broker.publish([sale("A1", "north")])
     target.wait_for("A1")
     link.stall()
