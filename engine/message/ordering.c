@@ -155,14 +155,14 @@ static bool read_place(struct reader_state *state, const struct ordering *orderi
 }
 
 /* The table remembers these across upgrades, so what goes into the digest must never change. */
-static bool read_sighting(struct reader_state *state, struct selector *selector)
+static bool read_dedupe_id(struct reader_state *state, struct selector *selector)
 {
     if (selector == NULL)
         return true;
     if (!select_value(state, selector))
         return false;
     struct digest digest = digest_of(buffer_bytes(&state->value));
-    buffer_append_string(state->out, ",\"sighting\":\"");
+    buffer_append_string(state->out, ",\"dedupe_id\":\"");
     text_append_hex(state->out, (struct bytes){digest.bytes, sizeof(struct identity)});
     buffer_append_byte(state->out, '"');
     return true;
@@ -178,7 +178,7 @@ bool ordering_read(const struct ordering *ordering, const struct message *messag
 {
     struct buffer fields = {0};
     struct reader_state state = {.message = message, .out = &fields, .reason = reason};
-    bool ok = read_place(&state, ordering) && read_sighting(&state, ordering->dedupe_by);
+    bool ok = read_place(&state, ordering) && read_dedupe_id(&state, ordering->dedupe_by);
     if (ok)
         buffer_append_format(reading, "{%s}", buffer_string(&fields) + 1);
     buffer_deinit(&fields);

@@ -90,7 +90,7 @@ static void append_source(struct buffer *json, const struct health *health, cons
     buffer_append_string(json, "\"source\":{");
     if (fault_is_set(&health->source)) {
         append_member(json, "fault", health->source.cause);
-        buffer_append_format(json, "\"ago_ms\":%" PRId64 ",\"is_held\":%s,",
+        buffer_append_format(json, "\"ago_ms\":%" PRId64 ",\"is_assigned\":%s,",
                              system_now_ms() - health->source.since_ms, BOOLEAN(health->source_is_held));
     }
     buffer_append_format(json, "\"has_streams\":%s,\"listed\":[", BOOLEAN(health->has_streams));
@@ -209,7 +209,7 @@ void chore_store_note_reading(struct chore_store *store, const struct names *lis
 
 void chore_store_census(struct chore_store *store, chore_done_fn *done)
 {
-    begin(store, "_census", done);
+    begin(store, "_parked_totals", done);
     link_submit(store->link, &store->call);
 }
 

@@ -167,7 +167,7 @@ bool intake_store_has_room(struct intake_store *store, bool *has_room, struct er
     if ((limits->parked_messages > 0 || limits->parked_bytes > 0) &&
         system_now_ms() >= store->next_count_ms) {
         begin_call(store);
-        if (!call(store, "_census", 0, &row, error))
+        if (!call(store, "_parked_totals", 0, &row, error))
             return false;
         store->parked_messages = get_int(&row, 0);
         store->parked_bytes = get_int(&row, 0);

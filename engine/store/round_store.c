@@ -69,12 +69,12 @@ static void on_plan(struct call *call, PGresult *answer)
     store->plan_done(store->context);
 }
 
-void round_store_plan(struct round_store *store, int64_t token, int64_t hold_ms, plan_done_fn *done)
+void round_store_plan(struct round_store *store, int64_t token, int64_t takeover_ms, plan_done_fn *done)
 {
     struct params *params = &store->call.params;
     put_int4(params_scalar(params), store->route_id);
     put_int8(params_scalar(params), token);
-    put_int8(params_scalar(params), hold_ms);
+    put_int8(params_scalar(params), takeover_ms);
     put_text(params_scalar(params), store->request->group_key);
     put_bool(params_scalar(params), store->request->include_blocked);
     put_plan_bounds(store);

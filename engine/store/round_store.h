@@ -27,7 +27,7 @@ struct round_store *round_store_new(struct link *link, int32_t route_id, const s
 void round_store_free(struct round_store *store);
 
 /* One of these at a time. `done` fires once the call has committed, however long that takes. */
-void round_store_plan(struct round_store *store, int64_t token, int64_t hold_ms, plan_done_fn *done);
+void round_store_plan(struct round_store *store, int64_t token, int64_t takeover_ms, plan_done_fn *done);
 void round_store_run(struct round_store *store, const struct round *round, round_done_fn *done);
 
 /* The first plan that was made, or NULL. */

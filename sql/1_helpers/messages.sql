@@ -1,6 +1,6 @@
 -- What both people's actions and the engine do to parked messages.
 
--- Find a group's staged messages by `of_group`, which is what their index holds.
+-- Find a group's staged messages by `of_group`, which is the column of their index.
 create or replace view siding._staged as
 select group_id + 0 as of_group, * from siding._messages where stage is not null;
 
@@ -22,7 +22,7 @@ language sql stable as $$
     limit p_limit
 $$;
 
--- Whether the group holds messages that the drain splits instead of sending them.
+-- Whether the group contains messages that the drain splits instead of sending them.
 create or replace function siding._is_unsplit(route_splits boolean, group_key bytea) returns boolean
 language sql immutable
 return route_splits and substr(group_key, 1, 9) = '(unsplit)';
@@ -59,7 +59,7 @@ return exists (
     where m.id = p_message and greatest(m.lent_until, d.free_at) > clock_timestamp()
 );
 
--- Brings a group's state up to date after messages were taken out. The caller holds the lock on it.
+-- Brings a group's state up to date after messages were taken out. The caller has locked it.
 create or replace function siding._count_removed(p_group bigint, p_count bigint, p_bytes bigint) returns void
 language plpgsql as $$
 declare
@@ -86,7 +86,7 @@ begin
     perform siding._arrange_later(p_group);
 end $$;
 
--- Moves messages of one group to the history, undelivered. The caller holds the lock on the group's state.
+-- Moves messages of one group to the history, undelivered. The caller has locked the group's state.
 create or replace function siding._remove(
     p_group bigint, p_messages bigint[], p_action text, p_note text, p_actor text default session_user)
 returns bigint

@@ -27,7 +27,7 @@ create or replace function siding._pages() returns jsonb
 language sql stable
 return (select pages from siding._all_code_pages);
 
--- What translate() needs to turn a code page's bytes, read as Latin-1, into its characters. Null without a page.
+-- What translate() needs to convert a code page's bytes, read as Latin-1, into its characters. Null without a page.
 create or replace function siding._translation(page text, out bytes text, out characters text)
 language plpgsql immutable strict as $$
 begin

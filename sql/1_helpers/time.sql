@@ -20,7 +20,7 @@ return exists (
 );
 
 -- Why the route must not send now: 'paused', 'maintenance' or null.
-create or replace function siding._closure(route siding._routes) returns text
+create or replace function siding._pause_reason(route siding._routes) returns text
 language sql volatile
 return case
     when (route).paused_at is not null then 'paused'

@@ -8,7 +8,7 @@ declare
 begin
     if not exists (select from siding._minutes where route_id = p_route and minute = v_minute) then
         insert into siding._minutes select p_route, v_minute, p_delivered, p_failed, v_lag, message_count
-        from siding._census(p_route);
+        from siding._parked_totals(p_route);
         delete from siding._minutes where route_id = p_route and minute < v_minute - interval '24 hours';
     else
         update siding._minutes
@@ -29,7 +29,7 @@ begin
     if exists (select from siding._minutes where route_id = p_route and minute = p_minute and count_at > v_started) then
         return;
     end if;
-    v_parked := (select message_count from siding._census(p_route));
+    v_parked := (select message_count from siding._parked_totals(p_route));
     update siding._minutes
     set parked_peak = greatest(parked_peak, v_parked), count_at = v_started + 100 * (clock_timestamp() - v_started)
     where route_id = p_route and minute = p_minute;

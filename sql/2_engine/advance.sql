@@ -6,7 +6,7 @@
 --
 -- A fixed message may belong to another group now, so it is marked for reading first, wherever it stands.
 create or replace function siding._advance(
-    p_route siding._routes, p_token bigint, p_groups bigint[], p_turn_over bigint[], p_unsent bigint[],
+    p_route siding._routes, p_token bigint, p_groups bigint[], p_yields bigint[], p_unsent bigint[],
     p_room_bytes bigint, p_message_bytes bigint, p_started_at timestamptz, p_through_id bigint, p_include_blocked boolean,
     p_doubt_until timestamptz)
 returns bigint[]
@@ -68,7 +68,7 @@ begin
             when due_at is null and not v_batch then 'leave'
             when first_id > p_through_id then 'finish'
             when obstacle is not null then obstacle
-            when id in (select unnest(p_turn_over)) then 'yield'
+            when id in (select unnest(p_yields)) then 'yield'
             else 'send'
         end as wish
         from seen
@@ -76,7 +76,7 @@ begin
         select judged.*, mark.id as mark_id, case
             when mark.id is null then wish
             when sum(mark.size) over (order by place) - mark.size >= p_room_bytes
-                 or wish = 'read' and judged.id in (select unnest(p_turn_over)) then 'stay'
+                 or wish = 'read' and judged.id in (select unnest(p_yields)) then 'stay'
             else 'send'
         end as action
         from judged,

@@ -19,15 +19,15 @@ begin
     else
         insert into siding._processes as p
             (route_id, token, state, state_since, lag, expires_at, witness, cause, delivered_at, listed, has_streams,
-             source_fault, source_since, source_is_held)
+             source_fault, source_since, source_is_assigned)
         values (p_route, p_token, p_state, v_now, p_lag, v_now + siding._ms(p_valid_ms), p_witness,
                 p_evidence ->> 'cause', case when p_delivered > 0 then v_now end,
                 array(select jsonb_array_elements_text(v_source -> 'listed')), v_source ->> 'has_streams' is not distinct from 'true',
-                v_source ->> 'fault', v_now - siding._ms((v_source ->> 'ago_ms')::bigint), v_source ->> 'is_held' is not distinct from 'true')
+                v_source ->> 'fault', v_now - siding._ms((v_source ->> 'ago_ms')::bigint), v_source ->> 'is_assigned' is not distinct from 'true')
         on conflict (route_id, token) do update
         set state = excluded.state, lag = excluded.lag, expires_at = excluded.expires_at, witness = excluded.witness,
             cause = excluded.cause, delivered_at = coalesce(excluded.delivered_at, p.delivered_at), listed = excluded.listed,
-            has_streams = excluded.has_streams, source_fault = excluded.source_fault, source_is_held = excluded.source_is_held,
+            has_streams = excluded.has_streams, source_fault = excluded.source_fault, source_is_assigned = excluded.source_is_assigned,
             source_since = case when excluded.source_fault is not null then coalesce(p.source_since, excluded.source_since) end,
             state_since = case when p.state = excluded.state and p.expires_at > v_now then p.state_since else v_now end;
     end if;
@@ -60,7 +60,7 @@ begin
     intervened_ms := siding._last_intervention(p_route);
 end $$;
 
-create or replace function siding._census(p_route integer, out message_count bigint, out bytes bigint)
+create or replace function siding._parked_totals(p_route integer, out message_count bigint, out bytes bigint)
 language plpgsql stable as $$
 begin
     select coalesce(sum(t.message_count), 0), coalesce(sum(t.bytes), 0) into message_count, bytes

@@ -34,16 +34,17 @@ return case
     when (feed).restart_at <= clock_timestamp() then schedule <> '{}'
     -- The database's clock has been set back, and waiting for it to catch up could take any time.
     when (feed).started_at > clock_timestamp() + interval '1 minute' then schedule <> '{}'
-    -- A pull that failed for good before its first page can send nothing twice, so its cause's end need not wait for its turn.
+    -- A pull that failed for good before its first page can send nothing twice, so it is tried again ahead of its schedule.
     when schedule <> '{}' and (feed).page = 0 and (feed).fault is not null
          and (feed).started_at + greatest(interval '1 minute', ((feed).started_at - (feed).fault_since) / 4) <= clock_timestamp() then true
     when schedule ? 'every_ms' then coalesce((feed).started_at + siding._ms((schedule ->> 'every_ms')::bigint) <= clock_timestamp(), true)
     else siding._cron_has_passed(schedule -> 'cron', coalesce((feed).started_at, registered_at), clock_timestamp())
 end;
 
--- `status` is ours, busy or not due. A pull that has not ended goes on; otherwise one starts.
+-- `status` is ours, busy or not due. A pull that has not ended goes on; otherwise one starts. The work between
+-- this call and _feed_release is one poll of the source.
 create or replace function siding._feed_acquire(
-    p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_schedule jsonb,
+    p_route integer, p_token bigint, p_version bigint, p_lease_ms bigint, p_schedule jsonb,
     out status text, out reset_count integer, out ended_count bigint, out run bigint, out page bigint, out cursor text, out watermark text,
     out last_page text, out open_file bytea)
 language plpgsql as $$
@@ -80,21 +81,21 @@ begin
         v_feed.watermark_basis := null;
     end if;
     update siding._feeds f
-    set token = p_token, version = p_version, free_at = clock_timestamp() + siding._ms(p_hold_ms), resets = v_route.resets,
+    set token = p_token, version = p_version, free_at = clock_timestamp() + siding._ms(p_lease_ms), resets = v_route.resets,
         started_at = case when v_feed.run is null then clock_timestamp() else f.started_at end,
         run = coalesce(v_feed.run, p_version), page = case when v_feed.run is null then 0 else f.page end,
         cursor = case when v_feed.run is not null then f.cursor end, last_page = case when v_feed.run is not null then f.last_page end,
-        watermark = v_feed.watermark, watermark_basis = v_feed.watermark_basis, retry_at = null, turn_at = clock_timestamp(),
+        watermark = v_feed.watermark, watermark_basis = v_feed.watermark_basis, retry_at = null, polled_at = clock_timestamp(),
         restart_at = null, restart_count = case when f.restart_at is null and v_feed.run is null then 0 else f.restart_count end
     where f.route_id = p_route
     returning 'ours', f.run, f.page, f.cursor, f.watermark, f.last_page into status, run, page, cursor, watermark, last_page;
     select name into open_file from siding._files where route_id = p_route and state = 'reading' order by id desc limit 1;
 end $$;
 
-create or replace function siding._feed_keep(p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint) returns boolean
+create or replace function siding._feed_keep(p_route integer, p_token bigint, p_version bigint, p_lease_ms bigint) returns boolean
 language plpgsql as $$
 begin
-    update siding._feeds f set free_at = clock_timestamp() + siding._ms(p_hold_ms)
+    update siding._feeds f set free_at = clock_timestamp() + siding._ms(p_lease_ms)
     where route_id = p_route and token = p_token and version = p_version
       and resets = (select r.resets from siding._routes r where r.id = p_route);
     return found;
@@ -103,7 +104,7 @@ end $$;
 -- `p_progress` may have page, cursor, last_page, watermark, recheck_below and ended; range, as _keep_range takes it; and
 -- file, with id, record_count, records_digest, state, error, awaited_copy and is_missing.
 create or replace function siding._feed(
-    p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_progress jsonb, p_unwanted bigint,
+    p_route integer, p_token bigint, p_version bigint, p_lease_ms bigint, p_progress jsonb, p_unwanted bigint,
     -- As _park takes them.
     p_group_keys bytea[], p_groups integer[], p_streams integer[], p_identities uuid[], p_topics bytea[], p_partitions integer[],
     p_offsets bigint[], p_timestamps bigint[], p_keys bytea[], p_headers bytea[], p_bodies bytea[], p_failures jsonb[],
@@ -115,7 +116,7 @@ declare
     v_ended boolean := p_progress ? 'ended';
 begin
     perform siding._commit_durably();
-    if not siding._feed_keep(p_route, p_token, p_version, p_hold_ms) then
+    if not siding._feed_keep(p_route, p_token, p_version, p_lease_ms) then
         return false;
     end if;
     -- Before any group is locked, as in a report.
@@ -139,11 +140,11 @@ begin
     from jsonb_to_record(p_progress -> 'file')
          n (id bigint, record_count bigint, records_digest text, state text, error text, awaited_copy integer, is_missing boolean)
     where f.id = n.id and f.route_id = p_route;
-    -- A turn may take in a page and then fail as the last one did. One that has gone on for a while has got past that.
+    -- A poll may take in a page and then fail as the last one did. One that has gone on for a while has got past that.
     update siding._feeds set fault = null, fault_since = null
-    where route_id = p_route and fault is not null and turn_at < clock_timestamp() - interval '5 seconds';
+    where route_id = p_route and fault is not null and polled_at < clock_timestamp() - interval '5 seconds';
     update siding._feeds
-    set version = version + 1, free_at = clock_timestamp() + siding._ms(p_hold_ms),
+    set version = version + 1, free_at = clock_timestamp() + siding._ms(p_lease_ms),
         page = coalesce((p_progress ->> 'page')::bigint, page), cursor = p_progress ->> 'cursor',
         last_page = p_progress ->> 'last_page', watermark = coalesce(p_progress ->> 'watermark', watermark),
         recheck_below = coalesce((p_progress ->> 'recheck_below')::bigint, recheck_below),
@@ -158,7 +159,7 @@ language sql volatile
 return least(p_at_latest, (select min(source_silent_since) from siding._processes
                            where route_id = p_route and expires_at > clock_timestamp()));
 
--- A turn may spend many minutes on trying one page again. `p_fault` is null once that has succeeded.
+-- A poll may spend many minutes on trying one page again. `p_fault` is null once that has succeeded.
 create or replace function siding._feed_note_fault(p_route integer, p_token bigint, p_fault text) returns void
 language plpgsql as $$
 begin
@@ -168,7 +169,7 @@ begin
     where route_id = p_route and token = p_token;
 end $$;
 
--- A null `p_retry_ms` gives an unfinished pull up. A turn that was cut short has neither succeeded nor any `p_trouble`.
+-- A null `p_retry_ms` gives an unfinished pull up. A poll that was cut short has neither succeeded nor any `p_trouble`.
 create or replace function siding._feed_release(
     p_route integer, p_token bigint, p_has_succeeded boolean, p_trouble text, p_retry_ms bigint)
 returns void
@@ -179,7 +180,7 @@ begin
         run = case when p_retry_ms is not null then run end, has_refused = has_refused and p_trouble is null,
         fault = case when not p_has_succeeded then coalesce(p_trouble, fault) end,
         fault_since = case when p_trouble is not null then coalesce(fault_since, siding._feed_fault_began(
-                                                               p_route, greatest(turn_at, clock_timestamp() - interval '5 seconds')))
+                                                               p_route, greatest(polled_at, clock_timestamp() - interval '5 seconds')))
                            when not p_has_succeeded then fault_since end
     where route_id = p_route and token = p_token;
     update siding._route_activity set last_error = p_trouble, last_error_at = clock_timestamp()

@@ -47,7 +47,7 @@ begin
     ), firsts as materialized (
         select distinct on (digest) * from ids order by digest, place
     ), fresh as (
-        insert into siding._sightings as s (route_id, digest, resets, key_hash, expires_at, fingerprint)
+        insert into siding._dedupe_ids as s (route_id, digest, resets, key_hash, expires_at, fingerprint)
         select p_route.id, digest, p_route.resets, key_hash, v_now + siding._ms((p_route.ordering).dedupe_ms), fingerprint
         from firsts order by digest
         on conflict (route_id, digest) do update
@@ -75,7 +75,7 @@ begin
     if (p_route.ordering).dedupe_ms is null then
         return;
     end if;
-    v_digests := array(select (reading ->> 'sighting')::uuid from unnest(p_readings) reading);
+    v_digests := array(select (reading ->> 'dedupe_id')::uuid from unnest(p_readings) reading);
     copies := siding._seen_before(p_route, v_digests, p_fingerprints, p_key_hashes);
     if cardinality(copies) = 0 or (p_route.ordering).dedupe_ignores_content then
         return;
@@ -84,7 +84,7 @@ begin
     -- The id is remembered together with its other content too, so that only the first of such messages is kept.
     v_pairs := array(
         select case when u.place in (select unnest(copies))
-                         and u.fingerprint <> (select s.fingerprint from siding._sightings s
+                         and u.fingerprint <> (select s.fingerprint from siding._dedupe_ids s
                                                where s.route_id = p_route.id and s.digest = u.digest)
                     then encode(substr(sha256(uuid_send(u.digest) || int8send(u.fingerprint)), 1, 16), 'hex')::uuid end
         from unnest(v_digests, p_fingerprints) with ordinality u (digest, fingerprint, place) order by u.place);

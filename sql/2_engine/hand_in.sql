@@ -44,7 +44,7 @@ end $$;
 -- _advance. A group whose state a person has locked is neither: its claim ends.
 create or replace function siding._hand_in(
     p_route siding._routes, p_token bigint, p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[],
-    p_turn_over boolean[], p_readings jsonb[], p_room_bytes bigint, p_message_bytes bigint, p_through_id bigint,
+    p_yields boolean[], p_readings jsonb[], p_room_bytes bigint, p_message_bytes bigint, p_through_id bigint,
     p_doubt_until timestamptz,
     out marked bigint[], out marked_bytes bigint, out groups bigint[])
 language plpgsql as $$
@@ -62,11 +62,11 @@ begin
           order by (select key_hash from siding._groups where id = u.id) offset 0) o
     left join lateral (select claim, marked_id, spread_at from siding._groups where id = o.id for no key update) g on true;
     v_usual := array(
-        select (select (o.sent and o.failure is null and o.turn_over is not true and p_route.record_deliveries is not true
+        select (select (o.sent and o.failure is null and o.yields is not true and p_route.record_deliveries is not true
                         and not o.is_spread and state = 'ready' and attempts = 0 and num_nonnulls(last_error, last_response) = 0
                         and coalesce(due_at <= v_now, p_route.scheduled_drain and p_through_id is not null)) is true
                 from siding._group_states where group_id = o.id and o.mark is not null for update skip locked)
-        from unnest(p_groups, v_marks, p_sent, p_failures, p_turn_over, v_spread) o (id, mark, sent, failure, turn_over, is_spread));
+        from unnest(p_groups, v_marks, p_sent, p_failures, p_yields, v_spread) o (id, mark, sent, failure, yields, is_spread));
 
     select p.* into v_passed, marked, marked_bytes
     from (select array_agg(mark) as marks, array_agg(identity) as identities

@@ -1,4 +1,4 @@
--- Keeps the order of an inbox's batches. They are split side by side, each under its own key, but any two of them may hold the
+-- Keeps the order of an inbox's batches. They are split side by side, each under its own key, but any two of them may contain the
 -- same group. So their records wait in the inbox until every batch that could be split has been, and leave it in the order of
 -- their batches. refused_batches.sql says what a batch that cannot be split does to the later ones.
 

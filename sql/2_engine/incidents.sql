@@ -55,7 +55,7 @@ begin
     return v_description;
 end $$;
 
--- An incident that a source has noticed in one of its streams. A rewind that was recorded after the stream's last holder had
+-- An incident that a source has noticed in one of its streams. A rewind that was recorded after the stream's last owner had
 -- left it is the same one.
 create or replace function siding._note_incident(p_route integer, p_token bigint, p_kind text, p_stream text, p_sign text)
 returns text

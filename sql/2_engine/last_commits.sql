@@ -35,7 +35,7 @@ begin
                       where w.route_id = p_route and w.token = c.token and w.commit_count >= c.commit_count)
       -- The margin allows for a process's error in reckoning the database's time.
       and t.committed_at > coalesce(siding._forgotten_before(p_route) + interval '12 hours', '-infinity')
-      -- The first test holds whatever the clocks say. The second is for a rewind that another machine has noticed.
+      -- The first test is valid whatever the clocks say. The second is for a rewind that another machine has noticed.
       and c.token <> all (a.lost_witnesses)
       and not exists (select from siding._incidents i
                       where i.route_id = p_route and i.kind = 'database_rewound' and i.noticed_at >= t.committed_at

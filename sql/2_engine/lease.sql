@@ -38,13 +38,13 @@ begin
         return 'd';
     end if;
 
-    if exists (select from siding._former_holders where stream_id = v_stream.id and token = p_token and step >= p_step) then
+    if exists (select from siding._former_owners where stream_id = v_stream.id and token = p_token and step >= p_step) then
         return 'n';
     end if;
     if v_stream.token <> p_token then
-        delete from siding._former_holders
+        delete from siding._former_owners
         where stream_id = v_stream.id and (token = v_stream.token or left_at < clock_timestamp() - interval '1 day');
-        insert into siding._former_holders values (v_stream.id, v_stream.token, v_stream.step, clock_timestamp());
+        insert into siding._former_owners values (v_stream.id, v_stream.token, v_stream.step, clock_timestamp());
     end if;
 
     v_reset := v_stream.resets < p_route.resets;
@@ -52,7 +52,7 @@ begin
         delete from siding._receipts where stream_id = v_stream.id;
     end if;
     update siding._streams
-    set token = p_token, tenure = tenure + 1, step = p_step, free_at = p_free_at, inherited_at = stepped_at,
+    set token = p_token, epoch = epoch + 1, step = p_step, free_at = p_free_at, inherited_at = stepped_at,
         resets = greatest(resets, p_route.resets), halt_reason = null,
         -- A halted stream's last checkpoint says "from the start", and is kept for that. A queue's names no message.
         checkpoint = case when v_reset and halt_reason is null and p_route.source is distinct from 'rabbitmq'
@@ -70,7 +70,7 @@ returns text
 language plpgsql as $$
 declare
     v_id     integer;
-    v_tenure bigint;
+    v_epoch bigint;
 begin
     update siding._streams
     set step = p_step, free_at = p_free_at, checkpoint = coalesce(p_checkpoint, checkpoint), halt_reason = p_halt_reason,
@@ -78,7 +78,7 @@ begin
         -- A holder that has yet to write a checkpoint leaves the signs of a rewind as it found them. See _note_incident.
         stepped_at = case when p_checkpoint is null and stepped_at is not distinct from inherited_at then stepped_at else now() end
     where route_id = p_route and name = p_name and token = p_token and step < p_step and free_at is not null
-    returning id, tenure into v_id, v_tenure;
+    returning id, epoch into v_id, v_epoch;
 
     if not found then
         update siding._streams set free_at = p_free_at
@@ -87,13 +87,13 @@ begin
     end if;
 
     if p_receipts is not null then
-        insert into siding._receipts values (v_id, v_tenure, p_step, p_receipts);
+        insert into siding._receipts values (v_id, v_epoch, p_step, p_receipts);
     end if;
     if p_forget_through > 0 then
-        delete from siding._receipts where stream_id = v_id and tenure = v_tenure and step <= p_forget_through;
+        delete from siding._receipts where stream_id = v_id and epoch = v_epoch and step <= p_forget_through;
     end if;
     if p_forget_inherited then
-        delete from siding._receipts where stream_id = v_id and tenure < v_tenure;
+        delete from siding._receipts where stream_id = v_id and epoch < v_epoch;
     end if;
     return 'a';
 end $$;
@@ -110,7 +110,7 @@ begin
     select case when octet_length(s.checkpoint) >= 24 and s.stepped_at < (select rewound_at from siding._routes where id = p_route)
                 then overlay(s.checkpoint placing '\x00000000'::bytea from 21) else s.checkpoint end,
            (select string_agg(r.digests, '')
-            from (select digests, sum(octet_length(digests)) over (order by tenure desc, step desc) as bytes
+            from (select digests, sum(octet_length(digests)) over (order by epoch desc, step desc) as bytes
                   from siding._receipts where stream_id = s.id) r
             where r.bytes <= p_receipt_bytes),
            s.halt_reason, s.resets

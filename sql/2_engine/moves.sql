@@ -12,7 +12,7 @@ begin
             p_message."offset", p_message.timestamp_ms, p_message.topic, p_message.key, p_message.headers, p_message.body,
             p_message.edited, case when p_error is not null then jsonb_build_object('verdict', 'blocked', 'error', p_error) end,
             -- If dedupe has seen it already, it would be taken for its own duplicate.
-            case when p_message.rank is null then p_reading else p_reading - 'sighting' end,
+            case when p_message.rank is null then p_reading else p_reading - 'dedupe_id' end,
             p_message.holds_back, coalesce(p_message.moved_from, p_message.id));
     -- Neither row names the other group, so that erasing a group leaves no trace of its key.
     insert into siding._history (actor, action, route, group_key, message_id, detail)

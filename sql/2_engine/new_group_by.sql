@@ -35,7 +35,7 @@ begin
     perform from siding._routes where id = p_route for update;
     perform siding._refuse_while_in_use(p_route);
 
-    -- A holder that is only frozen must take its stream anew, which _attest will not let it. Its cleared messages become doubts.
+    -- An owner that is only frozen must take its stream anew, which _attest will not let it. Its cleared messages become doubts.
     update siding._streams set token = null where route_id = p_route and free_at is not null;
     delete from siding._drains where route_id = p_route;
     perform siding._doubt_claims(p_route, array(select id from siding._groups where route_id = p_route and claim is not null));

@@ -17,7 +17,7 @@ begin
           and not exists (select from siding._told_troubles told
                           where told.route_id = p_route.id and told.subject = t.subject and not siding._has_faded(told))
           -- A pause or a maintenance window is when people take a target or a broker away on purpose.
-          and (t.subject = 'process' or p_is_running and siding._closure(p_route) is null)
+          and (t.subject = 'process' or p_is_running and siding._pause_reason(p_route) is null)
         order by t.subject, t.state <> 'outage', t.since
     loop
         insert into siding._told_troubles values (p_route.id, v_trouble.subject, v_trouble.state, v_trouble.since)

@@ -1,6 +1,6 @@
 -- What a notice says: what has happened, why, and what to do.
 
--- Lines that hold keys or errors. In a chat they become a code block with nothing in it that could end the block,
+-- Lines that contain keys or errors. In a chat they become a code block with nothing in it that could end the block,
 -- make a link or call on people.
 create or replace function siding._quote_lines(p_channel text, p_lines text) returns text
 language sql immutable
@@ -168,7 +168,7 @@ begin
         subject := 'the error table is full';
         v_what := format('The route stopped reading at %s. New messages wait at the broker, and nothing is lost.', v_since);
         v_why := (select siding._count_of(message_count, 'message') || ' parked, in ' || pg_size_pretty(bytes)
-                         || ', which reaches the route''s limits' from siding._census(p_notice.route_id));
+                         || ', which reaches the route''s limits' from siding._parked_totals(p_notice.route_id));
         v_advice := 'Release or skip what is parked, or raise limits.parked_messages or limits.parked_bytes:';
     when 'database_rewound', 'records_removed', 'broker_reordered', 'reading_fails' then
         select i.subject, i.what, i.advice into subject, v_what, v_advice from siding._word_incident(p_notice) i;

@@ -20,7 +20,7 @@ end;
 
 -- Lists the groups to take. A run that has lost its claims plans again, with the start and mark that it had.
 create or replace function siding._plan(
-    p_route integer, p_token bigint, p_hold_ms bigint, p_group_key text, p_include_blocked boolean,
+    p_route integer, p_token bigint, p_takeover_ms bigint, p_group_key text, p_include_blocked boolean,
     inout started_at timestamptz, inout through_id bigint, out message_count bigint)
 language plpgsql as $$
 declare
@@ -50,7 +50,7 @@ begin
     )
     select coalesce(sum(t.message_count), 0) into message_count
     from planned join siding._group_totals t using (group_id);
-    update siding._drains set free_at = clock_timestamp() + siding._ms(p_hold_ms) where token = p_token;
+    update siding._drains set free_at = clock_timestamp() + siding._ms(p_takeover_ms) where token = p_token;
 end $$;
 
 -- Adds groups to the plan of a run that takes all groups: those that its own work has made ready.

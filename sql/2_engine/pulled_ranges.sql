@@ -5,13 +5,13 @@
 -- Returns what the watermark belongs to. That is `p_basis` until the first row has been taken, and for a watermark that
 -- was stored without one. `p_basis` has column, type, start as it is configured, and origin, which is the value of start.
 create or replace function siding._feed_basis(
-    p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_basis jsonb, p_rechecks boolean,
+    p_route integer, p_token bigint, p_version bigint, p_lease_ms bigint, p_basis jsonb, p_rechecks boolean,
     out column_name text, out type_name text, out origin text, out is_ours boolean)
 language plpgsql as $$
 declare
     v_feed siding._feeds;
 begin
-    is_ours := siding._feed_keep(p_route, p_token, p_version, p_hold_ms);
+    is_ours := siding._feed_keep(p_route, p_token, p_version, p_lease_ms);
     if not is_ours then
         return;
     end if;

@@ -16,7 +16,7 @@ return (
 );
 
 -- A source without a broker is read for as long as the process can reach the table, unless its pull or its files fail.
--- A turn that is under way may still bring what the source had at its start.
+-- A poll that is under way may still bring what the source had at its start.
 create or replace function siding._span_of_intake(p_process siding._processes) returns siding._read_span
 language sql volatile
 return (

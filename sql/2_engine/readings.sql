@@ -123,7 +123,7 @@ language plpgsql as $$
 declare
     v_marks     bigint;
     v_pages     bigint;
-    v_sightings bigint;
+    v_dedupe_ids bigint;
     v_pushes    bigint;
 begin
     delete from siding._marks
@@ -139,15 +139,15 @@ begin
     where (o.route_id, o.key_hash, o.run, o.through) = (p_route, old.key_hash, old.run, old.through);
     get diagnostics v_pages = row_count;
     -- Ids expire as fast as they come, so they go in larger batches.
-    delete from siding._sightings
+    delete from siding._dedupe_ids
     where route_id = p_route and digest = any (array(
-        select digest from siding._sightings where route_id = p_route and expires_at < now()
+        select digest from siding._dedupe_ids where route_id = p_route and expires_at < now()
         order by expires_at limit p_limit * 10 for update skip locked));
-    get diagnostics v_sightings = row_count;
+    get diagnostics v_dedupe_ids = row_count;
     delete from siding._pushes
     where route_id = p_route and key = any (array(
         select key from siding._pushes where route_id = p_route and expires_at < now()
         order by expires_at limit p_limit * 10 for update skip locked));
     get diagnostics v_pushes = row_count;
-    return greatest(v_marks, v_pages / 10, v_sightings / 10, v_pushes / 10, siding._prune_doubts(p_route, p_limit * 10) / 10);
+    return greatest(v_marks, v_pages / 10, v_dedupe_ids / 10, v_pushes / 10, siding._prune_doubts(p_route, p_limit * 10) / 10);
 end $$;

@@ -24,7 +24,7 @@ begin
 end $$;
 
 -- A queue whose last reader crashed or lost its connection, so that settled messages may come again. Their receipts are made from
--- their groups, and so hold only under the same group_by. The byte is the flag `is_in_use` of engine/core/queues.c.
+-- their groups, and so are valid only under the same group_by. The byte is the flag `is_in_use` of engine/core/queues.c.
 create or replace function siding._queue_left_open(p_route siding._routes) returns text
 language sql stable
 return (select min(name) from siding._streams

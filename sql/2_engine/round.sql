@@ -19,15 +19,15 @@ end $$;
 -- The drain's one transaction. See docs/design.md. Sending the same round twice changes nothing more.
 -- `alive` is false once the drain's claims have been taken from it. With `p_last` it gives them all up.
 create or replace function siding._round(
-    p_route integer, p_token bigint, p_round bigint, p_hold_ms bigint, p_last boolean,
+    p_route integer, p_token bigint, p_round bigint, p_takeover_ms bigint, p_last boolean,
     p_wanted integer, p_room_bytes bigint, p_message_bytes bigint,
     p_started_at timestamptz, p_through_id bigint, p_include_blocked boolean,
     -- One element for each claim that is handed in.
-    p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[], p_turn_over boolean[],
+    p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[], p_yields boolean[],
     p_readings jsonb[] default null,
     p_doubt_ms bigint default 0, -- retry.doubt_wait
     p_fresh integer default 0, p_newest integer default 0, p_oldest integer default 0, -- see _take_due
-    out alive boolean, out closure text, out taken integer, out marked integer, out next_due_ms bigint,
+    out alive boolean, out pause_reason text, out taken integer, out marked integer, out next_due_ms bigint,
     out plan text)
 language plpgsql as $$
 declare
@@ -38,11 +38,11 @@ declare
     v_put_off bigint[]; -- those of them that an earlier round has sent to the back of the plan
     v_marked  bigint[] := array[]::bigint[];
     v_more    boolean;
-    v_doubt   timestamptz := clock_timestamp() + siding._ms(p_hold_ms + nullif(p_doubt_ms, 0)); -- for the claims that it makes
+    v_doubt   timestamptz := clock_timestamp() + siding._ms(p_takeover_ms + nullif(p_doubt_ms, 0)); -- for the claims that it makes
 begin
     perform siding._commit_durably();
     select * into strict v_route from siding._routes where id = p_route;
-    closure := siding._closure(v_route);
+    pause_reason := siding._pause_reason(v_route);
 
     if p_round = 1 and p_started_at is null then
         insert into siding._drains values (p_token, p_route, 0, clock_timestamp()) on conflict do nothing;
@@ -58,13 +58,13 @@ begin
     p_last := p_last or not alive;
 
     if v_drain.round < p_round then
-        if closure is not null or p_last then
+        if pause_reason is not null or p_last then
             p_room_bytes := 0;
             p_wanted := 0;
         end if;
         if cardinality(p_groups) > 0 then
             select h.marked, p_room_bytes - h.marked_bytes, h.groups into v_marked, p_room_bytes, v_groups
-            from siding._hand_in(v_route, p_token, p_groups, p_sent, p_identities, p_failures, p_turn_over, p_readings,
+            from siding._hand_in(v_route, p_token, p_groups, p_sent, p_identities, p_failures, p_yields, p_readings,
                                  p_room_bytes, p_message_bytes, p_through_id, v_doubt) h;
         elsif p_started_at is null then
             -- Only with no group locked, since it waits for others. A busy drain leaves it to _report.
@@ -79,7 +79,7 @@ begin
         if v_route.table_only and p_started_at is null and p_room_bytes > 0 and p_wanted + cardinality(v_marked) > 0
            and p_fresh + p_oldest = 0 then
             select t.last_backlog, t.taken into v_drain.last_backlog, v_taken
-            from siding._take_in_turn(p_route, p_token, p_wanted, cardinality(v_marked), p_groups, v_drain.last_backlog) t;
+            from siding._take_fair_shares(p_route, p_token, p_wanted, cardinality(v_marked), p_groups, v_drain.last_backlog) t;
         end if;
         if p_wanted > 0 and p_started_at is null then
             select v_taken || d.taken, d.next_due_ms into v_taken, next_due_ms
@@ -99,7 +99,7 @@ begin
         end if;
         v_drain.marked_ids := v_marked || case when cardinality(v_groups || v_taken) = 0 then '{}' else siding._advance(
             v_route, p_token, v_groups || v_taken,
-            array(select u.id from unnest(p_groups, p_turn_over) u (id, turn_over) where u.turn_over),
+            array(select u.id from unnest(p_groups, p_yields) u (id, yields) where u.yields),
             array(select u.id from unnest(p_groups, p_sent) u (id, sent) where not u.sent),
             p_room_bytes, p_message_bytes, p_started_at, p_through_id, p_include_blocked, v_doubt) end;
     end if;
@@ -117,7 +117,7 @@ begin
         return;
     end if;
     update siding._drains
-    set round = p_round, free_at = clock_timestamp() + siding._ms(p_hold_ms), marked_ids = v_drain.marked_ids,
+    set round = p_round, free_at = clock_timestamp() + siding._ms(p_takeover_ms), marked_ids = v_drain.marked_ids,
         last_backlog = v_drain.last_backlog
     where token = p_token;
 

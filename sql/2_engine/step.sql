@@ -33,7 +33,7 @@ end $$;
 -- The subscriber's one transaction. See docs/design.md. Sending the same step twice changes nothing more.
 -- `statuses` has a letter for each stream: those of lease.sql, or r for "applied, and close it: the route was reset".
 create or replace function siding._step(
-    p_route integer, p_token bigint, p_step bigint, p_hold_ms bigint,
+    p_route integer, p_token bigint, p_step bigint, p_takeover_ms bigint,
     -- One element for each stream.
     p_stream_names text[], p_intents text[], p_checkpoints bytea[], p_halt_reasons text[], p_receipts bytea[],
     p_forget_through bigint[], p_forget_inherited boolean[], p_dropped bigint[],
@@ -54,11 +54,11 @@ create or replace function siding._step(
     -- The messages that the subscriber may be sending, or null if that list stays empty; and retry.doubt_wait.
     p_cleared bytea default null, p_doubt_ms bigint default 0,
     p_blocks_spread boolean default false, p_spread_groups bytea[] default null,
-    out statuses text, out parked bytea, out closure text, out next_due_ms bigint, out spread bytea)
+    out statuses text, out parked bytea, out pause_reason text, out next_due_ms bigint, out spread bytea)
 language plpgsql as $$
 declare
     v_route    siding._routes;
-    v_free_at  timestamptz := clock_timestamp() + siding._ms(p_hold_ms);
+    v_free_at  timestamptz := clock_timestamp() + siding._ms(p_takeover_ms);
     v_statuses text[] := array[]::text[];
     v_applied  integer[] := array[]::integer[];
     v_place    integer;
@@ -120,5 +120,5 @@ begin
             spread := siding._look_up_spread(p_route, p_token, p_look_ups, p_cleared);
         end if;
     end if;
-    closure := siding._closure(v_route);
+    pause_reason := siding._pause_reason(v_route);
 end $$;

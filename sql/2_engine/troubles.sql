@@ -1,7 +1,7 @@
 -- What is wrong with each route, by the evidence of all its processes. The view `routes` and the notices both read it here.
 
 create or replace view siding._live_processes as
-select route_id, token, state, state_since, cause, lag, has_streams, delivered_at, listed, source_fault, source_since, source_is_held,
+select route_id, token, state, state_since, cause, lag, has_streams, delivered_at, listed, source_fault, source_since, source_is_assigned,
        target_silent_since, source_silent_since, source_timeout
 from siding._processes
 where expires_at > clock_timestamp();
@@ -11,7 +11,7 @@ create or replace view siding._source_faults as
 select p.route_id, p.source_fault as cause, p.source_since as since
 from siding._live_processes p
 where p.source_fault is not null
-  and (p.source_is_held or not exists (select from siding._live_processes other
+  and (p.source_is_assigned or not exists (select from siding._live_processes other
                                        where other.route_id = p.route_id and other.state <> 'stopped'
                                          and other.source_fault is null and other.listed @> p.listed))
 union all

@@ -67,14 +67,14 @@ return p_intervened_ms > siding._last_intervention(p_route, timestamptz 'epoch' 
        > (select coalesce(now() - siding._ms(history_ms), '-infinity') from siding._routes where id = p_route);
 
 -- What a process asks first on each connection, with all its witnesses for the route. The last of their commits was
--- `p_ago_ms` ago. Within `p_hold_ms`, the target is done with every request that a lease or a claim has allowed so far.
+-- `p_ago_ms` ago. Within `p_in_flight_ms`, the target is done with every request that a lease or a claim has allowed so far.
 -- `p_last_commits` are those in the state directory, and the last three results go into the process's own file there.
 -- `description` is that of an incident, or says what is being waited for. The verdict is one of:
 --   sound    the process may go on
 --   waiting  it must ask again
 --   rewound  commits that it has seen are gone
 create or replace function siding._verify(
-    p_route integer, p_token bigint, p_witnesses bigint[], p_commit_counts bigint[], p_ago_ms bigint, p_hold_ms bigint,
+    p_route integer, p_token bigint, p_witnesses bigint[], p_commit_counts bigint[], p_ago_ms bigint, p_in_flight_ms bigint,
     p_patience_ms bigint, p_intervened_ms bigint, p_last_commits jsonb default '[]',
     out verdict text, out description text, out origin text, out now_ms bigint, out intervened_ms bigint)
 language plpgsql set lock_timeout = 5000 as $$
@@ -111,8 +111,8 @@ begin
     if v_activity.lineage <> v_lineage then
         v_activity.awaited_witnesses := array(select witness from siding._processes where route_id = p_route and witness is not null);
         v_activity.awaited_since := v_now;
-        -- Renewals and lists of cleared messages are not counted, so they may be missing. A holder that lives makes up for that.
-        update siding._streams set free_at = greatest(free_at, v_now + siding._ms(p_hold_ms))
+        -- Renewals and lists of cleared messages are not counted, so they may be missing. An owner that lives makes up for that.
+        update siding._streams set free_at = greatest(free_at, v_now + siding._ms(p_in_flight_ms))
         where id in (select id from siding._streams where route_id = p_route and free_at is not null
                      order by name collate "C" for no key update);
     end if;
@@ -149,11 +149,11 @@ begin
     end if;
 
     if verdict <> 'waiting' and description is not null then
-        -- Every holder loses its lease, and starts again from what has survived. Nothing says any longer which groups have
+        -- Every owner loses its lease, and starts again from what has survived. Nothing says any longer which groups have
         -- a request open or in doubt, so all of them wait, those in the table too.
-        update siding._streams set token = null, free_at = v_now + siding._ms(p_hold_ms)
+        update siding._streams set token = null, free_at = v_now + siding._ms(p_in_flight_ms)
         where id in (select id from siding._streams where route_id = p_route order by name collate "C" for no key update);
-        perform siding._note_doubts(p_route, array[''::bytea], array[''::bytea], array[v_now + siding._ms(p_hold_ms)]);
+        perform siding._note_doubts(p_route, array[''::bytea], array[''::bytea], array[v_now + siding._ms(p_in_flight_ms)]);
     end if;
     update siding._route_activity
     set lineage = v_lineage, server_started_at = pg_postmaster_start_time(), lost_witnesses = v_activity.lost_witnesses,

@@ -109,7 +109,7 @@ begin
     perform siding._check_group(route, group_key, p_seen, '{error}');
 end $$;
 
--- The ids of all the group's messages. The caller holds the lock on its state.
+-- The ids of all the group's messages. The caller has locked its state.
 create or replace function siding._all_messages(p_group bigint) returns bigint[]
 language plpgsql as $$
 declare

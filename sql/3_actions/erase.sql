@@ -1,4 +1,4 @@
--- Returns whether the route held anything of the group.
+-- Returns whether the route had anything of the group.
 create or replace function siding._erase(p_route siding._routes, p_group_key text, p_note text, p_seen text default null)
 returns boolean
 language plpgsql as $$
@@ -67,7 +67,7 @@ begin
     if v_rows = 0 and v_group.id is null and not v_was_held and cardinality(v_messages) = 0
        and not exists (select from siding._marks k where k.route_id = p_route.id and k.key_hash = v_key_hash)
        and not exists (select from siding._traffic t where t.route_id = p_route.id and t.kind = 'group' and sha256(t.name) = v_key_hash)
-       and not exists (select from siding._sightings s where s.route_id = p_route.id and s.key_hash = v_key_hash) then
+       and not exists (select from siding._dedupe_ids s where s.route_id = p_route.id and s.key_hash = v_key_hash) then
         return false;
     end if;
     insert into siding._history (action, route, note, detail)
@@ -118,7 +118,7 @@ language plpgsql as $$
 begin
     update siding._routes set erased_at = clock_timestamp() where id = new.route_id;
     delete from siding._traffic where route_id = new.route_id and kind = 'group' and sha256(name) = new.key_hash;
-    delete from siding._sightings where route_id = new.route_id and key_hash = new.key_hash;
+    delete from siding._dedupe_ids where route_id = new.route_id and key_hash = new.key_hash;
     perform from siding._groups where route_id = new.route_id and key_hash = new.key_hash for update;
     perform siding._doubt_claims(new.route_id, array(
         select g.id from siding._groups g

@@ -1,7 +1,7 @@
 -- Corrections of a message's body. Each locks the message first, and ends in _replace_body.
 
 -- Whether a new body can change the message's group. It cannot where the group does not come from the body: an inbox is told
--- the group, and an assembled document has that of its parts. An inbox's batches are split in their turn anyway.
+-- the group, and an assembled document has that of its parts. An inbox's batches are split in order anyway.
 create or replace function siding._fix_may_move(p_message siding._messages) returns boolean
 language sql stable
 return (

@@ -1,4 +1,4 @@
--- Makes groups ready, with fresh attempts. The caller holds the locks on their states.
+-- Makes groups ready, with fresh attempts. The caller has locked their states.
 create or replace function siding._make_ready(p_route siding._routes, p_groups bigint[], p_note text) returns bigint
 language plpgsql as $$
 begin

@@ -1,4 +1,4 @@
--- The four places of a message. The only one that can hold many of a group is in order, so a page of the group is
+-- The four places of a message. The only one that can have many of a group is in order, so a page of the group is
 -- a merge that soon stops. migrations/0002_people.sql says which messages are listed.
 
 create or replace view siding._unlisted_messages with (security_barrier) as

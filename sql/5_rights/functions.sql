@@ -18,7 +18,7 @@ begin atomic
                            '_register_batches', '_stored_settings') then 'engine'
         when p.proname = '_note_stop' then 'engine'
         when p.proname in ('_register', '_step', '_checkpoints', '_round', '_marked', '_plan', '_remaining', '_begin_run',
-                           '_update_run', '_report', '_census', '_expire', '_prune', '_make_notices', '_claim_notice',
+                           '_update_run', '_report', '_parked_totals', '_expire', '_prune', '_make_notices', '_claim_notice',
                            '_settle_notice', '_attest', '_note_incident', '_verify', '_note_reading') then 'engine'
         -- A view's functions run as whoever reads it. These only convert their arguments, but for the first two.
         when p.proname in ('_routes_for', '_visible_routes', '_translation', '_utf8', '_readable', '_spelling', '_origin',
@@ -73,7 +73,7 @@ begin
             execute format('alter function %s set lock_timeout = 5000', v_function.signature);
         end if;
         -- These may read every group of a route, and are planned for the size that they find.
-        if v_function.name in ('_plan', '_remaining', '_census', '_expire', '_make_notices', '_claim_notice', '_lock_failed',
+        if v_function.name in ('_plan', '_remaining', '_parked_totals', '_expire', '_make_notices', '_claim_notice', '_lock_failed',
                                '_check_reason', '_make_ready', 'skip_by_reason', '_check_reason', '_erase') then
             execute format('alter function %s set plan_cache_mode = force_custom_plan', v_function.signature);
         end if;

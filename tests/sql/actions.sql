@@ -106,7 +106,7 @@ update siding.parked_groups set state = ' Ready' where group_key in ('A', 'Z');
 select is(siding.skip_group('orders', 'B'), 1::bigint, 'skip_group counts messages');
 select is(pg_temp.groups(), '(no key):ready:0 A:ready:3 B:held:0 C:ready:1', 'only a release ends a hold');
 select is((select max(attempts) from siding.parked_groups), 0, 'a release gives fresh attempts');
-select results_eq($$ select * from siding._census(pg_temp.route()) $$, 'select count(*), sum(size)::bigint from siding._messages',
+select results_eq($$ select * from siding._parked_totals(pg_temp.route()) $$, 'select count(*), sum(size)::bigint from siding._messages',
                   'the counters agree with the messages after all that');
 
 select siding.pause('orders');

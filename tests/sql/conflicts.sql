@@ -118,7 +118,7 @@ select pg_temp.deliver('ids');
 select matches(pg_temp.why('ids'), '^blocked: its id has come before.*dedupe.same_by', 'its group says why');
 select siding.restart_order('orders', 'ids'), pg_temp.settle();
 select is(pg_temp.stands('ids'), '1b 4a 2b |  | ', 'a restart sends them as they came');
-update siding._sightings set fingerprint = null;
+update siding._dedupe_ids set fingerprint = null;
 select pg_temp.send('ids', '3b');
 select is(pg_temp.stands('ids'), '1b 4a 2b |  | ', 'an id that was stored without a fingerprint still counts');
 select pg_temp.use('{"kind": "arrival", "dedupe_ms": 3600000, "dedupe_ignores_content": true}');

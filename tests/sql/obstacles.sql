@@ -30,7 +30,7 @@ select siding.fix(pg_temp.id('A3'), 'A3'::bytea);
 select is(pg_temp.round(10, 1), 'A3', 'a fixed message is marked for reading wherever it stands');
 select siding.regroup(pg_temp.id('2'), 'A'), pg_temp.step(1, nextval('steps'), 'renew');
 select is(pg_temp.parked(), 'A1 2 A3', 'a keyless message goes ahead of a follower that is being read');
-select pg_temp.round(10, 2, hold_ms => -1), pg_temp.report(), siding.skip_group('orders', 'A'), siding.release('orders', 'A');
+select pg_temp.round(10, 2, takeover_ms => -1), pg_temp.report(), siding.skip_group('orders', 'A'), siding.release('orders', 'A');
 
 -- The spread of a group ends with its messages, although its row is still there.
 select pg_temp.arrive('B1', 'b', 0), pg_temp.arrive('B2', 'b', 1);

@@ -1,4 +1,4 @@
--- A round applies once, in its turn, and only to the groups that its drain has claimed.
+-- A round applies once, in order, and only to the groups that its drain has claimed.
 begin;
 \ir support/engine.sql
 select plan(18);
@@ -17,7 +17,7 @@ select is(pg_temp.round(20, 1), '', 'a claimed group is not taken during the wai
 select is(pg_temp.round(20, 2, '{A3}'), '', 'nor handed in by another drain');
 select is(pg_temp.parked(), 'A3 A4', 'whose word removes nothing');
 
-select pg_temp.round(10, 4, hold_ms => -1), pg_temp.report();
+select pg_temp.round(10, 4, takeover_ms => -1), pg_temp.report();
 select is(pg_temp.round(20, 3), 'A3', 'after the wait it is taken, from the message that was open');
 select is(pg_temp.round(10, 5, '{A3}'), 'dead', 'the former drain is fenced off');
 select is(pg_temp.parked(), 'A3 A4', 'and removes nothing');

@@ -170,7 +170,7 @@ select is(pg_temp.lag(), 7::bigint, 'and gives the lag');
 select is(pg_temp.told(), null, 'the source must stay readable');
 update siding._told_troubles set quiet_at = quiet_at - interval '4 seconds';
 select is(pg_temp.told(), 'source_away_ended', 'for its return to be told');
-select pg_temp.source(1, '{"fault": "a damaged batch", "is_held": true}');
+select pg_temp.source(1, '{"fault": "a damaged batch", "is_assigned": true}');
 select is(pg_temp.state(), 'source_away: a damaged batch', 'nobody makes up for a process that holds what it cannot read');
 select pg_temp.source(1, '{"has_streams": true}');
 select is(pg_temp.lag(), null, 'a lag of which one part is unknown is unknown');

@@ -1,11 +1,11 @@
--- A step applies once, in its turn, and only for the holder of the lease.
+-- A step applies once, in order, and only for the owner of the lease.
 begin;
 \ir support/engine.sql
 select plan(19);
 
 select is(pg_temp.step(1, 1, 'acquire'), 'a', 'a free stream is acquired');
 select is(pg_temp.step(1, 1, 'acquire'), 'd', 'an acquire sent twice has already applied');
-select is(pg_temp.step(1, 2, 'renew', '{A1,A2}', 'two'), 'a', 'the holder parks');
+select is(pg_temp.step(1, 2, 'renew', '{A1,A2}', 'two'), 'a', 'the owner parks');
 select is(pg_temp.step(1, 2, 'renew', '{A1,A2}', 'two'), 'd', 'a step sent twice has already applied');
 select is(pg_temp.step(1, 3, 'renew', '{A3}', 'three'), 'a', 'the next step applies');
 select is(pg_temp.step(1, 2, 'renew', '{A1,A2}', 'two'), 'n', 'a late copy of an earlier step does not');
@@ -13,11 +13,11 @@ select is(pg_temp.parked(), 'A1 A2 A3', 'each message was parked once');
 select is(checkpoint, 'three', 'the checkpoint did not go back') from siding._streams;
 
 select is(pg_temp.step(2, 1, 'acquire'), 'n', 'a stream cannot be taken during the wait');
-select is(pg_temp.step(2, 2, 'renew', '{B1}', 'other'), 'n', 'nor written by a process that does not hold it');
+select is(pg_temp.step(2, 2, 'renew', '{B1}', 'other'), 'n', 'nor written by a process that does not own it');
 
-select is(pg_temp.step(1, 4, 'renew', hold_ms => -1), 'a', 'the wait runs out');
+select is(pg_temp.step(1, 4, 'renew', takeover_ms => -1), 'a', 'the wait runs out');
 select is(pg_temp.step(2, 3, 'acquire'), 'a', 'and then the stream can be taken');
-select is(pg_temp.step(1, 5, 'renew', '{A4}', 'stale'), 'n', 'the former holder is fenced off');
+select is(pg_temp.step(1, 5, 'renew', '{A4}', 'stale'), 'n', 'the former owner is fenced off');
 select is(pg_temp.step(1, 6, 'release', '{A4}', 'stale'), 'n', 'and cannot release its successor''s lease');
 select is(pg_temp.parked(), 'A1 A2 A3', 'neither process parked anything without the lease');
 select is(checkpoint, 'three', 'the successor inherits the last checkpoint that applied')

@@ -8,14 +8,14 @@ create function pg_temp.verify(commit_count bigint) returns text
 language sql
 return (select verdict from siding._verify(pg_temp.route(), 99, '{7}', array[commit_count], 0, 60000, 0, 0));
 
-select pg_temp.step(1, 1, 'acquire'), pg_temp.step(1, 2, 'renew', '{A1}', hold_ms => -1);
+select pg_temp.step(1, 1, 'acquire'), pg_temp.step(1, 2, 'renew', '{A1}', takeover_ms => -1);
 insert into siding._processes (route_id, token, state, state_since, expires_at, witness)
 values (pg_temp.route(), 1, 'running', now(), now() + '1 hour', 7);
 update siding._route_activity set lineage = 'the old primary';
 
 select is(pg_temp.verify(0), 'sound', 'a failover that has lost no counted commit is no rewind');
 select is(pg_temp.step(2, 1, 'acquire'), 'n', 'a lease that seems to have lapsed may have lost its renewal, and is not taken');
-select is(pg_temp.step(1, 3, 'renew'), 'a', 'its holder goes on');
+select is(pg_temp.step(1, 3, 'renew'), 'a', 'its owner goes on');
 
 select is(pg_temp.verify(1), 'rewound', 'a missing commit is a rewind');
 select is(pg_temp.step(1, 4, 'renew'), 'n', 'which ends the lease');

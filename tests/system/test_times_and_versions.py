@@ -124,7 +124,7 @@ def test_duplicates_are_dropped_across_groups_processes_and_a_kill(siding, broke
 @on_classic
 def test_id_counts_only_for_its_period_and_until_erase_or_reset(siding, broker, target, db):
     process = siding.start(route(broker, target, dedupe={"by": "header:event-id", "for": "1s"}))
-    ids = "select count(*) from siding._sightings"
+    ids = "select count(*) from siding._dedupe_ids"
 
     def send(label):
         broker.publish([event(label, "same")])

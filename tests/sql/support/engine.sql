@@ -6,7 +6,7 @@ language sql return (select id from siding._routes where name = 'orders');
 -- `parks` are labels such as A1, in group A. Each is the body of its message, and its digest the identity.
 create function pg_temp.step(
     token bigint, number bigint, intent text, parks text[] default '{}', checkpoint bytea default null,
-    hold_ms bigint default 60000, look_ups bytea[] default '{}', readings jsonb[] default null)
+    takeover_ms bigint default 60000, look_ups bytea[] default '{}', readings jsonb[] default null)
 returns text
 language plpgsql as $$
 declare
@@ -14,7 +14,7 @@ declare
     v_keys  bytea[] := array(select distinct rtrim(p, '0123456789')::bytea from unnest(parks) p);
 begin
     return (select statuses from siding._step(
-        pg_temp.route(), token, number, hold_ms,
+        pg_temp.route(), token, number, takeover_ms,
         '{q}', array[intent], array[checkpoint], '{null}', '{null}', '{0}', '{false}', '{0}',
         v_keys, array(select array_position(v_keys, rtrim(p, '0123456789')::bytea) from unnest(parks) p),
         array_fill(1, array[v_count]), array(select md5(p)::uuid from unnest(parks) p),
@@ -40,7 +40,7 @@ return (select id from siding._groups
 
 -- Hands in the messages with these labels as delivered. Returns the labels marked, or 'dead'.
 create function pg_temp.round(
-    token bigint, number bigint, delivered text[] default '{}', wanted integer default 10, hold_ms bigint default 60000)
+    token bigint, number bigint, delivered text[] default '{}', wanted integer default 10, takeover_ms bigint default 60000)
 returns text
 language plpgsql as $$
 declare
@@ -48,7 +48,7 @@ declare
     v_alive boolean;
 begin
     select alive into v_alive from siding._round(
-        pg_temp.route(), token, number, hold_ms, false, wanted, 1000000, 1000000, null, null, false,
+        pg_temp.route(), token, number, takeover_ms, false, wanted, 1000000, 1000000, null, null, false,
         array(select pg_temp.group_of(d) from unnest(delivered) d),
         array_fill(true, array[v_count]), array(select md5(d)::uuid from unnest(delivered) d),
         array_fill(null::jsonb, array[v_count]), array_fill(false, array[v_count]));

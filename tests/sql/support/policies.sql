@@ -41,7 +41,7 @@ begin
                                else jsonb_build_object('rank', 0, 'part', key || n,
                                                        'role', case left(body, 1) when 'c' then 'child' else 'link' end) end
                            else jsonb_build_object('rank', n)
-                       end || jsonb_build_object('sighting', md5(key || n)::uuid) as reading
+                       end || jsonb_build_object('dedupe_id', md5(key || n)::uuid) as reading
                 from string_to_table(bodies, ' ') with ordinality b (body, place), substring(body from '\d+') n) messages) laned;
     perform pg_temp.settle();
 end $$;
