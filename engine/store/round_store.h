@@ -1,4 +1,6 @@
-/* Carries out the drain's rounds, and makes the plan of a `siding drain`. */
+/* Carries out the drain's rounds by calling siding._round, which sql/2_engine/round.sql explains, and makes
+ * the plan of a `siding drain`. Whoever runs the drain owns the store, and uses it only on the route's event
+ * loop. */
 #pragma once
 
 #include "core/round.h"
@@ -26,7 +28,8 @@ struct round_store *round_store_new(struct link *link, int32_t route_id, const s
                                     void *context);
 void round_store_free(struct round_store *store);
 
-/* One of these at a time. `done` fires once the call has committed, however long that takes. */
+/* Only one of these calls may be open at a time. `done` fires once the call has committed, however long that
+ * takes. */
 void round_store_plan(struct round_store *store, int64_t token, int64_t takeover_ms, plan_done_fn *done);
 void round_store_run(struct round_store *store, const struct round *round, round_done_fn *done);
 

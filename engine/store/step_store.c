@@ -5,7 +5,7 @@
 #include "store/parking.h"
 
 enum {
-    SLOW_STEP_ROWS = 10000, /* only a message that was split brings so many */
+    SLOW_STEP_ROWS = 10000, /* Only a message that was split brings so many. */
     GROUP_TAG_BYTES = 8,
     IDENTITY_TAG_BYTES = 4,
 };
@@ -78,6 +78,20 @@ static void put_streams(struct params *params, const struct step *step)
     }
 }
 
+/* Returns how many rows the messages and their parts make. */
+static uint32_t put_parks(struct params *params, const struct step *step)
+{
+    struct parking parking;
+    parking_init(&parking, params);
+    struct param *readings = parking.readings = params_array(params, WIRE_JSONB);
+    for (size_t i = 0; i < step->parks.count; i++) {
+        const struct step_park *park = &step->parks.items[i];
+        parking_add(&parking, park->message, park->failure, park->stream + 1, park->lent);
+    }
+    parking_deinit(&parking);
+    return readings->element_count;
+}
+
 static void put_loans(struct params *params, const struct step *step)
 {
     struct param *identities = params_array(params, WIRE_UUID);
@@ -88,10 +102,13 @@ static void put_loans(struct params *params, const struct step *step)
     }
 }
 
-/* A key that is the group's is left out. */
-static void put_look_up_keys(struct params *params, const struct step *step)
+/* A message's key is usually that of its group, and is then sent as null. */
+static void put_look_ups(struct params *params, const struct step *step)
 {
+    struct param *groups = params_array(params, WIRE_BYTEA);
     struct param *keys = params_array(params, WIRE_BYTEA);
+    for (size_t i = 0; i < step->look_ups.count; i++)
+        put_bytes(groups, digest_bytes(&step->look_ups.items[i]));
     for (size_t i = 0; i < step->look_up_keys.count; i++) {
         struct bytes key = digest_bytes(&step->look_up_keys.items[i]);
         put_bytes(keys, bytes_equal(key, digest_bytes(&step->look_ups.items[i])) ? BYTES_ABSENT : key);
@@ -110,7 +127,7 @@ static void put_doubts(struct params *params, const struct step *step)
     }
 }
 
-/* As siding._clearance_entries reads it. */
+/* Writes the list in the form that siding._clearance_entries reads. */
 static void put_cleared(struct params *params, const struct step *step)
 {
     struct buffer entries = {0};
@@ -186,19 +203,14 @@ static bool ask_for_checkpoints(struct step_store *store)
     return true;
 }
 
-static enum stream_status status_of(uint8_t letter)
+/* The names are those in the table of siding._step. */
+static enum stream_status status_of(struct bytes name)
 {
-    switch (letter) {
-    case 'a':
-    case 'd':
+    if (bytes_equal(name, bytes_of_string("applied")) || bytes_equal(name, bytes_of_string("repeated")))
         return STREAM_HELD;
-    case 'r':
+    if (bytes_equal(name, bytes_of_string("reset")))
         return STREAM_RESET;
-    case 'h':
-        return STREAM_HALTED;
-    default:
-        return STREAM_ELSEWHERE;
-    }
+    return bytes_equal(name, bytes_of_string("halted")) ? STREAM_HALTED : STREAM_ELSEWHERE;
 }
 
 /* Replaces `flags` by one flag for each look-up, set at the places listed. */
@@ -217,11 +229,10 @@ static void on_step(struct call *call, PGresult *answer)
 {
     struct step_store *store = CONTAINER_OF(call, struct step_store, call);
     struct row row = {.result = answer};
-    struct bytes statuses = get_bytes(&row);
-    REQUIRE(statuses.size == store->step->streams.count);
     store->streams.count = 0;
-    for (size_t i = 0; i < statuses.size; i++)
-        *ARRAY_PUSH(store->streams) = (struct stream_result){.status = status_of(statuses.data[i])};
+    for (struct reader statuses = get_array(&row); statuses.rest.size > 0;)
+        *ARRAY_PUSH(store->streams) = (struct stream_result){.status = status_of(get_element(&statuses))};
+    REQUIRE(store->streams.count == store->step->streams.count);
     read_places(store, get_bytes(&row), &store->parked);
     store->result = (struct step_result){.sent_ms = call->sent_ms,
                                          .streams = store->streams.items,
@@ -237,6 +248,7 @@ static void on_step(struct call *call, PGresult *answer)
         store->done(store->context, &store->result, store->next_due_ms);
 }
 
+/* Each put_ function adds one of the groups of inputs of siding._step, in their order. */
 void step_store_run(struct step_store *store, const struct step *step)
 {
     struct params *params = &store->call.params;
@@ -245,25 +257,15 @@ void step_store_run(struct step_store *store, const struct step *step)
     put_int8(params_scalar(params), step->number);
     put_int8(params_scalar(params), step->hold_ms);
     put_streams(params, step);
-    struct parking parking;
-    parking_init(&parking, params);
+    uint32_t row_count = put_parks(params, step);
+    put_spread(params, step);
     put_loans(params, step);
-    struct param *look_ups = params_array(params, WIRE_BYTEA);
-    for (size_t i = 0; i < step->look_ups.count; i++)
-        put_bytes(look_ups, digest_bytes(&step->look_ups.items[i]));
-    parking.readings = params_array(params, WIRE_JSONB);
-    for (size_t i = 0; i < step->parks.count; i++) {
-        const struct step_park *park = &step->parks.items[i];
-        parking_add(&parking, park->message, park->failure, park->stream + 1, park->lent);
-    }
-    put_look_up_keys(params, step);
     put_doubts(params, step);
     put_cleared(params, step);
-    put_spread(params, step);
-    store->call.is_binding = step->is_binding;
-    store->call.slow = parking.readings->element_count > SLOW_STEP_ROWS;
-    parking_deinit(&parking);
+    put_look_ups(params, step);
 
+    store->call.is_binding = step->is_binding;
+    store->call.slow = row_count > SLOW_STEP_ROWS;
     store->step = step;
     store->call.function = "_step";
     store->call.done = on_step;

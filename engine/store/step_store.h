@@ -1,4 +1,5 @@
-/* Carries out the sequencer's steps. */
+/* Carries out the sequencer's steps by calling siding._step, which sql/2_engine/step.sql explains. The
+ * subscriber owns the store, and uses it only on its route's event loop, for one step at a time. */
 #pragma once
 
 #include "core/step.h"

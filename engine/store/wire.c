@@ -9,6 +9,7 @@
  * index. */
 enum {
     ARRAY_LENGTH_AT = 12,
+    ARRAY_HEADER_BYTES = 20,
     ATTESTATION_PARAMS = 4,
 };
 
@@ -184,4 +185,19 @@ int64_t get_int(struct row *row, int64_t if_null)
     if (value.rest.data == NULL)
         return if_null;
     return value.rest.size == sizeof(int32_t) ? (int32_t)reader_u32(&value) : (int64_t)reader_u64(&value);
+}
+
+struct reader get_array(struct row *row)
+{
+    struct reader array = {.rest = get_bytes(row)};
+    /* An empty array has no dimension, so its header ends before the length. */
+    reader_bytes(&array, array.rest.size > ARRAY_LENGTH_AT ? ARRAY_HEADER_BYTES : array.rest.size);
+    return array;
+}
+
+struct bytes get_element(struct reader *array)
+{
+    struct bytes element = reader_bytes(array, reader_u32(array));
+    REQUIRE(!array->failed);
+    return element;
 }

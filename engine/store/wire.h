@@ -1,5 +1,6 @@
-/* PostgreSQL's binary format: parameters going out, columns coming back. Private to the store.
- * Binary is the only format in which any bytes pass unchanged. */
+/* Writes a call's parameters and reads its result in PostgreSQL's binary format, which is the only format in
+ * which any bytes pass unchanged. It is private to the store, and keeps no state, so any thread may use it.
+ * Parameters own a copy of their values. What is read from a row is borrowed from its PGresult. */
 #pragma once
 
 #include "base/bytes.h"
@@ -79,3 +80,6 @@ const char *get_text(struct row *row);
 bool get_bool(struct row *row);
 /* An integer of any width, or a timestamp. */
 int64_t get_int(struct row *row, int64_t if_null);
+/* An array of one dimension that has no nulls. Call get_element() while the reader has bytes left. */
+struct reader get_array(struct row *row);
+struct bytes get_element(struct reader *array);

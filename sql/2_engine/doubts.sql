@@ -1,8 +1,17 @@
--- Tries whose fate is unknown. The target may still apply such a request, so the group's other messages wait. There are
--- four ways to learn of one: a failure says so, a loan is not returned, a drain's claim becomes void, or a subscriber's
--- stream is taken over. A database that has gone back in time has lost that knowledge, and so gets a doubt with an empty
--- group tag, which holds back every group. See docs/groups.md.
+-- A doubt is a request whose outcome is unknown. The target may still apply it, so until the doubt ends, its group sends no
+-- other message than that one. See docs/groups.md. A doubt arises in one of five ways:
+--
+--   Cause                                                   Noted by
+--   A request got no answer.                                _step, or _doubt_failures for a parked message.
+--   A message was parked while its request was open.        _step. _return_loans removes it when the outcome comes.
+--   A drain died while it had claimed the group.            _doubt_claims
+--   A subscriber died while it was cleared to send.         _doubt_cleared
+--   The database has gone back in time.                     _verify
+--
+-- In the last case nothing says any longer which groups had requests open. That doubt has an empty group tag, which stands
+-- for every group of the route.
 
+-- Groups, messages and topics are named by tags, which are the first bytes of a hash. That keeps the list that every step writes short.
 create or replace function siding._group_tag(key_hash bytea) returns bytea
 language sql immutable
 return substr(key_hash, 1, 8);
@@ -15,6 +24,8 @@ create or replace function siding._topic_tag(topic bytea) returns bytea
 language sql immutable
 return substr(sha256(topic), 1, 4);
 
+-- Records doubts, with one element of each array for each. A null identity tag means that the message is not known, so all
+-- messages of the group wait. A doubt that is already recorded can only become longer.
 create or replace function siding._note_doubts(p_route integer, p_group_tags bytea[], p_identity_tags bytea[], p_ends_at timestamptz[])
 returns void
 language plpgsql as $$
@@ -27,7 +38,8 @@ begin
     on conflict (route_id, group_tag, identity_tag) do update set ends_at = greatest(d.ends_at, excluded.ends_at);
 end $$;
 
--- Notes those of the failures that leave a doubt. That holds even where the outcome itself has become void.
+-- Records a doubt for each failure that has a `doubt_ms`. It does so even if the sender has lost its claim and the outcome is
+-- ignored, because the target may apply the request all the same.
 create or replace function siding._doubt_failures(p_route integer, p_groups bigint[], p_identities uuid[], p_failures jsonb[])
 returns void
 language plpgsql as $$
@@ -40,8 +52,8 @@ begin
     having count(*) > 0;
 end $$;
 
--- Notes the claims that dead drains have left on these groups. The caller has locked the groups, and no live drain has
--- claimed them. A message that was edited may no longer be the one that was sent.
+-- Records a doubt for each claim that a dead drain has left on these groups. The caller has locked the groups, and no live
+-- drain has claimed them. If a person has edited the marked message, it may differ from what was sent, so it has to wait too.
 create or replace function siding._doubt_claims(p_route integer, p_groups bigint[]) returns void
 language plpgsql as $$
 begin
@@ -55,7 +67,7 @@ begin
     having count(*) > 0;
 end $$;
 
--- Until when the message has to wait for another's try, or null.
+-- Returns the time until which this message must wait because a request for another message of its group is in doubt, or null.
 create or replace function siding._doubt_ends_at(p_route integer, p_key_hash bytea, p_identity uuid) returns timestamptz
 language plpgsql as $$
 begin
@@ -64,7 +76,8 @@ begin
               and identity_tag <> siding._identity_tag(p_identity) and ends_at > clock_timestamp());
 end $$;
 
--- A list of cleared messages has 20 bytes for each. engine/store/step_store.c writes it.
+-- Takes apart a list of cleared messages, which are those that a subscriber may be sending. Each entry has 20 bytes, and
+-- engine/store/step_store.c writes them.
 create or replace function siding._clearance_entries(entries bytea)
 returns table (group_tag bytea, topic_tag bytea, partition bytea, identity_tag bytea)
 language sql immutable as $$
@@ -72,7 +85,8 @@ language sql immutable as $$
     from generate_series(1, octet_length(entries), 20) place
 $$;
 
--- Replaces the subscriber's list. A piece has 96 entries, which keeps its row from being compressed or moved out of line.
+-- Replaces the subscriber's list of cleared messages, unless a later step has done so. The list is stored in pieces of 96
+-- entries, because PostgreSQL would compress a longer row or move it out of line. Pieces that are no longer needed are emptied.
 create or replace function siding._note_cleared(
     p_route integer, p_token bigint, p_step bigint, p_entries bytea, p_doubt_until timestamptz)
 returns void
@@ -90,7 +104,8 @@ begin
     where c.step <= excluded.step;
 end $$;
 
--- A stream has changed hands without having been released, so its holder has died or is frozen.
+-- Runs when a stream loses its owner without having been released, which means that the owner has died or is frozen. Every
+-- message that the owner was cleared to send becomes a doubt.
 create or replace function siding._doubt_cleared() returns trigger
 language plpgsql as $$
 declare
@@ -111,7 +126,8 @@ create or replace trigger doubt_cleared after update of token on siding._streams
 for each row when (old.token is distinct from new.token and old.free_at is not null)
 execute function siding._doubt_cleared();
 
--- Forgets at most `p_limit` doubts whose time is up, and the lists of processes that have gone. Returns how many doubts.
+-- Deletes at most `p_limit` doubts that have ended, and returns how many. It also deletes the lists of cleared messages that
+-- are too old to give rise to a doubt.
 create or replace function siding._prune_doubts(p_route integer, p_limit integer) returns bigint
 language plpgsql as $$
 declare

@@ -1,8 +1,9 @@
 -- What a round does with the claims that the drain hands in.
 
--- The usual case in one statement, for groups that are ready and have delivered their marked message. That is deleted,
--- and the next is marked if it has never failed, as _record_outcomes and _advance would between them. The caller has
--- locked the groups and their states in earlier statements, so nobody has a lock on their messages.
+-- The fast path, for groups that are ready and have delivered their marked message. One statement deletes that message and
+-- marks the next, as _record_outcomes and _advance would between them. It marks only a message that has never failed and has
+-- nothing to wait for, and returns the groups for which it did. The caller has locked the groups and their states in earlier
+-- statements, so nobody has a lock on their messages.
 create or replace function siding._pass_on(
     p_route siding._routes, p_messages bigint[], p_identities uuid[], p_bytes_max bigint, p_through_id bigint,
     p_doubt_until timestamptz,
@@ -40,8 +41,13 @@ begin
     into groups, marked, marked_bytes from passing where next_id is not null;
 end $$;
 
--- Records the outcomes and readings. Returns the messages that it could mark at once, and the groups that are left for
--- _advance. A group whose state a person has locked is neither: its claim ends.
+-- Records the outcomes and readings that a round brings. _round explains the inputs. Each claim is one of these cases:
+--
+--   Case                                                  What happens
+--   The drain no longer has the claim.                    The outcome is ignored, but for a doubt that it leaves.
+--   A person has locked the group's state.                The outcome is recorded, and the claim ends.
+--   _pass_on can mark the group's next message.           That message is returned in `marked`.
+--   Otherwise.                                            The outcome is recorded, and the group is returned for _advance.
 create or replace function siding._hand_in(
     p_route siding._routes, p_token bigint, p_groups bigint[], p_sent boolean[], p_identities uuid[], p_failures jsonb[],
     p_yields boolean[], p_readings jsonb[], p_room_bytes bigint, p_message_bytes bigint, p_through_id bigint,
@@ -50,11 +56,13 @@ create or replace function siding._hand_in(
 language plpgsql as $$
 declare
     v_now    timestamptz := clock_timestamp();
-    v_marks  bigint[];  -- for each claim its marked message, or null if the claim is void
-    v_spread boolean[]; -- whether its group has ever been spread,
-    v_usual  boolean[]; -- and whether it is a case for _pass_on, or null if it is void or its state is locked
-    v_passed bigint[];
+    -- The first three arrays have one element for each claim.
+    v_marks  bigint[];  -- Its marked message, or null if the claim is void.
+    v_spread boolean[]; -- Whether its group has ever had messages in two partitions at once.
+    v_usual  boolean[]; -- Whether it is a case for _pass_on, or null if the claim is void or the group's state is locked.
+    v_passed bigint[];  -- The groups whose next message _pass_on has marked.
 begin
+    -- The groups are locked in the order of their key hashes, as everywhere else, and their states after them.
     select array_agg(case when g.claim = p_token then g.marked_id end order by o.place),
            array_agg(g.spread_at is not null order by o.place)
     into v_marks, v_spread

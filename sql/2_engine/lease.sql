@@ -1,13 +1,24 @@
--- A stream's part of a step. Both functions answer with one letter:
---   a  the step applies to the stream     d  it had already applied
---   n  the stream is another process's    h  the stream is halted until reset
+-- The lease and the checkpoint of a stream, which is a partition or a queue. _step calls these functions, and lists the
+-- statuses that they return.
+--
+-- A stream's row names its owner by `token`, and has the number of the owner's last `step`. Another process may acquire the
+-- stream once `free_at` has passed, or at once if a release has made that null. Each acquisition begins a new `epoch`.
 
--- What a reset makes of a Kafka checkpoint. It is marked and not deleted, because only it can show that the consumer group's
--- offset comes from a later one, which the database has lost. engine/core/offsets.h has the formats.
-create or replace function siding._set_aside(checkpoint bytea) returns bytea
+-- Returns what a reset leaves of a Kafka checkpoint. The checkpoint is marked as void and not deleted, because nothing else can
+-- show that the consumer group's offset comes from a later checkpoint, which the database has lost. The first byte says which
+-- format it has; see engine/core/offsets.h.
+create or replace function siding._checkpoint_after_reset(checkpoint bytea) returns bytea
 language sql immutable
 return case substr(checkpoint, 1, 1) when '\x02' then '\x03'::bytea || checkpoint when '\x03' then checkpoint end;
 
+-- Makes the process the owner of the stream until `p_free_at`, if it can. The first of these cases that fits decides.
+--
+--   Case                                                                              Status
+--   The stream is halted, and the route has not been reset since.                     halted
+--   Another process's lease or requests may still run, or the row is locked.          not_owned
+--   This very step has acquired the stream before. The lease is extended.             repeated
+--   The step is a late copy: the process has made a later one for this stream.        not_owned
+--   Otherwise a new epoch begins, and a reset that is pending takes effect.           applied
 create or replace function siding._acquire_stream(
     p_route siding._routes, p_name text, p_token bigint, p_step bigint, p_free_at timestamptz)
 returns text
@@ -21,25 +32,27 @@ begin
         insert into siding._streams (route_id, name, resets) values (p_route.id, p_name, p_route.resets)
         on conflict do nothing;
     elsif v_stream.halt_reason is not null and v_stream.resets >= p_route.resets then
-        return 'h';
+        return 'halted';
     end if;
 
-    -- The condition comes before the lock, so a process that stands by writes nothing.
+    -- Locking a row writes to it. The row is locked only if it can be acquired, so a process that stands by writes nothing.
     select * into v_stream from siding._streams
     where route_id = p_route.id and name = p_name
       and (halt_reason is null or resets < p_route.resets)
       and case when token = p_token then step <= p_step else free_at is null or free_at < clock_timestamp() end
     for no key update skip locked;
     if not found then
-        return 'n';
+        return 'not_owned';
     end if;
     if v_stream.token = p_token and v_stream.step = p_step then
         update siding._streams set free_at = p_free_at where id = v_stream.id;
-        return 'd';
+        return 'repeated';
     end if;
 
+    -- A late copy from a former owner must not take the stream back, or its next steps would write old checkpoints.
+    -- So each owner's last step is remembered for a day.
     if exists (select from siding._former_owners where stream_id = v_stream.id and token = p_token and step >= p_step) then
-        return 'n';
+        return 'not_owned';
     end if;
     if v_stream.token <> p_token then
         delete from siding._former_owners
@@ -54,18 +67,29 @@ begin
     update siding._streams
     set token = p_token, epoch = epoch + 1, step = p_step, free_at = p_free_at, inherited_at = stepped_at,
         resets = greatest(resets, p_route.resets), halt_reason = null,
-        -- A halted stream's last checkpoint says "from the start", and is kept for that. A queue's names no message.
+        -- Two kinds of checkpoint outlive a reset: that of a halted stream, which already says "read from the start", and
+        -- that of a queue, which names no message.
         checkpoint = case when v_reset and halt_reason is null and p_route.source is distinct from 'rabbitmq'
-                          then siding._set_aside(checkpoint) else checkpoint end
+                          then siding._checkpoint_after_reset(checkpoint) else checkpoint end
     where id = v_stream.id;
-    return 'a';
+    return 'applied';
 end $$;
 
--- Renews the lease, or releases it if `p_free_at` is null, and writes the checkpoint.
+-- Renews or releases the lease on a stream that the process believes it owns, and writes the stream's checkpoint.
+--
+--   Case                                                                              Status
+--   The process owns the stream, and this step is newer than its last.                applied
+--   This very step has applied before. Only the lease is written again.               repeated
+--   Otherwise the process has lost or released the stream, or the step is late.       not_owned
 create or replace function siding._keep_stream(
-    p_route integer, p_name text, p_token bigint, p_step bigint, p_free_at timestamptz,
-    p_checkpoint bytea, p_halt_reason text, p_receipts bytea, p_forget_through bigint, p_forget_inherited boolean,
-    p_dropped bigint)
+    p_route integer, p_name text, p_token bigint, p_step bigint,
+    p_free_at timestamptz,      -- When a successor may take over. Null releases the stream.
+    p_checkpoint bytea,         -- Null keeps the checkpoint that is stored.
+    p_halt_reason text,         -- With a release, why nobody may acquire the stream until the route is reset.
+    p_receipts bytea,           -- The identities of a queue's newly settled messages, whose acks may yet be lost.
+    p_forget_through bigint,    -- This epoch's receipts are no longer needed up to this step.
+    p_forget_inherited boolean, -- Whether those of earlier epochs are no longer needed.
+    p_dropped bigint)           -- How many more messages the filter has dropped.
 returns text
 language plpgsql as $$
 declare
@@ -75,7 +99,8 @@ begin
     update siding._streams
     set step = p_step, free_at = p_free_at, checkpoint = coalesce(p_checkpoint, checkpoint), halt_reason = p_halt_reason,
         dropped = dropped + p_dropped,
-        -- A holder that has yet to write a checkpoint leaves the signs of a rewind as it found them. See _note_incident.
+        -- Until a new owner has written a checkpoint, it leaves this time as it found it. _note_incident and _checkpoints
+        -- use the time to tell whether the stored checkpoint dates from before a rewind.
         stepped_at = case when p_checkpoint is null and stepped_at is not distinct from inherited_at then stepped_at else now() end
     where route_id = p_route and name = p_name and token = p_token and step < p_step and free_at is not null
     returning id, epoch into v_id, v_epoch;
@@ -83,7 +108,7 @@ begin
     if not found then
         update siding._streams set free_at = p_free_at
         where route_id = p_route and name = p_name and token = p_token and step = p_step;
-        return case when found then 'd' else 'n' end;
+        return case when found then 'repeated' else 'not_owned' end;
     end if;
 
     if p_receipts is not null then
@@ -95,13 +120,14 @@ begin
     if p_forget_inherited then
         delete from siding._receipts where stream_id = v_id and epoch < v_epoch;
     end if;
-    return 'a';
+    return 'applied';
 end $$;
 
--- What a new holder inherits: the checkpoint, and the newest receipts up to a size. It is read after the step,
--- so that no lock is held while a large answer travels to a process that may be frozen.
+-- Returns what the new owner of each stream inherits: the checkpoint, and the newest receipts up to `p_receipt_bytes`. This is
+-- a call of its own after the step, so that nothing stays locked while a large answer travels to a process that may be frozen.
 --
--- A queue's checkpoint from before a rewind is not its last, so its `left_count` (engine/core/queues.c) is cleared.
+-- If the database has gone back in time since a queue's checkpoint was written, later checkpoints may have been lost. Its
+-- `left_count`, which is bytes 21 to 24 (see engine/core/queues.c), can then be out of date, and is returned as 0.
 create or replace function siding._checkpoints(p_route integer, p_names text[], p_receipt_bytes bigint)
 returns table (checkpoint bytea, receipts bytea, halt_reason text, resets integer)
 language plpgsql stable as $$

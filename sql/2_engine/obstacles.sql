@@ -1,13 +1,14 @@
 -- What keeps a group's first message from being sent, apart from the group's own state.
 
--- Usually there is nothing, and then the drain need not ask for each message.
+-- Whether the route has any doubt or keyless message. Usually it has none, and then _obstacle need not be called for each message.
 create or replace function siding._may_have_obstacles(p_route integer) returns boolean
 language plpgsql stable as $$
 begin
     return exists (select from siding._doubts where route_id = p_route) or siding._has_keyless(p_route);
 end $$;
 
--- `action` is null, or one of those of _advance: 'follow' a keyless message, sit out a 'doubt', or 'wait' a moment.
+-- Says what the message has to wait for. `action` is null if there is nothing, and otherwise one of the choices of _advance:
+-- await_keyless, await_doubt or recheck.
 create or replace function siding._obstacle(
     p_route siding._routes, p_message bigint,
     out action text, out waiting_for text, out ends_at timestamptz, out held_back_by bigint)
@@ -25,18 +26,18 @@ begin
 
     select * into v_keyless from siding._keyless_before(p_route, v_group.key, v_message);
     if found then
-        -- Whoever removes the keyless message must see this wait, in order to end it. The lock makes them come after us.
+        -- Whoever removes the keyless message must see this wait, in order to end it. The lock makes them wait for our commit.
         select format('message %s in %s, which may belong to this group', m.id,
                       (select spelling from siding._groups where id = m.group_id)), m.id
         into waiting_for, held_back_by
         from siding._messages m where m.id = v_keyless.id and m.holds_back is not null for key share skip locked;
-        action := case when found then 'follow' else 'wait' end;
+        action := case when found then 'await_keyless' else 'recheck' end;
         return;
     end if;
 
     ends_at := siding._doubt_ends_at(p_route.id, v_group.key_hash, v_message.identity);
     if ends_at is not null then
-        action := 'doubt';
+        action := 'await_doubt';
         waiting_for := 'the target to finish an earlier request, which got no answer';
     end if;
 end $$;

@@ -1,25 +1,47 @@
--- Appends messages to their groups, in the order given, and creates the groups that are not parked.
--- On a route with a policy they are staged and then arranged, but for those without a key or yet to be split.
--- Returns in how many milliseconds the first of the new groups is due.
+-- Appends messages to their groups, in the order given, and creates the groups that are not parked yet. Returns in how many
+-- milliseconds the drain can first take one of the new groups.
+--
+-- A message normally gets the next position in its group. On a route with an order policy it is staged instead, which means
+-- that it has no position until the policy gives it one. Messages that have no key or have yet to be split are never staged.
+--
+-- A new group takes its state from its first message. A group that was parked before keeps its state.
+--
+--   Verdict of the first message  State     Due
+--   none, or skip                 ready     At once, or after the failure's retry_ms if there is one.
+--   transient                     retrying  After retry_ms. On a route with a scheduled drain it is left for that.
+--   outage                        retrying  After retry_ms.
+--   blocked                       blocked   Never.
 create or replace function siding._park(
-    p_route siding._routes, p_token bigint, p_step bigint, p_applied integer[], p_lent_until timestamptz,
+    -- The caller. The token, the step and the time are needed only for loans, which only a step has.
+    p_route siding._routes, p_token bigint, p_step bigint,
+    p_applied integer[],                 -- The streams whose messages are to be parked. Those of other streams are ignored.
+    p_lent_until timestamptz,            -- When the request of a loan must have ended.
+
+    -- The groups, with one element for each.
     p_group_keys bytea[],
-    p_groups integer[], p_streams integer[], p_identities uuid[], p_topics bytea[], p_partitions integer[],
-    p_offsets bigint[], p_timestamps bigint[], p_keys bytea[], p_headers bytea[], p_bodies bytea[],
-    p_failures jsonb[], p_lent boolean[], p_ids bigint[] default null, p_edited boolean[] default null,
-    p_readings jsonb[] default null)
+
+    -- The messages, with one element for each.
+    p_groups integer[],                  -- The place of its group in `p_group_keys`.
+    p_streams integer[],                 -- The number by which `p_applied` names its stream.
+    p_identities uuid[], p_topics bytea[], p_partitions integer[], p_offsets bigint[], p_timestamps bigint[],
+    p_keys bytea[], p_headers bytea[], p_bodies bytea[],
+    p_failures jsonb[],                  -- A siding._failure, or null if the message only has to wait.
+    p_lent boolean[],                    -- Whether it is a loan: its request is still open, and a later step brings the outcome.
+    p_ids bigint[] default null,         -- The id that it already has, if it comes from the inbox.
+    p_edited boolean[] default null,     -- Whether a person has changed it.
+    p_readings jsonb[] default null)     -- A siding._reading, which has the values that the route's policy needs.
 returns bigint
 language plpgsql as $$
 declare
     v_now        timestamptz := clock_timestamp();
     v_stages     boolean := (p_route.ordering).kind is not null;
-    v_duplicates bigint[] := array[]::bigint[];
-    v_conflicts  bigint[] := array[]::bigint[];
+    v_duplicates bigint[] := array[]::bigint[]; -- The places of the messages that dedupe drops as copies.
+    v_conflicts  bigint[] := array[]::bigint[]; -- The places of those that have a known id but another body.
     v_batches    bigint[] := case when p_route.table_only then siding._backlogs_of_batches(p_route, p_streams) end;
     v_due_at     timestamptz;
-    v_staged     bigint[];
-    v_lowest     numeric[];
-    v_staged_ids bigint[];
+    v_staged     bigint[];  -- The groups that have got staged messages.
+    v_lowest     numeric[]; -- For each of those, the lowest rank among its new messages, as _arrange_staged takes it.
+    v_staged_ids bigint[];  -- The staged messages that are ready to be arranged.
 begin
     if (p_route.ordering).dedupe_ms is not null then
         select d.copies, d.conflicts into v_duplicates, v_conflicts
@@ -31,6 +53,7 @@ begin
     end if;
 
     with incoming as materialized (
+        -- 1. The messages to park. `lane` is the place of a message's group in `p_group_keys`.
         select u.*
         from unnest(p_groups, p_streams, p_identities, p_topics, p_partitions, p_offsets, p_timestamps, p_keys,
                     p_headers, p_bodies, p_failures, p_lent, p_ids, p_edited, p_readings) with ordinality
@@ -38,7 +61,8 @@ begin
                 message_id, edited, reading, place)
         where u.stream = any (p_applied) and u.place not in (select unnest(v_duplicates))
     ), lanes as materialized (
-        -- Ids are drawn in the order of arrival, before the sort that sets the order of locking.
+        -- 2. One row for each group, where `lined` counts the messages that get a position. Each group draws an id here, in
+        -- case it is new, so that the ids follow the order of arrival and not the order of the next part.
         select l.*, k.key, sha256(k.key) as key_hash, nextval('siding._groups_id_seq') as new_id,
                case when v_stages and k.key <> '' and not siding._is_unsplit(p_route.splits, k.key) then 0 else l.count end as lined
         from (select lane, count(*) as count,
@@ -51,6 +75,7 @@ begin
               from incoming group by lane order by lane) l,
              lateral (select p_group_keys[l.lane]) k (key)
     ), upserted as (
+        -- 3. The groups are created or extended. That locks them, so it goes in the order of their key hashes.
         insert into siding._groups as g
             (id, route_id, key_hash, key, spelling, last_position, last_received_at, parked_count, parked_bytes, head_at)
         select new_id, p_route.id, key_hash, key, siding._spelling(key), lined, v_now, count, bytes, v_now
@@ -61,7 +86,8 @@ begin
             parked_count = g.parked_count + excluded.parked_count, parked_bytes = g.parked_bytes + excluded.parked_bytes
         returning g.id, g.key_hash, g.spelling, g.last_position, g.last_received_at
     ), targets as materialized (
-        -- A staged message need not be its group's first, so its failure is left for the drain to find.
+        -- 4. What the remaining parts need to know of each group. `position_before` is null if its messages are staged. A
+        -- staged message need not be its group's first, so its failure does not decide the state; the drain finds it later.
         select l.lane, case when l.lined > 0 then l.failure end as failure, l.key_hash, u.id, u.id = l.new_id as is_new, u.spelling,
                case when l.lined > 0 then u.last_position - l.lined end as position_before,
                u.last_received_at, siding._last_unlisted(u.spelling) as last_unlisted, l.lowest,
@@ -69,6 +95,7 @@ begin
                siding._is_no_key(p_route.group_by, l.key) as is_keyless, siding._is_unsplit(p_route.splits, l.key) as is_batch
         from lanes l join upserted u using (key_hash)
     ), new_states as (
+        -- 5. Each new group gets its state, by the table above.
         insert into siding._group_states
             (group_id, route_id, state, due_at, attempts, last_error, last_response, reason, alert, alert_at, on_record, backlog)
         select t.id, p_route.id,
@@ -83,10 +110,13 @@ begin
         where t.is_new
         returning due_at
     ), recorded as (
+        -- 6. The history records a new group, unless the route sends everything through the table and nothing has failed.
         insert into siding._history (actor, action, route, group_key, note)
         select 'siding', 'park', p_route.name, t.spelling, t.failure ->> 'error'
         from targets t where t.is_new and (not p_route.table_only or t.failure is not null) order by t.id
     ), appended as (
+        -- 7. The messages themselves. A blocked one that has no key, or is a batch that cannot be split, gets a value in
+        -- `holds_back`, by which later messages find that they must wait for it. See sql/1_helpers/keyless.sql.
         insert into siding._messages
             (id, edited, group_id, position, received_at, identity, topic, partition, "offset", timestamp_ms, key, headers, body,
              verdict, failed_at, retry_at, tries, attempts, last_error, last_response, lent_until, lent_token, lent_step,
@@ -121,6 +151,9 @@ begin
     if not v_stages then
         return siding._in_ms(v_due_at - v_now);
     end if;
+
+    -- _arrange_staged uses `v_lowest` to pass over groups whose new messages change nothing. That shortcut is not valid if a
+    -- message has to wait for a keyless one or is in conflict.
     if v_staged_ids is not null and siding._has_keyless(p_route.id) then
         v_lowest := case when not siding._keep_unarranged(p_route, v_staged_ids) then v_lowest end;
     end if;

@@ -11,7 +11,7 @@ begin
 end $$;
 
 -- Returns false if it had to leave a row that somebody has locked. The engine may be waiting for the route's row while it
--- holds a message's, so this waits for none.
+-- has a message's locked, so this waits for none.
 create or replace function siding._move_named_rows(p_old_names text[], p_name text) returns boolean
 language plpgsql as $$
 begin

@@ -81,8 +81,8 @@ declare
     v_now    timestamptz := clock_timestamp();
     v_spread bigint[];
 begin
-    -- It is enough to compare a topic's new messages with the one before them: the earlier ones were compared in their
-    -- turn. A message that was moved here has the place that a person gave it.
+    -- It is enough to compare a topic's new messages with the one before them: the earlier ones were compared when they
+    -- came. A message that was moved here has the place that a person gave it.
     -- A group may follow its key to an added partition, whose message has waited for the one before it. If their timestamps
     -- say the opposite, a second producer was still writing to the older partition.
     v_spread := array(

@@ -1,5 +1,13 @@
--- Which of the groups must go through the table, as their places in the list, four bytes each. That is a group that is parked
--- or held, one that a message is moving to, one with a try in doubt, and one whose head is tied to a keyless message.
+-- The step, which is the subscriber's one kind of transaction. docs/design.md explains it, and engine/store/step_store.c
+-- makes the call.
+
+-- Says which of the groups that want to send must park their messages instead. That is so for a group which
+--   * is parked already,
+--   * is held by a person,
+--   * has a message on its way to it in the inbox,
+--   * has a request in doubt, or
+--   * has to wait for a keyless message.
+-- The answer lists the places of those groups in `p_key_hashes`, counted from 0 and in four bytes each. It is null if there are none.
 create or replace function siding._look_up(p_route integer, p_key_hashes bytea[], p_source_keys bytea[], p_any_moving boolean)
 returns bytea
 language plpgsql stable as $$
@@ -9,6 +17,7 @@ declare
     v_any_doubt   boolean;
     v_any_keyless boolean;
 begin
+    -- These tables are usually empty for the route, and then no group has to be looked up.
     select exists (select from siding._groups where route_id = p_route), exists (select from siding._holds where route_id = p_route),
            exists (select from siding._doubts where route_id = p_route)
     into v_any_parked, v_any_held, v_any_doubt;
@@ -30,67 +39,102 @@ begin
                                                         siding._group_tie(p_route, k.hash)) limit 1));
 end $$;
 
--- The subscriber's one transaction. See docs/design.md. Sending the same step twice changes nothing more.
--- `statuses` has a letter for each stream: those of lease.sql, or r for "applied, and close it: the route was reset".
+-- Renews the process's leases, writes its checkpoints, parks what has failed or must wait, and says which groups may send.
+-- A process numbers its steps, and sends a step again if it gets no answer. The second copy changes nothing more.
+--
+-- Each stream gets one of these statuses. Its checkpoint and its messages are written only where the last column says so.
+--
+--   Status     Meaning                                                                         Written
+--   applied    The process owns the stream, and this step has applied to it.                   now
+--   repeated   An earlier copy of this step has applied to it.                                 by that copy
+--   reset      Either of those, but a person has reset the route since the stream was          now, or by that copy
+--              acquired. The process must close the stream and acquire it again.
+--   not_owned  Another process owns it or may still be sending from it, or this step is late.  no
+--   halted     Nobody may acquire the stream until the route is reset.                         no
 create or replace function siding._step(
-    p_route integer, p_token bigint, p_step bigint, p_takeover_ms bigint,
-    -- One element for each stream.
-    p_stream_names text[], p_intents text[], p_checkpoints bytea[], p_halt_reasons text[], p_receipts bytea[],
-    p_forget_through bigint[], p_forget_inherited boolean[], p_dropped bigint[],
-    -- One for each group to park, then one for each of their messages.
-    p_group_keys bytea[],
-    p_groups integer[], p_streams integer[], p_identities uuid[], p_topics bytea[], p_partitions integer[],
-    p_offsets bigint[], p_timestamps bigint[], p_keys bytea[], p_headers bytea[], p_bodies bytea[],
-    p_failures jsonb[], p_lent boolean[],
-    -- One for each loan that has ended.
-    p_loan_identities uuid[], p_loan_failures jsonb[],
-    p_look_ups bytea[],
-    -- One for each message to park, on a route with a policy.
-    p_readings jsonb[] default null,
-    -- One for each look-up: the hash of its head's Kafka key, unless that is the group's key.
-    p_look_up_keys bytea[] default null,
-    -- One for each try in doubt.
-    p_doubt_groups bytea[] default null, p_doubt_identities uuid[] default null, p_doubt_waits_ms bigint[] default null,
-    -- The messages that the subscriber may be sending, or null if that list stays empty; and retry.doubt_wait.
-    p_cleared bytea default null, p_doubt_ms bigint default 0,
-    p_blocks_spread boolean default false, p_spread_groups bytea[] default null,
-    out statuses text, out parked bytea, out pause_reason text, out next_due_ms bigint, out spread bytea)
+    -- The caller.
+    p_route integer,
+    p_token bigint,               -- The subscriber's random id.
+    p_step bigint,                -- The number of this step.
+    p_takeover_ms bigint,         -- How long a successor must wait after this step: the lease plus the send timeout.
+
+    -- The streams, with one element for each. _keep_stream explains all but the first two.
+    p_stream_names text[],
+    p_intents text[],             -- What to do with the lease: acquire, renew or release.
+    p_checkpoints bytea[], p_halt_reasons text[], p_receipts bytea[], p_forget_through bigint[], p_forget_inherited boolean[],
+    p_dropped bigint[],
+
+    -- The messages to park, as _park explains them.
+    p_group_keys bytea[], p_groups integer[], p_streams integer[], p_identities uuid[], p_topics bytea[], p_partitions integer[],
+    p_offsets bigint[], p_timestamps bigint[], p_keys bytea[], p_headers bytea[], p_bodies bytea[], p_failures jsonb[],
+    p_lent boolean[], p_readings jsonb[],
+
+    -- Groups that have messages in two partitions at once. See spread.sql.
+    p_blocks_spread boolean,      -- Whether the route blocks such a group.
+    p_spread_groups bytea[],      -- The key hashes of those that the process has noticed by itself.
+
+    -- The loans that have ended, with one element for each. A loan is a message that was parked while its request was open.
+    p_loan_identities uuid[],
+    p_loan_failures jsonb[],      -- Null if the message was delivered.
+
+    -- The requests that the target may yet apply, with one element for each. See doubts.sql.
+    p_doubt_groups bytea[],       -- The key hash of the message's group.
+    p_doubt_identities uuid[],
+    p_doubt_waits_ms bigint[],    -- How long the group's other messages must wait.
+
+    -- The messages that the process may be sending. They become doubts if it dies.
+    p_cleared bytea,              -- A list for _clearance_entries, or null if the list was empty and stays so.
+    p_doubt_ms bigint,            -- The setting retry.doubt_wait.
+
+    -- The groups that want to send, with one element for each.
+    p_look_ups bytea[],           -- The hash of the group's key.
+    p_look_up_keys bytea[],       -- The hash of its first message's Kafka key, or null if that is the group's key.
+
+    out statuses text[],          -- One for each stream, from the table above.
+    out parked bytea,             -- The look-ups that must park instead, as _look_up lists them.
+    out pause_reason text,        -- Why the route must not send now, or null.
+    out next_due_ms bigint,       -- When the drain can first take one of the groups that this step has created.
+    out spread bytea)             -- The look-ups whose group another process has cleared in another partition.
 language plpgsql as $$
 declare
     v_route    siding._routes;
     v_free_at  timestamptz := clock_timestamp() + siding._ms(p_takeover_ms);
-    v_statuses text[] := array[]::text[];
-    v_applied  integer[] := array[]::integer[];
+    v_applied  integer[] := array[]::integer[]; -- The places of the streams whose messages are to be parked.
     v_place    integer;
     v_moving   boolean;
 begin
     perform siding._commit_durably();
     select * into strict v_route from siding._routes where id = p_route;
 
+    -- The leases and checkpoints come first. Every process locks its streams in the order of their names, to avoid deadlocks.
+    statuses := array[]::text[];
     for v_place in select n.place from unnest(p_stream_names) with ordinality n (name, place) order by n.name collate "C" loop
         if p_intents[v_place] = 'acquire' then
-            v_statuses[v_place] := siding._acquire_stream(v_route, p_stream_names[v_place], p_token, p_step, v_free_at);
+            statuses[v_place] := siding._acquire_stream(v_route, p_stream_names[v_place], p_token, p_step, v_free_at);
             continue;
         end if;
-        v_statuses[v_place] := siding._keep_stream(
+        statuses[v_place] := siding._keep_stream(
             p_route, p_stream_names[v_place], p_token, p_step, case when p_intents[v_place] = 'renew' then v_free_at end,
             p_checkpoints[v_place], p_halt_reasons[v_place], p_receipts[v_place], p_forget_through[v_place],
             p_forget_inherited[v_place], p_dropped[v_place]);
-        if v_statuses[v_place] = 'a' then
+        if statuses[v_place] = 'applied' then
             v_applied := v_applied || v_place;
         end if;
-        if v_statuses[v_place] <> 'n' and v_route.resets > 0
+        if statuses[v_place] <> 'not_owned' and v_route.resets > 0
            and (select resets from siding._streams where route_id = p_route and name = p_stream_names[v_place]) < v_route.resets
         then
-            v_statuses[v_place] := 'r';
+            statuses[v_place] := 'reset';
         end if;
     end loop;
-    statuses := array_to_string(v_statuses, '');
 
+    -- Messages that wait in the inbox join their groups ahead of those that this step parks. The inbox is tested here,
+    -- because merely calling _take_inbox would add a tenth to the cost of a small step.
     v_moving := exists (select from siding._inbox where route_id = p_route);
-    if v_moving then -- the call alone is a tenth of a small step
+    if v_moving then
         perform siding._take_inbox(v_route);
     end if;
+
+    -- Then it records what the process has learnt about its requests.
     if cardinality(p_loan_identities) > 0 then
         perform siding._return_loans(v_route, p_token, p_step, p_loan_identities, p_loan_failures);
     end if;
@@ -99,6 +143,8 @@ begin
                                     array_agg(clock_timestamp() + siding._ms(d.wait_ms)))
         from unnest(p_doubt_groups, p_doubt_identities, p_doubt_waits_ms) d (key_hash, identity, wait_ms);
     end if;
+
+    -- Then it parks. An order policy sorts a group's messages by their content, so their partitions do not matter to it.
     p_blocks_spread := p_blocks_spread and coalesce((v_route.ordering).kind, 'arrival') = 'arrival';
     if cardinality(p_groups) > 0 then
         next_due_ms := siding._park(
@@ -111,6 +157,8 @@ begin
                                          p_partitions, p_stream_names);
         end if;
     end if;
+
+    -- The look-ups come last, so that they see the groups and doubts that this step has added.
     if p_cleared is not null then
         perform siding._note_cleared(p_route, p_token, p_step, p_cleared, v_free_at + siding._ms(p_doubt_ms));
     end if;

@@ -1,13 +1,16 @@
 -- Chooses the groups that a round takes.
 
--- Normally it takes the groups that have been due longest. While many groups fail, those are the ones that fail. The drain
--- then asks first for groups that have not failed, the newest first: up to `p_newest` of them, or up to `p_fresh` if they
--- have only just become due. It looks for them among the last 2,000 to become due. Up to `p_oldest` of the longest due follow.
+-- Locks up to `p_wanted` groups that are due, other than those in `p_passed`, and says when the next group becomes due.
+--
+-- Normally the last three inputs are 0, and it takes the groups that have been due longest. While many groups fail, those are
+-- the failing ones, so the drain asks first for groups that have not failed, the newest first. It gets up to `p_newest` of
+-- them, or up to `p_fresh` if they have only just become due, from among the last 2,000 to become due. Up to `p_oldest` of the
+-- longest due follow.
 --
 -- This is the only reader of the index on due_at, which needs sorting switched off to be sure of it.
 create or replace function siding._take_due(
     p_route integer, p_token bigint, p_wanted integer, p_passed bigint[],
-    p_fresh integer default 0, p_newest integer default 0, p_oldest integer default 0,
+    p_fresh integer, p_newest integer, p_oldest integer,
     out taken bigint[], out next_due_ms bigint)
 language plpgsql set enable_sort = off as $$
 declare
@@ -38,14 +41,15 @@ begin
         from (select group_id from siding._group_states
               where route_id = p_route and due_at <= v_now and group_id not in (select unnest(p_passed))
               order by due_at, group_id offset 0) due
-        where case when (select claim from siding._groups where id = due.group_id) = p_token then false -- far quicker
+        -- _try_group would refuse the drain's own claims too, but this test is far quicker.
+        where case when (select claim from siding._groups where id = due.group_id) = p_token then false
                    else siding._try_group(due.group_id) end
         limit p_wanted);
     select siding._in_ms(due_at - v_now) into next_due_ms
     from siding._group_states where route_id = p_route and due_at > v_now order by due_at limit 1;
 end $$;
 
--- The same from the plan of a `siding drain`. Groups that are gone leave the plan here.
+-- Locks the next `p_wanted` groups of the plan of a `siding drain`. It removes from the plan the groups that no longer exist.
 create or replace function siding._take_planned(p_token bigint, p_wanted integer, p_passed bigint[]) returns bigint[]
 language plpgsql set enable_sort = off as $$
 declare

@@ -12,8 +12,8 @@ select p.route_id, p.source_fault as cause, p.source_since as since
 from siding._live_processes p
 where p.source_fault is not null
   and (p.source_is_assigned or not exists (select from siding._live_processes other
-                                       where other.route_id = p.route_id and other.state <> 'stopped'
-                                         and other.source_fault is null and other.listed @> p.listed))
+                                           where other.route_id = p.route_id and other.state <> 'stopped'
+                                             and other.source_fault is null and other.listed @> p.listed))
 union all
 select f.route_id, f.fault, f.fault_since
 from siding._feeds f join siding._routes r on r.id = f.route_id

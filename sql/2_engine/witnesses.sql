@@ -75,7 +75,7 @@ return p_intervened_ms > siding._last_intervention(p_route, timestamptz 'epoch' 
 --   rewound  commits that it has seen are gone
 create or replace function siding._verify(
     p_route integer, p_token bigint, p_witnesses bigint[], p_commit_counts bigint[], p_ago_ms bigint, p_in_flight_ms bigint,
-    p_patience_ms bigint, p_intervened_ms bigint, p_last_commits jsonb default '[]',
+    p_patience_ms bigint, p_intervened_ms bigint, p_last_commits jsonb,
     out verdict text, out description text, out origin text, out now_ms bigint, out intervened_ms bigint)
 language plpgsql set lock_timeout = 5000 as $$
 declare

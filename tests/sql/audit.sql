@@ -12,9 +12,9 @@ declare
     v_token bigint := nextval('tokens');
 begin
     for v_round in 1..6 loop
-        perform siding._round(pg_temp.route(), v_token, v_round, 60000, false, 10, 1000000, 1000000, null, null, false,
+        perform siding._round(pg_temp.route(), v_token, v_round, 60000, 0, false, 10, 0, 0, 0, 1000000, 1000000, null, null, false,
                               coalesce(array_agg(group_id), '{}'), array_agg(true), array_agg(identity), array_agg(null::jsonb),
-                              array_agg(false))
+                              array_agg(false), '{}')
         from siding._marked(v_token);
     end loop;
 end $$;

@@ -7,24 +7,25 @@ create function pg_temp.route() returns integer language sql as $$
 $$;
 
 -- A step for the stream "s". It parks a message of the group "A" if `park` is its identity, and reports the
--- delivery of the message `loan`. Returns the stream's letter.
+-- delivery of the message `loan`. Returns the stream's status.
 create function pg_temp.step(
     token bigint, step bigint, intent text, park uuid default null, lent boolean default false, loan uuid default null)
 returns text language sql as $$
-    select statuses from siding._step(
+    select statuses[1] from siding._step(
         pg_temp.route(), token, step, 60000,
         '{s}', array[intent], '{null}', '{null}', '{null}', '{0}', '{false}', '{0}',
         '{A}', case when park is null then '{}' else '{1}' end::integer[], '{1}', array[park], '{t}', '{0}', '{0}', '{0}',
-        '{null}', '{""}', '{body}', '{null}', array[lent],
-        array_remove(array[loan], null), case when loan is null then '{}' else '{null}' end::jsonb[], '{}')
+        '{null}', '{""}', '{body}', '{null}', array[lent], '{}', false, '{}',
+        array_remove(array[loan], null), case when loan is null then '{}' else '{null}' end::jsonb[],
+        '{}', '{}', '{}', null, 0, '{}', '{}')
 $$;
 
 -- A round of `siding run` that wants one group, and may hand in the delivery of the message `delivered`.
 create function pg_temp.round(token bigint, round bigint, delivered uuid default null)
 returns table (alive boolean, marked integer) language sql as $$
     select alive, marked from siding._round(
-        pg_temp.route(), token, round, 60000, false, (round > 1)::integer, 1000000, null, null, null, false,
-        array(select id from siding._groups where delivered is not null), '{true}', array[delivered], '{null}', '{false}')
+        pg_temp.route(), token, round, 60000, 0, false, (round > 1)::integer, 0, 0, 0, 1000000, null, null, null, false,
+        array(select id from siding._groups where delivered is not null), '{true}', array[delivered], '{null}', '{false}', '{}')
 $$;
 
 create function pg_temp.parked() returns integer language sql as $$
@@ -37,9 +38,9 @@ $$;
 -- Process 1 holds the stream and releases it, and so does process 2.
 select pg_temp.step(1, 1, 'acquire'), pg_temp.step(1, 2, 'renew'), pg_temp.step(1, 3, 'release') \gset
 select pg_temp.step(2, 1, 'acquire'), pg_temp.step(2, 2, 'release') \gset
-select is(pg_temp.step(1, 1, 'acquire'), 'n', 'a late acquire does not take the stream back');
-select is(pg_temp.step(1, 2, 'renew', park => :first), 'n', 'so a late step does not apply twice');
-select is(pg_temp.step(1, 4, 'acquire'), 'a', 'a new acquire of the same process does');
+select is(pg_temp.step(1, 1, 'acquire'), 'not_owned', 'a late acquire does not take the stream back');
+select is(pg_temp.step(1, 2, 'renew', park => :first), 'not_owned', 'so a late step does not apply twice');
+select is(pg_temp.step(1, 4, 'acquire'), 'applied', 'a new acquire of the same process does');
 
 select pg_temp.step(1, 6, 'renew', park => :first, lent => true) \gset
 select pg_temp.step(2, 9, 'renew', loan => :first) \gset

@@ -8,13 +8,13 @@ select pg_temp.add_route('orders', group_by => 'json:/customer', source => 'kafk
 -- Parks one message in a step of its own. A label without a group, such as 1, is that of a keyless message.
 create function pg_temp.arrive(label text, kafka_key bytea, partition integer default 0) returns text
 language sql
-return (select statuses from siding._step(
+return (select statuses[1] from siding._step(
     pg_temp.route(), 1, nextval('steps'), 60000,
     '{q}', '{renew}', '{null}', '{null}', '{null}', '{0}', '{false}', '{0}',
     array[rtrim(label, '0123456789')::bytea], '{1}', '{1}', array[md5(label)::uuid], '{q}', array[partition], '{0}', '{0}',
     array[kafka_key], array[''::bytea], array[label::bytea],
-    array[case when label ~ '^\d' then '{"verdict": "blocked", "error": "no key"}'::jsonb end], '{false}',
-    '{}', '{}', '{}', p_blocks_spread => true));
+    array[case when label ~ '^\d' then '{"verdict": "blocked", "error": "no key"}'::jsonb end], '{false}', '{}',
+    true, null, '{}', '{}', '{}', '{}', '{}', null, 0, '{}', '{}'));
 
 create function pg_temp.id(label text) returns bigint
 language sql return (select id from siding._messages where body = label::bytea);
@@ -67,8 +67,8 @@ create temporary table job as select * from siding._plan(pg_temp.route(), 30, 60
 create function pg_temp.job_round(number bigint, out taken integer, out marked integer)
 language sql as $$
     select r.taken, r.marked
-    from job, siding._round(pg_temp.route(), 30, number, 60000, false, 1, 1000000, 1000000, started_at, through_id, false,
-                            '{}', '{}', '{}', '{}', '{}') r
+    from job, siding._round(pg_temp.route(), 30, number, 60000, 0, false, 1, 0, 0, 0, 1000000, 1000000, started_at, through_id, false,
+                            '{}', '{}', '{}', '{}', '{}', '{}') r
 $$;
 
 select is((select marked from pg_temp.job_round(1)), 0, 'a follower waits for a message that is changing its group');

@@ -13,7 +13,7 @@ declare
     v_count integer := cardinality(parks);
     v_keys  bytea[] := array(select distinct rtrim(p, '0123456789')::bytea from unnest(parks) p);
 begin
-    return (select statuses from siding._step(
+    return (select statuses[1] from siding._step(
         pg_temp.route(), token, number, takeover_ms,
         '{q}', array[intent], array[checkpoint], '{null}', '{null}', '{0}', '{false}', '{0}',
         v_keys, array(select array_position(v_keys, rtrim(p, '0123456789')::bytea) from unnest(parks) p),
@@ -21,8 +21,8 @@ begin
         array_fill('q'::bytea, array[v_count]), array_fill(0, array[v_count]), array_fill(0::bigint, array[v_count]),
         array_fill(0::bigint, array[v_count]), array_fill(null::bytea, array[v_count]),
         array_fill(''::bytea, array[v_count]), array(select p::bytea from unnest(parks) p),
-        array_fill(null::jsonb, array[v_count]), array_fill(false, array[v_count]),
-        '{}', '{}', look_ups, readings));
+        array_fill(null::jsonb, array[v_count]), array_fill(false, array[v_count]), readings,
+        false, '{}', '{}', '{}', '{}', '{}', '{}', null, 0, look_ups, '{}'));
 end $$;
 
 create temporary sequence steps start 2; -- after the step that acquires the stream
@@ -48,10 +48,10 @@ declare
     v_alive boolean;
 begin
     select alive into v_alive from siding._round(
-        pg_temp.route(), token, number, takeover_ms, false, wanted, 1000000, 1000000, null, null, false,
+        pg_temp.route(), token, number, takeover_ms, 0, false, wanted, 0, 0, 0, 1000000, 1000000, null, null, false,
         array(select pg_temp.group_of(d) from unnest(delivered) d),
         array_fill(true, array[v_count]), array(select md5(d)::uuid from unnest(delivered) d),
-        array_fill(null::jsonb, array[v_count]), array_fill(false, array[v_count]));
+        array_fill(null::jsonb, array[v_count]), array_fill(false, array[v_count]), '{}');
     return case when v_alive
         then (select coalesce(string_agg(encode(body, 'escape'), ' ' order by body), '') from siding._marked(token))
         else 'dead' end;
