@@ -41,7 +41,7 @@ prepare_tests() {
 command_test() {
     prepare_tests
     if (($#)); then
-        build asan siding
+        build asan siding siding_replay
         run_pytest asan "$@"
         return
     fi
@@ -68,7 +68,7 @@ command_soak() {
     prepare_tests
     need_packages spreadsheet
     want_current_versions
-    build asan siding
+    build asan siding siding_replay
     build tsan siding
     SIDING_TSAN_BINARY=$(tree tsan)/siding
     export SIDING_TSAN_BINARY

@@ -1,6 +1,16 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(siding_sim ${sources})
-target_link_libraries(siding_sim PRIVATE siding_core)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+add_library(siding_world STATIC ${sources})
+target_include_directories(siding_world PUBLIC .)
+target_link_libraries(siding_world PUBLIC siding_core)
+
+add_executable(siding_sim main.c)
+target_link_libraries(siding_sim PRIVATE siding_world)
+
+# tests/sql/test_replay.py runs this one, since it needs a database.
+file(GLOB replay_sources CONFIGURE_DEPENDS replay/*.c)
+add_executable(siding_replay ${replay_sources})
+target_link_libraries(siding_replay PRIVATE siding_world siding_store)
 
 add_test(NAME sim COMMAND siding_sim --seeds 2000)
 

@@ -68,6 +68,11 @@ struct row *database_row(const struct group *group, int64_t id)
     return row;
 }
 
+int database_stored_size(const struct world *world, const struct row *row)
+{
+    return row->size + (world->scenario.keyless_percent > 0 ? KEY_BYTES : 0);
+}
+
 void database_delete_row(struct group *group, const struct row *row)
 {
     struct row **link = &group->rows;
@@ -103,6 +108,44 @@ void database_delete_drain(struct database *database, int64_t token)
     }
 }
 
+struct planned *database_planned(struct drain_row *drain, int64_t group_id)
+{
+    for (int i = 0; i < drain->planned_count; i++) {
+        if (drain->plan[i].group_id == group_id)
+            return &drain->plan[i];
+    }
+    return NULL;
+}
+
+void database_add_planned(struct drain_row *drain, int64_t group_id, int64_t head_at_ms)
+{
+    REQUIRE(drain->planned_count < PLANNED_MAX);
+    if (database_planned(drain, group_id) == NULL)
+        drain->plan[drain->planned_count++] = (struct planned){group_id, head_at_ms};
+}
+
+void database_delete_planned(struct drain_row *drain, int64_t group_id)
+{
+    struct planned *planned = database_planned(drain, group_id);
+    if (planned != NULL)
+        *planned = drain->plan[--drain->planned_count];
+}
+
+struct group *database_create_group(struct world *world, int number)
+{
+    struct group *group = &world->database.groups[number];
+    *group = (struct group){.id = world_serial(world) * GROUPS_MAX + number,
+                            .due_at_ms = world->now_ms,
+                            .head_at_ms = world->now_ms};
+    return group;
+}
+
+void database_note_head(struct group *group, const struct row *head)
+{
+    group->head_at_ms = head->received_at_ms;
+    group->is_head_spread_released = head->is_spread_released;
+}
+
 void database_record(struct world *world, struct group *group, struct row *row, struct setback setback)
 {
     int number = traffic_number(&row->identity);
@@ -121,12 +164,15 @@ void database_record(struct world *world, struct group *group, struct row *row, 
     database_delete_row(group, row);
 }
 
-void database_report(struct world *world, int64_t delivered_ago_ms)
+void database_report(struct world *world, struct report_call call)
 {
     struct database *database = &world->database;
-    if (delivered_ago_ms >= 0)
+    if (call.delivered_ago_ms >= 0)
         database->last_delivered_at_ms =
-            max_i64(database->last_delivered_at_ms, world->now_ms - delivered_ago_ms);
+            max_i64(database->last_delivered_at_ms, world->now_ms - call.delivered_ago_ms);
+    database_note_process(world, call.witness, call.is_running);
+    if (call.is_running)
+        database_take_inbox(world, NULL);
     for (int i = database->drain_count - 1; i >= 0; i--) {
         int64_t token = database->drains[i]->token;
         if (database->drains[i]->free_at_ms < world->now_ms) {
@@ -135,15 +181,16 @@ void database_report(struct world *world, int64_t delivered_ago_ms)
             database_delete_drain(database, token);
         }
     }
+    world_observe(world, (struct applied){APPLIED_REPORT, .report = call});
 }
 
-void database_census(const struct database *database, int64_t *messages, int64_t *bytes)
+void database_census(const struct world *world, int64_t *messages, int64_t *bytes)
 {
     *messages = *bytes = 0;
     for (int number = 0; number < GROUPS_MAX; number++) {
-        for (const struct row *row = database->groups[number].rows; row != NULL; row = row->next) {
+        for (const struct row *row = world->database.groups[number].rows; row != NULL; row = row->next) {
             ++*messages;
-            *bytes += row->size;
+            *bytes += database_stored_size(world, row);
         }
     }
 }

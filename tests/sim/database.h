@@ -9,8 +9,11 @@
 
 enum {
     DRAINS_MAX = 128,
+    PLANNED_MAX = GROUPS_MAX + MESSAGES_MAX,
     WITNESSES_MAX = 64,
-    NO_PARTITION = -1
+    REPORT_VALID_MS = 5000,
+    NO_PARTITION = -1, /* a queue's */
+    ANY_PARTITION = -2 /* it differs from every message's */
 };
 
 /* A failure as it is stored. */
@@ -69,11 +72,14 @@ struct group {
     int64_t doubt_until_ms; /* 0: none */
     enum group_state state;
     int64_t due_at_ms;
-    int64_t held_back_by;  /* a message's id, or 0 */
-    bool is_woken;         /* that message has a row in _wake_ups */
-    int64_t spread_serial; /* spread_at and spread_released_at, as numbers from world_serial */
+    int64_t held_back_by;         /* a message's id, or 0 */
+    int64_t head_at_ms;           /* when its first message was received, as the engine last saw it */
+    int64_t removal_head_at_ms;   /* likewise, as the last removal left it */
+    bool is_head_spread_released; /* the later of those two is not after spread_released_at */
+    int64_t spread_serial;        /* spread_at and spread_released_at, as numbers from world_serial */
     int64_t spread_released_serial;
-    bool shows_spread; /* as its last error */
+    bool shows_error;  /* its state has a last error, */
+    bool shows_spread; /* and that is the one about a spread group */
     bool by_policy;
     bool unarranged;
     bool locked; /* its state, by a person's open transaction */
@@ -123,7 +129,7 @@ struct lease {
 };
 
 struct planned {
-    int64_t group_id; /* 0: not in the plan */
+    int64_t group_id;
     int64_t head_at_ms;
 };
 
@@ -133,7 +139,8 @@ struct drain_row {
     int64_t free_at_ms;
     int64_t marked_ids[GROUPS_MAX]; /* message id * GROUPS_MAX + the group's number */
     int marked_count;
-    struct planned plan[GROUPS_MAX];
+    struct planned plan[PLANNED_MAX]; /* in no order */
+    int planned_count;
 };
 
 struct witnesses {
@@ -152,7 +159,9 @@ struct database {
     int64_t held_at_ms[GROUPS_MAX];
     struct doubt *doubts[GROUPS_MAX];
     struct clearances *clearances;
-    struct row *inbox; /* by place */
+    struct row *inbox;              /* by place */
+    int64_t wake_ups[MESSAGES_MAX]; /* the ids of keyless messages that have gone */
+    int wake_up_count;
     struct witnesses processes;
     struct witnesses awaited;
     int64_t awaited_since_ms;
@@ -179,20 +188,38 @@ struct setback database_setback(const struct failure *failure);
 struct group *database_group(struct database *database, int64_t id);
 struct row *database_head(const struct group *group);
 struct row *database_row(const struct group *group, int64_t id);
+/* Key and body together, which is what the limits measure. */
+int database_stored_size(const struct world *world, const struct row *row);
 void database_delete_row(struct group *group, const struct row *row);
 struct drain_row *database_drain(const struct database *database, int64_t token);
 struct drain_row *database_add_drain(struct world *world, int64_t token);
 void database_delete_drain(struct database *database, int64_t token);
+/* The group's entry in the drain's plan, or NULL. */
+struct planned *database_planned(struct drain_row *drain, int64_t group_id);
+/* Does nothing if the group is in the plan already. */
+void database_add_planned(struct drain_row *drain, int64_t group_id, int64_t head_at_ms);
+void database_delete_planned(struct drain_row *drain, int64_t group_id);
+/* Makes the group's row, for messages that are being parked now. */
+struct group *database_create_group(struct world *world, int number);
+/* Sets the group's head_at. */
+void database_note_head(struct group *group, const struct row *head);
 /* Whether this is the group (no key). */
 bool database_is_no_key(const struct world *world, const struct group *group);
 /* Whether it waits for something other than its policy. */
 bool database_has_obstacle(const struct group *group);
 /* _record_outcomes */
 void database_record(struct world *world, struct group *group, struct row *row, struct setback setback);
-/* _report. `delivered_ago_ms` is -1 before the first delivery. */
-void database_report(struct world *world, int64_t delivered_ago_ms);
+
+struct report_call {
+    int64_t witness;          /* it stands for the process */
+    bool is_running;          /* false from `siding drain`, and at the end */
+    int64_t delivered_ago_ms; /* -1 before the first delivery */
+};
+
+/* _report */
+void database_report(struct world *world, struct report_call call);
 /* _census */
-void database_census(const struct database *database, int64_t *messages, int64_t *bytes);
+void database_census(const struct world *world, int64_t *messages, int64_t *bytes);
 
 /* database_step.c */
 
@@ -346,14 +373,27 @@ struct round_answer {
 void database_round(struct world *world, const struct round_call *call, struct round_answer *answer);
 /* _marked */
 void database_marked(struct world *world, int64_t token, struct round_answer *answer);
+/* The message of a mark, as the drain gets it. */
+struct message *database_marked_message(const struct world *world, const struct mark *mark,
+                                        const struct row *row);
 /* _plan */
 struct job database_plan(struct world *world, int64_t token, int64_t hold_ms, struct job job);
 
 /* database_advance.c */
 
+enum turn {
+    TURN_GOES_ON,
+    TURN_OVER,
+    TURN_UNUSED /* it is over although nothing was sent, so the group keeps its place in the queue */
+};
+
 /* _advance, for one group whose state is locked. Adds what it marks to the drain's row. */
 void database_advance(struct world *world, const struct round_call *call, struct drain_row *drain,
-                      struct group *group, bool turn_over, int64_t *room_bytes);
+                      struct group *group, enum turn turn, int64_t *room_bytes);
+/* _pass_on, for a group that has just delivered its marked message. Returns whether it has marked the next.
+ */
+bool database_pass_on(struct world *world, const struct round_call *call, struct drain_row *drain,
+                      struct group *group, int64_t bytes_max, int64_t *room_bytes);
 
 /* database_arrange.c */
 
@@ -371,3 +411,10 @@ bool database_release(struct world *world, int number);
 bool database_fix(struct world *world, int number, struct row *row);
 void database_remove(struct world *world, struct group *group, const struct row *row);
 bool database_skip(struct world *world, int number, const struct row *row);
+void database_pause(struct world *world);
+/* Whether a stream is halted until the route is reset. */
+bool database_awaits_reset(const struct database *database);
+bool database_resume(struct world *world);
+void database_reset(struct world *world);
+/* Starts or ends a transaction that has the group's state locked. */
+void database_lock(struct world *world, int number, bool is_locked);

@@ -103,7 +103,8 @@ static enum action wish(const struct world *world, const struct round_call *call
     if (has_verdict(head, VERDICT_BLOCKED) &&
         !(job->include_blocked && head->setback.tally.tries > 0 && head->failed_at_ms < job->started_at_ms))
         return ACTION_BLOCK;
-    if (call->round.message_bytes_max > 0 && head->size > call->round.message_bytes_max)
+    if (call->round.message_bytes_max > 0 &&
+        database_stored_size(world, head) > call->round.message_bytes_max)
         return ACTION_REFUSE;
     if (must_wait_for_retry(world, job, head))
         return ACTION_RETRY;
@@ -129,7 +130,7 @@ static enum group_state new_state(enum action action, bool reads, const struct r
 }
 
 static int64_t new_due_at_ms(const struct world *world, const struct group *group, enum action action,
-                             const struct row *head)
+                             const struct row *head, enum turn turn)
 {
     if (group->state == GROUP_HELD || group->state == GROUP_BLOCKED || action == ACTION_FOLLOW)
         return NEVER_MS;
@@ -144,7 +145,8 @@ static int64_t new_due_at_ms(const struct world *world, const struct group *grou
         return head->failed_at_ms + head->setback.retry_ms;
     if (action == ACTION_WAIT)
         return world->now_ms + WAIT_MS;
-    return action == ACTION_YIELD ? world->now_ms : min_i64(group->due_at_ms, world->now_ms);
+    return action == ACTION_YIELD && turn == TURN_OVER ? world->now_ms
+                                                       : min_i64(group->due_at_ms, world->now_ms);
 }
 
 static void note(struct world *world, int number, enum action action, const struct row *head)
@@ -164,8 +166,37 @@ static void note(struct world *world, int number, enum action action, const stru
         world_count(world, PATH_LOAN_LAPSED);
 }
 
+static void mark(struct world *world, const struct round *round, struct drain_row *drain, struct group *group,
+                 const struct row *row, bool reads)
+{
+    int number = (int)(group->id % GROUPS_MAX);
+    bool may_leave_doubt = row->stage == STAGE_IN_LINE && !row->is_fixed_unread &&
+                           !database_is_no_key(world, group) && round->doubt_ms > 0;
+    if (!reads && number < world->scenario.spread_groups)
+        judge_mark(world, group, row);
+    group->claim = drain->token;
+    group->marked_id = row->id;
+    group->doubt_until_ms = may_leave_doubt ? world->now_ms + round->hold_ms + round->doubt_ms : 0;
+    drain->marked_ids[drain->marked_count++] = row->id * GROUPS_MAX + number;
+}
+
+/* A group that has to wait goes to the back of the plan, and one that is finished leaves it. */
+static void update_plan(const struct world *world, struct drain_row *drain, const struct group *group,
+                        const struct row *head, enum action action)
+{
+    struct planned *planned = database_planned(drain, group->id);
+    if (planned == NULL)
+        return;
+    if (action == ACTION_DOUBT || action == ACTION_WAIT)
+        planned->head_at_ms = obstacle(world, group, head) == ACTION_DOUBT ? doubt_ends_ms(world, group, head)
+                                                                           : world->now_ms + WAIT_MS;
+    else if (action != ACTION_SEND && action != ACTION_STAY && action != ACTION_YIELD &&
+             action != ACTION_SKIP)
+        database_delete_planned(drain, group->id);
+}
+
 void database_advance(struct world *world, const struct round_call *call, struct drain_row *drain,
-                      struct group *group, bool turn_over, int64_t *room_bytes)
+                      struct group *group, enum turn turn, int64_t *room_bytes)
 {
     int number = (int)(group->id % GROUPS_MAX);
     const struct row *head = database_head(group);
@@ -175,20 +206,18 @@ void database_advance(struct world *world, const struct round_call *call, struct
     enum action action = wish(world, call, group, head);
     bool reads = action == ACTION_READ;
     const struct row *marked = reads ? fixed_row(world, group, head) : head;
-    if (reads)
-        action = turn_over || *room_bytes <= 0 ? ACTION_STAY : ACTION_SEND;
-    else if (action == ACTION_SEND && (turn_over || *room_bytes <= 0))
-        action = turn_over ? ACTION_YIELD : ACTION_STAY;
+    if (action == ACTION_SEND && turn != TURN_GOES_ON) {
+        action = ACTION_YIELD;
+    } else if (action == ACTION_SEND || reads) {
+        action = turn != TURN_GOES_ON || *room_bytes <= 0 ? ACTION_STAY : ACTION_SEND;
+        *room_bytes -= database_stored_size(world, marked);
+    }
     note(world, number, action, head);
 
-    if (action == ACTION_DOUBT)
-        drain->plan[number].head_at_ms = doubt_ends_ms(world, group, head);
-    else if (action == ACTION_WAIT)
-        drain->plan[number].head_at_ms = world->now_ms + WAIT_MS;
-    else if (action != ACTION_SEND && action != ACTION_STAY && action != ACTION_YIELD &&
-             action != ACTION_SKIP)
-        drain->plan[number].group_id = 0;
+    update_plan(world, drain, group, head, action);
     group->claim = group->marked_id = 0;
+    if (head != NULL)
+        database_note_head(group, head);
     if (action == ACTION_DELETE) {
         if (group->rows != NULL)
             world_fail(world, "No loss", "g%d is deleted with a message in it", number);
@@ -196,28 +225,37 @@ void database_advance(struct world *world, const struct round_call *call, struct
     } else if (action != ACTION_LEAVE) {
         bool is_moving;
         group->by_policy = false;
-        group->is_woken = false;
         group->held_back_by =
             action == ACTION_FOLLOW ? keyless_before(world, group, head, &is_moving)->id : 0;
         group->shows_spread = (action == ACTION_SPREAD || action == ACTION_HOLD) && head != NULL &&
                               database_is_spread(group, head);
+        group->shows_error =
+            group->shows_spread || action == ACTION_REFUSE || (head != NULL && head->setback.present);
         group->state = new_state(action, reads, head);
-        group->due_at_ms = new_due_at_ms(world, group, action, head);
+        group->due_at_ms = new_due_at_ms(world, group, action, head, turn);
     }
     if (action == ACTION_SKIP) {
         world_count(world, PATH_EXHAUSTED_SKIPPED);
         database_remove(world, group, head);
     }
-    if (action == ACTION_SEND) {
-        const struct round *round = &call->round;
-        bool may_leave_doubt = marked->stage == STAGE_IN_LINE && !marked->is_fixed_unread &&
-                               !database_is_no_key(world, group) && round->doubt_ms > 0;
-        if (!reads && number < world->scenario.spread_groups)
-            judge_mark(world, group, marked);
-        *room_bytes -= marked->size;
-        group->claim = drain->token;
-        group->marked_id = marked->id;
-        group->doubt_until_ms = may_leave_doubt ? world->now_ms + round->hold_ms + round->doubt_ms : 0;
-        drain->marked_ids[drain->marked_count++] = marked->id * GROUPS_MAX + number;
-    }
+    if (action == ACTION_SEND)
+        mark(world, &call->round, drain, group, marked, reads);
+}
+
+bool database_pass_on(struct world *world, const struct round_call *call, struct drain_row *drain,
+                      struct group *group, int64_t bytes_max, int64_t *room_bytes)
+{
+    const struct row *next = database_head(group);
+    if (next == NULL || next->stage != STAGE_IN_LINE || next->setback.present || next->lent_until_ms != 0 ||
+        next->is_fixed_unread || database_stored_size(world, next) > bytes_max ||
+        (call->job.planned && next->id > call->job.through_id) ||
+        world->database.held_at_ms[group->id % GROUPS_MAX] != NEVER_MS ||
+        obstacle(world, group, next) != ACTION_SEND)
+        return false;
+    TRACE(world, NULL, "table: g%d: pass on", (int)(group->id % GROUPS_MAX));
+    world_count(world, PATH_PASSED_ON);
+    *room_bytes -= database_stored_size(world, next);
+    database_note_head(group, next);
+    mark(world, &call->round, drain, group, next, false);
+    return true;
 }

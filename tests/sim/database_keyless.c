@@ -41,37 +41,53 @@ bool database_holds_back(const struct world *world, int number, const struct dig
            first_keyless(world, database->groups[NO_KEY_GROUP].rows, number) != NULL;
 }
 
+static bool is_awaited(const struct database *database, int64_t message_id)
+{
+    for (int number = 0; number < GROUPS_MAX; number++) {
+        if (database->groups[number].held_back_by == message_id)
+            return true;
+    }
+    return false;
+}
+
 void database_wake_later(struct database *database, const struct row *row)
 {
-    for (int number = 0; number < GROUPS_MAX && row->holds_back; number++)
-        database->groups[number].is_woken |= database->groups[number].held_back_by == row->id;
+    REQUIRE(database->wake_up_count < MESSAGES_MAX);
+    if (is_awaited(database, row->id))
+        database->wake_ups[database->wake_up_count++] = row->id;
 }
 
 /* _extend_plan */
 static void extend_plan(struct drain_row *job, const struct group *group)
 {
-    if (job == NULL || (group->state != GROUP_READY && !database_has_obstacle(group)))
-        return;
-    struct planned *planned = &job->plan[group->id % GROUPS_MAX];
-    const struct row *head = database_head(group);
-    if (planned->group_id != group->id)
-        *planned = (struct planned){group->id, head == NULL ? 0 : head->received_at_ms};
+    if (job != NULL && group->id != 0 && (group->state == GROUP_READY || database_has_obstacle(group)))
+        database_add_planned(job, group->id, group->head_at_ms);
+}
+
+static void wake_follower(struct world *world, struct group *group, struct drain_row *job)
+{
+    group->held_back_by = 0;
+    if (database_has_obstacle(group)) {
+        group->state = GROUP_READY;
+        group->due_at_ms = world->now_ms;
+    }
+    extend_plan(job, group);
 }
 
 void database_wake_followers(struct world *world, struct drain_row *job)
 {
-    for (int number = 0; number < GROUPS_MAX; number++) {
-        struct group *group = &world->database.groups[number];
-        if (!group->is_woken || group->locked)
-            continue;
-        group->is_woken = false;
-        group->held_back_by = 0;
-        if (database_has_obstacle(group)) {
-            group->state = GROUP_READY;
-            group->due_at_ms = world->now_ms;
+    struct database *database = &world->database;
+    int kept = 0;
+    for (int i = 0; i < database->wake_up_count; i++) {
+        int64_t message_id = database->wake_ups[i];
+        for (int number = 0; number < GROUPS_MAX; number++) {
+            if (database->groups[number].held_back_by == message_id && !database->groups[number].locked)
+                wake_follower(world, &database->groups[number], job);
         }
-        extend_plan(job, group);
+        if (is_awaited(database, message_id))
+            database->wake_ups[kept++] = message_id;
     }
+    database->wake_up_count = kept;
 }
 
 void database_move(struct world *world, struct row *row)
@@ -88,45 +104,67 @@ void database_move(struct world *world, struct row *row)
     *link = row;
 }
 
-static struct row *row_after(const struct group *group, int64_t position)
+/* The position of the first message that `moved` held back, or its own if there is none. */
+static int64_t place_of(const struct group *group, const struct row *moved)
 {
-    struct row *first = NULL;
-    for (struct row *row = group->rows; row != NULL; row = row->next) {
-        if (row->position > position && (first == NULL || row->position < first->position))
-            first = row;
+    int64_t position = moved->position;
+    for (const struct row *row = group->rows; row != NULL; row = row->next) {
+        if (row->position > group->delivered_position && row->id > moved->id &&
+            (row->id != group->marked_id || row->is_fixed_unread))
+            position = min_i64(position, row->position);
     }
-    return first;
+    return position;
 }
 
-/* _put_before_followers, for the group's last message. */
-static void put_before_followers(struct world *world, struct group *group, struct row *moved)
+struct placed {
+    struct row *row;
+    int64_t position;
+};
+
+static int compare_placed(const void *left, const void *right)
 {
-    struct row *follower = row_after(group, group->delivered_position);
-    while (follower != moved &&
-           (follower->id < moved->id || (follower->id == group->marked_id && !follower->is_fixed_unread)))
-        follower = row_after(group, follower->position);
-    if (follower == moved)
-        return;
-    world_count(world, PATH_PUT_BEFORE_FOLLOWERS);
-    int64_t shift = group->last_position + 2 - follower->position;
-    int64_t first_position = follower->position;
+    const struct placed *first = left;
+    const struct placed *second = right;
+    if (first->position != second->position)
+        return first->position < second->position ? -1 : 1;
+    if (first->row->holds_back != second->row->holds_back)
+        return first->row->holds_back ? -1 : 1;
+    return first->row->id < second->row->id ? -1 : 1;
+}
+
+/* _put_before_followers. The messages that have just arrived are those that still hold back. */
+static void put_before_followers(struct world *world, struct group *group)
+{
+    ARRAY_OF(struct placed) line = {0};
+    int64_t first_position = INT64_MAX;
     for (struct row *row = group->rows; row != NULL; row = row->next) {
-        if (row->position >= first_position) {
-            row->position += shift;
-            row->received_at_ms = world->now_ms;
+        int64_t position = row->holds_back ? place_of(group, row) : row->position;
+        *ARRAY_PUSH(line) = (struct placed){row, position};
+        if (position < row->position) {
+            world_count(world, PATH_PUT_BEFORE_FOLLOWERS);
+            first_position = min_i64(first_position, position);
         }
     }
-    moved->position = group->last_position + 1;
-    group->last_position += shift;
+    REQUIRE(line.count > 0);
+    qsort(line.items, line.count, sizeof *line.items, compare_placed);
+    for (size_t i = 0; i < line.count; i++) {
+        struct row *row = line.items[i].row;
+        row->holds_back = false;
+        if (line.items[i].position >= first_position) {
+            row->position = ++group->last_position;
+            row->received_at_ms = world->now_ms;
+            row->is_spread_released = false;
+        }
+    }
+    free(line.items);
 }
 
-static void arrive(struct world *world, struct row *row, struct drain_row *job)
+static void arrive(struct world *world, struct row *row, int number)
 {
-    int number = group_named_by(world, row);
     struct group *group = &world->database.groups[number];
     TRACE(world, NULL, "table: m%d joins g%d", traffic_number(&row->identity), number);
     if (group->id == 0)
-        *group = (struct group){.id = world_serial(world) * GROUPS_MAX + number, .due_at_ms = world->now_ms};
+        database_create_group(world, number);
     struct row **link = &group->rows;
     while (*link != NULL && (*link)->id < row->id)
         link = &(*link)->next;
@@ -135,32 +173,53 @@ static void arrive(struct world *world, struct row *row, struct drain_row *job)
     row->position = ++group->last_position;
     row->received_at_ms = world->now_ms;
     row->is_moved = true;
-    if (row->holds_back)
-        put_before_followers(world, group, row);
-    row->holds_back = false;
-    extend_plan(job, group);
+}
+
+static void take_for_group(struct world *world, int number)
+{
+    struct group *group = &world->database.groups[number];
+    /* _closed_to_moves */
+    if (group->locked || database_is_cleared(world, number, 0, ANY_PARTITION))
+        return;
+    for (struct row **link = &world->database.inbox; *link != NULL;) {
+        struct row *row = *link;
+        if (group_named_by(world, row) == number) {
+            *link = row->next;
+            arrive(world, row, number);
+        } else {
+            link = &row->next;
+        }
+    }
+    put_before_followers(world, group);
+}
+
+/* New groups get their ids in the order of their keys' hashes. */
+static int compare_hashes(const void *left, const void *right)
+{
+    struct digest first = digest_of(traffic_group_key(*(const int *)left));
+    struct digest second = digest_of(traffic_group_key(*(const int *)right));
+    return memcmp(&first, &second, sizeof first);
 }
 
 void database_take_inbox(struct world *world, struct drain_row *job)
 {
-    for (struct row **link = &world->database.inbox; *link != NULL;) {
-        struct row *row = *link;
+    bool is_listed[GROUPS_MAX] = {false};
+    int numbers[GROUPS_MAX];
+    size_t count = 0;
+    for (const struct row *row = world->database.inbox; row != NULL; row = row->next) {
         int number = group_named_by(world, row);
-        /* _closed_to_moves */
-        if (world->database.groups[number].locked || database_is_cleared(world, number, 0, NO_PARTITION)) {
-            link = &row->next;
-        } else {
-            *link = row->next;
-            arrive(world, row, job);
-        }
+        if (!is_listed[number])
+            numbers[count++] = number;
+        is_listed[number] = true;
+    }
+    qsort(numbers, count, sizeof *numbers, compare_hashes);
+    for (size_t i = 0; i < count; i++) {
+        take_for_group(world, numbers[i]);
+        extend_plan(job, &world->database.groups[numbers[i]]);
     }
 }
 
 bool database_has_moves(const struct database *database)
 {
-    for (int number = 0; number < GROUPS_MAX; number++) {
-        if (database->groups[number].is_woken)
-            return true;
-    }
-    return database->inbox != NULL;
+    return database->inbox != NULL || database->wake_up_count > 0;
 }

@@ -36,7 +36,7 @@ bool database_is_spread(const struct group *group, const struct row *head)
 void database_release_spread(struct world *world, struct group *group)
 {
     group->spread_released_serial = world_serial(world);
-    group->shows_spread = false;
+    group->is_head_spread_released = true;
     for (struct row *row = group->rows; row != NULL; row = row->next)
         row->is_spread_released = true;
 }
@@ -58,11 +58,11 @@ void database_block_spread(struct world *world, const struct step_call *call, st
         return;
     judge_spread(world, number);
     group->spread_serial = world_serial(world);
-    if (group->locked || !database_is_spread(group, database_head(group)))
+    if (group->locked || group->is_head_spread_released)
         return;
     TRACE(world, NULL, "table: g%d is spread", number);
     world_count(world, PATH_SPREAD);
-    group->shows_spread = true;
+    group->shows_error = group->shows_spread = true;
     group->state = group->state == GROUP_HELD ? GROUP_HELD : GROUP_BLOCKED;
     group->due_at_ms = NEVER_MS;
 }

@@ -172,10 +172,10 @@ static bool step_stream(struct world *world, const struct step_call *call,
         acquires ? acquire(world, call, entry->stream, free_at_ms) : keep(world, call, entry, free_at_ms);
     if (letter == HAD_APPLIED)
         world_count(world, PATH_STEP_REPEATED);
+    if (letter == HALTED)
+        *result = (struct stream_result){.status = STREAM_HALTED, .halt_reason = "halted"};
     if (letter == NOT_OURS)
         result->status = STREAM_ELSEWHERE;
-    else if (letter == HALTED)
-        *result = (struct stream_result){.status = STREAM_HALTED, .halt_reason = "halted"};
     else if (acquires)
         read_checkpoint(world, lease, result);
     else if (lease->resets < world->database.resets)
@@ -204,8 +204,9 @@ static void return_loan(struct world *world, const struct step_call *call,
 
 static void create_group(struct world *world, int number, struct setback first, struct step_answer *answer)
 {
-    struct group *group = &world->database.groups[number];
-    *group = (struct group){.id = world_serial(world) * GROUPS_MAX + number, .due_at_ms = NEVER_MS};
+    struct group *group = database_create_group(world, number);
+    group->due_at_ms = NEVER_MS;
+    group->shows_error = first.present;
     bool blocked = first.present && first.verdict == VERDICT_BLOCKED;
     bool for_cron =
         first.present && first.verdict == VERDICT_TRANSIENT && world->scenario.policy.scheduled_drain;

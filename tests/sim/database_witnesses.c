@@ -2,7 +2,6 @@
 #include "world.h"
 
 enum {
-    REPORT_VALID_MS = 5000,
     PATIENCE_MS = 3000
 };
 

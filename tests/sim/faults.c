@@ -132,7 +132,7 @@ static void strike(struct world *world, const struct event *event)
         person_pause(world);
         break;
     case FAULT_ROUTE_RESET:
-        person_reset(world);
+        database_reset(world);
         break;
     case FAULT_OPEN_TRANSACTION:
         person_open_transaction(world);

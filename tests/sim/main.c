@@ -16,26 +16,10 @@ enum {
 #define PATH_TEXT(name, text) text,
 static const char *const PATH_TEXTS[PATH_COUNT] = {PATHS(PATH_TEXT)};
 
-static const char *const PLANT_NAMES[PLANT_COUNT] = {
-    [PLANT_NONE] = "none",
-    [PLANT_SEND_BEFORE_CHECKPOINT] = "send-before-checkpoint",
-    [PLANT_PARK_PAST_HEAD] = "park-past-head",
-    [PLANT_EARLY_ACK] = "early-ack",
-    [PLANT_NO_FENCE] = "no-fence",
-    [PLANT_NO_TAKEOVER_WAIT] = "no-takeover-wait",
-    [PLANT_UNSEEN_DOUBT] = "unseen-doubt",
-    [PLANT_UNSEEN_TAKEOVER_DOUBT] = "unseen-takeover-doubt",
-    [PLANT_UNSEEN_REWIND] = "unseen-rewind",
-    [PLANT_UNSEEN_PARTITION] = "unseen-partition",
-    [PLANT_UNSEEN_KEY] = "unseen-key",
-    [PLANT_UNSEEN_REPEATS] = "unseen-repeats",
-    [PLANT_UNSEEN_RETURNS] = "unseen-returns",
-};
-
 struct options {
     uint64_t first;
     uint64_t seeds;
-    bool replay;
+    bool traces;
     enum plant plant;
 };
 
@@ -57,7 +41,7 @@ static bool parse_option(const char *name, const char *value, struct options *op
 {
     if (strcmp(name, "--seeds") == 0)
         return parse_number(value, &options->seeds) && options->seeds > 0;
-    options->replay |= strcmp(name, "--seed") == 0;
+    options->traces |= strcmp(name, "--seed") == 0;
     if (strcmp(name, "--first") == 0 || strcmp(name, "--seed") == 0)
         return parse_number(value, &options->first);
     for (int plant = 0; plant < PLANT_COUNT; plant++) {
@@ -78,10 +62,10 @@ static int usage(void)
     return EXIT_USAGE;
 }
 
-static bool replay(uint64_t seed, enum plant plant)
+static bool trace(uint64_t seed, enum plant plant)
 {
     int64_t path_counts[PATH_COUNT] = {0};
-    return world_run(seed, plant, true, path_counts);
+    return world_run(seed, plant, true, path_counts, NULL);
 }
 
 static bool report_paths(const struct options *options, const int64_t path_counts[PATH_COUNT])
@@ -103,9 +87,9 @@ static bool run_seeds(const struct options *options, struct progress *progress)
     int64_t path_counts[PATH_COUNT] = {0};
     for (uint64_t i = 0; i < options->seeds; i++) {
         *progress = (struct progress){options->first + i, true};
-        if (!world_run(progress->seed, options->plant, false, path_counts)) {
+        if (!world_run(progress->seed, options->plant, false, path_counts, NULL)) {
             progress->running = false;
-            replay(progress->seed, options->plant);
+            trace(progress->seed, options->plant);
             return false;
         }
     }
@@ -137,6 +121,6 @@ int main(int argc, char **argv)
             return usage();
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
-    bool held = options.replay ? replay(options.first, options.plant) : supervise(&options);
+    bool held = options.traces ? trace(options.first, options.plant) : supervise(&options);
     return held ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -13,6 +13,7 @@
     X(DRAIN_REAPED, "a dead drain was cleared away")                                                         \
     X(CLAIMS_LOST, "a drain found its claims gone")                                                          \
     X(MARK_UNUSED, "a mark was handed in unsent")                                                            \
+    X(PASSED_ON, "a delivery marked the next message at once")                                               \
     X(TURN_OVER, "a group yielded its turn")                                                                 \
     X(STATE_LOCKED, "an outcome was recorded past an open transaction")                                      \
     X(JOB_DONE, "a drain job finished its plan")                                                             \

@@ -58,31 +58,19 @@ void person_repair(struct world *world)
 static void resume(struct world *world, const struct event *event)
 {
     (void)event;
-    TRACE(world, NULL, "a person resumes the route");
-    if (world->database.is_halted)
-        judge_resume(world);
-    world->database.paused_at_ms = NEVER_MS;
-    world->database.is_halted = false;
+    database_resume(world);
 }
 
 void person_pause(struct world *world)
 {
-    TRACE(world, NULL, "a person pauses the route");
-    world->database.paused_at_ms = min_i64(world->database.paused_at_ms, world->now_ms);
+    database_pause(world);
     world_after(world, world_between(world, 1, 3000), (struct event){.fire = resume});
-}
-
-void person_reset(struct world *world)
-{
-    TRACE(world, NULL, "a person resets the route");
-    world->database.resets++;
 }
 
 static void commit(struct world *world, const struct event *event)
 {
     int number = (int)event->value;
-    TRACE(world, NULL, "a person unlocks g%d", number);
-    world->database.groups[number].locked = false;
+    database_lock(world, number, false);
     if (world_mishap(world, 50))
         repair(world, number);
 }
@@ -92,8 +80,7 @@ void person_open_transaction(struct world *world)
     int number = pick_parked(world);
     if (number < 0 || world->database.groups[number].locked)
         return;
-    TRACE(world, NULL, "a person locks g%d", number);
-    world->database.groups[number].locked = true;
+    database_lock(world, number, true);
     world_after(world, world_between(world, 1, 4000), (struct event){.fire = commit, .value = number});
 }
 
@@ -126,12 +113,10 @@ void person_tidy(struct world *world)
             database_release(world, number);
         for_cron |= group->id != 0 && group->state != GROUP_HELD && group->due_at_ms == NEVER_MS;
     }
-    for (int stream = 0; stream < world->scenario.streams; stream++) {
-        if (database->streams[stream].halted && database->streams[stream].resets == database->resets)
-            person_reset(world);
-    }
+    if (database_awaits_reset(database))
+        database_reset(world);
     if (database->is_halted || (world->failover.count > 0 && database->paused_at_ms != NEVER_MS))
-        resume(world, NULL);
+        database_resume(world);
     if (for_cron && world->scenario.policy.scheduled_drain)
         process_start_later(world, RUNNERS_MAX, 0);
 }

@@ -106,7 +106,7 @@ void store_incident(struct process *process, enum incident_kind kind)
 void store_leave(struct world *world, const struct process *process)
 {
     if (world->now_ms >= world->database.down_until_ms && is_usable(world, &process->store, LINK_ROUNDS))
-        database_note_process(world, process->store.witness, false);
+        database_report(world, (struct report_call){process->store.witness, false, -1});
 }
 
 int64_t store_well_at_ms(const struct world *world)
@@ -127,14 +127,19 @@ static void execute(struct world *world, const struct call *call, union answer *
     const struct round_call *round = &call->round;
     if (is_counted(call))
         failover_note_commit(world, call->process);
-    if (call->kind == CALL_STEP)
+    if (call->kind == CALL_STEP) {
         database_step(world, &call->step, &answer->step);
-    else if (call->kind == CALL_ROUND)
+        world_observe(world, (struct applied){APPLIED_STEP, .step = {&call->step, &answer->step}});
+    } else if (call->kind == CALL_ROUND) {
         database_round(world, round, &answer->round);
-    else if (call->kind == CALL_MARKED)
+        world_observe(world, (struct applied){APPLIED_ROUND, .round = {round, &answer->round}});
+    } else if (call->kind == CALL_MARKED) {
         database_marked(world, round->round.token, &answer->round);
-    else
+        world_observe(world, (struct applied){APPLIED_MARKED, .round = {round, &answer->round}});
+    } else {
         answer->job = database_plan(world, round->round.token, round->round.hold_ms, round->job);
+        world_observe(world, (struct applied){APPLIED_PLAN, .plan = {round, answer->job}});
+    }
 }
 
 static void note_round_trip(struct world *world, const struct call *call, int64_t *last_took_ms)
@@ -172,7 +177,7 @@ static void finish_round(struct world *world, const struct call *call, struct ro
     struct round_result *result = &answer->result;
     note_round_trip(world, call, &process->store.round_took_ms);
     for (size_t i = 0; i < result->mark_count; i++)
-        answer->marks[i].message = traffic_message(world, answer->rows[i].identity, answer->rows[i].size);
+        answer->marks[i].message = database_marked_message(world, &answer->marks[i], &answer->rows[i]);
     result->marks = answer->marks;
     result->sent_ms = call->sent_ms + process->clock_origin_ms;
     result->resent = call->attempts > 1;
@@ -258,6 +263,7 @@ static void arrive(struct world *world, const struct event *event)
         world_after(world, world_between(world, 1, GIVE_UP_MS), next);
     } else if (exchange->has_incident) {
         database_record_incident(world, exchange->incident);
+        world_observe(world, (struct applied){APPLIED_INCIDENT, .incident = exchange->incident});
         exchange->has_incident = false;
         world_after(world, latency_ms(world), next);
     } else if (!world_mishap(world, world->scenario.lost_call_percent)) {
@@ -338,17 +344,16 @@ static void report_arrives(struct world *world, const struct event *event)
     report->answered =
         world->now_ms >= world->database.down_until_ms && is_usable(world, &process->store, LINK_ROUNDS);
     if (report->answered) {
-        database_report(world, report->delivered_ago_ms);
-        database_note_process(world, process->store.witness, process->slot < RUNNERS_MAX);
-        if (process->slot < RUNNERS_MAX)
-            database_take_inbox(world, NULL);
+        database_report(world, (struct report_call){process->store.witness, process->slot < RUNNERS_MAX,
+                                                    report->delivered_ago_ms});
         process->store.links[LINK_ROUNDS].last_commit = world_serial(world);
     }
     if (limits->parked_messages == 0 && limits->parked_bytes == 0) {
         report->process->store.reporting = false;
         return;
     }
-    database_census(&world->database, &report->messages, &report->bytes);
+    database_census(world, &report->messages, &report->bytes);
+    world_observe(world, (struct applied){APPLIED_COUNT_PARKED, .parked = {report->messages, report->bytes}});
     world_after(world, latency_ms(world),
                 (struct event){.fire = finish_report, .process = report->process, .subject = report});
 }

@@ -178,6 +178,13 @@ int traffic_group(const struct digest *group_hash)
     return (int)min_i64(group_hash->bytes[0], NO_KEY_GROUP);
 }
 
+struct bytes traffic_group_key(int number)
+{
+    static const char *const letters[GROUPS_MAX] = {"A", "B", "C", "D", "E", "F", "G", "H",
+                                                    "I", "J", "K", "L", "M", "N", "O", "P"};
+    return bytes_of_string(letters[number]);
+}
+
 static struct message draft_of(const struct world *world, struct identity identity, int size)
 {
     static const uint8_t body[BODY_BYTES_MAX];

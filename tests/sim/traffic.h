@@ -54,6 +54,8 @@ uint64_t traffic_id_hash(const struct world *world, int number);
 bool traffic_is_fixed(const struct identity *identity);
 bool traffic_is_keyless(const struct world *world, const struct identity *identity);
 int traffic_group(const struct digest *group_hash);
+/* The letter that is the name of a group other than (no key). It is also a string. */
+struct bytes traffic_group_key(int number);
 
 /* The message as the table returns it. */
 struct message *traffic_message(const struct world *world, struct identity identity, int size);

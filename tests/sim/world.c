@@ -18,6 +18,22 @@ enum {
     INSPECT_EVERY_MS = 300
 };
 
+const char *const PLANT_NAMES[PLANT_COUNT] = {
+    [PLANT_NONE] = "none",
+    [PLANT_SEND_BEFORE_CHECKPOINT] = "send-before-checkpoint",
+    [PLANT_PARK_PAST_HEAD] = "park-past-head",
+    [PLANT_EARLY_ACK] = "early-ack",
+    [PLANT_NO_FENCE] = "no-fence",
+    [PLANT_NO_TAKEOVER_WAIT] = "no-takeover-wait",
+    [PLANT_UNSEEN_DOUBT] = "unseen-doubt",
+    [PLANT_UNSEEN_TAKEOVER_DOUBT] = "unseen-takeover-doubt",
+    [PLANT_UNSEEN_REWIND] = "unseen-rewind",
+    [PLANT_UNSEEN_PARTITION] = "unseen-partition",
+    [PLANT_UNSEEN_KEY] = "unseen-key",
+    [PLANT_UNSEEN_REPEATS] = "unseen-repeats",
+    [PLANT_UNSEEN_RETURNS] = "unseen-returns",
+};
+
 void world_after(struct world *world, int64_t delay_ms, struct event event)
 {
     event.at_ms = world->now_ms + delay_ms;
@@ -166,12 +182,14 @@ static void world_free(struct world *world)
     free(world);
 }
 
-bool world_run(uint64_t seed, enum plant plant, bool tracing, int64_t path_counts[PATH_COUNT])
+bool world_run(uint64_t seed, enum plant plant, bool tracing, int64_t path_counts[PATH_COUNT],
+               struct observer *observer)
 {
     struct world *world = NEW(struct world);
     world->plant = plant;
     world->tracing = tracing;
     world->path_counts = path_counts;
+    world->observer = observer;
     world->random.state = random_next(&(struct random){seed});
     scenario_draw(&world->scenario, &world->random);
     if (tracing)

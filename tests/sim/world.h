@@ -6,6 +6,7 @@
 #include "database.h"
 #include "failover.h"
 #include "judge.h"
+#include "observer.h"
 #include "paths.h"
 #include "process.h"
 #include "target.h"
@@ -41,6 +42,7 @@ struct world {
     enum plant plant;
     bool tracing;
     int64_t *path_counts;
+    struct observer *observer; /* or NULL */
     struct random random;
     struct scenario scenario;
     struct agenda agenda;
@@ -65,7 +67,11 @@ struct world {
 };
 
 /* Returns whether every promise held. If not, and `tracing`, the timeline ends with the verdict. */
-bool world_run(uint64_t seed, enum plant plant, bool tracing, int64_t path_counts[PATH_COUNT]);
+bool world_run(uint64_t seed, enum plant plant, bool tracing, int64_t path_counts[PATH_COUNT],
+               struct observer *observer);
+
+/* As `--plant` spells them. */
+extern const char *const PLANT_NAMES[PLANT_COUNT];
 
 void world_after(struct world *world, int64_t delay_ms, struct event event);
 /* Zeroed memory that lasts to the end of the run, as a call that commits late must. */
@@ -79,6 +85,12 @@ void world_trace(const struct world *world, const struct process *process, const
 static inline void world_count(struct world *world, enum path path)
 {
     world->path_counts[path]++;
+}
+
+static inline void world_observe(struct world *world, struct applied applied)
+{
+    if (world->observer != NULL && !world->finished && world->broken == NULL)
+        world->observer->on_applied(world->observer, world, &applied);
 }
 
 /* A number above zero that the run has not seen yet. */
