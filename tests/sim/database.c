@@ -184,7 +184,7 @@ void database_report(struct world *world, struct report_call call)
     world_observe(world, (struct applied){APPLIED_REPORT, .report = call});
 }
 
-void database_census(const struct world *world, int64_t *messages, int64_t *bytes)
+void database_parked_totals(const struct world *world, int64_t *messages, int64_t *bytes)
 {
     *messages = *bytes = 0;
     for (int number = 0; number < GROUPS_MAX; number++) {

@@ -104,26 +104,26 @@ struct clearances {
 
 struct receipt {
     struct receipt *next;
-    int64_t tenure;
+    int64_t epoch;
     int64_t step;
     struct bytes digests;
 };
 
-struct former_holder {
-    struct former_holder *next;
+struct former_owner {
+    struct former_owner *next;
     int64_t token;
     int64_t step;
 };
 
 struct lease {
     int64_t token;
-    int64_t tenure;
+    int64_t epoch;
     int64_t step;
     int64_t free_at_ms;
     struct bytes checkpoint;
     struct bytes checkpoint_before; /* the last step; for a planted fault */
     struct receipt *receipts;
-    struct former_holder *former_holders;
+    struct former_owner *former_owners;
     int resets;
     bool halted;
 };
@@ -218,8 +218,8 @@ struct report_call {
 
 /* _report */
 void database_report(struct world *world, struct report_call call);
-/* _census */
-void database_census(const struct world *world, int64_t *messages, int64_t *bytes);
+/* _parked_totals */
+void database_parked_totals(const struct world *world, int64_t *messages, int64_t *bytes);
 
 /* database_step.c */
 

@@ -2,31 +2,32 @@
 #include "world.h"
 
 enum {
-    WAIT_MS = 200
+    RECHECK_MS = 200
 };
 
+/* The choices and actions that the comment on _advance lists. Here `send` is also its action `mark`. */
 enum action {
     ACTION_DELETE,
     ACTION_HOLD,
-    ACTION_WAIT,
+    ACTION_RECHECK,
     ACTION_LEAVE,
-    ACTION_SPREAD,
+    ACTION_BLOCK_SPREAD,
     ACTION_READ,
     ACTION_SKIP,
-    ACTION_BLOCK,
-    ACTION_REFUSE,
+    ACTION_BLOCK_FAILED,
+    ACTION_BLOCK_OVERSIZED,
     ACTION_RETRY,
     ACTION_FINISH,
-    ACTION_FOLLOW,
-    ACTION_DOUBT,
+    ACTION_AWAIT_KEYLESS,
+    ACTION_AWAIT_DOUBT,
     ACTION_YIELD,
-    ACTION_STAY,
+    ACTION_DEFER,
     ACTION_SEND
 };
 
-static const char *const ACTION_NAMES[] = {"delete", "hold",  "wait",   "leave", "spread", "read",
-                                           "skip",   "block", "refuse", "retry", "finish", "follow",
-                                           "doubt",  "yield", "stay",   "send"};
+static const char *const ACTION_NAMES[] = {
+    "delete",          "hold",  "recheck", "leave",         "block_spread", "read",  "skip",  "block_failed",
+    "block_oversized", "retry", "finish",  "await_keyless", "await_doubt",  "yield", "defer", "send"};
 
 static bool has_failed(const struct row *head)
 {
@@ -66,8 +67,8 @@ static enum action obstacle(const struct world *world, const struct group *group
     if (database_is_no_key(world, group))
         return ACTION_SEND;
     if (keyless_before(world, group, head, &is_moving) != NULL)
-        return is_moving ? ACTION_WAIT : ACTION_FOLLOW;
-    return doubt_ends_ms(world, group, head) > 0 ? ACTION_DOUBT : ACTION_SEND;
+        return is_moving ? ACTION_RECHECK : ACTION_AWAIT_KEYLESS;
+    return doubt_ends_ms(world, group, head) > 0 ? ACTION_AWAIT_DOUBT : ACTION_SEND;
 }
 
 /* The fixed message that is to be read first, if any. */
@@ -80,8 +81,8 @@ static const struct row *fixed_row(const struct world *world, const struct group
     return row == head && obstacle(world, group, head) != ACTION_SEND ? NULL : row;
 }
 
-static enum action wish(const struct world *world, const struct round_call *call, const struct group *group,
-                        const struct row *head)
+static enum action choice(const struct world *world, const struct round_call *call, const struct group *group,
+                          const struct row *head)
 {
     const struct job *job = &call->job;
     if (head == NULL && (group->rows == NULL || group->rows->stage == STAGE_IN_LINE))
@@ -91,21 +92,21 @@ static enum action wish(const struct world *world, const struct round_call *call
     if (head == NULL)
         return ACTION_LEAVE;
     if (head->lent_until_ms > world->now_ms)
-        return ACTION_WAIT;
+        return ACTION_RECHECK;
     if (group->state == GROUP_BLOCKED && !job->include_blocked)
         return ACTION_LEAVE;
     if (database_is_spread(group, head))
-        return ACTION_SPREAD;
+        return ACTION_BLOCK_SPREAD;
     if (fixed_row(world, group, head) != NULL && (group->due_at_ms != NEVER_MS || job->planned))
         return ACTION_READ;
     if (has_verdict(head, VERDICT_SKIP))
         return ACTION_SKIP;
     if (has_verdict(head, VERDICT_BLOCKED) &&
         !(job->include_blocked && head->setback.tally.tries > 0 && head->failed_at_ms < job->started_at_ms))
-        return ACTION_BLOCK;
+        return ACTION_BLOCK_FAILED;
     if (call->round.message_bytes_max > 0 &&
         database_stored_size(world, head) > call->round.message_bytes_max)
-        return ACTION_REFUSE;
+        return ACTION_BLOCK_OVERSIZED;
     if (must_wait_for_retry(world, job, head))
         return ACTION_RETRY;
     if (group->due_at_ms == NEVER_MS && !job->planned)
@@ -119,11 +120,11 @@ static enum group_state new_state(enum action action, bool reads, const struct r
 {
     if (action == ACTION_HOLD)
         return GROUP_HELD;
-    if (action == ACTION_DOUBT || action == ACTION_FOLLOW)
+    if (action == ACTION_AWAIT_DOUBT || action == ACTION_AWAIT_KEYLESS)
         return GROUP_WAITING;
     if (reads && has_verdict(head, VERDICT_BLOCKED))
         return GROUP_READY;
-    if (action == ACTION_BLOCK || action == ACTION_REFUSE || action == ACTION_SPREAD ||
+    if (action == ACTION_BLOCK_FAILED || action == ACTION_BLOCK_OVERSIZED || action == ACTION_BLOCK_SPREAD ||
         has_verdict(head, VERDICT_BLOCKED))
         return GROUP_BLOCKED;
     return has_failed(head) && !has_verdict(head, VERDICT_SKIP) ? GROUP_RETRYING : GROUP_READY;
@@ -132,9 +133,9 @@ static enum group_state new_state(enum action action, bool reads, const struct r
 static int64_t new_due_at_ms(const struct world *world, const struct group *group, enum action action,
                              const struct row *head, enum turn turn)
 {
-    if (group->state == GROUP_HELD || group->state == GROUP_BLOCKED || action == ACTION_FOLLOW)
+    if (group->state == GROUP_HELD || group->state == GROUP_BLOCKED || action == ACTION_AWAIT_KEYLESS)
         return NEVER_MS;
-    if (action == ACTION_DOUBT)
+    if (action == ACTION_AWAIT_DOUBT)
         return doubt_ends_ms(world, group, head);
     if (action == ACTION_FINISH)
         return world->now_ms;
@@ -143,8 +144,8 @@ static int64_t new_due_at_ms(const struct world *world, const struct group *grou
         return NEVER_MS;
     if (action == ACTION_RETRY)
         return head->failed_at_ms + head->setback.retry_ms;
-    if (action == ACTION_WAIT)
-        return world->now_ms + WAIT_MS;
+    if (action == ACTION_RECHECK)
+        return world->now_ms + RECHECK_MS;
     return action == ACTION_YIELD && turn == TURN_OVER ? world->now_ms
                                                        : min_i64(group->due_at_ms, world->now_ms);
 }
@@ -154,11 +155,11 @@ static void note(struct world *world, int number, enum action action, const stru
     TRACE(world, NULL, "table: g%d: %s", number, ACTION_NAMES[action]);
     if (action == ACTION_HOLD)
         world_count(world, PATH_HELD);
-    else if (action == ACTION_REFUSE)
+    else if (action == ACTION_BLOCK_OVERSIZED)
         world_count(world, PATH_OVERSIZED);
-    else if (action == ACTION_DOUBT)
+    else if (action == ACTION_AWAIT_DOUBT)
         world_count(world, PATH_DOUBT);
-    else if (action == ACTION_FOLLOW)
+    else if (action == ACTION_AWAIT_KEYLESS)
         world_count(world, PATH_HELD_BACK);
     else if (action == ACTION_YIELD)
         world_count(world, PATH_TURN_OVER);
@@ -187,10 +188,11 @@ static void update_plan(const struct world *world, struct drain_row *drain, cons
     struct planned *planned = database_planned(drain, group->id);
     if (planned == NULL)
         return;
-    if (action == ACTION_DOUBT || action == ACTION_WAIT)
-        planned->head_at_ms = obstacle(world, group, head) == ACTION_DOUBT ? doubt_ends_ms(world, group, head)
-                                                                           : world->now_ms + WAIT_MS;
-    else if (action != ACTION_SEND && action != ACTION_STAY && action != ACTION_YIELD &&
+    if (action == ACTION_AWAIT_DOUBT || action == ACTION_RECHECK)
+        planned->head_at_ms = obstacle(world, group, head) == ACTION_AWAIT_DOUBT
+                                  ? doubt_ends_ms(world, group, head)
+                                  : world->now_ms + RECHECK_MS;
+    else if (action != ACTION_SEND && action != ACTION_DEFER && action != ACTION_YIELD &&
              action != ACTION_SKIP)
         database_delete_planned(drain, group->id);
 }
@@ -203,13 +205,13 @@ void database_advance(struct world *world, const struct round_call *call, struct
     if (world->plant == PLANT_PARK_PAST_HEAD && head != NULL && head->lent_until_ms != 0 &&
         head->next != NULL)
         head = head->next;
-    enum action action = wish(world, call, group, head);
+    enum action action = choice(world, call, group, head);
     bool reads = action == ACTION_READ;
     const struct row *marked = reads ? fixed_row(world, group, head) : head;
     if (action == ACTION_SEND && turn != TURN_GOES_ON) {
         action = ACTION_YIELD;
     } else if (action == ACTION_SEND || reads) {
-        action = turn != TURN_GOES_ON || *room_bytes <= 0 ? ACTION_STAY : ACTION_SEND;
+        action = turn != TURN_GOES_ON || *room_bytes <= 0 ? ACTION_DEFER : ACTION_SEND;
         *room_bytes -= database_stored_size(world, marked);
     }
     note(world, number, action, head);
@@ -226,11 +228,11 @@ void database_advance(struct world *world, const struct round_call *call, struct
         bool is_moving;
         group->by_policy = false;
         group->held_back_by =
-            action == ACTION_FOLLOW ? keyless_before(world, group, head, &is_moving)->id : 0;
-        group->shows_spread = (action == ACTION_SPREAD || action == ACTION_HOLD) && head != NULL &&
+            action == ACTION_AWAIT_KEYLESS ? keyless_before(world, group, head, &is_moving)->id : 0;
+        group->shows_spread = (action == ACTION_BLOCK_SPREAD || action == ACTION_HOLD) && head != NULL &&
                               database_is_spread(group, head);
-        group->shows_error =
-            group->shows_spread || action == ACTION_REFUSE || (head != NULL && head->setback.present);
+        group->shows_error = group->shows_spread || action == ACTION_BLOCK_OVERSIZED ||
+                             (head != NULL && head->setback.present);
         group->state = new_state(action, reads, head);
         group->due_at_ms = new_due_at_ms(world, group, action, head, turn);
     }

@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-/* The letters of lease.sql. */
-enum letter {
-    APPLIES = 'a',
-    HAD_APPLIED = 'd',
-    NOT_OURS = 'n',
-    HALTED = 'h'
+/* The statuses of lease.sql. */
+enum lease_status {
+    LEASE_APPLIED,
+    LEASE_REPEATED,
+    LEASE_NOT_OWNED,
+    LEASE_HALTED
 };
 
 static void lose_last_write(struct lease *lease)
@@ -41,38 +41,39 @@ static void apply_reset(struct world *world, int stream)
 
 static bool is_outdated(const struct lease *lease, const struct step_call *call)
 {
-    for (const struct former_holder *former = lease->former_holders; former != NULL; former = former->next) {
+    for (const struct former_owner *former = lease->former_owners; former != NULL; former = former->next) {
         if (former->token == call->token && former->step >= call->number)
             return true;
     }
     return false;
 }
 
-static void remember_holder(struct world *world, struct lease *lease)
+static void remember_owner(struct world *world, struct lease *lease)
 {
-    struct former_holder *former = world_allocate(world, 1, sizeof *former);
-    *former = (struct former_holder){lease->former_holders, lease->token, lease->step};
-    lease->former_holders = former;
+    struct former_owner *former = world_allocate(world, 1, sizeof *former);
+    *former = (struct former_owner){lease->former_owners, lease->token, lease->step};
+    lease->former_owners = former;
 }
 
 /* _acquire_stream */
-static enum letter acquire(struct world *world, const struct step_call *call, int stream, int64_t free_at_ms)
+static enum lease_status acquire(struct world *world, const struct step_call *call, int stream,
+                                 int64_t free_at_ms)
 {
     struct lease *lease = &world->database.streams[stream];
     bool reset = lease->resets < world->database.resets;
     bool ours = lease->token == call->token;
     bool released = lease->free_at_ms == NEVER_MS;
     if (lease->halted && !reset)
-        return HALTED;
+        return LEASE_HALTED;
     if (ours ? lease->step > call->number : !released && lease->free_at_ms >= world->now_ms)
-        return NOT_OURS;
+        return LEASE_NOT_OWNED;
     if (!ours && is_outdated(lease, call))
-        return NOT_OURS;
+        return LEASE_NOT_OWNED;
     if (!ours)
-        remember_holder(world, lease);
+        remember_owner(world, lease);
     lease->free_at_ms = free_at_ms;
     if (ours && lease->step == call->number)
-        return HAD_APPLIED;
+        return LEASE_REPEATED;
 
     TRACE(world, NULL, "table: process %" PRId64 " acquires s%d", call->token >> 20, stream);
     if (!ours && !released) {
@@ -85,24 +86,24 @@ static enum letter acquire(struct world *world, const struct step_call *call, in
     if (reset)
         apply_reset(world, stream);
     lease->token = call->token;
-    lease->tenure++;
+    lease->epoch++;
     lease->step = call->number;
     lease->halted = false;
     lease->checkpoint_before = lease->checkpoint;
-    return APPLIES;
+    return LEASE_APPLIED;
 }
 
 static void write_receipts(struct world *world, struct lease *lease, const struct step_call_stream *entry)
 {
     if (entry->receipts.size > 0) {
         struct receipt *receipt = world_allocate(world, 1, sizeof *receipt);
-        *receipt = (struct receipt){lease->receipts, lease->tenure, lease->step, entry->receipts};
+        *receipt = (struct receipt){lease->receipts, lease->epoch, lease->step, entry->receipts};
         lease->receipts = receipt;
     }
     if (entry->forget.through_step == 0 && !entry->forget.inherited)
         return;
     for (struct receipt **link = &lease->receipts; *link != NULL;) {
-        bool own = (*link)->tenure == lease->tenure;
+        bool own = (*link)->epoch == lease->epoch;
         if (own ? (*link)->step <= entry->forget.through_step : entry->forget.inherited) {
             TRACE(world, NULL, "table: forgets the receipts of step %" PRId64, (*link)->step);
             world_count(world, own ? PATH_RECEIPT_FORGOTTEN : PATH_INHERITED_FORGOTTEN);
@@ -114,18 +115,18 @@ static void write_receipts(struct world *world, struct lease *lease, const struc
 }
 
 /* _keep_stream */
-static enum letter keep(struct world *world, const struct step_call *call,
-                        const struct step_call_stream *entry, int64_t free_at_ms)
+static enum lease_status keep(struct world *world, const struct step_call *call,
+                              const struct step_call_stream *entry, int64_t free_at_ms)
 {
     struct lease *lease = &world->database.streams[entry->stream];
     bool ours = lease->token == call->token;
     if (ours && lease->step == call->number) {
         lease->free_at_ms = free_at_ms;
-        return HAD_APPLIED;
+        return LEASE_REPEATED;
     }
     if (ours ? lease->step > call->number || lease->free_at_ms == NEVER_MS : world->plant != PLANT_NO_FENCE) {
         world_count(world, PATH_FENCED);
-        return NOT_OURS;
+        return LEASE_NOT_OWNED;
     }
     if (ours) {
         lease->step = call->number;
@@ -144,7 +145,7 @@ static enum letter keep(struct world *world, const struct step_call *call,
     if (entry->halt)
         world_count(world, PATH_HALTED);
     write_receipts(world, lease, entry);
-    return APPLIES;
+    return LEASE_APPLIED;
 }
 
 /* _checkpoints */
@@ -168,19 +169,19 @@ static bool step_stream(struct world *world, const struct step_call *call,
     const struct lease *lease = &world->database.streams[entry->stream];
     int64_t free_at_ms = entry->intent == STEP_RELEASE ? NEVER_MS : world->now_ms + call->hold_ms;
     bool acquires = entry->intent == STEP_ACQUIRE;
-    enum letter letter =
+    enum lease_status status =
         acquires ? acquire(world, call, entry->stream, free_at_ms) : keep(world, call, entry, free_at_ms);
-    if (letter == HAD_APPLIED)
+    if (status == LEASE_REPEATED)
         world_count(world, PATH_STEP_REPEATED);
-    if (letter == HALTED)
+    if (status == LEASE_HALTED)
         *result = (struct stream_result){.status = STREAM_HALTED, .halt_reason = "halted"};
-    if (letter == NOT_OURS)
+    if (status == LEASE_NOT_OWNED)
         result->status = STREAM_ELSEWHERE;
     else if (acquires)
         read_checkpoint(world, lease, result);
     else if (lease->resets < world->database.resets)
         result->status = STREAM_RESET;
-    return letter == APPLIES && !acquires;
+    return status == LEASE_APPLIED && !acquires;
 }
 
 /* _return_loans */

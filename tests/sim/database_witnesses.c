@@ -51,7 +51,7 @@ static void take_leases(struct world *world, int64_t until_ms)
         struct lease *lease = &world->database.streams[stream];
         if (lease->token != 0 && lease->free_at_ms != NEVER_MS)
             database_doubt_cleared(world, lease->token);
-        if (lease->tenure > 0) {
+        if (lease->epoch > 0) {
             lease->token = 0;
             lease->free_at_ms = until_ms;
         }

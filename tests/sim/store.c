@@ -352,7 +352,7 @@ static void report_arrives(struct world *world, const struct event *event)
         report->process->store.reporting = false;
         return;
     }
-    database_census(world, &report->messages, &report->bytes);
+    database_parked_totals(world, &report->messages, &report->bytes);
     world_observe(world, (struct applied){APPLIED_COUNT_PARKED, .parked = {report->messages, report->bytes}});
     world_after(world, latency_ms(world),
                 (struct event){.fire = finish_report, .process = report->process, .subject = report});

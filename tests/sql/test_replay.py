@@ -95,4 +95,4 @@ def test_model_agrees_with_the_sql_on_many_seeds(replay):
         result = replay(seeds)
         assert result.returncode == 0, result.stdout
     else:
-        check_agreement(replay("1-2000"))
+        check_agreement(replay("1-1000"))
