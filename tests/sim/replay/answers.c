@@ -33,7 +33,7 @@ void answers_append_round(struct buffer *out, const struct round_result *result)
                          result->alive, result->closure, result->taken, result->next_due_ms, result->plan);
 }
 
-void answers_append_mark(struct buffer *out, const struct mark *mark)
+static void append_mark(struct buffer *out, const struct mark *mark)
 {
     const struct message *message = mark->message;
     buffer_append_format(out, "mark on message %" PRId64 ": ", mark->message_id);
@@ -45,4 +45,17 @@ void answers_append_mark(struct buffer *out, const struct mark *mark)
                          " ago, delivered since %d, unread %d\n",
                          message_stored_size(message), mark->tally.tries, mark->tally.attempts,
                          mark->failed_ago_ms, mark->delivered_since, mark->is_unread);
+}
+
+static int compare_marks(const void *left, const void *right)
+{
+    return ((const struct mark *)left)->message_id < ((const struct mark *)right)->message_id ? -1 : 1;
+}
+
+void answers_append_marks(struct buffer *out, struct mark *marks, size_t count)
+{
+    if (count > 0)
+        qsort(marks, count, sizeof *marks, compare_marks);
+    for (size_t i = 0; i < count; i++)
+        append_mark(out, &marks[i]);
 }

@@ -9,5 +9,6 @@ void answers_append_step(struct buffer *out, const struct step *step, const stru
                          int64_t next_due_ms);
 /* Without its marks. */
 void answers_append_round(struct buffer *out, const struct round_result *result);
-/* The group is given by its key, because the two sides draw different ids. */
-void answers_append_mark(struct buffer *out, const struct mark *mark);
+/* Puts the marks in the order of their messages' ids, since the SQL leaves the order of some of them to the
+ * query planner. A group is given by its key, because the two sides draw different ids. */
+void answers_append_marks(struct buffer *out, struct mark *marks, size_t count);

@@ -173,17 +173,21 @@ void replay_round(struct replay *replay, struct world *world, const struct appli
         if (answer.marked > 0)
             database_marked(world, call->round.token, &answer);
     }
-    for (size_t i = 0; i < answer.result.mark_count; i++) {
-        struct mark mark = answer.marks[i];
-        mark.message = real_message_take(world, database_marked_message(world, &mark, &answer.rows[i]));
-        answers_append_mark(&replay->model, &mark);
-        free(mark.message);
+    size_t count = answer.result.mark_count;
+    struct mark *marks = world_allocate(world, count, sizeof *marks);
+    for (size_t i = 0; i < count; i++) {
+        marks[i] = answer.marks[i];
+        marks[i].message =
+            real_message_take(world, database_marked_message(world, &marks[i], &answer.rows[i]));
     }
-    if (!bytes_equal(buffer_bytes(&replay->model), buffer_bytes(&replay->real)))
-        return;
-    for (size_t i = 0; i < answer.result.mark_count; i++)
-        *ARRAY_PUSH(replay->group_ids) =
-            (struct group_ids){answer.marks[i].group_id, stores_marked_group(replay->stores, i)};
+    answers_append_marks(&replay->model, marks, count);
+    bool agree = bytes_equal(buffer_bytes(&replay->model), buffer_bytes(&replay->real));
+    for (size_t i = 0; i < count; i++) {
+        free(marks[i].message);
+        if (agree)
+            *ARRAY_PUSH(replay->group_ids) =
+                (struct group_ids){marks[i].group_id, stores_marked_group(replay->stores, i)};
+    }
 }
 
 static void append_bounds(struct buffer *out, struct plan_bounds bounds)

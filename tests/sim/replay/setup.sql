@@ -98,7 +98,9 @@ begin
     union all
     select format('wake-up: message %s', message_id) from siding._wake_ups
     union all
-    select format('drain %s: round %s, free %s, marked %s', token, round, replay.ms(free_at), marked_ids) from siding._drains
+    select format('drain %s: round %s, free %s', token, round, replay.ms(free_at)) from siding._drains
+    union all
+    select format('mark of drain %s: message %s', token, unnest(marked_ids)) from siding._drains
     union all
     select format('plan of drain %s: group %s at %s', p.token, coalesce(g.spelling, 'gone'), replay.ms(p.head_at))
     from siding._drain_plans p left join siding._groups g on g.id = p.group_id;

@@ -151,11 +151,11 @@ static void append_group(struct buffer *out, const struct world *world, int numb
 
 static void append_drain(struct buffer *out, const struct world *world, const struct drain_row *drain)
 {
-    buffer_append_format(out, "drain %" PRId64 ": round %" PRId64 ", free %" PRId64 ", marked {",
-                         drain->token, drain->round, drain->free_at_ms);
+    buffer_append_format(out, "drain %" PRId64 ": round %" PRId64 ", free %" PRId64 "\n", drain->token,
+                         drain->round, drain->free_at_ms);
     for (int i = 0; i < drain->marked_count; i++)
-        buffer_append_format(out, "%s%" PRId64, i == 0 ? "" : ",", drain->marked_ids[i] / GROUPS_MAX);
-    buffer_append_string(out, "}\n");
+        buffer_append_format(out, "mark of drain %" PRId64 ": message %" PRId64 "\n", drain->token,
+                             drain->marked_ids[i] / GROUPS_MAX);
     for (int i = 0; i < drain->planned_count; i++) {
         const struct planned *planned = &drain->plan[i];
         int number = (int)(planned->group_id % GROUPS_MAX);

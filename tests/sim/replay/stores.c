@@ -49,7 +49,7 @@ struct stores {
     const struct step *step;
     struct buffer *answer;
     bool wants_only_marks;
-    ARRAY_OF(int64_t) marked_groups;
+    ARRAY_OF(struct mark) marks; /* their messages are freed */
     struct chore_result chore_result;
 };
 
@@ -75,7 +75,7 @@ void stores_free(struct stores *stores)
     free(stores->reporters.items);
     free(stores->drainers.items);
     free(stores->marks_calls.items);
-    free(stores->marked_groups.items);
+    free(stores->marks.items);
     free(stores);
 }
 
@@ -110,12 +110,12 @@ static void on_round(void *context, const struct round_result *result)
     struct stores *stores = context;
     if (!stores->wants_only_marks)
         answers_append_round(stores->answer, result);
-    stores->marked_groups.count = 0;
-    for (size_t i = 0; i < result->mark_count; i++) {
-        answers_append_mark(stores->answer, &result->marks[i]);
-        *ARRAY_PUSH(stores->marked_groups) = result->marks[i].group_id;
+    stores->marks.count = 0;
+    for (size_t i = 0; i < result->mark_count; i++)
+        *ARRAY_PUSH(stores->marks) = result->marks[i];
+    answers_append_marks(stores->answer, stores->marks.items, stores->marks.count);
+    for (size_t i = 0; i < result->mark_count; i++)
         free(result->marks[i].message);
-    }
 }
 
 static struct drainer *add_drainer(struct stores *stores, struct plan_bounds bounds, bool is_job)
@@ -182,8 +182,8 @@ void stores_read_marks(struct stores *stores, int64_t token, struct buffer *answ
 
 int64_t stores_marked_group(const struct stores *stores, size_t place)
 {
-    REQUIRE(place < stores->marked_groups.count);
-    return stores->marked_groups.items[place];
+    REQUIRE(place < stores->marks.count);
+    return stores->marks.items[place].group_id;
 }
 
 static void on_plan(void *context)
