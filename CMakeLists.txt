@@ -79,18 +79,22 @@ siding_layer(message engine/message siding_base PkgConfig::yajl PkgConfig::libxm
 siding_layer(core engine/core siding_message)
 siding_layer(meter engine/meter siding_message)
 siding_layer(spreadsheet engine/spreadsheet siding_base ${XLSX_LIBRARY})
-siding_layer(settings engine/settings siding_message PkgConfig::libcyaml PkgConfig::yaml-0.1 PkgConfig::rdkafka
-             PkgConfig::librabbitmq PkgConfig::libpq PkgConfig::libcurl)
-siding_layer(postgres engine/postgres siding_settings PkgConfig::libpq PkgConfig::libssl)
-siding_layer(brokers engine/brokers siding_settings PkgConfig::rdkafka PkgConfig::librabbitmq PkgConfig::libssl)
-siding_layer(source engine/source siding_core siding_brokers)
-siding_layer(target engine/target siding_core siding_meter siding_brokers siding_postgres PkgConfig::libcurl)
+siding_layer(config engine/config siding_message PkgConfig::libcyaml PkgConfig::yaml-0.1 PkgConfig::libpq
+             PkgConfig::libcurl)
+siding_layer(postgres engine/postgres siding_config PkgConfig::libpq PkgConfig::libssl)
+siding_layer(net engine/net siding_config PkgConfig::libcurl PkgConfig::libevent_extra PkgConfig::libevent_openssl
+             PkgConfig::libssl PkgConfig::zlib)
 siding_layer(store engine/store siding_core siding_meter siding_postgres)
-siding_layer(subscriber engine/subscriber siding_source siding_store)
-siding_layer(web engine/web siding_settings PkgConfig::libevent_extra PkgConfig::libevent_openssl PkgConfig::libssl
-             PkgConfig::zlib)
-siding_layer(batch batch siding_source siding_store siding_target siding_web)
-siding_layer(console engine/console siding_spreadsheet siding_store siding_web)
+siding_layer(target engine/target siding_config siding_core)
+siding_layer(stages engine/stages siding_target)
+siding_layer(source engine/source siding_stages siding_store)
+siding_layer(connectors engine/connectors siding_source siding_net PkgConfig::rdkafka PkgConfig::librabbitmq)
+siding_layer(batch batch siding_net siding_store)
+siding_layer(console engine/console siding_net siding_spreadsheet siding_store)
+siding_layer(route engine/route siding_batch siding_source)
+foreach(layer config target source)
+  target_link_libraries(siding_${layer} PUBLIC siding_connectors)
+endforeach()
 
 function(siding_embed target name pattern)
   file(GLOB files CONFIGURE_DEPENDS ${pattern})
@@ -111,7 +115,7 @@ siding_embed(siding_console CONSOLE_STATEMENTS engine/console/statements/*.sql)
 
 file(GLOB commands CONFIGURE_DEPENDS engine/cli/*.c)
 add_executable(siding ${commands})
-target_link_libraries(siding PRIVATE siding_subscriber siding_batch siding_console)
+target_link_libraries(siding PRIVATE siding_connectors siding_console siding_route)
 siding_embed(siding STARTER config/starter.yaml)
 include(.dev/install.cmake)
 

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/system.h"
-#include "settings/sources/kinds.h"
+#include "config/connector.h"
 #include "store/chore_store.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "batch/notices/channels.h"
 
-#include "target/http/multi.h"
+#include "net/multi.h"
 
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl's signature
 static size_t discard(char *data, size_t size, size_t count, void *context)

@@ -1,6 +1,6 @@
 #include "base/bytes.h"
 #include "batch/notices/channels.h"
-#include "target/http/multi.h"
+#include "net/multi.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "batch/notices/channels.h"
-#include "target/http/multi.h"
+#include "net/multi.h"
 
 static struct curl_slist *add_header(struct curl_slist *headers, const char *name, const char *value)
 {

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
-#include "source/admission.h"
+#include "stages/admission.h"
 #include "store/new_group_by.h"
 
 #include <stdio.h>

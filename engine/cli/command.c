@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "settings/quantity.h"
+#include "config/quantity.h"
 #include "store/schema.h"
 
 #include <string.h>

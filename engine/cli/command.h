@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "settings/settings.h"
+#include "config/settings.h"
 #include "store/registry.h"
 #include "store/views.h"
 

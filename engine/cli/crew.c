@@ -1,7 +1,7 @@
 #include "cli/crew.h"
 
-#include "batch/intake/intake.h"
 #include "cli/reload.h"
+#include "source/intake.h"
 #include "store/schema.h"
 
 #include <string.h>

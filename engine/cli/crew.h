@@ -6,7 +6,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "cli/route_thread.h"
+#include "route/route_thread.h"
 #include "store/reserve.h"
 
 struct crew;

@@ -1,10 +1,10 @@
 #include "base/numbers.h"
 #include "base/system.h"
-#include "batch/drain_run.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/signals.h"
-#include "settings/quantity.h"
+#include "config/quantity.h"
+#include "route/drain_run.h"
 #include "store/runs.h"
 
 #include <inttypes.h>

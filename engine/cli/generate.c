@@ -1,6 +1,6 @@
 /* The files that are made from the binary's own tables, so that they cannot fall behind. */
 #include "cli/catalog.h"
-#include "settings/json_schema.h"
+#include "config/json_schema.h"
 
 #include <stdio.h>
 #include <string.h>

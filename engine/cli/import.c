@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/import_reader.h"
 #include "cli/output.h"
-#include "settings/checks.h"
+#include "config/checks.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "connectors/kafka/source/scan.h"
 #include "message/spring.h"
-#include "source/admission.h"
-#include "source/kafka/scan.h"
+#include "stages/admission.h"
 
 struct import_reader {
     struct import_choice choice;

@@ -1,8 +1,8 @@
 #include "cli/listeners.h"
 
 #include "cli/ports.h"
-#include "settings/checks.h"
-#include "web/server.h"
+#include "config/checks.h"
+#include "net/server.h"
 
 #include <errno.h>
 #include <netdb.h>

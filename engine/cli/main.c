@@ -4,11 +4,11 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/version.h"
-#include "settings/checks.h"
-#include "settings/env_file.h"
+#include "config/checks.h"
+#include "config/env_file.h"
+#include "net/server.h"
 #include "store/last_commit.h"
 #include "target/target.h"
-#include "web/server.h"
 
 #include <locale.h>
 #include <signal.h>

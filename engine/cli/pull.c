@@ -1,7 +1,7 @@
-#include "batch/intake/feed.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/signals.h"
+#include "source/feed.h"
 
 #include <inttypes.h>
 #include <unistd.h>

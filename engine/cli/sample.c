@@ -5,7 +5,7 @@
 #include "cli/editor.h"
 #include "message/headers.h"
 #include "message/parts.h"
-#include "source/admission.h"
+#include "stages/admission.h"
 #include "target/preview.h"
 #include "target/target.h"
 

@@ -2,7 +2,7 @@
  * pages would then count as ours. It cannot do that with an address or with localhost. */
 #pragma once
 
-#include "settings/admin.h"
+#include "config/admin.h"
 
 /* Each takes a header's value. A missing Host is refused, and a missing Origin allowed. */
 bool host_is_ours(const struct admin_settings *settings, const char *host);

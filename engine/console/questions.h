@@ -2,8 +2,8 @@
  * asks, so PostgreSQL alone decides what they may see and do. */
 #pragma once
 
+#include "net/form.h"
 #include "store/session.h"
-#include "web/form.h"
 
 enum question_kind {
     QUESTION_READ,

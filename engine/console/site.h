@@ -1,7 +1,7 @@
 /* What the parts of the admin port share. It belongs to that port's thread. */
 #pragma once
 
-#include "web/server.h"
+#include "net/server.h"
 
 struct site {
     struct event_base *base;

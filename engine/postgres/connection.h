@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "config/settings.h"
 #include "postgres/credentials.h"
 #include "postgres/server_choice.h"
-#include "settings/settings.h"
 
 #include <libpq-fe.h>
 

@@ -5,10 +5,10 @@
 #pragma once
 
 #include "base/error.h"
+#include "config/settings.h"
 #include "core/incident.h"
 #include "core/sequencer.h"
 #include "meter/health.h"
-#include "settings/settings.h"
 
 struct source;
 

@@ -2,7 +2,7 @@
  * docs/renaming.md states the rules. Private to the store. */
 #pragma once
 
-#include "settings/footprint.h"
+#include "config/footprint.h"
 #include "store/known_routes.h"
 
 /* Borrows from the route's settings and from the known routes. */

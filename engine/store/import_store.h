@@ -4,9 +4,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "config/settings.h"
 #include "core/retry.h"
 #include "message/message.h"
-#include "settings/settings.h"
 
 struct import_store;
 

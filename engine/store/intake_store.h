@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "settings/settings.h"
+#include "config/settings.h"
 
 struct intake_store;
 

@@ -7,7 +7,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "settings/footprint.h"
+#include "config/footprint.h"
 
 #include <inttypes.h>
 #include <poll.h>

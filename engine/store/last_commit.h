@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/log.h"
-#include "settings/settings.h"
+#include "config/settings.h"
 
 enum {
     COMMIT_DIGEST_SIZE = 17,

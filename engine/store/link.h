@@ -5,7 +5,7 @@
 
 #include "base/fault.h"
 #include "base/loop.h"
-#include "settings/settings.h"
+#include "config/settings.h"
 
 struct link;
 

@@ -4,9 +4,9 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/rows.h"
+#include "config/settings.h"
 #include "postgres/credentials.h"
 #include "postgres/server_choice.h"
-#include "settings/settings.h"
 
 struct session;
 

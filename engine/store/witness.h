@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "settings/settings.h"
+#include "config/settings.h"
 #include "store/wire.h"
 
 struct witness;

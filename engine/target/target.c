@@ -1,6 +1,6 @@
 #include "target/adapter.h"
 
-#include "target/http/http.h"
+#include "connectors/http/target/http.h"
 
 static const struct target_adapter *const ADAPTERS[] = {
     [TARGET_HTTP] = &HTTP_TARGET, [TARGET_KAFKA] = &KAFKA_TARGET, [TARGET_RABBITMQ] = &RABBITMQ_TARGET,

@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/loop.h"
+#include "config/settings.h"
 #include "core/send.h"
-#include "settings/settings.h"
 
 struct target;
 

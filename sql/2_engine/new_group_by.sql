@@ -93,7 +93,7 @@ language sql stable as $$
     where r.id = p_route and not siding._is_unsplit(r.splits, g.key)
 $$;
 
--- Each element of `p_readings` has an id, an apparent_key, and `place` as append_place in engine/source/admission.c writes it.
+-- Each element of `p_readings` has an id, an apparent_key, and `place` as append_place in engine/stages/admission.c writes it.
 create or replace function siding._note_new_keys(p_route integer, p_readings jsonb) returns void
 language plpgsql as $$
 declare

@@ -56,7 +56,7 @@ begin atomic
     order by r.position;
 end;
 
--- It has 25 bytes for each row, as batch/intake/taken_rows.c writes them.
+-- It has 25 bytes for each row, as engine/connectors/pull/taken_rows.c writes them.
 create or replace function siding._feed_taken(p_route integer, p_range bigint) returns bytea
 language sql stable
 return (select taken from siding._pulled_ranges where id = p_range and route_id = p_route);

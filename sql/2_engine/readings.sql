@@ -24,7 +24,7 @@ begin
 end $$;
 
 -- Acts on what was read in one message, and returns the reading by which it is to be staged, if any. `p_read` is described by
--- append_place in engine/source/admission.c. It has neither a key nor an error under missing_key: unordered.
+-- append_place in engine/stages/admission.c. It has neither a key nor an error under missing_key: unordered.
 create or replace function siding._record_reading(p_route siding._routes, p_message siding._messages, p_read jsonb) returns jsonb
 language plpgsql as $$
 declare

@@ -1,7 +1,7 @@
 /* An environment that reaches no real variable or file, and whose secrets no error may show. */
 #pragma once
 
-#include "settings/environment.h"
+#include "config/environment.h"
 
 #include <errno.h>
 #include <string.h>

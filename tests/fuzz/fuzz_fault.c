@@ -1,7 +1,7 @@
 /* Any bytes as the body of a refusal. */
 #include "fuzz.h"
 
-#include "target/http/fault.h"
+#include "connectors/http/target/fault.h"
 
 #include <string.h>
 

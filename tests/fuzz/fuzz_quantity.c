@@ -1,8 +1,8 @@
 /* Any text as a count, a duration, a size, a time of day, a factor, a rate and a cron time. */
 #include "fuzz.h"
 
-#include "settings/cron.h"
-#include "settings/quantity.h"
+#include "config/quantity.h"
+#include "connectors/pull/cron.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #include "environment.h"
 #include "fuzz.h"
 
-#include "settings/substitute.h"
+#include "config/substitute.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -132,7 +132,7 @@ static int64_t real_group_id(const struct replay *replay, int64_t model_id)
     return replay->group_ids.items[place].real;
 }
 
-/* What the drain's reader finds in a message: its group. engine/source/admission.c has the format. */
+/* What the drain's reader finds in a message: its group. engine/stages/admission.c has the format. */
 static char *reading_of(struct world *world, const struct identity *identity)
 {
     struct buffer json = {0};

@@ -1,0 +1,58 @@
+/* What the tables of keys ask of a value beyond its type. keys.h has the contract of both signatures. */
+#pragma once
+
+#include "config/keys.h"
+
+/* checks.c */
+bool check_route_name(const struct value *value, struct error *error);
+bool check_short_name(const struct value *value, struct error *error);
+bool check_whole_seconds(const struct value *value, struct error *error);
+bool check_path(const struct value *value, struct error *error);
+bool check_directory(const struct value *value, struct error *error);
+bool check_timezone(const struct value *value, struct error *error);
+bool check_listen(const struct value *value, struct error *error);
+bool check_database_url(const struct value *value, struct error *error);
+bool check_namespace_prefix(const char *name, struct error *error);
+bool check_namespace_uri(const struct value *value, struct error *error);
+
+/* checks_email.c */
+bool check_smtp_url(const struct value *value, struct error *error);
+bool check_email_address(const struct value *value, struct error *error);
+bool smtp_url_is_loopback(const char *url);
+
+/* checks_http.c */
+bool check_http_url(const struct value *value, struct error *error);
+bool check_method(const struct value *value, struct error *error);
+bool check_header_name(const char *name, struct error *error);
+/* The first lets a {selector} pass, and the second does not. */
+bool check_header_template(const struct value *value, struct error *error);
+bool check_header_value(const struct value *value, struct error *error);
+bool is_http_token(const char *text);
+
+/* checks_kafka.c */
+bool check_brokers(const struct value *value, struct error *error);
+bool check_topic(const struct value *value, struct error *error);
+bool check_consumer_property_name(const char *name, struct error *error);
+bool check_consumer_property(const struct value *value, struct error *error);
+/* For two lists of brokers that check_brokers() has passed. */
+bool kafka_brokers_overlap(const char *left, const char *right);
+
+/* checks_rabbitmq.c */
+bool check_amqp_url(const struct value *value, struct error *error);
+/* For two URLs that check_amqp_url() has passed. */
+bool amqp_urls_share_vhost(const char *left, const char *right);
+/* HOST:PORT/VHOST of such a URL. Release with free(). */
+char *amqp_url_place(const char *text);
+
+/* What the checks share. */
+
+/* Sets the error and its hint. Returns false. */
+bool check_fails(struct error *error, const char *message, const char *hint);
+/* Whether `text` has only ASCII letters, digits and `others`, and at least one. */
+bool is_word(const char *text, const char *others);
+bool has_control_character(const char *text);
+/* Reads HOST:PORT or [IPV6]:PORT, and appends the host without brackets. The port is 0 if there is none. */
+MUST_CHECK bool address_parse(const char *text, struct buffer *host, uint16_t *port);
+/* For an address that check_listen() has passed. */
+bool address_is_loopback(const char *text);
+bool host_is_loopback(const char *host);

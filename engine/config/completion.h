@@ -1,0 +1,34 @@
+/* What a part of a route needs once libcyaml has loaded it: its texts compiled, and its keys checked against
+ * each other. Each error blames `node`, or a key below it. */
+#pragma once
+
+#include "config/node.h"
+#include "config/settings.h"
+#include "message/template.h"
+
+struct completion {
+    const struct route_settings *route;
+    struct names *warnings;
+    struct error *error;
+    struct split *split; /* learns how the route's selectors spell columns */
+};
+
+/* These leave a result for the caller to free even if they fail. A NULL text compiles to nothing. */
+MUST_CHECK bool complete_selector(const struct completion *completion, const char *text,
+                                  const struct node *node, struct selector **selector);
+/* Its errors never quote the text, which may be a secret. */
+MUST_CHECK bool complete_template(const struct completion *completion, const char *text,
+                                  const struct node *node, struct text_template *compiled);
+MUST_CHECK bool complete_condition(const struct completion *completion, struct condition_settings *condition,
+                                   const struct node *node);
+
+/* `url` must start with `secure_scheme` for `tls` to have any effect. */
+MUST_CHECK bool complete_tls(const struct completion *completion, const struct tls_settings *tls,
+                             const char *url, const char *secure_scheme, const struct node *node);
+
+/* Returns false. */
+bool completion_fails(const struct completion *completion, const struct node *node, const char *message,
+                      const char *hint);
+/* For a setting that is allowed but risky. */
+void completion_warn(const struct completion *completion, const struct node *node, const char *format, ...)
+    PRINTF_LIKE(3);

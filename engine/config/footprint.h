@@ -1,0 +1,30 @@
+/* What a route reads and where it delivers, in a form that the database may keep and compare. Logins,
+ * passwords, tokens and headers play no part in it. */
+#pragma once
+
+#include "base/memory.h"
+#include "config/settings.h"
+
+struct texts {
+    char **items;
+    size_t count;
+    size_t capacity;
+};
+
+struct footprint {
+    /* Topics or queues. Any other source has one input: a digest of its path, query, or directory and
+     * pattern. That of an inbox is empty. */
+    struct texts inputs;
+    /* The servers at which all of them are read, as HOST:PORT; a queue's ends with its virtual host. A source
+     * without a server has one empty address. */
+    struct texts addresses;
+    char *target; /* a digest of the target's kind, address, and path, topic or statement */
+};
+
+void footprint_init(struct footprint *footprint, const struct route_settings *route);
+void footprint_deinit(struct footprint *footprint);
+
+/* A digest of the hosts, ports and database that a libpq URL names. The caller frees it. */
+char *footprint_of_database(const char *url);
+
+bool texts_have(const struct texts *texts, const char *text);

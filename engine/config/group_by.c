@@ -1,0 +1,56 @@
+#include "config/group_by.h"
+
+#include "config/checks.h"
+#include "config/connector.h"
+
+#include <string.h>
+
+static bool add_selector(const struct completion *completion, struct grouping *grouping, const char *text,
+                         const struct node *node)
+{
+    if (strcmp(text, "none") == 0)
+        check_fails(completion->error, "cannot be part of a compound key",
+                    "write group_by: none, or remove it");
+    else if (strcmp(text, "group") == 0)
+        check_fails(completion->error, "is what group_by defines",
+                    "name a part of the message, such as json:/id");
+    else if (strncmp(text, "key", strlen("key")) == 0 &&
+             !source_description(completion->route->source.kind)->has_key &&
+             grouping->missing_key == MISSING_KEY_BLOCK)
+        check_fails(completion->error,
+                    "is something that this source's messages never have, so all would be blocked",
+                    "name a part of the message, such as json:/id; or for no order at all, add missing_key: "
+                    "unordered");
+    else
+        return complete_selector(completion, text, node, &grouping->selectors[grouping->selector_count++]);
+    return node_blame_value(node, false, completion->error);
+}
+
+bool group_by_compile(const struct completion *completion, struct route_settings *route,
+                      const struct node *route_node)
+{
+    const struct names *texts = &route->group_by;
+    const struct source_description *source = source_description(route->source.kind);
+    if (route->order.role_by != NULL) {
+        route->grouping.spelling = string_copy("the parent's id");
+        return true;
+    }
+    if (texts->count == 0 && !source->is_grouped_by_key)
+        return completion_fails(
+            completion, route_node,
+            "the key group_by is missing, and only Kafka and the inbox have a default for it",
+            source->has_properties
+                ? "add it, as in group_by: json:/customer/id, or key for the routing key, or none"
+                : "add it, as in group_by: json:/customer/id, or none");
+    route->grouping.selectors = (struct selector **)memory_zeroed(texts->count, sizeof(struct selector *));
+    route->policy.one_group = texts->count == 1 && strcmp(texts->items[0], "none") == 0;
+    if (texts->count == 0 && !add_selector(completion, &route->grouping, "key", route_node))
+        return false;
+    for (size_t i = 0; i < texts->count && !route->policy.one_group; i++) {
+        const struct node *node = node_item(node_child(route_node, "group_by"), i);
+        if (!add_selector(completion, &route->grouping, texts->items[i], node))
+            return false;
+    }
+    grouping_spell(&route->grouping);
+    return true;
+}

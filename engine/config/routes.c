@@ -1,0 +1,250 @@
+#include "config/routes.h"
+
+#include "config/checks.h"
+#include "config/connector.h"
+#include "config/dead_letter.h"
+#include "config/encoding.h"
+#include "config/group_by.h"
+#include "config/target_kinds.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MINUTES_A_DAY = 24 * 60,
+    EVERY_DAY = 0x7f,
+};
+
+static const struct target_completer *const TARGET_COMPLETERS[] = {
+    [TARGET_HTTP] = &HTTP_TARGET_COMPLETER,         [TARGET_KAFKA] = &KAFKA_TARGET_COMPLETER,
+    [TARGET_RABBITMQ] = &RABBITMQ_TARGET_COMPLETER, [TARGET_SQL] = &SQL_TARGET_COMPLETER,
+    [TARGET_FILES] = &FILES_TARGET_COMPLETER,
+};
+
+static void complete_windows(struct route_settings *route)
+{
+    for (size_t i = 0; i < route->maintenance_count; i++) {
+        struct maintenance_window *window = &route->maintenance[i];
+        window->to_minute %= MINUTES_A_DAY;
+        if (window->days == 0)
+            window->days = EVERY_DAY;
+    }
+}
+
+static bool check_backoff(const struct retry_policy *retry, const struct node *route_node,
+                          struct error *error)
+{
+    if (retry->backoff_ms <= retry->max_backoff_ms)
+        return true;
+    error_set(error, "backoff (%" PRId64 "ms) is longer than max_backoff (%" PRId64 "ms)", retry->backoff_ms,
+              retry->max_backoff_ms);
+    error_hint(error, "raise retry.max_backoff, or lower retry.backoff");
+    return node_blame(node_nearest(route_node, "retry"), error);
+}
+
+/* Mail that leaves the machine is encrypted, unless the file says otherwise by name. */
+static bool complete_email(const struct completion *completion, struct email_settings *email,
+                           const struct node *node)
+{
+    if (email->smtp == NULL)
+        return true;
+    if ((email->user == NULL) != (email->password == NULL))
+        return completion_fails(completion, node, "user and password go together", "give both, or neither");
+    if (email->starttls == STARTTLS_UNSET) {
+        bool plain = smtp_url_is_loopback(email->smtp) && email->tls.ca == NULL && email->tls.cert == NULL;
+        email->starttls = plain ? STARTTLS_OFF : STARTTLS_REQUIRED;
+    }
+    return complete_tls(completion, &email->tls, email->smtp,
+                        email->starttls == STARTTLS_REQUIRED ? "smtp" : "smtps://",
+                        node_nearest(node, "tls"));
+}
+
+static const struct node *source_node(const struct node *route_node)
+{
+    return node_child(route_node, "source")->children.items[0];
+}
+
+static bool complete_source(const struct completion *completion, struct route_settings *route,
+                            const struct node *node)
+{
+    const struct source_description *source = source_description(route->source.kind);
+    route->policy.table_only |= source->reader != READER_SUBSCRIBER || route->split.by != NULL;
+    return source->complete == NULL || source->complete(completion, route, source_node(node));
+}
+
+static void source_deinit(struct source_settings *source)
+{
+    if (source_description(source->kind)->deinit != NULL)
+        source_description(source->kind)->deinit(source);
+}
+
+static bool complete_target(const struct completion *completion, struct target_settings *target,
+                            const struct node *node)
+{
+    return target->kind == TARGET_NONE ||
+           TARGET_COMPLETERS[target->kind]->complete(completion, target, node->children.items[0]);
+}
+
+static void target_deinit(struct target_settings *target)
+{
+    if (target->kind != TARGET_NONE && TARGET_COMPLETERS[target->kind]->deinit != NULL)
+        TARGET_COMPLETERS[target->kind]->deinit(target);
+}
+
+static bool complete_enrich(const struct completion *completion, struct route_settings *route,
+                            const struct node *node)
+{
+    struct target_settings *enrich = &route->enrich;
+    if (enrich->http.url == NULL)
+        return true;
+    if (enrich->http.batch.size > 0)
+        return completion_fails(completion, node_nearest(node, "batch"),
+                                "each message needs an answer of its own", "remove batch");
+    enrich->kind = TARGET_HTTP;
+    enrich->http.needs_answer = true;
+    route->policy.send_timeout_ms += enrich->timeout_ms;
+    return HTTP_TARGET_COMPLETER.complete(completion, enrich, node);
+}
+
+static bool complete_filter(const struct completion *completion, struct condition_settings *filter,
+                            const struct node *node)
+{
+    if (filter->by != NULL && strcmp(filter->by, "group") == 0)
+        return completion_fails(completion, node, "a message is filtered before it has a group",
+                                "use the selector that group_by has");
+    filter->compiled.needs_value =
+        !filter->drops_missing && (filter->in.count > 0 || filter->matches != NULL);
+    return complete_condition(completion, filter, node);
+}
+
+static bool complete_route(const struct completion *completion, struct route_settings *route,
+                           const struct node *node)
+{
+    const struct webhook_settings *webhook = &route->notify.webhook;
+    complete_windows(route);
+    route->identity_name = route->name;
+    route->stored_name = route->name;
+    route->policy.send_timeout_ms = route->target.timeout_ms;
+    const struct node *retry = node_child(node, "retry");
+    if (retry == NULL || node_child(retry, "doubt_wait") == NULL)
+        route->policy.retry.doubt_wait_ms = DOUBT_WAIT_TIMEOUTS * route->target.timeout_ms;
+    if (node_child(node, "concurrency") == NULL)
+        route->policy.concurrency = http_default_concurrency(&route->target.http, route->policy.concurrency);
+    route->selectors_lock = NEW(pthread_mutex_t);
+    pthread_mutex_init(route->selectors_lock, NULL);
+    return complete_encoding(completion, route, node) && complete_split(completion, route, node) &&
+           complete_enrich(completion, route, node_nearest(node, "enrich")) &&
+           complete_source(completion, route, node) && order_complete(completion, route, node) &&
+           group_by_compile(completion, route, node) &&
+           complete_target(completion, &route->target, node_child(node, "target")) &&
+           complete_target(completion, &route->dead_letter, node_child(node, "dead_letter")) &&
+           complete_filter(completion, &route->filter, node_nearest(node, "filter")) &&
+           complete_selector(completion, route->attempts_by, node_nearest(node, "retry.attempts.by"),
+                             &route->policy.retry.attempts_by) &&
+           complete_tls(completion, &webhook->tls, webhook->url, "https://",
+                        node_nearest(node, "notify.webhook.tls")) &&
+           complete_email(completion, &route->notify.email, node_nearest(node, "notify.email")) &&
+           check_backoff(&route->policy.retry, node, completion->error);
+}
+
+static bool check_routes_apart(const struct route_settings *route, const struct route_settings *earlier,
+                               const struct node *node, struct error *error)
+{
+    if (strcmp(route->name, earlier->name) == 0) {
+        check_fails(error, "is the name of an earlier route", "give each route a name of its own");
+        return node_blame_value(node_nearest(node, "name"), false, error);
+    }
+    const struct source_description *source = source_description(route->source.kind);
+    return route->source.kind != earlier->source.kind || source->check_apart == NULL ||
+           source->check_apart(&(struct completion){.route = route, .error = error}, earlier,
+                               source_node(node));
+}
+
+/* A name can pass from one route to another only in two steps, or it could not be told whose groups are
+ * parked under it. */
+static bool check_renamed_from(const struct settings *settings, const struct route_settings *route,
+                               const struct node *node, struct error *error)
+{
+    for (size_t i = 0; route->renamed_from != NULL && i < settings->written_route_count; i++) {
+        const struct route_settings *other = &settings->written_routes[i];
+        if (strings_equal(route->renamed_from, other->name))
+            check_fails(
+                error, "is the name of a route in this file",
+                "remove renamed_from once the rename is done; only then can another route have the old name");
+        else if (other < route && strings_equal(route->renamed_from, other->renamed_from))
+            check_fails(error, "is also the old name of an earlier route",
+                        "keep it on the route that is to have the parked groups");
+        else
+            continue;
+        return node_blame_value(node_nearest(node, "renamed_from"), false, error);
+    }
+    return true;
+}
+
+static void warn_of_risks(const struct completion *completion, const struct node *node)
+{
+    const struct route_settings *route = completion->route;
+    const struct policy *policy = &route->policy;
+    if (policy->retry.skips_exhausted && route->dead_letter.kind == TARGET_NONE)
+        completion_warn(completion, node_nearest(node, "retry.on_exhausted"),
+                        "a message that fails for good is skipped, and with no dead_letter it is gone once "
+                        "retention.payloads has passed");
+    if (policy->limits.parked_age_ms > 0)
+        completion_warn(completion, node_nearest(node, "limits.parked_age"),
+                        "a message that is parked for longer moves to the history and is never delivered");
+}
+
+static void list_routes(struct settings *settings)
+{
+    settings->routes = memory_zeroed(2 * settings->written_route_count, sizeof *settings->routes);
+    for (size_t i = 0; i < settings->written_route_count; i++) {
+        struct route_settings *route = &settings->written_routes[i];
+        if (route->dead_letter.kind != TARGET_NONE)
+            route->dead_letter_route = dead_letter_route_name(route->name);
+        settings->routes[settings->route_count++] = *route;
+        if (route->dead_letter_route != NULL)
+            settings->routes[settings->route_count++] = dead_letter_route_of(route);
+    }
+}
+
+bool routes_complete(struct settings *settings, const struct node *nodes, struct error *error)
+{
+    for (size_t i = 0; i < settings->written_route_count; i++) {
+        struct route_settings *route = &settings->written_routes[i];
+        const struct node *node = node_item(nodes, i);
+        struct completion completion = {route, &settings->warnings, error, &route->split.compiled};
+        if (!complete_route(&completion, route, node) || !check_renamed_from(settings, route, node, error))
+            return false;
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (!check_routes_apart(route, &settings->written_routes[earlier], node, error))
+                return false;
+        }
+        warn_of_risks(&completion, node);
+    }
+    list_routes(settings);
+    return true;
+}
+
+void routes_deinit(struct settings *settings)
+{
+    for (size_t i = 0; i < settings->written_route_count; i++) {
+        grouping_deinit(&settings->written_routes[i].grouping);
+        ordering_deinit(&settings->written_routes[i].ordering);
+        free(settings->written_routes[i].selectors_lock);
+        split_deinit(&settings->written_routes[i].split.compiled);
+        source_deinit(&settings->written_routes[i].source);
+        target_deinit(&settings->written_routes[i].enrich);
+        target_deinit(&settings->written_routes[i].target);
+        target_deinit(&settings->written_routes[i].dead_letter);
+        condition_deinit(&settings->written_routes[i].filter.compiled);
+        selector_free(settings->written_routes[i].policy.retry.attempts_by);
+        free(settings->written_routes[i].dead_letter_route);
+    }
+    for (size_t i = 0; i < settings->warnings.count; i++)
+        free(settings->warnings.items[i]);
+    free((void *)settings->warnings.items);
+    for (size_t i = 0; i < settings->adopted.count; i++)
+        free(settings->adopted.items[i]);
+    free((void *)settings->adopted.items);
+    free(settings->routes);
+}

@@ -1,0 +1,13 @@
+/* Has libcyaml build and free struct settings, by a schema that is made from the table of keys. */
+#pragma once
+
+#include "config/keys.h"
+
+/* The field that carries the enum of a KEY_KIND. */
+#define SCHEMA_KIND_FIELD "kind"
+
+/* `yaml` is what normalize() wrote. */
+MUST_CHECK bool schema_load(struct bytes yaml, struct settings **settings, struct error *error);
+/* Frees `settings` and every member that a key names. A member that was filled in later came from malloc().
+ */
+void schema_free(struct settings *settings);

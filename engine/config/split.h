@@ -1,0 +1,26 @@
+/* `split`: how a message or a file is taken apart. */
+#pragma once
+
+#include "config/common.h"
+#include "message/split/split.h"
+
+struct split_settings {
+    char *by; /* NULL: none */
+    char *encoding;
+    int32_t delimiter;
+    int32_t header_row;
+    int32_t footer_rows;
+    struct names columns;
+    bool parks_bad_records;
+    struct split compiled;
+};
+
+struct completion;
+struct node;
+struct route_settings;
+
+/* The column that a selector names, within its text, or NULL. */
+const char *column_of_selector(const char *text);
+/* `node` is the route's. */
+MUST_CHECK bool complete_split(const struct completion *completion, struct route_settings *route,
+                               const struct node *node);

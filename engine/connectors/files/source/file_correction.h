@@ -1,0 +1,16 @@
+/* Finds the correction of a file that was set aside. Its name proves nothing, since the sender's next file
+ * may have it too. A correction is what lies in the file's place aside, or the very same file back in the
+ * directory.
+ */
+#pragma once
+
+#include "connectors/files/source/file_list.h"
+
+/* Sets `is_aside` if the awaited file's place is taken, and reads what lies there once that has changed and
+ * settled. Sets `trouble` if it cannot go on for a reason that its row does not give. */
+MUST_CHECK bool file_take_correction(struct feed *feed, const struct awaited_file *awaited, bool *is_aside,
+                                     struct error *trouble, struct error *error);
+
+/* Whether the directory's `file` may be read in place of the awaited one, which does not lie aside. */
+MUST_CHECK bool file_is_awaited(struct feed *feed, int directory, struct file *file,
+                                const struct awaited_file *awaited, bool *is, struct error *error);

@@ -1,0 +1,49 @@
+/* The directory's files in the order in which they are taken, with what earlier turns found out about them.
+ */
+#pragma once
+
+#include "base/table.h"
+#include "source/feed.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+/* Where an attempt has left a file. It holds while the file is unchanged. */
+enum file_stage {
+    STAGE_UNREAD,
+    STAGE_IN_MID_LINE, /* its last line waits for settle_line */
+    STAGE_DOUBTED,     /* all of it does */
+    STAGE_WRITTEN,     /* it waits for its writer */
+    STAGE_FOLLOWED,    /* all of it is taken, and its writer may add more */
+    STAGE_STUCK,       /* it has grown by something that cannot be read */
+    STAGE_GIVEN_UP,    /* it has changed since a person gave it up, and holds back no other */
+    STAGE_DEALT_WITH,
+    STAGE_GONE, /* it was moved away, so it is read again if somebody puts it back */
+};
+
+struct file {
+    struct table_entry entry; /* by its name */
+    char *name;
+    char *first_name; /* from before it was rotated, or NULL */
+    char *reason;     /* why it waits or is stuck, or NULL */
+    struct stat status;
+    int64_t unchanged_since_ms;
+    int64_t pending_since_ms;
+    int64_t closed_since_ms; /* each look since has found it closed, at the end of a line */
+    int64_t differs_from;    /* the id of an awaited file that it was found not to be, or 0 */
+    enum file_stage stage;
+    bool is_traced;
+    bool is_unfinished; /* an earlier turn stopped in it */
+};
+
+struct known_files {
+    ARRAY_OF(struct file *) list;
+    struct table by_name;
+    int64_t resets;
+};
+
+/* Replaces the feed's `known_files`. */
+MUST_CHECK bool file_list_renew(struct feed *feed, DIR *directory, struct error *error);
+
+/* Whether the directory has a rotated form of this file that is unread, or newer than the list. */
+bool file_list_lacks_rotation(const struct feed *feed, DIR *directory, const char *name);

@@ -1,0 +1,42 @@
+/* Takes one file in: its digest first, then a trial that finds what is wrong before anything is sent, then
+ * its records, from where an earlier turn stopped, or from where the file ended before it grew. */
+#pragma once
+
+#include "connectors/files/source/file_status.h"
+#include "source/feed.h"
+
+enum file_fate {
+    FILE_TAKEN,
+    FILE_REPEATED,
+    FILE_KNOWN,      /* it was left to grow, and has gained no whole line */
+    FILE_UNFINISHED, /* nothing of it can be taken yet; the error says why */
+    FILE_UNREADABLE, /* the error says why, and so does its row */
+    FILE_STUCK,      /* the same, of a file that grows and must stay where it is */
+    FILE_MISMATCHED, /* it has the name of the awaited file, and is not its rest; the error says why */
+    FILE_GIVEN_UP,   /* it has changed since a person gave it up */
+    FILE_INTERRUPTED /* by the error, and to be tried again */
+};
+
+struct found_file {
+    const char *name;
+    int descriptor; /* -1 if it could not be opened */
+    const struct stat *status;
+    enum file_writers writers;
+    bool is_busy;            /* it has a writer, or has not settled */
+    bool may_be_in_mid_line; /* it changed less than settle_line ago */
+    bool may_be_a_copy;      /* it is named like a rotated form of another file, and not known to be one */
+    bool was_long_closed;    /* for settle_line, each look has found it closed, at the end of a line */
+    const char *aside_path;  /* where it lies if it is a correction, and otherwise NULL */
+    int aside_number;        /* of that place; see file_aside_path */
+
+    /* Set by the reader. */
+    bool stays; /* it cannot be read, and is left in the directory for its writer */
+    bool ends_in_whole_line;
+    bool has_open_line;      /* it has grown by a line with no end, which was left for later */
+    bool has_namesake;       /* a file of its name was taken before */
+    bool replaces_its_start; /* it is taken as a longer form of a file that it has replaced */
+    int64_t row_id;
+};
+
+/* For a file that could not be opened, `error` says why. */
+enum file_fate file_read(struct feed *feed, struct found_file *file, struct error *error);

@@ -1,0 +1,335 @@
+/* The requests that come in one turn of the loop share a transaction, so many clients cost few commits. */
+#include "connectors/http/source/push.h"
+#include "connectors/http/source/push_credentials.h"
+
+#include "base/bell.h"
+#include "base/numbers.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "message/headers.h"
+#include "message/parts.h"
+#include "meter/meter.h"
+#include "net/gzip.h"
+#include "stages/admission.h"
+#include "store/intake_store.h"
+
+#include <ctype.h>
+#include <event2/keyvalq_struct.h>
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    LISTEN_EVERY_MS = 100,
+    TEND_EVERY_MS = 1000,
+    REST_MS = 500, /* after the database has failed, in which it is not asked again */
+};
+
+struct waiter {
+    struct evhttp_request *request;
+    int64_t row_count;
+};
+
+/* One route's path. */
+struct door {
+    struct intake_route route;
+    struct log log;
+    struct log_limit log_limit;
+    struct admission admission;
+    struct intake_store *store; /* NULL if the route is stopped */
+    int64_t rest_until_ms;
+    struct health health;
+    ARRAY_OF(struct waiter) waiters;
+    ARRAY_OF(struct push_key) keys;
+};
+
+struct push {
+    struct web_server *server;
+    struct door *doors;
+    size_t count;
+    struct event *commit;
+    const bool *stop_asked;
+};
+
+static void refuse(struct push *push, struct evhttp_request *request, int status, const char *reason)
+{
+    struct buffer json = {0};
+    buffer_append_string(&json, "{\"error\": ");
+    text_append_json(&json, bytes_of_string(reason));
+    buffer_append_string(&json, "}\n");
+    web_add_body(request, buffer_bytes(&json));
+    buffer_deinit(&json);
+    if (status == HTTP_SERVUNAVAIL)
+        web_add_header(request, "Retry-After", "5");
+    web_reply(push->server, request, status, "application/json");
+}
+
+static void answer(struct push *push, struct waiter waiter, enum push_result result)
+{
+    if (result == PUSH_CONFLICT) {
+        refuse(push, waiter.request, 422, "this Idempotency-Key was used for another body");
+        return;
+    }
+    char *json = string_format("{\"messages\": %" PRId64 ", \"repeated\": %s}\n", waiter.row_count,
+                               result == PUSH_REPEATED ? "true" : "false");
+    web_add_body(waiter.request, bytes_of_string(json));
+    free(json);
+    web_reply(push->server, waiter.request, 202, "application/json");
+}
+
+static void note_trouble(struct door *door, const struct error *error)
+{
+    door->rest_until_ms = system_now_ms() + REST_MS;
+    fault_set(&door->health.database, system_now_ms(), "%s", error->message);
+    if (log_limit_allows(&door->log_limit, system_now_ms()))
+        log_warning(&door->log, "source_failed", "%s; answering 503", error->message);
+}
+
+static void commit(struct push *push, struct door *door)
+{
+    if (door->waiters.count == 0)
+        return;
+    enum push_result *results = memory_zeroed(door->waiters.count, sizeof *results);
+    struct error error;
+    bool ok = intake_store_push(door->store, door->keys.items, results, &error);
+    if (ok) {
+        fault_clear(&door->health.database);
+        bell_ring(door->route.drain_bell);
+    } else {
+        note_trouble(door, &error);
+    }
+    for (size_t i = 0; i < door->waiters.count; i++) {
+        if (ok)
+            answer(push, door->waiters.items[i], results[i]);
+        else
+            refuse(push, door->waiters.items[i].request, HTTP_SERVUNAVAIL,
+                   "the database has not confirmed it; send it again");
+    }
+    door->waiters.count = door->keys.count = 0;
+    free(results);
+}
+
+static void on_commit(evutil_socket_t socket, short what, void *context)
+{
+    (void)socket, (void)what;
+    struct push *push = context;
+    for (size_t i = 0; i < push->count; i++)
+        commit(push, &push->doors[i]);
+}
+
+/* Sets `body`, which points into the request or into `unpacked`. Returns as objection_to does. */
+static int read_body(const struct route_settings *route, struct evhttp_request *request,
+                     struct buffer *unpacked, struct bytes *body, const char **reason)
+{
+    const char *encoding = web_header(request, "Content-Encoding");
+    int64_t bytes_max = route->source.push.body_bytes;
+    bytes_max = route->split.by == NULL ? min_i64(bytes_max, route->policy.limits.message_bytes) : bytes_max;
+    *body = web_body(request);
+    *reason = "the body is over the route's limit";
+    if (encoding == NULL || strcasecmp(encoding, "identity") == 0)
+        return (int64_t)body->size > bytes_max ? HTTP_ENTITYTOOLARGE : 0;
+    if (strcasecmp(encoding, "gzip") != 0 && strcasecmp(encoding, "x-gzip") != 0) {
+        web_add_header(request, "Accept-Encoding", "gzip");
+        *reason = "the only Content-Encoding that is taken is gzip";
+        return 415;
+    }
+    enum gzip_result result = gzip_unpack(*body, (size_t)bytes_max, unpacked);
+    *body = buffer_bytes(unpacked);
+    if (result == GZIP_BROKEN) {
+        *reason = "the body is not gzip, or is cut short";
+        return HTTP_BADREQUEST;
+    }
+    return result == GZIP_TOO_LARGE ? HTTP_ENTITYTOOLARGE : 0;
+}
+
+/* Returns a status and sets `reason`, or returns 0 if the request may go on. */
+static int objection_to(const struct door *door, struct evhttp_request *request, const char **reason)
+{
+    *reason = push_check_credentials(&door->route.settings->source.push, request);
+    if (*reason != NULL)
+        return 401;
+    if (evhttp_request_get_command(request) == EVHTTP_REQ_POST)
+        return 0;
+    web_add_header(request, "Allow", "POST");
+    *reason = "only POST is taken";
+    return HTTP_BADMETHOD;
+}
+
+/* Returns as objection_to does. */
+static int check_room(struct push *push, struct door *door, const char **reason)
+{
+    struct error error;
+    bool has_room = false;
+    *reason = "the route is stopped";
+    if (door->store == NULL)
+        return HTTP_SERVUNAVAIL;
+    *reason = *push->stop_asked ? "it is stopping" : "the database is away";
+    if (*push->stop_asked || system_now_ms() < door->rest_until_ms)
+        return HTTP_SERVUNAVAIL;
+    if (intake_store_has_room(door->store, &has_room, &error))
+        *reason = "the error table is full";
+    else
+        note_trouble(door, &error);
+    return has_room ? 0 : HTTP_SERVUNAVAIL;
+}
+
+/* Credentials are never stored. */
+static void append_headers(struct buffer *headers, const struct push_settings *settings,
+                           struct evhttp_request *request)
+{
+    static const char *const left_out[] = {
+        "authorization",  "proxy-authorization", "cookie", "host",   "connection",      "keep-alive",
+        "content-length", "transfer-encoding",   "expect", "accept", "accept-encoding", "content-encoding"};
+    for (const struct evkeyval *header = evhttp_request_get_input_headers(request)->tqh_first; header != NULL;
+         header = header->next.tqe_next) {
+        char *name = string_copy(header->key);
+        for (char *at = name; *at != '\0'; at++)
+            *at = (char)tolower((unsigned char)*at);
+        bool is_kept = !push_header_is_signature(settings, name);
+        for (size_t i = 0; i < COUNT_OF(left_out); i++)
+            is_kept &= strcmp(name, left_out[i]) != 0;
+        if (is_kept)
+            headers_append(headers, (struct header){HEADER_KIND_HEADER, 0, bytes_of_string(name),
+                                                    bytes_of_string(header->value)});
+        free(name);
+    }
+}
+
+static void take(struct push *push, struct door *door, struct evhttp_request *request, struct bytes body)
+{
+    const struct push_settings *settings = &door->route.settings->source.push;
+    struct buffer headers = {0};
+    append_headers(&headers, settings, request);
+    struct bytes key = push_idempotency_key(settings, request);
+    struct message draft = {.body = body,
+                            .headers = buffer_bytes(&headers),
+                            .topic = bytes_of_string(settings->path),
+                            .partition = -1,
+                            .offset = -1,
+                            .timestamp_ms = -1};
+    struct message *message = admit(&door->admission, draft, key);
+    buffer_deinit(&headers);
+    if (door->route.settings->split.by != NULL && message->parts.data == NULL) {
+        refuse(push, request, HTTP_BADREQUEST, message->refusal);
+        free(message);
+        return;
+    }
+    message->timestamp_ms = system_wall_ms();
+    *ARRAY_PUSH(door->waiters) = (struct waiter){request, message_row_count(message)};
+    *ARRAY_PUSH(door->keys) = (struct push_key){key.size > 0, digest_of(key), digest_of(draft.body)};
+    intake_store_add(door->store, message);
+    if (intake_store_is_due(door->store))
+        commit(push, door);
+    event_active(push->commit, EV_TIMEOUT, 0);
+}
+
+static void on_request(void *context, struct evhttp_request *request)
+{
+    struct push *push = context;
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+    struct door *door = NULL;
+    for (size_t i = 0; path != NULL && i < push->count; i++)
+        door = strcmp(path, push->doors[i].route.settings->source.push.path) == 0 ? &push->doors[i] : door;
+    const char *reason = "no route has this path";
+    int status = door == NULL ? HTTP_NOTFOUND : objection_to(door, request, &reason);
+    struct buffer unpacked = {0};
+    struct bytes body = BYTES_ABSENT;
+    if (status == 0)
+        status = read_body(door->route.settings, request, &unpacked, &body, &reason);
+    if (status == 0)
+        status = check_room(push, door, &reason);
+    if (status == 0)
+        take(push, door, request, body);
+    else
+        refuse(push, request, status, reason);
+    buffer_deinit(&unpacked);
+}
+
+/* Keeps a connection ready, so that the lack of one shows before a sender meets it, and tells how the door
+ * is. A door is well again once it is connected and no request has failed for a while. */
+static void tend(struct door *door)
+{
+    struct error error;
+    if (door->store == NULL)
+        return;
+    if (!intake_store_connect(door->store, &error))
+        note_trouble(door, &error);
+    else if (system_now_ms() >= door->rest_until_ms + TEND_EVERY_MS)
+        fault_clear(&door->health.database);
+    meter_set_intake(meter_of(door->route.settings->name), &door->health);
+}
+
+/* `error` is NULL once it listens. */
+static void note_listening(struct push *push, const struct error *error)
+{
+    for (size_t i = 0; i < push->count; i++) {
+        struct door *door = &push->doors[i];
+        if (error == NULL)
+            fault_clear(&door->health.source);
+        else
+            fault_set(&door->health.source, system_now_ms(), "%s", error->message);
+        meter_set_intake(meter_of(door->route.settings->name), &door->health);
+    }
+}
+
+/* After SIGHUP the address is free only once the last listener has gone, so one failure is no news. */
+static void listen_patiently(struct push *push, struct event_base *base)
+{
+    struct door *first = &push->doors[0];
+    int64_t body_bytes = 0;
+    for (size_t i = 0; i < push->count; i++)
+        body_bytes = max_i64(body_bytes, push->doors[i].route.settings->source.push.body_bytes);
+    struct error error;
+    for (int failures = 0; !*push->stop_asked; failures++) {
+        bool is_open = web_server_open(base, &first->route.settings->source.push.listener, (size_t)body_bytes,
+                                       on_request, push, &push->server, &error);
+        note_listening(push, is_open ? NULL : &error);
+        if (is_open)
+            return;
+        if (failures * LISTEN_EVERY_MS > REST_MS && log_limit_allows(&first->log_limit, system_now_ms()))
+            log_error(&first->log, "source_failed", "%s; trying again", error.message);
+        loop_wait(base, system_now_ms() + LISTEN_EVERY_MS);
+    }
+}
+
+void push_serve(struct event_base *base, const struct settings *settings, const struct intake_route *routes,
+                size_t count, const bool *stop_asked, atomic_bool *is_listening)
+{
+    REQUIRE(count > 0);
+    struct push push = {
+        .doors = memory_zeroed(count, sizeof(struct door)), .count = count, .stop_asked = stop_asked};
+    push.commit = evtimer_new(base, on_commit, &push);
+    for (size_t i = 0; i < count; i++) {
+        const struct route_settings *route = routes[i].settings;
+        push.doors[i] =
+            (struct door){routes[i], settings->log, .admission.route = route, .health = HEALTH_WITHOUT_FAULT};
+        if (routes[i].id != 0)
+            push.doors[i].store =
+                intake_store_new(&settings->database, route, routes[i].id, &push.doors[i].log);
+        push.doors[i].log.route = route->name;
+    }
+    listen_patiently(&push, base);
+    for (size_t i = 0; push.server != NULL && i < count; i++)
+        log_info(&push.doors[i].log, "listening", "taking messages at %s%s",
+                 routes[i].settings->source.push.listener.listen, routes[i].settings->source.push.path);
+    atomic_store(is_listening, push.server != NULL);
+    /* One door at a time, since a try to connect may keep the requests of all of them waiting. */
+    for (size_t turn = 0; !*stop_asked; turn++) {
+        tend(&push.doors[turn % count]);
+        int64_t until_ms = system_now_ms() + max_i64(TEND_EVERY_MS / (int64_t)count, 1);
+        while (!*stop_asked && system_now_ms() < until_ms)
+            loop_wait(base, until_ms);
+    }
+
+    on_commit(-1, 0, &push);
+    web_server_free(push.server);
+    event_free(push.commit);
+    for (size_t i = 0; i < count; i++) {
+        admission_deinit(&push.doors[i].admission);
+        if (push.doors[i].store != NULL)
+            intake_store_free(push.doors[i].store);
+        free(push.doors[i].waiters.items);
+        free(push.doors[i].keys.items);
+    }
+    free(push.doors);
+}

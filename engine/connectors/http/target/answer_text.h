@@ -1,0 +1,22 @@
+/* An answer's body as rules read it and people see it: in UTF-8, and of a multipart body only the root part.
+ */
+#pragma once
+
+#include "config/settings.h"
+#include "connectors/http/target/answer.h"
+#include "connectors/http/target/multipart.h"
+
+struct answer_text {
+    struct bytes text;   /* with an escape for each byte that does not fit its encoding */
+    struct buffer fault; /* why it is unreadable, or empty. It quotes nothing */
+    bool is_cut;         /* the fault is its size */
+
+    struct root_part root;
+    struct buffer converted;
+    struct buffer shown;
+};
+
+/* Borrows from the answer. `http` is NULL for an answer to which no setting applies. */
+void answer_text_init(struct answer_text *text, const struct answer *answer,
+                      const struct http_target_settings *http);
+void answer_text_deinit(struct answer_text *text);

@@ -1,0 +1,176 @@
+#include "connectors/http/target/batch_request.h"
+
+#include "base/base64.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "connectors/http/target/request_headers.h"
+#include "connectors/http/target/signature.h"
+#include "message/json_pointer.h"
+#include "message/unicode.h"
+#include "target/forwarding.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+/* Only a whole object or array passes, so that no body can add to or end the array around it. `reason` may be
+ * NULL. */
+static bool append_json(struct buffer *out, const char *before, struct bytes body, const char *label,
+                        struct buffer *reason)
+{
+    struct json_pointer *root = NULL;
+    struct error error;
+    bool parsed = json_pointer_parse("", &root, &error);
+    REQUIRE(parsed);
+    struct buffer json = {0};
+    struct buffer fault = {0};
+    struct buffer scratch = {0};
+    bool is_text = encoding_decode(&body, label, &scratch, &error);
+    bool is_json = is_text && body.size > 0 &&
+                   json_pointer_select(root, body, false, &json, &fault) == SELECTION_STRUCTURE;
+    if (is_json) {
+        buffer_append_string(out, before);
+        buffer_append_bytes(out, buffer_bytes(&json));
+    } else if (reason != NULL) {
+        buffer_append_format(
+            reason, "cannot join a batch: the body %s; %sbatch.format: envelope takes any body",
+            is_text ? "is not a JSON object or array" : error.message, is_text ? "" : ENCODING_ADVICE "; ");
+    }
+    buffer_deinit(&scratch);
+    buffer_deinit(&json);
+    buffer_deinit(&fault);
+    json_pointer_free(root);
+    return is_json;
+}
+
+static void append_text_member(struct buffer *out, const char *name, struct bytes value)
+{
+    if (value.data == NULL)
+        return;
+    buffer_append_format(out, ",\"%s\":", name);
+    text_append_json(out, value);
+}
+
+static void append_payload(struct buffer *out, struct bytes body, const char *label)
+{
+    if (body.data == NULL || append_json(out, ",\"json\":", body, label, NULL))
+        return;
+    if (unicode_is_utf8(body)) {
+        append_text_member(out, "text", body);
+        return;
+    }
+    buffer_append_string(out, ",\"base64\":\"");
+    base64_append(out, body);
+    buffer_append_byte(out, '"');
+}
+
+static void append_envelope(struct buffer *out, const struct http_target_settings *http,
+                            const struct send *send, struct bytes body)
+{
+    struct content content = content_of(http, send->message, body);
+    buffer_append_string(out, "{\"idempotency_key\":\"");
+    identity_append_uuid(&send->message->identity, out);
+    buffer_append_string(out, "\",\"group\":\"");
+    append_group_name(out, send->message);
+    buffer_append_format(out, "\",\"attempt\":%" PRId32, send->before.tries + 1);
+    append_text_member(out, "content_type", content.type);
+    append_text_member(out, "content_encoding", content.encoding);
+    if (send->message->body.data == NULL)
+        buffer_append_string(out, ",\"tombstone\":true");
+    append_payload(out, body, label_of_body(http, send->message).name);
+    buffer_append_byte(out, '}');
+}
+
+static size_t listing_size(const struct message *message)
+{
+    struct buffer listed = {0};
+    identity_append_uuid(&message->identity, &listed);
+    append_group_name(&listed, message);
+    size_t size = listed.size + 2;
+    buffer_deinit(&listed);
+    return size;
+}
+
+struct entry *entry_new(const struct http_target_settings *http, const struct send *send, struct bytes body,
+                        struct buffer *reason)
+{
+    struct entry *entry = NEW(struct entry);
+    list_init(&entry->link);
+    entry->send = *send;
+    if (http->batch.format == BATCH_ENVELOPE) {
+        append_envelope(&entry->element, http, send, body);
+        return entry;
+    }
+    entry->listing_bytes = listing_size(send->message);
+    if (body.data == NULL)
+        buffer_append_string(&entry->element, "null");
+    if (body.data == NULL ||
+        append_json(&entry->element, "", body, label_of_body(http, send->message).name, reason))
+        return entry;
+    entry_free(entry);
+    return NULL;
+}
+
+void entry_free(struct entry *entry)
+{
+    list_remove(&entry->link);
+    buffer_deinit(&entry->element);
+    free(entry);
+}
+
+/* That of its only message, or else one that only the same messages in the same order share. */
+static struct identity identity_of(const struct list *entries)
+{
+    struct identity identity;
+    struct buffer all = {0};
+    LIST_EACH (entry, entries, struct entry, link)
+        buffer_append(&all, entry->send.message->identity.bytes, sizeof identity.bytes);
+    struct digest digest = digest_of(buffer_bytes(&all));
+    memcpy(identity.bytes, all.size == sizeof identity.bytes ? all.data : digest.bytes,
+           sizeof identity.bytes);
+    buffer_deinit(&all);
+    return identity;
+}
+
+static void append_listing(struct buffer *lines, const struct list *entries)
+{
+    LIST_EACH (entry, entries, struct entry, link) {
+        buffer_append_string(lines, &entry->link == entries->next ? "Siding-Idempotency-Keys: " : ",");
+        identity_append_uuid(&entry->send.message->identity, lines);
+    }
+    line_end(lines);
+    LIST_EACH (entry, entries, struct entry, link) {
+        buffer_append_string(lines, &entry->link == entries->next ? "Siding-Groups: " : ",");
+        append_group_name(lines, entry->send.message);
+    }
+    line_end(lines);
+}
+
+void batch_request_build(struct request *request, const struct route_settings *route,
+                         const struct request *shape, const struct list *entries)
+{
+    const struct http_target_settings *http = &route->target.http;
+    size_t count = 0;
+    int32_t tries = 0; /* a message that has been tried before is alone */
+    LIST_EACH (entry, entries, struct entry, link) {
+        buffer_append_byte(&request->own_body, count++ == 0 ? '[' : ',');
+        buffer_append_bytes(&request->own_body, buffer_bytes(&entry->element));
+        tries = entry->send.before.tries;
+    }
+    buffer_append_byte(&request->own_body, ']');
+    request->body = buffer_bytes(&request->own_body);
+    request->method = shape->method;
+    buffer_append_bytes(&request->url, buffer_bytes(&shape->url));
+
+    struct buffer *lines = &request->lines;
+    struct identity identity = identity_of(entries);
+    buffer_append_bytes(lines, buffer_bytes(&shape->lines));
+    request_headers_append_own(lines, route, &identity, tries + 1);
+    buffer_append_format(lines, "Siding-Batch: %zu", count);
+    line_end(lines);
+    if (http->batch.format == BATCH_ARRAY)
+        append_listing(lines, entries);
+    request_headers_append_content(lines, http,
+                                   (struct content){.type = bytes_of_string("application/json")});
+    signature_append(lines, &http->signing, &identity, time(NULL), request->body);
+}

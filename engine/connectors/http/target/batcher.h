@@ -1,0 +1,19 @@
+/* Gathers sends into batches, and narrows a refused batch down to the messages at fault.
+ *
+ * The core has at most one send of a group open, so the messages of a batch, and of all open batches, are of
+ * different groups. No way of splitting or repeating them can break a group's order. */
+#pragma once
+
+#include "connectors/http/target/client.h"
+#include "target/adapter.h"
+
+struct batcher;
+
+/* Outcomes go to the `done` of `target`. */
+struct batcher *batcher_new(struct event_base *base, const struct route_settings *route,
+                            struct client *client, const struct target *target);
+/* Free the client first. */
+void batcher_free(struct batcher *batcher);
+
+/* As target_send(). If the message can be in no batch, it gets no outcome, and `reason` says why. */
+MUST_CHECK bool batcher_add(struct batcher *batcher, const struct send *send, struct buffer *reason);

@@ -1,0 +1,26 @@
+/* Makes authenticated requests: TLS, the proxy and OAuth2. It knows nothing of messages or of what a status
+ * means, except that a 401 asks for a new token. */
+#pragma once
+
+#include "base/log.h"
+#include "connectors/http/target/exchange.h"
+
+struct client;
+
+struct client_options {
+    const struct http_access_settings *access;
+    int64_t timeout_ms; /* of a request for a token */
+    size_t body_bytes;  /* kept of an answer */
+    bool decompresses;
+    bool keeps_head;
+    bool writes_once; /* see exchange_options */
+};
+
+struct client *client_new(struct event_base *base, struct client_options options, const struct log *log);
+/* Open requests are cut off, and get no answer. */
+void client_free(struct client *client);
+
+/* Borrows the request until `done` fires: exactly once, on the loop, never inside this call, and by the
+ * deadline. Nothing is written after that. The answer is borrowed for the length of `done`. */
+void client_call(struct client *client, const struct request *request, int64_t deadline_ms, answer_fn *done,
+                 void *context);

@@ -1,0 +1,36 @@
+/* One request and its answer, ended by a deadline. An exchange is used again and again. */
+#pragma once
+
+#include "connectors/http/target/answer.h"
+#include "connectors/http/target/request.h"
+#include "net/multi.h"
+
+struct exchange;
+
+struct exchange_options {
+    const struct tls_settings *tls;
+    const char *proxy;
+    int64_t timeout_ms; /* only for the words of a timeout */
+    size_t body_bytes;  /* kept of an answer */
+    bool decompresses;
+    bool keeps_head;
+    bool writes_once; /* libcurl may not repeat a request whose kept connection closed without an answer */
+};
+
+/* The answer is borrowed until the exchange is next used, which may be from within this call. */
+typedef void answer_fn(void *context, const struct answer *answer);
+
+/* For a multi that only exchanges use. */
+struct multi *exchange_multi_new(struct event_base *base, int32_t connections_max);
+
+struct exchange *exchange_new(struct event_base *base, struct multi *multi, struct exchange_options options,
+                              answer_fn *done, void *context);
+/* Cuts it off. `done` does not fire. */
+void exchange_free(struct exchange *exchange);
+
+/* From now on, `done` fires once, on the loop, and by the deadline even if no request is started. */
+void exchange_open(struct exchange *exchange, int64_t deadline_ms);
+/* Borrows the request and `extra_line`, which may be NULL. Nothing is written after the deadline. */
+void exchange_start(struct exchange *exchange, const struct request *request, const char *extra_line);
+/* For one that is open and not started. `done` does not fire. */
+void exchange_cancel(struct exchange *exchange);

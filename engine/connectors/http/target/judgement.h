@@ -1,0 +1,19 @@
+/* What an answer means, by the `responses` rules and then by its status. It does no I/O. */
+#pragma once
+
+#include "config/settings.h"
+#include "connectors/http/target/answer_text.h"
+
+/* The outcome borrows from the judgement and from the answer. */
+struct judgement {
+    struct outcome outcome;
+    bool is_by_rule; /* and not by the status alone */
+    struct buffer summary;
+    struct buffer fault;
+    struct buffer headers; /* of the answer, as a message has them, with names in lower case */
+    struct answer_text text;
+};
+
+void judgement_init(struct judgement *judgement, const struct http_target_settings *http, const char *method,
+                    const struct answer *answer);
+void judgement_deinit(struct judgement *judgement);

@@ -1,0 +1,29 @@
+/* Builds the request that a message gets. It does no I/O. */
+#pragma once
+
+#include "config/settings.h"
+
+enum {
+    REQUEST_URL_BYTES_MAX = 8000,         /* once its templates are filled */
+    REQUEST_HEADER_BYTES_MAX = 32 * 1024, /* likewise, with the forwarded ones */
+};
+
+/* Starts zeroed, and may be built again and again. It borrows from the settings and the message. */
+struct request {
+    const char *method;
+    struct buffer url;
+    struct buffer lines; /* the headers as libcurl takes them, each followed by a NUL */
+    struct bytes body;   /* may be absent */
+    struct buffer own_body;
+};
+
+void request_deinit(struct request *request);
+
+/* If the message cannot make a request, these append to `reason` one line that quotes nothing from it. */
+
+/* `attempt` counts from 1. */
+MUST_CHECK bool request_build(struct request *request, const struct route_settings *route,
+                              const struct message *message, int32_t attempt, struct buffer *reason);
+/* Only what the settings ask for, without the headers that identify the message and describe its body. */
+MUST_CHECK bool request_shape(struct request *request, const struct http_target_settings *http,
+                              const struct message *message, struct buffer *reason);

@@ -1,0 +1,33 @@
+/* The header lines of a delivery. Nothing from a message reaches them unless it is encoded or checked. */
+#pragma once
+
+#include "config/settings.h"
+#include "message/encoding.h"
+
+/* Each line is followed by a NUL. */
+void line_end(struct buffer *lines);
+void line_append(struct buffer *lines, const char *start, struct bytes value);
+
+/* What is known of a request's body. */
+struct content {
+    struct bytes type;     /* absent if there is no body */
+    struct bytes encoding; /* absent unless it is compressed */
+};
+
+/* `body` is the message's own, or what was selected from it. */
+struct content content_of(const struct http_target_settings *http, const struct message *message,
+                          struct bytes body);
+
+/* What `headers` and `forward_headers` ask for. On failure, appends to `reason` one line that quotes nothing
+ * from the message. */
+MUST_CHECK bool request_headers_append_chosen(struct buffer *lines, const struct http_target_settings *http,
+                                              const struct message *message, struct buffer *reason);
+/* Those that every request has, be it for one message or for a batch. */
+void request_headers_append_own(struct buffer *lines, const struct route_settings *route,
+                                const struct identity *identity, int32_t attempt);
+void request_headers_append_group(struct buffer *lines, const struct message *message);
+void request_headers_append_content(struct buffer *lines, const struct http_target_settings *http,
+                                    struct content content);
+
+/* The label of the body that the message's request has. See encoding.h. */
+struct encoding label_of_body(const struct http_target_settings *http, const struct message *message);

@@ -1,0 +1,58 @@
+#include "connectors/kafka/source/client.h"
+
+#include "connectors/kafka/connection.h"
+#include "connectors/kafka/source/read_ahead.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Settings refuses to load a file that sets these. */
+static const struct kafka_property FIXED[] = {
+    {"enable.auto.commit", "false"},
+    {"enable.auto.offset.store", "false"},
+    /* See out_of_range.h. */
+    {"auto.offset.reset", "error"},
+    {"enable.partition.eof", "true"},
+    {"isolation.level", "read_committed"},
+    /* To a consumer it is only the least that fetch.max.bytes may be. */
+    {"message.max.bytes", "1000"},
+    {0},
+};
+
+rd_kafka_conf_t *kafka_configure(const struct route_settings *route)
+{
+    const struct kafka_source_settings *kafka = &route->source.kafka;
+    struct read_ahead read_ahead = read_ahead_for(route->policy.buffer_bytes);
+    char fetch_bytes[24];
+    (void)snprintf(fetch_bytes, sizeof fetch_bytes, "%" PRId64, read_ahead.fetch_bytes);
+    /* The route's `properties` may override these. */
+    const struct kafka_property defaults[] = {
+        {"session.timeout.ms", "10000"},
+        {"heartbeat.interval.ms", "1000"},
+        {"check.crcs", "true"},
+        /* A partition whose turn has come waits this long behind a fetch of idle ones. */
+        {"fetch.wait.max.ms", "100"},
+        {"fetch.max.bytes", fetch_bytes},
+        /* Known from librdkafka 2.2. See read_ahead.h. */
+        {"fetch.queue.backoff.ms", "5"},
+        {0},
+    };
+    rd_kafka_conf_t *configuration =
+        kafka_configuration_new(kafka->brokers, defaults, &kafka->properties, FIXED);
+    kafka_set(configuration, "group.id", kafka->consumer_group);
+    read_ahead_configure(read_ahead, configuration);
+    return configuration;
+}
+
+bool kafka_client_new(rd_kafka_conf_t *configuration, rd_kafka_t **client, struct error *error)
+{
+    return kafka_open(RD_KAFKA_CONSUMER, configuration, client, error);
+}
+
+bool kafka_check(const struct route_settings *route, struct error *warning, struct error *error)
+{
+    (void)warning;
+    const struct kafka_source_settings *kafka = &route->source.kafka;
+    return kafka_probe(RD_KAFKA_CONSUMER, kafka_configure(route), &kafka->properties, kafka->topics, error) ||
+           error_prefix(error, "Kafka at %s", kafka->brokers);
+}

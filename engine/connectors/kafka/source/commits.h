@@ -1,0 +1,20 @@
+/* The consumer group's offsets. They mirror the checkpoints, so that lag tools work, and so that a start can
+ * tell when the database has gone back in time. An offset is committed only after its checkpoint. */
+#pragma once
+
+#include "connectors/kafka/source/partitions.h"
+
+/* These two do not wait. A commit that fails is made again by the next call. */
+void commits_send(struct partitions *partitions);
+void commits_send_one(struct partitions *partitions, struct partition *partition);
+/* For the commit callback. */
+void commits_note(struct partitions *partitions, const rd_kafka_topic_partition_list_t *offsets);
+
+/* Stamps an offset that a person has set with the epoch that begins there, and waits for the answer. */
+rd_kafka_resp_err_t commits_adopt(struct partitions *partitions, const struct partition *partition,
+                                  const struct start *start);
+
+/* Restarts all partitions of a topic once the committed offset of one has vanished, as it does with the
+ * topic. librdkafka would read on in a re-created topic that has already passed our place. Call it before
+ * committing, which wipes out that sign. Returns false if Kafka did not answer in time. */
+bool commits_watch(struct partitions *partitions);

@@ -1,0 +1,357 @@
+/* The Kafka source's thread: a member of the consumer group that fetches only what it holds the lease for. */
+#include "base/bell.h"
+#include "base/numbers.h"
+#include "base/system.h"
+#include "connectors/kafka/checks.h"
+#include "connectors/kafka/source/client.h"
+#include "connectors/kafka/source/commits.h"
+#include "connectors/kafka/source/continuity.h"
+#include "connectors/kafka/source/fetching.h"
+#include "connectors/kafka/source/growth.h"
+#include "connectors/kafka/source/marks.h"
+#include "connectors/kafka/source/out_of_range.h"
+#include "connectors/kafka/source/precedence.h"
+#include "connectors/kafka/source/pulse.h"
+#include "connectors/kafka/source/receiver.h"
+#include "connectors/kafka/source/starting.h"
+
+#include <syslog.h>
+#include <unistd.h>
+
+enum {
+    TICK_MS = 250,
+    COMMIT_EVERY_MS = 500,
+    WATCH_EVERY_MS = 100,
+    WATCH_REST_FACTOR = 20, /* on a slow link, it rests this many times as long as it took */
+    RECREATE_AFTER_MS = 1000
+};
+
+struct consumer {
+    struct source *source;
+    const struct route_settings *route;
+    const struct log *log;
+    struct instructions instructions;
+    int bell; /* librdkafka rings it */
+    rd_kafka_queue_t *group_queue;
+    struct partitions partitions;
+    struct receiver receiver;
+    struct marks *marks; /* only on a route with an order policy */
+    struct pulse *pulse;
+    struct fault job_fault;
+    struct deliveries batch;
+    int64_t next_commit_ms;
+    int64_t next_health_ms;
+    int64_t next_start_ms;
+    int64_t next_survey_ms;
+    int64_t next_lookup_ms;
+    int64_t next_precedence_ms;
+    int64_t next_assign_ms;
+    int64_t next_watch_ms;
+    int64_t fetched_ms; /* when librdkafka last had records for us */
+};
+
+static void trouble(struct consumer *consumer, const char *reason)
+{
+    source_trouble(consumer->source, "Kafka at %s: %s", consumer->route->source.kafka.brokers, reason);
+}
+
+/* On any of librdkafka's threads. Its errors also reach on_error, so only its warnings are news. */
+static void on_log(const rd_kafka_t *client, int level, const char *facility, const char *message)
+{
+    const struct consumer *consumer = rd_kafka_opaque(client);
+    log_write(consumer->log, level == LOG_WARNING ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG, "kafka", "%s: %s",
+              facility, message);
+}
+
+static void on_error(rd_kafka_t *client, int code, const char *reason, void *context)
+{
+    (void)client;
+    struct consumer *consumer = context;
+    consumer->receiver.is_fatal |= code == RD_KAFKA_RESP_ERR__FATAL;
+    if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
+        return;
+    bool may_be_outdated = code == RD_KAFKA_RESP_ERR__AUTHENTICATION &&
+                           kafka_scram_is_outdated(&consumer->route->source.kafka.properties);
+    char *text =
+        may_be_outdated
+            ? string_format("%s; if the password is right: SCRAM with Kafka 4 needs librdkafka 2.6.1, "
+                            "and this is %s",
+                            reason, rd_kafka_version_str())
+            : string_copy(reason);
+    trouble(consumer, text);
+    if (consumer->pulse != NULL)
+        pulse_note_complaint(consumer->pulse, code, text);
+    free(text);
+}
+
+static void on_rebalance(rd_kafka_t *client, rd_kafka_resp_err_t code,
+                         rd_kafka_topic_partition_list_t *assigned, void *context)
+{
+    struct consumer *consumer = context;
+    if (code != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
+        partitions_revoke(&consumer->partitions);
+        rd_kafka_assign(client, NULL);
+        return;
+    }
+    partitions_assign(&consumer->partitions, assigned);
+    rd_kafka_topic_partition_list_t *none = rd_kafka_topic_partition_list_new(0);
+    rd_kafka_assign(client, none);
+    rd_kafka_topic_partition_list_destroy(none);
+}
+
+static void on_commit(rd_kafka_t *client, rd_kafka_resp_err_t code, rd_kafka_topic_partition_list_t *offsets,
+                      void *context)
+{
+    (void)client;
+    struct consumer *consumer = context;
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR && offsets != NULL)
+        commits_note(&consumer->partitions, offsets);
+}
+
+static void serve_group(struct consumer *consumer)
+{
+    /* A poll that only ran a callback returns nothing, though more may be waiting. */
+    do {
+        rd_kafka_message_t *record = rd_kafka_consumer_poll(consumer->partitions.client, 0);
+        if (record != NULL) {
+            receiver_take(&consumer->receiver, record);
+            rd_kafka_message_destroy(record);
+        }
+    } while (rd_kafka_queue_length(consumer->group_queue) > 0);
+}
+
+static void obey_command(struct partitions *partitions, const struct stream_command *command)
+{
+    struct partition *partition = partitions_find_stream(partitions, command->stream_id);
+    if (partition == NULL)
+        return;
+    struct tenure *tenure = &partition->tenure;
+    tenure->lease_until_ms = command->lease_until_ms;
+    if (command->kind == COMMAND_START) {
+        starting_begin(partition, command);
+    } else if (command->kind == COMMAND_SETTLE && command->start.offset >= 0 &&
+               tenure->state == PARTITION_READING) {
+        tenure->settled = command->start;
+        tenure->settled.resets = tenure->checkpoint.resets;
+    } else if (command->kind == COMMAND_CLOSE) {
+        commits_send_one(partitions, partition);
+        partitions_offer(partitions, partition);
+    }
+}
+
+static void obey(struct consumer *consumer)
+{
+    source_receive(consumer->source, &consumer->instructions);
+    for (size_t i = 0; i < consumer->instructions.commands.count; i++)
+        obey_command(&consumer->partitions, &consumer->instructions.commands.items[i]);
+}
+
+/* A commit wipes out the sign that a watch looks for, so it only ever follows one. */
+static void watch_if_due(struct consumer *consumer)
+{
+    int64_t started_ms = system_now_ms();
+    if (started_ms < consumer->next_watch_ms)
+        return;
+    if (!commits_watch(&consumer->partitions))
+        continuity_doubt_all(&consumer->partitions);
+    int64_t now_ms = system_now_ms();
+    consumer->next_watch_ms = now_ms + max_i64(WATCH_EVERY_MS, (now_ms - started_ms) * WATCH_REST_FACTOR);
+    if (now_ms >= consumer->next_commit_ms) {
+        commits_send(&consumer->partitions);
+        consumer->next_commit_ms = now_ms + COMMIT_EVERY_MS;
+    }
+}
+
+/* A topic cannot be created again without a gap in its records, so a gap ends the rest between watches. */
+static void watch_before_taking(struct consumer *consumer)
+{
+    if (system_now_ms() - consumer->fetched_ms >= WATCH_EVERY_MS)
+        consumer->next_watch_ms = 0;
+    watch_if_due(consumer);
+    consumer->fetched_ms = system_now_ms();
+}
+
+/* Does a job that may block, unless it has lately failed. The other partitions flow on between its tries.
+ * Returns whether it has been done. */
+static bool attempt(struct consumer *consumer, bool (*job)(struct partitions *, struct error *),
+                    int64_t *next_ms)
+{
+    struct error error;
+    int64_t started_ms = system_now_ms();
+    if (started_ms < *next_ms)
+        return false;
+    if (job(&consumer->partitions, &error))
+        return true;
+    trouble(consumer, error.message);
+    fault_set(&consumer->job_fault, started_ms, "%s", error.message);
+    int64_t now_ms = system_now_ms();
+    *next_ms = now_ms + max_i64(TICK_MS, now_ms - started_ms);
+    return false;
+}
+
+static void keep_house(struct consumer *consumer)
+{
+    bool is_done = attempt(consumer, starting_ask, &consumer->next_start_ms);
+    is_done &= attempt(consumer, growth_survey, &consumer->next_survey_ms);
+    is_done &= attempt(consumer, starting_finish, &consumer->next_start_ms);
+    is_done &= attempt(consumer, out_of_range_resolve, &consumer->next_lookup_ms);
+    is_done &= attempt(consumer, precedence_serve, &consumer->next_precedence_ms);
+    is_done &= attempt(consumer, fetching_assign, &consumer->next_assign_ms);
+    if (is_done)
+        fault_clear(&consumer->job_fault);
+    if (consumer->marks != NULL)
+        marks_serve(consumer->marks, &consumer->partitions);
+    if (system_now_ms() >= consumer->next_commit_ms)
+        watch_if_due(consumer);
+    if (pulse_serve(consumer->pulse) || system_now_ms() >= consumer->next_health_ms) {
+        struct health health = pulse_health(consumer->pulse, &consumer->job_fault);
+        source_set_health(consumer->source, &health);
+        consumer->next_health_ms = system_now_ms() + TICK_MS;
+    }
+}
+
+/* Returns whether there may be more to move at once. */
+static bool move_records(struct consumer *consumer)
+{
+    struct partitions *partitions = &consumer->partitions;
+    if (rd_kafka_queue_length(partitions->records) > 0 && turns_have_room(&partitions->turns))
+        watch_before_taking(consumer);
+    bool more = receiver_take_fetched(&consumer->receiver);
+    if (consumer->instructions.has_room)
+        receiver_gather(&consumer->receiver, &consumer->batch);
+    more |= consumer->batch.count > 0;
+    source_deliver(consumer->source, &consumer->batch);
+    receiver_steer(&consumer->receiver);
+    bool can_wake = partitions->fetchers_may_sleep && turns_have_room(&partitions->turns);
+    bool can_assign = partitions->fetching_is_stale && system_now_ms() >= consumer->next_assign_ms;
+    return more || can_wake || can_assign;
+}
+
+static bool must_stay_away(const struct consumer *consumer)
+{
+    return consumer->instructions.stop || consumer->instructions.withdrawn;
+}
+
+static void consume(struct consumer *consumer)
+{
+    for (obey(consumer); !must_stay_away(consumer) && !consumer->receiver.is_fatal; obey(consumer)) {
+        bell_silence(consumer->bell);
+        serve_group(consumer);
+        keep_house(consumer);
+        if (!move_records(consumer))
+            source_wait(consumer->source, consumer->bell, TICK_MS);
+    }
+}
+
+static void ring_on_news(struct consumer *consumer, rd_kafka_queue_t *queue)
+{
+    const uint64_t ring = 1;
+    rd_kafka_queue_io_event_enable(queue, consumer->bell, &ring, sizeof ring);
+}
+
+static bool join(struct consumer *consumer, struct error *error)
+{
+    rd_kafka_conf_t *configuration = kafka_configure(consumer->route);
+    rd_kafka_conf_set_opaque(configuration, consumer);
+    rd_kafka_conf_set_log_cb(configuration, on_log);
+    rd_kafka_conf_set_error_cb(configuration, on_error);
+    rd_kafka_conf_set_rebalance_cb(configuration, on_rebalance);
+    rd_kafka_conf_set_offset_commit_cb(configuration, on_commit);
+    receiver_configure(&consumer->receiver, configuration);
+    if (!kafka_client_new(configuration, &consumer->partitions.client, error))
+        return false;
+    rd_kafka_t *client = consumer->partitions.client;
+    rd_kafka_poll_set_consumer(client);
+    consumer->group_queue = rd_kafka_queue_get_consumer(client);
+    consumer->partitions.records = rd_kafka_queue_new(client);
+    ring_on_news(consumer, consumer->group_queue);
+    ring_on_news(consumer, consumer->partitions.records);
+    consumer->partitions.left_ms = system_now_ms();
+    consumer->pulse = pulse_new(&consumer->partitions, consumer->bell);
+    if (ordering_applies(&consumer->route->ordering))
+        consumer->marks = marks_new(client, consumer->bell);
+
+    const struct names *topics = &consumer->route->source.kafka.topics;
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)topics->count);
+    for (size_t i = 0; i < topics->count; i++)
+        rd_kafka_topic_partition_list_add(list, topics->items[i], RD_KAFKA_PARTITION_UA);
+    rd_kafka_resp_err_t code = rd_kafka_subscribe(client, list);
+    rd_kafka_topic_partition_list_destroy(list);
+    return code == RD_KAFKA_RESP_ERR_NO_ERROR || error_set(error, "%s", rd_kafka_err2str(code));
+}
+
+static void leave(struct consumer *consumer)
+{
+    rd_kafka_t *client = consumer->partitions.client;
+    if (client == NULL)
+        return;
+    marks_free(consumer->marks);
+    consumer->marks = NULL;
+    fetching_end(&consumer->partitions);
+    /* Closing waits for the commits that are under way. */
+    commits_send(&consumer->partitions);
+    rd_kafka_consumer_close(client);
+    pulse_free(consumer->pulse);
+    consumer->pulse = NULL;
+    partitions_revoke(&consumer->partitions);
+    rd_kafka_queue_destroy(consumer->partitions.records);
+    rd_kafka_queue_destroy(consumer->group_queue);
+    rd_kafka_destroy(client);
+    consumer->partitions.client = NULL;
+    consumer->receiver.is_fatal = false;
+}
+
+static void join_and_consume(struct consumer *consumer)
+{
+    struct error error;
+    if (join(consumer, &error)) {
+        consume(consumer);
+        return;
+    }
+    trouble(consumer, error.message);
+    struct health health = HEALTH_WITHOUT_FAULT;
+    fault_set(&health.source, system_now_ms(), "Kafka at %s: %s", consumer->route->source.kafka.brokers,
+              error.message);
+    source_set_health(consumer->source, &health);
+}
+
+static void run(struct source *source, const struct route_settings *route, const struct log *log)
+{
+    struct consumer consumer = {
+        .source = source,
+        .route = route,
+        .log = log,
+        .bell = bell_open(),
+        .partitions = {.source = source,
+                       .route = route,
+                       .log = log,
+                       .route_stamp = stamp_route(route->identity_name)},
+        .receiver = {.partitions = &consumer.partitions,
+                     .read_ahead = read_ahead_for(route->policy.buffer_bytes),
+                     .admission = {.route = route}},
+    };
+    turns_init(&consumer.partitions.turns, consumer.receiver.read_ahead.backlog_bytes);
+    while (!consumer.instructions.stop) {
+        if (consumer.instructions.withdrawn)
+            source_set_health(source, &HEALTH_WITHOUT_FAULT);
+        else
+            join_and_consume(&consumer);
+        leave(&consumer);
+        if (!consumer.instructions.stop) {
+            source_wait(source, -1, RECREATE_AFTER_MS);
+            obey(&consumer);
+        }
+    }
+    close(consumer.bell);
+    receiver_deinit(&consumer.receiver);
+    free(consumer.batch.items);
+    free(consumer.instructions.commands.items);
+}
+
+static struct stream_traits traits(const struct route_settings *route)
+{
+    (void)route;
+    return (struct stream_traits){.kind = STREAM_LOG};
+}
+
+const struct source_adapter KAFKA_SOURCE = {run, kafka_check, traits};

@@ -1,0 +1,14 @@
+/* Finds out whether a partition that is about to be read for the first time was added to its topic.
+ *
+ * The stamps of the consumer group's offsets say how many partitions the topic had when the route began to
+ * read each one. That shows which ones are older, also if they are another process's. */
+#pragma once
+
+#include "connectors/kafka/source/partitions.h"
+
+/* Of a partition that is starting. */
+bool growth_lets_start(const struct partition *partition);
+
+/* Looks at the topic of each partition that may not start yet, and fills in its tenure's `growth` and
+ * `topic_partition_count`. Blocks. */
+MUST_CHECK bool growth_survey(struct partitions *partitions, struct error *error);

@@ -1,0 +1,157 @@
+/* The partitions that the consumer group has given this process. Each of these files does one job on them:
+ *
+ *   starting.h       decides where a partition starts, once its lease is ours
+ *   growth.h         finds out that a partition was added to its topic
+ *   precedence.h     makes such a partition wait for the older ones
+ *   fetching.h       tells librdkafka what to fetch, as turns.h has decided
+ *   continuity.h     checks that the log is still the one that was read
+ *   out_of_range.h   deals with a log that lacks the offset that is asked for
+ *   commits.h        mirrors the checkpoints in the consumer group's offsets
+ *   marks.h          gives evidence that a partition is being read
+ *   pulse.h          finds out whether they can be read at all */
+#pragma once
+
+#include "connectors/kafka/source/asker.h"
+#include "connectors/kafka/source/stamp.h"
+#include "connectors/kafka/source/turns.h"
+#include "source/adapter.h"
+
+#include <librdkafka/rdkafka.h>
+
+enum partition_state {
+    PARTITION_OFFERED,
+    PARTITION_ASKING,   /* the lease is ours, and the committed offset has to be asked for */
+    PARTITION_STARTING, /* that has been answered */
+    PARTITION_READING,
+};
+
+/* Why the records that librdkafka has for a partition that is being read are not taken. */
+enum interruption {
+    INTERRUPTION_NONE,
+    INTERRUPTION_MOVED,        /* it is to be fetched anew, from `next_offset` */
+    INTERRUPTION_OUT_OF_RANGE, /* the two ends of its log have to be looked up */
+    INTERRUPTION_REMOVED,      /* its log starts at `log_start`, past records that the route still needed */
+    INTERRUPTION_DAMAGED,      /* its next batch cannot be read, so it is not fetched until `retry_ms` */
+    INTERRUPTION_WAITING,      /* it was added, and its next record must wait for the older partitions */
+    INTERRUPTION_FOREIGN,      /* its log has been replaced, and the subscriber is about to halt it */
+};
+
+/* continuity.c's. */
+struct continuity {
+    int64_t awaited[2]; /* the offsets of the checkpoint's two anchors, each -1 once reading has passed it */
+    bool needs_anchor;  /* the group's offset has vanished, so compaction cannot excuse both anchors */
+    struct anchor last; /* the last record taken */
+    int32_t broker_id;  /* which sent it */
+    bool is_rereading;  /* `last` is being fetched again */
+    bool knows_policy;
+    bool is_compacted;
+};
+
+/* marks.c's. */
+struct marking {
+    int64_t since_ms; /* 0 until the leader has answered */
+    int64_t answered_ms;
+    struct read_mark pending; /* holds once `next_offset` has reached `pending_end` */
+    int64_t pending_end;
+};
+
+/* precedence.c's. */
+struct precedence {
+    int64_t free_end; /* the records below this offset need not wait */
+    int64_t next_end; /* what `free_end` becomes once the older partitions have reached `older` */
+    rd_kafka_topic_partition_list_t *older; /* their ends, or NULL while nothing is awaited */
+};
+
+/* What belongs to one lease on a partition. */
+struct tenure {
+    enum partition_state state;
+    int64_t lease_until_ms;
+    int64_t answered_ms; /* when Kafka gave the answer that is to be acted on; see partition_was_ours */
+
+    struct start checkpoint;
+    struct stamped_offset found;   /* the group's offset before the start */
+    int32_t topic_partition_count; /* 0 until it has been asked for */
+    struct growth growth;
+
+    enum interruption interruption;
+    int64_t start_offset;
+    int64_t next_offset; /* to fetch */
+    int64_t unread_from; /* records from here on are missed if removed; -1 on a route that is new */
+    int64_t log_start;
+    int64_t retry_ms;
+    int64_t sign_due_ms; /* since it was resumed, librdkafka has brought nothing; 0 otherwise */
+    /* The last fetch that failed: why, where, and since when it has failed there. */
+    rd_kafka_resp_err_t fetch_error;
+    int64_t failed_offset;
+    int64_t failed_ms;
+    struct continuity continuity;
+    struct marking marking;
+    struct precedence precedence;
+    struct turn turn;
+
+    struct start settled;       /* what the group should have; it has no version until a step has said */
+    uint64_t committed_version; /* of the last mirror that the group is known to have taken */
+    bool group_has_offset;
+};
+
+struct partition {
+    char *topic;
+    int32_t number;
+    char *name;
+    rd_kafka_queue_t *queue;
+    bool is_paused;     /* in librdkafka */
+    int64_t end_offset; /* as its leader last told pulse.c, or -1 */
+    uint64_t stream_id;
+    struct tenure tenure;
+};
+
+struct partitions {
+    struct source *source;
+    const struct route_settings *route;
+    const struct log *log;
+    uint64_t route_stamp;
+    rd_kafka_t *client;
+    /* Of all partitions. It is apart from the group's queue, so that it can be left to fill. */
+    rd_kafka_queue_t *records;
+    struct partition *items;
+    size_t count;
+    size_t last_found;
+    bool has_joined;      /* the group has made an assignment, if only an empty one */
+    int64_t left_ms;      /* since when it has not */
+    struct fault refusal; /* what Kafka has said meanwhile */
+    struct turns turns;
+    int64_t next_look_ms;   /* precedence.c's */
+    bool fetching_is_stale; /* librdkafka needs a new assignment */
+    bool fetchers_may_sleep;
+    struct asker *waker; /* fetching.c's; NULL until it is needed */
+};
+
+#define PARTITIONS_EACH(item, all)                                                                           \
+    for (struct partition *item = (all)->items; (item) != NULL && (item) < (all)->items + (all)->count;      \
+         (item)++)
+
+/* For the rebalance callback. */
+void partitions_assign(struct partitions *partitions, const rd_kafka_topic_partition_list_t *assigned);
+void partitions_revoke(struct partitions *partitions);
+
+struct partition *partitions_find(struct partitions *partitions, const char *topic, int32_t number);
+struct partition *partitions_find_stream(struct partitions *partitions, uint64_t stream_id);
+/* The caller destroys the list, in which each entry has `offset`. It is NULL if no partition is in that
+ * state. */
+rd_kafka_topic_partition_list_t *partitions_list(const struct partitions *partitions,
+                                                 enum partition_state state, int64_t offset);
+
+/* Ends the tenure, and asks for the lease anew. */
+void partitions_offer(struct partitions *partitions, struct partition *partition);
+/* Gives up its lease. It is offered anew once the subscriber has closed it. */
+void partitions_restart(struct partitions *partitions, struct partition *partition);
+void partitions_interrupt(struct partitions *partitions, struct partition *partition,
+                          enum interruption reason);
+
+bool partition_is_flowing(const struct partition *partition);
+/* Whether no other process can have held the partition up to `answered_ms`. A process that was frozen has an
+ * old checkpoint, beside which the work of its successor would look like a loss. */
+bool partition_was_ours(const struct partition *partition);
+
+/* -1 unless it is known for each of them. */
+int64_t partitions_lag(const struct partitions *partitions);

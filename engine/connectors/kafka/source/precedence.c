@@ -1,0 +1,156 @@
+#include "connectors/kafka/source/precedence.h"
+
+#include "base/numbers.h"
+#include "base/system.h"
+#include "connectors/kafka/source/fetching.h"
+#include "connectors/kafka/source/questions.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    LOOK_EVERY_MS = 200
+};
+
+static const int64_t ALL_FREE = INT64_MAX;
+
+void precedence_begin(struct partitions *partitions, struct partition *partition, const struct start *start)
+{
+    struct tenure *tenure = &partition->tenure;
+    tenure->growth = start->lineage.growth;
+    bool waits = tenure->growth.older_count > 0 && !tenure->growth.is_over &&
+                 partitions->route->ordering.kind == ORDERING_NONE;
+    tenure->precedence = (struct precedence){.free_end = waits ? start->first_unsettled : ALL_FREE};
+    if (waits)
+        log_info(partitions->log, "partition_added",
+                 "%s was added to its topic, so its records wait for partitions 0 to %" PRId32
+                 " while keys may be moving from there",
+                 partition->name, tenure->growth.older_count - 1);
+}
+
+bool precedence_admits(struct partitions *partitions, struct partition *partition, int64_t offset)
+{
+    struct precedence *precedence = &partition->tenure.precedence;
+    if (offset < precedence->free_end)
+        return true;
+    if (precedence->older == NULL) {
+        /* The end that came with the last fetch. */
+        int64_t low = -1;
+        int64_t high = -1;
+        (void)rd_kafka_get_watermark_offsets(partitions->client, partition->topic, partition->number, &low,
+                                             &high);
+        precedence->next_end = max_i64(high, offset + 1);
+    }
+    fetching_set_waiting(partitions, partition);
+    return false;
+}
+
+/* One look at a topic. */
+struct look {
+    struct partitions *partitions;
+    const char *topic;
+    int64_t wall_ms; /* from before its questions */
+};
+
+static bool needs_round(const struct look *look, const struct partition *partition)
+{
+    const struct tenure *tenure = &partition->tenure;
+    return tenure->state == PARTITION_READING && tenure->precedence.free_end != ALL_FREE &&
+           tenure->precedence.older == NULL &&
+           (tenure->interruption == INTERRUPTION_WAITING || look->wall_ms >= tenure->growth.until_ms) &&
+           strcmp(partition->topic, look->topic) == 0;
+}
+
+static bool is_in_round(const struct look *look, const struct partition *partition)
+{
+    return partition->tenure.precedence.older != NULL && strcmp(partition->topic, look->topic) == 0;
+}
+
+/* The older partitions of all those that are chosen, or NULL if none is. */
+static rd_kafka_topic_partition_list_t *
+list_older(const struct look *look, bool (*is_chosen)(const struct look *, const struct partition *))
+{
+    int64_t count = 0;
+    PARTITIONS_EACH (partition, look->partitions) {
+        if (is_chosen(look, partition))
+            count = max_i64(count, partition->tenure.growth.older_count);
+    }
+    return count == 0 ? NULL : list_first(look->topic, (int32_t)count);
+}
+
+static void begin_round(const struct look *look, struct tenure *tenure,
+                        const rd_kafka_topic_partition_list_t *ends)
+{
+    rd_kafka_topic_partition_list_t *older = list_first(look->topic, tenure->growth.older_count);
+    for (int i = 0; i < older->cnt; i++)
+        older->elems[i].offset = offset_in(ends, look->topic, i);
+    tenure->precedence.older = older;
+    if (look->wall_ms >= tenure->growth.until_ms)
+        tenure->precedence.next_end = ALL_FREE;
+}
+
+static void end_round(struct partitions *partitions, struct partition *partition)
+{
+    struct tenure *tenure = &partition->tenure;
+    rd_kafka_topic_partition_list_destroy(tenure->precedence.older);
+    tenure->precedence = (struct precedence){.free_end = tenure->precedence.next_end};
+    if (tenure->interruption == INTERRUPTION_WAITING)
+        partitions_interrupt(partitions, partition, INTERRUPTION_MOVED);
+    if (tenure->precedence.free_end != ALL_FREE)
+        return;
+    tenure->growth.until_ms = system_wall_ms();
+    tenure->growth.is_over = true;
+    source_post(partitions->source, (struct source_event){.kind = SOURCE_LEVEL,
+                                                          .stream_id = partition->stream_id,
+                                                          .start.lineage.growth = tenure->growth});
+    log_info(partitions->log, "partition_level", "%s no longer waits for the older partitions",
+             partition->name);
+}
+
+static rd_kafka_resp_err_t begin_rounds(const struct look *look)
+{
+    rd_kafka_topic_partition_list_t *ends = list_older(look, needs_round);
+    if (ends == NULL)
+        return RD_KAFKA_RESP_ERR_NO_ERROR;
+    rd_kafka_resp_err_t code = ask_all_offsets(look->partitions->client, ends, RD_KAFKA_OFFSET_END);
+    PARTITIONS_EACH (partition, look->partitions) {
+        if (code == RD_KAFKA_RESP_ERR_NO_ERROR && needs_round(look, partition))
+            begin_round(look, &partition->tenure, ends);
+    }
+    rd_kafka_topic_partition_list_destroy(ends);
+    return code;
+}
+
+static rd_kafka_resp_err_t end_rounds(const struct look *look)
+{
+    rd_kafka_topic_partition_list_t *committed = list_older(look, is_in_round);
+    if (committed == NULL)
+        return RD_KAFKA_RESP_ERR_NO_ERROR;
+    rd_kafka_resp_err_t code = ask_committed(look->partitions->client, committed);
+    PARTITIONS_EACH (partition, look->partitions) {
+        if (code == RD_KAFKA_RESP_ERR_NO_ERROR && is_in_round(look, partition) &&
+            offsets_have_reached(committed, partition->tenure.precedence.older))
+            end_round(look->partitions, partition);
+    }
+    rd_kafka_topic_partition_list_destroy(committed);
+    return code;
+}
+
+bool precedence_serve(struct partitions *partitions, struct error *error)
+{
+    if (system_now_ms() < partitions->next_look_ms)
+        return true;
+    bool ok = true;
+    const struct names *topics = &partitions->route->source.kafka.topics;
+    for (size_t i = 0; i < topics->count; i++) {
+        struct look look = {partitions, topics->items[i], system_wall_ms()};
+        rd_kafka_resp_err_t code = begin_rounds(&look);
+        if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
+            code = end_rounds(&look);
+        if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
+            ok = error_set(error, "cannot see how far the older partitions of %s have come: %s", look.topic,
+                           rd_kafka_err2str(code));
+    }
+    partitions->next_look_ms = system_now_ms() + LOOK_EVERY_MS;
+    return ok;
+}

@@ -1,0 +1,38 @@
+/* One librdkafka producer that can be silenced at once. librdkafka cannot take back a single message, so that
+ * is the only way to be sure that one is not written later. Use it on one thread. */
+#pragma once
+
+#include "connectors/kafka/target/record.h"
+
+#include <librdkafka/rdkafka.h>
+
+struct producer;
+
+/* They are called inside producer_poll only. */
+struct producer_listener {
+    /* `may_be_stored`: a broker may have the record, whatever `code` says. */
+    void (*report)(void *request, rd_kafka_resp_err_t code, bool may_be_stored);
+    /* `reason` is about a connection, or the producer as a whole, and names no topic. */
+    void (*trouble)(void *context, const char *reason);
+    void *context;
+    int bell; /* is rung when there is something to poll */
+};
+
+/* With `one_by_one`, each record travels in a batch of its own. */
+MUST_CHECK bool producer_new(const struct route_settings *route, bool one_by_one,
+                             struct producer_listener listener, struct producer **created,
+                             struct error *error);
+/* Nothing more is written, connected, rung or reported. */
+void producer_silence(struct producer *producer);
+/* Only once it is silent, and on any thread. It can block for as long as a DNS look-up. */
+void producer_free(struct producer *producer);
+
+/* Copies the record. Unless this returns an error, `request` will be reported. */
+rd_kafka_resp_err_t producer_send(struct producer *producer, const struct record *record, void *request);
+void producer_poll(struct producer *producer);
+
+bool producer_is_idle(const struct producer *producer);
+/* It has failed for good. */
+bool producer_is_broken(const struct producer *producer);
+/* librdkafka never forgets a topic, and this one has met as many as it should. */
+bool producer_is_full(const struct producer *producer);

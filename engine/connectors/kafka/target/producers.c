@@ -1,0 +1,89 @@
+#include "connectors/kafka/target/producers.h"
+
+#include "base/bell.h"
+#include "base/numbers.h"
+#include "base/system.h"
+#include "base/thread.h"
+
+enum {
+    TRY_AGAIN_MS = 1000,
+    FAREWELL_MS = 3000
+};
+
+static void *undertake(void *producer)
+{
+    producer_free(producer);
+    return NULL;
+}
+
+static void join_finished(struct producers *producers)
+{
+    for (size_t i = producers->undertakers.count; i-- > 0;) {
+        if (thread_ends_within(producers->undertakers.items[i], 0))
+            producers->undertakers.items[i] = producers->undertakers.items[--producers->undertakers.count];
+    }
+}
+
+void producers_retire(struct producers *producers, const struct producer *producer)
+{
+    for (size_t i = 0; i < COUNT_OF(producers->current); i++) {
+        if (producers->current[i] == producer)
+            producers->current[i] = NULL;
+    }
+    bell_ring(producers->listener.bell);
+}
+
+void producers_discard(struct producers *producers, struct producer *producer)
+{
+    producer_silence(producer);
+    producers_retire(producers, producer);
+    for (size_t i = 0; i < producers->all.count; i++) {
+        if (producers->all.items[i] == producer)
+            producers->all.items[i] = producers->all.items[--producers->all.count];
+    }
+    join_finished(producers);
+    *ARRAY_PUSH(producers->undertakers) = thread_start(undertake, producer);
+}
+
+struct producer *producers_get(struct producers *producers, bool one_by_one)
+{
+    struct producer **current = &producers->current[one_by_one];
+    if (*current != NULL && (producer_is_broken(*current) || producer_is_full(*current)))
+        producers_retire(producers, *current);
+    if (*current != NULL || system_now_ms() < producers->next_try_ms)
+        return *current;
+    if (producer_new(producers->route, one_by_one, producers->listener, current, &producers->failure)) {
+        *ARRAY_PUSH(producers->all) = *current;
+        bell_ring(producers->listener.bell); /* for what it queued before it knew the bell */
+    } else {
+        producers->next_try_ms = system_now_ms() + TRY_AGAIN_MS;
+    }
+    return *current;
+}
+
+void producers_poll(struct producers *producers)
+{
+    bell_silence(producers->listener.bell);
+    for (size_t i = 0; i < producers->all.count; i++)
+        producer_poll(producers->all.items[i]);
+    for (size_t i = producers->all.count; i-- > 0;) {
+        struct producer *producer = producers->all.items[i];
+        if (producer != producers->current[0] && producer != producers->current[1] &&
+            producer_is_idle(producer))
+            producers_discard(producers, producer);
+    }
+}
+
+void producers_deinit(struct producers *producers)
+{
+    while (producers->all.count > 0)
+        producers_discard(producers, producers->all.items[0]);
+    /* One that hangs in a DNS look-up must not hold up the end of the process. It borrows nothing. */
+    int64_t until_ms = system_now_ms() + FAREWELL_MS;
+    for (size_t i = 0; i < producers->undertakers.count; i++) {
+        if (!thread_ends_within(producers->undertakers.items[i], max_i64(until_ms - system_now_ms(), 0)))
+            thread_abandon(producers->undertakers.items[i]);
+    }
+    free((void *)producers->all.items);
+    free(producers->undertakers.items);
+}

@@ -1,0 +1,29 @@
+/* A target's producers: those that take new records, those that finish what they have, and those being freed.
+ */
+#pragma once
+
+#include "base/memory.h"
+#include "connectors/kafka/target/producer.h"
+
+#include <pthread.h>
+
+/* Starts zeroed but for the first two. */
+struct producers {
+    const struct route_settings *route;
+    struct producer_listener listener;
+    struct producer *current[2]; /* by `one_by_one`; made when first needed */
+    ARRAY_OF(struct producer *) all;
+    ARRAY_OF(pthread_t) undertakers;
+    struct error failure; /* why the last could not be made */
+    int64_t next_try_ms;
+};
+
+void producers_deinit(struct producers *producers);
+
+/* Returns NULL, and sets `failure`, if there is none and none can be made. */
+struct producer *producers_get(struct producers *producers, bool one_by_one);
+/* It gets no new records, and ends when it has reported those that it has. */
+void producers_retire(struct producers *producers, const struct producer *producer);
+/* Silences it, and frees it in the background. Not inside a poll. */
+void producers_discard(struct producers *producers, struct producer *producer);
+void producers_poll(struct producers *producers);

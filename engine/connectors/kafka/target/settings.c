@@ -1,0 +1,117 @@
+#include "config/target_kinds.h"
+#include "connectors/kafka/checks.h"
+
+#include <string.h>
+
+static const cyaml_strval_t PARTITION_BY[] = {{"key", PARTITION_BY_KEY}, {"group", PARTITION_BY_GROUP}, {0}};
+static const cyaml_strval_t TIMESTAMPS[] = {{"keep", false}, {"now", true}, {0}};
+
+const struct key KAFKA_TARGET_KEYS[] = {
+    {"brokers", KEY_NAMES, TARGET(kafka.broker_list), .check = check_brokers,
+     .example = "kafka-1:9092,kafka-2:9092"},
+    {"topic", KEY_TEXT, TARGET(kafka.topic), .example = "orders"},
+    {"key", KEY_TEXT, TARGET(kafka.key)},
+    {"partition_by", KEY_CHOICE, TARGET(kafka.partition_by), .choices = PARTITION_BY},
+    {"timestamp", KEY_CHOICE, TARGET(kafka.stamps_now), .preset = "keep", .choices = TIMESTAMPS},
+    /* A new producer can take over a second to find its leaders and get its id. */
+    {"timeout", KEY_DURATION, TARGET(timeout_ms), .preset = "10s", .min = "2s", .max = "24h"},
+    {"properties", KEY_MAP, TARGET(kafka.properties), .check_name = check_producer_property_name,
+     .check = check_producer_property, .is_secret = true},
+    {0},
+};
+
+/* The topic that a message would go to if each selector gave `value`. Release with free(). */
+static char *sample_topic(const struct text_template *topic, const char *value)
+{
+    struct buffer sample = {0};
+    for (size_t i = 0; i < topic->count; i++)
+        buffer_append_string(&sample, topic->parts[i].text != NULL ? topic->parts[i].text : value);
+    char *name = string_copy(buffer_string(&sample));
+    buffer_deinit(&sample);
+    return name;
+}
+
+static bool feeds_its_source(const struct route_settings *route, const struct kafka_target_settings *kafka)
+{
+    const struct kafka_source_settings *source = &route->source.kafka;
+    for (size_t i = 0; i < source->topics.count; i++) {
+        if (strcmp(kafka->topic, source->topics.items[i]) == 0 || strcmp(kafka->topic, "{topic}") == 0)
+            return kafka_brokers_overlap(kafka->brokers, source->brokers);
+    }
+    return false;
+}
+
+static bool complete_topic(const struct completion *completion, struct kafka_target_settings *kafka,
+                           const struct node *node)
+{
+    if (!complete_template(completion, kafka->topic, node, &kafka->topic_template))
+        return false;
+    char *sample = sample_topic(&kafka->topic_template, "x");
+    bool is_name = is_topic_name(sample);
+    free(sample);
+    if (!is_name)
+        check_fails(completion->error, "is not a topic's name",
+                    "use at most 249 letters, digits, ., _ and -, and any {selector}");
+    else if (feeds_its_source(completion->route, kafka))
+        check_fails(completion->error,
+                    "is a topic that this route reads, so each message would go round for ever",
+                    "name another topic");
+    else
+        return true;
+    return node_blame_value(node, false, completion->error);
+}
+
+static bool complete_key(const struct completion *completion, struct kafka_target_settings *kafka,
+                         const struct node *node)
+{
+    if (!complete_template(completion, kafka->key, node, &kafka->key_template))
+        return false;
+    if (kafka->key == NULL || !selector_is_meant(kafka->key))
+        return true;
+    check_fails(completion->error, "would be the key of every message, letter for letter",
+                "put a selector in braces, as in \"{json:/id}\"");
+    return node_blame_value(node, false, completion->error);
+}
+
+static bool key_follows_group(const struct route_settings *route, const struct kafka_target_settings *kafka)
+{
+    const char *group_by = route->grouping.spelling;
+    if (kafka->key == NULL)
+        return route->source.kind != SOURCE_KAFKA || strcmp(group_by, "key") == 0;
+    for (size_t i = 0; i < kafka->key_template.count; i++) {
+        const struct selector *selector = kafka->key_template.parts[i].selector;
+        if (selector != NULL && selector_kind(selector) != SELECTOR_GROUP &&
+            strcmp(selector_spelling(selector), group_by) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool complete(const struct completion *completion, struct target_settings *target,
+                     const struct node *node)
+{
+    const struct route_settings *route = completion->route;
+    struct kafka_target_settings *kafka = &target->kafka;
+    kafka->brokers = kafka_brokers_join(&kafka->broker_list);
+    if (!complete_topic(completion, kafka, node_nearest(node, "topic")) ||
+        !complete_key(completion, kafka, node_nearest(node, "key")))
+        return false;
+    warn_of_outdated_scram(completion, &kafka->properties, node_nearest(node, "properties"));
+    if (target == &route->target && kafka->partition_by == PARTITION_BY_UNSET &&
+        !key_follows_group(route, kafka))
+        return completion_fails(
+            completion, node,
+            "the key is not the group, so a group would spread over partitions and be read out of order",
+            "write partition_by: group to keep each group on one partition, or partition_by: key to keep "
+            "each key on one");
+    return true;
+}
+
+static void deinit(struct target_settings *target)
+{
+    free(target->kafka.brokers);
+    template_deinit(&target->kafka.topic_template);
+    template_deinit(&target->kafka.key_template);
+}
+
+const struct target_completer KAFKA_TARGET_COMPLETER = {complete, deinit};

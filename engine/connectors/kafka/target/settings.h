@@ -1,0 +1,23 @@
+/* `target.kafka`. */
+#pragma once
+
+#include "config/common.h"
+#include "message/template.h"
+
+enum partition_by {
+    PARTITION_BY_UNSET, /* as by key */
+    PARTITION_BY_KEY,
+    PARTITION_BY_GROUP
+};
+
+struct kafka_target_settings {
+    char *brokers;
+    struct names broker_list; /* as written; `brokers` joins them with commas */
+    char *topic;
+    char *key; /* NULL: a Kafka record's own, and the group's for any other message */
+    struct text_template topic_template;
+    struct text_template key_template;
+    enum partition_by partition_by;
+    bool stamps_now; /* in place of the message's timestamp */
+    struct name_values properties;
+};

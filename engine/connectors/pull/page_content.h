@@ -1,0 +1,24 @@
+/* What a page of an HTTP pull holds: its records, and the way to the next page. It does no I/O. */
+#pragma once
+
+#include "connectors/pull/fetcher.h"
+
+typedef ARRAY_OF(uint64_t) record_digests;
+
+/* Starts zeroed. */
+struct page_content {
+    int64_t record_count;
+    uint64_t records_digest; /* without what stands around the records, such as the page's number */
+    record_digests records;  /* of each, if they are told apart and pages are checked for shifts */
+    bool has_doubtful_null;  /* in place of its records, beside values that might explain a failure */
+    bool is_last;            /* by `last_when`, or by its status */
+    char *cursor;            /* NULL: none, here and in the next */
+    char *link;              /* as the page has it */
+};
+
+/* Fails if the page is not what was asked for. With `pages: combined`, appends each record to `combined`,
+ * after a comma, unless that is NULL. */
+MUST_CHECK bool page_content_read(struct page_content *content, const struct route_settings *route,
+                                  const struct page *page, struct buffer *combined, struct error *error);
+bool pull_checks_shifts(const struct pull_settings *settings);
+void page_content_deinit(struct page_content *content);

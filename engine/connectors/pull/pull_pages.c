@@ -1,0 +1,337 @@
+/* A pull from a paged HTTP API. Each page is committed whole, with what the next one is asked by. */
+#include "connectors/pull/link_header.h"
+#include "connectors/pull/page_shifts.h"
+
+#include "base/system.h"
+#include "base/text.h"
+#include "message/encoding.h"
+#include "message/headers.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    REMEMBERED_PAGES = 1000, /* among which a repeat is noticed */
+    EMPTY_PAGES_MAX = 1000,  /* in a row, unless `last_when` is there to end them */
+};
+
+struct page_pull {
+    struct feed *feed;
+    const struct pull_settings *settings;
+    struct fetcher *fetcher;
+    struct page_shifts *shifts; /* NULL: they are not looked for */
+    uint64_t last_record;       /* the digest of the last page's, or 0 */
+    int64_t number;             /* of the page in hand, from 0 */
+    char *cursor;               /* that it is asked by: a cursor, an offset, or a link's path and query */
+    int64_t record_count;       /* of the last page */
+    int64_t empty_count;        /* of pages in a row */
+    uint64_t digests[REMEMBERED_PAGES]; /* of the records of the last pages that had any, as a ring */
+    size_t newest_digest;
+    struct buffer combined;
+    bool has_ended;
+};
+
+static long long offset_of(const struct page_pull *pull)
+{
+    return pull->cursor == NULL ? 0 : strtoll(pull->cursor, NULL, 10);
+}
+
+static bool starts_with_escape(const char *text)
+{
+    return text[0] == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]);
+}
+
+static void append_cursor(struct buffer *url, const char *cursor, enum cursor_form form)
+{
+    for (const char *at = cursor; at != NULL && *at != '\0'; at++) {
+        if (form == CURSOR_FORM_ENCODED && (starts_with_escape(at) || *at == '+'))
+            buffer_append(url, at, 1);
+        else
+            text_append_percent_encoded(url, (struct bytes){(const uint8_t *)at, 1});
+    }
+}
+
+/* An API may answer a cursor that it does not know with an empty page, which looks like the end. */
+static bool check_cursor(const char *cursor, enum cursor_form form, struct error *error)
+{
+    for (const char *at = cursor; form == CURSOR_FORM_AUTO && at != NULL && *at != '\0'; at++) {
+        if (starts_with_escape(at))
+            return error_set(error, "its cursor seems to be percent-encoded already; set cursor_form to "
+                                    "encoded if it is, and otherwise to plain");
+    }
+    return true;
+}
+
+/* The URL of a page so far ahead. With an offset that is a guess, which holds if every page is as long as the
+ * last. Release with free(). */
+static char *url_of(const struct page_pull *pull, int64_t ahead)
+{
+    const struct pull_settings *settings = pull->settings;
+    const char *url = settings->url;
+    if (settings->paging == PAGING_LINK) {
+        const char *authority = strstr(url, "://") + 3;
+        return pull->cursor == NULL
+                   ? string_copy(url)
+                   : string_format("%.*s%s", (int)(authority + strcspn(authority, "/?#") - url), url,
+                                   pull->cursor);
+    }
+    const char *at = strstr(url, settings->placeholder);
+    struct buffer out = {0};
+    buffer_append(&out, url, (size_t)(at - url));
+    if (settings->paging == PAGING_PAGE)
+        buffer_append_format(&out, "%" PRId64, settings->first_page + pull->number + ahead);
+    else if (settings->paging == PAGING_OFFSET)
+        buffer_append_format(&out, "%lld", offset_of(pull) + ahead * pull->record_count);
+    else
+        append_cursor(&out, pull->cursor, settings->cursor_form);
+    buffer_append_string(&out, at + strlen(settings->placeholder));
+    return (char *)out.data;
+}
+
+static bool fetch(struct page_pull *pull, const char *url, const struct page **page, struct error *error)
+{
+    bool can_guess = pull->settings->paging == PAGING_PAGE || pull->record_count > 0;
+    for (int64_t ahead = 0; can_guess && ahead < fetcher_width(pull->fetcher); ahead++) {
+        char *later = url_of(pull, ahead);
+        fetcher_start(pull->fetcher, pull->number + ahead, later);
+        free(later);
+    }
+    return fetcher_get(pull->fetcher, pull->number, url, page, error);
+}
+
+/* A cursor that has expired may be answered like a fault of the server. It is given up once it has failed in
+ * two turns, and the first page shows that the server works. */
+static bool cursor_is_dead(struct page_pull *pull)
+{
+    enum paging paging = pull->settings->paging;
+    bool is_resumed_here = pull->cursor != NULL && pull->number == pull->feed->place.page;
+    if (!is_resumed_here || (paging != PAGING_CURSOR && paging != PAGING_LINK) ||
+        !fetcher_met_server_fault(pull->fetcher))
+        return false;
+    char *first_url = url_of(&(struct page_pull){.settings = pull->settings}, 0);
+    bool is_served = fetcher_probe(pull->fetcher, first_url);
+    free(first_url);
+    return is_served;
+}
+
+static struct message *admit_page(struct page_pull *pull, struct bytes body, struct bytes content_type)
+{
+    struct buffer headers = {0};
+    char *number = string_format("%" PRId64, pull->number + 1);
+    headers_append(&headers,
+                   (struct header){HEADER_KIND_HEADER, 0, bytes_of_string("page"), bytes_of_string(number)});
+    headers_append_for_new_body(&headers, bytes_of_string(""), content_type);
+    if (pull->settings->pages == PAGES_COMBINED)
+        encoding_note(&headers, "UTF-8");
+    struct message draft = {.body = body,
+                            .headers = buffer_bytes(&headers),
+                            .topic = bytes_of_string("pull"),
+                            .partition = -1,
+                            .offset = pull->number + 1,
+                            .timestamp_ms = system_wall_ms()};
+    const int64_t *run = &pull->feed->place.run;
+    struct message *message =
+        admit(&pull->feed->admission, draft, (struct bytes){(const uint8_t *)run, sizeof *run});
+    free(number);
+    buffer_deinit(&headers);
+    return message;
+}
+
+static bool is_repeat(const struct page_pull *pull, const struct page_content *content)
+{
+    for (size_t i = 0; content->record_count > 0 && i < REMEMBERED_PAGES; i++) {
+        if (pull->digests[i] == content->records_digest)
+            return true;
+    }
+    return false;
+}
+
+static bool stage_records(struct page_pull *pull, const struct page *page, const struct page_content *content,
+                          struct error *error)
+{
+    const struct route_settings *route = pull->feed->route.settings;
+    if (content->record_count == 0)
+        return true;
+    pull->newest_digest = (pull->newest_digest + 1) % REMEMBERED_PAGES;
+    pull->digests[pull->newest_digest] = content->records_digest;
+    if (pull->settings->pages == PAGES_COMBINED)
+        return (int64_t)pull->combined.size < route->policy.limits.message_bytes ||
+               error_set(error, "the combined pages are over limits.message_bytes");
+    struct message *message =
+        admit_page(pull, buffer_bytes(&page->body),
+                   headers_find(buffer_bytes(&page->headers), HEADER_KIND_HEADER, "content-type"));
+    bool ok =
+        route->split.by == NULL || message->parts.data != NULL || error_set(error, "%s", message->refusal);
+    intake_store_add(pull->feed->store, message);
+    return ok;
+}
+
+/* Sets `next` to what the next page is asked by, or to NULL if there is none or it goes by its number. */
+static bool find_next(const struct page_pull *pull, const struct page_content *content, const char *url,
+                      char **next, struct error *error)
+{
+    if (pull->settings->paging == PAGING_LINK)
+        return content->link == NULL || link_resolve(url, content->link, next, error);
+    *next = pull->settings->paging == PAGING_OFFSET
+                ? string_format("%lld", offset_of(pull) + content->record_count)
+                : string_copy(content->cursor);
+    return true;
+}
+
+/* Decides whether there is another page, and what it is asked by. */
+static bool look_ahead(struct page_pull *pull, const struct page_content *content, const char *url,
+                       struct error *error)
+{
+    const struct pull_settings *settings = pull->settings;
+    bool is_numbered = settings->paging == PAGING_PAGE || settings->paging == PAGING_OFFSET;
+    bool has_last_when = settings->last_when.by != NULL;
+    bool is_empty = content->record_count == 0;
+    bool leads_on = content->cursor != NULL || content->link != NULL;
+    if (content->has_doubtful_null && !content->is_last && !leads_on)
+        return error_set(
+            error, "it has null in place of its records; if that is how the API ends, say so in last_when");
+    pull->has_ended = content->is_last || !(leads_on || (is_numbered && (!is_empty || has_last_when)));
+    if (pull->has_ended)
+        return true;
+
+    char *next = NULL;
+    if (!check_cursor(content->cursor, settings->cursor_form, error) ||
+        !find_next(pull, content, url, &next, error))
+        return false;
+    bool stands_still = is_empty && (settings->paging == PAGING_OFFSET ||
+                                     (next != NULL && strings_equal(next, pull->cursor)));
+    free(pull->cursor);
+    pull->cursor = next;
+    /* A feed of changes answers with the same cursor for as long as it has nothing new. */
+    pull->has_ended = stands_still && !is_numbered && !has_last_when;
+    if (stands_still && !pull->has_ended)
+        return error_set(error,
+                         "it is empty and not the last, yet the next would be asked for in the same way; "
+                         "check last_when, or follow the API's links");
+    pull->empty_count = is_empty ? pull->empty_count + 1 : 0;
+    return has_last_when || pull->empty_count < EMPTY_PAGES_MAX ||
+           error_set(error, "%d empty pages in a row have each named another; set last_when",
+                     EMPTY_PAGES_MAX);
+}
+
+static bool read_page(struct page_pull *pull, const struct page *page, const char *url, struct error *error)
+{
+    const struct pull_settings *settings = pull->settings;
+    struct page_content content = {0};
+    size_t combined_size = pull->combined.size;
+    bool ok = page_content_read(&content, pull->feed->route.settings, page, &pull->combined, error);
+    if (ok && is_repeat(pull, &content)) {
+        pull->combined.size = combined_size;
+        content.record_count = 0;
+        content.is_last |= settings->ends_on_repeat;
+        ok = content.is_last ||
+             error_set(
+                 error,
+                 "it is the same as %s; check the URL, or set repeated_page: end if that is how the API ends",
+                 pull->digests[pull->newest_digest] == content.records_digest ? "the page before"
+                                                                              : "an earlier page");
+    }
+    ok = ok && look_ahead(pull, &content, url, error) &&
+         (pull->number < settings->max_pages + (content.record_count == 0) ||
+          error_set(error, "it is past max_pages")) &&
+         stage_records(pull, page, &content, error);
+    pull->record_count = content.record_count;
+    pull->feed->is_hopeless = !ok;
+    if (ok && pull->shifts != NULL) {
+        ok = page_shifts_check(pull->shifts, pull->number, &content, error);
+        page_shifts_note(pull->shifts, url, content.records.count, &content.records);
+        pull->last_record = content.records.count > 0 ? content.records.items[content.records.count - 1] : 0;
+    }
+    page_content_deinit(&content);
+    return ok;
+}
+
+static bool commit(struct page_pull *pull, struct error *error)
+{
+    if (pull->settings->pages == PAGES_COMBINED && !pull->has_ended)
+        return true;
+    if (pull->combined.size > 0) {
+        pull->combined.data[0] = '['; /* in place of the first comma */
+        buffer_append_byte(&pull->combined, ']');
+        intake_store_add(pull->feed->store, admit_page(pull, buffer_bytes(&pull->combined),
+                                                       bytes_of_string("application/json")));
+    }
+    struct buffer progress = {0};
+    buffer_append_format(&progress,
+                         "{\"page\":%" PRId64 ",\"last_page\":\"%" PRIx64 " %" PRIx64 " %" PRId64 "\"%s",
+                         pull->number + 1, pull->digests[pull->newest_digest], pull->last_record,
+                         pull->record_count, pull->has_ended ? ",\"ended\":true" : "");
+    if (pull->cursor != NULL && !pull->has_ended) {
+        buffer_append_string(&progress, ",\"cursor\":");
+        text_append_json(&progress, bytes_of_string(pull->cursor));
+    }
+    buffer_append_byte(&progress, '}');
+    bool ok = feed_commit(pull->feed, buffer_string(&progress), error);
+    buffer_deinit(&progress);
+    return ok;
+}
+
+static bool take_page(struct page_pull *pull, struct error *error)
+{
+    struct feed *feed = pull->feed;
+    char *url = url_of(pull, 0);
+    const struct page *page = NULL;
+    bool ok = fetch(pull, url, &page, error);
+    if (ok) {
+        ok = read_page(pull, page, url, error);
+    } else if (cursor_is_dead(pull)) {
+        feed->is_hopeless = true;
+        error_prefix(error, "its cursor is given up, since the first page is served and it is not");
+    }
+    free(url);
+    if (!ok || !commit(pull, error))
+        return error_prefix(error, "page %" PRId64, pull->number + 1);
+    pull->number++;
+    feed->unit_count += pull->record_count > 0;
+    feed_show_progress(feed, "page %" PRId64 ", %" PRId64 " messages", pull->number, feed->message_count);
+    return true;
+}
+
+/* Reads what `commit` has stored of the last page: its digest, that of its last record, and their number. */
+static void recall_last_page(struct page_pull *pull, const char *stored)
+{
+    char *rest = NULL;
+    pull->digests[0] = strtoull(stored, &rest, 16);
+    uint64_t last_record = strtoull(rest, &rest, 16);
+    pull->record_count = strtoll(rest, NULL, 10);
+    if (pull->shifts == NULL || last_record == 0)
+        return;
+    char *url = url_of(pull, -1);
+    page_shifts_note(pull->shifts, url, (size_t)pull->record_count, &(record_digests){&last_record, 1, 1});
+    free(url);
+}
+
+static bool pull_pages(struct feed *feed, struct error *error)
+{
+    const struct pull_settings *settings = &feed->route.settings->source.pull;
+    const struct feed_place *place = &feed->place;
+    /* Only a path may follow the host. Anything else was stored under another kind of paging, and might name
+     * a host. */
+    feed->is_hopeless = settings->paging == PAGING_LINK && place->cursor != NULL && place->cursor[0] != '/';
+    if (feed->is_hopeless)
+        return error_set(error, "the unfinished pull was begun with another kind of paging");
+    struct page_pull pull = {feed,
+                             settings,
+                             fetcher_new(feed),
+                             pull_checks_shifts(settings) ? page_shifts_new(feed) : NULL,
+                             .number = place->page,
+                             .cursor = string_copy(place->cursor)};
+    if (place->last_page != NULL)
+        recall_last_page(&pull, place->last_page);
+    bool ok = true;
+    while (ok && !pull.has_ended)
+        ok = take_page(&pull, error);
+    fetcher_free(pull.fetcher);
+    page_shifts_free(pull.shifts);
+    free(pull.cursor);
+    buffer_deinit(&pull.combined);
+    return ok;
+}
+
+const struct feed_kind PAGES_FEED = {.take_turn = pull_pages};

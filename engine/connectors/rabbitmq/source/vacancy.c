@@ -1,0 +1,27 @@
+#include "connectors/rabbitmq/source/vacancy.h"
+
+enum {
+    BROKER_GIVES_UP_MS = 250, /* on a quorum queue's leader */
+    /* Into blank answers and out of them. With no bound, a queue whose messages expire would never be read.
+     */
+    TURNS_MAX = 2
+};
+
+bool vacancy_note(struct vacancy *vacancy, struct queue_counts counts, int64_t asked_ms, int64_t answered_ms)
+{
+    bool is_blank = counts.ready == 0 && counts.consumers == 0;
+    bool was_given_up = is_blank && answered_ms - asked_ms >= BROKER_GIVES_UP_MS;
+    bool has_turned = vacancy->has_answer && is_blank != vacancy->is_blank && vacancy->turns < TURNS_MAX;
+    vacancy->turns = counts.consumers > 0 || was_given_up ? 0 : vacancy->turns + has_turned;
+    if (!vacancy->has_answer || was_given_up || has_turned)
+        vacancy->steady_since_ms = answered_ms;
+    vacancy->has_answer = true;
+    vacancy->is_blank = is_blank;
+    vacancy->is_vacant = counts.consumers == 0 && !was_given_up;
+    return !was_given_up;
+}
+
+bool vacancy_has_lasted(const struct vacancy *vacancy, int64_t wait_ms, int64_t now_ms)
+{
+    return vacancy->is_vacant && now_ms - vacancy->steady_since_ms >= wait_ms;
+}

@@ -1,0 +1,43 @@
+/* One message on its way to RabbitMQ. It borrows nothing, so it can outlive its send. */
+#pragma once
+
+#include "base/list.h"
+#include "config/settings.h"
+#include "core/send.h"
+
+enum publication_state {
+    PUBLICATION_WAITING, /* in the mailbox; nothing of it is written */
+    PUBLICATION_TAKEN,   /* by the thread */
+    PUBLICATION_ANSWERED /* back in the mailbox */
+};
+
+struct publication {
+    struct buffer exchange;
+    struct buffer routing_key;
+    struct buffer headers; /* and properties, in the format of headers.h */
+    struct buffer body;
+    enum delivery_mode delivery_mode;
+    int64_t deadline_ms;
+    /* What it means if the broker lacks the one or finds no queue for the other. */
+    enum outcome_class without_exchange;
+    enum outcome_class without_route;
+
+    /* The mailbox's. */
+    struct list link;
+    enum publication_state state;
+    void *request;  /* NULL once nobody waits for the answer */
+    int64_t serial; /* in the order of writing */
+
+    /* The answer. */
+    enum outcome_class class;
+    bool is_in_doubt;    /* it was written, and no confirm came */
+    bool is_unreachable; /* there was no connection to write it to */
+    char *summary;
+    struct buffer response;
+};
+
+/* Returns NULL if the message can never be sent as it is, and appends to `reason` why, quoting nothing of it.
+ */
+struct publication *publication_new(const struct route_settings *route, const struct send *send,
+                                    struct buffer *reason);
+void publication_free(struct publication *publication);

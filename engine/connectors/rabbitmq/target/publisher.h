@@ -1,0 +1,10 @@
+/* The thread that publishes what is in a mailbox. It connects when something waits, and then stays connected.
+ */
+#pragma once
+
+#include "connectors/rabbitmq/target/mailbox.h"
+
+#include <pthread.h>
+
+/* The thread is one of the mailbox's two holders. It borrows nothing, so it can be left behind. */
+pthread_t publisher_start(const struct rabbitmq_target_settings *settings, struct mailbox *mailbox);

@@ -1,0 +1,181 @@
+/* The RabbitMQ target, on the route's loop: it posts publications, collects their answers and keeps the time.
+ */
+#include "base/bell.h"
+#include "base/memory.h"
+#include "base/thread.h"
+#include "connectors/rabbitmq/connection.h"
+#include "connectors/rabbitmq/target/publisher.h"
+#include "target/pending.h"
+#include "target/preview.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    FAREWELL_MS = 1000
+};
+
+struct rabbitmq_target {
+    struct target target;
+    struct event_base *base;
+    const struct route_settings *route;
+    struct mailbox *mailbox;
+    pthread_t thread;
+    struct event *news;
+    struct list requests;
+};
+
+struct request {
+    struct pending pending;
+    struct publication *publication;
+};
+
+static void finish(struct publication *answered)
+{
+    struct request *request = answered->request;
+    pending_finish(&request->pending, &(struct outcome){.class = answered->class,
+                                                        .summary = answered->summary,
+                                                        .response = buffer_bytes(&answered->response),
+                                                        .is_in_doubt = answered->is_in_doubt,
+                                                        .is_unreachable = answered->is_unreachable});
+    publication_free(answered);
+}
+
+static void on_news(evutil_socket_t bell, short what, void *context)
+{
+    (void)what;
+    struct rabbitmq_target *rabbitmq = context;
+    bell_silence(bell);
+    for (struct publication *answered; (answered = mailbox_collect(rabbitmq->mailbox)) != NULL;)
+        finish(answered);
+}
+
+static void on_due(struct pending *pending)
+{
+    struct rabbitmq_target *rabbitmq = CONTAINER_OF(pending->target, struct rabbitmq_target, target);
+    struct request *request = CONTAINER_OF(pending, struct request, pending);
+    struct buffer obstacle = {0};
+    bool is_in_doubt;
+    struct publication *answered =
+        mailbox_withdraw(rabbitmq->mailbox, request->publication, &obstacle, &is_in_doubt);
+    if (answered != NULL) {
+        finish(answered);
+    } else {
+        char *summary = string_format("timeout: no answer from RabbitMQ within %" PRId64 " ms%s%s",
+                                      rabbitmq->route->policy.send_timeout_ms, obstacle.size > 0 ? ": " : "",
+                                      buffer_string(&obstacle));
+        pending_finish(pending, &(struct outcome){.class = OUTCOME_OUTAGE,
+                                                  .summary = summary,
+                                                  .is_in_doubt = is_in_doubt,
+                                                  .is_unreachable = !is_in_doubt});
+        free(summary);
+    }
+    buffer_deinit(&obstacle);
+}
+
+static void rabbitmq_send(struct target *target, const struct send *send)
+{
+    struct rabbitmq_target *rabbitmq = CONTAINER_OF(target, struct rabbitmq_target, target);
+    struct pending *pending =
+        pending_new(sizeof(struct request), target, &rabbitmq->requests, rabbitmq->base, send, on_due);
+    struct request *request = CONTAINER_OF(pending, struct request, pending);
+    struct buffer reason = {0};
+    request->publication = publication_new(rabbitmq->route, send, &reason);
+    if (request->publication == NULL) {
+        pending_fail_soon(pending, OUTCOME_PERMANENT, "%s", buffer_string(&reason));
+    } else {
+        request->publication->request = request;
+        mailbox_post_take(rabbitmq->mailbox, request->publication);
+    }
+    buffer_deinit(&reason);
+}
+
+static struct target *rabbitmq_new(struct event_base *base, const struct route_settings *route,
+                                   const struct log *log)
+{
+    (void)log;
+    struct rabbitmq_target *rabbitmq = NEW(struct rabbitmq_target);
+    rabbitmq->base = base;
+    rabbitmq->route = route;
+    rabbitmq->mailbox = mailbox_new();
+    rabbitmq->thread = publisher_start(&route->target.rabbitmq, rabbitmq->mailbox);
+    list_init(&rabbitmq->requests);
+    rabbitmq->news =
+        event_new(base, mailbox_answer_bell(rabbitmq->mailbox), EV_READ | EV_PERSIST, on_news, rabbitmq);
+    int status = event_add(rabbitmq->news, NULL);
+    REQUIRE(status == 0);
+    return &rabbitmq->target;
+}
+
+/* First with a goodbye to the broker, then without. A thread that hangs in a look-up or a connect is left. */
+static bool stop_thread(const struct rabbitmq_target *rabbitmq, bool must_cut)
+{
+    mailbox_stop(rabbitmq->mailbox, must_cut);
+    return thread_ends_within(rabbitmq->thread, FAREWELL_MS);
+}
+
+static void rabbitmq_free(struct target *target)
+{
+    struct rabbitmq_target *rabbitmq = CONTAINER_OF(target, struct rabbitmq_target, target);
+    if (!stop_thread(rabbitmq, false) && !stop_thread(rabbitmq, true))
+        thread_abandon(rabbitmq->thread);
+    event_free(rabbitmq->news);
+    mailbox_let_go(rabbitmq->mailbox);
+    LIST_EACH (pending, &rabbitmq->requests, struct pending, link)
+        pending_free(pending);
+    free(rabbitmq);
+}
+
+/* AMQP cannot ask for an exchange's bindings. */
+static bool find_destination(struct rabbit *rabbit, const struct rabbitmq_target_settings *settings,
+                             struct error *error)
+{
+    if (template_has_selector(&settings->exchange_template))
+        return true;
+    if (settings->exchange_template.count > 0) {
+        amqp_exchange_declare(rabbit->state, 1, amqp_cstring_bytes(settings->exchange),
+                              amqp_cstring_bytes("direct"),
+                              /* passive */ 1, 0, 0, 0, amqp_empty_table);
+        return rabbit_answered(rabbit, 1, error) || error_hint(error, "Siding does not declare exchanges");
+    }
+    struct queue_counts counts;
+    return template_has_selector(&settings->routing_key_template) ||
+           rabbit_count(rabbit, 1, settings->routing_key, &counts, error) ||
+           error_hint(error, "Siding does not declare queues");
+}
+
+static bool rabbitmq_check(const struct route_settings *route, struct error *warning, struct error *error)
+{
+    const struct rabbitmq_target_settings *settings = &route->target.rabbitmq;
+    struct rabbit rabbit = {0};
+    bool ok = rabbit_open(&rabbit, settings->url, settings->heartbeat_ms, &settings->tls, error) ||
+              error_hint(error, "check the target's url and tls, and that the broker is running");
+    if (ok) {
+        amqp_channel_open(rabbit.state, 1);
+        ok = rabbit_answered(&rabbit, 1, error) && find_destination(&rabbit, settings, error);
+        /* A user may be allowed to publish, and not to look. */
+        if (!ok && strstr(error->message, "ACCESS_REFUSED") == error->message) {
+            error_set(warning, "cannot tell whether the destination exists: %s", error->message);
+            ok = true;
+        }
+    }
+    rabbit_close(&rabbit);
+    return ok || error_prefix(error, "RabbitMQ at %s", rabbit.address);
+}
+
+static bool rabbitmq_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
+                             struct buffer *reason)
+{
+    struct publication *publication = publication_new(route, send, reason);
+    if (publication == NULL)
+        return false;
+    preview_field(out, "exchange", buffer_bytes(&publication->exchange));
+    preview_field(out, "routing key", buffer_bytes(&publication->routing_key));
+    preview_headers(out, buffer_bytes(&publication->headers));
+    preview_body(out, buffer_bytes(&publication->body));
+    publication_free(publication);
+    return true;
+}
+
+const struct target_adapter RABBITMQ_TARGET = {rabbitmq_new, rabbitmq_send, rabbitmq_free, rabbitmq_check,
+                                               rabbitmq_preview};

@@ -1,0 +1,86 @@
+#include "config/checks.h"
+#include "config/target_kinds.h"
+
+#include <string.h>
+
+enum {
+    NAME_BYTES_MAX = 255
+};
+
+static const cyaml_strval_t DELIVERY_MODES[] = {{"persistent", DELIVERY_MODE_PERSISTENT},
+                                                {"transient", DELIVERY_MODE_TRANSIENT},
+                                                {"keep", DELIVERY_MODE_KEEP},
+                                                {0}};
+
+static const cyaml_strval_t KEPT_PROPERTIES[] = {
+    {"priority", KEEP_PRIORITY}, {"expiration", KEEP_EXPIRATION}, {0}};
+
+const struct key RABBITMQ_TARGET_KEYS[] = {
+    {"url", KEY_TEXT, TARGET(rabbitmq.url), .check = check_amqp_url, .is_secret = true,
+     .example = "amqp://user:${PASSWORD}@mq/vhost"},
+    {"exchange", KEY_TEXT, TARGET(rabbitmq.exchange), .may_be_empty = true},
+    {"routing_key", KEY_TEXT, TARGET(rabbitmq.routing_key), .may_be_empty = true},
+    {"delivery_mode", KEY_CHOICE, TARGET(rabbitmq.delivery_mode), .preset = "persistent",
+     .choices = DELIVERY_MODES},
+    {"keep", KEY_FLAGS, TARGET(rabbitmq.keep), .choices = KEPT_PROPERTIES},
+    TIMEOUT_KEY,
+    {"heartbeat", KEY_DURATION, TARGET(rabbitmq.heartbeat_ms), .preset = "10s", .min = "1s", .max = "1h",
+     .check = check_whole_seconds},
+    {"tls", KEY_SECTION, TARGET(rabbitmq.tls), .keys = TLS_KEYS},
+    {0},
+};
+
+static bool complete_name(const struct completion *completion, const char *text, const struct node *node,
+                          struct text_template *compiled)
+{
+    if (!complete_template(completion, text, node, compiled))
+        return false;
+    size_t least_bytes = 0;
+    for (size_t i = 0; i < compiled->count; i++)
+        least_bytes += compiled->parts[i].text != NULL ? strlen(compiled->parts[i].text) : 1;
+    if (least_bytes <= NAME_BYTES_MAX && (text == NULL || !has_control_character(text)))
+        return true;
+    check_fails(completion->error, "is not a name that AMQP can carry", "use at most 255 bytes, on one line");
+    return node_blame_value(node, false, completion->error);
+}
+
+/* The default exchange takes the routing key as a queue's name. */
+static bool check_default_exchange(const struct completion *completion,
+                                   const struct rabbitmq_target_settings *rabbitmq, const struct node *node)
+{
+    const char *queue = rabbitmq->routing_key;
+    if (queue == NULL || queue[0] == '\0')
+        return completion_fails(completion, node, "this names neither an exchange nor a queue",
+                                "add exchange, or a queue's name as routing_key");
+    const struct rabbitmq_source_settings *source = &completion->route->source.rabbitmq;
+    for (size_t i = 0; i < source->queues.count; i++) {
+        if ((strcmp(queue, source->queues.items[i]) == 0 || strcmp(queue, "{topic}") == 0) &&
+            amqp_urls_share_vhost(rabbitmq->url, source->url)) {
+            check_fails(completion->error,
+                        "is a queue that this route reads, so each message would go round for ever",
+                        "name another queue");
+            return node_blame_value(node_nearest(node, "routing_key"), false, completion->error);
+        }
+    }
+    return true;
+}
+
+static bool complete(const struct completion *completion, struct target_settings *target,
+                     const struct node *node)
+{
+    struct rabbitmq_target_settings *rabbitmq = &target->rabbitmq;
+    return complete_name(completion, rabbitmq->exchange, node_nearest(node, "exchange"),
+                         &rabbitmq->exchange_template) &&
+           complete_name(completion, rabbitmq->routing_key, node_nearest(node, "routing_key"),
+                         &rabbitmq->routing_key_template) &&
+           (rabbitmq->exchange_template.count > 0 || check_default_exchange(completion, rabbitmq, node)) &&
+           complete_tls(completion, &rabbitmq->tls, rabbitmq->url, "amqps://", node_nearest(node, "tls"));
+}
+
+static void deinit(struct target_settings *target)
+{
+    template_deinit(&target->rabbitmq.exchange_template);
+    template_deinit(&target->rabbitmq.routing_key_template);
+}
+
+const struct target_completer RABBITMQ_TARGET_COMPLETER = {complete, deinit};

@@ -1,0 +1,6 @@
+/* The SQL target's part of `siding check --connect`. */
+#pragma once
+
+#include "config/settings.h"
+
+MUST_CHECK bool sql_check(const struct route_settings *route, struct error *warning, struct error *error);

@@ -1,0 +1,23 @@
+/* `target.sql`. */
+#pragma once
+
+#include "config/common.h"
+
+enum on_no_rows {
+    ON_NO_ROWS_SUCCESS,
+    ON_NO_ROWS_TRANSIENT,
+    ON_NO_ROWS_PERMANENT
+};
+
+struct sql_target_settings {
+    char *url; /* may hold a password */
+    char *statement;
+    struct names parameters;
+    enum on_no_rows on_no_rows;
+    int32_t connections;
+    int32_t pipeline; /* transactions that may be unanswered on one connection */
+    int64_t lock_timeout_ms;
+
+    struct selector **selectors; /* one for each parameter; NULL for `idempotency_key` */
+    bool calls_procedure;
+};

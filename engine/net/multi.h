@@ -1,0 +1,27 @@
+/* libcurl's multi interface, driven by the event loop. It keeps connections alive between transfers. */
+#pragma once
+
+#include "base/loop.h"
+#include "config/settings.h"
+
+#include <curl/curl.h>
+
+struct multi;
+
+/* Fires on the loop, once the transfer has been removed. */
+typedef void transfer_done_fn(CURL *transfer, CURLcode code);
+
+struct multi *multi_new(struct event_base *base, int32_t connections_max, transfer_done_fn *done);
+/* Remove every transfer first. */
+void multi_free(struct multi *multi);
+
+void multi_add(struct multi *multi, CURL *transfer);
+/* Cuts a transfer off, and closes its connection. `done` does not fire. */
+void multi_remove(struct multi *multi, CURL *transfer);
+
+/* A transfer with the settings that every request of Siding's has. */
+CURL *transfer_new(void);
+void transfer_set_tls(CURL *transfer, const struct tls_settings *tls);
+
+/* Appends a header as libcurl takes it, ended by NUL. */
+void header_line_append(struct buffer *lines, const char *name, const char *value);

@@ -1,0 +1,180 @@
+#include "route/route_thread.h"
+
+#include "base/bell.h"
+#include "base/numbers.h"
+#include "base/system.h"
+#include "base/thread.h"
+#include "route/subscriber.h"
+#include "route/worker.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum {
+    HEALTH_EVERY_MS = 250
+};
+
+struct route_thread {
+    const struct settings *settings;
+    const struct route_settings *route;
+    int32_t route_id;
+    struct sentry *sentry;
+    int main_bell;
+    int stop_bell;
+    int drain_bell;
+    pthread_t thread;
+    _Atomic enum route_phase phase;
+    bool stopped_cleanly;
+    int64_t next_health_ms;
+
+    struct worker worker;
+    struct subscriber *subscriber; /* NULL if the route has no broker to read */
+};
+
+static void on_stop(evutil_socket_t bell, short what, void *context)
+{
+    (void)bell, (void)what;
+    struct route_thread *thread = context;
+    if (thread->subscriber != NULL)
+        sequencer_stop(subscriber_sequencer(thread->subscriber));
+    worker_stop(&thread->worker);
+}
+
+static void on_intake(evutil_socket_t bell, short what, void *context)
+{
+    (void)what;
+    struct route_thread *thread = context;
+    bell_silence(bell);
+    drain_expect(drain_job_drain(thread->worker.job), 0);
+}
+
+static void check_health(struct route_thread *thread)
+{
+    struct worker *worker = &thread->worker;
+    worker_note_health(worker, thread->subscriber != NULL ? subscriber_health(thread->subscriber)
+                                                          : meter_intake(worker->sender.meter));
+    thread->next_health_ms = system_now_ms() + HEALTH_EVERY_MS;
+}
+
+/* Sends come first: they use the last step's answer, and the next step then covers only what is still
+ * waiting. */
+static int64_t turn(struct route_thread *thread)
+{
+    struct worker *worker = &thread->worker;
+    struct subscriber *subscriber = thread->subscriber;
+    if (system_now_ms() >= thread->next_health_ms)
+        check_health(thread);
+    int64_t wake_ms = min_i64(worker_turn(worker), thread->next_health_ms);
+    bool ready = link_failing_since_ms(worker->link) == NEVER_MS;
+    if (subscriber != NULL) {
+        wake_ms = min_i64(wake_ms, subscriber_turn(subscriber));
+        chores_note_source_error(worker->chores, subscriber_take_error(subscriber));
+        ready = ready && subscriber_is_ready(subscriber);
+        if (sequencer_waits_for_broker(subscriber_sequencer(subscriber)))
+            worker_renew_patience(worker);
+    }
+    atomic_store_explicit(&thread->phase, ready ? ROUTE_READY : ROUTE_STARTING, memory_order_relaxed);
+    return wake_ms;
+}
+
+static bool reading_has_stopped(struct route_thread *thread)
+{
+    return thread->subscriber == NULL || sequencer_has_stopped(subscriber_sequencer(thread->subscriber));
+}
+
+static void work(struct route_thread *thread, struct event_base *base)
+{
+    struct worker *worker = &thread->worker;
+    for (;;) {
+        int64_t wake_ms = turn(thread);
+        if ((reading_has_stopped(thread) && worker_has_stopped(worker)) || worker_has_given_up(worker))
+            break;
+        loop_wait(base, wake_ms);
+    }
+    thread->stopped_cleanly = reading_has_stopped(thread) && drain_has_stopped(drain_job_drain(worker->job));
+    if (!thread->stopped_cleanly)
+        log_error(&worker->log, "checkpoint_failed",
+                  "the database did not take the last checkpoint; nothing is lost, but a group's last "
+                  "message may be sent again");
+}
+
+static void reach(struct route_thread *thread, enum route_phase phase)
+{
+    atomic_store(&thread->phase, phase);
+    bell_ring(thread->main_bell);
+}
+
+static void *run(void *context)
+{
+    struct route_thread *thread = context;
+    struct worker *worker = &thread->worker;
+    struct event_base *base = loop_new();
+    worker_init(worker, base, thread->settings, thread->route, thread->route_id, NULL, thread->sentry);
+    if (source_reader(thread->route->source.kind) == READER_SUBSCRIBER) {
+        thread->subscriber =
+            subscriber_new(base, &thread->settings->database, thread->route, thread->route_id, &worker->gate,
+                           drain_job_drain(worker->job), &worker->log);
+        worker->sender.dispatcher.sequencer = subscriber_sequencer(thread->subscriber);
+    }
+    chores_report_reading(worker->chores, thread->route, worker->sender.dispatcher.sequencer);
+    struct event *stop = event_new(base, thread->stop_bell, EV_READ, on_stop, thread);
+    struct event *intake = event_new(base, thread->drain_bell, EV_READ | EV_PERSIST, on_intake, thread);
+    event_add(stop, NULL);
+    event_add(intake, NULL);
+
+    work(thread, base);
+
+    reach(thread, ROUTE_LEAVING);
+    event_free(stop);
+    event_free(intake);
+    subscriber_free(thread->subscriber);
+    worker_deinit(worker);
+    event_base_free(base);
+    reach(thread, ROUTE_ENDED);
+    return NULL;
+}
+
+struct route_thread *route_thread_new(const struct settings *settings, const struct route_settings *route,
+                                      int32_t route_id, struct sentry *sentry, int bell)
+{
+    struct route_thread *thread = NEW(struct route_thread);
+    thread->settings = settings;
+    thread->route = route;
+    thread->route_id = route_id;
+    thread->sentry = sentry;
+    thread->main_bell = bell;
+    thread->stop_bell = bell_open();
+    thread->drain_bell = bell_open();
+    atomic_init(&thread->phase, ROUTE_STARTING);
+    thread->thread = thread_start(run, thread);
+    return thread;
+}
+
+void route_thread_free(struct route_thread *thread)
+{
+    pthread_join(thread->thread, NULL);
+    close(thread->stop_bell);
+    close(thread->drain_bell);
+    free(thread);
+}
+
+int route_thread_drain_bell(const struct route_thread *thread)
+{
+    return thread->drain_bell;
+}
+
+void route_thread_stop(struct route_thread *thread)
+{
+    bell_ring(thread->stop_bell);
+}
+
+enum route_phase route_thread_phase(struct route_thread *thread)
+{
+    return atomic_load(&thread->phase);
+}
+
+bool route_thread_stopped_cleanly(const struct route_thread *thread)
+{
+    return thread->stopped_cleanly;
+}

@@ -1,8 +1,0 @@
-/* Makes a route's grouping from its `group_by`, `namespaces` and source. */
-#pragma once
-
-#include "settings/completion.h"
-
-/* Even if it fails, grouping_deinit() is due. */
-MUST_CHECK bool group_by_compile(const struct completion *completion, struct route_settings *route,
-                                 const struct node *route_node);

@@ -1,9 +1,0 @@
-/* ${NAME}, ${NAME:-default} and ${file:PATH} within one value, and $${ for a literal ${. */
-#pragma once
-
-#include "settings/environment.h"
-
-/* Appends the result, which is UTF-8 if `text` is, and holds no NUL. What is put in is not searched again.
- * An error names the variable or the file, and quotes nothing else. */
-MUST_CHECK bool substitute(const char *text, const struct environment *environment, struct buffer *out,
-                           struct error *error);

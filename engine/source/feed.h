@@ -1,0 +1,77 @@
+/* What pulls and files share: a turn under the route's lease, in which messages are committed with the
+ * progress. Whatever ends a turn, the next one, in any process, goes on from the last commit. */
+#pragma once
+
+#include "base/loop.h"
+#include "source/intake.h"
+#include "stages/admission.h"
+#include "store/intake_store.h"
+
+#include <sys/stat.h>
+
+struct feed {
+    struct event_base *base;
+    struct intake_route route;
+    struct log log;
+    const bool *stop_asked; /* set by an event of `base` */
+    struct admission admission;
+    struct intake_store *store;
+    struct feed_place place;
+    struct known_files *known_files;
+    /* A correction that does not go on from what was taken, so that it is not read at each look. */
+    struct stat misfit_status;
+    struct error misfit;
+
+    bool is_asking;      /* see feed_note_asking */
+    bool is_once;        /* `siding pull` */
+    bool shows_progress; /* on the terminal, and not in the log */
+    int64_t next_progress_ms;
+
+    /* Of the last turn. */
+    int64_t unit_count; /* pages or files */
+    int64_t message_count;
+    int64_t set_aside_count;
+    int64_t retry_after_ms; /* that the source asked for when it failed */
+    bool is_unsettled;      /* a file may still be being written */
+    bool is_hopeless;       /* going on from where it failed would fail again */
+    bool has_refused;       /* the source could be read, and it failed at what that holds */
+};
+
+void feed_init(struct feed *feed, struct event_base *base, const struct settings *settings,
+               struct intake_route route, const bool *stop_asked);
+void feed_deinit(struct feed *feed);
+
+/* Until a stop is asked for. */
+void feed_run_on_schedule(struct feed *feed);
+/* Waits for another process's turn to end. If that one finished a pull, there is nothing left to do. */
+MUST_CHECK bool feed_run_once(struct feed *feed, bool *was_done_elsewhere, struct error *error);
+
+bool feed_can_be_checked(const struct route_settings *route);
+MUST_CHECK bool feed_check(const struct route_settings *route, struct error *warning, struct error *error);
+
+/* For the kinds of feed. Each fails once a stop is asked for, or the lease is lost. */
+
+/* Runs the loop until its next event, or that time at the latest, and renews the lease. */
+MUST_CHECK bool feed_wait(struct feed *feed, int64_t until_ms, struct error *error);
+MUST_CHECK bool feed_sleep(struct feed *feed, int64_t span_ms, struct error *error);
+/* Waits for room in the table, then commits what was added to the store. */
+MUST_CHECK bool feed_commit(struct feed *feed, const char *progress, struct error *error);
+/* A pull says when it waits for its source, and when that has answered, so that a source that hangs shows in
+ * the route's state. Either may be repeated. A wait that ends in a failure is ended after that is recorded.
+ */
+void feed_note_asking(struct feed *feed);
+void feed_note_answer(struct feed *feed);
+void feed_show_progress(struct feed *feed, const char *format, ...) PRINTF_LIKE(2);
+
+struct feed_kind {
+    bool (*take_turn)(struct feed *feed, struct error *error);
+    /* For `siding check --connect`. May be NULL. */
+    bool (*check)(const struct route_settings *route, struct error *warning, struct error *error);
+    /* The rest between two turns. NULL for a pull, whose turns the database schedules and resumes. */
+    int64_t (*rest_ms)(const struct route_settings *route);
+};
+
+extern const struct feed_kind PAGES_FEED;
+extern const struct feed_kind ROWS_FEED;
+extern const struct feed_kind FILES_FEED;
+void known_files_free(struct known_files *known);

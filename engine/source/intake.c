@@ -1,0 +1,102 @@
+#include "source/intake.h"
+
+#include "base/bell.h"
+#include "base/thread.h"
+#include "connectors/http/source/push.h"
+#include "meter/meter.h"
+#include "source/feed.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+struct intake {
+    const struct settings *settings;
+    struct intake_route *routes;
+    size_t count;
+    int main_bell;
+    int stop_bell;
+    pthread_t thread;
+    atomic_bool is_ready;
+    atomic_bool has_ended;
+};
+
+bool intake_is_needed(const struct route_settings *route)
+{
+    return source_reader(route->source.kind) == READER_SERVER ||
+           source_reader(route->source.kind) == READER_FEED;
+}
+
+bool intake_is_shared(const struct route_settings *route, const struct route_settings *other)
+{
+    return route == other ||
+           (route->source.kind == SOURCE_PUSH && other->source.kind == SOURCE_PUSH &&
+            strcmp(route->source.push.listener.listen, other->source.push.listener.listen) == 0);
+}
+
+static void on_stop(evutil_socket_t bell, short what, void *context)
+{
+    (void)bell, (void)what;
+    *(bool *)context = true;
+}
+
+static void *run(void *context)
+{
+    struct intake *intake = context;
+    struct event_base *base = loop_new();
+    bool stop_asked = false;
+    struct event *stop = event_new(base, intake->stop_bell, EV_READ, on_stop, &stop_asked);
+    event_add(stop, NULL);
+    if (intake->routes[0].settings->source.kind == SOURCE_PUSH) {
+        push_serve(base, intake->settings, intake->routes, intake->count, &stop_asked, &intake->is_ready);
+    } else {
+        struct feed feed;
+        feed_init(&feed, base, intake->settings, intake->routes[0], &stop_asked);
+        atomic_store(&intake->is_ready, true);
+        feed_run_on_schedule(&feed);
+        feed_deinit(&feed);
+    }
+    for (size_t i = 0; i < intake->count; i++)
+        meter_set_intake(meter_of(intake->routes[i].settings->name), &HEALTH_WITHOUT_FAULT);
+    event_free(stop);
+    event_base_free(base);
+    atomic_store(&intake->has_ended, true);
+    bell_ring(intake->main_bell);
+    return NULL;
+}
+
+struct intake *intake_new(const struct settings *settings, const struct intake_route *routes, size_t count,
+                          int bell)
+{
+    struct intake *intake = NEW(struct intake);
+    intake->settings = settings;
+    intake->routes = memcpy(memory_zeroed(count, sizeof *routes), routes, count * sizeof *routes);
+    intake->count = count;
+    intake->main_bell = bell;
+    intake->stop_bell = bell_open();
+    intake->thread = thread_start(run, intake);
+    return intake;
+}
+
+void intake_stop(struct intake *intake)
+{
+    bell_ring(intake->stop_bell);
+}
+
+bool intake_is_ready(struct intake *intake)
+{
+    return atomic_load(&intake->is_ready);
+}
+
+bool intake_has_ended(struct intake *intake)
+{
+    return atomic_load(&intake->has_ended);
+}
+
+void intake_free(struct intake *intake)
+{
+    pthread_join(intake->thread, NULL);
+    close(intake->stop_bell);
+    free(intake->routes);
+    free(intake);
+}

@@ -1,0 +1,28 @@
+/* The sources that have no broker and no subscriber: each has a thread that commits messages to the table,
+ * from where the route's drain sends them. */
+#pragma once
+
+#include "base/error.h"
+#include "config/settings.h"
+
+struct intake_route {
+    const struct route_settings *settings;
+    int32_t id;     /* 0 for a stopped route that shares a port. Its senders get 503, and so try again */
+    int drain_bell; /* rung after each commit; -1 for none */
+};
+
+struct intake;
+
+/* Whether the two routes are served by the same intake, which is so if they listen on one address. */
+bool intake_is_shared(const struct route_settings *route, const struct route_settings *other);
+bool intake_is_needed(const struct route_settings *route);
+
+/* Borrows the settings, and copies the list. It rings `bell` when it has ended. */
+struct intake *intake_new(const struct settings *settings, const struct intake_route *routes, size_t count,
+                          int bell);
+void intake_stop(struct intake *intake);
+/* False while it cannot listen. */
+bool intake_is_ready(struct intake *intake);
+bool intake_has_ended(struct intake *intake);
+/* Only once it has ended. */
+void intake_free(struct intake *intake);

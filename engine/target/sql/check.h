@@ -1,6 +1,0 @@
-/* The SQL target's part of `siding check --connect`. */
-#pragma once
-
-#include "settings/settings.h"
-
-MUST_CHECK bool sql_check(const struct route_settings *route, struct error *warning, struct error *error);

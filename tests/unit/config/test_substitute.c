@@ -1,0 +1,69 @@
+#include "loading.h"
+
+#include "config/substitute.h"
+
+static void references_are_replaced_once(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"a${SECRET}b${NUMBER}", "ahunter2b7"},
+        {"${UNSET:-a:-b}", "a:-b"},
+        {"${EMPTY:-d}", "d"},
+        {"${NUMBER:-d}", "7"},
+        {"${EMPTY}${UNSET:-}", ""},
+        {"$${SECRET}", "${SECRET}"},
+        {"pa$$word$ $A }", "pa$$word$ $A }"},
+        {"${TRICKY}", TRICKY},
+        {"<${file:token}>", "<hunter2>"},
+        {"${file:/keys/client.pem}", "pem"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct buffer out = {0};
+        struct error error;
+        assert_true(substitute(cases[i][0], &ENVIRONMENT, &out, &error));
+        assert_string_equal(buffer_string(&out), cases[i][1]);
+        buffer_deinit(&out);
+    }
+}
+
+static void substituted_text_is_never_yaml(void **state)
+{
+    (void)state;
+    struct settings *settings =
+        loaded(HEAD KAFKA HTTP_WITH("headers: {A: '${TRICKY}'}") "  concurrency: ${NUMBER}");
+    assert_string_equal(settings->routes[0].target.http.headers.items[0].value, TRICKY);
+    assert_int_equal(settings->routes[0].policy.concurrency, 7);
+    settings_free(settings);
+}
+
+static void failed_reference_is_named_and_its_value_is_not(void **state)
+{
+    (void)state;
+    assert_refused(PLAIN_ROUTE "  lease: hunter2${UNSET}",
+                   "s.yaml:6: route \"orders\": lease: the environment variable UNSET is not set");
+    assert_refused(PLAIN_ROUTE "  lease: ${file:gone}", "cannot read /conf/gone: No such file");
+    assert_refused(PLAIN_ROUTE "  lease: ${file:binary}", "/conf/binary does not hold text");
+    assert_refused(PLAIN_ROUTE "  lease: ${LATIN1}", "LATIN1 is not UTF-8");
+    assert_refused(PLAIN_ROUTE "  lease: ${SECRET}", "\"${SECRET}\" is not a duration");
+}
+
+static void malformed_reference_is_refused(void **state)
+{
+    (void)state;
+    assert_refused(PLAIN_ROUTE "  lease: a${hunter2", "write $${ for a literal ${");
+    assert_refused(PLAIN_ROUTE "  lease: ${}", "does not start");
+    assert_refused(PLAIN_ROUTE "  lease: ${file:}", "does not start");
+    assert_refused(PLAIN_ROUTE "  lease: ${A:hunter2}", "does not start");
+    assert_refused(PLAIN_ROUTE "  lease: ${A:-${NUMBER}}", "does not start");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(references_are_replaced_once),
+        cmocka_unit_test(substituted_text_is_never_yaml),
+        cmocka_unit_test(failed_reference_is_named_and_its_value_is_not),
+        cmocka_unit_test(malformed_reference_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

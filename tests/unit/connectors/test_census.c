@@ -1,0 +1,97 @@
+#include "unit.h"
+
+#include "connectors/rabbitmq/source/census.h"
+
+struct watch {
+    struct census census;
+    int64_t now_ms;
+};
+
+/* Notes the same answer once a second, and returns how many messages were reported missing. */
+static uint64_t answer(struct watch *watch, int times, uint32_t ready, uint32_t consumers, uint64_t last_tag)
+{
+    uint64_t missing = 0;
+    for (int i = 0; i < times; i++) {
+        watch->now_ms += 1000;
+        missing += census_note(&watch->census, (struct queue_counts){ready, consumers}, watch->now_ms,
+                               watch->now_ms, last_tag);
+    }
+    return missing;
+}
+
+static void deliveries_that_trail_the_counts_are_not_missing(void **state)
+{
+    (void)state;
+    struct watch watch = {0};
+    uint64_t missing = answer(&watch, 3, 10000, 0, 0);
+    for (uint32_t given = 100; given <= 10000; given += 100)
+        missing += answer(&watch, 1, 10000 - given, 1, given - 90);
+    missing += answer(&watch, 4, 0, 1, 9910);
+    assert_int_equal(missing + answer(&watch, 20, 0, 1, 10000), 0);
+}
+
+static void counts_that_trail_the_deliveries_are_not_expected_twice(void **state)
+{
+    (void)state;
+    struct watch watch = {0};
+    uint64_t missing = 0;
+    for (uint32_t given = 100; given <= 10000; given += 100)
+        missing += answer(&watch, 1, 10000 - given + 90, 1, given);
+    assert_int_equal(missing + answer(&watch, 20, 0, 1, 10000), 0);
+}
+
+static void one_answer_from_an_old_state_is_not_expected(void **state)
+{
+    (void)state;
+    struct watch watch = {0};
+    uint64_t missing = answer(&watch, 3, 0, 1, 500);
+    missing += answer(&watch, 1, 400, 1, 500);
+    assert_int_equal(missing + answer(&watch, 20, 0, 1, 500), 0);
+}
+
+static void doubt_ends_when_the_messages_come_back_or_are_reported(void **state)
+{
+    (void)state;
+    for (uint32_t ready = 49; ready <= 50; ready++) {
+        struct watch watch = {0};
+        assert_int_equal(answer(&watch, 3, 50, 0, 0), 0);
+        assert_int_equal(answer(&watch, 3, 40, 0, 0), 0);
+        assert_true(census_is_in_doubt(&watch.census));
+        assert_int_equal(answer(&watch, 9, ready, 0, 0), 50 - ready);
+        assert_false(census_is_in_doubt(&watch.census));
+    }
+}
+
+static void drop_is_reported_once(void **state)
+{
+    (void)state;
+    struct watch watch = {0};
+    assert_int_equal(answer(&watch, 3, 50, 1, 10), 0);
+    assert_int_equal(answer(&watch, 20, 20, 1, 33), 7);
+    assert_int_equal(answer(&watch, 20, 0, 1, 33), 0);
+}
+
+static void blank_answer_counts_only_once_a_subscription_bears_it_out(void **state)
+{
+    (void)state;
+    for (uint64_t delivered = 0; delivered <= 5; delivered += 5) {
+        struct watch watch = {0};
+        assert_int_equal(answer(&watch, 3, 5, 0, 0), 0);
+        assert_int_equal(answer(&watch, 20, 0, 0, 0), 0);
+        assert_int_equal(answer(&watch, 2, 900, 0, 0), 0);
+        assert_int_equal(answer(&watch, 20, 0, 1, delivered), 5 - delivered);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(deliveries_that_trail_the_counts_are_not_missing),
+        cmocka_unit_test(counts_that_trail_the_deliveries_are_not_expected_twice),
+        cmocka_unit_test(one_answer_from_an_old_state_is_not_expected),
+        cmocka_unit_test(doubt_ends_when_the_messages_come_back_or_are_reported),
+        cmocka_unit_test(drop_is_reported_once),
+        cmocka_unit_test(blank_answer_counts_only_once_a_subscription_bears_it_out),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

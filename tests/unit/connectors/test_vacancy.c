@@ -1,0 +1,91 @@
+#include "unit.h"
+
+#include "connectors/rabbitmq/source/vacancy.h"
+
+enum {
+    WAIT_MS = 5000
+};
+
+static const struct queue_counts BLANK = {0};
+static const struct queue_counts BACKLOG = {.ready = 7};
+static const struct queue_counts READ = {.consumers = 1};
+
+/* Notes a prompt answer, and returns whether it is now safe to subscribe. */
+static bool answer(struct vacancy *vacancy, struct queue_counts counts, int64_t now_ms)
+{
+    vacancy_note(vacancy, counts, now_ms - 1, now_ms);
+    return vacancy_has_lasted(vacancy, WAIT_MS, now_ms);
+}
+
+static void first_answers_may_be_from_an_old_state(void **state)
+{
+    (void)state;
+    struct vacancy vacancy = {0};
+    assert_false(answer(&vacancy, BACKLOG, 10000));
+    assert_true(vacancy_has_lasted(&vacancy, 0, 10000));
+    assert_false(answer(&vacancy, BACKLOG, 14999));
+    assert_true(answer(&vacancy, BACKLOG, 15000));
+    assert_false(answer(&vacancy, READ, 16000));
+}
+
+static void consumer_that_is_seen_to_leave_a_backlog_costs_no_wait(void **state)
+{
+    (void)state;
+    struct vacancy vacancy = {0};
+    assert_false(answer(&vacancy, READ, 10000));
+    assert_true(answer(&vacancy, BACKLOG, 20000));
+}
+
+static void queue_that_turns_blank_may_have_lost_its_leader(void **state)
+{
+    (void)state;
+    struct vacancy vacancy = {0};
+    assert_false(answer(&vacancy, READ, 10000));
+    assert_false(answer(&vacancy, BLANK, 20000));
+    assert_false(answer(&vacancy, BLANK, 24000));
+    assert_true(answer(&vacancy, BLANK, 25000));
+}
+
+static void slow_blank_answer_is_the_broker_giving_up(void **state)
+{
+    (void)state;
+    struct vacancy vacancy = {0};
+    assert_false(answer(&vacancy, BLANK, 10000));
+    assert_false(vacancy_note(&vacancy, BLANK, 20000, 20250));
+    assert_false(vacancy_has_lasted(&vacancy, 0, 20250));
+    assert_false(answer(&vacancy, BLANK, 25249));
+    assert_true(answer(&vacancy, BLANK, 25250));
+    assert_true(vacancy_note(&vacancy, BACKLOG, 26000, 27000));
+}
+
+static void blank_answers_do_not_vouch_for_the_state_that_follows(void **state)
+{
+    (void)state;
+    struct vacancy vacancy = {0};
+    assert_false(answer(&vacancy, BLANK, 10000));
+    assert_false(answer(&vacancy, BACKLOG, 14900));
+    assert_false(answer(&vacancy, BACKLOG, 19899));
+    assert_true(answer(&vacancy, BACKLOG, 19900));
+}
+
+static void messages_that_come_and_expire_do_not_put_it_off_for_ever(void **state)
+{
+    (void)state;
+    struct vacancy vacancy = {0};
+    for (int second = 0; second < 7; second++)
+        assert_false(answer(&vacancy, second % 2 == 0 ? BLANK : BACKLOG, 10000 + second * 1000));
+    assert_true(answer(&vacancy, BACKLOG, 17000));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(first_answers_may_be_from_an_old_state),
+        cmocka_unit_test(consumer_that_is_seen_to_leave_a_backlog_costs_no_wait),
+        cmocka_unit_test(queue_that_turns_blank_may_have_lost_its_leader),
+        cmocka_unit_test(slow_blank_answer_is_the_broker_giving_up),
+        cmocka_unit_test(blank_answers_do_not_vouch_for_the_state_that_follows),
+        cmocka_unit_test(messages_that_come_and_expire_do_not_put_it_off_for_ever),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
