@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/system.h"
-#include "config/connector.h"
 #include "store/chore_store.h"
 
 #include <inttypes.h>
@@ -100,11 +99,10 @@ struct chores *chores_new(struct link *link, const struct route_settings *route,
     chores->gate = gate;
     chores->meter = meter_of(route->name);
     chores->log = log;
-    chores->pull_timeout_ms = route->source.pull.timeout_ms;
+    chores->pull_timeout_ms = route->source.request_timeout_ms;
     chores->resident = resident;
     chores->health = HEALTH_WITHOUT_FAULT;
-    if (source_reader(route->source.kind) == READER_SUBSCRIBER)
-        chores->listed = source_description(route->source.kind)->streams(&route->source);
+    chores->listed = route->source.streams;
     chores->next_census_ms =
         resident && (limits->parked_messages > 0 || limits->parked_bytes > 0) ? 0 : NEVER_MS;
     chores->next_expiry_ms = resident && limits->parked_age_ms > 0 ? 0 : NEVER_MS;

@@ -3,6 +3,7 @@
 #include "cli/listeners.h"
 #include "cli/output.h"
 #include "cli/sample.h"
+#include "config/connector.h"
 #include "source/feed.h"
 #include "source/source.h"
 #include "store/schema.h"
@@ -115,7 +116,7 @@ static bool check_connections(const struct invocation *invocation, struct findin
         const struct route_settings *route = &settings->routes[i];
         if (!route_is_chosen(invocation, route))
             continue;
-        bool has_broker = source_reader(route->source.kind) == READER_SUBSCRIBER;
+        bool has_broker = route->source.kind->reader == READER_SUBSCRIBER;
         if (has_broker || feed_can_be_checked(route)) {
             tried++;
             connected += check_end(route, "source", has_broker ? source_check : feed_check, findings);

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/import_reader.h"
 #include "cli/output.h"
-#include "config/checks.h"
+#include "source/adapter.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -23,10 +23,11 @@ static bool read_operands(struct import *import, struct error *error)
     const char *topic = import->run.topic;
     if (import->route == NULL)
         return error_set(error, "%s has no route \"%s\"", import->invocation->config_path, name);
-    if (import->route->source.kind != SOURCE_KAFKA)
+    const struct source_adapter *adapter = import->route->source.kind->adapter;
+    if (adapter == NULL || adapter->scan == NULL)
         return error_set(
             error, "route \"%s\" does not read from Kafka, so it names no brokers to import from", name);
-    if (!check_topic(&(struct value){.text = topic}, error))
+    if (!adapter->check_topic(&(struct value){.text = topic}, error))
         return error_prefix(error, "\"%s\"", topic);
     if (route_reads_topic(import->route, bytes_of_string(topic))) {
         error_set(error, "route \"%s\" itself reads topic \"%s\"", name, topic);

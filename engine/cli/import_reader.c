@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "connectors/kafka/source/scan.h"
 #include "message/spring.h"
+#include "source/adapter.h"
 #include "stages/admission.h"
 
 struct import_reader {
@@ -16,7 +16,7 @@ struct import_reader {
 
 bool route_reads_topic(const struct route_settings *route, struct bytes topic)
 {
-    const struct names *topics = &route->source.kafka.topics;
+    const struct names *topics = route->source.streams;
     for (size_t i = 0; i < topics->count; i++) {
         if (bytes_equal(topic, bytes_of_string(topics->items[i])))
             return true;
@@ -57,7 +57,7 @@ static bool is_chosen(const struct import_reader *reader, struct bytes headers,
 static bool take_record(void *context, const struct message *record, struct error *error)
 {
     struct import_reader *reader = context;
-    const struct names *topics = &reader->admission.route->source.kafka.topics;
+    const struct names *topics = reader->admission.route->source.streams;
     struct spring_origin origin;
     bool has_origin = spring_find_origin(record->headers, topics->items, topics->count, &origin);
     reader->counts->read++;
@@ -90,7 +90,7 @@ bool import_read(const struct route_settings *route, struct import_choice choice
 {
     struct import_reader reader = {choice, store, counts,
                                    .admission = {.route = route, .leaves_unsplit = true}};
-    bool ok = kafka_scan(route, choice.topic, take_record, &reader, error);
+    bool ok = route->source.kind->adapter->scan(route, choice.topic, take_record, &reader, error);
     admission_deinit(&reader.admission);
     buffer_deinit(&reader.headers);
     return ok;

@@ -79,22 +79,22 @@ static bool addresses_clash(const char *listen, const char *other)
 bool check_route_listener(const struct invocation *invocation, const struct route_settings *route,
                           struct error *error)
 {
-    if (route->source.kind != SOURCE_PUSH)
+    if (route->source.listener == NULL)
         return true;
-    const char *listen = route->source.push.listener.listen;
+    const char *listen = route->source.listener->listen;
     const char *admin = invocation->settings->admin.listener.listen;
     if (admin != NULL && addresses_clash(listen, admin)) {
         error_set(error, "cannot listen on %s: admin has that port", listen);
         return error_hint(error, "give each a port of its own");
     }
     for (const struct route_settings *other = invocation->settings->routes; other < route; other++) {
-        const char *taken = other->source.push.listener.listen;
-        if (other->source.kind == SOURCE_PUSH && route_is_chosen(invocation, other) &&
-            !strings_equal(listen, taken) && addresses_clash(listen, taken)) {
+        const char *taken = other->source.listener == NULL ? NULL : other->source.listener->listen;
+        if (taken != NULL && route_is_chosen(invocation, other) && !strings_equal(listen, taken) &&
+            addresses_clash(listen, taken)) {
             error_set(error, "cannot listen on %s: route \"%s\" has that port, as %s", listen, other->name,
                       taken);
             return error_hint(error, "to share it, write listen in the same way for both");
         }
     }
-    return check_listener(&route->source.push.listener, error);
+    return check_listener(route->source.listener, error);
 }

@@ -6,9 +6,10 @@
 #include "cli/version.h"
 #include "config/checks.h"
 #include "config/env_file.h"
+#include "connectors/registry.h"
+#include "net/multi.h"
 #include "net/server.h"
 #include "store/last_commit.h"
-#include "target/target.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -125,12 +126,13 @@ int main(int argc, char **argv)
         return EXIT_DONE;
     }
     memory_init();
+    connectors_register_all();
     prepare_process();
     struct invocation invocation = {0};
     struct error error = {0};
     /* The libraries read variables too, some as they start. */
     bool is_prepared = options_read(argc, argv, &invocation, &error) && load_env_file(&invocation, &error);
-    targets_init();
+    http_client_init();
     web_init();
     if (!is_prepared || !run_command(&invocation, &error) || !output_flush(&error)) {
         output_problem("error", &error);
@@ -145,6 +147,6 @@ int main(int argc, char **argv)
         (void)fflush(NULL);
         _exit((int)invocation.status);
     }
-    targets_deinit();
+    http_client_deinit();
     return (int)invocation.status;
 }

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/signals.h"
+#include "config/connector.h"
 #include "source/feed.h"
 
 #include <inttypes.h>
@@ -8,7 +9,7 @@
 
 static bool has_feed(const struct route_settings *route)
 {
-    return source_reader(route->source.kind) == READER_FEED;
+    return route->source.kind->reader == READER_FEED;
 }
 
 static void add_row(struct rows *report, const struct feed *feed, const char *outcome)

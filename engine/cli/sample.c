@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/editor.h"
+#include "config/connector.h"
 #include "message/headers.h"
 #include "message/parts.h"
 #include "stages/admission.h"
@@ -80,15 +81,15 @@ static size_t print_for_route(const struct route_settings *route, struct message
                               struct findings *findings)
 {
     struct admission admission = {.route = route};
-    const char *stream = source_first_stream(&route->source);
-    draft.topic = bytes_of_string(stream != NULL ? stream : "sample");
-    draft.partition = route->source.kind == SOURCE_KAFKA ? 0 : -1;
+    const struct names *streams = route->source.streams;
+    draft.topic = bytes_of_string(streams != NULL ? streams->items[0] : "sample");
+    draft.partition = route->source.kind->has_offsets ? 0 : -1;
     draft.offset = draft.partition;
     struct message *message = admit(&admission, draft, bytes_of_string("sample"));
     struct buffer text = {0};
     size_t blocked_count = 0;
     findings_tell(findings, "\nroute: %s\n", route->name);
-    if (route->enrich.kind != TARGET_NONE)
+    if (route->enrich.kind != NULL)
         findings_tell(findings,
                       "note: enrich is not asked here, so this is the request without its answer\n");
     if (message->is_unwanted) {

@@ -1,14 +1,13 @@
 #include "cli/version.h"
 
+#include "connectors/registry.h"
 #include "store/scripts.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
-#include <amqp.h>
 #include <curl/curl.h>
 #include <cyaml/cyaml.h>
 #include <event2/event.h>
 #include <libpq-fe.h>
-#include <librdkafka/rdkafka.h>
 #include <libxml/parser.h>
 #include <openssl/crypto.h>
 #include <pcre2.h>
@@ -28,7 +27,7 @@ void print_version(void)
     char pcre2[64] = "";
     pcre2_config(PCRE2_CONFIG_VERSION, pcre2);
     printf("siding %s\nschema %zu\n", SIDING_VERSION, MIGRATIONS.count);
-    printf("librdkafka %s\nrabbitmq-c %s\n", rd_kafka_version_str(), amqp_version());
+    connectors_print_versions();
     printf("libpq %d.%d\n", PQlibVersion() / 10000, PQlibVersion() % 10000);
     printf("libcyaml %s\nlibyaml %s\n", cyaml_version_str, yaml_get_version_string());
     printf("libcurl %s\nlibevent %s\n", curl_version_info(CURLVERSION_NOW)->version, event_get_version());

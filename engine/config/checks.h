@@ -29,21 +29,6 @@ bool check_header_template(const struct value *value, struct error *error);
 bool check_header_value(const struct value *value, struct error *error);
 bool is_http_token(const char *text);
 
-/* checks_kafka.c */
-bool check_brokers(const struct value *value, struct error *error);
-bool check_topic(const struct value *value, struct error *error);
-bool check_consumer_property_name(const char *name, struct error *error);
-bool check_consumer_property(const struct value *value, struct error *error);
-/* For two lists of brokers that check_brokers() has passed. */
-bool kafka_brokers_overlap(const char *left, const char *right);
-
-/* checks_rabbitmq.c */
-bool check_amqp_url(const struct value *value, struct error *error);
-/* For two URLs that check_amqp_url() has passed. */
-bool amqp_urls_share_vhost(const char *left, const char *right);
-/* HOST:PORT/VHOST of such a URL. Release with free(). */
-char *amqp_url_place(const char *text);
-
 /* What the checks share. */
 
 /* Sets the error and its hint. Returns false. */

@@ -18,6 +18,9 @@ struct names {
     size_t count;
 };
 
+/* The index of the first of `names` that is among `others`, or their count. */
+size_t first_shared(const struct names *names, const struct names *others);
+
 /* Paths, each NULL if not set. */
 struct tls_settings {
     char *ca;

@@ -19,7 +19,7 @@ static struct xml_namespaces namespaces_of(const struct route_settings *route)
 /* Fits the selector to the route's source, if that can supply its value. */
 static bool fit_to_source(const struct completion *completion, struct selector *selector)
 {
-    const struct source_description *source = source_description(completion->route->source.kind);
+    const struct source_kind *source = completion->route->source.kind;
     enum selector_kind kind = selector_kind(selector);
     const char *column = column_of_selector(selector_spelling(selector));
     if (column != NULL)

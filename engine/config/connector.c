@@ -1,42 +1,92 @@
 #include "config/connector.h"
 
-#include <string.h>
+/* Each kind's index is also that of its section in struct loaded_kind. */
+static const struct source_kind *sources[KINDS_MAX];
+static const struct target_kind *targets[KINDS_MAX];
+static size_t source_count;
+static size_t target_count;
+static const struct target_kind *enriching_kind;
 
-static const struct source_description *const DESCRIPTIONS[] = {
-    [SOURCE_KAFKA] = &KAFKA_SOURCE_DESCRIPTION, [SOURCE_RABBITMQ] = &RABBITMQ_SOURCE_DESCRIPTION,
-    [SOURCE_INBOX] = &INBOX_DESCRIPTION,        [SOURCE_PUSH] = &PUSH_DESCRIPTION,
-    [SOURCE_PULL] = &PULL_DESCRIPTION,          [SOURCE_FILES] = &FILES_SOURCE_DESCRIPTION,
-};
+struct key source_keys[KINDS_MAX + 1];
+struct key target_keys[KINDS_MAX + 1];
+struct key dead_letter_keys[KINDS_MAX + 1];
 
-const struct source_description *source_description(enum source_kind kind)
+/* Appends a row that loads a kind's keys into its section of the struct loaded_kind at `loaded_offset`. */
+static void add_row(struct key *table, struct key row, size_t loaded_offset, size_t index)
 {
-    REQUIRE((size_t)kind < COUNT_OF(DESCRIPTIONS));
-    return DESCRIPTIONS[kind];
+    while (table->name != NULL)
+        table++;
+    *table = row;
+    table->offset = loaded_offset + offsetof(struct loaded_kind, sections) + index * sizeof(void *);
+    table->kind = (int)index + 1;
 }
 
-const char *source_kind_name(enum source_kind kind)
+static struct key row_for(const char *name, const struct key *keys, size_t size)
 {
-    return source_description(kind)->name;
+    return (struct key){name, KEY_SECTION, .size = size, .is_pointer = size > 0, .keys = keys};
 }
 
-enum source_reader source_reader(enum source_kind kind)
+static void register_source(const struct source_kind *kind)
 {
-    return source_description(kind)->reader;
+    REQUIRE(source_count < KINDS_MAX);
+    add_row(source_keys, row_for(kind->name, kind->keys, kind->settings_size),
+            offsetof(struct route_settings, source.loaded), source_count);
+    sources[source_count++] = kind;
 }
 
-const char *source_first_stream(const struct source_settings *source)
+static void register_target(const struct target_kind *kind)
 {
-    const struct source_description *description = source_description(source->kind);
-    return description->streams == NULL ? NULL : description->streams(source)->items[0];
-}
-
-size_t first_shared(const struct names *names, const struct names *others)
-{
-    for (size_t i = 0; i < names->count; i++) {
-        for (size_t j = 0; j < others->count; j++) {
-            if (strcmp(names->items[i], others->items[j]) == 0)
-                return i;
-        }
+    REQUIRE(target_count < KINDS_MAX && kind->settings_size >= sizeof(struct target_basics));
+    struct key row = row_for(kind->name, kind->keys, kind->settings_size);
+    add_row(target_keys, row, offsetof(struct route_settings, target.loaded), target_count);
+    if (kind->takes_dead_letters)
+        add_row(dead_letter_keys, row, offsetof(struct route_settings, dead_letter.loaded), target_count);
+    if (kind->enriches) {
+        enriching_kind = kind;
+        keys_set_enrich(kind->keys, kind->settings_size);
     }
-    return names->count;
+    targets[target_count++] = kind;
+}
+
+void connector_register(const struct connector *connector)
+{
+    if (connector->source != NULL)
+        register_source(connector->source);
+    if (connector->target != NULL)
+        register_target(connector->target);
+}
+
+const struct source_kind *inbox_kind(void)
+{
+    size_t index = 0;
+    while (index < source_count && sources[index]->reader != READER_NONE)
+        index++;
+    REQUIRE(index < source_count);
+    return sources[index];
+}
+
+static void bind_target(struct target_settings *target, const struct target_kind *kind, void *settings)
+{
+    target->kind = kind;
+    target->settings = settings;
+    target->timeout_ms = ((const struct target_basics *)settings)->timeout_ms;
+    target->batch_size = kind->batch_size == NULL ? 0 : kind->batch_size(settings);
+}
+
+static void bind_chosen_target(struct target_settings *target)
+{
+    int index = target->loaded.number - 1;
+    if (index >= 0)
+        bind_target(target, targets[index], target->loaded.sections[index]);
+}
+
+void connectors_bind(struct route_settings *route)
+{
+    int index = route->source.loaded.number - 1;
+    route->source.kind = sources[index];
+    route->source.settings = route->source.loaded.sections[index];
+    bind_chosen_target(&route->target);
+    bind_chosen_target(&route->dead_letter);
+    if (route->enrich.settings != NULL)
+        bind_target(&route->enrich, enriching_kind, route->enrich.settings);
 }

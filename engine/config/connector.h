@@ -1,47 +1,100 @@
-/* What each kind of source adds to the configuration. Its file has the keys and the description. */
+/* A connector is everything that Siding knows of one kind of system, such as a broker: the keys of its
+ * section in the file, what its messages bring, and the adapters that read from it and deliver to it. Each
+ * has a folder in engine/connectors and a line in registry.c. The rest of Siding sees it only through these
+ * descriptors.
+ *
+ * Descriptors are constant, so any thread may read them. The functions that check settings run on whichever
+ * thread loads the file. */
 #pragma once
 
 #include "config/completion.h"
+#include "config/footprint.h"
 #include "config/keys.h"
 
-extern const struct key KAFKA_SOURCE_KEYS[];
-extern const struct key RABBITMQ_SOURCE_KEYS[];
-extern const struct key INBOX_KEYS[];
-extern const struct key PUSH_KEYS[];
-extern const struct key PULL_KEYS[];
-extern const struct key FILES_SOURCE_KEYS[];
+/* What brings a source's messages in. */
+enum source_reader {
+    READER_NONE,       /* Applications put them in the table with SQL. */
+    READER_SUBSCRIBER, /* The route's subscriber reads a broker through `adapter`. */
+    READER_SERVER,     /* A thread runs `server`, and senders connect to it. */
+    READER_FEED,       /* A thread fetches them on a schedule, with the `feed` that `complete` has chosen. */
+};
 
-/* Any function may be NULL. Each `node` is the kind's own section. */
-struct source_description {
-    const char *name;
-    enum source_reader reader;
+/* Any function may be NULL. Each `node` is the kind's own section of the file. */
+struct source_kind {
+    const char *name; /* Its key under `source`. The database stores it. */
+
+    /* The keys are loaded into a struct of `settings_size` bytes, which becomes `source.settings`. */
+    const struct key *keys;
+    size_t settings_size;
 
     /* What its messages bring. */
     bool has_key;
     bool is_grouped_by_key; /* unless group_by says otherwise */
     bool has_properties;
     bool has_offsets;
-    bool has_http_headers; /* whose names have any case */
+    bool has_http_headers;   /* whose names have any case */
+    const char *stream_noun; /* What a broker calls each of `source.streams`, such as "topic". */
 
-    /* Even if it fails, `deinit` is due. */
+    /* Checks the keys against each other, and fills in the rest of `route->source`. Even if it fails,
+     * `deinit` is due. */
     bool (*complete)(const struct completion *completion, struct route_settings *route,
                      const struct node *node);
-    /* For two routes of one file that have this kind. */
+    /* Refuses the route if it would get in the way of an earlier one of the same kind in the file. */
     bool (*check_apart)(const struct completion *completion, const struct route_settings *earlier,
                         const struct node *node);
-    /* Frees what `complete` added outside the keys. It may never have been called. */
-    void (*deinit)(struct source_settings *source);
-    const struct names *(*streams)(const struct source_settings *source);
+    /* Frees what `complete` added outside the keys. That may never have been called. */
+    void (*deinit)(void *settings);
+    /* Says where it reads, so that a route can be recognised. */
+    void (*locate)(const void *settings, struct location *location);
+
+    enum source_reader reader;
+    const struct source_adapter *adapter; /* See source/adapter.h. */
+    const struct server_adapter *server;  /* See source/intake.h. */
 };
 
-extern const struct source_description KAFKA_SOURCE_DESCRIPTION;
-extern const struct source_description RABBITMQ_SOURCE_DESCRIPTION;
-extern const struct source_description INBOX_DESCRIPTION;
-extern const struct source_description PUSH_DESCRIPTION;
-extern const struct source_description PULL_DESCRIPTION;
-extern const struct source_description FILES_SOURCE_DESCRIPTION;
+/* Every kind of target starts its settings with this, and has TIMEOUT_KEY or a like row among its keys. */
+struct target_basics {
+    int64_t timeout_ms;
+};
 
-const struct source_description *source_description(enum source_kind kind);
+#define TIMEOUT_MEMBER MEMBER(struct target_basics, timeout_ms)
+#define TIMEOUT_KEY                                                                                          \
+    {                                                                                                        \
+        "timeout", KEY_DURATION, TIMEOUT_MEMBER, .preset = "10s", .min = "1ms", .max = "24h"                 \
+    }
 
-/* The index of the first of `names` that is among `others`, or their count. */
-size_t first_shared(const struct names *names, const struct names *others);
+/* The members that a source_kind has too mean the same here. */
+struct target_kind {
+    const char *name;
+    const struct key *keys;
+    size_t settings_size;
+
+    bool takes_dead_letters; /* It may stand under `dead_letter`. */
+    bool enriches;           /* The section `enrich` has its keys. One kind says so. */
+
+    /* The most messages that one request carries, or 0 without batches. It is asked before `complete`. */
+    int32_t (*batch_size)(const void *settings);
+    bool (*complete)(const struct completion *completion, struct target_settings *target,
+                     const struct node *node);
+    void (*deinit)(void *settings);
+    void (*locate)(const void *settings, struct location *location);
+
+    const struct target_adapter *adapter; /* See target/adapter.h. */
+};
+
+/* Any member may be NULL. */
+struct connector {
+    const struct source_kind *source;
+    const struct target_kind *target;
+    /* Prints the name and the version of its library as a line of `siding --version`. */
+    void (*print_version)(void);
+};
+
+/* Lets files name the kinds of this connector. Call it before any file is loaded and any thread starts. */
+void connector_register(const struct connector *connector);
+
+/* The kind of the routes that SQL fills, which include those that Siding makes for dead letters. */
+const struct source_kind *inbox_kind(void);
+
+/* Once a route has been loaded, gives each of its ends the kind and the settings that the file has chosen. */
+void connectors_bind(struct route_settings *route);

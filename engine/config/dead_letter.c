@@ -1,6 +1,7 @@
 #include "config/dead_letter.h"
 
 #include "base/numbers.h"
+#include "config/connector.h"
 
 enum {
     CONCURRENCY = 64,
@@ -22,7 +23,7 @@ struct route_settings dead_letter_route_of(const struct route_settings *route)
         .identity_name = route->dead_letter_route,
         .stored_name = route->dead_letter_route,
         .owner = route->name,
-        .source.kind = SOURCE_INBOX,
+        .source.kind = inbox_kind(),
         .grouping.spelling = any_grouping,
         .target = route->dead_letter,
         .notify = route->notify,

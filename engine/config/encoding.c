@@ -15,9 +15,6 @@ bool complete_encoding(const struct completion *completion, struct route_setting
     if (route->encoding != NULL && route->split.encoding != NULL)
         return completion_fails(completion, node_nearest(node, "split.encoding"),
                                 "this is the same setting as the route's encoding", "remove it here");
-    if (route->encoding != NULL && route->source.kind == SOURCE_PULL && route->source.pull.sql.url != NULL)
-        return completion_fails(completion, node_nearest(node, "encoding"),
-                                "this has no effect, because rows come as UTF-8", "remove it");
     route->source_encoding = route->encoding != NULL ? route->encoding : route->split.encoding;
     route->message_encoding = route->split.by != NULL ? "UTF-8" : route->source_encoding;
     route->ordering.encoding = route->message_encoding;

@@ -11,6 +11,20 @@ struct texts {
     size_t capacity;
 };
 
+/* One end of a route: the servers, and what it uses there. Its connector fills it in. A digest of it is
+ * stored, so what a kind adds must stay the same in later releases. */
+struct location {
+    struct texts addresses;
+    struct buffer resource;
+};
+
+/* `address` is HOST or HOST:PORT. Spellings that are sure to mean the same are made the same. */
+void location_add_address(struct location *location, const char *address, size_t length, const char *suffix);
+/* A path, a topic or a statement. It may be NULL. */
+void location_add_resource(struct location *location, const char *text);
+/* The hosts, ports and database of a libpq URL that has been checked. */
+void location_add_database_url(struct location *location, const char *url);
+
 struct footprint {
     /* Topics or queues. Any other source has one input: a digest of its path, query, or directory and
      * pattern. That of an inbox is empty. */

@@ -14,8 +14,7 @@ static bool add_selector(const struct completion *completion, struct grouping *g
     else if (strcmp(text, "group") == 0)
         check_fails(completion->error, "is what group_by defines",
                     "name a part of the message, such as json:/id");
-    else if (strncmp(text, "key", strlen("key")) == 0 &&
-             !source_description(completion->route->source.kind)->has_key &&
+    else if (strncmp(text, "key", strlen("key")) == 0 && !completion->route->source.kind->has_key &&
              grouping->missing_key == MISSING_KEY_BLOCK)
         check_fails(completion->error,
                     "is something that this source's messages never have, so all would be blocked",
@@ -30,7 +29,7 @@ bool group_by_compile(const struct completion *completion, struct route_settings
                       const struct node *route_node)
 {
     const struct names *texts = &route->group_by;
-    const struct source_description *source = source_description(route->source.kind);
+    const struct source_kind *source = route->source.kind;
     if (route->order.role_by != NULL) {
         route->grouping.spelling = string_copy("the parent's id");
         return true;

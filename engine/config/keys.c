@@ -1,9 +1,7 @@
 #include "config/keys.h"
 
 #include "config/checks.h"
-#include "config/connector.h"
 #include "config/encoding.h"
-#include "config/target_kinds.h"
 
 #define TOP(member) MEMBER(struct settings, member)
 #define TLS(member) MEMBER(struct tls_settings, member)
@@ -55,31 +53,6 @@ static const struct key FILTER_KEYS[] = {
     {"in", KEY_NAMES, CONDITION(in)},
     {"matches", KEY_TEXT, CONDITION(matches)},
     {"missing", KEY_CHOICE, CONDITION(drops_missing), .preset = "block", .choices = ON_MISSING},
-    {0},
-};
-
-static const struct key SOURCE_KEYS[] = {
-    {"kafka", KEY_SECTION, .keys = KAFKA_SOURCE_KEYS, .kind = SOURCE_KAFKA},
-    {"rabbitmq", KEY_SECTION, .keys = RABBITMQ_SOURCE_KEYS, .kind = SOURCE_RABBITMQ},
-    {"inbox", KEY_SECTION, .keys = INBOX_KEYS, .kind = SOURCE_INBOX},
-    {"http", KEY_SECTION, .keys = PUSH_KEYS, .kind = SOURCE_PUSH},
-    {"pull", KEY_SECTION, .keys = PULL_KEYS, .kind = SOURCE_PULL},
-    {"files", KEY_SECTION, .keys = FILES_SOURCE_KEYS, .kind = SOURCE_FILES},
-    {0},
-};
-
-static const struct key TARGET_KEYS[] = {
-    {"http", KEY_SECTION, ROUTE(target), .keys = HTTP_TARGET_KEYS, .kind = TARGET_HTTP},
-    {"kafka", KEY_SECTION, ROUTE(target), .keys = KAFKA_TARGET_KEYS, .kind = TARGET_KAFKA},
-    {"rabbitmq", KEY_SECTION, ROUTE(target), .keys = RABBITMQ_TARGET_KEYS, .kind = TARGET_RABBITMQ},
-    {"sql", KEY_SECTION, ROUTE(target), .keys = SQL_TARGET_KEYS, .kind = TARGET_SQL},
-    {"files", KEY_SECTION, ROUTE(target), .keys = FILES_TARGET_KEYS, .kind = TARGET_FILES},
-    {0},
-};
-
-static const struct key DEAD_LETTER_KEYS[] = {
-    {"kafka", KEY_SECTION, ROUTE(dead_letter), .keys = KAFKA_TARGET_KEYS, .kind = TARGET_KAFKA},
-    {"rabbitmq", KEY_SECTION, ROUTE(dead_letter), .keys = RABBITMQ_TARGET_KEYS, .kind = TARGET_RABBITMQ},
     {0},
 };
 
@@ -165,11 +138,12 @@ static const struct key RETENTION_KEYS[] = {
     {0},
 };
 
-static const struct key ROUTE_KEYS[] = {
+/* It is constant once the connectors have been registered. */
+static struct key route_keys[] = {
     {"name", KEY_TEXT, ROUTE(name), .check = check_route_name, .example = "orders"},
     {"renamed_from", KEY_TEXT, ROUTE(renamed_from), .check = check_route_name},
     {"separate_from", KEY_NAMES, ROUTE(separate_from), .check = check_route_name},
-    {"source", KEY_KIND, ROUTE(source.kind), .keys = SOURCE_KEYS,
+    {"source", KEY_KIND, ROUTE(source.loaded.number), .keys = source_keys,
      .example = "{kafka: {brokers: \"kafka-1:9092\", topics: [orders]}}"},
     {"encoding", KEY_TEXT, ROUTE(encoding), .check = check_encoding},
     {"split", KEY_SECTION, .keys = SPLIT_KEYS, .shorthand = "by"},
@@ -183,10 +157,10 @@ static const struct key ROUTE_KEYS[] = {
     {"spread", KEY_CHOICE, ROUTE(policy.accepts_spread), .preset = "block", .choices = SPREADS},
     {"order", KEY_KIND, ROUTE(order.kind), .keys = ORDER_KEYS},
     {"dedupe", KEY_SECTION, .keys = DEDUPE_KEYS},
-    {"enrich", KEY_SECTION, ROUTE(enrich), .keys = HTTP_TARGET_KEYS},
-    {"target", KEY_KIND, ROUTE(target.kind), .keys = TARGET_KEYS,
+    {"enrich", KEY_SECTION, ROUTE(enrich.settings), .is_pointer = true},
+    {"target", KEY_KIND, ROUTE(target.loaded.number), .keys = target_keys,
      .example = "{http: {url: \"https://erp.example.com/orders\"}}"},
-    {"dead_letter", KEY_KIND, ROUTE(dead_letter.kind), .keys = DEAD_LETTER_KEYS},
+    {"dead_letter", KEY_KIND, ROUTE(dead_letter.loaded.number), .keys = dead_letter_keys},
     {"concurrency", KEY_COUNT, ROUTE(policy.concurrency), .preset = "64", .min = "1", .max = "10000"},
     {"buffer", KEY_SIZE, ROUTE(policy.buffer_bytes), .preset = "64MiB", .min = "1MiB", .max = "64GiB"},
     {"retry", KEY_SECTION, .keys = RETRY_KEYS},
@@ -201,6 +175,15 @@ static const struct key ROUTE_KEYS[] = {
     {"retention", KEY_SECTION, .keys = RETENTION_KEYS},
     {0},
 };
+
+void keys_set_enrich(const struct key *keys, size_t size)
+{
+    struct key *row = route_keys;
+    while (!strings_equal(row->name, "enrich"))
+        row++;
+    row->keys = keys;
+    row->size = size;
+}
 
 static const struct key DATABASE_KEYS[] = {
     {"url", KEY_TEXT, TOP(database.url), .check = check_database_url, .is_secret = true,
@@ -220,7 +203,7 @@ static const struct key TOP_KEYS[] = {
     {"state_directory", KEY_TEXT, TOP(state_directory), .check = check_directory},
     {"admin", KEY_SECTION, .keys = ADMIN_KEYS},
     {"log", KEY_SECTION, .keys = LOG_KEYS},
-    {"routes", KEY_SECTIONS, ITEMS(struct settings, written_routes, written_route_count), .keys = ROUTE_KEYS,
+    {"routes", KEY_SECTIONS, ITEMS(struct settings, written_routes, written_route_count), .keys = route_keys,
      .example = "[{name: orders, source: ..., target: ...}]"},
     {0},
 };

@@ -52,6 +52,7 @@ struct key {
     bool ignores_case;   /* of the names in a KEY_MAP */
     bool may_be_empty;   /* of a KEY_TEXT */
     bool is_optional;    /* of a KEY_SECTION: left out, it is off and has no defaults */
+    bool is_pointer;     /* of a KEY_SECTION: its member points to a struct of `size` bytes, or is NULL */
     check_fn check;
     check_name_fn check_name;
     const cyaml_strval_t *choices; /* ended by a NULL name */
@@ -74,6 +75,12 @@ extern const struct key ORDER_KEYS[];      /* over struct route_settings */
 extern const struct key DEDUPE_KEYS[];     /* likewise */
 extern const struct key SPLIT_KEYS[];      /* likewise */
 extern const struct key ADMIN_KEYS[];
+
+/* connector_register fills in these: a row for each kind, and the keys of the section `enrich`. */
+extern struct key source_keys[];
+extern struct key target_keys[];
+extern struct key dead_letter_keys[];
+void keys_set_enrich(const struct key *keys, size_t size);
 
 /* The whole file: a KEY_SECTION over struct settings. */
 extern const struct key FILE_KEY;

@@ -1,11 +1,11 @@
 #include "config/routes.h"
 
+#include "base/numbers.h"
 #include "config/checks.h"
 #include "config/connector.h"
 #include "config/dead_letter.h"
 #include "config/encoding.h"
 #include "config/group_by.h"
-#include "config/target_kinds.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,12 +13,8 @@
 enum {
     MINUTES_A_DAY = 24 * 60,
     EVERY_DAY = 0x7f,
-};
-
-static const struct target_completer *const TARGET_COMPLETERS[] = {
-    [TARGET_HTTP] = &HTTP_TARGET_COMPLETER,         [TARGET_KAFKA] = &KAFKA_TARGET_COMPLETER,
-    [TARGET_RABBITMQ] = &RABBITMQ_TARGET_COMPLETER, [TARGET_SQL] = &SQL_TARGET_COMPLETER,
-    [TARGET_FILES] = &FILES_TARGET_COMPLETER,
+    BATCHES_IN_FLIGHT = 4,
+    CONCURRENCY_MAX = 10000,
 };
 
 static void complete_windows(struct route_settings *route)
@@ -67,43 +63,42 @@ static const struct node *source_node(const struct node *route_node)
 static bool complete_source(const struct completion *completion, struct route_settings *route,
                             const struct node *node)
 {
-    const struct source_description *source = source_description(route->source.kind);
+    const struct source_kind *source = route->source.kind;
     route->policy.table_only |= source->reader != READER_SUBSCRIBER || route->split.by != NULL;
     return source->complete == NULL || source->complete(completion, route, source_node(node));
 }
 
 static void source_deinit(struct source_settings *source)
 {
-    if (source_description(source->kind)->deinit != NULL)
-        source_description(source->kind)->deinit(source);
+    if (source->kind != NULL && source->kind->deinit != NULL)
+        source->kind->deinit(source->settings);
+}
+
+/* `node` is the section that has the kind's keys. */
+static bool complete_section(const struct completion *completion, struct target_settings *target,
+                             const struct node *node)
+{
+    return target->kind == NULL || target->kind->complete == NULL ||
+           target->kind->complete(completion, target, node);
 }
 
 static bool complete_target(const struct completion *completion, struct target_settings *target,
                             const struct node *node)
 {
-    return target->kind == TARGET_NONE ||
-           TARGET_COMPLETERS[target->kind]->complete(completion, target, node->children.items[0]);
+    return node == NULL || complete_section(completion, target, node->children.items[0]);
 }
 
 static void target_deinit(struct target_settings *target)
 {
-    if (target->kind != TARGET_NONE && TARGET_COMPLETERS[target->kind]->deinit != NULL)
-        TARGET_COMPLETERS[target->kind]->deinit(target);
+    if (target->kind != NULL && target->kind->deinit != NULL)
+        target->kind->deinit(target->settings);
 }
 
-static bool complete_enrich(const struct completion *completion, struct route_settings *route,
-                            const struct node *node)
+/* A route that does not set its concurrency gets enough groups in flight to fill several batches. */
+static int32_t default_concurrency(const struct route_settings *route)
 {
-    struct target_settings *enrich = &route->enrich;
-    if (enrich->http.url == NULL)
-        return true;
-    if (enrich->http.batch.size > 0)
-        return completion_fails(completion, node_nearest(node, "batch"),
-                                "each message needs an answer of its own", "remove batch");
-    enrich->kind = TARGET_HTTP;
-    enrich->http.needs_answer = true;
-    route->policy.send_timeout_ms += enrich->timeout_ms;
-    return HTTP_TARGET_COMPLETER.complete(completion, enrich, node);
+    int64_t for_batches = (int64_t)route->target.batch_size * BATCHES_IN_FLIGHT;
+    return (int32_t)min_i64(max_i64(route->policy.concurrency, for_batches), CONCURRENCY_MAX);
 }
 
 static bool complete_filter(const struct completion *completion, struct condition_settings *filter,
@@ -121,19 +116,20 @@ static bool complete_route(const struct completion *completion, struct route_set
                            const struct node *node)
 {
     const struct webhook_settings *webhook = &route->notify.webhook;
+    connectors_bind(route);
     complete_windows(route);
     route->identity_name = route->name;
     route->stored_name = route->name;
-    route->policy.send_timeout_ms = route->target.timeout_ms;
+    route->policy.send_timeout_ms = route->enrich.timeout_ms + route->target.timeout_ms;
     const struct node *retry = node_child(node, "retry");
     if (retry == NULL || node_child(retry, "doubt_wait") == NULL)
         route->policy.retry.doubt_wait_ms = DOUBT_WAIT_TIMEOUTS * route->target.timeout_ms;
     if (node_child(node, "concurrency") == NULL)
-        route->policy.concurrency = http_default_concurrency(&route->target.http, route->policy.concurrency);
+        route->policy.concurrency = default_concurrency(route);
     route->selectors_lock = NEW(pthread_mutex_t);
     pthread_mutex_init(route->selectors_lock, NULL);
     return complete_encoding(completion, route, node) && complete_split(completion, route, node) &&
-           complete_enrich(completion, route, node_nearest(node, "enrich")) &&
+           complete_section(completion, &route->enrich, node_nearest(node, "enrich")) &&
            complete_source(completion, route, node) && order_complete(completion, route, node) &&
            group_by_compile(completion, route, node) &&
            complete_target(completion, &route->target, node_child(node, "target")) &&
@@ -154,7 +150,7 @@ static bool check_routes_apart(const struct route_settings *route, const struct 
         check_fails(error, "is the name of an earlier route", "give each route a name of its own");
         return node_blame_value(node_nearest(node, "name"), false, error);
     }
-    const struct source_description *source = source_description(route->source.kind);
+    const struct source_kind *source = route->source.kind;
     return route->source.kind != earlier->source.kind || source->check_apart == NULL ||
            source->check_apart(&(struct completion){.route = route, .error = error}, earlier,
                                source_node(node));
@@ -185,7 +181,7 @@ static void warn_of_risks(const struct completion *completion, const struct node
 {
     const struct route_settings *route = completion->route;
     const struct policy *policy = &route->policy;
-    if (policy->retry.skips_exhausted && route->dead_letter.kind == TARGET_NONE)
+    if (policy->retry.skips_exhausted && route->dead_letter.kind == NULL)
         completion_warn(completion, node_nearest(node, "retry.on_exhausted"),
                         "a message that fails for good is skipped, and with no dead_letter it is gone once "
                         "retention.payloads has passed");
@@ -199,7 +195,7 @@ static void list_routes(struct settings *settings)
     settings->routes = memory_zeroed(2 * settings->written_route_count, sizeof *settings->routes);
     for (size_t i = 0; i < settings->written_route_count; i++) {
         struct route_settings *route = &settings->written_routes[i];
-        if (route->dead_letter.kind != TARGET_NONE)
+        if (route->dead_letter.kind != NULL)
             route->dead_letter_route = dead_letter_route_name(route->name);
         settings->routes[settings->route_count++] = *route;
         if (route->dead_letter_route != NULL)

@@ -85,6 +85,7 @@ static void make_field(struct schema *schema, const struct key *key, cyaml_schem
     case KEY_SECTION:
     case KEY_KIND:
         field->value = mapping_value(schema, key);
+        field->value.flags = key->is_pointer ? CYAML_FLAG_POINTER : CYAML_FLAG_DEFAULT;
         break;
     case KEY_SECTIONS: {
         cyaml_schema_value_t *entry = allocate(schema, 1, sizeof *entry);

@@ -95,6 +95,11 @@ struct route_settings *settings_find_route(const struct settings *settings, cons
     return NULL;
 }
 
+char *default_consumer_group(const char *route_name)
+{
+    return string_format("siding-%s", route_name);
+}
+
 /* Takes the text, and frees it with the settings. */
 static char *keep(struct settings *settings, char *text)
 {
@@ -106,8 +111,8 @@ void settings_adopt(struct settings *settings, struct route_settings *route, str
 {
     if (!strings_equal(route->identity_name, stored.identity_name))
         route->identity_name = keep(settings, string_copy(stored.identity_name));
-    if (!strings_equal(route->source.kafka.consumer_group, stored.consumer_group))
-        route->source.kafka.consumer_group = keep(settings, string_copy(stored.consumer_group));
+    if (!strings_equal(route->source.consumer_group, stored.consumer_group))
+        route->source.consumer_group = keep(settings, string_copy(stored.consumer_group));
     if (strings_equal(route->stored_name, stored.name))
         return;
     route->stored_name = keep(settings, string_copy(stored.name));

@@ -6,100 +6,51 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "config/admin.h"
+#include "config/common.h"
 #include "config/order.h"
 #include "config/split.h"
-#include "connectors/http/target/settings.h"
-#include "connectors/kafka/target/settings.h"
-#include "connectors/pull/settings.h"
-#include "connectors/rabbitmq/target/settings.h"
-#include "connectors/sql/settings.h"
 #include "core/policy.h"
 #include "message/grouping.h"
 
 #include <pthread.h>
 
-struct kafka_source_settings {
-    char *brokers;
-    struct names topics;
-    char *consumer_group;
-    int64_t growth_window_ms; /* for which producers may go on moving keys to an added partition */
-    bool has_default_group;   /* the file names none */
-    struct name_values properties;
-    struct names broker_list; /* as written; `brokers` joins them with commas */
+enum {
+    KINDS_MAX = 12 /* of sources, and of targets */
+};
+
+/* Where libcyaml leaves the kind that the file has chosen. Only engine/config reads it. */
+struct loaded_kind {
+    int number;                /* from 1; 0 if the file has none */
+    void *sections[KINDS_MAX]; /* one for each kind, of which at most one is set */
+};
+
+struct source_settings {
+    struct loaded_kind loaded;
+    const struct source_kind *kind; /* See config/connector.h. */
+    void *settings;                 /* Only the kind's connector knows their type. */
+
+    /* What the rest of Siding must know of those. Each is zero where it does not apply. */
+    const struct names *streams;              /* the topics or queues */
+    const char *consumer_group;               /* under which the broker keeps the route's place */
+    bool has_default_group;                   /* the file names none */
+    const struct listener_settings *listener; /* at which senders connect */
+    const struct feed_kind *feed;             /* See source/feed.h. */
+    int64_t request_timeout_ms;               /* for each question that a feed asks */
+    bool parks_no_refused_batch;              /* it fails at a batch that cannot be split */
 };
 
 /* Release with free(). */
-char *kafka_default_consumer_group(const char *route_name);
-
-struct rabbitmq_source_settings {
-    char *url; /* may hold a password */
-    struct names queues;
-    int32_t prefetch; /* per queue */
-    int64_t heartbeat_ms;
-    int64_t ack_within_ms; /* a message that has waited this long is parked, so that it can be acknowledged */
-    int64_t recovery_wait_ms; /* for a queue that may have crashed to have a leader again */
-    bool accepts_dropped_messages;
-    bool accepts_mixed_priorities;
-    struct tls_settings tls;
-};
-
-enum source_kind {
-    SOURCE_KAFKA,
-    SOURCE_RABBITMQ,
-    SOURCE_INBOX,
-    SOURCE_PUSH,
-    SOURCE_PULL,
-    SOURCE_FILES,
-};
-
-/* What brings a source's messages in. */
-enum source_reader {
-    READER_NONE,       /* SQL puts them in the table */
-    READER_SUBSCRIBER, /* with an adapter of engine/source */
-    READER_SERVER,     /* of batch/intake, as is the next */
-    READER_FEED,
-};
-
-/* Its key. */
-const char *source_kind_name(enum source_kind kind);
-enum source_reader source_reader(enum source_kind kind);
-
-struct source_settings {
-    enum source_kind kind;
-    struct kafka_source_settings kafka;
-    struct rabbitmq_source_settings rabbitmq;
-    struct push_settings push;
-    struct pull_settings pull;
-    struct files_source_settings files;
-};
-
-/* A topic or a queue, or NULL. */
-const char *source_first_stream(const struct source_settings *source);
-
-enum target_kind {
-    TARGET_NONE,
-    TARGET_HTTP,
-    TARGET_KAFKA,
-    TARGET_RABBITMQ,
-    TARGET_SQL,
-    TARGET_FILES,
-};
-
-struct files_target_settings {
-    char *directory;
-    char *name;
-    bool waits; /* for a file of that name to go, instead of replacing it */
-    struct text_template name_template;
-};
+char *default_consumer_group(const char *route_name);
 
 struct target_settings {
-    enum target_kind kind;
+    struct loaded_kind loaded;
+    const struct target_kind *kind; /* See config/connector.h. It is NULL if the route has no such target. */
+    void *settings;                 /* Only the kind's connector knows their type. */
+
+    /* What the rest of Siding must know of those. */
     int64_t timeout_ms;
-    struct http_target_settings http;
-    struct kafka_target_settings kafka;
-    struct rabbitmq_target_settings rabbitmq;
-    struct sql_target_settings sql;
-    struct files_target_settings files;
+    int32_t batch_size;            /* 0 without batches */
+    const char *response_encoding; /* NULL: as each answer says */
 };
 
 /* Wall-clock minutes since midnight. If `to` is not after `from`, the window ends on the next day. */
@@ -171,8 +122,8 @@ struct route_settings {
     const char *source_encoding;     /* the setting for what the source gives, or NULL */
     const char *message_encoding;    /* the same, but UTF-8 where the messages are the records of a split */
     struct split_settings split;
-    bool waits_for_refused;        /* on_refused_batch: wait */
-    struct target_settings enrich; /* TARGET_HTTP, or none */
+    bool waits_for_refused; /* on_refused_batch: wait */
+    struct target_settings enrich;
     struct target_settings target;
     struct target_settings dead_letter;
     char *dead_letter_route; /* the name of the route that is made from it, or NULL */
@@ -238,7 +189,7 @@ struct route_settings *settings_find_route(const struct settings *settings, cons
 struct stored_identity {
     const char *name;
     const char *identity_name;
-    const char *consumer_group; /* NULL unless the source is Kafka */
+    const char *consumer_group; /* NULL unless the source has one */
 };
 
 /* Copies it into `route`, which is one of `settings->routes` and no dead-letter route. Nothing may be using

@@ -2,6 +2,7 @@
 #include "config/building.h"
 
 #include "config/checks.h"
+#include "config/connector.h"
 #include "config/document.h"
 #include "config/substitute.h"
 
@@ -24,7 +25,7 @@ static void list_invalid_routes(struct settings *settings, struct invalid_routes
         settings->routes[settings->route_count++] =
             (struct route_settings){.name = invalid.items[i].name,
                                     .fault = &invalid.items[i].error,
-                                    .source.kind = SOURCE_INBOX,
+                                    .source.kind = inbox_kind(),
                                     .notify = invalid.items[i].salvage->routes[0].notify};
 }
 

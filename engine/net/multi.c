@@ -130,3 +130,14 @@ void header_line_append(struct buffer *lines, const char *name, const char *valu
         buffer_append_format(lines, "%s: %s", name, value);
     buffer_append_byte(lines, 0);
 }
+
+void http_client_init(void)
+{
+    CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
+    REQUIRE(code == CURLE_OK);
+}
+
+void http_client_deinit(void)
+{
+    curl_global_cleanup();
+}

@@ -8,6 +8,10 @@
 
 struct multi;
 
+/* Once for the process, before any thread starts, and after all have ended. */
+void http_client_init(void);
+void http_client_deinit(void);
+
 /* Fires on the loop, once the transfer has been removed. */
 typedef void transfer_done_fn(CURL *transfer, CURLcode code);
 

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/thread.h"
+#include "config/connector.h"
 #include "route/subscriber.h"
 #include "route/worker.h"
 
@@ -111,7 +112,7 @@ static void *run(void *context)
     struct worker *worker = &thread->worker;
     struct event_base *base = loop_new();
     worker_init(worker, base, thread->settings, thread->route, thread->route_id, NULL, thread->sentry);
-    if (source_reader(thread->route->source.kind) == READER_SUBSCRIBER) {
+    if (thread->route->source.kind->reader == READER_SUBSCRIBER) {
         thread->subscriber =
             subscriber_new(base, &thread->settings->database, thread->route, thread->route_id, &worker->gate,
                            drain_job_drain(worker->job), &worker->log);

@@ -1,6 +1,7 @@
 #include "route/sender.h"
 
 #include "base/system.h"
+#include "stages/enrich.h"
 
 #include <inttypes.h>
 
@@ -76,9 +77,9 @@ void sender_init(struct sender *sender, struct event_base *base, const struct ro
                  struct dispatcher dispatcher, const struct log *log)
 {
     *sender = (struct sender){.dispatcher = dispatcher, .log = log, .meter = meter_of(route->name)};
-    sender->target = target_new(base, route, log, on_outcome, sender);
-    if (route->target.kind == TARGET_HTTP && route->target.http.batch.size > 0)
-        gate_set_batch_size(dispatcher.gate, route->target.http.batch.size);
+    sender->target = enriched_target_new(base, route, log, on_outcome, sender);
+    if (route->target.batch_size > 0)
+        gate_set_batch_size(dispatcher.gate, route->target.batch_size);
 }
 
 void sender_deinit(struct sender *sender)

@@ -1,17 +1,24 @@
 /* A source as its adapter sees it, from the source's own thread. */
 #pragma once
 
+#include "config/connector.h"
 #include "source/source.h"
+
+/* Borrows a draft, which has no group or identity. Returning false ends the scan. */
+typedef bool scan_fn(void *context, const struct message *draft, struct error *error);
 
 struct source_adapter {
     /* The thread's whole life: returns once source_receive has said to stop. */
     void (*run)(struct source *source, const struct route_settings *route, const struct log *log);
     bool (*check)(const struct route_settings *route, struct error *warning, struct error *error);
     struct stream_traits (*traits)(const struct route_settings *route);
-};
 
-extern const struct source_adapter KAFKA_SOURCE;
-extern const struct source_adapter RABBITMQ_SOURCE;
+    /* For `siding import`; both are NULL for a broker that keeps no log. The first judges a topic's name. The
+     * second reads a topic to its present end, on the caller's thread, and leaves no trace at the broker. */
+    check_fn check_topic;
+    bool (*scan)(const struct route_settings *route, const char *topic, scan_fn *take, void *context,
+                 struct error *error);
+};
 
 struct instructions {
     ARRAY_OF(struct stream_command) commands; /* the adapter frees each one's acks */

@@ -17,22 +17,14 @@ enum {
     LOG_EVERY_MS = 10000,
 };
 
-static const struct feed_kind *kind_of(const struct route_settings *route)
-{
-    if (route->source.kind == SOURCE_PULL)
-        return route->source.pull.url != NULL ? &PAGES_FEED : &ROWS_FEED;
-    REQUIRE(route->source.kind == SOURCE_FILES);
-    return &FILES_FEED;
-}
-
 bool feed_can_be_checked(const struct route_settings *route)
 {
-    return source_reader(route->source.kind) == READER_FEED && kind_of(route)->check != NULL;
+    return route->source.feed != NULL && route->source.feed->check != NULL;
 }
 
 bool feed_check(const struct route_settings *route, struct error *warning, struct error *error)
 {
-    return kind_of(route)->check(route, warning, error);
+    return route->source.feed->check(route, warning, error);
 }
 
 void feed_init(struct feed *feed, struct event_base *base, const struct settings *settings,
@@ -53,7 +45,8 @@ void feed_deinit(struct feed *feed)
     admission_deinit(&feed->admission);
     intake_store_free(feed->store);
     feed_place_deinit(&feed->place);
-    known_files_free(feed->known_files);
+    if (feed->memory != NULL)
+        feed->route.settings->source.feed->free_memory(feed->memory);
 }
 
 bool feed_wait(struct feed *feed, int64_t until_ms, struct error *error)
@@ -130,11 +123,11 @@ void feed_show_progress(struct feed *feed, const char *format, ...)
 static bool take_turn(struct feed *feed, const char *schedule, struct error *error)
 {
     const struct route_settings *route = feed->route.settings;
-    bool is_pull = kind_of(route)->rest_ms == NULL;
+    bool is_pull = route->source.feed->rest_ms == NULL;
     feed->unit_count = feed->message_count = feed->set_aside_count = feed->retry_after_ms = 0;
     feed->is_hopeless = feed->is_unsettled = feed->has_refused = false;
     feed->next_progress_ms = system_now_ms() + (feed->shows_progress ? SHOW_EVERY_MS : LOG_EVERY_MS);
-    bool ok = kind_of(route)->take_turn(feed, error);
+    bool ok = route->source.feed->take_turn(feed, error);
     if (feed->shows_progress)
         (void)fputs("\r\033[K", stderr);
 
@@ -153,20 +146,6 @@ static bool take_turn(struct feed *feed, const char *schedule, struct error *err
     if (ok && is_pull && !feed->is_once && feed->message_count > 0)
         log_info(&feed->log, "pulled", "%" PRId64 " messages", feed->message_count);
     return ok;
-}
-
-/* As siding._feed_is_due reads it. Release with free(). */
-static char *schedule_of(const struct pull_settings *pull)
-{
-    if (pull->cron == NULL)
-        return pull->every_ms == 0 ? string_copy("{}")
-                                   : string_format("{\"every_ms\":%" PRId64 "}", pull->every_ms);
-    const uint64_t *fields = pull->schedule.fields;
-    return string_format("{\"cron\":{\"minutes\":%" PRIu64 ",\"hours\":%" PRIu64 ",\"days\":%" PRIu64
-                         ",\"months\":%" PRIu64 ",\"weekdays\":%" PRIu64
-                         ",\"either_day\":\"%d\",\"timezone\":\"%s\"}}",
-                         fields[CRON_MINUTES], fields[CRON_HOURS], fields[CRON_DAYS], fields[CRON_MONTHS],
-                         fields[CRON_WEEKDAYS], pull->schedule.either_day, pull->timezone);
 }
 
 static void rest(const struct feed *feed, int64_t span_ms)
@@ -199,8 +178,8 @@ static const char *outlook_of(const struct feed *feed)
 void feed_run_on_schedule(struct feed *feed)
 {
     const struct route_settings *route = feed->route.settings;
-    bool is_pull = kind_of(route)->rest_ms == NULL;
-    char *schedule = is_pull ? schedule_of(&route->source.pull) : NULL;
+    bool is_pull = route->source.feed->rest_ms == NULL;
+    char *schedule = is_pull ? route->source.feed->schedule(route) : NULL;
     struct health health = HEALTH_WITHOUT_FAULT;
     for (struct log_limit limit = {0}; !*feed->stop_asked;) {
         struct error error;
@@ -208,7 +187,7 @@ void feed_run_on_schedule(struct feed *feed)
                   (feed->place.status != FEED_OURS || take_turn(feed, schedule, &error));
         if (!ok && !*feed->stop_asked && log_limit_allows(&limit, system_now_ms()))
             log_warning(&feed->log, "source_failed", "%s%s", error.message, outlook_of(feed));
-        int64_t span_ms = is_pull ? LOOK_EVERY_MS : kind_of(route)->rest_ms(route);
+        int64_t span_ms = is_pull ? LOOK_EVERY_MS : route->source.feed->rest_ms(route);
         rest(feed, !ok || feed->place.status == FEED_BUSY || feed->is_unsettled
                        ? min_i64(span_ms, LOOK_EVERY_MS)
                        : span_ms);

@@ -17,7 +17,7 @@ struct feed {
     struct admission admission;
     struct intake_store *store;
     struct feed_place place;
-    struct known_files *known_files;
+    void *memory; /* what the kind keeps from one turn to the next */
     /* A correction that does not go on from what was taken, so that it is not read at each look. */
     struct stat misfit_status;
     struct error misfit;
@@ -69,9 +69,7 @@ struct feed_kind {
     bool (*check)(const struct route_settings *route, struct error *warning, struct error *error);
     /* The rest between two turns. NULL for a pull, whose turns the database schedules and resumes. */
     int64_t (*rest_ms)(const struct route_settings *route);
+    /* For a pull: its schedule, as siding._feed_is_due reads it. Release with free(). */
+    char *(*schedule)(const struct route_settings *route);
+    void (*free_memory)(void *memory);
 };
-
-extern const struct feed_kind PAGES_FEED;
-extern const struct feed_kind ROWS_FEED;
-extern const struct feed_kind FILES_FEED;
-void known_files_free(struct known_files *known);

@@ -2,7 +2,7 @@
 
 #include "base/bell.h"
 #include "base/thread.h"
-#include "connectors/http/source/push.h"
+#include "config/connector.h"
 #include "meter/meter.h"
 #include "source/feed.h"
 
@@ -23,15 +23,14 @@ struct intake {
 
 bool intake_is_needed(const struct route_settings *route)
 {
-    return source_reader(route->source.kind) == READER_SERVER ||
-           source_reader(route->source.kind) == READER_FEED;
+    return route->source.kind->reader == READER_SERVER || route->source.kind->reader == READER_FEED;
 }
 
 bool intake_is_shared(const struct route_settings *route, const struct route_settings *other)
 {
-    return route == other ||
-           (route->source.kind == SOURCE_PUSH && other->source.kind == SOURCE_PUSH &&
-            strcmp(route->source.push.listener.listen, other->source.push.listener.listen) == 0);
+    const struct listener_settings *own = route->source.listener;
+    const struct listener_settings *others = other->source.listener;
+    return route == other || (own != NULL && others != NULL && strcmp(own->listen, others->listen) == 0);
 }
 
 static void on_stop(evutil_socket_t bell, short what, void *context)
@@ -47,8 +46,9 @@ static void *run(void *context)
     bool stop_asked = false;
     struct event *stop = event_new(base, intake->stop_bell, EV_READ, on_stop, &stop_asked);
     event_add(stop, NULL);
-    if (intake->routes[0].settings->source.kind == SOURCE_PUSH) {
-        push_serve(base, intake->settings, intake->routes, intake->count, &stop_asked, &intake->is_ready);
+    const struct server_adapter *server = intake->routes[0].settings->source.kind->server;
+    if (server != NULL) {
+        server->serve(base, intake->settings, intake->routes, intake->count, &stop_asked, &intake->is_ready);
     } else {
         struct feed feed;
         feed_init(&feed, base, intake->settings, intake->routes[0], &stop_asked);

@@ -3,12 +3,23 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/loop.h"
 #include "config/settings.h"
+
+#include <stdatomic.h>
 
 struct intake_route {
     const struct route_settings *settings;
     int32_t id;     /* 0 for a stopped route that shares a port. Its senders get 503, and so try again */
     int drain_bell; /* rung after each commit; -1 for none */
+};
+
+/* A kind of source to which senders connect. */
+struct server_adapter {
+    /* Serves the routes of one address, on the intake's thread, until an event of `base` sets `stop_asked`.
+     */
+    void (*serve)(struct event_base *base, const struct settings *settings, const struct intake_route *routes,
+                  size_t count, const bool *stop_asked, atomic_bool *is_listening);
 };
 
 struct intake;

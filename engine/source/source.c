@@ -44,28 +44,20 @@ struct source {
         (right) = swapped;                                                                                   \
     } while (0)
 
-static const struct source_adapter *adapter_of(const struct route_settings *route)
-{
-    static const struct source_adapter *const adapters[] = {
-        [SOURCE_KAFKA] = &KAFKA_SOURCE, [SOURCE_RABBITMQ] = &RABBITMQ_SOURCE};
-    REQUIRE((size_t)route->source.kind < COUNT_OF(adapters) && adapters[route->source.kind] != NULL);
-    return adapters[route->source.kind];
-}
-
 struct stream_traits source_traits(const struct route_settings *route)
 {
-    return adapter_of(route)->traits(route);
+    return route->source.kind->adapter->traits(route);
 }
 
 bool source_check(const struct route_settings *route, struct error *warning, struct error *error)
 {
-    return adapter_of(route)->check(route, warning, error);
+    return route->source.kind->adapter->check(route, warning, error);
 }
 
 static void *run_adapter(void *context)
 {
     struct source *source = context;
-    adapter_of(source->route)->run(source, source->route, source->log);
+    source->route->source.kind->adapter->run(source, source->route, source->log);
     return NULL;
 }
 

@@ -247,11 +247,9 @@ static struct message *split_up(struct admission *admission, const struct messag
         whole = message_new(&gathering.whole);
     } else {
         const struct route_settings *route = admission->route;
-        /* A pull that meets such a page fails there, and parks nothing. */
-        bool is_page = route->source.kind == SOURCE_PULL && route->source.pull.url != NULL;
         buffer_append_format(
             reason, "the body cannot be split: %s%s", error.message,
-            route->waits_for_refused && !is_page
+            route->waits_for_refused && !route->source.parks_no_refused_batch
                 ? "; later batches wait until this one is fixed or skipped, and its group released"
                 : "");
     }

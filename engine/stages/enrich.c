@@ -1,5 +1,5 @@
-/* `enrich`: each try is two requests. The first goes to a service, and its answer is the body of the second.
- */
+#include "stages/enrich.h"
+
 #include "base/list.h"
 #include "base/numbers.h"
 #include "base/system.h"
@@ -56,7 +56,7 @@ static void on_enriched(void *context, const struct send *send, const struct out
     struct buffer headers = {0};
     if (outcome->response.size > 0) {
         headers_append_for_new_body(&headers, draft.headers, outcome->content_type);
-        const char *setting = enriching->service_route.target.http.response_encoding;
+        const char *setting = enriching->service_route.target.response_encoding;
         struct encoding label = encoding_label(buffer_bytes(&headers), setting);
         encoding_note(&headers, encoding_of(outcome->response, label.name).name);
         draft.headers = buffer_bytes(&headers);
@@ -80,7 +80,6 @@ static struct route_settings route_to(const struct route_settings *route,
 {
     struct route_settings copy = *route;
     copy.target = *target;
-    copy.enrich.kind = TARGET_NONE;
     copy.policy.send_timeout_ms = target->timeout_ms;
     return copy;
 }
@@ -117,4 +116,11 @@ static void enriching_free(struct target *target)
     free(enriching);
 }
 
-const struct target_adapter ENRICHING_TARGET = {enriching_new, enriching_send, enriching_free, NULL, NULL};
+struct target *enriched_target_new(struct event_base *base, const struct route_settings *route,
+                                   const struct log *log, target_done_fn *done, void *context)
+{
+    static const struct target_adapter adapter = {
+        .create = enriching_new, .send = enriching_send, .free = enriching_free};
+    return route->enrich.kind == NULL ? target_new(base, route, log, done, context)
+                                      : target_new_with(&adapter, base, route, log, done, context);
+}

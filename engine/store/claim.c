@@ -1,6 +1,8 @@
 /* A route against the stored one of its name. claim_inputs.c compares it with all the others. */
 #include "store/claim.h"
 
+#include "config/connector.h"
+
 static bool is_live(const struct known_route *route)
 {
     return route != NULL && !route->is_dropped;
@@ -22,12 +24,11 @@ void claim_init(struct claim *claim, const struct route_settings *route, const s
     const struct known_route *stored = find_stored(route, known);
     *claim = (struct claim){.route = route, .stored = stored, .identity_name = route->name};
     footprint_init(&claim->footprint, route);
-    if (route->source.kind == SOURCE_KAFKA)
-        claim->consumer_group = route->source.kafka.consumer_group;
+    claim->consumer_group = route->source.consumer_group;
     if (stored == NULL || (stored->identity_name == NULL && !claim_renames(claim)))
         return;
     claim->identity_name = stored->identity_name != NULL ? stored->identity_name : stored->name;
-    if (route->source.kafka.has_default_group && stored->consumer_group != NULL)
+    if (route->source.has_default_group && stored->consumer_group != NULL)
         claim->consumer_group = stored->consumer_group;
 }
 
@@ -109,8 +110,8 @@ struct likeness {
 static struct likeness compare(const struct claim *claim)
 {
     const struct known_route *stored = claim->stored;
-    struct likeness likeness = {
-        .has_same_kind = strings_equal(stored->source, source_kind_name(claim->route->source.kind))};
+    struct likeness likeness = {.has_same_kind =
+                                    strings_equal(stored->source, claim->route->source.kind->name)};
     for (size_t i = 0; i < stored->inputs.count; i++) {
         likeness.is_target_known |= stored->inputs.items[i].target != NULL;
         likeness.has_same_target |= strings_equal(stored->inputs.items[i].target, claim->footprint.target);
@@ -131,7 +132,7 @@ static bool check_against_first_release(const struct claim *claim, struct likene
                                         struct error *error)
 {
     const struct known_route *stored = claim->stored;
-    if (!stored->has_groups || claim->route->source.kind == SOURCE_INBOX ||
+    if (!stored->has_groups || claim->route->source.kind->reader == READER_NONE ||
         (likeness.has_same_kind && stored->inputs.count == 0))
         return true;
     error_set(error, "the database has a route \"%s\" whose parked groups came from another source",

@@ -1,4 +1,5 @@
 /* A route against the other stored ones, to notice that it is one of them under a new name. */
+#include "config/connector.h"
 #include "store/claim.h"
 
 /* A stored route with the same kind of source as the claimed one. */
@@ -28,7 +29,7 @@ static void rival_init(struct rival *rival, const struct known_route *stored,
 
 static bool has_kind_of(const struct claim *claim, const struct known_route *stored)
 {
-    return strings_equal(stored->source, source_kind_name(claim->route->source.kind));
+    return strings_equal(stored->source, claim->route->source.kind->name);
 }
 
 /* Whether the file has the rival, and lets it go on reading the input. */
@@ -54,7 +55,7 @@ static bool is_new_input(const struct claim *claim, const char *name)
 
 static bool has_broker(const struct claim *claim)
 {
-    return source_reader(claim->route->source.kind) == READER_SUBSCRIBER;
+    return claim->route->source.kind->reader == READER_SUBSCRIBER;
 }
 
 /* Starts an error that says what the two routes have in common. `input` may be NULL. */
@@ -64,7 +65,7 @@ static void tell_overlap(const struct claim *claim, const struct rival *rival,
     const char *other = rival->stored->name;
     if (input != NULL && has_broker(claim))
         error_set(error, "the database has a route \"%s\" that also reads %s \"%s\"%s", other,
-                  claim->route->source.kind == SOURCE_KAFKA ? "topic" : "queue", input->name, consequence);
+                  claim->route->source.kind->stream_noun, input->name, consequence);
     else
         error_set(error, "the database has a route \"%s\" with a similar %s source%s", other,
                   rival->stored->source, consequence);
@@ -120,7 +121,7 @@ static bool check_takeover(struct claim *claim, const struct rival *rival, const
  * wanted. */
 static bool has_chosen_group(const struct claim *claim)
 {
-    char *usual = kafka_default_consumer_group(claim->route->name);
+    char *usual = default_consumer_group(claim->route->name);
     bool is_chosen = claim->consumer_group != NULL && !strings_equal(claim->consumer_group, usual);
     free(usual);
     return is_chosen;
@@ -155,7 +156,7 @@ static bool check_input(struct claim *claim, const struct rival *rival, const st
     /* An unknown address counts as the same one, unless the file says otherwise. Each inbox is a place of its
      * own. */
     bool is_same_place = input->target == NULL ? claim_is_new(claim) && !is_separate && !keeps(rival, input)
-                                               : claim->route->source.kind != SOURCE_INBOX &&
+                                               : claim->route->source.kind->reader != READER_NONE &&
                                                      texts_have(&claim->footprint.addresses, input->address);
     if (is_same_place && has_broker(claim) && strings_equal(claim->consumer_group, input->consumer_group))
         return check_takeover(claim, rival, input, error);

@@ -196,11 +196,11 @@ static bool call_with_messages(struct intake_store *store, const char *function,
     return call(store, function, row_count, row, error);
 }
 
-bool intake_store_push(struct intake_store *store, const struct push_key *keys, enum push_result *results,
-                       struct error *error)
+bool intake_store_push(struct intake_store *store, int64_t remember_ms, const struct push_key *keys,
+                       enum push_result *results, struct error *error)
 {
     struct params *params = begin_call(store);
-    put_int8(params_scalar(params), store->route->source.push.remember_ms);
+    put_int8(params_scalar(params), remember_ms);
     struct param *given = params_array(params, WIRE_BYTEA);
     struct param *bodies = params_array(params, WIRE_BYTEA);
     struct param *unwanted = params_array(params, WIRE_INT8);
@@ -340,12 +340,12 @@ void intake_store_release_refusing(struct intake_store *store, const char *troub
     buffer_deinit(&waits);
 }
 
-bool intake_store_basis(struct intake_store *store, const char *offered, struct watermark_basis *basis,
-                        struct error *error)
+bool intake_store_basis(struct intake_store *store, const char *offered, bool rechecks,
+                        struct watermark_basis *basis, struct error *error)
 {
     struct params *params = begin_feed_call(store);
     put_json(params_scalar(params), offered);
-    put_bool(params_scalar(params), store->route->source.pull.sql.recheck_rows > 0);
+    put_bool(params_scalar(params), rechecks);
     struct row row;
     if (!call(store, "_feed_basis", 0, &row, error))
         return false;
@@ -364,9 +364,10 @@ void pulled_ranges_deinit(pulled_ranges *ranges)
     free(ranges->items);
 }
 
-bool intake_store_ranges(struct intake_store *store, pulled_ranges *ranges, struct error *error)
+bool intake_store_ranges(struct intake_store *store, int32_t recheck_rows, pulled_ranges *ranges,
+                         struct error *error)
 {
-    put_int8(params_scalar(begin_call(store)), store->route->source.pull.sql.recheck_rows);
+    put_int8(params_scalar(begin_call(store)), recheck_rows);
     struct row row;
     if (!call(store, "_feed_ranges", 0, &row, error))
         return false;
@@ -466,16 +467,15 @@ bool intake_store_awaited_file(struct intake_store *store, struct awaited_file *
 bool intake_store_file(struct intake_store *store, const struct file_facts *facts, struct file_row *file,
                        struct error *error)
 {
-    const struct files_source_settings *settings = &store->route->source.files;
     struct params *params = begin_feed_call(store);
     put_bytes(params_scalar(params), bytes_of_string(facts->name));
     put_bytes(params_scalar(params), digest_bytes(&facts->digest));
     put_int8(params_scalar(params), facts->size);
     put_text(params_scalar(params), facts->inode);
     put_int8(params_scalar(params), facts->modified_ns);
-    put_bool(params_scalar(params), settings->same_by == SAME_FILE_BY_CONTENT);
-    put_bool(params_scalar(params), settings->same_by == SAME_FILE_BY_ARRIVAL);
-    put_bool(params_scalar(params), settings->archive != NULL);
+    put_bool(params_scalar(params), facts->is_same_by_content);
+    put_bool(params_scalar(params), facts->is_same_by_arrival);
+    put_bool(params_scalar(params), facts->has_archive);
     put_int8_if(params_scalar(params), facts->grown_from != 0, facts->grown_from);
     put_int8(params_scalar(params), facts->taken_count);
     put_bool(params_scalar(params), facts->is_stuck);

@@ -37,8 +37,9 @@ struct push_key {
 };
 
 /* Commits what was added, with one key and one result for each. */
-MUST_CHECK bool intake_store_push(struct intake_store *store, const struct push_key *keys,
-                                  enum push_result *results, struct error *error);
+MUST_CHECK bool intake_store_push(struct intake_store *store, int64_t remember_ms,
+                                  const struct push_key *keys, enum push_result *results,
+                                  struct error *error);
 
 /* Pulls and files. One process at a time has the route's feed, and every other's commit fails. */
 
@@ -91,7 +92,7 @@ struct watermark_basis {
 };
 
 /* `offered` is JSON as siding._feed_basis reads it. */
-MUST_CHECK bool intake_store_basis(struct intake_store *store, const char *offered,
+MUST_CHECK bool intake_store_basis(struct intake_store *store, const char *offered, bool rechecks,
                                    struct watermark_basis *basis, struct error *error);
 
 struct pulled_range {
@@ -108,7 +109,8 @@ typedef ARRAY_OF(struct pulled_range) pulled_ranges;
 
 void pulled_ranges_deinit(pulled_ranges *ranges);
 /* Appends those that this pull is to compare. */
-MUST_CHECK bool intake_store_ranges(struct intake_store *store, pulled_ranges *ranges, struct error *error);
+MUST_CHECK bool intake_store_ranges(struct intake_store *store, int32_t recheck_rows, pulled_ranges *ranges,
+                                    struct error *error);
 /* Appends the digests of a range's rows to `taken`, if they are recorded. */
 MUST_CHECK bool intake_store_taken(struct intake_store *store, int64_t range_id, struct buffer *taken,
                                    bool *is_recorded, struct error *error);
@@ -146,6 +148,11 @@ struct file_facts {
     int64_t taken_count; /* how many of its first records that one had */
     bool is_stuck;       /* it grows, and what it has gained cannot be read */
     bool is_followed;    /* it is still being written */
+
+    /* The route's settings that decide what counts as the same file. */
+    bool is_same_by_content;
+    bool is_same_by_arrival;
+    bool has_archive;
 };
 
 struct file_row {

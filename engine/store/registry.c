@@ -1,6 +1,7 @@
 #include "store/registry.h"
 
 #include "base/text.h"
+#include "config/connector.h"
 #include "message/encoding.h"
 #include "store/changes.h"
 
@@ -62,18 +63,17 @@ static bool write_claim(struct session *session, const struct claim *claim, cons
     append_array(&addresses, (const char *const *)footprint->addresses.items, footprint->addresses.count);
     append_array(&givers, claim->givers.items, claim->givers.count);
     const char *old_name = claim->stored != NULL && claim_renames(claim) ? claim->stored->name : NULL;
-    bool ok =
-        session_query(session, ENTER,
-                      ARGUMENTS(route->name, route->grouping.spelling, BOOLEAN(route->policy.scheduled_drain),
-                                (const char *)windows.data, NUMBER(route->notify.after_attempts),
-                                NUMBER(retention->history_ms), NUMBER(retention->payloads_ms),
-                                BOOLEAN(retention->record_deliveries), claim->consumer_group,
-                                BOOLEAN(route->dead_letter_route != NULL), (const char *)ordering.data,
-                                BOOLEAN(route->policy.table_only),
-                                route->owner == NULL ? source_kind_name(route->source.kind) : NULL,
-                                BOOLEAN(route->split.by != NULL), old_name, version, buffer_string(&inputs),
-                                buffer_string(&addresses), footprint->target, buffer_string(&givers)),
-                      &rows, error);
+    bool ok = session_query(
+        session, ENTER,
+        ARGUMENTS(route->name, route->grouping.spelling, BOOLEAN(route->policy.scheduled_drain),
+                  (const char *)windows.data, NUMBER(route->notify.after_attempts),
+                  NUMBER(retention->history_ms), NUMBER(retention->payloads_ms),
+                  BOOLEAN(retention->record_deliveries), claim->consumer_group,
+                  BOOLEAN(route->dead_letter_route != NULL), (const char *)ordering.data,
+                  BOOLEAN(route->policy.table_only), route->owner == NULL ? route->source.kind->name : NULL,
+                  BOOLEAN(route->split.by != NULL), old_name, version, buffer_string(&inputs),
+                  buffer_string(&addresses), footprint->target, buffer_string(&givers)),
+        &rows, error);
     if (ok && rows_cell(&rows, 0, 0) != NULL)
         *route_id = (int32_t)strtol(rows_cell(&rows, 0, 0), NULL, 10);
     rows_deinit(&rows);

@@ -21,10 +21,7 @@ struct target_adapter {
                     struct buffer *reason);
 };
 
-extern const struct target_adapter HTTP_TARGET;
-extern const struct target_adapter KAFKA_TARGET;
-extern const struct target_adapter RABBITMQ_TARGET;
-extern const struct target_adapter SQL_TARGET;
-extern const struct target_adapter FILES_TARGET;
-/* Stands before the route's own. */
-extern const struct target_adapter ENRICHING_TARGET;
+/* target_new, with an adapter other than that of the route's target. */
+struct target *target_new_with(const struct target_adapter *adapter, struct event_base *base,
+                               const struct route_settings *route, const struct log *log,
+                               target_done_fn *done, void *context);

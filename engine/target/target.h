@@ -10,10 +10,6 @@ struct target;
 
 typedef void target_done_fn(void *context, const struct send *send, const struct outcome *outcome);
 
-/* Once for the process, before any thread starts, and after all have ended. */
-void targets_init(void);
-void targets_deinit(void);
-
 /* Connects, and makes sure of what can be known without sending a message. Blocks. May set `warning`, which
  * starts empty. */
 MUST_CHECK bool target_check(const struct route_settings *route, struct error *warning, struct error *error);

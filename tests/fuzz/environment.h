@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/environment.h"
+#include "connectors/registry.h"
 
 #include <errno.h>
 #include <string.h>
@@ -22,3 +23,8 @@ static inline int fake_read_file(const char *path, struct buffer *content)
 }
 
 static const struct environment FAKE_ENVIRONMENT = {"/etc/siding", fake_variable, fake_read_file};
+
+__attribute__((constructor)) static void register_connectors(void)
+{
+    connectors_register_all();
+}

@@ -1,6 +1,7 @@
+/* `source.inbox`: applications call siding.enqueue, so there is nothing to connect to. */
 #include "config/connector.h"
 
-const struct key INBOX_KEYS[] = {{0}};
+static const struct key KEYS[] = {{0}};
 
 static bool complete(const struct completion *completion, struct route_settings *route,
                      const struct node *node)
@@ -16,10 +17,13 @@ static bool complete(const struct completion *completion, struct route_settings 
         "remove them, or add split: \"json:\"");
 }
 
-const struct source_description INBOX_DESCRIPTION = {
+static const struct source_kind SOURCE = {
     .name = "inbox",
+    .keys = KEYS,
     .reader = READER_NONE,
     .has_key = true,
     .is_grouped_by_key = true,
     .complete = complete,
 };
+
+const struct connector INBOX_CONNECTOR = {.source = &SOURCE};

@@ -270,3 +270,14 @@ void warn_of_outdated_scram(const struct completion *completion, const struct na
                         "or PLAIN over TLS",
                         rd_kafka_version_str());
 }
+
+void location_add_brokers(struct location *location, const char *brokers)
+{
+    for (const char *at = brokers; *at != '\0'; at += *at == ',') {
+        size_t length = strcspn(at, ",");
+        const char *scheme_end = memmem(at, length, "://", strlen("://"));
+        const char *address = scheme_end == NULL ? at : scheme_end + strlen("://");
+        at += length;
+        location_add_address(location, address, (size_t)(at - address), "");
+    }
+}

@@ -1,8 +1,17 @@
-/* What checks_kafka.c has for targets, beyond checks.h. */
+/* What the settings of Kafka sources and targets have in common. config/keys.h has the contract of the
+ * checks. */
 #pragma once
 
 #include "config/checks.h"
-#include "config/completion.h"
+#include "config/connector.h"
+
+bool check_brokers(const struct value *value, struct error *error);
+bool check_topic(const struct value *value, struct error *error);
+bool check_consumer_property_name(const char *name, struct error *error);
+bool check_consumer_property(const struct value *value, struct error *error);
+/* For two lists of brokers that check_brokers() has passed. */
+bool kafka_brokers_overlap(const char *left, const char *right);
+void location_add_brokers(struct location *location, const char *brokers);
 
 bool check_producer_property_name(const char *name, struct error *error);
 bool check_producer_property(const struct value *value, struct error *error);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "connectors/http/target/client.h"
 #include "connectors/http/target/judgement.h"
+#include "connectors/pull/settings.h"
 #include "core/retry.h"
 #include "message/headers.h"
 #include "net/multi.h"
@@ -37,7 +38,7 @@ struct fetcher {
 
 struct fetcher *fetcher_new(struct feed *feed)
 {
-    const struct pull_settings *pull = &feed->route.settings->source.pull;
+    const struct pull_settings *pull = pull_of(feed->route.settings);
     struct fetcher *fetcher = NEW(struct fetcher);
     fetcher->feed = feed;
     fetcher->width = pull->pages == PAGES_PARALLEL ? pull->concurrency : 1;

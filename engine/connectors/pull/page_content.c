@@ -320,7 +320,7 @@ bool page_content_read(struct page_content *content, const struct route_settings
     if (page->is_end)
         return true;
     struct reading reading = {route,
-                              &route->source.pull,
+                              pull_of(route),
                               page,
                               {.body = buffer_bytes(&page->body), .headers = buffer_bytes(&page->headers)},
                               .content = content,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "connectors/pull/fetcher.h"
+#include "connectors/pull/settings.h"
 
 typedef ARRAY_OF(uint64_t) record_digests;
 

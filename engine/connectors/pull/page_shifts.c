@@ -56,7 +56,7 @@ static bool ends_as_before(const struct page_shifts *shifts, const record_digest
     if (now->count == 0)
         return false;
     bool goes_on_at_its_end =
-        next_has_records && shifts->feed->route.settings->source.pull.paging == PAGING_PAGE;
+        next_has_records && pull_of(shifts->feed->route.settings)->paging == PAGING_PAGE;
     uint64_t last =
         now->items[(goes_on_at_its_end || now->count < shifts->count ? now->count : shifts->count) - 1];
     return has(&shifts->known, last);

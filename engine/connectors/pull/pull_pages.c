@@ -309,7 +309,7 @@ static void recall_last_page(struct page_pull *pull, const char *stored)
 
 static bool pull_pages(struct feed *feed, struct error *error)
 {
-    const struct pull_settings *settings = &feed->route.settings->source.pull;
+    const struct pull_settings *settings = pull_of(feed->route.settings);
     const struct feed_place *place = &feed->place;
     /* Only a path may follow the host. Anything else was stored under another kind of paging, and might name
      * a host. */
@@ -334,4 +334,4 @@ static bool pull_pages(struct feed *feed, struct error *error)
     return ok;
 }
 
-const struct feed_kind PAGES_FEED = {.take_turn = pull_pages};
+const struct feed_kind PAGES_FEED = {.take_turn = pull_pages, .schedule = pull_schedule};

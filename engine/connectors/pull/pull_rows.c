@@ -283,7 +283,8 @@ static bool recheck_span(struct row_pull *pull, struct span span)
 static bool take_late_rows(struct row_pull *pull, int64_t *lowest_place)
 {
     pulled_ranges ranges = {0};
-    pull->was_interrupted = !intake_store_ranges(pull->feed->store, &ranges, pull->error);
+    pull->was_interrupted =
+        !intake_store_ranges(pull->feed->store, pull->settings->recheck_rows, &ranges, pull->error);
     size_t older_count = 0;
     while (older_count < ranges.count && !ranges.items[older_count].is_newest)
         older_count++;
@@ -330,8 +331,8 @@ static bool check_basis(struct row_pull *pull)
     append_text(&json, "origin", query->origin);
     close_object(&json);
     struct watermark_basis stored = {0};
-    pull->was_interrupted =
-        !intake_store_basis(pull->feed->store, buffer_string(&json), &stored, pull->error);
+    pull->was_interrupted = !intake_store_basis(pull->feed->store, buffer_string(&json),
+                                                pull->settings->recheck_rows > 0, &stored, pull->error);
     bool ok = !pull->was_interrupted;
     if (ok && !(strings_equal(stored.column, pull->settings->watermark) &&
                 strings_equal(stored.type_name, query->type_name)))
@@ -358,7 +359,7 @@ static bool may_pass(const struct row_pull *pull)
 
 static bool pull_rows(struct feed *feed, struct error *error)
 {
-    const struct pull_settings *settings = &feed->route.settings->source.pull;
+    const struct pull_settings *settings = pull_of(feed->route.settings);
     struct row_pull pull = {.feed = feed, .settings = &settings->sql, .error = error};
     headers_append_for_new_body(&pull.headers, bytes_of_string(""), bytes_of_string("application/json"));
     int64_t lowest_place = 0;
@@ -379,10 +380,10 @@ static bool check(const struct route_settings *route, struct error *warning, str
 {
     (void)warning;
     struct row_query query = {0};
-    bool ok = row_query_open(&query, &route->source.pull, NULL, NULL, error) &&
+    bool ok = row_query_open(&query, pull_of(route), NULL, NULL, error) &&
               row_query_check_nulls(&query, false, error);
     row_query_deinit(&query);
     return ok;
 }
 
-const struct feed_kind ROWS_FEED = {.take_turn = pull_rows, .check = check};
+const struct feed_kind ROWS_FEED = {.take_turn = pull_rows, .check = check, .schedule = pull_schedule};

@@ -1,6 +1,7 @@
 /* What a SQL pull asks of its source. Each statement is wrapped around the user's query. */
 #pragma once
 
+#include "connectors/pull/settings.h"
 #include "store/intake_store.h"
 #include "store/session.h"
 

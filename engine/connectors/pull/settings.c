@@ -1,10 +1,12 @@
+#include "connectors/pull/settings.h"
+
 #include "config/checks.h"
-#include "config/connector.h"
 #include "connectors/http/target/settings_parts.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-#define PULL(member) ROUTE(source.pull.member)
+#define PULL(member) MEMBER(struct pull_settings, member)
 
 static const cyaml_strval_t PAGES[] = {
     {"sequential", PAGES_SEQUENTIAL}, {"parallel", PAGES_PARALLEL}, {"combined", PAGES_COMBINED}, {0}};
@@ -51,7 +53,7 @@ static const struct key SQL_KEYS[] = {
     {0},
 };
 
-const struct key PULL_KEYS[] = {
+static const struct key KEYS[] = {
     {"every", KEY_DURATION, PULL(every_ms), .preset = "1h", .min = "0ms", .max = "365d"},
     {"cron", KEY_TEXT, PULL(cron), .check = check_cron},
     {"timezone", KEY_TEXT, PULL(timezone), .preset = "UTC", .check = check_timezone},
@@ -71,8 +73,7 @@ const struct key PULL_KEYS[] = {
     {"not_found", KEY_CHOICE, PULL(ends_on_404), .preset = "fail", .choices = FAIL_OR_END},
     {"repeated_page", KEY_CHOICE, PULL(ends_on_repeat), .preset = "fail", .choices = FAIL_OR_END},
     {"shifted_page", KEY_CHOICE, PULL(accepts_shifts), .preset = "fail", .choices = FAIL_OR_ACCEPT},
-    {"responses", KEY_SECTIONS,
-     ITEMS(struct route_settings, source.pull.rules.responses, source.pull.rules.response_count),
+    {"responses", KEY_SECTIONS, ITEMS(struct pull_settings, rules.responses, rules.response_count),
      .keys = RESPONSE_KEYS},
     {"headers", KEY_MAP, PULL(headers), .check_name = check_header_name, .check = check_header_value,
      .is_secret = true, .ignores_case = true},
@@ -108,7 +109,7 @@ static bool complete_url(const struct completion *completion, struct pull_settin
 
 static const char *conflict_in(const struct route_settings *route)
 {
-    const struct pull_settings *pull = &route->source.pull;
+    const struct pull_settings *pull = pull_of(route);
     if ((pull->paging == PAGING_CURSOR) != (pull->cursor != NULL))
         return "the key cursor and {cursor} in the URL go together";
     if (pull->next != NULL && pull->paging != PAGING_LINK)
@@ -124,7 +125,13 @@ static const char *conflict_in(const struct route_settings *route)
 static bool complete(const struct completion *completion, struct route_settings *route,
                      const struct node *node)
 {
-    struct pull_settings *pull = &route->source.pull;
+    struct pull_settings *pull = route->source.settings;
+    route->source.feed = pull->url != NULL ? &PAGES_FEED : &ROWS_FEED;
+    route->source.request_timeout_ms = pull->timeout_ms;
+    route->source.parks_no_refused_batch = pull->url != NULL;
+    if (route->encoding != NULL && pull->sql.url != NULL)
+        return completion_fails(completion, node_nearest(node->parent->parent, "encoding"),
+                                "this has no effect, because rows come as UTF-8", "remove it");
     if ((pull->url == NULL) == (pull->sql.url == NULL))
         return completion_fails(completion, node, "it needs either url or sql", "keep one of the two");
     if (node_child(node, "every") != NULL && pull->cron != NULL)
@@ -155,18 +162,49 @@ static bool complete(const struct completion *completion, struct route_settings 
            complete_http_access(completion, &pull->access, pull->url, &pull->headers, node);
 }
 
-static void deinit(struct source_settings *source)
+static void deinit(void *settings)
 {
-    selector_free(source->pull.cursor_selector);
-    selector_free(source->pull.next_selector);
-    http_responses_deinit(&source->pull.rules);
-    condition_deinit(&source->pull.last_when.compiled);
+    struct pull_settings *pull = settings;
+    selector_free(pull->cursor_selector);
+    selector_free(pull->next_selector);
+    http_responses_deinit(&pull->rules);
+    condition_deinit(&pull->last_when.compiled);
 }
 
-const struct source_description PULL_DESCRIPTION = {
+char *pull_schedule(const struct route_settings *route)
+{
+    const struct pull_settings *pull = pull_of(route);
+    if (pull->cron == NULL)
+        return pull->every_ms == 0 ? string_copy("{}")
+                                   : string_format("{\"every_ms\":%" PRId64 "}", pull->every_ms);
+    const uint64_t *fields = pull->schedule.fields;
+    return string_format("{\"cron\":{\"minutes\":%" PRIu64 ",\"hours\":%" PRIu64 ",\"days\":%" PRIu64
+                         ",\"months\":%" PRIu64 ",\"weekdays\":%" PRIu64
+                         ",\"either_day\":\"%d\",\"timezone\":\"%s\"}}",
+                         fields[CRON_MINUTES], fields[CRON_HOURS], fields[CRON_DAYS], fields[CRON_MONTHS],
+                         fields[CRON_WEEKDAYS], pull->schedule.either_day, pull->timezone);
+}
+
+static void locate(const void *settings, struct location *location)
+{
+    const struct pull_settings *pull = settings;
+    if (pull->url != NULL) {
+        location_add_http_url(location, pull->url);
+    } else {
+        location_add_database_url(location, pull->sql.url);
+        location_add_resource(location, pull->sql.query);
+    }
+}
+
+static const struct source_kind SOURCE = {
     .name = "pull",
-    .reader = READER_FEED,
+    .keys = KEYS,
+    .settings_size = sizeof(struct pull_settings),
     .has_http_headers = true,
     .complete = complete,
     .deinit = deinit,
+    .locate = locate,
+    .reader = READER_FEED,
 };
+
+const struct connector PULL_CONNECTOR = {.source = &SOURCE};

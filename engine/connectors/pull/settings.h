@@ -1,32 +1,8 @@
-/* The sources without a broker. */
+/* The settings of `source.pull`, which fetches pages from an HTTP API or rows from a query. */
 #pragma once
 
-#include "base/hmac.h"
 #include "connectors/http/target/settings.h"
 #include "connectors/pull/cron.h"
-
-struct push_basic_settings {
-    char *user; /* NULL: none */
-    struct names passwords;
-};
-
-struct push_signing_settings {
-    struct names secrets; /* none: requests are not signed */
-    char *header;         /* with an HMAC of the body. NULL: Standard Webhooks */
-    enum hmac_algorithm algorithm;
-    int64_t tolerance_ms;
-};
-
-struct push_settings {
-    struct listener_settings listener;
-    char *path;
-    struct names tokens;
-    struct push_basic_settings basic;
-    struct push_signing_settings signing;
-    bool requires_tls; /* off loopback */
-    int64_t body_bytes;
-    int64_t remember_ms;
-};
 
 enum cursor_form {
     CURSOR_FORM_AUTO, /* plain, unless it looks encoded */
@@ -98,23 +74,14 @@ struct pull_settings {
     struct selector *next_selector;
 };
 
-enum same_file {
-    SAME_FILE_BY_NAME_AND_CONTENT,
-    SAME_FILE_BY_CONTENT,
-    SAME_FILE_BY_ARRIVAL,
-};
+/* The route's source must be of this kind. */
+static inline const struct pull_settings *pull_of(const struct route_settings *route)
+{
+    return route->source.settings;
+}
 
-struct files_source_settings {
-    char *directory;
-    char *pattern;
-    struct names ignore;
-    char *archive; /* NULL: a file stays where it is */
-    char *set_aside;
-    int64_t every_ms;
-    int64_t settle_ms;
-    int64_t settle_line_ms;
-    int64_t warn_after_ms;
-    bool is_ordered_by_name;
-    bool follows;
-    enum same_file same_by;
-};
+/* Its schedule as siding._feed_is_due reads it. Release with free(). */
+char *pull_schedule(const struct route_settings *route);
+
+extern const struct feed_kind PAGES_FEED;
+extern const struct feed_kind ROWS_FEED;

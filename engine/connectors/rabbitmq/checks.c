@@ -1,4 +1,4 @@
-#include "config/checks.h"
+#include "connectors/rabbitmq/checks.h"
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -58,4 +58,12 @@ char *amqp_url_place(const char *text)
     text_append_percent_encoded(&place, bytes_of_string(url.parts.vhost));
     free(url.text);
     return (char *)place.data;
+}
+
+void location_add_amqp_url(struct location *location, const char *url)
+{
+    char *place = amqp_url_place(url);
+    size_t length = strcspn(place, "/");
+    location_add_address(location, place, length, place + length);
+    free(place);
 }

@@ -1,8 +1,8 @@
 /* A message's values as the statement's parameters. */
 #pragma once
 
-#include "config/settings.h"
 #include "connectors/sql/refusal.h"
+#include "connectors/sql/settings.h"
 
 /* In the arrays that libpq takes. One serves message after message. */
 struct binding {

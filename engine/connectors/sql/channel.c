@@ -24,7 +24,7 @@ enum channel_state {
 
 struct channel {
     struct event_base *base;
-    const struct target_settings *settings;
+    const struct sql_target_settings *settings;
     const struct channel_listener *listener;
     enum channel_state state;
     struct event *event; /* whatever the state waits for */
@@ -198,7 +198,7 @@ static void serve(struct channel *channel)
         on_broken(channel);
     else if (channel->connection != NULL)
         wait_for(channel, PQsocket(channel->connection), unsent > 0 ? EV_READ | EV_WRITE : EV_READ,
-                 channel->state == CHANNEL_PROBING ? channel->probed_ms + channel->settings->timeout_ms
+                 channel->state == CHANNEL_PROBING ? channel->probed_ms + channel->settings->basics.timeout_ms
                                                    : NEVER_MS);
 }
 
@@ -215,8 +215,8 @@ static void start_probe(struct channel *channel)
 {
     channel->state = CHANNEL_PROBING;
     channel->probed_ms = system_now_ms();
-    serve_soon(channel, transaction_send_probe(channel->connection, channel->settings->sql.statement,
-                                               max_i64(channel->settings->timeout_ms / 2, 1)));
+    serve_soon(channel, transaction_send_probe(channel->connection, channel->settings->statement,
+                                               max_i64(channel->settings->basics.timeout_ms / 2, 1)));
 }
 
 static void on_dialed(struct channel *channel)
@@ -249,7 +249,7 @@ static void on_event(evutil_socket_t socket, short what, void *context)
     }
 }
 
-struct channel *channel_new(struct event_base *base, const struct target_settings *settings,
+struct channel *channel_new(struct event_base *base, const struct sql_target_settings *settings,
                             const struct channel_listener *listener)
 {
     struct channel *channel = NEW(struct channel);
@@ -258,7 +258,7 @@ struct channel *channel_new(struct event_base *base, const struct target_setting
     channel->listener = listener;
     channel->event = evtimer_new(base, on_event, channel);
     channel->write_by_ms = NEVER_MS;
-    binding_init(&channel->binding, &settings->sql);
+    binding_init(&channel->binding, settings);
     list_init(&channel->attempts);
     return channel;
 }
@@ -279,10 +279,10 @@ static bool is_probe_stale(const struct channel *channel)
 
 void channel_open(struct channel *channel)
 {
-    const struct target_settings *settings = channel->settings;
+    const struct sql_target_settings *settings = channel->settings;
     if (channel->state == CHANNEL_CLOSED) {
         channel->state = CHANNEL_DIALING;
-        channel->dialer = dialer_new(&(struct database_settings){settings->sql.url, settings->timeout_ms},
+        channel->dialer = dialer_new(&(struct database_settings){settings->url, settings->basics.timeout_ms},
                                      SERVER_TARGET, NULL);
         wait_for(channel, dialer_descriptor(channel->dialer), EV_READ, NEVER_MS);
     } else if (channel->state == CHANNEL_READY && channel->depth == 0 && is_probe_stale(channel)) {
@@ -299,7 +299,7 @@ bool channel_has_room(const struct channel *channel)
 {
     /* A pooler may give the server connection away when one transaction is answered, though it has passed on
      * half of the next. */
-    int32_t depth_max = channel->is_pooled ? 1 : channel->settings->sql.pipeline;
+    int32_t depth_max = channel->is_pooled ? 1 : channel->settings->pipeline;
     return channel->state == CHANNEL_READY && channel->depth < depth_max && !channel->is_taken &&
            !channel->is_demoted && !is_probe_stale(channel) && system_now_ms() < channel->write_by_ms;
 }
@@ -326,7 +326,7 @@ bool channel_send(struct channel *channel, struct attempt *attempt, const struct
         channel->write_by_ms = min_i64(channel->write_by_ms, attempt->deadline_ms);
         limits.commit_by_ms += channel->clock_offset_ms;
         serve_soon(channel, system_now_ms() < channel->write_by_ms &&
-                                transaction_send(channel->connection, channel->settings->sql.statement,
+                                transaction_send(channel->connection, channel->settings->statement,
                                                  &channel->binding, limits));
     }
     binding_clear(&channel->binding);

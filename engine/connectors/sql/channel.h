@@ -26,7 +26,7 @@ struct channel_listener {
 };
 
 /* Borrows its arguments. */
-struct channel *channel_new(struct event_base *base, const struct target_settings *settings,
+struct channel *channel_new(struct event_base *base, const struct sql_target_settings *settings,
                             const struct channel_listener *listener);
 /* Its attempts are neither answered nor lost. */
 void channel_free(struct channel *channel);

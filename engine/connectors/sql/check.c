@@ -21,13 +21,13 @@ static bool await_reply(PGconn *connection, bool was_sent, int64_t timeout_ms, s
     return progress == REPLY_COMPLETE || connection_error(connection, reply->error, error);
 }
 
-static bool check_description(PGconn *connection, const struct target_settings *target,
+static bool check_description(PGconn *connection, const struct sql_target_settings *target,
                               struct binding *binding, struct probe *probe, struct error *error)
 {
     struct reply reply = {0};
     struct refusal refusal = {0};
-    bool was_sent = transaction_send_probe(connection, target->sql.statement, target->timeout_ms);
-    bool ok = await_reply(connection, was_sent, target->timeout_ms, &reply, error);
+    bool was_sent = transaction_send_probe(connection, target->statement, target->basics.timeout_ms);
+    bool ok = await_reply(connection, was_sent, target->basics.timeout_ms, &reply, error);
     if (ok && !reply_take_probe(&reply, connection, binding, probe, &refusal))
         ok = reply.error != NULL ? connection_error(connection, reply.error, error)
                                  : error_set(error, "%s", buffer_string(&refusal.summary));
@@ -38,14 +38,14 @@ static bool check_description(PGconn *connection, const struct target_settings *
 
 /* Planning finds what parsing does not: a missing right, or an ON CONFLICT without its index. Every parameter
  * is null, so an error about a value says nothing. */
-static bool check_plan(PGconn *connection, const struct target_settings *target,
+static bool check_plan(PGconn *connection, const struct sql_target_settings *target,
                        const struct binding *binding, struct error *error)
 {
     struct reply reply = {0};
-    char *explain = string_format("explain %s", target->sql.statement);
-    struct transaction_limits limits = {target->timeout_ms, target->timeout_ms, INT64_MAX};
+    char *explain = string_format("explain %s", target->statement);
+    struct transaction_limits limits = {target->basics.timeout_ms, target->basics.timeout_ms, INT64_MAX};
     bool ok = await_reply(connection, transaction_send(connection, explain, binding, limits),
-                          target->timeout_ms, &reply, error);
+                          target->basics.timeout_ms, &reply, error);
     if (ok && (result_has_sqlstate(reply.error, "42") || result_has_sqlstate(reply.error, "0A")))
         ok = connection_error(connection, reply.error, error);
     reply_deinit(&reply);
@@ -55,17 +55,17 @@ static bool check_plan(PGconn *connection, const struct target_settings *target,
 
 bool sql_check(const struct route_settings *route, struct error *warning, struct error *error)
 {
-    const struct target_settings *target = &route->target;
+    const struct sql_target_settings *target = sql_target_of(route);
     PGconn *connection = NULL;
-    const struct database_settings database = {target->sql.url, target->timeout_ms};
+    const struct database_settings database = {target->url, target->basics.timeout_ms};
     if (!connection_open_to(&database, SERVER_PRIMARY, &connection, error))
         return error_hint(error, "check target.sql.url, and that the server is running");
     struct binding binding;
     struct probe probe = {0};
-    binding_init(&binding, &target->sql);
+    binding_init(&binding, target);
     bool ok = (PQenterPipelineMode(connection) == 1 || connection_error(connection, NULL, error)) &&
               check_description(connection, target, &binding, &probe, error) &&
-              (target->sql.calls_procedure || check_plan(connection, target, &binding, error));
+              (target->calls_procedure || check_plan(connection, target, &binding, error));
     if (ok && probe.is_read_only) {
         error_set(warning, "target.sql.url leads to a primary on which this login is read-only");
         error_hint(warning, "the route stays in an outage until default_transaction_read_only is off");

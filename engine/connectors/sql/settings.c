@@ -1,5 +1,6 @@
+#include "connectors/sql/settings.h"
+
 #include "config/checks.h"
-#include "config/target_kinds.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -57,24 +58,26 @@ static bool check_statement(const struct value *value, struct error *error)
                        "write one statement, without BEGIN or COMMIT; put several in a function");
 }
 
-const struct key SQL_TARGET_KEYS[] = {
-    {"url", KEY_TEXT, TARGET(sql.url), .check = check_database_url, .is_secret = true,
+#define OWN(member) MEMBER(struct sql_target_settings, member)
+
+static const struct key KEYS[] = {
+    {"url", KEY_TEXT, OWN(url), .check = check_database_url, .is_secret = true,
      .example = "postgresql://siding@db/shop"},
-    {"statement", KEY_TEXT, TARGET(sql.statement), .check = check_statement,
+    {"statement", KEY_TEXT, OWN(statement), .check = check_statement,
      .example = "\"update users set name = $1 where id = $2\""},
-    {"parameters", KEY_NAMES, TARGET(sql.parameters)},
-    {"on_no_rows", KEY_CHOICE, TARGET(sql.on_no_rows), .preset = "success", .choices = ON_NO_ROWS},
+    {"parameters", KEY_NAMES, OWN(parameters)},
+    {"on_no_rows", KEY_CHOICE, OWN(on_no_rows), .preset = "success", .choices = ON_NO_ROWS},
     TIMEOUT_KEY,
-    {"connections", KEY_COUNT, TARGET(sql.connections), .preset = "4", .min = "1", .max = "256"},
-    {"pipeline", KEY_COUNT, TARGET(sql.pipeline), .preset = "8", .min = "1", .max = "256"},
-    {"lock_timeout", KEY_DURATION, TARGET(sql.lock_timeout_ms), .preset = "50ms", .min = "1ms", .max = "24h"},
+    {"connections", KEY_COUNT, OWN(connections), .preset = "4", .min = "1", .max = "256"},
+    {"pipeline", KEY_COUNT, OWN(pipeline), .preset = "8", .min = "1", .max = "256"},
+    {"lock_timeout", KEY_DURATION, OWN(lock_timeout_ms), .preset = "50ms", .min = "1ms", .max = "24h"},
     {0},
 };
 
 static bool complete(const struct completion *completion, struct target_settings *target,
                      const struct node *node)
 {
-    struct sql_target_settings *sql = &target->sql;
+    struct sql_target_settings *sql = target->settings;
     const struct node *parameters = node_nearest(node, "parameters");
     if (sql->parameters.count > PARAMETERS_MAX)
         return completion_fails(completion, parameters, "there are more than 1600",
@@ -94,12 +97,29 @@ static bool complete(const struct completion *completion, struct target_settings
     return true;
 }
 
-static void deinit(struct target_settings *target)
+static void deinit(void *settings)
 {
-    struct sql_target_settings *sql = &target->sql;
+    struct sql_target_settings *sql = settings;
     for (size_t i = 0; sql->selectors != NULL && i < sql->parameters.count; i++)
         selector_free(sql->selectors[i]);
     free((void *)sql->selectors);
 }
 
-const struct target_completer SQL_TARGET_COMPLETER = {complete, deinit};
+static void locate(const void *settings, struct location *location)
+{
+    const struct sql_target_settings *sql = settings;
+    location_add_database_url(location, sql->url);
+    location_add_resource(location, sql->statement);
+}
+
+const struct target_kind SQL_TARGET_KIND = {
+    .name = "sql",
+    .keys = KEYS,
+    .settings_size = sizeof(struct sql_target_settings),
+    .complete = complete,
+    .deinit = deinit,
+    .locate = locate,
+    .adapter = &SQL_TARGET,
+};
+
+const struct connector SQL_CONNECTOR = {.target = &SQL_TARGET_KIND};

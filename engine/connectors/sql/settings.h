@@ -1,7 +1,7 @@
-/* `target.sql`. */
+/* The settings of `target.sql`. */
 #pragma once
 
-#include "config/common.h"
+#include "config/connector.h"
 
 enum on_no_rows {
     ON_NO_ROWS_SUCCESS,
@@ -10,6 +10,7 @@ enum on_no_rows {
 };
 
 struct sql_target_settings {
+    struct target_basics basics;
     char *url; /* may hold a password */
     char *statement;
     struct names parameters;
@@ -21,3 +22,12 @@ struct sql_target_settings {
     struct selector **selectors; /* one for each parameter; NULL for `idempotency_key` */
     bool calls_procedure;
 };
+
+/* The route's target must be of this kind. */
+static inline const struct sql_target_settings *sql_target_of(const struct route_settings *route)
+{
+    return route->target.settings;
+}
+
+extern const struct target_kind SQL_TARGET_KIND;
+extern const struct target_adapter SQL_TARGET;

@@ -23,7 +23,7 @@ enum {
 struct sql_target {
     struct target target;
     struct event_base *base;
-    const struct target_settings *settings;
+    const struct sql_target_settings *settings;
     const struct log *log;
     struct log_limit log_limit;
     struct channel_listener listener;
@@ -72,7 +72,7 @@ static void finish(struct request *request)
     struct error summary;
     if (outcome.class == OUTCOME_SUCCESS) {
         error_set(&summary, "timeout: no connection was free within %" PRId64 " ms",
-                  sql->settings->timeout_ms);
+                  sql->settings->basics.timeout_ms);
         outcome = (struct outcome){.class = OUTCOME_OUTAGE, .summary = summary.message, .is_blameless = true};
     }
     finish_as(request, &outcome);
@@ -96,7 +96,8 @@ static void on_timer(evutil_socket_t socket, short what, void *context)
     }
     if (request->attempt.channel != NULL) {
         struct error why;
-        error_set(&why, "timeout: no answer within %" PRId64 " ms", request->sql->settings->timeout_ms);
+        error_set(&why, "timeout: no answer within %" PRId64 " ms",
+                  request->sql->settings->basics.timeout_ms);
         channel_abandon(request->attempt.channel, why.message);
     }
     finish(request);
@@ -125,7 +126,7 @@ static void on_committed(struct request *request, const struct reply *reply)
                                                  [ON_NO_ROWS_PERMANENT] = OUTCOME_PERMANENT};
     struct outcome outcome = {.class = OUTCOME_SUCCESS, .summary = "committed"};
     if (reply_has_no_rows(reply))
-        outcome = (struct outcome){.class = classes[request->sql->settings->sql.on_no_rows],
+        outcome = (struct outcome){.class = classes[request->sql->settings->on_no_rows],
                                    .summary = "the statement found no row",
                                    .touched_no_row = true};
     finish_as(request, &outcome);
@@ -145,7 +146,7 @@ static void on_cancelled(struct sql_target *sql, struct request *request)
 {
     /* It is slow by its own fault only if it had a fair part of its time, or spent that on a lock. */
     bool had_time = request->attempt.is_alone &&
-                    (request->send.deadline_ms - request->written_ms) * 2 >= sql->settings->timeout_ms;
+                    (request->send.deadline_ms - request->written_ms) * 2 >= sql->settings->basics.timeout_ms;
     request->refusal.is_blameless = !had_time && request->pause_ms == 0;
     if (request->attempt.is_alone) {
         finish(request);
@@ -180,7 +181,7 @@ static void on_changed(void *context, const struct outcome *refusal)
 {
     struct sql_target *sql = context;
     bool is_hopeless = refusal != NULL;
-    for (int32_t i = 0; is_hopeless && i < sql->settings->sql.connections; i++)
+    for (int32_t i = 0; is_hopeless && i < sql->settings->connections; i++)
         is_hopeless = !channel_is_alive(sql->channels[i]);
     if (is_hopeless) {
         LIST_EACH (request, &sql->waiting, struct request, waiting_link)
@@ -193,7 +194,7 @@ static void on_changed(void *context, const struct outcome *refusal)
 static struct channel *best_channel(const struct sql_target *sql)
 {
     struct channel *best = NULL;
-    for (int32_t i = 0; i < sql->settings->sql.connections; i++) {
+    for (int32_t i = 0; i < sql->settings->connections; i++) {
         struct channel *channel = sql->channels[i];
         if (channel_has_room(channel) && (best == NULL || channel_depth(channel) < channel_depth(best)))
             best = channel;
@@ -204,7 +205,7 @@ static struct channel *best_channel(const struct sql_target *sql)
 /* Slow statements leave one connection to the others. */
 static bool may_run_alone(const struct sql_target *sql)
 {
-    const struct sql_target_settings *settings = &sql->settings->sql;
+    const struct sql_target_settings *settings = sql->settings;
     int32_t taken = 0;
     for (int32_t i = 0; i < settings->connections; i++)
         taken += channel_is_taken(sql->channels[i]);
@@ -213,7 +214,7 @@ static bool may_run_alone(const struct sql_target *sql)
 
 static void write_request(struct sql_target *sql, struct request *request, struct channel *channel)
 {
-    struct transaction_limits limits = {sql->settings->sql.lock_timeout_ms, sql->settings->timeout_ms,
+    struct transaction_limits limits = {sql->settings->lock_timeout_ms, sql->settings->basics.timeout_ms,
                                         last_moment_ms(request)};
     request->written_ms = system_now_ms();
     if (!request->attempt.is_alone) {
@@ -232,7 +233,7 @@ static void on_turn(evutil_socket_t socket, short what, void *context)
 {
     (void)socket, (void)what;
     struct sql_target *sql = context;
-    for (int32_t i = 0; !list_is_empty(&sql->waiting) && i < sql->settings->sql.connections; i++)
+    for (int32_t i = 0; !list_is_empty(&sql->waiting) && i < sql->settings->connections; i++)
         channel_open(sql->channels[i]);
     LIST_EACH (request, &sql->waiting, struct request, waiting_link) {
         struct channel *channel = best_channel(sql);
@@ -250,7 +251,7 @@ static void sql_send(struct target *target, const struct send *send)
     request->sql = sql;
     request->send = *send;
     request->attempt.deadline_ms = send->deadline_ms;
-    request->attempt.is_alone = sql->settings->sql.pipeline == 1;
+    request->attempt.is_alone = sql->settings->pipeline == 1;
     request->timer = evtimer_new(sql->base, on_timer, request);
     list_append(&sql->requests, &request->link);
     enqueue(request);
@@ -259,7 +260,7 @@ static void sql_send(struct target *target, const struct send *send)
 static void sql_free(struct target *target)
 {
     struct sql_target *sql = CONTAINER_OF(target, struct sql_target, target);
-    for (int32_t i = 0; i < sql->settings->sql.connections; i++)
+    for (int32_t i = 0; i < sql->settings->connections; i++)
         channel_free(sql->channels[i]);
     LIST_EACH (request, &sql->requests, struct request, link)
         request_free(request);
@@ -271,21 +272,20 @@ static void sql_free(struct target *target)
 static struct target *sql_new(struct event_base *base, const struct route_settings *route,
                               const struct log *log)
 {
-    const struct target_settings *settings = &route->target;
+    const struct sql_target_settings *settings = sql_target_of(route);
     struct sql_target *sql = NEW(struct sql_target);
     sql->base = base;
     sql->settings = settings;
     sql->log = log;
     sql->listener = (struct channel_listener){sql, on_answered, on_lost, on_changed};
     sql->turn = evtimer_new(base, on_turn, sql);
-    sql->margin_ms = min_i64(settings->timeout_ms / 10, MARGIN_MAX_MS);
+    sql->margin_ms = min_i64(settings->basics.timeout_ms / 10, MARGIN_MAX_MS);
     sql->shared_run_ms =
-        min_i64(settings->sql.lock_timeout_ms + SHARED_WORK_MS, max_i64(settings->timeout_ms / 4, 1));
+        min_i64(settings->lock_timeout_ms + SHARED_WORK_MS, max_i64(settings->basics.timeout_ms / 4, 1));
     list_init(&sql->requests);
     list_init(&sql->waiting);
-    sql->channels =
-        (struct channel **)memory_zeroed((size_t)settings->sql.connections, sizeof(struct channel *));
-    for (int32_t i = 0; i < settings->sql.connections; i++)
+    sql->channels = (struct channel **)memory_zeroed((size_t)settings->connections, sizeof(struct channel *));
+    for (int32_t i = 0; i < settings->connections; i++)
         sql->channels[i] = channel_new(base, settings, &sql->listener);
     return &sql->target;
 }
@@ -295,13 +295,13 @@ static bool sql_preview(const struct route_settings *route, const struct send *s
 {
     struct binding binding;
     struct refusal refusal = {0};
-    binding_init(&binding, &route->target.sql);
+    binding_init(&binding, sql_target_of(route));
     bool ok = binding_fill(&binding, send->message, &refusal);
     buffer_append_bytes(reason, buffer_bytes(&refusal.summary));
-    preview_field(out, "statement", bytes_of_string(route->target.sql.statement));
-    for (size_t i = 0; ok && i < route->target.sql.parameters.count; i++) {
+    preview_field(out, "statement", bytes_of_string(sql_target_of(route)->statement));
+    for (size_t i = 0; ok && i < sql_target_of(route)->parameters.count; i++) {
         buffer_append_format(out, "$%zu ", i + 1);
-        preview_field(out, route->target.sql.parameters.items[i], bytes_of_string(binding.values[i]));
+        preview_field(out, sql_target_of(route)->parameters.items[i], bytes_of_string(binding.values[i]));
     }
     binding_deinit(&binding);
     refusal_deinit(&refusal);

@@ -4,6 +4,7 @@
 #include "unit.h"
 
 #include "config/environment.h"
+#include "connectors/registry.h"
 
 #include <errno.h>
 #include <string.h>
@@ -79,4 +80,9 @@ static inline void assert_refused(const char *text, const char *expected)
     assert_true(error.is_users_input);
     assert_null(settings);
     buffer_deinit(&shown);
+}
+
+__attribute__((constructor)) static void register_connectors(void)
+{
+    connectors_register_all();
 }

@@ -1,6 +1,8 @@
 #include "loading.h"
 
 #include "base/memory.h"
+#include "connectors/kafka/source/settings.h"
+#include "connectors/rabbitmq/source/settings.h"
 
 /* Puts each of `values` between `before` and `after`. */
 static void assert_each_refused(const char *before, const char *const *values, const char *after,
@@ -38,7 +40,7 @@ static void trailing_slash_means_the_default_vhost(void **state)
     (void)state;
     struct settings *settings =
         loaded(HEAD "  source: {rabbitmq: {url: 'amqp://u:p@mq/', queues: q}}\n" HTTP "  group_by: key");
-    assert_string_equal(settings->routes[0].source.rabbitmq.url, "amqp://u:p@mq");
+    assert_string_equal(rabbitmq_source_of(&settings->routes[0])->url, "amqp://u:p@mq");
     settings_free(settings);
 }
 
@@ -89,8 +91,8 @@ static void property_is_checked_by_librdkafka(void **state)
         loaded(IN_PROPERTIES
                "isolation.level: read_committed, sasl.password: '007', check.crcs: 1,"
                "partition.assignment.strategy: range, topic.metadata.refresh.interval.ms: 1000}}}\n" HTTP);
-    assert_int_equal(settings->routes[0].source.kafka.properties.count, 5);
-    assert_string_equal(settings->routes[0].source.kafka.properties.items[1].value, "007");
+    assert_int_equal(kafka_source_of(&settings->routes[0])->properties.count, 5);
+    assert_string_equal(kafka_source_of(&settings->routes[0])->properties.items[1].value, "007");
     settings_free(settings);
 }
 

@@ -1,6 +1,9 @@
 #include "loading.h"
 
 #include "base/memory.h"
+#include "connectors/http/target/settings.h"
+#include "connectors/kafka/source/settings.h"
+#include "connectors/rabbitmq/source/settings.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -15,12 +18,12 @@ static void defaults_are_filled_in(void **state)
     assert_null(settings->admin.listener.listen);
     assert_true(settings->log.level == LOG_LEVEL_INFO && settings->log.format == LOG_FORMAT_TEXT);
     assert_int_equal(settings->warnings.count, 0);
-    assert_int_equal(route->source.kind, SOURCE_KAFKA);
-    assert_string_equal(route->source.kafka.consumer_group, "siding-orders");
+    assert_string_equal(route->source.kind->name, "kafka");
+    assert_string_equal(route->source.consumer_group, "siding-orders");
     assert_string_equal(route->grouping.spelling, "key");
     assert_int_equal(route->grouping.missing_key, MISSING_KEY_BLOCK);
-    assert_string_equal(route->target.http.method.otherwise, "POST");
-    assert_null(route->target.http.access.tls.ca);
+    assert_string_equal(http_target_of(route)->method.otherwise, "POST");
+    assert_null(http_target_of(route)->access.tls.ca);
     assert_int_equal(route->maintenance_count, 0);
     assert_true(policy->concurrency == 64 && policy->buffer_bytes == 64 << 20 && policy->lease_ms == 5000);
     assert_true(policy->send_timeout_ms == 10000 && policy->probe_every_ms == 5000);
@@ -66,8 +69,8 @@ static void addresses_and_paths_are_resolved(void **state)
         loaded(HEAD "  source: {kafka: {brokers: ['a, b:1', 'ssl://[::1]:2'], topics: t}}\n" HTTP_WITH(
             "headers: {A: '', B: '{\"a\": 1}'}, tls: {ca: ca.pem, cert: /keys/client.pem, key: "
             "/keys/client.pem}") "admin: {listen: '[::1]:8420'}\nlog: {format: json, level: debug}");
-    const struct http_target_settings *http = &settings->routes[0].target.http;
-    assert_string_equal(settings->routes[0].source.kafka.brokers, "a:9092,b:1,ssl://[::1]:2");
+    const struct http_target_settings *http = http_target_of(&settings->routes[0]);
+    assert_string_equal(kafka_source_of(&settings->routes[0])->brokers, "a:9092,b:1,ssl://[::1]:2");
     assert_string_equal(http->headers.items[0].value, "");
     assert_string_equal(http->headers.items[1].name, "B");
     assert_string_equal(http->access.tls.ca, "/conf/ca.pem");
@@ -102,11 +105,12 @@ static void example_file_loads(void **state)
     assert_int_equal(settings->route_count, 2);
     assert_int_equal(settings->warnings.count, 0);
     const struct source_settings *source = &settings->routes[1].source;
-    assert_int_equal(source->kind, SOURCE_RABBITMQ);
-    assert_string_equal(source->rabbitmq.queues.items[0], "invoices");
-    assert_true(source->rabbitmq.prefetch == 1000 && source->rabbitmq.heartbeat_ms == 10000);
-    assert_int_equal(source->rabbitmq.ack_within_ms, 30000);
-    assert_int_equal(source->rabbitmq.recovery_wait_ms, 5000);
+    assert_string_equal(source->kind->name, "rabbitmq");
+    assert_string_equal(rabbitmq_source_of(&settings->routes[0])->queues.items[0], "invoices");
+    assert_true(rabbitmq_source_of(&settings->routes[0])->prefetch == 1000 &&
+                rabbitmq_source_of(&settings->routes[0])->heartbeat_ms == 10000);
+    assert_int_equal(rabbitmq_source_of(&settings->routes[0])->ack_within_ms, 30000);
+    assert_int_equal(rabbitmq_source_of(&settings->routes[0])->recovery_wait_ms, 5000);
     assert_int_equal(settings->routes[1].grouping.selector_count, 2);
     settings_free(settings);
 }

@@ -1,6 +1,7 @@
 #include "loading.h"
 
 #include "config/substitute.h"
+#include "connectors/http/target/settings.h"
 
 static void references_are_replaced_once(void **state)
 {
@@ -31,7 +32,7 @@ static void substituted_text_is_never_yaml(void **state)
     (void)state;
     struct settings *settings =
         loaded(HEAD KAFKA HTTP_WITH("headers: {A: '${TRICKY}'}") "  concurrency: ${NUMBER}");
-    assert_string_equal(settings->routes[0].target.http.headers.items[0].value, TRICKY);
+    assert_string_equal(http_target_of(&settings->routes[0])->headers.items[0].value, TRICKY);
     assert_int_equal(settings->routes[0].policy.concurrency, 7);
     settings_free(settings);
 }

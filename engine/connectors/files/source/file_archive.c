@@ -1,5 +1,7 @@
 #include "connectors/files/source/file_archive.h"
 
+#include "connectors/files/source/settings.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -64,7 +66,7 @@ static char *numbered_path(const char *folder, const char *name, int number)
 /* Release with free(). */
 static char *aside_folder(const struct feed *feed)
 {
-    const struct files_source_settings *settings = &feed->route.settings->source.files;
+    const struct files_source_settings *settings = files_source_of(feed->route.settings);
     return settings->set_aside != NULL ? string_copy(settings->set_aside)
                                        : string_format("%s/set-aside", settings->directory);
 }
@@ -158,7 +160,7 @@ static bool remove_original(const struct feed *feed, int directory, const struct
         return true;
     if (!may_grow(file))
         return unlinkat(directory, place_of(file), 0) == 0;
-    char *kept = string_format("%s/%s", feed->route.settings->source.files.directory, KEPT);
+    char *kept = string_format("%s/%s", files_source_of(feed->route.settings)->directory, KEPT);
     bool is_copied = false;
     char *path = move_file(directory, file, kept, &is_copied);
     int failure = errno;
@@ -190,7 +192,7 @@ static bool move_away(struct feed *feed, int directory, const struct found_file 
 bool file_put_away(struct feed *feed, int directory, const struct found_file *file, const char *reason,
                    bool *is_gone, struct error *error)
 {
-    const struct files_source_settings *settings = &feed->route.settings->source.files;
+    const struct files_source_settings *settings = files_source_of(feed->route.settings);
     char *destination = reason == NULL ? string_copy(settings->archive) : aside_folder(feed);
     if (destination == NULL && file->aside_path != NULL)
         destination = file_aside_path(feed, TAKEN, 1);
@@ -240,7 +242,7 @@ static bool bring_back(struct feed *feed, int directory, const struct watched_fi
 static bool watch(struct feed *feed, int directory, const struct watched_file *file, struct error *trouble,
                   struct error *error)
 {
-    const struct files_source_settings *settings = &feed->route.settings->source.files;
+    const struct files_source_settings *settings = files_source_of(feed->route.settings);
     if (strchr(file->name, '/') != NULL || (!file->is_kept && settings->archive == NULL))
         return intake_store_watch_ended(feed->store, file, false, error);
     char *path = file->is_kept ? string_format("%s/%s/%s", settings->directory, KEPT, file->name)

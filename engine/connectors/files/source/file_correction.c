@@ -5,6 +5,7 @@
 #include "connectors/files/source/file_archive.h"
 #include "connectors/files/source/file_refusal.h"
 #include "connectors/files/source/file_rotation.h"
+#include "connectors/files/source/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,7 +61,7 @@ static bool read_correction(struct feed *feed, struct found_file *found, struct 
 static bool read_once_settled(struct feed *feed, struct found_file found, struct error *trouble,
                               struct error *error)
 {
-    const struct files_source_settings *settings = &feed->route.settings->source.files;
+    const struct files_source_settings *settings = files_source_of(feed->route.settings);
     if (!feed_sleep(feed, settings->settle_ms - unchanged_ms(found.status), error))
         return false;
     found.descriptor = file_open(AT_FDCWD, found.aside_path);

@@ -7,8 +7,9 @@
 
 #include <fcntl.h>
 
-void known_files_free(struct known_files *known)
+void known_files_free(void *memory)
 {
+    struct known_files *known = memory;
     if (known == NULL)
         return;
     for (size_t i = 0; i < known->list.count; i++) {
@@ -72,7 +73,7 @@ static const char *next_file(const struct feed *feed, DIR *directory, struct sta
 {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this directory
     for (const struct dirent *entry; (entry = readdir(directory)) != NULL;) {
-        if (file_name_is_wanted(&feed->route.settings->source.files, entry->d_name) &&
+        if (file_name_is_wanted(files_source_of(feed->route.settings), entry->d_name) &&
             fstatat(dirfd(directory), entry->d_name, status, AT_SYMLINK_NOFOLLOW) == 0 &&
             S_ISREG(status->st_mode))
             return entry->d_name;
@@ -89,14 +90,14 @@ static bool trace(struct feed *feed, int directory, struct file *file, struct er
     if (!file_trace_rotation(feed, directory, file->name, &file->first_name, error))
         return false;
     char *base = file_name_before_rotation(file->name);
-    file->is_traced = base == NULL || find(feed->known_files, base) == NULL;
+    file->is_traced = base == NULL || find(feed->memory, base) == NULL;
     free(base);
     return true;
 }
 
 bool file_list_renew(struct feed *feed, DIR *directory, struct error *error)
 {
-    const struct known_files *before = feed->known_files;
+    const struct known_files *before = feed->memory;
     struct known_files *found = NEW(struct known_files);
     found->resets = feed->place.resets;
     struct stat status;
@@ -116,13 +117,13 @@ bool file_list_renew(struct feed *feed, DIR *directory, struct error *error)
         table_insert(&found->by_name, &file->entry);
         *ARRAY_PUSH(found->list) = file;
     }
-    known_files_free(feed->known_files);
-    feed->known_files = found;
+    known_files_free(feed->memory);
+    feed->memory = found;
     for (size_t i = 0; i < found->list.count; i++) {
         if (!trace(feed, dirfd(directory), found->list.items[i], error))
             return false;
     }
-    bool by_name = feed->route.settings->source.files.is_ordered_by_name;
+    bool by_name = files_source_of(feed->route.settings)->is_ordered_by_name;
     if (found->list.count > 0)
         qsort_r((void *)found->list.items, found->list.count, sizeof(struct file *), compare_files, &by_name);
     return true;
@@ -135,7 +136,7 @@ bool file_list_lacks_rotation(const struct feed *feed, DIR *directory, const cha
     rewinddir(directory);
     for (const char *other; !lacks && (other = next_file(feed, directory, &status)) != NULL;) {
         char *base = file_name_before_rotation(other);
-        const struct file *listed = find(feed->known_files, other);
+        const struct file *listed = find(feed->memory, other);
         lacks =
             strings_equal(base, name) && (listed == NULL || !file_is_unchanged(&listed->status, &status) ||
                                           (listed->stage == STAGE_UNREAD && listed->first_name == NULL));

@@ -42,8 +42,9 @@ struct known_files {
     int64_t resets;
 };
 
-/* Replaces the feed's `known_files`. */
+/* Replaces the feed's `memory` by a struct known_files. */
 MUST_CHECK bool file_list_renew(struct feed *feed, DIR *directory, struct error *error);
 
 /* Whether the directory has a rotated form of this file that is unread, or newer than the list. */
 bool file_list_lacks_rotation(const struct feed *feed, DIR *directory, const char *name);
+void known_files_free(void *memory);

@@ -1,7 +1,7 @@
 /* Which names `source.files` takes, and in what order. */
 #pragma once
 
-#include "config/settings.h"
+#include "connectors/files/source/settings.h"
 
 bool file_name_is_wanted(const struct files_source_settings *settings, const char *name);
 

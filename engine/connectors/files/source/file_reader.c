@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "connectors/files/source/file_refusal.h"
 #include "connectors/files/source/last_line.h"
+#include "connectors/files/source/settings.h"
 #include "message/headers.h"
 
 #include <endian.h>
@@ -116,7 +117,7 @@ static bool can_follow(const struct file_reader *reader)
 {
     const struct route_settings *route = reader->feed->route.settings;
     return has_lines(reader) && route->split.compiled.footer_rows == 0 &&
-           route->source.files.same_by != SAME_FILE_BY_ARRIVAL;
+           files_source_of(route)->same_by != SAME_FILE_BY_ARRIVAL;
 }
 
 /* An upload must be checked whole. A log shows itself by adding to what was taken, or by being closed between
@@ -124,7 +125,7 @@ static bool can_follow(const struct file_reader *reader)
 static bool is_a_log(const struct file_reader *reader)
 {
     const struct found_file *file = reader->file;
-    return (reader->feed->route.settings->source.files.follows && !file->may_be_a_copy) ||
+    return (files_source_of(reader->feed->route.settings)->follows && !file->may_be_a_copy) ||
            (reader->has_earlier_bytes && reader->earlier.record_count > 0 && reader->earlier.is_same_inode) ||
            (file->was_long_closed && file->writers == WRITERS_NONE && file->ends_in_whole_line);
 }
@@ -348,9 +349,9 @@ static bool find_earlier(struct file_reader *reader, struct error *error)
     reader->file->has_namesake = earlier->id != 0;
     if (earlier->is_awaited && route->waits_for_refused)
         reader->awaited = *earlier;
-    bool has_archive = route->source.files.archive != NULL;
+    bool has_archive = files_source_of(route)->archive != NULL;
     bool is_arrival =
-        route->source.files.same_by == SAME_FILE_BY_ARRIVAL
+        files_source_of(route)->same_by == SAME_FILE_BY_ARRIVAL
             ? !(has_archive && earlier->is_growing)
             : has_archive && earlier->is_done && !earlier->is_same_inode && !earlier->is_growing;
     if (is_arrival)
@@ -481,8 +482,15 @@ enum file_fate file_read(struct feed *feed, struct found_file *file, struct erro
     const struct route_settings *route = feed->route.settings;
     char *inode = file_describe_inode(file->descriptor);
     int64_t size = file->status->st_size;
-    struct file_facts facts = {file->name, inode, file_modified_ns(file->status), .size = size,
-                               .is_followed = file->is_busy};
+    const struct files_source_settings *settings = files_source_of(route);
+    struct file_facts facts = {file->name,
+                               inode,
+                               file_modified_ns(file->status),
+                               .size = size,
+                               .is_followed = file->is_busy,
+                               .is_same_by_content = settings->same_by == SAME_FILE_BY_CONTENT,
+                               .is_same_by_arrival = settings->same_by == SAME_FILE_BY_ARRIVAL,
+                               .has_archive = settings->archive != NULL};
     struct file_reader reader = {feed, file, "looking at", size, facts, .records = hasher_new()};
     name_messages(&reader, file->name);
     struct buffer content = {0};

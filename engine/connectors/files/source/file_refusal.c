@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "connectors/files/source/file_archive.h"
+#include "connectors/files/source/settings.h"
 
 #include <inttypes.h>
 
@@ -15,7 +16,7 @@ static int aside_number_of(const struct feed *feed, const struct found_file *fil
 static char *explain(const struct feed *feed, const struct found_file *file, int number, const char *why)
 {
     char *path = file->stays
-                     ? string_format("%s/%s", feed->route.settings->source.files.directory, file->name)
+                     ? string_format("%s/%s", files_source_of(feed->route.settings)->directory, file->name)
                      : file_aside_path(feed, file->name, number);
     char *text = feed->route.settings->waits_for_refused
                      ? string_format("%s; no later file is read%s until the corrected one is at %s, or it is "

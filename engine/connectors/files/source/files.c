@@ -45,7 +45,7 @@ static void report_taken(struct feed *feed, const struct found_file *found, enum
                                            : "");
     else if (fate == FILE_REPEATED)
         log_info(&feed->log, "file_repeated", "%s was taken before, and is not sent again%s", found->name,
-                 feed->route.settings->source.files.same_by == SAME_FILE_BY_ARRIVAL
+                 files_source_of(feed->route.settings)->same_by == SAME_FILE_BY_ARRIVAL
                      ? ""
                      : "; with same_by: arrival, each file that arrives is new");
     feed->unit_count += fate == FILE_TAKEN;
@@ -202,7 +202,7 @@ static bool is_held(const struct turn *turn, const struct file *file)
  * it. */
 static bool let_pass(struct turn *turn, size_t place)
 {
-    const struct known_files *known = turn->feed->known_files;
+    const struct known_files *known = turn->feed->memory;
     const struct file *file = known->list.items[place];
     if (file->stage == STAGE_GIVEN_UP) {
         if (turn->trouble.message[0] == '\0')
@@ -264,8 +264,9 @@ static bool try_awaited_file(struct turn *turn, const struct awaited_file *await
     bool is_aside = false;
     if (!file_take_correction(feed, awaited, &is_aside, &turn->trouble, error))
         return false;
-    size_t place = place_of(feed->known_files, awaited->name);
-    struct file *file = place < feed->known_files->list.count ? feed->known_files->list.items[place] : NULL;
+    const struct known_files *known = feed->memory;
+    size_t place = place_of(known, awaited->name);
+    struct file *file = place < known->list.count ? known->list.items[place] : NULL;
     bool is_back = false;
     if (!is_aside && file != NULL &&
         !file_is_awaited(feed, dirfd(turn->directory), file, awaited, &is_back, error))
@@ -295,7 +296,7 @@ static bool take_awaited_file(struct turn *turn, struct awaited_file *awaited, s
 
 static bool take_files_in_order(struct turn *turn, struct error *error)
 {
-    const struct known_files *known = turn->feed->known_files;
+    const struct known_files *known = turn->feed->memory;
     bool waits = turn->feed->route.settings->waits_for_refused;
     for (size_t i = 0; i < known->list.count && !(waits && turn->feed->set_aside_count > 0); i++) {
         struct file *file = known->list.items[i];
@@ -326,7 +327,7 @@ static bool take_listed_files(struct turn *turn, struct error *error)
 
 static bool take_files(struct feed *feed, struct error *error)
 {
-    struct turn turn = {feed, .settings = &feed->route.settings->source.files};
+    struct turn turn = {feed, .settings = files_source_of(feed->route.settings)};
     if (!check_destinations(turn.settings, error))
         return false;
     turn.directory = opendir(turn.settings->directory);
@@ -342,17 +343,18 @@ static bool take_files(struct feed *feed, struct error *error)
 
 static bool check(const struct route_settings *route, struct error *warning, struct error *error)
 {
-    const char *directory = route->source.files.directory;
+    const char *directory = files_source_of(route)->directory;
     if (access(directory, R_OK | X_OK) != 0)
         return error_set(error, "cannot read the directory %s", directory);
     if (access(directory, W_OK) != 0)
         error_set(warning, "cannot write to %s, so no file will be archived or set aside", directory);
-    return check_destinations(&route->source.files, error);
+    return check_destinations(files_source_of(route), error);
 }
 
 static int64_t rest_ms(const struct route_settings *route)
 {
-    return route->source.files.every_ms;
+    return files_source_of(route)->every_ms;
 }
 
-const struct feed_kind FILES_FEED = {take_files, check, rest_ms};
+const struct feed_kind FILES_FEED = {
+    .take_turn = take_files, .check = check, .rest_ms = rest_ms, .free_memory = known_files_free};

@@ -1,5 +1,6 @@
+#include "connectors/files/source/settings.h"
+
 #include "config/checks.h"
-#include "config/connector.h"
 
 #include <string.h>
 
@@ -16,28 +17,29 @@ static bool check_pattern(const struct value *value, struct error *error)
            check_fails(error, "has a slash", "write a pattern for names, such as \"*.csv\"");
 }
 
-const struct key FILES_SOURCE_KEYS[] = {
-    {"directory", KEY_TEXT, ROUTE(source.files.directory), .check = check_directory, .example = "/srv/in"},
-    {"pattern", KEY_TEXT, ROUTE(source.files.pattern), .preset = "*", .check = check_pattern},
-    {"ignore", KEY_NAMES, ROUTE(source.files.ignore), .check = check_pattern},
-    {"order_by", KEY_CHOICE, ROUTE(source.files.is_ordered_by_name), .preset = "time", .choices = ORDER_BY},
-    {"archive", KEY_TEXT, ROUTE(source.files.archive), .check = check_directory},
-    {"set_aside", KEY_TEXT, ROUTE(source.files.set_aside), .check = check_directory},
-    {"every", KEY_DURATION, ROUTE(source.files.every_ms), .preset = "10s", .min = "10ms", .max = "365d"},
-    {"settle", KEY_DURATION, ROUTE(source.files.settle_ms), .preset = "2s", .min = "0ms", .max = "24h"},
-    {"settle_line", KEY_DURATION, ROUTE(source.files.settle_line_ms), .preset = "1m", .min = "0ms",
-     .max = "24h"},
-    {"while_written", KEY_CHOICE, ROUTE(source.files.follows), .preset = "wait", .choices = WHILE_WRITTEN},
-    {"warn_after", KEY_DURATION, ROUTE(source.files.warn_after_ms), .preset = "1m", .min = "0ms",
-     .max = "24h"},
-    {"same_by", KEY_CHOICE, ROUTE(source.files.same_by), .preset = "name_and_content", .choices = SAME_BY},
+#define OWN(member) MEMBER(struct files_source_settings, member)
+
+static const struct key KEYS[] = {
+    {"directory", KEY_TEXT, OWN(directory), .check = check_directory, .example = "/srv/in"},
+    {"pattern", KEY_TEXT, OWN(pattern), .preset = "*", .check = check_pattern},
+    {"ignore", KEY_NAMES, OWN(ignore), .check = check_pattern},
+    {"order_by", KEY_CHOICE, OWN(is_ordered_by_name), .preset = "time", .choices = ORDER_BY},
+    {"archive", KEY_TEXT, OWN(archive), .check = check_directory},
+    {"set_aside", KEY_TEXT, OWN(set_aside), .check = check_directory},
+    {"every", KEY_DURATION, OWN(every_ms), .preset = "10s", .min = "10ms", .max = "365d"},
+    {"settle", KEY_DURATION, OWN(settle_ms), .preset = "2s", .min = "0ms", .max = "24h"},
+    {"settle_line", KEY_DURATION, OWN(settle_line_ms), .preset = "1m", .min = "0ms", .max = "24h"},
+    {"while_written", KEY_CHOICE, OWN(follows), .preset = "wait", .choices = WHILE_WRITTEN},
+    {"warn_after", KEY_DURATION, OWN(warn_after_ms), .preset = "1m", .min = "0ms", .max = "24h"},
+    {"same_by", KEY_CHOICE, OWN(same_by), .preset = "name_and_content", .choices = SAME_BY},
     {0},
 };
 
 static bool complete(const struct completion *completion, struct route_settings *route,
                      const struct node *node)
 {
-    const struct files_source_settings *files = &route->source.files;
+    const struct files_source_settings *files = route->source.settings;
+    route->source.feed = &FILES_FEED;
     if (files->follows && files->same_by == SAME_FILE_BY_ARRIVAL)
         return completion_fails(completion, node,
                                 "under same_by: arrival no file grows, so none can be followed",
@@ -52,8 +54,8 @@ static bool complete(const struct completion *completion, struct route_settings 
 static bool check_apart(const struct completion *completion, const struct route_settings *earlier,
                         const struct node *node)
 {
-    const struct files_source_settings *files = &completion->route->source.files;
-    const struct files_source_settings *other = &earlier->source.files;
+    const struct files_source_settings *files = files_source_of(completion->route);
+    const struct files_source_settings *other = files_source_of(earlier);
     if (!strings_equal(files->directory, other->directory) ||
         !strings_equal(files->pattern, other->pattern) || (files->archive == NULL && other->archive == NULL))
         return true;
@@ -62,10 +64,19 @@ static bool check_apart(const struct completion *completion, const struct route_
                             "fan them out through a queue, as in config/files-fan-out.yaml");
 }
 
-const struct source_description FILES_SOURCE_DESCRIPTION = {
+static void locate(const void *settings, struct location *location)
+{
+    const struct files_source_settings *files = settings;
+    buffer_append_format(&location->resource, "%s/%s", files->directory, files->pattern);
+}
+
+const struct source_kind FILES_SOURCE_KIND = {
     .name = "files",
-    .reader = READER_FEED,
+    .keys = KEYS,
+    .settings_size = sizeof(struct files_source_settings),
     .has_key = true,
     .complete = complete,
     .check_apart = check_apart,
+    .locate = locate,
+    .reader = READER_FEED,
 };

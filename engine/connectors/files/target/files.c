@@ -3,6 +3,7 @@
 #include "base/bell.h"
 #include "base/system.h"
 #include "base/thread.h"
+#include "connectors/files/target/settings.h"
 #include "message/unicode.h"
 #include "target/pending.h"
 #include "target/preview.h"
@@ -242,7 +243,7 @@ static struct target *files_new(struct event_base *base, const struct route_sett
 {
     (void)log;
     struct files_target *files = NEW(struct files_target);
-    *files = (struct files_target){.base = base, .settings = &route->target.files, .bell = bell_open()};
+    *files = (struct files_target){.base = base, .settings = files_target_of(route), .bell = bell_open()};
     list_init(&files->writings);
     list_init(&files->waiting);
     list_init(&files->done);
@@ -280,7 +281,7 @@ static void files_free(struct target *target)
 static bool files_check(const struct route_settings *route, struct error *warning, struct error *error)
 {
     (void)warning;
-    const char *directory = route->target.files.directory;
+    const char *directory = files_target_of(route)->directory;
     return access(directory, W_OK | X_OK) == 0 || error_set_errno(error, "cannot write to %s", directory);
 }
 
@@ -288,8 +289,8 @@ static bool files_preview(const struct route_settings *route, const struct send 
                           struct buffer *reason)
 {
     struct buffer name = {0};
-    bool ok = make_name(&route->target.files, send->message, &name, reason);
-    buffer_append_format(out, "file: %s/%s\n", route->target.files.directory, buffer_string(&name));
+    bool ok = make_name(files_target_of(route), send->message, &name, reason);
+    buffer_append_format(out, "file: %s/%s\n", files_target_of(route)->directory, buffer_string(&name));
     preview_body(out, send->message->body);
     buffer_deinit(&name);
     return ok;

@@ -1,14 +1,17 @@
+#include "connectors/files/target/settings.h"
+
 #include "config/checks.h"
-#include "config/target_kinds.h"
 
 #include <string.h>
 
 static const cyaml_strval_t ON_EXISTS[] = {{"replace", false}, {"wait", true}, {0}};
 
-const struct key FILES_TARGET_KEYS[] = {
-    {"directory", KEY_TEXT, TARGET(files.directory), .check = check_directory, .example = "/srv/out"},
-    {"name", KEY_TEXT, TARGET(files.name)},
-    {"on_exists", KEY_CHOICE, TARGET(files.waits), .preset = "wait", .choices = ON_EXISTS},
+#define OWN(member) MEMBER(struct files_target_settings, member)
+
+static const struct key KEYS[] = {
+    {"directory", KEY_TEXT, OWN(directory), .check = check_directory, .example = "/srv/out"},
+    {"name", KEY_TEXT, OWN(name)},
+    {"on_exists", KEY_CHOICE, OWN(waits), .preset = "wait", .choices = ON_EXISTS},
     TIMEOUT_KEY,
     {0},
 };
@@ -16,9 +19,10 @@ const struct key FILES_TARGET_KEYS[] = {
 static bool complete(const struct completion *completion, struct target_settings *target,
                      const struct node *node)
 {
-    struct text_template *name = &target->files.name_template;
+    struct files_target_settings *files = target->settings;
+    struct text_template *name = &files->name_template;
     node = node_nearest(node, "name");
-    if (!complete_template(completion, target->files.name, node, name))
+    if (!complete_template(completion, files->name, node, name))
         return false;
     for (size_t i = 0; i < name->count; i++) {
         if (name->parts[i].text != NULL && strpbrk(name->parts[i].text, "/{}") != NULL)
@@ -29,9 +33,24 @@ static bool complete(const struct completion *completion, struct target_settings
     return true;
 }
 
-static void deinit(struct target_settings *target)
+static void deinit(void *settings)
 {
-    template_deinit(&target->files.name_template);
+    struct files_target_settings *files = settings;
+    template_deinit(&files->name_template);
 }
 
-const struct target_completer FILES_TARGET_COMPLETER = {complete, deinit};
+static void locate(const void *settings, struct location *location)
+{
+    const struct files_target_settings *files = settings;
+    location_add_resource(location, files->directory);
+}
+
+const struct target_kind FILES_TARGET_KIND = {
+    .name = "files",
+    .keys = KEYS,
+    .settings_size = sizeof(struct files_target_settings),
+    .complete = complete,
+    .deinit = deinit,
+    .locate = locate,
+    .adapter = &FILES_TARGET,
+};

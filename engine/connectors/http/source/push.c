@@ -1,5 +1,5 @@
+/* `source.http`: applications push messages, and hear 202 once those are committed. */
 /* The requests that come in one turn of the loop share a transaction, so many clients cost few commits. */
-#include "connectors/http/source/push.h"
 #include "connectors/http/source/push_credentials.h"
 
 #include "base/bell.h"
@@ -10,6 +10,7 @@
 #include "message/parts.h"
 #include "meter/meter.h"
 #include "net/gzip.h"
+#include "source/intake.h"
 #include "stages/admission.h"
 #include "store/intake_store.h"
 
@@ -91,7 +92,8 @@ static void commit(struct push *push, struct door *door)
         return;
     enum push_result *results = memory_zeroed(door->waiters.count, sizeof *results);
     struct error error;
-    bool ok = intake_store_push(door->store, door->keys.items, results, &error);
+    int64_t remember_ms = http_source_of(door->route.settings)->remember_ms;
+    bool ok = intake_store_push(door->store, remember_ms, door->keys.items, results, &error);
     if (ok) {
         fault_clear(&door->health.database);
         bell_ring(door->route.drain_bell);
@@ -122,7 +124,7 @@ static int read_body(const struct route_settings *route, struct evhttp_request *
                      struct buffer *unpacked, struct bytes *body, const char **reason)
 {
     const char *encoding = web_header(request, "Content-Encoding");
-    int64_t bytes_max = route->source.push.body_bytes;
+    int64_t bytes_max = http_source_of(route)->body_bytes;
     bytes_max = route->split.by == NULL ? min_i64(bytes_max, route->policy.limits.message_bytes) : bytes_max;
     *body = web_body(request);
     *reason = "the body is over the route's limit";
@@ -145,7 +147,7 @@ static int read_body(const struct route_settings *route, struct evhttp_request *
 /* Returns a status and sets `reason`, or returns 0 if the request may go on. */
 static int objection_to(const struct door *door, struct evhttp_request *request, const char **reason)
 {
-    *reason = push_check_credentials(&door->route.settings->source.push, request);
+    *reason = push_check_credentials(http_source_of(door->route.settings), request);
     if (*reason != NULL)
         return 401;
     if (evhttp_request_get_command(request) == EVHTTP_REQ_POST)
@@ -197,7 +199,7 @@ static void append_headers(struct buffer *headers, const struct push_settings *s
 
 static void take(struct push *push, struct door *door, struct evhttp_request *request, struct bytes body)
 {
-    const struct push_settings *settings = &door->route.settings->source.push;
+    const struct push_settings *settings = http_source_of(door->route.settings);
     struct buffer headers = {0};
     append_headers(&headers, settings, request);
     struct bytes key = push_idempotency_key(settings, request);
@@ -229,7 +231,8 @@ static void on_request(void *context, struct evhttp_request *request)
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
     struct door *door = NULL;
     for (size_t i = 0; path != NULL && i < push->count; i++)
-        door = strcmp(path, push->doors[i].route.settings->source.push.path) == 0 ? &push->doors[i] : door;
+        door =
+            strcmp(path, http_source_of(push->doors[i].route.settings)->path) == 0 ? &push->doors[i] : door;
     const char *reason = "no route has this path";
     int status = door == NULL ? HTTP_NOTFOUND : objection_to(door, request, &reason);
     struct buffer unpacked = {0};
@@ -278,11 +281,11 @@ static void listen_patiently(struct push *push, struct event_base *base)
     struct door *first = &push->doors[0];
     int64_t body_bytes = 0;
     for (size_t i = 0; i < push->count; i++)
-        body_bytes = max_i64(body_bytes, push->doors[i].route.settings->source.push.body_bytes);
+        body_bytes = max_i64(body_bytes, http_source_of(push->doors[i].route.settings)->body_bytes);
     struct error error;
     for (int failures = 0; !*push->stop_asked; failures++) {
-        bool is_open = web_server_open(base, &first->route.settings->source.push.listener, (size_t)body_bytes,
-                                       on_request, push, &push->server, &error);
+        bool is_open = web_server_open(base, &http_source_of(first->route.settings)->listener,
+                                       (size_t)body_bytes, on_request, push, &push->server, &error);
         note_listening(push, is_open ? NULL : &error);
         if (is_open)
             return;
@@ -292,8 +295,8 @@ static void listen_patiently(struct push *push, struct event_base *base)
     }
 }
 
-void push_serve(struct event_base *base, const struct settings *settings, const struct intake_route *routes,
-                size_t count, const bool *stop_asked, atomic_bool *is_listening)
+static void serve(struct event_base *base, const struct settings *settings, const struct intake_route *routes,
+                  size_t count, const bool *stop_asked, atomic_bool *is_listening)
 {
     REQUIRE(count > 0);
     struct push push = {
@@ -311,7 +314,8 @@ void push_serve(struct event_base *base, const struct settings *settings, const 
     listen_patiently(&push, base);
     for (size_t i = 0; push.server != NULL && i < count; i++)
         log_info(&push.doors[i].log, "listening", "taking messages at %s%s",
-                 routes[i].settings->source.push.listener.listen, routes[i].settings->source.push.path);
+                 http_source_of(routes[i].settings)->listener.listen,
+                 http_source_of(routes[i].settings)->path);
     atomic_store(is_listening, push.server != NULL);
     /* One door at a time, since a try to connect may keep the requests of all of them waiting. */
     for (size_t turn = 0; !*stop_asked; turn++) {
@@ -333,3 +337,5 @@ void push_serve(struct event_base *base, const struct settings *settings, const 
     }
     free(push.doors);
 }
+
+const struct server_adapter HTTP_SERVER = {serve};

@@ -2,6 +2,7 @@
 
 #include "base/base64.h"
 #include "base/system.h"
+#include "connectors/http/target/settings.h"
 
 #include <openssl/crypto.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 /* Who may push: by a bearer token or Basic, and by a signature of the body. */
 #pragma once
 
+#include "connectors/http/source/settings.h"
 #include "net/server.h"
 
 /* Returns NULL if the request may be taken. Otherwise returns why not, and adds the answer's challenges. */

@@ -1,6 +1,8 @@
+#include "connectors/http/source/settings.h"
+
 #include "config/checks.h"
-#include "config/connector.h"
 #include "config/listener.h"
+#include "connectors/http/target/settings.h"
 
 #include <string.h>
 
@@ -49,21 +51,20 @@ static const struct key PUSH_SIGNING_KEYS[] = {
     {0},
 };
 
-const struct key PUSH_KEYS[] = {
-    {"listen", KEY_TEXT, ROUTE(source.push.listener.listen), .check = check_listen,
-     .example = "127.0.0.1:8421"},
-    {"path", KEY_TEXT, ROUTE(source.push.path), .preset = "/", .check = check_url_path},
-    {"token", KEY_NAMES, ROUTE(source.push.tokens), .check = check_token, .is_secret = true},
-    {"basic", KEY_SECTION, ROUTE(source.push.basic), .keys = BASIC_KEYS, .is_optional = true},
-    {"signing", KEY_SECTION, ROUTE(source.push.signing), .keys = PUSH_SIGNING_KEYS, .is_optional = true},
-    {"tls", KEY_SECTION, ROUTE(source.push.listener.tls), .keys = SERVER_TLS_KEYS},
-    {"require_tls", KEY_CHOICE, ROUTE(source.push.requires_tls), .preset = "true", .choices = BOOLEANS},
-    {"body_bytes", KEY_SIZE, ROUTE(source.push.body_bytes), .preset = "16MiB", .min = "1B", .max = "256MiB"},
-    {"connections", KEY_COUNT, ROUTE(source.push.listener.connections), .preset = "256", .min = "1",
-     .max = "10000"},
-    {"timeout", KEY_DURATION, ROUTE(source.push.listener.timeout_ms), .preset = "30s", .min = "100ms",
-     .max = "1h"},
-    {"remember", KEY_DURATION, ROUTE(source.push.remember_ms), .preset = "7d", .min = "1s", .max = "3650d"},
+#define OWN(member) MEMBER(struct push_settings, member)
+
+static const struct key KEYS[] = {
+    {"listen", KEY_TEXT, OWN(listener.listen), .check = check_listen, .example = "127.0.0.1:8421"},
+    {"path", KEY_TEXT, OWN(path), .preset = "/", .check = check_url_path},
+    {"token", KEY_NAMES, OWN(tokens), .check = check_token, .is_secret = true},
+    {"basic", KEY_SECTION, OWN(basic), .keys = BASIC_KEYS, .is_optional = true},
+    {"signing", KEY_SECTION, OWN(signing), .keys = PUSH_SIGNING_KEYS, .is_optional = true},
+    {"tls", KEY_SECTION, OWN(listener.tls), .keys = SERVER_TLS_KEYS},
+    {"require_tls", KEY_CHOICE, OWN(requires_tls), .preset = "true", .choices = BOOLEANS},
+    {"body_bytes", KEY_SIZE, OWN(body_bytes), .preset = "16MiB", .min = "1B", .max = "256MiB"},
+    {"connections", KEY_COUNT, OWN(listener.connections), .preset = "256", .min = "1", .max = "10000"},
+    {"timeout", KEY_DURATION, OWN(listener.timeout_ms), .preset = "30s", .min = "100ms", .max = "1h"},
+    {"remember", KEY_DURATION, OWN(remember_ms), .preset = "7d", .min = "1s", .max = "3650d"},
     {0},
 };
 
@@ -89,7 +90,8 @@ static bool check_signing(const struct completion *completion, const struct push
 static bool complete(const struct completion *completion, struct route_settings *route,
                      const struct node *node)
 {
-    const struct push_settings *push = &route->source.push;
+    const struct push_settings *push = route->source.settings;
+    route->source.listener = &push->listener;
     bool is_local = address_is_loopback(push->listener.listen);
     if (!is_local && push->tokens.count == 0 && push->basic.user == NULL && push->signing.secrets.count == 0)
         return completion_fails(completion, node, "anybody who can reach this address could send messages",
@@ -105,8 +107,8 @@ static bool complete(const struct completion *completion, struct route_settings 
 static bool check_apart(const struct completion *completion, const struct route_settings *earlier,
                         const struct node *node)
 {
-    const struct push_settings *push = &completion->route->source.push;
-    const struct push_settings *other = &earlier->source.push;
+    const struct push_settings *push = http_source_of(completion->route);
+    const struct push_settings *other = http_source_of(earlier);
     if (!strings_equal(push->listener.listen, other->listener.listen))
         return true;
     if (strings_equal(push->path, other->path))
@@ -118,10 +120,21 @@ static bool check_apart(const struct completion *completion, const struct route_
                             "make them the same");
 }
 
-const struct source_description PUSH_DESCRIPTION = {
+static void locate(const void *settings, struct location *location)
+{
+    const struct push_settings *push = settings;
+    location_add_address(location, push->listener.listen, strlen(push->listener.listen), "");
+    location_add_resource(location, push->path);
+}
+
+const struct source_kind HTTP_SOURCE_KIND = {
     .name = "http",
-    .reader = READER_SERVER,
+    .keys = KEYS,
+    .settings_size = sizeof(struct push_settings),
     .has_http_headers = true,
     .complete = complete,
     .check_apart = check_apart,
+    .locate = locate,
+    .reader = READER_SERVER,
+    .server = &HTTP_SERVER,
 };

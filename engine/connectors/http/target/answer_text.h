@@ -2,9 +2,9 @@
  */
 #pragma once
 
-#include "config/settings.h"
 #include "connectors/http/target/answer.h"
 #include "connectors/http/target/multipart.h"
+#include "connectors/http/target/settings.h"
 
 struct answer_text {
     struct bytes text;   /* with an escape for each byte that does not fit its encoding */

@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "connectors/http/target/request.h"
+#include "connectors/http/target/settings.h"
 #include "core/send.h"
 
 enum {

@@ -146,7 +146,7 @@ static void on_answer(void *context, const struct answer *answer)
 {
     struct batch *batch = context;
     struct judgement judgement;
-    judgement_init(&judgement, &batch->batcher->route->target.http, batch->request.method, answer);
+    judgement_init(&judgement, http_target_of(batch->batcher->route), batch->request.method, answer);
     const struct outcome *outcome = &judgement.outcome;
     /* A rule that takes a 409 for "already there" speaks of one message, and the others may not be. */
     bool is_excused = outcome->class == OUTCOME_SUCCESS && answer->status >= 300;
@@ -186,7 +186,7 @@ static bool same_shape(const struct request *left, const struct request *right)
 /* The gathering batch that the entry may join, or NULL. One that has no room for it is sent. */
 static struct batch *find_batch(struct batcher *batcher, const struct entry *entry)
 {
-    size_t bytes_max = (size_t)batcher->route->target.http.batch.bytes;
+    size_t bytes_max = (size_t)http_target_of(batcher->route)->batch.bytes;
     LIST_EACH (batch, &batcher->gathering, struct batch, link) {
         if (!same_shape(&batch->shape, &batcher->shape))
             continue;
@@ -201,7 +201,7 @@ static struct batch *find_batch(struct batcher *batcher, const struct entry *ent
 
 bool batcher_add(struct batcher *batcher, const struct send *send, struct buffer *reason)
 {
-    const struct http_target_settings *http = &batcher->route->target.http;
+    const struct http_target_settings *http = http_target_of(batcher->route);
     const struct policy *policy = &batcher->route->policy;
     if (!request_shape(&batcher->shape, http, send->message, reason))
         return false;

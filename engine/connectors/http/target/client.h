@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "connectors/http/target/exchange.h"
+#include "connectors/http/target/settings.h"
 
 struct client;
 

@@ -1,7 +1,7 @@
 /* Turns a message's headers into HTTP's, as `forward_headers` asks. */
 #pragma once
 
-#include "config/settings.h"
+#include "connectors/http/target/settings.h"
 
 enum {
     FORWARDED_COUNT_MAX = 100,

@@ -1,11 +1,11 @@
 /* A message becomes a request (request.c), the client makes it (client.c), and its answer is judged
  * (judgement.c). With `batch`, batcher.c does the same for several. */
-#include "connectors/http/target/http.h"
-
+/* The HTTP and HTTPS target. */
 #include "base/list.h"
 #include "base/memory.h"
 #include "connectors/http/target/batcher.h"
 #include "connectors/http/target/judgement.h"
+#include "target/adapter.h"
 #include "target/preview.h"
 
 #include <string.h>
@@ -30,17 +30,6 @@ struct delivery {
     struct event *refused;
 };
 
-void http_init(void)
-{
-    CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
-    REQUIRE(code == CURLE_OK);
-}
-
-void http_deinit(void)
-{
-    curl_global_cleanup();
-}
-
 static void finish(struct delivery *delivery, const struct outcome *outcome)
 {
     struct http_target *http = delivery->http;
@@ -55,7 +44,7 @@ static void on_answer(void *context, const struct answer *answer)
 {
     struct delivery *delivery = context;
     struct judgement judgement;
-    judgement_init(&judgement, &delivery->http->route->target.http, delivery->request.method, answer);
+    judgement_init(&judgement, http_target_of(delivery->http->route), delivery->request.method, answer);
     finish(delivery, &judgement.outcome);
     judgement_deinit(&judgement);
 }
@@ -113,7 +102,7 @@ static void http_free(struct target *target)
 static struct target *http_new(struct event_base *base, const struct route_settings *route,
                                const struct log *log)
 {
-    const struct http_target_settings *settings = &route->target.http;
+    const struct http_target_settings *settings = http_target_of(route);
     bool reads_body = settings->rules_read_body || settings->needs_answer;
     struct client_options options = {
         .access = &settings->access,
@@ -169,7 +158,7 @@ static bool http_preview(const struct route_settings *route, const struct send *
     if (ok) {
         preview_request_line(out, &request);
         for (size_t at = 0; at < request.lines.size; at += strlen((char *)request.lines.data + at) + 1)
-            preview_header_line(out, &route->target.http, (char *)request.lines.data + at);
+            preview_header_line(out, http_target_of(route), (char *)request.lines.data + at);
         preview_body(out, request.body);
     }
     request_deinit(&request);

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "connectors/http/target/exchange.h"
+#include "connectors/http/target/settings.h"
 
 enum {
     TOKEN_SPACING_MS = 250, /* from the end of one request to the next, however often tokens are refused */

@@ -1,7 +1,7 @@
 /* Builds the request that a message gets. It does no I/O. */
 #pragma once
 
-#include "config/settings.h"
+#include "connectors/http/target/settings.h"
 
 enum {
     REQUEST_URL_BYTES_MAX = 8000,         /* once its templates are filled */

@@ -1,7 +1,7 @@
 /* The header lines of a delivery. Nothing from a message reaches them unless it is encoded or checked. */
 #pragma once
 
-#include "config/settings.h"
+#include "connectors/http/target/settings.h"
 #include "message/encoding.h"
 
 /* Each line is followed by a NUL. */

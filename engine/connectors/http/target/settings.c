@@ -1,17 +1,12 @@
-#include "base/numbers.h"
+#include "connectors/http/target/settings.h"
+
 #include "config/checks.h"
 #include "config/encoding.h"
-#include "config/target_kinds.h"
 #include "connectors/http/target/settings_parts.h"
 
 #include <inttypes.h>
 
 #define BATCH(member) MEMBER(struct batch_settings, member)
-
-enum {
-    BATCHES_IN_FLIGHT = 4,
-    CONCURRENCY_MAX = 10000,
-};
 
 static const cyaml_strval_t BATCH_FORMATS[] = {{"array", BATCH_ARRAY}, {"envelope", BATCH_ENVELOPE}, {0}};
 
@@ -23,36 +18,39 @@ static const struct key BATCH_KEYS[] = {
     {0},
 };
 
-const struct key HTTP_TARGET_KEYS[] = {
-    {"url", KEY_TEXT, TARGET(http.url), .is_secret = true, .example = "https://erp.example.com/orders"},
-    {"method", KEY_SECTION, TARGET(http.method), .keys = METHOD_KEYS, .shorthand = "default"},
+#define OWN(member) MEMBER(struct http_target_settings, member)
+
+static const struct key KEYS[] = {
+    {"url", KEY_TEXT, OWN(url), .is_secret = true, .example = "https://erp.example.com/orders"},
+    {"method", KEY_SECTION, OWN(method), .keys = METHOD_KEYS, .shorthand = "default"},
     TIMEOUT_KEY,
-    {"headers", KEY_MAP, TARGET(http.headers), .check_name = check_header_name,
-     .check = check_header_template, .is_secret = true, .ignores_case = true},
-    {"forward_headers", KEY_NAMES, TARGET(http.forward_headers), .check = check_forwarded_name},
-    {"body", KEY_TEXT, TARGET(http.body)},
-    {"responses", KEY_SECTIONS, ITEMS(struct target_settings, http.responses, http.response_count),
+    {"headers", KEY_MAP, OWN(headers), .check_name = check_header_name, .check = check_header_template,
+     .is_secret = true, .ignores_case = true},
+    {"forward_headers", KEY_NAMES, OWN(forward_headers), .check = check_forwarded_name},
+    {"body", KEY_TEXT, OWN(body)},
+    {"responses", KEY_SECTIONS, ITEMS(struct http_target_settings, responses, response_count),
      .keys = RESPONSE_KEYS},
-    {"response_bytes", KEY_SIZE, TARGET(http.response_bytes), .preset = "1MiB", .min = "8KiB",
-     .max = "64MiB"},
-    {"response_encoding", KEY_TEXT, TARGET(http.response_encoding), .check = check_encoding},
-    {"tls", KEY_SECTION, TARGET(http.access.tls), .keys = TLS_KEYS},
-    {"proxy", KEY_TEXT, TARGET(http.access.proxy), .check = check_proxy, .is_secret = true},
-    {"oauth2", KEY_SECTION, TARGET(http.access.oauth2), .keys = OAUTH2_KEYS},
-    {"signing", KEY_SECTION, TARGET(http.signing), .keys = SIGNING_KEYS},
-    {"batch", KEY_SECTION, TARGET(http.batch), .keys = BATCH_KEYS, .is_optional = true},
+    {"response_bytes", KEY_SIZE, OWN(response_bytes), .preset = "1MiB", .min = "8KiB", .max = "64MiB"},
+    {"response_encoding", KEY_TEXT, OWN(response_encoding), .check = check_encoding},
+    {"tls", KEY_SECTION, OWN(access.tls), .keys = TLS_KEYS},
+    {"proxy", KEY_TEXT, OWN(access.proxy), .check = check_proxy, .is_secret = true},
+    {"oauth2", KEY_SECTION, OWN(access.oauth2), .keys = OAUTH2_KEYS},
+    {"signing", KEY_SECTION, OWN(signing), .keys = SIGNING_KEYS},
+    {"batch", KEY_SECTION, OWN(batch), .keys = BATCH_KEYS, .is_optional = true},
     {0},
 };
 
-int32_t http_default_concurrency(const struct http_target_settings *http, int32_t usual)
+static int32_t batch_size(const void *settings)
 {
-    return (int32_t)min_i64(max_i64(usual, (int64_t)http->batch.size * BATCHES_IN_FLIGHT), CONCURRENCY_MAX);
+    const struct http_target_settings *http = settings;
+    return http->batch.size;
 }
 
 static bool complete_batch(const struct completion *completion, const struct target_settings *target,
                            const struct node *node)
 {
-    const struct batch_settings *batch = &target->http.batch;
+    const struct http_target_settings *http = target->settings;
+    const struct batch_settings *batch = &http->batch;
     const struct policy *policy = &completion->route->policy;
     if (batch->wait_ms > target->timeout_ms / 2)
         return completion_fails(completion, node_nearest(node, "wait"),
@@ -71,7 +69,12 @@ static bool complete_batch(const struct completion *completion, const struct tar
 static bool complete(const struct completion *completion, struct target_settings *target,
                      const struct node *node)
 {
-    struct http_target_settings *http = &target->http;
+    struct http_target_settings *http = target->settings;
+    http->needs_answer = target == &completion->route->enrich;
+    if (http->needs_answer && http->batch.size > 0)
+        return completion_fails(completion, node_nearest(node, "batch"),
+                                "each message needs an answer of its own", "remove batch");
+    target->response_encoding = http->response_encoding;
     http->message_encoding = completion->route->message_encoding;
     return complete_http_request(completion, http, node) &&
            complete_http_access(completion, &http->access, http->url, &http->headers, node) &&
@@ -79,10 +82,27 @@ static bool complete(const struct completion *completion, struct target_settings
            complete_batch(completion, target, node_nearest(node, "batch"));
 }
 
-static void deinit(struct target_settings *target)
+static void deinit(void *settings)
 {
-    http_request_settings_deinit(&target->http);
-    http_responses_deinit(&target->http);
+    struct http_target_settings *http = settings;
+    http_request_settings_deinit(http);
+    http_responses_deinit(http);
 }
 
-const struct target_completer HTTP_TARGET_COMPLETER = {complete, deinit};
+static void locate(const void *settings, struct location *location)
+{
+    const struct http_target_settings *http = settings;
+    location_add_http_url(location, http->url);
+}
+
+const struct target_kind HTTP_TARGET_KIND = {
+    .name = "http",
+    .keys = KEYS,
+    .settings_size = sizeof(struct http_target_settings),
+    .enriches = true,
+    .batch_size = batch_size,
+    .complete = complete,
+    .deinit = deinit,
+    .locate = locate,
+    .adapter = &HTTP_TARGET,
+};

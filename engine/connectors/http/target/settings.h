@@ -1,7 +1,7 @@
-/* `target.http`. */
+/* The settings of `target.http`. */
 #pragma once
 
-#include "config/common.h"
+#include "config/connector.h"
 #include "core/outcome.h"
 #include "message/template.h"
 
@@ -65,6 +65,7 @@ struct signing_settings {
 MUST_CHECK bool signing_decode_secret(const char *secret, struct buffer *key);
 
 struct http_target_settings {
+    struct target_basics basics;
     char *url; /* may hold a password */
     struct method_settings method;
     struct name_values headers;
@@ -88,9 +89,6 @@ struct http_target_settings {
     bool reads_pages;  /* of a pull. `response_encoding` is then the route's encoding, borrowed */
 };
 
-/* For a route that does not set `concurrency`: enough groups to fill several batches. */
-int32_t http_default_concurrency(const struct http_target_settings *http, int32_t usual);
-
 /* Whether the header belongs to one connection, describes the body's transfer, or is Siding's own. */
 bool http_header_is_never_forwarded(const char *name);
 /* Whether `path` has a segment that a server might read as . or .., even if only after decoding it. */
@@ -98,3 +96,14 @@ bool http_path_has_dot_segment(struct bytes path);
 /* The user and password of a checked URL, with their @. If it has none, empty and at the start of the host.
  */
 struct bytes http_url_login(const char *url);
+/* Adds the host, path and query of a checked URL, without its credentials. */
+void location_add_http_url(struct location *location, const char *url);
+
+/* The route's target must be of this kind. */
+static inline const struct http_target_settings *http_target_of(const struct route_settings *route)
+{
+    return route->target.settings;
+}
+
+extern const struct target_kind HTTP_TARGET_KIND;
+extern const struct target_adapter HTTP_TARGET;

@@ -1,8 +1,7 @@
 /* What the files about HTTP settings share. Each `node` is the section that holds the keys in question. */
 #pragma once
 
-#include "config/completion.h"
-#include "config/keys.h"
+#include "connectors/http/target/settings.h"
 
 /* http_access.c */
 extern const struct key OAUTH2_KEYS[]; /* over struct oauth2_settings */

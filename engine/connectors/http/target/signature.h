@@ -1,7 +1,7 @@
 /* Signs a request by the symmetric scheme of Standard Webhooks. */
 #pragma once
 
-#include "config/settings.h"
+#include "connectors/http/target/settings.h"
 
 /* Appends the three header lines, or nothing if there is no secret. */
 void signature_append(struct buffer *lines, const struct signing_settings *signing,

@@ -2,6 +2,7 @@
 
 #include "connectors/kafka/connection.h"
 #include "connectors/kafka/source/read_ahead.h"
+#include "connectors/kafka/source/settings.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,7 +22,7 @@ static const struct kafka_property FIXED[] = {
 
 rd_kafka_conf_t *kafka_configure(const struct route_settings *route)
 {
-    const struct kafka_source_settings *kafka = &route->source.kafka;
+    const struct kafka_source_settings *kafka = kafka_source_of(route);
     struct read_ahead read_ahead = read_ahead_for(route->policy.buffer_bytes);
     char fetch_bytes[24];
     (void)snprintf(fetch_bytes, sizeof fetch_bytes, "%" PRId64, read_ahead.fetch_bytes);
@@ -52,7 +53,7 @@ bool kafka_client_new(rd_kafka_conf_t *configuration, rd_kafka_t **client, struc
 bool kafka_check(const struct route_settings *route, struct error *warning, struct error *error)
 {
     (void)warning;
-    const struct kafka_source_settings *kafka = &route->source.kafka;
+    const struct kafka_source_settings *kafka = kafka_source_of(route);
     return kafka_probe(RD_KAFKA_CONSUMER, kafka_configure(route), &kafka->properties, kafka->topics, error) ||
            error_prefix(error, "Kafka at %s", kafka->brokers);
 }

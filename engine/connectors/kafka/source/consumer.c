@@ -13,6 +13,8 @@
 #include "connectors/kafka/source/precedence.h"
 #include "connectors/kafka/source/pulse.h"
 #include "connectors/kafka/source/receiver.h"
+#include "connectors/kafka/source/scan.h"
+#include "connectors/kafka/source/settings.h"
 #include "connectors/kafka/source/starting.h"
 
 #include <syslog.h>
@@ -52,7 +54,7 @@ struct consumer {
 
 static void trouble(struct consumer *consumer, const char *reason)
 {
-    source_trouble(consumer->source, "Kafka at %s: %s", consumer->route->source.kafka.brokers, reason);
+    source_trouble(consumer->source, "Kafka at %s: %s", kafka_source_of(consumer->route)->brokers, reason);
 }
 
 /* On any of librdkafka's threads. Its errors also reach on_error, so only its warnings are news. */
@@ -71,7 +73,7 @@ static void on_error(rd_kafka_t *client, int code, const char *reason, void *con
     if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
         return;
     bool may_be_outdated = code == RD_KAFKA_RESP_ERR__AUTHENTICATION &&
-                           kafka_scram_is_outdated(&consumer->route->source.kafka.properties);
+                           kafka_scram_is_outdated(&kafka_source_of(consumer->route)->properties);
     char *text =
         may_be_outdated
             ? string_format("%s; if the password is right: SCRAM with Kafka 4 needs librdkafka 2.6.1, "
@@ -271,7 +273,7 @@ static bool join(struct consumer *consumer, struct error *error)
     if (ordering_applies(&consumer->route->ordering))
         consumer->marks = marks_new(client, consumer->bell);
 
-    const struct names *topics = &consumer->route->source.kafka.topics;
+    const struct names *topics = &kafka_source_of(consumer->route)->topics;
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)topics->count);
     for (size_t i = 0; i < topics->count; i++)
         rd_kafka_topic_partition_list_add(list, topics->items[i], RD_KAFKA_PARTITION_UA);
@@ -310,7 +312,7 @@ static void join_and_consume(struct consumer *consumer)
     }
     trouble(consumer, error.message);
     struct health health = HEALTH_WITHOUT_FAULT;
-    fault_set(&health.source, system_now_ms(), "Kafka at %s: %s", consumer->route->source.kafka.brokers,
+    fault_set(&health.source, system_now_ms(), "Kafka at %s: %s", kafka_source_of(consumer->route)->brokers,
               error.message);
     source_set_health(consumer->source, &health);
 }
@@ -354,4 +356,4 @@ static struct stream_traits traits(const struct route_settings *route)
     return (struct stream_traits){.kind = STREAM_LOG};
 }
 
-const struct source_adapter KAFKA_SOURCE = {run, kafka_check, traits};
+const struct source_adapter KAFKA_SOURCE = {run, kafka_check, traits, check_topic, kafka_scan};

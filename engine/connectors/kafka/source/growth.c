@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "connectors/kafka/source/questions.h"
+#include "connectors/kafka/source/settings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -87,7 +88,7 @@ static bool survey_partition(const struct survey *survey, struct partition *part
         rd_kafka_resp_err_t code = report_if_behind(survey, partition, older_count);
         if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
             return survey_failed(survey, code, error);
-        int64_t window_ms = survey->partitions->route->source.kafka.growth_window_ms;
+        int64_t window_ms = kafka_source_of(survey->partitions->route)->growth_window_ms;
         tenure->growth =
             (struct growth){.older_count = older_count, .until_ms = system_wall_ms() + window_ms};
     }

@@ -44,7 +44,7 @@ void partitions_assign(struct partitions *partitions, const rd_kafka_topic_parti
         partition->number = assigned->elems[i].partition;
         partition->end_offset = -1;
         partition->name = string_format("%s/%" PRId32 " (%s)", partition->topic, partition->number,
-                                        partitions->route->source.kafka.consumer_group);
+                                        partitions->route->source.consumer_group);
         partition->queue =
             rd_kafka_queue_get_partition(partitions->client, partition->topic, partition->number);
         if (partition->queue != NULL)

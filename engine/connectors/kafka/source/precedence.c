@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "connectors/kafka/source/fetching.h"
 #include "connectors/kafka/source/questions.h"
+#include "connectors/kafka/source/settings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -141,7 +142,7 @@ bool precedence_serve(struct partitions *partitions, struct error *error)
     if (system_now_ms() < partitions->next_look_ms)
         return true;
     bool ok = true;
-    const struct names *topics = &partitions->route->source.kafka.topics;
+    const struct names *topics = &kafka_source_of(partitions->route)->topics;
     for (size_t i = 0; i < topics->count; i++) {
         struct look look = {partitions, topics->items[i], system_wall_ms()};
         rd_kafka_resp_err_t code = begin_rounds(&look);

@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "connectors/kafka/source/questions.h"
+#include "connectors/kafka/source/settings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -87,7 +88,7 @@ static bool holds_part_of(const struct partitions *partitions, const char *topic
 
 static void ask(struct pulse *pulse)
 {
-    const struct names *topics = &pulse->partitions->route->source.kafka.topics;
+    const struct names *topics = &kafka_source_of(pulse->partitions->route)->topics;
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)topics->count);
     PARTITIONS_EACH (partition, pulse->partitions)
         rd_kafka_topic_partition_list_add(list, partition->topic, partition->number);
@@ -115,7 +116,7 @@ static void note_failure(struct pulse *pulse, const rd_kafka_topic_partition_t *
                   entry->partition, rd_kafka_err2str(entry->err));
     pulse->fault_is_held = entry->partition != RD_KAFKA_PARTITION_UA;
     source_trouble(pulse->partitions->source, "Kafka at %s: %s",
-                   pulse->partitions->route->source.kafka.brokers, pulse->fault.cause);
+                   kafka_source_of(pulse->partitions->route)->brokers, pulse->fault.cause);
 }
 
 static void take_answer(struct pulse *pulse, const rd_kafka_topic_partition_list_t *answer)
@@ -179,8 +180,8 @@ struct health pulse_health(const struct pulse *pulse, const struct fault *jobs)
     health.has_streams = partitions->count > 0;
     health.source_is_held = health.has_streams && (!fault_is_set(&pulse->fault) || pulse->fault_is_held);
     if (fault_is_set(&fault))
-        fault_set(&health.source, fault.since_ms, "Kafka at %s: %s", partitions->route->source.kafka.brokers,
-                  fault.cause);
+        fault_set(&health.source, fault.since_ms, "Kafka at %s: %s",
+                  kafka_source_of(partitions->route)->brokers, fault.cause);
     else if (health.has_streams)
         health.lag = partitions_lag(partitions);
     return health;

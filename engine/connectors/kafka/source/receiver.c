@@ -7,6 +7,7 @@
 #include "connectors/kafka/source/out_of_range.h"
 #include "connectors/kafka/source/precedence.h"
 #include "connectors/kafka/source/record.h"
+#include "connectors/kafka/source/settings.h"
 
 enum {
     /* Several batches are taken for each one passed on, so that a quiet partition's record soon leaves
@@ -117,7 +118,7 @@ void receiver_take(struct receiver *receiver, const rd_kafka_message_t *record)
     if (!is_about_partition(record)) {
         receiver->is_fatal |= record->err == RD_KAFKA_RESP_ERR__FATAL;
         remember_error(partitions, record);
-        source_trouble(partitions->source, "Kafka at %s: %s", partitions->route->source.kafka.brokers,
+        source_trouble(partitions->source, "Kafka at %s: %s", kafka_source_of(partitions->route)->brokers,
                        rd_kafka_message_errstr(record));
         return;
     }

@@ -6,6 +6,7 @@
 #include "connectors/kafka/source/client.h"
 #include "connectors/kafka/source/read_ahead.h"
 #include "connectors/kafka/source/record.h"
+#include "connectors/kafka/source/settings.h"
 
 enum {
     QUESTION_TIMEOUT_MS = 15000,
@@ -143,5 +144,5 @@ bool kafka_scan(const struct route_settings *route, const char *topic, scan_fn *
         rd_kafka_destroy(scan.client);
     free(scan.ends);
     buffer_deinit(&scan.headers);
-    return ok || error_prefix(error, "reading topic \"%s\" at %s", topic, route->source.kafka.brokers);
+    return ok || error_prefix(error, "reading topic \"%s\" at %s", topic, kafka_source_of(route)->brokers);
 }

@@ -1,34 +1,32 @@
+#include "connectors/kafka/source/settings.h"
+
 #include "config/checks.h"
-#include "config/connector.h"
 #include "connectors/kafka/checks.h"
 
 #include <string.h>
 
-const struct key KAFKA_SOURCE_KEYS[] = {
-    {"brokers", KEY_NAMES, ROUTE(source.kafka.broker_list), .check = check_brokers,
-     .example = "kafka-1:9092,kafka-2:9092"},
-    {"topics", KEY_NAMES, ROUTE(source.kafka.topics), .check = check_topic, .example = "[orders]"},
-    {"consumer_group", KEY_TEXT, ROUTE(source.kafka.consumer_group), .check = check_short_name},
-    {"growth_window", KEY_DURATION, ROUTE(source.kafka.growth_window_ms), .preset = "10m", .min = "1s",
-     .max = "24h"},
-    {"properties", KEY_MAP, ROUTE(source.kafka.properties), .check_name = check_consumer_property_name,
+#define OWN(member) MEMBER(struct kafka_source_settings, member)
+
+static const struct key KEYS[] = {
+    {"brokers", KEY_NAMES, OWN(broker_list), .check = check_brokers, .example = "kafka-1:9092,kafka-2:9092"},
+    {"topics", KEY_NAMES, OWN(topics), .check = check_topic, .example = "[orders]"},
+    {"consumer_group", KEY_TEXT, OWN(consumer_group), .check = check_short_name},
+    {"growth_window", KEY_DURATION, OWN(growth_window_ms), .preset = "10m", .min = "1s", .max = "24h"},
+    {"properties", KEY_MAP, OWN(properties), .check_name = check_consumer_property_name,
      .check = check_consumer_property, .is_secret = true},
     {0},
 };
 
-char *kafka_default_consumer_group(const char *route_name)
-{
-    return string_format("siding-%s", route_name);
-}
-
 static bool complete(const struct completion *completion, struct route_settings *route,
                      const struct node *node)
 {
-    struct kafka_source_settings *kafka = &route->source.kafka;
+    struct kafka_source_settings *kafka = route->source.settings;
+    route->source.streams = &kafka->topics;
     kafka->brokers = kafka_brokers_join(&kafka->broker_list);
-    kafka->has_default_group = kafka->consumer_group == NULL;
-    if (kafka->has_default_group)
-        kafka->consumer_group = kafka_default_consumer_group(route->name);
+    route->source.has_default_group = kafka->consumer_group == NULL;
+    if (route->source.has_default_group)
+        kafka->consumer_group = default_consumer_group(route->name);
+    route->source.consumer_group = kafka->consumer_group;
     warn_of_outdated_scram(completion, &kafka->properties, node_nearest(node, "properties"));
     return true;
 }
@@ -36,8 +34,8 @@ static bool complete(const struct completion *completion, struct route_settings 
 static bool check_apart(const struct completion *completion, const struct route_settings *earlier,
                         const struct node *node)
 {
-    const struct kafka_source_settings *kafka = &completion->route->source.kafka;
-    const struct kafka_source_settings *other = &earlier->source.kafka;
+    const struct kafka_source_settings *kafka = kafka_source_of(completion->route);
+    const struct kafka_source_settings *other = kafka_source_of(earlier);
     if (strcmp(kafka->consumer_group, other->consumer_group) != 0)
         return true;
     size_t shared = first_shared(&kafka->topics, &other->topics);
@@ -50,24 +48,30 @@ static bool check_apart(const struct completion *completion, const struct route_
     return node_blame_value(node_item(node_nearest(node, "topics"), shared), false, completion->error);
 }
 
-static void deinit(struct source_settings *source)
+static void deinit(void *settings)
 {
-    free(source->kafka.brokers);
+    struct kafka_source_settings *kafka = settings;
+    free(kafka->brokers);
 }
 
-static const struct names *streams(const struct source_settings *source)
+static void locate(const void *settings, struct location *location)
 {
-    return &source->kafka.topics;
+    const struct kafka_source_settings *kafka = settings;
+    location_add_brokers(location, kafka->brokers);
 }
 
-const struct source_description KAFKA_SOURCE_DESCRIPTION = {
+const struct source_kind KAFKA_SOURCE_KIND = {
     .name = "kafka",
-    .reader = READER_SUBSCRIBER,
+    .keys = KEYS,
+    .settings_size = sizeof(struct kafka_source_settings),
     .has_key = true,
     .is_grouped_by_key = true,
     .has_offsets = true,
+    .stream_noun = "topic",
     .complete = complete,
     .check_apart = check_apart,
     .deinit = deinit,
-    .streams = streams,
+    .locate = locate,
+    .reader = READER_SUBSCRIBER,
+    .adapter = &KAFKA_SOURCE,
 };

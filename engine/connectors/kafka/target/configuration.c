@@ -1,6 +1,7 @@
 #include "connectors/kafka/target/configuration.h"
 
 #include "base/numbers.h"
+#include "connectors/kafka/target/settings.h"
 
 #include <string.h>
 
@@ -36,7 +37,7 @@ static const struct kafka_property FIXED[] = {
 
 rd_kafka_conf_t *producer_configure(const struct route_settings *route)
 {
-    const struct kafka_target_settings *kafka = &route->target.kafka;
+    const struct kafka_target_settings *kafka = kafka_target_of(route);
     rd_kafka_conf_t *configuration =
         kafka_configuration_new(kafka->brokers, DEFAULTS, &kafka->properties, FIXED);
     /* A message that librdkafka gives up by itself, before its deadline, costs the others nothing. */

@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "connectors/kafka/target/configuration.h"
 #include "connectors/kafka/target/producers.h"
+#include "connectors/kafka/target/settings.h"
 #include "target/pending.h"
 #include "target/preview.h"
 
@@ -52,7 +53,7 @@ static enum outcome_class class_of(const struct kafka_target *kafka, rd_kafka_re
 {
     if (blames_a_record(code))
         return OUTCOME_PERMANENT;
-    if (blames_the_topic(code) && template_has_selector(&kafka->route->target.kafka.topic_template))
+    if (blames_the_topic(code) && template_has_selector(&kafka_target_of(kafka->route)->topic_template))
         return OUTCOME_TRANSIENT;
     return OUTCOME_OUTAGE;
 }
@@ -123,7 +124,7 @@ static void on_trouble(void *context, const char *reason)
     free(kafka->trouble);
     kafka->trouble = string_copy(reason);
     if (log_limit_allows(&kafka->trouble_limit, system_now_ms()))
-        log_warning(kafka->log, "target_trouble", "Kafka at %s: %s", kafka->route->target.kafka.brokers,
+        log_warning(kafka->log, "target_trouble", "Kafka at %s: %s", kafka_target_of(kafka->route)->brokers,
                     reason);
 }
 
@@ -190,7 +191,7 @@ static void kafka_free(struct target *target)
 static bool kafka_target_check(const struct route_settings *route, struct error *warning, struct error *error)
 {
     (void)warning;
-    const struct kafka_target_settings *kafka = &route->target.kafka;
+    const struct kafka_target_settings *kafka = kafka_target_of(route);
     char *topic = kafka->topic;
     struct names topics = {&topic, template_has_selector(&kafka->topic_template) ? 0 : 1};
     return kafka_probe(RD_KAFKA_PRODUCER, producer_configure(route), &kafka->properties, topics, error) ||

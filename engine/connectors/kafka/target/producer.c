@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "connectors/kafka/target/configuration.h"
+#include "connectors/kafka/target/settings.h"
 #include "message/headers.h"
 #include "net/cutting.h"
 
@@ -146,8 +147,8 @@ bool producer_new(const struct route_settings *route, bool one_by_one, struct pr
     producer->queue = rd_kafka_queue_get_main(producer->client);
     rd_kafka_queue_io_event_enable(producer->queue, listener.bell, &ring, sizeof ring);
     /* A topic that is known from the start is looked up with the first connection. */
-    if (!template_has_selector(&route->target.kafka.topic_template))
-        producer->topic = rd_kafka_topic_new(producer->client, route->target.kafka.topic, NULL);
+    if (!template_has_selector(&kafka_target_of(route)->topic_template))
+        producer->topic = rd_kafka_topic_new(producer->client, kafka_target_of(route)->topic, NULL);
     *created = producer;
     return true;
 }

@@ -1,6 +1,7 @@
 #include "connectors/kafka/target/record.h"
 
 #include "connectors/kafka/checks.h"
+#include "connectors/kafka/target/settings.h"
 #include "target/forwarding.h"
 
 #include <string.h>
@@ -88,7 +89,7 @@ static void fill_headers(struct record *record, const char *route, const struct 
 bool record_fill(struct record *record, const struct route_settings *route, const struct send *send,
                  struct buffer *reason)
 {
-    const struct kafka_target_settings *kafka = &route->target.kafka;
+    const struct kafka_target_settings *kafka = kafka_target_of(route);
     const struct message *message = send->message;
     if (!fill_topic(record, &kafka->topic_template, message, reason) ||
         !fill_key(record, kafka, message, reason))

@@ -1,21 +1,24 @@
-#include "config/target_kinds.h"
+#include "connectors/kafka/target/settings.h"
+
 #include "connectors/kafka/checks.h"
+#include "connectors/kafka/source/settings.h"
 
 #include <string.h>
 
 static const cyaml_strval_t PARTITION_BY[] = {{"key", PARTITION_BY_KEY}, {"group", PARTITION_BY_GROUP}, {0}};
 static const cyaml_strval_t TIMESTAMPS[] = {{"keep", false}, {"now", true}, {0}};
 
-const struct key KAFKA_TARGET_KEYS[] = {
-    {"brokers", KEY_NAMES, TARGET(kafka.broker_list), .check = check_brokers,
-     .example = "kafka-1:9092,kafka-2:9092"},
-    {"topic", KEY_TEXT, TARGET(kafka.topic), .example = "orders"},
-    {"key", KEY_TEXT, TARGET(kafka.key)},
-    {"partition_by", KEY_CHOICE, TARGET(kafka.partition_by), .choices = PARTITION_BY},
-    {"timestamp", KEY_CHOICE, TARGET(kafka.stamps_now), .preset = "keep", .choices = TIMESTAMPS},
+#define OWN(member) MEMBER(struct kafka_target_settings, member)
+
+static const struct key KEYS[] = {
+    {"brokers", KEY_NAMES, OWN(broker_list), .check = check_brokers, .example = "kafka-1:9092,kafka-2:9092"},
+    {"topic", KEY_TEXT, OWN(topic), .example = "orders"},
+    {"key", KEY_TEXT, OWN(key)},
+    {"partition_by", KEY_CHOICE, OWN(partition_by), .choices = PARTITION_BY},
+    {"timestamp", KEY_CHOICE, OWN(stamps_now), .preset = "keep", .choices = TIMESTAMPS},
     /* A new producer can take over a second to find its leaders and get its id. */
-    {"timeout", KEY_DURATION, TARGET(timeout_ms), .preset = "10s", .min = "2s", .max = "24h"},
-    {"properties", KEY_MAP, TARGET(kafka.properties), .check_name = check_producer_property_name,
+    {"timeout", KEY_DURATION, TIMEOUT_MEMBER, .preset = "10s", .min = "2s", .max = "24h"},
+    {"properties", KEY_MAP, OWN(properties), .check_name = check_producer_property_name,
      .check = check_producer_property, .is_secret = true},
     {0},
 };
@@ -33,7 +36,9 @@ static char *sample_topic(const struct text_template *topic, const char *value)
 
 static bool feeds_its_source(const struct route_settings *route, const struct kafka_target_settings *kafka)
 {
-    const struct kafka_source_settings *source = &route->source.kafka;
+    if (route->source.kind != &KAFKA_SOURCE_KIND)
+        return false;
+    const struct kafka_source_settings *source = kafka_source_of(route);
     for (size_t i = 0; i < source->topics.count; i++) {
         if (strcmp(kafka->topic, source->topics.items[i]) == 0 || strcmp(kafka->topic, "{topic}") == 0)
             return kafka_brokers_overlap(kafka->brokers, source->brokers);
@@ -77,7 +82,7 @@ static bool key_follows_group(const struct route_settings *route, const struct k
 {
     const char *group_by = route->grouping.spelling;
     if (kafka->key == NULL)
-        return route->source.kind != SOURCE_KAFKA || strcmp(group_by, "key") == 0;
+        return route->source.kind != &KAFKA_SOURCE_KIND || strcmp(group_by, "key") == 0;
     for (size_t i = 0; i < kafka->key_template.count; i++) {
         const struct selector *selector = kafka->key_template.parts[i].selector;
         if (selector != NULL && selector_kind(selector) != SELECTOR_GROUP &&
@@ -91,7 +96,7 @@ static bool complete(const struct completion *completion, struct target_settings
                      const struct node *node)
 {
     const struct route_settings *route = completion->route;
-    struct kafka_target_settings *kafka = &target->kafka;
+    struct kafka_target_settings *kafka = target->settings;
     kafka->brokers = kafka_brokers_join(&kafka->broker_list);
     if (!complete_topic(completion, kafka, node_nearest(node, "topic")) ||
         !complete_key(completion, kafka, node_nearest(node, "key")))
@@ -107,11 +112,28 @@ static bool complete(const struct completion *completion, struct target_settings
     return true;
 }
 
-static void deinit(struct target_settings *target)
+static void deinit(void *settings)
 {
-    free(target->kafka.brokers);
-    template_deinit(&target->kafka.topic_template);
-    template_deinit(&target->kafka.key_template);
+    struct kafka_target_settings *kafka = settings;
+    free(kafka->brokers);
+    template_deinit(&kafka->topic_template);
+    template_deinit(&kafka->key_template);
 }
 
-const struct target_completer KAFKA_TARGET_COMPLETER = {complete, deinit};
+static void locate(const void *settings, struct location *location)
+{
+    const struct kafka_target_settings *kafka = settings;
+    location_add_brokers(location, kafka->brokers);
+    location_add_resource(location, kafka->topic);
+}
+
+const struct target_kind KAFKA_TARGET_KIND = {
+    .name = "kafka",
+    .keys = KEYS,
+    .settings_size = sizeof(struct kafka_target_settings),
+    .takes_dead_letters = true,
+    .complete = complete,
+    .deinit = deinit,
+    .locate = locate,
+    .adapter = &KAFKA_TARGET,
+};

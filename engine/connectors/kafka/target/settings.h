@@ -1,7 +1,7 @@
-/* `target.kafka`. */
+/* The settings of `target.kafka`. */
 #pragma once
 
-#include "config/common.h"
+#include "config/connector.h"
 #include "message/template.h"
 
 enum partition_by {
@@ -11,6 +11,7 @@ enum partition_by {
 };
 
 struct kafka_target_settings {
+    struct target_basics basics;
     char *brokers;
     struct names broker_list; /* as written; `brokers` joins them with commas */
     char *topic;
@@ -21,3 +22,12 @@ struct kafka_target_settings {
     bool stamps_now; /* in place of the message's timestamp */
     struct name_values properties;
 };
+
+/* The route's target must be of this kind. */
+static inline const struct kafka_target_settings *kafka_target_of(const struct route_settings *route)
+{
+    return route->target.settings;
+}
+
+extern const struct target_kind KAFKA_TARGET_KIND;
+extern const struct target_adapter KAFKA_TARGET;

@@ -1,11 +1,12 @@
 #include "connectors/rabbitmq/source/check.h"
 
 #include "connectors/rabbitmq/connection.h"
+#include "connectors/rabbitmq/source/settings.h"
 
 bool rabbit_check(const struct route_settings *route, struct error *warning, struct error *error)
 {
     (void)warning;
-    const struct rabbitmq_source_settings *settings = &route->source.rabbitmq;
+    const struct rabbitmq_source_settings *settings = rabbitmq_source_of(route);
     struct rabbit rabbit = {0};
     bool ok = rabbit_open(&rabbit, settings->url, settings->heartbeat_ms, &settings->tls, error) ||
               error_hint(error, "check source.rabbitmq.url, and that the broker is running");

@@ -218,7 +218,7 @@ static void consume(struct consumer *consumer)
 
 static void run(struct source *source, const struct route_settings *route, const struct log *log)
 {
-    const struct rabbitmq_source_settings *settings = &route->source.rabbitmq;
+    const struct rabbitmq_source_settings *settings = rabbitmq_source_of(route);
     struct consumer consumer = {
         .source = source,
         .route = route,
@@ -246,8 +246,8 @@ static void run(struct source *source, const struct route_settings *route, const
 
 static struct stream_traits traits(const struct route_settings *route)
 {
-    return (struct stream_traits){STREAM_QUEUE, route->source.rabbitmq.prefetch,
-                                  route->source.rabbitmq.ack_within_ms};
+    return (struct stream_traits){STREAM_QUEUE, rabbitmq_source_of(route)->prefetch,
+                                  rabbitmq_source_of(route)->ack_within_ms};
 }
 
-const struct source_adapter RABBITMQ_SOURCE = {run, rabbit_check, traits};
+const struct source_adapter RABBITMQ_SOURCE = {.run = run, .check = rabbit_check, .traits = traits};

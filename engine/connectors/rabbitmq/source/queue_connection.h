@@ -6,6 +6,7 @@
 #pragma once
 
 #include "connectors/rabbitmq/connection.h"
+#include "connectors/rabbitmq/source/settings.h"
 
 enum {
     QUEUE_CHANNEL = 1

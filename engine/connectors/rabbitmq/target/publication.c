@@ -70,7 +70,7 @@ static void add_headers(struct publication *publication, const struct route_sett
     forwarding_append_headers(&forwarded, send->message, route->name, send->before.tries + 1);
     struct header header;
     for (struct reader rest = {.rest = buffer_bytes(&forwarded)}; headers_next(&rest, &header);)
-        headers_append(&publication->headers, disarm(header, route->target.rabbitmq.keep));
+        headers_append(&publication->headers, disarm(header, rabbitmq_target_of(route)->keep));
     buffer_deinit(&forwarded);
     if (forwarding_is_tombstone(send->message))
         headers_append(&publication->headers, forwarding_tombstone_mark());
@@ -79,7 +79,7 @@ static void add_headers(struct publication *publication, const struct route_sett
 struct publication *publication_new(const struct route_settings *route, const struct send *send,
                                     struct buffer *reason)
 {
-    const struct rabbitmq_target_settings *rabbitmq = &route->target.rabbitmq;
+    const struct rabbitmq_target_settings *rabbitmq = rabbitmq_target_of(route);
     const struct message *message = send->message;
     struct publication *publication = NEW(struct publication);
     list_init(&publication->link);

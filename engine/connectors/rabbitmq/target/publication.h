@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "config/settings.h"
+#include "connectors/rabbitmq/target/settings.h"
 #include "core/send.h"
 
 enum publication_state {

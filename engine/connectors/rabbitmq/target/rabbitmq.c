@@ -98,7 +98,7 @@ static struct target *rabbitmq_new(struct event_base *base, const struct route_s
     rabbitmq->base = base;
     rabbitmq->route = route;
     rabbitmq->mailbox = mailbox_new();
-    rabbitmq->thread = publisher_start(&route->target.rabbitmq, rabbitmq->mailbox);
+    rabbitmq->thread = publisher_start(rabbitmq_target_of(route), rabbitmq->mailbox);
     list_init(&rabbitmq->requests);
     rabbitmq->news =
         event_new(base, mailbox_answer_bell(rabbitmq->mailbox), EV_READ | EV_PERSIST, on_news, rabbitmq);
@@ -146,7 +146,7 @@ static bool find_destination(struct rabbit *rabbit, const struct rabbitmq_target
 
 static bool rabbitmq_check(const struct route_settings *route, struct error *warning, struct error *error)
 {
-    const struct rabbitmq_target_settings *settings = &route->target.rabbitmq;
+    const struct rabbitmq_target_settings *settings = rabbitmq_target_of(route);
     struct rabbit rabbit = {0};
     bool ok = rabbit_open(&rabbit, settings->url, settings->heartbeat_ms, &settings->tls, error) ||
               error_hint(error, "check the target's url and tls, and that the broker is running");

@@ -1,5 +1,7 @@
-#include "config/checks.h"
-#include "config/target_kinds.h"
+#include "connectors/rabbitmq/target/settings.h"
+
+#include "connectors/rabbitmq/checks.h"
+#include "connectors/rabbitmq/source/settings.h"
 
 #include <string.h>
 
@@ -15,18 +17,19 @@ static const cyaml_strval_t DELIVERY_MODES[] = {{"persistent", DELIVERY_MODE_PER
 static const cyaml_strval_t KEPT_PROPERTIES[] = {
     {"priority", KEEP_PRIORITY}, {"expiration", KEEP_EXPIRATION}, {0}};
 
-const struct key RABBITMQ_TARGET_KEYS[] = {
-    {"url", KEY_TEXT, TARGET(rabbitmq.url), .check = check_amqp_url, .is_secret = true,
+#define OWN(member) MEMBER(struct rabbitmq_target_settings, member)
+
+static const struct key KEYS[] = {
+    {"url", KEY_TEXT, OWN(url), .check = check_amqp_url, .is_secret = true,
      .example = "amqp://user:${PASSWORD}@mq/vhost"},
-    {"exchange", KEY_TEXT, TARGET(rabbitmq.exchange), .may_be_empty = true},
-    {"routing_key", KEY_TEXT, TARGET(rabbitmq.routing_key), .may_be_empty = true},
-    {"delivery_mode", KEY_CHOICE, TARGET(rabbitmq.delivery_mode), .preset = "persistent",
-     .choices = DELIVERY_MODES},
-    {"keep", KEY_FLAGS, TARGET(rabbitmq.keep), .choices = KEPT_PROPERTIES},
+    {"exchange", KEY_TEXT, OWN(exchange), .may_be_empty = true},
+    {"routing_key", KEY_TEXT, OWN(routing_key), .may_be_empty = true},
+    {"delivery_mode", KEY_CHOICE, OWN(delivery_mode), .preset = "persistent", .choices = DELIVERY_MODES},
+    {"keep", KEY_FLAGS, OWN(keep), .choices = KEPT_PROPERTIES},
     TIMEOUT_KEY,
-    {"heartbeat", KEY_DURATION, TARGET(rabbitmq.heartbeat_ms), .preset = "10s", .min = "1s", .max = "1h",
+    {"heartbeat", KEY_DURATION, OWN(heartbeat_ms), .preset = "10s", .min = "1s", .max = "1h",
      .check = check_whole_seconds},
-    {"tls", KEY_SECTION, TARGET(rabbitmq.tls), .keys = TLS_KEYS},
+    {"tls", KEY_SECTION, OWN(tls), .keys = TLS_KEYS},
     {0},
 };
 
@@ -52,7 +55,9 @@ static bool check_default_exchange(const struct completion *completion,
     if (queue == NULL || queue[0] == '\0')
         return completion_fails(completion, node, "this names neither an exchange nor a queue",
                                 "add exchange, or a queue's name as routing_key");
-    const struct rabbitmq_source_settings *source = &completion->route->source.rabbitmq;
+    if (completion->route->source.kind != &RABBITMQ_SOURCE_KIND)
+        return true;
+    const struct rabbitmq_source_settings *source = rabbitmq_source_of(completion->route);
     for (size_t i = 0; i < source->queues.count; i++) {
         if ((strcmp(queue, source->queues.items[i]) == 0 || strcmp(queue, "{topic}") == 0) &&
             amqp_urls_share_vhost(rabbitmq->url, source->url)) {
@@ -68,7 +73,7 @@ static bool check_default_exchange(const struct completion *completion,
 static bool complete(const struct completion *completion, struct target_settings *target,
                      const struct node *node)
 {
-    struct rabbitmq_target_settings *rabbitmq = &target->rabbitmq;
+    struct rabbitmq_target_settings *rabbitmq = target->settings;
     return complete_name(completion, rabbitmq->exchange, node_nearest(node, "exchange"),
                          &rabbitmq->exchange_template) &&
            complete_name(completion, rabbitmq->routing_key, node_nearest(node, "routing_key"),
@@ -77,10 +82,28 @@ static bool complete(const struct completion *completion, struct target_settings
            complete_tls(completion, &rabbitmq->tls, rabbitmq->url, "amqps://", node_nearest(node, "tls"));
 }
 
-static void deinit(struct target_settings *target)
+static void deinit(void *settings)
 {
-    template_deinit(&target->rabbitmq.exchange_template);
-    template_deinit(&target->rabbitmq.routing_key_template);
+    struct rabbitmq_target_settings *rabbitmq = settings;
+    template_deinit(&rabbitmq->exchange_template);
+    template_deinit(&rabbitmq->routing_key_template);
 }
 
-const struct target_completer RABBITMQ_TARGET_COMPLETER = {complete, deinit};
+static void locate(const void *settings, struct location *location)
+{
+    const struct rabbitmq_target_settings *rabbitmq = settings;
+    location_add_amqp_url(location, rabbitmq->url);
+    location_add_resource(location, rabbitmq->exchange);
+    location_add_resource(location, rabbitmq->routing_key);
+}
+
+const struct target_kind RABBITMQ_TARGET_KIND = {
+    .name = "rabbitmq",
+    .keys = KEYS,
+    .settings_size = sizeof(struct rabbitmq_target_settings),
+    .takes_dead_letters = true,
+    .complete = complete,
+    .deinit = deinit,
+    .locate = locate,
+    .adapter = &RABBITMQ_TARGET,
+};

@@ -1,7 +1,7 @@
-/* `target.rabbitmq`. */
+/* The settings of `target.rabbitmq`. */
 #pragma once
 
-#include "config/common.h"
+#include "config/connector.h"
 #include "message/template.h"
 
 enum delivery_mode {
@@ -17,6 +17,7 @@ enum {
 };
 
 struct rabbitmq_target_settings {
+    struct target_basics basics;
     char *url;         /* may hold a password */
     char *exchange;    /* NULL or empty: the default exchange */
     char *routing_key; /* NULL: the message's key */
@@ -27,3 +28,12 @@ struct rabbitmq_target_settings {
     int64_t heartbeat_ms;
     struct tls_settings tls;
 };
+
+/* The route's target must be of this kind. */
+static inline const struct rabbitmq_target_settings *rabbitmq_target_of(const struct route_settings *route)
+{
+    return route->target.settings;
+}
+
+extern const struct target_kind RABBITMQ_TARGET_KIND;
+extern const struct target_adapter RABBITMQ_TARGET;

@@ -1,0 +1,14 @@
+#include "config/common.h"
+
+#include <string.h>
+
+size_t first_shared(const struct names *names, const struct names *others)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        for (size_t j = 0; j < others->count; j++) {
+            if (strcmp(names->items[i], others->items[j]) == 0)
+                return i;
+        }
+    }
+    return names->count;
+}

@@ -1,0 +1,22 @@
+/* The settings of `source.kafka`. */
+#pragma once
+
+#include "config/connector.h"
+
+struct kafka_source_settings {
+    char *brokers;
+    struct names topics;
+    char *consumer_group;     /* as written, or the default; the one in force is the source's */
+    int64_t growth_window_ms; /* for which producers may go on moving keys to an added partition */
+    struct name_values properties;
+    struct names broker_list; /* as written; `brokers` joins them with commas */
+};
+
+/* The route's source must be of this kind. */
+static inline const struct kafka_source_settings *kafka_source_of(const struct route_settings *route)
+{
+    return route->source.settings;
+}
+
+extern const struct source_kind KAFKA_SOURCE_KIND;
+extern const struct source_adapter KAFKA_SOURCE;
