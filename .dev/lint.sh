@@ -25,7 +25,7 @@ lint_layers() {
         [[ "$below|" == *"|$(basename "$folder")|"* ]] || { say "$folder is in no layer" && status=1; }
     done
     # The core is handed its time and its chance, so that the simulator can replay it.
-    ! grep -rnE '#include "base/(system|loop|thread|bell|log)\.h"' engine/core && return "$status"
+    ! grep -rnE '#include "base/(system|loop|thread|wakeup|log)\.h"' engine/core && return "$status"
 }
 
 lint_python() {

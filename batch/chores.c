@@ -12,7 +12,8 @@ enum {
     REPORT_VALID_MS = 10000,
     READING_EVERY_MS = 250,
     SCAN_EVERY_MS = 1000,
-    /* A census or an expiry reads every group. It rests this many times as long as it took. */
+    /* Measuring the table or expiring messages reads every group. It rests this many times as long as it
+     * took. */
     SCAN_REST_FACTOR = 20,
     EXPIRE_MESSAGES_MAX = 1000,
     PRUNE_EVERY_MS = 5000,
@@ -53,7 +54,7 @@ static const struct {
 
 struct chores {
     struct chore_store *store;
-    struct gate *gate;
+    struct flow_control *flow;
     struct meter *meter;
     const struct log *log;
     int64_t pull_timeout_ms;
@@ -80,8 +81,8 @@ struct chores {
     const struct sequencer *sequencer;
     int64_t next_reading_ms;
 
-    int64_t next_census_ms;
-    int64_t parked_messages_before; /* the gate's counts when the census was asked for */
+    int64_t next_table_size_ms;
+    int64_t parked_messages_before; /* flow control's counts when the size was asked for */
     int64_t parked_bytes_before;
     int64_t next_expiry_ms;
     int64_t next_prune_ms;
@@ -91,19 +92,19 @@ struct chores {
 };
 
 struct chores *chores_new(struct link *link, const struct route_settings *route, int32_t route_id,
-                          struct gate *gate, bool resident, const struct log *log)
+                          struct flow_control *flow, bool resident, const struct log *log)
 {
-    const struct limits *limits = &gate->policy->limits;
+    const struct limits *limits = &flow->policy->limits;
     struct chores *chores = NEW(struct chores);
     chores->store = chore_store_new(link, route_id, chores);
-    chores->gate = gate;
+    chores->flow = flow;
     chores->meter = meter_of(route->name);
     chores->log = log;
     chores->pull_timeout_ms = route->source.request_timeout_ms;
     chores->resident = resident;
     chores->health = HEALTH_WITHOUT_FAULT;
     chores->listed = route->source.streams;
-    chores->next_census_ms =
+    chores->next_table_size_ms =
         resident && (limits->parked_messages > 0 || limits->parked_bytes > 0) ? 0 : NEVER_MS;
     chores->next_expiry_ms = resident && limits->parked_age_ms > 0 ? 0 : NEVER_MS;
     chores->next_reading_ms = chores->next_progress_ms = NEVER_MS;
@@ -165,29 +166,29 @@ void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed, 
 void chores_note_progress(struct chores *chores, struct run_progress progress)
 {
     if (chores->run.id == 0)
-        chores->next_progress_ms = chores->gate->now_ms + REPORT_EVERY_MS;
+        chores->next_progress_ms = chores->flow->now_ms + REPORT_EVERY_MS;
     chores->run = progress;
 }
 
 static enum route_state current_state(const struct chores *chores)
 {
-    const struct gate *gate = chores->gate;
+    const struct flow_control *flow = chores->flow;
     /* Intake fails on a halted route too, and that needs no second name. */
-    if (fault_is_set(&chores->health.database) && gate->closure != CLOSURE_PAUSED)
+    if (fault_is_set(&chores->health.database) && flow->suspension != SUSPENSION_PAUSED)
         return STATE_STOPPED;
-    if (gate->closure != CLOSURE_NONE)
-        return gate->closure == CLOSURE_PAUSED ? STATE_PAUSED : STATE_MAINTENANCE;
-    if (gate->breaker.open)
+    if (flow->suspension != SUSPENSION_NONE)
+        return flow->suspension == SUSPENSION_PAUSED ? STATE_PAUSED : STATE_MAINTENANCE;
+    if (flow->breaker.open)
         return STATE_OUTAGE;
-    if (gate_is_full(gate, 0, 0))
+    if (flow_is_full(flow, 0, 0))
         return STATE_FULL;
-    return gate_is_throttled(gate) ? STATE_THROTTLED : STATE_RUNNING;
+    return flow_is_throttled(flow) ? STATE_THROTTLED : STATE_RUNNING;
 }
 
 static void notice_state(struct chores *chores)
 {
     enum route_state state = current_state(chores);
-    meter_set_breaker(chores->meter, chores->gate->breaker.open);
+    meter_set_breaker(chores->meter, chores->flow->breaker.open);
     if (state == chores->state)
         return;
     chores->state = state;
@@ -241,13 +242,13 @@ static void on_reading_noted(void *context, struct chore_result result)
 static void on_counted(void *context, struct chore_result result)
 {
     struct chores *chores = context;
-    struct gate *gate = chores->gate;
+    struct flow_control *flow = chores->flow;
     chores->busy = false;
-    chores->next_census_ms = result.succeeded ? after_scan_ms(chores) : system_now_ms() + SCAN_EVERY_MS;
-    /* What was parked meanwhile may be counted twice, until the next census. */
+    chores->next_table_size_ms = result.succeeded ? after_scan_ms(chores) : system_now_ms() + SCAN_EVERY_MS;
+    /* What was parked meanwhile may be counted twice, until the next measurement. */
     if (result.succeeded)
-        gate_set_census(gate, result.messages + gate->parked_messages - chores->parked_messages_before,
-                        result.bytes + gate->parked_bytes - chores->parked_bytes_before);
+        flow_set_table_size(flow, result.messages + flow->parked_messages - chores->parked_messages_before,
+                            result.bytes + flow->parked_bytes - chores->parked_bytes_before);
 }
 
 static void on_expired(void *context, struct chore_result result)
@@ -274,23 +275,23 @@ static void on_pruned(void *context, struct chore_result result)
 
 static struct silence current_silence(const struct chores *chores)
 {
-    const struct gate *gate = chores->gate;
+    const struct flow_control *flow = chores->flow;
     int64_t asked_ms = meter_pull_asked_ms(chores->meter);
-    return (struct silence){.target_ms = gate->in_flight > 0 ? gate->now_ms - gate->silent_since_ms : -1,
+    return (struct silence){.target_ms = flow->in_flight > 0 ? flow->now_ms - flow->silent_since_ms : -1,
                             .source_ms = asked_ms > 0 ? system_now_ms() - asked_ms : -1,
                             .source_timeout_ms = chores->pull_timeout_ms};
 }
 
 static void report(struct chores *chores)
 {
-    struct gate *gate = chores->gate;
+    struct flow_control *flow = chores->flow;
     struct buffer traffic = {0};
-    if (gate->answers.has_delivered || (!chores->answers.has_delivered && !chores->answers.has_failed)) {
-        chores->answers = gate->answers;
-        gate->answers = (struct answers){0};
+    if (flow->answers.has_delivered || (!chores->answers.has_delivered && !chores->answers.has_failed)) {
+        chores->answers = flow->answers;
+        flow->answers = (struct answers){0};
     }
     if (chores->resident && !chores->stopping)
-        meter_take_traffic(chores->meter, gate->now_ms, &traffic);
+        meter_take_traffic(chores->meter, flow->now_ms, &traffic);
     struct report report = {
         .state = chores->resident && !chores->stopping ? STATES[chores->state].reported : NULL,
         .cause = chores->state == STATE_STOPPED  ? chores->health.database.cause
@@ -303,7 +304,7 @@ static void report(struct chores *chores)
         .silence = current_silence(chores),
         .valid_ms = REPORT_VALID_MS,
         .delivered_ago_ms =
-            gate->delivered_start_ms == INT64_MIN ? -1 : gate->now_ms - gate->delivered_start_ms,
+            flow->delivered_start_ms == INT64_MIN ? -1 : flow->now_ms - flow->delivered_start_ms,
         .error = chores->error,
         .delivered = chores->delivered - chores->reported_delivered,
         .failed = chores->failed - chores->reported_failed,
@@ -318,39 +319,39 @@ static void report(struct chores *chores)
     free(chores->error);
     chores->error = NULL;
     chores->last_report_made = chores->stopping;
-    chores->next_report_ms = gate->now_ms + REPORT_EVERY_MS;
+    chores->next_report_ms = flow->now_ms + REPORT_EVERY_MS;
 }
 
 int64_t chores_turn(struct chores *chores)
 {
-    const struct gate *gate = chores->gate;
+    const struct flow_control *flow = chores->flow;
     notice_state(chores);
     if (chores->busy || chores->last_report_made)
         return NEVER_MS;
-    if (chores->stopping || gate->now_ms >= chores->next_report_ms) {
+    if (chores->stopping || flow->now_ms >= chores->next_report_ms) {
         report(chores);
-    } else if (gate->now_ms >= chores->next_reading_ms) {
+    } else if (flow->now_ms >= chores->next_reading_ms) {
         chore_store_note_reading(chores->store, chores->listed, chores->sequencer, on_reading_noted);
-    } else if (gate->now_ms >= chores->next_census_ms) {
-        chores->parked_messages_before = gate->parked_messages;
-        chores->parked_bytes_before = gate->parked_bytes;
-        chore_store_census(chores->store, on_counted);
-    } else if (gate->now_ms >= chores->next_expiry_ms) {
-        chore_store_expire(chores->store, gate->policy->limits.parked_age_ms, EXPIRE_MESSAGES_MAX,
+    } else if (flow->now_ms >= chores->next_table_size_ms) {
+        chores->parked_messages_before = flow->parked_messages;
+        chores->parked_bytes_before = flow->parked_bytes;
+        chore_store_table_size(chores->store, on_counted);
+    } else if (flow->now_ms >= chores->next_expiry_ms) {
+        chore_store_expire(chores->store, flow->policy->limits.parked_age_ms, EXPIRE_MESSAGES_MAX,
                            on_expired);
-    } else if (gate->now_ms >= chores->next_progress_ms) {
-        chores->next_progress_ms = gate->now_ms + REPORT_EVERY_MS;
+    } else if (flow->now_ms >= chores->next_progress_ms) {
+        chores->next_progress_ms = flow->now_ms + REPORT_EVERY_MS;
         chore_store_update_run(chores->store, chores->run.id, chores->run.delivered, chores->run.failed,
                                on_progress_noted);
-    } else if (gate->now_ms >= chores->next_prune_ms) {
+    } else if (flow->now_ms >= chores->next_prune_ms) {
         chore_store_prune(chores->store, PRUNE_ROWS_MAX, on_pruned);
     } else {
         return min_i64(
             min_i64(min_i64(chores->next_report_ms, chores->next_reading_ms), chores->next_progress_ms),
-            min_i64(chores->next_prune_ms, min_i64(chores->next_census_ms, chores->next_expiry_ms)));
+            min_i64(chores->next_prune_ms, min_i64(chores->next_table_size_ms, chores->next_expiry_ms)));
     }
     chores->busy = true;
-    chores->started_ms = gate->now_ms;
+    chores->started_ms = flow->now_ms;
     return NEVER_MS;
 }
 

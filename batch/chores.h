@@ -11,7 +11,7 @@ struct chores;
 /* A `resident` process is `siding run`. Any other neither counts nor expires.
  * Borrows its arguments; free the link first. */
 struct chores *chores_new(struct link *link, const struct route_settings *route, int32_t route_id,
-                          struct gate *gate, bool resident, const struct log *log);
+                          struct flow_control *flow, bool resident, const struct log *log);
 void chores_free(struct chores *chores);
 
 /* If the route's `order` has a timeout or a window, the chores from now on tell the database how far its

@@ -7,7 +7,7 @@
 struct drain_job;
 
 /* With a `request` it drains once, and with NULL continuously. Borrows its arguments; free the link first. */
-struct drain_job *drain_job_new(struct link *link, int32_t route_id, struct gate *gate,
+struct drain_job *drain_job_new(struct link *link, int32_t route_id, struct flow_control *flow,
                                 const struct plan_request *request);
 void drain_job_free(struct drain_job *job);
 

@@ -1,8 +1,8 @@
 #include "batch/sentry.h"
 
-#include "base/bell.h"
 #include "base/fault.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 #include "batch/notices/notifier.h"
 #include "meter/meter.h"
 
@@ -35,15 +35,15 @@ struct sentry {
     struct post *posts; /* one for each route of the settings */
     pthread_mutex_t lock;
     pthread_t thread;
-    int main_bell;
-    int stop_bell;
-    int tried_bell; /* it has tried to connect */
+    int main_wakeup;
+    int stop_wakeup;
+    int tried_wakeup; /* it has tried to connect */
     atomic_bool has_ended;
 };
 
-static bool rings_within(int bell, int wait_ms)
+static bool rings_within(int wakeup, int wait_ms)
 {
-    return poll(&(struct pollfd){bell, POLLIN, 0}, 1, wait_ms) > 0;
+    return poll(&(struct pollfd){wakeup, POLLIN, 0}, 1, wait_ms) > 0;
 }
 
 /* Does for a route that is refused what its worker would, or ceases to. `route_id` is 0 if it is unknown. */
@@ -88,36 +88,36 @@ static void *run(void *context)
     struct sentry *sentry = context;
     bool is_connected = false;
     do {
-        is_connected = reserve_keep(sentry->reserve, &sentry->settings->database, sentry->stop_bell);
-        bell_ring(sentry->tried_bell);
+        is_connected = reserve_keep(sentry->reserve, &sentry->settings->database, sentry->stop_wakeup);
+        wakeup_signal(sentry->tried_wakeup);
         make_round(sentry);
-    } while (!rings_within(sentry->stop_bell, is_connected ? ROUND_EVERY_MS : CONNECT_EVERY_MS));
+    } while (!rings_within(sentry->stop_wakeup, is_connected ? ROUND_EVERY_MS : CONNECT_EVERY_MS));
 
     for (size_t i = 0; i < sentry->settings->route_count; i++)
         stand_in(sentry, i, false, 0);
     atomic_store(&sentry->has_ended, true);
-    bell_ring(sentry->main_bell);
+    wakeup_signal(sentry->main_wakeup);
     return NULL;
 }
 
-struct sentry *sentry_new(const struct settings *settings, struct reserve *reserve, int bell)
+struct sentry *sentry_new(const struct settings *settings, struct reserve *reserve, int wakeup)
 {
     struct sentry *sentry = NEW(struct sentry);
     sentry->settings = settings;
     sentry->reserve = reserve;
     sentry->posts = memory_zeroed(settings->route_count, sizeof *sentry->posts);
     pthread_mutex_init(&sentry->lock, NULL);
-    sentry->main_bell = bell;
-    sentry->stop_bell = bell_open();
-    sentry->tried_bell = bell_open();
+    sentry->main_wakeup = wakeup;
+    sentry->stop_wakeup = wakeup_open();
+    sentry->tried_wakeup = wakeup_open();
     sentry->thread = thread_start(run, sentry);
-    (void)rings_within(sentry->tried_bell, FIRST_CONNECT_MS);
+    (void)rings_within(sentry->tried_wakeup, FIRST_CONNECT_MS);
     return sentry;
 }
 
 void sentry_stop(struct sentry *sentry)
 {
-    bell_ring(sentry->stop_bell);
+    wakeup_signal(sentry->stop_wakeup);
 }
 
 bool sentry_has_ended(struct sentry *sentry)
@@ -130,8 +130,8 @@ void sentry_free(struct sentry *sentry)
     if (sentry == NULL)
         return;
     pthread_join(sentry->thread, NULL);
-    close(sentry->stop_bell);
-    close(sentry->tried_bell);
+    close(sentry->stop_wakeup);
+    close(sentry->tried_wakeup);
     pthread_mutex_destroy(&sentry->lock);
     free(sentry->posts);
     free(sentry);

@@ -7,9 +7,9 @@
 
 struct sentry;
 
-/* Borrows the settings and the reserve. Waits up to a second for its connection. It rings `bell` when it has
- * ended. */
-struct sentry *sentry_new(const struct settings *settings, struct reserve *reserve, int bell);
+/* Borrows the settings and the reserve. Waits up to a second for its connection. It signals `wakeup` when it
+ * has ended. */
+struct sentry *sentry_new(const struct settings *settings, struct reserve *reserve, int wakeup);
 void sentry_stop(struct sentry *sentry);
 bool sentry_has_ended(struct sentry *sentry);
 /* Only once it has ended, and so have the routes. Accepts NULL. */

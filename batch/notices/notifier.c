@@ -1,9 +1,9 @@
 #include "batch/notices/notifier.h"
 
-#include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 #include "batch/notices/channels.h"
 
 #include <poll.h>
@@ -36,7 +36,7 @@ struct notifier {
     const struct route_settings *route;
     int32_t route_id;
     const struct log *log;
-    int stop_bell;
+    int stop_wakeup;
     atomic_bool flush;
     struct courier couriers[CHANNEL_COUNT];
     size_t courier_count;
@@ -141,7 +141,7 @@ static bool make_round(struct courier *courier, bool at_once)
 static void *run(void *context)
 {
     struct courier *courier = context;
-    struct pollfd stop = {courier->notifier->stop_bell, POLLIN, 0};
+    struct pollfd stop = {courier->notifier->stop_wakeup, POLLIN, 0};
     for (int rest_ms = LOOK_EVERY_MS; poll(&stop, 1, rest_ms) <= 0;) {
         bool has_worked = make_round(courier, false);
         rest_ms = has_worked && courier->session == NULL ? SHARED_LOOK_EVERY_MS : LOOK_EVERY_MS;
@@ -161,7 +161,7 @@ struct notifier *notifier_new(const struct database_settings *database, struct r
                                   .route = route,
                                   .route_id = route_id,
                                   .log = log,
-                                  .stop_bell = bell_open()};
+                                  .stop_wakeup = wakeup_open()};
     for (enum notice_channel channel = 0; channel < CHANNEL_COUNT; channel++) {
         if (!notice_channel_is_set(&route->notify, channel))
             continue;
@@ -175,9 +175,9 @@ struct notifier *notifier_new(const struct database_settings *database, struct r
 void notifier_free(struct notifier *notifier, bool flush)
 {
     atomic_store(&notifier->flush, flush);
-    bell_ring(notifier->stop_bell);
+    wakeup_signal(notifier->stop_wakeup);
     for (size_t i = 0; i < notifier->courier_count; i++)
         pthread_join(notifier->couriers[i].thread, NULL);
-    close(notifier->stop_bell);
+    close(notifier->stop_wakeup);
     free(notifier);
 }

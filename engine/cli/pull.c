@@ -25,7 +25,7 @@ static void add_row(struct rows *report, const struct feed *feed, const char *ou
 static bool pull_route(const struct invocation *invocation, struct route_settings *route,
                        struct event_base *base, const bool *stop_asked, struct rows *report)
 {
-    struct intake_route intake = {route, .drain_bell = -1};
+    struct intake_route intake = {route, .drain_wakeup = -1};
     struct session *session = NULL;
     struct error error = {0};
     bool ok = open_database(invocation, &session, &error) &&

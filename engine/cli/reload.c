@@ -15,24 +15,6 @@ static bool check_state_directory_is_same(const struct settings *running, const 
            error_set(error, "state_directory has changed, which takes a restart");
 }
 
-bool check_can_take_over(const struct settings *running, const struct route_settings *route,
-                         struct error *error)
-{
-    if (running == NULL || route->fault != NULL)
-        return true;
-    const struct route_settings *old = settings_find_route(running, route->name);
-    if (old == NULL && route->renamed_from != NULL)
-        old = settings_find_route(running, route->renamed_from);
-    if (old == NULL || old->fault != NULL)
-        return true;
-    if (!strings_equal(old->grouping.spelling, route->grouping.spelling))
-        return error_set(error, "route \"%s\": group_by has changed, which takes a stop of the route",
-                         route->name);
-    return strings_equal(order_kind_name(&old->order), order_kind_name(&route->order)) ||
-           error_set(error, "route \"%s\": its kind of order has changed, which takes a stop of the route",
-                     route->name);
-}
-
 /* A slip in the file must stop nothing. But a route that was wrong before does not keep the others from being
  * reloaded. */
 static bool check_no_new_fault(const struct invocation *invocation, const struct settings *running,
@@ -50,24 +32,34 @@ static bool check_no_new_fault(const struct invocation *invocation, const struct
     return true;
 }
 
-bool reload(const struct invocation *invocation, const struct settings *running, struct crew **crew,
+struct route_set *chosen_routes(struct settings *settings, const struct invocation *invocation)
+{
+    struct route_set *set = route_set_new(settings);
+    for (size_t i = 0; i < settings->route_count; i++) {
+        if (route_is_chosen(invocation, &settings->routes[i]))
+            route_set_add(set, &settings->routes[i]);
+    }
+    return set;
+}
+
+bool reload(const struct invocation *invocation, const struct settings *running, struct route_set **set,
             struct error *error)
 {
     struct settings *next = NULL;
-    *crew = NULL;
+    *set = NULL;
     if (!settings_load(invocation->config_path, SCOPE_SOUND_ROUTES, &next, error))
         return false;
-    struct crew *candidate = crew_new(next, invocation);
+    struct route_set *candidate = chosen_routes(next, invocation);
     struct session *session = NULL;
     bool ok = check_route_names(invocation, next, error) && check_admin_is_same(running, next, error) &&
               check_state_directory_is_same(running, next, error) &&
               check_no_new_fault(invocation, running, next, error) &&
               session_open(&next->database, &session, error) &&
-              crew_register(candidate, session, running, error);
+              route_set_register(candidate, session, running, error);
     session_free(session);
     if (ok)
-        *crew = candidate;
+        *set = candidate;
     else
-        crew_free(candidate);
+        route_set_free(candidate);
     return ok;
 }

@@ -2,15 +2,15 @@
  */
 #pragma once
 
-#include "cli/crew.h"
+#include "cli/command.h"
+#include "route/route_set.h"
 
-/* Yields a crew that is registered and not yet started. Blocks while it asks the database. */
+/* Takes the settings, and returns a set of the routes that the command line chooses. */
+struct route_set *chosen_routes(struct settings *settings, const struct invocation *invocation);
+
+/* Yields a route set that is registered and not yet started. Blocks while it asks the database. */
 MUST_CHECK bool reload(const struct invocation *invocation, const struct settings *running,
-                       struct crew **crew, struct error *error);
+                       struct route_set **set, struct error *error);
 
 MUST_CHECK bool check_admin_is_same(const struct settings *running, const struct settings *next,
-                                    struct error *error);
-/* The old route goes on for a moment beside its successor, and must not park under other rules. `running` is
- * NULL unless this is a reload. */
-MUST_CHECK bool check_can_take_over(const struct settings *running, const struct route_settings *route,
                                     struct error *error);

@@ -1,6 +1,6 @@
-#include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "base/wakeup.h"
 #include "cli/reload.h"
 #include "cli/signals.h"
 #include "cli/supervisor.h"
@@ -22,18 +22,18 @@ struct server {
     struct log log;
     struct event_base *base;
     struct signals signals;
-    int bell; /* the routes ring it */
+    int wakeup; /* the routes signal it */
     struct reserve *reserve;
-    struct crew *crew;
-    ARRAY_OF(struct crew *) stopping;
+    struct route_set *set;
+    ARRAY_OF(struct route_set *) stopping;
     struct admin *admin;
     pthread_mutex_t lock; /* for `started` and its routes, which the admin port's thread asks */
-    const struct crew *started;
+    const struct route_set *started;
 };
 
 static bool migrate_if_asked(struct server *server, struct session *session, struct error *error)
 {
-    const struct registry registry = {.session = session, .file = crew_settings(server->crew)};
+    const struct registry registry = {.session = session, .file = route_set_settings(server->set)};
     struct rows applied = {0};
     struct error warning = {0};
     bool is_current = false;
@@ -57,7 +57,7 @@ static bool prepare_database(struct server *server, struct error *error)
         struct session *session = NULL;
         bool ok = session_open(&server->invocation->database, &session, error) &&
                   migrate_if_asked(server, session, error) &&
-                  crew_register(server->crew, session, NULL, error);
+                  route_set_register(server->set, session, NULL, error);
         bool away = session == NULL || session_is_broken(session);
         session_free(session);
         if (ok || !away)
@@ -71,78 +71,78 @@ static bool is_ready(void *context)
 {
     struct server *server = context;
     pthread_mutex_lock(&server->lock);
-    bool ready = server->started != NULL && crew_has_reached(server->started, ROUTE_READY);
+    bool ready = server->started != NULL && route_set_has_reached(server->started, ROUTE_READY);
     pthread_mutex_unlock(&server->lock);
     return ready;
 }
 
-static void set_started(struct server *server, const struct crew *crew)
+static void set_started(struct server *server, const struct route_set *set)
 {
     pthread_mutex_lock(&server->lock);
-    server->started = crew;
+    server->started = set;
     pthread_mutex_unlock(&server->lock);
 }
 
-static void on_route_news(evutil_socket_t bell, short what, void *context)
+static void on_route_news(evutil_socket_t wakeup, short what, void *context)
 {
     (void)what, (void)context;
-    bell_silence(bell);
+    wakeup_clear(wakeup);
 }
 
 static void warn_of_risks(const struct server *server)
 {
-    const struct names *warnings = &crew_settings(server->crew)->warnings;
+    const struct names *warnings = &route_set_settings(server->set)->warnings;
     for (size_t i = 0; i < warnings->count; i++)
         log_warning(&server->log, "risky_setting", "%s", warnings->items[i]);
 }
 
-static void dismiss_crew(struct server *server)
+static void dismiss_route_set(struct server *server)
 {
     set_started(server, NULL);
-    crew_stop(server->crew);
-    *ARRAY_PUSH(server->stopping) = server->crew;
-    server->crew = NULL;
+    route_set_stop(server->set);
+    *ARRAY_PUSH(server->stopping) = server->set;
+    server->set = NULL;
 }
 
 static bool dismissed_have_reached(const struct server *server, enum route_phase phase)
 {
     for (size_t i = 0; i < server->stopping.count; i++) {
-        if (!crew_has_reached(server->stopping.items[i], phase))
+        if (!route_set_has_reached(server->stopping.items[i], phase))
             return false;
     }
     return true;
 }
 
-static void free_ended_crews(struct server *server)
+static void free_ended_route_sets(struct server *server)
 {
     size_t kept = 0;
     for (size_t i = 0; i < server->stopping.count; i++) {
-        struct crew *crew = server->stopping.items[i];
-        if (crew_has_reached(crew, ROUTE_ENDED))
-            crew_free(crew);
+        struct route_set *set = server->stopping.items[i];
+        if (route_set_has_reached(set, ROUTE_ENDED))
+            route_set_free(set);
         else
-            server->stopping.items[kept++] = crew;
+            server->stopping.items[kept++] = set;
     }
     server->stopping.count = kept;
 }
 
-static void replace_crew(struct server *server)
+static void replace_route_set(struct server *server)
 {
-    struct crew *successor = NULL;
+    struct route_set *successor = NULL;
     struct error error = {0};
     server->signals.reload_asked = false;
-    if (!reload(server->invocation, crew_settings(server->crew), &successor, &error)) {
+    if (!reload(server->invocation, route_set_settings(server->set), &successor, &error)) {
         log_error(&server->log, "reload_failed", "%s; going on as before%s%s", error.message,
                   error.hint[0] == '\0' ? "" : "; ", error.hint);
         return;
     }
-    dismiss_crew(server);
-    server->crew = successor;
-    server->log = crew_settings(successor)->log;
+    dismiss_route_set(server);
+    server->set = successor;
+    server->log = route_set_settings(successor)->log;
     warn_of_risks(server);
-    crew_start(successor, server->reserve, server->bell);
+    route_set_start(successor, server->reserve, server->wakeup);
     set_started(server, successor);
-    admin_reload(server->admin, crew_settings(successor));
+    admin_reload(server->admin, route_set_settings(successor));
     log_info(&server->log, "reloaded", "the file, its secrets and its certificates have been read again");
 }
 
@@ -150,15 +150,15 @@ static void replace_crew(struct server *server)
  * is away. */
 static void retry_refused_routes(struct server *server)
 {
-    const struct database_settings *database = &crew_settings(server->crew)->database;
+    const struct database_settings *database = &route_set_settings(server->set)->database;
     struct session *session = NULL;
     struct error error = {0};
     if (!session_open(database, &session, &error))
         return;
     session_set_timeout(session, database->timeout_ms + REGISTER_SILENCE_MS);
-    if (crew_register(server->crew, session, NULL, &error)) {
+    if (route_set_register(server->set, session, NULL, &error)) {
         pthread_mutex_lock(&server->lock);
-        crew_start(server->crew, server->reserve, server->bell);
+        route_set_start(server->set, server->reserve, server->wakeup);
         pthread_mutex_unlock(&server->lock);
     }
     session_free(session);
@@ -166,17 +166,17 @@ static void retry_refused_routes(struct server *server)
 
 static int64_t next_retry_ms(const struct server *server)
 {
-    return crew_has_waiting_routes(server->crew) ? system_now_ms() + REGISTER_EVERY_MS : NEVER_MS;
+    return route_set_has_waiting_routes(server->set) ? system_now_ms() + REGISTER_EVERY_MS : NEVER_MS;
 }
 
 static void stop(struct server *server)
 {
-    const struct crew *last = server->crew;
+    const struct route_set *last = server->set;
     supervisor_tell("STOPPING=1");
-    dismiss_crew(server);
+    dismiss_route_set(server);
     while (!dismissed_have_reached(server, ROUTE_LEAVING))
         loop_wait(server->base, NEVER_MS);
-    if (!crew_stopped_cleanly(last))
+    if (!route_set_stopped_cleanly(last))
         server->invocation->status = EXIT_FAILED;
 
     int64_t deadline_ms = system_now_ms() + LEAVE_PATIENCE_MS;
@@ -189,29 +189,29 @@ static void stop(struct server *server)
         last_commits_finish();
         _exit((int)server->invocation->status);
     }
-    free_ended_crews(server);
+    free_ended_route_sets(server);
     log_info(&server->log, "stopped", "every route has stopped");
 }
 
 static void serve(struct server *server)
 {
-    server->bell = bell_open();
+    server->wakeup = wakeup_open();
     struct event *route_news =
-        event_new(server->base, server->bell, EV_READ | EV_PERSIST, on_route_news, NULL);
+        event_new(server->base, server->wakeup, EV_READ | EV_PERSIST, on_route_news, NULL);
     event_add(route_news, NULL);
     signals_init(&server->signals, server->base, &server->log);
-    size_t count = crew_start(server->crew, server->reserve, server->bell);
-    set_started(server, server->crew);
+    size_t count = route_set_start(server->set, server->reserve, server->wakeup);
+    set_started(server, server->set);
     log_info(&server->log, "started", "siding %s is running %zu route%s", SIDING_VERSION, count,
              count == 1 ? "" : "s");
     supervisor_tell("READY=1");
 
     int64_t retry_ms = next_retry_ms(server);
     for (loop_wait(server->base, retry_ms); !server->signals.stop_asked; loop_wait(server->base, retry_ms)) {
-        free_ended_crews(server);
+        free_ended_route_sets(server);
         bool is_alone = dismissed_have_reached(server, ROUTE_LEAVING);
         if (is_alone && server->signals.reload_asked)
-            replace_crew(server);
+            replace_route_set(server);
         else if (is_alone && system_now_ms() >= retry_ms)
             retry_refused_routes(server);
         retry_ms = next_retry_ms(server);
@@ -220,7 +220,7 @@ static void serve(struct server *server)
 
     signals_deinit(&server->signals);
     event_free(route_news);
-    close(server->bell);
+    close(server->wakeup);
 }
 
 static bool run(struct invocation *invocation, struct error *error)
@@ -231,7 +231,7 @@ static bool run(struct invocation *invocation, struct error *error)
         .log = invocation->settings->log,
         .base = loop_new(),
         .reserve = reserve_new(),
-        .crew = crew_new(invocation->settings, invocation),
+        .set = chosen_routes(invocation->settings, invocation),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     invocation->settings = NULL;
@@ -245,7 +245,7 @@ static bool run(struct invocation *invocation, struct error *error)
     if (ok)
         serve(&server);
     admin_free(server.admin);
-    crew_free(server.crew);
+    route_set_free(server.set);
     reserve_free(server.reserve);
     event_base_free(server.base);
     free((void *)server.stopping.items);

@@ -1,8 +1,8 @@
 #include "console/admin.h"
 
-#include "base/bell.h"
 #include "base/numbers.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 #include "console/api.h"
 #include "console/embedded.h"
 #include "console/hosts.h"
@@ -24,7 +24,7 @@ struct admin {
     admin_ready_fn *is_ready;
     void *context;
     pthread_t thread;
-    int bell;
+    int wakeup;
     bool is_stopping;
 
     pthread_mutex_t lock; /* for what the main thread asks */
@@ -105,11 +105,11 @@ static void on_request(void *context, struct evhttp_request *request)
     }
 }
 
-static void on_bell(evutil_socket_t bell, short what, void *context)
+static void on_wakeup(evutil_socket_t wakeup, short what, void *context)
 {
     (void)what;
     struct admin *admin = context;
-    bell_silence(bell);
+    wakeup_clear(wakeup);
     pthread_mutex_lock(&admin->lock);
     struct database_settings next = admin->next_database;
     admin->next_database.url = NULL;
@@ -128,7 +128,7 @@ static void *run(void *context)
 {
     struct admin *admin = context;
     struct site *site = &admin->site;
-    struct event *news = event_new(site->base, admin->bell, EV_READ | EV_PERSIST, on_bell, admin);
+    struct event *news = event_new(site->base, admin->wakeup, EV_READ | EV_PERSIST, on_wakeup, admin);
     event_add(news, NULL);
     admin->metrics = metrics_new(site, admin->reserve);
     admin->api = site->settings.has_console ? api_new(site) : NULL;
@@ -148,7 +148,7 @@ static void release(struct admin *admin)
     secret_free(admin->site.database.url);
     secret_free(admin->next_database.url);
     pthread_mutex_destroy(&admin->lock);
-    close(admin->bell);
+    close(admin->wakeup);
     free(admin);
 }
 
@@ -164,7 +164,7 @@ bool admin_open(const struct settings *settings, struct reserve *reserve, admin_
         .reserve = reserve,
         .is_ready = is_ready,
         .context = context,
-        .bell = bell_open()};
+        .wakeup = wakeup_open()};
     struct site *site = &opened->site;
     pthread_mutex_init(&opened->lock, NULL);
     if (!web_server_open(site->base, &site->settings.listener, BODY_BYTES_MAX, on_request, opened,
@@ -189,7 +189,7 @@ void admin_reload(struct admin *admin, const struct settings *settings)
     admin->next_database =
         (struct database_settings){string_copy(settings->database.url), settings->database.timeout_ms};
     pthread_mutex_unlock(&admin->lock);
-    bell_ring(admin->bell);
+    wakeup_signal(admin->wakeup);
 }
 
 void admin_free(struct admin *admin)
@@ -199,7 +199,7 @@ void admin_free(struct admin *admin)
     pthread_mutex_lock(&admin->lock);
     admin->stop_asked = true;
     pthread_mutex_unlock(&admin->lock);
-    bell_ring(admin->bell);
+    wakeup_signal(admin->wakeup);
     pthread_join(admin->thread, NULL);
     release(admin);
 }

@@ -34,7 +34,7 @@ struct api {
 };
 
 /* A request that waits for the database. */
-struct errand {
+struct call {
     struct job job;
     struct api *api;
     struct evhttp_request *request;
@@ -106,76 +106,76 @@ static void name_visit(struct evhttp_request *request, const struct visit *visit
 
 static void work(struct job *job)
 {
-    struct errand *errand = CONTAINER_OF(job, struct errand, job);
-    const struct site *site = errand->api->site;
+    struct call *call = CONTAINER_OF(job, struct call, job);
+    const struct site *site = call->api->site;
     struct session *session = NULL;
     struct error error = {0};
-    errand->entry = session_open_as(&errand->database, (struct credentials){errand->name, errand->password},
-                                    &session, &error);
-    if (errand->entry == ENTRY_FAILED) {
+    call->entry =
+        session_open_as(&call->database, (struct credentials){call->name, call->password}, &session, &error);
+    if (call->entry == ENTRY_FAILED) {
         log_warning(&site->log, "console_failed", "%s", error.message);
-        answer_refuse(&errand->answer, 503, "database",
+        answer_refuse(&call->answer, 503, "database",
                       "The database is away, or takes no connection for this login. Siding's log says why.");
-    } else if (errand->entry == ENTRY_REFUSED) {
-        answer_refuse(&errand->answer, 401, "refused",
+    } else if (call->entry == ENTRY_REFUSED) {
+        answer_refuse(&call->answer, 401, "refused",
                       "The database refused that login. Check the name and the password.");
-    } else if (errand->entry == ENTRY_TRUSTED && site->settings.requires_password) {
+    } else if (call->entry == ENTRY_TRUSTED && site->settings.requires_password) {
         answer_refuse(
-            &errand->answer, 401, "trusted",
+            &call->answer, 401, "trusted",
             "The database asked for no password, so it cannot tell who you are. Ask its administrator to "
             "require one in pg_hba.conf, or to set admin.require_password: false.");
     } else {
-        session_set_patience(session, pool_goes_on, errand->api->pool);
-        question_ask(errand->question, &errand->form, session, &site->log, &errand->answer);
+        session_set_patience(session, pool_goes_on, call->api->pool);
+        question_ask(call->question, &call->form, session, &site->log, &call->answer);
     }
     session_free(session);
 }
 
-static void finish_login(struct errand *errand)
+static void finish_login(struct call *call)
 {
-    struct api *api = errand->api;
+    struct api *api = call->api;
     int64_t now_ms = system_now_ms();
     api->login_count--;
-    if (errand->answer.status == 401)
+    if (call->answer.status == 401)
         log_warning(&api->site->log, "login_refused", "a login to the console from %s was refused",
-                    errand->address);
+                    call->address);
     else
-        throttle_forgive(&api->throttle, errand->name, errand->address);
-    if (errand->answer.status != 200)
+        throttle_forgive(&api->throttle, call->name, call->address);
+    if (call->answer.status != 200)
         return;
     struct buffer cookie = {0};
-    visits_end(&api->visits, visits_find(&api->visits, &errand->cookie_digest, now_ms));
+    visits_end(&api->visits, visits_find(&api->visits, &call->cookie_digest, now_ms));
     const struct visit *visit =
-        visits_begin(&api->visits, (struct credentials){errand->name, errand->password}, now_ms, &cookie);
-    set_cookie(api, errand->request, buffer_string(&cookie));
-    name_visit(errand->request, visit);
+        visits_begin(&api->visits, (struct credentials){call->name, call->password}, now_ms, &cookie);
+    set_cookie(api, call->request, buffer_string(&cookie));
+    name_visit(call->request, visit);
     buffer_deinit(&cookie);
-    log_info(&api->site->log, "logged_in", "%s has logged in to the console from %s", errand->name,
-             errand->address);
+    log_info(&api->site->log, "logged_in", "%s has logged in to the console from %s", call->name,
+             call->address);
 }
 
-static void errand_free(struct errand *errand)
+static void call_free(struct call *call)
 {
-    form_deinit(&errand->form);
-    secret_free(errand->database.url);
-    free(errand->name);
-    secret_free(errand->password);
-    free(errand->address);
-    free(errand);
+    form_deinit(&call->form);
+    secret_free(call->database.url);
+    free(call->name);
+    secret_free(call->password);
+    free(call->address);
+    free(call);
 }
 
 static void on_done(struct job *job)
 {
-    struct errand *errand = CONTAINER_OF(job, struct errand, job);
-    struct api *api = errand->api;
-    if (errand->answer.status == 0)
-        answer_refuse(&errand->answer, 503, "stopping", "Siding is stopping. Nothing was done.");
-    if (errand->address != NULL)
-        finish_login(errand);
-    else if (errand->answer.status == 401) /* the password has changed, or the login is gone */
-        visits_end(&api->visits, visits_find(&api->visits, &errand->cookie_digest, system_now_ms()));
-    reply(api, errand->request, &errand->answer);
-    errand_free(errand);
+    struct call *call = CONTAINER_OF(job, struct call, job);
+    struct api *api = call->api;
+    if (call->answer.status == 0)
+        answer_refuse(&call->answer, 503, "stopping", "Siding is stopping. Nothing was done.");
+    if (call->address != NULL)
+        finish_login(call);
+    else if (call->answer.status == 401) /* the password has changed, or the login is gone */
+        visits_end(&api->visits, visits_find(&api->visits, &call->cookie_digest, system_now_ms()));
+    reply(api, call->request, &call->answer);
+    call_free(call);
 }
 
 static bool is_post(struct evhttp_request *request)
@@ -184,75 +184,73 @@ static bool is_post(struct evhttp_request *request)
 }
 
 /* Returns NULL once it has refused the request. */
-static struct errand *errand_new(struct api *api, struct evhttp_request *request,
-                                 const struct question *question)
+static struct call *call_new(struct api *api, struct evhttp_request *request, const struct question *question)
 {
     const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
-    struct errand *errand = NEW(struct errand);
-    *errand =
-        (struct errand){.job = {.work = work, .done = on_done},
-                        .api = api,
-                        .request = request,
-                        .question = question,
-                        .database = {string_copy(api->site->database.url), api->site->database.timeout_ms},
-                        .cookie_digest = cookie_digest_of(request)};
+    struct call *call = NEW(struct call);
+    *call = (struct call){.job = {.work = work, .done = on_done},
+                          .api = api,
+                          .request = request,
+                          .question = question,
+                          .database = {string_copy(api->site->database.url), api->site->database.timeout_ms},
+                          .cookie_digest = cookie_digest_of(request)};
     if (pool_job_count(api->pool) >= JOBS_MAX)
         refuse(api, request, 503, "busy", "The console is busy. Try again in a moment.");
-    else if (!form_read(&errand->form, is_post(request) ? web_body(request) : bytes_of_string(query)))
+    else if (!form_read(&call->form, is_post(request) ? web_body(request) : bytes_of_string(query)))
         refuse(api, request, 400, "malformed", "The request has a value that is not text.");
     else
-        return errand;
-    errand_free(errand);
+        return call;
+    call_free(call);
     return NULL;
 }
 
-static bool may_try_login(struct errand *errand)
+static bool may_try_login(struct call *call)
 {
-    struct api *api = errand->api;
-    if (errand->name == NULL || errand->password == NULL || strlen(errand->name) > NAME_BYTES_MAX ||
-        strlen(errand->password) > PASSWORD_BYTES_MAX) {
-        refuse(api, errand->request, 400, "malformed", "Give a name of up to 63 bytes, and a password.");
+    struct api *api = call->api;
+    if (call->name == NULL || call->password == NULL || strlen(call->name) > NAME_BYTES_MAX ||
+        strlen(call->password) > PASSWORD_BYTES_MAX) {
+        refuse(api, call->request, 400, "malformed", "Give a name of up to 63 bytes, and a password.");
         return false;
     }
     int64_t wait_ms = api->login_count >= LOGINS_AT_ONCE_MAX
                           ? 1
-                          : throttle_try(&api->throttle, errand->name, errand->address, system_now_ms());
+                          : throttle_try(&api->throttle, call->name, call->address, system_now_ms());
     if (wait_ms > 0) {
-        web_add_header(errand->request, "Retry-After", NUMBER((wait_ms + 999) / 1000));
-        refuse(api, errand->request, 429, "throttled", "There have been too many tries. Wait half a minute.");
+        web_add_header(call->request, "Retry-After", NUMBER((wait_ms + 999) / 1000));
+        refuse(api, call->request, 429, "throttled", "There have been too many tries. Wait half a minute.");
     }
     return wait_ms == 0;
 }
 
 static void log_in(struct api *api, struct evhttp_request *request)
 {
-    struct errand *errand = errand_new(api, request, question_find("whoami"));
-    if (errand == NULL)
+    struct call *call = call_new(api, request, question_find("whoami"));
+    if (call == NULL)
         return;
-    errand->name = string_copy(form_get(&errand->form, "name"));
-    errand->password = string_copy(form_get(&errand->form, "password"));
-    errand->address = string_copy(web_peer(request));
-    if (may_try_login(errand)) {
+    call->name = string_copy(form_get(&call->form, "name"));
+    call->password = string_copy(form_get(&call->form, "password"));
+    call->address = string_copy(web_peer(request));
+    if (may_try_login(call)) {
         api->login_count++;
-        pool_submit(api->pool, &errand->job);
+        pool_submit(api->pool, &call->job);
     } else {
-        errand_free(errand);
+        call_free(call);
     }
 }
 
 static void ask(struct api *api, struct evhttp_request *request, const struct question *question,
                 struct visit *visit)
 {
-    struct errand *errand = errand_new(api, request, question);
-    if (errand == NULL)
+    struct call *call = call_new(api, request, question);
+    if (call == NULL)
         return;
     /* A page that refreshes itself must not keep its visit alive. */
-    if (form_get(&errand->form, "background") == NULL)
+    if (form_get(&call->form, "background") == NULL)
         visits_touch(&api->visits, visit, system_now_ms());
-    errand->name = string_copy(visit->name);
-    errand->password = string_copy(visit->password);
+    call->name = string_copy(visit->name);
+    call->password = string_copy(visit->password);
     name_visit(request, visit);
-    pool_submit(api->pool, &errand->job);
+    pool_submit(api->pool, &call->job);
 }
 
 static void log_out(struct api *api, struct evhttp_request *request, struct visit *visit)

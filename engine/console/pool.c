@@ -1,15 +1,15 @@
 #include "console/pool.h"
 
-#include "base/bell.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 
 #include <stdatomic.h>
 #include <unistd.h>
 
 struct pool {
     ARRAY_OF(pthread_t) threads;
-    int bell;
+    int wakeup;
     struct event *news;
     size_t job_count;
     atomic_bool is_ending;
@@ -35,19 +35,19 @@ static void *run(void *context)
         job->work(job);
         pthread_mutex_lock(&pool->lock);
         list_append(&pool->worked, &job->link);
-        bell_ring(pool->bell);
+        wakeup_signal(pool->wakeup);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
-static void on_news(evutil_socket_t bell, short what, void *context)
+static void on_news(evutil_socket_t wakeup, short what, void *context)
 {
     (void)what;
     struct pool *pool = context;
     struct list worked;
     list_init(&worked);
-    bell_silence(bell);
+    wakeup_clear(wakeup);
     pthread_mutex_lock(&pool->lock);
     list_move_all(&worked, &pool->worked);
     pthread_mutex_unlock(&pool->lock);
@@ -61,8 +61,8 @@ static void on_news(evutil_socket_t bell, short what, void *context)
 struct pool *pool_new(struct event_base *base, size_t thread_count)
 {
     struct pool *pool = NEW(struct pool);
-    pool->bell = bell_open();
-    pool->news = event_new(base, pool->bell, EV_READ | EV_PERSIST, on_news, pool);
+    pool->wakeup = wakeup_open();
+    pool->news = event_new(base, pool->wakeup, EV_READ | EV_PERSIST, on_news, pool);
     event_add(pool->news, NULL);
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->wanted, NULL);
@@ -82,9 +82,9 @@ void pool_free(struct pool *pool)
     for (size_t i = 0; i < pool->threads.count; i++)
         pthread_join(pool->threads.items[i], NULL);
     list_move_all(&pool->worked, &pool->waiting);
-    on_news(pool->bell, 0, pool);
+    on_news(pool->wakeup, 0, pool);
     event_free(pool->news);
-    close(pool->bell);
+    close(pool->wakeup);
     pthread_cond_destroy(&pool->wanted);
     pthread_mutex_destroy(&pool->lock);
     free(pool->threads.items);

@@ -7,8 +7,8 @@ static bool next_live(struct dispatcher *dispatcher, struct send *send)
 
 bool dispatch_next(struct dispatcher *dispatcher, struct send *send)
 {
-    struct gate *gate = dispatcher->gate;
-    if (!gate_has_slot(gate))
+    struct flow_control *flow = dispatcher->flow;
+    if (!flow_has_slot(flow))
         return false;
     bool found = dispatcher->drain_went_last
                      ? next_live(dispatcher, send) || drain_next_send(dispatcher->drain, send)
@@ -16,14 +16,14 @@ bool dispatch_next(struct dispatcher *dispatcher, struct send *send)
     if (!found)
         return false;
     dispatcher->drain_went_last = send->claim != NULL;
-    gate_send_started(gate, send);
+    flow_send_started(flow, send);
     return true;
 }
 
 const struct failure *dispatch_done(struct dispatcher *dispatcher, const struct send *send,
                                     const struct outcome *outcome)
 {
-    gate_send_ended(dispatcher->gate, send, outcome);
+    flow_send_ended(dispatcher->flow, send, outcome);
     if (send->claim != NULL)
         return drain_sent(dispatcher->drain, send, outcome);
     return sequencer_sent(dispatcher->sequencer, send, outcome);

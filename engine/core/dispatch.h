@@ -1,11 +1,11 @@
-/* Hands the gate's free slots to the sequencer and the drain in turn, and each outcome back to its owner. */
+/* Hands the free slots to the sequencer and the drain in turn, and each outcome back to its owner. */
 #pragma once
 
 #include "core/drain.h"
 #include "core/sequencer.h"
 
 struct dispatcher {
-    struct gate *gate;
+    struct flow_control *flow;
     struct sequencer *sequencer; /* NULL in `siding drain` */
     struct drain *drain;
     bool drain_went_last;

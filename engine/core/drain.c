@@ -10,14 +10,14 @@ enum {
     EDIT_PATIENCE_MS = 2000,
 };
 
-struct drain *drain_new(struct gate *gate, enum drain_mode mode, int64_t token)
+struct drain *drain_new(struct flow_control *flow, enum drain_mode mode, int64_t token)
 {
     struct drain *drain = NEW(struct drain);
-    drain->gate = gate;
+    drain->flow = flow;
     drain->mode = mode;
     drain->phase = mode == DRAIN_ONCE ? DRAIN_UNPLANNED : DRAIN_WORKING;
     drain->round.token = token;
-    drain->next_round_ms = gate->now_ms;
+    drain->next_round_ms = flow->now_ms;
     drain->expected_ms = drain->request_ms = NEVER_MS;
     list_init(&drain->marked);
     list_init(&drain->sending);
@@ -77,25 +77,26 @@ int64_t drain_next_plan(struct drain *drain)
 void drain_planned(struct drain *drain)
 {
     drain->phase = DRAIN_WORKING;
-    drain->next_round_ms = drain->last_progress_ms = drain->gate->now_ms;
+    drain->next_round_ms = drain->last_progress_ms = drain->flow->now_ms;
 }
 
 void drain_expect(struct drain *drain, int64_t delay_ms)
 {
-    drain->expected_ms = min_i64(drain->expected_ms, drain->gate->now_ms + delay_ms);
+    drain->expected_ms = min_i64(drain->expected_ms, drain->flow->now_ms + delay_ms);
 }
 
-/* Turns end on a common beat, so none needs remembering from one round to the next. Changing groups is dear,
- * so a beat ends one for each slot, and not the spares' too. A slow one, which keeps a slot to itself, always
- * ends. */
+/* Whether the group must give its slot to another. Time is cut into slices that are the same for all groups,
+ * so no group's start has to be remembered from one round to the next. Taking a new group costs database
+ * work, so each slice ends only as many groups' turns as there are slots, although more groups are marked. A
+ * slow group occupies a whole slot, and always gives way. */
 static bool ends_turn(struct drain *drain, const struct claim *claim)
 {
-    int64_t beat = drain->gate->now_ms / TURN_MS;
-    if (drain->beat != beat) {
-        drain->beat = beat;
+    int64_t time_slice = drain->flow->now_ms / TURN_MS;
+    if (drain->time_slice != time_slice) {
+        drain->time_slice = time_slice;
         drain->ended_turn_count = 0;
     }
-    bool ends = drain->mode == DRAIN_CONTINUOUS && claim->sent && claim->marked_ms / TURN_MS != beat &&
+    bool ends = drain->mode == DRAIN_CONTINUOUS && claim->sent && claim->marked_ms / TURN_MS != time_slice &&
                 (claim->was_slow || drain->ended_turn_count < drain_slot_count(drain));
     drain->ended_turn_count += ends;
     return ends;
@@ -128,7 +129,7 @@ static void gather_hand_ins(struct drain *drain)
 
 static bool round_is_due(const struct drain *drain)
 {
-    int64_t now_ms = drain->gate->now_ms;
+    int64_t now_ms = drain->flow->now_ms;
     return !list_is_empty(&drain->finished) || now_ms >= drain->next_round_ms ||
            (drain->stopping && drain->sending_count == 0) ||
            ((drain->more_may_be_due || now_ms >= drain->expected_ms) && drain_may_take(drain));
@@ -138,18 +139,18 @@ const struct round *drain_next_round(struct drain *drain)
 {
     if (drain->round_open || drain->phase != DRAIN_WORKING)
         return NULL;
-    drain_give_up_marks(drain, drain->stopping || drain->gate->closure != CLOSURE_NONE);
+    drain_give_up_marks(drain, drain->stopping || drain->flow->suspension != SUSPENSION_NONE);
     drain_end_rests(drain);
     if (!round_is_due(drain))
         return NULL;
     struct round *round = &drain->round;
     gather_hand_ins(drain);
     round->number++;
-    round->hold_ms = gate_hold_ms(drain->gate);
-    round->doubt_ms = drain->gate->policy->retry.doubt_wait_ms;
+    round->hold_ms = flow_fence_ms(drain->flow);
+    round->doubt_ms = drain->flow->policy->retry.doubt_wait_ms;
     round->last = drain->stopping && drain->sending_count == 0;
     round->room_bytes = drain_room_bytes(drain);
-    round->message_bytes_max = drain->gate->policy->limits.message_bytes;
+    round->message_bytes_max = drain->flow->policy->limits.message_bytes;
     if (round->wanted > 0)
         drain->expected_ms = NEVER_MS;
     drain->round_open = true;
@@ -169,13 +170,13 @@ static void read_instead(const struct drain *drain, struct claim *claim)
 
 static void take_marks(struct drain *drain, const struct round_result *result)
 {
-    int64_t clearance_ms = gate_clearance_ms(drain->gate->now_ms - result->sent_ms, drain->round_trip_ms);
-    int64_t valid_ms = min_i64(clearance_ms, gate_lease_use_ms(drain->gate));
+    int64_t clearance_ms = flow_clearance_ms(drain->flow->now_ms - result->sent_ms, drain->round_trip_ms);
+    int64_t valid_ms = min_i64(clearance_ms, flow_lease_use_ms(drain->flow));
     for (size_t i = 0; i < result->mark_count; i++) {
         struct claim *claim = NEW(struct claim);
         claim->mark = result->marks[i];
         claim->token = drain->round.token;
-        claim->marked_ms = drain->gate->now_ms;
+        claim->marked_ms = drain->flow->now_ms;
         claim->send_by_ms = result->resent ? INT64_MIN : result->sent_ms + valid_ms;
         if (claim->mark.is_unread)
             read_instead(drain, claim);
@@ -199,21 +200,21 @@ static void change_token(struct drain *drain)
     drain_give_up_marks(drain, true);
     drain->round.token++;
     drain->round.number = 0;
-    drain->next_round_ms = drain->gate->now_ms;
+    drain->next_round_ms = drain->flow->now_ms;
     if (drain->mode == DRAIN_ONCE)
         drain->phase = DRAIN_UNPLANNED;
 }
 
 static void follow_plan(struct drain *drain, const struct round_result *result)
 {
-    int64_t now_ms = drain->gate->now_ms;
+    int64_t now_ms = drain->flow->now_ms;
     bool idle = drain->marked_count == 0 && drain->sending_count == 0 && drain->resting_count == 0 &&
                 list_is_empty(&drain->finished);
     if (!idle || drain->round.wanted == 0 || result->taken > 0 || result->plan == PLAN_BUSY)
         drain->last_progress_ms = now_ms;
-    if (result->closure != CLOSURE_NONE || (idle && result->plan == PLAN_DONE) ||
+    if (result->suspension != SUSPENSION_NONE || (idle && result->plan == PLAN_DONE) ||
         now_ms - drain->last_progress_ms >= EDIT_PATIENCE_MS ||
-        pace_stalled_for_ms(&drain->gate->pace, now_ms) >= THROTTLE_PATIENCE_MS)
+        pace_stalled_for_ms(&drain->flow->pace, now_ms) >= THROTTLE_PATIENCE_MS)
         drain->stopping = true;
 }
 
@@ -222,7 +223,7 @@ static void schedule_round(struct drain *drain, const struct round_result *resul
     const struct round *round = &drain->round;
     int64_t poll_ms = drain->mode == DRAIN_ONCE ? PLAN_POLL_MS : POLL_MS;
     drain->next_round_ms =
-        result->sent_ms + min_i64(poll_ms, drain->gate->policy->lease_ms / RENEWALS_PER_LEASE);
+        result->sent_ms + min_i64(poll_ms, drain->flow->policy->lease_ms / RENEWALS_PER_LEASE);
     /* A plan offers a group again while it waits for a loan, which must not make us spin. */
     bool took_something = drain->mode == DRAIN_ONCE && result->plan == PLAN_BUSY ? false : result->taken > 0;
     drain->more_may_be_due =
@@ -234,7 +235,7 @@ static void schedule_round(struct drain *drain, const struct round_result *resul
 void drain_round_done(struct drain *drain, const struct round_result *result)
 {
     REQUIRE(drain->round_open);
-    gate_set_closure(drain->gate, result->closure, result->sent_ms);
+    flow_set_suspension(drain->flow, result->suspension, result->sent_ms);
     if (drain->round.last) {
         drain->phase = DRAIN_ENDED;
     } else if (token_is_lost(drain, result)) {
@@ -245,7 +246,7 @@ void drain_round_done(struct drain *drain, const struct round_result *result)
         if (drain->mode == DRAIN_ONCE)
             follow_plan(drain, result);
     }
-    drain->round_trip_ms = drain->gate->now_ms - result->sent_ms;
+    drain->round_trip_ms = drain->flow->now_ms - result->sent_ms;
     clear_round(drain);
 }
 

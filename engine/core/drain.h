@@ -1,5 +1,5 @@
 /* The drain's decisions for one route: when to hold a round, what to ask for, and what to send.
- * Like the sequencer it does no I/O, and its time is that of its gate's last tick. */
+ * Like the sequencer it does no I/O, and its time is that of the last call of flow_tick. */
 #pragma once
 
 #include "core/round.h"
@@ -13,7 +13,7 @@ enum drain_mode {
 };
 
 /* `token` is random. The drain counts up from it when it needs another. */
-struct drain *drain_new(struct gate *gate, enum drain_mode mode, int64_t token);
+struct drain *drain_new(struct flow_control *flow, enum drain_mode mode, int64_t token);
 /* Reads a message that is marked as unread. Returns JSON for the table, which the drain frees; or NULL,
  * having appended the reason. */
 typedef char *drain_read_fn(void *context, const struct message *message, struct buffer *reason);

@@ -34,7 +34,7 @@ enum drain_phase {
 };
 
 struct drain {
-    struct gate *gate;
+    struct flow_control *flow;
     enum drain_mode mode;
     enum drain_phase phase;
     bool stopping;
@@ -52,8 +52,8 @@ struct drain {
     int32_t failure_count; /* in close succession, */
     int64_t failed_ms;     /* up to then */
     int64_t held_bytes;
-    int64_t beat;
-    int32_t ended_turn_count; /* in that beat */
+    int64_t time_slice;
+    int32_t ended_turn_count; /* in that time slice */
 
     struct round round;
     bool round_open;

@@ -10,7 +10,7 @@ enum {
 void drain_end_rests(struct drain *drain)
 {
     LIST_EACH (claim, &drain->resting, struct claim, link) {
-        if (!drain->stopping && drain->gate->now_ms < claim->rest_until_ms)
+        if (!drain->stopping && drain->flow->now_ms < claim->rest_until_ms)
             break;
         if (!drain->stopping) {
             failure_free(claim->failure);
@@ -26,7 +26,7 @@ void drain_end_rests(struct drain *drain)
 void drain_give_up_marks(struct drain *drain, bool all)
 {
     LIST_EACH (claim, &drain->marked, struct claim, link) {
-        if (!all && drain->gate->now_ms < claim->send_by_ms)
+        if (!all && drain->flow->now_ms < claim->send_by_ms)
             break;
         list_remove(&claim->link);
         list_append(&drain->finished, &claim->link);
@@ -38,7 +38,7 @@ void drain_give_up_marks(struct drain *drain, bool all)
 static bool others_delivered(const struct drain *drain, const struct claim *claim)
 {
     const struct mark *mark = &claim->mark;
-    return mark->delivered_since || (mark->failed_ago_ms >= 0 && drain->gate->delivered_start_ms >
+    return mark->delivered_since || (mark->failed_ago_ms >= 0 && drain->flow->delivered_start_ms >
                                                                      claim->marked_ms - mark->failed_ago_ms);
 }
 
@@ -51,7 +51,7 @@ bool drain_next_send(struct drain *drain, struct send *send)
     /* The table has not heard of the tries that ended in a rest. */
     if (drain->mode == DRAIN_ONCE && claim->mark.tally.tries < INT32_MAX - UINT8_MAX)
         claim->mark.tally.tries +=
-            standings_throttle_count(&drain->gate->standings, &claim->mark.message->group_hash);
+            standings_throttle_count(&drain->flow->standings, &claim->mark.message->group_hash);
     claim->others_delivered = others_delivered(drain, claim);
     list_remove(&claim->link);
     list_append(&drain->sending, &claim->link);
@@ -65,12 +65,12 @@ bool drain_next_send(struct drain *drain, struct send *send)
 /* `siding drain` tries each group once, and being throttled does not count as that try. */
 static void rest_if_worthwhile(struct drain *drain, struct claim *claim)
 {
-    int32_t count = standings_throttle_count(&drain->gate->standings, &claim->mark.message->group_hash);
+    int32_t count = standings_throttle_count(&drain->flow->standings, &claim->mark.message->group_hash);
     int64_t asked_ms =
-        claim->failure->retry_ms > drain->gate->policy->probe_every_ms ? claim->failure->retry_ms : 0;
+        claim->failure->retry_ms > drain->flow->policy->probe_every_ms ? claim->failure->retry_ms : 0;
     if (count >= THROTTLED_TRIES_MAX || count * asked_ms > THROTTLE_PATIENCE_MS)
         return;
-    claim->rest_until_ms = drain->gate->now_ms + claim->failure->retry_ms;
+    claim->rest_until_ms = drain->flow->now_ms + claim->failure->retry_ms;
     struct list *before = drain->resting.previous;
     while (before != &drain->resting &&
            CONTAINER_OF(before, struct claim, link)->rest_until_ms > claim->rest_until_ms)
@@ -87,12 +87,12 @@ const struct failure *drain_sent(struct drain *drain, const struct send *send, c
     list_append(&drain->finished, &claim->link);
     drain->sending_count--;
     drain->retrying_count -= claim_has_failed(claim);
-    drain->request_ms = max_i64(drain->gate->now_ms - send->started_ms, 1);
-    drain->answered_ms = drain->gate->now_ms;
+    drain->request_ms = max_i64(drain->flow->now_ms - send->started_ms, 1);
+    drain->answered_ms = drain->flow->now_ms;
     claim->was_slow = drain->request_ms > drain->round_trip_ms;
     claim->sent = true;
     if (outcome->class != OUTCOME_SUCCESS)
-        claim->failure = failure_new(drain->gate->policy, claim->mark.message, outcome, claim->mark.tally,
+        claim->failure = failure_new(drain->flow->policy, claim->mark.message, outcome, claim->mark.tally,
                                      claim->others_delivered);
     if (outcome->class == OUTCOME_THROTTLED && drain->mode == DRAIN_ONCE)
         rest_if_worthwhile(drain, claim);

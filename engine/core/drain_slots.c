@@ -14,13 +14,13 @@ enum {
 /* The drain has a quarter of the buffer. One round may fill half of that, since its answer is a copy too. */
 int64_t drain_room_bytes(const struct drain *drain)
 {
-    int64_t share = drain->gate->policy->buffer_bytes / 4;
+    int64_t share = drain->flow->policy->buffer_bytes / 4;
     return min_i64(share - drain->held_bytes, share / 2);
 }
 
 int32_t drain_slot_count(const struct drain *drain)
 {
-    const struct policy *policy = drain->gate->policy;
+    const struct policy *policy = drain->flow->policy;
     /* Beside a subscriber, a quarter of the slots is kept for it, however slowly parked groups fail. */
     bool shares = drain->mode == DRAIN_CONTINUOUS && !policy->table_only && policy->concurrency > 1;
     return shares ? policy->concurrency * 3 / 4 : policy->concurrency;
@@ -29,7 +29,7 @@ int32_t drain_slot_count(const struct drain *drain)
 /* Likewise, messages that have failed before leave a quarter of the slots to those that have not. */
 static int32_t retry_slot_count(const struct drain *drain)
 {
-    int32_t concurrency = drain->gate->policy->concurrency;
+    int32_t concurrency = drain->flow->policy->concurrency;
     return drain->mode == DRAIN_CONTINUOUS && concurrency > 1 ? concurrency * 3 / 4 : concurrency;
 }
 
@@ -38,7 +38,7 @@ static int32_t retry_slot_count(const struct drain *drain)
 static int64_t spare_count(const struct drain *drain)
 {
     int64_t slots = drain_slot_count(drain);
-    int64_t request_ms = max_i64(drain->request_ms, drain->gate->now_ms - drain->answered_ms);
+    int64_t request_ms = max_i64(drain->request_ms, drain->flow->now_ms - drain->answered_ms);
     int64_t count = slots * min_i64(2 * drain->round_trip_ms, SPARE_WAIT_MAX_MS) / request_ms;
     return slots == 1 ? 0 : min_i64(count, min_i64(slots * SPARES_PER_SLOT_MAX, SPARES_MAX));
 }
@@ -48,48 +48,48 @@ int32_t drain_room(const struct drain *drain)
     if (drain->stopping || drain_room_bytes(drain) <= 0 || drain->resting_count >= RESTING_MAX)
         return 0;
     int64_t startable = min_i64(drain_slot_count(drain) + spare_count(drain) - drain->sending_count,
-                                gate_drain_quota(drain->gate));
+                                flow_drain_quota(drain->flow));
     return (int32_t)max_i64(startable - drain->marked_count, 0);
 }
 
-/* What the gate keeps for new arrivals is the lanes', if there are any that send. A group that has only just
- * spilled is no new arrival. */
+/* What flow control keeps for new arrivals is the lanes', if there are any that send. A group that has only
+ * just spilled is no new arrival. */
 static bool gets_arrivals(const struct drain *drain)
 {
-    return drain->gate->policy->table_only;
+    return drain->flow->policy->table_only;
 }
 
 /* However busy the lanes are, an eighth of the slots is the drain's. */
 static int64_t free_slots_in_trouble(const struct drain *drain)
 {
-    const struct gate *gate = drain->gate;
-    return max_i64(strain_free_slots(&gate->strain, gate->in_flight),
-                   max_i64(gate->policy->concurrency / 8, 1) - drain->sending_count);
+    const struct flow_control *flow = drain->flow;
+    return max_i64(strain_free_slots(&flow->strain, flow->in_flight),
+                   max_i64(flow->policy->concurrency / 8, 1) - drain->sending_count);
 }
 
 /* Normally the longest due go first. When many fail, those are the ones that fail, and a group that the
  * target would accept must not queue behind them all. `pending` messages are marked, or about to be. */
 static struct choice choose(const struct drain *drain, int32_t room, int32_t pending)
 {
-    const struct gate *gate = drain->gate;
+    const struct flow_control *flow = drain->flow;
     int64_t backlog = room;
     int64_t fresh = room;
-    if (gate_drain_is_troubled(gate)) {
+    if (flow_drain_is_troubled(flow)) {
         int64_t free_slots = free_slots_in_trouble(drain);
-        backlog = min_i64(room, max_i64(free_slots + strain_tokens(&gate->strain, false) - pending, 0));
+        backlog = min_i64(room, max_i64(free_slots + strain_tokens(&flow->strain, false) - pending, 0));
         fresh = min_i64(
-            room, max_i64(free_slots + strain_tokens(&gate->strain, gets_arrivals(drain)) - pending, 0));
+            room, max_i64(free_slots + strain_tokens(&flow->strain, gets_arrivals(drain)) - pending, 0));
     }
-    if (gate->breaker.open) {
+    if (flow->breaker.open) {
         return (struct choice){
             .fresh = (int32_t)min_i64(
-                fresh, max_i64(breaker_probes(&gate->breaker, gets_arrivals(drain)) - pending, 0)),
-            .newest = (int32_t)min_i64(backlog, max_i64(breaker_probes(&gate->breaker, false) - pending, 0)),
-            .oldest = backlog > 0 && pending == 0 && gate->breaker.parked_probe};
+                fresh, max_i64(breaker_probes(&flow->breaker, gets_arrivals(drain)) - pending, 0)),
+            .newest = (int32_t)min_i64(backlog, max_i64(breaker_probes(&flow->breaker, false) - pending, 0)),
+            .oldest = backlog > 0 && pending == 0 && flow->breaker.parked_probe};
     }
     /* Every other round leaves a share to the longest due, unless enough of them are being tried. */
     bool owes_turn =
-        drain->round.number % 2 == 0 && drain->retrying_count < max_i64(gate->policy->concurrency / 8, 1);
+        drain->round.number % 2 == 0 && drain->retrying_count < max_i64(flow->policy->concurrency / 8, 1);
     int64_t owed = owes_turn ? (backlog + 1) / 2 : 0;
     return (struct choice){(int32_t)(fresh - owed), (int32_t)(backlog - owed), (int32_t)backlog};
 }
@@ -97,10 +97,10 @@ static struct choice choose(const struct drain *drain, int32_t room, int32_t pen
 static bool is_choosing(const struct drain *drain)
 {
     bool sees_failures = drain->failure_count >= FAILURES_FOR_CHOOSING &&
-                         drain->gate->now_ms - drain->failed_ms < FAILURE_GAP_MAX_MS;
+                         drain->flow->now_ms - drain->failed_ms < FAILURE_GAP_MAX_MS;
     return drain->mode == DRAIN_CONTINUOUS &&
            (sees_failures || drain->retrying_count >= retry_slot_count(drain) ||
-            gate_drain_is_troubled(drain->gate));
+            flow_drain_is_troubled(drain->flow));
 }
 
 bool drain_may_take(const struct drain *drain)
@@ -115,15 +115,15 @@ bool drain_may_take(const struct drain *drain)
 /* The lanes may have taken the slot that the claim was marked for. */
 static bool has_slot_in_trouble(const struct drain *drain, const struct claim *claim)
 {
-    const struct gate *gate = drain->gate;
-    return !gate_drain_is_troubled(gate) || free_slots_in_trouble(drain) > 0 ||
-           strain_tokens(&gate->strain, gets_arrivals(drain) && !claim_has_failed(claim)) > 0 ||
-           gate_standing(gate, &claim->mark.message->group_hash) == STANDING_ACCEPTED;
+    const struct flow_control *flow = drain->flow;
+    return !flow_drain_is_troubled(flow) || free_slots_in_trouble(drain) > 0 ||
+           strain_tokens(&flow->strain, gets_arrivals(drain) && !claim_has_failed(claim)) > 0 ||
+           flow_standing(flow, &claim->mark.message->group_hash) == STANDING_ACCEPTED;
 }
 
 struct claim *drain_next_claim(const struct drain *drain)
 {
-    const struct breaker *breaker = &drain->gate->breaker;
+    const struct breaker *breaker = &drain->flow->breaker;
     if (drain->sending_count >= drain_slot_count(drain))
         return NULL;
     LIST_EACH (claim, &drain->marked, struct claim, link) {
@@ -139,7 +139,7 @@ struct claim *drain_next_claim(const struct drain *drain)
 
 void drain_count_failure(struct drain *drain)
 {
-    int64_t now_ms = drain->gate->now_ms;
+    int64_t now_ms = drain->flow->now_ms;
     if (now_ms - drain->failed_ms >= FAILURE_GAP_MAX_MS)
         drain->failure_count = 0;
     drain->failure_count += drain->failure_count < FAILURES_FOR_CHOOSING;
@@ -152,7 +152,7 @@ void drain_choose(struct drain *drain, int32_t pending)
     round->choice = (struct choice){0};
     if (is_choosing(drain)) {
         round->choice = choose(drain, round->wanted, pending);
-        int32_t most = drain->gate->breaker.open
+        int32_t most = drain->flow->breaker.open
                            ? round->choice.fresh + round->choice.oldest
                            : (int32_t)max_i64(round->choice.fresh, round->choice.oldest);
         round->wanted = (int32_t)min_i64(round->wanted, most);

@@ -14,7 +14,7 @@ static struct lane *lane_new(struct sequencer *sequencer, const struct digest *g
 {
     struct lane *lane = NEW(struct lane);
     lane->entry.key = *group_hash;
-    lane->created_ms = sequencer->gate->now_ms;
+    lane->created_ms = sequencer->flow->now_ms;
     lane->cleared_until_ms = INT64_MIN;
     list_init(&lane->items);
     list_init(&lane->queue_link);
@@ -31,10 +31,10 @@ struct item *lane_head(const struct lane *lane)
 /* In trouble, what goes to the table is counted against the breaker's search. */
 static void count_search(struct sequencer *sequencer, const struct lane *lane, size_t count, size_t bytes)
 {
-    struct gate *gate = sequencer->gate;
-    if (gate_is_troubled(gate))
-        breaker_count_search(&gate->breaker, (int64_t)count, (int64_t)bytes,
-                             gate_standing(gate, &lane->entry.key) == STANDING_FAILED);
+    struct flow_control *flow = sequencer->flow;
+    if (flow_is_troubled(flow))
+        breaker_count_search(&flow->breaker, (int64_t)count, (int64_t)bytes,
+                             flow_standing(flow, &lane->entry.key) == STANDING_FAILED);
 }
 
 static struct list *queue_for(struct sequencer *sequencer, struct lane *lane)
@@ -55,7 +55,7 @@ static void requeue(struct sequencer *sequencer, struct lane *lane)
     if (queue != lane->queue) {
         list_remove(&lane->queue_link);
         /* See triage.c. */
-        if (queue == &sequencer->wanting && gate_is_troubled(sequencer->gate) &&
+        if (queue == &sequencer->wanting && flow_is_troubled(sequencer->flow) &&
             lane_head(lane)->failure == NULL)
             list_prepend(queue, &lane->queue_link);
         else if (queue != NULL)
@@ -66,12 +66,12 @@ static void requeue(struct sequencer *sequencer, struct lane *lane)
 
 void lane_add(struct sequencer *sequencer, struct item *item)
 {
-    const struct gate *gate = sequencer->gate;
+    const struct flow_control *flow = sequencer->flow;
     struct lane *lane = lane_find(sequencer, &item->message->group_hash);
     if (lane == NULL) {
         lane = lane_new(sequencer, &item->message->group_hash);
         /* A group that has failed is parked, and is of no use as a probe. */
-        lane->diverted = gate->breaker.open && gate_standing(gate, &lane->entry.key) == STANDING_FAILED;
+        lane->diverted = flow->breaker.open && flow_standing(flow, &lane->entry.key) == STANDING_FAILED;
     }
     item->lane = lane;
     list_append(&lane->items, &item->lane_link);
@@ -132,7 +132,7 @@ bool sequencer_next_send(struct sequencer *sequencer, struct send *send)
         return false;
     struct item *head = lane_head(lane);
     lane->sending = head;
-    lane->sending_since_ms = sequencer->gate->now_ms;
+    lane->sending_since_ms = sequencer->flow->now_ms;
     /* A look-up that is under way carries no checkpoint of this message, so it must not clear the next. */
     lane->asked_in_step = 0;
     lane->cleared_until_ms = INT64_MIN;
@@ -149,7 +149,7 @@ static bool may_try_at_once(const struct sequencer *sequencer, const struct item
                             const struct outcome *outcome)
 {
     return !failure_is_final(item->failure) && outcome->retry_after_ms == 0 && item->failure->doubt_ms == 0 &&
-           outcome->class != OUTCOME_THROTTLED && !sequencer->gate->breaker.open &&
+           outcome->class != OUTCOME_THROTTLED && !sequencer->flow->breaker.open &&
            item->failure->tally.tries <= sequencer->policy->retry.immediate &&
            item->stream->phase == PHASE_RUNNING;
 }

@@ -26,7 +26,7 @@ static void ask(struct step *step, struct lane *lane)
 void look_ups_gather(struct sequencer *sequencer, int64_t arrival_limit)
 {
     sequencer->next_look_up_ms = NEVER_MS;
-    if (sequencer->gate->closure != CLOSURE_NONE)
+    if (sequencer->flow->suspension != SUSPENSION_NONE)
         return;
     int64_t ahead = max_i64(sequencer->look_ahead, LOOK_AHEAD_LANES_MIN);
     int64_t room = sequencer->policy->concurrency + ahead;
@@ -34,7 +34,7 @@ void look_ups_gather(struct sequencer *sequencer, int64_t arrival_limit)
     LIST_EACH (lane, &sequencer->wanting, struct lane, queue_link) {
         if (room-- == 0)
             break;
-        if (lane->cleared_until_ms > sequencer->gate->now_ms + LOOK_AGAIN_MS) {
+        if (lane->cleared_until_ms > sequencer->flow->now_ms + LOOK_AGAIN_MS) {
             sequencer->next_look_up_ms =
                 min_i64(sequencer->next_look_up_ms, lane->cleared_until_ms - LOOK_AGAIN_MS);
         } else if (lane_head(lane)->arrival < arrival_limit) {
@@ -51,8 +51,8 @@ void look_ups_gather(struct sequencer *sequencer, int64_t arrival_limit)
 void look_ups_apply(struct sequencer *sequencer, const struct step_result *result)
 {
     const struct step *step = &sequencer->step;
-    int64_t round_trip_ms = sequencer->gate->now_ms - result->sent_ms;
-    int64_t cleared_until_ms = result->sent_ms + gate_clearance_ms(round_trip_ms, sequencer->round_trip_ms);
+    int64_t round_trip_ms = sequencer->flow->now_ms - result->sent_ms;
+    int64_t cleared_until_ms = result->sent_ms + flow_clearance_ms(round_trip_ms, sequencer->round_trip_ms);
     for (size_t i = 0; i < step->look_ups.count; i++) {
         struct lane *lane = lane_find(sequencer, &step->look_ups.items[i]);
         if (lane == NULL || lane->asked_in_step != step->number || lane->count == 0)
@@ -61,7 +61,7 @@ void look_ups_apply(struct sequencer *sequencer, const struct step_result *resul
             parks_block_spread(sequencer, lane);
         else if (result->parked[i])
             lane_divert(sequencer, lane);
-        else if (result->closure == CLOSURE_NONE && !result->follows_break)
+        else if (result->suspension == SUSPENSION_NONE && !result->follows_break)
             lane->cleared_until_ms = cleared_until_ms;
     }
 }
@@ -80,7 +80,7 @@ void look_ups_list_cleared(struct sequencer *sequencer)
     uint32_t tag = 0;
     LIST_EACH (lane, &sequencer->lanes, struct lane, all_link) {
         bool is_cleared =
-            lane->asked_in_step == step->number || sequencer->gate->now_ms < lane->cleared_until_ms;
+            lane->asked_in_step == step->number || sequencer->flow->now_ms < lane->cleared_until_ms;
         if (lane->count == 0 || !(is_cleared || lane->sending == lane_head(lane)))
             continue;
         const struct message *head = lane_head(lane)->message;

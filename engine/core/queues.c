@@ -10,14 +10,14 @@ void queue_state_deinit(struct queue_state *queue)
 }
 
 /* Whether the source will be asked to subscribe, as far as the database has a say in that. */
-static bool is_open_for_intake(const struct gate *gate)
+static bool is_open_for_intake(const struct flow_control *flow)
 {
-    return gate->closure == CLOSURE_NONE && !gate_is_full(gate, 0, 0);
+    return flow->suspension == SUSPENSION_NONE && !flow_is_full(flow, 0, 0);
 }
 
 /* A checkpoint of release 0.1.0 ends after its second number, and the rest then reads as zero. */
 void queue_state_load(struct queue_state *queue, const struct stream_result *result, size_t queue_count,
-                      const struct gate *gate, struct stream_command *start)
+                      const struct flow_control *flow, struct stream_command *start)
 {
     receipts_load(&queue->receipts, result->receipts);
     message_ids_init(&queue->ids, queue_count);
@@ -36,7 +36,8 @@ void queue_state_load(struct queue_state *queue, const struct stream_result *res
         message_ids_load(&queue->ids, &reader);
     }
 
-    start->keeps_failing = queue->failed_reads >= QUEUE_FAILED_READS_MAX && gate->closure == CLOSURE_NONE;
+    start->keeps_failing =
+        queue->failed_reads >= QUEUE_FAILED_READS_MAX && flow->suspension == SUSPENSION_NONE;
     if (start->keeps_failing)
         queue->failed_reads = QUEUE_FAILED_READS_MAX - 1;
 }
@@ -53,13 +54,13 @@ bool queue_state_is_urgent(const struct queue_state *queue)
 
 /* A holder counts as failed before it subscribes, since it may crash at its first delivery. A table that is
  * full now and then can let it subscribe between two steps, and then its deliveries count it. */
-static void count_failed_reads(struct queue_state *queue, bool is_in_use, const struct gate *gate)
+static void count_failed_reads(struct queue_state *queue, bool is_in_use, const struct flow_control *flow)
 {
     if (has_made_good(queue)) {
         queue->failed_reads = 0;
         queue->has_changed = true;
     } else if (is_in_use && !queue->has_tried && !queue->has_caught_up &&
-               (is_open_for_intake(gate) || queue->has_received)) {
+               (is_open_for_intake(flow) || queue->has_received)) {
         queue->has_tried = true;
         queue->failed_reads++;
         queue->has_changed = true;
@@ -68,7 +69,7 @@ static void count_failed_reads(struct queue_state *queue, bool is_in_use, const 
 
 /* The first checkpoint of a holder is stored before it subscribes, and only an orderly release clears
  * `is_in_use`. */
-void queue_state_write(struct queue_state *queue, bool is_in_use, const struct gate *gate,
+void queue_state_write(struct queue_state *queue, bool is_in_use, const struct flow_control *flow,
                        struct step_stream *entry)
 {
     entry->forget = receipts_take(&queue->receipts, &entry->receipts);
@@ -76,9 +77,9 @@ void queue_state_write(struct queue_state *queue, bool is_in_use, const struct g
     queue->acks = (struct tags){0};
     if (queue->prefetch == 0)
         return;
-    count_failed_reads(queue, is_in_use, gate);
+    count_failed_reads(queue, is_in_use, flow);
     bool is_due = entry->intent == STEP_RELEASE || is_in_use != queue->is_in_use || queue->has_changed ||
-                  message_ids_are_due(&queue->ids, gate->now_ms);
+                  message_ids_are_due(&queue->ids, flow->now_ms);
     if (!is_due)
         return;
     queue->is_in_use = is_in_use;
@@ -89,7 +90,7 @@ void queue_state_write(struct queue_state *queue, bool is_in_use, const struct g
     buffer_append_u32(&entry->checkpoint, queue->receipts.has_gaps);
     buffer_append_u32(&entry->checkpoint, (uint32_t)queue->resets);
     buffer_append_u32(&entry->checkpoint, is_in_use ? 0 : queue->left_count);
-    message_ids_save(&queue->ids, &entry->checkpoint, gate->now_ms);
+    message_ids_save(&queue->ids, &entry->checkpoint, flow->now_ms);
 }
 
 /* The bytes that say which kind of UUID it is stay as they are. */

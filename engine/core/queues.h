@@ -37,9 +37,9 @@ void queue_state_deinit(struct queue_state *queue);
 
 /* Takes over what the last holder left, and fills in the source's COMMAND_START. */
 void queue_state_load(struct queue_state *queue, const struct stream_result *result, size_t queue_count,
-                      const struct gate *gate, struct stream_command *start);
+                      const struct flow_control *flow, struct stream_command *start);
 /* `is_in_use`: the broker may have a subscription of this holder's after the step. */
-void queue_state_write(struct queue_state *queue, bool is_in_use, const struct gate *gate,
+void queue_state_write(struct queue_state *queue, bool is_in_use, const struct flow_control *flow,
                        struct step_stream *entry);
 /* Whether queue_state_write has something to store that should not wait for the lease's renewal. */
 bool queue_state_is_urgent(const struct queue_state *queue);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "core/gate.h"
+#include "core/flow_control.h"
 #include "core/retry.h"
 #include "message/message.h"
 
@@ -57,7 +57,7 @@ struct round_result {
     int64_t sent_ms; /* when the attempt that was answered began */
     bool resent;     /* an earlier attempt may have made the marks, at an unknown time */
     bool alive;      /* false: the token's claims were taken away, and the round did nothing */
-    enum closure closure;
+    enum suspension suspension;
     int32_t taken;
     int64_t next_due_ms; /* from the answer; -1 if nothing is scheduled */
     enum plan_state plan;

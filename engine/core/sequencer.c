@@ -16,14 +16,14 @@ enum {
     SEARCH_MESSAGES_TABLE_ONLY = 6000
 };
 
-struct sequencer *sequencer_new(struct gate *gate, struct stream_traits traits)
+struct sequencer *sequencer_new(struct flow_control *flow, struct stream_traits traits)
 {
     struct sequencer *sequencer = NEW(struct sequencer);
-    sequencer->gate = gate;
-    sequencer->policy = gate->policy;
+    sequencer->flow = flow;
+    sequencer->policy = flow->policy;
     sequencer->traits = traits;
-    gate->breaker.memory.search_messages =
-        gate->policy->table_only ? SEARCH_MESSAGES_TABLE_ONLY
+    flow->breaker.memory.search_messages =
+        flow->policy->table_only ? SEARCH_MESSAGES_TABLE_ONLY
                                  : max_i64(SEARCH_MESSAGES_MIN, (int64_t)traits.prefetch * SEARCH_PREFETCHES);
     list_init(&sequencer->streams);
     list_init(&sequencer->lanes);
@@ -65,7 +65,7 @@ size_t sequencer_window(const struct sequencer *sequencer)
     int64_t window = max_i64(WINDOW_MESSAGES_MIN, (int64_t)policy->concurrency * WINDOW_MESSAGES_PER_SLOT);
     /* Parking costs more for a group than for a message, so lanes that all go to the table may grow. In
      * trouble, the groups that the target accepts may be far ahead. */
-    if (policy->table_only || gate_is_troubled(sequencer->gate))
+    if (policy->table_only || flow_is_troubled(sequencer->flow))
         window = max_i64(window, CHECKPOINT_LISTED_MAX);
     return (size_t)window;
 }
@@ -75,14 +75,14 @@ bool sequencer_wants_delivery(const struct sequencer *sequencer)
     bool is_queue = sequencer->traits.kind == STREAM_QUEUE;
     bool has_room = sequencer->held_bytes < lane_budget_bytes(sequencer);
     /* A queue is read even while intake is closed: what the broker has already sent must be settled. */
-    if (is_queue && (sequencer->stopping || !gate_admits(sequencer->gate)))
+    if (is_queue && (sequencer->stopping || !flow_admits(sequencer->flow)))
         return has_room;
     if (sequencer->stopping)
         return true;
     const struct policy *policy = sequencer->policy;
-    if (!gate_admits(sequencer->gate) || !has_room ||
+    if (!flow_admits(sequencer->flow) || !has_room ||
         (!is_queue &&
-         gate_is_full(sequencer->gate, (int64_t)sequencer->held_count, (int64_t)sequencer->held_bytes)))
+         flow_is_full(sequencer->flow, (int64_t)sequencer->held_count, (int64_t)sequencer->held_bytes)))
         return false;
     /* With too few groups in hand to fill the slots, read on in search of others. */
     bool slots_idle = !policy->one_group && sequencer->lane_table.count <= (size_t)policy->concurrency;

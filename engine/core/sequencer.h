@@ -1,7 +1,7 @@
 /* The subscriber's decisions for one route: lanes, leases, checkpoints and spilling.
  *
- * It does no I/O and reads no clock: its time is that of its gate's last tick. The caller passes events in,
- * then asks for what to do (steps, commands for the source, and through dispatch.h sends) until there is
+ * It does no I/O and reads no clock: its time is that of the last call of flow_tick. The caller passes events
+ * in, then asks for what to do (steps, commands for the source, and through dispatch.h sends) until there is
  * nothing more.
  */
 #pragma once
@@ -24,7 +24,7 @@ struct stream_traits {
     int64_t ack_within_ms; /* likewise */
 };
 
-struct sequencer *sequencer_new(struct gate *gate, struct stream_traits traits);
+struct sequencer *sequencer_new(struct flow_control *flow, struct stream_traits traits);
 void sequencer_free(struct sequencer *sequencer);
 
 /* Events from the source. It gives each offer a new id, and events for an id that has closed are ignored. */

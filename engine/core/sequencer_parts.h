@@ -28,7 +28,7 @@ struct item {
 };
 
 struct sequencer {
-    struct gate *gate;
+    struct flow_control *flow;
     const struct policy *policy;
     struct stream_traits traits;
     bool stopping;

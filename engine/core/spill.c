@@ -12,18 +12,18 @@ enum {
 
 bool spill_applies_to_all(const struct sequencer *sequencer)
 {
-    const struct gate *gate = sequencer->gate;
+    const struct flow_control *flow = sequencer->flow;
     /* A log can wait in memory. A queue's channel is closed once all its messages are acknowledged. */
     return sequencer->traits.kind == STREAM_QUEUE &&
-           (gate->closure != CLOSURE_NONE ||
-            (gate->breaker.open && breaker_search_left(&gate->breaker) == 0));
+           (flow->suspension != SUSPENSION_NONE ||
+            (flow->breaker.open && breaker_search_left(&flow->breaker) == 0));
 }
 
 /* Never parks followers past a head that is in flight: it waits for the outcome, or parks the head too. */
 static void spill(struct sequencer *sequencer, struct lane *lane)
 {
     if (lane->sending != NULL && lane->sending == lane_head(lane))
-        lane->lend = sequencer->gate->now_ms - lane->sending_since_ms >= LEND_AFTER_MS;
+        lane->lend = sequencer->flow->now_ms - lane->sending_since_ms >= LEND_AFTER_MS;
     lane_divert(sequencer, lane);
 }
 
@@ -42,11 +42,11 @@ static bool crowds_others(const struct sequencer *sequencer, const struct lane *
     if (!buffer_full && !prefetch_full)
         return false;
 
-    int64_t now_ms = sequencer->gate->now_ms;
+    int64_t now_ms = sequencer->flow->now_ms;
     bool over_share = (buffer_full && lane->bytes > budget / SHARE_DIVISOR) ||
                       (prefetch_full && lane->count > 1 && lane->count > prefetch / SHARE_DIVISOR);
     bool slots_idle = sequencer->lane_table.count < (size_t)sequencer->policy->concurrency &&
-                      gate_has_slot(sequencer->gate);
+                      flow_has_slot(sequencer->flow);
     return (over_share && now_ms - lane->created_ms >= SHARE_PATIENCE_MS) ||
            (slots_idle && now_ms - head->arrived_ms >= IDLE_PATIENCE_MS);
 }
@@ -57,7 +57,7 @@ static void spill_oldest(struct sequencer *sequencer, struct stream *stream)
     size_t excess = stream->listed > CHECKPOINT_LISTED_MAX ? stream->listed - CHECKPOINT_LISTED_MAX : 0;
     LIST_EACH (item, &stream->items, struct item, stream_link) {
         bool overdue = sequencer->traits.kind == STREAM_QUEUE &&
-                       sequencer->gate->now_ms - item->arrived_ms >= sequencer->traits.ack_within_ms;
+                       sequencer->flow->now_ms - item->arrived_ms >= sequencer->traits.ack_within_ms;
         if (excess == 0 && !overdue)
             break;
         excess -= excess > 0;
@@ -82,31 +82,31 @@ static bool is_nearly_full(const struct sequencer *sequencer)
  * the messages behind them, for as long as the breaker's search allows. */
 static void spill_for_search(struct sequencer *sequencer)
 {
-    struct gate *gate = sequencer->gate;
+    struct flow_control *flow = sequencer->flow;
     size_t wanted = is_nearly_full(sequencer) ? sequencer->held_count - sequencer->held_count / 4 : 0;
     struct list *link = sequencer->wanting.previous;
-    while (wanted > 0 && link != &sequencer->wanting && breaker_search_left(&gate->breaker) > 0) {
+    while (wanted > 0 && link != &sequencer->wanting && breaker_search_left(&flow->breaker) > 0) {
         struct lane *lane = CONTAINER_OF(link, struct lane, queue_link);
         link = link->previous;
-        if (gate_standing(gate, &lane->entry.key) == STANDING_ACCEPTED && !gate->breaker.open)
+        if (flow_standing(flow, &lane->entry.key) == STANDING_ACCEPTED && !flow->breaker.open)
             continue;
         wanted -= lane->count < wanted ? lane->count : wanted;
         lane_divert(sequencer, lane);
-        if (gate->breaker.open)
-            gate->breaker.skimming_until_ms = gate->now_ms + SKIMMING_MS;
+        if (flow->breaker.open)
+            flow->breaker.skimming_until_ms = flow->now_ms + SKIMMING_MS;
     }
 }
 
 void spill_if_due(struct sequencer *sequencer)
 {
-    const struct gate *gate = sequencer->gate;
-    if (gate->now_ms < sequencer->next_spill_ms)
+    const struct flow_control *flow = sequencer->flow;
+    if (flow->now_ms < sequencer->next_spill_ms)
         return;
-    sequencer->next_spill_ms = gate->now_ms + SPILL_EVERY_MS;
+    sequencer->next_spill_ms = flow->now_ms + SPILL_EVERY_MS;
 
     /* Room is only worth making if more is coming in, from other groups. */
-    bool wants_room = gate_admits(gate) && !sequencer->policy->one_group;
-    if (gate_is_troubled(gate)) {
+    bool wants_room = flow_admits(flow) && !sequencer->policy->one_group;
+    if (flow_is_troubled(flow)) {
         triage_sort(sequencer);
         /* What has been diverted already is about to make room. */
         if (wants_room && list_is_empty(&sequencer->diverted))

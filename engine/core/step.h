@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "core/gate.h"
+#include "core/flow_control.h"
 #include "core/receipts.h"
 #include "core/retry.h"
 
@@ -102,7 +102,7 @@ struct step_result {
     int64_t sent_ms;                     /* when the attempt that was answered began */
     const struct stream_result *streams; /* one for each of the step's */
     const bool *parked;                  /* one for each look-up: it must go to the table */
-    enum closure closure;
+    enum suspension suspension;
     /* One for each look-up, or NULL: another process has cleared the group in another partition. */
     const bool *spread;
     /* It came over a new connection, so the database may have lost earlier steps that were not binding. */

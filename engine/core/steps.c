@@ -19,7 +19,7 @@ size_t step_include_stream(struct step *step, struct stream *stream)
 
 static bool needs_step(const struct sequencer *sequencer, const struct stream *stream)
 {
-    bool due = stream->due_ms <= sequencer->gate->now_ms;
+    bool due = stream->due_ms <= sequencer->flow->now_ms;
     if (stream->phase == PHASE_OFFERED)
         return due && stream_may_acquire(sequencer, stream);
     return due || stream->dirty || (stream->phase == PHASE_CLOSING && stream->sending == 0);
@@ -76,7 +76,7 @@ const struct step *sequencer_next_step(struct sequencer *sequencer)
         return NULL;
     struct step *step = &sequencer->step;
     step->number++;
-    step->hold_ms = gate_hold_ms(sequencer->gate);
+    step->hold_ms = flow_fence_ms(sequencer->flow);
     step->doubt_ms = sequencer->policy->retry.doubt_wait_ms;
     step->blocks_spread = sequencer_blocks_spread(sequencer);
     spill_if_due(sequencer);
@@ -126,16 +126,16 @@ void sequencer_step_done(struct sequencer *sequencer, const struct step_result *
 {
     struct step *step = &sequencer->step;
     REQUIRE(sequencer->step_open);
-    gate_set_closure(sequencer->gate, result->closure, result->sent_ms);
+    flow_set_suspension(sequencer->flow, result->suspension, result->sent_ms);
     if (result->follows_break)
         write_all_again(sequencer);
     for (size_t i = 0; i < step->streams.count; i++)
         stream_apply(sequencer, &step->streams.items[i], &result->streams[i], result->sent_ms);
     for (size_t i = 0; i < step->parks.count; i++) {
         const struct message *message = step->parks.items[i].message;
-        gate_count_parked(sequencer->gate, message_row_count(message), (int64_t)message_stored_size(message));
+        flow_count_parked(sequencer->flow, message_row_count(message), (int64_t)message_stored_size(message));
     }
     look_ups_apply(sequencer, result);
-    sequencer->round_trip_ms = sequencer->gate->now_ms - result->sent_ms;
+    sequencer->round_trip_ms = sequencer->flow->now_ms - result->sent_ms;
     step_clear(sequencer);
 }

@@ -40,12 +40,12 @@ void sequencer_offer(struct sequencer *sequencer, uint64_t stream_id, const char
     struct stream *stream = NEW(struct stream);
     stream->id = stream_id;
     stream->name = string_copy(name);
-    stream->due_ms = sequencer->gate->now_ms;
+    stream->due_ms = sequencer->flow->now_ms;
     list_init(&stream->items);
     list_append(&sequencer->streams, &stream->link);
 }
 
-/* The token is the process's, so the database cannot tell two tenures of one stream apart: they take turns
+/* The token is the process's, so the database cannot tell two leases of one stream apart: they take turns
  * here. */
 bool stream_may_acquire(const struct sequencer *sequencer, const struct stream *stream)
 {
@@ -86,7 +86,7 @@ void sequencer_confirmed(struct sequencer *sequencer, uint64_t stream_id, int64_
 {
     struct stream *stream = find_stream(sequencer, stream_id);
     if (stream != NULL)
-        receipts_confirm(&stream->queue.receipts, step, sequencer->gate->now_ms);
+        receipts_confirm(&stream->queue.receipts, step, sequencer->flow->now_ms);
 }
 
 static void detach_from_stream(struct item *item)
@@ -184,7 +184,7 @@ static void leave_uncounted(struct sequencer *sequencer, struct stream *stream)
 static void go_on_finishing(struct sequencer *sequencer, struct stream *stream)
 {
     struct finishing *finishing = &stream->finishing;
-    int64_t now_ms = sequencer->gate->now_ms;
+    int64_t now_ms = sequencer->flow->now_ms;
     if (stream->sending > 0) {
         finishing->give_up_ms = now_ms + FINISH_WITHIN_MS;
         return;
@@ -206,7 +206,7 @@ void stream_stop(struct sequencer *sequencer, struct stream *stream)
     if (stream->phase == PHASE_RUNNING && stream->queue.is_in_use) {
         stream->phase = PHASE_FINISHING;
         stream->dirty = true;
-        stream->finishing.give_up_ms = sequencer->gate->now_ms + FINISH_WITHIN_MS;
+        stream->finishing.give_up_ms = sequencer->flow->now_ms + FINISH_WITHIN_MS;
         leave_uncounted(sequencer, stream);
     } else if (stream->phase != PHASE_FINISHING) {
         stream_close(sequencer, stream);
@@ -257,7 +257,7 @@ static struct item item_of(const struct sequencer *sequencer, const struct deliv
                          .recognisable = delivery->recognisable,
                          .is_counted = delivery->is_counted,
                          .id_hash = delivery->id_hash,
-                         .arrived_ms = sequencer->gate->now_ms - delivery->waited_ms};
+                         .arrived_ms = sequencer->flow->now_ms - delivery->waited_ms};
 }
 
 static void settle_on_arrival(struct sequencer *sequencer, struct stream *stream,
@@ -409,7 +409,7 @@ static void write_offsets(struct stream *stream, struct step_stream *entry)
  * commits for a sign that our checkpoint has been lost. */
 static void end_lease(struct sequencer *sequencer, struct stream *stream)
 {
-    stream->lease_until_ms = sequencer->gate->now_ms;
+    stream->lease_until_ms = sequencer->flow->now_ms;
     if (sequencer->traits.kind == STREAM_LOG)
         add_command(sequencer, stream, COMMAND_SETTLE)->start.offset = -1;
 }
@@ -434,7 +434,7 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
 
     if (sequencer->traits.kind == STREAM_QUEUE)
         queue_state_write(&stream->queue, !last || stream->revoked || stream->finishing.has_given_up,
-                          sequencer->gate, entry);
+                          sequencer->flow, entry);
     else if (stream->dirty)
         write_offsets(stream, entry);
     stream->dirty = false;
@@ -454,8 +454,8 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
 
 static void renew(struct sequencer *sequencer, struct stream *stream, int64_t sent_ms)
 {
-    stream->lease_until_ms = sent_ms + gate_lease_use_ms(sequencer->gate);
-    /* On a common beat, so that an idle route renews all its streams in one step. */
+    stream->lease_until_ms = sent_ms + flow_lease_use_ms(sequencer->flow);
+    /* At the same moments for all, so that an idle route renews all its streams in one step. */
     int64_t every_ms = min_i64(sequencer->policy->lease_ms / RENEWALS_PER_LEASE, RENEW_EVERY_MAX_MS);
     stream->due_ms = (sent_ms / every_ms + 1) * every_ms;
 }
@@ -486,7 +486,7 @@ static void begin(struct sequencer *sequencer, struct stream *stream, const stru
         command->start = offsets_to_start(&stream->offsets);
         command->first_unsettled = offsets_first_unsettled(&stream->offsets);
     } else {
-        queue_state_load(&stream->queue, result, stream_count(sequencer), sequencer->gate, command);
+        queue_state_load(&stream->queue, result, stream_count(sequencer), sequencer->flow, command);
     }
 }
 
@@ -504,7 +504,7 @@ static void apply_acquire(struct sequencer *sequencer, struct stream *stream,
     }
     bool halted = result->status == STREAM_HALTED;
     int64_t every_ms = halted ? HALTED_EVERY_MS : ACQUIRE_EVERY_MS;
-    stream->due_ms = (sequencer->gate->now_ms / every_ms + 1) * every_ms;
+    stream->due_ms = (sequencer->flow->now_ms / every_ms + 1) * every_ms;
     if (halted && !stream->halt_reported)
         add_command(sequencer, stream, COMMAND_HALTED)->reason = string_copy(result->halt_reason);
     stream->halt_reported = halted;

@@ -1,9 +1,9 @@
 /* Chooses which waiting lane goes next.
  *
  * Normally that is the one that has waited longest. But when requests fail one after another, those that have
- * waited longest are the rest of the same failing run, and there may be thousands. So while the gate reports
- * trouble, the lanes that are least like them go first: groups that the target has lately accepted, and then
- * the newest arrivals. */
+ * waited longest are the rest of the same failing run, and there may be thousands. So while flow control
+ * reports trouble, the lanes that are least like them go first: groups that the target has lately accepted,
+ * and then the newest arrivals. */
 #include "core/sequencer_parts.h"
 
 #include <stdlib.h>
@@ -24,22 +24,22 @@ struct rank {
 static bool is_cleared(const struct sequencer *sequencer, const struct lane *lane)
 {
     const struct stream *stream = lane_head(lane)->stream;
-    int64_t now_ms = sequencer->gate->now_ms;
+    int64_t now_ms = sequencer->flow->now_ms;
     return now_ms < lane->cleared_until_ms && now_ms < stream->lease_until_ms &&
            stream->phase == PHASE_RUNNING;
 }
 
 struct lane *triage_next(const struct sequencer *sequencer)
 {
-    const struct gate *gate = sequencer->gate;
-    if (!gate_is_troubled(gate)) {
+    const struct flow_control *flow = sequencer->flow;
+    if (!flow_is_troubled(flow)) {
         struct lane *lane = LIST_HEAD_OF(&sequencer->wanting, struct lane, queue_link);
         return lane != NULL && is_cleared(sequencer, lane) ? lane : NULL;
     }
     int32_t room = CANDIDATES_MAX;
     LIST_EACH (lane, &sequencer->wanting, struct lane, queue_link) {
-        bool is_fresh = gate->now_ms - lane->created_ms < FRESH_MS;
-        if (is_cleared(sequencer, lane) && gate_allows_in_trouble(gate, &lane->entry.key, is_fresh))
+        bool is_fresh = flow->now_ms - lane->created_ms < FRESH_MS;
+        if (is_cleared(sequencer, lane) && flow_allows_in_trouble(flow, &lane->entry.key, is_fresh))
             return lane;
         if (--room == 0)
             break;
@@ -67,7 +67,7 @@ static struct rank rank_of(const struct sequencer *sequencer, struct lane *lane,
     const struct item *head = lane_head(lane);
     return (struct rank){
         .lane = lane,
-        .was_accepted = gate_standing(sequencer->gate, &lane->entry.key) == STANDING_ACCEPTED,
+        .was_accepted = flow_standing(sequencer->flow, &lane->entry.key) == STANDING_ACCEPTED,
         .ends_stream = head->stream->items.previous == &head->stream_link,
         /* Partitions are read in bursts, so the order of reading says little about which record is newer. */
         .timestamp_ms = sequencer->traits.kind == STREAM_LOG ? head->message->timestamp_ms : 0,

@@ -1,8 +1,8 @@
 #include "postgres/dialer.h"
 
-#include "base/bell.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -15,7 +15,7 @@ struct dialer {
     pthread_t thread;
     bool joined;
     atomic_int owners;
-    int bell;
+    int wakeup;
     PGconn *connection;
     struct error error;
 };
@@ -25,7 +25,7 @@ static void let_go(struct dialer *dialer)
     if (atomic_fetch_sub(&dialer->owners, 1) > 1)
         return;
     PQfinish(dialer->connection);
-    close(dialer->bell);
+    close(dialer->wakeup);
     free(dialer->settings.url);
     free(dialer);
 }
@@ -37,7 +37,7 @@ static void *dial(void *context)
         dialer->connection = NULL;
     else if (dialer->sequel.run != NULL)
         dialer->sequel.run(dialer->sequel.context);
-    bell_ring(dialer->bell);
+    wakeup_signal(dialer->wakeup);
     let_go(dialer);
     return NULL;
 }
@@ -50,7 +50,7 @@ struct dialer *dialer_new(const struct database_settings *settings, enum server_
     dialer->choice = choice;
     if (sequel != NULL)
         dialer->sequel = *sequel;
-    dialer->bell = bell_open();
+    dialer->wakeup = wakeup_open();
     atomic_init(&dialer->owners, 2);
     dialer->thread = thread_start(dial, dialer);
     return dialer;
@@ -58,7 +58,7 @@ struct dialer *dialer_new(const struct database_settings *settings, enum server_
 
 int dialer_descriptor(const struct dialer *dialer)
 {
-    return dialer->bell;
+    return dialer->wakeup;
 }
 
 bool dialer_take(struct dialer *dialer, PGconn **connection, struct error *error)

@@ -1,9 +1,9 @@
 #include "postgres/survey.h"
 
-#include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 
 #include <libpq-events.h>
 #include <poll.h>
@@ -33,7 +33,7 @@ struct survey {
     struct search search;
     struct visit *visits; /* one for each host */
     int owner_count;
-    int bell; /* rung after each visit; -1 once nobody waits */
+    int wakeup; /* signalled after each visit; -1 once nobody waits */
 };
 
 static struct survey *survey_new(struct hosts *hosts, const struct search *search)
@@ -46,7 +46,7 @@ static struct survey *survey_new(struct hosts *hosts, const struct search *searc
                                                               string_copy(search->credentials.password)}},
                               .visits = memory_zeroed(hosts->list.count, sizeof *survey->visits),
                               .owner_count = 1,
-                              .bell = -1};
+                              .wakeup = -1};
     for (size_t i = 0; i < hosts->list.count; i++)
         survey->visits[i] = (struct visit){.survey = survey, .host = &hosts->list.items[i]};
     return survey;
@@ -84,11 +84,11 @@ static void *pay_visit(void *context)
     pthread_mutex_lock(&hosts->lock);
     visit->host->is_slow = is_slow;
     visit->host->attempt_count--;
-    bool is_awaited = survey->bell >= 0;
+    bool is_awaited = survey->wakeup >= 0;
     if (is_awaited) {
         visit->attempt = attempt;
         visit->phase = VISIT_DONE;
-        bell_ring(survey->bell);
+        wakeup_signal(survey->wakeup);
     }
     let_go(survey);
     pthread_mutex_unlock(&hosts->lock);
@@ -170,17 +170,17 @@ struct attempt survey_hosts(struct hosts *hosts, const struct search *search, st
 {
     int64_t late_ms = system_now_ms() + GRACE_MS;
     struct survey *survey = survey_new(hosts, search);
-    int bell = survey->bell = bell_open();
+    int wakeup = survey->wakeup = wakeup_open();
     pthread_mutex_lock(&hosts->lock);
     for (int64_t left_ms = GRACE_MS; advance(survey, left_ms <= 0); left_ms = late_ms - system_now_ms()) {
         pthread_mutex_unlock(&hosts->lock);
-        poll(&(struct pollfd){bell, POLLIN, 0}, 1, left_ms <= 0 ? -1 : (int)left_ms);
-        bell_silence(bell);
+        poll(&(struct pollfd){wakeup, POLLIN, 0}, 1, left_ms <= 0 ? -1 : (int)left_ms);
+        wakeup_clear(wakeup);
         pthread_mutex_lock(&hosts->lock);
     }
-    survey->bell = -1; /* from here on, no visit changes */
+    survey->wakeup = -1; /* from here on, no visit changes */
     pthread_mutex_unlock(&hosts->lock);
-    close(bell);
+    close(wakeup);
 
     const struct visit *best = best_visit(survey);
     REQUIRE(best != NULL);

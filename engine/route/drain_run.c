@@ -24,7 +24,7 @@ static void show_progress(const struct worker *worker, int64_t started_ms)
     (void)fprintf(stderr,
                   "%s%.24s: %" PRId64 " of %" PRId64 " delivered, %" PRId64 " failed, %" PRId64 "/s\r",
                   ERASE_LINE, worker->log.route, sender->delivered, plan->message_count, sender->failed,
-                  sender->delivered * 1000 / max_i64(worker->gate.now_ms - started_ms, 1));
+                  sender->delivered * 1000 / max_i64(worker->flow.now_ms - started_ms, 1));
 }
 
 static void stop_if_due(struct worker *worker, const struct drain_run *run, struct drain_summary *summary)
@@ -35,8 +35,8 @@ static void stop_if_due(struct worker *worker, const struct drain_run *run, stru
     if (*run->interrupted || now_ms >= run->deadline_ms) {
         summary->ending = *run->interrupted ? DRAIN_INTERRUPTED : DRAIN_OUT_OF_TIME;
         worker_stop(worker);
-    } else if (worker->gate.closure != CLOSURE_NONE) {
-        summary->ending = worker->gate.closure == CLOSURE_PAUSED ? DRAIN_PAUSED : DRAIN_MAINTENANCE;
+    } else if (worker->flow.suspension != SUSPENSION_NONE) {
+        summary->ending = worker->flow.suspension == SUSPENSION_PAUSED ? DRAIN_PAUSED : DRAIN_MAINTENANCE;
         worker_stop(worker);
     } else if (link_failing_since_ms(worker->link) <= now_ms - DATABASE_PATIENCE_MS) {
         worker_stop(worker);
@@ -50,14 +50,14 @@ bool drain_run(struct event_base *base, const struct settings *settings, const s
     struct worker worker;
     worker_init(&worker, base, settings, route, route_id, &run->request, NULL);
     *summary = (struct drain_summary){DRAIN_FINISHED, INT64_MAX, 0, 0};
-    int64_t started_ms = worker.gate.now_ms;
+    int64_t started_ms = worker.flow.now_ms;
     for (int64_t next_look_ms = started_ms;;) {
         stop_if_due(&worker, run, summary);
         int64_t wake_ms = worker_turn(&worker);
         if (worker_has_stopped(&worker) || worker_has_given_up(&worker))
             break;
-        if (worker.gate.now_ms >= next_look_ms) {
-            next_look_ms = worker.gate.now_ms + PROGRESS_EVERY_MS;
+        if (worker.flow.now_ms >= next_look_ms) {
+            next_look_ms = worker.flow.now_ms + PROGRESS_EVERY_MS;
             chores_note_progress(
                 worker.chores, (struct run_progress){run->id, worker.sender.delivered, worker.sender.failed});
             if (run->shows_progress)

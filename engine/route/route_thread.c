@@ -1,9 +1,9 @@
 #include "route/route_thread.h"
 
-#include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 #include "config/connector.h"
 #include "route/subscriber.h"
 #include "route/worker.h"
@@ -21,9 +21,9 @@ struct route_thread {
     const struct route_settings *route;
     int32_t route_id;
     struct sentry *sentry;
-    int main_bell;
-    int stop_bell;
-    int drain_bell;
+    int main_wakeup;
+    int stop_wakeup;
+    int drain_wakeup;
     pthread_t thread;
     _Atomic enum route_phase phase;
     bool stopped_cleanly;
@@ -33,20 +33,20 @@ struct route_thread {
     struct subscriber *subscriber; /* NULL if the route has no broker to read */
 };
 
-static void on_stop(evutil_socket_t bell, short what, void *context)
+static void on_stop(evutil_socket_t wakeup, short what, void *context)
 {
-    (void)bell, (void)what;
+    (void)wakeup, (void)what;
     struct route_thread *thread = context;
     if (thread->subscriber != NULL)
         sequencer_stop(subscriber_sequencer(thread->subscriber));
     worker_stop(&thread->worker);
 }
 
-static void on_intake(evutil_socket_t bell, short what, void *context)
+static void on_intake(evutil_socket_t wakeup, short what, void *context)
 {
     (void)what;
     struct route_thread *thread = context;
-    bell_silence(bell);
+    wakeup_clear(wakeup);
     drain_expect(drain_job_drain(thread->worker.job), 0);
 }
 
@@ -103,7 +103,7 @@ static void work(struct route_thread *thread, struct event_base *base)
 static void reach(struct route_thread *thread, enum route_phase phase)
 {
     atomic_store(&thread->phase, phase);
-    bell_ring(thread->main_bell);
+    wakeup_signal(thread->main_wakeup);
 }
 
 static void *run(void *context)
@@ -114,13 +114,13 @@ static void *run(void *context)
     worker_init(worker, base, thread->settings, thread->route, thread->route_id, NULL, thread->sentry);
     if (thread->route->source.kind->reader == READER_SUBSCRIBER) {
         thread->subscriber =
-            subscriber_new(base, &thread->settings->database, thread->route, thread->route_id, &worker->gate,
+            subscriber_new(base, &thread->settings->database, thread->route, thread->route_id, &worker->flow,
                            drain_job_drain(worker->job), &worker->log);
         worker->sender.dispatcher.sequencer = subscriber_sequencer(thread->subscriber);
     }
     chores_report_reading(worker->chores, thread->route, worker->sender.dispatcher.sequencer);
-    struct event *stop = event_new(base, thread->stop_bell, EV_READ, on_stop, thread);
-    struct event *intake = event_new(base, thread->drain_bell, EV_READ | EV_PERSIST, on_intake, thread);
+    struct event *stop = event_new(base, thread->stop_wakeup, EV_READ, on_stop, thread);
+    struct event *intake = event_new(base, thread->drain_wakeup, EV_READ | EV_PERSIST, on_intake, thread);
     event_add(stop, NULL);
     event_add(intake, NULL);
 
@@ -137,16 +137,16 @@ static void *run(void *context)
 }
 
 struct route_thread *route_thread_new(const struct settings *settings, const struct route_settings *route,
-                                      int32_t route_id, struct sentry *sentry, int bell)
+                                      int32_t route_id, struct sentry *sentry, int wakeup)
 {
     struct route_thread *thread = NEW(struct route_thread);
     thread->settings = settings;
     thread->route = route;
     thread->route_id = route_id;
     thread->sentry = sentry;
-    thread->main_bell = bell;
-    thread->stop_bell = bell_open();
-    thread->drain_bell = bell_open();
+    thread->main_wakeup = wakeup;
+    thread->stop_wakeup = wakeup_open();
+    thread->drain_wakeup = wakeup_open();
     atomic_init(&thread->phase, ROUTE_STARTING);
     thread->thread = thread_start(run, thread);
     return thread;
@@ -155,19 +155,19 @@ struct route_thread *route_thread_new(const struct settings *settings, const str
 void route_thread_free(struct route_thread *thread)
 {
     pthread_join(thread->thread, NULL);
-    close(thread->stop_bell);
-    close(thread->drain_bell);
+    close(thread->stop_wakeup);
+    close(thread->drain_wakeup);
     free(thread);
 }
 
-int route_thread_drain_bell(const struct route_thread *thread)
+int route_thread_drain_wakeup(const struct route_thread *thread)
 {
-    return thread->drain_bell;
+    return thread->drain_wakeup;
 }
 
 void route_thread_stop(struct route_thread *thread)
 {
-    bell_ring(thread->stop_bell);
+    wakeup_signal(thread->stop_wakeup);
 }
 
 enum route_phase route_thread_phase(struct route_thread *thread)

@@ -12,14 +12,14 @@ enum route_phase {
     ROUTE_ENDED,
 };
 
-/* Borrows the settings and the sentry. It rings `bell` as it reaches each of the last two phases. */
+/* Borrows the settings and the sentry. It signals `wakeup` as it reaches each of the last two phases. */
 struct route_thread *route_thread_new(const struct settings *settings, const struct route_settings *route,
-                                      int32_t route_id, struct sentry *sentry, int bell);
+                                      int32_t route_id, struct sentry *sentry, int wakeup);
 /* Only once it has ended. */
 void route_thread_free(struct route_thread *thread);
 
-/* To ring when another thread has parked messages that can be sent. */
-int route_thread_drain_bell(const struct route_thread *thread);
+/* To signal when another thread has parked messages that can be sent. */
+int route_thread_drain_wakeup(const struct route_thread *thread);
 void route_thread_stop(struct route_thread *thread);
 enum route_phase route_thread_phase(struct route_thread *thread);
 /* From ROUTE_LEAVING on: whether its last checkpoint was written. */

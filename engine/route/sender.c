@@ -19,7 +19,7 @@ static void log_failure(struct sender *sender, const char *subject, const struct
                         const struct failure *failure)
 {
     if (outcome->class == OUTCOME_THROTTLED) {
-        if (log_limit_allows(&sender->throttled_limit, sender->dispatcher.gate->now_ms))
+        if (log_limit_allows(&sender->throttled_limit, sender->dispatcher.flow->now_ms))
             log_warning(sender->log, "delivery_throttled",
                         "%s: %s; it uses no attempt, and will be tried again", subject, outcome->summary);
         return;
@@ -38,7 +38,7 @@ static void log_failure(struct sender *sender, const char *subject, const struct
 
 static void log_no_rows(struct sender *sender, const struct send *send)
 {
-    if (!log_limit_allows(&sender->no_rows_limit, sender->dispatcher.gate->now_ms))
+    if (!log_limit_allows(&sender->no_rows_limit, sender->dispatcher.flow->now_ms))
         return;
     struct buffer subject = {0};
     append_subject(&subject, send);
@@ -52,9 +52,9 @@ static void log_no_rows(struct sender *sender, const struct send *send)
 static void on_outcome(void *context, const struct send *send, const struct outcome *outcome)
 {
     struct sender *sender = context;
-    gate_tick(sender->dispatcher.gate, system_now_ms());
+    flow_tick(sender->dispatcher.flow, system_now_ms());
     meter_sent(sender->meter, outcome->class == OUTCOME_SUCCESS,
-               sender->dispatcher.gate->now_ms - send->started_ms);
+               sender->dispatcher.flow->now_ms - send->started_ms);
     sender->no_rows += outcome->touched_no_row;
     if (outcome->class == OUTCOME_SUCCESS) {
         if (outcome->touched_no_row)
@@ -79,7 +79,7 @@ void sender_init(struct sender *sender, struct event_base *base, const struct ro
     *sender = (struct sender){.dispatcher = dispatcher, .log = log, .meter = meter_of(route->name)};
     sender->target = enriched_target_new(base, route, log, on_outcome, sender);
     if (route->target.batch_size > 0)
-        gate_set_batch_size(dispatcher.gate, route->target.batch_size);
+        flow_set_batch_size(dispatcher.flow, route->target.batch_size);
 }
 
 void sender_deinit(struct sender *sender)
@@ -90,7 +90,7 @@ void sender_deinit(struct sender *sender)
 
 void sender_turn(struct sender *sender)
 {
-    gate_tick(sender->dispatcher.gate, system_now_ms());
+    flow_tick(sender->dispatcher.flow, system_now_ms());
     for (struct send send; dispatch_next(&sender->dispatcher, &send);)
         target_send(sender->target, &send);
 }

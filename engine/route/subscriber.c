@@ -1,8 +1,8 @@
 #include "route/subscriber.h"
 
-#include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "base/wakeup.h"
 #include "meter/meter.h"
 #include "source/source.h"
 #include "store/incident_store.h"
@@ -13,7 +13,7 @@
 struct subscriber {
     const struct log *log;
     struct meter *meter;
-    struct gate *gate;
+    struct flow_control *flow;
     struct drain *drain;
     struct sequencer *sequencer;
     struct link *link;
@@ -31,37 +31,37 @@ struct subscriber {
 };
 
 /* The turn that follows does the work. */
-static void on_source_news(evutil_socket_t bell, short what, void *context)
+static void on_source_news(evutil_socket_t wakeup, short what, void *context)
 {
     (void)what, (void)context;
-    bell_silence(bell);
+    wakeup_clear(wakeup);
 }
 
 static void on_step_done(void *context, const struct step_result *result, int64_t next_due_ms)
 {
     struct subscriber *subscriber = context;
-    gate_tick(subscriber->gate, system_now_ms());
+    flow_tick(subscriber->flow, system_now_ms());
     sequencer_step_done(subscriber->sequencer, result);
     if (next_due_ms >= 0)
         drain_expect(subscriber->drain, next_due_ms);
 }
 
 struct subscriber *subscriber_new(struct event_base *base, const struct database_settings *database,
-                                  const struct route_settings *route, int32_t route_id, struct gate *gate,
-                                  struct drain *drain, const struct log *log)
+                                  const struct route_settings *route, int32_t route_id,
+                                  struct flow_control *flow, struct drain *drain, const struct log *log)
 {
     struct subscriber *subscriber = NEW(struct subscriber);
     subscriber->log = log;
     subscriber->meter = meter_of(route->name);
-    subscriber->gate = gate;
+    subscriber->flow = flow;
     subscriber->drain = drain;
-    subscriber->sequencer = sequencer_new(gate, source_traits(route));
+    subscriber->sequencer = sequencer_new(flow, source_traits(route));
     subscriber->link = link_new(base, database, route, route_id, log);
     subscriber->store = step_store_new(subscriber->link, route_id, on_step_done, subscriber);
     subscriber->incidents = incident_store_new(subscriber->link, route_id, log);
     subscriber->source = source_new(route, log);
     subscriber->source_news =
-        event_new(base, source_bell(subscriber->source), EV_READ | EV_PERSIST, on_source_news, NULL);
+        event_new(base, source_wakeup(subscriber->source), EV_READ | EV_PERSIST, on_source_news, NULL);
     event_add(subscriber->source_news, NULL);
     return subscriber;
 }
@@ -159,7 +159,7 @@ static void take_from_source(struct subscriber *subscriber)
 static void pass_commands(struct subscriber *subscriber)
 {
     /* First, so that a queue that is told to start already knows whether it may subscribe. */
-    source_set_subscribed(subscriber->source, gate_admits(subscriber->gate));
+    source_set_subscribed(subscriber->source, flow_admits(subscriber->flow));
     for (struct stream_command command; sequencer_next_command(subscriber->sequencer, &command);) {
         if (command.kind == COMMAND_HALTED)
             log_error(subscriber->log, "stream_halted", "%s", command.reason);
@@ -174,8 +174,8 @@ static void pass_commands(struct subscriber *subscriber)
 static int64_t withdraw_if_cut_off(struct subscriber *subscriber)
 {
     int64_t since_ms = link_failing_since_ms(subscriber->link);
-    int64_t due_ms = since_ms == NEVER_MS ? NEVER_MS : since_ms + gate_hold_ms(subscriber->gate);
-    bool withdrawn = subscriber->gate->now_ms >= due_ms;
+    int64_t due_ms = since_ms == NEVER_MS ? NEVER_MS : since_ms + flow_fence_ms(subscriber->flow);
+    bool withdrawn = subscriber->flow->now_ms >= due_ms;
     if (withdrawn && !subscriber->withdrawn)
         log_warning(subscriber->log, "source_left",
                     "leaving the broker until the database answers, so that another process can take over");
@@ -193,10 +193,10 @@ int64_t subscriber_turn(struct subscriber *subscriber)
         step_store_run(subscriber->store, step);
     pass_commands(subscriber);
     int64_t wake_ms = withdraw_if_cut_off(subscriber);
-    /* The source rings only when its mailbox stops being empty, so room that was made since must be noticed
+    /* The source signals only when its mailbox stops being empty, so room that was made since must be noticed
      * here. */
     if (subscriber->held_back && sequencer_wants_delivery(subscriber->sequencer))
-        return subscriber->gate->now_ms;
+        return subscriber->flow->now_ms;
     return min_i64(wake_ms, sequencer_next_wake_ms(subscriber->sequencer));
 }
 

@@ -10,8 +10,8 @@ struct subscriber;
 
 /* Borrows its arguments. `drain` is told when a step has parked something that it should take. */
 struct subscriber *subscriber_new(struct event_base *base, const struct database_settings *database,
-                                  const struct route_settings *route, int32_t route_id, struct gate *gate,
-                                  struct drain *drain, const struct log *log);
+                                  const struct route_settings *route, int32_t route_id,
+                                  struct flow_control *flow, struct drain *drain, const struct log *log);
 /* Leaves the broker, which can take long if it is away. */
 void subscriber_free(struct subscriber *subscriber);
 

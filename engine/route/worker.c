@@ -16,17 +16,17 @@ void worker_init(struct worker *worker, struct event_base *base, const struct se
         .log = settings->log, .patience_ms = settings->database.timeout_ms, .give_up_ms = NEVER_MS};
     worker->log.route = route->name;
     /* A run that tries each group once needs no breaker, and a few poison groups must not cut it short. */
-    gate_init(&worker->gate, &route->policy, resident, system_now_ms());
+    flow_init(&worker->flow, &route->policy, resident, system_now_ms());
     worker->link = link_new(base, &settings->database, route, route_id, &worker->log);
-    worker->job = drain_job_new(worker->link, route_id, &worker->gate, request);
+    worker->job = drain_job_new(worker->link, route_id, &worker->flow, request);
     worker->admission.route = route;
     drain_set_reader(drain_job_drain(worker->job), admit_parked, &worker->admission);
-    worker->chores = chores_new(worker->link, route, route_id, &worker->gate, resident, &worker->log);
+    worker->chores = chores_new(worker->link, route, route_id, &worker->flow, resident, &worker->log);
     worker->notifier = notifier_new(&settings->database, resident ? sentry_reserve(sentry) : NULL, route,
                                     route_id, &worker->log);
     worker->sentry = sentry;
     worker->resident = resident;
-    struct dispatcher dispatcher = {.gate = &worker->gate, .drain = drain_job_drain(worker->job)};
+    struct dispatcher dispatcher = {.flow = &worker->flow, .drain = drain_job_drain(worker->job)};
     sender_init(&worker->sender, base, route, dispatcher, &worker->log);
     meter_add_workers(worker->sender.meter, 1);
 }
@@ -46,15 +46,15 @@ void worker_deinit(struct worker *worker)
 int64_t worker_turn(struct worker *worker)
 {
     sender_turn(&worker->sender);
-    int64_t wake_ms = min_i64(drain_job_turn(worker->job), gate_next_wake_ms(&worker->gate));
+    int64_t wake_ms = min_i64(drain_job_turn(worker->job), flow_next_wake_ms(&worker->flow));
 
     chores_note_target_error(worker->chores, worker->sender.new_error);
     worker->sender.new_error = NULL;
     chores_note_sent(worker->chores, worker->sender.delivered, worker->sender.failed, worker->sender.no_rows);
-    if (drain_has_stopped(drain_job_drain(worker->job)) && worker->gate.in_flight == 0)
+    if (drain_has_stopped(drain_job_drain(worker->job)) && worker->flow.in_flight == 0)
         chores_stop(worker->chores);
-    if (worker->stopping && worker->gate.in_flight == 0 && worker->give_up_ms == NEVER_MS)
-        worker->give_up_ms = worker->gate.now_ms + worker->patience_ms;
+    if (worker->stopping && worker->flow.in_flight == 0 && worker->give_up_ms == NEVER_MS)
+        worker->give_up_ms = worker->flow.now_ms + worker->patience_ms;
     return min_i64(min_i64(wake_ms, chores_turn(worker->chores)), worker->give_up_ms);
 }
 
@@ -94,5 +94,5 @@ void worker_renew_patience(struct worker *worker)
 
 bool worker_has_given_up(const struct worker *worker)
 {
-    return worker->gate.now_ms >= worker->give_up_ms;
+    return worker->flow.now_ms >= worker->give_up_ms;
 }

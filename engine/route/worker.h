@@ -1,4 +1,4 @@
-/* What `siding run` and `siding drain` have in common for one route: a gate, a target, a drain and the
+/* What `siding run` and `siding drain` have in common for one route: flow control, a target, a drain and the
  * chores, on one event loop and one connection. */
 #pragma once
 
@@ -11,7 +11,7 @@
 
 struct worker {
     struct log log;
-    struct gate gate;
+    struct flow_control flow;
     struct link *link;
     struct drain_job *job;
     struct admission admission;

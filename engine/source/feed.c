@@ -1,9 +1,9 @@
 #include "source/feed.h"
 
-#include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/wakeup.h"
 #include "meter/meter.h"
 
 #include <inttypes.h>
@@ -95,8 +95,8 @@ bool feed_commit(struct feed *feed, const char *progress, struct error *error)
     if (!intake_store_commit(feed->store, progress, error))
         return false;
     feed->message_count += count;
-    if (feed->route.drain_bell >= 0)
-        bell_ring(feed->route.drain_bell);
+    if (feed->route.drain_wakeup >= 0)
+        wakeup_signal(feed->route.drain_wakeup);
     return true;
 }
 

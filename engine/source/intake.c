@@ -1,7 +1,7 @@
 #include "source/intake.h"
 
-#include "base/bell.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 #include "config/connector.h"
 #include "meter/meter.h"
 #include "source/feed.h"
@@ -14,8 +14,8 @@ struct intake {
     const struct settings *settings;
     struct intake_route *routes;
     size_t count;
-    int main_bell;
-    int stop_bell;
+    int main_wakeup;
+    int stop_wakeup;
     pthread_t thread;
     atomic_bool is_ready;
     atomic_bool has_ended;
@@ -33,9 +33,9 @@ bool intake_is_shared(const struct route_settings *route, const struct route_set
     return route == other || (own != NULL && others != NULL && strcmp(own->listen, others->listen) == 0);
 }
 
-static void on_stop(evutil_socket_t bell, short what, void *context)
+static void on_stop(evutil_socket_t wakeup, short what, void *context)
 {
-    (void)bell, (void)what;
+    (void)wakeup, (void)what;
     *(bool *)context = true;
 }
 
@@ -44,7 +44,7 @@ static void *run(void *context)
     struct intake *intake = context;
     struct event_base *base = loop_new();
     bool stop_asked = false;
-    struct event *stop = event_new(base, intake->stop_bell, EV_READ, on_stop, &stop_asked);
+    struct event *stop = event_new(base, intake->stop_wakeup, EV_READ, on_stop, &stop_asked);
     event_add(stop, NULL);
     const struct server_adapter *server = intake->routes[0].settings->source.kind->server;
     if (server != NULL) {
@@ -61,26 +61,26 @@ static void *run(void *context)
     event_free(stop);
     event_base_free(base);
     atomic_store(&intake->has_ended, true);
-    bell_ring(intake->main_bell);
+    wakeup_signal(intake->main_wakeup);
     return NULL;
 }
 
 struct intake *intake_new(const struct settings *settings, const struct intake_route *routes, size_t count,
-                          int bell)
+                          int wakeup)
 {
     struct intake *intake = NEW(struct intake);
     intake->settings = settings;
     intake->routes = memcpy(memory_zeroed(count, sizeof *routes), routes, count * sizeof *routes);
     intake->count = count;
-    intake->main_bell = bell;
-    intake->stop_bell = bell_open();
+    intake->main_wakeup = wakeup;
+    intake->stop_wakeup = wakeup_open();
     intake->thread = thread_start(run, intake);
     return intake;
 }
 
 void intake_stop(struct intake *intake)
 {
-    bell_ring(intake->stop_bell);
+    wakeup_signal(intake->stop_wakeup);
 }
 
 bool intake_is_ready(struct intake *intake)
@@ -96,7 +96,7 @@ bool intake_has_ended(struct intake *intake)
 void intake_free(struct intake *intake)
 {
     pthread_join(intake->thread, NULL);
-    close(intake->stop_bell);
+    close(intake->stop_wakeup);
     free(intake->routes);
     free(intake);
 }

@@ -10,8 +10,8 @@
 
 struct intake_route {
     const struct route_settings *settings;
-    int32_t id;     /* 0 for a stopped route that shares a port. Its senders get 503, and so try again */
-    int drain_bell; /* rung after each commit; -1 for none */
+    int32_t id;       /* 0 for a stopped route that shares a port. Its senders get 503, and so try again */
+    int drain_wakeup; /* signalled after each commit; -1 for none */
 };
 
 /* A kind of source to which senders connect. */
@@ -28,9 +28,9 @@ struct intake;
 bool intake_is_shared(const struct route_settings *route, const struct route_settings *other);
 bool intake_is_needed(const struct route_settings *route);
 
-/* Borrows the settings, and copies the list. It rings `bell` when it has ended. */
+/* Borrows the settings, and copies the list. It signals `wakeup` when it has ended. */
 struct intake *intake_new(const struct settings *settings, const struct intake_route *routes, size_t count,
-                          int bell);
+                          int wakeup);
 void intake_stop(struct intake *intake);
 /* False while it cannot listen. */
 bool intake_is_ready(struct intake *intake);

@@ -1,10 +1,10 @@
 #include "source/adapter.h"
 
-#include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -16,8 +16,8 @@ struct source {
     const struct route_settings *route;
     const struct log *log;
     pthread_t thread;
-    int route_bell;
-    int adapter_bell;
+    int route_wakeup;
+    int adapter_wakeup;
 
     /* The route's thread only. */
     int64_t asked_ms; /* for the health */
@@ -66,8 +66,8 @@ struct source *source_new(const struct route_settings *route, const struct log *
     struct source *source = NEW(struct source);
     source->route = route;
     source->log = log;
-    source->route_bell = bell_open();
-    source->adapter_bell = bell_open();
+    source->route_wakeup = wakeup_open();
+    source->adapter_wakeup = wakeup_open();
     source->health = HEALTH_WITHOUT_FAULT;
     fault_set(&source->health.source, system_now_ms(), "the broker has not answered yet");
     pthread_mutex_init(&source->lock, NULL);
@@ -82,7 +82,7 @@ void source_free(struct source *source)
     pthread_mutex_lock(&source->lock);
     source->instructions.stop = true;
     pthread_mutex_unlock(&source->lock);
-    bell_ring(source->adapter_bell);
+    wakeup_signal(source->adapter_wakeup);
     pthread_join(source->thread, NULL);
 
     for (size_t i = 0; i < source->events.count; i++) {
@@ -96,14 +96,14 @@ void source_free(struct source *source)
     free(source->deliveries.items);
     free(source->instructions.commands.items);
     pthread_mutex_destroy(&source->lock);
-    close(source->route_bell);
-    close(source->adapter_bell);
+    close(source->route_wakeup);
+    close(source->adapter_wakeup);
     free(source);
 }
 
-int source_bell(const struct source *source)
+int source_wakeup(const struct source *source)
 {
-    return source->route_bell;
+    return source->route_wakeup;
 }
 
 static bool has_room(const struct source *source)
@@ -122,7 +122,7 @@ void source_take(struct source *source, struct source_events *events, struct del
     }
     pthread_mutex_unlock(&source->lock);
     if (makes_room)
-        bell_ring(source->adapter_bell);
+        wakeup_signal(source->adapter_wakeup);
 }
 
 void source_command(struct source *source, const struct stream_command *command)
@@ -132,7 +132,7 @@ void source_command(struct source *source, const struct stream_command *command)
     pthread_mutex_unlock(&source->lock);
     /* An offset to commit can wait until the adapter next looks. */
     if (command->kind != COMMAND_SETTLE || command->acks.count > 0 || command->may_subscribe)
-        bell_ring(source->adapter_bell);
+        wakeup_signal(source->adapter_wakeup);
 }
 
 static void set_switch(struct source *source, bool *setting, bool value)
@@ -142,7 +142,7 @@ static void set_switch(struct source *source, bool *setting, bool value)
     *setting = value;
     pthread_mutex_unlock(&source->lock);
     if (changed)
-        bell_ring(source->adapter_bell);
+        wakeup_signal(source->adapter_wakeup);
 }
 
 void source_set_subscribed(struct source *source, bool open)
@@ -192,12 +192,12 @@ void source_receive(struct source *source, struct instructions *instructions)
 void source_wait_for_any(struct source *source, const int *descriptors, size_t count, int64_t timeout_ms)
 {
     source->watched.count = 0;
-    *ARRAY_PUSH(source->watched) = (struct pollfd){source->adapter_bell, POLLIN, 0};
+    *ARRAY_PUSH(source->watched) = (struct pollfd){source->adapter_wakeup, POLLIN, 0};
     for (size_t i = 0; i < count; i++)
         *ARRAY_PUSH(source->watched) = (struct pollfd){descriptors[i], POLLIN, 0};
     if (poll(source->watched.items, source->watched.count, (int)timeout_ms) > 0 &&
         source->watched.items[0].revents != 0)
-        bell_silence(source->adapter_bell);
+        wakeup_clear(source->adapter_wakeup);
 }
 
 void source_wait(struct source *source, int descriptor, int64_t timeout_ms)
@@ -210,7 +210,7 @@ void source_post(struct source *source, struct source_event event)
     pthread_mutex_lock(&source->lock);
     *ARRAY_PUSH(source->events) = event;
     pthread_mutex_unlock(&source->lock);
-    bell_ring(source->route_bell);
+    wakeup_signal(source->route_wakeup);
 }
 
 uint64_t source_offer(struct source *source, const char *name)
@@ -242,7 +242,7 @@ void source_deliver(struct source *source, struct deliveries *deliveries)
     pthread_mutex_unlock(&source->lock);
     deliveries->count = 0;
     if (was_empty)
-        bell_ring(source->route_bell);
+        wakeup_signal(source->route_wakeup);
 }
 
 void source_set_health(struct source *source, const struct health *health)

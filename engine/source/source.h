@@ -54,8 +54,8 @@ struct source *source_new(const struct route_settings *route, const struct log *
 /* Carries out the commands given so far, and leaves the broker. That can take long if the broker is away. */
 void source_free(struct source *source);
 
-/* Becomes readable when there is something to take. Silence it before taking. */
-int source_bell(const struct source *source);
+/* Becomes readable when there is something to take. Clear it before taking. */
+int source_wakeup(const struct source *source);
 
 /* Swaps in what has come. Each list must be empty; `deliveries` may be NULL, which leaves them waiting and so
  * holds the source back. Handle the events first. */

@@ -207,7 +207,7 @@ void chore_store_note_reading(struct chore_store *store, const struct names *lis
     link_submit(store->link, &store->call);
 }
 
-void chore_store_census(struct chore_store *store, chore_done_fn *done)
+void chore_store_table_size(struct chore_store *store, chore_done_fn *done)
 {
     begin(store, "_parked_totals", done);
     link_submit(store->link, &store->call);

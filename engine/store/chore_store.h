@@ -50,7 +50,7 @@ void chore_store_report(struct chore_store *store, const struct report *report, 
  * without a broker, both are NULL. */
 void chore_store_note_reading(struct chore_store *store, const struct names *listed,
                               const struct sequencer *sequencer, chore_done_fn *done);
-void chore_store_census(struct chore_store *store, chore_done_fn *done);
+void chore_store_table_size(struct chore_store *store, chore_done_fn *done);
 void chore_store_expire(struct chore_store *store, int64_t age_ms, int32_t messages_max, chore_done_fn *done);
 void chore_store_prune(struct chore_store *store, int32_t rows_max, chore_done_fn *done);
 void chore_store_update_run(struct chore_store *store, int64_t run_id, int64_t delivered, int64_t failed,

@@ -1,12 +1,12 @@
 #include "store/last_commit.h"
 
-#include "base/bell.h"
 #include "base/digest.h"
 #include "base/numbers.h"
 #include "base/state.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 #include "config/footprint.h"
 
 #include <inttypes.h>
@@ -32,7 +32,7 @@ static struct {
     bool has_started;
     bool is_finishing;
     pthread_t thread;
-    int finish_bell;
+    int finish_wakeup;
 } writer = {.lock = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
 
 static void set_digest(char *out, const char *text)
@@ -111,7 +111,7 @@ static void *write_commits(void *context)
         was_failing = is_failing;
         free(commits.items);
         int64_t rest_ms = min_i64((system_now_ms() - began_ms) * REST_FACTOR, REST_MS_MAX);
-        poll(&(struct pollfd){writer.finish_bell, POLLIN, 0}, 1, (int)max_i64(rest_ms, REST_MS_MIN));
+        poll(&(struct pollfd){writer.finish_wakeup, POLLIN, 0}, 1, (int)max_i64(rest_ms, REST_MS_MIN));
     }
     return NULL;
 }
@@ -121,7 +121,7 @@ void last_commit_keep(const struct last_commit *commit)
     pthread_mutex_lock(&writer.lock);
     if (!writer.has_started) {
         writer.has_started = true;
-        writer.finish_bell = bell_open();
+        writer.finish_wakeup = wakeup_open();
         writer.thread = thread_start(write_commits, NULL);
     }
     size_t i = 0;
@@ -142,7 +142,7 @@ void last_commits_finish(void)
     pthread_mutex_unlock(&writer.lock);
     if (!is_running)
         return;
-    bell_ring(writer.finish_bell);
+    wakeup_signal(writer.finish_wakeup);
     if (!thread_ends_within(writer.thread, FINISH_PATIENCE_MS))
         thread_abandon(writer.thread);
 }

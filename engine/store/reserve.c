@@ -60,16 +60,16 @@ void reserve_give_back(struct reserve *reserve, bool has_worked)
     pthread_mutex_unlock(&reserve->lock);
 }
 
-static bool has_not_rung(void *bell)
+static bool has_not_rung(void *wakeup)
 {
-    return poll(&(struct pollfd){*(const int *)bell, POLLIN, 0}, 1, 0) <= 0;
+    return poll(&(struct pollfd){*(const int *)wakeup, POLLIN, 0}, 1, 0) <= 0;
 }
 
-static struct session *dial(const struct database_settings *database, int stop_bell)
+static struct session *dial(const struct database_settings *database, int stop_wakeup)
 {
     struct error ignored;
     struct dialer *dialer = dialer_new(database, SERVER_WRITABLE, NULL);
-    struct pollfd watched[] = {{dialer_descriptor(dialer), POLLIN, 0}, {stop_bell, POLLIN, 0}};
+    struct pollfd watched[] = {{dialer_descriptor(dialer), POLLIN, 0}, {stop_wakeup, POLLIN, 0}};
     PGconn *connection = NULL;
     bool is_open = poll(watched, COUNT_OF(watched), -1) > 0 && watched[0].revents != 0 &&
                    dialer_take(dialer, &connection, &ignored);
@@ -78,18 +78,18 @@ static struct session *dial(const struct database_settings *database, int stop_b
 }
 
 /* The routes log what is wrong with the database, so failures here are silent. */
-bool reserve_keep(struct reserve *reserve, const struct database_settings *database, int stop_bell)
+bool reserve_keep(struct reserve *reserve, const struct database_settings *database, int stop_wakeup)
 {
     struct session *session = reserve_borrow(reserve, database);
     if (session != NULL) {
         struct error ignored;
-        session_set_patience(session, has_not_rung, &stop_bell);
+        session_set_patience(session, has_not_rung, &stop_wakeup);
         bool stands = session_query(session, "select 1", NO_ARGUMENTS, NULL, &ignored);
         session_set_patience(session, NULL, NULL);
         reserve_give_back(reserve, stands);
         return stands;
     }
-    session = dial(database, stop_bell);
+    session = dial(database, stop_wakeup);
     if (session == NULL)
         return false;
     pthread_mutex_lock(&reserve->lock);

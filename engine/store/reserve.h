@@ -12,8 +12,8 @@ struct reserve *reserve_new(void);
 void reserve_free(struct reserve *reserve);
 
 /* Connects, or makes sure that the connection still stands, and returns whether there is one. It blocks, but
- * not once `stop_bell` has rung. No borrower waits while it connects. */
-bool reserve_keep(struct reserve *reserve, const struct database_settings *database, int stop_bell);
+ * not once `stop_wakeup` has been signalled. No borrower waits while it connects. */
+bool reserve_keep(struct reserve *reserve, const struct database_settings *database, int stop_wakeup);
 
 /* NULL if there is no connection to that database, or no reserve. Otherwise it must be given back, with
  * whether it worked. */

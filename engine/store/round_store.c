@@ -137,7 +137,7 @@ static void on_round(struct call *call, PGresult *answer)
     struct row row = {.result = answer};
     *result = (struct round_result){.sent_ms = call->sent_ms, .resent = call->attempts > 1};
     result->alive = get_bool(&row);
-    result->closure = get_closure(&row);
+    result->suspension = get_suspension(&row);
     result->taken = (int32_t)get_int(&row, 0);
     int64_t marked = get_int(&row, 0);
     result->next_due_ms = get_int(&row, -1);

@@ -237,7 +237,7 @@ static void on_step(struct call *call, PGresult *answer)
     store->result = (struct step_result){.sent_ms = call->sent_ms,
                                          .streams = store->streams.items,
                                          .parked = store->parked,
-                                         .closure = get_closure(&row)};
+                                         .suspension = get_suspension(&row)};
     store->next_due_ms = get_int(&row, -1);
     read_places(store, get_bytes(&row), &store->spread);
     store->result.spread = store->spread;

@@ -48,10 +48,10 @@ void put_identity(struct param *param, const struct identity *identity)
     put_bytes(param, (struct bytes){identity->bytes, sizeof identity->bytes});
 }
 
-enum closure get_closure(struct row *row)
+enum suspension get_suspension(struct row *row)
 {
-    const char *closure = get_text(row);
-    if (closure == NULL)
-        return CLOSURE_NONE;
-    return strcmp(closure, "maintenance") == 0 ? CLOSURE_MAINTENANCE : CLOSURE_PAUSED;
+    const char *suspension = get_text(row);
+    if (suspension == NULL)
+        return SUSPENSION_NONE;
+    return strcmp(suspension, "maintenance") == 0 ? SUSPENSION_MAINTENANCE : SUSPENSION_PAUSED;
 }

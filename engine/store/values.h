@@ -1,7 +1,7 @@
 /* The values that steps and rounds have in common. Private to the store. */
 #pragma once
 
-#include "core/gate.h"
+#include "core/flow_control.h"
 #include "core/retry.h"
 #include "message/message.h"
 #include "store/wire.h"
@@ -11,4 +11,4 @@ void put_failure(struct param *param, const struct failure *failure);
 /* Adds the hash of the group that the message holds back, if there is one. */
 void put_keyless_failure(struct param *param, const struct failure *failure, struct bytes apparent_group);
 void put_identity(struct param *param, const struct identity *identity);
-enum closure get_closure(struct row *row);
+enum suspension get_suspension(struct row *row);

@@ -19,9 +19,9 @@ bool database_is_empty(const struct database *database)
     return database->inbox == NULL;
 }
 
-enum closure database_closure(const struct database *database)
+enum suspension database_suspension(const struct database *database)
 {
-    return database->paused_at_ms == NEVER_MS ? CLOSURE_NONE : CLOSURE_PAUSED;
+    return database->paused_at_ms == NEVER_MS ? SUSPENSION_NONE : SUSPENSION_PAUSED;
 }
 
 struct setback database_setback(const struct failure *failure)

@@ -183,7 +183,7 @@ struct database {
 
 void database_init(struct database *database);
 bool database_is_empty(const struct database *database);
-enum closure database_closure(const struct database *database);
+enum suspension database_suspension(const struct database *database);
 struct setback database_setback(const struct failure *failure);
 struct group *database_group(struct database *database, int64_t id);
 struct row *database_head(const struct group *group);
@@ -267,7 +267,7 @@ struct step_answer {
     struct stream_result streams[STREAMS_MAX];
     bool parked[GROUPS_MAX];
     bool spread[GROUPS_MAX];
-    enum closure closure;
+    enum suspension suspension;
     int64_t next_due_ms; /* NEVER_MS: no group that is due was created */
 };
 

@@ -153,7 +153,7 @@ static void apply(struct world *world, const struct round_call *call, struct dra
                   struct round_result *result)
 {
     const struct round *round = &call->round;
-    bool is_open = result->closure == CLOSURE_NONE && !last;
+    bool is_open = result->suspension == SUSPENSION_NONE && !last;
     struct batch batch = {.room_bytes = is_open ? round->room_bytes : 0};
     batch.pass_on_bytes = min_i64(round->message_bytes_max > 0 ? round->message_bytes_max : INT64_MAX,
                                   batch.room_bytes / max_i64((int64_t)call->hand_in_count, 1) - 1);
@@ -249,7 +249,8 @@ void database_round(struct world *world, const struct round_call *call, struct r
     struct database *database = &world->database;
     const struct round *round = &call->round;
     struct round_result *result = &answer->result;
-    *answer = (struct round_answer){.result = {.closure = database_closure(database), .next_due_ms = -1}};
+    *answer =
+        (struct round_answer){.result = {.suspension = database_suspension(database), .next_due_ms = -1}};
 
     struct drain_row *drain = database_drain(database, round->token);
     if (drain == NULL && round->number == 1 && !call->job.planned)

@@ -269,7 +269,7 @@ static void park(struct world *world, const struct step_call *call, const struct
 void database_step(struct world *world, const struct step_call *call, struct step_answer *answer)
 {
     const struct database *database = &world->database;
-    *answer = (struct step_answer){.closure = database_closure(database), .next_due_ms = NEVER_MS};
+    *answer = (struct step_answer){.suspension = database_suspension(database), .next_due_ms = NEVER_MS};
     bool applied[STREAMS_MAX] = {false};
     for (size_t i = 0; i < call->stream_count; i++)
         applied[i] = step_stream(world, call, &call->streams[i], &answer->streams[i]);

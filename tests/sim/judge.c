@@ -7,7 +7,7 @@ enum {
     ISOLATION_SLACK_MS = 2000
 };
 
-/* A leaky bucket, with the burst that the gate documents. */
+/* A leaky bucket, with the burst that flow control documents. */
 static void check_rate(struct world *world, struct process *process)
 {
     double rate = world->scenario.policy.sends_per_second;
@@ -73,7 +73,7 @@ void judge_throttled(struct world *world, const struct process *process, int num
         world_fail(world, "Throttling", "m%d uses an attempt by being throttled", number);
     if (failure->retry_ms < outcome->retry_after_ms)
         world_fail(world, "Throttling", "m%d is due before its Retry-After", number);
-    if (process->gate.breaker.open)
+    if (process->flow.breaker.open)
         world_fail(world, "Throttling", "the breaker of %s is open after an answer", process->name);
     world->judge.fates[number].throttled_by = process->token;
     world->judge.fates[number].retry_after_ms = world->now_ms + outcome->retry_after_ms;

@@ -68,10 +68,10 @@ static void wake(struct world *world, const struct event *event)
 static void sleep_until_needed(struct world *world, struct process *process)
 {
     int64_t wake_ms =
-        min_i64(gate_next_wake_ms(&process->gate), drain_next_wake_ms(process->dispatcher.drain));
+        min_i64(flow_next_wake_ms(&process->flow), drain_next_wake_ms(process->dispatcher.drain));
     if (is_runner(process))
         wake_ms = min_i64(wake_ms, sequencer_next_wake_ms(process->dispatcher.sequencer));
-    if (wake_ms <= process->gate.now_ms) {
+    if (wake_ms <= process->flow.now_ms) {
         world_fail(world, "Progress", "%s spins: it asks to be woken in the past", process->name);
         return;
     }
@@ -120,14 +120,14 @@ static void start(struct world *world, const struct event *event)
                  (int)(process->token >> 20));
     TRACE(world, process, "starts");
 
-    struct gate *gate = process->dispatcher.gate = &process->gate;
-    gate_init(gate, &world->scenario.policy, is_runner(process), world->now_ms + process->clock_origin_ms);
+    struct flow_control *flow = process->dispatcher.flow = &process->flow;
+    flow_init(flow, &world->scenario.policy, is_runner(process), world->now_ms + process->clock_origin_ms);
     process->dispatcher.drain =
-        drain_new(gate, is_runner(process) ? DRAIN_CONTINUOUS : DRAIN_ONCE, process->token);
+        drain_new(flow, is_runner(process) ? DRAIN_CONTINUOUS : DRAIN_ONCE, process->token);
     drain_set_reader(process->dispatcher.drain, traffic_read_parked, world);
     store_init(world, &process->store);
     if (is_runner(process)) {
-        process->dispatcher.sequencer = sequencer_new(gate, world->scenario.traits);
+        process->dispatcher.sequencer = sequencer_new(flow, world->scenario.traits);
         source_open(world, process);
     }
     world_after(world, 0, (struct event){.fire = do_chores, .process = process});
@@ -171,7 +171,7 @@ void process_handle(struct world *world, const struct event *event)
         world_after(world, process->frozen_until_ms - world->now_ms + world_between(world, 0, 3), *event);
         return;
     }
-    gate_tick(&process->gate, world->now_ms + process->clock_origin_ms);
+    flow_tick(&process->flow, world->now_ms + process->clock_origin_ms);
     event->fire(world, event);
     serve(world, process);
     if (!has_stopped(process)) {

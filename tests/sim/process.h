@@ -15,7 +15,7 @@ struct process {
     int64_t frozen_until_ms;
     int64_t wake_ms; /* on the world's clock, like all that is not handed to the core */
 
-    struct gate gate;
+    struct flow_control flow;
     struct dispatcher dispatcher;
     struct store store;
     struct reading readings[STREAMS_MAX];
@@ -29,7 +29,7 @@ struct process {
 };
 
 void process_start_later(struct world *world, int slot, int64_t delay_ms);
-/* Ticks the gate, fires the event, does what the core asks for, and sleeps as long as the core says. */
+/* Ticks flow control, fires the event, does what the core asks for, and sleeps as long as the core says. */
 void process_handle(struct world *world, const struct event *event);
 void process_ask_to_stop(struct world *world, struct process *process);
 void process_crash(struct world *world, struct process *process);

@@ -107,7 +107,7 @@ static void flush_commit(struct world *world, const struct process *process, str
 bool kafka_poll(struct world *world, struct process *process, struct reading *reading)
 {
     /* partition_was_ours */
-    bool busy = reading->start_pending && process->gate.now_ms < reading->lease_until_ms;
+    bool busy = reading->start_pending && process->flow.now_ms < reading->lease_until_ms;
     if (busy)
         seek(world, process, reading);
     if (!reading->started)

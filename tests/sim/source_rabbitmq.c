@@ -57,7 +57,7 @@ static bool has_unread(const struct world *world, const struct reading *reading)
  * delivery. */
 static void flush_acks(struct world *world, struct process *process, struct reading *reading)
 {
-    bool admits = gate_admits(&process->gate) || reading->is_finishing;
+    bool admits = flow_admits(&process->flow) || reading->is_finishing;
     if (!admits && (reading->unsettled > 0 || has_unread(world, reading)))
         return;
     for (int i = 0; i < reading->withheld_count; i++)
@@ -121,7 +121,7 @@ static void subscribe_if_allowed(struct world *world, struct process *process, s
 {
     struct broker_stream *queue = &world->broker.streams[reading->stream];
     if (reading->subscribed || reading->cut || reading->is_finishing || queue->consumer != NULL ||
-        !gate_admits(&process->gate) || process->gate.now_ms >= reading->lease_until_ms)
+        !flow_admits(&process->flow) || process->flow.now_ms >= reading->lease_until_ms)
         return;
     TRACE(world, process, "subscribes to s%d", reading->stream);
     queue->consumer = reading;

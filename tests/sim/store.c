@@ -165,7 +165,7 @@ static void finish_step(struct world *world, const struct call *call, const stru
     process->store.stepped_failover_count = world->failover.count;
     sequencer_step_done(process->dispatcher.sequencer,
                         &(struct step_result){call->sent_ms + process->clock_origin_ms, answer->streams,
-                                              answer->parked, answer->closure, answer->spread,
+                                              answer->parked, answer->suspension, answer->spread,
                                               follows_break});
     if (answer->next_due_ms != NEVER_MS)
         drain_expect(process->dispatcher.drain, answer->next_due_ms);
@@ -320,7 +320,7 @@ void store_round(struct world *world, struct process *process, const struct roun
 void store_plan(struct world *world, struct process *process, int64_t token)
 {
     struct exchange *exchange = exchange_new(world, process, CALL_PLAN);
-    exchange->call.round.round = (struct round){.token = token, .hold_ms = gate_hold_ms(&process->gate)};
+    exchange->call.round.round = (struct round){.token = token, .hold_ms = flow_fence_ms(&process->flow)};
     exchange->call.round.job = process->store.job;
     attempt(world, exchange);
 }
@@ -328,11 +328,11 @@ void store_plan(struct world *world, struct process *process, int64_t token)
 static void finish_report(struct world *world, const struct event *event)
 {
     const struct report *report = event->subject;
-    struct gate *gate = &event->process->gate;
+    struct flow_control *flow = &event->process->flow;
     event->process->store.reporting = false;
     if (report->answered)
-        gate_set_census(gate, report->messages, report->bytes);
-    if (gate_is_full(gate, 0, 0))
+        flow_set_table_size(flow, report->messages, report->bytes);
+    if (flow_is_full(flow, 0, 0))
         world_count(world, PATH_TABLE_FULL);
 }
 
@@ -360,13 +360,13 @@ static void report_arrives(struct world *world, const struct event *event)
 
 void store_report(struct world *world, struct process *process)
 {
-    const struct gate *gate = &process->gate;
+    const struct flow_control *flow = &process->flow;
     if (process->store.reporting)
         return;
     process->store.reporting = true;
     struct report *report = world_allocate(world, 1, sizeof *report);
     report->process = process;
     report->delivered_ago_ms =
-        gate->delivered_start_ms == INT64_MIN ? -1 : gate->now_ms - gate->delivered_start_ms;
+        flow->delivered_start_ms == INT64_MIN ? -1 : flow->now_ms - flow->delivered_start_ms;
     world_after(world, latency_ms(world), (struct event){.fire = report_arrives, .subject = report});
 }

@@ -33,7 +33,7 @@ void store_init(struct world *world, struct store *store);
 void store_step(struct world *world, struct process *process, const struct step *step);
 void store_round(struct world *world, struct process *process, const struct round *round);
 void store_plan(struct world *world, struct process *process, int64_t token);
-/* Reports, and takes a census if there are limits. It is not sent again. */
+/* Reports, and measures the table if there are limits. It is not sent again. */
 void store_report(struct world *world, struct process *process);
 void store_incident(struct process *process, enum incident_kind kind);
 /* The process exits in good order. */

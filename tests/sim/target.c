@@ -22,7 +22,7 @@ static void finish(struct world *world, const struct event *event)
 {
     struct process *process = event->process;
     const struct request *request = event->subject;
-    bool was_open = process->gate.breaker.open;
+    bool was_open = process->flow.breaker.open;
     process->requests_open--;
     const struct failure *failure = dispatch_done(&process->dispatcher, &request->send, &request->outcome);
     TRACE(world, process, "m%d ends: %s%s", request->number, CLASS_NAMES[request->outcome.class],
@@ -39,7 +39,7 @@ static void finish(struct world *world, const struct event *event)
     judge_failure(world, request->number, request->outage, failure);
     if (failure->verdict == VERDICT_BLOCKED && request->outcome.class != OUTCOME_PERMANENT)
         world_count(world, PATH_ATTEMPTS_RAN_OUT);
-    if (process->gate.breaker.open && !was_open) {
+    if (process->flow.breaker.open && !was_open) {
         TRACE(world, process, "the breaker opens");
         world_count(world, PATH_BREAKER);
     }
@@ -153,13 +153,13 @@ void target_send(struct world *world, struct process *process, const struct send
     process->requests_open++;
     judge_dispatch(world, process, send);
     faults_ambush(world, process);
-    if (process->gate.breaker.open)
+    if (process->flow.breaker.open)
         world_count(world, send->claim != NULL ? PATH_PARKED_PROBE : PATH_FRESH_PROBE);
     if (send->lane != NULL && send->before.tries > 0)
         world_count(world, PATH_IMMEDIATE_RETRY);
     if (send->has_token)
         world_count(world, PATH_STRAIN);
-    if (gate_is_throttled(&process->gate))
+    if (flow_is_throttled(&process->flow))
         world_count(world, PATH_PACED);
     world_after(world, world_between(world, 0, 8),
                 (struct event){.fire = arrive, .process = process, .subject = request});

@@ -110,7 +110,7 @@ void replay_step(struct replay *replay, struct world *world, const struct applie
 
     const struct step_result result = {.streams = answer->streams,
                                        .parked = answer->parked,
-                                       .closure = answer->closure,
+                                       .suspension = answer->suspension,
                                        .spread = answer->spread};
     answers_append_step(&replay->model, &step, &result,
                         answer->next_due_ms == NEVER_MS ? -1 : answer->next_due_ms);

@@ -236,7 +236,7 @@ void stores_report(struct stores *stores, int64_t witness, bool is_running, int6
 
 void stores_count_parked(struct stores *stores, int64_t *messages, int64_t *bytes)
 {
-    chore_store_census(chore_store_of(stores, 0), on_chore);
+    chore_store_table_size(chore_store_of(stores, 0), on_chore);
     link_run(&stores->link);
     *messages = stores->chore_result.messages;
     *bytes = stores->chore_result.bytes;

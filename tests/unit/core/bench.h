@@ -28,7 +28,7 @@ struct bench_group {
 struct bench {
     struct policy policy;
     struct stream_traits traits;
-    struct gate gate;
+    struct flow_control flow;
     struct sequencer *sequencer;
     struct bench_group groups[BENCH_GROUPS];
 
@@ -42,7 +42,7 @@ struct bench {
 
     bool database_away;
     struct bytes checkpoint; /* the previous holder's */
-    enum closure closure;
+    enum suspension suspension;
     const struct step *step;
     int64_t step_sent_ms;
     struct send sends[BENCH_SLOTS];
@@ -53,8 +53,8 @@ static inline struct bench *bench_new(struct policy policy, struct stream_traits
     struct bench *bench = NEW(struct bench);
     bench->policy = policy;
     bench->traits = traits;
-    gate_init(&bench->gate, &bench->policy, true, 0);
-    bench->sequencer = sequencer_new(&bench->gate, traits);
+    flow_init(&bench->flow, &bench->policy, true, 0);
+    bench->sequencer = sequencer_new(&bench->flow, traits);
     sequencer_offer(bench->sequencer, BENCH_STREAM, "orders");
     return bench;
 }
@@ -90,17 +90,17 @@ static inline void bench_read(struct bench *bench)
 static inline void bench_serve_target(struct bench *bench)
 {
     for (struct send *send = bench->sends; send < bench->sends + BENCH_SLOTS; send++) {
-        if (send->message == NULL && gate_has_slot(&bench->gate) &&
+        if (send->message == NULL && flow_has_slot(&bench->flow) &&
             sequencer_next_send(bench->sequencer, send)) {
             struct bench_group *group = &bench->groups[send->message->group_hash.bytes[0]];
-            gate_send_started(&bench->gate, send);
+            flow_send_started(&bench->flow, send);
             group->sent++;
-            group->last_sent_ms = bench->gate.now_ms;
+            group->last_sent_ms = bench->flow.now_ms;
         }
         struct bench_group *group =
             send->message == NULL ? NULL : &bench->groups[send->message->group_hash.bytes[0]];
-        if (group != NULL && bench->gate.now_ms - group->last_sent_ms >= group->answer_ms) {
-            gate_send_ended(&bench->gate, send, &group->outcome);
+        if (group != NULL && bench->flow.now_ms - group->last_sent_ms >= group->answer_ms) {
+            flow_send_ended(&bench->flow, send, &group->outcome);
             sequencer_sent(bench->sequencer, send, &group->outcome);
             send->message = NULL;
         }
@@ -127,7 +127,7 @@ static inline void bench_answer_step(struct bench *bench)
     sequencer_step_done(bench->sequencer, &(struct step_result){.sent_ms = bench->step_sent_ms,
                                                                 .streams = &stream,
                                                                 .parked = parked,
-                                                                .closure = bench->closure});
+                                                                .suspension = bench->suspension});
     bench->step = NULL;
 }
 
@@ -151,7 +151,7 @@ static inline void bench_obey(struct bench *bench)
 static inline void bench_run(struct bench *bench, int64_t span_ms)
 {
     for (int64_t i = 0; i < span_ms; i++) {
-        gate_tick(&bench->gate, bench->gate.now_ms + 1);
+        flow_tick(&bench->flow, bench->flow.now_ms + 1);
         if (bench->step != NULL && !bench->database_away)
             bench_answer_step(bench);
         bench_obey(bench);
@@ -159,7 +159,7 @@ static inline void bench_run(struct bench *bench, int64_t span_ms)
         bench_serve_target(bench);
         if (bench->step == NULL) {
             bench->step = sequencer_next_step(bench->sequencer);
-            bench->step_sent_ms = bench->gate.now_ms;
+            bench->step_sent_ms = bench->flow.now_ms;
         }
     }
 }

@@ -43,7 +43,7 @@ typedef int64_t route_target_fn(struct route *route, int group, struct outcome *
 struct route {
     struct policy policy;
     struct stream_traits traits;
-    struct gate gate;
+    struct flow_control flow;
     struct dispatcher dispatcher;
     route_target_fn *target;
     void *context;
@@ -120,10 +120,10 @@ static inline struct route *route_new(enum route_kind kind, route_target_fn *tar
             (struct stream_traits){.kind = STREAM_QUEUE, .prefetch = 1000, .ack_within_ms = 30000};
     route->target = target;
     route->context = context;
-    gate_init(&route->gate, &route->policy, true, 0);
-    route->dispatcher = (struct dispatcher){.gate = &route->gate,
-                                            .sequencer = sequencer_new(&route->gate, route->traits),
-                                            .drain = drain_new(&route->gate, DRAIN_CONTINUOUS, 1)};
+    flow_init(&route->flow, &route->policy, true, 0);
+    route->dispatcher = (struct dispatcher){.flow = &route->flow,
+                                            .sequencer = sequencer_new(&route->flow, route->traits),
+                                            .drain = drain_new(&route->flow, DRAIN_CONTINUOUS, 1)};
     sequencer_offer(route->dispatcher.sequencer, 1, "orders");
     list_init(&route->due);
     for (int group = 0; group < ROUTE_GROUPS; group++)
@@ -146,7 +146,7 @@ static inline void route_publish(struct route *route, int first_group, int group
         int group = first_group + i % groups;
         *ARRAY_PUSH(route->backlog) = group;
         route->groups[group].published++;
-        route->groups[group].published_ms = route->gate.now_ms;
+        route->groups[group].published_ms = route->flow.now_ms;
     }
 }
 
@@ -163,19 +163,19 @@ static inline void route_schedule(struct route *route, struct route_group *group
     while (before != &route->due && route_due_group(before)->due_ms > due_ms)
         before = before->previous;
     list_prepend(before, &group->due_link);
-    drain_expect(route->dispatcher.drain, max_i64(due_ms - route->gate.now_ms, 0));
+    drain_expect(route->dispatcher.drain, max_i64(due_ms - route->flow.now_ms, 0));
 }
 
 static inline void route_record_failure(struct route *route, struct route_group *group,
                                         const struct failure *failure)
 {
     group->tally = failure->tally;
-    group->failed_ms = route->gate.now_ms;
+    group->failed_ms = route->flow.now_ms;
     group->is_blocked = failure_is_final(failure);
     route->blocked += group->is_blocked;
     list_remove(&group->due_link);
     if (!group->is_blocked)
-        route_schedule(route, group, route->gate.now_ms + failure->retry_ms);
+        route_schedule(route, group, route->flow.now_ms + failure->retry_ms);
 }
 
 static inline void route_record_delivery(struct route *route, struct route_group *group)
@@ -196,7 +196,7 @@ static inline void route_answer_step(struct route *route)
         if (group->parked++ == 0 && park->failure != NULL)
             route_record_failure(route, group, park->failure);
         else if (group->parked == 1)
-            route_schedule(route, group, route->gate.now_ms);
+            route_schedule(route, group, route->flow.now_ms);
     }
     for (size_t i = 0; i < step->loans.count; i++) {
         int number = 0;
@@ -235,7 +235,7 @@ static inline void route_mark(struct route *route, struct route_group *group, st
         .group_id = number,
         .message = route_message_new(number, group->accepted),
         .tally = group->tally,
-        .failed_ago_ms = group->tally.tries > 0 ? route->gate.now_ms - group->failed_ms : -1,
+        .failed_ago_ms = group->tally.tries > 0 ? route->flow.now_ms - group->failed_ms : -1,
     };
 }
 
@@ -255,7 +255,7 @@ static inline void route_hand_in(struct route *route, const struct hand_in *hand
     else if (!hand_in->turn_over)
         route_mark(route, group, marks);
     else if (hand_in->sent)
-        route_schedule(route, group, route->gate.now_ms);
+        route_schedule(route, group, route->flow.now_ms);
 }
 
 /* As siding._take_due. */
@@ -263,7 +263,7 @@ static inline int32_t route_take(struct route *route, struct route_marks *marks,
 {
     const struct round *round = route->round;
     struct choice choice = round->choice;
-    int64_t now_ms = route->gate.now_ms;
+    int64_t now_ms = route->flow.now_ms;
     int32_t taken = 0;
     struct list *link = route->due.previous;
     for (; link != &route->due && route_due_group(link)->due_ms > now_ms; link = link->previous)
@@ -317,7 +317,7 @@ static inline void route_serve_source(struct route *route)
         free(command.acks.items);
     }
     bool is_queue = route->traits.kind == STREAM_QUEUE;
-    bool admits = gate_admits(&route->gate);
+    bool admits = flow_admits(&route->flow);
     route->channel_closes += is_queue && route->is_subscribed && !admits;
     route->is_subscribed = admits;
     /* The broker brings 20 messages a millisecond. */
@@ -339,7 +339,7 @@ static inline void route_end_request(struct route *route, struct route_request *
         route->accepted++;
         if (++group->accepted == group->published)
             route->longest_wait_ms =
-                max_i64(route->longest_wait_ms, route->gate.now_ms - group->published_ms);
+                max_i64(route->longest_wait_ms, route->flow.now_ms - group->published_ms);
     }
     dispatch_done(&route->dispatcher, &request->send, &request->outcome);
     request->send.message = NULL;
@@ -347,7 +347,7 @@ static inline void route_end_request(struct route *route, struct route_request *
 
 static inline void route_serve_target(struct route *route)
 {
-    int64_t now_ms = route->gate.now_ms;
+    int64_t now_ms = route->flow.now_ms;
     if (now_ms >= route->next_end_ms) {
         route->next_end_ms = NEVER_MS;
         for (struct route_request *request = route->requests; request < route->requests + ROUTE_SLOTS;
@@ -372,8 +372,8 @@ static inline void route_serve_target(struct route *route)
 static inline void route_run(struct route *route, int64_t span_ms)
 {
     for (int64_t i = 0; i < span_ms; i++) {
-        int64_t now_ms = route->gate.now_ms + 1;
-        gate_tick(&route->gate, now_ms);
+        int64_t now_ms = route->flow.now_ms + 1;
+        flow_tick(&route->flow, now_ms);
         if (route->step != NULL && now_ms >= route->step_ms + ROUTE_DATABASE_MS)
             route_answer_step(route);
         if (route->round != NULL && now_ms >= route->round_ms + ROUTE_DATABASE_MS)

@@ -8,7 +8,7 @@ enum {
 
 struct rig {
     struct policy policy;
-    struct gate gate;
+    struct flow_control flow;
     struct dispatcher dispatcher;
     struct drain *drain;
     int64_t sent_ms;
@@ -18,7 +18,7 @@ static const struct round *begin_round(struct rig *rig)
 {
     const struct round *round = drain_next_round(rig->drain);
     assert_non_null(round);
-    rig->sent_ms = rig->gate.now_ms;
+    rig->sent_ms = rig->flow.now_ms;
     return round;
 }
 
@@ -42,7 +42,7 @@ static void answer_with(struct rig *rig, struct mark mark)
 
 static void wait_for(struct rig *rig, int64_t span_ms)
 {
-    gate_tick(&rig->gate, rig->gate.now_ms + span_ms);
+    flow_tick(&rig->flow, rig->flow.now_ms + span_ms);
 }
 
 static struct send begin_send(struct rig *rig)
@@ -55,9 +55,9 @@ static struct send begin_send(struct rig *rig)
 static void start_cold(struct rig *rig, enum drain_mode mode)
 {
     *rig = (struct rig){.policy = sample_policy()};
-    gate_init(&rig->gate, &rig->policy, mode == DRAIN_CONTINUOUS, 0);
-    rig->drain = drain_new(&rig->gate, mode, TOKEN);
-    rig->dispatcher = (struct dispatcher){.gate = &rig->gate, .drain = rig->drain};
+    flow_init(&rig->flow, &rig->policy, mode == DRAIN_CONTINUOUS, 0);
+    rig->drain = drain_new(&rig->flow, mode, TOKEN);
+    rig->dispatcher = (struct dispatcher){.flow = &rig->flow, .drain = rig->drain};
     if (drain_next_plan(rig->drain) == TOKEN)
         drain_planned(rig->drain);
 }
@@ -100,8 +100,8 @@ static void endless_group_takes_turns(void **state)
         struct send send = begin_send(&rig);
         wait_for(&rig, 100);
         dispatch_done(&rig.dispatcher, &send, &SUCCESS);
-    } while (!begin_round(&rig)->hand_ins.items[0].turn_over && rig.gate.now_ms < 5000);
-    assert_int_equal(rig.gate.now_ms, 1000);
+    } while (!begin_round(&rig)->hand_ins.items[0].turn_over && rig.flow.now_ms < 5000);
+    assert_int_equal(rig.flow.now_ms, 1000);
     drain_free(rig.drain);
 }
 
@@ -154,7 +154,7 @@ static void quick_target_gets_spare_marks_but_no_more_slots(void **state)
     drain_free(rig.drain);
 }
 
-/* Five groups are sent on three slots, and all are handed in after the beat. */
+/* Five groups are sent on three slots, and all are handed in in the next time slice. */
 static int count_ended_turns(int64_t request_ms)
 {
     struct rig rig;
@@ -176,7 +176,7 @@ static int count_ended_turns(int64_t request_ms)
     return count;
 }
 
-static void beat_ends_a_turn_for_each_slot_and_every_slow_one(void **state)
+static void time_slice_ends_a_turn_for_each_slot_and_every_slow_one(void **state)
 {
     (void)state;
     assert_int_equal(count_ended_turns(10), 3);
@@ -268,10 +268,10 @@ static int32_t attempts_after_timeout(bool delivered_before)
     retry.failed_ago_ms = 1000;
     answer_with(&rig, retry);
     if (delivered_before)
-        rig.gate.delivered_start_ms = rig.gate.now_ms;
+        rig.flow.delivered_start_ms = rig.flow.now_ms;
     struct send send = begin_send(&rig);
     wait_for(&rig, 30000);
-    rig.gate.delivered_start_ms = rig.gate.now_ms;
+    rig.flow.delivered_start_ms = rig.flow.now_ms;
     int32_t attempts = dispatch_done(&rig.dispatcher, &send, &OUTAGE)->tally.attempts;
     drain_free(rig.drain);
     return attempts;
@@ -319,8 +319,8 @@ static void job_gives_up_on_a_group_that_a_person_keeps_locked(void **state)
     do {
         answer(&rig, (struct round_result){.plan = PLAN_OPEN});
         wait_for(&rig, 100);
-    } while (!begin_round(&rig)->last && rig.gate.now_ms < 60000);
-    assert_in_range(rig.gate.now_ms, 2000, 2200);
+    } while (!begin_round(&rig)->last && rig.flow.now_ms < 60000);
+    assert_in_range(rig.flow.now_ms, 2000, 2200);
     drain_free(rig.drain);
 }
 
@@ -331,7 +331,7 @@ int main(void)
         cmocka_unit_test(endless_group_takes_turns),
         cmocka_unit_test(quarter_of_the_slots_is_left_to_the_subscriber),
         cmocka_unit_test(quick_target_gets_spare_marks_but_no_more_slots),
-        cmocka_unit_test(beat_ends_a_turn_for_each_slot_and_every_slow_one),
+        cmocka_unit_test(time_slice_ends_a_turn_for_each_slot_and_every_slow_one),
         cmocka_unit_test(retry_starts_when_it_is_due),
         cmocka_unit_test(mark_is_void_within_a_second_even_after_one_slow_round),
         cmocka_unit_test(mark_of_unknown_age_is_not_sent),

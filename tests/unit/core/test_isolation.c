@@ -23,7 +23,7 @@ static const struct fault REFUSING = {
 static int64_t answer(struct route *route, int group, struct outcome *outcome)
 {
     const struct fault *fault = route->context;
-    if (group >= HEALTHY && route->gate.now_ms >= fault->until_ms)
+    if (group >= HEALTHY && route->flow.now_ms >= fault->until_ms)
         return ANSWER_MS;
     *outcome = fault->outcome;
     return fault->takes_ms;
@@ -144,7 +144,7 @@ static void real_outage_leaves_the_backlog_at_the_broker_and_spares_the_target(v
         struct route *route = route_new(kind, answer, &fault);
         route_publish(route, HEALTHY, 10000, 4);
         route_run(route, fault.until_ms - 1);
-        assert_true(route->gate.breaker.open);
+        assert_true(route->flow.breaker.open);
         assert_in_range(route->sent, 10, fault.outcome.is_unreachable ? 110 : 450);
         assert_in_range(route->parked, 10, fault.outcome.is_unreachable ? 1200 : 8500);
         assert_in_range(route->channel_closes, 0, fault.outcome.is_unreachable ? 1 : 3);
@@ -216,7 +216,7 @@ static void retry_after_for_new_groups_does_not_hold_up_those_that_the_target_ac
     route_run(route, 1000);
     route_publish(route, 0, 10, 100);
     route_run(route, 1000);
-    assert_true(route->gate.breaker.open);
+    assert_true(route->flow.breaker.open);
     route_publish(route, HEALTHY, 1, 1);
     route_run(route, 100);
     assert_int_equal(route->accepted, 2);

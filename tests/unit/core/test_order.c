@@ -16,7 +16,7 @@ static const struct outcome NO_ANSWER = {.class = OUTCOME_OUTAGE, .summary = "ti
 
 struct route {
     struct policy policy;
-    struct gate gate;
+    struct flow_control flow;
     struct sequencer *sequencer;
     int64_t next_offset; /* of both partitions, so that it names a message */
     const struct step *step;
@@ -68,7 +68,7 @@ static void answer(struct route *route, struct answer given)
         parked[i] = given.parked != NULL && strchr(given.parked, group) != NULL;
         spread[i] = given.spread != NULL && strchr(given.spread, group) != NULL;
     }
-    sequencer_step_done(route->sequencer, &(struct step_result){.sent_ms = route->gate.now_ms,
+    sequencer_step_done(route->sequencer, &(struct step_result){.sent_ms = route->flow.now_ms,
                                                                 .streams = streams,
                                                                 .parked = parked,
                                                                 .spread = spread,
@@ -92,8 +92,8 @@ static struct route *route_offered(void)
     route->policy = sample_policy();
     route->policy.buffer_bytes = 64 * LARGE_BYTES;
     route->policy.retry.doubt_wait_ms = DOUBT_WAIT_MS;
-    gate_init(&route->gate, &route->policy, true, 1000);
-    route->sequencer = sequencer_new(&route->gate, (struct stream_traits){.kind = STREAM_LOG});
+    flow_init(&route->flow, &route->policy, true, 1000);
+    route->sequencer = sequencer_new(&route->flow, (struct stream_traits){.kind = STREAM_LOG});
     sequencer_offer(route->sequencer, 1, "orders/0");
     sequencer_offer(route->sequencer, 2, "orders/1");
     return route;
@@ -236,7 +236,7 @@ static void every_step_lists_a_message_from_its_look_up_to_its_outcome(void **st
     struct send send;
     assert_true(sequencer_next_send(route->sequencer, &send));
 
-    gate_tick(&route->gate, route->gate.now_ms + 2000);
+    flow_tick(&route->flow, route->flow.now_ms + 2000);
     step = next_step(route);
     assert_int_equal(step->cleared.count, 1);
     expect_identity(&step->cleared.items[0].identity, 0);
@@ -248,7 +248,7 @@ static void every_step_lists_a_message_from_its_look_up_to_its_outcome(void **st
     assert_int_equal(step->cleared.count, 0);
     answer(route, (struct answer){0});
 
-    gate_tick(&route->gate, route->gate.now_ms + 2000);
+    flow_tick(&route->flow, route->flow.now_ms + 2000);
     assert_false(next_step(route)->writes_cleared);
     route_free(route);
 }
@@ -431,7 +431,7 @@ static void source_hears_that_the_lease_has_ended_before_the_release_is_answered
 
     struct stream_command command;
     assert_true(sequencer_next_command(route->sequencer, &command));
-    assert_int_equal(command.lease_until_ms, route->gate.now_ms);
+    assert_int_equal(command.lease_until_ms, route->flow.now_ms);
     assert_int_equal(command.start.offset, -1);
     route_free(route);
 }

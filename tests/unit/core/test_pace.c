@@ -19,7 +19,7 @@ struct limit {
 static int64_t answer(struct route *route, int group, struct outcome *outcome)
 {
     struct limit *limit = route->context;
-    int64_t now_ms = route->gate.now_ms;
+    int64_t now_ms = route->flow.now_ms;
     int64_t takes_ms = max_i64(limit->takes_ms, 2);
     if (limit->limited_groups > 0 && group >= limit->limited_groups)
         return takes_ms;
@@ -53,7 +53,7 @@ static void expect_busy(enum route_kind kind, struct limit limit, int groups, in
     assert_true(route->accepted >= capacity * 8 / 10);
     assert_true(route->throttled <= ROUTE_SLOTS + route->accepted / 2);
     assert_int_equal(route->blocked, 0);
-    assert_false(route->gate.breaker.open);
+    assert_false(route->flow.breaker.open);
     route_free(route);
 }
 
@@ -122,13 +122,13 @@ static void route_speeds_up_when_the_limit_is_lifted_and_follows_it_down(void **
     struct route *route = route_new(ROUTE_LOG, answer, &limit);
     route_publish(route, 0, 60, 1000);
     route_run(route, 30000);
-    assert_true(gate_is_throttled(&route->gate));
+    assert_true(flow_is_throttled(&route->flow));
     limit.rate = limit.burst = 1e6;
     for (int seconds = 0; route->accepted < 10000; seconds++) {
         assert_true(seconds < 15);
         route_run(route, 1000);
     }
-    assert_false(gate_is_throttled(&route->gate));
+    assert_false(flow_is_throttled(&route->flow));
 
     limit.rate = limit.burst = 10;
     route_run(route, 15000);
@@ -147,9 +147,9 @@ static int64_t others_take_ms(struct limit limit, int limited_each, int64_t head
     route_publish(route, 0, limit.limited_groups, limited_each);
     route_run(route, head_start_ms);
     route_publish(route, 10000, 50, 400);
-    while (route->groups[10000].accepted < 400 && route->gate.now_ms < head_start_ms + 60000)
+    while (route->groups[10000].accepted < 400 && route->flow.now_ms < head_start_ms + 60000)
         route_run(route, 10);
-    int64_t taken_ms = route->gate.now_ms - head_start_ms;
+    int64_t taken_ms = route->flow.now_ms - head_start_ms;
     route_free(route);
     return taken_ms;
 }
@@ -213,8 +213,8 @@ static void target_that_takes_nothing_is_spared_and_its_retry_after_honoured(voi
         route_run(route, 29000);
         assert_in_range(route->sent, 10, ROUTE_SLOTS + (names_delay ? 10 : 45));
         assert_in_range(route->parked, 0, route->sent);
-        assert_true(gate_is_throttled(&route->gate));
-        assert_false(route->gate.breaker.open);
+        assert_true(flow_is_throttled(&route->flow));
+        assert_false(route->flow.breaker.open);
         route_free(route);
     }
 }

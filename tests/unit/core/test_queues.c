@@ -6,7 +6,7 @@
 
 struct holder {
     struct policy policy;
-    struct gate gate;
+    struct flow_control flow;
     struct queue_state queue;
     struct stream_command start;
 };
@@ -20,10 +20,10 @@ static void take_over_with(struct holder *holder, const struct buffer *checkpoin
 {
     *holder = (struct holder){.policy = sample_policy()};
     holder->policy.limits.parked_messages = TABLE_MESSAGES_MAX;
-    gate_init(&holder->gate, &holder->policy, true, 0);
-    gate_set_census(&holder->gate, parked_messages, 0);
+    flow_init(&holder->flow, &holder->policy, true, 0);
+    flow_set_table_size(&holder->flow, parked_messages, 0);
     struct stream_result result = {.checkpoint = buffer_bytes(checkpoint), .resets = resets};
-    queue_state_load(&holder->queue, &result, 1, &holder->gate, &holder->start);
+    queue_state_load(&holder->queue, &result, 1, &holder->flow, &holder->start);
     holder->queue.prefetch = 10;
 }
 
@@ -35,7 +35,7 @@ static void take_over(struct holder *holder, const struct buffer *checkpoint, in
 static void step_and_crash(struct holder *holder, struct buffer *checkpoint)
 {
     struct step_stream entry = {.intent = STEP_RENEW};
-    queue_state_write(&holder->queue, true, &holder->gate, &entry);
+    queue_state_write(&holder->queue, true, &holder->flow, &entry);
     buffer_deinit(checkpoint);
     *checkpoint = entry.checkpoint;
     queue_state_deinit(&holder->queue);
@@ -178,7 +178,7 @@ static uint32_t count_after_a_step(bool is_in_use, int32_t resets)
     take_over(&holder, &(struct buffer){0}, 0);
     holder.queue.left_count = 42;
     struct step_stream entry = {.intent = STEP_RELEASE};
-    queue_state_write(&holder.queue, is_in_use, &holder.gate, &entry);
+    queue_state_write(&holder.queue, is_in_use, &holder.flow, &entry);
     queue_state_deinit(&holder.queue);
     take_over(&holder, &entry.checkpoint, resets);
     queue_state_deinit(&holder.queue);

@@ -130,7 +130,7 @@ static void pause_parks_what_a_queue_has_brought(void **state)
     (void)state;
     struct bench *bench = bench_new(sample_policy(), QUEUE);
     bench_run(bench, 10);
-    bench->closure = CLOSURE_PAUSED;
+    bench->suspension = SUSPENSION_PAUSED;
     bench_publish(bench, 'A', 5);
     bench_run(bench, 200);
     assert_int_equal(bench->groups['A'].sent, 0);

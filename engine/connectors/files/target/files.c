@@ -1,8 +1,8 @@
 /* Writes each message as a file, which appears whole or not at all. Disks block, so threads do the writing.
  */
-#include "base/bell.h"
 #include "base/system.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 #include "connectors/files/target/settings.h"
 #include "message/unicode.h"
 #include "target/pending.h"
@@ -41,7 +41,7 @@ struct files_target {
     struct event_base *base;
     const struct files_target_settings *settings;
     struct list writings;
-    int bell;
+    int wakeup;
     struct event *news;
     pthread_t writers[WRITERS];
 
@@ -137,7 +137,7 @@ static void *run_writer(void *context)
         job->failure = write_file(files->settings, job);
         pthread_mutex_lock(&files->lock);
         list_append(&files->done, &job->link);
-        bell_ring(files->bell);
+        wakeup_signal(files->wakeup);
     }
     pthread_mutex_unlock(&files->lock);
     return NULL;
@@ -159,13 +159,13 @@ static void report(struct writing *writing, int failure, bool is_in_doubt)
     free(summary);
 }
 
-static void on_news(evutil_socket_t bell, short what, void *context)
+static void on_news(evutil_socket_t wakeup, short what, void *context)
 {
     (void)what;
     struct files_target *files = context;
     struct list done;
     list_init(&done);
-    bell_silence(bell);
+    wakeup_clear(wakeup);
     pthread_mutex_lock(&files->lock);
     list_move_all(&done, &files->done);
     pthread_mutex_unlock(&files->lock);
@@ -243,13 +243,13 @@ static struct target *files_new(struct event_base *base, const struct route_sett
 {
     (void)log;
     struct files_target *files = NEW(struct files_target);
-    *files = (struct files_target){.base = base, .settings = files_target_of(route), .bell = bell_open()};
+    *files = (struct files_target){.base = base, .settings = files_target_of(route), .wakeup = wakeup_open()};
     list_init(&files->writings);
     list_init(&files->waiting);
     list_init(&files->done);
     pthread_mutex_init(&files->lock, NULL);
     pthread_cond_init(&files->has_work, NULL);
-    files->news = event_new(base, files->bell, EV_READ | EV_PERSIST, on_news, files);
+    files->news = event_new(base, files->wakeup, EV_READ | EV_PERSIST, on_news, files);
     event_add(files->news, NULL);
     for (size_t i = 0; i < WRITERS; i++) {
         files->writers[i] = thread_start(run_writer, files);
@@ -272,7 +272,7 @@ static void files_free(struct target *target)
     LIST_EACH (pending, &files->writings, struct pending, link)
         pending_free(pending);
     event_free(files->news);
-    close(files->bell);
+    close(files->wakeup);
     pthread_cond_destroy(&files->has_work);
     pthread_mutex_destroy(&files->lock);
     free(files);

@@ -2,10 +2,10 @@
 /* The requests that come in one turn of the loop share a transaction, so many clients cost few commits. */
 #include "connectors/http/source/push_credentials.h"
 
-#include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/wakeup.h"
 #include "message/headers.h"
 #include "message/parts.h"
 #include "meter/meter.h"
@@ -96,7 +96,7 @@ static void commit(struct push *push, struct door *door)
     bool ok = intake_store_push(door->store, remember_ms, door->keys.items, results, &error);
     if (ok) {
         fault_clear(&door->health.database);
-        bell_ring(door->route.drain_bell);
+        wakeup_signal(door->route.drain_wakeup);
     } else {
         note_trouble(door, &error);
     }

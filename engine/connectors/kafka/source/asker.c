@@ -1,14 +1,14 @@
 #include "connectors/kafka/source/asker.h"
 
-#include "base/bell.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 
 struct asker {
     question_fn *put;
     rd_kafka_t *client;
     int timeout_ms;
-    int bell;
+    int wakeup;
     pthread_t thread;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -40,8 +40,8 @@ static void *put_questions(void *context)
         asker->put(asker->client, list, asker->timeout_ms);
         pthread_mutex_lock(&asker->lock);
         replace(&asker->answer, list);
-        if (asker->bell >= 0)
-            bell_ring(asker->bell);
+        if (asker->wakeup >= 0)
+            wakeup_signal(asker->wakeup);
     }
     pthread_mutex_unlock(&asker->lock);
     return NULL;
@@ -52,15 +52,15 @@ static void ask_for_offsets(rd_kafka_t *client, rd_kafka_topic_partition_list_t 
     (void)rd_kafka_offsets_for_times(client, list, timeout_ms);
 }
 
-struct asker *asker_new(rd_kafka_t *client, int timeout_ms, int bell)
+struct asker *asker_new(rd_kafka_t *client, int timeout_ms, int wakeup)
 {
-    return asker_new_for(ask_for_offsets, client, timeout_ms, bell);
+    return asker_new_for(ask_for_offsets, client, timeout_ms, wakeup);
 }
 
-struct asker *asker_new_for(question_fn *put, rd_kafka_t *client, int timeout_ms, int bell)
+struct asker *asker_new_for(question_fn *put, rd_kafka_t *client, int timeout_ms, int wakeup)
 {
     struct asker *asker = NEW(struct asker);
-    *asker = (struct asker){.put = put, .client = client, .timeout_ms = timeout_ms, .bell = bell};
+    *asker = (struct asker){.put = put, .client = client, .timeout_ms = timeout_ms, .wakeup = wakeup};
     pthread_mutex_init(&asker->lock, NULL);
     pthread_cond_init(&asker->news, NULL);
     asker->thread = thread_start(put_questions, asker);

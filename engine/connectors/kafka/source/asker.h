@@ -6,11 +6,11 @@
 
 struct asker;
 
-/* Borrows the client. It rings `bell`, unless that is -1, when it has an answer. */
-struct asker *asker_new(rd_kafka_t *client, int timeout_ms, int bell);
+/* Borrows the client. It signals `wakeup`, unless that is -1, when it has an answer. */
+struct asker *asker_new(rd_kafka_t *client, int timeout_ms, int wakeup);
 /* The same for another kind of question, to which `put` fills in the answer. */
 typedef void question_fn(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list, int timeout_ms);
-struct asker *asker_new_for(question_fn *put, rd_kafka_t *client, int timeout_ms, int bell);
+struct asker *asker_new_for(question_fn *put, rd_kafka_t *client, int timeout_ms, int wakeup);
 /* Waits for the question that is under way. Accepts NULL. */
 void asker_free(struct asker *asker);
 

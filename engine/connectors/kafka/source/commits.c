@@ -9,13 +9,13 @@ enum {
 static void add_if_due(const struct partitions *partitions, const struct partition *partition,
                        rd_kafka_topic_partition_list_t *list)
 {
-    const struct tenure *tenure = &partition->tenure;
-    uint64_t version = tenure->settled.lineage.version;
+    const struct lease *lease = &partition->lease;
+    uint64_t version = lease->settled.lineage.version;
     /* While the log is in question, a missing offset is evidence that the next holder would need too. */
-    bool is_in_question = tenure->continuity.needs_anchor || tenure->interruption == INTERRUPTION_FOREIGN;
-    if (version > 0 && version != tenure->committed_version && !is_in_question)
+    bool is_in_question = lease->continuity.needs_anchor || lease->interruption == INTERRUPTION_FOREIGN;
+    if (version > 0 && version != lease->committed_version && !is_in_question)
         stamp_write(rd_kafka_topic_partition_list_add(list, partition->topic, partition->number),
-                    partitions->route_stamp, &tenure->settled);
+                    partitions->route_stamp, &lease->settled);
 }
 
 static void send_and_destroy(struct partitions *partitions, rd_kafka_topic_partition_list_t *list)
@@ -45,12 +45,11 @@ void commits_note(struct partitions *partitions, const rd_kafka_topic_partition_
     for (int i = 0; i < offsets->cnt; i++) {
         const rd_kafka_topic_partition_t *entry = &offsets->elems[i];
         struct partition *partition = partitions_find(partitions, entry->topic, entry->partition);
-        if (partition == NULL || partition->tenure.settled.lineage.version == 0 ||
+        if (partition == NULL || partition->lease.settled.lineage.version == 0 ||
             entry->err != RD_KAFKA_RESP_ERR_NO_ERROR)
             continue;
-        partition->tenure.committed_version =
-            stamp_read(entry, partitions->route_stamp).start.lineage.version;
-        partition->tenure.group_has_offset = true;
+        partition->lease.committed_version = stamp_read(entry, partitions->route_stamp).start.lineage.version;
+        partition->lease.group_has_offset = true;
     }
 }
 
@@ -68,7 +67,7 @@ rd_kafka_resp_err_t commits_adopt(struct partitions *partitions, const struct pa
 static void restart_topic(struct partitions *partitions, const char *topic)
 {
     PARTITIONS_EACH (partition, partitions) {
-        if (partition->tenure.state == PARTITION_READING && strcmp(partition->topic, topic) == 0)
+        if (partition->lease.state == PARTITION_READING && strcmp(partition->topic, topic) == 0)
             partitions_restart(partitions, partition);
     }
 }
@@ -85,7 +84,7 @@ bool commits_watch(struct partitions *partitions)
         const rd_kafka_topic_partition_t *entry = &list->elems[i];
         struct partition *partition = partitions_find(partitions, entry->topic, entry->partition);
         if (entry->err == RD_KAFKA_RESP_ERR_NO_ERROR && entry->offset < 0 &&
-            partition->tenure.group_has_offset)
+            partition->lease.group_has_offset)
             restart_topic(partitions, partition->topic);
     }
     rd_kafka_topic_partition_list_destroy(list);

@@ -1,7 +1,7 @@
 /* The Kafka source's thread: a member of the consumer group that fetches only what it holds the lease for. */
-#include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "base/wakeup.h"
 #include "connectors/kafka/checks.h"
 #include "connectors/kafka/source/client.h"
 #include "connectors/kafka/source/commits.h"
@@ -33,7 +33,7 @@ struct consumer {
     const struct route_settings *route;
     const struct log *log;
     struct instructions instructions;
-    int bell; /* librdkafka rings it */
+    int wakeup; /* librdkafka signals it */
     rd_kafka_queue_t *group_queue;
     struct partitions partitions;
     struct receiver receiver;
@@ -127,14 +127,14 @@ static void obey_command(struct partitions *partitions, const struct stream_comm
     struct partition *partition = partitions_find_stream(partitions, command->stream_id);
     if (partition == NULL)
         return;
-    struct tenure *tenure = &partition->tenure;
-    tenure->lease_until_ms = command->lease_until_ms;
+    struct lease *lease = &partition->lease;
+    lease->lease_until_ms = command->lease_until_ms;
     if (command->kind == COMMAND_START) {
         starting_begin(partition, command);
     } else if (command->kind == COMMAND_SETTLE && command->start.offset >= 0 &&
-               tenure->state == PARTITION_READING) {
-        tenure->settled = command->start;
-        tenure->settled.resets = tenure->checkpoint.resets;
+               lease->state == PARTITION_READING) {
+        lease->settled = command->start;
+        lease->settled.resets = lease->checkpoint.resets;
     } else if (command->kind == COMMAND_CLOSE) {
         commits_send_one(partitions, partition);
         partitions_offer(partitions, partition);
@@ -237,18 +237,18 @@ static bool must_stay_away(const struct consumer *consumer)
 static void consume(struct consumer *consumer)
 {
     for (obey(consumer); !must_stay_away(consumer) && !consumer->receiver.is_fatal; obey(consumer)) {
-        bell_silence(consumer->bell);
+        wakeup_clear(consumer->wakeup);
         serve_group(consumer);
         keep_house(consumer);
         if (!move_records(consumer))
-            source_wait(consumer->source, consumer->bell, TICK_MS);
+            source_wait(consumer->source, consumer->wakeup, TICK_MS);
     }
 }
 
 static void ring_on_news(struct consumer *consumer, rd_kafka_queue_t *queue)
 {
     const uint64_t ring = 1;
-    rd_kafka_queue_io_event_enable(queue, consumer->bell, &ring, sizeof ring);
+    rd_kafka_queue_io_event_enable(queue, consumer->wakeup, &ring, sizeof ring);
 }
 
 static bool join(struct consumer *consumer, struct error *error)
@@ -269,9 +269,9 @@ static bool join(struct consumer *consumer, struct error *error)
     ring_on_news(consumer, consumer->group_queue);
     ring_on_news(consumer, consumer->partitions.records);
     consumer->partitions.left_ms = system_now_ms();
-    consumer->pulse = pulse_new(&consumer->partitions, consumer->bell);
+    consumer->pulse = pulse_new(&consumer->partitions, consumer->wakeup);
     if (ordering_applies(&consumer->route->ordering))
-        consumer->marks = marks_new(client, consumer->bell);
+        consumer->marks = marks_new(client, consumer->wakeup);
 
     const struct names *topics = &kafka_source_of(consumer->route)->topics;
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)topics->count);
@@ -323,7 +323,7 @@ static void run(struct source *source, const struct route_settings *route, const
         .source = source,
         .route = route,
         .log = log,
-        .bell = bell_open(),
+        .wakeup = wakeup_open(),
         .partitions = {.source = source,
                        .route = route,
                        .log = log,
@@ -344,7 +344,7 @@ static void run(struct source *source, const struct route_settings *route, const
             obey(&consumer);
         }
     }
-    close(consumer.bell);
+    close(consumer.wakeup);
     receiver_deinit(&consumer.receiver);
     free(consumer.batch.items);
     free(consumer.instructions.commands.items);

@@ -8,28 +8,28 @@
 
 void continuity_begin(struct partition *partition, const struct start *start)
 {
-    partition->tenure.continuity = (struct continuity){
+    partition->lease.continuity = (struct continuity){
         .awaited = {start->anchor.offset, start->newest.offset},
-        .needs_anchor = !partition->tenure.group_has_offset && start->anchor.offset >= 0,
+        .needs_anchor = !partition->lease.group_has_offset && start->anchor.offset >= 0,
         .last.offset = -1,
     };
 }
 
 void continuity_doubt(struct partitions *partitions, struct partition *partition)
 {
-    struct tenure *tenure = &partition->tenure;
-    if (tenure->continuity.last.offset < 0)
+    struct lease *lease = &partition->lease;
+    if (lease->continuity.last.offset < 0)
         return;
-    tenure->continuity.is_rereading = true;
-    tenure->next_offset = tenure->continuity.last.offset;
-    if (tenure->interruption == INTERRUPTION_NONE)
+    lease->continuity.is_rereading = true;
+    lease->next_offset = lease->continuity.last.offset;
+    if (lease->interruption == INTERRUPTION_NONE)
         partitions_interrupt(partitions, partition, INTERRUPTION_MOVED);
 }
 
 void continuity_doubt_all(struct partitions *partitions)
 {
     PARTITIONS_EACH (partition, partitions) {
-        if (partition->tenure.state == PARTITION_READING && !partition->tenure.continuity.is_rereading)
+        if (partition->lease.state == PARTITION_READING && !partition->lease.continuity.is_rereading)
             continuity_doubt(partitions, partition);
     }
 }
@@ -40,7 +40,7 @@ static bool refuse(struct partitions *partitions, struct partition *partition, c
 {
     source_trouble(partitions->source, "the log of %s was cut short or replaced: %s %" PRId64,
                    partition->name, sign, offset);
-    turns_add(&partitions->turns, &partition->tenure.turn,
+    turns_add(&partitions->turns, &partition->lease.turn,
               (struct delivery){.stream_id = partition->stream_id, .end_offset = OFFSETS_END_FOREIGN});
     partitions_interrupt(partitions, partition, INTERRUPTION_FOREIGN);
     return false;
@@ -48,16 +48,16 @@ static bool refuse(struct partitions *partitions, struct partition *partition, c
 
 static bool is_compacted(struct partitions *partitions, const struct partition *partition)
 {
-    if (!partition->tenure.continuity.knows_policy) {
+    if (!partition->lease.continuity.knows_policy) {
         bool answer = ask_whether_compacted(partitions->client, partition->topic);
         PARTITIONS_EACH (sibling, partitions) {
             if (strcmp(sibling->topic, partition->topic) == 0) {
-                sibling->tenure.continuity.knows_policy = true;
-                sibling->tenure.continuity.is_compacted = answer;
+                sibling->lease.continuity.knows_policy = true;
+                sibling->lease.continuity.is_compacted = answer;
             }
         }
     }
-    return partition->tenure.continuity.is_compacted;
+    return partition->lease.continuity.is_compacted;
 }
 
 /* The highest offset at which a record is known to have been, among those that reading has yet to reach. */
@@ -87,7 +87,7 @@ static int64_t give_up_below(struct continuity *continuity, int64_t offset)
 /* Reading has come to `offset`. Only compaction removes a record from the middle of a log. */
 static bool admits_gap(struct partitions *partitions, struct partition *partition, int64_t offset)
 {
-    struct continuity *continuity = &partition->tenure.continuity;
+    struct continuity *continuity = &partition->lease.continuity;
     int64_t missing = give_up_below(continuity, offset);
     if (missing < 0)
         return true;
@@ -99,7 +99,7 @@ static bool admits_gap(struct partitions *partitions, struct partition *partitio
 bool continuity_admits(struct partitions *partitions, struct partition *partition, struct anchor record,
                        int32_t broker_id)
 {
-    struct continuity *continuity = &partition->tenure.continuity;
+    struct continuity *continuity = &partition->lease.continuity;
     if (continuity->last.offset >= 0 && !continuity->is_rereading && broker_id != continuity->broker_id) {
         continuity_doubt(partitions, partition);
         return false;
@@ -111,7 +111,7 @@ bool continuity_admits(struct partitions *partitions, struct partition *partitio
         if (record.offset != continuity->last.offset || record.fingerprint != continuity->last.fingerprint)
             return refuse(partitions, partition, "another record now has offset", record.offset);
         continuity->is_rereading = false;
-        partition->tenure.next_offset = record.offset + 1;
+        partition->lease.next_offset = record.offset + 1;
         return false;
     }
     /* An anchor's record is there, and the sequencer checks whether it is the right one. */
@@ -123,7 +123,7 @@ bool continuity_admits(struct partitions *partitions, struct partition *partitio
 
 bool continuity_admits_end(struct partitions *partitions, struct partition *partition, int64_t end)
 {
-    if (end > highest_awaited(&partition->tenure.continuity))
+    if (end > highest_awaited(&partition->lease.continuity))
         return admits_gap(partitions, partition, end);
     /* A new leader's fetches can report an end that is behind, but it answers a lookup only once it is not.
      */
@@ -134,8 +134,8 @@ bool continuity_admits_end(struct partitions *partitions, struct partition *part
 bool continuity_admits_range(struct partitions *partitions, struct partition *partition, int64_t first,
                              int64_t end)
 {
-    struct continuity *continuity = &partition->tenure.continuity;
-    if (end < partition->tenure.next_offset || end <= highest_awaited(continuity))
+    struct continuity *continuity = &partition->lease.continuity;
+    if (end < partition->lease.next_offset || end <= highest_awaited(continuity))
         return refuse(partitions, partition, "it now ends at offset", end);
     give_up_below(continuity, first);
     if (highest_awaited(continuity) < 0)

@@ -29,7 +29,7 @@ static void finish_assigning(struct partitions *partitions)
 
 static bool is_to_be_fetched(const struct partition *partition)
 {
-    return partition_is_flowing(partition) || partition->tenure.interruption == INTERRUPTION_MOVED;
+    return partition_is_flowing(partition) || partition->lease.interruption == INTERRUPTION_MOVED;
 }
 
 static rd_kafka_resp_err_t assign_anew(struct partitions *partitions)
@@ -38,7 +38,7 @@ static rd_kafka_resp_err_t assign_anew(struct partitions *partitions)
     PARTITIONS_EACH (partition, partitions) {
         if (is_to_be_fetched(partition))
             rd_kafka_topic_partition_list_add(list, partition->topic, partition->number)->offset =
-                partition->tenure.next_offset;
+                partition->lease.next_offset;
     }
     /* A pause outlasts assignments and rebalances. */
     if (list->cnt > 0)
@@ -50,8 +50,8 @@ static rd_kafka_resp_err_t assign_anew(struct partitions *partitions)
         if (!is_to_be_fetched(partition))
             continue;
         partition->is_paused = false;
-        partition->tenure.sign_due_ms = 0;
-        partition->tenure.interruption =
+        partition->lease.sign_due_ms = 0;
+        partition->lease.interruption =
             code == RD_KAFKA_RESP_ERR_NO_ERROR ? INTERRUPTION_NONE : INTERRUPTION_MOVED;
     }
     partitions->fetching_is_stale = code != RD_KAFKA_RESP_ERR_NO_ERROR;
@@ -63,16 +63,16 @@ static rd_kafka_resp_err_t assign_anew(struct partitions *partitions)
  * resumed soon brings a record, an error or the end of its log, so one that stays silent is assigned anew. */
 static bool has_stayed_silent(const struct partition *partition, int64_t now_ms)
 {
-    return partition_is_flowing(partition) && partition->tenure.sign_due_ms != 0 &&
-           now_ms >= partition->tenure.sign_due_ms;
+    return partition_is_flowing(partition) && partition->lease.sign_due_ms != 0 &&
+           now_ms >= partition->lease.sign_due_ms;
 }
 
 bool fetching_assign(struct partitions *partitions, struct error *error)
 {
     int64_t now_ms = system_now_ms();
     PARTITIONS_EACH (partition, partitions) {
-        const struct tenure *tenure = &partition->tenure;
-        if ((tenure->interruption == INTERRUPTION_DAMAGED && now_ms >= tenure->retry_ms) ||
+        const struct lease *lease = &partition->lease;
+        if ((lease->interruption == INTERRUPTION_DAMAGED && now_ms >= lease->retry_ms) ||
             has_stayed_silent(partition, now_ms))
             partitions_interrupt(partitions, partition, INTERRUPTION_MOVED);
     }
@@ -84,7 +84,7 @@ bool fetching_assign(struct partitions *partitions, struct error *error)
 
 void fetching_set_damaged(struct partitions *partitions, struct partition *partition)
 {
-    partition->tenure.retry_ms = system_now_ms() + DAMAGED_RETRY_MS;
+    partition->lease.retry_ms = system_now_ms() + DAMAGED_RETRY_MS;
     partitions_interrupt(partitions, partition, INTERRUPTION_DAMAGED);
 }
 
@@ -95,7 +95,7 @@ void fetching_set_waiting(struct partitions *partitions, struct partition *parti
     (void)rd_kafka_pause_partitions(partitions->client, list);
     rd_kafka_topic_partition_list_destroy(list);
     partition->is_paused = true;
-    partition->tenure.interruption = INTERRUPTION_WAITING;
+    partition->lease.interruption = INTERRUPTION_WAITING;
     partitions->fetchers_may_sleep = true;
 }
 
@@ -107,7 +107,7 @@ static int64_t count_unfetched(const struct partitions *partitions, const struct
     if (partition_is_flowing(partition))
         (void)rd_kafka_get_watermark_offsets(partitions->client, partition->topic, partition->number, &low,
                                              &high);
-    return max_i64(high - partition->tenure.next_offset, 0);
+    return max_i64(high - partition->lease.next_offset, 0);
 }
 
 /* Pauses the partitions that the plan has closed, or resumes those that it has opened. */
@@ -116,13 +116,13 @@ static void switch_partitions(struct partitions *partitions, bool to_paused, int
     rd_kafka_topic_partition_list_t *list = NULL;
     PARTITIONS_EACH (partition, partitions) {
         if (!partition_is_flowing(partition) || partition->is_paused == to_paused ||
-            partition->tenure.turn.is_open == to_paused)
+            partition->lease.turn.is_open == to_paused)
             continue;
         if (list == NULL)
             list = rd_kafka_topic_partition_list_new(1);
         rd_kafka_topic_partition_list_add(list, partition->topic, partition->number);
         partition->is_paused = to_paused;
-        partition->tenure.sign_due_ms = to_paused ? 0 : now_ms + SIGN_WITHIN_MS;
+        partition->lease.sign_due_ms = to_paused ? 0 : now_ms + SIGN_WITHIN_MS;
     }
     if (list == NULL)
         return;
@@ -134,7 +134,7 @@ static void switch_partitions(struct partitions *partitions, bool to_paused, int
 void fetching_steer(struct partitions *partitions)
 {
     PARTITIONS_EACH (partition, partitions)
-        partition->tenure.turn.unfetched = count_unfetched(partitions, partition);
+        partition->lease.turn.unfetched = count_unfetched(partitions, partition);
     int64_t now_ms = system_now_ms();
     turns_plan(&partitions->turns, now_ms);
     /* Resuming comes first. In between, a fetch of idle partitions alone would be held by the broker. */
@@ -147,8 +147,8 @@ static rd_kafka_topic_partition_list_t *list_open(const struct partitions *parti
     int64_t now_ms = system_now_ms();
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
     PARTITIONS_EACH (partition, partitions) {
-        const struct tenure *tenure = &partition->tenure;
-        bool has_claim = turn_has_claim(&tenure->turn, now_ms) || tenure->sign_due_ms != 0;
+        const struct lease *lease = &partition->lease;
+        bool has_claim = turn_has_claim(&lease->turn, now_ms) || lease->sign_due_ms != 0;
         if (partition_is_flowing(partition) && !partition->is_paused && (has_claim || !only_with_claim))
             rd_kafka_topic_partition_list_add(list, partition->topic, partition->number)->offset =
                 RD_KAFKA_OFFSET_END;

@@ -22,13 +22,13 @@ struct survey {
 
 bool growth_lets_start(const struct partition *partition)
 {
-    const struct tenure *tenure = &partition->tenure;
-    return tenure->checkpoint.lineage.partition_count > 0 || tenure->topic_partition_count > 0;
+    const struct lease *lease = &partition->lease;
+    return lease->checkpoint.lineage.partition_count > 0 || lease->topic_partition_count > 0;
 }
 
 static bool needs_survey(const struct partition *partition)
 {
-    return partition->tenure.state == PARTITION_STARTING && !growth_lets_start(partition);
+    return partition->lease.state == PARTITION_STARTING && !growth_lets_start(partition);
 }
 
 /* How many partitions the route was reading before the topic had partition `number`. */
@@ -81,19 +81,18 @@ static bool survey_failed(const struct survey *survey, rd_kafka_resp_err_t code,
 
 static bool survey_partition(const struct survey *survey, struct partition *partition, struct error *error)
 {
-    struct tenure *tenure = &partition->tenure;
-    bool has_been_read = tenure->checkpoint.epoch != 0 || tenure->found.start.offset >= 0;
+    struct lease *lease = &partition->lease;
+    bool has_been_read = lease->checkpoint.epoch != 0 || lease->found.start.offset >= 0;
     int32_t older_count = has_been_read ? 0 : count_older(survey, partition->number);
     if (older_count > 0) {
         rd_kafka_resp_err_t code = report_if_behind(survey, partition, older_count);
         if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
             return survey_failed(survey, code, error);
         int64_t window_ms = kafka_source_of(survey->partitions->route)->growth_window_ms;
-        tenure->growth =
-            (struct growth){.older_count = older_count, .until_ms = system_wall_ms() + window_ms};
+        lease->growth = (struct growth){.older_count = older_count, .until_ms = system_wall_ms() + window_ms};
     }
     /* The broker that answered may not have heard of the partition yet. */
-    tenure->topic_partition_count = survey->count > partition->number ? survey->count : partition->number + 1;
+    lease->topic_partition_count = survey->count > partition->number ? survey->count : partition->number + 1;
     return true;
 }
 

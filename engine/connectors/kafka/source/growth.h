@@ -9,6 +9,6 @@
 /* Of a partition that is starting. */
 bool growth_lets_start(const struct partition *partition);
 
-/* Looks at the topic of each partition that may not start yet, and fills in its tenure's `growth` and
+/* Looks at the topic of each partition that may not start yet, and fills in its lease's `growth` and
  * `topic_partition_count`. Blocks. */
 MUST_CHECK bool growth_survey(struct partitions *partitions, struct error *error);

@@ -16,11 +16,11 @@ struct marks {
     bool is_asking;
 };
 
-struct marks *marks_new(rd_kafka_t *client, int bell)
+struct marks *marks_new(rd_kafka_t *client, int wakeup)
 {
     struct marks *marks = NEW(struct marks);
     marks->break_ms = BREAK_MS + fetch_wait_ms(client);
-    marks->asker = asker_new(client, marks->break_ms, bell);
+    marks->asker = asker_new(client, marks->break_ms, wakeup);
     return marks;
 }
 
@@ -33,10 +33,10 @@ void marks_free(struct marks *marks)
 
 static void add_if_reached(struct partitions *partitions, struct partition *partition)
 {
-    struct marking *marking = &partition->tenure.marking;
-    if (marking->pending.through_ms == 0 || partition->tenure.next_offset < marking->pending_end)
+    struct marking *marking = &partition->lease.marking;
+    if (marking->pending.through_ms == 0 || partition->lease.next_offset < marking->pending_end)
         return;
-    turns_add(&partitions->turns, &partition->tenure.turn,
+    turns_add(&partitions->turns, &partition->lease.turn,
               (struct delivery){.stream_id = partition->stream_id, .mark = marking->pending});
     marking->pending.through_ms = 0;
 }
@@ -44,7 +44,7 @@ static void add_if_reached(struct partitions *partitions, struct partition *part
 static void take_end(const struct marks *marks, struct partitions *partitions, struct partition *partition,
                      int64_t end)
 {
-    struct marking *marking = &partition->tenure.marking;
+    struct marking *marking = &partition->lease.marking;
     int64_t now_ms = system_now_ms();
     if (marking->since_ms == 0 || now_ms - marking->answered_ms > marks->break_ms) {
         /* Only the next question is sure to have been asked since this answer. */
@@ -71,10 +71,10 @@ static void take_answer(const struct marks *marks, struct partitions *partitions
     for (int i = 0; i < answer->cnt; i++) {
         const rd_kafka_topic_partition_t *entry = &answer->elems[i];
         struct partition *partition = partitions_find(partitions, entry->topic, entry->partition);
-        if (partition == NULL || partition->tenure.state != PARTITION_READING)
+        if (partition == NULL || partition->lease.state != PARTITION_READING)
             continue;
-        if (partition->tenure.interruption == INTERRUPTION_DAMAGED)
-            partition->tenure.marking = (struct marking){0};
+        if (partition->lease.interruption == INTERRUPTION_DAMAGED)
+            partition->lease.marking = (struct marking){0};
         else if (partition_is_flowing(partition) && entry->err == RD_KAFKA_RESP_ERR_NO_ERROR &&
                  entry->offset >= 0)
             take_end(marks, partitions, partition, entry->offset);

@@ -9,8 +9,8 @@
 
 struct marks;
 
-/* Borrows the client. It rings `bell` when it has an answer. */
-struct marks *marks_new(rd_kafka_t *client, int bell);
+/* Borrows the client. It signals `wakeup` when it has an answer. */
+struct marks *marks_new(rd_kafka_t *client, int wakeup);
 /* Waits for the question that is under way. Accepts NULL. */
 void marks_free(struct marks *marks);
 

@@ -9,33 +9,33 @@
 void out_of_range_note(struct partitions *partitions, struct partition *partition, int64_t offset)
 {
     /* An error that is left from an earlier assignment may have stopped this one's fetcher too. */
-    bool is_current = offset < 0 || offset >= partition->tenure.next_offset;
+    bool is_current = offset < 0 || offset >= partition->lease.next_offset;
     partitions_interrupt(partitions, partition, is_current ? INTERRUPTION_OUT_OF_RANGE : INTERRUPTION_MOVED);
 }
 
 static void move(struct partitions *partitions, struct partition *partition, int64_t first, int64_t end)
 {
-    struct tenure *tenure = &partition->tenure;
+    struct lease *lease = &partition->lease;
     bool is_answered = first >= 0 && end >= 0;
     if (is_answered && !continuity_admits_range(partitions, partition, first, end))
         return;
     partitions_interrupt(partitions, partition, INTERRUPTION_MOVED);
-    if (!is_answered || tenure->next_offset >= first) {
+    if (!is_answered || lease->next_offset >= first) {
         /* The log may be another one that has grown past our place by now. */
         continuity_doubt(partitions, partition);
-    } else if (tenure->unread_from >= 0 && tenure->unread_from < first) {
-        tenure->interruption = INTERRUPTION_REMOVED;
-        tenure->log_start = first;
-        tenure->answered_ms = system_now_ms();
+    } else if (lease->unread_from >= 0 && lease->unread_from < first) {
+        lease->interruption = INTERRUPTION_REMOVED;
+        lease->log_start = first;
+        lease->answered_ms = system_now_ms();
     } else {
-        tenure->next_offset = first;
+        lease->next_offset = first;
     }
 }
 
 static bool is_any_out_of_range(const struct partitions *partitions)
 {
     PARTITIONS_EACH (partition, partitions) {
-        if (partition->tenure.interruption == INTERRUPTION_OUT_OF_RANGE)
+        if (partition->lease.interruption == INTERRUPTION_OUT_OF_RANGE)
             return true;
     }
     return false;
@@ -45,7 +45,7 @@ static rd_kafka_resp_err_t look_up(struct partitions *partitions)
 {
     rd_kafka_topic_partition_list_t *firsts = rd_kafka_topic_partition_list_new(0);
     PARTITIONS_EACH (partition, partitions) {
-        if (partition->tenure.interruption == INTERRUPTION_OUT_OF_RANGE)
+        if (partition->lease.interruption == INTERRUPTION_OUT_OF_RANGE)
             rd_kafka_topic_partition_list_add(firsts, partition->topic, partition->number);
     }
     rd_kafka_topic_partition_list_t *ends = rd_kafka_topic_partition_list_copy(firsts);
@@ -53,7 +53,7 @@ static rd_kafka_resp_err_t look_up(struct partitions *partitions)
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
         code = ask_offsets(partitions->client, ends, RD_KAFKA_OFFSET_END);
     PARTITIONS_EACH (partition, partitions) {
-        if (partition->tenure.interruption == INTERRUPTION_OUT_OF_RANGE)
+        if (partition->lease.interruption == INTERRUPTION_OUT_OF_RANGE)
             move(partitions, partition, offset_in(firsts, partition->topic, partition->number),
                  offset_in(ends, partition->topic, partition->number));
     }
@@ -65,13 +65,13 @@ static rd_kafka_resp_err_t look_up(struct partitions *partitions)
 /* The incident halts the route before any record from after the gap can be sent. */
 static void report_removal(struct partitions *partitions, struct partition *partition)
 {
-    struct tenure *tenure = &partition->tenure;
+    struct lease *lease = &partition->lease;
     source_incident(partitions->source, INCIDENT_RECORDS_REMOVED, partition->name,
                     string_format("the broker has removed offsets %" PRId64 " to %" PRId64
                                   ", which the route had not finished with",
-                                  tenure->unread_from, tenure->log_start - 1));
-    tenure->unread_from = tenure->next_offset = tenure->log_start;
-    tenure->continuity.is_rereading = false;
+                                  lease->unread_from, lease->log_start - 1));
+    lease->unread_from = lease->next_offset = lease->log_start;
+    lease->continuity.is_rereading = false;
     partitions_interrupt(partitions, partition, INTERRUPTION_MOVED);
 }
 
@@ -80,7 +80,7 @@ bool out_of_range_resolve(struct partitions *partitions, struct error *error)
     rd_kafka_resp_err_t code =
         is_any_out_of_range(partitions) ? look_up(partitions) : RD_KAFKA_RESP_ERR_NO_ERROR;
     PARTITIONS_EACH (partition, partitions) {
-        if (partition->tenure.interruption == INTERRUPTION_REMOVED && partition_was_ours(partition))
+        if (partition->lease.interruption == INTERRUPTION_REMOVED && partition_was_ours(partition))
             report_removal(partitions, partition);
     }
     return code == RD_KAFKA_RESP_ERR_NO_ERROR ||

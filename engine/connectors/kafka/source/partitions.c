@@ -6,27 +6,27 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void end_tenure(struct partitions *partitions, struct partition *partition)
+static void end_lease(struct partitions *partitions, struct partition *partition)
 {
-    struct tenure *tenure = &partition->tenure;
-    if (tenure->state == PARTITION_READING) {
-        turns_leave(&partitions->turns, &tenure->turn);
+    struct lease *lease = &partition->lease;
+    if (lease->state == PARTITION_READING) {
+        turns_leave(&partitions->turns, &lease->turn);
         partitions->fetching_is_stale = true;
     }
-    if (tenure->precedence.older != NULL)
-        rd_kafka_topic_partition_list_destroy(tenure->precedence.older);
-    *tenure = (struct tenure){.state = PARTITION_OFFERED};
+    if (lease->precedence.older != NULL)
+        rd_kafka_topic_partition_list_destroy(lease->precedence.older);
+    *lease = (struct lease){.state = PARTITION_OFFERED};
 }
 
 void partitions_offer(struct partitions *partitions, struct partition *partition)
 {
-    end_tenure(partitions, partition);
+    end_lease(partitions, partition);
     partition->stream_id = source_offer(partitions->source, partition->name);
 }
 
 void partitions_restart(struct partitions *partitions, struct partition *partition)
 {
-    end_tenure(partitions, partition);
+    end_lease(partitions, partition);
     source_post(partitions->source,
                 (struct source_event){.kind = SOURCE_REVOKED, .stream_id = partition->stream_id});
 }
@@ -100,7 +100,7 @@ rd_kafka_topic_partition_list_t *partitions_list(const struct partitions *partit
 {
     rd_kafka_topic_partition_list_t *list = NULL;
     PARTITIONS_EACH (partition, partitions) {
-        if (partition->tenure.state != state)
+        if (partition->lease.state != state)
             continue;
         if (list == NULL)
             list = rd_kafka_topic_partition_list_new((int)partitions->count);
@@ -112,35 +112,34 @@ rd_kafka_topic_partition_list_t *partitions_list(const struct partitions *partit
 void partitions_interrupt(struct partitions *partitions, struct partition *partition,
                           enum interruption reason)
 {
-    partition->tenure.interruption = reason;
+    partition->lease.interruption = reason;
     partitions->fetching_is_stale = true;
 }
 
 bool partition_is_flowing(const struct partition *partition)
 {
-    return partition->tenure.state == PARTITION_READING &&
-           partition->tenure.interruption == INTERRUPTION_NONE;
+    return partition->lease.state == PARTITION_READING && partition->lease.interruption == INTERRUPTION_NONE;
 }
 
 bool partition_was_ours(const struct partition *partition)
 {
-    return partition->tenure.lease_until_ms > partition->tenure.answered_ms;
+    return partition->lease.lease_until_ms > partition->lease.answered_ms;
 }
 
 int64_t partitions_lag(const struct partitions *partitions)
 {
     int64_t lag = 0;
     PARTITIONS_EACH (partition, partitions) {
-        const struct tenure *tenure = &partition->tenure;
+        const struct lease *lease = &partition->lease;
         int64_t low = -1;
         int64_t high = -1;
         /* librdkafka learns of these only by fetching, which it does not while the route is held back. */
         (void)rd_kafka_get_watermark_offsets(partitions->client, partition->topic, partition->number, &low,
                                              &high);
         high = max_i64(high, partition->end_offset);
-        if (tenure->state != PARTITION_READING || high < 0)
+        if (lease->state != PARTITION_READING || high < 0)
             return -1;
-        int64_t place = tenure->settled.lineage.version > 0 ? tenure->settled.offset : tenure->start_offset;
+        int64_t place = lease->settled.lineage.version > 0 ? lease->settled.offset : lease->start_offset;
         lag += max_i64(high - max_i64(place, low), 0);
     }
     return lag;

@@ -63,7 +63,7 @@ struct precedence {
 };
 
 /* What belongs to one lease on a partition. */
-struct tenure {
+struct lease {
     enum partition_state state;
     int64_t lease_until_ms;
     int64_t answered_ms; /* when Kafka gave the answer that is to be acted on; see partition_was_ours */
@@ -102,7 +102,7 @@ struct partition {
     bool is_paused;     /* in librdkafka */
     int64_t end_offset; /* as its leader last told pulse.c, or -1 */
     uint64_t stream_id;
-    struct tenure tenure;
+    struct lease lease;
 };
 
 struct partitions {
@@ -141,7 +141,7 @@ struct partition *partitions_find_stream(struct partitions *partitions, uint64_t
 rd_kafka_topic_partition_list_t *partitions_list(const struct partitions *partitions,
                                                  enum partition_state state, int64_t offset);
 
-/* Ends the tenure, and asks for the lease anew. */
+/* Ends the lease, and asks for the lease anew. */
 void partitions_offer(struct partitions *partitions, struct partition *partition);
 /* Gives up its lease. It is offered anew once the subscriber has closed it. */
 void partitions_restart(struct partitions *partitions, struct partition *partition);

@@ -17,21 +17,21 @@ static const int64_t ALL_FREE = INT64_MAX;
 
 void precedence_begin(struct partitions *partitions, struct partition *partition, const struct start *start)
 {
-    struct tenure *tenure = &partition->tenure;
-    tenure->growth = start->lineage.growth;
-    bool waits = tenure->growth.older_count > 0 && !tenure->growth.is_over &&
+    struct lease *lease = &partition->lease;
+    lease->growth = start->lineage.growth;
+    bool waits = lease->growth.older_count > 0 && !lease->growth.is_over &&
                  partitions->route->ordering.kind == ORDERING_NONE;
-    tenure->precedence = (struct precedence){.free_end = waits ? start->first_unsettled : ALL_FREE};
+    lease->precedence = (struct precedence){.free_end = waits ? start->first_unsettled : ALL_FREE};
     if (waits)
         log_info(partitions->log, "partition_added",
                  "%s was added to its topic, so its records wait for partitions 0 to %" PRId32
                  " while keys may be moving from there",
-                 partition->name, tenure->growth.older_count - 1);
+                 partition->name, lease->growth.older_count - 1);
 }
 
 bool precedence_admits(struct partitions *partitions, struct partition *partition, int64_t offset)
 {
-    struct precedence *precedence = &partition->tenure.precedence;
+    struct precedence *precedence = &partition->lease.precedence;
     if (offset < precedence->free_end)
         return true;
     if (precedence->older == NULL) {
@@ -55,16 +55,16 @@ struct look {
 
 static bool needs_round(const struct look *look, const struct partition *partition)
 {
-    const struct tenure *tenure = &partition->tenure;
-    return tenure->state == PARTITION_READING && tenure->precedence.free_end != ALL_FREE &&
-           tenure->precedence.older == NULL &&
-           (tenure->interruption == INTERRUPTION_WAITING || look->wall_ms >= tenure->growth.until_ms) &&
+    const struct lease *lease = &partition->lease;
+    return lease->state == PARTITION_READING && lease->precedence.free_end != ALL_FREE &&
+           lease->precedence.older == NULL &&
+           (lease->interruption == INTERRUPTION_WAITING || look->wall_ms >= lease->growth.until_ms) &&
            strcmp(partition->topic, look->topic) == 0;
 }
 
 static bool is_in_round(const struct look *look, const struct partition *partition)
 {
-    return partition->tenure.precedence.older != NULL && strcmp(partition->topic, look->topic) == 0;
+    return partition->lease.precedence.older != NULL && strcmp(partition->topic, look->topic) == 0;
 }
 
 /* The older partitions of all those that are chosen, or NULL if none is. */
@@ -74,36 +74,36 @@ list_older(const struct look *look, bool (*is_chosen)(const struct look *, const
     int64_t count = 0;
     PARTITIONS_EACH (partition, look->partitions) {
         if (is_chosen(look, partition))
-            count = max_i64(count, partition->tenure.growth.older_count);
+            count = max_i64(count, partition->lease.growth.older_count);
     }
     return count == 0 ? NULL : list_first(look->topic, (int32_t)count);
 }
 
-static void begin_round(const struct look *look, struct tenure *tenure,
+static void begin_round(const struct look *look, struct lease *lease,
                         const rd_kafka_topic_partition_list_t *ends)
 {
-    rd_kafka_topic_partition_list_t *older = list_first(look->topic, tenure->growth.older_count);
+    rd_kafka_topic_partition_list_t *older = list_first(look->topic, lease->growth.older_count);
     for (int i = 0; i < older->cnt; i++)
         older->elems[i].offset = offset_in(ends, look->topic, i);
-    tenure->precedence.older = older;
-    if (look->wall_ms >= tenure->growth.until_ms)
-        tenure->precedence.next_end = ALL_FREE;
+    lease->precedence.older = older;
+    if (look->wall_ms >= lease->growth.until_ms)
+        lease->precedence.next_end = ALL_FREE;
 }
 
 static void end_round(struct partitions *partitions, struct partition *partition)
 {
-    struct tenure *tenure = &partition->tenure;
-    rd_kafka_topic_partition_list_destroy(tenure->precedence.older);
-    tenure->precedence = (struct precedence){.free_end = tenure->precedence.next_end};
-    if (tenure->interruption == INTERRUPTION_WAITING)
+    struct lease *lease = &partition->lease;
+    rd_kafka_topic_partition_list_destroy(lease->precedence.older);
+    lease->precedence = (struct precedence){.free_end = lease->precedence.next_end};
+    if (lease->interruption == INTERRUPTION_WAITING)
         partitions_interrupt(partitions, partition, INTERRUPTION_MOVED);
-    if (tenure->precedence.free_end != ALL_FREE)
+    if (lease->precedence.free_end != ALL_FREE)
         return;
-    tenure->growth.until_ms = system_wall_ms();
-    tenure->growth.is_over = true;
+    lease->growth.until_ms = system_wall_ms();
+    lease->growth.is_over = true;
     source_post(partitions->source, (struct source_event){.kind = SOURCE_LEVEL,
                                                           .stream_id = partition->stream_id,
-                                                          .start.lineage.growth = tenure->growth});
+                                                          .start.lineage.growth = lease->growth});
     log_info(partitions->log, "partition_level", "%s no longer waits for the older partitions",
              partition->name);
 }
@@ -116,7 +116,7 @@ static rd_kafka_resp_err_t begin_rounds(const struct look *look)
     rd_kafka_resp_err_t code = ask_all_offsets(look->partitions->client, ends, RD_KAFKA_OFFSET_END);
     PARTITIONS_EACH (partition, look->partitions) {
         if (code == RD_KAFKA_RESP_ERR_NO_ERROR && needs_round(look, partition))
-            begin_round(look, &partition->tenure, ends);
+            begin_round(look, &partition->lease, ends);
     }
     rd_kafka_topic_partition_list_destroy(ends);
     return code;
@@ -130,7 +130,7 @@ static rd_kafka_resp_err_t end_rounds(const struct look *look)
     rd_kafka_resp_err_t code = ask_committed(look->partitions->client, committed);
     PARTITIONS_EACH (partition, look->partitions) {
         if (code == RD_KAFKA_RESP_ERR_NO_ERROR && is_in_round(look, partition) &&
-            offsets_have_reached(committed, partition->tenure.precedence.older))
+            offsets_have_reached(committed, partition->lease.precedence.older))
             end_round(look->partitions, partition);
     }
     rd_kafka_topic_partition_list_destroy(committed);

@@ -51,11 +51,11 @@ static void put_question(rd_kafka_t *client, rd_kafka_topic_partition_list_t *li
     rd_kafka_topic_partition_list_destroy(ends);
 }
 
-struct pulse *pulse_new(struct partitions *partitions, int bell)
+struct pulse *pulse_new(struct partitions *partitions, int wakeup)
 {
     struct pulse *pulse = NEW(struct pulse);
     pulse->partitions = partitions;
-    pulse->asker = asker_new_for(put_question, partitions->client, 0, bell);
+    pulse->asker = asker_new_for(put_question, partitions->client, 0, wakeup);
     fault_set(&pulse->fault, system_now_ms(), "it has not answered yet");
     return pulse;
 }
@@ -156,11 +156,11 @@ bool pulse_serve(struct pulse *pulse)
 static void find_stuck(const struct partitions *partitions, struct fault *fault)
 {
     PARTITIONS_EACH (partition, partitions) {
-        const struct tenure *tenure = &partition->tenure;
-        if (tenure->fetch_error != RD_KAFKA_RESP_ERR_NO_ERROR &&
-            tenure->next_offset == tenure->failed_offset && partition->end_offset > tenure->next_offset)
-            fault_set(fault, tenure->failed_ms, "%s cannot be read from offset %" PRId64 ": %s",
-                      partition->name, tenure->next_offset, rd_kafka_err2str(tenure->fetch_error));
+        const struct lease *lease = &partition->lease;
+        if (lease->fetch_error != RD_KAFKA_RESP_ERR_NO_ERROR && lease->next_offset == lease->failed_offset &&
+            partition->end_offset > lease->next_offset)
+            fault_set(fault, lease->failed_ms, "%s cannot be read from offset %" PRId64 ": %s",
+                      partition->name, lease->next_offset, rd_kafka_err2str(lease->fetch_error));
     }
 }
 

@@ -6,8 +6,8 @@
 
 struct pulse;
 
-/* Borrows the partitions, which must have their client. It rings `bell` when it has an answer. */
-struct pulse *pulse_new(struct partitions *partitions, int bell);
+/* Borrows the partitions, which must have their client. It signals `wakeup` when it has an answer. */
+struct pulse *pulse_new(struct partitions *partitions, int wakeup);
 /* Waits for the question that is under way. Accepts NULL. */
 void pulse_free(struct pulse *pulse);
 

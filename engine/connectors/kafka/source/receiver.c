@@ -61,11 +61,11 @@ static void doubt_if_reconnected(struct receiver *receiver)
 static void add(struct receiver *receiver, struct partition *partition, struct delivery delivery,
                 int64_t next_offset)
 {
-    struct tenure *tenure = &partition->tenure;
-    tenure->next_offset = next_offset;
-    tenure->unread_from = max_i64(tenure->unread_from, next_offset);
+    struct lease *lease = &partition->lease;
+    lease->next_offset = next_offset;
+    lease->unread_from = max_i64(lease->unread_from, next_offset);
     delivery.stream_id = partition->stream_id;
-    receiver->needs_plan |= turns_add(&receiver->partitions->turns, &tenure->turn, delivery);
+    receiver->needs_plan |= turns_add(&receiver->partitions->turns, &lease->turn, delivery);
     receiver->unplanned_count++;
 }
 
@@ -105,11 +105,11 @@ static void remember_error(struct partitions *partitions, const rd_kafka_message
         fault_set(&partitions->refusal, system_now_ms(), "%s", rd_kafka_message_errstr(record));
     if (partition == NULL)
         return;
-    struct tenure *tenure = &partition->tenure;
-    if (tenure->fetch_error == RD_KAFKA_RESP_ERR_NO_ERROR || tenure->failed_offset != tenure->next_offset)
-        tenure->failed_ms = system_now_ms();
-    tenure->fetch_error = record->err;
-    tenure->failed_offset = tenure->next_offset;
+    struct lease *lease = &partition->lease;
+    if (lease->fetch_error == RD_KAFKA_RESP_ERR_NO_ERROR || lease->failed_offset != lease->next_offset)
+        lease->failed_ms = system_now_ms();
+    lease->fetch_error = record->err;
+    lease->failed_offset = lease->next_offset;
 }
 
 void receiver_take(struct receiver *receiver, const rd_kafka_message_t *record)
@@ -127,7 +127,7 @@ void receiver_take(struct receiver *receiver, const rd_kafka_message_t *record)
         partitions_find(partitions, rd_kafka_topic_name(record->rkt), record->partition);
     if (partition == NULL || !partition_is_flowing(partition))
         return;
-    partition->tenure.sign_due_ms = 0;
+    partition->lease.sign_due_ms = 0;
     if (record->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
         if (precedence_admits(partitions, partition, record->offset))
             take_record(receiver, partition, record);

@@ -11,10 +11,10 @@
 
 void starting_begin(struct partition *partition, const struct stream_command *command)
 {
-    struct tenure *tenure = &partition->tenure;
-    tenure->state = PARTITION_ASKING;
-    tenure->checkpoint = command->start;
-    tenure->checkpoint.resets = command->resets;
+    struct lease *lease = &partition->lease;
+    lease->state = PARTITION_ASKING;
+    lease->checkpoint = command->start;
+    lease->checkpoint.resets = command->resets;
 }
 
 static bool succeeded(rd_kafka_resp_err_t code, struct error *error)
@@ -33,10 +33,10 @@ bool starting_ask(struct partitions *partitions, struct error *error)
     rd_kafka_resp_err_t code = ask_committed(partitions->client, list);
     for (int i = 0; i < list->cnt && code == RD_KAFKA_RESP_ERR_NO_ERROR; i++) {
         const rd_kafka_topic_partition_t *entry = &list->elems[i];
-        struct tenure *tenure = &partitions_find(partitions, entry->topic, entry->partition)->tenure;
-        tenure->state = PARTITION_STARTING;
-        tenure->found = stamp_read(entry, partitions->route_stamp);
-        tenure->answered_ms = system_now_ms();
+        struct lease *lease = &partitions_find(partitions, entry->topic, entry->partition)->lease;
+        lease->state = PARTITION_STARTING;
+        lease->found = stamp_read(entry, partitions->route_stamp);
+        lease->answered_ms = system_now_ms();
     }
     rd_kafka_topic_partition_list_destroy(list);
     return succeeded(code, error);
@@ -65,18 +65,18 @@ static int64_t first_needed(const struct start *checkpoint, const struct start *
 
 static void begin_reading(struct partitions *partitions, struct partition *partition, struct start start)
 {
-    struct tenure *tenure = &partition->tenure;
+    struct lease *lease = &partition->lease;
     if (start.lineage.partition_count == 0)
-        start.lineage.partition_count = tenure->topic_partition_count;
-    if (tenure->growth.older_count > 0)
-        start.lineage.growth = tenure->growth;
+        start.lineage.partition_count = lease->topic_partition_count;
+    if (lease->growth.older_count > 0)
+        start.lineage.growth = lease->growth;
     precedence_begin(partitions, partition, &start);
-    tenure->state = PARTITION_READING;
-    tenure->group_has_offset = tenure->found.start.offset >= 0;
-    tenure->start_offset = tenure->next_offset = start.offset;
-    tenure->unread_from = first_needed(&tenure->checkpoint, &start);
+    lease->state = PARTITION_READING;
+    lease->group_has_offset = lease->found.start.offset >= 0;
+    lease->start_offset = lease->next_offset = start.offset;
+    lease->unread_from = first_needed(&lease->checkpoint, &start);
     continuity_begin(partition, &start);
-    turns_join(&partitions->turns, &tenure->turn);
+    turns_join(&partitions->turns, &lease->turn);
     partitions_interrupt(partitions, partition, INTERRUPTION_MOVED);
     source_post(partitions->source, (struct source_event){.kind = SOURCE_STARTED,
                                                           .stream_id = partition->stream_id,
@@ -86,18 +86,18 @@ static void begin_reading(struct partitions *partitions, struct partition *parti
 
 static rd_kafka_resp_err_t start_one(struct partitions *partitions, struct partition *partition)
 {
-    const struct start *checkpoint = &partition->tenure.checkpoint;
-    struct start committed = partition->tenure.found.start;
+    const struct start *checkpoint = &partition->lease.checkpoint;
+    struct start committed = partition->lease.found.start;
     /* A new route goes on from another route's offset. One with a checkpoint would lose what the other read.
      */
-    if (partition->tenure.found.is_of_another_route && checkpoint->epoch != 0)
+    if (partition->lease.found.is_of_another_route && checkpoint->epoch != 0)
         committed.offset = -1;
     struct start start = offsets_choose_start(checkpoint, &committed, (uint64_t)system_token());
     if (committed.offset >= 0 && committed.epoch == 0) {
         /* It is stamped before anything is sent, or a crash would adopt it a second time. */
         rd_kafka_resp_err_t code = commits_adopt(partitions, partition, &start);
         if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
-            partition->tenure.state = PARTITION_ASKING;
+            partition->lease.state = PARTITION_ASKING;
             return code;
         }
     }
@@ -110,7 +110,7 @@ static rd_kafka_resp_err_t start_one(struct partitions *partitions, struct parti
 bool starting_finish(struct partitions *partitions, struct error *error)
 {
     PARTITIONS_EACH (partition, partitions) {
-        if (partition->tenure.state == PARTITION_STARTING && partition_was_ours(partition) &&
+        if (partition->lease.state == PARTITION_STARTING && partition_was_ours(partition) &&
             growth_lets_start(partition) && !succeeded(start_one(partitions, partition), error))
             return false;
     }

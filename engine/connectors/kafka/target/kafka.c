@@ -1,6 +1,6 @@
 /* The Kafka target: which producer gets a record, and what its report means. */
-#include "base/bell.h"
 #include "base/system.h"
+#include "base/wakeup.h"
 #include "connectors/kafka/target/configuration.h"
 #include "connectors/kafka/target/producers.h"
 #include "connectors/kafka/target/settings.h"
@@ -167,9 +167,9 @@ static struct target *kafka_new(struct event_base *base, const struct route_sett
     kafka->route = route;
     kafka->log = log;
     kafka->producers =
-        (struct producers){.route = route, .listener = {on_report, on_trouble, kafka, bell_open()}};
+        (struct producers){.route = route, .listener = {on_report, on_trouble, kafka, wakeup_open()}};
     list_init(&kafka->requests);
-    kafka->news = event_new(base, kafka->producers.listener.bell, EV_READ | EV_PERSIST, on_news, kafka);
+    kafka->news = event_new(base, kafka->producers.listener.wakeup, EV_READ | EV_PERSIST, on_news, kafka);
     int status = event_add(kafka->news, NULL);
     REQUIRE(status == 0);
     return &kafka->target;
@@ -182,7 +182,7 @@ static void kafka_free(struct target *target)
     LIST_EACH (pending, &kafka->requests, struct pending, link)
         pending_free(pending);
     event_free(kafka->news);
-    close(kafka->producers.listener.bell);
+    close(kafka->producers.listener.wakeup);
     record_deinit(&kafka->record);
     free(kafka->trouble);
     free(kafka);

@@ -145,7 +145,7 @@ bool producer_new(const struct route_settings *route, bool one_by_one, struct pr
     }
     const uint64_t ring = 1;
     producer->queue = rd_kafka_queue_get_main(producer->client);
-    rd_kafka_queue_io_event_enable(producer->queue, listener.bell, &ring, sizeof ring);
+    rd_kafka_queue_io_event_enable(producer->queue, listener.wakeup, &ring, sizeof ring);
     /* A topic that is known from the start is looked up with the first connection. */
     if (!template_has_selector(&kafka_target_of(route)->topic_template))
         producer->topic = rd_kafka_topic_new(producer->client, kafka_target_of(route)->topic, NULL);

@@ -15,14 +15,14 @@ struct producer_listener {
     /* `reason` is about a connection, or the producer as a whole, and names no topic. */
     void (*trouble)(void *context, const char *reason);
     void *context;
-    int bell; /* is rung when there is something to poll */
+    int wakeup; /* is signalled when there is something to poll */
 };
 
 /* With `one_by_one`, each record travels in a batch of its own. */
 MUST_CHECK bool producer_new(const struct route_settings *route, bool one_by_one,
                              struct producer_listener listener, struct producer **created,
                              struct error *error);
-/* Nothing more is written, connected, rung or reported. */
+/* Nothing more is written, connected, signalled or reported. */
 void producer_silence(struct producer *producer);
 /* Only once it is silent, and on any thread. It can block for as long as a DNS look-up. */
 void producer_free(struct producer *producer);

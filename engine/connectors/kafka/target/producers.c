@@ -1,9 +1,9 @@
 #include "connectors/kafka/target/producers.h"
 
-#include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 
 enum {
     TRY_AGAIN_MS = 1000,
@@ -30,7 +30,7 @@ void producers_retire(struct producers *producers, const struct producer *produc
         if (producers->current[i] == producer)
             producers->current[i] = NULL;
     }
-    bell_ring(producers->listener.bell);
+    wakeup_signal(producers->listener.wakeup);
 }
 
 void producers_discard(struct producers *producers, struct producer *producer)
@@ -54,7 +54,7 @@ struct producer *producers_get(struct producers *producers, bool one_by_one)
         return *current;
     if (producer_new(producers->route, one_by_one, producers->listener, current, &producers->failure)) {
         *ARRAY_PUSH(producers->all) = *current;
-        bell_ring(producers->listener.bell); /* for what it queued before it knew the bell */
+        wakeup_signal(producers->listener.wakeup); /* for what it queued before it knew the wake-up */
     } else {
         producers->next_try_ms = system_now_ms() + TRY_AGAIN_MS;
     }
@@ -63,7 +63,7 @@ struct producer *producers_get(struct producers *producers, bool one_by_one)
 
 void producers_poll(struct producers *producers)
 {
-    bell_silence(producers->listener.bell);
+    wakeup_clear(producers->listener.wakeup);
     for (size_t i = 0; i < producers->all.count; i++)
         producer_poll(producers->all.items[i]);
     for (size_t i = producers->all.count; i-- > 0;) {

@@ -19,7 +19,7 @@ static void forget_channel(struct queue *queue)
 {
     queue->channel_state = CHANNEL_CLOSED;
     queue->closing = false;
-    queue->census = (struct census){0};
+    queue->detector = (struct drop_detector){0};
     subscription_deinit(&queue->subscription);
 }
 
@@ -34,7 +34,7 @@ static void give_up(struct queue *queue)
 static void lose_sight(struct queue *queue)
 {
     queue->vacancy = (struct vacancy){0};
-    queue->census = (struct census){0};
+    queue->detector = (struct drop_detector){0};
     queue->may_be_recovering = true;
 }
 
@@ -117,7 +117,7 @@ static void take_lease(struct queue *queue, const struct stream_command *command
 /* The least that the deliveries of this subscription and the ready messages should add up to. */
 static uint64_t least_total(const struct queue *queue)
 {
-    return queue->census.has_reported ? 0 : queue->census.expected;
+    return queue->detector.has_reported ? 0 : queue->detector.expected;
 }
 
 static void finish(struct queue *queue, int64_t request, struct deliveries *batch)
@@ -168,19 +168,19 @@ void queue_obey(struct queue *queue, const struct stream_command *command, struc
 }
 
 /* Another consumer takes messages too, and a queue that is recovering answers from old states. */
-static void check_census(struct queue *queue, struct queue_counts counts, int64_t asked_ms)
+static void check_for_drops(struct queue *queue, struct queue_counts counts, int64_t asked_ms)
 {
     bool is_subscribed = queue->channel_state == CHANNEL_SUBSCRIBED;
     if (queue->connection.settings->accepts_dropped_messages || queue->state != QUEUE_LEASED ||
         counts.consumers != (is_subscribed ? 1 : 0) || (queue->may_be_recovering && !is_subscribed)) {
-        queue->census = (struct census){0};
+        queue->detector = (struct drop_detector){0};
         return;
     }
     if (queue->inherited_count > 0)
-        queue->census = (struct census){.expected = queue->inherited_count, .ready = counts.ready};
+        queue->detector = (struct drop_detector){.expected = queue->inherited_count, .ready = counts.ready};
     queue->inherited_count = 0;
     uint64_t missing =
-        census_note(&queue->census, counts, asked_ms, system_now_ms(), queue->subscription.last_tag);
+        drop_detector_note(&queue->detector, counts, asked_ms, system_now_ms(), queue->subscription.last_tag);
     if (missing == 0)
         return;
     /* The time tells this loss from an earlier one of the same size, which the database would take it for. */
@@ -200,7 +200,7 @@ static void note_counts(struct queue *queue, struct queue_counts counts, int64_t
     if (!vacancy_note(&queue->vacancy, counts, asked_ms, system_now_ms()))
         queue->may_be_recovering = true;
     queue->ready_count = counts.ready;
-    check_census(queue, counts, asked_ms);
+    check_for_drops(queue, counts, asked_ms);
 }
 
 /* The broker does not always say that a subscription has ended. */
@@ -331,8 +331,8 @@ static bool subscribe(struct queue *queue, struct error *error)
     queue->inherited_count = 0;
     queue->may_be_recovering = false;
     queue->unlisted_count = 0;
-    if (queue->census.has_reported)
-        queue->census = (struct census){0};
+    if (queue->detector.has_reported)
+        queue->detector = (struct drop_detector){0};
     bool follows_queue = queue->route->ordering.kind == ORDERING_NONE;
     size_t returns_bytes = (size_t)queue->route->policy.buffer_bytes / RETURNS_DIVISOR /
                            queue->connection.settings->queues.count;
@@ -373,12 +373,13 @@ static bool try_subscribe(struct queue *queue, bool subscribed, struct error *er
     /* The answers have been steady, so the count can be compared even after a recovery. */
     if (queue->inherited_count > 0) {
         queue->may_be_recovering = false;
-        check_census(queue, counts, system_now_ms());
+        check_for_drops(queue, counts, system_now_ms());
     }
     if (!queue->started)
         start(queue, counts.ready);
-    /* The followers of messages that seem to be missing are not read until the census has decided. */
-    if (!subscribed || !queue->may_subscribe || census_is_in_doubt(&queue->census) || queue->is_finishing)
+    /* The followers of messages that seem to be missing are not read until the drop detector has decided. */
+    if (!subscribed || !queue->may_subscribe || drop_detector_is_in_doubt(&queue->detector) ||
+        queue->is_finishing)
         return true;
     queue->is_refused = !subscribe(queue, error);
     if (!queue->is_refused)

@@ -5,7 +5,7 @@
  * lease. */
 #pragma once
 
-#include "connectors/rabbitmq/source/census.h"
+#include "connectors/rabbitmq/source/drop_detector.h"
 #include "connectors/rabbitmq/source/subscription.h"
 #include "connectors/rabbitmq/source/vacancy.h"
 
@@ -47,8 +47,9 @@ struct queue {
     int64_t unlisted_since_ms;
     uint32_t ready_count;
 
-    struct census census;
-    uint32_t inherited_count; /* what the last holder left in the queue, until the census starts from it */
+    struct drop_detector detector;
+    uint32_t
+        inherited_count; /* what the last holder left in the queue, until the drop detector starts from it */
     struct vacancy vacancy;
     bool may_be_recovering; /* since the last subscription, a holder was cut off or an answer was amiss */
     bool has_told_of_wait;

@@ -1,9 +1,9 @@
 #include "connectors/rabbitmq/target/mailbox.h"
 
-#include "base/bell.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "base/wakeup.h"
 #include "net/cutting.h"
 
 #include <fcntl.h>
@@ -12,8 +12,8 @@
 struct mailbox {
     pthread_mutex_t lock;
     int holders;
-    int post_bell;
-    int answer_bell;
+    int post_wakeup;
+    int answer_wakeup;
     struct list waiting;
     size_t waiting_count;
     size_t taken_count;
@@ -28,8 +28,8 @@ struct mailbox {
 struct mailbox *mailbox_new(void)
 {
     struct mailbox *mailbox = NEW(struct mailbox);
-    *mailbox =
-        (struct mailbox){.holders = 2, .post_bell = bell_open(), .answer_bell = bell_open(), .socket = -1};
+    *mailbox = (struct mailbox){
+        .holders = 2, .post_wakeup = wakeup_open(), .answer_wakeup = wakeup_open(), .socket = -1};
     pthread_mutex_init(&mailbox->lock, NULL);
     list_init(&mailbox->waiting);
     list_init(&mailbox->answered);
@@ -46,21 +46,21 @@ void mailbox_let_go(struct mailbox *mailbox)
     list_move_all(&mailbox->answered, &mailbox->waiting);
     LIST_EACH (publication, &mailbox->answered, struct publication, link)
         publication_free(publication);
-    close(mailbox->post_bell);
-    close(mailbox->answer_bell);
+    close(mailbox->post_wakeup);
+    close(mailbox->answer_wakeup);
     pthread_mutex_destroy(&mailbox->lock);
     free(mailbox->obstacle);
     free(mailbox);
 }
 
-int mailbox_answer_bell(const struct mailbox *mailbox)
+int mailbox_answer_wakeup(const struct mailbox *mailbox)
 {
-    return mailbox->answer_bell;
+    return mailbox->answer_wakeup;
 }
 
-int mailbox_post_bell(const struct mailbox *mailbox)
+int mailbox_post_wakeup(const struct mailbox *mailbox)
 {
-    return mailbox->post_bell;
+    return mailbox->post_wakeup;
 }
 
 void mailbox_post_take(struct mailbox *mailbox, struct publication *publication)
@@ -69,7 +69,7 @@ void mailbox_post_take(struct mailbox *mailbox, struct publication *publication)
     list_append(&mailbox->waiting, &publication->link);
     mailbox->waiting_count++;
     pthread_mutex_unlock(&mailbox->lock);
-    bell_ring(mailbox->post_bell);
+    wakeup_signal(mailbox->post_wakeup);
 }
 
 struct publication *mailbox_collect(struct mailbox *mailbox)
@@ -109,7 +109,7 @@ struct publication *mailbox_withdraw(struct mailbox *mailbox, struct publication
     if (mailbox->obstacle != NULL)
         buffer_append_string(obstacle, mailbox->obstacle);
     pthread_mutex_unlock(&mailbox->lock);
-    bell_ring(mailbox->post_bell);
+    wakeup_signal(mailbox->post_wakeup);
     if (state == PUBLICATION_WAITING)
         publication_free(publication);
     return state == PUBLICATION_ANSWERED ? publication : NULL;
@@ -122,7 +122,7 @@ void mailbox_stop(struct mailbox *mailbox, bool must_cut)
     if (must_cut || mailbox->taken_count > 0 || mailbox->obstacle != NULL)
         cut(mailbox);
     pthread_mutex_unlock(&mailbox->lock);
-    bell_ring(mailbox->post_bell);
+    wakeup_signal(mailbox->post_wakeup);
 }
 
 bool mailbox_is_stopped(struct mailbox *mailbox)
@@ -187,7 +187,7 @@ void mailbox_answer(struct mailbox *mailbox, struct publication *publication, en
     if (!is_awaited)
         publication_free(publication);
     else if (is_first)
-        bell_ring(mailbox->answer_bell);
+        wakeup_signal(mailbox->answer_wakeup);
 }
 
 bool mailbox_set_socket(struct mailbox *mailbox, int socket)

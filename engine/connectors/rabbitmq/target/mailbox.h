@@ -12,7 +12,7 @@ void mailbox_let_go(struct mailbox *mailbox);
 
 /* The loop's side. */
 
-int mailbox_answer_bell(const struct mailbox *mailbox);
+int mailbox_answer_wakeup(const struct mailbox *mailbox);
 void mailbox_post_take(struct mailbox *mailbox, struct publication *publication);
 /* Gives an answered publication back to the caller, or NULL. */
 struct publication *mailbox_collect(struct mailbox *mailbox);
@@ -27,7 +27,7 @@ void mailbox_stop(struct mailbox *mailbox, bool must_cut);
 
 /* The thread's side. */
 
-int mailbox_post_bell(const struct mailbox *mailbox);
+int mailbox_post_wakeup(const struct mailbox *mailbox);
 bool mailbox_is_stopped(struct mailbox *mailbox);
 size_t mailbox_waiting_count(struct mailbox *mailbox);
 /* The first that waits and still has time, or NULL. It must be written next, or answered. */

@@ -1,10 +1,10 @@
 #include "connectors/rabbitmq/target/publisher.h"
 
-#include "base/bell.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 #include "connectors/rabbitmq/target/channels.h"
 #include "net/cutting.h"
 
@@ -125,7 +125,7 @@ static bool work(struct publisher *publisher, struct error *error)
 static void wait_for_news(const struct publisher *publisher)
 {
     amqp_connection_state_t state = publisher->rabbit.state;
-    struct pollfd sources[] = {{mailbox_post_bell(publisher->mailbox), POLLIN, 0},
+    struct pollfd sources[] = {{mailbox_post_wakeup(publisher->mailbox), POLLIN, 0},
                                {state != NULL ? amqp_get_sockfd(state) : -1, POLLIN, 0}};
     int64_t wait_ms = TICK_MS;
     if (state == NULL)
@@ -135,7 +135,7 @@ static void wait_for_news(const struct publisher *publisher)
     else if (amqp_frames_enqueued(state) || amqp_data_in_buffer(state))
         wait_ms = 0;
     (void)poll(sources, COUNT_OF(sources), (int)wait_ms);
-    bell_silence(mailbox_post_bell(publisher->mailbox));
+    wakeup_clear(mailbox_post_wakeup(publisher->mailbox));
 }
 
 static void publisher_free(struct publisher *publisher)

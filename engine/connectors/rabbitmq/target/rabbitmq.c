@@ -1,8 +1,8 @@
 /* The RabbitMQ target, on the route's loop: it posts publications, collects their answers and keeps the time.
  */
-#include "base/bell.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "base/wakeup.h"
 #include "connectors/rabbitmq/connection.h"
 #include "connectors/rabbitmq/target/publisher.h"
 #include "target/pending.h"
@@ -41,11 +41,11 @@ static void finish(struct publication *answered)
     publication_free(answered);
 }
 
-static void on_news(evutil_socket_t bell, short what, void *context)
+static void on_news(evutil_socket_t wakeup, short what, void *context)
 {
     (void)what;
     struct rabbitmq_target *rabbitmq = context;
-    bell_silence(bell);
+    wakeup_clear(wakeup);
     for (struct publication *answered; (answered = mailbox_collect(rabbitmq->mailbox)) != NULL;)
         finish(answered);
 }
@@ -101,7 +101,7 @@ static struct target *rabbitmq_new(struct event_base *base, const struct route_s
     rabbitmq->thread = publisher_start(rabbitmq_target_of(route), rabbitmq->mailbox);
     list_init(&rabbitmq->requests);
     rabbitmq->news =
-        event_new(base, mailbox_answer_bell(rabbitmq->mailbox), EV_READ | EV_PERSIST, on_news, rabbitmq);
+        event_new(base, mailbox_answer_wakeup(rabbitmq->mailbox), EV_READ | EV_PERSIST, on_news, rabbitmq);
     int status = event_add(rabbitmq->news, NULL);
     REQUIRE(status == 0);
     return &rabbitmq->target;

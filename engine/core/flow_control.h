@@ -1,6 +1,8 @@
-/* Whether a route may send and read, in this process. The subscriber and the drain share one gate: it holds
- * the concurrency, the rate limit, a pause, how full the table is, and what the target's answers have shown.
- */
+/* Flow control decides whether a route may send and read in this process. It keeps the limit on concurrency,
+ * the rate limit, any pause, how full the table is, and what the target's answers have shown.
+ *
+ * The subscriber and the drain share one, on the route's thread. It reads no clock: flow_tick gives it the
+ * time. */
 #pragma once
 
 #include "core/answers.h"
@@ -10,17 +12,17 @@
 #include "core/strain.h"
 
 /* What the database last said about the route. */
-enum closure {
-    CLOSURE_NONE,
-    CLOSURE_PAUSED,
-    CLOSURE_MAINTENANCE
+enum suspension {
+    SUSPENSION_NONE,
+    SUSPENSION_PAUSED,
+    SUSPENSION_MAINTENANCE
 };
 
 enum {
     FRESH_MS = 3000 /* how long a message counts as a new arrival; _take_due has the same number */
 };
 
-struct gate {
+struct flow_control {
     const struct policy *policy;
     bool has_breaker;
     struct breaker breaker;
@@ -32,57 +34,57 @@ struct gate {
     int64_t silent_since_ms; /* while some are in flight: since when that has been so, and none has ended */
     double tokens;
     int64_t now_ms;
-    enum closure closure;
-    int64_t closure_seen_ms;
-    bool counted; /* there has been a census */
+    enum suspension suspension;
+    int64_t suspension_seen_ms;
+    bool counted; /* the table has been measured */
     int64_t parked_messages;
     int64_t parked_bytes;
     int64_t delivered_start_ms; /* when the last accepted request began; INT64_MIN before the first */
 };
 
-void gate_init(struct gate *gate, const struct policy *policy, bool has_breaker, int64_t now_ms);
+void flow_init(struct flow_control *flow, const struct policy *policy, bool has_breaker, int64_t now_ms);
 
 /* For a target that puts up to so many messages in one request. Call it before the first. */
-void gate_set_batch_size(struct gate *gate, int32_t batch_size);
+void flow_set_batch_size(struct flow_control *flow, int32_t batch_size);
 
 /* Brings the rate limit and the breaker up to date. Call it before asking anything below. */
-void gate_tick(struct gate *gate, int64_t now_ms);
+void flow_tick(struct flow_control *flow, int64_t now_ms);
 /* When time alone next changes an answer. */
-int64_t gate_next_wake_ms(const struct gate *gate);
+int64_t flow_next_wake_ms(const struct flow_control *flow);
 
 /* `seen_ms` is when the question was sent, so that a slow answer cannot undo a newer one. */
-void gate_set_closure(struct gate *gate, enum closure closure, int64_t seen_ms);
-void gate_set_census(struct gate *gate, int64_t parked_messages, int64_t parked_bytes);
-void gate_count_parked(struct gate *gate, int64_t messages, int64_t bytes);
+void flow_set_suspension(struct flow_control *flow, enum suspension suspension, int64_t seen_ms);
+void flow_set_table_size(struct flow_control *flow, int64_t parked_messages, int64_t parked_bytes);
+void flow_count_parked(struct flow_control *flow, int64_t messages, int64_t bytes);
 
 /* Whether the table would be at a limit with this much more in it. */
-bool gate_is_full(const struct gate *gate, int64_t more_messages, int64_t more_bytes);
+bool flow_is_full(const struct flow_control *flow, int64_t more_messages, int64_t more_bytes);
 /* Whether the source should be read. */
-bool gate_admits(const struct gate *gate);
+bool flow_admits(const struct flow_control *flow);
 
 /* Whether a request may start now, trouble aside. */
-bool gate_has_slot(const struct gate *gate);
+bool flow_has_slot(const struct flow_control *flow);
 /* How many requests the drain could start within half a second, were there a slot for each. */
-int32_t gate_drain_quota(const struct gate *gate);
-void gate_send_started(struct gate *gate, struct send *send);
-void gate_send_ended(struct gate *gate, const struct send *send, const struct outcome *outcome);
+int32_t flow_drain_quota(const struct flow_control *flow);
+void flow_send_started(struct flow_control *flow, struct send *send);
+void flow_send_ended(struct flow_control *flow, const struct send *send, const struct outcome *outcome);
 
 /* Trouble is a run of failures, or slots that are wasted on them. It matters then which group goes next.
  * These two answer for the lanes and for the drain. */
-bool gate_is_troubled(const struct gate *gate);
-bool gate_drain_is_troubled(const struct gate *gate);
+bool flow_is_troubled(const struct flow_control *flow);
+bool flow_drain_is_troubled(const struct flow_control *flow);
 /* Whether a group that has not failed may have a free slot in trouble. `is_fresh`: see FRESH_MS. */
-bool gate_allows_in_trouble(const struct gate *gate, const struct digest *group_hash, bool is_fresh);
-enum standing gate_standing(const struct gate *gate, const struct digest *group_hash);
+bool flow_allows_in_trouble(const struct flow_control *flow, const struct digest *group_hash, bool is_fresh);
+enum standing flow_standing(const struct flow_control *flow, const struct digest *group_hash);
 
 /* Whether the route has slowed down because the target throttles it. */
-bool gate_is_throttled(const struct gate *gate);
+bool flow_is_throttled(const struct flow_control *flow);
 
 /* The database's word that a group may send is good for this long after the question: under the second in
  * which a hold must act, unless the database itself has twice in a row been slower than that. One slow
  * answer says nothing of the next: the process may have been frozen. */
-int64_t gate_clearance_ms(int64_t round_trip_ms, int64_t previous_round_trip_ms);
+int64_t flow_clearance_ms(int64_t round_trip_ms, int64_t previous_round_trip_ms);
 /* How long after the question a lease may be relied on. The rest is margin for clocks that run apart. */
-int64_t gate_lease_use_ms(const struct gate *gate);
+int64_t flow_lease_use_ms(const struct flow_control *flow);
 /* How long others must stay away after a renewal: the lease, and a request that began at its very end. */
-int64_t gate_hold_ms(const struct gate *gate);
+int64_t flow_fence_ms(const struct flow_control *flow);

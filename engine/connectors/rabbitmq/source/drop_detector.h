@@ -7,7 +7,7 @@
 #include "connectors/rabbitmq/connection.h"
 
 /* Starts zeroed, and is zeroed again whenever a subscription ends or an answer is amiss. */
-struct census {
+struct drop_detector {
     uint64_t expected;  /* the sum has been at least this */
     uint64_t candidate; /* the least sum of the answers since `candidate_since_ms` */
     int64_t candidate_since_ms;
@@ -21,7 +21,7 @@ struct census {
 /* Notes an answer that shows no consumer but ours. `last_tag` is that of the last delivery that has been
  * read, or 0. Returns how many messages are missing at least, once: after that, and until then, it returns 0.
  */
-uint64_t census_note(struct census *census, struct queue_counts counts, int64_t asked_ms, int64_t answered_ms,
-                     uint64_t last_tag);
-/* Whether messages seem to be missing, and census_note has yet to report or to find them. */
-bool census_is_in_doubt(const struct census *census);
+uint64_t drop_detector_note(struct drop_detector *detector, struct queue_counts counts, int64_t asked_ms,
+                            int64_t answered_ms, uint64_t last_tag);
+/* Whether messages seem to be missing, and drop_detector_note has yet to report or to find them. */
+bool drop_detector_is_in_doubt(const struct drop_detector *detector);

@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "connectors/rabbitmq/source/census.h"
+#include "connectors/rabbitmq/source/drop_detector.h"
 
 struct watch {
-    struct census census;
+    struct drop_detector detector;
     int64_t now_ms;
 };
 
@@ -13,8 +13,8 @@ static uint64_t answer(struct watch *watch, int times, uint32_t ready, uint32_t 
     uint64_t missing = 0;
     for (int i = 0; i < times; i++) {
         watch->now_ms += 1000;
-        missing += census_note(&watch->census, (struct queue_counts){ready, consumers}, watch->now_ms,
-                               watch->now_ms, last_tag);
+        missing += drop_detector_note(&watch->detector, (struct queue_counts){ready, consumers},
+                                      watch->now_ms, watch->now_ms, last_tag);
     }
     return missing;
 }
@@ -56,9 +56,9 @@ static void doubt_ends_when_the_messages_come_back_or_are_reported(void **state)
         struct watch watch = {0};
         assert_int_equal(answer(&watch, 3, 50, 0, 0), 0);
         assert_int_equal(answer(&watch, 3, 40, 0, 0), 0);
-        assert_true(census_is_in_doubt(&watch.census));
+        assert_true(drop_detector_is_in_doubt(&watch.detector));
         assert_int_equal(answer(&watch, 9, ready, 0, 0), 50 - ready);
-        assert_false(census_is_in_doubt(&watch.census));
+        assert_false(drop_detector_is_in_doubt(&watch.detector));
     }
 }
 
