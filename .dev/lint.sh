@@ -8,7 +8,24 @@ lint_format() {
 }
 
 # From the bottom up. A folder may include its own headers, and those of the rows before its own.
-readonly LAYERS=(base message "core meter spreadsheet" settings "postgres brokers web" "source target store" "subscriber batch console" cli)
+readonly LAYERS=(base message "core meter spreadsheet" config "postgres net" "store target" stages "source batch console" "connectors route" cli)
+
+# Outside its folder, nothing includes a connector's headers or uses its library. A pull asks with the HTTP target's client.
+check_connectors() {
+    local folder name own status=0
+    grep -rnE '^#include "connectors/[a-z]+/|^#include <(librdkafka/|amqp)' engine batch --exclude-dir=connectors && status=1
+    for folder in engine/connectors/*/; do
+        name=$(basename "$folder")
+        own=$([[ $name == pull ]] && echo "pull|http" || echo "$name")
+        grep -rn '^#include "connectors/' "$folder" | grep -Ev "#include \"connectors/($own)/" && status=1
+    done
+    return "$status"
+}
+
+# tsort fails if the headers include each other in a circle.
+check_include_circles() {
+    grep -rE '^#include "' engine batch --include='*.h' | sed -E 's|^(engine/)?([^:]*):#include "([^"]*)".*|\2 \3|' | tsort >/dev/null
+}
 
 lint_layers() {
     local layer folder below='' status=0
@@ -24,6 +41,8 @@ lint_layers() {
     for folder in engine/*/; do
         [[ "$below|" == *"|$(basename "$folder")|"* ]] || { say "$folder is in no layer" && status=1; }
     done
+    check_connectors || status=1
+    check_include_circles || status=1
     # The core is handed its time and its chance, so that the simulator can replay it.
     ! grep -rnE '#include "base/(system|loop|thread|wakeup|log)\.h"' engine/core && return "$status"
 }

@@ -14,7 +14,7 @@ alter table siding._routes
     add is_renaming   boolean not null default false; -- a transaction from before the rename may still write its old name
 
 -- The engine's: what each route has been set to read. Files can list different queues for one route, so rows are added
--- and seldom removed. engine/settings/footprint.h says what the values are. None of them is a secret.
+-- and seldom removed. engine/config/footprint.h says what the values are. None of them is a secret.
 create table siding._inputs (
     route_id       integer not null references siding._routes,
     name           text not null,

@@ -2,6 +2,12 @@
 
 #include "config/connector.h"
 
+#ifdef SIDING_TESTS
+#define FOR_TESTS(entry) entry
+#else
+#define FOR_TESTS(entry)
+#endif
+
 /* Hints and the JSON Schema list the kinds in this order. */
 // clang-format off
 #define EACH_CONNECTOR(DO) \
@@ -11,7 +17,8 @@
     DO(HTTP_CONNECTOR) \
     DO(PULL_CONNECTOR) \
     DO(SQL_CONNECTOR) \
-    DO(FILES_CONNECTOR)
+    DO(FILES_CONNECTOR) \
+    FOR_TESTS(DO(EXAMPLE_CONNECTOR))
 // clang-format on
 
 #define DECLARE(name) extern const struct connector name;
