@@ -18,7 +18,8 @@ static void append_stream(struct buffer *out, const char *name, const struct str
 void answers_append_step(struct buffer *out, const struct step *step, const struct step_result *result,
                          int64_t next_due_ms)
 {
-    buffer_append_format(out, "step: closure %d, next due in %" PRId64 "\n", result->suspension, next_due_ms);
+    buffer_append_format(out, "step: suspension %d, next due in %" PRId64 "\n", result->suspension,
+                         next_due_ms);
     for (size_t i = 0; i < step->streams.count; i++)
         append_stream(out, step->streams.items[i].name, &result->streams[i]);
     for (size_t i = 0; i < step->look_ups.count; i++)
@@ -28,9 +29,9 @@ void answers_append_step(struct buffer *out, const struct step *step, const stru
 
 void answers_append_round(struct buffer *out, const struct round_result *result)
 {
-    buffer_append_format(out,
-                         "round: alive %d, closure %d, taken %" PRId32 ", next due in %" PRId64 ", plan %d\n",
-                         result->alive, result->suspension, result->taken, result->next_due_ms, result->plan);
+    buffer_append_format(
+        out, "round: alive %d, suspension %d, taken %" PRId32 ", next due in %" PRId64 ", plan %d\n",
+        result->alive, result->suspension, result->taken, result->next_due_ms, result->plan);
 }
 
 static void append_mark(struct buffer *out, const struct mark *mark)

@@ -154,7 +154,7 @@ static void quick_target_gets_spare_marks_but_no_more_slots(void **state)
     drain_free(rig.drain);
 }
 
-/* Five groups are sent on three slots, and all are handed in in the next time slice. */
+/* Five groups are sent on three slots, and all are handed in during the next time slice. */
 static int count_ended_turns(int64_t request_ms)
 {
     struct rig rig;

@@ -141,7 +141,7 @@ struct partition *partitions_find_stream(struct partitions *partitions, uint64_t
 rd_kafka_topic_partition_list_t *partitions_list(const struct partitions *partitions,
                                                  enum partition_state state, int64_t offset);
 
-/* Ends the lease, and asks for the lease anew. */
+/* Gives up the lease, and asks for it anew. */
 void partitions_offer(struct partitions *partitions, struct partition *partition);
 /* Gives up its lease. It is offered anew once the subscriber has closed it. */
 void partitions_restart(struct partitions *partitions, struct partition *partition);
