@@ -14,7 +14,7 @@
 
 enum {
     DUE_ROWS = 2000,
-    DUE_BYTES = 2 * 1024 * 1024,
+    DUE_BYTES = 1024 * 1024,
     COUNT_EVERY_MS = 1000,
     RENEWALS_PER_LEASE = 5,
     RESTARTS_MAX = 3, /* each sends the first pages again */
