@@ -127,16 +127,14 @@ static void begin_end(struct world *world)
                 (struct event){.fire = check_stopped});
 }
 
+/* The event's value is the instant by which all must have drained. */
 static void inspect(struct world *world, const struct event *event)
 {
-    const struct scenario *scenario = &world->scenario;
     int open = judge_first_open(world);
     bool table_empty = database_is_empty(&world->database);
     if (open < 0 && table_empty && broker_is_settled(world) && failover_is_over(world)) {
         begin_end(world);
-    } else if (world->now_ms - scenario->storm_ms > CALM_WITHIN_MS +
-                                                        CALM_PER_MESSAGE_MS * scenario->messages +
-                                                        CALM_DOUBTS * scenario->policy.retry.doubt_wait_ms) {
+    } else if (world->now_ms > event->value) {
         if (open >= 0)
             world_fail(world, "Progress", "m%d never arrives", open);
         world_fail(world, "Progress", "the %s never drains", table_empty ? "broker" : "table");
@@ -147,12 +145,35 @@ static void inspect(struct world *world, const struct event *event)
     }
 }
 
+/* A message without a trusted id is parked once more each time that a queue hands it back. */
+static int64_t count_parked_copies(const struct database *database)
+{
+    bool is_seen[MESSAGES_MAX] = {false};
+    int64_t count = 0;
+    for (int number = 0; number < GROUPS_MAX; number++) {
+        for (const struct row *row = database->groups[number].rows; row != NULL; row = row->next) {
+            count += is_seen[traffic_number(&row->identity)];
+            is_seen[traffic_number(&row->identity)] = true;
+        }
+    }
+    return count;
+}
+
+/* Each copy has to be sent in its turn, and may use up its attempts. */
+static int64_t calm_within_ms(const struct world *world)
+{
+    const struct retry_policy *retry = &world->scenario.policy.retry;
+    return CALM_WITHIN_MS + CALM_PER_MESSAGE_MS * world->scenario.messages +
+           CALM_DOUBTS * retry->doubt_wait_ms +
+           count_parked_copies(&world->database) * retry->attempts * retry->max_backoff_ms;
+}
+
 static void begin_calm(struct world *world, const struct event *event)
 {
     (void)event;
     TRACE(world, NULL, "the faults end");
     world->season = SEASON_CALM;
-    world_after(world, 0, (struct event){.fire = inspect});
+    world_after(world, 0, (struct event){.fire = inspect, .value = world->now_ms + calm_within_ms(world)});
 }
 
 static void play(struct world *world)
