@@ -106,11 +106,11 @@ static void example_file_loads(void **state)
     assert_int_equal(settings->warnings.count, 0);
     const struct source_settings *source = &settings->routes[1].source;
     assert_string_equal(source->kind->name, "rabbitmq");
-    assert_string_equal(rabbitmq_source_of(&settings->routes[0])->queues.items[0], "invoices");
-    assert_true(rabbitmq_source_of(&settings->routes[0])->prefetch == 1000 &&
-                rabbitmq_source_of(&settings->routes[0])->heartbeat_ms == 10000);
-    assert_int_equal(rabbitmq_source_of(&settings->routes[0])->ack_within_ms, 30000);
-    assert_int_equal(rabbitmq_source_of(&settings->routes[0])->recovery_wait_ms, 5000);
+    assert_string_equal(rabbitmq_source_of(&settings->routes[1])->queues.items[0], "invoices");
+    assert_true(rabbitmq_source_of(&settings->routes[1])->prefetch == 1000 &&
+                rabbitmq_source_of(&settings->routes[1])->heartbeat_ms == 10000);
+    assert_int_equal(rabbitmq_source_of(&settings->routes[1])->ack_within_ms, 30000);
+    assert_int_equal(rabbitmq_source_of(&settings->routes[1])->recovery_wait_ms, 5000);
     assert_int_equal(settings->routes[1].grouping.selector_count, 2);
     settings_free(settings);
 }
