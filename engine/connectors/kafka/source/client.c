@@ -40,7 +40,7 @@ rd_kafka_conf_t *kafka_configure(const struct route_settings *route)
     };
     rd_kafka_conf_t *configuration =
         kafka_configuration_new(kafka->brokers, defaults, &kafka->properties, FIXED);
-    kafka_set(configuration, "group.id", kafka->consumer_group);
+    kafka_set(configuration, "group.id", route->source.consumer_group);
     read_ahead_configure(read_ahead, configuration);
     return configuration;
 }

@@ -10,7 +10,7 @@
 static const struct key KEYS[] = {
     {"brokers", KEY_NAMES, OWN(broker_list), .check = check_brokers, .example = "kafka-1:9092,kafka-2:9092"},
     {"topics", KEY_NAMES, OWN(topics), .check = check_topic, .example = "[orders]"},
-    {"consumer_group", KEY_TEXT, OWN(consumer_group), .check = check_short_name},
+    {"consumer_group", KEY_TEXT, OWN(written_group), .check = check_short_name},
     {"growth_window", KEY_DURATION, OWN(growth_window_ms), .preset = "10m", .min = "1s", .max = "24h"},
     {"properties", KEY_MAP, OWN(properties), .check_name = check_consumer_property_name,
      .check = check_consumer_property, .is_secret = true},
@@ -23,10 +23,10 @@ static bool complete(const struct completion *completion, struct route_settings 
     struct kafka_source_settings *kafka = route->source.settings;
     route->source.streams = &kafka->topics;
     kafka->brokers = kafka_brokers_join(&kafka->broker_list);
-    route->source.has_default_group = kafka->consumer_group == NULL;
+    route->source.has_default_group = kafka->written_group == NULL;
     if (route->source.has_default_group)
-        kafka->consumer_group = default_consumer_group(route->name);
-    route->source.consumer_group = kafka->consumer_group;
+        kafka->written_group = default_consumer_group(route->name);
+    route->source.consumer_group = kafka->written_group;
     warn_of_outdated_scram(completion, &kafka->properties, node_nearest(node, "properties"));
     return true;
 }
@@ -36,7 +36,7 @@ static bool check_apart(const struct completion *completion, const struct route_
 {
     const struct kafka_source_settings *kafka = kafka_source_of(completion->route);
     const struct kafka_source_settings *other = kafka_source_of(earlier);
-    if (strcmp(kafka->consumer_group, other->consumer_group) != 0)
+    if (strcmp(kafka->written_group, other->written_group) != 0)
         return true;
     size_t shared = first_shared(&kafka->topics, &other->topics);
     if (shared == kafka->topics.count || !kafka_brokers_overlap(kafka->brokers, other->brokers))

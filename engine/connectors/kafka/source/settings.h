@@ -6,7 +6,7 @@
 struct kafka_source_settings {
     char *brokers;
     struct names topics;
-    char *consumer_group;     /* as written, or the default; the one in force is the source's */
+    char *written_group; /* or the default. A renamed route keeps its old one, so use source.consumer_group */
     int64_t growth_window_ms; /* for which producers may go on moving keys to an added partition */
     struct name_values properties;
     struct names broker_list; /* as written; `brokers` joins them with commas */
