@@ -54,7 +54,9 @@ def test_status_decides_the_class(siding, broker, target, db):
     expected = {str(s): ("blocked", 1) for s in blocked} | {str(s): ("retrying", 1) for s in retrying}
     wait_for_value(db.groups, expected)
     assert sorted(int(each.group) for each in target.wait_for_count(4)) == accepted
-    assert len(target.requests) == len(broker.published)
+    # A 429 is tried again at the route's pace, whatever the back-off is.
+    tried = sorted(int(each.group) for each in target.requests if each.group != "429")
+    assert tried == sorted({*accepted, *blocked, *retrying} - {429})
 
 
 @on_classic
