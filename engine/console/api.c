@@ -1,9 +1,9 @@
 #include "console/api.h"
 
+#include "base/pool.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "console/hosts.h"
-#include "console/pool.h"
 #include "console/questions.h"
 #include "console/throttle.h"
 #include "console/visits.h"

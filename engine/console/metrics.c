@@ -1,10 +1,10 @@
 #include "console/metrics.h"
 
 #include "base/numbers.h"
+#include "base/pool.h"
 #include "base/system.h"
 #include "console/embedded.h"
 #include "console/exposition.h"
-#include "console/pool.h"
 
 enum {
     PATIENCE_MS = 3000,

@@ -1,4 +1,4 @@
-#include "console/pool.h"
+#include "base/pool.h"
 
 #include "base/memory.h"
 #include "base/thread.h"
