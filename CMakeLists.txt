@@ -73,7 +73,7 @@ function(siding_layer name folder)
   target_link_libraries(siding_${name} PUBLIC ${ARGN})
 endfunction()
 
-siding_layer(base engine/base PkgConfig::libcrypto PkgConfig::libevent_core Threads::Threads m)
+siding_layer(base engine/base PkgConfig::libcrypto PkgConfig::libevent_core PkgConfig::yajl Threads::Threads m)
 siding_layer(message engine/message siding_base PkgConfig::yajl PkgConfig::libxml-2.0 PkgConfig::libpcre2-8
              ${CSV_LIBRARY})
 siding_layer(core engine/core siding_message)
