@@ -322,7 +322,7 @@ static void report(struct chores *chores)
     chores->next_report_ms = flow->now_ms + REPORT_EVERY_MS;
 }
 
-int64_t chores_turn(struct chores *chores)
+int64_t chores_tick(struct chores *chores)
 {
     const struct flow_control *flow = chores->flow;
     notice_state(chores);

@@ -36,7 +36,7 @@ struct run_progress {
 void chores_note_progress(struct chores *chores, struct run_progress progress);
 
 /* Call after every event of the loop. Returns when to call again at the latest. */
-int64_t chores_turn(struct chores *chores);
+int64_t chores_tick(struct chores *chores);
 
 /* Makes one last report, which says that the process is gone. */
 void chores_stop(struct chores *chores);

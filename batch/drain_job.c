@@ -51,7 +51,7 @@ static void on_round_done(void *context, const struct round_result *result)
     drain_round_done(job->drain, result);
 }
 
-int64_t drain_job_turn(struct drain_job *job)
+int64_t drain_job_tick(struct drain_job *job)
 {
     int64_t token = drain_next_plan(job->drain);
     if (token != 0)

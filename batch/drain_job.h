@@ -16,4 +16,4 @@ struct drain *drain_job_drain(struct drain_job *job);
 const struct plan *drain_job_plan(const struct drain_job *job);
 
 /* Call after every event of the loop. Returns when to call again at the latest. */
-int64_t drain_job_turn(struct drain_job *job);
+int64_t drain_job_tick(struct drain_job *job);

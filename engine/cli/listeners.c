@@ -39,7 +39,7 @@ static bool check_address(const char *listen, struct error *error)
         return false;
     int failure = try_binding(found);
     bool ok = failure == 0 || ((failure == EADDRINUSE || failure == EACCES) &&
-                               port_is_held_by_siding(port_of(found->ai_addr)));
+                               port_is_used_by_siding(port_of(found->ai_addr)));
     freeaddrinfo(found);
     if (ok)
         return true;

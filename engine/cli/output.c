@@ -44,7 +44,7 @@ static size_t width_of(struct bytes text)
 }
 
 /* In the table of hot spots, a name follows its finding. */
-static bool holds_keys(const struct rows *rows, size_t column)
+static bool has_keys(const struct rows *rows, size_t column)
 {
     return strcmp(rows->columns.items[column].name, "group_key") == 0 ||
            (column > 0 && strcmp(rows->columns.items[column - 1].name, "finding") == 0);
@@ -64,7 +64,7 @@ static void render_cell(struct buffer *out, const struct rows *rows, size_t line
                              fraction + strspn(fraction, ".0123456789"));
         return;
     }
-    if (cell != NULL && holds_keys(rows, column)) {
+    if (cell != NULL && has_keys(rows, column)) {
         key_append_for_shell(out, cell, bytes_max);
         return;
     }

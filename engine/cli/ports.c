@@ -97,22 +97,22 @@ static bool is_siding(const char *process)
     return is_named && (strcmp(name, "siding") == 0 || strcmp(name, program_invocation_short_name) == 0);
 }
 
-static bool may_hold(const char *process, const struct listening *socket)
+static bool may_own(const char *process, const struct listening *socket)
 {
     char *pattern = string_format("%s/fd/*", process);
     glob_t descriptors = {0};
     // NOLINTNEXTLINE(concurrency-mt-unsafe): it expands no tilde
     bool is_hidden = glob(pattern, GLOB_ERR | GLOB_NOSORT, NULL, &descriptors) == GLOB_ABORTED;
-    bool holds = false;
-    for (size_t i = 0; !holds && !is_hidden && i < descriptors.gl_pathc; i++) {
+    bool owns = false;
+    for (size_t i = 0; !owns && !is_hidden && i < descriptors.gl_pathc; i++) {
         char link[sizeof socket->link] = "";
         is_hidden = readlink(descriptors.gl_pathv[i], link, sizeof link - 1) < 0 && errno == EACCES;
-        holds = strcmp(link, socket->link) == 0;
+        owns = strcmp(link, socket->link) == 0;
     }
     globfree(&descriptors);
     free(pattern);
     struct stat folder;
-    return is_hidden ? stat(process, &folder) == 0 && folder.st_uid == socket->user : holds;
+    return is_hidden ? stat(process, &folder) == 0 && folder.st_uid == socket->user : owns;
 }
 
 static bool is_sidings(const struct listening *socket)
@@ -122,12 +122,12 @@ static bool is_sidings(const struct listening *socket)
     // NOLINTNEXTLINE(concurrency-mt-unsafe): as above
     (void)glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &processes);
     for (size_t i = 0; !is_found && i < processes.gl_pathc; i++)
-        is_found = is_siding(processes.gl_pathv[i]) && may_hold(processes.gl_pathv[i], socket);
+        is_found = is_siding(processes.gl_pathv[i]) && may_own(processes.gl_pathv[i], socket);
     globfree(&processes);
     return is_found;
 }
 
-bool port_is_held_by_siding(struct port port)
+bool port_is_used_by_siding(struct port port)
 {
     static const char *const tables[] = {"/proc/net/tcp", "/proc/net/tcp6"};
     bool has_siding = false;

@@ -16,4 +16,4 @@ bool ports_clash(struct port left, struct port right);
 
 /* Whether something listens that clashes with it, and all that does is Siding's. The sockets of another
  * user's processes cannot be seen, so there it is enough that the socket's user runs a Siding. */
-bool port_is_held_by_siding(struct port port);
+bool port_is_used_by_siding(struct port port);

@@ -129,7 +129,7 @@ bool node_blame(const struct node *node, struct error *error)
 }
 
 /* A URL that was put under the wrong key is still a secret. */
-static bool may_hold_password(const char *text)
+static bool may_contain_password(const char *text)
 {
     const char *colon = strchr(text, ':');
     bool has_login = colon != NULL && strchr(colon, '@') != NULL && strncmp(text, "xpath:", 6) != 0;
@@ -139,7 +139,7 @@ static bool may_hold_password(const char *text)
 bool node_blame_value(const struct node *node, bool is_secret, struct error *error)
 {
     struct buffer subject = {0};
-    if (is_secret || node->text == NULL || may_hold_password(node->text)) {
+    if (is_secret || node->text == NULL || may_contain_password(node->text)) {
         buffer_append_string(&subject, "the value");
     } else {
         buffer_append_byte(&subject, '"');

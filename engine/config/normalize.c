@@ -216,8 +216,8 @@ static bool check_keys(struct writing *writing, const struct key *section, const
         return false;
     for (size_t i = 0; node != NULL && i < node->children.count; i++) {
         const struct node *entry = node->children.items[i];
-        bool only_holds_anchors = section == &FILE_KEY && strncmp(entry->name, "x-", 2) == 0;
-        if (!only_holds_anchors && find_key(section->keys, entry->name) == NULL) {
+        bool has_only_anchors = section == &FILE_KEY && strncmp(entry->name, "x-", 2) == 0;
+        if (!has_only_anchors && find_key(section->keys, entry->name) == NULL) {
             error_set(writing->error, "unknown key");
             hint_at_keys(section->keys, entry->name, writing->error);
             return node_blame(entry, writing->error);

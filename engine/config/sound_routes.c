@@ -66,17 +66,17 @@ static char *name_to_leave_out(const struct node *route, const struct environmen
 }
 
 /* Builds the file as if one of its lists or maps had only these entries. */
-static bool build_some(struct node *holder, struct node **some, size_t count,
+static bool build_some(struct node *container, struct node **some, size_t count,
                        const struct environment *environment, struct settings **settings, struct error *error)
 {
-    const struct node *root = holder;
+    const struct node *root = container;
     while (root->parent != NULL)
         root = root->parent;
-    const struct node whole = *holder;
-    holder->children.items = some;
-    holder->children.count = count;
+    const struct node whole = *container;
+    container->children.items = some;
+    container->children.count = count;
     bool sound = settings_build(root, SCOPE_ALL, environment, settings, error);
-    *holder = whole;
+    *container = whole;
     return sound;
 }
 
@@ -90,15 +90,15 @@ static struct settings *salvage_notify(const struct node *route, const struct en
     struct node *root = NULL;
     struct error ignored;
     REQUIRE(document_read(route->file, bytes_of_string(stand_in), &root, &ignored));
-    struct node *holder = root->children.items[0]->children.items[0]->children.items[0];
+    struct node *container = root->children.items[0]->children.items[0]->children.items[0];
     const struct node *notify = node_child(route, "notify");
     ARRAY_OF(struct node *) sound = {0};
     struct settings *salvage = NULL;
-    REQUIRE(build_some(holder, NULL, 0, environment, &salvage, &ignored));
+    REQUIRE(build_some(container, NULL, 0, environment, &salvage, &ignored));
     for (size_t i = 0; notify != NULL && notify->kind == NODE_MAP && i < notify->children.count; i++) {
         struct settings *fuller = NULL;
         *ARRAY_PUSH(sound) = notify->children.items[i];
-        if (build_some(holder, sound.items, sound.count, environment, &fuller, &ignored)) {
+        if (build_some(container, sound.items, sound.count, environment, &fuller, &ignored)) {
             settings_free(salvage);
             salvage = fuller;
         } else {

@@ -35,7 +35,7 @@ void drain_set_reader(struct drain *drain, drain_read_fn *read, void *context)
 static void claim_free(struct drain *drain, struct claim *claim)
 {
     list_remove(&claim->link);
-    drain->held_bytes -= (int64_t)message_cost_bytes(claim->mark.message);
+    drain->buffered_bytes -= (int64_t)message_cost_bytes(claim->mark.message);
     free(claim->mark.message);
     failure_free(claim->failure);
     free(claim->reading);
@@ -146,7 +146,7 @@ const struct round *drain_next_round(struct drain *drain)
     struct round *round = &drain->round;
     gather_hand_ins(drain);
     round->number++;
-    round->hold_ms = flow_fence_ms(drain->flow);
+    round->fence_ms = flow_fence_ms(drain->flow);
     round->doubt_ms = drain->flow->policy->retry.doubt_wait_ms;
     round->last = drain->stopping && drain->sending_count == 0;
     round->room_bytes = drain_room_bytes(drain);
@@ -182,7 +182,7 @@ static void take_marks(struct drain *drain, const struct round_result *result)
             read_instead(drain, claim);
         list_append(claim->mark.is_unread ? &drain->finished : &drain->marked, &claim->link);
         drain->marked_count += !claim->mark.is_unread;
-        drain->held_bytes += (int64_t)message_cost_bytes(claim->mark.message);
+        drain->buffered_bytes += (int64_t)message_cost_bytes(claim->mark.message);
     }
 }
 

@@ -51,7 +51,7 @@ struct drain {
     int32_t resting_count;
     int32_t failure_count; /* in close succession, */
     int64_t failed_ms;     /* up to then */
-    int64_t held_bytes;
+    int64_t buffered_bytes;
     int64_t time_slice;
     int32_t ended_turn_count; /* in that time slice */
 

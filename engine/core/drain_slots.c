@@ -15,7 +15,7 @@ enum {
 int64_t drain_room_bytes(const struct drain *drain)
 {
     int64_t share = drain->flow->policy->buffer_bytes / 4;
-    return min_i64(share - drain->held_bytes, share / 2);
+    return min_i64(share - drain->buffered_bytes, share / 2);
 }
 
 int32_t drain_slot_count(const struct drain *drain)

@@ -76,10 +76,10 @@ void lane_add(struct sequencer *sequencer, struct item *item)
     item->lane = lane;
     list_append(&lane->items, &item->lane_link);
     lane->count++;
-    lane->bytes += held_size(item->message);
+    lane->bytes += buffered_size(item->message);
     requeue(sequencer, lane);
     if (lane->diverted)
-        count_search(sequencer, lane, 1, held_size(item->message));
+        count_search(sequencer, lane, 1, buffered_size(item->message));
 }
 
 void lane_remove(struct item *item)
@@ -92,7 +92,7 @@ void lane_remove(struct item *item)
     }
     list_remove(&item->lane_link);
     lane->count--;
-    lane->bytes -= held_size(item->message);
+    lane->bytes -= buffered_size(item->message);
     item->lane = NULL;
 }
 
@@ -117,8 +117,8 @@ void lane_divert(struct sequencer *sequencer, struct lane *lane)
 void item_free(struct sequencer *sequencer, struct item *item)
 {
     if (item->message != NULL) {
-        sequencer->held_count--;
-        sequencer->held_bytes -= held_size(item->message);
+        sequencer->buffered_count--;
+        sequencer->buffered_bytes -= buffered_size(item->message);
         free(item->message);
     }
     failure_free(item->failure);

@@ -116,6 +116,6 @@ void look_ups_doubt_loans(struct sequencer *sequencer)
     struct step *step = &sequencer->step;
     for (size_t i = 0; i < step->parks.count && step->doubt_ms > 0; i++) {
         if (step->parks.items[i].lent)
-            add_doubt(step, step->parks.items[i].message, step->hold_ms + step->doubt_ms);
+            add_doubt(step, step->parks.items[i].message, step->fence_ms + step->doubt_ms);
     }
 }

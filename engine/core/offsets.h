@@ -57,11 +57,11 @@ struct offsets {
     uint64_t epoch; /* changes when the consumer group is reset; 0: there is no checkpoint */
     int64_t next;
     struct anchor anchor; /* the last record read, or the inherited one */
-    struct anchor newest; /* the highest record that any holder has read */
+    struct anchor newest; /* the highest record that any owner has read */
     struct lineage lineage;
     struct former_checkpoint former;
-    int64_t read_next;           /* one past the last record read by this holder; -1 before the first */
-    ARRAY_OF(int64_t) inherited; /* unsettled offsets of the previous holder, rising */
+    int64_t read_next;           /* one past the last record read by this owner; -1 before the first */
+    ARRAY_OF(int64_t) inherited; /* unsettled offsets of the previous owner, rising */
     size_t inherited_passed;     /* how many of them reading has reached */
 };
 
@@ -86,7 +86,7 @@ void offsets_forget(struct offsets *offsets);
 MUST_CHECK bool offsets_load(struct offsets *offsets, struct bytes stored);
 void offsets_deinit(struct offsets *offsets);
 
-/* Where a new holder starts to read. */
+/* Where a new owner starts to read. */
 int64_t offsets_read_from(const struct offsets *offsets);
 /* Of a checkpoint that has just been loaded. */
 int64_t offsets_first_unsettled(const struct offsets *offsets);

@@ -304,9 +304,9 @@ void pace_send_ended(struct pace *pace, const struct send *send, const struct ou
 
 bool pace_is_throttled(const struct pace *pace, int64_t now_ms)
 {
-    bool holds_back =
+    bool is_limiting =
         pace->rate > 0 && (pace->run.count > 0 || !pace->is_ramping || now_ms - pace->cut_ms < 2000);
-    return (holds_back && now_ms - pace->throttled_ms < LIFT_AFTER_MS) || now_ms < pace->quiet_until_ms;
+    return (is_limiting && now_ms - pace->throttled_ms < LIFT_AFTER_MS) || now_ms < pace->quiet_until_ms;
 }
 
 int64_t pace_stalled_for_ms(const struct pace *pace, int64_t now_ms)

@@ -46,8 +46,8 @@ static void park_head(struct sequencer *sequencer, struct lane *lane, struct loa
         /* The open request keeps the original. */
         lane->lent = true;
         park->message = message_new(item->message);
-        sequencer->held_count++;
-        sequencer->held_bytes += held_size(park->message);
+        sequencer->buffered_count++;
+        sequencer->buffered_bytes += buffered_size(park->message);
         return;
     }
     park->failure =

@@ -52,7 +52,7 @@ bool queue_state_is_urgent(const struct queue_state *queue)
     return queue->has_changed || has_made_good(queue);
 }
 
-/* A holder counts as failed before it subscribes, since it may crash at its first delivery. A table that is
+/* An owner counts as failed before it subscribes, since it may crash at its first delivery. A table that is
  * full now and then can let it subscribe between two steps, and then its deliveries count it. */
 static void count_failed_reads(struct queue_state *queue, bool is_in_use, const struct flow_control *flow)
 {
@@ -67,7 +67,7 @@ static void count_failed_reads(struct queue_state *queue, bool is_in_use, const 
     }
 }
 
-/* The first checkpoint of a holder is stored before it subscribes, and only an orderly release clears
+/* The first checkpoint of an owner is stored before it subscribes, and only an orderly release clears
  * `is_in_use`. */
 void queue_state_write(struct queue_state *queue, bool is_in_use, const struct flow_control *flow,
                        struct step_stream *entry)

@@ -17,28 +17,28 @@ struct queue_state {
     struct tags acks;        /* settled since the last step */
     bool has_new_repeat;     /* the source has yet to be told that the queue has lost its trust */
     bool may_rewind;         /* nor that a message which may have been settled is sent again */
-    bool may_have_lost_acks; /* the last holder was cut off, and nobody has been told yet */
+    bool may_have_lost_acks; /* the last owner was cut off, and nobody has been told yet */
 
     /* The checkpoint. */
     int64_t prefetch; /* 0 until it has started */
-    bool is_in_use;   /* as this holder has written it */
+    bool is_in_use;   /* as this owner has written it */
     int32_t resets;
-    uint32_t failed_reads; /* holders in a row that left before they had settled what was handed back */
+    uint32_t failed_reads; /* owners in a row that left before they had settled what was handed back */
     uint32_t left_count;   /* the messages that an orderly release leaves in the queue, at least */
     bool has_changed;      /* in a way that the next step must store */
 
-    bool has_tried; /* this holder has been counted in `failed_reads` */
+    bool has_tried; /* this owner has been counted in `failed_reads` */
     bool has_received;
-    bool has_caught_up;   /* it has received all that earlier holders handed back */
+    bool has_caught_up;   /* it has received all that earlier owners handed back */
     size_t counted_count; /* unsettled messages that the broker may drop if they go back again */
 };
 
 void queue_state_deinit(struct queue_state *queue);
 
-/* Takes over what the last holder left, and fills in the source's COMMAND_START. */
+/* Takes over what the last owner left, and fills in the source's COMMAND_START. */
 void queue_state_load(struct queue_state *queue, const struct stream_result *result, size_t queue_count,
                       const struct flow_control *flow, struct stream_command *start);
-/* `is_in_use`: the broker may have a subscription of this holder's after the step. */
+/* `is_in_use`: the broker may have a subscription of this owner's after the step. */
 void queue_state_write(struct queue_state *queue, bool is_in_use, const struct flow_control *flow,
                        struct step_stream *entry);
 /* Whether queue_state_write has something to store that should not wait for the lease's renewal. */

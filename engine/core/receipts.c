@@ -20,7 +20,7 @@ static size_t inherited_count(const struct receipts *receipts)
     return receipts->inherited.size / sizeof(struct identity);
 }
 
-/* A message whose ack was lost twice has a receipt from each holder. */
+/* A message whose ack was lost twice has a receipt from each owner. */
 static void sort_inherited(struct receipts *receipts)
 {
     struct identity *identities = (struct identity *)receipts->inherited.data;

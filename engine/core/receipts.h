@@ -10,13 +10,13 @@ enum {
     RECEIPTS_GRACE_MS = 5000,
     /* The most that one answer counts towards that: it may have waited for a process that was frozen. */
     RECEIPTS_CONFIRM_EVERY_MS = 1000,
-    /* A new holder inherits the newest ones up to this size, four times the largest prefetch. */
+    /* A new owner inherits the newest ones up to this size, four times the largest prefetch. */
     RECEIPTS_INHERITED_BYTES_MAX = 4 * 1024 * 1024,
 };
 
 /* What the database need no longer keep. */
 struct forgetting {
-    int64_t through_step; /* of this holder; 0: none */
+    int64_t through_step; /* of this owner; 0: none */
     bool inherited;
 };
 

@@ -20,7 +20,7 @@ struct hand_in {
 struct round {
     int64_t token;
     int64_t number;
-    int64_t hold_ms;
+    int64_t fence_ms;
     int64_t doubt_ms; /* retry.doubt_wait: how long a group waits if its claim is never handed in */
     bool last;        /* give up every claim, and the token */
     int32_t wanted;   /* further groups to take */

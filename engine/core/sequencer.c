@@ -73,7 +73,7 @@ size_t sequencer_window(const struct sequencer *sequencer)
 bool sequencer_wants_delivery(const struct sequencer *sequencer)
 {
     bool is_queue = sequencer->traits.kind == STREAM_QUEUE;
-    bool has_room = sequencer->held_bytes < lane_budget_bytes(sequencer);
+    bool has_room = sequencer->buffered_bytes < lane_budget_bytes(sequencer);
     /* A queue is read even while intake is closed: what the broker has already sent must be settled. */
     if (is_queue && (sequencer->stopping || !flow_admits(sequencer->flow)))
         return has_room;
@@ -81,12 +81,12 @@ bool sequencer_wants_delivery(const struct sequencer *sequencer)
         return true;
     const struct policy *policy = sequencer->policy;
     if (!flow_admits(sequencer->flow) || !has_room ||
-        (!is_queue &&
-         flow_is_full(sequencer->flow, (int64_t)sequencer->held_count, (int64_t)sequencer->held_bytes)))
+        (!is_queue && flow_is_full(sequencer->flow, (int64_t)sequencer->buffered_count,
+                                   (int64_t)sequencer->buffered_bytes)))
         return false;
     /* With too few groups in hand to fill the slots, read on in search of others. */
     bool slots_idle = !policy->one_group && sequencer->lane_table.count <= (size_t)policy->concurrency;
-    return sequencer->held_count < sequencer_window(sequencer) || slots_idle;
+    return sequencer->buffered_count < sequencer_window(sequencer) || slots_idle;
 }
 
 bool sequencer_next_command(struct sequencer *sequencer, struct stream_command *command)
@@ -105,7 +105,7 @@ int64_t sequencer_next_wake_ms(const struct sequencer *sequencer)
     if (sequencer->step_open)
         return NEVER_MS;
     int64_t wake_ms = sequencer->next_look_up_ms;
-    if (sequencer->held_count > 0)
+    if (sequencer->buffered_count > 0)
         wake_ms = min_i64(wake_ms, sequencer->next_spill_ms);
     LIST_EACH (stream, &sequencer->streams, struct stream, link) {
         if (stream->phase != PHASE_OFFERED || stream_may_acquire(sequencer, stream))
@@ -138,5 +138,5 @@ bool sequencer_waits_for_broker(const struct sequencer *sequencer)
 
 size_t sequencer_unsettled_count(const struct sequencer *sequencer)
 {
-    return sequencer->held_count;
+    return sequencer->buffered_count;
 }

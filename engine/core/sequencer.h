@@ -62,7 +62,7 @@ struct delivery {
     bool recognisable;   /* it has an id, so its identity would be the same on a redelivery */
     uint64_t id_hash;    /* of that id and the group */
     uint64_t nonce;      /* differs from every other delivery's */
-    bool is_unread;      /* with an answer to COMMAND_FINISH: this holder has never subscribed */
+    bool is_unread;      /* with an answer to COMMAND_FINISH: this owner has never subscribed */
     uint32_t left_count; /* with the same: the queue will keep at least this many messages */
     int64_t waited_ms;   /* since the broker sent it, while the source was held back */
 };
@@ -96,13 +96,13 @@ struct stream_command {
     int64_t first_unsettled; /* with a log's start: the checkpoint's */
     int32_t resets;          /* with a start: how often the route has been reset */
     int64_t lease_until_ms;  /* a queue must not be subscribed to after this */
-    bool was_cut_off;        /* with a start: the queue's last holder did not leave in good order */
+    bool was_cut_off;        /* with a start: the queue's last owner did not leave in good order */
     uint32_t left_count;     /* with a start: it did, and the queue then had at least this many messages */
     bool may_subscribe;      /* with a settling: the queue is marked as in use */
-    bool keeps_failing;   /* with a start: so many holders have failed to read the queue that it must halt */
+    bool keeps_failing;   /* with a start: so many owners have failed to read the queue that it must halt */
     bool acks_are_urgent; /* with a settling: some have no receipt, so their messages would be sent again */
     bool ids_repeat;      /* with a settling: the queue's message ids have just been found to repeat */
-    bool may_rewind;      /* with a settling: what a cut-off holder left cannot be recognised, and is sent */
+    bool may_rewind;      /* with a settling: what a cut-off owner left cannot be recognised, and is sent */
     int64_t step;         /* or the number of a COMMAND_FINISH */
     struct tags acks;     /* the receiver frees `acks.items` and `reason` */
     char *reason;

@@ -12,7 +12,7 @@ enum {
 /* A message in hand. */
 struct item {
     struct message *message;
-    struct lane *lane;     /* NULL once its stream is closing: it is left for the next holder */
+    struct lane *lane;     /* NULL once its stream is closing: it is left for the next owner */
     struct stream *stream; /* NULL once it is settled or lost while its request is still open */
     struct list lane_link;
     struct list stream_link;
@@ -36,10 +36,10 @@ struct sequencer {
     struct list streams;
     struct table lane_table;
     struct list lanes;
-    struct list wanting;  /* lanes whose head waits for a look-up or a slot, first come first served */
-    struct list diverted; /* lanes with something to park */
-    size_t held_count;    /* messages in memory, those of the open step included */
-    size_t held_bytes;
+    struct list wanting;   /* lanes whose head waits for a look-up or a slot, first come first served */
+    struct list diverted;  /* lanes with something to park */
+    size_t buffered_count; /* messages in memory, those of the open step included */
+    size_t buffered_bytes;
     int64_t arrival_count;
     ARRAY_OF(struct step_loan) ended_loans;
 
@@ -56,7 +56,7 @@ struct sequencer {
 };
 
 /* The memory that a message takes while it is in hand. */
-static inline size_t held_size(const struct message *message)
+static inline size_t buffered_size(const struct message *message)
 {
     return message_cost_bytes(message) + sizeof(struct item) + sizeof(struct lane) / 2;
 }

@@ -36,7 +36,7 @@ static bool crowds_others(const struct sequencer *sequencer, const struct lane *
     size_t budget = lane_budget_bytes(sequencer);
     size_t prefetch = (size_t)sequencer->traits.prefetch;
     /* Parking a lone message frees its place in the prefetch, but no memory while its request is open. */
-    bool buffer_full = lane->count > 1 && sequencer->held_bytes >= budget - budget / 8;
+    bool buffer_full = lane->count > 1 && sequencer->buffered_bytes >= budget - budget / 8;
     bool prefetch_full =
         sequencer->traits.kind == STREAM_QUEUE && head->stream->count >= prefetch - prefetch / 8;
     if (!buffer_full && !prefetch_full)
@@ -74,8 +74,8 @@ static bool is_nearly_full(const struct sequencer *sequencer)
         if (sequencer->traits.kind == STREAM_QUEUE && stream->count >= prefetch - prefetch / 8)
             return true;
     }
-    return sequencer->held_bytes >= budget - budget / 8 ||
-           sequencer->held_count >= sequencer_window(sequencer);
+    return sequencer->buffered_bytes >= budget - budget / 8 ||
+           sequencer->buffered_count >= sequencer_window(sequencer);
 }
 
 /* In trouble, the lanes in hand may all be ones that would fail. Those at the back of the queue make room for
@@ -83,7 +83,7 @@ static bool is_nearly_full(const struct sequencer *sequencer)
 static void spill_for_search(struct sequencer *sequencer)
 {
     struct flow_control *flow = sequencer->flow;
-    size_t wanted = is_nearly_full(sequencer) ? sequencer->held_count - sequencer->held_count / 4 : 0;
+    size_t wanted = is_nearly_full(sequencer) ? sequencer->buffered_count - sequencer->buffered_count / 4 : 0;
     struct list *link = sequencer->wanting.previous;
     while (wanted > 0 && link != &sequencer->wanting && breaker_search_left(&flow->breaker) > 0) {
         struct lane *lane = CONTAINER_OF(link, struct lane, queue_link);

@@ -64,7 +64,7 @@ struct step_doubt {
 
 struct step {
     int64_t number;
-    int64_t hold_ms;
+    int64_t fence_ms;
     int64_t doubt_ms; /* retry.doubt_wait */
     bool blocks_spread;
     ARRAY_OF(struct step_stream) streams;
@@ -82,7 +82,7 @@ struct step {
 };
 
 enum stream_status {
-    STREAM_HELD,      /* the step applied to it */
+    STREAM_OWNED,     /* the step applied to it */
     STREAM_RESET,     /* likewise, and it must be acquired anew because the route was reset */
     STREAM_ELSEWHERE, /* another process has it, or may still be sending from it */
     STREAM_HALTED,

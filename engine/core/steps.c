@@ -57,7 +57,7 @@ static void decide_binding(struct step *step)
     }
 }
 
-/* A stream that has fallen quiet would otherwise keep an older checkpoint, and its next holder would rewind.
+/* A stream that has fallen quiet would otherwise keep an older checkpoint, and its next owner would rewind.
  */
 static void write_all_again(struct sequencer *sequencer)
 {
@@ -76,7 +76,7 @@ const struct step *sequencer_next_step(struct sequencer *sequencer)
         return NULL;
     struct step *step = &sequencer->step;
     step->number++;
-    step->hold_ms = flow_fence_ms(sequencer->flow);
+    step->fence_ms = flow_fence_ms(sequencer->flow);
     step->doubt_ms = sequencer->policy->retry.doubt_wait_ms;
     step->blocks_spread = sequencer_blocks_spread(sequencer);
     spill_if_due(sequencer);
@@ -105,8 +105,8 @@ void step_clear(struct sequencer *sequencer)
         free(step->streams.items[i].acks.items);
     }
     for (size_t i = 0; i < step->parks.count; i++) {
-        sequencer->held_count--;
-        sequencer->held_bytes -= held_size(step->parks.items[i].message);
+        sequencer->buffered_count--;
+        sequencer->buffered_bytes -= buffered_size(step->parks.items[i].message);
         free(step->parks.items[i].message);
         failure_free(step->parks.items[i].failure);
     }

@@ -131,7 +131,7 @@ void stream_free(struct sequencer *sequencer, struct stream *stream)
 }
 
 /* Only what has been tried stays in its lane: to be recorded. The rest is left, unsettled, to the next
- * holder. */
+ * owner. */
 static void leave_untried(struct sequencer *sequencer, struct stream *stream)
 {
     LIST_EACH (item, &stream->items, struct item, stream_link) {
@@ -350,7 +350,7 @@ bool sequencer_read_mark(const struct sequencer *sequencer, size_t index, const 
     return false;
 }
 
-static void hold(struct sequencer *sequencer, struct stream *stream, const struct delivery *delivery)
+static void add_to_lane(struct sequencer *sequencer, struct stream *stream, const struct delivery *delivery)
 {
     struct item *item = NEW(struct item);
     *item = item_of(sequencer, delivery);
@@ -359,8 +359,8 @@ static void hold(struct sequencer *sequencer, struct stream *stream, const struc
     list_append(&stream->items, &item->stream_link);
     stream->count++;
     stream->queue.counted_count += item->is_counted;
-    sequencer->held_count++;
-    sequencer->held_bytes += held_size(item->message);
+    sequencer->buffered_count++;
+    sequencer->buffered_bytes += buffered_size(item->message);
     lane_add(sequencer, item);
     /* Parked, it is acknowledged at once, and no further crash can take it to the queue's delivery limit. */
     if (item->is_counted)
@@ -382,7 +382,7 @@ void sequencer_receive(struct sequencer *sequencer, const struct delivery *deliv
     bool is_new = sequencer->traits.kind == STREAM_LOG ? read_from_log(sequencer, stream, &own)
                                                        : read_from_queue(sequencer, stream, &own);
     if (is_new && !own.message->is_unwanted) {
-        hold(sequencer, stream, &own);
+        add_to_lane(sequencer, stream, &own);
         return;
     }
     if (is_new) {
@@ -493,7 +493,7 @@ static void begin(struct sequencer *sequencer, struct stream *stream, const stru
 static void apply_acquire(struct sequencer *sequencer, struct stream *stream,
                           const struct stream_result *result, int64_t sent_ms)
 {
-    if (result->status == STREAM_HELD) {
+    if (result->status == STREAM_OWNED) {
         renew(sequencer, stream, sent_ms);
         begin(sequencer, stream, result);
         return;
@@ -518,7 +518,7 @@ void stream_apply(struct sequencer *sequencer, struct step_stream *entry, const 
         apply_acquire(sequencer, stream, result, sent_ms);
         return;
     }
-    if (result->status != STREAM_HELD && result->status != STREAM_RESET) {
+    if (result->status != STREAM_OWNED && result->status != STREAM_RESET) {
         stream_free(sequencer, stream);
         return;
     }

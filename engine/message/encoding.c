@@ -117,7 +117,7 @@ static struct encoding declared_in(struct bytes head)
 }
 
 /* .NET labels XML as UTF-16 when it writes it to a string, which is then saved or sent as UTF-8. */
-static bool holds_for(const struct encoding *stated, struct bytes head)
+static bool is_true_of(const struct encoding *stated, struct bytes head)
 {
     bool is_utf16 = strncasecmp(stated->name, "UTF-16", 6) == 0 || strncasecmp(stated->name, "UTF16", 5) == 0;
     return stated->name[0] != '\0' &&
@@ -131,9 +131,9 @@ struct encoding encoding_of(struct bytes text, const char *label)
     if (mark != NULL)
         return named(bytes_of_string(mark->encoding));
     struct encoding stated = named(bytes_of_string(label));
-    if (!holds_for(&stated, head))
+    if (!is_true_of(&stated, head))
         stated = declared_in(head);
-    if (!holds_for(&stated, head) || is_called(&stated, "UTF-8", "UTF8"))
+    if (!is_true_of(&stated, head) || is_called(&stated, "UTF-8", "UTF8"))
         return (struct encoding){"UTF-8"};
     /* These two names leave the byte order open. Java writes one order, and .NET the other. */
     bool is_big_endian = starts_with(head, "\0", 1);

@@ -18,7 +18,7 @@ enum {
     HEADER_BYTES_MAX = 16 * 1024,
     BODIES_AT_ONCE = 4,
     FAREWELL_MS = 1000,
-    FAREWELL_TURN_MS = 10,
+    FAREWELL_TICK_MS = 10,
 };
 
 struct web_server {
@@ -31,8 +31,8 @@ struct web_server {
     void *context;
     struct list clients; /* the one that has longest gone without a whole request first */
     int32_t client_count;
-    size_t held_bytes;
-    size_t held_bytes_max;
+    size_t buffered_bytes;
+    size_t buffered_bytes_max;
 };
 
 struct client {
@@ -41,8 +41,8 @@ struct client {
     struct bufferevent *stream;
     struct evhttp_connection *connection; /* NULL until the timer first fires */
     struct event *timer;
-    size_t held_bytes;   /* read since its last request */
-    size_t unsent_bytes; /* of its answer, when the timer last looked */
+    size_t buffered_bytes; /* read since its last request */
+    size_t unsent_bytes;   /* of its answer, when the timer last looked */
     bool is_evicted;
     bool is_being_served; /* its request is the handler's, so it must not be closed */
 };
@@ -51,8 +51,8 @@ static void on_bytes(struct evbuffer *input, const struct evbuffer_cb_info *chan
 
 static void forget_bytes(struct client *client)
 {
-    client->server->held_bytes -= client->held_bytes;
-    client->held_bytes = 0;
+    client->server->buffered_bytes -= client->buffered_bytes;
+    client->buffered_bytes = 0;
 }
 
 static void client_free(struct client *client)
@@ -72,16 +72,16 @@ static void on_closed(struct evhttp_connection *connection, void *client)
     client_free(client);
 }
 
-/* Past the limit, the client that holds the most goes, on the loop's next turn. */
-static void hold_bytes(struct client *client, size_t count)
+/* Past the limit, the client that holds the most goes, on the loop's next tick. */
+static void count_bytes(struct client *client, size_t count)
 {
     struct web_server *server = client->server;
-    client->held_bytes += count;
-    server->held_bytes += count;
-    if (count == 0 || server->held_bytes <= server->held_bytes_max)
+    client->buffered_bytes += count;
+    server->buffered_bytes += count;
+    if (count == 0 || server->buffered_bytes <= server->buffered_bytes_max)
         return;
     LIST_EACH (other, &server->clients, struct client, link)
-        client = other->held_bytes > client->held_bytes && !other->is_being_served ? other : client;
+        client = other->buffered_bytes > client->buffered_bytes && !other->is_being_served ? other : client;
     client->is_evicted = true;
     event_active(client->timer, EV_TIMEOUT, 0);
 }
@@ -89,7 +89,7 @@ static void hold_bytes(struct client *client, size_t count)
 static void on_bytes(struct evbuffer *input, const struct evbuffer_cb_info *change, void *client)
 {
     (void)input;
-    hold_bytes(client, change->n_added);
+    count_bytes(client, change->n_added);
 }
 
 /* Slow and idle clients make way, so that they cannot keep others out. */
@@ -187,7 +187,7 @@ void web_reply(struct web_server *server, struct evhttp_request *request, int st
         event_del(client->timer);
         loop_arm(client->timer, server->settings->timeout_ms);
         /* Requests that were sent ahead are still there. */
-        hold_bytes(client, evbuffer_get_length(bufferevent_get_input(client->stream)));
+        count_bytes(client, evbuffer_get_length(bufferevent_get_input(client->stream)));
     }
     web_add_header(request, "Content-Type", content_type);
     web_add_header(request, "X-Content-Type-Options", "nosniff");
@@ -260,8 +260,8 @@ bool web_server_open(struct event_base *base, const struct listener_settings *se
                                   .http = evhttp_new(base),
                                   .handle = handle,
                                   .context = context,
-                                  .held_bytes_max = BODIES_AT_ONCE * body_bytes +
-                                                    (size_t)settings->connections * HEADER_BYTES_MAX};
+                                  .buffered_bytes_max = BODIES_AT_ONCE * body_bytes +
+                                                        (size_t)settings->connections * HEADER_BYTES_MAX};
     REQUIRE(opened->http != NULL);
     list_init(&opened->clients);
     evhttp_set_max_headers_size(opened->http, HEADER_BYTES_MAX);
@@ -295,7 +295,7 @@ void web_server_free(struct web_server *server)
     if (server->socket != NULL)
         evhttp_del_accept_socket(server->http, server->socket);
     for (int64_t until_ms = system_now_ms() + FAREWELL_MS; is_writing(server) && system_now_ms() < until_ms;)
-        loop_wait(server->base, system_now_ms() + FAREWELL_TURN_MS);
+        loop_wait(server->base, system_now_ms() + FAREWELL_TICK_MS);
     evhttp_free(server->http);
     LIST_EACH (client, &server->clients, struct client, link)
         client_free(client);

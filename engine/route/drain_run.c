@@ -53,7 +53,7 @@ bool drain_run(struct event_base *base, const struct settings *settings, const s
     int64_t started_ms = worker.flow.now_ms;
     for (int64_t next_look_ms = started_ms;;) {
         stop_if_due(&worker, run, summary);
-        int64_t wake_ms = worker_turn(&worker);
+        int64_t wake_ms = worker_tick(&worker);
         if (worker_has_stopped(&worker) || worker_has_given_up(&worker))
             break;
         if (worker.flow.now_ms >= next_look_ms) {

@@ -60,16 +60,16 @@ static void check_health(struct route_thread *thread)
 
 /* Sends come first: they use the last step's answer, and the next step then covers only what is still
  * waiting. */
-static int64_t turn(struct route_thread *thread)
+static int64_t tick(struct route_thread *thread)
 {
     struct worker *worker = &thread->worker;
     struct subscriber *subscriber = thread->subscriber;
     if (system_now_ms() >= thread->next_health_ms)
         check_health(thread);
-    int64_t wake_ms = min_i64(worker_turn(worker), thread->next_health_ms);
+    int64_t wake_ms = min_i64(worker_tick(worker), thread->next_health_ms);
     bool ready = link_failing_since_ms(worker->link) == NEVER_MS;
     if (subscriber != NULL) {
-        wake_ms = min_i64(wake_ms, subscriber_turn(subscriber));
+        wake_ms = min_i64(wake_ms, subscriber_tick(subscriber));
         chores_note_source_error(worker->chores, subscriber_take_error(subscriber));
         ready = ready && subscriber_is_ready(subscriber);
         if (sequencer_waits_for_broker(subscriber_sequencer(subscriber)))
@@ -88,7 +88,7 @@ static void work(struct route_thread *thread, struct event_base *base)
 {
     struct worker *worker = &thread->worker;
     for (;;) {
-        int64_t wake_ms = turn(thread);
+        int64_t wake_ms = tick(thread);
         if ((reading_has_stopped(thread) && worker_has_stopped(worker)) || worker_has_given_up(worker))
             break;
         loop_wait(base, wake_ms);

@@ -88,7 +88,7 @@ void sender_deinit(struct sender *sender)
     free(sender->new_error);
 }
 
-void sender_turn(struct sender *sender)
+void sender_tick(struct sender *sender)
 {
     flow_tick(sender->dispatcher.flow, system_now_ms());
     for (struct send send; dispatch_next(&sender->dispatcher, &send);)

@@ -23,4 +23,4 @@ void sender_init(struct sender *sender, struct event_base *base, const struct ro
 void sender_deinit(struct sender *sender);
 
 /* Fills the free slots. */
-void sender_turn(struct sender *sender);
+void sender_tick(struct sender *sender);

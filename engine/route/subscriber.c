@@ -25,12 +25,12 @@ struct subscriber {
     struct source_events events;
     struct deliveries backlog; /* taken from the source, and not yet wanted by the sequencer */
     size_t backlog_taken;
-    bool held_back; /* deliveries were left waiting, here or in the mailbox */
+    bool has_left_some; /* deliveries were left waiting, here or in the mailbox */
     bool withdrawn;
     char *new_error;
 };
 
-/* The turn that follows does the work. */
+/* The tick that follows does the work. */
 static void on_source_news(evutil_socket_t wakeup, short what, void *context)
 {
     (void)what, (void)context;
@@ -147,13 +147,15 @@ static void take_from_source(struct subscriber *subscriber)
 {
     pass_backlog(subscriber);
     /* What is not wanted stays in the mailbox, or the source would read another batch to refill it. */
-    subscriber->held_back = subscriber->backlog.count > 0 || !sequencer_wants_delivery(subscriber->sequencer);
-    source_take(subscriber->source, &subscriber->events, subscriber->held_back ? NULL : &subscriber->backlog);
+    subscriber->has_left_some =
+        subscriber->backlog.count > 0 || !sequencer_wants_delivery(subscriber->sequencer);
+    source_take(subscriber->source, &subscriber->events,
+                subscriber->has_left_some ? NULL : &subscriber->backlog);
     for (size_t i = 0; i < subscriber->events.count; i++)
         pass_event(subscriber, &subscriber->events.items[i]);
     subscriber->events.count = 0;
     pass_backlog(subscriber);
-    subscriber->held_back |= subscriber->backlog.count > 0;
+    subscriber->has_left_some |= subscriber->backlog.count > 0;
 }
 
 static void pass_commands(struct subscriber *subscriber)
@@ -185,7 +187,7 @@ static int64_t withdraw_if_cut_off(struct subscriber *subscriber)
     return withdrawn ? NEVER_MS : due_ms;
 }
 
-int64_t subscriber_turn(struct subscriber *subscriber)
+int64_t subscriber_tick(struct subscriber *subscriber)
 {
     take_from_source(subscriber);
     const struct step *step = sequencer_next_step(subscriber->sequencer);
@@ -195,7 +197,7 @@ int64_t subscriber_turn(struct subscriber *subscriber)
     int64_t wake_ms = withdraw_if_cut_off(subscriber);
     /* The source signals only when its mailbox stops being empty, so room that was made since must be noticed
      * here. */
-    if (subscriber->held_back && sequencer_wants_delivery(subscriber->sequencer))
+    if (subscriber->has_left_some && sequencer_wants_delivery(subscriber->sequencer))
         return subscriber->flow->now_ms;
     return min_i64(wake_ms, sequencer_next_wake_ms(subscriber->sequencer));
 }

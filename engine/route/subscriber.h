@@ -18,7 +18,7 @@ void subscriber_free(struct subscriber *subscriber);
 struct sequencer *subscriber_sequencer(struct subscriber *subscriber);
 
 /* Call after every event of the loop. Returns when to call again at the latest. */
-int64_t subscriber_turn(struct subscriber *subscriber);
+int64_t subscriber_tick(struct subscriber *subscriber);
 
 /* Call it several times a second. */
 struct health subscriber_health(struct subscriber *subscriber);

@@ -43,10 +43,10 @@ void worker_deinit(struct worker *worker)
     notifier_free(worker->notifier, !worker->resident);
 }
 
-int64_t worker_turn(struct worker *worker)
+int64_t worker_tick(struct worker *worker)
 {
-    sender_turn(&worker->sender);
-    int64_t wake_ms = min_i64(drain_job_turn(worker->job), flow_next_wake_ms(&worker->flow));
+    sender_tick(&worker->sender);
+    int64_t wake_ms = min_i64(drain_job_tick(worker->job), flow_next_wake_ms(&worker->flow));
 
     chores_note_target_error(worker->chores, worker->sender.new_error);
     worker->sender.new_error = NULL;
@@ -55,7 +55,7 @@ int64_t worker_turn(struct worker *worker)
         chores_stop(worker->chores);
     if (worker->stopping && worker->flow.in_flight == 0 && worker->give_up_ms == NEVER_MS)
         worker->give_up_ms = worker->flow.now_ms + worker->patience_ms;
-    return min_i64(min_i64(wake_ms, chores_turn(worker->chores)), worker->give_up_ms);
+    return min_i64(min_i64(wake_ms, chores_tick(worker->chores)), worker->give_up_ms);
 }
 
 static void forgive_if_brief(struct fault *fault)

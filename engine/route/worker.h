@@ -34,9 +34,9 @@ void worker_init(struct worker *worker, struct event_base *base, const struct se
 void worker_deinit(struct worker *worker);
 
 /* Call after every event of the loop. Returns when to call again at the latest. */
-int64_t worker_turn(struct worker *worker);
+int64_t worker_tick(struct worker *worker);
 
-/* For `siding run`, a few times a second, and before the first turn: how the route's intake is. */
+/* For `siding run`, a few times a second, and before the first tick: how the route's intake is. */
 void worker_note_health(struct worker *worker, struct health health);
 
 /* Starts no more parked messages. Requests under way finish and are recorded. */

@@ -120,14 +120,14 @@ void feed_show_progress(struct feed *feed, const char *format, ...)
 }
 
 /* `schedule` is NULL unless this is a pull that has one. */
-static bool take_turn(struct feed *feed, const char *schedule, struct error *error)
+static bool poll_once(struct feed *feed, const char *schedule, struct error *error)
 {
     const struct route_settings *route = feed->route.settings;
     bool is_pull = route->source.feed->rest_ms == NULL;
     feed->unit_count = feed->message_count = feed->set_aside_count = feed->retry_after_ms = 0;
     feed->is_hopeless = feed->is_unsettled = feed->has_refused = false;
     feed->next_progress_ms = system_now_ms() + (feed->shows_progress ? SHOW_EVERY_MS : LOG_EVERY_MS);
-    bool ok = route->source.feed->take_turn(feed, error);
+    bool ok = route->source.feed->poll(feed, error);
     if (feed->shows_progress)
         (void)fputs("\r\033[K", stderr);
 
@@ -154,7 +154,7 @@ static void rest(const struct feed *feed, int64_t span_ms)
         loop_wait(feed->base, until_ms);
 }
 
-/* A turn's failure is recorded with its lease. That there can be no turn has to be told by another
+/* A poll's failure is recorded with its lease. That there can be no poll has to be told by another
  * connection. */
 static bool acquire(struct feed *feed, const char *schedule, struct health *health, struct error *error)
 {
@@ -184,7 +184,7 @@ void feed_run_on_schedule(struct feed *feed)
     for (struct log_limit limit = {0}; !*feed->stop_asked;) {
         struct error error;
         bool ok = acquire(feed, schedule, &health, &error) &&
-                  (feed->place.status != FEED_OURS || take_turn(feed, schedule, &error));
+                  (feed->place.status != FEED_OURS || poll_once(feed, schedule, &error));
         if (!ok && !*feed->stop_asked && log_limit_allows(&limit, system_now_ms()))
             log_warning(&feed->log, "source_failed", "%s%s", error.message, outlook_of(feed));
         int64_t span_ms = is_pull ? LOOK_EVERY_MS : route->source.feed->rest_ms(route);
@@ -207,7 +207,7 @@ bool feed_run_once(struct feed *feed, bool *was_done_elsewhere, struct error *er
             return true;
         }
         if (feed->place.status == FEED_OURS)
-            return take_turn(feed, NULL, error);
+            return poll_once(feed, NULL, error);
         ended_count = feed->place.ended_count;
     }
     return error_set(error, "it was stopped");

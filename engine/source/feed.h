@@ -1,5 +1,5 @@
-/* What pulls and files share: a turn under the route's lease, in which messages are committed with the
- * progress. Whatever ends a turn, the next one, in any process, goes on from the last commit. */
+/* What pulls and files share: a poll under the route's lease, in which messages are committed with the
+ * progress. Whatever ends a poll, the next one, in any process, goes on from the last commit. */
 #pragma once
 
 #include "base/loop.h"
@@ -17,7 +17,7 @@ struct feed {
     struct admission admission;
     struct intake_store *store;
     struct feed_place place;
-    void *memory; /* what the kind keeps from one turn to the next */
+    void *memory; /* what the kind keeps from one poll to the next */
     /* A correction that does not go on from what was taken, so that it is not read at each look. */
     struct stat misfit_status;
     struct error misfit;
@@ -27,7 +27,7 @@ struct feed {
     bool shows_progress; /* on the terminal, and not in the log */
     int64_t next_progress_ms;
 
-    /* Of the last turn. */
+    /* Of the last poll. */
     int64_t unit_count; /* pages or files */
     int64_t message_count;
     int64_t set_aside_count;
@@ -43,7 +43,7 @@ void feed_deinit(struct feed *feed);
 
 /* Until a stop is asked for. */
 void feed_run_on_schedule(struct feed *feed);
-/* Waits for another process's turn to end. If that one finished a pull, there is nothing left to do. */
+/* Waits for another process's poll to end. If that one finished a pull, there is nothing left to do. */
 MUST_CHECK bool feed_run_once(struct feed *feed, bool *was_done_elsewhere, struct error *error);
 
 bool feed_can_be_checked(const struct route_settings *route);
@@ -64,10 +64,10 @@ void feed_note_answer(struct feed *feed);
 void feed_show_progress(struct feed *feed, const char *format, ...) PRINTF_LIKE(2);
 
 struct feed_kind {
-    bool (*take_turn)(struct feed *feed, struct error *error);
+    bool (*poll)(struct feed *feed, struct error *error);
     /* For `siding check --connect`. May be NULL. */
     bool (*check)(const struct route_settings *route, struct error *warning, struct error *error);
-    /* The rest between two turns. NULL for a pull, whose turns the database schedules and resumes. */
+    /* The rest between two polls. NULL for a pull, whose polls the database schedules and resumes. */
     int64_t (*rest_ms)(const struct route_settings *route);
     /* For a pull: its schedule, as siding._feed_is_due reads it. Release with free(). */
     char *(*schedule)(const struct route_settings *route);

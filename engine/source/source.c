@@ -170,7 +170,7 @@ struct health source_health(struct source *source)
 
     if (!fault_is_set(&health.source) && now_ms - max_i64(health_ms, source->awake_ms) >= SOURCE_SILENCE_MS) {
         fault_set(&health.source, health_ms, "the broker does not answer");
-        health.source_is_held = health.has_streams;
+        health.source_is_assigned = health.has_streams;
         health.lag = -1;
     }
     health.source.since_ms = max_i64(health.source.since_ms, source->awake_ms);

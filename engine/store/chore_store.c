@@ -91,7 +91,7 @@ static void append_source(struct buffer *json, const struct health *health, cons
     if (fault_is_set(&health->source)) {
         append_member(json, "fault", health->source.cause);
         buffer_append_format(json, "\"ago_ms\":%" PRId64 ",\"is_assigned\":%s,",
-                             system_now_ms() - health->source.since_ms, BOOLEAN(health->source_is_held));
+                             system_now_ms() - health->source.since_ms, BOOLEAN(health->source_is_assigned));
     }
     buffer_append_format(json, "\"has_streams\":%s,\"listed\":[", BOOLEAN(health->has_streams));
     for (size_t i = 0; listed != NULL && i < listed->count; i++) {

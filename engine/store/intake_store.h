@@ -71,13 +71,13 @@ MUST_CHECK bool intake_store_acquire(struct intake_store *store, const char *sch
 MUST_CHECK bool intake_store_commit(struct intake_store *store, const char *progress, struct error *error);
 /* Renews the lease, if that is due. */
 MUST_CHECK bool intake_store_keep(struct intake_store *store, struct error *error);
-/* For the route's state, while a turn tries something again. NULL: that has succeeded. */
+/* For the route's state, while a poll tries something again. NULL: that has succeeded. */
 void intake_store_note_fault(struct intake_store *store, const char *fault);
-/* As far as it can. `trouble` is NULL for a turn that has succeeded or was cut short. An unfinished pull goes
+/* As far as it can. `trouble` is NULL for a poll that has succeeded or was cut short. An unfinished pull goes
  * on after `retry_ms`, or never if that is -1. */
 void intake_store_release(struct intake_store *store, bool has_succeeded, const char *trouble,
                           int64_t retry_ms);
-/* In place of that, for a turn that could read its source and has failed at what that holds. A pull with a
+/* In place of that, for a poll that could read its source and has failed at what that holds. A pull with a
  * `schedule` starts anew soon, a few times, and `error` is replaced by one that also says when. */
 void intake_store_release_refusing(struct intake_store *store, const char *trouble, const char *schedule,
                                    struct error *error);

@@ -181,7 +181,7 @@ void round_store_run(struct round_store *store, const struct round *round, round
     put_int4(params_scalar(params), store->route_id);
     put_int8(params_scalar(params), round->token);
     put_int8(params_scalar(params), round->number);
-    put_int8(params_scalar(params), round->hold_ms);
+    put_int8(params_scalar(params), round->fence_ms);
     put_int8(params_scalar(params), round->doubt_ms);
     put_bool(params_scalar(params), round->last);
     put_int4(params_scalar(params), round->wanted);

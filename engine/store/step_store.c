@@ -207,7 +207,7 @@ static bool ask_for_checkpoints(struct step_store *store)
 static enum stream_status status_of(struct bytes name)
 {
     if (bytes_equal(name, bytes_of_string("applied")) || bytes_equal(name, bytes_of_string("repeated")))
-        return STREAM_HELD;
+        return STREAM_OWNED;
     if (bytes_equal(name, bytes_of_string("reset")))
         return STREAM_RESET;
     return bytes_equal(name, bytes_of_string("halted")) ? STREAM_HALTED : STREAM_ELSEWHERE;
@@ -255,7 +255,7 @@ void step_store_run(struct step_store *store, const struct step *step)
     put_int4(params_scalar(params), store->route_id);
     put_int8(params_scalar(params), store->token);
     put_int8(params_scalar(params), step->number);
-    put_int8(params_scalar(params), step->hold_ms);
+    put_int8(params_scalar(params), step->fence_ms);
     put_streams(params, step);
     uint32_t row_count = put_parks(params, step);
     put_spread(params, step);

@@ -29,6 +29,6 @@ void pending_free(struct pending *pending);
 
 /* Hands the outcome back, and frees it. */
 void pending_finish(struct pending *pending, const struct outcome *outcome);
-/* The same on the loop's next turn, so that it is safe inside target_send. */
+/* The same on the loop's next tick, so that it is safe inside target_send. */
 void pending_fail_soon(struct pending *pending, enum outcome_class class, const char *format, ...)
     PRINTF_LIKE(3);

@@ -35,16 +35,16 @@ return partition >= 0 or position('.'::bytea || group_key || '.'::bytea in '.'::
 -- A message holds others back until it has arrived in its group. Messages with one key are parked in the order of their
 -- source, so (first_id, id) tells which came later.
 create or replace view siding._keyless_messages as
-select holds_back, id, coalesce(moved_from, id) as first_id, topic, false as is_moving
-from siding._messages where holds_back is not null
+select tie, id, coalesce(moved_from, id) as first_id, topic, false as is_moving
+from siding._messages where tie is not null
 union all
-select holds_back, id, moved_from, topic, true
-from siding._inbox where holds_back is not null;
+select tie, id, moved_from, topic, true
+from siding._inbox where tie is not null;
 
 create or replace function siding._has_keyless(p_route integer) returns boolean
 language plpgsql stable as $$
 begin
-    return exists (select from siding._keyless_messages where holds_back >= int4send(p_route) and holds_back < int4send(p_route + 1));
+    return exists (select from siding._keyless_messages where tie >= int4send(p_route) and tie < int4send(p_route + 1));
 end $$;
 
 -- Whether a message with the same tie as a keyless one has to wait for it.

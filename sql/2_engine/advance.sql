@@ -59,14 +59,14 @@ begin
         -- 1. What is known of each group and its first message. The columns named shown_* are what its state says now.
         select l.id, l.place, g.spelling, g.claim, g.head_at, s.state, s.due_at, s.on_record, s.attempts as shown_attempts,
                s.last_error as shown_error, s.last_response as shown_response, s.waiting_for as shown_wait,
-               s.held_back_by as shown_held_back_by,
+               s.waits_behind as shown_waits_behind,
                m.id as message_id, coalesce(m.received_at, staged.received_at) as received_at,
                m.size, m.tries, m.failed_at, m.retry_at, m.lent_until,
                m.last_error, m.last_response, coalesce(m.moved_from, m.id) as first_id,
                siding._is_unread(p_route, g.key, m.stage, m.fixed_at, m.last_error) as is_unread,
                siding._is_spread(g.spread_at, s.spread_released_at, m.received_at) as is_spread,
                greatest(m.received_at, s.released_at) < p_route.rewound_at as is_rewound,
-               o.action as obstacle, o.waiting_for, o.ends_at, o.held_back_by, fixed.id as fixed_id, fixed.size as fixed_size,
+               o.action as obstacle, o.waiting_for, o.ends_at, o.waits_behind, fixed.id as fixed_id, fixed.size as fixed_size,
                -- A failure counts only if it came after the group's last release.
                case when m.failed_at > s.released_at then m.verdict end as verdict,
                case when m.failed_at > s.released_at then m.attempts else 0 end as attempts,
@@ -144,7 +144,7 @@ begin
                    else last_error
                end as new_error,
                case when action in ('await_keyless', 'await_doubt') then waiting_for end as new_wait,
-               case when action = 'await_keyless' then held_back_by end as new_held_back_by
+               case when action = 'await_keyless' then waits_behind end as new_waits_behind
         from actions a
         where action not in ('delete', 'leave')
     ), new_times as (
@@ -172,13 +172,13 @@ begin
         set state = t.new_state, due_at = t.new_due_at, attempts = t.attempts, last_error = t.new_error,
             last_response = t.last_response, reason = siding._reason(t.new_error, t.last_response, t.spelling),
             on_record = t.on_record or t.new_state <> 'ready', by_policy = false,
-            waiting_for = t.new_wait, held_back_by = t.new_held_back_by,
+            waiting_for = t.new_wait, waits_behind = t.new_waits_behind,
             alert = coalesce(t.new_alert, s.alert),
             alert_at = case when s.alert is null and t.new_alert is not null then v_now else s.alert_at end
         from new_times t
         where s.group_id = t.id
-          and (t.state, t.due_at, t.shown_attempts, t.shown_error, t.shown_response, t.shown_wait, t.shown_held_back_by)
-              is distinct from (t.new_state, t.new_due_at, t.attempts, t.new_error, t.last_response, t.new_wait, t.new_held_back_by)
+          and (t.state, t.due_at, t.shown_attempts, t.shown_error, t.shown_response, t.shown_wait, t.shown_waits_behind)
+              is distinct from (t.new_state, t.new_due_at, t.attempts, t.new_error, t.last_response, t.new_wait, t.new_waits_behind)
     ), changed_groups as (
         -- This makes or ends the claims. Reading a message involves no request, so that can leave no doubt.
         update siding._groups g

@@ -187,7 +187,7 @@ begin
     where route_id = p_route and p_trouble is not null;
 end $$;
 
--- Ends a turn that could read its source, and has failed at what that holds. A pull with a schedule starts anew after each of
+-- Ends a poll that could read its source, and has failed at what that holds. A pull with a schedule starts anew after each of
 -- `p_waits_ms`, which is an array, and after that at its next time. Returns the trouble, with that outlook.
 create or replace function siding._feed_refuse(p_route integer, p_token bigint, p_trouble text, p_schedule jsonb, p_waits_ms jsonb)
 returns text

@@ -6,7 +6,7 @@ language sql stable
 return (select f from siding._files f
         where f.route_id = p_route and f.name = p_name and f.resets = (select r.resets from siding._routes r where r.id = p_route)
           and (f.state = 'done' or f.record_count > 0)
-        order by f.turn desc limit 1);
+        order by f.take_number desc limit 1);
 
 -- What the reader needs to tell whether a file has grown. The columns up to `is_awaited` are null if no file of this name has been
 -- taken. That one says that the route waits for the rest of it. The others are about what it has gained and cannot be read.
@@ -22,8 +22,8 @@ declare
 begin
     select * into v_stuck from siding._files f
     where f.route_id = p_route and f.name = p_name and f.resets = (select r.resets from siding._routes r where r.id = p_route)
-      and f.is_stuck and not f.is_archived and f.turn > coalesce(v_latest.turn, 0)
-    order by f.turn desc limit 1;
+      and f.is_stuck and not f.is_archived and f.take_number > coalesce(v_latest.take_number, 0)
+    order by f.take_number desc limit 1;
     is_stuck := v_stuck.state = 'set aside';
     select v_stuck.size, v_stuck.digest into given_up_size, given_up_digest where v_stuck.state = 'skipped';
 
@@ -48,14 +48,14 @@ begin
     from siding._files f
     where f.route_id = p_route and f.resets = (select r.resets from siding._routes r where r.id = p_route)
       and (f.state = 'reading' or f.awaited_copy is not null and f.state = 'set aside')
-    order by f.turn desc limit 1;
+    order by f.take_number desc limit 1;
 end $$;
 
 -- The row of a file that is about to be read, or that has been. One that was set aside is tried again. `p_grown` is the row of
 -- which the reader has found this file to be a longer form, with `p_taken` records that must not be taken again.
 -- `p_is_stuck` says that it has grown by something that cannot be read, and `p_is_followed` that it is still being written.
 create or replace function siding._feed_file(
-    p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_name bytea, p_digest bytea, p_size bigint,
+    p_route integer, p_token bigint, p_version bigint, p_fence_ms bigint, p_name bytea, p_digest bytea, p_size bigint,
     p_inode text, p_modified_ns bigint, p_ignores_name boolean, p_by_arrival boolean, p_has_archive boolean, p_grown bigint,
     p_taken bigint, p_is_stuck boolean, p_is_followed boolean,
     out id bigint, out is_done boolean, out record_count bigint, out first_digest bytea, out occurrence bigint, out first_name bytea,
@@ -69,7 +69,7 @@ declare
     v_copy      integer := (select max(f.awaited_copy) from siding._files f
                             where f.route_id = p_route and f.awaited_copy is not null and f.resets = v_resets and f.name = p_name);
 begin
-    is_ours := siding._feed_keep(p_route, p_token, p_version, p_hold_ms);
+    is_ours := siding._feed_keep(p_route, p_token, p_version, p_fence_ms);
     if not is_ours then
         return;
     end if;
@@ -88,7 +88,7 @@ begin
     if p_grown is not null then
         update siding._files f
         set digest = p_digest, size = p_size, state = 'reading', record_count = p_taken, error = null, ended_at = null,
-            records_digest = case when f.record_count = p_taken then f.records_digest end, turn = nextval('siding._files_id_seq')
+            records_digest = case when f.record_count = p_taken then f.records_digest end, take_number = nextval('siding._files_id_seq')
         where f.id = p_grown and f.route_id = p_route
         returning * into strict v_file;
     elsif p_is_stuck then
@@ -96,7 +96,7 @@ begin
     else
         select * into v_file from siding._files f
         where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and (p_ignores_name or f.name = p_name)
-          and (f.turn < v_latest.turn) is not true and (f.state = 'done' or f.record_count > 0) and not f.is_rotated
+          and (f.take_number < v_latest.take_number) is not true and (f.state = 'done' or f.record_count > 0) and not f.is_rotated
           -- Of a file that 0.1.0 took, only the route's archive says that it has left the directory.
           and (not p_by_arrival or not f.is_archived and coalesce(f.modified_ns = p_modified_ns, not p_has_archive)
                                    and (f.inode <> p_inode) is not true)
@@ -112,7 +112,7 @@ begin
         delete from siding._files f
         where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name
           and f.state <> 'done' and f.record_count = 0;
-        insert into siding._files as f (route_id, resets, name, digest, size, state, turn, first_digest, occurrence, is_stuck)
+        insert into siding._files as f (route_id, resets, name, digest, size, state, take_number, first_digest, occurrence, is_stuck)
         select p_route, v_resets, p_name, p_digest, p_size, 'reading', nextval('siding._files_id_seq'), p_digest,
                coalesce(max(e.occurrence), 0) + 1, p_is_stuck
         from siding._files e

@@ -17,7 +17,7 @@ begin
     select * into v_origin from siding._files f
     where f.route_id = p_route and f.inode = p_inode and f.resets = (select r.resets from siding._routes r where r.id = p_route)
       and (f.state = 'done' or f.record_count > 0) and not f.is_rotated
-    order by f.turn desc limit 1;
+    order by f.take_number desc limit 1;
     if v_origin.id is null or v_origin.name = p_name then
         select * into v_origin from siding._latest_file(p_route, p_base) f where f.size > 0 and not f.is_rotated;
     end if;
@@ -28,19 +28,19 @@ end $$;
 
 -- The file of the row `p_origin` goes on under `p_name`. That row remains the latest of its name, with nothing to compare.
 create or replace function siding._feed_file_rotated(
-    p_route integer, p_token bigint, p_version bigint, p_hold_ms bigint, p_origin bigint, p_name bytea, p_inode text,
+    p_route integer, p_token bigint, p_version bigint, p_fence_ms bigint, p_origin bigint, p_name bytea, p_inode text,
     p_modified_ns bigint, out first_name bytea, out is_ours boolean)
 language plpgsql as $$
 declare
     v_origin siding._files;
 begin
-    is_ours := siding._feed_keep(p_route, p_token, p_version, p_hold_ms);
+    is_ours := siding._feed_keep(p_route, p_token, p_version, p_fence_ms);
     if not is_ours then
         return;
     end if;
     select * into strict v_origin from siding._files f where f.id = p_origin and f.route_id = p_route;
     first_name := coalesce(v_origin.first_name, v_origin.name);
-    insert into siding._files (route_id, resets, name, digest, size, state, record_count, error, ended_at, turn, first_digest,
+    insert into siding._files (route_id, resets, name, digest, size, state, record_count, error, ended_at, take_number, first_digest,
                                occurrence, records_digest, first_name, inode, modified_ns, is_growing)
     values (p_route, v_origin.resets, p_name, v_origin.digest, v_origin.size, v_origin.state, v_origin.record_count, v_origin.error,
             v_origin.ended_at, nextval('siding._files_id_seq'), v_origin.first_digest, v_origin.occurrence, v_origin.records_digest,
@@ -49,9 +49,9 @@ begin
     set is_rotated = true, state = 'done', error = null, ended_at = coalesce(f.ended_at, clock_timestamp())
     where f.id = p_origin;
     -- What was given up stays so under the new name.
-    update siding._files f set name = p_name, turn = nextval('siding._files_id_seq')
+    update siding._files f set name = p_name, take_number = nextval('siding._files_id_seq')
     where f.route_id = p_route and f.name = v_origin.name and f.resets = v_origin.resets and f.is_stuck and f.state = 'skipped'
-      and f.turn > v_origin.turn;
+      and f.take_number > v_origin.take_number;
     delete from siding._files f where f.route_id = p_route and f.name = v_origin.name and f.resets = v_origin.resets and f.is_stuck;
 end $$;
 
@@ -79,7 +79,7 @@ begin
     return query
     select w.name, w.is_kept, w.inode, w.size, w.until < clock_timestamp(),
            (select f.name from siding._files f
-            where f.id = w.file_id and ((siding._latest_file(p_route, f.name)).turn > f.turn) is not true)
+            where f.id = w.file_id and ((siding._latest_file(p_route, f.name)).take_number > f.take_number) is not true)
     from siding._watched_files w
     where w.route_id = p_route
     order by w.until limit 10000;

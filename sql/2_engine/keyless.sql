@@ -7,9 +7,9 @@ language plpgsql rows 1 as $$
 begin
     return query
     select k.* from siding._keyless_messages k
-    where k.holds_back in (siding._tie(p_route.id, p_route.group_by, p_message.key), siding._group_tie(p_route.id, sha256(p_group_key)),
+    where k.tie in (siding._tie(p_route.id, p_route.group_by, p_message.key), siding._group_tie(p_route.id, sha256(p_group_key)),
                            siding._stream_tie(p_route.id, p_message.topic, p_message.partition))
-      and siding._follows(p_route.group_by, p_group_key, p_message, k.holds_back, k.topic, k.first_id, k.id)
+      and siding._follows(p_route.group_by, p_group_key, p_message, k.tie, k.topic, k.first_id, k.id)
     order by k.first_id, k.id limit 1;
 end $$;
 
@@ -29,11 +29,11 @@ create or replace function siding._wake_followers_later() returns trigger
 language plpgsql set enable_seqscan = off as $$
 begin
     insert into siding._wake_ups (route_id, message_id)
-    select route_id, old.id from siding._group_states where held_back_by = old.id limit 1;
+    select route_id, old.id from siding._group_states where waits_behind = old.id limit 1;
     return null;
 end $$;
 create or replace trigger wake_followers after delete on siding._messages
-for each row when (old.holds_back is not null) execute function siding._wake_followers_later();
+for each row when (old.tie is not null) execute function siding._wake_followers_later();
 
 -- Makes up to 1,000 of the groups that waited for such a message due again, and returns them. One that a person has locked
 -- is left for a later call.
@@ -47,16 +47,16 @@ begin
     v_groups := array(
         select s.group_id
         from siding._wake_ups w,
-             lateral (select group_id from siding._group_states where held_back_by = w.message_id for update skip locked) s
+             lateral (select group_id from siding._group_states where waits_behind = w.message_id for update skip locked) s
         where w.route_id = p_route and w.place = any (v_places)
         limit 1000);
     update siding._group_states
-    set held_back_by = null,
+    set waits_behind = null,
         state = case when state = 'waiting' and not by_policy then 'ready' else state end,
         due_at = case when state = 'waiting' and not by_policy then clock_timestamp() else due_at end
     where group_id = any (v_groups);
     delete from siding._wake_ups w
     where w.route_id = p_route and w.place = any (v_places)
-      and (select true from siding._group_states where held_back_by = w.message_id limit 1) is null;
+      and (select true from siding._group_states where waits_behind = w.message_id limit 1) is null;
     return v_groups;
 end $$;

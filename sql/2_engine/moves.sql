@@ -7,13 +7,13 @@ returns void
 language plpgsql as $$
 begin
     insert into siding._inbox (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key,
-                               headers, body, edited, failure, reading, holds_back, moved_from)
+                               headers, body, edited, failure, reading, tie, moved_from)
     values (p_route.id, p_group_key, sha256(p_group_key), p_message.id, p_message.identity, p_message.partition,
             p_message."offset", p_message.timestamp_ms, p_message.topic, p_message.key, p_message.headers, p_message.body,
             p_message.edited, case when p_error is not null then jsonb_build_object('verdict', 'blocked', 'error', p_error) end,
             -- If dedupe has seen it already, it would be taken for its own duplicate.
             case when p_message.rank is null then p_reading else p_reading - 'dedupe_id' end,
-            p_message.holds_back, coalesce(p_message.moved_from, p_message.id));
+            p_message.tie, coalesce(p_message.moved_from, p_message.id));
     -- Neither row names the other group, so that erasing a group leaves no trace of its key.
     insert into siding._history (actor, action, route, group_key, message_id, detail)
     values ('siding', 'regroup', p_route.name, (select spelling from siding._groups where id = p_message.group_id), p_message.id,
@@ -53,7 +53,7 @@ declare
     v_messages bigint[];
 begin
     with moved as materialized (
-        select i.id, i.moved_from, i.holds_back, i.topic, m.position
+        select i.id, i.moved_from, i.tie, i.topic, m.position
         from unnest(p_moved) i, lateral (select position from siding._messages where id = i.id limit 1) m
         where m.position is not null
     ), first_followers as materialized (
@@ -61,9 +61,9 @@ begin
         select k.moved_from,
                (select m.position from siding._messages m
                 where m.group_id = p_group and m.position > v_group.delivered_position
-                  and k.holds_back in (siding._tie(p_route.id, p_route.group_by, m.key), siding._group_tie(p_route.id, v_group.key_hash),
+                  and k.tie in (siding._tie(p_route.id, p_route.group_by, m.key), siding._group_tie(p_route.id, v_group.key_hash),
                                        siding._stream_tie(p_route.id, m.topic, m.partition))
-                  and siding._follows(p_route.group_by, v_group.key, m, k.holds_back, k.topic, k.moved_from, k.id)
+                  and siding._follows(p_route.group_by, v_group.key, m, k.tie, k.topic, k.moved_from, k.id)
                   and m.position < k.position
                   and (m.id is distinct from v_group.marked_id or m.fixed_at is not null) -- a fixed one is only being read
                 order by m.position limit 1) as position
@@ -88,7 +88,7 @@ create or replace function siding._place_moved(p_route siding._routes, p_taken s
 language plpgsql as $$
 begin
     update siding._messages m set moved_from = i.moved_from, is_regrouped = i.is_regrouped,
-        once_held_back = case when i.is_regrouped then i.holds_back end
+        former_tie = case when i.is_regrouped then i.tie end
     from unnest(p_taken) i
     where i.moved_from is not null and m.id = i.id;
     -- On a route with an order, that order places them.
@@ -98,5 +98,5 @@ begin
     perform siding._put_before_followers(
         p_route, (select id from siding._groups where route_id = p_route.id and key_hash = moved.key_hash), moved.messages)
     from (select i.key_hash, array_agg(i) as messages from unnest(p_taken) i
-          where i.holds_back is not null and i.group_key <> '' group by i.key_hash) moved;
+          where i.tie is not null and i.group_key <> '' group by i.key_hash) moved;
 end $$;

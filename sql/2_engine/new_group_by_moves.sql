@@ -16,7 +16,7 @@ begin
 
     -- It may have been refused for more than its key, so as always only a release sends it.
     update siding._messages m
-    set verdict = 'blocked', failed_at = clock_timestamp(), holds_back = null, last_response = null,
+    set verdict = 'blocked', failed_at = clock_timestamp(), tie = null, last_response = null,
         last_error = 'the message had no key under the old group_by, and is sent once its group is released'
     from siding._new_keys k join siding._groups g on g.id = k.old_group_id
     where k.has_changed and g.key = '' and m.id = k.message_id;
@@ -105,7 +105,7 @@ begin
         from planned n join siding._messages head on head.id = n.head_id
     ), moved as (
         update siding._messages m
-        set group_id = n.id, position = p.place, received_at = p.received_at, is_regrouped = false, once_held_back = null,
+        set group_id = n.id, position = p.place, received_at = p.received_at, is_regrouped = false, former_tie = null,
             listed_route = case when p.place > siding._last_unlisted(n.spelling) then p_route.name end,
             listed_key = case when p.place > siding._last_unlisted(n.spelling) then n.spelling end
         from placed p join planned n using (key)
@@ -145,7 +145,7 @@ create or replace function siding._tie_anew(p_route siding._routes, p_group_by t
 language plpgsql as $$
 begin
     update siding._messages m
-    set holds_back = coalesce(case when g.key <> '' and p_route.waits_for_refused and p_group_by <> 'none'
+    set tie = coalesce(case when g.key <> '' and p_route.waits_for_refused and p_group_by <> 'none'
                                    then siding._stream_tie(p_route.id, old.topic, old.partition)
                                    when old.partition < 0 or coalesce(old.key, '') = '' then siding._group_tie(p_route.id, sha256(k.apparent_key)) end,
                               siding._tie(p_route.id, p_group_by, old.key)),
@@ -154,8 +154,8 @@ begin
     join siding._messages old on old.group_id = g.id
     left join siding._new_keys k on k.message_id = old.id
     where g.route_id = p_route.id and m.id = old.id
-      and (g.key = '' or siding._is_unsplit(p_route.splits, g.key) and (old.holds_back is not null or old.verdict = 'blocked'));
+      and (g.key = '' or siding._is_unsplit(p_route.splits, g.key) and (old.tie is not null or old.verdict = 'blocked'));
 
     insert into siding._wake_ups (route_id, message_id)
-    select distinct route_id, held_back_by from siding._group_states where route_id = p_route.id and held_back_by is not null;
+    select distinct route_id, waits_behind from siding._group_states where route_id = p_route.id and waits_behind is not null;
 end $$;

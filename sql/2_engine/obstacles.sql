@@ -11,7 +11,7 @@ end $$;
 -- await_keyless, await_doubt or recheck.
 create or replace function siding._obstacle(
     p_route siding._routes, p_message bigint,
-    out action text, out waiting_for text, out ends_at timestamptz, out held_back_by bigint)
+    out action text, out waiting_for text, out ends_at timestamptz, out waits_behind bigint)
 language plpgsql as $$
 declare
     v_message siding._messages;
@@ -29,8 +29,8 @@ begin
         -- Whoever removes the keyless message must see this wait, in order to end it. The lock makes them wait for our commit.
         select format('message %s in %s, which may belong to this group', m.id,
                       (select spelling from siding._groups where id = m.group_id)), m.id
-        into waiting_for, held_back_by
-        from siding._messages m where m.id = v_keyless.id and m.holds_back is not null for key share skip locked;
+        into waiting_for, waits_behind
+        from siding._messages m where m.id = v_keyless.id and m.tie is not null for key share skip locked;
         action := case when found then 'await_keyless' else 'recheck' end;
         return;
     end if;

@@ -116,11 +116,11 @@ begin
         from targets t where t.is_new and (not p_route.table_only or t.failure is not null) order by t.id
     ), appended as (
         -- 7. The messages themselves. A blocked one that has no key, or is a batch that cannot be split, gets a value in
-        -- `holds_back`, by which later messages find that they must wait for it. See sql/1_helpers/keyless.sql.
+        -- `tie`, by which later messages find that they must wait for it. See sql/1_helpers/keyless.sql.
         insert into siding._messages
             (id, edited, group_id, position, received_at, identity, topic, partition, "offset", timestamp_ms, key, headers, body,
              verdict, failed_at, retry_at, tries, attempts, last_error, last_response, lent_until, lent_token, lent_step,
-             listed_route, listed_key, stage, rank, version, role, part, part_count, fingerprint, conflict, holds_back)
+             listed_route, listed_key, stage, rank, version, role, part, part_count, fingerprint, conflict, tie)
         select coalesce(i.message_id, nextval('siding._messages_id_seq')), coalesce(i.edited, false),
                t.id, t.position_before + i.rank, t.last_received_at,
                i.identity, i.topic, i.partition, i."offset", i.timestamp_ms, i.key, i.headers, i.body,

@@ -7,14 +7,14 @@ declare
     v_headers bytea := decode(p_reading ->> 'headers', 'base64');
 begin
     insert into siding._inbox (place, received_at, route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms,
-                               topic, key, headers, body, edited, failure, reading, holds_back, moved_from)
+                               topic, key, headers, body, edited, failure, reading, tie, moved_from)
     select case when siding._has_batches(p_route) then siding._place_of_part(p_whole.id, p.place)
                 else nextval('siding._inbox_place_seq') end,
            p_whole.received_at,
            p_route.id, k.key, sha256(k.key), nextval('siding._messages_id_seq'), p.identity, p_whole.partition, p_whole."offset",
            p_whole.timestamp_ms, p_whole.topic, p_whole.key, v_headers, decode(p.body, 'base64'), p_whole.edited,
            case when p.error is not null then jsonb_build_object('verdict', 'blocked', 'error', p.error) end, p.reading,
-           p_whole.holds_back, coalesce(p_whole.moved_from, p_whole.id)
+           p_whole.tie, coalesce(p_whole.moved_from, p_whole.id)
     from rows from (jsonb_to_recordset(p_reading -> 'parts') as (identity uuid, group_key text, body text, reading jsonb, error text))
          with ordinality p (identity, group_key, body, reading, error, place),
          decode(p.group_key, 'base64') k (key)

@@ -13,7 +13,7 @@ begin
         return;
     end if;
     with tied as (
-        update siding._messages m set holds_back = siding._tie_of_batch(v_route, m.key, m.topic, m.partition)
+        update siding._messages m set tie = siding._tie_of_batch(v_route, m.key, m.topic, m.partition)
         from siding._groups g
         where g.route_id = p_route and g.key_hash = sha256('(unsplit)') and v_route.splits and m.group_id = g.id and m.verdict = 'blocked'
         returning m.id

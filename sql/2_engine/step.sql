@@ -35,7 +35,7 @@ begin
                                where d.route_id = p_route and d.group_tag in (siding._group_tag(k.hash), '')
                                  and d.ends_at > now() limit 1)
            or v_any_keyless and (select true from siding._keyless_messages b
-                                 where b.holds_back in (int4send(p_route) || coalesce(k.source_key, k.hash),
+                                 where b.tie in (int4send(p_route) || coalesce(k.source_key, k.hash),
                                                         siding._group_tie(p_route, k.hash)) limit 1));
 end $$;
 

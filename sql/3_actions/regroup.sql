@@ -34,13 +34,13 @@ begin
     ), appended as (
         insert into siding._inbox
             (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited,
-             reading, holds_back, moved_from, is_regrouped)
+             reading, tie, moved_from, is_regrouped)
         select v_route.id, siding._key(regroup.group_key), v_key_hash,
                m.id, m.identity, m.partition, m."offset", m.timestamp_ms, m.topic, m.key, m.headers, m.body, m.edited,
                -- If dedupe has seen it already, it would be taken for its own duplicate.
                case when m.rank is not null then jsonb_strip_nulls(jsonb_build_object(
                    'rank', m.rank, 'version', m.version, 'role', m.role, 'part', m.part, 'part_count', m.part_count)) end,
-               coalesce(m.holds_back, m.once_held_back), coalesce(m.moved_from, m.id), true
+               coalesce(m.tie, m.former_tie), coalesce(m.moved_from, m.id), true
         from moved m
     )
     select size into v_size from moved;

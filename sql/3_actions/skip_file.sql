@@ -7,9 +7,9 @@ begin
     with skipped as (
         update siding._files f set state = 'skipped', awaited_copy = null
         where f.route_id = v_route.id and f.state = 'set aside' and siding._readable(f.name) = skip_file.name
-        returning f.turn
+        returning f.take_number
     )
-    select max(turn) into v_newest from skipped having count(*) > 0;
+    select max(take_number) into v_newest from skipped having count(*) > 0;
     if not found then
         raise exception 'route "%" has set no file "%" aside', route, name
             using errcode = 'SD002', hint = 'The view siding.files has the names and their states.';

@@ -10,7 +10,7 @@ select r.name as route,
        f.error,
        f.started_at,
        f.ended_at,
-       f.turn::text as version
+       f.take_number::text as version
 from siding._files f
 join siding._routes r on r.id = f.route_id
 where r.id = any ((select siding._routes_for('viewer'))::integer[]);

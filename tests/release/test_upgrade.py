@@ -252,7 +252,7 @@ def test_batch_that_the_first_release_refused_holds_its_stream(siding, db, targe
     db.execute("select siding._register_batches(id, true) from siding._routes where name = 'orders'")
 
     assert db.value(
-        """select bool_and(m.holds_back = siding._stream_tie(g.route_id, m.topic, m.partition))
+        """select bool_and(m.tie = siding._stream_tie(g.route_id, m.topic, m.partition))
            from siding._messages m join siding._groups g on g.id = m.group_id
            where g.key = '(unsplit)' and m.verdict = 'blocked'"""
     )

@@ -37,7 +37,7 @@ struct row {
     enum stage stage;
     bool was_read;
     bool is_fixed_unread; /* fixed_at is set */
-    bool holds_back;
+    bool has_tie;
     bool is_moved;
     bool is_spread_released; /* received_at is not after the group's spread_released_at */
     int32_t partition;
@@ -72,7 +72,7 @@ struct group {
     int64_t doubt_until_ms; /* 0: none */
     enum group_state state;
     int64_t due_at_ms;
-    int64_t held_back_by;         /* a message's id, or 0 */
+    int64_t waits_behind;         /* a message's id, or 0 */
     int64_t head_at_ms;           /* when its first message was received, as the engine last saw it */
     int64_t removal_head_at_ms;   /* likewise, as the last removal left it */
     bool is_head_spread_released; /* the later of those two is not after spread_released_at */
@@ -247,7 +247,7 @@ struct step_call_message {
 struct step_call {
     int64_t token;
     int64_t number;
-    int64_t hold_ms;
+    int64_t fence_ms;
     struct step_call_stream *streams;
     struct step_call_message *parks;
     struct step_call_message *loans;
@@ -309,7 +309,7 @@ void database_release_spread(struct world *world, struct group *group);
 const struct row *database_keyless_before(const struct world *world, int number, const struct row *row,
                                           bool *is_moving);
 /* The part of _look_up that is about the inbox and keyless messages. */
-bool database_holds_back(const struct world *world, int number, const struct digest *key_hash);
+bool database_is_tied(const struct world *world, int number, const struct digest *key_hash);
 /* _wake_followers_later */
 void database_wake_later(struct database *database, const struct row *row);
 /* _wake_followers */
@@ -377,7 +377,7 @@ void database_marked(struct world *world, int64_t token, struct round_answer *an
 struct message *database_marked_message(const struct world *world, const struct mark *mark,
                                         const struct row *row);
 /* _plan */
-struct job database_plan(struct world *world, int64_t token, int64_t hold_ms, struct job job);
+struct job database_plan(struct world *world, int64_t token, int64_t fence_ms, struct job job);
 
 /* database_advance.c */
 

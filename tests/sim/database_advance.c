@@ -160,7 +160,7 @@ static void note(struct world *world, int number, enum action action, const stru
     else if (action == ACTION_AWAIT_DOUBT)
         world_count(world, PATH_DOUBT);
     else if (action == ACTION_AWAIT_KEYLESS)
-        world_count(world, PATH_HELD_BACK);
+        world_count(world, PATH_BEHIND_KEYLESS);
     else if (action == ACTION_YIELD)
         world_count(world, PATH_TURN_OVER);
     else if (action == ACTION_SEND && head->lent_until_ms != 0)
@@ -177,7 +177,7 @@ static void mark(struct world *world, const struct round *round, struct drain_ro
         judge_mark(world, group, row);
     group->claim = drain->token;
     group->marked_id = row->id;
-    group->doubt_until_ms = may_leave_doubt ? world->now_ms + round->hold_ms + round->doubt_ms : 0;
+    group->doubt_until_ms = may_leave_doubt ? world->now_ms + round->fence_ms + round->doubt_ms : 0;
     drain->marked_ids[drain->marked_count++] = row->id * GROUPS_MAX + number;
 }
 
@@ -227,7 +227,7 @@ void database_advance(struct world *world, const struct round_call *call, struct
     } else if (action != ACTION_LEAVE) {
         bool is_moving;
         group->by_policy = false;
-        group->held_back_by =
+        group->waits_behind =
             action == ACTION_AWAIT_KEYLESS ? keyless_before(world, group, head, &is_moving)->id : 0;
         group->shows_spread = (action == ACTION_BLOCK_SPREAD || action == ACTION_HOLD) && head != NULL &&
                               database_is_spread(group, head);

@@ -68,7 +68,7 @@ void database_note_cleared(struct world *world, const struct step_call *call)
     if (list->step > call->number)
         return;
     list->step = call->number;
-    list->doubt_until_ms = world->now_ms + call->hold_ms + call->doubt_ms;
+    list->doubt_until_ms = world->now_ms + call->fence_ms + call->doubt_ms;
     list->entries = call->cleared;
     list->count = call->cleared_count;
 }

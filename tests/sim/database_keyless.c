@@ -14,7 +14,7 @@ static const struct row *first_keyless(const struct world *world, const struct r
 {
     const struct row *first = NULL;
     for (const struct row *row = rows; row != NULL; row = row->next) {
-        if (row->holds_back && group_named_by(world, row) == number && (first == NULL || row->id < first->id))
+        if (row->has_tie && group_named_by(world, row) == number && (first == NULL || row->id < first->id))
             first = row;
     }
     return first;
@@ -30,7 +30,7 @@ const struct row *database_keyless_before(const struct world *world, int number,
     return first != NULL && first->id < row->id ? first : NULL;
 }
 
-bool database_holds_back(const struct world *world, int number, const struct digest *key_hash)
+bool database_is_tied(const struct world *world, int number, const struct digest *key_hash)
 {
     const struct database *database = &world->database;
     for (const struct row *row = database->inbox; row != NULL; row = row->next) {
@@ -44,7 +44,7 @@ bool database_holds_back(const struct world *world, int number, const struct dig
 static bool is_awaited(const struct database *database, int64_t message_id)
 {
     for (int number = 0; number < GROUPS_MAX; number++) {
-        if (database->groups[number].held_back_by == message_id)
+        if (database->groups[number].waits_behind == message_id)
             return true;
     }
     return false;
@@ -66,7 +66,7 @@ static void extend_plan(struct drain_row *job, const struct group *group)
 
 static void wake_follower(struct world *world, struct group *group, struct drain_row *job)
 {
-    group->held_back_by = 0;
+    group->waits_behind = 0;
     if (database_has_obstacle(group)) {
         group->state = GROUP_READY;
         group->due_at_ms = world->now_ms;
@@ -81,7 +81,7 @@ void database_wake_followers(struct world *world, struct drain_row *job)
     for (int i = 0; i < database->wake_up_count; i++) {
         int64_t message_id = database->wake_ups[i];
         for (int number = 0; number < GROUPS_MAX; number++) {
-            if (database->groups[number].held_back_by == message_id && !database->groups[number].locked)
+            if (database->groups[number].waits_behind == message_id && !database->groups[number].locked)
                 wake_follower(world, &database->groups[number], job);
         }
         if (is_awaited(database, message_id))
@@ -96,8 +96,7 @@ void database_move(struct world *world, struct row *row)
     TRACE(world, NULL, "table: m%d leaves (no key)", traffic_number(&row->identity));
     database_delete_row(&database->groups[NO_KEY_GROUP], row);
     database_wake_later(database, row);
-    *row = (struct row){
-        .id = row->id, .identity = row->identity, .size = row->size, .holds_back = row->holds_back};
+    *row = (struct row){.id = row->id, .identity = row->identity, .size = row->size, .has_tie = row->has_tie};
     struct row **link = &database->inbox;
     while (*link != NULL)
         link = &(*link)->next;
@@ -127,8 +126,8 @@ static int compare_placed(const void *left, const void *right)
     const struct placed *second = right;
     if (first->position != second->position)
         return first->position < second->position ? -1 : 1;
-    if (first->row->holds_back != second->row->holds_back)
-        return first->row->holds_back ? -1 : 1;
+    if (first->row->has_tie != second->row->has_tie)
+        return first->row->has_tie ? -1 : 1;
     return first->row->id < second->row->id ? -1 : 1;
 }
 
@@ -138,7 +137,7 @@ static void put_before_followers(struct world *world, struct group *group)
     ARRAY_OF(struct placed) line = {0};
     int64_t first_position = INT64_MAX;
     for (struct row *row = group->rows; row != NULL; row = row->next) {
-        int64_t position = row->holds_back ? place_of(group, row) : row->position;
+        int64_t position = row->has_tie ? place_of(group, row) : row->position;
         *ARRAY_PUSH(line) = (struct placed){row, position};
         if (position < row->position) {
             world_count(world, PATH_PUT_BEFORE_FOLLOWERS);
@@ -149,7 +148,7 @@ static void put_before_followers(struct world *world, struct group *group)
     qsort(line.items, line.count, sizeof *line.items, compare_placed);
     for (size_t i = 0; i < line.count; i++) {
         struct row *row = line.items[i].row;
-        row->holds_back = false;
+        row->has_tie = false;
         if (line.items[i].position >= first_position) {
             row->position = ++group->last_position;
             row->received_at_ms = world->now_ms;

@@ -269,7 +269,7 @@ void database_round(struct world *world, const struct round_call *call, struct r
         return;
     }
     drain->round = round->number;
-    drain->free_at_ms = world->now_ms + round->hold_ms;
+    drain->free_at_ms = world->now_ms + round->fence_ms;
     if (call->job.planned && drain->marked_count == 0)
         result->plan = plan_state(world, drain);
     answer->marked = drain->marked_count;
@@ -285,7 +285,7 @@ static int64_t highest_message_id(const struct database *database)
     return id;
 }
 
-struct job database_plan(struct world *world, int64_t token, int64_t hold_ms, struct job job)
+struct job database_plan(struct world *world, int64_t token, int64_t fence_ms, struct job job)
 {
     struct database *database = &world->database;
     database_take_inbox(world, NULL);
@@ -297,7 +297,7 @@ struct job database_plan(struct world *world, int64_t token, int64_t hold_ms, st
         return job;
     database_delete_drain(database, token);
     drain = database_add_drain(world, token);
-    drain->free_at_ms += hold_ms;
+    drain->free_at_ms += fence_ms;
     TRACE(world, NULL, "table: plans for process %" PRId64, token >> 20);
     for (int number = 0; number < world->scenario.groups; number++) {
         const struct group *group = &database->groups[number];

@@ -167,7 +167,7 @@ static bool step_stream(struct world *world, const struct step_call *call,
                         const struct step_call_stream *entry, struct stream_result *result)
 {
     const struct lease *lease = &world->database.streams[entry->stream];
-    int64_t free_at_ms = entry->intent == STEP_RELEASE ? NEVER_MS : world->now_ms + call->hold_ms;
+    int64_t free_at_ms = entry->intent == STEP_RELEASE ? NEVER_MS : world->now_ms + call->fence_ms;
     bool acquires = entry->intent == STEP_ACQUIRE;
     enum lease_status status =
         acquires ? acquire(world, call, entry->stream, free_at_ms) : keep(world, call, entry, free_at_ms);
@@ -246,7 +246,7 @@ static void park(struct world *world, const struct step_call *call, const struct
                  : message->has_reading ? STAGE_WAITING
                                         : STAGE_UNREAD,
         .was_read = message->has_reading,
-        .holds_back = is_keyless && message->has_key,
+        .has_tie = is_keyless && message->has_key,
         .partition = message->partition,
         .position = stages ? 0 : ++group->last_position,
         .received_at_ms = world->now_ms,
@@ -254,7 +254,7 @@ static void park(struct world *world, const struct step_call *call, const struct
         .size = message->size,
         .setback = message->setback,
         .failed_at_ms = world->now_ms,
-        .lent_until_ms = message->lent ? world->now_ms + call->hold_ms : 0,
+        .lent_until_ms = message->lent ? world->now_ms + call->fence_ms : 0,
         .lent_token = call->token,
         .lent_step = call->number,
     };
@@ -295,7 +295,7 @@ void database_step(struct world *world, const struct step_call *call, struct ste
         int number = call->look_ups[i];
         answer->parked[i] = database->groups[number].id != 0 || database->held_at_ms[number] != NEVER_MS ||
                             database_doubt_ends_ms(world, number, NULL) > 0 ||
-                            database_holds_back(world, number, &call->look_up_keys[i]);
+                            database_is_tied(world, number, &call->look_up_keys[i]);
         answer->spread[i] = call->blocks_spread && database_look_up_spread(world, call, number);
     }
 }

@@ -7,10 +7,10 @@
 static int64_t draw_span_ms(struct world *world)
 {
     const struct policy *policy = &world->scenario.policy;
-    int64_t hold_ms = policy->lease_ms + policy->send_timeout_ms;
+    int64_t fence_ms = policy->lease_ms + policy->send_timeout_ms;
     if (random_percent(&world->random, 40))
-        return hold_ms + world_between(world, -200, 2500);
-    return world_between(world, 1, random_percent(&world->random, 50) ? 500 : hold_ms);
+        return fence_ms + world_between(world, -200, 2500);
+    return world_between(world, 1, random_percent(&world->random, 50) ? 500 : fence_ms);
 }
 
 static void strike_process(struct world *world, enum fault fault)

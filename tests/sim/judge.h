@@ -88,7 +88,7 @@ void judge_rewind(struct world *world, const struct database *survivor, bool is_
 void judge_incident(struct world *world, enum incident_kind kind);
 /* A partition starts from its checkpoint, and the source reports a rewind or not. */
 void judge_start(struct world *world, const struct reading *reading, bool is_reported);
-/* The stream's last holder never released it. */
+/* The stream's last owner never released it. */
 void judge_takeover(struct world *world, int stream);
 /* A person resumes a halted route, and has entered by hand what the database lost. */
 void judge_resume(struct world *world);

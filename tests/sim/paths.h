@@ -58,7 +58,7 @@
     X(DOUBT, "a group waited for a try in doubt")                                                            \
     X(SPREAD, "a spread group was blocked")                                                                  \
     X(SPREAD_OVER_PROCESSES, "a look-up found a group in two processes")                                     \
-    X(HELD_BACK, "a group waited for a keyless message")                                                     \
+    X(BEHIND_KEYLESS, "a group waited for a keyless message")                                                \
     X(PUT_BEFORE_FOLLOWERS, "a keyless message went ahead of its followers")                                 \
     X(COMMIT_MISSED, "a process missed one of its commits")                                                  \
     X(WITNESS_MISSED, "no process could vouch for a new primary")                                            \

@@ -137,7 +137,7 @@ static void execute(struct world *world, const struct call *call, union answer *
         database_marked(world, round->round.token, &answer->round);
         world_observe(world, (struct applied){APPLIED_MARKED, .round = {round, &answer->round}});
     } else {
-        answer->job = database_plan(world, round->round.token, round->round.hold_ms, round->job);
+        answer->job = database_plan(world, round->round.token, round->round.fence_ms, round->job);
         world_observe(world, (struct applied){APPLIED_PLAN, .plan = {round, answer->job}});
     }
 }
@@ -320,7 +320,7 @@ void store_round(struct world *world, struct process *process, const struct roun
 void store_plan(struct world *world, struct process *process, int64_t token)
 {
     struct exchange *exchange = exchange_new(world, process, CALL_PLAN);
-    exchange->call.round.round = (struct round){.token = token, .hold_ms = flow_fence_ms(&process->flow)};
+    exchange->call.round.round = (struct round){.token = token, .fence_ms = flow_fence_ms(&process->flow)};
     exchange->call.round.job = process->store.job;
     attempt(world, exchange);
 }

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-static int64_t stored_hold_ms(const struct world *world, int64_t hold_ms)
+static int64_t stored_fence_ms(const struct world *world, int64_t fence_ms)
 {
-    return hold_ms - (world->plant == PLANT_NO_TAKEOVER_WAIT ? world->scenario.policy.send_timeout_ms : 0);
+    return fence_ms - (world->plant == PLANT_NO_TAKEOVER_WAIT ? world->scenario.policy.send_timeout_ms : 0);
 }
 
 static struct bytes copy(struct world *world, const struct buffer *buffer)
@@ -76,7 +76,7 @@ void store_copy_step(struct world *world, const struct process *process, const s
 {
     call->token = process->token;
     call->number = step->number;
-    call->hold_ms = stored_hold_ms(world, step->hold_ms);
+    call->fence_ms = stored_fence_ms(world, step->fence_ms);
     call->is_binding = step->is_binding;
     call->blocks_spread = step->blocks_spread && world->scenario.arrangement == ARRANGE_NONE;
     copy_streams(world, step, call);
@@ -95,7 +95,7 @@ void store_copy_round(struct world *world, const struct process *process, const 
                       struct round_call *call)
 {
     call->round = *round;
-    call->round.hold_ms = stored_hold_ms(world, round->hold_ms);
+    call->round.fence_ms = stored_fence_ms(world, round->fence_ms);
     if (process->store.job.planned)
         call->job = process->store.job;
     call->hand_in_count = round->hand_ins.count;

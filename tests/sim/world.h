@@ -23,7 +23,7 @@ enum plant {
     PLANT_NO_FENCE,               /* a step applies whoever holds the lease */
     PLANT_NO_TAKEOVER_WAIT,       /* a lease is free at its expiry, without the send timeout */
     PLANT_UNSEEN_DOUBT,           /* the target's adapter takes a request without an answer for refused */
-    PLANT_UNSEEN_TAKEOVER_DOUBT,  /* a takeover ignores which messages the last holder had cleared */
+    PLANT_UNSEEN_TAKEOVER_DOUBT,  /* a takeover ignores which messages the last owner had cleared */
     PLANT_UNSEEN_REWIND,          /* a new connection is not verified */
     PLANT_UNSEEN_PARTITION,       /* the source gives every message partition 0 */
     PLANT_UNSEEN_KEY,             /* the source drops each message's key */

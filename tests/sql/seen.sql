@@ -175,7 +175,7 @@ select siding.resume('orders');
 
 -- A move to the wrong group.
 select pg_temp.park_one('lost', key => '') as keyless \gset
-update siding._messages set holds_back = siding._group_tie(pg_temp.route(), sha256('M')) where id = :keyless;
+update siding._messages set tie = siding._group_tie(pg_temp.route(), sha256('M')) where id = :keyless;
 select pg_temp.park('M1', null), pg_temp.as_bob($$ select siding.hold('orders', 'M', 'do not send') $$);
 select siding.regroup(:keyless, 'm '), siding._report(pg_temp.route(), 1, 'running', 0, 0, null, null);
 select is(pg_temp.outcome(format($$ select siding.regroup(%s, 'm ') $$, :keyless)), 'SD006', 'a move leads somewhere else');

@@ -82,7 +82,7 @@ def test_fault_in_the_model_is_caught(replay):
 
 
 def test_fault_in_the_sql_is_caught(replay, db):
-    """A takeover then forgets which messages the last holder may have been sending."""
+    """A takeover then forgets which messages the last owner may have been sending."""
     db.execute("drop function siding._doubt_cleared cascade")
 
     check_difference(replay("sample"))

@@ -21,7 +21,7 @@ select is(pg_temp.verify(1), 'rewound', 'a missing commit is a rewind');
 select is(pg_temp.step(1, 4, 'renew'), 'not_owned', 'which ends the lease');
 select is(pg_temp.round(10, 1), '', 'and makes the parked groups wait too');
 
--- Kafka's stamp shows the same rewind to each holder, until one of them has written a checkpoint.
+-- Kafka's stamp shows the same rewind to each owner, until one of them has written a checkpoint.
 create function pg_temp.count_after_stamp(token bigint) returns bigint
 language plpgsql as $$
 begin
@@ -33,7 +33,7 @@ end $$;
 update siding._incidents set noticed_at = now() - interval '1 minute';
 update siding._streams set stepped_at = now() - interval '2 minutes', free_at = null;
 select pg_temp.step(2, 2, 'acquire'), pg_temp.step(2, 3, 'renew');
-select is(pg_temp.count_after_stamp(3), 1::bigint, 'a holder that leaves before its first checkpoint makes no second incident');
+select is(pg_temp.count_after_stamp(3), 1::bigint, 'an owner that leaves before its first checkpoint makes no second incident');
 select pg_temp.step(3, 2, 'renew', checkpoint => 'new');
 select is(pg_temp.count_after_stamp(4), 2::bigint, 'a stamp that is ahead of a later checkpoint is a new rewind');
 

@@ -8,7 +8,7 @@
 
 enum {
     PROBE_TIMEOUT_MS = 5000,
-    PROBE_TURN_MS = 1000
+    PROBE_WAIT_MS = 1000
 };
 
 static const struct kafka_property COMMON_DEFAULTS[] = {
@@ -94,13 +94,13 @@ static bool ask(struct probe *probe, rd_kafka_topic_t *topic, const struct rd_ka
 {
     int64_t until_ms = system_now_ms() + PROBE_TIMEOUT_MS;
     rd_kafka_resp_err_t code;
-    int turn_ms = PROBE_TURN_MS;
+    int wait_ms = PROBE_WAIT_MS;
     do {
-        code = rd_kafka_metadata(probe->client, 0, topic, metadata, turn_ms);
+        code = rd_kafka_metadata(probe->client, 0, topic, metadata, wait_ms);
         if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
             return true;
-        rd_kafka_poll(probe->client, PROBE_TURN_MS / 10);
-        turn_ms += PROBE_TURN_MS;
+        rd_kafka_poll(probe->client, PROBE_WAIT_MS / 10);
+        wait_ms += PROBE_WAIT_MS;
     } while (!is_refused(probe) && system_now_ms() < until_ms);
 
     if (probe->trouble == RD_KAFKA_RESP_ERR_NO_ERROR)

@@ -101,7 +101,7 @@ static bool fetch(struct page_pull *pull, const char *url, const struct page **p
 }
 
 /* A cursor that has expired may be answered like a fault of the server. It is given up once it has failed in
- * two turns, and the first page shows that the server works. */
+ * two polls, and the first page shows that the server works. */
 static bool cursor_is_dead(struct page_pull *pull)
 {
     enum paging paging = pull->settings->paging;
@@ -334,4 +334,4 @@ static bool pull_pages(struct feed *feed, struct error *error)
     return ok;
 }
 
-const struct feed_kind PAGES_FEED = {.take_turn = pull_pages, .schedule = pull_schedule};
+const struct feed_kind PAGES_FEED = {.poll = pull_pages, .schedule = pull_schedule};

@@ -386,4 +386,4 @@ static bool check(const struct route_settings *route, struct error *warning, str
     return ok;
 }
 
-const struct feed_kind ROWS_FEED = {.take_turn = pull_rows, .check = check, .schedule = pull_schedule};
+const struct feed_kind ROWS_FEED = {.poll = pull_rows, .check = check, .schedule = pull_schedule};

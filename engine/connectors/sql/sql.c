@@ -28,7 +28,7 @@ struct sql_target {
     struct log_limit log_limit;
     struct channel_listener listener;
     struct channel **channels;
-    struct event *turn;
+    struct event *tick;
     struct list requests;
     struct list waiting;   /* those requests that want a connection */
     int64_t margin_ms;     /* between the last moment for a commit and the deadline, for its answer */
@@ -82,7 +82,7 @@ static void enqueue(struct request *request)
 {
     list_append(&request->sql->waiting, &request->waiting_link);
     loop_arm(request->timer, request->send.deadline_ms - system_now_ms());
-    event_active(request->sql->turn, EV_TIMEOUT, 0);
+    event_active(request->sql->tick, EV_TIMEOUT, 0);
 }
 
 static void on_timer(evutil_socket_t socket, short what, void *context)
@@ -187,7 +187,7 @@ static void on_changed(void *context, const struct outcome *refusal)
         LIST_EACH (request, &sql->waiting, struct request, waiting_link)
             finish_as(request, refusal);
     }
-    event_active(sql->turn, EV_TIMEOUT, 0);
+    event_active(sql->tick, EV_TIMEOUT, 0);
 }
 
 /* The one with the least to do, or NULL. */
@@ -229,7 +229,7 @@ static void write_request(struct sql_target *sql, struct request *request, struc
         finish(request);
 }
 
-static void on_turn(evutil_socket_t socket, short what, void *context)
+static void on_tick(evutil_socket_t socket, short what, void *context)
 {
     (void)socket, (void)what;
     struct sql_target *sql = context;
@@ -264,7 +264,7 @@ static void sql_free(struct target *target)
         channel_free(sql->channels[i]);
     LIST_EACH (request, &sql->requests, struct request, link)
         request_free(request);
-    event_free(sql->turn);
+    event_free(sql->tick);
     free((void *)sql->channels);
     free(sql);
 }
@@ -278,7 +278,7 @@ static struct target *sql_new(struct event_base *base, const struct route_settin
     sql->settings = settings;
     sql->log = log;
     sql->listener = (struct channel_listener){sql, on_answered, on_lost, on_changed};
-    sql->turn = evtimer_new(base, on_turn, sql);
+    sql->tick = evtimer_new(base, on_tick, sql);
     sql->margin_ms = min_i64(settings->basics.timeout_ms / 10, MARGIN_MAX_MS);
     sql->shared_run_ms =
         min_i64(settings->lock_timeout_ms + SHARED_WORK_MS, max_i64(settings->basics.timeout_ms / 4, 1));

@@ -19,7 +19,7 @@ enum {
 struct xml {
     struct splitting *splitting;
     struct reader chunk;
-    size_t held_bytes; /* read since the last node */
+    size_t buffered_bytes; /* read since the last node */
     bool failed;
 
     /* These tell an empty batch from a document of another kind. */
@@ -54,14 +54,14 @@ static int on_read(void *context, char *space, int room)
     struct splitting *splitting = xml->splitting;
     xml->failed = (xml->chunk.rest.size == 0 &&
                    !decoder_next(&splitting->decoder, &xml->chunk.rest, splitting->error)) ||
-                  (xml->held_bytes > READ_AHEAD_BYTES &&
-                   !splitting_has_room(splitting, xml->held_bytes - READ_AHEAD_BYTES));
+                  (xml->buffered_bytes > READ_AHEAD_BYTES &&
+                   !splitting_has_room(splitting, xml->buffered_bytes - READ_AHEAD_BYTES));
     if (xml->failed)
         return -1;
     struct bytes piece = reader_bytes(&xml->chunk, bytes_prefix(xml->chunk.rest, (size_t)room).size);
     if (piece.size > 0)
         memcpy(space, piece.data, piece.size);
-    xml->held_bytes += piece.size;
+    xml->buffered_bytes += piece.size;
     return (int)piece.size;
 }
 
@@ -85,7 +85,7 @@ static int take_element(struct xml *xml, xmlTextReader *reader)
     xml->failed = !splitting_has_room(splitting, markup.size) ||
                   !splitting_take(splitting, buffer_bytes(&markup), line, NULL);
     buffer_deinit(&markup);
-    xml->held_bytes = 0;
+    xml->buffered_bytes = 0;
     return xml->failed ? -1 : xmlTextReaderNext(reader);
 }
 
@@ -93,7 +93,7 @@ static xmlTextReader *open_reader(struct xml *xml, int options)
 {
     decoder_rewind(&xml->splitting->decoder);
     xml->chunk = (struct reader){0};
-    xml->held_bytes = 0;
+    xml->buffered_bytes = 0;
     xmlTextReader *reader = xmlReaderForIO(on_read, NULL, xml, NULL, "UTF-8",
                                            options | XML_PARSE_NONET | XML_PARSE_IGNORE_ENC |
                                                XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_NODICT);
@@ -186,7 +186,7 @@ static bool read_all(struct xml *xml, xmlTextReader *reader, xmlPattern *pattern
             return document_fails(xml->splitting->error, "is nested deeper than %d levels", XML_DEPTH_MAX);
         xml->has_content |= depth > 0 && (type == XML_READER_TYPE_ELEMENT || type == XML_READER_TYPE_TEXT ||
                                           type == XML_READER_TYPE_CDATA);
-        xml->held_bytes = 0;
+        xml->buffered_bytes = 0;
         bool is_element = type == XML_READER_TYPE_ELEMENT;
         bool is_record = is_element && xmlPatternMatch(pattern, xmlTextReaderCurrentNode(reader)) == 1;
         if (is_element && !is_record)

@@ -98,7 +98,7 @@ void replay_step(struct replay *replay, struct world *world, const struct applie
     const struct step_call *call = applied->step.call;
     const struct step_answer *answer = applied->step.answer;
     struct step step = {.number = call->number,
-                        .hold_ms = call->hold_ms,
+                        .fence_ms = call->fence_ms,
                         .doubt_ms = call->doubt_ms,
                         .blocks_spread = call->blocks_spread,
                         .writes_cleared = call->writes_cleared};
@@ -201,5 +201,5 @@ void replay_plan(struct replay *replay, const struct applied *applied)
     const struct round_call *call = applied->plan.call;
     append_bounds(&replay->model, bounds_of(applied->plan.answer));
     append_bounds(&replay->real,
-                  stores_plan(replay->stores, bounds_of(call->job), call->round.token, call->round.hold_ms));
+                  stores_plan(replay->stores, bounds_of(call->job), call->round.token, call->round.fence_ms));
 }

@@ -44,7 +44,7 @@ static const enum path CLAIMED_PATHS[] = {PATH_TAKEOVER,
                                           PATH_DOUBT,
                                           PATH_SPREAD,
                                           PATH_SPREAD_OVER_PROCESSES,
-                                          PATH_HELD_BACK,
+                                          PATH_BEHIND_KEYLESS,
                                           PATH_PUT_BEFORE_FOLLOWERS,
                                           PATH_HELD,
                                           PATH_ACTION_REFUSED};

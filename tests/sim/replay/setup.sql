@@ -81,20 +81,20 @@ begin
                   'shows error %s, shows spread %s, head at %s',
                   g.spelling, s.state, replay.ms(s.due_at), g.delivered_position, g.last_position, coalesce(g.claim, 0),
                   coalesce(g.marked_id, 0), replay.ms(case when g.claim is not null then g.doubt_until end),
-                  coalesce(s.held_back_by, 0), s.last_error is not null, s.last_error is not distinct from siding._spread_error(),
+                  coalesce(s.waits_behind, 0), s.last_error is not null, s.last_error is not distinct from siding._spread_error(),
                   replay.ms(greatest(g.head_at, s.head_at)))
     from siding._groups g join siding._group_states s on s.group_id = g.id
     union all
     select format('message %s: %s, group %s, position %s, received %s, %s bytes, lent until %s, holds back %s, fixed %s, moved %s',
                   m.id, encode(uuid_send(m.identity), 'hex'), g.spelling, m.position, replay.ms(m.received_at), m.size,
-                  replay.ms(m.lent_until), m.holds_back is not null, m.fixed_at is not null, m.moved_from is not null)
+                  replay.ms(m.lent_until), m.tie is not null, m.fixed_at is not null, m.moved_from is not null)
     from siding._messages m join siding._groups g on g.id = m.group_id
     union all
     select format('failure of message %s: %s at %s, retry %s, %s tries, %s attempts, released %s', m.id, m.verdict,
                   replay.ms(m.failed_at), replay.ms(m.retry_at), m.tries, m.attempts, m.failed_at <= s.released_at)
     from siding._messages m join siding._group_states s using (group_id) where m.verdict is not null
     union all
-    select format('inbox: message %s, holds back %s', id, holds_back is not null) from siding._inbox
+    select format('inbox: message %s, holds back %s', id, tie is not null) from siding._inbox
     union all
     select format('wake-up: message %s', message_id) from siding._wake_ups
     union all

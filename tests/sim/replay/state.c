@@ -45,8 +45,7 @@ static void append_route(struct buffer *out, const struct database *database)
                                  list->step, list->count, list->doubt_until_ms);
     }
     for (const struct row *row = database->inbox; row != NULL; row = row->next)
-        buffer_append_format(out, "inbox: message %" PRId64 ", holds back %c\n", row->id,
-                             flag(row->holds_back));
+        buffer_append_format(out, "inbox: message %" PRId64 ", holds back %c\n", row->id, flag(row->has_tie));
     for (int i = 0; i < database->wake_up_count; i++)
         buffer_append_format(out, "wake-up: message %" PRId64 "\n", database->wake_ups[i]);
 }
@@ -110,7 +109,7 @@ static void append_message(struct buffer *out, const struct world *world, const 
                          ", group %s, position %" PRId64 ", received %" PRId64
                          ", %d bytes, lent until %s, holds back %c, fixed %c, moved %c\n",
                          spelling, row->position, row->received_at_ms, database_stored_size(world, row),
-                         INSTANT(unless_zero(row->lent_until_ms)), flag(row->holds_back),
+                         INSTANT(unless_zero(row->lent_until_ms)), flag(row->has_tie),
                          flag(row->is_fixed_unread), flag(row->is_moved));
     const struct setback *setback = &row->setback;
     if (setback->present)
@@ -143,7 +142,7 @@ static void append_group(struct buffer *out, const struct world *world, int numb
                          spelling, states[group->state], INSTANT(group->due_at_ms), group->delivered_position,
                          group->last_position, group->claim, group->marked_id,
                          INSTANT(group->claim == 0 ? NEVER_MS : unless_zero(group->doubt_until_ms)),
-                         group->held_back_by, flag(group->shows_error), flag(group->shows_spread),
+                         group->waits_behind, flag(group->shows_error), flag(group->shows_spread),
                          max_i64(group->head_at_ms, group->removal_head_at_ms));
     for (const struct row *row = group->rows; row != NULL; row = row->next)
         append_message(out, world, spelling, row);

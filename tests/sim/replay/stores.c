@@ -192,11 +192,11 @@ static void on_plan(void *context)
 }
 
 struct plan_bounds stores_plan(struct stores *stores, struct plan_bounds bounds, int64_t token,
-                               int64_t hold_ms)
+                               int64_t fence_ms)
 {
     struct drainer *drainer =
         bounds.is_planned ? drainer_of(stores, bounds) : add_drainer(stores, bounds, true);
-    round_store_plan(drainer->store, token, hold_ms, on_plan);
+    round_store_plan(drainer->store, token, fence_ms, on_plan);
     link_run(&stores->link);
     const struct plan *plan = round_store_first_plan(drainer->store);
     drainer->bounds = (struct plan_bounds){true, plan->started_at / MICROSECONDS_PER_MS, plan->through_id,

@@ -40,7 +40,7 @@ void stores_read_marks(struct stores *stores, int64_t token, struct buffer *answ
 int64_t stores_marked_group(const struct stores *stores, size_t place);
 /* Returns the bounds that the job has afterwards. */
 struct plan_bounds stores_plan(struct stores *stores, struct plan_bounds bounds, int64_t token,
-                               int64_t hold_ms);
+                               int64_t fence_ms);
 void stores_report(struct stores *stores, int64_t witness, bool is_running, int64_t valid_ms,
                    int64_t delivered_ago_ms);
 void stores_count_parked(struct stores *stores, int64_t *messages, int64_t *bytes);

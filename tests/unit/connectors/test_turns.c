@@ -36,7 +36,7 @@ static int tear_down(void **state)
     struct rig *rig = *state;
     for (int i = 0; i < PARTITIONS; i++)
         turns_leave(&rig->turns, &rig->partitions[i]);
-    bool is_empty = rig->turns.held_bytes == 0;
+    bool is_empty = rig->turns.buffered_bytes == 0;
     free(rig);
     return is_empty ? 0 : 1;
 }
@@ -57,8 +57,8 @@ static void fetch(struct rig *rig)
         if (turns_add(&rig->turns, turn, delivery))
             turns_plan(&rig->turns, rig->now_ms);
     }
-    if (rig->turns.held_bytes > rig->peak_bytes)
-        rig->peak_bytes = rig->turns.held_bytes;
+    if (rig->turns.buffered_bytes > rig->peak_bytes)
+        rig->peak_bytes = rig->turns.buffered_bytes;
 }
 
 static void run(struct rig *rig, int fetches)

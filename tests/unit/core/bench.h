@@ -36,12 +36,12 @@ struct bench {
     size_t read;
     size_t acked;
     int64_t committed;
-    size_t held_max;
+    size_t buffered_max;
     bool started;
     int loans_returned;
 
     bool database_away;
-    struct bytes checkpoint; /* the previous holder's */
+    struct bytes checkpoint; /* the previous owner's */
     enum suspension suspension;
     const struct step *step;
     int64_t step_sent_ms;
@@ -83,8 +83,8 @@ static inline void bench_read(struct bench *bench)
             &(struct delivery){.stream_id = BENCH_STREAM, .message = message, .tag = bench->read});
         bench->read++;
     }
-    if (sequencer_unsettled_count(bench->sequencer) > bench->held_max)
-        bench->held_max = sequencer_unsettled_count(bench->sequencer);
+    if (sequencer_unsettled_count(bench->sequencer) > bench->buffered_max)
+        bench->buffered_max = sequencer_unsettled_count(bench->sequencer);
 }
 
 static inline void bench_serve_target(struct bench *bench)
@@ -123,7 +123,7 @@ static inline void bench_answer_step(struct bench *bench)
     bool parked[BENCH_GROUPS];
     for (size_t i = 0; i < step->look_ups.count; i++)
         parked[i] = bench->groups[step->look_ups.items[i].bytes[0]].in_table;
-    struct stream_result stream = {.status = STREAM_HELD, .checkpoint = bench->checkpoint};
+    struct stream_result stream = {.status = STREAM_OWNED, .checkpoint = bench->checkpoint};
     sequencer_step_done(bench->sequencer, &(struct step_result){.sent_ms = bench->step_sent_ms,
                                                                 .streams = &stream,
                                                                 .parked = parked,

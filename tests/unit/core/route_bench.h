@@ -213,7 +213,7 @@ static inline void route_answer_step(struct route *route)
     bool *parked = memory_zeroed(step->look_ups.count + 1, sizeof *parked);
     for (size_t i = 0; i < step->look_ups.count; i++)
         parked[i] = route->groups[route_group_of(&step->look_ups.items[i])].parked > 0;
-    struct stream_result stream = {.status = STREAM_HELD};
+    struct stream_result stream = {.status = STREAM_OWNED};
     sequencer_step_done(
         route->dispatcher.sequencer,
         &(struct step_result){.sent_ms = route->step_ms, .streams = &stream, .parked = parked});

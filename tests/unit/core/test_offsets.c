@@ -8,7 +8,7 @@ static enum offsets_verdict read_at(struct offsets *offsets, int64_t offset)
     return offsets_read(offsets, &message);
 }
 
-/* Writes a checkpoint with one message in hand, or none for -1, and loads it as the next holder would.
+/* Writes a checkpoint with one message in hand, or none for -1, and loads it as the next owner would.
  * Returns the offset to commit. */
 static int64_t hand_over(struct offsets *offsets, int64_t in_hand)
 {
@@ -47,12 +47,12 @@ static void gaps_do_not_hold_the_commit_back(void **state)
     offsets_deinit(&offsets);
 }
 
-static void next_holder_repeats_only_what_was_unsettled(void **state)
+static void next_owner_repeats_only_what_was_unsettled(void **state)
 {
     (void)state;
     struct offsets offsets = after_five_records(5);
     assert_int_equal(hand_over(&offsets, 5), 5);
-    assert_int_equal(hand_over(&offsets, -1), 5); /* a holder that read nothing passes it on */
+    assert_int_equal(hand_over(&offsets, -1), 5); /* an owner that read nothing passes it on */
     assert_int_equal(offsets_read_from(&offsets), 5);
     assert_int_equal(offsets_first_unsettled(&offsets), 5);
     assert_int_equal(read_at(&offsets, 5), OFFSETS_NEW);
@@ -109,7 +109,7 @@ static void log_that_was_cut_short_behind_the_first_unsettled_record_is_noticed(
     struct offsets offsets = after_five_records(2);
     hand_over(&offsets, 2);
     assert_int_equal(read_at(&offsets, 2), OFFSETS_NEW);
-    hand_over(&offsets, 2); /* a holder that did not get as far still passes the newest record on */
+    hand_over(&offsets, 2); /* an owner that did not get as far still passes the newest record on */
     assert_int_equal(read_at(&offsets, 2), OFFSETS_NEW);
     struct message impostor = sample_message('A', 1234);
     impostor.offset = 9;
@@ -267,7 +267,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gaps_do_not_hold_the_commit_back),
-        cmocka_unit_test(next_holder_repeats_only_what_was_unsettled),
+        cmocka_unit_test(next_owner_repeats_only_what_was_unsettled),
         cmocka_unit_test(record_that_was_compacted_away_is_not_waited_for),
         cmocka_unit_test(recreated_topic_is_noticed),
         cmocka_unit_test(damaged_checkpoint_is_refused),

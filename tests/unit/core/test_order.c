@@ -266,7 +266,7 @@ static void group_in_two_partitions_is_parked_at_once_with_its_open_request_in_d
     const struct step *step = next_step(route);
     assert_string_equal(parks(route), "A0*! A1! A2!");
     assert_string_equal(look_ups(route), "B");
-    expect_doubt(step, 'A', 0, step->hold_ms + DOUBT_WAIT_MS);
+    expect_doubt(step, 'A', 0, step->fence_ms + DOUBT_WAIT_MS);
     answer(route, (struct answer){0});
 
     sequencer_sent(route->sequencer, &send, &SUCCESS);

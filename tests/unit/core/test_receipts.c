@@ -40,7 +40,7 @@ static void only_a_redelivery_is_recognised(void **state)
     receipts_deinit(&receipts);
 }
 
-static void receipt_is_used_once_however_many_holders_wrote_it(void **state)
+static void receipt_is_used_once_however_many_owners_wrote_it(void **state)
 {
     (void)state;
     const struct identity stored[] = {{{7}}, {{3}}, {{7}}};
@@ -101,7 +101,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_redelivery_is_recognised),
-        cmocka_unit_test(receipt_is_used_once_however_many_holders_wrote_it),
+        cmocka_unit_test(receipt_is_used_once_however_many_owners_wrote_it),
         cmocka_unit_test(nothing_behind_an_unsettled_message_of_its_group_is_settled),
         cmocka_unit_test(receipt_outlasts_its_ack_by_the_grace),
         cmocka_unit_test(answer_that_waited_out_a_freeze_does_not_end_the_grace),

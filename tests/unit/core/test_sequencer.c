@@ -96,9 +96,9 @@ static size_t most_in_hand_with_a_long_backlog(bool table_only)
     for (int i = 0; i < 30000; i++)
         bench_publish(bench, (char)(1 + i % 100), 1);
     bench_run(bench, 50);
-    size_t held_max = bench->held_max;
+    size_t buffered_max = bench->buffered_max;
     bench_free(bench);
-    return held_max;
+    return buffered_max;
 }
 
 static void route_that_parks_everything_reads_further_ahead_but_not_without_end(void **state)

@@ -9,7 +9,7 @@ static void expect_other_group_to_get_past(struct policy policy, struct stream_t
     bench_publish(bench, 'B', 1);
     bench_run(bench, 2000);
     assert_int_equal(bench->groups['B'].sent, 1);
-    assert_in_range(bench->held_max, 1, (size_t)policy.buffer_bytes / 2 / sizeof(struct message));
+    assert_in_range(bench->buffered_max, 1, (size_t)policy.buffer_bytes / 2 / sizeof(struct message));
     bench_free(bench);
 }
 

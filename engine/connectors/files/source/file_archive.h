@@ -4,7 +4,7 @@
 #include "connectors/files/source/file_reader.h"
 
 /* To the archive, if there is one, or with a `reason` aside. A file that has changed since it was read
- * is left for the next turn. A correction leaves its place in any case, so that nobody sends it again. */
+ * is left for the next poll. A correction leaves its place in any case, so that nobody sends it again. */
 MUST_CHECK bool file_put_away(struct feed *feed, int directory, const struct found_file *file,
                               const char *reason, bool *is_gone, struct error *error);
 

@@ -1,4 +1,4 @@
-/* The directory's files in the order in which they are taken, with what earlier turns found out about them.
+/* The directory's files in the order in which they are taken, with what earlier polls found out about them.
  */
 #pragma once
 
@@ -33,7 +33,7 @@ struct file {
     int64_t differs_from;    /* the id of an awaited file that it was found not to be, or 0 */
     enum file_stage stage;
     bool is_traced;
-    bool is_unfinished; /* an earlier turn stopped in it */
+    bool is_unfinished; /* an earlier poll stopped in it */
 };
 
 struct known_files {

@@ -376,7 +376,7 @@ static bool find_given_up(struct file_reader *reader, bool *is_given_up, struct 
 }
 
 /* Leaves the awaited file's row as what the route waits for. */
-static enum file_fate turn_away(struct file_reader *reader, struct error *error)
+static enum file_fate reject(struct file_reader *reader, struct error *error)
 {
     const struct earlier_file *awaited = &reader->awaited;
     if (awaited->is_reading &&
@@ -407,7 +407,7 @@ static enum file_fate look_at_change(struct file_reader *reader, struct error *e
     const struct earlier_file *awaited = &reader->awaited;
     if (awaited->id != 0 && !digests_equal(reader->facts.digest, awaited->digest) &&
         !(reader->has_earlier_records && (is_readable || awaited->is_done)))
-        return turn_away(reader, error);
+        return reject(reader, error);
     return reader->facts.is_stuck ? FILE_STUCK : FILE_TAKEN; /* an unreadable one is checked as a new file */
 }
 

@@ -1,5 +1,5 @@
 /* Takes one file in: its digest first, then a trial that finds what is wrong before anything is sent, then
- * its records, from where an earlier turn stopped, or from where the file ended before it grew. */
+ * its records, from where an earlier poll stopped, or from where the file ended before it grew. */
 #pragma once
 
 #include "connectors/files/source/file_status.h"

@@ -13,13 +13,13 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-struct turn {
+struct poll {
     struct feed *feed;
     const struct files_source_settings *settings;
     DIR *directory;
-    ARRAY_OF(const char *) held_names; /* of files whose rotated forms have something left to send */
-    bool has_namesake;                 /* of the awaited file, which is another */
-    struct error trouble;              /* fails the turn, once the other files have had theirs */
+    ARRAY_OF(const char *) waiting_names; /* of files whose rotated forms have something left to send */
+    bool has_namesake;                    /* of the awaited file, which is another */
+    struct error trouble;                 /* fails the poll, once the other files have had theirs */
 };
 
 /* For how long the file has been as it is. Its time may be that of another machine's clock. */
@@ -30,9 +30,9 @@ static int64_t unchanged_ms(const struct file *file)
                    system_now_ms() - file->unchanged_since_ms);
 }
 
-static bool may_be_in_mid_line(const struct turn *turn, const struct file *file)
+static bool may_be_in_mid_line(const struct poll *poll, const struct file *file)
 {
-    return unchanged_ms(file) < turn->settings->settle_line_ms;
+    return unchanged_ms(file) < poll->settings->settle_line_ms;
 }
 
 static void report_taken(struct feed *feed, const struct found_file *found, enum file_fate fate,
@@ -66,18 +66,18 @@ static void leave(struct feed *feed, struct file *file, enum file_stage stage, c
                  reason);
 }
 
-static bool put_away(struct turn *turn, struct file *file, const struct found_file *found, const char *reason,
+static bool put_away(struct poll *poll, struct file *file, const struct found_file *found, const char *reason,
                      struct error *error)
 {
     bool is_gone = false;
-    bool ok = file_put_away(turn->feed, dirfd(turn->directory), found, reason, &is_gone, error);
-    leave(turn->feed, file, is_gone ? STAGE_GONE : STAGE_DEALT_WITH, NULL);
+    bool ok = file_put_away(poll->feed, dirfd(poll->directory), found, reason, &is_gone, error);
+    leave(poll->feed, file, is_gone ? STAGE_GONE : STAGE_DEALT_WITH, NULL);
     return ok;
 }
 
-static bool conclude(struct turn *turn, struct file *file, struct found_file *found, struct error *error)
+static bool conclude(struct poll *poll, struct file *file, struct found_file *found, struct error *error)
 {
-    struct feed *feed = turn->feed;
+    struct feed *feed = poll->feed;
     int64_t before = feed->message_count;
     enum file_fate fate = file_read(feed, found, error);
     report_taken(feed, found, fate, feed->message_count - before);
@@ -86,7 +86,7 @@ static bool conclude(struct turn *turn, struct file *file, struct found_file *fo
         return error_prefix(error, "%s", file->name);
     if (fate == FILE_UNREADABLE) {
         file_refusal_log(feed, found, error->message);
-        return put_away(turn, file, found, error->message, error);
+        return put_away(poll, file, found, error->message, error);
     }
     if (fate == FILE_TAKEN)
         file->pending_since_ms = system_now_ms();
@@ -103,20 +103,20 @@ static bool conclude(struct turn *turn, struct file *file, struct found_file *fo
     else if (found->is_busy)
         leave(feed, file, STAGE_FOLLOWED, NULL);
     else
-        return put_away(turn, file, found, NULL, error);
+        return put_away(poll, file, found, NULL, error);
     feed->is_unsettled |= fate == FILE_UNFINISHED && found->is_busy && !found->has_namesake;
     return true;
 }
 
-static bool look_at(struct turn *turn, struct file *file, int descriptor, const struct stat *now,
+static bool look_at(struct poll *poll, struct file *file, int descriptor, const struct stat *now,
                     struct error *error)
 {
-    struct feed *feed = turn->feed;
+    struct feed *feed = poll->feed;
     bool has_changed = !file_is_unchanged(&file->status, now);
     struct found_file found = {file->name, descriptor, &file->status, .writers = file_writers(descriptor)};
     found.is_busy = has_changed || found.writers == WRITERS_SOME;
     if (has_changed && (descriptor < 0 || now->st_ino != file->status.st_ino ||
-                        file_list_lacks_rotation(feed, turn->directory, file->name))) {
+                        file_list_lacks_rotation(feed, poll->directory, file->name))) {
         feed->is_unsettled = true;
         leave(feed, file, STAGE_WRITTEN, "it is still being written");
         return true;
@@ -133,10 +133,10 @@ static bool look_at(struct turn *turn, struct file *file, int descriptor, const 
     /* A single pull has seen nothing before, and goes by the file's age. */
     int64_t age_ms = feed->is_once ? file_age_ms(descriptor) : 0;
     found.may_be_a_copy = !file->is_traced && file->first_name == NULL;
-    found.may_be_in_mid_line = may_be_in_mid_line(turn, file);
+    found.may_be_in_mid_line = may_be_in_mid_line(poll, file);
     found.was_long_closed =
-        max_i64(system_now_ms() - file->closed_since_ms, age_ms) >= turn->settings->settle_line_ms;
-    if (!conclude(turn, file, &found, error))
+        max_i64(system_now_ms() - file->closed_since_ms, age_ms) >= poll->settings->settle_line_ms;
+    if (!conclude(poll, file, &found, error))
         return false;
     if (found.writers != WRITERS_NONE || !found.ends_in_whole_line)
         file->closed_since_ms = system_now_ms();
@@ -145,15 +145,15 @@ static bool look_at(struct turn *turn, struct file *file, int descriptor, const 
     return true;
 }
 
-static bool take_file(struct turn *turn, struct file *file, struct error *error)
+static bool take_file(struct poll *poll, struct file *file, struct error *error)
 {
-    int directory = dirfd(turn->directory);
-    if ((file->stage == STAGE_IN_MID_LINE || file->stage == STAGE_DOUBTED) && may_be_in_mid_line(turn, file))
+    int directory = dirfd(poll->directory);
+    if ((file->stage == STAGE_IN_MID_LINE || file->stage == STAGE_DOUBTED) && may_be_in_mid_line(poll, file))
         return true;
     /* It is waited for, so that a younger file does not overtake it. */
-    if (!feed_sleep(turn->feed, turn->settings->settle_ms - unchanged_ms(file), error) ||
+    if (!feed_sleep(poll->feed, poll->settings->settle_ms - unchanged_ms(file), error) ||
         (!file->is_traced &&
-         !file_trace_rotation(turn->feed, directory, file->name, &file->first_name, error)))
+         !file_trace_rotation(poll->feed, directory, file->name, &file->first_name, error)))
         return false;
     int descriptor = file_open(directory, file->name);
     int failure = errno;
@@ -161,10 +161,10 @@ static bool take_file(struct turn *turn, struct file *file, struct error *error)
     struct stat now;
     bool is_there = descriptor >= 0 ? fstat(descriptor, &now) == 0
                                     : fstatat(directory, file->name, &now, AT_SYMLINK_NOFOLLOW) == 0;
-    turn->feed->is_unsettled |= !is_there;
+    poll->feed->is_unsettled |= !is_there;
     bool ok =
         !is_there || ((descriptor >= 0 || failure == EACCES || !file_is_unchanged(&file->status, &now)) &&
-                      look_at(turn, file, descriptor, &now, error));
+                      look_at(poll, file, descriptor, &now, error));
     if (descriptor >= 0)
         close(descriptor);
     return ok;
@@ -185,14 +185,14 @@ static bool check_destinations(const struct files_source_settings *files, struct
            error_set(error, "archive or set_aside is the directory %s itself", files->directory);
 }
 
-static bool is_held(const struct turn *turn, const struct file *file)
+static bool must_wait(const struct poll *poll, const struct file *file)
 {
-    char *base = turn->held_names.count > 0 ? file_name_before_rotation(file->name) : NULL;
+    char *base = poll->waiting_names.count > 0 ? file_name_before_rotation(file->name) : NULL;
     bool is = false;
-    for (size_t i = 0; i < turn->held_names.count && !is; i++) {
-        const char *held = turn->held_names.items[i];
-        is = strings_equal(held, file->name) || strings_equal(held, file->first_name) ||
-             strings_equal(held, base);
+    for (size_t i = 0; i < poll->waiting_names.count && !is; i++) {
+        const char *waiting = poll->waiting_names.items[i];
+        is = strings_equal(waiting, file->name) || strings_equal(waiting, file->first_name) ||
+             strings_equal(waiting, base);
     }
     free(base);
     return is;
@@ -200,44 +200,44 @@ static bool is_held(const struct turn *turn, const struct file *file)
 
 /* Says what is wrong with the file at `place`, which has something left. Returns whether later files may pass
  * it. */
-static bool let_pass(struct turn *turn, size_t place)
+static bool let_pass(struct poll *poll, size_t place)
 {
-    const struct known_files *known = turn->feed->memory;
+    const struct known_files *known = poll->feed->memory;
     const struct file *file = known->list.items[place];
     if (file->stage == STAGE_GIVEN_UP) {
-        if (turn->trouble.message[0] == '\0')
-            error_set(&turn->trouble,
+        if (poll->trouble.message[0] == '\0')
+            error_set(&poll->trouble,
                       "%s has changed since it was given up, and nothing more of it is read; move it out of "
                       "the directory, and have its writer start a new file",
                       file->name);
         return true;
     }
-    bool holds_all = turn->settings->is_ordered_by_name || file->stage == STAGE_DOUBTED;
+    bool stops_all = poll->settings->is_ordered_by_name || file->stage == STAGE_DOUBTED;
     const struct file *next = NULL;
-    for (size_t i = place + 1; holds_all && next == NULL && i < known->list.count; i++)
+    for (size_t i = place + 1; stops_all && next == NULL && i < known->list.count; i++)
         next = known->list.items[i]->stage < STAGE_GIVEN_UP ? known->list.items[i] : NULL;
     if (file->first_name != NULL && file->stage != STAGE_FOLLOWED)
-        *ARRAY_PUSH(turn->held_names) = file->first_name;
+        *ARRAY_PUSH(poll->waiting_names) = file->first_name;
 
     bool is_for_line = file->stage == STAGE_IN_MID_LINE || file->stage == STAGE_DOUBTED;
-    int64_t overdue_ms = system_now_ms() - turn->settings->warn_after_ms;
+    int64_t overdue_ms = system_now_ms() - poll->settings->warn_after_ms;
     bool is_overdue =
-        file->pending_since_ms + (is_for_line ? turn->settings->settle_line_ms : 0) <= overdue_ms;
+        file->pending_since_ms + (is_for_line ? poll->settings->settle_line_ms : 0) <= overdue_ms;
     if (file->stage == STAGE_STUCK)
-        error_set(&turn->trouble,
+        error_set(&poll->trouble,
                   "%s: %s; it stays in the directory, and goes on once it is corrected there%s", file->name,
                   file->reason,
-                  turn->feed->route.settings->waits_for_refused
+                  poll->feed->route.settings->waits_for_refused
                       ? "; other files wait for that, or for siding skip-file"
                       : "");
-    else if (turn->trouble.message[0] != '\0')
-        return !holds_all;
+    else if (poll->trouble.message[0] != '\0')
+        return !stops_all;
     else if (next != NULL && !is_for_line && (is_overdue || next->pending_since_ms <= overdue_ms))
-        error_set(&turn->trouble, "%s is still being written, and %s waits behind it", file->name,
+        error_set(&poll->trouble, "%s is still being written, and %s waits behind it", file->name,
                   next->name);
     else if (is_overdue && file->reason != NULL)
-        error_set(&turn->trouble, "waiting for %s: %s", file->name, file->reason);
-    return !holds_all;
+        error_set(&poll->trouble, "waiting for %s: %s", file->name, file->reason);
+    return !stops_all;
 }
 
 static size_t place_of(const struct known_files *known, const char *name)
@@ -248,97 +248,97 @@ static size_t place_of(const struct known_files *known, const char *name)
     return place;
 }
 
-static void explain_namesake(struct turn *turn, const struct awaited_file *awaited)
+static void explain_namesake(struct poll *poll, const struct awaited_file *awaited)
 {
-    char *path = file_aside_path(turn->feed, awaited->name, awaited->copy_number);
-    error_set(&turn->trouble,
+    char *path = file_aside_path(poll->feed, awaited->name, awaited->copy_number);
+    error_set(&poll->trouble,
               "%s/%s waits, since it may be the sender's next file; the correction of the one that was set "
               "aside belongs at %s",
-              turn->settings->directory, awaited->name, path);
+              poll->settings->directory, awaited->name, path);
     free(path);
 }
 
-static bool try_awaited_file(struct turn *turn, const struct awaited_file *awaited, struct error *error)
+static bool try_awaited_file(struct poll *poll, const struct awaited_file *awaited, struct error *error)
 {
-    struct feed *feed = turn->feed;
+    struct feed *feed = poll->feed;
     bool is_aside = false;
-    if (!file_take_correction(feed, awaited, &is_aside, &turn->trouble, error))
+    if (!file_take_correction(feed, awaited, &is_aside, &poll->trouble, error))
         return false;
     const struct known_files *known = feed->memory;
     size_t place = place_of(known, awaited->name);
     struct file *file = place < known->list.count ? known->list.items[place] : NULL;
     bool is_back = false;
     if (!is_aside && file != NULL &&
-        !file_is_awaited(feed, dirfd(turn->directory), file, awaited, &is_back, error))
+        !file_is_awaited(feed, dirfd(poll->directory), file, awaited, &is_back, error))
         return false;
-    turn->has_namesake = file != NULL && !is_back;
+    poll->has_namesake = file != NULL && !is_back;
     if (!is_back)
         return is_aside || !awaited->is_reading ||
                file_refuse_as_missing(feed, awaited->id, &(struct found_file){.name = awaited->name},
                                       awaited->record_count, error);
     /* Another process may have begun it since this one last looked. */
-    if ((file->stage < STAGE_STUCK || awaited->is_reading) && !take_file(turn, file, error))
+    if ((file->stage < STAGE_STUCK || awaited->is_reading) && !take_file(poll, file, error))
         return false;
     if (file->stage < STAGE_DEALT_WITH)
-        let_pass(turn, place);
+        let_pass(poll, place);
     return true;
 }
 
 /* Gives the file that was refused, or begun and not finished, its turn before all others. Leaves `awaited`
  * without a name if they may follow. */
-static bool take_awaited_file(struct turn *turn, struct awaited_file *awaited, struct error *error)
+static bool take_awaited_file(struct poll *poll, struct awaited_file *awaited, struct error *error)
 {
-    struct intake_store *store = turn->feed->store;
+    struct intake_store *store = poll->feed->store;
     return intake_store_awaited_file(store, awaited, error) &&
            (awaited->name == NULL ||
-            (try_awaited_file(turn, awaited, error) && intake_store_awaited_file(store, awaited, error)));
+            (try_awaited_file(poll, awaited, error) && intake_store_awaited_file(store, awaited, error)));
 }
 
-static bool take_files_in_order(struct turn *turn, struct error *error)
+static bool take_files_in_order(struct poll *poll, struct error *error)
 {
-    const struct known_files *known = turn->feed->memory;
-    bool waits = turn->feed->route.settings->waits_for_refused;
-    for (size_t i = 0; i < known->list.count && !(waits && turn->feed->set_aside_count > 0); i++) {
+    const struct known_files *known = poll->feed->memory;
+    bool waits = poll->feed->route.settings->waits_for_refused;
+    for (size_t i = 0; i < known->list.count && !(waits && poll->feed->set_aside_count > 0); i++) {
         struct file *file = known->list.items[i];
         /* On a route that waits, a stuck file comes here only if it was given up, which reading it shows. */
         bool is_due = file->stage < STAGE_STUCK || (waits && file->stage == STAGE_STUCK);
-        if (is_due && !is_held(turn, file) && !take_file(turn, file, error))
+        if (is_due && !must_wait(poll, file) && !take_file(poll, file, error))
             return false;
-        if (file->stage < STAGE_DEALT_WITH && !let_pass(turn, i))
+        if (file->stage < STAGE_DEALT_WITH && !let_pass(poll, i))
             break;
     }
     return true;
 }
 
-static bool take_listed_files(struct turn *turn, struct error *error)
+static bool take_listed_files(struct poll *poll, struct error *error)
 {
-    struct feed *feed = turn->feed;
+    struct feed *feed = poll->feed;
     struct awaited_file awaited = {0};
-    bool ok = (!feed->route.settings->waits_for_refused || take_awaited_file(turn, &awaited, error)) &&
-              (awaited.name != NULL || take_files_in_order(turn, error));
-    if (ok && awaited.why != NULL && turn->has_namesake && turn->trouble.message[0] == '\0')
-        explain_namesake(turn, &awaited);
+    bool ok = (!feed->route.settings->waits_for_refused || take_awaited_file(poll, &awaited, error)) &&
+              (awaited.name != NULL || take_files_in_order(poll, error));
+    if (ok && awaited.why != NULL && poll->has_namesake && poll->trouble.message[0] == '\0')
+        explain_namesake(poll, &awaited);
     /* The route's state says so by itself, but a single pull must not seem to have found nothing to do. */
-    if (ok && feed->is_once && awaited.why != NULL && turn->trouble.message[0] == '\0')
-        error_set(&turn->trouble, "%s was set aside: %s", awaited.name, awaited.why);
+    if (ok && feed->is_once && awaited.why != NULL && poll->trouble.message[0] == '\0')
+        error_set(&poll->trouble, "%s was set aside: %s", awaited.name, awaited.why);
     awaited_file_deinit(&awaited);
     return ok;
 }
 
 static bool take_files(struct feed *feed, struct error *error)
 {
-    struct turn turn = {feed, .settings = files_source_of(feed->route.settings)};
-    if (!check_destinations(turn.settings, error))
+    struct poll poll = {feed, .settings = files_source_of(feed->route.settings)};
+    if (!check_destinations(poll.settings, error))
         return false;
-    turn.directory = opendir(turn.settings->directory);
-    if (turn.directory == NULL)
-        return error_set_errno(error, "cannot read the directory %s", turn.settings->directory);
-    bool ok = file_watch_archive(feed, dirfd(turn.directory), &turn.trouble, error) &&
-              file_list_renew(feed, turn.directory, error) && take_listed_files(&turn, error);
-    closedir(turn.directory);
-    free((void *)turn.held_names.items);
-    feed->has_refused = ok && turn.trouble.message[0] != '\0';
-    return feed->has_refused ? error_set(error, "%s", turn.trouble.message) : ok;
+    poll.directory = opendir(poll.settings->directory);
+    if (poll.directory == NULL)
+        return error_set_errno(error, "cannot read the directory %s", poll.settings->directory);
+    bool ok = file_watch_archive(feed, dirfd(poll.directory), &poll.trouble, error) &&
+              file_list_renew(feed, poll.directory, error) && take_listed_files(&poll, error);
+    closedir(poll.directory);
+    free((void *)poll.waiting_names.items);
+    feed->has_refused = ok && poll.trouble.message[0] != '\0';
+    return feed->has_refused ? error_set(error, "%s", poll.trouble.message) : ok;
 }
 
 static bool check(const struct route_settings *route, struct error *warning, struct error *error)
@@ -357,4 +357,4 @@ static int64_t rest_ms(const struct route_settings *route)
 }
 
 const struct feed_kind FILES_FEED = {
-    .take_turn = take_files, .check = check, .rest_ms = rest_ms, .free_memory = known_files_free};
+    .poll = take_files, .check = check, .rest_ms = rest_ms, .free_memory = known_files_free};

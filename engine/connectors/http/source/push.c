@@ -1,5 +1,5 @@
 /* `source.http`: applications push messages, and hear 202 once those are committed. */
-/* The requests that come in one turn of the loop share a transaction, so many clients cost few commits. */
+/* The requests that come in one tick of the loop share a transaction, so many clients cost few commits. */
 #include "connectors/http/source/push_credentials.h"
 
 #include "base/numbers.h"

@@ -11,7 +11,7 @@ static void add_if_due(const struct partitions *partitions, const struct partiti
 {
     const struct lease *lease = &partition->lease;
     uint64_t version = lease->settled.lineage.version;
-    /* While the log is in question, a missing offset is evidence that the next holder would need too. */
+    /* While the log is in question, a missing offset is evidence that the next owner would need too. */
     bool is_in_question = lease->continuity.needs_anchor || lease->interruption == INTERRUPTION_FOREIGN;
     if (version > 0 && version != lease->committed_version && !is_in_question)
         stamp_write(rd_kafka_topic_partition_list_add(list, partition->topic, partition->number),

@@ -19,7 +19,7 @@ struct pulse {
     bool is_asking;
     int64_t asked_ms;
     struct fault fault; /* of the last answer */
-    bool fault_is_held;
+    bool fault_is_assigned;
     struct fault complaint;
     bool complaint_is_refusal;
 };
@@ -77,7 +77,7 @@ void pulse_note_complaint(struct pulse *pulse, rd_kafka_resp_err_t code, const c
     fault_set(&pulse->complaint, system_now_ms(), "%s", reason);
 }
 
-static bool holds_part_of(const struct partitions *partitions, const char *topic)
+static bool owns_part_of(const struct partitions *partitions, const char *topic)
 {
     PARTITIONS_EACH (partition, partitions) {
         if (strcmp(partition->topic, topic) == 0)
@@ -93,7 +93,7 @@ static void ask(struct pulse *pulse)
     PARTITIONS_EACH (partition, pulse->partitions)
         rd_kafka_topic_partition_list_add(list, partition->topic, partition->number);
     for (size_t i = 0; i < topics->count; i++) {
-        if (!holds_part_of(pulse->partitions, topics->items[i]))
+        if (!owns_part_of(pulse->partitions, topics->items[i]))
             rd_kafka_topic_partition_list_add(list, topics->items[i], RD_KAFKA_PARTITION_UA);
     }
     pulse->is_asking = true;
@@ -114,7 +114,7 @@ static void note_failure(struct pulse *pulse, const rd_kafka_topic_partition_t *
     else
         fault_set(&pulse->fault, pulse->asked_ms, "partition %s/%" PRId32 ": %s", entry->topic,
                   entry->partition, rd_kafka_err2str(entry->err));
-    pulse->fault_is_held = entry->partition != RD_KAFKA_PARTITION_UA;
+    pulse->fault_is_assigned = entry->partition != RD_KAFKA_PARTITION_UA;
     source_trouble(pulse->partitions->source, "Kafka at %s: %s",
                    kafka_source_of(pulse->partitions->route)->brokers, pulse->fault.cause);
 }
@@ -178,7 +178,8 @@ struct health pulse_health(const struct pulse *pulse, const struct fault *jobs)
 
     struct health health = HEALTH_WITHOUT_FAULT;
     health.has_streams = partitions->count > 0;
-    health.source_is_held = health.has_streams && (!fault_is_set(&pulse->fault) || pulse->fault_is_held);
+    health.source_is_assigned =
+        health.has_streams && (!fault_is_set(&pulse->fault) || pulse->fault_is_assigned);
     if (fault_is_set(&fault))
         fault_set(&health.source, fault.since_ms, "Kafka at %s: %s",
                   kafka_source_of(partitions->route)->brokers, fault.cause);

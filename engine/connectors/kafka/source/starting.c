@@ -23,7 +23,7 @@ static bool succeeded(rd_kafka_resp_err_t code, struct error *error)
            error_set(error, "cannot start reading: %s", rd_kafka_err2str(code));
 }
 
-/* They are asked for only now that the lease is ours: until then, the last holder could change the answer. */
+/* They are asked for only now that the lease is ours: until then, the last owner could change the answer. */
 bool starting_ask(struct partitions *partitions, struct error *error)
 {
     rd_kafka_topic_partition_list_t *list =

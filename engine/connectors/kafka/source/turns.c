@@ -38,7 +38,7 @@ void turns_leave(struct turns *turns, struct turn *turn)
     free(turn->queue.items);
     list_remove(&turn->link);
     list_remove(&turn->ready_link);
-    turns->held_bytes -= turn->held_bytes;
+    turns->buffered_bytes -= turn->buffered_bytes;
     turns->count--;
     if (turns->last_receiver == turn)
         turns->last_receiver = NULL;
@@ -61,7 +61,7 @@ static bool has_backlog(const struct turns *turns, const struct turn *turn)
 
 bool turns_have_room(const struct turns *turns)
 {
-    return turns->held_bytes < turns->limit_bytes + reserve_bytes(turns);
+    return turns->buffered_bytes < turns->limit_bytes + reserve_bytes(turns);
 }
 
 /* A queue's array is on average twice as large as its content. */
@@ -92,8 +92,8 @@ bool turns_add(struct turns *turns, struct turn *turn, struct delivery delivery)
         (was_prompt ? list_prepend : list_append)(&turns->ready, &turn->ready_link);
     *ARRAY_PUSH(turn->queue) = delivery;
     int64_t size = size_of(&delivery);
-    turn->held_bytes += size;
-    turns->held_bytes += size;
+    turn->buffered_bytes += size;
+    turns->buffered_bytes += size;
     if (delivery.message == NULL)
         return false;
 
@@ -104,7 +104,7 @@ bool turns_add(struct turns *turns, struct turn *turn, struct delivery delivery)
     turns->last_receiver = turn;
     turns->has_progressed |= !was_prompt;
     return was_prompt != is_prompt(turns, turn) ||
-           (turns->is_filling && turns->held_bytes >= turns->limit_bytes);
+           (turns->is_filling && turns->buffered_bytes >= turns->limit_bytes);
 }
 
 static void forget_passed(struct turn *turn)
@@ -128,8 +128,8 @@ bool turns_next(struct turns *turns, struct delivery *delivery)
         return false;
     *delivery = turn->queue.items[turn->passed++];
     int64_t size = size_of(delivery);
-    turn->held_bytes -= size;
-    turns->held_bytes -= size;
+    turn->buffered_bytes -= size;
+    turns->buffered_bytes -= size;
     turns->passed_count += delivery->message != NULL;
     forget_passed(turn);
     list_remove(&turn->ready_link);
@@ -175,7 +175,7 @@ static bool is_within_share(const struct turns *turns, const struct turn *turn, 
 {
     /* Closing a partition discards the rest of its fetch, so the one that is receiving may finish that. */
     int64_t most_bytes = share_bytes + (turn == turns->last_receiver ? turns->limit_bytes / 4 : 0);
-    return turn->held_bytes < most_bytes && turn->round_bytes < most_bytes;
+    return turn->buffered_bytes < most_bytes && turn->round_bytes < most_bytes;
 }
 
 /* A round ends when every backlog has had its share. What one has had beyond the others counts towards the
@@ -207,9 +207,9 @@ static void follow_urgency(struct turns *turns, bool leaves_out, int64_t now_ms)
 
 void turns_plan(struct turns *turns, int64_t now_ms)
 {
-    if (turns->held_bytes >= turns->limit_bytes)
+    if (turns->buffered_bytes >= turns->limit_bytes)
         turns->is_filling = false;
-    else if (turns->held_bytes <= turns->limit_bytes / 2)
+    else if (turns->buffered_bytes <= turns->limit_bytes / 2)
         turns->is_filling = true;
     if (turns->has_progressed)
         turns->progress_ms = now_ms;
@@ -217,7 +217,7 @@ void turns_plan(struct turns *turns, int64_t now_ms)
 
     int64_t backlog_count = 0;
     LIST_EACH (turn, &turns->all, struct turn, link) {
-        if (turn->held_bytes == 0 && turn->unfetched <= NEARLY_CAUGHT_UP_RECORDS)
+        if (turn->buffered_bytes == 0 && turn->unfetched <= NEARLY_CAUGHT_UP_RECORDS)
             turn->reserve_used_bytes = turn->round_bytes = 0;
         backlog_count += has_backlog(turns, turn);
         follow_wait(turns, turn, now_ms);

@@ -26,7 +26,7 @@ struct turn {
     struct list ready_link;
     ARRAY_OF(struct delivery) queue;
     size_t passed; /* how many of the queue's items have been passed on */
-    int64_t held_bytes;
+    int64_t buffered_bytes;
     int64_t reserve_used_bytes; /* received since it was last nearly caught up */
     int64_t round_bytes;        /* received in the present round among backlogs */
     bool is_waiting;            /* it is open and has records at the broker, but receives none */
@@ -40,7 +40,7 @@ struct turns {
     struct list all;
     struct list ready; /* those that hold deliveries, in the order of their turns */
     int64_t count;
-    int64_t held_bytes;
+    int64_t buffered_bytes;
     int64_t passed_count;
     bool is_filling;
     const struct turn *last_receiver;

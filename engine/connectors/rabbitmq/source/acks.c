@@ -3,9 +3,9 @@
 #include "base/system.h"
 
 enum {
-    HELD_BACK_MS = 5000, /* the longest that a broker is assumed to take over an ack */
+    DELAY_MAX_MS = 5000, /* the longest that a broker is assumed to take over an ack */
     /* Half of the default of RabbitMQ's quorum_commands_soft_limit. */
-    NEVER_HELD_BACK_COUNT = 16
+    NEVER_DELAYED_COUNT = 16
 };
 
 void acks_deinit(struct acks *acks)
@@ -40,7 +40,7 @@ static int send_one(struct acks *acks, struct rabbit *rabbit, amqp_channel_t cha
                     bool multiple)
 {
     int64_t now_ms = system_now_ms();
-    acks->recent_count = now_ms - acks->sent_ms < HELD_BACK_MS ? acks->recent_count + 1 : 1;
+    acks->recent_count = now_ms - acks->sent_ms < DELAY_MAX_MS ? acks->recent_count + 1 : 1;
     acks->sent_ms = now_ms;
     return amqp_basic_ack(rabbit->state, channel, tag, multiple);
 }
@@ -68,7 +68,7 @@ bool acks_send(struct acks *acks, struct rabbit *rabbit, amqp_channel_t channel,
     return rabbit_succeeded(rabbit, status, error);
 }
 
-bool acks_may_be_held_back(const struct acks *acks)
+bool acks_may_be_delayed(const struct acks *acks)
 {
-    return acks->recent_count >= NEVER_HELD_BACK_COUNT && system_now_ms() - acks->sent_ms < HELD_BACK_MS;
+    return acks->recent_count >= NEVER_DELAYED_COUNT && system_now_ms() - acks->sent_ms < DELAY_MAX_MS;
 }

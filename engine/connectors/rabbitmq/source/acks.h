@@ -1,5 +1,5 @@
 /* The deliveries that are open on one channel, and which of them may be acknowledged. One ack can cover every
- * earlier delivery, so those that settle out of turn wait a moment for the ones before them.
+ * earlier delivery, so those that settle out of order wait a moment for the ones before them.
  *
  * A quorum queue's channel holds acks back while 32 earlier ones have yet to reach the queue's log, and
  * discards them if it is closed meanwhile. AMQP confirms no ack, so this also keeps count of the recent ones.
@@ -31,4 +31,4 @@ MUST_CHECK bool acks_send(struct acks *acks, struct rabbit *rabbit, amqp_channel
                           struct error *error);
 
 /* Whether the broker may be holding acks back, so that closing the channel would lose them. */
-bool acks_may_be_held_back(const struct acks *acks);
+bool acks_may_be_delayed(const struct acks *acks);

@@ -47,7 +47,7 @@ static bool batch_is_full(const struct consumer *consumer)
 }
 
 /* A queue that is in the middle of a body may always finish it. */
-static bool others_hold_the_room(const struct consumer *consumer, const struct queue *queue)
+static bool others_fill_the_room(const struct consumer *consumer, const struct queue *queue)
 {
     if (assembly_partial_bytes(&queue->subscription.assembly) > 0)
         return false;
@@ -95,8 +95,8 @@ static bool read_queues(struct consumer *consumer)
         struct queue *queue = &consumer->queues[index];
         bool was_full = batch_is_full(consumer);
         if (queue_is_receiving(queue) &&
-            (!consumer->instructions.has_room || others_hold_the_room(consumer, queue)))
-            subscription_hold_back(&queue->subscription);
+            (!consumer->instructions.has_room || others_fill_the_room(consumer, queue)))
+            subscription_defer(&queue->subscription);
         else if (!read_turn(consumer, queue))
             busy_count++;
         else if (queue_connection_is_open(&queue->connection))

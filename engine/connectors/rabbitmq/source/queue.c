@@ -61,7 +61,7 @@ static void report(struct queue *queue, const char *reason)
 void queue_add_health(const struct queue *queue, struct health *health)
 {
     const struct subscription *subscription = &queue->subscription;
-    bool is_held = queue->state == QUEUE_LEASED;
+    bool is_leased = queue->state == QUEUE_LEASED;
     bool is_silent = queue_is_receiving(queue) && subscription->question.is_open &&
                      system_now_ms() - subscription->heard_ms >= SOURCE_SILENCE_MS;
     /* The first queue's cause is given, since the others are not tried while it cannot connect. */
@@ -70,9 +70,9 @@ void queue_add_health(const struct queue *queue, struct health *health)
     if (!fault_is_set(&health->source) && is_silent)
         fault_set(&health->source, subscription->heard_ms, "RabbitMQ at %s does not answer",
                   queue->connection.rabbit.address);
-    health->source_is_held |= is_held && (is_silent || fault_is_set(&queue->fault));
-    health->has_streams |= is_held;
-    if (is_held)
+    health->source_is_assigned |= is_leased && (is_silent || fault_is_set(&queue->fault));
+    health->has_streams |= is_leased;
+    if (is_leased)
         health->lag += queue->ready_count + subscription_unsettled_count(subscription);
 }
 
@@ -344,7 +344,7 @@ static bool subscribe(struct queue *queue, struct error *error)
         .prefetch = queue->prefetch_in_use,
         .makes_marks = ordering_applies(&queue->route->ordering),
         .returns.room_bytes = follows_queue ? returns_bytes : 0,
-        .turns = {.minds_returns = follows_queue,
+        .order = {.minds_returns = follows_queue,
                   .minds_priorities =
                       follows_queue && !queue->connection.settings->accepts_mixed_priorities}};
     subscription_start(&queue->subscription);
@@ -358,7 +358,7 @@ static bool try_subscribe(struct queue *queue, bool subscribed, struct error *er
         return false;
     queue->next_count_ms = system_now_ms() + SUBSCRIBE_EVERY_MS;
     if (counts.consumers > 0) {
-        /* The last holder's channel closes a moment after its lease is free, which is not worth a warning. */
+        /* The last owner's channel closes a moment after its lease is free, which is not worth a warning. */
         if (queue->others_seen++ >= COUNT_EVERY_MS / SUBSCRIBE_EVERY_MS) {
             report(queue, "it has another consumer; waiting for that one to leave");
             queue->inherited_count = 0;

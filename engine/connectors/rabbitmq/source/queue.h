@@ -35,7 +35,7 @@ struct queue {
     bool may_subscribe;
     bool has_subscribed;     /* under this lease */
     bool is_finishing;       /* the process is stopping */
-    int64_t prefetch_in_use; /* until it has started, the highest of the earlier holders */
+    int64_t prefetch_in_use; /* until it has started, the highest of the earlier owners */
     int64_t lease_until_ms;
 
     enum channel_state channel_state;
@@ -49,9 +49,9 @@ struct queue {
 
     struct drop_detector detector;
     uint32_t
-        inherited_count; /* what the last holder left in the queue, until the drop detector starts from it */
+        inherited_count; /* what the last owner left in the queue, until the drop detector starts from it */
     struct vacancy vacancy;
-    bool may_be_recovering; /* since the last subscription, a holder was cut off or an answer was amiss */
+    bool may_be_recovering; /* since the last subscription, an owner was cut off or an answer was amiss */
     bool has_told_of_wait;
 
     struct fault fault; /* why it cannot be read, until an answer shows that it can */

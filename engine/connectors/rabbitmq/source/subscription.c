@@ -27,7 +27,7 @@ void subscription_deinit(struct subscription *subscription)
     assembly_deinit(&subscription->assembly);
     acks_deinit(&subscription->acks);
     returns_deinit(&subscription->returns);
-    turns_deinit(&subscription->turns);
+    order_check_deinit(&subscription->order);
     transit_deinit(&subscription->transit);
     *subscription = (struct subscription){0};
 }
@@ -57,10 +57,10 @@ void subscription_request_end(struct subscription *subscription, int64_t request
 }
 
 /* The incident halts the route before the delivery can be sent. */
-static void check_turn(struct subscription *subscription, struct delivery *delivery, struct arrival arrival)
+static void check_order(struct subscription *subscription, struct delivery *delivery, struct arrival arrival)
 {
-    struct turns *turns = &subscription->turns;
-    if (!turns_check(turns, delivery, arrival, subscription->heard_ms) && !subscription->is_reordered) {
+    struct order_check *order = &subscription->order;
+    if (!order_check_note(order, delivery, arrival, subscription->heard_ms) && !subscription->is_reordered) {
         subscription->is_reordered = true;
         source_incident(
             subscription->source, INCIDENT_BROKER_REORDERED, subscription->queue_name,
@@ -68,7 +68,7 @@ static void check_turn(struct subscription *subscription, struct delivery *deliv
                         "may be out of order; x-single-active-consumer on the queue prevents this"));
     }
     /* The sequencer sees for itself that what was handed back has come. */
-    if (turns->has_had_fresh && subscription->end_request == 0)
+    if (order->has_had_fresh && subscription->end_request == 0)
         subscription->owes_end = false;
 }
 
@@ -82,7 +82,7 @@ static void add_due_mark(struct subscription *subscription, struct deliveries *b
 {
     if (returns_are_waiting(&subscription->returns))
         return;
-    struct priorities *priorities = &subscription->turns.priorities;
+    struct priorities *priorities = &subscription->order.priorities;
     struct read_mark mark =
         marks_take(&subscription->marks, subscription->last_tag, priorities_are_used(priorities));
     priorities->read_through_ms = max_i64(priorities->read_through_ms, mark.through_ms);
@@ -101,7 +101,7 @@ void subscription_take_content(struct subscription *subscription, const amqp_fra
     struct arrival arrival = {subscription->assembly.priority, subscription->assembly.return_count, false};
     arrival.gets_its_place_back =
         delivery.is_counted && arrival.priority == 0 && returns_have_room(&subscription->returns, &delivery);
-    check_turn(subscription, &delivery, arrival);
+    check_order(subscription, &delivery, arrival);
     delivery.stream_id = subscription->stream_id;
     delivery.nonce = subscription->nonce + delivery.tag;
     delivery.waited_ms = transit_waited_ms(&subscription->transit, delivery.tag, subscription->heard_ms);
@@ -123,7 +123,7 @@ static void add_end_if_reached(struct subscription *subscription, struct queue_c
     subscription->empty_answers = is_empty ? subscription->empty_answers + 1 : 0;
     bool is_full = subscription_unsettled_count(subscription) >= subscription->prefetch;
     bool must_linger = subscription->end_request != 0 && subscription->has_bare_acks &&
-                       acks_may_be_held_back(&subscription->acks);
+                       acks_may_be_delayed(&subscription->acks);
     if (!is_full && (subscription->empty_answers < EMPTY_ANSWERS_FOR_END || must_linger))
         return;
     subscription->owes_end = false;
@@ -139,7 +139,7 @@ static int64_t question_interval_ms(const struct subscription *subscription, int
 {
     if (subscription->owes_end && now_ms - subscription->end_asked_ms < HURRY_MS)
         return ASK_FOR_END_EVERY_MS;
-    bool needs_marks = subscription->makes_marks || priorities_are_used(&subscription->turns.priorities);
+    bool needs_marks = subscription->makes_marks || priorities_are_used(&subscription->order.priorities);
     return needs_marks ? ASK_FOR_MARKS_EVERY_MS : ASK_EVERY_MS;
 }
 
@@ -163,7 +163,7 @@ void subscription_take_answer(struct subscription *subscription, struct queue_co
     subscription->next_question_ms = now_ms + question_interval_ms(subscription, now_ms);
 }
 
-void subscription_hold_back(struct subscription *subscription)
+void subscription_defer(struct subscription *subscription)
 {
     uint64_t acked_count = subscription->last_tag - subscription->acks.open.count;
     subscription->heard_ms = system_now_ms();
@@ -217,7 +217,7 @@ static bool has_settled_all(const struct subscription *subscription)
 static bool has_applied_acks(const struct subscription *subscription)
 {
     return subscription->acks.open.count >= (size_t)subscription->prefetch ||
-           !acks_may_be_held_back(&subscription->acks);
+           !acks_may_be_delayed(&subscription->acks);
 }
 
 /* Each ack brings a new delivery, so acks are withheld until all that has come is settled. Closing then sends

@@ -5,10 +5,10 @@
 #include "connectors/rabbitmq/source/acks.h"
 #include "connectors/rabbitmq/source/assembly.h"
 #include "connectors/rabbitmq/source/marks.h"
+#include "connectors/rabbitmq/source/order_check.h"
 #include "connectors/rabbitmq/source/queue_connection.h"
 #include "connectors/rabbitmq/source/returns.h"
 #include "connectors/rabbitmq/source/transit.h"
-#include "connectors/rabbitmq/source/turns.h"
 #include "source/adapter.h"
 
 /* The one question for the queue's counts that may be open. */
@@ -27,7 +27,7 @@ struct subscription {
     int64_t prefetch;
     bool makes_marks;
     struct returns returns;
-    struct turns turns;
+    struct order_check order;
     uint64_t nonce;
 
     struct assembly assembly;
@@ -39,7 +39,7 @@ struct subscription {
     struct acks acks;
     int64_t settled_step; /* the last step whose acks we were given */
     int64_t acked_step;
-    int64_t next_ack_ms; /* for those that settled out of turn */
+    int64_t next_ack_ms; /* for those that settled out of order */
     bool has_bare_acks;  /* for messages with no receipt, which would be sent again if the ack were lost */
 
     struct question question;
@@ -53,7 +53,7 @@ struct subscription {
     int empty_answers; /* in a row since then, which showed that the queue has nothing more */
 };
 
-/* The fields up to `turns` must be set, and the rest zeroed. */
+/* The fields up to `order` must be set, and the rest zeroed. */
 void subscription_start(struct subscription *subscription);
 /* Leaves it zeroed. */
 void subscription_deinit(struct subscription *subscription);
@@ -70,7 +70,7 @@ void subscription_take_content(struct subscription *subscription, const amqp_fra
 void subscription_take_answer(struct subscription *subscription, struct queue_counts counts,
                               uint64_t least_total, struct deliveries *batch);
 /* The socket is not being read, because the source has no room. */
-void subscription_hold_back(struct subscription *subscription);
+void subscription_defer(struct subscription *subscription);
 
 /* Each sends the acks and the question that are due, and sets `wake_ms` to when it should next be called. */
 MUST_CHECK bool subscription_keep_reading(struct subscription *subscription, int64_t *wake_ms,

@@ -13,7 +13,7 @@ struct vacancy {
     bool has_answer;
     bool is_blank;  /* the last answer showed neither a message nor a consumer */
     bool is_vacant; /* it showed no consumer, and was not the broker giving up */
-    int turns;      /* between blank and other answers, since a consumer was last seen */
+    int flips;      /* between blank and other answers, since a consumer was last seen */
     int64_t steady_since_ms;
 };
 

@@ -11,7 +11,7 @@
 
 struct mailbox {
     pthread_mutex_t lock;
-    int holders;
+    int references;
     int post_wakeup;
     int answer_wakeup;
     struct list waiting;
@@ -29,7 +29,7 @@ struct mailbox *mailbox_new(void)
 {
     struct mailbox *mailbox = NEW(struct mailbox);
     *mailbox = (struct mailbox){
-        .holders = 2, .post_wakeup = wakeup_open(), .answer_wakeup = wakeup_open(), .socket = -1};
+        .references = 2, .post_wakeup = wakeup_open(), .answer_wakeup = wakeup_open(), .socket = -1};
     pthread_mutex_init(&mailbox->lock, NULL);
     list_init(&mailbox->waiting);
     list_init(&mailbox->answered);
@@ -39,7 +39,7 @@ struct mailbox *mailbox_new(void)
 void mailbox_let_go(struct mailbox *mailbox)
 {
     pthread_mutex_lock(&mailbox->lock);
-    bool is_last = --mailbox->holders == 0;
+    bool is_last = --mailbox->references == 0;
     pthread_mutex_unlock(&mailbox->lock);
     if (!is_last)
         return;

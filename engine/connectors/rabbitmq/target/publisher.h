@@ -6,5 +6,5 @@
 
 #include <pthread.h>
 
-/* The thread is one of the mailbox's two holders. It borrows nothing, so it can be left behind. */
+/* The thread is one of the mailbox's two users. It borrows nothing, so it can be left behind. */
 pthread_t publisher_start(const struct rabbitmq_target_settings *settings, struct mailbox *mailbox);

@@ -1,4 +1,4 @@
-/* Notices a delivery that comes out of its turn, because another client had it for a while or a priority let
+/* Notices a delivery that comes out of order, because another client had it for a while or a priority let
  * a later one pass. Its group is then blocked: the message gets a refusal, so a person must see it first. */
 #pragma once
 
@@ -7,11 +7,11 @@
 
 enum {
     /* So many come late when a person looks into the queue. More are too many to release one by one. */
-    TURNS_LATE_RUN_MAX = 20
+    LATE_RUN_MAX = 20
 };
 
 /* One subscription's. Starts zeroed, but for the first two members. */
-struct turns {
+struct order_check {
     bool minds_returns;    /* no order policy puts right what the queue reorders */
     bool minds_priorities; /* nor are mixed priorities accepted */
     bool has_had_fresh;    /* a delivery that was the message's first */
@@ -27,8 +27,8 @@ struct arrival {
     bool gets_its_place_back; /* if it has lost it; see returns.h */
 };
 
-void turns_deinit(struct turns *turns);
+void order_check_deinit(struct order_check *order);
 /* May replace the delivery's message. Returns false if the disorder is not confined to a few groups, so that
  * the route must halt. */
-MUST_CHECK bool turns_check(struct turns *turns, struct delivery *delivery, struct arrival arrival,
-                            int64_t now_ms);
+MUST_CHECK bool order_check_note(struct order_check *order, struct delivery *delivery, struct arrival arrival,
+                                 int64_t now_ms);
