@@ -67,6 +67,11 @@ static bool check_database(const struct invocation *invocation, struct findings 
 
 typedef bool check_end_fn(const struct route_settings *route, struct error *warning, struct error *error);
 
+static bool check_target(const struct route_settings *route, struct error *warning, struct error *error)
+{
+    return target_check(&route->target, warning, error);
+}
+
 static bool check_end(const struct route_settings *route, const char *end, check_end_fn *connect,
                       struct findings *findings)
 {
@@ -121,9 +126,9 @@ static bool check_connections(const struct invocation *invocation, struct findin
             tried++;
             connected += check_end(route, "source", has_broker ? source_check : feed_check, findings);
         }
-        if (target_can_be_checked(route)) {
+        if (target_can_be_checked(&route->target)) {
             tried++;
-            connected += check_end(route, "target", target_check, findings);
+            connected += check_end(route, "target", check_target, findings);
         }
     }
     if (connected < tried)

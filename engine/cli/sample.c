@@ -39,8 +39,9 @@ static bool describe(const struct route_settings *route, const struct message *m
     struct buffer reason = {0};
     if (message->refusal != NULL)
         buffer_append_string(&reason, message->refusal);
-    bool passes = message->refusal == NULL &&
-                  target_preview(route, &(struct send){.message = message}, &request, &reason);
+    bool passes =
+        message->refusal == NULL &&
+        target_preview(route, &route->target, &(struct send){.message = message}, &request, &reason);
     struct buffer group = {0};
     text_append_lines(&group, message->group.size == 0 ? bytes_of_string("(no key)") : message->group);
     findings_add(findings,

@@ -9,9 +9,7 @@
 
 struct enriching {
     struct target target;
-    /* The route as each of the two sees it. */
-    struct route_settings service_route;
-    struct route_settings target_route;
+    const struct route_settings *route;
     struct target *service;
     struct target *destination;
     struct list passages;
@@ -46,7 +44,7 @@ static void on_enriched(void *context, const struct send *send, const struct out
 {
     struct enriching *enriching = context;
     struct send original = *send;
-    original.deadline_ms += enriching->target_route.target.timeout_ms;
+    original.deadline_ms += enriching->route->target.timeout_ms;
     if (outcome->class != OUTCOME_SUCCESS) {
         report_failure(enriching, &original, *outcome);
         return;
@@ -56,7 +54,7 @@ static void on_enriched(void *context, const struct send *send, const struct out
     struct buffer headers = {0};
     if (outcome->response.size > 0) {
         headers_append_for_new_body(&headers, draft.headers, outcome->content_type);
-        const char *setting = enriching->service_route.target.response_encoding;
+        const char *setting = enriching->route->enrich.response_encoding;
         struct encoding label = encoding_label(buffer_bytes(&headers), setting);
         encoding_note(&headers, encoding_of(outcome->response, label.name).name);
         draft.headers = buffer_bytes(&headers);
@@ -70,37 +68,15 @@ static void on_enriched(void *context, const struct send *send, const struct out
     struct send onward = original;
     onward.message = passage->enriched;
     onward.context = passage;
-    onward.deadline_ms =
-        min_i64(original.deadline_ms, system_now_ms() + enriching->target_route.target.timeout_ms);
+    onward.deadline_ms = min_i64(original.deadline_ms, system_now_ms() + enriching->route->target.timeout_ms);
     target_send(enriching->destination, &onward);
-}
-
-static struct route_settings route_to(const struct route_settings *route,
-                                      const struct target_settings *target)
-{
-    struct route_settings copy = *route;
-    copy.target = *target;
-    copy.policy.send_timeout_ms = target->timeout_ms;
-    return copy;
-}
-
-static struct target *enriching_new(struct event_base *base, const struct route_settings *route,
-                                    const struct log *log)
-{
-    struct enriching *enriching = NEW(struct enriching);
-    enriching->service_route = route_to(route, &route->enrich);
-    enriching->target_route = route_to(route, &route->target);
-    enriching->service = target_new(base, &enriching->service_route, log, on_enriched, enriching);
-    enriching->destination = target_new(base, &enriching->target_route, log, on_delivered, enriching);
-    list_init(&enriching->passages);
-    return &enriching->target;
 }
 
 static void enriching_send(struct target *target, const struct send *send)
 {
     struct enriching *enriching = CONTAINER_OF(target, struct enriching, target);
     struct send first = *send;
-    first.deadline_ms -= enriching->target_route.target.timeout_ms;
+    first.deadline_ms -= enriching->route->target.timeout_ms;
     target_send(enriching->service, &first);
 }
 
@@ -119,8 +95,14 @@ static void enriching_free(struct target *target)
 struct target *enriched_target_new(struct event_base *base, const struct route_settings *route,
                                    const struct log *log, target_done_fn *done, void *context)
 {
-    static const struct target_adapter adapter = {
-        .create = enriching_new, .send = enriching_send, .free = enriching_free};
-    return route->enrich.kind == NULL ? target_new(base, route, log, done, context)
-                                      : target_new_with(&adapter, base, route, log, done, context);
+    static const struct target_adapter adapter = {.send = enriching_send, .free = enriching_free};
+    if (route->enrich.kind == NULL)
+        return target_new(base, route, &route->target, log, done, context);
+    struct enriching *enriching = NEW(struct enriching);
+    enriching->target = (struct target){&adapter, done, context};
+    enriching->route = route;
+    enriching->service = target_new(base, route, &route->enrich, log, on_enriched, enriching);
+    enriching->destination = target_new(base, route, &route->target, log, on_delivered, enriching);
+    list_init(&enriching->passages);
+    return &enriching->target;
 }

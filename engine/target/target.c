@@ -2,37 +2,32 @@
 
 #include "config/connector.h"
 
-bool target_can_be_checked(const struct route_settings *route)
+bool target_can_be_checked(const struct target_settings *target)
 {
-    return route->target.kind->adapter->check != NULL;
+    return target->kind->adapter->check != NULL;
 }
 
-bool target_check(const struct route_settings *route, struct error *warning, struct error *error)
+bool target_check(const struct target_settings *target, struct error *warning, struct error *error)
 {
-    return route->target.kind->adapter->check(route, warning, error);
+    return target->kind->adapter->check(target, warning, error);
 }
 
-bool target_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
-                    struct buffer *reason)
+bool target_preview(const struct route_settings *route, const struct target_settings *target,
+                    const struct send *send, struct buffer *out, struct buffer *reason)
 {
-    return route->target.kind->adapter->preview(route, send, out, reason);
+    return target->kind->adapter->preview(route, target, send, out, reason);
 }
 
-struct target *target_new_with(const struct target_adapter *adapter, struct event_base *base,
-                               const struct route_settings *route, const struct log *log,
-                               target_done_fn *done, void *context)
+struct target *target_new(struct event_base *base, const struct route_settings *route,
+                          const struct target_settings *settings, const struct log *log, target_done_fn *done,
+                          void *context)
 {
-    struct target *target = adapter->create(base, route, log);
+    const struct target_adapter *adapter = settings->kind->adapter;
+    struct target *target = adapter->create(base, route, settings, log);
     target->adapter = adapter;
     target->done = done;
     target->context = context;
     return target;
-}
-
-struct target *target_new(struct event_base *base, const struct route_settings *route, const struct log *log,
-                          target_done_fn *done, void *context)
-{
-    return target_new_with(route->target.kind->adapter, base, route, log, done, context);
 }
 
 void target_free(struct target *target)

@@ -1,4 +1,8 @@
-/* Where a route's messages go. adapter.h has the side of each kind of target. */
+/* A target is where a route sends its messages. It belongs to whoever created it, and is used only on that
+ * thread's event loop. adapter.h describes what each kind of target implements.
+ *
+ * A route can have several targets, such as the service of `enrich`. So each function takes the settings of
+ * the one that is meant, and reads only the name and the limits from the route. */
 #pragma once
 
 #include "base/error.h"
@@ -12,16 +16,18 @@ typedef void target_done_fn(void *context, const struct send *send, const struct
 
 /* Connects, and makes sure of what can be known without sending a message. Blocks. May set `warning`, which
  * starts empty. */
-MUST_CHECK bool target_check(const struct route_settings *route, struct error *warning, struct error *error);
-bool target_can_be_checked(const struct route_settings *route);
+MUST_CHECK bool target_check(const struct target_settings *target, struct error *warning,
+                             struct error *error);
+bool target_can_be_checked(const struct target_settings *target);
 
-/* Appends, for a person, what would be sent, or else to `reason` why it cannot be. `enrich` is not asked. */
-MUST_CHECK bool target_preview(const struct route_settings *route, const struct send *send,
-                               struct buffer *out, struct buffer *reason);
+/* Appends, for a person, what would be sent, or else to `reason` why it cannot be. */
+MUST_CHECK bool target_preview(const struct route_settings *route, const struct target_settings *target,
+                               const struct send *send, struct buffer *out, struct buffer *reason);
 
 /* Borrows its arguments. It connects and reconnects by itself, and never blocks the loop. */
-struct target *target_new(struct event_base *base, const struct route_settings *route, const struct log *log,
-                          target_done_fn *done, void *context);
+struct target *target_new(struct event_base *base, const struct route_settings *route,
+                          const struct target_settings *settings, const struct log *log, target_done_fn *done,
+                          void *context);
 /* Open requests are cut off, and get no outcome. */
 void target_free(struct target *target);
 

@@ -131,11 +131,11 @@ static void example_send(struct target *target, const struct send *send)
 }
 
 static struct target *example_new(struct event_base *base, const struct route_settings *route,
-                                  const struct log *log)
+                                  const struct target_settings *target, const struct log *log)
 {
-    (void)log;
+    (void)route, (void)log;
     struct example *example = NEW(struct example);
-    *example = (struct example){.settings = route->target.settings, .base = base};
+    *example = (struct example){.settings = target->settings, .base = base};
     list_init(&example->requests);
     return &example->target;
 }
@@ -150,10 +150,10 @@ static void example_free(struct target *target)
     free(example);
 }
 
-static bool example_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
-                            struct buffer *reason)
+static bool example_preview(const struct route_settings *route, const struct target_settings *target,
+                            const struct send *send, struct buffer *out, struct buffer *reason)
 {
-    (void)route, (void)reason;
+    (void)route, (void)target, (void)reason;
     preview_body(out, send->message->body);
     return true;
 }

@@ -53,9 +53,9 @@ static bool check_plan(PGconn *connection, const struct sql_target_settings *tar
     return ok;
 }
 
-bool sql_check(const struct route_settings *route, struct error *warning, struct error *error)
+bool sql_check(const struct target_settings *settings, struct error *warning, struct error *error)
 {
-    const struct sql_target_settings *target = sql_target_of(route);
+    const struct sql_target_settings *target = settings->settings;
     PGconn *connection = NULL;
     const struct database_settings database = {target->url, target->basics.timeout_ms};
     if (!connection_open_to(&database, SERVER_PRIMARY, &connection, error))

@@ -3,4 +3,4 @@
 
 #include "config/settings.h"
 
-MUST_CHECK bool sql_check(const struct route_settings *route, struct error *warning, struct error *error);
+MUST_CHECK bool sql_check(const struct target_settings *settings, struct error *warning, struct error *error);

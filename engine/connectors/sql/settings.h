@@ -23,11 +23,5 @@ struct sql_target_settings {
     bool calls_procedure;
 };
 
-/* The route's target must be of this kind. */
-static inline const struct sql_target_settings *sql_target_of(const struct route_settings *route)
-{
-    return route->target.settings;
-}
-
 extern const struct target_kind SQL_TARGET_KIND;
 extern const struct target_adapter SQL_TARGET;

@@ -270,9 +270,10 @@ static void sql_free(struct target *target)
 }
 
 static struct target *sql_new(struct event_base *base, const struct route_settings *route,
-                              const struct log *log)
+                              const struct target_settings *target, const struct log *log)
 {
-    const struct sql_target_settings *settings = sql_target_of(route);
+    (void)route;
+    const struct sql_target_settings *settings = target->settings;
     struct sql_target *sql = NEW(struct sql_target);
     sql->base = base;
     sql->settings = settings;
@@ -290,18 +291,20 @@ static struct target *sql_new(struct event_base *base, const struct route_settin
     return &sql->target;
 }
 
-static bool sql_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
-                        struct buffer *reason)
+static bool sql_preview(const struct route_settings *route, const struct target_settings *target,
+                        const struct send *send, struct buffer *out, struct buffer *reason)
 {
+    (void)route;
+    const struct sql_target_settings *settings = target->settings;
     struct binding binding;
     struct refusal refusal = {0};
-    binding_init(&binding, sql_target_of(route));
+    binding_init(&binding, settings);
     bool ok = binding_fill(&binding, send->message, &refusal);
     buffer_append_bytes(reason, buffer_bytes(&refusal.summary));
-    preview_field(out, "statement", bytes_of_string(sql_target_of(route)->statement));
-    for (size_t i = 0; ok && i < sql_target_of(route)->parameters.count; i++) {
+    preview_field(out, "statement", bytes_of_string(settings->statement));
+    for (size_t i = 0; ok && i < settings->parameters.count; i++) {
         buffer_append_format(out, "$%zu ", i + 1);
-        preview_field(out, sql_target_of(route)->parameters.items[i], bytes_of_string(binding.values[i]));
+        preview_field(out, settings->parameters.items[i], bytes_of_string(binding.values[i]));
     }
     binding_deinit(&binding);
     refusal_deinit(&refusal);

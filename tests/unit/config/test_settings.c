@@ -22,8 +22,9 @@ static void defaults_are_filled_in(void **state)
     assert_string_equal(route->source.consumer_group, "siding-orders");
     assert_string_equal(route->grouping.spelling, "key");
     assert_int_equal(route->grouping.missing_key, MISSING_KEY_BLOCK);
-    assert_string_equal(http_target_of(route)->method.otherwise, "POST");
-    assert_null(http_target_of(route)->access.tls.ca);
+    const struct http_target_settings *http = route->target.settings;
+    assert_string_equal(http->method.otherwise, "POST");
+    assert_null(http->access.tls.ca);
     assert_int_equal(route->maintenance_count, 0);
     assert_true(policy->concurrency == 64 && policy->buffer_bytes == 64 << 20 && policy->lease_ms == 5000);
     assert_true(policy->send_timeout_ms == 10000 && policy->probe_every_ms == 5000);
@@ -69,7 +70,7 @@ static void addresses_and_paths_are_resolved(void **state)
         loaded(HEAD "  source: {kafka: {brokers: ['a, b:1', 'ssl://[::1]:2'], topics: t}}\n" HTTP_WITH(
             "headers: {A: '', B: '{\"a\": 1}'}, tls: {ca: ca.pem, cert: /keys/client.pem, key: "
             "/keys/client.pem}") "admin: {listen: '[::1]:8420'}\nlog: {format: json, level: debug}");
-    const struct http_target_settings *http = http_target_of(&settings->routes[0]);
+    const struct http_target_settings *http = settings->routes[0].target.settings;
     assert_string_equal(kafka_source_of(&settings->routes[0])->brokers, "a:9092,b:1,ssl://[::1]:2");
     assert_string_equal(http->headers.items[0].value, "");
     assert_string_equal(http->headers.items[1].name, "B");

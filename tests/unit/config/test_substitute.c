@@ -32,7 +32,8 @@ static void substituted_text_is_never_yaml(void **state)
     (void)state;
     struct settings *settings =
         loaded(HEAD KAFKA HTTP_WITH("headers: {A: '${TRICKY}'}") "  concurrency: ${NUMBER}");
-    assert_string_equal(http_target_of(&settings->routes[0])->headers.items[0].value, TRICKY);
+    const struct http_target_settings *http = settings->routes[0].target.settings;
+    assert_string_equal(http->headers.items[0].value, TRICKY);
     assert_int_equal(settings->routes[0].policy.concurrency, 7);
     settings_free(settings);
 }

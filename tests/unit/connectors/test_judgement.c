@@ -79,7 +79,7 @@ static void assert_judged(struct example example, bool needs_person)
     answer.body_is_cut = example.is_cut;
     buffer_append_string(&answer.body, example.body);
     struct judgement judgement;
-    judgement_init(&judgement, http_target_of(&settings->routes[0]), "POST", &answer);
+    judgement_init(&judgement, settings->routes[0].target.settings, "POST", &answer);
     if (judgement.outcome.class != example.class)
         fail_msg("%s\ngave: %s: %s", example.body, judgement.outcome.summary,
                  buffer_string(&judgement.fault));
@@ -207,7 +207,7 @@ static void multipart_answer_that_is_damaged_anywhere_is_never_sent_again(void *
         buffer_append(&answer.body, whole, kind == sizeof damage ? place : strlen(whole));
         if (kind < sizeof damage)
             answer.body.data[place] = (uint8_t)damage[kind];
-        struct outcome outcome = judge(http_target_of(&settings->routes[0]), answer);
+        struct outcome outcome = judge(settings->routes[0].target.settings, answer);
         assert_true(outcome.class == OUTCOME_SUCCESS || outcome.needs_person);
         buffer_deinit(&answer.body);
     }

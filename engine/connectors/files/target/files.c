@@ -239,11 +239,11 @@ static void files_send(struct target *target, const struct send *send)
 }
 
 static struct target *files_new(struct event_base *base, const struct route_settings *route,
-                                const struct log *log)
+                                const struct target_settings *target, const struct log *log)
 {
-    (void)log;
+    (void)route, (void)log;
     struct files_target *files = NEW(struct files_target);
-    *files = (struct files_target){.base = base, .settings = files_target_of(route), .wakeup = wakeup_open()};
+    *files = (struct files_target){.base = base, .settings = target->settings, .wakeup = wakeup_open()};
     list_init(&files->writings);
     list_init(&files->waiting);
     list_init(&files->done);
@@ -278,19 +278,22 @@ static void files_free(struct target *target)
     free(files);
 }
 
-static bool files_check(const struct route_settings *route, struct error *warning, struct error *error)
+static bool files_check(const struct target_settings *target, struct error *warning, struct error *error)
 {
     (void)warning;
-    const char *directory = files_target_of(route)->directory;
+    const struct files_target_settings *settings = target->settings;
+    const char *directory = settings->directory;
     return access(directory, W_OK | X_OK) == 0 || error_set_errno(error, "cannot write to %s", directory);
 }
 
-static bool files_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
-                          struct buffer *reason)
+static bool files_preview(const struct route_settings *route, const struct target_settings *target,
+                          const struct send *send, struct buffer *out, struct buffer *reason)
 {
+    (void)route;
+    const struct files_target_settings *settings = target->settings;
     struct buffer name = {0};
-    bool ok = make_name(files_target_of(route), send->message, &name, reason);
-    buffer_append_format(out, "file: %s/%s\n", files_target_of(route)->directory, buffer_string(&name));
+    bool ok = make_name(settings, send->message, &name, reason);
+    buffer_append_format(out, "file: %s/%s\n", settings->directory, buffer_string(&name));
     preview_body(out, send->message->body);
     buffer_deinit(&name);
     return ok;

@@ -12,11 +12,5 @@ struct files_target_settings {
     struct text_template name_template;
 };
 
-/* The route's target must be of this kind. */
-static inline const struct files_target_settings *files_target_of(const struct route_settings *route)
-{
-    return route->target.settings;
-}
-
 extern const struct target_kind FILES_TARGET_KIND;
 extern const struct target_adapter FILES_TARGET;

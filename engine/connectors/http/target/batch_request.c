@@ -147,9 +147,9 @@ static void append_listing(struct buffer *lines, const struct list *entries)
 }
 
 void batch_request_build(struct request *request, const struct route_settings *route,
-                         const struct request *shape, const struct list *entries)
+                         const struct http_target_settings *http, const struct request *shape,
+                         const struct list *entries)
 {
-    const struct http_target_settings *http = http_target_of(route);
     size_t count = 0;
     int32_t tries = 0; /* a message that has been tried before is alone */
     LIST_EACH (entry, entries, struct entry, link) {

@@ -27,4 +27,5 @@ void entry_free(struct entry *entry);
 
 /* `shape` is what request_shape() gave for each of the entries. */
 void batch_request_build(struct request *request, const struct route_settings *route,
-                         const struct request *shape, const struct list *entries);
+                         const struct http_target_settings *http, const struct request *shape,
+                         const struct list *entries);

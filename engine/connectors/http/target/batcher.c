@@ -11,6 +11,7 @@
 struct batcher {
     struct event_base *base;
     const struct route_settings *route;
+    const struct http_target_settings *settings;
     struct client *client;
     const struct target *target;
     struct request shape; /* of the message in hand */
@@ -146,7 +147,7 @@ static void on_answer(void *context, const struct answer *answer)
 {
     struct batch *batch = context;
     struct judgement judgement;
-    judgement_init(&judgement, http_target_of(batch->batcher->route), batch->request.method, answer);
+    judgement_init(&judgement, batch->batcher->settings, batch->request.method, answer);
     const struct outcome *outcome = &judgement.outcome;
     /* A rule that takes a 409 for "already there" speaks of one message, and the others may not be. */
     bool is_excused = outcome->class == OUTCOME_SUCCESS && answer->status >= 300;
@@ -172,7 +173,7 @@ static void batch_send(struct batch *batch)
     list_remove(&batch->link);
     list_append(&batcher->sent, &batch->link);
     batch->sent_ms = system_now_ms();
-    batch_request_build(&batch->request, batcher->route, &batch->shape, &batch->entries);
+    batch_request_build(&batch->request, batcher->route, batcher->settings, &batch->shape, &batch->entries);
     client_call(batcher->client, &batch->request, batch->deadline_ms, on_answer, batch);
 }
 
@@ -186,7 +187,7 @@ static bool same_shape(const struct request *left, const struct request *right)
 /* The gathering batch that the entry may join, or NULL. One that has no room for it is sent. */
 static struct batch *find_batch(struct batcher *batcher, const struct entry *entry)
 {
-    size_t bytes_max = (size_t)http_target_of(batcher->route)->batch.bytes;
+    size_t bytes_max = (size_t)batcher->settings->batch.bytes;
     LIST_EACH (batch, &batcher->gathering, struct batch, link) {
         if (!same_shape(&batch->shape, &batcher->shape))
             continue;
@@ -201,7 +202,7 @@ static struct batch *find_batch(struct batcher *batcher, const struct entry *ent
 
 bool batcher_add(struct batcher *batcher, const struct send *send, struct buffer *reason)
 {
-    const struct http_target_settings *http = http_target_of(batcher->route);
+    const struct http_target_settings *http = batcher->settings;
     const struct policy *policy = &batcher->route->policy;
     if (!request_shape(&batcher->shape, http, send->message, reason))
         return false;
@@ -223,10 +224,12 @@ bool batcher_add(struct batcher *batcher, const struct send *send, struct buffer
 }
 
 struct batcher *batcher_new(struct event_base *base, const struct route_settings *route,
-                            struct client *client, const struct target *target)
+                            const struct http_target_settings *settings, struct client *client,
+                            const struct target *target)
 {
     struct batcher *batcher = NEW(struct batcher);
-    *batcher = (struct batcher){.base = base, .route = route, .client = client, .target = target};
+    *batcher = (struct batcher){
+        .base = base, .route = route, .settings = settings, .client = client, .target = target};
     list_init(&batcher->gathering);
     list_init(&batcher->sent);
     return batcher;

@@ -11,7 +11,8 @@ struct batcher;
 
 /* Outcomes go to the `done` of `target`. */
 struct batcher *batcher_new(struct event_base *base, const struct route_settings *route,
-                            struct client *client, const struct target *target);
+                            const struct http_target_settings *settings, struct client *client,
+                            const struct target *target);
 /* Free the client first. */
 void batcher_free(struct batcher *batcher);
 

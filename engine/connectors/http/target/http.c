@@ -14,6 +14,7 @@ struct http_target {
     struct target target;
     struct event_base *base;
     const struct route_settings *route;
+    const struct http_target_settings *settings;
     struct client *client;
     struct batcher *batcher; /* NULL without `batch` */
     struct list busy;
@@ -44,7 +45,7 @@ static void on_answer(void *context, const struct answer *answer)
 {
     struct delivery *delivery = context;
     struct judgement judgement;
-    judgement_init(&judgement, http_target_of(delivery->http->route), delivery->request.method, answer);
+    judgement_init(&judgement, delivery->http->settings, delivery->request.method, answer);
     finish(delivery, &judgement.outcome);
     judgement_deinit(&judgement);
 }
@@ -77,7 +78,7 @@ static void http_send(struct target *target, const struct send *send)
     list_remove(&delivery->link);
     list_append(&http->busy, &delivery->link);
     delivery->send = *send;
-    if (http->batcher == NULL && request_build(&delivery->request, http->route, send->message,
+    if (http->batcher == NULL && request_build(&delivery->request, http->route, http->settings, send->message,
                                                send->before.tries + 1, &delivery->refusal))
         client_call(http->client, &delivery->request, send->deadline_ms, on_answer, delivery);
     else
@@ -100,13 +101,13 @@ static void http_free(struct target *target)
 }
 
 static struct target *http_new(struct event_base *base, const struct route_settings *route,
-                               const struct log *log)
+                               const struct target_settings *target, const struct log *log)
 {
-    const struct http_target_settings *settings = http_target_of(route);
+    const struct http_target_settings *settings = target->settings;
     bool reads_body = settings->rules_read_body || settings->needs_answer;
     struct client_options options = {
         .access = &settings->access,
-        .timeout_ms = route->policy.send_timeout_ms,
+        .timeout_ms = target->timeout_ms,
         /* One byte over, so that whoever cuts it can see whether that splits a character. */
         .body_bytes = reads_body ? (size_t)settings->response_bytes : OUTCOME_RESPONSE_BYTES_MAX + 1,
         .decompresses = reads_body,
@@ -117,9 +118,10 @@ static struct target *http_new(struct event_base *base, const struct route_setti
     struct http_target *http = NEW(struct http_target);
     http->base = base;
     http->route = route;
+    http->settings = settings;
     http->client = client_new(base, options, log);
     if (settings->batch.size > 0)
-        http->batcher = batcher_new(base, route, http->client, &http->target);
+        http->batcher = batcher_new(base, route, settings, http->client, &http->target);
     list_init(&http->busy);
     list_init(&http->idle);
     return &http->target;
@@ -150,15 +152,15 @@ static void preview_header_line(struct buffer *out, const struct http_target_set
     free(name);
 }
 
-static bool http_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
-                         struct buffer *reason)
+static bool http_preview(const struct route_settings *route, const struct target_settings *target,
+                         const struct send *send, struct buffer *out, struct buffer *reason)
 {
     struct request request = {0};
-    bool ok = request_build(&request, route, send->message, 1, reason);
+    bool ok = request_build(&request, route, target->settings, send->message, 1, reason);
     if (ok) {
         preview_request_line(out, &request);
         for (size_t at = 0; at < request.lines.size; at += strlen((char *)request.lines.data + at) + 1)
-            preview_header_line(out, http_target_of(route), (char *)request.lines.data + at);
+            preview_header_line(out, target->settings, (char *)request.lines.data + at);
         preview_body(out, request.body);
     }
     request_deinit(&request);

@@ -135,10 +135,10 @@ bool request_shape(struct request *request, const struct http_target_settings *h
     return part == NULL;
 }
 
-bool request_build(struct request *request, const struct route_settings *route, const struct message *message,
-                   int32_t attempt, struct buffer *reason)
+bool request_build(struct request *request, const struct route_settings *route,
+                   const struct http_target_settings *http, const struct message *message, int32_t attempt,
+                   struct buffer *reason)
 {
-    const struct http_target_settings *http = http_target_of(route);
     if (!request_shape(request, http, message, reason))
         return false;
     request_headers_append_own(&request->lines, route, &message->identity, attempt);

@@ -23,7 +23,8 @@ void request_deinit(struct request *request);
 
 /* `attempt` counts from 1. */
 MUST_CHECK bool request_build(struct request *request, const struct route_settings *route,
-                              const struct message *message, int32_t attempt, struct buffer *reason);
+                              const struct http_target_settings *http, const struct message *message,
+                              int32_t attempt, struct buffer *reason);
 /* Only what the settings ask for, without the headers that identify the message and describe its body. */
 MUST_CHECK bool request_shape(struct request *request, const struct http_target_settings *http,
                               const struct message *message, struct buffer *reason);

@@ -99,11 +99,5 @@ struct bytes http_url_login(const char *url);
 /* Adds the host, path and query of a checked URL, without its credentials. */
 void location_add_http_url(struct location *location, const char *url);
 
-/* The route's target must be of this kind. */
-static inline const struct http_target_settings *http_target_of(const struct route_settings *route)
-{
-    return route->target.settings;
-}
-
 extern const struct target_kind HTTP_TARGET_KIND;
 extern const struct target_adapter HTTP_TARGET;

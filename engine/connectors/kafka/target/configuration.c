@@ -1,7 +1,6 @@
 #include "connectors/kafka/target/configuration.h"
 
 #include "base/numbers.h"
-#include "connectors/kafka/target/settings.h"
 
 #include <string.h>
 
@@ -35,14 +34,13 @@ static const struct kafka_property FIXED[] = {
     {0},
 };
 
-rd_kafka_conf_t *producer_configure(const struct route_settings *route)
+rd_kafka_conf_t *producer_configure(const struct kafka_target_settings *kafka)
 {
-    const struct kafka_target_settings *kafka = kafka_target_of(route);
     rd_kafka_conf_t *configuration =
         kafka_configuration_new(kafka->brokers, DEFAULTS, &kafka->properties, FIXED);
     /* A message that librdkafka gives up by itself, before its deadline, costs the others nothing. */
     kafka_set_number(configuration, "message.timeout.ms",
-                     max_i64(route->policy.send_timeout_ms - EXPIRY_LEAD_MS, EXPIRY_MIN_MS));
+                     max_i64(kafka->basics.timeout_ms - EXPIRY_LEAD_MS, EXPIRY_MIN_MS));
     return configuration;
 }
 

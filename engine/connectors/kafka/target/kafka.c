@@ -13,7 +13,8 @@
 struct kafka_target {
     struct target target;
     struct event_base *base;
-    const struct route_settings *route;
+    const struct kafka_target_settings *settings;
+    const char *route_name;
     const struct log *log;
     struct event *news;
     struct producers producers;
@@ -53,7 +54,7 @@ static enum outcome_class class_of(const struct kafka_target *kafka, rd_kafka_re
 {
     if (blames_a_record(code))
         return OUTCOME_PERMANENT;
-    if (blames_the_topic(code) && template_has_selector(&kafka_target_of(kafka->route)->topic_template))
+    if (blames_the_topic(code) && template_has_selector(&kafka->settings->topic_template))
         return OUTCOME_TRANSIENT;
     return OUTCOME_OUTAGE;
 }
@@ -65,7 +66,7 @@ static void fail(struct request *request, rd_kafka_resp_err_t code)
     if (code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT)
         pending_fail_soon(&request->pending, OUTCOME_OUTAGE,
                           "timeout: no answer from Kafka within %" PRId64 " ms%s%s",
-                          kafka->route->policy.send_timeout_ms, kafka->trouble != NULL ? ": " : "",
+                          kafka->settings->basics.timeout_ms, kafka->trouble != NULL ? ": " : "",
                           kafka->trouble != NULL ? kafka->trouble : "");
     else
         pending_fail_soon(&request->pending, class_of(kafka, code), "Kafka: %s", rd_kafka_err2str(code));
@@ -77,7 +78,7 @@ static void produce(struct request *request)
     struct pending *pending = &request->pending;
     struct buffer reason = {0};
     request->producer = NULL;
-    if (!record_fill(&kafka->record, kafka->route, &pending->send, &reason)) {
+    if (!record_fill(&kafka->record, kafka->settings, kafka->route_name, &pending->send, &reason)) {
         pending_fail_soon(pending, OUTCOME_PERMANENT, "%s", buffer_string(&reason));
     } else if ((request->producer = producers_get(&kafka->producers, request->one_by_one)) == NULL) {
         pending->is_unreachable = true;
@@ -124,8 +125,7 @@ static void on_trouble(void *context, const char *reason)
     free(kafka->trouble);
     kafka->trouble = string_copy(reason);
     if (log_limit_allows(&kafka->trouble_limit, system_now_ms()))
-        log_warning(kafka->log, "target_trouble", "Kafka at %s: %s", kafka_target_of(kafka->route)->brokers,
-                    reason);
+        log_warning(kafka->log, "target_trouble", "Kafka at %s: %s", kafka->settings->brokers, reason);
 }
 
 static void on_news(evutil_socket_t socket, short what, void *context)
@@ -160,14 +160,15 @@ static void kafka_send(struct target *target, const struct send *send)
 }
 
 static struct target *kafka_new(struct event_base *base, const struct route_settings *route,
-                                const struct log *log)
+                                const struct target_settings *target, const struct log *log)
 {
     struct kafka_target *kafka = NEW(struct kafka_target);
     kafka->base = base;
-    kafka->route = route;
+    kafka->settings = target->settings;
+    kafka->route_name = route->name;
     kafka->log = log;
-    kafka->producers =
-        (struct producers){.route = route, .listener = {on_report, on_trouble, kafka, wakeup_open()}};
+    kafka->producers = (struct producers){.settings = kafka->settings,
+                                          .listener = {on_report, on_trouble, kafka, wakeup_open()}};
     list_init(&kafka->requests);
     kafka->news = event_new(base, kafka->producers.listener.wakeup, EV_READ | EV_PERSIST, on_news, kafka);
     int status = event_add(kafka->news, NULL);
@@ -188,21 +189,22 @@ static void kafka_free(struct target *target)
     free(kafka);
 }
 
-static bool kafka_target_check(const struct route_settings *route, struct error *warning, struct error *error)
+static bool kafka_target_check(const struct target_settings *target, struct error *warning,
+                               struct error *error)
 {
     (void)warning;
-    const struct kafka_target_settings *kafka = kafka_target_of(route);
+    const struct kafka_target_settings *kafka = target->settings;
     char *topic = kafka->topic;
     struct names topics = {&topic, template_has_selector(&kafka->topic_template) ? 0 : 1};
-    return kafka_probe(RD_KAFKA_PRODUCER, producer_configure(route), &kafka->properties, topics, error) ||
+    return kafka_probe(RD_KAFKA_PRODUCER, producer_configure(kafka), &kafka->properties, topics, error) ||
            error_prefix(error, "Kafka at %s", kafka->brokers);
 }
 
-static bool kafka_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
-                          struct buffer *reason)
+static bool kafka_preview(const struct route_settings *route, const struct target_settings *target,
+                          const struct send *send, struct buffer *out, struct buffer *reason)
 {
     struct record record = {0};
-    bool ok = record_fill(&record, route, send, reason);
+    bool ok = record_fill(&record, target->settings, route->name, send, reason);
     if (ok) {
         preview_field(out, "topic", buffer_bytes(&record.topic));
         preview_field(out, "key", record.key);

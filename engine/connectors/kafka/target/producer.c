@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "connectors/kafka/target/configuration.h"
-#include "connectors/kafka/target/settings.h"
 #include "message/headers.h"
 #include "net/cutting.h"
 
@@ -115,10 +114,10 @@ static void on_error(rd_kafka_t *client, int code, const char *reason, void *con
     free(plain);
 }
 
-static rd_kafka_conf_t *configure(struct producer *producer, const struct route_settings *route,
+static rd_kafka_conf_t *configure(struct producer *producer, const struct kafka_target_settings *settings,
                                   bool one_by_one)
 {
-    rd_kafka_conf_t *configuration = producer_configure(route);
+    rd_kafka_conf_t *configuration = producer_configure(settings);
     if (one_by_one)
         kafka_set(configuration, "batch.num.messages", "1");
     producer->partitioner = configured_partitioner(configuration);
@@ -132,14 +131,14 @@ static rd_kafka_conf_t *configure(struct producer *producer, const struct route_
     return configuration;
 }
 
-bool producer_new(const struct route_settings *route, bool one_by_one, struct producer_listener listener,
-                  struct producer **created, struct error *error)
+bool producer_new(const struct kafka_target_settings *settings, bool one_by_one,
+                  struct producer_listener listener, struct producer **created, struct error *error)
 {
     struct producer *producer = NEW(struct producer);
     producer->listener = listener;
     list_init(&producer->tickets);
     pthread_mutex_init(&producer->lock, NULL);
-    if (!kafka_open(RD_KAFKA_PRODUCER, configure(producer, route, one_by_one), &producer->client, error)) {
+    if (!kafka_open(RD_KAFKA_PRODUCER, configure(producer, settings, one_by_one), &producer->client, error)) {
         producer_free(producer);
         return false;
     }
@@ -147,8 +146,8 @@ bool producer_new(const struct route_settings *route, bool one_by_one, struct pr
     producer->queue = rd_kafka_queue_get_main(producer->client);
     rd_kafka_queue_io_event_enable(producer->queue, listener.wakeup, &ring, sizeof ring);
     /* A topic that is known from the start is looked up with the first connection. */
-    if (!template_has_selector(&kafka_target_of(route)->topic_template))
-        producer->topic = rd_kafka_topic_new(producer->client, kafka_target_of(route)->topic, NULL);
+    if (!template_has_selector(&settings->topic_template))
+        producer->topic = rd_kafka_topic_new(producer->client, settings->topic, NULL);
     *created = producer;
     return true;
 }

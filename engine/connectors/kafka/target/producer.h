@@ -19,7 +19,7 @@ struct producer_listener {
 };
 
 /* With `one_by_one`, each record travels in a batch of its own. */
-MUST_CHECK bool producer_new(const struct route_settings *route, bool one_by_one,
+MUST_CHECK bool producer_new(const struct kafka_target_settings *settings, bool one_by_one,
                              struct producer_listener listener, struct producer **created,
                              struct error *error);
 /* Nothing more is written, connected, signalled or reported. */

@@ -52,7 +52,7 @@ struct producer *producers_get(struct producers *producers, bool one_by_one)
         producers_retire(producers, *current);
     if (*current != NULL || system_now_ms() < producers->next_try_ms)
         return *current;
-    if (producer_new(producers->route, one_by_one, producers->listener, current, &producers->failure)) {
+    if (producer_new(producers->settings, one_by_one, producers->listener, current, &producers->failure)) {
         *ARRAY_PUSH(producers->all) = *current;
         wakeup_signal(producers->listener.wakeup); /* for what it queued before it knew the wake-up */
     } else {

@@ -9,7 +9,7 @@
 
 /* Starts zeroed but for the first two. */
 struct producers {
-    const struct route_settings *route;
+    const struct kafka_target_settings *settings;
     struct producer_listener listener;
     struct producer *current[2]; /* by `one_by_one`; made when first needed */
     ARRAY_OF(struct producer *) all;

@@ -1,7 +1,6 @@
 #include "connectors/kafka/target/record.h"
 
 #include "connectors/kafka/checks.h"
-#include "connectors/kafka/target/settings.h"
 #include "target/forwarding.h"
 
 #include <string.h>
@@ -86,10 +85,9 @@ static void fill_headers(struct record *record, const char *route, const struct 
     buffer_deinit(&forwarded);
 }
 
-bool record_fill(struct record *record, const struct route_settings *route, const struct send *send,
-                 struct buffer *reason)
+bool record_fill(struct record *record, const struct kafka_target_settings *kafka, const char *route_name,
+                 const struct send *send, struct buffer *reason)
 {
-    const struct kafka_target_settings *kafka = kafka_target_of(route);
     const struct message *message = send->message;
     if (!fill_topic(record, &kafka->topic_template, message, reason) ||
         !fill_key(record, kafka, message, reason))
@@ -99,7 +97,7 @@ bool record_fill(struct record *record, const struct route_settings *route, cons
     if (kafka->partition_by == PARTITION_BY_GROUP || record->key.size == 0)
         record->placement = message->group.size > 0 ? message->group : bytes_of_string("");
     record->timestamp_ms = kafka->stamps_now || message->timestamp_ms < 0 ? 0 : message->timestamp_ms;
-    fill_headers(record, route->name, send);
+    fill_headers(record, route_name, send);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* The Kafka record that a message becomes. */
 #pragma once
 
-#include "config/settings.h"
+#include "connectors/kafka/target/settings.h"
 #include "core/send.h"
 
 /* Starts zeroed, and can be filled again and again. It borrows from the message. */
@@ -16,6 +16,6 @@ struct record {
 };
 
 /* If the message can never be sent as it is, appends to `reason` why, quoting nothing from it. */
-MUST_CHECK bool record_fill(struct record *record, const struct route_settings *route,
-                            const struct send *send, struct buffer *reason);
+MUST_CHECK bool record_fill(struct record *record, const struct kafka_target_settings *kafka,
+                            const char *route_name, const struct send *send, struct buffer *reason);
 void record_deinit(struct record *record);

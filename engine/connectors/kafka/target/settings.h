@@ -23,11 +23,5 @@ struct kafka_target_settings {
     struct name_values properties;
 };
 
-/* The route's target must be of this kind. */
-static inline const struct kafka_target_settings *kafka_target_of(const struct route_settings *route)
-{
-    return route->target.settings;
-}
-
 extern const struct target_kind KAFKA_TARGET_KIND;
 extern const struct target_adapter KAFKA_TARGET;

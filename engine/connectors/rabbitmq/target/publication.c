@@ -63,23 +63,22 @@ static struct header disarm(struct header header, uint8_t keep)
     return header;
 }
 
-static void add_headers(struct publication *publication, const struct route_settings *route,
-                        const struct send *send)
+static void add_headers(struct publication *publication, const struct rabbitmq_target_settings *rabbitmq,
+                        const char *route_name, const struct send *send)
 {
     struct buffer forwarded = {0};
-    forwarding_append_headers(&forwarded, send->message, route->name, send->before.tries + 1);
+    forwarding_append_headers(&forwarded, send->message, route_name, send->before.tries + 1);
     struct header header;
     for (struct reader rest = {.rest = buffer_bytes(&forwarded)}; headers_next(&rest, &header);)
-        headers_append(&publication->headers, disarm(header, rabbitmq_target_of(route)->keep));
+        headers_append(&publication->headers, disarm(header, rabbitmq->keep));
     buffer_deinit(&forwarded);
     if (forwarding_is_tombstone(send->message))
         headers_append(&publication->headers, forwarding_tombstone_mark());
 }
 
-struct publication *publication_new(const struct route_settings *route, const struct send *send,
-                                    struct buffer *reason)
+struct publication *publication_new(const struct rabbitmq_target_settings *rabbitmq, const char *route_name,
+                                    const struct send *send, struct buffer *reason)
 {
-    const struct rabbitmq_target_settings *rabbitmq = rabbitmq_target_of(route);
     const struct message *message = send->message;
     struct publication *publication = NEW(struct publication);
     list_init(&publication->link);
@@ -87,7 +86,7 @@ struct publication *publication_new(const struct route_settings *route, const st
         publication_free(publication);
         return NULL;
     }
-    add_headers(publication, route, send);
+    add_headers(publication, rabbitmq, route_name, send);
     buffer_append_bytes(&publication->body, message->body);
     publication->delivery_mode = rabbitmq->delivery_mode;
     publication->deadline_ms = send->deadline_ms;

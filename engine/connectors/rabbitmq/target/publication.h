@@ -38,6 +38,6 @@ struct publication {
 
 /* Returns NULL if the message can never be sent as it is, and appends to `reason` why, quoting nothing of it.
  */
-struct publication *publication_new(const struct route_settings *route, const struct send *send,
-                                    struct buffer *reason);
+struct publication *publication_new(const struct rabbitmq_target_settings *rabbitmq, const char *route_name,
+                                    const struct send *send, struct buffer *reason);
 void publication_free(struct publication *publication);

@@ -18,7 +18,8 @@ enum {
 struct rabbitmq_target {
     struct target target;
     struct event_base *base;
-    const struct route_settings *route;
+    const struct rabbitmq_target_settings *settings;
+    const char *route_name;
     struct mailbox *mailbox;
     pthread_t thread;
     struct event *news;
@@ -62,7 +63,7 @@ static void on_due(struct pending *pending)
         finish(answered);
     } else {
         char *summary = string_format("timeout: no answer from RabbitMQ within %" PRId64 " ms%s%s",
-                                      rabbitmq->route->policy.send_timeout_ms, obstacle.size > 0 ? ": " : "",
+                                      rabbitmq->settings->basics.timeout_ms, obstacle.size > 0 ? ": " : "",
                                       buffer_string(&obstacle));
         pending_finish(pending, &(struct outcome){.class = OUTCOME_OUTAGE,
                                                   .summary = summary,
@@ -80,7 +81,7 @@ static void rabbitmq_send(struct target *target, const struct send *send)
         pending_new(sizeof(struct request), target, &rabbitmq->requests, rabbitmq->base, send, on_due);
     struct request *request = CONTAINER_OF(pending, struct request, pending);
     struct buffer reason = {0};
-    request->publication = publication_new(rabbitmq->route, send, &reason);
+    request->publication = publication_new(rabbitmq->settings, rabbitmq->route_name, send, &reason);
     if (request->publication == NULL) {
         pending_fail_soon(pending, OUTCOME_PERMANENT, "%s", buffer_string(&reason));
     } else {
@@ -91,14 +92,15 @@ static void rabbitmq_send(struct target *target, const struct send *send)
 }
 
 static struct target *rabbitmq_new(struct event_base *base, const struct route_settings *route,
-                                   const struct log *log)
+                                   const struct target_settings *target, const struct log *log)
 {
     (void)log;
     struct rabbitmq_target *rabbitmq = NEW(struct rabbitmq_target);
     rabbitmq->base = base;
-    rabbitmq->route = route;
+    rabbitmq->settings = target->settings;
+    rabbitmq->route_name = route->name;
     rabbitmq->mailbox = mailbox_new();
-    rabbitmq->thread = publisher_start(rabbitmq_target_of(route), rabbitmq->mailbox);
+    rabbitmq->thread = publisher_start(target->settings, rabbitmq->mailbox);
     list_init(&rabbitmq->requests);
     rabbitmq->news =
         event_new(base, mailbox_answer_wakeup(rabbitmq->mailbox), EV_READ | EV_PERSIST, on_news, rabbitmq);
@@ -144,9 +146,9 @@ static bool find_destination(struct rabbit *rabbit, const struct rabbitmq_target
            error_hint(error, "Siding does not declare queues");
 }
 
-static bool rabbitmq_check(const struct route_settings *route, struct error *warning, struct error *error)
+static bool rabbitmq_check(const struct target_settings *target, struct error *warning, struct error *error)
 {
-    const struct rabbitmq_target_settings *settings = rabbitmq_target_of(route);
+    const struct rabbitmq_target_settings *settings = target->settings;
     struct rabbit rabbit = {0};
     bool ok = rabbit_open(&rabbit, settings->url, settings->heartbeat_ms, &settings->tls, error) ||
               error_hint(error, "check the target's url and tls, and that the broker is running");
@@ -163,10 +165,10 @@ static bool rabbitmq_check(const struct route_settings *route, struct error *war
     return ok || error_prefix(error, "RabbitMQ at %s", rabbit.address);
 }
 
-static bool rabbitmq_preview(const struct route_settings *route, const struct send *send, struct buffer *out,
-                             struct buffer *reason)
+static bool rabbitmq_preview(const struct route_settings *route, const struct target_settings *target,
+                             const struct send *send, struct buffer *out, struct buffer *reason)
 {
-    struct publication *publication = publication_new(route, send, reason);
+    struct publication *publication = publication_new(target->settings, route->name, send, reason);
     if (publication == NULL)
         return false;
     preview_field(out, "exchange", buffer_bytes(&publication->exchange));

@@ -29,11 +29,5 @@ struct rabbitmq_target_settings {
     struct tls_settings tls;
 };
 
-/* The route's target must be of this kind. */
-static inline const struct rabbitmq_target_settings *rabbitmq_target_of(const struct route_settings *route)
-{
-    return route->target.settings;
-}
-
 extern const struct target_kind RABBITMQ_TARGET_KIND;
 extern const struct target_adapter RABBITMQ_TARGET;
