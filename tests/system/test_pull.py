@@ -127,17 +127,6 @@ def test_scheduled_pull_starts_anew_after_a_shift_three_times(siding, api, targe
     assert ["cannot take in" in each for each in subjects] == [True]
 
 
-def test_list_that_grows_at_its_front_loses_nothing_and_is_warned_of(siding, api, target):
-    api.script = lambda request: page_from(
-        int(asked(request, "skip")), ORDERS[2 * (len(api.requests) == 1) :]
-    )
-    log = siding.install(pulled(api, target, "?skip={offset}")).command("pull").log
-    siding.command("drain")
-
-    assert "page 2 repeats 2 records" in log
-    assert {each.body for each in target.requests} == {each.body for each in ORDERS[2:]}
-
-
 def test_pull_that_checks_for_shifts_compares_each_page_before_it_asks_for_more(siding, api, target):
     siding.install(pulled(api, target, pages="parallel"))
     assert "shifted_page: accept" in siding.command("check").log

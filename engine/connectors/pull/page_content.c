@@ -108,6 +108,12 @@ bool pull_checks_shifts(const struct pull_settings *settings)
            (settings->paging == PAGING_PAGE || settings->paging == PAGING_OFFSET);
 }
 
+uint64_t record_digest_of(struct bytes record)
+{
+    struct digest digest = digest_of(record);
+    return reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
+}
+
 static bool take_record(void *context, struct split_record record, struct error *error)
 {
     (void)error;
@@ -115,11 +121,10 @@ static bool take_record(void *context, struct split_record record, struct error 
     reading->content->record_count++;
     hasher_add(reading->hasher, record.body);
     hasher_add(reading->hasher, bytes_of_string(","));
-    if (pull_checks_shifts(reading->settings)) {
-        struct digest digest = digest_of(record.body);
-        *ARRAY_PUSH(reading->content->records) = reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
-    }
-    if (reading->settings->pages == PAGES_COMBINED && reading->combined != NULL) {
+    if (pull_checks_shifts(reading->settings))
+        *ARRAY_PUSH(reading->content->records) = record_digest_of(record.body);
+    if (reading->settings->pages == PAGES_COMBINED && reading->combined != NULL &&
+        reading->content->record_count > reading->content->pushed_count) {
         buffer_append_byte(reading->combined, ',');
         buffer_append_bytes(reading->combined, record.body);
     }

@@ -9,6 +9,7 @@ typedef ARRAY_OF(uint64_t) record_digests;
 /* Starts zeroed. */
 struct page_content {
     int64_t record_count;
+    int64_t pushed_count;    /* how many of its first records were taken with the page before */
     uint64_t records_digest; /* without what stands around the records, such as the page's number */
     record_digests records;  /* of each, if they are told apart and pages are checked for shifts */
     bool has_doubtful_null;  /* in place of its records, beside values that might explain a failure */
@@ -18,8 +19,9 @@ struct page_content {
 };
 
 /* Fails if the page is not what was asked for. With `pages: combined`, appends each record to `combined`,
- * after a comma, unless that is NULL. */
+ * after a comma, unless that is NULL. It leaves out the first `pushed_count`. */
 MUST_CHECK bool page_content_read(struct page_content *content, const struct route_settings *route,
                                   const struct page *page, struct buffer *combined, struct error *error);
+uint64_t record_digest_of(struct bytes record);
 bool pull_checks_shifts(const struct pull_settings *settings);
 void page_content_deinit(struct page_content *content);

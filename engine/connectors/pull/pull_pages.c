@@ -2,10 +2,12 @@
 #include "connectors/pull/link_header.h"
 #include "connectors/pull/page_shifts.h"
 
+#include "base/json.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "message/encoding.h"
 #include "message/headers.h"
+#include "message/parts.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -147,23 +149,48 @@ static bool is_repeat(const struct page_pull *pull, const struct page_content *c
     return false;
 }
 
+/* Takes a page that was split, and returns it without the records that were pushed onto it. */
+static struct message *leave_out_pushed(struct message *page, const struct page_content *content)
+{
+    struct message rest = *page;
+    for (int64_t i = 0; i < content->pushed_count; i++) {
+        struct reader parts = {.rest = rest.parts};
+        struct message part;
+        if (parts_next(&parts, page, &part) && record_digest_of(part.body) == content->records.items[i]) {
+            rest.parts = parts.rest;
+            rest.part_count--;
+        } else {
+            rest.unwanted_count--; /* the filter has left it out already */
+        }
+    }
+    struct message *message = message_new(&rest);
+    free(page);
+    return message;
+}
+
 static bool stage_records(struct page_pull *pull, const struct page *page, const struct page_content *content,
                           struct error *error)
 {
     const struct route_settings *route = pull->feed->route.settings;
-    if (content->record_count == 0)
+    if (content->record_count == content->pushed_count)
         return true;
     pull->newest_digest = (pull->newest_digest + 1) % REMEMBERED_PAGES;
     pull->digests[pull->newest_digest] = content->records_digest;
-    if (pull->settings->pages == PAGES_COMBINED)
-        return (int64_t)pull->combined.size < route->policy.limits.message_bytes ||
-               error_set(error, "the combined pages are over limits.message_bytes");
+    if (pull->settings->pages == PAGES_COMBINED) {
+        /* The page is read once more, now that it is known which of its records are new. */
+        struct page_content again = {.pushed_count = content->pushed_count};
+        bool ok = page_content_read(&again, route, page, &pull->combined, error);
+        page_content_deinit(&again);
+        return ok && ((int64_t)pull->combined.size < route->policy.limits.message_bytes ||
+                      error_set(error, "the combined pages are over limits.message_bytes"));
+    }
     struct message *message =
         admit_page(pull, buffer_bytes(&page->body),
                    headers_find(buffer_bytes(&page->headers), HEADER_KIND_HEADER, "content-type"));
     bool ok =
         route->split.by == NULL || message->parts.data != NULL || error_set(error, "%s", message->refusal);
-    intake_store_add(pull->feed->store, message);
+    intake_store_add(pull->feed->store,
+                     ok && content->pushed_count > 0 ? leave_out_pushed(message, content) : message);
     return ok;
 }
 
@@ -187,11 +214,13 @@ static bool look_ahead(struct page_pull *pull, const struct page_content *conten
     bool is_numbered = settings->paging == PAGING_PAGE || settings->paging == PAGING_OFFSET;
     bool has_last_when = settings->last_when.by != NULL;
     bool is_empty = content->record_count == 0;
+    /* The list moves by less than a page, so a page that has only pushed records is short, and the last. */
+    bool has_new_records = content->record_count > content->pushed_count;
     bool leads_on = content->cursor != NULL || content->link != NULL;
     if (content->has_doubtful_null && !content->is_last && !leads_on)
         return error_set(
             error, "it has null in place of its records; if that is how the API ends, say so in last_when");
-    pull->has_ended = content->is_last || !(leads_on || (is_numbered && (!is_empty || has_last_when)));
+    pull->has_ended = content->is_last || !(leads_on || (is_numbered && (has_new_records || has_last_when)));
     if (pull->has_ended)
         return true;
 
@@ -215,32 +244,38 @@ static bool look_ahead(struct page_pull *pull, const struct page_content *conten
                      EMPTY_PAGES_MAX);
 }
 
+static bool check_is_no_repeat(struct page_pull *pull, struct page_content *content, struct error *error)
+{
+    if (content->pushed_count > 0 || !is_repeat(pull, content))
+        return true;
+    content->record_count = 0;
+    content->is_last |= pull->settings->ends_on_repeat;
+    return content->is_last ||
+           error_set(
+               error,
+               "it is the same as %s; check the URL, or set repeated_page: end if that is how the API ends",
+               pull->digests[pull->newest_digest] == content->records_digest ? "the page before"
+                                                                             : "an earlier page");
+}
+
 static bool read_page(struct page_pull *pull, const struct page *page, const char *url, struct error *error)
 {
-    const struct pull_settings *settings = pull->settings;
+    struct feed *feed = pull->feed;
     struct page_content content = {0};
-    size_t combined_size = pull->combined.size;
-    bool ok = page_content_read(&content, pull->feed->route.settings, page, &pull->combined, error);
-    if (ok && is_repeat(pull, &content)) {
-        pull->combined.size = combined_size;
-        content.record_count = 0;
-        content.is_last |= settings->ends_on_repeat;
-        ok = content.is_last ||
-             error_set(
-                 error,
-                 "it is the same as %s; check the URL, or set repeated_page: end if that is how the API ends",
-                 pull->digests[pull->newest_digest] == content.records_digest ? "the page before"
-                                                                              : "an earlier page");
+    bool ok = page_content_read(&content, feed->route.settings, page, NULL, error);
+    feed->is_hopeless = !ok;
+    if (ok && (pull->shifts == NULL || page_shifts_check(pull->shifts, pull->number, url, &content, error))) {
+        ok = check_is_no_repeat(pull, &content, error) && look_ahead(pull, &content, url, error) &&
+             (pull->number < pull->settings->max_pages + (content.record_count == content.pushed_count) ||
+              error_set(error, "it is past max_pages")) &&
+             stage_records(pull, page, &content, error);
+        feed->is_hopeless = !ok;
+    } else {
+        ok = false;
     }
-    ok = ok && look_ahead(pull, &content, url, error) &&
-         (pull->number < settings->max_pages + (content.record_count == 0) ||
-          error_set(error, "it is past max_pages")) &&
-         stage_records(pull, page, &content, error);
     pull->record_count = content.record_count;
-    pull->feed->is_hopeless = !ok;
     if (ok && pull->shifts != NULL) {
-        ok = page_shifts_check(pull->shifts, pull->number, &content, error);
-        page_shifts_note(pull->shifts, url, content.records.count, &content.records);
+        page_shifts_note(pull->shifts, url, &content);
         pull->last_record = content.records.count > 0 ? content.records.items[content.records.count - 1] : 0;
     }
     page_content_deinit(&content);
@@ -257,16 +292,18 @@ static bool commit(struct page_pull *pull, struct error *error)
         intake_store_add(pull->feed->store, admit_page(pull, buffer_bytes(&pull->combined),
                                                        bytes_of_string("application/json")));
     }
+    char *last_page = string_format("%" PRIx64 " %" PRIx64 " %" PRId64, pull->digests[pull->newest_digest],
+                                    pull->last_record, pull->record_count);
     struct buffer progress = {0};
-    buffer_append_format(&progress,
-                         "{\"page\":%" PRId64 ",\"last_page\":\"%" PRIx64 " %" PRIx64 " %" PRId64 "\"%s",
-                         pull->number + 1, pull->digests[pull->newest_digest], pull->last_record,
-                         pull->record_count, pull->has_ended ? ",\"ended\":true" : "");
-    if (pull->cursor != NULL && !pull->has_ended) {
-        buffer_append_string(&progress, ",\"cursor\":");
-        text_append_json(&progress, bytes_of_string(pull->cursor));
-    }
-    buffer_append_byte(&progress, '}');
+    struct json json = json_open_object(&progress);
+    json_integer(&json, "page", pull->number + 1);
+    json_string(&json, "last_page", last_page);
+    if (pull->has_ended)
+        json_boolean(&json, "ended", true);
+    else
+        json_string(&json, "cursor", pull->cursor);
+    json_close(&json);
+    free(last_page);
     bool ok = feed_commit(pull->feed, buffer_string(&progress), error);
     buffer_deinit(&progress);
     return ok;
@@ -303,7 +340,10 @@ static void recall_last_page(struct page_pull *pull, const char *stored)
     if (pull->shifts == NULL || last_record == 0)
         return;
     char *url = url_of(pull, -1);
-    page_shifts_note(pull->shifts, url, (size_t)pull->record_count, &(record_digests){&last_record, 1, 1});
+    page_shifts_note(pull->shifts, url,
+                     &(struct page_content){.record_count = pull->record_count,
+                                            .records_digest = pull->digests[0],
+                                            .records = {&last_record, 1, 1}});
     free(url);
 }
 
