@@ -454,7 +454,8 @@ bool intake_store_awaited_file(struct intake_store *store, struct awaited_file *
     file->is_reading = get_bool(&row);
     file->record_count = get_int(&row, 0);
     file->copy_number = (int)get_int(&row, 0);
-    file->is_stuck = get_bool(&row);
+    file->grows = get_bool(&row);
+    file->was_moved = get_bool(&row);
     file->was_read = get_bool(&row);
     file->inode = string_copy(get_text(&row));
     file->modified_ns = get_int(&row, 0);

@@ -177,7 +177,8 @@ struct awaited_file {
     bool is_reading;
     int64_t record_count;
     int copy_number; /* among the files of its name that lie aside; 0 if it was not set aside */
-    bool is_stuck;   /* it grows, and has stayed in the directory */
+    bool grows;      /* it has stayed in the directory, and goes on from records that were taken */
+    bool was_moved;  /* it has been moved aside */
     bool was_read;   /* as far as it can be, so that only a change is worth another try */
 
     /* As it was last found. */

@@ -30,21 +30,22 @@ begin
     select f.id, f.state = 'done', f.inode = p_inode, f.size, f.record_count, f.digest, f.records_digest, f.is_growing,
            f.state = 'reading',
            f.record_count > 0 and (f.state = 'reading' or f.awaited_copy is not null
-                                   or v_stuck.awaited_copy is not null and v_stuck.inode = f.inode)
+                                   or v_stuck.awaited_copy is not null and v_stuck.is_growing)
     into id, is_done, is_same_inode, size, record_count, digest, records_digest, is_growing, is_reading, is_awaited
     from (select (v_latest).*) f
     where not f.is_rotated;
 end $$;
 
 -- The file that must go before all others: one that is being read, or that was set aside. All is null if there is none.
+-- `grows` says that it has stayed in the directory, and is known to go on from records that were taken under its name.
 create or replace function siding._feed_awaited_file(
     p_route integer, out id bigint, out name bytea, out why text, out is_reading boolean, out record_count bigint, out copy_number bigint,
-    out is_stuck boolean, out was_read boolean, out inode text, out modified_ns bigint, out size bigint, out digest bytea)
+    out grows boolean, out was_moved boolean, out was_read boolean, out inode text, out modified_ns bigint, out size bigint, out digest bytea)
 language plpgsql as $$
 begin
     select f.id, f.name, case when f.state = 'set aside' then f.error end, f.state = 'reading', f.record_count, f.awaited_copy,
-           f.is_stuck, f.state = 'set aside' and not f.is_missing, f.inode, f.modified_ns, f.size, f.digest
-    into id, name, why, is_reading, record_count, copy_number, is_stuck, was_read, inode, modified_ns, size, digest
+           f.is_stuck and f.is_growing, f.is_archived, f.state = 'set aside' and not f.is_missing, f.inode, f.modified_ns, f.size, f.digest
+    into id, name, why, is_reading, record_count, copy_number, grows, was_moved, was_read, inode, modified_ns, size, digest
     from siding._files f
     where f.route_id = p_route and f.resets = (select r.resets from siding._routes r where r.id = p_route)
       and (f.state = 'reading' or f.awaited_copy is not null and f.state = 'set aside')
@@ -53,7 +54,8 @@ end $$;
 
 -- The row of a file that is about to be read, or that has been. One that was set aside is tried again. `p_grown` is the row of
 -- which the reader has found this file to be a longer form, with `p_taken` records that must not be taken again.
--- `p_is_stuck` says that it has grown by something that cannot be read, and `p_is_followed` that it is still being written.
+-- `p_is_stuck` says that it cannot be read and must stay in the directory; `p_taken` is then 0 unless it has grown in place from the
+-- latest file of its name. `p_is_followed` says that it is still being written.
 create or replace function siding._feed_file(
     p_route integer, p_token bigint, p_version bigint, p_fence_ms bigint, p_name bytea, p_digest bytea, p_size bigint,
     p_inode text, p_modified_ns bigint, p_ignores_name boolean, p_by_arrival boolean, p_has_archive boolean, p_grown bigint,
@@ -92,7 +94,7 @@ begin
         where f.id = p_grown and f.route_id = p_route
         returning * into strict v_file;
     elsif p_is_stuck then
-        update siding._files f set is_growing = true where f.id = v_latest.id and not f.is_rotated;
+        update siding._files f set is_growing = true where f.id = v_latest.id and p_taken > 0;
     else
         select * into v_file from siding._files f
         where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and (p_ignores_name or f.name = p_name)
@@ -134,6 +136,7 @@ begin
         awaited_copy = case when not is_done then v_copy end
     where f.id = v_file.id;
     update siding._files f
-    set inode = p_inode, modified_ns = p_modified_ns, is_archived = false, is_growing = f.is_growing or p_is_followed
+    set inode = p_inode, modified_ns = p_modified_ns, is_archived = false,
+        is_growing = case when p_is_stuck then p_taken > 0 else f.is_growing or p_is_followed end
     where f.id = v_file.id and f.name = p_name;
 end $$;

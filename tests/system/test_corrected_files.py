@@ -3,7 +3,7 @@
 import pytest
 
 from harness import wait_for, wait_for_value
-from harness.inbound import CSV, drop, files, from_files, pulled, table, taken
+from harness.inbound import CSV, append, drop, files, from_files, pulled, table, taken
 
 
 @pytest.fixture
@@ -72,3 +72,58 @@ def test_correction_goes_on_from_its_place_after_a_kill(siding, inbound, target,
     assert taken(siding, db) == ""
     mine.rename(aside)
     assert taken(siding, db) == "4" * 500 + "5"
+
+
+def test_file_that_overwrites_one_that_could_not_be_moved_aside_is_no_correction(siding, inbound, target, db):
+    folder = siding.folder / "missing" / "aside"
+    siding.install(from_files(inbound, target, {"set_aside": str(folder)}, **CSV))
+    drop(inbound, "daily", table("A,4,x"))
+    assert "cannot move it" in siding.command("pull", expect=1).log
+
+    (inbound / "daily").write_bytes(table("A,5"))
+    assert f"belongs at {folder}/daily" in siding.command("pull", expect=1).log
+    folder.mkdir(parents=True)
+    drop(folder, "daily", table("A,4"))
+    assert taken(siding, db) == "45"
+
+
+@pytest.mark.parametrize("next_rows", [["A,3"], ["A,1", "A,3"]], ids=["other_rows", "same_start"])
+def test_longer_form_that_replaces_a_file_is_set_aside_where_the_next_cannot_replace_it(
+    siding, inbound, target, db, next_rows
+):
+    siding.install(from_files(inbound, target, **CSV))
+    drop(inbound, "daily", table("A,1"))
+    assert taken(siding, db) == "1"
+    drop(inbound, "daily", table("A,1", "A,2,x"))
+    assert taken(siding, db) == ""
+    drop(inbound, "daily", table(*next_rows))
+    assert taken(siding, db) == ""
+
+    assert (inbound / "set-aside" / "daily").read_bytes() == table("A,1", "A,2,x")
+    drop(inbound / "set-aside", "daily", table("A,1", "A,2"))
+    assert taken(siding, db) == "2" + "".join(row[-1] for row in next_rows)
+
+
+def test_log_stays_awaited_after_an_editor_has_saved_it_with_another_fault(siding, inbound, target, db):
+    siding.install(from_files(inbound, target, **CSV))
+    drop(inbound, "live", table("A,1"))
+    assert taken(siding, db) == "1"
+    append(inbound / "live", b"A,2,x\n")
+    assert taken(siding, db) == ""
+    for rows, sent in ((["A,1", "A,2,y"], ""), (["A,3"], ""), (["A,1", "A,2"], "2")):
+        drop(inbound, "live", table(*rows))
+        assert taken(siding, db) == sent
+
+
+def test_log_of_which_nothing_was_taken_is_corrected_aside(siding, inbound, target, db):
+    siding.install(from_files(inbound, target, {"while_written": "follow"}, **CSV))
+    aside = inbound / "set-aside" / "live"
+    with (inbound / "live").open("wb", buffering=0) as writer:
+        writer.write(table("A,1,x"))
+        assert f"is at {aside}" in siding.command("pull", expect=1).log
+    (inbound / "live").write_bytes(table("A,2"))
+    assert taken(siding, db) == ""
+
+    aside.parent.mkdir()
+    drop(aside.parent, "live", table("A,1"))
+    assert taken(siding, db) == "12"

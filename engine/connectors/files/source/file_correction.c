@@ -86,7 +86,7 @@ bool file_take_correction(struct feed *feed, const struct awaited_file *awaited,
                           struct error *trouble, struct error *error)
 {
     *is_aside = false;
-    if (awaited->copy_number == 0 || awaited->is_stuck)
+    if (awaited->copy_number == 0 || awaited->grows)
         return true;
     char *path = file_aside_path(feed, awaited->name, awaited->copy_number);
     struct stat status;
@@ -108,14 +108,21 @@ bool file_is_awaited(struct feed *feed, int directory, struct file *file, const 
                      bool *is, struct error *error)
 {
     /* The reader compares such a file with the records that were taken of it. */
-    *is = awaited->copy_number == 0 || awaited->is_stuck || awaited->record_count > 0;
+    *is = awaited->grows || awaited->record_count > 0;
     if (*is || file->differs_from == awaited->id)
         return true;
     int descriptor = file_open(directory, file->name);
     char *inode = file_describe_inode(descriptor);
-    *is = awaited->inode != NULL && inode != NULL ? strings_equal(inode, awaited->inode)
-                                                  : has_its_size_and_time(&file->status, awaited);
-    bool ok = *is || descriptor < 0 || file->status.st_size != awaited->size ||
+    bool is_as_it_was = has_its_size_and_time(&file->status, awaited);
+    /* A sender that overwrites a file keeps its inode. So the inode proves something only of a refused file
+     * that has left the directory and come back. */
+    bool has_stayed_refused = awaited->copy_number > 0 && !awaited->was_moved;
+    *is = awaited->inode != NULL && inode != NULL
+              ? strings_equal(inode, awaited->inode) && (is_as_it_was || !has_stayed_refused)
+              : is_as_it_was;
+    bool may_have_its_bytes =
+        awaited->was_moved ? file->status.st_size == awaited->size : file->status.st_size >= awaited->size;
+    bool ok = *is || descriptor < 0 || !may_have_its_bytes ||
               file_starts_with(feed, descriptor, awaited->size, awaited->digest, is, error);
     if (ok && !*is && descriptor >= 0)
         file->differs_from = awaited->id;

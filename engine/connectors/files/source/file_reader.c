@@ -291,8 +291,12 @@ static bool find_growth(struct file_reader *reader, struct error *error)
     bool has_its_records = digests_equal(hasher_so_far(reader->records), earlier->records_digest);
     reader->has_earlier_records = earlier->record_count > 0 && (has_its_records || reader->has_earlier_bytes);
     if (!reader->is_checked) {
-        bool has_grown = (reader->has_earlier_bytes && earlier->size > 0) || reader->has_earlier_records;
+        /* A file that has replaced the earlier one is moved aside, before the sender's next replaces it too.
+         */
+        bool has_grown = (earlier->is_same_inode || earlier->is_growing) &&
+                         ((reader->has_earlier_bytes && earlier->size > 0) || reader->has_earlier_records);
         reader->facts.is_stuck = reader->file->aside_path == NULL && (reader->file->is_busy || has_grown);
+        reader->facts.taken_count = has_grown ? earlier->record_count : 0;
         return false;
     }
     if (earlier->id == 0)
@@ -470,7 +474,9 @@ static enum file_fate read_file(struct file_reader *reader, struct buffer *conte
         why = *error;
         fate = reader->file->is_busy ? FILE_STUCK : FILE_UNREADABLE;
     }
-    reader->file->stays = fate == FILE_STUCK;
+    reader->file->is_corrected_in_place =
+        fate == FILE_STUCK && (!reader->feed->route.settings->waits_for_refused ||
+                               (reader->facts.is_stuck && reader->facts.taken_count > 0));
     if (!commit(reader, "set aside", why.message, error))
         return FILE_INTERRUPTED;
     *error = why;

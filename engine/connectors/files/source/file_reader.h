@@ -30,7 +30,7 @@ struct found_file {
     int aside_number;        /* of that place; see file_aside_path */
 
     /* Set by the reader. */
-    bool stays; /* it cannot be read, and is left in the directory for its writer */
+    bool is_corrected_in_place; /* it cannot be read, and its correction belongs in the directory */
     bool ends_in_whole_line;
     bool has_open_line;      /* it has grown by a line with no end, which was left for later */
     bool has_namesake;       /* a file of its name was taken before */

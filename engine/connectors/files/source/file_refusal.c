@@ -12,16 +12,15 @@ static int aside_number_of(const struct feed *feed, const struct found_file *fil
     return file->aside_path != NULL ? file->aside_number : file_next_aside_number(feed, file->name);
 }
 
-/* Says where the file is, and what ends the wait. Release with free(). */
-static char *explain(const struct feed *feed, const struct found_file *file, int number, const char *why)
+char *file_refusal_explain(const struct feed *feed, const struct found_file *file, const char *why)
 {
-    char *path = file->stays
+    char *path = file->is_corrected_in_place
                      ? string_format("%s/%s", files_source_of(feed->route.settings)->directory, file->name)
-                     : file_aside_path(feed, file->name, number);
+                     : file_aside_path(feed, file->name, aside_number_of(feed, file));
     char *text = feed->route.settings->waits_for_refused
                      ? string_format("%s; no later file is read%s until the corrected one is at %s, or it is "
                                      "given up with siding skip-file",
-                                     why, file->stays ? "" : ", even of the same name,", path)
+                                     why, file->is_corrected_in_place ? "" : ", even of the same name,", path)
                      : string_format("%s; it is at %s", why, path);
     free(path);
     return text;
@@ -30,18 +29,17 @@ static char *explain(const struct feed *feed, const struct found_file *file, int
 void file_refusal_append(struct buffer *progress, const struct feed *feed, const struct found_file *file,
                          const char *why)
 {
-    int number = aside_number_of(feed, file);
-    char *text = explain(feed, file, number, why);
+    char *text = file_refusal_explain(feed, file, why);
     buffer_append_string(progress, ",\"error\":");
     text_append_json(progress, bytes_of_string(text));
     free(text);
     if (feed->route.settings->waits_for_refused)
-        buffer_append_format(progress, ",\"awaited_copy\":%d", number);
+        buffer_append_format(progress, ",\"awaited_copy\":%d", aside_number_of(feed, file));
 }
 
 void file_refusal_log(struct feed *feed, const struct found_file *file, const char *why)
 {
-    char *text = explain(feed, file, aside_number_of(feed, file), why);
+    char *text = file_refusal_explain(feed, file, why);
     log_warning(&feed->log, "file_set_aside", "%s: %s", file->name, text);
     free(text);
 }

@@ -4,6 +4,8 @@
 
 #include "connectors/files/source/file_reader.h"
 
+/* Adds to `why` where the file belongs, and what ends the wait. Release the text with free(). */
+char *file_refusal_explain(const struct feed *feed, const struct found_file *file, const char *why);
 /* Appends the members of a file's progress that record why it is set aside, and have the route wait for it.
  */
 void file_refusal_append(struct buffer *progress, const struct feed *feed, const struct found_file *file,

@@ -92,9 +92,14 @@ static bool conclude(struct poll *poll, struct file *file, struct found_file *fo
         file->pending_since_ms = system_now_ms();
     enum file_stage waiting = found->has_open_line ? STAGE_IN_MID_LINE : STAGE_DOUBTED;
     waiting = found->is_busy ? STAGE_WRITTEN : waiting;
-    if (fate == FILE_STUCK || fate == FILE_MISMATCHED)
-        leave(feed, file, STAGE_STUCK, error->message);
-    else if (fate == FILE_GIVEN_UP)
+    if (fate == FILE_STUCK || fate == FILE_MISMATCHED) {
+        found->is_corrected_in_place |= fate == FILE_MISMATCHED;
+        char *reason = file_refusal_explain(feed, found, error->message);
+        leave(feed, file, STAGE_STUCK, reason);
+        free(reason);
+        return true;
+    }
+    if (fate == FILE_GIVEN_UP)
         leave(feed, file, STAGE_GIVEN_UP, NULL);
     else if (fate == FILE_UNFINISHED)
         leave(feed, file, waiting, error->message);
@@ -224,12 +229,7 @@ static bool let_pass(struct poll *poll, size_t place)
     bool is_overdue =
         file->pending_since_ms + (is_for_line ? poll->settings->settle_line_ms : 0) <= overdue_ms;
     if (file->stage == STAGE_STUCK)
-        error_set(&poll->trouble,
-                  "%s: %s; it stays in the directory, and goes on once it is corrected there%s", file->name,
-                  file->reason,
-                  poll->feed->route.settings->waits_for_refused
-                      ? "; other files wait for that, or for siding skip-file"
-                      : "");
+        error_set(&poll->trouble, "%s: %s", file->name, file->reason);
     else if (poll->trouble.message[0] != '\0')
         return !stops_all;
     else if (next != NULL && !is_for_line && (is_overdue || next->pending_since_ms <= overdue_ms))
@@ -252,8 +252,9 @@ static void explain_namesake(struct poll *poll, const struct awaited_file *await
 {
     char *path = file_aside_path(poll->feed, awaited->name, awaited->copy_number);
     error_set(&poll->trouble,
-              "%s/%s waits, since it may be the sender's next file; the correction of the one that was set "
-              "aside belongs at %s",
+              "%s/%s waits, since it may be the sender's next file; the correction of the one that was "
+              "refused belongs at %s, so move it there if that is what it is, or give the refused one up "
+              "with siding skip-file",
               poll->settings->directory, awaited->name, path);
     free(path);
 }
