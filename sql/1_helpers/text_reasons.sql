@@ -21,7 +21,7 @@ return words ~* '(?:err|code|ora|pls|sql)\S*["'' :=>]*\S*\d';
 create or replace function siding._reason(error text, response text, group_key text) returns text
 language plpgsql immutable as $$
 declare
-    -- With the code that engine/connectors/http/target/fault.c has found, however that is written.
+    -- With the code that engine/net/fault.c has found, however that is written.
     status text := coalesce(substring(error from '^HTTP \d{3}(?: fault: code \S{1,24}(?=: ))?'), '');
     words  text := substr(error, length(status) + 1);
 begin

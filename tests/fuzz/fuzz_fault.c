@@ -1,7 +1,7 @@
 /* Any bytes as the body of a refusal. */
 #include "fuzz.h"
 
-#include "connectors/http/target/fault.h"
+#include "net/fault.h"
 
 #include <string.h>
 

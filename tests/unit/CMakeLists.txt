@@ -8,7 +8,7 @@ foreach(test ${tests})
   add_executable(${layer}_${stem} ${test})
   target_include_directories(${layer}_${stem} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${layer}_${stem} PRIVATE siding_${layer} PkgConfig::cmocka)
-  if(layer STREQUAL "config") # A file needs some kinds to name.
+  if(layer MATCHES "config|net") # A file needs some kinds to name.
     target_link_libraries(${layer}_${stem} PRIVATE siding_connectors)
   endif()
   add_test(NAME ${layer}_${stem} COMMAND ${layer}_${stem} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -3,11 +3,11 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "connectors/http/target/client.h"
-#include "connectors/http/target/judgement.h"
 #include "connectors/pull/settings.h"
 #include "core/retry.h"
 #include "message/headers.h"
+#include "net/client.h"
+#include "net/judgement.h"
 #include "net/multi.h"
 
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "connectors/http/target/batch_request.h"
-#include "connectors/http/target/judgement.h"
+#include "net/judgement.h"
 
 #include <string.h>
 

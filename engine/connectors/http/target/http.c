@@ -4,7 +4,7 @@
 #include "base/list.h"
 #include "base/memory.h"
 #include "connectors/http/target/batcher.h"
-#include "connectors/http/target/judgement.h"
+#include "net/judgement.h"
 #include "target/adapter.h"
 #include "target/preview.h"
 

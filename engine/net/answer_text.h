@@ -2,9 +2,9 @@
  */
 #pragma once
 
-#include "connectors/http/target/answer.h"
-#include "connectors/http/target/multipart.h"
 #include "connectors/http/target/settings.h"
+#include "net/answer.h"
+#include "net/multipart.h"
 
 struct answer_text {
     struct bytes text;   /* with an escape for each byte that does not fit its encoding */

@@ -1,4 +1,4 @@
-#include "connectors/http/target/exchange.h"
+#include "net/exchange.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"

@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "../config/loading.h"
-#include "connectors/http/target/judgement.h"
 #include "core/retry.h"
+#include "net/judgement.h"
 
 static const struct http_target_settings TARGET = {0};
 static const struct http_target_settings ENRICH = {.needs_answer = true};

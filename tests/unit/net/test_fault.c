@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "connectors/http/target/fault.h"
+#include "net/fault.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "connectors/http/target/fault.h"
+#include "net/fault.h"
 
 #include "base/memory.h"
 #include "base/text.h"

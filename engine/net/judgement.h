@@ -1,8 +1,8 @@
 /* What an answer means, by the `responses` rules and then by its status. It does no I/O. */
 #pragma once
 
-#include "connectors/http/target/answer_text.h"
 #include "connectors/http/target/settings.h"
+#include "net/answer_text.h"
 
 /* The outcome borrows from the judgement and from the answer. */
 struct judgement {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/log.h"
-#include "connectors/http/target/exchange.h"
 #include "connectors/http/target/settings.h"
+#include "net/exchange.h"
 
 struct client;
 

@@ -1,4 +1,4 @@
-#include "connectors/http/target/answer.h"
+#include "net/answer.h"
 
 #include "message/headers.h"
 

@@ -1,8 +1,8 @@
-#include "connectors/http/target/client.h"
+#include "net/client.h"
 
 #include "base/list.h"
 #include "base/memory.h"
-#include "connectors/http/target/oauth2.h"
+#include "net/oauth2.h"
 
 enum {
     /* libcurl looks through all of a multi handle's connections for each request. */

@@ -1,8 +1,8 @@
-#include "connectors/http/target/judgement.h"
+#include "net/judgement.h"
 
-#include "connectors/http/target/fault.h"
 #include "message/encoding.h"
 #include "message/headers.h"
+#include "net/fault.h"
 
 #include <stdlib.h>
 #include <string.h>

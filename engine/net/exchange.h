@@ -1,8 +1,8 @@
 /* One request and its answer, ended by a deadline. An exchange is used again and again. */
 #pragma once
 
-#include "connectors/http/target/answer.h"
 #include "connectors/http/target/request.h"
+#include "net/answer.h"
 #include "net/multi.h"
 
 struct exchange;

@@ -1,13 +1,13 @@
-#include "connectors/http/target/oauth2.h"
+#include "net/oauth2.h"
 
 #include "base/base64.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "connectors/http/target/answer_text.h"
 #include "connectors/http/target/request_headers.h"
 #include "message/json_pointer.h"
+#include "net/answer_text.h"
 
 #include <string.h>
 

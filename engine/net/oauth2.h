@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/log.h"
-#include "connectors/http/target/exchange.h"
 #include "connectors/http/target/settings.h"
+#include "net/exchange.h"
 
 enum {
     TOKEN_SPACING_MS = 250, /* from the end of one request to the next, however often tokens are refused */

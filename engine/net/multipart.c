@@ -1,10 +1,10 @@
-#include "connectors/http/target/multipart.h"
+#include "net/multipart.h"
 
 #include "base/base64.h"
 #include "base/text.h"
-#include "connectors/http/target/answer.h"
 #include "message/headers.h"
 #include "message/media_type.h"
+#include "net/answer.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "connectors/http/target/answer_text.h"
+#include "net/answer_text.h"
 
 #include "base/text.h"
 #include "message/encoding.h"
