@@ -10,14 +10,12 @@ lint_format() {
 # From the bottom up. A folder may include its own headers, and those of the rows before its own.
 readonly LAYERS=(base message "core meter spreadsheet" config "postgres net" "store target" stages "source batch console" "connectors route" cli)
 
-# Outside its folder, nothing includes a connector's headers or uses its library. A pull asks with the HTTP target's client.
+# Outside its folder, nothing includes a connector's headers or uses its library.
 check_connectors() {
-    local folder name own status=0
+    local folder status=0
     grep -rnE '^#include "connectors/[a-z]+/|^#include <(librdkafka/|amqp)' engine batch --exclude-dir=connectors && status=1
     for folder in engine/connectors/*/; do
-        name=$(basename "$folder")
-        own=$([[ $name == pull ]] && echo "pull|http" || echo "$name")
-        grep -rn '^#include "connectors/' "$folder" | grep -Ev "#include \"connectors/($own)/" && status=1
+        grep -rn '^#include "connectors/' "$folder" | grep -Ev "#include \"connectors/$(basename "$folder")/" && status=1
     done
     return "$status"
 }

@@ -3,17 +3,11 @@
 
 #include "store/notice_store.h"
 
-#include <curl/curl.h>
-
 enum {
     NOTICE_TIMEOUT_MS = 10000
 };
 
 MUST_CHECK bool webhook_send(const struct route_settings *route, const struct notice *notice,
-                             struct error *error);
+                             const struct log *log, struct error *error);
 MUST_CHECK bool email_send(const struct route_settings *route, const struct notice *notice,
                            struct error *error);
-
-/* For both: makes the transfer, and drops whatever the server answers with. */
-MUST_CHECK bool channel_perform(CURL *transfer, const char *url, const struct tls_settings *tls,
-                                struct error *error);

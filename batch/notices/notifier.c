@@ -47,8 +47,9 @@ static bool deliver(const struct courier *courier, const struct notice *notice)
     const struct notifier *notifier = courier->notifier;
     const char *channel = notice_channel_name(courier->channel);
     struct error error;
-    bool accepted =
-        (courier->channel == CHANNEL_WEBHOOK ? webhook_send : email_send)(notifier->route, notice, &error);
+    bool accepted = courier->channel == CHANNEL_WEBHOOK
+                        ? webhook_send(notifier->route, notice, notifier->log, &error)
+                        : email_send(notifier->route, notice, &error);
     if (accepted)
         log_info(notifier->log, "notice_sent", "by %s: %s", channel, notice->subject);
     else

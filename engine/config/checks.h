@@ -29,6 +29,9 @@ bool check_header_template(const struct value *value, struct error *error);
 bool check_header_value(const struct value *value, struct error *error);
 bool is_http_token(const char *text);
 
+/* http_access.c */
+bool check_proxy(const struct value *value, struct error *error);
+
 /* What the checks share. */
 
 /* Sets the error and its hint. Returns false. */

@@ -25,6 +25,10 @@ MUST_CHECK bool complete_condition(const struct completion *completion, struct c
 /* `url` must start with `secure_scheme` for `tls` to have any effect. */
 MUST_CHECK bool complete_tls(const struct completion *completion, const struct tls_settings *tls,
                              const char *url, const char *secure_scheme, const struct node *node);
+/* Checks `tls`, `proxy` and `oauth2` against the `url` and `headers` beside them. `node` is their section. */
+MUST_CHECK bool complete_http_access(const struct completion *completion,
+                                     const struct http_access_settings *access, const char *url,
+                                     const struct name_values *headers, const struct node *node);
 
 /* Returns false. */
 bool completion_fails(const struct completion *completion, const struct node *node, const char *message,

@@ -79,6 +79,37 @@ void location_add_database_url(struct location *location, const char *url)
     PQconninfoFree(options);
 }
 
+/* A query parameter counts as a credential if its name holds one of these. */
+static const char *const CREDENTIAL_WORDS[] = {"auth", "code",   "cred", "key",  "pass",
+                                               "pwd",  "secret", "sig",  "token"};
+
+static bool is_credential(const char *parameter)
+{
+    char *name = string_format("%.*s", (int)strcspn(parameter, "=&"), parameter);
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(CREDENTIAL_WORDS); i++)
+        found |= strcasestr(name, CREDENTIAL_WORDS[i]) != NULL;
+    free(name);
+    return found;
+}
+
+void location_add_http_url(struct location *location, const char *url)
+{
+    struct bytes login = http_url_login(url);
+    const char *at = (const char *)login.data + login.size;
+    size_t length = strcspn(at, "/?");
+    location_add_address(location, at, length, "");
+    at += length;
+    length = strcspn(at, "?");
+    buffer_append(&location->resource, at, length);
+    for (at += length; *at != '\0'; at += length) {
+        at++;
+        length = strcspn(at, "&");
+        if (!is_credential(at))
+            buffer_append_format(&location->resource, "&%.*s", (int)length, at);
+    }
+}
+
 /* A path or a statement may itself be confidential, so only a digest is kept. */
 static char *digest_text(const struct buffer *text)
 {

@@ -24,6 +24,8 @@ void location_add_address(struct location *location, const char *address, size_t
 void location_add_resource(struct location *location, const char *text);
 /* The hosts, ports and database of a libpq URL that has been checked. */
 void location_add_database_url(struct location *location, const char *url);
+/* The host, path and query of an HTTP URL that has been checked, without its credentials. */
+void location_add_http_url(struct location *location, const char *url);
 
 struct footprint {
     /* Topics or queues. Any other source has one input: a digest of its path, query, or directory and

@@ -1,6 +1,7 @@
-/* `tls`, `proxy` and `oauth2`. */
+#include "config/http_access.h"
+
 #include "config/checks.h"
-#include "connectors/http/target/settings_parts.h"
+#include "config/completion.h"
 
 #include <string.h>
 
@@ -31,6 +32,13 @@ const struct key OAUTH2_KEYS[] = {
     {"tls", KEY_SECTION, OAUTH2(tls), .keys = TLS_KEYS},
     {0},
 };
+
+struct bytes http_url_login(const char *url)
+{
+    const char *authority = strstr(url, "://") + strlen("://");
+    const char *at = memrchr(authority, '@', strcspn(authority, "/?#"));
+    return (struct bytes){(const uint8_t *)authority, at == NULL ? 0 : (size_t)(at + 1 - authority)};
+}
 
 bool check_proxy(const struct value *value, struct error *error)
 {

@@ -102,7 +102,7 @@ static const struct key WEBHOOK_KEYS[] = {
      .example = "\"${CHAT_WEBHOOK_URL}\""},
     {"headers", KEY_MAP, ROUTE(notify.webhook.headers), .check_name = check_header_name,
      .check = check_header_value, .is_secret = true, .ignores_case = true},
-    {"tls", KEY_SECTION, ROUTE(notify.webhook.tls), .keys = TLS_KEYS},
+    HTTP_ACCESS_KEYS(struct route_settings, notify.webhook.access),
     {0},
 };
 

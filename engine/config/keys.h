@@ -67,9 +67,20 @@ struct key {
     .offset = offsetof(type, member), .size = sizeof(*((type *)NULL)->member),                               \
     .count_offset = offsetof(type, count)
 
+/* The rows of a table of keys, for the `member` of `type` that is a struct http_access_settings. */
+// NOLINTBEGIN(bugprone-macro-parentheses): a member's name cannot stand in parentheses
+#define HTTP_ACCESS_KEYS(type, member)                                                                       \
+    {"tls", KEY_SECTION, MEMBER(type, member.tls), .keys = TLS_KEYS},                                        \
+        {"proxy", KEY_TEXT, MEMBER(type, member.proxy), .check = check_proxy, .is_secret = true},            \
+    {                                                                                                        \
+        "oauth2", KEY_SECTION, MEMBER(type, member.oauth2), .keys = OAUTH2_KEYS                              \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
 extern const cyaml_strval_t BOOLEANS[];
 extern const struct key TLS_KEYS[];        /* over struct tls_settings */
 extern const struct key SERVER_TLS_KEYS[]; /* likewise */
+extern const struct key OAUTH2_KEYS[];     /* over struct oauth2_settings */
 extern const struct key CONDITION_KEYS[];  /* over struct condition_settings */
 extern const struct key ORDER_KEYS[];      /* over struct route_settings */
 extern const struct key DEDUPE_KEYS[];     /* likewise */

@@ -137,8 +137,8 @@ static bool complete_route(const struct completion *completion, struct route_set
            complete_filter(completion, &route->filter, node_nearest(node, "filter")) &&
            complete_selector(completion, route->attempts_by, node_nearest(node, "retry.attempts.by"),
                              &route->policy.retry.attempts_by) &&
-           complete_tls(completion, &webhook->tls, webhook->url, "https://",
-                        node_nearest(node, "notify.webhook.tls")) &&
+           complete_http_access(completion, &webhook->access, webhook->url, &webhook->headers,
+                                node_nearest(node, "notify.webhook")) &&
            complete_email(completion, &route->notify.email, node_nearest(node, "notify.email")) &&
            check_backoff(&route->policy.retry, node, completion->error);
 }

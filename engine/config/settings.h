@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "config/admin.h"
 #include "config/common.h"
+#include "config/http_access.h"
 #include "config/order.h"
 #include "config/split.h"
 #include "core/policy.h"
@@ -64,7 +65,7 @@ struct maintenance_window {
 struct webhook_settings {
     char *url; /* NULL: none. It is often a secret */
     struct name_values headers;
-    struct tls_settings tls;
+    struct http_access_settings access;
 };
 
 enum starttls {

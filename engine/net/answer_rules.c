@@ -1,6 +1,6 @@
-/* `responses`. */
+#include "net/answer_rules.h"
+
 #include "config/checks.h"
-#include "connectors/http/target/settings_parts.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -29,18 +29,18 @@ const struct key RESPONSE_KEYS[] = {
 };
 
 /* Notes which part of an answer must be kept for the selector in `text`. */
-static bool prepare_selector(const struct completion *completion, struct http_target_settings *http,
-                             char *text, const struct node *node)
+static bool prepare_selector(const struct completion *completion, struct answer_rules *rules, char *text,
+                             const struct node *node)
 {
     if (text == NULL)
         return true;
     if (strncmp(text, "header:", 7) == 0) {
         for (; *text != '\0'; text++)
             *text = (char)tolower((unsigned char)*text);
-        http->rules_read_headers = true;
+        rules->reads_headers = true;
         return true;
     }
-    http->rules_read_body = true;
+    rules->reads_body = true;
     if (strcmp(text, "body") == 0 || strncmp(text, "json:", 5) == 0 || strncmp(text, "xpath:", 6) == 0)
         return true;
     check_fails(completion->error, "names nothing in an answer",
@@ -48,7 +48,7 @@ static bool prepare_selector(const struct completion *completion, struct http_ta
     return node_blame_value(node, false, completion->error);
 }
 
-static bool complete_rule(const struct completion *completion, struct http_target_settings *http,
+static bool complete_rule(const struct completion *completion, struct answer_rules *rules,
                           struct response_rule *rule, const struct node *node)
 {
     if (rule->class == OUTCOME_SUCCESS && rule->statuses.count == 0 && rule->when.by == NULL)
@@ -57,27 +57,27 @@ static bool complete_rule(const struct completion *completion, struct http_targe
     if (rule->class == OUTCOME_SUCCESS && rule->error != NULL)
         return completion_fails(completion, node_nearest(node, "error"), "a success has no error",
                                 "remove error, or change is");
-    return prepare_selector(completion, http, rule->when.by, node_nearest(node, "when.by")) &&
-           prepare_selector(completion, http, rule->error, node_nearest(node, "error")) &&
+    return prepare_selector(completion, rules, rule->when.by, node_nearest(node, "when.by")) &&
+           prepare_selector(completion, rules, rule->error, node_nearest(node, "error")) &&
            complete_condition(completion, &rule->when, node_nearest(node, "when")) &&
            complete_selector(completion, rule->error, node_nearest(node, "error"), &rule->error_selector);
 }
 
-bool complete_http_responses(const struct completion *completion, struct http_target_settings *http,
-                             const struct node *node)
+bool complete_answer_rules(const struct completion *completion, struct answer_rules *rules,
+                           const struct node *node)
 {
-    for (size_t i = 0; i < http->response_count; i++) {
-        if (!complete_rule(completion, http, &http->responses[i],
+    for (size_t i = 0; i < rules->response_count; i++) {
+        if (!complete_rule(completion, rules, &rules->responses[i],
                            node_item(node_child(node, "responses"), i)))
             return false;
     }
     return true;
 }
 
-void http_responses_deinit(struct http_target_settings *http)
+void answer_rules_deinit(struct answer_rules *rules)
 {
-    for (size_t i = 0; i < http->response_count; i++) {
-        condition_deinit(&http->responses[i].when.compiled);
-        selector_free(http->responses[i].error_selector);
+    for (size_t i = 0; i < rules->response_count; i++) {
+        condition_deinit(&rules->responses[i].when.compiled);
+        selector_free(rules->responses[i].error_selector);
     }
 }

@@ -4,10 +4,9 @@
 #include "message/encoding.h"
 #include "message/media_type.h"
 
-static void decode(struct answer_text *text, struct bytes content_type,
-                   const struct http_target_settings *http)
+static void decode(struct answer_text *text, struct bytes content_type, const struct answer_rules *rules)
 {
-    const char *setting = http == NULL ? NULL : http->response_encoding;
+    const char *setting = rules == NULL ? NULL : rules->response_encoding;
     struct buffer label = {0};
     struct error error;
     buffer_append_bytes(&label, setting != NULL ? bytes_of_string(setting)
@@ -16,15 +15,14 @@ static void decode(struct answer_text *text, struct bytes content_type,
     if (!encoding_decode(&text->text, buffer_string(&label), &text->converted, &error)) {
         const char *advice = "set response_encoding to the one that it is in, such as windows-1252";
         buffer_append_format(&text->fault, "the body %s; %s", error.message,
-                             http != NULL && http->reads_pages ? ENCODING_ADVICE : advice);
+                             rules != NULL && rules->reads_pages ? ENCODING_ADVICE : advice);
         encoding_append_escaped(&text->shown, body, buffer_string(&label));
         text->text = buffer_bytes(&text->shown);
     }
     buffer_deinit(&label);
 }
 
-void answer_text_init(struct answer_text *text, const struct answer *answer,
-                      const struct http_target_settings *http)
+void answer_text_init(struct answer_text *text, const struct answer *answer, const struct answer_rules *rules)
 {
     *text = (struct answer_text){.text = buffer_bytes(&answer->body), .is_cut = answer->body_is_cut};
     struct bytes content_type = bytes_of_string(answer->content_type);
@@ -32,11 +30,11 @@ void answer_text_init(struct answer_text *text, const struct answer *answer,
     if (text_trim(text->text).size == 0) {
         text->text.size = 0;
     } else if (!is_multipart(content_type)) {
-        decode(text, content_type, http);
+        decode(text, content_type, rules);
     } else if (multipart_find_root(&text->root, content_type, text->text, &error)) {
         text->text = text->root.body;
         text->is_cut = false;
-        decode(text, text->root.content_type, http);
+        decode(text, text->root.content_type, rules);
     } else {
         buffer_append_format(&text->fault, "the body %s", error.message);
     }

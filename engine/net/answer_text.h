@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "connectors/http/target/settings.h"
 #include "net/answer.h"
+#include "net/answer_rules.h"
 #include "net/multipart.h"
 
 struct answer_text {
@@ -16,7 +16,7 @@ struct answer_text {
     struct buffer shown;
 };
 
-/* Borrows from the answer. `http` is NULL for an answer to which no setting applies. */
+/* Borrows from the answer. `rules` is NULL for an answer to which no setting applies. */
 void answer_text_init(struct answer_text *text, const struct answer *answer,
-                      const struct http_target_settings *http);
+                      const struct answer_rules *rules);
 void answer_text_deinit(struct answer_text *text);

@@ -108,22 +108,14 @@ static void on_answer(void *context, const struct answer *answer)
 
 static struct call *call_new(struct client *client)
 {
-    const struct client_options *options = &client->options;
     struct call *call = NEW(struct call);
     list_init(&call->link);
     call->client = client;
     size_t place = client->call_count++ / CALLS_A_MULTI;
     if (place == client->multis.count)
         *ARRAY_PUSH(client->multis) = exchange_multi_new(client->base, CALLS_A_MULTI);
-    call->exchange = exchange_new(client->base, client->multis.items[place],
-                                  (struct exchange_options){.tls = &options->access->tls,
-                                                            .proxy = options->access->proxy,
-                                                            .timeout_ms = options->timeout_ms,
-                                                            .body_bytes = options->body_bytes,
-                                                            .decompresses = options->decompresses,
-                                                            .keeps_head = options->keeps_head,
-                                                            .writes_once = options->writes_once},
-                                  on_answer, call);
+    call->exchange =
+        exchange_new(client->base, client->multis.items[place], client->options, on_answer, call);
     return call;
 }
 

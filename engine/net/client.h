@@ -3,19 +3,9 @@
 #pragma once
 
 #include "base/log.h"
-#include "connectors/http/target/settings.h"
 #include "net/exchange.h"
 
 struct client;
-
-struct client_options {
-    const struct http_access_settings *access;
-    int64_t timeout_ms; /* of a request for a token */
-    size_t body_bytes;  /* kept of an answer */
-    bool decompresses;
-    bool keeps_head;
-    bool writes_once; /* see exchange_options */
-};
 
 struct client *client_new(struct event_base *base, struct client_options options, const struct log *log);
 /* Open requests are cut off, and get no answer. */

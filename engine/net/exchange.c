@@ -11,7 +11,7 @@
 
 struct exchange {
     struct multi *multi;
-    struct exchange_options options;
+    struct client_options options;
     answer_fn *done;
     void *context;
     CURL *transfer;
@@ -135,10 +135,10 @@ struct multi *exchange_multi_new(struct event_base *base, int32_t connections_ma
 static void apply_options(struct exchange *exchange)
 {
     CURL *transfer = exchange->transfer;
-    const struct exchange_options *options = &exchange->options;
-    transfer_set_tls(transfer, options->tls);
-    if (options->proxy != NULL) {
-        curl_easy_setopt(transfer, CURLOPT_PROXY, options->proxy);
+    const struct client_options *options = &exchange->options;
+    transfer_set_tls(transfer, &options->access->tls);
+    if (options->access->proxy != NULL) {
+        curl_easy_setopt(transfer, CURLOPT_PROXY, options->access->proxy);
         curl_easy_setopt(transfer, CURLOPT_NOPROXY, ""); /* not the environment's */
     }
     /* It asks for no compression, and undoes any that comes nonetheless. */
@@ -150,7 +150,7 @@ static void apply_options(struct exchange *exchange)
     }
 }
 
-struct exchange *exchange_new(struct event_base *base, struct multi *multi, struct exchange_options options,
+struct exchange *exchange_new(struct event_base *base, struct multi *multi, struct client_options options,
                               answer_fn *done, void *context)
 {
     struct exchange *exchange = NEW(struct exchange);

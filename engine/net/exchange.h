@@ -1,17 +1,16 @@
 /* One request and its answer, ended by a deadline. An exchange is used again and again. */
 #pragma once
 
-#include "connectors/http/target/request.h"
 #include "net/answer.h"
 #include "net/multi.h"
+#include "net/request.h"
 
 struct exchange;
 
-struct exchange_options {
-    const struct tls_settings *tls;
-    const char *proxy;
-    int64_t timeout_ms; /* only for the words of a timeout */
-    size_t body_bytes;  /* kept of an answer */
+struct client_options {
+    const struct http_access_settings *access;
+    int64_t timeout_ms; /* It is quoted when a deadline passes, and bounds a request for a token. */
+    size_t body_bytes;  /* How much of an answer's body is kept. */
     bool decompresses;
     bool keeps_head;
     bool writes_once; /* libcurl may not repeat a request whose kept connection closed without an answer */
@@ -23,7 +22,7 @@ typedef void answer_fn(void *context, const struct answer *answer);
 /* For a multi that only exchanges use. */
 struct multi *exchange_multi_new(struct event_base *base, int32_t connections_max);
 
-struct exchange *exchange_new(struct event_base *base, struct multi *multi, struct exchange_options options,
+struct exchange *exchange_new(struct event_base *base, struct multi *multi, struct client_options options,
                               answer_fn *done, void *context);
 /* Cuts it off. `done` does not fire. */
 void exchange_free(struct exchange *exchange);

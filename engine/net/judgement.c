@@ -9,7 +9,7 @@
 
 /* The answer as rules read it. */
 struct reading {
-    const struct http_target_settings *http;
+    const struct answer_rules *rules;
     const struct answer *answer;
     struct judgement *judgement;
     struct buffer note;  /* headers that say that the body is UTF-8 by now; empty until it is */
@@ -18,10 +18,10 @@ struct reading {
     bool doubt_may_refuse;
 };
 
-static enum outcome_class default_class(const struct http_target_settings *http, long status)
+static enum outcome_class default_class(const struct answer_rules *rules, long status)
 {
     /* Multi-Status says that each part of a batch has its own. */
-    if (status == 207 && http->batch.size > 0)
+    if (status == 207 && rules->is_for_batches)
         return OUTCOME_PERMANENT;
     if (status >= 200 && status < 300)
         return OUTCOME_SUCCESS;
@@ -44,7 +44,7 @@ static bool is_gateways_failure(long status)
 static const struct answer_text *text_of(struct reading *reading)
 {
     if (reading->note.size == 0) {
-        answer_text_init(&reading->judgement->text, reading->answer, reading->http);
+        answer_text_init(&reading->judgement->text, reading->answer, reading->rules);
         encoding_note(&reading->note, "UTF-8");
     }
     return &reading->judgement->text;
@@ -129,9 +129,9 @@ static bool rule_applies(struct reading *reading, const struct response_rule *ru
 /* The first that applies, or NULL. */
 static const struct response_rule *find_rule(struct reading *reading, const char *method)
 {
-    for (size_t i = 0; i < reading->http->response_count; i++) {
-        if (rule_applies(reading, &reading->http->responses[i], method))
-            return &reading->http->responses[i];
+    for (size_t i = 0; i < reading->rules->response_count; i++) {
+        if (rule_applies(reading, &reading->rules->responses[i], method))
+            return &reading->rules->responses[i];
     }
     return NULL;
 }
@@ -155,11 +155,11 @@ static bool is_undecided(const struct reading *reading, const struct response_ru
 }
 
 /* The target has most likely accepted the message, and would accept it again at each retry. */
-static void leave_to_a_person(struct judgement *judgement, const struct http_target_settings *http)
+static void leave_to_a_person(struct judgement *judgement, const struct answer_rules *rules)
 {
     judgement->outcome.class = OUTCOME_PERMANENT;
     judgement->outcome.needs_person = true;
-    if (!http->needs_answer)
+    if (!rules->needs_answer)
         buffer_append_string(&judgement->fault,
                              ". Skip the message if the target has it, and else release it.");
 }
@@ -179,15 +179,15 @@ static void conclude(struct judgement *judgement, struct reading *reading, const
         /* A refusal that is too long will be so again. One that is garbled may be a gateway's. */
         outcome->class = reading->doubt_is_size ? OUTCOME_PERMANENT : OUTCOME_TRANSIENT;
         if (answer->status / 100 == 2)
-            leave_to_a_person(judgement, reading->http);
-    } else if (outcome->class == OUTCOME_SUCCESS && reading->http->needs_answer && answer->body_is_cut) {
+            leave_to_a_person(judgement, reading->rules);
+    } else if (outcome->class == OUTCOME_SUCCESS && reading->rules->needs_answer && answer->body_is_cut) {
         outcome->class = OUTCOME_PERMANENT;
         buffer_append_format(&judgement->summary, "HTTP %ld with a body over response_bytes", answer->status);
     } else if (outcome->class != OUTCOME_SUCCESS) {
         if (rule != NULL && rule->error_selector != NULL)
             read_fault(reading, rule->error_selector, &judgement->fault);
         /* A pull logs its fault, so it quotes only what a rule has chosen. */
-        if (judgement->fault.size == 0 && !reading->http->reads_pages)
+        if (judgement->fault.size == 0 && !reading->rules->reads_pages)
             fault_append_words(&judgement->fault, text_of(reading)->text, answer->status);
         bool is_fault = judgement->fault.size > 0 || (rule != NULL && answer->status < 300);
         buffer_append_format(&judgement->summary, "HTTP %ld%s", answer->status, is_fault ? " fault" : "");
@@ -198,7 +198,7 @@ static void conclude(struct judgement *judgement, struct reading *reading, const
     outcome->response = is_success ? buffer_bytes(&answer->body) : text_of(reading)->text;
 }
 
-static void judge_broken_acceptance(struct judgement *judgement, const struct http_target_settings *http,
+static void judge_broken_acceptance(struct judgement *judgement, const struct answer_rules *rules,
                                     const struct answer *answer)
 {
     const char *cause = strstr(answer->trouble, "no answer: ") == answer->trouble
@@ -206,35 +206,35 @@ static void judge_broken_acceptance(struct judgement *judgement, const struct ht
                             : "the rest did not come within the timeout";
     buffer_append_format(&judgement->summary, "HTTP %ld that did not arrive whole", answer->broken_status);
     buffer_append_string(&judgement->fault, cause);
-    leave_to_a_person(judgement, http);
+    leave_to_a_person(judgement, rules);
     judgement->outcome.summary = buffer_string(&judgement->summary);
     judgement->outcome.fault = buffer_bytes(&judgement->fault);
 }
 
-void judgement_init(struct judgement *judgement, const struct http_target_settings *http, const char *method,
+void judgement_init(struct judgement *judgement, const struct answer_rules *rules, const char *method,
                     const struct answer *answer)
 {
     *judgement = (struct judgement){
         .outcome = {.class = OUTCOME_OUTAGE,
                     .retry_after_ms = answer->retry_after_ms,
                     .summary = answer->trouble,
-                    .is_in_doubt = answer->status == 0 && answer->was_written && !http->needs_answer,
+                    .is_in_doubt = answer->status == 0 && answer->was_written && !rules->needs_answer,
                     .is_unreachable = answer->status == 0 && !answer->was_written},
     };
     /* A service that is only asked a question can be asked again. */
-    if (answer->broken_status != 0 && !http->needs_answer)
-        judge_broken_acceptance(judgement, http, answer);
+    if (answer->broken_status != 0 && !rules->needs_answer)
+        judge_broken_acceptance(judgement, rules, answer);
     if (answer->status == 0)
         return;
     head_append_as_headers(&judgement->headers, buffer_bytes(&answer->head));
-    struct reading reading = {.http = http, .answer = answer, .judgement = judgement};
+    struct reading reading = {.rules = rules, .answer = answer, .judgement = judgement};
     judgement->outcome.content_type =
         headers_find(buffer_bytes(&judgement->headers), HEADER_KIND_HEADER, "content-type");
     const struct response_rule *rule = find_rule(&reading, method);
-    judgement->outcome.class = rule != NULL ? rule->class : default_class(http, answer->status);
+    judgement->outcome.class = rule != NULL ? rule->class : default_class(rules, answer->status);
     judgement->is_by_rule = rule != NULL;
     conclude(judgement, &reading, rule);
-    judgement->outcome.is_in_doubt = is_gateways_failure(answer->status) && !http->needs_answer &&
+    judgement->outcome.is_in_doubt = is_gateways_failure(answer->status) && !rules->needs_answer &&
                                      judgement->outcome.class != OUTCOME_SUCCESS;
     buffer_deinit(&reading.note);
     buffer_deinit(&reading.doubt);

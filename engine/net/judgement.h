@@ -1,7 +1,6 @@
 /* What an answer means, by the `responses` rules and then by its status. It does no I/O. */
 #pragma once
 
-#include "connectors/http/target/settings.h"
 #include "net/answer_text.h"
 
 /* The outcome borrows from the judgement and from the answer. */
@@ -14,6 +13,6 @@ struct judgement {
     struct answer_text text;
 };
 
-void judgement_init(struct judgement *judgement, const struct http_target_settings *http, const char *method,
+void judgement_init(struct judgement *judgement, const struct answer_rules *rules, const char *method,
                     const struct answer *answer);
 void judgement_deinit(struct judgement *judgement);

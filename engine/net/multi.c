@@ -2,8 +2,6 @@
 
 #include "base/memory.h"
 
-#include <string.h>
-
 struct multi {
     struct event_base *base;
     CURLM *handle;
@@ -119,16 +117,6 @@ void transfer_set_tls(CURL *transfer, const struct tls_settings *tls)
     }
     curl_easy_setopt(transfer, CURLOPT_SSLCERT, tls->cert);
     curl_easy_setopt(transfer, CURLOPT_SSLKEY, tls->key);
-}
-
-void header_line_append(struct buffer *lines, const char *name, const char *value)
-{
-    /* To libcurl, a colon with nothing after it means "leave this header out". */
-    if (value[strspn(value, " ")] == '\0')
-        buffer_append_format(lines, "%s;", name);
-    else
-        buffer_append_format(lines, "%s: %s", name, value);
-    buffer_append_byte(lines, 0);
 }
 
 void http_client_init(void)

@@ -26,6 +26,3 @@ void multi_remove(struct multi *multi, CURL *transfer);
 /* A transfer with the settings that every request of Siding's has. */
 CURL *transfer_new(void);
 void transfer_set_tls(CURL *transfer, const struct tls_settings *tls);
-
-/* Appends a header as libcurl takes it, ended by NUL. */
-void header_line_append(struct buffer *lines, const char *name, const char *value);

@@ -5,7 +5,6 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "connectors/http/target/request_headers.h"
 #include "message/json_pointer.h"
 #include "net/answer_text.h"
 
@@ -24,6 +23,7 @@ struct tokens {
     token_news_fn *news;
     void *context;
     int64_t timeout_ms;
+    struct http_access_settings access; /* to the token server; it borrows its strings */
     struct request request;
     struct exchange *exchange;
     struct event *timer;
@@ -192,14 +192,13 @@ struct tokens *tokens_new(struct event_base *base, struct multi *multi,
                           const struct http_access_settings *access, int64_t timeout_ms,
                           const struct log *log, token_news_fn *news, void *context)
 {
-    const struct tls_settings *tls = &access->oauth2.tls;
-    struct exchange_options options = {.tls = tls->ca != NULL || tls->cert != NULL ? tls : &access->tls,
-                                       .proxy = access->proxy,
-                                       .timeout_ms = timeout_ms,
-                                       .body_bytes = TOKEN_ANSWER_BYTES_MAX,
-                                       .decompresses = true};
     struct tokens *tokens = NEW(struct tokens);
     *tokens = (struct tokens){.log = log, .news = news, .context = context, .timeout_ms = timeout_ms};
+    const struct tls_settings *tls = &access->oauth2.tls;
+    tokens->access.tls = tls->ca != NULL || tls->cert != NULL ? *tls : access->tls;
+    tokens->access.proxy = access->proxy;
+    struct client_options options = {&tokens->access, timeout_ms, TOKEN_ANSWER_BYTES_MAX,
+                                     .decompresses = true};
     build_request(&tokens->request, &access->oauth2);
     tokens->exchange = exchange_new(base, multi, options, on_answer, tokens);
     tokens->timer = evtimer_new(base, on_time_to_ask, tokens);

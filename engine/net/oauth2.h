@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/log.h"
-#include "connectors/http/target/settings.h"
 #include "net/exchange.h"
 
 enum {

@@ -111,3 +111,17 @@ def test_without_a_token_nothing_is_sent_or_blocked_or_leaked(siding, broker, ta
 
     login.script = give_token
     target.wait_for("A1 A2")
+
+
+def test_notices_use_a_token_and_a_proxy_too(siding, broker, target, login, new_target):
+    chat, proxy = new_target(), new_target()
+    proxy.script = lambda request: Reply(200, b'{"access_token": "by-proxy"}')
+    oauth2 = {"token_url": login.url, "client_id": "erp", "client_secret": SECRET}
+    webhook = {"url": chat.url, "oauth2": oauth2, "proxy": f"http://127.0.0.1:{proxy.port}"}
+    target.on("A1", 422)
+    siding.start(route(broker, target, notify={"webhook": webhook}))
+    broker.publish(orders("A1"))
+
+    wait_for(lambda: len(proxy.requests) >= 2, "a request for a token, and the notice")
+    assert [each.path for each in proxy.requests[:2]] == [login.url, chat.url]
+    assert tokens(proxy.requests[1:2]) == ["by-proxy"]

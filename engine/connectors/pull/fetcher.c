@@ -8,7 +8,6 @@
 #include "message/headers.h"
 #include "net/client.h"
 #include "net/judgement.h"
-#include "net/multi.h"
 
 #include <inttypes.h>
 #include <string.h>

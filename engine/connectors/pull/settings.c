@@ -1,7 +1,6 @@
 #include "connectors/pull/settings.h"
 
 #include "config/checks.h"
-#include "connectors/http/target/settings_parts.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -77,9 +76,7 @@ static const struct key KEYS[] = {
      .keys = RESPONSE_KEYS},
     {"headers", KEY_MAP, PULL(headers), .check_name = check_header_name, .check = check_header_value,
      .is_secret = true, .ignores_case = true},
-    {"tls", KEY_SECTION, PULL(access.tls), .keys = TLS_KEYS},
-    {"proxy", KEY_TEXT, PULL(access.proxy), .check = check_proxy, .is_secret = true},
-    {"oauth2", KEY_SECTION, PULL(access.oauth2), .keys = OAUTH2_KEYS},
+    HTTP_ACCESS_KEYS(struct pull_settings, access),
     {0},
 };
 
@@ -157,7 +154,7 @@ static bool complete(const struct completion *completion, struct route_settings 
     return complete_selector(completion, pull->cursor, node_nearest(node, "cursor"),
                              &pull->cursor_selector) &&
            complete_selector(completion, pull->next, node_nearest(node, "next"), &pull->next_selector) &&
-           complete_http_responses(completion, &pull->rules, node) &&
+           complete_answer_rules(completion, &pull->rules, node) &&
            complete_condition(completion, &pull->last_when, node_nearest(node, "last_when")) &&
            complete_http_access(completion, &pull->access, pull->url, &pull->headers, node);
 }
@@ -167,7 +164,7 @@ static void deinit(void *settings)
     struct pull_settings *pull = settings;
     selector_free(pull->cursor_selector);
     selector_free(pull->next_selector);
-    http_responses_deinit(&pull->rules);
+    answer_rules_deinit(&pull->rules);
     condition_deinit(&pull->last_when.compiled);
 }
 

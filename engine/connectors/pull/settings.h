@@ -1,8 +1,9 @@
 /* The settings of `source.pull`, which fetches pages from an HTTP API or rows from a query. */
 #pragma once
 
-#include "connectors/http/target/settings.h"
+#include "config/connector.h"
 #include "connectors/pull/cron.h"
+#include "net/answer_rules.h"
 
 enum cursor_form {
     CURSOR_FORM_AUTO, /* plain, unless it looks encoded */
@@ -62,7 +63,7 @@ struct pull_settings {
     bool ends_on_repeat;
     bool accepts_shifts;
     enum cursor_form cursor_form;
-    struct http_target_settings rules; /* of which only `responses` is set */
+    struct answer_rules rules;
     struct name_values headers;
     struct http_access_settings access;
 

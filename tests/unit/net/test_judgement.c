@@ -1,19 +1,26 @@
 #include "unit.h"
 
 #include "../config/loading.h"
+#include "connectors/http/target/settings.h"
 #include "core/retry.h"
 #include "net/judgement.h"
 
-static const struct http_target_settings TARGET = {0};
-static const struct http_target_settings ENRICH = {.needs_answer = true};
+static const struct answer_rules TARGET = {0};
+static const struct answer_rules ENRICH = {.needs_answer = true};
 static const struct answer TIMED_OUT = {.trouble = "timeout", .was_written = true};
 static const struct answer REFUSED = {.trouble = "no answer: connection refused"};
 
+static const struct answer_rules *rules_of(const struct settings *settings)
+{
+    const struct http_target_settings *http = settings->routes[0].target.settings;
+    return &http->rules;
+}
+
 /* Only the outcome's class and flags may be used. */
-static struct outcome judge(const struct http_target_settings *http, struct answer answer)
+static struct outcome judge(const struct answer_rules *rules, struct answer answer)
 {
     struct judgement judgement;
-    judgement_init(&judgement, http, "POST", &answer);
+    judgement_init(&judgement, rules, "POST", &answer);
     struct outcome outcome = judgement.outcome;
     judgement_deinit(&judgement);
     return outcome;
@@ -79,7 +86,7 @@ static void assert_judged(struct example example, bool needs_person)
     answer.body_is_cut = example.is_cut;
     buffer_append_string(&answer.body, example.body);
     struct judgement judgement;
-    judgement_init(&judgement, settings->routes[0].target.settings, "POST", &answer);
+    judgement_init(&judgement, rules_of(settings), "POST", &answer);
     if (judgement.outcome.class != example.class)
         fail_msg("%s\ngave: %s: %s", example.body, judgement.outcome.summary,
                  buffer_string(&judgement.fault));
@@ -207,7 +214,7 @@ static void multipart_answer_that_is_damaged_anywhere_is_never_sent_again(void *
         buffer_append(&answer.body, whole, kind == sizeof damage ? place : strlen(whole));
         if (kind < sizeof damage)
             answer.body.data[place] = (uint8_t)damage[kind];
-        struct outcome outcome = judge(settings->routes[0].target.settings, answer);
+        struct outcome outcome = judge(rules_of(settings), answer);
         assert_true(outcome.class == OUTCOME_SUCCESS || outcome.needs_person);
         buffer_deinit(&answer.body);
     }

@@ -147,7 +147,7 @@ static void on_answer(void *context, const struct answer *answer)
 {
     struct batch *batch = context;
     struct judgement judgement;
-    judgement_init(&judgement, batch->batcher->settings, batch->request.method, answer);
+    judgement_init(&judgement, &batch->batcher->settings->rules, batch->request.method, answer);
     const struct outcome *outcome = &judgement.outcome;
     /* A rule that takes a 409 for "already there" speaks of one message, and the others may not be. */
     bool is_excused = outcome->class == OUTCOME_SUCCESS && answer->status >= 300;

@@ -4,6 +4,7 @@
  * different groups. No way of splitting or repeating them can break a group's order. */
 #pragma once
 
+#include "connectors/http/target/settings.h"
 #include "net/client.h"
 #include "target/adapter.h"
 

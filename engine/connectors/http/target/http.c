@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "base/memory.h"
 #include "connectors/http/target/batcher.h"
+#include "connectors/http/target/request.h"
 #include "net/judgement.h"
 #include "target/adapter.h"
 #include "target/preview.h"
@@ -45,7 +46,7 @@ static void on_answer(void *context, const struct answer *answer)
 {
     struct delivery *delivery = context;
     struct judgement judgement;
-    judgement_init(&judgement, delivery->http->settings, delivery->request.method, answer);
+    judgement_init(&judgement, &delivery->http->settings->rules, delivery->request.method, answer);
     finish(delivery, &judgement.outcome);
     judgement_deinit(&judgement);
 }
@@ -104,16 +105,16 @@ static struct target *http_new(struct event_base *base, const struct route_setti
                                const struct target_settings *target, const struct log *log)
 {
     const struct http_target_settings *settings = target->settings;
-    bool reads_body = settings->rules_read_body || settings->needs_answer;
+    bool reads_body = settings->rules.reads_body || settings->rules.needs_answer;
     struct client_options options = {
         .access = &settings->access,
         .timeout_ms = target->timeout_ms,
         /* One byte over, so that whoever cuts it can see whether that splits a character. */
         .body_bytes = reads_body ? (size_t)settings->response_bytes : OUTCOME_RESPONSE_BYTES_MAX + 1,
         .decompresses = reads_body,
-        .keeps_head = settings->rules_read_headers || settings->needs_answer,
+        .keeps_head = settings->rules.reads_headers || settings->rules.needs_answer,
         /* The service of `enrich` is only asked a question, so a repeat does no harm there. */
-        .writes_once = !settings->needs_answer,
+        .writes_once = !settings->rules.needs_answer,
     };
     struct http_target *http = NEW(struct http_target);
     http->base = base;

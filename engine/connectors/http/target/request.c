@@ -7,13 +7,6 @@
 #include <string.h>
 #include <time.h>
 
-void request_deinit(struct request *request)
-{
-    buffer_deinit(&request->url);
-    buffer_deinit(&request->lines);
-    buffer_deinit(&request->own_body);
-}
-
 static const char *escape_for_query(struct buffer *out, struct bytes value)
 {
     if (value.size > REQUEST_URL_BYTES_MAX)

@@ -2,22 +2,12 @@
 #pragma once
 
 #include "connectors/http/target/settings.h"
+#include "net/request.h"
 
 enum {
     REQUEST_URL_BYTES_MAX = 8000,         /* once its templates are filled */
     REQUEST_HEADER_BYTES_MAX = 32 * 1024, /* likewise, with the forwarded ones */
 };
-
-/* Starts zeroed, and may be built again and again. It borrows from the settings and the message. */
-struct request {
-    const char *method;
-    struct buffer url;
-    struct buffer lines; /* the headers as libcurl takes them, each followed by a NUL */
-    struct bytes body;   /* may be absent */
-    struct buffer own_body;
-};
-
-void request_deinit(struct request *request);
 
 /* If the message cannot make a request, these append to `reason` one line that quotes nothing from it. */
 

@@ -12,18 +12,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-void line_end(struct buffer *lines)
-{
-    buffer_append_byte(lines, 0);
-}
-
-void line_append(struct buffer *lines, const char *start, struct bytes value)
-{
-    buffer_append_string(lines, start);
-    buffer_append_bytes(lines, value);
-    line_end(lines);
-}
-
 static const char *guess_content_type(struct bytes body, const char *label)
 {
     struct buffer scratch = {0};

@@ -3,10 +3,7 @@
 
 #include "connectors/http/target/settings.h"
 #include "message/encoding.h"
-
-/* Each line is followed by a NUL. */
-void line_end(struct buffer *lines);
-void line_append(struct buffer *lines, const char *start, struct bytes value);
+#include "net/request.h"
 
 /* What is known of a request's body. */
 struct content {

@@ -28,13 +28,11 @@ static const struct key KEYS[] = {
      .is_secret = true, .ignores_case = true},
     {"forward_headers", KEY_NAMES, OWN(forward_headers), .check = check_forwarded_name},
     {"body", KEY_TEXT, OWN(body)},
-    {"responses", KEY_SECTIONS, ITEMS(struct http_target_settings, responses, response_count),
+    {"responses", KEY_SECTIONS, ITEMS(struct http_target_settings, rules.responses, rules.response_count),
      .keys = RESPONSE_KEYS},
     {"response_bytes", KEY_SIZE, OWN(response_bytes), .preset = "1MiB", .min = "8KiB", .max = "64MiB"},
-    {"response_encoding", KEY_TEXT, OWN(response_encoding), .check = check_encoding},
-    {"tls", KEY_SECTION, OWN(access.tls), .keys = TLS_KEYS},
-    {"proxy", KEY_TEXT, OWN(access.proxy), .check = check_proxy, .is_secret = true},
-    {"oauth2", KEY_SECTION, OWN(access.oauth2), .keys = OAUTH2_KEYS},
+    {"response_encoding", KEY_TEXT, OWN(rules.response_encoding), .check = check_encoding},
+    HTTP_ACCESS_KEYS(struct http_target_settings, access),
     {"signing", KEY_SECTION, OWN(signing), .keys = SIGNING_KEYS},
     {"batch", KEY_SECTION, OWN(batch), .keys = BATCH_KEYS, .is_optional = true},
     {0},
@@ -70,15 +68,16 @@ static bool complete(const struct completion *completion, struct target_settings
                      const struct node *node)
 {
     struct http_target_settings *http = target->settings;
-    http->needs_answer = target == &completion->route->enrich;
-    if (http->needs_answer && http->batch.size > 0)
+    http->rules.needs_answer = target == &completion->route->enrich;
+    http->rules.is_for_batches = http->batch.size > 0;
+    if (http->rules.needs_answer && http->batch.size > 0)
         return completion_fails(completion, node_nearest(node, "batch"),
                                 "each message needs an answer of its own", "remove batch");
-    target->response_encoding = http->response_encoding;
+    target->response_encoding = http->rules.response_encoding;
     http->message_encoding = completion->route->message_encoding;
     return complete_http_request(completion, http, node) &&
            complete_http_access(completion, &http->access, http->url, &http->headers, node) &&
-           complete_http_responses(completion, http, node) &&
+           complete_answer_rules(completion, &http->rules, node) &&
            complete_batch(completion, target, node_nearest(node, "batch"));
 }
 
@@ -86,7 +85,7 @@ static void deinit(void *settings)
 {
     struct http_target_settings *http = settings;
     http_request_settings_deinit(http);
-    http_responses_deinit(http);
+    answer_rules_deinit(&http->rules);
 }
 
 static void locate(const void *settings, struct location *location)

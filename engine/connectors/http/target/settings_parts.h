@@ -3,14 +3,7 @@
 
 #include "connectors/http/target/settings.h"
 
-/* http_access.c */
-extern const struct key OAUTH2_KEYS[]; /* over struct oauth2_settings */
-bool check_proxy(const struct value *value, struct error *error);
-MUST_CHECK bool complete_http_access(const struct completion *completion,
-                                     const struct http_access_settings *access, const char *url,
-                                     const struct name_values *headers, const struct node *node);
-
-/* http_request.c */
+/* settings_request.c */
 extern const struct key METHOD_KEYS[];  /* over struct method_settings */
 extern const struct key SIGNING_KEYS[]; /* over struct signing_settings */
 bool check_forwarded_name(const struct value *value, struct error *error);
@@ -18,12 +11,6 @@ MUST_CHECK bool complete_http_request(const struct completion *completion, struc
                                       const struct node *node);
 void http_request_settings_deinit(struct http_target_settings *http);
 
-/* http_responses.c */
-extern const struct key RESPONSE_KEYS[]; /* over struct response_rule */
-MUST_CHECK bool complete_http_responses(const struct completion *completion,
-                                        struct http_target_settings *http, const struct node *node);
-void http_responses_deinit(struct http_target_settings *http);
-
-/* http_url.c. Here `node` is the URL's own. */
+/* settings_url.c. Here `node` is the URL's own. */
 MUST_CHECK bool complete_url_template(const struct completion *completion, const char *url,
                                       const struct node *node, struct text_template *compiled);

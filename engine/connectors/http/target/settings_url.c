@@ -33,13 +33,6 @@ bool http_path_has_dot_segment(struct bytes path)
     return false;
 }
 
-struct bytes http_url_login(const char *url)
-{
-    const char *authority = strstr(url, "://") + strlen("://");
-    const char *at = memrchr(authority, '@', strcspn(authority, "/?#"));
-    return (struct bytes){(const uint8_t *)authority, at == NULL ? 0 : (size_t)(at + 1 - authority)};
-}
-
 /* `sample` is the URL with a letter in place of each selector. */
 static bool check_places(const struct text_template *compiled, const char *sample, struct error *error)
 {
@@ -72,35 +65,4 @@ bool complete_url_template(const struct completion *completion, const char *url,
     bool sound = check_template(compiled, buffer_string(&sample), completion->error);
     buffer_deinit(&sample);
     return sound || node_blame_value(node, true, completion->error);
-}
-
-/* A query parameter counts as a credential if its name holds one of these. */
-static const char *const CREDENTIAL_WORDS[] = {"auth", "code",   "cred", "key",  "pass",
-                                               "pwd",  "secret", "sig",  "token"};
-
-static bool is_credential(const char *parameter)
-{
-    char *name = string_format("%.*s", (int)strcspn(parameter, "=&"), parameter);
-    bool found = false;
-    for (size_t i = 0; i < COUNT_OF(CREDENTIAL_WORDS); i++)
-        found |= strcasestr(name, CREDENTIAL_WORDS[i]) != NULL;
-    free(name);
-    return found;
-}
-
-void location_add_http_url(struct location *location, const char *url)
-{
-    struct bytes login = http_url_login(url);
-    const char *at = (const char *)login.data + login.size;
-    size_t length = strcspn(at, "/?");
-    location_add_address(location, at, length, "");
-    at += length;
-    length = strcspn(at, "?");
-    buffer_append(&location->resource, at, length);
-    for (at += length; *at != '\0'; at += length) {
-        at++;
-        length = strcspn(at, "&");
-        if (!is_credential(at))
-            buffer_append_format(&location->resource, "&%.*s", (int)length, at);
-    }
 }
