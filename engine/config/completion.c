@@ -28,13 +28,14 @@ static bool fit_to_source(const struct completion *completion, struct selector *
     if (source->has_http_headers)
         selector_ignore_case(selector);
     if (kind == SELECTOR_PROPERTY && !source->has_properties)
-        return check_fails(completion->error, "is an AMQP property, which this source never has",
-                           source->has_key ? "use header:NAME or key" : "use header:NAME");
+        return check_fails_without(TRAIT(has_properties), completion->error,
+                                   "is a property, which messages have only if the source is",
+                                   source->has_key ? "use header:NAME or key" : "use header:NAME");
     if ((kind == SELECTOR_PARTITION || kind == SELECTOR_OFFSET) && !source->has_offsets)
-        return check_fails(completion->error, "is something that only Kafka's messages have",
-                           source->has_properties
-                               ? "use topic for the queue's name, or key for the routing key"
-                               : "use header:NAME, or a part of the body");
+        return check_fails_without(
+            TRAIT(has_offsets), completion->error, "is something that messages have only if the source is",
+            source->has_properties ? "use topic for the queue's name, or key for the routing key"
+                                   : "use header:NAME, or a part of the body");
     return true;
 }
 

@@ -1,5 +1,8 @@
 #include "config/connector.h"
 
+#include <stdio.h>
+#include <string.h>
+
 /* Each kind's index is also that of its section in struct loaded_kind. */
 static const struct source_kind *sources[KINDS_MAX];
 static const struct target_kind *targets[KINDS_MAX];
@@ -21,6 +24,22 @@ static void add_row(struct key *table, struct key row, size_t loaded_offset, siz
     table->kind = (int)index + 1;
 }
 
+/* Hints show the first kind of source as their example, with its required keys. */
+static void set_source_example(const struct source_kind *kind)
+{
+    static char example[256];
+    struct buffer keys = {0};
+    for (const struct key *key = kind->keys; key->name != NULL; key++) {
+        bool needs_quotes = key->example != NULL && strchr("\"[{", key->example[0]) == NULL;
+        if (key->example != NULL)
+            buffer_append_format(&keys, needs_quotes ? "%s%s: \"%s\"" : "%s%s: %s", keys.size > 0 ? ", " : "",
+                                 key->name, key->example);
+    }
+    (void)snprintf(example, sizeof example, "{%s: {%s}}", kind->name, buffer_string(&keys));
+    route_key("source")->example = example;
+    buffer_deinit(&keys);
+}
+
 static struct key row_for(const char *name, const struct key *keys, size_t size)
 {
     return (struct key){name, KEY_SECTION, .size = size, .is_pointer = size > 0, .keys = keys};
@@ -32,6 +51,7 @@ static void register_source(const struct source_kind *kind)
     add_row(source_keys, row_for(kind->name, kind->keys, kind->settings_size),
             offsetof(struct route_settings, source.loaded), source_count);
     sources[source_count++] = kind;
+    set_source_example(sources[0]);
 }
 
 static void register_target(const struct target_kind *kind)
@@ -43,7 +63,8 @@ static void register_target(const struct target_kind *kind)
         add_row(dead_letter_keys, row, offsetof(struct route_settings, dead_letter.loaded), target_count);
     if (kind->enriches) {
         enriching_kind = kind;
-        keys_set_enrich(kind->keys, kind->settings_size);
+        route_key("enrich")->keys = kind->keys;
+        route_key("enrich")->size = kind->settings_size;
     }
     targets[target_count++] = kind;
 }
@@ -54,6 +75,27 @@ void connector_register(const struct connector *connector)
         register_source(connector->source);
     if (connector->target != NULL)
         register_target(connector->target);
+}
+
+const struct source_kind *source_kind_named(const char *name)
+{
+    for (size_t i = 0; i < source_count; i++) {
+        if (strings_equal(sources[i]->name, name))
+            return sources[i];
+    }
+    return NULL;
+}
+
+bool check_fails_without(size_t trait, struct error *error, const char *message, const char *hint)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < source_count; i++) {
+        if (*(const bool *)((const char *)sources[i] + trait))
+            buffer_append_format(&names, "%s%s", names.size > 0 ? " or " : "", sources[i]->name);
+    }
+    error_set(error, "%s %s", message, buffer_string(&names));
+    buffer_deinit(&names);
+    return error_hint(error, "%s", hint);
 }
 
 const struct source_kind *inbox_kind(void)

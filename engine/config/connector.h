@@ -93,6 +93,13 @@ struct connector {
 /* Lets files name the kinds of this connector. Call it before any file is loaded and any thread starts. */
 void connector_register(const struct connector *connector);
 
+/* NULL if there is none of that name. */
+const struct source_kind *source_kind_named(const char *name);
+/* Sets the error to `message`, followed by the names of the sources that have a trait, and gives it the hint.
+ * `trait` is the offset of a bool in struct source_kind. Returns false. */
+bool check_fails_without(size_t trait, struct error *error, const char *message, const char *hint);
+#define TRAIT(member) offsetof(struct source_kind, member)
+
 /* The kind of the routes that SQL fills, which include those that Siding makes for dead letters. */
 const struct source_kind *inbox_kind(void);
 

@@ -34,13 +34,15 @@ bool group_by_compile(const struct completion *completion, struct route_settings
         route->grouping.spelling = string_copy("the parent's id");
         return true;
     }
-    if (texts->count == 0 && !source->is_grouped_by_key)
-        return completion_fails(
-            completion, route_node,
-            "the key group_by is missing, and only Kafka and the inbox have a default for it",
+    if (texts->count == 0 && !source->is_grouped_by_key) {
+        check_fails_without(
+            TRAIT(is_grouped_by_key), completion->error,
+            "the key group_by is missing, and has a default only if the source is",
             source->has_properties
                 ? "add it, as in group_by: json:/customer/id, or key for the routing key, or none"
                 : "add it, as in group_by: json:/customer/id, or none");
+        return node_blame(route_node, completion->error);
+    }
     route->grouping.selectors = (struct selector **)memory_zeroed(texts->count, sizeof(struct selector *));
     route->policy.one_group = texts->count == 1 && strcmp(texts->items[0], "none") == 0;
     if (texts->count == 0 && !add_selector(completion, &route->grouping, "key", route_node))

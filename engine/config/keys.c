@@ -143,8 +143,7 @@ static struct key route_keys[] = {
     {"name", KEY_TEXT, ROUTE(name), .check = check_route_name, .example = "orders"},
     {"renamed_from", KEY_TEXT, ROUTE(renamed_from), .check = check_route_name},
     {"separate_from", KEY_NAMES, ROUTE(separate_from), .check = check_route_name},
-    {"source", KEY_KIND, ROUTE(source.loaded.number), .keys = source_keys,
-     .example = "{kafka: {brokers: \"kafka-1:9092\", topics: [orders]}}"},
+    {"source", KEY_KIND, ROUTE(source.loaded.number), .keys = source_keys},
     {"encoding", KEY_TEXT, ROUTE(encoding), .check = check_encoding},
     {"split", KEY_SECTION, .keys = SPLIT_KEYS, .shorthand = "by"},
     {"on_refused_batch", KEY_CHOICE, ROUTE(waits_for_refused), .preset = "wait", .choices = ON_REFUSED_BATCH},
@@ -176,13 +175,12 @@ static struct key route_keys[] = {
     {0},
 };
 
-void keys_set_enrich(const struct key *keys, size_t size)
+struct key *route_key(const char *name)
 {
     struct key *row = route_keys;
-    while (!strings_equal(row->name, "enrich"))
+    while (!strings_equal(row->name, name))
         row++;
-    row->keys = keys;
-    row->size = size;
+    return row;
 }
 
 static const struct key DATABASE_KEYS[] = {

@@ -87,11 +87,12 @@ extern const struct key DEDUPE_KEYS[];     /* likewise */
 extern const struct key SPLIT_KEYS[];      /* likewise */
 extern const struct key ADMIN_KEYS[];
 
-/* connector_register fills in these: a row for each kind, and the keys of the section `enrich`. */
+/* connector_register adds a row for each kind to these tables, and completes the rows `source` and `enrich`.
+ */
 extern struct key source_keys[];
 extern struct key target_keys[];
 extern struct key dead_letter_keys[];
-void keys_set_enrich(const struct key *keys, size_t size);
+struct key *route_key(const char *name);
 
 /* The whole file: a KEY_SECTION over struct settings. */
 extern const struct key FILE_KEY;

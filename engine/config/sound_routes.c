@@ -31,7 +31,13 @@ static void list_invalid_routes(struct settings *settings, struct invalid_routes
 
 static bool takes_pushes(const struct node *route)
 {
-    return node_child(node_child(route, "source"), "http") != NULL;
+    const struct node *source = node_child(route, "source");
+    for (size_t i = 0; source != NULL && i < source->children.count; i++) {
+        const struct source_kind *kind = source_kind_named(source->children.items[i]->name);
+        if (kind != NULL && kind->reader == READER_SERVER)
+            return true;
+    }
+    return false;
 }
 
 static bool has_text(const struct node *map, const char *key, const char *text)

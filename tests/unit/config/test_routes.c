@@ -8,12 +8,13 @@ static void group_by_must_fit_the_source(void **state)
     assert_refused(PLAIN_ROUTE "  group_by: group",
                    "s.yaml:6: route \"orders\": group_by: \"group\" is what group_by defines");
     assert_refused(PLAIN_ROUTE "  group_by:\n  - key\n  - property:app_id",
-                   "s.yaml:8: route \"orders\": group_by: \"property:app_id\" is an AMQP property");
+                   "s.yaml:8: route \"orders\": group_by: \"property:app_id\" is a property, which messages "
+                   "have only if the source is rabbitmq");
     assert_refused(PLAIN_ROUTE "  group_by: [key, none]", "cannot be part of a compound key");
     assert_refused(PLAIN_ROUTE "  group_by: xpath:/s:a",
                    "the prefix \"s\", which is not defined / add to the route: namespaces");
-    assert_refused(HEAD RABBITMQ HTTP "  group_by: partition", "only Kafka's messages");
-    assert_refused(HEAD RABBITMQ HTTP "  group_by: offset", "only Kafka's messages");
+    assert_refused(HEAD RABBITMQ HTTP "  group_by: partition", "only if the source is kafka");
+    assert_refused(HEAD RABBITMQ HTTP "  group_by: offset", "only if the source is kafka");
     assert_refused(HEAD RABBITMQ HTTP, "s.yaml:3: route \"orders\": the key group_by is missing");
 }
 

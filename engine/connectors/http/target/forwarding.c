@@ -41,7 +41,7 @@ bool header_is_configured(const struct http_target_settings *http, const char *n
     return false;
 }
 
-/* Fails if HTTP cannot carry the name. CloudEvents' prefix is ce_ in Kafka and ce- in HTTP. */
+/* Fails if HTTP cannot carry the name. CloudEvents' prefix is ce_ on a broker, and ce- in HTTP. */
 static bool read_name(struct bytes raw, struct name *name)
 {
     if (raw.size == 0 || raw.size > FORWARDED_NAME_BYTES_MAX || memchr(raw.data, 0, raw.size) != NULL)
@@ -90,7 +90,7 @@ static bool is_allowed(const struct http_target_settings *http, const char *name
            strcasecmp(name, "ce-datacontenttype") != 0; /* CloudEvents has it in Content-Type alone */
 }
 
-/* Not null, and not an AMQP array or table. */
+/* Whether it is a header whose value is neither null, nor an array (A), nor a table (F). */
 static bool has_text(const struct header *header)
 {
     return header->kind == HEADER_KIND_HEADER && header->value.data != NULL && header->type != 'A' &&
@@ -136,7 +136,7 @@ bool forwarding_append(struct buffer *lines, const struct http_target_settings *
             buffer_append_format(reason, "more than %d would be forwarded", FORWARDED_COUNT_MAX);
             return false;
         }
-        /* An attribute has one value: the last, as Kafka's clients read it. */
+        /* An attribute has only one value, and CloudEvents' libraries take the last. */
         if (!name.is_event_attribute ||
             headers_find(rest.rest, HEADER_KIND_HEADER, name.in_message).data == NULL)
             append_header(lines, &name, header.value);

@@ -27,7 +27,7 @@ static const char *guess_content_type(struct bytes body, const char *label)
     return first == '<' ? "application/xml" : "application/octet-stream";
 }
 
-/* Many AMQP clients put a character set in this property, which is not what HTTP means by it. */
+/* Many producers put a character set in this property, while HTTP means a compression by it. */
 static struct bytes declared_encoding(const struct message *message)
 {
     static const char *const compressions[] = {"gzip", "deflate", "br", "zstd"};
