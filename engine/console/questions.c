@@ -1,7 +1,7 @@
 #include "console/questions.h"
 
+#include "base/json.h"
 #include "base/rows_text.h"
-#include "base/text.h"
 #include "console/embedded.h"
 #include "console/export.h"
 
@@ -60,9 +60,10 @@ void answer_refuse(struct answer *answer, int status, const char *code, const ch
 {
     answer->status = status;
     buffer_clear(&answer->body);
-    buffer_append_format(&answer->body, "{\"code\": \"%s\", \"message\": ", code);
-    text_append_json(&answer->body, bytes_of_string(message));
-    buffer_append_string(&answer->body, "}\n");
+    struct json json = json_open_object(&answer->body);
+    json_string(&json, "code", code);
+    json_string(&json, "message", message);
+    json_close(&json);
 }
 
 void answer_refuse_size(struct answer *answer)
@@ -73,17 +74,18 @@ void answer_refuse_size(struct answer *answer)
 
 struct writing {
     struct buffer *body;
-    size_t row_count;
+    struct json array;
+    struct buffer row;
 };
 
 static bool write_row(void *context, const struct rows *rows)
 {
     struct writing *writing = context;
     if (rows_count(rows) > 0) {
-        buffer_append_string(writing->body, writing->row_count == 0 ? "" : ",\n");
-        rows_append_json_object(rows, 0, writing->body);
+        buffer_clear(&writing->row);
+        rows_append_json_object(rows, 0, &writing->row);
+        json_verbatim(&writing->array, NULL, buffer_bytes(&writing->row));
     }
-    writing->row_count += rows_count(rows);
     return writing->body->size <= ANSWER_BYTES_MAX;
 }
 
@@ -164,15 +166,14 @@ void question_ask(const struct question *question, const struct form *form, stru
         export(question, form, session, log, answer);
         return;
     }
-    struct writing writing = {.body = &answer->body};
+    struct writing writing = {.body = &answer->body, .array = json_open_array(&answer->body)};
     struct error error = {.message = "Siding is stopping"};
     answer->status = 200;
-    buffer_append_string(&answer->body, "[");
     bool ok = begin(session, question, &error) && run(question, form, session, write_row, &writing, &error);
+    json_close(&writing.array);
+    buffer_deinit(&writing.row);
     if (ok && answer->body.size > ANSWER_BYTES_MAX)
         answer_refuse_size(answer);
     else if (!ok || !session_query(session, "commit", NO_ARGUMENTS, NULL, &error))
         explain(question, session_sqlstate(session), &error, log, answer);
-    else
-        buffer_append_string(&answer->body, "]\n");
 }

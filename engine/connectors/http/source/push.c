@@ -2,9 +2,9 @@
 /* The requests that come in one tick of the loop share a transaction, so many clients cost few commits. */
 #include "connectors/http/source/push_credentials.h"
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "base/system.h"
-#include "base/text.h"
 #include "base/wakeup.h"
 #include "message/headers.h"
 #include "message/parts.h"
@@ -16,7 +16,6 @@
 
 #include <ctype.h>
 #include <event2/keyvalq_struct.h>
-#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -52,17 +51,25 @@ struct push {
     const bool *stop_asked;
 };
 
+/* Closes `json`, which writes to `body`, and frees that. */
+static void reply(struct push *push, struct evhttp_request *request, int status, struct json *json,
+                  struct buffer *body)
+{
+    json_close(json);
+    buffer_append_byte(body, '\n');
+    web_add_body(request, buffer_bytes(body));
+    buffer_deinit(body);
+    web_reply(push->server, request, status, "application/json");
+}
+
 static void refuse(struct push *push, struct evhttp_request *request, int status, const char *reason)
 {
-    struct buffer json = {0};
-    buffer_append_string(&json, "{\"error\": ");
-    text_append_json(&json, bytes_of_string(reason));
-    buffer_append_string(&json, "}\n");
-    web_add_body(request, buffer_bytes(&json));
-    buffer_deinit(&json);
+    struct buffer body = {0};
+    struct json json = json_open_object(&body);
+    json_string(&json, "error", reason);
     if (status == HTTP_SERVUNAVAIL)
         web_add_header(request, "Retry-After", "5");
-    web_reply(push->server, request, status, "application/json");
+    reply(push, request, status, &json, &body);
 }
 
 static void answer(struct push *push, struct waiter waiter, enum push_result result)
@@ -71,11 +78,11 @@ static void answer(struct push *push, struct waiter waiter, enum push_result res
         refuse(push, waiter.request, 422, "this Idempotency-Key was used for another body");
         return;
     }
-    char *json = string_format("{\"messages\": %" PRId64 ", \"repeated\": %s}\n", waiter.row_count,
-                               result == PUSH_REPEATED ? "true" : "false");
-    web_add_body(waiter.request, bytes_of_string(json));
-    free(json);
-    web_reply(push->server, waiter.request, 202, "application/json");
+    struct buffer body = {0};
+    struct json json = json_open_object(&body);
+    json_integer(&json, "messages", waiter.row_count);
+    json_boolean(&json, "repeated", result == PUSH_REPEATED);
+    reply(push, waiter.request, 202, &json, &body);
 }
 
 static void note_trouble(struct door *door, const struct error *error)

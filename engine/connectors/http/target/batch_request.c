@@ -1,22 +1,20 @@
 #include "connectors/http/target/batch_request.h"
 
 #include "base/base64.h"
+#include "base/json.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "connectors/http/target/request_headers.h"
 #include "connectors/http/target/signature.h"
 #include "message/json_pointer.h"
 #include "message/unicode.h"
 #include "target/forwarding.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
-/* Only a whole object or array passes, so that no body can add to or end the array around it. `reason` may be
- * NULL. */
-static bool append_json(struct buffer *out, const char *before, struct bytes body, const char *label,
-                        struct buffer *reason)
+/* Appends the body as UTF-8 if it is one whole JSON object or array, so that no body can add to or end the
+ * array around it. Otherwise it says why not in `reason`, unless that is NULL. */
+static bool append_json(struct buffer *out, struct bytes body, const char *label, struct buffer *reason)
 {
     struct json_pointer *root = NULL;
     struct error error;
@@ -29,7 +27,6 @@ static bool append_json(struct buffer *out, const char *before, struct bytes bod
     bool is_json = is_text && body.size > 0 &&
                    json_pointer_select(root, body, false, &json, &fault) == SELECTION_STRUCTURE;
     if (is_json) {
-        buffer_append_string(out, before);
         buffer_append_bytes(out, buffer_bytes(&json));
     } else if (reason != NULL) {
         buffer_append_format(
@@ -43,42 +40,42 @@ static bool append_json(struct buffer *out, const char *before, struct bytes bod
     return is_json;
 }
 
-static void append_text_member(struct buffer *out, const char *name, struct bytes value)
+static void put_payload(struct json *json, struct bytes body, const char *label)
 {
-    if (value.data == NULL)
-        return;
-    buffer_append_format(out, ",\"%s\":", name);
-    text_append_json(out, value);
-}
-
-static void append_payload(struct buffer *out, struct bytes body, const char *label)
-{
-    if (body.data == NULL || append_json(out, ",\"json\":", body, label, NULL))
-        return;
-    if (unicode_is_utf8(body)) {
-        append_text_member(out, "text", body);
-        return;
+    struct buffer payload = {0};
+    if (append_json(&payload, body, label, NULL)) {
+        json_verbatim(json, "json", buffer_bytes(&payload));
+    } else if (unicode_is_utf8(body)) {
+        json_text(json, "text", body);
+    } else {
+        base64_append(&payload, body);
+        json_text(json, "base64", buffer_bytes(&payload));
     }
-    buffer_append_string(out, ",\"base64\":\"");
-    base64_append(out, body);
-    buffer_append_byte(out, '"');
+    buffer_deinit(&payload);
 }
 
 static void append_envelope(struct buffer *out, const struct http_target_settings *http,
                             const struct send *send, struct bytes body)
 {
     struct content content = content_of(http, send->message, body);
-    buffer_append_string(out, "{\"idempotency_key\":\"");
-    identity_append_uuid(&send->message->identity, out);
-    buffer_append_string(out, "\",\"group\":\"");
-    append_group_name(out, send->message);
-    buffer_append_format(out, "\",\"attempt\":%" PRId32, send->before.tries + 1);
-    append_text_member(out, "content_type", content.type);
-    append_text_member(out, "content_encoding", content.encoding);
+    struct buffer text = {0};
+    struct json json = json_open_object(out);
+    identity_append_uuid(&send->message->identity, &text);
+    json_text(&json, "idempotency_key", buffer_bytes(&text));
+    buffer_clear(&text);
+    append_group_name(&text, send->message);
+    json_text(&json, "group", buffer_bytes(&text));
+    buffer_deinit(&text);
+    json_integer(&json, "attempt", send->before.tries + 1);
+    if (content.type.data != NULL)
+        json_text(&json, "content_type", content.type);
+    if (content.encoding.data != NULL)
+        json_text(&json, "content_encoding", content.encoding);
     if (send->message->body.data == NULL)
-        buffer_append_string(out, ",\"tombstone\":true");
-    append_payload(out, body, label_of_body(http, send->message).name);
-    buffer_append_byte(out, '}');
+        json_boolean(&json, "tombstone", true);
+    if (body.data != NULL)
+        put_payload(&json, body, label_of_body(http, send->message).name);
+    json_close(&json);
 }
 
 static size_t listing_size(const struct message *message)
@@ -105,7 +102,7 @@ struct entry *entry_new(const struct http_target_settings *http, const struct se
     if (body.data == NULL)
         buffer_append_string(&entry->element, "null");
     if (body.data == NULL ||
-        append_json(&entry->element, "", body, label_of_body(http, send->message).name, reason))
+        append_json(&entry->element, body, label_of_body(http, send->message).name, reason))
         return entry;
     entry_free(entry);
     return NULL;
@@ -152,6 +149,7 @@ void batch_request_build(struct request *request, const struct route_settings *r
 {
     size_t count = 0;
     int32_t tries = 0; /* a message that has been tried before is alone */
+    /* base/json.h would escape some characters, and a repeat must have the same bytes under the same key. */
     LIST_EACH (entry, entries, struct entry, link) {
         buffer_append_byte(&request->own_body, count++ == 0 ? '[' : ',');
         buffer_append_bytes(&request->own_body, buffer_bytes(&entry->element));
