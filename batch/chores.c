@@ -12,8 +12,8 @@ enum {
     REPORT_VALID_MS = 10000,
     READING_EVERY_MS = 250,
     SCAN_EVERY_MS = 1000,
-    /* Measuring the table or expiring messages reads every group. It rests this many times as long as it
-     * took. */
+    /* Measuring the table or expiring messages reads every group. The next scan waits this many times as long
+     * as the last one took. */
     SCAN_REST_FACTOR = 20,
     EXPIRE_MESSAGES_MAX = 1000,
     PRUNE_EVERY_MS = 5000,
@@ -173,7 +173,7 @@ void chores_note_progress(struct chores *chores, struct run_progress progress)
 static enum route_state current_state(const struct chores *chores)
 {
     const struct flow_control *flow = chores->flow;
-    /* Intake fails on a halted route too, and that needs no second name. */
+    /* Intake fails on a halted route too, but that route is reported as paused and not as stopped. */
     if (fault_is_set(&chores->health.database) && flow->suspension != SUSPENSION_PAUSED)
         return STATE_STOPPED;
     if (flow->suspension != SUSPENSION_NONE)
@@ -185,7 +185,7 @@ static enum route_state current_state(const struct chores *chores)
     return flow_is_throttled(flow) ? STATE_THROTTLED : STATE_RUNNING;
 }
 
-static void notice_state(struct chores *chores)
+static void log_state_change(struct chores *chores)
 {
     enum route_state state = current_state(chores);
     meter_set_breaker(chores->meter, chores->flow->breaker.open);
@@ -263,7 +263,7 @@ static void on_expired(void *context, struct chore_result result)
                     result.messages);
 }
 
-/* A backlog goes in small batches, with rests in which the drain has the connection to itself. */
+/* Old rows are deleted in small batches, with pauses in which the drain has the connection to itself. */
 static void on_pruned(void *context, struct chore_result result)
 {
     struct chores *chores = context;
@@ -325,7 +325,7 @@ static void report(struct chores *chores)
 int64_t chores_tick(struct chores *chores)
 {
     const struct flow_control *flow = chores->flow;
-    notice_state(chores);
+    log_state_change(chores);
     if (chores->busy || chores->last_report_made)
         return NEVER_MS;
     if (chores->stopping || flow->now_ms >= chores->next_report_ms) {

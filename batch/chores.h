@@ -1,5 +1,5 @@
-/* A route's periodic work: reporting its state to the views, counting the table against `limits`, expiry
- * and retention. */
+/* Does a route's periodic work: reporting its state to the views, counting the table against `limits`, expiry
+ * and retention. The route's worker owns it and calls it on the route's thread. One chore runs at a time. */
 #pragma once
 
 #include "core/sequencer.h"
@@ -19,14 +19,14 @@ void chores_free(struct chores *chores);
 void chores_report_reading(struct chores *chores, const struct route_settings *route,
                            const struct sequencer *sequencer);
 
-/* For the next report. The first two take the error, which may be NULL. */
+/* These note something for the next report. The first two take the error, which may be NULL. */
 void chores_note_source_error(struct chores *chores, char *error);
 void chores_note_target_error(struct chores *chores, char *error);
 void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed, int64_t no_rows); /* so far */
 /* A fault of the database in it makes the route `stopped` in this process. */
 void chores_note_health(struct chores *chores, const struct health *health);
 
-/* Of a `siding drain`, for its row in drain_runs. */
+/* This is how far a `siding drain` has come, for its row in drain_runs. */
 struct run_progress {
     int64_t id;
     int64_t delivered;

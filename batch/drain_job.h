@@ -1,4 +1,5 @@
-/* Wires a drain's decisions to its rounds. `siding drain` and `siding run` both use it. */
+/* Joins the drain's decisions (core/drain.h) to its transactions (store/round_store.h), in both `siding
+ * drain` and `siding run`. The job owns those two, and runs on the route's thread. */
 #pragma once
 
 #include "core/drain.h"

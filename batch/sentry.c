@@ -11,19 +11,19 @@
 #include <unistd.h>
 
 enum {
-    ROUND_EVERY_MS = 1000,
+    REPORT_EVERY_MS = 1000,
     /* After a restart of the database, it should be back before the routes have taken every connection. */
     CONNECT_EVERY_MS = 200,
     FIRST_CONNECT_MS = 1000,
 };
 
-/* What the sentry has for one route. */
-struct post {
-    /* Under the sentry's lock. */
+/* This is what the sentry keeps for one route. */
+struct watch {
+    /* The sentry's lock guards these. */
     struct fault stop;
     bool is_refused;
 
-    /* Its thread's own, for a route that is refused. */
+    /* Only the sentry's thread uses these, for a route that is refused. */
     bool is_metered;
     struct notifier *notifier;
     struct log log;
@@ -32,7 +32,7 @@ struct post {
 struct sentry {
     const struct settings *settings;
     struct reserve *reserve;
-    struct post *posts; /* one for each route of the settings */
+    struct watch *watches; /* one for each route of the settings */
     pthread_mutex_t lock;
     pthread_t thread;
     int main_wakeup;
@@ -41,39 +41,40 @@ struct sentry {
     atomic_bool has_ended;
 };
 
-static bool rings_within(int wakeup, int wait_ms)
+static bool is_signalled_within(int wakeup, int wait_ms)
 {
     return poll(&(struct pollfd){wakeup, POLLIN, 0}, 1, wait_ms) > 0;
 }
 
-/* Does for a route that is refused what its worker would, or ceases to. `route_id` is 0 if it is unknown. */
+/* While a route is refused, keeps its metrics and sends its notices, as its worker would. `route_id` is 0 if
+ * it is unknown. */
 static void stand_in(struct sentry *sentry, size_t index, bool is_refused, int32_t route_id)
 {
     const struct route_settings *route = &sentry->settings->routes[index];
-    struct post *post = &sentry->posts[index];
+    struct watch *watch = &sentry->watches[index];
     if (is_refused)
         meter_set_ready(meter_of(route->name), false);
-    if (is_refused != post->is_metered)
+    if (is_refused != watch->is_metered)
         meter_add_workers(meter_of(route->name), is_refused ? 1 : -1);
-    post->is_metered = is_refused;
+    watch->is_metered = is_refused;
 
-    if (is_refused && route_id != 0 && post->notifier == NULL) {
-        post->log = sentry->settings->log;
-        post->log.route = route->name;
-        post->notifier =
-            notifier_new(&sentry->settings->database, sentry->reserve, route, route_id, &post->log);
-    } else if (!is_refused && post->notifier != NULL) {
-        notifier_free(post->notifier, false);
-        post->notifier = NULL;
+    if (is_refused && route_id != 0 && watch->notifier == NULL) {
+        watch->log = sentry->settings->log;
+        watch->log.route = route->name;
+        watch->notifier =
+            notifier_new(&sentry->settings->database, sentry->reserve, route, route_id, &watch->log);
+    } else if (!is_refused && watch->notifier != NULL) {
+        notifier_free(watch->notifier, false);
+        watch->notifier = NULL;
     }
 }
 
-static void make_round(struct sentry *sentry)
+static void report_routes(struct sentry *sentry)
 {
     for (size_t i = 0; i < sentry->settings->route_count; i++) {
         pthread_mutex_lock(&sentry->lock);
-        struct fault stop = sentry->posts[i].stop;
-        bool is_refused = sentry->posts[i].is_refused;
+        struct fault stop = sentry->watches[i].stop;
+        bool is_refused = sentry->watches[i].is_refused;
         pthread_mutex_unlock(&sentry->lock);
         const char *name = sentry->settings->routes[i].name;
         stand_in(sentry, i, is_refused,
@@ -90,8 +91,8 @@ static void *run(void *context)
     do {
         is_connected = reserve_keep(sentry->reserve, &sentry->settings->database, sentry->stop_wakeup);
         wakeup_signal(sentry->tried_wakeup);
-        make_round(sentry);
-    } while (!rings_within(sentry->stop_wakeup, is_connected ? ROUND_EVERY_MS : CONNECT_EVERY_MS));
+        report_routes(sentry);
+    } while (!is_signalled_within(sentry->stop_wakeup, is_connected ? REPORT_EVERY_MS : CONNECT_EVERY_MS));
 
     for (size_t i = 0; i < sentry->settings->route_count; i++)
         stand_in(sentry, i, false, 0);
@@ -105,13 +106,13 @@ struct sentry *sentry_new(const struct settings *settings, struct reserve *reser
     struct sentry *sentry = NEW(struct sentry);
     sentry->settings = settings;
     sentry->reserve = reserve;
-    sentry->posts = memory_zeroed(settings->route_count, sizeof *sentry->posts);
+    sentry->watches = memory_zeroed(settings->route_count, sizeof *sentry->watches);
     pthread_mutex_init(&sentry->lock, NULL);
     sentry->main_wakeup = wakeup;
     sentry->stop_wakeup = wakeup_open();
     sentry->tried_wakeup = wakeup_open();
     sentry->thread = thread_start(run, sentry);
-    (void)rings_within(sentry->tried_wakeup, FIRST_CONNECT_MS);
+    (void)is_signalled_within(sentry->tried_wakeup, FIRST_CONNECT_MS);
     return sentry;
 }
 
@@ -133,7 +134,7 @@ void sentry_free(struct sentry *sentry)
     close(sentry->stop_wakeup);
     close(sentry->tried_wakeup);
     pthread_mutex_destroy(&sentry->lock);
-    free(sentry->posts);
+    free(sentry->watches);
     free(sentry);
 }
 
@@ -147,13 +148,13 @@ static void note(struct sentry *sentry, const struct route_settings *route, cons
 {
     size_t index = (size_t)(route - sentry->settings->routes);
     REQUIRE(index < sentry->settings->route_count);
-    struct post *post = &sentry->posts[index];
+    struct watch *watch = &sentry->watches[index];
     pthread_mutex_lock(&sentry->lock);
     if (cause == NULL)
-        fault_clear(&post->stop);
+        fault_clear(&watch->stop);
     else
-        fault_set(&post->stop, 0, "%s", cause);
-    post->is_refused = is_refusal && cause != NULL;
+        fault_set(&watch->stop, 0, "%s", cause);
+    watch->is_refused = is_refusal && cause != NULL;
     pthread_mutex_unlock(&sentry->lock);
 }
 

@@ -1,4 +1,5 @@
-/* Sends one notice. Each call blocks for NOTICE_TIMEOUT_MS at most, and its error names no secret. */
+/* Each of these sends one notice, on the notifier's thread for that channel, and borrows its arguments. It
+ * blocks for NOTICE_TIMEOUT_MS at most, and its error names no secret. */
 #pragma once
 
 #include "store/notice_store.h"

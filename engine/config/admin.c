@@ -1,6 +1,5 @@
 #include "config/checks.h"
-#include "config/keys.h"
-#include "config/listener.h"
+#include "config/completion.h"
 
 #define ADMIN(member) MEMBER(struct settings, admin.member)
 
@@ -39,7 +38,7 @@ bool complete_admin(struct settings *settings, const struct node *node, struct e
         completion_warn(
             &completion, node_nearest(node, "require_password"),
             "where PostgreSQL asks for no password, whoever reaches the console can act as any login");
-    return check_listener_tls(&completion, &admin->listener, node);
+    return complete_tls(&completion, &admin->listener.tls, NULL, NULL, node_nearest(node, "tls"));
 }
 
 struct admin_settings admin_settings_copy(const struct admin_settings *admin)

@@ -1,4 +1,5 @@
-/* The port for the console, the metrics and the health checks. */
+/* These are the settings of the port for the console, the metrics and the health checks. The loaded file owns
+ * them, and the port's thread works on a copy. */
 #pragma once
 
 #include "base/error.h"
@@ -13,9 +14,9 @@ struct admin_settings {
     int64_t session_idle_ms;
 };
 
-/* For a server that outlives the file that it was started from. */
+/* The server needs a copy, since it outlives the settings that it was started with. */
 struct admin_settings admin_settings_copy(const struct admin_settings *admin);
-/* Only for a copy. */
+/* Only a copy needs this. */
 void admin_settings_deinit(struct admin_settings *admin);
 bool admin_settings_equal(const struct admin_settings *left, const struct admin_settings *right);
 

@@ -1,4 +1,5 @@
-/* What the tables of keys ask of a value beyond its type. keys.h has the contract of both signatures. */
+/* The tables of keys name these functions to check a value beyond its type. keys.h has the contract of both
+ * signatures. They keep no state, so any thread may call them. */
 #pragma once
 
 #include "config/keys.h"
@@ -32,7 +33,7 @@ bool is_http_token(const char *text);
 /* http_access.c */
 bool check_proxy(const struct value *value, struct error *error);
 
-/* What the checks share. */
+/* The checks share the following. */
 
 /* Sets the error and its hint. Returns false. */
 bool check_fails(struct error *error, const char *message, const char *hint);
@@ -41,6 +42,6 @@ bool is_word(const char *text, const char *others);
 bool has_control_character(const char *text);
 /* Reads HOST:PORT or [IPV6]:PORT, and appends the host without brackets. The port is 0 if there is none. */
 MUST_CHECK bool address_parse(const char *text, struct buffer *host, uint16_t *port);
-/* For an address that check_listen() has passed. */
+/* The address must have passed check_listen(). */
 bool address_is_loopback(const char *text);
 bool host_is_loopback(const char *host);

@@ -12,3 +12,9 @@ size_t first_shared(const struct names *names, const struct names *others)
     }
     return names->count;
 }
+
+bool listeners_agree(const struct listener_settings *left, const struct listener_settings *right)
+{
+    return strings_equal(left->tls.cert, right->tls.cert) && strings_equal(left->tls.key, right->tls.key) &&
+           left->connections == right->connections && left->timeout_ms == right->timeout_ms;
+}

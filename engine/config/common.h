@@ -1,4 +1,4 @@
-/* The shapes that several parts of the configuration have. */
+/* Several sections of the configuration have these shapes. The loaded settings own the strings in them. */
 #pragma once
 
 #include "message/condition.h"
@@ -34,6 +34,9 @@ struct listener_settings {
     int32_t connections;
     int64_t timeout_ms;
 };
+
+/* Whether they are the same in all but their addresses. */
+bool listeners_agree(const struct listener_settings *left, const struct listener_settings *right);
 
 struct condition_settings {
     char *by; /* NULL: none */

@@ -92,7 +92,8 @@ bool complete_tls(const struct completion *completion, const struct tls_settings
     if ((tls->cert == NULL) != (tls->key == NULL))
         return completion_fails(completion, node, "cert and key go together",
                                 "give both; they may name the same file");
-    if ((tls->ca == NULL && tls->cert == NULL) || strncasecmp(url, secure_scheme, strlen(secure_scheme)) == 0)
+    if (url == NULL || (tls->ca == NULL && tls->cert == NULL) ||
+        strncasecmp(url, secure_scheme, strlen(secure_scheme)) == 0)
         return true;
     error_set(completion->error, "this has no effect, because the URL does not use TLS");
     error_hint(completion->error, "start the URL with %s, or remove tls", secure_scheme);

@@ -1,5 +1,6 @@
-/* What a part of a route needs once libcyaml has loaded it: its texts compiled, and its keys checked against
- * each other. Each error blames `node`, or a key below it. */
+/* Completes a part of a route once libcyaml has loaded it: its texts are compiled, and its keys are checked
+ * against each other. Each error blames `node`, or a key below it. It runs on the thread that loads the file.
+ */
 #pragma once
 
 #include "config/node.h"
@@ -22,7 +23,7 @@ MUST_CHECK bool complete_template(const struct completion *completion, const cha
 MUST_CHECK bool complete_condition(const struct completion *completion, struct condition_settings *condition,
                                    const struct node *node);
 
-/* `url` must start with `secure_scheme` for `tls` to have any effect. */
+/* `url` must start with `secure_scheme` for `tls` to have any effect. Both are NULL for a listener. */
 MUST_CHECK bool complete_tls(const struct completion *completion, const struct tls_settings *tls,
                              const char *url, const char *secure_scheme, const struct node *node);
 /* Checks `tls`, `proxy` and `oauth2` against the `url` and `headers` beside them. `node` is their section. */
@@ -33,6 +34,6 @@ MUST_CHECK bool complete_http_access(const struct completion *completion,
 /* Returns false. */
 bool completion_fails(const struct completion *completion, const struct node *node, const char *message,
                       const char *hint);
-/* For a setting that is allowed but risky. */
+/* Warns of a setting that is allowed but risky. */
 void completion_warn(const struct completion *completion, const struct node *node, const char *format, ...)
     PRINTF_LIKE(3);

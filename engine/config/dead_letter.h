@@ -1,5 +1,6 @@
-/* A route's `dead_letter` is a route of its own, whose source is the table: so its copies wait through an
- * outage, keep their order, and can be seen and repaired like any message. */
+/* A route's `dead_letter` is a route of its own, whose source is the table. So its copies wait through an
+ * outage, keep their order, and can be seen and repaired like any message. The loaded settings own that route
+ * too. */
 #pragma once
 
 #include "config/settings.h"

@@ -1,4 +1,5 @@
-/* Reads YAML into nodes, with its aliases and merge keys resolved. */
+/* Reads YAML into a tree of nodes that the caller owns, with aliases and merge keys resolved. It keeps no
+ * state, so any thread may call it. */
 #pragma once
 
 #include "config/node.h"

@@ -1,5 +1,6 @@
-/* A file of variables, read by the rules of systemd's EnvironmentFile=. A shell cannot stand in for this: it
- * would expand a $ in a password, and run what follows the & of a URL. */
+/* Reads a file of variables by the rules of systemd's EnvironmentFile=. A shell cannot stand in for this: it
+ * would expand a $ in a password, and run what follows the & of a URL. The callback only borrows its strings,
+ * and runs on the caller's thread. */
 #pragma once
 
 #include "base/bytes.h"

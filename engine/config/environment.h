@@ -1,4 +1,5 @@
-/* What a configuration file can refer to outside itself. Tests put their own in its place. */
+/* An environment is what a configuration file can refer to outside itself: variables and other files. Tests
+ * put their own in its place. It is borrowed by the thread that loads the file. */
 #pragma once
 
 #include "base/bytes.h"

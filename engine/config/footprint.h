@@ -1,5 +1,6 @@
-/* What a route reads and where it delivers, in a form that the database may keep and compare. Logins,
- * passwords, tokens and headers play no part in it. */
+/* A footprint says what a route reads and where it delivers, in a form that the database may keep and
+ * compare. Logins, passwords, tokens and headers play no part in it. The caller owns it, and any thread may
+ * make one. */
 #pragma once
 
 #include "base/memory.h"

@@ -1,4 +1,5 @@
-/* Makes a route's grouping from its `group_by`, `namespaces` and source. */
+/* Makes a route's grouping from its `group_by`, `namespaces` and source. The route owns the result. It runs
+ * on the thread that loads the file. */
 #pragma once
 
 #include "config/completion.h"

@@ -1,4 +1,5 @@
-/* The table of keys as a JSON Schema, for editors. It allows all that the loader does, and a little more. */
+/* Writes the tables of keys as a JSON Schema, for editors. The schema allows all that the loader does, and a
+ * little more. It keeps no state, so any thread may call it. */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,5 +1,6 @@
-/* The one description of the configuration's keys. Checking, defaults, suggestions, libcyaml's schema and
- * freeing all follow from it, so a new key is a member of a struct and a row in a table. */
+/* These tables are the one description of the configuration's keys. Checking, defaults, suggestions,
+ * libcyaml's schema and freeing all follow from them, so a new key is a member of a struct and a row in a
+ * table. They are constant once the connectors are registered, so any thread may read them. */
 #pragma once
 
 #include "config/environment.h"
@@ -32,9 +33,10 @@ struct value {
     const struct environment *environment;
 };
 
-/* An error has a hint, and reads on from the value: "is not a URL". It quotes nothing of the value. */
+/* An error has a hint, and is a sentence without its subject, the value: "is not a URL". It quotes nothing of
+ * the value. */
 typedef bool (*check_fn)(const struct value *value, struct error *error);
-/* For a name in a KEY_MAP. An error is a whole sentence. */
+/* This checks a name in a KEY_MAP. An error is a whole sentence. */
 typedef bool (*check_name_fn)(const char *name, struct error *error);
 
 struct key {

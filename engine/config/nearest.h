@@ -1,4 +1,5 @@
-/* Finds which of some names a person most likely meant. */
+/* Finds which of some names a person most likely meant. Its state is the caller's, so any thread may use it.
+ */
 #pragma once
 
 #include <stddef.h>

@@ -70,11 +70,8 @@ const struct node *node_item(const struct node *node, size_t index)
 static void append_shortened(struct buffer *out, const char *text)
 {
     struct bytes whole = bytes_of_string(text);
-    size_t size = bytes_prefix(whole, QUOTED_BYTES_MAX).size;
-    while (size > 0 && (whole.data[size] & 0xc0) == 0x80)
-        size--;
-    text_append_line(out, bytes_prefix(whole, size));
-    buffer_append_string(out, size < whole.size ? "..." : "");
+    text_append_line(out, text_prefix(whole, QUOTED_BYTES_MAX));
+    buffer_append_string(out, whole.size > QUOTED_BYTES_MAX ? "..." : "");
 }
 
 /* A missing space or quote can turn a URL or a header, password and all, into a key. */

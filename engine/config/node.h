@@ -1,4 +1,5 @@
-/* The configuration file as a tree that knows its lines, so that any error can say where it is. */
+/* The configuration file is read into a tree of nodes that know their lines, so that any error can say where
+ * it is. A node owns its children, and the tree lasts only while one thread loads the file. */
 #pragma once
 
 #include "base/bytes.h"
@@ -38,6 +39,6 @@ const struct node *node_item(const struct node *node, size_t index);
 
 /* Puts `siding.yaml:14: route "orders": retry.backoff: ` before the message. Returns false. */
 bool node_blame(const struct node *node, struct error *error);
-/* The same for a message that reads on from the value: "has no unit". The value is quoted as it is written,
- * never as substituted, and not at all if it `is_secret`. */
+/* Does the same for a message such as "has no unit", and adds the value as its subject. The value is quoted
+ * as it is written, never as substituted, and not at all if it `is_secret`. */
 bool node_blame_value(const struct node *node, bool is_secret, struct error *error);

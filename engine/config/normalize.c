@@ -192,17 +192,17 @@ static void hint_at_keys(const struct key *keys, const char *typed, struct error
 {
     struct nearest nearest = {.typed = typed};
     struct buffer names = {0};
-    const char *owner = NULL;
+    const char *section = NULL;
     for (const struct key *key = keys; key->name != NULL; key++) {
         nearest_offer(&nearest, key->name);
         buffer_append_format(&names, "%s%s", key == keys ? "" : ", ", key->name);
-        if (owner == NULL && key->keys != NULL && find_key(key->keys, typed) != NULL)
-            owner = key->name;
+        if (section == NULL && key->keys != NULL && find_key(key->keys, typed) != NULL)
+            section = key->name;
     }
     if (strchr(typed, ':') != NULL)
         error_hint(error, "put a space after the key's colon");
-    else if (owner != NULL)
-        error_hint(error, "%s belongs under %s; check the indentation", typed, owner);
+    else if (section != NULL)
+        error_hint(error, "%s belongs under %s; check the indentation", typed, section);
     else if (nearest.best != NULL)
         error_hint(error, "did you mean %s?", nearest.best);
     else

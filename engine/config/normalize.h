@@ -1,4 +1,5 @@
-/* Checks the file's nodes against the table of keys, and writes them out again for libcyaml.
+/* Checks the file's nodes against the table of keys, and writes them out again for libcyaml, into the
+ * caller's buffer. It keeps no state, so any thread may call it.
  *
  * libcyaml alone would take 10s for 10, knows no free-form maps, defaults or merge keys, and reports the
  * wrong line. What it gets from here has plain numbers, every default, and a list of names and values for

@@ -1,4 +1,5 @@
-/* Finds what pasting from a web page or a chat leaves in a file, and what a person cannot see there. */
+/* Finds the invisible characters and the like that pasting from a web page or a chat leaves in a file. It
+ * keeps no state, so any thread may call it. */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,4 +1,5 @@
-/* Has libcyaml build and free struct settings, by a schema that is made from the table of keys. */
+/* Has libcyaml build and free struct settings, by a schema that is made from the tables of keys. It keeps no
+ * state, so any thread may call it. */
 #pragma once
 
 #include "config/keys.h"

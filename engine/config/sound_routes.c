@@ -45,8 +45,8 @@ static bool has_text(const struct node *map, const char *key, const char *text)
     return node_child(map, key) != NULL && strings_equal(node_child(map, key)->text, text);
 }
 
-/* The name under which a wrong route can be left out, or NULL if that could do harm: another route claims its
- * present or former name, or may share its port, which would then answer its senders with 404. */
+/* Returns the name under which a wrong route can be left out, or NULL if that could do harm: another route
+ * claims its present or former name, or may share its port, which would then answer its senders with 404. */
 static char *name_to_leave_out(const struct node *route, const struct environment *environment)
 {
     const struct node *name = node_child(route, "name");

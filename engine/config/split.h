@@ -1,4 +1,5 @@
-/* `split`: how a message or a file is taken apart. */
+/* These are the settings under `split`, which say how a message or a file is taken apart. The route owns
+ * them, and they are completed on the thread that loads the file. */
 #pragma once
 
 #include "config/common.h"

@@ -1,4 +1,5 @@
-/* ${NAME}, ${NAME:-default} and ${file:PATH} within one value, and $${ for a literal ${. */
+/* Replaces ${NAME}, ${NAME:-default} and ${file:PATH} within one value, and $${ with a literal ${. It keeps
+ * no state, so any thread may call it. */
 #pragma once
 
 #include "config/environment.h"

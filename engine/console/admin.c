@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    /* An edited body of 1 MiB, with every byte escaped. */
+    /* This fits an edited body of 1 MiB with every byte escaped. */
     BODY_BYTES_MAX = 4 * 1024 * 1024
 };
 
@@ -128,15 +128,15 @@ static void *run(void *context)
 {
     struct admin *admin = context;
     struct site *site = &admin->site;
-    struct event *news = event_new(site->base, admin->wakeup, EV_READ | EV_PERSIST, on_wakeup, admin);
-    event_add(news, NULL);
+    struct event *wakeup = event_new(site->base, admin->wakeup, EV_READ | EV_PERSIST, on_wakeup, admin);
+    event_add(wakeup, NULL);
     admin->metrics = metrics_new(site, admin->reserve);
     admin->api = site->settings.has_console ? api_new(site) : NULL;
     while (!admin->is_stopping)
         loop_wait(site->base, NEVER_MS);
     api_free(admin->api);
     metrics_free(admin->metrics);
-    event_free(news);
+    event_free(wakeup);
     web_server_free(site->server);
     return NULL;
 }

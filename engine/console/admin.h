@@ -1,4 +1,5 @@
-/* The HTTP server on admin.listen, with a thread of its own: the console, /metrics, /healthz and /readyz. */
+/* This is the HTTP server on admin.listen, which serves the console, /metrics, /healthz and /readyz. The main
+ * thread owns it and calls these functions, and it answers on a thread of its own. */
 #pragma once
 
 #include "base/error.h"

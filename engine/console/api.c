@@ -46,28 +46,28 @@ struct call {
     char *address; /* only while logging in */
     struct digest cookie_digest;
     enum entry entry;
-    struct answer answer;
+    struct response response;
 };
 
-static void reply(const struct api *api, struct evhttp_request *request, struct answer *answer)
+static void reply(const struct api *api, struct evhttp_request *request, struct response *response)
 {
-    if (answer->file_name != NULL) {
-        char *disposition = string_format("attachment; filename=\"%s\"", answer->file_name);
+    if (response->file_name != NULL) {
+        char *disposition = string_format("attachment; filename=\"%s\"", response->file_name);
         web_add_header(request, "Content-Disposition", disposition);
         free(disposition);
     }
-    web_add_body(request, buffer_bytes(&answer->body));
-    buffer_deinit(&answer->body);
-    web_reply(api->site->server, request, answer->status,
-              answer->file_name != NULL ? answer->file_type : "application/json");
+    web_add_body(request, buffer_bytes(&response->body));
+    buffer_deinit(&response->body);
+    web_reply(api->site->server, request, response->status,
+              response->file_name != NULL ? response->file_type : "application/json");
 }
 
 static void refuse(const struct api *api, struct evhttp_request *request, int status, const char *code,
                    const char *message)
 {
-    struct answer answer = {0};
-    answer_refuse(&answer, status, code, message);
-    reply(api, request, &answer);
+    struct response response = {0};
+    response_refuse(&response, status, code, message);
+    reply(api, request, &response);
 }
 
 static struct digest cookie_digest_of(struct evhttp_request *request)
@@ -94,7 +94,7 @@ static void set_cookie(const struct api *api, struct evhttp_request *request, co
     free(cookie);
 }
 
-/* Tabs share the cookie, so each answer says whose it is. One that the database refuses does too. */
+/* A browser's tabs share the cookie, so every response, even a refusal, names the login that it is for. */
 static void name_visit(struct evhttp_request *request, const struct visit *visit)
 {
     struct buffer name = {0};
@@ -114,19 +114,20 @@ static void work(struct job *job)
         session_open_as(&call->database, (struct credentials){call->name, call->password}, &session, &error);
     if (call->entry == ENTRY_FAILED) {
         log_warning(&site->log, "console_failed", "%s", error.message);
-        answer_refuse(&call->answer, 503, "database",
-                      "The database is away, or takes no connection for this login. Siding's log says why.");
+        response_refuse(
+            &call->response, 503, "database",
+            "The database is away, or takes no connection for this login. Siding's log says why.");
     } else if (call->entry == ENTRY_REFUSED) {
-        answer_refuse(&call->answer, 401, "refused",
-                      "The database refused that login. Check the name and the password.");
+        response_refuse(&call->response, 401, "refused",
+                        "The database refused that login. Check the name and the password.");
     } else if (call->entry == ENTRY_TRUSTED && site->settings.requires_password) {
-        answer_refuse(
-            &call->answer, 401, "trusted",
+        response_refuse(
+            &call->response, 401, "trusted",
             "The database asked for no password, so it cannot tell who you are. Ask its administrator to "
             "require one in pg_hba.conf, or to set admin.require_password: false.");
     } else {
         session_set_patience(session, pool_goes_on, call->api->pool);
-        question_ask(call->question, &call->form, session, &site->log, &call->answer);
+        question_ask(call->question, &call->form, session, &site->log, &call->response);
     }
     session_free(session);
 }
@@ -136,12 +137,12 @@ static void finish_login(struct call *call)
     struct api *api = call->api;
     int64_t now_ms = system_now_ms();
     api->login_count--;
-    if (call->answer.status == 401)
+    if (call->response.status == 401)
         log_warning(&api->site->log, "login_refused", "a login to the console from %s was refused",
                     call->address);
     else
         throttle_forgive(&api->throttle, call->name, call->address);
-    if (call->answer.status != 200)
+    if (call->response.status != 200)
         return;
     struct buffer cookie = {0};
     visits_end(&api->visits, visits_find(&api->visits, &call->cookie_digest, now_ms));
@@ -168,13 +169,13 @@ static void on_done(struct job *job)
 {
     struct call *call = CONTAINER_OF(job, struct call, job);
     struct api *api = call->api;
-    if (call->answer.status == 0)
-        answer_refuse(&call->answer, 503, "stopping", "Siding is stopping. Nothing was done.");
+    if (call->response.status == 0)
+        response_refuse(&call->response, 503, "stopping", "Siding is stopping. Nothing was done.");
     if (call->address != NULL)
         finish_login(call);
-    else if (call->answer.status == 401) /* the password has changed, or the login is gone */
+    else if (call->response.status == 401) /* the password has changed, or the login is gone */
         visits_end(&api->visits, visits_find(&api->visits, &call->cookie_digest, system_now_ms()));
-    reply(api, call->request, &call->answer);
+    reply(api, call->request, &call->response);
     call_free(call);
 }
 
@@ -261,7 +262,7 @@ static void log_out(struct api *api, struct evhttp_request *request, struct visi
     web_reply(api->site->server, request, 200, "application/json");
 }
 
-/* Logging in has no token yet. The header itself is what a form on another site cannot send. */
+/* A login has no token yet, but must still have the header, which a form on another site cannot send. */
 static bool is_from_our_page(const struct api *api, struct evhttp_request *request)
 {
     return web_header(request, TOKEN_HEADER) != NULL &&
@@ -296,7 +297,7 @@ void api_handle(struct api *api, struct evhttp_request *request, const char *nam
         ask(api, request, question, visit);
 }
 
-/* So that no password stays in memory for want of a next request. */
+/* Expired visits are ended on a timer, so that no password stays in memory while no request comes. */
 static void on_sweep(evutil_socket_t socket, short what, void *context)
 {
     (void)socket, (void)what;

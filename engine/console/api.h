@@ -1,4 +1,5 @@
-/* The console's requests under /api/: logging in and out, and the questions of its pages. */
+/* Answers the console's requests under /api/: logging in and out, and the questions of its pages. It borrows
+ * the site and runs on the admin port's thread, with a pool of its own for what waits on the database. */
 #pragma once
 
 #include "console/site.h"

@@ -1,4 +1,4 @@
-/* The console's files, which the build puts inside the binary. */
+/* The build puts the console's files inside the binary. They are constant, so any thread may read them. */
 #pragma once
 
 #include "store/scripts.h"

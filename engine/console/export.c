@@ -19,7 +19,7 @@ struct export_file *export_file_new(const char *name)
     struct export_file *file = NEW(struct export_file);
     file->name = name;
     if (strings_equal(strrchr(name, '.'), ".xlsx"))
-        file->has_failed = !spreadsheet_open("Siding", ANSWER_BYTES_MAX, &file->sheet, &file->error);
+        file->has_failed = !spreadsheet_open("Siding", RESPONSE_BYTES_MAX, &file->sheet, &file->error);
     else
         buffer_append_string(&file->csv, "\ufeff"); /* the mark makes a spreadsheet read UTF-8 */
     return file;
@@ -41,7 +41,7 @@ bool export_file_add(void *context, const struct rows *rows)
         return spreadsheet_add(file->sheet, rows);
     rows_append_csv(rows, !file->has_heading, &file->csv);
     file->has_heading = true;
-    return file->csv.size <= ANSWER_BYTES_MAX;
+    return file->csv.size <= RESPONSE_BYTES_MAX;
 }
 
 static bool append_sheet(struct export_file *file, struct buffer *body)
@@ -57,19 +57,20 @@ static bool append_sheet(struct export_file *file, struct buffer *body)
     return ok;
 }
 
-void export_file_answer(struct export_file *file, const struct log *log, struct answer *answer)
+void export_file_respond(struct export_file *file, const struct log *log, struct response *response)
 {
-    if (file->sheet != NULL ? spreadsheet_is_too_large(file->sheet) : file->csv.size > ANSWER_BYTES_MAX) {
-        answer_refuse_size(answer);
-    } else if (file->has_failed || (file->sheet != NULL && !append_sheet(file, &answer->body))) {
+    if (file->sheet != NULL ? spreadsheet_is_too_large(file->sheet) : file->csv.size > RESPONSE_BYTES_MAX) {
+        response_refuse_size(response);
+    } else if (file->has_failed || (file->sheet != NULL && !append_sheet(file, &response->body))) {
         log_warning(log, "console_failed", "%s: %s", file->name, file->error.message);
-        answer_refuse(answer, 503, "export", "The spreadsheet could not be written. Siding's log says why.");
+        response_refuse(response, 503, "export",
+                        "The spreadsheet could not be written. Siding's log says why.");
     } else {
-        buffer_append_bytes(&answer->body, buffer_bytes(&file->csv));
-        answer->status = 200;
-        answer->file_name = file->name;
-        answer->file_type = file->sheet != NULL
-                                ? "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-                                : "text/csv; charset=utf-8";
+        buffer_append_bytes(&response->body, buffer_bytes(&file->csv));
+        response->status = 200;
+        response->file_name = file->name;
+        response->file_type = file->sheet != NULL
+                                  ? "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+                                  : "text/csv; charset=utf-8";
     }
 }

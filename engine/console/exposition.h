@@ -1,4 +1,5 @@
-/* The metrics in Prometheus's text format. docs/monitoring.md lists them. */
+/* Writes the metrics that docs/monitoring.md lists, in Prometheus's text format. It keeps no state, so any
+ * thread may call it. */
 #pragma once
 
 #include "base/rows.h"

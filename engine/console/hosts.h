@@ -1,5 +1,6 @@
-/* Which names the console answers to. Another site could point a name of its own at this address, and its
- * pages would then count as ours. It cannot do that with an address or with localhost. */
+/* Decides which host names the console answers to. Another site could point a name of its own at this
+ * address, and its pages would then count as ours. It cannot do that with an IP address or with localhost. It
+ * keeps no state, so any thread may call it. */
 #pragma once
 
 #include "config/admin.h"

@@ -7,13 +7,14 @@
 #include "console/exposition.h"
 
 enum {
-    PATIENCE_MS = 3000,
-    /* A reading looks at every group. It stands this many times as long as it took, up to a limit that
-     * grows with the groups: one that was slow for another reason must not hide a change of state. */
-    REST_FACTOR = 20,
-    REST_MS_WITHOUT_GROUPS = 2000,
-    GROUPS_PER_REST_MS = 20,
-    REST_MS_MAX = 30000,
+    SCRAPE_WAIT_MS = 3000,
+    /* A reading looks at every group, so it is cached for this many times as long as it took. The limit on
+     * that grows with the groups, so that a reading that was slow for another reason hides no change of
+     * state. */
+    CACHE_FACTOR = 20,
+    CACHE_MS_WITHOUT_GROUPS = 2000,
+    GROUPS_PER_CACHE_MS = 20,
+    CACHE_MS_MAX = 30000,
     STALE_MS = 60000,
 };
 
@@ -21,7 +22,7 @@ struct metrics {
     struct site *site;
     struct reserve *reserve;
     struct pool *pool;
-    struct event *impatience;
+    struct event *timeout;
     ARRAY_OF(struct evhttp_request *) scrapes;
     struct rows table;
     bool has_table;
@@ -29,7 +30,7 @@ struct metrics {
     int64_t next_reading_ms;
     struct log_limit log_limit;
 
-    /* The job's, while it is under way. */
+    /* These belong to the pool's thread while a reading is under way. */
     struct job job;
     struct database_settings database;
     struct rows fresh;
@@ -52,12 +53,12 @@ static void answer_scrapes(struct metrics *metrics)
                   "text/plain; version=0.0.4; charset=utf-8");
     }
     metrics->scrapes.count = 0;
-    event_del(metrics->impatience);
+    event_del(metrics->timeout);
     buffer_deinit(&text);
     free(readings.items);
 }
 
-static void on_impatience(evutil_socket_t socket, short what, void *context)
+static void on_timeout(evutil_socket_t socket, short what, void *context)
 {
     (void)socket, (void)what;
     answer_scrapes(context);
@@ -83,27 +84,27 @@ static void read_table(struct job *job)
     session_free(session);
 }
 
-static int64_t rest_ms_max(const struct rows *table)
+static int64_t cache_ms_max(const struct rows *table)
 {
     int64_t groups = 0;
     for (size_t row = 0; row < rows_count(table); row++) {
         if (strings_equal(rows_find(table, row, "name"), "siding_parked_groups"))
             groups += strtoll(rows_find(table, row, "value"), NULL, 10);
     }
-    return min_i64(REST_MS_WITHOUT_GROUPS + groups / GROUPS_PER_REST_MS, REST_MS_MAX);
+    return min_i64(CACHE_MS_WITHOUT_GROUPS + groups / GROUPS_PER_CACHE_MS, CACHE_MS_MAX);
 }
 
 static void on_read(struct job *job)
 {
     struct metrics *metrics = CONTAINER_OF(job, struct metrics, job);
     int64_t now_ms = system_now_ms();
-    int64_t rest_ms = metrics->succeeded ? (now_ms - metrics->started_ms) * REST_FACTOR : 1000;
+    int64_t cache_ms = metrics->succeeded ? (now_ms - metrics->started_ms) * CACHE_FACTOR : 1000;
     secret_free(metrics->database.url);
     rows_deinit(&metrics->table);
     metrics->table = metrics->fresh;
     metrics->has_table = metrics->succeeded;
     metrics->read_ms = now_ms;
-    metrics->next_reading_ms = now_ms + min_i64(rest_ms, rest_ms_max(&metrics->table));
+    metrics->next_reading_ms = now_ms + min_i64(cache_ms, cache_ms_max(&metrics->table));
     if (!metrics->succeeded && metrics->error.message[0] != '\0' &&
         log_limit_allows(&metrics->log_limit, now_ms))
         log_warning(&metrics->site->log, "metrics_failed", "%s", metrics->error.message);
@@ -132,7 +133,7 @@ void metrics_handle(struct metrics *metrics, struct evhttp_request *request)
     if (pool_job_count(metrics->pool) == 0)
         start_reading(metrics);
     if (metrics->scrapes.count == 1)
-        loop_arm(metrics->impatience, PATIENCE_MS);
+        loop_arm(metrics->timeout, SCRAPE_WAIT_MS);
 }
 
 struct metrics *metrics_new(struct site *site, struct reserve *reserve)
@@ -141,7 +142,7 @@ struct metrics *metrics_new(struct site *site, struct reserve *reserve)
     metrics->site = site;
     metrics->reserve = reserve;
     metrics->pool = pool_new(site->base, 1);
-    metrics->impatience = evtimer_new(site->base, on_impatience, metrics);
+    metrics->timeout = evtimer_new(site->base, on_timeout, metrics);
     return metrics;
 }
 
@@ -150,7 +151,7 @@ void metrics_free(struct metrics *metrics)
     if (metrics == NULL)
         return;
     pool_free(metrics->pool);
-    event_free(metrics->impatience);
+    event_free(metrics->timeout);
     rows_deinit(&metrics->table);
     free((void *)metrics->scrapes.items);
     free(metrics);

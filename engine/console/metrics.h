@@ -1,5 +1,6 @@
-/* Answers /metrics. A scrape waits a moment for the figures of the error table, and goes without them if the
- * database is slow or away. */
+/* Answers /metrics, on the admin port's thread, and borrows the site. A thread of its own reads the figures
+ * of the error table. A scrape waits a moment for those, and goes without them if the database is slow or
+ * away. */
 #pragma once
 
 #include "console/site.h"

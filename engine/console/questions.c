@@ -56,20 +56,20 @@ const struct question *question_find(const char *name)
     return NULL;
 }
 
-void answer_refuse(struct answer *answer, int status, const char *code, const char *message)
+void response_refuse(struct response *response, int status, const char *code, const char *message)
 {
-    answer->status = status;
-    buffer_clear(&answer->body);
-    struct json json = json_open_object(&answer->body);
+    response->status = status;
+    buffer_clear(&response->body);
+    struct json json = json_open_object(&response->body);
     json_string(&json, "code", code);
     json_string(&json, "message", message);
     json_close(&json);
 }
 
-void answer_refuse_size(struct answer *answer)
+void response_refuse_size(struct response *response)
 {
-    answer_refuse(answer, 422, "too_large",
-                  "That is over 32 MiB. Narrow the search, or ask for siding export.");
+    response_refuse(response, 422, "too_large",
+                    "That is over 32 MiB. Narrow the search, or ask for siding export.");
 }
 
 struct writing {
@@ -86,7 +86,7 @@ static bool write_row(void *context, const struct rows *rows)
         rows_append_json_object(rows, 0, &writing->row);
         json_verbatim(&writing->array, NULL, buffer_bytes(&writing->row));
     }
-    return writing->body->size <= ANSWER_BYTES_MAX;
+    return writing->body->size <= RESPONSE_BYTES_MAX;
 }
 
 /* The settings are the transaction's own, as a pooler requires. */
@@ -125,55 +125,55 @@ static bool run(const struct question *question, const struct form *form, struct
 }
 
 static void explain(const struct question *question, const char *sqlstate, const struct error *error,
-                    const struct log *log, struct answer *answer)
+                    const struct log *log, struct response *response)
 {
     if (strncmp(sqlstate, "SD", 2) == 0) {
-        answer_refuse(answer, 409, sqlstate, error->message);
+        response_refuse(response, 409, sqlstate, error->message);
     } else if (strcmp(sqlstate, "42501") == 0) {
-        answer_refuse(answer, 403, "not_allowed", "Your login is not allowed to do that.");
+        response_refuse(response, 403, "not_allowed", "Your login is not allowed to do that.");
     } else if (strncmp(sqlstate, "22", 2) == 0) {
-        answer_refuse(answer, 400, "malformed", "A value in the address or the form is not valid.");
+        response_refuse(response, 400, "malformed", "A value in the address or the form is not valid.");
     } else if (strcmp(sqlstate, "55P03") == 0 || strncmp(sqlstate, "40", 2) == 0) {
-        answer_refuse(answer, 409, "locked", "Somebody else is working on this. Try again in a moment.");
+        response_refuse(response, 409, "locked", "Somebody else is working on this. Try again in a moment.");
     } else if (strcmp(sqlstate, "57014") == 0) {
-        answer_refuse(answer, 503, "too_slow",
-                      "That took over a minute, and was stopped. Nothing has changed.");
+        response_refuse(response, 503, "too_slow",
+                        "That took over a minute, and was stopped. Nothing has changed.");
     } else {
         log_warning(log, "console_failed", "%s: %s", question->name, error->message);
-        answer_refuse(answer, 503, "database",
-                      question->kind == QUESTION_ACTION
-                          ? "The database did not confirm that. Look at the history before you try again."
-                          : "The database could not answer. Siding's log says why.");
+        response_refuse(response, 503, "database",
+                        question->kind == QUESTION_ACTION
+                            ? "The database did not confirm that. Look at the history before you try again."
+                            : "The database could not answer. Siding's log says why.");
     }
 }
 
 static void export(const struct question *question, const struct form *form, struct session *session,
-                   const struct log *log, struct answer *answer)
+                   const struct log *log, struct response *response)
 {
     struct export_file *file = export_file_new(question->name);
     struct error error = {.message = "Siding is stopping"};
     if (begin(session, question, &error) && run(question, form, session, export_file_add, file, &error))
-        export_file_answer(file, log, answer);
+        export_file_respond(file, log, response);
     else
-        explain(question, session_sqlstate(session), &error, log, answer);
+        explain(question, session_sqlstate(session), &error, log, response);
     export_file_free(file);
 }
 
 void question_ask(const struct question *question, const struct form *form, struct session *session,
-                  const struct log *log, struct answer *answer)
+                  const struct log *log, struct response *response)
 {
     if (question->kind == QUESTION_EXPORT) {
-        export(question, form, session, log, answer);
+        export(question, form, session, log, response);
         return;
     }
-    struct writing writing = {.body = &answer->body, .array = json_open_array(&answer->body)};
+    struct writing writing = {.body = &response->body, .array = json_open_array(&response->body)};
     struct error error = {.message = "Siding is stopping"};
-    answer->status = 200;
+    response->status = 200;
     bool ok = begin(session, question, &error) && run(question, form, session, write_row, &writing, &error);
     json_close(&writing.array);
     buffer_deinit(&writing.row);
-    if (ok && answer->body.size > ANSWER_BYTES_MAX)
-        answer_refuse_size(answer);
+    if (ok && response->body.size > RESPONSE_BYTES_MAX)
+        response_refuse_size(response);
     else if (!ok || !session_query(session, "commit", NO_ARGUMENTS, NULL, &error))
-        explain(question, session_sqlstate(session), &error, log, answer);
+        explain(question, session_sqlstate(session), &error, log, response);
 }

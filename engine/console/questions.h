@@ -1,5 +1,6 @@
-/* What the console's pages can ask of the database. Each question is one statement, run as the person who
- * asks, so PostgreSQL alone decides what they may see and do. */
+/* A question is something that the console's pages can ask of the database. Each is one statement, run as the
+ * person who asks, so PostgreSQL alone decides what they may see and do. Questions block, so they run on a
+ * thread of the pool, and write into a response that the caller owns. */
 #pragma once
 
 #include "net/form.h"
@@ -24,11 +25,11 @@ struct question {
 };
 
 enum {
-    ANSWER_BYTES_MAX = 32 * 1024 * 1024
+    RESPONSE_BYTES_MAX = 32 * 1024 * 1024
 };
 
 /* Starts zeroed. */
-struct answer {
+struct response {
     int status;
     struct buffer body;
     const char *file_name; /* this and the next are NULL unless the body is a download, and not JSON */
@@ -38,9 +39,9 @@ struct answer {
 /* NULL if there is none. */
 const struct question *question_find(const char *name);
 void question_ask(const struct question *question, const struct form *form, struct session *session,
-                  const struct log *log, struct answer *answer);
+                  const struct log *log, struct response *response);
 
 /* `code` is a word or an SQLSTATE, for which the page may have words of its own. */
-void answer_refuse(struct answer *answer, int status, const char *code, const char *message);
-/* For an answer that would pass ANSWER_BYTES_MAX. */
-void answer_refuse_size(struct answer *answer);
+void response_refuse(struct response *response, int status, const char *code, const char *message);
+/* Refuses a response that would be larger than RESPONSE_BYTES_MAX. */
+void response_refuse_size(struct response *response);

@@ -1,4 +1,4 @@
-/* What the parts of the admin port share. It belongs to that port's thread. */
+/* The parts of the admin port share this state. admin.c owns it, and only the port's thread changes it. */
 #pragma once
 
 #include "net/server.h"

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* So many at once, and then one in each period. */
+/* A burst of tries is allowed at once, and then one in each period. */
 enum {
     NAME_BURST = 5,
     NAME_PERIOD_MS = 30000,

@@ -1,5 +1,6 @@
-/* Limits the tries to log in, for each name and for each address. Its size is fixed: names share its places
- * by a salted hash, so none can be pushed out. */
+/* Limits the tries to log in, for each name and for each address. Its size is fixed: names share its counters
+ * by a salted hash, so no flood of names can push one out. The console's API owns it, on the admin port's
+ * thread. */
 #pragma once
 
 #include <stdint.h>
@@ -18,5 +19,5 @@ struct throttle {
 void throttle_init(struct throttle *throttle);
 /* Counts a try and returns 0, or returns how many milliseconds it comes too early. */
 int64_t throttle_try(struct throttle *throttle, const char *name, const char *address, int64_t now_ms);
-/* For a try that was no wrong guess. */
+/* Takes back a try that turned out to be no wrong guess. */
 void throttle_forgive(struct throttle *throttle, const char *name, const char *address);

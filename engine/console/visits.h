@@ -1,5 +1,5 @@
-/* The people who are logged in. Each request connects as its person, so a visit keeps the password, in
- * memory. */
+/* A visit is one person's login to the console. Each request connects to the database as that person, so a
+ * visit keeps the password in memory. The console's API owns the visits, on the admin port's thread. */
 #pragma once
 
 #include "base/digest.h"
@@ -28,9 +28,9 @@ void visits_deinit(struct visits *visits);
 /* Appends the cookie's value. */
 struct visit *visits_begin(struct visits *visits, struct credentials credentials, int64_t now_ms,
                            struct buffer *cookie);
-/* NULL if there is none, or no more. */
+/* Returns NULL if there is no such visit, or it has expired. */
 struct visit *visits_find(struct visits *visits, const struct digest *cookie_digest, int64_t now_ms);
 void visits_touch(struct visits *visits, struct visit *visit, int64_t now_ms);
-/* Takes NULL too. */
+/* `visit` may be NULL. */
 void visits_end(struct visits *visits, struct visit *visit);
 void visits_expire(struct visits *visits, int64_t now_ms);

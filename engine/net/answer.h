@@ -1,4 +1,5 @@
-/* What came back for a request. */
+/* This is what came back for an HTTP request. The exchange owns it, and lends it to a callback on the loop's
+ * thread. */
 #pragma once
 
 #include "base/bytes.h"
@@ -8,10 +9,9 @@ enum {
 };
 
 struct answer {
-    long status; /* 0: none */
-    const char
-        *trouble;       /* why there is no status, or why the rest did not arrive; else NULL. Fit for a log */
-    long broken_status; /* with no status: the 2xx of an answer that began and did not arrive whole, or 0 */
+    long status;         /* It is 0 if there is none. */
+    const char *trouble; /* Why there is no status or the rest did not arrive, fit for a log; else NULL. */
+    long broken_status;  /* Without a status, the 2xx of an answer that began but broke off; else 0. */
     const char *content_type; /* may be NULL */
     int64_t retry_after_ms;
     struct buffer head; /* the header lines as they came, if they are kept */

@@ -1,5 +1,5 @@
-/* An answer's body as rules read it and people see it: in UTF-8, and of a multipart body only the root part.
- */
+/* Decodes an answer's body as rules read it and as people see it: in UTF-8, and only the root part if it is
+ * multipart. The caller owns the result, and keeps it on one thread. */
 #pragma once
 
 #include "net/answer.h"

@@ -5,8 +5,8 @@
 #include "net/oauth2.h"
 
 enum {
-    /* libcurl looks through all of a multi handle's connections for each request. */
-    CALLS_A_MULTI = 16
+    /* libcurl searches all of a multi's connections for each request, so a client has several small ones. */
+    CALLS_PER_MULTI = 16
 };
 
 struct client {
@@ -20,7 +20,7 @@ struct client {
     struct list idle; /* the last to be used first, so that light traffic keeps few connections */
 };
 
-/* One slot. It is used again and again. */
+/* This is the state of one request. It is kept for the next, with its exchange. */
 struct call {
     struct list link;
     struct client *client;
@@ -74,10 +74,10 @@ static void start(struct call *call)
         start_with_token(call, token);
 }
 
-static void on_token_news(void *context, struct token token, const struct answer *failure)
+static void on_token(void *context, struct token token, const struct answer *failure)
 {
     struct client *client = context;
-    /* A call that is made from within `done` waits for the next news. */
+    /* A call that is made from within `done` waits for the next token. */
     struct list waiting;
     list_init(&waiting);
     list_move_all(&waiting, &client->waiting);
@@ -111,9 +111,9 @@ static struct call *call_new(struct client *client)
     struct call *call = NEW(struct call);
     list_init(&call->link);
     call->client = client;
-    size_t place = client->call_count++ / CALLS_A_MULTI;
+    size_t place = client->call_count++ / CALLS_PER_MULTI;
     if (place == client->multis.count)
-        *ARRAY_PUSH(client->multis) = exchange_multi_new(client->base, CALLS_A_MULTI);
+        *ARRAY_PUSH(client->multis) = exchange_multi_new(client->base, CALLS_PER_MULTI);
     call->exchange =
         exchange_new(client->base, client->multis.items[place], client->options, on_answer, call);
     return call;
@@ -139,10 +139,10 @@ struct client *client_new(struct event_base *base, struct client_options options
     struct client *client = NEW(struct client);
     client->base = base;
     client->options = options;
-    *ARRAY_PUSH(client->multis) = exchange_multi_new(base, CALLS_A_MULTI + 1);
+    *ARRAY_PUSH(client->multis) = exchange_multi_new(base, CALLS_PER_MULTI + 1);
     if (options.access->oauth2.token_url != NULL)
         client->tokens = tokens_new(base, client->multis.items[0], options.access, options.timeout_ms, log,
-                                    on_token_news, client);
+                                    on_token, client);
     list_init(&client->waiting);
     list_init(&client->busy);
     list_init(&client->idle);

@@ -1,5 +1,6 @@
-/* Makes authenticated requests: TLS, the proxy and OAuth2. It knows nothing of messages or of what a status
- * means, except that a 401 asks for a new token. */
+/* This is Siding's one HTTP client. It takes care of TLS, the proxy and OAuth2, and knows nothing of messages
+ * or of what a status means, except that a 401 asks for a new token. A client owns its connections, borrows
+ * its settings and its log, and is used only on the thread of its event loop. */
 #pragma once
 
 #include "base/log.h"

@@ -1,4 +1,5 @@
-/* Getting away from a library that blocks, or that would go on writing. */
+/* Ends a TCP connection at once, so that a library cannot stay blocked on it or send a request late. The
+ * socket remains its owner's, and any thread may call these. */
 #pragma once
 
 /* However the socket is closed, even by the end of the process, what is unsent in it is never sent. */

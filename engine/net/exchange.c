@@ -67,7 +67,7 @@ static void on_transfer_done(CURL *transfer, CURLcode code)
     finish((struct exchange *)(void *)exchange, code);
 }
 
-/* libcurl's own timeout would count from when it starts the transfer, which in a frozen process is too late.
+/* libcurl's own timeout counts from the start of the transfer, which a frozen process may delay.
  */
 static void on_deadline(evutil_socket_t socket, short what, void *context)
 {
@@ -77,9 +77,9 @@ static void on_deadline(evutil_socket_t socket, short what, void *context)
     finish(exchange, CURLE_OPERATION_TIMEDOUT);
 }
 
-/* The last look at the clock before the request is written. libcurl comes here a second time when it means
- * to repeat the request on a new connection. The target may still be at work on the first copy then, and a
- * success of the second would hide that. */
+/* The deadline is checked a last time here, just before the request is written. libcurl comes here a second
+ * time when it means to repeat the request on a new connection. The target may still be at work on the first
+ * copy then, and a success of the second would hide that. */
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl's signature
 static int before_request(void *context, char *peer_ip, char *own_ip, int peer_port, int own_port)
 {
@@ -141,7 +141,7 @@ static void apply_options(struct exchange *exchange)
         curl_easy_setopt(transfer, CURLOPT_PROXY, options->access->proxy);
         curl_easy_setopt(transfer, CURLOPT_NOPROXY, ""); /* not the environment's */
     }
-    /* It asks for no compression, and undoes any that comes nonetheless. */
+    /* libcurl then asks for no compression, and undoes any that comes nonetheless. */
     if (options->decompresses)
         curl_easy_setopt(transfer, CURLOPT_ACCEPT_ENCODING, "identity");
     if (options->keeps_head) {

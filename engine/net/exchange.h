@@ -1,4 +1,5 @@
-/* One request and its answer, ended by a deadline. An exchange is used again and again. */
+/* An exchange makes one HTTP request at a time, and ends it by a deadline. It belongs to a client, which uses
+ * it for one request after another, on the thread of its event loop. */
 #pragma once
 
 #include "net/answer.h"
@@ -19,17 +20,17 @@ struct client_options {
 /* The answer is borrowed until the exchange is next used, which may be from within this call. */
 typedef void answer_fn(void *context, const struct answer *answer);
 
-/* For a multi that only exchanges use. */
+/* Makes a multi that only exchanges may use. */
 struct multi *exchange_multi_new(struct event_base *base, int32_t connections_max);
 
 struct exchange *exchange_new(struct event_base *base, struct multi *multi, struct client_options options,
                               answer_fn *done, void *context);
-/* Cuts it off. `done` does not fire. */
+/* Cuts off any open request. `done` does not fire. */
 void exchange_free(struct exchange *exchange);
 
 /* From now on, `done` fires once, on the loop, and by the deadline even if no request is started. */
 void exchange_open(struct exchange *exchange, int64_t deadline_ms);
 /* Borrows the request and `extra_line`, which may be NULL. Nothing is written after the deadline. */
 void exchange_start(struct exchange *exchange, const struct request *request, const char *extra_line);
-/* For one that is open and not started. `done` does not fire. */
+/* Ends an exchange that is open and has not been started. `done` does not fire. */
 void exchange_cancel(struct exchange *exchange);

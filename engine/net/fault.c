@@ -66,7 +66,7 @@ static bool is_among(const char *names, struct bytes name)
     return strstr(names, plain) != NULL;
 }
 
-/* A `value` is that of whatever it is in, as OData's message and SOAP 1.2's code have it. */
+/* A member named `value` inside a code is the code itself, as in SOAP 1.2. */
 static unsigned roles_of(struct bytes name, unsigned parent_roles)
 {
     if (bytes_equal_any_case(name, "value"))
@@ -156,7 +156,7 @@ static int on_string(void *context, const unsigned char *text, size_t size)
     if (walk->passed_depth > 0)
         return true;
     unsigned roles = roles_of_next(walk);
-    /* As in "errors": {"country": ["is unknown"]}. */
+    /* Among errors, an unknown name is the subject, as in "errors": {"country": ["is unknown"]}. */
     if (roles == ROLE_NONE && level->is_array && level->is_among_errors) {
         note(walk->findings, ROLE_SUBJECT, true, buffer_bytes(&walk->name));
         roles = ROLE_WORDS;
@@ -247,7 +247,7 @@ static unsigned roles_of_element(const xmlNode *element, const xmlNode *root)
     return roles_of(name_of(element), element == root ? ROLE_NONE : roles_of(name_of(element->parent), 0));
 }
 
-/* The next in the order of the document that is not inside `element`, or NULL. */
+/* Returns the next element in the document that is not inside `element`, or NULL. */
 static xmlNode *element_after(xmlNode *element, const xmlNode *root)
 {
     while (element != root && xmlNextElementSibling(element) == NULL)

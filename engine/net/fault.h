@@ -1,4 +1,5 @@
-/* Finds a refusal's own words in its body, for a target that no rule describes. */
+/* Finds the server's own explanation in the body of a refusal, where no rule says where to look. It keeps no
+ * state, so any thread may call it. */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,4 +1,5 @@
-/* The fields of a query or of a form's body. */
+/* Reads the fields of a URL's query or of a form's body. A form owns copies of them, and one thread at a time
+ * uses it. */
 #pragma once
 
 #include "base/bytes.h"

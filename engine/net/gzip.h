@@ -1,4 +1,5 @@
-/* Unpacks a request's body. */
+/* Unpacks the body of a request that the server has received. It keeps no state, so any thread may call it.
+ */
 #pragma once
 
 #include "base/bytes.h"

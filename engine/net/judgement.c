@@ -7,15 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The answer as rules read it. */
+/* This is an answer while the rules are being tried on it. */
 struct reading {
     const struct answer_rules *rules;
     const struct answer *answer;
     struct judgement *judgement;
-    struct buffer note;  /* headers that say that the body is UTF-8 by now; empty until it is */
-    struct buffer doubt; /* why a rule could not be applied; of several, one that might have refused */
-    bool doubt_is_size;
-    bool doubt_may_refuse;
+    struct buffer note;       /* headers that say that the body is UTF-8 by now; empty until it is */
+    struct buffer unreadable; /* why a rule could not be applied; of several, one that might have refused */
+    bool is_too_long;
+    bool might_have_refused;
 };
 
 static enum outcome_class default_class(const struct answer_rules *rules, long status)
@@ -80,7 +80,7 @@ static enum truth test_answer(struct reading *reading, const struct condition *w
     struct message message = message_for(reading, when->selector);
     if (!reads_body(when->selector) || text_of(reading)->fault.size == 0)
         return condition_test(when, &message, reason);
-    /* A pattern that is found among the readable characters holds. One that is not may hide among the rest.
+    /* A match among the readable characters counts. Without one, the rest might still hide a match.
      */
     if (selector_kind(when->selector) == SELECTOR_BODY && !text_of(reading)->is_cut &&
         condition_test(when, &message, reason) == TRUTH_YES)
@@ -116,17 +116,18 @@ static bool rule_applies(struct reading *reading, const struct response_rule *ru
     struct buffer reason = {0};
     enum truth truth = test_answer(reading, &rule->when.compiled, &reason);
     bool may_refuse = rule->class != OUTCOME_SUCCESS;
-    if (truth == TRUTH_UNKNOWN && (reading->doubt.size == 0 || (may_refuse && !reading->doubt_may_refuse))) {
-        buffer_clear(&reading->doubt);
-        buffer_append_bytes(&reading->doubt, buffer_bytes(&reason));
-        reading->doubt_is_size = is_cut_for(reading, rule->when.compiled.selector);
-        reading->doubt_may_refuse = may_refuse;
+    if (truth == TRUTH_UNKNOWN &&
+        (reading->unreadable.size == 0 || (may_refuse && !reading->might_have_refused))) {
+        buffer_clear(&reading->unreadable);
+        buffer_append_bytes(&reading->unreadable, buffer_bytes(&reason));
+        reading->is_too_long = is_cut_for(reading, rule->when.compiled.selector);
+        reading->might_have_refused = may_refuse;
     }
     buffer_deinit(&reason);
     return truth == TRUTH_YES;
 }
 
-/* The first that applies, or NULL. */
+/* Returns the first rule that applies, or NULL. */
 static const struct response_rule *find_rule(struct reading *reading, const char *method)
 {
     for (size_t i = 0; i < reading->rules->response_count; i++) {
@@ -144,13 +145,13 @@ static void read_fault(struct reading *reading, const struct selector *selector,
     buffer_deinit(&ignored);
 }
 
-/* Whether a rule that could not be applied might have decided otherwise. One that has read the body and
- * refuses it leaves no doubt. */
+/* Whether a rule that could not be applied might have decided otherwise. That does not matter if a later rule
+ * has read the body and refused it. */
 static bool is_undecided(const struct reading *reading, const struct response_rule *rule)
 {
     if (reading->judgement->outcome.class == OUTCOME_SUCCESS)
-        return reading->doubt_may_refuse;
-    return reading->doubt.size > 0 && reading->answer->status / 100 == 2 &&
+        return reading->might_have_refused;
+    return reading->unreadable.size > 0 && reading->answer->status / 100 == 2 &&
            (rule == NULL || !reads_body(rule->when.compiled.selector));
 }
 
@@ -165,7 +166,8 @@ static void leave_to_a_person(struct judgement *judgement, const struct answer_r
 }
 
 /* siding._reason groups errors that start with "HTTP 500: " by the whole response, and others by their own
- * words. So a word stands before the colon wherever those say more. */
+ * words. So wherever Siding's words say more than the response, one of them stands between the status and the
+ * colon. */
 static void conclude(struct judgement *judgement, struct reading *reading, const struct response_rule *rule)
 {
     const struct answer *answer = reading->answer;
@@ -175,9 +177,9 @@ static void conclude(struct judgement *judgement, struct reading *reading, const
         buffer_append_string(&judgement->summary, answer->trouble);
     } else if (is_undecided(reading, rule)) {
         buffer_append_format(&judgement->summary, "HTTP %ld that a rule cannot read", answer->status);
-        buffer_append_bytes(&judgement->fault, buffer_bytes(&reading->doubt));
-        /* A refusal that is too long will be so again. One that is garbled may be a gateway's. */
-        outcome->class = reading->doubt_is_size ? OUTCOME_PERMANENT : OUTCOME_TRANSIENT;
+        buffer_append_bytes(&judgement->fault, buffer_bytes(&reading->unreadable));
+        /* A refusal that is too long will be so on a retry too. A garbled one may come from a gateway. */
+        outcome->class = reading->is_too_long ? OUTCOME_PERMANENT : OUTCOME_TRANSIENT;
         if (answer->status / 100 == 2)
             leave_to_a_person(judgement, reading->rules);
     } else if (outcome->class == OUTCOME_SUCCESS && reading->rules->needs_answer && answer->body_is_cut) {
@@ -221,7 +223,7 @@ void judgement_init(struct judgement *judgement, const struct answer_rules *rule
                     .is_in_doubt = answer->status == 0 && answer->was_written && !rules->needs_answer,
                     .is_unreachable = answer->status == 0 && !answer->was_written},
     };
-    /* A service that is only asked a question can be asked again. */
+    /* A request that changes nothing can simply be repeated. */
     if (answer->broken_status != 0 && !rules->needs_answer)
         judge_broken_acceptance(judgement, rules, answer);
     if (answer->status == 0)
@@ -237,7 +239,7 @@ void judgement_init(struct judgement *judgement, const struct answer_rules *rule
     judgement->outcome.is_in_doubt = is_gateways_failure(answer->status) && !rules->needs_answer &&
                                      judgement->outcome.class != OUTCOME_SUCCESS;
     buffer_deinit(&reading.note);
-    buffer_deinit(&reading.doubt);
+    buffer_deinit(&reading.unreadable);
 }
 
 void judgement_deinit(struct judgement *judgement)

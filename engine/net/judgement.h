@@ -1,4 +1,5 @@
-/* What an answer means, by the `responses` rules and then by its status. It does no I/O. */
+/* Decides what an answer means, by the rules under `responses` and then by its status. It does no I/O, and
+ * runs on the thread that uses those rules. */
 #pragma once
 
 #include "net/answer_text.h"

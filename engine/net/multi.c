@@ -13,9 +13,9 @@ static void act(struct multi *multi, curl_socket_t socket, int readiness)
 {
     int count = 0;
     curl_multi_socket_action(multi->handle, socket, readiness, &count);
-    for (const CURLMsg *news; (news = curl_multi_info_read(multi->handle, &count)) != NULL;) {
-        CURL *transfer = news->easy_handle;
-        CURLcode code = news->data.result;
+    for (const CURLMsg *message; (message = curl_multi_info_read(multi->handle, &count)) != NULL;) {
+        CURL *transfer = message->easy_handle;
+        CURLcode code = message->data.result;
         multi_remove(multi, transfer);
         multi->done(transfer, code);
     }

@@ -1,4 +1,5 @@
-/* libcurl's multi interface, driven by the event loop. It keeps connections alive between transfers. */
+/* Drives libcurl's multi interface from an event loop, and runs on that loop's thread. A multi owns the
+ * connections and keeps them alive between transfers. The transfers remain their caller's. */
 #pragma once
 
 #include "base/loop.h"
@@ -8,7 +9,7 @@
 
 struct multi;
 
-/* Once for the process, before any thread starts, and after all have ended. */
+/* Call the first before any thread starts, and the second after all have ended. */
 void http_client_init(void);
 void http_client_deinit(void);
 
@@ -23,6 +24,6 @@ void multi_add(struct multi *multi, CURL *transfer);
 /* Cuts a transfer off, and closes its connection. `done` does not fire. */
 void multi_remove(struct multi *multi, CURL *transfer);
 
-/* A transfer with the settings that every request of Siding's has. */
+/* Makes a transfer with the settings that every request of Siding's has. */
 CURL *transfer_new(void);
 void transfer_set_tls(CURL *transfer, const struct tls_settings *tls);

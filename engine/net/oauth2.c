@@ -20,7 +20,7 @@ enum {
 
 struct tokens {
     const struct log *log;
-    token_news_fn *news;
+    token_fn *done;
     void *context;
     int64_t timeout_ms;
     struct http_access_settings access; /* to the token server; it borrows its strings */
@@ -78,7 +78,7 @@ static void build_request(struct request *request, const struct oauth2_settings 
     request->body = buffer_bytes(form);
 }
 
-/* Empty unless the answer has a single value there, of printable ASCII without spaces. Release with free().
+/* Returns the value at `path` if it is printable ASCII without spaces, else "". Release with free().
  */
 static char *read_word(const struct answer *answer, const char *path)
 {
@@ -101,7 +101,7 @@ static char *read_word(const struct answer *answer, const char *path)
     return word;
 }
 
-/* The life counts from the request, since the token may have been made at any time after that. */
+/* The token's life counts from the request, since it may have been made at any time after that. */
 static void set_life(struct tokens *tokens, const char *expires_in)
 {
     tokens->renew_ms = tokens->usable_until_ms = NEVER_MS;
@@ -131,7 +131,7 @@ static bool take_token(struct tokens *tokens, const struct answer *answer)
     return is_usable;
 }
 
-/* Any other words of the server's might repeat the secret. */
+/* Only a standard error code is quoted, since the server's other words might repeat the secret. */
 static const char *known_error(const struct answer *answer)
 {
     static const char *const codes[] = {"invalid_request",        "invalid_client", "invalid_grant",
@@ -166,7 +166,7 @@ static void on_answer(void *context, const struct answer *answer)
     tokens->is_asking = false;
     tokens->quiet_until_ms = now_ms + TOKEN_SPACING_MS;
     if (answer->status >= 200 && answer->status < 300 && take_token(tokens, answer)) {
-        tokens->news(tokens->context, (struct token){buffer_string(&tokens->line), tokens->serial}, NULL);
+        tokens->done(tokens->context, (struct token){buffer_string(&tokens->line), tokens->serial}, NULL);
         return;
     }
     char *trouble = describe_failure(answer);
@@ -174,7 +174,7 @@ static void on_answer(void *context, const struct answer *answer)
         log_warning(tokens->log, "token_not_renewed", "%s; the old token is still valid", trouble);
         tokens->renew_ms = now_ms + RENEWAL_RETRY_MS;
     }
-    tokens->news(tokens->context, (struct token){0},
+    tokens->done(tokens->context, (struct token){0},
                  &(struct answer){.trouble = trouble, .retry_after_ms = answer->retry_after_ms});
     free(trouble);
 }
@@ -190,10 +190,10 @@ static void on_time_to_ask(evutil_socket_t socket, short what, void *context)
 
 struct tokens *tokens_new(struct event_base *base, struct multi *multi,
                           const struct http_access_settings *access, int64_t timeout_ms,
-                          const struct log *log, token_news_fn *news, void *context)
+                          const struct log *log, token_fn *done, void *context)
 {
     struct tokens *tokens = NEW(struct tokens);
-    *tokens = (struct tokens){.log = log, .news = news, .context = context, .timeout_ms = timeout_ms};
+    *tokens = (struct tokens){.log = log, .done = done, .context = context, .timeout_ms = timeout_ms};
     const struct tls_settings *tls = &access->oauth2.tls;
     tokens->access.tls = tls->ca != NULL || tls->cert != NULL ? *tls : access->tls;
     tokens->access.proxy = access->proxy;

@@ -1,4 +1,5 @@
-/* Access tokens by OAuth 2.0's client credentials grant (RFC 6749, 4.4). One request at a time. */
+/* Fetches and renews access tokens by OAuth 2.0's client credentials grant (RFC 6749, 4.4), with one request
+ * at a time. It belongs to a client, borrows that client's settings, and runs on its thread. */
 #pragma once
 
 #include "base/log.h"
@@ -16,15 +17,16 @@ struct token {
     int64_t serial;
 };
 
-/* A request for a token has ended. Without a token, `failure` has the trouble. */
-typedef void token_news_fn(void *context, struct token token, const struct answer *failure);
+/* Fires when a request for a token has ended. Without a token, `failure` says why. */
+typedef void token_fn(void *context, struct token token, const struct answer *failure);
 
 struct tokens *tokens_new(struct event_base *base, struct multi *multi,
                           const struct http_access_settings *access, int64_t timeout_ms,
-                          const struct log *log, token_news_fn *news, void *context);
+                          const struct log *log, token_fn *done, void *context);
 void tokens_free(struct tokens *tokens);
 
-/* If there is none, `news` will fire, never inside this call. One that is getting old is renewed meanwhile.
+/* Returns the current token, and starts to renew it if it will soon expire. If there is none, `done` fires
+ * later, never inside this call.
  */
 struct token tokens_get(struct tokens *tokens);
 /* A server has refused this token. Does nothing if it has been replaced since. */

@@ -17,8 +17,8 @@
 enum {
     HEADER_BYTES_MAX = 16 * 1024,
     BODIES_AT_ONCE = 4,
-    FAREWELL_MS = 1000,
-    FAREWELL_TICK_MS = 10,
+    FLUSH_MS = 1000,
+    FLUSH_POLL_MS = 10,
 };
 
 struct web_server {
@@ -29,13 +29,14 @@ struct web_server {
     SSL_CTX *tls;
     web_request_fn *handle;
     void *context;
-    struct list clients; /* the one that has longest gone without a whole request first */
-    int32_t client_count;
+    struct list peers; /* sorted by when each last had a reply, the oldest first */
+    int32_t peer_count;
     size_t buffered_bytes;
     size_t buffered_bytes_max;
 };
 
-struct client {
+/* This is one connection that a client has opened. */
+struct peer {
     struct list link;
     struct web_server *server;
     struct bufferevent *stream;
@@ -47,120 +48,120 @@ struct client {
     bool is_being_served; /* its request is the handler's, so it must not be closed */
 };
 
-static void on_bytes(struct evbuffer *input, const struct evbuffer_cb_info *change, void *client);
+static void on_bytes(struct evbuffer *input, const struct evbuffer_cb_info *change, void *peer);
 
-static void forget_bytes(struct client *client)
+static void forget_bytes(struct peer *peer)
 {
-    client->server->buffered_bytes -= client->buffered_bytes;
-    client->buffered_bytes = 0;
+    peer->server->buffered_bytes -= peer->buffered_bytes;
+    peer->buffered_bytes = 0;
 }
 
-static void client_free(struct client *client)
+static void peer_free(struct peer *peer)
 {
-    forget_bytes(client);
-    client->server->client_count--;
-    evbuffer_remove_cb(bufferevent_get_input(client->stream), on_bytes, client);
-    bufferevent_decref(client->stream);
-    event_free(client->timer);
-    list_remove(&client->link);
-    free(client);
+    forget_bytes(peer);
+    peer->server->peer_count--;
+    evbuffer_remove_cb(bufferevent_get_input(peer->stream), on_bytes, peer);
+    bufferevent_decref(peer->stream);
+    event_free(peer->timer);
+    list_remove(&peer->link);
+    free(peer);
 }
 
-static void on_closed(struct evhttp_connection *connection, void *client)
+static void on_closed(struct evhttp_connection *connection, void *peer)
 {
     (void)connection;
-    client_free(client);
+    peer_free(peer);
 }
 
-/* Past the limit, the client that holds the most goes, on the loop's next tick. */
-static void count_bytes(struct client *client, size_t count)
+/* Past the limit, the peer with the most buffered bytes is closed, on the loop's next tick. */
+static void count_bytes(struct peer *peer, size_t count)
 {
-    struct web_server *server = client->server;
-    client->buffered_bytes += count;
+    struct web_server *server = peer->server;
+    peer->buffered_bytes += count;
     server->buffered_bytes += count;
     if (count == 0 || server->buffered_bytes <= server->buffered_bytes_max)
         return;
-    LIST_EACH (other, &server->clients, struct client, link)
-        client = other->buffered_bytes > client->buffered_bytes && !other->is_being_served ? other : client;
-    client->is_evicted = true;
-    event_active(client->timer, EV_TIMEOUT, 0);
+    LIST_EACH (other, &server->peers, struct peer, link)
+        peer = other->buffered_bytes > peer->buffered_bytes && !other->is_being_served ? other : peer;
+    peer->is_evicted = true;
+    event_active(peer->timer, EV_TIMEOUT, 0);
 }
 
-static void on_bytes(struct evbuffer *input, const struct evbuffer_cb_info *change, void *client)
+static void on_bytes(struct evbuffer *input, const struct evbuffer_cb_info *change, void *peer)
 {
     (void)input;
-    count_bytes(client, change->n_added);
+    count_bytes(peer, change->n_added);
 }
 
 /* Slow and idle clients make way, so that they cannot keep others out. */
 static void make_room(struct web_server *server)
 {
-    LIST_EACH (client, &server->clients, struct client, link) {
-        if (server->client_count <= server->settings->connections)
+    LIST_EACH (peer, &server->peers, struct peer, link) {
+        if (server->peer_count <= server->settings->connections)
             return;
-        if (client->connection != NULL && !client->is_being_served)
-            evhttp_connection_free(client->connection);
+        if (peer->connection != NULL && !peer->is_being_served)
+            evhttp_connection_free(peer->connection);
     }
 }
 
 /* libevent 2.1 does not announce a connection, but makes it the argument of its stream's callbacks. */
-static void adopt(struct client *client)
+static void adopt(struct peer *peer)
 {
-    struct web_server *server = client->server;
+    struct web_server *server = peer->server;
     void *connection = NULL;
-    bufferevent_getcb(client->stream, NULL, NULL, NULL, &connection);
+    bufferevent_getcb(peer->stream, NULL, NULL, NULL, &connection);
     if (connection == NULL) {
-        client_free(client);
+        peer_free(peer);
         return;
     }
-    client->connection = connection;
-    evhttp_connection_set_closecb(connection, on_closed, client);
-    setsockopt(bufferevent_getfd(client->stream), IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    loop_arm(client->timer, server->settings->timeout_ms);
+    peer->connection = connection;
+    evhttp_connection_set_closecb(connection, on_closed, peer);
+    setsockopt(bufferevent_getfd(peer->stream), IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    loop_arm(peer->timer, server->settings->timeout_ms);
     make_room(server);
 }
 
 static void on_timer(evutil_socket_t socket, short what, void *context)
 {
     (void)socket, (void)what;
-    struct client *client = context;
-    size_t unsent_bytes = evbuffer_get_length(bufferevent_get_output(client->stream));
-    bool is_downloading = !client->is_evicted && unsent_bytes > 0 && unsent_bytes < client->unsent_bytes;
-    client->unsent_bytes = unsent_bytes;
-    if (client->connection == NULL)
-        adopt(client);
+    struct peer *peer = context;
+    size_t unsent_bytes = evbuffer_get_length(bufferevent_get_output(peer->stream));
+    bool is_downloading = !peer->is_evicted && unsent_bytes > 0 && unsent_bytes < peer->unsent_bytes;
+    peer->unsent_bytes = unsent_bytes;
+    if (peer->connection == NULL)
+        adopt(peer);
     else if (is_downloading)
-        loop_arm(client->timer, client->server->settings->timeout_ms);
-    else if (!client->is_being_served)
-        evhttp_connection_free(client->connection);
+        loop_arm(peer->timer, peer->server->settings->timeout_ms);
+    else if (!peer->is_being_served)
+        evhttp_connection_free(peer->connection);
 }
 
 static struct bufferevent *on_connection(struct event_base *base, void *context)
 {
     struct web_server *server = context;
-    struct client *client = NEW(struct client);
-    client->server = server;
-    client->stream = server->tls == NULL
-                         ? bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE)
-                         : bufferevent_openssl_socket_new(base, -1, SSL_new(server->tls),
-                                                          BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE);
-    REQUIRE(client->stream != NULL);
-    bufferevent_incref(client->stream);
-    evbuffer_add_cb(bufferevent_get_input(client->stream), on_bytes, client);
-    client->timer = evtimer_new(base, on_timer, client);
-    event_active(client->timer, EV_TIMEOUT, 0);
-    list_append(&server->clients, &client->link);
-    server->client_count++;
-    return client->stream;
+    struct peer *peer = NEW(struct peer);
+    peer->server = server;
+    peer->stream = server->tls == NULL
+                       ? bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE)
+                       : bufferevent_openssl_socket_new(base, -1, SSL_new(server->tls),
+                                                        BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE);
+    REQUIRE(peer->stream != NULL);
+    bufferevent_incref(peer->stream);
+    evbuffer_add_cb(bufferevent_get_input(peer->stream), on_bytes, peer);
+    peer->timer = evtimer_new(base, on_timer, peer);
+    event_active(peer->timer, EV_TIMEOUT, 0);
+    list_append(&server->peers, &peer->link);
+    server->peer_count++;
+    return peer->stream;
 }
 
-/* NULL once it has gone. */
-static struct client *client_of(const struct web_server *server, struct evhttp_request *request)
+/* Returns NULL if the connection has closed. */
+static struct peer *peer_of(const struct web_server *server, struct evhttp_request *request)
 {
     const struct evhttp_connection *connection = evhttp_request_get_connection(request);
-    LIST_EACH (client, &server->clients, struct client, link) {
-        if (connection != NULL && client->connection == connection)
-            return client;
+    LIST_EACH (peer, &server->peers, struct peer, link) {
+        if (connection != NULL && peer->connection == connection)
+            return peer;
     }
     return NULL;
 }
@@ -168,26 +169,26 @@ static struct client *client_of(const struct web_server *server, struct evhttp_r
 static void on_request(struct evhttp_request *request, void *context)
 {
     struct web_server *server = context;
-    struct client *client = client_of(server, request);
-    if (client != NULL)
-        client->is_being_served = true;
+    struct peer *peer = peer_of(server, request);
+    if (peer != NULL)
+        peer->is_being_served = true;
     server->handle(server->context, request);
 }
 
 void web_reply(struct web_server *server, struct evhttp_request *request, int status,
                const char *content_type)
 {
-    struct client *client = client_of(server, request);
-    if (client != NULL) {
-        client->is_being_served = client->is_evicted = false;
-        client->unsent_bytes = SIZE_MAX;
-        forget_bytes(client);
-        list_remove(&client->link);
-        list_append(&server->clients, &client->link);
-        event_del(client->timer);
-        loop_arm(client->timer, server->settings->timeout_ms);
-        /* Requests that were sent ahead are still there. */
-        count_bytes(client, evbuffer_get_length(bufferevent_get_input(client->stream)));
+    struct peer *peer = peer_of(server, request);
+    if (peer != NULL) {
+        peer->is_being_served = peer->is_evicted = false;
+        peer->unsent_bytes = SIZE_MAX;
+        forget_bytes(peer);
+        list_remove(&peer->link);
+        list_append(&server->peers, &peer->link);
+        event_del(peer->timer);
+        loop_arm(peer->timer, server->settings->timeout_ms);
+        /* Pipelined requests are still in the input buffer. */
+        count_bytes(peer, evbuffer_get_length(bufferevent_get_input(peer->stream)));
     }
     web_add_header(request, "Content-Type", content_type);
     web_add_header(request, "X-Content-Type-Options", "nosniff");
@@ -263,12 +264,12 @@ bool web_server_open(struct event_base *base, const struct listener_settings *se
                                   .buffered_bytes_max = BODIES_AT_ONCE * body_bytes +
                                                         (size_t)settings->connections * HEADER_BYTES_MAX};
     REQUIRE(opened->http != NULL);
-    list_init(&opened->clients);
+    list_init(&opened->peers);
     evhttp_set_max_headers_size(opened->http, HEADER_BYTES_MAX);
     evhttp_set_max_body_size(opened->http, (ev_ssize_t)body_bytes);
     /* The rest of a body that is too large is read and dropped, or its sender would never see the 413. */
     evhttp_set_flags(opened->http, EVHTTP_SERVER_LINGERING_CLOSE);
-    /* Each client has a timer of ours. libevent's would count a long download as silence. */
+    /* Each peer has a timer of ours. libevent's would count a long download as silence. */
     evhttp_set_bevcb(opened->http, on_connection, opened);
     evhttp_set_gencb(opened->http, on_request, opened);
     if (!web_server_load_tls(opened, error) || !listen_on(opened, error)) {
@@ -281,8 +282,8 @@ bool web_server_open(struct event_base *base, const struct listener_settings *se
 
 static bool is_writing(const struct web_server *server)
 {
-    LIST_EACH (client, &server->clients, struct client, link) {
-        if (evbuffer_get_length(bufferevent_get_output(client->stream)) > 0)
+    LIST_EACH (peer, &server->peers, struct peer, link) {
+        if (evbuffer_get_length(bufferevent_get_output(peer->stream)) > 0)
             return true;
     }
     return false;
@@ -294,11 +295,11 @@ void web_server_free(struct web_server *server)
         return;
     if (server->socket != NULL)
         evhttp_del_accept_socket(server->http, server->socket);
-    for (int64_t until_ms = system_now_ms() + FAREWELL_MS; is_writing(server) && system_now_ms() < until_ms;)
-        loop_wait(server->base, system_now_ms() + FAREWELL_TICK_MS);
+    for (int64_t until_ms = system_now_ms() + FLUSH_MS; is_writing(server) && system_now_ms() < until_ms;)
+        loop_wait(server->base, system_now_ms() + FLUSH_POLL_MS);
     evhttp_free(server->http);
-    LIST_EACH (client, &server->clients, struct client, link)
-        client_free(client);
+    LIST_EACH (peer, &server->peers, struct peer, link)
+        peer_free(peer);
     SSL_CTX_free(server->tls);
     free(server);
 }

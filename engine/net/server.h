@@ -1,4 +1,6 @@
-/* libevent's HTTP server with the limits that it lacks: on connections, on slow clients and on memory. */
+/* This is libevent's HTTP server with the limits that it lacks: on connections, on slow clients and on
+ * memory. A server owns its connections and their requests, and is used only on the thread of its event loop.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -9,14 +11,14 @@
 
 struct web_server;
 
-/* Once for the process. libevent would otherwise print lines of its own. */
+/* Call it once for the process. libevent would otherwise print lines of its own. */
 void web_init(void);
 
 /* Every request must get one web_reply, now or later on the same thread. */
 typedef void web_request_fn(void *context, struct evhttp_request *request);
 
-/* Borrows its arguments. A larger body gets 413. The bodies of all connections together may have four times
- * that. */
+/* Borrows its arguments. A larger body gets 413. All connections together may buffer four bodies of that
+ * size. */
 MUST_CHECK bool web_server_open(struct event_base *base, const struct listener_settings *settings,
                                 size_t body_bytes, web_request_fn *handle, void *context,
                                 struct web_server **server, struct error *error);
@@ -40,5 +42,5 @@ struct bytes web_body(struct evhttp_request *request);
 void web_add_header(struct evhttp_request *request, const char *name, const char *value);
 void web_add_body(struct evhttp_request *request, struct bytes content);
 
-/* In the same time whatever they hold. */
+/* Compares in constant time, so that the time reveals nothing of the secret. */
 bool web_secrets_match(const char *given, const char *expected);

@@ -1,5 +1,5 @@
-/* `source.http`: applications push messages, and hear 202 once those are committed. */
-/* The requests that come in one tick of the loop share a transaction, so many clients cost few commits. */
+/* This is the adapter of `source.http`: applications push messages, and get a 202 once those are committed.
+ * The requests that arrive in one tick of the loop share a transaction, so many clients cost few commits. */
 #include "connectors/http/source/push_credentials.h"
 
 #include "base/json.h"
@@ -21,8 +21,8 @@
 
 enum {
     LISTEN_EVERY_MS = 100,
-    TEND_EVERY_MS = 1000,
-    REST_MS = 500, /* after the database has failed, in which it is not asked again */
+    CHECK_EVERY_MS = 1000,
+    BACKOFF_MS = 500, /* After the database has failed, it is not asked again for this long. */
 };
 
 struct waiter {
@@ -30,14 +30,14 @@ struct waiter {
     int64_t row_count;
 };
 
-/* One route's path. */
-struct door {
+/* An endpoint is the path at which one route takes messages. */
+struct endpoint {
     struct intake_route route;
     struct log log;
     struct log_limit log_limit;
     struct admission admission;
     struct intake_store *store; /* NULL if the route is stopped */
-    int64_t rest_until_ms;
+    int64_t refuse_until_ms;
     struct health health;
     ARRAY_OF(struct waiter) waiters;
     ARRAY_OF(struct push_key) keys;
@@ -45,7 +45,7 @@ struct door {
 
 struct push {
     struct web_server *server;
-    struct door *doors;
+    struct endpoint *endpoints;
     size_t count;
     struct event *commit;
     const bool *stop_asked;
@@ -85,36 +85,36 @@ static void answer(struct push *push, struct waiter waiter, enum push_result res
     reply(push, waiter.request, 202, &json, &body);
 }
 
-static void note_trouble(struct door *door, const struct error *error)
+static void note_trouble(struct endpoint *endpoint, const struct error *error)
 {
-    door->rest_until_ms = system_now_ms() + REST_MS;
-    fault_set(&door->health.database, system_now_ms(), "%s", error->message);
-    if (log_limit_allows(&door->log_limit, system_now_ms()))
-        log_warning(&door->log, "source_failed", "%s; answering 503", error->message);
+    endpoint->refuse_until_ms = system_now_ms() + BACKOFF_MS;
+    fault_set(&endpoint->health.database, system_now_ms(), "%s", error->message);
+    if (log_limit_allows(&endpoint->log_limit, system_now_ms()))
+        log_warning(&endpoint->log, "source_failed", "%s; answering 503", error->message);
 }
 
-static void commit(struct push *push, struct door *door)
+static void commit(struct push *push, struct endpoint *endpoint)
 {
-    if (door->waiters.count == 0)
+    if (endpoint->waiters.count == 0)
         return;
-    enum push_result *results = memory_zeroed(door->waiters.count, sizeof *results);
+    enum push_result *results = memory_zeroed(endpoint->waiters.count, sizeof *results);
     struct error error;
-    int64_t remember_ms = http_source_of(door->route.settings)->remember_ms;
-    bool ok = intake_store_push(door->store, remember_ms, door->keys.items, results, &error);
+    int64_t remember_ms = http_source_of(endpoint->route.settings)->remember_ms;
+    bool ok = intake_store_push(endpoint->store, remember_ms, endpoint->keys.items, results, &error);
     if (ok) {
-        fault_clear(&door->health.database);
-        wakeup_signal(door->route.drain_wakeup);
+        fault_clear(&endpoint->health.database);
+        wakeup_signal(endpoint->route.drain_wakeup);
     } else {
-        note_trouble(door, &error);
+        note_trouble(endpoint, &error);
     }
-    for (size_t i = 0; i < door->waiters.count; i++) {
+    for (size_t i = 0; i < endpoint->waiters.count; i++) {
         if (ok)
-            answer(push, door->waiters.items[i], results[i]);
+            answer(push, endpoint->waiters.items[i], results[i]);
         else
-            refuse(push, door->waiters.items[i].request, HTTP_SERVUNAVAIL,
+            refuse(push, endpoint->waiters.items[i].request, HTTP_SERVUNAVAIL,
                    "the database has not confirmed it; send it again");
     }
-    door->waiters.count = door->keys.count = 0;
+    endpoint->waiters.count = endpoint->keys.count = 0;
     free(results);
 }
 
@@ -123,10 +123,10 @@ static void on_commit(evutil_socket_t socket, short what, void *context)
     (void)socket, (void)what;
     struct push *push = context;
     for (size_t i = 0; i < push->count; i++)
-        commit(push, &push->doors[i]);
+        commit(push, &push->endpoints[i]);
 }
 
-/* Sets `body`, which points into the request or into `unpacked`. Returns as objection_to does. */
+/* Sets `body`, which points into the request or into `unpacked`. Returns as check_request does. */
 static int read_body(const struct route_settings *route, struct evhttp_request *request,
                      struct buffer *unpacked, struct bytes *body, const char **reason)
 {
@@ -152,9 +152,9 @@ static int read_body(const struct route_settings *route, struct evhttp_request *
 }
 
 /* Returns a status and sets `reason`, or returns 0 if the request may go on. */
-static int objection_to(const struct door *door, struct evhttp_request *request, const char **reason)
+static int check_request(const struct endpoint *endpoint, struct evhttp_request *request, const char **reason)
 {
-    *reason = push_check_credentials(http_source_of(door->route.settings), request);
+    *reason = push_check_credentials(http_source_of(endpoint->route.settings), request);
     if (*reason != NULL)
         return 401;
     if (evhttp_request_get_command(request) == EVHTTP_REQ_POST)
@@ -164,21 +164,21 @@ static int objection_to(const struct door *door, struct evhttp_request *request,
     return HTTP_BADMETHOD;
 }
 
-/* Returns as objection_to does. */
-static int check_room(struct push *push, struct door *door, const char **reason)
+/* Returns as check_request does. */
+static int check_room(struct push *push, struct endpoint *endpoint, const char **reason)
 {
     struct error error;
     bool has_room = false;
     *reason = "the route is stopped";
-    if (door->store == NULL)
+    if (endpoint->store == NULL)
         return HTTP_SERVUNAVAIL;
     *reason = *push->stop_asked ? "it is stopping" : "the database is away";
-    if (*push->stop_asked || system_now_ms() < door->rest_until_ms)
+    if (*push->stop_asked || system_now_ms() < endpoint->refuse_until_ms)
         return HTTP_SERVUNAVAIL;
-    if (intake_store_has_room(door->store, &has_room, &error))
+    if (intake_store_has_room(endpoint->store, &has_room, &error))
         *reason = "the error table is full";
     else
-        note_trouble(door, &error);
+        note_trouble(endpoint, &error);
     return has_room ? 0 : HTTP_SERVUNAVAIL;
 }
 
@@ -204,9 +204,10 @@ static void append_headers(struct buffer *headers, const struct push_settings *s
     }
 }
 
-static void take(struct push *push, struct door *door, struct evhttp_request *request, struct bytes body)
+static void take(struct push *push, struct endpoint *endpoint, struct evhttp_request *request,
+                 struct bytes body)
 {
-    const struct push_settings *settings = http_source_of(door->route.settings);
+    const struct push_settings *settings = http_source_of(endpoint->route.settings);
     struct buffer headers = {0};
     append_headers(&headers, settings, request);
     struct bytes key = push_idempotency_key(settings, request);
@@ -216,19 +217,19 @@ static void take(struct push *push, struct door *door, struct evhttp_request *re
                             .partition = -1,
                             .offset = -1,
                             .timestamp_ms = -1};
-    struct message *message = admit(&door->admission, draft, key);
+    struct message *message = admit(&endpoint->admission, draft, key);
     buffer_deinit(&headers);
-    if (door->route.settings->split.by != NULL && message->parts.data == NULL) {
+    if (endpoint->route.settings->split.by != NULL && message->parts.data == NULL) {
         refuse(push, request, HTTP_BADREQUEST, message->refusal);
         free(message);
         return;
     }
     message->timestamp_ms = system_wall_ms();
-    *ARRAY_PUSH(door->waiters) = (struct waiter){request, message_row_count(message)};
-    *ARRAY_PUSH(door->keys) = (struct push_key){key.size > 0, digest_of(key), digest_of(draft.body)};
-    intake_store_add(door->store, message);
-    if (intake_store_is_due(door->store))
-        commit(push, door);
+    *ARRAY_PUSH(endpoint->waiters) = (struct waiter){request, message_row_count(message)};
+    *ARRAY_PUSH(endpoint->keys) = (struct push_key){key.size > 0, digest_of(key), digest_of(draft.body)};
+    intake_store_add(endpoint->store, message);
+    if (intake_store_is_due(endpoint->store))
+        commit(push, endpoint);
     event_active(push->commit, EV_TIMEOUT, 0);
 }
 
@@ -236,59 +237,61 @@ static void on_request(void *context, struct evhttp_request *request)
 {
     struct push *push = context;
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
-    struct door *door = NULL;
+    struct endpoint *endpoint = NULL;
     for (size_t i = 0; path != NULL && i < push->count; i++)
-        door =
-            strcmp(path, http_source_of(push->doors[i].route.settings)->path) == 0 ? &push->doors[i] : door;
+        endpoint = strcmp(path, http_source_of(push->endpoints[i].route.settings)->path) == 0
+                       ? &push->endpoints[i]
+                       : endpoint;
     const char *reason = "no route has this path";
-    int status = door == NULL ? HTTP_NOTFOUND : objection_to(door, request, &reason);
+    int status = endpoint == NULL ? HTTP_NOTFOUND : check_request(endpoint, request, &reason);
     struct buffer unpacked = {0};
     struct bytes body = BYTES_ABSENT;
     if (status == 0)
-        status = read_body(door->route.settings, request, &unpacked, &body, &reason);
+        status = read_body(endpoint->route.settings, request, &unpacked, &body, &reason);
     if (status == 0)
-        status = check_room(push, door, &reason);
+        status = check_room(push, endpoint, &reason);
     if (status == 0)
-        take(push, door, request, body);
+        take(push, endpoint, request, body);
     else
         refuse(push, request, status, reason);
     buffer_deinit(&unpacked);
 }
 
-/* Keeps a connection ready, so that the lack of one shows before a sender meets it, and tells how the door
- * is. A door is well again once it is connected and no request has failed for a while. */
-static void tend(struct door *door)
+/* Keeps a connection ready, so that the lack of one shows before a sender meets it, and reports the
+ * endpoint's health. It is healthy again once it is connected and no request has failed for a while. */
+static void check_endpoint(struct endpoint *endpoint)
 {
     struct error error;
-    if (door->store == NULL)
+    if (endpoint->store == NULL)
         return;
-    if (!intake_store_connect(door->store, &error))
-        note_trouble(door, &error);
-    else if (system_now_ms() >= door->rest_until_ms + TEND_EVERY_MS)
-        fault_clear(&door->health.database);
-    meter_set_intake(meter_of(door->route.settings->name), &door->health);
+    if (!intake_store_connect(endpoint->store, &error))
+        note_trouble(endpoint, &error);
+    else if (system_now_ms() >= endpoint->refuse_until_ms + CHECK_EVERY_MS)
+        fault_clear(&endpoint->health.database);
+    meter_set_intake(meter_of(endpoint->route.settings->name), &endpoint->health);
 }
 
 /* `error` is NULL once it listens. */
 static void note_listening(struct push *push, const struct error *error)
 {
     for (size_t i = 0; i < push->count; i++) {
-        struct door *door = &push->doors[i];
+        struct endpoint *endpoint = &push->endpoints[i];
         if (error == NULL)
-            fault_clear(&door->health.source);
+            fault_clear(&endpoint->health.source);
         else
-            fault_set(&door->health.source, system_now_ms(), "%s", error->message);
-        meter_set_intake(meter_of(door->route.settings->name), &door->health);
+            fault_set(&endpoint->health.source, system_now_ms(), "%s", error->message);
+        meter_set_intake(meter_of(endpoint->route.settings->name), &endpoint->health);
     }
 }
 
-/* After SIGHUP the address is free only once the last listener has gone, so one failure is no news. */
-static void listen_patiently(struct push *push, struct event_base *base)
+/* After SIGHUP the address is free only once the last listener has gone, so the first failures are not
+ * logged. */
+static void listen_with_retries(struct push *push, struct event_base *base)
 {
-    struct door *first = &push->doors[0];
+    struct endpoint *first = &push->endpoints[0];
     int64_t body_bytes = 0;
     for (size_t i = 0; i < push->count; i++)
-        body_bytes = max_i64(body_bytes, http_source_of(push->doors[i].route.settings)->body_bytes);
+        body_bytes = max_i64(body_bytes, http_source_of(push->endpoints[i].route.settings)->body_bytes);
     struct error error;
     for (int failures = 0; !*push->stop_asked; failures++) {
         bool is_open = web_server_open(base, &http_source_of(first->route.settings)->listener,
@@ -296,7 +299,7 @@ static void listen_patiently(struct push *push, struct event_base *base)
         note_listening(push, is_open ? NULL : &error);
         if (is_open)
             return;
-        if (failures * LISTEN_EVERY_MS > REST_MS && log_limit_allows(&first->log_limit, system_now_ms()))
+        if (failures * LISTEN_EVERY_MS > BACKOFF_MS && log_limit_allows(&first->log_limit, system_now_ms()))
             log_error(&first->log, "source_failed", "%s; trying again", error.message);
         loop_wait(base, system_now_ms() + LISTEN_EVERY_MS);
     }
@@ -307,27 +310,28 @@ static void serve(struct event_base *base, const struct settings *settings, cons
 {
     REQUIRE(count > 0);
     struct push push = {
-        .doors = memory_zeroed(count, sizeof(struct door)), .count = count, .stop_asked = stop_asked};
+        .endpoints = memory_zeroed(count, sizeof(struct endpoint)), .count = count, .stop_asked = stop_asked};
     push.commit = evtimer_new(base, on_commit, &push);
     for (size_t i = 0; i < count; i++) {
         const struct route_settings *route = routes[i].settings;
-        push.doors[i] =
-            (struct door){routes[i], settings->log, .admission.route = route, .health = HEALTH_WITHOUT_FAULT};
+        push.endpoints[i] = (struct endpoint){routes[i], settings->log, .admission.route = route,
+                                              .health = HEALTH_WITHOUT_FAULT};
         if (routes[i].id != 0)
-            push.doors[i].store =
-                intake_store_new(&settings->database, route, routes[i].id, &push.doors[i].log);
-        push.doors[i].log.route = route->name;
+            push.endpoints[i].store =
+                intake_store_new(&settings->database, route, routes[i].id, &push.endpoints[i].log);
+        push.endpoints[i].log.route = route->name;
     }
-    listen_patiently(&push, base);
+    listen_with_retries(&push, base);
     for (size_t i = 0; push.server != NULL && i < count; i++)
-        log_info(&push.doors[i].log, "listening", "taking messages at %s%s",
+        log_info(&push.endpoints[i].log, "listening", "taking messages at %s%s",
                  http_source_of(routes[i].settings)->listener.listen,
                  http_source_of(routes[i].settings)->path);
     atomic_store(is_listening, push.server != NULL);
-    /* One door at a time, since a try to connect may keep the requests of all of them waiting. */
-    for (size_t turn = 0; !*stop_asked; turn++) {
-        tend(&push.doors[turn % count]);
-        int64_t until_ms = system_now_ms() + max_i64(TEND_EVERY_MS / (int64_t)count, 1);
+    /* One endpoint is checked at a time, since a try to connect may keep the requests of all of them waiting.
+     */
+    for (size_t i = 0; !*stop_asked; i++) {
+        check_endpoint(&push.endpoints[i % count]);
+        int64_t until_ms = system_now_ms() + max_i64(CHECK_EVERY_MS / (int64_t)count, 1);
         while (!*stop_asked && system_now_ms() < until_ms)
             loop_wait(base, until_ms);
     }
@@ -336,13 +340,13 @@ static void serve(struct event_base *base, const struct settings *settings, cons
     web_server_free(push.server);
     event_free(push.commit);
     for (size_t i = 0; i < count; i++) {
-        admission_deinit(&push.doors[i].admission);
-        if (push.doors[i].store != NULL)
-            intake_store_free(push.doors[i].store);
-        free(push.doors[i].waiters.items);
-        free(push.doors[i].keys.items);
+        admission_deinit(&push.endpoints[i].admission);
+        if (push.endpoints[i].store != NULL)
+            intake_store_free(push.endpoints[i].store);
+        free(push.endpoints[i].waiters.items);
+        free(push.endpoints[i].keys.items);
     }
-    free(push.doors);
+    free(push.endpoints);
 }
 
 const struct server_adapter HTTP_SERVER = {serve};

@@ -1,7 +1,6 @@
 #include "connectors/http/source/settings.h"
 
 #include "config/checks.h"
-#include "config/listener.h"
 #include "connectors/http/target/settings.h"
 
 #include <string.h>
@@ -101,7 +100,7 @@ static bool complete(const struct completion *completion, struct route_settings 
                                 "the credentials and the messages would cross the network unencrypted",
                                 "add tls, or require_tls: false behind a proxy that has TLS");
     return check_signing(completion, &push->signing, node_nearest(node, "signing")) &&
-           check_listener_tls(completion, &push->listener, node);
+           complete_tls(completion, &push->listener.tls, NULL, NULL, node_nearest(node, "tls"));
 }
 
 static bool check_apart(const struct completion *completion, const struct route_settings *earlier,

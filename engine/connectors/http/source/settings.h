@@ -1,4 +1,4 @@
-/* The settings of `source.http`. */
+/* These are the settings of `source.http`. The route's settings own them, and any thread may read them. */
 #pragma once
 
 #include "base/hmac.h"

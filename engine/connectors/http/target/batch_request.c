@@ -115,7 +115,8 @@ void entry_free(struct entry *entry)
     free(entry);
 }
 
-/* That of its only message, or else one that only the same messages in the same order share. */
+/* A batch of one has its message's identity. A larger one has a digest of its messages' identities in order.
+ */
 static struct identity identity_of(const struct list *entries)
 {
     struct identity identity;

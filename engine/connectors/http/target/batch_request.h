@@ -1,4 +1,5 @@
-/* Builds the request for several messages. It does no I/O. */
+/* Builds one request for several messages. The batcher owns the entries, which borrow their messages. It does
+ * no I/O, and runs on the route's thread. */
 #pragma once
 
 #include "base/list.h"
@@ -7,11 +8,11 @@
 #include "core/send.h"
 
 enum {
-    /* Of the headers that list keys and groups. Many servers allow 8 kB for all headers together. */
+    /* This bounds the headers that list keys and groups. Many servers allow 8 kB for all headers together. */
     BATCH_LISTING_BYTES_MAX = 7000
 };
 
-/* A message as a part of a batch. */
+/* An entry is one message of a batch. */
 struct entry {
     struct list link;
     struct send send;

@@ -14,7 +14,7 @@ struct batcher {
     const struct http_target_settings *settings;
     struct client *client;
     const struct target *target;
-    struct request shape; /* of the message in hand */
+    struct request shape; /* of the message that is being added */
     struct list gathering;
     struct list sent;
 };
@@ -87,8 +87,8 @@ static void report(const struct batch *batch, const struct outcome *outcome)
     }
 }
 
-/* Only an outage or throttling never blocks a message on its first try, and on its second each goes alone.
- * The answer is not kept, since it may quote any of the messages. */
+/* Reports an outage or throttling, since no other class is sure not to block a message that is not at fault.
+ * On its next try each message goes alone. The answer is not kept, since it may quote any of the messages. */
 static void report_to_all(const struct batch *batch, const struct outcome *outcome)
 {
     char *summary = string_format("%s, for a batch", outcome->summary);
@@ -111,17 +111,18 @@ static void leave_all_to_a_person(const struct batch *batch, struct outcome outc
     free(summary);
 }
 
-/* Halves, unless the time would run out before single messages are reached. 0 if it allows no request: one
- * that is cut off might still be carried out late. */
+/* Returns the size of the parts into which a refused batch is split: halves, or single messages if there is
+ * too little time to reach those by halving. It is 0 if there is no time for a request, since one that is cut
+ * off might still be carried out late. */
 static int64_t part_size(const struct batch *batch)
 {
     int64_t now_ms = system_now_ms();
-    int64_t rounds = (batch->deadline_ms - now_ms) / max_i64(now_ms - batch->sent_ms, 1);
+    int64_t requests_left = (batch->deadline_ms - now_ms) / max_i64(now_ms - batch->sent_ms, 1);
     int64_t halvings = 1;
     while ((INT64_C(1) << halvings) < batch->count)
         halvings++;
-    /* Half of the time is held in reserve, for answers that are slower than this one. */
-    return rounds / 2 >= halvings ? (batch->count + 1) / 2 : min_i64(rounds, 1);
+    /* Half of the time is kept in reserve, for answers that are slower than this one. */
+    return requests_left / 2 >= halvings ? (batch->count + 1) / 2 : min_i64(requests_left, 1);
 }
 
 static void narrow(struct batch *batch, const struct outcome *outcome)
@@ -184,7 +185,7 @@ static bool same_shape(const struct request *left, const struct request *right)
            bytes_equal(buffer_bytes(&left->lines), buffer_bytes(&right->lines));
 }
 
-/* The gathering batch that the entry may join, or NULL. One that has no room for it is sent. */
+/* Returns the unsent batch that the entry may join, or NULL. A batch that has no room for it is sent. */
 static struct batch *find_batch(struct batcher *batcher, const struct entry *entry)
 {
     size_t bytes_max = (size_t)batcher->settings->batch.bytes;

@@ -1,4 +1,5 @@
-/* Gathers sends into batches, and narrows a refused batch down to the messages at fault.
+/* Gathers sends into batches, and narrows a refused batch down to the messages at fault. It belongs to the
+ * HTTP target, and runs on the route's thread.
  *
  * The core has at most one send of a group open, so the messages of a batch, and of all open batches, are of
  * different groups. No way of splitting or repeating them can break a group's order. */
@@ -17,5 +18,6 @@ struct batcher *batcher_new(struct event_base *base, const struct route_settings
 /* Free the client first. */
 void batcher_free(struct batcher *batcher);
 
-/* As target_send(). If the message can be in no batch, it gets no outcome, and `reason` says why. */
+/* It keeps the contract of target_send(). If the message can be in no batch, it gets no outcome, and `reason`
+ * says why. */
 MUST_CHECK bool batcher_add(struct batcher *batcher, const struct send *send, struct buffer *reason);

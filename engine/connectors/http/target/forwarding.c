@@ -57,7 +57,7 @@ static bool read_name(struct bytes raw, struct name *name)
     return is_http_token(name->in_request);
 }
 
-/* Servers and gateways let these change who asks, or for what. */
+/* A pattern with * never matches these headers, since they can change who asks, or for what. */
 static bool must_be_named_in_full(const char *name)
 {
     static const char *const patterns[] = {"Authorization",  "Cookie",           "Forwarded",

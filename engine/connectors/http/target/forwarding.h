@@ -1,4 +1,5 @@
-/* Turns a message's headers into HTTP's, as `forward_headers` asks. */
+/* Turns a message's headers into those of a request, as `forward_headers` asks. It keeps no state, so any
+ * thread may call it. */
 #pragma once
 
 #include "connectors/http/target/settings.h"

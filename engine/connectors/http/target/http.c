@@ -1,6 +1,5 @@
-/* A message becomes a request (request.c), the client makes it (client.c), and its answer is judged
- * (judgement.c). With `batch`, batcher.c does the same for several. */
-/* The HTTP and HTTPS target. */
+/* This is the adapter of the HTTP target. A message becomes a request (request.c), net/client.c sends it, and
+ * net/judgement.c judges the answer. With `batch`, batcher.c does the same for several messages. */
 #include "base/list.h"
 #include "base/memory.h"
 #include "connectors/http/target/batcher.h"
@@ -22,7 +21,7 @@ struct http_target {
     struct list idle;
 };
 
-/* One slot, for a message that goes outside any batch, or not at all. It is used again and again. */
+/* This is the state of a message that is sent outside any batch, or is refused. It is kept for the next. */
 struct delivery {
     struct list link;
     struct http_target *http;
@@ -109,7 +108,7 @@ static struct target *http_new(struct event_base *base, const struct route_setti
     struct client_options options = {
         .access = &settings->access,
         .timeout_ms = target->timeout_ms,
-        /* One byte over, so that whoever cuts it can see whether that splits a character. */
+        /* One more byte is kept, so that whoever cuts the body can see whether that splits a character. */
         .body_bytes = reads_body ? (size_t)settings->response_bytes : OUTCOME_RESPONSE_BYTES_MAX + 1,
         .decompresses = reads_body,
         .keeps_head = settings->rules.reads_headers || settings->rules.needs_answer,

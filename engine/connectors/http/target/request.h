@@ -1,4 +1,5 @@
-/* Builds the request that a message gets. It does no I/O. */
+/* Builds the request for one message. The caller owns the request, which borrows from the settings and the
+ * message. It does no I/O, and runs on the route's thread. */
 #pragma once
 
 #include "connectors/http/target/settings.h"
@@ -15,6 +16,7 @@ enum {
 MUST_CHECK bool request_build(struct request *request, const struct route_settings *route,
                               const struct http_target_settings *http, const struct message *message,
                               int32_t attempt, struct buffer *reason);
-/* Only what the settings ask for, without the headers that identify the message and describe its body. */
+/* Builds only what the settings ask for, without the headers that identify the message and describe its body.
+ */
 MUST_CHECK bool request_shape(struct request *request, const struct http_target_settings *http,
                               const struct message *message, struct buffer *reason);

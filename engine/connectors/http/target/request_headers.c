@@ -64,8 +64,8 @@ static const char *escape_for_header(struct buffer *out, struct bytes value)
     return NULL;
 }
 
-/* The body goes as it came. If it states another encoding, the route's `charset=utf-8` would garble it. The
- * header's value is the end of `lines`, from `start` on. */
+/* The body is sent unchanged, so if it states another encoding, that replaces a configured `charset=utf-8`,
+ * which would garble it. The header's value is the end of `lines`, from `start` on. */
 static void correct_charset(struct buffer *lines, size_t start, const struct http_target_settings *http,
                             const struct message *message)
 {

@@ -1,4 +1,5 @@
-/* The header lines of a delivery. Nothing from a message reaches them unless it is encoded or checked. */
+/* Writes the header lines of a delivery into the caller's buffer, on the route's thread. Nothing from a
+ * message reaches them unless it is encoded or checked. */
 #pragma once
 
 #include "connectors/http/target/settings.h"
@@ -15,16 +16,16 @@ struct content {
 struct content content_of(const struct http_target_settings *http, const struct message *message,
                           struct bytes body);
 
-/* What `headers` and `forward_headers` ask for. On failure, appends to `reason` one line that quotes nothing
- * from the message. */
+/* Appends what `headers` and `forward_headers` ask for. On failure, appends to `reason` one line that quotes
+ * nothing from the message. */
 MUST_CHECK bool request_headers_append_chosen(struct buffer *lines, const struct http_target_settings *http,
                                               const struct message *message, struct buffer *reason);
-/* Those that every request has, be it for one message or for a batch. */
+/* Appends the headers that every request has, be it for one message or for a batch. */
 void request_headers_append_own(struct buffer *lines, const struct route_settings *route,
                                 const struct identity *identity, int32_t attempt);
 void request_headers_append_group(struct buffer *lines, const struct message *message);
 void request_headers_append_content(struct buffer *lines, const struct http_target_settings *http,
                                     struct content content);
 
-/* The label of the body that the message's request has. See encoding.h. */
+/* Says which encoding the request's body is declared to have. See message/encoding.h. */
 struct encoding label_of_body(const struct http_target_settings *http, const struct message *message);

@@ -2,7 +2,6 @@
 
 #include "config/checks.h"
 #include "config/encoding.h"
-#include "connectors/http/target/settings_parts.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,5 @@
-/* The settings of `target.http`. */
+/* These are the settings of `target.http` and of `enrich`, which the route's settings own. Their selectors
+ * keep state, so only one thread at a time may build requests from them. */
 #pragma once
 
 #include "config/connector.h"
@@ -56,6 +57,18 @@ struct http_target_settings {
 bool http_header_is_never_forwarded(const char *name);
 /* Whether `path` has a segment that a server might read as . or .., even if only after decoding it. */
 bool http_path_has_dot_segment(struct bytes path);
+
+/* These are in settings_request.c. `node` is the section that has the keys. */
+extern const struct key METHOD_KEYS[];  /* over struct method_settings */
+extern const struct key SIGNING_KEYS[]; /* over struct signing_settings */
+bool check_forwarded_name(const struct value *value, struct error *error);
+MUST_CHECK bool complete_http_request(const struct completion *completion, struct http_target_settings *http,
+                                      const struct node *node);
+void http_request_settings_deinit(struct http_target_settings *http);
+
+/* This is in settings_url.c, and `node` is the URL's own. */
+MUST_CHECK bool complete_url_template(const struct completion *completion, const char *url,
+                                      const struct node *node, struct text_template *compiled);
 
 extern const struct target_kind HTTP_TARGET_KIND;
 extern const struct target_adapter HTTP_TARGET;

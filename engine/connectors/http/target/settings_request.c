@@ -1,13 +1,13 @@
-/* The keys that shape a request: `url`, `method`, `headers`, `forward_headers`, `body` and `signing`. */
+/* These keys shape a request: `url`, `method`, `headers`, `forward_headers`, `body` and `signing`. */
 #include "base/base64.h"
 #include "config/checks.h"
-#include "connectors/http/target/settings_parts.h"
+#include "connectors/http/target/settings.h"
 
 #include <string.h>
 
 #define METHOD(member) MEMBER(struct method_settings, member)
 
-/* As Standard Webhooks has them. */
+/* Standard Webhooks sets these bounds. */
 enum {
     SIGNING_KEY_BYTES_MIN = 24,
     SIGNING_KEY_BYTES_MAX = 64,

@@ -1,6 +1,6 @@
-/* A URL with {selector} in its path or query. */
+/* Checks and compiles a URL that may have {selector} in its path or query. */
 #include "config/checks.h"
-#include "connectors/http/target/settings_parts.h"
+#include "connectors/http/target/settings.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-/* Signs a request by the symmetric scheme of Standard Webhooks. */
+/* Signs a request by the symmetric scheme of Standard Webhooks. It keeps no state, so any thread may call it.
+ */
 #pragma once
 
 #include "connectors/http/target/settings.h"
