@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness import route
+from harness.clerk import press
 from harness.console import log_in, new_clerk
 
 
@@ -12,10 +13,6 @@ def url(siding, target, console):
     siding.install(route({"inbox": {}}, target), admin=console.settings())
     siding.spawn("console")
     return console.wait().url
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
 
 
 def log_in_again(tab, name, password):

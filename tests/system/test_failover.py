@@ -19,7 +19,6 @@ from harness import (
     wait_for,
     wait_for_value,
 )
-from harness.notices import Chat
 from harness.postgres import PgBouncer
 from harness.pushing import Door
 from harness.replication import Failover, Snapshot, span_of
@@ -32,11 +31,6 @@ BRISK_DATABASE = {"timeout": "3s"}
 @pytest.fixture
 def failover(own_db, cleanup):
     return Failover(own_db(), cleanup)
-
-
-@pytest.fixture
-def chat(new_target):
-    return Chat(new_target())
 
 
 def brisk(source, target, **options):

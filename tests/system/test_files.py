@@ -12,13 +12,6 @@ from harness import Message, judge, many_orders, on_classic, route, wait_for, wa
 from harness.inbound import append, drop, files, from_files, pulled
 
 
-@pytest.fixture
-def inbound(siding):
-    folder = siding.folder / "in"
-    folder.mkdir()
-    return folder
-
-
 def test_file_is_sent_once_and_archived_and_a_changed_one_is_new(siding, inbound, target, db):
     done = siding.folder / "done"
     siding.start(from_files(inbound, target, {"archive": str(done), "pattern": "*.txt"}))

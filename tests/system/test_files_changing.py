@@ -40,12 +40,6 @@ def wait_for_error(db, text):
 
 
 @pytest.fixture
-def inbound(siding):
-    (siding.folder / "in").mkdir()
-    return siding.folder / "in"
-
-
-@pytest.fixture
 def upload(siding, inbound):
     """Opens a file of another user, whose writers Siding then cannot see."""
     if os.geteuid() != 0:

@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 
-from harness import HOLD, on_kafka, orders, wait_for
+from harness import HOLD, on_kafka, wait_for
 from harness.database import Database
 from harness.incidents import incidents, wait_for_incident
+from harness.one_partition import publish
 from harness.server import provided
 from harness.takeover import brisk_route, brisk_source
 
@@ -37,10 +38,6 @@ def back_up(db):
             db.execute(query, *row[1:], row.id)
 
     return restore
-
-
-def publish(broker, labels):
-    broker.publish(orders(labels, partition=0))
 
 
 def settle(siding, broker, labels=""):

@@ -15,12 +15,6 @@ def broken(customer, number, **options):
     return message
 
 
-def mend(db, group=NO_KEY, place=0):
-    message = db.messages(group)[place]
-    db.execute("select siding.fix(%s, %s)", message.id, message.payload_bytes + b"}")
-    db.release(group)
-
-
 def keyed(labels, key="a"):
     return orders(labels, key=key, partition=0)
 
@@ -43,7 +37,7 @@ def test_later_messages_wait_through_a_restart_and_then_go_in_order(siding, brok
     assert (target.seen("A"), target.seen("C")) == ("A1", "")
 
     if action == "fix":
-        mend(db)
+        db.mend(NO_KEY)
     elif action == "skip":
         db.execute("select siding.skip_message(%s)", keyless)
     else:
@@ -66,7 +60,7 @@ def test_earlier_messages_stay_ahead_although_they_fail_later(siding, broker, ta
     broker.publish([broken("A", 3, key="a", partition=0), *keyed("A4")])
     db.wait_for_group(NO_KEY, state="blocked")
 
-    mend(db)
+    db.mend(NO_KEY)
     db.wait_for_group("A", message_count=4)
     target.answer(held, 500)
 
@@ -91,7 +85,7 @@ def test_several_are_put_back_in_order_whichever_is_fixed_first(siding, broker, 
     for left in () if together else (3, 2, 1):
         db.wait_for_group(NO_KEY, state="blocked", message_count=left)
         assert target.seen() == ""
-        mend(db, place=-1)
+        db.mend(NO_KEY, place=-1)
 
     target.wait_for("A5")
     assert target.seen() == "A1 A2 A3 A4 A5"
@@ -125,7 +119,7 @@ def test_broken_body_without_a_telling_key_holds_back_the_group_that_it_appears_
         "A" if isinstance(group_by, str) else f"{broker.stream}|A", state="waiting", message_count=2
     )
 
-    mend(db)
+    db.mend(NO_KEY)
 
     target.wait_for("A4")
     assert target.seen("A") == "A1 A1 A2 A3 A4"
@@ -184,7 +178,7 @@ def test_body_that_cannot_be_split_holds_back_later_batches(siding, broker, targ
     db.wait_for_group("A", state="waiting")
     db.wait_for_group("B", state="waiting")
 
-    mend(db, "(unsplit)")
+    db.mend("(unsplit)")
 
     target.wait_for("A6 B7")
     assert (target.seen("A"), target.seen("B")) == ("A1 A3 A5 A6", "B2 B4 B7")
@@ -196,7 +190,7 @@ def test_with_one_group_a_body_that_cannot_be_split_holds_back_all(siding, broke
     broker.publish([batch("A1", None), batch("A2 A3", None, b"]"), batch("A4", None)])
     db.wait_for_group("(all)", state="waiting", message_count=1)
 
-    mend(db, "(unsplit)")
+    db.mend("(unsplit)")
 
     target.wait_for("A4")
     assert target.seen() == "A1 A2 A3 A4"
@@ -210,7 +204,7 @@ def test_order_by_time_does_not_pass_a_keyless_message(siding, broker, target, d
     target.wait_for("B4")
     db.wait_for_group("A", state="waiting")
 
-    mend(db)
+    db.mend(NO_KEY)
 
     target.wait_for("A3")
     judge(broker.published, target.requests).check()
@@ -226,7 +220,7 @@ def test_one_drain_reads_the_fix_and_sends_all(siding, broker, target, db):
     siding.command("drain", "--include-blocked", expect=3)
     assert target.seen() == ""
 
-    mend(db)
+    db.mend(NO_KEY)
     siding.command("drain")
 
     assert (target.seen("A"), target.seen("B"), db.groups()) == ("A1 A2", "B1", {})

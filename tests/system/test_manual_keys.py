@@ -1,6 +1,6 @@
 """The manual's tables of keys say what the descriptors say, from which the JSON Schema is written.
 
-A table's heading names its section, as in "Key under `source.http`". A plain "Key" is a route's, or the top's.
+A table's heading names its section, as in "Key under `source.http`", unless that is a route or the top.
 """
 
 import re

@@ -3,16 +3,10 @@
 import pytest
 
 from harness import Reply, many_orders, on_classic, order, orders, route, wait_for, wait_for_value
-from harness.notices import Chat
 from harness.smtp import MailServer
 from harness.takeover import wait_for_state
 
 pytestmark = on_classic
-
-
-@pytest.fixture
-def chat(new_target):
-    return Chat(new_target())
 
 
 @pytest.fixture

@@ -8,20 +8,10 @@ from confluent_kafka import Consumer, TopicPartition
 
 from harness import HOLD, Message, judge, on_kafka, orders, route, wait_for
 from harness.incidents import incidents
+from harness.one_partition import deliver_and_stop, publish
 from harness.takeover import brisk_route
 
 pytestmark = on_kafka
-
-
-def publish(broker, labels):
-    broker.publish(orders(labels, partition=0))
-
-
-def deliver_and_stop(siding, broker, target, labels):
-    process = siding.start(brisk_route(broker, target))
-    publish(broker, labels)
-    broker.wait_until_settled()
-    process.stop()
 
 
 def first_offset(broker):

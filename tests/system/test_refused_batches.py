@@ -9,13 +9,6 @@ from harness.batches import BY_CUSTOMER, batch
 from harness.inbound import CSV, append, drop, files, from_files, pulled, table, taken
 
 
-@pytest.fixture
-def inbound(siding):
-    folder = siding.folder / "in"
-    folder.mkdir()
-    return folder
-
-
 def test_later_files_wait_in_every_process_and_the_corrected_one_goes_first(siding, inbound, target, db):
     drop(inbound, "monday", table("A,1", "A,2,x"))
     os.utime(inbound / "monday", (1000, 1000))
@@ -170,12 +163,6 @@ def cut(labels, key=None):
     return message
 
 
-def mend(db, group):
-    message = db.messages(group)[0]
-    db.execute("select siding.fix(%s, %s)", message.id, message.payload_bytes + b"}")
-    db.release(group)
-
-
 @on_classic
 def test_later_batches_of_a_queue_wait_through_a_restart_each_behind_its_own(siding, broker, target, db):
     process = siding.start(route(broker, target, **BY_CUSTOMER))
@@ -188,11 +175,11 @@ def test_later_batches_of_a_queue_wait_through_a_restart_each_behind_its_own(sid
     wait_for_value(lambda: db.value("select state from siding.routes"), "failing")
     assert "later batches wait" in db.value("select cause from siding.routes")
 
-    mend(db, "(unsplit)")
+    db.mend("(unsplit)")
     target.wait_for("A2 B1")
     db.wait_for_group("(unsplit)", state="blocked", message_count=1)
     db.wait_for_group("A", state="waiting", message_count=1)
-    mend(db, "(unsplit)")
+    db.mend("(unsplit)")
 
     target.wait_for("A4 B3")
     assert (target.seen("A"), target.seen("B")) == ("A1 A2 A3 A4", "B1 B2 B3")
@@ -234,7 +221,7 @@ def test_later_batches_of_an_inbox_wait_whatever_their_keys(siding, target, db, 
     siding.processes[-1].stop()
 
     if action == "fix":
-        mend(db, "(unsplit) x")
+        db.mend("(unsplit) x")
         siding.run()
     else:
         db.execute("select siding.skip_message(%s)", broken)

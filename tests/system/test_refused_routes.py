@@ -1,7 +1,5 @@
 """What `run` would refuse fails the checks too, and stops no other route."""
 
-import signal
-
 from harness import route, wait_for, wait_for_value
 from harness.console import Console
 
@@ -25,9 +23,7 @@ def wait_for_cause(db, name, words):
 
 def reload(siding, process, path, *routes, outcome="have been read again"):
     path.write_text(siding.configure(*routes).config.read_text())
-    before = process.log.count(outcome)
-    process.signal(signal.SIGHUP)
-    process.wait_for_log(outcome, before + 1)
+    process.reload(outcome)
 
 
 def test_checks_fail_on_whatever_run_refuses(siding, db, console):

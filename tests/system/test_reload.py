@@ -1,16 +1,9 @@
 """SIGHUP reads the file, its secrets and its certificates again, and disturbs no delivery."""
 
 import shutil
-import signal
 
 from harness import Reply, judge, many_orders, on_classic, on_each_source, orders, route
 from harness.certificates import Authority
-
-
-def reload(process, outcome="have been read again"):
-    before = process.log.count(outcome)
-    process.signal(signal.SIGHUP)
-    process.wait_for_log(outcome, before + 1)
 
 
 @on_classic
@@ -27,7 +20,7 @@ def test_new_secret_and_certificate_end_an_outage(siding, broker, new_target, au
 
     shutil.copy(authority.certificate, trusted)
     token.write_text("new\n")
-    reload(process)
+    process.reload()
 
     target.wait_for("A1 A2")
     process.stop()
@@ -41,7 +34,7 @@ def test_reloads_under_load_repeat_and_reorder_nothing(siding, broker, target):
     for wave in range(3):
         broker.publish(many_orders(groups=10, each=20, first=wave * 20 + 1))
         target.wait_for_count(wave * 200 + 20)
-        reload(process)
+        process.reload()
 
     target.wait_for_all(broker.published)
     process.stop()
@@ -59,7 +52,7 @@ def test_file_that_cannot_be_used_changes_nothing(siding, broker, target, db):
         (text.replace(db.address.password, "wrong"), "password authentication failed"),
     ]:
         siding.config.write_text(wrong)
-        reload(process, complaint)
+        process.reload(complaint)
 
     broker.publish(orders("A1"))
     target.wait_for("A1")

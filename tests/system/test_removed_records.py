@@ -2,22 +2,12 @@
 
 import pytest
 
-from harness import HOLD, on_kafka, orders, route
+from harness import HOLD, on_kafka, route
 from harness.incidents import incidents, wait_for_incident
+from harness.one_partition import deliver_and_stop, publish
 from harness.takeover import brisk_route, wait_for_reports, wait_for_state
 
 pytestmark = on_kafka
-
-
-def publish(broker, labels):
-    broker.publish(orders(labels, partition=0))
-
-
-def deliver_and_stop(siding, broker, target, labels):
-    process = siding.start(brisk_route(broker, target))
-    publish(broker, labels)
-    broker.wait_until_settled()
-    process.stop()
 
 
 def expect_halt(db, offsets):

@@ -21,10 +21,6 @@ def resequenced(broker, target, **options):
     return route(broker, target, order={"sequence": {"by": "json:/n", **options}})
 
 
-def dropped(db):
-    return db.value("select dropped_count from siding.routes")
-
-
 @on_each_source
 def test_gap_leaves_only_its_group_waiting_through_a_kill(siding, broker, target, db):
     process = siding.start(brisk_route(broker, target, order={"sequence": {"by": "json:/n"}}))
@@ -58,7 +54,7 @@ def test_groups_spread_over_partitions_and_processes_arrive_in_order(siding, bro
     broker.publish(shuffled)
 
     target.wait_for_all(in_order)
-    wait_for_value(lambda: dropped(db), 300)
+    wait_for_value(db.dropped_count, 300)
     judge(in_order, target.requests).check(allow_repeats=False)
 
 
@@ -70,7 +66,7 @@ def test_start_and_step_are_kept_and_a_number_that_fits_neither_is_not_sent(sidi
     db.wait_for_group("A", state="waiting", waiting_for="number 30", message_count=2)
     assert target.seen() == "A0 A10 A20"
     assert "does not fit" in db.value("select last_error from siding.parked_messages where order_value = 15")
-    assert dropped(db) == 1
+    assert db.dropped_count() == 1
 
 
 @on_classic
@@ -114,7 +110,7 @@ def test_number_that_comes_after_its_gap_was_skipped_is_kept_and_never_sent(sidi
     db.release("A")
     db.wait_until_empty()
     assert target.seen() == "A1 A3 A6 A7 A8"
-    assert dropped(db) == 1
+    assert db.dropped_count() == 1
 
 
 def test_restarted_counter_stops_its_group_until_a_person_accepts_it(siding, target, db):
@@ -133,7 +129,7 @@ def test_restarted_counter_stops_its_group_until_a_person_accepts_it(siding, tar
     enqueue("B42 B43")
     target.wait_for("B43")
     assert "number 1 has come before" in db.wait_for_group("A", state="blocked", message_count=4).last_error
-    assert (target.seen("A"), dropped(db)) == ("A1 A2 A3", 1)
+    assert (target.seen("A"), db.dropped_count()) == ("A1 A2 A3", 1)
 
     siding.command("restart-order", "orders", "A")
 

@@ -12,10 +12,6 @@ def at(label, time):
     return orders(label, extra={"at": time})[0]
 
 
-def dropped(db):
-    return db.value("select dropped_count from siding.routes")
-
-
 @on_classic
 def test_times_in_every_form_are_held_and_then_sent_in_order(siding, broker, target, db):
     process = siding.start(route(broker, target, order={"event_time": {"by": "json:/at", "window": "1h"}}))
@@ -57,7 +53,7 @@ def test_latecomer(siding, broker, target, db, on_late, seen, kept, drops):
     broker.publish(orders("A1 A3"))
     target.wait_for("A3")
     wait_for_value(db.groups, {"A": ("blocked", 1)} if kept else {})
-    assert (target.seen(), dropped(db)) == (seen, drops)
+    assert (target.seen(), db.dropped_count()) == (seen, drops)
 
 
 @on_classic
@@ -67,7 +63,7 @@ def test_latest_compares_numbers_as_numbers_and_remembers_over_a_restart(siding,
     versions = [9, "10", 10.0, 2, huge, huge + 1, huge]
     process = siding.start(latest)
     broker.publish([order("A", n, extra={"v": v}) for n, v in enumerate(versions)])
-    wait_for_value(lambda: dropped(db), 3)
+    wait_for_value(db.dropped_count, 3)
     db.wait_until_empty()
     process.stop()
 
@@ -110,12 +106,12 @@ def test_duplicates_are_dropped_across_groups_processes_and_a_kill(siding, broke
     broker.publish(
         [event(f"{key}{n}", f"id{n}", partition=p) for n in range(200) for p, key in enumerate("ABC")]
     )
-    wait_for_value(lambda: dropped(db), 400)
+    wait_for_value(db.dropped_count, 400)
     db.wait_until_empty()
 
     first.kill()
     broker.publish([event("D1", "id7", partition=p) for p in range(3)] + [event("D2", "new")])
-    wait_for_value(lambda: dropped(db), 403)
+    wait_for_value(db.dropped_count, 403)
     target.wait_for("D2")
     assert sorted(each.number for each in target.requests if each.group != "D") == list(range(200))
     assert target.seen("D") == "D2"

@@ -5,12 +5,9 @@ import os
 import pytest
 
 from harness import HOLD, needs_current_librdkafka, orders, route
+from harness.one_partition import publish
 from harness.server import provided
 from harness.takeover import brisk_route
-
-
-def publish(broker, labels):
-    broker.publish(orders(labels, partition=0))
 
 
 def log_size(broker):

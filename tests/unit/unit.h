@@ -1,4 +1,4 @@
-/* cmocka, with the headers that it needs before it. */
+/* Includes cmocka with the headers that it needs, and defines TEST. */
 #pragma once
 
 #include <setjmp.h>
@@ -7,3 +7,19 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+
+void unit_register(struct CMUnitTest test);
+
+/* Begins a test's function, and registers it before main.c runs, so that no test can be left off a list. */
+#define TEST(name)                                                                                           \
+    static void name(void);                                                                                  \
+    static void run_##name(void **state)                                                                     \
+    {                                                                                                        \
+        (void)state;                                                                                         \
+        name();                                                                                              \
+    }                                                                                                        \
+    __attribute__((constructor)) static void register_##name(void)                                           \
+    {                                                                                                        \
+        unit_register((struct CMUnitTest){#name, .test_func = run_##name});                                  \
+    }                                                                                                        \
+    static void name(void)

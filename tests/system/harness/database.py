@@ -95,6 +95,15 @@ class Database:
     def release(self, key, route="orders"):
         self.execute("select siding.release(%s, %s)", route, key)
 
+    def mend(self, key, place=0):
+        """Adds the closing brace that one of the group's messages lacks, and releases the group."""
+        message = self.messages(key)[place]
+        self.execute("select siding.fix(%s, %s)", message.id, message.payload_bytes + b"}")
+        self.release(key)
+
+    def dropped_count(self):
+        return self.value("select dropped_count from siding.routes")
+
     def hold(self, key, route="orders"):
         self.execute("select siding.hold(%s, %s)", route, key)
 

@@ -15,6 +15,7 @@ from .certificates import Authority
 from .console import Console, open_browser
 from .database import Database
 from .kafka import Kafka, KafkaBroker
+from .notices import Chat
 from .postgres import PgBouncer, Postgres
 from .proxy import Proxy
 from .rabbitmq import RabbitMQ, RabbitMQBroker
@@ -168,6 +169,17 @@ def new_target(cleanup):
 @pytest.fixture
 def target(new_target):
     return new_target()
+
+
+@pytest.fixture
+def chat(new_target):
+    return Chat(new_target())
+
+
+@pytest.fixture
+def inbound(siding):
+    (siding.folder / "in").mkdir()
+    return siding.folder / "in"
 
 
 @pytest.fixture

@@ -93,6 +93,11 @@ class Process(Child):
     def ask_to_reload(self):
         self._signal_once_handled(signal.SIGHUP)
 
+    def reload(self, outcome="have been read again"):
+        before = self.log.count(outcome)
+        self.signal(signal.SIGHUP)
+        self.wait_for_log(outcome, before + 1)
+
     def _signal_once_handled(self, number):
         """Waits for its handler first, since the signal would kill a process that is still being loaded."""
 

@@ -2,9 +2,8 @@
 
 #include "base/bytes.h"
 
-static void absent_differs_from_empty(void **state)
+TEST(absent_differs_from_empty)
 {
-    (void)state;
     struct buffer buffer = {0};
     assert_true(bytes_equal(BYTES_ABSENT, bytes_of_string(NULL)));
     assert_false(bytes_equal(BYTES_ABSENT, bytes_of_string("")));
@@ -14,9 +13,8 @@ static void absent_differs_from_empty(void **state)
     assert_int_equal(bytes_prefix(bytes_of_string("abc"), 9).size, 3);
 }
 
-static void buffer_is_always_a_string(void **state)
+TEST(buffer_is_always_a_string)
 {
-    (void)state;
     struct buffer buffer = {0};
     assert_string_equal(buffer_string(&buffer), "");
     buffer_append_string(&buffer, "a");
@@ -29,9 +27,8 @@ static void buffer_is_always_a_string(void **state)
     buffer_deinit(&buffer);
 }
 
-static void clearing_gives_back_only_a_large_block(void **state)
+TEST(clearing_gives_back_only_a_large_block)
 {
-    (void)state;
     struct buffer buffer = {0};
     buffer_append_string(&buffer, "small");
     buffer_clear(&buffer);
@@ -41,9 +38,8 @@ static void clearing_gives_back_only_a_large_block(void **state)
     assert_int_equal(buffer.capacity, 0);
 }
 
-static void numbers_are_read_as_they_were_written(void **state)
+TEST(numbers_are_read_as_they_were_written)
 {
-    (void)state;
     static const uint64_t varints[] = {0, 127, 128, 300, UINT64_MAX};
     struct buffer buffer = {0};
     buffer_append_u32(&buffer, 0x01020304);
@@ -62,32 +58,17 @@ static void numbers_are_read_as_they_were_written(void **state)
     buffer_deinit(&buffer);
 }
 
-static void reader_stays_failed_after_the_end(void **state)
+TEST(reader_stays_failed_after_the_end)
 {
-    (void)state;
     struct reader reader = {.rest = bytes_of_string("abc")};
     assert_int_equal(reader_u32(&reader), 0);
     assert_int_equal(reader_byte(&reader), 0);
     assert_true(reader.failed);
 }
 
-static void endless_varint_fails(void **state)
+TEST(endless_varint_fails)
 {
-    (void)state;
     struct reader reader = {.rest = bytes_of_string("\x81\x81\x81\x81\x81\x81\x81\x81\x81\x81\x81\1")};
     assert_int_equal(reader_varint(&reader), 0);
     assert_true(reader.failed);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(absent_differs_from_empty),
-        cmocka_unit_test(buffer_is_always_a_string),
-        cmocka_unit_test(clearing_gives_back_only_a_large_block),
-        cmocka_unit_test(numbers_are_read_as_they_were_written),
-        cmocka_unit_test(reader_stays_failed_after_the_end),
-        cmocka_unit_test(endless_varint_fails),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

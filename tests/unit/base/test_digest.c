@@ -3,9 +3,8 @@
 #include "base/digest.h"
 #include "base/text.h"
 
-static void digest_is_sha256(void **state)
+TEST(digest_is_sha256)
 {
-    (void)state;
     struct digest digest = digest_of(bytes_of_string("abc"));
     struct buffer hex = {0};
     text_append_hex(&hex, digest_bytes(&digest));
@@ -19,9 +18,8 @@ static struct digest digest_of_pair(const char *first, const char *second)
     return digest_of_parts((struct bytes[]){bytes_of_string(first), bytes_of_string(second)}, 2);
 }
 
-static void different_lists_have_different_digests(void **state)
+TEST(different_lists_have_different_digests)
 {
-    (void)state;
     struct digest digests[] = {digest_of_pair("ab", "c"), digest_of_pair("a", "bc"),
                                digest_of_pair("abc", ""), digest_of_pair("abc", NULL)};
     for (size_t i = 0; i < COUNT_OF(digests); i++) {
@@ -31,21 +29,10 @@ static void different_lists_have_different_digests(void **state)
 }
 
 /* Stored digests outlive a release, so their input must never change. */
-static void each_part_is_hashed_behind_its_length(void **state)
+TEST(each_part_is_hashed_behind_its_length)
 {
-    (void)state;
     static const uint8_t input[] = "\0\0\0\0\0\0\0\2ab\xff\xff\xff\xff\xff\xff\xff\xff";
     struct digest expected = digest_of((struct bytes){input, sizeof input - 1});
     struct digest actual = digest_of_pair("ab", NULL);
     assert_memory_equal(&actual, &expected, sizeof actual);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(digest_is_sha256),
-        cmocka_unit_test(different_lists_have_different_digests),
-        cmocka_unit_test(each_part_is_hashed_behind_its_length),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

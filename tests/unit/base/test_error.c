@@ -4,9 +4,8 @@
 
 #include <string.h>
 
-static void context_goes_before_the_message_and_keeps_the_hint(void **state)
+TEST(context_goes_before_the_message_and_keeps_the_hint)
 {
-    (void)state;
     struct error error;
     assert_false(error_set(&error, "no %s", "unit"));
     assert_false(error_hint(&error, "write %ds", 30));
@@ -15,31 +14,19 @@ static void context_goes_before_the_message_and_keeps_the_hint(void **state)
     assert_string_equal(error.hint, "write 30s");
 }
 
-static void new_error_keeps_nothing_of_the_old(void **state)
+TEST(new_error_keeps_nothing_of_the_old)
 {
-    (void)state;
     struct error error = {"old", "old hint", true};
     error_set(&error, "new");
     assert_string_equal(error.hint, "");
     assert_false(error.is_users_input);
 }
 
-static void long_message_is_cut_at_its_end(void **state)
+TEST(long_message_is_cut_at_its_end)
 {
-    (void)state;
     struct error error;
     error_set(&error, "%0700d", 1);
     error_prefix(&error, "where%0700d", 2);
     assert_int_equal(strlen(error.message), sizeof error.message - 1);
     assert_memory_equal(error.message, "where", 5);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(context_goes_before_the_message_and_keeps_the_hint),
-        cmocka_unit_test(new_error_keeps_nothing_of_the_old),
-        cmocka_unit_test(long_message_is_cut_at_its_end),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

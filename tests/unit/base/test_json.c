@@ -2,9 +2,8 @@
 
 #include "base/json.h"
 
-static void test_containers_nest_and_absent_values_are_null(void **state)
+TEST(test_containers_nest_and_absent_values_are_null)
 {
-    (void)state;
     struct buffer out = {0};
     struct json json = json_open_object(&out);
     json_array(&json, "list");
@@ -22,22 +21,12 @@ static void test_containers_nest_and_absent_values_are_null(void **state)
     buffer_deinit(&out);
 }
 
-static void test_any_bytes_become_text_that_is_safe_on_a_terminal(void **state)
+TEST(test_any_bytes_become_text_that_is_safe_on_a_terminal)
 {
-    (void)state;
     struct buffer out = {0};
     struct json json = json_open_array(&out);
     json_text(&json, NULL, (struct bytes){(const uint8_t *)"\"\\\n\0\x7f\xc2\x9b\xc3\xa9\xff", 10});
     json_close(&json);
     assert_string_equal(buffer_string(&out), "[\"\\\"\\\\\\n\\u0000\\u007f\\u009b\xc3\xa9\xef\xbf\xbd\"]");
     buffer_deinit(&out);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_containers_nest_and_absent_values_are_null),
-        cmocka_unit_test(test_any_bytes_become_text_that_is_safe_on_a_terminal),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

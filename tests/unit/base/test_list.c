@@ -22,9 +22,8 @@ static int digits_of(struct list *list)
     return number;
 }
 
-static void member_can_leave_while_it_is_visited(void **state)
+TEST(member_can_leave_while_it_is_visited)
 {
-    (void)state;
     struct item items[] = {{.digit = 1}, {.digit = 2}, {.digit = 3}};
     struct list list;
     fill(&list, items, COUNT_OF(items));
@@ -37,9 +36,8 @@ static void member_can_leave_while_it_is_visited(void **state)
     assert_int_equal(digits_of(&list), 2);
 }
 
-static void moving_all_keeps_the_order(void **state)
+TEST(moving_all_keeps_the_order)
 {
-    (void)state;
     struct item items[] = {{.digit = 1}, {.digit = 2}, {.digit = 3}, {.digit = 4}};
     struct list to;
     struct list from;
@@ -49,13 +47,4 @@ static void moving_all_keeps_the_order(void **state)
     assert_null(LIST_HEAD_OF(&from, struct item, link));
     list_move_all(&to, &from);
     assert_int_equal(digits_of(&to), 1234);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(member_can_leave_while_it_is_visited),
-        cmocka_unit_test(moving_all_keeps_the_order),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

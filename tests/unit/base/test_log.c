@@ -4,9 +4,8 @@
 
 #include <string.h>
 
-static void text_event_is_one_line(void **state)
+TEST(text_event_is_one_line)
 {
-    (void)state;
     struct log log = {LOG_LEVEL_INFO, LOG_FORMAT_TEXT, "orders"};
     struct capture capture;
     capture_start(&capture);
@@ -14,9 +13,8 @@ static void text_event_is_one_line(void **state)
     assert_string_equal(strchr(capture_end(&capture), 'Z'), "Z warning [orders] parked: two lines\n");
 }
 
-static void json_event_is_one_object(void **state)
+TEST(json_event_is_one_object)
 {
-    (void)state;
     struct log log = {LOG_LEVEL_INFO, LOG_FORMAT_JSON, "orders"};
     struct capture capture;
     capture_start(&capture);
@@ -28,23 +26,12 @@ static void json_event_is_one_object(void **state)
                         "\"message\":\"\\\"a\\\"\\u000a\"}\n");
 }
 
-static void event_below_the_level_is_dropped(void **state)
+TEST(event_below_the_level_is_dropped)
 {
-    (void)state;
     struct log log = {LOG_LEVEL_WARNING, LOG_FORMAT_TEXT, NULL};
     struct capture capture;
     capture_start(&capture);
     log_debug(&log, "detail", "a");
     log_info(&log, "started", "b");
     assert_string_equal(capture_end(&capture), "");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(text_event_is_one_line),
-        cmocka_unit_test(json_event_is_one_object),
-        cmocka_unit_test(event_below_the_level_is_dropped),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

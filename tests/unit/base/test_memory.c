@@ -2,9 +2,8 @@
 
 #include "base/memory.h"
 
-static void array_keeps_its_items_as_it_grows(void **state)
+TEST(array_keeps_its_items_as_it_grows)
 {
-    (void)state;
     ARRAY_OF(size_t) numbers = {0};
     for (size_t i = 0; i < 1000; i++)
         *ARRAY_PUSH(numbers) = i;
@@ -15,31 +14,19 @@ static void array_keeps_its_items_as_it_grows(void **state)
     free(numbers.items);
 }
 
-static void empty_allocation_is_not_null(void **state)
+TEST(empty_allocation_is_not_null)
 {
-    (void)state;
     void *block = memory_resize(memory_zeroed(0, 8), 0, 8);
     assert_non_null(block);
     free(block);
 }
 
-static void copy_of_no_string_is_no_string(void **state)
+TEST(copy_of_no_string_is_no_string)
 {
-    (void)state;
     char *formatted = string_format("%s-%d", "a", 1);
     char *copy = string_copy(formatted);
     free(formatted);
     assert_string_equal(copy, "a-1");
     assert_null(string_copy(NULL));
     free(copy);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(array_keeps_its_items_as_it_grows),
-        cmocka_unit_test(empty_allocation_is_not_null),
-        cmocka_unit_test(copy_of_no_string_is_no_string),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,9 +2,8 @@
 
 #include "base/table.h"
 
-static void entries_survive_growth_and_their_neighbours_removal(void **state)
+TEST(entries_survive_growth_and_their_neighbours_removal)
 {
-    (void)state;
     struct table table = {0};
     struct table_entry entries[1000];
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
@@ -20,9 +19,8 @@ static void entries_survive_growth_and_their_neighbours_removal(void **state)
     table_deinit(&table);
 }
 
-static void keys_in_one_bucket_are_told_apart(void **state)
+TEST(keys_in_one_bucket_are_told_apart)
 {
-    (void)state;
     struct table table = {0};
     struct table_entry entries[3] = {{.key.bytes[31] = 1}, {.key.bytes[31] = 2}, {.key.bytes[31] = 3}};
     for (size_t i = 0; i < COUNT_OF(entries); i++)
@@ -32,13 +30,4 @@ static void keys_in_one_bucket_are_told_apart(void **state)
     assert_null(table_find(&table, &entries[1].key));
     assert_ptr_equal(table_find(&table, &entries[2].key), &entries[2]);
     table_deinit(&table);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(entries_survive_growth_and_their_neighbours_removal),
-        cmocka_unit_test(keys_in_one_bucket_are_told_apart),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

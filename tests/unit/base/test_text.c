@@ -14,9 +14,8 @@ static void assert_writes(void (*append)(struct buffer *, struct bytes), struct 
     buffer_deinit(&out);
 }
 
-static void only_well_formed_utf8_is_a_character(void **state)
+TEST(only_well_formed_utf8_is_a_character)
 {
-    (void)state;
     static const char *const sound[] = {"a", "é", "€", "\xf4\x8f\xbf\xbf"};
     static const char *const malformed[] = {
         "",         "\x80",         "\xc0\x80",         "\xe0\x80\x80", "\xed\xa0\x80",
@@ -27,40 +26,24 @@ static void only_well_formed_utf8_is_a_character(void **state)
         assert_int_equal(text_character_size(bytes_of_string(malformed[i])), 0);
 }
 
-static void line_holds_no_break_or_control(void **state)
+TEST(line_holds_no_break_or_control)
 {
-    (void)state;
     ASSERT_WRITES(text_append_line, " \ta \r\n é\n", "a é");
     ASSERT_WRITES(text_append_line, "\0\x1b\xff\xc2\x85", "\ufffd\ufffd\ufffd\ufffd");
 }
 
-static void json_string_cannot_be_left(void **state)
+TEST(json_string_cannot_be_left)
 {
-    (void)state;
     ASSERT_WRITES(text_append_json, "\"\\\n\0é\xff", "\"\\\"\\\\\\u000a\\u0000é\ufffd\"");
 }
 
-static void percent_encoding_keeps_only_unreserved_characters(void **state)
+TEST(percent_encoding_keeps_only_unreserved_characters)
 {
-    (void)state;
     ASSERT_WRITES(text_append_percent_encoded, "aZ9-._~ /%@[`{\r\n\0\xff",
                   "aZ9-._~%20%2F%25%40%5B%60%7B%0D%0A%00%FF");
 }
 
-static void hex_has_two_digits_a_byte(void **state)
+TEST(hex_has_two_digits_a_byte)
 {
-    (void)state;
     ASSERT_WRITES(text_append_hex, "\0\x0f\xf0", "000ff0");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_well_formed_utf8_is_a_character),
-        cmocka_unit_test(line_holds_no_break_or_control),
-        cmocka_unit_test(json_string_cannot_be_left),
-        cmocka_unit_test(percent_encoding_keeps_only_unreserved_characters),
-        cmocka_unit_test(hex_has_two_digits_a_byte),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,9 +17,8 @@ static void assert_each_refused(const char *before, const char *const *values, c
 
 #define EACH(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static void wrong_url_is_refused_without_its_password(void **state)
+TEST(wrong_url_is_refused_without_its_password)
 {
-    (void)state;
     assert_each_refused("database: {url: '",
                         EACH("postgresql://u:hunter2%zz@db", "postgresql://u:${SECRET}@[db", "hunter2",
                              "jdbc:postgresql://db?password=hunter2"),
@@ -35,18 +34,16 @@ static void wrong_url_is_refused_without_its_password(void **state)
                         "'}}", "s.yaml:5: route \"orders\": target.http.url: the value ");
 }
 
-static void trailing_slash_means_the_default_vhost(void **state)
+TEST(trailing_slash_means_the_default_vhost)
 {
-    (void)state;
     struct settings *settings =
         loaded(HEAD "  source: {rabbitmq: {url: 'amqp://u:p@mq/', queues: q}}\n" HTTP "  group_by: key");
     assert_string_equal(rabbitmq_source_of(&settings->routes[0])->url, "amqp://u:p@mq");
     settings_free(settings);
 }
 
-static void request_cannot_be_bent_by_its_settings(void **state)
+TEST(request_cannot_be_bent_by_its_settings)
 {
-    (void)state;
 #define IN_HTTP HEAD KAFKA "  target: {http: {url: 'https://erp/', "
     assert_each_refused(IN_HTTP "method: ", EACH("post", "'GET /'", "HEAD"), "}}", "target.http.method: \"");
     assert_each_refused(IN_HTTP "headers: {",
@@ -64,9 +61,8 @@ static void request_cannot_be_bent_by_its_settings(void **state)
 
 #define IN_PROPERTIES HEAD "  source: {kafka: {brokers: k, topics: t, properties: {"
 
-static void property_that_breaks_a_promise_is_refused(void **state)
+TEST(property_that_breaks_a_promise_is_refused)
 {
-    (void)state;
     const char *const *names =
         EACH("group.id", "bootstrap.servers", "metadata.broker.list", "enable.auto.commit",
              "auto.commit.enable", "enable.auto.offset.store", "auto.offset.reset", "offset.store.method",
@@ -79,9 +75,8 @@ static void property_that_breaks_a_promise_is_refused(void **state)
     assert_refused(IN_PROPERTIES "isolation.level: read_uncommitted}}}", "aborted transactions");
 }
 
-static void property_is_checked_by_librdkafka(void **state)
+TEST(property_is_checked_by_librdkafka)
 {
-    (void)state;
     assert_refused(IN_PROPERTIES "sasl.pasword: hunter2}}}",
                    "no such property / did you mean sasl.password?");
     assert_refused(IN_PROPERTIES "security.protocol: hunter2}}}",
@@ -96,9 +91,8 @@ static void property_is_checked_by_librdkafka(void **state)
     settings_free(settings);
 }
 
-static void wrong_name_or_address_is_refused(void **state)
+TEST(wrong_name_or_address_is_refused)
 {
-    (void)state;
     assert_refused(HEAD "  source: {kafka: {brokers: k, topics: ^orders.*}}", "is a pattern");
     assert_refused(HEAD "  source: {kafka: {brokers: k, topics: 'a,b'}}",
                    "write several topics as [one, other]");
@@ -116,39 +110,20 @@ static void wrong_name_or_address_is_refused(void **state)
     assert_refused(PLAIN_ROUTE "  namespaces: {a: ''}", "is not a namespace's URI");
 }
 
-static void heartbeat_is_whole_seconds(void **state)
+TEST(heartbeat_is_whole_seconds)
 {
-    (void)state;
     assert_refused(HEAD RABBITMQ_WITH("heartbeat: 1500ms") HTTP, "is not a whole number of seconds");
 }
 
-static void time_zone_must_exist(void **state)
+TEST(time_zone_must_exist)
 {
-    (void)state;
     assert_each_refused(PLAIN_ROUTE "  maintenance: {from: '1:00', to: '2:00', timezone: ",
                         EACH("Europe/Bonn", "localtime", "Europe/../Europe/Berlin", "+01:00"), "}",
                         "is not a time zone");
 }
 
-static void tls_file_must_exist(void **state)
+TEST(tls_file_must_exist)
 {
-    (void)state;
     assert_refused(HEAD KAFKA HTTP_WITH("tls: {ca: gone.pem}"), "tls.ca: the value names no file");
     assert_refused(HEAD KAFKA HTTP_WITH("tls: {key: '${LINES}'}"), "not its content");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(wrong_url_is_refused_without_its_password),
-        cmocka_unit_test(trailing_slash_means_the_default_vhost),
-        cmocka_unit_test(request_cannot_be_bent_by_its_settings),
-        cmocka_unit_test(property_that_breaks_a_promise_is_refused),
-        cmocka_unit_test(property_is_checked_by_librdkafka),
-        cmocka_unit_test(wrong_name_or_address_is_refused),
-        cmocka_unit_test(heartbeat_is_whole_seconds),
-        cmocka_unit_test(time_zone_must_exist),
-        cmocka_unit_test(tls_file_must_exist),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

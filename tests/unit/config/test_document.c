@@ -7,9 +7,8 @@ static void assert_lease(struct bytes text, int64_t lease_ms)
     settings_free(settings);
 }
 
-static void file_from_windows_loads_the_same(void **state)
+TEST(file_from_windows_loads_the_same)
 {
-    (void)state;
     struct buffer marked = {0};
     struct buffer wide = {0};
     buffer_append_string(&marked, "\xef\xbb\xbf");
@@ -24,9 +23,8 @@ static void file_from_windows_loads_the_same(void **state)
     buffer_deinit(&wide);
 }
 
-static void own_keys_win_over_merged_ones_and_earlier_over_later(void **state)
+TEST(own_keys_win_over_merged_ones_and_earlier_over_later)
 {
-    (void)state;
 #define ANCHORS "x-a: &a {lease: &one 1s}\nx-b: &b {<<: *a, lease: 2s}\n"
     assert_lease(bytes_of_string(ANCHORS PLAIN_ROUTE "  lease: *one"), 1000);
     assert_lease(bytes_of_string(ANCHORS PLAIN_ROUTE "  <<: *b"), 2000);
@@ -34,16 +32,14 @@ static void own_keys_win_over_merged_ones_and_earlier_over_later(void **state)
     assert_lease(bytes_of_string(ANCHORS PLAIN_ROUTE "  <<: *a\n  lease: 3s"), 3000);
 }
 
-static void error_in_a_merged_value_gives_its_line_and_the_route(void **state)
+TEST(error_in_a_merged_value_gives_its_line_and_the_route)
 {
-    (void)state;
     assert_refused("x-a: &a\n  retry:\n    backoff: 3\n" PLAIN_ROUTE "  <<: *a",
                    "s.yaml:3: route \"orders\": retry.backoff: \"3\"");
 }
 
-static void doubtful_yaml_is_refused_at_its_line(void **state)
+TEST(doubtful_yaml_is_refused_at_its_line)
 {
-    (void)state;
     assert_refused("", "s.yaml:1: the file is empty");
     assert_refused("# nothing\n---\n", "s.yaml:1: the file is empty");
     assert_refused("just words", "s.yaml:1: expected a map");
@@ -61,9 +57,8 @@ static void doubtful_yaml_is_refused_at_its_line(void **state)
     assert_refused(PLAIN_ROUTE "  [a]: b", "s.yaml:6: a key is not plain text");
 }
 
-static void marks_of_pasted_text_are_named(void **state)
+TEST(marks_of_pasted_text_are_named)
 {
-    (void)state;
     assert_refused(PLAIN_ROUTE "  group_by: 'header:a\u00a0b'",
                    "s.yaml:6: this line holds a no-break or zero-width space");
     assert_refused(PLAIN_ROUTE "  lease\u200b: 1s", "s.yaml:6: this line holds a no-break");
@@ -84,16 +79,14 @@ static void assert_expansion_refused(int leaf_size, const char *expected)
     buffer_deinit(&text);
 }
 
-static void aliases_cannot_grow_without_bound(void **state)
+TEST(aliases_cannot_grow_without_bound)
 {
-    (void)state;
     assert_expansion_refused(1, "more than 100000 values");
     assert_expansion_refused(100000, "bytes of text");
 }
 
-static void depth_and_length_have_limits(void **state)
+TEST(depth_and_length_have_limits)
 {
-    (void)state;
     assert_refused("[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]",
                    "more than 32 levels");
     struct buffer text = {0};
@@ -101,18 +94,4 @@ static void depth_and_length_have_limits(void **state)
         buffer_append_string(&text, "- a\n");
     assert_refused(buffer_string(&text), "s.yaml:1001: the file has more than 1000 entries");
     buffer_deinit(&text);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(file_from_windows_loads_the_same),
-        cmocka_unit_test(own_keys_win_over_merged_ones_and_earlier_over_later),
-        cmocka_unit_test(error_in_a_merged_value_gives_its_line_and_the_route),
-        cmocka_unit_test(doubtful_yaml_is_refused_at_its_line),
-        cmocka_unit_test(marks_of_pasted_text_are_named),
-        cmocka_unit_test(aliases_cannot_grow_without_bound),
-        cmocka_unit_test(depth_and_length_have_limits),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

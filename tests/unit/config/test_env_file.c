@@ -8,9 +8,8 @@ static void collect(void *found, const char *name, const char *value)
 }
 
 /* The rules are those of EnvironmentFile= in systemd.exec(5). */
-static void file_is_read_as_systemd_reads_it(void **state)
+TEST(file_is_read_as_systemd_reads_it)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"A=postgresql://u:p$x@h/d?a=1&b=2;c #d", "A=<postgresql://u:p$x@h/d?a=1&b=2;c #d>"},
         {" A = Bearer  x \t\r\nB=\nC", "A=<Bearer  x>B=<>"},
@@ -27,12 +26,4 @@ static void file_is_read_as_systemd_reads_it(void **state)
         assert_string_equal(buffer_string(&found), cases[i][1]);
         buffer_deinit(&found);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(file_is_read_as_systemd_reads_it),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

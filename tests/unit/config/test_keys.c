@@ -54,16 +54,7 @@ static void check_range(const struct key *key)
         assert_true(key->size >= sizeof(int32_t) && max <= INT32_MAX);
 }
 
-static void defaults_and_ranges_are_valid_and_fit_their_members(void **state)
+TEST(defaults_and_ranges_are_valid_and_fit_their_members)
 {
-    (void)state;
     visit(&FILE_KEY, check_range);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(defaults_and_ranges_are_valid_and_fit_their_members),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

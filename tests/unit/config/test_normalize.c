@@ -1,8 +1,7 @@
 #include "loading.h"
 
-static void error_says_where_what_and_what_to_do(void **state)
+TEST(error_says_where_what_and_what_to_do)
 {
-    (void)state;
     assert_refused(PLAIN_ROUTE "  retry:\n    attempts: 3\n\n    # a remark\n    backoff: 30\n",
                    "s.yaml:10: route \"orders\": retry.backoff: \"30\" has no unit / write 30s, 30m or 30ms");
     assert_refused(
@@ -10,9 +9,8 @@ static void error_says_where_what_and_what_to_do(void **state)
         "s.yaml:7: log.level: \"warn\" is not debug, info, warning or error / did you mean warning?");
 }
 
-static void unknown_key_suggests_the_nearest(void **state)
+TEST(unknown_key_suggests_the_nearest)
 {
-    (void)state;
     assert_refused(PLAIN_ROUTE "  concurency: 1",
                    "s.yaml:6: route \"orders\": concurency: unknown key / did you mean concurrency?");
     assert_refused(PLAIN_ROUTE "  groupBy: key", "did you mean group_by?");
@@ -24,17 +22,15 @@ static void unknown_key_suggests_the_nearest(void **state)
     assert_refused(PLAIN_ROUTE "  x-only-at-the-top: 1", "unknown key");
 }
 
-static void secret_that_became_a_key_is_not_shown(void **state)
+TEST(secret_that_became_a_key_is_not_shown)
 {
-    (void)state;
     assert_refused("database: {url:postgresql://u:hunter2@db}", "put a space after");
     assert_refused(HEAD KAFKA HTTP_WITH("headers: {Authorization:Bearer hunter2}"), "put a space after");
     assert_refused(PLAIN_ROUTE "admin: {listen: 'amqp://u:hunter2@mq'}", "the value is not a host");
 }
 
-static void missing_key_is_named(void **state)
+TEST(missing_key_is_named)
 {
-    (void)state;
     assert_refused("log: {}", "s.yaml:1: the key database is missing");
     assert_refused("database:\nroutes: []", "s.yaml:1: database: the key url is missing");
     assert_refused("database: {url: 'host=db'}\nroutes: []", "s.yaml:2: routes: the list is empty");
@@ -45,17 +41,15 @@ static void missing_key_is_named(void **state)
                    "s.yaml:4: route \"orders\": source.kafka: the key topics is missing");
 }
 
-static void source_has_exactly_one_kind(void **state)
+TEST(source_has_exactly_one_kind)
 {
-    (void)state;
     assert_refused(HEAD "  source:\n" HTTP,
                    "source: expected exactly one kind, not 0 / the keys here are: kafka, rabbitmq");
     assert_refused(HEAD "  source: {kafka: {}, rabbitmq: {}}\n" HTTP, "not 2");
 }
 
-static void value_of_the_wrong_shape_is_refused(void **state)
+TEST(value_of_the_wrong_shape_is_refused)
 {
-    (void)state;
     assert_refused(PLAIN_ROUTE "  lease:", "lease: the value is missing");
     assert_refused(PLAIN_ROUTE "  lease: null", "lease: the value is missing");
     assert_refused(PLAIN_ROUTE "  lease: ''", "lease: \"\" is empty");
@@ -66,9 +60,8 @@ static void value_of_the_wrong_shape_is_refused(void **state)
     assert_refused(PLAIN_ROUTE "  drain: 1", "\"1\" is not continuous or scheduled");
 }
 
-static void number_outside_its_range_is_refused(void **state)
+TEST(number_outside_its_range_is_refused)
 {
-    (void)state;
     assert_refused(PLAIN_ROUTE "  concurrency: 0", "\"0\" is out of range / write a value from 1 to 10000");
     assert_refused(PLAIN_ROUTE "  concurrency: -1", "out of range");
     assert_refused(PLAIN_ROUTE "  concurrency: 4294967297", "out of range");
@@ -79,27 +72,11 @@ static void number_outside_its_range_is_refused(void **state)
     assert_refused(HEAD RABBITMQ_WITH("prefetch: 65536") HTTP, "from 1 to 65535");
 }
 
-static void repeated_item_is_refused(void **state)
+TEST(repeated_item_is_refused)
 {
-    (void)state;
     assert_refused(HEAD
                    "  source:\n   kafka:\n    brokers: k\n    topics:\n    - '7'\n    - ${NUMBER}\n" HTTP,
                    "s.yaml:9: route \"orders\": source.kafka.topics: \"${NUMBER}\" is in the list twice");
     assert_refused(HEAD KAFKA HTTP_WITH("headers: {Accept: a, ACCEPT: b}"),
                    "headers.ACCEPT: the name is already set");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(error_says_where_what_and_what_to_do),
-        cmocka_unit_test(unknown_key_suggests_the_nearest),
-        cmocka_unit_test(secret_that_became_a_key_is_not_shown),
-        cmocka_unit_test(missing_key_is_named),
-        cmocka_unit_test(source_has_exactly_one_kind),
-        cmocka_unit_test(value_of_the_wrong_shape_is_refused),
-        cmocka_unit_test(number_outside_its_range_is_refused),
-        cmocka_unit_test(repeated_item_is_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

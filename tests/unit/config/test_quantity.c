@@ -5,9 +5,8 @@
 
 typedef bool (*read_fn)(const char *text, int64_t *number, struct error *error);
 
-static void quantities_are_exact(void **state)
+TEST(quantities_are_exact)
 {
-    (void)state;
     static const struct {
         read_fn read;
         const char *text;
@@ -46,9 +45,8 @@ static void assert_all_refused(read_fn read, const char *const *texts)
     }
 }
 
-static void doubtful_spellings_are_refused(void **state)
+TEST(doubtful_spellings_are_refused)
 {
-    (void)state;
     assert_all_refused(quantity_count,
                        (const char *[]){"", "010", "1e3", "1_000", "1,000", "1.000", "0x10", "+1", "-1",
                                         "10s", " 1", "1 ", "true", "99999999999999999999", NULL});
@@ -61,9 +59,8 @@ static void doubtful_spellings_are_refused(void **state)
                                                               "1:00pm", "01:00:00", ":30", NULL});
 }
 
-static void rate_is_per_second(void **state)
+TEST(rate_is_per_second)
 {
-    (void)state;
     double number = 0;
     struct error error;
     assert_true(quantity_rate("200/s", &number, &error) && number == 200);
@@ -73,14 +70,4 @@ static void rate_is_per_second(void **state)
     assert_string_equal(error.hint, "write 200/s, 200/m or 200/h");
     assert_true(quantity_factor("1.5", &number, &error) && number == 1.5);
     assert_false(quantity_factor("inf", &number, &error));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(quantities_are_exact),
-        cmocka_unit_test(doubtful_spellings_are_refused),
-        cmocka_unit_test(rate_is_per_second),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,9 +2,8 @@
 
 #define SECOND "- name: other\n" HTTP "  group_by: key\n"
 
-static void group_by_must_fit_the_source(void **state)
+TEST(group_by_must_fit_the_source)
 {
-    (void)state;
     assert_refused(PLAIN_ROUTE "  group_by: group",
                    "s.yaml:6: route \"orders\": group_by: \"group\" is what group_by defines");
     assert_refused(PLAIN_ROUTE "  group_by:\n  - key\n  - property:app_id",
@@ -18,9 +17,8 @@ static void group_by_must_fit_the_source(void **state)
     assert_refused(HEAD RABBITMQ HTTP, "s.yaml:3: route \"orders\": the key group_by is missing");
 }
 
-static void none_makes_one_group(void **state)
+TEST(none_makes_one_group)
 {
-    (void)state;
     struct settings *settings = loaded(PLAIN_ROUTE "  group_by: none");
     assert_true(settings->routes[0].policy.one_group);
     assert_int_equal(settings->routes[0].grouping.selector_count, 0);
@@ -28,9 +26,8 @@ static void none_makes_one_group(void **state)
     settings_free(settings);
 }
 
-static void keys_must_agree(void **state)
+TEST(keys_must_agree)
 {
-    (void)state;
     assert_refused(PLAIN_ROUTE "  retry: {backoff: 10m}",
                    "s.yaml:6: route \"orders\": retry: backoff (600000ms) is longer");
     assert_refused(HEAD KAFKA HTTP_WITH("tls: {cert: ca.pem}"), "target.http.tls: cert and key go together");
@@ -38,9 +35,8 @@ static void keys_must_agree(void **state)
                    "start the URL with amqps://");
 }
 
-static void routes_do_not_share_a_name_or_their_messages(void **state)
+TEST(routes_do_not_share_a_name_or_their_messages)
 {
-    (void)state;
     assert_refused(PLAIN_ROUTE "- name: orders\n" KAFKA HTTP,
                    "s.yaml:6: route \"orders\": name: \"orders\" is the name of an earlier route");
     assert_refused(PLAIN_ROUTE SECOND
@@ -52,9 +48,8 @@ static void routes_do_not_share_a_name_or_their_messages(void **state)
                    "\"q\" is also read by route \"orders\"");
 }
 
-static void same_name_in_another_place_is_another_stream(void **state)
+TEST(same_name_in_another_place_is_another_stream)
 {
-    (void)state;
     static const char *const texts[] = {
         PLAIN_ROUTE SECOND KAFKA,
         PLAIN_ROUTE SECOND
@@ -78,9 +73,8 @@ static void assert_warns(const char *text, const char *expected)
     settings_free(settings);
 }
 
-static void risky_settings_are_warned_of(void **state)
+TEST(risky_settings_are_warned_of)
 {
-    (void)state;
     assert_warns(HEAD "  source: {rabbitmq: {url: amqp://mq, queues: [q], ack_within: 25m}}\n" HTTP_WITH(
                      "timeout: 5s") "  group_by: key\n",
                  "s.yaml:4: route \"orders\": source.rabbitmq.ack_within: a message can stay unacknowledged "
@@ -89,17 +83,4 @@ static void risky_settings_are_warned_of(void **state)
     assert_warns(HEAD KAFKA HTTP_WITH("timeout: 1h"), NULL);
     assert_warns(PLAIN_ROUTE "  limits: {parked_age: 30d}",
                  "s.yaml:6: route \"orders\": limits.parked_age: a message");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(group_by_must_fit_the_source),
-        cmocka_unit_test(none_makes_one_group),
-        cmocka_unit_test(keys_must_agree),
-        cmocka_unit_test(routes_do_not_share_a_name_or_their_messages),
-        cmocka_unit_test(same_name_in_another_place_is_another_stream),
-        cmocka_unit_test(risky_settings_are_warned_of),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

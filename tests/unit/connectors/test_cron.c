@@ -2,9 +2,8 @@
 
 #include "connectors/pull/cron.h"
 
-static void fields_become_bits(void **state)
+TEST(fields_become_bits)
 {
-    (void)state;
     struct cron cron;
     struct error error;
     assert_true(cron_parse(" */20 1,3-4 * Jan-mar/2 fri-7 ", &cron, &error));
@@ -19,9 +18,8 @@ static void fields_become_bits(void **state)
     assert_int_equal(cron.fields[CRON_WEEKDAYS] & 0x7f, 1 << 6 | 1);
 }
 
-static void anything_else_is_refused(void **state)
+TEST(anything_else_is_refused)
 {
-    (void)state;
     const char *wrong[] = {"",          "* * * *",     "* * * * * *",  "60 * * * *",
                            "* * 0 * *", "5-1 * * * *", "*/0 * * * *",  "1, * * * *",
                            "** * * *",  "@daily",      "0 0 30 feb *", "0 0 31 4,6 *"};
@@ -30,13 +28,4 @@ static void anything_else_is_refused(void **state)
         struct error error;
         assert_false(cron_parse(wrong[i], &cron, &error));
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(fields_become_bits),
-        cmocka_unit_test(anything_else_is_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

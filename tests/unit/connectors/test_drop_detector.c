@@ -19,9 +19,8 @@ static uint64_t answer(struct watch *watch, int times, uint32_t ready, uint32_t 
     return missing;
 }
 
-static void deliveries_that_trail_the_counts_are_not_missing(void **state)
+TEST(deliveries_that_trail_the_counts_are_not_missing)
 {
-    (void)state;
     struct watch watch = {0};
     uint64_t missing = answer(&watch, 3, 10000, 0, 0);
     for (uint32_t given = 100; given <= 10000; given += 100)
@@ -30,9 +29,8 @@ static void deliveries_that_trail_the_counts_are_not_missing(void **state)
     assert_int_equal(missing + answer(&watch, 20, 0, 1, 10000), 0);
 }
 
-static void counts_that_trail_the_deliveries_are_not_expected_twice(void **state)
+TEST(counts_that_trail_the_deliveries_are_not_expected_twice)
 {
-    (void)state;
     struct watch watch = {0};
     uint64_t missing = 0;
     for (uint32_t given = 100; given <= 10000; given += 100)
@@ -40,18 +38,16 @@ static void counts_that_trail_the_deliveries_are_not_expected_twice(void **state
     assert_int_equal(missing + answer(&watch, 20, 0, 1, 10000), 0);
 }
 
-static void one_answer_from_an_old_state_is_not_expected(void **state)
+TEST(one_answer_from_an_old_state_is_not_expected)
 {
-    (void)state;
     struct watch watch = {0};
     uint64_t missing = answer(&watch, 3, 0, 1, 500);
     missing += answer(&watch, 1, 400, 1, 500);
     assert_int_equal(missing + answer(&watch, 20, 0, 1, 500), 0);
 }
 
-static void doubt_ends_when_the_messages_come_back_or_are_reported(void **state)
+TEST(doubt_ends_when_the_messages_come_back_or_are_reported)
 {
-    (void)state;
     for (uint32_t ready = 49; ready <= 50; ready++) {
         struct watch watch = {0};
         assert_int_equal(answer(&watch, 3, 50, 0, 0), 0);
@@ -62,18 +58,16 @@ static void doubt_ends_when_the_messages_come_back_or_are_reported(void **state)
     }
 }
 
-static void drop_is_reported_once(void **state)
+TEST(drop_is_reported_once)
 {
-    (void)state;
     struct watch watch = {0};
     assert_int_equal(answer(&watch, 3, 50, 1, 10), 0);
     assert_int_equal(answer(&watch, 20, 20, 1, 33), 7);
     assert_int_equal(answer(&watch, 20, 0, 1, 33), 0);
 }
 
-static void blank_answer_counts_only_once_a_subscription_bears_it_out(void **state)
+TEST(blank_answer_counts_only_once_a_subscription_bears_it_out)
 {
-    (void)state;
     for (uint64_t delivered = 0; delivered <= 5; delivered += 5) {
         struct watch watch = {0};
         assert_int_equal(answer(&watch, 3, 5, 0, 0), 0);
@@ -81,17 +75,4 @@ static void blank_answer_counts_only_once_a_subscription_bears_it_out(void **sta
         assert_int_equal(answer(&watch, 2, 900, 0, 0), 0);
         assert_int_equal(answer(&watch, 20, 0, 1, delivered), 5 - delivered);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(deliveries_that_trail_the_counts_are_not_missing),
-        cmocka_unit_test(counts_that_trail_the_deliveries_are_not_expected_twice),
-        cmocka_unit_test(one_answer_from_an_old_state_is_not_expected),
-        cmocka_unit_test(doubt_ends_when_the_messages_come_back_or_are_reported),
-        cmocka_unit_test(drop_is_reported_once),
-        cmocka_unit_test(blank_answer_counts_only_once_a_subscription_bears_it_out),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,9 +2,8 @@
 
 #include "connectors/files/source/file_names.h"
 
-static void names_go_in_their_natural_order(void **state)
+TEST(names_go_in_their_natural_order)
 {
-    (void)state;
     const char *const names[] = {"",
                                  "1.csv",
                                  "02.csv",
@@ -38,9 +37,8 @@ static void names_go_in_their_natural_order(void **state)
     }
 }
 
-static void unfinished_files_are_taken_only_if_the_pattern_names_them(void **state)
+TEST(unfinished_files_are_taken_only_if_the_pattern_names_them)
 {
-    (void)state;
     const struct {
         const char *pattern;
         const char *name;
@@ -76,9 +74,8 @@ static void unfinished_files_are_taken_only_if_the_pattern_names_them(void **sta
     }
 }
 
-static void rotated_names_lead_back_to_the_first(void **state)
+TEST(rotated_names_lead_back_to_the_first)
 {
-    (void)state;
     const char *const cases[][2] = {{"app.log.1", "app.log"},
                                     {"app.log-20260304", "app.log"},
                                     {"app.log.2026-03-04_10", "app.log"},
@@ -99,14 +96,4 @@ static void rotated_names_lead_back_to_the_first(void **state)
             fail_msg("%s", cases[i][0]);
         free(first);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(names_go_in_their_natural_order),
-        cmocka_unit_test(unfinished_files_are_taken_only_if_the_pattern_names_them),
-        cmocka_unit_test(rotated_names_lead_back_to_the_first),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,9 +20,8 @@ static int64_t save(struct buffer *file, const char *text, struct form form)
     return (int64_t)(strcspn(text, "|") * form.size);
 }
 
-static void open_line_is_left_out_and_a_cut_one_is_noticed_in_any_encoding(void **state)
+TEST(open_line_is_left_out_and_a_cut_one_is_noticed_in_any_encoding)
 {
-    (void)state;
     char *long_line = string_format("a\n|b\n%9000s", "c");
     const struct {
         const char *text;
@@ -49,9 +48,8 @@ static void open_line_is_left_out_and_a_cut_one_is_noticed_in_any_encoding(void 
     free(long_line);
 }
 
-static void half_a_character_is_no_line_end(void **state)
+TEST(half_a_character_is_no_line_end)
 {
-    (void)state;
     /* In UTF-16LE: a line, then U+0A41 and U+0100, and the first byte of a line end. */
     struct bytes content = {(const uint8_t *)"a\0\n\0A\n\0\1\n", 9};
     int64_t size = (int64_t)content.size;
@@ -60,9 +58,8 @@ static void half_a_character_is_no_line_end(void **state)
     assert_int_equal(size, 4);
 }
 
-static void new_file_is_cut_off_at_its_last_whole_line_in_any_encoding(void **state)
+TEST(new_file_is_cut_off_at_its_last_whole_line_in_any_encoding)
 {
-    (void)state;
     const char *const cases[] = {"a\nb\n|", "a\r\nb\r\n|c\r", "|ab", "|"};
     for (size_t i = 0; i < COUNT_OF(cases) * COUNT_OF(FORMS); i++) {
         struct buffer file = {0};
@@ -74,14 +71,4 @@ static void new_file_is_cut_off_at_its_last_whole_line_in_any_encoding(void **st
         assert_int_equal(size, whole_size);
         buffer_deinit(&file);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(open_line_is_left_out_and_a_cut_one_is_noticed_in_any_encoding),
-        cmocka_unit_test(half_a_character_is_no_line_end),
-        cmocka_unit_test(new_file_is_cut_off_at_its_last_whole_line_in_any_encoding),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,9 +6,8 @@
 
 static const char PAGE[] = "https://user:secret@crm.example.com/api/orders?page=1";
 
-static void link_on_the_same_server_gives_its_path_and_query(void **state)
+TEST(link_on_the_same_server_gives_its_path_and_query)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"?page=2", "/api/orders?page=2"},
         {"Orders?$skiptoken='a%26b'", "/api/Orders?$skiptoken='a%26b'"},
@@ -26,9 +25,8 @@ static void link_on_the_same_server_gives_its_path_and_query(void **state)
     }
 }
 
-static void link_to_another_server_is_refused(void **state)
+TEST(link_to_another_server_is_refused)
 {
-    (void)state;
     static const char *const links[] = {
         "https://example.net/orders",           "//example.net/orders",
         "http://crm.example.com/orders",        "https://crm.example.com:8443/",
@@ -39,13 +37,4 @@ static void link_to_another_server_is_refused(void **state)
         assert_false(link_resolve(PAGE, links[i], &next, &error));
         assert_null(next);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(link_on_the_same_server_gives_its_path_and_query),
-        cmocka_unit_test(link_to_another_server_is_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

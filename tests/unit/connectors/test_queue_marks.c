@@ -7,9 +7,8 @@ static void answer(struct marks *marks, int64_t asked_ms, uint32_t ready, uint64
     marks_note(marks, (struct queue_counts){ready, 1}, asked_ms, asked_ms + 1, last_tag);
 }
 
-static void mark_waits_for_the_counted_messages_and_those_behind_the_answer(void **state)
+TEST(mark_waits_for_the_counted_messages_and_those_behind_the_answer)
 {
-    (void)state;
     struct marks marks = {0};
     answer(&marks, 1000, 10, 5);
     assert_int_equal(marks_take(&marks, 5, false).through_ms, 0);
@@ -18,9 +17,8 @@ static void mark_waits_for_the_counted_messages_and_those_behind_the_answer(void
     assert_int_equal(marks_take(&marks, 18, false).through_ms, 1000);
 }
 
-static void hasty_second_answer_makes_no_mark(void **state)
+TEST(hasty_second_answer_makes_no_mark)
 {
-    (void)state;
     struct marks marks = {0};
     answer(&marks, 1000, 0, 0);
     answer(&marks, 1010, 0, 0);
@@ -29,9 +27,8 @@ static void hasty_second_answer_makes_no_mark(void **state)
     assert_int_equal(marks_take(&marks, 3, false).through_ms, 1000);
 }
 
-static void with_priorities_only_an_empty_queue_makes_a_mark(void **state)
+TEST(with_priorities_only_an_empty_queue_makes_a_mark)
 {
-    (void)state;
     struct marks marks = {0};
     answer(&marks, 1000, 1, 0);
     answer(&marks, 1250, 1, 50);
@@ -42,9 +39,8 @@ static void with_priorities_only_an_empty_queue_makes_a_mark(void **state)
     assert_int_equal(marks_take(&marks, 101, true).through_ms, 1500);
 }
 
-static void silence_or_a_wrong_count_of_consumers_starts_afresh(void **state)
+TEST(silence_or_a_wrong_count_of_consumers_starts_afresh)
 {
-    (void)state;
     struct marks marks = {0};
     answer(&marks, 1000, 0, 0);
     marks_note(&marks, (struct queue_counts){0}, 1250, 1251, 0);
@@ -53,15 +49,4 @@ static void silence_or_a_wrong_count_of_consumers_starts_afresh(void **state)
     assert_int_equal(marks_take(&marks, 0, false).through_ms, 0);
     answer(&marks, 9250, 0, 0);
     assert_int_equal(marks_take(&marks, 0, false).since_ms, 9001);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(mark_waits_for_the_counted_messages_and_those_behind_the_answer),
-        cmocka_unit_test(hasty_second_answer_makes_no_mark),
-        cmocka_unit_test(with_priorities_only_an_empty_queue_makes_a_mark),
-        cmocka_unit_test(silence_or_a_wrong_count_of_consumers_starts_afresh),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

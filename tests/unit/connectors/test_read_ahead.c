@@ -14,35 +14,31 @@ static int64_t takes_until_waking(struct read_ahead *read_ahead, size_t size)
     return count;
 }
 
-static void small_records_wake_the_fetchers_at_half_the_count(void **state)
+TEST(small_records_wake_the_fetchers_at_half_the_count)
 {
-    (void)state;
     struct read_ahead read_ahead = read_ahead_for(INT64_C(64) * 400 * 2000);
     assert_int_equal(read_ahead.records_max, 2000);
     assert_int_equal(takes_until_waking(&read_ahead, 0), 1000);
     assert_int_equal(takes_until_waking(&read_ahead, 256), 1000);
 }
 
-static void large_records_wake_them_at_half_the_bytes(void **state)
+TEST(large_records_wake_them_at_half_the_bytes)
 {
-    (void)state;
     struct read_ahead read_ahead = read_ahead_for(INT64_C(64) * MIB);
     assert_int_equal(takes_until_waking(&read_ahead, MIB / 16), 8);
     assert_int_equal(takes_until_waking(&read_ahead, MIB), 1);
 }
 
-static void fetch_grows_with_the_buffer_between_two_bounds(void **state)
+TEST(fetch_grows_with_the_buffer_between_two_bounds)
 {
-    (void)state;
     assert_int_equal(read_ahead_for(MIB).fetch_bytes, MIB / 32);
     assert_int_equal(read_ahead_for(INT64_C(64) * MIB).fetch_bytes, MIB / 32);
     assert_int_equal(read_ahead_for(INT64_C(512) * MIB).fetch_bytes, MIB / 4);
     assert_int_equal(read_ahead_for(INT64_MAX).fetch_bytes, MIB);
 }
 
-static void huge_buffer_stays_within_what_librdkafka_accepts(void **state)
+TEST(huge_buffer_stays_within_what_librdkafka_accepts)
 {
-    (void)state;
     rd_kafka_conf_t *configuration = rd_kafka_conf_new();
     read_ahead_configure(read_ahead_for(INT64_MAX), configuration);
     char value[32];
@@ -51,15 +47,4 @@ static void huge_buffer_stays_within_what_librdkafka_accepts(void **state)
                      RD_KAFKA_CONF_OK);
     assert_string_equal(value, "2097151");
     rd_kafka_conf_destroy(configuration);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(small_records_wake_the_fetchers_at_half_the_count),
-        cmocka_unit_test(large_records_wake_them_at_half_the_bytes),
-        cmocka_unit_test(fetch_grows_with_the_buffer_between_two_bounds),
-        cmocka_unit_test(huge_buffer_stays_within_what_librdkafka_accepts),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

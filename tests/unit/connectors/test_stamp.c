@@ -20,17 +20,15 @@ static void expect_text(struct start start, const char *text)
     rd_kafka_mem_free(NULL, entry.metadata);
 }
 
-static void short_stamp_is_that_of_release_0_1_0(void **state)
+TEST(short_stamp_is_that_of_release_0_1_0)
 {
-    (void)state;
     expect_text((struct start){.epoch = 0x1f}, "siding:000000000000001f");
     struct start read = read_text("siding:000000000000001f", 0xabc).start;
     assert_true(read.epoch == 0x1f && read.offset == 9 && read.lineage.version == 0);
 }
 
-static void mirror_carries_the_lineage(void **state)
+TEST(mirror_carries_the_lineage)
 {
-    (void)state;
     const char *text = "siding:000000000000001f:abc:2:ff:10:0:6:3:20:1";
     struct lineage lineage = {
         .version = 255, .epoch_from = 16, .origin = -1, .partition_count = 6, .growth = {3, 32, true}};
@@ -46,9 +44,8 @@ static void mirror_carries_the_lineage(void **state)
     assert_true(other.is_of_another_route && other.start.epoch == 0 && other.start.offset == 9);
 }
 
-static void other_metadata_is_no_stamp(void **state)
+TEST(other_metadata_is_no_stamp)
 {
-    (void)state;
     const char *const texts[] = {"",
                                  "siding",
                                  "siding:",
@@ -62,14 +59,4 @@ static void other_metadata_is_no_stamp(void **state)
         struct stamped_offset read = read_text(texts[i], 0xabc);
         assert_true(read.start.epoch == 0 && read.start.offset == 9 && !read.is_of_another_route);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(short_stamp_is_that_of_release_0_1_0),
-        cmocka_unit_test(mirror_carries_the_lineage),
-        cmocka_unit_test(other_metadata_is_no_stamp),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

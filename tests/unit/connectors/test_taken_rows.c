@@ -47,35 +47,31 @@ static void check(enum changed_rows changed_rows, bool is_integer, const char *c
 
 #define STATES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static void late_row_is_the_only_one_sent(void **state)
+TEST(late_row_is_the_only_one_sent)
 {
-    (void)state;
     check(CHANGED_ROWS_AUTO, false, STATES("2bx", "1ax 2bx"), "1ax");
     check(CHANGED_ROWS_AUTO, false, STATES("1-x", "1-y 1-x"), "1-y");
     check(CHANGED_ROWS_AUTO, false, STATES("1-x", "1-x 1-x"), "1-x");
     check(CHANGED_ROWS_AUTO, false, STATES("1-x", "1-x 1-x", "1-x 1-x"), "");
 }
 
-static void key_tells_an_edit_from_another_row(void **state)
+TEST(key_tells_an_edit_from_another_row)
 {
-    (void)state;
     check(CHANGED_ROWS_AUTO, false, STATES("1ax", "1ay"), "");
     check(CHANGED_ROWS_AUTO, false, STATES("1ax", "1by"), "1by");
     check(CHANGED_ROWS_AUTO, false, STATES("1ax", "1ay 1bz"), "1bz");
     check(CHANGED_ROWS_AUTO, false, STATES("1ax", "2ax"), "2ax");
 }
 
-static void key_that_a_join_repeats_tells_nothing(void **state)
+TEST(key_that_a_join_repeats_tells_nothing)
 {
-    (void)state;
     check(CHANGED_ROWS_AUTO, true, STATES("1ax", "1ax 1ay"), "1ay");
     check(CHANGED_ROWS_AUTO, true, STATES("1ax 1ay", "1ax 1az"), "in doubt");
     check(CHANGED_ROWS_AUTO, true, STATES("1ax 1ay", "1ax", "1ax 1az"), "1az");
 }
 
-static void without_a_key_only_an_id_makes_an_edit_certain(void **state)
+TEST(without_a_key_only_an_id_makes_an_edit_certain)
 {
-    (void)state;
     check(CHANGED_ROWS_AUTO, true, STATES("1-x 2-x", "1-y 2-x"), "");
     check(CHANGED_ROWS_AUTO, true, STATES("1-x 2-x 2-y", "1-y 2-x 2-y"), "in doubt");
     check(CHANGED_ROWS_AUTO, true, STATES("1-x", "1-y 1-z"), "in doubt");
@@ -83,18 +79,16 @@ static void without_a_key_only_an_id_makes_an_edit_certain(void **state)
     check(CHANGED_ROWS_AUTO, false, STATES("1-x", "", "1-y"), "1-y");
 }
 
-static void key_that_comes_or_goes_sends_nothing_again(void **state)
+TEST(key_that_comes_or_goes_sends_nothing_again)
 {
-    (void)state;
     check(CHANGED_ROWS_AUTO, false, STATES("1-x 1-y", "1ax 1by", "1az 1by"), "");
     check(CHANGED_ROWS_AUTO, false, STATES("1ax 1by", "1-x 1-y"), "");
     check(CHANGED_ROWS_AUTO, false, STATES("1-x", "1ay"), "in doubt");
     check(CHANGED_ROWS_AUTO, false, STATES("1ax", "1-y"), "in doubt");
 }
 
-static void setting_settles_the_doubt(void **state)
+TEST(setting_settles_the_doubt)
 {
-    (void)state;
     check(CHANGED_ROWS_SKIP, false, STATES("1-x", "1-y"), "");
     check(CHANGED_ROWS_SKIP, false, STATES("1-x", "1-y 1-z"), "1-y 1-z");
     check(CHANGED_ROWS_SEND, false, STATES("1-x 1-z", "1-y 1-z"), "1-y");
@@ -102,31 +96,14 @@ static void setting_settles_the_doubt(void **state)
     check(CHANGED_ROWS_SEND, false, STATES("1-5", "1-7", "1-5"), "1-5");
 }
 
-static void row_that_comes_back_is_not_sent_again(void **state)
+TEST(row_that_comes_back_is_not_sent_again)
 {
-    (void)state;
     check(CHANGED_ROWS_AUTO, false, STATES("1ax 2bx", "", "", "1ay 2bx 2cx"), "2cx");
     check(CHANGED_ROWS_AUTO, false, STATES("1-x 2-x", "", "1-x 2-x"), "");
 }
 
-static void id_that_is_given_again_makes_a_new_row(void **state)
+TEST(id_that_is_given_again_makes_a_new_row)
 {
-    (void)state;
     check(CHANGED_ROWS_AUTO, true, STATES("1ax 2bx", "", "1ay 2bx"), "1ay");
     check(CHANGED_ROWS_AUTO, true, STATES("1-x 2-x", "", "1-y 2-x"), "1-y");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(late_row_is_the_only_one_sent),
-        cmocka_unit_test(key_tells_an_edit_from_another_row),
-        cmocka_unit_test(key_that_a_join_repeats_tells_nothing),
-        cmocka_unit_test(without_a_key_only_an_id_makes_an_edit_certain),
-        cmocka_unit_test(key_that_comes_or_goes_sends_nothing_again),
-        cmocka_unit_test(setting_settles_the_doubt),
-        cmocka_unit_test(row_that_comes_back_is_not_sent_again),
-        cmocka_unit_test(id_that_is_given_again_makes_a_new_row),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,9 +17,8 @@ static bool answer(struct vacancy *vacancy, struct queue_counts counts, int64_t 
     return vacancy_has_lasted(vacancy, WAIT_MS, now_ms);
 }
 
-static void first_answers_may_be_from_an_old_state(void **state)
+TEST(first_answers_may_be_from_an_old_state)
 {
-    (void)state;
     struct vacancy vacancy = {0};
     assert_false(answer(&vacancy, BACKLOG, 10000));
     assert_true(vacancy_has_lasted(&vacancy, 0, 10000));
@@ -28,17 +27,15 @@ static void first_answers_may_be_from_an_old_state(void **state)
     assert_false(answer(&vacancy, READ, 16000));
 }
 
-static void consumer_that_is_seen_to_leave_a_backlog_costs_no_wait(void **state)
+TEST(consumer_that_is_seen_to_leave_a_backlog_costs_no_wait)
 {
-    (void)state;
     struct vacancy vacancy = {0};
     assert_false(answer(&vacancy, READ, 10000));
     assert_true(answer(&vacancy, BACKLOG, 20000));
 }
 
-static void queue_that_turns_blank_may_have_lost_its_leader(void **state)
+TEST(queue_that_turns_blank_may_have_lost_its_leader)
 {
-    (void)state;
     struct vacancy vacancy = {0};
     assert_false(answer(&vacancy, READ, 10000));
     assert_false(answer(&vacancy, BLANK, 20000));
@@ -46,9 +43,8 @@ static void queue_that_turns_blank_may_have_lost_its_leader(void **state)
     assert_true(answer(&vacancy, BLANK, 25000));
 }
 
-static void slow_blank_answer_is_the_broker_giving_up(void **state)
+TEST(slow_blank_answer_is_the_broker_giving_up)
 {
-    (void)state;
     struct vacancy vacancy = {0};
     assert_false(answer(&vacancy, BLANK, 10000));
     assert_false(vacancy_note(&vacancy, BLANK, 20000, 20250));
@@ -58,9 +54,8 @@ static void slow_blank_answer_is_the_broker_giving_up(void **state)
     assert_true(vacancy_note(&vacancy, BACKLOG, 26000, 27000));
 }
 
-static void blank_answers_do_not_vouch_for_the_state_that_follows(void **state)
+TEST(blank_answers_do_not_vouch_for_the_state_that_follows)
 {
-    (void)state;
     struct vacancy vacancy = {0};
     assert_false(answer(&vacancy, BLANK, 10000));
     assert_false(answer(&vacancy, BACKLOG, 14900));
@@ -68,24 +63,10 @@ static void blank_answers_do_not_vouch_for_the_state_that_follows(void **state)
     assert_true(answer(&vacancy, BACKLOG, 19900));
 }
 
-static void messages_that_come_and_expire_do_not_put_it_off_for_ever(void **state)
+TEST(messages_that_come_and_expire_do_not_put_it_off_for_ever)
 {
-    (void)state;
     struct vacancy vacancy = {0};
     for (int second = 0; second < 7; second++)
         assert_false(answer(&vacancy, second % 2 == 0 ? BLANK : BACKLOG, 10000 + second * 1000));
     assert_true(answer(&vacancy, BACKLOG, 17000));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(first_answers_may_be_from_an_old_state),
-        cmocka_unit_test(consumer_that_is_seen_to_leave_a_backlog_costs_no_wait),
-        cmocka_unit_test(queue_that_turns_blank_may_have_lost_its_leader),
-        cmocka_unit_test(slow_blank_answer_is_the_broker_giving_up),
-        cmocka_unit_test(blank_answers_do_not_vouch_for_the_state_that_follows),
-        cmocka_unit_test(messages_that_come_and_expire_do_not_put_it_off_for_ever),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

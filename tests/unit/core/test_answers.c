@@ -11,9 +11,8 @@ static void end(struct answers *answers, char group, int32_t tries_before, const
     answers_note(answers, &send, outcome);
 }
 
-static void delivery_wipes_out_the_failures_before_it(void **state)
+TEST(delivery_wipes_out_the_failures_before_it)
 {
-    (void)state;
     struct answers answers = {0};
     end(&answers, 'A', 0, &TRANSIENT);
     end(&answers, 'B', 0, &SUCCESS);
@@ -30,9 +29,8 @@ static void delivery_wipes_out_the_failures_before_it(void **state)
     assert_true(answers.groups[1].is_permanent);
 }
 
-static void group_counts_once_and_only_while_its_failure_is_new(void **state)
+TEST(group_counts_once_and_only_while_its_failure_is_new)
 {
-    (void)state;
     struct answers answers = {0};
     end(&answers, 'A', ANSWERS_TELLING_TRIES, &TRANSIENT);
     end(&answers, 'B', 0, &THROTTLED);
@@ -47,13 +45,4 @@ static void group_counts_once_and_only_while_its_failure_is_new(void **state)
     for (const char *group = "EFGHIJ"; *group != '\0'; group++)
         end(&answers, *group, 0, &TRANSIENT);
     assert_int_equal(answers.group_count, ANSWERS_GROUPS_MAX);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(delivery_wipes_out_the_failures_before_it),
-        cmocka_unit_test(group_counts_once_and_only_while_its_failure_is_new),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

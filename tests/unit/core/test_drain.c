@@ -71,9 +71,8 @@ static const struct round *start(struct rig *rig, enum drain_mode mode)
     return begin_round(rig);
 }
 
-static void outcome_is_handed_in_and_a_failure_ends_the_turn(void **state)
+TEST(outcome_is_handed_in_and_a_failure_ends_the_turn)
 {
-    (void)state;
     struct rig rig;
     start(&rig, DRAIN_CONTINUOUS);
     answer_with(&rig, first_try('A'));
@@ -90,9 +89,8 @@ static void outcome_is_handed_in_and_a_failure_ends_the_turn(void **state)
     drain_free(rig.drain);
 }
 
-static void endless_group_takes_turns(void **state)
+TEST(endless_group_takes_turns)
 {
-    (void)state;
     struct rig rig;
     start(&rig, DRAIN_CONTINUOUS);
     do {
@@ -105,9 +103,8 @@ static void endless_group_takes_turns(void **state)
     drain_free(rig.drain);
 }
 
-static void quarter_of_the_slots_is_left_to_the_subscriber(void **state)
+TEST(quarter_of_the_slots_is_left_to_the_subscriber)
 {
-    (void)state;
     struct rig rig;
     assert_int_equal(start(&rig, DRAIN_CONTINUOUS)->wanted, 3);
     drain_free(rig.drain);
@@ -128,9 +125,8 @@ static const struct round *start_timed(struct rig *rig, int32_t concurrency, int
     return begin_round(rig);
 }
 
-static void quick_target_gets_spare_marks_but_no_more_slots(void **state)
+TEST(quick_target_gets_spare_marks_but_no_more_slots)
 {
-    (void)state;
     struct rig rig;
     assert_int_equal(start_timed(&rig, 4, 100)->wanted, 3);
     drain_free(rig.drain);
@@ -176,16 +172,14 @@ static int count_ended_turns(int64_t request_ms)
     return count;
 }
 
-static void time_slice_ends_a_turn_for_each_slot_and_every_slow_one(void **state)
+TEST(time_slice_ends_a_turn_for_each_slot_and_every_slow_one)
 {
-    (void)state;
     assert_int_equal(count_ended_turns(10), 3);
     assert_int_equal(count_ended_turns(100), 5);
 }
 
-static void retry_starts_when_it_is_due(void **state)
+TEST(retry_starts_when_it_is_due)
 {
-    (void)state;
     struct rig rig;
     start(&rig, DRAIN_CONTINUOUS);
     answer(&rig, (struct round_result){.next_due_ms = 120});
@@ -206,9 +200,8 @@ static void expect_mark_to_go_back_unsent(struct rig *rig)
     drain_free(rig->drain);
 }
 
-static void mark_is_void_within_a_second_even_after_one_slow_round(void **state)
+TEST(mark_is_void_within_a_second_even_after_one_slow_round)
 {
-    (void)state;
     struct rig rig;
     start(&rig, DRAIN_CONTINUOUS);
     wait_for(&rig, 3000);
@@ -219,9 +212,8 @@ static void mark_is_void_within_a_second_even_after_one_slow_round(void **state)
     expect_mark_to_go_back_unsent(&rig);
 }
 
-static void mark_of_unknown_age_is_not_sent(void **state)
+TEST(mark_of_unknown_age_is_not_sent)
 {
-    (void)state;
     struct rig rig;
     start(&rig, DRAIN_CONTINUOUS);
     struct mark mark = first_try('A');
@@ -229,9 +221,8 @@ static void mark_of_unknown_age_is_not_sent(void **state)
     expect_mark_to_go_back_unsent(&rig);
 }
 
-static void token_whose_first_round_was_sent_twice_is_never_used(void **state)
+TEST(token_whose_first_round_was_sent_twice_is_never_used)
 {
-    (void)state;
     struct rig rig;
     start_cold(&rig, DRAIN_CONTINUOUS);
     assert_int_equal(begin_round(&rig)->wanted, 0);
@@ -242,9 +233,8 @@ static void token_whose_first_round_was_sent_twice_is_never_used(void **state)
     drain_free(rig.drain);
 }
 
-static void outcome_under_a_lost_token_is_not_recorded(void **state)
+TEST(outcome_under_a_lost_token_is_not_recorded)
 {
-    (void)state;
     struct rig rig;
     start(&rig, DRAIN_CONTINUOUS);
     answer_with(&rig, first_try('A'));
@@ -277,16 +267,14 @@ static int32_t attempts_after_timeout(bool delivered_before)
     return attempts;
 }
 
-static void outage_that_ends_during_a_request_uses_up_no_attempt(void **state)
+TEST(outage_that_ends_during_a_request_uses_up_no_attempt)
 {
-    (void)state;
     assert_int_equal(attempts_after_timeout(false), 1);
     assert_int_equal(attempts_after_timeout(true), 2);
 }
 
-static void stop_waits_for_the_open_request_and_records_it(void **state)
+TEST(stop_waits_for_the_open_request_and_records_it)
 {
-    (void)state;
     struct rig rig;
     start(&rig, DRAIN_CONTINUOUS);
     answer_with(&rig, first_try('A'));
@@ -301,9 +289,8 @@ static void stop_waits_for_the_open_request_and_records_it(void **state)
     drain_free(rig.drain);
 }
 
-static void job_ends_with_its_plan(void **state)
+TEST(job_ends_with_its_plan)
 {
-    (void)state;
     struct rig rig;
     start(&rig, DRAIN_ONCE);
     answer(&rig, (struct round_result){.plan = PLAN_DONE});
@@ -311,9 +298,8 @@ static void job_ends_with_its_plan(void **state)
     drain_free(rig.drain);
 }
 
-static void job_gives_up_on_a_group_that_a_person_keeps_locked(void **state)
+TEST(job_gives_up_on_a_group_that_a_person_keeps_locked)
 {
-    (void)state;
     struct rig rig;
     start(&rig, DRAIN_ONCE);
     do {
@@ -322,25 +308,4 @@ static void job_gives_up_on_a_group_that_a_person_keeps_locked(void **state)
     } while (!begin_round(&rig)->last && rig.flow.now_ms < 60000);
     assert_in_range(rig.flow.now_ms, 2000, 2200);
     drain_free(rig.drain);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(outcome_is_handed_in_and_a_failure_ends_the_turn),
-        cmocka_unit_test(endless_group_takes_turns),
-        cmocka_unit_test(quarter_of_the_slots_is_left_to_the_subscriber),
-        cmocka_unit_test(quick_target_gets_spare_marks_but_no_more_slots),
-        cmocka_unit_test(time_slice_ends_a_turn_for_each_slot_and_every_slow_one),
-        cmocka_unit_test(retry_starts_when_it_is_due),
-        cmocka_unit_test(mark_is_void_within_a_second_even_after_one_slow_round),
-        cmocka_unit_test(mark_of_unknown_age_is_not_sent),
-        cmocka_unit_test(token_whose_first_round_was_sent_twice_is_never_used),
-        cmocka_unit_test(outcome_under_a_lost_token_is_not_recorded),
-        cmocka_unit_test(outage_that_ends_during_a_request_uses_up_no_attempt),
-        cmocka_unit_test(stop_waits_for_the_open_request_and_records_it),
-        cmocka_unit_test(job_ends_with_its_plan),
-        cmocka_unit_test(job_gives_up_on_a_group_that_a_person_keeps_locked),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

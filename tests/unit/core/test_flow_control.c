@@ -25,9 +25,8 @@ static void end_requests(struct flow_control *flow, int count, enum outcome_clas
     end_requests_with(flow, count, (struct outcome){.class = class}, first_try);
 }
 
-static void slots_end_at_the_concurrency(void **state)
+TEST(slots_end_at_the_concurrency)
 {
-    (void)state;
     struct policy policy = sample_policy();
     struct flow_control flow;
     flow_init(&flow, &policy, true, 0);
@@ -38,9 +37,8 @@ static void slots_end_at_the_concurrency(void **state)
     assert_true(flow_has_slot(&flow));
 }
 
-static void rate_limit_frees_a_slot_exactly_when_it_said_it_would(void **state)
+TEST(rate_limit_frees_a_slot_exactly_when_it_said_it_would)
 {
-    (void)state;
     struct policy policy = sample_policy();
     policy.sends_per_second = 10;
     for (int64_t interrupted_ms = 0; interrupted_ms < 100; interrupted_ms++) {
@@ -55,9 +53,8 @@ static void rate_limit_frees_a_slot_exactly_when_it_said_it_would(void **state)
     }
 }
 
-static void idle_time_earns_no_burst(void **state)
+TEST(idle_time_earns_no_burst)
 {
-    (void)state;
     struct policy policy = sample_policy();
     policy.sends_per_second = 10;
     struct flow_control flow;
@@ -67,9 +64,8 @@ static void idle_time_earns_no_burst(void **state)
     assert_false(flow_has_slot(&flow));
 }
 
-static void breaker_opens_on_ten_first_failures_in_a_row(void **state)
+TEST(breaker_opens_on_ten_first_failures_in_a_row)
 {
-    (void)state;
     struct policy policy = sample_policy();
     struct flow_control flow;
     flow_init(&flow, &policy, true, 0);
@@ -83,9 +79,8 @@ static void breaker_opens_on_ten_first_failures_in_a_row(void **state)
     assert_int_equal(flow_drain_quota(&flow), 0);
 }
 
-static void any_ten_failures_to_connect_open_the_breaker_and_stop_intake(void **state)
+TEST(any_ten_failures_to_connect_open_the_breaker_and_stop_intake)
 {
-    (void)state;
     struct policy policy = sample_policy();
     struct flow_control flow;
     flow_init(&flow, &policy, true, 0);
@@ -100,9 +95,8 @@ static void any_ten_failures_to_connect_open_the_breaker_and_stop_intake(void **
     assert_true(flow_admits(&flow));
 }
 
-static void throttling_never_opens_the_breaker(void **state)
+TEST(throttling_never_opens_the_breaker)
 {
-    (void)state;
     struct policy policy = sample_policy();
     struct flow_control flow;
     flow_init(&flow, &policy, true, 0);
@@ -111,9 +105,8 @@ static void throttling_never_opens_the_breaker(void **state)
     assert_true(flow_admits(&flow) && flow_is_throttled(&flow));
 }
 
-static void batch_counts_as_one_request_of_the_pace(void **state)
+TEST(batch_counts_as_one_request_of_the_pace)
 {
-    (void)state;
     struct policy policy = sample_policy();
     policy.concurrency = 400;
     struct flow_control flow;
@@ -133,9 +126,8 @@ static void batch_counts_as_one_request_of_the_pace(void **state)
     assert_int_equal(flow.in_flight, 100);
 }
 
-static void probes_slow_down_and_one_success_closes_the_breaker(void **state)
+TEST(probes_slow_down_and_one_success_closes_the_breaker)
 {
-    (void)state;
     struct policy policy = sample_policy();
     struct flow_control flow;
     flow_init(&flow, &policy, true, 0);
@@ -155,9 +147,8 @@ static void probes_slow_down_and_one_success_closes_the_breaker(void **state)
     assert_int_equal(flow_next_wake_ms(&flow), NEVER_MS);
 }
 
-static void slow_answer_does_not_undo_a_pause(void **state)
+TEST(slow_answer_does_not_undo_a_pause)
 {
-    (void)state;
     struct policy policy = sample_policy();
     struct flow_control flow;
     flow_init(&flow, &policy, true, 0);
@@ -168,9 +159,8 @@ static void slow_answer_does_not_undo_a_pause(void **state)
     assert_true(flow_has_slot(&flow) && flow_admits(&flow));
 }
 
-static void full_table_stops_intake_but_not_the_drain(void **state)
+TEST(full_table_stops_intake_but_not_the_drain)
 {
-    (void)state;
     struct policy policy = sample_policy();
     policy.limits.parked_messages = 10;
     struct flow_control flow;
@@ -183,28 +173,9 @@ static void full_table_stops_intake_but_not_the_drain(void **state)
     assert_int_equal(flow_drain_quota(&flow), INT32_MAX);
 }
 
-static void only_a_database_that_stays_slow_stretches_a_clearance(void **state)
+TEST(only_a_database_that_stays_slow_stretches_a_clearance)
 {
-    (void)state;
     assert_in_range(flow_clearance_ms(1, 60000), 1, 999);
     assert_in_range(flow_clearance_ms(60000, 1), 1, 999);
     assert_int_equal(flow_clearance_ms(2000, 2500), 6000);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(slots_end_at_the_concurrency),
-        cmocka_unit_test(rate_limit_frees_a_slot_exactly_when_it_said_it_would),
-        cmocka_unit_test(idle_time_earns_no_burst),
-        cmocka_unit_test(breaker_opens_on_ten_first_failures_in_a_row),
-        cmocka_unit_test(any_ten_failures_to_connect_open_the_breaker_and_stop_intake),
-        cmocka_unit_test(throttling_never_opens_the_breaker),
-        cmocka_unit_test(batch_counts_as_one_request_of_the_pace),
-        cmocka_unit_test(probes_slow_down_and_one_success_closes_the_breaker),
-        cmocka_unit_test(slow_answer_does_not_undo_a_pause),
-        cmocka_unit_test(full_table_stops_intake_but_not_the_drain),
-        cmocka_unit_test(only_a_database_that_stays_slow_stretches_a_clearance),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -53,26 +53,23 @@ static void expect_healthy_within(struct fault fault, int groups, int each, int6
     }
 }
 
-static void few_groups_with_long_backlogs_hold_up_no_other(void **state)
+TEST(few_groups_with_long_backlogs_hold_up_no_other)
 {
-    (void)state;
     expect_healthy_within(UNAVAILABLE, 10, 2000, 2000);
     expect_healthy_within(UNAVAILABLE, 100, 200, 2000);
     expect_healthy_within(BROKEN, 10, 2000, 2000);
 }
 
-static void run_of_thousands_of_failing_groups_holds_up_no_other(void **state)
+TEST(run_of_thousands_of_failing_groups_holds_up_no_other)
 {
-    (void)state;
     expect_healthy_within(UNAVAILABLE, 5000, 1, 3000);
     expect_healthy_within(BROKEN, 5000, 1, 3000);
     expect_healthy_within(SLOWLY_UNAVAILABLE, 5000, 1, 5000);
 }
 
 /* While no group that it has accepted fails, the target is more likely there than away. */
-static void groups_that_the_target_accepts_are_found_behind_a_flood_of_others(void **state)
+TEST(groups_that_the_target_accepts_are_found_behind_a_flood_of_others)
 {
-    (void)state;
     static const int shapes[][2] = {{2000, 10}, {20000, 1}};
     struct fault fault = UNAVAILABLE;
     for (size_t i = 0; i < COUNT_OF(shapes) * ROUTE_KINDS; i++) {
@@ -88,17 +85,15 @@ static void groups_that_the_target_accepts_are_found_behind_a_flood_of_others(vo
 }
 
 /* Until the first of them times out, a request that hangs cannot be told from one that is slow. */
-static void groups_that_hang_hold_up_others_for_one_timeout_only(void **state)
+TEST(groups_that_hang_hold_up_others_for_one_timeout_only)
 {
-    (void)state;
     expect_healthy_within(HANGING, 10, 2000, 3000);
     expect_healthy_within(HANGING, 100, 20, HANG_MS + 4000);
     expect_healthy_within(HANGING, 5000, 1, HANG_MS + 4000);
 }
 
-static void retries_of_groups_that_hang_leave_slots_to_the_others(void **state)
+TEST(retries_of_groups_that_hang_leave_slots_to_the_others)
 {
-    (void)state;
     struct fault fault = HANGING;
     for (enum route_kind kind = 0; kind < ROUTE_KINDS; kind++) {
         struct route *route = route_new(kind, answer, &fault);
@@ -113,9 +108,8 @@ static void retries_of_groups_that_hang_leave_slots_to_the_others(void **state)
     }
 }
 
-static void healthy_groups_that_are_mixed_in_are_all_found(void **state)
+TEST(healthy_groups_that_are_mixed_in_are_all_found)
 {
-    (void)state;
     struct fault fault = UNAVAILABLE;
     for (enum route_kind kind = 0; kind < ROUTE_KINDS; kind++) {
         struct route *route = route_new(kind, answer, &fault);
@@ -130,9 +124,8 @@ static void healthy_groups_that_are_mixed_in_are_all_found(void **state)
     }
 }
 
-static void real_outage_leaves_the_backlog_at_the_broker_and_spares_the_target(void **state)
+TEST(real_outage_leaves_the_backlog_at_the_broker_and_spares_the_target)
 {
-    (void)state;
     const struct fault faults[] = {UNAVAILABLE, HANGING, REFUSING};
     for (size_t i = 0; i < COUNT_OF(faults) * ROUTE_KINDS; i++) {
         struct fault fault = faults[i / ROUTE_KINDS];
@@ -156,9 +149,8 @@ static void real_outage_leaves_the_backlog_at_the_broker_and_spares_the_target(v
     }
 }
 
-static void outage_of_groups_that_were_accepted_leaves_the_backlog_at_the_broker(void **state)
+TEST(outage_of_groups_that_were_accepted_leaves_the_backlog_at_the_broker)
 {
-    (void)state;
     for (enum route_kind kind = 0; kind < ROUTE_KINDS; kind++) {
         struct fault fault = UNAVAILABLE;
         struct route *route = route_new(kind, answer, &fault);
@@ -171,9 +163,8 @@ static void outage_of_groups_that_were_accepted_leaves_the_backlog_at_the_broker
     }
 }
 
-static void outage_parks_a_bounded_part_of_the_backlog_of_few_groups(void **state)
+TEST(outage_parks_a_bounded_part_of_the_backlog_of_few_groups)
 {
-    (void)state;
     struct fault fault = UNAVAILABLE;
     struct route *route = route_new(ROUTE_LOG, answer, &fault);
     route_publish(route, 0, 20, 10000);
@@ -182,9 +173,8 @@ static void outage_parks_a_bounded_part_of_the_backlog_of_few_groups(void **stat
     route_free(route);
 }
 
-static void probes_honour_retry_after(void **state)
+TEST(probes_honour_retry_after)
 {
-    (void)state;
     struct fault fault = UNAVAILABLE;
     fault.outcome.retry_after_ms = 20000;
     fault.until_ms = 30000;
@@ -206,9 +196,8 @@ static void probes_honour_retry_after(void **state)
     }
 }
 
-static void retry_after_for_new_groups_does_not_hold_up_those_that_the_target_accepts(void **state)
+TEST(retry_after_for_new_groups_does_not_hold_up_those_that_the_target_accepts)
 {
-    (void)state;
     struct fault fault = UNAVAILABLE;
     fault.outcome.retry_after_ms = 60000;
     struct route *route = route_new(ROUTE_LOG, answer, &fault);
@@ -221,22 +210,4 @@ static void retry_after_for_new_groups_does_not_hold_up_those_that_the_target_ac
     route_run(route, 100);
     assert_int_equal(route->accepted, 2);
     route_free(route);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(few_groups_with_long_backlogs_hold_up_no_other),
-        cmocka_unit_test(run_of_thousands_of_failing_groups_holds_up_no_other),
-        cmocka_unit_test(groups_that_the_target_accepts_are_found_behind_a_flood_of_others),
-        cmocka_unit_test(groups_that_hang_hold_up_others_for_one_timeout_only),
-        cmocka_unit_test(retries_of_groups_that_hang_leave_slots_to_the_others),
-        cmocka_unit_test(healthy_groups_that_are_mixed_in_are_all_found),
-        cmocka_unit_test(real_outage_leaves_the_backlog_at_the_broker_and_spares_the_target),
-        cmocka_unit_test(outage_of_groups_that_were_accepted_leaves_the_backlog_at_the_broker),
-        cmocka_unit_test(outage_parks_a_bounded_part_of_the_backlog_of_few_groups),
-        cmocka_unit_test(probes_honour_retry_after),
-        cmocka_unit_test(retry_after_for_new_groups_does_not_hold_up_those_that_the_target_accepts),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -57,9 +57,8 @@ static void expect_busy(enum route_kind kind, struct limit limit, int groups, in
     route_free(route);
 }
 
-static void target_is_kept_busy_whatever_its_limit(void **state)
+TEST(target_is_kept_busy_whatever_its_limit)
 {
-    (void)state;
     static const struct limit limits[] = {
         {.rate = 2, .burst = 1},
         {.rate = 2, .burst = 2},
@@ -80,9 +79,8 @@ static void target_is_kept_busy_whatever_its_limit(void **state)
     }
 }
 
-static void target_is_kept_busy_by_few_groups_or_by_very_many(void **state)
+TEST(target_is_kept_busy_by_few_groups_or_by_very_many)
 {
-    (void)state;
     for (int names_delay = 0; names_delay < 2; names_delay++) {
         expect_busy(ROUTE_LOG, (struct limit){.rate = 2, .burst = 2, .names_delay = names_delay}, 1, 60);
         expect_busy(ROUTE_LOG, (struct limit){.rate = 50, .burst = 50, .names_delay = names_delay}, 1, 60);
@@ -95,9 +93,8 @@ static void target_is_kept_busy_by_few_groups_or_by_very_many(void **state)
     }
 }
 
-static void two_processes_share_a_limit(void **state)
+TEST(two_processes_share_a_limit)
 {
-    (void)state;
     static const double rates[] = {2, 500};
     for (size_t i = 0; i < 2 * COUNT_OF(rates); i++) {
         struct limit limit = {
@@ -115,9 +112,8 @@ static void two_processes_share_a_limit(void **state)
     }
 }
 
-static void route_speeds_up_when_the_limit_is_lifted_and_follows_it_down(void **state)
+TEST(route_speeds_up_when_the_limit_is_lifted_and_follows_it_down)
 {
-    (void)state;
     struct limit limit = {.rate = 2, .burst = 2};
     struct route *route = route_new(ROUTE_LOG, answer, &limit);
     route_publish(route, 0, 60, 1000);
@@ -154,9 +150,8 @@ static int64_t others_take_ms(struct limit limit, int limited_each, int64_t head
     return taken_ms;
 }
 
-static void limit_on_some_groups_does_not_slow_the_others(void **state)
+TEST(limit_on_some_groups_does_not_slow_the_others)
 {
-    (void)state;
     int64_t alone_ms = others_take_ms((struct limit){.limited_groups = 1}, 0, 0);
     for (int i = 0; i < 16; i++) {
         struct limit limit = {.rate = i & 1 ? 2 : 0,
@@ -170,9 +165,8 @@ static void limit_on_some_groups_does_not_slow_the_others(void **state)
     }
 }
 
-static void very_low_limit_on_some_groups_costs_the_others_only_seconds(void **state)
+TEST(very_low_limit_on_some_groups_costs_the_others_only_seconds)
 {
-    (void)state;
     int64_t alone_ms = others_take_ms((struct limit){.limited_groups = 1}, 0, 0);
     for (int i = 0; i < 4; i++) {
         struct limit limit = {
@@ -191,9 +185,8 @@ static int64_t throttle_a_share(struct route *route, int group, struct outcome *
     return 20;
 }
 
-static void throttling_that_slowing_down_does_not_stop_is_put_up_with(void **state)
+TEST(throttling_that_slowing_down_does_not_stop_is_put_up_with)
 {
-    (void)state;
     for (int percent = 5; percent < 60; percent += 25) {
         struct route *route = route_new(ROUTE_LOG, throttle_a_share, &percent);
         route_publish(route, 0, 60, 100);
@@ -203,9 +196,8 @@ static void throttling_that_slowing_down_does_not_stop_is_put_up_with(void **sta
     }
 }
 
-static void target_that_takes_nothing_is_spared_and_its_retry_after_honoured(void **state)
+TEST(target_that_takes_nothing_is_spared_and_its_retry_after_honoured)
 {
-    (void)state;
     for (int names_delay = 0; names_delay < 2; names_delay++) {
         struct limit limit = {.window_ms = 30000, .names_delay = names_delay};
         struct route *route = route_new(ROUTE_LOG, answer, &limit);
@@ -217,19 +209,4 @@ static void target_that_takes_nothing_is_spared_and_its_retry_after_honoured(voi
         assert_false(route->flow.breaker.open);
         route_free(route);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(target_is_kept_busy_whatever_its_limit),
-        cmocka_unit_test(target_is_kept_busy_by_few_groups_or_by_very_many),
-        cmocka_unit_test(two_processes_share_a_limit),
-        cmocka_unit_test(route_speeds_up_when_the_limit_is_lifted_and_follows_it_down),
-        cmocka_unit_test(limit_on_some_groups_does_not_slow_the_others),
-        cmocka_unit_test(very_low_limit_on_some_groups_costs_the_others_only_seconds),
-        cmocka_unit_test(throttling_that_slowing_down_does_not_stop_is_put_up_with),
-        cmocka_unit_test(target_that_takes_nothing_is_spared_and_its_retry_after_honoured),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

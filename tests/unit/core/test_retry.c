@@ -17,9 +17,8 @@ static void expect(const struct policy *policy, struct tally *tally, struct outc
     failure_free(failure);
 }
 
-static void transient_failures_back_off_until_the_attempts_run_out(void **state)
+TEST(transient_failures_back_off_until_the_attempts_run_out)
 {
-    (void)state;
     struct policy policy = sample_policy();
     struct tally tally = {0};
     expect(&policy, &tally, TRANSIENT, false, VERDICT_TRANSIENT, 1000);
@@ -28,9 +27,8 @@ static void transient_failures_back_off_until_the_attempts_run_out(void **state)
     assert_int_equal(tally.attempts, 3);
 }
 
-static void route_that_skips_does_so_wherever_another_would_block(void **state)
+TEST(route_that_skips_does_so_wherever_another_would_block)
 {
-    (void)state;
     struct policy policy = sample_policy();
     policy.retry.skips_exhausted = true;
     expect(&policy, &(struct tally){0}, PERMANENT, false, VERDICT_SKIP, 0);
@@ -55,9 +53,8 @@ static int32_t attempts_with_key(const char *key, size_t size)
     return tally.attempts;
 }
 
-static void message_may_bring_its_own_attempts_and_a_doubtful_number_is_ignored(void **state)
+TEST(message_may_bring_its_own_attempts_and_a_doubtful_number_is_ignored)
 {
-    (void)state;
     assert_int_equal(attempts_with_key("1", 1), 1);
     assert_int_equal(attempts_with_key("12", 2), 12);
     assert_int_equal(attempts_with_key("\0\0\0\5", 4), 5);
@@ -69,16 +66,14 @@ static void message_may_bring_its_own_attempts_and_a_doubtful_number_is_ignored(
         assert_int_equal(attempts_with_key(doubtful[i], strlen(doubtful[i])), 3);
 }
 
-static void permanent_failure_blocks_at_once(void **state)
+TEST(permanent_failure_blocks_at_once)
 {
-    (void)state;
     struct policy policy = sample_policy();
     expect(&policy, &(struct tally){0}, PERMANENT, false, VERDICT_BLOCKED, 0);
 }
 
-static void waiting_behind_others_uses_up_no_attempt(void **state)
+TEST(waiting_behind_others_uses_up_no_attempt)
 {
-    (void)state;
     struct policy policy = sample_policy();
     struct tally tally = {.tries = 2, .attempts = 2};
     struct outcome waited = {.class = OUTCOME_OUTAGE, .summary = "timeout", .is_blameless = true};
@@ -86,17 +81,15 @@ static void waiting_behind_others_uses_up_no_attempt(void **state)
     assert_int_equal(tally.attempts, 2);
 }
 
-static void back_off_stops_growing_at_its_limit(void **state)
+TEST(back_off_stops_growing_at_its_limit)
 {
-    (void)state;
     struct policy policy = sample_policy();
     policy.retry.attempts = INT32_MAX;
     expect(&policy, &(struct tally){5000, 5000}, TRANSIENT, false, VERDICT_TRANSIENT, 60000);
 }
 
-static void outage_alone_never_blocks_and_is_probed_promptly(void **state)
+TEST(outage_alone_never_blocks_and_is_probed_promptly)
 {
-    (void)state;
     struct policy policy = sample_policy();
     policy.retry.attempts = 1;
     struct tally tally = {0};
@@ -108,9 +101,8 @@ static void outage_alone_never_blocks_and_is_probed_promptly(void **state)
     assert_int_equal(tally.attempts, 1);
 }
 
-static void outage_of_one_message_uses_up_its_attempts(void **state)
+TEST(outage_of_one_message_uses_up_its_attempts)
 {
-    (void)state;
     struct policy policy = sample_policy();
     struct tally tally = {0};
     expect(&policy, &tally, OUTAGE, false, VERDICT_OUTAGE, 1000);
@@ -118,9 +110,8 @@ static void outage_of_one_message_uses_up_its_attempts(void **state)
     expect(&policy, &tally, OUTAGE, true, VERDICT_BLOCKED, 0);
 }
 
-static void retry_after_delays_a_retry_up_to_an_hour(void **state)
+TEST(retry_after_delays_a_retry_up_to_an_hour)
 {
-    (void)state;
     struct policy policy = sample_policy();
     struct outcome outcome = OUTAGE;
     outcome.retry_after_ms = 10;
@@ -131,9 +122,8 @@ static void retry_after_delays_a_retry_up_to_an_hour(void **state)
     expect(&policy, &(struct tally){0}, outcome, false, VERDICT_OUTAGE, RETRY_AFTER_MAX_MS);
 }
 
-static void throttling_never_uses_an_attempt(void **state)
+TEST(throttling_never_uses_an_attempt)
 {
-    (void)state;
     struct policy policy = sample_policy();
     policy.retry.attempts = 1;
     policy.retry.skips_exhausted = true;
@@ -145,9 +135,8 @@ static void throttling_never_uses_an_attempt(void **state)
     assert_int_equal(tally.attempts, 0);
 }
 
-static void messages_that_fail_together_are_retried_apart(void **state)
+TEST(messages_that_fail_together_are_retried_apart)
 {
-    (void)state;
     struct policy policy = sample_policy();
     policy.retry.attempts = INT32_MAX;
     /* The first wait, and one at the limit. */
@@ -167,9 +156,8 @@ static void messages_that_fail_together_are_retried_apart(void **state)
     }
 }
 
-static void any_response_becomes_a_one_line_reason(void **state)
+TEST(any_response_becomes_a_one_line_reason)
 {
-    (void)state;
     struct policy policy = sample_policy();
     struct outcome outcome = PERMANENT;
     outcome.response = (struct bytes){(const uint8_t *)"no\nsuch\0\xff", 9};
@@ -179,9 +167,8 @@ static void any_response_becomes_a_one_line_reason(void **state)
     failure_free(failure);
 }
 
-static void fault_is_quoted_in_place_of_the_response(void **state)
+TEST(fault_is_quoted_in_place_of_the_response)
 {
-    (void)state;
     struct policy policy = sample_policy();
     struct outcome outcome = PERMANENT;
     outcome.response = bytes_of_string("<Fault>no\nsuch</Fault>");
@@ -190,24 +177,4 @@ static void fault_is_quoted_in_place_of_the_response(void **state)
     assert_string_equal(failure->error, "HTTP 422: no such");
     assert_string_equal(failure->response, "<Fault>no\nsuch</Fault>");
     failure_free(failure);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(transient_failures_back_off_until_the_attempts_run_out),
-        cmocka_unit_test(route_that_skips_does_so_wherever_another_would_block),
-        cmocka_unit_test(message_may_bring_its_own_attempts_and_a_doubtful_number_is_ignored),
-        cmocka_unit_test(permanent_failure_blocks_at_once),
-        cmocka_unit_test(waiting_behind_others_uses_up_no_attempt),
-        cmocka_unit_test(back_off_stops_growing_at_its_limit),
-        cmocka_unit_test(outage_alone_never_blocks_and_is_probed_promptly),
-        cmocka_unit_test(outage_of_one_message_uses_up_its_attempts),
-        cmocka_unit_test(retry_after_delays_a_retry_up_to_an_hour),
-        cmocka_unit_test(throttling_never_uses_an_attempt),
-        cmocka_unit_test(messages_that_fail_together_are_retried_apart),
-        cmocka_unit_test(any_response_becomes_a_one_line_reason),
-        cmocka_unit_test(fault_is_quoted_in_place_of_the_response),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,40 +20,35 @@ static enum truth test_on(const char *by, char *in, const char *matches, const c
     return test_with(false, by, in, matches, body);
 }
 
-static void list_compares_whole_values(void **state)
+TEST(list_compares_whole_values)
 {
-    (void)state;
     assert_int_equal(test_on("json:/a", "42", NULL, "{\"a\": 42}"), TRUTH_YES);
     assert_int_equal(test_on("json:/a", "42", NULL, "{\"a\": \"42\"}"), TRUTH_YES);
     assert_int_equal(test_on("json:/a", "4", NULL, "{\"a\": 42}"), TRUTH_NO);
 }
 
-static void pattern_is_searched_for_in_any_bytes(void **state)
+TEST(pattern_is_searched_for_in_any_bytes)
 {
-    (void)state;
     assert_int_equal(test_on("body", NULL, "E\\d+", "\xff code E17"), TRUTH_YES);
     assert_int_equal(test_on("body", NULL, "Köln", "K\xf6ln"), TRUTH_UNKNOWN);
     assert_int_equal(test_on("body", NULL, "^.$", "é"), TRUTH_YES);
     assert_int_equal(test_on("body", NULL, "^E$", "E\n"), TRUTH_NO);
 }
 
-static void selector_alone_asks_whether_the_value_is_there(void **state)
+TEST(selector_alone_asks_whether_the_value_is_there)
 {
-    (void)state;
     assert_int_equal(test_on("xpath://Fault", NULL, NULL, "<a><Fault><b/></Fault></a>"), TRUTH_YES);
     assert_int_equal(test_on("xpath://Fault", NULL, NULL, "<a/>"), TRUTH_NO);
 }
 
-static void missing_value_matches_nothing(void **state)
+TEST(missing_value_matches_nothing)
 {
-    (void)state;
     assert_int_equal(test_on("json:/a", NULL, "^", "{\"a\": null}"), TRUTH_NO);
     assert_int_equal(test_on("json:/a", NULL, "^", NULL), TRUTH_NO);
 }
 
-static void needed_value_that_is_absent_gives_no_answer(void **state)
+TEST(needed_value_that_is_absent_gives_no_answer)
 {
-    (void)state;
     assert_int_equal(test_with(true, "json:/op", "c", NULL, "{\"payload\": {\"op\": \"c\"}}"), TRUTH_UNKNOWN);
     assert_int_equal(test_with(true, "json:/a/b", NULL, "^", "{\"a\": null}"), TRUTH_UNKNOWN);
     assert_int_equal(test_with(true, "json:/a", "1", NULL, ""), TRUTH_UNKNOWN);
@@ -61,43 +56,25 @@ static void needed_value_that_is_absent_gives_no_answer(void **state)
     assert_int_equal(test_with(true, "header:type", "1", NULL, "{}"), TRUTH_UNKNOWN);
 }
 
-static void null_an_empty_value_and_a_tombstone_are_judged(void **state)
+TEST(null_an_empty_value_and_a_tombstone_are_judged)
 {
-    (void)state;
     assert_int_equal(test_with(true, "json:/a", "1", NULL, "{\"a\": null}"), TRUTH_NO);
     assert_int_equal(test_with(true, "json:/a", "1", NULL, "{\"a\": \"\"}"), TRUTH_NO);
     assert_int_equal(test_with(true, "xpath:/a/b", "1", NULL, "<a><b/></a>"), TRUTH_NO);
     assert_int_equal(test_with(true, "json:/a", "1", NULL, NULL), TRUTH_NO);
 }
 
-static void broken_document_and_runaway_pattern_give_no_answer(void **state)
+TEST(broken_document_and_runaway_pattern_give_no_answer)
 {
-    (void)state;
     assert_int_equal(test_on("json:/a", "1", NULL, "{\"a\": 1"), TRUTH_UNKNOWN);
     assert_int_equal(test_on("body", NULL, "^(a+)+$", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab"),
                      TRUTH_UNKNOWN);
 }
 
-static void wrong_pattern_is_refused(void **state)
+TEST(wrong_pattern_is_refused)
 {
-    (void)state;
     struct pattern *pattern = NULL;
     struct error error;
     assert_false(pattern_compile("a(b", &pattern, &error));
     assert_non_null(strstr(error.message, "missing closing parenthesis"));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(list_compares_whole_values),
-        cmocka_unit_test(pattern_is_searched_for_in_any_bytes),
-        cmocka_unit_test(selector_alone_asks_whether_the_value_is_there),
-        cmocka_unit_test(missing_value_matches_nothing),
-        cmocka_unit_test(needed_value_that_is_absent_gives_no_answer),
-        cmocka_unit_test(null_an_empty_value_and_a_tombstone_are_judged),
-        cmocka_unit_test(broken_document_and_runaway_pattern_give_no_answer),
-        cmocka_unit_test(wrong_pattern_is_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

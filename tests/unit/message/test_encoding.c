@@ -65,9 +65,8 @@ static void assert_read(const struct example *example, bool fits)
     buffer_deinit(&headers);
 }
 
-static void first_statement_decides_and_without_one_it_is_utf8(void **state)
+TEST(first_statement_decides_and_without_one_it_is_utf8)
 {
-    (void)state;
     static const struct example examples[] = {
         {NULL, NULL, RAW("Łódź"), "Łódź"},
         {NULL, NULL, RAW(""), ""},
@@ -90,9 +89,8 @@ static void first_statement_decides_and_without_one_it_is_utf8(void **state)
         assert_read(&examples[i], true);
 }
 
-static void bytes_that_do_not_fit_are_refused_with_their_place(void **state)
+TEST(bytes_that_do_not_fit_are_refused_with_their_place)
 {
-    (void)state;
     static const struct example examples[] = {
         {NULL, NULL, RAW("K\xf6ln"), "is not UTF-8 at byte 2"},
         {NULL, NULL,
@@ -120,9 +118,8 @@ static void bytes_that_do_not_fit_are_refused_with_their_place(void **state)
         assert_read(&examples[i], false);
 }
 
-static void characters_and_line_ends_survive_the_edge_of_a_chunk(void **state)
+TEST(characters_and_line_ends_survive_the_edge_of_a_chunk)
 {
-    (void)state;
     static const char *const forms[][2] = {{"utf-8", "日\r\n日\r日\n"},
                                            {"Shift_JIS", "\x93\xfa\r\n\x93\xfa\r\x93\xfa\n"}};
     for (size_t i = 0; i < COUNT_OF(forms) * 16; i++) {
@@ -157,9 +154,8 @@ static void assert_selects_as(const char *text, const struct message *message, e
     selector_free(selector);
 }
 
-static void setting_applies_to_a_body_but_not_to_a_key_or_to_what_siding_made(void **state)
+TEST(setting_applies_to_a_body_but_not_to_a_key_or_to_what_siding_made)
 {
-    (void)state;
     struct message message = {.key = bytes_of_string("\"ö\""), .body = bytes_of_string("\"\x94\"")};
     assert_selects_as("json:", &message, VALUE_AS_BYTES, "ö");
     assert_selects_as("key:json:", &message, VALUE_AS_BYTES, "ö");
@@ -179,9 +175,8 @@ static void setting_applies_to_a_body_but_not_to_a_key_or_to_what_siding_made(vo
     buffer_deinit(&headers);
 }
 
-static void string_as_json_is_as_it_was_written(void **state)
+TEST(string_as_json_is_as_it_was_written)
 {
-    (void)state;
     struct message message = {.body = bytes_of_string("[\"1\", 1, \"\", \"\\\"\\u00e9\\\\\\\"\\\\\"]")};
     assert_selects_as("json:/0", &message, VALUE_AS_JSON, "\"1\"");
     assert_selects_as("json:/1", &message, VALUE_AS_JSON, "1");
@@ -190,9 +185,8 @@ static void string_as_json_is_as_it_was_written(void **state)
     assert_selects_as("json:", &(struct message){.body = bytes_of_string("\"\"")}, VALUE_AS_JSON, "\"\"");
 }
 
-static void only_a_single_byte_encoding_has_a_code_page(void **state)
+TEST(only_a_single_byte_encoding_has_a_code_page)
 {
-    (void)state;
     struct buffer page = {0};
     assert_true(encoding_append_code_page(&page, "CP850"));
     assert_non_null(strstr(buffer_string(&page), "~\x7fÇüé"));
@@ -201,17 +195,4 @@ static void only_a_single_byte_encoding_has_a_code_page(void **state)
     for (size_t i = 0; i < COUNT_OF(others); i++)
         assert_false(encoding_append_code_page(&page, others[i]));
     buffer_deinit(&page);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(first_statement_decides_and_without_one_it_is_utf8),
-        cmocka_unit_test(bytes_that_do_not_fit_are_refused_with_their_place),
-        cmocka_unit_test(characters_and_line_ends_survive_the_edge_of_a_chunk),
-        cmocka_unit_test(setting_applies_to_a_body_but_not_to_a_key_or_to_what_siding_made),
-        cmocka_unit_test(string_as_json_is_as_it_was_written),
-        cmocka_unit_test(only_a_single_byte_encoding_has_a_code_page),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

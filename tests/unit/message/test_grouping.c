@@ -39,9 +39,8 @@ static void assert_glimpses(const char *selector, const char *body, const char *
     grouping_deinit(&grouping);
 }
 
-static void broken_body_shows_a_key_that_is_whole_before_the_break(void **state)
+TEST(broken_body_shows_a_key_that_is_whole_before_the_break)
 {
-    (void)state;
     assert_glimpses("json:/c", "{\"c\": \"c41\",}", "c41");
     assert_glimpses("json:/c", "{\"c\": \"c4", "");
     assert_glimpses("xpath:/o/c", "<o><c>c41</c><name>A & B</name></o>", "c41");
@@ -54,29 +53,25 @@ static void broken_body_shows_a_key_that_is_whole_before_the_break(void **state)
     assert_glimpses("xpath:/o/c", "no XML", "");
 }
 
-static void none_puts_everything_in_one_group(void **state)
+TEST(none_puts_everything_in_one_group)
 {
-    (void)state;
     assert_groups(grouping_of(NULL, NULL), NULL, GROUPING_FOUND, "(all)");
 }
 
-static void single_key_is_taken_as_it_is(void **state)
+TEST(single_key_is_taken_as_it_is)
 {
-    (void)state;
     assert_groups(grouping_of("body", NULL), "a|b\\\xff", GROUPING_FOUND, "a|b\\\xff");
 }
 
-static void different_parts_never_make_the_same_key(void **state)
+TEST(different_parts_never_make_the_same_key)
 {
-    (void)state;
     assert_groups(grouping_of("json:/0", "json:/1"), "[\"a|b\", \"c\"]", GROUPING_FOUND, "a\\|b|c");
     assert_groups(grouping_of("json:/0", "json:/1"), "[\"a\", \"b|c\"]", GROUPING_FOUND, "a|b\\|c");
     assert_groups(grouping_of("json:/0", "json:/1"), "[\"a\\\\\", 1]", GROUPING_FOUND, "a\\\\|1");
 }
 
-static void empty_key_or_part_is_missing(void **state)
+TEST(empty_key_or_part_is_missing)
 {
-    (void)state;
     assert_groups(grouping_of("body", NULL), "", GROUPING_MISSING, "the message has no value for body");
     assert_groups(grouping_of("json:/0", "json:/1"), "[\"\", 1]", GROUPING_MISSING,
                   "the message has no value for json:/0");
@@ -84,26 +79,23 @@ static void empty_key_or_part_is_missing(void **state)
                   "the message has no value for json:/1");
 }
 
-static void structure_is_not_a_key(void **state)
+TEST(structure_is_not_a_key)
 {
-    (void)state;
     assert_groups(grouping_of("json:/0", NULL), "[{}]", GROUPING_UNREADABLE,
                   "json:/0 is an object or an array, not a single value");
     assert_groups(grouping_of("xpath:/a", NULL), "<a><b/></a>", GROUPING_UNREADABLE,
                   "xpath:/a is an element with children, not a single value");
 }
 
-static void unreadable_part_outweighs_a_missing_one(void **state)
+TEST(unreadable_part_outweighs_a_missing_one)
 {
-    (void)state;
     assert_groups(grouping_of("key", "json:/0"), "[1", GROUPING_UNREADABLE,
                   "the body is not valid JSON: it ends too early");
 }
 
 /* The spelling is stored with the route, so a change to it would look like a change of group_by. */
-static void spelling_does_not_change(void **state)
+TEST(spelling_does_not_change)
 {
-    (void)state;
     struct grouping groupings[] = {grouping_of(NULL, NULL), grouping_of("key", NULL),
                                    grouping_of("key", "json:/\"")};
     static const char *const spellings[] = {"none", "key", "[\"key\", \"json:/\\\"\"]"};
@@ -111,19 +103,4 @@ static void spelling_does_not_change(void **state)
         assert_string_equal(groupings[i].spelling, spellings[i]);
         grouping_deinit(&groupings[i]);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(broken_body_shows_a_key_that_is_whole_before_the_break),
-        cmocka_unit_test(none_puts_everything_in_one_group),
-        cmocka_unit_test(single_key_is_taken_as_it_is),
-        cmocka_unit_test(different_parts_never_make_the_same_key),
-        cmocka_unit_test(empty_key_or_part_is_missing),
-        cmocka_unit_test(structure_is_not_a_key),
-        cmocka_unit_test(unreadable_part_outweighs_a_missing_one),
-        cmocka_unit_test(spelling_does_not_change),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

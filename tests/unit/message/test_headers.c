@@ -7,9 +7,8 @@ static void add(struct buffer *headers, enum header_kind kind, const char *name,
     headers_append(headers, (struct header){kind, 0, bytes_of_string(name), bytes_of_string(value)});
 }
 
-static void stored_form_does_not_change(void **state)
+TEST(stored_form_does_not_change)
 {
-    (void)state;
     static const char expected[] = "hS\0\0\0\1n\0\0\0\2\0\xffp\0\0\0\0\1q\xff\xff\xff\xff";
     struct buffer headers = {0};
     headers_append(
@@ -21,9 +20,8 @@ static void stored_form_does_not_change(void **state)
     buffer_deinit(&headers);
 }
 
-static void repeated_empty_and_null_values_survive_in_order(void **state)
+TEST(repeated_empty_and_null_values_survive_in_order)
 {
-    (void)state;
     static const char *const values[] = {"1", "2", NULL, ""};
     struct buffer headers = {0};
     for (size_t i = 0; i < COUNT_OF(values); i++)
@@ -38,9 +36,8 @@ static void repeated_empty_and_null_values_survive_in_order(void **state)
     buffer_deinit(&headers);
 }
 
-static void last_entry_of_the_kind_is_found(void **state)
+TEST(last_entry_of_the_kind_is_found)
 {
-    (void)state;
     struct buffer headers = {0};
     add(&headers, HEADER_KIND_HEADER, "type", "first");
     add(&headers, HEADER_KIND_HEADER, "type", "last");
@@ -52,24 +49,12 @@ static void last_entry_of_the_kind_is_found(void **state)
     buffer_deinit(&headers);
 }
 
-static void entry_that_is_cut_short_is_not_read(void **state)
+TEST(entry_that_is_cut_short_is_not_read)
 {
-    (void)state;
     struct buffer headers = {0};
     add(&headers, HEADER_KIND_HEADER, "name", "value");
     for (size_t size = 0; size < headers.size; size++)
         assert_null(
             headers_find(bytes_prefix(buffer_bytes(&headers), size), HEADER_KIND_HEADER, "name").data);
     buffer_deinit(&headers);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(stored_form_does_not_change),
-        cmocka_unit_test(repeated_empty_and_null_values_survive_in_order),
-        cmocka_unit_test(last_entry_of_the_kind_is_found),
-        cmocka_unit_test(entry_that_is_cut_short_is_not_read),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

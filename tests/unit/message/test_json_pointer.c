@@ -2,9 +2,8 @@
 
 #include "message/json_pointer.h"
 
-static void pointer_follows_rfc_6901(void **state)
+TEST(pointer_follows_rfc_6901)
 {
-    (void)state;
     const char *body =
         "{\"\": 0, \"a/b\": 1, \"m~n\": 2, \"~1\": 3, \" \": 4, \"0\": 5, \"l\": [6, [7], {\"x\": 8}]}";
     assert_value("json:/", body, "0");
@@ -23,9 +22,8 @@ static void pointer_follows_rfc_6901(void **state)
     assert_value("json:", "42", "42");
 }
 
-static void same_name_elsewhere_is_not_taken(void **state)
+TEST(same_name_elsewhere_is_not_taken)
 {
-    (void)state;
     assert_value(
         "json:/a/id",
         "{\"id\": 1, \"b\": {\"id\": 2}, \"a\": {\"c\": {\"id\": 3}, \"id\": 4}, \"d\": {\"id\": 5}}", "4");
@@ -34,9 +32,8 @@ static void same_name_elsewhere_is_not_taken(void **state)
     assert_value("json:/2", "[null, {\"a\": [1, 2, 3]}, 9]", "9");
 }
 
-static void number_is_its_own_text(void **state)
+TEST(number_is_its_own_text)
 {
-    (void)state;
     assert_value("json:/id", "{\"id\": 42}", "42");
     assert_value("json:/id", "{\"id\": \"42\"}", "42");
     assert_value("json:/id", "{\"id\": 123456789012345678901234567890}", "123456789012345678901234567890");
@@ -44,32 +41,28 @@ static void number_is_its_own_text(void **state)
     assert_value("json:/id", "{\"id\": false}", "false");
 }
 
-static void escapes_are_decoded(void **state)
+TEST(escapes_are_decoded)
 {
-    (void)state;
     assert_value("json:/id", "{\"\\u0069d\": \"\\u00e9\\n\\ud83d\\ude00\"}", "é\n\U0001f600");
     assert_missing("json:/id", "{\"id\\u0000\": 1}");
 }
 
-static void null_and_an_empty_body_are_missing(void **state)
+TEST(null_and_an_empty_body_are_missing)
 {
-    (void)state;
     assert_missing("json:/id", "{\"id\": null}");
     assert_missing("json:/a/id", "{\"a\": null}");
     assert_missing("json:/id", "");
     assert_value("json:/id", "{\"id\": \"\"}", "");
 }
 
-static void container_is_given_as_written(void **state)
+TEST(container_is_given_as_written)
 {
-    (void)state;
     assert_structure("json:/a", "{\"a\": { \"b\": [1.0, {}] }, \"c\": []}", "{ \"b\": [1.0, {}] }");
     assert_structure("json:", " [1] ", "[1]");
 }
 
-static void whole_document_must_be_valid(void **state)
+TEST(whole_document_must_be_valid)
 {
-    (void)state;
     static const char *const bodies[] = {
         "{\"id\": \"secret\"",
         "{\"id\": 1, secret}",
@@ -89,17 +82,15 @@ static void whole_document_must_be_valid(void **state)
     assert_unreadable("json:/id", "{\"id\": 1, \"a\": \"secret\xff\"}", "the body is not UTF-8 at byte 23");
 }
 
-static void repeated_name_matters_only_on_the_path(void **state)
+TEST(repeated_name_matters_only_on_the_path)
 {
-    (void)state;
     assert_unreadable("json:/id", "{\"id\": 1, \"id\": 2}", "twice");
     assert_unreadable("json:/a/id", "{\"a\": {\"id\": 1}, \"a\": null}", "twice");
     assert_value("json:/id", "{\"b\": 1, \"id\": 3, \"b\": {\"id\": 1, \"id\": 2}}", "3");
 }
 
-static void nesting_has_a_limit(void **state)
+TEST(nesting_has_a_limit)
 {
-    (void)state;
     for (size_t depth = JSON_DEPTH_MAX; depth <= JSON_DEPTH_MAX + 1; depth++) {
         struct buffer body = {0};
         append_repeated(&body, "[7,", depth - 1);
@@ -113,26 +104,8 @@ static void nesting_has_a_limit(void **state)
     }
 }
 
-static void encoding_does_not_change_the_value(void **state)
+TEST(encoding_does_not_change_the_value)
 {
-    (void)state;
     assert_value("json:/id", "\xef\xbb\xbf{\"id\":\r\n\"é\"}\r\n", "é");
     assert_value_when_wide("json:/id", "{\"id\": \"\xe9\"}", "é");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(pointer_follows_rfc_6901),
-        cmocka_unit_test(same_name_elsewhere_is_not_taken),
-        cmocka_unit_test(number_is_its_own_text),
-        cmocka_unit_test(escapes_are_decoded),
-        cmocka_unit_test(null_and_an_empty_body_are_missing),
-        cmocka_unit_test(container_is_given_as_written),
-        cmocka_unit_test(whole_document_must_be_valid),
-        cmocka_unit_test(repeated_name_matters_only_on_the_path),
-        cmocka_unit_test(nesting_has_a_limit),
-        cmocka_unit_test(encoding_does_not_change_the_value),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

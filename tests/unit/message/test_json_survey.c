@@ -7,17 +7,15 @@ static struct json_survey survey(const char *json)
     return json_survey_of(bytes_of_string(json));
 }
 
-static void empty_arrays_at_any_depth_are_no_records(void **state)
+TEST(empty_arrays_at_any_depth_are_no_records)
 {
-    (void)state;
     assert_true(survey(" { } ").has_no_elements);
     assert_true(survey("{\"total\": 1e999, \"data\": {\"items\": [ ], \"next\": null}}").has_no_elements);
     assert_true(survey("{\"items\": [], \"note\": \"[1] \xe4\"}").has_no_elements);
 }
 
-static void any_element_is_a_record(void **state)
+TEST(any_element_is_a_record)
 {
-    (void)state;
     static const char *const pages[] = {"{\"a\": [null]}",         "{\"a\": [false]}",       "{\"a\": [0]}",
                                         "{\"a\": [\"\"]}",         "{\"a\": [{}]}",          "{\"a\": [[]]}",
                                         "{\"a\": [], \"b\": [1]}", "{\"a\": [1], \"b\": []}"};
@@ -25,15 +23,13 @@ static void any_element_is_a_record(void **state)
         assert_false(survey(pages[i]).has_no_elements);
 }
 
-static void object_without_arrays_is_a_record_itself(void **state)
+TEST(object_without_arrays_is_a_record_itself)
 {
-    (void)state;
     assert_false(survey("{\"id\": 7}").has_no_elements);
 }
 
-static void failure_is_reported_only_at_the_top_and_by_content(void **state)
+TEST(failure_is_reported_only_at_the_top_and_by_content)
 {
-    (void)state;
     static const char *const failures[] = {"{\"records\": null, \"errors\": [{\"code\": 7}]}",
                                            "{\"Error\": \"quota\"}", "{\"error\": true}",
                                            "{\"success\": false, \"records\": []}"};
@@ -47,22 +43,9 @@ static void failure_is_reported_only_at_the_top_and_by_content(void **state)
         assert_null(survey(sound[i]).failure);
 }
 
-static void longest_array_is_found_as_it_is_written(void **state)
+TEST(longest_array_is_found_as_it_is_written)
 {
-    (void)state;
     struct bytes array =
         survey("{\"links\": [4], \"d\": {\"results\": [[1], {\"a\": \"]\"} ]}}").longest_array;
     assert_true(bytes_equal(array, bytes_of_string("[[1], {\"a\": \"]\"} ]")));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(empty_arrays_at_any_depth_are_no_records),
-        cmocka_unit_test(any_element_is_a_record),
-        cmocka_unit_test(object_without_arrays_is_a_record_itself),
-        cmocka_unit_test(failure_is_reported_only_at_the_top_and_by_content),
-        cmocka_unit_test(longest_array_is_found_as_it_is_written),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,9 +4,8 @@
 
 #include <stdlib.h>
 
-static void message_owns_its_bytes_and_stays_a_tombstone(void **state)
+TEST(message_owns_its_bytes_and_stays_a_tombstone)
 {
-    (void)state;
     char text[] = "abc";
     struct message draft = {.key = bytes_of_string(text), .topic = bytes_of_string(""), .refusal = text};
     struct message *message = message_new(&draft);
@@ -19,22 +18,12 @@ static void message_owns_its_bytes_and_stays_a_tombstone(void **state)
     free(message);
 }
 
-static void origin_has_an_offset_only_where_there_is_one(void **state)
+TEST(origin_has_an_offset_only_where_there_is_one)
 {
-    (void)state;
     struct buffer out = {0};
     message_append_origin(&(struct message){.topic = bytes_of_string("t"), .partition = 3, .offset = 1207},
                           &out);
     message_append_origin(&(struct message){.topic = bytes_of_string(" q"), .partition = -1}, &out);
     assert_string_equal(buffer_string(&out), "t/3@1207 q");
     buffer_deinit(&out);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(message_owns_its_bytes_and_stays_a_tombstone),
-        cmocka_unit_test(origin_has_an_offset_only_where_there_is_one),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,9 +18,8 @@ static void check(bool (*append)(struct buffer *, struct bytes), const struct ex
     }
 }
 
-static void numbers_are_taken_as_written(void **state)
+TEST(numbers_are_taken_as_written)
 {
-    (void)state;
     const struct example examples[] = {
         {" 007\n", "007"},  {"-1.50", "-1.50"},
         {"1E+21", "1E+21"}, {"123456789012345678901234567890", "123456789012345678901234567890"},
@@ -43,9 +42,8 @@ static bool as_any_time(struct buffer *out, struct bytes value)
     return number_append_time(out, value, TIME_AUTO, INT64_C(1772618400000)); /* March 2026 */
 }
 
-static void times_become_seconds_since_1970(void **state)
+TEST(times_become_seconds_since_1970)
 {
-    (void)state;
     const struct example examples[] = {
         {"2024-02-29T12:00:00Z", "1709208000.0"},
         {"2024-02-29t13:30:00.000123+01:30", "1709208000.000123"},
@@ -70,9 +68,8 @@ static void times_become_seconds_since_1970(void **state)
     check(as_any_time, examples, sizeof examples / sizeof *examples);
 }
 
-static void number_that_does_not_show_its_unit_is_no_time(void **state)
+TEST(number_that_does_not_show_its_unit_is_no_time)
 {
-    (void)state;
     const struct example examples[] = {
         {"20260304", NULL},
         {"2026030410", NULL},
@@ -98,9 +95,8 @@ static void number_that_does_not_show_its_unit_is_no_time(void **state)
     buffer_deinit(&out);
 }
 
-static void format_settles_what_a_number_is(void **state)
+TEST(format_settles_what_a_number_is)
 {
-    (void)state;
     const struct {
         enum time_format format;
         const char *text;
@@ -134,15 +130,4 @@ static void format_settles_what_a_number_is(void **state)
         assert_int_equal(ok, out.size > 0);
         buffer_deinit(&out);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(numbers_are_taken_as_written),
-        cmocka_unit_test(times_become_seconds_since_1970),
-        cmocka_unit_test(number_that_does_not_show_its_unit_is_no_time),
-        cmocka_unit_test(format_settles_what_a_number_is),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,34 +17,30 @@ static void assert_both_refuse(const char *document, const char *cause)
     assert_refused(NAMED, document, cause);
 }
 
-static void text_after_a_closing_quote_is_refused_with_its_line(void **state)
+TEST(text_after_a_closing_quote_is_refused_with_its_line)
 {
-    (void)state;
     assert_both_refuse("id\tv\nA\t\"Big\" nut\nB\tbolt\nC\t3\"\n", "closing quote on line 2");
     assert_both_refuse("id,v\nA,\"x\ny\"\nB,\"x\" \nC,\"z\"\n", "closing quote on line 4");
     assert_both_refuse("id,v\nA,\"open\nB,x\nC,\"z\"\n", "on line 4, in the row that starts on line 2");
     assert_both_refuse("id,v\nA,\"x\ny\"\nB,\"open\nC,z\n", "quote on line 4 that is never closed");
 }
 
-static void quote_within_a_bare_cell_is_taken_as_typed(void **state)
+TEST(quote_within_a_bare_cell_is_taken_as_typed)
 {
-    (void)state;
     assert_both_give("id,v\nA,3\" x 4\"\nB,\"\"\"x\"\"\"\nC,5\"",
                      "2:{'id':'A','v':'3\\' x 4\\''} 3:{'id':'B','v':'\\'x\\''} 4:{'id':'C','v':'5\\''}");
 }
 
-static void any_mix_of_line_ends_gives_the_same_records(void **state)
+TEST(any_mix_of_line_ends_gives_the_same_records)
 {
-    (void)state;
     const char *documents[] = {"id,v\rA,x\rB,y\r\n", "id,v\rA,x\rB,y\n", "id,v\nA,x\rB,y\r",
                                "id,v\r\nA,x\nB,y"};
     for (size_t i = 0; i < COUNT_OF(documents); i++)
         assert_both_give(documents[i], "2:{'id':'A','v':'x'} 3:{'id':'B','v':'y'}");
 }
 
-static void header_decides_the_delimiter(void **state)
+TEST(header_decides_the_delimiter)
 {
-    (void)state;
     assert_both_give("id;v\nA;1,50\nB;2,50\n", "2:{'id':'A','v':'1,50'} 3:{'id':'B','v':'2,50'}");
     assert_both_give("id;v\n\nA;1,50\n", "3:{'id':'A','v':'1,50'}");
     assert_both_give("\"id\";\"v\"\n\"A\";\"x,y\"\n", "2:{'id':'A','v':'x,y'}");
@@ -52,9 +48,8 @@ static void header_decides_the_delimiter(void **state)
     assert_records(NAMED, "id;v, net\nA;1,50\n", "2:{'id':'A','v, net':'1,50'}");
 }
 
-static void sep_line_is_obeyed(void **state)
+TEST(sep_line_is_obeyed)
 {
-    (void)state;
     const char *documents[] = {"sep=;\nid;v,w\nA;1,5\n", "\"sep=;\"\r\nid;v,w\r\nA;1,5",
                                "SEP=;;\nid;v,w\nA;1,5\n", "sep=^\nid^v,w\nA^1,5\n",
                                "sep=\t\nid\tv,w\nA\t1,5\n"};
@@ -65,18 +60,16 @@ static void sep_line_is_obeyed(void **state)
     }
 }
 
-static void title_is_passed_over_only_for_a_named_column(void **state)
+TEST(title_is_passed_over_only_for_a_named_column)
 {
-    (void)state;
     assert_refused(UNNAMED, "Stock\nas of 4 May\n\nid,v\nA,1\n", "split.header_row");
     assert_refused(UNNAMED, "Stock, May\n\nid,v\nA,x\n", "split.header_row");
     assert_records(NAMED, "Stock\nas of 4 May\n\nid,v\nA,1\n", "5:{'id':'A','v':'1'}");
     assert_records(NAMED, "Stock, May;;\n;;\nid;v;w\nA;1;x\n", "4:{'id':'A','v':'1','w':'x'}");
 }
 
-static void only_a_named_column_tells_a_header_from_the_line_just_above(void **state)
+TEST(only_a_named_column_tells_a_header_from_the_line_just_above)
 {
-    (void)state;
     const char *documents[] = {"# made, by hand\nid,v\nA,x\n", "Stock\nid,v\nA,x\n", "Stock,\nid,v\nA,x\n",
                                "Stock\nid;v\nA;x\n"};
     for (size_t i = 0; i < COUNT_OF(documents); i++) {
@@ -86,9 +79,8 @@ static void only_a_named_column_tells_a_header_from_the_line_just_above(void **s
     }
 }
 
-static void parameters_and_data_never_become_the_header(void **state)
+TEST(parameters_and_data_never_become_the_header)
 {
-    (void)state;
     assert_both_refuse("Id,All\nMonth,May\n\nid,v\nA,x\n", "split.header_row");
     assert_both_refuse("Id,All\nMonth,May\nid,v\nA,1\n", "split.header_row");
     assert_both_refuse("Id,17\n\nid,2026\nA,1\n", "split.header_row");
@@ -101,9 +93,8 @@ static void parameters_and_data_never_become_the_header(void **state)
     assert_refused(NAMED, "client,v\nA,1\n", "no header with the column \"id\"");
 }
 
-static void single_column_with_a_delimiter_in_it_needs_a_setting(void **state)
+TEST(single_column_with_a_delimiter_in_it_needs_a_setting)
 {
-    (void)state;
     const char *document = "id\nLund, Eva\nRoe, Jim\n";
     assert_refused(UNNAMED, document, "split.delimiter");
     assert_records((struct split){SPLIT_CSV, .delimiter = ';'}, document,
@@ -111,15 +102,13 @@ static void single_column_with_a_delimiter_in_it_needs_a_setting(void **state)
     assert_both_give("id\nEva\n\nJim\n7\n", "2:{'id':'Eva'} 4:{'id':'Jim'} 5:{'id':'7'}");
 }
 
-static void invisible_characters_are_no_part_of_a_name(void **state)
+TEST(invisible_characters_are_no_part_of_a_name)
 {
-    (void)state;
     assert_both_give("id\u00a0 ,\u200b v, \"w\"\nA,1,\u00a0x\n", "2:{'id':'A','v':'1','w':'\u00a0x'}");
 }
 
-static void repeated_header_and_drawn_lines_are_no_records(void **state)
+TEST(repeated_header_and_drawn_lines_are_no_records)
 {
-    (void)state;
     assert_both_give("id,v\n--,-\nA,1\n\nID, v\n=====\nB,2\n\ufeff\"id\",\"v\"\n-,-\nv,v\n",
                      "3:{'id':'A','v':'1'} 7:{'id':'B','v':'2'} 9:{'id':'-','v':'-'} 10:{'id':'v','v':'v'}");
     assert_both_give(" id | v\n----+---\nA|1\n", "3:{'id':'A','v':'1'}");
@@ -127,9 +116,8 @@ static void repeated_header_and_drawn_lines_are_no_records(void **state)
     assert_refused(UNNAMED, "id,v\nA,1\nv,id\n2,B\n", "another order from line 3");
 }
 
-static void footer_is_left_out_only_when_it_is_stated(void **state)
+TEST(footer_is_left_out_only_when_it_is_stated)
 {
-    (void)state;
     assert_both_refuse("id,v\nA,1\nTotal,1\n\n", "totals on line 3; set split.footer_rows");
     assert_both_refuse("id,v,w\nA,1,2\n,Grand total:,2\n", "split.footer_rows");
     assert_both_refuse("id,v\nA,1\nA Total,1\nB,1\n", "totals on line 3");
@@ -144,9 +132,8 @@ static void footer_is_left_out_only_when_it_is_stated(void **state)
     assert_records(split, "id,v\nA,1\nTotal,1\n\nmade by,Eva,today", "2:{'id':'A','v':'1'}");
 }
 
-static void totals_are_no_record_and_a_record_is_no_footer(void **state)
+TEST(totals_are_no_record_and_a_record_is_no_footer)
 {
-    (void)state;
     assert_both_refuse("id,v\nA,1\nGesamtergebnis,1\n", "totals on line 3");
     assert_both_refuse("id,v\nA,1\nTotal général,1\nmade on Monday,\n", "totals on line 3");
     assert_both_refuse("id,v\nA,1\nZwischensumme,1\n", "totals on line 3");
@@ -163,61 +150,33 @@ static void totals_are_no_record_and_a_record_is_no_footer(void **state)
     assert_records(split, "id,v\nA,1\n(1 row)\n", "2:{'id':'A','v':'1'}");
 }
 
-static void text_that_is_no_table_is_no_empty_batch(void **state)
+TEST(text_that_is_no_table_is_no_empty_batch)
 {
-    (void)state;
     assert_both_refuse("id,vA,1B,2", "split.header_row");
     assert_refused((struct split){.kind = SPLIT_CSV}, "<html><body>Bad Gateway</body></html>\n", "web page");
     assert_both_give("id,v", "");
     assert_both_give("id,v2\n", "");
 }
 
-static void mark_of_a_joined_file_is_no_part_of_a_value(void **state)
+TEST(mark_of_a_joined_file_is_no_part_of_a_value)
 {
-    (void)state;
     assert_both_give("\ufeffid,v\nA,1\n\ufeff\"A\",2\ufeff\n",
                      "2:{'id':'A','v':'1'} 3:{'id':'A','v':'2\ufeff'}");
     assert_records((struct split){.kind = SPLIT_LINES}, "a\r\n\ufeffb", "1:a 2:b");
 }
 
-static void ragged_row_is_marked_even_if_its_last_cell_is_empty(void **state)
+TEST(ragged_row_is_marked_even_if_its_last_cell_is_empty)
 {
-    (void)state;
     assert_both_give("v,id,w\nx,A,\nLund, Eva,A,\nx,A\n",
                      "2:{'v':'x','id':'A','w':''} !3:{'v':'Lund','id':' Eva','w':'A'} !4:{'v':'x','id':'A'}");
     assert_both_give("id,v\nA,1,\nB,2,\n", "2:{'id':'A','v':'1'} 3:{'id':'B','v':'2'}");
     assert_both_give("id,v,\nA,1,\nB,2\n", "2:{'id':'A','v':'1'} 3:{'id':'B','v':'2'}");
 }
 
-static void quote_behind_a_space_is_no_part_of_a_value(void **state)
+TEST(quote_behind_a_space_is_no_part_of_a_value)
 {
-    (void)state;
     assert_both_give("v, id\nx, A\nx, \"A\"\n", "2:{'v':'x','id':' A'} !3:{'v':'x','id':' \\'A\\''}");
     assert_both_give("v,id,w\n7, \"A\" ,x\n", "!2:{'v':'7','id':' \\'A\\' ','w':'x'}");
     assert_both_give("v,id,w\n7,\t\"A\",x\n", "!2:{'v':'7','id':'\\u0009\\'A\\'','w':'x'}");
     assert_both_give("v,id,w\n7,\u00a0\"A\",x\n", "!2:{'v':'7','id':'\u00a0\\'A\\'','w':'x'}");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(text_after_a_closing_quote_is_refused_with_its_line),
-        cmocka_unit_test(quote_within_a_bare_cell_is_taken_as_typed),
-        cmocka_unit_test(any_mix_of_line_ends_gives_the_same_records),
-        cmocka_unit_test(header_decides_the_delimiter),
-        cmocka_unit_test(sep_line_is_obeyed),
-        cmocka_unit_test(title_is_passed_over_only_for_a_named_column),
-        cmocka_unit_test(only_a_named_column_tells_a_header_from_the_line_just_above),
-        cmocka_unit_test(parameters_and_data_never_become_the_header),
-        cmocka_unit_test(single_column_with_a_delimiter_in_it_needs_a_setting),
-        cmocka_unit_test(invisible_characters_are_no_part_of_a_name),
-        cmocka_unit_test(repeated_header_and_drawn_lines_are_no_records),
-        cmocka_unit_test(footer_is_left_out_only_when_it_is_stated),
-        cmocka_unit_test(totals_are_no_record_and_a_record_is_no_footer),
-        cmocka_unit_test(text_that_is_no_table_is_no_empty_batch),
-        cmocka_unit_test(mark_of_a_joined_file_is_no_part_of_a_value),
-        cmocka_unit_test(ragged_row_is_marked_even_if_its_last_cell_is_empty),
-        cmocka_unit_test(quote_behind_a_space_is_no_part_of_a_value),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,17 +10,15 @@ static void append_repeated(struct buffer *out, const char *text, size_t count)
         buffer_append_string(out, text);
 }
 
-static void each_record_knows_the_line_on_which_it_starts(void **state)
+TEST(each_record_knows_the_line_on_which_it_starts)
 {
-    (void)state;
     assert_records(JSON, "{\"r\":\n[1, [\n2],\r\n\n3]}", "2:1 2:[\n2] 5:3");
     assert_records((struct split){.kind = SPLIT_LINES}, "a\n\nb\rc", "1:a 3:b 4:c");
     assert_records(XML, "<all>\n<one>\n</one>\n<one/></all>", "2:<one>\n</one> 4:<one/>");
 }
 
-static void json_error_gives_line_and_column(void **state)
+TEST(json_error_gives_line_and_column)
 {
-    (void)state;
     assert_refused(JSON, "{\"r\": [\n{\"a\": 1},\n{\"é\": 2,}\n]}", "line 3, column 9");
     assert_refused(JSON, "{\"r\": [\n\"open\n]}", "line 2, column");
     assert_refused(JSON, "{\"r\": [1,\n2", "line 2, column");
@@ -35,9 +33,8 @@ static void json_error_gives_line_and_column(void **state)
     buffer_deinit(&document);
 }
 
-static void xml_with_the_right_root_may_be_empty(void **state)
+TEST(xml_with_the_right_root_may_be_empty)
 {
-    (void)state;
     assert_records(XML, "<all/>", "");
     assert_records(XML, "<all><head><to>A</to><to>B</to></head><foot/></all>", "");
     assert_records(XML, "<all count='0'><day>Monday</day></all>", "");
@@ -45,9 +42,8 @@ static void xml_with_the_right_root_may_be_empty(void **state)
     assert_records((struct split){SPLIT_XML, .path = "//one"}, "<all>\n</all>", "");
 }
 
-static void xml_of_another_kind_is_no_empty_batch(void **state)
+TEST(xml_of_another_kind_is_no_empty_batch)
 {
-    (void)state;
     assert_refused(XML, "<one id='1'/>", "root element \"one\", which is not the \"all\"");
     assert_refused(XML, "<error><text>busy</text></error>", "root element \"error\"");
     assert_refused(XML, "<all xmlns='urn:x'/>", "needs a prefix");
@@ -63,9 +59,8 @@ static void xml_of_another_kind_is_no_empty_batch(void **state)
                    "<Envelope><Body><Fault/></Body></Envelope>", "SOAP fault");
 }
 
-static void xml_text_is_limited_only_by_the_size_of_a_record(void **state)
+TEST(xml_text_is_limited_only_by_the_size_of_a_record)
 {
-    (void)state;
     struct buffer record = {0};
     buffer_append_string(&record, "<one>");
     append_repeated(&record, "0123456789012345678901234567890123456789012345678901234", 200000);
@@ -78,9 +73,8 @@ static void xml_text_is_limited_only_by_the_size_of_a_record(void **state)
     buffer_deinit(&record);
 }
 
-static void xml_entities_and_nesting_stay_bounded(void **state)
+TEST(xml_entities_and_nesting_stay_bounded)
 {
-    (void)state;
     struct buffer document = {0};
     buffer_append_string(&document, "<!DOCTYPE all [<!ENTITY e0 'xxxxxxxxxx'>");
     for (int i = 0; i < 40; i++)
@@ -93,17 +87,4 @@ static void xml_entities_and_nesting_stay_bounded(void **state)
     append_repeated(&document, "</all>", 1000);
     assert_refused(XML, buffer_string(&document), "nested deeper");
     buffer_deinit(&document);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_record_knows_the_line_on_which_it_starts),
-        cmocka_unit_test(json_error_gives_line_and_column),
-        cmocka_unit_test(xml_with_the_right_root_may_be_empty),
-        cmocka_unit_test(xml_of_another_kind_is_no_empty_batch),
-        cmocka_unit_test(xml_text_is_limited_only_by_the_size_of_a_record),
-        cmocka_unit_test(xml_entities_and_nesting_stay_bounded),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,18 +6,16 @@
 
 #include <pthread.h>
 
-static void prefix_stands_for_its_uri(void **state)
+TEST(prefix_stands_for_its_uri)
 {
-    (void)state;
     assert_value("xpath:/o:a/o:id", "<a xmlns='urn:orders'><id>1</id></a>", "1");
     assert_value("xpath:/o:a/@id", "<p:a xmlns:p='urn:orders' id='2'/>", "2");
     assert_missing("xpath:/o:a/@id", "<o:a xmlns:o='urn:other' id='3'/>");
     assert_missing("xpath:/a/@id", "<a xmlns='urn:orders' id='4'/>");
 }
 
-static void value_is_the_trimmed_text_of_the_first_match(void **state)
+TEST(value_is_the_trimmed_text_of_the_first_match)
 {
-    (void)state;
     assert_value("xpath://id", "<a><b><id>\r\n  4 2\n</id></b><id>5</id></a>", "4 2");
     assert_value("xpath://c | //b", "<a><b>1</b><c>2</c></a>", "1");
     assert_value("xpath:/a/text()", "<a>x&amp;<![CDATA[<y>]]>&#233;</a>", "x&<y>é");
@@ -25,17 +23,15 @@ static void value_is_the_trimmed_text_of_the_first_match(void **state)
     assert_structure("xpath:/a", "<a><b>1</b><c>2</c></a>", "12");
 }
 
-static void expression_may_compute_its_value(void **state)
+TEST(expression_may_compute_its_value)
 {
-    (void)state;
     assert_value("xpath:concat(/a/@x, '-', /a/@y)", "<a x='1' y='2'/>", "1-2");
     assert_value("xpath:count(/a/b[@x and (1 = 1)])", "<a><b x=''/><b/></a>", "1");
     assert_missing("xpath:number(/a)", "<a>x</a>");
 }
 
-static void broken_document_is_unreadable_and_nothing_is_printed(void **state)
+TEST(broken_document_is_unreadable_and_nothing_is_printed)
 {
-    (void)state;
     static const char *const bodies[] = {
         "<a><id>1</id><secret></a>", "<a><id>1</id>", "<a/>secret", "{\"secret\": 1}", "<secret:a/>",
         "<a>&secret;</a>",           "\xef\xbb\xbf",
@@ -53,9 +49,8 @@ static void broken_document_is_unreadable_and_nothing_is_printed(void **state)
     assert_string_equal(capture_end(&capture), "");
 }
 
-static void encoding_does_not_change_the_value(void **state)
+TEST(encoding_does_not_change_the_value)
 {
-    (void)state;
     assert_value("xpath:/a", "\xef\xbb\xbf<a>é</a>", "é");
     assert_value("xpath:/a", "<?xml version='1.0' encoding='ISO-8859-1'?><a>\xe9</a>", "é");
     assert_value("xpath:/a", "<?xml version='1.0' encoding='windows-1252'?><a>\x80</a>", "€");
@@ -78,9 +73,8 @@ static void assert_file_is_not_read(const char *content, const char *before, con
     free(body);
 }
 
-static void nothing_outside_the_message_is_read(void **state)
+TEST(nothing_outside_the_message_is_read)
 {
-    (void)state;
     const char *declaration = "<!ENTITY e 'secret'>";
     assert_file_is_not_read("secret", "<!DOCTYPE a [<!ENTITY e SYSTEM ", ">]><a>&e;</a>", "external entity");
     assert_file_is_not_read(declaration, "<!DOCTYPE a [<!ENTITY % p SYSTEM ", "> %p;]><a>&e;</a>",
@@ -89,9 +83,8 @@ static void nothing_outside_the_message_is_read(void **state)
     assert_value("xpath:/a", "<!DOCTYPE a SYSTEM 'order.dtd'><a>1</a>", "1");
 }
 
-static void only_plain_entities_expand(void **state)
+TEST(only_plain_entities_expand)
 {
-    (void)state;
     assert_value("xpath:concat(/a/@b, /a)", "<!DOCTYPE a [<!ENTITY e 'x&amp;y'>]><a b='&e;'>&e;&e;</a>",
                  "x&yx&yx&y");
     assert_unreadable("xpath:/a", "<!DOCTYPE a [<!ENTITY e 'x'><!ENTITY f '&e;&e;'>]><a>&f;</a>",
@@ -101,9 +94,8 @@ static void only_plain_entities_expand(void **state)
     assert_unreadable("xpath:/a", "<!DOCTYPE a [<!ATTLIST a id (x|y) 'x'>]><a/>", "default value");
 }
 
-static void entity_expansion_has_a_limit(void **state)
+TEST(entity_expansion_has_a_limit)
 {
-    (void)state;
     struct buffer body = {0};
     buffer_append_format(&body, "<!DOCTYPE a [<!ENTITY e '%010000d'>]><a>", 0);
     append_repeated(&body, "&e;", 200);
@@ -112,9 +104,8 @@ static void entity_expansion_has_a_limit(void **state)
     buffer_deinit(&body);
 }
 
-static void nesting_has_a_limit(void **state)
+TEST(nesting_has_a_limit)
 {
-    (void)state;
     for (size_t depth = XML_DEPTH_MAX; depth <= XML_DEPTH_MAX + 1; depth++) {
         struct buffer body = {0};
         append_repeated(&body, "<a id='7'>", depth);
@@ -138,9 +129,8 @@ static void assert_too_many(const char *text, const char *start, const char *rep
     buffer_deinit(&body);
 }
 
-static void size_and_work_have_limits(void **state)
+TEST(size_and_work_have_limits)
 {
-    (void)state;
     assert_too_many("xpath:/a", "<a>", "<b/>", XML_NODES_MAX, "1000000 elements");
     assert_too_many("xpath:/a", "<a", " b='>'", XML_ATTRIBUTES_MAX + 1, "attributes on one element");
     assert_too_many("xpath:/a", "", "<a xmlns='urn:a' xmlns:b='urn:b' xmlns:c='urn:c' xmlns:d='urn:d'>", 251,
@@ -148,9 +138,8 @@ static void size_and_work_have_limits(void **state)
     assert_too_many("xpath://b[../c]", "<a>", "<b/>", 6000, "steps");
 }
 
-static void names_have_a_limit(void **state)
+TEST(names_have_a_limit)
 {
-    (void)state;
     struct buffer body = {0};
     buffer_append_string(&body, "<a>");
     for (int i = 0; i <= XML_NAMES_MAX; i++)
@@ -174,9 +163,8 @@ static void *read_many(void *selector)
     return right ? selector : NULL;
 }
 
-static void routes_evaluate_side_by_side(void **state)
+TEST(routes_evaluate_side_by_side)
 {
-    (void)state;
     pthread_t threads[4];
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         assert_int_equal(pthread_create(&threads[i], NULL, read_many, parsed("xpath:string(/o:a)")), 0);
@@ -186,23 +174,4 @@ static void routes_evaluate_side_by_side(void **state)
         assert_non_null(selector);
         selector_free(selector);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(prefix_stands_for_its_uri),
-        cmocka_unit_test(value_is_the_trimmed_text_of_the_first_match),
-        cmocka_unit_test(expression_may_compute_its_value),
-        cmocka_unit_test(broken_document_is_unreadable_and_nothing_is_printed),
-        cmocka_unit_test(encoding_does_not_change_the_value),
-        cmocka_unit_test(nothing_outside_the_message_is_read),
-        cmocka_unit_test(only_plain_entities_expand),
-        cmocka_unit_test(entity_expansion_has_a_limit),
-        cmocka_unit_test(nesting_has_a_limit),
-        cmocka_unit_test(size_and_work_have_limits),
-        cmocka_unit_test(names_have_a_limit),
-        cmocka_unit_test(routes_evaluate_side_by_side),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,9 +10,8 @@ static void count(struct traffic *traffic, const char *key)
     traffic_count_group(traffic, &message);
 }
 
-static void finds_a_hot_group_among_any_number_of_others(void **state)
+TEST(finds_a_hot_group_among_any_number_of_others)
 {
-    (void)state;
     struct traffic traffic = {0};
     for (int i = 0; i < 65000; i++) {
         char key[16];
@@ -28,10 +27,4 @@ static void finds_a_hot_group_among_any_number_of_others(void **state)
     assert_in_range(strtol(strstr(group, "count\":") + strlen("count\":"), NULL, 10), 2600 - 1000, 2600);
     buffer_deinit(&json);
     traffic_deinit(&traffic);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {cmocka_unit_test(finds_a_hot_group_among_any_number_of_others)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

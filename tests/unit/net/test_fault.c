@@ -21,9 +21,8 @@ static void assert_words(const char *body, const char *expected)
     "<s:Envelope xmlns:s='urn:s'><s:Header><Message>no</Message></s:Header><s:Body>" body                    \
     "</s:Body></s:Envelope>"
 
-static void soap_fault_gives_its_words_and_a_code_of_its_own(void **state)
+TEST(soap_fault_gives_its_words_and_a_code_of_its_own)
 {
-    (void)state;
     assert_words(SOAP("<s:Fault><faultcode>s:Client</faultcode><faultstring>Posting period\n is closed"
                       "</faultstring></s:Fault>"),
                  "Posting period is closed");
@@ -36,9 +35,8 @@ static void soap_fault_gives_its_words_and_a_code_of_its_own(void **state)
     assert_words("<Error><Code>NoSuchKey</Code><Message>Gone</Message></Error>", "code NoSuchKey: Gone");
 }
 
-static void problem_details_and_the_usual_members_give_their_words(void **state)
+TEST(problem_details_and_the_usual_members_give_their_words)
 {
-    (void)state;
     assert_words(
         "{'type': 'urn:p', 'title': 'No credit', 'status': 422, 'detail': 'Only 30', 'instance': '/7'}",
         "No credit; Only 30");
@@ -51,9 +49,8 @@ static void problem_details_and_the_usual_members_give_their_words(void **state)
                  "code F5/201: Closed");
 }
 
-static void errors_of_single_fields_tell_refusals_apart(void **state)
+TEST(errors_of_single_fields_tell_refusals_apart)
 {
-    (void)state;
     assert_words("{'title': 'Invalid', 'errors': {'Vat': ['is short', 'is odd']}}",
                  "Invalid; Vat; is short; is odd");
     assert_words("{'errors': [{'field': 'vat', 'defaultMessage': 'is null', 'value': 'x'}]}", "vat; is null");
@@ -62,16 +59,14 @@ static void errors_of_single_fields_tell_refusals_apart(void **state)
     assert_words("{'errors': ['a', 'b', 'c', 'd', 'e', 'f', 'g']}", "a; b; c; d; e; f");
 }
 
-static void body_that_is_cut_gives_what_is_whole(void **state)
+TEST(body_that_is_cut_gives_what_is_whole)
 {
-    (void)state;
     assert_words("{'message': 'Locked', 'detail': 'by Ann", "Locked");
     assert_words("<Envelope><Body><Fault><faultstring>Locked</faultstring><detail>by Ann", "Locked");
 }
 
-static void anything_else_gives_nothing(void **state)
+TEST(anything_else_gives_nothing)
 {
-    (void)state;
     assert_words("", "");
     assert_words("period 7 is closed", "");
     assert_words("{'code': 17, 'field': 'vat', 'error': '', 'order': {'description': 'x'}}", "");
@@ -81,16 +76,4 @@ static void anything_else_gives_nothing(void **state)
     assert_words(SOAP("<Answer><Message>Fine</Message></Answer>"), "");
     assert_words("<Envelope/>", "");
     assert_words("<", "");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(soap_fault_gives_its_words_and_a_code_of_its_own),
-        cmocka_unit_test(problem_details_and_the_usual_members_give_their_words),
-        cmocka_unit_test(errors_of_single_fields_tell_refusals_apart),
-        cmocka_unit_test(body_that_is_cut_gives_what_is_whole),
-        cmocka_unit_test(anything_else_gives_nothing),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,31 +31,27 @@ static struct answer with_status(long status)
     return (struct answer){.status = status, .was_written = true};
 }
 
-static void written_request_without_an_answer_is_in_doubt(void **state)
+TEST(written_request_without_an_answer_is_in_doubt)
 {
-    (void)state;
     assert_true(judge(&TARGET, TIMED_OUT).is_in_doubt);
     assert_false(judge(&TARGET, TIMED_OUT).is_unreachable);
 }
 
-static void refused_connection_leaves_no_doubt(void **state)
+TEST(refused_connection_leaves_no_doubt)
 {
-    (void)state;
     assert_false(judge(&TARGET, REFUSED).is_in_doubt);
     assert_true(judge(&TARGET, REFUSED).is_unreachable);
 }
 
-static void only_a_gateways_failure_is_an_answer_in_doubt(void **state)
+TEST(only_a_gateways_failure_is_an_answer_in_doubt)
 {
-    (void)state;
     for (long status = 200; status < 600; status++)
         assert_int_equal(judge(&TARGET, with_status(status)).is_in_doubt,
                          status == 502 || status == 504 || status == 524);
 }
 
-static void enrich_applies_nothing_and_is_never_in_doubt(void **state)
+TEST(enrich_applies_nothing_and_is_never_in_doubt)
 {
-    (void)state;
     assert_false(judge(&ENRICH, TIMED_OUT).is_in_doubt);
     assert_false(judge(&ENRICH, with_status(504)).is_in_doubt);
 }
@@ -104,9 +100,8 @@ static void assert_judged(struct example example, bool needs_person)
     free(file);
 }
 
-static void rules_read_the_root_part_of_a_multipart_answer(void **state)
+TEST(rules_read_the_root_part_of_a_multipart_answer)
 {
-    (void)state;
     static const struct example examples[] = {
         {RULES(XML_RULE), MTOM, "--b:1\r\nContent-Type: text/xml\r\n\r\n<a/>\r\n--b:1--",
          .class = OUTCOME_SUCCESS},
@@ -135,9 +130,8 @@ static void rules_read_the_root_part_of_a_multipart_answer(void **state)
         assert_judged(examples[i], false);
 }
 
-static void answer_is_read_in_its_own_encoding_and_not_in_the_routes(void **state)
+TEST(answer_is_read_in_its_own_encoding_and_not_in_the_routes)
 {
-    (void)state;
     static const struct example examples[] = {
         {RULES(BODY_RULE), "text/plain; charset=iso-8859-2", "b\xb3\xb1\x64", OUTCOME_TRANSIENT,
          .error = "błąd"},
@@ -160,9 +154,8 @@ static void answer_is_read_in_its_own_encoding_and_not_in_the_routes(void **stat
         assert_judged(examples[i], false);
 }
 
-static void unreadable_2xx_is_left_to_a_person_under_every_kind_of_rule(void **state)
+TEST(unreadable_2xx_is_left_to_a_person_under_every_kind_of_rule)
 {
-    (void)state;
     static const struct example examples[] = {
         {RULES(XML_RULE), "text/html", "<p>Log in", .error = "is not well-formed XML"},
         {RULES(JSON_RULE), NULL, "OK", .error = "is not valid JSON", .status = 201},
@@ -187,9 +180,8 @@ static void unreadable_2xx_is_left_to_a_person_under_every_kind_of_rule(void **s
     }
 }
 
-static void answer_that_needs_no_unread_rule_is_judged_as_usual(void **state)
+TEST(answer_that_needs_no_unread_rule_is_judged_as_usual)
 {
-    (void)state;
     static const struct example examples[] = {
         {RULES(JSON_RULE ", " BODY_RULE), NULL, "<p>ERROR", OUTCOME_TRANSIENT, .error = "HTTP 200 fault"},
         {RULES("{when: {by: 'json:/ok'}, is: success}"), NULL, "OK", .class = OUTCOME_SUCCESS},
@@ -199,9 +191,8 @@ static void answer_that_needs_no_unread_rule_is_judged_as_usual(void **state)
         assert_judged(examples[i], false);
 }
 
-static void multipart_answer_that_is_damaged_anywhere_is_never_sent_again(void **state)
+TEST(multipart_answer_that_is_damaged_anywhere_is_never_sent_again)
 {
-    (void)state;
     static const char whole[] = "--b:1\r\nContent-Type: a/b; charset=\"cp850\"\r\nContent-Transfer-Encoding: "
                                 "quoted-printable\r\n\r\n<a>=94=\r\n</a>\r\n--b:1--\r\n";
     static const char damage[] = "\n\r-=\":;\xff"; /* and its NUL */
@@ -221,29 +212,11 @@ static void multipart_answer_that_is_damaged_anywhere_is_never_sent_again(void *
     settings_free(settings);
 }
 
-static void broken_acceptance_is_left_to_a_person_unless_it_only_answers_a_question(void **state)
+TEST(broken_acceptance_is_left_to_a_person_unless_it_only_answers_a_question)
 {
-    (void)state;
     struct answer broken = TIMED_OUT;
     broken.broken_status = 200;
     assert_true(judge(&TARGET, broken).needs_person);
     assert_true(judge(&TARGET, broken).is_in_doubt);
     assert_int_equal(judge(&ENRICH, broken).class, OUTCOME_OUTAGE);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(written_request_without_an_answer_is_in_doubt),
-        cmocka_unit_test(refused_connection_leaves_no_doubt),
-        cmocka_unit_test(only_a_gateways_failure_is_an_answer_in_doubt),
-        cmocka_unit_test(enrich_applies_nothing_and_is_never_in_doubt),
-        cmocka_unit_test(rules_read_the_root_part_of_a_multipart_answer),
-        cmocka_unit_test(answer_is_read_in_its_own_encoding_and_not_in_the_routes),
-        cmocka_unit_test(unreadable_2xx_is_left_to_a_person_under_every_kind_of_rule),
-        cmocka_unit_test(answer_that_needs_no_unread_rule_is_judged_as_usual),
-        cmocka_unit_test(multipart_answer_that_is_damaged_anywhere_is_never_sent_again),
-        cmocka_unit_test(broken_acceptance_is_left_to_a_person_unless_it_only_answers_a_question),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

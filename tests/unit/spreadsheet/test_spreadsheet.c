@@ -21,17 +21,8 @@ static size_t fill(const char *cell, size_t text_bytes_max)
     return count;
 }
 
-static void too_much_is_refused_and_never_cut_short(void **state)
+TEST(too_much_is_refused_and_never_cut_short)
 {
-    (void)state;
     assert_int_equal(fill("0123456789", 100), 10);
     assert_int_equal(fill(NULL, 100), 1048575);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(too_much_is_refused_and_never_cut_short),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }
