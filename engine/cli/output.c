@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "base/json.h"
 #include "base/rows_text.h"
 #include "base/text.h"
 #include "cli/keys.h"
@@ -21,6 +22,7 @@ void output_object(const struct rows *rows, size_t row)
     buffer_deinit(&object);
 }
 
+/* Each row gets a line of its own, which a generator cannot be told to do. */
 static void print_json(const struct rows *rows)
 {
     for (size_t row = 0; row < rows_count(rows); row++) {
@@ -131,10 +133,17 @@ void output_record(const struct rows *rows, const char *whole, const char *left_
 
 void output_done(const char *done, const char *count, bool as_json)
 {
-    if (as_json)
-        printf("{\"done\": \"%s\", \"count\": %s}\n", done, count == NULL ? "1" : count);
-    else
+    if (!as_json) {
         printf("%s%s%s\n", done, count == NULL ? "" : ": ", count == NULL ? "" : count);
+        return;
+    }
+    struct buffer line = {0};
+    struct json json = json_open_object(&line);
+    json_string(&json, "done", done);
+    json_verbatim(&json, "count", bytes_of_string(count == NULL ? "1" : count));
+    json_close(&json);
+    puts(buffer_string(&line));
+    buffer_deinit(&line);
 }
 
 void output_if_cut_short(const struct rows *rows, int64_t limit)

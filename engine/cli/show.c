@@ -26,6 +26,7 @@ static void print_group(const struct rows *group, const struct rows *messages,
                         const struct view_filter *filter)
 {
     if (filter->complete) {
+        /* These only frame the rows, which keep the layout that the lists have. */
         (void)fputs("{\"group\": ", stdout);
         output_object(group, 0);
         (void)fputs(", \"messages\": ", stdout);

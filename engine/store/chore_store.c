@@ -1,14 +1,12 @@
 #include "store/chore_store.h"
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/system.h"
-#include "base/text.h"
 #include "store/call.h"
 #include "store/session.h"
 #include "store/witness.h"
-
-#include <inttypes.h>
 
 struct chore_store {
     struct link *link;
@@ -75,77 +73,66 @@ static void on_reported(struct call *call, PGresult *answer)
     PQclear(answer);
 }
 
-/* Appends `"name":"text",`, or nothing for NULL. */
-static void append_member(struct buffer *json, const char *name, const char *text)
+static void write_source(struct json *json, const struct health *health, const struct names *listed)
 {
-    if (text == NULL)
-        return;
-    buffer_append_format(json, "\"%s\":", name);
-    text_append_json(json, bytes_of_string(text));
-    buffer_append_byte(json, ',');
-}
-
-static void append_source(struct buffer *json, const struct health *health, const struct names *listed)
-{
-    buffer_append_string(json, "\"source\":{");
+    json_object(json, "source");
     if (fault_is_set(&health->source)) {
-        append_member(json, "fault", health->source.cause);
-        buffer_append_format(json, "\"ago_ms\":%" PRId64 ",\"is_assigned\":%s,",
-                             system_now_ms() - health->source.since_ms, BOOLEAN(health->source_is_assigned));
+        json_string(json, "fault", health->source.cause);
+        json_integer(json, "ago_ms", system_now_ms() - health->source.since_ms);
+        json_boolean(json, "is_assigned", health->source_is_assigned);
     }
-    buffer_append_format(json, "\"has_streams\":%s,\"listed\":[", BOOLEAN(health->has_streams));
-    for (size_t i = 0; listed != NULL && i < listed->count; i++) {
-        buffer_append_string(json, i == 0 ? "" : ",");
-        text_append_json(json, bytes_of_string(listed->items[i]));
-    }
-    buffer_append_string(json, "]}");
+    json_boolean(json, "has_streams", health->has_streams);
+    json_array(json, "listed");
+    for (size_t i = 0; listed != NULL && i < listed->count; i++)
+        json_string(json, NULL, listed->items[i]);
+    json_close(json);
+    json_close(json);
 }
 
-static void append_answers(struct buffer *json, const struct answers *answers, const char *cause)
+static void write_answers(struct json *json, const struct answers *answers, const char *cause)
 {
     static const char *const classes[] = {[OUTCOME_PERMANENT] = "permanent",
                                           [OUTCOME_TRANSIENT] = "transient",
                                           [OUTCOME_OUTAGE] = "outage",
                                           [OUTCOME_THROTTLED] = "throttled"};
-    buffer_append_string(json, "\"answers\":{");
+    json_object(json, "answers");
     if (answers->has_failed) {
-        append_member(json, "class",
-                      answers->last_was_unreachable ? "unreachable" : classes[answers->last_class]);
-        append_member(json, "cause", cause);
-        buffer_append_format(json, "\"ago_ms\":%" PRId64 ",", system_now_ms() - answers->since_ms);
+        json_string(json, "class",
+                    answers->last_was_unreachable ? "unreachable" : classes[answers->last_class]);
+        json_string(json, "cause", cause);
+        json_integer(json, "ago_ms", system_now_ms() - answers->since_ms);
     }
-    buffer_append_format(json, "\"has_delivered\":%s,\"groups\":{", BOOLEAN(answers->has_delivered));
+    json_boolean(json, "has_delivered", answers->has_delivered);
+    json_object(json, "groups");
     for (size_t i = 0; i < answers->group_count; i++)
-        buffer_append_format(json, "%s\"%" PRIu32 "\":%s", i == 0 ? "" : ",", answers->groups[i].tag,
-                             BOOLEAN(answers->groups[i].is_permanent));
-    buffer_append_string(json, "}}");
+        json_boolean(json, NUMBER(answers->groups[i].tag), answers->groups[i].is_permanent);
+    json_close(json);
+    json_close(json);
 }
 
-static void append_silence(struct buffer *json, const struct silence *silence)
+static void write_silence(struct json *json, const struct silence *silence)
 {
-    buffer_append_string(json, "\"silence\":{");
+    json_object(json, "silence");
     if (silence->target_ms >= 0)
-        buffer_append_format(json, "\"target_ms\":%" PRId64 "%s", silence->target_ms,
-                             silence->source_ms >= 0 ? "," : "");
-    if (silence->source_ms >= 0)
-        buffer_append_format(json, "\"source_ms\":%" PRId64 ",\"source_timeout_ms\":%" PRId64,
-                             silence->source_ms, silence->source_timeout_ms);
-    buffer_append_byte(json, '}');
+        json_integer(json, "target_ms", silence->target_ms);
+    if (silence->source_ms >= 0) {
+        json_integer(json, "source_ms", silence->source_ms);
+        json_integer(json, "source_timeout_ms", silence->source_timeout_ms);
+    }
+    json_close(json);
 }
 
 static void put_evidence(struct param *param, const struct report *report)
 {
-    struct buffer json = {0};
-    buffer_append_byte(&json, '{');
-    append_member(&json, "cause", report->cause);
-    append_source(&json, report->health, report->listed);
-    buffer_append_byte(&json, ',');
-    append_silence(&json, &report->silence);
-    buffer_append_byte(&json, ',');
-    append_answers(&json, report->answers, report->target_error);
-    buffer_append_byte(&json, '}');
-    put_json(param, buffer_string(&json));
-    buffer_deinit(&json);
+    struct buffer text = {0};
+    struct json json = json_open_object(&text);
+    json_string(&json, "cause", report->cause);
+    write_source(&json, report->health, report->listed);
+    write_silence(&json, &report->silence);
+    write_answers(&json, report->answers, report->target_error);
+    json_close(&json);
+    put_json(param, buffer_string(&text));
+    buffer_deinit(&text);
 }
 
 void chore_store_report(struct chore_store *store, const struct report *report, chore_done_fn *done)

@@ -1,6 +1,7 @@
 #include "store/last_commit.h"
 
 #include "base/digest.h"
+#include "base/json.h"
 #include "base/numbers.h"
 #include "base/state.h"
 #include "base/system.h"
@@ -9,7 +10,6 @@
 #include "base/wakeup.h"
 #include "config/footprint.h"
 
-#include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -74,12 +74,16 @@ static bool write_commit(const struct last_commit *commit, struct error *error)
 {
     char *name = string_format("commit-%s-%s-%s-%d", commit->key.route, commit->key.database,
                                commit->key.ends, state_slot());
-    char *line = string_format("{\"origin\":%s,\"token\":%" PRId64 ",\"commit_count\":%" PRId64
-                               ",\"committed_ms\":%" PRId64 ",\"intervened_ms\":%" PRId64 "}",
-                               commit->origin, commit->token, commit->commit_count, commit->committed_ms,
-                               commit->intervened_ms);
-    bool ok = state_write(name, line, error);
-    free(line);
+    struct buffer line = {0};
+    struct json json = json_open_object(&line);
+    json_verbatim(&json, "origin", bytes_of_string(commit->origin));
+    json_integer(&json, "token", commit->token);
+    json_integer(&json, "commit_count", commit->commit_count);
+    json_integer(&json, "committed_ms", commit->committed_ms);
+    json_integer(&json, "intervened_ms", commit->intervened_ms);
+    json_close(&json);
+    bool ok = state_write(name, buffer_string(&line), error);
+    buffer_deinit(&line);
     free(name);
     return ok;
 }
@@ -149,7 +153,7 @@ void last_commits_finish(void)
 
 struct reading {
     const struct commit_key *key;
-    struct buffer json;
+    struct json json;
     struct error *warning;
 };
 
@@ -164,16 +168,16 @@ static void read_if_ours(void *context, const char *name)
         !(strings_equal(key.database, ours->database) || strings_equal(key.ends, ours->ends)) ||
         !state_read(name, &line, reading->warning) || line == NULL)
         return;
-    buffer_append_format(&reading->json, "%s%s", reading->json.size > 1 ? "," : "", line);
+    json_verbatim(&reading->json, NULL, bytes_of_string(line));
     free(line);
 }
 
 char *last_commits_read(const struct commit_key *key, struct error *warning)
 {
-    struct reading reading = {.key = key, .warning = warning};
+    struct buffer text = {0};
+    struct reading reading = {key, json_open_array(&text), warning};
     (void)state_slot(); /* from now on, the file that it will replace no longer changes */
-    buffer_append_byte(&reading.json, '[');
     state_list(read_if_ours, &reading);
-    buffer_append_byte(&reading.json, ']');
-    return (char *)reading.json.data;
+    json_close(&reading.json);
+    return (char *)text.data;
 }

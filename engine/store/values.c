@@ -1,8 +1,7 @@
 #include "store/values.h"
 
-#include "base/text.h"
+#include "base/json.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 void put_keyless_failure(struct param *param, const struct failure *failure, struct bytes apparent_group)
@@ -15,27 +14,24 @@ void put_keyless_failure(struct param *param, const struct failure *failure, str
         put_json(param, NULL);
         return;
     }
-    struct buffer json = {0};
-    buffer_append_format(
-        &json, "{\"verdict\":\"%s\",\"tries\":%" PRId32 ",\"attempts\":%" PRId32 ",\"retry_ms\":%" PRId64,
-        verdicts[failure->verdict], failure->tally.tries, failure->tally.attempts, failure->retry_ms);
+    struct buffer text = {0};
+    struct json json = json_open_object(&text);
+    json_string(&json, "verdict", verdicts[failure->verdict]);
+    json_integer(&json, "tries", failure->tally.tries);
+    json_integer(&json, "attempts", failure->tally.attempts);
+    json_integer(&json, "retry_ms", failure->retry_ms);
     if (failure->doubt_ms > 0)
-        buffer_append_format(&json, ",\"doubt_ms\":%" PRId64, failure->doubt_ms);
+        json_integer(&json, "doubt_ms", failure->doubt_ms);
     if (apparent_group.size > 0) {
         struct digest hash = digest_of(apparent_group);
-        buffer_append_string(&json, ",\"apparent_group\":\"");
-        text_append_hex(&json, digest_bytes(&hash));
-        buffer_append_byte(&json, '"');
+        json_hex(&json, "apparent_group", digest_bytes(&hash));
     }
-    buffer_append_string(&json, ",\"error\":");
-    text_append_json(&json, bytes_of_string(failure->error));
-    if (failure->response != NULL) {
-        buffer_append_string(&json, ",\"response\":");
-        text_append_json(&json, bytes_of_string(failure->response));
-    }
-    buffer_append_byte(&json, '}');
-    put_json(param, buffer_string(&json));
-    buffer_deinit(&json);
+    json_string(&json, "error", failure->error);
+    if (failure->response != NULL)
+        json_string(&json, "response", failure->response);
+    json_close(&json);
+    put_json(param, buffer_string(&text));
+    buffer_deinit(&text);
 }
 
 void put_failure(struct param *param, const struct failure *failure)
