@@ -31,9 +31,18 @@ struct source_kind {
     bool has_key;
     bool is_grouped_by_key; /* unless group_by says otherwise */
     bool has_properties;
+    /* A broker with offsets keeps a log, and names each of its streams "TOPIC/NUMBER", followed by
+     * " (CONSUMER GROUP)" if it has one. Any other broker keeps queues, and a stream has its queue's name. */
     bool has_offsets;
     bool has_http_headers;   /* whose names have any case */
     const char *stream_noun; /* What a broker calls each of `source.streams`, such as "topic". */
+
+    /* The database stores these with the route, so that no SQL needs to know a kind's name. */
+    bool can_read_again; /* It gives again what a database that has gone back in time has lost. */
+    bool reads_files;    /* Its messages come from the files that the view `files` lists. */
+    /* What siding.reset answers, as a format for SQL in which %s is the consumer group, quoted for a shell.
+     * It is NULL if the source keeps no message that has been taken. */
+    const char *reset_note;
 
     /* Checks the keys against each other, and fills in the rest of `route->source`. Even if it fails,
      * `deinit` is due. */

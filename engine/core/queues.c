@@ -32,7 +32,8 @@ void queue_state_load(struct queue_state *queue, const struct stream_result *res
     if ((int32_t)reader_u32(&reader) != result->resets) {
         queue->receipts.has_gaps = true;
     } else {
-        start->left_count = reader_u32(&reader);
+        uint32_t left_count = reader_u32(&reader);
+        start->left_count = result->may_be_stale ? 0 : left_count;
         message_ids_load(&queue->ids, &reader);
     }
 
@@ -82,7 +83,7 @@ void queue_state_write(struct queue_state *queue, bool is_in_use, const struct f
                   message_ids_are_due(&queue->ids, flow->now_ms);
     if (!is_due)
         return;
-    queue->is_in_use = is_in_use;
+    queue->is_in_use = entry->is_in_use = is_in_use;
     queue->has_changed = false;
     buffer_append_u32(&entry->checkpoint, (uint32_t)queue->prefetch);
     buffer_append_u32(&entry->checkpoint, is_in_use);

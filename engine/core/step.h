@@ -23,7 +23,8 @@ struct step_stream {
     const char *name;
     enum step_intent intent;
     struct buffer checkpoint; /* empty: as it was */
-    const char *halt_reason;  /* with a release: nobody may acquire it until the route is reset */
+    bool is_in_use; /* with a queue's checkpoint: the broker may have a subscription after the step */
+    const char *halt_reason; /* with a release: nobody may acquire it until the route is reset */
     struct buffer receipts;
     struct forgetting forget;
     int64_t dropped; /* unwanted messages that this checkpoint is the first to cover */
@@ -94,7 +95,8 @@ struct stream_result {
     struct bytes checkpoint;
     struct bytes receipts;
     const char *halt_reason;
-    int32_t resets; /* how often the route has been reset */
+    int32_t resets;    /* how often the route has been reset */
+    bool may_be_stale; /* The database has gone back in time, and may have lost later checkpoints. */
 };
 
 /* Borrowed for the length of the call that passes it. */

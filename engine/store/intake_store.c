@@ -1,5 +1,6 @@
 #include "store/intake_store.h"
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "core/retry.h"
@@ -213,10 +214,14 @@ bool intake_store_push(struct intake_store *store, int64_t remember_ms, const st
     struct row row;
     if (!call_with_messages(store, "_push", true, &row, error))
         return false;
-    struct bytes letters = get_bytes(&row);
-    REQUIRE(letters.size == count);
-    for (size_t i = 0; i < count; i++)
-        results[i] = letters.data[i];
+    struct reader names = get_array(&row);
+    for (size_t i = 0; i < count; i++) {
+        struct bytes name = get_element(&names);
+        REQUIRE(name.size > 0);
+        results[i] = bytes_equal(name, bytes_of_string("accepted"))   ? PUSH_ACCEPTED
+                     : bytes_equal(name, bytes_of_string("repeated")) ? PUSH_REPEATED
+                                                                      : PUSH_CONFLICT;
+    }
     clear(&row);
     return true;
 }
@@ -321,10 +326,10 @@ void intake_store_release_refusing(struct intake_store *store, const char *troub
 {
     const struct retry_policy *retry = &store->route->policy.retry;
     struct buffer waits = {0};
+    struct json json = json_open_array(&waits);
     for (int32_t attempts = 1; attempts <= RESTARTS_MAX; attempts++)
-        buffer_append_format(&waits, "%c%" PRId64, attempts == 1 ? '[' : ',',
-                             retry_backoff_ms(retry, attempts));
-    buffer_append_byte(&waits, ']');
+        json_integer(&json, NULL, retry_backoff_ms(retry, attempts));
+    json_close(&json);
     struct params *params = begin_call(store);
     put_int8(params_scalar(params), store->token);
     put_text(params_scalar(params), trouble);

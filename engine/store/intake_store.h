@@ -25,9 +25,9 @@ MUST_CHECK bool intake_store_has_room(struct intake_store *store, bool *has_room
 /* Pushes. */
 
 enum push_result {
-    PUSH_ACCEPTED = 'a',
-    PUSH_REPEATED = 'r',
-    PUSH_CONFLICT = 'c', /* its key was used for another body */
+    PUSH_ACCEPTED,
+    PUSH_REPEATED,
+    PUSH_CONFLICT, /* its key was used for another body */
 };
 
 struct push_key {

@@ -11,11 +11,12 @@ static const char WHAT_IS_READABLE[] =
     "from pg_namespace n where n.nspname = 'siding'";
 
 /* What siding._known_routes() will say once the schema of release 0.1.0 has been migrated. It lets a command
- * refuse a file before the migration, after which the old release can no longer be started. */
+ * refuse a file before the migration, after which the old release can no longer be started. That
+ * release stored no traits, so this lists the sources that it read without a broker. */
 static const char BEFORE_MIGRATION[] =
     "select distinct r.name as route, '' as former_names, null as identity_name, r.consumer_group, r.source,"
     "       r.dropped and not g.has_groups as is_dropped, g.has_groups, g.is_running,"
-    "       case r.source when 'kafka' then split_part(s.name, '/', 1) else s.name end as input,"
+    "       case when r.consumer_group is null then s.name else split_part(s.name, '/', 1) end as input,"
     "       '' as address, r.consumer_group as input_group, null as target, false as is_given_up,"
     "       null as version "
     "from siding._routes r "
@@ -24,7 +25,7 @@ static const char BEFORE_MIGRATION[] =
     "                           exists (select from siding._processes p"
     "                                   where p.route_id = r.id and p.expires_at > now())"
     "                    offset 0) g (has_groups, is_running) "
-    "left join siding._streams s on s.route_id = r.id and r.source in ('kafka', 'rabbitmq') "
+    "left join siding._streams s on s.route_id = r.id and r.source not in ('inbox', 'http', 'pull', 'files') "
     "where strpos(r.name, '/') = 0 order by route, input";
 
 static bool is_true(const struct rows *rows, size_t row, const char *column)

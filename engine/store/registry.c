@@ -1,11 +1,9 @@
 #include "store/registry.h"
 
-#include "base/text.h"
+#include "base/json.h"
 #include "config/connector.h"
 #include "message/encoding.h"
 #include "store/changes.h"
-
-#include <inttypes.h>
 
 enum {
     /* A try is lost only to another process that has changed some route meanwhile. */
@@ -16,22 +14,42 @@ enum {
  * date. A dead-letter route makes no claim. */
 static const char ENTER[] =
     "select case when $13::text is null or siding._claim_route($1, $15, $16, $13, $17, $18, $9, $19, $20)"
-    "       then siding._register($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) end";
+    "       then siding._register($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $21) end";
 
-/* As siding._in_maintenance reads it. */
-static void append_windows(struct buffer *json, const struct route_settings *route)
+/* Writes what siding._in_maintenance reads, or nothing if the route has no windows. */
+static void append_windows(struct buffer *out, const struct route_settings *route)
 {
+    if (route->maintenance_count == 0)
+        return;
+    struct json json = json_open_array(out);
     for (size_t i = 0; i < route->maintenance_count; i++) {
         const struct maintenance_window *window = &route->maintenance[i];
-        buffer_append_format(
-            json, "%c{\"from_minute\":%" PRId32 ",\"to_minute\":%" PRId32 ",\"days\":%d,\"timezone\":",
-            i == 0 ? '[' : ',', window->from_minute, window->to_minute, window->days);
-        text_append_json(json, bytes_of_string(window->timezone));
-        buffer_append_string(json, i + 1 == route->maintenance_count ? "}]" : "}");
+        json_object(&json, NULL);
+        json_integer(&json, "from_minute", window->from_minute);
+        json_integer(&json, "to_minute", window->to_minute);
+        json_integer(&json, "days", window->days);
+        json_string(&json, "timezone", window->timezone);
+        json_close(&json);
     }
+    json_close(&json);
 }
 
-/* As a literal of the type text[]. */
+/* Writes the members of the type siding._source_traits. */
+static void append_traits(struct buffer *out, const struct source_kind *kind)
+{
+    const char *types[] = {[READER_NONE] = "table",
+                           [READER_SUBSCRIBER] = kind->has_offsets ? "log" : "queue",
+                           [READER_SERVER] = "server",
+                           [READER_FEED] = "feed"};
+    struct json json = json_open_object(out);
+    json_string(&json, "type", types[kind->reader]);
+    json_boolean(&json, "can_read_again", kind->can_read_again);
+    json_boolean(&json, "reads_files", kind->reads_files);
+    json_string(&json, "reset_note", kind->reset_note);
+    json_close(&json);
+}
+
+/* Writes a literal of the type text[]. */
 static void append_array(struct buffer *out, const char *const *items, size_t count)
 {
     buffer_append_byte(out, '{');
@@ -53,32 +71,36 @@ static bool write_claim(struct session *session, const struct claim *claim, cons
     const struct footprint *footprint = &claim->footprint;
     struct buffer windows = {0};
     struct buffer ordering = {0};
+    struct buffer traits = {0};
     struct buffer inputs = {0};
     struct buffer addresses = {0};
     struct buffer givers = {0};
     struct rows rows = {0};
     append_windows(&windows, route);
     order_append_json(&route->order, &ordering);
+    if (route->owner == NULL)
+        append_traits(&traits, route->source.kind);
     append_array(&inputs, (const char *const *)footprint->inputs.items, footprint->inputs.count);
     append_array(&addresses, (const char *const *)footprint->addresses.items, footprint->addresses.count);
     append_array(&givers, claim->givers.items, claim->givers.count);
     const char *old_name = claim->stored != NULL && claim_renames(claim) ? claim->stored->name : NULL;
     bool ok = session_query(
         session, ENTER,
-        ARGUMENTS(route->name, route->grouping.spelling, BOOLEAN(route->policy.scheduled_drain),
-                  (const char *)windows.data, NUMBER(route->notify.after_attempts),
-                  NUMBER(retention->history_ms), NUMBER(retention->payloads_ms),
-                  BOOLEAN(retention->record_deliveries), claim->consumer_group,
-                  BOOLEAN(route->dead_letter_route != NULL), (const char *)ordering.data,
-                  BOOLEAN(route->policy.table_only), route->owner == NULL ? route->source.kind->name : NULL,
-                  BOOLEAN(route->split.by != NULL), old_name, version, buffer_string(&inputs),
-                  buffer_string(&addresses), footprint->target, buffer_string(&givers)),
+        ARGUMENTS(
+            route->name, route->grouping.spelling, BOOLEAN(route->policy.scheduled_drain),
+            (const char *)windows.data, NUMBER(route->notify.after_attempts), NUMBER(retention->history_ms),
+            NUMBER(retention->payloads_ms), BOOLEAN(retention->record_deliveries), claim->consumer_group,
+            BOOLEAN(route->dead_letter_route != NULL), (const char *)ordering.data,
+            BOOLEAN(route->policy.table_only), route->owner == NULL ? route->source.kind->name : NULL,
+            BOOLEAN(route->split.by != NULL), old_name, version, buffer_string(&inputs),
+            buffer_string(&addresses), footprint->target, buffer_string(&givers), (const char *)traits.data),
         &rows, error);
     if (ok && rows_cell(&rows, 0, 0) != NULL)
         *route_id = (int32_t)strtol(rows_cell(&rows, 0, 0), NULL, 10);
     rows_deinit(&rows);
     buffer_deinit(&windows);
     buffer_deinit(&ordering);
+    buffer_deinit(&traits);
     buffer_deinit(&inputs);
     buffer_deinit(&addresses);
     buffer_deinit(&givers);
@@ -139,15 +161,11 @@ bool registry_check(const struct registry *registry, struct route_settings *rout
            (try_route(registry, owner, NULL, error) || error_prefix(error, "route \"%s\"", owner->name));
 }
 
-static void append_code_page(struct buffer *json, const char *name)
+static void append_code_page(struct json *json, const char *name)
 {
     struct buffer characters = {0};
-    if (encoding_append_code_page(&characters, name)) {
-        buffer_append_string(json, json->size > 1 ? "," : "");
-        text_append_json(json, bytes_of_string(name));
-        buffer_append_byte(json, ':');
-        text_append_json(json, buffer_bytes(&characters));
-    }
+    if (encoding_append_code_page(&characters, name))
+        json_text(json, name, buffer_bytes(&characters));
     buffer_deinit(&characters);
 }
 
@@ -159,12 +177,12 @@ static bool write_encoding(struct session *session, const struct route_settings 
     static const char *const usual[] = {"US-ASCII", "ASCII",  "CP437",  "CP850",   "CP852",     "CP858",
                                         "IBM037",   "IBM273", "IBM500", "IBM1047", "MACINTOSH", "TIS-620"};
     struct buffer pages = {0};
-    buffer_append_byte(&pages, '{');
+    struct json json = json_open_object(&pages);
     for (size_t i = 0; i < COUNT_OF(usual); i++)
-        append_code_page(&pages, usual[i]);
+        append_code_page(&json, usual[i]);
     if (route->source_encoding != NULL)
-        append_code_page(&pages, route->source_encoding);
-    buffer_append_byte(&pages, '}');
+        append_code_page(&json, route->source_encoding);
+    json_close(&json);
     bool ok = session_query(session, "select siding._register_encoding($1, $2, $3)",
                             ARGUMENTS(NUMBER(route_id), route->source_encoding, buffer_string(&pages)), NULL,
                             error);

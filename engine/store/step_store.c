@@ -60,6 +60,7 @@ static void put_streams(struct params *params, const struct step *step)
     struct param *names = params_array(params, WIRE_TEXT);
     struct param *intents = params_array(params, WIRE_TEXT);
     struct param *checkpoints = params_array(params, WIRE_BYTEA);
+    struct param *in_use = params_array(params, WIRE_BOOL);
     struct param *halt_reasons = params_array(params, WIRE_TEXT);
     struct param *receipts = params_array(params, WIRE_BYTEA);
     struct param *forget_through = params_array(params, WIRE_INT8);
@@ -70,6 +71,7 @@ static void put_streams(struct params *params, const struct step *step)
         put_text(names, stream->name);
         put_text(intents, intent_names[stream->intent]);
         put_bytes(checkpoints, unless_empty(&stream->checkpoint));
+        put_bool(in_use, stream->is_in_use);
         put_text(halt_reasons, stream->halt_reason);
         put_bytes(receipts, unless_empty(&stream->receipts));
         put_int8(forget_through, stream->forget.through_step);
@@ -174,6 +176,7 @@ static void on_checkpoints(struct call *call, PGresult *answer)
         stream->receipts = get_bytes(&row);
         stream->halt_reason = get_text(&row);
         stream->resets = (int32_t)get_int(&row, 0);
+        stream->may_be_stale = get_bool(&row);
         /* Another process has acquired it since, after a reset. */
         if (stream->status == STREAM_HALTED && stream->halt_reason == NULL)
             stream->status = STREAM_ELSEWHERE;

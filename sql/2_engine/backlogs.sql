@@ -17,7 +17,7 @@ declare
     v_backlogs bigint[];
     v_stream   integer;
 begin
-    if cardinality(p_streams) > v_large and p_route.source <> 'files' then
+    if cardinality(p_streams) > v_large and not (p_route).traits.reads_files then
         for v_stream in select stream from unnest(p_streams) u (stream) group by stream having count(*) > v_large loop
             v_backlogs[v_stream] := hashtextextended(clock_timestamp()::text, v_stream) | 1;
         end loop;

@@ -65,7 +65,7 @@ begin
                  row_number() over (partition by m.key_hash order by m.place) = 1 as is_first
           from unnest(v_moved) m) laned;
     perform siding._place_moved(p_route, v_moved);
-    perform siding._count_arrivals(p_route, v_moved) where p_route.source = 'inbox';
+    perform siding._count_arrivals(p_route, v_moved) where (p_route).traits.type = 'table';
     return coalesce(cardinality(v_moved), 0);
 end $$;
 

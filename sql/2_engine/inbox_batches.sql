@@ -4,7 +4,7 @@
 
 create or replace function siding._has_batches(route siding._routes) returns boolean
 language sql immutable
-return coalesce((route).source = 'inbox' and (route).splits, false);
+return coalesce((route).traits.type = 'table' and (route).splits, false);
 
 -- Since when a batch has been waiting to be split, or null. One that is blocked or held does not count.
 create or replace function siding._splitting_since(p_route integer) returns timestamptz

@@ -1,10 +1,10 @@
 -- Records signs that messages were lost or reordered outside Siding, and halts the route where going on could do harm.
 
--- Whether the route gets back, from its source, the messages that the database has lost. An inbox is part of the
--- database, so the application has lost its own transactions with them.
+-- Whether the route gets back, from its source, the messages that the database has lost. A dead-letter route has no
+-- source, and loses its copies together with the skips that made them.
 create or replace function siding._can_read_again(route siding._routes) returns boolean
 language sql immutable
-return coalesce((route).source, 'inbox') in ('kafka', 'pull', 'inbox');
+return (route).traits.can_read_again is not false;
 
 -- What such a route had parked before a rewind may have been delivered in the lost time, and later messages after it. Those
 -- will not come again, so to send it would leave the target on old data. The drain blocks its group with this error instead.

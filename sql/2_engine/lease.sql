@@ -4,7 +4,7 @@
 -- A stream's row names its owner by `token`, and has the number of the owner's last `step`. Another process may acquire the
 -- stream once `free_at` has passed, or at once if a release has made that null. Each acquisition begins a new `epoch`.
 
--- Returns what a reset leaves of a Kafka checkpoint. The checkpoint is marked as void and not deleted, because nothing else can
+-- Returns what a reset leaves of a log's checkpoint. The checkpoint is marked as void and not deleted, because nothing else can
 -- show that the consumer group's offset comes from a later checkpoint, which the database has lost. The first byte says which
 -- format it has; see engine/core/offsets.h.
 create or replace function siding._checkpoint_after_reset(checkpoint bytea) returns bytea
@@ -69,7 +69,7 @@ begin
         resets = greatest(resets, p_route.resets), halt_reason = null,
         -- Two kinds of checkpoint outlive a reset: that of a halted stream, which already says "read from the start", and
         -- that of a queue, which names no message.
-        checkpoint = case when v_reset and halt_reason is null and p_route.source is distinct from 'rabbitmq'
+        checkpoint = case when v_reset and halt_reason is null and (p_route).traits.type is distinct from 'queue'
                           then siding._checkpoint_after_reset(checkpoint) else checkpoint end
     where id = v_stream.id;
     return 'applied';
@@ -85,6 +85,7 @@ create or replace function siding._keep_stream(
     p_route integer, p_name text, p_token bigint, p_step bigint,
     p_free_at timestamptz,      -- When a successor may take over. Null releases the stream.
     p_checkpoint bytea,         -- Null keeps the checkpoint that is stored.
+    p_is_in_use boolean,        -- With a queue's checkpoint, whether the broker may have a subscription after this step.
     p_halt_reason text,         -- With a release, why nobody may acquire the stream until the route is reset.
     p_receipts bytea,           -- The identities of a queue's newly settled messages, whose acks may yet be lost.
     p_forget_through bigint,    -- This epoch's receipts are no longer needed up to this step.
@@ -93,12 +94,12 @@ create or replace function siding._keep_stream(
 returns text
 language plpgsql as $$
 declare
-    v_id     integer;
+    v_id    integer;
     v_epoch bigint;
 begin
     update siding._streams
     set step = p_step, free_at = p_free_at, checkpoint = coalesce(p_checkpoint, checkpoint), halt_reason = p_halt_reason,
-        dropped = dropped + p_dropped,
+        is_in_use = case when p_checkpoint is null then is_in_use else p_is_in_use end, dropped = dropped + p_dropped,
         -- Until a new owner has written a checkpoint, it leaves this time as it found it. _note_incident and _checkpoints
         -- use the time to tell whether the stored checkpoint dates from before a rewind.
         stepped_at = case when p_checkpoint is null and stepped_at is not distinct from inherited_at then stepped_at else now() end
@@ -126,20 +127,18 @@ end $$;
 -- Returns what the new owner of each stream inherits: the checkpoint, and the newest receipts up to `p_receipt_bytes`. This is
 -- a call of its own after the step, so that nothing stays locked while a large answer travels to a process that may be frozen.
 --
--- If the database has gone back in time since a queue's checkpoint was written, later checkpoints may have been lost. Its
--- `left_count`, which is bytes 21 to 24 (see engine/core/queues.c), can then be out of date, and is returned as 0.
+-- `may_be_stale` says that the database has gone back in time since the checkpoint was written, so later ones may have been lost.
 create or replace function siding._checkpoints(p_route integer, p_names text[], p_receipt_bytes bigint)
-returns table (checkpoint bytea, receipts bytea, halt_reason text, resets integer)
+returns table (checkpoint bytea, receipts bytea, halt_reason text, resets integer, may_be_stale boolean)
 language plpgsql stable as $$
 begin
     return query
-    select case when octet_length(s.checkpoint) >= 24 and s.stepped_at < (select rewound_at from siding._routes where id = p_route)
-                then overlay(s.checkpoint placing '\x00000000'::bytea from 21) else s.checkpoint end,
+    select s.checkpoint,
            (select string_agg(r.digests, '')
             from (select digests, sum(octet_length(digests)) over (order by epoch desc, step desc) as bytes
                   from siding._receipts where stream_id = s.id) r
             where r.bytes <= p_receipt_bytes),
-           s.halt_reason, s.resets
+           s.halt_reason, s.resets, (s.stepped_at < (select rewound_at from siding._routes where id = p_route)) is true
     from unnest(p_names) with ordinality n (name, place)
     left join siding._streams s on s.route_id = p_route and s.name = n.name
     order by n.place;

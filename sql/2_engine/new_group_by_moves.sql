@@ -52,7 +52,8 @@ begin
     ), ranked as (
         select gathered.*, one_log, arrival, max(arrival) over old_line as line_arrival, max(message_id) over old_line as line_id
         from gathered,
-             lateral (select (p_route).source = 'kafka' and has_offsets and not (spans_partitions or spans_topics or spans_reset)) l (one_log),
+             lateral (select (p_route).traits.type = 'log' and has_offsets
+                             and not (spans_partitions or spans_topics or spans_reset)) l (one_log),
              lateral (select case when one_log then "offset" else first_id end) a (arrival)
         window old_line as (partition by key, old_group_id order by position)
     )
@@ -60,7 +61,7 @@ begin
            coalesce(case when key = '' then true
                          when was_spread or was_keyless and spans_partitions then false
                          when not is_merged then true
-                         else arrival = line_arrival and (one_log or (p_route).source in ('inbox', 'http', 'pull', 'files')) end, false)
+                         else arrival = line_arrival and (one_log or (p_route).traits.type not in ('log', 'queue')) end, false)
     from ranked
     window new_line as (partition by key order by line_arrival, line_id, position);
 end $$;

@@ -13,8 +13,9 @@ create or replace function siding._count_of(p_count bigint, p_noun text) returns
 language sql immutable
 return to_char(p_count, 'FM999,999,999,999') || ' ' || p_noun || case when p_count = 1 then '' else 's' end;
 
+-- Unlike to_char in general, this format depends on no setting.
 create or replace function siding._word_time(p_time timestamptz) returns text
-language sql stable
+language sql immutable
 return to_char(p_time at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC"');
 
 -- The groups as they are now: each one if they are few, else their commonest reasons.

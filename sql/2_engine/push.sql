@@ -1,5 +1,5 @@
--- Parks the messages of several HTTP requests; each request is a stream. Returns a letter for each:
---   a  accepted     r  a repeat of one that was     c  its key came with another body before
+-- Parks the messages of several HTTP requests; each request is a stream. Returns a result for each: `accepted`,
+-- `repeated` for a copy of a request that was accepted, or `conflict` if its idempotency key came with another body before.
 create or replace function siding._push(
     p_route integer, p_remember_ms bigint,
     -- One element for each request.
@@ -8,13 +8,13 @@ create or replace function siding._push(
     p_group_keys bytea[], p_groups integer[], p_streams integer[], p_identities uuid[], p_topics bytea[], p_partitions integer[],
     p_offsets bigint[], p_timestamps bigint[], p_keys bytea[], p_headers bytea[], p_bodies bytea[], p_failures jsonb[],
     p_lent boolean[], p_readings jsonb[])
-returns text
+returns text[]
 language plpgsql as $$
 declare
     v_route    siding._routes;
     v_now      timestamptz := clock_timestamp();
     v_fresh    bytea[];
-    v_letters  text;
+    v_results  text[];
     v_accepted integer[];
     v_unwanted bigint;
 begin
@@ -31,18 +31,18 @@ begin
     )
     select array_agg(key) into v_fresh from fresh;
 
-    select string_agg(letter, '' order by place), array_agg(place::integer) filter (where letter = 'a'),
-           sum(unwanted) filter (where letter = 'a')
-    into v_letters, v_accepted, v_unwanted
+    select array_agg(result order by place), array_agg(place::integer) filter (where result = 'accepted'),
+           sum(unwanted) filter (where result = 'accepted')
+    into v_results, v_accepted, v_unwanted
     from (select place, unwanted, case
-              when key is null or key = any (v_fresh) and place = min(place) over (partition by key) then 'a'
-              when body = (select p.body from siding._pushes p where p.route_id = p_route and p.key = r.key) then 'r'
-              else 'c'
-          end as letter
+              when key is null or key = any (v_fresh) and place = min(place) over (partition by key) then 'accepted'
+              when body = (select p.body from siding._pushes p where p.route_id = p_route and p.key = r.key) then 'repeated'
+              else 'conflict'
+          end as result
           from unnest(p_request_keys, p_request_bodies, p_unwanted) with ordinality r (key, body, unwanted, place)) judged;
 
     perform siding._park(v_route, null, null, v_accepted, null, p_group_keys, p_groups, p_streams, p_identities, p_topics, p_partitions,
                          p_offsets, p_timestamps, p_keys, p_headers, p_bodies, p_failures, p_lent, p_readings => p_readings);
     perform siding._count_drops(p_route, 'filter', v_unwanted);
-    return v_letters;
+    return v_results;
 end $$;

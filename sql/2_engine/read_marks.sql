@@ -9,8 +9,8 @@ return (
           where route_id = (p_route).id and expires_at > clock_timestamp()) listed (name)
     left join siding._streams s
         on s.route_id = (p_route).id and s.resets >= (p_route).resets
-           and case when (p_route).source = 'kafka' -- a partition is named "TOPIC/NUMBER (CONSUMER GROUP)"
-                    then regexp_replace(s.name, '/[0-9]+ ', ' ') = format('%s (%s)', listed.name, (p_route).consumer_group)
+           and case when (p_route).traits.type = 'log' -- A partition is named "TOPIC/NUMBER (CONSUMER GROUP)".
+                    then regexp_replace(s.name, '/[0-9]+( |$)', '\1') = concat(listed.name, ' (' || (p_route).consumer_group || ')')
                     else s.name = listed.name end
     left join siding._read_marks m on m.stream_id = s.id
 );

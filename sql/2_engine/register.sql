@@ -23,13 +23,12 @@ begin
         or exists (select from siding._feeds where route_id = p_route and free_at > clock_timestamp());
 end $$;
 
--- A queue whose last reader crashed or lost its connection, so that settled messages may come again. Their receipts are made from
--- their groups, and so are valid only under the same group_by. The byte is the flag `is_in_use` of engine/core/queues.c.
+-- Names a queue whose last reader crashed or lost its connection, so that settled messages may come again. Their receipts are made from
+-- their groups, and so are valid only under the same group_by.
 create or replace function siding._queue_left_open(p_route siding._routes) returns text
 language sql stable
 return (select min(name) from siding._streams
-        where route_id = (p_route).id and (p_route).source = 'rabbitmq'
-          and (free_at is not null or substr(checkpoint, 8, 1) = '\x01'));
+        where route_id = (p_route).id and (p_route).traits.type = 'queue' and (free_at is not null or is_in_use));
 
 -- What engine/store/changes.c needs to know, to say beforehand whether _register would refuse a route's settings.
 create or replace function siding._stored_settings(p_name text)
@@ -48,13 +47,14 @@ end $$;
 create or replace function siding._register(
     p_name text, p_group_by text, p_scheduled boolean, p_maintenance jsonb, p_after_attempts integer, p_history_ms bigint,
     p_payloads_ms bigint, p_record_deliveries boolean, p_consumer_group text, p_has_dead_letter boolean, p_ordering jsonb,
-    p_table_only boolean, p_source text, p_splits boolean)
+    p_table_only boolean, p_source text, p_splits boolean, p_traits jsonb)
 returns integer
 language plpgsql set lock_timeout = '10s' as $$
 declare
     v_route       siding._routes;
     v_dead_letter integer;
     v_ordering    siding._ordering := jsonb_populate_record(null::siding._ordering, p_ordering);
+    v_traits      siding._source_traits := jsonb_populate_record(null::siding._source_traits, p_traits);
 begin
     perform siding._in_maintenance(p_maintenance, now()); -- raises on a zone that this server does not know
 
@@ -85,15 +85,15 @@ begin
     -- Only on a change, so that a start does not wait for somebody's open pause().
     update siding._routes
     set (dropped, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
-         consumer_group, dead_letter_id, ordering, table_only, source, splits)
+         consumer_group, dead_letter_id, ordering, table_only, source, splits, traits)
       = (false, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries,
-         p_consumer_group, v_dead_letter, v_ordering, p_table_only, p_source, p_splits)
+         p_consumer_group, v_dead_letter, v_ordering, p_table_only, p_source, p_splits, v_traits)
     where id = v_route.id
       and (dropped, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
-           consumer_group, dead_letter_id, ordering, table_only, source, splits)
+           consumer_group, dead_letter_id, ordering, table_only, source, splits, traits)
           is distinct from
           (false, p_scheduled, p_maintenance, p_after_attempts, p_history_ms, p_payloads_ms, p_record_deliveries,
-           p_consumer_group, v_dead_letter, v_ordering, p_table_only, p_source, p_splits);
+           p_consumer_group, v_dead_letter, v_ordering, p_table_only, p_source, p_splits, v_traits);
 
     if v_route.ordering is distinct from v_ordering then
         insert into siding._unarranged (route_id, group_id)

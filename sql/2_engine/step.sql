@@ -61,8 +61,8 @@ create or replace function siding._step(
     -- The streams, with one element for each. _keep_stream explains all but the first two.
     p_stream_names text[],
     p_intents text[],             -- What to do with the lease: acquire, renew or release.
-    p_checkpoints bytea[], p_halt_reasons text[], p_receipts bytea[], p_forget_through bigint[], p_forget_inherited boolean[],
-    p_dropped bigint[],
+    p_checkpoints bytea[], p_in_use boolean[], p_halt_reasons text[], p_receipts bytea[], p_forget_through bigint[],
+    p_forget_inherited boolean[], p_dropped bigint[],
 
     -- The messages to park, as _park explains them.
     p_group_keys bytea[], p_groups integer[], p_streams integer[], p_identities uuid[], p_topics bytea[], p_partitions integer[],
@@ -88,7 +88,7 @@ create or replace function siding._step(
 
     -- The groups that want to send, with one element for each.
     p_look_ups bytea[],           -- The hash of the group's key.
-    p_look_up_keys bytea[],       -- The hash of its first message's Kafka key, or null if that is the group's key.
+    p_look_up_keys bytea[],       -- The hash of its first message's own key, or null if that is the group's key.
 
     out statuses text[],          -- One for each stream, from the table above.
     out parked bytea,             -- The look-ups that must park instead, as _look_up lists them.
@@ -115,7 +115,7 @@ begin
         end if;
         statuses[v_place] := siding._keep_stream(
             p_route, p_stream_names[v_place], p_token, p_step, case when p_intents[v_place] = 'renew' then v_free_at end,
-            p_checkpoints[v_place], p_halt_reasons[v_place], p_receipts[v_place], p_forget_through[v_place],
+            p_checkpoints[v_place], p_in_use[v_place], p_halt_reasons[v_place], p_receipts[v_place], p_forget_through[v_place],
             p_forget_inherited[v_place], p_dropped[v_place]);
         if statuses[v_place] = 'applied' then
             v_applied := v_applied || v_place;

@@ -17,7 +17,7 @@ where p.source_fault is not null
 union all
 select f.route_id, f.fault, f.fault_since
 from siding._feeds f join siding._routes r on r.id = f.route_id
-where f.fault is not null and not f.has_refused and r.source in ('pull', 'files');
+where f.fault is not null and not f.has_refused and (r.traits).type = 'feed';
 
 -- Null unless every part of it is known.
 create or replace view siding._lags as
@@ -33,7 +33,7 @@ create or replace view siding._unsent_files as
 select f.route_id, f.name, f.error, f.ended_at
 from siding._routes r
 join siding._files f on f.route_id = r.id and f.resets = r.resets and f.state = 'set aside'
-where r.source = 'files'
+where (r.traits).reads_files
   and f.ended_at >= least(now() - interval '24 hours', (select max(ended_at) from siding._files where route_id = r.id))
   and not exists (select from siding._files later
                   where later.route_id = r.id and later.name = f.name and later.ended_at > f.ended_at
@@ -91,7 +91,7 @@ union all
 -- The source can be read, and what it holds cannot be taken in.
 select f.route_id, 'intake', 'failing', f.fault, f.fault_since, f.fault_since + interval '8 seconds', f.fault_since + interval '8 seconds'
 from siding._feeds f join siding._routes r on r.id = f.route_id
-where f.fault is not null and f.has_refused and r.source in ('pull', 'files')
+where f.fault is not null and f.has_refused and (r.traits).type = 'feed'
 union all
 -- What may still be answered in time is worth no notice. A timeout above its default, which for a pull is a minute, says that
 -- long waits are expected, and so they are only `slow`.
@@ -102,7 +102,7 @@ union all
 -- After a rewind, every group is in doubt for a while.
 select d.route_id, 'answer', 'slow',
        format('the target may still apply requests of which the database has lost the record, so nothing is sent until %s',
-              to_char(d.ends_at at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC"')), rewind.noticed_at, '-infinity', null
+              siding._word_time(d.ends_at)), rewind.noticed_at, '-infinity', null
 from siding._routes r,
      lateral (select * from siding._doubts where route_id = r.id and group_tag = '' and ends_at > clock_timestamp() limit 1) d,
      lateral (select noticed_at from siding._incidents where route_id = r.id and kind = 'database_rewound'

@@ -31,7 +31,7 @@ declare
     v_group bytea;
 begin
     perform siding._key_hash(p_group_key);
-    if v_route.source is distinct from 'inbox' then
+    if (v_route).traits.type is distinct from 'table' then
         raise exception 'route "%" does not take its messages from SQL', p_route
             using errcode = 'SD030', hint = 'Give it source: {inbox: {}}.';
     elsif p_body is null or p_group_key = '(no key)' then

@@ -8,7 +8,7 @@ return (
     select case
         when siding._is_no_key(r.group_by, g.key) then true
         when siding._is_unsplit(r.splits, g.key) then g.key = '(unsplit)'
-        when r.group_by in ('', 'none', 'key') or r.source = 'inbox' and not r.splits then false
+        when r.group_by in ('', 'none', 'key') or (r.traits).type = 'table' and not r.splits then false
         else (p_message).stage is not null or ((r.ordering).kind in ('assemble', 'linked')) is not true
     end
     from siding._groups g join siding._routes r on r.id = g.route_id where g.id = (p_message).group_id);

@@ -27,19 +27,12 @@ begin
 end $$;
 comment on function siding.resume is 'Starts the deliveries of a paused or halted route again.';
 
--- What a reset means for the route's kind of source.
+-- Says what a reset means for the route's kind of source.
 create or replace function siding._word_reset(p_route siding._routes) returns text
-language sql immutable
-return case
-    when (p_route).source = 'kafka' then format(
-        'Nothing is replayed: Kafka is read on from the consumer group''s offsets, and only a halted partition from its start. '
-        'To replay, stop every process of the route, run the following, and start them again: '
-        'kafka-consumer-groups.sh --bootstrap-server HOST:PORT --group %s --all-topics --reset-offsets --to-earliest --execute',
-        case when (p_route).consumer_group ~ '^[\w.-]+$' then (p_route).consumer_group
-             else format($$'%s'$$, replace((p_route).consumer_group, $$'$$, $$'\''$$)) end)
-    when (p_route).source = 'pull' then 'The next pull starts from the beginning.'
-    when (p_route).source = 'files' then 'Every file in the directory is new again, and will be sent.'
-    else 'Nothing is replayed, since this source keeps no message that has been taken.' end;
+language sql stable
+return format(coalesce((p_route).traits.reset_note, 'Nothing is replayed, since this source keeps no message that has been taken.'),
+              case when (p_route).consumer_group ~ '^[\w.-]+$' then (p_route).consumer_group
+                   else format($$'%s'$$, replace((p_route).consumer_group, $$'$$, $$'\''$$)) end);
 
 -- The streams' rows are the engine's, so this only counts. Each stream forgets when it is next acquired.
 create or replace function siding.reset(route text, note text default null, seen text default null) returns text
@@ -56,8 +49,8 @@ begin
 end $$;
 comment on function siding.reset is
     'Forgets a route''s checkpoints and what order and dedupe remember. Parked messages stay. A pull starts over, files are new '
-    'again, and a halted Kafka partition is read from its first record. Other partitions go on from the consumer group''s offsets, '
-    'so nothing is replayed. Returns what follows for this route, and for Kafka the command that does replay.';
+    'again, and a halted partition is read from its first record. Other partitions go on from the consumer group''s offsets, '
+    'so nothing is replayed. Returns what follows for this route, and for a log the command that does replay.';
 
 create or replace function siding.drop_route(route text, note text default null, seen text default null) returns void
 language plpgsql as $$

@@ -24,7 +24,7 @@ begin atomic
         when p.proname in ('_routes_for', '_visible_routes', '_translation', '_utf8', '_readable', '_spelling', '_origin',
                            '_int32_at', '_header_entries', '_headers_json', '_mark_of', '_decode', '_encoding_name',
                            '_media_type', '_stated_encoding', '_setting_for', '_encoding', '_payload', '_last_unlisted',
-                           '_is_listed', '_numbers', '_key') then 'viewer'
+                           '_is_listed', '_numbers', '_key', '_word_time') then 'viewer'
         when p.proname in ('_reason', '_code_pattern', '_may_have_code', '_has_reason', '_variant_pattern', '_masked_values',
                            '_variants', '_reason_version', '_unaccented') then 'viewer'
     end) a (audience)

@@ -22,7 +22,7 @@ language sql as $$
     update siding._routes set paused_at = null, halt_reason = null;
 $$;
 
-update siding._routes set source = 'kafka', history_ms = 3600000;
+update siding._routes set history_ms = 3600000;
 insert into siding._witnesses values (pg_temp.route(), 1, 5, now() - interval '40 days');
 
 select is(pg_temp.verify(1, 5, now() - interval '40 days'), null, 'a commit that is there is no rewind, however old');

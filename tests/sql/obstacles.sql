@@ -3,14 +3,14 @@ begin;
 \ir support/engine.sql
 \ir support/routes.sql
 select plan(13);
-select pg_temp.add_route('orders', group_by => 'json:/customer', source => 'kafka');
+select pg_temp.add_route('orders', group_by => 'json:/customer', traits => '{"type": "log"}');
 
 -- Parks one message in a step of its own. A label without a group, such as 1, is that of a keyless message.
 create function pg_temp.arrive(label text, kafka_key bytea, partition integer default 0) returns text
 language sql
 return (select statuses[1] from siding._step(
     pg_temp.route(), 1, nextval('steps'), 60000,
-    '{q}', '{renew}', '{null}', '{null}', '{null}', '{0}', '{false}', '{0}',
+    '{q}', '{renew}', '{null}', '{false}', '{null}', '{null}', '{0}', '{false}', '{0}',
     array[rtrim(label, '0123456789')::bytea], '{1}', '{1}', array[md5(label)::uuid], '{q}', array[partition], '{0}', '{0}',
     array[kafka_key], array[''::bytea], array[label::bytea],
     array[case when label ~ '^\d' then '{"verdict": "blocked", "error": "no key"}'::jsonb end], '{false}', '{}',

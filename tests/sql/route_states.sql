@@ -140,7 +140,7 @@ select pg_temp.report(1, '{"silence": {"source_ms": 13000, "source_timeout_ms": 
 select matches(pg_temp.state(), '^source_away: no answer', 'any other is not');
 select is(pg_temp.told(), null, 'though only its timeout is told');
 savepoint pulling;
-update siding._routes set source = 'pull';
+update siding._routes set traits.type = 'feed';
 select siding._feed_acquire(pg_temp.route(), 7, 1, 60000, null);
 select siding._feed_note_fault(pg_temp.route(), 7, 'timed out');
 select pg_temp.report(1, '{"silence": {}}');

@@ -23,6 +23,7 @@ static const struct source_kind SOURCE = {
     .reader = READER_NONE,
     .has_key = true,
     .is_grouped_by_key = true,
+    .can_read_again = true, /* The application loses its own transactions with its messages. */
     .complete = complete,
 };
 

@@ -15,21 +15,20 @@ enum {
     TABLE_MESSAGES_MAX = 100
 };
 
-static void take_over_with(struct owner *owner, const struct buffer *checkpoint, int32_t resets,
-                           int64_t parked_messages)
+static void take_over_with(struct owner *owner, struct stream_result result, int64_t parked_messages)
 {
     *owner = (struct owner){.policy = sample_policy()};
     owner->policy.limits.parked_messages = TABLE_MESSAGES_MAX;
     flow_init(&owner->flow, &owner->policy, true, 0);
     flow_set_table_size(&owner->flow, parked_messages, 0);
-    struct stream_result result = {.checkpoint = buffer_bytes(checkpoint), .resets = resets};
     queue_state_load(&owner->queue, &result, 1, &owner->flow, &owner->start);
     owner->queue.prefetch = 10;
 }
 
 static void take_over(struct owner *owner, const struct buffer *checkpoint, int32_t resets)
 {
-    take_over_with(owner, checkpoint, resets, 0);
+    take_over_with(owner, (struct stream_result){.checkpoint = buffer_bytes(checkpoint), .resets = resets},
+                   0);
 }
 
 static void step_and_crash(struct owner *owner, struct buffer *checkpoint)
@@ -141,14 +140,16 @@ static void full_table_does_not_hide_readers_that_fail(void **state)
     struct owner owner;
     struct message message = {0};
     for (int i = 0; i < 100 + QUEUE_FAILED_READS_MAX; i++) {
-        take_over_with(&owner, &checkpoint, 0, TABLE_MESSAGES_MAX);
+        take_over_with(&owner, (struct stream_result){.checkpoint = buffer_bytes(&checkpoint)},
+                       TABLE_MESSAGES_MAX);
         assert_false(owner.start.keeps_failing);
         struct delivery returned = {.message = &message, .redelivered = true, .is_counted = true};
         if (i >= 100)
             assert_true(queue_state_read(&owner.queue, &returned));
         step_and_crash(&owner, &checkpoint);
     }
-    take_over_with(&owner, &checkpoint, 0, TABLE_MESSAGES_MAX);
+    take_over_with(&owner, (struct stream_result){.checkpoint = buffer_bytes(&checkpoint)},
+                   TABLE_MESSAGES_MAX);
     assert_true(owner.start.keeps_failing);
     queue_state_deinit(&owner.queue);
     buffer_deinit(&checkpoint);
@@ -172,7 +173,7 @@ static void possible_rewind_is_told_once_and_only_after_a_crash(void **state)
     buffer_deinit(&checkpoint);
 }
 
-static uint32_t count_after_a_step(bool is_in_use, int32_t resets)
+static uint32_t count_after_a_step(bool is_in_use, struct stream_result inherited)
 {
     struct owner owner;
     take_over(&owner, &(struct buffer){0}, 0);
@@ -180,7 +181,9 @@ static uint32_t count_after_a_step(bool is_in_use, int32_t resets)
     struct step_stream entry = {.intent = STEP_RELEASE};
     queue_state_write(&owner.queue, is_in_use, &owner.flow, &entry);
     queue_state_deinit(&owner.queue);
-    take_over(&owner, &entry.checkpoint, resets);
+    assert_int_equal(entry.is_in_use, is_in_use);
+    inherited.checkpoint = buffer_bytes(&entry.checkpoint);
+    take_over_with(&owner, inherited, 0);
     queue_state_deinit(&owner.queue);
     buffer_deinit(&entry.checkpoint);
     return owner.start.left_count;
@@ -189,9 +192,10 @@ static uint32_t count_after_a_step(bool is_in_use, int32_t resets)
 static void queue_length_is_inherited_from_an_orderly_release_until_a_reset(void **state)
 {
     (void)state;
-    assert_int_equal(count_after_a_step(false, 0), 42);
-    assert_int_equal(count_after_a_step(true, 0), 0);
-    assert_int_equal(count_after_a_step(false, 1), 0);
+    assert_int_equal(count_after_a_step(false, (struct stream_result){0}), 42);
+    assert_int_equal(count_after_a_step(true, (struct stream_result){0}), 0);
+    assert_int_equal(count_after_a_step(false, (struct stream_result){.resets = 1}), 0);
+    assert_int_equal(count_after_a_step(false, (struct stream_result){.may_be_stale = true}), 0);
 }
 
 int main(void)

@@ -68,6 +68,12 @@ const struct source_kind KAFKA_SOURCE_KIND = {
     .is_grouped_by_key = true,
     .has_offsets = true,
     .stream_noun = "topic",
+    .can_read_again = true,
+    .reset_note =
+        "Nothing is replayed: Kafka is read on from the consumer group's offsets, and only a halted "
+        "partition from its start. To replay, stop every process of the route, run the following, and "
+        "start them again: kafka-consumer-groups.sh --bootstrap-server HOST:PORT --group %s --all-topics "
+        "--reset-offsets --to-earliest --execute",
     .complete = complete,
     .check_apart = check_apart,
     .deinit = deinit,
