@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "message/spring.h"
+#include "connectors/kafka/source/spring.h"
 #include "source/adapter.h"
 #include "stages/admission.h"
 

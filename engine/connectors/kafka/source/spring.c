@@ -1,4 +1,4 @@
-#include "message/spring.h"
+#include "connectors/kafka/source/spring.h"
 
 #include "message/headers.h"
 
