@@ -86,7 +86,7 @@ const struct command ACTION_COMMANDS[] = {
     {ACTION("erase", 2, "ROUTE GROUP", "erased", "Remove a group's data from every table."),
      .options = CHECKED_ACTION_OPTIONS},
     {ACTION("reset", 1, "ROUTE", "reset",
-            "Forget a route's progress. It replays no Kafka topic, but prints how to."),
+            "Forget a route's progress. It replays no topic, but prints how to."),
      .options = CHECKED_ACTION_OPTIONS},
     {ACTION("drop-route", 1, "ROUTE", "dropped", "Remove a stopped route that has nothing parked."),
      .options = CHECKED_ACTION_OPTIONS},

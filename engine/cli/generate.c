@@ -39,7 +39,7 @@ static void print_man_page(void)
     printf(".TH SIDING 1 \"\" \"Siding %s\"\n.nh\n.ad l\n"
            ".SH NAME\nsiding \\- deliver messages in order within each group\n"
            ".SH SYNOPSIS\n.B siding\n.I COMMAND\n.RI [ OPTIONS ]\n"
-           ".SH DESCRIPTION\nSiding reads messages from a source such as Kafka or RabbitMQ, and delivers "
+           ".SH DESCRIPTION\nSiding reads messages from a broker or another source, and delivers "
            "them in order\n"
            "within each group, many groups in parallel. When a message fails, it and the later messages of "
            "its group\n"

@@ -25,8 +25,8 @@ static bool read_operands(struct import *import, struct error *error)
         return error_set(error, "%s has no route \"%s\"", import->invocation->config_path, name);
     const struct source_adapter *adapter = import->route->source.kind->adapter;
     if (adapter == NULL || adapter->scan == NULL)
-        return error_set(
-            error, "route \"%s\" does not read from Kafka, so it names no brokers to import from", name);
+        return error_set(error, "route \"%s\" reads from %s, which has no dead-letter topics to import", name,
+                         import->route->source.kind->name);
     if (!adapter->check_topic(&(struct value){.text = topic}, error))
         return error_prefix(error, "\"%s\"", topic);
     if (route_reads_topic(import->route, bytes_of_string(topic))) {
@@ -139,6 +139,6 @@ const struct command IMPORT_COMMAND = {
     .operands_max = 2,
     .options = TAKES(OPTION_ANY_TOPIC) | TAKES(OPTION_CONSUMER_GROUP) | TAKES(OPTION_NOTE) |
                TAKES(OPTION_DRY_RUN) | TAKES(OPTION_JSON),
-    .summary = "Park the records of a Spring Kafka dead-letter topic, in their original order.",
+    .summary = "Park the records of a Spring dead-letter topic, in their original order.",
     .run = import_topic,
 };

@@ -370,7 +370,7 @@ static struct start start_from_survivor(const struct start *checkpoint, const st
                              min_i64(former->first_unsettled, epoch_from));
     }
     if (checkpoint->epoch == 0) {
-        /* Kafka does not remember where reading began before a reset. */
+        /* The broker does not remember where reading began before a reset. */
         int64_t origin = committed->resets == checkpoint->resets ? max_i64(lost->origin, 0) : 0;
         return take_up_again(checkpoint, committed, fresh_epoch, origin);
     }

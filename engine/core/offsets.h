@@ -1,4 +1,4 @@
-/* The checkpoint of a Kafka partition: every offset below `next` is settled, except those listed.
+/* The checkpoint of a log's partition: every offset below `next` is settled, except those listed.
  * Offsets are never taken to be contiguous, since compaction and transactions leave gaps.
  *
  * It is stored in five parts. Numbers with no size are varints, and format 1 lacks parts 2 and 4.
@@ -30,8 +30,8 @@ struct growth {
     bool is_over;        /* the older partitions have settled all that they held once keys had stopped */
 };
 
-/* Where a checkpoint comes from. The consumer group's offset carries a copy, so that Kafka can show that the
- * database has lost checkpoints, and from where the partition must then be read. */
+/* Where a checkpoint comes from. The consumer group's offset carries a copy, so that the broker can show that
+ * the database has lost checkpoints, and from where the partition must then be read. */
 struct lineage {
     uint64_t version;        /* counts the checkpoints that were written; 0 in one of format 1 */
     int64_t epoch_from;      /* the offset at which the epoch began */

@@ -6,7 +6,7 @@
 #include "core/sequencer.h"
 
 enum {
-    /* RabbitMQ 4 drops a message that was handed back 20 times. This leaves a few tries for after a halt. */
+    /* A broker may drop a message that was handed back 20 times. This leaves a few tries for after a halt. */
     QUEUE_FAILED_READS_MAX = 15
 };
 

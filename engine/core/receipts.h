@@ -1,4 +1,4 @@
-/* The checkpoint of a RabbitMQ queue: the identities of settled messages whose ack may yet be lost.
+/* The checkpoint of a queue: the identities of settled messages whose ack may yet be lost.
  * Each step stores the new ones, and says which of the older ones can be forgotten. */
 #pragma once
 

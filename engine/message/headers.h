@@ -9,14 +9,14 @@
 
 enum header_kind {
     HEADER_KIND_HEADER = 'h',
-    HEADER_KIND_PROPERTY = 'p', /* an AMQP basic property, named as in the specification: content_type */
+    HEADER_KIND_PROPERTY = 'p', /* a broker's own field of a message, such as content_type */
     HEADER_KIND_NOTE = 'n',     /* Siding's own, which is neither shown nor sent: see encoding_note */
 };
 
 struct header {
     enum header_kind kind;
-    /* The AMQP field type that the value had, or 0. Numbers and booleans are kept as text; arrays and
-     * tables as an AMQP table with that one field. */
+    /* The type that the value had at its source, in that connector's own code, or 0. Numbers and booleans are
+     * kept as text, and arrays and tables as the connector encodes them. */
     uint8_t type;
     struct bytes name;
     struct bytes value; /* absent for null */
@@ -30,5 +30,5 @@ void headers_append_for_new_body(struct buffer *out, struct bytes headers, struc
 /* Reads the next entry. Returns false at the end. */
 bool headers_next(struct reader *headers, struct header *header);
 
-/* The value of the last entry with this name, as Kafka's clients read it, or an absent value. */
+/* The value of the last entry with this name, or an absent value. */
 struct bytes headers_find(struct bytes headers, enum header_kind kind, const char *name);

@@ -4,8 +4,17 @@
 #include "config/connector.h"
 #include "source/source.h"
 
-/* Borrows a draft, which has no group or identity. Returning false ends the scan. */
-typedef bool scan_fn(void *context, const struct message *draft, struct error *error);
+/* A record of a dead-letter topic that another consumer has written. */
+struct dead_letter {
+    struct message draft;        /* It is as it was before it failed, and has no group or identity. */
+    bool has_origin;             /* If not, the draft has its place in the dead-letter topic. */
+    struct bytes consumer_group; /* The group that failed first. It may be absent, like the next two. */
+    struct bytes failure;
+    struct bytes stack_trace;
+};
+
+/* Borrows the dead letter. Returning false ends the scan. */
+typedef bool scan_fn(void *context, const struct dead_letter *letter, struct error *error);
 
 struct source_adapter {
     /* The thread's whole life: returns once source_receive has said to stop. */

@@ -12,7 +12,7 @@ struct claim {
     const struct known_route
         *stored; /* NULL for a new route. It may have been dropped, or have the old name */
     const char *identity_name;
-    const char *consumer_group;    /* NULL unless the source is Kafka */
+    const char *consumer_group;    /* NULL unless the source has one */
     ARRAY_OF(const char *) givers; /* the routes from which it takes a queue or a consumer group over */
 };
 

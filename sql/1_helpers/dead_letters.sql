@@ -1,4 +1,4 @@
--- What a route's dead_letter gets. The names and the big-endian numbers are those of Spring Kafka's recoverer.
+-- Makes the copies that a route's dead_letter gets. The headers' names and big-endian numbers are those of Spring's recoverer.
 
 -- The route that sends the copies. It outlives the setting, for as long as it has some.
 create or replace function siding._dead_letter_name(route text) returns text
@@ -12,8 +12,9 @@ create or replace function siding._copy_dead_letters(
 returns void
 language plpgsql as $$
 declare
-    v_group siding._groups;
-    v_route siding._routes;
+    v_prefix constant text := 'kafka_dlt-'; -- Readers expect these names, whatever the source and the target are.
+    v_group  siding._groups;
+    v_route  siding._routes;
 begin
     select * into v_group from siding._groups where id = p_group;
     select * into v_route from siding._routes where id = v_group.route_id;
@@ -27,16 +28,16 @@ begin
            -- The other route has no setting. A note of the message's own comes later, and so counts.
            siding._encoding_note(siding._setting_for(v_route.encoding, v_route.splits, v_group.spelling))
                || siding._headers_without(m.headers, 'p', '{expiration}')
-               || siding._header('kafka_dlt-original-topic', m.topic)
-               || siding._header('kafka_dlt-original-partition', int4send(nullif(m.partition, -1)))
-               || siding._header('kafka_dlt-original-offset', int8send(nullif(m."offset", -1)))
-               || siding._header('kafka_dlt-original-timestamp', int8send(nullif(m.timestamp_ms, -1)))
-               || siding._header('kafka_dlt-original-timestamp-type', case when m.timestamp_ms >= 0 then 'CreateTime' end)
-               || siding._header('kafka_dlt-original-consumer-group', v_route.consumer_group)
-               || siding._header('kafka_dlt-exception-fqcn',
+               || siding._header(v_prefix || 'original-topic', m.topic)
+               || siding._header(v_prefix || 'original-partition', int4send(nullif(m.partition, -1)))
+               || siding._header(v_prefix || 'original-offset', int8send(nullif(m."offset", -1)))
+               || siding._header(v_prefix || 'original-timestamp', int8send(nullif(m.timestamp_ms, -1)))
+               || siding._header(v_prefix || 'original-timestamp-type', case when m.timestamp_ms >= 0 then 'CreateTime' end)
+               || siding._header(v_prefix || 'original-consumer-group', v_route.consumer_group)
+               || siding._header(v_prefix || 'exception-fqcn',
                                  case p_action when 'expire' then 'siding.Expired' else 'siding.Skipped' end)
-               || siding._header('kafka_dlt-exception-message', coalesce(m.last_error, left(p_note, 1000), 'skipped'))
-               || siding._header('kafka_dlt-exception-stacktrace', coalesce(m.last_response, m.last_error, ''))
+               || siding._header(v_prefix || 'exception-message', coalesce(m.last_error, left(p_note, 1000), 'skipped'))
+               || siding._header(v_prefix || 'exception-stacktrace', coalesce(m.last_response, m.last_error, ''))
                || siding._header('siding-skipped-by', p_actor)
                || siding._header('siding-skip-note', left(p_note, 1000)),
            m.body, m.edited

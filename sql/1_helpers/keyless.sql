@@ -1,5 +1,5 @@
 -- A keyless message is one whose group is missing or unreadable, or a body that cannot be split. It holds back the later
--- messages with its Kafka key, or failing that, those of the group that it appears to name. See docs/groups.md.
+-- messages with its record key, or failing that, those of the group that it appears to name. See docs/groups.md.
 
 -- Whether this is the group (no key). A dead-letter route, which has no group_by, sends that group like any other.
 create or replace function siding._is_no_key(route_group_by text, group_key bytea) returns boolean

@@ -7,6 +7,7 @@
 #include "connectors/kafka/source/read_ahead.h"
 #include "connectors/kafka/source/record.h"
 #include "connectors/kafka/source/settings.h"
+#include "connectors/kafka/source/spring.h"
 
 enum {
     QUESTION_TIMEOUT_MS = 15000,
@@ -16,6 +17,7 @@ enum {
 
 struct scan {
     const char *topic;
+    const struct names *route_topics;
     rd_kafka_t *client;
     struct error trouble; /* the connection's last, which says more than a timeout does */
     int64_t *ends;        /* by partition; -1 once it has been read */
@@ -99,7 +101,7 @@ static bool on_record(struct scan *scan, const rd_kafka_message_t *record, scan_
     bool ok = true;
     if (!is_end && record->offset < *end) {
         struct message draft = kafka_read_record(record, &scan->headers);
-        ok = take(context, &draft, error);
+        ok = spring_pass_on(&draft, scan->route_topics, take, context, error);
     }
     if (is_end || record->offset + 1 >= *end) {
         *end = -1;
@@ -128,7 +130,7 @@ static bool read_all(struct scan *scan, scan_fn *take, void *context, struct err
 bool kafka_scan(const struct route_settings *route, const char *topic, scan_fn *take, void *context,
                 struct error *error)
 {
-    struct scan scan = {.topic = topic};
+    struct scan scan = {topic, .route_topics = route->source.streams};
     rd_kafka_conf_t *configuration = kafka_configure(route);
     /* Retention may overtake the scan. It assigns only once, so librdkafka can be left to catch up. */
     kafka_set(configuration, "auto.offset.reset", "earliest");

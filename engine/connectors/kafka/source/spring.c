@@ -67,7 +67,7 @@ struct hop {
     struct bytes topic;
 };
 
-static struct hop choose_hop(struct bytes headers, char *const *topics, size_t topic_count)
+static struct hop choose_hop(struct bytes headers, const struct names *topics)
 {
     struct hop first = {0};
     size_t seen[COUNT_OF(FAMILIES)] = {0};
@@ -77,8 +77,8 @@ static struct hop choose_hop(struct bytes headers, char *const *topics, size_t t
         if (family < 0)
             continue;
         struct hop hop = {FAMILIES[family], seen[family]++, header.value};
-        for (size_t i = 0; i < topic_count; i++) {
-            if (bytes_equal(hop.topic, bytes_of_string(topics[i])))
+        for (size_t i = 0; i < topics->count; i++) {
+            if (bytes_equal(hop.topic, bytes_of_string(topics->items[i])))
                 return hop;
         }
         if (first.family == NULL)
@@ -97,23 +97,21 @@ static int64_t number_of(struct bytes headers, struct hop hop, const char *field
     return size == sizeof(int32_t) ? (int64_t)reader_u32(&value) : (int64_t)reader_u64(&value);
 }
 
-bool spring_find_origin(struct bytes headers, char *const *topics, size_t topic_count,
-                        struct spring_origin *origin)
+/* Leaves the draft as it is if the origin is missing, incomplete or malformed. */
+static bool restore_origin(struct bytes headers, const struct names *topics, struct message *draft)
 {
-    struct hop hop = choose_hop(headers, topics, topic_count);
+    struct hop hop = choose_hop(headers, topics);
     if (hop.topic.size == 0)
         return false;
-    *origin =
-        (struct spring_origin){hop.topic, (int32_t)number_of(headers, hop, "partition", sizeof(int32_t)),
-                               number_of(headers, hop, "offset", sizeof(int64_t)),
-                               number_of(headers, hop, "timestamp", sizeof(int64_t))};
-    return origin->partition >= 0 && origin->offset >= 0;
-}
-
-struct bytes spring_consumer_group(struct bytes headers)
-{
-    /* Retry topics use this name too. */
-    return nth_value(headers, "kafka_dlt-original-consumer-group", 0);
+    int64_t partition = number_of(headers, hop, "partition", sizeof(int32_t));
+    int64_t offset = number_of(headers, hop, "offset", sizeof(int64_t));
+    if (partition < 0 || offset < 0)
+        return false;
+    draft->topic = hop.topic;
+    draft->partition = (int32_t)partition;
+    draft->offset = offset;
+    draft->timestamp_ms = number_of(headers, hop, "timestamp", sizeof(int64_t));
+    return true;
 }
 
 struct exception {
@@ -159,7 +157,8 @@ static void unwrap(struct exception *exception)
     }
 }
 
-struct bytes spring_append_failure(struct bytes headers, struct buffer *out)
+/* Appends the last failure as "CLASS: MESSAGE", or nothing if none is named. Returns its stack trace. */
+static struct bytes append_failure(struct bytes headers, struct buffer *out)
 {
     struct exception exception = {0};
     for (size_t i = 0; i < COUNT_OF(EXCEPTION_KINDS); i++) {
@@ -176,7 +175,8 @@ struct bytes spring_append_failure(struct bytes headers, struct buffer *out)
     return exception.stack_trace;
 }
 
-void spring_append_own_headers(struct bytes headers, struct buffer *out)
+/* Appends the headers that the record had before Spring added its own. */
+static void append_own_headers(struct bytes headers, struct buffer *out)
 {
     struct header header;
     for (struct reader rest = {.rest = headers}; headers_next(&rest, &header);) {
@@ -186,4 +186,23 @@ void spring_append_own_headers(struct bytes headers, struct buffer *out)
         if (!was_added)
             headers_append(out, header);
     }
+}
+
+bool spring_pass_on(const struct message *record, const struct names *topics, scan_fn *take, void *context,
+                    struct error *error)
+{
+    struct buffer headers = {0};
+    struct buffer failure = {0};
+    /* Retry topics give the consumer group this name too. */
+    struct dead_letter letter = {
+        *record, .consumer_group = nth_value(record->headers, "kafka_dlt-original-consumer-group", 0)};
+    letter.has_origin = restore_origin(record->headers, topics, &letter.draft);
+    append_own_headers(record->headers, &headers);
+    letter.draft.headers = buffer_bytes(&headers);
+    letter.stack_trace = append_failure(record->headers, &failure);
+    letter.failure = buffer_bytes(&failure);
+    bool ok = take(context, &letter, error);
+    buffer_deinit(&headers);
+    buffer_deinit(&failure);
+    return ok;
 }

@@ -1,27 +1,11 @@
-/* What Spring Kafka writes into the headers of a dead letter: `kafka_original-*` and `kafka_exception-*` from
- * retry topics, and the same after `kafka_dlt-` from its recoverer. Results point into `headers`. */
+/* Reads what Spring Kafka writes into the headers of a dead letter. Its retry topics write `kafka_original-*`
+ * and `kafka_exception-*`, and its recoverer writes the same names after `kafka_dlt-`. The module keeps no
+ * state, and runs on the thread of `siding import`. */
 #pragma once
 
-#include "base/bytes.h"
+#include "source/adapter.h"
 
-struct spring_origin {
-    struct bytes topic;
-    int32_t partition;
-    int64_t offset;
-    int64_t timestamp_ms; /* -1 if it is not given */
-};
-
-/* Each hop may add an origin. This is the first whose topic is among `topics`, or else the first of all.
- * Returns false if there is none, or if it is incomplete or malformed. */
-bool spring_find_origin(struct bytes headers, char *const *topics, size_t topic_count,
-                        struct spring_origin *origin);
-
-/* The group that failed first. Absent after a failure to deserialise. */
-struct bytes spring_consumer_group(struct bytes headers);
-
-/* Appends the last failure as "CLASS: MESSAGE", without Spring's own wrapping, or nothing if none is named.
- * Returns its stack trace, which may be absent. */
-struct bytes spring_append_failure(struct bytes headers, struct buffer *out);
-
-/* Appends the headers that the record had before Spring added its own. */
-void spring_append_own_headers(struct bytes headers, struct buffer *out);
+/* Passes the record to `take` as the message that it was before it failed. Each hop may have added an origin.
+ * The first whose topic is among `topics` counts, or else the first of all. */
+MUST_CHECK bool spring_pass_on(const struct message *record, const struct names *topics, scan_fn *take,
+                               void *context, struct error *error);
