@@ -1,4 +1,5 @@
-/* Every command and option. The parser, the help, the man page and the completion all follow from it. */
+/* Lists every command and option in constant tables. The parser, the help, the man page and the completion
+ * all follow from them. */
 #pragma once
 
 #include "cli/command.h"

@@ -1,4 +1,5 @@
-/* What a command is, and what it is given. */
+/* Defines what a command is and what it is given. `main` owns the invocation, and runs one command on the
+ * main thread. The other headers of this folder are for that thread too, unless they say otherwise. */
 #pragma once
 
 #include "base/error.h"
@@ -78,8 +79,9 @@ struct command {
     unsigned options; /* besides --config, --env-file and --help */
     const char *summary;
     bool reads_no_settings;
-    enum settings_scope scope; /* of the file. One that takes --database reads no more than that section */
-    const char *done;          /* what an action prints */
+    /* This says how much of the file it reads. With --database it reads no more than that section. */
+    enum settings_scope scope;
+    const char *done; /* what an action prints */
     bool (*run)(struct invocation *invocation, struct error *error);
 };
 

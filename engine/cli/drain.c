@@ -94,7 +94,7 @@ static bool preview_route(struct batch *batch, struct route_settings *route, str
 
 static bool drain_route(struct batch *batch, struct route_settings *configured, struct error *error)
 {
-    /* A session for each end, since none would last through a long run and a restart of the database. */
+    /* The run's start and end each open a session, since one would not outlast a restart of the database. */
     struct session *session = NULL;
     int32_t route_id = 0;
     bool ok = open_database(batch->invocation, &session, error) &&
@@ -151,7 +151,7 @@ static bool drain(struct invocation *invocation, struct error *error)
         if (!route_is_chosen(invocation, &settings->routes[i]) ||
             (dry_run ? preview_route : drain_route)(&batch, &settings->routes[i], &trouble))
             continue;
-        /* One route does not keep the others from their turn. The caller prints the last error. */
+        /* A route that fails does not stop the others. The caller prints the last error. */
         if (!ok && strcmp(trouble.message, error->message) != 0)
             output_problem("error", error);
         *error = trouble;

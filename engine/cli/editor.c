@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* It travels as hex, in one statement, and PostgreSQL takes 1 GB. */
+/* The body travels as hex in one statement, and PostgreSQL takes 1 GB. */
 enum {
     BODY_BYTES_MAX = 256 * 1024 * 1024
 };

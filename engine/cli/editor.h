@@ -1,4 +1,4 @@
-/* Gets a new payload from a file, or from the user's editor. */
+/* Gets a new payload from a file, or from the user's editor. The caller owns the draft and its file. */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,4 +1,5 @@
-/* What `siding check` finds: lines for a person as it goes, or with --json an array at the end. */
+/* Prints what `siding check` finds: as lines for a person while it runs, or with --json as an array at the
+ * end. It copies each finding. */
 #pragma once
 
 #include "base/attributes.h"

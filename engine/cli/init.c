@@ -10,7 +10,7 @@ extern const struct scripts STARTER;
 static bool init(struct invocation *invocation, struct error *error)
 {
     const char *path = invocation->config_path;
-    umask(umask(0) | S_IRWXO); /* it may come to hold a password */
+    umask(umask(0) | S_IRWXO); /* The file may come to contain a password. */
     FILE *file = fopen(path, "wxe");
     if (file == NULL && errno == EEXIST) {
         error_set(error, "%s is there already", path);

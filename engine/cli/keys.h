@@ -1,4 +1,4 @@
-/* A group's key in a table, written so that it can be read, and pasted into a shell as an argument. */
+/* Writes a group's key for a table, so that it can be read, and pasted into a shell as an argument. */
 #pragma once
 
 #include "base/bytes.h"

@@ -20,7 +20,8 @@ static bool resolve(const char *listen, struct addrinfo **found, struct error *e
     return failure == 0 || error_set(error, "cannot listen on %s: %s", listen, gai_strerror(failure));
 }
 
-/* Returns errno, or 0. It binds as the server does, and so is in the way of none that starts meanwhile. */
+/* Returns errno, or 0. It binds with the server's own options, so a server that starts meanwhile can still
+ * bind. */
 static int try_binding(const struct addrinfo *address)
 {
     int door = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);

@@ -1,5 +1,5 @@
-/* Whether `siding run` could open its ports, for the commands that check beforehand. A port that a Siding
- * holds passes, since that is taken for the process that is to be replaced. Nothing here listens. */
+/* Checks whether `siding run` could open its ports, without listening on any. A port that another Siding uses
+ * passes, since that is taken for the process that is about to be replaced. */
 #pragma once
 
 #include "cli/command.h"

@@ -75,7 +75,7 @@ static void render_cell(struct buffer *out, const struct rows *rows, size_t line
         buffer_append_string(out, "...");
 }
 
-/* People copy a reason into a command. It is short, but in characters. */
+/* People copy a reason into a command, so it is never cut. SQL has already bounded its length. */
 static size_t bytes_max_of(const struct rows *rows, size_t column)
 {
     return strcmp(rows->columns.items[column].name, "reason") == 0 ? SIZE_MAX : CELL_BYTES_MAX;

@@ -1,4 +1,5 @@
-/* What commands print. No control character from a message or a target ever reaches the terminal. */
+/* Prints what the commands have to say. No control character from a message or a target reaches the
+ * terminal. */
 #pragma once
 
 #include "base/error.h"

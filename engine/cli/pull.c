@@ -21,7 +21,7 @@ static void add_row(struct rows *report, const struct feed *feed, const char *ou
         rows_add_take(report, string_format("%" PRId64, numbers[i]));
 }
 
-/* Goes on after a failure, so that one route does not keep the others from their turn. */
+/* The caller goes on after a failure, so that one route does not stop the others. */
 static bool pull_route(const struct invocation *invocation, struct route_settings *route,
                        struct event_base *base, const bool *stop_asked, struct rows *report)
 {

@@ -1,5 +1,5 @@
-/* What SIGHUP does first: reads the file again, with its secret files, and finds out whether it can be used.
- */
+/* After SIGHUP, this reads the file and its secret files again, and finds out whether they can be used. The
+ * caller owns the new route set. */
 #pragma once
 
 #include "cli/command.h"

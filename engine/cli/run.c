@@ -13,7 +13,8 @@
 enum {
     CONNECT_EVERY_MS = 500,
     REGISTER_EVERY_MS = 2000,
-    REGISTER_SILENCE_MS = 20000, /* beyond database.timeout: registering can wait for two locks */
+    /* This comes on top of database.timeout, because registering can wait for two locks. */
+    REGISTER_SILENCE_MS = 20000,
     LEAVE_PATIENCE_MS = 5000
 };
 
@@ -27,7 +28,7 @@ struct server {
     struct route_set *set;
     ARRAY_OF(struct route_set *) stopping;
     struct admin *admin;
-    pthread_mutex_t lock; /* for `started` and its routes, which the admin port's thread asks */
+    pthread_mutex_t lock; /* It guards `started` and its routes, which the admin port's thread reads. */
     const struct route_set *started;
 };
 
@@ -37,7 +38,7 @@ static bool migrate_if_asked(struct server *server, struct session *session, str
     struct rows applied = {0};
     struct error warning = {0};
     bool is_current = false;
-    /* A migration cannot be taken back, so one refused route does prevent it. */
+    /* A migration cannot be taken back, so a single refused route prevents it. */
     bool ok = !has_option(server->invocation, OPTION_MIGRATE) ||
               (schema_check_server(session, &is_current, error) &&
                (is_current || check_chosen_routes(server->invocation, &registry, error)) &&

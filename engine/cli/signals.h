@@ -1,5 +1,5 @@
-/* SIGTERM and SIGINT, as an event of a loop. The first asks for a clean stop; a second ends the process at
- * once. */
+/* Delivers SIGTERM and SIGINT as events of the main thread's loop. The first asks for a clean stop, and a
+ * second ends the process at once. */
 #pragma once
 
 #include "base/log.h"

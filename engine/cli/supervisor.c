@@ -1,4 +1,4 @@
-/* One datagram, which is not worth a dependency on libsystemd. */
+/* The protocol is one datagram, which is not worth a dependency on libsystemd. */
 #include "cli/supervisor.h"
 
 #include <stddef.h>

@@ -1,12 +1,12 @@
-/* What the target's answers have shown since a process last reported. The database adds these up over all
- * processes, to tell a target that accepts nothing from a group that fails: see sql/2_engine/evidence.sql.
- * Nothing here decides what is sent. */
+/* Notes what the target's answers have shown since the process last reported. sql/2_engine/evidence.sql adds
+ * the reports up, to tell a target that accepts nothing from a group that fails. Nothing here decides what is
+ * sent. Flow control owns the notes, on the route's thread. */
 #pragma once
 
 #include "core/send.h"
 
 enum {
-    ANSWERS_GROUPS_MAX = 5, /* as many as that verdict can need */
+    ANSWERS_GROUPS_MAX = 5, /* The database needs no more to blame the target. */
     /* A message that has been failing for longer says nothing new about the target. Its first tries do, since
      * a request that was accepted just before the target broke may have ended after the very first. */
     ANSWERS_TELLING_TRIES = 3,
@@ -18,7 +18,7 @@ struct answers {
 
     /* The rest is about the failures after the last delivery. */
     bool has_failed;
-    int64_t since_ms; /* when the request began that failed first */
+    int64_t since_ms; /* when the first of the failed requests began */
     enum outcome_class last_class;
     bool last_was_unreachable;
     struct failed_group {

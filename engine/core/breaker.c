@@ -6,8 +6,8 @@ enum {
     FIRST_PROBE_MS = 250,
     RELAPSE_MS = 2000,
     PARTIAL_MS = 60 * 1000,
-    /* Once the search has used up its budget, each interval adds this many messages. A queue then brings a
-     * whole prefetch at once, and paying that off takes the second number of intervals at most. */
+    /* Once the search has used up its budget, each interval allows a few more messages. A queue then brings a
+     * whole prefetch at once, and that debt is paid off within a bounded number of intervals. */
     SEARCH_MESSAGES_PER_INTERVAL = 16,
     SEARCH_DEBT_INTERVALS_MAX = 12,
 };
@@ -43,7 +43,8 @@ void breaker_tick(struct breaker *breaker, int64_t now_ms)
     if (!breaker->open || now_ms < breaker->next_probe_ms)
         return;
     bool is_first = breaker->interval_ms <= FIRST_PROBE_MS && !breaker->has_probed && !breaker->parked_probe;
-    /* Any one message shows whether a connection can be made. More is read only if there was none to try. */
+    /* Any message shows whether an unreachable target is back, so more are read only if there was none to
+     * try. */
     if (!is_unreachable(breaker) || (!is_first && !breaker->has_probed))
         extend_search(breaker);
     breaker->probes = is_unreachable(breaker) ? 1

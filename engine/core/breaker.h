@@ -1,4 +1,5 @@
-/* The breaker tells a target that is away from a number of groups that fail.
+/* The circuit breaker tells whether the target is away or only some groups fail. Flow control owns it, on the
+ * route's thread.
  *
  * A run of failures looks the same in both cases, and only a request that succeeds tells them apart. So an
  * open breaker searches for one, within two budgets: probes limit what the target gets, and the search limits
@@ -40,7 +41,7 @@ struct breaker {
     /* Until then the search is reading through the backlog, so what arrives is not really new. */
     int64_t skimming_until_ms;
 
-    /* This part outlasts an answer. */
+    /* An answer from the target clears all the members above, but not these. */
     struct breaker_memory {
         const struct policy *policy;
         int64_t search_messages; /* the budget for `searched_messages`, which the sequencer sets */
@@ -55,7 +56,7 @@ struct breaker {
 void breaker_init(struct breaker *breaker, const struct policy *policy);
 void breaker_tick(struct breaker *breaker, int64_t now_ms);
 
-/* `was_accepted`, here and below: the group's last request was. */
+/* Here and below, `was_accepted` says that the target accepted the group's last request. */
 void breaker_send_started(struct breaker *breaker, const struct send *send, bool was_accepted);
 void breaker_send_ended(struct breaker *breaker, const struct send *send, const struct outcome *outcome,
                         bool was_accepted, int64_t now_ms);
@@ -65,13 +66,13 @@ bool breaker_sees_failures(const struct breaker *breaker);
 
 /* The rest is for an open breaker. */
 
-/* How many groups that have not failed may be tried now. `is_fresh`: their message has just arrived. */
+/* Returns how many groups that have not failed may be tried now. New arrivals (`is_fresh`) get more. */
 int32_t breaker_probes(const struct breaker *breaker, bool is_fresh);
 bool breaker_allows_probe(const struct breaker *breaker, bool was_accepted, bool is_fresh);
 
 /* How many more messages may be parked untried, in order to reach those behind them. */
 int64_t breaker_search_left(const struct breaker *breaker);
-/* Messages count against the long search's far larger budget if their group has failed, so that they could
- * not have been tried anyway. So do all others while the target has accepted some groups, and failed none of
- * those. */
+/* Counts parked messages against a budget. They use the long search's far larger one if their group has
+ * failed, since they could not have been tried anyway. All others use it too while the target has accepted
+ * some groups and has failed none of those. */
 void breaker_count_search(struct breaker *breaker, int64_t messages, int64_t bytes, bool has_failed);

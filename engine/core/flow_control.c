@@ -9,7 +9,8 @@ enum {
     CLEARANCE_MS = 750,
 };
 
-/* One request, and what a timer that is 20 ms late would otherwise lose. */
+/* The bucket has room for one request, plus the tokens that a timer which is 20 ms late would otherwise
+ * lose. */
 static double tokens_max(const struct flow_control *flow)
 {
     return 1 + flow->policy->sends_per_second / 50;

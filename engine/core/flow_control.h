@@ -29,9 +29,9 @@ struct flow_control {
     struct strain strain;
     struct pace pace;
     struct standings standings;
-    struct answers answers; /* whoever reports them zeroes them */
+    struct answers answers; /* The caller zeroes them once it has reported them. */
     int32_t in_flight;
-    int64_t silent_since_ms; /* while some are in flight: since when that has been so, and none has ended */
+    int64_t silent_since_ms; /* since when requests have been open with none ending */
     double tokens;
     int64_t now_ms;
     enum suspension suspension;
@@ -44,12 +44,12 @@ struct flow_control {
 
 void flow_init(struct flow_control *flow, const struct policy *policy, bool has_breaker, int64_t now_ms);
 
-/* For a target that puts up to so many messages in one request. Call it before the first. */
+/* Says how many messages the target puts in one request. Call it before the first request. */
 void flow_set_batch_size(struct flow_control *flow, int32_t batch_size);
 
 /* Brings the rate limit and the breaker up to date. Call it before asking anything below. */
 void flow_tick(struct flow_control *flow, int64_t now_ms);
-/* When time alone next changes an answer. */
+/* Returns when the mere passing of time will next change one of the answers below. */
 int64_t flow_next_wake_ms(const struct flow_control *flow);
 
 /* `seen_ms` is when the question was sent, so that a slow answer cannot undo a newer one. */
@@ -62,15 +62,15 @@ bool flow_is_full(const struct flow_control *flow, int64_t more_messages, int64_
 /* Whether the source should be read. */
 bool flow_admits(const struct flow_control *flow);
 
-/* Whether a request may start now, trouble aside. */
+/* Whether a request may start now. In trouble, flow_allows_in_trouble must agree too. */
 bool flow_has_slot(const struct flow_control *flow);
 /* How many requests the drain could start within half a second, were there a slot for each. */
 int32_t flow_drain_quota(const struct flow_control *flow);
 void flow_send_started(struct flow_control *flow, struct send *send);
 void flow_send_ended(struct flow_control *flow, const struct send *send, const struct outcome *outcome);
 
-/* Trouble is a run of failures, or slots that are wasted on them. It matters then which group goes next.
- * These two answer for the lanes and for the drain. */
+/* A route is in trouble during a run of failures, or while failures waste its slots. It then matters which
+ * group goes next. The first function answers for the lanes, and the second for the drain. */
 bool flow_is_troubled(const struct flow_control *flow);
 bool flow_drain_is_troubled(const struct flow_control *flow);
 /* Whether a group that has not failed may have a free slot in trouble. `is_fresh`: see FRESH_MS. */
@@ -80,9 +80,9 @@ enum standing flow_standing(const struct flow_control *flow, const struct digest
 /* Whether the route has slowed down because the target throttles it. */
 bool flow_is_throttled(const struct flow_control *flow);
 
-/* The database's word that a group may send is good for this long after the question: under the second in
- * which a hold must act, unless the database itself has twice in a row been slower than that. One slow
- * answer says nothing of the next: the process may have been frozen. */
+/* Returns how long after the question the database's permission to send stays valid. A hold must act within a
+ * second, so it is shorter than that, unless the database was slower twice in a row. One slow answer does not
+ * count, because the process may have been frozen. */
 int64_t flow_clearance_ms(int64_t round_trip_ms, int64_t previous_round_trip_ms);
 /* How long after the question a lease may be relied on. The rest is margin for clocks that run apart. */
 int64_t flow_lease_use_ms(const struct flow_control *flow);

@@ -1,5 +1,5 @@
-/* A set of 64-bit hashes that forgets its oldest members. It holds at least the last `kept_count` that were
- * added, in at most 32 bytes for each of those. */
+/* This is a set of 64-bit hashes that forgets its oldest members. It keeps at least the last `kept_count`, in
+ * at most 32 bytes for each. It owns its memory, and is for one thread at a time. */
 #pragma once
 
 #include <stdbool.h>

@@ -4,13 +4,12 @@
 
 enum incident_kind {
     INCIDENT_DATABASE_REWOUND, /* the database lacks commits that a process or the broker has seen */
-    INCIDENT_RECORDS_REMOVED,  /* the broker dropped or replaced messages that the route had not finished with
-                                */
+    INCIDENT_RECORDS_REMOVED,  /* the broker lost messages that the route still needed */
     INCIDENT_BROKER_REORDERED, /* the broker sent older messages after newer ones */
     INCIDENT_READING_FAILS,    /* a fault of reading would repeat until the broker drops the messages */
 };
 
-/* Its name as a log event, an action in the history and a kind of notice. */
+/* Returns the name that the log, the history and the notices use. */
 static inline const char *incident_name(enum incident_kind kind)
 {
     static const char *const names[] = {[INCIDENT_DATABASE_REWOUND] = "database_rewound",

@@ -1,7 +1,7 @@
-/* Lanes, and the way of a lane's head: look-up, send, outcome.
+/* Keeps the lanes, and takes each one's first message, its head, through look-up, sending and outcome.
  *
- * A head is sent only after a step that was built after the previous message settled. That step carries the
- * checkpoint too, which is all that No rewind takes. */
+ * A head is sent only after a step that was built after the previous message settled. That step also stores
+ * the checkpoint, so a successor never sends an earlier message again (the promise "No rewind"). */
 #include "core/sequencer_parts.h"
 
 struct lane *lane_find(const struct sequencer *sequencer, const struct digest *group_hash)
@@ -54,7 +54,7 @@ static void requeue(struct sequencer *sequencer, struct lane *lane)
     struct list *queue = queue_for(sequencer, lane);
     if (queue != lane->queue) {
         list_remove(&lane->queue_link);
-        /* See triage.c. */
+        /* In trouble, the newest arrivals go first, as triage.c explains. */
         if (queue == &sequencer->wanting && flow_is_troubled(sequencer->flow) &&
             lane_head(lane)->failure == NULL)
             list_prepend(queue, &lane->queue_link);
@@ -166,7 +166,7 @@ const struct failure *sequencer_sent(struct sequencer *sequencer, const struct s
     item->failure = NULL;
 
     if (item->stream == NULL) {
-        /* Lent, or its stream was lost. In the second case the table has no such loan, and ignores this. */
+        /* The message is a loan, or else its stream was lost, and the table ignores this outcome. */
         *ARRAY_PUSH(sequencer->ended_loans) = (struct step_loan){item->message->identity, failure};
         item_free(sequencer, item);
     } else if (failure == NULL) {

@@ -1,4 +1,5 @@
-/* The sequencer's lanes. This header is private to the sequencer's files. */
+/* A lane is one group's queue in memory. The sequencer owns the lanes and their messages, on the route's
+ * thread. This header is private to the sequencer's files. */
 #pragma once
 
 #include "base/list.h"
@@ -7,7 +8,7 @@
 
 struct item;
 
-/* One group's queue in memory. It exists only while it holds messages or has a request open. */
+/* A lane exists only while it has messages or an open request. */
 struct lane {
     struct table_entry entry;
     struct list items;
@@ -24,8 +25,8 @@ struct lane {
     int64_t sending_since_ms;
 
     bool diverted;  /* all its messages go to the table */
-    bool lend;      /* even a head whose request is open */
-    bool lent;      /* that has happened */
+    bool lend;      /* The head goes there too, although its request is open. */
+    bool lent;      /* That head has been parked, as a loan. */
     bool is_sorted; /* triage_sort has seen it */
 };
 
@@ -51,5 +52,5 @@ size_t sequencer_window(const struct sequencer *sequencer);
 
 /* spill.c */
 void spill_if_due(struct sequencer *sequencer);
-/* Whether what is in hand must go to the table instead of waiting. */
+/* Whether every buffered message must go to the table instead of waiting. */
 bool spill_applies_to_all(const struct sequencer *sequencer);

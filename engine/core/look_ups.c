@@ -1,17 +1,17 @@
-/* A step's look-ups, which clear the heads of lanes for sending, and what it records about requests whose
+/* Fills in a step's look-ups, which clear the heads of lanes for sending. It also lists the requests whose
  * fate is unknown, or will be if this process dies. */
 #include "core/sequencer_parts.h"
 
 #include "base/numbers.h"
 
 enum {
-    /* Beyond the slots, so many lanes are looked up in advance. The number follows the pace of the target,
-     * because an answer goes stale, and because each cleared lane is written down by every step. */
+    /* More lanes are looked up than there are slots. The number follows the target's speed, because an answer
+     * goes stale, and because every step stores each cleared lane. */
     LOOK_AHEAD_LANES_MIN = 64,
     LOOK_AHEAD_LANES_MAX = 448,
     LOOK_AHEAD_STEPS = 4,
     LOOK_AHEAD_DECAY_DIVISOR = 8,
-    LOOK_AGAIN_MS = 250, /* before a clearance ends */
+    LOOK_AGAIN_MS = 250, /* A clearance is renewed this long before it ends. */
 };
 
 static void ask(struct step *step, struct lane *lane)
@@ -66,7 +66,7 @@ void look_ups_apply(struct sequencer *sequencer, const struct step_result *resul
     }
 }
 
-/* As siding._topic_tag. */
+/* This must agree with siding._topic_tag. */
 static uint32_t topic_tag(struct bytes topic)
 {
     struct digest digest = digest_of(topic);

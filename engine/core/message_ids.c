@@ -7,8 +7,8 @@
 enum {
     KEPT_PER_QUEUE_MIN = 1024,
     SAVED_DIVISOR = 4,
-    SAVED_BYTES_PER_MS = 2,   /* on average, which is about a minute between saves of the longest list */
-    SAVING_CREDIT_MS = 30000, /* so that a short list is saved at once, even in a burst */
+    SAVED_BYTES_PER_MS = 2,   /* The longest list is then saved about once a minute. */
+    SAVING_CREDIT_MS = 30000, /* A short list is then saved at once, even in a burst. */
 };
 
 void message_ids_init(struct message_ids *ids, size_t queue_count)

@@ -1,4 +1,5 @@
-/* Whether a queue's message ids can be trusted to tell one message from another.
+/* Finds out whether a queue's message ids can be trusted to tell one message from another. The queue's state
+ * owns this, on the route's thread.
  *
  * Some producers use an entity's id as the message's. Two messages can then be equal in every byte, so a
  * receipt for the first would swallow the second, and a target would take their one idempotency key for a

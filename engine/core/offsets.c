@@ -325,7 +325,7 @@ bool offsets_is_rewound(const struct start *checkpoint, const struct start *comm
            committed->lineage.version > checkpoint->lineage.version;
 }
 
-/* A start at which nothing from `offset` on is settled. */
+/* Returns a start at which nothing from `offset` on is settled. */
 static struct start begin_epoch(const struct start *checkpoint, uint64_t epoch, int64_t offset)
 {
     struct lineage lineage = checkpoint->lineage;
@@ -346,7 +346,7 @@ static struct start begin_epoch(const struct start *checkpoint, uint64_t epoch, 
                           .newest = NO_ANCHOR};
 }
 
-/* A start without a checkpoint, for a partition that the route is known to have been reading. */
+/* Returns a start for a partition that has no checkpoint, although the route has been reading it. */
 static struct start take_up_again(const struct start *checkpoint, const struct start *committed,
                                   uint64_t epoch, int64_t offset)
 {
@@ -358,7 +358,7 @@ static struct start take_up_again(const struct start *checkpoint, const struct s
     return start;
 }
 
-/* The latest start that reads every record again which the lost checkpoints may have settled. */
+/* Returns the latest start that reads again every record which the lost checkpoints may have settled. */
 static struct start start_from_survivor(const struct start *checkpoint, const struct start *committed,
                                         uint64_t fresh_epoch)
 {

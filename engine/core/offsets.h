@@ -23,22 +23,23 @@ struct anchor {
 
 struct anchor anchor_of(const struct message *message);
 
-/* Of a partition that was added while the route was reading its topic. It is all zero for any other. */
+/* This describes a partition that was added while the route was reading its topic. It is all zero for any
+ * other. */
 struct growth {
     int32_t older_count; /* keys may move here from the partitions with lower numbers than this */
     int64_t until_ms;    /* since 1970: when keys will have stopped moving, or else when the wait ended */
     bool is_over;        /* the older partitions have settled all that they held once keys had stopped */
 };
 
-/* Where a checkpoint comes from. The consumer group's offset carries a copy, so that the broker can show that
- * the database has lost checkpoints, and from where the partition must then be read. */
+/* A lineage says where a checkpoint comes from. The consumer group's offset carries a copy, so that the
+ * broker can show that the database has lost checkpoints, and from where the partition must then be read. */
 struct lineage {
     uint64_t version;        /* counts the checkpoints that were written; 0 in one of format 1 */
     int64_t epoch_from;      /* the offset at which the epoch began */
     int64_t origin;          /* the lowest offset read since the last siding.reset; -1 until one is known */
     int32_t partition_count; /* of the topic, when the route began to read this partition; 0 if unknown */
     bool
-        is_floating; /* nothing has been read yet, and a log that starts later than `next` has lost nothing */
+        is_floating; /* Nothing has been read yet, so a log that starts later than `next` has lost nothing. */
     struct growth growth;
 };
 
@@ -72,7 +73,8 @@ enum offsets_verdict {
     OFFSETS_FOREIGN,   /* this is not the log that the checkpoint describes */
 };
 
-/* In place of the end of a log: the source has found that this is not the log that was being read. */
+/* The source gives this in place of the log's end when it finds that the log is not the one that was being
+ * read. */
 enum {
     OFFSETS_END_FOREIGN = -1
 };
@@ -88,7 +90,7 @@ void offsets_deinit(struct offsets *offsets);
 
 /* Where a new owner starts to read. */
 int64_t offsets_read_from(const struct offsets *offsets);
-/* Of a checkpoint that has just been loaded. */
+/* This is valid only for a checkpoint that has just been loaded. */
 int64_t offsets_first_unsettled(const struct offsets *offsets);
 enum offsets_verdict offsets_read(struct offsets *offsets, const struct message *message);
 /* The end of the log was reached at `end`. OFFSETS_NEW means that the checkpoint has changed. */

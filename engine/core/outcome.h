@@ -1,4 +1,5 @@
-/* How one request to a target ended. A refusal is an outcome, not an error. */
+/* An outcome says how one request to a target ended. A refusal is an outcome, not an error. The target's
+ * adapter makes it, and lends it to the core on the route's thread. */
 #pragma once
 
 #include "base/bytes.h"
@@ -16,7 +17,6 @@ enum {
     OUTCOME_FAULT_BYTES_MAX = 1000,
 };
 
-/* Borrowed for the length of the call that passes it. */
 struct outcome {
     enum outcome_class class;
     int64_t retry_after_ms; /* 0 unless the target named a delay */
@@ -29,12 +29,12 @@ struct outcome {
     /* The request may have reached the target, and no final answer came from the server that applies it. So
      * it may still be applied. */
     bool is_in_doubt;
-    /* An outage in which nothing was written, for want of a connection or a login. It says something about
-     * the target, and nothing about the message. */
+    /* The outage came before anything was written, for want of a connection or a login. It says something
+     * about the target, and nothing about the message. */
     bool is_unreachable;
-    /* An outage that the message met only by waiting behind others. It uses up no attempt. */
+    /* The message met the outage only by waiting behind others. It uses up no attempt. */
     bool is_blameless;
-    /* A permanent failure in which the target may well have accepted the message. It is neither sent again
+    /* The failure is permanent, but the target may well have accepted the message. It is neither sent again
      * nor skipped until a person says which. */
     bool needs_person;
     bool touched_no_row; /* of a SQL statement, whatever its class */

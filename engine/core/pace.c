@@ -10,8 +10,8 @@ enum {
     TIMER_SLACK_MS = 20,
     BATCH_GATHERS_MS = 2,
     SHARE_ANSWERS = 32,        /* roughly how many answers the throttled share is taken over */
-    RAMP_AFTER_S = 8,          /* of growth without a cut */
-    LIFT_AFTER_MS = 60 * 1000, /* without throttling */
+    RAMP_AFTER_S = 8,          /* The rate ramps up again after growing for this long without a cut. */
+    LIFT_AFTER_MS = 60 * 1000, /* The pace ends after this long without throttling. */
     PERIOD_MIN_MS = 1000,
     PERIOD_ACCEPTED_MIN = 8,
     FALLING_PERIODS_MAX = 3,
@@ -31,7 +31,7 @@ static const double RATE_MIN = 1.0 / 60;
 /* While only a few groups are throttled the limit may be their own, and another must soon get its turn. */
 static const double FEW_GROUPS_RATE_MIN = 1;
 static const double FIRST_RATE_MIN = 2;
-static const double FIRST_THROTTLED_SHARE = 0.2; /* below this, no pace begins */
+static const double FIRST_THROTTLED_SHARE = 0.2; /* No pace begins below this share. */
 
 void pace_init(struct pace *pace, int32_t batch_size_max, int64_t now_ms)
 {
@@ -50,8 +50,8 @@ void pace_init(struct pace *pace, int32_t batch_size_max, int64_t now_ms)
 }
 
 /* While every request is throttled, as for the rest of a window whose quota is used up, the rate is kept for
- * later and the requests back off instead. At a low rate they come sooner at first, so that one that was a
- * little early does not cost a whole turn. */
+ * later and the requests back off instead. At a low rate they come sooner at first, so that a request which
+ * was a little early does not cost a whole interval. */
 static double spacing_ms(const struct pace *pace)
 {
     double spacing_ms = 1000 / pace->rate;
@@ -92,7 +92,7 @@ int32_t pace_quota(const struct pace *pace, int64_t horizon_ms, int64_t now_ms)
 int64_t pace_next_wake_ms(const struct pace *pace, int64_t horizon_ms, int64_t now_ms)
 {
     int64_t start_ms = next_start_ms(pace, now_ms);
-    /* A quiet time that has yet to begin ends without any other event. */
+    /* No other event ends a Retry-After that has yet to take effect, so this wakes for it. */
     if (start_ms == now_ms)
         start_ms = pace->quiet_until_ms;
     if (start_ms <= now_ms)
@@ -126,7 +126,7 @@ static void count_accepted(struct pace *pace, int64_t now_ms)
     pace->period_accepted++;
 }
 
-/* Growth is by accepted requests and not by the clock, so that a rate which is not used does not rise. */
+/* The rate grows with each accepted request and not with time, so a rate that is not used does not rise. */
 static void grow(struct pace *pace)
 {
     double step_s = fmin(1 / pace->rate, 0.5);
@@ -292,7 +292,7 @@ void pace_send_ended(struct pace *pace, const struct send *send, const struct ou
             note_throttled(pace, send, outcome, is_clean, now_ms);
         return;
     }
-    /* A message that the target refuses for what it holds has got past the limit too. */
+    /* A message that the target refuses for its content has got past the limit too. */
     if (is_clean)
         pace->clean_accepted_ms = now_ms;
     if (!is_throttled_group(pace, send))

@@ -1,4 +1,5 @@
-/* Finds the rate that a throttling target takes, and spaces the route's requests to it.
+/* Finds the rate that a throttling target accepts, and spaces the route's requests to match. Flow control
+ * owns the pace, on the route's thread.
  *
  * There is no pace until the target throttles. The rate then starts at what was accepted in the last second,
  * and ramps up quickly. From there it is a sawtooth: throttling cuts it by a tenth, and it grows again,
@@ -14,7 +15,7 @@
 struct pace {
     double rate; /* requests a second, or 0 while there is no pace */
     bool is_ramping;
-    double growth_s;      /* how much sending there has been since the last cut */
+    double growth_s;      /* seconds of sending since the rate was last cut */
     double last_start_ms; /* as scheduled, so that a late timer does not lower the rate */
     int64_t cut_ms;
     bool accepted_since_cut;
@@ -48,13 +49,13 @@ struct pace {
     int64_t quiet_since_ms;
     int64_t quiet_until_ms;
 
-    /* For telling a limit on some groups from one on the route. A group is clean if it has not been throttled
+    /* These tell a limit on some groups from one on the route. A group is clean if it has not been throttled
      * lately. */
     struct digest throttled_group; /* the last one */
     bool has_throttled_several;
-    int64_t other_accepted_ms; /* when a group other than that one last was */
+    int64_t other_accepted_ms; /* when a group other than that one was last accepted */
     int64_t clean_accepted_ms;
-    int32_t throttled_group_count; /* that were clean before */
+    int32_t throttled_group_count; /* counts only groups that were clean until then */
     int64_t recovered_ms;          /* when a group was last accepted after it had been throttled */
 };
 
@@ -63,7 +64,7 @@ void pace_init(struct pace *pace, int32_t batch_size_max, int64_t now_ms);
 bool pace_allows(const struct pace *pace, int64_t now_ms);
 /* How many messages could start within the horizon. */
 int32_t pace_quota(const struct pace *pace, int64_t horizon_ms, int64_t now_ms);
-/* When time alone next raises one of those two answers. */
+/* Returns when the mere passing of time will next raise one of those two answers. */
 int64_t pace_next_wake_ms(const struct pace *pace, int64_t horizon_ms, int64_t now_ms);
 
 void pace_send_started(struct pace *pace, const struct send *send, int64_t now_ms);
@@ -71,7 +72,7 @@ void pace_send_started(struct pace *pace, const struct send *send, int64_t now_m
 void pace_send_ended(struct pace *pace, const struct send *send, const struct outcome *outcome,
                      const struct standings *standings, int64_t now_ms);
 
-/* Whether the route is being held back, and not just some of its groups. */
+/* Whether the whole route is being slowed down, and not just some of its groups. */
 bool pace_is_throttled(const struct pace *pace, int64_t now_ms);
 /* For how long the target has throttled every request. */
 int64_t pace_stalled_for_ms(const struct pace *pace, int64_t now_ms);

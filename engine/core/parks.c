@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 
 enum {
-    STEP_PARK_BYTES_MAX = 2 * 1024 * 1024, /* passed by one message at most */
+    STEP_PARK_BYTES_MAX = 2 * 1024 * 1024, /* The last message may go beyond this. */
     STEP_PARK_MESSAGES_MAX = 2000,
     KEYLESS_SHARE_DIVISOR = 2, /* keyless messages go first, and leave the rest of a step to other lanes */
 };
@@ -57,7 +57,7 @@ static void park_head(struct sequencer *sequencer, struct lane *lane, struct loa
     item_free(sequencer, item);
 }
 
-/* As siding._tie, siding._group_tie and siding._follows. */
+/* This must agree with siding._tie, siding._group_tie and siding._follows. */
 static bool is_tied_to(const struct message *message, const struct message *keyless)
 {
     if (keyless->apparent_group.size > 0)
@@ -147,7 +147,7 @@ static bool changes_partition(const struct item *item)
 
 void parks_find_spread(struct sequencer *sequencer)
 {
-    /* Where every message is parked, the table finds it out. */
+    /* On a route that parks every message, SQL notices this instead. */
     if (!sequencer_blocks_spread(sequencer) || sequencer->policy->table_only)
         return;
     LIST_EACH (stream, &sequencer->streams, struct stream, link) {

@@ -1,4 +1,5 @@
-/* The numbers that govern a route. Settings fill them in; the core only reads them. */
+/* A policy has the numbers that govern a route. The route's settings own it and fill it in. It is constant
+ * from then on, so any thread may read it. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,7 +20,7 @@ struct retry_policy {
     double multiplier;
     /* After a try whose fate is unknown, the group's next message waits this long. */
     int64_t doubt_wait_ms;
-    bool skips_exhausted; /* instead of blocking its group */
+    bool skips_exhausted; /* A message that has no attempts left is skipped, and does not block its group. */
 };
 
 /* Zero means no limit. */

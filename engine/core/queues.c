@@ -94,7 +94,7 @@ void queue_state_write(struct queue_state *queue, bool is_in_use, const struct f
     message_ids_save(&queue->ids, &entry->checkpoint, flow->now_ms);
 }
 
-/* The bytes that say which kind of UUID it is stay as they are. */
+/* Changes an identity, but not the bytes that say which kind of UUID it is. */
 static void vary(struct identity *identity, uint64_t nonce)
 {
     enum {
@@ -154,7 +154,7 @@ bool queue_state_read(struct queue_state *queue, struct delivery *delivery)
     }
 
     enum receipt_verdict verdict = receipts_read(&queue->receipts, delivery->message, delivery->redelivered);
-    /* What the route drops cannot be lost. */
+    /* The filter drops this message anyway, so mistaking it for another does no harm. */
     if (delivery->message->is_unwanted)
         return verdict != RECEIPT_SETTLED;
     bool has_come_before = message_ids_read(&queue->ids, delivery->id_hash);

@@ -1,5 +1,6 @@
-/* The part of a stream that only a queue has: its receipts and its checkpoint. This header is private to the
- * sequencer's files. */
+/* Keeps the part of a stream that only a queue has: its receipts and its checkpoint, whose layout only
+ * queues.c knows. The stream owns it, on the route's thread. This header is private to the sequencer's
+ * files. */
 #pragma once
 
 #include "core/message_ids.h"
@@ -15,8 +16,8 @@ struct queue_state {
     struct receipts receipts;
     struct message_ids ids;
     struct tags acks;        /* settled since the last step */
-    bool has_new_repeat;     /* the source has yet to be told that the queue has lost its trust */
-    bool may_rewind;         /* nor that a message which may have been settled is sent again */
+    bool has_new_repeat;     /* The source has yet to be told that the queue's ids repeat. */
+    bool may_rewind;         /* It has yet to be told that a settled message may be sent again. */
     bool may_have_lost_acks; /* the last owner was cut off, and nobody has been told yet */
 
     /* The checkpoint. */
@@ -25,7 +26,7 @@ struct queue_state {
     int32_t resets;
     uint32_t failed_reads; /* owners in a row that left before they had settled what was handed back */
     uint32_t left_count;   /* the messages that an orderly release leaves in the queue, at least */
-    bool has_changed;      /* in a way that the next step must store */
+    bool has_changed;      /* The next step must store the checkpoint. */
 
     bool has_tried; /* this owner has been counted in `failed_reads` */
     bool has_received;
@@ -38,7 +39,7 @@ void queue_state_deinit(struct queue_state *queue);
 /* Takes over what the last owner left, and fills in the source's COMMAND_START. */
 void queue_state_load(struct queue_state *queue, const struct stream_result *result, size_t queue_count,
                       const struct flow_control *flow, struct stream_command *start);
-/* `is_in_use`: the broker may have a subscription of this owner's after the step. */
+/* `is_in_use` says that the broker may have a subscription of this owner's after the step. */
 void queue_state_write(struct queue_state *queue, bool is_in_use, const struct flow_control *flow,
                        struct step_stream *entry);
 /* Whether queue_state_write has something to store that should not wait for the lease's renewal. */

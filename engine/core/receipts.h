@@ -1,14 +1,16 @@
-/* The checkpoint of a queue: the identities of settled messages whose ack may yet be lost.
- * Each step stores the new ones, and says which of the older ones can be forgotten. */
+/* A queue's receipts are the identities of settled messages whose ack may yet be lost. Each step stores the
+ * new ones, and says which older ones can be forgotten. The queue's state owns them, on the route's
+ * thread. */
 #pragma once
 
 #include "core/hash_set.h"
 #include "message/message.h"
 
 enum {
-    /* A broker confirms an ack before it has it on disk. It must answer again this much later. */
+    /* A broker confirms an ack before it has it on disk, so a receipt is kept until it answers again this
+     * much later. */
     RECEIPTS_GRACE_MS = 5000,
-    /* The most that one answer counts towards that: it may have waited for a process that was frozen. */
+    /* One answer counts at most this much towards that, since it may have waited for a frozen process. */
     RECEIPTS_CONFIRM_EVERY_MS = 1000,
     /* A new owner inherits the newest ones up to this size, four times the largest prefetch. */
     RECEIPTS_INHERITED_BYTES_MAX = 4 * 1024 * 1024,
@@ -24,7 +26,7 @@ struct forgetting {
 struct receipts {
     struct buffer inherited;          /* sorted, each once */
     bool *is_used;                    /* for each of those */
-    struct hash_set unsettled_groups; /* that have had a redelivery without a receipt */
+    struct hash_set unsettled_groups; /* groups that have had a redelivery without a receipt */
     bool has_gaps;                    /* a reset has deleted receipts that may still have been needed */
     struct buffer added;              /* since the last step */
     bool redelivery_ended;

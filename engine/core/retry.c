@@ -49,7 +49,7 @@ static int64_t wait_ms(const struct policy *policy, const struct outcome *outcom
     int64_t wait_ms = backoff_ms(retry, tally.attempts, retry->max_backoff_ms, jitter);
     if (outcome->class == OUTCOME_OUTAGE)
         wait_ms = max_i64(wait_ms, backoff_ms(retry, tally.tries, probing_ms, jitter));
-    /* The route's pace does the slowing. This wait is for a group that has a limit of its own. */
+    /* pace.c slows the route as a whole. This wait is for a group that has a limit of its own. */
     if (outcome->class == OUTCOME_THROTTLED)
         wait_ms = jittered_ms(THROTTLED_FIRST_MS * pow(1.25, tally.tries - tally.attempts - 1),
                               policy->probe_every_ms, jitter);
@@ -94,7 +94,7 @@ static int32_t attempts_allowed(const struct retry_policy *retry, const struct m
         own = strtol(buffer_string(&value), &end, 10);
         if (!isdigit((unsigned char)buffer_string(&value)[0]) || end != buffer_string(&value) + value.size)
             own = 0;
-        /* As a Java producer writes an int. No four digits start with a zero byte. */
+        /* A Java producer writes an int as four bytes. Four digits never start with a zero byte. */
         if (value.size == sizeof(uint32_t) && value.data[0] == 0)
             own = reader_u32(&(struct reader){.rest = buffer_bytes(&value)});
     }

@@ -1,4 +1,5 @@
-/* What a failure means for a message: when it is tried again, or that it is not. */
+/* Decides what a failure means for a message: when it is tried again, or that it is not. It keeps no state,
+ * so any thread may use it. The caller owns each failure. */
 #pragma once
 
 #include "core/outcome.h"
@@ -7,7 +8,7 @@
 
 enum verdict {
     VERDICT_TRANSIENT,
-    VERDICT_OUTAGE, /* or throttled: it is retried unaided, whatever `drain` is set to */
+    VERDICT_OUTAGE, /* It is retried whatever `drain` is set to. Throttling counts as this too. */
     VERDICT_BLOCKED,
     VERDICT_SKIP /* the drain moves it to the history */
 };
@@ -29,16 +30,17 @@ struct failure {
 
 enum {
     RETRY_AFTER_MAX_MS = 60 * 60 * 1000,
-    /* An answer to some groups may not be meant for all, so it holds back the whole route for less long. */
+    /* An answer to some groups may not be meant for all, so the whole route waits for less long. */
     ROUTE_RETRY_AFTER_MAX_MS = 60 * 1000,
     RETRY_ATTEMPTS_MAX = 1000000,
     BATCHED_TRIES_MAX = 10
 };
 
-/* `others_delivered`: a request of another group began after this message last failed, and succeeded. */
+/* `others_delivered` says that another group's request began after this message last failed, and
+ * succeeded. */
 struct failure *failure_new(const struct policy *policy, const struct message *message,
                             const struct outcome *outcome, struct tally before, bool others_delivered);
-/* For a message that is blocked without a try. */
+/* Makes the failure of a message that is blocked without a try. */
 struct failure *failure_new_refusal(const char *reason);
 void failure_free(struct failure *failure);
 

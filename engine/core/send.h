@@ -1,4 +1,5 @@
-/* One request that the core wants made. */
+/* A send is one request that the core wants made. The dispatcher fills it in on the route's thread, and the
+ * caller keeps it until the outcome is known. */
 #pragma once
 
 #include "core/retry.h"

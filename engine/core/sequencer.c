@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 
-/* Enough to keep every slot busy, and few enough that checkpoints stay small. */
+/* The window is large enough to keep every slot busy, and small enough that checkpoints stay small. */
 enum {
     WINDOW_MESSAGES_MIN = 2048,
     WINDOW_MESSAGES_PER_SLOT = 8
@@ -84,7 +84,7 @@ bool sequencer_wants_delivery(const struct sequencer *sequencer)
         (!is_queue && flow_is_full(sequencer->flow, (int64_t)sequencer->buffered_count,
                                    (int64_t)sequencer->buffered_bytes)))
         return false;
-    /* With too few groups in hand to fill the slots, read on in search of others. */
+    /* While too few groups are buffered to fill the slots, it reads on in search of others. */
     bool slots_idle = !policy->one_group && sequencer->lane_table.count <= (size_t)policy->concurrency;
     return sequencer->buffered_count < sequencer_window(sequencer) || slots_idle;
 }

@@ -1,9 +1,9 @@
-/* The subscriber's decisions for one route: lanes, leases, checkpoints and spilling.
+/* The sequencer makes the subscriber's decisions for one route: lanes, leases, checkpoints and spilling. It
+ * runs on the route's thread, owns the messages that it is given, and borrows flow control.
  *
  * It does no I/O and reads no clock: its time is that of the last call of flow_tick. The caller passes events
  * in, then asks for what to do (steps, commands for the source, and through dispatch.h sends) until there is
- * nothing more.
- */
+ * nothing more. */
 #pragma once
 
 #include "core/offsets.h"
@@ -63,8 +63,8 @@ struct delivery {
     uint64_t id_hash;    /* of that id and the group */
     uint64_t nonce;      /* differs from every other delivery's */
     bool is_unread;      /* with an answer to COMMAND_FINISH: this owner has never subscribed */
-    uint32_t left_count; /* with the same: the queue will keep at least this many messages */
-    int64_t waited_ms;   /* since the broker sent it, while the source was held back */
+    uint32_t left_count; /* with that answer too: the queue will keep at least this many messages */
+    int64_t waited_ms;   /* how long it waited in the source for room */
 };
 
 /* Whether to pass in the next delivery now. */
@@ -97,13 +97,13 @@ struct stream_command {
     int32_t resets;          /* with a start: how often the route has been reset */
     int64_t lease_until_ms;  /* a queue must not be subscribed to after this */
     bool was_cut_off;        /* with a start: the queue's last owner did not leave in good order */
-    uint32_t left_count;     /* with a start: it did, and the queue then had at least this many messages */
+    uint32_t left_count;     /* with a start: the queue's length after an orderly stop, at least */
     bool may_subscribe;      /* with a settling: the queue is marked as in use */
     bool keeps_failing;   /* with a start: so many owners have failed to read the queue that it must halt */
     bool acks_are_urgent; /* with a settling: some have no receipt, so their messages would be sent again */
     bool ids_repeat;      /* with a settling: the queue's message ids have just been found to repeat */
     bool may_rewind;      /* with a settling: what a cut-off owner left cannot be recognised, and is sent */
-    int64_t step;         /* or the number of a COMMAND_FINISH */
+    int64_t step;         /* the number of the step, or of the COMMAND_FINISH */
     struct tags acks;     /* the receiver frees `acks.items` and `reason` */
     char *reason;
 };
@@ -115,7 +115,7 @@ bool sequencer_next_command(struct sequencer *sequencer, struct stream_command *
 const struct step *sequencer_next_step(struct sequencer *sequencer);
 void sequencer_step_done(struct sequencer *sequencer, const struct step_result *result);
 
-/* Sends, for dispatch.h. */
+/* These two are for dispatch.h. */
 
 bool sequencer_next_send(struct sequencer *sequencer, struct send *send);
 /* Returns what the failure means, until the next call into the sequencer, or NULL after a success. */
@@ -131,5 +131,5 @@ bool sequencer_has_stopped(const struct sequencer *sequencer);
 /* Whether a stop is waiting for a queue's broker, while the database has answered all that it was asked. */
 bool sequencer_waits_for_broker(const struct sequencer *sequencer);
 
-/* Messages in hand and not yet settled. */
+/* Counts the buffered messages that are not yet settled. */
 size_t sequencer_unsettled_count(const struct sequencer *sequencer);

@@ -1,5 +1,5 @@
-/* The inside of the sequencer, shared by its files: lanes.c, streams.c, steps.c, parks.c, look_ups.c and
- * spill.c. */
+/* This is the inside of the sequencer, which only its own files include. The sequencer owns all of it, on the
+ * route's thread. */
 #pragma once
 
 #include "core/lanes.h"
@@ -9,7 +9,7 @@ enum {
     CHECKPOINT_LISTED_MAX = 16384
 };
 
-/* A message in hand. */
+/* An item is a message in the sequencer's memory. */
 struct item {
     struct message *message;
     struct lane *lane;     /* NULL once its stream is closing: it is left for the next owner */
@@ -20,7 +20,7 @@ struct item {
     bool recognisable;
     bool is_counted;  /* see struct delivery */
     uint64_t id_hash; /* likewise */
-    bool is_examined; /* by parks_find_spread */
+    bool is_examined; /* parks_find_spread has seen it */
     bool is_spread;   /* its group was pending in two partitions at once */
     int64_t arrival;  /* counts the sequencer's messages, in the order of reading */
     int64_t arrived_ms;
@@ -55,7 +55,7 @@ struct sequencer {
     size_t commands_taken;
 };
 
-/* The memory that a message takes while it is in hand. */
+/* Returns the memory that a message takes in a lane. */
 static inline size_t buffered_size(const struct message *message)
 {
     return message_cost_bytes(message) + sizeof(struct item) + sizeof(struct lane) / 2;
@@ -90,6 +90,6 @@ void look_ups_gather(struct sequencer *sequencer, int64_t arrival_limit);
 void look_ups_apply(struct sequencer *sequencer, const struct step_result *result);
 /* Call it once the step is complete in all else. */
 void look_ups_list_cleared(struct sequencer *sequencer);
-/* Add the step's doubts: the first before its parks are gathered, the second after. */
+/* These add the step's doubts. Call the first before its parks are gathered, and the second after. */
 void look_ups_doubt_failures(struct sequencer *sequencer);
 void look_ups_doubt_loans(struct sequencer *sequencer);

@@ -6,7 +6,7 @@ enum {
     SHARE_PATIENCE_MS = 500, /* a burst shorter than this is left to clear by itself */
     IDLE_PATIENCE_MS = 1000, /* how long messages may fill the buffer while slots stand idle */
     LEND_AFTER_MS = 500,     /* a request that is younger is waited for */
-    SKIMMING_MS = 500,       /* see struct breaker */
+    SKIMMING_MS = 500,       /* See `skimming_until_ms` in breaker.h. */
     SHARE_DIVISOR = 4,       /* one lane's share of the buffer, or of the prefetch */
 };
 
@@ -78,8 +78,8 @@ static bool is_nearly_full(const struct sequencer *sequencer)
            sequencer->buffered_count >= sequencer_window(sequencer);
 }
 
-/* In trouble, the lanes in hand may all be ones that would fail. Those at the back of the queue make room for
- * the messages behind them, for as long as the breaker's search allows. */
+/* In trouble, the buffered lanes may all be ones that would fail. Those at the back of the queue make room
+ * for the messages behind them, for as long as the breaker's search allows. */
 static void spill_for_search(struct sequencer *sequencer)
 {
     struct flow_control *flow = sequencer->flow;

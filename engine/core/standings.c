@@ -14,7 +14,7 @@ static uint16_t tag_of(const struct digest *group_hash)
     return (uint16_t)(group_hash->bytes[2] | group_hash->bytes[3] << 8 | 1);
 }
 
-/* An empty entry if another group has the place. */
+/* Returns an empty entry if another group has the place. */
 static struct standing_entry entry_of(const struct standings *standings, const struct digest *group_hash)
 {
     struct standing_entry entry = standings->entries[place_of(group_hash)];

@@ -1,5 +1,6 @@
-/* How the target has lately answered each group. This is a cache of fixed size in which a group can displace
- * another, so it guides what is tried first and never decides what is correct. */
+/* Remembers how the target has lately answered each group. It is a cache of fixed size in which one group can
+ * displace another, so it guides what is tried first and never decides what is correct. Flow control owns it,
+ * on the route's thread. */
 #pragma once
 
 #include "base/digest.h"
@@ -7,8 +8,8 @@
 
 enum standing {
     STANDING_UNKNOWN,
-    STANDING_ACCEPTED, /* its last request was */
-    STANDING_FAILED    /* its last request did, and was not merely throttled */
+    STANDING_ACCEPTED, /* Its last request was accepted. */
+    STANDING_FAILED    /* Its last request failed, and was not merely throttled. */
 };
 
 enum {

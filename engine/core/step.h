@@ -1,5 +1,6 @@
-/* A step: the subscriber's one transaction, as plain data. The sequencer builds it, the store carries it out.
- * When its outcome is unknown, the store sends the same step again until it has an answer. */
+/* A step is the subscriber's one kind of transaction, as plain data. The sequencer builds and owns it, and
+ * the store carries it out, both on the route's thread. When its outcome is unknown, the store sends the same
+ * step again until it has an answer. */
 #pragma once
 
 #include "base/memory.h"
@@ -56,7 +57,8 @@ struct step_clearance {
     int32_t partition;
 };
 
-/* A try whose fate is unknown. The group's other messages wait. That of a loan ends when the loan returns. */
+/* A doubt is a try whose fate is unknown, for which the group's other messages wait. A loan's doubt ends when
+ * its outcome is reported. */
 struct step_doubt {
     struct digest group_hash;
     struct identity identity;
@@ -72,7 +74,7 @@ struct step {
     ARRAY_OF(struct step_park) parks; /* each group's in order */
     ARRAY_OF(struct step_loan) loans;
     ARRAY_OF(struct digest) look_ups;
-    /* For each look-up, the hash of the key by which a keyless message would hold the head back. */
+    /* For each look-up, this is the hash of the key that would tie its head to a keyless message. */
     ARRAY_OF(struct digest) look_up_keys;
     ARRAY_OF(struct step_doubt) doubts;
     /* This replaces the list of the process's last step. If the process dies, these are tries in doubt. */

@@ -43,8 +43,8 @@ static void gather_loans(struct sequencer *sequencer)
     sequencer->ended_loans.count = 0;
 }
 
-/* An acquire is not binding, or a process that stands by would write with each try. The next step of the
- * stream is, and that comes before any of its messages is sent. So is the last. */
+/* An acquire is not binding, or a process that stands by would write with each try. The stream's next step is
+ * binding, and comes before any of its messages is sent. Its last step is binding too. */
 static void decide_binding(struct step *step)
 {
     step->is_binding = step->parks.count > 0 || step->doubts.count > 0;
@@ -57,8 +57,8 @@ static void decide_binding(struct step *step)
     }
 }
 
-/* A stream that has fallen quiet would otherwise keep an older checkpoint, and its next owner would rewind.
- */
+/* The database may have lost steps. A quiet stream would keep an older checkpoint, and its next owner would
+ * send settled messages again. */
 static void write_all_again(struct sequencer *sequencer)
 {
     LIST_EACH (stream, &sequencer->streams, struct stream, link) {

@@ -8,7 +8,7 @@ enum {
     SPAN_MIN_MS = 1000,
     /* Groups that fail sooner than this are as quickly tried as parked, so there is nothing to gain. */
     WASTE_MIN_MS = 10,
-    FADE_SPANS = 2 /* waste counts for 1/e as much after so many */
+    FADE_SPANS = 2 /* Waste counts for 1/e as much after this many spans. */
 };
 
 /* The waste at which a strain begins, as a share of the slots. The lanes' is high because a strain makes them
@@ -17,8 +17,8 @@ static const double LIVE_WASTE_MAX = 0.75;
 static const double LIVE_WASTE_BESIDE_PARKED_MAX = 0.1; /* while the drain is under strain too */
 static const double PARKED_WASTE_MAX = 0.25;
 
-/* As many again are earned in each timeout, so hanging requests hold a quarter of the slots by them at most.
- */
+/* This many tokens are earned in each timeout, so hanging requests can fill at most a quarter of the slots
+ * with them. */
 static double tokens_max(const struct strain *strain)
 {
     return (double)max_i64(strain->policy->concurrency / 8, 1);

@@ -1,4 +1,5 @@
-/* Keeps slots free while failures waste them, as requests do that hang until their timeout.
+/* Keeps slots free for healthy groups while failing requests waste them, for example by hanging until their
+ * timeout. That state is called a strain. Flow control owns it, on the route's thread.
  *
  * Under strain, a group that is not known to be accepted may use five eighths of the slots freely. For the
  * rest it needs a token. A success gives the token back, so healthy groups pass quickly, while hanging ones
@@ -32,7 +33,7 @@ int64_t strain_next_wake_ms(const struct strain *strain, int64_t now_ms);
 /* How many more requests may start without a token. */
 int32_t strain_free_slots(const struct strain *strain, int32_t in_flight);
 int32_t strain_tokens(const struct strain *strain, bool is_fresh);
-/* Returns whether there was one. */
+/* Returns whether there was a token to take. */
 bool strain_take_token(struct strain *strain);
 void strain_send_ended(struct strain *strain, const struct send *send, enum outcome_class class,
                        int64_t now_ms);

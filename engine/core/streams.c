@@ -1,4 +1,4 @@
-/* A stream's life in this process: offered, acquired, read, closed and released. */
+/* Takes a stream through its life in this process: it is offered, acquired, read, closed and released. */
 #include "core/sequencer_parts.h"
 
 #include "base/numbers.h"
@@ -45,8 +45,8 @@ void sequencer_offer(struct sequencer *sequencer, uint64_t stream_id, const char
     list_append(&sequencer->streams, &stream->link);
 }
 
-/* The token is the process's, so the database cannot tell two leases of one stream apart: they take turns
- * here. */
+/* The database knows only the process's token, so it cannot tell two of its leases on one stream apart. A
+ * stream that is offered again therefore waits until the earlier offer has closed. */
 bool stream_may_acquire(const struct sequencer *sequencer, const struct stream *stream)
 {
     LIST_EACH (earlier, &sequencer->streams, struct stream, link) {
@@ -130,8 +130,8 @@ void stream_free(struct sequencer *sequencer, struct stream *stream)
     free(stream);
 }
 
-/* Only what has been tried stays in its lane: to be recorded. The rest is left, unsettled, to the next
- * owner. */
+/* A message that has been tried stays in its lane, so that its outcome is recorded. The others are left
+ * unsettled, for the next owner. */
 static void leave_untried(struct sequencer *sequencer, struct stream *stream)
 {
     LIST_EACH (item, &stream->items, struct item, stream_link) {
@@ -300,7 +300,7 @@ static void take_end_of_queue(struct sequencer *sequencer, struct stream *stream
     }
 }
 
-/* Likewise. It may replace the delivery's message. */
+/* This answers the same for a queue. It may replace the delivery's message. */
 static bool read_from_queue(struct sequencer *sequencer, struct stream *stream, struct delivery *delivery)
 {
     if (delivery->message == NULL) {
@@ -321,7 +321,7 @@ static bool read_from_queue(struct sequencer *sequencer, struct stream *stream, 
     return is_new;
 }
 
-/* A mark that is waiting is not replaced, or a busy stream would never have a ripe one. */
+/* A mark that waits for earlier messages is not replaced, or on a busy stream no mark would ever count. */
 static void take_mark(const struct sequencer *sequencer, struct stream *stream, struct read_mark mark)
 {
     if (stream->before_mark != NULL)
@@ -362,7 +362,8 @@ static void add_to_lane(struct sequencer *sequencer, struct stream *stream, cons
     sequencer->buffered_count++;
     sequencer->buffered_bytes += buffered_size(item->message);
     lane_add(sequencer, item);
-    /* Parked, it is acknowledged at once, and no further crash can take it to the queue's delivery limit. */
+    /* A parked message is acknowledged at once, so no further crash can take it to the queue's delivery
+     * limit. */
     if (item->is_counted)
         lane_divert(sequencer, item->lane);
 }
@@ -425,7 +426,7 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
     /* A failover may have lost the checkpoint before, and no later step could write it again. */
     stream->dirty |= last && stream->has_run;
     if (last && stream->halt_reason != NULL) {
-        /* What a reset will find: a checkpoint with nothing settled. */
+        /* A reset will find a checkpoint with nothing settled. */
         entry->halt_reason = stream->halt_reason;
         stream_drop_items(sequencer, stream);
         offsets_forget(&stream->offsets);
@@ -455,7 +456,7 @@ void stream_write(struct sequencer *sequencer, struct stream *stream, struct ste
 static void renew(struct sequencer *sequencer, struct stream *stream, int64_t sent_ms)
 {
     stream->lease_until_ms = sent_ms + flow_lease_use_ms(sequencer->flow);
-    /* At the same moments for all, so that an idle route renews all its streams in one step. */
+    /* All streams fall due at the same moments, so that an idle route renews them in one step. */
     int64_t every_ms = min_i64(sequencer->policy->lease_ms / RENEWALS_PER_LEASE, RENEW_EVERY_MAX_MS);
     stream->due_ms = (sent_ms / every_ms + 1) * every_ms;
 }

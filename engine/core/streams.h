@@ -1,4 +1,5 @@
-/* The sequencer's streams. This header is private to the sequencer's files. */
+/* A stream is a partition or a queue, with its lease and its unsettled messages. The sequencer owns the
+ * streams, on the route's thread. This header is private to the sequencer's files. */
 #pragma once
 
 #include "base/list.h"
@@ -19,9 +20,9 @@ enum stream_phase {
 struct finishing {
     bool has_left_one;  /* a message goes back to the broker, so all later ones must too */
     int64_t request;    /* the number of the last COMMAND_FINISH */
-    bool has_asked;     /* and nothing has been settled since */
-    int64_t give_up_ms; /* on a broker that sends nothing, or too much */
-    bool has_given_up;  /* so the broker may lack acks, and the queue stays marked as in use */
+    bool has_asked;     /* That command has been sent, and nothing has been settled since. */
+    int64_t give_up_ms; /* when to stop waiting for a broker that sends nothing, or too much */
+    bool has_given_up;  /* The broker may then lack acks, so the queue stays marked as in use. */
 };
 
 struct stream {
@@ -29,7 +30,7 @@ struct stream {
     uint64_t id;
     char *name;
     enum stream_phase phase;
-    bool revoked; /* by the source, or by a stop while its acquire was under way */
+    bool revoked; /* The source took it away, or a stop came during its acquire. */
     bool halt_reported;
     bool has_run;
     bool is_vouched_for; /* a binding step has followed its acquire */

@@ -2,8 +2,8 @@
  *
  * Normally that is the one that has waited longest. But when requests fail one after another, those that have
  * waited longest are the rest of the same failing run, and there may be thousands. So while flow control
- * reports trouble, the lanes that are least like them go first: groups that the target has lately accepted,
- * and then the newest arrivals. */
+ * reports trouble, the lanes that are least likely to belong to that run go first: groups that the target has
+ * lately accepted, and then the newest arrivals. */
 #include "core/sequencer_parts.h"
 
 #include <stdlib.h>

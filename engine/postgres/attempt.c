@@ -15,7 +15,7 @@ static const char ROLE[] =
 static const char IDENTITY[] = "select (pg_catalog.pg_control_system()).system_identifier,"
                                " greatest((pg_catalog.pg_control_checkpoint()).timeline_id,"
                                " (pg_catalog.pg_control_recovery()).min_recovery_end_timeline), " STARTED_US;
-/* For a login that may not call those functions. */
+/* This is asked instead if the login may not call those functions. */
 static const char START_ALONE[] = "select 0, 0, " STARTED_US;
 
 static void ignore_notice(void *context, const char *message)

@@ -1,9 +1,10 @@
-/* One try at a connection, and what the server says of itself. Private to this folder. */
+/* Makes one try at a connection, and asks the server what it is. Each call blocks, on any thread, and the
+ * caller owns the connection. This header is private to its folder. */
 #pragma once
 
 #include "postgres/search.h"
 
-/* From the worst to the best. */
+/* The roles are listed from the worst to the best. */
 enum server_role {
     ROLE_UNKNOWN, /* there is no connection, or it gave no answer */
     ROLE_STANDBY,

@@ -117,7 +117,7 @@ bool connection_open_to(const struct database_settings *settings, enum server_ch
 enum entry connection_open_as(const struct database_settings *settings, struct credentials credentials,
                               PGconn **connection, struct error *error)
 {
-    /* libpq would fill an empty one with the engine's. */
+    /* libpq would replace an empty name or password with the engine's own. */
     if (credentials.name[0] == '\0' || credentials.password[0] == '\0')
         return ENTRY_REFUSED;
     char *database = implied_database(settings->url);

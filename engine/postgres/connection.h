@@ -1,4 +1,5 @@
-/* Opens connections to PostgreSQL, and puts their errors into words. */
+/* Opens connections to PostgreSQL, and puts their errors into words. Any thread may open one, and then owns
+ * it. */
 #pragma once
 
 #include "base/error.h"
@@ -9,7 +10,8 @@
 #include <libpq-fe.h>
 
 /* Connects to a server that takes writes. Blocks for up to the database's timeout for each attempt. All
- * listed hosts are tried at once, and then in turn if no server that has answered is the one wanted. */
+ * listed hosts are tried at once, and then one after another if no server that has answered is the one
+ * wanted. */
 MUST_CHECK bool connection_open(const struct database_settings *settings, PGconn **connection,
                                 struct error *error);
 MUST_CHECK bool connection_open_to(const struct database_settings *settings, enum server_choice choice,

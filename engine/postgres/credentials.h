@@ -1,4 +1,4 @@
-/* A person's own login, and what PostgreSQL made of it. */
+/* These plain values are a person's own login, whose strings are borrowed, and what PostgreSQL made of it. */
 #pragma once
 
 struct credentials {

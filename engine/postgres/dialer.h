@@ -1,5 +1,5 @@
 /* Opens a connection on a thread of its own, because libpq's look-up of a host name blocks even in its
- * non-blocking calls. */
+ * non-blocking calls. The dialer owns the connection until its caller takes it. */
 #pragma once
 
 #include "postgres/connection.h"

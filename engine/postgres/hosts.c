@@ -79,7 +79,7 @@ static void recall_timeline(struct host *host, const char *database)
     free(line);
 }
 
-/* Lists none where only libpq can tell the hosts apart, or must say what is wrong with the lists. */
+/* Leaves the list empty if only libpq can tell the hosts apart, or if it must report a fault in the URL. */
 static void list_hosts(struct hosts *hosts, const PQconninfoOption *options)
 {
     const char *names = value_of(options, "host");
@@ -163,7 +163,7 @@ static bool are_rivals(const struct standing *own, const struct standing *other)
 bool hosts_judge(const struct hosts *hosts, const struct host *host, const struct standing *standing,
                  enum server_choice choice, struct error *error)
 {
-    /* A standby shows a new timeline late. */
+    /* A standby learns of a new timeline late, so an old one is no sign that it was left behind. */
     if (standing->role == ROLE_STANDBY)
         return true;
     const char *label = host == NULL ? "the server that takes writes" : host->label;

@@ -1,6 +1,6 @@
-/* What the process knows of the hosts of a URL that lists several, and which of them may be worked on. It
- * lasts as long as the process, and each host's timeline also goes into the state directory. Private to this
- * folder. */
+/* Remembers the hosts of a URL that lists several, and judges which may be worked on. All threads share this
+ * under a lock for the life of the process, and each host's timeline also goes into the state directory. This
+ * header is private to its folder. */
 #pragma once
 
 #include "base/memory.h"
@@ -22,7 +22,7 @@ struct host {
 struct hosts {
     struct hosts *next;
     struct database_settings settings;
-    pthread_mutex_t lock; /* for the second part of each host, and for every survey of them */
+    pthread_mutex_t lock; /* It guards each host from `standing` on, and every survey. */
     ARRAY_OF(struct host) list;
 };
 
@@ -35,6 +35,6 @@ void hosts_note(struct hosts *hosts, struct host *host, const struct standing *s
 bool standing_succeeds(const struct standing *later, const struct standing *earlier);
 
 /* Whether a server of this standing may be worked on. It was reached through `host`, which is NULL if libpq
- * has chosen the address. The caller holds the lock. */
+ * has chosen the address. The caller has the lock. */
 MUST_CHECK bool hosts_judge(const struct hosts *hosts, const struct host *host,
                             const struct standing *standing, enum server_choice choice, struct error *error);

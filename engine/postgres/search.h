@@ -1,4 +1,5 @@
-/* Connects to the right server among those that a URL names. Private to this folder. */
+/* Connects to the right server among those that a URL names. It borrows the search, and blocks the caller's
+ * thread. This header is private to its folder. */
 #pragma once
 
 #include "postgres/connection.h"

@@ -1,7 +1,7 @@
-/* Which server a connection needs, where its URL names several or the only one may be a standby. */
+/* Says which server a connection needs, where its URL names several or the only one may be a standby. */
 #pragma once
 
-/* None but the last takes a primary that a listed host has succeeded. */
+/* Only SERVER_ANY accepts a primary from which another listed host has taken over. */
 enum server_choice {
     SERVER_WRITABLE,       /* the only one that takes writes */
     SERVER_PREFER_PRIMARY, /* for reading: a read-only login will do, or a standby if there is nothing else */

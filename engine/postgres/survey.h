@@ -1,5 +1,5 @@
-/* Asks all the hosts of a URL at once, each on a thread of its own. Private to this folder, but for
- * connection_is_outdated. */
+/* Asks all the hosts of a URL at once, each on a thread of its own that may outlast the call. The caller owns
+ * the attempt that it gets. This header is private to its folder. */
 #pragma once
 
 #include "postgres/hosts.h"

@@ -1,4 +1,5 @@
-/* Calls of the functions that people use. The database decides what is allowed, and keeps the history. */
+/* Calls the SQL functions that people use. The database decides what is allowed, and keeps the history. Each
+ * call borrows its arguments, and blocks the session's thread. */
 #pragma once
 
 #include "store/session.h"

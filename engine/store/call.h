@@ -1,4 +1,5 @@
-/* A call of one of the functions in sql/, over a link. Private to the store. */
+/* A call runs one of the functions in sql/ over a link, on the link's event loop. Whoever submits it owns it.
+ * This header is private to the store. */
 #pragma once
 
 #include "base/list.h"
@@ -14,7 +15,7 @@ struct call {
     const char *function;
     struct params params;
     call_done_fn *done;
-    bool optional;   /* after a failure it is done, with a NULL result; any other call is sent again */
+    bool optional;   /* After a failure it ends with a NULL result. Any other call is sent again. */
     bool slow;       /* it has very much to do, so silence is no sign of a dead connection */
     bool is_binding; /* no later call would make up for the loss of its commit */
 
@@ -24,22 +25,21 @@ struct call {
     int attempts;
 };
 
-/* Borrows the call until `done` fires: on the loop, never inside this function. Then the params are emptied.
- */
+/* Borrows the call until `done` fires, on the loop and never inside this function. That empties its
+ * params. */
 void link_submit(struct link *link, struct call *call);
 
-/* How many connections it has made. Each may have led to a server that lacks commits which were not binding.
- */
+/* Counts the link's connections. Each new one may have led to a server that lacks the commits which were not
+ * binding. */
 int64_t link_connection_count(const struct link *link);
 
-/* What counts the link's commits. */
 struct witness *link_witness(const struct link *link);
 
 struct session;
 /* Takes the connection. */
 struct session *session_take(PGconn *connection);
 
-/* The same over a connection that blocks. It is sent again only after a deadlock. Release `result` with
+/* Makes a call over a connection that blocks. It is sent again only after a deadlock. Release `result` with
  * PQclear(). */
 MUST_CHECK bool session_call(struct session *session, const char *function, const struct params *params,
                              PGresult **result, struct error *error);

@@ -1,5 +1,5 @@
-/* Says beforehand what siding._register would refuse, so that a check and a dry run fail as a start would.
- * Private to the store. It changes nothing, and works before a migration too. */
+/* Says beforehand what siding._register would refuse, so that a check and a dry run fail as a start would. It
+ * changes nothing, works before a migration too, and blocks. It is private to the store. */
 #pragma once
 
 #include "store/claim.h"

@@ -15,8 +15,7 @@ struct chore_store {
     void *context;
     struct call call;
     chore_done_fn *done;
-    /* How far the database's clock is ahead of system_now_ms() at least, or NEVER_MS while that is unknown.
-     */
+    /* The database's clock is at least this far ahead of system_now_ms(). It is NEVER_MS while unknown. */
     int64_t database_ahead_ms;
 };
 

@@ -1,4 +1,5 @@
-/* The calls that keep a route's status and limits up to date. Each is tried once. */
+/* Makes the calls that keep a route's status and limits up to date, and tries each once. The route's chores
+ * own the store, and use it on the route's event loop. */
 #pragma once
 
 #include "core/sequencer.h"
@@ -25,10 +26,10 @@ struct report {
     int64_t valid_ms;         /* after which the process counts as gone */
     int64_t delivered_ago_ms; /* -1: never */
     const char *error;        /* NULL: none since the last report */
-    int64_t delivered;        /* since the last report */
-    int64_t failed;           /* likewise */
-    int64_t no_rows;          /* likewise: SQL statements that touched none */
-    const char *traffic;      /* see meter_take_traffic; NULL: no news */
+    int64_t delivered;        /* This and the next two count since the last report. */
+    int64_t failed;
+    int64_t no_rows;     /* SQL statements that touched no row */
+    const char *traffic; /* see meter_take_traffic; NULL: no news */
 };
 
 struct chore_result {
@@ -44,7 +45,7 @@ typedef void chore_done_fn(void *context, struct chore_result result);
 struct chore_store *chore_store_new(struct link *link, int32_t route_id, void *context);
 void chore_store_free(struct chore_store *store);
 
-/* One of these at a time. */
+/* Only one of these may be under way at a time. */
 void chore_store_report(struct chore_store *store, const struct report *report, chore_done_fn *done);
 /* Says how far the sequencer's streams have been read. `listed` has the route's topics or queues. On a route
  * without a broker, both are NULL. */

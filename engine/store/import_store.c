@@ -162,7 +162,8 @@ void import_store_free(struct import_store *store)
 
 static bool send_rows(struct import_store *store, struct error *error)
 {
-    static const char start[19] = "PGCOPY\n\377\r\n"; /* then no flags and no extension */
+    /* The zeros that follow mean no flags and no extension. */
+    static const char start[19] = "PGCOPY\n\377\r\n";
     PGconn *connection = store->connection;
     PGresult *result = PQexec(connection, COPY);
     if (PQresultStatus(result) != PGRES_COPY_IN)

@@ -1,6 +1,5 @@
-/* The database's side of `siding import`: records are staged in any order, sorted there, and parked in short
- * transactions. What is staged lives in temporary tables, so it ends with the connection. Every call blocks.
- */
+/* This is the database's side of `siding import`. Records are staged in temporary tables in any order, sorted
+ * there, and parked in short transactions. The store owns its connection, and every call blocks. */
 #pragma once
 
 #include "base/error.h"

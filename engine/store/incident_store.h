@@ -1,4 +1,5 @@
-/* Records the incidents that a route's source reports. */
+/* Records the incidents that a route's source reports. The subscriber owns the store, and uses it on the
+ * route's event loop. */
 #pragma once
 
 #include "core/incident.h"

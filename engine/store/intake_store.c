@@ -18,9 +18,9 @@ enum {
     DUE_BYTES = 1024 * 1024,
     COUNT_EVERY_MS = 1000,
     RENEWALS_PER_LEASE = 5,
-    RESTARTS_MAX = 3, /* each sends the first pages again */
+    RESTARTS_MAX = 3, /* Each restart of a pull sends its first pages again. */
     SILENCE_MS_MIN = 2000,
-    ROWS_A_MILLISECOND = 2, /* that even a slow server parks */
+    ROWS_A_MILLISECOND = 2, /* Even a slow server parks this many. */
 };
 
 struct intake_store {

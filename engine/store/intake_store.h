@@ -1,4 +1,5 @@
-/* What a source without a broker says to the table. It blocks, and connects when it has to. */
+/* Commits the messages and the progress of a source without a broker. The store owns a connection, which it
+ * opens when it has to. Every call blocks, and one thread at a time may use it. */
 #pragma once
 
 #include "base/error.h"
@@ -71,18 +72,18 @@ MUST_CHECK bool intake_store_acquire(struct intake_store *store, const char *sch
 MUST_CHECK bool intake_store_commit(struct intake_store *store, const char *progress, struct error *error);
 /* Renews the lease, if that is due. */
 MUST_CHECK bool intake_store_keep(struct intake_store *store, struct error *error);
-/* For the route's state, while a poll tries something again. NULL: that has succeeded. */
+/* Shows a fault in the route's state while a poll tries something again. NULL clears it. */
 void intake_store_note_fault(struct intake_store *store, const char *fault);
-/* As far as it can. `trouble` is NULL for a poll that has succeeded or was cut short. An unfinished pull goes
- * on after `retry_ms`, or never if that is -1. */
+/* Releases the feed, and ignores a failure to do so. `trouble` is NULL for a poll that has succeeded or was
+ * cut short. An unfinished pull goes on after `retry_ms`, or never if that is -1. */
 void intake_store_release(struct intake_store *store, bool has_succeeded, const char *trouble,
                           int64_t retry_ms);
-/* In place of that, for a poll that could read its source and has failed at what that holds. A pull with a
+/* Releases it after a poll that could read its source, but could not accept the content. A pull with a
  * `schedule` starts anew soon, a few times, and `error` is replaced by one that also says when. */
 void intake_store_release_refusing(struct intake_store *store, const char *trouble, const char *schedule,
                                    struct error *error);
 
-/* A SQL pull's memory; see sql/2_engine/pulled_ranges.sql. */
+/* What a SQL pull remembers is explained in sql/2_engine/pulled_ranges.sql. */
 
 /* Release each text with free(). */
 struct watermark_basis {
@@ -128,7 +129,7 @@ struct earlier_file {
     bool is_reading;
     bool is_awaited; /* some of it was taken, and the route waits for the rest */
 
-    /* Of a growing file that could not be read on. These may be set without an `id`. */
+    /* These describe a growing file whose new part could not be read. These may be set without an `id`. */
     bool is_stuck;
     int64_t given_up_size; /* when a person gave it up, or 0 */
     struct digest given_up_digest;
@@ -173,15 +174,15 @@ MUST_CHECK bool intake_store_file(struct intake_store *store, const struct file_
 struct awaited_file {
     int64_t id;
     char *name; /* NULL: there is none */
-    char *why;  /* it was set aside, or NULL */
+    char *why;  /* why it was set aside, or NULL */
     bool is_reading;
     int64_t record_count;
     int copy_number; /* among the files of its name that lie aside; 0 if it was not set aside */
     bool grows;      /* it has stayed in the directory, and goes on from records that were taken */
     bool was_moved;  /* it has been moved aside */
-    bool was_read;   /* as far as it can be, so that only a change is worth another try */
+    bool was_read;   /* It was read as far as possible, so only a change is worth another try. */
 
-    /* As it was last found. */
+    /* These describe the file as it was last seen. */
     char *inode; /* or NULL */
     int64_t modified_ns;
     int64_t size;
@@ -197,7 +198,7 @@ MUST_CHECK bool intake_store_awaited_file(struct intake_store *store, struct awa
 
 struct file_origin {
     char *first_name; /* NULL unless the file is known to have been rotated */
-    int64_t id;       /* of a file of another name that it may go on from; 0: there is none */
+    int64_t id;       /* the file of another name that it may continue, or 0 */
     char *name;
     char *inode;
     int64_t size;

@@ -1,9 +1,10 @@
-/* The routes that the database knows, and what each has been set to read. Private to the store. */
+/* Reads which routes the database knows, and what each has been set to read. The caller owns the result, and
+ * loading it blocks. It is private to the store. */
 #pragma once
 
 #include "store/session.h"
 
-/* The strings of these two are borrowed from `known_routes.rows`. settings/footprint.h explains them. */
+/* The strings of these two are borrowed from `known_routes.rows`. config/footprint.h explains them. */
 struct known_input {
     const char *name;
     const char *address;
@@ -14,7 +15,7 @@ struct known_input {
 
 struct known_route {
     const char *name;
-    const char *former_names;  /* with commas */
+    const char *former_names;  /* separated by commas */
     const char *identity_name; /* NULL unless it has been renamed */
     const char *consumer_group;
     const char *source; /* the kind's name */

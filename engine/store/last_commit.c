@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 enum {
-    /* Between two rounds of writing. The rest grows with the time they take, to spare a slow disk. */
+    /* The writer rests between two passes, and for longer if they are slow, to spare the disk. */
     REST_MS_MIN = 250,
     REST_MS_MAX = 2000,
     REST_FACTOR = 4,
@@ -88,7 +88,7 @@ static bool write_commit(const struct last_commit *commit, struct error *error)
     return ok;
 }
 
-/* Gives none once the process is ending and all are written. */
+/* Waits for commits to write. Returns none once the process is ending and all are written. */
 static last_commits await_commits(void)
 {
     pthread_mutex_lock(&writer.lock);
@@ -176,7 +176,7 @@ char *last_commits_read(const struct commit_key *key, struct error *warning)
 {
     struct buffer text = {0};
     struct reading reading = {key, json_open_array(&text), warning};
-    (void)state_slot(); /* from now on, the file that it will replace no longer changes */
+    (void)state_slot(); /* Once this process has its slot, no other changes the file that it will replace. */
     state_list(read_if_ours, &reading);
     json_close(&reading.json);
     return (char *)text.data;

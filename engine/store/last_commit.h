@@ -1,5 +1,6 @@
-/* Keeps each route's last counted commit in the state directory, where the next process finds it. The file
- * lags behind the database, and is never ahead of it. sql/2_engine/last_commits.sql judges what it says.
+/* Keeps each route's last counted commit in the state directory, where the next process finds it. Any thread
+ * may hand a commit in, and one thread of this module writes the files. The file lags behind the database,
+ * and is never ahead of it. sql/2_engine/last_commits.sql judges what it says.
  *
  * Processes that run at the same time have a file each, and read them all. One commit stands for all earlier
  * ones, so a process replaces the file of one that has ended, once it has had that file verified. */

@@ -35,8 +35,9 @@ enum pooling {
     POOLING_UNKNOWN,
     POOLING_NONE,
     POOLING_FOUND,
-    POOLING_HIDDEN, /* it passed for the server and then lost a statement, so no later connection is believed
-                     */
+    /* A pooler passed for the server and then lost a prepared statement, so no later connection is trusted to
+     * be direct. */
+    POOLING_HIDDEN,
 };
 
 struct link {
@@ -54,7 +55,7 @@ struct link {
     ARRAY_OF(const char *) prepared;
     enum link_question question;
     struct list calls;
-    PGresult *result; /* of the first call; it counts only once the commit has been heard of */
+    PGresult *result; /* The first call's result counts only once its commit is confirmed. */
 
     int64_t failing_since_ms;
     int64_t retry_ms;
@@ -99,7 +100,7 @@ static void finish_call(struct link *link, PGresult *result)
     call->done(call, result);
 }
 
-/* `link->error` says why. An optional call is given up when the rest is over. */
+/* Rests after the failure in `link->error`. An optional call is given up when the rest is over. */
 static void fail(struct link *link)
 {
     int64_t now_ms = system_now_ms();

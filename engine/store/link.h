@@ -1,6 +1,6 @@
-/* One connection that never blocks its event loop, and reconnects by itself. It makes calls one at a time, in
- * the order given, each in a transaction of its own. It makes none on a database that has gone back in time
- * until that is on record: see witness.h. */
+/* A link owns one connection, which never blocks its event loop and reconnects by itself. Only that loop's
+ * thread may use it. It makes calls one at a time, in the order given, each in a transaction of its own. It
+ * makes none on a database that has gone back in time until that is on record: see witness.h. */
 #pragma once
 
 #include "base/fault.h"

@@ -1,5 +1,5 @@
-/* The notices of one route, over a session. sql/2_engine/notices.sql decides what is noticed, and words it.
- */
+/* Makes, claims and settles one route's notices. sql/2_engine/notices.sql decides what is noticed, and words
+ * it. Each call borrows a session, and blocks its thread. */
 #pragma once
 
 #include "store/session.h"
@@ -23,7 +23,8 @@ struct notice {
 const char *notice_channel_name(enum notice_channel channel);
 bool notice_channel_is_set(const struct notify_settings *notify, enum notice_channel channel);
 
-/* Turns what has happened into notices. Unless `at_once`, it waits for a lull so as to make one of many. */
+/* Turns what has happened into notices. Unless `at_once`, it waits for a lull, so that many events make one
+ * notice. */
 MUST_CHECK bool notices_make(struct session *session, int32_t route_id, const struct notify_settings *notify,
                              bool at_once, struct error *error);
 /* No other process gets the notice for `claim_ms`. `notice` must be zeroed. */

@@ -6,12 +6,12 @@
 #include "store/changes.h"
 
 enum {
-    /* A try is lost only to another process that has changed some route meanwhile. */
+    /* A try fails only if another process has changed some route meanwhile. */
     TRIES_MAX = 100
 };
 
-/* One statement, so that a refusal by _register takes the rename back. It gives null if the claim is out of
- * date. A dead-letter route makes no claim. */
+/* This is one statement, so that a refusal by _register takes the rename back. It gives null if the claim is
+ * out of date. A dead-letter route makes no claim. */
 static const char ENTER[] =
     "select case when $13::text is null or siding._claim_route($1, $15, $16, $13, $17, $18, $9, $19, $20)"
     "       then siding._register($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $21) end";

@@ -1,5 +1,6 @@
 /* Makes a file's routes known to the database, unless one of them would be taken for another route, or no
- * longer fits what it has parked. See docs/renaming.md. A refusal sets `is_users_input`.
+ * longer fits what it has parked. See docs/renaming.md. A refusal sets `is_users_input`. The registry borrows
+ * its members, and blocks the caller's thread.
  *
  * Both functions complete `route`, which is one of the file's, with what only the database knows about a
  * renamed route: its identity name, its stored name and its consumer group. So call one before the route is

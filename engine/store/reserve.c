@@ -9,11 +9,11 @@
 
 enum {
     SILENCE_MS_MIN = 2000,
-    READ_MS_MAX = 5000 /* well within the ten seconds for which a stop stands */
+    READ_MS_MAX = 5000 /* siding._note_stop must be called again within ten seconds. */
 };
 
 struct reserve {
-    pthread_mutex_t lock; /* held while the session is borrowed */
+    pthread_mutex_t lock; /* locked while the session is borrowed */
     struct session *session;
     char *url; /* the session's */
 };

@@ -1,6 +1,6 @@
-/* One connection that a process keeps for when the database gives it no more. Threads take turns on it. It
- * outlives a reload, since a new one might not be had. Each call names the database that it means, which a
- * reload may change. */
+/* The reserve is one connection that a process keeps for when the database gives it no more. Any thread may
+ * borrow it, one at a time. It outlives a reload, since a new one might not be had, so each call names the
+ * database that it means. */
 #pragma once
 
 #include "store/session.h"
@@ -15,8 +15,8 @@ void reserve_free(struct reserve *reserve);
  * not once `stop_wakeup` has been signalled. No borrower waits while it connects. */
 bool reserve_keep(struct reserve *reserve, const struct database_settings *database, int stop_wakeup);
 
-/* NULL if there is no connection to that database, or no reserve. Otherwise it must be given back, with
- * whether it worked. */
+/* Returns NULL if there is no reserve, or no connection to that database. Otherwise the session must be given
+ * back. */
 struct session *reserve_borrow(struct reserve *reserve, const struct database_settings *database);
 void reserve_give_back(struct reserve *reserve, bool has_worked);
 
@@ -25,6 +25,6 @@ void reserve_give_back(struct reserve *reserve, bool has_worked);
 MUST_CHECK bool reserve_read(struct reserve *reserve, const struct database_settings *database,
                              const char *sql, struct rows *rows, struct error *error);
 
-/* See siding._note_stop. Returns the route's id, or 0 if nothing could be said. */
+/* Records why a route cannot run. Returns the route's id, or 0 if nothing could be recorded. */
 int32_t reserve_note_stop(struct reserve *reserve, const struct database_settings *database,
                           const char *route, const char *cause);

@@ -1,4 +1,4 @@
-/* The record of a `siding drain`, and what it has left parked. */
+/* Records a `siding drain`, and counts what it has left parked. Each call borrows a session, and blocks. */
 #pragma once
 
 #include "store/round_store.h"

@@ -11,15 +11,14 @@ enum {
     DEADLOCKS_MAX = 10,
 };
 
-/* The lock's number is "siding" in ASCII. Its wait is for another migration, so it comes before the timeout.
- */
+/* The lock's number is "siding" in ASCII. Waiting for another migration may take long, so the timeout is set
+ * afterwards. */
 static const char BEGIN[] = "begin isolation level read committed;"
                             "select pg_advisory_xact_lock(126900789145191);"
                             "set local lock_timeout = '10s';"
                             "set local search_path = pg_catalog, pg_temp;";
 
-/* Not IF NOT EXISTS, which needs the right to create a schema even where an administrator has made this one.
- */
+/* IF NOT EXISTS would need the right to create a schema, even where an administrator has made this one. */
 static const char BOOTSTRAP[] =
     "do $$ begin if to_regnamespace('siding') is null then create schema siding; end if; end $$;"
     "create table siding._schema (version integer not null, oldest_compatible integer not null,"
@@ -160,7 +159,7 @@ static bool write_version(struct session *session, struct error *error)
     return ok;
 }
 
-/* Every time, since an administrator may have created the roles since. */
+/* This runs even if nothing was migrated, because an administrator may have created the roles since. */
 static bool set_up_roles(struct session *session, struct error *warning, struct error *error)
 {
     struct rows missing = {0};
@@ -175,7 +174,7 @@ static bool set_up_roles(struct session *session, struct error *warning, struct 
     return ok;
 }
 
-/* For a dry run, which runs no script that could find this out. */
+/* A dry run runs no script, so it has to ask whether the login could. */
 static bool check_may_migrate(struct session *session, struct error *error)
 {
     static const char sql[] =

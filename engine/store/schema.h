@@ -1,4 +1,4 @@
-/* Creates, upgrades and checks schema `siding`. */
+/* Creates, upgrades and checks schema `siding`. Each call borrows a session, and blocks its thread. */
 #pragma once
 
 #include "store/session.h"

@@ -1,4 +1,4 @@
-/* The SQL files, which the build puts inside the binary, in the order of their names. */
+/* The build puts the SQL files inside the binary, in the order of their names. They are constant. */
 #pragma once
 
 #include <stddef.h>

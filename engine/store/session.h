@@ -1,4 +1,5 @@
-/* A connection that blocks. */
+/* A session owns one connection to PostgreSQL, on which every call blocks. One thread at a time may use
+ * it. */
 #pragma once
 
 #include "base/bytes.h"
@@ -26,7 +27,7 @@ void session_set_timeout(struct session *session, int64_t timeout_ms);
 void session_set_patience(struct session *session, bool (*go_on)(void *context), void *context);
 /* Whether the last error was the connection's, so that trying again may help. */
 bool session_is_broken(const struct session *session);
-/* Of the last statement that the server refused; empty before the first. */
+/* Returns the SQLSTATE of the last statement that the server refused, or an empty string. */
 const char *session_sqlstate(const struct session *session);
 
 /* Text arguments for $1, $2 and so on. NULL is null. */

@@ -5,7 +5,7 @@
 #include "store/parking.h"
 
 enum {
-    SLOW_STEP_ROWS = 10000, /* Only a message that was split brings so many. */
+    SLOW_STEP_ROWS = 10000, /* Only a message that was split makes this many rows in one step. */
     GROUP_TAG_BYTES = 8,
     IDENTITY_TAG_BYTES = 4,
 };

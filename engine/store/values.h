@@ -1,4 +1,5 @@
-/* The values that steps and rounds have in common. Private to the store. */
+/* Converts the values that steps and rounds have in common. It keeps no state, and is private to the
+ * store. */
 #pragma once
 
 #include "core/flow_control.h"
@@ -6,9 +7,9 @@
 #include "message/message.h"
 #include "store/wire.h"
 
-/* As siding._failure reads it. NULL is null. */
+/* Writes the JSON that siding._failure reads, or null for NULL. */
 void put_failure(struct param *param, const struct failure *failure);
-/* Adds the hash of the group that the message holds back, if there is one. */
+/* Also writes the hash of the group that must wait for the message, if there is one. */
 void put_keyless_failure(struct param *param, const struct failure *failure, struct bytes apparent_group);
 void put_identity(struct param *param, const struct identity *identity);
 enum suspension get_suspension(struct row *row);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define MATCHES_ROUTE "($1::text is null or route = $1)"
-/* As the functions do, it takes a key itself for its spelling. */
+/* Like the SQL functions, this accepts a key itself as well as its spelling. */
 #define IS_GROUP "group_key = siding._spelling(siding._key($2))"
 #define MATCHES_GROUP MATCHES_ROUTE " and ($2::text is null or " IS_GROUP ")"
 
@@ -186,7 +186,7 @@ bool view_export(struct session *session, const char *name, const struct view_fi
     char *sql = string_format("select * from siding.%s where %s order by %s", export->name,
                               export->has_groups ? MATCHES_GROUP : MATCHES_ROUTE " and $2::text is null",
                               export->order);
-    /* The transaction ends with the session. The setting is its own, as a pooler requires. */
+    /* The transaction ends with the session. The setting is local to it, as a pooler requires. */
     bool ok = session_script(session, "begin read only; set local datestyle = 'ISO'", error) &&
               session_stream(session, sql, ARGUMENTS(filter->route, filter->group_key), take, context, error);
     free(sql);

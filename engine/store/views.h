@@ -1,4 +1,5 @@
-/* What commands read from the views. Each gives only the routes that the login may see. */
+/* Reads the views for the commands, and gives only the routes that the login may see. Each call blocks, and
+ * the caller owns the rows. */
 #pragma once
 
 #include "store/session.h"

@@ -13,7 +13,8 @@ enum {
     /* A database that has a commit has all earlier ones, so an old commit says nothing that a newer one does
      * not. Leaving it out lets the database prune the rows of idle witnesses. */
     REMEMBER_MS = 60 * 60 * 1000,
-    /* Beyond database.timeout, which a process can spend on a host that is gone. */
+    /* Other processes get this long to vouch for a new server, on top of the database.timeout that they can
+     * spend on a host that is gone. */
     AWAIT_OTHERS_MS = 5000,
 };
 
@@ -22,7 +23,7 @@ struct testimony {
     struct testimony *next;
     char *route;
     int32_t route_id;     /* a new route may take the name that a renamed one had first */
-    pthread_mutex_t lock; /* for the rest, and for its witnesses */
+    pthread_mutex_t lock; /* It guards the members below, and the route's witnesses. */
     struct witness *witnesses;
     int64_t last_commit_ms;
     int64_t intervened_ms; /* see siding._last_intervention */
@@ -37,13 +38,13 @@ struct witness {
     int64_t commit_count;
     int64_t last_commit_ms;
 
-    /* Of its present user. */
+    /* These are borrowed from the witness's present user. */
     const struct database_settings *database; /* NULL while it has none */
     const struct policy *policy;
     const char *group_by;
     int64_t rewind_count_asked; /* the testimony's, when _verify was last called */
     struct last_commit kept;    /* its origin is empty until _verify has answered */
-    int64_t database_ahead_ms;  /* from system_now_ms to the database's clock */
+    int64_t database_ahead_ms;  /* the database's clock minus system_now_ms() */
     char *recalled;             /* from last_commits_read, with its warning */
     struct error recall_warning;
 };

@@ -1,5 +1,5 @@
-/* A process's memory of its own commits, with which it notices a database that has gone back in time. Private
- * to the store. sql/2_engine/witnesses.sql has the database's side.
+/* A process remembers its own commits, so that it notices a database that has gone back in time. This is
+ * private to the store. sql/2_engine/witnesses.sql has the database's side.
  *
  * Each connection of a route has a witness, which counts the commits that matter both here and in the
  * database. A new connection first verifies all of the process's witnesses for the route. They last as long
@@ -19,7 +19,7 @@ struct witness *witness_take(const struct database_settings *database, const str
 void witness_release(struct witness *witness);
 int64_t witness_token(struct witness *witness);
 
-/* Remembers a report's word on when a person last intervened. */
+/* Remembers when, according to a report, a person last intervened. */
 void witness_note_intervention(struct witness *witness, int64_t intervened_ms);
 
 /* Reads the last commits in the state directory, for witness_ask. It blocks, and any thread may call it, even
