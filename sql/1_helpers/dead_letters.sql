@@ -1,6 +1,6 @@
 -- Makes the copies that a route's dead_letter gets. The headers' names and big-endian numbers are those of Spring's recoverer.
 
--- The route that sends the copies. It outlives the setting, for as long as it has some.
+-- Names the route that sends the copies. That route outlives the setting for as long as it has copies left.
 create or replace function siding._dead_letter_name(route text) returns text
 language sql immutable
 return route || '/dead-letter';
@@ -25,7 +25,7 @@ begin
         (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited)
     select v_route.dead_letter_id, v_group.key, v_group.key_hash, nextval('siding._messages_id_seq'), m.identity,
            m.partition, m."offset", siding._in_ms(clock_timestamp() - timestamptz 'epoch'), m.topic, m.key,
-           -- The other route has no setting. A note of the message's own comes later, and so counts.
+           -- The dead-letter route has no `encoding`, so a note carries it. A note of the message's own comes later, and so wins.
            siding._encoding_note(siding._setting_for(v_route.encoding, v_route.splits, v_group.spelling))
                || siding._headers_without(m.headers, 'p', '{expiration}')
                || siding._header(v_prefix || 'original-topic', m.topic)

@@ -1,6 +1,6 @@
 -- Writes the format of engine/message/headers.h.
 
--- An entry, or nothing for a null value.
+-- Returns one entry, or nothing for a null value.
 create or replace function siding._header(name text, value bytea) returns bytea
 language sql immutable
 return coalesce('\x6800'::bytea || int4send(octet_length(name)) || convert_to(name, 'UTF8')

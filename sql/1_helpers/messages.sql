@@ -1,4 +1,4 @@
--- What both people's actions and the engine do to parked messages.
+-- People's actions and the engine share these operations on parked messages.
 
 -- Find a group's staged messages by `of_group`, which is the column of their index.
 create or replace view siding._staged as
@@ -40,7 +40,7 @@ language sql immutable
 return stage is not null or fixed_at is not null or siding._is_unjudged(last_error) or siding._is_no_key((route).group_by, group_key)
     or siding._is_unsplit((route).splits, group_key);
 
--- Has the drain look again at a group whose policy keeps it waiting.
+-- Makes the drain look again at a group whose policy keeps it waiting.
 create or replace function siding._arrange_later(p_group bigint) returns void
 language sql
 begin atomic
@@ -75,12 +75,12 @@ begin
     where s.group_id = p_group;
 
     if v_head_at is null then
-        -- Due even on a scheduled route: an empty group must not trap later traffic.
+        -- An emptied group is due even on a scheduled route, or later messages would be parked behind it.
         update siding._group_states s
         set state = case s.state when 'held' then 'held' else 'ready' end,
             due_at = case when s.state <> 'held' then clock_timestamp() end,
             attempts = 0, last_error = null, last_response = null, reason = null, alert = null, by_policy = false,
-            spread_released_at = clock_timestamp() -- whatever was spread is gone
+            spread_released_at = clock_timestamp() -- The messages that were spread over partitions are gone.
         where s.group_id = p_group;
     end if;
     perform siding._arrange_later(p_group);
@@ -112,7 +112,7 @@ begin
     return v_count;
 end $$;
 
--- Counts and sizes from the stored counters. The engine counts what it adds and delivers, people what they remove.
+-- Adds up the stored counters. The engine counts what it adds and delivers, and people's actions count what they remove.
 create or replace view siding._group_totals as
 select g.id as group_id, g.route_id,
        g.parked_count - g.delivered_count - s.removed_count as message_count,
@@ -127,7 +127,7 @@ language sql stable
 return exists (select from siding._group_totals where route_id = p_route and message_count > 0)
     or exists (select from siding._inbox where route_id = p_route);
 
--- For each group with messages in the inbox.
+-- Gives the same totals for each group that has messages in the inbox.
 create or replace view siding._inbox_totals as
 select route_id, key_hash, count(*) as message_count, min(received_at) as head_at, (array_agg(id order by place))[1] as head_id,
        (array_agg(group_key))[1] as group_key

@@ -29,7 +29,7 @@ begin
                                         and g.level in (p_level, 'operator') and siding._caller_has(g.login)));
 end $$;
 
--- Their names.
+-- Returns the names of the same routes.
 create or replace function siding._visible_routes(p_level text default 'viewer') returns text[]
 language plpgsql stable as $$
 declare

@@ -9,12 +9,12 @@ exception when character_not_in_repertoire or untranslatable_character then
     return null;
 end $$;
 
--- Any bytes, readable: what is not UTF-8 appears with octal escapes.
+-- Makes any bytes readable. What is not UTF-8 appears with octal escapes.
 create or replace function siding._readable(value bytea) returns text
 language sql immutable
 return coalesce(siding._utf8(value), encode(value, 'escape'));
 
--- For searches: Müller becomes Muller. Text that is ASCII is spared the work.
+-- Removes accents for a search, so that Müller becomes Muller. ASCII text is spared the work.
 create or replace function siding._unaccented(words text) returns text
 language sql immutable
 return case when octet_length(words) = length(words) then words
@@ -58,7 +58,7 @@ create or replace function siding._header_entries(headers bytea)
 returns table (kind text, name bytea, value bytea)
 language plpgsql immutable strict as $$
 declare
-    whole bytea := headers || ''::bytea; -- decompressed once
+    whole bytea := headers || ''::bytea; -- Concatenation decompresses the value once, and not at each use.
     place integer := 0;
     size  integer;
 begin

@@ -33,7 +33,7 @@ language plpgsql immutable strict as $$
 begin
     select string_agg(chr(code::integer), '' order by code), string_agg(letter, '' order by code) into bytes, characters
     from string_to_table(page, null) with ordinality c (letter, code)
-    where letter <> chr(code::integer) or code = 255; -- never none
+    where letter <> chr(code::integer) or code = 255; -- Code 255 keeps the result from being empty.
 end $$;
 
 -- Null if the bytes are not text in that encoding, or if it is unknown here.
@@ -92,7 +92,7 @@ exception when data_exception then
     return null;
 end $$;
 
--- The rule of media_type_of in engine/message/media_type.h.
+-- This must agree with media_type_of in engine/message/media_type.h.
 create or replace function siding._media_type(headers bytea) returns text
 language plpgsql immutable strict as $$
 begin
@@ -109,7 +109,7 @@ begin
         order by rank limit 1);
 end $$;
 
--- The rule of engine/message/encoding.h. `setting` is what siding._setting_for gives.
+-- This must agree with engine/message/encoding.h. `setting` is what siding._setting_for gives.
 create or replace function siding._stated_encoding(body bytea, headers bytea, setting text) returns text
 language plpgsql immutable as $$
 declare
@@ -176,7 +176,7 @@ language sql stable
 return (select siding._setting_for(r.encoding, r.splits, g.spelling)
         from siding._groups g join siding._routes r on r.id = g.route_id where g.id = (p_message).group_id);
 
--- The same two for a message in the table, with its own body or a new one.
+-- These two find the encoding and the text of a message in the table, with its own body or a new one.
 create or replace function siding._encoding_in(p_message siding._messages, p_body bytea) returns text
 language sql stable
 return siding._encoding(p_body, (p_message).headers, siding._setting_of(p_message), siding._pages());

@@ -11,7 +11,7 @@ return '\m(?=(?:[a-z]+[_-])*(?:err|error|ora|pls|sql)[_-]?[a-z]{0,3}\d{1,6}\M(?!
     '|\merror (?=\d{1,5}\M(?!-))'
     '|\mcode["'' :=]+(?=(?:[[:alnum:]]{1,3}|[a-z][[:alnum:]]{3})\M(?!-))';
 
--- A quick test that spares most errors that pattern.
+-- This quick test spares most errors the slow pattern above.
 create or replace function siding._may_have_code(words text) returns boolean
 language sql immutable
 return words ~* '(?:err|code|ora|pls|sql)\S*["'' :=>]*\S*\d';
@@ -21,7 +21,7 @@ return words ~* '(?:err|code|ora|pls|sql)\S*["'' :=>]*\S*\d';
 create or replace function siding._reason(error text, response text, group_key text) returns text
 language plpgsql immutable as $$
 declare
-    -- With the code that engine/net/fault.c has found, however that is written.
+    -- The status includes the code that engine/net/fault.c has found, however that is written.
     status text := coalesce(substring(error from '^HTTP \d{3}(?: fault: code \S{1,24}(?=: ))?'), '');
     words  text := substr(error, length(status) + 1);
 begin
@@ -80,8 +80,7 @@ begin
     return masked;
 end $$;
 
--- One variant for each value that at least three and a fifth of the errors share. It also has whatever else those
--- errors agree on.
+-- Returns a variant for each value that at least three errors, and a fifth of all, share. It also has whatever else those agree on.
 create or replace function siding._variants(reason text, errors text[]) returns setof text
 language sql immutable rows 2
 begin atomic

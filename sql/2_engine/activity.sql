@@ -1,4 +1,4 @@
--- The parts of a report that keep the recent past. The caller has locked the route's activity row.
+-- _report calls these to keep the recent past. It has locked the route's activity row.
 
 create or replace function siding._note_minute(p_route integer, p_delivered bigint, p_failed bigint) returns void
 language plpgsql as $$
@@ -19,7 +19,7 @@ begin
     perform siding._note_peak(p_route, v_minute);
 end $$;
 
--- A count reads every group, so the next one waits a hundred times as long as it took.
+-- Counting the parked messages reads every group, so the next count waits a hundred times as long as this one took.
 create or replace function siding._note_peak(p_route integer, p_minute timestamptz) returns void
 language plpgsql as $$
 declare
@@ -35,7 +35,7 @@ begin
     where route_id = p_route and minute = p_minute;
 end $$;
 
--- A span in which a group was erased, or is being erased, names no group, since that one may be among them.
+-- The traffic of a span in which a group was erased names no groups, since the erased one may be among them.
 create or replace function siding._note_traffic(p_route integer, p_token bigint, p_traffic jsonb) returns void
 language plpgsql as $$
 declare
@@ -59,7 +59,7 @@ language plpgsql as $$
 begin
     insert into siding._arrivals (route_id, tally)
     select p_route.id, string_agg(int4send(count::integer) || int4send(octet_length(key)) || key, '')
-    from (select substr(m.group_key, 1, 1025) as key, count(*) -- one byte more than the hot spots follow
+    from (select substr(m.group_key, 1, 1025) as key, count(*) -- This is one byte more than the longest key that the hot spots track.
           from unnest(p_moved) m
           where m.moved_from is null and not siding._is_unsplit(p_route.splits, m.group_key)
           group by 1) groups

@@ -6,7 +6,7 @@ select g.id, g.route_id, g.key_hash, g.spelling, s.state, s.by_policy, s.release
        coalesce((select true from siding._holds h where h.route_id = g.route_id and h.key_hash = g.key_hash), false) as is_held,
        coalesce((select true from siding._messages m where m.group_id = g.id and m.position > g.delivered_position
                  order by m.position limit 1), false) as has_line,
-       (select min(m.id + 0) -- or it may walk the primary key
+       (select min(m.id + 0) -- Without the + 0, the planner may walk the primary key.
         from siding._staged m where m.of_group = g.id and m.stage = 'unread') as first_unread,
        (select m.id from siding._messages m where m.group_id * 1 = g.id and m.conflict = 'kept'
         order by m.id + 0 limit 1) as first_conflict
@@ -42,9 +42,9 @@ begin
     on conflict (route_id, reason, shard) do update set count = d.count + excluded.count;
 end $$;
 
--- Deletes messages as the policy asks. With a reason they count as dropped, and those that people may have seen in
--- the table get a history row. Without, they live on as a document or as parts. `p_on_record` gives all of them a row, and is
--- for any that are not known to be copies.
+-- Deletes messages as the policy asks. With a reason they count as dropped, and those that people may have seen in the table get a
+-- history row. Without one, they live on as a document or as parts. `p_on_record` gives each a row, which is needed unless they are
+-- known to be copies.
 create or replace function siding._discard(
     p_route siding._routes, p_messages bigint[], p_reason text, p_on_record boolean default false)
 returns void
@@ -69,8 +69,8 @@ begin
     perform siding._count_drops(p_route.id, p_reason, cardinality(p_messages)) where p_reason is not null;
 end $$;
 
--- Keeps messages for a person, and tells of them. Their groups go on, but not past one that is in conflict, which may be a
--- new message that the later ones follow. Under `latest` they do, since a newer version needs none before it.
+-- Keeps messages for a person, and raises an alert. Their groups go on, but not past a message that is in conflict, since later ones
+-- may depend on it. Under `latest` they do pass it, since a newer version needs none before it.
 create or replace function siding._set_aside(p_route siding._routes, p_messages bigint[], p_errors text[], p_conflicts boolean[])
 returns void
 language plpgsql as $$
@@ -143,7 +143,7 @@ begin
             alert_at = case when s.alert is null and j.new_state = 'blocked' then v_now else s.alert_at end
         from judged j
         where s.group_id = j.group_id
-          -- One that is due too early is simply looked at again.
+          -- A group that becomes due too early is simply looked at again.
           and ((j.state, j.waiting_for, j.last_error) is distinct from (j.new_state, j.what, j.new_error)
                or j.due_at <= v_now or j.due_at > j.look_at)
         returning s.due_at
@@ -199,8 +199,8 @@ begin
     return v_locked;
 end $$;
 
--- After messages were staged in these groups, which the caller has locked. `p_lowest` has the lowest rank among each
--- one's new messages, or null if the group is new or one of them is unread.
+-- Arranges groups in which messages have just been staged. The caller has locked them. `p_lowest` has the lowest rank among each one's
+-- new messages, or null if the group is new or one of them is unread.
 create or replace function siding._arrange_staged(p_route siding._routes, p_groups bigint[], p_lowest numeric[]) returns bigint
 language plpgsql as $$
 begin
@@ -236,7 +236,7 @@ begin
     return cardinality(v_groups) = 500 and cardinality(v_locked) > 0;
 end $$;
 
--- What the drain does before it advances groups: those that it has handed in, and those that it has just taken.
+-- Arranges the groups that the drain has handed in or just taken, before it advances them.
 create or replace function siding._arrange_for_drain(p_route siding._routes, p_handed_in bigint[], p_taken bigint[])
 returns bigint
 language plpgsql as $$

@@ -1,5 +1,5 @@
--- `assemble`: parts that are equal to one of an earlier document. Each is either a late copy or a part that its sender uses
--- again, so it is never assembled unasked. A link has no content of its own, and is not compared.
+-- Under `assemble`, a part may equal one of an earlier document. It is either a late copy or a part that its sender uses again, so it
+-- is never assembled unless a person asks. A link has no content of its own, and is not compared.
 
 -- Remembers the parts of a document, behind the last 200 of earlier ones. `dedupe` knows better which messages are copies.
 create or replace function siding._remember_parts(p_route siding._routes, p_key_hash bytea, p_members bigint[]) returns void
@@ -51,13 +51,13 @@ begin
     if v_copies is null then
         return;
     elsif new_since is null and p_is_whole then
-        -- The newest document again is a repeat. An older one may be a return to how things were.
+        -- A set that equals the newest document is a repeat. One that equals an older document may be a real change back.
         dropped := case when v_is_repeat then p_members end;
         return;
     end if;
 
-    -- A copy gives way to a later part with its id. If the set was whole before that came, it may instead have begun the next
-    -- set. That is what it looks like when it came after the timeout, or when a new member has a successor too.
+    -- A copy gives way to a later part with its id. If the set was whole before that came, it may instead have begun the next set.
+    -- That is assumed if it came after the timeout, or if a new member has a successor too.
     with waiting as (
         select t.id, t.received_at, t.fingerprint <> first_value(t.fingerprint) over by_id as differs,
                first_value(t.id) over by_id as first

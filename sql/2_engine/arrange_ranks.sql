@@ -7,13 +7,13 @@ language sql immutable
 return trunc(value)::text ~ ('^([1-3][0-9]{9}([0-9]{3}){0,3}|(13|63|64)[0-9]{16}'
                              '|(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([0-9]{2}){0,3}([0-9]{3}){0,3})$');
 
--- No two recent times in one form differ fivefold. Their forms then decide which is higher, and not which is later.
+-- Two recent times in the same unit never differ fivefold. If these do, their units decide which is higher, and not which is later.
 create or replace function siding._differ_in_form(value numeric, mark numeric) returns boolean
 language sql immutable
 return (value > mark * 5 or mark > value * 5) and siding._looks_like_a_time(value) and siding._looks_like_a_time(mark);
 
--- What becomes of the next staged message. `mark` is the highest value lined up before it. Whether a number that is
--- 'used', or a version that is 'stale', is a copy depends on its content.
+-- Decides what becomes of the next staged message. `mark` is the highest value lined up before it. Whether a number that is 'used', or
+-- a version that is 'stale', is a copy depends on its content.
 create or replace function siding._fate(
     policy siding._ordering, value numeric, mark numeric, passed nummultirange, is_overdue boolean, may_pass boolean)
 returns text
@@ -159,7 +159,7 @@ begin
             run = coalesce(case when (k.kind, k.resets) = (excluded.kind, excluded.resets) then k.run end, excluded.run),
             fingerprints = case when (k.kind, k.resets) = (excluded.kind, excluded.resets) and cardinality(k.fingerprints) < 32
                                 then k.fingerprints end || excluded.fingerprints,
-            -- It is indexed, so it is moved seldom.
+            -- The column is indexed, so it is seldom changed.
             expires_at = case when k.expires_at between v_now + siding._ms(v_policy.remember_ms) and excluded.expires_at
                               then k.expires_at else excluded.expires_at end
     ), recorded as (
@@ -211,8 +211,8 @@ begin
         'superseded', p_on_record => true);
 end $$;
 
--- Those of a sequence's groups that new messages, whose lowest numbers are given, may have changed. One that has only
--- gained numbers past the next is as it was, and the drain will look at it when it is due.
+-- Returns those of a sequence's groups that their new messages may have changed, given the lowest new number of each. A group that has
+-- only gained numbers beyond the one that it waits for is unchanged, and the drain looks at it when it is due.
 create or replace function siding._stirred(p_route siding._routes, p_groups bigint[], p_lowest numeric[]) returns bigint[]
 language plpgsql as $$
 begin

@@ -1,5 +1,5 @@
--- `assemble`. A set is a group's parts; or, in the linked form, its parent and links, with the child of each link.
--- A child waits in a group of its own, since it does not know its parent.
+-- These apply `assemble`. A set is a group's parts; or, in the linked form, its parent and links, with the child of each link. A child
+-- waits in a group of its own, since it does not know its parent.
 
 -- The route's waiting children, or links, with this child's id. The oldest comes first.
 create or replace function siding._linked(p_route integer, p_role text, p_part text) returns setof siding._messages
@@ -98,14 +98,14 @@ begin
            sha256(string_agg(uuid_send(identity), '' order by place, role))
     into v_list, v_identity
     from (select m as message, m.role, m.identity,
-                 -- Numbers first, as numbers.
+                 -- Parts whose ids are numbers come first, in numeric order.
                  rank() over (order by case when m.part ~ '^-?[0-9]+$' then m.part::numeric end, m.part collate "C") as place
           from siding._messages m where m.id = any (p_members)) ordered;
     select * into v_first from siding._messages m where m.id = any (p_members) order by m.role <> 'parent', m.id limit 1;
     if v_policy.kind = 'linked' then
         v_list := format('{%s:%s,%s:%s}', to_json(v_policy.parent_name), siding._as_json(v_first), to_json(v_policy.child_name), v_list);
     end if;
-    -- Shaped as a version 4 UUID, like every idempotency key.
+    -- The identity is shaped as a version 4 UUID, like every idempotency key.
     v_identity := set_byte(set_byte(v_identity, 6, get_byte(v_identity, 6) & 15 | 64), 8, get_byte(v_identity, 8) & 63 | 128);
 
     insert into siding._messages (group_id, stage, received_at, identity, partition, "offset", timestamp_ms, topic, key, headers, body)
@@ -214,7 +214,7 @@ begin
                 exit when cardinality(siding._lock_to_arrange(p_route.id, v_children.groups)) < cardinality(v_children.groups);
                 exit when (select count(*) filter (where stage = 'waiting') from siding._messages where id = any (v_members))
                           < cardinality(v_members);
-                -- Whatever their state is now: this very call may be about to set them waiting.
+                -- The parents are listed whatever their state is now, since this very call may be about to set them waiting.
                 insert into siding._unarranged (route_id, group_id) select p_route.id, unnest(v_children.groups);
             end if;
         end if;

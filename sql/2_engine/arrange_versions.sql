@@ -1,4 +1,4 @@
--- `latest`: what becomes of the messages that are not the newest.
+-- Decides what becomes of the messages that are not the newest, under `latest`.
 
 -- Drops or keeps messages whose version is not above their group's mark. A copy is only counted. A version that has come
 -- with other content is kept, and so are the lower ones behind it, since the sender may have started again. The rest are

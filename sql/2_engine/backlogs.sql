@@ -1,8 +1,8 @@
--- Fair shares on a route that sends everything through the table. There the drain would otherwise take groups in the order in
--- which they were parked, and one message could wait for a whole batch, or for another partition's backlog.
+-- Shares the drain fairly on a route that sends everything through the table. There the drain would otherwise take groups in the order
+-- in which they were parked, and one message could wait for a whole batch, or for another partition's backlog.
 --
--- Each group belongs to a backlog: that of its partition, queue or file, or one for each large batch. Backlogs are odd
--- numbers, except for 0, which has an inbox's batches until they are split. Two that get the same number merely count as one.
+-- Each group belongs to a backlog: that of its partition, queue or file, or one for each large batch. Backlogs are odd numbers, except
+-- for 0, which has an inbox's batches until they are split. Two that get the same number merely count as one.
 
 create or replace function siding._backlog_of_stream(topic bytea, partition integer) returns bigint
 language sql immutable
@@ -52,9 +52,9 @@ begin
     return v_backlogs;
 end $$;
 
--- Takes groups so that the backlogs get equal shares of the drain's claims. It has `p_kept` and wants `p_wanted` more. A backlog
--- that has none at all gets one beyond that, for which the drain then makes another group yield.
--- With a single backlog it takes nothing, and leaves the choice to _take_due.
+-- Takes groups so that the backlogs get equal shares of the drain's claims. The drain has `p_kept` and wants `p_wanted` more. A
+-- backlog that has none at all gets one beyond that, for which the drain then makes another group yield. With a single backlog it
+-- takes nothing, and leaves the choice to _take_due.
 create or replace function siding._take_fair_shares(
     p_route integer, p_token bigint, p_wanted integer, p_kept integer, p_passed bigint[], inout last_backlog bigint, out taken bigint[])
 language plpgsql set enable_sort = off as $$

@@ -1,7 +1,7 @@
 -- Keeps what processes find out about a route's target and about themselves. troubles.sql draws the conclusions.
 
--- Whether the streak's failures point to the target. That is `certain` or `not` by the failures alone, and `likely` if they are
--- all of one group and worth another try: that group may be at fault itself, and nothing else was sent that could show it.
+-- A streak is the route's failures since its last delivery. This says whether the target is to blame for them: `certain`, `not`, or
+-- `likely` if all are of one group and worth another try. That group may be at fault itself, but nothing else was sent to show it.
 create or replace function siding._blame_of_streak(p_route integer, p_class text, p_groups jsonb) returns text
 language sql stable
 return (
@@ -33,7 +33,8 @@ begin
       and case when (p_answers ->> 'has_delivered')::boolean then true
                when streak_at < v_now - interval '1 minute' then not siding._has_messages(p_route) end;
     if v_class is null then
-        -- One group speaks for the target only while it is being tried. A failure takes a moment to reach its group's state.
+        -- One group's failures are blamed on the target only while it is being retried. A failure takes a moment to reach the group's
+        -- state.
         update siding._route_activity set streak_state = null, streak_since = null
         where route_id = p_route and streak_state = 'failing'
           and case when streak_at < v_now - interval '3 seconds' and siding._blame_of_streak(p_route, 'transient', streak_groups) = 'likely'
@@ -91,7 +92,7 @@ begin
         on conflict (name) do nothing returning id into v_route;
         insert into siding._route_activity (route_id) select v_route where v_route is not null;
     else
-        perform set_config('synchronous_commit', 'off', true); -- it is said again each second, perhaps for many routes
+        perform set_config('synchronous_commit', 'off', true); -- This is repeated each second, perhaps for many routes.
     end if;
     update siding._route_activity
     set stop_cause = p_cause, stop_since = case when stop_until > v_now then stop_since else v_now end,

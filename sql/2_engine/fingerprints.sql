@@ -6,7 +6,7 @@ create or replace function siding._fingerprint(content bytea) returns bigint
 language sql immutable
 return coalesce(('x' || encode(substr(sha256(content), 1, 8), 'hex'))::bit(64)::bigint, 1);
 
--- Stands for a number or version with a body's fingerprint, or, with 0 in its place, for the value alone.
+-- Combines a number or version with a body's fingerprint. With 0 for the body, it stands for the value alone.
 create or replace function siding._value_fingerprint(value numeric, body bigint) returns bigint
 language sql stable
 return siding._fingerprint(convert_to('value ' || trim_scale(value)::text, 'UTF8')) # body;

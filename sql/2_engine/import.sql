@@ -1,6 +1,6 @@
 -- What `siding import` calls. It sorts the records in temporary tables of its own session.
 
--- One-way, so that an idempotency key which a target has logged is not found here after an erase.
+-- The digest is one-way, so an idempotency key that a target has logged cannot be found here after an erase.
 create or replace function siding._import_digest(p_identity uuid) returns uuid
 language sql immutable
 return encode(substr(sha256(uuid_send(p_identity)), 1, 16), 'hex')::uuid;

@@ -6,8 +6,8 @@ create or replace function siding._can_read_again(route siding._routes) returns 
 language sql immutable
 return (route).traits.can_read_again is not false;
 
--- What such a route had parked before a rewind may have been delivered in the lost time, and later messages after it. Those
--- will not come again, so to send it would leave the target on old data. The drain blocks its group with this error instead.
+-- If a route cannot read again, what it had parked before a rewind may have been delivered in the lost time, and later messages too.
+-- Those will not come again, so sending it would leave the target on old data. The drain blocks its group with this error instead.
 create or replace function siding._rewound_error() returns text
 language sql immutable
 return 'the database has gone back in time, so the target may already have this message and later ones: '
@@ -55,7 +55,7 @@ begin
     return v_description;
 end $$;
 
--- An incident that a source has noticed in one of its streams. A rewind that was recorded after the stream's last owner had
+-- Records an incident that a source has noticed in one of its streams. A rewind that was recorded after the stream's last owner had
 -- left it is the same one.
 create or replace function siding._note_incident(p_route integer, p_token bigint, p_kind text, p_stream text, p_sign text)
 returns text

@@ -14,7 +14,7 @@ language sql stable
 return (select max(seen_at) - interval '1 day' from siding._witnesses
         where route_id = p_route and seen_at < now() - interval '7 days');
 
--- Those of the commits that the database should have and lacks, unless that has had its incident.
+-- Returns those of the commits that the database should have and lacks, unless an incident has already reported the loss.
 create or replace function siding._missed_commits(p_route integer, p_commits jsonb)
 returns table (token bigint, committed_at timestamptz, registered_at timestamptz, is_undone boolean)
 language plpgsql as $$

@@ -44,7 +44,7 @@ begin
                         and (select true from siding._group_states where group_id = g.id for update skip locked) is null end);
 end $$;
 
--- Puts formerly keyless messages, which have just joined the end of a group, ahead of the messages that they held back.
+-- Puts formerly keyless messages, which have just joined the end of a group, ahead of the messages that waited for them.
 create or replace function siding._put_before_followers(p_route siding._routes, p_group bigint, p_moved siding._inbox[])
 returns void
 language plpgsql as $$
@@ -65,7 +65,8 @@ begin
                                        siding._stream_tie(p_route.id, m.topic, m.partition))
                   and siding._follows(p_route.group_by, v_group.key, m, k.tie, k.topic, k.moved_from, k.id)
                   and m.position < k.position
-                  and (m.id is distinct from v_group.marked_id or m.fixed_at is not null) -- a fixed one is only being read
+                  -- A fixed message is marked only to be read, and not to be sent.
+                  and (m.id is distinct from v_group.marked_id or m.fixed_at is not null)
                 order by m.position limit 1) as position
         from (select distinct on (moved_from) * from moved order by moved_from, id) k
     ), placed as (
@@ -91,7 +92,7 @@ begin
         former_tie = case when i.is_regrouped then i.tie end
     from unnest(p_taken) i
     where i.moved_from is not null and m.id = i.id;
-    -- On a route with an order, that order places them.
+    -- On a route with an order policy, the policy places them.
     if not found or (p_route.ordering).kind <> 'arrival' then
         return;
     end if;

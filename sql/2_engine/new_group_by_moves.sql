@@ -141,7 +141,7 @@ begin
     delete from siding._groups where id = any (p_groups);
 end $$;
 
--- Has the messages that are still keyless hold back what the new group_by says, and their followers look again.
+-- Gives the messages that are still keyless their ties under the new group_by, and makes their followers look again.
 create or replace function siding._tie_anew(p_route siding._routes, p_group_by text) returns void
 language plpgsql as $$
 begin

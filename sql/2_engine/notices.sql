@@ -1,7 +1,7 @@
 -- Makes notices from what has happened, and hands them out to be sent. notices_wording.sql has their text.
 
--- A notice of the same kind that nobody has tried yet takes the new one in, so a channel that is away for
--- a week gets a few digests, not thousands.
+-- If a notice of the same kind has not been tried yet, the new one is merged into it. A channel that is away for a week thus gets a
+-- few digests, and not thousands.
 create or replace function siding._add_notice(
     p_route integer, p_channels text[], p_kind text, p_since timestamptz, p_groups bigint[] default '{}',
     p_description text default null)
@@ -11,7 +11,7 @@ declare
     v_channel text;
 begin
     foreach v_channel in array p_channels loop
-        -- It moves to the end, which keeps an outage and its end in their true order.
+        -- The merged notice moves to the end, which keeps an outage and its end in their true order.
         with earlier as (
             delete from siding._notices
             where id in (select id from siding._notices
@@ -95,7 +95,7 @@ begin
         p_noticed.full_at := now();
     end if;
 
-    -- A burst that meets the target's limit needs nobody.
+    -- A short burst that meets the target's limit is worth no notice.
     if v_slow < now() - interval '1 minute' and p_noticed.throttled_at < now() - interval '1 hour' then
         perform siding._add_notice(v_route, p_channels, 'throttled', v_slow);
         p_noticed.throttled_at := now();

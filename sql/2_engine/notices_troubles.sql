@@ -1,4 +1,4 @@
--- One notice when a trouble of troubles.sql has lasted, and one when there is evidence that it is over.
+-- Makes one notice when a trouble of troubles.sql has lasted, and one when there is evidence that it is over.
 
 -- A trouble with the target can vanish without a delivery, as when its only group is blocked. Its end is then still to be told,
 -- but that must not hide the next one.

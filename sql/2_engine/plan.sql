@@ -1,4 +1,4 @@
--- The start and the end of a `siding drain`.
+-- These run at the start and the end of a `siding drain`.
 
 -- The groups of a route that a run may take, or the one that it was asked for.
 create or replace function siding._in_scope(p_route integer, p_group_key text)
@@ -8,7 +8,7 @@ begin atomic
     select g.id,
            case when (select true from siding._holds h where h.route_id = p_route and h.key_hash = g.key_hash)
                 then 'held'
-                when s.state = 'waiting' and not s.by_policy and s.due_at is not null then 'ready' -- a run sits out a doubt
+                when s.state = 'waiting' and not s.by_policy and s.due_at is not null then 'ready' -- A run waits for a doubt to end.
                 else s.state end,
            coalesce(m.moved_from, m.id, (select min(id + 0) from siding._staged where of_group = g.id)),
            coalesce(m.received_at, g.head_at)
@@ -39,7 +39,7 @@ begin
     insert into siding._drains (token, route_id, round, free_at, takes_all)
     values (p_token, p_route, 0, clock_timestamp(), p_group_key is null) on conflict do nothing;
     if not found then
-        return; -- a lost attempt that comes after the first round: nobody waits for its answer
+        return; -- This is a late copy of the call, and nobody waits for its answer.
     end if;
     with planned as (
         insert into siding._drain_plans (token, head_at, group_id)
@@ -79,7 +79,7 @@ begin
     end if;
 end $$;
 
--- 'done', 'busy' while some group of the plan is being sent by anyone or sits out a doubt, or 'open'.
+-- 'done', 'busy' while some group of the plan is being sent by anyone or waits for a doubt to end, or 'open'.
 create or replace function siding._plan_state(p_token bigint) returns text
 language plpgsql as $$
 declare

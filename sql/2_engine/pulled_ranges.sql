@@ -1,5 +1,5 @@
--- A SQL pull's memory. No watermark can promise that nothing will commit behind it, so the values that a pull has passed
--- are cut into ranges, each with a checksum and with digests of its rows. Later pulls have the source compute the checksums
+-- Remembers what a SQL pull has read. No watermark can promise that nothing will commit behind it, so the values that a pull has
+-- passed are cut into ranges, each with a checksum and with digests of its rows. Later pulls have the source compute the checksums
 -- again, and read a range that differs. Only the source can compare two watermarks, so `position` keeps their order here.
 
 -- Returns what the watermark belongs to. That is `p_basis` until the first row has been taken, and for a watermark that
@@ -43,7 +43,7 @@ begin atomic
                r.position < f.recheck_below as is_below,
                r.changed_at < now() - interval '30 days' and (r.row_count = 0 or length(r.taken) > r.row_count * 25) as may_forget
         from siding._pulled_ranges r join siding._feeds f on f.route_id = r.route_id,
-             lateral (select greatest(r.row_count, 1000)) w (weight) -- which bounds the number of ranges too
+             lateral (select greatest(r.row_count, 1000)) w (weight) -- The least weight bounds the number of ranges too.
         where r.route_id = p_route
     ), older as (
         select r.id, sum(r.weight) over (order by r.position desc) - r.weight as rows_above

@@ -70,7 +70,7 @@ begin
                 using errcode = 'SD005', hint = 'run siding apply-group-by, or put the old group_by back';
         end if;
         perform siding._refuse_after_crash(siding._queue_left_open(v_route));
-        -- Only here: a process that has read the old value must not write it back over one that has been applied since.
+        -- group_by is written only here, because a process that has read the old value must not write it back over a newer one.
         update siding._routes set group_by = p_group_by where id = v_route.id;
     end if;
 
@@ -82,7 +82,7 @@ begin
         end if;
     end if;
 
-    -- Only on a change, so that a start does not wait for somebody's open pause().
+    -- The row is written only on a change, so that a start does not wait for somebody's open pause().
     update siding._routes
     set (dropped, scheduled_drain, maintenance, after_attempts, history_ms, payloads_ms, record_deliveries,
          consumer_group, dead_letter_id, ordering, table_only, source, splits, traits)
@@ -110,7 +110,7 @@ end $$;
 create or replace function siding._register_encoding(p_route integer, p_encoding text, p_code_pages jsonb) returns void
 language plpgsql set lock_timeout = '10s' as $$
 begin
-    -- Sorted, so that two processes that start together cannot deadlock.
+    -- The pages are sorted, so that two processes that start together cannot deadlock.
     insert into siding._code_pages
     select siding._encoding_name(key), value from jsonb_each_text(p_code_pages) order by 1
     on conflict (name) do nothing;

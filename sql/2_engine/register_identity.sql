@@ -1,5 +1,5 @@
--- What tells one route from another. engine/store/conflicts.c judges a file's route against _known_routes(), and
--- _claim_route() then records the result. See docs/renaming.md.
+-- These tell one route from another. engine/store/claim.c judges a file's route against _known_routes(), and _claim_route() then
+-- records the result. See docs/renaming.md.
 
 -- Changes whenever a route is added, renamed or dropped, or its inputs change.
 create or replace function siding._routes_version() returns text

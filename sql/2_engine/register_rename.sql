@@ -1,5 +1,4 @@
--- Renaming a route. Its row stays, and with it all that refers to its id. Only the history and the listed messages
--- carry its name.
+-- Renames a route. Its row stays, and with it all that refers to its id. Only the history and the listed messages carry its name.
 
 -- The name that a route has now, given that or an earlier one.
 create or replace function siding._present_name(p_name text) returns text
@@ -35,7 +34,8 @@ begin
         values (p_old_name, p_name), (siding._dead_letter_name(p_old_name), siding._dead_letter_name(p_name))
     loop
         continue when not exists (select from siding._routes where name = v_old);
-        -- The route may have been refused under its new name. That stop ends, and whoever was told of it is told so.
+        -- A process may have been refused under the new name. That trouble ends now, and whoever got a notice of it gets one of its
+        -- end.
         with refused as (
             update siding._route_activity set stop_until = null
             where route_id = (select id from siding._routes where name = v_new and dropped) returning route_id

@@ -1,6 +1,6 @@
--- The engine's half of siding.restart_order, since marks are not people's to lock.
+-- This is the engine's half of siding.restart_order. People's actions may not lock the rows of _marks, which are the engine's.
 
--- Makes the sequence go on from its lowest kept number. What still waits from before that came goes first, since the numbers
+-- Makes the sequence go on from its lowest kept number. Messages that were waiting before that one came go first, since the numbers
 -- that it waits for now belong to the new count.
 create or replace function siding._restart_sequence(p_route siding._routes, p_group siding._groups) returns void
 language plpgsql as $$

@@ -9,7 +9,7 @@ begin
     return v_run;
 end $$;
 
--- While it runs, with no outcome; and at its end.
+-- A drain calls this without an outcome while it runs, and with one at its end.
 create or replace function siding._update_run(
     p_route integer, p_run bigint, p_delivered bigint, p_failed bigint, p_remaining bigint default null,
     p_outcome text default null)

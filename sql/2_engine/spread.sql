@@ -1,4 +1,4 @@
--- Groups that have messages pending in two partitions of one topic at once. Nothing says in which order those belong, so
+-- A group is spread if it has messages pending in two partitions of one topic at once. Nothing says in which order those belong, so
 -- the group is blocked. See docs/groups.md.
 
 create or replace function siding._spread_error() returns text
@@ -6,7 +6,7 @@ language sql immutable
 return 'the group has messages in two partitions at once, so their order is unknown: '
     || 'key the producer by group, set order, or accept it with spread: unordered';
 
--- Whether a group's first message is stopped. A release lets go what was parked by then.
+-- Whether the spread stops a group's first message. A release frees the messages that were parked by then.
 create or replace function siding._is_spread(spread_at timestamptz, released_at timestamptz, head_at timestamptz) returns boolean
 language sql immutable
 return coalesce(spread_at is not null and (released_at is null or least(spread_at, head_at) > released_at), false);

@@ -19,7 +19,7 @@ select f.route_id, f.fault, f.fault_since
 from siding._feeds f join siding._routes r on r.id = f.route_id
 where f.fault is not null and not f.has_refused and (r.traits).type = 'feed';
 
--- Null unless every part of it is known.
+-- A route has a lag only if every process knows its own part.
 create or replace view siding._lags as
 select p.route_id, sum(p.lag)::bigint as lag
 from siding._live_processes p
@@ -88,7 +88,7 @@ union all
 select f.route_id, 'source', 'source_away', f.cause, f.since, f.since + interval '8 seconds', f.since + interval '8 seconds'
 from siding._source_faults f
 union all
--- The source can be read, and what it holds cannot be taken in.
+-- The source can be read, but its content cannot be accepted.
 select f.route_id, 'intake', 'failing', f.fault, f.fault_since, f.fault_since + interval '8 seconds', f.fault_since + interval '8 seconds'
 from siding._feeds f join siding._routes r on r.id = f.route_id
 where f.fault is not null and f.has_refused and (r.traits).type = 'feed'
@@ -121,7 +121,7 @@ select f.route_id, 'files', 'failing', format('the file %s was set aside: %s', s
        '-infinity', f.ended_at
 from siding._unsent_files f;
 
--- For `state_since`: a route has been running only since its last trouble.
+-- Notes the time for `state_since`, because a route has been running only since its last trouble.
 create or replace function siding._note_troubled(p_route integer) returns void
 language plpgsql as $$
 begin

@@ -134,7 +134,7 @@ begin
             p_route, p_token, 'database_rewound',
             'the database has gone back in time, and lacks commits that Siding had made'
                 || case when v_loss.is_undone then ' and a person''s hold, fix, skip or pause' else '' end,
-            -- A route that has had to be registered again is in doubt from the first time.
+            -- If the rewind lost the route's own row, the time in doubt begins at its first registration.
             case when v_since > v_loss.first_at then least(v_since, v_loss.registered_at) else v_since end,
             v_loss.last_at, v_loss.is_undone);
     elsif cardinality(v_awaited) > 0 and v_now < v_activity.awaited_since + siding._ms(p_patience_ms) then

@@ -5,7 +5,7 @@
 -- row. An action names the aspects that it depends on, so that a group can be released while its messages keep coming.
 -- It takes its locks and finds its messages first, and checks afterwards: the engine may add to a locked group.
 
--- What was decided about a group. Find it by both `key_start` and `group_key`. The expressions leave only
+-- Lists what people have decided about a group. Find it by both `key_start` and `group_key`. The expressions leave only
 -- _history_decisions to serve that, which gives the newest row at once.
 create or replace view siding._decisions as
 select id + 0 as id, occurred_at, actor, action, route, left(group_key, 200) as key_start, group_key || '' as group_key,
@@ -20,7 +20,7 @@ where action in ('pause', 'resume', 'reset', 'drop_route');
 create or replace view siding._newest as
 select (select coalesce(max(id), 0) from siding._history) as history_id, (select last_value from siding._messages_id_seq) as message_id;
 
--- For the view routes. A pause is that of the person who began it, whoever has repeated it since.
+-- This serves the view `routes`. A pause is that of the person who began it, whoever has repeated it since.
 create or replace view siding._route_versions as
 select r.id as route_id, began.actor as paused_by, began.note as pause_note,
        -- The parts that siding._check_route compares. The failed groups of all routes are read in one pass.
@@ -85,7 +85,7 @@ begin
         using errcode = 'SD011', hint = 'Look again, and repeat the action if it is still right.';
 end $$;
 
--- For a caller who saw no hold on a group that has one.
+-- Raises for a caller who saw no hold on a group that has one.
 create or replace function siding._refuse_as_held(p_route text, p_spelling text) returns void
 language plpgsql as $$
 begin

@@ -1,4 +1,4 @@
--- A transactional outbox. The engine moves what is committed, whenever that happens.
+-- siding.enqueue is a transactional outbox. The engine moves each message once it is committed, whenever that happens.
 
 -- A route that the caller may neither send to nor see is reported as missing.
 create or replace function siding._find_route_to_send(p_name text) returns siding._routes

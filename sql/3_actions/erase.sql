@@ -15,7 +15,7 @@ declare
     v_saw_hold  boolean;
 begin
     perform siding._lock_group(p_route.id, v_key_hash);
-    -- Erasing removes what the check reads, so that comes first. What is then erased is compared with what it has passed.
+    -- The check comes first, because erasing removes what it reads. What was erased is then compared with what was checked.
     if p_seen <> 'none' then
         select g.message_count, g.state = 'held' into v_saw_count, v_saw_hold
         from siding.parked_groups g where g.route = p_route.name and g.group_key = v_spelling;
@@ -26,7 +26,7 @@ begin
     if p_seen is not null and v_was_held and v_saw_hold is not true then
         perform siding._refuse_as_held(p_route.name, v_spelling);
     end if;
-    -- Before the group is looked at, so that a message that the engine is moving now is found in one or the other.
+    -- The inbox is emptied before the group, so a message that the engine is moving now is found in one or the other.
     with gone as (
         delete from siding._inbox i where i.route_id = p_route.id and i.key_hash = v_key_hash returning i.id
     )

@@ -1,5 +1,5 @@
--- Gives a role exactly the rights that its levels need: any of 'sender', 'viewer', 'operator' and 'engine'. They only
--- open the doors; each view and function then checks the route.
+-- Gives a role exactly the rights that its levels need: any of 'sender', 'viewer', 'operator' and 'engine'. Each view and function
+-- then checks the route by itself.
 create or replace function siding._give_rights(p_role regrole, p_levels text[]) returns void
 language plpgsql as $$
 declare
@@ -23,7 +23,7 @@ begin
     end loop;
 end $$;
 
--- The same, for a login, from its grants.
+-- Gives a login the rights that its grants need.
 create or replace function siding._set_rights(p_login regrole) returns void
 language plpgsql as $$
 begin

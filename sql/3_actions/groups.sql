@@ -11,7 +11,7 @@ begin
                                     and s.last_error is distinct from siding._rewound_error()
                                then s.released_at else clock_timestamp() end,
             spread_released_at = case when s.last_error = siding._spread_error() then clock_timestamp() else s.spread_released_at end,
-            -- Due since its first message came, so that the oldest group goes first.
+            -- The group is due from when its first message came, so that the oldest group goes first.
             due_at = case when not p_route.scheduled_drain or s.due_at is not null or s.state = 'waiting' and not s.by_policy
                                or g.parked_count = g.delivered_count + s.removed_count
                           then least(greatest(g.head_at, s.head_at), clock_timestamp()) end

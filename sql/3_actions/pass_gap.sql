@@ -1,4 +1,4 @@
--- For each group of a sequence that lacks numbers: those before the next one that it has.
+-- Lists what each group of a sequence lacks: the numbers before the next one that it has.
 create or replace view siding._gaps as
 select g.id as group_id, n.rank as next_number, siding._numbers(e.expected, n.rank - (r.ordering).step) as numbers
 from siding._groups g

@@ -15,7 +15,7 @@ begin
         insert into siding._unarranged (route_id, group_id) values (v_route.id, v_group.id);
     elsif v_kind in ('latest', 'event_time')
           and exists (select from siding._marks k where k.route_id = v_route.id and k.key_hash = v_key_hash) then
-        -- These may drop what is below the mark, so a group that is stuck behind a wrong one has nothing parked.
+        -- These policies may drop what is below the mark, so a group that is stuck behind a wrong mark has nothing parked.
         insert into siding._restarts (route_id, key_hash) values (v_route.id, v_key_hash);
     else
         raise exception 'group "%" of route "%" has no message that its order could start again with', group_key, route

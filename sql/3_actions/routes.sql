@@ -34,7 +34,7 @@ return format(coalesce((p_route).traits.reset_note, 'Nothing is replayed, since 
               case when (p_route).consumer_group ~ '^[\w.-]+$' then (p_route).consumer_group
                    else format($$'%s'$$, replace((p_route).consumer_group, $$'$$, $$'\''$$)) end);
 
--- The streams' rows are the engine's, so this only counts. Each stream forgets when it is next acquired.
+-- The streams' rows are the engine's, so this only counts the reset. It takes effect when each stream is next acquired.
 create or replace function siding.reset(route text, note text default null, seen text default null) returns text
 language plpgsql as $$
 declare

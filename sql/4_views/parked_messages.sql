@@ -1,5 +1,5 @@
--- The four places of a message. The only one that can have many of a group is in order, so a page of the group is
--- a merge that soon stops. migrations/0002_people.sql says which messages are listed.
+-- A parked message is in one of four places, and each has a view. Only one of them can have many messages of a group, and it is in
+-- order, so a page of the group is a merge that soon stops. migrations/0002_people.sql says which messages are listed.
 
 create or replace view siding._unlisted_messages with (security_barrier) as
 select m.id, r.name as route, g.spelling as group_key, m.position, m.received_at, m.body, m.headers, m.topic, m.partition,
@@ -10,7 +10,7 @@ join siding._routes r on r.id = g.route_id
 join siding._messages m on m.group_id = g.id and m.position <= siding._last_unlisted(g.spelling)
 where r.id = any ((select siding._routes_for('viewer'))::integer[]);
 
--- array_position, because "= any" would become a condition of the index, whose order would then not count.
+-- This uses array_position, because "= any" would become a condition of the index, whose order the planner would then not use.
 create or replace view siding._listed_messages with (security_barrier) as
 select id, listed_route as route, listed_key as group_key, position, received_at, body, headers, topic, partition,
        "offset", tries, last_error, edited, identity, coalesce(version, rank) as order_value, is_regrouped
