@@ -81,7 +81,8 @@ struct command {
     bool reads_no_settings;
     /* This says how much of the file it reads. With --database it reads no more than that section. */
     enum settings_scope scope;
-    const char *done; /* what an action prints */
+    const char *done;        /* what an action prints */
+    const struct view *view; /* what a list prints */
     bool (*run)(struct invocation *invocation, struct error *error);
 };
 

@@ -53,8 +53,9 @@ static bool show_group(struct invocation *invocation, struct error *error)
     struct session *session = NULL;
     struct rows group = {0};
     struct rows messages = {0};
-    bool ok = open_views(invocation, NULL, &session, error) && view_groups(session, &whole, &group, error) &&
-              view_messages(session, &filter, &messages, error);
+    bool ok = open_views(invocation, NULL, &session, error) &&
+              view_read(session, &VIEW_GROUPS, &whole, &group, error) &&
+              view_read(session, &VIEW_MESSAGES, &filter, &messages, error);
     if (ok && rows_count(&group) == 0) {
         error_set(error, "group \"%s\" of route \"%s\" is neither parked nor held", filter.group_key,
                   filter.route);

@@ -55,6 +55,9 @@ void sequencer_free(struct sequencer *sequencer)
     free(sequencer->step.parks.items);
     free(sequencer->step.loans.items);
     free(sequencer->step.look_ups.items);
+    free(sequencer->step.look_up_keys.items);
+    free(sequencer->step.cleared.items);
+    free(sequencer->step.doubts.items);
     table_deinit(&sequencer->lane_table);
     free(sequencer);
 }

@@ -4,8 +4,6 @@
  * been lost and all that we knew of it is dropped. */
 #include "core/sequencer_parts.h"
 
-#include <string.h>
-
 size_t step_include_stream(struct step *step, struct stream *stream)
 {
     if (stream->in_step != step->number) {
@@ -113,12 +111,7 @@ void step_clear(struct sequencer *sequencer)
     for (size_t i = 0; i < step->loans.count; i++)
         failure_free(step->loans.items[i].failure);
     step->streams.count = step->parks.count = step->loans.count = step->look_ups.count = 0;
-    free(step->look_up_keys.items);
-    free(step->cleared.items);
-    free(step->doubts.items);
-    memset(&step->look_up_keys, 0, sizeof step->look_up_keys);
-    memset(&step->cleared, 0, sizeof step->cleared);
-    memset(&step->doubts, 0, sizeof step->doubts);
+    step->look_up_keys.count = step->cleared.count = step->doubts.count = 0;
     sequencer->step_open = false;
 }
 

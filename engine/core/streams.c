@@ -65,11 +65,10 @@ void sequencer_started(struct sequencer *sequencer, uint64_t stream_id, struct s
         return;
     stream->phase = PHASE_RUNNING;
     stream->has_run = true;
-    if (sequencer->traits.kind == STREAM_LOG) {
+    if (sequencer->traits.kind == STREAM_LOG)
         offsets_start(&stream->offsets, start);
-    } else {
+    else
         stream->queue.prefetch = start.offset;
-    }
     stream->dirty = true;
 }
 

@@ -32,6 +32,7 @@ struct intake_store {
     struct witness *witness;
     struct session *session;
     struct params params;
+    PGresult *answer; /* to the last call */
 
     ARRAY_OF(struct message *) messages;
     int64_t row_count;
@@ -74,6 +75,7 @@ void intake_store_free(struct intake_store *store)
 {
     forget_messages(store);
     free((void *)store->messages.items);
+    PQclear(store->answer);
     session_free(store->session);
     witness_release(store->witness);
     free(store);
@@ -135,30 +137,26 @@ bool intake_store_connect(struct intake_store *store, struct error *error)
     return false;
 }
 
-/* Gives the answer's first row. Release its result with PQclear(). After a failure it connects anew. */
+/* Gives the answer's first row, which is valid until the next call. After a failure it connects anew. */
 static bool call(struct intake_store *store, const char *function, int64_t row_count, struct row *row,
                  struct error *error)
 {
-    PGresult *result = NULL;
+    PQclear(store->answer);
+    store->answer = NULL;
     bool ok = intake_store_connect(store, error) &&
               witness_attest(store->witness, function, false, true, &store->params, error);
     if (ok)
         allow_time_for(store, row_count);
-    ok = ok && session_call(store->session, function, &store->params, &result, error);
+    ok = ok && session_call(store->session, function, &store->params, &store->answer, error);
     if (ok)
         witness_confirm(store->witness, &store->params);
     params_deinit(&store->params);
-    *row = (struct row){.result = result};
+    *row = (struct row){.result = store->answer};
     if (!ok) {
         session_free(store->session);
         store->session = NULL;
     }
     return ok;
-}
-
-static void clear(struct row *row)
-{
-    PQclear((PGresult *)row->result);
 }
 
 bool intake_store_has_room(struct intake_store *store, bool *has_room, struct error *error)
@@ -173,7 +171,6 @@ bool intake_store_has_room(struct intake_store *store, bool *has_room, struct er
         store->parked_messages = get_int(&row, 0);
         store->parked_bytes = get_int(&row, 0);
         store->next_count_ms = system_now_ms() + COUNT_EVERY_MS;
-        clear(&row);
     }
     *has_room = (limits->parked_messages == 0 || store->parked_messages < limits->parked_messages) &&
                 (limits->parked_bytes == 0 || store->parked_bytes < limits->parked_bytes);
@@ -222,7 +219,6 @@ bool intake_store_push(struct intake_store *store, int64_t remember_ms, const st
                      : bytes_equal(name, bytes_of_string("repeated")) ? PUSH_REPEATED
                                                                       : PUSH_CONFLICT;
     }
-    clear(&row);
     return true;
 }
 
@@ -266,15 +262,12 @@ bool intake_store_acquire(struct intake_store *store, const char *schedule, stru
     place->watermark = string_copy(get_text(&row));
     place->last_page = string_copy(get_text(&row));
     place->open_file = string_copy(get_text(&row));
-    clear(&row);
     return true;
 }
 
 static bool check_still_ours(struct row *row, struct error *error)
 {
-    bool is_ours = get_bool(row);
-    clear(row);
-    return is_ours || error_set(error, "another process has taken over, or the route was reset");
+    return get_bool(row) || error_set(error, "another process has taken over, or the route was reset");
 }
 
 bool intake_store_commit(struct intake_store *store, const char *progress, struct error *error)
@@ -301,10 +294,7 @@ void intake_store_note_fault(struct intake_store *store, const char *fault)
     struct params *params = begin_call(store);
     put_int8(params_scalar(params), store->token);
     put_text(params_scalar(params), fault);
-    struct row row;
-    struct error ignored;
-    if (call(store, "_feed_note_fault", 0, &row, &ignored))
-        clear(&row);
+    (void)call(store, "_feed_note_fault", 0, &(struct row){0}, &(struct error){0});
 }
 
 void intake_store_release(struct intake_store *store, bool has_succeeded, const char *trouble,
@@ -315,10 +305,7 @@ void intake_store_release(struct intake_store *store, bool has_succeeded, const 
     put_bool(params_scalar(params), has_succeeded);
     put_text(params_scalar(params), trouble);
     put_int8_if(params_scalar(params), retry_ms >= 0, retry_ms);
-    struct row row;
-    struct error ignored;
-    if (call(store, "_feed_release", 0, &row, &ignored))
-        clear(&row);
+    (void)call(store, "_feed_release", 0, &(struct row){0}, &(struct error){0});
 }
 
 void intake_store_release_refusing(struct intake_store *store, const char *trouble, const char *schedule,
@@ -336,12 +323,8 @@ void intake_store_release_refusing(struct intake_store *store, const char *troub
     put_json(params_scalar(params), schedule);
     put_json(params_scalar(params), buffer_string(&waits));
     struct row row;
-    struct error ignored;
-    if (call(store, "_feed_refuse", 0, &row, &ignored)) {
-        if (schedule != NULL)
-            error_set(error, "%s", get_text(&row));
-        clear(&row);
-    }
+    if (call(store, "_feed_refuse", 0, &row, &(struct error){0}) && schedule != NULL)
+        error_set(error, "%s", get_text(&row));
     buffer_deinit(&waits);
 }
 
@@ -386,7 +369,6 @@ bool intake_store_ranges(struct intake_store *store, int32_t recheck_rows, pulle
         range->is_newest = get_bool(&row);
         range->may_forget = get_bool(&row);
     }
-    clear(&row);
     return true;
 }
 
@@ -400,7 +382,6 @@ bool intake_store_taken(struct intake_store *store, int64_t range_id, struct buf
     struct bytes stored = get_bytes(&row);
     *is_recorded = stored.data != NULL;
     buffer_append_bytes(taken, stored);
-    clear(&row);
     return true;
 }
 
@@ -417,7 +398,7 @@ bool intake_store_earlier_file(struct intake_store *store, const char *name, con
                                struct earlier_file *earlier, struct error *error)
 {
     struct params *params = begin_call(store);
-    put_bytes(params_scalar(params), bytes_of_string(name));
+    put_text(params_scalar(params), name);
     put_text(params_scalar(params), inode);
     struct row row;
     if (!call(store, "_feed_earlier_file", 0, &row, error))
@@ -435,7 +416,6 @@ bool intake_store_earlier_file(struct intake_store *store, const char *name, con
     earlier->is_stuck = get_bool(&row);
     earlier->given_up_size = get_int(&row, 0);
     earlier->given_up_digest = get_digest(&row);
-    clear(&row);
     return true;
 }
 
@@ -466,7 +446,6 @@ bool intake_store_awaited_file(struct intake_store *store, struct awaited_file *
     file->modified_ns = get_int(&row, 0);
     file->size = get_int(&row, 0);
     file->digest = get_digest(&row);
-    clear(&row);
     return true;
 }
 
@@ -474,7 +453,7 @@ bool intake_store_file(struct intake_store *store, const struct file_facts *fact
                        struct error *error)
 {
     struct params *params = begin_feed_call(store);
-    put_bytes(params_scalar(params), bytes_of_string(facts->name));
+    put_text(params_scalar(params), facts->name);
     put_bytes(params_scalar(params), digest_bytes(&facts->digest));
     put_int8(params_scalar(params), facts->size);
     put_text(params_scalar(params), facts->inode);
@@ -499,14 +478,9 @@ bool intake_store_file(struct intake_store *store, const struct file_facts *fact
     return check_still_ours(&row, error);
 }
 
-static void put_name(struct params *params, const char *name)
-{
-    put_bytes(params_scalar(params), name == NULL ? BYTES_ABSENT : bytes_of_string(name));
-}
-
 static void put_file(struct params *params, const struct file_facts *facts)
 {
-    put_name(params, facts->name);
+    put_text(params_scalar(params), facts->name);
     put_text(params_scalar(params), facts->inode);
     put_int8(params_scalar(params), facts->modified_ns);
 }
@@ -516,7 +490,7 @@ bool intake_store_file_origin(struct intake_store *store, const struct file_fact
 {
     struct params *params = begin_call(store);
     put_file(params, facts);
-    put_name(params, base);
+    put_text(params_scalar(params), base);
     struct row row;
     if (!call(store, "_feed_file_origin", 0, &row, error))
         return false;
@@ -526,7 +500,6 @@ bool intake_store_file_origin(struct intake_store *store, const struct file_fact
     origin->inode = string_copy(get_text(&row));
     origin->size = get_int(&row, 0);
     origin->digest = get_digest(&row);
-    clear(&row);
     return true;
 }
 
@@ -544,27 +517,18 @@ bool intake_store_file_rotated(struct intake_store *store, const struct file_fac
     return check_still_ours(&row, error);
 }
 
-static bool call_for_no_answer(struct intake_store *store, const char *function, struct error *error)
-{
-    struct row row;
-    if (!call(store, function, 0, &row, error))
-        return false;
-    clear(&row);
-    return true;
-}
-
 bool intake_store_file_moved(struct intake_store *store, int64_t id, const char *name,
                              const struct watched_file *watched, int64_t watch_ms, struct error *error)
 {
     struct params *params = begin_call(store);
     put_int8(params_scalar(params), id);
-    put_name(params, name);
-    put_name(params, watched->name);
+    put_text(params_scalar(params), name);
+    put_text(params_scalar(params), watched->name);
     put_bool(params_scalar(params), watched->is_kept);
     put_int8(params_scalar(params), watched->inode);
     put_int8(params_scalar(params), watched->size);
     put_int8(params_scalar(params), watch_ms);
-    return call_for_no_answer(store, "_feed_file_moved", error);
+    return call(store, "_feed_file_moved", 0, &(struct row){0}, error);
 }
 
 bool intake_store_watched_files(struct intake_store *store, watched_files *files, struct error *error)
@@ -582,7 +546,6 @@ bool intake_store_watched_files(struct intake_store *store, watched_files *files
         file->is_over = get_bool(&row);
         file->home = string_copy(get_text(&row));
     }
-    clear(&row);
     return true;
 }
 
@@ -590,8 +553,8 @@ bool intake_store_watch_ended(struct intake_store *store, const struct watched_f
                               struct error *error)
 {
     struct params *params = begin_call(store);
-    put_name(params, file->name);
+    put_text(params_scalar(params), file->name);
     put_bool(params_scalar(params), file->is_kept);
     put_bool(params_scalar(params), returns);
-    return call_for_no_answer(store, "_feed_watch_ended", error);
+    return call(store, "_feed_watch_ended", 0, &(struct row){0}, error);
 }

@@ -29,14 +29,13 @@ EXPORTS[] = {
     {"routes", false, "route"},
 };
 
-/* `rest` follows FROM. Its parameters are the route, the group, the state and the limit. */
-static bool query(struct session *session, const struct view_filter *filter, const char *columns,
-                  const char *rest, struct rows *rows, struct error *error)
+bool view_read(struct session *session, const struct view *view, const struct view_filter *filter,
+               struct rows *rows, struct error *error)
 {
     /* A statement must use each of its parameters. */
     char *sql =
         string_format("with unused as (select $1::text, $2::text, $3::text, $4::bigint) select %s from %s",
-                      filter->complete ? "*" : columns, rest);
+                      filter->complete ? "*" : view->columns, view->rest);
     bool ok = session_query(session, sql,
                             ARGUMENTS(filter->route, filter->group_key, filter->state, NUMBER(filter->limit)),
                             rows, error);
@@ -44,43 +43,31 @@ static bool query(struct session *session, const struct view_filter *filter, con
     return ok;
 }
 
-bool view_routes(struct session *session, const struct view_filter *filter, struct rows *rows,
-                 struct error *error)
-{
-    return query(session, filter,
-                 "route, state, state_since as since, group_count as groups, message_count as messages, "
-                 "oldest_at, lag, "
-                 "(select string_agg(value || ' ' || key, ', ' order by key) from "
-                 "jsonb_each_text(dropped_by_reason)) as dropped, "
-                 "last_delivered_at, nullif(no_rows_count, 0) as no_rows",
-                 "siding.routes r, lateral (select coalesce(jsonb_agg(to_jsonb(h) - 'route' order by kind, "
-                 "per_second desc), '[]')"
-                 " from siding.hot_spots h where h.route = r.route) spots (hot_spots)"
-                 " where " MATCHES_ROUTE " order by route",
-                 rows, error);
-}
+static const struct view VIEW_HOT_SPOTS = {
+    "route, case kind when 'group' then 'hot group' else 'lopsided ' || kind end as finding, "
+    "name, per_second, percent",
+    "siding.hot_spots where " MATCHES_ROUTE " order by route, kind, per_second desc", NULL};
 
-bool view_troubles(struct session *session, const struct view_filter *filter, struct rows *rows,
-                   struct error *error)
-{
-    return query(session, filter,
-                 "route, case when cause is null then 'earlier error' else 'now ' || state end as trouble, "
-                 "case when cause is null then last_error_at else state_since end as time, "
-                 "coalesce(cause, last_error) as reason",
-                 "siding.routes where " MATCHES_ROUTE
-                 " and coalesce(cause, last_error) is not null order by cause is null, route",
-                 rows, error);
-}
+/* This gives the cause of each route's state, or else its last error. */
+static const struct view VIEW_TROUBLES = {
+    "route, case when cause is null then 'earlier error' else 'now ' || state end as trouble, "
+    "case when cause is null then last_error_at else state_since end as time, "
+    "coalesce(cause, last_error) as reason",
+    "siding.routes where " MATCHES_ROUTE
+    " and coalesce(cause, last_error) is not null order by cause is null, route",
+    &VIEW_HOT_SPOTS};
 
-bool view_hot_spots(struct session *session, const struct view_filter *filter, struct rows *rows,
-                    struct error *error)
-{
-    return query(session, filter,
-                 "route, case kind when 'group' then 'hot group' else 'lopsided ' || kind end as finding, "
-                 "name, per_second, percent",
-                 "siding.hot_spots where " MATCHES_ROUTE " order by route, kind, per_second desc", rows,
-                 error);
-}
+const struct view VIEW_ROUTES = {
+    "route, state, state_since as since, group_count as groups, message_count as messages, "
+    "oldest_at, lag, "
+    "(select string_agg(value || ' ' || key, ', ' order by key) from "
+    "jsonb_each_text(dropped_by_reason)) as dropped, "
+    "last_delivered_at, nullif(no_rows_count, 0) as no_rows",
+    "siding.routes r, lateral (select coalesce(jsonb_agg(to_jsonb(h) - 'route' order by kind, "
+    "per_second desc), '[]')"
+    " from siding.hot_spots h where h.route = r.route) spots (hot_spots)"
+    " where " MATCHES_ROUTE " order by route",
+    &VIEW_TROUBLES};
 
 bool view_knows_route(struct session *session, const char *route, bool *is_known, struct error *error)
 {
@@ -92,62 +79,37 @@ bool view_knows_route(struct session *session, const char *route, bool *is_known
     return ok;
 }
 
-bool view_groups(struct session *session, const struct view_filter *filter, struct rows *rows,
-                 struct error *error)
-{
-    return query(
-        session, filter,
-        "route, group_key, state, message_count as messages, oldest_at, attempts, last_error, waiting_for",
-        "siding.parked_groups where " MATCHES_GROUP " and ($3::text is null or state = $3)"
-        " order by oldest_at, route, group_key limit $4",
-        rows, error);
-}
+const struct view VIEW_GROUPS = {
+    "route, group_key, state, message_count as messages, oldest_at, attempts, last_error, waiting_for",
+    "siding.parked_groups where " MATCHES_GROUP " and ($3::text is null or state = $3)"
+    " order by oldest_at, route, group_key limit $4",
+    NULL};
 
-bool view_messages(struct session *session, const struct view_filter *filter, struct rows *rows,
-                   struct error *error)
-{
-    return query(session, filter, "id, position, received_at, attempts, edited, payload",
-                 "siding.parked_messages where route = $1 and " IS_GROUP " order by position limit $4", rows,
-                 error);
-}
+const struct view VIEW_MESSAGES = {
+    "id, position, received_at, attempts, edited, payload",
+    "siding.parked_messages where route = $1 and " IS_GROUP " order by position limit $4", NULL};
 
-bool view_reasons(struct session *session, const struct view_filter *filter, struct rows *rows,
-                  struct error *error)
-{
-    return query(
-        session, filter, "route, group_count as groups, message_count as messages, oldest_at, reason",
-        "siding.failure_reasons where " MATCHES_ROUTE " order by group_count desc, route, reason limit $4",
-        rows, error);
-}
+const struct view VIEW_REASONS = {
+    "route, group_count as groups, message_count as messages, oldest_at, reason",
+    "siding.failure_reasons where " MATCHES_ROUTE " order by group_count desc, route, reason limit $4", NULL};
 
-bool view_history(struct session *session, const struct view_filter *filter, struct rows *rows,
-                  struct error *error)
-{
-    return query(session, filter, "occurred_at, actor, action, route, group_key, message_id, note",
-                 "(select * from siding.history where " MATCHES_GROUP " order by id desc limit $4) newest"
-                 " order by id",
-                 rows, error);
-}
+const struct view VIEW_HISTORY = {"occurred_at, actor, action, route, group_key, message_id, note",
+                                  "(select * from siding.history where " MATCHES_GROUP
+                                  " order by id desc limit $4) newest"
+                                  " order by id",
+                                  NULL};
 
-bool view_drain_runs(struct session *session, const struct view_filter *filter, struct rows *rows,
-                     struct error *error)
-{
-    return query(session, filter, "*",
-                 "(select * from siding.drain_runs where " MATCHES_ROUTE
-                 " order by started_at desc limit $4) newest"
-                 " order by started_at",
-                 rows, error);
-}
+const struct view VIEW_DRAIN_RUNS = {"*",
+                                     "(select * from siding.drain_runs where " MATCHES_ROUTE
+                                     " order by started_at desc limit $4) newest"
+                                     " order by started_at",
+                                     NULL};
 
-bool view_files(struct session *session, const struct view_filter *filter, struct rows *rows,
-                struct error *error)
-{
-    return query(session, filter, "route, name, state, size, record_count as records, started_at, error",
-                 "(select * from siding.files where " MATCHES_ROUTE
-                 " order by started_at desc limit $4) newest"
-                 " order by started_at",
-                 rows, error);
-}
+const struct view VIEW_FILES = {"route, name, state, size, record_count as records, started_at, error",
+                                "(select * from siding.files where " MATCHES_ROUTE
+                                " order by started_at desc limit $4) newest"
+                                " order by started_at",
+                                NULL};
 
 bool view_message(struct session *session, const char *message_id, struct rows *rows, struct error *error)
 {

@@ -13,27 +13,21 @@ struct view_filter {
     bool complete; /* every column, and not only what fits a terminal */
 };
 
-typedef bool view_fn(struct session *session, const struct view_filter *filter, struct rows *rows,
-                     struct error *error);
+struct view {
+    const char *columns;        /* those that fit a terminal */
+    const char *rest;           /* what follows FROM, with the route, group, state and limit as $1 to $4 */
+    const struct view *remarks; /* another view that a table for people ends with, or NULL */
+};
+
+extern const struct view VIEW_ROUTES, VIEW_GROUPS, VIEW_MESSAGES, VIEW_REASONS, VIEW_HISTORY, VIEW_DRAIN_RUNS,
+    VIEW_FILES;
+
+MUST_CHECK bool view_read(struct session *session, const struct view *view, const struct view_filter *filter,
+                          struct rows *rows, struct error *error);
 
 /* Whether the login may see the route. One that was dropped counts, since its history stays. */
 MUST_CHECK bool view_knows_route(struct session *session, const char *route, bool *is_known,
                                  struct error *error);
-
-MUST_CHECK view_fn view_routes;
-/* The cause of each route's state, or else its last error. */
-MUST_CHECK view_fn view_troubles;
-MUST_CHECK view_fn view_hot_spots;
-/* Oldest first. */
-MUST_CHECK view_fn view_groups;
-/* The first messages of one group. */
-MUST_CHECK view_fn view_messages;
-/* Commonest first. */
-MUST_CHECK view_fn view_reasons;
-/* Both give the newest rows, oldest first. */
-MUST_CHECK view_fn view_history;
-MUST_CHECK view_fn view_drain_runs;
-MUST_CHECK view_fn view_files;
 
 /* Every column of one message. Fails if it is not parked. */
 MUST_CHECK bool view_message(struct session *session, const char *message_id, struct rows *rows,

@@ -74,7 +74,7 @@ begin
         end if;
         -- These may read every group of a route, and are planned for the size that they find.
         if v_function.name in ('_plan', '_remaining', '_parked_totals', '_expire', '_make_notices', '_claim_notice', '_lock_failed',
-                               '_check_reason', '_make_ready', 'skip_by_reason', '_check_reason', '_erase') then
+                               '_check_reason', '_make_ready', 'skip_by_reason', '_erase') then
             execute format('alter function %s set plan_cache_mode = force_custom_plan', v_function.signature);
         end if;
     end loop;
