@@ -152,7 +152,7 @@ void witness_ask(struct witness *witness, struct params *params)
     pthread_mutex_unlock(&testimony->lock);
 }
 
-/* The caller holds the lock, so that the route's commits are kept in their order. */
+/* The caller has the lock, so that the route's commits are kept in their order. */
 static void keep_last_commit(struct witness *witness)
 {
     if (witness->commit_count == 0 || witness->kept.origin[0] == '\0')

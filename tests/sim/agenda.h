@@ -1,4 +1,5 @@
-/* What is yet to happen, earliest first, and in the order of scheduling among equals. */
+/* The agenda lists the events that are yet to happen, earliest first, and equal ones in the order of
+ * scheduling. */
 #pragma once
 
 #include "base/memory.h"

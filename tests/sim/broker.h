@@ -1,4 +1,4 @@
-/* The broker: Kafka's partitions with one consumer group, or RabbitMQ's queues. */
+/* Models the broker: Kafka's partitions with one consumer group, or RabbitMQ's queues. */
 #pragma once
 
 #include "agenda.h"

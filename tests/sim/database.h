@@ -1,5 +1,5 @@
-/* The error table of one route. Each function mirrors the one in sql/ that its comment names, and is one
- * transaction. A null instant is NEVER_MS, a null token 0. */
+/* Models the error table of one route. Each function mirrors the one in sql/ that its comment names, and is
+ * one transaction. A null instant is NEVER_MS, a null token 0. */
 #pragma once
 
 #include "agenda.h"

@@ -9,7 +9,7 @@ static int group_named_by(const struct world *world, const struct row *row)
     return world->traffic.records[traffic_number(&row->identity)].group;
 }
 
-/* The first row of the list that holds back the later messages of the group. */
+/* Finds the first row of the list for which the group's later messages must wait. */
 static const struct row *first_keyless(const struct world *world, const struct row *rows, int number)
 {
     const struct row *first = NULL;
@@ -103,7 +103,7 @@ void database_move(struct world *world, struct row *row)
     *link = row;
 }
 
-/* The position of the first message that `moved` held back, or its own if there is none. */
+/* Returns the position of the first message that waited for `moved`, or its own if there is none. */
 static int64_t place_of(const struct group *group, const struct row *moved)
 {
     int64_t position = moved->position;
@@ -131,7 +131,7 @@ static int compare_placed(const void *left, const void *right)
     return first->row->id < second->row->id ? -1 : 1;
 }
 
-/* _put_before_followers. The messages that have just arrived are those that still hold back. */
+/* _put_before_followers. The messages that have just arrived are those that still have a tie. */
 static void put_before_followers(struct world *world, struct group *group)
 {
     ARRAY_OF(struct placed) line = {0};

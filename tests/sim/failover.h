@@ -1,4 +1,4 @@
-/* A database that goes back in time: a standby that has fallen behind is promoted, or a copy is put back. */
+/* Takes the database back in time, as when a standby that has fallen behind is promoted. */
 #pragma once
 
 #include "database.h"

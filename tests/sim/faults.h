@@ -1,4 +1,4 @@
-/* Spreads the scenario's faults over the storm. */
+/* Spreads the scenario's faults over the storm, which is the first part of a run. */
 #pragma once
 
 #include "agenda.h"

@@ -1,4 +1,4 @@
-/* The rare paths. A run that never takes one of them proves less than it seems to, so they are counted. */
+/* Counts the rare paths, since a run that never takes one of them proves less than it seems to. */
 #pragma once
 
 #define PATHS(X)                                                                                             \

@@ -1,4 +1,4 @@
-/* The operator: erratic during the storm, and afterwards doing only what a person has to. */
+/* Models the operator, who acts at random during the storm, and afterwards does only what a person has to. */
 #pragma once
 
 #include "agenda.h"

@@ -1,4 +1,4 @@
-/* A `siding run` or a `siding drain`: the real core, wired as the product wires it. */
+/* A process is a `siding run` or a `siding drain`: the real core, wired as the product wires it. */
 #pragma once
 
 #include "core/dispatch.h"

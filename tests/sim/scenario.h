@@ -1,4 +1,4 @@
-/* What a seed decides before its run starts: the policy, the traffic and the weather. */
+/* A scenario is what a seed decides before its run starts: the policy, the traffic and the faults. */
 #pragma once
 
 #include "core/sequencer.h"

@@ -1,4 +1,4 @@
-/* Models of the two sources: what stands between the broker and a process's sequencer. */
+/* Models the two kinds of source, which stand between the broker and a process's sequencer. */
 #pragma once
 
 #include "agenda.h"

@@ -20,7 +20,7 @@ struct call {
     int attempts;
     union {
         struct step_call step;
-        struct round_call round; /* a plan uses its token, hold and job */
+        struct round_call round; /* a plan uses its token, fence and job */
     };
 };
 

@@ -1,5 +1,5 @@
-/* A process's way to the database. It sends a call again until it has an answer. An attempt that seems lost
- * may have committed, or may yet commit, even after its successors. */
+/* Models a process's way to the database. It sends a call again until it has an answer. An attempt that seems
+ * lost may have committed, or may yet commit, even after its successors. */
 #pragma once
 
 #include "database.h"

@@ -1,4 +1,4 @@
-/* The target, and a request's way to it and back. */
+/* Models the target, and a request's way to it and back. */
 #pragma once
 
 #include "agenda.h"

@@ -1,5 +1,5 @@
-/* The producer's messages. A group's order is that of their numbers. With an arrangement, they are published
- * in another order, some twice, and to any stream. */
+/* Makes the producer's messages. A group's order is that of their numbers. With an arrangement, they are
+ * published in another order, some twice, and to any stream. */
 #pragma once
 
 #include "agenda.h"

@@ -1,4 +1,5 @@
-/* One seed's run: the real core in several processes, among models of all that it talks to. */
+/* A world is one seed's run: the real core in several processes, among models of all that it talks to. It
+ * owns every model, and the whole simulator runs on one thread. */
 #pragma once
 
 #include "base/numbers.h"
@@ -20,7 +21,7 @@ enum plant {
     PLANT_SEND_BEFORE_CHECKPOINT, /* a step is answered before its checkpoint is safe */
     PLANT_PARK_PAST_HEAD,         /* the drain takes the followers of a head that is in flight */
     PLANT_EARLY_ACK,              /* the source acknowledges what it reads */
-    PLANT_NO_FENCE,               /* a step applies whoever holds the lease */
+    PLANT_NO_FENCE,               /* a step applies whoever owns the lease */
     PLANT_NO_TAKEOVER_WAIT,       /* a lease is free at its expiry, without the send timeout */
     PLANT_UNSEEN_DOUBT,           /* the target's adapter takes a request without an answer for refused */
     PLANT_UNSEEN_TAKEOVER_DOUBT,  /* a takeover ignores which messages the last owner had cleared */
