@@ -112,6 +112,43 @@ static bool has_space_before_quote(const struct csv_row *row)
     return false;
 }
 
+/* Whether the label is, or ends in, what spreadsheets call their totals. */
+static bool is_totals(const char *label)
+{
+    static const char words[] = "total|totals|subtotal|sum|total result|summe|gesamt|gesamtsumme|ergebnis|"
+                                "gesamtergebnis|total général|total general|total geral|totale|totaal|totalt|"
+                                "totale complessivo|eindtotaal|totalsumma|razem|suma|suma końcowa|celkem|"
+                                "zwischensumme|sous-total|toplam|итого|всего|итог|合計|総計|合计|总计|합계|";
+    struct bytes name = unicode_trim(bytes_prefix(bytes_of_string(label), strcspn(label, ":(|")));
+    for (const char *word = words, *end; (end = strchr(word, '|')) != NULL; word = end + 1) {
+        size_t start = name.size - (size_t)(end - word);
+        if (start <= name.size && (start == 0 || name.data[start - 1] == ' ') &&
+            memcmp(name.data + start, word, name.size - start) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Refuses totals that would be sent, and a record that `footer_rows` leaves out. */
+static bool check_footer(struct csv *csv, const struct csv_row *row, bool is_left_out)
+{
+    const struct split *split = csv->splitting->split;
+    if (row->ends.count == 1 || (split->knows_footer && split->footer_rows == 0))
+        return true;
+    size_t first = 0;
+    while (csv_name(row, first).size == 0)
+        first++;
+    if (is_totals(csv_label(&csv->label, row, first)) == is_left_out ||
+        (is_left_out && (first > 0 || row->follows_empty_row || csv_extent(row) == 1)))
+        return true;
+    return document_fails(csv->splitting->error,
+                          "seems to have %s on line %" PRId64 "; set split.footer_rows to the number of rows "
+                          "to leave out at the end, or to 0 and drop the rest with a filter",
+                          is_left_out ? "a record in its footer" : "a row of totals", row->line);
+}
+
+/* These bytes go into the record's idempotency key, so they must stay as they are, and no JSON writer is
+ * used. */
 static void write_object(struct csv *csv, const struct csv_row *row)
 {
     size_t extent = csv_extent(row);
@@ -141,7 +178,7 @@ static bool take_row(void *context, const struct csv_row *row)
     if (csv_is_rule(row))
         return true;
     if (row->number > csv->last_row)
-        return is_ragged(csv, row) || csv_check_footer(splitting, &csv->label, row, true);
+        return is_ragged(csv, row) || check_footer(csv, row, true);
 
     enum likeness likeness = compare_with_header(csv, row);
     if (likeness == REORDERED_HEADER)
@@ -152,7 +189,7 @@ static bool take_row(void *context, const struct csv_row *row)
     if (likeness == SAME_HEADER && csv->names.count > 1)
         return true;
 
-    if (!csv_check_footer(splitting, &csv->label, row, false))
+    if (!check_footer(csv, row, false))
         return false;
 
     char *fault = NULL;
@@ -179,7 +216,7 @@ static bool note_last_row(void *context, const struct csv_row *row)
 bool split_csv(struct splitting *splitting)
 {
     struct csv csv = {.splitting = splitting, .last_row = INT64_MAX};
-    bool ok = csv_read_stated_layout(splitting, &csv.layout) && csv_find_layout(splitting, &csv.layout) &&
+    bool ok = csv_find_layout(splitting, &csv.layout) &&
               (splitting->split->footer_rows == 0 ||
                csv_read(splitting, csv.layout.delimiter, 0, note_last_row, &csv)) &&
               csv_read(splitting, csv.layout.delimiter, 0, take_row, &csv);

@@ -1,12 +1,12 @@
-/* Finds a CSV file's header, which is the first row with the route's columns, and its delimiter, which is the
- * only one that cuts the header. In doubt, it says which setting would settle them. */
+/* Finds a CSV file's layout by three rules, which docs/split.md states for users:
+ *
+ * 1. The header is the first row that has the route's columns.
+ * 2. The delimiter is the only one that cuts the header.
+ * 3. If that row may be no header, or a later row may be the true one, the file is refused. */
 #include "message/split/csv_rows.h"
-
-#include "message/unicode.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <string.h>
 
 enum {
     SAMPLE_BYTES = 128 * 1024,
@@ -17,35 +17,34 @@ enum {
 struct sample {
     const struct split *split;
     struct csv_layout layout;
-    size_t row_count, record_count, column_count; /* no columns: no header */
+    size_t row_count;
+    size_t column_count; /* 0 until the header is found */
     uint64_t sum_of_names;
-    bool has_had_number, is_doubtful;
+    size_t record_count;
+    size_t width;           /* that all records have, or 0 */
+    bool starts_with_words; /* the first record has only words */
+    bool is_doubtful;
 };
 
-static bool has_number(const struct csv_row *row)
+/* Whether the row is no comment, and no cell starts as a number does. */
+static bool has_only_words(const struct csv_row *row)
 {
     for (size_t i = 0; i < row->ends.count; i++) {
         struct bytes name = csv_name(row, i);
-        if (name.size > 0 && isdigit(name.data[name.size > 1 && ispunct(name.data[0])]))
-            return true;
+        bool has_sign = name.size > 1 && ispunct(name.data[0]);
+        if (name.size > 0 && (isdigit(name.data[has_sign]) || (i == 0 && has_sign && name.data[0] == '#')))
+            return false;
     }
-    return false;
+    return true;
 }
 
-/* What was taken for the header may be a title or a report's parameter, above the true one. */
-static void note_record(struct sample *sample, const struct csv_row *row, bool has_columns)
+static bool casts_doubt(const struct sample *sample, const struct csv_row *row)
 {
+    if (sample->column_count == 1)
+        return csv_extent(row) > 1;
     if (sample->split->required.count > 0)
-        sample->is_doubtful |= has_columns && (row->follows_empty_row || !has_number(row));
-    else if (has_number(row))
-        sample->is_doubtful |=
-            !sample->has_had_number && sample->record_count > 0 && sample->column_count > 1;
-    else if (!sample->has_had_number || sample->split->footer_rows == 0)
-        sample->is_doubtful |= row->follows_empty_row && csv_extent(row) > 1;
-    sample->is_doubtful |= sample->column_count == 1 && csv_extent(row) > 1;
-    sample->has_had_number |= has_number(row);
-    bool is_as_wide = sample->record_count++ == 0 || row->ends.count == sample->layout.row_width;
-    sample->layout.row_width = is_as_wide ? row->ends.count : 0;
+        return csv_has_columns(row, sample->split) && (row->follows_empty_row || has_only_words(row));
+    return has_only_words(row) ? row->follows_empty_row && csv_extent(row) > 1 : sample->starts_with_words;
 }
 
 static bool note_row(void *context, const struct csv_row *row)
@@ -55,29 +54,41 @@ static bool note_row(void *context, const struct csv_row *row)
     if (row->number < sample->layout.header_row || csv_is_rule(row) || ++sample->row_count > SAMPLE_ROWS)
         return true;
     bool is_first = sample->row_count == 1;
-    bool has_columns = true;
-    for (size_t i = 0; i < split->required.count; i++)
-        has_columns &= csv_has_name(row, split->required.items[i]);
-    if (sample->column_count > 0 && csv_sum_of_names(row) != sample->sum_of_names)
-        note_record(sample, row, has_columns);
-    if (sample->column_count > 0 || !has_columns || (!is_first && split->header_row > 0))
-        return true;
-    sample->layout.header_row = row->number;
-    sample->column_count = csv_extent(row);
-    sample->sum_of_names = csv_sum_of_names(row);
-    bool is_comment = csv_name(row, 0).size > 1 && csv_name(row, 0).data[0] == '#';
-    sample->is_doubtful = (is_comment || has_number(row)) && !(is_first && split->required.count > 0);
+    if (sample->column_count == 0 && csv_has_columns(row, split) && (is_first || split->header_row == 0)) {
+        sample->layout.header_row = row->number;
+        sample->column_count = csv_extent(row);
+        sample->sum_of_names = csv_sum_of_names(row);
+        sample->is_doubtful = !has_only_words(row) && !(is_first && split->required.count > 0);
+    } else if (sample->column_count > 0 && csv_sum_of_names(row) != sample->sum_of_names) {
+        bool is_first_record = sample->record_count++ == 0;
+        sample->starts_with_words |= is_first_record && has_only_words(row);
+        sample->width = is_first_record || row->ends.count == sample->width ? row->ends.count : 0;
+        sample->is_doubtful |= casts_doubt(sample, row);
+    }
     return true;
+}
+
+/* Returns the delimiter that a first line such as sep=; names, or 0. A spreadsheet may quote that line. */
+static char delimiter_of_sep_line(struct reader head)
+{
+    reader_bytes(&head, head.rest.size > 0 && head.rest.data[0] == '"');
+    uint8_t named = bytes_equal_any_case(reader_bytes(&head, 4), "sep=") ? reader_byte(&head) : 0;
+    return (char)(isblank(named) || (ispunct(named) && named != '"') ? named : 0);
 }
 
 bool csv_find_layout(struct splitting *splitting, struct csv_layout *layout)
 {
     const struct split *split = splitting->split;
     struct error *error = splitting->error;
-    const char stated[] = {layout->delimiter, '\0'};
+    struct reader head = {0};
+    if (!decoder_next(&splitting->decoder, &head.rest, error))
+        return false;
+    char named = delimiter_of_sep_line(head);
+    const char stated[] = {(char)(named != 0 ? named : split->delimiter), '\0'};
+    int64_t first_row = named != 0 && split->header_row < 2 ? 2 : split->header_row;
     struct sample best = {0};
     for (const char *delimiter = stated[0] != '\0' ? stated : ",;\t|"; *delimiter != '\0'; delimiter++) {
-        struct sample sample = {split, .layout = {*delimiter, .header_row = layout->header_row}};
+        struct sample sample = {split, .layout = {*delimiter, .header_row = first_row}};
         if (!csv_read(splitting, *delimiter, SAMPLE_BYTES, note_row, &sample))
             return false;
         if (sample.column_count > 1 && best.column_count > 1)
@@ -91,46 +102,10 @@ bool csv_find_layout(struct splitting *splitting, struct csv_layout *layout)
                               "has no header with the column \"%s\"%s; check split.columns and group_by, or "
                               "set split.delimiter",
                               split->required.items[0], split->required.count > 1 ? " and the others" : "");
-    *layout = best.layout;
-    layout->header_row = best.column_count > 0 ? layout->header_row : 0;
-    layout->row_width = best.record_count > 1 ? layout->row_width : 0;
+    *layout = (struct csv_layout){best.layout.delimiter, best.column_count > 0 ? best.layout.header_row : 0,
+                                  best.record_count > 1 ? best.width : 0};
     return !best.is_doubtful || split->header_row > 0 ||
            document_fails(error, "may or may not have its header in row %" PRId64 "; set split.header_row%s",
                           layout->header_row,
                           best.column_count == 1 ? ", or split.delimiter if it has one column" : "");
-}
-
-/* Whether the label, or its last word, is what spreadsheets call their totals. */
-static bool is_totals(const char *label)
-{
-    static const char words[] = "|total|totals|subtotal|sum|total result|summe|gesamt|gesamtsumme|ergebnis|"
-                                "gesamtergebnis|total général|total general|total geral|totale|totaal|totalt|"
-                                "totale complessivo|eindtotaal|totalsumma|razem|suma|suma końcowa|celkem|"
-                                "zwischensumme|sous-total|toplam|итого|всего|итог|合計|総計|合计|总计|합계|";
-    struct bytes name = unicode_trim(bytes_prefix(bytes_of_string(label), strcspn(label, ":(|")));
-    char sought[2 * CSV_LABEL_BYTES_MAX + 2] = "|";
-    memcpy(sought + 1, name.data, name.size);
-    sought[name.size + 1] = '|';
-    char *space = strrchr(sought, ' ');
-    if (space == NULL || strstr(words, sought) != NULL)
-        return strstr(words, sought) != NULL;
-    *space = '|';
-    return strstr(words, space) != NULL;
-}
-
-bool csv_check_footer(struct splitting *splitting, struct buffer *space, const struct csv_row *row,
-                      bool is_left_out)
-{
-    if (row->ends.count == 1 || (splitting->split->knows_footer && splitting->split->footer_rows == 0))
-        return true;
-    size_t first = 0;
-    while (csv_name(row, first).size == 0)
-        first++;
-    if (is_totals(csv_label(space, row, first)) == is_left_out ||
-        (is_left_out && (first > 0 || row->follows_empty_row || csv_extent(row) == 1)))
-        return true;
-    return document_fails(splitting->error,
-                          "seems to have %s on line %" PRId64 "; set split.footer_rows to the number of rows "
-                          "to leave out at the end, or to 0 and drop the rest with a filter",
-                          is_left_out ? "a record in its footer" : "a row of totals", row->line);
 }

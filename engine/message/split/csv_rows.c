@@ -1,11 +1,9 @@
 #include "message/split/csv_rows.h"
 
-#include "base/numbers.h"
 #include "base/text.h"
 #include "message/unicode.h"
 
 #include <csv.h>
-#include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -14,6 +12,7 @@
 
 enum {
     CELLS_MAX = 16384, /* as in a spreadsheet */
+    LABEL_BYTES_MAX = 128,
     LENIENT = CSV_REPALL_NL,
     STRICT = CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI,
 };
@@ -80,7 +79,7 @@ void csv_append_lower_case(struct buffer *out, struct bytes name)
 const char *csv_label(struct buffer *space, const struct csv_row *row, size_t index)
 {
     buffer_clear(space);
-    csv_append_lower_case(space, bytes_prefix(csv_name(row, index), CSV_LABEL_BYTES_MAX));
+    csv_append_lower_case(space, bytes_prefix(csv_name(row, index), LABEL_BYTES_MAX));
     return buffer_string(space);
 }
 
@@ -108,32 +107,15 @@ bool csv_names_match(struct bytes name, const char *other)
     return match;
 }
 
-bool csv_has_name(const struct csv_row *row, const char *name)
+bool csv_has_columns(const struct csv_row *row, const struct split *split)
 {
-    for (size_t i = 0; i < row->ends.count; i++) {
-        if (csv_names_match(csv_name(row, i), name))
-            return true;
+    bool has = true;
+    for (size_t i = 0; has && i < split->required.count; i++) {
+        has = false;
+        for (size_t cell = 0; !has && cell < row->ends.count; cell++)
+            has = csv_names_match(csv_name(row, cell), split->required.items[i]);
     }
-    return false;
-}
-
-bool csv_read_stated_layout(struct splitting *splitting, struct csv_layout *layout)
-{
-    struct reader head = {0};
-    decoder_rewind(&splitting->decoder);
-    if (!decoder_next(&splitting->decoder, &head.rest, splitting->error))
-        return false;
-    reader_bytes(&head, head.rest.size > 0 && head.rest.data[0] == '"');
-    bool is_sep_line = bytes_equal_any_case(reader_bytes(&head, strlen("sep=")), "sep=");
-    uint8_t named = reader_byte(&head);
-    is_sep_line &= named == '\t' || named == ' ' || (ispunct(named) && named != '"');
-    /* A spreadsheet that saves the line again pads it. */
-    for (uint8_t next = 0; is_sep_line && head.rest.size > 0 && (next = reader_byte(&head)) != '\n';)
-        is_sep_line = next == named || next == '"' || next == ' ';
-    *layout = (struct csv_layout){splitting->split->delimiter, .header_row = splitting->split->header_row};
-    if (is_sep_line)
-        *layout = (struct csv_layout){(char)named, .header_row = max_i64(layout->header_row, 2)};
-    return true;
+    return has;
 }
 
 static void on_cell(void *text, size_t size, void *context)

@@ -1,11 +1,8 @@
-/* The rows of a CSV file, and where its table starts. */
+/* Reads a CSV file row by row with libcsv, and finds where its table starts. A row belongs to the reader, and
+ * is valid only while it is being passed on. Any thread may read. */
 #pragma once
 
 #include "message/split/formats.h"
-
-enum {
-    CSV_LABEL_BYTES_MAX = 128
-};
 
 struct csv_row {
     int64_t number; /* from 1, as a spreadsheet counts */
@@ -25,7 +22,8 @@ size_t csv_extent(const struct csv_row *row);
 bool csv_is_rule(const struct csv_row *row);
 /* Whether two names are the same but for their case. */
 bool csv_names_match(struct bytes name, const char *other);
-bool csv_has_name(const struct csv_row *row, const char *name);
+/* Whether the row names all the columns that the route requires. */
+bool csv_has_columns(const struct csv_row *row, const struct split *split);
 void csv_append_lower_case(struct buffer *out, struct bytes name);
 /* The start of the cell's name, in lower case. It is written to `space`, in place of what was there. */
 const char *csv_label(struct buffer *space, const struct csv_row *row, size_t index);
@@ -45,14 +43,5 @@ struct csv_layout {
     size_t row_width;   /* the number of cells that the first records all have, or 0 */
 };
 
-/* Sets what a first line such as sep=; states, or else the route, and leaves the rest 0. */
-MUST_CHECK bool csv_read_stated_layout(struct splitting *splitting, struct csv_layout *layout);
-
-/* These are in csv_layout.c. */
-
-/* Completes the stated layout. */
+/* Takes the layout from a first line such as sep=; or from the route, and finds what those leave open. */
 MUST_CHECK bool csv_find_layout(struct splitting *splitting, struct csv_layout *layout);
-/* Refuses totals that would be sent, and a record that `footer_rows` leaves out. `space` is as for csv_label.
- */
-MUST_CHECK bool csv_check_footer(struct splitting *splitting, struct buffer *space, const struct csv_row *row,
-                                 bool is_left_out);

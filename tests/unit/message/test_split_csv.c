@@ -129,6 +129,8 @@ TEST(footer_is_left_out_only_when_it_is_stated)
     assert_records(split, "id,v\nA,1\n\nTotal,1\n,\n\n", "2:{'id':'A','v':'1'}");
     assert_records(split, "id,v\n", "");
     split.footer_rows = 3;
+    assert_refused(split, "id,v\nA,1\nTotal,1\n\nmade by,Eva,today", "split.header_row");
+    split.header_row = 1;
     assert_records(split, "id,v\nA,1\nTotal,1\n\nmade by,Eva,today", "2:{'id':'A','v':'1'}");
 }
 
