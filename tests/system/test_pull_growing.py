@@ -15,7 +15,7 @@ LETTERS = "abcdefghijklmnopqrstuvw"
 @pytest.fixture
 def serve(siding, new_target, target):
     """Installs a pull of letters. `lists` is what the API has at each request, and the last one stays."""
-    api = new_target()
+    api, installed = new_target(), []
 
     def install(query, lists, size=4, pull=None, **options):
         before = len(api.requests)
@@ -28,7 +28,10 @@ def serve(siding, new_target, target):
 
         api.script = answer
         source = {"pull": {"url": api.url + query, **(pull or {})}}
-        siding.install(route(source, target, **{"split": "json:", "group_by": "none", **options}))
+        settings = route(source, target, **{"split": "json:", "group_by": "none", **options})
+        if installed != [settings]:
+            installed[:] = [settings]
+            siding.install(settings)
 
     return install
 

@@ -1,4 +1,5 @@
-/* The five fields of a crontab line. */
+/* Parses the five fields of a crontab line into bits, which the database compares with its clock. It
+ * keeps no state, so any thread may use it. */
 #pragma once
 
 #include "base/error.h"

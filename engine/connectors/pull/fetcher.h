@@ -1,4 +1,5 @@
-/* Fetches a pull's pages, several at once if asked, and tries again those that fail. */
+/* Fetches a pull's pages, several at once if asked, and tries again those that fail. A fetcher owns its
+ * pages, and runs on the intake thread's event loop. */
 #pragma once
 
 #include "source/feed.h"

@@ -1,4 +1,5 @@
-/* Links to a next page: finding one in the Link header of RFC 8288, and following any. */
+/* Finds a link to the next page in the Link header of RFC 8288, and resolves any such link. It keeps no
+ * state, so any thread may use it. */
 #pragma once
 
 #include "base/bytes.h"

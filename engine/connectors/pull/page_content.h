@@ -1,4 +1,5 @@
-/* What a page of an HTTP pull holds: its records, and the way to the next page. It does no I/O. */
+/* Reads what a page of an HTTP pull holds: its records, and the way to the next page. It does no I/O. The
+ * caller owns the result, on the intake thread. */
 #pragma once
 
 #include "connectors/pull/fetcher.h"

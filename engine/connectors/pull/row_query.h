@@ -1,4 +1,5 @@
-/* What a SQL pull asks of its source. Each statement is wrapped around the user's query. */
+/* Asks a SQL pull's source for rows and checksums, by statements that are wrapped around the user's
+ * query. A row_query owns its connection, and blocks the thread that opened it. */
 #pragma once
 
 #include "connectors/pull/settings.h"
@@ -12,8 +13,8 @@
 struct row_query {
     struct session *session;
     const struct sql_pull_settings *settings;
-    char *
-        type_name; /* the watermark's. Types whose values read alike, such as integer and bigint, share one */
+    /* The watermark's type. Types whose values read alike, such as integer and bigint, share one name. */
+    char *type_name;
     bool watermark_is_integer;
     char *origin; /* the value of `start`, which may be a word such as today */
 

@@ -1,4 +1,5 @@
-/* The settings of `source.pull`, which fetches pages from an HTTP API or rows from a query. */
+/* These are the settings of `source.pull`, which fetches pages from an HTTP API or rows from a query. The
+ * configuration owns them, and any thread may read them. */
 #pragma once
 
 #include "config/connector.h"

@@ -1,4 +1,5 @@
-/* Tells which of the rows in a range of watermarks a SQL pull has not taken yet. It does no I/O. */
+/* Tells which of the rows in a range of watermarks a SQL pull has not taken yet. It does no I/O. The pull
+ * owns each struct, on the intake thread. */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,5 +1,5 @@
-/* Reads a document as UTF-8, with no byte-order mark at any line's start, and with a line feed for each CRLF
- * or CR. */
+/* Reads a document as UTF-8, with no byte-order mark at any line's start, and with a line feed for each
+ * CRLF or CR. A decoder owns its chunks, borrows its input, and belongs to one thread. */
 #pragma once
 
 #include "message/encoding.h"

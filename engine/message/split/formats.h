@@ -1,4 +1,5 @@
-/* What split.c hands to the file of each format. */
+/* This is what split.c shares with the reader of each format. split_run owns the `splitting`, for one
+ * call. */
 #pragma once
 
 #include "message/split/decoder.h"

@@ -1,4 +1,5 @@
-/* Takes a document apart into records, as it streams by. It reads files as people save them. */
+/* Takes a document apart into records as it streams by, and reads files as people save them. It runs on
+ * the caller's thread, and a record is valid only while it is being passed on. */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,5 @@
-/* Moves files out of the directory, and watches those to which a program may still be writing. */
+/* Moves files out of the directory, and watches those to which a program may still be writing. It runs on
+ * the intake thread, and borrows its arguments. */
 #pragma once
 
 #include "connectors/files/source/file_reader.h"

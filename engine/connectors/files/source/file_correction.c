@@ -1,7 +1,5 @@
 #include "connectors/files/source/file_correction.h"
 
-#include "base/numbers.h"
-#include "base/system.h"
 #include "connectors/files/source/file_archive.h"
 #include "connectors/files/source/file_refusal.h"
 #include "connectors/files/source/file_rotation.h"
@@ -15,11 +13,6 @@
 static bool has_its_size_and_time(const struct stat *status, const struct awaited_file *awaited)
 {
     return status->st_size == awaited->size && file_modified_ns(status) == awaited->modified_ns;
-}
-
-static int64_t unchanged_ms(const struct stat *status)
-{
-    return max_i64(system_wall_ms() - status->st_ctim.tv_sec * 1000 - status->st_ctim.tv_nsec / 1000000, 0);
 }
 
 static bool read_correction(struct feed *feed, struct found_file *found, struct error *trouble,
@@ -62,7 +55,7 @@ static bool read_once_settled(struct feed *feed, struct found_file found, struct
                               struct error *error)
 {
     const struct files_source_settings *settings = files_source_of(feed->route.settings);
-    if (!feed_sleep(feed, settings->settle_ms - unchanged_ms(found.status), error))
+    if (!feed_sleep(feed, settings->settle_ms - file_unchanged_ms(found.status), error))
         return false;
     found.descriptor = file_open(AT_FDCWD, found.aside_path);
     if (found.descriptor < 0) {
@@ -71,7 +64,7 @@ static bool read_once_settled(struct feed *feed, struct found_file found, struct
         return true;
     }
     found.writers = file_writers(found.descriptor);
-    found.may_be_in_mid_line = unchanged_ms(found.status) < settings->settle_line_ms;
+    found.may_be_in_mid_line = file_unchanged_ms(found.status) < settings->settle_line_ms;
     struct stat now;
     bool is_settled = fstat(found.descriptor, &now) == 0 && file_is_unchanged(found.status, &now) &&
                       found.writers != WRITERS_SOME;

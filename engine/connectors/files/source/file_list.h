@@ -1,5 +1,5 @@
-/* The directory's files in the order in which they are taken, with what earlier polls found out about them.
- */
+/* Lists the directory's files in the order in which they are taken, with what earlier polls found out
+ * about them. The feed owns the list, and only the intake thread uses it. */
 #pragma once
 
 #include "base/table.h"

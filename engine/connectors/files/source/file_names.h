@@ -1,4 +1,5 @@
-/* Which names `source.files` takes, and in what order. */
+/* Decides which names `source.files` takes, and in what order. It keeps no state, so any thread may use
+ * it. */
 #pragma once
 
 #include "connectors/files/source/settings.h"

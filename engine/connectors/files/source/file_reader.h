@@ -1,5 +1,6 @@
-/* Takes one file in: its digest first, then a trial that finds what is wrong before anything is sent, then
- * its records, from where an earlier poll stopped, or from where the file ended before it grew. */
+/* Takes one file in. It finds the file's digest, checks all of it before anything is sent, and then
+ * commits its records, from where an earlier poll stopped or from where the file ended before it grew. It
+ * runs on the intake thread, and the caller owns the descriptor. */
 #pragma once
 
 #include "connectors/files/source/file_status.h"

@@ -1,10 +1,8 @@
 #include "connectors/files/source/file_refusal.h"
 
-#include "base/text.h"
+#include "base/json.h"
 #include "connectors/files/source/file_archive.h"
 #include "connectors/files/source/settings.h"
-
-#include <inttypes.h>
 
 /* Found before the file is moved, so that no crash can leave it in a place that is not on record. */
 static int aside_number_of(const struct feed *feed, const struct found_file *file)
@@ -26,15 +24,27 @@ char *file_refusal_explain(const struct feed *feed, const struct found_file *fil
     return text;
 }
 
-void file_refusal_append(struct buffer *progress, const struct feed *feed, const struct found_file *file,
-                         const char *why)
+bool file_commit(struct feed *feed, const struct found_file *file, struct file_progress progress,
+                 struct error *error)
 {
-    char *text = file_refusal_explain(feed, file, why);
-    buffer_append_string(progress, ",\"error\":");
-    text_append_json(progress, bytes_of_string(text));
-    free(text);
-    if (feed->route.settings->waits_for_refused)
-        buffer_append_format(progress, ",\"awaited_copy\":%d", aside_number_of(feed, file));
+    char *reason = progress.why == NULL ? NULL : file_refusal_explain(feed, file, progress.why);
+    struct buffer text = {0};
+    struct json json = json_open_object(&text);
+    json_object(&json, "file");
+    json_integer(&json, "id", progress.id);
+    json_string(&json, "state", progress.state);
+    json_integer(&json, "record_count", progress.record_count);
+    json_hex(&json, "records_digest", progress.records_digest);
+    json_string(&json, "error", reason);
+    json_boolean(&json, "is_missing", progress.is_missing);
+    if (reason != NULL && feed->route.settings->waits_for_refused)
+        json_integer(&json, "awaited_copy", aside_number_of(feed, file));
+    json_close(&json);
+    json_close(&json);
+    bool ok = feed_commit(feed, buffer_string(&text), error);
+    buffer_deinit(&text);
+    free(reason);
+    return ok;
 }
 
 void file_refusal_log(struct feed *feed, const struct found_file *file, const char *why)
@@ -48,14 +58,8 @@ bool file_refuse_as_missing(struct feed *feed, int64_t id, const struct found_fi
                             int64_t record_count, struct error *error)
 {
     static const char why[] = "it was removed or replaced before it had been read to its end";
-    struct buffer progress = {0};
-    buffer_append_format(&progress,
-                         "{\"file\":{\"id\":%" PRId64 ",\"record_count\":%" PRId64 ",\"state\":\"set aside\"",
-                         id, record_count);
-    file_refusal_append(&progress, feed, file, why);
-    buffer_append_string(&progress, ",\"is_missing\":true}}");
-    bool ok = feed_commit(feed, buffer_string(&progress), error);
-    buffer_deinit(&progress);
+    struct file_progress progress = {id, "set aside", record_count, .why = why, .is_missing = true};
+    bool ok = file_commit(feed, file, progress, error);
     if (ok)
         file_refusal_log(feed, file, why);
     feed->set_aside_count += ok;

@@ -1,4 +1,5 @@
-/* Recognises a file that was taken under another name, and has been rotated since. */
+/* Recognises a file that was taken under another name, and has been rotated since. It runs on the intake
+ * thread. */
 #pragma once
 
 #include "source/feed.h"

@@ -1,6 +1,7 @@
 #include "connectors/files/source/file_status.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/system.h"
 
 #include <errno.h>
@@ -29,6 +30,11 @@ int64_t file_modified_ns(const struct stat *status)
 {
     /* It is only compared, so a time in the far future may wrap. */
     return (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec);
+}
+
+int64_t file_unchanged_ms(const struct stat *status)
+{
+    return max_i64(system_wall_ms() - status->st_ctim.tv_sec * 1000 - status->st_ctim.tv_nsec / 1000000, 0);
 }
 
 static bool is_remote(int descriptor)

@@ -1,4 +1,4 @@
-/* What the file system can tell about a file. */
+/* Asks the file system about a file. The caller owns each descriptor, and any thread may call. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,6 +15,8 @@ enum file_writers {
 int file_open(int directory, const char *name);
 bool file_is_unchanged(const struct stat *before, const struct stat *now);
 int64_t file_modified_ns(const struct stat *status);
+/* For how long the file has been as it is, by a time that may be that of another machine's clock. */
+int64_t file_unchanged_ms(const struct stat *status);
 
 /* These take a descriptor of -1 too. */
 

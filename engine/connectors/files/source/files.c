@@ -22,12 +22,9 @@ struct poll {
     struct error trouble;                 /* fails the poll, once the other files have had theirs */
 };
 
-/* For how long the file has been as it is. Its time may be that of another machine's clock. */
 static int64_t unchanged_ms(const struct file *file)
 {
-    const struct timespec *changed = &file->status.st_ctim;
-    return max_i64(system_wall_ms() - changed->tv_sec * 1000 - changed->tv_nsec / 1000000,
-                   system_now_ms() - file->unchanged_since_ms);
+    return max_i64(file_unchanged_ms(&file->status), system_now_ms() - file->unchanged_since_ms);
 }
 
 static bool may_be_in_mid_line(const struct poll *poll, const struct file *file)

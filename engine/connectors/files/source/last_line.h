@@ -1,4 +1,4 @@
-/* Finds where the lines of a growing file end, without decoding it. */
+/* Finds where the lines of a growing file end, without decoding it. It borrows its input, on any thread. */
 #pragma once
 
 #include "message/split/split.h"

@@ -1,4 +1,4 @@
-/* The settings of `source.files`. */
+/* These are the settings of `source.files`. The configuration owns them, and any thread may read them. */
 #pragma once
 
 #include "config/connector.h"
