@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "connectors/rabbitmq/target/mailbox.h"
+#include "connectors/rabbitmq/target/outbox.h"
 #include "connectors/rabbitmq/target/properties.h"
 
 enum {

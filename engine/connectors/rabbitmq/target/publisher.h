@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "connectors/rabbitmq/target/mailbox.h"
+#include "connectors/rabbitmq/target/outbox.h"
 
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-#include "connectors/rabbitmq/target/mailbox.h"
+#include "connectors/rabbitmq/target/outbox.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"

@@ -1,4 +1,4 @@
-#include "connectors/kafka/source/pulse.h"
+#include "connectors/kafka/source/health_check.h"
 
 #include "base/system.h"
 #include "connectors/kafka/source/questions.h"
