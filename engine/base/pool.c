@@ -1,73 +1,58 @@
 #include "base/pool.h"
 
-#include "base/memory.h"
+#include "base/mailbox.h"
 #include "base/thread.h"
 #include "base/wakeup.h"
 
-#include <stdatomic.h>
 #include <unistd.h>
 
 struct pool {
     ARRAY_OF(pthread_t) threads;
-    int wakeup;
+    struct mailbox waiting; /* Both have pointers to jobs. */
+    struct mailbox worked;
     struct event *news;
     size_t job_count;
-    atomic_bool is_ending;
-
-    pthread_mutex_t lock; /* for the rest */
-    pthread_cond_t wanted;
-    struct list waiting;
-    struct list worked;
 };
 
 static void *run(void *context)
 {
     struct pool *pool = context;
-    pthread_mutex_lock(&pool->lock);
-    while (pool_goes_on(pool)) {
-        struct job *job = LIST_HEAD_OF(&pool->waiting, struct job, link);
-        if (job == NULL) {
-            pthread_cond_wait(&pool->wanted, &pool->lock);
-            continue;
+    for (struct job *job; mailbox_wait(&pool->waiting);) {
+        if (mailbox_take(&pool->waiting, &job)) {
+            job->work(job);
+            mailbox_post(&pool->worked, &job, 1);
         }
-        list_remove(&job->link);
-        pthread_mutex_unlock(&pool->lock);
-        job->work(job);
-        pthread_mutex_lock(&pool->lock);
-        list_append(&pool->worked, &job->link);
-        wakeup_signal(pool->wakeup);
     }
-    pthread_mutex_unlock(&pool->lock);
     return NULL;
+}
+
+/* Jobs that arrive meanwhile are left for the next call, so that a busy pool cannot starve the loop. */
+static void finish_jobs(struct pool *pool, struct mailbox *mailbox)
+{
+    ARRAY_OF(struct job *) jobs = {0};
+    MAILBOX_TAKE_ALL(mailbox, jobs);
+    for (size_t i = 0; i < jobs.count; i++) {
+        pool->job_count--;
+        jobs.items[i]->done(jobs.items[i]);
+    }
+    free(jobs.items);
 }
 
 static void on_news(evutil_socket_t wakeup, short what, void *context)
 {
     (void)what;
     struct pool *pool = context;
-    struct list worked;
-    list_init(&worked);
     wakeup_clear(wakeup);
-    pthread_mutex_lock(&pool->lock);
-    list_move_all(&worked, &pool->worked);
-    pthread_mutex_unlock(&pool->lock);
-    LIST_EACH (job, &worked, struct job, link) {
-        list_remove(&job->link);
-        pool->job_count--;
-        job->done(job);
-    }
+    finish_jobs(pool, &pool->worked);
 }
 
 struct pool *pool_new(struct event_base *base, size_t thread_count)
 {
     struct pool *pool = NEW(struct pool);
-    pool->wakeup = wakeup_open();
-    pool->news = event_new(base, pool->wakeup, EV_READ | EV_PERSIST, on_news, pool);
+    mailbox_init(&pool->waiting, sizeof(struct job *), -1);
+    mailbox_init(&pool->worked, sizeof(struct job *), wakeup_open());
+    pool->news = event_new(base, pool->worked.wakeup, EV_READ | EV_PERSIST, on_news, pool);
     event_add(pool->news, NULL);
-    pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->wanted, NULL);
-    list_init(&pool->waiting);
-    list_init(&pool->worked);
     for (size_t i = 0; i < thread_count; i++)
         *ARRAY_PUSH(pool->threads) = thread_start(run, pool);
     return pool;
@@ -75,18 +60,15 @@ struct pool *pool_new(struct event_base *base, size_t thread_count)
 
 void pool_free(struct pool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
-    atomic_store(&pool->is_ending, true);
-    pthread_cond_broadcast(&pool->wanted);
-    pthread_mutex_unlock(&pool->lock);
+    mailbox_close(&pool->waiting);
     for (size_t i = 0; i < pool->threads.count; i++)
         pthread_join(pool->threads.items[i], NULL);
-    list_move_all(&pool->worked, &pool->waiting);
-    on_news(pool->wakeup, 0, pool);
+    finish_jobs(pool, &pool->worked);
+    finish_jobs(pool, &pool->waiting);
     event_free(pool->news);
-    close(pool->wakeup);
-    pthread_cond_destroy(&pool->wanted);
-    pthread_mutex_destroy(&pool->lock);
+    close(pool->worked.wakeup);
+    mailbox_deinit(&pool->waiting);
+    mailbox_deinit(&pool->worked);
     free(pool->threads.items);
     free(pool);
 }
@@ -94,10 +76,14 @@ void pool_free(struct pool *pool)
 void pool_submit(struct pool *pool, struct job *job)
 {
     pool->job_count++;
-    pthread_mutex_lock(&pool->lock);
-    list_append(&pool->waiting, &job->link);
-    pthread_cond_signal(&pool->wanted);
-    pthread_mutex_unlock(&pool->lock);
+    mailbox_post(&pool->waiting, &job, 1);
+}
+
+bool pool_withdraw(struct pool *pool, struct job *job)
+{
+    bool is_withdrawn = mailbox_withdraw(&pool->waiting, &job, sizeof(struct job *));
+    pool->job_count -= is_withdrawn;
+    return is_withdrawn;
 }
 
 size_t pool_job_count(const struct pool *pool)
@@ -108,5 +94,5 @@ size_t pool_job_count(const struct pool *pool)
 bool pool_goes_on(void *context)
 {
     struct pool *pool = context;
-    return !atomic_load(&pool->is_ending);
+    return !mailbox_is_closed(&pool->waiting);
 }

@@ -1,7 +1,9 @@
-/* Threads for the work that waits for the database, so that the admin port's loop never does. */
+/* A pool runs jobs that block, or take long, on threads of its own, so that an event loop never does. Only
+ * the loop's thread calls these functions, except for pool_goes_on. A job belongs to whoever submitted it,
+ * who must keep it alive until it is done or withdrawn. */
 #pragma once
 
-#include "base/list.h"
+#include "base/attributes.h"
 #include "base/loop.h"
 
 #include <stdbool.h>
@@ -9,9 +11,8 @@
 struct pool;
 
 struct job {
-    struct list link;
-    void (*work)(struct job *job); /* on one of the threads; left out if the pool ends first */
-    void (*done)(struct job *job); /* on the loop, always */
+    void (*work)(struct job *job); /* It runs on one of the threads, unless the pool ends first. */
+    void (*done)(struct job *job); /* It runs on the loop, even if `work` has not. */
 };
 
 struct pool *pool_new(struct event_base *base, size_t thread_count);
@@ -19,7 +20,9 @@ struct pool *pool_new(struct event_base *base, size_t thread_count);
 void pool_free(struct pool *pool);
 
 void pool_submit(struct pool *pool, struct job *job);
-/* Those that are not yet done. */
+/* Takes back a job, unless it has begun. If this returns true, neither of its functions is called. */
+bool pool_withdraw(struct pool *pool, struct job *job);
+/* Counts the jobs that are not yet done. */
 size_t pool_job_count(const struct pool *pool);
-/* For session_set_patience: false once the pool is ending. */
+/* Takes the pool, and returns false once that is ending. A long job asks it to know when to give up. */
 bool pool_goes_on(void *context);

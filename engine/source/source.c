@@ -1,5 +1,6 @@
 #include "source/adapter.h"
 
+#include "base/mailbox.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -7,7 +8,6 @@
 #include "base/wakeup.h"
 
 #include <poll.h>
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -18,6 +18,10 @@ struct source {
     pthread_t thread;
     int route_wakeup;
     int adapter_wakeup;
+    struct mailbox events; /* These two go to the route's thread. */
+    struct mailbox deliveries;
+    atomic_size_t delivery_bytes;
+    struct mailbox commands; /* This goes to the adapter's. */
 
     /* The route's thread only. */
     int64_t asked_ms; /* for the health */
@@ -29,20 +33,11 @@ struct source {
     ARRAY_OF(struct pollfd) watched;
 
     pthread_mutex_t lock; /* guards the rest */
-    struct source_events events;
-    struct deliveries deliveries;
-    size_t delivery_bytes;
-    struct instructions instructions;
+    bool subscribed;
+    bool withdrawn;
     struct health health;
     int64_t health_ms; /* when the adapter set it */
 };
-
-#define SWAP(type, left, right)                                                                              \
-    do {                                                                                                     \
-        type swapped = (left);                                                                               \
-        (left) = (right);                                                                                    \
-        (right) = swapped;                                                                                   \
-    } while (0)
 
 struct stream_traits source_traits(const struct route_settings *route)
 {
@@ -68,6 +63,9 @@ struct source *source_new(const struct route_settings *route, const struct log *
     source->log = log;
     source->route_wakeup = wakeup_open();
     source->adapter_wakeup = wakeup_open();
+    mailbox_init(&source->events, sizeof(struct source_event), source->route_wakeup);
+    mailbox_init(&source->deliveries, sizeof(struct delivery), source->route_wakeup);
+    mailbox_init(&source->commands, sizeof(struct stream_command), -1);
     source->health = HEALTH_WITHOUT_FAULT;
     fault_set(&source->health.source, system_now_ms(), "the broker has not answered yet");
     pthread_mutex_init(&source->lock, NULL);
@@ -79,22 +77,20 @@ void source_free(struct source *source)
 {
     if (source == NULL)
         return;
-    pthread_mutex_lock(&source->lock);
-    source->instructions.stop = true;
-    pthread_mutex_unlock(&source->lock);
+    mailbox_close(&source->commands);
     wakeup_signal(source->adapter_wakeup);
     pthread_join(source->thread, NULL);
 
-    for (size_t i = 0; i < source->events.count; i++) {
-        free(source->events.items[i].text);
-        free(source->events.items[i].stream);
+    for (struct source_event event; mailbox_take(&source->events, &event);) {
+        free(event.text);
+        free(event.stream);
     }
-    for (size_t i = 0; i < source->deliveries.count; i++)
-        free(source->deliveries.items[i].message);
+    for (struct delivery delivery; mailbox_take(&source->deliveries, &delivery);)
+        free(delivery.message);
     free(source->watched.items);
-    free(source->events.items);
-    free(source->deliveries.items);
-    free(source->instructions.commands.items);
+    mailbox_deinit(&source->events);
+    mailbox_deinit(&source->deliveries);
+    mailbox_deinit(&source->commands);
     pthread_mutex_destroy(&source->lock);
     close(source->route_wakeup);
     close(source->adapter_wakeup);
@@ -106,30 +102,34 @@ int source_wakeup(const struct source *source)
     return source->route_wakeup;
 }
 
-static bool has_room(const struct source *source)
+static bool leaves_room(size_t count, size_t bytes)
 {
-    return source->deliveries.count < SOURCE_BATCH_MESSAGES && source->delivery_bytes < SOURCE_BATCH_BYTES;
+    return count < SOURCE_BATCH_MESSAGES && bytes < SOURCE_BATCH_BYTES;
+}
+
+static size_t size_of(const struct deliveries *deliveries)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < deliveries->count; i++)
+        bytes += deliveries->items[i].message == NULL ? 0 : message_size(deliveries->items[i].message);
+    return bytes;
 }
 
 void source_take(struct source *source, struct source_events *events, struct deliveries *deliveries)
 {
-    pthread_mutex_lock(&source->lock);
-    bool makes_room = deliveries != NULL && !has_room(source);
-    SWAP(struct source_events, source->events, *events);
     if (deliveries != NULL) {
-        SWAP(struct deliveries, source->deliveries, *deliveries);
-        source->delivery_bytes = 0;
+        MAILBOX_TAKE_ALL(&source->deliveries, *deliveries);
+        if (!leaves_room(deliveries->count, atomic_fetch_sub(&source->delivery_bytes, size_of(deliveries))))
+            wakeup_signal(source->adapter_wakeup);
     }
-    pthread_mutex_unlock(&source->lock);
-    if (makes_room)
-        wakeup_signal(source->adapter_wakeup);
+    /* The events are taken second, so that no delivery comes without an incident that was posted before it.
+     */
+    MAILBOX_TAKE_ALL(&source->events, *events);
 }
 
 void source_command(struct source *source, const struct stream_command *command)
 {
-    pthread_mutex_lock(&source->lock);
-    *ARRAY_PUSH(source->instructions.commands) = *command;
-    pthread_mutex_unlock(&source->lock);
+    mailbox_post(&source->commands, command, 1);
     /* An offset to commit can wait until the adapter next looks. */
     if (command->kind != COMMAND_SETTLE || command->acks.count > 0 || command->may_subscribe)
         wakeup_signal(source->adapter_wakeup);
@@ -147,12 +147,12 @@ static void set_switch(struct source *source, bool *setting, bool value)
 
 void source_set_subscribed(struct source *source, bool open)
 {
-    set_switch(source, &source->instructions.subscribed, open);
+    set_switch(source, &source->subscribed, open);
 }
 
 void source_set_withdrawn(struct source *source, bool withdrawn)
 {
-    set_switch(source, &source->instructions.withdrawn, withdrawn);
+    set_switch(source, &source->withdrawn, withdrawn);
 }
 
 struct health source_health(struct source *source)
@@ -177,16 +177,18 @@ struct health source_health(struct source *source)
     return health;
 }
 
+/* The adapter must get the commands that came before the stop, so that is read first. The lock keeps the two
+ * switches as they were when the commands were taken. */
 void source_receive(struct source *source, struct instructions *instructions)
 {
-    instructions->commands.count = 0;
+    instructions->stop = mailbox_is_closed(&source->commands);
     pthread_mutex_lock(&source->lock);
-    instructions->subscribed = source->instructions.subscribed;
-    instructions->withdrawn = source->instructions.withdrawn;
-    instructions->stop = source->instructions.stop;
-    SWAP(struct instructions, source->instructions, *instructions);
-    instructions->has_room = has_room(source);
+    instructions->subscribed = source->subscribed;
+    instructions->withdrawn = source->withdrawn;
+    MAILBOX_TAKE_ALL(&source->commands, instructions->commands);
     pthread_mutex_unlock(&source->lock);
+    instructions->has_room =
+        leaves_room(mailbox_count(&source->deliveries), atomic_load(&source->delivery_bytes));
 }
 
 void source_wait_for_any(struct source *source, const int *descriptors, size_t count, int64_t timeout_ms)
@@ -207,10 +209,7 @@ void source_wait(struct source *source, int descriptor, int64_t timeout_ms)
 
 void source_post(struct source *source, struct source_event event)
 {
-    pthread_mutex_lock(&source->lock);
-    *ARRAY_PUSH(source->events) = event;
-    pthread_mutex_unlock(&source->lock);
-    wakeup_signal(source->route_wakeup);
+    mailbox_post(&source->events, &event, 1);
 }
 
 uint64_t source_offer(struct source *source, const char *name)
@@ -230,19 +229,9 @@ void source_incident(struct source *source, enum incident_kind kind, const char 
 
 void source_deliver(struct source *source, struct deliveries *deliveries)
 {
-    if (deliveries->count == 0)
-        return;
-    pthread_mutex_lock(&source->lock);
-    bool was_empty = source->deliveries.count == 0;
-    for (size_t i = 0; i < deliveries->count; i++) {
-        *ARRAY_PUSH(source->deliveries) = deliveries->items[i];
-        if (deliveries->items[i].message != NULL)
-            source->delivery_bytes += message_size(deliveries->items[i].message);
-    }
-    pthread_mutex_unlock(&source->lock);
+    atomic_fetch_add(&source->delivery_bytes, size_of(deliveries));
+    mailbox_post(&source->deliveries, deliveries->items, deliveries->count);
     deliveries->count = 0;
-    if (was_empty)
-        wakeup_signal(source->route_wakeup);
 }
 
 void source_set_health(struct source *source, const struct health *health)

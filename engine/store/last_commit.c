@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/json.h"
+#include "base/mailbox.h"
 #include "base/numbers.h"
 #include "base/state.h"
 #include "base/system.h"
@@ -23,17 +24,13 @@ enum {
     FINISH_PATIENCE_MS = 5000
 };
 
-typedef ARRAY_OF(struct last_commit) last_commits;
-
 static struct {
-    pthread_mutex_t lock;
-    pthread_cond_t has_work;
-    last_commits unwritten; /* at most one for each key */
-    bool has_started;
-    bool is_finishing;
+    pthread_once_t start;
+    atomic_bool is_running;
+    struct mailbox unwritten; /* A commit replaces an earlier one with its key. */
     pthread_t thread;
     int finish_wakeup;
-} writer = {.lock = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
+} writer = {.start = PTHREAD_ONCE_INIT};
 
 static void set_digest(char *out, const char *text)
 {
@@ -88,23 +85,14 @@ static bool write_commit(const struct last_commit *commit, struct error *error)
     return ok;
 }
 
-/* Waits for commits to write. Returns none once the process is ending and all are written. */
-static last_commits await_commits(void)
-{
-    pthread_mutex_lock(&writer.lock);
-    while (writer.unwritten.count == 0 && !writer.is_finishing)
-        pthread_cond_wait(&writer.has_work, &writer.lock);
-    last_commits taken = writer.unwritten;
-    writer.unwritten = (last_commits){0};
-    pthread_mutex_unlock(&writer.lock);
-    return taken;
-}
-
 static void *write_commits(void *context)
 {
     (void)context;
     bool was_failing = false;
-    for (last_commits commits; (commits = await_commits()).count > 0;) {
+    for (bool goes_on = true; goes_on;) {
+        goes_on = mailbox_wait(&writer.unwritten);
+        ARRAY_OF(struct last_commit) commits = {0};
+        MAILBOX_TAKE_ALL(&writer.unwritten, commits);
         int64_t began_ms = system_now_ms();
         struct error error = {0};
         bool is_failing = false;
@@ -120,32 +108,27 @@ static void *write_commits(void *context)
     return NULL;
 }
 
+static void start_writer(void)
+{
+    mailbox_init(&writer.unwritten, sizeof(struct last_commit), -1);
+    writer.finish_wakeup = wakeup_open();
+    writer.thread = thread_start(write_commits, NULL);
+    atomic_store(&writer.is_running, true);
+}
+
 void last_commit_keep(const struct last_commit *commit)
 {
-    pthread_mutex_lock(&writer.lock);
-    if (!writer.has_started) {
-        writer.has_started = true;
-        writer.finish_wakeup = wakeup_open();
-        writer.thread = thread_start(write_commits, NULL);
-    }
-    size_t i = 0;
-    while (i < writer.unwritten.count &&
-           memcmp(&writer.unwritten.items[i].key, &commit->key, sizeof commit->key) != 0)
-        i++;
-    *(i < writer.unwritten.count ? &writer.unwritten.items[i] : ARRAY_PUSH(writer.unwritten)) = *commit;
-    pthread_cond_signal(&writer.has_work);
-    pthread_mutex_unlock(&writer.lock);
+    _Static_assert(offsetof(struct last_commit, key) == 0, "the mailbox finds an item by its first bytes");
+    pthread_once(&writer.start, start_writer);
+    mailbox_withdraw(&writer.unwritten, &commit->key, sizeof commit->key);
+    mailbox_post(&writer.unwritten, commit, 1);
 }
 
 void last_commits_finish(void)
 {
-    pthread_mutex_lock(&writer.lock);
-    bool is_running = writer.has_started && !writer.is_finishing;
-    writer.is_finishing = true;
-    pthread_cond_signal(&writer.has_work);
-    pthread_mutex_unlock(&writer.lock);
-    if (!is_running)
+    if (!atomic_exchange(&writer.is_running, false))
         return;
+    mailbox_close(&writer.unwritten);
     wakeup_signal(writer.finish_wakeup);
     if (!thread_ends_within(writer.thread, FINISH_PATIENCE_MS))
         thread_abandon(writer.thread);

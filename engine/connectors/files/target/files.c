@@ -1,8 +1,7 @@
-/* Writes each message as a file, which appears whole or not at all. Disks block, so threads do the writing.
- */
+/* The files target writes each message as a file, which appears whole or not at all. Disks block, so a pool
+ * of threads does the writing, and the route's loop only keeps the deadlines. */
+#include "base/pool.h"
 #include "base/system.h"
-#include "base/thread.h"
-#include "base/wakeup.h"
 #include "connectors/files/target/settings.h"
 #include "message/unicode.h"
 #include "target/pending.h"
@@ -21,40 +20,32 @@ enum {
     WRITERS = 4
 };
 
-/* It has its own copy of all, since a stuck disk can keep it past its deadline. */
-struct job {
-    struct list link;
-    struct writing *writing; /* NULL once that has ended. The loop's */
+/* A stuck disk can keep a job past its send's deadline, so the job has its own copy of the message. */
+struct file_job {
+    struct job job;
+    struct request *request; /* Only the loop uses it. It is NULL once the send has had its outcome. */
+    const struct files_target_settings *settings;
     struct buffer name;
     struct buffer body;
     int64_t deadline_ms;
     int failure; /* an errno */
 };
 
-struct writing {
+struct request {
     struct pending pending;
-    struct job *job;
+    struct file_job *job;
 };
 
 struct files_target {
     struct target target;
     struct event_base *base;
     const struct files_target_settings *settings;
-    struct list writings;
-    int wakeup;
-    struct event *news;
-    pthread_t writers[WRITERS];
-
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t has_work;
-    struct list waiting;
-    struct list done;
-    bool is_ending;
+    struct list requests;
+    struct pool *writers;
 };
 
-static void job_free(struct job *job)
+static void job_free(struct file_job *job)
 {
-    list_remove(&job->link);
     buffer_deinit(&job->name);
     buffer_deinit(&job->body);
     free(job);
@@ -88,7 +79,7 @@ static bool has_content(int directory, const char *name, struct bytes content)
 
 /* Returns an errno. The same content under the name is this message's own, from an earlier try. */
 static int give_name(const struct files_target_settings *settings, int directory, const char *draft,
-                     const struct job *job)
+                     const struct file_job *job)
 {
     const char *name = buffer_string(&job->name);
     if (system_now_ms() >= job->deadline_ms)
@@ -102,7 +93,7 @@ static int give_name(const struct files_target_settings *settings, int directory
     return failure == EEXIST && has_content(directory, name, buffer_bytes(&job->body)) ? 0 : failure;
 }
 
-static int write_file(const struct files_target_settings *settings, const struct job *job)
+static int write_file(const struct files_target_settings *settings, const struct file_job *job)
 {
     int directory = open(settings->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory < 0)
@@ -122,28 +113,13 @@ static int write_file(const struct files_target_settings *settings, const struct
     return failure;
 }
 
-static void *run_writer(void *context)
+static void work(struct job *pool_job)
 {
-    struct files_target *files = context;
-    pthread_mutex_lock(&files->lock);
-    while (!files->is_ending) {
-        struct job *job = LIST_HEAD_OF(&files->waiting, struct job, link);
-        if (job == NULL) {
-            pthread_cond_wait(&files->has_work, &files->lock);
-            continue;
-        }
-        list_remove(&job->link);
-        pthread_mutex_unlock(&files->lock);
-        job->failure = write_file(files->settings, job);
-        pthread_mutex_lock(&files->lock);
-        list_append(&files->done, &job->link);
-        wakeup_signal(files->wakeup);
-    }
-    pthread_mutex_unlock(&files->lock);
-    return NULL;
+    struct file_job *job = CONTAINER_OF(pool_job, struct file_job, job);
+    job->failure = write_file(job->settings, job);
 }
 
-static void report(struct writing *writing, int failure, bool is_in_doubt)
+static void report(struct request *request, int failure, bool is_in_doubt)
 {
     char reason[128];
     char *summary = failure == EEXIST ? string_copy("another file of that name is still there")
@@ -152,42 +128,30 @@ static void report(struct writing *writing, int failure, bool is_in_doubt)
     enum outcome_class class = failure == EEXIST ? OUTCOME_TRANSIENT : OUTCOME_OUTAGE;
     if (failure == EISDIR || failure == ENAMETOOLONG || failure == EINVAL || failure == EFBIG)
         class = OUTCOME_PERMANENT;
-    writing->job->writing = NULL;
-    pending_finish(&writing->pending, &(struct outcome){.class = failure == 0 ? OUTCOME_SUCCESS : class,
+    request->job->request = NULL;
+    pending_finish(&request->pending, &(struct outcome){.class = failure == 0 ? OUTCOME_SUCCESS : class,
                                                         .summary = summary,
                                                         .is_in_doubt = is_in_doubt});
     free(summary);
 }
 
-static void on_news(evutil_socket_t wakeup, short what, void *context)
+static void on_done(struct job *pool_job)
 {
-    (void)what;
-    struct files_target *files = context;
-    struct list done;
-    list_init(&done);
-    wakeup_clear(wakeup);
-    pthread_mutex_lock(&files->lock);
-    list_move_all(&done, &files->done);
-    pthread_mutex_unlock(&files->lock);
-    LIST_EACH (job, &done, struct job, link) {
-        if (job->writing != NULL)
-            report(job->writing, job->failure, false);
-        job_free(job);
-    }
+    struct file_job *job = CONTAINER_OF(pool_job, struct file_job, job);
+    if (job->request != NULL)
+        report(job->request, job->failure, false);
+    job_free(job);
 }
 
 /* A writer that has the job may be stuck in the very call that gives the file its name. */
 static void on_due(struct pending *pending)
 {
-    struct writing *writing = CONTAINER_OF(pending, struct writing, pending);
+    struct request *request = CONTAINER_OF(pending, struct request, pending);
     struct files_target *files = CONTAINER_OF(pending->target, struct files_target, target);
-    struct job *job = writing->job;
-    pthread_mutex_lock(&files->lock);
-    bool is_being_written = list_is_empty(&job->link);
-    list_remove(&job->link);
-    pthread_mutex_unlock(&files->lock);
-    report(writing, ETIMEDOUT, is_being_written);
-    if (!is_being_written)
+    struct file_job *job = request->job;
+    bool has_begun = !pool_withdraw(files->writers, &job->job);
+    report(request, ETIMEDOUT, has_begun);
+    if (!has_begun)
         job_free(job);
 }
 
@@ -217,19 +181,17 @@ static void files_send(struct target *target, const struct send *send)
 {
     struct files_target *files = CONTAINER_OF(target, struct files_target, target);
     struct pending *pending =
-        pending_new(sizeof(struct writing), target, &files->writings, files->base, send, on_due);
-    struct job *job = NEW(struct job);
-    list_init(&job->link);
+        pending_new(sizeof(struct request), target, &files->requests, files->base, send, on_due);
+    struct file_job *job = NEW(struct file_job);
+    *job = (struct file_job){.job = {.work = work, .done = on_done},
+                             .request = CONTAINER_OF(pending, struct request, pending),
+                             .settings = files->settings,
+                             .deadline_ms = send->deadline_ms};
     struct buffer reason = {0};
     if (make_name(files->settings, send->message, &job->name, &reason)) {
-        job->writing = CONTAINER_OF(pending, struct writing, pending);
-        job->writing->job = job;
-        job->deadline_ms = send->deadline_ms;
+        job->request->job = job;
         buffer_append_bytes(&job->body, send->message->body);
-        pthread_mutex_lock(&files->lock);
-        list_append(&files->waiting, &job->link);
-        pthread_cond_signal(&files->has_work);
-        pthread_mutex_unlock(&files->lock);
+        pool_submit(files->writers, &job->job);
     } else {
         pending_fail_soon(pending, OUTCOME_PERMANENT, "cannot make the file's name: %s",
                           buffer_string(&reason));
@@ -243,38 +205,21 @@ static struct target *files_new(struct event_base *base, const struct route_sett
 {
     (void)route, (void)log;
     struct files_target *files = NEW(struct files_target);
-    *files = (struct files_target){.base = base, .settings = target->settings, .wakeup = wakeup_open()};
-    list_init(&files->writings);
-    list_init(&files->waiting);
-    list_init(&files->done);
-    pthread_mutex_init(&files->lock, NULL);
-    pthread_cond_init(&files->has_work, NULL);
-    files->news = event_new(base, files->wakeup, EV_READ | EV_PERSIST, on_news, files);
-    event_add(files->news, NULL);
-    for (size_t i = 0; i < WRITERS; i++) {
-        files->writers[i] = thread_start(run_writer, files);
-    }
+    *files =
+        (struct files_target){.base = base, .settings = target->settings, .writers = pool_new(base, WRITERS)};
+    list_init(&files->requests);
     return &files->target;
 }
 
 static void files_free(struct target *target)
 {
     struct files_target *files = CONTAINER_OF(target, struct files_target, target);
-    pthread_mutex_lock(&files->lock);
-    files->is_ending = true;
-    pthread_cond_broadcast(&files->has_work);
-    pthread_mutex_unlock(&files->lock);
-    for (size_t i = 0; i < WRITERS; i++)
-        pthread_join(files->writers[i], NULL);
-    list_move_all(&files->done, &files->waiting);
-    LIST_EACH (job, &files->done, struct job, link)
-        job_free(job);
-    LIST_EACH (pending, &files->writings, struct pending, link)
-        pending_free(pending);
-    event_free(files->news);
-    close(files->wakeup);
-    pthread_cond_destroy(&files->has_work);
-    pthread_mutex_destroy(&files->lock);
+    LIST_EACH (request, &files->requests, struct request, pending.link) {
+        if (request->job != NULL)
+            request->job->request = NULL;
+        pending_free(&request->pending);
+    }
+    pool_free(files->writers);
     free(files);
 }
 

@@ -1,49 +1,41 @@
 #include "connectors/kafka/source/asker.h"
 
-#include "base/memory.h"
+#include "base/mailbox.h"
 #include "base/thread.h"
-#include "base/wakeup.h"
 
 struct asker {
     question_fn *put;
     rd_kafka_t *client;
     int timeout_ms;
-    int wakeup;
     pthread_t thread;
-
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t news;
-    rd_kafka_topic_partition_list_t *question;
-    rd_kafka_topic_partition_list_t *answer;
-    bool stop;
+    struct mailbox question; /* Each has at most one pointer to a list. */
+    struct mailbox answer;
 };
 
-static void replace(rd_kafka_topic_partition_list_t **place, rd_kafka_topic_partition_list_t *list)
+static rd_kafka_topic_partition_list_t *take(struct mailbox *mailbox)
 {
-    if (*place != NULL)
-        rd_kafka_topic_partition_list_destroy(*place);
-    *place = list;
+    rd_kafka_topic_partition_list_t *list = NULL;
+    return mailbox_take(mailbox, &list) ? list : NULL;
+}
+
+static void discard(struct mailbox *mailbox)
+{
+    rd_kafka_topic_partition_list_t *list = take(mailbox);
+    if (list != NULL)
+        rd_kafka_topic_partition_list_destroy(list);
 }
 
 static void *put_questions(void *context)
 {
     struct asker *asker = context;
-    pthread_mutex_lock(&asker->lock);
-    while (!asker->stop) {
-        rd_kafka_topic_partition_list_t *list = asker->question;
-        if (list == NULL) {
-            pthread_cond_wait(&asker->news, &asker->lock);
+    while (mailbox_wait(&asker->question)) {
+        rd_kafka_topic_partition_list_t *list = take(&asker->question);
+        if (list == NULL)
             continue;
-        }
-        asker->question = NULL;
-        pthread_mutex_unlock(&asker->lock);
         asker->put(asker->client, list, asker->timeout_ms);
-        pthread_mutex_lock(&asker->lock);
-        replace(&asker->answer, list);
-        if (asker->wakeup >= 0)
-            wakeup_signal(asker->wakeup);
+        discard(&asker->answer);
+        mailbox_post(&asker->answer, &list, 1);
     }
-    pthread_mutex_unlock(&asker->lock);
     return NULL;
 }
 
@@ -60,9 +52,9 @@ struct asker *asker_new(rd_kafka_t *client, int timeout_ms, int wakeup)
 struct asker *asker_new_for(question_fn *put, rd_kafka_t *client, int timeout_ms, int wakeup)
 {
     struct asker *asker = NEW(struct asker);
-    *asker = (struct asker){.put = put, .client = client, .timeout_ms = timeout_ms, .wakeup = wakeup};
-    pthread_mutex_init(&asker->lock, NULL);
-    pthread_cond_init(&asker->news, NULL);
+    *asker = (struct asker){.put = put, .client = client, .timeout_ms = timeout_ms};
+    mailbox_init(&asker->question, sizeof(rd_kafka_topic_partition_list_t *), -1);
+    mailbox_init(&asker->answer, sizeof(rd_kafka_topic_partition_list_t *), wakeup);
     asker->thread = thread_start(put_questions, asker);
     return asker;
 }
@@ -71,31 +63,22 @@ void asker_free(struct asker *asker)
 {
     if (asker == NULL)
         return;
-    pthread_mutex_lock(&asker->lock);
-    asker->stop = true;
-    pthread_cond_signal(&asker->news);
-    pthread_mutex_unlock(&asker->lock);
+    mailbox_close(&asker->question);
     pthread_join(asker->thread, NULL);
-    replace(&asker->question, NULL);
-    replace(&asker->answer, NULL);
-    pthread_cond_destroy(&asker->news);
-    pthread_mutex_destroy(&asker->lock);
+    discard(&asker->question);
+    discard(&asker->answer);
+    mailbox_deinit(&asker->question);
+    mailbox_deinit(&asker->answer);
     free(asker);
 }
 
 void asker_ask(struct asker *asker, rd_kafka_topic_partition_list_t *question)
 {
-    pthread_mutex_lock(&asker->lock);
-    replace(&asker->question, question);
-    pthread_cond_signal(&asker->news);
-    pthread_mutex_unlock(&asker->lock);
+    discard(&asker->question);
+    mailbox_post(&asker->question, &question, 1);
 }
 
 rd_kafka_topic_partition_list_t *asker_take(struct asker *asker)
 {
-    pthread_mutex_lock(&asker->lock);
-    rd_kafka_topic_partition_list_t *answer = asker->answer;
-    asker->answer = NULL;
-    pthread_mutex_unlock(&asker->lock);
-    return answer;
+    return take(&asker->answer);
 }

@@ -19,7 +19,7 @@ static void answer(struct channels *channels, struct channel *channel, enum outc
                    const char *summary, struct bytes response)
 {
     if (channel->publication != NULL)
-        mailbox_answer(channels->mailbox, channel->publication, class, summary, response);
+        outbox_answer(channels->outbox, channel->publication, class, summary, response);
     *channel = (struct channel){.state = CHANNEL_IDLE};
 }
 
@@ -39,12 +39,12 @@ bool channels_tend(struct channels *channels, struct error *error)
     size_t count = allowed == 0 || allowed > CHANNELS_MAX ? CHANNELS_MAX : allowed;
     size_t spare = 0;
     for (struct channel *channel = channels->items; channel < channels->items + count; channel++) {
-        if (channel->state == CHANNEL_BUSY && mailbox_is_withdrawn(channels->mailbox, channel->publication) &&
+        if (channel->state == CHANNEL_BUSY && outbox_is_withdrawn(channels->outbox, channel->publication) &&
             !abandon(channels, channel, error))
             return false;
         spare += channel->state == CHANNEL_IDLE || channel->state == CHANNEL_OPENING;
     }
-    size_t wanted = mailbox_waiting_count(channels->mailbox);
+    size_t wanted = mailbox_count(&channels->outbox->waiting);
     for (struct channel *channel = channels->items; channel < channels->items + count && spare < wanted;
          channel++) {
         if (channel->state != CHANNEL_CLOSED)
@@ -69,7 +69,7 @@ bool channels_publish(struct channels *channels, bool *published, struct error *
     while (channel < channels->items + CHANNELS_MAX && channel->state != CHANNEL_IDLE)
         channel++;
     struct publication *publication =
-        channel < channels->items + CHANNELS_MAX ? mailbox_next(channels->mailbox) : NULL;
+        channel < channels->items + CHANNELS_MAX ? outbox_next(channels->outbox) : NULL;
     *published = publication != NULL;
     if (publication == NULL)
         return true;
@@ -83,14 +83,14 @@ bool channels_publish(struct channels *channels, bool *published, struct error *
     /* If the broker blocks while this is being written, its notice is never read. */
     bool may_stick = publication->body.size > SOCKET_BUFFER_BYTES;
     if (may_stick)
-        mailbox_set_obstacle(channels->mailbox,
-                             "a large message is still being written; is the broker low on memory or disk?");
+        outbox_set_obstacle(channels->outbox,
+                            "a large message is still being written; is the broker low on memory or disk?");
     int status = amqp_basic_publish(
         rabbit->state, number_of(channels, channel), amqp_of_bytes(buffer_bytes(&publication->exchange)),
         amqp_of_bytes(buffer_bytes(&publication->routing_key)), /* mandatory */ 1, 0,
         &channels->properties.basic, amqp_of_bytes(buffer_bytes(&publication->body)));
     if (may_stick && status == AMQP_STATUS_OK)
-        mailbox_set_obstacle(channels->mailbox, NULL);
+        outbox_set_obstacle(channels->outbox, NULL);
     return rabbit_succeeded(rabbit, status, error);
 }
 

@@ -27,7 +27,7 @@ struct channel {
 /* The nth has number n + 1. */
 struct channels {
     struct rabbit *rabbit;
-    struct mailbox *mailbox;
+    struct outbox *outbox;
     struct properties properties;
     struct channel items[CHANNELS_MAX];
 };

@@ -1,6 +1,5 @@
 #include "connectors/rabbitmq/target/outbox.h"
 
-#include "base/memory.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/wakeup.h"
@@ -9,202 +8,132 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-struct mailbox {
-    pthread_mutex_t lock;
-    int references;
-    int post_wakeup;
-    int answer_wakeup;
-    struct list waiting;
-    size_t waiting_count;
-    size_t taken_count;
-    struct list answered;
-    int64_t last_serial;
-    int64_t confirmed_serial; /* the broker has read all that was written up to this one */
-    int socket;               /* a duplicate, since the library closes its own when it likes */
-    char *obstacle;
-    bool is_stopped;
-};
-
-struct mailbox *mailbox_new(void)
+struct outbox *outbox_new(void)
 {
-    struct mailbox *mailbox = NEW(struct mailbox);
-    *mailbox = (struct mailbox){
-        .references = 2, .post_wakeup = wakeup_open(), .answer_wakeup = wakeup_open(), .socket = -1};
-    pthread_mutex_init(&mailbox->lock, NULL);
-    list_init(&mailbox->waiting);
-    list_init(&mailbox->answered);
-    return mailbox;
+    struct outbox *outbox = NEW(struct outbox);
+    *outbox = (struct outbox){.references = 2, .socket = -1};
+    mailbox_init(&outbox->waiting, sizeof(struct publication *), wakeup_open());
+    mailbox_init(&outbox->answered, sizeof(struct publication *), wakeup_open());
+    pthread_mutex_init(&outbox->lock, NULL);
+    return outbox;
 }
 
-void mailbox_let_go(struct mailbox *mailbox)
+void outbox_release(struct outbox *outbox)
 {
-    pthread_mutex_lock(&mailbox->lock);
-    bool is_last = --mailbox->references == 0;
-    pthread_mutex_unlock(&mailbox->lock);
-    if (!is_last)
+    if (atomic_fetch_sub(&outbox->references, 1) > 1)
         return;
-    list_move_all(&mailbox->answered, &mailbox->waiting);
-    LIST_EACH (publication, &mailbox->answered, struct publication, link)
-        publication_free(publication);
-    close(mailbox->post_wakeup);
-    close(mailbox->answer_wakeup);
-    pthread_mutex_destroy(&mailbox->lock);
-    free(mailbox->obstacle);
-    free(mailbox);
+    close(outbox->waiting.wakeup);
+    close(outbox->answered.wakeup);
+    mailbox_deinit(&outbox->waiting);
+    mailbox_deinit(&outbox->answered);
+    pthread_mutex_destroy(&outbox->lock);
+    free(outbox->obstacle);
+    free(outbox);
 }
 
-int mailbox_answer_wakeup(const struct mailbox *mailbox)
+static void cut(const struct outbox *outbox)
 {
-    return mailbox->answer_wakeup;
+    if (outbox->socket >= 0)
+        socket_cut(outbox->socket);
 }
 
-int mailbox_post_wakeup(const struct mailbox *mailbox)
+struct publication *outbox_withdraw(struct outbox *outbox, struct publication *publication,
+                                    struct buffer *obstacle, bool *is_in_doubt)
 {
-    return mailbox->post_wakeup;
-}
-
-void mailbox_post_take(struct mailbox *mailbox, struct publication *publication)
-{
-    pthread_mutex_lock(&mailbox->lock);
-    list_append(&mailbox->waiting, &publication->link);
-    mailbox->waiting_count++;
-    pthread_mutex_unlock(&mailbox->lock);
-    wakeup_signal(mailbox->post_wakeup);
-}
-
-struct publication *mailbox_collect(struct mailbox *mailbox)
-{
-    pthread_mutex_lock(&mailbox->lock);
-    struct publication *publication = LIST_HEAD_OF(&mailbox->answered, struct publication, link);
-    if (publication != NULL)
-        list_remove(&publication->link);
-    pthread_mutex_unlock(&mailbox->lock);
-    return publication;
-}
-
-static void cut(const struct mailbox *mailbox)
-{
-    if (mailbox->socket >= 0)
-        socket_cut(mailbox->socket);
-}
-
-struct publication *mailbox_withdraw(struct mailbox *mailbox, struct publication *publication,
-                                     struct buffer *obstacle, bool *is_in_doubt)
-{
-    pthread_mutex_lock(&mailbox->lock);
+    pthread_mutex_lock(&outbox->lock);
     enum publication_state state = publication->state;
     *is_in_doubt = state == PUBLICATION_TAKEN;
-    list_remove(&publication->link);
-    if (state == PUBLICATION_WAITING) {
-        mailbox->waiting_count--;
+    if (state == PUBLICATION_ANSWERED) {
+        mailbox_withdraw(&outbox->answered, &publication, sizeof(struct publication *));
+    } else if (state == PUBLICATION_WAITING) {
+        mailbox_withdraw(&outbox->waiting, &publication, sizeof(struct publication *));
         /* Nothing is known to be in the way and nothing is under way, so the connection is dead. */
-        if (mailbox->obstacle == NULL && mailbox->taken_count == 0)
-            cut(mailbox);
-    } else if (state == PUBLICATION_TAKEN) {
+        if (outbox->obstacle == NULL && outbox->taken_count == 0)
+            cut(outbox);
+    } else {
         publication->request = NULL;
         /* If the broker has read it, only its queue is slow, and the other groups can keep the connection. */
-        if (publication->serial > mailbox->confirmed_serial)
-            cut(mailbox);
+        if (publication->serial > outbox->confirmed_serial)
+            cut(outbox);
     }
-    if (mailbox->obstacle != NULL)
-        buffer_append_string(obstacle, mailbox->obstacle);
-    pthread_mutex_unlock(&mailbox->lock);
-    wakeup_signal(mailbox->post_wakeup);
+    if (outbox->obstacle != NULL)
+        buffer_append_string(obstacle, outbox->obstacle);
+    pthread_mutex_unlock(&outbox->lock);
+    wakeup_signal(outbox->waiting.wakeup);
     if (state == PUBLICATION_WAITING)
         publication_free(publication);
     return state == PUBLICATION_ANSWERED ? publication : NULL;
 }
 
-void mailbox_stop(struct mailbox *mailbox, bool must_cut)
+void outbox_stop(struct outbox *outbox, bool must_cut)
 {
-    pthread_mutex_lock(&mailbox->lock);
-    mailbox->is_stopped = true;
-    if (must_cut || mailbox->taken_count > 0 || mailbox->obstacle != NULL)
-        cut(mailbox);
-    pthread_mutex_unlock(&mailbox->lock);
-    wakeup_signal(mailbox->post_wakeup);
+    pthread_mutex_lock(&outbox->lock);
+    mailbox_close(&outbox->waiting);
+    if (must_cut || outbox->taken_count > 0 || outbox->obstacle != NULL)
+        cut(outbox);
+    pthread_mutex_unlock(&outbox->lock);
 }
 
-bool mailbox_is_stopped(struct mailbox *mailbox)
+struct publication *outbox_next(struct outbox *outbox)
 {
-    pthread_mutex_lock(&mailbox->lock);
-    bool is_stopped = mailbox->is_stopped;
-    pthread_mutex_unlock(&mailbox->lock);
-    return is_stopped;
-}
-
-size_t mailbox_waiting_count(struct mailbox *mailbox)
-{
-    pthread_mutex_lock(&mailbox->lock);
-    size_t count = mailbox->waiting_count;
-    pthread_mutex_unlock(&mailbox->lock);
-    return count;
-}
-
-struct publication *mailbox_next(struct mailbox *mailbox)
-{
-    pthread_mutex_lock(&mailbox->lock);
+    pthread_mutex_lock(&outbox->lock);
     int64_t now_ms = system_now_ms();
-    struct publication *next =
-        mailbox->is_stopped ? NULL : LIST_HEAD_OF(&mailbox->waiting, struct publication, link);
-    while (next != NULL && next->deadline_ms <= now_ms)
-        next = LIST_AFTER(&mailbox->waiting, next, struct publication, link);
+    struct publication *next = NULL;
+    /* One whose deadline has passed is dropped here, and freed when the loop withdraws it. */
+    while (!mailbox_is_closed(&outbox->waiting) && mailbox_take(&outbox->waiting, &next) &&
+           next->deadline_ms <= now_ms)
+        next = NULL;
     if (next != NULL) {
-        list_remove(&next->link);
         next->state = PUBLICATION_TAKEN;
-        next->serial = ++mailbox->last_serial;
-        mailbox->waiting_count--;
-        mailbox->taken_count++;
+        next->serial = ++outbox->last_serial;
+        outbox->taken_count++;
     }
-    pthread_mutex_unlock(&mailbox->lock);
+    pthread_mutex_unlock(&outbox->lock);
     return next;
 }
 
-bool mailbox_is_withdrawn(struct mailbox *mailbox, const struct publication *publication)
+bool outbox_is_withdrawn(struct outbox *outbox, const struct publication *publication)
 {
-    pthread_mutex_lock(&mailbox->lock);
+    pthread_mutex_lock(&outbox->lock);
     bool is_withdrawn = publication->request == NULL;
-    pthread_mutex_unlock(&mailbox->lock);
+    pthread_mutex_unlock(&outbox->lock);
     return is_withdrawn;
 }
 
-void mailbox_answer(struct mailbox *mailbox, struct publication *publication, enum outcome_class class,
-                    const char *summary, struct bytes response)
+void outbox_answer(struct outbox *outbox, struct publication *publication, enum outcome_class class,
+                   const char *summary, struct bytes response)
 {
     publication->class = class;
     publication->summary = string_copy(summary);
     buffer_append_bytes(&publication->response, response);
-    pthread_mutex_lock(&mailbox->lock);
-    mailbox->taken_count--;
+    pthread_mutex_lock(&outbox->lock);
+    outbox->taken_count--;
     if (class == OUTCOME_SUCCESS)
-        mailbox->confirmed_serial = max_i64(mailbox->confirmed_serial, publication->serial);
-    bool is_first = list_is_empty(&mailbox->answered);
+        outbox->confirmed_serial = max_i64(outbox->confirmed_serial, publication->serial);
     bool is_awaited = publication->request != NULL;
     publication->state = PUBLICATION_ANSWERED;
     if (is_awaited)
-        list_append(&mailbox->answered, &publication->link);
-    pthread_mutex_unlock(&mailbox->lock);
+        mailbox_post(&outbox->answered, &publication, 1);
+    pthread_mutex_unlock(&outbox->lock);
     if (!is_awaited)
         publication_free(publication);
-    else if (is_first)
-        wakeup_signal(mailbox->answer_wakeup);
 }
 
-bool mailbox_set_socket(struct mailbox *mailbox, int socket)
+bool outbox_set_socket(struct outbox *outbox, int socket)
 {
-    pthread_mutex_lock(&mailbox->lock);
-    if (mailbox->socket >= 0)
-        close(mailbox->socket);
-    mailbox->socket = socket < 0 ? -1 : fcntl(socket, F_DUPFD_CLOEXEC, 0);
-    bool is_set = mailbox->socket >= 0;
-    pthread_mutex_unlock(&mailbox->lock);
+    pthread_mutex_lock(&outbox->lock);
+    if (outbox->socket >= 0)
+        close(outbox->socket);
+    outbox->socket = socket < 0 ? -1 : fcntl(socket, F_DUPFD_CLOEXEC, 0);
+    bool is_set = outbox->socket >= 0;
+    pthread_mutex_unlock(&outbox->lock);
     return is_set;
 }
 
-void mailbox_set_obstacle(struct mailbox *mailbox, const char *obstacle)
+void outbox_set_obstacle(struct outbox *outbox, const char *obstacle)
 {
-    pthread_mutex_lock(&mailbox->lock);
-    free(mailbox->obstacle);
-    mailbox->obstacle = string_copy(obstacle);
-    pthread_mutex_unlock(&mailbox->lock);
+    pthread_mutex_lock(&outbox->lock);
+    free(outbox->obstacle);
+    outbox->obstacle = string_copy(obstacle);
+    pthread_mutex_unlock(&outbox->lock);
 }

@@ -81,7 +81,6 @@ struct publication *publication_new(const struct rabbitmq_target_settings *rabbi
 {
     const struct message *message = send->message;
     struct publication *publication = NEW(struct publication);
-    list_init(&publication->link);
     if (!address(publication, rabbitmq, message, reason)) {
         publication_free(publication);
         return NULL;

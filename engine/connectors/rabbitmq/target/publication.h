@@ -1,14 +1,13 @@
 /* One message on its way to RabbitMQ. It borrows nothing, so it can outlive its send. */
 #pragma once
 
-#include "base/list.h"
 #include "connectors/rabbitmq/target/settings.h"
 #include "core/send.h"
 
 enum publication_state {
-    PUBLICATION_WAITING, /* in the mailbox; nothing of it is written */
+    PUBLICATION_WAITING, /* in the outbox; nothing of it is written */
     PUBLICATION_TAKEN,   /* by the thread */
-    PUBLICATION_ANSWERED /* back in the mailbox */
+    PUBLICATION_ANSWERED /* back in the outbox */
 };
 
 struct publication {
@@ -22,8 +21,7 @@ struct publication {
     enum outcome_class without_exchange;
     enum outcome_class without_route;
 
-    /* The mailbox's. */
-    struct list link;
+    /* The outbox's. */
     enum publication_state state;
     void *request;  /* NULL once nobody waits for the answer */
     int64_t serial; /* in the order of writing */

@@ -16,7 +16,7 @@ enum {
 };
 
 struct publisher {
-    struct mailbox *mailbox;
+    struct outbox *outbox;
     char *url;
     struct tls_settings tls;
     int64_t heartbeat_ms;
@@ -31,12 +31,12 @@ struct publisher {
 static void disconnect(struct publisher *publisher, const struct error *error, bool also_waiting)
 {
     rabbit_close(&publisher->rabbit);
-    mailbox_set_socket(publisher->mailbox, -1);
+    outbox_set_socket(publisher->outbox, -1);
     char *summary = string_format("RabbitMQ at %s: %s", publisher->rabbit.address, error->message);
     channels_lose(&publisher->channels, summary, buffer_bytes(&publisher->farewell));
-    for (struct publication *next; also_waiting && (next = mailbox_next(publisher->mailbox)) != NULL;) {
+    for (struct publication *next; also_waiting && (next = outbox_next(publisher->outbox)) != NULL;) {
         next->is_unreachable = true;
-        mailbox_answer(publisher->mailbox, next, OUTCOME_OUTAGE, summary, BYTES_ABSENT);
+        outbox_answer(publisher->outbox, next, OUTCOME_OUTAGE, summary, BYTES_ABSENT);
     }
     free(summary);
     buffer_clear(&publisher->farewell);
@@ -47,18 +47,18 @@ static void disconnect(struct publisher *publisher, const struct error *error, b
 static bool connect_to_broker(struct publisher *publisher, struct error *error)
 {
     struct rabbit *rabbit = &publisher->rabbit;
-    mailbox_set_obstacle(publisher->mailbox, "still connecting");
+    outbox_set_obstacle(publisher->outbox, "still connecting");
     if (!rabbit_connect(rabbit, publisher->url, &publisher->tls, error))
         return false;
     socket_discard_on_close(amqp_get_sockfd(rabbit->state));
-    if (!mailbox_set_socket(publisher->mailbox, amqp_get_sockfd(rabbit->state)) ||
-        mailbox_is_stopped(publisher->mailbox)) {
+    if (!outbox_set_socket(publisher->outbox, amqp_get_sockfd(rabbit->state)) ||
+        mailbox_is_closed(&publisher->outbox->waiting)) {
         rabbit->broken = true;
         return error_set(error, "no file descriptor is left");
     }
     if (!rabbit_log_in(rabbit, publisher->url, publisher->heartbeat_ms, error))
         return false;
-    mailbox_set_obstacle(publisher->mailbox, NULL);
+    outbox_set_obstacle(publisher->outbox, NULL);
     return true;
 }
 
@@ -67,7 +67,7 @@ static void take_block(struct publisher *publisher, const amqp_connection_blocke
     struct buffer obstacle = {0};
     buffer_append_string(&obstacle, "the broker has blocked publishing: ");
     text_append_line(&obstacle, bytes_of_amqp(blocked->reason));
-    mailbox_set_obstacle(publisher->mailbox, buffer_string(&obstacle));
+    outbox_set_obstacle(publisher->outbox, buffer_string(&obstacle));
     buffer_deinit(&obstacle);
     publisher->is_blocked = true;
 }
@@ -81,7 +81,7 @@ static bool take_method(struct publisher *publisher, amqp_channel_t channel, con
         return true;
     case AMQP_CONNECTION_UNBLOCKED_METHOD:
         publisher->is_blocked = false;
-        mailbox_set_obstacle(publisher->mailbox, NULL);
+        outbox_set_obstacle(publisher->outbox, NULL);
         return true;
     case AMQP_CONNECTION_CLOSE_METHOD:
         rabbit_closed_by_broker(&publisher->rabbit, 0, method, error);
@@ -125,22 +125,22 @@ static bool work(struct publisher *publisher, struct error *error)
 static void wait_for_news(const struct publisher *publisher)
 {
     amqp_connection_state_t state = publisher->rabbit.state;
-    struct pollfd sources[] = {{mailbox_post_wakeup(publisher->mailbox), POLLIN, 0},
+    struct pollfd sources[] = {{publisher->outbox->waiting.wakeup, POLLIN, 0},
                                {state != NULL ? amqp_get_sockfd(state) : -1, POLLIN, 0}};
     int64_t wait_ms = TICK_MS;
     if (state == NULL)
-        wait_ms = mailbox_waiting_count(publisher->mailbox) == 0
+        wait_ms = mailbox_count(&publisher->outbox->waiting) == 0
                       ? -1
                       : max_i64(publisher->next_connect_ms - system_now_ms(), 0);
     else if (amqp_frames_enqueued(state) || amqp_data_in_buffer(state))
         wait_ms = 0;
     (void)poll(sources, COUNT_OF(sources), (int)wait_ms);
-    wakeup_clear(mailbox_post_wakeup(publisher->mailbox));
+    wakeup_clear(publisher->outbox->waiting.wakeup);
 }
 
 static void publisher_free(struct publisher *publisher)
 {
-    mailbox_let_go(publisher->mailbox);
+    outbox_release(publisher->outbox);
     properties_deinit(&publisher->channels.properties);
     buffer_deinit(&publisher->farewell);
     free(publisher->url);
@@ -154,9 +154,9 @@ static void *run(void *context)
 {
     struct publisher *publisher = context;
     struct error error;
-    while (!mailbox_is_stopped(publisher->mailbox)) {
+    while (!mailbox_is_closed(&publisher->outbox->waiting)) {
         if (publisher->rabbit.state == NULL && system_now_ms() >= publisher->next_connect_ms &&
-            mailbox_waiting_count(publisher->mailbox) > 0 && !connect_to_broker(publisher, &error))
+            mailbox_count(&publisher->outbox->waiting) > 0 && !connect_to_broker(publisher, &error))
             disconnect(publisher, &error, true);
         if (publisher->rabbit.state != NULL && !work(publisher, &error))
             disconnect(publisher, &error, false);
@@ -168,17 +168,16 @@ static void *run(void *context)
     return NULL;
 }
 
-pthread_t publisher_start(const struct rabbitmq_target_settings *settings, struct mailbox *mailbox)
+pthread_t publisher_start(const struct rabbitmq_target_settings *settings, struct outbox *outbox)
 {
     struct publisher *publisher = NEW(struct publisher);
-    publisher->mailbox = mailbox;
+    publisher->outbox = outbox;
     publisher->url = string_copy(settings->url);
     publisher->tls = (struct tls_settings){string_copy(settings->tls.ca), string_copy(settings->tls.cert),
                                            string_copy(settings->tls.key)};
     publisher->heartbeat_ms = settings->heartbeat_ms;
     publisher->channels.rabbit = &publisher->rabbit;
-    publisher->channels.mailbox = mailbox;
+    publisher->channels.outbox = outbox;
     properties_init(&publisher->channels.properties);
-    pthread_t thread = thread_start(run, publisher);
-    return thread;
+    return thread_start(run, publisher);
 }

@@ -1,4 +1,4 @@
-/* The thread that publishes what is in a mailbox. It connects when something waits, and then stays connected.
+/* The thread that publishes what is in an outbox. It connects when something waits, and then stays connected.
  */
 #pragma once
 
@@ -6,5 +6,5 @@
 
 #include <pthread.h>
 
-/* The thread is one of the mailbox's two users. It borrows nothing, so it can be left behind. */
-pthread_t publisher_start(const struct rabbitmq_target_settings *settings, struct mailbox *mailbox);
+/* The thread is one of the outbox's two users. It borrows nothing, so it can be left behind. */
+pthread_t publisher_start(const struct rabbitmq_target_settings *settings, struct outbox *outbox);

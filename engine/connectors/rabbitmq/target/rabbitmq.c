@@ -20,7 +20,7 @@ struct rabbitmq_target {
     struct event_base *base;
     const struct rabbitmq_target_settings *settings;
     const char *route_name;
-    struct mailbox *mailbox;
+    struct outbox *outbox;
     pthread_t thread;
     struct event *news;
     struct list requests;
@@ -47,7 +47,7 @@ static void on_news(evutil_socket_t wakeup, short what, void *context)
     (void)what;
     struct rabbitmq_target *rabbitmq = context;
     wakeup_clear(wakeup);
-    for (struct publication *answered; (answered = mailbox_collect(rabbitmq->mailbox)) != NULL;)
+    for (struct publication *answered; mailbox_take(&rabbitmq->outbox->answered, &answered);)
         finish(answered);
 }
 
@@ -58,7 +58,7 @@ static void on_due(struct pending *pending)
     struct buffer obstacle = {0};
     bool is_in_doubt;
     struct publication *answered =
-        mailbox_withdraw(rabbitmq->mailbox, request->publication, &obstacle, &is_in_doubt);
+        outbox_withdraw(rabbitmq->outbox, request->publication, &obstacle, &is_in_doubt);
     if (answered != NULL) {
         finish(answered);
     } else {
@@ -86,7 +86,7 @@ static void rabbitmq_send(struct target *target, const struct send *send)
         pending_fail_soon(pending, OUTCOME_PERMANENT, "%s", buffer_string(&reason));
     } else {
         request->publication->request = request;
-        mailbox_post_take(rabbitmq->mailbox, request->publication);
+        mailbox_post(&rabbitmq->outbox->waiting, &request->publication, 1);
     }
     buffer_deinit(&reason);
 }
@@ -99,11 +99,11 @@ static struct target *rabbitmq_new(struct event_base *base, const struct route_s
     rabbitmq->base = base;
     rabbitmq->settings = target->settings;
     rabbitmq->route_name = route->name;
-    rabbitmq->mailbox = mailbox_new();
-    rabbitmq->thread = publisher_start(target->settings, rabbitmq->mailbox);
+    rabbitmq->outbox = outbox_new();
+    rabbitmq->thread = publisher_start(target->settings, rabbitmq->outbox);
     list_init(&rabbitmq->requests);
     rabbitmq->news =
-        event_new(base, mailbox_answer_wakeup(rabbitmq->mailbox), EV_READ | EV_PERSIST, on_news, rabbitmq);
+        event_new(base, rabbitmq->outbox->answered.wakeup, EV_READ | EV_PERSIST, on_news, rabbitmq);
     int status = event_add(rabbitmq->news, NULL);
     REQUIRE(status == 0);
     return &rabbitmq->target;
@@ -112,7 +112,7 @@ static struct target *rabbitmq_new(struct event_base *base, const struct route_s
 /* First with a goodbye to the broker, then without. A thread that hangs in a look-up or a connect is left. */
 static bool stop_thread(const struct rabbitmq_target *rabbitmq, bool must_cut)
 {
-    mailbox_stop(rabbitmq->mailbox, must_cut);
+    outbox_stop(rabbitmq->outbox, must_cut);
     return thread_ends_within(rabbitmq->thread, FAREWELL_MS);
 }
 
@@ -122,9 +122,15 @@ static void rabbitmq_free(struct target *target)
     if (!stop_thread(rabbitmq, false) && !stop_thread(rabbitmq, true))
         thread_abandon(rabbitmq->thread);
     event_free(rabbitmq->news);
-    mailbox_let_go(rabbitmq->mailbox);
-    LIST_EACH (pending, &rabbitmq->requests, struct pending, link)
-        pending_free(pending);
+    struct buffer obstacle = {0};
+    LIST_EACH (request, &rabbitmq->requests, struct request, pending.link) {
+        if (request->publication != NULL &&
+            outbox_withdraw(rabbitmq->outbox, request->publication, &obstacle, &(bool){false}) != NULL)
+            publication_free(request->publication);
+        pending_free(&request->pending);
+    }
+    buffer_deinit(&obstacle);
+    outbox_release(rabbitmq->outbox);
     free(rabbitmq);
 }
 
