@@ -6,6 +6,7 @@
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <endian.h>
 #include <openssl/sha.h>
+#include <stdio.h>
 
 struct digest digest_of(struct bytes value)
 {
@@ -34,6 +35,14 @@ struct digest digest_of_parts(const struct bytes *parts, size_t count)
 struct bytes digest_bytes(const struct digest *digest)
 {
     return (struct bytes){digest->bytes, sizeof digest->bytes};
+}
+
+struct digest_hex digest_hex(struct digest digest, size_t size)
+{
+    struct digest_hex hex = {{0}};
+    for (size_t i = 0; i < size && i < sizeof digest.bytes; i++)
+        (void)snprintf(&hex.text[2 * i], sizeof hex.text - 2 * i, "%02x", digest.bytes[i]);
+    return hex;
 }
 
 struct hasher {

@@ -12,6 +12,13 @@ struct digest digest_of(struct bytes value);
 struct digest digest_of_parts(const struct bytes *parts, size_t count);
 struct bytes digest_bytes(const struct digest *digest);
 
+struct digest_hex {
+    char text[2 * sizeof(struct digest) + 1];
+};
+
+/* Gives the first `size` bytes as lower-case hexadecimal digits. */
+struct digest_hex digest_hex(struct digest digest, size_t size);
+
 /* For content that comes in pieces. Finishing frees it. */
 struct hasher;
 struct hasher *hasher_new(void);

@@ -3,7 +3,6 @@
 #include "base/digest.h"
 #include "base/memory.h"
 #include "base/system.h"
-#include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -89,12 +88,9 @@ static char *path_of(const char *name)
 /* The line, and below it a checksum. */
 static struct buffer content_for(struct bytes line)
 {
-    struct digest digest = digest_of(line);
     struct buffer content = {0};
     buffer_append_bytes(&content, line);
-    buffer_append_byte(&content, '\n');
-    text_append_hex(&content, bytes_prefix(digest_bytes(&digest), CHECKSUM_BYTES));
-    buffer_append_byte(&content, '\n');
+    buffer_append_format(&content, "\n%s\n", digest_hex(digest_of(line), CHECKSUM_BYTES).text);
     return content;
 }
 

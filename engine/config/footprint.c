@@ -1,7 +1,6 @@
 #include "config/footprint.h"
 
 #include "base/digest.h"
-#include "base/text.h"
 #include "config/connector.h"
 
 #include <ctype.h>
@@ -113,10 +112,7 @@ void location_add_http_url(struct location *location, const char *url)
 /* A path or a statement may itself be confidential, so only a digest is kept. */
 static char *digest_text(const struct buffer *text)
 {
-    struct digest digest = digest_of(buffer_bytes(text));
-    struct buffer hex = {0};
-    text_append_hex(&hex, bytes_prefix(digest_bytes(&digest), DIGEST_BYTES));
-    return (char *)hex.data;
+    return string_copy(digest_hex(digest_of(buffer_bytes(text)), DIGEST_BYTES).text);
 }
 
 static void add_names(struct texts *inputs, const struct names *names)

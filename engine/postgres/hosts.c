@@ -2,7 +2,6 @@
 
 #include "base/digest.h"
 #include "base/state.h"
-#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -64,10 +63,7 @@ static void recall_timeline(struct host *host, const char *database)
 {
     struct bytes parts[] = {bytes_of_string(host->label), bytes_of_string(database)};
     struct digest digest = digest_of_parts(parts, COUNT_OF(parts));
-    struct buffer name = {0};
-    buffer_append_string(&name, "host-");
-    text_append_hex(&name, bytes_prefix(digest_bytes(&digest), NAME_DIGEST_BYTES));
-    host->state_name = (char *)name.data;
+    host->state_name = string_format("host-%s", digest_hex(digest, NAME_DIGEST_BYTES).text);
 
     struct error ignored;
     char *line = NULL;

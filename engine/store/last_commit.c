@@ -6,7 +6,6 @@
 #include "base/numbers.h"
 #include "base/state.h"
 #include "base/system.h"
-#include "base/text.h"
 #include "base/thread.h"
 #include "base/wakeup.h"
 #include "config/footprint.h"
@@ -34,11 +33,8 @@ static struct {
 
 static void set_digest(char *out, const char *text)
 {
-    struct digest digest = digest_of(bytes_of_string(text));
-    struct buffer hex = {0};
-    text_append_hex(&hex, digest_bytes(&digest));
-    (void)snprintf(out, COMMIT_DIGEST_SIZE, "%.*s", COMMIT_DIGEST_SIZE - 1, buffer_string(&hex));
-    buffer_deinit(&hex);
+    memcpy(out, digest_hex(digest_of(bytes_of_string(text)), COMMIT_DIGEST_SIZE / 2).text,
+           COMMIT_DIGEST_SIZE);
 }
 
 static void append_texts(struct buffer *out, const struct texts *texts)
