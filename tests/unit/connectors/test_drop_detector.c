@@ -76,3 +76,11 @@ TEST(blank_answer_counts_only_once_a_subscription_bears_it_out)
         assert_int_equal(answer(&watch, 20, 0, 1, delivered), 5 - delivered);
     }
 }
+
+TEST(count_that_the_last_owner_left_outlasts_a_reset)
+{
+    struct watch watch = {0};
+    drop_detector_inherit(&watch.detector, 50);
+    drop_detector_reset(&watch.detector);
+    assert_int_equal(answer(&watch, 9, 40, 0, 0), 10);
+}

@@ -7,6 +7,23 @@ enum {
     STEADY_MS = 1000
 };
 
+void drop_detector_inherit(struct drop_detector *detector, uint32_t left_count)
+{
+    detector->inherited = left_count;
+}
+
+void drop_detector_reset(struct drop_detector *detector)
+{
+    *detector = (struct drop_detector){.inherited = detector->inherited};
+}
+
+void drop_detector_note_subscription(struct drop_detector *detector)
+{
+    detector->inherited = 0;
+    if (detector->has_reported)
+        drop_detector_reset(detector);
+}
+
 /* Only a sum that every answer has borne out for a while is expected from then on. */
 static void raise_expectation(struct drop_detector *detector, uint64_t least, int64_t asked_ms,
                               int64_t answered_ms)
@@ -26,6 +43,8 @@ static void raise_expectation(struct drop_detector *detector, uint64_t least, in
 uint64_t drop_detector_note(struct drop_detector *detector, struct queue_counts counts, int64_t asked_ms,
                             int64_t answered_ms, uint64_t last_tag)
 {
+    if (detector->inherited > 0)
+        *detector = (struct drop_detector){.expected = detector->inherited, .ready = counts.ready};
     /* A quorum queue with no leader also says "no message, no consumer", and then answers from old states. */
     if (counts.consumers == 0 && (detector->has_had_blank || (counts.ready == 0 && detector->expected > 0))) {
         detector->has_had_blank = true;
@@ -46,6 +65,11 @@ uint64_t drop_detector_note(struct drop_detector *detector, struct queue_counts 
         return 0;
     detector->has_reported = true;
     return missing;
+}
+
+uint64_t drop_detector_least_total(const struct drop_detector *detector)
+{
+    return detector->has_reported ? 0 : detector->expected;
 }
 
 bool drop_detector_is_in_doubt(const struct drop_detector *detector)

@@ -19,7 +19,7 @@ static void forget_channel(struct queue *queue)
 {
     queue->channel_state = CHANNEL_CLOSED;
     queue->closing = false;
-    queue->detector = (struct drop_detector){0};
+    drop_detector_reset(&queue->detector);
     subscription_deinit(&queue->subscription);
 }
 
@@ -34,7 +34,7 @@ static void give_up(struct queue *queue)
 static void lose_sight(struct queue *queue)
 {
     queue->vacancy = (struct vacancy){0};
-    queue->detector = (struct drop_detector){0};
+    drop_detector_reset(&queue->detector);
     queue->may_be_recovering = true;
 }
 
@@ -105,7 +105,7 @@ static void take_lease(struct queue *queue, const struct stream_command *command
     queue->may_be_recovering |= command->was_cut_off;
     queue->prefetch_in_use = min_i64(command->start.offset, UINT16_MAX);
     queue->next_count_ms = 0;
-    queue->inherited_count = command->left_count;
+    drop_detector_inherit(&queue->detector, command->left_count);
     if (command->keeps_failing)
         source_incident(
             queue->source, INCIDENT_READING_FAILS, queue->name,
@@ -114,22 +114,17 @@ static void take_lease(struct queue *queue, const struct stream_command *command
                         "delivery limit; find the cause in their logs, or raise that limit"));
 }
 
-/* The least that the deliveries of this subscription and the ready messages should add up to. */
-static uint64_t least_total(const struct queue *queue)
-{
-    return queue->detector.has_reported ? 0 : queue->detector.expected;
-}
-
 static void finish(struct queue *queue, int64_t request, struct deliveries *batch)
 {
     queue->is_finishing = true;
     if (queue->channel_state == CHANNEL_SUBSCRIBED)
         subscription_request_end(&queue->subscription, request);
     else
-        *ARRAY_PUSH(*batch) = (struct delivery){.stream_id = queue->stream_id,
-                                                .tag = (uint64_t)request,
-                                                .is_unread = !queue->has_subscribed,
-                                                .left_count = (uint32_t)least_total(queue)};
+        *ARRAY_PUSH(*batch) =
+            (struct delivery){.stream_id = queue->stream_id,
+                              .tag = (uint64_t)request,
+                              .is_unread = !queue->has_subscribed,
+                              .left_count = (uint32_t)drop_detector_least_total(&queue->detector)};
 }
 
 void queue_obey(struct queue *queue, const struct stream_command *command, struct deliveries *batch)
@@ -173,12 +168,9 @@ static void check_for_drops(struct queue *queue, struct queue_counts counts, int
     bool is_subscribed = queue->channel_state == CHANNEL_SUBSCRIBED;
     if (queue->connection.settings->accepts_dropped_messages || queue->state != QUEUE_LEASED ||
         counts.consumers != (is_subscribed ? 1 : 0) || (queue->may_be_recovering && !is_subscribed)) {
-        queue->detector = (struct drop_detector){0};
+        drop_detector_reset(&queue->detector);
         return;
     }
-    if (queue->inherited_count > 0)
-        queue->detector = (struct drop_detector){.expected = queue->inherited_count, .ready = counts.ready};
-    queue->inherited_count = 0;
     uint64_t missing =
         drop_detector_note(&queue->detector, counts, asked_ms, system_now_ms(), queue->subscription.last_tag);
     if (missing == 0)
@@ -225,7 +217,8 @@ static void take_answer(struct queue *queue, const amqp_queue_declare_ok_t *answ
     struct queue_counts counts = {answer->message_count, answer->consumer_count};
     check_listing(queue, counts.consumers);
     note_counts(queue, counts, queue->subscription.question.asked_ms);
-    subscription_take_answer(&queue->subscription, counts, least_total(queue), batch);
+    subscription_take_answer(&queue->subscription, counts, drop_detector_least_total(&queue->detector),
+                             batch);
 }
 
 static void take_method(struct queue *queue, const amqp_method_t *method, struct deliveries *batch)
@@ -328,11 +321,9 @@ static bool subscribe(struct queue *queue, struct error *error)
     if (!rabbit_answered(rabbit, QUEUE_CHANNEL, error))
         return false;
     queue->channel_state = CHANNEL_SUBSCRIBED;
-    queue->inherited_count = 0;
+    drop_detector_note_subscription(&queue->detector);
     queue->may_be_recovering = false;
     queue->unlisted_count = 0;
-    if (queue->detector.has_reported)
-        queue->detector = (struct drop_detector){0};
     bool follows_queue = queue->route->ordering.kind == ORDERING_NONE;
     size_t returns_bytes = (size_t)queue->route->policy.buffer_bytes / RETURNS_DIVISOR /
                            queue->connection.settings->queues.count;
@@ -361,7 +352,7 @@ static bool try_subscribe(struct queue *queue, bool subscribed, struct error *er
         /* The last owner's channel closes a moment after its lease is free, which is not worth a warning. */
         if (queue->others_seen++ >= COUNT_EVERY_MS / SUBSCRIBE_EVERY_MS) {
             report(queue, "it has another consumer; waiting for that one to leave");
-            queue->inherited_count = 0;
+            drop_detector_inherit(&queue->detector, 0); /* That consumer may take what was left. */
         }
         return true;
     }
@@ -371,7 +362,7 @@ static bool try_subscribe(struct queue *queue, bool subscribed, struct error *er
     if (!is_surely_vacant(queue))
         return true;
     /* The answers have been steady, so the count can be compared even after a recovery. */
-    if (queue->inherited_count > 0) {
+    if (queue->detector.inherited > 0) {
         queue->may_be_recovering = false;
         check_for_drops(queue, counts, system_now_ms());
     }

@@ -48,8 +48,6 @@ struct queue {
     uint32_t ready_count;
 
     struct drop_detector detector;
-    uint32_t
-        inherited_count; /* what the last owner left in the queue, until the drop detector starts from it */
     struct vacancy vacancy;
     bool may_be_recovering; /* since the last subscription, an owner was cut off or an answer was amiss */
     bool has_told_of_wait;
