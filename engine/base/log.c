@@ -1,5 +1,6 @@
 #include "base/log.h"
 
+#include "base/json.h"
 #include "base/text.h"
 
 #include <stdarg.h>
@@ -37,22 +38,20 @@ void log_write(const struct log *log, enum log_level level, const char *event, c
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
+    struct buffer time = {0};
+    append_time(&time);
     struct buffer line = {0};
     if (log->format == LOG_FORMAT_JSON) {
-        buffer_append_string(&line, "{\"time\":\"");
-        append_time(&line);
-        buffer_append_format(&line, "\",\"level\":\"%s\",\"event\":\"%s\",", LEVEL_NAMES[level], event);
-        if (log->route != NULL) {
-            buffer_append_string(&line, "\"route\":");
-            text_append_json(&line, bytes_of_string(log->route));
-            buffer_append_byte(&line, ',');
-        }
-        buffer_append_string(&line, "\"message\":");
-        text_append_json(&line, bytes_of_string(message));
-        buffer_append_byte(&line, '}');
+        struct json json = json_open_object(&line);
+        json_string(&json, "time", buffer_string(&time));
+        json_string(&json, "level", LEVEL_NAMES[level]);
+        json_string(&json, "event", event);
+        if (log->route != NULL)
+            json_string(&json, "route", log->route);
+        json_string(&json, "message", message);
+        json_close(&json);
     } else {
-        append_time(&line);
-        buffer_append_format(&line, " %-7s ", LEVEL_NAMES[level]);
+        buffer_append_format(&line, "%s %-7s ", buffer_string(&time), LEVEL_NAMES[level]);
         if (log->route != NULL)
             buffer_append_format(&line, "[%s] ", log->route);
         buffer_append_format(&line, "%s: ", event);
@@ -61,4 +60,5 @@ void log_write(const struct log *log, enum log_level level, const char *event, c
     buffer_append_byte(&line, '\n');
     (void)fwrite(line.data, 1, line.size, stderr);
     buffer_deinit(&line);
+    buffer_deinit(&time);
 }

@@ -1,37 +1,37 @@
 #include "base/rows_text.h"
 
+#include "base/json.h"
 #include "base/text.h"
 
 #include <string.h>
 
 /* RFC 3339 wants a T before the time, and minutes in the offset. */
-static void append_json_time(struct buffer *out, const char *time)
+static void write_time(struct json *json, const char *name, const char *time)
 {
     const char *space = strchr(time, ' ');
     size_t size = strlen(time);
-    if (space == NULL || size < 3 || time[4] != '-') {
-        text_append_json(out, bytes_of_string(time)); /* the server has another DateStyle */
-        return;
-    }
-    buffer_append_format(out, "\"%.*sT%s%s\"", (int)(space - time), time, space + 1,
-                         time[size - 3] == ':' ? "" : ":00");
+    bool has_other_date_style = space == NULL || size < 5 || time[4] != '-';
+    char *text = has_other_date_style ? string_copy(time)
+                                      : string_format("%.*sT%s%s", (int)(space - time), time, space + 1,
+                                                      time[size - 3] == ':' ? "" : ":00");
+    json_string(json, name, text);
+    free(text);
 }
 
 void rows_append_json_object(const struct rows *rows, size_t row, struct buffer *out)
 {
-    for (size_t column = 0; column < rows->columns.count; column++) {
-        const char *cell = rows_cell(rows, row, column);
-        buffer_append_string(out, column == 0 ? "{" : ", ");
-        text_append_json(out, bytes_of_string(rows->columns.items[column].name));
-        buffer_append_string(out, ": ");
-        if (cell != NULL && rows->columns.items[column].kind == COLUMN_TEXT)
-            text_append_json(out, bytes_of_string(cell));
-        else if (cell != NULL && rows->columns.items[column].kind == COLUMN_TIME)
-            append_json_time(out, cell);
+    struct json json = json_open_object(out);
+    for (size_t i = 0; i < rows->columns.count; i++) {
+        const struct column *column = &rows->columns.items[i];
+        const char *cell = rows_cell(rows, row, i);
+        if (cell == NULL || column->kind == COLUMN_TEXT)
+            json_string(&json, column->name, cell);
+        else if (column->kind == COLUMN_TIME)
+            write_time(&json, column->name, cell);
         else
-            text_append_json_source(out, bytes_of_string(cell == NULL ? "null" : cell));
+            json_verbatim(&json, column->name, bytes_of_string(cell));
     }
-    buffer_append_byte(out, '}');
+    json_close(&json);
 }
 
 /* Some spreadsheets take the full-width signs too. */

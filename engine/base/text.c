@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <ctype.h>
-
 #include <string.h>
 
 static const char REPLACEMENT[] = "\xef\xbf\xbd";
@@ -79,9 +78,22 @@ void text_append_for_terminal(struct buffer *out, struct bytes value)
     }
 }
 
+/* How many bytes at the start are ASCII that needs no escape. */
+static size_t plain_json_size(struct bytes value)
+{
+    size_t size = 0;
+    while (size < value.size && value.data[size] >= ' ' && value.data[size] < 0x7f &&
+           value.data[size] != '"' && value.data[size] != '\\')
+        size++;
+    return size;
+}
+
 void text_append_json_source(struct buffer *out, struct bytes json)
 {
     for (struct reader rest = {.rest = json}; rest.rest.size > 0;) {
+        buffer_append_bytes(out, reader_bytes(&rest, plain_json_size(rest.rest)));
+        if (rest.rest.size == 0)
+            break;
         struct bytes character = next_character(&rest);
         if (character.data != NULL && is_control(character) && !is_space(character))
             buffer_append_format(out, "\\u%04x", character.data[character.size - 1]);
@@ -105,16 +117,6 @@ void text_append_line(struct buffer *out, struct bytes value)
         space_due = false;
         append_printable(out, character);
     }
-}
-
-/* How many bytes at the start are ASCII that needs no escape. */
-static size_t plain_json_size(struct bytes value)
-{
-    size_t size = 0;
-    while (size < value.size && value.data[size] >= ' ' && value.data[size] < 0x7f &&
-           value.data[size] != '"' && value.data[size] != '\\')
-        size++;
-    return size;
 }
 
 void text_append_json(struct buffer *out, struct bytes value)

@@ -1,8 +1,7 @@
 #include "meter/traffic.h"
 
-#include "base/text.h"
+#include "base/json.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -58,27 +57,34 @@ void traffic_count_stream(struct traffic *traffic, const struct message *message
     buffer_append_bytes(&stream->name, message->topic);
 }
 
-static void append_count(struct buffer *out, const char *kind, const struct traffic_count *count)
+static void write_count(struct json *json, const char *kind, const struct traffic_count *count)
 {
-    buffer_append_format(out, ",{\"kind\":\"%s\",\"partition\":%" PRId32 ",\"count\":%" PRId64 ",\"hex\":\"",
-                         kind, count->partition, count->count);
-    text_append_hex(out, buffer_bytes(&count->name));
-    buffer_append_string(out, "\"}");
+    json_object(json, NULL);
+    json_string(json, "kind", kind);
+    json_integer(json, "partition", count->partition);
+    json_integer(json, "count", count->count);
+    json_hex(json, "hex", buffer_bytes(&count->name));
+    json_close(json);
 }
 
 void traffic_append_json(const struct traffic *traffic, int64_t span_ms, struct buffer *out)
 {
-    buffer_append_format(out,
-                         "{\"span_ms\":%" PRId64 ",\"counts\":[{\"kind\":\"total\",\"count\":%" PRId64 "}",
-                         span_ms, traffic->total);
+    struct json json = json_open_object(out);
+    json_integer(&json, "span_ms", span_ms);
+    json_array(&json, "counts");
+    json_object(&json, NULL);
+    json_string(&json, "kind", "total");
+    json_integer(&json, "count", traffic->total);
+    json_close(&json);
     for (size_t i = 0; i < TRAFFIC_GROUPS_MAX; i++) {
         int64_t count = traffic->groups[i].count;
         if (count > 0 && count * 100 >= traffic->total * HOT_PERCENT)
-            append_count(out, "group", &traffic->groups[i]);
+            write_count(&json, "group", &traffic->groups[i]);
     }
     for (size_t i = 0; i < traffic->streams.count; i++)
-        append_count(out, "stream", &traffic->streams.items[i]);
-    buffer_append_string(out, "]}");
+        write_count(&json, "stream", &traffic->streams.items[i]);
+    json_close(&json);
+    json_close(&json);
 }
 
 void traffic_deinit(struct traffic *traffic)

@@ -23,7 +23,7 @@ TEST(json_event_is_one_object)
     assert_memory_equal(line, "{\"time\":\"", 9);
     assert_string_equal(strchr(line, 'Z'),
                         "Z\",\"level\":\"error\",\"event\":\"failed\",\"route\":\"orders\","
-                        "\"message\":\"\\\"a\\\"\\u000a\"}\n");
+                        "\"message\":\"\\\"a\\\"\\n\"}\n");
 }
 
 TEST(event_below_the_level_is_dropped)
