@@ -1,10 +1,20 @@
 /* Compiler attributes and the assertion that stays on in every build. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+/* In such a function, prints the arguments that follow `format` into an array, cut to its size. */
+#define FORMAT_INTO(array, format)                                                                           \
+    do {                                                                                                     \
+        va_list arguments;                                                                                   \
+        va_start(arguments, format);                                                                         \
+        (void)vsnprintf(array, sizeof(array), format, arguments);                                            \
+        va_end(arguments);                                                                                   \
+    } while (0)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))

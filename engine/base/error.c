@@ -7,10 +7,7 @@
 
 bool error_set(struct error *error, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(error->message, format);
     error->hint[0] = '\0';
     error->is_users_input = false;
     return false;
@@ -21,19 +18,13 @@ bool error_set_errno(struct error *error, const char *format, ...)
     char scratch[128];
     const char *reason = strerror_r(errno, scratch, sizeof scratch);
     char action[sizeof error->message];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(action, sizeof action, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(action, format);
     return error_set(error, "%s: %s", action, reason);
 }
 
 bool error_hint(struct error *error, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(error->hint, sizeof error->hint, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(error->hint, format);
     return false;
 }
 

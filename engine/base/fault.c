@@ -2,16 +2,12 @@
 
 #include "base/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 void fault_set(struct fault *fault, int64_t since_ms, const char *format, ...)
 {
     char text[sizeof fault->cause];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(text, format);
 
     struct buffer line = {0};
     text_append_line(&line, bytes_of_string(text));

@@ -3,7 +3,6 @@
 #include "base/json.h"
 #include "base/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -33,10 +32,7 @@ void log_write(const struct log *log, enum log_level level, const char *event, c
     if (level < log->level)
         return;
     char message[1536];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(message, format);
 
     struct buffer time = {0};
     append_time(&time);

@@ -8,7 +8,6 @@
 #include "base/wakeup.h"
 
 #include <poll.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -245,10 +244,7 @@ void source_set_health(struct source *source, const struct health *health)
 void source_trouble(struct source *source, const char *format, ...)
 {
     char message[768];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(message, format);
     if (!log_limit_allows(&source->trouble_limit, system_now_ms())) {
         log_debug(source->log, "source_failed", "%s", message);
         return;

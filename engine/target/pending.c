@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/system.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 static void on_timer(evutil_socket_t socket, short what, void *context)
@@ -48,10 +47,7 @@ void pending_finish(struct pending *pending, const struct outcome *outcome)
 void pending_fail_soon(struct pending *pending, enum outcome_class class, const char *format, ...)
 {
     char summary[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(summary, sizeof summary, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(summary, format);
     pending->class = class;
     pending->summary = string_copy(summary);
     loop_arm(pending->timer, 0);

@@ -6,7 +6,7 @@
 
 struct pending;
 
-/* The send's deadline has come. It must call pending_finish or pending_fail_soon. */
+/* The send's deadline has come. It must end the send, or arm the timer again. */
 typedef void pending_due_fn(struct pending *pending);
 
 /* The start of each kind's own request. */

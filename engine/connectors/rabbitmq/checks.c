@@ -2,30 +2,13 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "connectors/rabbitmq/connection.h"
 
-#if __has_include(<rabbitmq-c/amqp.h>)
-#include <rabbitmq-c/amqp.h>
-#else
-#include <amqp.h>
-#endif
 #include <string.h>
-
-struct amqp_url {
-    char *text; /* that `parts` points into */
-    struct amqp_connection_info parts;
-    bool is_sound;
-};
-
-static struct amqp_url parse(const char *text)
-{
-    struct amqp_url url = {.text = string_copy(text)};
-    url.is_sound = amqp_parse_url(url.text, &url.parts) == AMQP_STATUS_OK && url.parts.port > 0;
-    return url;
-}
 
 bool check_amqp_url(const struct value *value, struct error *error)
 {
-    struct amqp_url url = parse(value->text);
+    struct amqp_url url = amqp_url_parse(value->text);
     bool sound = url.is_sound && !has_control_character(value->text) && strchr(url.parts.host, ' ') == NULL;
     /* rabbitmq-c reads amqp://mq/ as the virtual host with no name, where people mean the default one. */
     size_t length = strlen(value->text);
@@ -40,8 +23,8 @@ bool check_amqp_url(const struct value *value, struct error *error)
 
 bool amqp_urls_share_vhost(const char *left, const char *right)
 {
-    struct amqp_url one = parse(left);
-    struct amqp_url other = parse(right);
+    struct amqp_url one = amqp_url_parse(left);
+    struct amqp_url other = amqp_url_parse(right);
     bool shared = one.is_sound && other.is_sound && strcasecmp(one.parts.host, other.parts.host) == 0 &&
                   one.parts.port == other.parts.port && strcmp(one.parts.vhost, other.parts.vhost) == 0;
     free(one.text);
@@ -49,21 +32,15 @@ bool amqp_urls_share_vhost(const char *left, const char *right)
     return shared;
 }
 
-char *amqp_url_place(const char *text)
+void location_add_amqp_url(struct location *location, const char *text)
 {
-    struct amqp_url url = parse(text);
+    struct amqp_url url = amqp_url_parse(text);
     REQUIRE(url.is_sound);
     struct buffer place = {0};
     buffer_append_format(&place, "%s:%d/", url.parts.host, url.parts.port);
     text_append_percent_encoded(&place, bytes_of_string(url.parts.vhost));
+    size_t length = strcspn(buffer_string(&place), "/");
+    location_add_address(location, buffer_string(&place), length, buffer_string(&place) + length);
+    buffer_deinit(&place);
     free(url.text);
-    return (char *)place.data;
-}
-
-void location_add_amqp_url(struct location *location, const char *url)
-{
-    char *place = amqp_url_place(url);
-    size_t length = strcspn(place, "/");
-    location_add_address(location, place, length, place + length);
-    free(place);
 }

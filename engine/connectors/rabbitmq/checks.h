@@ -7,6 +7,4 @@
 bool check_amqp_url(const struct value *value, struct error *error);
 /* For two URLs that check_amqp_url() has passed. */
 bool amqp_urls_share_vhost(const char *left, const char *right);
-/* HOST:PORT/VHOST of such a URL. Release with free(). */
-char *amqp_url_place(const char *text);
-void location_add_amqp_url(struct location *location, const char *url);
+void location_add_amqp_url(struct location *location, const char *text);

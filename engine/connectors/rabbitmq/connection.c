@@ -16,6 +16,23 @@ enum {
     CONNECT_TIMEOUT_S = 5
 };
 
+#define TEXT_PROPERTY(member, flag)                                                                          \
+    {                                                                                                        \
+#member, AMQP_BASIC_##flag##_FLAG, offsetof(amqp_basic_properties_t, member)                         \
+    }
+
+const struct text_property TEXT_PROPERTIES[] = {
+    TEXT_PROPERTY(content_type, CONTENT_TYPE),
+    TEXT_PROPERTY(content_encoding, CONTENT_ENCODING),
+    TEXT_PROPERTY(correlation_id, CORRELATION_ID),
+    TEXT_PROPERTY(reply_to, REPLY_TO),
+    TEXT_PROPERTY(expiration, EXPIRATION),
+    TEXT_PROPERTY(message_id, MESSAGE_ID),
+    TEXT_PROPERTY(type, TYPE),
+    TEXT_PROPERTY(user_id, USER_ID),
+    TEXT_PROPERTY(app_id, APP_ID),
+};
+
 bool rabbit_succeeded(struct rabbit *rabbit, int status, struct error *error)
 {
     if (status == AMQP_STATUS_OK)
@@ -89,27 +106,25 @@ static bool connect_to(struct rabbit *rabbit, const struct amqp_connection_info 
            error_prefix(error, "cannot connect");
 }
 
-/* `info` points into the result. Release that with free(). */
-static char *parse_url(const char *url, struct amqp_connection_info *info)
+struct amqp_url amqp_url_parse(const char *text)
 {
-    char *parsed = string_copy(url);
-    amqp_default_connection_info(info);
-    int status = amqp_parse_url(parsed, info);
-    REQUIRE(status == AMQP_STATUS_OK); /* settings has checked it */
-    return parsed;
+    struct amqp_url url = {.text = string_copy(text)};
+    amqp_default_connection_info(&url.parts);
+    url.is_sound = amqp_parse_url(url.text, &url.parts) == AMQP_STATUS_OK && url.parts.port > 0;
+    return url;
 }
 
 bool rabbit_connect(struct rabbit *rabbit, const char *url, const struct tls_settings *tls,
                     struct error *error)
 {
-    struct amqp_connection_info info;
-    char *parsed = parse_url(url, &info);
-    (void)snprintf(rabbit->address, sizeof rabbit->address, "%s:%d", info.host, info.port);
-    (void)snprintf(rabbit->user, sizeof rabbit->user, "%s", info.user);
+    struct amqp_url parsed = amqp_url_parse(url);
+    REQUIRE(parsed.is_sound);
+    (void)snprintf(rabbit->address, sizeof rabbit->address, "%s:%d", parsed.parts.host, parsed.parts.port);
+    (void)snprintf(rabbit->user, sizeof rabbit->user, "%s", parsed.parts.user);
     rabbit->state = amqp_new_connection();
     REQUIRE(rabbit->state != NULL);
-    rabbit->broken = !connect_to(rabbit, &info, tls, error);
-    free(parsed);
+    rabbit->broken = !connect_to(rabbit, &parsed.parts, tls, error);
+    free(parsed.text);
     return !rabbit->broken;
 }
 
@@ -130,12 +145,12 @@ bool rabbit_log_in(struct rabbit *rabbit, const char *url, int64_t heartbeat_ms,
          {AMQP_FIELD_KIND_UTF8, {.bytes = amqp_cstring_bytes("siding")}}},
     };
     amqp_table_t properties = {COUNT_OF(entries), entries};
-    struct amqp_connection_info info;
-    char *parsed = parse_url(url, &info);
-    amqp_rpc_reply_t reply = amqp_login_with_properties(
-        rabbit->state, info.vhost[0] == '\0' ? "/" : info.vhost, 0, RABBIT_FRAME_BYTES,
-        (int)(heartbeat_ms / 1000), &properties, AMQP_SASL_METHOD_PLAIN, info.user, info.password);
-    free(parsed);
+    struct amqp_url parsed = amqp_url_parse(url);
+    amqp_rpc_reply_t reply =
+        amqp_login_with_properties(rabbit->state, parsed.parts.vhost[0] == '\0' ? "/" : parsed.parts.vhost, 0,
+                                   RABBIT_FRAME_BYTES, (int)(heartbeat_ms / 1000), &properties,
+                                   AMQP_SASL_METHOD_PLAIN, parsed.parts.user, parsed.parts.password);
+    free(parsed.text);
     rabbit->broken = !judge(rabbit, 0, reply, error);
     return !rabbit->broken;
 }

@@ -27,6 +27,23 @@ enum {
     RABBIT_SHORT_BYTES_MAX = 255 /* of a name, a routing key or a property */
 };
 
+/* A message property whose value is a short string, and its place in amqp_basic_properties_t. */
+struct text_property {
+    const char *name;
+    amqp_flags_t flag;
+    size_t offset;
+};
+
+extern const struct text_property TEXT_PROPERTIES[9];
+
+struct amqp_url {
+    char *text; /* `parts` points into it. Release it with free(). */
+    struct amqp_connection_info parts;
+    bool is_sound;
+};
+
+struct amqp_url amqp_url_parse(const char *text);
+
 struct rabbit {
     amqp_connection_state_t state; /* NULL while closed */
     bool broken;                   /* it must be closed and opened again */

@@ -1,8 +1,8 @@
 /* RabbitMQ, as a source and as a target, over AMQP 0-9-1 through rabbitmq-c. */
+#include "connectors/rabbitmq/connection.h"
 #include "connectors/rabbitmq/source/settings.h"
 #include "connectors/rabbitmq/target/settings.h"
 
-#include <amqp.h>
 #include <stdio.h>
 
 static void print_version(void)

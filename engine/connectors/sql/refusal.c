@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 /* The first prefix that matches counts. docs/targets/sql.md has the same table. What every message would meet
@@ -63,10 +62,7 @@ void refusal_deinit(struct refusal *refusal)
 void refusal_set(struct refusal *refusal, enum outcome_class class, const char *format, ...)
 {
     char summary[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(summary, sizeof summary, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(summary, format);
     refusal_deinit(refusal);
     refusal->class = class;
     buffer_append_string(&refusal->summary, summary);

@@ -7,7 +7,7 @@
 #include "base/system.h"
 #include "connectors/sql/channel.h"
 #include "connectors/sql/check.h"
-#include "target/adapter.h"
+#include "target/pending.h"
 #include "target/preview.h"
 
 #include <inttypes.h>
@@ -36,12 +36,10 @@ struct sql_target {
 };
 
 struct request {
-    struct list link;
+    struct pending pending;
     struct list waiting_link;
     struct sql_target *sql;
-    struct send send;
     struct attempt attempt;
-    struct event *timer;
     bool is_pausing;        /* the timer ends a wait for a lock, not the request */
     int64_t pause_ms;       /* the last such wait */
     int64_t written_ms;     /* of the last attempt */
@@ -51,17 +49,15 @@ struct request {
 
 static void request_free(struct request *request)
 {
-    list_remove(&request->link);
     list_remove(&request->waiting_link);
-    event_free(request->timer);
     refusal_deinit(&request->refusal);
-    free(request);
+    pending_free(&request->pending);
 }
 
 static void finish_as(struct request *request, const struct outcome *outcome)
 {
     struct target *target = &request->sql->target;
-    target->done(target->context, &request->send, outcome);
+    target->done(target->context, &request->pending.send, outcome);
     request_free(request);
 }
 
@@ -81,14 +77,13 @@ static void finish(struct request *request)
 static void enqueue(struct request *request)
 {
     list_append(&request->sql->waiting, &request->waiting_link);
-    loop_arm(request->timer, request->send.deadline_ms - system_now_ms());
+    loop_arm(request->pending.timer, request->pending.send.deadline_ms - system_now_ms());
     event_active(request->sql->tick, EV_TIMEOUT, 0);
 }
 
-static void on_timer(evutil_socket_t socket, short what, void *context)
+static void on_timer(struct pending *pending)
 {
-    (void)socket, (void)what;
-    struct request *request = context;
+    struct request *request = CONTAINER_OF(pending, struct request, pending);
     if (request->is_pausing) {
         request->is_pausing = false;
         enqueue(request);
@@ -105,7 +100,7 @@ static void on_timer(evutil_socket_t socket, short what, void *context)
 
 static int64_t last_moment_ms(const struct request *request)
 {
-    return request->send.deadline_ms - request->sql->margin_ms;
+    return request->pending.send.deadline_ms - request->sql->margin_ms;
 }
 
 /* Were it to fail now, its group could go on, and the lost attempt commit behind its successors. */
@@ -116,7 +111,7 @@ static void on_lost(void *context, struct attempt *attempt, const char *why, boo
     refusal_set(&request->refusal, OUTCOME_OUTAGE, "%s", why);
     request->refusal.is_blameless = !was_first;
     request->refusal.is_in_doubt = true;
-    loop_arm(request->timer, request->commit_by_ms + sql->margin_ms - system_now_ms());
+    loop_arm(request->pending.timer, request->commit_by_ms + sql->margin_ms - system_now_ms());
 }
 
 static void on_committed(struct request *request, const struct reply *reply)
@@ -137,7 +132,7 @@ static void on_locked(struct request *request)
     request->pause_ms = min_i64(max_i64(request->pause_ms * 2, LOCK_PAUSE_FIRST_MS), LOCK_PAUSE_MAX_MS);
     request->is_pausing = system_now_ms() + request->pause_ms < last_moment_ms(request);
     if (request->is_pausing)
-        loop_arm(request->timer, request->pause_ms);
+        loop_arm(request->pending.timer, request->pause_ms);
     else
         finish(request);
 }
@@ -145,8 +140,9 @@ static void on_locked(struct request *request)
 static void on_cancelled(struct sql_target *sql, struct request *request)
 {
     /* It is slow by its own fault only if it had a fair part of its time, or spent that on a lock. */
-    bool had_time = request->attempt.is_alone &&
-                    (request->send.deadline_ms - request->written_ms) * 2 >= sql->settings->basics.timeout_ms;
+    bool had_time =
+        request->attempt.is_alone &&
+        (request->pending.send.deadline_ms - request->written_ms) * 2 >= sql->settings->basics.timeout_ms;
     request->refusal.is_blameless = !had_time && request->pause_ms == 0;
     if (request->attempt.is_alone) {
         finish(request);
@@ -225,7 +221,7 @@ static void write_request(struct sql_target *sql, struct request *request, struc
     }
     request->commit_by_ms = limits.commit_by_ms;
     list_remove(&request->waiting_link);
-    if (!channel_send(channel, &request->attempt, request->send.message, limits, &request->refusal))
+    if (!channel_send(channel, &request->attempt, request->pending.send.message, limits, &request->refusal))
         finish(request);
 }
 
@@ -247,13 +243,12 @@ static void on_tick(evutil_socket_t socket, short what, void *context)
 static void sql_send(struct target *target, const struct send *send)
 {
     struct sql_target *sql = CONTAINER_OF(target, struct sql_target, target);
-    struct request *request = NEW(struct request);
+    struct pending *pending =
+        pending_new(sizeof(struct request), target, &sql->requests, sql->base, send, on_timer);
+    struct request *request = CONTAINER_OF(pending, struct request, pending);
     request->sql = sql;
-    request->send = *send;
     request->attempt.deadline_ms = send->deadline_ms;
     request->attempt.is_alone = sql->settings->pipeline == 1;
-    request->timer = evtimer_new(sql->base, on_timer, request);
-    list_append(&sql->requests, &request->link);
     enqueue(request);
 }
 
@@ -262,7 +257,7 @@ static void sql_free(struct target *target)
     struct sql_target *sql = CONTAINER_OF(target, struct sql_target, target);
     for (int32_t i = 0; i < sql->settings->connections; i++)
         channel_free(sql->channels[i]);
-    LIST_EACH (request, &sql->requests, struct request, link)
+    LIST_EACH (request, &sql->requests, struct request, pending.link)
         request_free(request);
     event_free(sql->tick);
     free((void *)sql->channels);

@@ -1,6 +1,5 @@
 #include "connectors/kafka/source/client.h"
 
-#include "connectors/kafka/connection.h"
 #include "connectors/kafka/source/read_ahead.h"
 #include "connectors/kafka/source/settings.h"
 
@@ -43,11 +42,6 @@ rd_kafka_conf_t *kafka_configure(const struct route_settings *route)
     kafka_set(configuration, "group.id", route->source.consumer_group);
     read_ahead_configure(read_ahead, configuration);
     return configuration;
-}
-
-bool kafka_client_new(rd_kafka_conf_t *configuration, rd_kafka_t **client, struct error *error)
-{
-    return kafka_open(RD_KAFKA_CONSUMER, configuration, client, error);
 }
 
 bool kafka_check(const struct route_settings *route, struct error *warning, struct error *error)

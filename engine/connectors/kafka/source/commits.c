@@ -18,26 +18,16 @@ static void add_if_due(const struct partitions *partitions, const struct partiti
                     partitions->route_stamp, &lease->settled);
 }
 
-static void send_and_destroy(struct partitions *partitions, rd_kafka_topic_partition_list_t *list)
+void commits_send(struct partitions *partitions, const struct partition *only)
 {
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
+    PARTITIONS_EACH (partition, partitions) {
+        if (only == NULL || partition == only)
+            add_if_due(partitions, partition, list);
+    }
     if (list->cnt > 0)
         (void)rd_kafka_commit(partitions->client, list, 1);
     rd_kafka_topic_partition_list_destroy(list);
-}
-
-void commits_send(struct partitions *partitions)
-{
-    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
-    PARTITIONS_EACH (partition, partitions)
-        add_if_due(partitions, partition, list);
-    send_and_destroy(partitions, list);
-}
-
-void commits_send_one(struct partitions *partitions, struct partition *partition)
-{
-    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
-    add_if_due(partitions, partition, list);
-    send_and_destroy(partitions, list);
 }
 
 void commits_note(struct partitions *partitions, const rd_kafka_topic_partition_list_t *offsets)

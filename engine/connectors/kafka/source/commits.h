@@ -4,9 +4,9 @@
 
 #include "connectors/kafka/source/partitions.h"
 
-/* These two do not wait. A commit that fails is made again by the next call. */
-void commits_send(struct partitions *partitions);
-void commits_send_one(struct partitions *partitions, struct partition *partition);
+/* Commits what is due for one partition, or for all if `only` is NULL. It does not wait, and a commit that
+ * fails is made again by the next call. */
+void commits_send(struct partitions *partitions, const struct partition *only);
 /* For the commit callback. */
 void commits_note(struct partitions *partitions, const rd_kafka_topic_partition_list_t *offsets);
 

@@ -136,7 +136,7 @@ static void obey_command(struct partitions *partitions, const struct stream_comm
         lease->settled = command->start;
         lease->settled.resets = lease->checkpoint.resets;
     } else if (command->kind == COMMAND_CLOSE) {
-        commits_send_one(partitions, partition);
+        commits_send(partitions, partition);
         partitions_offer(partitions, partition);
     }
 }
@@ -159,7 +159,7 @@ static void watch_if_due(struct consumer *consumer)
     int64_t now_ms = system_now_ms();
     consumer->next_watch_ms = now_ms + max_i64(WATCH_EVERY_MS, (now_ms - started_ms) * WATCH_REST_FACTOR);
     if (now_ms >= consumer->next_commit_ms) {
-        commits_send(&consumer->partitions);
+        commits_send(&consumer->partitions, NULL);
         consumer->next_commit_ms = now_ms + COMMIT_EVERY_MS;
     }
 }
@@ -260,7 +260,7 @@ static bool join(struct consumer *consumer, struct error *error)
     rd_kafka_conf_set_rebalance_cb(configuration, on_rebalance);
     rd_kafka_conf_set_offset_commit_cb(configuration, on_commit);
     receiver_configure(&consumer->receiver, configuration);
-    if (!kafka_client_new(configuration, &consumer->partitions.client, error))
+    if (!kafka_open(RD_KAFKA_CONSUMER, configuration, &consumer->partitions.client, error))
         return false;
     rd_kafka_t *client = consumer->partitions.client;
     rd_kafka_poll_set_consumer(client);
@@ -291,7 +291,7 @@ static void leave(struct consumer *consumer)
     consumer->marks = NULL;
     fetching_end(&consumer->partitions);
     /* Closing waits for the commits that are under way. */
-    commits_send(&consumer->partitions);
+    commits_send(&consumer->partitions, NULL);
     rd_kafka_consumer_close(client);
     pulse_free(consumer->pulse);
     consumer->pulse = NULL;

@@ -102,11 +102,7 @@ void fetching_set_waiting(struct partitions *partitions, struct partition *parti
 /* Every answer to a fetch gives the end of each of its partitions, also of those that got no records. */
 static int64_t count_unfetched(const struct partitions *partitions, const struct partition *partition)
 {
-    int64_t low = -1;
-    int64_t high = -1;
-    if (partition_is_flowing(partition))
-        (void)rd_kafka_get_watermark_offsets(partitions->client, partition->topic, partition->number, &low,
-                                             &high);
+    int64_t high = partition_is_flowing(partition) ? partition_fetched_end(partitions, partition) : -1;
     return max_i64(high - partition->lease.next_offset, 0);
 }
 

@@ -99,7 +99,8 @@ static bool survey_partition(const struct survey *survey, struct partition *part
 static bool survey_topic(struct partitions *partitions, const char *topic, struct error *error)
 {
     struct survey survey = {.partitions = partitions, .topic = topic};
-    rd_kafka_resp_err_t code = ask_partition_count(partitions->client, topic, &survey.count);
+    rd_kafka_resp_err_t code =
+        ask_partition_count(partitions->client, topic, QUESTION_TIMEOUT_MS, &survey.count);
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
         return survey_failed(&survey, code, error);
     survey.committed = list_first(topic, survey.count);

@@ -45,7 +45,7 @@ static void put_question(rd_kafka_t *client, rd_kafka_topic_partition_list_t *li
                     code != RD_KAFKA_RESP_ERR_NO_ERROR ? code : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
         } else if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
             /* One failure settles it, and each further one could take seconds. */
-            code = entry->err = ask_partition_count(client, entry->topic, &count);
+            code = entry->err = ask_partition_count(client, entry->topic, QUESTION_TIMEOUT_MS, &count);
         }
     }
     rd_kafka_topic_partition_list_destroy(ends);

@@ -55,13 +55,9 @@ static void take_end(const struct marks *marks, struct partitions *partitions, s
     add_if_reached(partitions, partition);
     if (marking->pending.through_ms != 0)
         return; /* the oldest one is kept, so that a steady lag still yields marks */
-    /* The answer stops at an open transaction, behind which other producers' records may be waiting. */
-    int64_t low = -1;
-    int64_t high = -1;
-    (void)rd_kafka_get_watermark_offsets(partitions->client, partition->topic, partition->number, &low,
-                                         &high);
     marking->pending = (struct read_mark){marking->since_ms, marks->asked_ms};
-    marking->pending_end = max_i64(end, high);
+    /* The answer stops at an open transaction, behind which other producers' records may be waiting. */
+    marking->pending_end = max_i64(end, partition_fetched_end(partitions, partition));
     add_if_reached(partitions, partition);
 }
 

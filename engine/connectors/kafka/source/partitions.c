@@ -116,6 +116,15 @@ void partitions_interrupt(struct partitions *partitions, struct partition *parti
     partitions->fetching_is_stale = true;
 }
 
+int64_t partition_fetched_end(const struct partitions *partitions, const struct partition *partition)
+{
+    int64_t low = -1;
+    int64_t high = -1;
+    (void)rd_kafka_get_watermark_offsets(partitions->client, partition->topic, partition->number, &low,
+                                         &high);
+    return high;
+}
+
 bool partition_is_flowing(const struct partition *partition)
 {
     return partition->lease.state == PARTITION_READING && partition->lease.interruption == INTERRUPTION_NONE;

@@ -148,6 +148,8 @@ void partitions_restart(struct partitions *partitions, struct partition *partiti
 void partitions_interrupt(struct partitions *partitions, struct partition *partition,
                           enum interruption reason);
 
+/* Returns the end of its log as the last fetch reported it, or a negative number. */
+int64_t partition_fetched_end(const struct partitions *partitions, const struct partition *partition);
 bool partition_is_flowing(const struct partition *partition);
 /* Whether no other process can have held the partition up to `answered_ms`. A process that was frozen has an
  * old checkpoint, beside which the work of its successor would look like a loss. */

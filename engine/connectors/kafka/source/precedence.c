@@ -34,14 +34,8 @@ bool precedence_admits(struct partitions *partitions, struct partition *partitio
     struct precedence *precedence = &partition->lease.precedence;
     if (offset < precedence->free_end)
         return true;
-    if (precedence->older == NULL) {
-        /* The end that came with the last fetch. */
-        int64_t low = -1;
-        int64_t high = -1;
-        (void)rd_kafka_get_watermark_offsets(partitions->client, partition->topic, partition->number, &low,
-                                             &high);
-        precedence->next_end = max_i64(high, offset + 1);
-    }
+    if (precedence->older == NULL)
+        precedence->next_end = max_i64(partition_fetched_end(partitions, partition), offset + 1);
     fetching_set_waiting(partitions, partition);
     return false;
 }

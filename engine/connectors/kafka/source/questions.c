@@ -3,10 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    TIMEOUT_MS = 3000
-};
-
 int fetch_wait_ms(rd_kafka_t *client)
 {
     char text[16] = "0";
@@ -24,14 +20,14 @@ static rd_kafka_resp_err_t first_error(rd_kafka_resp_err_t code, const rd_kafka_
 
 rd_kafka_resp_err_t ask_committed(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list)
 {
-    return first_error(rd_kafka_committed(client, list, TIMEOUT_MS), list);
+    return first_error(rd_kafka_committed(client, list, QUESTION_TIMEOUT_MS), list);
 }
 
 rd_kafka_resp_err_t ask_offsets(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list, int64_t time)
 {
     for (int i = 0; i < list->cnt; i++)
         list->elems[i].offset = time;
-    return rd_kafka_offsets_for_times(client, list, TIMEOUT_MS + fetch_wait_ms(client));
+    return rd_kafka_offsets_for_times(client, list, QUESTION_TIMEOUT_MS + fetch_wait_ms(client));
 }
 
 rd_kafka_resp_err_t ask_all_offsets(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list, int64_t time)
@@ -64,14 +60,14 @@ int64_t offset_in(const rd_kafka_topic_partition_list_t *list, const char *topic
                                                                                            : -1;
 }
 
-rd_kafka_resp_err_t ask_partition_count(rd_kafka_t *client, const char *topic, int32_t *count)
+rd_kafka_resp_err_t ask_partition_count(rd_kafka_t *client, const char *topic, int timeout_ms, int32_t *count)
 {
     rd_kafka_topic_t *handle = rd_kafka_topic_new(client, topic, NULL);
     if (handle == NULL)
         return rd_kafka_last_error();
     const struct rd_kafka_metadata *metadata = NULL;
     rd_kafka_resp_err_t code =
-        rd_kafka_metadata(client, 0, handle, &metadata, TIMEOUT_MS + fetch_wait_ms(client));
+        rd_kafka_metadata(client, 0, handle, &metadata, timeout_ms + fetch_wait_ms(client));
     rd_kafka_topic_destroy(handle);
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
         return code;
@@ -105,7 +101,7 @@ bool ask_whether_compacted(rd_kafka_t *client, const char *topic)
     rd_kafka_queue_t *answers = rd_kafka_queue_new(client);
     rd_kafka_ConfigResource_t *resource = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
     rd_kafka_DescribeConfigs(client, &resource, 1, NULL, answers);
-    rd_kafka_event_t *answer = rd_kafka_queue_poll(answers, TIMEOUT_MS + fetch_wait_ms(client));
+    rd_kafka_event_t *answer = rd_kafka_queue_poll(answers, QUESTION_TIMEOUT_MS + fetch_wait_ms(client));
     const char *policy = answer == NULL ? NULL : cleanup_policy(answer);
     bool is_compacted = policy == NULL || strstr(policy, "compact") != NULL;
     rd_kafka_event_destroy(answer);

@@ -4,6 +4,10 @@
 #include <librdkafka/rdkafka.h>
 #include <stdbool.h>
 
+enum {
+    QUESTION_TIMEOUT_MS = 3000
+};
+
 /* How long a broker may hold a fetch. It answers in order, so a question can wait behind that. */
 int fetch_wait_ms(rd_kafka_t *client);
 
@@ -23,7 +27,8 @@ bool offsets_have_reached(const rd_kafka_topic_partition_list_t *committed,
 /* A partition's offset in the list, or -1 if it has none. */
 int64_t offset_in(const rd_kafka_topic_partition_list_t *list, const char *topic, int32_t number);
 
-rd_kafka_resp_err_t ask_partition_count(rd_kafka_t *client, const char *topic, int32_t *count);
+rd_kafka_resp_err_t ask_partition_count(rd_kafka_t *client, const char *topic, int timeout_ms,
+                                        int32_t *count);
 
 /* True also if Kafka does not say, as when the login lacks the right to describe the topic's settings. */
 bool ask_whether_compacted(rd_kafka_t *client, const char *topic);

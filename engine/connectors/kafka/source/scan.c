@@ -2,15 +2,15 @@
 
 #include "base/memory.h"
 #include "base/system.h"
-#include "connectors/kafka/connection.h"
 #include "connectors/kafka/source/client.h"
+#include "connectors/kafka/source/questions.h"
 #include "connectors/kafka/source/read_ahead.h"
 #include "connectors/kafka/source/record.h"
 #include "connectors/kafka/source/settings.h"
 #include "connectors/kafka/source/spring.h"
 
 enum {
-    QUESTION_TIMEOUT_MS = 15000,
+    SCAN_TIMEOUT_MS = 15000,
     SILENCE_MAX_MS = 60000,
     POLL_MS = 200,
 };
@@ -45,32 +45,16 @@ static bool fail(struct scan *scan, rd_kafka_resp_err_t code, struct error *erro
     return error_set(error, "%s%s%s", rd_kafka_err2str(code), has_trouble ? "; " : "", scan->trouble.message);
 }
 
-static bool count_partitions(struct scan *scan, struct error *error)
-{
-    rd_kafka_topic_t *topic = rd_kafka_topic_new(scan->client, scan->topic, NULL);
-    if (topic == NULL)
-        return fail(scan, rd_kafka_last_error(), error);
-    const struct rd_kafka_metadata *metadata = NULL;
-    rd_kafka_resp_err_t code = rd_kafka_metadata(scan->client, 0, topic, &metadata, QUESTION_TIMEOUT_MS);
-    rd_kafka_topic_destroy(topic);
-    if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
-        return fail(scan, code, error);
-    code = metadata->topic_cnt == 1 ? metadata->topics[0].err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
-    if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
-        scan->partition_count = metadata->topics[0].partition_cnt;
-    rd_kafka_metadata_destroy(metadata);
-    return code == RD_KAFKA_RESP_ERR_NO_ERROR || fail(scan, code, error);
-}
-
 static bool start_reading(struct scan *scan, struct error *error)
 {
+    rd_kafka_resp_err_t code =
+        ask_partition_count(scan->client, scan->topic, SCAN_TIMEOUT_MS, &scan->partition_count);
     scan->ends = memory_zeroed((size_t)scan->partition_count, sizeof *scan->ends);
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(scan->partition_count);
-    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     for (int32_t i = 0; i < scan->partition_count && code == RD_KAFKA_RESP_ERR_NO_ERROR; i++) {
         int64_t first = 0;
         code = rd_kafka_query_watermark_offsets(scan->client, scan->topic, i, &first, &scan->ends[i],
-                                                QUESTION_TIMEOUT_MS);
+                                                SCAN_TIMEOUT_MS);
         if (first < scan->ends[i])
             rd_kafka_topic_partition_list_add(list, scan->topic, i)->offset = first;
         else
@@ -140,7 +124,7 @@ bool kafka_scan(const struct route_settings *route, const char *topic, scan_fn *
     rd_kafka_conf_set_log_cb(configuration, NULL);
     rd_kafka_conf_set_error_cb(configuration, keep_trouble);
     rd_kafka_conf_set_opaque(configuration, &scan);
-    bool ok = kafka_client_new(configuration, &scan.client, error) && count_partitions(&scan, error) &&
+    bool ok = kafka_open(RD_KAFKA_CONSUMER, configuration, &scan.client, error) &&
               start_reading(&scan, error) && read_all(&scan, take, context, error);
     if (scan.client != NULL)
         rd_kafka_destroy(scan.client);

@@ -133,24 +133,10 @@ static void add_number(struct assembly *assembly, const char *name, uint64_t val
 
 static void add_properties(struct assembly *assembly, const amqp_basic_properties_t *properties)
 {
-    const struct {
-        amqp_flags_t flag;
-        const char *name;
-        const amqp_bytes_t *value;
-    } texts[] = {
-        {AMQP_BASIC_CONTENT_TYPE_FLAG, "content_type", &properties->content_type},
-        {AMQP_BASIC_CONTENT_ENCODING_FLAG, "content_encoding", &properties->content_encoding},
-        {AMQP_BASIC_CORRELATION_ID_FLAG, "correlation_id", &properties->correlation_id},
-        {AMQP_BASIC_REPLY_TO_FLAG, "reply_to", &properties->reply_to},
-        {AMQP_BASIC_EXPIRATION_FLAG, "expiration", &properties->expiration},
-        {AMQP_BASIC_MESSAGE_ID_FLAG, "message_id", &properties->message_id},
-        {AMQP_BASIC_TYPE_FLAG, "type", &properties->type},
-        {AMQP_BASIC_USER_ID_FLAG, "user_id", &properties->user_id},
-        {AMQP_BASIC_APP_ID_FLAG, "app_id", &properties->app_id},
-    };
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        if (properties->_flags & texts[i].flag)
-            add_property(assembly, texts[i].name, bytes_of_amqp(*texts[i].value));
+    for (size_t i = 0; i < COUNT_OF(TEXT_PROPERTIES); i++) {
+        const void *value = (const char *)properties + TEXT_PROPERTIES[i].offset;
+        if (properties->_flags & TEXT_PROPERTIES[i].flag)
+            add_property(assembly, TEXT_PROPERTIES[i].name, bytes_of_amqp(*(const amqp_bytes_t *)value));
     }
     if (properties->_flags & AMQP_BASIC_DELIVERY_MODE_FLAG)
         add_number(assembly, "delivery_mode", properties->delivery_mode);

@@ -2,7 +2,6 @@
  * rest of what the broker has sent waits in the sockets, whatever the prefetch is. */
 #include "base/numbers.h"
 #include "base/system.h"
-#include "connectors/rabbitmq/source/check.h"
 #include "connectors/rabbitmq/source/queue.h"
 
 enum {
@@ -244,10 +243,30 @@ static void run(struct source *source, const struct route_settings *route, const
     admission_deinit(&consumer.admission);
 }
 
+static bool check(const struct route_settings *route, struct error *warning, struct error *error)
+{
+    (void)warning;
+    const struct rabbitmq_source_settings *settings = rabbitmq_source_of(route);
+    struct rabbit rabbit = {0};
+    bool ok = rabbit_open(&rabbit, settings->url, settings->heartbeat_ms, &settings->tls, error) ||
+              error_hint(error, "check source.rabbitmq.url, and that the broker is running");
+    if (ok) {
+        amqp_channel_open(rabbit.state, 1);
+        ok = rabbit_answered(&rabbit, 1, error);
+    }
+    for (size_t i = 0; ok && i < settings->queues.count; i++) {
+        struct queue_counts counts;
+        ok = rabbit_count(&rabbit, 1, settings->queues.items[i], &counts, error) ||
+             error_hint(error, "Siding does not declare queues");
+    }
+    rabbit_close(&rabbit);
+    return ok || error_prefix(error, "RabbitMQ at %s", rabbit.address);
+}
+
 static struct stream_traits traits(const struct route_settings *route)
 {
     return (struct stream_traits){STREAM_QUEUE, rabbitmq_source_of(route)->prefetch,
                                   rabbitmq_source_of(route)->ack_within_ms};
 }
 
-const struct source_adapter RABBITMQ_SOURCE = {.run = run, .check = rabbit_check, .traits = traits};
+const struct source_adapter RABBITMQ_SOURCE = {.run = run, .check = check, .traits = traits};

@@ -8,27 +8,6 @@ enum {
     HEADER_FRAME_OVERHEAD_BYTES = 20
 };
 
-#define TEXT_PROPERTY(member, flag)                                                                          \
-    {                                                                                                        \
-#member, AMQP_BASIC_##flag##_FLAG, offsetof(amqp_basic_properties_t, member)                         \
-    }
-
-static const struct {
-    const char *name;
-    amqp_flags_t flag;
-    size_t offset;
-} TEXT_PROPERTIES[] = {
-    TEXT_PROPERTY(content_type, CONTENT_TYPE),
-    TEXT_PROPERTY(content_encoding, CONTENT_ENCODING),
-    TEXT_PROPERTY(correlation_id, CORRELATION_ID),
-    TEXT_PROPERTY(reply_to, REPLY_TO),
-    TEXT_PROPERTY(expiration, EXPIRATION),
-    TEXT_PROPERTY(message_id, MESSAGE_ID),
-    TEXT_PROPERTY(type, TYPE),
-    TEXT_PROPERTY(user_id, USER_ID),
-    TEXT_PROPERTY(app_id, APP_ID),
-};
-
 void properties_init(struct properties *properties)
 {
     *properties = (struct properties){.frame = memory_resize(NULL, RABBIT_FRAME_BYTES, 1)};
