@@ -46,15 +46,15 @@ TEST(one_answer_from_an_old_state_is_not_expected)
     assert_int_equal(missing + answer(&watch, 20, 0, 1, 500), 0);
 }
 
-TEST(doubt_ends_when_the_messages_come_back_or_are_reported)
+TEST(suspicion_ends_when_the_messages_come_back_or_are_reported)
 {
     for (uint32_t ready = 49; ready <= 50; ready++) {
         struct watch watch = {0};
         assert_int_equal(answer(&watch, 3, 50, 0, 0), 0);
         assert_int_equal(answer(&watch, 3, 40, 0, 0), 0);
-        assert_true(drop_detector_is_in_doubt(&watch.detector));
+        assert_true(drop_detector_suspects_loss(&watch.detector));
         assert_int_equal(answer(&watch, 9, ready, 0, 0), 50 - ready);
-        assert_false(drop_detector_is_in_doubt(&watch.detector));
+        assert_false(drop_detector_suspects_loss(&watch.detector));
     }
 }
 

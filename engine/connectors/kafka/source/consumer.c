@@ -38,7 +38,7 @@ struct consumer {
     struct partitions partitions;
     struct receiver receiver;
     struct marks *marks; /* only on a route with an order policy */
-    struct pulse *pulse;
+    struct health_check *health_check;
     struct fault job_fault;
     struct deliveries batch;
     int64_t next_commit_ms;
@@ -81,8 +81,8 @@ static void on_error(rd_kafka_t *client, int code, const char *reason, void *con
                             reason, rd_kafka_version_str())
             : string_copy(reason);
     trouble(consumer, text);
-    if (consumer->pulse != NULL)
-        pulse_note_complaint(consumer->pulse, code, text);
+    if (consumer->health_check != NULL)
+        health_check_note_error(consumer->health_check, code, text);
     free(text);
 }
 
@@ -122,7 +122,7 @@ static void serve_group(struct consumer *consumer)
     } while (rd_kafka_queue_length(consumer->group_queue) > 0);
 }
 
-static void obey_command(struct partitions *partitions, const struct stream_command *command)
+static void run_command(struct partitions *partitions, const struct stream_command *command)
 {
     struct partition *partition = partitions_find_stream(partitions, command->stream_id);
     if (partition == NULL)
@@ -141,11 +141,11 @@ static void obey_command(struct partitions *partitions, const struct stream_comm
     }
 }
 
-static void obey(struct consumer *consumer)
+static void follow_instructions(struct consumer *consumer)
 {
     source_receive(consumer->source, &consumer->instructions);
     for (size_t i = 0; i < consumer->instructions.commands.count; i++)
-        obey_command(&consumer->partitions, &consumer->instructions.commands.items[i]);
+        run_command(&consumer->partitions, &consumer->instructions.commands.items[i]);
 }
 
 /* A commit wipes out the sign that a watch looks for, so it only ever follows one. */
@@ -155,7 +155,7 @@ static void watch_if_due(struct consumer *consumer)
     if (started_ms < consumer->next_watch_ms)
         return;
     if (!commits_watch(&consumer->partitions))
-        continuity_doubt_all(&consumer->partitions);
+        continuity_recheck_all(&consumer->partitions);
     int64_t now_ms = system_now_ms();
     consumer->next_watch_ms = now_ms + max_i64(WATCH_EVERY_MS, (now_ms - started_ms) * WATCH_REST_FACTOR);
     if (now_ms >= consumer->next_commit_ms) {
@@ -191,7 +191,7 @@ static bool attempt(struct consumer *consumer, bool (*job)(struct partitions *, 
     return false;
 }
 
-static void keep_house(struct consumer *consumer)
+static void run_due_jobs(struct consumer *consumer)
 {
     bool is_done = attempt(consumer, starting_ask, &consumer->next_start_ms);
     is_done &= attempt(consumer, growth_survey, &consumer->next_survey_ms);
@@ -205,8 +205,8 @@ static void keep_house(struct consumer *consumer)
         marks_serve(consumer->marks, &consumer->partitions);
     if (system_now_ms() >= consumer->next_commit_ms)
         watch_if_due(consumer);
-    if (pulse_serve(consumer->pulse) || system_now_ms() >= consumer->next_health_ms) {
-        struct health health = pulse_health(consumer->pulse, &consumer->job_fault);
+    if (health_check_serve(consumer->health_check) || system_now_ms() >= consumer->next_health_ms) {
+        struct health health = health_check_result(consumer->health_check, &consumer->job_fault);
         source_set_health(consumer->source, &health);
         consumer->next_health_ms = system_now_ms() + TICK_MS;
     }
@@ -236,19 +236,20 @@ static bool must_stay_away(const struct consumer *consumer)
 
 static void consume(struct consumer *consumer)
 {
-    for (obey(consumer); !must_stay_away(consumer) && !consumer->receiver.is_fatal; obey(consumer)) {
+    for (follow_instructions(consumer); !must_stay_away(consumer) && !consumer->receiver.is_fatal;
+         follow_instructions(consumer)) {
         wakeup_clear(consumer->wakeup);
         serve_group(consumer);
-        keep_house(consumer);
+        run_due_jobs(consumer);
         if (!move_records(consumer))
             source_wait(consumer->source, consumer->wakeup, TICK_MS);
     }
 }
 
-static void ring_on_news(struct consumer *consumer, rd_kafka_queue_t *queue)
+static void signal_on_news(struct consumer *consumer, rd_kafka_queue_t *queue)
 {
-    const uint64_t ring = 1;
-    rd_kafka_queue_io_event_enable(queue, consumer->wakeup, &ring, sizeof ring);
+    const uint64_t increment = 1;
+    rd_kafka_queue_io_event_enable(queue, consumer->wakeup, &increment, sizeof increment);
 }
 
 static bool join(struct consumer *consumer, struct error *error)
@@ -266,10 +267,10 @@ static bool join(struct consumer *consumer, struct error *error)
     rd_kafka_poll_set_consumer(client);
     consumer->group_queue = rd_kafka_queue_get_consumer(client);
     consumer->partitions.records = rd_kafka_queue_new(client);
-    ring_on_news(consumer, consumer->group_queue);
-    ring_on_news(consumer, consumer->partitions.records);
+    signal_on_news(consumer, consumer->group_queue);
+    signal_on_news(consumer, consumer->partitions.records);
     consumer->partitions.left_ms = system_now_ms();
-    consumer->pulse = pulse_new(&consumer->partitions, consumer->wakeup);
+    consumer->health_check = health_check_new(&consumer->partitions, consumer->wakeup);
     if (ordering_applies(&consumer->route->ordering))
         consumer->marks = marks_new(client, consumer->wakeup);
 
@@ -293,8 +294,8 @@ static void leave(struct consumer *consumer)
     /* Closing waits for the commits that are under way. */
     commits_send(&consumer->partitions, NULL);
     rd_kafka_consumer_close(client);
-    pulse_free(consumer->pulse);
-    consumer->pulse = NULL;
+    health_check_free(consumer->health_check);
+    consumer->health_check = NULL;
     partitions_revoke(&consumer->partitions);
     rd_kafka_queue_destroy(consumer->partitions.records);
     rd_kafka_queue_destroy(consumer->group_queue);
@@ -341,7 +342,7 @@ static void run(struct source *source, const struct route_settings *route, const
         leave(&consumer);
         if (!consumer.instructions.stop) {
             source_wait(source, -1, RECREATE_AFTER_MS);
-            obey(&consumer);
+            follow_instructions(&consumer);
         }
     }
     close(consumer.wakeup);

@@ -15,7 +15,7 @@ void continuity_begin(struct partition *partition, const struct start *start)
     };
 }
 
-void continuity_doubt(struct partitions *partitions, struct partition *partition)
+void continuity_recheck(struct partitions *partitions, struct partition *partition)
 {
     struct lease *lease = &partition->lease;
     if (lease->continuity.last.offset < 0)
@@ -26,11 +26,11 @@ void continuity_doubt(struct partitions *partitions, struct partition *partition
         partitions_interrupt(partitions, partition, INTERRUPTION_MOVED);
 }
 
-void continuity_doubt_all(struct partitions *partitions)
+void continuity_recheck_all(struct partitions *partitions)
 {
     PARTITIONS_EACH (partition, partitions) {
         if (partition->lease.state == PARTITION_READING && !partition->lease.continuity.is_rereading)
-            continuity_doubt(partitions, partition);
+            continuity_recheck(partitions, partition);
     }
 }
 
@@ -101,7 +101,7 @@ bool continuity_admits(struct partitions *partitions, struct partition *partitio
 {
     struct continuity *continuity = &partition->lease.continuity;
     if (continuity->last.offset >= 0 && !continuity->is_rereading && broker_id != continuity->broker_id) {
-        continuity_doubt(partitions, partition);
+        continuity_recheck(partitions, partition);
         return false;
     }
     continuity->broker_id = broker_id;

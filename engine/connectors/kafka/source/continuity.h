@@ -12,8 +12,8 @@
 void continuity_begin(struct partition *partition, const struct start *start);
 
 /* Has the last record fetched again before any other is taken. */
-void continuity_doubt(struct partitions *partitions, struct partition *partition);
-void continuity_doubt_all(struct partitions *partitions);
+void continuity_recheck(struct partitions *partitions, struct partition *partition);
+void continuity_recheck_all(struct partitions *partitions);
 
 /* Each returns whether to pass the record, or the end of the log, on to the subscriber. */
 bool continuity_admits(struct partitions *partitions, struct partition *partition, struct anchor record,

@@ -7,7 +7,7 @@
 
 enum {
     DAMAGED_RETRY_MS = 10000,
-    SIGN_WITHIN_MS = 5000,
+    RESPONSE_WITHIN_MS = 5000,
     WAKE_TIMEOUT_MS = 3000
 };
 
@@ -50,7 +50,7 @@ static rd_kafka_resp_err_t assign_anew(struct partitions *partitions)
         if (!is_to_be_fetched(partition))
             continue;
         partition->is_paused = false;
-        partition->lease.sign_due_ms = 0;
+        partition->lease.response_due_ms = 0;
         partition->lease.interruption =
             code == RD_KAFKA_RESP_ERR_NO_ERROR ? INTERRUPTION_NONE : INTERRUPTION_MOVED;
     }
@@ -63,8 +63,8 @@ static rd_kafka_resp_err_t assign_anew(struct partitions *partitions)
  * resumed soon brings a record, an error or the end of its log, so one that stays silent is assigned anew. */
 static bool has_stayed_silent(const struct partition *partition, int64_t now_ms)
 {
-    return partition_is_flowing(partition) && partition->lease.sign_due_ms != 0 &&
-           now_ms >= partition->lease.sign_due_ms;
+    return partition_is_flowing(partition) && partition->lease.response_due_ms != 0 &&
+           now_ms >= partition->lease.response_due_ms;
 }
 
 bool fetching_assign(struct partitions *partitions, struct error *error)
@@ -118,7 +118,7 @@ static void switch_partitions(struct partitions *partitions, bool to_paused, int
             list = rd_kafka_topic_partition_list_new(1);
         rd_kafka_topic_partition_list_add(list, partition->topic, partition->number);
         partition->is_paused = to_paused;
-        partition->lease.sign_due_ms = to_paused ? 0 : now_ms + SIGN_WITHIN_MS;
+        partition->lease.response_due_ms = to_paused ? 0 : now_ms + RESPONSE_WITHIN_MS;
     }
     if (list == NULL)
         return;
@@ -138,14 +138,14 @@ void fetching_steer(struct partitions *partitions)
     switch_partitions(partitions, true, now_ms);
 }
 
-static rd_kafka_topic_partition_list_t *list_open(const struct partitions *partitions, bool only_with_claim)
+static rd_kafka_topic_partition_list_t *list_open(const struct partitions *partitions, bool only_expecting)
 {
     int64_t now_ms = system_now_ms();
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
     PARTITIONS_EACH (partition, partitions) {
         const struct lease *lease = &partition->lease;
-        bool has_claim = turn_has_claim(&lease->turn, now_ms) || lease->sign_due_ms != 0;
-        if (partition_is_flowing(partition) && !partition->is_paused && (has_claim || !only_with_claim))
+        bool expects_records = turn_expects_records(&lease->turn, now_ms) || lease->response_due_ms != 0;
+        if (partition_is_flowing(partition) && !partition->is_paused && (expects_records || !only_expecting))
             rd_kafka_topic_partition_list_add(list, partition->topic, partition->number)->offset =
                 RD_KAFKA_OFFSET_END;
     }
@@ -156,13 +156,13 @@ static rd_kafka_topic_partition_list_t *list_open(const struct partitions *parti
  * records get a call of their own. */
 static void wake_without_waiting(struct partitions *partitions)
 {
-    rd_kafka_topic_partition_list_t *claiming = list_open(partitions, true);
+    rd_kafka_topic_partition_list_t *expecting = list_open(partitions, true);
     rd_kafka_topic_partition_list_t *all = list_open(partitions, false);
-    if (claiming->cnt > 0)
-        (void)rd_kafka_offsets_for_times(partitions->client, claiming, 0);
-    if (all->cnt > claiming->cnt)
+    if (expecting->cnt > 0)
+        (void)rd_kafka_offsets_for_times(partitions->client, expecting, 0);
+    if (all->cnt > expecting->cnt)
         (void)rd_kafka_offsets_for_times(partitions->client, all, 0);
-    rd_kafka_topic_partition_list_destroy(claiming);
+    rd_kafka_topic_partition_list_destroy(expecting);
     rd_kafka_topic_partition_list_destroy(all);
 }
 

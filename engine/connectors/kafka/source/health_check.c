@@ -13,15 +13,15 @@ enum {
     JOIN_PATIENCE_MS = 60 * 1000,
 };
 
-struct pulse {
+struct health_check {
     struct partitions *partitions;
     struct asker *asker;
     bool is_asking;
     int64_t asked_ms;
     struct fault fault; /* of the last answer */
     bool fault_is_assigned;
-    struct fault complaint;
-    bool complaint_is_refusal;
+    struct fault connection_error;
+    bool is_refused;
 };
 
 /* On the asker's thread. An entry without a partition stands for a topic. Each entry gets its own error. */
@@ -51,30 +51,30 @@ static void put_question(rd_kafka_t *client, rd_kafka_topic_partition_list_t *li
     rd_kafka_topic_partition_list_destroy(ends);
 }
 
-struct pulse *pulse_new(struct partitions *partitions, int wakeup)
+struct health_check *health_check_new(struct partitions *partitions, int wakeup)
 {
-    struct pulse *pulse = NEW(struct pulse);
-    pulse->partitions = partitions;
-    pulse->asker = asker_new_for(put_question, partitions->client, 0, wakeup);
-    fault_set(&pulse->fault, system_now_ms(), "it has not answered yet");
-    return pulse;
+    struct health_check *check = NEW(struct health_check);
+    check->partitions = partitions;
+    check->asker = asker_new_for(put_question, partitions->client, 0, wakeup);
+    fault_set(&check->fault, system_now_ms(), "it has not answered yet");
+    return check;
 }
 
-void pulse_free(struct pulse *pulse)
+void health_check_free(struct health_check *check)
 {
-    if (pulse != NULL)
-        asker_free(pulse->asker);
-    free(pulse);
+    if (check != NULL)
+        asker_free(check->asker);
+    free(check);
 }
 
-void pulse_note_complaint(struct pulse *pulse, rd_kafka_resp_err_t code, const char *reason)
+void health_check_note_error(struct health_check *check, rd_kafka_resp_err_t code, const char *reason)
 {
     /* A refused login is followed by a closed connection, which says less. */
     bool is_refusal = code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL;
-    if (pulse->complaint_is_refusal && !is_refusal)
+    if (check->is_refused && !is_refusal)
         return;
-    pulse->complaint_is_refusal = is_refusal;
-    fault_set(&pulse->complaint, system_now_ms(), "%s", reason);
+    check->is_refused = is_refusal;
+    fault_set(&check->connection_error, system_now_ms(), "%s", reason);
 }
 
 static bool owns_part_of(const struct partitions *partitions, const char *topic)
@@ -86,69 +86,69 @@ static bool owns_part_of(const struct partitions *partitions, const char *topic)
     return false;
 }
 
-static void ask(struct pulse *pulse)
+static void ask(struct health_check *check)
 {
-    const struct names *topics = &kafka_source_of(pulse->partitions->route)->topics;
+    const struct names *topics = &kafka_source_of(check->partitions->route)->topics;
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)topics->count);
-    PARTITIONS_EACH (partition, pulse->partitions)
+    PARTITIONS_EACH (partition, check->partitions)
         rd_kafka_topic_partition_list_add(list, partition->topic, partition->number);
     for (size_t i = 0; i < topics->count; i++) {
-        if (!owns_part_of(pulse->partitions, topics->items[i]))
+        if (!owns_part_of(check->partitions, topics->items[i]))
             rd_kafka_topic_partition_list_add(list, topics->items[i], RD_KAFKA_PARTITION_UA);
     }
-    pulse->is_asking = true;
-    pulse->asked_ms = system_now_ms();
-    asker_ask(pulse->asker, list);
+    check->is_asking = true;
+    check->asked_ms = system_now_ms();
+    asker_ask(check->asker, list);
 }
 
-static void note_failure(struct pulse *pulse, const rd_kafka_topic_partition_t *entry)
+static void note_failure(struct health_check *check, const rd_kafka_topic_partition_t *entry)
 {
     bool is_unanswered = entry->err == RD_KAFKA_RESP_ERR__TRANSPORT ||
                          entry->err == RD_KAFKA_RESP_ERR__TIMED_OUT ||
                          entry->err == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
-    if (is_unanswered && fault_is_set(&pulse->complaint))
-        fault_set(&pulse->fault, pulse->asked_ms, "%s", pulse->complaint.cause);
+    if (is_unanswered && fault_is_set(&check->connection_error))
+        fault_set(&check->fault, check->asked_ms, "%s", check->connection_error.cause);
     else if (entry->partition == RD_KAFKA_PARTITION_UA)
-        fault_set(&pulse->fault, pulse->asked_ms, "topic \"%s\": %s", entry->topic,
+        fault_set(&check->fault, check->asked_ms, "topic \"%s\": %s", entry->topic,
                   rd_kafka_err2str(entry->err));
     else
-        fault_set(&pulse->fault, pulse->asked_ms, "partition %s/%" PRId32 ": %s", entry->topic,
+        fault_set(&check->fault, check->asked_ms, "partition %s/%" PRId32 ": %s", entry->topic,
                   entry->partition, rd_kafka_err2str(entry->err));
-    pulse->fault_is_assigned = entry->partition != RD_KAFKA_PARTITION_UA;
-    source_trouble(pulse->partitions->source, "Kafka at %s: %s",
-                   kafka_source_of(pulse->partitions->route)->brokers, pulse->fault.cause);
+    check->fault_is_assigned = entry->partition != RD_KAFKA_PARTITION_UA;
+    source_trouble(check->partitions->source, "Kafka at %s: %s",
+                   kafka_source_of(check->partitions->route)->brokers, check->fault.cause);
 }
 
-static void take_answer(struct pulse *pulse, const rd_kafka_topic_partition_list_t *answer)
+static void take_answer(struct health_check *check, const rd_kafka_topic_partition_list_t *answer)
 {
     const rd_kafka_topic_partition_t *failed = NULL;
     for (int i = 0; i < answer->cnt; i++) {
         const rd_kafka_topic_partition_t *entry = &answer->elems[i];
-        struct partition *partition = partitions_find(pulse->partitions, entry->topic, entry->partition);
+        struct partition *partition = partitions_find(check->partitions, entry->topic, entry->partition);
         if (partition != NULL && entry->offset >= 0)
             partition->end_offset = entry->offset;
         if (failed == NULL && entry->err != RD_KAFKA_RESP_ERR_NO_ERROR)
             failed = entry;
     }
     if (failed != NULL) {
-        note_failure(pulse, failed);
+        note_failure(check, failed);
         return;
     }
-    fault_clear(&pulse->fault);
-    fault_clear(&pulse->complaint);
-    pulse->complaint_is_refusal = false;
+    fault_clear(&check->fault);
+    fault_clear(&check->connection_error);
+    check->is_refused = false;
 }
 
-bool pulse_serve(struct pulse *pulse)
+bool health_check_serve(struct health_check *check)
 {
-    rd_kafka_topic_partition_list_t *answer = asker_take(pulse->asker);
+    rd_kafka_topic_partition_list_t *answer = asker_take(check->asker);
     if (answer != NULL) {
-        take_answer(pulse, answer);
+        take_answer(check, answer);
         rd_kafka_topic_partition_list_destroy(answer);
-        pulse->is_asking = false;
+        check->is_asking = false;
     }
-    if (!pulse->is_asking && system_now_ms() - pulse->asked_ms >= ASK_EVERY_MS)
-        ask(pulse);
+    if (!check->is_asking && system_now_ms() - check->asked_ms >= ASK_EVERY_MS)
+        ask(check);
     return answer != NULL;
 }
 
@@ -164,10 +164,10 @@ static void find_stuck(const struct partitions *partitions, struct fault *fault)
     }
 }
 
-struct health pulse_health(const struct pulse *pulse, const struct fault *jobs)
+struct health health_check_result(const struct health_check *check, const struct fault *jobs)
 {
-    const struct partitions *partitions = pulse->partitions;
-    struct fault fault = fault_is_set(&pulse->fault) ? pulse->fault : *jobs;
+    const struct partitions *partitions = check->partitions;
+    struct fault fault = fault_is_set(&check->fault) ? check->fault : *jobs;
     if (!fault_is_set(&fault))
         fault = partitions->refusal;
     if (!fault_is_set(&fault))
@@ -179,7 +179,7 @@ struct health pulse_health(const struct pulse *pulse, const struct fault *jobs)
     struct health health = HEALTH_WITHOUT_FAULT;
     health.has_streams = partitions->count > 0;
     health.source_is_assigned =
-        health.has_streams && (!fault_is_set(&pulse->fault) || pulse->fault_is_assigned);
+        health.has_streams && (!fault_is_set(&check->fault) || check->fault_is_assigned);
     if (fault_is_set(&fault))
         fault_set(&health.source, fault.since_ms, "Kafka at %s: %s",
                   kafka_source_of(partitions->route)->brokers, fault.cause);

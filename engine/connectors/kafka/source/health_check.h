@@ -4,17 +4,17 @@
 
 #include "connectors/kafka/source/partitions.h"
 
-struct pulse;
+struct health_check;
 
 /* Borrows the partitions, which must have their client. It signals `wakeup` when it has an answer. */
-struct pulse *pulse_new(struct partitions *partitions, int wakeup);
+struct health_check *health_check_new(struct partitions *partitions, int wakeup);
 /* Waits for the question that is under way. Accepts NULL. */
-void pulse_free(struct pulse *pulse);
+void health_check_free(struct health_check *check);
 
 /* An error of one of librdkafka's connections, which says more than that of a question. */
-void pulse_note_complaint(struct pulse *pulse, rd_kafka_resp_err_t code, const char *reason);
+void health_check_note_error(struct health_check *check, rd_kafka_resp_err_t code, const char *reason);
 
 /* Takes an answer, and asks the next question when it is due. Returns whether there was an answer. */
-bool pulse_serve(struct pulse *pulse);
+bool health_check_serve(struct health_check *check);
 /* `jobs` is why the consumer's own work on its partitions fails, if it does. */
-struct health pulse_health(const struct pulse *pulse, const struct fault *jobs);
+struct health health_check_result(const struct health_check *check, const struct fault *jobs);

@@ -22,7 +22,7 @@ static void move(struct partitions *partitions, struct partition *partition, int
     partitions_interrupt(partitions, partition, INTERRUPTION_MOVED);
     if (!is_answered || lease->next_offset >= first) {
         /* The log may be another one that has grown past our place by now. */
-        continuity_doubt(partitions, partition);
+        continuity_recheck(partitions, partition);
     } else if (lease->unread_from >= 0 && lease->unread_from < first) {
         lease->interruption = INTERRUPTION_REMOVED;
         lease->log_start = first;

@@ -8,7 +8,7 @@
  *   out_of_range.h   deals with a log that lacks the offset that is asked for
  *   commits.h        mirrors the checkpoints in the consumer group's offsets
  *   marks.h          gives evidence that a partition is being read
- *   pulse.h          finds out whether they can be read at all */
+ *   health_check.h   finds out whether they can be read at all */
 #pragma once
 
 #include "connectors/kafka/source/asker.h"
@@ -79,7 +79,7 @@ struct lease {
     int64_t unread_from; /* records from here on are missed if removed; -1 on a route that is new */
     int64_t log_start;
     int64_t retry_ms;
-    int64_t sign_due_ms; /* since it was resumed, librdkafka has brought nothing; 0 otherwise */
+    int64_t response_due_ms; /* since it was resumed, librdkafka has brought nothing; 0 otherwise */
     /* The last fetch that failed: why, where, and since when it has failed there. */
     rd_kafka_resp_err_t fetch_error;
     int64_t failed_offset;
@@ -100,7 +100,7 @@ struct partition {
     char *name;
     rd_kafka_queue_t *queue;
     bool is_paused;     /* in librdkafka */
-    int64_t end_offset; /* as its leader last told pulse.c, or -1 */
+    int64_t end_offset; /* as its leader last told health_check.c, or -1 */
     uint64_t stream_id;
     struct lease lease;
 };

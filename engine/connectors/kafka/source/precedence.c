@@ -47,7 +47,7 @@ struct look {
     int64_t wall_ms; /* from before its questions */
 };
 
-static bool needs_round(const struct look *look, const struct partition *partition)
+static bool needs_barrier(const struct look *look, const struct partition *partition)
 {
     const struct lease *lease = &partition->lease;
     return lease->state == PARTITION_READING && lease->precedence.free_end != ALL_FREE &&
@@ -56,7 +56,7 @@ static bool needs_round(const struct look *look, const struct partition *partiti
            strcmp(partition->topic, look->topic) == 0;
 }
 
-static bool is_in_round(const struct look *look, const struct partition *partition)
+static bool is_at_barrier(const struct look *look, const struct partition *partition)
 {
     return partition->lease.precedence.older != NULL && strcmp(partition->topic, look->topic) == 0;
 }
@@ -73,7 +73,7 @@ list_older(const struct look *look, bool (*is_chosen)(const struct look *, const
     return count == 0 ? NULL : list_first(look->topic, (int32_t)count);
 }
 
-static void begin_round(const struct look *look, struct lease *lease,
+static void set_barrier(const struct look *look, struct lease *lease,
                         const rd_kafka_topic_partition_list_t *ends)
 {
     rd_kafka_topic_partition_list_t *older = list_first(look->topic, lease->growth.older_count);
@@ -84,7 +84,7 @@ static void begin_round(const struct look *look, struct lease *lease,
         lease->precedence.next_end = ALL_FREE;
 }
 
-static void end_round(struct partitions *partitions, struct partition *partition)
+static void lift_barrier(struct partitions *partitions, struct partition *partition)
 {
     struct lease *lease = &partition->lease;
     rd_kafka_topic_partition_list_destroy(lease->precedence.older);
@@ -102,30 +102,30 @@ static void end_round(struct partitions *partitions, struct partition *partition
              partition->name);
 }
 
-static rd_kafka_resp_err_t begin_rounds(const struct look *look)
+static rd_kafka_resp_err_t set_barriers(const struct look *look)
 {
-    rd_kafka_topic_partition_list_t *ends = list_older(look, needs_round);
+    rd_kafka_topic_partition_list_t *ends = list_older(look, needs_barrier);
     if (ends == NULL)
         return RD_KAFKA_RESP_ERR_NO_ERROR;
     rd_kafka_resp_err_t code = ask_all_offsets(look->partitions->client, ends, RD_KAFKA_OFFSET_END);
     PARTITIONS_EACH (partition, look->partitions) {
-        if (code == RD_KAFKA_RESP_ERR_NO_ERROR && needs_round(look, partition))
-            begin_round(look, &partition->lease, ends);
+        if (code == RD_KAFKA_RESP_ERR_NO_ERROR && needs_barrier(look, partition))
+            set_barrier(look, &partition->lease, ends);
     }
     rd_kafka_topic_partition_list_destroy(ends);
     return code;
 }
 
-static rd_kafka_resp_err_t end_rounds(const struct look *look)
+static rd_kafka_resp_err_t lift_barriers(const struct look *look)
 {
-    rd_kafka_topic_partition_list_t *committed = list_older(look, is_in_round);
+    rd_kafka_topic_partition_list_t *committed = list_older(look, is_at_barrier);
     if (committed == NULL)
         return RD_KAFKA_RESP_ERR_NO_ERROR;
     rd_kafka_resp_err_t code = ask_committed(look->partitions->client, committed);
     PARTITIONS_EACH (partition, look->partitions) {
-        if (code == RD_KAFKA_RESP_ERR_NO_ERROR && is_in_round(look, partition) &&
+        if (code == RD_KAFKA_RESP_ERR_NO_ERROR && is_at_barrier(look, partition) &&
             offsets_have_reached(committed, partition->lease.precedence.older))
-            end_round(look->partitions, partition);
+            lift_barrier(look->partitions, partition);
     }
     rd_kafka_topic_partition_list_destroy(committed);
     return code;
@@ -139,9 +139,9 @@ bool precedence_serve(struct partitions *partitions, struct error *error)
     const struct names *topics = &kafka_source_of(partitions->route)->topics;
     for (size_t i = 0; i < topics->count; i++) {
         struct look look = {partitions, topics->items[i], system_wall_ms()};
-        rd_kafka_resp_err_t code = begin_rounds(&look);
+        rd_kafka_resp_err_t code = set_barriers(&look);
         if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
-            code = end_rounds(&look);
+            code = lift_barriers(&look);
         if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
             ok = error_set(error, "cannot see how far the older partitions of %s have come: %s", look.topic,
                            rd_kafka_err2str(code));

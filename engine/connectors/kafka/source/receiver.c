@@ -52,10 +52,10 @@ void receiver_configure(struct receiver *receiver, rd_kafka_conf_t *configuratio
     (void)rd_kafka_conf_interceptor_add_on_new(configuration, "siding", on_new, receiver);
 }
 
-static void doubt_if_reconnected(struct receiver *receiver)
+static void recheck_if_reconnected(struct receiver *receiver)
 {
     if (atomic_load(&receiver->has_connected) && atomic_exchange(&receiver->has_connected, false))
-        continuity_doubt_all(receiver->partitions);
+        continuity_recheck_all(receiver->partitions);
 }
 
 static void add(struct receiver *receiver, struct partition *partition, struct delivery delivery,
@@ -122,12 +122,12 @@ void receiver_take(struct receiver *receiver, const rd_kafka_message_t *record)
                        rd_kafka_message_errstr(record));
         return;
     }
-    doubt_if_reconnected(receiver);
+    recheck_if_reconnected(receiver);
     struct partition *partition =
         partitions_find(partitions, rd_kafka_topic_name(record->rkt), record->partition);
     if (partition == NULL || !partition_is_flowing(partition))
         return;
-    partition->lease.sign_due_ms = 0;
+    partition->lease.response_due_ms = 0;
     if (record->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
         if (precedence_admits(partitions, partition, record->offset))
             take_record(receiver, partition, record);
@@ -148,9 +148,9 @@ bool receiver_take_fetched(struct receiver *receiver)
     struct partitions *partitions = receiver->partitions;
     int64_t now_ms = system_now_ms();
     if (now_ms - receiver->looked_ms >= ABSENCE_MS)
-        continuity_doubt_all(partitions);
+        continuity_recheck_all(partitions);
     receiver->looked_ms = now_ms;
-    doubt_if_reconnected(receiver);
+    recheck_if_reconnected(receiver);
 
     size_t bytes = 0;
     for (int count = 0; count < TAKE_RECORDS_MAX && bytes < TAKE_BYTES_MAX && !receiver->needs_plan;

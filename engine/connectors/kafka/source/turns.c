@@ -11,7 +11,7 @@ enum {
     /* A partition can seem to have records and yet yield none, because its leader is away or a transaction
      * is open. These three bound what that costs the others. */
     STALL_MS = 500,
-    EXCUSE_MS = 3000,
+    STALLED_FOR_MS = 3000,
     REST_FACTOR = 3,
     QUEUE_KEPT_MAX = 64,
 };
@@ -98,9 +98,9 @@ bool turns_add(struct turns *turns, struct turn *turn, struct delivery delivery)
         return false;
 
     turn->reserve_used_bytes += size;
-    turn->round_bytes += size;
+    turn->cycle_bytes += size;
     turn->is_waiting = false;
-    turn->excused_until_ms = 0;
+    turn->stalled_until_ms = 0;
     turns->last_receiver = turn;
     turns->has_progressed |= !was_prompt;
     return was_prompt != is_prompt(turns, turn) ||
@@ -138,14 +138,14 @@ bool turns_next(struct turns *turns, struct delivery *delivery)
     return true;
 }
 
-bool turn_has_claim(const struct turn *turn, int64_t now_ms)
+bool turn_expects_records(const struct turn *turn, int64_t now_ms)
 {
-    return turn->unfetched > 0 && now_ms >= turn->excused_until_ms;
+    return turn->unfetched > 0 && now_ms >= turn->stalled_until_ms;
 }
 
 static void follow_wait(const struct turns *turns, struct turn *turn, int64_t now_ms)
 {
-    if (!turn->is_open || !turn_has_claim(turn, now_ms)) {
+    if (!turn->is_open || !turn_expects_records(turn, now_ms)) {
         turn->is_waiting = false;
     } else if (!turn->is_waiting) {
         turn->is_waiting = true;
@@ -153,7 +153,7 @@ static void follow_wait(const struct turns *turns, struct turn *turn, int64_t no
         turn->waiting_since_count = turns->passed_count;
     } else if (now_ms - max_i64(turn->waiting_since_ms, turns->progress_ms) >= STALL_MS) {
         turn->is_waiting = false;
-        turn->excused_until_ms = now_ms + EXCUSE_MS;
+        turn->stalled_until_ms = now_ms + STALLED_FOR_MS;
     }
 }
 
@@ -175,24 +175,24 @@ static bool is_within_share(const struct turns *turns, const struct turn *turn, 
 {
     /* Closing a partition discards the rest of its fetch, so the one that is receiving may finish that. */
     int64_t most_bytes = share_bytes + (turn == turns->last_receiver ? turns->limit_bytes / 4 : 0);
-    return turn->buffered_bytes < most_bytes && turn->round_bytes < most_bytes;
+    return turn->buffered_bytes < most_bytes && turn->cycle_bytes < most_bytes;
 }
 
 /* A round ends when every backlog has had its share. What one has had beyond the others counts towards the
  * next. */
-static void end_round_if_done(struct turns *turns, int64_t share_bytes, int64_t now_ms)
+static void end_cycle_if_done(struct turns *turns, int64_t share_bytes, int64_t now_ms)
 {
     int64_t least_bytes = INT64_MAX;
     LIST_EACH (turn, &turns->all, struct turn, link) {
-        if (!has_backlog(turns, turn) || !turn_has_claim(turn, now_ms))
+        if (!has_backlog(turns, turn) || !turn_expects_records(turn, now_ms))
             continue;
         if (is_within_share(turns, turn, share_bytes))
             return;
-        if (turn->round_bytes >= share_bytes)
-            least_bytes = min_i64(least_bytes, turn->round_bytes);
+        if (turn->cycle_bytes >= share_bytes)
+            least_bytes = min_i64(least_bytes, turn->cycle_bytes);
     }
     LIST_EACH (turn, &turns->all, struct turn, link)
-        turn->round_bytes = max_i64(turn->round_bytes - least_bytes, 0);
+        turn->cycle_bytes = max_i64(turn->cycle_bytes - least_bytes, 0);
 }
 
 static void follow_urgency(struct turns *turns, bool leaves_out, int64_t now_ms)
@@ -218,12 +218,12 @@ void turns_plan(struct turns *turns, int64_t now_ms)
     int64_t backlog_count = 0;
     LIST_EACH (turn, &turns->all, struct turn, link) {
         if (turn->buffered_bytes == 0 && turn->unfetched <= NEARLY_CAUGHT_UP_RECORDS)
-            turn->reserve_used_bytes = turn->round_bytes = 0;
+            turn->reserve_used_bytes = turn->cycle_bytes = 0;
         backlog_count += has_backlog(turns, turn);
         follow_wait(turns, turn, now_ms);
     }
     int64_t share_bytes = turns->limit_bytes / max_i64(backlog_count, 1);
-    end_round_if_done(turns, share_bytes, now_ms);
+    end_cycle_if_done(turns, share_bytes, now_ms);
 
     int64_t longest = longest_allowed(turns, now_ms);
     bool leaves_out = false;

@@ -28,11 +28,11 @@ struct turn {
     size_t passed; /* how many of the queue's items have been passed on */
     int64_t buffered_bytes;
     int64_t reserve_used_bytes; /* received since it was last nearly caught up */
-    int64_t round_bytes;        /* received in the present round among backlogs */
+    int64_t cycle_bytes;        /* received in the present round among backlogs */
     bool is_waiting;            /* it is open and has records at the broker, but receives none */
     int64_t waiting_since_ms;
     int64_t waiting_since_count;
-    int64_t excused_until_ms; /* no other partition waits for it until then */
+    int64_t stalled_until_ms; /* no other partition waits for it until then */
 };
 
 struct turns {
@@ -65,4 +65,4 @@ bool turns_next(struct turns *turns, struct delivery *delivery);
 /* Sets each partition's `is_open`. */
 void turns_plan(struct turns *turns, int64_t now_ms);
 /* Whether the broker has records of it, and it has not lately failed to yield them. */
-bool turn_has_claim(const struct turn *turn, int64_t now_ms);
+bool turn_expects_records(const struct turn *turn, int64_t now_ms);

@@ -142,9 +142,9 @@ bool producer_new(const struct kafka_target_settings *settings, bool one_by_one,
         producer_free(producer);
         return false;
     }
-    const uint64_t ring = 1;
+    const uint64_t increment = 1;
     producer->queue = rd_kafka_queue_get_main(producer->client);
-    rd_kafka_queue_io_event_enable(producer->queue, listener.wakeup, &ring, sizeof ring);
+    rd_kafka_queue_io_event_enable(producer->queue, listener.wakeup, &increment, sizeof increment);
     /* A topic that is known from the start is looked up with the first connection. */
     if (!template_has_selector(&settings->topic_template))
         producer->topic = rd_kafka_topic_new(producer->client, settings->topic, NULL);

@@ -7,10 +7,10 @@
 
 enum {
     TRY_AGAIN_MS = 1000,
-    FAREWELL_MS = 3000
+    DESTROY_WAIT_MS = 3000
 };
 
-static void *undertake(void *producer)
+static void *destroy(void *producer)
 {
     producer_free(producer);
     return NULL;
@@ -18,9 +18,9 @@ static void *undertake(void *producer)
 
 static void join_finished(struct producers *producers)
 {
-    for (size_t i = producers->undertakers.count; i-- > 0;) {
-        if (thread_ends_within(producers->undertakers.items[i], 0))
-            producers->undertakers.items[i] = producers->undertakers.items[--producers->undertakers.count];
+    for (size_t i = producers->destroyers.count; i-- > 0;) {
+        if (thread_ends_within(producers->destroyers.items[i], 0))
+            producers->destroyers.items[i] = producers->destroyers.items[--producers->destroyers.count];
     }
 }
 
@@ -42,7 +42,7 @@ void producers_discard(struct producers *producers, struct producer *producer)
             producers->all.items[i] = producers->all.items[--producers->all.count];
     }
     join_finished(producers);
-    *ARRAY_PUSH(producers->undertakers) = thread_start(undertake, producer);
+    *ARRAY_PUSH(producers->destroyers) = thread_start(destroy, producer);
 }
 
 struct producer *producers_get(struct producers *producers, bool one_by_one)
@@ -79,11 +79,11 @@ void producers_deinit(struct producers *producers)
     while (producers->all.count > 0)
         producers_discard(producers, producers->all.items[0]);
     /* One that hangs in a DNS look-up must not hold up the end of the process. It borrows nothing. */
-    int64_t until_ms = system_now_ms() + FAREWELL_MS;
-    for (size_t i = 0; i < producers->undertakers.count; i++) {
-        if (!thread_ends_within(producers->undertakers.items[i], max_i64(until_ms - system_now_ms(), 0)))
-            thread_abandon(producers->undertakers.items[i]);
+    int64_t until_ms = system_now_ms() + DESTROY_WAIT_MS;
+    for (size_t i = 0; i < producers->destroyers.count; i++) {
+        if (!thread_ends_within(producers->destroyers.items[i], max_i64(until_ms - system_now_ms(), 0)))
+            thread_abandon(producers->destroyers.items[i]);
     }
     free((void *)producers->all.items);
-    free(producers->undertakers.items);
+    free(producers->destroyers.items);
 }

@@ -13,7 +13,7 @@ struct producers {
     struct producer_listener listener;
     struct producer *current[2]; /* by `one_by_one`; made when first needed */
     ARRAY_OF(struct producer *) all;
-    ARRAY_OF(pthread_t) undertakers;
+    ARRAY_OF(pthread_t) destroyers;
     struct error failure; /* why the last could not be made */
     int64_t next_try_ms;
 };

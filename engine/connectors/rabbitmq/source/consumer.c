@@ -27,14 +27,14 @@ struct consumer {
     ARRAY_OF(int) sockets; /* that have nothing to read, and are waited for */
 };
 
-static void obey(struct consumer *consumer)
+static void follow_instructions(struct consumer *consumer)
 {
     source_receive(consumer->source, &consumer->instructions);
     for (size_t i = 0; i < consumer->instructions.commands.count; i++) {
         const struct stream_command *command = &consumer->instructions.commands.items[i];
         for (size_t q = 0; q < consumer->queue_count; q++) {
             if (consumer->queues[q].stream_id == command->stream_id)
-                queue_obey(&consumer->queues[q], command, &consumer->batch);
+                queue_run_command(&consumer->queues[q], command, &consumer->batch);
         }
         free(command->acks.items);
     }
@@ -197,7 +197,7 @@ static void tell_health(const struct consumer *consumer)
 
 static void consume(struct consumer *consumer)
 {
-    for (obey(consumer); !consumer->instructions.stop; obey(consumer)) {
+    for (follow_instructions(consumer); !consumer->instructions.stop; follow_instructions(consumer)) {
         if (consumer->instructions.withdrawn) {
             disconnect_all(consumer);
             source_deliver(consumer->source, &consumer->batch);

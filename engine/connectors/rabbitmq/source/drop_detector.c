@@ -72,7 +72,7 @@ uint64_t drop_detector_least_total(const struct drop_detector *detector)
     return detector->has_reported ? 0 : detector->expected;
 }
 
-bool drop_detector_is_in_doubt(const struct drop_detector *detector)
+bool drop_detector_suspects_loss(const struct drop_detector *detector)
 {
     return detector->short_since_ms != 0 && !detector->has_reported;
 }

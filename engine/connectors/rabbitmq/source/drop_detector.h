@@ -33,4 +33,4 @@ uint64_t drop_detector_note(struct drop_detector *detector, struct queue_counts 
 /* Returns the least that the deliveries and the ready messages should add up to. */
 uint64_t drop_detector_least_total(const struct drop_detector *detector);
 /* Whether messages seem to be missing, and drop_detector_note has yet to report or to find them. */
-bool drop_detector_is_in_doubt(const struct drop_detector *detector);
+bool drop_detector_suspects_loss(const struct drop_detector *detector);

@@ -56,7 +56,7 @@ static bool refuse_if_overtaken(struct order_check *order, struct message *recor
                                 int64_t now_ms)
 {
     enum overtaking overtaking = priorities_note(&order->priorities, record, priority, now_ms);
-    if (overtaking == OVERTAKING_NONE || !order->minds_priorities || record->refusal != NULL)
+    if (overtaking == OVERTAKING_NONE || !order->checks_priorities || record->refusal != NULL)
         return false;
     record->refusal = OVERTAKING_REFUSALS[overtaking];
     return true;
@@ -108,7 +108,7 @@ bool order_check_note(struct order_check *order, struct delivery *delivery, stru
     struct message *message = delivery->message;
     bool is_out_of_order = is_late(order, delivery->redelivered, priority) ||
                            has_lost_its_place(order, arrival.return_count, priority);
-    if (!is_out_of_order || !order->minds_returns || message->is_unwanted)
+    if (!is_out_of_order || !order->checks_returns || message->is_unwanted)
         return true;
     if (message->parts.size > 0 || ++order->late_run > LATE_RUN_MAX)
         return false;

@@ -12,9 +12,9 @@ enum {
 
 /* One subscription's. Starts zeroed, but for the first two members. */
 struct order_check {
-    bool minds_returns;    /* no order policy puts right what the queue reorders */
-    bool minds_priorities; /* nor are mixed priorities accepted */
-    bool has_had_fresh;    /* a delivery that was the message's first */
+    bool checks_returns;    /* no order policy puts right what the queue reorders */
+    bool checks_priorities; /* nor are mixed priorities accepted */
+    bool has_had_fresh;     /* a delivery that was the message's first */
     uint8_t lowest_fresh_priority;
     int64_t lowest_return_count; /* among the returned messages so far; 0 before the first */
     int late_run;                /* returned messages that have come late since the last fresh one */

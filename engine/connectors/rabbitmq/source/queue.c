@@ -31,7 +31,7 @@ static void give_up(struct queue *queue)
     source_post(queue->source, (struct source_event){.kind = SOURCE_REVOKED, .stream_id = queue->stream_id});
 }
 
-static void lose_sight(struct queue *queue)
+static void distrust_counts(struct queue *queue)
 {
     queue->vacancy = (struct vacancy){0};
     drop_detector_reset(&queue->detector);
@@ -40,7 +40,7 @@ static void lose_sight(struct queue *queue)
 
 void queue_lose(struct queue *queue)
 {
-    lose_sight(queue);
+    distrust_counts(queue);
     give_up(queue);
     forget_channel(queue);
 }
@@ -81,7 +81,7 @@ void queue_add_health(const struct queue *queue, struct health *health)
 static void fail(struct queue *queue, const struct error *error)
 {
     report(queue, error->message);
-    lose_sight(queue);
+    distrust_counts(queue);
     if (queue->channel_state == CHANNEL_SUBSCRIBED)
         give_up(queue);
     forget_channel(queue);
@@ -91,7 +91,7 @@ static void fail(struct queue *queue, const struct error *error)
 static void abandon(struct queue *queue, const char *reason)
 {
     report(queue, reason);
-    lose_sight(queue);
+    distrust_counts(queue);
     give_up(queue);
     queue->closing = true;
 }
@@ -127,7 +127,7 @@ static void finish(struct queue *queue, int64_t request, struct deliveries *batc
                               .left_count = (uint32_t)drop_detector_least_total(&queue->detector)};
 }
 
-void queue_obey(struct queue *queue, const struct stream_command *command, struct deliveries *batch)
+void queue_run_command(struct queue *queue, const struct stream_command *command, struct deliveries *batch)
 {
     if (command->kind == COMMAND_CLOSE) {
         queue->state = QUEUE_IDLE;
@@ -204,7 +204,7 @@ static void check_listing(struct queue *queue, uint32_t consumers)
         queue->unlisted_count = 0;
         return;
     }
-    lose_sight(queue);
+    distrust_counts(queue);
     if (queue->unlisted_count++ == 0)
         queue->unlisted_since_ms = system_now_ms();
     if (queue->unlisted_count >= UNLISTED_COUNTS_MAX &&
@@ -335,8 +335,8 @@ static bool subscribe(struct queue *queue, struct error *error)
         .prefetch = queue->prefetch_in_use,
         .makes_marks = ordering_applies(&queue->route->ordering),
         .returns.room_bytes = follows_queue ? returns_bytes : 0,
-        .order = {.minds_returns = follows_queue,
-                  .minds_priorities =
+        .order = {.checks_returns = follows_queue,
+                  .checks_priorities =
                       follows_queue && !queue->connection.settings->accepts_mixed_priorities}};
     subscription_start(&queue->subscription);
     return true;
@@ -369,7 +369,7 @@ static bool try_subscribe(struct queue *queue, bool subscribed, struct error *er
     if (!queue->started)
         start(queue, counts.ready);
     /* The followers of messages that seem to be missing are not read until the drop detector has decided. */
-    if (!subscribed || !queue->may_subscribe || drop_detector_is_in_doubt(&queue->detector) ||
+    if (!subscribed || !queue->may_subscribe || drop_detector_suspects_loss(&queue->detector) ||
         queue->is_finishing)
         return true;
     queue->is_refused = !subscribe(queue, error);

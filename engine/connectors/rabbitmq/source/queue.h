@@ -57,7 +57,7 @@ struct queue {
 };
 
 /* These two add to `batch` what the sequencer must get in turn with the queue's messages. */
-void queue_obey(struct queue *queue, const struct stream_command *command, struct deliveries *batch);
+void queue_run_command(struct queue *queue, const struct stream_command *command, struct deliveries *batch);
 void queue_take_frame(struct queue *queue, const amqp_frame_t *frame, struct admission *admission,
                       struct deliveries *batch);
 /* Logs a failure, which is the queue's fault from now on. */

@@ -179,7 +179,7 @@ static bool ask(struct subscription *subscription, struct error *error)
     return queue_connection_ask_for_counts(subscription->connection, subscription->queue_name, error);
 }
 
-static bool check_patience(struct subscription *subscription, struct error *error)
+static bool check_answer_timeout(struct subscription *subscription, struct error *error)
 {
     bool is_overdue =
         subscription->question.is_open && system_now_ms() - subscription->heard_ms >= RABBIT_CALL_TIMEOUT_MS;
@@ -205,7 +205,7 @@ bool subscription_keep_reading(struct subscription *subscription, int64_t *wake_
     subscription->question.last_tag = UINT64_MAX;
     *wake_ms = min_i64(acks->settled_count > 0 ? subscription->next_ack_ms : NEVER_MS,
                        subscription->question.is_open ? NEVER_MS : subscription->next_question_ms);
-    return check_patience(subscription, error);
+    return check_answer_timeout(subscription, error);
 }
 
 static bool has_settled_all(const struct subscription *subscription)
@@ -227,7 +227,7 @@ bool subscription_wind_down(struct subscription *subscription, int64_t *wake_ms,
     *wake_ms = NEVER_MS;
     bool needs_answer = has_settled_all(subscription) || returns_are_waiting(&subscription->returns);
     if (!needs_answer || subscription->question.is_open)
-        return check_patience(subscription, error);
+        return check_answer_timeout(subscription, error);
     int64_t due_ms = subscription->is_quiet ? subscription->question.asked_ms + WIND_DOWN_ASK_EVERY_MS : 0;
     if (system_now_ms() >= due_ms)
         return ask(subscription, error);

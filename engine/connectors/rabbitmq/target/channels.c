@@ -7,8 +7,8 @@ static amqp_channel_t number_of(const struct channels *channels, const struct ch
     return (amqp_channel_t)(channel - channels->items + 1);
 }
 
-static bool say(struct channels *channels, const struct channel *channel, amqp_method_number_t id,
-                void *method, struct error *error)
+static bool send_method(struct channels *channels, const struct channel *channel, amqp_method_number_t id,
+                        void *method, struct error *error)
 {
     return rabbit_succeeded(
         channels->rabbit, amqp_send_method(channels->rabbit->state, number_of(channels, channel), id, method),
@@ -30,7 +30,7 @@ static bool abandon(struct channels *channels, struct channel *channel, struct e
     channel->state = CHANNEL_CLOSING;
     amqp_channel_close_t close = {.reply_code = AMQP_REPLY_SUCCESS,
                                   .reply_text = amqp_cstring_bytes("timeout")};
-    return say(channels, channel, AMQP_CHANNEL_CLOSE_METHOD, &close, error);
+    return send_method(channels, channel, AMQP_CHANNEL_CLOSE_METHOD, &close, error);
 }
 
 bool channels_tend(struct channels *channels, struct error *error)
@@ -51,8 +51,8 @@ bool channels_tend(struct channels *channels, struct error *error)
             continue;
         channel->state = CHANNEL_OPENING;
         spare++;
-        if (!say(channels, channel, AMQP_CHANNEL_OPEN_METHOD, &(amqp_channel_open_t){amqp_cstring_bytes("")},
-                 error))
+        if (!send_method(channels, channel, AMQP_CHANNEL_OPEN_METHOD,
+                         &(amqp_channel_open_t){amqp_cstring_bytes("")}, error))
             return false;
     }
     return true;
@@ -135,7 +135,7 @@ static bool take_close(struct channels *channels, struct channel *channel, const
     /* If both sides closed at once, the answer to ours is still to come. */
     if (channel->state != CHANNEL_CLOSING)
         channel->state = CHANNEL_CLOSED;
-    return say(channels, channel, AMQP_CHANNEL_CLOSE_OK_METHOD, &(amqp_channel_close_ok_t){0}, error);
+    return send_method(channels, channel, AMQP_CHANNEL_CLOSE_OK_METHOD, &(amqp_channel_close_ok_t){0}, error);
 }
 
 bool channels_take_method(struct channels *channels, amqp_channel_t number, const amqp_method_t *method,
@@ -146,7 +146,7 @@ bool channels_take_method(struct channels *channels, amqp_channel_t number, cons
     struct channel *channel = &channels->items[number - 1];
     switch (method->id) {
     case AMQP_CHANNEL_OPEN_OK_METHOD:
-        return say(channels, channel, AMQP_CONFIRM_SELECT_METHOD, &(amqp_confirm_select_t){0}, error);
+        return send_method(channels, channel, AMQP_CONFIRM_SELECT_METHOD, &(amqp_confirm_select_t){0}, error);
     case AMQP_CONFIRM_SELECT_OK_METHOD:
         if (channel->state == CHANNEL_OPENING)
             channel->state = CHANNEL_IDLE;

@@ -46,7 +46,7 @@ static bool address(struct publication *publication, const struct rabbitmq_targe
 
 /* A priority lets a message overtake its group in the queue, and an expiration lets the queue drop it. Unless
  * they are to be kept, they become plain headers. */
-static struct header disarm(struct header header, uint8_t keep)
+static struct header demote_unless_kept(struct header header, uint8_t keep)
 {
     static const struct {
         const char *property;
@@ -70,7 +70,7 @@ static void add_headers(struct publication *publication, const struct rabbitmq_t
     forwarding_append_headers(&forwarded, send->message, route_name, send->before.tries + 1);
     struct header header;
     for (struct reader rest = {.rest = buffer_bytes(&forwarded)}; headers_next(&rest, &header);)
-        headers_append(&publication->headers, disarm(header, rabbitmq->keep));
+        headers_append(&publication->headers, demote_unless_kept(header, rabbitmq->keep));
     buffer_deinit(&forwarded);
     if (forwarding_is_tombstone(send->message))
         headers_append(&publication->headers, forwarding_tombstone_mark());

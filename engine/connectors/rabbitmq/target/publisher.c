@@ -23,7 +23,7 @@ struct publisher {
     struct rabbit rabbit;
     struct channels channels;
     bool is_blocked;
-    struct buffer farewell; /* the broker's, which can quote a message */
+    struct buffer close_reason; /* the broker's, which can quote a message */
     int64_t next_connect_ms;
 };
 
@@ -33,13 +33,13 @@ static void disconnect(struct publisher *publisher, const struct error *error, b
     rabbit_close(&publisher->rabbit);
     outbox_set_socket(publisher->outbox, -1);
     char *summary = string_format("RabbitMQ at %s: %s", publisher->rabbit.address, error->message);
-    channels_lose(&publisher->channels, summary, buffer_bytes(&publisher->farewell));
+    channels_lose(&publisher->channels, summary, buffer_bytes(&publisher->close_reason));
     for (struct publication *next; also_waiting && (next = outbox_next(publisher->outbox)) != NULL;) {
         next->is_unreachable = true;
         outbox_answer(publisher->outbox, next, OUTCOME_OUTAGE, summary, BYTES_ABSENT);
     }
     free(summary);
-    buffer_clear(&publisher->farewell);
+    buffer_clear(&publisher->close_reason);
     publisher->is_blocked = false;
     publisher->next_connect_ms = system_now_ms() + RECONNECT_MS;
 }
@@ -85,7 +85,7 @@ static bool take_method(struct publisher *publisher, amqp_channel_t channel, con
         return true;
     case AMQP_CONNECTION_CLOSE_METHOD:
         rabbit_closed_by_broker(&publisher->rabbit, 0, method, error);
-        buffer_append_string(&publisher->farewell, error->message);
+        buffer_append_string(&publisher->close_reason, error->message);
         return error_set(error, "the broker closed the connection");
     default:
         return channels_take_method(&publisher->channels, channel, method, error);
@@ -142,7 +142,7 @@ static void publisher_free(struct publisher *publisher)
 {
     outbox_release(publisher->outbox);
     properties_deinit(&publisher->channels.properties);
-    buffer_deinit(&publisher->farewell);
+    buffer_deinit(&publisher->close_reason);
     free(publisher->url);
     free(publisher->tls.ca);
     free(publisher->tls.cert);

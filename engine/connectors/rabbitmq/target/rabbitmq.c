@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    FAREWELL_MS = 1000
+    CLOSE_WAIT_MS = 1000
 };
 
 struct rabbitmq_target {
@@ -113,7 +113,7 @@ static struct target *rabbitmq_new(struct event_base *base, const struct route_s
 static bool stop_thread(const struct rabbitmq_target *rabbitmq, bool must_cut)
 {
     outbox_stop(rabbitmq->outbox, must_cut);
-    return thread_ends_within(rabbitmq->thread, FAREWELL_MS);
+    return thread_ends_within(rabbitmq->thread, CLOSE_WAIT_MS);
 }
 
 static void rabbitmq_free(struct target *target)
