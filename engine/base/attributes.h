@@ -1,4 +1,4 @@
-/* Compiler attributes and the assertion that stays on in every build. */
+/* These are the compiler's attributes, a few macros, and the assertion that stays on in every build. */
 #pragma once
 
 #include <stdarg.h>

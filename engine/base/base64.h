@@ -1,4 +1,4 @@
-/* Base64 with the standard alphabet of RFC 4648. */
+/* These functions write and read Base64 with the standard alphabet of RFC 4648. Any thread may call them. */
 #pragma once
 
 #include "base/bytes.h"

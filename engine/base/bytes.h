@@ -1,4 +1,5 @@
-/* Borrowed byte strings, a growing buffer to write them, and a reader to take them apart. */
+/* A `bytes` borrows a byte string, a `buffer` owns one that grows, and a `reader` takes one apart. None has a
+ * lock, so each is used by one thread at a time. */
 #pragma once
 
 #include "base/attributes.h"
@@ -40,7 +41,7 @@ void buffer_append_format(struct buffer *buffer, const char *format, ...) PRINTF
 /* Fixed-width numbers are big-endian. */
 void buffer_append_u32(struct buffer *buffer, uint32_t value);
 void buffer_append_u64(struct buffer *buffer, uint64_t value);
-/* Seven bits a byte, the lowest first. */
+/* Writes seven bits in each byte, the lowest first. */
 void buffer_append_varint(struct buffer *buffer, uint64_t value);
 /* Both are valid until the buffer next changes, and neither is ever absent. */
 struct bytes buffer_bytes(const struct buffer *buffer);

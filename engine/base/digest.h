@@ -1,4 +1,4 @@
-/* SHA-256. */
+/* These functions compute SHA-256 digests, which are plain values. Any thread may call them. */
 #pragma once
 
 #include "base/bytes.h"
@@ -19,10 +19,10 @@ struct digest_hex {
 /* Gives the first `size` bytes as lower-case hexadecimal digits. */
 struct digest_hex digest_hex(struct digest digest, size_t size);
 
-/* For content that comes in pieces. Finishing frees it. */
+/* A hasher takes content that comes in pieces. hasher_finish frees it. */
 struct hasher;
 struct hasher *hasher_new(void);
 void hasher_add(struct hasher *hasher, struct bytes piece);
-/* Of what has been added so far. More may follow. */
+/* Returns the digest of what has been added so far. More may follow. */
 struct digest hasher_so_far(const struct hasher *hasher);
 struct digest hasher_finish(struct hasher *hasher);

@@ -1,4 +1,5 @@
-/* What went wrong, for a person. It never holds a payload or a secret. */
+/* An error tells a person what went wrong, and never contains a payload or a secret. The caller provides it,
+ * and a function that fails fills it in. */
 #pragma once
 
 #include "base/attributes.h"

@@ -1,4 +1,5 @@
-/* Something that is wrong now, as against an error that happened once. Starts zeroed, which is no fault. */
+/* A fault is something that is wrong now, whereas an error happened once. It is a plain value, which threads
+ * pass on by copying. A zeroed one means that nothing is wrong. */
 #pragma once
 
 #include "base/attributes.h"

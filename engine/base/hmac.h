@@ -1,4 +1,4 @@
-/* HMAC, for signing requests and for checking their signatures. */
+/* This computes the HMAC that signs a request or checks its signature. Any thread may call it. */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,4 +1,5 @@
-/* A circular, intrusive, doubly linked list. The same struct is the list and a member's link. */
+/* This is a circular, intrusive, doubly linked list. The same struct is the list and a member's link. A list
+ * owns none of its members, and has no lock. */
 #pragma once
 
 #include "base/attributes.h"
@@ -16,7 +17,7 @@ static inline void list_init(struct list *list)
     list->previous = list;
 }
 
-/* For a member's link: whether it is in no list. */
+/* Given a member's link, it says whether that is in no list. */
 static inline bool list_is_empty(const struct list *list)
 {
     return list->next == list;

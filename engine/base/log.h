@@ -1,4 +1,5 @@
-/* One line an event on standard error. Safe from any thread. Never pass a payload, a key or a secret. */
+/* The log has one line for each event, on standard error. Any thread may write to it. Never pass it a
+ * payload, a key or a secret. */
 #pragma once
 
 #include "base/attributes.h"
@@ -32,7 +33,7 @@ struct log_limit {
     int64_t quiet_until_ms;
 };
 
-/* True at most once in ten seconds. */
+/* Returns true at most once in ten seconds. */
 bool log_limit_allows(struct log_limit *limit, int64_t now_ms);
 
 #define log_debug(log, ...) log_write(log, LOG_LEVEL_DEBUG, __VA_ARGS__)

@@ -1,4 +1,4 @@
-/* The little that libevent needs around it. */
+/* These are helpers for libevent. A loop has no lock, so only its own thread may touch its events. */
 #pragma once
 
 #include <event2/event.h>

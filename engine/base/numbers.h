@@ -1,4 +1,4 @@
-/* Small arithmetic. Instants and spans are int64_t milliseconds. */
+/* These are helpers for arithmetic. Throughout Siding, instants and spans are int64_t milliseconds. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,5 @@
-/* A small table of text, as a query returns it and a command prints it. */
+/* Rows are a small table of text, as a query returns it and a command prints it. The table owns its cells,
+ * and one thread uses it at a time. */
 #pragma once
 
 #include "base/memory.h"
@@ -25,6 +26,6 @@ void rows_deinit(struct rows *rows);
 void rows_add_column(struct rows *rows, const char *name, enum column_kind kind);
 void rows_add_take(struct rows *rows, char *cell);
 size_t rows_count(const struct rows *rows);
-/* The cell under a column that must exist. */
+/* Returns the cell under a column, which must exist. */
 const char *rows_find(const struct rows *rows, size_t row, const char *column_name);
 const char *rows_cell(const struct rows *rows, size_t row, size_t column);

@@ -1,4 +1,4 @@
-/* Rows as JSON and as CSV. */
+/* These functions append rows to the caller's buffer as JSON or CSV. Any thread may call them. */
 #pragma once
 
 #include "base/bytes.h"

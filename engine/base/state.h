@@ -1,6 +1,6 @@
-/* The state directory, in which a process leaves what the next one must know although the database may have
- * forgotten it. Each file holds one line. Any number of processes may share the directory, and it never keeps
- * more than 4,096 files. Every function may block, and all but the first are safe from any thread. */
+/* In the state directory, a process leaves what the next one must know even if the database has forgotten it.
+ * Each file has one line. Any number of processes may share the directory, and it never keeps more than 4,096
+ * files. Every function may block, and all but the first are safe from any thread. */
 #pragma once
 
 #include "base/error.h"
@@ -8,11 +8,11 @@
 /* Call it before any thread starts. NULL stands for systemd's directory, or else the user's. */
 void state_choose_directory(const char *configured);
 
-/* Whether it could be written. This creates nothing. */
+/* Checks that the directory could be written, and creates nothing. */
 MUST_CHECK bool state_check(struct error *error);
 
-/* The lowest number that no other process in this directory has. It stays this process's until that ends. It
- * is 0 where the directory cannot be locked. */
+/* Returns the lowest number that no other process in this directory has. It stays this process's until that
+ * ends. It is 0 where the directory cannot be locked. */
 int state_slot(void);
 
 /* Replaces the file at once. A crash of the machine leaves the old line or the new one. */

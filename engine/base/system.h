@@ -1,12 +1,12 @@
-/* The clock and the entropy of the machine. The core never includes this: it is handed both. */
+/* Any thread may read the machine's clocks and randomness here. The core never does: it is handed both. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* Monotonic, and still counting while the machine is suspended, as a lease does. */
+/* This clock is monotonic. Like a lease, it runs on while the machine is suspended. */
 int64_t system_now_ms(void);
-/* Since 1970. */
+/* This one counts from 1970. */
 int64_t system_wall_ms(void);
 
 void system_random(void *out, size_t size);

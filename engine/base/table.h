@@ -1,4 +1,4 @@
-/* An intrusive hash table keyed by digest. It starts zeroed and owns none of its entries. */
+/* This is an intrusive hash table, keyed by digest. It starts zeroed, owns no entry, and has no lock. */
 #pragma once
 
 #include "base/digest.h"

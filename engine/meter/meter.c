@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* A span of traffic ends once it has both of the first two, or at the third. */
+/* A span of traffic ends once it has reached both minimums, or else at the maximum. */
 enum {
     SPAN_MESSAGES_MIN = 100,
     SPAN_MS_MIN = 5000,

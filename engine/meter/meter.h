@@ -1,5 +1,5 @@
-/* What this process has done for each route. A meter lasts as long as the process, so that a reload does not
- * reset it. Safe from any thread. */
+/* A meter counts what this process has done for one route. It lasts as long as the process, so that a reload
+ * does not reset it. Any thread may use it. */
 #pragma once
 
 #include "base/memory.h"
@@ -19,7 +19,7 @@ struct meter_reading {
     int64_t received;
     int64_t delivered;
     int64_t failed;
-    int64_t request_ms;                  /* of all of them together */
+    int64_t request_ms;                  /* the sum over all requests */
     int64_t buckets[METER_BUCKET_COUNT]; /* each request is in one at most */
     int64_t lag;                         /* -1: unknown */
     bool breaker_is_open;
@@ -33,7 +33,7 @@ struct meter_readings {
 };
 
 struct meter *meter_of(const char *route);
-/* It is read only while something works for its route. */
+/* meters_read leaves out a route that has no worker. */
 void meter_add_workers(struct meter *meter, int32_t change);
 
 void meter_received(struct meter *meter, const struct message *message, bool is_from_broker);
@@ -46,12 +46,11 @@ void meter_set_ready(struct meter *meter, bool is_ready);
 /* A source without a broker has a thread of its own, which leaves its health here for the route's. */
 void meter_set_intake(struct meter *meter, const struct health *health);
 struct health meter_intake(struct meter *meter);
-/* Since when a pull has been waiting for its source, or 0. It shows even while the pull's thread is blocked.
- */
+/* This is when a pull began to wait for its source, or 0. It shows even while the pull is blocked. */
 void meter_set_pull_asked(struct meter *meter, int64_t asked_ms);
 int64_t meter_pull_asked_ms(struct meter *meter);
 
-/* Appends the traffic since the last time that it did, if enough has come to say something. */
+/* Appends the traffic since it last did so, if there has been enough to draw conclusions from. */
 void meter_take_traffic(struct meter *meter, int64_t now_ms, struct buffer *json);
 /* The caller frees the items. */
 struct meter_readings meters_read(void);

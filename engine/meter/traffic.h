@@ -1,4 +1,5 @@
-/* Which groups and which partitions or queues a route's messages have lately come from. */
+/* This counts which groups, and which partitions or queues, a route's messages have lately come from. It
+ * belongs to the route's meter, whose lock guards it. */
 #pragma once
 
 #include "base/memory.h"
@@ -26,7 +27,7 @@ struct traffic {
 
 void traffic_count_group(struct traffic *traffic, const struct message *message);
 void traffic_count_stream(struct traffic *traffic, const struct message *message);
-/* As siding._note_traffic takes it. */
+/* Appends the counts as siding._note_traffic takes them. */
 void traffic_append_json(const struct traffic *traffic, int64_t span_ms, struct buffer *out);
 /* Leaves it zeroed. */
 void traffic_deinit(struct traffic *traffic);

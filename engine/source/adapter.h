@@ -1,4 +1,5 @@
-/* A source as its adapter sees it, from the source's own thread. */
+/* Each kind of broker implements a source_adapter. The adapter borrows the source, and calls the functions
+ * below on the source's own thread. */
 #pragma once
 
 #include "config/connector.h"
@@ -17,7 +18,7 @@ struct dead_letter {
 typedef bool scan_fn(void *context, const struct dead_letter *letter, struct error *error);
 
 struct source_adapter {
-    /* The thread's whole life: returns once source_receive has said to stop. */
+    /* This is the thread's main function. It returns once source_receive has said to stop. */
     void (*run)(struct source *source, const struct route_settings *route, const struct log *log);
     bool (*check)(const struct route_settings *route, struct error *warning, struct error *error);
     struct stream_traits (*traits)(const struct route_settings *route);
@@ -51,8 +52,8 @@ uint64_t source_offer(struct source *source, const char *name);
 void source_post(struct source *source, struct source_event event);
 /* Takes the messages, and empties the list. */
 void source_deliver(struct source *source, struct deliveries *deliveries);
-/* At least once a second. An adapter that falls silent is taken to be waiting for a broker that does not
- * answer. */
+/* Call it at least once a second. An adapter that falls silent is taken to be waiting for a broker that does
+ * not answer. */
 void source_set_health(struct source *source, const struct health *health);
 /* Logs and reports a problem, unless one was just reported. */
 void source_trouble(struct source *source, const char *format, ...) PRINTF_LIKE(2);
@@ -61,7 +62,7 @@ void source_trouble(struct source *source, const char *format, ...) PRINTF_LIKE(
  * is delivered after this call can be sent or settled. Takes `text`, which is one line for a person. */
 void source_incident(struct source *source, enum incident_kind kind, const char *stream, char *text);
 
-/* How much an adapter gathers before it delivers, and how much may wait in the mailbox. */
+/* These bound what an adapter gathers before it delivers, and what may wait in the mailbox. */
 enum {
     SOURCE_BATCH_MESSAGES = 256,
     SOURCE_BATCH_BYTES = 256 * 1024

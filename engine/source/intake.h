@@ -1,5 +1,5 @@
-/* The sources that have no broker and no subscriber: each has a thread that commits messages to the table,
- * from where the route's drain sends them. */
+/* An intake is the thread of a source that has no broker. It commits messages to the table, from where the
+ * route's drain sends them. The main thread owns it, and calls the functions below. */
 #pragma once
 
 #include "base/error.h"
@@ -32,8 +32,8 @@ bool intake_is_needed(const struct route_settings *route);
 struct intake *intake_new(const struct settings *settings, const struct intake_route *routes, size_t count,
                           int wakeup);
 void intake_stop(struct intake *intake);
-/* False while it cannot listen. */
+/* Returns false while it cannot listen. */
 bool intake_is_ready(struct intake *intake);
 bool intake_has_ended(struct intake *intake);
-/* Only once it has ended. */
+/* Call it only once the intake has ended. */
 void intake_free(struct intake *intake);

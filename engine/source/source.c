@@ -22,11 +22,11 @@ struct source {
     atomic_size_t delivery_bytes;
     struct mailbox commands; /* This goes to the adapter's. */
 
-    /* The route's thread only. */
-    int64_t asked_ms; /* for the health */
-    int64_t awake_ms; /* since then it has been asked without a break */
+    /* Only the route's thread uses these. */
+    int64_t asked_ms; /* when source_health was last called */
+    int64_t awake_ms; /* it has been called without a break since then */
 
-    /* The adapter's thread only. */
+    /* Only the adapter's thread uses these. */
     uint64_t last_stream_id;
     struct log_limit trouble_limit;
     ARRAY_OF(struct pollfd) watched;
@@ -161,7 +161,7 @@ struct health source_health(struct source *source)
     int64_t health_ms = source->health_ms;
     pthread_mutex_unlock(&source->lock);
 
-    /* Time in which the process was frozen is not held against the broker. */
+    /* The broker is not blamed for time in which the process was frozen. */
     int64_t now_ms = system_now_ms();
     if (now_ms - source->asked_ms >= SOURCE_SILENCE_MS / 2)
         source->awake_ms = now_ms;

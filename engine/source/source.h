@@ -1,7 +1,6 @@
-/* Where a route's messages come from, as the subscriber sees it.
- *
- * The brokers' libraries block, so each source runs on a thread of its own behind a mailbox. Every function
- * here is for the route's thread, and only source_free waits. */
+/* This is a broker's source as the route's subscriber sees it, which owns it. The brokers' libraries block,
+ * so each source runs on a thread of its own, behind mailboxes. Every function here is for the route's
+ * thread, and only source_check and source_free wait. */
 #pragma once
 
 #include "base/error.h"
@@ -14,8 +13,8 @@ struct source;
 
 enum source_event_kind {
     SOURCE_OFFERED, /* `text` names the stream */
-    SOURCE_STARTED, /* likewise, with `start` */
-    SOURCE_LEVEL,   /* with the growth in `start`; see sequencer_level */
+    SOURCE_STARTED, /* `text` names the stream, and `start` says where it starts */
+    SOURCE_LEVEL,   /* an added partition has caught up; `start` has its growth */
     SOURCE_REVOKED,
     SOURCE_CONFIRMED, /* with `step` */
     SOURCE_TROUBLE,   /* `text` says what; the source has logged it, and keeps trying */
@@ -29,7 +28,7 @@ struct source_event {
     struct start start;
     int64_t step;
     enum incident_kind incident;
-    char *stream; /* the name of an incident's; the receiver frees it */
+    char *stream; /* the name of the incident's stream; the receiver frees it */
 };
 
 struct source_events {
@@ -57,13 +56,13 @@ void source_free(struct source *source);
 /* Becomes readable when there is something to take. Clear it before taking. */
 int source_wakeup(const struct source *source);
 
-/* Swaps in what has come. Each list must be empty; `deliveries` may be NULL, which leaves them waiting and so
- * holds the source back. Handle the events first. */
+/* Fills the lists, which must be empty, with what has come. `deliveries` may be NULL, which leaves them
+ * waiting and so slows the source down. Handle the events first. */
 void source_take(struct source *source, struct source_events *events, struct deliveries *deliveries);
 
 /* Takes the command's acks. */
 void source_command(struct source *source, const struct stream_command *command);
-/* Whether a queue should be subscribed to. A log is held back by source_take alone. */
+/* Says whether a queue should be subscribed to. A log is slowed down by source_take alone. */
 void source_set_subscribed(struct source *source, bool open);
 /* While withdrawn, the source stays away from the broker, which gives its streams to other processes. */
 void source_set_withdrawn(struct source *source, bool withdrawn);

@@ -59,7 +59,7 @@ static bool is_of_an_earlier_hop(const struct header *header)
 void append_group_name(struct buffer *out, const struct message *message)
 {
     if (message->group.size > GROUP_HEADER_KEY_BYTES_MAX) {
-        /* No percent-encoded key holds a colon. */
+        /* No percent-encoded key contains a colon. */
         buffer_append_string(out, "sha256:");
         text_append_hex(out, digest_bytes(&message->group_hash));
     } else {

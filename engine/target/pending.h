@@ -1,4 +1,5 @@
-/* A send that has not had its outcome yet, for a target whose library keeps no time for it. */
+/* A pending send has not had its outcome yet. It keeps the deadline for a target whose library does not. It
+ * belongs to that target's list, and is used only on the route's event loop. */
 #pragma once
 
 #include "base/list.h"
@@ -9,7 +10,7 @@ struct pending;
 /* The send's deadline has come. It must end the send, or arm the timer again. */
 typedef void pending_due_fn(struct pending *pending);
 
-/* The start of each kind's own request. */
+/* This is the first member of each kind's own request. */
 struct pending {
     struct list link; /* in the target's list */
     struct target *target;
@@ -29,6 +30,6 @@ void pending_free(struct pending *pending);
 
 /* Hands the outcome back, and frees it. */
 void pending_finish(struct pending *pending, const struct outcome *outcome);
-/* The same on the loop's next tick, so that it is safe inside target_send. */
+/* Does the same on the loop's next tick, so it is safe inside target_send. */
 void pending_fail_soon(struct pending *pending, enum outcome_class class, const char *format, ...)
     PRINTF_LIKE(3);

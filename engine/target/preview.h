@@ -1,10 +1,10 @@
-/* What a message would become, for `siding check --sample`. Each target's `preview` writes with these. */
+/* Each target's `preview` uses these to show what a message would become, for `siding check --sample`. */
 #pragma once
 
 #include "base/bytes.h"
 
 /* An absent value is shown as null. */
 void preview_field(struct buffer *out, const char *name, struct bytes value);
-/* In the format of headers.h. */
+/* `headers` has the format of headers.h. */
 void preview_headers(struct buffer *out, struct bytes headers);
 void preview_body(struct buffer *out, struct bytes body);

@@ -1,5 +1,4 @@
-/* What the settings of Kafka sources and targets have in common. config/keys.h has the contract of the
- * checks. */
+/* Kafka's source and target share these checks of their settings. config/keys.h has their contract. */
 #pragma once
 
 #include "config/checks.h"
@@ -9,7 +8,7 @@ bool check_brokers(const struct value *value, struct error *error);
 bool check_topic(const struct value *value, struct error *error);
 bool check_consumer_property_name(const char *name, struct error *error);
 bool check_consumer_property(const struct value *value, struct error *error);
-/* For two lists of brokers that check_brokers() has passed. */
+/* Both lists must have passed check_brokers(). */
 bool kafka_brokers_overlap(const char *left, const char *right);
 void location_add_brokers(struct location *location, const char *brokers);
 
@@ -17,7 +16,7 @@ bool check_producer_property_name(const char *name, struct error *error);
 bool check_producer_property(const struct value *value, struct error *error);
 
 bool is_topic_name(const char *text);
-/* With commas. Release with free(). */
+/* Joins them with commas. Release the result with free(). */
 char *kafka_brokers_join(const struct names *list);
 
 /* Whether `properties` ask for SCRAM, and this librdkafka speaks it in a way that Kafka 4 refuses. */

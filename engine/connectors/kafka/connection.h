@@ -1,4 +1,4 @@
-/* librdkafka's set-up, as sources and targets share it. */
+/* Kafka's source and target set librdkafka up with these functions, each on its own thread. */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-/* A connection to RabbitMQ. Every call blocks, for a bounded time, and only one thread may use it. */
+/* A `rabbit` is a connection to RabbitMQ. One thread owns it, and every call blocks for a bounded time. */
 #pragma once
 
 #include "base/error.h"
@@ -55,7 +55,7 @@ MUST_CHECK bool rabbit_open(struct rabbit *rabbit, const char *url, int64_t hear
                             const struct tls_settings *tls, struct error *error);
 void rabbit_close(struct rabbit *rabbit);
 
-/* The two halves of rabbit_open. If either fails, rabbit_close is due. */
+/* These are the two halves of rabbit_open. If either fails, call rabbit_close. */
 MUST_CHECK bool rabbit_connect(struct rabbit *rabbit, const char *url, const struct tls_settings *tls,
                                struct error *error);
 MUST_CHECK bool rabbit_log_in(struct rabbit *rabbit, const char *url, int64_t heartbeat_ms,

@@ -39,7 +39,7 @@ void binding_clear(struct binding *binding)
         buffer_clear(&binding->buffers[i]);
 }
 
-/* NULL if it is text. libpq would cut it at a NUL without a word. */
+/* Returns why the value is not text, or NULL. libpq would silently cut it at a NUL. */
 static const char *why_not_text(struct bytes value)
 {
     for (struct reader rest = {.rest = value}; rest.rest.size > 0;) {

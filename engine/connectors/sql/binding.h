@@ -1,10 +1,10 @@
-/* A message's values as the statement's parameters. */
+/* A binding turns a message's values into the statement's parameters. Each channel owns one. */
 #pragma once
 
 #include "connectors/sql/refusal.h"
 #include "connectors/sql/settings.h"
 
-/* In the arrays that libpq takes. One serves message after message. */
+/* It has the arrays that libpq takes, and is reused for each message. */
 struct binding {
     const struct sql_target_settings *settings;
     struct buffer *buffers;

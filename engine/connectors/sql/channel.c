@@ -119,7 +119,7 @@ void channel_abandon(struct channel *channel, const char *why)
     channel->listener->changed(channel->listener->context, NULL);
 }
 
-/* libpq's own text can include the server's, and that a row, so only an error's code is passed on. */
+/* libpq's text can quote the server's, which can quote a row, so only an error's code is passed on. */
 static void on_broken(struct channel *channel)
 {
     struct refusal last_word = {0};

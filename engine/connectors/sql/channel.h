@@ -1,4 +1,5 @@
-/* One connection to the target, on the event loop. It takes transactions, and answers them in order. */
+/* A channel is one connection to the target's database. It takes transactions, and answers them in order. The
+ * target owns it, and uses it on the route's event loop. */
 #pragma once
 
 #include "base/list.h"
@@ -38,7 +39,7 @@ bool channel_is_alive(const struct channel *channel);
 bool channel_has_room(const struct channel *channel);
 /* How many attempts are unanswered. */
 int32_t channel_depth(const struct channel *channel);
-/* Whether one of them is alone. */
+/* Whether an attempt that must run alone has the channel to itself. */
 bool channel_is_taken(const struct channel *channel);
 
 /* Needs room. `limits.commit_by_ms` is on system_now_ms's clock. Fails if the message cannot be bound. */

@@ -1,4 +1,4 @@
-/* The SQL target's part of `siding check --connect`. */
+/* This is the SQL target's part of `siding check --connect`. It blocks the command's thread. */
 #pragma once
 
 #include "config/settings.h"

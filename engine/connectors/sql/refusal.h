@@ -1,4 +1,4 @@
-/* Why a statement was not committed, kept until its message gets an outcome. */
+/* A refusal says why a statement was not committed. Its request keeps it until the send ends. */
 #pragma once
 
 #include "core/outcome.h"
@@ -20,7 +20,7 @@ struct refusal {
 };
 
 void refusal_deinit(struct refusal *refusal);
-/* Both replace all that it held. */
+/* Both replace all of its content. */
 void refusal_set(struct refusal *refusal, enum outcome_class class, const char *format, ...) PRINTF_LIKE(3);
 void refusal_set_from_server(struct refusal *refusal, const PGresult *error);
 

@@ -44,7 +44,7 @@ struct request {
     int64_t pause_ms;       /* the last such wait */
     int64_t written_ms;     /* of the last attempt */
     int64_t commit_by_ms;   /* likewise */
-    struct refusal refusal; /* its outcome, were it to end now */
+    struct refusal refusal; /* the outcome that it would have if it ended now */
 };
 
 static void request_free(struct request *request)
@@ -103,7 +103,7 @@ static int64_t last_moment_ms(const struct request *request)
     return request->pending.send.deadline_ms - request->sql->margin_ms;
 }
 
-/* Were it to fail now, its group could go on, and the lost attempt commit behind its successors. */
+/* The send must not fail yet: its group could go on, and the lost attempt commit behind its successors. */
 static void on_lost(void *context, struct attempt *attempt, const char *why, bool was_first)
 {
     struct sql_target *sql = context;
@@ -186,7 +186,7 @@ static void on_changed(void *context, const struct outcome *refusal)
     event_active(sql->tick, EV_TIMEOUT, 0);
 }
 
-/* The one with the least to do, or NULL. */
+/* Returns the channel with the least to do, or NULL. */
 static struct channel *best_channel(const struct sql_target *sql)
 {
     struct channel *best = NULL;
@@ -214,7 +214,7 @@ static void write_request(struct sql_target *sql, struct request *request, struc
                                         last_moment_ms(request)};
     request->written_ms = system_now_ms();
     if (!request->attempt.is_alone) {
-        /* No later than need be: after a lost connection, the request has to wait this out. */
+        /* The limit is kept short, because after a lost connection the request must wait for it. */
         int64_t needed_ms = (channel_depth(channel) + 1) * sql->shared_run_ms + SHARED_TRAVEL_MS;
         limits.run_ms = sql->shared_run_ms;
         limits.commit_by_ms = min_i64(limits.commit_by_ms, request->written_ms + needed_ms);

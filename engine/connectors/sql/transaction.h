@@ -1,5 +1,5 @@
-/* What is said to the server, on a connection in pipeline mode: each transaction is a few statements and a
- * sync. The server itself enforces the limits, so they hold however late the bytes arrive. */
+/* These functions talk to the server over the caller's connection, in pipeline mode: each transaction is a
+ * few statements and a sync. The server itself enforces the limits, so they apply even to late bytes. */
 #pragma once
 
 #include "connectors/sql/binding.h"
@@ -37,7 +37,7 @@ enum reply_progress reply_read(struct reply *reply, PGconn *connection);
 /* Leaves it zeroed. */
 void reply_deinit(struct reply *reply);
 
-/* Of a message's transaction: the server's clock as it began, or INT64_MIN. */
+/* Returns the server's clock as a message's transaction began, or INT64_MIN. */
 int64_t reply_clock_ms(const struct reply *reply);
 bool reply_has_no_rows(const struct reply *reply);
 

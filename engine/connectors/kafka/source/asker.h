@@ -1,5 +1,5 @@
-/* Asks the partitions' leaders for their offsets without blocking. librdkafka has only a call that blocks, so
- * a thread of its own makes it. */
+/* An asker gets offsets from the partitions' leaders without blocking the source's thread, which owns it.
+ * librdkafka has only a call that blocks, so the asker makes that on a thread of its own. */
 #pragma once
 
 #include <librdkafka/rdkafka.h>
@@ -14,8 +14,7 @@ struct asker *asker_new_for(question_fn *put, rd_kafka_t *client, int timeout_ms
 /* Waits for the question that is under way. Accepts NULL. */
 void asker_free(struct asker *asker);
 
-/* Takes the list, as rd_kafka_offsets_for_times wants it. It replaces a question that has not been put yet.
- */
+/* Takes a list for rd_kafka_offsets_for_times. It replaces a question that has not been put yet. */
 void asker_ask(struct asker *asker, rd_kafka_topic_partition_list_t *question);
-/* The latest answer, which the caller destroys, or NULL. A failure leaves the offsets as they were asked. */
+/* Returns the latest answer, which the caller destroys, or NULL. A failure leaves the offsets as asked. */
 rd_kafka_topic_partition_list_t *asker_take(struct asker *asker);

@@ -1,4 +1,4 @@
-/* librdkafka's configuration for a route, and the check of `siding check --connect`. */
+/* These functions configure librdkafka for a route's source, and check it for `siding check --connect`. */
 #pragma once
 
 #include "config/settings.h"

@@ -1,5 +1,5 @@
-/* The consumer group's offsets. They mirror the checkpoints, so that lag tools work, and so that a start can
- * tell when the database has gone back in time. An offset is committed only after its checkpoint. */
+/* These functions keep the consumer group's offsets, which mirror the checkpoints. So lag tools work, and a
+ * start can tell when the database has gone back in time. A commit always follows its checkpoint. */
 #pragma once
 
 #include "connectors/kafka/source/partitions.h"
@@ -7,7 +7,7 @@
 /* Commits what is due for one partition, or for all if `only` is NULL. It does not wait, and a commit that
  * fails is made again by the next call. */
 void commits_send(struct partitions *partitions, const struct partition *only);
-/* For the commit callback. */
+/* The commit callback calls this. */
 void commits_note(struct partitions *partitions, const rd_kafka_topic_partition_list_t *offsets);
 
 /* Stamps an offset that a person has set with the epoch that begins there, and waits for the answer. */

@@ -1,4 +1,4 @@
-/* The Kafka source's thread: a member of the consumer group that fetches only what it holds the lease for. */
+/* The Kafka source's thread joins the consumer group, and fetches only partitions whose lease it owns. */
 #include "base/numbers.h"
 #include "base/system.h"
 #include "base/wakeup.h"
@@ -148,7 +148,7 @@ static void follow_instructions(struct consumer *consumer)
         run_command(&consumer->partitions, &consumer->instructions.commands.items[i]);
 }
 
-/* A commit wipes out the sign that a watch looks for, so it only ever follows one. */
+/* A commit would hide the missing offset that commits_watch looks for, so it is only made after a watch. */
 static void watch_if_due(struct consumer *consumer)
 {
     int64_t started_ms = system_now_ms();
@@ -164,7 +164,7 @@ static void watch_if_due(struct consumer *consumer)
     }
 }
 
-/* A topic cannot be created again without a gap in its records, so a gap ends the rest between watches. */
+/* No records arrive while a topic is created again, so after any pause the watch is due at once. */
 static void watch_before_taking(struct consumer *consumer)
 {
     if (system_now_ms() - consumer->fetched_ms >= WATCH_EVERY_MS)

@@ -125,8 +125,7 @@ bool continuity_admits_end(struct partitions *partitions, struct partition *part
 {
     if (end > highest_awaited(&partition->lease.continuity))
         return admits_gap(partitions, partition, end);
-    /* A new leader's fetches can report an end that is behind, but it answers a lookup only once it is not.
-     */
+    /* A new leader's fetches can report too low an end. Its answer to a lookup is always up to date. */
     partitions_interrupt(partitions, partition, INTERRUPTION_OUT_OF_RANGE);
     return false;
 }

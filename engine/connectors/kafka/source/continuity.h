@@ -20,6 +20,6 @@ bool continuity_admits(struct partitions *partitions, struct partition *partitio
                        int32_t broker_id);
 bool continuity_admits_end(struct partitions *partitions, struct partition *partition, int64_t end);
 
-/* Takes the leader's word for the two ends of the log. Returns false if that has been cut short. */
+/* Takes the two ends of the log as its leader reports them. Returns false if it has been cut short. */
 bool continuity_admits_range(struct partitions *partitions, struct partition *partition, int64_t first,
                              int64_t end);

@@ -133,7 +133,7 @@ void fetching_steer(struct partitions *partitions)
         partition->lease.turn.unfetched = count_unfetched(partitions, partition);
     int64_t now_ms = system_now_ms();
     turns_plan(&partitions->turns, now_ms);
-    /* Resuming comes first. In between, a fetch of idle partitions alone would be held by the broker. */
+    /* Resuming comes first. Otherwise a fetch in between would have only idle partitions, and would wait. */
     switch_partitions(partitions, false, now_ms);
     switch_partitions(partitions, true, now_ms);
 }

@@ -6,7 +6,7 @@
 
 #include "connectors/kafka/source/partitions.h"
 
-/* Of a partition that is starting. */
+/* Whether a starting partition's place among the topic's partitions is known. */
 bool growth_lets_start(const struct partition *partition);
 
 /* Looks at the topic of each partition that may not start yet, and fills in its lease's `growth` and

@@ -6,7 +6,7 @@
 
 enum {
     ASK_EVERY_MS = 200,
-    BREAK_MS = 2000 /* between two answers, beyond the time for which the broker may hold a fetch */
+    BREAK_MS = 2000 /* a longer gap between answers, beyond a fetch's wait, starts the marks anew */
 };
 
 struct marks {

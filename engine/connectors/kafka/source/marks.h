@@ -1,4 +1,5 @@
-/* Read marks: evidence that a partition is being read, without which no timeout of an order policy runs.
+/* This module makes read marks, which are evidence that a partition is being read. No timeout of an order
+ * policy runs without them. The source's thread owns it.
  *
  * The leaders are asked for their end offsets about four times a second. Once reading has reached an answer,
  * a mark joins the partition's deliveries. While one leader is away no partition gets a mark, which loses

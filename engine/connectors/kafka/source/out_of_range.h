@@ -1,4 +1,5 @@
-/* Partitions whose log lacks the offset that is asked for: it starts later, or was cut short or replaced.
+/* This module deals with a log that lacks the wanted offset, because it starts later, was cut short or was
+ * replaced.
  *
  * librdkafka is given only absolute offsets, and never left to look one up. It repeats a lookup that a new
  * assignment has outdated, and applies the answer to that assignment, which sends the partition back. */
@@ -6,7 +7,7 @@
 
 #include "connectors/kafka/source/partitions.h"
 
-/* For the error with which librdkafka stops fetching `partition` at `offset`. That is negative if the
+/* Notes the error with which librdkafka stops fetching `partition` at `offset`. That is negative if the
  * leader's epoch shows that the log was cut short. */
 void out_of_range_note(struct partitions *partitions, struct partition *partition, int64_t offset);
 

@@ -142,7 +142,7 @@ int64_t partitions_lag(const struct partitions *partitions)
         const struct lease *lease = &partition->lease;
         int64_t low = -1;
         int64_t high = -1;
-        /* librdkafka learns of these only by fetching, which it does not while the route is held back. */
+        /* librdkafka learns of these only by fetching, which it does not do while the route has no room. */
         (void)rd_kafka_get_watermark_offsets(partitions->client, partition->topic, partition->number, &low,
                                              &high);
         high = max_i64(high, partition->end_offset);

@@ -1,4 +1,5 @@
-/* The partitions that the consumer group has given this process. Each of these files does one job on them:
+/* These are the partitions that the consumer group has given this process. The source's thread owns them, and
+ * runs each of these modules, which do one job on them:
  *
  *   starting.h       decides where a partition starts, once its lease is ours
  *   growth.h         finds out that a partition was added to its topic
@@ -36,7 +37,7 @@ enum interruption {
     INTERRUPTION_FOREIGN,      /* its log has been replaced, and the subscriber is about to halt it */
 };
 
-/* continuity.c's. */
+/* continuity.c keeps this for each lease. */
 struct continuity {
     int64_t awaited[2]; /* the offsets of the checkpoint's two anchors, each -1 once reading has passed it */
     bool needs_anchor;  /* the group's offset has vanished, so compaction cannot excuse both anchors */
@@ -47,15 +48,15 @@ struct continuity {
     bool is_compacted;
 };
 
-/* marks.c's. */
+/* marks.c keeps this for each lease. */
 struct marking {
     int64_t since_ms; /* 0 until the leader has answered */
     int64_t answered_ms;
-    struct read_mark pending; /* holds once `next_offset` has reached `pending_end` */
+    struct read_mark pending; /* is due once `next_offset` has reached `pending_end` */
     int64_t pending_end;
 };
 
-/* precedence.c's. */
+/* precedence.c keeps this for each lease. */
 struct precedence {
     int64_t free_end; /* the records below this offset need not wait */
     int64_t next_end; /* what `free_end` becomes once the older partitions have reached `older` */
@@ -79,7 +80,7 @@ struct lease {
     int64_t unread_from; /* records from here on are missed if removed; -1 on a route that is new */
     int64_t log_start;
     int64_t retry_ms;
-    int64_t response_due_ms; /* since it was resumed, librdkafka has brought nothing; 0 otherwise */
+    int64_t response_due_ms; /* a resumed partition must bring something by then; 0 once it has */
     /* The last fetch that failed: why, where, and since when it has failed there. */
     rd_kafka_resp_err_t fetch_error;
     int64_t failed_offset;
@@ -111,26 +112,26 @@ struct partitions {
     const struct log *log;
     uint64_t route_stamp;
     rd_kafka_t *client;
-    /* Of all partitions. It is apart from the group's queue, so that it can be left to fill. */
+    /* This has the records of all partitions. It is not the group's queue, so that it can be left to fill. */
     rd_kafka_queue_t *records;
     struct partition *items;
     size_t count;
     size_t last_found;
     bool has_joined;      /* the group has made an assignment, if only an empty one */
-    int64_t left_ms;      /* since when it has not */
+    int64_t left_ms;      /* since when there has been no assignment */
     struct fault refusal; /* what Kafka has said meanwhile */
     struct turns turns;
-    int64_t next_look_ms;   /* precedence.c's */
+    int64_t next_look_ms;   /* when precedence.c next asks Kafka */
     bool fetching_is_stale; /* librdkafka needs a new assignment */
     bool fetchers_may_sleep;
-    struct asker *waker; /* fetching.c's; NULL until it is needed */
+    struct asker *waker; /* fetching.c creates it when it is needed */
 };
 
 #define PARTITIONS_EACH(item, all)                                                                           \
     for (struct partition *item = (all)->items; (item) != NULL && (item) < (all)->items + (all)->count;      \
          (item)++)
 
-/* For the rebalance callback. */
+/* The rebalance callback calls these two. */
 void partitions_assign(struct partitions *partitions, const rd_kafka_topic_partition_list_t *assigned);
 void partitions_revoke(struct partitions *partitions);
 
@@ -151,9 +152,9 @@ void partitions_interrupt(struct partitions *partitions, struct partition *parti
 /* Returns the end of its log as the last fetch reported it, or a negative number. */
 int64_t partition_fetched_end(const struct partitions *partitions, const struct partition *partition);
 bool partition_is_flowing(const struct partition *partition);
-/* Whether no other process can have held the partition up to `answered_ms`. A process that was frozen has an
+/* Whether no other process can have owned the partition up to `answered_ms`. A process that was frozen has an
  * old checkpoint, beside which the work of its successor would look like a loss. */
 bool partition_was_ours(const struct partition *partition);
 
-/* -1 unless it is known for each of them. */
+/* Returns -1 unless the lag of every partition is known. */
 int64_t partitions_lag(const struct partitions *partitions);

@@ -1,4 +1,4 @@
-/* Questions to the cluster. Each blocks for a few seconds at most. */
+/* These functions question the cluster. Each blocks for a few seconds at most. */
 #pragma once
 
 #include <librdkafka/rdkafka.h>
@@ -8,7 +8,7 @@ enum {
     QUESTION_TIMEOUT_MS = 3000
 };
 
-/* How long a broker may hold a fetch. It answers in order, so a question can wait behind that. */
+/* Returns how long a broker may delay a fetch. It answers in order, so a question can wait behind that. */
 int fetch_wait_ms(rd_kafka_t *client);
 
 /* Fills in the consumer group's offsets. An error for any entry is an error of the call. */
@@ -19,7 +19,7 @@ rd_kafka_resp_err_t ask_committed(rd_kafka_t *client, rd_kafka_topic_partition_l
 rd_kafka_resp_err_t ask_offsets(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list, int64_t time);
 /* The same, but an error for any entry is an error of the call. */
 rd_kafka_resp_err_t ask_all_offsets(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list, int64_t time);
-/* The first `count` partitions of a topic, as a question. The caller destroys it. */
+/* Makes a list of the first `count` partitions of a topic. The caller destroys it. */
 rd_kafka_topic_partition_list_t *list_first(const char *topic, int32_t count);
 /* Whether each partition of `wanted` has at least that offset in `committed`. */
 bool offsets_have_reached(const rd_kafka_topic_partition_list_t *committed,

@@ -23,8 +23,8 @@ static struct read_ahead with_queue_of(struct read_ahead read_ahead, int64_t byt
     return read_ahead;
 }
 
-/* A quarter of the buffer each for the backlogs and an unpacked fetch, an eighth for the reserve of turns.h,
- * and a sixty-fourth each for the records in librdkafka's queue and their bookkeeping. */
+/* The backlogs and an unpacked fetch each get a quarter of the buffer, and the reserve of turns.h an eighth.
+ * The records in librdkafka's queue and their bookkeeping each get a sixty-fourth. */
 struct read_ahead read_ahead_for(int64_t buffer_bytes)
 {
     int64_t share_bytes = buffer_bytes / 4;

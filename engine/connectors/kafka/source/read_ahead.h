@@ -1,11 +1,8 @@
-/* The bounds on what is read ahead of the subscriber, and when librdkafka must be woken to fetch more.
+/* This module bounds what the source's thread reads ahead of the subscriber.
  *
- * Most of it is held by turns.h. librdkafka's own queue is short, because a pause discards what is in it.
- *
- * A fetch is sized in packed bytes and unpacked whole, on top of the read-ahead. So it is kept small.
- *
- * Before 2.2, a fetcher that finds that queue full rests for a second, or until it has a request to send.
- */
+ * Most of it waits in the queues of turns.h. librdkafka's own queue is short, because a pause discards what
+ * is in it. A fetch is sized in compressed bytes and unpacked whole, on top of the read-ahead, so it is kept
+ * small. Before librdkafka 2.2, a fetcher that finds the queue full rests for a second unless it is woken. */
 #pragma once
 
 #include <librdkafka/rdkafka.h>
@@ -26,7 +23,7 @@ struct read_ahead read_ahead_for(int64_t buffer_bytes);
 struct read_ahead read_ahead_in_library(struct read_ahead read_ahead);
 void read_ahead_configure(struct read_ahead read_ahead, rd_kafka_conf_t *configuration);
 
-/* Counts a record that has left librdkafka's queue. Returns whether to wake the fetchers: each time that half
- * of it has. */
+/* Counts a record that has left librdkafka's queue. Returns true each time that half of the queue has left,
+ * which is when to wake the fetchers. */
 bool read_ahead_take(struct read_ahead *read_ahead, size_t size);
 bool fetchers_need_waking(void);

@@ -1,4 +1,4 @@
-/* Takes what librdkafka has fetched, and makes it the deliveries of the partitions' turns. */
+/* The receiver queues what librdkafka has fetched as deliveries. The source's thread owns it. */
 #pragma once
 
 #include "connectors/kafka/source/partitions.h"
@@ -7,13 +7,13 @@
 
 #include <stdatomic.h>
 
-/* Zeroed but for the first three members. */
+/* It starts zeroed, except for the first three members. */
 struct receiver {
     struct partitions *partitions;
     struct read_ahead read_ahead;
     struct admission admission;
     struct buffer headers;
-    atomic_bool has_connected; /* anew to some broker; librdkafka's threads set this */
+    atomic_bool has_connected; /* librdkafka's threads set this at each new connection */
     int64_t looked_ms;         /* when records were last looked for */
     int64_t planned_ms;
     int64_t unplanned_count; /* of messages that came or went since the last plan */

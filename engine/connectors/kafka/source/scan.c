@@ -67,8 +67,7 @@ static bool start_reading(struct scan *scan, struct error *error)
     return code == RD_KAFKA_RESP_ERR_NO_ERROR || fail(scan, code, error);
 }
 
-/* The last offsets may be gaps or transaction markers, so a later record or the end of the log ends it too.
- */
+/* The last offsets may be gaps or transaction markers, so a later record or the log's end counts too. */
 static bool on_record(struct scan *scan, const rd_kafka_message_t *record, scan_fn *take, void *context,
                       struct error *error)
 {

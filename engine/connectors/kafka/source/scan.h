@@ -4,6 +4,6 @@
 
 #include "source/adapter.h"
 
-/* With the brokers and properties of the route's source. Blocks. */
+/* It uses the brokers and properties of the route's source, and blocks the caller's thread. */
 MUST_CHECK bool kafka_scan(const struct route_settings *route, const char *topic, scan_fn *take,
                            void *context, struct error *error);

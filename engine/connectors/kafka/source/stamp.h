@@ -1,4 +1,4 @@
-/* The text that Siding commits along with an offset. Kafka's own tools commit none, which shows a reset.
+/* A stamp is the text that Siding commits with an offset. Kafka's tools commit none, which shows a reset.
  *
  * A reset that Siding has adopted has the short form, and the mirror of a checkpoint the long one:
  *

@@ -88,8 +88,7 @@ static rd_kafka_resp_err_t start_one(struct partitions *partitions, struct parti
 {
     const struct start *checkpoint = &partition->lease.checkpoint;
     struct start committed = partition->lease.found.start;
-    /* A new route goes on from another route's offset. One with a checkpoint would lose what the other read.
-     */
+    /* A new route goes on from another route's offset. One with a checkpoint would skip records. */
     if (partition->lease.found.is_of_another_route && checkpoint->epoch != 0)
         committed.offset = -1;
     struct start start = offsets_choose_start(checkpoint, &committed, (uint64_t)system_token());

@@ -1,10 +1,10 @@
-/* Where a partition starts: at its checkpoint, at an offset that a person has set, or, if the consumer
- * group's offset shows that the database has gone back in time, at what has survived of its checkpoints. */
+/* This module decides where a partition starts: at its checkpoint, or at an offset that a person has set. If
+ * the group's offset shows that the database has gone back in time, the surviving checkpoint counts. */
 #pragma once
 
 #include "connectors/kafka/source/partitions.h"
 
-/* For COMMAND_START. */
+/* Carries out COMMAND_START. */
 void starting_begin(struct partition *partition, const struct stream_command *command);
 
 /* Asks for the committed offsets of the partitions that need them. Blocks. */

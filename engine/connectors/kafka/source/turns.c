@@ -178,8 +178,7 @@ static bool is_within_share(const struct turns *turns, const struct turn *turn, 
     return turn->buffered_bytes < most_bytes && turn->cycle_bytes < most_bytes;
 }
 
-/* A round ends when every backlog has had its share. What one has had beyond the others counts towards the
- * next. */
+/* A cycle ends when every backlog has had its share. Any excess counts towards the next. */
 static void end_cycle_if_done(struct turns *turns, int64_t share_bytes, int64_t now_ms)
 {
     int64_t least_bytes = INT64_MAX;

@@ -1,23 +1,22 @@
-/* Fair turns among partitions: whose message goes to the subscriber next, and which partitions are fetched.
+/* This module gives the partitions fair turns: it decides whose message goes to the subscriber next, and
+ * which partitions are fetched. It owns the messages that wait, calls no library and reads no clock.
  *
  * librdkafka keeps all records in one queue, and favours the same few partitions when that is often full. So
  * the source empties that queue into one for each partition, and passes messages on from those in rotation.
  * To keep them within the memory bound, partitions take turns at being fetched:
  *
- * - A partition is *prompt* until it has used up its share of a reserve, and is prompt again once it has
- * nearly caught up. It is fetched even while the backlogs of others fill the read-ahead.
+ * - A partition is *prompt* until it has used up its share of a reserve, and again once it has nearly caught
+ *   up. It is fetched even while the backlogs of others fill the read-ahead.
  * - The others share the read-ahead equally. They are fetched until it is full, and again when it is half
- * empty.
+ *   empty.
  * - A broker fills a fetch from the first partitions that have records. If that keeps a prompt partition
- *   waiting, those with a much longer backlog are left out until it has been served.
- *
- * This file only decides. It calls no library and reads no clock. */
+ *   waiting, those with a much longer backlog are left out until it has been served. */
 #pragma once
 
 #include "base/list.h"
 #include "core/sequencer.h"
 
-/* One partition's. */
+/* Each partition has one of these. */
 struct turn {
     int64_t unfetched; /* the caller sets this before each plan: offsets that the broker is known to have */
     bool is_open;      /* the plan's result: whether to fetch it */
@@ -28,7 +27,7 @@ struct turn {
     size_t passed; /* how many of the queue's items have been passed on */
     int64_t buffered_bytes;
     int64_t reserve_used_bytes; /* received since it was last nearly caught up */
-    int64_t cycle_bytes;        /* received in the present round among backlogs */
+    int64_t cycle_bytes;        /* received in the present cycle through the backlogs */
     bool is_waiting;            /* it is open and has records at the broker, but receives none */
     int64_t waiting_since_ms;
     int64_t waiting_since_count;
@@ -38,7 +37,7 @@ struct turn {
 struct turns {
     int64_t limit_bytes; /* for the backlogs; the reserve is half as much again */
     struct list all;
-    struct list ready; /* those that hold deliveries, in the order of their turns */
+    struct list ready; /* those that have deliveries, in the order of their turns */
     int64_t count;
     int64_t buffered_bytes;
     int64_t passed_count;
@@ -52,7 +51,7 @@ struct turns {
 
 void turns_init(struct turns *turns, int64_t limit_bytes);
 void turns_join(struct turns *turns, struct turn *turn);
-/* Frees what it holds. */
+/* Frees the partition's waiting messages. */
 void turns_leave(struct turns *turns, struct turn *turn);
 
 /* False once the reserve is used up too. Nothing should be added then. */

@@ -14,7 +14,7 @@ enum {
 static const struct kafka_property DEFAULTS[] = {
     {"enable.idempotence", "true"},
     {"partitioner", "murmur2"},
-    /* Each group waits for its acknowledgement, so waiting for company only slows it. */
+    /* Each group waits for its acknowledgement, so waiting to fill a batch only slows it. */
     {"linger.ms", "0"},
     {"retry.backoff.ms", "50"},
     /* The topic's own limit decides. Over 100 MiB, a broker by default hangs up without an answer. */
@@ -38,7 +38,7 @@ rd_kafka_conf_t *producer_configure(const struct kafka_target_settings *kafka)
 {
     rd_kafka_conf_t *configuration =
         kafka_configuration_new(kafka->brokers, DEFAULTS, &kafka->properties, FIXED);
-    /* A message that librdkafka gives up by itself, before its deadline, costs the others nothing. */
+    /* If librdkafka gives a message up before its deadline, the producer need not be discarded for it. */
     kafka_set_number(configuration, "message.timeout.ms",
                      max_i64(kafka->basics.timeout_ms - EXPIRY_LEAD_MS, EXPIRY_MIN_MS));
     return configuration;

@@ -1,4 +1,4 @@
-/* librdkafka's configuration for a target. */
+/* These functions configure librdkafka for a target. The caller owns the configuration. */
 #pragma once
 
 #include "connectors/kafka/connection.h"
@@ -9,5 +9,5 @@ typedef int32_t partitioner_fn(const rd_kafka_topic_t *topic, const void *key, s
 
 /* The caller adds its callbacks, and passes the result to kafka_open. */
 rd_kafka_conf_t *producer_configure(const struct kafka_target_settings *kafka);
-/* The hash that the property `partitioner` names. It never chooses at random. */
+/* Returns the hash that the property `partitioner` names. It never chooses at random. */
 partitioner_fn *configured_partitioner(const rd_kafka_conf_t *configuration);

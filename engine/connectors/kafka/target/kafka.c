@@ -1,4 +1,4 @@
-/* The Kafka target: which producer gets a record, and what its report means. */
+/* The Kafka target chooses a producer for each record, and judges its report. It runs on the route's loop. */
 #include "base/system.h"
 #include "base/wakeup.h"
 #include "connectors/kafka/target/configuration.h"
@@ -21,7 +21,7 @@ struct kafka_target {
     struct list requests;
     struct record record;
     int64_t delivered_ms;
-    char *trouble; /* the latest since then, or NULL */
+    char *trouble; /* the latest connection error since that delivery, or NULL */
     struct log_limit trouble_limit;
 };
 
@@ -135,8 +135,8 @@ static void on_news(evutil_socket_t socket, short what, void *context)
     producers_poll(&kafka->producers);
 }
 
-/* librdkafka still has the record, so its producer must go, and with it the others that it has. It does
- * not say which of them it has written. */
+/* librdkafka still has the record, so its producer must be discarded, with all its other records. It does not
+ * say which of them it has written. */
 static void on_due(struct pending *late)
 {
     struct request *request = CONTAINER_OF(late, struct request, pending);

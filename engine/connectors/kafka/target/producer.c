@@ -16,7 +16,7 @@ enum {
     TOPICS_MAX = 1000
 };
 
-/* What librdkafka holds of a request. Its threads read it, so it outlives a request that was given up. */
+/* A ticket stands for a request inside librdkafka, whose threads read it. So it may outlive the request. */
 struct ticket {
     struct list link;
     void *request;
@@ -35,7 +35,7 @@ struct producer {
     struct table topics;
     ARRAY_OF(struct table_entry *) topic_entries;
 
-    pthread_mutex_t lock; /* of the next two, which librdkafka's threads use */
+    pthread_mutex_t lock; /* guards the next two, which librdkafka's threads use */
     ARRAY_OF(int) sockets;
     bool is_silent;
 };

@@ -1,5 +1,6 @@
-/* One librdkafka producer that can be silenced at once. librdkafka cannot take back a single message, so that
- * is the only way to be sure that one is not written later. Use it on one thread. */
+/* A producer wraps one of librdkafka's, so that it can be silenced at once. librdkafka cannot take back a
+ * single message, so that is the only way to be sure that one is not written later. It belongs to the
+ * target's `producers`, and is used on the route's loop. */
 #pragma once
 
 #include "connectors/kafka/target/record.h"
@@ -24,7 +25,7 @@ MUST_CHECK bool producer_new(const struct kafka_target_settings *settings, bool 
                              struct error *error);
 /* Nothing more is written, connected, signalled or reported. */
 void producer_silence(struct producer *producer);
-/* Only once it is silent, and on any thread. It can block for as long as a DNS look-up. */
+/* Any thread may free a silenced producer. That can block for as long as a DNS look-up. */
 void producer_free(struct producer *producer);
 
 /* Copies the record. Unless this returns an error, `request` will be reported. */
@@ -32,7 +33,7 @@ rd_kafka_resp_err_t producer_send(struct producer *producer, const struct record
 void producer_poll(struct producer *producer);
 
 bool producer_is_idle(const struct producer *producer);
-/* It has failed for good. */
+/* Whether it has failed for good. */
 bool producer_is_broken(const struct producer *producer);
-/* librdkafka never forgets a topic, and this one has met as many as it should. */
+/* Whether it has met so many topics that it should be replaced. librdkafka never forgets one. */
 bool producer_is_full(const struct producer *producer);

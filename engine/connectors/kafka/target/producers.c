@@ -78,7 +78,7 @@ void producers_deinit(struct producers *producers)
 {
     while (producers->all.count > 0)
         producers_discard(producers, producers->all.items[0]);
-    /* One that hangs in a DNS look-up must not hold up the end of the process. It borrows nothing. */
+    /* A thread that hangs in a DNS look-up must not delay the end of the process. It borrows nothing. */
     int64_t until_ms = system_now_ms() + DESTROY_WAIT_MS;
     for (size_t i = 0; i < producers->destroyers.count; i++) {
         if (!thread_ends_within(producers->destroyers.items[i], max_i64(until_ms - system_now_ms(), 0)))

@@ -1,5 +1,5 @@
-/* A target's producers: those that take new records, those that finish what they have, and those being freed.
- */
+/* This struct owns a target's producers: those that take new records, those that finish what they have, and
+ * those that a thread is freeing. It is used on the route's loop. */
 #pragma once
 
 #include "base/memory.h"
@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-/* Starts zeroed but for the first two. */
+/* It starts zeroed, except for the first two members. */
 struct producers {
     const struct kafka_target_settings *settings;
     struct producer_listener listener;
@@ -24,6 +24,6 @@ void producers_deinit(struct producers *producers);
 struct producer *producers_get(struct producers *producers, bool one_by_one);
 /* It gets no new records, and ends when it has reported those that it has. */
 void producers_retire(struct producers *producers, const struct producer *producer);
-/* Silences it, and frees it in the background. Not inside a poll. */
+/* Silences it, and frees it in the background. Never call this from inside a poll. */
 void producers_discard(struct producers *producers, struct producer *producer);
 void producers_poll(struct producers *producers);

@@ -1,10 +1,10 @@
-/* The Kafka record that a message becomes. */
+/* This makes the Kafka record that a message becomes. The target owns one, and reuses it for each send. */
 #pragma once
 
 #include "connectors/kafka/target/settings.h"
 #include "core/send.h"
 
-/* Starts zeroed, and can be filled again and again. It borrows from the message. */
+/* It starts zeroed, and borrows from the message. */
 struct record {
     struct buffer topic;
     struct bytes key;       /* may be absent */

@@ -1,4 +1,4 @@
-/* The settings of `target.kafka`. */
+/* These are the settings of `target.kafka`. Once they are loaded, any thread may read them. */
 #pragma once
 
 #include "config/connector.h"

@@ -1,9 +1,8 @@
-/* The deliveries that are open on one channel, and which of them may be acknowledged. One ack can cover every
- * earlier delivery, so those that settle out of order wait a moment for the ones before them.
+/* A subscription keeps its open deliveries here, and which of them may be acknowledged. One ack can cover
+ * every earlier delivery, so those that settle out of order wait a moment for the ones before them.
  *
- * A quorum queue's channel holds acks back while 32 earlier ones have yet to reach the queue's log, and
- * discards them if it is closed meanwhile. AMQP confirms no ack, so this also keeps count of the recent ones.
- */
+ * A quorum queue's channel delays acks while 32 earlier ones have yet to reach the queue's log, and discards
+ * them if it is closed meanwhile. AMQP confirms no ack, so the recent ones are counted too. */
 #pragma once
 
 #include "base/memory.h"
@@ -30,5 +29,5 @@ void acks_settle(struct acks *acks, uint64_t tag);
 MUST_CHECK bool acks_send(struct acks *acks, struct rabbit *rabbit, amqp_channel_t channel, bool all,
                           struct error *error);
 
-/* Whether the broker may be holding acks back, so that closing the channel would lose them. */
+/* Whether the broker may be delaying acks, so that closing the channel would lose them. */
 bool acks_may_be_delayed(const struct acks *acks);

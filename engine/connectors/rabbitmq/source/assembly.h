@@ -5,7 +5,7 @@
 #include "core/sequencer.h"
 #include "stages/admission.h"
 
-/* One channel's. Starts zeroed. It copies what it is given, so the library may reuse its buffers. */
+/* Each subscription has one, which starts zeroed. It copies frames, so the library may reuse its buffers. */
 struct assembly {
     uint64_t tag;
     bool redelivered;

@@ -24,7 +24,7 @@ void drop_detector_note_subscription(struct drop_detector *detector)
         drop_detector_reset(detector);
 }
 
-/* Only a sum that every answer has borne out for a while is expected from then on. */
+/* The expected sum rises only to what every answer has confirmed for a while. */
 static void raise_expectation(struct drop_detector *detector, uint64_t least, int64_t asked_ms,
                               int64_t answered_ms)
 {
@@ -38,8 +38,8 @@ static void raise_expectation(struct drop_detector *detector, uint64_t least, in
     detector->candidate_since_ms = answered_ms;
 }
 
-/* An answer can overtake deliveries, or be overtaken by them. So a count is added to the deliveries at the
- * answer before it for the least that the sum can be, and to those at the answer after it for the most. */
+/* An answer can overtake deliveries, or be overtaken by them. So the sum's lower bound adds a count to the
+ * deliveries at the previous answer, and its upper bound adds it to those at the next. */
 uint64_t drop_detector_note(struct drop_detector *detector, struct queue_counts counts, int64_t asked_ms,
                             int64_t answered_ms, uint64_t last_tag)
 {

@@ -1,7 +1,7 @@
-/* Notices that a queue has dropped messages, as it does for a TTL, a length limit or a purge.
+/* Each queue's drop detector notices when it has dropped messages, as for a TTL, a length limit or a purge.
  *
- * AMQP tells a client neither those settings nor the drops. But the messages that we have received and those
- * that are ready can only grow in sum, unless some have left another way. New messages hide as many drops. */
+ * AMQP tells a client neither those settings nor the drops. But the sum of the messages that we have received
+ * and those that are ready can only grow, unless some have left another way. A new one hides a drop. */
 #pragma once
 
 #include "connectors/rabbitmq/connection.h"
@@ -14,7 +14,7 @@ struct drop_detector {
     int64_t candidate_since_ms;
     uint64_t last_tag; /* at the last answer */
     uint32_t ready;
-    bool has_had_blank; /* so no answer is believed until there is a subscription */
+    bool has_had_blank; /* an answer showed nothing at all, so none is believed until we subscribe */
     int64_t short_since_ms;
     bool has_reported;
 };
@@ -26,8 +26,7 @@ void drop_detector_reset(struct drop_detector *detector);
 void drop_detector_note_subscription(struct drop_detector *detector);
 
 /* Notes an answer that shows no consumer but ours. `last_tag` is that of the last delivery that has been
- * read, or 0. Returns how many messages are missing at least, once: after that, and until then, it returns 0.
- */
+ * read, or 0. Once it is sure of a loss, one call returns the least number missing. All others return 0. */
 uint64_t drop_detector_note(struct drop_detector *detector, struct queue_counts counts, int64_t asked_ms,
                             int64_t answered_ms, uint64_t last_tag);
 /* Returns the least that the deliveries and the ready messages should add up to. */

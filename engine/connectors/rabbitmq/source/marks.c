@@ -1,7 +1,7 @@
 #include "connectors/rabbitmq/source/marks.h"
 
 enum {
-    BREAK_MS = 2000, /* between two answers */
+    BREAK_MS = 2000, /* a longer gap between two answers starts the marks anew */
     /* A question that follows an answer sooner than this could overtake the deliveries too. */
     SPACING_MS = 200
 };

@@ -1,9 +1,9 @@
-/* Makes a subscription's read marks from the queue's counts.
+/* This module makes a subscription's read marks from the queue's counts.
  *
  * A count leaves out the messages that the queue has just given to the channel, and these can arrive behind
  * the answer. They have all come by the next answer, so the counted messages are reckoned from there.
  *
- * Where a message can overtake others by its priority, so many deliveries need not be the counted ones. Only
+ * Where a message can overtake others by its priority, the next deliveries need not be the counted ones. Only
  * an empty queue then makes a mark. */
 #pragma once
 
@@ -17,7 +17,7 @@ struct marks {
     int64_t answered_ms;
     uint32_t ready;
     struct read_mark pending;
-    bool was_empty;   /* the queue, at the time of the pending mark */
+    bool was_empty;   /* the queue was empty at the time of the pending mark */
     uint64_t due_tag; /* the delivery that completes it */
 };
 

@@ -6,15 +6,15 @@
 #include "core/sequencer.h"
 
 enum {
-    /* So many come late when a person looks into the queue. More are too many to release one by one. */
+    /* A look into the queue makes up to this many late. More are too many to release one by one. */
     LATE_RUN_MAX = 20
 };
 
-/* One subscription's. Starts zeroed, but for the first two members. */
+/* Each subscription has one. It starts zeroed, except for the first two members. */
 struct order_check {
-    bool checks_returns;    /* no order policy puts right what the queue reorders */
-    bool checks_priorities; /* nor are mixed priorities accepted */
-    bool has_had_fresh;     /* a delivery that was the message's first */
+    bool checks_returns;    /* the route has no order policy, which would put them right */
+    bool checks_priorities; /* the same, and mixed_priorities is not `accept` */
+    bool has_had_fresh;     /* a message has come that was not a redelivery */
     uint8_t lowest_fresh_priority;
     int64_t lowest_return_count; /* among the returned messages so far; 0 before the first */
     int late_run;                /* returned messages that have come late since the last fresh one */

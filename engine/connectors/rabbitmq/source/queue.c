@@ -162,7 +162,7 @@ void queue_run_command(struct queue *queue, const struct stream_command *command
         subscription_settle(&queue->subscription, command);
 }
 
-/* Another consumer takes messages too, and a queue that is recovering answers from old states. */
+/* The counts prove nothing while another consumer takes messages, or while the queue may be recovering. */
 static void check_for_drops(struct queue *queue, struct queue_counts counts, int64_t asked_ms)
 {
     bool is_subscribed = queue->channel_state == CHANNEL_SUBSCRIBED;
@@ -388,7 +388,7 @@ static bool stand_by(struct queue *queue, struct error *error)
     return true;
 }
 
-/* A process that is finishing leaves messages unsettled, so it cannot wind down. */
+/* A process that is stopping leaves messages unsettled, so it cannot wind the subscription down. */
 static bool tend_subscription(struct queue *queue, bool subscribed, int64_t *wake_ms, struct error *error)
 {
     if (subscribed || queue->is_finishing)

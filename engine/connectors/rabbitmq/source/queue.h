@@ -1,7 +1,7 @@
-/* One queue and its channel.
+/* This is one queue with its channel. The source's thread owns it, and runs all the modules of this folder.
  *
  * Order survives only if unacknowledged messages go back by a closing channel, all at once, while the queue
- * has no other consumer. So this never rejects a message and never cancels, and subscribes only under the
+ * has no other consumer. So it never rejects a message and never cancels, and subscribes only under the
  * lease. */
 #pragma once
 
@@ -56,11 +56,11 @@ struct queue {
     bool is_refused;    /* the last subscription failed, so a mere count shows nothing */
 };
 
-/* These two add to `batch` what the sequencer must get in turn with the queue's messages. */
+/* These two add to `batch` what the sequencer must get in order with the queue's messages. */
 void queue_run_command(struct queue *queue, const struct stream_command *command, struct deliveries *batch);
 void queue_take_frame(struct queue *queue, const amqp_frame_t *frame, struct admission *admission,
                       struct deliveries *batch);
-/* Logs a failure, which is the queue's fault from now on. */
+/* Logs a failure, and keeps it as the queue's `fault`. */
 void queue_report(struct queue *queue, const char *reason);
 /* Adds the queue's part to the source's health. */
 void queue_add_health(const struct queue *queue, struct health *health);

@@ -1,5 +1,5 @@
-/* One queue's connection. Each queue has its own, so that the backlog of one never lies in front of another's
- * messages in the same socket.
+/* Each queue owns a connection, so that the backlog of one never lies in front of another's messages in the
+ * same socket.
  *
  * The library keeps in memory every frame that arrives while it waits for an answer. So once the queue is
  * subscribed to, nothing may use the library's calls that wait, and closing is done by the functions here. */
@@ -29,8 +29,7 @@ static inline bool queue_connection_is_open(const struct queue_connection *conne
 }
 
 MUST_CHECK bool queue_connection_open(struct queue_connection *connection, struct error *error);
-/* Closes it, if it is open, and sets the time of the next try. Returns whether the broker agreed to the
- * close. */
+/* Closes it if it is open, and sets the time of the next try. Returns whether the broker agreed. */
 bool queue_connection_close(struct queue_connection *connection);
 /* Closes the channel, and throws away the deliveries that arrive meanwhile. */
 MUST_CHECK bool queue_connection_close_channel(struct queue_connection *connection, struct error *error);
@@ -40,7 +39,6 @@ MUST_CHECK bool queue_connection_read(struct queue_connection *connection, amqp_
                                       struct error *error);
 /* Sends a heartbeat if one is due. The library does so only while it is reading. */
 MUST_CHECK bool queue_connection_keep_alive(struct queue_connection *connection, struct error *error);
-/* Asks for the queue's counts. The answer comes as a frame, behind the deliveries that were sent before it.
- */
+/* Asks for the queue's counts. The answer comes as a frame, behind the deliveries sent before it. */
 MUST_CHECK bool queue_connection_ask_for_counts(struct queue_connection *connection, const char *queue,
                                                 struct error *error);

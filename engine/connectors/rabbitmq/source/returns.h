@@ -1,4 +1,4 @@
-/* The messages that a quorum queue has had back, which are the first that a subscription gets.
+/* A subscription first gets the messages that a quorum queue has had back. This module restores their order.
  *
  * The queue hands out from its front, and puts what it gets back behind what it got back before. So of two
  * messages, the one that has been back more often is the older, wherever it now stands. They are kept here
@@ -13,7 +13,7 @@ struct returned {
     int64_t came_ms;
 };
 
-/* One subscription's. Starts zeroed, but for the first member. */
+/* Each subscription has one. It starts zeroed, except for the first member. */
 struct returns {
     size_t room_bytes; /* for more messages; 0 once they have been passed on */
     ARRAY_OF(struct returned) kept;

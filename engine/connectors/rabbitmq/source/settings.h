@@ -1,4 +1,4 @@
-/* The settings of `source.rabbitmq`. */
+/* These are the settings of `source.rabbitmq`. Once they are loaded, any thread may read them. */
 #pragma once
 
 #include "config/connector.h"

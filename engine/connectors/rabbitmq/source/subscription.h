@@ -1,5 +1,5 @@
-/* A queue's channel while it is subscribed: its deliveries, its acks, and the questions that show how far the
- * broker has come. */
+/* A subscription is a queue's channel while it consumes: its deliveries, its acks, and the questions that
+ * show how far the broker has come. The queue owns it. */
 #pragma once
 
 #include "connectors/rabbitmq/source/acks.h"
@@ -11,7 +11,7 @@
 #include "connectors/rabbitmq/source/transit.h"
 #include "source/adapter.h"
 
-/* The one question for the queue's counts that may be open. */
+/* At most one question for the queue's counts is open at a time. */
 struct question {
     bool is_open;
     int64_t asked_ms;
@@ -40,11 +40,11 @@ struct subscription {
     int64_t settled_step; /* the last step whose acks we were given */
     int64_t acked_step;
     int64_t next_ack_ms; /* for those that settled out of order */
-    bool has_bare_acks;  /* for messages with no receipt, which would be sent again if the ack were lost */
+    bool has_bare_acks;  /* some acks are for messages with no receipt, which a lost ack would repeat */
 
     struct question question;
     int64_t next_question_ms;
-    int64_t heard_ms; /* when a frame last came, or could not have because the source was held back */
+    int64_t heard_ms; /* when a frame last came, or could not have because the source had no room */
     bool is_quiet;    /* nothing has been delivered since before the last question that was answered */
 
     bool owes_end;       /* the sequencer waits to hear that the broker has sent all that it will */
@@ -59,7 +59,7 @@ void subscription_start(struct subscription *subscription);
 void subscription_deinit(struct subscription *subscription);
 
 void subscription_settle(struct subscription *subscription, const struct stream_command *command);
-/* Has it tell the sequencer when the broker has sent all that it will. */
+/* Asks it to tell the sequencer when the broker has sent all that it will. */
 void subscription_request_end(struct subscription *subscription, int64_t request);
 
 void subscription_begin_delivery(struct subscription *subscription, const amqp_basic_deliver_t *deliver);
@@ -69,7 +69,7 @@ void subscription_take_content(struct subscription *subscription, const amqp_fra
 /* The deliveries so far and the messages that are ready add up to `least_total` or more. */
 void subscription_take_answer(struct subscription *subscription, struct queue_counts counts,
                               uint64_t least_total, struct deliveries *batch);
-/* The socket is not being read, because the source has no room. */
+/* Notes that the socket is not being read, because the source has no room. */
 void subscription_defer(struct subscription *subscription);
 
 /* Each sends the acks and the question that are due, and sets `wake_ms` to when it should next be called. */

@@ -1,5 +1,5 @@
-/* How long a delivery waited in the socket while the source was held back. The broker's consumer_timeout runs
- * from when it sent the message, so `ack_within` must too. */
+/* A subscription estimates here how long a delivery waited in the socket while the source had no room. The
+ * broker's consumer_timeout runs from when it sent the message, so `ack_within` must too. */
 #pragma once
 
 #include "base/memory.h"
@@ -11,15 +11,15 @@ struct transit_note {
     int64_t at_ms;
 };
 
-/* One channel's. Starts zeroed. */
+/* It starts zeroed. */
 struct transit {
     ARRAY_OF(struct transit_note) notes; /* oldest first, a second or more apart */
 };
 
 void transit_deinit(struct transit *transit);
-/* The socket is not being read, and the prefetch allows the broker to send up to `last_tag`. */
+/* Notes that the socket is not being read, and that the prefetch lets the broker send up to `last_tag`. */
 void transit_note(struct transit *transit, uint64_t last_tag, int64_t now_ms);
-/* All that the broker sent before this time has been read. */
+/* Notes that all that the broker sent before this time has been read. */
 void transit_clear(struct transit *transit, int64_t before_ms);
 /* Tags must be passed in their order. */
 int64_t transit_waited_ms(struct transit *transit, uint64_t tag, int64_t now_ms);

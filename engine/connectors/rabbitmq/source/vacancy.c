@@ -1,9 +1,9 @@
 #include "connectors/rabbitmq/source/vacancy.h"
 
 enum {
-    BROKER_GIVES_UP_MS = 250, /* on a quorum queue's leader */
-    /* Into blank answers and out of them. With no bound, a queue whose messages expire would never be read.
-     */
+    BROKER_GIVES_UP_MS = 250, /* how long the broker waits for a quorum queue's leader */
+    /* Only this many changes between blank and other answers restart the wait. With no bound, a queue whose
+     * messages expire would never be read. */
     FLIPS_MAX = 2
 };
 

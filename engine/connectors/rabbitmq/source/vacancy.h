@@ -1,4 +1,4 @@
-/* Whether to believe a queue that says it has no consumer.
+/* Each queue decides here whether to believe the broker when it says that the queue has no consumer.
  *
  * A quorum queue says "no message, no consumer" when its leader is away or slow, and after a crash it answers
  * from an old state until it has a leader again. A subscription made then gets ahead of the messages that a

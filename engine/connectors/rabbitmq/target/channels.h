@@ -1,6 +1,5 @@
-/* A connection's channels, each with at most one publication open. So a return, which has no number, is
- * always matched rightly, and a publication for which the broker closes the channel takes no other with it.
- */
+/* These are the publishing thread's channels, each with at most one publication open. So a return, which has
+ * no number, is always matched rightly, and when the broker closes a channel only one publication fails. */
 #pragma once
 
 #include "connectors/rabbitmq/target/outbox.h"
@@ -24,7 +23,7 @@ struct channel {
     bool is_returned;
 };
 
-/* The nth has number n + 1. */
+/* items[n] is channel number n + 1. */
 struct channels {
     struct rabbit *rabbit;
     struct outbox *outbox;
@@ -41,5 +40,5 @@ MUST_CHECK bool channels_publish(struct channels *channels, bool *published, str
 MUST_CHECK bool channels_take_method(struct channels *channels, amqp_channel_t number,
                                      const amqp_method_t *method, struct error *error);
 
-/* The connection is gone: what is open ends as an outage. */
+/* Call it when the connection is gone. Each open publication ends as an outage. */
 void channels_lose(struct channels *channels, const char *summary, struct bytes response);

@@ -1,4 +1,4 @@
-/* Gives a header's value the AMQP type that it came with: the reverse of source/rabbitmq/assembly.c. */
+/* This gives a header's value the AMQP type that it came with, which reverses ../source/assembly.c. */
 #pragma once
 
 #include "connectors/rabbitmq/connection.h"
@@ -8,5 +8,5 @@
  * is UTF-8 and a byte array if not. */
 amqp_field_value_t field_of_header(const struct header *header, amqp_pool_t *pool);
 
-/* Digits alone. */
+/* Accepts only digits. */
 MUST_CHECK bool parse_unsigned(struct bytes text, uint64_t max, uint64_t *number);

@@ -1,11 +1,12 @@
-/* A publication's AMQP properties, made so that they can end neither the connection nor the channel. */
+/* The publishing thread makes a publication's AMQP properties here, so that the broker will close neither the
+ * connection nor the channel over them. */
 #pragma once
 
 #include "base/memory.h"
 #include "connectors/rabbitmq/connection.h"
 #include "connectors/rabbitmq/target/publication.h"
 
-/* Can be filled again and again. It points into the publication. */
+/* It is reused for each publication, and points into that. */
 struct properties {
     amqp_basic_properties_t basic;
     ARRAY_OF(amqp_table_entry_t) headers;

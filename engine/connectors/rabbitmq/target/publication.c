@@ -90,7 +90,7 @@ struct publication *publication_new(const struct rabbitmq_target_settings *rabbi
     publication->delivery_mode = rabbitmq->delivery_mode;
     publication->deadline_ms = send->deadline_ms;
 
-    /* An address that every message shares is the broker's to mend, and blocks no group meanwhile. */
+    /* If an address that every message shares is wrong, that is an outage, and no group is blocked for it. */
     bool own_exchange = template_has_selector(&rabbitmq->exchange_template);
     bool own_key = rabbitmq->routing_key == NULL || template_has_selector(&rabbitmq->routing_key_template);
     publication->without_exchange = own_exchange ? OUTCOME_TRANSIENT : OUTCOME_OUTAGE;

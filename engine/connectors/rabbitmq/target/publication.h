@@ -1,4 +1,5 @@
-/* One message on its way to RabbitMQ. It borrows nothing, so it can outlive its send. */
+/* A publication is one message on its way to RabbitMQ. The route's loop makes it, and the outbox passes it to
+ * the publishing thread and back. It borrows nothing, so it can outlive its send. */
 #pragma once
 
 #include "connectors/rabbitmq/target/settings.h"
@@ -17,11 +18,11 @@ struct publication {
     struct buffer body;
     enum delivery_mode delivery_mode;
     int64_t deadline_ms;
-    /* What it means if the broker lacks the one or finds no queue for the other. */
+    /* These are the outcomes if the exchange is missing, and if no queue is bound for the routing key. */
     enum outcome_class without_exchange;
     enum outcome_class without_route;
 
-    /* The outbox's. */
+    /* The outbox's lock guards these. */
     enum publication_state state;
     void *request;  /* NULL once nobody waits for the answer */
     int64_t serial; /* in the order of writing */
@@ -34,8 +35,7 @@ struct publication {
     struct buffer response;
 };
 
-/* Returns NULL if the message can never be sent as it is, and appends to `reason` why, quoting nothing of it.
- */
+/* Returns NULL if the message can never be sent, and appends to `reason` why, quoting nothing of it. */
 struct publication *publication_new(const struct rabbitmq_target_settings *rabbitmq, const char *route_name,
                                     const struct send *send, struct buffer *reason);
 void publication_free(struct publication *publication);

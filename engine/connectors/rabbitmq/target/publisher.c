@@ -23,11 +23,11 @@ struct publisher {
     struct rabbit rabbit;
     struct channels channels;
     bool is_blocked;
-    struct buffer close_reason; /* the broker's, which can quote a message */
+    struct buffer close_reason; /* as the broker gave it, so it can quote a message */
     int64_t next_connect_ms;
 };
 
-/* An outage for whatever is open, and with `also_waiting` for whatever waits. */
+/* Every open publication ends as an outage, and with `also_waiting` so does every waiting one. */
 static void disconnect(struct publisher *publisher, const struct error *error, bool also_waiting)
 {
     rabbit_close(&publisher->rabbit);
@@ -92,8 +92,7 @@ static bool take_method(struct publisher *publisher, amqp_channel_t channel, con
     }
 }
 
-/* Until nothing is left, in the library's buffers or the socket. A returned message's content is passed over.
- */
+/* Reads until the library's buffers and the socket are empty. It ignores a returned message's content. */
 static bool read_frames(struct publisher *publisher, struct error *error)
 {
     struct rabbit *rabbit = &publisher->rabbit;

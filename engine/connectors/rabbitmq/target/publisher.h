@@ -1,10 +1,9 @@
-/* The thread that publishes what is in an outbox. It connects when something waits, and then stays connected.
- */
+/* This thread publishes what is in an outbox. It connects when something waits, and then stays connected. */
 #pragma once
 
 #include "connectors/rabbitmq/target/outbox.h"
 
 #include <pthread.h>
 
-/* The thread is one of the outbox's two users. It borrows nothing, so it can be left behind. */
+/* The thread releases the outbox when it ends. It borrows nothing else, so it can be abandoned. */
 pthread_t publisher_start(const struct rabbitmq_target_settings *settings, struct outbox *outbox);

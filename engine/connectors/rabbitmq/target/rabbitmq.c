@@ -1,5 +1,4 @@
-/* The RabbitMQ target, on the route's loop: it posts publications, collects their answers and keeps the time.
- */
+/* The RabbitMQ target runs on the route's loop. It posts publications, and keeps their deadlines. */
 #include "base/memory.h"
 #include "base/thread.h"
 #include "base/wakeup.h"
@@ -109,7 +108,7 @@ static struct target *rabbitmq_new(struct event_base *base, const struct route_s
     return &rabbitmq->target;
 }
 
-/* First with a goodbye to the broker, then without. A thread that hangs in a look-up or a connect is left. */
+/* It is tried first with an orderly close, and then with a cut. A thread that still hangs is abandoned. */
 static bool stop_thread(const struct rabbitmq_target *rabbitmq, bool must_cut)
 {
     outbox_stop(rabbitmq->outbox, must_cut);
