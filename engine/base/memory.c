@@ -19,6 +19,13 @@ void memory_init(void)
 #endif
 }
 
+void memory_trim(void)
+{
+#ifdef __GLIBC__
+    (void)malloc_trim(0);
+#endif
+}
+
 static void *checked(void *block)
 {
     if (block == NULL) {

@@ -7,6 +7,10 @@
 
 /* Has large blocks go back to the system as soon as they are freed. Call it before any thread starts. */
 void memory_init(void);
+/* Gives free memory back to the system. glibc keeps a heap for each of several threads, and by itself
+ * shortens one only from its end. So after reloads and bursts, each heap would stay as large as it has ever
+ * been. */
+void memory_trim(void);
 
 void *memory_zeroed(size_t count, size_t size);
 void *memory_resize(void *block, size_t count, size_t size);

@@ -8,11 +8,12 @@
 #include "store/last_commit.h"
 #include "store/schema.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 enum {
     CONNECT_EVERY_MS = 500,
-    REGISTER_EVERY_MS = 2000,
+    UPKEEP_EVERY_MS = 2000, /* Refused routes are tried again, and free memory is given back. */
     /* This comes on top of database.timeout, because registering can wait for two locks. */
     REGISTER_SILENCE_MS = 20000,
     LEAVE_PATIENCE_MS = 5000
@@ -165,11 +166,6 @@ static void retry_refused_routes(struct server *server)
     session_free(session);
 }
 
-static int64_t next_retry_ms(const struct server *server)
-{
-    return route_set_has_waiting_routes(server->set) ? system_now_ms() + REGISTER_EVERY_MS : NEVER_MS;
-}
-
 static void stop(struct server *server)
 {
     const struct route_set *last = server->set;
@@ -207,15 +203,19 @@ static void serve(struct server *server)
              count == 1 ? "" : "s");
     supervisor_tell("READY=1");
 
-    int64_t retry_ms = next_retry_ms(server);
-    for (loop_wait(server->base, retry_ms); !server->signals.stop_asked; loop_wait(server->base, retry_ms)) {
+    int64_t upkeep_ms = system_now_ms() + UPKEEP_EVERY_MS;
+    for (loop_wait(server->base, upkeep_ms); !server->signals.stop_asked;
+         loop_wait(server->base, upkeep_ms)) {
         free_ended_route_sets(server);
         bool is_alone = dismissed_have_reached(server, ROUTE_LEAVING);
-        if (is_alone && server->signals.reload_asked)
+        if (is_alone && server->signals.reload_asked) {
             replace_route_set(server);
-        else if (is_alone && system_now_ms() >= retry_ms)
-            retry_refused_routes(server);
-        retry_ms = next_retry_ms(server);
+        } else if (system_now_ms() >= upkeep_ms) {
+            if (is_alone && route_set_has_waiting_routes(server->set))
+                retry_refused_routes(server);
+            memory_trim();
+            upkeep_ms = system_now_ms() + UPKEEP_EVERY_MS;
+        }
     }
     stop(server);
 
