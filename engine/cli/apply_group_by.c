@@ -24,6 +24,13 @@ static void print_summary(const struct invocation *invocation, const struct rows
             route);
 }
 
+static void read_message(void *context, const struct message *message, struct buffer *answers)
+{
+    struct admission *admission = context;
+    REQUIRE(admission_reread(&admission->chain, &admission->passage, message));
+    admission_append_answers(&admission->passage, answers);
+}
+
 static bool apply_group_by(struct invocation *invocation, struct error *error)
 {
     const char *name = invocation->operands[0];
@@ -32,9 +39,9 @@ static bool apply_group_by(struct invocation *invocation, struct error *error)
         error_set(error, "%s has no route \"%s\"", invocation->config_path, name);
         return usage_error(invocation, error);
     }
-    struct admission admission = {.route = route};
+    struct admission admission = {.chain.route = route};
     const struct group_by_change change = {.route = route,
-                                           .read = admit_parked,
+                                           .read = read_message,
                                            .context = &admission,
                                            .note = invocation->options[OPTION_NOTE],
                                            .is_forced = has_option(invocation, OPTION_FORCE),

@@ -44,7 +44,7 @@ static bool is_chosen(const struct import_reader *reader, const struct dead_lett
     struct bytes group = letter->consumer_group;
     const char *wanted = reader->choice.consumer_group;
     return (!letter->has_origin || reader->choice.any_topic ||
-            route_reads_topic(reader->admission.route, letter->draft.topic)) &&
+            route_reads_topic(reader->admission.chain.route, letter->draft.topic)) &&
            (wanted == NULL || group.data == NULL || bytes_equal(group, bytes_of_string(wanted)));
 }
 
@@ -69,7 +69,7 @@ bool import_read(const struct route_settings *route, struct import_choice choice
                  struct import_counts *counts, struct error *error)
 {
     struct import_reader reader = {choice, store, counts,
-                                   .admission = {.route = route, .leaves_unsplit = true}};
+                                   .admission = {.chain.route = route, .leaves_unsplit = true}};
     bool ok = route->source.kind->adapter->scan(route, choice.topic, take_record, &reader, error);
     admission_deinit(&reader.admission);
     return ok;

@@ -31,10 +31,35 @@ static bool append_entries(struct buffer *headers, enum header_kind kind, const 
     return true;
 }
 
+static void append_stages(const struct passage *passage, struct buffer *out)
+{
+    static const char *const answers[] = {
+        [STAGE_PASS] = "pass", [STAGE_DROP] = "drop", [STAGE_REFUSE] = "refuse", [STAGE_LATER] = "later"};
+    for (enum stage_id id = 0; id < STAGE_COUNT; id++) {
+        const struct stage_result *result = &passage->results[id];
+        if (result->answer == STAGE_UNASKED)
+            continue;
+        const struct buffer *detail = result->answer == STAGE_REFUSE ? &result->reason : &result->value;
+        buffer_append_format(out, "stage %s: %s", stage_name(id), answers[result->answer]);
+        if (detail->size > 0) {
+            buffer_append_string(out, ", ");
+            text_append_line(out, buffer_bytes(detail));
+        }
+        buffer_append_byte(out, '\n');
+    }
+}
+
 /* Adds a finding, and appends the same for a person to `out`. Returns whether the message would pass. */
-static bool describe(const struct route_settings *route, const struct message *message, size_t part,
+static bool describe(struct admission *admission, const struct message *message, size_t part,
                      struct findings *findings, struct buffer *out)
 {
+    const struct route_settings *route = admission->chain.route;
+    append_stages(&admission->passage, out);
+    if (message->refusal == NULL) {
+        admission->passage.message = *message;
+        (void)chain_run(&admission->chain, &admission->passage, STAGES_OUT, STAGE_COUNT);
+        append_stages(&admission->passage, out);
+    }
     struct buffer request = {0};
     struct buffer reason = {0};
     if (message->refusal != NULL)
@@ -59,17 +84,20 @@ static bool describe(const struct route_settings *route, const struct message *m
 }
 
 /* Returns how many would be blocked. Those are shown even past the first few parts. */
-static size_t print_parts(const struct route_settings *route, const struct message *whole,
-                          struct findings *findings)
+static size_t print_parts(struct admission *admission, const struct message *whole, struct findings *findings)
 {
-    findings_tell(findings, "split into %d, and %d more that the filter drops\n", whole->part_count,
-                  whole->unwanted_count);
+    findings_tell(findings, "stage split: pass\nsplit into %d, and %d more that the filter drops\n",
+                  whole->part_count, whole->unwanted_count);
     struct buffer text = {0};
     struct message part;
     size_t number = 0;
     size_t blocked_count = 0;
     for (struct reader rest = {.rest = whole->parts}; parts_next(&rest, whole, &part); buffer_clear(&text)) {
-        bool passes = describe(route, &part, ++number, findings, &text);
+        /* A part does not remember what each stage has answered, so they are asked again. */
+        struct message draft = part;
+        draft.refusal = NULL;
+        (void)admission_read(admission, draft, BYTES_ABSENT);
+        bool passes = describe(admission, &part, ++number, findings, &text);
         blocked_count += !passes;
         if (number <= PARTS_SHOWN_MAX || (!passes && blocked_count <= PARTS_SHOWN_MAX))
             findings_tell(findings, "\n-- part %zu\n%s", number, buffer_string(&text));
@@ -81,7 +109,7 @@ static size_t print_parts(const struct route_settings *route, const struct messa
 static size_t print_for_route(const struct route_settings *route, struct message draft,
                               struct findings *findings)
 {
-    struct admission admission = {.route = route};
+    struct admission admission = {.chain.route = route};
     const struct names *streams = route->source.streams;
     draft.topic = bytes_of_string(streams != NULL ? streams->items[0] : "sample");
     draft.partition = route->source.kind->has_offsets ? 0 : -1;
@@ -96,11 +124,12 @@ static size_t print_for_route(const struct route_settings *route, struct message
     if (message->is_unwanted) {
         findings_add(findings,
                      (struct finding){.subject = "sample", .route = route->name, .outcome = "dropped"});
-        findings_tell(findings, "dropped: the filter does not want it\n");
+        append_stages(&admission.passage, &text);
+        findings_tell(findings, "%sdropped: the filter does not want it\n", buffer_string(&text));
     } else if (message->parts.data != NULL) {
-        blocked_count = print_parts(route, message, findings);
+        blocked_count = print_parts(&admission, message, findings);
     } else {
-        blocked_count = !describe(route, message, 0, findings, &text);
+        blocked_count = !describe(&admission, message, 0, findings, &text);
         findings_tell(findings, "%s", buffer_string(&text));
     }
     buffer_deinit(&text);

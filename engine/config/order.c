@@ -1,12 +1,11 @@
 #include "config/order.h"
 
-#include "base/text.h"
+#include "base/json.h"
 #include "config/checks.h"
 #include "config/completion.h"
 #include "config/keys.h"
 #include "config/quantity.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define ORDER(member) MEMBER(struct route_settings, order.member)
@@ -207,28 +206,30 @@ const char *order_kind_name(const struct order_settings *order)
     return order->role_by != NULL ? "linked" : ORDER_KEYS[order->kind - ORDERING_SEQUENCE].name;
 }
 
-void order_append_json(const struct order_settings *order, struct buffer *json)
+void order_append_json(const struct order_settings *order, struct buffer *out)
 {
     if (order_kind_name(order) == NULL)
         return;
-    buffer_append_format(json,
-                         "{\"kind\":\"%s\",\"wait_ms\":%" PRId64 ",\"remember_ms\":%" PRId64
-                         ",\"step\":%" PRId64
-                         ",\"skips_gaps\":\"%d\",\"on_late\":\"%s\",\"collapses\":\"%d\"",
-                         order_kind_name(order), order->wait_ms, order->remember_ms, order->step,
-                         order->skips_gaps, ON_LATE[order->on_late].str, order->collapses);
-    buffer_append_format(json, ",\"ignores_content\":\"%d\",\"has_plain_versions\":\"%d\"",
-                         order->ignores_content, order->format == TIME_NUMBER);
+    struct json json = json_open_object(out);
+    json_string(&json, "kind", order_kind_name(order));
+    json_integer(&json, "wait_ms", order->wait_ms);
+    json_integer(&json, "remember_ms", order->remember_ms);
+    json_integer(&json, "step", order->step);
+    json_boolean(&json, "skips_gaps", order->skips_gaps);
+    json_string(&json, "on_late", ON_LATE[order->on_late].str);
+    json_boolean(&json, "collapses", order->collapses);
+    json_boolean(&json, "ignores_content", order->ignores_content);
+    json_boolean(&json, "has_plain_versions", order->format == TIME_NUMBER);
     if (order->kind == ORDERING_SEQUENCE && strcmp(order->start, "first") != 0)
-        buffer_append_format(json, ",\"start\":%s", order->start);
-    if (order->dedupe_by != NULL)
-        buffer_append_format(json, ",\"dedupe_ms\":%" PRId64 ",\"dedupe_ignores_content\":\"%d\"",
-                             order->dedupe_ms, order->dedupe_ignores_content);
-    if (order->role_by != NULL) {
-        buffer_append_format(json, ",\"orphan_ms\":%" PRId64 ",\"parent_name\":", order->orphan_ms);
-        text_append_json(json, bytes_of_string(order->roles[ROLE_PARENT].name));
-        buffer_append_string(json, ",\"child_name\":");
-        text_append_json(json, bytes_of_string(order->roles[ROLE_CHILD].name));
+        json_string(&json, "start", order->start);
+    if (order->dedupe_by != NULL) {
+        json_integer(&json, "dedupe_ms", order->dedupe_ms);
+        json_boolean(&json, "dedupe_ignores_content", order->dedupe_ignores_content);
     }
-    buffer_append_byte(json, '}');
+    if (order->role_by != NULL) {
+        json_integer(&json, "orphan_ms", order->orphan_ms);
+        json_string(&json, "parent_name", order->roles[ROLE_PARENT].name);
+        json_string(&json, "child_name", order->roles[ROLE_CHILD].name);
+    }
+    json_close(&json);
 }

@@ -46,4 +46,4 @@ bool order_complete(const struct completion *completion, struct route_settings *
                     const struct node *route_node);
 /* As siding._ordering has them. A route without a policy gives NULL, and appends nothing. */
 const char *order_kind_name(const struct order_settings *order);
-void order_append_json(const struct order_settings *order, struct buffer *json);
+void order_append_json(const struct order_settings *order, struct buffer *out);

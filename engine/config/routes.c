@@ -126,8 +126,6 @@ static bool complete_route(const struct completion *completion, struct route_set
         route->policy.retry.doubt_wait_ms = DOUBT_WAIT_TIMEOUTS * route->target.timeout_ms;
     if (node_child(node, "concurrency") == NULL)
         route->policy.concurrency = default_concurrency(route);
-    route->selectors_lock = NEW(pthread_mutex_t);
-    pthread_mutex_init(route->selectors_lock, NULL);
     return complete_encoding(completion, route, node) && complete_split(completion, route, node) &&
            complete_section(completion, &route->enrich, node_nearest(node, "enrich")) &&
            complete_source(completion, route, node) && order_complete(completion, route, node) &&
@@ -226,7 +224,6 @@ void routes_deinit(struct settings *settings)
     for (size_t i = 0; i < settings->written_route_count; i++) {
         grouping_deinit(&settings->written_routes[i].grouping);
         ordering_deinit(&settings->written_routes[i].ordering);
-        free(settings->written_routes[i].selectors_lock);
         split_deinit(&settings->written_routes[i].split.compiled);
         source_deinit(&settings->written_routes[i].source);
         target_deinit(&settings->written_routes[i].enrich);

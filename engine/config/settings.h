@@ -13,8 +13,6 @@
 #include "core/policy.h"
 #include "message/grouping.h"
 
-#include <pthread.h>
-
 enum {
     KINDS_MAX = 12 /* of sources, and of targets */
 };
@@ -117,11 +115,10 @@ struct route_settings {
     enum tombstones tombstones;
     struct grouping grouping;
     struct order_settings order;
-    struct ordering ordering;        /* made from it */
-    pthread_mutex_t *selectors_lock; /* for those of filter, grouping and ordering */
-    char *encoding;                  /* as written; the next two are made from it */
-    const char *source_encoding;     /* the setting for what the source gives, or NULL */
-    const char *message_encoding;    /* the same, but UTF-8 where the messages are the records of a split */
+    struct ordering ordering;     /* made from it */
+    char *encoding;               /* as written; the next two are made from it */
+    const char *source_encoding;  /* the setting for what the source gives, or NULL */
+    const char *message_encoding; /* the same, but UTF-8 where the messages are the records of a split */
     struct split_settings split;
     bool waits_for_refused; /* on_refused_batch: wait */
     struct target_settings enrich;

@@ -20,16 +20,11 @@ struct drain *drain_new(struct flow_control *flow, enum drain_mode mode, int64_t
     drain->next_round_ms = flow->now_ms;
     drain->expected_ms = drain->request_ms = NEVER_MS;
     list_init(&drain->marked);
+    list_init(&drain->unread);
     list_init(&drain->sending);
     list_init(&drain->resting);
     list_init(&drain->finished);
     return drain;
-}
-
-void drain_set_reader(struct drain *drain, drain_read_fn *read, void *context)
-{
-    drain->read = read;
-    drain->read_context = context;
 }
 
 static void claim_free(struct drain *drain, struct claim *claim)
@@ -57,6 +52,7 @@ void drain_free(struct drain *drain)
     if (drain == NULL)
         return;
     list_move_all(&drain->finished, &drain->marked);
+    list_move_all(&drain->finished, &drain->unread);
     list_move_all(&drain->finished, &drain->sending);
     list_move_all(&drain->finished, &drain->resting);
     LIST_EACH (claim, &drain->finished, struct claim, link)
@@ -157,17 +153,6 @@ const struct round *drain_next_round(struct drain *drain)
     return round;
 }
 
-/* A message that was fixed, or came by SQL, has yet to be given its place. Failing that counts as its
- * outcome. */
-static void read_instead(const struct drain *drain, struct claim *claim)
-{
-    struct buffer reason = {0};
-    claim->reading = drain->read(drain->read_context, claim->mark.message, &reason);
-    claim->sent = claim->reading == NULL;
-    claim->failure = claim->reading == NULL ? failure_new_refusal(buffer_string(&reason)) : NULL;
-    buffer_deinit(&reason);
-}
-
 static void take_marks(struct drain *drain, const struct round_result *result)
 {
     int64_t clearance_ms = flow_clearance_ms(drain->flow->now_ms - result->sent_ms, drain->round_trip_ms);
@@ -178,9 +163,8 @@ static void take_marks(struct drain *drain, const struct round_result *result)
         claim->token = drain->round.token;
         claim->marked_ms = drain->flow->now_ms;
         claim->send_by_ms = result->resent ? INT64_MIN : result->sent_ms + valid_ms;
-        if (claim->mark.is_unread)
-            read_instead(drain, claim);
-        list_append(claim->mark.is_unread ? &drain->finished : &drain->marked, &claim->link);
+        list_append(claim->mark.is_unread ? &drain->unread : &drain->marked, &claim->link);
+        drain->sending_count += claim->mark.is_unread;
         drain->marked_count += !claim->mark.is_unread;
         drain->buffered_bytes += (int64_t)message_cost_bytes(claim->mark.message);
     }

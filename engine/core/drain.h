@@ -1,5 +1,6 @@
-/* The drain's decisions for one route: when to hold a round, what to ask for, and what to send.
- * Like the sequencer it does no I/O, and its time is that of the last call of flow_tick. */
+/* Makes the drain's decisions for one route: when to run a round, what to ask for, and what to send. Like
+ * the sequencer it does no I/O, and its time is that of the last call of flow_tick. The route's worker
+ * owns it, and uses it only on the route's loop. */
 #pragma once
 
 #include "core/round.h"
@@ -14,10 +15,6 @@ enum drain_mode {
 
 /* `token` is random. The drain counts up from it when it needs another. */
 struct drain *drain_new(struct flow_control *flow, enum drain_mode mode, int64_t token);
-/* Reads a message that is marked as unread. Returns JSON for the table, which the drain frees; or NULL,
- * having appended the reason. */
-typedef char *drain_read_fn(void *context, const struct message *message, struct buffer *reason);
-void drain_set_reader(struct drain *drain, drain_read_fn *read, void *context);
 void drain_free(struct drain *drain);
 
 /* DRAIN_ONCE: returns the token for which a plan must be made before the next round, once, or else 0. */
@@ -36,6 +33,20 @@ void drain_expect(struct drain *drain, int64_t delay_ms);
 bool drain_next_send(struct drain *drain, struct send *send);
 const struct failure *drain_sent(struct drain *drain, const struct send *send, const struct outcome *outcome);
 int64_t drain_message_id(const struct send *send);
+
+/* A marked message that is to be taken through the route's stages again, instead of being sent. It is one
+ * that was fixed, came by SQL, or has yet to be split. Its group stays claimed until drain_read, however long
+ * that takes. */
+struct unread {
+    struct claim *claim;
+    const struct mark *mark;
+    int64_t token;
+};
+
+bool drain_next_unread(struct drain *drain, struct unread *unread);
+/* Takes `reading`, which is JSON for the table. With a `refusal` the message is blocked instead. With
+ * neither, the claim is only handed back. */
+void drain_read(struct drain *drain, const struct unread *unread, char *reading, const char *refusal);
 
 /* When to ask again, should no event come. Valid once drain_next_round has returned NULL. */
 int64_t drain_next_wake_ms(const struct drain *drain);

@@ -1,4 +1,5 @@
-/* What the files of the drain share. Nothing else includes this. */
+/* This is the state that the drain's files share, and nothing else includes it. The drain owns its claims,
+ * each of which is in one of its lists. */
 #pragma once
 
 #include "base/list.h"
@@ -11,7 +12,7 @@ enum {
     THROTTLE_PATIENCE_MS = 90 * 1000
 };
 
-/* A group that is ours, with its marked message. */
+/* A group that this drain has claimed, with its marked message. */
 struct claim {
     struct list link;
     struct mark mark;
@@ -38,11 +39,10 @@ struct drain {
     enum drain_mode mode;
     enum drain_phase phase;
     bool stopping;
-    drain_read_fn *read;
-    void *read_context;
 
-    struct list marked; /* waiting for a slot, oldest first */
-    struct list sending;
+    struct list marked;   /* waiting for a slot, oldest first */
+    struct list unread;   /* waiting for drain_next_unread; they are in `sending_count` already */
+    struct list sending;  /* or being read */
     struct list resting;  /* throttled in `siding drain`, which tries them again; the soonest first */
     struct list finished; /* waiting for the next round */
     int32_t marked_count;

@@ -5,6 +5,12 @@ enum {
     THROTTLED_TRIES_MAX = 40 /* their back-off adds up to about THROTTLE_PATIENCE_MS */
 };
 
+static void move_to(struct list *list, struct claim *claim)
+{
+    list_remove(&claim->link);
+    list_append(list, &claim->link);
+}
+
 /* A claim whose rest is over goes back unsent, and the round marks it anew. When the drain stops, its failure
  * is recorded instead. */
 void drain_end_rests(struct drain *drain)
@@ -17,19 +23,19 @@ void drain_end_rests(struct drain *drain)
             claim->failure = NULL;
             claim->sent = false;
         }
-        list_remove(&claim->link);
-        list_append(&drain->finished, &claim->link);
+        move_to(&drain->finished, claim);
         drain->resting_count--;
     }
 }
 
 void drain_give_up_marks(struct drain *drain, bool all)
 {
+    for (; all && !list_is_empty(&drain->unread); drain->sending_count--)
+        move_to(&drain->finished, LIST_HEAD_OF(&drain->unread, struct claim, link));
     LIST_EACH (claim, &drain->marked, struct claim, link) {
         if (!all && drain->flow->now_ms < claim->send_by_ms)
             break;
-        list_remove(&claim->link);
-        list_append(&drain->finished, &claim->link);
+        move_to(&drain->finished, claim);
         drain->marked_count--;
     }
 }
@@ -53,8 +59,7 @@ bool drain_next_send(struct drain *drain, struct send *send)
         claim->mark.tally.tries +=
             standings_throttle_count(&drain->flow->standings, &claim->mark.message->group_hash);
     claim->others_delivered = others_delivered(drain, claim);
-    list_remove(&claim->link);
-    list_append(&drain->sending, &claim->link);
+    move_to(&drain->sending, claim);
     drain->marked_count--;
     drain->sending_count++;
     drain->retrying_count += claim_has_failed(claim);
@@ -83,8 +88,7 @@ static void rest_if_worthwhile(struct drain *drain, struct claim *claim)
 const struct failure *drain_sent(struct drain *drain, const struct send *send, const struct outcome *outcome)
 {
     struct claim *claim = send->claim;
-    list_remove(&claim->link);
-    list_append(&drain->finished, &claim->link);
+    move_to(&drain->finished, claim);
     drain->sending_count--;
     drain->retrying_count -= claim_has_failed(claim);
     drain->request_ms = max_i64(drain->flow->now_ms - send->started_ms, 1);
@@ -104,4 +108,24 @@ const struct failure *drain_sent(struct drain *drain, const struct send *send, c
 int64_t drain_message_id(const struct send *send)
 {
     return send->claim->mark.message_id;
+}
+
+bool drain_next_unread(struct drain *drain, struct unread *unread)
+{
+    struct claim *claim = LIST_HEAD_OF(&drain->unread, struct claim, link);
+    if (claim == NULL)
+        return false;
+    move_to(&drain->sending, claim);
+    *unread = (struct unread){claim, &claim->mark, claim->token};
+    return true;
+}
+
+void drain_read(struct drain *drain, const struct unread *unread, char *reading, const char *refusal)
+{
+    struct claim *claim = unread->claim;
+    move_to(&drain->finished, claim);
+    drain->sending_count--;
+    claim->reading = reading;
+    claim->sent = refusal != NULL; /* A refusal is recorded as the message's outcome. */
+    claim->failure = refusal != NULL ? failure_new_refusal(refusal) : NULL;
 }

@@ -33,8 +33,9 @@ static int32_t retry_slot_count(const struct drain *drain)
     return drain->mode == DRAIN_CONTINUOUS && concurrency > 1 ? concurrency * 3 / 4 : concurrency;
 }
 
-/* Marks beyond the slots: what the target would take during two rounds, so that it need not wait for the
- * database. One slot has none, so that a group is finished before the next is begun. */
+/* The drain marks more messages than it has slots: as many as the target would take during two rounds, so
+ * that the target need not wait for the database. A drain with one slot marks no more, so that a group is
+ * finished before the next is begun. */
 static int64_t spare_count(const struct drain *drain)
 {
     int64_t slots = drain_slot_count(drain);
@@ -52,14 +53,14 @@ int32_t drain_room(const struct drain *drain)
     return (int32_t)max_i64(startable - drain->marked_count, 0);
 }
 
-/* What flow control keeps for new arrivals is the lanes', if there are any that send. A group that has only
- * just spilled is no new arrival. */
+/* Flow control keeps some requests for messages that have just arrived. The drain may use them only on a
+ * route whose lanes never send. Elsewhere it gets groups that have spilled, which are not new. */
 static bool gets_arrivals(const struct drain *drain)
 {
     return drain->flow->policy->table_only;
 }
 
-/* However busy the lanes are, an eighth of the slots is the drain's. */
+/* However busy the lanes are, the drain gets an eighth of the slots. */
 static int64_t free_slots_in_trouble(const struct drain *drain)
 {
     const struct flow_control *flow = drain->flow;

@@ -17,5 +17,5 @@ struct send {
     /* Exactly one is set. */
     struct lane *lane;
     struct claim *claim;
-    void *context; /* for a target that passes it on to another */
+    void *context; /* for whoever passes it on to a target; the core leaves it NULL */
 };

@@ -9,7 +9,6 @@
 struct pattern {
     pcre2_code *code;
     pcre2_match_context *limits;
-    pcre2_match_data *match;
 };
 
 bool pattern_compile(const char *text, struct pattern **pattern, struct error *error)
@@ -28,8 +27,8 @@ bool pattern_compile(const char *text, struct pattern **pattern, struct error *e
                           "write it as in '^E[0-9]+$'; single quotes keep YAML from reading backslashes");
     }
     *pattern = NEW(struct pattern);
-    **pattern = (struct pattern){code, pcre2_match_context_create(NULL), pcre2_match_data_create(1, NULL)};
-    REQUIRE((*pattern)->limits != NULL && (*pattern)->match != NULL);
+    **pattern = (struct pattern){code, pcre2_match_context_create(NULL)};
+    REQUIRE((*pattern)->limits != NULL);
     pcre2_set_match_limit((*pattern)->limits, PATTERN_STEPS_MAX);
     pcre2_set_heap_limit((*pattern)->limits, PATTERN_MEMORY_KIB_MAX);
     return true;
@@ -39,7 +38,6 @@ static void pattern_free(struct pattern *pattern)
 {
     if (pattern == NULL)
         return;
-    pcre2_match_data_free(pattern->match);
     pcre2_match_context_free(pattern->limits);
     pcre2_code_free(pattern->code);
     free(pattern);
@@ -55,7 +53,10 @@ void condition_deinit(struct condition *condition)
 static enum truth test_pattern(const struct condition *condition, struct bytes value, struct buffer *reason)
 {
     const struct pattern *pattern = condition->pattern;
-    int result = pcre2_match(pattern->code, value.data, value.size, 0, 0, pattern->match, pattern->limits);
+    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
+    REQUIRE(match != NULL);
+    int result = pcre2_match(pattern->code, value.data, value.size, 0, 0, match, pattern->limits);
+    pcre2_match_data_free(match);
     if (result >= 0 || result == PCRE2_ERROR_NOMATCH)
         return result >= 0 ? TRUTH_YES : TRUTH_NO;
     buffer_append_format(reason, "the regular expression takes too long on %s",

@@ -1,4 +1,5 @@
-/* A test of one value in a message: it is in a list, it matches a pattern, or with neither it is there. */
+/* A test of one value in a message: it is in a list, it matches a pattern, or with neither it is there.
+ * The route's settings own a condition, and threads share it as they do its selector. */
 #pragma once
 
 #include "message/selector.h"
@@ -31,6 +32,6 @@ enum truth {
 };
 
 /* If the answer is unknown, appends to `reason` one line that says why and quotes nothing from the message.
- * One thread at a time may use a condition. */
+ */
 enum truth condition_test(const struct condition *condition, const struct message *message,
                           struct buffer *reason);

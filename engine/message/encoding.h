@@ -3,7 +3,8 @@
  *     the byte-order mark, Siding's own note, the route's setting, the content type, the XML declaration
  *
  * and otherwise UTF-8. The middle three make up the text's label. Nothing is guessed: bytes that do not fit
- * are refused. siding._stated_encoding is the same rule, for the views and for fixes. */
+ * are refused. siding._stated_encoding is the same rule, for the views and for fixes. A converter belongs to
+ * one thread, and the rest keeps no state. */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,4 +1,5 @@
-/* Finds a field in a body that is application/x-www-form-urlencoded. */
+/* Finds a field in a body that is application/x-www-form-urlencoded. It keeps no state, so any thread may use
+ * it. */
 #pragma once
 
 #include "message/selector.h"

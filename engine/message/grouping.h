@@ -1,4 +1,5 @@
-/* A route's `group_by` and `missing_key`: which group a message belongs to. */
+/* Finds the group that a message belongs to, by a route's `group_by` and `missing_key`. The route's settings
+ * own a grouping, and threads share it as they do its selectors. */
 #pragma once
 
 #include "message/message.h"
@@ -26,7 +27,7 @@ enum grouping_result {
 
 /* Appends the message's group key to `key`: "(all)" under `none`; for a compound key the parts joined
  * by |, with \ before each | and \ in a part. Otherwise appends to `reason` one line that says why there
- * is none, and quotes nothing from the message. One thread at a time may use a grouping. */
+ * is none, and quotes nothing from the message. */
 enum grouping_result grouping_key(const struct grouping *grouping, const struct message *message,
                                   struct buffer *key, struct buffer *reason);
 

@@ -66,156 +66,154 @@ void json_pointer_free(struct json_pointer *pointer)
     free(pointer);
 }
 
-/* The path is the chain of containers that the pointer passes through. Only the innermost needs any state:
- * when it closes, all there is to know of its parent is that the wanted child has been seen. */
-struct search {
-    const struct json_pointer *pointer;
+/* One pass over a document, which answers any number of queries. */
+struct pass {
+    struct json_query *queries;
+    size_t query_count;
     struct bytes document;
-    bool keeps_quotes;
     yajl_handle parser;
-    size_t depth;      /* open containers */
-    size_t path_depth; /* those of them that are on the path */
-    bool in_array;
-    size_t next_index;
-    bool name_matches;
-    bool child_seen;
-    const uint8_t *structure_start; /* of the selected container, while it is open */
-    enum selection selection;
-    struct buffer *value;
+    size_t depth; /* The number of open containers. */
     struct buffer *fault;
 };
 
-static const struct token *wanted_token(const struct search *search)
+#define EACH_QUERY(query, pass)                                                                              \
+    for (struct json_query *query = (pass)->queries; query < (pass)->queries + (pass)->query_count; query++)
+
+static const struct token *wanted_token(const struct pass *pass, const struct json_query *query)
 {
-    return &search->pointer->tokens.items[search->depth - 1];
+    return &query->pointer->tokens.items[pass->depth - 1];
 }
 
-/* Call once for each value: whether the pointer leads to it or through it. */
-static bool next_is_wanted(struct search *search)
+static bool is_on_path(const struct pass *pass, const struct json_query *query)
 {
-    if (search->depth != search->path_depth)
+    return pass->depth == query->search.path_depth && !query->search.has_name_twice;
+}
+
+/* Says whether the pointer leads to the next value or through it. Call it once for each value. */
+static bool next_is_wanted(const struct pass *pass, struct json_query *query)
+{
+    struct json_search *search = &query->search;
+    if (!is_on_path(pass, query))
         return false;
-    if (search->depth == 0)
+    if (pass->depth == 0)
         return true;
     bool wanted =
-        search->in_array ? search->next_index++ == wanted_token(search)->index : search->name_matches;
+        search->in_array ? search->next_index++ == wanted_token(pass, query)->index : search->name_matches;
     search->name_matches = false;
     search->child_seen |= wanted;
     return wanted;
 }
 
-/* Just behind the token that is being handled. */
-static const uint8_t *position(const struct search *search)
+/* The place just behind the token that is being handled. */
+static const uint8_t *position(const struct pass *pass)
 {
-    return search->document.data + yajl_get_bytes_consumed(search->parser);
-}
-
-/* Call once for each single value: whether it is the one that the pointer names. */
-static bool next_is_selected(struct search *search)
-{
-    bool is_selected = next_is_wanted(search) && search->depth == search->pointer->tokens.count;
-    if (is_selected)
-        search->selection = SELECTION_VALUE;
-    return is_selected;
+    return pass->document.data + yajl_get_bytes_consumed(pass->parser);
 }
 
 /* The string that has just been read, with its quotes. Any quote within it has a backslash before it. */
-static struct bytes string_as_written(const struct search *search)
+static struct bytes string_as_written(const struct pass *pass)
 {
-    const uint8_t *start = position(search) - 2;
-    while (start > search->document.data && (*start != '"' || start[-1] == '\\'))
+    const uint8_t *start = position(pass) - 2;
+    while (start > pass->document.data && (*start != '"' || start[-1] == '\\'))
         start--;
-    return (struct bytes){start, (size_t)(position(search) - start)};
+    return (struct bytes){start, (size_t)(position(pass) - start)};
 }
 
-static int on_string(void *context, const unsigned char *text, size_t size)
+/* `value` is absent for null. */
+static int take_scalar(struct pass *pass, struct bytes value, bool is_string)
 {
-    struct search *search = context;
-    if (next_is_selected(search))
-        buffer_append_bytes(search->value,
-                            search->keeps_quotes ? string_as_written(search) : (struct bytes){text, size});
+    EACH_QUERY (query, pass) {
+        if (!next_is_wanted(pass, query) || pass->depth != query->pointer->tokens.count)
+            continue;
+        query->search.selection = value.data == NULL ? SELECTION_NULL : SELECTION_VALUE;
+        buffer_append_bytes(&query->value,
+                            is_string && query->keeps_quotes ? string_as_written(pass) : value);
+    }
     return true;
 }
 
-static int on_number(void *context, const char *text, size_t size)
+static int on_string(void *pass, const unsigned char *text, size_t size)
 {
-    struct search *search = context;
-    if (next_is_selected(search))
-        buffer_append(search->value, text, size);
-    return true;
+    return take_scalar(pass, (struct bytes){text, size}, true);
 }
 
-static int on_boolean(void *context, int truth)
+static int on_number(void *pass, const char *text, size_t size)
 {
-    const char *word = truth ? "true" : "false";
-    return on_number(context, word, strlen(word));
+    return take_scalar(pass, (struct bytes){(const uint8_t *)text, size}, false);
 }
 
-static int on_null(void *context)
+static int on_boolean(void *pass, int truth)
 {
-    struct search *search = context;
-    if (next_is_wanted(search) && search->depth == search->pointer->tokens.count)
-        search->selection = SELECTION_NULL;
-    return true;
+    return take_scalar(pass, bytes_of_string(truth ? "true" : "false"), false);
+}
+
+static int on_null(void *pass)
+{
+    return take_scalar(pass, BYTES_ABSENT, false);
 }
 
 static int on_name(void *context, const unsigned char *name, size_t size)
 {
-    struct search *search = context;
-    if (search->depth != search->path_depth)
-        return true;
-    search->name_matches = bytes_equal((struct bytes){name, size}, buffer_bytes(&wanted_token(search)->name));
-    if (search->name_matches && search->child_seen) {
-        buffer_append_string(search->fault, "has the same JSON name twice on the way to the value");
-        return false;
+    struct pass *pass = context;
+    EACH_QUERY (query, pass) {
+        if (!is_on_path(pass, query))
+            continue;
+        query->search.name_matches =
+            bytes_equal((struct bytes){name, size}, buffer_bytes(&wanted_token(pass, query)->name));
+        query->search.has_name_twice = query->search.name_matches && query->search.child_seen;
     }
     return true;
 }
 
-static int open_container(struct search *search, bool is_array)
+static int open_container(struct pass *pass, bool is_array)
 {
-    if (search->depth == JSON_DEPTH_MAX) {
-        buffer_append_format(search->fault, "is JSON nested deeper than %d levels", JSON_DEPTH_MAX);
+    if (pass->depth == JSON_DEPTH_MAX) {
+        buffer_append_format(pass->fault, "is JSON nested deeper than %d levels", JSON_DEPTH_MAX);
         return false;
     }
-    bool wanted = next_is_wanted(search);
-    if (wanted && search->depth == search->pointer->tokens.count) {
-        search->structure_start = position(search) - 1;
-    } else if (wanted) {
-        search->path_depth++;
-        search->in_array = is_array;
-        search->next_index = 0;
-        search->child_seen = false;
+    EACH_QUERY (query, pass) {
+        if (!next_is_wanted(pass, query))
+            continue;
+        if (pass->depth == query->pointer->tokens.count) {
+            query->search.structure_start = position(pass) - 1;
+        } else {
+            query->search.path_depth++;
+            query->search.in_array = is_array;
+            query->search.next_index = 0;
+            query->search.child_seen = false;
+        }
     }
-    search->depth++;
+    pass->depth++;
     return true;
 }
 
-static int on_object(void *context)
+static int on_object(void *pass)
 {
-    return open_container(context, false);
+    return open_container(pass, false);
 }
 
-static int on_array(void *context)
+static int on_array(void *pass)
 {
-    return open_container(context, true);
+    return open_container(pass, true);
 }
 
 static int on_close(void *context)
 {
-    struct search *search = context;
-    if (search->depth == search->path_depth) {
-        search->path_depth--;
-        search->in_array = false;
-        search->child_seen = true;
+    struct pass *pass = context;
+    EACH_QUERY (query, pass) {
+        struct json_search *search = &query->search;
+        if (pass->depth == search->path_depth) {
+            search->path_depth--;
+            search->in_array = false;
+            search->child_seen = true;
+        } else if (search->structure_start != NULL && pass->depth == search->path_depth + 1) {
+            buffer_append(&query->value, search->structure_start,
+                          (size_t)(position(pass) - search->structure_start));
+            search->structure_start = NULL;
+            search->selection = SELECTION_STRUCTURE;
+        }
     }
-    search->depth--;
-    if (search->structure_start != NULL && search->depth == search->path_depth) {
-        buffer_append(search->value, search->structure_start,
-                      (size_t)(position(search) - search->structure_start));
-        search->structure_start = NULL;
-        search->selection = SELECTION_STRUCTURE;
-    }
+    pass->depth--;
     return true;
 }
 
@@ -232,42 +230,53 @@ static const yajl_callbacks CALLBACKS = {
 };
 
 /* The short form of yajl's error is one of a few fixed sentences. */
-static void describe_syntax_error(const struct search *search)
+static void describe_syntax_error(const struct pass *pass)
 {
-    unsigned char *text = yajl_get_error(search->parser, false, NULL, 0);
-    buffer_append_format(search->fault,
-                         "is not valid JSON near byte %zu: ", yajl_get_bytes_consumed(search->parser));
-    text_append_line(search->fault, bytes_of_string((const char *)text));
-    yajl_free_error(search->parser, text);
+    unsigned char *text = yajl_get_error(pass->parser, false, NULL, 0);
+    buffer_append_format(pass->fault,
+                         "is not valid JSON near byte %zu: ", yajl_get_bytes_consumed(pass->parser));
+    text_append_line(pass->fault, bytes_of_string((const char *)text));
+    yajl_free_error(pass->parser, text);
 }
 
-static bool parse(struct search *search)
+void json_queries_run(struct json_query *queries, size_t count, struct bytes document, struct buffer *fault)
 {
-    yajl_status status = yajl_parse(search->parser, search->document.data, search->document.size);
+    struct pass pass = {.queries = queries, .query_count = count, .document = document, .fault = fault};
+    EACH_QUERY (query, &pass)
+        query->search = (struct json_search){.selection = SELECTION_MISSING};
+    pass.parser = yajl_alloc(&CALLBACKS, NULL, &pass);
+    REQUIRE(pass.parser != NULL);
+    yajl_status status = yajl_parse(pass.parser, document.data, document.size);
     if (status == yajl_status_error)
-        describe_syntax_error(search);
-    if (status != yajl_status_ok)
-        return false;
-    /* yajl overlooks an unfinished string behind the document. No string can hold a line break. */
-    if (yajl_parse(search->parser, (const unsigned char *)"\n", 1) == yajl_status_ok &&
-        yajl_complete_parse(search->parser) == yajl_status_ok)
-        return true;
-    buffer_append_string(search->fault, "is not valid JSON: it ends too early");
-    return false;
+        describe_syntax_error(&pass);
+    /* yajl overlooks an unfinished string behind the document. No string can contain a line break. */
+    if (status == yajl_status_ok &&
+        (yajl_parse(pass.parser, (const unsigned char *)"\n", 1) != yajl_status_ok ||
+         yajl_complete_parse(pass.parser) != yajl_status_ok))
+        buffer_append_string(fault, "is not valid JSON: it ends too early");
+    yajl_free(pass.parser);
+}
+
+enum selection json_query_result(const struct json_query *query, const struct buffer *document_fault,
+                                 struct buffer *fault)
+{
+    if (query->search.has_name_twice)
+        buffer_append_string(fault, "has the same JSON name twice on the way to the value");
+    else if (document_fault->size > 0)
+        buffer_append_bytes(fault, buffer_bytes(document_fault));
+    else
+        return query->search.selection;
+    return SELECTION_UNREADABLE;
 }
 
 enum selection json_pointer_select(const struct json_pointer *pointer, struct bytes document,
                                    bool keeps_quotes, struct buffer *value, struct buffer *fault)
 {
-    struct search search = {.pointer = pointer,
-                            .document = document,
-                            .keeps_quotes = keeps_quotes,
-                            .selection = SELECTION_MISSING,
-                            .value = value,
-                            .fault = fault};
-    search.parser = yajl_alloc(&CALLBACKS, NULL, &search);
-    REQUIRE(search.parser != NULL);
-    bool sound = parse(&search);
-    yajl_free(search.parser);
-    return sound ? search.selection : SELECTION_UNREADABLE;
+    struct json_query query = {.pointer = pointer, .keeps_quotes = keeps_quotes, .value = *value};
+    struct buffer document_fault = {0};
+    json_queries_run(&query, 1, document, &document_fault);
+    *value = query.value;
+    enum selection selection = json_query_result(&query, &document_fault, fault);
+    buffer_deinit(&document_fault);
+    return selection;
 }

@@ -1,4 +1,5 @@
-/* What can be told of a JSON page without knowing the API that it comes from. */
+/* Tells what it can of a JSON page without knowing the API that the page comes from. It keeps no state, so
+ * any thread may use it. */
 #pragma once
 
 #include "base/bytes.h"

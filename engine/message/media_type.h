@@ -1,4 +1,5 @@
-/* A content type, such as `text/xml; charset="iso-8859-2"`. */
+/* Reads a content type, such as `text/xml; charset="iso-8859-2"`. Results point into the argument, and any
+ * thread may use it. */
 #pragma once
 
 #include "base/bytes.h"

@@ -76,6 +76,7 @@ struct message *message_new(const struct message *draft)
     struct message *message = memory_resize(NULL, message_size(draft), 1);
     uint8_t *space = (uint8_t *)(message + 1);
     *message = *draft;
+    message->parsed = NULL;
     message->key = copy_to(&space, draft->key);
     message->body = copy_to(&space, draft->body);
     message->headers = copy_to(&space, draft->headers);

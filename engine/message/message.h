@@ -1,4 +1,5 @@
-/* A message as it came from its source. It does not change once made, and lives in one allocation. */
+/* A message as it came from its source. A draft points to bytes that somebody else owns. A message from
+ * message_new lives in one allocation and never changes, so it can be handed from thread to thread. */
 #pragma once
 
 #include "base/digest.h"
@@ -12,7 +13,7 @@ struct identity {
 void identity_append_uuid(const struct identity *identity, struct buffer *out);
 
 struct message {
-    struct bytes key;     /* Kafka's key or the routing key; may be absent */
+    struct bytes key;     /* a record's key or a routing key; may be absent */
     struct bytes body;    /* absent in a tombstone */
     struct bytes headers; /* in the format of headers.h */
     struct bytes topic;   /* or the queue */
@@ -22,7 +23,7 @@ struct message {
 
     struct bytes group; /* empty for "(no key)" */
     struct digest group_hash;
-    struct bytes apparent_group; /* of a keyless message with no Kafka key: see grouping_glimpse */
+    struct bytes apparent_group; /* of a keyless message with no record key: see grouping_glimpse */
     struct identity identity;
     const char *refusal; /* why a person must see it before it is sent, or NULL */
     const char *reading; /* what ordering_read gave, or NULL */
@@ -31,6 +32,8 @@ struct message {
     struct bytes parts; /* absent unless it was split; it then has no body. See parts.h */
     int32_t part_count;
     int32_t unwanted_count; /* further parts, which the route drops */
+
+    struct parsed_body *parsed; /* lent to a draft while stages read it, or NULL */
 };
 
 /* Copies `draft` and all that it points to. Release with free(). */
@@ -48,9 +51,9 @@ size_t message_stored_size(const struct message *message);
 /* How many messages it becomes in the table. */
 int64_t message_row_count(const struct message *message);
 
-/* Whether a keyless message with the same key may be of this message's group. A Kafka key is taken to say so.
- * A routing key is often the same for all messages, so it counts only if it has the group among its words.
- * siding._key_implies_group is the same rule. */
+/* Whether a keyless message with the same key may be of this message's group. The key of a log's record is
+ * taken to say so. A routing key is often the same for all messages, so it counts only if it has the group
+ * among its words. siding._key_implies_group is the same rule. */
 bool message_key_implies_group(const struct message *message);
 
 /* Where it came from, for a log line: "orders/3@1207", the queue's name, or "orders.csv#12". */

@@ -1,5 +1,6 @@
 /* Reads numbers and times from a message's values, exactly. Each appends a decimal number that PostgreSQL
- * reads, or returns false and appends nothing. White space around a value is ignored. */
+ * reads, or returns false and appends nothing. White space around a value is ignored. It keeps no state, so
+ * any thread may use it. */
 #pragma once
 
 #include "base/bytes.h"

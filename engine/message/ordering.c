@@ -1,7 +1,7 @@
 #include "message/ordering.h"
 
+#include "base/json.h"
 #include "base/system.h"
-#include "base/text.h"
 #include "message/encoding.h"
 #include "message/selector.h"
 #include "message/unicode.h"
@@ -17,7 +17,7 @@ enum {
 struct reader_state {
     const struct message *message;
     struct buffer value;
-    struct buffer *out;
+    struct json out;
     struct buffer *reason;
 };
 
@@ -62,9 +62,10 @@ static bool read_value(struct reader_state *state, const struct ordering *orderi
     if (!select_value(state, ordering->by))
         return false;
     struct bytes value = buffer_bytes(&state->value);
-    buffer_append_format(state->out, ",\"%s\":\"", field);
-    bool ok = append_value(state->out, ordering, value);
-    buffer_append_byte(state->out, '"');
+    struct buffer number = {0};
+    bool ok = append_value(&number, ordering, value);
+    json_text(&state->out, field, buffer_bytes(&number));
+    buffer_deinit(&number);
     return ok || refuse(state, ordering->by, expected_value(ordering, value));
 }
 
@@ -75,8 +76,7 @@ static bool read_part_id(struct reader_state *state, struct selector *selector)
     struct bytes id = buffer_bytes(&state->value);
     if (id.size > PART_ID_BYTES_MAX || !unicode_is_text(id))
         return refuse(state, selector, "text of at most 256 bytes");
-    buffer_append_string(state->out, ",\"part\":");
-    text_append_json(state->out, id);
+    json_text(&state->out, "part", id);
     return true;
 }
 
@@ -90,7 +90,7 @@ static bool read_count(struct reader_state *state, struct selector *selector, in
     buffer_deinit(&number);
     if (count < least || count > PARTS_MAX || count != (int)count)
         return refuse(state, selector, least == 0 ? "a count from 0 to 10,000" : "a count from 1 to 10,000");
-    buffer_append_format(state->out, ",\"part_count\":%d", (int)count);
+    json_integer(&state->out, "part_count", (int)count);
     return true;
 }
 
@@ -116,7 +116,7 @@ static bool read_role(struct reader_state *state, const struct ordering *orderin
 static bool read_set_member(struct reader_state *state, const struct ordering *ordering)
 {
     if (ordering->role_by == NULL) {
-        buffer_append_string(state->out, ",\"role\":\"part\"");
+        json_string(&state->out, "role", "part");
         return read_part_id(state, ordering->by) &&
                (is_missing(state, ordering->count) || read_count(state, ordering->count, 1));
     }
@@ -124,10 +124,11 @@ static bool read_set_member(struct reader_state *state, const struct ordering *o
     if (!read_role(state, ordering, &role))
         return false;
     if (role == ROLE_PARENT) {
-        buffer_append_string(state->out, ",\"role\":\"parent\",\"part\":\"\"");
+        json_string(&state->out, "role", "parent");
+        json_string(&state->out, "part", "");
         return read_count(state, ordering->count, 0);
     }
-    buffer_append_format(state->out, ",\"role\":\"%s\"", role == ROLE_CHILD ? "child" : "link");
+    json_string(&state->out, "role", role == ROLE_CHILD ? "child" : "link");
     return read_part_id(state, ordering->child_id[role]);
 }
 
@@ -147,7 +148,7 @@ static bool read_place(struct reader_state *state, const struct ordering *orderi
 {
     if (ordering->kind == ORDERING_SEQUENCE || ordering->kind == ORDERING_EVENT_TIME)
         return read_value(state, ordering, "rank");
-    buffer_append_string(state->out, ",\"rank\":0");
+    json_integer(&state->out, "rank", 0);
     if (ordering->kind == ORDERING_LATEST)
         return read_value(state, ordering, "version");
     return ordering->kind != ORDERING_ASSEMBLE ||
@@ -162,9 +163,7 @@ static bool read_dedupe_id(struct reader_state *state, struct selector *selector
     if (!select_value(state, selector))
         return false;
     struct digest digest = digest_of(buffer_bytes(&state->value));
-    buffer_append_string(state->out, ",\"dedupe_id\":\"");
-    text_append_hex(state->out, (struct bytes){digest.bytes, sizeof(struct identity)});
-    buffer_append_byte(state->out, '"');
+    json_hex(&state->out, "dedupe_id", (struct bytes){digest.bytes, sizeof(struct identity)});
     return true;
 }
 
@@ -177,10 +176,11 @@ bool ordering_read(const struct ordering *ordering, const struct message *messag
                    struct buffer *reason)
 {
     struct buffer fields = {0};
-    struct reader_state state = {.message = message, .out = &fields, .reason = reason};
+    struct reader_state state = {.message = message, .out = json_open_object(&fields), .reason = reason};
     bool ok = read_place(&state, ordering) && read_dedupe_id(&state, ordering->dedupe_by);
+    json_close(&state.out);
     if (ok)
-        buffer_append_format(reading, "{%s}", buffer_string(&fields) + 1);
+        buffer_append_bytes(reading, buffer_bytes(&fields));
     buffer_deinit(&fields);
     buffer_deinit(&state.value);
     return ok;

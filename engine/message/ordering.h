@@ -1,4 +1,5 @@
-/* What a route's `order` and `dedupe` read in a message. The table decides what follows from it. */
+/* Reads the values by which a route's `order` and `dedupe` place a message. The database decides what
+ * follows from them. The route's settings own an ordering, and threads share it as they do its selectors. */
 #pragma once
 
 #include "message/grouping.h"

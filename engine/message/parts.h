@@ -1,4 +1,5 @@
-/* The parts of a message that was split. They travel inside it, and are parked together or not at all. */
+/* Packs and unpacks the parts of a message that was split. The parts lie inside that message, which owns
+ * them, so they are parked together or not at all. */
 #pragma once
 
 #include "message/message.h"

@@ -4,9 +4,8 @@
 #include "message/encoding.h"
 #include "message/form_field.h"
 #include "message/headers.h"
-#include "message/json_pointer.h"
+#include "message/parsed_body.h"
 #include "message/unicode.h"
-#include "message/xpath.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -75,7 +74,7 @@ static bool check_property(const char *name, struct error *error)
     struct buffer names = {0};
     for (size_t i = 0; i < COUNT_OF(PROPERTIES); i++)
         buffer_append_format(&names, "%s, ", PROPERTIES[i]);
-    error_set(error, "names no AMQP property");
+    error_set(error, "names no property of a message");
     error_hint(error, "use one of %sor header:NAME for an application's header", buffer_string(&names));
     buffer_deinit(&names);
     return false;
@@ -195,37 +194,40 @@ static enum selection select_number(int64_t found, struct buffer *value)
     return SELECTION_VALUE;
 }
 
-static enum selection select_in_text(const struct selector *selector, struct bytes text, enum value_form form,
-                                     struct buffer *value, struct buffer *fault)
+/* `parsed` is NULL, or has `text` as its own. */
+static enum selection select_in_text(const struct selector *selector, struct parsed_body *parsed,
+                                     struct bytes text, bool keeps_quotes, struct buffer *value,
+                                     struct buffer *fault)
 {
     if (selector->xpath != NULL)
-        return xpath_select(selector->xpath, text, value, fault);
+        return parsed != NULL ? parsed_body_select_xml(parsed, selector->xpath, value, fault)
+                              : xpath_select(selector->xpath, text, value, fault);
     if (selector->pointer != NULL)
-        return json_pointer_select(selector->pointer, text, form == VALUE_AS_JSON, value, fault);
+        return parsed != NULL ? parsed_body_select_json(parsed, selector->pointer, keeps_quotes, value, fault)
+                              : json_pointer_select(selector->pointer, text, keeps_quotes, value, fault);
     return select_bytes(text, value);
 }
 
-/* A message's label says nothing of its key. */
+/* `bytes` is the body, a field of it, or the key. A message's label says nothing of its key. */
 static enum selection select_in_bytes(const struct selector *selector, const struct message *message,
                                       struct bytes bytes, enum value_form form, struct buffer *value,
                                       struct buffer *fault)
 {
     bool is_key = selector->kind == SELECTOR_KEY_JSON;
-    struct encoding label =
-        is_key ? (struct encoding){0} : encoding_label(message->headers, selector->encoding);
-    struct bytes text = bytes;
-    struct buffer scratch = {0};
-    struct error error;
+    struct parsed_body *shared = is_key || selector->kind == SELECTOR_FORM ? NULL : message->parsed;
+    struct parsed_body own = {0};
+    struct parsed_body *parsed = shared != NULL ? shared : &own;
     enum selection selection = SELECTION_UNREADABLE;
-    if (encoding_decode(&text, label.name, &scratch, &error))
-        selection = select_in_text(selector, text, form, value, fault);
+    if (is_key ? parsed_body_decode(parsed, bytes, BYTES_ABSENT, NULL)
+               : parsed_body_decode(parsed, bytes, message->headers, selector->encoding))
+        selection = select_in_text(selector, shared, parsed->text, form == VALUE_AS_JSON, value, fault);
     else if (selector->kind == SELECTOR_BODY && memchr(bytes.data, 0, bytes.size) != NULL)
         selection = select_bytes(bytes, value);
     else
         buffer_append_format(fault, "%s%s%s", selector->kind == SELECTOR_FORM ? "has a field that " : "",
-                             error.message,
+                             buffer_string(&parsed->text_fault),
                              is_key || encoding_is_noted(message->headers) ? "" : "; " ENCODING_ADVICE);
-    buffer_deinit(&scratch);
+    parsed_body_deinit(&own);
     return selection;
 }
 
@@ -326,7 +328,9 @@ bool selector_glimpse(const struct selector *selector, const struct message *mes
     if (!is_document)
         selection = selector_evaluate(selector, message, value, &fault);
     else if (selector->kind == SELECTOR_XPATH)
-        selection = xpath_glimpse(selector->xpath, text, value, &fault);
+        selection = xpath_glimpse(
+            message->parsed == NULL ? selector->xpath : parsed_body_xpath(message->parsed, selector->xpath),
+            text, value, &fault);
     else
         selection = json_pointer_select(selector->pointer, text, false, value, &fault);
     buffer_deinit(&scratch);

@@ -1,4 +1,6 @@
-/* A selector names a value in a message: `key`, `header:NAME`, `json:/pointer` and so on. */
+/* A selector names a value in a message: `key`, `header:NAME`, `json:/pointer` and so on. The route's
+ * settings own it. Any number of threads may evaluate it on messages that have a parsed body (see
+ * parsed_body.h), but only one thread on messages that have none. */
 #pragma once
 
 #include "base/error.h"
@@ -69,7 +71,7 @@ enum selector_kind selector_kind(const struct selector *selector);
 const char *selector_spelling(const struct selector *selector);
 
 /* Replaces the content of `value`. If the message is unreadable, appends to `reason` one line that says why
- * and quotes nothing from it. One thread at a time may use a selector; different selectors share nothing. */
+ * and quotes nothing from it. */
 enum selection selector_evaluate(const struct selector *selector, const struct message *message,
                                  struct buffer *value, struct buffer *reason);
 enum selection selector_evaluate_as(const struct selector *selector, const struct message *message,

@@ -1,4 +1,5 @@
-/* Text with {selector} in it. A brace that does not enclose a selector, as in JSON, is plain text. */
+/* Fills in a text that has {selector} in it. A brace that does not enclose a selector, as in JSON, is
+ * plain text. The settings of a target own its templates, and only that target's thread uses them. */
 #pragma once
 
 #include "message/selector.h"

@@ -1,4 +1,5 @@
-/* Checks on bytes that are meant to be UTF-8. encoding.h turns other bytes into it. */
+/* Checks on bytes that are meant to be UTF-8. encoding.h turns other bytes into it. It keeps no state, so any
+ * thread may use it. */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,4 +1,5 @@
-/* Reads XML that nobody vouches for: it touches no file or network, and its cost is bounded. */
+/* Reads XML that nobody vouches for: it touches no file or network, and its cost is bounded. It keeps no
+ * state, so any thread may use it. */
 #pragma once
 
 #include "base/bytes.h"

@@ -14,6 +14,7 @@
 static const char SPACE[] = " \t\r\n";
 
 struct xpath {
+    char *text;
     xmlXPathContext *context;
     xmlXPathCompExpr *expression;
     bool keeps_markup;
@@ -115,16 +116,23 @@ static bool compile(struct xpath *xpath, const char *text, struct error *error)
     return error_hint(error, "write it as in xpath:/order/customer/@id, with no variables");
 }
 
+static struct xpath *xpath_new(const char *text)
+{
+    xml_silence();
+    struct xpath *xpath = NEW(struct xpath);
+    xpath->text = string_copy(text);
+    xpath->context = xmlXPathNewContext(NULL);
+    REQUIRE(xpath->context != NULL);
+    xpath->context->flags = XML_XPATH_CHECKNS | XML_XPATH_NOVAR;
+    xpath->context->opLimit = XPATH_STEPS_MAX;
+    return xpath;
+}
+
 bool xpath_compile(const char *text, struct xml_namespaces namespaces, struct xpath **xpath,
                    struct buffer *spelling, struct error *error)
 {
     xmlInitParser();
-    xml_silence();
-    struct xpath *compiled = NEW(struct xpath);
-    compiled->context = xmlXPathNewContext(NULL);
-    REQUIRE(compiled->context != NULL);
-    compiled->context->flags = XML_XPATH_CHECKNS | XML_XPATH_NOVAR;
-    compiled->context->opLimit = XPATH_STEPS_MAX;
+    struct xpath *compiled = xpath_new(text);
     for (size_t i = 0; i < namespaces.count; i++)
         xmlXPathRegisterNs(compiled->context, (const xmlChar *)namespaces.items[i].prefix,
                            (const xmlChar *)namespaces.items[i].uri);
@@ -137,12 +145,28 @@ bool xpath_compile(const char *text, struct xml_namespaces namespaces, struct xp
     return true;
 }
 
+static void copy_namespace(void *uri, void *context, const xmlChar *prefix)
+{
+    xmlXPathRegisterNs(context, prefix, uri);
+}
+
+struct xpath *xpath_compile_again(const struct xpath *original)
+{
+    struct xpath *xpath = xpath_new(original->text);
+    xmlHashScan(original->context->nsHash, copy_namespace, xpath->context);
+    xpath->expression = xmlXPathCtxtCompile(xpath->context, (const xmlChar *)xpath->text);
+    REQUIRE(xpath->expression != NULL);
+    xpath->keeps_markup = original->keeps_markup;
+    return xpath;
+}
+
 void xpath_free(struct xpath *xpath)
 {
     if (xpath == NULL)
         return;
     xmlXPathFreeCompExpr(xpath->expression);
     xmlXPathFreeContext(xpath->context);
+    free(xpath->text);
     free(xpath);
 }
 
@@ -178,12 +202,9 @@ static void append_trimmed(struct buffer *value, xmlXPathObject *result)
     xmlFree(text);
 }
 
-/* Takes the tree. */
-static enum selection select_in_tree(struct xpath *xpath, xmlDoc *tree, struct buffer *value,
-                                     struct buffer *fault)
+enum selection xpath_select_in_tree(struct xpath *xpath, xmlDoc *tree, struct buffer *value,
+                                    struct buffer *fault)
 {
-    if (tree == NULL)
-        return SELECTION_UNREADABLE;
     xmlXPathOrderDocElems(tree);
     xmlXPathObject *result = evaluate(xpath, tree);
     enum selection selection = result == NULL ? SELECTION_UNREADABLE : classify(result);
@@ -196,6 +217,14 @@ static enum selection select_in_tree(struct xpath *xpath, xmlDoc *tree, struct b
     else if (selection != SELECTION_MISSING)
         append_trimmed(value, result);
     xmlXPathFreeObject(result);
+    return selection;
+}
+
+static enum selection select_and_free(struct xpath *xpath, xmlDoc *tree, struct buffer *value,
+                                      struct buffer *fault)
+{
+    enum selection selection =
+        tree == NULL ? SELECTION_UNREADABLE : xpath_select_in_tree(xpath, tree, value, fault);
     xmlFreeDoc(tree);
     return selection;
 }
@@ -203,11 +232,11 @@ static enum selection select_in_tree(struct xpath *xpath, xmlDoc *tree, struct b
 enum selection xpath_select(struct xpath *xpath, struct bytes document, struct buffer *value,
                             struct buffer *fault)
 {
-    return select_in_tree(xpath, xml_read(document, false, fault), value, fault);
+    return select_and_free(xpath, xml_read(document, false, fault), value, fault);
 }
 
 enum selection xpath_glimpse(struct xpath *xpath, struct bytes document, struct buffer *value,
                              struct buffer *fault)
 {
-    return select_in_tree(xpath, xml_read(document, true, fault), value, fault);
+    return select_and_free(xpath, xml_read(document, true, fault), value, fault);
 }

@@ -1,4 +1,5 @@
-/* The batch job: one run of `siding drain` over one route, on the calling thread. */
+/* Runs the batch job, `siding drain`, once over one route. It works on the caller's thread and event loop,
+ * and borrows all its arguments. */
 #pragma once
 
 #include "base/error.h"

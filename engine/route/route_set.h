@@ -2,7 +2,7 @@
  * starts while the old one finishes, and takes over from it as another process would.
  *
  * A route that is refused does not stop the others. It shows as stopped, and joins them once it is accepted.
- */
+ * The main thread owns the sets. */
 #pragma once
 
 #include "route/route_thread.h"

@@ -1,4 +1,5 @@
-/* One route of `siding run`: its subscriber and its drain, on a thread and an event loop of their own. */
+/* Runs one route of `siding run`: its subscriber and its drain, on a thread and an event loop of their
+ * own. The route set owns it, and calls these functions on the main thread. */
 #pragma once
 
 #include "batch/sentry.h"
@@ -18,7 +19,7 @@ struct route_thread *route_thread_new(const struct settings *settings, const str
 /* Only once it has ended. */
 void route_thread_free(struct route_thread *thread);
 
-/* To signal when another thread has parked messages that can be sent. */
+/* Another thread signals this when it has parked messages that can be sent. */
 int route_thread_drain_wakeup(const struct route_thread *thread);
 void route_thread_stop(struct route_thread *thread);
 enum route_phase route_thread_phase(struct route_thread *thread);

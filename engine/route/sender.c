@@ -1,7 +1,6 @@
 #include "route/sender.h"
 
 #include "base/system.h"
-#include "stages/enrich.h"
 
 #include <inttypes.h>
 
@@ -77,14 +76,14 @@ void sender_init(struct sender *sender, struct event_base *base, const struct ro
                  struct dispatcher dispatcher, const struct log *log)
 {
     *sender = (struct sender){.dispatcher = dispatcher, .log = log, .meter = meter_of(route->name)};
-    sender->target = enriched_target_new(base, route, log, on_outcome, sender);
+    sender->outbound = outbound_new(base, route, log, on_outcome, sender);
     if (route->target.batch_size > 0)
         flow_set_batch_size(dispatcher.flow, route->target.batch_size);
 }
 
 void sender_deinit(struct sender *sender)
 {
-    target_free(sender->target);
+    outbound_free(sender->outbound);
     free(sender->new_error);
 }
 
@@ -92,5 +91,5 @@ void sender_tick(struct sender *sender)
 {
     flow_tick(sender->dispatcher.flow, system_now_ms());
     for (struct send send; dispatch_next(&sender->dispatcher, &send);)
-        target_send(sender->target, &send);
+        outbound_send(sender->outbound, &send);
 }

@@ -1,13 +1,14 @@
-/* Starts the requests that the core asks for, hands their outcomes back, and logs and counts them. */
+/* Starts the requests that the core asks for, hands their outcomes back, and logs and counts them. The
+ * route's worker owns it, and it runs on the route's loop. */
 #pragma once
 
 #include "core/dispatch.h"
 #include "meter/meter.h"
-#include "target/target.h"
+#include "stages/outbound.h"
 
 struct sender {
     struct dispatcher dispatcher;
-    struct target *target;
+    struct outbound *outbound;
     const struct log *log;
     struct meter *meter;
     int64_t delivered;

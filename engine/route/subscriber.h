@@ -1,4 +1,6 @@
-/* Wires a route's source, sequencer and steps together on its event loop. */
+/* Joins a route's source, its sequencer and the database: it gives the sequencer what the source has read,
+ * carries out its steps, and passes its commands to the source. The route's thread owns it, and it owns
+ * those three. */
 #pragma once
 
 #include "base/loop.h"

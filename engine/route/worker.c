@@ -12,15 +12,17 @@ void worker_init(struct worker *worker, struct event_base *base, const struct se
                  struct sentry *sentry)
 {
     bool resident = request == NULL;
-    *worker = (struct worker){
-        .log = settings->log, .patience_ms = settings->database.timeout_ms, .give_up_ms = NEVER_MS};
+    *worker = (struct worker){.route = route,
+                              .log = settings->log,
+                              .patience_ms = settings->database.timeout_ms,
+                              .give_up_ms = NEVER_MS};
     worker->log.route = route->name;
     /* A run that tries each group once needs no breaker, and a few poison groups must not cut it short. */
     flow_init(&worker->flow, &route->policy, resident, system_now_ms());
     worker->link = link_new(base, &settings->database, route, route_id, &worker->log);
     worker->job = drain_job_new(worker->link, route_id, &worker->flow, request);
-    worker->admission.route = route;
-    drain_set_reader(drain_job_drain(worker->job), admit_parked, &worker->admission);
+    worker->unread =
+        unread_messages_new(base, route, route_id, &worker->log, worker->link, drain_job_drain(worker->job));
     worker->chores = chores_new(worker->link, route, route_id, &worker->flow, resident, &worker->log);
     worker->notifier = notifier_new(&settings->database, resident ? sentry_reserve(sentry) : NULL, route,
                                     route_id, &worker->log);
@@ -37,14 +39,15 @@ void worker_deinit(struct worker *worker)
     sender_deinit(&worker->sender);
     link_free(worker->link);
     chores_free(worker->chores);
+    unread_messages_free(worker->unread);
     drain_job_free(worker->job);
-    admission_deinit(&worker->admission);
     /* No `siding run` may be there to tell of what a drain has blocked. */
     notifier_free(worker->notifier, !worker->resident);
 }
 
 int64_t worker_tick(struct worker *worker)
 {
+    unread_messages_tick(worker->unread);
     sender_tick(&worker->sender);
     int64_t wake_ms = min_i64(drain_job_tick(worker->job), flow_next_wake_ms(&worker->flow));
 
@@ -72,7 +75,7 @@ void worker_note_health(struct worker *worker, struct health health)
                     !fault_is_set(&own) && !fault_is_set(&health.database) && !fault_is_set(&health.source));
     forgive_if_brief(&own);
     forgive_if_brief(&health.database);
-    sentry_note_stop(worker->sentry, worker->admission.route, fault_is_set(&own) ? own.cause : NULL);
+    sentry_note_stop(worker->sentry, worker->route, fault_is_set(&own) ? own.cause : NULL);
     chores_note_health(worker->chores, &health);
 }
 

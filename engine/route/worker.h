@@ -1,5 +1,5 @@
-/* What `siding run` and `siding drain` have in common for one route: flow control, a target, a drain and the
- * chores, on one event loop and one connection. */
+/* A worker is what `siding run` and `siding drain` have in common for one route. It owns flow control, the
+ * sender, the drain and the chores, and runs them on one event loop with one connection to the database. */
 #pragma once
 
 #include "batch/chores.h"
@@ -7,14 +7,15 @@
 #include "batch/notices/notifier.h"
 #include "batch/sentry.h"
 #include "route/sender.h"
-#include "stages/admission.h"
+#include "route/unread_messages.h"
 
 struct worker {
+    const struct route_settings *route;
     struct log log;
     struct flow_control flow;
     struct link *link;
     struct drain_job *job;
-    struct admission admission;
+    struct unread_messages *unread;
     struct chores *chores;
     struct notifier *notifier;
     struct sentry *sentry;

@@ -35,7 +35,7 @@ void feed_init(struct feed *feed, struct event_base *base, const struct settings
                       route,
                       settings->log,
                       stop_asked,
-                      .admission.route = route.settings,
+                      .admission.chain.route = route.settings,
                       .store = intake_store_new(&settings->database, route.settings, route.id, &feed->log)};
     feed->log.route = route.settings->name;
 }

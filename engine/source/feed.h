@@ -1,5 +1,7 @@
-/* What pulls and files share: a poll under the route's lease, in which messages are committed with the
- * progress. Whatever ends a poll, the next one, in any process, goes on from the last commit. */
+/* A feed is a source that Siding polls, such as a pull or a directory. Each poll runs under the route's
+ * lease, and commits messages together with its progress. Whatever ends a poll, the next one, in any
+ * process, goes on from the last commit. A feed belongs to its intake thread, or to the command `siding
+ * pull`. */
 #pragma once
 
 #include "base/loop.h"
@@ -18,7 +20,8 @@ struct feed {
     struct intake_store *store;
     struct feed_place place;
     void *memory; /* what the kind keeps from one poll to the next */
-    /* A correction that does not go on from what was taken, so that it is not read at each look. */
+    /* A corrected file that does not fit what was taken before. It is remembered so as not to be read at each
+     * poll. */
     struct stat misfit_status;
     struct error misfit;
 
@@ -34,14 +37,14 @@ struct feed {
     int64_t retry_after_ms; /* that the source asked for when it failed */
     bool is_unsettled;      /* a file may still be being written */
     bool is_hopeless;       /* going on from where it failed would fail again */
-    bool has_refused;       /* the source could be read, and it failed at what that holds */
+    bool has_refused;       /* the source could be read, but its content was refused */
 };
 
 void feed_init(struct feed *feed, struct event_base *base, const struct settings *settings,
                struct intake_route route, const bool *stop_asked);
 void feed_deinit(struct feed *feed);
 
-/* Until a stop is asked for. */
+/* Returns only when a stop is asked for. */
 void feed_run_on_schedule(struct feed *feed);
 /* Waits for another process's poll to end. If that one finished a pull, there is nothing left to do. */
 MUST_CHECK bool feed_run_once(struct feed *feed, bool *was_done_elsewhere, struct error *error);
@@ -67,7 +70,7 @@ struct feed_kind {
     bool (*poll)(struct feed *feed, struct error *error);
     /* For `siding check --connect`. May be NULL. */
     bool (*check)(const struct route_settings *route, struct error *warning, struct error *error);
-    /* The rest between two polls. NULL for a pull, whose polls the database schedules and resumes. */
+    /* The pause between two polls. NULL for a pull, whose polls the database schedules and resumes. */
     int64_t (*rest_ms)(const struct route_settings *route);
     /* For a pull: its schedule, as siding._feed_is_due reads it. Release with free(). */
     char *(*schedule)(const struct route_settings *route);

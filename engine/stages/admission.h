@@ -1,18 +1,16 @@
-/* Turns what an adapter has read into a message: gives it its group and its identity, or a reason to be
- * blocked or dropped. */
+/* The way in: turns what a source has read into a message, by taking it through the route's inbound stages.
+ * It gets its group and its identity, or a reason to be blocked or dropped. An admission belongs to one
+ * thread, which it blocks for as long as a stage has to wait. */
 #pragma once
 
-#include "config/settings.h"
+#include "stages/chain.h"
 
-/* One thread's. Zeroed but for `route`. */
+/* It starts zeroed but for `chain.route`. */
 struct admission {
-    const struct route_settings *route;
-    bool leaves_unsplit; /* for the drain to split, once it is released */
-    struct buffer group;
-    struct buffer apparent_group;
-    struct buffer refusal;
-    struct buffer reading;
-    bool is_misfit; /* the last message's group, or whether it is wanted, could not be told */
+    struct chain chain;
+    struct passage passage; /* That of the last message. */
+    struct buffer scratch;
+    bool leaves_unsplit; /* Batches are left for the drain to split, once they are released. */
 };
 
 void admission_deinit(struct admission *admission);
@@ -24,13 +22,22 @@ void admission_deinit(struct admission *admission);
 struct message *admit(struct admission *admission, struct message draft, struct bytes id);
 /* The same for a record that has been split off already, and may bring a refusal. */
 struct message *admit_record(struct admission *admission, struct message draft, struct bytes id);
-/* For a batch that is too large for `admit`, and is checked to its end before its records are admitted one by
- * one. Fails if this record makes the route refuse the batch, whose key and headers `batch` has. */
+/* As admit_record, but the result is a draft that is valid only until the admission is next used. */
+const struct message *admission_read(struct admission *admission, struct message draft, struct bytes id);
+
+/* Fails if the record that has just been read makes the route refuse its whole batch. */
+MUST_CHECK bool admission_check_fit(const struct admission *admission, struct split_record record,
+                                    struct error *error);
+/* The same for a batch that is too large for `admit`, and is checked to its end before its records are
+ * admitted one by one. `batch` has its key and headers. */
 MUST_CHECK bool admission_check_record(struct admission *admission, struct message batch,
                                        struct split_record record, struct error *error);
 /* For a file that is one message. Fails if the filter cannot judge it. */
 MUST_CHECK bool admission_check_filter(struct admission *admission, const struct message *draft,
                                        struct error *error);
 
-/* A drain_read_fn, with an admission as its context. */
-char *admit_parked(void *context, const struct message *message, struct buffer *reason);
+/* Takes a parked message through the same stages, with the result of chain_run. Every stage is asked, since
+ * the database decides which answers count. */
+bool admission_reread(struct chain *chain, struct passage *passage, const struct message *parked);
+/* Appends those answers as siding._record_reading takes them, for a message that was no batch. */
+void admission_append_answers(const struct passage *passage, struct buffer *out);

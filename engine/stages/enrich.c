@@ -1,108 +1,59 @@
-#include "stages/enrich.h"
-
-#include "base/list.h"
-#include "base/numbers.h"
-#include "base/system.h"
+/* The stage `enrich` sends the message to a service, and makes the answer its body. It always answers
+ * "later". On a chain that has no loop, which is that of `siding check --sample`, the service is not asked at
+ * all. */
 #include "message/encoding.h"
 #include "message/headers.h"
-#include "target/adapter.h"
+#include "stages/stage.h"
+#include "target/target.h"
 
-struct enriching {
-    struct target target;
-    const struct route_settings *route;
-    struct target *service;
-    struct target *destination;
-    struct list passages;
-};
-
-/* A message on its way to the target proper. */
-struct passage {
-    struct list link;
-    struct send original;
-    struct message *enriched;
-};
-
-static void on_delivered(void *context, const struct send *send, const struct outcome *outcome)
+static void replace_body(struct passage *passage, const struct outcome *answer, const char *encoding_setting)
 {
-    struct enriching *enriching = context;
+    struct buffer *body = &passage->results[STAGE_ENRICH].value;
+    buffer_append_bytes(body, answer->response);
+    headers_append_for_new_body(&passage->headers, passage->message.headers, answer->content_type);
+    struct encoding label = encoding_label(buffer_bytes(&passage->headers), encoding_setting);
+    encoding_note(&passage->headers, encoding_of(answer->response, label.name).name);
+    passage->message.headers = buffer_bytes(&passage->headers);
+    passage->message.body = buffer_bytes(body);
+}
+
+static void on_answer(void *context, const struct send *send, const struct outcome *outcome)
+{
+    struct chain *chain = context;
     struct passage *passage = send->context;
-    enriching->target.done(enriching->target.context, &passage->original, outcome);
-    list_remove(&passage->link);
-    free(passage->enriched);
-    free(passage);
+    if (outcome->class != OUTCOME_SUCCESS)
+        passage->failure = *outcome;
+    else if (outcome->response.size > 0) /* An empty answer, such as a 204, leaves the message as it is. */
+        replace_body(passage, outcome, chain->route->enrich.response_encoding);
+    chain_resume(chain, passage, outcome->class == OUTCOME_SUCCESS ? STAGE_PASS : STAGE_REFUSE);
 }
 
-static void report_failure(struct enriching *enriching, const struct send *send, struct outcome outcome)
+static enum stage_answer enrich_run(struct chain *chain, struct passage *passage, struct stage_result *result)
 {
-    char *summary = string_format("enrich: %s", outcome.summary);
-    outcome.summary = summary;
-    enriching->target.done(enriching->target.context, send, &outcome);
-    free(summary);
+    (void)result;
+    const struct route_settings *route = chain->route;
+    if (chain->base == NULL)
+        return STAGE_LATER;
+    if (chain->states[STAGE_ENRICH] == NULL)
+        chain->states[STAGE_ENRICH] =
+            target_new(chain->base, route, &route->enrich, chain->log, on_answer, chain);
+    struct send request = passage->send;
+    request.message = &passage->message;
+    request.context = passage;
+    request.deadline_ms -= route->target.timeout_ms;
+    target_send(chain->states[STAGE_ENRICH], &request);
+    return STAGE_LATER;
 }
 
-static void on_enriched(void *context, const struct send *send, const struct outcome *outcome)
+static bool enrich_applies(const struct route_settings *route)
 {
-    struct enriching *enriching = context;
-    struct send original = *send;
-    original.deadline_ms += enriching->route->target.timeout_ms;
-    if (outcome->class != OUTCOME_SUCCESS) {
-        report_failure(enriching, &original, *outcome);
-        return;
-    }
-    /* An empty answer, such as a 204, leaves the message as it is. */
-    struct message draft = *send->message;
-    struct buffer headers = {0};
-    if (outcome->response.size > 0) {
-        headers_append_for_new_body(&headers, draft.headers, outcome->content_type);
-        const char *setting = enriching->route->enrich.response_encoding;
-        struct encoding label = encoding_label(buffer_bytes(&headers), setting);
-        encoding_note(&headers, encoding_of(outcome->response, label.name).name);
-        draft.headers = buffer_bytes(&headers);
-        draft.body = outcome->response;
-    }
-    struct passage *passage = NEW(struct passage);
-    *passage = (struct passage){.original = original, .enriched = message_new(&draft)};
-    list_append(&enriching->passages, &passage->link);
-    buffer_deinit(&headers);
-
-    struct send onward = original;
-    onward.message = passage->enriched;
-    onward.context = passage;
-    onward.deadline_ms = min_i64(original.deadline_ms, system_now_ms() + enriching->route->target.timeout_ms);
-    target_send(enriching->destination, &onward);
+    return route->enrich.kind != NULL;
 }
 
-static void enriching_send(struct target *target, const struct send *send)
+static void service_free(void *service)
 {
-    struct enriching *enriching = CONTAINER_OF(target, struct enriching, target);
-    struct send first = *send;
-    first.deadline_ms -= enriching->route->target.timeout_ms;
-    target_send(enriching->service, &first);
+    target_free(service);
 }
 
-static void enriching_free(struct target *target)
-{
-    struct enriching *enriching = CONTAINER_OF(target, struct enriching, target);
-    target_free(enriching->service);
-    target_free(enriching->destination);
-    LIST_EACH (passage, &enriching->passages, struct passage, link) {
-        free(passage->enriched);
-        free(passage);
-    }
-    free(enriching);
-}
-
-struct target *enriched_target_new(struct event_base *base, const struct route_settings *route,
-                                   const struct log *log, target_done_fn *done, void *context)
-{
-    static const struct target_adapter adapter = {.send = enriching_send, .free = enriching_free};
-    if (route->enrich.kind == NULL)
-        return target_new(base, route, &route->target, log, done, context);
-    struct enriching *enriching = NEW(struct enriching);
-    enriching->target = (struct target){&adapter, done, context};
-    enriching->route = route;
-    enriching->service = target_new(base, route, &route->enrich, log, on_enriched, enriching);
-    enriching->destination = target_new(base, route, &route->target, log, on_delivered, enriching);
-    list_init(&enriching->passages);
-    return &enriching->target;
-}
+const struct stage ENRICH_STAGE = {
+    .name = "enrich", .applies = enrich_applies, .run = enrich_run, .free_state = service_free};

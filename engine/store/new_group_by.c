@@ -1,10 +1,8 @@
 #include "store/new_group_by.h"
 
 #include "base/base64.h"
-#include "base/text.h"
+#include "base/json.h"
 #include "core/offsets.h"
-
-#include <inttypes.h>
 
 /* Text cannot carry every byte, and encode() breaks its lines. */
 #define BASE64(column) "translate(encode(" column ", 'base64'), E'\\n', '') as " column
@@ -21,7 +19,7 @@ static const char CHECKPOINTS[] = "select split_part(s.name, ' ', 1) as name, " 
 
 struct batch {
     const struct group_by_change *change;
-    struct buffer readings; /* a JSON array without its end; empty if the batch is */
+    struct json readings;
 };
 
 /* The result points into `space`. */
@@ -42,17 +40,16 @@ static int64_t number_in(const struct rows *rows, const char *column)
 static void append_reading(struct batch *batch, int64_t id, const struct message *message)
 {
     const struct group_by_change *change = batch->change;
-    struct buffer reason = {0};
+    struct buffer answers = {0};
     struct buffer apparent_key = {0};
-    char *place = change->read(change->context, message, &reason);
-    REQUIRE(place != NULL); /* only a body that is to be split can fail */
+    change->read(change->context, message, &answers);
     grouping_glimpse(&change->route->grouping, message, &apparent_key);
-    buffer_append_format(&batch->readings, "%c{\"id\":%" PRId64 ",\"place\":%s,\"apparent_key\":\"",
-                         batch->readings.size == 0 ? '[' : ',', id, place);
-    base64_append(&batch->readings, buffer_bytes(&apparent_key));
-    buffer_append_string(&batch->readings, "\"}");
-    free(place);
-    buffer_deinit(&reason);
+    json_object(&batch->readings, NULL);
+    json_integer(&batch->readings, "id", id);
+    json_verbatim(&batch->readings, "place", buffer_bytes(&answers));
+    json_hex(&batch->readings, "apparent_key", buffer_bytes(&apparent_key));
+    json_close(&batch->readings);
+    buffer_deinit(&answers);
     buffer_deinit(&apparent_key);
 }
 
@@ -79,22 +76,22 @@ static bool read_row(void *batch, const struct rows *rows)
 static bool read_new_keys(struct session *session, const char *route_id, const struct group_by_change *change,
                           struct error *error)
 {
-    struct batch batch = {.change = change};
+    struct buffer text = {0};
     bool ok = session_query(session, OPEN_CURSOR, ARGUMENTS(route_id), NULL, error);
-    while (ok &&
-           (ok = session_stream(session, "fetch 1000 from parked", NO_ARGUMENTS, read_row, &batch, error)) &&
-           batch.readings.size > 0) {
-        buffer_append_byte(&batch.readings, ']');
-        ok = session_query(session, "select siding._note_new_keys($1, $2)",
-                           ARGUMENTS(route_id, buffer_string(&batch.readings)), NULL, error);
-        buffer_clear(&batch.readings);
+    for (bool has_more = true; ok && has_more; buffer_clear(&text)) {
+        struct batch batch = {change, json_open_array(&text)};
+        ok = session_stream(session, "fetch 1000 from parked", NO_ARGUMENTS, read_row, &batch, error);
+        json_close(&batch.readings);
+        has_more = !strings_equal(buffer_string(&text), "[]");
+        ok = ok && session_query(session, "select siding._note_new_keys($1, $2)",
+                                 ARGUMENTS(route_id, buffer_string(&text)), NULL, error);
     }
-    buffer_deinit(&batch.readings);
+    buffer_deinit(&text);
     return ok;
 }
 
 /* Appends the members of siding._check_new_keys's `p_unsettled`. */
-static bool append_unsettled(struct session *session, const char *route_id, struct buffer *json,
+static bool append_unsettled(struct session *session, const char *route_id, struct json *json,
                              struct error *error)
 {
     struct rows streams = {0};
@@ -105,11 +102,8 @@ static bool append_unsettled(struct session *session, const char *route_id, stru
         struct offsets offsets = {0};
         ok = offsets_load(&offsets, bytes_in(&streams, i, "checkpoint", &space)) ||
              error_set(error, "the checkpoint of %s is damaged", name);
-        if (ok && offsets.inherited.count > 0) {
-            buffer_append_string(json, json->size > 1 ? "," : "");
-            text_append_json(json, bytes_of_string(name));
-            buffer_append_format(json, ":%" PRId64, offsets_first_unsettled(&offsets));
-        }
+        if (ok && offsets.inherited.count > 0)
+            json_integer(json, name, offsets_first_unsettled(&offsets));
         offsets_deinit(&offsets);
         buffer_deinit(&space);
     }
@@ -121,9 +115,9 @@ static bool move_messages(struct session *session, const char *route_id, const s
                           struct rows *summary, struct error *error)
 {
     struct buffer unsettled = {0};
-    buffer_append_byte(&unsettled, '{');
-    bool ok = change->is_forced || append_unsettled(session, route_id, &unsettled, error);
-    buffer_append_byte(&unsettled, '}');
+    struct json json = json_open_object(&unsettled);
+    bool ok = change->is_forced || append_unsettled(session, route_id, &json, error);
+    json_close(&json);
     ok = ok && read_new_keys(session, route_id, change, error) &&
          session_query(
              session, "select * from siding._apply_new_group_by($1, $2, $3, $4)",

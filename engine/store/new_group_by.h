@@ -2,12 +2,13 @@
  * has the rules. A refusal sets `is_users_input`. */
 #pragma once
 
-#include "core/drain.h"
+#include "message/message.h"
 #include "store/session.h"
 
 struct group_by_change {
     const struct route_settings *route; /* after registry_check */
-    drain_read_fn *read;
+    /* Appends what the route's stages answer for a message, as siding._note_new_keys takes it. */
+    void (*read)(void *context, const struct message *message, struct buffer *answers);
     void *context;
     const char *note;
     bool is_forced; /* although messages that are still at the broker may come late, or again */

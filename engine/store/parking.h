@@ -1,4 +1,5 @@
-/* Messages as the arguments of siding._park. Private to the store. */
+/* Writes messages as the arguments of siding._park. It is private to the store, and belongs to whoever is
+ * making the call. */
 #pragma once
 
 #include "base/memory.h"

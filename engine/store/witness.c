@@ -231,7 +231,7 @@ bool witness_hear(struct witness *witness, const PGresult *answer, const struct 
  * it is binding, since a later step makes up for the loss of any other. */
 static bool is_always_counted(const char *function)
 {
-    static const char *const counted[] = {"_round", "_report", "_push", "_feed"};
+    static const char *const counted[] = {"_round", "_record_parts", "_report", "_push", "_feed"};
     for (size_t i = 0; i < COUNT_OF(counted); i++) {
         if (strings_equal(function, counted[i]))
             return true;

@@ -27,7 +27,7 @@ create or replace function siding._is_unsplit(route_splits boolean, group_key by
 language sql immutable
 return route_splits and substr(group_key, 1, 9) = '(unsplit)';
 
--- Whether a message is parked because the filter could not judge it. The words are those of engine/stages/admission.c.
+-- Whether a message is parked because the filter could not judge it. The words are those of engine/stages/filter.c.
 create or replace function siding._is_unjudged(last_error text) returns boolean
 language sql immutable
 return starts_with(last_error, 'the filter cannot decide: ') is true;

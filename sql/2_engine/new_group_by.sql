@@ -93,14 +93,14 @@ language sql stable as $$
     where r.id = p_route and not siding._is_unsplit(r.splits, g.key)
 $$;
 
--- Each element of `p_readings` has an id, an apparent_key, and `place` as append_place in engine/stages/admission.c writes it.
+-- Each element of `p_readings` has an id, an apparent_key, and `place` as admission_append_answers in engine/stages/admission.c writes it.
 create or replace function siding._note_new_keys(p_route integer, p_readings jsonb) returns void
 language plpgsql as $$
 declare
     v_stages boolean := (select (ordering).kind is not null from siding._routes where id = p_route);
 begin
     insert into siding._new_keys
-    select r.id, m.group_id, new.key, new.key is distinct from g.key, nullif(decode(r.apparent_key, 'base64'), ''),
+    select r.id, m.group_id, new.key, new.key is distinct from g.key, nullif(decode(r.apparent_key, 'hex'), ''),
            coalesce(p.key_error, p.filter_error)
     from jsonb_to_recordset(p_readings) r (id bigint, apparent_key text, place jsonb),
          jsonb_to_record(r.place) p (is_unwanted boolean, filter_error text, key_error text, group_key text),
@@ -110,7 +110,7 @@ begin
              -- What has to be staged or dropped is left for a release, after which the drain reads it.
              when g.key = '' and (v_stages or p.is_unwanted or coalesce(p.key_error, p.filter_error) is not null) then g.key
              when p.key_error is not null then null
-             when p.group_key is not null then decode(p.group_key, 'base64')
+             when p.group_key is not null then decode(p.group_key, 'hex')
              when substr(g.key, 1, 9) = '(no key) ' then g.key
              else convert_to('(no key) ' || replace(m.identity::text, '-', ''), 'UTF8') -- under missing_key: unordered
          end) new (key);

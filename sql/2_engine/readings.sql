@@ -1,30 +1,7 @@
--- What the engine has read in parked messages: their parts, whether they are wanted, their group after a fix, and their place in `order` and `dedupe`.
-
--- Replaces a message by its parts. They go by the inbox, since their groups are not locked.
-create or replace function siding._record_parts(p_route siding._routes, p_whole siding._messages, p_reading jsonb) returns void
-language plpgsql as $$
-declare
-    v_headers bytea := decode(p_reading ->> 'headers', 'base64');
-begin
-    insert into siding._inbox (place, received_at, route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms,
-                               topic, key, headers, body, edited, failure, reading, tie, moved_from)
-    select case when siding._has_batches(p_route) then siding._place_of_part(p_whole.id, p.place)
-                else nextval('siding._inbox_place_seq') end,
-           p_whole.received_at,
-           p_route.id, k.key, sha256(k.key), nextval('siding._messages_id_seq'), p.identity, p_whole.partition, p_whole."offset",
-           p_whole.timestamp_ms, p_whole.topic, p_whole.key, v_headers, decode(p.body, 'base64'), p_whole.edited,
-           case when p.error is not null then jsonb_build_object('verdict', 'blocked', 'error', p.error) end, p.reading,
-           p_whole.tie, coalesce(p_whole.moved_from, p_whole.id)
-    from rows from (jsonb_to_recordset(p_reading -> 'parts') as (identity uuid, group_key text, body text, reading jsonb, error text))
-         with ordinality p (identity, group_key, body, reading, error, place),
-         decode(p.group_key, 'base64') k (key)
-    order by p.place;
-    perform siding._count_drops(p_route.id, 'filter', (p_reading ->> 'unwanted')::bigint);
-    perform siding._discard(p_route, array[p_whole.id], null);
-end $$;
+-- What the engine has read in parked messages: whether they are wanted, their group after a fix, and their place in `order` and `dedupe`.
 
 -- Acts on what was read in one message, and returns the reading by which it is to be staged, if any. `p_read` is described by
--- append_place in engine/stages/admission.c. It has neither a key nor an error under missing_key: unordered.
+-- admission_append_answers in engine/stages/admission.c. It has neither a key nor an error under missing_key: unordered.
 create or replace function siding._record_reading(p_route siding._routes, p_message siding._messages, p_read jsonb) returns jsonb
 language plpgsql as $$
 declare
@@ -34,17 +11,14 @@ declare
     v_error    text;
     v_no_means constant text := 'a process whose file lacks the route''s split, order or dedupe has taken it';
 begin
-    if p_read ? 'parts' then
-        perform siding._record_parts(p_route, p_message, p_read);
-        return null;
-    elsif siding._is_unsplit(p_route.splits, v_old_key) then
+    if siding._is_unsplit(p_route.splits, v_old_key) then
         v_error := v_no_means;
     elsif (v_keyless or siding._is_unjudged(p_message.last_error)) and (p_read -> 'is_unwanted')::boolean then
         perform siding._discard(p_route, array[p_message.id], 'filter');
         return null;
     elsif v_keyless or p_message.fixed_at is not null and (p_read ? 'group_key' or not p_message.is_regrouped) then
         v_error := p_read ->> 'key_error';
-        v_new_key := coalesce(decode(p_read ->> 'group_key', 'base64'), case
+        v_new_key := coalesce(decode(p_read ->> 'group_key', 'hex'), case
             when substr(v_old_key, 1, 9) = '(no key) ' then v_old_key
             else convert_to('(no key) ' || replace(p_message.identity::text, '-', ''), 'UTF8') end);
     end if;
@@ -72,7 +46,7 @@ begin
     return p_read -> 'reading';
 end $$;
 
--- Stages, splits or moves the messages that the drain has read in place of sending them. The caller has locked their groups.
+-- Stages or moves the messages that the drain has read in place of sending them. The caller has locked their groups.
 create or replace function siding._record_readings(
     p_route siding._routes, p_messages bigint[], p_identities uuid[], p_readings jsonb[])
 returns void

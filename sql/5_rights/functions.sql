@@ -19,7 +19,7 @@ begin atomic
         when p.proname = '_note_stop' then 'engine'
         when p.proname in ('_register', '_step', '_checkpoints', '_round', '_marked', '_plan', '_remaining', '_begin_run',
                            '_update_run', '_report', '_parked_totals', '_expire', '_prune', '_make_notices', '_claim_notice',
-                           '_settle_notice', '_attest', '_note_incident', '_verify', '_note_reading') then 'engine'
+                           '_settle_notice', '_attest', '_note_incident', '_record_parts', '_verify', '_note_reading') then 'engine'
         -- A view's functions run as whoever reads it. These only convert their arguments, but for the first two.
         when p.proname in ('_routes_for', '_visible_routes', '_translation', '_utf8', '_readable', '_spelling', '_origin',
                            '_int32_at', '_header_entries', '_headers_json', '_mark_of', '_decode', '_encoding_name',
@@ -64,12 +64,12 @@ begin
         -- The engine's connections are old and its tables swing between empty and huge, so a plan made for
         -- one size must serve at any other: only index probes, planned once.
         if v_function.name in ('_step', '_checkpoints', '_round', '_marked', '_take_inbox', '_remove', '_prune',
-                               '_arrange_staged', '_arrange_left', '_push', '_feed', '_note_troubled', '_notice_troubles') then
+                               '_arrange_staged', '_arrange_left', '_record_parts', '_push', '_feed', '_note_troubled', '_notice_troubles') then
             execute format('alter function %s set enable_seqscan = off set enable_bitmapscan = off
                             set enable_hashjoin = off set enable_mergejoin = off set enable_nestloop = on set jit = off
                             set plan_cache_mode = force_generic_plan', v_function.signature);
         end if;
-        if v_function.name in ('_step', '_round', '_report') then
+        if v_function.name in ('_step', '_round', '_record_parts', '_report') then
             execute format('alter function %s set lock_timeout = 5000', v_function.signature);
         end if;
         -- These may read every group of a route, and are planned for the size that they find.

@@ -27,8 +27,30 @@ static bool serve_sequencer(struct world *world, struct process *process)
     return busy;
 }
 
+static void end_stages(struct world *world, const struct event *event)
+{
+    struct unread *unread = &event->process->unread;
+    bool is_readable = traffic_is_readable(world, unread->mark->message);
+    drain_read(event->process->dispatcher.drain, unread, is_readable ? string_copy("{}") : NULL,
+               is_readable ? NULL : "refused");
+    unread->claim = NULL;
+}
+
+/* Now and then a stage answers "later". */
+static void serve_stages(struct world *world, struct process *process)
+{
+    while (process->unread.claim == NULL && drain_next_unread(process->dispatcher.drain, &process->unread)) {
+        struct event end = {.fire = end_stages, .process = process};
+        if (world_mishap(world, 20))
+            world_after(world, world_between(world, 1, world->scenario.policy.send_timeout_ms), end);
+        else
+            end_stages(world, &end);
+    }
+}
+
 static bool serve_drain(struct world *world, struct process *process)
 {
+    serve_stages(world, process);
     int64_t token = drain_next_plan(process->dispatcher.drain);
     if (token != 0)
         store_plan(world, process, token);
@@ -124,7 +146,6 @@ static void start(struct world *world, const struct event *event)
     flow_init(flow, &world->scenario.policy, is_runner(process), world->now_ms + process->clock_origin_ms);
     process->dispatcher.drain =
         drain_new(flow, is_runner(process) ? DRAIN_CONTINUOUS : DRAIN_ONCE, process->token);
-    drain_set_reader(process->dispatcher.drain, traffic_read_parked, world);
     store_init(world, &process->store);
     if (is_runner(process)) {
         process->dispatcher.sequencer = sequencer_new(flow, world->scenario.traits);

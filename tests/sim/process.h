@@ -17,6 +17,7 @@ struct process {
 
     struct flow_control flow;
     struct dispatcher dispatcher;
+    struct unread unread; /* The parked message that is in the stages, if it has a claim. */
     struct store store;
     struct reading readings[STREAMS_MAX];
 

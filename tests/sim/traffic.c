@@ -9,15 +9,10 @@ enum {
     FIXED_BYTE = 15
 };
 
-char *traffic_read_parked(void *world, const struct message *message, struct buffer *reason)
+bool traffic_is_readable(const struct world *world, const struct message *message)
 {
-    const struct record *record =
-        &((struct world *)world)->traffic.records[traffic_number(&message->identity)];
-    if ((record->poison != POISON_REFUSED && record->poison != POISON_KEYLESS) ||
-        traffic_is_fixed(&message->identity))
-        return string_copy("{}");
-    buffer_append_string(reason, "refused");
-    return NULL;
+    enum poison poison = world->traffic.records[traffic_number(&message->identity)].poison;
+    return (poison != POISON_REFUSED && poison != POISON_KEYLESS) || traffic_is_fixed(&message->identity);
 }
 
 static void publish_late(struct world *world, const struct event *event)

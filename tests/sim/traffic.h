@@ -36,8 +36,9 @@ struct traffic {
     struct digest key_hashes[GROUPS_MAX];
 };
 
-/* A drain_read_fn. It fails on a refused or keyless message that has not been fixed. */
-char *traffic_read_parked(void *world, const struct message *message, struct buffer *reason);
+/* Whether the stages accept a parked message. They refuse a refused or keyless one until it has been fixed.
+ */
+bool traffic_is_readable(const struct world *world, const struct message *message);
 
 void traffic_start(struct world *world);
 /* A re-created log that ends just at the checkpoint's anchor is noticed with its next record. Publishes it.

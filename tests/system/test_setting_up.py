@@ -104,6 +104,29 @@ def test_sample_says_what_would_be_split_dropped_or_blocked(siding, sample):
     siding.command("check", "--key", "k", expect=2)
 
 
+def test_sample_shows_what_each_stage_answers(siding, sample):
+    stages = {
+        "filter": {"by": "json:/kind", "in": ["order"]},
+        "order": {"sequence": {"by": "json:/n"}},
+        "enrich": HTTP["http"],
+    }
+    siding.configure(route(KAFKA, HTTP, group_by="json:/c", **stages))
+
+    def answers(body, expect=0):
+        return re.findall(r"^stage (.*)", sample(body, expect=expect), re.M)
+
+    assert answers(b'{"kind": "order", "c": "A", "n": 3}') == [
+        "filter: pass",
+        "group: pass, A",
+        'order: pass, {"rank":"3"}',
+        "enrich: later",
+    ]
+    assert answers(b'{"kind": "order", "c": "A", "n": "x"}', expect=1)[2:] == [
+        "order: refuse, json:/n is not a number"
+    ]
+    assert answers(b'{"kind": "note"}') == ["filter: drop"]
+
+
 @pytest.mark.bare
 def test_check_gives_its_findings_as_json(siding):
     siding.configure(

@@ -1,7 +1,7 @@
 /* Makes the core's structs again from the model's copy of a step, a round or a plan, and has the stores carry
  * them out. */
 #include "answers.h"
-#include "base/base64.h"
+#include "base/text.h"
 #include "replay.h"
 
 #include <string.h>
@@ -137,7 +137,7 @@ static char *reading_of(struct world *world, const struct identity *identity)
 {
     struct buffer json = {0};
     buffer_append_string(&json, "{\"group_key\":\"");
-    base64_append(&json, real_group_key(world, world->traffic.records[traffic_number(identity)].group));
+    text_append_hex(&json, real_group_key(world, world->traffic.records[traffic_number(identity)].group));
     buffer_append_string(&json, "\"}");
     char *reading = memcpy(world_allocate(world, json.size + 1, 1), json.data, json.size);
     buffer_deinit(&json);

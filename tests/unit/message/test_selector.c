@@ -78,7 +78,7 @@ static void wrong_selector_is_refused_with_a_hint(void **state)
         {"form:", "field's name"},
         {"header:", "header's name"},
         {"header: a", "header's name"},
-        {"property:messageId", "no AMQP property"},
+        {"property:messageId", "no property of a message"},
         {"json:id", "starts with /"},
         {"json:/a~2", "~"},
         {"json:/a~", "~"},

@@ -58,7 +58,7 @@ static void assert_not_parsed(const char *text, const char *expected)
 static void wrong_selector_and_too_many_are_refused(void **state)
 {
     (void)state;
-    assert_not_parsed("/{property:colour}", "holds a {selector} that names no AMQP property");
+    assert_not_parsed("/{property:colour}", "holds a {selector} that names no property of a message");
     struct buffer many = {0};
     append_repeated(&many, "{key}", TEMPLATE_SELECTORS_MAX + 1);
     assert_not_parsed(buffer_string(&many), "more than 32");

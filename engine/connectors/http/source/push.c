@@ -314,7 +314,7 @@ static void serve(struct event_base *base, const struct settings *settings, cons
     push.commit = evtimer_new(base, on_commit, &push);
     for (size_t i = 0; i < count; i++) {
         const struct route_settings *route = routes[i].settings;
-        push.endpoints[i] = (struct endpoint){routes[i], settings->log, .admission.route = route,
+        push.endpoints[i] = (struct endpoint){routes[i], settings->log, .admission.chain.route = route,
                                               .health = HEALTH_WITHOUT_FAULT};
         if (routes[i].id != 0)
             push.endpoints[i].store =

@@ -331,7 +331,7 @@ static void run(struct source *source, const struct route_settings *route, const
                        .route_stamp = stamp_route(route->identity_name)},
         .receiver = {.partitions = &consumer.partitions,
                      .read_ahead = read_ahead_for(route->policy.buffer_bytes),
-                     .admission = {.route = route}},
+                     .admission = {.chain.route = route}},
     };
     turns_init(&consumer.partitions.turns, consumer.receiver.read_ahead.backlog_bytes);
     while (!consumer.instructions.stop) {

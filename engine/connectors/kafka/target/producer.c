@@ -8,6 +8,7 @@
 #include "net/cutting.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>

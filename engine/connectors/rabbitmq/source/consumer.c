@@ -223,7 +223,7 @@ static void run(struct source *source, const struct route_settings *route, const
         .route = route,
         .queues = memory_zeroed(settings->queues.count, sizeof(struct queue)),
         .queue_count = settings->queues.count,
-        .admission = {.route = route},
+        .admission = {.chain.route = route},
     };
     for (size_t i = 0; i < consumer.queue_count; i++) {
         consumer.queues[i] = (struct queue){.source = source,
