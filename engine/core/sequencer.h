@@ -92,19 +92,18 @@ enum command_kind {
 struct stream_command {
     enum command_kind kind;
     uint64_t stream_id;
-    struct start start;      /* an offset of -1: nothing to commit */
-    int64_t first_unsettled; /* with a log's start: the checkpoint's */
-    int32_t resets;          /* with a start: how often the route has been reset */
-    int64_t lease_until_ms;  /* a queue must not be subscribed to after this */
-    bool was_cut_off;        /* with a start: the queue's last owner did not leave in good order */
-    uint32_t left_count;     /* with a start: the queue's length after an orderly stop, at least */
-    bool may_subscribe;      /* with a settling: the queue is marked as in use */
-    bool keeps_failing;   /* with a start: so many owners have failed to read the queue that it must halt */
-    bool acks_are_urgent; /* with a settling: some have no receipt, so their messages would be sent again */
-    bool ids_repeat;      /* with a settling: the queue's message ids have just been found to repeat */
-    bool may_rewind;      /* with a settling: what a cut-off owner left cannot be recognised, and is sent */
-    int64_t step;         /* the number of the step, or of the COMMAND_FINISH */
-    struct tags acks;     /* the receiver frees `acks.items` and `reason` */
+    struct start start;     /* an offset of -1: nothing to commit */
+    int32_t resets;         /* with a start: how often the route has been reset */
+    int64_t lease_until_ms; /* a queue must not be subscribed to after this */
+    bool was_cut_off;       /* with a start: the queue's last owner did not leave in good order */
+    uint32_t left_count;    /* with a start: the queue's length after an orderly stop, at least */
+    bool may_subscribe;     /* with a settling: the queue is marked as in use */
+    bool keeps_failing;     /* with a start: so many owners have failed to read the queue that it must halt */
+    bool acks_are_urgent;   /* with a settling: some have no receipt, so their messages would be sent again */
+    bool ids_repeat;        /* with a settling: the queue's message ids have just been found to repeat */
+    bool may_rewind;        /* with a settling: what a cut-off owner left cannot be recognised, and is sent */
+    int64_t step;           /* the number of the step, or of the COMMAND_FINISH */
+    struct tags acks;       /* the receiver frees `acks.items` and `reason` */
     char *reason;
 };
 

@@ -482,12 +482,10 @@ static void begin(struct sequencer *sequencer, struct stream *stream, const stru
     }
     struct stream_command *command = add_command(sequencer, stream, COMMAND_START);
     command->resets = result->resets;
-    if (is_log) {
+    if (is_log)
         command->start = offsets_to_start(&stream->offsets);
-        command->first_unsettled = offsets_first_unsettled(&stream->offsets);
-    } else {
+    else
         queue_state_load(&stream->queue, result, stream_count(sequencer), sequencer->flow, command);
-    }
 }
 
 static void apply_acquire(struct sequencer *sequencer, struct stream *stream,

@@ -80,50 +80,46 @@ static const char PARK[] =
 
 struct import_store {
     PGconn *connection;
+    PGresult *result; /* of the last statement */
     const struct route_settings *route;
     struct buffer rows; /* in COPY's binary format, not yet sent */
 };
 
-/* `*result`, unless that is NULL, is the caller's to clear whatever happens. */
-static bool take_result(struct import_store *store, PGresult *taken, PGresult **result, struct error *error)
+static bool take_result(struct import_store *store, PGresult *result, struct error *error)
 {
-    bool ok = result_is_ok(taken) || connection_error(store->connection, taken, error);
-    if (result != NULL)
-        *result = taken;
-    else
-        PQclear(taken);
-    return ok;
+    PQclear(store->result);
+    store->result = result;
+    return result_is_ok(result) || connection_error(store->connection, result, error);
 }
 
-static bool query(struct import_store *store, const char *sql, struct arguments arguments, PGresult **result,
+static bool query(struct import_store *store, const char *sql, struct arguments arguments,
                   struct error *error)
 {
-    PGresult *taken =
-        PQexecParams(store->connection, sql, (int)arguments.count, NULL, arguments.items, NULL, NULL, 0);
-    return take_result(store, taken, result, error);
+    return take_result(
+        store,
+        PQexecParams(store->connection, sql, (int)arguments.count, NULL, arguments.items, NULL, NULL, 0),
+        error);
 }
 
 static bool script(struct import_store *store, const char *sql, struct error *error)
 {
-    return take_result(store, PQexec(store->connection, sql), NULL, error);
+    return take_result(store, PQexec(store->connection, sql), error);
 }
 
-static int64_t number_at(const PGresult *result, int column)
+static int64_t number_at(const struct import_store *store, int column)
 {
-    return strtoll(PQgetvalue(result, 0, column), NULL, 10);
+    return strtoll(PQgetvalue(store->result, 0, column), NULL, 10);
 }
 
 /* A pooler would hide the temporary tables from us, and keep them, with their payloads, for others. */
 static bool check_is_direct(struct import_store *store, struct error *error)
 {
-    PGresult *result = NULL;
-    bool ok = query(store, "select pg_backend_pid()", NO_ARGUMENTS, &result, error);
-    if (ok && connection_is_pooled(store->connection, PQgetvalue(result, 0, 0))) {
+    bool ok = query(store, "select pg_backend_pid()", NO_ARGUMENTS, error);
+    if (ok && connection_is_pooled(store->connection, PQgetvalue(store->result, 0, 0))) {
         error_set(error, "database.url leads to a pooler, and an import needs a session of its own");
         ok = error_hint(error, "for this command, let database.url name PostgreSQL itself");
         error->is_users_input = true;
     }
-    PQclear(result);
     return ok;
 }
 
@@ -131,14 +127,12 @@ static bool check_is_direct(struct import_store *store, struct error *error)
  */
 static bool lock_route(struct import_store *store, struct error *error)
 {
-    PGresult *result = NULL;
     bool ok = query(store, "select pg_advisory_lock(1768779887, hashtext($1))", ARGUMENTS(store->route->name),
-                    &result, error);
-    if (result_has_sqlstate(result, "55P03")) {
+                    error);
+    if (result_has_sqlstate(store->result, "55P03")) {
         error_set(error, "another import of route \"%s\" is running", store->route->name);
         error_hint(error, "run this one when it has ended");
     }
-    PQclear(result);
     return ok;
 }
 
@@ -155,6 +149,7 @@ void import_store_free(struct import_store *store)
 {
     if (store == NULL)
         return;
+    PQclear(store->result);
     PQfinish(store->connection);
     buffer_deinit(&store->rows);
     free(store);
@@ -167,14 +162,14 @@ static bool send_rows(struct import_store *store, struct error *error)
     PGconn *connection = store->connection;
     PGresult *result = PQexec(connection, COPY);
     if (PQresultStatus(result) != PGRES_COPY_IN)
-        return take_result(store, result, NULL, error);
+        return take_result(store, result, error);
     PQclear(result);
     buffer_append(&store->rows, "\377\377", 2);
     bool was_sent = PQputCopyData(connection, start, sizeof start) == 1 &&
                     PQputCopyData(connection, buffer_string(&store->rows), (int)store->rows.size) == 1 &&
                     PQputCopyEnd(connection, NULL) == 1;
     buffer_clear(&store->rows);
-    return was_sent ? take_result(store, PQgetResult(connection), NULL, error)
+    return was_sent ? take_result(store, PQgetResult(connection), error)
                     : connection_error(connection, NULL, error);
 }
 
@@ -209,16 +204,14 @@ bool import_store_stage(struct import_store *store, const struct message *messag
 
 bool import_store_plan(struct import_store *store, struct import_plan *plan, struct error *error)
 {
-    PGresult *sums = NULL;
     bool ok = send_rows(store, error) &&
-              query(store, FIND_PARKED, ARGUMENTS(store->route->stored_name), NULL, error) &&
-              query(store, FIND_REPEATS, ARGUMENTS(store->route->stored_name), NULL, error) &&
-              script(store, SORT, error) && query(store, SUM_UP, NO_ARGUMENTS, &sums, error);
+              query(store, FIND_PARKED, ARGUMENTS(store->route->stored_name), error) &&
+              query(store, FIND_REPEATS, ARGUMENTS(store->route->stored_name), error) &&
+              script(store, SORT, error) && query(store, SUM_UP, NO_ARGUMENTS, error);
     if (ok)
-        *plan = (struct import_plan){number_at(sums, 0), number_at(sums, 1), number_at(sums, 2),
-                                     number_at(sums, 3), number_at(sums, 4), number_at(sums, 5),
-                                     number_at(sums, 6), number_at(sums, 7)};
-    PQclear(sums);
+        *plan = (struct import_plan){number_at(store, 0), number_at(store, 1), number_at(store, 2),
+                                     number_at(store, 3), number_at(store, 4), number_at(store, 5),
+                                     number_at(store, 6), number_at(store, 7)};
     return ok;
 }
 
@@ -227,17 +220,16 @@ bool import_store_park(struct import_store *store, int64_t batch, struct import_
     bool ok = false;
     bool may_retry = true;
     for (int tries = 0; may_retry && tries < PARK_TRIES; tries++) {
-        PGresult *result = NULL;
         ok = query(store, PARK,
                    ARGUMENTS(NUMBER(run->route_id), store->route->grouping.spelling, run->topic, run->note,
                              NUMBER(run->history_id), NUMBER(run->parked), NUMBER(batch)),
-                   &result, error);
+                   error);
         if (ok) {
-            run->history_id = number_at(result, 0);
-            run->parked = number_at(result, 1);
+            run->history_id = number_at(store, 0);
+            run->parked = number_at(store, 1);
         }
-        may_retry = result_has_sqlstate(result, "40P01") || result_has_sqlstate(result, "55P03");
-        PQclear(result);
+        may_retry =
+            result_has_sqlstate(store->result, "40P01") || result_has_sqlstate(store->result, "55P03");
     }
     return ok;
 }

@@ -60,7 +60,7 @@ void reserve_give_back(struct reserve *reserve, bool has_worked)
     pthread_mutex_unlock(&reserve->lock);
 }
 
-static bool has_not_rung(void *wakeup)
+static bool is_not_signalled(void *wakeup)
 {
     return poll(&(struct pollfd){*(const int *)wakeup, POLLIN, 0}, 1, 0) <= 0;
 }
@@ -83,7 +83,7 @@ bool reserve_keep(struct reserve *reserve, const struct database_settings *datab
     struct session *session = reserve_borrow(reserve, database);
     if (session != NULL) {
         struct error ignored;
-        session_set_patience(session, has_not_rung, &stop_wakeup);
+        session_set_patience(session, is_not_signalled, &stop_wakeup);
         bool stands = session_query(session, "select 1", NO_ARGUMENTS, NULL, &ignored);
         session_set_patience(session, NULL, NULL);
         reserve_give_back(reserve, stands);

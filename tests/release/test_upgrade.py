@@ -105,6 +105,30 @@ def test_migration_that_loses_a_deadlock_is_tried_again(siding, db, target):
     assert process.output.count("applied the views") == 1
 
 
+def test_migration_gives_each_kind_of_source_what_its_descriptor_says(siding, db):
+    nowhere = f"{HOST}:{free_port()}"
+    sources = {
+        "kafka": {"brokers": nowhere, "topics": ["new"]},
+        "rabbitmq": {"url": f"amqp://{nowhere}", "queues": ["new"]},
+        "pull": {"url": f"http://{nowhere}/new"},
+        "files": {"directory": str(siding.folder)},
+        "http": {"listen": nowhere},
+        "inbox": {},
+    }
+    restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
+    for kind in sources:
+        db.execute("select siding._known_route(%s, 'none', false)", f"old_{kind}")
+    db.execute("update siding._routes set source = substr(name, 5) where name like 'old%%'")
+    target = {"http": {"url": f"http://{nowhere}/new"}}
+    options = {"group_by": "none", "separate_from": "numbered"}
+
+    siding.install(*(route({kind: keys}, target, f"new_{kind}", **options) for kind, keys in sources.items()))
+
+    traits = "select source, traits::text from siding._routes where name like %s order by source"
+    assert len(db.rows(traits, "new%")) == len(sources)
+    assert db.rows(traits, "old%") == db.rows(traits, "new%")
+
+
 def test_files_that_the_first_release_took_carry_over(siding, db, target):
     restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
     db.execute("select siding._known_route('drops', 'none', false)")
