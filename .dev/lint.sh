@@ -10,14 +10,23 @@ lint_format() {
 # From the bottom up. A folder may include its own headers, and those of the rows before its own.
 readonly LAYERS=(base message "core meter spreadsheet" config "postgres net" "store target" stages "source batch console" "connectors route" cli)
 
-# Outside its folder, nothing includes a connector's headers or uses its library.
+# Outside its folder, nothing includes a connector's headers.
 check_connectors() {
     local folder status=0
-    grep -rnE '^#include "connectors/[a-z]+/|^#include <(librdkafka/|amqp)' engine batch --exclude-dir=connectors && status=1
+    grep -rnE '^#include "connectors/[a-z]+/' engine batch --exclude-dir=connectors && status=1
     for folder in engine/connectors/*/; do
         grep -rn '^#include "connectors/' "$folder" | grep -Ev "#include \"connectors/$(basename "$folder")/" && status=1
     done
     return "$status"
+}
+
+# check_broker_name FOLDER WORDS. Outside the folder, only the registry may have the words. The two exceptions are documented
+# prefixes of headers: a dead letter has the first at any target, and Kafka's target gives the second to a message's properties.
+check_broker_name() {
+    ! grep -rniE --include='*.[ch]' --include='*.sql' "$2" engine batch sql |
+        grep -vE "^engine/connectors/($1/|registry\.c:)" |
+        sed -E -e "\|^sql/1_helpers/dead_letters\.sql:|s/'kafka_dlt-'//" -e '\|^engine/connectors/kafka/target/record\.c:|s/"amqp_"//' |
+        grep -iE "$2"
 }
 
 # tsort fails if the headers include each other in a circle.
@@ -40,6 +49,8 @@ lint_layers() {
         [[ "$below|" == *"|$(basename "$folder")|"* ]] || { say "$folder is in no layer" && status=1; }
     done
     check_connectors || status=1
+    check_broker_name kafka kafka || status=1
+    check_broker_name rabbitmq 'rabbit|amqp' || status=1
     check_include_circles || status=1
     # The core is handed its time and its chance, so that the simulator can replay it.
     ! grep -rnE '#include "base/(system|loop|thread|wakeup|log)\.h"' engine/core && return "$status"

@@ -46,7 +46,7 @@ static bool fill_key(struct record *record, const struct kafka_target_settings *
     return true;
 }
 
-static void append_amqp(struct buffer *headers, struct bytes property, struct bytes value)
+static void append_prefixed(struct buffer *headers, struct bytes property, struct bytes value)
 {
     struct buffer name = {0};
     buffer_append_string(&name, "amqp_");
@@ -63,7 +63,7 @@ static void append_property(struct buffer *headers, const struct message *messag
             headers_append(headers, (struct header){HEADER_KIND_HEADER, 0, bytes_of_string(content_type),
                                                     property.value});
     } else if (!bytes_equal(property.name, bytes_of_string("delivery_mode"))) {
-        append_amqp(headers, property.name, property.value);
+        append_prefixed(headers, property.name, property.value);
     }
 }
 
@@ -74,7 +74,7 @@ static void fill_headers(struct record *record, const char *route, const struct 
     forwarding_append_headers(&forwarded, message, route, send->before.tries + 1);
     buffer_clear(&record->headers);
     if (headers_find(message->headers, HEADER_KIND_PROPERTY, "exchange").data != NULL)
-        append_amqp(&record->headers, bytes_of_string("routing_key"), message->key);
+        append_prefixed(&record->headers, bytes_of_string("routing_key"), message->key);
     struct header header;
     for (struct reader rest = {.rest = buffer_bytes(&forwarded)}; headers_next(&rest, &header);) {
         if (header.kind == HEADER_KIND_PROPERTY)
