@@ -18,6 +18,6 @@ void wakeup_signal(int wakeup)
 
 void wakeup_clear(int wakeup)
 {
-    eventfd_t rings;
-    (void)eventfd_read(wakeup, &rings);
+    eventfd_t count;
+    (void)eventfd_read(wakeup, &count);
 }
