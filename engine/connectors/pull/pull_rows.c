@@ -5,8 +5,8 @@
 #include "source/feed.h"
 
 #include "base/base64.h"
+#include "base/json.h"
 #include "base/system.h"
-#include "base/text.h"
 #include "message/headers.h"
 #include "message/parts.h"
 
@@ -116,65 +116,57 @@ static void admit_unknown_rows(struct row_pull *pull)
     portion->bodies.count = 0;
 }
 
-static void append_text(struct buffer *json, const char *field, const char *text)
-{
-    buffer_append_format(json, "\"%s\":", field);
-    text_append_json(json, bytes_of_string(text));
-    buffer_append_byte(json, ',');
-}
-
-/* Each field is written with a comma after it. This replaces the last of those. */
-static void close_object(struct buffer *json)
-{
-    json->data[json->size - 1] = '}';
-}
-
-static void append_prints(struct buffer *json, const char *field, row_prints *prints)
+static void write_prints(struct json *json, const char *field, row_prints *prints)
 {
     struct buffer stored = {0};
     row_prints_store(prints, &stored);
-    buffer_append_format(json, "\"%s\":\"", field);
-    base64_append(json, buffer_bytes(&stored));
-    buffer_append_string(json, "\",");
+    struct buffer text = {0};
+    base64_append(&text, buffer_bytes(&stored));
+    json_string(json, field, buffer_string(&text));
+    buffer_deinit(&text);
     buffer_deinit(&stored);
 }
 
-/* As siding._keep_range takes it. */
-static void append_range(struct buffer *json, struct row_pull *pull, bool ends_range)
+/* Writes the range as siding._keep_range takes it. */
+static void write_range(struct json *json, struct row_pull *pull, bool ends_range)
 {
     struct portion *portion = &pull->portion;
     const struct pulled_range *range = pull->range;
-    size_t row_count = portion->prints.count;
-    buffer_append_string(json, "\"range\":{");
+    json_object(json, "range");
+    json_integer(json, "count", (int64_t)portion->prints.count);
+    json_integer(json, "checksum", portion->checksum);
     if (range != NULL)
-        buffer_append_format(json, "\"id\":%" PRId64 ",", range->id);
+        json_integer(json, "id", range->id);
     if (!ends_range)
-        append_text(json, "through", portion->watermark);
+        json_string(json, "through", portion->watermark);
     if (range != NULL && !ends_range && !pull->takes_all_as_known)
-        append_prints(json, "rest", &pull->taken.prints);
+        write_prints(json, "rest", &pull->taken.prints);
     /* Rows that have only just gone must not be forgotten with those that went long ago. */
     if (range != NULL && ends_range &&
         !(range->may_forget && range->checksum == pull->checksums[range - pull->span.ranges]))
         taken_rows_keep_gone(&pull->taken, &portion->prints);
-    append_prints(json, "taken", &portion->prints);
-    buffer_append_format(json, "\"count\":%zu,\"checksum\":%" PRId64 "},", row_count, portion->checksum);
+    write_prints(json, "taken", &portion->prints);
+    json_close(json);
 }
 
-/* `ending` is NULL, or the further fields of a pull's last commit. */
-static bool commit(struct row_pull *pull, bool ends_range, const char *ending)
+/* Only a pull's last commit has a `recheck_below`, which is where the next pull goes on comparing. */
+static bool commit(struct row_pull *pull, bool ends_range, const int64_t *recheck_below)
 {
     struct portion *portion = &pull->portion;
     if (pull->range != NULL && !recognize_rows(pull))
         return false;
     admit_unknown_rows(pull);
     struct buffer progress = {0};
-    buffer_append_byte(&progress, '{');
+    struct json json = json_open_object(&progress);
     if (pull->range == NULL && portion->watermark != NULL)
-        append_text(&progress, "watermark", portion->watermark);
+        json_string(&json, "watermark", portion->watermark);
     if (pull->settings->recheck_rows > 0 && (ends_range || portion->watermark != NULL))
-        append_range(&progress, pull, ends_range);
-    buffer_append_string(&progress, ending == NULL ? "" : ending);
-    close_object(&progress);
+        write_range(&json, pull, ends_range);
+    if (recheck_below != NULL) {
+        json_boolean(&json, "ended", true);
+        json_integer(&json, "recheck_below", *recheck_below);
+    }
+    json_close(&json);
     portion_clear(portion);
     pull->was_interrupted = !feed_commit(pull->feed, buffer_string(&progress), pull->error);
     buffer_deinit(&progress);
@@ -311,27 +303,24 @@ static bool on_new_row(void *context, const struct rows *row)
 
 static bool take_new_rows(struct row_pull *pull, int64_t lowest_place)
 {
-    char *ending = string_format("\"ended\":true,\"recheck_below\":%" PRId64 ",", lowest_place);
-    bool ok =
-        row_query_stream_beyond(&pull->query, pull->feed->place.watermark, on_new_row, pull, pull->error) &&
-        !pull->has_failed && commit(pull, false, ending);
-    free(ending);
-    return ok;
+    return row_query_stream_beyond(&pull->query, pull->feed->place.watermark, on_new_row, pull,
+                                   pull->error) &&
+           !pull->has_failed && commit(pull, false, &lowest_place);
 }
 
 /* A value of one column says nothing about another, so the pull cannot know where to go on. */
 static bool check_basis(struct row_pull *pull)
 {
     struct row_query *query = &pull->query;
-    struct buffer json = {0};
-    buffer_append_byte(&json, '{');
-    append_text(&json, "column", pull->settings->watermark);
-    append_text(&json, "type", query->type_name);
-    append_text(&json, "start", pull->settings->start);
-    append_text(&json, "origin", query->origin);
-    close_object(&json);
+    struct buffer offered = {0};
+    struct json json = json_open_object(&offered);
+    json_string(&json, "column", pull->settings->watermark);
+    json_string(&json, "type", query->type_name);
+    json_string(&json, "start", pull->settings->start);
+    json_string(&json, "origin", query->origin);
+    json_close(&json);
     struct watermark_basis stored = {0};
-    pull->was_interrupted = !intake_store_basis(pull->feed->store, buffer_string(&json),
+    pull->was_interrupted = !intake_store_basis(pull->feed->store, buffer_string(&offered),
                                                 pull->settings->recheck_rows > 0, &stored, pull->error);
     bool ok = !pull->was_interrupted;
     if (ok && !(strings_equal(stored.column, pull->settings->watermark) &&
@@ -345,7 +334,7 @@ static bool check_basis(struct row_pull *pull)
     query->origin = stored.origin;
     free(stored.column);
     free(stored.type_name);
-    buffer_deinit(&json);
+    buffer_deinit(&offered);
     return ok;
 }
 

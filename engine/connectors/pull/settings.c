@@ -1,8 +1,8 @@
 #include "connectors/pull/settings.h"
 
+#include "base/json.h"
 #include "config/checks.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define PULL(member) MEMBER(struct pull_settings, member)
@@ -171,15 +171,21 @@ static void deinit(void *settings)
 char *pull_schedule(const struct route_settings *route)
 {
     const struct pull_settings *pull = pull_of(route);
-    if (pull->cron == NULL)
-        return pull->every_ms == 0 ? string_copy("{}")
-                                   : string_format("{\"every_ms\":%" PRId64 "}", pull->every_ms);
-    const uint64_t *fields = pull->schedule.fields;
-    return string_format("{\"cron\":{\"minutes\":%" PRIu64 ",\"hours\":%" PRIu64 ",\"days\":%" PRIu64
-                         ",\"months\":%" PRIu64 ",\"weekdays\":%" PRIu64
-                         ",\"either_day\":\"%d\",\"timezone\":\"%s\"}}",
-                         fields[CRON_MINUTES], fields[CRON_HOURS], fields[CRON_DAYS], fields[CRON_MONTHS],
-                         fields[CRON_WEEKDAYS], pull->schedule.either_day, pull->timezone);
+    static const char *const names[CRON_FIELD_COUNT] = {"minutes", "hours", "days", "months", "weekdays"};
+    struct buffer text = {0};
+    struct json json = json_open_object(&text);
+    if (pull->cron != NULL) {
+        json_object(&json, "cron");
+        for (int i = 0; i < CRON_FIELD_COUNT; i++)
+            json_integer(&json, names[i], (int64_t)pull->schedule.fields[i]);
+        json_boolean(&json, "either_day", pull->schedule.either_day);
+        json_string(&json, "timezone", pull->timezone);
+        json_close(&json);
+    } else if (pull->every_ms > 0) {
+        json_integer(&json, "every_ms", pull->every_ms);
+    }
+    json_close(&json);
+    return (char *)text.data;
 }
 
 static void locate(const void *settings, struct location *location)
