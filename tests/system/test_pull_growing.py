@@ -17,14 +17,14 @@ def serve(siding, new_target, target):
     """Installs a pull of letters. `lists` is what the API has at each request, and the last one stays."""
     api, installed = new_target(), []
 
-    def install(query, lists, size=4, pull=None, **options):
+    def install(query, lists, size=4, pull=None, wrap=list, **options):
         before = len(api.requests)
 
         def answer(request):
             ((name, (value,)),) = parse_qs(urlsplit(request.path).query).items()
             first = int(value) if name == "skip" else (int(value) - 1) * size
             letters = lists[min(len(api.requests) - before, len(lists)) - 1][first : first + size]
-            return Reply(200, json.dumps([{"id": each} for each in letters]).encode())
+            return Reply(200, json.dumps(wrap([{"id": each} for each in letters])).encode())
 
         api.script = answer
         source = {"pull": {"url": api.url + query, **(pull or {})}}
@@ -74,8 +74,9 @@ def test_pages_that_are_not_split_are_combined_without_repeats_or_fail(siding, d
     serve(PAGE, lists, pull={"pages": "combined"}, split=None)
     assert [json.loads(each) for each in pulled(siding, db)] == [[{"id": each} for each in "abcdef"]]
 
-    serve(PAGE, lists, split=None)
-    assert "set split, or pages: combined" in siding.command("pull", expect=1).log
+    for wrap in (list, lambda records: {"items": records}):
+        serve(PAGE, lists, wrap=wrap, split=None)
+        assert "set split, or pages: combined" in siding.command("pull", expect=1).log
 
 
 def test_next_pull_brings_what_was_added_at_the_front(siding, db, target, serve):

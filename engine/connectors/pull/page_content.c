@@ -144,7 +144,7 @@ static bool split_records(struct reading *reading, struct split split, struct by
     return true;
 }
 
-/* Without `split` or `records`, a page's records are its elements, or else it is one itself. */
+/* Without `split` or `records`, a page's records are those of its longest array, or else it is one itself. */
 static bool read_records(struct reading *reading)
 {
     const struct pull_settings *settings = reading->settings;
@@ -162,11 +162,14 @@ static bool read_records(struct reading *reading)
         const char *path = settings->records == NULL ? "" : settings->records + strlen("json:");
         return split_records(reading, (struct split){SPLIT_JSON, path, .record_bytes_max = text.size}, text);
     }
+    if (settings->paging == PAGING_OFFSET)
+        return error_set(reading->error, "its records cannot be counted; set records, or split");
+    if (reading->survey.longest_array.size > 0)
+        return split_records(reading, (struct split){SPLIT_JSON, "", .record_bytes_max = text.size},
+                             reading->survey.longest_array);
     reading->content->record_count = 1;
-    hasher_add(reading->hasher,
-               reading->survey.longest_array.size > 0 ? reading->survey.longest_array : text);
-    return settings->paging != PAGING_OFFSET ||
-           error_set(reading->error, "its records cannot be counted; set records, or split");
+    hasher_add(reading->hasher, text);
+    return true;
 }
 
 static bool test_last_when(const struct reading *reading)
