@@ -1,6 +1,5 @@
 /* Completes a part of a route once libcyaml has loaded it: its texts are compiled, and its keys are checked
- * against each other. Each error blames `node`, or a key below it. It runs on the thread that loads the file.
- */
+ * against each other. An error blames `node` or a key in it. It runs on the thread that loads the file. */
 #pragma once
 
 #include "config/node.h"

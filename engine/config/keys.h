@@ -89,8 +89,7 @@ extern const struct key DEDUPE_KEYS[];     /* likewise */
 extern const struct key SPLIT_KEYS[];      /* likewise */
 extern const struct key ADMIN_KEYS[];
 
-/* connector_register adds a row for each kind to these tables, and completes the rows `source` and `enrich`.
- */
+/* connector_register adds each kind to these tables, and completes the rows `source` and `enrich`. */
 extern struct key source_keys[];
 extern struct key target_keys[];
 extern struct key dead_letter_keys[];

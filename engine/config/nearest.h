@@ -1,5 +1,4 @@
-/* Finds which of some names a person most likely meant. Its state is the caller's, so any thread may use it.
- */
+/* Finds which of some names a person most likely meant. The caller owns its state, on any thread. */
 #pragma once
 
 #include <stddef.h>

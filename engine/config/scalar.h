@@ -1,5 +1,4 @@
-/* Checks one value against its key's type, range and own check. It keeps no state, so any thread may call it.
- */
+/* Checks one value against its key's type, range and own check. It is safe on any thread. */
 #pragma once
 
 #include "config/keys.h"

@@ -9,6 +9,5 @@
 
 /* `yaml` is what normalize() wrote. */
 MUST_CHECK bool schema_load(struct bytes yaml, struct settings **settings, struct error *error);
-/* Frees `settings` and every member that a key names. A member that was filled in later came from malloc().
- */
+/* Frees `settings` and every member that a key names. Any that was set later must be from malloc(). */
 void schema_free(struct settings *settings);

@@ -81,8 +81,7 @@ static struct digest cookie_digest_of(struct evhttp_request *request)
     return digest_of((struct bytes){(const uint8_t *)value, strcspn(value, ";")});
 }
 
-/* Behind a proxy, only the page's origin tells that the browser uses TLS. An empty value removes the cookie.
- */
+/* An empty value removes the cookie. Behind a proxy, only the origin tells that the browser uses TLS. */
 static void set_cookie(const struct api *api, struct evhttp_request *request, const char *value)
 {
     const char *origin = web_header(request, "Origin");

@@ -1,6 +1,5 @@
 /* The settings by which net/judgement.h reads an answer, chiefly the rules under `responses`. They are part
- * of the settings of whoever makes the request. Their selectors keep state, so one thread at a time uses
- * them. */
+ * of the settings of whoever makes the request. Only one thread may use their selectors. */
 #pragma once
 
 #include "config/completion.h"

@@ -67,8 +67,7 @@ static void on_transfer_done(CURL *transfer, CURLcode code)
     finish((struct exchange *)(void *)exchange, code);
 }
 
-/* libcurl's own timeout counts from the start of the transfer, which a frozen process may delay.
- */
+/* libcurl's own timeout counts from the start of the transfer, which a frozen process may delay. */
 static void on_deadline(evutil_socket_t socket, short what, void *context)
 {
     (void)socket, (void)what;

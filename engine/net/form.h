@@ -15,8 +15,7 @@ struct form {
     ARRAY_OF(struct form_field) fields;
 };
 
-/* Fails on over 32 fields, and on what is not UTF-8 or has a NUL. The form is the caller's to deinit anyway.
- */
+/* Fails on over 32 fields, and on what is not UTF-8 or has a NUL. Even then, form_deinit() is due. */
 MUST_CHECK bool form_read(struct form *form, struct bytes encoded);
 /* The first of that name, or NULL. */
 const char *form_get(const struct form *form, const char *name);

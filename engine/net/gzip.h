@@ -1,5 +1,4 @@
-/* Unpacks the body of a request that the server has received. It keeps no state, so any thread may call it.
- */
+/* Unpacks the body of a request that the server has received. It is safe on any thread. */
 #pragma once
 
 #include "base/bytes.h"

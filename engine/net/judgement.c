@@ -80,8 +80,7 @@ static enum truth test_answer(struct reading *reading, const struct condition *w
     struct message message = message_for(reading, when->selector);
     if (!reads_body(when->selector) || text_of(reading)->fault.size == 0)
         return condition_test(when, &message, reason);
-    /* A match among the readable characters counts. Without one, the rest might still hide a match.
-     */
+    /* A match among the readable characters counts. Without one, the rest might still hide a match. */
     if (selector_kind(when->selector) == SELECTOR_BODY && !text_of(reading)->is_cut &&
         condition_test(when, &message, reason) == TRUTH_YES)
         return TRUTH_YES;

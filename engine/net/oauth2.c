@@ -78,8 +78,7 @@ static void build_request(struct request *request, const struct oauth2_settings 
     request->body = buffer_bytes(form);
 }
 
-/* Returns the value at `path` if it is printable ASCII without spaces, else "". Release with free().
- */
+/* Returns the value at `path` if it is printable ASCII without spaces, else "". Release with free(). */
 static char *read_word(const struct answer *answer, const char *path)
 {
     struct json_pointer *pointer = NULL;

@@ -26,8 +26,7 @@ struct tokens *tokens_new(struct event_base *base, struct multi *multi,
 void tokens_free(struct tokens *tokens);
 
 /* Returns the current token, and starts to renew it if it will soon expire. If there is none, `done` fires
- * later, never inside this call.
- */
+ * later, never inside this call. */
 struct token tokens_get(struct tokens *tokens);
 /* A server has refused this token. Does nothing if it has been replaced since. */
 void tokens_discard(struct tokens *tokens, int64_t serial);

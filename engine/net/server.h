@@ -1,6 +1,5 @@
 /* This is libevent's HTTP server with the limits that it lacks: on connections, on slow clients and on
- * memory. A server owns its connections and their requests, and is used only on the thread of its event loop.
- */
+ * memory. A server owns its connections and their requests, and is used only on its loop's thread. */
 #pragma once
 
 #include "base/error.h"

@@ -327,8 +327,7 @@ static void serve(struct event_base *base, const struct settings *settings, cons
                  http_source_of(routes[i].settings)->listener.listen,
                  http_source_of(routes[i].settings)->path);
     atomic_store(is_listening, push.server != NULL);
-    /* One endpoint is checked at a time, since a try to connect may keep the requests of all of them waiting.
-     */
+    /* One endpoint is checked at a time, since a try to connect may keep all their requests waiting. */
     for (size_t i = 0; !*stop_asked; i++) {
         check_endpoint(&push.endpoints[i % count]);
         int64_t until_ms = system_now_ms() + max_i64(CHECK_EVERY_MS / (int64_t)count, 1);

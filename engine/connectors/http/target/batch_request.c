@@ -115,8 +115,7 @@ void entry_free(struct entry *entry)
     free(entry);
 }
 
-/* A batch of one has its message's identity. A larger one has a digest of its messages' identities in order.
- */
+/* A batch of one has its message's identity. A larger one has a digest of all the identities in order. */
 static struct identity identity_of(const struct list *entries)
 {
     struct identity identity;

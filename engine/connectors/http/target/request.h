@@ -16,7 +16,6 @@ enum {
 MUST_CHECK bool request_build(struct request *request, const struct route_settings *route,
                               const struct http_target_settings *http, const struct message *message,
                               int32_t attempt, struct buffer *reason);
-/* Builds only what the settings ask for, without the headers that identify the message and describe its body.
- */
+/* Builds only what the settings ask for, without the headers that describe the message and its body. */
 MUST_CHECK bool request_shape(struct request *request, const struct http_target_settings *http,
                               const struct message *message, struct buffer *reason);

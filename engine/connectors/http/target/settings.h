@@ -1,5 +1,5 @@
-/* These are the settings of `target.http` and of `enrich`, which the route's settings own. Their selectors
- * keep state, so only one thread at a time may build requests from them. */
+/* These are the settings of `target.http` and of `enrich`, which the route's settings own. message/selector.h
+ * says which threads may evaluate their selectors. */
 #pragma once
 
 #include "config/connector.h"

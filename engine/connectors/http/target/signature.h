@@ -1,5 +1,4 @@
-/* Signs a request by the symmetric scheme of Standard Webhooks. It keeps no state, so any thread may call it.
- */
+/* Signs a request by the symmetric scheme of Standard Webhooks. It is safe on any thread. */
 #pragma once
 
 #include "connectors/http/target/settings.h"
