@@ -1,5 +1,6 @@
 #include "route/unread_messages.h"
 
+#include "message/parts.h"
 #include "stages/admission.h"
 #include "store/parts_store.h"
 
@@ -32,6 +33,9 @@ static void take_answers(struct passage *passage)
         drain_read(messages->drain, &messages->current, (char *)answers.data, NULL);
     } else if (split->answer == STAGE_REFUSE) {
         drain_read(messages->drain, &messages->current, NULL, buffer_string(&split->reason));
+    } else if (passage->message.parts.size > PARTS_BYTES_MAX / 2) {
+        drain_read(messages->drain, &messages->current, NULL,
+                   "the body cannot be split here: its records have over 128 MiB");
     } else {
         parts_store_add(messages->store, &messages->current, &passage->message);
         *ARRAY_PUSH(messages->batches) = messages->current;
@@ -81,6 +85,11 @@ void unread_messages_tick(struct unread_messages *messages)
     }
     if (!messages->is_waiting && messages->batches.count > 0) {
         messages->is_waiting = true;
-        parts_store_commit(messages->store);
+        parts_store_commit(messages->store, messages->part_bytes > 2 * (size_t)CALL_BYTES);
     }
+}
+
+bool unread_messages_wait_for_a_stage(const struct unread_messages *messages)
+{
+    return passage_is_waiting(&messages->passage);
 }

@@ -16,3 +16,4 @@ void unread_messages_free(struct unread_messages *messages);
 
 /* Call it after every event of the loop, before the drain's next round is asked for. */
 void unread_messages_tick(struct unread_messages *messages);
+bool unread_messages_wait_for_a_stage(const struct unread_messages *messages);

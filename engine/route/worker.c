@@ -56,7 +56,8 @@ int64_t worker_tick(struct worker *worker)
     chores_note_sent(worker->chores, worker->sender.delivered, worker->sender.failed, worker->sender.no_rows);
     if (drain_has_stopped(drain_job_drain(worker->job)) && worker->flow.in_flight == 0)
         chores_stop(worker->chores);
-    if (worker->stopping && worker->flow.in_flight == 0 && worker->give_up_ms == NEVER_MS)
+    if (worker->stopping && worker->flow.in_flight == 0 &&
+        !unread_messages_wait_for_a_stage(worker->unread) && worker->give_up_ms == NEVER_MS)
         worker->give_up_ms = worker->flow.now_ms + worker->patience_ms;
     return min_i64(min_i64(wake_ms, chores_tick(worker->chores)), worker->give_up_ms);
 }

@@ -14,7 +14,8 @@ void admission_deinit(struct admission *admission)
 {
     chain_deinit(&admission->chain);
     passage_deinit(&admission->passage);
-    buffer_deinit(&admission->scratch);
+    buffer_deinit(&admission->own_group);
+    buffer_deinit(&admission->size_refusal);
 }
 
 /* Targets remember these across upgrades, so what goes into the digest must never change. */
@@ -57,29 +58,35 @@ static const char *check_size(struct admission *admission, const struct message 
     int64_t bytes_max = admission->chain.route->policy.limits.message_bytes;
     if (bytes_max <= 0 || message_stored_size(message) <= (size_t)bytes_max)
         return NULL;
-    buffer_clear(&admission->scratch);
-    buffer_append_format(&admission->scratch,
+    buffer_clear(&admission->size_refusal);
+    buffer_append_format(&admission->size_refusal,
                          "the message has %zu bytes, over limits.message_bytes (%" PRId64 ")",
                          message_stored_size(message), bytes_max);
-    return buffer_string(&admission->scratch);
+    return buffer_string(&admission->size_refusal);
 }
 
 const struct message *admission_read(struct admission *admission, struct message draft, struct bytes id)
 {
     struct stage_result *results = admission->passage.results;
     struct message *message = &admission->passage.message;
+    const struct route_settings *route = admission->chain.route;
     draft.group = bytes_of_string("");
+    /* On such a route a message is a group of its own, unless the stages find its key. */
+    if (route->grouping.missing_key == MISSING_KEY_UNORDERED) {
+        draft.identity = identify(route->identity_name, &draft, id, draft.group);
+        buffer_clear(&admission->own_group);
+        buffer_append_string(&admission->own_group, "(no key) ");
+        text_append_hex(&admission->own_group,
+                        (struct bytes){draft.identity.bytes, sizeof draft.identity.bytes});
+        draft.group = buffer_bytes(&admission->own_group);
+    }
     run_stages(admission, draft, STAGE_FILTER, STAGES_OUT);
 
     message->is_unwanted = results[STAGE_FILTER].answer == STAGE_DROP;
-    message->identity = identify(admission->chain.route->identity_name, message, id, message->group);
-    /* Under `missing_key: unordered`, a message without a key is a group of its own. */
-    if (results[STAGE_GROUP].answer == STAGE_PASS && message->group.size == 0) {
-        struct buffer *group = &results[STAGE_GROUP].value;
-        buffer_append_string(group, "(no key) ");
-        text_append_hex(group, (struct bytes){message->identity.bytes, sizeof message->identity.bytes});
-        message->group = buffer_bytes(group);
-    }
+    if (message->is_unwanted)
+        message->group = bytes_of_string("");
+    if (results[STAGE_GROUP].answer != STAGE_PASS || results[STAGE_GROUP].value.size > 0)
+        message->identity = identify(route->identity_name, message, id, message->group);
     message->group_hash = digest_of(message->group);
     if (message->refusal == NULL)
         message->refusal = passage_refusal(&admission->passage);
@@ -151,7 +158,7 @@ bool admission_check_filter(struct admission *admission, const struct message *d
 bool admission_reread(struct chain *chain, struct passage *passage, const struct message *parked)
 {
     passage->message = *parked;
-    passage->outlasts_drop = true;
+    passage->is_parked = true;
     return chain_run(chain, passage, group_is_unsplit(parked->group) ? STAGE_SPLIT : STAGE_FILTER,
                      STAGES_OUT);
 }
@@ -167,8 +174,8 @@ void admission_append_answers(const struct passage *passage, struct buffer *out)
         if (results[id].answer == STAGE_REFUSE)
             json_text(&json, error_names[id], buffer_bytes(&results[id].reason));
     }
-    if (passage->message.group.size > 0)
-        json_hex(&json, "group_key", passage->message.group);
+    if (results[STAGE_GROUP].answer == STAGE_PASS && results[STAGE_GROUP].value.size > 0)
+        json_hex(&json, "group_key", buffer_bytes(&results[STAGE_GROUP].value));
     if (results[STAGE_ORDER].answer == STAGE_PASS)
         json_verbatim(&json, "reading", buffer_bytes(&results[STAGE_ORDER].value));
     json_close(&json);

@@ -9,7 +9,8 @@
 struct admission {
     struct chain chain;
     struct passage passage; /* That of the last message. */
-    struct buffer scratch;
+    struct buffer own_group;
+    struct buffer size_refusal;
     bool leaves_unsplit; /* Batches are left for the drain to split, once they are released. */
 };
 

@@ -45,7 +45,7 @@ static bool goes_on(const struct passage *passage)
     if (answer == STAGE_LATER || passage->stage == STAGE_SPLIT)
         return false;
     if (answer == STAGE_DROP)
-        return passage->outlasts_drop;
+        return passage->is_parked;
     return answer == STAGE_PASS || passage->stage < STAGES_OUT;
 }
 
@@ -65,7 +65,7 @@ static bool ask_the_rest(struct chain *chain, struct passage *passage)
             parsed_body_clear(&chain->parsed);
     }
     parsed_body_clear(&chain->parsed);
-    return passage->stage == passage->end || passage->results[passage->stage].answer != STAGE_LATER;
+    return !passage_is_waiting(passage);
 }
 
 bool chain_run(struct chain *chain, struct passage *passage, enum stage_id first, enum stage_id end)
@@ -90,6 +90,11 @@ void chain_resume(struct chain *chain, struct passage *passage, enum stage_answe
             return;
     }
     passage->resumed(passage);
+}
+
+bool passage_is_waiting(const struct passage *passage)
+{
+    return passage->stage < passage->end && passage->results[passage->stage].answer == STAGE_LATER;
 }
 
 const char *passage_refusal(const struct passage *passage)

@@ -15,5 +15,7 @@ bool chain_has_any(const struct route_settings *route, enum stage_id first, enum
  * then stay where it is until its `resumed` is called. */
 bool chain_run(struct chain *chain, struct passage *passage, enum stage_id first, enum stage_id end);
 
+/* Whether a stage has answered "later", and has yet to resume it. */
+bool passage_is_waiting(const struct passage *passage);
 /* The reason of the first stage that has refused the message, or NULL. */
 const char *passage_refusal(const struct passage *passage);

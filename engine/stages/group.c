@@ -1,5 +1,6 @@
 /* The stage `group` gives a message its group. The result's value is the key, which is empty for a message
- * that `missing_key: unordered` lets through. After a refusal it is the key that the message appears to have.
+ * that `missing_key: unordered` leaves in the group of its own that it came with. After a refusal it is the
+ * key that the message appears to have.
  */
 #include "message/parts.h"
 #include "stages/stage.h"
@@ -22,12 +23,12 @@ static enum stage_answer group_run(struct chain *chain, struct passage *passage,
         buffer_append_string(&result->reason, "a key cannot start with " UNSPLIT_GROUP);
         found = GROUPING_UNREADABLE;
     }
-    if (found == GROUPING_FOUND ||
-        (found == GROUPING_MISSING && route->grouping.missing_key == MISSING_KEY_UNORDERED)) {
-        message->group = buffer_bytes(&result->value);
+    if (found == GROUPING_MISSING && route->grouping.missing_key == MISSING_KEY_UNORDERED)
         return STAGE_PASS;
-    }
-    message->group = bytes_of_string("");
+    if (!passage->is_parked)
+        message->group = found == GROUPING_FOUND ? buffer_bytes(&result->value) : bytes_of_string("");
+    if (found == GROUPING_FOUND)
+        return STAGE_PASS;
     buffer_clear(&result->value);
     grouping_glimpse(&route->grouping, message, &result->value);
     /* The key of a log's record says better which messages this one must hold back. */

@@ -48,7 +48,9 @@ struct passage {
     struct stage_result results[STAGE_COUNT];
     enum stage_id stage; /* The one that is being asked, or at which the passage has ended. */
     enum stage_id end;   /* The first that is not to be asked. */
-    bool outlasts_drop;  /* The later stages are asked even about a message that one has dropped. */
+    /* The message keeps the group in which it is parked, and takes all stages even if one drops it. The
+     * database then decides which answers count. */
+    bool is_parked;
     /* Called on the loop when a passage that had to wait has ended. */
     void (*resumed)(struct passage *passage);
 

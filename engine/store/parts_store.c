@@ -53,6 +53,7 @@ struct parts_store *parts_store_new(struct link *link, int32_t route_id, void (*
 
 void parts_store_free(struct parts_store *store)
 {
+    params_deinit(&store->call.params);
     free(store);
 }
 
@@ -83,7 +84,8 @@ void parts_store_add(struct parts_store *store, const struct unread *unread, con
     }
 }
 
-void parts_store_commit(struct parts_store *store)
+void parts_store_commit(struct parts_store *store, bool is_large)
 {
+    store->call.slow = is_large;
     link_submit(store->link, &store->call);
 }

@@ -15,4 +15,5 @@ void parts_store_free(struct parts_store *store);
 /* Copies the parts of `whole` into the next call. Neither this nor the next may be used while a call is open.
  */
 void parts_store_add(struct parts_store *store, const struct unread *unread, const struct message *whole);
-void parts_store_commit(struct parts_store *store);
+/* A large call may take longer than `database.timeout`. */
+void parts_store_commit(struct parts_store *store, bool is_large);

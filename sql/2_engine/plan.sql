@@ -33,7 +33,9 @@ begin
         exit when (v_route.ordering).kind is null or not siding._arrange_left(v_route);
     end loop;
     started_at := coalesce(started_at, clock_timestamp());
-    through_id := coalesce(through_id, (select max(id) from siding._messages), 0);
+    -- The parts of a batch can still be in the inbox, if the drain that had split it has died.
+    through_id := coalesce(through_id, greatest((select max(id) from siding._messages),
+                                                (select max(moved_from) from siding._inbox where route_id = p_route)), 0);
 
     delete from siding._drains where token = p_token and round = 0;
     insert into siding._drains (token, route_id, round, free_at, takes_all)

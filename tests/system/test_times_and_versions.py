@@ -194,6 +194,13 @@ def test_regrouped_message_is_not_its_own_duplicate(siding, broker, target, db):
     target.wait_for("A1")
 
 
+@on_classic
+def test_dedupe_can_read_the_group_of_a_message_without_a_key(siding, broker, target):
+    siding.start(route(broker, target, group_by="json:/x", missing_key="unordered", dedupe={"by": "group"}))
+    broker.publish(orders("A1 B1"))
+    target.wait_for("A1 B1")
+
+
 @pytest.mark.parametrize("constraints", ["deferred", "immediate"])
 def test_open_erase_stops_no_other_group_and_lets_nothing_overtake(siding, target, db, constraints):
     siding.install(route({"inbox": {}}, target))
