@@ -8,9 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static void defaults_are_filled_in(void **state)
+TEST(defaults_are_filled_in)
 {
-    (void)state;
     struct settings *settings = loaded(PLAIN_ROUTE "  retry:\nadmin:\n");
     const struct route_settings *route = &settings->routes[0];
     const struct policy *policy = &route->policy;
@@ -36,9 +35,8 @@ static void defaults_are_filled_in(void **state)
     settings_free(settings);
 }
 
-static void each_number_reaches_its_member(void **state)
+TEST(each_number_reaches_its_member)
 {
-    (void)state;
     struct settings *settings =
         loaded(HEAD KAFKA HTTP_WITH("timeout: 1ms") "  concurrency: 2\n  buffer: 3GiB\n  lease: 4s\n  "
                                                     "outage: {probe_every: 6s}\n  rate_limit: 30/m\n"
@@ -63,9 +61,8 @@ static void each_number_reaches_its_member(void **state)
     settings_free(settings);
 }
 
-static void addresses_and_paths_are_resolved(void **state)
+TEST(addresses_and_paths_are_resolved)
 {
-    (void)state;
     struct settings *settings =
         loaded(HEAD "  source: {kafka: {brokers: ['a, b:1', 'ssl://[::1]:2'], topics: t}}\n" HTTP_WITH(
             "headers: {A: '', B: '{\"a\": 1}'}, tls: {ca: ca.pem, cert: /keys/client.pem, key: "
@@ -81,9 +78,8 @@ static void addresses_and_paths_are_resolved(void **state)
     settings_free(settings);
 }
 
-static void windows_default_to_every_day_in_utc(void **state)
+TEST(windows_default_to_every_day_in_utc)
 {
-    (void)state;
     struct settings *settings =
         loaded(PLAIN_ROUTE "  maintenance:\n  - {from: 22:00, to: 24:00}\n"
                            "  - {from: '01:00', to: '03:30', days: [sun, mon], timezone: Europe/Berlin}");
@@ -96,9 +92,8 @@ static void windows_default_to_every_day_in_utc(void **state)
     settings_free(settings);
 }
 
-static void example_file_loads(void **state)
+TEST(example_file_loads)
 {
-    (void)state;
     struct settings *settings = NULL;
     struct error error;
     if (!settings_load("config/siding.example.yaml", SCOPE_ALL, &settings, &error))
@@ -136,9 +131,8 @@ static void assert_not_loaded(const char *path, const char *expected)
     assert_non_null(strstr(error.message, expected));
 }
 
-static void real_file_is_read_up_to_its_limit_and_finds_its_neighbours(void **state)
+TEST(real_file_is_read_up_to_its_limit_and_finds_its_neighbours)
 {
-    (void)state;
     char directory[] = "/tmp/siding-settings-XXXXXX";
     assert_non_null(mkdtemp(directory));
     char *secret = write_file(directory, "lease", "9s\n", 0);
@@ -158,17 +152,4 @@ static void real_file_is_read_up_to_its_limit_and_finds_its_neighbours(void **st
     rmdir(directory);
     free(secret);
     free(path);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(defaults_are_filled_in),
-        cmocka_unit_test(each_number_reaches_its_member),
-        cmocka_unit_test(addresses_and_paths_are_resolved),
-        cmocka_unit_test(windows_default_to_every_day_in_utc),
-        cmocka_unit_test(example_file_loads),
-        cmocka_unit_test(real_file_is_read_up_to_its_limit_and_finds_its_neighbours),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,9 +3,8 @@
 #include "config/substitute.h"
 #include "connectors/http/target/settings.h"
 
-static void references_are_replaced_once(void **state)
+TEST(references_are_replaced_once)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"a${SECRET}b${NUMBER}", "ahunter2b7"},
         {"${UNSET:-a:-b}", "a:-b"},
@@ -27,9 +26,8 @@ static void references_are_replaced_once(void **state)
     }
 }
 
-static void substituted_text_is_never_yaml(void **state)
+TEST(substituted_text_is_never_yaml)
 {
-    (void)state;
     struct settings *settings =
         loaded(HEAD KAFKA HTTP_WITH("headers: {A: '${TRICKY}'}") "  concurrency: ${NUMBER}");
     const struct http_target_settings *http = settings->routes[0].target.settings;
@@ -38,9 +36,8 @@ static void substituted_text_is_never_yaml(void **state)
     settings_free(settings);
 }
 
-static void failed_reference_is_named_and_its_value_is_not(void **state)
+TEST(failed_reference_is_named_and_its_value_is_not)
 {
-    (void)state;
     assert_refused(PLAIN_ROUTE "  lease: hunter2${UNSET}",
                    "s.yaml:6: route \"orders\": lease: the environment variable UNSET is not set");
     assert_refused(PLAIN_ROUTE "  lease: ${file:gone}", "cannot read /conf/gone: No such file");
@@ -49,23 +46,11 @@ static void failed_reference_is_named_and_its_value_is_not(void **state)
     assert_refused(PLAIN_ROUTE "  lease: ${SECRET}", "\"${SECRET}\" is not a duration");
 }
 
-static void malformed_reference_is_refused(void **state)
+TEST(malformed_reference_is_refused)
 {
-    (void)state;
     assert_refused(PLAIN_ROUTE "  lease: a${hunter2", "write $${ for a literal ${");
     assert_refused(PLAIN_ROUTE "  lease: ${}", "does not start");
     assert_refused(PLAIN_ROUTE "  lease: ${file:}", "does not start");
     assert_refused(PLAIN_ROUTE "  lease: ${A:hunter2}", "does not start");
     assert_refused(PLAIN_ROUTE "  lease: ${A:-${NUMBER}}", "does not start");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(references_are_replaced_once),
-        cmocka_unit_test(substituted_text_is_never_yaml),
-        cmocka_unit_test(failed_reference_is_named_and_its_value_is_not),
-        cmocka_unit_test(malformed_reference_is_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

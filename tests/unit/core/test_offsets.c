@@ -37,9 +37,8 @@ static struct offsets after_five_records(int64_t unsettled)
     return offsets;
 }
 
-static void gaps_do_not_hold_the_commit_back(void **state)
+TEST(gaps_do_not_hold_the_commit_back)
 {
-    (void)state;
     struct offsets offsets = after_five_records(-1);
     assert_int_equal(offsets_reach_end(&offsets, 11), OFFSETS_NEW);
     assert_int_equal(hand_over(&offsets, -1), 11);
@@ -47,9 +46,8 @@ static void gaps_do_not_hold_the_commit_back(void **state)
     offsets_deinit(&offsets);
 }
 
-static void next_owner_repeats_only_what_was_unsettled(void **state)
+TEST(next_owner_repeats_only_what_was_unsettled)
 {
-    (void)state;
     struct offsets offsets = after_five_records(5);
     assert_int_equal(hand_over(&offsets, 5), 5);
     assert_int_equal(hand_over(&offsets, -1), 5); /* an owner that read nothing passes it on */
@@ -62,9 +60,8 @@ static void next_owner_repeats_only_what_was_unsettled(void **state)
     offsets_deinit(&offsets);
 }
 
-static void record_that_was_compacted_away_is_not_waited_for(void **state)
+TEST(record_that_was_compacted_away_is_not_waited_for)
 {
-    (void)state;
     struct offsets offsets = after_five_records(5);
     hand_over(&offsets, 5);
     assert_int_equal(read_at(&offsets, 6), OFFSETS_SETTLED);
@@ -72,9 +69,8 @@ static void record_that_was_compacted_away_is_not_waited_for(void **state)
     offsets_deinit(&offsets);
 }
 
-static void recreated_topic_is_noticed(void **state)
+TEST(recreated_topic_is_noticed)
 {
-    (void)state;
     struct offsets offsets = after_five_records(-1);
     assert_int_equal(read_at(&offsets, 0), OFFSETS_BACKWARDS);
     hand_over(&offsets, -1);
@@ -86,9 +82,8 @@ static void recreated_topic_is_noticed(void **state)
     offsets_deinit(&offsets);
 }
 
-static void damaged_checkpoint_is_refused(void **state)
+TEST(damaged_checkpoint_is_refused)
 {
-    (void)state;
     struct offsets offsets = {0};
     uint8_t stored[] = {1, [17] = 10, 1, 11}; /* lists offset 10, which is not below `next` */
     assert_false(offsets_load(&offsets, (struct bytes){stored, sizeof stored}));
@@ -103,9 +98,8 @@ static void damaged_checkpoint_is_refused(void **state)
     offsets_deinit(&offsets);
 }
 
-static void log_that_was_cut_short_behind_the_first_unsettled_record_is_noticed(void **state)
+TEST(log_that_was_cut_short_behind_the_first_unsettled_record_is_noticed)
 {
-    (void)state;
     struct offsets offsets = after_five_records(2);
     hand_over(&offsets, 2);
     assert_int_equal(read_at(&offsets, 2), OFFSETS_NEW);
@@ -117,9 +111,8 @@ static void log_that_was_cut_short_behind_the_first_unsettled_record_is_noticed(
     offsets_deinit(&offsets);
 }
 
-static void record_in_the_place_of_a_transaction_marker_is_noticed(void **state)
+TEST(record_in_the_place_of_a_transaction_marker_is_noticed)
 {
-    (void)state;
     struct offsets offsets = after_five_records(-1);
     assert_int_equal(offsets_reach_end(&offsets, 11), OFFSETS_NEW);
     hand_over(&offsets, -1);
@@ -128,9 +121,8 @@ static void record_in_the_place_of_a_transaction_marker_is_noticed(void **state)
     offsets_deinit(&offsets);
 }
 
-static void checkpoint_of_format_1_means_what_it_did(void **state)
+TEST(checkpoint_of_format_1_means_what_it_did)
 {
-    (void)state;
     struct offsets offsets = {0};
     const uint8_t stored[] = {1, [8] = 7, [17] = 10, 5,
                               7}; /* reads from 4, and only 6 is unsettled below 10 */
@@ -182,9 +174,8 @@ static void expect_start(struct start checkpoint, struct start committed, uint64
     assert_int_equal(offsets_is_rewound(&checkpoint, &committed), is_rewound);
 }
 
-static void checkpoint_decides_unless_the_group_was_reset(void **state)
+TEST(checkpoint_decides_unless_the_group_was_reset)
 {
-    (void)state;
     expect_start(NO_CHECKPOINT, NOTHING_COMMITTED, 99, 0, false);
     expect_start(CHECKPOINT, NOTHING_COMMITTED, 7, 50, false);
     expect_start(CHECKPOINT, stamped(7, 40), 7, 50, false);
@@ -197,18 +188,16 @@ static void checkpoint_decides_unless_the_group_was_reset(void **state)
     expect_start(SET_ASIDE, mirror(7, 5, 40, 19), 7, 40, false);
 }
 
-static void reset_does_not_go_on_from_the_offset_of_a_lost_checkpoint(void **state)
+TEST(reset_does_not_go_on_from_the_offset_of_a_lost_checkpoint)
 {
-    (void)state;
     expect_start(SET_ASIDE, mirror(7, 5, 90, 21), 99, 50, true);
     expect_start(SET_ASIDE, mirror(7, 5, 90, 19), 7, 50, false);
     expect_start(SET_ASIDE, mirror(8, 10, 90, 21), 99, 10, true);
     expect_start(after_reset(NO_CHECKPOINT), mirror(7, 5, 90, 21), 99, 0, true);
 }
 
-static void checkpoint_that_was_set_aside_settles_nothing(void **state)
+TEST(checkpoint_that_was_set_aside_settles_nothing)
 {
-    (void)state;
     struct offsets offsets = after_five_records(-1);
     struct buffer stored = {0};
     buffer_append_byte(&stored, OFFSETS_SET_ASIDE);
@@ -225,9 +214,8 @@ static void checkpoint_that_was_set_aside_settles_nothing(void **state)
     offsets_deinit(&offsets);
 }
 
-static void rewound_database_is_read_again_from_what_survived(void **state)
+TEST(rewound_database_is_read_again_from_what_survived)
 {
-    (void)state;
     expect_start(CHECKPOINT, stamped(7, 90), 7, 50, true);
     expect_start(CHECKPOINT, mirror(7, 5, 90, 21), 7, 50, true);
     expect_start(CHECKPOINT, mirror(7, 5, 50, 21), 7, 50, true);
@@ -238,9 +226,8 @@ static void rewound_database_is_read_again_from_what_survived(void **state)
     expect_start(NO_CHECKPOINT, after_reset(mirror(8, 70, 90, 21)), 99, 0, true);
 }
 
-static void rewind_is_not_reported_again_once_a_checkpoint_follows_it(void **state)
+TEST(rewind_is_not_reported_again_once_a_checkpoint_follows_it)
 {
-    (void)state;
     struct start committed = mirror(8, 70, 90, 21);
     struct offsets offsets = {0};
     offsets_start(&offsets, offsets_choose_start(&NO_CHECKPOINT, &committed, 77));
@@ -249,9 +236,8 @@ static void rewind_is_not_reported_again_once_a_checkpoint_follows_it(void **sta
     offsets_deinit(&offsets);
 }
 
-static void new_route_owes_nothing_until_it_has_read(void **state)
+TEST(new_route_owes_nothing_until_it_has_read)
 {
-    (void)state;
     struct offsets offsets = {0};
     offsets_start(&offsets, offsets_choose_start(&NO_CHECKPOINT, &NOTHING_COMMITTED, 77));
     hand_over(&offsets, -1);
@@ -261,25 +247,4 @@ static void new_route_owes_nothing_until_it_has_read(void **state)
     assert_false(offsets.lineage.is_floating);
     assert_int_equal(offsets.lineage.origin, 30);
     offsets_deinit(&offsets);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(gaps_do_not_hold_the_commit_back),
-        cmocka_unit_test(next_owner_repeats_only_what_was_unsettled),
-        cmocka_unit_test(record_that_was_compacted_away_is_not_waited_for),
-        cmocka_unit_test(recreated_topic_is_noticed),
-        cmocka_unit_test(damaged_checkpoint_is_refused),
-        cmocka_unit_test(log_that_was_cut_short_behind_the_first_unsettled_record_is_noticed),
-        cmocka_unit_test(record_in_the_place_of_a_transaction_marker_is_noticed),
-        cmocka_unit_test(checkpoint_of_format_1_means_what_it_did),
-        cmocka_unit_test(checkpoint_decides_unless_the_group_was_reset),
-        cmocka_unit_test(reset_does_not_go_on_from_the_offset_of_a_lost_checkpoint),
-        cmocka_unit_test(checkpoint_that_was_set_aside_settles_nothing),
-        cmocka_unit_test(rewound_database_is_read_again_from_what_survived),
-        cmocka_unit_test(rewind_is_not_reported_again_once_a_checkpoint_follows_it),
-        cmocka_unit_test(new_route_owes_nothing_until_it_has_read),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

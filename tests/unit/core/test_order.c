@@ -178,9 +178,8 @@ static void expect_doubt(const struct step *step, char group, int64_t offset, in
     assert_int_equal(step->doubts.items[0].wait_ms, wait_ms);
 }
 
-static void try_without_an_answer_is_recorded_and_not_repeated_at_once(void **state)
+TEST(try_without_an_answer_is_recorded_and_not_repeated_at_once)
 {
-    (void)state;
     struct route *route = route_new();
     route->policy.retry.immediate = 2;
     ARRIVE(route, .group = 'A');
@@ -193,9 +192,8 @@ static void try_without_an_answer_is_recorded_and_not_repeated_at_once(void **st
     route_free(route);
 }
 
-static void answered_failure_leaves_no_doubt(void **state)
+TEST(answered_failure_leaves_no_doubt)
 {
-    (void)state;
     struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     struct send send = start_request(route);
@@ -206,9 +204,8 @@ static void answered_failure_leaves_no_doubt(void **state)
     route_free(route);
 }
 
-static void doubt_is_recorded_by_a_release_that_has_no_room_for_its_message(void **state)
+TEST(doubt_is_recorded_by_a_release_that_has_no_room_for_its_message)
 {
-    (void)state;
     struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     struct send send = start_request(route);
@@ -223,9 +220,8 @@ static void doubt_is_recorded_by_a_release_that_has_no_room_for_its_message(void
     route_free(route);
 }
 
-static void every_step_lists_a_message_from_its_look_up_to_its_outcome(void **state)
+TEST(every_step_lists_a_message_from_its_look_up_to_its_outcome)
 {
-    (void)state;
     struct route *route = route_new();
     ARRIVE(route, .group = 'A', .partition = 1);
     const struct step *step = next_step(route);
@@ -253,9 +249,8 @@ static void every_step_lists_a_message_from_its_look_up_to_its_outcome(void **st
     route_free(route);
 }
 
-static void group_in_two_partitions_is_parked_at_once_with_its_open_request_in_doubt(void **state)
+TEST(group_in_two_partitions_is_parked_at_once_with_its_open_request_in_doubt)
 {
-    (void)state;
     struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     ARRIVE(route, .group = 'A');
@@ -274,9 +269,8 @@ static void group_in_two_partitions_is_parked_at_once_with_its_open_request_in_d
     route_free(route);
 }
 
-static void group_that_another_process_has_in_another_partition_is_parked_unsent(void **state)
+TEST(group_that_another_process_has_in_another_partition_is_parked_unsent)
 {
-    (void)state;
     struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     next_step(route);
@@ -288,9 +282,8 @@ static void group_that_another_process_has_in_another_partition_is_parked_unsent
     route_free(route);
 }
 
-static void group_may_span_topics_and_change_partition_once_nothing_is_pending(void **state)
+TEST(group_may_span_topics_and_change_partition_once_nothing_is_pending)
 {
-    (void)state;
     struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     struct send send = start_request(route);
@@ -304,9 +297,8 @@ static void group_may_span_topics_and_change_partition_once_nothing_is_pending(v
     route_free(route);
 }
 
-static void route_that_accepts_spread_parks_nothing_for_it(void **state)
+TEST(route_that_accepts_spread_parks_nothing_for_it)
 {
-    (void)state;
     struct route *route = route_new();
     route->policy.accepts_spread = true;
     ARRIVE(route, .group = 'A');
@@ -317,9 +309,8 @@ static void route_that_accepts_spread_parks_nothing_for_it(void **state)
     route_free(route);
 }
 
-static void keyless_message_is_parked_after_the_earlier_ones_with_its_key(void **state)
+TEST(keyless_message_is_parked_after_the_earlier_ones_with_its_key)
 {
-    (void)state;
     struct route *route = route_new();
     ARRIVE(route, .group = 'A', .key = 'a');
     start_request(route);
@@ -335,9 +326,8 @@ static void keyless_message_is_parked_after_the_earlier_ones_with_its_key(void *
     route_free(route);
 }
 
-static void keyless_message_without_a_kafka_key_takes_no_other_along(void **state)
+TEST(keyless_message_without_a_kafka_key_takes_no_other_along)
 {
-    (void)state;
     struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     ARRIVE(route, .group = KEYLESS);
@@ -347,9 +337,8 @@ static void keyless_message_without_a_kafka_key_takes_no_other_along(void **stat
     route_free(route);
 }
 
-static void look_up_names_the_key_by_which_its_head_could_be_held_back(void **state)
+TEST(look_up_names_the_key_by_which_its_head_could_be_held_back)
 {
-    (void)state;
     struct route *route = route_new();
     ARRIVE(route, .group = 'A', .key = 'a');
 
@@ -359,9 +348,8 @@ static void look_up_names_the_key_by_which_its_head_could_be_held_back(void **st
 }
 
 /* A source may date a delivery back, so the time of arrival does not show which message came later. */
-static void nothing_passes_a_keyless_message_that_is_left_for_the_next_step(void **state)
+TEST(nothing_passes_a_keyless_message_that_is_left_for_the_next_step)
 {
-    (void)state;
     struct route *route = route_new();
     ARRIVE(route, .group = 'B', .key = 'b');
     ARRIVE(route, .group = KEYLESS, .key = 'x', .size = LARGE_BYTES);
@@ -379,9 +367,8 @@ static void nothing_passes_a_keyless_message_that_is_left_for_the_next_step(void
     route_free(route);
 }
 
-static void step_is_binding_only_if_no_later_one_makes_up_for_its_loss(void **state)
+TEST(step_is_binding_only_if_no_later_one_makes_up_for_its_loss)
 {
-    (void)state;
     struct route *route = route_offered();
     assert_false(next_step(route)->is_binding); /* a process that stands by asks again and again */
     answer(route, (struct answer){0});
@@ -404,9 +391,8 @@ static void step_is_binding_only_if_no_later_one_makes_up_for_its_loss(void **st
     route_free(route);
 }
 
-static void checkpoints_that_a_failover_may_have_lost_are_written_again_before_a_send(void **state)
+TEST(checkpoints_that_a_failover_may_have_lost_are_written_again_before_a_send)
 {
-    (void)state;
     struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     next_step(route);
@@ -422,9 +408,8 @@ static void checkpoints_that_a_failover_may_have_lost_are_written_again_before_a
     route_free(route);
 }
 
-static void source_hears_that_the_lease_has_ended_before_the_release_is_answered(void **state)
+TEST(source_hears_that_the_lease_has_ended_before_the_release_is_answered)
 {
-    (void)state;
     struct route *route = route_new();
     sequencer_revoke(route->sequencer, 1);
     next_step(route);
@@ -434,26 +419,4 @@ static void source_hears_that_the_lease_has_ended_before_the_release_is_answered
     assert_int_equal(command.lease_until_ms, route->flow.now_ms);
     assert_int_equal(command.start.offset, -1);
     route_free(route);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(try_without_an_answer_is_recorded_and_not_repeated_at_once),
-        cmocka_unit_test(answered_failure_leaves_no_doubt),
-        cmocka_unit_test(doubt_is_recorded_by_a_release_that_has_no_room_for_its_message),
-        cmocka_unit_test(every_step_lists_a_message_from_its_look_up_to_its_outcome),
-        cmocka_unit_test(group_in_two_partitions_is_parked_at_once_with_its_open_request_in_doubt),
-        cmocka_unit_test(group_that_another_process_has_in_another_partition_is_parked_unsent),
-        cmocka_unit_test(group_may_span_topics_and_change_partition_once_nothing_is_pending),
-        cmocka_unit_test(route_that_accepts_spread_parks_nothing_for_it),
-        cmocka_unit_test(keyless_message_is_parked_after_the_earlier_ones_with_its_key),
-        cmocka_unit_test(keyless_message_without_a_kafka_key_takes_no_other_along),
-        cmocka_unit_test(look_up_names_the_key_by_which_its_head_could_be_held_back),
-        cmocka_unit_test(nothing_passes_a_keyless_message_that_is_left_for_the_next_step),
-        cmocka_unit_test(step_is_binding_only_if_no_later_one_makes_up_for_its_loss),
-        cmocka_unit_test(checkpoints_that_a_failover_may_have_lost_are_written_again_before_a_send),
-        cmocka_unit_test(source_hears_that_the_lease_has_ended_before_the_release_is_answered),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -51,9 +51,8 @@ static bool is_trusted(struct owner *owner, uint64_t id_hash)
     return delivery.recognisable;
 }
 
-static void checkpoint_of_the_first_release_still_opens(void **state)
+TEST(checkpoint_of_the_first_release_still_opens)
 {
-    (void)state;
     struct buffer checkpoint = {0};
     buffer_append_u32(&checkpoint, 500);
     buffer_append_u32(&checkpoint, 1);
@@ -65,9 +64,8 @@ static void checkpoint_of_the_first_release_still_opens(void **state)
     buffer_deinit(&checkpoint);
 }
 
-static void receipts_are_kept_while_a_priority_passes_what_was_handed_back(void **state)
+TEST(receipts_are_kept_while_a_priority_passes_what_was_handed_back)
 {
-    (void)state;
     struct owner owner;
     take_over(&owner, &(struct buffer){0}, 0);
     struct message message = {0};
@@ -80,9 +78,8 @@ static void receipts_are_kept_while_a_priority_passes_what_was_handed_back(void 
     queue_state_deinit(&owner.queue);
 }
 
-static void distrust_lasts_until_a_reset(void **state)
+TEST(distrust_lasts_until_a_reset)
 {
-    (void)state;
     struct buffer checkpoint = {0};
     struct owner owner;
     take_over(&owner, &checkpoint, 0);
@@ -98,9 +95,8 @@ static void distrust_lasts_until_a_reset(void **state)
     buffer_deinit(&checkpoint);
 }
 
-static void repeat_is_noticed_across_the_whole_window_and_trust_returns_later(void **state)
+TEST(repeat_is_noticed_across_the_whole_window_and_trust_returns_later)
 {
-    (void)state;
     struct owner owner;
     take_over(&owner, &(struct buffer){0}, 0);
     uint64_t id = 0;
@@ -114,9 +110,8 @@ static void repeat_is_noticed_across_the_whole_window_and_trust_returns_later(vo
     queue_state_deinit(&owner.queue);
 }
 
-static void only_crashes_before_catching_up_lead_to_a_halt(void **state)
+TEST(only_crashes_before_catching_up_lead_to_a_halt)
 {
-    (void)state;
     struct buffer checkpoint = {0};
     struct owner owner;
     for (int i = 0; i < 100 + QUEUE_FAILED_READS_MAX; i++) {
@@ -133,9 +128,8 @@ static void only_crashes_before_catching_up_lead_to_a_halt(void **state)
 }
 
 /* The table has room only between two steps, which is enough for the source to subscribe. */
-static void full_table_does_not_hide_readers_that_fail(void **state)
+TEST(full_table_does_not_hide_readers_that_fail)
 {
-    (void)state;
     struct buffer checkpoint = {0};
     struct owner owner;
     struct message message = {0};
@@ -155,9 +149,8 @@ static void full_table_does_not_hide_readers_that_fail(void **state)
     buffer_deinit(&checkpoint);
 }
 
-static void possible_rewind_is_told_once_and_only_after_a_crash(void **state)
+TEST(possible_rewind_is_told_once_and_only_after_a_crash)
 {
-    (void)state;
     struct buffer checkpoint = {0};
     struct owner owner;
     struct message message = {0};
@@ -189,26 +182,10 @@ static uint32_t count_after_a_step(bool is_in_use, struct stream_result inherite
     return owner.start.left_count;
 }
 
-static void queue_length_is_inherited_from_an_orderly_release_until_a_reset(void **state)
+TEST(queue_length_is_inherited_from_an_orderly_release_until_a_reset)
 {
-    (void)state;
     assert_int_equal(count_after_a_step(false, (struct stream_result){0}), 42);
     assert_int_equal(count_after_a_step(true, (struct stream_result){0}), 0);
     assert_int_equal(count_after_a_step(false, (struct stream_result){.resets = 1}), 0);
     assert_int_equal(count_after_a_step(false, (struct stream_result){.may_be_stale = true}), 0);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(checkpoint_of_the_first_release_still_opens),
-        cmocka_unit_test(receipts_are_kept_while_a_priority_passes_what_was_handed_back),
-        cmocka_unit_test(distrust_lasts_until_a_reset),
-        cmocka_unit_test(repeat_is_noticed_across_the_whole_window_and_trust_returns_later),
-        cmocka_unit_test(only_crashes_before_catching_up_lead_to_a_halt),
-        cmocka_unit_test(full_table_does_not_hide_readers_that_fail),
-        cmocka_unit_test(possible_rewind_is_told_once_and_only_after_a_crash),
-        cmocka_unit_test(queue_length_is_inherited_from_an_orderly_release_until_a_reset),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,9 +29,8 @@ static enum receipt_verdict read_of(struct receipts *receipts, struct identity i
     return receipts_read(receipts, &message, redelivered);
 }
 
-static void only_a_redelivery_is_recognised(void **state)
+TEST(only_a_redelivery_is_recognised)
 {
-    (void)state;
     struct receipts receipts = inherit();
     assert_int_equal(read_of(&receipts, INHERITED[0], 'A', false), RECEIPT_OF_A_TWIN);
     for (size_t i = 0; i < COUNT_OF(INHERITED); i++)
@@ -40,9 +39,8 @@ static void only_a_redelivery_is_recognised(void **state)
     receipts_deinit(&receipts);
 }
 
-static void receipt_is_used_once_however_many_owners_wrote_it(void **state)
+TEST(receipt_is_used_once_however_many_owners_wrote_it)
 {
-    (void)state;
     const struct identity stored[] = {{{7}}, {{3}}, {{7}}};
     struct receipts receipts = {0};
     receipts_load(&receipts, (struct bytes){(const uint8_t *)stored, sizeof stored});
@@ -52,9 +50,8 @@ static void receipt_is_used_once_however_many_owners_wrote_it(void **state)
     receipts_deinit(&receipts);
 }
 
-static void nothing_behind_an_unsettled_message_of_its_group_is_settled(void **state)
+TEST(nothing_behind_an_unsettled_message_of_its_group_is_settled)
 {
-    (void)state;
     struct receipts receipts = inherit();
     assert_int_equal(read_of(&receipts, UNKNOWN, 'A', true), RECEIPT_NONE);
     assert_int_equal(read_of(&receipts, INHERITED[0], 'A', true), RECEIPT_OF_A_TWIN);
@@ -62,9 +59,8 @@ static void nothing_behind_an_unsettled_message_of_its_group_is_settled(void **s
     receipts_deinit(&receipts);
 }
 
-static void receipt_outlasts_its_ack_by_the_grace(void **state)
+TEST(receipt_outlasts_its_ack_by_the_grace)
 {
-    (void)state;
     struct receipts receipts = {0};
     for (int64_t second = 0; second < 5; second++)
         assert_int_equal(confirm(&receipts, 10 + second, second * 1000).through_step, 0);
@@ -73,9 +69,8 @@ static void receipt_outlasts_its_ack_by_the_grace(void **state)
     receipts_deinit(&receipts);
 }
 
-static void answer_that_waited_out_a_freeze_does_not_end_the_grace(void **state)
+TEST(answer_that_waited_out_a_freeze_does_not_end_the_grace)
 {
-    (void)state;
     struct receipts receipts = {0};
     confirm(&receipts, 10, 0);
     /* The broker answered at 1 s, and may have crashed at 2 s. */
@@ -83,9 +78,8 @@ static void answer_that_waited_out_a_freeze_does_not_end_the_grace(void **state)
     receipts_deinit(&receipts);
 }
 
-static void inherited_receipts_stay_until_redelivery_has_ended(void **state)
+TEST(inherited_receipts_stay_until_redelivery_has_ended)
 {
-    (void)state;
     struct receipts receipts = inherit();
     int64_t second = 0;
     for (; second < 60; second++)
@@ -95,17 +89,4 @@ static void inherited_receipts_stay_until_redelivery_has_ended(void **state)
         second++;
     assert_in_range(second, 65, 70);
     receipts_deinit(&receipts);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_a_redelivery_is_recognised),
-        cmocka_unit_test(receipt_is_used_once_however_many_owners_wrote_it),
-        cmocka_unit_test(nothing_behind_an_unsettled_message_of_its_group_is_settled),
-        cmocka_unit_test(receipt_outlasts_its_ack_by_the_grace),
-        cmocka_unit_test(answer_that_waited_out_a_freeze_does_not_end_the_grace),
-        cmocka_unit_test(inherited_receipts_stay_until_redelivery_has_ended),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,9 +2,8 @@
 
 #include "core/offsets.h"
 
-static void failed_message_parks_with_its_followers_and_others_flow(void **state)
+TEST(failed_message_parks_with_its_followers_and_others_flow)
 {
-    (void)state;
     struct bench *bench = bench_new(sample_policy(), PARTITION);
     bench->groups['A'].outcome = PERMANENT;
     bench_publish(bench, 'A', 3);
@@ -18,9 +17,8 @@ static void failed_message_parks_with_its_followers_and_others_flow(void **state
     bench_free(bench);
 }
 
-static void immediate_retries_come_before_parking(void **state)
+TEST(immediate_retries_come_before_parking)
 {
-    (void)state;
     struct policy policy = sample_policy();
     policy.retry.immediate = 1;
     struct bench *bench = bench_new(policy, PARTITION);
@@ -32,9 +30,8 @@ static void immediate_retries_come_before_parking(void **state)
     bench_free(bench);
 }
 
-static void nothing_more_is_sent_or_acknowledged_while_the_database_is_away(void **state)
+TEST(nothing_more_is_sent_or_acknowledged_while_the_database_is_away)
 {
-    (void)state;
     struct bench *bench = bench_new(sample_policy(), QUEUE);
     bench->groups['A'].answer_ms = 50;
     bench_publish(bench, 'A', 2);
@@ -49,9 +46,8 @@ static void nothing_more_is_sent_or_acknowledged_while_the_database_is_away(void
     bench_free(bench);
 }
 
-static void hold_acts_within_a_second_even_after_one_slow_step(void **state)
+TEST(hold_acts_within_a_second_even_after_one_slow_step)
 {
-    (void)state;
     struct policy policy = sample_policy();
     policy.concurrency = 1;
     struct bench *bench = bench_new(policy, PARTITION);
@@ -70,9 +66,8 @@ static void hold_acts_within_a_second_even_after_one_slow_step(void **state)
     bench_free(bench);
 }
 
-static void clean_stop_finishes_the_open_request_and_starts_no_other(void **state)
+TEST(clean_stop_finishes_the_open_request_and_starts_no_other)
 {
-    (void)state;
     struct bench *bench = bench_new(sample_policy(), QUEUE);
     bench->groups['A'].answer_ms = 500;
     bench_publish(bench, 'A', 3);
@@ -101,16 +96,14 @@ static size_t most_in_hand_with_a_long_backlog(bool table_only)
     return buffered_max;
 }
 
-static void route_that_parks_everything_reads_further_ahead_but_not_without_end(void **state)
+TEST(route_that_parks_everything_reads_further_ahead_but_not_without_end)
 {
-    (void)state;
     assert_int_equal(most_in_hand_with_a_long_backlog(false), 2048);
     assert_int_equal(most_in_hand_with_a_long_backlog(true), 16384);
 }
 
-static void commit_passes_a_compacted_record_that_only_settled_ones_follow(void **state)
+TEST(commit_passes_a_compacted_record_that_only_settled_ones_follow)
 {
-    (void)state;
     struct offsets previous = {0};
     offsets_restart(&previous, 1, 2);
     struct message unsettled = sample_message('A', 0);
@@ -130,18 +123,4 @@ static void commit_passes_a_compacted_record_that_only_settled_ones_follow(void 
     assert_int_equal(bench->committed, 2);
     bench_free(bench);
     buffer_deinit(&stored);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(failed_message_parks_with_its_followers_and_others_flow),
-        cmocka_unit_test(immediate_retries_come_before_parking),
-        cmocka_unit_test(nothing_more_is_sent_or_acknowledged_while_the_database_is_away),
-        cmocka_unit_test(hold_acts_within_a_second_even_after_one_slow_step),
-        cmocka_unit_test(clean_stop_finishes_the_open_request_and_starts_no_other),
-        cmocka_unit_test(route_that_parks_everything_reads_further_ahead_but_not_without_end),
-        cmocka_unit_test(commit_passes_a_compacted_record_that_only_settled_ones_follow),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,9 +13,8 @@ static void expect_other_group_to_get_past(struct policy policy, struct stream_t
     bench_free(bench);
 }
 
-static void huge_group_delays_another_by_seconds_at_most(void **state)
+TEST(huge_group_delays_another_by_seconds_at_most)
 {
-    (void)state;
     struct policy serial = sample_policy();
     serial.concurrency = 1;
     expect_other_group_to_get_past(sample_policy(), PARTITION, 100);
@@ -24,9 +23,8 @@ static void huge_group_delays_another_by_seconds_at_most(void **state)
     expect_other_group_to_get_past(serial, QUEUE, 100);
 }
 
-static void hanging_request_delays_another_group_by_seconds_at_most(void **state)
+TEST(hanging_request_delays_another_group_by_seconds_at_most)
 {
-    (void)state;
     expect_other_group_to_get_past(sample_policy(), PARTITION, 30000);
     expect_other_group_to_get_past(sample_policy(), QUEUE, 30000);
 }
@@ -46,17 +44,15 @@ static void expect_other_group_to_get_past_several(struct stream_traits traits, 
     bench_free(bench);
 }
 
-static void slow_groups_that_are_each_within_their_share_make_room_too(void **state)
+TEST(slow_groups_that_are_each_within_their_share_make_room_too)
 {
-    (void)state;
     expect_other_group_to_get_past_several(PARTITION, 8);
     expect_other_group_to_get_past_several(QUEUE, 8);
     expect_other_group_to_get_past_several(PARTITION, BENCH_SLOTS - 1);
 }
 
-static void hanging_request_delays_nobody_when_the_prefetch_is_one(void **state)
+TEST(hanging_request_delays_nobody_when_the_prefetch_is_one)
 {
-    (void)state;
     struct stream_traits traits = QUEUE;
     traits.prefetch = 1;
     struct bench *bench = bench_new(sample_policy(), traits);
@@ -68,9 +64,8 @@ static void hanging_request_delays_nobody_when_the_prefetch_is_one(void **state)
     bench_free(bench);
 }
 
-static void followers_are_parked_only_with_their_head(void **state)
+TEST(followers_are_parked_only_with_their_head)
 {
-    (void)state;
     struct bench *bench = bench_new(sample_policy(), QUEUE);
     bench->groups['A'].answer_ms = 3000;
     bench_publish(bench, 'A', 1000);
@@ -86,9 +81,8 @@ static void followers_are_parked_only_with_their_head(void **state)
     bench_free(bench);
 }
 
-static void short_burst_does_not_spill(void **state)
+TEST(short_burst_does_not_spill)
 {
-    (void)state;
     struct stream_traits traits = QUEUE;
     traits.prefetch = 100;
     struct bench *bench = bench_new(sample_policy(), traits);
@@ -98,9 +92,8 @@ static void short_burst_does_not_spill(void **state)
     bench_free(bench);
 }
 
-static void route_of_one_group_waits_at_the_broker(void **state)
+TEST(route_of_one_group_waits_at_the_broker)
 {
-    (void)state;
     struct policy policy = sample_policy();
     policy.one_group = true;
     struct bench *bench = bench_new(policy, PARTITION);
@@ -112,9 +105,8 @@ static void route_of_one_group_waits_at_the_broker(void **state)
     bench_free(bench);
 }
 
-static void queue_gets_its_acks_in_time_however_slow_the_target(void **state)
+TEST(queue_gets_its_acks_in_time_however_slow_the_target)
 {
-    (void)state;
     struct bench *bench = bench_new(sample_policy(), QUEUE);
     bench->groups['A'].answer_ms = 30000;
     bench_publish(bench, 'A', 3);
@@ -125,9 +117,8 @@ static void queue_gets_its_acks_in_time_however_slow_the_target(void **state)
     bench_free(bench);
 }
 
-static void pause_parks_what_a_queue_has_brought(void **state)
+TEST(pause_parks_what_a_queue_has_brought)
 {
-    (void)state;
     struct bench *bench = bench_new(sample_policy(), QUEUE);
     bench_run(bench, 10);
     bench->suspension = SUSPENSION_PAUSED;
@@ -136,20 +127,4 @@ static void pause_parks_what_a_queue_has_brought(void **state)
     assert_int_equal(bench->groups['A'].sent, 0);
     assert_int_equal(bench->acked, 5);
     bench_free(bench);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(huge_group_delays_another_by_seconds_at_most),
-        cmocka_unit_test(hanging_request_delays_another_group_by_seconds_at_most),
-        cmocka_unit_test(slow_groups_that_are_each_within_their_share_make_room_too),
-        cmocka_unit_test(hanging_request_delays_nobody_when_the_prefetch_is_one),
-        cmocka_unit_test(followers_are_parked_only_with_their_head),
-        cmocka_unit_test(short_burst_does_not_spill),
-        cmocka_unit_test(route_of_one_group_waits_at_the_broker),
-        cmocka_unit_test(queue_gets_its_acks_in_time_however_slow_the_target),
-        cmocka_unit_test(pause_parks_what_a_queue_has_brought),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -50,9 +50,8 @@ static void *read_all(void *context)
     return NULL;
 }
 
-static void threads_that_share_selectors_get_what_a_lone_selector_gets(void **state)
+TEST(threads_that_share_selectors_get_what_a_lone_selector_gets)
 {
-    (void)state;
     struct selector *selectors[COUNT_OF(SELECTORS)];
     for (size_t i = 0; i < COUNT_OF(SELECTORS); i++)
         selectors[i] = parsed(SELECTORS[i]);
@@ -74,12 +73,4 @@ static void threads_that_share_selectors_get_what_a_lone_selector_gets(void **st
     buffer_deinit(&alone.answers);
     for (size_t i = 0; i < COUNT_OF(SELECTORS); i++)
         selector_free(selectors[i]);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(threads_that_share_selectors_get_what_a_lone_selector_gets),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,9 +2,8 @@
 
 #include "message/headers.h"
 
-static void each_selector_reads_its_part(void **state)
+TEST(each_selector_reads_its_part)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"key", "{\"id\": 7}"},
         {"key:json:/id", "7"},
@@ -35,9 +34,8 @@ static void each_selector_reads_its_part(void **state)
     buffer_deinit(&headers);
 }
 
-static void absent_parts_are_missing(void **state)
+TEST(absent_parts_are_missing)
 {
-    (void)state;
     static const char *const texts[] = {"key",       "key:json:/a", "header:a", "property:app_id",
                                         "body",      "json:/a",     "xpath:/a", "timestamp",
                                         "partition", "offset",      "group"};
@@ -47,16 +45,14 @@ static void absent_parts_are_missing(void **state)
         assert_selects(texts[i], &message, SELECTION_MISSING, "");
 }
 
-static void reason_says_which_part_is_broken(void **state)
+TEST(reason_says_which_part_is_broken)
 {
-    (void)state;
     struct message message = {.key = bytes_of_string("secret")};
     assert_selects("key:json:/a", &message, SELECTION_UNREADABLE, "the key is not valid JSON");
 }
 
-static void form_field_is_decoded(void **state)
+TEST(form_field_is_decoded)
 {
-    (void)state;
     assert_value("form:id", "xid=1&id=%2B49+M%c3%bcller%26Co=x&idx=2", "+49 Müller&Co=x");
     assert_value("form:a[b c]", "&&a%5Bb+c%5D=5%&z\r\n", "5%");
     assert_value("form:id", "id=%4%41\n", "%4A");
@@ -67,9 +63,8 @@ static void form_field_is_decoded(void **state)
     assert_unreadable("form:id", "--b\r\n\r\nsecret&id=1\r\n--b--", "multipart");
 }
 
-static void wrong_selector_is_refused_with_a_hint(void **state)
+TEST(wrong_selector_is_refused_with_a_hint)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"", "is not a selector"},
         {"keys", "is not a selector"},
@@ -99,24 +94,10 @@ static void wrong_selector_is_refused_with_a_hint(void **state)
     }
 }
 
-static void spelling_is_one_line_with_the_namespaces_in_use(void **state)
+TEST(spelling_is_one_line_with_the_namespaces_in_use)
 {
-    (void)state;
     struct selector *selector = parsed("xpath:/o:a[child::b = 'x:y(']\n  /o:c\n");
     assert_string_equal(selector_spelling(selector),
                         "xpath:/o:a[child::b = 'x:y('] /o:c xmlns:o=\"urn:orders\"");
     selector_free(selector);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_selector_reads_its_part),
-        cmocka_unit_test(absent_parts_are_missing),
-        cmocka_unit_test(reason_says_which_part_is_broken),
-        cmocka_unit_test(form_field_is_decoded),
-        cmocka_unit_test(wrong_selector_is_refused_with_a_hint),
-        cmocka_unit_test(spelling_is_one_line_with_the_namespaces_in_use),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

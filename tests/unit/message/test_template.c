@@ -24,22 +24,19 @@ static void assert_expands(const char *text, const char *body, bool succeeds, co
     template_deinit(&compiled);
 }
 
-static void only_values_are_escaped_and_none_is_read_as_a_template(void **state)
+TEST(only_values_are_escaped_and_none_is_read_as_a_template)
 {
-    (void)state;
     assert_expands("/a/{key}{json:/id}?b", "{\"id\": \"{key}\"}", true, "/a/<K><{key}>?b");
 }
 
-static void other_braces_are_text(void **state)
+TEST(other_braces_are_text)
 {
-    (void)state;
     assert_expands("{\"a\": {key}} {} {keys} {key", "", true, "{\"a\": <K>} {} {keys} {key");
     assert_expands("", "", true, "");
 }
 
-static void value_that_cannot_stand_there_is_named_but_not_quoted(void **state)
+TEST(value_that_cannot_stand_there_is_named_but_not_quoted)
 {
-    (void)state;
     assert_expands("/{json:/id}", "{}", false, "json:/id is missing or empty");
     assert_expands("/{json:/id}", "{\"id\": \"\"}", false, "json:/id is missing or empty");
     assert_expands("/{json:/id}", "{\"id\": [1]}", false, "json:/id is not a single value");
@@ -55,23 +52,11 @@ static void assert_not_parsed(const char *text, const char *expected)
     template_deinit(&compiled);
 }
 
-static void wrong_selector_and_too_many_are_refused(void **state)
+TEST(wrong_selector_and_too_many_are_refused)
 {
-    (void)state;
     assert_not_parsed("/{property:colour}", "holds a {selector} that names no property of a message");
     struct buffer many = {0};
     append_repeated(&many, "{key}", TEMPLATE_SELECTORS_MAX + 1);
     assert_not_parsed(buffer_string(&many), "more than 32");
     buffer_deinit(&many);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_values_are_escaped_and_none_is_read_as_a_template),
-        cmocka_unit_test(other_braces_are_text),
-        cmocka_unit_test(value_that_cannot_stand_there_is_named_but_not_quoted),
-        cmocka_unit_test(wrong_selector_and_too_many_are_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }
