@@ -191,7 +191,7 @@ static bool explain(struct json *json, size_t end)
     count_up_to(json, end > 0 ? end - 1 : 0);
     unsigned char *words = yajl_get_error(json->parser, 0, NULL, 0);
     document_fails(json->splitting->error, "is not JSON at line %" PRId64 ", column %" PRId64 ": %.*s",
-                   json->line, json->column, (int)strcspn((const char *)words, "\n"), (const char *)words);
+                   json->line, json->column, (int)strcspn((const char *)words, ".\n"), (const char *)words);
     yajl_free_error(json->parser, words);
     return false;
 }

@@ -93,6 +93,19 @@ static bool split_lines(struct splitting *splitting)
     return ok;
 }
 
+/* An empty file is an empty batch of lines or CSV, but it is no JSON or XML. Their parsers would not say why.
+ */
+static bool check_has_document(struct splitting *splitting)
+{
+    if (splitting->split->kind != SPLIT_JSON && splitting->split->kind != SPLIT_XML)
+        return true;
+    struct bytes head = {0};
+    bool ok = decoder_next(&splitting->decoder, &head, splitting->error) &&
+              (head.size > 0 || document_fails(splitting->error, "is empty, as after an export that failed"));
+    decoder_rewind(&splitting->decoder);
+    return ok;
+}
+
 bool split_run(const struct split *split, struct input input, record_fn *take, void *context,
                struct error *error)
 {
@@ -101,8 +114,8 @@ bool split_run(const struct split *split, struct input input, record_fn *take, v
                                                           [SPLIT_CSV] = split_csv,
                                                           [SPLIT_XML] = split_xml};
     struct splitting splitting = {.split = split, .take = take, .context = context, .error = error};
-    bool ok =
-        decoder_init(&splitting.decoder, input, split->encoding, error) && formats[split->kind](&splitting);
+    bool ok = decoder_init(&splitting.decoder, input, split->encoding, error) &&
+              check_has_document(&splitting) && formats[split->kind](&splitting);
     decoder_deinit(&splitting.decoder);
     return ok;
 }

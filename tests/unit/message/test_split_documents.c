@@ -22,7 +22,9 @@ TEST(json_error_gives_line_and_column)
     assert_refused(JSON, "{\"r\": [\n{\"a\": 1},\n{\"é\": 2,}\n]}", "line 3, column 9");
     assert_refused(JSON, "{\"r\": [\n\"open\n]}", "line 2, column");
     assert_refused(JSON, "{\"r\": [1,\n2", "line 2, column");
-    assert_refused(JSON, "", "line 1, column 1");
+    assert_refused(JSON, " ", "line 1, column 1");
+    assert_refused(JSON, "", "it is empty");
+    assert_refused(XML, "\ufeff", "it is empty");
 
     struct buffer document = {0};
     buffer_append_string(&document, "{\"r\": [");
