@@ -89,16 +89,21 @@ static void keep_error(rd_kafka_t *client, int code, const char *reason, void *c
     error_set(probe->error, "%s", reason);
 }
 
-/* A NULL topic asks for the brokers alone. */
-static bool ask(struct probe *probe, rd_kafka_topic_t *topic, const struct rd_kafka_metadata **metadata)
+/* A NULL topic asks for the brokers alone. `verdict` is what the answer says of the topic. */
+static bool ask(struct probe *probe, rd_kafka_topic_t *topic, rd_kafka_resp_err_t *verdict)
 {
+    const struct rd_kafka_metadata *metadata = NULL;
     int64_t until_ms = system_now_ms() + PROBE_TIMEOUT_MS;
     rd_kafka_resp_err_t code;
     int wait_ms = PROBE_WAIT_MS;
     do {
-        code = rd_kafka_metadata(probe->client, 0, topic, metadata, wait_ms);
-        if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
+        code = rd_kafka_metadata(probe->client, 0, topic, &metadata, wait_ms);
+        if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
+            *verdict =
+                metadata->topic_cnt == 1 ? metadata->topics[0].err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
+            rd_kafka_metadata_destroy(metadata);
             return true;
+        }
         rd_kafka_poll(probe->client, PROBE_WAIT_MS / 10);
         wait_ms += PROBE_WAIT_MS;
     } while (!is_refused(probe) && system_now_ms() < until_ms);
@@ -118,27 +123,13 @@ static bool find_topic(struct probe *probe, const char *name)
     rd_kafka_topic_t *topic = rd_kafka_topic_new(probe->client, name, NULL);
     if (topic == NULL)
         return error_set(probe->error, "topic \"%s\": %s", name, rd_kafka_err2str(rd_kafka_last_error()));
-    const struct rd_kafka_metadata *metadata = NULL;
-    bool answered = ask(probe, topic, &metadata);
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    bool answered = ask(probe, topic, &code);
     rd_kafka_topic_destroy(topic);
-    if (!answered)
-        return false;
-    rd_kafka_resp_err_t code =
-        metadata->topic_cnt == 1 ? metadata->topics[0].err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
-    rd_kafka_metadata_destroy(metadata);
-    if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
-        return true;
+    if (!answered || code == RD_KAFKA_RESP_ERR_NO_ERROR)
+        return answered;
     error_set(probe->error, "topic \"%s\": %s", name, rd_kafka_err2str(code));
     return error_hint(probe->error, "Siding does not create topics");
-}
-
-static bool find_brokers(struct probe *probe)
-{
-    const struct rd_kafka_metadata *metadata = NULL;
-    if (!ask(probe, NULL, &metadata))
-        return false;
-    rd_kafka_metadata_destroy(metadata);
-    return true;
 }
 
 bool kafka_probe(rd_kafka_type_t type, rd_kafka_conf_t *configuration, const struct name_values *properties,
@@ -151,7 +142,7 @@ bool kafka_probe(rd_kafka_type_t type, rd_kafka_conf_t *configuration, const str
     rd_kafka_conf_set_opaque(configuration, &probe);
     if (!kafka_open(type, configuration, &probe.client, error))
         return false;
-    bool ok = topics.count > 0 || find_brokers(&probe);
+    bool ok = topics.count > 0 || ask(&probe, NULL, &(rd_kafka_resp_err_t){0});
     for (size_t i = 0; ok && i < topics.count; i++)
         ok = find_topic(&probe, topics.items[i]);
     rd_kafka_destroy_flags(probe.client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);

@@ -32,24 +32,14 @@ static void *put_questions(void *context)
         rd_kafka_topic_partition_list_t *list = take(&asker->question);
         if (list == NULL)
             continue;
-        asker->put(asker->client, list, asker->timeout_ms);
+        (void)asker->put(asker->client, list, asker->timeout_ms);
         discard(&asker->answer);
         mailbox_post(&asker->answer, &list, 1);
     }
     return NULL;
 }
 
-static void ask_for_offsets(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list, int timeout_ms)
-{
-    (void)rd_kafka_offsets_for_times(client, list, timeout_ms);
-}
-
-struct asker *asker_new(rd_kafka_t *client, int timeout_ms, int wakeup)
-{
-    return asker_new_for(ask_for_offsets, client, timeout_ms, wakeup);
-}
-
-struct asker *asker_new_for(question_fn *put, rd_kafka_t *client, int timeout_ms, int wakeup)
+struct asker *asker_new(question_fn *put, rd_kafka_t *client, int timeout_ms, int wakeup)
 {
     struct asker *asker = NEW(struct asker);
     *asker = (struct asker){.put = put, .client = client, .timeout_ms = timeout_ms};

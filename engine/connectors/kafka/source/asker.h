@@ -6,15 +6,16 @@
 
 struct asker;
 
+/* Fills the answer into the list, as rd_kafka_offsets_for_times does. Its result is ignored. */
+typedef rd_kafka_resp_err_t question_fn(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list,
+                                        int timeout_ms);
+
 /* Borrows the client. It signals `wakeup`, unless that is -1, when it has an answer. */
-struct asker *asker_new(rd_kafka_t *client, int timeout_ms, int wakeup);
-/* The same for another kind of question, to which `put` fills in the answer. */
-typedef void question_fn(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list, int timeout_ms);
-struct asker *asker_new_for(question_fn *put, rd_kafka_t *client, int timeout_ms, int wakeup);
+struct asker *asker_new(question_fn *put, rd_kafka_t *client, int timeout_ms, int wakeup);
 /* Waits for the question that is under way. Accepts NULL. */
 void asker_free(struct asker *asker);
 
-/* Takes a list for rd_kafka_offsets_for_times. It replaces a question that has not been put yet. */
+/* Takes a list for `put`. It replaces a question that has not been put yet. */
 void asker_ask(struct asker *asker, rd_kafka_topic_partition_list_t *question);
 /* Returns the latest answer, which the caller destroys, or NULL. A failure leaves the offsets as asked. */
 rd_kafka_topic_partition_list_t *asker_take(struct asker *asker);

@@ -2,6 +2,7 @@
 
 #include "connectors/kafka/source/read_ahead.h"
 #include "connectors/kafka/source/settings.h"
+#include "message/headers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,7 +11,7 @@
 static const struct kafka_property FIXED[] = {
     {"enable.auto.commit", "false"},
     {"enable.auto.offset.store", "false"},
-    /* See out_of_range.h. */
+    /* See continuity.h. */
     {"auto.offset.reset", "error"},
     {"enable.partition.eof", "true"},
     {"isolation.level", "read_committed"},
@@ -44,10 +45,32 @@ rd_kafka_conf_t *kafka_configure(const struct route_settings *route)
     return configuration;
 }
 
-bool kafka_check(const struct route_settings *route, struct error *warning, struct error *error)
+static struct bytes read_headers(const rd_kafka_message_t *record, struct buffer *out)
 {
-    (void)warning;
-    const struct kafka_source_settings *kafka = kafka_source_of(route);
-    return kafka_probe(RD_KAFKA_CONSUMER, kafka_configure(route), &kafka->properties, kafka->topics, error) ||
-           error_prefix(error, "Kafka at %s", kafka->brokers);
+    buffer_clear(out);
+    rd_kafka_headers_t *headers = NULL;
+    size_t count = rd_kafka_message_headers(record, &headers) == RD_KAFKA_RESP_ERR_NO_ERROR
+                       ? rd_kafka_header_cnt(headers)
+                       : 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = NULL;
+        const void *value = NULL;
+        size_t size = 0;
+        rd_kafka_header_get_all(headers, i, &name, &value, &size);
+        headers_append(out, (struct header){HEADER_KIND_HEADER, 0, bytes_of_string(name), {value, size}});
+    }
+    return buffer_bytes(out);
+}
+
+struct message kafka_read_record(const rd_kafka_message_t *record, struct buffer *headers)
+{
+    return (struct message){
+        .key = {record->key, record->key_len},
+        .body = {record->payload, record->len},
+        .headers = read_headers(record, headers),
+        .topic = bytes_of_string(rd_kafka_topic_name(record->rkt)),
+        .partition = record->partition,
+        .offset = record->offset,
+        .timestamp_ms = rd_kafka_message_timestamp(record, NULL),
+    };
 }

@@ -6,24 +6,18 @@ enum {
     WATCH_TIMEOUT_MS = 250
 };
 
-static void add_if_due(const struct partitions *partitions, const struct partition *partition,
-                       rd_kafka_topic_partition_list_t *list)
-{
-    const struct lease *lease = &partition->lease;
-    uint64_t version = lease->settled.lineage.version;
-    /* While the log is in question, a missing offset is evidence that the next owner would need too. */
-    bool is_in_question = lease->continuity.needs_anchor || lease->interruption == INTERRUPTION_FOREIGN;
-    if (version > 0 && version != lease->committed_version && !is_in_question)
-        stamp_write(rd_kafka_topic_partition_list_add(list, partition->topic, partition->number),
-                    partitions->route_stamp, &lease->settled);
-}
-
 void commits_send(struct partitions *partitions, const struct partition *only)
 {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
     PARTITIONS_EACH (partition, partitions) {
-        if (only == NULL || partition == only)
-            add_if_due(partitions, partition, list);
+        const struct lease *lease = &partition->lease;
+        uint64_t version = lease->settled.lineage.version;
+        /* While the log is in question, a missing offset is evidence that the next owner would need too. */
+        bool is_in_question = lease->continuity.needs_anchor || lease->interruption == INTERRUPTION_FOREIGN;
+        if ((only == NULL || partition == only) && version > 0 && version != lease->committed_version &&
+            !is_in_question)
+            stamp_write(rd_kafka_topic_partition_list_add(list, partition->topic, partition->number),
+                        partitions->route_stamp, &lease->settled);
     }
     if (list->cnt > 0)
         (void)rd_kafka_commit(partitions->client, list, 1);

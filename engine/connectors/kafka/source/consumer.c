@@ -10,11 +10,8 @@
 #include "connectors/kafka/source/growth.h"
 #include "connectors/kafka/source/health_check.h"
 #include "connectors/kafka/source/marks.h"
-#include "connectors/kafka/source/out_of_range.h"
-#include "connectors/kafka/source/precedence.h"
 #include "connectors/kafka/source/receiver.h"
 #include "connectors/kafka/source/scan.h"
-#include "connectors/kafka/source/settings.h"
 #include "connectors/kafka/source/starting.h"
 
 #include <syslog.h>
@@ -31,7 +28,6 @@ enum {
 struct consumer {
     struct source *source;
     const struct route_settings *route;
-    const struct log *log;
     struct instructions instructions;
     int wakeup; /* librdkafka signals it */
     rd_kafka_queue_t *group_queue;
@@ -52,17 +48,12 @@ struct consumer {
     int64_t fetched_ms; /* when librdkafka last had records for us */
 };
 
-static void trouble(struct consumer *consumer, const char *reason)
-{
-    source_trouble(consumer->source, "Kafka at %s: %s", kafka_source_of(consumer->route)->brokers, reason);
-}
-
 /* On any of librdkafka's threads. Its errors also reach on_error, so only its warnings are news. */
 static void on_log(const rd_kafka_t *client, int level, const char *facility, const char *message)
 {
     const struct consumer *consumer = rd_kafka_opaque(client);
-    log_write(consumer->log, level == LOG_WARNING ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG, "kafka", "%s: %s",
-              facility, message);
+    log_write(consumer->partitions.log, level == LOG_WARNING ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG, "kafka",
+              "%s: %s", facility, message);
 }
 
 static void on_error(rd_kafka_t *client, int code, const char *reason, void *context)
@@ -80,7 +71,7 @@ static void on_error(rd_kafka_t *client, int code, const char *reason, void *con
                             "and this is %s",
                             reason, rd_kafka_version_str())
             : string_copy(reason);
-    trouble(consumer, text);
+    partitions_trouble(&consumer->partitions, text);
     if (consumer->health_check != NULL)
         health_check_note_error(consumer->health_check, code, text);
     free(text);
@@ -122,15 +113,15 @@ static void serve_group(struct consumer *consumer)
     } while (rd_kafka_queue_length(consumer->group_queue) > 0);
 }
 
-static void run_command(struct partitions *partitions, const struct stream_command *command)
+static void run_command(struct partitions *partitions, struct partition *partition,
+                        const struct stream_command *command)
 {
-    struct partition *partition = partitions_find_stream(partitions, command->stream_id);
-    if (partition == NULL)
-        return;
     struct lease *lease = &partition->lease;
     lease->lease_until_ms = command->lease_until_ms;
     if (command->kind == COMMAND_START) {
-        starting_begin(partition, command);
+        lease->state = PARTITION_ASKING;
+        lease->checkpoint = command->start;
+        lease->checkpoint.resets = command->resets;
     } else if (command->kind == COMMAND_SETTLE && command->start.offset >= 0 &&
                lease->state == PARTITION_READING) {
         lease->settled = command->start;
@@ -144,8 +135,13 @@ static void run_command(struct partitions *partitions, const struct stream_comma
 static void follow_instructions(struct consumer *consumer)
 {
     source_receive(consumer->source, &consumer->instructions);
-    for (size_t i = 0; i < consumer->instructions.commands.count; i++)
-        run_command(&consumer->partitions, &consumer->instructions.commands.items[i]);
+    for (size_t i = 0; i < consumer->instructions.commands.count; i++) {
+        const struct stream_command *command = &consumer->instructions.commands.items[i];
+        PARTITIONS_EACH (partition, &consumer->partitions) {
+            if (partition->stream_id == command->stream_id)
+                run_command(&consumer->partitions, partition, command);
+        }
+    }
 }
 
 /* A commit would hide the missing offset that commits_watch looks for, so it is only made after a watch. */
@@ -184,7 +180,7 @@ static bool attempt(struct consumer *consumer, bool (*job)(struct partitions *, 
         return false;
     if (job(&consumer->partitions, &error))
         return true;
-    trouble(consumer, error.message);
+    partitions_trouble(&consumer->partitions, error.message);
     fault_set(&consumer->job_fault, started_ms, "%s", error.message);
     int64_t now_ms = system_now_ms();
     *next_ms = now_ms + max_i64(TICK_MS, now_ms - started_ms);
@@ -196,8 +192,8 @@ static void run_due_jobs(struct consumer *consumer)
     bool is_done = attempt(consumer, starting_ask, &consumer->next_start_ms);
     is_done &= attempt(consumer, growth_survey, &consumer->next_survey_ms);
     is_done &= attempt(consumer, starting_finish, &consumer->next_start_ms);
-    is_done &= attempt(consumer, out_of_range_resolve, &consumer->next_lookup_ms);
-    is_done &= attempt(consumer, precedence_serve, &consumer->next_precedence_ms);
+    is_done &= attempt(consumer, continuity_resolve_out_of_range, &consumer->next_lookup_ms);
+    is_done &= attempt(consumer, growth_tend_barriers, &consumer->next_precedence_ms);
     is_done &= attempt(consumer, fetching_assign, &consumer->next_assign_ms);
     if (is_done)
         fault_clear(&consumer->job_fault);
@@ -290,7 +286,8 @@ static void leave(struct consumer *consumer)
         return;
     marks_free(consumer->marks);
     consumer->marks = NULL;
-    fetching_end(&consumer->partitions);
+    asker_free(consumer->partitions.waker);
+    consumer->partitions.waker = NULL;
     /* Closing waits for the commits that are under way. */
     commits_send(&consumer->partitions, NULL);
     rd_kafka_consumer_close(client);
@@ -311,7 +308,7 @@ static void join_and_consume(struct consumer *consumer)
         consume(consumer);
         return;
     }
-    trouble(consumer, error.message);
+    partitions_trouble(&consumer->partitions, error.message);
     struct health health = HEALTH_WITHOUT_FAULT;
     fault_set(&health.source, system_now_ms(), "Kafka at %s: %s", kafka_source_of(consumer->route)->brokers,
               error.message);
@@ -323,7 +320,6 @@ static void run(struct source *source, const struct route_settings *route, const
     struct consumer consumer = {
         .source = source,
         .route = route,
-        .log = log,
         .wakeup = wakeup_open(),
         .partitions = {.source = source,
                        .route = route,
@@ -351,10 +347,18 @@ static void run(struct source *source, const struct route_settings *route, const
     free(consumer.instructions.commands.items);
 }
 
+static bool check(const struct route_settings *route, struct error *warning, struct error *error)
+{
+    (void)warning;
+    const struct kafka_source_settings *kafka = kafka_source_of(route);
+    return kafka_probe(RD_KAFKA_CONSUMER, kafka_configure(route), &kafka->properties, kafka->topics, error) ||
+           error_prefix(error, "Kafka at %s", kafka->brokers);
+}
+
 static struct stream_traits traits(const struct route_settings *route)
 {
     (void)route;
     return (struct stream_traits){.kind = STREAM_LOG};
 }
 
-const struct source_adapter KAFKA_SOURCE = {run, kafka_check, traits, check_topic, kafka_scan};
+const struct source_adapter KAFKA_SOURCE = {run, check, traits, check_topic, kafka_scan};

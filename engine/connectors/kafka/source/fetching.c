@@ -6,7 +6,6 @@
 #include "connectors/kafka/source/read_ahead.h"
 
 enum {
-    DAMAGED_RETRY_MS = 10000,
     RESPONSE_WITHIN_MS = 5000,
     WAKE_TIMEOUT_MS = 3000
 };
@@ -80,12 +79,6 @@ bool fetching_assign(struct partitions *partitions, struct error *error)
         partitions->fetching_is_stale ? assign_anew(partitions) : RD_KAFKA_RESP_ERR_NO_ERROR;
     return code == RD_KAFKA_RESP_ERR_NO_ERROR ||
            error_set(error, "cannot start reading: %s", rd_kafka_err2str(code));
-}
-
-void fetching_set_damaged(struct partitions *partitions, struct partition *partition)
-{
-    partition->lease.retry_ms = system_now_ms() + DAMAGED_RETRY_MS;
-    partitions_interrupt(partitions, partition, INTERRUPTION_DAMAGED);
 }
 
 void fetching_set_waiting(struct partitions *partitions, struct partition *partition)
@@ -177,13 +170,7 @@ void fetching_wake(struct partitions *partitions)
     /* A newer librdkafka sleeps only while all of a broker's partitions are paused. It gives the request the
      * timeout of the call, and drops the connection when that has passed, so the call has to wait. */
     if (partitions->waker == NULL)
-        partitions->waker =
-            asker_new(partitions->client, WAKE_TIMEOUT_MS + fetch_wait_ms(partitions->client), -1);
+        partitions->waker = asker_new(rd_kafka_offsets_for_times, partitions->client,
+                                      WAKE_TIMEOUT_MS + fetch_wait_ms(partitions->client), -1);
     asker_ask(partitions->waker, list_open(partitions, true));
-}
-
-void fetching_end(struct partitions *partitions)
-{
-    asker_free(partitions->waker);
-    partitions->waker = NULL;
 }

@@ -12,12 +12,8 @@ MUST_CHECK bool fetching_assign(struct partitions *partitions, struct error *err
 /* Makes a new plan of turns, and pauses and resumes partitions to match it. */
 void fetching_steer(struct partitions *partitions);
 
-/* Stops reading the partition for a while. librdkafka would pass over the batch that it could not read. */
-void fetching_set_damaged(struct partitions *partitions, struct partition *partition);
 /* Stops reading the partition until INTERRUPTION_MOVED. What has been fetched for the others is kept. */
 void fetching_set_waiting(struct partitions *partitions, struct partition *partition);
 
 /* Makes the fetchers look at once for partitions that have room. Does not wait. */
 void fetching_wake(struct partitions *partitions);
-/* Call it before the client is closed. */
-void fetching_end(struct partitions *partitions);

@@ -2,7 +2,6 @@
 
 #include "base/system.h"
 #include "connectors/kafka/source/questions.h"
-#include "connectors/kafka/source/settings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -25,7 +24,8 @@ struct health_check {
 };
 
 /* On the asker's thread. An entry without a partition stands for a topic. Each entry gets its own error. */
-static void put_question(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list, int timeout_ms)
+static rd_kafka_resp_err_t put_question(rd_kafka_t *client, rd_kafka_topic_partition_list_t *list,
+                                        int timeout_ms)
 {
     (void)timeout_ms;
     rd_kafka_topic_partition_list_t *ends = rd_kafka_topic_partition_list_new(list->cnt);
@@ -49,13 +49,14 @@ static void put_question(rd_kafka_t *client, rd_kafka_topic_partition_list_t *li
         }
     }
     rd_kafka_topic_partition_list_destroy(ends);
+    return code;
 }
 
 struct health_check *health_check_new(struct partitions *partitions, int wakeup)
 {
     struct health_check *check = NEW(struct health_check);
     check->partitions = partitions;
-    check->asker = asker_new_for(put_question, partitions->client, 0, wakeup);
+    check->asker = asker_new(put_question, partitions->client, 0, wakeup);
     fault_set(&check->fault, system_now_ms(), "it has not answered yet");
     return check;
 }
@@ -115,8 +116,7 @@ static void note_failure(struct health_check *check, const rd_kafka_topic_partit
         fault_set(&check->fault, check->asked_ms, "partition %s/%" PRId32 ": %s", entry->topic,
                   entry->partition, rd_kafka_err2str(entry->err));
     check->fault_is_assigned = entry->partition != RD_KAFKA_PARTITION_UA;
-    source_trouble(check->partitions->source, "Kafka at %s: %s",
-                   kafka_source_of(check->partitions->route)->brokers, check->fault.cause);
+    partitions_trouble(check->partitions, check->fault.cause);
 }
 
 static void take_answer(struct health_check *check, const rd_kafka_topic_partition_list_t *answer)

@@ -20,7 +20,7 @@ struct marks *marks_new(rd_kafka_t *client, int wakeup)
 {
     struct marks *marks = NEW(struct marks);
     marks->break_ms = BREAK_MS + fetch_wait_ms(client);
-    marks->asker = asker_new(client, marks->break_ms, wakeup);
+    marks->asker = asker_new(rd_kafka_offsets_for_times, client, marks->break_ms, wakeup);
     return marks;
 }
 

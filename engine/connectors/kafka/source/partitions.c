@@ -86,15 +86,6 @@ struct partition *partitions_find(struct partitions *partitions, const char *top
     return NULL;
 }
 
-struct partition *partitions_find_stream(struct partitions *partitions, uint64_t stream_id)
-{
-    PARTITIONS_EACH (partition, partitions) {
-        if (partition->stream_id == stream_id)
-            return partition;
-    }
-    return NULL;
-}
-
 rd_kafka_topic_partition_list_t *partitions_list(const struct partitions *partitions,
                                                  enum partition_state state, int64_t offset)
 {
@@ -114,6 +105,12 @@ void partitions_interrupt(struct partitions *partitions, struct partition *parti
 {
     partition->lease.interruption = reason;
     partitions->fetching_is_stale = true;
+}
+
+void partitions_trouble(const struct partitions *partitions, const char *reason)
+{
+    source_trouble(partitions->source, "Kafka at %s: %s", kafka_source_of(partitions->route)->brokers,
+                   reason);
 }
 
 int64_t partition_fetched_end(const struct partitions *partitions, const struct partition *partition)

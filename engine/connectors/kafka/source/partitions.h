@@ -2,17 +2,16 @@
  * runs each of these modules, which do one job on them:
  *
  *   starting.h       decides where a partition starts, once its lease is ours
- *   growth.h         finds out that a partition was added to its topic
- *   precedence.h     makes such a partition wait for the older ones
+ *   growth.h         finds out that a partition was added to its topic, and makes it wait for the older ones
  *   fetching.h       tells librdkafka what to fetch, as turns.h has decided
- *   continuity.h     checks that the log is still the one that was read
- *   out_of_range.h   deals with a log that lacks the offset that is asked for
+ *   continuity.h     checks that the log is still the one that was read, and has the offset that is asked for
  *   commits.h        mirrors the checkpoints in the consumer group's offsets
  *   marks.h          gives evidence that a partition is being read
  *   health_check.h   finds out whether they can be read at all */
 #pragma once
 
 #include "connectors/kafka/source/asker.h"
+#include "connectors/kafka/source/settings.h"
 #include "connectors/kafka/source/stamp.h"
 #include "connectors/kafka/source/turns.h"
 #include "source/adapter.h"
@@ -56,7 +55,7 @@ struct marking {
     int64_t pending_end;
 };
 
-/* precedence.c keeps this for each lease. */
+/* growth.c keeps this for each lease. */
 struct precedence {
     int64_t free_end; /* the records below this offset need not wait */
     int64_t next_end; /* what `free_end` becomes once the older partitions have reached `older` */
@@ -121,10 +120,10 @@ struct partitions {
     int64_t left_ms;      /* since when there has been no assignment */
     struct fault refusal; /* what Kafka has said meanwhile */
     struct turns turns;
-    int64_t next_look_ms;   /* when precedence.c next asks Kafka */
+    int64_t next_look_ms;   /* when growth.c next asks Kafka */
     bool fetching_is_stale; /* librdkafka needs a new assignment */
     bool fetchers_may_sleep;
-    struct asker *waker; /* fetching.c creates it when it is needed */
+    struct asker *waker; /* fetching.c creates it when it is needed; free it before the client */
 };
 
 #define PARTITIONS_EACH(item, all)                                                                           \
@@ -136,7 +135,6 @@ void partitions_assign(struct partitions *partitions, const rd_kafka_topic_parti
 void partitions_revoke(struct partitions *partitions);
 
 struct partition *partitions_find(struct partitions *partitions, const char *topic, int32_t number);
-struct partition *partitions_find_stream(struct partitions *partitions, uint64_t stream_id);
 /* The caller destroys the list, in which each entry has `offset`. It is NULL if no partition is in that
  * state. */
 rd_kafka_topic_partition_list_t *partitions_list(const struct partitions *partitions,
@@ -148,6 +146,7 @@ void partitions_offer(struct partitions *partitions, struct partition *partition
 void partitions_restart(struct partitions *partitions, struct partition *partition);
 void partitions_interrupt(struct partitions *partitions, struct partition *partition,
                           enum interruption reason);
+void partitions_trouble(const struct partitions *partitions, const char *reason);
 
 /* Returns the end of its log as the last fetch reported it, or a negative number. */
 int64_t partition_fetched_end(const struct partitions *partitions, const struct partition *partition);

@@ -2,12 +2,10 @@
 
 #include "base/numbers.h"
 #include "base/system.h"
+#include "connectors/kafka/source/client.h"
 #include "connectors/kafka/source/continuity.h"
 #include "connectors/kafka/source/fetching.h"
-#include "connectors/kafka/source/out_of_range.h"
-#include "connectors/kafka/source/precedence.h"
-#include "connectors/kafka/source/record.h"
-#include "connectors/kafka/source/settings.h"
+#include "connectors/kafka/source/growth.h"
 
 enum {
     /* Several batches are taken for each one passed on, so that a quiet partition's record soon leaves
@@ -16,6 +14,7 @@ enum {
     TAKE_BYTES_MAX = 4 * SOURCE_BATCH_BYTES,
     PLAN_EVERY_MESSAGES = 64,
     PLAN_EVERY_MS = 10,
+    DAMAGED_RETRY_MS = 10000,
     ABSENCE_MS = 1000,    /* after which the process may have been frozen */
     API_KEY_VERSIONS = 18 /* the first request on every connection */
 };
@@ -118,8 +117,7 @@ void receiver_take(struct receiver *receiver, const rd_kafka_message_t *record)
     if (!is_about_partition(record)) {
         receiver->is_fatal |= record->err == RD_KAFKA_RESP_ERR__FATAL;
         remember_error(partitions, record);
-        source_trouble(partitions->source, "Kafka at %s: %s", kafka_source_of(partitions->route)->brokers,
-                       rd_kafka_message_errstr(record));
+        partitions_trouble(partitions, rd_kafka_message_errstr(record));
         return;
     }
     recheck_if_reconnected(receiver);
@@ -129,15 +127,17 @@ void receiver_take(struct receiver *receiver, const rd_kafka_message_t *record)
         return;
     partition->lease.response_due_ms = 0;
     if (record->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
-        if (precedence_admits(partitions, partition, record->offset))
+        if (growth_admits(partitions, partition, record->offset))
             take_record(receiver, partition, record);
     } else if (record->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
-        out_of_range_note(partitions, partition, record->offset);
+        continuity_note_out_of_range(partitions, partition, record->offset);
     } else if (tells_of_damage(record->err)) {
         source_trouble(partitions->source, "%s stops before a batch that cannot be read: %s", partition->name,
                        rd_kafka_message_errstr(record));
         remember_error(partitions, record);
-        fetching_set_damaged(partitions, partition);
+        /* It is not read for a while. librdkafka would pass over the batch that it could not read. */
+        partition->lease.retry_ms = system_now_ms() + DAMAGED_RETRY_MS;
+        partitions_interrupt(partitions, partition, INTERRUPTION_DAMAGED);
     } else if (continuity_admits_end(partitions, partition, record->offset)) {
         add(receiver, partition, (struct delivery){.end_offset = record->offset}, record->offset);
     }

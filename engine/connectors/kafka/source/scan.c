@@ -5,7 +5,6 @@
 #include "connectors/kafka/source/client.h"
 #include "connectors/kafka/source/questions.h"
 #include "connectors/kafka/source/read_ahead.h"
-#include "connectors/kafka/source/record.h"
 #include "connectors/kafka/source/settings.h"
 #include "connectors/kafka/source/spring.h"
 

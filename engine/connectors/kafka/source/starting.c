@@ -4,18 +4,9 @@
 #include "connectors/kafka/source/commits.h"
 #include "connectors/kafka/source/continuity.h"
 #include "connectors/kafka/source/growth.h"
-#include "connectors/kafka/source/precedence.h"
 #include "connectors/kafka/source/questions.h"
 
 #include <inttypes.h>
-
-void starting_begin(struct partition *partition, const struct stream_command *command)
-{
-    struct lease *lease = &partition->lease;
-    lease->state = PARTITION_ASKING;
-    lease->checkpoint = command->start;
-    lease->checkpoint.resets = command->resets;
-}
 
 static bool succeeded(rd_kafka_resp_err_t code, struct error *error)
 {
@@ -70,7 +61,7 @@ static void begin_reading(struct partitions *partitions, struct partition *parti
         start.lineage.partition_count = lease->topic_partition_count;
     if (lease->growth.older_count > 0)
         start.lineage.growth = lease->growth;
-    precedence_begin(partitions, partition, &start);
+    growth_begin(partitions, partition, &start);
     lease->state = PARTITION_READING;
     lease->group_has_offset = lease->found.start.offset >= 0;
     lease->start_offset = lease->next_offset = start.offset;

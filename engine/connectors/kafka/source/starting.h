@@ -4,9 +4,6 @@
 
 #include "connectors/kafka/source/partitions.h"
 
-/* Carries out COMMAND_START. */
-void starting_begin(struct partition *partition, const struct stream_command *command);
-
 /* Asks for the committed offsets of the partitions that need them. Blocks. */
 MUST_CHECK bool starting_ask(struct partitions *partitions, struct error *error);
 /* Starts those for which everything is known. */

@@ -1,9 +1,7 @@
 /* The Kafka target chooses a producer for each record, and judges its report. It runs on the route's loop. */
 #include "base/system.h"
 #include "base/wakeup.h"
-#include "connectors/kafka/target/configuration.h"
 #include "connectors/kafka/target/producers.h"
-#include "connectors/kafka/target/settings.h"
 #include "target/pending.h"
 #include "target/preview.h"
 

@@ -2,8 +2,8 @@
 
 #include "base/list.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/table.h"
-#include "connectors/kafka/target/configuration.h"
 #include "message/headers.h"
 #include "net/cutting.h"
 
@@ -14,8 +14,38 @@
 #include <unistd.h>
 
 enum {
-    TOPICS_MAX = 1000
+    TOPICS_MAX = 1000,
+    /* librdkafka looks for expired messages once a second. */
+    EXPIRY_LEAD_MS = 1200,
+    EXPIRY_MIN_MS = 1800
 };
+
+/* The target's `properties` may override these. */
+static const struct kafka_property DEFAULTS[] = {
+    {"enable.idempotence", "true"},
+    {"partitioner", "murmur2"},
+    /* Each group waits for its acknowledgement, so waiting to fill a batch only slows it. */
+    {"linger.ms", "0"},
+    {"retry.backoff.ms", "50"},
+    /* The topic's own limit decides. Over 100 MiB, a broker by default hangs up without an answer. */
+    {"message.max.bytes", "104000000"},
+    {"allow.auto.create.topics", "false"},
+    {"topic.metadata.propagation.max.ms", "0"},
+    {0},
+};
+
+/* Settings refuses to load a file that changes these. */
+static const struct kafka_property FIXED[] = {
+    {"acks", "all"},
+    {"socket.max.fails", "1"},
+    {"sticky.partitioning.linger.ms", "0"},
+    /* The route's concurrency and buffer are the bound. */
+    {"queue.buffering.max.kbytes", "2147483647"},
+    {0},
+};
+
+typedef int32_t partitioner_fn(const rd_kafka_topic_t *topic, const void *key, size_t key_size,
+                               int32_t partition_count, void *topic_context, void *record_context);
 
 /* A ticket stands for a request inside librdkafka, whose threads read it. So it may outlive the request. */
 struct ticket {
@@ -113,6 +143,27 @@ static void on_error(rd_kafka_t *client, int code, const char *reason, void *con
         string_format("%.*s", timing != NULL ? (int)(timing - reason) : (int)strlen(reason), reason);
     producer->listener.trouble(producer->listener.context, plain);
     free(plain);
+}
+
+rd_kafka_conf_t *producer_configure(const struct kafka_target_settings *kafka)
+{
+    rd_kafka_conf_t *configuration =
+        kafka_configuration_new(kafka->brokers, DEFAULTS, &kafka->properties, FIXED);
+    /* If librdkafka gives a message up before its deadline, the producer need not be discarded for it. */
+    kafka_set_number(configuration, "message.timeout.ms",
+                     max_i64(kafka->basics.timeout_ms - EXPIRY_LEAD_MS, EXPIRY_MIN_MS));
+    return configuration;
+}
+
+/* Returns the hash that the property `partitioner` names. It never chooses at random. */
+static partitioner_fn *configured_partitioner(const rd_kafka_conf_t *configuration)
+{
+    char name[32] = "";
+    size_t size = sizeof name;
+    (void)rd_kafka_conf_get(configuration, "partitioner", name, &size);
+    if (strstr(name, "consistent") == name)
+        return rd_kafka_msg_partitioner_consistent;
+    return strstr(name, "fnv1a") == name ? rd_kafka_msg_partitioner_fnv1a : rd_kafka_msg_partitioner_murmur2;
 }
 
 static rd_kafka_conf_t *configure(struct producer *producer, const struct kafka_target_settings *settings,

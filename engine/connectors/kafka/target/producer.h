@@ -3,9 +3,8 @@
  * target's `producers`, and is used on the route's loop. */
 #pragma once
 
+#include "connectors/kafka/connection.h"
 #include "connectors/kafka/target/record.h"
-
-#include <librdkafka/rdkafka.h>
 
 struct producer;
 
@@ -18,6 +17,9 @@ struct producer_listener {
     void *context;
     int wakeup; /* is signalled when there is something to poll */
 };
+
+/* Returns the configuration that every producer starts from, without callbacks. The caller owns it. */
+rd_kafka_conf_t *producer_configure(const struct kafka_target_settings *kafka);
 
 /* With `one_by_one`, each record travels in a batch of its own. */
 MUST_CHECK bool producer_new(const struct kafka_target_settings *settings, bool one_by_one,

@@ -23,17 +23,6 @@ static const struct key KEYS[] = {
     {0},
 };
 
-/* The topic that a message would go to if each selector gave `value`. Release with free(). */
-static char *sample_topic(const struct text_template *topic, const char *value)
-{
-    struct buffer sample = {0};
-    for (size_t i = 0; i < topic->count; i++)
-        buffer_append_string(&sample, topic->parts[i].text != NULL ? topic->parts[i].text : value);
-    char *name = string_copy(buffer_string(&sample));
-    buffer_deinit(&sample);
-    return name;
-}
-
 static bool feeds_its_source(const struct route_settings *route, const struct kafka_target_settings *kafka)
 {
     if (route->source.kind != &KAFKA_SOURCE_KIND)
@@ -51,9 +40,12 @@ static bool complete_topic(const struct completion *completion, struct kafka_tar
 {
     if (!complete_template(completion, kafka->topic, node, &kafka->topic_template))
         return false;
-    char *sample = sample_topic(&kafka->topic_template, "x");
-    bool is_name = is_topic_name(sample);
-    free(sample);
+    const struct text_template *topic = &kafka->topic_template;
+    struct buffer sample = {0}; /* the topic that a message would go to if each selector gave "x" */
+    for (size_t i = 0; i < topic->count; i++)
+        buffer_append_string(&sample, topic->parts[i].text != NULL ? topic->parts[i].text : "x");
+    bool is_name = is_topic_name(buffer_string(&sample));
+    buffer_deinit(&sample);
     if (!is_name)
         check_fails(completion->error, "is not a topic's name",
                     "use at most 249 letters, digits, ., _ and -, and any {selector}");
