@@ -8,12 +8,6 @@ enum {
     NEVER_DELAYED_COUNT = 16
 };
 
-void acks_deinit(struct acks *acks)
-{
-    free(acks->open.items);
-    *acks = (struct acks){0};
-}
-
 void acks_open(struct acks *acks, uint64_t tag)
 {
     *ARRAY_PUSH(acks->open) = (struct open_delivery){tag, false};

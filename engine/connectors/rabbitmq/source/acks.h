@@ -13,7 +13,7 @@ struct open_delivery {
     bool settled;
 };
 
-/* Starts zeroed. */
+/* Starts zeroed. Its subscription frees `open`. */
 struct acks {
     ARRAY_OF(struct open_delivery) open; /* by tag */
     size_t settled_count;
@@ -21,7 +21,6 @@ struct acks {
     size_t recent_count; /* acks that were sent with no long gap between them */
 };
 
-void acks_deinit(struct acks *acks);
 void acks_open(struct acks *acks, uint64_t tag);
 void acks_settle(struct acks *acks, uint64_t tag);
 

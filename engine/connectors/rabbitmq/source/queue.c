@@ -338,7 +338,8 @@ static bool subscribe(struct queue *queue, struct error *error)
         .order = {.checks_returns = follows_queue,
                   .checks_priorities =
                       follows_queue && !queue->connection.settings->accepts_mixed_priorities}};
-    subscription_start(&queue->subscription);
+    system_random(&queue->subscription.nonce, sizeof queue->subscription.nonce);
+    subscription_request_end(&queue->subscription, 0);
     return true;
 }
 

@@ -116,12 +116,3 @@ bool queue_connection_keep_alive(struct queue_connection *connection, struct err
     return rabbit_succeeded(&connection->rabbit, amqp_send_frame(connection->rabbit.state, &heartbeat),
                             error);
 }
-
-bool queue_connection_ask_for_counts(struct queue_connection *connection, const char *queue,
-                                     struct error *error)
-{
-    amqp_queue_declare_t declare = {.queue = amqp_cstring_bytes(queue), .passive = 1};
-    int status =
-        amqp_send_method(connection->rabbit.state, QUEUE_CHANNEL, AMQP_QUEUE_DECLARE_METHOD, &declare);
-    return rabbit_succeeded(&connection->rabbit, status, error);
-}

@@ -39,6 +39,3 @@ MUST_CHECK bool queue_connection_read(struct queue_connection *connection, amqp_
                                       struct error *error);
 /* Sends a heartbeat if one is due. The library does so only while it is reading. */
 MUST_CHECK bool queue_connection_keep_alive(struct queue_connection *connection, struct error *error);
-/* Asks for the queue's counts. The answer comes as a frame, behind the deliveries sent before it. */
-MUST_CHECK bool queue_connection_ask_for_counts(struct queue_connection *connection, const char *queue,
-                                                struct error *error);

@@ -16,19 +16,13 @@ enum {
     UNSENT_ACKS_DIVISOR = 4, /* the part of the prefetch that settled deliveries may take up */
 };
 
-void subscription_start(struct subscription *subscription)
-{
-    system_random(&subscription->nonce, sizeof subscription->nonce);
-    subscription_request_end(subscription, 0);
-}
-
 void subscription_deinit(struct subscription *subscription)
 {
     assembly_deinit(&subscription->assembly);
-    acks_deinit(&subscription->acks);
+    free(subscription->acks.open.items);
     returns_deinit(&subscription->returns);
-    order_check_deinit(&subscription->order);
-    transit_deinit(&subscription->transit);
+    free(subscription->order.recent);
+    free(subscription->transit.notes.items);
     *subscription = (struct subscription){0};
 }
 
@@ -82,10 +76,10 @@ static void add_due_mark(struct subscription *subscription, struct deliveries *b
 {
     if (returns_are_waiting(&subscription->returns))
         return;
-    struct priorities *priorities = &subscription->order.priorities;
+    struct order_check *order = &subscription->order;
     struct read_mark mark =
-        marks_take(&subscription->marks, subscription->last_tag, priorities_are_used(priorities));
-    priorities->read_through_ms = max_i64(priorities->read_through_ms, mark.through_ms);
+        marks_take(&subscription->marks, subscription->last_tag, order_check_has_priorities(order));
+    order->read_through_ms = max_i64(order->read_through_ms, mark.through_ms);
     if (mark.through_ms > 0 && subscription->makes_marks)
         *ARRAY_PUSH(*batch) = (struct delivery){.stream_id = subscription->stream_id, .mark = mark};
 }
@@ -139,7 +133,7 @@ static int64_t question_interval_ms(const struct subscription *subscription, int
 {
     if (subscription->owes_end && now_ms - subscription->end_asked_ms < HURRY_MS)
         return ASK_FOR_END_EVERY_MS;
-    bool needs_marks = subscription->makes_marks || priorities_are_used(&subscription->order.priorities);
+    bool needs_marks = subscription->makes_marks || order_check_has_priorities(&subscription->order);
     return needs_marks ? ASK_FOR_MARKS_EVERY_MS : ASK_EVERY_MS;
 }
 
@@ -171,12 +165,16 @@ void subscription_defer(struct subscription *subscription)
                  subscription->heard_ms);
 }
 
+/* Asks for the queue's counts. The answer comes as a frame, behind the deliveries sent before it. */
 static bool ask(struct subscription *subscription, struct error *error)
 {
     subscription->heard_ms = system_now_ms();
     subscription->question =
         (struct question){true, subscription->heard_ms, subscription->acked_step, subscription->last_tag};
-    return queue_connection_ask_for_counts(subscription->connection, subscription->queue_name, error);
+    struct rabbit *rabbit = &subscription->connection->rabbit;
+    amqp_queue_declare_t declare = {.queue = amqp_cstring_bytes(subscription->queue_name), .passive = 1};
+    int status = amqp_send_method(rabbit->state, QUEUE_CHANNEL, AMQP_QUEUE_DECLARE_METHOD, &declare);
+    return rabbit_succeeded(rabbit, status, error);
 }
 
 static bool check_answer_timeout(struct subscription *subscription, struct error *error)

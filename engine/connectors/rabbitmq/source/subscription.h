@@ -19,6 +19,7 @@ struct question {
     uint64_t last_tag;  /* of the last delivery that had been read by then */
 };
 
+/* The queue sets the fields up to `nonce`, zeroes the rest, and calls subscription_request_end with 0. */
 struct subscription {
     struct queue_connection *connection;
     struct source *source;
@@ -53,8 +54,6 @@ struct subscription {
     int empty_answers; /* in a row since then, which showed that the queue has nothing more */
 };
 
-/* The fields up to `order` must be set, and the rest zeroed. */
-void subscription_start(struct subscription *subscription);
 /* Leaves it zeroed. */
 void subscription_deinit(struct subscription *subscription);
 

@@ -6,12 +6,6 @@ enum {
     NOTE_EVERY_MS = 1000
 };
 
-void transit_deinit(struct transit *transit)
-{
-    free(transit->notes.items);
-    *transit = (struct transit){0};
-}
-
 void transit_note(struct transit *transit, uint64_t last_tag, int64_t now_ms)
 {
     if (transit->notes.count > 0) {

@@ -11,12 +11,11 @@ struct transit_note {
     int64_t at_ms;
 };
 
-/* It starts zeroed. */
+/* It starts zeroed. Its subscription frees `notes`. */
 struct transit {
     ARRAY_OF(struct transit_note) notes; /* oldest first, a second or more apart */
 };
 
-void transit_deinit(struct transit *transit);
 /* Notes that the socket is not being read, and that the prefetch lets the broker send up to `last_tag`. */
 void transit_note(struct transit *transit, uint64_t last_tag, int64_t now_ms);
 /* Notes that all that the broker sent before this time has been read. */

@@ -2,6 +2,10 @@
 
 #include <stdio.h>
 
+enum {
+    SOCKET_BUFFER_BYTES = 64 * 1024
+};
+
 static amqp_channel_t number_of(const struct channels *channels, const struct channel *channel)
 {
     return (amqp_channel_t)(channel - channels->items + 1);
@@ -57,10 +61,6 @@ bool channels_tend(struct channels *channels, struct error *error)
     }
     return true;
 }
-
-enum {
-    SOCKET_BUFFER_BYTES = 64 * 1024
-};
 
 bool channels_publish(struct channels *channels, bool *published, struct error *error)
 {

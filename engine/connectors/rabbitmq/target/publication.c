@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "connectors/rabbitmq/connection.h"
-#include "connectors/rabbitmq/target/fields.h"
 #include "message/unicode.h"
 #include "target/forwarding.h"
 

@@ -1,13 +1,10 @@
 #include "connectors/rabbitmq/target/settings.h"
 
 #include "connectors/rabbitmq/checks.h"
+#include "connectors/rabbitmq/connection.h"
 #include "connectors/rabbitmq/source/settings.h"
 
 #include <string.h>
-
-enum {
-    NAME_BYTES_MAX = 255
-};
 
 static const cyaml_strval_t DELIVERY_MODES[] = {{"persistent", DELIVERY_MODE_PERSISTENT},
                                                 {"transient", DELIVERY_MODE_TRANSIENT},
@@ -41,7 +38,7 @@ static bool complete_name(const struct completion *completion, const char *text,
     size_t least_bytes = 0;
     for (size_t i = 0; i < compiled->count; i++)
         least_bytes += compiled->parts[i].text != NULL ? strlen(compiled->parts[i].text) : 1;
-    if (least_bytes <= NAME_BYTES_MAX && (text == NULL || !has_control_character(text)))
+    if (least_bytes <= RABBIT_SHORT_BYTES_MAX && (text == NULL || !has_control_character(text)))
         return true;
     check_fails(completion->error, "is not a name that AMQP can carry", "use at most 255 bytes, on one line");
     return node_blame_value(node, false, completion->error);
