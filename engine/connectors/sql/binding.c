@@ -1,8 +1,8 @@
 #include "connectors/sql/binding.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "message/selector.h"
+#include "message/unicode.h"
 
 enum {
     /* The server hangs up on a protocol message of 1 GiB. */
@@ -42,15 +42,10 @@ void binding_clear(struct binding *binding)
 /* Returns why the value is not text, or NULL. libpq would silently cut it at a NUL. */
 static const char *why_not_text(struct bytes value)
 {
-    for (struct reader rest = {.rest = value}; rest.rest.size > 0;) {
-        if (rest.rest.data[0] == 0)
-            return "holds a NUL byte";
-        size_t size = text_character_size(rest.rest);
-        if (size == 0)
-            return "is not valid UTF-8";
-        reader_bytes(&rest, size);
-    }
-    return NULL;
+    size_t size = unicode_text_size(value);
+    if (size == value.size)
+        return NULL;
+    return value.data[size] == 0 ? "holds a NUL byte" : "is not valid UTF-8";
 }
 
 static enum value_form form_of(const struct binding *binding, size_t index)

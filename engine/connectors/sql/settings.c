@@ -11,9 +11,9 @@ enum {
 };
 
 static const cyaml_strval_t ON_NO_ROWS[] = {
-    {"success", ON_NO_ROWS_SUCCESS},
-    {"transient", ON_NO_ROWS_TRANSIENT},
-    {"permanent", ON_NO_ROWS_PERMANENT},
+    {"success", OUTCOME_SUCCESS},
+    {"transient", OUTCOME_TRANSIENT},
+    {"permanent", OUTCOME_PERMANENT},
     {NULL, 0},
 };
 
@@ -83,7 +83,7 @@ static bool complete(const struct completion *completion, struct target_settings
         return completion_fails(completion, parameters, "there are more than 1600",
                                 "pass body, and take it apart in SQL");
     sql->calls_procedure = starts_with_keyword(sql->statement, "call");
-    if (sql->calls_procedure && sql->on_no_rows != ON_NO_ROWS_SUCCESS)
+    if (sql->calls_procedure && sql->on_no_rows != OUTCOME_SUCCESS)
         return completion_fails(completion, node_nearest(node, "on_no_rows"),
                                 "this has no effect, because CALL counts no rows",
                                 "remove it, and raise an exception in the procedure");

@@ -2,19 +2,14 @@
 #pragma once
 
 #include "config/connector.h"
-
-enum on_no_rows {
-    ON_NO_ROWS_SUCCESS,
-    ON_NO_ROWS_TRANSIENT,
-    ON_NO_ROWS_PERMANENT
-};
+#include "core/outcome.h"
 
 struct sql_target_settings {
     struct target_basics basics;
     char *url; /* may hold a password */
     char *statement;
     struct names parameters;
-    enum on_no_rows on_no_rows;
+    enum outcome_class on_no_rows;
     int32_t connections;
     int32_t pipeline; /* transactions that may be unanswered on one connection */
     int64_t lock_timeout_ms;

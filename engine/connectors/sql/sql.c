@@ -116,12 +116,9 @@ static void on_lost(void *context, struct attempt *attempt, const char *why, boo
 
 static void on_committed(struct request *request, const struct reply *reply)
 {
-    static const enum outcome_class classes[] = {[ON_NO_ROWS_SUCCESS] = OUTCOME_SUCCESS,
-                                                 [ON_NO_ROWS_TRANSIENT] = OUTCOME_TRANSIENT,
-                                                 [ON_NO_ROWS_PERMANENT] = OUTCOME_PERMANENT};
     struct outcome outcome = {.class = OUTCOME_SUCCESS, .summary = "committed"};
     if (reply_has_no_rows(reply))
-        outcome = (struct outcome){.class = classes[request->sql->settings->on_no_rows],
+        outcome = (struct outcome){.class = request->sql->settings->on_no_rows,
                                    .summary = "the statement found no row",
                                    .touched_no_row = true};
     finish_as(request, &outcome);
