@@ -1,7 +1,6 @@
 #include "base/error.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -30,13 +29,10 @@ bool error_hint(struct error *error, const char *format, ...)
 
 bool error_prefix(struct error *error, const char *format, ...)
 {
+    char context[sizeof error->message];
+    FORMAT_INTO(context, format);
     char joined[2 * sizeof error->message + 2];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(joined, sizeof error->message, format, arguments);
-    va_end(arguments);
-    size_t length = strlen(joined);
-    (void)snprintf(joined + length, sizeof joined - length, ": %s", error->message);
+    (void)snprintf(joined, sizeof joined, "%s: %s", context, error->message);
     memcpy(error->message, joined, sizeof error->message - 1);
     error->message[sizeof error->message - 1] = '\0';
     return false;

@@ -4,10 +4,10 @@
 #include "cli/output.h"
 #include "cli/sample.h"
 #include "config/connector.h"
+#include "source/adapter.h"
 #include "source/feed.h"
-#include "source/source.h"
 #include "store/schema.h"
-#include "target/target.h"
+#include "target/adapter.h"
 
 /* The label is "warning" or "error". */
 static void report_problem(struct findings *findings, struct finding finding, const char *label,
@@ -69,7 +69,7 @@ typedef bool check_end_fn(const struct route_settings *route, struct error *warn
 
 static bool check_target(const struct route_settings *route, struct error *warning, struct error *error)
 {
-    return target_check(&route->target, warning, error);
+    return route->target.kind->adapter->check(&route->target, warning, error);
 }
 
 static bool check_end(const struct route_settings *route, const char *end, check_end_fn *connect,
@@ -121,12 +121,14 @@ static bool check_connections(const struct invocation *invocation, struct findin
         const struct route_settings *route = &settings->routes[i];
         if (!route_is_chosen(invocation, route))
             continue;
-        bool has_broker = route->source.kind->reader == READER_SUBSCRIBER;
-        if (has_broker || feed_can_be_checked(route)) {
+        check_end_fn *check_source = route->source.feed != NULL ? route->source.feed->check : NULL;
+        if (route->source.kind->reader == READER_SUBSCRIBER)
+            check_source = route->source.kind->adapter->check;
+        if (check_source != NULL) {
             tried++;
-            connected += check_end(route, "source", has_broker ? source_check : feed_check, findings);
+            connected += check_end(route, "source", check_source, findings);
         }
-        if (target_can_be_checked(&route->target)) {
+        if (route->target.kind->adapter->check != NULL) {
             tried++;
             connected += check_end(route, "target", check_target, findings);
         }

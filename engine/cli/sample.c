@@ -7,8 +7,8 @@
 #include "message/headers.h"
 #include "message/parts.h"
 #include "stages/admission.h"
+#include "target/adapter.h"
 #include "target/preview.h"
-#include "target/target.h"
 
 #include <string.h>
 
@@ -64,9 +64,9 @@ static bool describe(struct admission *admission, const struct message *message,
     struct buffer reason = {0};
     if (message->refusal != NULL)
         buffer_append_string(&reason, message->refusal);
-    bool passes =
-        message->refusal == NULL &&
-        target_preview(route, &route->target, &(struct send){.message = message}, &request, &reason);
+    bool passes = message->refusal == NULL &&
+                  route->target.kind->adapter->preview(route, &route->target,
+                                                       &(struct send){.message = message}, &request, &reason);
     struct buffer group = {0};
     text_append_lines(&group, message->group.size == 0 ? bytes_of_string("(no key)") : message->group);
     findings_add(findings,

@@ -4,7 +4,7 @@
 #include "base/system.h"
 #include "base/wakeup.h"
 #include "meter/meter.h"
-#include "source/source.h"
+#include "source/adapter.h"
 #include "store/incident_store.h"
 #include "store/step_store.h"
 
@@ -55,7 +55,7 @@ struct subscriber *subscriber_new(struct event_base *base, const struct database
     subscriber->meter = meter_of(route->name);
     subscriber->flow = flow;
     subscriber->drain = drain;
-    subscriber->sequencer = sequencer_new(flow, source_traits(route));
+    subscriber->sequencer = sequencer_new(flow, route->source.kind->adapter->traits(route));
     subscriber->link = link_new(base, database, route, route_id, log);
     subscriber->store = step_store_new(subscriber->link, route_id, on_step_done, subscriber);
     subscriber->incidents = incident_store_new(subscriber->link, route_id, log);

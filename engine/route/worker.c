@@ -14,6 +14,7 @@ void worker_init(struct worker *worker, struct event_base *base, const struct se
     bool resident = request == NULL;
     *worker = (struct worker){.route = route,
                               .log = settings->log,
+                              .sentry = sentry,
                               .patience_ms = settings->database.timeout_ms,
                               .give_up_ms = NEVER_MS};
     worker->log.route = route->name;
@@ -26,8 +27,6 @@ void worker_init(struct worker *worker, struct event_base *base, const struct se
     worker->chores = chores_new(worker->link, route, route_id, &worker->flow, resident, &worker->log);
     worker->notifier = notifier_new(&settings->database, resident ? sentry_reserve(sentry) : NULL, route,
                                     route_id, &worker->log);
-    worker->sentry = sentry;
-    worker->resident = resident;
     struct dispatcher dispatcher = {.flow = &worker->flow, .drain = drain_job_drain(worker->job)};
     sender_init(&worker->sender, base, route, dispatcher, &worker->log);
     meter_add_workers(worker->sender.meter, 1);
@@ -42,7 +41,7 @@ void worker_deinit(struct worker *worker)
     unread_messages_free(worker->unread);
     drain_job_free(worker->job);
     /* No `siding run` may be there to tell of what a drain has blocked. */
-    notifier_free(worker->notifier, !worker->resident);
+    notifier_free(worker->notifier, worker->sentry == NULL);
 }
 
 int64_t worker_tick(struct worker *worker)

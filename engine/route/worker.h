@@ -20,7 +20,6 @@ struct worker {
     struct notifier *notifier;
     struct sentry *sentry;
     struct sender sender;
-    bool resident;
     int64_t patience_ms; /* with the database, once stopping */
     int64_t give_up_ms;
     bool stopping;

@@ -20,6 +20,8 @@ typedef bool scan_fn(void *context, const struct dead_letter *letter, struct err
 struct source_adapter {
     /* This is the thread's main function. It returns once source_receive has said to stop. */
     void (*run)(struct source *source, const struct route_settings *route, const struct log *log);
+    /* Connects, and makes sure that the topics or queues exist. Blocks. May set `warning`, which starts
+     * empty. */
     bool (*check)(const struct route_settings *route, struct error *warning, struct error *error);
     struct stream_traits (*traits)(const struct route_settings *route);
 
@@ -40,11 +42,8 @@ struct instructions {
 
 /* Replaces `instructions`, which starts zeroed, with what has come since. */
 void source_receive(struct source *source, struct instructions *instructions);
-/* Waits until there are new instructions, or `descriptor` (unless -1) is readable, or the time is up. */
-void source_wait(struct source *source, int descriptor, int64_t timeout_ms);
-
-/* The same for several descriptors. */
-void source_wait_for_any(struct source *source, const int *descriptors, size_t count, int64_t timeout_ms);
+/* Waits until there are new instructions, or one of the descriptors is readable, or the time is up. */
+void source_wait(struct source *source, const int *descriptors, size_t count, int64_t timeout_ms);
 
 /* Returns the stream's id. */
 uint64_t source_offer(struct source *source, const char *name);

@@ -7,7 +7,6 @@
 #include "meter/meter.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 enum {
@@ -16,16 +15,6 @@ enum {
     SHOW_EVERY_MS = 200,
     LOG_EVERY_MS = 10000,
 };
-
-bool feed_can_be_checked(const struct route_settings *route)
-{
-    return route->source.feed != NULL && route->source.feed->check != NULL;
-}
-
-bool feed_check(const struct route_settings *route, struct error *warning, struct error *error)
-{
-    return route->source.feed->check(route, warning, error);
-}
 
 void feed_init(struct feed *feed, struct event_base *base, const struct settings *settings,
                struct intake_route route, const bool *stop_asked)
@@ -106,10 +95,7 @@ void feed_show_progress(struct feed *feed, const char *format, ...)
         return;
     feed->next_progress_ms = system_now_ms() + (feed->shows_progress ? SHOW_EVERY_MS : LOG_EVERY_MS);
     char text[400];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(text, format);
     struct buffer line = {0};
     text_append_line(&line, bytes_of_string(text));
     if (feed->shows_progress)

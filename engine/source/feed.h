@@ -49,9 +49,6 @@ void feed_run_on_schedule(struct feed *feed);
 /* Waits for another process's poll to end. If that one finished a pull, there is nothing left to do. */
 MUST_CHECK bool feed_run_once(struct feed *feed, bool *was_done_elsewhere, struct error *error);
 
-bool feed_can_be_checked(const struct route_settings *route);
-MUST_CHECK bool feed_check(const struct route_settings *route, struct error *warning, struct error *error);
-
 /* For the kinds of feed. Each fails once a stop is asked for, or the lease is lost. */
 
 /* Runs the loop until its next event, or that time at the latest, and renews the lease. */

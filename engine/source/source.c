@@ -38,16 +38,6 @@ struct source {
     int64_t health_ms; /* when the adapter set it */
 };
 
-struct stream_traits source_traits(const struct route_settings *route)
-{
-    return route->source.kind->adapter->traits(route);
-}
-
-bool source_check(const struct route_settings *route, struct error *warning, struct error *error)
-{
-    return route->source.kind->adapter->check(route, warning, error);
-}
-
 static void *run_adapter(void *context)
 {
     struct source *source = context;
@@ -190,7 +180,7 @@ void source_receive(struct source *source, struct instructions *instructions)
         leaves_room(mailbox_count(&source->deliveries), atomic_load(&source->delivery_bytes));
 }
 
-void source_wait_for_any(struct source *source, const int *descriptors, size_t count, int64_t timeout_ms)
+void source_wait(struct source *source, const int *descriptors, size_t count, int64_t timeout_ms)
 {
     source->watched.count = 0;
     *ARRAY_PUSH(source->watched) = (struct pollfd){source->adapter_wakeup, POLLIN, 0};
@@ -199,11 +189,6 @@ void source_wait_for_any(struct source *source, const int *descriptors, size_t c
     if (poll(source->watched.items, source->watched.count, (int)timeout_ms) > 0 &&
         source->watched.items[0].revents != 0)
         wakeup_clear(source->adapter_wakeup);
-}
-
-void source_wait(struct source *source, int descriptor, int64_t timeout_ms)
-{
-    source_wait_for_any(source, &descriptor, 1, timeout_ms);
 }
 
 void source_post(struct source *source, struct source_event event)

@@ -1,6 +1,6 @@
 /* This is a broker's source as the route's subscriber sees it, which owns it. The brokers' libraries block,
  * so each source runs on a thread of its own, behind mailboxes. Every function here is for the route's
- * thread, and only source_check and source_free wait. */
+ * thread, and only source_free waits. */
 #pragma once
 
 #include "base/error.h"
@@ -42,11 +42,6 @@ struct deliveries {
     size_t count;
     size_t capacity;
 };
-
-struct stream_traits source_traits(const struct route_settings *route);
-
-/* Connects, and makes sure that the topics or queues exist. Blocks. May set `warning`, which starts empty. */
-MUST_CHECK bool source_check(const struct route_settings *route, struct error *warning, struct error *error);
 
 /* Borrows its arguments. It connects and reconnects by itself. */
 struct source *source_new(const struct route_settings *route, const struct log *log);

@@ -11,13 +11,16 @@ struct target {
     void *context;
 };
 
-/* Each function has the contract of its namesake in target.h. `check` may be NULL. */
+/* The first three have the contracts of target_new, target_send and target_free. */
 struct target_adapter {
     struct target *(*create)(struct event_base *base, const struct route_settings *route,
                              const struct target_settings *target, const struct log *log);
     void (*send)(struct target *target, const struct send *send);
     void (*free)(struct target *target);
+    /* Connects, and makes sure of what can be known without sending a message. Blocks. May set `warning`,
+     * which starts empty. It may be NULL. */
     bool (*check)(const struct target_settings *target, struct error *warning, struct error *error);
+    /* Appends, for a person, what would be sent, or else to `reason` why it cannot be. */
     bool (*preview)(const struct route_settings *route, const struct target_settings *target,
                     const struct send *send, struct buffer *out, struct buffer *reason);
 };

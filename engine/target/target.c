@@ -2,22 +2,6 @@
 
 #include "config/connector.h"
 
-bool target_can_be_checked(const struct target_settings *target)
-{
-    return target->kind->adapter->check != NULL;
-}
-
-bool target_check(const struct target_settings *target, struct error *warning, struct error *error)
-{
-    return target->kind->adapter->check(target, warning, error);
-}
-
-bool target_preview(const struct route_settings *route, const struct target_settings *target,
-                    const struct send *send, struct buffer *out, struct buffer *reason)
-{
-    return target->kind->adapter->preview(route, target, send, out, reason);
-}
-
 struct target *target_new(struct event_base *base, const struct route_settings *route,
                           const struct target_settings *settings, const struct log *log, target_done_fn *done,
                           void *context)

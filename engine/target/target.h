@@ -14,16 +14,6 @@ struct target;
 
 typedef void target_done_fn(void *context, const struct send *send, const struct outcome *outcome);
 
-/* Connects, and makes sure of what can be known without sending a message. Blocks. May set `warning`, which
- * starts empty. */
-MUST_CHECK bool target_check(const struct target_settings *target, struct error *warning,
-                             struct error *error);
-bool target_can_be_checked(const struct target_settings *target);
-
-/* Appends, for a person, what would be sent, or else to `reason` why it cannot be. */
-MUST_CHECK bool target_preview(const struct route_settings *route, const struct target_settings *target,
-                               const struct send *send, struct buffer *out, struct buffer *reason);
-
 /* Borrows its arguments. It connects and reconnects by itself, and never blocks the loop. */
 struct target *target_new(struct event_base *base, const struct route_settings *route,
                           const struct target_settings *settings, const struct log *log, target_done_fn *done,

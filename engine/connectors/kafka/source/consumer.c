@@ -238,7 +238,7 @@ static void consume(struct consumer *consumer)
         serve_group(consumer);
         run_due_jobs(consumer);
         if (!move_records(consumer))
-            source_wait(consumer->source, consumer->wakeup, TICK_MS);
+            source_wait(consumer->source, &consumer->wakeup, 1, TICK_MS);
     }
 }
 
@@ -337,7 +337,7 @@ static void run(struct source *source, const struct route_settings *route, const
             join_and_consume(&consumer);
         leave(&consumer);
         if (!consumer.instructions.stop) {
-            source_wait(source, -1, RECREATE_AFTER_MS);
+            source_wait(source, NULL, 0, RECREATE_AFTER_MS);
             follow_instructions(&consumer);
         }
     }

@@ -201,7 +201,7 @@ static void consume(struct consumer *consumer)
         if (consumer->instructions.withdrawn) {
             disconnect_all(consumer);
             source_deliver(consumer->source, &consumer->batch);
-            source_wait(consumer->source, -1, TICK_MS);
+            source_wait(consumer->source, NULL, 0, TICK_MS);
             continue;
         }
         connect_if_due(consumer);
@@ -209,8 +209,8 @@ static void consume(struct consumer *consumer)
         for (size_t i = 0; i < consumer->queue_count; i++)
             wake_ms = min_i64(wake_ms, tend_queue(&consumer->queues[i], consumer->instructions.subscribed));
         tell_health(consumer);
-        source_wait_for_any(consumer->source, consumer->sockets.items, consumer->sockets.count,
-                            max_i64(min_i64(wake_ms - system_now_ms(), TICK_MS), 0));
+        source_wait(consumer->source, consumer->sockets.items, consumer->sockets.count,
+                    max_i64(min_i64(wake_ms - system_now_ms(), TICK_MS), 0));
     }
     disconnect_all(consumer);
 }
