@@ -3,8 +3,6 @@
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <strings.h>
 
 enum {
     GROUP_HEADER_KEY_BYTES_MAX = 1024, /* encoded, it stays well under the 8 kB that servers allow a line */

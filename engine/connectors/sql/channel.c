@@ -5,7 +5,6 @@
 #include "base/system.h"
 #include "postgres/dialer.h"
 
-#include <string.h>
 #include <sys/socket.h>
 
 enum {

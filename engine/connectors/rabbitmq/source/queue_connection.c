@@ -1,6 +1,5 @@
 #include "connectors/rabbitmq/source/queue_connection.h"
 
-#include "base/memory.h"
 #include "base/numbers.h"
 #include "base/system.h"
 
