@@ -100,9 +100,7 @@ static void choose_state_directory(struct settings *settings)
     state_choose_directory(settings == NULL ? NULL : settings->state_directory);
     if (settings == NULL || state_check(&problem))
         return;
-    struct names *warnings = &settings->warnings;
-    warnings->items = (char **)memory_resize((void *)warnings->items, warnings->count + 1, sizeof(char *));
-    warnings->items[warnings->count++] = string_format("%s; %s", problem.message, problem.hint);
+    *ARRAY_PUSH(settings->warnings) = string_format("%s; %s", problem.message, problem.hint);
 }
 
 static bool run_command(struct invocation *invocation, struct error *error)

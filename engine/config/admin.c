@@ -47,17 +47,14 @@ struct admin_settings admin_settings_copy(const struct admin_settings *admin)
     copy.listener.listen = string_copy(admin->listener.listen);
     copy.listener.tls.cert = string_copy(admin->listener.tls.cert);
     copy.listener.tls.key = string_copy(admin->listener.tls.key);
-    copy.hosts.items = (char **)memory_zeroed(admin->hosts.count + 1, sizeof(char *));
-    for (size_t i = 0; i < admin->hosts.count; i++)
-        copy.hosts.items[i] = string_copy(admin->hosts.items[i]);
+    copy.hosts = (struct names){0};
+    names_add_copies(&copy.hosts, &admin->hosts);
     return copy;
 }
 
 void admin_settings_deinit(struct admin_settings *admin)
 {
-    for (size_t i = 0; i < admin->hosts.count; i++)
-        free(admin->hosts.items[i]);
-    free((void *)admin->hosts.items);
+    names_deinit(&admin->hosts);
     free(admin->listener.listen);
     free(admin->listener.tls.cert);
     free(admin->listener.tls.key);

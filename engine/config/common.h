@@ -16,7 +16,13 @@ struct name_values {
 struct names {
     char **items;
     size_t count;
+    size_t capacity;
 };
+
+bool names_have(const struct names *names, const char *name);
+/* These two are for a list that the caller owns, and not for one that a key has loaded. */
+void names_add_copies(struct names *names, const struct names *others);
+void names_deinit(struct names *names);
 
 /* The index of the first of `names` that is among `others`, or their count. */
 size_t first_shared(const struct names *names, const struct names *others);

@@ -115,7 +115,5 @@ void completion_warn(const struct completion *completion, const struct node *nod
     (void)vsnprintf(warning.message, sizeof warning.message, format, arguments);
     va_end(arguments);
     node_blame(node, &warning);
-    struct names *warnings = completion->warnings;
-    warnings->items = (char **)memory_resize((void *)warnings->items, warnings->count + 1, sizeof(char *));
-    warnings->items[warnings->count++] = string_copy(warning.message);
+    *ARRAY_PUSH(*completion->warnings) = string_copy(warning.message);
 }

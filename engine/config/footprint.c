@@ -11,22 +11,6 @@ enum {
     DIGEST_BYTES = 8
 };
 
-static void texts_deinit(struct texts *texts)
-{
-    for (size_t i = 0; i < texts->count; i++)
-        free(texts->items[i]);
-    free((void *)texts->items);
-}
-
-bool texts_have(const struct texts *texts, const char *text)
-{
-    for (size_t i = 0; i < texts->count; i++) {
-        if (strings_equal(texts->items[i], text))
-            return true;
-    }
-    return false;
-}
-
 void location_add_address(struct location *location, const char *address, size_t length, const char *suffix)
 {
     char *lower = string_format("%.*s", (int)length, address);
@@ -115,20 +99,14 @@ static char *digest_text(const struct buffer *text)
     return string_copy(digest_hex(digest_of(buffer_bytes(text)), DIGEST_BYTES).text);
 }
 
-static void add_names(struct texts *inputs, const struct names *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        *ARRAY_PUSH(*inputs) = string_copy(names->items[i]);
-}
-
 static void describe_source(struct footprint *footprint, const struct source_settings *source)
 {
     struct location location = {0};
-    struct texts *inputs = &footprint->inputs;
+    struct names *inputs = &footprint->inputs;
     if (source->kind->locate != NULL)
         source->kind->locate(source->settings, &location);
     if (source->streams != NULL)
-        add_names(inputs, source->streams);
+        names_add_copies(inputs, source->streams);
     else
         *ARRAY_PUSH(*inputs) =
             source->kind->locate == NULL ? string_copy("") : digest_text(&location.resource);
@@ -152,7 +130,7 @@ static char *digest_location(struct location *location)
     for (size_t i = 0; i < location->addresses.count; i++)
         buffer_append_format(&location->resource, "\n%s", location->addresses.items[i]);
     char *digest = digest_text(&location->resource);
-    texts_deinit(&location->addresses);
+    names_deinit(&location->addresses);
     buffer_deinit(&location->resource);
     return digest;
 }
@@ -183,7 +161,7 @@ void footprint_init(struct footprint *footprint, const struct route_settings *ro
 
 void footprint_deinit(struct footprint *footprint)
 {
-    texts_deinit(&footprint->inputs);
-    texts_deinit(&footprint->addresses);
+    names_deinit(&footprint->inputs);
+    names_deinit(&footprint->addresses);
     free(footprint->target);
 }

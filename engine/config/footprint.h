@@ -6,16 +6,10 @@
 #include "base/memory.h"
 #include "config/settings.h"
 
-struct texts {
-    char **items;
-    size_t count;
-    size_t capacity;
-};
-
 /* One end of a route: the servers, and what it uses there. Its connector fills it in. A digest of it is
  * stored, so what a kind adds must stay the same in later releases. */
 struct location {
-    struct texts addresses;
+    struct names addresses;
     struct buffer resource;
 };
 
@@ -31,10 +25,10 @@ void location_add_http_url(struct location *location, const char *url);
 struct footprint {
     /* Topics or queues. Any other source has one input: a digest of its path, query, or directory and
      * pattern. That of an inbox is empty. */
-    struct texts inputs;
+    struct names inputs;
     /* The servers at which all of them are read, as HOST:PORT; a queue's ends with its virtual host. A source
      * without a server has one empty address. */
-    struct texts addresses;
+    struct names addresses;
     char *target; /* a digest of the target's kind, address, and path, topic or statement */
 };
 
@@ -43,5 +37,3 @@ void footprint_deinit(struct footprint *footprint);
 
 /* A digest of the hosts, ports and database that a libpq URL names. The caller frees it. */
 char *footprint_of_database(const char *url);
-
-bool texts_have(const struct texts *texts, const char *text);

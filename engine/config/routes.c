@@ -233,11 +233,7 @@ void routes_deinit(struct settings *settings)
         selector_free(settings->written_routes[i].policy.retry.attempts_by);
         free(settings->written_routes[i].dead_letter_route);
     }
-    for (size_t i = 0; i < settings->warnings.count; i++)
-        free(settings->warnings.items[i]);
-    free((void *)settings->warnings.items);
-    for (size_t i = 0; i < settings->adopted.count; i++)
-        free(settings->adopted.items[i]);
-    free((void *)settings->adopted.items);
+    names_deinit(&settings->warnings);
+    names_deinit(&settings->adopted);
     free(settings->routes);
 }

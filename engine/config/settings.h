@@ -163,8 +163,8 @@ struct settings {
     struct route_settings *written_routes; /* the file's own, from which the others borrow */
     size_t written_route_count;
     struct invalid_routes invalid_routes; /* from which the last of `routes` borrow */
-    struct names warnings;    /* settings that are allowed but risky, each as a line for a person */
-    ARRAY_OF(char *) adopted; /* the strings of settings_adopt() */
+    struct names warnings; /* settings that are allowed but risky, each as a line for a person */
+    struct names adopted;  /* the strings of settings_adopt() */
 };
 
 /* How much of the file a command needs. The variables and secret files of the rest need not be there. */

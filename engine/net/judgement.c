@@ -99,18 +99,10 @@ static bool has_status(const struct names *statuses, long status)
     return statuses->count == 0;
 }
 
-static bool has_method(const struct names *methods, const char *method)
-{
-    for (size_t i = 0; i < methods->count; i++) {
-        if (strcmp(methods->items[i], method) == 0)
-            return true;
-    }
-    return methods->count == 0;
-}
-
 static bool rule_applies(struct reading *reading, const struct response_rule *rule, const char *method)
 {
-    if (!has_status(&rule->statuses, reading->answer->status) || !has_method(&rule->methods, method))
+    bool has_method = rule->methods.count == 0 || names_have(&rule->methods, method);
+    if (!has_method || !has_status(&rule->statuses, reading->answer->status))
         return false;
     struct buffer reason = {0};
     enum truth truth = test_answer(reading, &rule->when.compiled, &reason);

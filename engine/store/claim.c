@@ -50,8 +50,8 @@ bool claim_is_new(const struct claim *claim)
 
 bool claim_reads(const struct claim *claim, const struct known_input *input)
 {
-    return texts_have(&claim->footprint.inputs, input->name) &&
-           (input->target == NULL || texts_have(&claim->footprint.addresses, input->address)) &&
+    return names_have(&claim->footprint.inputs, input->name) &&
+           (input->target == NULL || names_have(&claim->footprint.addresses, input->address)) &&
            strings_equal(claim->consumer_group, input->consumer_group);
 }
 

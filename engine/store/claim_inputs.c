@@ -149,7 +149,7 @@ static bool check_second_reader(const struct claim *claim, const struct rival *r
 static bool check_input(struct claim *claim, const struct rival *rival, const struct known_input *input,
                         struct error *error)
 {
-    if (input->is_given_up || !texts_have(&claim->footprint.inputs, input->name) ||
+    if (input->is_given_up || !names_have(&claim->footprint.inputs, input->name) ||
         !is_new_input(claim, input->name))
         return true;
     bool is_separate = claim_is_separate_from(claim, rival->stored);
@@ -157,7 +157,7 @@ static bool check_input(struct claim *claim, const struct rival *rival, const st
      * own. */
     bool is_same_place = input->target == NULL ? claim_is_new(claim) && !is_separate && !keeps(rival, input)
                                                : claim->route->source.kind->reader != READER_NONE &&
-                                                     texts_have(&claim->footprint.addresses, input->address);
+                                                     names_have(&claim->footprint.addresses, input->address);
     if (is_same_place && has_broker(claim) && strings_equal(claim->consumer_group, input->consumer_group))
         return check_takeover(claim, rival, input, error);
     return is_separate || keeps(rival, input) ||

@@ -37,7 +37,7 @@ static void set_digest(char *out, const char *text)
            COMMIT_DIGEST_SIZE);
 }
 
-static void append_texts(struct buffer *out, const struct texts *texts)
+static void append_texts(struct buffer *out, const struct names *texts)
 {
     for (size_t i = 0; i < texts->count; i++)
         buffer_append_format(out, "%s\n", texts->items[i]);

@@ -193,7 +193,7 @@ static bool kafka_target_check(const struct target_settings *target, struct erro
     (void)warning;
     const struct kafka_target_settings *kafka = target->settings;
     char *topic = kafka->topic;
-    struct names topics = {&topic, template_has_selector(&kafka->topic_template) ? 0 : 1};
+    struct names topics = {.items = &topic, .count = template_has_selector(&kafka->topic_template) ? 0 : 1};
     return kafka_probe(RD_KAFKA_PRODUCER, producer_configure(kafka), &kafka->properties, topics, error) ||
            error_prefix(error, "Kafka at %s", kafka->brokers);
 }
