@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "config/quantity.h"
+#include "message/encoding.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -179,4 +180,10 @@ bool check_namespace_uri(const struct value *value, struct error *error)
 {
     return (value->text[0] != '\0' && !has_control_character(value->text)) ||
            check_fails(error, "is not a namespace's URI", "copy it from the document's xmlns attribute");
+}
+
+bool check_encoding(const struct value *value, struct error *error)
+{
+    return encoding_is_known(value->text) ||
+           check_fails(error, "is not an encoding", "write one that iconv --list has, such as windows-1252");
 }

@@ -10,18 +10,17 @@ bool check_short_name(const struct value *value, struct error *error);
 bool check_whole_seconds(const struct value *value, struct error *error);
 bool check_path(const struct value *value, struct error *error);
 bool check_directory(const struct value *value, struct error *error);
+bool check_encoding(const struct value *value, struct error *error);
 bool check_timezone(const struct value *value, struct error *error);
 bool check_listen(const struct value *value, struct error *error);
 bool check_database_url(const struct value *value, struct error *error);
 bool check_namespace_prefix(const char *name, struct error *error);
 bool check_namespace_uri(const struct value *value, struct error *error);
 
-/* checks_email.c */
+/* checks_net.c */
 bool check_smtp_url(const struct value *value, struct error *error);
 bool check_email_address(const struct value *value, struct error *error);
 bool smtp_url_is_loopback(const char *url);
-
-/* checks_http.c */
 bool check_http_url(const struct value *value, struct error *error);
 bool check_method(const struct value *value, struct error *error);
 bool check_header_name(const char *name, struct error *error);

@@ -20,6 +20,7 @@ static void add_row(struct key *table, struct key row, size_t loaded_offset, siz
     while (table->name != NULL)
         table++;
     *table = row;
+    table->is_pointer = row.size > 0;
     table->offset = loaded_offset + offsetof(struct loaded_kind, sections) + index * sizeof(void *);
     table->kind = (int)index + 1;
 }
@@ -40,16 +41,11 @@ static void set_source_example(const struct source_kind *kind)
     buffer_deinit(&keys);
 }
 
-static struct key row_for(const char *name, const struct key *keys, size_t size)
-{
-    return (struct key){name, KEY_SECTION, .size = size, .is_pointer = size > 0, .keys = keys};
-}
-
 static void register_source(const struct source_kind *kind)
 {
     REQUIRE(source_count < KINDS_MAX);
-    add_row(source_keys, row_for(kind->name, kind->keys, kind->settings_size),
-            offsetof(struct route_settings, source.loaded), source_count);
+    struct key row = {kind->name, KEY_SECTION, .size = kind->settings_size, .keys = kind->keys};
+    add_row(source_keys, row, offsetof(struct route_settings, source.loaded), source_count);
     sources[source_count++] = kind;
     set_source_example(sources[0]);
 }
@@ -57,7 +53,7 @@ static void register_source(const struct source_kind *kind)
 static void register_target(const struct target_kind *kind)
 {
     REQUIRE(target_count < KINDS_MAX && kind->settings_size >= sizeof(struct target_basics));
-    struct key row = row_for(kind->name, kind->keys, kind->settings_size);
+    struct key row = {kind->name, KEY_SECTION, .size = kind->settings_size, .keys = kind->keys};
     add_row(target_keys, row, offsetof(struct route_settings, target.loaded), target_count);
     if (kind->takes_dead_letters)
         add_row(dead_letter_keys, row, offsetof(struct route_settings, dead_letter.loaded), target_count);

@@ -1,6 +1,6 @@
 #include "config/document.h"
 
-#include "config/pasted.h"
+#include "config/checks.h"
 #include "message/encoding.h"
 #include "message/unicode.h"
 
@@ -35,8 +35,7 @@ static size_t event_line(const struct reading *reading)
 
 static bool refuse(const struct reading *reading, const char *message, const char *hint)
 {
-    error_set(reading->error, "%s", message);
-    error_hint(reading->error, "%s", hint);
+    check_fails(reading->error, message, hint);
     return blame_line(reading, event_line(reading));
 }
 
@@ -57,6 +56,50 @@ static size_t line_at(struct bytes text, size_t offset)
     return line;
 }
 
+/* Whether it holds a no-break or a zero-width space. */
+static bool has_hidden_space(struct bytes text)
+{
+    static const char *const spaces[] = {"\u00a0", "\u200b", "\u202f", "\ufeff"};
+    for (size_t i = 0; i < COUNT_OF(spaces); i++) {
+        if (memmem(text.data, text.size, spaces[i], strlen(spaces[i])) != NULL)
+            return true;
+    }
+    return false;
+}
+
+/* Empty if there is no such line. */
+static struct bytes line_of(struct bytes file, size_t line)
+{
+    struct reader rest = {.rest = file};
+    for (size_t number = 1; rest.rest.size > 0; number++) {
+        const uint8_t *end = memchr(rest.rest.data, '\n', rest.rest.size);
+        struct bytes text =
+            reader_bytes(&rest, end == NULL ? rest.rest.size : (size_t)(end + 1 - rest.rest.data));
+        if (number == line)
+            return text;
+    }
+    return bytes_of_string("");
+}
+
+/* Refuses what pasting from a web page or a chat can leave in a line, which is counted from 1. */
+static bool check_pasted_line(struct bytes file, size_t line, struct error *error)
+{
+    struct bytes text = line_of(file, line);
+    size_t indent = 0;
+    while (indent < text.size && text.data[indent] == ' ')
+        indent++;
+    if (indent < text.size && text.data[indent] == '#')
+        return true;
+    if (has_hidden_space(text))
+        return check_fails(error, "this line holds a no-break or zero-width space",
+                           "type its spaces again; where one is meant, write it as in \"\\u00a0\"");
+    if (indent < text.size && text.data[indent] == '\t')
+        return check_fails(error, "this line is indented with a tab", "YAML is indented with spaces");
+    if (bytes_equal(bytes_prefix(text, 3), bytes_of_string("```")))
+        return check_fails(error, "this line is a Markdown fence", "remove the lines that start with ```");
+    return true;
+}
+
 /* libyaml's problems are fixed sentences, which quote nothing. */
 static bool refuse_syntax(const struct reading *reading)
 {
@@ -71,7 +114,7 @@ static bool refuse_syntax(const struct reading *reading)
     size_t line = parser->problem_mark.line + 1;
     size_t suspects[] = {line, parser->context != NULL ? parser->context_mark.line + 1 : line, line - 1};
     for (size_t i = 0; i < COUNT_OF(suspects); i++) {
-        if (!pasted_check_line(reading->text, suspects[i], reading->error))
+        if (!check_pasted_line(reading->text, suspects[i], reading->error))
             return blame_line(reading, suspects[i]);
     }
     if (parser->context != NULL && parser->context_mark.line != parser->problem_mark.line)
@@ -153,8 +196,8 @@ static bool copy_scalar(const struct reading *reading, char **copy)
 {
     const char *text = (const char *)reading->event.data.scalar.value;
     *copy = string_copy(text);
-    if (pasted_has_hidden_space(bytes_of_string(text)) &&
-        !pasted_check_line(reading->text, event_line(reading), reading->error))
+    if (has_hidden_space(bytes_of_string(text)) &&
+        !check_pasted_line(reading->text, event_line(reading), reading->error))
         return blame_line(reading, event_line(reading));
     return strlen(text) == reading->event.data.scalar.length ||
            refuse(reading, "a key or a value holds a NUL character", "remove the \\0");
@@ -271,19 +314,17 @@ static bool read_value(struct reading *reading, struct node *node, size_t depth)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-static bool refuse_empty(const struct reading *reading)
-{
-    error_set(reading->error, "the file is empty");
-    error_hint(reading->error, "it needs at least the keys database and routes");
-    return blame_line(reading, 1);
-}
-
 static bool read_stream(struct reading *reading, struct node *root)
 {
     bool has_document = false;
     while (advance(reading)) {
+        if (reading->event.type == YAML_STREAM_END_EVENT && root->kind == NODE_NULL) {
+            check_fails(reading->error, "the file is empty",
+                        "it needs at least the keys database and routes");
+            return blame_line(reading, 1);
+        }
         if (reading->event.type == YAML_STREAM_END_EVENT)
-            return root->kind != NODE_NULL || refuse_empty(reading);
+            return true;
         if (reading->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
         if (has_document)

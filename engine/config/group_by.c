@@ -1,4 +1,4 @@
-#include "config/group_by.h"
+#include "config/building.h"
 
 #include "config/checks.h"
 #include "config/connector.h"

@@ -1,7 +1,6 @@
 #include "config/keys.h"
 
 #include "config/checks.h"
-#include "config/encoding.h"
 
 #define TOP(member) MEMBER(struct settings, member)
 #define TLS(member) MEMBER(struct tls_settings, member)

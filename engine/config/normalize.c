@@ -1,5 +1,6 @@
 #include "config/normalize.h"
 
+#include "config/checks.h"
 #include "config/document.h"
 #include "config/nearest.h"
 #include "config/scalar.h"
@@ -60,8 +61,7 @@ static const char *text_of(struct writing *writing, int scalar)
 
 static int refuse(struct writing *writing, const struct node *node, const char *message, const char *hint)
 {
-    error_set(writing->error, "%s", message);
-    error_hint(writing->error, "%s", hint);
+    check_fails(writing->error, message, hint);
     return node_blame(node, writing->error);
 }
 
@@ -127,8 +127,7 @@ static bool check_is_new(struct writing *writing, const struct key *key, int lis
     for (const int *earlier = sequence->data.sequence.items.start;
          earlier < sequence->data.sequence.items.top; earlier++) {
         if (strcmp(text_of(writing, *earlier), text_of(writing, item)) == 0) {
-            error_set(writing->error, "is in the list twice");
-            error_hint(writing->error, "keep one of the two");
+            check_fails(writing->error, "is in the list twice", "keep one of the two");
             return node_blame_value(node, key->is_secret, writing->error);
         }
     }
@@ -151,7 +150,7 @@ static int write_names(struct writing *writing, const struct key *key, const str
 
 static bool check_entry_name(struct writing *writing, const struct key *key, const struct node *entry)
 {
-    if (!key->check_name(entry->name, writing->error))
+    if (key->check_name != NULL && !key->check_name(entry->name, writing->error))
         return node_blame(entry, writing->error);
     for (struct node **earlier = entry->parent->children.items; key->ignores_case && *earlier != entry;
          earlier++) {

@@ -1,11 +1,9 @@
-#include "config/routes.h"
+/* Does what takes more than one key: derived members, agreement between keys and routes, and warnings. */
+#include "config/building.h"
 
 #include "base/numbers.h"
 #include "config/checks.h"
 #include "config/connector.h"
-#include "config/dead_letter.h"
-#include "config/encoding.h"
-#include "config/group_by.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,6 +13,9 @@ enum {
     EVERY_DAY = 0x7f,
     BATCHES_IN_FLIGHT = 4,
     CONCURRENCY_MAX = 10000,
+    DEAD_LETTER_CONCURRENCY = 64,
+    DEAD_LETTER_BUFFER_BYTES_MAX = 16 * 1024 * 1024,
+    DEAD_LETTER_ATTEMPTS = 10,
 };
 
 static void complete_windows(struct route_settings *route)
@@ -25,6 +26,19 @@ static void complete_windows(struct route_settings *route)
         if (window->days == 0)
             window->days = EVERY_DAY;
     }
+}
+
+/* This must come before any selector is compiled. */
+static bool complete_encoding(const struct completion *completion, struct route_settings *route,
+                              const struct node *node)
+{
+    if (route->encoding != NULL && route->split.encoding != NULL)
+        return completion_fails(completion, node_nearest(node, "split.encoding"),
+                                "this is the same setting as the route's encoding", "remove it here");
+    route->source_encoding = route->encoding != NULL ? route->encoding : route->split.encoding;
+    route->message_encoding = route->split.by != NULL ? "UTF-8" : route->source_encoding;
+    route->ordering.encoding = route->message_encoding;
+    return true;
 }
 
 static bool check_backoff(const struct retry_policy *retry, const struct node *route_node,
@@ -66,12 +80,6 @@ static bool complete_source(const struct completion *completion, struct route_se
     const struct source_kind *source = route->source.kind;
     route->policy.table_only |= source->reader != READER_SUBSCRIBER || route->split.by != NULL;
     return source->complete == NULL || source->complete(completion, route, source_node(node));
-}
-
-static void source_deinit(struct source_settings *source)
-{
-    if (source->kind != NULL && source->kind->deinit != NULL)
-        source->kind->deinit(source->settings);
 }
 
 /* `node` is the section that has the kind's keys. */
@@ -188,6 +196,40 @@ static void warn_of_risks(const struct completion *completion, const struct node
                         "a message that is parked for longer moves to the history and is never delivered");
 }
 
+char *dead_letter_route_name(const char *owner)
+{
+    return string_format("%s/dead-letter", owner);
+}
+
+/* A route's `dead_letter` is a route of its own, whose source is the table. So its copies wait through an
+ * outage, keep their order, and can be seen and repaired like any message. It borrows from `route`. */
+static struct route_settings dead_letter_route_of(const struct route_settings *route)
+{
+    static char any_grouping[] = ""; /* its groups come with its messages */
+    const struct policy *policy = &route->policy;
+    return (struct route_settings){
+        .name = route->dead_letter_route,
+        .identity_name = route->dead_letter_route,
+        .stored_name = route->dead_letter_route,
+        .owner = route->name,
+        .source.kind = inbox_kind(),
+        .grouping.spelling = any_grouping,
+        .target = route->dead_letter,
+        .notify = route->notify,
+        .retention = route->retention,
+        .policy = {.concurrency = DEAD_LETTER_CONCURRENCY,
+                   .buffer_bytes = min_i64(policy->buffer_bytes, DEAD_LETTER_BUFFER_BYTES_MAX),
+                   .lease_ms = policy->lease_ms,
+                   .send_timeout_ms = route->dead_letter.timeout_ms,
+                   .probe_every_ms = policy->probe_every_ms,
+                   .retry = {.attempts = DEAD_LETTER_ATTEMPTS,
+                             .backoff_ms = policy->retry.backoff_ms,
+                             .max_backoff_ms = policy->retry.max_backoff_ms,
+                             .doubt_wait_ms = DOUBT_WAIT_TIMEOUTS * route->dead_letter.timeout_ms,
+                             .multiplier = policy->retry.multiplier}},
+    };
+}
+
 static void list_routes(struct settings *settings)
 {
     settings->routes = memory_zeroed(2 * settings->written_route_count, sizeof *settings->routes);
@@ -222,16 +264,18 @@ bool routes_complete(struct settings *settings, const struct node *nodes, struct
 void routes_deinit(struct settings *settings)
 {
     for (size_t i = 0; i < settings->written_route_count; i++) {
-        grouping_deinit(&settings->written_routes[i].grouping);
-        ordering_deinit(&settings->written_routes[i].ordering);
-        split_deinit(&settings->written_routes[i].split.compiled);
-        source_deinit(&settings->written_routes[i].source);
-        target_deinit(&settings->written_routes[i].enrich);
-        target_deinit(&settings->written_routes[i].target);
-        target_deinit(&settings->written_routes[i].dead_letter);
-        condition_deinit(&settings->written_routes[i].filter.compiled);
-        selector_free(settings->written_routes[i].policy.retry.attempts_by);
-        free(settings->written_routes[i].dead_letter_route);
+        struct route_settings *route = &settings->written_routes[i];
+        grouping_deinit(&route->grouping);
+        ordering_deinit(&route->ordering);
+        split_deinit(&route->split.compiled);
+        if (route->source.kind != NULL && route->source.kind->deinit != NULL)
+            route->source.kind->deinit(route->source.settings);
+        target_deinit(&route->enrich);
+        target_deinit(&route->target);
+        target_deinit(&route->dead_letter);
+        condition_deinit(&route->filter.compiled);
+        selector_free(route->policy.retry.attempts_by);
+        free(route->dead_letter_route);
     }
     names_deinit(&settings->warnings);
     names_deinit(&settings->adopted);

@@ -3,10 +3,8 @@
 #include "config/settings.h"
 
 #include "config/building.h"
-#include "config/dead_letter.h"
 #include "config/document.h"
 #include "config/normalize.h"
-#include "config/routes.h"
 #include "config/schema.h"
 
 #include <errno.h>

@@ -2,7 +2,6 @@
 
 #include "config/checks.h"
 #include "config/completion.h"
-#include "config/encoding.h"
 #include "config/keys.h"
 
 #include <string.h>

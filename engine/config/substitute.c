@@ -1,6 +1,7 @@
 #include "config/substitute.h"
 
 #include "base/memory.h"
+#include "config/checks.h"
 #include "message/encoding.h"
 #include "message/unicode.h"
 
@@ -12,8 +13,8 @@ static const char FILE_PREFIX[] = "file:";
 
 static bool refuse_syntax(struct error *error)
 {
-    error_set(error, "a ${ does not start ${NAME}, ${NAME:-default} or ${file:PATH}");
-    return error_hint(error, "close it with }, put no other ${ inside it, or write $${ for a literal ${");
+    return check_fails(error, "a ${ does not start ${NAME}, ${NAME:-default} or ${file:PATH}",
+                       "close it with }, put no other ${ inside it, or write $${ for a literal ${");
 }
 
 static bool append_secret(const char *path, struct bytes text, struct buffer *out, struct error *error)
@@ -103,10 +104,9 @@ bool substitute(const char *text, const struct environment *environment, struct 
         } else if (!append_reference(&text, environment, out, error)) {
             return false;
         }
-        if (out->size > FILE_BYTES_MAX) {
-            error_set(error, "the value grows past 1MiB");
-            return error_hint(error, "check the files and variables that it names");
-        }
+        if (out->size > FILE_BYTES_MAX)
+            return check_fails(error, "the value grows past 1MiB",
+                               "check the files and variables that it names");
     }
     return true;
 }

@@ -30,6 +30,17 @@ static char *enclosed_selector(const char *brace)
     return NULL;
 }
 
+bool template_is_meant(const char *text)
+{
+    bool found = false;
+    for (const char *brace = strchr(text, '{'); !found && brace != NULL; brace = strchr(brace + 1, '{')) {
+        char *inner = enclosed_selector(brace);
+        found = inner != NULL;
+        free(inner);
+    }
+    return found;
+}
+
 bool template_parse(const char *text, struct xml_namespaces namespaces, struct text_template *compiled,
                     struct error *error)
 {

@@ -24,6 +24,8 @@ MUST_CHECK bool template_parse(const char *text, struct xml_namespaces namespace
                                struct text_template *compiled, struct error *error);
 void template_deinit(struct text_template *compiled);
 
+/* Whether `text` has a {selector}, however wrong its argument may be. */
+bool template_is_meant(const char *text);
 bool template_has_selector(const struct text_template *compiled);
 
 /* Appends `value` as the place needs it. If the place cannot hold it, returns why, reading on from the

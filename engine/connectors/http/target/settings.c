@@ -1,7 +1,6 @@
 #include "connectors/http/target/settings.h"
 
 #include "config/checks.h"
-#include "config/encoding.h"
 
 #include <inttypes.h>
 

@@ -13,15 +13,9 @@ enum {
     SIGNING_KEY_BYTES_MAX = 64,
 };
 
-static bool is_any_name(const char *name, struct error *error)
-{
-    (void)name, (void)error;
-    return true;
-}
-
 const struct key METHOD_KEYS[] = {
     {"by", KEY_TEXT, METHOD(by)},
-    {"map", KEY_MAP, METHOD(map), .check_name = is_any_name, .check = check_method},
+    {"map", KEY_MAP, METHOD(map), .check = check_method},
     {"default", KEY_TEXT, METHOD(otherwise), .check = check_method},
     {"tombstone", KEY_TEXT, METHOD(tombstone), .check = check_method},
     {0},
