@@ -34,19 +34,14 @@ bool pattern_compile(const char *text, struct pattern **pattern, struct error *e
     return true;
 }
 
-static void pattern_free(struct pattern *pattern)
-{
-    if (pattern == NULL)
-        return;
-    pcre2_match_context_free(pattern->limits);
-    pcre2_code_free(pattern->code);
-    free(pattern);
-}
-
 void condition_deinit(struct condition *condition)
 {
     selector_free(condition->selector);
-    pattern_free(condition->pattern);
+    if (condition->pattern != NULL) {
+        pcre2_match_context_free(condition->pattern->limits);
+        pcre2_code_free(condition->pattern->code);
+        free(condition->pattern);
+    }
     *condition = (struct condition){0};
 }
 

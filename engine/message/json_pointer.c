@@ -280,3 +280,16 @@ enum selection json_pointer_select(const struct json_pointer *pointer, struct by
     buffer_deinit(&document_fault);
     return selection;
 }
+
+enum selection json_path_select(const char *path, struct bytes document, struct buffer *value)
+{
+    struct json_pointer *pointer = NULL;
+    struct error error;
+    bool parsed = json_pointer_parse(path, &pointer, &error);
+    REQUIRE(parsed);
+    struct buffer fault = {0};
+    enum selection selection = json_pointer_select(pointer, document, false, value, &fault);
+    buffer_deinit(&fault);
+    json_pointer_free(pointer);
+    return selection;
+}

@@ -17,6 +17,8 @@ void json_pointer_free(struct json_pointer *pointer);
  * unreadable document, appends to `fault` what reads on from "the body". */
 enum selection json_pointer_select(const struct json_pointer *pointer, struct bytes document,
                                    bool keeps_quotes, struct buffer *value, struct buffer *fault);
+/* The same, for a pointer that is written in Siding's code and so is known to be valid. */
+enum selection json_path_select(const char *path, struct bytes document, struct buffer *value);
 
 /* For several pointers in one pass. The caller sets the first three members, and owns `value`. */
 struct json_query {

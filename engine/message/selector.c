@@ -6,6 +6,7 @@
 #include "message/headers.h"
 #include "message/parsed_body.h"
 #include "message/unicode.h"
+#include "message/xml.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -324,15 +325,17 @@ bool selector_glimpse(const struct selector *selector, const struct message *mes
         !encoding_decode(&text, encoding_label(message->headers, selector->encoding).name, &scratch, &error))
         text.size = unicode_text_size(text);
     buffer_clear(value);
+    xmlDoc *tree = is_document && selector->kind == SELECTOR_XPATH ? xml_read(text, true, &fault) : NULL;
     enum selection selection;
     if (!is_document)
         selection = selector_evaluate(selector, message, value, &fault);
     else if (selector->kind == SELECTOR_XPATH)
-        selection = xpath_glimpse(
+        selection = xpath_select_in_tree(
             message->parsed == NULL ? selector->xpath : parsed_body_xpath(message->parsed, selector->xpath),
-            text, value, &fault);
+            tree, value, &fault);
     else
         selection = json_pointer_select(selector->pointer, text, false, value, &fault);
+    xmlFreeDoc(tree);
     buffer_deinit(&scratch);
     buffer_deinit(&fault);
     return selection != SELECTION_STRUCTURE && value->size > 0;

@@ -205,6 +205,8 @@ static void append_trimmed(struct buffer *value, xmlXPathObject *result)
 enum selection xpath_select_in_tree(struct xpath *xpath, xmlDoc *tree, struct buffer *value,
                                     struct buffer *fault)
 {
+    if (tree == NULL)
+        return SELECTION_UNREADABLE;
     xmlXPathOrderDocElems(tree);
     xmlXPathObject *result = evaluate(xpath, tree);
     enum selection selection = result == NULL ? SELECTION_UNREADABLE : classify(result);
@@ -220,23 +222,11 @@ enum selection xpath_select_in_tree(struct xpath *xpath, xmlDoc *tree, struct bu
     return selection;
 }
 
-static enum selection select_and_free(struct xpath *xpath, xmlDoc *tree, struct buffer *value,
-                                      struct buffer *fault)
-{
-    enum selection selection =
-        tree == NULL ? SELECTION_UNREADABLE : xpath_select_in_tree(xpath, tree, value, fault);
-    xmlFreeDoc(tree);
-    return selection;
-}
-
 enum selection xpath_select(struct xpath *xpath, struct bytes document, struct buffer *value,
                             struct buffer *fault)
 {
-    return select_and_free(xpath, xml_read(document, false, fault), value, fault);
-}
-
-enum selection xpath_glimpse(struct xpath *xpath, struct bytes document, struct buffer *value,
-                             struct buffer *fault)
-{
-    return select_and_free(xpath, xml_read(document, true, fault), value, fault);
+    xmlDoc *tree = xml_read(document, false, fault);
+    enum selection selection = xpath_select_in_tree(xpath, tree, value, fault);
+    xmlFreeDoc(tree);
+    return selection;
 }

@@ -23,9 +23,6 @@ void xpath_keep_markup(struct xpath *xpath);
 /* Appends to `value`. For an unreadable document, appends to `fault` what reads on from "the body". */
 enum selection xpath_select(struct xpath *xpath, struct bytes document, struct buffer *value,
                             struct buffer *fault);
-/* Likewise, in a document that xml_read has read. */
+/* Likewise, in a document that xml_read has read, or NULL if that has failed. */
 enum selection xpath_select_in_tree(struct xpath *xpath, xmlDoc *tree, struct buffer *value,
                                     struct buffer *fault);
-/* Likewise, in as much of the document as comes before its first fault. */
-enum selection xpath_glimpse(struct xpath *xpath, struct bytes document, struct buffer *value,
-                             struct buffer *fault);

@@ -113,7 +113,7 @@ static struct call *call_new(struct client *client)
     call->client = client;
     size_t place = client->call_count++ / CALLS_PER_MULTI;
     if (place == client->multis.count)
-        *ARRAY_PUSH(client->multis) = exchange_multi_new(client->base, CALLS_PER_MULTI);
+        *ARRAY_PUSH(client->multis) = multi_new(client->base, CALLS_PER_MULTI, exchange_transfer_done);
     call->exchange =
         exchange_new(client->base, client->multis.items[place], client->options, on_answer, call);
     return call;
@@ -139,7 +139,7 @@ struct client *client_new(struct event_base *base, struct client_options options
     struct client *client = NEW(struct client);
     client->base = base;
     client->options = options;
-    *ARRAY_PUSH(client->multis) = exchange_multi_new(base, CALLS_PER_MULTI + 1);
+    *ARRAY_PUSH(client->multis) = multi_new(base, CALLS_PER_MULTI + 1, exchange_transfer_done);
     if (options.access->oauth2.token_url != NULL)
         client->tokens = tokens_new(base, client->multis.items[0], options.access, options.timeout_ms, log,
                                     on_token, client);

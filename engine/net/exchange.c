@@ -60,7 +60,7 @@ static void finish(struct exchange *exchange, CURLcode code)
     exchange->done(exchange->context, answer);
 }
 
-static void on_transfer_done(CURL *transfer, CURLcode code)
+void exchange_transfer_done(CURL *transfer, CURLcode code)
 {
     char *exchange = NULL;
     curl_easy_getinfo(transfer, CURLINFO_PRIVATE, &exchange);
@@ -126,29 +126,6 @@ static size_t on_head_line(char *data, size_t size, size_t count, void *context)
     return size * count;
 }
 
-struct multi *exchange_multi_new(struct event_base *base, int32_t connections_max)
-{
-    return multi_new(base, connections_max, on_transfer_done);
-}
-
-static void apply_options(struct exchange *exchange)
-{
-    CURL *transfer = exchange->transfer;
-    const struct client_options *options = &exchange->options;
-    transfer_set_tls(transfer, &options->access->tls);
-    if (options->access->proxy != NULL) {
-        curl_easy_setopt(transfer, CURLOPT_PROXY, options->access->proxy);
-        curl_easy_setopt(transfer, CURLOPT_NOPROXY, ""); /* not the environment's */
-    }
-    /* libcurl then asks for no compression, and undoes any that comes nonetheless. */
-    if (options->decompresses)
-        curl_easy_setopt(transfer, CURLOPT_ACCEPT_ENCODING, "identity");
-    if (options->keeps_head) {
-        curl_easy_setopt(transfer, CURLOPT_HEADERFUNCTION, on_head_line);
-        curl_easy_setopt(transfer, CURLOPT_HEADERDATA, &exchange->answer);
-    }
-}
-
 struct exchange *exchange_new(struct event_base *base, struct multi *multi, struct client_options options,
                               answer_fn *done, void *context)
 {
@@ -162,7 +139,18 @@ struct exchange *exchange_new(struct event_base *base, struct multi *multi, stru
     curl_easy_setopt(transfer, CURLOPT_WRITEDATA, exchange);
     curl_easy_setopt(transfer, CURLOPT_PREREQFUNCTION, before_request);
     curl_easy_setopt(transfer, CURLOPT_PREREQDATA, exchange);
-    apply_options(exchange);
+    transfer_set_tls(transfer, &options.access->tls);
+    if (options.access->proxy != NULL) {
+        curl_easy_setopt(transfer, CURLOPT_PROXY, options.access->proxy);
+        curl_easy_setopt(transfer, CURLOPT_NOPROXY, ""); /* not the environment's */
+    }
+    /* libcurl then asks for no compression, and undoes any that comes nonetheless. */
+    if (options.decompresses)
+        curl_easy_setopt(transfer, CURLOPT_ACCEPT_ENCODING, "identity");
+    if (options.keeps_head) {
+        curl_easy_setopt(transfer, CURLOPT_HEADERFUNCTION, on_head_line);
+        curl_easy_setopt(transfer, CURLOPT_HEADERDATA, &exchange->answer);
+    }
     return exchange;
 }
 

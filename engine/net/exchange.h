@@ -20,8 +20,8 @@ struct client_options {
 /* The answer is borrowed until the exchange is next used, which may be from within this call. */
 typedef void answer_fn(void *context, const struct answer *answer);
 
-/* Makes a multi that only exchanges may use. */
-struct multi *exchange_multi_new(struct event_base *base, int32_t connections_max);
+/* The multi of an exchange must have this as its `done`. */
+void exchange_transfer_done(CURL *transfer, CURLcode code);
 
 struct exchange *exchange_new(struct event_base *base, struct multi *multi, struct client_options options,
                               answer_fn *done, void *context);

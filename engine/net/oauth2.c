@@ -81,22 +81,15 @@ static void build_request(struct request *request, const struct oauth2_settings 
 /* Returns the value at `path` if it is printable ASCII without spaces, else "". Release with free(). */
 static char *read_word(const struct answer *answer, const char *path)
 {
-    struct json_pointer *pointer = NULL;
-    struct error error;
-    bool parsed = json_pointer_parse(path, &pointer, &error);
-    REQUIRE(parsed);
     struct buffer value = {0};
-    struct buffer fault = {0};
     struct answer_text body;
     answer_text_init(&body, answer, NULL);
-    bool is_word = json_pointer_select(pointer, body.text, false, &value, &fault) == SELECTION_VALUE;
+    bool is_word = json_path_select(path, body.text, &value) == SELECTION_VALUE;
     for (size_t i = 0; i < value.size; i++)
         is_word &= value.data[i] > ' ' && value.data[i] <= '~';
     char *word = string_copy(is_word ? buffer_string(&value) : "");
     buffer_deinit(&value);
-    buffer_deinit(&fault);
     answer_text_deinit(&body);
-    json_pointer_free(pointer);
     return word;
 }
 

@@ -4,28 +4,21 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "connectors/http/target/request_headers.h"
-#include "connectors/http/target/signature.h"
 #include "message/json_pointer.h"
 #include "message/unicode.h"
 #include "target/forwarding.h"
 
 #include <string.h>
-#include <time.h>
 
 /* Appends the body as UTF-8 if it is one whole JSON object or array, so that no body can add to or end the
  * array around it. Otherwise it says why not in `reason`, unless that is NULL. */
 static bool append_json(struct buffer *out, struct bytes body, const char *label, struct buffer *reason)
 {
-    struct json_pointer *root = NULL;
     struct error error;
-    bool parsed = json_pointer_parse("", &root, &error);
-    REQUIRE(parsed);
     struct buffer json = {0};
-    struct buffer fault = {0};
     struct buffer scratch = {0};
     bool is_text = encoding_decode(&body, label, &scratch, &error);
-    bool is_json = is_text && body.size > 0 &&
-                   json_pointer_select(root, body, false, &json, &fault) == SELECTION_STRUCTURE;
+    bool is_json = is_text && body.size > 0 && json_path_select("", body, &json) == SELECTION_STRUCTURE;
     if (is_json) {
         buffer_append_bytes(out, buffer_bytes(&json));
     } else if (reason != NULL) {
@@ -35,8 +28,6 @@ static bool append_json(struct buffer *out, struct bytes body, const char *label
     }
     buffer_deinit(&scratch);
     buffer_deinit(&json);
-    buffer_deinit(&fault);
-    json_pointer_free(root);
     return is_json;
 }
 
@@ -168,7 +159,6 @@ void batch_request_build(struct request *request, const struct route_settings *r
     line_end(lines);
     if (http->batch.format == BATCH_ARRAY)
         append_listing(lines, entries);
-    request_headers_append_content(lines, http,
-                                   (struct content){.type = bytes_of_string("application/json")});
-    signature_append(lines, &http->signing, &identity, time(NULL), request->body);
+    request_describe_body(request, http, (struct content){.type = bytes_of_string("application/json")},
+                          &identity);
 }

@@ -77,38 +77,35 @@ static void batch_take(struct batch *batch, struct entry *entry)
     batch->deadline_ms = min_i64(batch->deadline_ms, entry->send.deadline_ms);
 }
 
-static void report(const struct batch *batch, const struct outcome *outcome)
+static void report(const struct batch *batch, struct outcome outcome)
 {
     const struct target *target = batch->batcher->target;
-    struct outcome shared = *outcome;
     LIST_EACH (entry, &batch->entries, struct entry, link) {
-        target->done(target->context, &entry->send, &shared);
-        shared.shares_request = true;
+        target->done(target->context, &entry->send, &outcome);
+        outcome.shares_request = true;
     }
 }
 
-/* Reports an outage or throttling, since no other class is sure not to block a message that is not at fault.
- * On its next try each message goes alone. The answer is not kept, since it may quote any of the messages. */
-static void report_to_all(const struct batch *batch, const struct outcome *outcome)
-{
-    char *summary = string_format("%s, for a batch", outcome->summary);
-    report(batch, &(struct outcome){.class = outcome->class == OUTCOME_THROTTLED ? OUTCOME_THROTTLED
-                                                                                 : OUTCOME_OUTAGE,
-                                    .retry_after_ms = outcome->retry_after_ms,
-                                    .summary = summary,
-                                    .is_in_doubt = outcome->is_in_doubt,
-                                    .is_unreachable = outcome->is_unreachable});
-    free(summary);
-}
-
-/* Narrowing would send again what the target has most likely accepted. The answer is not kept here either. */
-static void leave_all_to_a_person(const struct batch *batch, struct outcome outcome)
+/* The answer is not kept, since it may quote any of the messages. */
+static void report_failure(const struct batch *batch, struct outcome outcome)
 {
     char *summary = string_format("%s, for a batch", outcome.summary);
     outcome.summary = summary;
     outcome.response = BYTES_ABSENT;
-    report(batch, &outcome);
+    report(batch, outcome);
     free(summary);
+}
+
+/* Reports an outage or throttling, since no other class is sure not to block a message that is not at fault.
+ * On its next try each message goes alone. */
+static void report_to_all(const struct batch *batch, const struct outcome *outcome)
+{
+    enum outcome_class class = outcome->class == OUTCOME_THROTTLED ? OUTCOME_THROTTLED : OUTCOME_OUTAGE;
+    report_failure(batch, (struct outcome){.class = class,
+                                           .retry_after_ms = outcome->retry_after_ms,
+                                           .summary = outcome->summary,
+                                           .is_in_doubt = outcome->is_in_doubt,
+                                           .is_unreachable = outcome->is_unreachable});
 }
 
 /* Returns the size of the parts into which a refused batch is split: halves, or single messages if there is
@@ -153,9 +150,9 @@ static void on_answer(void *context, const struct answer *answer)
     /* A rule that takes a 409 for "already there" speaks of one message, and the others may not be. */
     bool is_excused = outcome->class == OUTCOME_SUCCESS && answer->status >= 300;
     if (batch->count == 1 || (outcome->class == OUTCOME_SUCCESS && !is_excused))
-        report(batch, outcome);
-    else if (outcome->needs_person)
-        leave_all_to_a_person(batch, *outcome);
+        report(batch, *outcome);
+    else if (outcome->needs_person) /* Narrowing would send again what the target has most likely accepted. */
+        report_failure(batch, *outcome);
     else if (is_excused)
         narrow(batch, &(struct outcome){.summary = "a success that holds for single messages only"});
     else if (outcome->class == OUTCOME_OUTAGE || outcome->class == OUTCOME_THROTTLED ||

@@ -2,10 +2,9 @@
 
 #include "base/text.h"
 #include "connectors/http/target/request_headers.h"
-#include "connectors/http/target/signature.h"
+#include "target/forwarding.h"
 
 #include <string.h>
-#include <time.h>
 
 static const char *escape_for_query(struct buffer *out, struct bytes value)
 {
@@ -135,8 +134,11 @@ bool request_build(struct request *request, const struct route_settings *route,
     if (!request_shape(request, http, message, reason))
         return false;
     request_headers_append_own(&request->lines, route, &message->identity, attempt);
-    request_headers_append_group(&request->lines, message);
-    request_headers_append_content(&request->lines, http, content_of(http, message, request->body));
-    signature_append(&request->lines, &http->signing, &message->identity, time(NULL), request->body);
+    buffer_append_string(&request->lines, "Siding-Group: ");
+    append_group_name(&request->lines, message);
+    line_end(&request->lines);
+    if (message->body.data == NULL)
+        line_append(&request->lines, "Siding-Tombstone: true", BYTES_ABSENT);
+    request_describe_body(request, http, content_of(http, message, request->body), &message->identity);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "connectors/http/target/request_headers.h"
 
+#include "base/base64.h"
+#include "base/hmac.h"
 #include "base/text.h"
 #include "connectors/http/target/forwarding.h"
 #include "connectors/http/target/request.h"
@@ -7,10 +9,10 @@
 #include "message/headers.h"
 #include "message/media_type.h"
 #include "message/unicode.h"
-#include "target/forwarding.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <time.h>
 
 static const char *guess_content_type(struct bytes body, const char *label)
 {
@@ -126,20 +128,37 @@ void request_headers_append_own(struct buffer *lines, const struct route_setting
     line_append(lines, "Expect:", BYTES_ABSENT);
 }
 
-void request_headers_append_group(struct buffer *lines, const struct message *message)
+/* Signs the request by the symmetric scheme of Standard Webhooks. */
+static void append_signature(struct request *request, const struct signing_settings *signing,
+                             const struct identity *identity)
 {
-    buffer_append_string(lines, "Siding-Group: ");
-    append_group_name(lines, message);
+    struct buffer *lines = &request->lines;
+    int64_t now_s = time(NULL);
+    struct buffer start = {0};
+    identity_append_uuid(identity, &start);
+    line_append(lines, "webhook-id: ", buffer_bytes(&start));
+    buffer_append_format(&start, ".%" PRId64 ".", now_s);
+    buffer_append_format(lines, "webhook-timestamp: %" PRId64, now_s);
     line_end(lines);
-    if (message->body.data == NULL)
-        line_append(lines, "Siding-Tombstone: true", BYTES_ABSENT);
+    buffer_append_string(lines, "webhook-signature:");
+    for (size_t i = 0; i < signing->secrets.count; i++) {
+        struct buffer mac = {0};
+        hmac_append(&mac, HMAC_SHA256, buffer_bytes(&signing->keys[i]), buffer_bytes(&start), request->body);
+        buffer_append_string(lines, " v1,");
+        base64_append(lines, buffer_bytes(&mac));
+        buffer_deinit(&mac);
+    }
+    line_end(lines);
+    buffer_deinit(&start);
 }
 
-void request_headers_append_content(struct buffer *lines, const struct http_target_settings *http,
-                                    struct content content)
+void request_describe_body(struct request *request, const struct http_target_settings *http,
+                           struct content content, const struct identity *identity)
 {
     if (!header_is_configured(http, "Content-Type"))
-        line_append(lines, "Content-Type: ", content.type);
+        line_append(&request->lines, "Content-Type: ", content.type);
     if (content.encoding.data != NULL && !header_is_configured(http, "Content-Encoding"))
-        line_append(lines, "Content-Encoding: ", content.encoding);
+        line_append(&request->lines, "Content-Encoding: ", content.encoding);
+    if (http->signing.secrets.count > 0)
+        append_signature(request, &http->signing, identity);
 }

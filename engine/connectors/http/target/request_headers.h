@@ -23,9 +23,9 @@ MUST_CHECK bool request_headers_append_chosen(struct buffer *lines, const struct
 /* Appends the headers that every request has, be it for one message or for a batch. */
 void request_headers_append_own(struct buffer *lines, const struct route_settings *route,
                                 const struct identity *identity, int32_t attempt);
-void request_headers_append_group(struct buffer *lines, const struct message *message);
-void request_headers_append_content(struct buffer *lines, const struct http_target_settings *http,
-                                    struct content content);
+/* Appends the headers that describe the request's body, and those that sign it if there is a secret. */
+void request_describe_body(struct request *request, const struct http_target_settings *http,
+                           struct content content, const struct identity *identity);
 
 /* Says which encoding the request's body is declared to have. See message/encoding.h. */
 struct encoding label_of_body(const struct http_target_settings *http, const struct message *message);

@@ -79,13 +79,6 @@ static bool complete(const struct completion *completion, struct target_settings
            complete_batch(completion, target, node_nearest(node, "batch"));
 }
 
-static void deinit(void *settings)
-{
-    struct http_target_settings *http = settings;
-    http_request_settings_deinit(http);
-    answer_rules_deinit(&http->rules);
-}
-
 static void locate(const void *settings, struct location *location)
 {
     const struct http_target_settings *http = settings;
@@ -99,7 +92,7 @@ const struct target_kind HTTP_TARGET_KIND = {
     .enriches = true,
     .batch_size = batch_size,
     .complete = complete,
-    .deinit = deinit,
+    .deinit = http_target_settings_deinit,
     .locate = locate,
     .adapter = &HTTP_TARGET,
 };

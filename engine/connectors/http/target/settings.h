@@ -64,7 +64,7 @@ extern const struct key SIGNING_KEYS[]; /* over struct signing_settings */
 bool check_forwarded_name(const struct value *value, struct error *error);
 MUST_CHECK bool complete_http_request(const struct completion *completion, struct http_target_settings *http,
                                       const struct node *node);
-void http_request_settings_deinit(struct http_target_settings *http);
+void http_target_settings_deinit(void *settings);
 
 /* This is in settings_url.c, and `node` is the URL's own. */
 MUST_CHECK bool complete_url_template(const struct completion *completion, const char *url,

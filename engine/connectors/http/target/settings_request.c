@@ -131,8 +131,10 @@ bool complete_http_request(const struct completion *completion, struct http_targ
            complete_body(completion, http, node_nearest(node, "body"));
 }
 
-void http_request_settings_deinit(struct http_target_settings *http)
+void http_target_settings_deinit(void *settings)
 {
+    struct http_target_settings *http = settings;
+    answer_rules_deinit(&http->rules);
     template_deinit(&http->url_template);
     selector_free(http->method.selector);
     selector_free(http->body_selector);
