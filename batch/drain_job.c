@@ -2,12 +2,6 @@
 
 #include "base/system.h"
 
-struct drain_job {
-    struct flow_control *flow;
-    struct drain *drain;
-    struct round_store *store;
-};
-
 struct drain_job *drain_job_new(struct link *link, int32_t route_id, struct flow_control *flow,
                                 const struct plan_request *request)
 {
@@ -25,16 +19,6 @@ void drain_job_free(struct drain_job *job)
     round_store_free(job->store);
     drain_free(job->drain);
     free(job);
-}
-
-struct drain *drain_job_drain(struct drain_job *job)
-{
-    return job->drain;
-}
-
-const struct plan *drain_job_plan(const struct drain_job *job)
-{
-    return round_store_first_plan(job->store);
 }
 
 static void on_planned(void *context)

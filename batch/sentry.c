@@ -143,8 +143,8 @@ struct reserve *sentry_reserve(const struct sentry *sentry)
     return sentry->reserve;
 }
 
-static void note(struct sentry *sentry, const struct route_settings *route, const char *cause,
-                 bool is_refusal)
+void sentry_note_stop(struct sentry *sentry, const struct route_settings *route, const char *cause,
+                      bool is_refusal)
 {
     size_t index = (size_t)(route - sentry->settings->routes);
     REQUIRE(index < sentry->settings->route_count);
@@ -156,14 +156,4 @@ static void note(struct sentry *sentry, const struct route_settings *route, cons
         fault_set(&watch->stop, 0, "%s", cause);
     watch->is_refused = is_refusal && cause != NULL;
     pthread_mutex_unlock(&sentry->lock);
-}
-
-void sentry_note_stop(struct sentry *sentry, const struct route_settings *route, const char *cause)
-{
-    note(sentry, route, cause, false);
-}
-
-void sentry_note_refusal(struct sentry *sentry, const struct route_settings *route, const char *cause)
-{
-    note(sentry, route, cause, true);
 }

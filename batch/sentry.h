@@ -18,8 +18,7 @@ void sentry_free(struct sentry *sentry);
 /* Returns its connection, for notices that cannot get one of their own. */
 struct reserve *sentry_reserve(const struct sentry *sentry);
 
-/* Says why a route of the settings has no connection to report on. A NULL `cause` ends that. */
-void sentry_note_stop(struct sentry *sentry, const struct route_settings *route, const char *cause);
-/* Does the same for a route that was not started. The sentry then also sends its notices and keeps its
- * metrics. */
-void sentry_note_refusal(struct sentry *sentry, const struct route_settings *route, const char *cause);
+/* Says why a route of the settings has no connection to report on. A NULL `cause` ends that. If it
+ * `is_refusal`, the route was not started, and the sentry also sends its notices and keeps its metrics. */
+void sentry_note_stop(struct sentry *sentry, const struct route_settings *route, const char *cause,
+                      bool is_refusal);

@@ -55,19 +55,6 @@ static size_t discard(char *data, size_t size, size_t count, void *context)
     return size * count;
 }
 
-static bool perform(CURL *transfer, const char *url, const struct tls_settings *tls, struct error *error)
-{
-    char reason[CURL_ERROR_SIZE] = "";
-    curl_easy_setopt(transfer, CURLOPT_URL, url);
-    curl_easy_setopt(transfer, CURLOPT_TIMEOUT_MS, (long)NOTICE_TIMEOUT_MS);
-    curl_easy_setopt(transfer, CURLOPT_WRITEFUNCTION, discard);
-    curl_easy_setopt(transfer, CURLOPT_ERRORBUFFER, reason);
-    transfer_set_tls(transfer, tls);
-    CURLcode code = curl_easy_perform(transfer);
-    curl_easy_setopt(transfer, CURLOPT_ERRORBUFFER, NULL);
-    return code == CURLE_OK || error_set(error, "%s", reason[0] != '\0' ? reason : curl_easy_strerror(code));
-}
-
 bool email_send(const struct route_settings *route, const struct notice *notice, struct error *error)
 {
     const struct email_settings *email = &route->notify.email;
@@ -92,7 +79,15 @@ bool email_send(const struct route_settings *route, const struct notice *notice,
     curl_easy_setopt(transfer, CURLOPT_MAIL_RCPT_ALLLOWFAILS, 1L);
     curl_easy_setopt(transfer, CURLOPT_UPLOAD, 1L);
     curl_easy_setopt(transfer, CURLOPT_READDATA, stream);
-    bool ok = perform(transfer, email->smtp, &email->tls, error);
+    char reason[CURL_ERROR_SIZE] = "";
+    curl_easy_setopt(transfer, CURLOPT_URL, email->smtp);
+    curl_easy_setopt(transfer, CURLOPT_TIMEOUT_MS, (long)NOTICE_TIMEOUT_MS);
+    curl_easy_setopt(transfer, CURLOPT_WRITEFUNCTION, discard);
+    curl_easy_setopt(transfer, CURLOPT_ERRORBUFFER, reason);
+    transfer_set_tls(transfer, &email->tls);
+    CURLcode code = curl_easy_perform(transfer);
+    bool ok =
+        code == CURLE_OK || error_set(error, "%s", reason[0] != '\0' ? reason : curl_easy_strerror(code));
     curl_easy_cleanup(transfer);
     curl_slist_free_all(recipients);
     (void)fclose(stream);

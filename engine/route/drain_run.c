@@ -17,7 +17,7 @@ static const char ERASE_LINE[] = "\r\033[K";
 /* Leaves the cursor at the start of the line, so that a log line writes over it. */
 static void show_progress(const struct worker *worker, int64_t started_ms)
 {
-    const struct plan *plan = drain_job_plan(worker->job);
+    const struct plan *plan = round_store_first_plan(worker->job->store);
     if (plan == NULL)
         return;
     const struct sender *sender = &worker->sender;
@@ -68,11 +68,11 @@ bool drain_run(struct event_base *base, const struct settings *settings, const s
     if (run->shows_progress)
         (void)fputs(ERASE_LINE, stderr);
 
-    if (drain_job_plan(worker.job) != NULL)
-        summary->through_id = drain_job_plan(worker.job)->through_id;
+    if (round_store_first_plan(worker.job->store) != NULL)
+        summary->through_id = round_store_first_plan(worker.job->store)->through_id;
     summary->delivered = worker.sender.delivered;
     summary->failed = worker.sender.failed;
-    bool recorded = drain_has_stopped(drain_job_drain(worker.job));
+    bool recorded = drain_has_stopped(worker.job->drain);
     if (!recorded)
         error_set(error, "route \"%s\": cannot record the drain's work: %s", route->name,
                   link_failing_since_ms(worker.link) == NEVER_MS ? "the database does not answer"

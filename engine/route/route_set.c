@@ -131,7 +131,7 @@ static void tell_of(const struct route_set *set, struct member *member)
     struct log log = set->settings->log;
     log.route = member->route->name;
     if (!strings_equal(cause, member->told_cause)) {
-        sentry_note_refusal(set->sentry, member->route, cause);
+        sentry_note_stop(set->sentry, member->route, cause, true);
         if (cause != NULL)
             log_error(&log, "route_refused", "it is stopped, and the other routes go on: %s", cause);
         else

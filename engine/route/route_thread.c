@@ -47,7 +47,7 @@ static void on_intake(evutil_socket_t wakeup, short what, void *context)
     (void)what;
     struct route_thread *thread = context;
     wakeup_clear(wakeup);
-    drain_expect(drain_job_drain(thread->worker.job), 0);
+    drain_expect(thread->worker.job->drain, 0);
 }
 
 static void check_health(struct route_thread *thread)
@@ -93,7 +93,7 @@ static void work(struct route_thread *thread, struct event_base *base)
             break;
         loop_wait(base, wake_ms);
     }
-    thread->stopped_cleanly = reading_has_stopped(thread) && drain_has_stopped(drain_job_drain(worker->job));
+    thread->stopped_cleanly = reading_has_stopped(thread) && drain_has_stopped(worker->job->drain);
     if (!thread->stopped_cleanly)
         log_error(&worker->log, "checkpoint_failed",
                   "the database did not take the last checkpoint; nothing is lost, but a group's last "
@@ -115,7 +115,7 @@ static void *run(void *context)
     if (thread->route->source.kind->reader == READER_SUBSCRIBER) {
         thread->subscriber =
             subscriber_new(base, &thread->settings->database, thread->route, thread->route_id, &worker->flow,
-                           drain_job_drain(worker->job), &worker->log);
+                           worker->job->drain, &worker->log);
         worker->sender.dispatcher.sequencer = subscriber_sequencer(thread->subscriber);
     }
     chores_report_reading(worker->chores, thread->route, worker->sender.dispatcher.sequencer);

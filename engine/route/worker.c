@@ -23,11 +23,11 @@ void worker_init(struct worker *worker, struct event_base *base, const struct se
     worker->link = link_new(base, &settings->database, route, route_id, &worker->log);
     worker->job = drain_job_new(worker->link, route_id, &worker->flow, request);
     worker->unread =
-        unread_messages_new(base, route, route_id, &worker->log, worker->link, drain_job_drain(worker->job));
+        unread_messages_new(base, route, route_id, &worker->log, worker->link, worker->job->drain);
     worker->chores = chores_new(worker->link, route, route_id, &worker->flow, resident, &worker->log);
     worker->notifier = notifier_new(&settings->database, resident ? sentry_reserve(sentry) : NULL, route,
                                     route_id, &worker->log);
-    struct dispatcher dispatcher = {.flow = &worker->flow, .drain = drain_job_drain(worker->job)};
+    struct dispatcher dispatcher = {.flow = &worker->flow, .drain = worker->job->drain};
     sender_init(&worker->sender, base, route, dispatcher, &worker->log);
     meter_add_workers(worker->sender.meter, 1);
 }
@@ -53,7 +53,7 @@ int64_t worker_tick(struct worker *worker)
     chores_note_target_error(worker->chores, worker->sender.new_error);
     worker->sender.new_error = NULL;
     chores_note_sent(worker->chores, worker->sender.delivered, worker->sender.failed, worker->sender.no_rows);
-    if (drain_has_stopped(drain_job_drain(worker->job)) && worker->flow.in_flight == 0)
+    if (drain_has_stopped(worker->job->drain) && worker->flow.in_flight == 0)
         chores_stop(worker->chores);
     if (worker->stopping && worker->flow.in_flight == 0 &&
         !unread_messages_wait_for_a_stage(worker->unread) && worker->give_up_ms == NEVER_MS)
@@ -75,14 +75,14 @@ void worker_note_health(struct worker *worker, struct health health)
                     !fault_is_set(&own) && !fault_is_set(&health.database) && !fault_is_set(&health.source));
     forgive_if_brief(&own);
     forgive_if_brief(&health.database);
-    sentry_note_stop(worker->sentry, worker->route, fault_is_set(&own) ? own.cause : NULL);
+    sentry_note_stop(worker->sentry, worker->route, fault_is_set(&own) ? own.cause : NULL, false);
     chores_note_health(worker->chores, &health);
 }
 
 void worker_stop(struct worker *worker)
 {
     worker->stopping = true;
-    drain_stop(drain_job_drain(worker->job));
+    drain_stop(worker->job->drain);
 }
 
 bool worker_has_stopped(const struct worker *worker)
