@@ -14,11 +14,11 @@ static const cyaml_strval_t ON_BAD_RECORD[] = {{"refuse", false}, {"park", true}
 const struct key SPLIT_KEYS[] = {
     {"by", KEY_TEXT, ROUTE(split.by), .example = "csv"},
     {"encoding", KEY_TEXT, ROUTE(split.encoding), .check = check_encoding},
-    {"delimiter", KEY_CHOICE, ROUTE(split.delimiter), .preset = "auto", .choices = DELIMITERS},
-    {"header_row", KEY_COUNT, ROUTE(split.header_row), .min = "1", .max = "1000"},
-    {"footer_rows", KEY_COUNT, ROUTE(split.footer_rows), .min = "0", .max = "1000"},
+    {"delimiter", KEY_CHOICE, ROUTE(split.compiled.delimiter), .preset = "auto", .choices = DELIMITERS},
+    {"header_row", KEY_COUNT, ROUTE(split.compiled.header_row), .min = "1", .max = "1000"},
+    {"footer_rows", KEY_COUNT, ROUTE(split.compiled.footer_rows), .min = "0", .max = "1000"},
     {"columns", KEY_NAMES, ROUTE(split.columns)},
-    {"on_bad_record", KEY_CHOICE, ROUTE(split.parks_bad_records), .preset = "refuse",
+    {"on_bad_record", KEY_CHOICE, ROUTE(split.compiled.parks_bad_records), .preset = "refuse",
      .choices = ON_BAD_RECORD},
     {0},
 };
@@ -66,10 +66,6 @@ bool complete_split(const struct completion *completion, struct route_settings *
         return true;
     split->encoding = route->source_encoding;
     split->record_bytes_max = (size_t)route->policy.limits.message_bytes;
-    split->parks_bad_records = settings->parks_bad_records;
-    split->delimiter = (char)settings->delimiter;
-    split->header_row = settings->header_row;
-    split->footer_rows = settings->footer_rows;
     split->knows_footer = node_child(node_child(node, "split"), "footer_rows") != NULL;
     for (size_t i = 0; i < route->namespaces.count; i++) {
         *ARRAY_PUSH(split->namespaces) = route->namespaces.items[i].value;
@@ -84,7 +80,7 @@ bool complete_split(const struct completion *completion, struct route_settings *
         return node_blame_value(node, false, completion->error);
     route->grouping.trims = route->filter.compiled.trims = split->kind == SPLIT_CSV;
     return split->kind == SPLIT_CSV ||
-           (settings->delimiter == 0 && settings->header_row == 0 && !split->knows_footer &&
+           (split->delimiter == 0 && split->header_row == 0 && !split->knows_footer &&
             settings->columns.count == 0) ||
            completion_fails(completion, node,
                             "delimiter, header_row, footer_rows and columns are for csv alone",

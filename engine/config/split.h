@@ -8,12 +8,8 @@
 struct split_settings {
     char *by; /* NULL: none */
     char *encoding;
-    int32_t delimiter;
-    int32_t header_row;
-    int32_t footer_rows;
     struct names columns;
-    bool parks_bad_records;
-    struct split compiled;
+    struct split compiled; /* The other keys are loaded straight into it. */
 };
 
 struct completion;

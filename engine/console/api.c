@@ -8,7 +8,6 @@
 #include "console/throttle.h"
 #include "console/visits.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define COOKIE "siding_session="

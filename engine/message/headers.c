@@ -1,8 +1,5 @@
 #include "message/headers.h"
 
-#include <string.h>
-#include <strings.h>
-
 void headers_append(struct buffer *headers, struct header header)
 {
     buffer_append_byte(headers, (uint8_t)header.kind);

@@ -2,7 +2,6 @@
 
 #include "base/attributes.h"
 
-#include <string.h>
 #include <yajl/yajl_parse.h>
 
 static const struct alarm {

@@ -1,6 +1,5 @@
 #include "message/number.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <ctype.h>

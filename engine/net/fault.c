@@ -1,6 +1,5 @@
 #include "net/fault.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "core/outcome.h"
 #include "message/xml.h"

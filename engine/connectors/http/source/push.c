@@ -7,7 +7,6 @@
 #include "base/system.h"
 #include "base/wakeup.h"
 #include "message/headers.h"
-#include "message/parts.h"
 #include "meter/meter.h"
 #include "net/gzip.h"
 #include "source/intake.h"
