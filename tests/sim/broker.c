@@ -5,11 +5,6 @@ enum {
     UNSYNCED_MS_MAX = RECEIPTS_GRACE_MS - 500 /* how far back a crash can undo acks */
 };
 
-static bool is_kafka(const struct world *world)
-{
-    return world->scenario.traits.kind == STREAM_LOG;
-}
-
 void broker_init(struct broker *broker)
 {
     for (int stream = 0; stream < STREAMS_MAX; stream++)
@@ -44,9 +39,9 @@ bool broker_is_settled(const struct world *world)
 {
     for (int stream = 0; stream < world->scenario.streams; stream++) {
         const struct broker_stream *log = &world->broker.streams[stream];
-        if (is_kafka(world) && max_i64(log->committed.offset, 0) != log->end)
+        if (world_is_kafka(world) && max_i64(log->committed.offset, 0) != log->end)
             return false;
-        for (int i = 0; i < log->count && !is_kafka(world); i++) {
+        for (int i = 0; i < log->count && !world_is_kafka(world); i++) {
             if (!log->entries[i].gone)
                 return false;
         }
@@ -138,9 +133,9 @@ static void cut(struct world *world, struct process *process, int stream)
 static void miss(struct world *world, const struct event *event)
 {
     struct process *process = event->subject;
-    if (is_kafka(world))
+    if (world_is_kafka(world))
         broker_rebalance(world);
-    for (int stream = 0; stream < world->scenario.streams && !is_kafka(world); stream++)
+    for (int stream = 0; stream < world->scenario.streams && !world_is_kafka(world); stream++)
         cut(world, process, stream);
 }
 
@@ -161,7 +156,7 @@ static void cut_all(struct world *world, int stream)
 
 void broker_reassign(struct world *world)
 {
-    if (is_kafka(world))
+    if (world_is_kafka(world))
         broker_rebalance(world);
     else
         cut_all(world, world_between(world, 0, world->scenario.streams - 1));
@@ -184,7 +179,7 @@ void broker_crash(struct world *world)
     int64_t synced_ms = world->now_ms - world_between(world, 0, UNSYNCED_MS_MAX);
     TRACE(world, NULL, "the broker crashes, and is back in %" PRId64 " ms", span_ms);
     world->broker.down_until_ms = world->now_ms + span_ms;
-    if (is_kafka(world)) {
+    if (world_is_kafka(world)) {
         world_after(world, span_ms, (struct event){.fire = rebalance});
         return;
     }

@@ -146,12 +146,12 @@ void database_note_head(struct group *group, const struct row *head)
     group->is_head_spread_released = head->is_spread_released;
 }
 
-void database_record(struct world *world, struct group *group, struct row *row, struct setback setback)
+void database_record(struct world *world, struct group *group, struct row *row, const struct failure *failure)
 {
     int number = traffic_number(&row->identity);
-    TRACE(world, NULL, "table: m%d %s", number, setback.present ? "has failed" : "is delivered");
-    if (setback.present) {
-        row->setback = setback;
+    TRACE(world, NULL, "table: m%d %s", number, failure != NULL ? "has failed" : "is delivered");
+    if (failure != NULL) {
+        row->setback = database_setback(failure);
         row->failed_at_ms = world->now_ms;
         row->released = false;
         row->lent_until_ms = 0;

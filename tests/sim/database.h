@@ -208,7 +208,8 @@ bool database_is_no_key(const struct world *world, const struct group *group);
 /* Whether it waits for something other than its policy. */
 bool database_has_obstacle(const struct group *group);
 /* _record_outcomes */
-void database_record(struct world *world, struct group *group, struct row *row, struct setback setback);
+void database_record(struct world *world, struct group *group, struct row *row,
+                     const struct failure *failure);
 
 struct report_call {
     int64_t witness;          /* it stands for the process */
@@ -223,44 +224,9 @@ void database_parked_totals(const struct world *world, int64_t *messages, int64_
 
 /* database_step.c */
 
-struct step_call_stream {
-    int stream;
-    enum step_intent intent;
-    struct bytes checkpoint;
-    struct bytes receipts;
-    bool halt;
-    struct forgetting forget;
-};
-
-struct step_call_message {
-    struct identity identity;
-    int size;
-    struct setback setback;
-    size_t stream;
-    bool lent;
-    bool has_reading;
-    int32_t partition;
-    bool is_spread;
-    bool has_key;
-};
-
 struct step_call {
     int64_t token;
-    int64_t number;
-    int64_t fence_ms;
-    struct step_call_stream *streams;
-    struct step_call_message *parks;
-    struct step_call_message *loans;
-    uint8_t *look_ups;
-    struct digest *look_up_keys;
-    bool is_binding;
-    bool blocks_spread;
-    int64_t doubt_ms;
-    struct step_doubt *doubts;
-    struct step_clearance *cleared;
-    bool writes_cleared;
-    size_t doubt_count, cleared_count;
-    size_t stream_count, park_count, loan_count, look_up_count;
+    struct step step;
 };
 
 struct step_answer {
@@ -318,8 +284,6 @@ void database_wake_followers(struct world *world, struct drain_row *job);
 void database_move(struct world *world, struct row *row);
 /* _take_inbox */
 void database_take_inbox(struct world *world, struct drain_row *job);
-/* Whether the inbox or _wake_ups has a row. */
-bool database_has_moves(const struct database *database);
 
 /* database_witnesses.c */
 
@@ -346,20 +310,9 @@ struct job {
     bool include_blocked;
 };
 
-struct round_call_hand_in {
-    int64_t group_id;
-    struct identity identity;
-    bool sent;
-    struct setback setback;
-    bool turn_over;
-    bool has_reading;
-};
-
 struct round_call {
-    struct round round; /* without its hand-ins */
+    struct round round;
     struct job job;
-    struct round_call_hand_in *hand_ins;
-    size_t hand_in_count;
 };
 
 struct round_answer {

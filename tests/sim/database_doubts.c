@@ -65,12 +65,12 @@ void database_note_cleared(struct world *world, const struct step_call *call)
         *list = (struct clearances){.next = database->clearances, .token = call->token};
         database->clearances = list;
     }
-    if (list->step > call->number)
+    if (list->step > call->step.number)
         return;
-    list->step = call->number;
-    list->doubt_until_ms = world->now_ms + call->fence_ms + call->doubt_ms;
-    list->entries = call->cleared;
-    list->count = call->cleared_count;
+    list->step = call->step.number;
+    list->doubt_until_ms = world->now_ms + call->step.fence_ms + call->step.doubt_ms;
+    list->entries = call->step.cleared.items;
+    list->count = call->step.cleared.count;
 }
 
 void database_doubt_cleared(struct world *world, int64_t token)

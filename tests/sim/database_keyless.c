@@ -217,8 +217,3 @@ void database_take_inbox(struct world *world, struct drain_row *job)
         extend_plan(job, &world->database.groups[numbers[i]]);
     }
 }
-
-bool database_has_moves(const struct database *database)
-{
-    return database->inbox != NULL || database->wake_up_count > 0;
-}

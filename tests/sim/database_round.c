@@ -33,25 +33,25 @@ static bool is_usual(const struct world *world, const struct job *job, const str
 
 /* _hand_in */
 static void hand_in(struct world *world, const struct round_call *call, struct drain_row *drain,
-                    const struct round_call_hand_in *entry, struct batch *batch)
+                    const struct hand_in *entry, struct batch *batch)
 {
     struct group *group = database_group(&world->database, entry->group_id);
     if (group == NULL)
         return;
     batch->passed[group->id % GROUPS_MAX] = true;
     database_note_doubt(world, (int)(group->id % GROUPS_MAX), &entry->identity,
-                        world->now_ms + entry->setback.doubt_ms);
+                        world->now_ms + database_setback(entry->failure).doubt_ms);
     if (group->claim != drain->token)
         return;
     struct row *row = database_row(group, group->marked_id);
     bool is_same = row != NULL && memcmp(&row->identity, &entry->identity, sizeof row->identity) == 0;
-    if (entry->has_reading && is_same)
+    if (entry->reading != NULL && is_same)
         database_record_reading(world, group, row);
     else if (!entry->sent)
         world_count(world, PATH_MARK_UNUSED);
     else if (is_same)
-        database_record(world, group, row, entry->setback);
-    if (is_same && entry->sent && !entry->setback.present && !entry->turn_over &&
+        database_record(world, group, row, entry->failure);
+    if (is_same && entry->sent && entry->failure == NULL && !entry->turn_over &&
         is_usual(world, &call->job, group) &&
         database_pass_on(world, call, drain, group, batch->pass_on_bytes, &batch->room_bytes))
         return;
@@ -156,11 +156,11 @@ static void apply(struct world *world, const struct round_call *call, struct dra
     bool is_open = result->suspension == SUSPENSION_NONE && !last;
     struct batch batch = {.room_bytes = is_open ? round->room_bytes : 0};
     batch.pass_on_bytes = min_i64(round->message_bytes_max > 0 ? round->message_bytes_max : INT64_MAX,
-                                  batch.room_bytes / max_i64((int64_t)call->hand_in_count, 1) - 1);
+                                  batch.room_bytes / max_i64((int64_t)round->hand_ins.count, 1) - 1);
     drain->marked_count = 0;
-    for (size_t i = 0; i < call->hand_in_count; i++)
-        hand_in(world, call, drain, &call->hand_ins[i], &batch);
-    if (call->hand_in_count == 0)
+    for (size_t i = 0; i < round->hand_ins.count; i++)
+        hand_in(world, call, drain, &round->hand_ins.items[i], &batch);
+    if (round->hand_ins.count == 0)
         database_take_inbox(world, call->job.planned ? drain : NULL);
     database_wake_followers(world, call->job.planned ? drain : NULL);
     int handed_in_count = batch.count;
@@ -190,7 +190,8 @@ static void apply(struct world *world, const struct round_call *call, struct dra
 /* _plan_state */
 static enum plan_state plan_state(struct world *world, const struct drain_row *drain)
 {
-    enum plan_state state = database_has_moves(&world->database) ? PLAN_OPEN : PLAN_DONE;
+    bool has_moves = world->database.inbox != NULL || world->database.wake_up_count > 0;
+    enum plan_state state = has_moves ? PLAN_OPEN : PLAN_DONE;
     for (int i = 0; i < drain->planned_count; i++) {
         state = PLAN_OPEN;
         const struct group *group = database_group(&world->database, drain->plan[i].group_id);

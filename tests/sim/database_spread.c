@@ -17,8 +17,8 @@ bool database_is_cleared(const struct world *world, int number, int64_t except_t
 
 bool database_look_up_spread(struct world *world, const struct step_call *call, int number)
 {
-    for (size_t i = 0; i < call->cleared_count; i++) {
-        const struct step_clearance *own = &call->cleared[i];
+    for (size_t i = 0; i < call->step.cleared.count; i++) {
+        const struct step_clearance *own = &call->step.cleared.items[i];
         if (traffic_group(&own->group_hash) == number &&
             database_is_cleared(world, number, call->token, own->partition)) {
             world_count(world, PATH_SPREAD_OVER_PROCESSES);

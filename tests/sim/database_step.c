@@ -11,6 +11,11 @@ enum lease_status {
     LEASE_HALTED
 };
 
+static int stream_of(const struct step_stream *entry)
+{
+    return entry->name[0] - '0';
+}
+
 static void lose_last_write(struct lease *lease)
 {
     lease->checkpoint = lease->checkpoint_before;
@@ -34,7 +39,7 @@ static void apply_reset(struct world *world, int stream)
     world_count(world, PATH_ROUTE_RESET);
     judge_allow_replay(world, stream);
     lease->receipts = NULL;
-    if (!lease->halted && world->scenario.traits.kind == STREAM_LOG)
+    if (!lease->halted && world_is_kafka(world))
         lease->checkpoint = set_aside(world, lease->checkpoint);
     lease->resets = world->database.resets;
 }
@@ -42,7 +47,7 @@ static void apply_reset(struct world *world, int stream)
 static bool is_outdated(const struct lease *lease, const struct step_call *call)
 {
     for (const struct former_owner *former = lease->former_owners; former != NULL; former = former->next) {
-        if (former->token == call->token && former->step >= call->number)
+        if (former->token == call->token && former->step >= call->step.number)
             return true;
     }
     return false;
@@ -65,14 +70,14 @@ static enum lease_status acquire(struct world *world, const struct step_call *ca
     bool released = lease->free_at_ms == NEVER_MS;
     if (lease->halted && !reset)
         return LEASE_HALTED;
-    if (ours ? lease->step > call->number : !released && lease->free_at_ms >= world->now_ms)
+    if (ours ? lease->step > call->step.number : !released && lease->free_at_ms >= world->now_ms)
         return LEASE_NOT_OWNED;
     if (!ours && is_outdated(lease, call))
         return LEASE_NOT_OWNED;
     if (!ours)
         remember_owner(world, lease);
     lease->free_at_ms = free_at_ms;
-    if (ours && lease->step == call->number)
+    if (ours && lease->step == call->step.number)
         return LEASE_REPEATED;
 
     TRACE(world, NULL, "table: process %" PRId64 " acquires s%d", call->token >> 20, stream);
@@ -87,17 +92,18 @@ static enum lease_status acquire(struct world *world, const struct step_call *ca
         apply_reset(world, stream);
     lease->token = call->token;
     lease->epoch++;
-    lease->step = call->number;
+    lease->step = call->step.number;
     lease->halted = false;
     lease->checkpoint_before = lease->checkpoint;
     return LEASE_APPLIED;
 }
 
-static void write_receipts(struct world *world, struct lease *lease, const struct step_call_stream *entry)
+static void write_receipts(struct world *world, struct lease *lease, const struct step_stream *entry)
 {
     if (entry->receipts.size > 0) {
         struct receipt *receipt = world_allocate(world, 1, sizeof *receipt);
-        *receipt = (struct receipt){lease->receipts, lease->epoch, lease->step, entry->receipts};
+        *receipt =
+            (struct receipt){lease->receipts, lease->epoch, lease->step, buffer_bytes(&entry->receipts)};
         lease->receipts = receipt;
     }
     if (entry->forget.through_step == 0 && !entry->forget.inherited)
@@ -116,33 +122,34 @@ static void write_receipts(struct world *world, struct lease *lease, const struc
 
 /* _keep_stream */
 static enum lease_status keep(struct world *world, const struct step_call *call,
-                              const struct step_call_stream *entry, int64_t free_at_ms)
+                              const struct step_stream *entry, int64_t free_at_ms)
 {
-    struct lease *lease = &world->database.streams[entry->stream];
+    struct lease *lease = &world->database.streams[stream_of(entry)];
     bool ours = lease->token == call->token;
-    if (ours && lease->step == call->number) {
+    if (ours && lease->step == call->step.number) {
         lease->free_at_ms = free_at_ms;
         return LEASE_REPEATED;
     }
-    if (ours ? lease->step > call->number || lease->free_at_ms == NEVER_MS : world->plant != PLANT_NO_FENCE) {
+    if (ours ? lease->step > call->step.number || lease->free_at_ms == NEVER_MS
+             : world->plant != PLANT_NO_FENCE) {
         world_count(world, PATH_FENCED);
         return LEASE_NOT_OWNED;
     }
     if (ours) {
-        lease->step = call->number;
+        lease->step = call->step.number;
         lease->free_at_ms = free_at_ms;
     }
     lease->checkpoint_before = lease->checkpoint;
     if (entry->checkpoint.size > 0) {
-        lease->checkpoint = entry->checkpoint;
-        world->judge.lacks_checkpoint[entry->stream] = false;
+        lease->checkpoint = buffer_bytes(&entry->checkpoint);
+        world->judge.lacks_checkpoint[stream_of(entry)] = false;
     }
-    lease->halted = entry->halt;
+    lease->halted = entry->halt_reason != NULL;
     if (entry->intent == STEP_RELEASE)
-        TRACE(world, NULL, "table: s%d is released%s", entry->stream, entry->halt ? " and halted" : "");
-    if (entry->halt && world->broker.streams[entry->stream].generation == 0)
-        world_fail(world, "Progress", "s%d is halted although it was not re-created", entry->stream);
-    if (entry->halt)
+        TRACE(world, NULL, "table: s%d is released%s", stream_of(entry), lease->halted ? " and halted" : "");
+    if (lease->halted && world->broker.streams[stream_of(entry)].generation == 0)
+        world_fail(world, "Progress", "s%d is halted although it was not re-created", stream_of(entry));
+    if (lease->halted)
         world_count(world, PATH_HALTED);
     write_receipts(world, lease, entry);
     return LEASE_APPLIED;
@@ -163,14 +170,14 @@ static void read_checkpoint(struct world *world, const struct lease *lease, stru
 }
 
 /* Returns whether the step's parks apply to the stream. */
-static bool step_stream(struct world *world, const struct step_call *call,
-                        const struct step_call_stream *entry, struct stream_result *result)
+static bool step_stream(struct world *world, const struct step_call *call, const struct step_stream *entry,
+                        struct stream_result *result)
 {
-    const struct lease *lease = &world->database.streams[entry->stream];
-    int64_t free_at_ms = entry->intent == STEP_RELEASE ? NEVER_MS : world->now_ms + call->fence_ms;
+    const struct lease *lease = &world->database.streams[stream_of(entry)];
+    int64_t free_at_ms = entry->intent == STEP_RELEASE ? NEVER_MS : world->now_ms + call->step.fence_ms;
     bool acquires = entry->intent == STEP_ACQUIRE;
     enum lease_status status =
-        acquires ? acquire(world, call, entry->stream, free_at_ms) : keep(world, call, entry, free_at_ms);
+        acquires ? acquire(world, call, stream_of(entry), free_at_ms) : keep(world, call, entry, free_at_ms);
     if (status == LEASE_REPEATED)
         world_count(world, PATH_STEP_REPEATED);
     if (status == LEASE_HALTED)
@@ -185,19 +192,19 @@ static bool step_stream(struct world *world, const struct step_call *call,
 }
 
 /* _return_loans */
-static void return_loan(struct world *world, const struct step_call *call,
-                        const struct step_call_message *loan)
+static void return_loan(struct world *world, const struct step_call *call, const struct step_loan *loan)
 {
     int number = world->traffic.records[traffic_number(&loan->identity)].group;
     struct group *group = &world->database.groups[number];
     for (struct row *row = group->rows; row != NULL; row = row->next) {
         if (row->lent_until_ms > world->now_ms && row->lent_token == call->token &&
-            row->lent_step < call->number &&
+            row->lent_step < call->step.number &&
             memcmp(&row->identity, &loan->identity, sizeof row->identity) == 0) {
             world_count(world, PATH_LOAN_RETURNED);
-            database_record(world, group, row, loan->setback);
+            database_record(world, group, row, loan->failure);
             database_forget_doubt(&world->database, number, &loan->identity);
-            database_note_doubt(world, number, &loan->identity, world->now_ms + loan->setback.doubt_ms);
+            database_note_doubt(world, number, &loan->identity,
+                                world->now_ms + database_setback(loan->failure).doubt_ms);
             return;
         }
     }
@@ -223,18 +230,19 @@ static void create_group(struct world *world, int number, struct setback first, 
 }
 
 /* _park */
-static void park(struct world *world, const struct step_call *call, const struct step_call_message *message,
+static void park(struct world *world, const struct step_call *call, const struct step_park *entry,
                  struct step_answer *answer)
 {
+    const struct message *message = entry->message;
     int number = traffic_number(&message->identity);
     bool is_keyless = traffic_is_keyless(world, &message->identity);
     int group_number = is_keyless ? NO_KEY_GROUP : world->traffic.records[number].group;
     struct group *group = &world->database.groups[group_number];
     bool stages = world->scenario.arrangement != ARRANGE_NONE;
-    if (message->has_reading && database_is_duplicate(world, number))
+    if (message->reading != NULL && database_is_duplicate(world, number))
         return;
     if (group->id == 0)
-        create_group(world, group_number, stages ? (struct setback){0} : message->setback, answer);
+        create_group(world, group_number, database_setback(stages ? NULL : entry->failure), answer);
     group->unarranged = stages;
     struct row **link = &group->rows;
     while (*link != NULL)
@@ -242,27 +250,27 @@ static void park(struct world *world, const struct step_call *call, const struct
     *link = world_allocate(world, 1, sizeof **link);
     **link = (struct row){
         .id = ++world->database.last_message_id,
-        .stage = !stages                ? STAGE_IN_LINE
-                 : message->has_reading ? STAGE_WAITING
-                                        : STAGE_UNREAD,
-        .was_read = message->has_reading,
-        .has_tie = is_keyless && message->has_key,
+        .stage = !stages                    ? STAGE_IN_LINE
+                 : message->reading != NULL ? STAGE_WAITING
+                                            : STAGE_UNREAD,
+        .was_read = message->reading != NULL,
+        .has_tie = is_keyless && message->key.size > 0,
         .partition = message->partition,
         .position = stages ? 0 : ++group->last_position,
         .received_at_ms = world->now_ms,
         .identity = message->identity,
-        .size = message->size,
-        .setback = message->setback,
+        .size = (int)message->body.size,
+        .setback = database_setback(entry->failure),
         .failed_at_ms = world->now_ms,
-        .lent_until_ms = message->lent ? world->now_ms + call->fence_ms : 0,
+        .lent_until_ms = entry->lent ? world->now_ms + call->step.fence_ms : 0,
         .lent_token = call->token,
-        .lent_step = call->number,
+        .lent_step = call->step.number,
     };
-    TRACE(world, NULL, "table: m%d is parked%s", number, message->lent ? ", lent" : "");
+    TRACE(world, NULL, "table: m%d is parked%s", number, entry->lent ? ", lent" : "");
     judge_park(world, number);
-    if (call->blocks_spread && !is_keyless)
-        database_block_spread(world, call, group, *link, message->is_spread);
-    if (message->lent)
+    if (call->step.blocks_spread && !is_keyless)
+        database_block_spread(world, call, group, *link, entry->is_spread);
+    if (entry->lent)
         world_count(world, PATH_LOAN);
 }
 
@@ -271,31 +279,31 @@ void database_step(struct world *world, const struct step_call *call, struct ste
     const struct database *database = &world->database;
     *answer = (struct step_answer){.suspension = database_suspension(database), .next_due_ms = NEVER_MS};
     bool applied[STREAMS_MAX] = {false};
-    for (size_t i = 0; i < call->stream_count; i++)
-        applied[i] = step_stream(world, call, &call->streams[i], &answer->streams[i]);
+    for (size_t i = 0; i < call->step.streams.count; i++)
+        applied[i] = step_stream(world, call, &call->step.streams.items[i], &answer->streams[i]);
     database_take_inbox(world, NULL);
-    for (size_t i = 0; i < call->loan_count; i++)
-        return_loan(world, call, &call->loans[i]);
-    for (size_t i = 0; i < call->doubt_count; i++) {
-        const struct step_doubt *doubt = &call->doubts[i];
+    for (size_t i = 0; i < call->step.loans.count; i++)
+        return_loan(world, call, &call->step.loans.items[i]);
+    for (size_t i = 0; i < call->step.doubts.count; i++) {
+        const struct step_doubt *doubt = &call->step.doubts.items[i];
         database_note_doubt(world, traffic_group(&doubt->group_hash), &doubt->identity,
                             world->now_ms + doubt->wait_ms);
     }
-    for (size_t i = 0; i < call->park_count; i++) {
-        if (applied[call->parks[i].stream])
-            park(world, call, &call->parks[i], answer);
+    for (size_t i = 0; i < call->step.parks.count; i++) {
+        if (applied[call->step.parks.items[i].stream])
+            park(world, call, &call->step.parks.items[i], answer);
     }
     for (int number = 0; number < world->scenario.groups; number++) {
         if (database->groups[number].unarranged)
             database_arrange(world, &world->database.groups[number], false);
     }
-    if (call->writes_cleared)
+    if (call->step.writes_cleared)
         database_note_cleared(world, call);
-    for (size_t i = 0; i < call->look_up_count; i++) {
-        int number = call->look_ups[i];
+    for (size_t i = 0; i < call->step.look_ups.count; i++) {
+        int number = traffic_group(&call->step.look_ups.items[i]);
         answer->parked[i] = database->groups[number].id != 0 || database->held_at_ms[number] != NEVER_MS ||
                             database_doubt_ends_ms(world, number, NULL) > 0 ||
-                            database_is_tied(world, number, &call->look_up_keys[i]);
-        answer->spread[i] = call->blocks_spread && database_look_up_spread(world, call, number);
+                            database_is_tied(world, number, &call->step.look_up_keys.items[i]);
+        answer->spread[i] = call->step.blocks_spread && database_look_up_spread(world, call, number);
     }
 }

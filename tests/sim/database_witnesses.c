@@ -30,7 +30,7 @@ void database_record_incident(struct world *world, enum incident_kind kind)
     struct database *database = &world->database;
     TRACE(world, NULL, "table: records %s", incident_name(kind));
     judge_incident(world, kind);
-    if (kind == INCIDENT_DATABASE_REWOUND && world->scenario.traits.kind == STREAM_LOG)
+    if (kind == INCIDENT_DATABASE_REWOUND && world_is_kafka(world))
         return;
     world_count(world, kind == INCIDENT_DATABASE_REWOUND ? PATH_REWIND_HALTED : PATH_READING_FAILS);
     database->paused_at_ms = min_i64(database->paused_at_ms, world->now_ms);

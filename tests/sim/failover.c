@@ -1,21 +1,14 @@
 #include "world.h"
 
-#include <string.h>
-
-static void *copy(struct world *world, const void *original, size_t size)
-{
-    return memcpy(world_allocate(world, 1, size), original, size);
-}
-
 /* Replaces each member of a list by a copy. */
 #define COPY_LIST(world, type, first)                                                                        \
     for (type **link = &(first); *link != NULL; link = &(*link)->next)                                       \
-    *link = copy(world, *link, sizeof(type))
+    *link = world_copy(world, *link, sizeof(type))
 
 /* What never changes once it is written is shared with the original. */
 static struct database *copy_database(struct world *world)
 {
-    struct database *database = copy(world, &world->database, sizeof *database);
+    struct database *database = world_copy(world, &world->database, sizeof *database);
     for (int stream = 0; stream < STREAMS_MAX; stream++)
         COPY_LIST(world, struct receipt, database->streams[stream].receipts);
     for (int number = 0; number < GROUPS_MAX; number++) {
@@ -24,7 +17,7 @@ static struct database *copy_database(struct world *world)
         COPY_LIST(world, struct doubt, database->doubts[number]);
     }
     for (int i = 0; i < database->drain_count; i++)
-        database->drains[i] = copy(world, database->drains[i], sizeof(struct drain_row));
+        database->drains[i] = world_copy(world, database->drains[i], sizeof(struct drain_row));
     COPY_LIST(world, struct row, database->inbox);
     COPY_LIST(world, struct clearances, database->clearances);
     return database;
@@ -110,7 +103,7 @@ static void restore_files(struct world *world)
 static void take_over(struct world *world, const struct event *event)
 {
     (void)event;
-    if (world->scenario.traits.kind == STREAM_LOG && random_percent(&world->random, 25)) {
+    if (world_is_kafka(world) && random_percent(&world->random, 25)) {
         restore_files(world);
     } else if (!world->failover.has_unknown_writer || !would_be_vouched_for(world)) {
         TRACE(world, NULL, "the standby is promoted");

@@ -1,10 +1,5 @@
 #include "world.h"
 
-static bool is_kafka(const struct world *world)
-{
-    return world->scenario.traits.kind == STREAM_LOG;
-}
-
 static void forget(struct reading *reading)
 {
     *reading = (struct reading){
@@ -30,10 +25,10 @@ void source_open(struct world *world, struct process *process)
 {
     for (int stream = 0; stream < world->scenario.streams; stream++) {
         process->readings[stream].stream = stream;
-        if (!is_kafka(world))
+        if (!world_is_kafka(world))
             source_offer(world, process, &process->readings[stream]);
     }
-    if (is_kafka(world))
+    if (world_is_kafka(world))
         broker_rebalance(world);
 }
 
@@ -41,7 +36,8 @@ bool source_poll(struct world *world, struct process *process)
 {
     bool busy = false;
     for (int stream = 0; stream < world->scenario.streams && broker_is_up(world); stream++)
-        busy |= (is_kafka(world) ? kafka_poll : rabbitmq_poll)(world, process, &process->readings[stream]);
+        busy |=
+            (world_is_kafka(world) ? kafka_poll : rabbitmq_poll)(world, process, &process->readings[stream]);
     return busy;
 }
 
@@ -51,7 +47,7 @@ void source_obey(struct world *world, struct process *process, const struct stre
         struct reading *reading = &process->readings[stream];
         if (reading->id != command->stream_id || command->kind == COMMAND_HALTED)
             continue;
-        (is_kafka(world) ? kafka_obey : rabbitmq_obey)(world, process, reading, command);
+        (world_is_kafka(world) ? kafka_obey : rabbitmq_obey)(world, process, reading, command);
         if (command->kind == COMMAND_CLOSE) {
             TRACE(world, process, "closes s%d", stream);
             source_offer(world, process, reading);
@@ -70,7 +66,7 @@ bool source_is_cut_off(const struct process *process)
 
 void source_tick(struct world *world, struct process *process)
 {
-    for (int stream = 0; stream < world->scenario.streams && !is_kafka(world); stream++)
+    for (int stream = 0; stream < world->scenario.streams && !world_is_kafka(world); stream++)
         rabbitmq_confirm(world, process, &process->readings[stream]);
 }
 

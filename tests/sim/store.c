@@ -94,7 +94,7 @@ static void verify(struct world *world, struct process *process, enum link_name 
 
 static bool is_counted(const struct call *call)
 {
-    return call->kind == CALL_ROUND || (call->kind == CALL_STEP && call->step.is_binding);
+    return call->kind == CALL_ROUND || (call->kind == CALL_STEP && call->step.step.is_binding);
 }
 
 void store_incident(struct process *process, enum incident_kind kind)
@@ -157,9 +157,10 @@ static void finish_step(struct world *world, const struct call *call, const stru
 {
     struct process *process = call->process;
     note_round_trip(world, call, &process->store.step_took_ms);
-    for (size_t i = 0; i < call->step.stream_count; i++) {
-        if (answer->streams[i].status == STREAM_ELSEWHERE && call->step.streams[i].intent != STEP_ACQUIRE)
-            TRACE(world, process, "has lost s%d", call->step.streams[i].stream);
+    for (size_t i = 0; i < call->step.step.streams.count; i++) {
+        const struct step_stream *entry = &call->step.step.streams.items[i];
+        if (answer->streams[i].status == STREAM_ELSEWHERE && entry->intent != STEP_ACQUIRE)
+            TRACE(world, process, "has lost s%s", entry->name);
     }
     bool follows_break = process->store.stepped_failover_count != world->failover.count;
     process->store.stepped_failover_count = world->failover.count;
@@ -232,7 +233,7 @@ static void trace_call(const struct world *world, const struct call *call, const
                                         [CALL_MARKED] = "the reading of round",
                                         [CALL_PLAN] = "plan"};
     TRACE(world, call->process, "%s %" PRId64 " %s", NAMES[call->kind],
-          call->kind == CALL_STEP ? call->step.number : call->round.round.number, what);
+          call->kind == CALL_STEP ? call->step.step.number : call->round.round.number, what);
 }
 
 static void arrive_late(struct world *world, const struct event *event)
@@ -302,7 +303,7 @@ static struct exchange *exchange_new(struct world *world, struct process *proces
 void store_step(struct world *world, struct process *process, const struct step *step)
 {
     struct exchange *exchange = exchange_new(world, process, CALL_STEP);
-    store_copy_step(world, process, step, &exchange->call.step);
+    exchange->call.step = store_copy_step(world, process, *step);
     exchange->has_incident = process->store.has_incident;
     exchange->incident = process->store.incident;
     process->store.has_incident = false;
@@ -312,7 +313,7 @@ void store_step(struct world *world, struct process *process, const struct step 
 void store_round(struct world *world, struct process *process, const struct round *round)
 {
     struct exchange *exchange = exchange_new(world, process, CALL_ROUND);
-    store_copy_round(world, process, round, &exchange->call.round);
+    exchange->call.round = store_copy_round(world, process, *round);
     process->marks_held -= (int)round->hand_ins.count;
     attempt(world, exchange);
 }

@@ -44,7 +44,5 @@ bool store_is_connected(const struct world *world, const struct process *process
 int64_t store_well_at_ms(const struct world *world);
 
 /* store_copy.c: the arguments of a call, which must outlast the core's step or round. */
-void store_copy_step(struct world *world, const struct process *process, const struct step *step,
-                     struct step_call *call);
-void store_copy_round(struct world *world, const struct process *process, const struct round *round,
-                      struct round_call *call);
+struct step_call store_copy_step(struct world *world, const struct process *process, struct step step);
+struct round_call store_copy_round(struct world *world, const struct process *process, struct round round);

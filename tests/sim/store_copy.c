@@ -7,103 +7,75 @@ static int64_t stored_fence_ms(const struct world *world, int64_t fence_ms)
     return fence_ms - (world->plant == PLANT_NO_TAKEOVER_WAIT ? world->scenario.policy.send_timeout_ms : 0);
 }
 
-static struct bytes copy(struct world *world, const struct buffer *buffer)
+static struct buffer copy_buffer(struct world *world, struct buffer buffer)
 {
-    if (buffer->size == 0)
-        return BYTES_ABSENT;
-    return (struct bytes){memcpy(world_allocate(world, buffer->size, 1), buffer->data, buffer->size),
-                          buffer->size};
+    return (struct buffer){.data = world_copy(world, buffer.data, buffer.size), .size = buffer.size};
 }
 
-static void copy_streams(struct world *world, const struct step *step, struct step_call *call)
+static struct failure *copy_failure(struct world *world, const struct failure *original)
 {
-    REQUIRE(step->streams.count <= STREAMS_MAX);
-    call->stream_count = step->streams.count;
-    call->streams = world_allocate(world, call->stream_count, sizeof *call->streams);
-    for (size_t i = 0; i < call->stream_count; i++) {
-        const struct step_stream *entry = &step->streams.items[i];
-        call->streams[i] = (struct step_call_stream){
-            .stream = entry->name[0] - '0',
-            .intent = entry->intent,
-            .checkpoint = copy(world, &entry->checkpoint),
-            .receipts = copy(world, &entry->receipts),
-            .halt = entry->halt_reason != NULL,
-            .forget = entry->forget,
-        };
-    }
+    static char error[] = "it failed";
+    if (original == NULL)
+        return NULL;
+    struct failure *failure = world_copy(world, original, sizeof *failure);
+    failure->error = error;
+    failure->response = NULL;
+    return failure;
 }
 
-static void copy_messages(struct world *world, const struct step *step, struct step_call *call)
+/* The model reads only these members. The copy has the sizes of the key and the body, and not their bytes. */
+static struct message *copy_message(struct world *world, const struct message *original)
 {
-    call->park_count = step->parks.count;
-    call->loan_count = step->loans.count;
-    call->parks = world_allocate(world, call->park_count + call->loan_count, sizeof *call->parks);
-    call->loans = call->parks + call->park_count;
-    for (size_t i = 0; i < call->park_count; i++) {
-        const struct step_park *park = &step->parks.items[i];
-        call->parks[i] = (struct step_call_message){park->message->identity,
-                                                    (int)park->message->body.size,
-                                                    database_setback(park->failure),
-                                                    park->stream,
-                                                    park->lent,
-                                                    park->message->reading != NULL,
-                                                    park->message->partition,
-                                                    park->is_spread,
-                                                    park->message->key.size > 0};
-    }
-    for (size_t i = 0; i < call->loan_count; i++) {
-        call->loans[i].identity = step->loans.items[i].identity;
-        call->loans[i].setback = database_setback(step->loans.items[i].failure);
-    }
+    struct message message = {.identity = original->identity,
+                              .partition = original->partition,
+                              .key.size = original->key.size,
+                              .body.size = original->body.size,
+                              .reading = original->reading == NULL ? NULL : "{}"};
+    return world_copy(world, &message, sizeof message);
 }
 
-static void copy_doubts(struct world *world, const struct step *step, struct step_call *call)
+static struct step_stream copy_stream(struct world *world, struct step_stream entry)
 {
-    call->doubt_ms = step->doubt_ms;
-    call->doubt_count = step->doubts.count;
-    call->doubts = world_allocate(world, call->doubt_count, sizeof *call->doubts);
-    for (size_t i = 0; i < call->doubt_count; i++)
-        call->doubts[i] = step->doubts.items[i];
-    call->writes_cleared = step->writes_cleared;
-    call->cleared_count = step->cleared.count;
-    call->cleared = world_allocate(world, call->cleared_count, sizeof *call->cleared);
-    for (size_t i = 0; i < call->cleared_count; i++)
-        call->cleared[i] = step->cleared.items[i];
+    return (struct step_stream){.name = world_copy(world, entry.name, strlen(entry.name) + 1),
+                                .intent = entry.intent,
+                                .checkpoint = copy_buffer(world, entry.checkpoint),
+                                .halt_reason = entry.halt_reason == NULL ? NULL : "halted",
+                                .receipts = copy_buffer(world, entry.receipts),
+                                .forget = entry.forget};
 }
 
-void store_copy_step(struct world *world, const struct process *process, const struct step *step,
-                     struct step_call *call)
+struct step_call store_copy_step(struct world *world, const struct process *process, struct step step)
 {
-    call->token = process->token;
-    call->number = step->number;
-    call->fence_ms = stored_fence_ms(world, step->fence_ms);
-    call->is_binding = step->is_binding;
-    call->blocks_spread = step->blocks_spread && world->scenario.arrangement == ARRANGE_NONE;
-    copy_streams(world, step, call);
-    copy_messages(world, step, call);
-    copy_doubts(world, step, call);
-    call->look_up_count = step->look_ups.count;
-    call->look_ups = world_allocate(world, call->look_up_count, 1);
-    call->look_up_keys = world_allocate(world, call->look_up_count, sizeof *call->look_up_keys);
-    for (size_t i = 0; i < call->look_up_count; i++) {
-        call->look_ups[i] = (uint8_t)traffic_group(&step->look_ups.items[i]);
-        call->look_up_keys[i] = step->look_up_keys.items[i];
+    REQUIRE(step.streams.count <= STREAMS_MAX);
+    step.fence_ms = stored_fence_ms(world, step.fence_ms);
+    step.blocks_spread &= world->scenario.arrangement == ARRANGE_NONE;
+    COPY_ITEMS(world, step.streams);
+    COPY_ITEMS(world, step.parks);
+    COPY_ITEMS(world, step.loans);
+    COPY_ITEMS(world, step.look_ups);
+    COPY_ITEMS(world, step.look_up_keys);
+    COPY_ITEMS(world, step.doubts);
+    COPY_ITEMS(world, step.cleared);
+    for (size_t i = 0; i < step.streams.count; i++)
+        step.streams.items[i] = copy_stream(world, step.streams.items[i]);
+    for (size_t i = 0; i < step.parks.count; i++) {
+        step.parks.items[i].message = copy_message(world, step.parks.items[i].message);
+        step.parks.items[i].failure = copy_failure(world, step.parks.items[i].failure);
     }
+    for (size_t i = 0; i < step.loans.count; i++)
+        step.loans.items[i].failure = copy_failure(world, step.loans.items[i].failure);
+    return (struct step_call){process->token, step};
 }
 
-void store_copy_round(struct world *world, const struct process *process, const struct round *round,
-                      struct round_call *call)
+struct round_call store_copy_round(struct world *world, const struct process *process, struct round round)
 {
-    call->round = *round;
-    call->round.fence_ms = stored_fence_ms(world, round->fence_ms);
-    if (process->store.job.planned)
-        call->job = process->store.job;
-    call->hand_in_count = round->hand_ins.count;
-    call->hand_ins = world_allocate(world, call->hand_in_count, sizeof *call->hand_ins);
-    for (size_t i = 0; i < call->hand_in_count; i++) {
-        const struct hand_in *entry = &round->hand_ins.items[i];
-        call->hand_ins[i] = (struct round_call_hand_in){entry->group_id,  entry->identity,
-                                                        entry->sent,      database_setback(entry->failure),
-                                                        entry->turn_over, entry->reading != NULL};
+    static char reading[] = "{}";
+    round.fence_ms = stored_fence_ms(world, round.fence_ms);
+    COPY_ITEMS(world, round.hand_ins);
+    for (size_t i = 0; i < round.hand_ins.count; i++) {
+        struct hand_in *entry = &round.hand_ins.items[i];
+        entry->failure = copy_failure(world, entry->failure);
+        entry->reading = entry->reading == NULL ? NULL : reading;
     }
+    return (struct round_call){round, process->store.job.planned ? process->store.job : (struct job){0}};
 }

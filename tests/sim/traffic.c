@@ -115,7 +115,7 @@ void traffic_start(struct world *world)
 
 void traffic_nudge(struct world *world)
 {
-    if (world->scenario.traits.kind != STREAM_LOG)
+    if (!world_is_kafka(world))
         return;
     for (int stream = 0; stream < world->scenario.streams; stream++) {
         const struct broker_stream *log = &world->broker.streams[stream];
@@ -187,7 +187,7 @@ static struct message draft_of(const struct world *world, struct identity identi
     bool is_keyless = traffic_is_keyless(world, &identity);
     struct message draft = {
         .body = {body, (size_t)size},
-        .partition = world->scenario.traits.kind == STREAM_LOG ? record->stream : NO_PARTITION,
+        .partition = world_is_kafka(world) ? record->stream : NO_PARTITION,
         .group_hash = world->traffic.group_hashes[is_keyless ? NO_KEY_GROUP : record->group],
         .identity = identity,
     };

@@ -52,6 +52,11 @@ void *world_allocate(struct world *world, size_t count, size_t size)
     return memset(world->blocks.items[world->blocks.count - 1] + world->block_left, 0, bytes);
 }
 
+void *world_copy(struct world *world, const void *original, size_t size)
+{
+    return size == 0 ? NULL : memcpy(world_allocate(world, 1, size), original, size);
+}
+
 void world_fail(struct world *world, const char *promise, const char *format, ...)
 {
     if (world->broken != NULL)

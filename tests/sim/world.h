@@ -77,11 +77,21 @@ extern const char *const PLANT_NAMES[PLANT_COUNT];
 void world_after(struct world *world, int64_t delay_ms, struct event event);
 /* Zeroed memory that lasts to the end of the run, as a call that commits late must. */
 void *world_allocate(struct world *world, size_t count, size_t size);
+void *world_copy(struct world *world, const void *original, size_t size);
 void world_fail(struct world *world, const char *promise, const char *format, ...) PRINTF_LIKE(3);
 void world_trace(const struct world *world, const struct process *process, const char *format, ...)
     PRINTF_LIKE(3);
 
 #define TRACE(world, ...) ((world)->tracing ? world_trace(world, __VA_ARGS__) : (void)0)
+
+/* Gives an array of the core's a copy of its items, which lasts to the end of the run. */
+#define COPY_ITEMS(world, array)                                                                             \
+    ((array).items = world_copy(world, (array).items, (array).count * sizeof *(array).items))
+
+static inline bool world_is_kafka(const struct world *world)
+{
+    return world->scenario.traits.kind == STREAM_LOG;
+}
 
 static inline void world_count(struct world *world, enum path path)
 {

@@ -1,93 +1,52 @@
-/* Makes the core's structs again from the model's copy of a step, a round or a plan, and has the stores carry
- * them out. */
+/* Gives the model's copy of a step, a round or a plan the real side's names, and has the stores carry it out.
+ */
 #include "answers.h"
 #include "base/text.h"
 #include "replay.h"
 
 #include <string.h>
 
-/* Sets an array of the core's to `length` zeroed items, which last to the end of the run. */
-#define ALLOCATE(world, array, length)                                                                       \
-    ((array).count = (length), (array).items = world_allocate(world, length, sizeof *(array).items))
-
-static struct failure *failure_of(struct world *world, struct setback setback)
-{
-    static char error[] = "it failed";
-    if (!setback.present)
-        return NULL;
-    struct failure *failure = world_allocate(world, 1, sizeof *failure);
-    *failure =
-        (struct failure){setback.verdict, setback.tally, setback.retry_ms, setback.doubt_ms, error, NULL};
-    return failure;
-}
-
-/* The store only reads it. */
-static struct buffer as_buffer(struct bytes value)
-{
-    return (struct buffer){.data = (uint8_t *)value.data, .size = value.size};
-}
-
 static struct digest real_hash_of(const struct world *world, const struct digest *group_hash)
 {
     return real_group_hash(world, traffic_group(group_hash));
 }
 
-static void add_streams(struct world *world, const struct step_call *call, struct step *step)
+static void rename_messages(struct world *world, struct step *step)
 {
-    static const char *const names[STREAMS_MAX] = {"0", "1"};
-    ALLOCATE(world, step->streams, call->stream_count);
-    for (size_t i = 0; i < call->stream_count; i++) {
-        const struct step_call_stream *entry = &call->streams[i];
-        step->streams.items[i] = (struct step_stream){.name = names[entry->stream],
-                                                      .intent = entry->intent,
-                                                      .checkpoint = as_buffer(entry->checkpoint),
-                                                      .halt_reason = entry->halt ? "halted" : NULL,
-                                                      .receipts = as_buffer(entry->receipts),
-                                                      .forget = entry->forget};
+    COPY_ITEMS(world, step->parks);
+    for (size_t i = 0; i < step->parks.count; i++) {
+        const struct message *parked = step->parks.items[i].message;
+        step->parks.items[i].message =
+            real_message_take(world, traffic_message(world, parked->identity, (int)parked->body.size));
+    }
+    COPY_ITEMS(world, step->loans);
+    for (size_t i = 0; i < step->loans.count; i++)
+        step->loans.items[i].identity = real_identity(&step->loans.items[i].identity);
+}
+
+static void rename_look_ups(struct world *world, struct step *step)
+{
+    COPY_ITEMS(world, step->look_ups);
+    COPY_ITEMS(world, step->look_up_keys);
+    for (size_t i = 0; i < step->look_ups.count; i++) {
+        struct digest real = real_hash_of(world, &step->look_ups.items[i]);
+        if (memcmp(&step->look_up_keys.items[i], &step->look_ups.items[i], sizeof real) == 0)
+            step->look_up_keys.items[i] = real;
+        step->look_ups.items[i] = real;
     }
 }
 
-static void add_messages(struct world *world, const struct step_call *call, struct step *step)
+static void rename_doubts(struct world *world, struct step *step)
 {
-    ALLOCATE(world, step->parks, call->park_count);
-    for (size_t i = 0; i < call->park_count; i++) {
-        const struct step_call_message *park = &call->parks[i];
-        struct message *message = traffic_message(world, park->identity, park->size);
-        step->parks.items[i] = (struct step_park){.message = real_message_take(world, message),
-                                                  .failure = failure_of(world, park->setback),
-                                                  .stream = park->stream,
-                                                  .lent = park->lent,
-                                                  .is_spread = park->is_spread};
-    }
-    ALLOCATE(world, step->loans, call->loan_count);
-    for (size_t i = 0; i < call->loan_count; i++)
-        step->loans.items[i] = (struct step_loan){real_identity(&call->loans[i].identity),
-                                                  failure_of(world, call->loans[i].setback)};
-}
-
-static void add_look_ups(struct world *world, const struct step_call *call, struct step *step)
-{
-    ALLOCATE(world, step->look_ups, call->look_up_count);
-    ALLOCATE(world, step->look_up_keys, call->look_up_count);
-    for (size_t i = 0; i < call->look_up_count; i++) {
-        const struct digest *key = &call->look_up_keys[i];
-        bool is_groups = memcmp(key, &world->traffic.group_hashes[call->look_ups[i]], sizeof *key) == 0;
-        step->look_ups.items[i] = real_group_hash(world, call->look_ups[i]);
-        step->look_up_keys.items[i] = is_groups ? step->look_ups.items[i] : *key;
-    }
-}
-
-static void add_doubts(struct world *world, const struct step_call *call, struct step *step)
-{
-    ALLOCATE(world, step->doubts, call->doubt_count);
-    for (size_t i = 0; i < call->doubt_count; i++) {
-        struct step_doubt *doubt = memcpy(&step->doubts.items[i], &call->doubts[i], sizeof *doubt);
+    COPY_ITEMS(world, step->doubts);
+    for (size_t i = 0; i < step->doubts.count; i++) {
+        struct step_doubt *doubt = &step->doubts.items[i];
         doubt->group_hash = real_hash_of(world, &doubt->group_hash);
         doubt->identity = real_identity(&doubt->identity);
     }
-    ALLOCATE(world, step->cleared, call->cleared_count);
-    for (size_t i = 0; i < call->cleared_count; i++) {
-        struct step_clearance *entry = memcpy(&step->cleared.items[i], &call->cleared[i], sizeof *entry);
+    COPY_ITEMS(world, step->cleared);
+    for (size_t i = 0; i < step->cleared.count; i++) {
+        struct step_clearance *entry = &step->cleared.items[i];
         entry->group_hash = real_hash_of(world, &entry->group_hash);
         entry->identity = real_identity(&entry->identity);
     }
@@ -97,15 +56,10 @@ void replay_step(struct replay *replay, struct world *world, const struct applie
 {
     const struct step_call *call = applied->step.call;
     const struct step_answer *answer = applied->step.answer;
-    struct step step = {.number = call->number,
-                        .fence_ms = call->fence_ms,
-                        .doubt_ms = call->doubt_ms,
-                        .blocks_spread = call->blocks_spread,
-                        .writes_cleared = call->writes_cleared};
-    add_streams(world, call, &step);
-    add_messages(world, call, &step);
-    add_look_ups(world, call, &step);
-    add_doubts(world, call, &step);
+    struct step step = call->step;
+    rename_messages(world, &step);
+    rename_look_ups(world, &step);
+    rename_doubts(world, &step);
     stores_step(replay->stores, call->token, &step, &replay->real);
 
     const struct step_result result = {.streams = answer->streams,
@@ -139,7 +93,7 @@ static char *reading_of(struct world *world, const struct identity *identity)
     buffer_append_string(&json, "{\"group_key\":\"");
     text_append_hex(&json, real_group_key(world, world->traffic.records[traffic_number(identity)].group));
     buffer_append_string(&json, "\"}");
-    char *reading = memcpy(world_allocate(world, json.size + 1, 1), json.data, json.size);
+    char *reading = world_copy(world, json.data, json.size + 1);
     buffer_deinit(&json);
     return reading;
 }
@@ -147,16 +101,12 @@ static char *reading_of(struct world *world, const struct identity *identity)
 static void run_round(struct replay *replay, struct world *world, const struct round_call *call)
 {
     struct round round = call->round;
-    ALLOCATE(world, round.hand_ins, call->hand_in_count);
-    for (size_t i = 0; i < call->hand_in_count; i++) {
-        const struct round_call_hand_in *entry = &call->hand_ins[i];
-        round.hand_ins.items[i] =
-            (struct hand_in){.group_id = real_group_id(replay, entry->group_id),
-                             .identity = real_identity(&entry->identity),
-                             .sent = entry->sent,
-                             .failure = failure_of(world, entry->setback),
-                             .reading = entry->has_reading ? reading_of(world, &entry->identity) : NULL,
-                             .turn_over = entry->turn_over};
+    COPY_ITEMS(world, round.hand_ins);
+    for (size_t i = 0; i < round.hand_ins.count; i++) {
+        struct hand_in *entry = &round.hand_ins.items[i];
+        entry->reading = entry->reading == NULL ? NULL : reading_of(world, &entry->identity);
+        entry->group_id = real_group_id(replay, entry->group_id);
+        entry->identity = real_identity(&entry->identity);
     }
     stores_round(replay->stores, bounds_of(call->job), &round, &replay->real);
 }

@@ -3,11 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-struct lines {
-    char **items;
-    size_t count;
-    size_t capacity;
-};
+typedef ARRAY_OF(char *) line_list;
 
 void replay_init(struct replay *replay, const char *url)
 {
@@ -112,9 +108,9 @@ static int compare_lines(const void *left, const void *right)
 }
 
 /* Cuts the text into lines, which borrow from it. */
-static struct lines sorted_lines(struct buffer *text)
+static line_list sorted_lines(struct buffer *text)
 {
-    struct lines lines = {0};
+    line_list lines = {0};
     char *rest = NULL;
     for (char *line = strtok_r((char *)text->data, "\n", &rest); line != NULL;
          line = strtok_r(NULL, "\n", &rest))
@@ -135,8 +131,8 @@ static bool compare_answers(const struct replay *replay)
 /* The state's lines have no order. Prints those that only one side has. */
 static bool compare_states(struct replay *replay)
 {
-    struct lines model = sorted_lines(&replay->model);
-    struct lines real = sorted_lines(&replay->real);
+    line_list model = sorted_lines(&replay->model);
+    line_list real = sorted_lines(&replay->real);
     bool are_equal = true;
     for (size_t in_model = 0, in_real = 0; in_model < model.count || in_real < real.count;) {
         int order = in_model == model.count ? 1
@@ -163,21 +159,17 @@ static void read_states(struct replay *replay, const struct world *world)
     PQclear(result);
 }
 
-static void clear_texts(struct replay *replay)
-{
-    buffer_clear(&replay->model);
-    buffer_clear(&replay->real);
-}
-
 bool replay_call(struct replay *replay, struct world *world, const struct applied *applied)
 {
     if (replay->stores == NULL)
         start_seed(replay, &world->scenario);
     set_clock(replay, world->now_ms);
-    clear_texts(replay);
+    buffer_clear(&replay->model);
+    buffer_clear(&replay->real);
     apply(replay, world, applied);
     bool answers_agree = compare_answers(replay);
-    clear_texts(replay);
+    buffer_clear(&replay->model);
+    buffer_clear(&replay->real);
     read_states(replay, world);
     return compare_states(replay) && answers_agree;
 }
