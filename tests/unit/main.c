@@ -1,4 +1,4 @@
-/* Runs every TEST of a program that has no main() of its own. */
+/* Runs every TEST of a program. */
 #include "unit.h"
 
 enum {

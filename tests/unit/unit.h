@@ -23,3 +23,14 @@ void unit_register(struct CMUnitTest test);
         unit_register((struct CMUnitTest){#name, .test_func = run_##name});                                  \
     }                                                                                                        \
     static void name(void)
+
+/* Begins a test that gets a `struct fixture *fixture` from fixture_new(), and then calls fixture_free(). */
+#define TEST_WITH(fixture, name)                                                                             \
+    static void with_##name(struct fixture *fixture);                                                        \
+    TEST(name)                                                                                               \
+    {                                                                                                        \
+        struct fixture *fixture = fixture##_new();                                                           \
+        with_##name(fixture);                                                                                \
+        fixture##_free(fixture);                                                                             \
+    }                                                                                                        \
+    static void with_##name(struct fixture *fixture)

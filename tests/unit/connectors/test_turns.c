@@ -22,23 +22,21 @@ struct rig {
     int64_t peak_bytes;
 };
 
-static int set_up(void **state)
+static struct rig *rig_new(void)
 {
-    struct rig *rig = *state = NEW(struct rig);
+    struct rig *rig = NEW(struct rig);
     turns_init(&rig->turns, LIMIT_BYTES);
     for (int i = 0; i < PARTITIONS; i++)
         turns_join(&rig->turns, &rig->partitions[i]);
-    return 0;
+    return rig;
 }
 
-static int tear_down(void **state)
+static void rig_free(struct rig *rig)
 {
-    struct rig *rig = *state;
     for (int i = 0; i < PARTITIONS; i++)
         turns_leave(&rig->turns, &rig->partitions[i]);
-    bool is_empty = rig->turns.buffered_bytes == 0;
+    assert_int_equal(rig->turns.buffered_bytes, 0);
     free(rig);
-    return is_empty ? 0 : 1;
 }
 
 static void fetch(struct rig *rig)
@@ -80,9 +78,8 @@ static void give_backlogs(struct rig *rig, int count)
         rig->partitions[i].unfetched = ENDLESS;
 }
 
-static void quiet_partition_is_served_within_a_few_fetches_at_any_moment(void **state)
+TEST_WITH(rig, quiet_partition_is_served_within_a_few_fetches_at_any_moment)
 {
-    struct rig *rig = *state;
     give_backlogs(rig, QUIET);
     for (int sent = 1; sent <= 50; sent++) {
         rig->partitions[QUIET].unfetched = 1;
@@ -93,9 +90,8 @@ static void quiet_partition_is_served_within_a_few_fetches_at_any_moment(void **
     assert_true(rig->peak_bytes < LIMIT_BYTES * 3 / 2 + 1024);
 }
 
-static void backlogs_get_about_equal_shares(void **state)
+TEST_WITH(rig, backlogs_get_about_equal_shares)
 {
-    struct rig *rig = *state;
     give_backlogs(rig, PARTITIONS);
     run(rig, 3000);
     int64_t share = rig->turns.passed_count / PARTITIONS;
@@ -104,9 +100,8 @@ static void backlogs_get_about_equal_shares(void **state)
         assert_in_range(rig->passed[i], (uint64_t)share / 2, (uint64_t)share * 2);
 }
 
-static void partition_that_yields_nothing_does_not_stop_the_others(void **state)
+TEST_WITH(rig, partition_that_yields_nothing_does_not_stop_the_others)
 {
-    struct rig *rig = *state;
     give_backlogs(rig, 2);
     run(rig, 100);
     rig->is_away[0] = rig->is_away[QUIET] = true;
@@ -115,26 +110,12 @@ static void partition_that_yields_nothing_does_not_stop_the_others(void **state)
     assert_true(rig->passed[1] > 3000 * PASSED_PER_FETCH * 2 / 3);
 }
 
-static void marks_do_not_pile_up(void **state)
+TEST_WITH(rig, marks_do_not_pile_up)
 {
-    struct rig *rig = *state;
     for (int64_t through_ms = 1; through_ms <= 100; through_ms++)
         turns_add(&rig->turns, &rig->partitions[0], (struct delivery){.mark = {1, through_ms}});
     struct delivery delivery;
     assert_true(turns_next(&rig->turns, &delivery));
     assert_int_equal(delivery.mark.through_ms, 100);
     assert_false(turns_next(&rig->turns, &delivery));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(quiet_partition_is_served_within_a_few_fetches_at_any_moment, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(backlogs_get_about_equal_shares, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(partition_that_yields_nothing_does_not_stop_the_others, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(marks_do_not_pile_up, set_up, tear_down),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -221,13 +221,9 @@ static inline void route_answer_step(struct route *route)
     route->step = NULL;
 }
 
-struct route_marks {
-    struct mark *items;
-    size_t count;
-    size_t capacity;
-};
+typedef ARRAY_OF(struct mark) route_marks;
 
-static inline void route_mark(struct route *route, struct route_group *group, struct route_marks *marks)
+static inline void route_mark(struct route *route, struct route_group *group, route_marks *marks)
 {
     int number = (int)(group - route->groups);
     group->is_claimed = true;
@@ -239,8 +235,7 @@ static inline void route_mark(struct route *route, struct route_group *group, st
     };
 }
 
-static inline void route_hand_in(struct route *route, const struct hand_in *hand_in,
-                                 struct route_marks *marks)
+static inline void route_hand_in(struct route *route, const struct hand_in *hand_in, route_marks *marks)
 {
     struct route_group *group = &route->groups[hand_in->group_id];
     group->is_claimed = false;
@@ -259,7 +254,7 @@ static inline void route_hand_in(struct route *route, const struct hand_in *hand
 }
 
 /* As siding._take_due. */
-static inline int32_t route_take(struct route *route, struct route_marks *marks, int64_t *next_due_ms)
+static inline int32_t route_take(struct route *route, route_marks *marks, int64_t *next_due_ms)
 {
     const struct round *round = route->round;
     struct choice choice = round->choice;
@@ -292,7 +287,7 @@ static inline int32_t route_take(struct route *route, struct route_marks *marks,
 
 static inline void route_answer_round(struct route *route)
 {
-    struct route_marks marks = {0};
+    route_marks marks = {0};
     struct round_result result = {.sent_ms = route->round_ms, .alive = true, .next_due_ms = -1};
     for (size_t i = 0; i < route->round->hand_ins.count; i++)
         route_hand_in(route, &route->round->hand_ins.items[i], &marks);

@@ -14,17 +14,14 @@ static const struct outcome TRANSIENT = {.class = OUTCOME_TRANSIENT, .summary = 
 static const struct outcome OUTAGE = {.class = OUTCOME_OUTAGE, .summary = "HTTP 503"};
 static const struct outcome THROTTLED = {.class = OUTCOME_THROTTLED, .summary = "HTTP 429"};
 
-static inline struct policy sample_policy(void)
-{
-    return (struct policy){
-        .concurrency = 4,
-        .buffer_bytes = 1 << 20,
-        .lease_ms = 5000,
-        .send_timeout_ms = 30000,
-        .probe_every_ms = 5000,
-        .retry = {.attempts = 3, .backoff_ms = 1000, .max_backoff_ms = 60000, .multiplier = 2},
-    };
-}
+static const struct policy SAMPLE_POLICY = {
+    .concurrency = 4,
+    .buffer_bytes = 1 << 20,
+    .lease_ms = 5000,
+    .send_timeout_ms = 30000,
+    .probe_every_ms = 5000,
+    .retry = {.attempts = 3, .backoff_ms = 1000, .max_backoff_ms = 60000, .multiplier = 2},
+};
 
 /* A group is named by a letter, which is also the first byte of its hash. */
 static inline struct message sample_message(char group, int64_t offset)

@@ -5,6 +5,13 @@
 
 static const struct message MESSAGE;
 
+static struct flow_control flow_under(const struct policy *policy)
+{
+    struct flow_control flow;
+    flow_init(&flow, policy, true, 0);
+    return flow;
+}
+
 static struct send start_request(struct flow_control *flow, bool first_try)
 {
     struct send send = {.message = &MESSAGE, .before = {!first_try, !first_try}};
@@ -27,9 +34,7 @@ static void end_requests(struct flow_control *flow, int count, enum outcome_clas
 
 TEST(slots_end_at_the_concurrency)
 {
-    struct policy policy = sample_policy();
-    struct flow_control flow;
-    flow_init(&flow, &policy, true, 0);
+    struct flow_control flow = flow_under(&SAMPLE_POLICY);
     while (flow_has_slot(&flow))
         start_request(&flow, true);
     assert_int_equal(flow.in_flight, 4);
@@ -39,11 +44,10 @@ TEST(slots_end_at_the_concurrency)
 
 TEST(rate_limit_frees_a_slot_exactly_when_it_said_it_would)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.sends_per_second = 10;
     for (int64_t interrupted_ms = 0; interrupted_ms < 100; interrupted_ms++) {
-        struct flow_control flow;
-        flow_init(&flow, &policy, true, 0);
+        struct flow_control flow = flow_under(&policy);
         end_requests(&flow, 1, OUTCOME_SUCCESS, true);
         flow_tick(&flow, interrupted_ms);
         assert_false(flow_has_slot(&flow));
@@ -55,10 +59,9 @@ TEST(rate_limit_frees_a_slot_exactly_when_it_said_it_would)
 
 TEST(idle_time_earns_no_burst)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.sends_per_second = 10;
-    struct flow_control flow;
-    flow_init(&flow, &policy, true, 0);
+    struct flow_control flow = flow_under(&policy);
     flow_tick(&flow, 60000);
     end_requests(&flow, 1, OUTCOME_SUCCESS, true);
     assert_false(flow_has_slot(&flow));
@@ -66,9 +69,7 @@ TEST(idle_time_earns_no_burst)
 
 TEST(breaker_opens_on_ten_first_failures_in_a_row)
 {
-    struct policy policy = sample_policy();
-    struct flow_control flow;
-    flow_init(&flow, &policy, true, 0);
+    struct flow_control flow = flow_under(&SAMPLE_POLICY);
     end_requests(&flow, 9, OUTCOME_OUTAGE, true);
     end_requests(&flow, 1, OUTCOME_TRANSIENT, true);
     end_requests(&flow, 9, OUTCOME_OUTAGE, true);
@@ -81,9 +82,7 @@ TEST(breaker_opens_on_ten_first_failures_in_a_row)
 
 TEST(any_ten_failures_to_connect_open_the_breaker_and_stop_intake)
 {
-    struct policy policy = sample_policy();
-    struct flow_control flow;
-    flow_init(&flow, &policy, true, 0);
+    struct flow_control flow = flow_under(&SAMPLE_POLICY);
     flow.breaker.memory.search_messages = 2000;
     end_requests_with(&flow, 10, (struct outcome){.class = OUTCOME_OUTAGE, .is_unreachable = true}, false);
     assert_true(flow.breaker.open);
@@ -97,9 +96,7 @@ TEST(any_ten_failures_to_connect_open_the_breaker_and_stop_intake)
 
 TEST(throttling_never_opens_the_breaker)
 {
-    struct policy policy = sample_policy();
-    struct flow_control flow;
-    flow_init(&flow, &policy, true, 0);
+    struct flow_control flow = flow_under(&SAMPLE_POLICY);
     end_requests(&flow, 1000, OUTCOME_THROTTLED, true);
     assert_false(flow.breaker.open);
     assert_true(flow_admits(&flow) && flow_is_throttled(&flow));
@@ -107,10 +104,9 @@ TEST(throttling_never_opens_the_breaker)
 
 TEST(batch_counts_as_one_request_of_the_pace)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.concurrency = 400;
-    struct flow_control flow;
-    flow_init(&flow, &policy, true, 0);
+    struct flow_control flow = flow_under(&policy);
     flow_set_batch_size(&flow, 100);
     struct send sends[10];
     for (size_t i = 0; i < COUNT_OF(sends); i++)
@@ -128,9 +124,7 @@ TEST(batch_counts_as_one_request_of_the_pace)
 
 TEST(probes_slow_down_and_one_success_closes_the_breaker)
 {
-    struct policy policy = sample_policy();
-    struct flow_control flow;
-    flow_init(&flow, &policy, true, 0);
+    struct flow_control flow = flow_under(&SAMPLE_POLICY);
     end_requests(&flow, BREAKER_STREAK, OUTCOME_OUTAGE, true);
     const int64_t intervals_ms[] = {250, 500, 1000, 2000, 4000, 5000, 5000};
     for (size_t i = 0; i < COUNT_OF(intervals_ms); i++) {
@@ -149,9 +143,7 @@ TEST(probes_slow_down_and_one_success_closes_the_breaker)
 
 TEST(slow_answer_does_not_undo_a_pause)
 {
-    struct policy policy = sample_policy();
-    struct flow_control flow;
-    flow_init(&flow, &policy, true, 0);
+    struct flow_control flow = flow_under(&SAMPLE_POLICY);
     flow_set_suspension(&flow, SUSPENSION_PAUSED, 200);
     flow_set_suspension(&flow, SUSPENSION_NONE, 100);
     assert_false(flow_has_slot(&flow) || flow_admits(&flow));
@@ -161,10 +153,9 @@ TEST(slow_answer_does_not_undo_a_pause)
 
 TEST(full_table_stops_intake_but_not_the_drain)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.limits.parked_messages = 10;
-    struct flow_control flow;
-    flow_init(&flow, &policy, true, 0);
+    struct flow_control flow = flow_under(&policy);
     assert_false(flow_admits(&flow));
     flow_set_table_size(&flow, 9, 0);
     assert_true(flow_admits(&flow));

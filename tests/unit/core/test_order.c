@@ -89,7 +89,7 @@ static void take_step(struct route *route)
 static struct route *route_offered(void)
 {
     struct route *route = NEW(struct route);
-    route->policy = sample_policy();
+    route->policy = SAMPLE_POLICY;
     route->policy.buffer_bytes = 64 * LARGE_BYTES;
     route->policy.retry.doubt_wait_ms = DOUBT_WAIT_MS;
     flow_init(&route->flow, &route->policy, true, 1000);
@@ -178,9 +178,8 @@ static void expect_doubt(const struct step *step, char group, int64_t offset, in
     assert_int_equal(step->doubts.items[0].wait_ms, wait_ms);
 }
 
-TEST(try_without_an_answer_is_recorded_and_not_repeated_at_once)
+TEST_WITH(route, try_without_an_answer_is_recorded_and_not_repeated_at_once)
 {
-    struct route *route = route_new();
     route->policy.retry.immediate = 2;
     ARRIVE(route, .group = 'A');
     ARRIVE(route, .group = 'A');
@@ -189,24 +188,20 @@ TEST(try_without_an_answer_is_recorded_and_not_repeated_at_once)
 
     expect_doubt(next_step(route), 'A', 0, DOUBT_WAIT_MS);
     assert_string_equal(parks(route), "A0 A1");
-    route_free(route);
 }
 
-TEST(answered_failure_leaves_no_doubt)
+TEST_WITH(route, answered_failure_leaves_no_doubt)
 {
-    struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     struct send send = start_request(route);
     sequencer_sent(route->sequencer, &send, &TRANSIENT);
 
     assert_int_equal(next_step(route)->doubts.count, 0);
     assert_string_equal(parks(route), "A0");
-    route_free(route);
 }
 
-TEST(doubt_is_recorded_by_a_release_that_has_no_room_for_its_message)
+TEST_WITH(route, doubt_is_recorded_by_a_release_that_has_no_room_for_its_message)
 {
-    struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     struct send send = start_request(route);
     sequencer_revoke(route->sequencer, 1);
@@ -217,12 +212,10 @@ TEST(doubt_is_recorded_by_a_release_that_has_no_room_for_its_message)
     expect_doubt(step, 'A', 0, DOUBT_WAIT_MS);
     assert_string_equal(parks(route), "-1");
     assert_int_equal(step->streams.items[1].intent, STEP_RELEASE);
-    route_free(route);
 }
 
-TEST(every_step_lists_a_message_from_its_look_up_to_its_outcome)
+TEST_WITH(route, every_step_lists_a_message_from_its_look_up_to_its_outcome)
 {
-    struct route *route = route_new();
     ARRIVE(route, .group = 'A', .partition = 1);
     const struct step *step = next_step(route);
     assert_int_equal(step->cleared.count, 1);
@@ -246,12 +239,10 @@ TEST(every_step_lists_a_message_from_its_look_up_to_its_outcome)
 
     flow_tick(&route->flow, route->flow.now_ms + 2000);
     assert_false(next_step(route)->writes_cleared);
-    route_free(route);
 }
 
-TEST(group_in_two_partitions_is_parked_at_once_with_its_open_request_in_doubt)
+TEST_WITH(route, group_in_two_partitions_is_parked_at_once_with_its_open_request_in_doubt)
 {
-    struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     ARRIVE(route, .group = 'A');
     struct send send = start_request(route);
@@ -266,12 +257,10 @@ TEST(group_in_two_partitions_is_parked_at_once_with_its_open_request_in_doubt)
 
     sequencer_sent(route->sequencer, &send, &SUCCESS);
     assert_int_equal(next_step(route)->loans.count, 1);
-    route_free(route);
 }
 
-TEST(group_that_another_process_has_in_another_partition_is_parked_unsent)
+TEST_WITH(route, group_that_another_process_has_in_another_partition_is_parked_unsent)
 {
-    struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     next_step(route);
     answer(route, (struct answer){.spread = "A"});
@@ -279,12 +268,10 @@ TEST(group_that_another_process_has_in_another_partition_is_parked_unsent)
     assert_false(sequencer_next_send(route->sequencer, &(struct send){0}));
     next_step(route);
     assert_string_equal(parks(route), "A0!");
-    route_free(route);
 }
 
-TEST(group_may_span_topics_and_change_partition_once_nothing_is_pending)
+TEST_WITH(route, group_may_span_topics_and_change_partition_once_nothing_is_pending)
 {
-    struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     struct send send = start_request(route);
     sequencer_sent(route->sequencer, &send, &SUCCESS);
@@ -294,24 +281,20 @@ TEST(group_may_span_topics_and_change_partition_once_nothing_is_pending)
     next_step(route);
     assert_string_equal(parks(route), "");
     assert_string_equal(look_ups(route), "A");
-    route_free(route);
 }
 
-TEST(route_that_accepts_spread_parks_nothing_for_it)
+TEST_WITH(route, route_that_accepts_spread_parks_nothing_for_it)
 {
-    struct route *route = route_new();
     route->policy.accepts_spread = true;
     ARRIVE(route, .group = 'A');
     ARRIVE(route, .group = 'A', .partition = 1);
 
     assert_false(next_step(route)->blocks_spread);
     assert_string_equal(parks(route), "");
-    route_free(route);
 }
 
-TEST(keyless_message_is_parked_after_the_earlier_ones_with_its_key)
+TEST_WITH(route, keyless_message_is_parked_after_the_earlier_ones_with_its_key)
 {
-    struct route *route = route_new();
     ARRIVE(route, .group = 'A', .key = 'a');
     start_request(route);
     ARRIVE(route, .group = 'A', .key = 'x');
@@ -323,34 +306,28 @@ TEST(keyless_message_is_parked_after_the_earlier_ones_with_its_key)
     next_step(route);
     assert_string_equal(parks(route), "A0* A1 A2 -4 A5");
     assert_string_equal(look_ups(route), "B");
-    route_free(route);
 }
 
-TEST(keyless_message_without_a_kafka_key_takes_no_other_along)
+TEST_WITH(route, keyless_message_without_a_kafka_key_takes_no_other_along)
 {
-    struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     ARRIVE(route, .group = KEYLESS);
 
     next_step(route);
     assert_string_equal(parks(route), "-1");
-    route_free(route);
 }
 
-TEST(look_up_names_the_key_by_which_its_head_could_be_held_back)
+TEST_WITH(route, look_up_names_the_key_by_which_its_head_could_be_held_back)
 {
-    struct route *route = route_new();
     ARRIVE(route, .group = 'A', .key = 'a');
 
     struct digest expected = digest_of(bytes_of_string("a"));
     assert_memory_equal(&next_step(route)->look_up_keys.items[0], &expected, sizeof expected);
-    route_free(route);
 }
 
 /* A source may date a delivery back, so the time of arrival does not show which message came later. */
-TEST(nothing_passes_a_keyless_message_that_is_left_for_the_next_step)
+TEST_WITH(route, nothing_passes_a_keyless_message_that_is_left_for_the_next_step)
 {
-    struct route *route = route_new();
     ARRIVE(route, .group = 'B', .key = 'b');
     ARRIVE(route, .group = KEYLESS, .key = 'x', .size = LARGE_BYTES);
     ARRIVE(route, .group = KEYLESS, .key = 'a');
@@ -364,7 +341,6 @@ TEST(nothing_passes_a_keyless_message_that_is_left_for_the_next_step)
     next_step(route);
     assert_string_equal(parks(route), "-2");
     assert_string_equal(look_ups(route), "A");
-    route_free(route);
 }
 
 TEST(step_is_binding_only_if_no_later_one_makes_up_for_its_loss)
@@ -391,9 +367,8 @@ TEST(step_is_binding_only_if_no_later_one_makes_up_for_its_loss)
     route_free(route);
 }
 
-TEST(checkpoints_that_a_failover_may_have_lost_are_written_again_before_a_send)
+TEST_WITH(route, checkpoints_that_a_failover_may_have_lost_are_written_again_before_a_send)
 {
-    struct route *route = route_new();
     ARRIVE(route, .group = 'A');
     next_step(route);
     answer(route, (struct answer){.follows_break = true});
@@ -405,12 +380,10 @@ TEST(checkpoints_that_a_failover_may_have_lost_are_written_again_before_a_send)
         assert_true(step->streams.items[i].checkpoint.size > 0);
     answer(route, (struct answer){0});
     assert_true(sequencer_next_send(route->sequencer, &(struct send){0}));
-    route_free(route);
 }
 
-TEST(source_hears_that_the_lease_has_ended_before_the_release_is_answered)
+TEST_WITH(route, source_hears_that_the_lease_has_ended_before_the_release_is_answered)
 {
-    struct route *route = route_new();
     sequencer_revoke(route->sequencer, 1);
     next_step(route);
 
@@ -418,5 +391,4 @@ TEST(source_hears_that_the_lease_has_ended_before_the_release_is_answered)
     assert_true(sequencer_next_command(route->sequencer, &command));
     assert_int_equal(command.lease_until_ms, route->flow.now_ms);
     assert_int_equal(command.start.offset, -1);
-    route_free(route);
 }

@@ -9,7 +9,20 @@ struct owner {
     struct flow_control flow;
     struct queue_state queue;
     struct stream_command start;
+    struct buffer checkpoint; /* as the table has it, so it outlasts a takeover */
 };
+
+static struct owner *owner_new(void)
+{
+    return NEW(struct owner);
+}
+
+static void owner_free(struct owner *owner)
+{
+    queue_state_deinit(&owner->queue);
+    buffer_deinit(&owner->checkpoint);
+    free(owner);
+}
 
 enum {
     TABLE_MESSAGES_MAX = 100
@@ -17,7 +30,8 @@ enum {
 
 static void take_over_with(struct owner *owner, struct stream_result result, int64_t parked_messages)
 {
-    *owner = (struct owner){.policy = sample_policy()};
+    *owner = (struct owner){.policy = SAMPLE_POLICY, .checkpoint = owner->checkpoint};
+    result.checkpoint = buffer_bytes(&owner->checkpoint);
     owner->policy.limits.parked_messages = TABLE_MESSAGES_MAX;
     flow_init(&owner->flow, &owner->policy, true, 0);
     flow_set_table_size(&owner->flow, parked_messages, 0);
@@ -25,18 +39,17 @@ static void take_over_with(struct owner *owner, struct stream_result result, int
     owner->queue.prefetch = 10;
 }
 
-static void take_over(struct owner *owner, const struct buffer *checkpoint, int32_t resets)
+static void take_over(struct owner *owner, int32_t resets)
 {
-    take_over_with(owner, (struct stream_result){.checkpoint = buffer_bytes(checkpoint), .resets = resets},
-                   0);
+    take_over_with(owner, (struct stream_result){.resets = resets}, 0);
 }
 
-static void step_and_crash(struct owner *owner, struct buffer *checkpoint)
+static void step_and_crash(struct owner *owner)
 {
     struct step_stream entry = {.intent = STEP_RENEW};
     queue_state_write(&owner->queue, true, &owner->flow, &entry);
-    buffer_deinit(checkpoint);
-    *checkpoint = entry.checkpoint;
+    buffer_deinit(&owner->checkpoint);
+    owner->checkpoint = entry.checkpoint;
     queue_state_deinit(&owner->queue);
 }
 
@@ -51,131 +64,105 @@ static bool is_trusted(struct owner *owner, uint64_t id_hash)
     return delivery.recognisable;
 }
 
-TEST(checkpoint_of_the_first_release_still_opens)
+TEST_WITH(owner, checkpoint_of_the_first_release_still_opens)
 {
-    struct buffer checkpoint = {0};
-    buffer_append_u32(&checkpoint, 500);
-    buffer_append_u32(&checkpoint, 1);
-    struct owner owner;
-    take_over(&owner, &checkpoint, 0);
-    assert_int_equal(owner.start.start.offset, 500);
-    assert_true(owner.start.was_cut_off && !owner.start.keeps_failing && is_trusted(&owner, 1));
-    queue_state_deinit(&owner.queue);
-    buffer_deinit(&checkpoint);
+    buffer_append_u32(&owner->checkpoint, 500);
+    buffer_append_u32(&owner->checkpoint, 1);
+    take_over(owner, 0);
+    assert_int_equal(owner->start.start.offset, 500);
+    assert_true(owner->start.was_cut_off && !owner->start.keeps_failing && is_trusted(owner, 1));
 }
 
-TEST(receipts_are_kept_while_a_priority_passes_what_was_handed_back)
+TEST_WITH(owner, receipts_are_kept_while_a_priority_passes_what_was_handed_back)
 {
-    struct owner owner;
-    take_over(&owner, &(struct buffer){0}, 0);
+    take_over(owner, 0);
     struct message message = {0};
     struct delivery delivery = {.message = &message, .may_be_early = true};
-    assert_true(queue_state_read(&owner.queue, &delivery));
-    assert_false(owner.queue.receipts.redelivery_ended);
+    assert_true(queue_state_read(&owner->queue, &delivery));
+    assert_false(owner->queue.receipts.redelivery_ended);
     delivery.may_be_early = false;
-    assert_true(queue_state_read(&owner.queue, &delivery));
-    assert_true(owner.queue.receipts.redelivery_ended);
-    queue_state_deinit(&owner.queue);
+    assert_true(queue_state_read(&owner->queue, &delivery));
+    assert_true(owner->queue.receipts.redelivery_ended);
 }
 
-TEST(distrust_lasts_until_a_reset)
+TEST_WITH(owner, distrust_lasts_until_a_reset)
 {
-    struct buffer checkpoint = {0};
-    struct owner owner;
-    take_over(&owner, &checkpoint, 0);
-    assert_true(is_trusted(&owner, 1));
-    assert_false(is_trusted(&owner, 1));
-    step_and_crash(&owner, &checkpoint);
-    take_over(&owner, &checkpoint, 0);
-    assert_false(is_trusted(&owner, 2));
-    step_and_crash(&owner, &checkpoint);
-    take_over(&owner, &checkpoint, 1);
-    assert_true(is_trusted(&owner, 1));
-    queue_state_deinit(&owner.queue);
-    buffer_deinit(&checkpoint);
+    take_over(owner, 0);
+    assert_true(is_trusted(owner, 1));
+    assert_false(is_trusted(owner, 1));
+    step_and_crash(owner);
+    take_over(owner, 0);
+    assert_false(is_trusted(owner, 2));
+    step_and_crash(owner);
+    take_over(owner, 1);
+    assert_true(is_trusted(owner, 1));
 }
 
-TEST(repeat_is_noticed_across_the_whole_window_and_trust_returns_later)
+TEST_WITH(owner, repeat_is_noticed_across_the_whole_window_and_trust_returns_later)
 {
-    struct owner owner;
-    take_over(&owner, &(struct buffer){0}, 0);
+    take_over(owner, 0);
     uint64_t id = 0;
     while (id < 3 * MESSAGE_IDS_PER_ROUTE + 1)
-        assert_true(is_trusted(&owner, ++id));
-    assert_false(is_trusted(&owner, id - MESSAGE_IDS_PER_ROUTE + 1));
+        assert_true(is_trusted(owner, ++id));
+    assert_false(is_trusted(owner, id - MESSAGE_IDS_PER_ROUTE + 1));
     uint64_t last_id = id + MESSAGE_IDS_PROBATION;
-    while (!is_trusted(&owner, ++id))
+    while (!is_trusted(owner, ++id))
         assert_true(id < last_id);
     assert_int_equal(id, last_id);
-    queue_state_deinit(&owner.queue);
 }
 
-TEST(only_crashes_before_catching_up_lead_to_a_halt)
+TEST_WITH(owner, only_crashes_before_catching_up_lead_to_a_halt)
 {
-    struct buffer checkpoint = {0};
-    struct owner owner;
     for (int i = 0; i < 100 + QUEUE_FAILED_READS_MAX; i++) {
-        take_over(&owner, &checkpoint, 0);
-        assert_false(owner.start.keeps_failing);
+        take_over(owner, 0);
+        assert_false(owner->start.keeps_failing);
         if (i % 10 == 9 && i < 100)
-            queue_state_reach_end(&owner.queue, false);
-        step_and_crash(&owner, &checkpoint);
+            queue_state_reach_end(&owner->queue, false);
+        step_and_crash(owner);
     }
-    take_over(&owner, &checkpoint, 0);
-    assert_true(owner.start.keeps_failing);
-    queue_state_deinit(&owner.queue);
-    buffer_deinit(&checkpoint);
+    take_over(owner, 0);
+    assert_true(owner->start.keeps_failing);
 }
 
 /* The table has room only between two steps, which is enough for the source to subscribe. */
-TEST(full_table_does_not_hide_readers_that_fail)
+TEST_WITH(owner, full_table_does_not_hide_readers_that_fail)
 {
-    struct buffer checkpoint = {0};
-    struct owner owner;
     struct message message = {0};
     for (int i = 0; i < 100 + QUEUE_FAILED_READS_MAX; i++) {
-        take_over_with(&owner, (struct stream_result){.checkpoint = buffer_bytes(&checkpoint)},
-                       TABLE_MESSAGES_MAX);
-        assert_false(owner.start.keeps_failing);
+        take_over_with(owner, (struct stream_result){0}, TABLE_MESSAGES_MAX);
+        assert_false(owner->start.keeps_failing);
         struct delivery returned = {.message = &message, .redelivered = true, .is_counted = true};
         if (i >= 100)
-            assert_true(queue_state_read(&owner.queue, &returned));
-        step_and_crash(&owner, &checkpoint);
+            assert_true(queue_state_read(&owner->queue, &returned));
+        step_and_crash(owner);
     }
-    take_over_with(&owner, (struct stream_result){.checkpoint = buffer_bytes(&checkpoint)},
-                   TABLE_MESSAGES_MAX);
-    assert_true(owner.start.keeps_failing);
-    queue_state_deinit(&owner.queue);
-    buffer_deinit(&checkpoint);
+    take_over_with(owner, (struct stream_result){0}, TABLE_MESSAGES_MAX);
+    assert_true(owner->start.keeps_failing);
 }
 
-TEST(possible_rewind_is_told_once_and_only_after_a_crash)
+TEST_WITH(owner, possible_rewind_is_told_once_and_only_after_a_crash)
 {
-    struct buffer checkpoint = {0};
-    struct owner owner;
     struct message message = {0};
     struct delivery without_id = {.message = &message, .redelivered = true};
-    take_over(&owner, &checkpoint, 0);
-    assert_true(queue_state_read(&owner.queue, &without_id) && !owner.queue.may_rewind);
-    step_and_crash(&owner, &checkpoint);
-    take_over(&owner, &checkpoint, 0);
-    assert_true(queue_state_read(&owner.queue, &without_id) && owner.queue.may_rewind);
-    owner.queue.may_rewind = false;
-    assert_true(queue_state_read(&owner.queue, &without_id) && !owner.queue.may_rewind);
-    queue_state_deinit(&owner.queue);
-    buffer_deinit(&checkpoint);
+    take_over(owner, 0);
+    assert_true(queue_state_read(&owner->queue, &without_id) && !owner->queue.may_rewind);
+    step_and_crash(owner);
+    take_over(owner, 0);
+    assert_true(queue_state_read(&owner->queue, &without_id) && owner->queue.may_rewind);
+    owner->queue.may_rewind = false;
+    assert_true(queue_state_read(&owner->queue, &without_id) && !owner->queue.may_rewind);
 }
 
 static uint32_t count_after_a_step(bool is_in_use, struct stream_result inherited)
 {
-    struct owner owner;
-    take_over(&owner, &(struct buffer){0}, 0);
+    struct owner owner = {0};
+    take_over(&owner, 0);
     owner.queue.left_count = 42;
     struct step_stream entry = {.intent = STEP_RELEASE};
     queue_state_write(&owner.queue, is_in_use, &owner.flow, &entry);
     queue_state_deinit(&owner.queue);
     assert_int_equal(entry.is_in_use, is_in_use);
-    inherited.checkpoint = buffer_bytes(&entry.checkpoint);
+    owner.checkpoint = entry.checkpoint;
     take_over_with(&owner, inherited, 0);
     queue_state_deinit(&owner.queue);
     buffer_deinit(&entry.checkpoint);

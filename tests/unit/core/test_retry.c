@@ -19,17 +19,16 @@ static void expect(const struct policy *policy, struct tally *tally, struct outc
 
 TEST(transient_failures_back_off_until_the_attempts_run_out)
 {
-    struct policy policy = sample_policy();
     struct tally tally = {0};
-    expect(&policy, &tally, TRANSIENT, false, VERDICT_TRANSIENT, 1000);
-    expect(&policy, &tally, TRANSIENT, false, VERDICT_TRANSIENT, 2000);
-    expect(&policy, &tally, TRANSIENT, false, VERDICT_BLOCKED, 0);
+    expect(&SAMPLE_POLICY, &tally, TRANSIENT, false, VERDICT_TRANSIENT, 1000);
+    expect(&SAMPLE_POLICY, &tally, TRANSIENT, false, VERDICT_TRANSIENT, 2000);
+    expect(&SAMPLE_POLICY, &tally, TRANSIENT, false, VERDICT_BLOCKED, 0);
     assert_int_equal(tally.attempts, 3);
 }
 
 TEST(route_that_skips_does_so_wherever_another_would_block)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.retry.skips_exhausted = true;
     expect(&policy, &(struct tally){0}, PERMANENT, false, VERDICT_SKIP, 0);
     expect(&policy, &(struct tally){2, 2}, TRANSIENT, false, VERDICT_SKIP, 0);
@@ -38,7 +37,7 @@ TEST(route_that_skips_does_so_wherever_another_would_block)
 
 static int32_t attempts_with_key(const char *key, size_t size)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     struct error error;
     assert_true(selector_parse("key", (struct xml_namespaces){0}, &policy.retry.attempts_by, &error));
     struct message message = {.key = {(const uint8_t *)key, size}};
@@ -68,29 +67,27 @@ TEST(message_may_bring_its_own_attempts_and_a_doubtful_number_is_ignored)
 
 TEST(permanent_failure_blocks_at_once)
 {
-    struct policy policy = sample_policy();
-    expect(&policy, &(struct tally){0}, PERMANENT, false, VERDICT_BLOCKED, 0);
+    expect(&SAMPLE_POLICY, &(struct tally){0}, PERMANENT, false, VERDICT_BLOCKED, 0);
 }
 
 TEST(waiting_behind_others_uses_up_no_attempt)
 {
-    struct policy policy = sample_policy();
     struct tally tally = {.tries = 2, .attempts = 2};
     struct outcome waited = {.class = OUTCOME_OUTAGE, .summary = "timeout", .is_blameless = true};
-    expect(&policy, &tally, waited, true, VERDICT_OUTAGE, 4000);
+    expect(&SAMPLE_POLICY, &tally, waited, true, VERDICT_OUTAGE, 4000);
     assert_int_equal(tally.attempts, 2);
 }
 
 TEST(back_off_stops_growing_at_its_limit)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.retry.attempts = INT32_MAX;
     expect(&policy, &(struct tally){5000, 5000}, TRANSIENT, false, VERDICT_TRANSIENT, 60000);
 }
 
 TEST(outage_alone_never_blocks_and_is_probed_promptly)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.retry.attempts = 1;
     struct tally tally = {0};
     expect(&policy, &tally, OUTAGE, false, VERDICT_OUTAGE, 1000);
@@ -103,28 +100,26 @@ TEST(outage_alone_never_blocks_and_is_probed_promptly)
 
 TEST(outage_of_one_message_uses_up_its_attempts)
 {
-    struct policy policy = sample_policy();
     struct tally tally = {0};
-    expect(&policy, &tally, OUTAGE, false, VERDICT_OUTAGE, 1000);
-    expect(&policy, &tally, OUTAGE, true, VERDICT_OUTAGE, 2000);
-    expect(&policy, &tally, OUTAGE, true, VERDICT_BLOCKED, 0);
+    expect(&SAMPLE_POLICY, &tally, OUTAGE, false, VERDICT_OUTAGE, 1000);
+    expect(&SAMPLE_POLICY, &tally, OUTAGE, true, VERDICT_OUTAGE, 2000);
+    expect(&SAMPLE_POLICY, &tally, OUTAGE, true, VERDICT_BLOCKED, 0);
 }
 
 TEST(retry_after_delays_a_retry_up_to_an_hour)
 {
-    struct policy policy = sample_policy();
     struct outcome outcome = OUTAGE;
     outcome.retry_after_ms = 10;
-    expect(&policy, &(struct tally){0}, outcome, false, VERDICT_OUTAGE, 1000);
+    expect(&SAMPLE_POLICY, &(struct tally){0}, outcome, false, VERDICT_OUTAGE, 1000);
     outcome.retry_after_ms = 7000;
-    expect(&policy, &(struct tally){0}, outcome, false, VERDICT_OUTAGE, 7000);
+    expect(&SAMPLE_POLICY, &(struct tally){0}, outcome, false, VERDICT_OUTAGE, 7000);
     outcome.retry_after_ms = INT64_MAX;
-    expect(&policy, &(struct tally){0}, outcome, false, VERDICT_OUTAGE, RETRY_AFTER_MAX_MS);
+    expect(&SAMPLE_POLICY, &(struct tally){0}, outcome, false, VERDICT_OUTAGE, RETRY_AFTER_MAX_MS);
 }
 
 TEST(throttling_never_uses_an_attempt)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.retry.attempts = 1;
     policy.retry.skips_exhausted = true;
     struct tally tally = {0};
@@ -137,7 +132,7 @@ TEST(throttling_never_uses_an_attempt)
 
 TEST(messages_that_fail_together_are_retried_apart)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.retry.attempts = INT32_MAX;
     /* The first wait, and one at the limit. */
     for (int32_t tries = 0; tries <= 100; tries += 100) {
@@ -158,10 +153,10 @@ TEST(messages_that_fail_together_are_retried_apart)
 
 TEST(any_response_becomes_a_one_line_reason)
 {
-    struct policy policy = sample_policy();
     struct outcome outcome = PERMANENT;
     outcome.response = (struct bytes){(const uint8_t *)"no\nsuch\0\xff", 9};
-    struct failure *failure = failure_new(&policy, &(struct message){0}, &outcome, (struct tally){0}, false);
+    struct failure *failure =
+        failure_new(&SAMPLE_POLICY, &(struct message){0}, &outcome, (struct tally){0}, false);
     assert_string_equal(failure->error, "HTTP 422: no such\uFFFD\uFFFD");
     assert_string_equal(failure->response, "no\nsuch\uFFFD\uFFFD");
     failure_free(failure);
@@ -169,11 +164,11 @@ TEST(any_response_becomes_a_one_line_reason)
 
 TEST(fault_is_quoted_in_place_of_the_response)
 {
-    struct policy policy = sample_policy();
     struct outcome outcome = PERMANENT;
     outcome.response = bytes_of_string("<Fault>no\nsuch</Fault>");
     outcome.fault = bytes_of_string("no\nsuch");
-    struct failure *failure = failure_new(&policy, &(struct message){0}, &outcome, (struct tally){0}, false);
+    struct failure *failure =
+        failure_new(&SAMPLE_POLICY, &(struct message){0}, &outcome, (struct tally){0}, false);
     assert_string_equal(failure->error, "HTTP 422: no such");
     assert_string_equal(failure->response, "<Fault>no\nsuch</Fault>");
     failure_free(failure);

@@ -4,7 +4,7 @@
 
 TEST(failed_message_parks_with_its_followers_and_others_flow)
 {
-    struct bench *bench = bench_new(sample_policy(), PARTITION);
+    struct bench *bench = bench_new(SAMPLE_POLICY, PARTITION);
     bench->groups['A'].outcome = PERMANENT;
     bench_publish(bench, 'A', 3);
     bench_publish(bench, 'B', 3);
@@ -19,7 +19,7 @@ TEST(failed_message_parks_with_its_followers_and_others_flow)
 
 TEST(immediate_retries_come_before_parking)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.retry.immediate = 1;
     struct bench *bench = bench_new(policy, PARTITION);
     bench->groups['A'].outcome = TRANSIENT;
@@ -32,7 +32,7 @@ TEST(immediate_retries_come_before_parking)
 
 TEST(nothing_more_is_sent_or_acknowledged_while_the_database_is_away)
 {
-    struct bench *bench = bench_new(sample_policy(), QUEUE);
+    struct bench *bench = bench_new(SAMPLE_POLICY, QUEUE);
     bench->groups['A'].answer_ms = 50;
     bench_publish(bench, 'A', 2);
     bench_run(bench, 20);
@@ -48,7 +48,7 @@ TEST(nothing_more_is_sent_or_acknowledged_while_the_database_is_away)
 
 TEST(hold_acts_within_a_second_even_after_one_slow_step)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.concurrency = 1;
     struct bench *bench = bench_new(policy, PARTITION);
     bench->groups['A'].answer_ms = 5000;
@@ -68,7 +68,7 @@ TEST(hold_acts_within_a_second_even_after_one_slow_step)
 
 TEST(clean_stop_finishes_the_open_request_and_starts_no_other)
 {
-    struct bench *bench = bench_new(sample_policy(), QUEUE);
+    struct bench *bench = bench_new(SAMPLE_POLICY, QUEUE);
     bench->groups['A'].answer_ms = 500;
     bench_publish(bench, 'A', 3);
     bench_run(bench, 20);
@@ -84,7 +84,7 @@ TEST(clean_stop_finishes_the_open_request_and_starts_no_other)
 
 static size_t most_in_hand_with_a_long_backlog(bool table_only)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.table_only = table_only;
     policy.buffer_bytes = 64 << 20;
     struct bench *bench = bench_new(policy, PARTITION);
@@ -111,7 +111,7 @@ TEST(commit_passes_a_compacted_record_that_only_settled_ones_follow)
     struct offsets_writer writer = offsets_write_begin(&previous, &unsettled, &stored);
     offsets_write_add(&writer, unsettled.offset);
 
-    struct bench *bench = bench_new(sample_policy(), PARTITION);
+    struct bench *bench = bench_new(SAMPLE_POLICY, PARTITION);
     bench->checkpoint = buffer_bytes(&stored);
     bench_publish(bench, 'A', 1);
     bench->read = 1; /* compacted away */

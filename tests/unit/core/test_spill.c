@@ -15,23 +15,23 @@ static void expect_other_group_to_get_past(struct policy policy, struct stream_t
 
 TEST(huge_group_delays_another_by_seconds_at_most)
 {
-    struct policy serial = sample_policy();
+    struct policy serial = SAMPLE_POLICY;
     serial.concurrency = 1;
-    expect_other_group_to_get_past(sample_policy(), PARTITION, 100);
-    expect_other_group_to_get_past(sample_policy(), QUEUE, 100);
+    expect_other_group_to_get_past(SAMPLE_POLICY, PARTITION, 100);
+    expect_other_group_to_get_past(SAMPLE_POLICY, QUEUE, 100);
     expect_other_group_to_get_past(serial, PARTITION, 100);
     expect_other_group_to_get_past(serial, QUEUE, 100);
 }
 
 TEST(hanging_request_delays_another_group_by_seconds_at_most)
 {
-    expect_other_group_to_get_past(sample_policy(), PARTITION, 30000);
-    expect_other_group_to_get_past(sample_policy(), QUEUE, 30000);
+    expect_other_group_to_get_past(SAMPLE_POLICY, PARTITION, 30000);
+    expect_other_group_to_get_past(SAMPLE_POLICY, QUEUE, 30000);
 }
 
 static void expect_other_group_to_get_past_several(struct stream_traits traits, int slow_groups)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.concurrency = BENCH_SLOTS;
     struct bench *bench = bench_new(policy, traits);
     for (int i = 0; i < 50000; i++) {
@@ -55,7 +55,7 @@ TEST(hanging_request_delays_nobody_when_the_prefetch_is_one)
 {
     struct stream_traits traits = QUEUE;
     traits.prefetch = 1;
-    struct bench *bench = bench_new(sample_policy(), traits);
+    struct bench *bench = bench_new(SAMPLE_POLICY, traits);
     bench->groups['A'].answer_ms = 30000;
     bench_publish(bench, 'A', 1);
     bench_publish(bench, 'B', 1);
@@ -66,7 +66,7 @@ TEST(hanging_request_delays_nobody_when_the_prefetch_is_one)
 
 TEST(followers_are_parked_only_with_their_head)
 {
-    struct bench *bench = bench_new(sample_policy(), QUEUE);
+    struct bench *bench = bench_new(SAMPLE_POLICY, QUEUE);
     bench->groups['A'].answer_ms = 3000;
     bench_publish(bench, 'A', 1000);
     bench_run(bench, 400);
@@ -85,7 +85,7 @@ TEST(short_burst_does_not_spill)
 {
     struct stream_traits traits = QUEUE;
     traits.prefetch = 100;
-    struct bench *bench = bench_new(sample_policy(), traits);
+    struct bench *bench = bench_new(SAMPLE_POLICY, traits);
     bench_publish(bench, 'A', 300);
     bench_run(bench, 2000);
     assert_int_equal(bench->groups['A'].sent, 300);
@@ -94,7 +94,7 @@ TEST(short_burst_does_not_spill)
 
 TEST(route_of_one_group_waits_at_the_broker)
 {
-    struct policy policy = sample_policy();
+    struct policy policy = SAMPLE_POLICY;
     policy.one_group = true;
     struct bench *bench = bench_new(policy, PARTITION);
     bench->groups['A'].answer_ms = 100;
@@ -107,7 +107,7 @@ TEST(route_of_one_group_waits_at_the_broker)
 
 TEST(queue_gets_its_acks_in_time_however_slow_the_target)
 {
-    struct bench *bench = bench_new(sample_policy(), QUEUE);
+    struct bench *bench = bench_new(SAMPLE_POLICY, QUEUE);
     bench->groups['A'].answer_ms = 30000;
     bench_publish(bench, 'A', 3);
     bench_run(bench, QUEUE.ack_within_ms - 100);
@@ -119,7 +119,7 @@ TEST(queue_gets_its_acks_in_time_however_slow_the_target)
 
 TEST(pause_parks_what_a_queue_has_brought)
 {
-    struct bench *bench = bench_new(sample_policy(), QUEUE);
+    struct bench *bench = bench_new(SAMPLE_POLICY, QUEUE);
     bench_run(bench, 10);
     bench->suspension = SUSPENSION_PAUSED;
     bench_publish(bench, 'A', 5);
