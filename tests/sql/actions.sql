@@ -125,6 +125,3 @@ select unnest(array[
 from (values ('Müller & Co'::bytea, 'Müller & Co'), ('\xff00', '\xff00'), (' A', '\x2041'), ('\x410a', '\x410a'),
              ('(no key)', '\x286e6f206b657929'), ('\\x41', '\x5c783431'), ('', '(no key)')) t (key, spelling),
      lateral (select pg_temp.park_one('x', key => key) offset 0) parked;
-
-select * from finish();
-rollback;

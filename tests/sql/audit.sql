@@ -118,6 +118,3 @@ select siding.erase('orders', 'B');
 select results_eq($$ select actor, group_key, note, payload_before, payload_after from siding.history where action = 'fix' and actor = 'audit_ann' $$,
                   $$ values ('audit_ann', null::text, null::text, null::text, null::text) $$,
                   'a group that is no longer parked is erased too, but not who did what');
-
-select * from finish();
-rollback;

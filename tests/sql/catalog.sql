@@ -63,6 +63,3 @@ set local search_path = pg_temp, public, pg_catalog;
 select siding.release('orders', 'A');
 reset search_path;
 select is(pg_temp.groups(), 'A:ready:1', 'an action ignores the search path of its caller');
-
-select * from finish();
-rollback;

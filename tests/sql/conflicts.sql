@@ -128,5 +128,3 @@ select is(pg_temp.stands('by id'), '1a |  | ', 'same_by: id drops any body');
 select pg_temp.use('{"kind": "assemble", "dedupe_ms": 3600000}');
 select pg_temp.send('parts', '1a 2a 1b 2b');
 select is(pg_temp.stands('parts'), '[1a,2a] |  | 1b 2b', 'dedupe keeps parts too');
-
-select * from finish();

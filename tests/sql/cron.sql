@@ -56,6 +56,3 @@ from (values ('2 min', '2 min', 0, true, 'a pull that has failed at once is trie
              ('10 s', '10 s', 0, false, 'but not within a minute'),
              ('2 min', '1 h', 0, false, 'less often as its fault gets older'),
              ('2 min', '2 min', 3, false, 'and not if it would send pages again')) t (ago, failing, page, expected, what);
-
-select * from finish();
-rollback;

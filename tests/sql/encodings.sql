@@ -126,6 +126,3 @@ from (values
     ('a', pg_temp.typed('latin1'), $$ 'é'::bytea $$, 'SD008', 'ok', 'declared Latin-1 saved as UTF-8'),
     ('\x61e9', pg_temp.typed('windows-1252'), $$ 'ae'::bytea $$, 'ok', 'ok', 'ASCII, which is Windows-1252 too')
 ) t (old, headers, new, expected, forced, name), pg_temp.park_one(old, headers) id;
-
-select * from finish();
-rollback;

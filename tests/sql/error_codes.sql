@@ -5,6 +5,3 @@ select plan(1);
 
 select is(pg_temp.outcome($$ select siding.enqueue('orders', 'A', 'text'::text) $$), 'SD030',
           'enqueue has a code of its own for a route that is no inbox');
-
-select * from finish();
-rollback;

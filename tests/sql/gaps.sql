@@ -18,6 +18,3 @@ select lives_ok(format($$ select siding.pass_gap('orders', 'A', seen => %L) $$, 
 select pg_temp.settle();
 select is((select detail from siding.history where action = 'pass_gap'), 'number 2', 'the history has the same numbers');
 select is(pg_temp.stands('A'), '3a | 5a 6a 9a | ', 'and the next gap stays');
-
-select * from finish();
-rollback;

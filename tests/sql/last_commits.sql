@@ -59,6 +59,3 @@ select alike(pg_temp.verify(8, 1, now(), pg_temp.ms(now() - interval '2 hours'))
 select alike(pg_temp.verify(9, 1, now(), pg_temp.ms(now() - interval '1 minute')), '%a person''s hold%is halted%',
              'a lost one halts the route, although there is a later one, and an incident that has not halted it');
 select is((select count(*) from siding._incidents where has_halted), 1::bigint, 'once');
-
-select * from finish();
-rollback;

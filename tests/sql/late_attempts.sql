@@ -61,5 +61,3 @@ update siding._drains set free_at = clock_timestamp() - interval '1 second';
 select is(alive, false, 'a drain whose lease has lapsed loses its claims') from pg_temp.round(10, 3, :first);
 select is(pg_temp.parked(), 1, 'but what it delivered is recorded');
 select is_empty('select from siding._groups where claim is not null', 'and it marks nothing more');
-
-select * from finish();

@@ -46,5 +46,3 @@ select count(pg_temp.send('linked', body)) from string_to_table('c1a p0a l1 p0b 
 select is(pg_temp.why('linked'), 'waiting: a new c linked1', 'in the linked form, a child may be a copy');
 select pg_temp.send('linked', 'c1b');
 select is(pg_temp.stands('linked'), '{p:p0b,c:[c1b,c2b]} |  | ', 'copies of a parent and a child give way, and links may repeat');
-
-select * from finish();

@@ -44,6 +44,3 @@ select is(pg_temp.minutes(pg_temp.windows('01:00', '02:00', 'UTC') || pg_temp.wi
 set local timezone = 'Pacific/Auckland';
 select is(pg_temp.minutes(pg_temp.windows('01:00', '03:30', 'Europe/Berlin', 64), '2026-03-28 12:00Z'),
           90, 'the connection''s own zone plays no part');
-
-select * from finish();
-rollback;

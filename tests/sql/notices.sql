@@ -95,6 +95,3 @@ select is(pg_temp.told(), null, 'until a drain has run');
 
 update siding._drain_runs set seen_at = now() - interval '31 seconds' where id <> :run;
 select is((select array_agg(outcome order by started_at) from siding.drain_runs), '{died,running}', 'a silent run has died');
-
-select * from finish();
-rollback;

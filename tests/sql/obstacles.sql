@@ -77,6 +77,3 @@ select is((select taken from pg_temp.job_round(3)), 0, 'looking at it again is n
 delete from siding._clearances;
 select marked from pg_temp.job_round(4); -- it takes E, which regroup has held
 select is((select marked from pg_temp.job_round(5)), 1, 'it is sent if the message arrives in time');
-
-select * from finish();
-rollback;

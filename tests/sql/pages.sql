@@ -42,6 +42,3 @@ select pg_temp.check_page('and position > 15000', 15001);
 set local random_page_cost = 40;
 set local work_mem = '1GB';
 select pg_temp.check_page('', 1);
-
-select * from finish();
-rollback;

@@ -25,6 +25,3 @@ select is((siding._plan(pg_temp.route(), 30, 60000, null, false, null, null)).th
           'a run of siding drain that starts now covers the parts');
 select pg_temp.round(10, 2, takeover_ms => -1), pg_temp.report(), pg_temp.round(20, 1), pg_temp.report();
 select is(pg_temp.parked(), 'A1 A2 B1', 'the parts join their groups in the order of the batch');
-
-select finish();
-rollback;

@@ -48,5 +48,3 @@ select pg_temp.round(10, nextval('rounds'), array[:'first'], wanted => 0) as sec
 select is(:'first' || ' ' || :'second', 'H1001 H1002', 'a huge group is drained from its start');
 select cmp_ok(pg_temp.tuples_read() - :before, '<', 1000::numeric, 'and its next message is found by a probe');
 commit;
-
-select * from finish();

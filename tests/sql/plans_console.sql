@@ -78,5 +78,3 @@ select pg_temp.park_all(array[convert_to('Müller', 'UTF8'), convert_to(e'Mu\u03
                         array_fill('{}'::bytea, '{4}'), array_fill('refused'::text, '{4}'));
 select pg_temp.check('a key without its accents', :'groups', '{"4": "muller"}', 3, 9000);
 select pg_temp.check('a key with them', :'groups', '{"4": "müller"}', 2, 9000);
-
-select * from finish();

@@ -29,5 +29,3 @@ select pg_temp.pass(11); -- passes over dead index entries
 select cmp_ok(pg_temp.pass(12), '<', 1000::numeric, 'a number passes by thousands that wait');
 select is((select message_count from siding.parked_groups), 4300::bigint, 'which stay');
 select is((select waiting_for from siding.parked_groups), 'number 13', 'and wait for the next');
-
-select * from finish();

@@ -49,6 +49,3 @@ select is(pg_temp.state_after('5 minutes'), 'ready', 'the same clock passes a ga
 
 select pg_temp.was_read(make_interval(secs => 20 * n + 15), make_interval(secs => 20 * n)) from generate_series(500, 1, -1) n;
 select is((select count(*) from siding._read_times, unnest(spans)), 400::bigint, 'the record is bounded');
-
-select * from finish();
-rollback;

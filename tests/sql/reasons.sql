@@ -65,6 +65,3 @@ select pg_temp.round(10, 1);
 select is(siding.skip_by_reason('orders', (select reason from siding.parked_groups where group_key = 'L')), 1::bigint,
           'a message that is too large can be skipped by its reason');
 select is((select payload from siding.parked_messages where group_key = 'L'), 'small', 'and only that one');
-
-select * from finish();
-rollback;

@@ -151,6 +151,3 @@ set local role rights_route_viewer;
 select string_agg(route, ' ') as seen from siding.routes \gset
 reset role;
 select is(:'seen'::text, 'orders', 'SET ROLE takes the rights of that role');
-
-select * from finish();
-rollback;

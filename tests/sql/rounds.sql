@@ -33,6 +33,3 @@ select pg_temp.step(1, 4, 'renew', '{B1}');
 select siding._round(pg_temp.route(), 20, 7, 60000, 0, false, 0, 0, 0, 0, 1000000, 1000000, null, null, false,
                      array[pg_temp.group_of('A')], '{false}', array[md5('A5')::uuid], '{null}', '{true}', '{}');
 select is(pg_temp.round(20, 8, wanted => 1), 'A5', 'a mark that is given back unsent keeps its place in the queue');
-
-select * from finish();
-rollback;

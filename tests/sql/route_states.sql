@@ -187,6 +187,3 @@ select is(pg_temp.state(), 'failing: it was transient', 'a route that has only o
 select pg_temp.deliver(1);
 select pg_temp.park('A1');
 select is(pg_temp.state(), 'failing: its only group is blocked', 'and when it is blocked');
-
-select * from finish();
-rollback;

@@ -188,6 +188,3 @@ select results_eq($$ select held_by, note from siding.parked_groups where group_
 select pg_temp.park_one('\x3c613efc3c2f613e', pg_temp.header('content-type', 'text/xml; charset=ISO-8859-1')) as latin \gset
 select throws_like(format($$ select siding.fix(%s, e'<a>ü\r\n5 € ő</a>') $$, :latin), '%cannot hold the character "€" (U+20AC) in line 2',
                    'a refusal for a character names it');
-
-select * from finish();
-rollback;

@@ -20,6 +20,3 @@ select is_empty($$select key from keys where spelling ~ '[\u0001-\u001f\u007f-\u
                 'a spelling is one visible line');
 select is_empty($$select key from keys where siding._utf8(key) is not null and siding._key(siding._utf8(key)) is null$$,
                 'any text that a person types names some key');
-
-select * from finish();
-rollback;

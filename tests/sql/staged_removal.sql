@@ -28,5 +28,3 @@ select siding.skip_group('orders', 'A');
 select is(pg_temp.copies(), 'A5 A6 A7 A8 A1 A2 A9 A11 A13 A15 A17 A19', 'copies of those in line go first, then the staged by number');
 select is((select string_agg(encode(payload_before, 'escape'), ' ' order by id) from siding._history where action in ('skip', 'expire')),
           pg_temp.copies(), 'and so does the history');
-
-select * from finish();

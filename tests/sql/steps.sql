@@ -33,6 +33,3 @@ update siding._streams set halt_reason = 'its log was cut short', resets = reset
 select is(pg_temp.step(2, 5, 'acquire'), 'halted', 'a halted stream cannot be acquired');
 update siding._routes set resets = resets + 1;
 select is(pg_temp.step(2, 6, 'acquire'), 'applied', 'until the next reset');
-
-select * from finish();
-rollback;

@@ -1,4 +1,4 @@
-"""Runs each pgTAP file of this folder in a database of its own."""
+"""Runs each pgTAP file of this folder in a database of its own, and rolls back what it leaves open."""
 
 import re
 import subprocess
@@ -24,10 +24,9 @@ def tap_faults(output):
 def test_sql(migrated, path):
     migrated.execute("create extension pgtap schema public")  # the login is named like our schema
     psql = [provided("SIDING_POSTGRES_BIN") / "psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only"]
+    script = ["--set=ON_ERROR_STOP=1", f"--file={path}", "--command=select * from finish()"]
 
-    result = subprocess.run(
-        [*psql, "--set=ON_ERROR_STOP=1", f"--file={path}", migrated.url], capture_output=True, text=True
-    )
+    result = subprocess.run([*psql, *script, migrated.url], capture_output=True, text=True)
 
     assert result.returncode == 0, result.stderr
     faults = tap_faults(result.stdout)

@@ -43,6 +43,3 @@ select matches(pg_temp.rewind(), 'goes on', 'a rewind does not halt a route that
 
 select pg_temp.read_from('new_table', '{"type": "table"}');
 select lives_ok($$select siding.enqueue('orders', 'A', 'text')$$, 'a source that is a table takes messages from SQL');
-
-select * from finish();
-rollback;

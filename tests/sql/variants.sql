@@ -36,6 +36,3 @@ select is(siding.skip_by_reason('orders', :'variant', seen => :'version'), 499::
 
 select is(siding._masked_values('a # b #', 'a 1 b 2 b'), '{1,2 b}', 'the last value runs to the end');
 select is(siding._masked_values('a # b # c', 'a 1 b 2'), '{1}', 'an error that was cut gives the values that are whole');
-
-select * from finish();
-rollback;

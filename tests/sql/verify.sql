@@ -36,6 +36,3 @@ select pg_temp.step(2, 2, 'acquire'), pg_temp.step(2, 3, 'renew');
 select is(pg_temp.count_after_stamp(3), 1::bigint, 'an owner that leaves before its first checkpoint makes no second incident');
 select pg_temp.step(3, 2, 'renew', checkpoint => 'new');
 select is(pg_temp.count_after_stamp(4), 2::bigint, 'a stamp that is ahead of a later checkpoint is a new rewind');
-
-select * from finish();
-rollback;
