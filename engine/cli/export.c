@@ -35,10 +35,8 @@ static bool write_csv(void *context, const struct rows *rows)
 static bool write_json_lines(void *context, const struct rows *rows)
 {
     (void)context;
-    for (size_t row = 0; row < rows_count(rows); row++) {
+    for (size_t row = 0; row < rows_count(rows); row++)
         output_object(rows, row);
-        putchar('\n');
-    }
     return !ferror(stdout);
 }
 

@@ -92,12 +92,10 @@ static void print_summary(const struct import *import)
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         rows_add_take(&summary, string_format("%" PRId64, fields[i].number));
     bool as_json = has_option(import->invocation, OPTION_JSON);
-    if (as_json) {
+    if (as_json)
         output_object(&summary, 0);
-        putchar('\n');
-    } else {
+    else
         output_rows(&summary, false);
-    }
     if (!as_json && import->run.parked > 0)
         printf("\nNone is sent until its group is released. siding groups --route %s lists them.\n",
                import->route->name);

@@ -14,22 +14,48 @@ enum {
     CELL_BYTES_MAX = 180
 };
 
-void output_object(const struct rows *rows, size_t row)
+static void print_line_take(struct buffer *line)
 {
-    struct buffer object = {0};
-    rows_append_json_object(rows, row, &object);
-    (void)fputs(buffer_string(&object), stdout);
-    buffer_deinit(&object);
+    puts(buffer_string(line));
+    buffer_deinit(line);
 }
 
-/* Each row gets a line of its own, which a generator cannot be told to do. */
-static void print_json(const struct rows *rows)
+void output_object(const struct rows *rows, size_t row)
 {
-    for (size_t row = 0; row < rows_count(rows); row++) {
-        (void)fputs(row == 0 ? "[\n  " : ",\n  ", stdout);
-        output_object(rows, row);
+    struct buffer line = {0};
+    rows_append_json_object(rows, row, &line);
+    print_line_take(&line);
+}
+
+/* Fills the array that `json` has open in `out`, and closes it. Each row is printed at once, on a line of its
+ * own. */
+static void print_array(struct json *json, struct buffer *out, const struct rows *rows)
+{
+    struct buffer line = {0};
+    for (size_t row = 0; row < rows_count(rows); row++, buffer_clear(&line)) {
+        buffer_append_string(&line, "\n  ");
+        rows_append_json_object(rows, row, &line);
+        json_verbatim(json, NULL, buffer_bytes(&line));
+        (void)fputs(buffer_string(out), stdout);
+        buffer_clear(out);
     }
-    (void)fputs(rows_count(rows) == 0 ? "[]\n" : "\n]\n", stdout);
+    buffer_append_string(out, rows_count(rows) > 0 ? "\n" : "");
+    json_close(json);
+    buffer_deinit(&line);
+}
+
+void output_group_as_json(const struct rows *group, const struct rows *messages)
+{
+    struct buffer object = {0};
+    struct buffer out = {0};
+    struct json json = json_open_object(&out);
+    rows_append_json_object(group, 0, &object);
+    json_verbatim(&json, "group", buffer_bytes(&object));
+    json_array(&json, "messages");
+    print_array(&json, &out, messages);
+    json_close(&json);
+    print_line_take(&out);
+    buffer_deinit(&object);
 }
 
 static size_t width_of(struct bytes text)
@@ -108,10 +134,14 @@ static void print_table(const struct rows *rows)
 
 void output_rows(const struct rows *rows, bool as_json)
 {
-    if (as_json)
-        print_json(rows);
-    else
+    if (!as_json) {
         print_table(rows);
+        return;
+    }
+    struct buffer out = {0};
+    struct json json = json_open_array(&out);
+    print_array(&json, &out, rows);
+    print_line_take(&out);
 }
 
 void output_record(const struct rows *rows, const char *whole, const char *left_out)
@@ -142,8 +172,7 @@ void output_done(const char *done, const char *count, bool as_json)
     json_string(&json, "done", done);
     json_verbatim(&json, "count", bytes_of_string(count == NULL ? "1" : count));
     json_close(&json);
-    puts(buffer_string(&line));
-    buffer_deinit(&line);
+    print_line_take(&line);
 }
 
 void output_if_cut_short(const struct rows *rows, int64_t limit)

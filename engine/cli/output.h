@@ -10,8 +10,10 @@
 /* An aligned table, or a JSON array with an object for each row. */
 void output_rows(const struct rows *rows, bool as_json);
 
-/* One row as a JSON object, with no line break. */
+/* One row as a JSON object, on a line. */
 void output_object(const struct rows *rows, size_t row);
+/* An object with the one row of `group`, and an array of its messages. */
+void output_group_as_json(const struct rows *group, const struct rows *messages);
 /* The first row, a field to a line. One field comes last and whole; one is left out. */
 void output_record(const struct rows *rows, const char *whole, const char *left_out);
 /* What an action did, with its count unless that is NULL. */

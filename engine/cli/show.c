@@ -11,33 +11,13 @@ static bool show_message(struct invocation *invocation, struct error *error)
     bool ok = check_message_id(invocation, invocation->operands[0], error) &&
               open_views(invocation, NULL, &session, error) &&
               view_message(session, invocation->operands[0], &message, error);
-    if (ok && has_option(invocation, OPTION_JSON)) {
+    if (ok && has_option(invocation, OPTION_JSON))
         output_object(&message, 0);
-        putchar('\n');
-    } else if (ok) {
+    else if (ok)
         output_record(&message, "payload", "payload_bytes");
-    }
     rows_deinit(&message);
     session_free(session);
     return ok;
-}
-
-static void print_group(const struct rows *group, const struct rows *messages,
-                        const struct view_filter *filter)
-{
-    if (filter->complete) {
-        /* These only frame the rows, which keep the layout that the lists have. */
-        (void)fputs("{\"group\": ", stdout);
-        output_object(group, 0);
-        (void)fputs(", \"messages\": ", stdout);
-        output_rows(messages, true);
-        puts("}");
-    } else {
-        output_record(group, "last_response", "reason");
-        putchar('\n');
-        output_rows(messages, false);
-    }
-    output_if_cut_short(messages, filter->limit);
 }
 
 static bool show_group(struct invocation *invocation, struct error *error)
@@ -61,8 +41,15 @@ static bool show_group(struct invocation *invocation, struct error *error)
                   filter.route);
         ok = error_hint(error, "siding groups lists those that are");
     }
+    if (ok && filter.complete) {
+        output_group_as_json(&group, &messages);
+    } else if (ok) {
+        output_record(&group, "last_response", "reason");
+        putchar('\n');
+        output_rows(&messages, false);
+    }
     if (ok)
-        print_group(&group, &messages, &filter);
+        output_if_cut_short(&messages, filter.limit);
     rows_deinit(&group);
     rows_deinit(&messages);
     session_free(session);
