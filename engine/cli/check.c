@@ -164,12 +164,13 @@ static bool check(struct invocation *invocation, struct error *error)
         error_set(error, "--key, --header and --property go with --sample");
         return usage_error(invocation, error);
     }
-    struct findings findings;
-    findings_init(&findings, has_option(invocation, OPTION_JSON));
+    struct findings findings = {.as_json = has_option(invocation, OPTION_JSON)};
     report_file(invocation, &findings);
     bool ok = (!has_option(invocation, OPTION_SAMPLE) || show_sample(invocation, &findings, error)) &&
               (!has_option(invocation, OPTION_CONNECT) || check_connections(invocation, &findings, error));
-    findings_finish(&findings);
+    if (findings.as_json)
+        output_rows(&findings.rows, true);
+    rows_deinit(&findings.rows);
     return ok;
 }
 

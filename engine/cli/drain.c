@@ -7,7 +7,6 @@
 #include "route/drain_run.h"
 #include "store/runs.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -45,30 +44,10 @@ static bool read_options(struct batch *batch, struct error *error)
     return true;
 }
 
-static void add_number(struct rows *report, int64_t number)
-{
-    rows_add_take(report, string_format("%" PRId64, number));
-}
-
-static void add_columns(struct rows *report, bool dry_run)
-{
-    rows_add_column(report, "route", COLUMN_TEXT);
-    if (dry_run) {
-        rows_add_column(report, "groups_to_take", COLUMN_NUMBER);
-        rows_add_column(report, "messages_to_send", COLUMN_NUMBER);
-    } else {
-        rows_add_column(report, "outcome", COLUMN_TEXT);
-        rows_add_column(report, "delivered", COLUMN_NUMBER);
-        rows_add_column(report, "failed", COLUMN_NUMBER);
-    }
-    rows_add_column(report, "remaining", COLUMN_NUMBER);
-    rows_add_column(report, "remaining_groups", COLUMN_TEXT);
-}
-
 static void add_remaining(struct batch *batch, const struct backlog *remaining)
 {
-    add_number(&batch->report, remaining->messages);
-    rows_add_take(&batch->report, string_copy(remaining->groups_by_state));
+    report_number(&batch->report, "remaining", remaining->messages);
+    report_text(&batch->report, "remaining_groups", remaining->groups_by_state);
     if (remaining->messages > 0 && !has_option(batch->invocation, OPTION_DRY_RUN))
         batch->invocation->status = EXIT_STILL_PARKED;
 }
@@ -85,9 +64,9 @@ static bool preview_route(struct batch *batch, struct route_settings *route, str
     session_free(session);
     if (!ok)
         return false;
-    rows_add_take(&batch->report, string_copy(route->name));
-    add_number(&batch->report, taken.groups);
-    add_number(&batch->report, taken.messages);
+    report_text(&batch->report, "route", route->name);
+    report_number(&batch->report, "groups_to_take", taken.groups);
+    report_number(&batch->report, "messages_to_send", taken.messages);
     add_remaining(batch, &left);
     return true;
 }
@@ -121,10 +100,10 @@ static bool drain_route(struct batch *batch, struct route_settings *configured, 
     session_free(session);
     if (!ok)
         return false;
-    rows_add_take(&batch->report, string_copy(route.name));
-    rows_add_take(&batch->report, string_copy(ENDINGS[summary.ending]));
-    add_number(&batch->report, summary.delivered);
-    add_number(&batch->report, summary.failed);
+    report_text(&batch->report, "route", route.name);
+    report_text(&batch->report, "outcome", ENDINGS[summary.ending]);
+    report_number(&batch->report, "delivered", summary.delivered);
+    report_number(&batch->report, "failed", summary.failed);
     add_remaining(batch, &remaining);
     return true;
 }
@@ -144,7 +123,6 @@ static bool drain(struct invocation *invocation, struct error *error)
 
     batch.base = loop_new();
     signals_init(&batch.signals, batch.base, &settings->log);
-    add_columns(&batch.report, dry_run);
     bool ok = true;
     for (size_t i = 0; i < settings->route_count && (ok || !batch.signals.stop_asked); i++) {
         struct error trouble = {0};

@@ -2,37 +2,20 @@
 
 #include "cli/output.h"
 
-#include <stdarg.h>
 #include <stdio.h>
-
-void findings_init(struct findings *findings, bool as_json)
-{
-    *findings = (struct findings){.as_json = as_json};
-    rows_add_column(&findings->rows, "subject", COLUMN_TEXT);
-    rows_add_column(&findings->rows, "route", COLUMN_TEXT);
-    rows_add_column(&findings->rows, "part", COLUMN_NUMBER);
-    rows_add_column(&findings->rows, "group", COLUMN_TEXT);
-    rows_add_column(&findings->rows, "outcome", COLUMN_TEXT);
-    rows_add_column(&findings->rows, "detail", COLUMN_TEXT);
-}
-
-void findings_finish(struct findings *findings)
-{
-    if (findings->as_json)
-        output_rows(&findings->rows, true);
-    rows_deinit(&findings->rows);
-}
 
 void findings_add(struct findings *findings, struct finding finding)
 {
     if (!findings->as_json)
         return;
-    rows_add_take(&findings->rows, string_copy(finding.subject));
-    rows_add_take(&findings->rows, string_copy(finding.route));
-    rows_add_take(&findings->rows, finding.part == 0 ? NULL : string_format("%zu", finding.part));
-    rows_add_take(&findings->rows, string_copy(finding.group));
-    rows_add_take(&findings->rows, string_copy(finding.outcome));
-    rows_add_take(&findings->rows, string_copy(finding.detail));
+    struct rows *rows = &findings->rows;
+    report_text(rows, "subject", finding.subject);
+    report_text(rows, "route", finding.route);
+    report_cell_take(rows, "part", COLUMN_NUMBER,
+                     finding.part == 0 ? NULL : string_format("%zu", finding.part));
+    report_text(rows, "group", finding.group);
+    report_text(rows, "outcome", finding.outcome);
+    report_text(rows, "detail", finding.detail);
 }
 
 void findings_tell(const struct findings *findings, const char *format, ...)

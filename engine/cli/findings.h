@@ -21,10 +21,6 @@ struct findings {
     struct rows rows;
 };
 
-void findings_init(struct findings *findings, bool as_json);
-/* Prints the array, if one is wanted. */
-void findings_finish(struct findings *findings);
-
 /* Only the array gets this. */
 void findings_add(struct findings *findings, struct finding finding);
 /* Only a person gets this. */

@@ -73,24 +73,15 @@ static void print_summary(const struct import *import)
 {
     const struct import_counts *counts = &import->counts;
     int64_t parked = import->dry_run ? import->plan.messages : import->run.parked;
-    const struct {
-        const char *name;
-        int64_t number;
-    } fields[] = {
-        {"read", counts->read},
-        {import->dry_run ? "to_import" : "imported", parked},
-        {"repeated", counts->read - counts->left_out - parked},
-        {"left_out", counts->left_out},
-        {"groups", import->plan.groups},
-        {"groups_already_parked", import->plan.parked_groups},
-        {"without_origin", counts->without_origin},
-        {"without_key", import->plan.without_key},
-    };
     struct rows summary = {0};
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        rows_add_column(&summary, fields[i].name, COLUMN_NUMBER);
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        rows_add_take(&summary, string_format("%" PRId64, fields[i].number));
+    report_number(&summary, "read", counts->read);
+    report_number(&summary, import->dry_run ? "to_import" : "imported", parked);
+    report_number(&summary, "repeated", counts->read - counts->left_out - parked);
+    report_number(&summary, "left_out", counts->left_out);
+    report_number(&summary, "groups", import->plan.groups);
+    report_number(&summary, "groups_already_parked", import->plan.parked_groups);
+    report_number(&summary, "without_origin", counts->without_origin);
+    report_number(&summary, "without_key", import->plan.without_key);
     bool as_json = has_option(import->invocation, OPTION_JSON);
     if (as_json)
         output_object(&summary, 0);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/keys.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <wchar.h>
@@ -13,6 +14,25 @@
 enum {
     CELL_BYTES_MAX = 180
 };
+
+void report_cell_take(struct rows *report, const char *name, enum column_kind kind, char *cell)
+{
+    bool is_first_row = report->cells.count == report->columns.count &&
+                        (report->columns.count == 0 || strcmp(name, report->columns.items[0].name) != 0);
+    if (is_first_row)
+        rows_add_column(report, name, kind);
+    rows_add_take(report, cell);
+}
+
+void report_text(struct rows *report, const char *name, const char *text)
+{
+    report_cell_take(report, name, COLUMN_TEXT, string_copy(text));
+}
+
+void report_number(struct rows *report, const char *name, int64_t number)
+{
+    report_cell_take(report, name, COLUMN_NUMBER, string_format("%" PRId64, number));
+}
 
 static void print_line_take(struct buffer *line)
 {

@@ -7,6 +7,12 @@
 
 #include <stdint.h>
 
+/* Each adds the next cell of a command's own table. The first row makes the columns, and later rows must have
+ * the same. */
+void report_cell_take(struct rows *report, const char *name, enum column_kind kind, char *cell);
+void report_text(struct rows *report, const char *name, const char *text);
+void report_number(struct rows *report, const char *name, int64_t number);
+
 /* An aligned table, or a JSON array with an object for each row. */
 void output_rows(const struct rows *rows, bool as_json);
 

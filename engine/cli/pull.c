@@ -4,22 +4,7 @@
 #include "config/connector.h"
 #include "source/feed.h"
 
-#include <inttypes.h>
 #include <unistd.h>
-
-static bool has_feed(const struct route_settings *route)
-{
-    return route->source.kind->reader == READER_FEED;
-}
-
-static void add_row(struct rows *report, const struct feed *feed, const char *outcome)
-{
-    const int64_t numbers[] = {feed->unit_count, feed->message_count, feed->set_aside_count};
-    rows_add_take(report, string_copy(feed->log.route));
-    rows_add_take(report, string_copy(outcome));
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        rows_add_take(report, string_format("%" PRId64, numbers[i]));
-}
 
 /* The caller goes on after a failure, so that one route does not stop the others. */
 static bool pull_route(const struct invocation *invocation, struct route_settings *route,
@@ -39,7 +24,11 @@ static bool pull_route(const struct invocation *invocation, struct route_setting
     bool was_done_elsewhere = false;
     ok = ok && feed_run_once(&feed, &was_done_elsewhere, &error);
     const char *success = was_done_elsewhere ? "done by another process" : "finished";
-    add_row(report, &feed, ok ? success : "failed");
+    report_text(report, "route", feed.log.route);
+    report_text(report, "outcome", ok ? success : "failed");
+    report_number(report, "pages_or_files", feed.unit_count);
+    report_number(report, "messages", feed.message_count);
+    report_number(report, "set_aside", feed.set_aside_count);
     if (!ok) {
         error_prefix(&error, "route \"%s\"", route->name);
         output_problem("error", &error);
@@ -56,14 +45,9 @@ static bool pull(struct invocation *invocation, struct error *error)
     struct signals signals;
     signals_init(&signals, base, &settings->log);
     struct rows report = {0};
-    rows_add_column(&report, "route", COLUMN_TEXT);
-    rows_add_column(&report, "outcome", COLUMN_TEXT);
-    rows_add_column(&report, "pages_or_files", COLUMN_NUMBER);
-    rows_add_column(&report, "messages", COLUMN_NUMBER);
-    rows_add_column(&report, "set_aside", COLUMN_NUMBER);
     for (size_t i = 0; i < settings->route_count; i++) {
         struct route_settings *route = &settings->routes[i];
-        if (has_feed(route) && route_is_chosen(invocation, route) &&
+        if (route->source.kind->reader == READER_FEED && route_is_chosen(invocation, route) &&
             !pull_route(invocation, route, base, &signals.stop_asked, &report))
             invocation->status = EXIT_FAILED;
     }
