@@ -29,9 +29,8 @@ static bool act(struct invocation *invocation, struct error *error)
                             invocation->options[OPTION_NOTE],
                             has_option(invocation, OPTION_FORCE),
                             invocation->options[OPTION_SEEN]};
-    struct session *session = NULL;
     struct rows result = {0};
-    bool ok = open_database(invocation, &session, error) && action_call(session, &action, &result, error);
+    bool ok = open_database(invocation, error) && action_call(invocation->session, &action, &result, error);
     if (ok) {
         const char *count = result.columns.items[0].kind == COLUMN_NUMBER ? rows_cell(&result, 0, 0) : NULL;
         output_done(command->done, count, has_option(invocation, OPTION_JSON));
@@ -39,7 +38,6 @@ static bool act(struct invocation *invocation, struct error *error)
             tell_what_follows(rows_cell(&result, 0, 0));
     }
     rows_deinit(&result);
-    session_free(session);
     free(function);
     return ok;
 }

@@ -46,17 +46,17 @@ static bool apply_group_by(struct invocation *invocation, struct error *error)
                                            .note = invocation->options[OPTION_NOTE],
                                            .is_forced = has_option(invocation, OPTION_FORCE),
                                            .is_dry_run = has_option(invocation, OPTION_DRY_RUN)};
-    struct registry registry = {.file = invocation->settings, .applies_group_by = true};
     struct rows summary = {0};
-    bool ok = open_database(invocation, &registry.session, error) &&
-              registry_check(&registry, route, error) &&
-              (group_by_apply(registry.session, &change, &summary, error) ||
+    bool ok = open_database(invocation, error) &&
+              registry_check(
+                  &(struct registry){invocation->session, invocation->settings, .applies_group_by = true},
+                  route, error) &&
+              (group_by_apply(invocation->session, &change, &summary, error) ||
                error_prefix(error, "route \"%s\"", name));
     if (ok)
         print_summary(invocation, &summary);
     rows_deinit(&summary);
     admission_deinit(&admission);
-    session_free(registry.session);
     return ok;
 }
 

@@ -64,9 +64,3 @@ const struct command *catalog_command(size_t index, const char **heading)
     }
     return NULL;
 }
-
-bool command_takes(const struct command *command, int option)
-{
-    return option == OPTION_CONFIG || option == OPTION_ENV_FILE || option == OPTION_HELP ||
-           (command->options & TAKES(option)) != 0;
-}

@@ -14,4 +14,3 @@ extern const struct option_entry OPTIONS[OPTION_COUNT];
 
 /* In the order of the help; NULL past the last. `heading`, unless NULL, is set where a section starts. */
 const struct command *catalog_command(size_t index, const char **heading);
-bool command_takes(const struct command *command, int option);

@@ -44,18 +44,34 @@ bool check_chosen_routes(const struct invocation *invocation, const struct regis
     return true;
 }
 
-bool open_database(const struct invocation *invocation, struct session **session, struct error *error)
+bool open_database(struct invocation *invocation, struct error *error)
 {
-    return session_open(&invocation->database, session, error) && schema_check(*session, error);
+    return session_open(&invocation->database, &invocation->session, error) &&
+           schema_check(invocation->session, error);
 }
 
-bool open_views(const struct invocation *invocation, const char *route, struct session **session,
+void close_database(struct invocation *invocation)
+{
+    session_free(invocation->session);
+    invocation->session = NULL;
+}
+
+bool open_route(struct invocation *invocation, struct route_settings *route, int32_t *route_id,
                 struct error *error)
 {
+    if (!open_database(invocation, error))
+        return false;
+    const struct registry registry = {.session = invocation->session, .file = invocation->settings};
+    return route_id == NULL ? registry_check(&registry, route, error)
+                            : registry_enter(&registry, route, route_id, error);
+}
+
+bool open_views(struct invocation *invocation, const char *route, struct error *error)
+{
     bool is_known = true;
-    bool ok = session_open_to(&invocation->database, SERVER_PREFER_PRIMARY, session, error) &&
-              schema_check(*session, error) &&
-              (route == NULL || view_knows_route(*session, route, &is_known, error));
+    bool ok = session_open_to(&invocation->database, SERVER_PREFER_PRIMARY, &invocation->session, error) &&
+              schema_check(invocation->session, error) &&
+              (route == NULL || view_knows_route(invocation->session, route, &is_known, error));
     if (ok && !is_known) {
         error_set(error, "--route: there is no route \"%s\"", route);
         error_hint(error, "siding status lists those that you may see");

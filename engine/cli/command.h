@@ -68,6 +68,7 @@ struct invocation {
     const char *config_path;
     struct settings *settings; /* NULL if the command was given a database instead */
     struct database_settings database;
+    struct session *session; /* set by open_database and open_views, and closed by `main` */
     enum exit_status status; /* a command that succeeds may change it */
 };
 
@@ -120,13 +121,18 @@ MUST_CHECK bool check_route_names(const struct invocation *invocation, const str
 MUST_CHECK bool check_chosen_routes(const struct invocation *invocation, const struct registry *registry,
                                     struct error *error);
 
-/* Connects to a database whose schema this binary can use. The caller frees the session whatever happens. */
-MUST_CHECK bool open_database(const struct invocation *invocation, struct session **session,
-                              struct error *error);
+/* Connects to a database whose schema this binary can use. */
+MUST_CHECK bool open_database(struct invocation *invocation, struct error *error);
 
-/* The same for reading only, so a standby will do. It makes sure that the login sees `route`, unless that is
- * NULL: a typo must not look like good news. */
-MUST_CHECK bool open_views(const struct invocation *invocation, const char *route, struct session **session,
+/* Does the same for reading only, so a standby will do. It makes sure that the login sees `route`, unless
+ * that is NULL: a typo must not look like good news. */
+MUST_CHECK bool open_views(struct invocation *invocation, const char *route, struct error *error);
+
+/* A command that runs for long calls this, since the session would not outlast a restart of the database. */
+void close_database(struct invocation *invocation);
+
+/* Opens the database, and does registry_enter(), or with no `route_id` only registry_check(). */
+MUST_CHECK bool open_route(struct invocation *invocation, struct route_settings *route, int32_t *route_id,
                            struct error *error);
 
 /* From --route, --group, --state, --limit and --json. */

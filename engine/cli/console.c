@@ -1,7 +1,6 @@
 #include "base/numbers.h"
 #include "cli/reload.h"
 #include "cli/signals.h"
-#include "cli/supervisor.h"
 #include "console/admin.h"
 
 static void reload_console(const struct invocation *invocation, struct admin *admin)
@@ -28,23 +27,21 @@ static bool console(struct invocation *invocation, struct error *error)
         error_hint(error, "add admin: {listen: \"127.0.0.1:8420\"}");
         return usage_error(invocation, error);
     }
-    struct event_base *base = loop_new();
     struct signals signals;
     signals_defer_reload();
-    signals_init(&signals, base, &settings->log);
+    signals_init(&signals, &settings->log);
     struct admin *admin = NULL;
     bool ok = admin_open(settings, NULL, NULL, NULL, &admin, error);
     if (ok)
         supervisor_tell("READY=1");
     while (ok && !signals.stop_asked) {
         signals.reload_asked = false;
-        loop_wait(base, NEVER_MS);
+        loop_wait(signals.base, NEVER_MS);
         if (signals.reload_asked)
             reload_console(invocation, admin);
     }
     admin_free(admin);
     signals_deinit(&signals);
-    event_base_free(base);
     return ok;
 }
 

@@ -21,7 +21,6 @@ static const char *const ENDINGS[] = {
 
 struct batch {
     struct invocation *invocation;
-    struct event_base *base;
     struct signals signals;
     struct drain_run run;
     int64_t concurrency; /* 0: each route's own */
@@ -54,14 +53,13 @@ static void add_remaining(struct batch *batch, const struct backlog *remaining)
 
 static bool preview_route(struct batch *batch, struct route_settings *route, struct error *error)
 {
-    struct session *session = NULL;
+    struct invocation *invocation = batch->invocation;
     struct backlog taken;
     struct backlog left;
-    bool ok = open_database(batch->invocation, &session, error) &&
-              registry_check(&(struct registry){.session = session, .file = batch->invocation->settings},
-                             route, error) &&
-              run_backlog(session, route->stored_name, &batch->run.request, INT64_MAX, &taken, &left, error);
-    session_free(session);
+    bool ok = open_route(invocation, route, NULL, error) &&
+              run_backlog(invocation->session, route->stored_name, &batch->run.request, INT64_MAX, &taken,
+                          &left, error);
+    close_database(invocation);
     if (!ok)
         return false;
     report_text(&batch->report, "route", route->name);
@@ -73,31 +71,28 @@ static bool preview_route(struct batch *batch, struct route_settings *route, str
 
 static bool drain_route(struct batch *batch, struct route_settings *configured, struct error *error)
 {
-    /* The run's start and end each open a session, since one would not outlast a restart of the database. */
-    struct session *session = NULL;
+    struct invocation *invocation = batch->invocation;
     int32_t route_id = 0;
-    bool ok = open_database(batch->invocation, &session, error) &&
-              registry_enter(&(struct registry){.session = session, .file = batch->invocation->settings},
-                             configured, &route_id, error) &&
-              run_begin(session, route_id, &batch->run.request, &batch->run.id, error);
-    session_free(session);
-    session = NULL;
+    bool ok = open_route(invocation, configured, &route_id, error) &&
+              run_begin(invocation->session, route_id, &batch->run.request, &batch->run.id, error);
+    close_database(invocation);
 
     struct route_settings route = *configured;
     if (batch->concurrency > 0)
         route.policy.concurrency = (int32_t)batch->concurrency;
     struct drain_summary summary;
     struct backlog remaining;
-    ok =
-        ok &&
-        drain_run(batch->base, batch->invocation->settings, &route, route_id, &batch->run, &summary, error) &&
-        open_database(batch->invocation, &session, error) &&
-        run_backlog(session, route.name, &batch->run.request, summary.through_id, NULL, &remaining, error) &&
-        run_end(session, route_id, batch->run.id,
-                (struct run_ending){summary.delivered, summary.failed, remaining.messages,
-                                    ENDINGS[summary.ending]},
-                error);
-    session_free(session);
+    ok = ok &&
+         drain_run(batch->signals.base, invocation->settings, &route, route_id, &batch->run, &summary,
+                   error) &&
+         open_database(invocation, error) &&
+         run_backlog(invocation->session, route.name, &batch->run.request, summary.through_id, NULL,
+                     &remaining, error) &&
+         run_end(invocation->session, route_id, batch->run.id,
+                 (struct run_ending){summary.delivered, summary.failed, remaining.messages,
+                                     ENDINGS[summary.ending]},
+                 error);
+    close_database(invocation);
     if (!ok)
         return false;
     report_text(&batch->report, "route", route.name);
@@ -121,8 +116,7 @@ static bool drain(struct invocation *invocation, struct error *error)
     if (!read_options(&batch, error))
         return usage_error(invocation, error);
 
-    batch.base = loop_new();
-    signals_init(&batch.signals, batch.base, &settings->log);
+    signals_init(&batch.signals, &settings->log);
     bool ok = true;
     for (size_t i = 0; i < settings->route_count && (ok || !batch.signals.stop_asked); i++) {
         struct error trouble = {0};
@@ -139,7 +133,6 @@ static bool drain(struct invocation *invocation, struct error *error)
         output_rows(&batch.report, has_option(invocation, OPTION_JSON));
     rows_deinit(&batch.report);
     signals_deinit(&batch.signals);
-    event_base_free(batch.base);
     return ok;
 }
 

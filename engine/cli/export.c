@@ -12,12 +12,6 @@ enum {
     SHEET_TEXT_BYTES_MAX = 512 * 1024 * 1024
 };
 
-enum format {
-    FORMAT_CSV,
-    FORMAT_JSONL,
-    FORMAT_XLSX
-};
-
 struct csv {
     bool has_heading;
     struct buffer line;
@@ -66,23 +60,13 @@ static bool export_xlsx(struct session *session, const char *view, const struct 
     return ok;
 }
 
-static bool read_format(const struct invocation *invocation, enum format *format, struct error *error)
+static bool check_format(const char *format, bool json, struct error *error)
 {
-    const char *name = invocation->options[OPTION_FORMAT];
-    bool json = has_option(invocation, OPTION_JSON);
-    if (name == NULL)
-        name = json ? "jsonl" : "csv";
-    if (strcmp(name, "csv") == 0)
-        *format = FORMAT_CSV;
-    else if (strcmp(name, "jsonl") == 0)
-        *format = FORMAT_JSONL;
-    else if (strcmp(name, "xlsx") == 0)
-        *format = FORMAT_XLSX;
-    else
-        return error_set(error, "--format: \"%s\" is not csv, jsonl or xlsx", name);
-    if (json && *format != FORMAT_JSONL)
-        return error_set(error, "--json and --format %s cannot go together", name);
-    if (*format == FORMAT_XLSX && isatty(STDOUT_FILENO)) {
+    if (strcmp(format, "csv") != 0 && strcmp(format, "jsonl") != 0 && strcmp(format, "xlsx") != 0)
+        return error_set(error, "--format: \"%s\" is not csv, jsonl or xlsx", format);
+    if (json && strcmp(format, "jsonl") != 0)
+        return error_set(error, "--json and --format %s cannot go together", format);
+    if (strcmp(format, "xlsx") == 0 && isatty(STDOUT_FILENO)) {
         error_set(error, "a spreadsheet cannot be shown on a terminal");
         return error_hint(error, "send it to a file: siding export --format xlsx > parked.xlsx");
     }
@@ -93,21 +77,23 @@ static bool export(struct invocation *invocation, struct error *error)
 {
     const char *view = invocation->operand_count == 0 ? "parked_messages" : invocation->operands[0];
     struct view_filter filter;
-    enum format format = FORMAT_CSV;
-    if (!read_filter(invocation, &filter, error) || !read_format(invocation, &format, error))
+    bool json = has_option(invocation, OPTION_JSON);
+    const char *format = invocation->options[OPTION_FORMAT];
+    if (format == NULL)
+        format = json ? "jsonl" : "csv";
+    if (!read_filter(invocation, &filter, error) || !check_format(format, json, error))
         return usage_error(invocation, error);
     if (!view_is_exported(view)) {
         error_set(error, "there is no view \"%s\"", view);
         error_hint(error, "export %s", EXPORTED_VIEWS);
         return usage_error(invocation, error);
     }
-    struct session *session = NULL;
     struct csv csv = {0};
-    rows_fn *write_text = format == FORMAT_CSV ? write_csv : write_json_lines;
-    bool ok = open_views(invocation, filter.route, &session, error) &&
-              (format == FORMAT_XLSX ? export_xlsx(session, view, &filter, error)
-                                     : view_export(session, view, &filter, write_text, &csv, error));
-    session_free(session);
+    rows_fn *write_text = strcmp(format, "csv") == 0 ? write_csv : write_json_lines;
+    bool ok = open_views(invocation, filter.route, error) &&
+              (strcmp(format, "xlsx") == 0
+                   ? export_xlsx(invocation->session, view, &filter, error)
+                   : view_export(invocation->session, view, &filter, write_text, &csv, error));
     buffer_deinit(&csv.line);
     return ok;
 }

@@ -4,20 +4,12 @@
 #include "store/actions.h"
 #include "store/views.h"
 
-static bool fix_from_operand(struct invocation *invocation, struct session *session, struct action *action,
-                             struct error *error)
-{
-    action->function = "fix";
-    action->operands = (struct arguments){(const char *const *)invocation->operands, 2};
-    return action_call(session, action, NULL, error);
-}
-
-static bool fix_from_file(struct invocation *invocation, struct session *session, const struct action *action,
-                          struct error *error)
+static bool fix_from_file(struct invocation *invocation, const struct action *action, struct error *error)
 {
     struct buffer body = {0};
-    bool ok = read_body_file(invocation->options[OPTION_FILE], &body, error) &&
-              action_fix_bytes(session, invocation->operands[0], buffer_bytes(&body), action, error);
+    bool ok =
+        read_body_file(invocation->options[OPTION_FILE], &body, error) &&
+        action_fix_bytes(invocation->session, invocation->operands[0], buffer_bytes(&body), action, error);
     buffer_deinit(&body);
     return ok;
 }
@@ -29,26 +21,15 @@ static void point_to_draft(const struct draft *draft, struct error *error)
     free(advice);
 }
 
-/* Unless the person has given a version, it is the one from before the editor opened. */
-static bool save_draft(struct session *session, const char *id, struct draft *draft, struct action action,
-                       const struct rows *version, struct error *error)
+static bool fix_in_editor(struct invocation *invocation, struct action action, struct error *error)
 {
-    action.function = "fix";
-    action.operands = ARGUMENTS(id, buffer_string(&draft->text));
-    if (action.seen == NULL)
-        action.seen = rows_cell(version, 0, 0);
-    return action_call(session, &action, NULL, error);
-}
-
-static bool fix_in_editor(struct invocation *invocation, struct session *session, const struct action *action,
-                          struct error *error)
-{
+    struct session *session = invocation->session;
     const char *id = invocation->operands[0];
     struct rows version = {0};
     struct rows message = {0};
     struct draft draft = {0};
     bool ok = action_version_for(session, id, &version, error) && view_message(session, id, &message, error);
-    if (ok && bytes_equal(bytes_of_string(rows_find(&message, 0, "encoding")), bytes_of_string("binary"))) {
+    if (ok && strings_equal(rows_find(&message, 0, "encoding"), "binary")) {
         error_set(error, "message %s is not text", id);
         ok = error_hint(error, "use fix-text, or fix --file");
     }
@@ -56,7 +37,11 @@ static bool fix_in_editor(struct invocation *invocation, struct session *session
     ok = ok && draft_edit(&draft, before == NULL ? "" : before, error);
     if (ok && !draft.changed)
         ok = error_set(error, "the payload was not changed");
-    ok = ok && save_draft(session, id, &draft, *action, &version, error);
+    action.operands = ARGUMENTS(id, buffer_string(&draft.text));
+    /* Unless the person has given a version, it is the one from before the editor opened. */
+    if (ok && action.seen == NULL)
+        action.seen = rows_cell(&version, 0, 0);
+    ok = ok && action_call(session, &action, NULL, error);
     if (!ok && draft.changed)
         point_to_draft(&draft, error);
     draft_deinit(&draft, !ok && draft.changed);
@@ -73,21 +58,22 @@ static bool fix(struct invocation *invocation, struct error *error)
         error_set(error, "give the new payload in exactly one way: as an argument, by --file or by --edit");
         return usage_error(invocation, error);
     }
-    struct action action = {.note = invocation->options[OPTION_NOTE],
-                            .force = has_option(invocation, OPTION_FORCE),
-                            .seen = invocation->options[OPTION_SEEN]};
-    struct session *session = NULL;
-    bool ok = check_message_id(invocation, invocation->operands[0], error) &&
-              open_database(invocation, &session, error);
+    struct action action = {
+        .function = "fix",
+        .operands = {(const char *const *)invocation->operands, invocation->operand_count},
+        .note = invocation->options[OPTION_NOTE],
+        .force = has_option(invocation, OPTION_FORCE),
+        .seen = invocation->options[OPTION_SEEN]};
+    bool ok =
+        check_message_id(invocation, invocation->operands[0], error) && open_database(invocation, error);
     if (ok && from_file)
-        ok = fix_from_file(invocation, session, &action, error);
+        ok = fix_from_file(invocation, &action, error);
     else if (ok && in_editor)
-        ok = fix_in_editor(invocation, session, &action, error);
+        ok = fix_in_editor(invocation, action, error);
     else if (ok)
-        ok = fix_from_operand(invocation, session, &action, error);
+        ok = action_call(invocation->session, &action, NULL, error);
     if (ok)
         output_done("fixed", NULL, has_option(invocation, OPTION_JSON));
-    session_free(session);
     return ok;
 }
 

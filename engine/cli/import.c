@@ -8,7 +8,7 @@
 #include <string.h>
 
 struct import {
-    const struct invocation *invocation;
+    struct invocation *invocation;
     struct route_settings *route;
     bool dry_run;
     struct import_store *store;
@@ -38,11 +38,9 @@ static bool read_operands(struct import *import, struct error *error)
 
 static bool open_store(struct import *import, struct error *error)
 {
-    struct registry registry = {.file = import->invocation->settings};
-    bool ok = open_database(import->invocation, &registry.session, error) &&
-              (import->dry_run ? registry_check(&registry, import->route, error)
-                               : registry_enter(&registry, import->route, &import->run.route_id, error));
-    session_free(registry.session);
+    bool ok =
+        open_route(import->invocation, import->route, import->dry_run ? NULL : &import->run.route_id, error);
+    close_database(import->invocation);
     return ok && import_store_open(&import->invocation->database, import->route, import->dry_run,
                                    &import->store, error);
 }

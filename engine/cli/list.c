@@ -24,10 +24,9 @@ static bool list(struct invocation *invocation, struct error *error)
         return usage_error(invocation, error);
 
     const struct view *view = invocation->command->view;
-    struct session *session = NULL;
     struct rows rows = {0};
-    bool ok = open_views(invocation, filter.route, &session, error) &&
-              view_read(session, view, &filter, &rows, error);
+    bool ok = open_views(invocation, filter.route, error) &&
+              view_read(invocation->session, view, &filter, &rows, error);
     if (ok) {
         output_rows(&rows, filter.complete);
         output_if_cut_short(&rows, filter.limit);
@@ -35,14 +34,13 @@ static bool list(struct invocation *invocation, struct error *error)
     rows_deinit(&rows);
     while (ok && !filter.complete && (view = view->remarks) != NULL) {
         struct rows remarks = {0};
-        ok = view_read(session, view, &filter, &remarks, error);
+        ok = view_read(invocation->session, view, &filter, &remarks, error);
         if (ok && rows_count(&remarks) > 0) {
             putchar('\n');
             output_rows(&remarks, false);
         }
         rows_deinit(&remarks);
     }
-    session_free(session);
     return ok;
 }
 

@@ -113,6 +113,7 @@ static bool run_command(struct invocation *invocation, struct error *error)
         return false;
     choose_state_directory(invocation->settings);
     bool ok = invocation->command->run(invocation, error);
+    close_database(invocation);
     last_commits_finish();
     return ok;
 }

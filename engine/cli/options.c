@@ -11,6 +11,12 @@ enum {
     FIRST_LONG = 256
 };
 
+static bool command_takes(const struct command *command, int option)
+{
+    return ((command->options | TAKES(OPTION_CONFIG) | TAKES(OPTION_ENV_FILE) | TAKES(OPTION_HELP)) &
+            TAKES(option)) != 0;
+}
+
 static void print_overview(void)
 {
     printf("Siding delivers messages in order within each group, and parks a group whose message fails.\n\n"

@@ -7,19 +7,16 @@
 #include <unistd.h>
 
 /* The caller goes on after a failure, so that one route does not stop the others. */
-static bool pull_route(const struct invocation *invocation, struct route_settings *route,
-                       struct event_base *base, const bool *stop_asked, struct rows *report)
+static bool pull_route(struct invocation *invocation, struct route_settings *route, struct signals *signals,
+                       struct rows *report)
 {
     struct intake_route intake = {route, .drain_wakeup = -1};
-    struct session *session = NULL;
     struct error error = {0};
-    bool ok = open_database(invocation, &session, &error) &&
-              registry_enter(&(struct registry){.session = session, .file = invocation->settings}, route,
-                             &intake.id, &error);
-    session_free(session);
+    bool ok = open_route(invocation, route, &intake.id, &error);
+    close_database(invocation);
 
     struct feed feed;
-    feed_init(&feed, base, invocation->settings, intake, stop_asked);
+    feed_init(&feed, signals->base, invocation->settings, intake, &signals->stop_asked);
     feed.shows_progress = isatty(STDERR_FILENO);
     bool was_done_elsewhere = false;
     ok = ok && feed_run_once(&feed, &was_done_elsewhere, &error);
@@ -41,14 +38,13 @@ static bool pull_route(const struct invocation *invocation, struct route_setting
 static bool pull(struct invocation *invocation, struct error *error)
 {
     const struct settings *settings = invocation->settings;
-    struct event_base *base = loop_new();
     struct signals signals;
-    signals_init(&signals, base, &settings->log);
+    signals_init(&signals, &settings->log);
     struct rows report = {0};
     for (size_t i = 0; i < settings->route_count; i++) {
         struct route_settings *route = &settings->routes[i];
         if (route->source.kind->reader == READER_FEED && route_is_chosen(invocation, route) &&
-            !pull_route(invocation, route, base, &signals.stop_asked, &report))
+            !pull_route(invocation, route, &signals, &report))
             invocation->status = EXIT_FAILED;
     }
     bool has_route = rows_count(&report) > 0;
@@ -56,7 +52,6 @@ static bool pull(struct invocation *invocation, struct error *error)
         output_rows(&report, has_option(invocation, OPTION_JSON));
     rows_deinit(&report);
     signals_deinit(&signals);
-    event_base_free(base);
     if (has_route)
         return true;
     error_set(error, "no chosen route has the source pull or files");

@@ -8,13 +8,6 @@ bool check_admin_is_same(const struct settings *running, const struct settings *
            error_set(error, "admin has changed, which takes a restart");
 }
 
-static bool check_state_directory_is_same(const struct settings *running, const struct settings *next,
-                                          struct error *error)
-{
-    return strings_equal(running->state_directory, next->state_directory) ||
-           error_set(error, "state_directory has changed, which takes a restart");
-}
-
 /* A slip in the file must stop nothing. But a route that was wrong before does not keep the others from being
  * reloaded. */
 static bool check_no_new_fault(const struct invocation *invocation, const struct settings *running,
@@ -52,7 +45,8 @@ bool reload(const struct invocation *invocation, const struct settings *running,
     struct route_set *candidate = chosen_routes(next, invocation);
     struct session *session = NULL;
     bool ok = check_route_names(invocation, next, error) && check_admin_is_same(running, next, error) &&
-              check_state_directory_is_same(running, next, error) &&
+              (strings_equal(running->state_directory, next->state_directory) ||
+               error_set(error, "state_directory has changed, which takes a restart")) &&
               check_no_new_fault(invocation, running, next, error) &&
               session_open(&next->database, &session, error) &&
               route_set_register(candidate, session, running, error);

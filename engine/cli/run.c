@@ -3,7 +3,6 @@
 #include "base/wakeup.h"
 #include "cli/reload.h"
 #include "cli/signals.h"
-#include "cli/supervisor.h"
 #include "console/admin.h"
 #include "store/last_commit.h"
 #include "store/schema.h"
@@ -22,7 +21,6 @@ enum {
 struct server {
     struct invocation *invocation;
     struct log log;
-    struct event_base *base;
     struct signals signals;
     int wakeup; /* the routes signal it */
     struct reserve *reserve;
@@ -172,13 +170,13 @@ static void stop(struct server *server)
     supervisor_tell("STOPPING=1");
     dismiss_route_set(server);
     while (!dismissed_have_reached(server, ROUTE_LEAVING))
-        loop_wait(server->base, NEVER_MS);
+        loop_wait(server->signals.base, NEVER_MS);
     if (!route_set_stopped_cleanly(last))
         server->invocation->status = EXIT_FAILED;
 
     int64_t deadline_ms = system_now_ms() + LEAVE_PATIENCE_MS;
     while (!dismissed_have_reached(server, ROUTE_ENDED) && system_now_ms() < deadline_ms)
-        loop_wait(server->base, deadline_ms);
+        loop_wait(server->signals.base, deadline_ms);
     if (!dismissed_have_reached(server, ROUTE_ENDED)) {
         /* Its library cannot be interrupted, so the process ends without waiting for the thread. */
         log_warning(&server->log, "stopped",
@@ -192,11 +190,11 @@ static void stop(struct server *server)
 
 static void serve(struct server *server)
 {
+    signals_init(&server->signals, &server->log);
     server->wakeup = wakeup_open();
     struct event *route_news =
-        event_new(server->base, server->wakeup, EV_READ | EV_PERSIST, on_route_news, NULL);
+        event_new(server->signals.base, server->wakeup, EV_READ | EV_PERSIST, on_route_news, NULL);
     event_add(route_news, NULL);
-    signals_init(&server->signals, server->base, &server->log);
     size_t count = route_set_start(server->set, server->reserve, server->wakeup);
     set_started(server, server->set);
     log_info(&server->log, "started", "siding %s is running %zu route%s", SIDING_VERSION, count,
@@ -204,8 +202,8 @@ static void serve(struct server *server)
     supervisor_tell("READY=1");
 
     int64_t upkeep_ms = system_now_ms() + UPKEEP_EVERY_MS;
-    for (loop_wait(server->base, upkeep_ms); !server->signals.stop_asked;
-         loop_wait(server->base, upkeep_ms)) {
+    for (loop_wait(server->signals.base, upkeep_ms); !server->signals.stop_asked;
+         loop_wait(server->signals.base, upkeep_ms)) {
         free_ended_route_sets(server);
         bool is_alone = dismissed_have_reached(server, ROUTE_LEAVING);
         if (is_alone && server->signals.reload_asked) {
@@ -219,8 +217,8 @@ static void serve(struct server *server)
     }
     stop(server);
 
-    signals_deinit(&server->signals);
     event_free(route_news);
+    signals_deinit(&server->signals);
     close(server->wakeup);
 }
 
@@ -230,7 +228,6 @@ static bool run(struct invocation *invocation, struct error *error)
     struct server server = {
         .invocation = invocation,
         .log = invocation->settings->log,
-        .base = loop_new(),
         .reserve = reserve_new(),
         .set = chosen_routes(invocation->settings, invocation),
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -248,7 +245,6 @@ static bool run(struct invocation *invocation, struct error *error)
     admin_free(server.admin);
     route_set_free(server.set);
     reserve_free(server.reserve);
-    event_base_free(server.base);
     free((void *)server.stopping.items);
     return ok;
 }

@@ -6,17 +6,15 @@
 
 static bool show_message(struct invocation *invocation, struct error *error)
 {
-    struct session *session = NULL;
     struct rows message = {0};
     bool ok = check_message_id(invocation, invocation->operands[0], error) &&
-              open_views(invocation, NULL, &session, error) &&
-              view_message(session, invocation->operands[0], &message, error);
+              open_views(invocation, NULL, error) &&
+              view_message(invocation->session, invocation->operands[0], &message, error);
     if (ok && has_option(invocation, OPTION_JSON))
         output_object(&message, 0);
     else if (ok)
         output_record(&message, "payload", "payload_bytes");
     rows_deinit(&message);
-    session_free(session);
     return ok;
 }
 
@@ -30,12 +28,11 @@ static bool show_group(struct invocation *invocation, struct error *error)
     struct view_filter whole = filter;
     whole.complete = true;
 
-    struct session *session = NULL;
     struct rows group = {0};
     struct rows messages = {0};
-    bool ok = open_views(invocation, NULL, &session, error) &&
-              view_read(session, &VIEW_GROUPS, &whole, &group, error) &&
-              view_read(session, &VIEW_MESSAGES, &filter, &messages, error);
+    bool ok = open_views(invocation, NULL, error) &&
+              view_read(invocation->session, &VIEW_GROUPS, &whole, &group, error) &&
+              view_read(invocation->session, &VIEW_MESSAGES, &filter, &messages, error);
     if (ok && rows_count(&group) == 0) {
         error_set(error, "group \"%s\" of route \"%s\" is neither parked nor held", filter.group_key,
                   filter.route);
@@ -52,7 +49,6 @@ static bool show_group(struct invocation *invocation, struct error *error)
         output_if_cut_short(&messages, filter.limit);
     rows_deinit(&group);
     rows_deinit(&messages);
-    session_free(session);
     return ok;
 }
 
