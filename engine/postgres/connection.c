@@ -96,13 +96,8 @@ static char *implied_database(const char *url)
     return name;
 }
 
-bool connection_open(const struct database_settings *settings, PGconn **connection, struct error *error)
-{
-    return connection_open_to(settings, SERVER_WRITABLE, connection, error);
-}
-
-bool connection_open_to(const struct database_settings *settings, enum server_choice choice,
-                        PGconn **connection, struct error *error)
+bool connection_open(const struct database_settings *settings, enum server_choice choice, PGconn **connection,
+                     struct error *error)
 {
     PGconn *opened = NULL;
     if (!search_server(&(struct search){.settings = settings, .choice = choice}, &opened, error)) {

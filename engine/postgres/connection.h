@@ -9,13 +9,11 @@
 
 #include <libpq-fe.h>
 
-/* Connects to a server that takes writes. Blocks for up to the database's timeout for each attempt. All
+/* Connects to the chosen kind of server. Blocks for up to the database's timeout for each attempt. All
  * listed hosts are tried at once, and then one after another if no server that has answered is the one
  * wanted. */
-MUST_CHECK bool connection_open(const struct database_settings *settings, PGconn **connection,
-                                struct error *error);
-MUST_CHECK bool connection_open_to(const struct database_settings *settings, enum server_choice choice,
-                                   PGconn **connection, struct error *error);
+MUST_CHECK bool connection_open(const struct database_settings *settings, enum server_choice choice,
+                                PGconn **connection, struct error *error);
 
 /* Connects as somebody else, to the primary if there is one. There is a connection after ENTRY_PROVED and
  * ENTRY_TRUSTED, and an error after ENTRY_FAILED. */

@@ -33,7 +33,7 @@ static void let_go(struct dialer *dialer)
 static void *dial(void *context)
 {
     struct dialer *dialer = context;
-    if (!connection_open_to(&dialer->settings, dialer->choice, &dialer->connection, &dialer->error))
+    if (!connection_open(&dialer->settings, dialer->choice, &dialer->connection, &dialer->error))
         dialer->connection = NULL;
     else if (dialer->sequel.run != NULL)
         dialer->sequel.run(dialer->sequel.context);

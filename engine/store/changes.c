@@ -1,15 +1,5 @@
-#include "store/changes.h"
-
-/* The catalogs answer this for any login. There is no row without the schema. */
-static const char RIGHTS[] =
-    "select current_user as login, has_schema_privilege(n.oid, 'usage') and not exists ("
-    "           select from pg_proc p where p.pronamespace = n.oid and p.proname = '_register'"
-    "           and not has_function_privilege(p.oid, 'execute')) as may_register,"
-    "       exists (select from pg_proc p where p.pronamespace = n.oid and p.proname = '_stored_settings')"
-    "           as has_function,"
-    "       exists (select from pg_class c where c.relnamespace = n.oid and c.relname = '_feeds'"
-    "               and has_table_privilege(c.oid, 'select')) as has_tables "
-    "from pg_namespace n where n.nspname = 'siding'";
+/* Says beforehand what siding._register would refuse, so that a check and a dry run fail as a start would. */
+#include "store/claim.h"
 
 /* What siding._stored_settings() will say after the migration, for which the old processes are stopped. */
 static const char BEFORE_MIGRATION[] =
@@ -19,11 +9,6 @@ static const char BEFORE_MIGRATION[] =
     "       false as has_open_queue "
     "from siding._routes r where r.name = $1";
 
-static bool is_true(const struct rows *rows, const char *column)
-{
-    return rows_count(rows) > 0 && strings_equal(rows_find(rows, 0, column), "true");
-}
-
 static bool refuse(struct error *error)
 {
     error->is_users_input = true;
@@ -32,7 +17,7 @@ static bool refuse(struct error *error)
 
 static bool check_rights(const struct rows *rights, struct error *error)
 {
-    if (rows_count(rights) == 0 || is_true(rights, "may_register"))
+    if (rows_count(rights) == 0 || cell_is_true(rights, 0, "may_register"))
         return true;
     error_set(error, "permission denied: the login %s may not run routes", rows_find(rights, 0, "login"));
     return error_hint(error, "use the owner of schema siding, or a member of siding_engine");
@@ -57,8 +42,8 @@ static bool check_zones(struct session *session, const struct route_settings *ro
 static bool check_order(const struct rows *stored, const struct route_settings *route, struct error *error)
 {
     bool same_order = strings_equal(rows_find(stored, 0, "order_kind"), order_kind_name(&route->order));
-    if (!is_true(stored, "has_messages") ||
-        (same_order && is_true(stored, "splits") == (route->split.by != NULL)))
+    if (!cell_is_true(stored, 0, "has_messages") ||
+        (same_order && cell_is_true(stored, 0, "splits") == (route->split.by != NULL)))
         return true;
     error_set(error, "%s cannot change while messages are parked",
               same_order ? "whether there is a split"
@@ -70,10 +55,10 @@ static bool check_order(const struct rows *stored, const struct route_settings *
 static bool check_group_by(const struct rows *stored, const struct route_settings *route, struct error *error)
 {
     const char *old = rows_find(stored, 0, "group_by");
-    bool has_groups = is_true(stored, "has_messages") || is_true(stored, "has_holds");
-    bool is_in_use = is_true(stored, "is_in_use");
+    bool has_groups = cell_is_true(stored, 0, "has_messages") || cell_is_true(stored, 0, "has_holds");
+    bool is_in_use = cell_is_true(stored, 0, "is_in_use");
     if (strings_equal(old, route->grouping.spelling) ||
-        !(has_groups || is_in_use || is_true(stored, "has_open_queue")))
+        !(has_groups || is_in_use || cell_is_true(stored, 0, "has_open_queue")))
         return true;
     const char *otherwise = is_in_use ? "the route is running" : "a crash may bring settled messages back";
     error_set(error, "group_by cannot change from \"%s\" to \"%s\" while %s", old, route->grouping.spelling,
@@ -89,23 +74,20 @@ static bool check_group_by(const struct rows *stored, const struct route_setting
     return refuse(error);
 }
 
-bool changes_check(struct session *session, const struct claim *claim, bool applies_group_by,
-                   struct error *error)
+bool claim_check_changes(const struct claim *claim, const struct known_routes *known, struct session *session,
+                         bool applies_group_by, struct error *error)
 {
     const struct route_settings *route = claim->route;
-    struct rows rights = {0};
     struct rows stored = {0};
-    bool ok = session_query(session, RIGHTS, NO_ARGUMENTS, &rights, error) && check_rights(&rights, error) &&
-              check_zones(session, route, error);
-    bool has_function = is_true(&rights, "has_function");
-    if (ok && claim->stored != NULL && (has_function || is_true(&rights, "has_tables")))
+    bool ok = check_rights(&known->rights, error) && check_zones(session, route, error);
+    bool has_function = cell_is_true(&known->rights, 0, "has_stored_settings");
+    if (ok && claim->stored != NULL && (has_function || cell_is_true(&known->rights, 0, "has_tables")))
         ok = session_query(session,
                            has_function ? "select * from siding._stored_settings($1)" : BEFORE_MIGRATION,
                            ARGUMENTS(claim->stored->name), &stored, error);
     if (ok && rows_count(&stored) > 0)
         ok =
             check_order(&stored, route, error) && (applies_group_by || check_group_by(&stored, route, error));
-    rows_deinit(&rights);
     rows_deinit(&stored);
     return ok;
 }

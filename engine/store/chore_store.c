@@ -22,11 +22,7 @@ struct chore_store {
 struct chore_store *chore_store_new(struct link *link, int32_t route_id, void *context)
 {
     struct chore_store *store = NEW(struct chore_store);
-    store->link = link;
-    store->route_id = route_id;
-    store->token = system_token();
-    store->context = context;
-    store->database_ahead_ms = NEVER_MS;
+    *store = (struct chore_store){link, route_id, system_token(), context, .database_ahead_ms = NEVER_MS};
     return store;
 }
 

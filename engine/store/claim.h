@@ -37,3 +37,8 @@ MUST_CHECK bool claim_check_name(const struct claim *claim, const struct known_r
 MUST_CHECK bool claim_check_inputs(struct claim *claim, const struct known_routes *known,
                                    const struct settings *file, const struct settings *replaced,
                                    struct error *error);
+/* Refuses what siding._register would, and sets `is_users_input` if the settings are at fault. It changes
+ * nothing, works before a migration too, and blocks. With `applies_group_by`, a new group_by is no reason to
+ * refuse. */
+MUST_CHECK bool claim_check_changes(const struct claim *claim, const struct known_routes *known,
+                                    struct session *session, bool applies_group_by, struct error *error);

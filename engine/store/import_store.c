@@ -141,8 +141,9 @@ bool import_store_open(const struct database_settings *settings, const struct ro
 {
     struct import_store *opened = *store = NEW(struct import_store);
     opened->route = route;
-    return connection_open(settings, &opened->connection, error) && check_is_direct(opened, error) &&
-           script(opened, SET_UP, error) && (dry_run || lock_route(opened, error));
+    return connection_open(settings, SERVER_WRITABLE, &opened->connection, error) &&
+           check_is_direct(opened, error) && script(opened, SET_UP, error) &&
+           (dry_run || lock_route(opened, error));
 }
 
 void import_store_free(struct import_store *store)

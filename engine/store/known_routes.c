@@ -3,9 +3,14 @@
 #include <string.h>
 
 /* The catalogs answer this for any login, even one that may not use the schema. */
-static const char WHAT_IS_READABLE[] =
-    "select exists (select from pg_proc p where p.pronamespace = n.oid and p.proname = '_known_routes'"
-    "               and has_function_privilege(p.oid, 'execute')) as has_function,"
+static const char RIGHTS[] =
+    "select current_user as login, has_schema_privilege(n.oid, 'usage') and not exists ("
+    "           select from pg_proc p where p.pronamespace = n.oid and p.proname = '_register'"
+    "           and not has_function_privilege(p.oid, 'execute')) as may_register,"
+    "       exists (select from pg_proc p where p.pronamespace = n.oid and p.proname = '_stored_settings')"
+    "           as has_stored_settings,"
+    "       exists (select from pg_proc p where p.pronamespace = n.oid and p.proname = '_known_routes'"
+    "               and has_function_privilege(p.oid, 'execute')) as has_known_routes,"
     "       exists (select from pg_class c where c.relnamespace = n.oid and c.relname = '_feeds'"
     "               and has_table_privilege(c.oid, 'select')) as has_tables "
     "from pg_namespace n where n.nspname = 'siding'";
@@ -28,9 +33,9 @@ static const char BEFORE_MIGRATION[] =
     "left join siding._streams s on s.route_id = r.id and r.source not in ('inbox', 'http', 'pull', 'files') "
     "where strpos(r.name, '/') = 0 order by route, input";
 
-static bool is_true(const struct rows *rows, size_t row, const char *column)
+bool cell_is_true(const struct rows *rows, size_t row, const char *column)
 {
-    return strings_equal(rows_find(rows, row, column), "true");
+    return row < rows_count(rows) && strings_equal(rows_find(rows, row, column), "true");
 }
 
 static void take_row(struct known_routes *known, size_t row)
@@ -44,9 +49,9 @@ static void take_row(struct known_routes *known, size_t row)
             .identity_name = rows_find(rows, row, "identity_name"),
             .consumer_group = rows_find(rows, row, "consumer_group"),
             .source = rows_find(rows, row, "source"),
-            .is_dropped = is_true(rows, row, "is_dropped"),
-            .has_groups = is_true(rows, row, "has_groups"),
-            .is_running = is_true(rows, row, "is_running"),
+            .is_dropped = cell_is_true(rows, row, "is_dropped"),
+            .has_groups = cell_is_true(rows, row, "has_groups"),
+            .is_running = cell_is_true(rows, row, "is_running"),
         };
     struct known_route *route = &known->routes.items[known->routes.count - 1];
     if (rows_find(rows, row, "input") != NULL)
@@ -55,23 +60,18 @@ static void take_row(struct known_routes *known, size_t row)
             .address = rows_find(rows, row, "address"),
             .consumer_group = rows_find(rows, row, "input_group"),
             .target = rows_find(rows, row, "target"),
-            .is_given_up = is_true(rows, row, "is_given_up"),
+            .is_given_up = cell_is_true(rows, row, "is_given_up"),
         };
     known->version = rows_find(rows, row, "version");
 }
 
 bool known_routes_load(struct session *session, struct known_routes *known, struct error *error)
 {
-    struct rows readable = {0};
-    bool ok = session_query(session, WHAT_IS_READABLE, NO_ARGUMENTS, &readable, error);
-    if (ok && rows_count(&readable) > 0) {
-        if (is_true(&readable, 0, "has_function"))
-            ok = session_query(session, "select * from siding._known_routes()", NO_ARGUMENTS, &known->rows,
-                               error);
-        else if (is_true(&readable, 0, "has_tables"))
-            ok = session_query(session, BEFORE_MIGRATION, NO_ARGUMENTS, &known->rows, error);
-    }
-    rows_deinit(&readable);
+    bool ok = session_query(session, RIGHTS, NO_ARGUMENTS, &known->rights, error);
+    bool has_function = ok && cell_is_true(&known->rights, 0, "has_known_routes");
+    if (has_function || (ok && cell_is_true(&known->rights, 0, "has_tables")))
+        ok = session_query(session, has_function ? "select * from siding._known_routes()" : BEFORE_MIGRATION,
+                           NO_ARGUMENTS, &known->rows, error);
     for (size_t row = 0; ok && row < rows_count(&known->rows); row++)
         take_row(known, row);
     return ok;
@@ -83,6 +83,7 @@ void known_routes_deinit(struct known_routes *known)
         free(known->routes.items[i].inputs.items);
     free(known->routes.items);
     rows_deinit(&known->rows);
+    rows_deinit(&known->rights);
 }
 
 const struct known_route *known_routes_find(const struct known_routes *known, const char *name)

@@ -30,6 +30,7 @@ struct known_routes {
     ARRAY_OF(struct known_route) routes;
     const char *version; /* NULL if there is no route */
     struct rows rows;
+    struct rows rights; /* one row of what the login may do and the schema has, or none without the schema */
 };
 
 /* Changes nothing, and also reads a schema that has yet to be migrated. It finds no route if there is no
@@ -42,3 +43,6 @@ const struct known_route *known_routes_find(const struct known_routes *known, co
 const struct known_route *known_routes_find_renamed(const struct known_routes *known,
                                                     const char *former_name);
 bool known_route_was_named(const struct known_route *route, const char *name);
+
+/* A row that is missing counts as false. */
+bool cell_is_true(const struct rows *rows, size_t row, const char *column);

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "config/connector.h"
 #include "message/encoding.h"
-#include "store/changes.h"
+#include "store/claim.h"
 
 enum {
     /* A try fails only if another process has changed some route meanwhile. */
@@ -62,7 +62,7 @@ static void append_array(struct buffer *out, const char *const *items, size_t co
     buffer_append_byte(out, '}');
 }
 
-/* Leaves `route_id` at 0 if the routes are no longer as `version` says. */
+/* Sets `route_id` to 0 if the routes are no longer as `version` says. */
 static bool write_claim(struct session *session, const struct claim *claim, const char *version,
                         int32_t *route_id, struct error *error)
 {
@@ -75,7 +75,7 @@ static bool write_claim(struct session *session, const struct claim *claim, cons
     struct buffer inputs = {0};
     struct buffer addresses = {0};
     struct buffer givers = {0};
-    struct rows rows = {0};
+    int64_t id = 0;
     append_windows(&windows, route);
     order_append_json(&route->order, &ordering);
     if (route->owner == NULL)
@@ -84,7 +84,7 @@ static bool write_claim(struct session *session, const struct claim *claim, cons
     append_array(&addresses, (const char *const *)footprint->addresses.items, footprint->addresses.count);
     append_array(&givers, claim->givers.items, claim->givers.count);
     const char *old_name = claim->stored != NULL && claim_renames(claim) ? claim->stored->name : NULL;
-    bool ok = session_query(
+    bool ok = session_number(
         session, ENTER,
         ARGUMENTS(
             route->name, route->grouping.spelling, BOOLEAN(route->policy.scheduled_drain),
@@ -94,10 +94,8 @@ static bool write_claim(struct session *session, const struct claim *claim, cons
             BOOLEAN(route->policy.table_only), route->owner == NULL ? route->source.kind->name : NULL,
             BOOLEAN(route->split.by != NULL), old_name, version, buffer_string(&inputs),
             buffer_string(&addresses), footprint->target, buffer_string(&givers), (const char *)traits.data),
-        &rows, error);
-    if (ok && rows_cell(&rows, 0, 0) != NULL)
-        *route_id = (int32_t)strtol(rows_cell(&rows, 0, 0), NULL, 10);
-    rows_deinit(&rows);
+        &id, error);
+    *route_id = (int32_t)id;
     buffer_deinit(&windows);
     buffer_deinit(&ordering);
     buffer_deinit(&traits);
@@ -127,7 +125,7 @@ static bool try_route(const struct registry *registry, struct route_settings *ro
     if (ok)
         claim_init(&claim, route, &known);
     ok = ok && judge(registry, &claim, &known, error) &&
-         changes_check(registry->session, &claim, registry->applies_group_by, error) &&
+         claim_check_changes(&claim, &known, registry->session, registry->applies_group_by, error) &&
          (route_id == NULL || write_claim(registry->session, &claim, known.version, route_id, error));
     if (ok)
         settings_adopt(registry->file, route,

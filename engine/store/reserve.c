@@ -124,12 +124,8 @@ int32_t reserve_note_stop(struct reserve *reserve, const struct database_setting
     struct session *session = reserve_borrow(reserve, database);
     if (session == NULL)
         return 0;
-    struct error ignored;
-    struct rows rows = {0};
-    bool ok = session_query(session, "select coalesce(siding._note_stop($1, $2), 0)", ARGUMENTS(route, cause),
-                            &rows, &ignored);
-    reserve_give_back(reserve, ok);
-    int32_t route_id = ok ? (int32_t)strtol(rows_cell(&rows, 0, 0), NULL, 10) : 0;
-    rows_deinit(&rows);
-    return route_id;
+    int64_t route_id = 0;
+    reserve_give_back(reserve, session_number(session, "select siding._note_stop($1, $2)",
+                                              ARGUMENTS(route, cause), &route_id, &(struct error){0}));
+    return (int32_t)route_id;
 }

@@ -24,10 +24,7 @@ struct round_store *round_store_new(struct link *link, int32_t route_id, const s
                                     void *context)
 {
     struct round_store *store = NEW(struct round_store);
-    store->link = link;
-    store->route_id = route_id;
-    store->request = request;
-    store->context = context;
+    *store = (struct round_store){.link = link, .route_id = route_id, .request = request, .context = context};
     return store;
 }
 

@@ -6,13 +6,8 @@
 bool run_begin(struct session *session, int32_t route_id, const struct plan_request *request, int64_t *run_id,
                struct error *error)
 {
-    struct rows rows = {0};
-    bool ok = session_query(session, "select siding._begin_run($1, $2)",
-                            ARGUMENTS(NUMBER(route_id), BOOLEAN(request->group_key != NULL)), &rows, error);
-    if (ok)
-        *run_id = strtoll(rows_cell(&rows, 0, 0), NULL, 10);
-    rows_deinit(&rows);
-    return ok;
+    return session_number(session, "select siding._begin_run($1, $2)",
+                          ARGUMENTS(NUMBER(route_id), BOOLEAN(request->group_key != NULL)), run_id, error);
 }
 
 bool run_end(struct session *session, int32_t route_id, int64_t run_id, struct run_ending ending,

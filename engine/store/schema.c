@@ -1,7 +1,6 @@
 #include "store/schema.h"
 
 #include "base/digest.h"
-#include "base/text.h"
 #include "store/scripts.h"
 
 #include <string.h>
@@ -41,14 +40,14 @@ static bool is(const struct rows *rows, size_t column, const char *text)
     return strcmp(rows_cell(rows, 0, column), text) == 0;
 }
 
-static void append_definitions_digest(struct buffer *out)
+static struct digest_hex definitions_digest(void)
 {
     struct bytes *texts = memory_zeroed(DEFINITIONS.count, sizeof *texts);
     for (size_t i = 0; i < DEFINITIONS.count; i++)
         texts[i] = bytes_of_string(DEFINITIONS.items[i].text);
     struct digest digest = digest_of_parts(texts, DEFINITIONS.count);
-    text_append_hex(out, digest_bytes(&digest));
     free(texts);
+    return digest_hex(digest, sizeof digest.bytes);
 }
 
 static bool judge_server(const struct rows *server, struct error *error)
@@ -72,8 +71,6 @@ static bool judge_server(const struct rows *server, struct error *error)
 static bool read_version(struct session *session, struct installed *installed, struct error *error)
 {
     struct rows rows = {0};
-    struct buffer digest = {0};
-    append_definitions_digest(&digest);
     bool ok =
         session_query(session, "select version, oldest_compatible, definitions_digest from siding._schema",
                       NO_ARGUMENTS, &rows, error);
@@ -81,8 +78,7 @@ static bool read_version(struct session *session, struct installed *installed, s
         ok = error_set(error, "siding._schema must have exactly one row");
     if (ok)
         *installed = (struct installed){number_in(&rows, 0), number_in(&rows, 1),
-                                        is(&rows, 2, buffer_string(&digest))};
-    buffer_deinit(&digest);
+                                        is(&rows, 2, definitions_digest().text)};
     rows_deinit(&rows);
     return ok;
 }
@@ -148,15 +144,10 @@ static bool run_scripts(struct session *session, const struct scripts *scripts, 
 /* A binary that knows fewer migrations than `oldest_compatible` refuses the schema. */
 static bool write_version(struct session *session, struct error *error)
 {
-    struct buffer sql = {0};
-    buffer_append_format(
-        &sql, "update siding._schema set version = %zu, oldest_compatible = %zu, definitions_digest = '",
-        MIGRATIONS.count, MIGRATIONS.count);
-    append_definitions_digest(&sql);
-    buffer_append_byte(&sql, '\'');
-    bool ok = session_script(session, buffer_string(&sql), error);
-    buffer_deinit(&sql);
-    return ok;
+    struct digest_hex digest = definitions_digest();
+    return session_query(
+        session, "update siding._schema set version = $1, oldest_compatible = $1, definitions_digest = $2",
+        ARGUMENTS(NUMBER((int64_t)MIGRATIONS.count), digest.text), NULL, error);
 }
 
 /* This runs even if nothing was migrated, because an administrator may have created the roles since. */
@@ -222,7 +213,6 @@ bool schema_migrate(struct session *session, bool dry_run, struct rows *applied,
             strcmp(session_sqlstate(session), "40P01") != 0 || !session_script(session, "rollback", error))
             return false;
         rows_deinit(applied);
-        *applied = (struct rows){0};
     }
     return true;
 }

@@ -48,7 +48,7 @@ bool session_open_to(const struct database_settings *settings, enum server_choic
                      struct session **session, struct error *error)
 {
     PGconn *connection = NULL;
-    if (!connection_open_to(settings, choice, &connection, error))
+    if (!connection_open(settings, choice, &connection, error))
         return false;
     *session = session_take(connection);
     return true;
@@ -209,6 +209,17 @@ bool session_query(struct session *session, const char *sql, struct arguments ar
                    struct error *error)
 {
     return run_statement(session, sql, arguments, copy_rows, rows, error);
+}
+
+bool session_number(struct session *session, const char *sql, struct arguments arguments, int64_t *number,
+                    struct error *error)
+{
+    struct rows rows = {0};
+    bool ok = session_query(session, sql, arguments, &rows, error);
+    const char *cell = ok && rows_count(&rows) > 0 ? rows_cell(&rows, 0, 0) : NULL;
+    *number = cell == NULL ? 0 : strtoll(cell, NULL, 10);
+    rows_deinit(&rows);
+    return ok;
 }
 
 bool session_describe(struct session *session, const char *sql, struct arguments arguments,

@@ -51,6 +51,9 @@ const char *number_argument(char *space, int64_t value);
 /* Runs one statement. `rows`, unless NULL, must be zeroed, and is the caller's to deinit whatever happens. */
 MUST_CHECK bool session_query(struct session *session, const char *sql, struct arguments arguments,
                               struct rows *rows, struct error *error);
+/* The same for one number, which is 0 after a failure, for null and without a row. */
+MUST_CHECK bool session_number(struct session *session, const char *sql, struct arguments arguments,
+                               int64_t *number, struct error *error);
 /* The same, but `columns` gets a row for each column of the result: its name, the OID of its type, and the
  * OID of the table that it comes from and its number there. The last two are 0 for a computed column. */
 MUST_CHECK bool session_describe(struct session *session, const char *sql, struct arguments arguments,

@@ -30,11 +30,8 @@ struct step_store {
 struct step_store *step_store_new(struct link *link, int32_t route_id, step_done_fn *done, void *context)
 {
     struct step_store *store = NEW(struct step_store);
-    store->link = link;
-    store->route_id = route_id;
-    store->token = system_token();
-    store->done = done;
-    store->context = context;
+    *store = (struct step_store){
+        .link = link, .route_id = route_id, .token = system_token(), .done = done, .context = context};
     return store;
 }
 
@@ -140,8 +137,7 @@ static void put_cleared(struct params *params, const struct step *step)
         buffer_append_u32(&entries, (uint32_t)entry->partition);
         buffer_append(&entries, entry->identity.bytes, IDENTITY_TAG_BYTES);
     }
-    struct bytes list = entries.size > 0 ? buffer_bytes(&entries) : bytes_of_string("");
-    put_bytes(params_scalar(params), step->writes_cleared ? list : BYTES_ABSENT);
+    put_bytes(params_scalar(params), step->writes_cleared ? buffer_bytes(&entries) : BYTES_ABSENT);
     put_int8(params_scalar(params), step->doubt_ms);
     buffer_deinit(&entries);
 }

@@ -10,13 +10,11 @@
 const char EXPORTED_VIEWS[] = "parked_groups, parked_messages, failure_reasons, failure_variants, history, "
                               "drain_runs, files, activity, hot_spots or routes";
 
-static const struct export
-{
+static const struct exported {
     const char *name;
     bool has_groups;
     const char *order;
-}
-EXPORTS[] = {
+} EXPORTS[] = {
     {"parked_groups", true, "route, oldest_at, group_key"},
     {"parked_messages", true, "route, group_key, position"},
     {"history", true, "id"},
@@ -71,11 +69,10 @@ const struct view VIEW_ROUTES = {
 
 bool view_knows_route(struct session *session, const char *route, bool *is_known, struct error *error)
 {
-    struct rows found = {0};
-    bool ok = session_query(session, "select 1 where $1 = any (siding._visible_routes())", ARGUMENTS(route),
-                            &found, error);
-    *is_known = rows_count(&found) > 0;
-    rows_deinit(&found);
+    int64_t found = 0;
+    bool ok = session_number(session, "select 1 where $1 = any (siding._visible_routes())", ARGUMENTS(route),
+                             &found, error);
+    *is_known = found > 0;
     return ok;
 }
 
@@ -122,7 +119,7 @@ bool view_message(struct session *session, const char *message_id, struct rows *
     return error_hint(error, "it may have been delivered or skipped: see siding history");
 }
 
-static const struct export *find_export(const char *name)
+static const struct exported *find_export(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(EXPORTS); i++) {
         if (strcmp(EXPORTS[i].name, name) == 0)
@@ -139,7 +136,7 @@ bool view_is_exported(const char *name)
 bool view_export(struct session *session, const char *name, const struct view_filter *filter, rows_fn *take,
                  void *context, struct error *error)
 {
-    const struct export *export = find_export(name);
+    const struct exported *export = find_export(name);
     if (filter->group_key != NULL && !export->has_groups) {
         error_set(error, "%s has no groups to choose from", name);
         error->is_users_input = true;

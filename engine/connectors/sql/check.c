@@ -58,7 +58,7 @@ bool sql_check(const struct target_settings *settings, struct error *warning, st
     const struct sql_target_settings *target = settings->settings;
     PGconn *connection = NULL;
     const struct database_settings database = {target->url, target->basics.timeout_ms};
-    if (!connection_open_to(&database, SERVER_PRIMARY, &connection, error))
+    if (!connection_open(&database, SERVER_PRIMARY, &connection, error))
         return error_hint(error, "check target.sql.url, and that the server is running");
     struct binding binding;
     struct probe probe = {0};
