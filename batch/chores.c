@@ -153,7 +153,7 @@ void chores_note_health(struct chores *chores, const struct health *health)
     if (fault_is_set(&health->source) != fault_is_set(&chores->health.source))
         chores->next_report_ms = 0;
     chores->health = *health;
-    meter_set_lag(chores->meter, health->lag);
+    chores->meter->lag = health->lag;
 }
 
 void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed, int64_t no_rows)
@@ -188,7 +188,7 @@ static enum route_state current_state(const struct chores *chores)
 static void log_state_change(struct chores *chores)
 {
     enum route_state state = current_state(chores);
-    meter_set_breaker(chores->meter, chores->flow->breaker.open);
+    chores->meter->breaker_is_open = chores->flow->breaker.open;
     if (state == chores->state)
         return;
     chores->state = state;
@@ -276,7 +276,7 @@ static void on_pruned(void *context, struct chore_result result)
 static struct silence current_silence(const struct chores *chores)
 {
     const struct flow_control *flow = chores->flow;
-    int64_t asked_ms = meter_pull_asked_ms(chores->meter);
+    int64_t asked_ms = chores->meter->pull_asked_ms;
     return (struct silence){.target_ms = flow->in_flight > 0 ? flow->now_ms - flow->silent_since_ms : -1,
                             .source_ms = asked_ms > 0 ? system_now_ms() - asked_ms : -1,
                             .source_timeout_ms = chores->pull_timeout_ms};

@@ -53,9 +53,9 @@ static void stand_in(struct sentry *sentry, size_t index, bool is_refused, int32
     const struct route_settings *route = &sentry->settings->routes[index];
     struct watch *watch = &sentry->watches[index];
     if (is_refused)
-        meter_set_ready(meter_of(route->name), false);
+        meter_of(route->name)->is_ready = false;
     if (is_refused != watch->is_metered)
-        meter_add_workers(meter_of(route->name), is_refused ? 1 : -1);
+        meter_of(route->name)->worker_count += is_refused ? 1 : -1;
     watch->is_metered = is_refused;
 
     if (is_refused && route_id != 0 && watch->notifier == NULL) {

@@ -32,11 +32,6 @@ bool message_ids_read(struct message_ids *ids, uint64_t id_hash)
     return hash_set_add(&ids->seen, id_hash);
 }
 
-void message_ids_distrust(struct message_ids *ids)
-{
-    ids->probation = MESSAGE_IDS_PROBATION;
-}
-
 static size_t saved_bytes_max(const struct message_ids *ids)
 {
     return ids->seen.kept_count / SAVED_DIVISOR * sizeof(uint64_t);

@@ -31,7 +31,6 @@ void message_ids_deinit(struct message_ids *ids);
 
 /* Notes a delivery's id, and returns whether it has come before. */
 bool message_ids_read(struct message_ids *ids, uint64_t id_hash);
-void message_ids_distrust(struct message_ids *ids);
 /* Only a settled message's id is saved: any other is expected to come again. */
 void message_ids_settle(struct message_ids *ids, uint64_t id_hash);
 

@@ -129,7 +129,7 @@ static void distrust(struct queue_state *queue)
         queue->has_changed = true;
         queue->has_new_repeat = true;
     }
-    message_ids_distrust(&queue->ids);
+    queue->ids.probation = MESSAGE_IDS_PROBATION;
 }
 
 /* Nothing tells such a message from a new one that is equal to it, and a repeat is better than a loss. */

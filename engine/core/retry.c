@@ -24,7 +24,7 @@ static double jitter_of(const struct message *message, int32_t tries)
 {
     struct bytes parts[] = {{message->identity.bytes, sizeof message->identity.bytes},
                             {(const uint8_t *)&tries, sizeof tries}};
-    struct digest digest = digest_of_parts(parts, sizeof parts / sizeof *parts);
+    struct digest digest = digest_of_parts(parts, COUNT_OF(parts));
     return (double)(digest.bytes[0] << 8 | digest.bytes[1]) / UINT16_MAX;
 }
 

@@ -100,7 +100,8 @@ static void detach_from_stream(struct item *item)
     item->stream = NULL;
 }
 
-void stream_drop_items(struct sequencer *sequencer, struct stream *stream)
+/* Forgets the stream's messages. Their open requests finish, unrecorded. */
+static void stream_drop_items(struct sequencer *sequencer, struct stream *stream)
 {
     LIST_EACH (item, &stream->items, struct item, stream_link) {
         struct lane *lane = item->lane;
@@ -145,7 +146,7 @@ static void leave_untried(struct sequencer *sequencer, struct stream *stream)
     }
 }
 
-void stream_close(struct sequencer *sequencer, struct stream *stream)
+static void stream_close(struct sequencer *sequencer, struct stream *stream)
 {
     if (stream->phase == PHASE_OFFERED) {
         if (sequencer->step_open && stream->in_step == sequencer->step.number)

@@ -58,11 +58,8 @@ struct stream {
 
 /* Takes the item out of its stream and into the next checkpoint. */
 void stream_settle(struct sequencer *sequencer, struct item *item);
-void stream_close(struct sequencer *sequencer, struct stream *stream);
-/* Closes it because the process is stopping. */
+/* Closes the stream because the process is stopping. */
 void stream_stop(struct sequencer *sequencer, struct stream *stream);
-/* Forgets the stream's messages. Their open requests finish, unrecorded. */
-void stream_drop_items(struct sequencer *sequencer, struct stream *stream);
 void stream_free(struct sequencer *sequencer, struct stream *stream);
 bool stream_may_acquire(const struct sequencer *sequencer, const struct stream *stream);
 void stream_write(struct sequencer *sequencer, struct stream *stream, struct step_stream *entry);

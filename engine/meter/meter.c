@@ -1,10 +1,7 @@
 #include "meter/meter.h"
 
 #include "message/parts.h"
-#include "meter/traffic.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <string.h>
 
 /* A span of traffic ends once it has reached both minimums, or else at the maximum. */
@@ -16,21 +13,6 @@ enum {
 
 const int64_t METER_BUCKETS_MS[METER_BUCKET_COUNT] = {2,   5,    10,   25,   50,    100,   250,
                                                       500, 1000, 2500, 5000, 10000, 30000, 60000};
-
-struct meter {
-    struct meter *next;
-    _Atomic int32_t worker_count;
-    _Atomic int64_t lag;
-    _Atomic int64_t pull_asked_ms;
-    atomic_bool breaker_is_open;
-    atomic_bool is_ready;
-
-    pthread_mutex_t lock; /* for the rest */
-    struct meter_reading reading;
-    struct health intake;
-    struct traffic traffic;
-    int64_t span_start_ms; /* 0 until it is first asked for */
-};
 
 static struct {
     pthread_mutex_t lock;
@@ -53,11 +35,6 @@ struct meter *meter_of(const char *route)
     struct meter *meter = *link;
     pthread_mutex_unlock(&meters.lock);
     return meter;
-}
-
-void meter_add_workers(struct meter *meter, int32_t change)
-{
-    atomic_fetch_add(&meter->worker_count, change);
 }
 
 void meter_received(struct meter *meter, const struct message *message, bool is_from_broker)
@@ -87,31 +64,6 @@ void meter_sent(struct meter *meter, bool was_delivered, int64_t took_ms)
     if (bucket < METER_BUCKET_COUNT)
         meter->reading.buckets[bucket]++;
     pthread_mutex_unlock(&meter->lock);
-}
-
-void meter_set_lag(struct meter *meter, int64_t lag)
-{
-    atomic_store_explicit(&meter->lag, lag, memory_order_relaxed);
-}
-
-void meter_set_breaker(struct meter *meter, bool is_open)
-{
-    atomic_store_explicit(&meter->breaker_is_open, is_open, memory_order_relaxed);
-}
-
-void meter_set_ready(struct meter *meter, bool is_ready)
-{
-    atomic_store_explicit(&meter->is_ready, is_ready, memory_order_relaxed);
-}
-
-void meter_set_pull_asked(struct meter *meter, int64_t asked_ms)
-{
-    atomic_store_explicit(&meter->pull_asked_ms, asked_ms, memory_order_relaxed);
-}
-
-int64_t meter_pull_asked_ms(struct meter *meter)
-{
-    return atomic_load_explicit(&meter->pull_asked_ms, memory_order_relaxed);
 }
 
 void meter_set_intake(struct meter *meter, const struct health *health)

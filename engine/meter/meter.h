@@ -2,11 +2,11 @@
  * does not reset it. Any thread may use it. */
 #pragma once
 
-#include "base/memory.h"
-#include "message/message.h"
 #include "meter/health.h"
+#include "meter/traffic.h"
 
-struct meter;
+#include <pthread.h>
+#include <stdatomic.h>
 
 enum {
     METER_BUCKET_COUNT = 14
@@ -32,23 +32,33 @@ struct meter_readings {
     size_t capacity;
 };
 
+struct meter {
+    /* Callers read and write these directly. */
+    _Atomic int32_t worker_count; /* meters_read leaves out a route that has none */
+    _Atomic int64_t lag;
+    /* This is when a pull began to wait for its source, or 0. It shows even while the pull is blocked. */
+    _Atomic int64_t pull_asked_ms;
+    atomic_bool breaker_is_open;
+    /* Whether this process reaches the route's database and its broker, or listens for its pushes. */
+    atomic_bool is_ready;
+
+    /* The rest is private. */
+    struct meter *next;
+    pthread_mutex_t lock; /* It guards the members below. */
+    struct meter_reading reading;
+    struct health intake;
+    struct traffic traffic;
+    int64_t span_start_ms; /* 0 until it is first asked for */
+};
+
 struct meter *meter_of(const char *route);
-/* meters_read leaves out a route that has no worker. */
-void meter_add_workers(struct meter *meter, int32_t change);
 
 void meter_received(struct meter *meter, const struct message *message, bool is_from_broker);
 void meter_sent(struct meter *meter, bool was_delivered, int64_t took_ms);
-void meter_set_lag(struct meter *meter, int64_t lag);
-void meter_set_breaker(struct meter *meter, bool is_open);
-/* Whether this process reaches the route's database and its broker, or listens for its pushes. */
-void meter_set_ready(struct meter *meter, bool is_ready);
 
 /* A source without a broker has a thread of its own, which leaves its health here for the route's. */
 void meter_set_intake(struct meter *meter, const struct health *health);
 struct health meter_intake(struct meter *meter);
-/* This is when a pull began to wait for its source, or 0. It shows even while the pull is blocked. */
-void meter_set_pull_asked(struct meter *meter, int64_t asked_ms);
-int64_t meter_pull_asked_ms(struct meter *meter);
 
 /* Appends the traffic since it last did so, if there has been enough to draw conclusions from. */
 void meter_take_traffic(struct meter *meter, int64_t now_ms, struct buffer *json);

@@ -29,12 +29,12 @@ void worker_init(struct worker *worker, struct event_base *base, const struct se
                                     route_id, &worker->log);
     struct dispatcher dispatcher = {.flow = &worker->flow, .drain = worker->job->drain};
     sender_init(&worker->sender, base, route, dispatcher, &worker->log);
-    meter_add_workers(worker->sender.meter, 1);
+    worker->sender.meter->worker_count++;
 }
 
 void worker_deinit(struct worker *worker)
 {
-    meter_add_workers(worker->sender.meter, -1);
+    worker->sender.meter->worker_count--;
     sender_deinit(&worker->sender);
     link_free(worker->link);
     chores_free(worker->chores);
@@ -71,8 +71,8 @@ void worker_note_health(struct worker *worker, struct health health)
 {
     struct fault own = {0};
     link_find_fault(worker->link, &own);
-    meter_set_ready(worker->sender.meter,
-                    !fault_is_set(&own) && !fault_is_set(&health.database) && !fault_is_set(&health.source));
+    worker->sender.meter->is_ready =
+        !fault_is_set(&own) && !fault_is_set(&health.database) && !fault_is_set(&health.source);
     forgive_if_brief(&own);
     forgive_if_brief(&health.database);
     sentry_note_stop(worker->sentry, worker->route, fault_is_set(&own) ? own.cause : NULL, false);

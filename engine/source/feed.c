@@ -55,7 +55,7 @@ bool feed_sleep(struct feed *feed, int64_t span_ms, struct error *error)
 static void set_asking(struct feed *feed, bool is_asking)
 {
     if (is_asking != feed->is_asking)
-        meter_set_pull_asked(meter_of(feed->route.settings->name), is_asking ? system_now_ms() : 0);
+        meter_of(feed->route.settings->name)->pull_asked_ms = is_asking ? system_now_ms() : 0;
     feed->is_asking = is_asking;
 }
 
