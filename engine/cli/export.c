@@ -2,7 +2,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "spreadsheet/spreadsheet.h"
-#include "store/views.h"
 
 #include <stdio.h>
 #include <string.h>

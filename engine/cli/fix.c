@@ -2,7 +2,6 @@
 #include "cli/editor.h"
 #include "cli/output.h"
 #include "store/actions.h"
-#include "store/views.h"
 
 static bool fix_from_file(struct invocation *invocation, const struct action *action, struct error *error)
 {

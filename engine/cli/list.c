@@ -1,7 +1,6 @@
 /* The commands that print one view. */
 #include "cli/command.h"
 #include "cli/output.h"
-#include "store/views.h"
 
 #include <stdio.h>
 #include <string.h>

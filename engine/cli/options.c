@@ -4,7 +4,6 @@
 
 #include <getopt.h>
 #include <stdio.h>
-#include <string.h>
 
 /* getopt's values for long options, clear of those for letters. */
 enum {

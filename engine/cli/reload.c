@@ -1,7 +1,5 @@
 #include "cli/reload.h"
 
-#include <string.h>
-
 bool check_admin_is_same(const struct settings *running, const struct settings *next, struct error *error)
 {
     return admin_settings_equal(&running->admin, &next->admin) ||

@@ -1,6 +1,5 @@
 #include "cli/command.h"
 #include "cli/output.h"
-#include "store/views.h"
 
 #include <stdio.h>
 

@@ -4,8 +4,6 @@
  * parked after the earlier messages with its key, and before any later message is parked or looked up. */
 #include "core/sequencer_parts.h"
 
-#include "base/numbers.h"
-
 enum {
     STEP_PARK_BYTES_MAX = 2 * 1024 * 1024, /* The last message may go beyond this. */
     STEP_PARK_MESSAGES_MAX = 2000,

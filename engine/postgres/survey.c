@@ -1,6 +1,5 @@
 #include "postgres/survey.h"
 
-#include "base/numbers.h"
 #include "base/system.h"
 #include "base/thread.h"
 #include "base/wakeup.h"

@@ -18,7 +18,7 @@ struct subscriber {
     struct sequencer *sequencer;
     struct link *link;
     struct step_store *store;
-    struct incident_store *incidents;
+    int32_t route_id;
 
     struct source *source;
     struct event *source_news;
@@ -58,7 +58,7 @@ struct subscriber *subscriber_new(struct event_base *base, const struct database
     subscriber->sequencer = sequencer_new(flow, route->source.kind->adapter->traits(route));
     subscriber->link = link_new(base, database, route, route_id, log);
     subscriber->store = step_store_new(subscriber->link, route_id, on_step_done, subscriber);
-    subscriber->incidents = incident_store_new(subscriber->link, route_id, log);
+    subscriber->route_id = route_id;
     subscriber->source = source_new(route, log);
     subscriber->source_news =
         event_new(base, source_wakeup(subscriber->source), EV_READ | EV_PERSIST, on_source_news, NULL);
@@ -73,7 +73,6 @@ void subscriber_free(struct subscriber *subscriber)
     event_free(subscriber->source_news);
     link_free(subscriber->link);
     step_store_free(subscriber->store);
-    incident_store_free(subscriber->incidents);
     source_free(subscriber->source);
     sequencer_free(subscriber->sequencer);
     for (size_t i = subscriber->backlog_taken; i < subscriber->backlog.count; i++)
@@ -119,7 +118,8 @@ static void pass_event(struct subscriber *subscriber, const struct source_event 
         sequencer_confirmed(subscriber->sequencer, event->stream_id, event->step);
         break;
     case SOURCE_INCIDENT:
-        incident_store_note(subscriber->incidents, event->incident, event->stream, event->text);
+        incident_record(subscriber->link, subscriber->route_id, subscriber->log, event->incident,
+                        event->stream, event->text);
         break;
     case SOURCE_TROUBLE:
         free(subscriber->new_error);

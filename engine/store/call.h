@@ -15,9 +15,10 @@ struct call {
     const char *function;
     struct params params;
     call_done_fn *done;
-    bool optional;   /* After a failure it ends with a NULL result. Any other call is sent again. */
-    bool slow;       /* it has very much to do, so silence is no sign of a dead connection */
-    bool is_binding; /* no later call would make up for the loss of its commit */
+    bool optional;    /* After a failure it ends with a NULL result. Any other call is sent again. */
+    bool slow;        /* it has very much to do, so silence is no sign of a dead connection */
+    bool is_binding;  /* no later call would make up for the loss of its commit */
+    bool is_detached; /* Nobody else keeps it, so link_free frees it if it was never answered. */
 
     /* Set by the link. */
     struct list link;

@@ -4,8 +4,6 @@
 #include "postgres/connection.h"
 #include "store/session.h"
 
-#include <string.h>
-
 enum {
     COPY_BYTES = 1024 * 1024,
     STAGED_COLUMNS = 12,

@@ -1,16 +1,10 @@
-/* Records the incidents that a route's source reports. The subscriber owns the store, and uses it on the
- * route's event loop. */
+/* Records the incidents that a route's source reports. Only the route's event loop may call it. */
 #pragma once
 
 #include "core/incident.h"
 #include "store/link.h"
 
-struct incident_store;
-
-/* Borrows its arguments. Free the link before the store. */
-struct incident_store *incident_store_new(struct link *link, int32_t route_id, const struct log *log);
-void incident_store_free(struct incident_store *store);
-
-/* The incident is recorded before any call that is made on the link later, and is then logged. */
-void incident_store_note(struct incident_store *store, enum incident_kind kind, const char *stream,
-                         const char *text);
+/* The incident is recorded before any call that is made on the link later, and is then logged. `log` must
+ * outlast the link. */
+void incident_record(struct link *link, int32_t route_id, const struct log *log, enum incident_kind kind,
+                     const char *stream, const char *text);

@@ -10,7 +10,6 @@
 #include "store/session.h"
 #include "store/witness.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {

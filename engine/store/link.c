@@ -326,8 +326,11 @@ void link_free(struct link *link)
     event_free(link->event);
     dialer_free(link->dialer);
     PQclear(link->result);
-    LIST_EACH (call, &link->calls, struct call, link)
+    LIST_EACH (call, &link->calls, struct call, link) {
         params_deinit(&call->params);
+        if (call->is_detached)
+            free(call);
+    }
     witness_release(link->witness);
     free((void *)link->prepared.items);
     free(link);
