@@ -105,9 +105,9 @@ def test_record_that_leaves_the_list_in_mid_pull_fails_it(siding, api, target, q
 @pytest.mark.parametrize("shift_count", [3, 4])
 def test_scheduled_pull_starts_anew_after_a_shift_three_times(siding, api, target, db, shift_count):
     def shifting(request):
-        """Each try asks for the pages 1, 2 and 1."""
+        """Each try asks for the pages 1, 2, 1, 2 and 1."""
         count = len(api.requests)
-        return page_from(1) if count % 3 == 0 and count <= 3 * shift_count else by_page(request)
+        return page_from(1) if count % 5 in (3, 0) and count <= 5 * shift_count else by_page(request)
 
     api.script = shifting
     siding.start(pulled(api, target, options={"retry": {"backoff": "10ms"}}))
@@ -117,7 +117,7 @@ def test_scheduled_pull_starts_anew_after_a_shift_three_times(siding, api, targe
     next_hour = "select siding._word_time(max(started_at) + interval '1 hour') from siding._feeds"
     last_error = "select last_error from siding.routes"
     wait_for(lambda: f"starts anew at {db.value(next_hour)}" in (db.value(last_error) or ""), "the last try")
-    assert len(api.requests) == 12
+    assert len(api.requests) == 20
     db.execute("update siding._feeds set fault_since = fault_since - interval '1 minute'")
     assert db.rows("select state, source_is_up, cause = last_error from siding.routes") == [
         ("failing", True, True)
@@ -356,7 +356,7 @@ def test_page_that_is_not_what_was_asked_for_fails_the_pull(services, new_target
     fails("null", body({"items": None, "message": "slow down"}), "null in place of its records")
     fails("missing", body({"message": "slow down"}), "has nothing at json:/items")
     fails("login", body("<!DOCTYPE html><title>Log in</title>"), "a web page", split=None)
-    fails("echoed", body({"page": 2, "items": [1]}), "same as the page before")
+    fails("echoed", body({"page": 2, "items": [1]}), "repeated_page: end is safe only if")
     fails("echoed-unsplit", body({"page": 2, "items": [1]}), "same as the page before", split=None)
     rule = {"when": {"by": "json:/status", "in": ["E"]}, "is": "permanent", "error": "json:/why"}
     fails("ruled", body({"items": [], "status": "E", "why": "locked"}), "fault: locked", responses=[rule])

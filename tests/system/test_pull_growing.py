@@ -1,4 +1,4 @@
-"""A list that grows at its front while it is pulled by page or by offset."""
+"""A list that grows at its front while it is pulled by page, by offset, or by links that hold those."""
 
 import json
 from urllib.parse import parse_qs, urlsplit
@@ -9,7 +9,6 @@ from harness import Reply, route
 from harness.inbound import pulled
 
 PAGE, OFFSET = "?page={page}", "?skip={offset}"
-LETTERS = "abcdefghijklmnopqrstuvw"
 
 
 @pytest.fixture
@@ -46,12 +45,10 @@ def test_each_record_goes_once_and_equal_ones_all_go(siding, db, serve, query):
         (["abcdefghij", "12abcdefghij"], 4),
         (["abcd", "1abcd"], 4),
         (["abcde"] * 3 + ["12abcde"], 4),
-        (["abcdefg", "a1bcdefg"], 4),
+        (["abcdefghi", "a1bcdefghi"], 6),
+        (["abcdefgh", "1234abcdefgh"], 4),
         (["abcxxdef"], 4),
-        (["abcxxdef", "1abcxxdef"], 4),
-        (["abcxxdef", "abcxxdef", "1abcxxdef"], 4),
-        (["axbxcdef", "12axbxcdef"], 4),
-        ([("0123456789" * 2)[20 - count :] + LETTERS for count in range(20)], 10),
+        (["abcdxxef", "1abcdxxef"], 4),
     ]:
         serve(query, lists, size)
         assert letters_of(pulled(siding, db)) == lists[0], lists
@@ -60,13 +57,49 @@ def test_each_record_goes_once_and_equal_ones_all_go(siding, db, serve, query):
 
 @pytest.mark.parametrize(
     "lists",
-    [["abcdefgh", "123abdefgh"], ["abcdefgh", "1234abcdefgh"], ["abcdaefgh", "acdaefgh"]],
-    ids=["one_of_them_leaves", "whole_page", "equal_record_hides_a_gap"],
+    [["abcdefgh", "123abdefgh"], ["abcdefgh", "bcdefgh", "1bcdefgh"], ["abcxxdef", "bcxxdef"]],
+    ids=["one_of_them_leaves", "one_leaves_and_one_comes", "equal_record_hides_a_gap"],
 )
 def test_pull_fails_where_it_cannot_tell_which_records_have_come_again(siding, db, serve, lists):
     serve(OFFSET, lists)
     assert "page 1 has changed during the pull" in siding.command("pull", expect=1).log
     assert letters_of(db.column("select payload from siding.parked_messages order by id")) == lists[0][:4]
+
+
+def test_links_that_count_are_checked_also_after_a_failure_and_keys_are_not(siding, db, new_target, target):
+    api = new_target()
+
+    def install(name, lists):
+        """None in `lists` is a failure."""
+        api.requests.clear()
+
+        def answer(request):
+            letters = lists[min(len(api.requests), len(lists)) - 1]
+            if letters is None:
+                return Reply(500)
+            (at,) = parse_qs(urlsplit(request.path).query).get(name, [int(name == "page")])
+            first = {"page": int(at) * 2 - 2, "offset": int(at)}.get(name)
+            rest = letters[first:] if name != "after" else [each for each in letters if int(each) > int(at)]
+            following = int(at) + (1 if name == "page" else 2)
+            page = {"count": len(letters), "next": f"?{name}={following}" if rest[2:] else None}
+            return Reply(200, json.dumps(page | {"results": [{"id": each} for each in rest[:2]]}).encode())
+
+        api.script = answer
+
+    source = {"pull": {"url": api.url, "next": "json:/next"}}
+    siding.install(route(source, target, split="json:/results", group_by="none", retry={"attempts": 1}))
+    for name, later, request_count in [("page", "012345", 7), ("offset", "012345", 7), ("after", "2345", 3)]:
+        install(name, ["12345", later])
+        assert letters_of(pulled(siding, db)) == "12345", name
+        assert len(api.requests) == request_count, name
+
+    install("page", ["123456"] * 3 + ["23456", "023456"])
+    assert letters_of(pulled(siding, db)) == "123456"
+    install("page", ["12345", "2345"])
+    assert "page 1 has changed during the pull" in siding.command("pull", expect=1).log
+    install("page", ["12345"] * 3 + [None, "012345"])
+    assert "HTTP 500" in siding.command("pull", expect=1).log
+    assert letters_of(pulled(siding, db)) == "5"
 
 
 def test_pages_that_are_not_split_are_combined_without_repeats_or_fail(siding, db, serve):

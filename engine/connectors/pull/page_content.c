@@ -33,6 +33,8 @@ static const char *const LIKELY_CURSORS[] = {"/next_cursor",
                                              "/pagination/next_cursor",
                                              "/response_metadata/next_cursor",
                                              "/paging/next/after"};
+static const char *const LIKELY_TOTALS[] = {"/total",      "/total_count",  "/totalCount",
+                                            "/meta/total", "/@odata.count", "/count"};
 static const char *const MORE_FLAGS[] = {"/has_more", "/hasMore"};
 
 struct reading {
@@ -102,12 +104,6 @@ static bool check_is_no_failure(const struct reading *reading)
            error_set(reading->error, "it is a web page, such as one to log in; %s", advice);
 }
 
-bool pull_checks_shifts(const struct pull_settings *settings)
-{
-    return !settings->accepts_shifts &&
-           (settings->paging == PAGING_PAGE || settings->paging == PAGING_OFFSET);
-}
-
 uint64_t record_digest_of(struct bytes record)
 {
     struct digest digest = digest_of(record);
@@ -121,7 +117,7 @@ static bool take_record(void *context, struct split_record record, struct error 
     reading->content->record_count++;
     hasher_add(reading->hasher, record.body);
     hasher_add(reading->hasher, bytes_of_string(","));
-    if (pull_checks_shifts(reading->settings))
+    if (!reading->settings->accepts_shifts)
         *ARRAY_PUSH(reading->content->records) = record_digest_of(record.body);
     if (reading->settings->pages == PAGES_COMBINED && reading->combined != NULL &&
         reading->content->record_count > reading->content->pushed_count) {
@@ -287,6 +283,20 @@ static bool check_has_no_more(const struct reading *reading)
     return ok && (says_so || check_hides_no_cursor(reading));
 }
 
+/* Some APIs count only the page's own records under such a name. */
+static void read_total(const struct reading *reading)
+{
+    struct page_content *content = reading->content;
+    bool is_wanted = !reading->settings->accepts_shifts && reading->settings->paging != PAGING_CURSOR &&
+                     starts_with(reading->text, "{");
+    for (size_t i = 0; is_wanted && content->total == 0 && i < COUNT_OF(LIKELY_TOTALS); i++) {
+        char *text = json_text_at(reading, LIKELY_TOTALS[i]);
+        int64_t total = text == NULL ? 0 : strtoll(text, NULL, 10);
+        content->total = total > content->record_count ? total : 0;
+        free(text);
+    }
+}
+
 static bool read_way_on(const struct reading *reading)
 {
     const struct pull_settings *settings = reading->settings;
@@ -347,6 +357,8 @@ bool page_content_read(struct page_content *content, const struct route_settings
     struct buffer decoded = {0};
     bool ok = read_text(&reading, &decoded) && check_is_no_failure(&reading) && read_records(&reading) &&
               test_last_when(&reading) && (content->is_last || read_way_on(&reading));
+    if (ok)
+        read_total(&reading);
     struct digest digest = hasher_finish(reading.hasher);
     content->records_digest = reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
     buffer_deinit(&decoded);

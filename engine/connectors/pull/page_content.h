@@ -3,16 +3,16 @@
 #pragma once
 
 #include "connectors/pull/fetcher.h"
+#include "connectors/pull/page_shifts.h"
 #include "connectors/pull/settings.h"
-
-typedef ARRAY_OF(uint64_t) record_digests;
 
 /* Starts zeroed. */
 struct page_content {
     int64_t record_count;
     int64_t pushed_count;    /* how many of its first records were taken with the page before */
     uint64_t records_digest; /* without what stands around the records, such as the page's number */
-    record_digests records;  /* of each, if they are told apart and pages are checked for shifts */
+    record_digests records;  /* of each, if they are told apart and shifts are not accepted */
+    int64_t total;           /* of the whole list's records, or 0 if the page does not say */
     bool has_doubtful_null;  /* in place of its records, beside values that might explain a failure */
     bool is_last;            /* by `last_when`, or by its status */
     char *cursor;            /* NULL: none, here and in the next */
@@ -24,5 +24,4 @@ struct page_content {
 MUST_CHECK bool page_content_read(struct page_content *content, const struct route_settings *route,
                                   const struct page *page, struct buffer *combined, struct error *error);
 uint64_t record_digest_of(struct bytes record);
-bool pull_checks_shifts(const struct pull_settings *settings);
 void page_content_deinit(struct page_content *content);

@@ -1,185 +1,105 @@
 #include "connectors/pull/page_shifts.h"
 
+#include "base/digest.h"
 #include "base/numbers.h"
 
-#include <inttypes.h>
-#include <string.h>
-
-struct page_shifts {
-    struct feed *feed;
-    struct fetcher *fetcher;
-    record_digests taken; /* the last two pages' worth of the list, up to the end of the noted page */
-    int64_t page_size;    /* the most records that a page has had */
-
-    /* These describe the page that was noted last. */
-    char *url; /* NULL if there is nothing to compare */
-    int64_t record_count;
-    uint64_t records_digest;
-};
-
-struct page_shifts *page_shifts_new(struct feed *feed)
+static uint64_t digest_of_page(const record_digests *page)
 {
-    struct page_shifts *shifts = NEW(struct page_shifts);
-    *shifts = (struct page_shifts){.feed = feed, .fetcher = fetcher_new(feed)};
-    return shifts;
+    struct digest digest =
+        digest_of((struct bytes){(const uint8_t *)page->items, page->count * sizeof *page->items});
+    return reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
 }
 
-void page_shifts_free(struct page_shifts *shifts)
+void page_shifts_note_taken(struct page_shifts *shifts, struct page_answer page)
 {
-    if (shifts == NULL)
-        return;
-    fetcher_free(shifts->fetcher);
-    free(shifts->url);
-    free(shifts->taken.items);
-    free(shifts);
+    int64_t count = (int64_t)page.records.count;
+    int64_t tail_count = min_i64(count, PAGE_TAIL_MAX);
+    shifts->taken = (struct page_mark){.digest = digest_of_page(&page.records), .count = count};
+    for (int64_t i = 0; i < tail_count; i++)
+        shifts->taken.tail[i] = page.records.items[count - tail_count + i];
+    shifts->page_size = max_i64(shifts->page_size, count);
+    shifts->latest_total = page.total;
+    shifts->try_count = 0;
 }
 
-void page_shifts_note(struct page_shifts *shifts, const char *url, const struct page_content *page)
+/* Returns the place of `record` in two pages that follow each other, or -1 unless it is there just once. */
+static int64_t only_place_of(uint64_t record, const record_digests *before, const record_digests *page)
 {
-    record_digests *taken = &shifts->taken;
-    free(shifts->url);
-    shifts->url = page->records.count > 0 ? string_copy(url) : NULL;
-    shifts->record_count = page->record_count;
-    shifts->records_digest = page->records_digest;
-    shifts->page_size = max_i64(shifts->page_size, page->record_count);
-    size_t kept = shifts->url == NULL ? 0 : (size_t)min_i64((int64_t)taken->count, shifts->page_size);
-    if (kept > 0)
-        memmove(taken->items, taken->items + taken->count - kept, kept * sizeof *taken->items);
-    taken->count = kept;
-    for (size_t i = (size_t)page->pushed_count; i < page->records.count; i++)
-        *ARRAY_PUSH(*taken) = page->records.items[i];
-}
-
-static bool are_equal(const uint64_t *left, const uint64_t *right, int64_t count)
-{
-    return memcmp(left, right, (size_t)count * sizeof *left) == 0;
-}
-
-static int64_t count_of(const record_digests *records, uint64_t record)
-{
-    int64_t count = 0;
-    for (size_t i = 0; i < records->count; i++)
-        count += records->items[i] == record;
-    return count;
-}
-
-/* Returns by how many places the list has moved down, given that the noted page now ends in the first `count`
- * of `now`. Returns -1 if it does not end in a record that was taken, so that some may have been skipped. */
-static int64_t find_shift(const struct page_shifts *shifts, const uint64_t *now, int64_t count)
-{
-    const record_digests *taken = &shifts->taken;
-    int64_t by_last_record = -1;
-    for (int64_t shift = 0; count > 0 && shift < min_i64((int64_t)taken->count, shifts->page_size); shift++) {
-        int64_t end = (int64_t)taken->count - shift;
-        int64_t shared = min_i64(count, end);
-        if (are_equal(now + count - shared, taken->items + end - shared, shared))
-            return shift;
-        if (now[count - 1] == taken->items[end - 1])
-            by_last_record = shift;
-    }
-    /* The page has changed in its middle. Its last record still marks the place, unless that has an equal. */
-    return by_last_record >= 0 && count_of(taken, now[count - 1]) == 1 ? by_last_record : -1;
-}
-
-/* Whether `later` can be the next page of a list that has moved down by `shift` or more, and in which the
- * taken records are followed by the `count` records at `rest`. */
-static bool fits(const struct page_shifts *shifts, const record_digests *later, int64_t shift,
-                 const uint64_t *rest, int64_t count)
-{
-    const record_digests *taken = &shifts->taken;
-    int64_t size = (int64_t)later->count;
-    for (; shift <= min_i64((int64_t)taken->count, size); shift++) {
-        bool ends_too_soon = size < shift + count && size < shifts->page_size;
-        if (!ends_too_soon && are_equal(later->items, taken->items + taken->count - shift, shift) &&
-            are_equal(later->items + shift, rest, min_i64(count, size - shift)))
-            return true;
-    }
-    return false;
-}
-
-/* Returns how many of the first records of `next` were pushed there, or -1 if that is in doubt. The list may
- * have moved by `shift` only after `next` had come, and then a record that equals a taken one is another
- * record. The same page as it came `later` shows both of them in that case. */
-static int64_t count_pushed(const struct page_shifts *shifts, const record_digests *next,
-                            const record_digests *later, int64_t shift)
-{
-    const record_digests *taken = &shifts->taken;
-    int64_t found = -1;
-    for (int64_t count = 0; count <= min_i64(shift, (int64_t)next->count); count++) {
-        if (!are_equal(next->items, taken->items + taken->count - count, count) ||
-            !fits(shifts, later, shift, next->items + count, (int64_t)next->count - count))
+    int64_t place = -1;
+    for (size_t i = 0; i < before->count + page->count; i++) {
+        if (record != (i < before->count ? before->items[i] : page->items[i - before->count]))
             continue;
-        if (found >= 0)
+        if (place >= 0)
             return -1;
-        found = count;
+        place = (int64_t)i;
     }
-    return found;
+    return place;
 }
 
-static bool ask_again(struct page_shifts *shifts, int64_t number, const char *url,
-                      struct page_content *content, struct error *error)
+/* Returns the place after the taken page's last records, or -1 unless they still stand in a row. */
+static int64_t find_end(const struct page_mark *taken, const record_digests *before,
+                        const record_digests *page)
 {
-    const struct page *page = NULL;
-    if (fetcher_get(shifts->fetcher, number, url, &page, error)) {
-        shifts->feed->is_hopeless =
-            !page_content_read(content, shifts->feed->route.settings, page, NULL, error);
-        shifts->page_size = max_i64(shifts->page_size, content->record_count);
-        if (!shifts->feed->is_hopeless)
-            return true;
+    int64_t tail_count = min_i64(taken->count, PAGE_TAIL_MAX);
+    int64_t start = only_place_of(taken->tail[0], before, page);
+    for (int64_t i = 1; start >= 0 && i < tail_count; i++) {
+        if (only_place_of(taken->tail[i], before, page) != start + i)
+            return -1;
     }
-    return error_prefix(error, "page %" PRId64 ", which was asked for again", number + 1);
+    return start < 0 ? -1 : start + tail_count;
 }
 
-static int64_t shift_before(const struct page_shifts *shifts, const struct page_content *now,
-                            const struct page_content *next)
+/* Returns how many of the first records of `page` have been passed already, or a negative number if that
+ * cannot be told or records may lie between. */
+static int64_t count_pushed(const struct page_shifts *shifts, record_digests before,
+                            const record_digests *page)
 {
-    const struct pull_settings *settings = pull_of(shifts->feed->route.settings);
-    /* An offset goes on where the page ended. A number goes on where it ends now, which is further down if it
-     * was short and has filled up. */
-    int64_t count = (int64_t)now->records.count;
-    if (settings->paging == PAGING_OFFSET || next->record_count == 0)
-        count = min_i64(count, shifts->record_count);
-    int64_t shift = find_shift(shifts, now->records.items, count);
-    bool may_hide_a_shift = shift == 0 && now->records_digest != shifts->records_digest &&
-                            count_of(&next->records, now->records.items[count - 1]) > 0;
-    return may_hide_a_shift ? -1 : shift;
+    size_t taken_count = (size_t)shifts->taken.count;
+    if (shifts->is_by_offset && before.count < taken_count && page->count > 0)
+        return -1; /* the two do not follow each other */
+    bool has_filled_up = before.count > taken_count;
+    if (shifts->is_by_offset && has_filled_up)
+        before.count = taken_count;
+    int64_t end = find_end(&shifts->taken, &before, page);
+    /* A short page was the list's last, so whatever has come after its records is new. */
+    if (end >= 0 && has_filled_up && page->count == 0)
+        return 0;
+    return end < 0 ? -1 : end - (int64_t)before.count;
 }
 
-static bool refuse(struct feed *feed, int64_t number, const char *consequence, struct error *error)
+static bool is_full_of_equals(const struct page_shifts *shifts, const record_digests *page)
 {
-    feed->is_hopeless = feed->has_refused = true;
-    return error_set(error,
-                     "page %" PRId64
-                     " has changed during the pull, so %s; it is safe to pull again, or to page "
-                     "by the API's cursors or links; shifted_page: accept turns this check off, and can lose "
-                     "records",
-                     number, consequence);
-}
-
-bool page_shifts_check(struct page_shifts *shifts, int64_t number, const char *url, struct page_content *next,
-                       struct error *error)
-{
-    if (shifts->url == NULL)
-        return true;
-    struct feed *feed = shifts->feed;
-    struct page_content now = {0};
-    struct page_content later = {0};
-    bool ok = ask_again(shifts, number - 1, shifts->url, &now, error);
-    int64_t shift = ok ? shift_before(shifts, &now, next) : 0;
-    if (shift > 0 && next->records.count > 0) {
-        ok = ask_again(shifts, number, url, &later, error);
-        next->pushed_count = ok ? count_pushed(shifts, &next->records, &later.records, shift) : 0;
+    for (size_t i = 1; i < page->count; i++) {
+        if (page->items[i] != page->items[0])
+            return false;
     }
-    page_content_deinit(&now);
-    page_content_deinit(&later);
-    if (shift < 0 || next->pushed_count < 0)
-        return refuse(feed, number, "going on could skip records or send them twice", error);
-    const struct route_settings *route = feed->route.settings;
-    bool is_sent_whole = route->split.by == NULL && pull_of(route)->pages != PAGES_COMBINED;
-    if (is_sent_whole && next->pushed_count > 0 && next->pushed_count < next->record_count)
-        return refuse(
-            feed, number,
-            "this one repeats some of its records; to have those left out, set split, or pages: combined",
-            error);
-    return ok;
+    return page->count > 1 && (int64_t)page->count >= shifts->page_size;
+}
+
+/* A list that moves and moves back leaves the page before as it was, but the total of the page between is
+ * then odd: below or above those on both sides of it. If asking again gives the same, it is the API's way. */
+static bool has_moved_back(struct page_shifts *shifts, int64_t total, int64_t later_total)
+{
+    int64_t low = min_i64(shifts->latest_total, later_total);
+    int64_t high = max_i64(shifts->latest_total, later_total);
+    bool is_odd = total > 0 && low > 0 && (total < low || total > high);
+    shifts->ignores_totals |= is_odd && shifts->try_count > 1 && total == shifts->odd_total;
+    shifts->odd_total = is_odd ? total : 0;
+    shifts->latest_total = later_total;
+    return is_odd && !shifts->ignores_totals;
+}
+
+enum page_verdict page_shifts_judge(struct page_shifts *shifts, int64_t number, struct page_answer page,
+                                    struct page_answer before, int64_t *pushed_count)
+{
+    bool is_first_try = shifts->try_count++ == 0;
+    uint64_t expected = is_first_try ? shifts->taken.digest : shifts->latest_digest;
+    shifts->latest_digest = digest_of_page(&before.records);
+    if (has_moved_back(shifts, page.total, before.total) || shifts->latest_digest != expected)
+        return shifts->try_count < PAGE_TRIES_MAX ? PAGE_ASK_AGAIN : PAGE_NEVER_RESTS;
+    /* Nothing lies before the first page, so it cannot move as a whole. */
+    if (number > 1 && is_full_of_equals(shifts, &before.records))
+        return PAGE_AFTER_EQUALS;
+    *pushed_count = is_first_try ? 0 : count_pushed(shifts, before.records, &page.records);
+    return *pushed_count >= 0 ? PAGE_FOLLOWS : PAGE_HAS_NO_PLACE;
 }

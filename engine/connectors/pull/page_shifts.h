@@ -1,21 +1,58 @@
-/* Notices when a list moves between two pages that are asked for by number or offset. Records that leave the
- * list make the next page skip some, and records that are added at its front make the next page repeat some.
- * So once a page has come, the one before it is asked for again and compared. A pull owns its `page_shifts`,
- * and uses it on the intake thread. */
+/* Decides whether a page that was asked for by number or offset goes on where the page before it ended.
+ * Records that leave the list make a page skip some, and records that are added at its front make it repeat
+ * some. So a page counts only if it came between two identical answers for the page before it. If those are
+ * not what was taken, the two pages must show beyond doubt where the taken records end.
+ *
+ * This module does no I/O. A pull owns its `page_shifts`, and uses it on the intake thread. */
 #pragma once
 
-#include "connectors/pull/page_content.h"
+#include "base/memory.h"
 
-struct page_shifts;
+#include <stdbool.h>
+#include <stdint.h>
 
-struct page_shifts *page_shifts_new(struct feed *feed);
-void page_shifts_free(struct page_shifts *shifts);
+enum {
+    PAGE_TAIL_MAX = 5, /* how many of a page's last records mark its end */
+    PAGE_TRIES_MAX = 5 /* how often a page and the one before it are asked for */
+};
 
-/* Notes a page that was asked for at `url` and has been taken. For a pull that is resumed, its `records` may
- * have just the last one. */
-void page_shifts_note(struct page_shifts *shifts, const char *url, const struct page_content *page);
-/* Call this when page `number` has come from `url`, and before it is committed. It sets the page's
- * `pushed_count`. It fails if records may lie between this page and the noted one, or if it cannot tell which
- * have come again. That proves something only if this page was asked for after the noted one had come. */
-MUST_CHECK bool page_shifts_check(struct page_shifts *shifts, int64_t number, const char *url,
-                                  struct page_content *next, struct error *error);
+typedef ARRAY_OF(uint64_t) record_digests;
+
+struct page_answer {
+    record_digests records;
+    int64_t total; /* of the whole list's records, or 0 if the page does not say */
+};
+
+/* What is remembered of the page that was taken last, also for a pull that is resumed. */
+struct page_mark {
+    uint64_t digest;
+    int64_t count; /* 0: there is nothing to compare */
+    uint64_t tail[PAGE_TAIL_MAX];
+};
+
+/* Starts zeroed, but for `is_by_offset`. */
+struct page_shifts {
+    bool is_by_offset; /* a page begins after as many records as the one before it had when it was taken */
+    struct page_mark taken;
+    int64_t page_size;      /* the most records that a page has had */
+    int32_t try_count;      /* for the page in hand */
+    uint64_t latest_digest; /* of the latest answer for the page before it, here and in the next */
+    int64_t latest_total;
+    int64_t odd_total;   /* that the page in hand had in its last try, if that was odd */
+    bool ignores_totals; /* they depend on the page, so they say nothing of the list */
+};
+
+enum page_verdict {
+    PAGE_FOLLOWS,
+    PAGE_ASK_AGAIN,
+    PAGE_NEVER_RESTS, /* the page before it differs in every answer */
+    PAGE_HAS_NO_PLACE,
+    PAGE_AFTER_EQUALS /* the page before it would look the same after a shift */
+};
+
+void page_shifts_note_taken(struct page_shifts *shifts, struct page_answer page);
+/* Judges page `number`, counted from 0. Ask for `page` first, and then for `before`, the page before it. With
+ * PAGE_FOLLOWS, its first `pushed_count` records are to be left out. With PAGE_ASK_AGAIN, ask for both in the
+ * same order and call this again. Any other verdict fails the pull. */
+enum page_verdict page_shifts_judge(struct page_shifts *shifts, int64_t number, struct page_answer page,
+                                    struct page_answer before, int64_t *pushed_count);

@@ -1,6 +1,7 @@
 /* A pull from a paged HTTP API. Each page is committed whole, with what the next one is asked by. */
+#include "connectors/pull/counting_link.h"
 #include "connectors/pull/link_header.h"
-#include "connectors/pull/page_shifts.h"
+#include "connectors/pull/page_content.h"
 
 #include "base/json.h"
 #include "base/system.h"
@@ -22,12 +23,13 @@ struct page_pull {
     struct feed *feed;
     const struct pull_settings *settings;
     struct fetcher *fetcher;
-    struct page_shifts *shifts; /* NULL: they are not looked for */
-    uint64_t last_record;       /* the digest of the last page's, or 0 */
-    int64_t number;             /* of the page in hand, from 0 */
-    char *cursor;               /* that it is asked by: a cursor, an offset, or a link's path and query */
-    int64_t record_count;       /* of the last page */
-    int64_t empty_count;        /* of pages in a row */
+    struct fetcher *second_fetcher; /* asks for the page before, while the page in hand stays valid */
+    struct page_shifts shifts;
+    int64_t number;       /* of the page in hand, from 0 */
+    char *cursor;         /* that it is asked by: a cursor, an offset, or a link's path and query */
+    char *last_cursor;    /* that the last page was asked by */
+    int64_t record_count; /* of the last page */
+    int64_t empty_count;  /* of pages in a row */
     uint64_t digests[REMEMBERED_PAGES]; /* of the records of the last pages that had any, as a ring */
     size_t newest_digest;
     struct buffer combined;
@@ -65,18 +67,18 @@ static bool check_cursor(const char *cursor, enum cursor_form form, struct error
     return true;
 }
 
-/* The URL of a page so far ahead. With an offset that is a guess, which holds if every page is as long as the
- * last. Release with free(). */
+/* The URL of a page so far ahead, or with -1 of the last page. With an offset, looking ahead is a guess,
+ * which holds if every page is as long as the last. Release with free(). */
 static char *url_of(const struct page_pull *pull, int64_t ahead)
 {
     const struct pull_settings *settings = pull->settings;
     const char *url = settings->url;
     if (settings->paging == PAGING_LINK) {
         const char *authority = strstr(url, "://") + 3;
-        return pull->cursor == NULL
+        const char *path = ahead < 0 ? pull->last_cursor : pull->cursor;
+        return path == NULL
                    ? string_copy(url)
-                   : string_format("%.*s%s", (int)(authority + strcspn(authority, "/?#") - url), url,
-                                   pull->cursor);
+                   : string_format("%.*s%s", (int)(authority + strcspn(authority, "/?#") - url), url, path);
     }
     const char *at = strstr(url, settings->placeholder);
     struct buffer out = {0};
@@ -214,13 +216,11 @@ static bool look_ahead(struct page_pull *pull, const struct page_content *conten
     bool is_numbered = settings->paging == PAGING_PAGE || settings->paging == PAGING_OFFSET;
     bool has_last_when = settings->last_when.by != NULL;
     bool is_empty = content->record_count == 0;
-    /* The list moves by less than a page, so a page that has only pushed records is short, and the last. */
-    bool has_new_records = content->record_count > content->pushed_count;
     bool leads_on = content->cursor != NULL || content->link != NULL;
     if (content->has_doubtful_null && !content->is_last && !leads_on)
         return error_set(
             error, "it has null in place of its records; if that is how the API ends, say so in last_when");
-    pull->has_ended = content->is_last || !(leads_on || (is_numbered && (has_new_records || has_last_when)));
+    pull->has_ended = content->is_last || !(leads_on || (is_numbered && (!is_empty || has_last_when)));
     if (pull->has_ended)
         return true;
 
@@ -230,7 +230,8 @@ static bool look_ahead(struct page_pull *pull, const struct page_content *conten
         return false;
     bool stands_still = is_empty && (settings->paging == PAGING_OFFSET ||
                                      (next != NULL && strings_equal(next, pull->cursor)));
-    free(pull->cursor);
+    free(pull->last_cursor);
+    pull->last_cursor = pull->cursor;
     pull->cursor = next;
     /* A feed of changes answers with the same cursor for as long as it has nothing new. */
     pull->has_ended = stands_still && !is_numbered && !has_last_when;
@@ -253,33 +254,126 @@ static bool check_is_no_repeat(struct page_pull *pull, struct page_content *cont
     return content->is_last ||
            error_set(
                error,
-               "it is the same as %s; check the URL, or set repeated_page: end if that is how the API ends",
+               "it is the same as %s; check the URL; repeated_page: end is safe only if the API ends by "
+               "repeating a page and no two records are equal, since it drops this page and all later ones",
                pull->digests[pull->newest_digest] == content->records_digest ? "the page before"
                                                                              : "an earlier page");
 }
 
+static bool read_content(struct page_pull *pull, const struct page *page, struct page_content *content,
+                         struct error *error)
+{
+    page_content_deinit(content);
+    *content = (struct page_content){0};
+    pull->feed->is_hopeless = !page_content_read(content, pull->feed->route.settings, page, NULL, error);
+    return !pull->feed->is_hopeless;
+}
+
+static bool refuse_shift(struct page_pull *pull, const char *reason, struct error *error)
+{
+    pull->feed->is_hopeless = pull->feed->has_refused = true;
+    return error_set(error,
+                     "page %" PRId64
+                     " %s; it is safe to pull again, or to page by a cursor or a key if the API has one; "
+                     "shifted_page: accept turns this check off, and can lose records",
+                     pull->number, reason);
+}
+
+static bool check_verdict(struct page_pull *pull, enum page_verdict verdict,
+                          const struct page_content *content, struct error *error)
+{
+    static const char *const reasons[] = {
+        [PAGE_NEVER_RESTS] = "or the list's total has changed in every try, so this one cannot be placed",
+        [PAGE_HAS_NO_PLACE] =
+            "has changed during the pull, so going on could skip records or send them twice",
+        [PAGE_AFTER_EQUALS] = "has only equal records, so it cannot show whether the list has moved"};
+    if (verdict != PAGE_FOLLOWS)
+        return refuse_shift(pull, reasons[verdict], error);
+    bool is_sent_whole =
+        pull->feed->route.settings->split.by == NULL && pull->settings->pages != PAGES_COMBINED;
+    return !is_sent_whole || content->pushed_count == 0 || content->pushed_count == content->record_count ||
+           refuse_shift(pull,
+                        "has changed during the pull, so this one repeats some of its records; to have those "
+                        "left out, set split, or pages: combined",
+                        error);
+}
+
+static struct page_answer answer_of(const struct page_content *content)
+{
+    return (struct page_answer){content->records, content->total};
+}
+
+static bool can_shift(const struct page_pull *pull, const char *last_url, const char *url)
+{
+    enum paging paging = pull->settings->paging;
+    return !pull->settings->accepts_shifts && pull->shifts.taken.count > 0 && paging != PAGING_CURSOR &&
+           (paging != PAGING_LINK || link_is_counting(last_url, url, pull->shifts.taken.count));
+}
+
+/* Checks that the page in hand goes on where the last one ended, and sets its `pushed_count`. It may ask for
+ * the page again, and then replaces `page` and `content`. */
+static bool place_page(struct page_pull *pull, const char *url, const struct page **page,
+                       struct page_content *content, struct error *error)
+{
+    char *last_url = url_of(pull, -1);
+    struct page_content before = {0};
+    enum page_verdict verdict = can_shift(pull, last_url, url) ? PAGE_ASK_AGAIN : PAGE_FOLLOWS;
+    bool ok = true;
+    while (ok && verdict == PAGE_ASK_AGAIN) {
+        const struct page *answer = NULL;
+        ok = (fetcher_get(pull->second_fetcher, pull->number - 1, last_url, &answer, error) &&
+              read_content(pull, answer, &before, error)) ||
+             error_prefix(error, "page %" PRId64 ", which was asked for again", pull->number);
+        if (ok)
+            verdict = page_shifts_judge(&pull->shifts, pull->number, answer_of(content), answer_of(&before),
+                                        &content->pushed_count);
+        if (ok && verdict == PAGE_ASK_AGAIN)
+            ok = fetch(pull, url, page, error) && read_content(pull, *page, content, error);
+    }
+    page_content_deinit(&before);
+    free(last_url);
+    return ok && check_verdict(pull, verdict, content, error);
+}
+
 static bool read_page(struct page_pull *pull, const struct page *page, const char *url, struct error *error)
 {
-    struct feed *feed = pull->feed;
     struct page_content content = {0};
-    bool ok = page_content_read(&content, feed->route.settings, page, NULL, error);
-    feed->is_hopeless = !ok;
-    if (ok && (pull->shifts == NULL || page_shifts_check(pull->shifts, pull->number, url, &content, error))) {
+    bool ok = read_content(pull, page, &content, error) && place_page(pull, url, &page, &content, error);
+    if (ok) {
         ok = check_is_no_repeat(pull, &content, error) && look_ahead(pull, &content, url, error) &&
              (pull->number < pull->settings->max_pages + (content.record_count == content.pushed_count) ||
               error_set(error, "it is past max_pages")) &&
              stage_records(pull, page, &content, error);
-        feed->is_hopeless = !ok;
-    } else {
-        ok = false;
+        pull->feed->is_hopeless = !ok;
     }
     pull->record_count = content.record_count;
-    if (ok && pull->shifts != NULL) {
-        page_shifts_note(pull->shifts, url, &content);
-        pull->last_record = content.records.count > 0 ? content.records.items[content.records.count - 1] : 0;
-    }
+    page_shifts_note_taken(&pull->shifts, answer_of(&content));
     page_content_deinit(&content);
     return ok;
+}
+
+/* What a resumed pull needs to know of the last page: the digest of its records, its mark, and its link. */
+static void describe_last_page(const struct page_pull *pull, struct buffer *out)
+{
+    const struct page_mark *mark = &pull->shifts.taken;
+    buffer_append_format(out, "%" PRIx64 " %" PRIx64 " %" PRId64, pull->digests[pull->newest_digest],
+                         mark->digest, mark->count);
+    for (size_t i = 0; i < PAGE_TAIL_MAX; i++)
+        buffer_append_format(out, " %" PRIx64, mark->tail[i]);
+    if (pull->settings->paging == PAGING_LINK && pull->last_cursor != NULL)
+        buffer_append_format(out, " %s", pull->last_cursor);
+}
+
+static void recall_last_page(struct page_pull *pull, const char *stored)
+{
+    struct page_mark *mark = &pull->shifts.taken;
+    char *rest = NULL;
+    pull->digests[0] = strtoull(stored, &rest, 16);
+    mark->digest = strtoull(rest, &rest, 16);
+    pull->record_count = mark->count = strtoll(rest, &rest, 10);
+    for (size_t i = 0; i < PAGE_TAIL_MAX; i++)
+        mark->tail[i] = strtoull(rest, &rest, 16);
+    pull->last_cursor = string_copy(strchr(rest, '/'));
 }
 
 static bool commit(struct page_pull *pull, struct error *error)
@@ -292,18 +386,18 @@ static bool commit(struct page_pull *pull, struct error *error)
         intake_store_add(pull->feed->store, admit_page(pull, buffer_bytes(&pull->combined),
                                                        bytes_of_string("application/json")));
     }
-    char *last_page = string_format("%" PRIx64 " %" PRIx64 " %" PRId64, pull->digests[pull->newest_digest],
-                                    pull->last_record, pull->record_count);
+    struct buffer last_page = {0};
+    describe_last_page(pull, &last_page);
     struct buffer progress = {0};
     struct json json = json_open_object(&progress);
     json_integer(&json, "page", pull->number + 1);
-    json_string(&json, "last_page", last_page);
+    json_string(&json, "last_page", buffer_string(&last_page));
     if (pull->has_ended)
         json_boolean(&json, "ended", true);
     else
         json_string(&json, "cursor", pull->cursor);
     json_close(&json);
-    free(last_page);
+    buffer_deinit(&last_page);
     bool ok = feed_commit(pull->feed, buffer_string(&progress), error);
     buffer_deinit(&progress);
     return ok;
@@ -330,23 +424,6 @@ static bool take_page(struct page_pull *pull, struct error *error)
     return true;
 }
 
-/* Reads what `commit` has stored of the last page: its digest, that of its last record, and their number. */
-static void recall_last_page(struct page_pull *pull, const char *stored)
-{
-    char *rest = NULL;
-    pull->digests[0] = strtoull(stored, &rest, 16);
-    uint64_t last_record = strtoull(rest, &rest, 16);
-    pull->record_count = strtoll(rest, NULL, 10);
-    if (pull->shifts == NULL || last_record == 0)
-        return;
-    char *url = url_of(pull, -1);
-    page_shifts_note(pull->shifts, url,
-                     &(struct page_content){.record_count = pull->record_count,
-                                            .records_digest = pull->digests[0],
-                                            .records = {&last_record, 1, 1}});
-    free(url);
-}
-
 static bool pull_pages(struct feed *feed, struct error *error)
 {
     const struct pull_settings *settings = pull_of(feed->route.settings);
@@ -359,7 +436,8 @@ static bool pull_pages(struct feed *feed, struct error *error)
     struct page_pull pull = {feed,
                              settings,
                              fetcher_new(feed),
-                             pull_checks_shifts(settings) ? page_shifts_new(feed) : NULL,
+                             fetcher_new(feed),
+                             {.is_by_offset = settings->paging == PAGING_OFFSET},
                              .number = place->page,
                              .cursor = string_copy(place->cursor)};
     if (place->last_page != NULL)
@@ -368,7 +446,8 @@ static bool pull_pages(struct feed *feed, struct error *error)
     while (ok && !pull.has_ended)
         ok = take_page(&pull, error);
     fetcher_free(pull.fetcher);
-    page_shifts_free(pull.shifts);
+    fetcher_free(pull.second_fetcher);
+    free(pull.last_cursor);
     free(pull.cursor);
     buffer_deinit(&pull.combined);
     return ok;
