@@ -101,7 +101,7 @@ def test_any_body_is_a_value_of_the_document_which_fails_and_is_fixed_as_one(sid
 
 @on_classic
 def test_incomplete_set_is_blocked_with_what_it_lacks(siding, broker, target, db):
-    siding.start(assembled(broker, target, timeout="300ms"))
+
     broker.publish(
         [message("A", part=1, of=4), message("A", part=3), message("B", part=1), message("C", part="x", of=2)]
     )
@@ -109,6 +109,7 @@ def test_incomplete_set_is_blocked_with_what_it_lacks(siding, broker, target, db
         [message("D", part=1), message("D", part=2), message("D", part=3, of=2), message("E", part=1, of=-1)]
     )
 
+    siding.start(assembled(broker, target, timeout="300ms"))
     lacks = {
         "A": "parts 2, 4 of 4",
         "B": "a part with the count",

@@ -111,7 +111,7 @@ def test_session_ends_by_logout_by_a_new_password_and_when_idle(serve, console, 
 
 def test_connection_that_is_lost_at_the_password_ends_no_session(serve, console, db, intercept):
     proxy = intercept(db)
-    serve(database={"timeout": "2s"})
+    serve(database={"timeout": "5s"})
     console.log_in(*new_clerk(db))
     proxy.stall_at(b"c=biws")  # SCRAM's proof
     assert console.get("routes").refusal == (503, "database")
@@ -166,7 +166,7 @@ def test_url_without_a_database_still_leads_to_the_engines(serve, siding, consol
 
 
 def test_bad_values_are_refused_and_requests_have_limits(serve, console, db):
-    serve(timeout="1s")
+    process = serve()
     console.log_in(*new_clerk(db))
     for body in ("route=orders&key=A%00B", "route=orders&key=%ff", "route=orders&key=A\0", "a=1&" * 40):
         assert console.request("POST", "/api/hold", body).refusal == (400, "malformed")
@@ -183,6 +183,8 @@ def test_bad_values_are_refused_and_requests_have_limits(serve, console, db):
         client.sendall(b"G")
         return select.select([client], [], [], 0)[0]
 
+    process.stop()
+    serve(timeout="1s")
     with socket.create_connection((HOST, console.port)) as slow, suppress(ConnectionError):
         wait_for(lambda: is_cut_off(slow), "the end of a connection that never finishes its request")
 

@@ -45,6 +45,7 @@ def test_restart_and_crash_of_the_database_lose_and_repeat_nothing(siding, broke
         target.wait_for_count(count)
         end()
         db.server.start()
+    db.wait_for_group("A", state="blocked")
     db.release("A")
 
     target.wait_for_all(broker.published)
@@ -97,7 +98,7 @@ def test_step_with_an_unknown_outcome_parks_once(siding, broker, target, db, int
     process.wait_for_log("no answer for")
     broker.publish(orders("B1"))
     target.wait_for("B1")
-    assert db.groups() == {"A": ("blocked", 2)}
+    wait_for_value(db.groups, {"A": ("blocked", 2)})
     db.release("A")
     target.wait_for("A2")
     link.resume()

@@ -67,6 +67,7 @@ def test_exhausted_and_expired_messages_are_copied_in_order(siding, broker, targ
     causes = [each.headers["kafka_dlt-exception-fqcn"] for each in copies]
     assert causes == ["siding.Skipped", "siding.Skipped", "siding.Expired"]
     assert (copies[0].properties.get("expiration"), copies[0].properties["type"]) == (None, "t")
+    target.wait_for("A3")
     assert target.seen() == "A1 A2 A3"
 
 

@@ -60,7 +60,7 @@ def test_wait_outlasts_the_group_and_a_restart(siding, broker, target, db):
 def test_person_cannot_cut_the_wait_short(siding, broker, target, db, action):
     target.on("A1", HOLD, 200)
     siding.start(
-        route(broker, target.http(timeout="1s"), retry=RETRY | {"backoff": "1h", "max_backoff": "1h"})
+        route(broker, target.http(timeout="4s"), retry=RETRY | {"backoff": "1h", "max_backoff": "1h"})
     )
     broker.publish(orders("A1"))
     head = db.wait_for_group("A", state="retrying").head_message_id
@@ -83,7 +83,7 @@ def test_person_cannot_cut_the_wait_short(siding, broker, target, db, action):
 
 @on_classic
 def test_drain_sits_out_the_wait(siding, broker, target, db):
-    settings = route(broker, target.http(timeout="1s"), retry=RETRY)
+    settings = route(broker, target.http(timeout="4s"), retry=RETRY)
     park(siding.install(settings), db, broker, orders("A1 A2"))
     target.on("A1", HOLD, 200)
     siding.command("drain", expect=3)
@@ -96,7 +96,7 @@ def test_drain_sits_out_the_wait(siding, broker, target, db):
 
 def test_group_in_doubt_does_not_keep_a_drain_from_later_groups(siding, target, db):
     target.on("A1", HOLD, 200)
-    siding.install(route({"inbox": {}}, target.http(timeout="1s"), retry={"doubt_wait": "1h"}, concurrency=1))
+    siding.install(route({"inbox": {}}, target.http(timeout="4s"), retry={"doubt_wait": "1h"}, concurrency=1))
     enqueue = "select siding.enqueue('orders', %s, %s)"
     for message in orders("A1 A2"):
         db.execute(enqueue, message.group, message.body)

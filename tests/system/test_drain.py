@@ -169,7 +169,7 @@ def test_scheduled_route_leaves_a_failed_group_to_the_drain(siding, broker, targ
 
 def test_drain_ends_by_itself_under_live_traffic(siding, broker, target, db):
     target.on("A1", 500, HOLD)
-    siding.start(route(broker, target, drain="scheduled"))
+    siding.start(route(broker, target.http(timeout="5m"), drain="scheduled"))
     broker.publish(orders("A1 A2"))
     db.wait_for_group("A", message_count=2)
     drain = siding.spawn("drain")

@@ -87,7 +87,7 @@ def test_kafka_is_read_again_from_what_survived_a_failover(
     assert since <= cut_at
     assert blocked_at <= until
     assert description in chat.wait_for("database_rewound")
-    assert any("database_rewound" in each.log and description in each.log for each in processes)
+    wait_for(lambda: any("database_rewound" in p.log and description in p.log for p in processes), "its log")
     wait_for_state(db, "running")
 
     target.script = lambda request: 200

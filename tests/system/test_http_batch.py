@@ -49,7 +49,7 @@ def test_refused_batch_is_narrowed_to_the_messages_at_fault(siding, broker, targ
     wait_for_delivered(target, 96 - 2 - 3)
     assert db.wait_for_group("c7-", state="blocked", message_count=2).last_error == "HTTP 422: no stock"
     db.wait_for_group("c21-", state="retrying", message_count=3, attempts=1)
-    assert len(db.groups()) == 2
+    wait_for(lambda: len(db.groups()) == 2, "no other group to be parked")
 
     target.script = lambda request: 200
     db.execute("select siding.release_all('orders')")

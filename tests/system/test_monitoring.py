@@ -145,4 +145,5 @@ def test_transaction_that_is_left_open_shows_its_age(siding, target, db, console
         reader.execute("set transaction isolation level repeatable read; select 1")
         for _ in range(100):
             db.execute("select pg_current_xact_id()")
-        wait_for(lambda: console.metrics()['siding_oldest_transaction_age{route="orders"}'] >= 100, "its age")
+        age = 'siding_oldest_transaction_age{route="orders"}'
+        wait_for(lambda: console.metrics().get(age, 0) >= 100, "its age")

@@ -9,7 +9,7 @@ from confluent_kafka import Consumer, TopicPartition
 from harness import HOLD, Message, judge, on_kafka, orders, route, wait_for
 from harness.incidents import incidents
 from harness.one_partition import deliver_and_stop, publish
-from harness.takeover import brisk_route
+from harness.takeover import brisk_route, wait_for_state
 
 pytestmark = on_kafka
 
@@ -114,6 +114,7 @@ def test_topic_created_again_halts_until_reset_and_then_skips_nothing(
         process.thaw()
 
     process.wait_for_log("is halted")
+    wait_for_state(db, "halted")
     assert "re-created" in db.value("select last_error from siding.routes")
     assert target.seen("B") == ""
     with pytest.raises(psycopg.DatabaseError, match=r"siding\.reset"):
@@ -133,6 +134,7 @@ def test_topic_created_again_with_no_record_at_the_checkpoint_halts(siding, brok
     publish(broker, "B2 B3")
 
     siding.run().wait_for_log("is halted")
+    wait_for_state(db, "halted")
 
     assert target.seen("B") == ""
     db.execute("select siding.reset('orders')")
@@ -167,7 +169,7 @@ def test_unfinished_record_that_was_compacted_away_is_not_waited_for(siding, bro
     config = {"cleanup.policy": "compact", "segment.ms": 100, "min.cleanable.dirty.ratio": 0}
     broker.stream = broker.add_stream(partitions=1, config=config)
     target.on("A1", HOLD)
-    process = siding.start(brisk_route(broker, target, "3s"))
+    process = siding.start(brisk_route(broker, target, "6s"))
     publish(broker, "A1 B1 B2")
     target.wait_for("B2")
     process.kill()

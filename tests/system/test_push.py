@@ -68,7 +68,7 @@ def test_idempotency_key_outlasts_a_lost_commit_and_a_restart(siding, door, targ
     target.wait_for("A1")
     process.stop()
 
-    siding.run().wait_for_log("listening")
+    start(siding, door.route(target))
     with ThreadPoolExecutor(8) as pool:
         answers = list(
             pool.map(lambda _: door.post(order("B", 1), Idempotency_Key="j")[1]["repeated"], range(8))
@@ -229,7 +229,9 @@ def test_client_that_never_finishes_its_request_is_closed(siding, door, target, 
     client.sendall(b"POST /orders HTTP/1.1\r\nX: ")
 
     def trickle():
-        return is_closed(client) or not client.send(b"x")
+        with suppress(ConnectionError):
+            client.send(b"x")
+        return is_closed(client)
 
     wait_for(trickle, "the connection to be closed")
 

@@ -75,10 +75,10 @@ def test_connection_outlasts_many_heartbeats_while_it_is_not_read(siding, broker
     link = intercept(broker)
     answer_with(target, HOLD)
     publish_large(broker, 20, 1_000_000)
-    process = siding.start(route(broker.source(heartbeat="1s"), target.http(timeout="5m"), buffer="4MiB"))
+    process = siding.start(route(broker.source(heartbeat="2s"), target.http(timeout="5m"), buffer="4MiB"))
     wait_for(target.open_requests, "a request")
 
-    wait_for_reports(db, 6)
+    wait_for_reports(db, 12)
     assert len(target.requests) < 20
     answer_with(target, OK)
     for request in target.open_requests():
@@ -135,6 +135,7 @@ def test_message_that_a_priority_has_overtaken_blocks_its_group(siding, broker, 
     siding.start(route(broker, target))
 
     assert "has overtaken" in db.wait_for_group("A", state="blocked").last_error
+    target.wait_for("A3")
     broker.publish(orders("B1"))
     target.wait_for("B1")
     assert target.seen() == "A3 B1"

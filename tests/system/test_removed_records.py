@@ -130,7 +130,7 @@ def test_new_route_starts_quietly_where_the_log_starts(siding, broker, target, d
     target.wait_for("A4")
     assert target.seen() == "A3 A4"
     assert incidents(db) == []
-    assert process.log.count("reading") == 3
+    assert process.wait_for_log("reading", 3).log.count("reading") == 3
 
 
 def test_new_route_that_is_restarted_before_it_has_read_misses_nothing(siding, broker, target, db):

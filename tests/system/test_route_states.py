@@ -93,7 +93,7 @@ def test_source_that_cannot_be_read_is_shown_and_told_and_so_is_its_return(
     }
     troubles = {name: ("source_away", words) for name, words in causes.items()}
     check_troubles(db, console, chat, troubles, well=["idle_kafka", "idle_queue"])
-    assert lags() == {"idle_kafka": 0, "idle_queue": 0}
+    wait_for_value(lags, {"idle_kafka": 0, "idle_queue": 0})
     metrics = console.metrics()
     assert {metrics[f'siding_source_up{{route="{name}"}}'] for name in causes} == {0}
     assert (
@@ -115,7 +115,7 @@ def test_source_that_cannot_be_read_is_shown_and_told_and_so_is_its_return(
         lambda: told(chat),
         {name: ["source_away", "source_away_ended"] for name in causes} | {"password": ["source_away"]},
     )
-    assert [name for name, state in states(db).items() if state != "running"] == ["password"]
+    wait_for_value(lambda: [name for name, state in states(db).items() if state != "running"], ["password"])
 
 
 def check_that_inbox_is_counted(siding, db, console):
@@ -190,8 +190,8 @@ def test_target_that_accepts_nothing_is_told_from_one_customer_who_is_refused(
         {name: [state, f"{state}_ended"] for name, (state, _) in troubles.items()}
         | {"files": ["file_set_aside", "failing_ended"]},
     )
-    assert set(states(db).values()) == {"running"}
-    assert db.column("select route from siding.routes where cause is not null or set_aside_count > 0") == []
+    unwell = "select from siding.routes where state <> 'running' or cause is not null or set_aside_count > 0"
+    wait_for_value(lambda: db.rows(unwell), [])
 
 
 @pytest.mark.soak

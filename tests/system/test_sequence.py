@@ -175,8 +175,8 @@ def test_failures_holds_and_open_edits_work_as_on_any_route(siding, broker, targ
     target.on("A2", 422)
     siding.install(resequenced(broker, target, gap_timeout="200ms", on_gap="skip"))
     db.hold("H")
+    broker.publish(orders("H2 A2 A1 A3"))  # first, or a pause after A2 would pass for a gap
     siding.run()
-    broker.publish(orders("H2 A2 A1 A3"))
     group = db.wait_for_group("A", state="blocked", message_count=2)
 
     with db.connect() as session:

@@ -53,7 +53,7 @@ def test_group_parked_with_its_request_open_waits_for_the_outcome(siding, broker
 def test_group_parked_with_its_request_open_survives_a_crash(siding, broker, target, db):
     target.on("A1", HOLD, 200)
     broker.publish(huge_group_then_another(400))
-    settings = {**crowded_route(broker, target, lease="1s"), "target": target.http(timeout="5s")}
+    settings = {**crowded_route(broker, target, lease="1s"), "target": target.http(timeout="10s")}
     process = siding.start(settings)
     db.wait_for_group("A", message_count=400)
 
@@ -61,7 +61,7 @@ def test_group_parked_with_its_request_open_survives_a_crash(siding, broker, tar
     siding.command("drain")
 
     held, again = target.tries("A1")
-    assert again.started - held.started >= 5
+    assert again.started - held.started >= 10
     judge(broker.published[:400], [each for each in target.requests if each.group == "A"]).check()
 
 

@@ -253,7 +253,7 @@ def test_statement_that_timed_out_never_commits_later(siding, broker, db, shop, 
     shop.execute("create sequence runs")  # which no rollback undoes
     statement = """insert into log (customer, n)
                    select $1, $2 from pg_sleep(case $1 when 'S' then 600 else 0 end), nextval('runs')"""
-    target = sql(shop, statement, connections=1, timeout="2s")
+    target = sql(shop, statement, connections=1, timeout="4s")
     siding.start(route(broker, target, retry={"backoff": "1h", "max_backoff": "1h"}))
     broker.publish(orders("A1"))
     wait_for_log(shop, "A1")
@@ -265,7 +265,7 @@ def test_statement_that_timed_out_never_commits_later(siding, broker, db, shop, 
     (backend,) = shop.column(backends)
     proxy.stall_at(b"latecomer", REQUESTS)
     broker.publish([order("latecomer", 1)])
-    assert db.wait_for_group("latecomer", state="retrying").last_error == "timeout: no answer within 2000 ms"
+    assert db.wait_for_group("latecomer", state="retrying").last_error == "timeout: no answer within 4000 ms"
     db.execute("select siding.skip_group('orders', 'latecomer')")
     proxy.resume()
     wait_for(lambda: backend not in shop.column(backends), "the old connection to be read to its end")

@@ -88,6 +88,7 @@ def test_only_a_parked_backlog_collapses_and_on_record(siding, broker, target, d
     db.wait_for_group("A", state="blocked", message_count=3)
 
     db.release("A")
+    target.wait_for("A3 B3")
     db.wait_until_empty()
     assert (target.seen("A"), target.seen("B")) == ("A1 A3", "B1 B2 B3")
     gone = db.rows("select note, payload_before from siding.history where action = 'drop' order by id")

@@ -14,7 +14,7 @@ def brisk_source(broker, streams=None, **options):
     return broker.source(streams, **{**defaults, **options})
 
 
-def brisk_route(broker, target, timeout="2s", source=None, **options):
+def brisk_route(broker, target, timeout="4s", source=None, **options):
     """A route that a successor can take a second and `timeout` after its holder's death."""
     http = target.http(timeout=timeout, headers=SENDER_HEADER)
     return route(source or brisk_source(broker), http, **{"lease": "1s", **options})
