@@ -117,8 +117,7 @@ def test_keys_that_move_one_by_one_under_load_keep_their_order(siding, broker, t
         broker.publish(messages[first : first + 150])
         target.wait_for_count(first // 2 + 1)
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
     assert db.column("select action from siding.history where action = 'block'") == []
 
 

@@ -144,7 +144,7 @@ def test_example_makes_one_document_in_every_order_of_arrival(siding, broker, ta
         assert target.requests == []
         broker.publish([message(partition=(n + place) % 3, **each[place]) for n, each in enumerate(arrivals)])
         if place < 4:
-            wait_for_value(lambda: db.value("select count(*) from siding.parked_messages"), 120 * (place + 1))
+            db.wait_for("select count(*) from siding.parked_messages", 120 * (place + 1))
 
     got = {each["table"]["id"]: each for each in documents(target, 120)}
     assert got == {f"t{n}": {"table": table(f"t{n}")[0], "columns": table(f"t{n}")[1:3]} for n in range(120)}
@@ -197,7 +197,7 @@ def test_incomplete_table_is_blocked_and_orphans_expire_on_record(siding, broker
     process.stop()
 
     siding.start(linked(broker, target, timeout="300ms", orphan_timeout="1s"))
-    wait_for_value(db.groups, {"t": ("blocked", 3), "(unlinked) t.0": ("waiting", 1)})
+    db.wait_for_groups({"t": ("blocked", 3), "(unlinked) t.0": ("waiting", 1)})
     assert db.group("t").last_error == "the set is incomplete; it lacks columns t.1"
     expired = "select payload_before::jsonb from siding.history where action = 'expire' order by group_key"
     assert db.column(expired) == [stray_column, stray_link]

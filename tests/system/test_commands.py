@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import on_classic, on_each_source, orders, route, wait_for_value
+from harness import on_classic, on_each_source, orders, route
 from harness.ports import HOST, free_port
 
 pytestmark = pytest.mark.bare
@@ -14,10 +14,6 @@ COMMANDS = ["check", "migrate", "run", "drain", "status"]
 def idle_route(target):
     """A route whose broker does not exist."""
     return route({"kafka": {"brokers": f"{HOST}:{free_port()}", "topics": ["orders"]}}, target)
-
-
-def has_schema(db):
-    return db.value("select to_regnamespace('siding') is not null")
 
 
 def test_help_needs_no_configuration_and_names_every_command(siding):
@@ -70,18 +66,14 @@ def test_check_contacts_nothing_unless_asked(siding, db, idle_route, intercept):
 
 
 @on_each_source
-def test_check_connect_passes_and_consumes_nothing(siding, broker, target):
+def test_check_connect_consumes_nothing_and_names_a_missing_topic_or_queue(siding, broker, target):
     broker.publish(orders("A1"))
 
     siding.install(route(broker, target)).command("check", "--connect")
 
     assert (broker.backlog(), target.requests) == (1, [])
 
-
-@on_each_source
-def test_check_connect_names_a_missing_topic_or_queue(siding, broker, target):
     siding.install(route(broker.source(["no-such-stream"]), target))
-
     assert "no-such-stream" in siding.command("check", "--connect", expect=1).printed
 
 
@@ -109,23 +101,17 @@ def test_migrate_takes_the_roles_that_another_database_creates_meanwhile(siding,
     with db.connect() as other:
         other.execute("create role siding_viewer")
         process = siding.configure(idle_route).spawn("migrate")
-        wait_for_value(lambda: db.value("select count(*) from pg_locks where not granted"), 1)
+        db.wait_for("select count(*) from pg_locks where not granted", 1)
 
     process.finish(0)
     assert db.value("select has_table_privilege('siding_viewer', 'siding.routes', 'select')")
 
 
-def test_migrate_dry_run_changes_nothing(siding, db, idle_route):
+def test_dry_run_leaves_the_database_bare_and_commands_ask_for_migrate(siding, db, idle_route):
     assert siding.configure(idle_route).command("migrate", "--dry-run").printed
-
-    assert not has_schema(db)
-
-
-@pytest.mark.parametrize("command", ["run", "drain", "status"])
-def test_command_on_a_bare_database_asks_for_migrate(siding, idle_route, command):
-    siding.configure(idle_route)
-
-    assert "siding migrate" in siding.command(command, expect=1).log
+    assert db.value("select to_regnamespace('siding') is null")
+    for command in ("run", "drain", "status"):
+        assert "siding migrate" in siding.command(command, expect=1).log
 
 
 @on_classic
@@ -161,14 +147,10 @@ def test_status_shows_what_the_routes_view_does(siding, broker, target, db):
     process = siding.start(route(broker, target))
     broker.publish(orders("A1 A2"))
     db.wait_for_group("A", message_count=2)
-    wait_for_value(lambda: db.value("select state from siding.routes"), "running")
+    db.wait_for("select state from siding.routes", "running")
 
     (row,) = siding.command("status", "--json").json()
-    assert [row[name] for name in ("route", "state", "group_count", "message_count")] == [
-        "orders",
-        "running",
-        1,
-        2,
-    ]
+    assert (row["route"], row["state"]) == ("orders", "running")
+    assert (row["group_count"], row["message_count"]) == (1, 2)
     process.stop()
     assert {"orders", "stopped", "1", "2"} <= set(siding.command("status").output.split())

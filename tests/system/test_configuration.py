@@ -33,11 +33,8 @@ routes:
 """
 
 
-def test_documented_block_is_valid(siding):
+def test_documented_block_and_demo_file_are_valid(siding):
     siding.write_config(VALID).command("check")
-
-
-def test_demo_file_is_valid(siding):
     siding.environment.update(
         DEMO_DATABASE_URL="postgresql://127.0.0.1:1/shop",
         DEMO_RABBITMQ_URL="amqp://127.0.0.1:1",

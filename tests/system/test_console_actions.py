@@ -4,29 +4,14 @@ import json
 import re
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
-from harness import Message, Reply, judge, on_classic, order, orders, route, wait_for, wait_for_value
-from harness.clerk import confirm, edit, open_group, press
-from harness.console import log_in, new_clerk
+from harness import Message, Reply, judge, on_classic, order, orders, wait_for, wait_for_value
+from harness.clerk import confirm, edit, open_group, press, refresh_until
 
 pytestmark = on_classic
 
 WRONG = {"country": "XX"}
-
-
-@pytest.fixture
-def start(siding, broker, target, db, console, page):
-    """Starts a route whose target refuses what has XX in it, and logs a clerk in."""
-
-    def start_with(**options):
-        target.script = lambda request: Reply(422, b"country XX is unknown") if b"XX" in request.body else 200
-        siding.start(route(broker, target, **options), admin=console.settings())
-        page.clock.install()
-        log_in(page, console.wait().url, *new_clerk(db))
-
-    return start_with
 
 
 def dialog(page):
@@ -38,12 +23,8 @@ def refused(page, label, words):
     expect(dialog(page).get_by_role("alert")).to_contain_text(words)
 
 
-def refresh_until(page, locator):
-    wait_for_value(lambda: page.clock.fast_forward(15_000) or locator.count(), 1)
-
-
-def test_no_action_lifts_a_hold_or_a_pause_that_was_not_seen(start, broker, target, db, page, console):
-    start()
+def test_no_action_lifts_a_hold_or_a_pause_that_was_not_seen(visit, broker, target, db, page, console):
+    visit(has_clock=True)
     broker.publish([order(key, number, extra=WRONG) for key in "ABC" for number in (1, 2)])
     words = re.compile(rf'{db.address.user} held the group at .* \("do not send"\)')
 
@@ -89,8 +70,8 @@ def test_no_action_lifts_a_hold_or_a_pause_that_was_not_seen(start, broker, targ
     expect(page.get_by_role("button", name="Pause")).to_be_visible()
 
 
-def test_skips_take_only_the_messages_that_were_seen(start, broker, target, db, page, console):
-    start()
+def test_skips_take_only_the_messages_that_were_seen(visit, broker, target, db, page, console):
+    visit(has_clock=True)
     broker.publish(orders("A1 A2", extra=WRONG))
     db.wait_for_group("A", state="blocked", message_count=2)
     open_group(page, console, "A")
@@ -113,8 +94,8 @@ def test_skips_take_only_the_messages_that_were_seen(start, broker, target, db, 
     assert db.groups() == {"A": ("blocked", 2)}
 
 
-def test_dialog_is_not_left_while_it_acts_or_holds_an_edit(start, broker, db, page, console):
-    start()
+def test_dialog_is_not_left_while_it_acts_or_holds_an_edit(visit, broker, db, page, console):
+    visit(has_clock=True)
     broker.publish(orders("A1", extra=WRONG))
     db.wait_for_group("A", state="blocked")
     open_group(page, console, "A")
@@ -155,8 +136,8 @@ def test_dialog_is_not_left_while_it_acts_or_holds_an_edit(start, broker, db, pa
     expect(dialog(page)).to_have_count(0)
 
 
-def test_page_says_what_a_group_waits_for_and_follows_it(start, broker, target, db, page, console):
-    start(order={"sequence": {"by": "json:/n", "gap_timeout": "1s"}})
+def test_page_says_what_a_group_waits_for_and_follows_it(visit, broker, target, db, page, console):
+    visit(has_clock=True, order={"sequence": {"by": "json:/n", "gap_timeout": "1s"}})
     broker.publish([*orders("A1 A5 A6"), order("B", 1, extra=WRONG), *orders("B2")])
     db.wait_for_group("A", state="blocked", message_count=2)
     db.wait_for_group("B", state="blocked", message_count=2)
@@ -189,9 +170,9 @@ def test_page_says_what_a_group_waits_for_and_follows_it(start, broker, target, 
 
 
 def test_group_with_nothing_parked_is_held_and_a_slip_in_a_name_is_caught(
-    start, siding, broker, target, db, page, console
+    visit, siding, broker, target, db, page, console
 ):
-    start(group_by="json:/customer")
+    visit(has_clock=True, group_by="json:/customer")
     page.get_by_role("link", name="Groups", exact=True).click()
     press(page, "Hold a group")
     page.get_by_role("textbox", name="Group").fill("c")
@@ -234,8 +215,8 @@ def test_group_with_nothing_parked_is_held_and_a_slip_in_a_name_is_caught(
     judge(broker.published[:3], target.requests[:3]).check()
 
 
-def test_editor_checks_and_shows_any_body(start, broker, target, db, page, console):
-    start()
+def test_editor_checks_and_shows_any_body(visit, broker, target, db, page, console):
+    visit(has_clock=True)
     target.script = lambda request: Reply(
         422, "Land ungültig".encode("latin-1"), {"Content-Type": "text/plain; charset=ISO-8859-1"}
     )

@@ -11,12 +11,10 @@ from contextlib import closing, suppress
 
 import pytest
 
-from harness import route, wait_for, wait_for_value
+from harness import INBOX, route, wait_for, wait_for_value
 from harness.console import Console, new_clerk
 from harness.database import Database
 from harness.ports import HOST
-
-INBOX = {"inbox": {}}
 
 
 @pytest.fixture
@@ -148,8 +146,7 @@ def test_guesses_are_limited_for_each_name_and_address_and_never_logged(serve, c
 def test_server_that_asks_for_no_password_lets_nobody_in_unless_told(serve, siding, console, own_db):
     db = own_db()
     (db.server.data / "pg_hba.conf").write_text(f"host all all {HOST}/32 trust\n")
-    db.server.stop()
-    db.server.start()
+    db.server.restart()
     process = serve()
     assert console.log_in(db.address.user, "anything").refusal == (401, "trusted")
     process.stop()
@@ -170,11 +167,8 @@ def test_bad_values_are_refused_and_requests_have_limits(serve, console, db):
     console.log_in(*new_clerk(db))
     for body in ("route=orders&key=A%00B", "route=orders&key=%ff", "route=orders&key=A\0", "a=1&" * 40):
         assert console.request("POST", "/api/hold", body).refusal == (400, "malformed")
-    assert (
-        console.get("message", id="x").refusal
-        == console.get("groups", offset=-1).refusal
-        == (400, "malformed")
-    )
+    assert console.get("message", id="x").refusal == (400, "malformed")
+    assert console.get("groups", offset=-1).refusal == (400, "malformed")
     assert console.post("hold", route="orders").refusal == (409, "SD006")
     assert console.request("POST", "/api/hold", b"x" * (4 * 2**20 + 1)).status == 413
     assert db.value("select count(*) from siding.history where action = 'hold'") == 0

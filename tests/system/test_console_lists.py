@@ -4,11 +4,9 @@ import json
 import re
 from datetime import timedelta
 
-import pytest
 from playwright.sync_api import expect
 
-from harness import Reply, many_orders, on_classic, orders, route, wait_for_value
-from harness.console import log_in, new_clerk
+from harness import Reply, many_orders, on_classic, orders
 
 pytestmark = on_classic
 
@@ -19,18 +17,7 @@ FAULT = """<?xml version="1.0" encoding="UTF-8"?>
 </soapenv:Fault></soapenv:Body></soapenv:Envelope>"""
 
 
-@pytest.fixture
-def start(siding, broker, target, db, console, page):
-    def start_with(at=""):
-        siding.start(route(broker, target), admin=console.settings())
-        clerk = new_clerk(db)
-        log_in(page, console.wait().url + at, *clerk)
-        return clerk[0]
-
-    return start_with
-
-
-def test_reasons_have_the_targets_words_its_codes_and_shared_values(start, broker, target, db, page):
+def test_reasons_have_the_targets_words_its_codes_and_shared_values(visit, broker, target, db, page):
     bodies = [
         *[FAULT.format("Posting period is closed")] * 9,
         *[FAULT.format("VAT number is invalid")] * 2,
@@ -43,9 +30,9 @@ def test_reasons_have_the_targets_words_its_codes_and_shared_values(start, broke
         ],
     ]
     target.script = lambda request: Reply(422, bodies[int(request.group.strip("c-"))].encode())
-    start(at="#reasons")
+    visit(at="#reasons")
     broker.publish(many_orders(len(bodies), 1))
-    wait_for_value(lambda: db.value("select blocked_count from siding.routes"), len(bodies))
+    db.wait_for("select blocked_count from siding.routes", len(bodies))
     page.reload()
 
     expect(page.get_by_text("6 reasons")).to_be_visible()
@@ -74,16 +61,16 @@ def test_reasons_have_the_targets_words_its_codes_and_shared_values(start, broke
     assert db.value("select count(*) from siding.parked_messages") == len(bodies) - 3
 
 
-def test_charts_show_what_was_counted_and_when(start, broker, target, db, page):
+def test_charts_show_what_was_counted_and_when(visit, broker, target, db, page):
     target.script = lambda request: (
         422 if len(target.tries(request.label)) == 1 and request.number == 1 else 200
     )
-    start()
+    visit()
     broker.publish(many_orders(2, 50))
-    wait_for_value(lambda: db.value("select max(peak_message_count) from siding.activity"), 100)
-    wait_for_value(lambda: db.value("select blocked_count from siding.routes"), 2)
+    db.wait_for("select max(peak_message_count) from siding.activity", 100)
+    db.wait_for("select blocked_count from siding.routes", 2)
     db.execute("select siding.release_all('orders')")
-    wait_for_value(lambda: db.value("select sum(delivered) from siding.activity"), 100)
+    db.wait_for("select sum(delivered) from siding.activity", 100)
     busiest = db.value("select max(delivered) from siding.activity")
     page.reload()
 
@@ -99,15 +86,15 @@ def test_charts_show_what_was_counted_and_when(start, broker, target, db, page):
     expect(parked.locator("small")).to_have_text("highest 100")
 
 
-def test_history_and_groups_are_searched_as_people_type_and_paged_both_ways(start, broker, target, db, page):
+def test_history_and_groups_are_searched_as_people_type_and_paged_both_ways(visit, broker, target, db, page):
     target.script = lambda request: 422
-    name = start(at="#history")
+    name, _ = visit(at="#history")
     with db.connect() as clerk:
         clerk.execute(f"set session authorization {name}")
         clerk.execute("select siding.pause('orders', 'stocktaking'), siding.resume('orders')")
     db.execute("select siding.hold('orders', key) from unnest('{customer-17,\"Spaced \"}'::text[]) key")
     broker.publish([*many_orders(59, 1), *orders("A1")])
-    wait_for_value(lambda: db.value("select blocked_count from siding.routes"), 60)
+    db.wait_for("select blocked_count from siding.routes", 60)
     page.reload()
     rows = page.locator("tbody tr")
 

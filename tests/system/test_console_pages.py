@@ -7,20 +7,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from harness import (
-    Message,
-    Reply,
-    judge,
-    many_orders,
-    on_classic,
-    order,
-    orders,
-    route,
-    wait_for,
-    wait_for_value,
-)
+from harness import Message, Reply, judge, many_orders, on_classic, order, orders, wait_for, wait_for_value
 from harness.clerk import confirm, edit, open_group, press
-from harness.console import Console, download, log_in, new_clerk
+from harness.console import Console, download
 from harness.spreadsheet import read_sheet
 
 pytestmark = on_classic
@@ -29,22 +18,8 @@ OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clie
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>&amp;'
 
 
-@pytest.fixture
-def start(siding, broker, target, db, console, page):
-    """Starts a route whose target refuses what has XX in it, and logs a clerk in."""
-
-    def start_with(level="operator", at="", admin=None, **options):
-        target.script = lambda request: Reply(422, b"country XX is unknown") if b"XX" in request.body else 200
-        siding.start(route(broker, target, **options), admin=console.settings(**(admin or {})))
-        clerk = new_clerk(db, level)
-        log_in(page, console.wait().url + at, *clerk)
-        return clerk
-
-    return start_with
-
-
-def test_clerk_finds_fixes_and_releases_an_order(start, broker, target, db, page):
-    name, _ = start()
+def test_clerk_finds_fixes_and_releases_an_order(visit, broker, target, db, page):
+    name, _ = visit()
     wrong = order("A", 2, extra={"country": "XX", "invoice": 12345678901234567890123})
     broker.publish([order("A", 1), wrong, *orders("A3 B1")])
     db.wait_for_group("A", state="blocked", message_count=2)
@@ -80,8 +55,8 @@ def test_clerk_finds_fixes_and_releases_an_order(start, broker, target, db, page
     expect(page.locator("ins mark")).to_have_text("DE")
 
 
-def test_markup_in_a_key_a_body_an_error_and_a_note_stays_text(start, broker, target, db, page, console):
-    start()
+def test_markup_in_a_key_a_body_an_error_and_a_note_stays_text(visit, broker, target, db, page, console):
+    visit()
     target.script = lambda request: Reply(422, MARKUP.encode())
     broker.publish([Message(MARKUP.encode(), MARKUP, headers={"<b>": MARKUP})])
     db.wait_for_group(MARKUP, state="blocked")
@@ -110,9 +85,9 @@ def test_markup_in_a_key_a_body_an_error_and_a_note_stays_text(start, broker, ta
 
 
 def test_edit_is_kept_after_a_conflict_and_replaces_a_colleagues_only_on_request(
-    start, broker, db, page, console
+    visit, broker, db, page, console
 ):
-    start()
+    visit()
     broker.publish([order("A", 1, extra={"country": "XX"})])
     head = db.wait_for_group("A", state="blocked").head_message_id
     open_group(page, console, "A")
@@ -146,7 +121,7 @@ def test_edit_is_kept_after_a_conflict_and_replaces_a_colleagues_only_on_request
     assert "DE" in db.messages("A")[0].payload
 
 
-def test_edit_changes_only_the_bytes_that_were_edited(start, broker, db, page, console):
+def test_edit_changes_only_the_bytes_that_were_edited(visit, broker, db, page, console):
     xml = '<?xml version="1.0" encoding="{}"?>\r\n'
     xml += '<a  b="ü"><!-- c -->\r\n\t<c>XX</c><d> </d><e>1\r\n2</e></a>\r\n'
     bodies = {
@@ -155,7 +130,7 @@ def test_edit_changes_only_the_bytes_that_were_edited(start, broker, db, page, c
         "text": b"one\r\nXX \ntwo\rthree\r\n",
         "binary": b"\x00\xffXX\x80",
     }
-    start()
+    visit()
     broker.publish([Message(body, key) for key, body in bodies.items()])
     for key, body in bodies.items():
         db.wait_for_group(key, state="blocked")
@@ -168,8 +143,8 @@ def test_edit_changes_only_the_bytes_that_were_edited(start, broker, db, page, c
         assert db.messages(key)[0].payload_bytes == body.replace(b"XX", b"DE")
 
 
-def test_groups_of_one_reason_are_released_or_skipped_after_a_count(start, broker, target, db, page):
-    start(at="#reasons")
+def test_groups_of_one_reason_are_released_or_skipped_after_a_count(visit, broker, target, db, page):
+    visit(at="#reasons")
     expect(page.get_by_text("Nothing has failed")).to_be_visible()
     target.script = lambda request: Reply(422, b"period 7 is closed") if request.number == 1 else 200
     broker.publish(many_orders(3, 2))
@@ -193,8 +168,8 @@ def test_groups_of_one_reason_are_released_or_skipped_after_a_count(start, broke
     assert sorted(each.label for each in target.requests if each.accepted) == ["c0-2", "c1-2", "c2-2"]
 
 
-def test_search_that_is_typed_while_the_list_loads_is_kept(start, page):
-    start(at="#groups")
+def test_search_that_is_typed_while_the_list_loads_is_kept(visit, page):
+    visit(at="#groups")
     expect(page.get_by_text("Nothing is parked")).to_be_visible()
     held = []
     page.route(re.compile(r"api/groups\?state=held"), lambda request: held.append(request))
@@ -210,12 +185,12 @@ def test_search_that_is_typed_while_the_list_loads_is_kept(start, page):
     expect(page.get_by_label("Search")).to_have_value("C57")
 
 
-def test_groups_are_searched_sorted_paged_shared_and_exported(start, broker, db, page):
-    start(at="#groups")
+def test_groups_are_searched_sorted_paged_shared_and_exported(visit, broker, db, page):
+    visit(at="#groups")
     expect(page.get_by_text("Nothing is parked")).to_be_visible()
     broker.publish([*many_orders(60, 1, extra={"country": "XX"}), *[Message(b"XX", "=1+1 ü&#")] * 30])
     db.wait_for_group("=1+1 ü&#", message_count=30)
-    wait_for_value(lambda: db.value("select blocked_count from siding.routes"), 61)
+    db.wait_for("select blocked_count from siding.routes", 61)
     db.hold("c7-")
     rows = page.locator("tbody tr")
 
@@ -258,8 +233,8 @@ def test_groups_are_searched_sorted_paged_shared_and_exported(start, broker, db,
     expect(page.get_by_role("listitem")).to_have_count(5)
 
 
-def test_every_other_action_goes_on_record(start, broker, target, db, page, console):
-    name, _ = start(group_by="json:/customer", order={"sequence": {"by": "json:/n", "gap_timeout": "1h"}})
+def test_every_other_action_goes_on_record(visit, broker, target, db, page, console):
+    name, _ = visit(group_by="json:/customer", order={"sequence": {"by": "json:/n", "gap_timeout": "1h"}})
     keyless = Message(json.dumps({"n": 1}).encode())
     broker.publish([order("A", 1, extra={"country": "XX"}), *orders("A2 B2 C2 C3"), keyless])
     db.wait_for_group("A", state="blocked", message_count=2)
@@ -293,26 +268,14 @@ def test_every_other_action_goes_on_record(start, broker, target, db, page, cons
     expect(page.get_by_role("region", name="orders")).to_contain_text(f"Paused by {name}")
     confirm(page, "Resume")
 
-    actions = db.column(
-        "select action from siding.history where actor = %s and action <> 'hold' order by id", name
-    )
-    assert actions == [
-        "skip",
-        "release",
-        "pass_gap",
-        "skip",
-        "skip",
-        "restart_order",
-        "regroup",
-        "release",
-        "pause",
-        "resume",
-    ]
+    query = "select action from siding.history where actor = %s and action <> 'hold' order by id"
+    actions = " ".join(db.column(query, name))
+    assert actions == "skip release pass_gap skip skip restart_order regroup release pause resume"
 
 
-def test_viewer_on_a_narrow_screen_can_look_by_keyboard_and_do_nothing(start, broker, db, page, console):
+def test_viewer_on_a_narrow_screen_can_look_by_keyboard_and_do_nothing(visit, broker, db, page, console):
     page.set_viewport_size({"width": 360, "height": 700})
-    start("viewer")
+    visit("viewer")
     broker.publish([Message(b"XX" * 500, "k" * 200)])
     db.wait_for_group("k" * 200, state="blocked")
 
@@ -329,10 +292,10 @@ def test_viewer_on_a_narrow_screen_can_look_by_keyboard_and_do_nothing(start, br
 
 
 def test_edit_outlasts_the_session_and_a_database_that_is_away(
-    start, broker, target, db, page, console, intercept
+    visit, broker, target, db, page, console, intercept
 ):
     proxy = intercept(db)
-    name, password = start()
+    name, password = visit()
     broker.publish([order("A", 1, extra={"country": "XX"})])
     db.wait_for_group("A", state="blocked")
     open_group(page, console, "A")

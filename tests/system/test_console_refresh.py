@@ -1,34 +1,18 @@
 """A page that is left open stays true, and stays as the person has arranged it."""
 
-import pytest
 from playwright.sync_api import expect
 
-from harness import Reply, on_classic, order, route, wait_for_value
-from harness.console import log_in, new_clerk
+from harness import on_classic, order, route, wait_for_value
+from harness.clerk import refresh_until
+from harness.console import log_in
 
 SELECTION = "getSelection().toString()"
 
 
-@pytest.fixture
-def start(siding, broker, target, db, console, page):
-    def start_with(at=""):
-        target.script = lambda request: Reply(422, b"the country is unknown")
-        siding.start(route(broker, target), admin=console.settings())
-        page.clock.install()
-        log_in(page, console.wait().url + at, *new_clerk(db))
-
-    return start_with
-
-
-def refresh_until(page, locator):
-    """Lets time pass in the page, which is left alone otherwise."""
-    wait_for_value(lambda: page.clock.fast_forward(15_000) or locator.count(), 1)
-
-
 @on_classic
-def test_overview_goes_on_refreshing_under_a_selection_and_after_trouble(start, db, page, intercept):
+def test_overview_goes_on_refreshing_under_a_selection_and_after_trouble(visit, db, page, intercept):
     proxy = intercept(db)
-    start()
+    visit(has_clock=True)
     page.get_by_role("heading", name="orders").select_text()
     db.execute("select siding.pause('orders')")
     refresh_until(page, page.get_by_role("button", name="Resume"))
@@ -67,10 +51,10 @@ def test_overview_puts_trouble_first_and_moves_no_route_unasked(siding, target, 
 
 
 @on_classic
-def test_refresh_keeps_tab_selection_scroll_focus_and_typing(start, broker, db, page, console):
+def test_refresh_keeps_tab_selection_scroll_focus_and_typing(visit, broker, db, page, console):
     page.set_viewport_size({"width": 1000, "height": 400})
-    start(at="#group?route=orders&key=A")
-    broker.publish([order("A", 1, extra={"lines": list(range(400))})])
+    visit(has_clock=True, at="#group?route=orders&key=A")
+    broker.publish([order("A", 1, extra={"country": "XX", "lines": list(range(400))})])
     db.wait_for_group("A", state="blocked")
     refresh_until(page, page.get_by_role("region", name="Body"))
     body = page.get_by_role("region", name="Body")
@@ -93,7 +77,7 @@ def test_refresh_keeps_tab_selection_scroll_focus_and_typing(start, broker, db, 
     page.goto(console.url + "#groups?sort=newest")
     page.get_by_label("Search").fill("half typ")
     page.get_by_role("cell", name="orders").evaluate("(cell) => getSelection().selectAllChildren(cell)")
-    broker.publish([order("B", 1)])
+    broker.publish([order("B", 1, extra={"country": "XX"})])
     refresh_until(page, page.get_by_role("link", name="B", exact=True))
     assert page.evaluate("getSelection().anchorNode.closest('tr').querySelector('a').textContent") == "A"
     expect(page.get_by_label("Search")).to_have_value("half typ")

@@ -6,19 +6,7 @@ import signal
 
 import pytest
 
-from harness import (
-    HOLD,
-    OK,
-    Reply,
-    judge,
-    many_orders,
-    on_classic,
-    on_each_source,
-    orders,
-    route,
-    wait_for,
-    wait_for_value,
-)
+from harness import HOLD, Reply, judge, many_orders, on_classic, on_each_source, orders, route, wait_for
 from harness.disk import SmallDisk
 from harness.proxy import BOTH, REPLIES, REQUESTS
 from harness.takeover import brisk_route, park, wait_for_reports
@@ -30,7 +18,7 @@ BUSY = Reply(500, b"the reason for failing")
 
 def fail_now_and_then(target):
     chance = random.Random(1)
-    target.script = lambda request: 500 if chance.random() < 0.05 else OK
+    target.script = lambda request: 500 if chance.random() < 0.05 else 200
 
 
 @on_each_source
@@ -48,8 +36,7 @@ def test_restart_and_crash_of_the_database_lose_and_repeat_nothing(siding, broke
     db.wait_for_group("A", state="blocked")
     db.release("A")
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
     assert process.status is None
 
 
@@ -98,7 +85,7 @@ def test_step_with_an_unknown_outcome_parks_once(siding, broker, target, db, int
     process.wait_for_log("no answer for")
     broker.publish(orders("B1"))
     target.wait_for("B1")
-    wait_for_value(db.groups, {"A": ("blocked", 2)})
+    db.wait_for_groups({"A": ("blocked", 2)})
     db.release("A")
     target.wait_for("A2")
     link.resume()
@@ -202,8 +189,7 @@ def test_full_disk_stops_the_acknowledgements_until_there_is_room(siding, broker
     process.wait_for_log("the database answers again")
     db.wait_for_group("A", state="blocked", message_count=200)
     db.release("A")
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 @on_each_source
@@ -223,8 +209,7 @@ def test_everything_works_through_pgbouncer_in_transaction_mode(siding, broker, 
     db.wait_for_group("A", state="blocked")
     db.release("A")
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 @on_classic
@@ -251,6 +236,6 @@ def test_edit_left_uncommitted_pauses_no_other_group(siding, broker, target, db,
         editor.rollback()
 
     target.wait_for_all(broker.published)
-    wait_for_value(db.groups, {})
+    db.wait_until_empty()
     judge(broker.published, target.requests).check(allow_repeats=False)
     assert "trying again" not in process.log

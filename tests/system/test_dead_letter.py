@@ -15,11 +15,6 @@ def wait_for_copies(dead, count):
     return dead.received()
 
 
-def skip_head(db, key, note=None):
-    head = db.wait_for_group(key, state="blocked").head_message_id
-    db.execute("select siding.skip_message(%s, %s)", head, note)
-
-
 @on_kafka
 def test_copy_has_the_record_and_the_headers_that_spring_reads(siding, broker, target, db, new_broker):
     dead = new_broker("kafka")
@@ -105,7 +100,7 @@ def test_skip_that_is_rolled_back_makes_no_copy_and_drain_sends_the_rest(
     with db.connect() as session:
         session.execute("select siding.skip_group('orders', 'A')")
         session.rollback()
-    skip_head(db, "B")
+    db.skip_head("B")
 
     siding.command("drain", "--route", "orders", expect=3)
 
@@ -121,8 +116,8 @@ def test_grants_erase_and_drop_cover_the_copies(siding, broker, target, db, new_
     )
     wait_for(lambda: len(db.groups()) == 2, "both to be parked")
     process.stop()
-    skip_head(db, "A")
-    skip_head(db, "B")
+    db.skip_head("A")
+    db.skip_head("B")
     clerk = f"clerk_{db.name}"
 
     with db.connect() as session:

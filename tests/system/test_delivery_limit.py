@@ -118,7 +118,7 @@ def test_frame_that_cannot_be_decoded_halts_the_route(siding, broker, target, db
 
     siding.start(route(broker.source(recovery_wait="0s"), target)).wait_for_log("the route is halted")
 
-    wait_for_value(lambda: db.value("select state from siding.routes"), "halted")
+    db.wait_for("select state from siding.routes", "halted")
     wait_for_value(broker.backlog, 3)
     link.rewrite = None
     db.execute("select siding.resume('orders')")

@@ -97,11 +97,9 @@ def test_drain_sits_out_the_wait(siding, broker, target, db):
 def test_group_in_doubt_does_not_keep_a_drain_from_later_groups(siding, target, db):
     target.on("A1", HOLD, 200)
     siding.install(route({"inbox": {}}, target.http(timeout="4s"), retry={"doubt_wait": "1h"}, concurrency=1))
-    enqueue = "select siding.enqueue('orders', %s, %s)"
-    for message in orders("A1 A2"):
-        db.execute(enqueue, message.group, message.body)
+    db.enqueue(orders("A1 A2"))
     siding.command("drain", expect=3)
-    db.execute(enqueue, "B", order("B", 1).body)
+    db.enqueue(orders("B1"))
 
     drain = siding.spawn("drain")
 
@@ -190,3 +188,15 @@ def test_request_of_a_killed_drain_is_in_doubt(siding, broker, target, db, skips
 
     assert waited_s(target, "A2", "A3") >= 2 + WAIT_S
     assert target.seen() == ("A1 A2 A3" if skips else "A1 A2 A2 A3")
+
+
+@on_classic
+def test_hang_up_on_a_kept_connection_is_a_failure_and_not_repeated_silently(siding, broker, target, db):
+    target.on("A2", HANG_UP, 200)
+    siding.start(route(broker, target, retry={"backoff": "1h", "max_backoff": "1h"}))
+
+    broker.publish(orders("A1 A2"))
+
+    assert db.wait_for_group("A", state="retrying").last_error == "no answer: the connection was closed"
+    assert target.seen() == "A1 A2"
+    assert len({each.connection for each in target.requests}) == 1

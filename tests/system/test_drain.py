@@ -66,8 +66,7 @@ def test_drain_has_many_groups_in_flight(siding, park, target):
 
     process = siding.spawn("drain")
     wait_for(lambda: len(target.open_requests()) == 10, "a request for each group")
-    for request in target.open_requests():
-        target.answer(request)
+    target.let_go()
 
     process.finish(0)
 
@@ -118,16 +117,8 @@ def test_blocked_group_is_taken_only_when_asked_and_a_held_one_never(siding, par
     assert (target.seen(), db.groups()) == ("A1 A2", {"B": ("held", 1)})
 
 
-def test_group_option_drains_that_group_alone(siding, park, target, db):
+def test_dry_run_changes_nothing_and_the_group_option_drains_one_group(siding, park, target, db):
     park(orders("A1 B1 B2"))
-
-    siding.command("drain", "--route", "orders", "--group", "B")
-
-    assert (target.seen(), list(db.groups())) == ("B1 B2", ["A"])
-
-
-def test_dry_run_sends_and_changes_nothing(siding, park, target, db):
-    park(orders("A1 A2 B1"))
     before = db.rows("select * from siding.parked_groups order by group_key")
 
     report = siding.command("drain", "--dry-run", expect=None)
@@ -136,12 +127,16 @@ def test_dry_run_sends_and_changes_nothing(siding, park, target, db):
     assert re.search(r"\b3\b", report.output)
     assert (target.requests, db.rows("select * from siding.parked_groups order by group_key")) == ([], before)
 
+    siding.command("drain", "--route", "orders", "--group", "B")
+    assert (target.seen(), list(db.groups())) == ("B1 B2", ["A"])
+
 
 def test_max_time_ends_the_drain_and_the_next_one_goes_on(siding, park, broker, target):
     park(many_orders(groups=1, each=100))
     target.script = lambda request: Reply(delay_s=0.2)
 
-    siding.command("drain", "--max-time", "1s", expect=3)
+    written = siding.command("drain", "--max-time", "1s", expect=3).log_path.read_bytes()
+    assert not re.search(rb"[\r\x1b]", written), "a progress line went to a file"
     target.script = lambda request: 200
     siding.command("drain")
 
@@ -160,7 +155,7 @@ def test_scheduled_route_leaves_a_failed_group_to_the_drain(siding, broker, targ
     broker.publish(orders("B1"))
     db.execute("select siding.skip_message(%s)", db.wait_for_group("B", message_count=1).head_message_id)
     db.release("B")
-    wait_for(lambda: db.groups() == {"A": ("ready", 2)}, "the empty group to go")
+    db.wait_for_groups({"A": ("ready", 2)})
     assert target.seen("A") == "A1"
 
     siding.command("drain")
@@ -204,12 +199,3 @@ def test_progress_line_appears_on_a_terminal(siding, park, target):
 
     process.finish(0)
     os.close(ours)
-
-
-def test_no_progress_line_goes_to_a_file(siding, park, target):
-    park(orders("A1 A2 A3"))
-    target.script = lambda request: Reply(delay_s=0.3)
-
-    written = siding.command("drain").log_path.read_bytes()
-
-    assert not re.search(rb"[\r\x1b]", written)

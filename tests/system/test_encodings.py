@@ -100,10 +100,8 @@ def test_pull_reads_pages_and_cursors_in_the_routes_encoding(siding, target, new
         return route(source, target, split="json:/rows", group_by="none", **options)
 
     api.script = page
-    assert (
-        "is not UTF-8 at byte 26; set the route's encoding"
-        in siding.install(pulled()).command("pull", expect=1).log
-    )
+    siding.install(pulled())
+    assert "is not UTF-8 at byte 26; set the route's encoding" in siding.command("pull", expect=1).log
     siding.install(pulled(encoding="cp850")).command("pull")
     siding.command("drain")
 
@@ -132,14 +130,8 @@ def test_setting_leaves_alone_what_siding_has_made(siding, target, new_target, d
     assert db.messages("A")[0].payload == target.requests[0].body.decode() == f"[{CITY}]"
 
     door.post(CITY.encode("cp850"), "/stated", set="unfit", of="1", part="1")
-    door.post(
-        '"日"'.encode("iso-2022-jp"),
-        "/stated",
-        set="rare",
-        of="1",
-        part="1",
-        Content_Type="a/b; charset=ISO-2022-JP",
-    )
+    rare = '"日"'.encode("iso-2022-jp")
+    door.post(rare, "/stated", set="rare", of="1", part="1", Content_Type="a/b; charset=ISO-2022-JP")
     assert "set the route's encoding" in db.wait_for_group("unfit", "stated", state="blocked").last_error
     assert "PostgreSQL cannot read" in db.wait_for_group("rare", "stated", state="blocked").last_error
     assert len(target.requests) == 1

@@ -3,10 +3,8 @@
 import re
 import shlex
 
-from harness import route
+from harness import INBOX, route
 from harness.scratch import REPOSITORY
-
-INBOX = {"inbox": {}}
 
 
 def with_token(target):

@@ -1,6 +1,6 @@
 """`retry.on_exhausted: skip`, and attempts that a message brings with it."""
 
-from harness import judge, on_classic, on_each_source, order, orders, route, wait_for
+from harness import judge, on_classic, on_each_source, order, orders, route
 
 SKIPPING = {"attempts": 3, "backoff": "10ms", "on_exhausted": "skip"}
 
@@ -63,6 +63,6 @@ def test_producer_may_set_a_messages_attempts(siding, broker, target, db):
     attempts = {"by": "header:tries", "default": 2}
     siding.start(route(broker, target, retry={"attempts": attempts, "backoff": "10ms"}))
 
-    wait_for(lambda: db.groups() == dict.fromkeys(limits, ("blocked", 1)), "all to be blocked")
+    db.wait_for_groups(dict.fromkeys(limits, ("blocked", 1)))
 
     assert [len(target.tries(f"{group}1")) for group in limits] == [1, 4, 2]

@@ -2,19 +2,7 @@
 
 import pytest
 
-from harness import (
-    HANG_UP,
-    HOLD,
-    OK,
-    Reply,
-    judge,
-    many_orders,
-    on_classic,
-    on_each_source,
-    order,
-    route,
-    wait_for,
-)
+from harness import HANG_UP, HOLD, OK, Reply, many_orders, on_classic, on_each_source, order, route, wait_for
 from harness.takeover import wait_for_state
 
 # With retries an hour apart, a healthy message that waited for the failing groups' turn would never arrive.
@@ -107,8 +95,7 @@ def test_target_that_refuses_connections_leaves_the_backlog_at_the_broker(siding
 
     assert db.value("select count(*) from siding.parked_messages") < 5000
     target.start()
-    target.wait_for_all(broker.published, within_s=120)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, within_s=120, allow_repeats=False)
 
 
 @on_classic

@@ -1,24 +1,11 @@
 """A database that goes back in time is noticed, and nothing is lost or overtaken without a word."""
 
 import contextlib
-import signal
 from dataclasses import replace
 
 import pytest
 
-from harness import (
-    HOLD,
-    judge,
-    many_orders,
-    on_classic,
-    on_each_source,
-    on_kafka,
-    order,
-    orders,
-    route,
-    wait_for,
-    wait_for_value,
-)
+from harness import HOLD, many_orders, on_classic, on_each_source, on_kafka, order, orders, route, wait_for
 from harness.postgres import PgBouncer
 from harness.pushing import Door
 from harness.replication import Failover, Snapshot, span_of
@@ -92,8 +79,7 @@ def test_kafka_is_read_again_from_what_survived_a_failover(
 
     target.script = lambda request: 200
     db.execute("select siding.release_all('orders')")
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 @on_kafka
@@ -112,7 +98,7 @@ def test_tries_in_doubt_are_waited_for_although_the_failover_has_lost_their_reco
     db.release("B")
     broker.publish(orders("A1 A2"))
     in_doubt = [target.wait_for_request("A1"), target.wait_for_request("B1", 2)]
-    wait_for_value(db.groups, {"A": ("retrying", 2), "B": ("retrying", 2)})
+    db.wait_for_groups({"A": ("retrying", 2), "B": ("retrying", 2)})
 
     failover.fail_over()
     db.release("B")
@@ -183,8 +169,7 @@ def test_queue_is_halted_after_a_failover_that_lost_commits(
     failover.cut_replication()
     block_ten_groups(broker, target, db)
     if meanwhile == "reloaded":
-        process.signal(signal.SIGHUP)
-        process.wait_for_log("reloaded")
+        process.reload("reloaded")
     elif meanwhile == "stopped":
         process.stop()
     elif meanwhile == "killed":
@@ -239,7 +224,7 @@ def test_parked_message_that_was_delivered_in_the_lost_time_is_not_sent_after_la
     siding.start(brisk(broker, target), database=BRISK_DATABASE)
     target.script = lambda request: 500
     broker.publish(orders("A1 B1"))
-    wait_for(lambda: db.groups() == {"A": ("retrying", 1), "B": ("retrying", 1)}, "two parked groups")
+    db.wait_for_groups({"A": ("retrying", 1), "B": ("retrying", 1)})
     db.execute("select siding.pause('orders')")
     failover.cut_replication()
     target.script = lambda request: 200 if request.group == "A" else 500
@@ -268,8 +253,7 @@ def test_release_for_another_reason_does_not_accept_a_rewind(siding, target, db)
     target.on("A1", 422, 200)
     siding.install(route({"inbox": {}}, target))
     db.hold("B")
-    for each in orders("A1 B1"):
-        db.execute("select siding.enqueue('orders', %s, %s::text)", each.group, each.body.decode())
+    db.enqueue(orders("A1 B1"))
     siding.run()
     db.wait_for_group("A", state="blocked")
     db.wait_for_group("B", state="held")
@@ -299,9 +283,8 @@ def test_pushes_that_were_accepted_and_lost_halt_their_route(siding, target, fai
     check_halted_until_resumed(db, target, push)
 
 
-def test_files_that_are_put_back_during_the_halt_go_before_newer_ones(siding, target, failover):
-    db, inbound, done = failover.db, siding.folder / "in", siding.folder / "done"
-    inbound.mkdir()
+def test_files_that_are_put_back_during_the_halt_go_before_newer_ones(siding, inbound, target, failover):
+    db, done = failover.db, siding.folder / "done"
     files = {"directory": str(inbound), "archive": str(done), "every": "50ms", "settle": "200ms"}
     siding.start(brisk({"files": files}, target, group_by="json:/customer"), database=BRISK_DATABASE)
     wait_for_reports(db, 1)
@@ -337,8 +320,7 @@ def test_failover_that_loses_nothing_is_no_incident(siding, broker, target, fail
     target.script = lambda request: 200
     db.execute("select siding.release_all('orders')")
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
     assert rewinds(db) == []
 
 

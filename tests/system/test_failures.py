@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from harness import HANG_UP, HOLD, Reply, judge, on_classic, order, orders, route, wait_for, wait_for_value
+from harness import HANG_UP, HOLD, Reply, judge, on_classic, order, orders, route, wait_for
 
 NO_RETRY_SOON = {"backoff": "1h", "max_backoff": "1h"}
 
@@ -25,20 +25,21 @@ def test_parked_group_does_not_block_others(siding, broker, target, db):
     assert target.seen("A") == "A1 A2"
 
 
-def test_new_message_waits_behind_a_group_parked_by_an_earlier_process(siding, broker, target, db):
+def test_parked_messages_are_acknowledged_and_the_next_process_parks_behind_them(siding, broker, target, db):
     target.on("A1", 400, 200)
     process = siding.start(route(broker, target))
-    broker.publish(orders("A1"))
-    db.wait_for_group("A", state="blocked")
+    broker.publish(orders("A1 A2"))
+    db.wait_for_group("A", state="blocked", message_count=2)
     process.stop()
+    broker.wait_until_settled()
 
-    broker.publish(orders("A2"))
+    broker.publish(orders("A3"))
     siding.run()
-    db.wait_for_group("A", message_count=2)
+    db.wait_for_group("A", message_count=3)
     db.release("A")
 
-    target.wait_for("A2")
-    assert target.seen() == "A1 A1 A2"
+    target.wait_for("A3")
+    assert target.seen() == "A1 A1 A2 A3"
 
 
 @on_classic
@@ -52,7 +53,7 @@ def test_status_decides_the_class(siding, broker, target, db):
     broker.publish([order(str(status), 1) for status in accepted + blocked + retrying])
 
     expected = {str(s): ("blocked", 1) for s in blocked} | {str(s): ("retrying", 1) for s in retrying}
-    wait_for_value(db.groups, expected)
+    db.wait_for_groups(expected)
     assert sorted(int(each.group) for each in target.wait_for_count(4)) == accepted
     # A 429 is tried again at the route's pace, whatever the back-off is.
     tried = sorted(int(each.group) for each in target.requests if each.group != "429")
@@ -135,7 +136,7 @@ def test_immediate_tries_come_before_parking(siding, broker, target, db):
     broker.publish(orders("A1 B1"))
 
     target.wait_for("A1")
-    wait_for_value(db.groups, {"B": ("retrying", 1)})
+    db.wait_for_groups({"B": ("retrying", 1)})
     assert target.seen("B") == "B1 B1 B1"
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness import HOLD, OK, judge, many_orders, on_each_source, on_kafka, order, route, wait_for
+from harness import HOLD, many_orders, on_each_source, on_kafka, order, route, wait_for
 from harness.batches import BY_CUSTOMER, batch
 from harness.pushing import Door
 
@@ -20,20 +20,13 @@ SIZES = [
 pytestmark = pytest.mark.heavy
 
 
-def let_target_go(target):
-    target.script = lambda request: OK
-    for request in target.open_requests():
-        target.answer(request)
-
-
 def wait_of_quiet_message(target, db, publish):
     """The target stands still until the message is parked, so only its turn is measured."""
     wait_for(lambda: len(target.requests) >= 64, "every slot to be taken", WITHIN_S)
     publish()
     db.wait_for_group("quiet")
-    let_target_go(target)
-    request = target.wait_for_request("quiet1", within_s=WITHIN_S)
-    return next(place for place, each in enumerate(target.requests) if each is request)
+    target.let_go()
+    return target.place_of("quiet1", WITHIN_S)
 
 
 @pytest.mark.parametrize(("groups", "each"), SIZES)
@@ -87,10 +80,9 @@ def test_large_batches_share_the_drain_and_each_group_keeps_its_order(siding, ta
     siding.start(door.route(target.http(timeout="10m"), **BY_CUSTOMER)).wait_for_log("listening")
     for records in batches:
         assert door.status(batch(records)) == 202
-    let_target_go(target)
+    target.let_go()
 
     messages = [record for records in batches for record in records]
-    target.wait_for_all(messages, WITHIN_S)
-    judge(messages, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(messages, WITHIN_S, allow_repeats=False)
     first_half = Counter(request.group[0] for request in target.requests[: len(messages) // 2])
     assert min(first_half[name] for name in "abc") >= 500, first_half

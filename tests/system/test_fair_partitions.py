@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness import HOLD, OK, Reply, judge, on_kafka, order, route, wait_for
+from harness import HOLD, Reply, on_kafka, order, route, wait_for
 from harness.takeover import wait_for_reports
 
 WAIT_MAX = 5000
@@ -13,33 +13,22 @@ WITHIN_S = 300
 pytestmark = [on_kafka, pytest.mark.heavy]
 
 
-def publish_backlog(broker, count, partitions, size_bytes=0, stream=None):
+def publish_backlog(broker, count, partitions, size_bytes=0):
     """Every message is a group of its own, which makes the longest queue for the target."""
     messages = [
         order(f"p{n % partitions}-{n}-", 1, size_bytes, partition=n % partitions) for n in range(count)
     ]
-    broker.publish(messages, stream)
+    broker.publish(messages)
 
 
-def wait_of_quiet_message(broker, target, number, partition, stream=None):
+def wait_of_quiet_message(broker, target, number, partition):
     """How many requests the target gets between the publishing of a message and its own."""
-    producer = broker.producer()
-    producer.list_topics(stream or broker.stream, timeout=45)
     message, counts = order("quiet", number), []
-    producer.produce(
-        stream or broker.stream,
-        message.body,
-        message.key,
-        partition,
-        on_delivery=lambda *_: counts.append(len(target.requests)),
-    )
+    producer = broker.producer(on_delivery=lambda *_: counts.append(len(target.requests)))
+    producer.list_topics(broker.stream, timeout=45)
+    producer.produce(broker.stream, message.body, message.key, partition)
     producer.flush(45)
-    return place_of(target, f"quiet{number}") - counts[0]
-
-
-def place_of(target, label):
-    request = target.wait_for_request(label, within_s=WITHIN_S)
-    return next(place for place, each in enumerate(target.requests) if each is request)
+    return target.place_of(f"quiet{number}", WITHIN_S) - counts[0]
 
 
 @pytest.fixture
@@ -71,7 +60,7 @@ def test_quiet_partition_does_not_wait_for_backlogs(
 
     plain_siding.start(route(broker, target))
 
-    waits = [place_of(target, "quiet1")]
+    waits = [target.place_of("quiet1", WITHIN_S)]
     waits += [wait_of_quiet_message(broker, target, number, backlogs) for number in range(2, 7)]
     check_waits(waits)
     assert len(target.requests) < count, "the backlog ran out before the test was over"
@@ -89,11 +78,9 @@ def test_quiet_topic_does_not_wait_for_a_backlog_that_has_filled_every_buffer(
     broker.publish([order("quiet", 1)], quiet)
     wait_for_reports(db)
 
-    target.script = lambda request: OK
-    for request in target.open_requests():
-        target.answer(request)
+    target.let_go()
 
-    check_waits([place_of(target, "quiet1")])
+    check_waits([target.place_of("quiet1", WITHIN_S)])
 
 
 def test_backlogs_take_turns_and_each_is_delivered_whole_and_in_order(siding, broker, target):
@@ -107,8 +94,7 @@ def test_backlogs_take_turns_and_each_is_delivered_whole_and_in_order(siding, br
 
     process = siding.start(route(broker, target, buffer="8MiB"))
 
-    target.wait_for_all(broker.published, WITHIN_S)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, WITHIN_S, allow_repeats=False)
     assert process.log.count("stream_started") == partitions
     first_half = Counter(request.group.split("-")[0] for request in target.requests[: partitions * each // 2])
     assert len(first_half) == partitions

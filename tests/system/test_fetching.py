@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from harness import judge, many_orders, on_kafka, order, orders, route, wait_for
+from harness import many_orders, on_kafka, order, orders, route, wait_for
 from harness.takeover import wait_for_state
 
 
@@ -17,8 +17,7 @@ def test_batches_far_larger_than_a_fetch_are_read_from_every_partition(siding, b
 
     siding.start(route(broker, target))
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
     assert target.wait_for_request("A1").body == broker.published[0].body
 
 
@@ -29,8 +28,7 @@ def test_fetch_size_can_be_set_by_itself(siding, broker, target, size):
 
     siding.start(route(broker.source(properties={"fetch.max.bytes": size}), target))
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 def replace_on_disk(path, old, new):

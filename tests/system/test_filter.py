@@ -7,10 +7,6 @@ from harness import Message, on_each_source, on_kafka, order, route, wait_for_va
 WANTED_OPERATIONS = {"by": "json:/op", "in": ["c", "u"]}
 
 
-def wait_for_dropped(db, count):
-    wait_for_value(lambda: db.value("select dropped_count from siding.routes"), count)
-
-
 @on_each_source
 def test_unwanted_messages_are_acknowledged_and_counted_once(siding, broker, target, db):
     target.on("A1", 400, 200)
@@ -19,13 +15,13 @@ def test_unwanted_messages_are_acknowledged_and_counted_once(siding, broker, tar
     process = siding.start(route(broker, target, filter={**WANTED_OPERATIONS, "missing": "drop"}))
 
     db.wait_for_group("A", state="blocked", message_count=2)
-    wait_for_dropped(db, 4)
+    wait_for_value(db.dropped_count, 4)
     process.kill()
     siding.command("release", "orders", "A")
     siding.command("drain")
 
     assert (target.seen(), db.groups()) == ("A1 A1 A3", {})
-    wait_for_dropped(db, 4)
+    wait_for_value(db.dropped_count, 4)
 
 
 @on_each_source
@@ -33,7 +29,7 @@ def test_broker_is_told_of_dropped_messages_even_if_none_is_wanted(siding, broke
     broker.publish([order("A", number, extra={"op": "r"}) for number in range(1, 3001)])
     process = siding.start(route(broker, target, filter={"by": "json:/op", "matches": "^[cu]$"}))
 
-    wait_for_dropped(db, 3000)
+    wait_for_value(db.dropped_count, 3000)
     process.stop()
 
     assert (broker.backlog(), target.requests) == (0, [])
@@ -50,7 +46,7 @@ def test_message_that_the_filter_cannot_judge_blocks_its_group(siding, broker, t
     assert group.last_error.startswith("the filter cannot decide: the body ")
     assert "has no json:/op" in db.wait_for_group("B", state="blocked", message_count=2).last_error
     assert target.requests == []
-    wait_for_dropped(db, 0)
+    wait_for_value(db.dropped_count, 0)
 
 
 @on_kafka
@@ -67,7 +63,7 @@ def test_corrected_filter_judges_what_the_wrong_one_has_blocked(siding, broker, 
 
     target.wait_for("A5")
     assert target.seen() == "A2 A4 A5"
-    wait_for_dropped(db, 2)
+    wait_for_value(db.dropped_count, 2)
 
 
 @on_kafka
@@ -86,4 +82,4 @@ def test_rule_for_tombstones_comes_before_the_filter(siding, broker, target, db,
     target.wait_for("A2")
 
     assert len(target.requests) == 1 + delivered
-    wait_for_dropped(db, int(not delivered))
+    wait_for_value(db.dropped_count, int(not delivered))

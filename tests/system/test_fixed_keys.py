@@ -31,7 +31,7 @@ def test_keyless_message_joins_the_blocked_group_and_the_others_stay(siding, bro
     db.release(NO_KEY)
 
     wait_for_value(lambda: labels(db, "A"), "A1 A2 A3")
-    wait_for_value(db.groups, {"A": ("blocked", 3), NO_KEY: ("blocked", 2)})
+    db.wait_for_groups({"A": ("blocked", 3), NO_KEY: ("blocked", 2)})
     db.release("A")
     target.wait_for("A3")
     assert target.seen() == "A1 A1 A2 A3"
@@ -65,10 +65,8 @@ def test_every_way_of_fixing_moves_a_message_whose_key_changed(siding, broker, t
     db.release("B")
     target.wait_for("B3")
     assert target.seen("B") == "B1 B1 B2 B3"
-    assert db.column("select group_key from siding.history where action = 'regroup' order by id") == [
-        "A",
-        "B",
-    ]
+    regrouped = db.column("select group_key from siding.history where action = 'regroup' order by id")
+    assert regrouped == ["A", "B"]
 
 
 @on_classic
@@ -126,7 +124,7 @@ def test_moved_message_goes_behind_what_the_subscriber_has_in_hand(siding, broke
     held = target.wait_for_request("A1")
     fix(db, db.wait_for_group(NO_KEY).head_message_id, order("A", 3))
     db.release(NO_KEY)
-    wait_for_value(db.groups, {"A": ("ready", 1)})
+    db.wait_for_groups({"A": ("ready", 1)})
 
     target.answer(held, 500)
 

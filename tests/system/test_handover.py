@@ -12,17 +12,10 @@ from harness import (
     orders,
     route,
     wait_for,
-    wait_for_value,
 )
 from harness.fleet import sender_of
 from harness.proxy import REQUESTS
-from harness.takeover import (
-    brisk_route,
-    spawn_as,
-    wait_for_processes,
-    wait_for_reports,
-    wait_for_state,
-)
+from harness.takeover import brisk_route, spawn_as, wait_for_processes, wait_for_reports, wait_for_state
 
 DEBUG = {"level": "debug"}
 OFFERED = "asking for the lease"
@@ -52,8 +45,7 @@ def test_clean_stop_hands_over_without_waiting_for_anything_to_expire(siding, br
     first.stop()
     broker.publish(many_orders(groups=10, each=1, first=101))
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 @on_rabbitmq
@@ -79,8 +71,7 @@ def test_queues_behind_a_consistent_hash_exchange_spread_the_work(siding, broker
 
     broker.publish(many_orders(groups=40, each=10), exchange)
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
     assert {sender_of(each) for each in target.requests if each.number == 1} == {0, 1}
 
 
@@ -97,8 +88,7 @@ def test_new_owner_waits_for_the_open_request_and_the_old_one_starts_nothing(sid
     for request in held:
         target.answer(request)
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
     assert {sender_of(each) for each in target.requests if each.number == 2} == {1, 2}
 
 
@@ -114,8 +104,7 @@ def test_partition_whose_lease_comes_late_stops_none_that_is_being_read(siding, 
     target.wait_for("A1")
     broker.publish(one_on_each_partition(2))
 
-    target.wait_for("A2 B2 C2")
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 @on_kafka
@@ -157,12 +146,12 @@ def test_group_parked_by_one_owner_is_parked_for_the_next(siding, broker, target
     first = siding.start(patient_route(broker, target), log=DEBUG)
     siding.run().wait_for_log(OFFERED)
     broker.publish(one_on_each_partition(1) + one_on_each_partition(2))
-    wait_for_value(db.groups, dict.fromkeys("ABC", ("blocked", 1)))
+    db.wait_for_groups(dict.fromkeys("ABC", ("blocked", 1)))
 
     first.stop()
     broker.publish(one_on_each_partition(3))
 
-    wait_for_value(db.groups, dict.fromkeys("ABC", ("blocked", 2)))
+    db.wait_for_groups(dict.fromkeys("ABC", ("blocked", 2)))
     assert len(target.requests) == 6
 
 
@@ -193,8 +182,7 @@ def test_rebalances_without_traffic_never_commit_past_the_end(siding, broker, ta
         assert broker.committed_offsets() == broker.end_offsets()
 
     broker.publish(one_on_each_partition(2))
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 @on_kafka
@@ -208,8 +196,7 @@ def test_partitions_that_move_during_a_pause_flow_afterwards(siding, broker, tar
     siding.run().wait_for_log("reading").stop()
     db.execute("select siding.resume('orders')")
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 @on_kafka
@@ -226,7 +213,7 @@ def test_commit_that_the_broker_rejects_is_made_again(siding, broker, target, in
     link.stall_at(b"siding:", REQUESTS)  # the stamp of a commit
     broker.publish(orders("A2"))
     wait_for(lambda: link.stalled_bytes[REQUESTS], "a commit")
-    wait_for_value(members, 0)
+    wait_for(lambda: members() == 0, "the session to expire")
     link.resume()
 
     broker.wait_until_settled()
@@ -240,9 +227,7 @@ def test_queue_with_another_consumer_is_left_alone_until_that_one_goes(siding, b
         channel.basic_consume(broker.stream, callback=lambda message: None)
         broker.publish(orders("A1 A2 A3"))
         siding.start(route(broker, target)).wait_for_log("another consumer")
-        wait_for(
-            lambda: db.rows("select from siding._source_faults where cause ~ 'another consumer'"), "the cause"
-        )
+        db.wait_for("select bool_or(cause ~ 'another consumer') from siding._source_faults", True)
         assert target.requests == []
 
     target.wait_for("A3")

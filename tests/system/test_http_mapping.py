@@ -6,18 +6,11 @@ import json
 
 import pytest
 
-from harness import Message, Reply, on_classic, on_kafka, order, orders, route, wait_for, wait_for_value
+from harness import Message, Reply, on_classic, on_kafka, order, orders, route, wait_for_value
 
 ENVELOPE = '<s:Envelope xmlns:s="{}" xmlns:e="urn:example:erp"><s:Body>{}</s:Body></s:Envelope>'
 SOAP11 = "http://schemas.xmlsoap.org/soap/envelope/"
 SOAP12 = "http://www.w3.org/2003/05/soap-envelope"
-
-
-def failures(db, count):
-    """{group: (state, last_error)}, once that many have failed."""
-    query = "select group_key, state, last_error from siding.parked_groups where last_error is not null"
-    wait_for(lambda: len(db.rows(query)) == count, lambda: f"{count} failed groups, not {db.rows(query)}")
-    return {key: (state, error) for key, state, error in db.rows(query)}
 
 
 @on_classic
@@ -61,7 +54,7 @@ def test_soap_example_parks_each_fault_with_its_own_text(siding, broker, target,
     ]
     broker.publish([Message(body.encode()) for body in bodies])
 
-    found = failures(db, 7)
+    found = {key: (row.state, row.last_error) for key, row in db.wait_for_failed(7).items()}
     assert found.pop("G")[0] == "blocked"
     broker.wait_until_settled()
     assert set(db.groups()) == set("ABCDEFG")
@@ -105,7 +98,7 @@ def test_first_matching_rule_decides_and_an_unread_answer_is_no_success(siding, 
     broker.publish(orders("A1 B1 C1 D1 E1 F1 A2 F2"))
 
     target.wait_for("A2 F2")
-    states = {key: state for key, (state, _) in failures(db, 4).items()}
+    states = {key: row.state for key, row in db.wait_for_failed(4).items()}
     assert states == {"B": "retrying", "C": "blocked", "D": "blocked", "E": "blocked"}
     assert db.group("D").last_error == "HTTP 200 fault: no stock"
 
@@ -181,28 +174,14 @@ def test_no_value_leaves_its_place_in_the_url_or_a_header(siding, broker, target
         "a\r\nX-Evil: 1": "a%0D%0AX-Evil%3A%201",
         "a..b": "a..b",
     }
-    refused = [
-        "..",
-        ".",
-        "../admin",
-        "a/../..",
-        "..\\admin",
-        "..;x",
-        ".. ",
-        "..?",
-        "..#",
-        "..\0",
-        "/",
-        "",
-        None,
-        {"a": 1},
-    ]
+    climbing = ["..", ".", "../admin", "a/../..", "..\\admin", "..;x", ".. ", "..?", "..#", "..\0"]
+    refused = [*climbing, "/", "", None, {"a": 1}]
     url = target.url + "/{json:/id}/lines?of={json:/id}"
     siding.start(route(broker, target.http(url=url, headers={"X-Id": "{json:/id}"})))
     broker.publish([order("ok", n, extra={"id": value}) for n, value in enumerate(passed)])
     broker.publish([order(f"bad{n}-", 1, extra={"id": value}) for n, value in enumerate(refused)])
 
-    assert {state for state, _ in failures(db, len(refused)).values()} == {"blocked"}
+    assert {row.state for row in db.wait_for_failed(len(refused)).values()} == {"blocked"}
     target.wait_for_count(len(passed))
     assert [each.path for each in target.requests] == [f"/orders/{v}/lines?of={v}" for v in passed.values()]
     assert target.tries("ok3")[0].headers["x-id"] == "a%0D%0AX-Evil: 1"
@@ -214,10 +193,8 @@ def test_no_value_leaves_its_place_in_the_url_or_a_header(siding, broker, target
 def test_selector_outside_path_and_query_is_refused(siding, url):
     source = {"kafka": {"brokers": "127.0.0.1:1", "topics": ["t"]}}
 
-    assert (
-        "target.http.url"
-        in siding.configure(route(source, {"http": {"url": url}})).command("check", expect=2).log
-    )
+    siding.configure(route(source, {"http": {"url": url}}))
+    assert "target.http.url" in siding.command("check", expect=2).log
 
 
 @on_kafka

@@ -6,7 +6,6 @@ from harness import (
     HOLD,
     Message,
     Reply,
-    judge,
     many_orders,
     most_at_once,
     on_classic,
@@ -57,12 +56,14 @@ def test_missing_type_is_guessed_in_any_encoding(siding, broker, target):
 
     broker.publish([Message(body, key="A") for body in expected])
 
-    wait_for(lambda: len(target.requests) == len(expected), "every body")
+    target.wait_for_count(len(expected))
     assert {each.body: each.headers["content-type"] for each in target.requests} == expected
 
 
 @on_classic
-def test_method_url_and_headers_are_as_configured(siding, broker, target):
+def test_request_is_as_configured_and_the_proxy_variable_is_ignored(siding, broker, target, new_target):
+    bystander = new_target()
+    siding.environment.update(http_proxy=bystander.url, no_proxy="", NO_PROXY="")
     http = target.http(url=target.url + "/a%2Fb?v=2", method="PUT", headers={"Authorization": "Bearer x"})
     siding.start(route(broker, http))
 
@@ -71,6 +72,7 @@ def test_method_url_and_headers_are_as_configured(siding, broker, target):
     request = target.wait_for_request("A1")
     assert (request.method, request.path) == ("PUT", "/orders/a%2Fb?v=2")
     assert request.headers["authorization"] == "Bearer x"
+    assert bystander.requests == []
 
 
 @on_each_source
@@ -102,9 +104,7 @@ def test_target_may_close_the_connection_after_each_reply(siding, broker, target
     siding.start(route(broker, target))
 
     broker.publish(many_orders(groups=3, each=10))
-    target.wait_for_all(broker.published)
-
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 def test_groups_are_in_flight_together_up_to_the_concurrency(siding, broker, target):
@@ -116,22 +116,8 @@ def test_groups_are_in_flight_together_up_to_the_concurrency(siding, broker, tar
     target.script = lambda request: Reply(delay_s=0.02)
     for request in target.requests[:8]:
         target.answer(request)
-    target.wait_for_all(broker.published)
-
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
     assert most_at_once(target.requests) == 8
-
-
-@on_classic
-def test_proxy_variable_is_ignored(siding, broker, target, new_target):
-    bystander = new_target()
-    siding.environment.update(http_proxy=bystander.url, no_proxy="", NO_PROXY="")
-    siding.start(route(broker, target))
-
-    broker.publish(orders("A1"))
-
-    target.wait_for("A1")
-    assert bystander.requests == []
 
 
 @on_classic
@@ -163,6 +149,5 @@ def test_https_sends_nothing_to_a_server_that_it_cannot_trust(
 
     broker.publish(orders("A1"))
 
-    wait_for(lambda: db.group("A"), "the group to be parked")
-    assert "certificate" in db.group("A").last_error
+    assert "certificate" in db.wait_for_group("A").last_error
     assert target.requests == []

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from harness import Message, judge, many_orders, on_kafka, order, orders, route, wait_for, wait_for_value
+from harness import Message, judge, many_orders, on_kafka, order, orders, route, wait_for
 from harness.spring import add_topic, dead, failing_orders
 
 pytestmark = on_kafka
@@ -67,7 +67,7 @@ def test_what_spring_wrote_is_parked_as_it_first_was(siding, broker, target, db)
 
     # Read from the original topics, the same records get the same idempotency keys.
     siding.run()
-    wait_for_value(lambda: db.value("select count(*) from siding.parked_messages"), 20)
+    db.wait_for("select count(*) from siding.parked_messages", 20)
     twins = "select count(*) from siding.parked_messages group by origin, idempotency_key"
     assert db.column(twins) == [2] * 10
 
@@ -190,7 +190,7 @@ def test_killed_import_goes_on_where_it_was(siding, broker, target, db, dlt):
         create trigger stop before insert on siding._messages for each row execute function stop();
         select pg_advisory_lock(1)""")
     first = siding.spawn("import", "orders", dlt)
-    wait_for_value(lambda: db.value("select count(*) from siding.parked_messages"), 512)
+    db.wait_for("select count(*) from siding.parked_messages", 512)
 
     second = siding.command("import", "orders", dlt, expect=1)
     assert 'another import of route "orders" is running' in second.log

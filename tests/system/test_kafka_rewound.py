@@ -64,12 +64,16 @@ def expect_recovery(process, db, target):
     process.wait_for_log("database_rewound")
 
 
-def test_older_checkpoint_is_read_on_from(installed, siding, broker, target, db):
+@pytest.mark.parametrize("restored", ["as_it_was", "and_reset", "as_0_1_0_stored_it"])
+def test_older_checkpoint_is_read_on_from(installed, siding, broker, target, db, restored):
     settle(siding, broker, "A1 A2")
     restore = back_up(db)
     block_and_lose(siding, broker, target)
     restore()
-
+    if restored == "and_reset":
+        db.execute("select siding.reset('orders')")
+    elif restored == "as_0_1_0_stored_it":
+        as_release_0_1_0(db, broker)
     process = siding.run()
 
     expect_recovery(process, db, target)
@@ -77,17 +81,6 @@ def test_older_checkpoint_is_read_on_from(installed, siding, broker, target, db)
     process.stop()
     settle(siding, broker, "A3")
     assert incidents(db) == ["database_rewound"]
-
-
-def test_reset_after_the_restore_loses_nothing(installed, siding, broker, target, db):
-    settle(siding, broker, "A1 A2")
-    restore = back_up(db)
-    block_and_lose(siding, broker, target)
-    restore()
-    db.execute("select siding.reset('orders')")
-
-    expect_recovery(siding.run(), db, target)
-    assert target.seen("A") == "A1 A2"
 
 
 def test_dump_from_before_the_first_start_is_restored(installed, siding, broker, target, db, cleanup):
@@ -263,13 +256,3 @@ def test_upgrade_is_no_rewind(installed, siding, broker, target, db, is_reset):
     assert target.seen() == "A1 A2 A3"
     assert incidents(db) == []
     assert all(stamp.count(":") > 1 for stamp in broker.stamps().values())
-
-
-def test_rewind_is_noticed_by_what_release_0_1_0_stored(installed, siding, broker, target, db):
-    settle(siding, broker, "A1 A2")
-    restore = back_up(db)
-    block_and_lose(siding, broker, target)
-    restore()
-    as_release_0_1_0(db, broker)
-
-    expect_recovery(siding.run(), db, target)

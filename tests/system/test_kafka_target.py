@@ -23,11 +23,6 @@ def out(new_broker):
     return new_broker("kafka")
 
 
-def wait_for_records(out, count):
-    wait_for(lambda: len(out.received()) >= count, f"{count} records")
-    return out.received()
-
-
 def as_requests(records):
     """For the judge."""
     return [Request(*identify(each.value()), n, n, 200) for n, each in enumerate(records)]
@@ -47,7 +42,7 @@ def test_record_is_kept_whole_through_parking(siding, broker, out, db):
     db.wait_for_group("(all)", message_count=3)
     db.release("(all)")
 
-    records = wait_for_records(out, 3)
+    records = out.wait_for_received(3)
     assert [(each.key(), each.value()) for each in records] == written
     assert len({each.partition() for each in records}) == 1
     for record in records:
@@ -62,7 +57,7 @@ def test_keys_are_placed_as_java_places_them(siding, broker, out):
     siding.start(route(broker, out.target()))
     broker.publish([Message(b"", key) for key in MURMUR2])
 
-    placed = {each.key().decode(): each.partition() for each in wait_for_records(out, len(MURMUR2))}
+    placed = {each.key().decode(): each.partition() for each in out.wait_for_received(len(MURMUR2))}
     assert placed == {key: (digest & 0x7FFFFFFF) % 10 for key, digest in MURMUR2.items()}
 
 
@@ -74,7 +69,7 @@ def test_group_with_null_and_empty_keys_stays_on_one_partition(siding, broker, o
         [order(name, n, key=b"" if n % 2 else None, partition=0) for n in range(1, 21) for name in "ABCDE"]
     )
 
-    places = {(identify(each.value())[0], each.partition()) for each in wait_for_records(out, 100)}
+    places = {(identify(each.value())[0], each.partition()) for each in out.wait_for_received(100)}
     assert sorted(name for name, _ in places) == list("ABCDE")
     assert len({partition for _, partition in places}) > 1
 
@@ -84,11 +79,8 @@ def test_key_that_would_spread_a_group_over_partitions_needs_a_choice(siding):
 
     def check(expect, **options):
         target = {"kafka": {"brokers": "127.0.0.1:1", "topic": "out", **options}}
-        return (
-            siding.configure(route(source, target, group_by="json:/customer"))
-            .command("check", expect=expect)
-            .log
-        )
+        siding.configure(route(source, target, group_by="json:/customer"))
+        return siding.command("check", expect=expect).log
 
     assert "write partition_by: group" in check(2)
     assert "write partition_by: group" in check(2, key="{json:/id}")
@@ -109,15 +101,8 @@ def forbid_writing(out):
         answer.result()
 
     def lift():
-        denials = AclBindingFilter(
-            ResourceType.ANY,
-            None,
-            ResourcePatternType.ANY,
-            None,
-            None,
-            AclOperation.ANY,
-            AclPermissionType.DENY,
-        )
+        anything = (ResourceType.ANY, None, ResourcePatternType.ANY, None, None, AclOperation.ANY)
+        denials = AclBindingFilter(*anything, AclPermissionType.DENY)
         (answer,) = out.admin.delete_acls([denials]).values()
         answer.result()
 
@@ -134,10 +119,10 @@ def test_fatal_error_replaces_the_producer_and_blocks_no_group(siding, broker, o
     broker.publish(many_orders(groups=40, each=5))
 
     process.wait_for_log("Cluster authorization failed")
-    wait_for(lambda: db.value("select state from siding.routes") == "outage", "the outage")
+    db.wait_for("select state from siding.routes", "outage")
     lift()
 
-    judge(broker.published, as_requests(wait_for_records(out, len(broker.published)))).check()
+    judge(broker.published, as_requests(out.wait_for_received(len(broker.published)))).check()
     assert db.column("select id from siding.history where action = 'block'") == []
 
 
@@ -149,7 +134,7 @@ def test_missing_topic_of_one_message_holds_up_no_other_group(siding, broker, ou
 
     db.wait_for_group("A", state="blocked")
     db.wait_for_group("B", state="blocked")
-    assert [identify(each.value()) for each in wait_for_records(out, 1)] == [("C", 1)]
+    assert [identify(each.value()) for each in out.wait_for_received(1)] == [("C", 1)]
 
 
 @on_classic
@@ -168,7 +153,7 @@ def test_reconciliation_example_outlasts_a_stopped_kafka(siding, broker, own_bro
 
     out.server.stop()
     broker.publish(many_orders(groups=40, each=50))
-    wait_for(lambda: db.value("select state from siding.routes") == "outage", "the outage")
+    db.wait_for("select state from siding.routes", "outage")
     broker.publish(many_orders(groups=40, each=10, first=51))
     out.server.start()
 

@@ -6,15 +6,13 @@ from contextlib import closing
 
 import pytest
 
-from harness import on_classic, on_kafka, order, orders, route, wait_for
+from harness import INBOX, on_classic, on_kafka, order, orders, route, wait_for
 from harness.database import Database
 from harness.incidents import incidents
 from harness.pushing import Door
 from harness.replication import Snapshot, span_of
 from harness.siding import Siding
 from harness.takeover import brisk_route, wait_for_processes, wait_for_reports
-
-INBOX = {"inbox": {}}
 
 
 def soak(*values):
@@ -102,9 +100,8 @@ def test_pushes_are_halted_by_a_snapshot_that_is_put_back(siding, target, own_db
 
 @pytest.mark.soak
 @pytest.mark.parametrize("is_registered", [True, False])
-def test_files_are_halted_by_a_snapshot_from_before_a_pull(siding, target, own_db, is_registered):
-    db, inbound = own_db(), siding.folder / "in"
-    inbound.mkdir()
+def test_files_are_halted_by_a_snapshot_from_before_a_pull(siding, inbound, target, own_db, is_registered):
+    db = own_db()
     files = {"directory": str(inbound), "archive": str(siding.folder / "done"), "settle": "0s"}
     settings = route({"files": files}, target, group_by="json:/customer", lease="1s")
     siding.install(settings if is_registered else route(INBOX, target, name="other"))
@@ -170,8 +167,7 @@ def test_running_process_misses_the_commits_of_one_that_has_died(siding, target,
 
 def deliver(siding, db, target, label, name="orders"):
     """By a process of its own, which leaves its last commit behind."""
-    (message,) = orders(label)
-    db.execute("select siding.enqueue(%s, %s, %s::bytea)", name, message.group, message.body)
+    db.enqueue(orders(label), name)
     assert siding.command("drain").log == ""
     target.wait_for(label)
     assert incidents(db) == []

@@ -37,13 +37,8 @@ def test_text_log_has_one_line_an_event_and_no_payload_or_secret(eventful_log, d
 
     assert [line for line in log.splitlines() if not TEXT_LINE.fullmatch(line)] == []
     assert all(text in log for text in ("stream_started", "400", "500"))
-    secrets = [
-        "PAYLOAD",
-        "SECRET",
-        "\x1b",
-        db.address.password,
-        getattr(broker.address, "password", "SECRET"),
-    ]
+    passwords = [db.address.password, getattr(broker.address, "password", "SECRET")]
+    secrets = ["PAYLOAD", "SECRET", "\x1b", *passwords]
     assert [text for text in secrets if text in log] == []
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import signal
 import subprocess
 
 import psycopg
@@ -54,8 +53,7 @@ def test_metrics_count_what_happened_and_outlast_a_reload(siding, broker, target
     documented = set(re.findall(r"`(siding_\w+)`", (REPOSITORY / "docs/monitoring.md").read_text()))
     assert set(re.findall(r"^# TYPE (\w+)", text, re.M)) <= documented
 
-    process.signal(signal.SIGHUP)
-    process.wait_for_log("reloaded")
+    process.reload("reloaded")
     broker.publish(orders("D1"))
     wait_for_metrics(console, delivered_total=4)
 

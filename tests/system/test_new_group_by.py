@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from harness import HOLD, Message, Reply, judge, on_classic, on_kafka, order, route, wait_for, wait_for_value
+from harness import HOLD, INBOX, Message, Reply, judge, on_classic, on_kafka, order, route, wait_for
 
-INBOX = {"inbox": {}}
 BY_SHOP = {"group_by": "json:/shop"}
 BY_CUSTOMER = {"group_by": "json:/customer"}
 
@@ -14,10 +13,6 @@ BY_CUSTOMER = {"group_by": "json:/customer"}
 def sale(label, shop, **options):
     """Its old group is its shop, and its new one its customer, which is the judge's too."""
     return order(label[0], int(label[1:]), extra={"shop": shop}, **{"key": "k", **options})
-
-
-def wait_until_parked(db, count):
-    wait_for_value(lambda: db.value("select count(*) from siding.parked_messages"), count)
 
 
 def lines(db):
@@ -31,17 +26,15 @@ def apply(siding, *options, expect=0):
 
 
 @pytest.fixture
-def batches(siding, target, db):
+def batches(siding, inbound, target):
     """batches(messages, **settings) parks them by shop, and returns a maker of such routes."""
-    folder = siding.folder / "in"
-    folder.mkdir()
 
     def park(messages, **settings):
         def with_group_by(group_by):
-            source = {"files": {"directory": str(folder), "settle": "0ms"}}
+            source = {"files": {"directory": str(inbound), "settle": "0ms"}}
             return route(source, target, split="json:", **group_by, **settings)
 
-        (folder / "orders.json").write_bytes(b"[" + b",".join(each.body for each in messages) + b"]")
+        (inbound / "orders.json").write_bytes(b"[" + b",".join(each.body for each in messages) + b"]")
         siding.install(with_group_by(BY_SHOP)).command("pull")
         return with_group_by
 
@@ -58,7 +51,7 @@ def test_offsets_decide_between_groups_that_were_parked_out_of_turn(siding, brok
     broker.publish([sale(f"{name}{n + 1}", shops[n]) for n in range(4) for name in "AB"])
     db.wait_for_group("south", message_count=4)
     target.answer(target.wait_for_request("A1"), Reply(422))
-    wait_until_parked(db, 8)
+    db.wait_for("select count(*) from siding.parked_messages", 8)
     db.wait_for_group("north", state="blocked")
     identities = set(db.column("select idempotency_key from siding.parked_messages"))
     siding.configure(route(broker, target, **BY_CUSTOMER))
@@ -75,11 +68,10 @@ def test_offsets_decide_between_groups_that_were_parked_out_of_turn(siding, brok
     assert set(db.column("select idempotency_key from siding.parked_messages")) == identities
     siding.run()
     broker.publish([sale("A5", "east"), sale("B5", "east")])
-    wait_until_parked(db, 10)
+    db.wait_for("select count(*) from siding.parked_messages", 10)
     db.release("A")
     db.release("B")
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 @on_kafka
@@ -91,8 +83,7 @@ def test_records_that_are_left_before_parked_ones_are_refused(siding, broker, ta
     broker.publish([sale("A1", "north"), sale("A2", "north"), sale("A3", "south")])
     db.wait_for_group("south", message_count=1)
     request = target.wait_for_request("A1")
-    process.ask_to_stop()
-    process.wait_for_log("stopping")
+    process.begin_to_stop()
     target.answer(request, Reply(delay_s=0.5))
     process.finish()
     assert (target.seen(), db.group("north")) == ("A1", None)
@@ -108,8 +99,8 @@ def test_queue_groups_are_split_in_order_and_held_where_they_merge(siding, broke
     process = siding.start(route(broker, target, **BY_SHOP))
     north = [sale(label, "north") for label in ("A1", "B1", "A2", "B2", "C1")]
     broker.publish([*north, sale("C2", "south"), order("D", 1), Message(b'{"customer": "E", "n": 1,')])
-    wait_until_parked(db, 8)
-    wait_for_value(lambda: {state for state, _ in db.groups().values()}, {"blocked"})
+    db.wait_for("select count(*) from siding.parked_messages", 8)
+    db.wait_for("select bool_and(state = 'blocked') from siding.parked_groups", True)
     process.stop()
 
     siding.configure(route(broker, target, **BY_CUSTOMER))
@@ -187,10 +178,8 @@ def test_change_is_all_or_nothing_and_keeps_the_order_of_a_large_backlog(siding,
     with db.connect() as obstacle:
         obstacle.execute("lock siding._wake_ups")
         process = siding.spawn("apply-group-by", "orders")
-        waiting = (
-            "select count(*) from pg_locks where not granted and relation = 'siding._wake_ups'::regclass"
-        )
-        wait_for(lambda: db.value(waiting), "the command to have moved the messages")
+        waiting = "select from pg_locks where not granted and relation = 'siding._wake_ups'::regclass"
+        wait_for(lambda: db.rows(waiting), "the command to have moved the messages")
         process.kill()
     assert db.groups() == before
 
@@ -241,10 +230,9 @@ def test_sequence_takes_only_a_group_by_that_moves_nothing(siding, db, batches):
 
 def test_process_that_slept_through_the_change_sends_nothing(siding, target, db):
     process = siding.start(route(INBOX, target))
-    wait_for_value(lambda: db.column("select state from siding.routes"), ["running"])
+    db.wait_for("select array_agg(state::text) from siding.routes", ["running"])
     process.freeze()
-    for label in ("A1", "B1", "A2"):
-        db.execute("select siding.enqueue('orders', %s, %s)", label[0], sale(label, "north").body)
+    db.enqueue([sale(label, "north") for label in ("A1", "B1", "A2")])
     siding.configure(route(INBOX, target, group_by="none"))
 
     def outlast_the_process():

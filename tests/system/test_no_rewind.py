@@ -1,18 +1,8 @@
 """After a crash or a lost acknowledgement a group may see its last message again, never an older one."""
 
-from harness import (
-    HOLD,
-    Reply,
-    judge,
-    many_orders,
-    on_classic,
-    on_rabbitmq,
-    orders,
-    wait_for,
-    wait_for_value,
-)
+from harness import HOLD, Reply, judge, many_orders, on_classic, on_rabbitmq, orders, wait_for, wait_for_value
 from harness.proxy import REQUESTS
-from harness.takeover import brisk_route, brisk_source, park, wait_for_reports
+from harness.takeover import brisk_route, brisk_source, crash_at, park, wait_for_reports
 
 
 def start_with_acks_withheld(siding, broker, target, intercept, messages):
@@ -44,11 +34,7 @@ def test_crashes_under_load_never_rewind_a_group(siding, broker, target):
     broker.publish(many_orders(groups=20, each=150))
     siding.install(brisk_route(broker, target, "1s"))
 
-    for count in (300, 1200):
-        process = siding.run()
-        target.wait_for_count(count)
-        process.kill()
-    siding.run()
+    crash_at(siding, target, 300, 1200)
 
     target.wait_for_all(broker.published)
     assert len(judge(broker.published, target.requests).check().repeats) <= 2 * 20
@@ -60,14 +46,9 @@ def test_crashes_with_a_small_prefetch_keep_the_order(siding, broker, target):
     broker.publish(many_orders(groups=2, each=100))
     siding.install(brisk_route(broker, target, "1s", brisk_source(broker, prefetch=5), lease="500ms"))
 
-    for count in (1, 33, 77):
-        process = siding.run()
-        target.wait_for_count(count)
-        process.kill()
-    siding.run()
+    crash_at(siding, target, 1, 33, 77)
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 @on_classic
@@ -90,7 +71,7 @@ def test_lost_ack_brings_back_nothing_that_was_delivered_parked_or_skipped(
     target.on("A1 B1", 400)
     messages = orders("C1 A1 B1 C2 C3", partition=0)
     process, link = start_with_acks_withheld(siding, broker, target, intercept, messages)
-    wait_for_value(db.groups, {"A": ("blocked", 1), "B": ("blocked", 1)})
+    db.wait_for_groups({"A": ("blocked", 1), "B": ("blocked", 1)})
     target.wait_for("C3")
 
     process.kill()
@@ -101,7 +82,7 @@ def test_lost_ack_brings_back_nothing_that_was_delivered_parked_or_skipped(
     broker.publish(orders("B2 C4", partition=0))
 
     target.wait_for("B2 C4")
-    wait_for_value(db.groups, {"A": ("blocked", 1)})
+    db.wait_for_groups({"A": ("blocked", 1)})
     assert (target.seen("A"), target.seen("B")) == ("A1", "B1 B2")
     assert target.seen("C") in ("C1 C2 C3 C4", "C1 C2 C3 C3 C4")
 
@@ -133,8 +114,7 @@ def test_requests_that_outlive_their_connection_are_acknowledged_on_the_next(
 
     link.cut()
     wait_for(lambda: link.connection_count == 2, "a new connection")
-    for request in target.open_requests():
-        target.answer(request)
+    target.let_go()
 
     target.wait_for_all(broker.published)
     process.stop()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import Reply, many_orders, on_classic, order, orders, route, wait_for, wait_for_value
+from harness import Reply, many_orders, on_classic, order, orders, route, wait_for
 from harness.smtp import MailServer
 from harness.takeover import wait_for_state
 
@@ -22,7 +22,7 @@ def new_mail(authority, cleanup):
 def wait_until_all_are_sent(db):
     pending = """select (select count(*) from siding._notices)
                       + (select count(*) from siding._group_states where alert is not null)"""
-    wait_for_value(lambda: db.value(pending), 0)
+    db.wait_for(pending, 0)
 
 
 def test_blocked_group_is_told_once_by_three_processes_with_its_repair(siding, broker, target, db, chat):
@@ -62,7 +62,7 @@ def test_ten_thousand_blocked_groups_make_one_digest(siding, broker, target, db,
     target.script = lambda request: Reply(422, f"customer {request.group} has no account".encode())
     broker.publish(many_orders(groups=10_000, each=1))
     process = siding.start(route(broker, target, concurrency=256))
-    wait_for_value(lambda: db.value("select group_count from siding.routes"), 10_000, within_s=120)
+    db.wait_for("select group_count from siding.routes", 10_000, within_s=120)
     process.stop()
 
     siding.start(route(broker, target, notify=chat.notify()))

@@ -189,26 +189,16 @@ def test_unfinished_record_that_was_compacted_away_is_not_waited_for(siding, bro
 
 
 def test_only_committed_transactions_are_sent_and_the_lag_reaches_zero(siding, broker, target, db):
-    producer = broker.producer(**{"transactional.id": broker.name})
-    producer.init_transactions(45)
-
-    def transact(labels, end):
-        producer.begin_transaction()
-        for message in orders(labels):
-            producer.produce(broker.stream, message.body, message.key, 0)
-        producer.flush(45)
-        end(45)
-
     process = siding.start(route(broker, target))
-    transact("X1 X2", producer.abort_transaction)
-    transact("A1 A2", producer.commit_transaction)
-    transact("X3", producer.abort_transaction)
+    broker.transact(orders("X1 X2"), commit=False)
+    broker.transact(orders("A1 A2"))
+    broker.transact(orders("X3"), commit=False)
     target.wait_for("A2")
     broker.wait_until_settled()
-    wait_for(lambda: db.value("select lag from siding.routes") == 0, "no lag in the view")
+    db.wait_for("select lag from siding.routes", 0)
 
     process.stop()
-    transact("A3", producer.commit_transaction)
+    broker.transact(orders("A3"))
     siding.run()
     target.wait_for("A3")
     assert target.seen() == "A1 A2 A3"

@@ -3,18 +3,7 @@
 import itertools
 import time
 
-from harness import (
-    OK,
-    Reply,
-    judge,
-    many_orders,
-    on_classic,
-    on_each_source,
-    order,
-    orders,
-    route,
-    wait_for,
-)
+from harness import OK, Reply, judge, many_orders, on_classic, on_each_source, order, orders, route, wait_for
 from harness.takeover import park, wait_for_state
 
 PROBING = {"probe_every": "100ms"}
@@ -45,13 +34,10 @@ def test_target_that_refuses_connections_for_many_tries_blocks_no_group(siding, 
     siding.start(route(broker, target, outage=PROBING, retry=TWO_ATTEMPTS))
     broker.publish(many_orders(groups=12, each=3))
 
-    wait_for(
-        lambda: db.value("select max(attempts) > 3 from siding.parked_messages"), "more tries than attempts"
-    )
+    db.wait_for("select max(attempts) > 3 from siding.parked_messages", True)
     target.start()
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 @on_each_source

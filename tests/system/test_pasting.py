@@ -2,9 +2,7 @@
 
 import shlex
 
-from harness import on_kafka, orders, route
-
-INBOX = {"inbox": {}}
+from harness import INBOX, on_kafka, orders, route
 
 
 def test_keys_are_legible_and_can_be_pasted_back(siding, db, target):

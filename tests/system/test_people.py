@@ -4,28 +4,15 @@ import random
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import psycopg
 import pytest
 
-from harness import (
-    HOLD,
-    Reply,
-    judge,
-    many_orders,
-    on_classic,
-    order,
-    orders,
-    route,
-    wait_for,
-    wait_for_value,
-)
+from harness import HOLD, Reply, judge, many_orders, on_classic, order, orders, route, wait_for_value
 from harness.messages import identify
+from harness.scratch import REPOSITORY
 
 pytestmark = on_classic
-
-REPOSITORY = Path(__file__).parents[2]
 
 
 @pytest.mark.bare
@@ -122,7 +109,7 @@ def test_retention_forgets_bodies_and_then_rows(siding, broker, target, db):
     target.on("A1", 422)
     process = siding.start(route(broker, target))
     broker.publish(orders("A1"))
-    db.execute("select siding.skip_message(%s)", db.wait_for_group("A", state="blocked").head_message_id)
+    db.skip_head("A")
     db.wait_until_empty()
     process.stop()
     skips = "select payload_before from siding.history where action = 'skip'"
@@ -133,7 +120,7 @@ def test_retention_forgets_bodies_and_then_rows(siding, broker, target, db):
     process.stop()
 
     siding.start(route(broker, target, retention={"history": "1s", "payloads": "1s"}))
-    wait_for_value(lambda: db.value("select count(*) from siding.history"), 0, within_s=90)
+    db.wait_for("select count(*) from siding.history", 0, within_s=90)
 
 
 def test_each_drain_is_on_record(siding, broker, target, db):
@@ -141,7 +128,7 @@ def test_each_drain_is_on_record(siding, broker, target, db):
     target.on("B1", 500, 500, HOLD)
     process = siding.start(route(broker, target, drain="scheduled"))
     broker.publish(orders("A1 A2 B1"))
-    wait_for_value(db.groups, {"A": ("retrying", 2), "B": ("retrying", 1)})
+    db.wait_for_groups({"A": ("retrying", 2), "B": ("retrying", 1)})
     process.stop()
 
     siding.command("drain", "--dry-run")
@@ -188,7 +175,7 @@ def test_every_example_for_business_users_works(siding, broker, target, db):
     broker.publish([order("customer-40", 1, key="")])
     db.wait_for_group("(no key)")
     broker.publish([order("shop-a", 1), order("shop-b", 2)])
-    wait_for(lambda: [state for state, _ in db.groups().values()] == ["blocked"] * 6, "the story's start")
+    wait_for_value(lambda: [state for state, _ in db.groups().values()], ["blocked"] * 6)
     closed = False
 
     page = (REPOSITORY / "docs/business-users.md").read_text()

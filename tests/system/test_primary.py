@@ -4,13 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from harness import order, route, wait_for, wait_for_value
+from harness import INBOX, order, route, wait_for, wait_for_value
 from harness.database import Database
-from harness.ports import HOST
 from harness.postgres import PgBouncer, Postgres
 from harness.replication import Standby
-
-INBOX = {"inbox": {}}
 
 
 class Cluster:
@@ -22,9 +19,8 @@ class Cluster:
         self.db.execute("create table log (n integer)")
         self.second = cleanup.enter_context(closing(Standby(self.first))).start()
 
-    def url(self, *servers, query=""):
-        hosts = ",".join(f"{HOST}:{server.port}" for server in servers)
-        return self.first.address.url(self.db.name).replace(f"{HOST}:{self.first.port}", hosts) + query
+    def url(self, *servers):
+        return self.db.url_on(*(server.port for server in servers))
 
     def restart_first_as_standby(self):
         self.first.stop()
@@ -55,10 +51,6 @@ each_demotion = pytest.mark.parametrize(
 )
 
 
-def enqueue(db, number):
-    db.execute("select siding.enqueue('orders', 'A', %s::bytea)", order("A", number).body)
-
-
 def sql_target(url):
     statement = "insert into log values ($1)"
     return {"sql": {"url": url, "statement": statement, "parameters": ["json:/n"]}}
@@ -67,13 +59,13 @@ def sql_target(url):
 @each_demotion
 def test_engine_follows_a_switchover(siding, target, cluster, demote):
     siding.start(route(INBOX, target), database={"url": cluster.url(cluster.first, cluster.second)})
-    enqueue(cluster.db, 1)
+    cluster.db.enqueue([order("A", 1)])
     target.wait_for("A1")
     cluster.db.wait_until_empty()
 
     cluster.switch_over(demote)
 
-    enqueue(cluster.db, 2)
+    cluster.db.enqueue([order("A", 2)])
     target.wait_for("A2")
     cluster.db.wait_until_empty()
     siding.command("pause", "orders")
@@ -83,12 +75,12 @@ def test_engine_follows_a_switchover(siding, target, cluster, demote):
 @each_demotion
 def test_sql_target_follows_a_switchover(siding, db, cluster, demote):
     siding.start(route(INBOX, sql_target(cluster.url(cluster.first, cluster.second))))
-    enqueue(db, 1)
+    db.enqueue([order("A", 1)])
     db.wait_until_empty()
 
     cluster.switch_over(demote)
 
-    enqueue(db, 2)
+    db.enqueue([order("A", 2)])
     db.wait_until_empty()
     assert cluster.db.column("select n from log order by n") == [1, 2]
 
@@ -100,13 +92,13 @@ def test_standby_that_is_listed_first_is_passed_over(siding, cluster, cleanup):
     ]
     urls = [
         cluster.url(cluster.second, cluster.first),
-        cluster.url(cluster.second, cluster.first, query="?target_session_attrs=any"),
+        cluster.url(cluster.second, cluster.first) + "?target_session_attrs=any",
         cluster.url(*poolers),
     ]
     for number, url in enumerate(urls, 1):
         siding.install(route(INBOX, sql_target(url)), database={"url": url})
         assert siding.command("check", "--connect").log == ""
-        enqueue(cluster.db, number)
+        cluster.db.enqueue([order("A", number)])
         siding.command("drain")
     assert cluster.db.column("select n from log order by n") == [1, 2, 3]
 
@@ -114,7 +106,7 @@ def test_standby_that_is_listed_first_is_passed_over(siding, cluster, cleanup):
 def test_standby_alone_is_not_called_connected_and_is_waited_for(siding, cluster):
     primary, standby = cluster.url(cluster.first), cluster.url(cluster.second)
     siding.install(route(INBOX, sql_target(primary)), database={"url": primary})
-    enqueue(cluster.db, 1)
+    cluster.db.enqueue([order("A", 1)])
     cluster.second.catch_up()
     siding.configure(route(INBOX, sql_target(standby)), database={"url": standby})
 
@@ -133,7 +125,7 @@ def test_standby_alone_is_not_called_connected_and_is_waited_for(siding, cluster
 def test_views_and_pulls_can_be_read_from_a_standby(siding, db, target, cluster):
     standby = cluster.url(cluster.second)
     siding.install(route(INBOX, target), database={"url": cluster.url(cluster.first)})
-    enqueue(cluster.db, 1)
+    cluster.db.enqueue([order("A", 1)])
     cluster.db.execute("insert into log values (7)")
     cluster.second.catch_up()
 

@@ -31,10 +31,8 @@ def test_message_is_committed_before_202_and_keeps_no_credentials(siding, door, 
     target.on("A1", 422)
     process = start(siding, door.route(target, group_by="header:X-Customer"))
 
-    assert door.post(order("A", 1), x_customer="A", Cookie="c")[:2] == (
-        202,
-        {"messages": 1, "repeated": False},
-    )
+    status, answer, _ = door.post(order("A", 1), x_customer="A", Cookie="c")
+    assert (status, answer) == (202, {"messages": 1, "repeated": False})
     (message,) = db.messages("A")
     assert message.headers == {"x-customer": "A"}
     assert "t0ken" not in process.log
@@ -133,10 +131,8 @@ def test_basic_takes_only_the_right_password_and_no_web_page(siding, door, targe
 
     for wrong in ("shop:pä", "shop:pä:ss\0", "other:old", "shop:", ""):
         status, _, headers = post(wrong)
-        assert (status, [each.split()[0] for each in headers.get_all("WWW-Authenticate")]) == (
-            401,
-            ["Bearer", "Basic"],
-        )
+        assert status == 401
+        assert [each.split()[0] for each in headers.get_all("WWW-Authenticate")] == ["Bearer", "Basic"]
     assert post("shop:old", Origin="http://page.example")[0] == 401
     assert [post("shop:old")[0], post("shop:pä:ss")[0], door.status(order("A", 2))] == [202] * 3
 
@@ -172,9 +168,8 @@ def test_webhook_is_taken_only_with_its_signature(siding, door, target, db):
 
     mac = hmac.digest(b"b", body, "sha256")
     assert door.status(body, "/hub") == 401
-    assert {door.status(body, "/hub", X_Sig=each) for each in ("", "sha256=", mac.hex()[:-2], "0" * 64)} == {
-        401
-    }
+    for forged in ("", "sha256=", mac.hex()[:-2], "0" * 64):
+        assert door.status(body, "/hub", X_Sig=forged) == 401
     assert door.status(body + b" ", "/hub", X_Sig=mac.hex()) == 401
     spellings = ("sha256=" + mac.hex(), mac.hex().upper(), base64.b64encode(mac).decode())
     assert {door.status(body, "/hub", X_Sig=each) for each in spellings} == {202}

@@ -6,17 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from harness import (
-    HOLD,
-    OK,
-    judge,
-    many_orders,
-    on_classic,
-    orders,
-    route,
-    wait_for,
-    wait_for_value,
-)
+from harness import HOLD, OK, many_orders, on_classic, orders, route, wait_for, wait_for_value
 from harness.takeover import brisk_route, wait_for_processes, wait_for_reports, wait_for_state
 
 on_quorum = pytest.mark.parametrize("broker", ["quorum"], indirect=True)
@@ -60,8 +50,7 @@ def test_queue_that_is_too_busy_to_answer_is_not_taken_for_vacant(siding, own_br
     wait_for_value(broker.consumer_count, 1)
     holder.kill()
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 @on_quorum
@@ -82,8 +71,7 @@ def test_successor_of_a_dead_holder_does_not_trust_an_old_state(siding, broker, 
     wait_for_value(broker.consumer_count, 0)
     siding.start(small_route(broker, target, recovery_wait="1s"))
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 @on_classic
@@ -125,8 +113,7 @@ def test_single_active_consumer_keeps_the_order_with_no_wait(siding, broker, tar
     wait_for_reports(db, 1)
     holder.kill()
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 @pytest.mark.soak
@@ -156,8 +143,7 @@ def test_cluster_loses_the_node_with_the_leader_and_the_consumer(
         standby.wait_for_log("it has another consumer")
         first.start()
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 def hand_back_late(siding, broker, target, late, **settings):
@@ -206,8 +192,7 @@ def test_messages_that_looks_have_moved_back_get_their_place_again(siding, broke
     assert target.seen() == ""
     db.release("A")
     db.release("B")
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 @on_classic
@@ -268,5 +253,4 @@ def test_pause_keeps_the_channel_until_its_acks_have_reached_the_log(siding, own
 
     assert broker.backlog() == 0
     db.execute("select siding.resume('orders')")
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)

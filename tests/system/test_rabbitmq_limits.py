@@ -54,8 +54,7 @@ def test_waiting_messages_are_parked_before_the_consumer_timeout(siding, own_bro
     careless = siding.run("--route", "control")
     broker.publish(orders("B1 B2"), control)
     careless.wait_for_log("PRECONDITION_FAILED")
-    for request in target.open_requests():
-        target.answer(request)
+    target.let_go()
 
     target.wait_for_all(broker.published)
     assert "PRECONDITION_FAILED" not in careful.log
@@ -82,8 +81,7 @@ def test_delivery_resumes_after_two_processes_have_both_timed_out(siding, own_br
     target.wait_for_all(broker.published)
     second.stop()
     broker.publish(orders("A4"))
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 @on_quorum
@@ -102,8 +100,7 @@ def test_many_pauses_use_up_no_delivery_limit(siding, broker, target, db):
         wait_for(broker.consumer_count, "a new channel")
     target.script = lambda request: OK
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 @on_quorum
@@ -118,8 +115,7 @@ def test_many_probes_use_up_no_delivery_limit(siding, broker, target, db):
     wait_for(lambda: broker.backlog() <= backlog - 10 * 20, "ten probes, each with a prefetch")
     target.script = lambda request: OK
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 @on_quorum
@@ -149,13 +145,9 @@ def test_database_that_comes_and_goes_uses_up_no_delivery_limit(siding, broker, 
 
     for _ in range(4):
         link.stop()
-        wait_for(
-            lambda: db.value("select free_at < now() + interval '5 minutes' from siding._streams"), "a lapse"
-        )
+        db.wait_for("select free_at < now() + interval '5 minutes' from siding._streams", True)
         link.start()
-        wait_for(
-            lambda: db.value("select free_at > now() + interval '5 minutes' from siding._streams"), "a lease"
-        )
+        db.wait_for("select free_at > now() + interval '5 minutes' from siding._streams", True)
     target.answer(held)
 
     target.wait_for("A2")
@@ -190,8 +182,7 @@ def test_lower_prefetch_after_a_restart_keeps_the_order(siding, broker, target):
     target.on("c0-1", OK)
     siding.run()
 
-    target.wait_for_all(messages)
-    judge(messages, target.requests).check()
+    target.wait_and_judge(messages)
 
 
 @on_quorum

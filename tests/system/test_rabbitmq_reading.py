@@ -2,20 +2,7 @@
 
 import pytest
 
-from harness import (
-    HOLD,
-    OK,
-    Message,
-    Reply,
-    judge,
-    on_classic,
-    on_rabbitmq,
-    order,
-    orders,
-    route,
-    wait_for,
-    wait_for_value,
-)
+from harness import HOLD, Message, Reply, on_classic, on_rabbitmq, order, orders, route, wait_for
 from harness.takeover import wait_for_reports
 
 MIB = 1 << 20
@@ -62,7 +49,7 @@ def test_large_messages_stay_within_the_buffer(
     process = plain_siding.start(route(broker.source(broker.streams), target, buffer=f"{buffer_mib}MiB"))
 
     if reply == 400:
-        wait_for(lambda: db.value("select message_count from siding.routes") == 60, "the parking", 180)
+        db.wait_for("select message_count from siding.routes", 60, 180)
     else:
         target.wait_for_all(broker.published, 180)
     peak_mib = process.peak_memory_bytes() / MIB
@@ -80,12 +67,9 @@ def test_connection_outlasts_many_heartbeats_while_it_is_not_read(siding, broker
 
     wait_for_reports(db, 12)
     assert len(target.requests) < 20
-    answer_with(target, OK)
-    for request in target.open_requests():
-        target.answer(request)
+    target.let_go()
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
     assert (link.connection_count, process.log.count("reading")) == (1, 1)
 
 
@@ -97,9 +81,7 @@ def test_time_in_the_socket_counts_towards_ack_within(siding, broker, target, db
 
     siding.start(route(broker.source(ack_within="3s"), target, buffer="2MiB", concurrency=1))
 
-    wait_for(
-        lambda: (db.value("select message_count from siding.routes") or 0) > 20, "the backlog to be parked"
-    )
+    db.wait_for("select message_count > 20 from siding.routes", True)
 
 
 @pytest.mark.heavy
@@ -118,12 +100,9 @@ def test_quiet_queue_does_not_wait_for_the_backlog_of_others(siding, broker, tar
 
     broker.publish(orders("A1"), quiet)
     broker.wait_until_settled(quiet)
-    target.script = lambda request: OK
-    for request in target.open_requests():
-        target.answer(request)
+    target.let_go()
 
-    target.wait_for("A1")
-    assert [each.label for each in target.requests].index("A1") < 5000
+    assert target.place_of("A1") < 5000
 
 
 @pytest.mark.parametrize("broker", ["classic", pytest.param("quorum4", marks=soak)], indirect=True)
@@ -159,7 +138,7 @@ def test_urgent_group_may_pass_what_was_handed_back(siding, broker, target, db):
     broker.publish(orders("A1 A2"))
     with broker.address.channel() as earlier_reader:
         earlier_reader.basic_get(broker.stream)
-    wait_for_value(broker.backlog, 2)
+    wait_for(lambda: broker.backlog() == 2, "A1 to be back")
     broker.publish(orders("B1", properties={"priority": 5}))
 
     siding.start(route(broker, target))

@@ -12,11 +12,6 @@ def out(new_broker):
     return new_broker("classic")
 
 
-def wait_for_messages(out, count):
-    wait_for(lambda: len(out.received()) >= count, f"{count} messages")
-    return out.received()
-
-
 @on_classic
 def test_properties_and_typed_headers_are_kept_through_parking(siding, broker, out, db):
     siding.install(route(broker, out.target(keep=["priority"])))
@@ -30,7 +25,7 @@ def test_properties_and_typed_headers_are_kept_through_parking(siding, broker, o
     db.wait_for_group("A", message_count=1)
     db.release("A")
 
-    (got,) = wait_for_messages(out, 1)
+    (got,) = out.wait_for_received(1)
     assert {name: got.headers[name] for name in headers} == headers
     assert "CC" not in got.headers
     assert (got.message_id, got.correlation_id, got.priority, got.delivery_mode) == (sent.id, "c", 3, 2)
@@ -63,7 +58,7 @@ def test_dead_letter_has_no_priority(siding, broker, out, target):
         route(broker, target, retry={"attempts": 1, "on_exhausted": "skip"}, dead_letter=out.target())
     )
 
-    (got,) = wait_for_messages(out, 1)
+    (got,) = out.wait_for_received(1)
     assert (got.properties.get("priority"), got.headers["Siding-Priority"]) == (None, "5")
 
 
@@ -74,7 +69,7 @@ def test_unroutable_message_is_a_failure_until_it_has_a_queue(siding, broker, ou
     broker.publish([order("A", 1, extra={"to": late}), order("B", 1, extra={"to": out.stream})])
 
     assert "no queue" in db.wait_for_group("A", state="blocked").last_error.lower()
-    wait_for_messages(out, 1)
+    out.wait_for_received(1)
     assert out.add_stream() == late
     db.release("A")
     wait_for(lambda: out.received(late), "the message in its queue")
@@ -86,7 +81,7 @@ def test_headers_too_large_for_a_frame_park_only_their_group(siding, broker, out
     broker.publish([order("A", 1, headers={"big": "x" * 200_000}), *orders("B1"), Message(None, "C")])
 
     db.wait_for_group("A", state="blocked", attempts=1)
-    got = {each.delivery_info["routing_key"]: each for each in wait_for_messages(out, 2)}
+    got = {each.delivery_info["routing_key"]: each for each in out.wait_for_received(2)}
     assert got["C"].headers["Siding-Tombstone"] in (True, "true")
 
 
@@ -97,7 +92,7 @@ def test_message_that_a_full_queue_rejects_is_not_lost(siding, broker, out, db):
     broker.publish(orders("A1 A2 A3"))
 
     db.wait_for_group("A", state="retrying", message_count=2)
-    assert [each.body for each in wait_for_messages(out, 3)] == [each.body for each in broker.published]
+    assert [each.body for each in out.wait_for_received(3)] == [each.body for each in broker.published]
 
 
 @on_classic
@@ -105,12 +100,12 @@ def test_idle_connection_outlasts_many_heartbeats(siding, broker, out, intercept
     link = intercept(out)
     siding.start(route(broker, out.target(heartbeat="2s")))
     broker.publish(orders("A1"))
-    wait_for_messages(out, 1)
+    out.wait_for_received(1)
 
     time.sleep(10)
     broker.publish(orders("A2"))
 
-    assert [each.headers["Siding-Attempt"] for each in wait_for_messages(out, 2)] == ["1", "1"]
+    assert [each.headers["Siding-Attempt"] for each in out.wait_for_received(2)] == ["1", "1"]
     assert link.connection_count == 1
 
 

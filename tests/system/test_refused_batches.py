@@ -19,14 +19,14 @@ def test_later_files_wait_in_every_process_and_the_corrected_one_goes_first(sidi
 
     siding.run()
     siding.run()
-    wait_for_value(lambda: db.value("select state from siding.routes"), "failing")
+    db.wait_for("select state from siding.routes", "failing")
     assert "no later file is read" in db.value("select cause from siding.routes")
     drop(inbound / "set-aside", "monday", table("A,1", "A,2"))
 
     assert [each.body for each in target.wait_for_count(3)] == [
         b'{"customer":"A","n":"%d"}' % n for n in (1, 2, 3)
     ]
-    wait_for_value(lambda: db.value("select state from siding.routes"), "running")
+    db.wait_for("select state from siding.routes", "running")
 
 
 def test_senders_next_file_of_the_same_name_is_no_correction_and_a_skip_is_on_record(
@@ -172,7 +172,7 @@ def test_later_batches_of_a_queue_wait_through_a_restart_each_behind_its_own(sid
     siding.run()
     siding.run()
     assert "later batches wait" in db.group("(unsplit)").last_error
-    wait_for_value(lambda: db.value("select state from siding.routes"), "failing")
+    db.wait_for("select state from siding.routes", "failing")
     assert "later batches wait" in db.value("select cause from siding.routes")
 
     db.mend("(unsplit)")
@@ -183,7 +183,7 @@ def test_later_batches_of_a_queue_wait_through_a_restart_each_behind_its_own(sid
 
     target.wait_for("A4 B3")
     assert (target.seen("A"), target.seen("B")) == ("A1 A2 A3 A4", "B1 B2 B3")
-    wait_for_value(lambda: db.value("select state from siding.routes"), "running")
+    db.wait_for("select state from siding.routes", "running")
 
 
 @on_kafka
@@ -217,7 +217,7 @@ def test_later_batches_of_an_inbox_wait_whatever_their_keys(siding, target, db, 
     siding.command("drain", expect=None)
     assert target.seen() == "A1"
     siding.run()
-    wait_for_value(lambda: db.value("select state from siding.routes"), "failing")
+    db.wait_for("select state from siding.routes", "failing")
     siding.processes[-1].stop()
 
     if action == "fix":

@@ -1,24 +1,11 @@
 """What `run` would refuse fails the checks too, and stops no other route."""
 
-from harness import route, wait_for, wait_for_value
+from harness import INBOX, orders, route, wait_for_value
 from harness.console import Console
+from harness.route_states import states, wait_for_cause
 
-INBOX = {"inbox": {}}
 NOWHERE = {"http": {"url": "http://127.0.0.1:1/"}}
 CHECKS = ("check --connect", "migrate --dry-run", "run")
-
-
-def enqueue(db, name, key="A"):
-    db.execute("select siding.enqueue(%s, %s, %s::text)", name, key, f'{{"customer": "{key}", "n": 1}}')
-
-
-def wait_for_states(db, **states):
-    wait_for_value(lambda: dict(db.rows("select route, state from siding.routes")), states)
-
-
-def wait_for_cause(db, name, words):
-    query = "select coalesce(cause, '') from siding.routes where route = %s"
-    wait_for(lambda: words in db.value(query, name), lambda: f"{words!r} in {db.value(query, name)!r}")
 
 
 def reload(siding, process, path, *routes, outcome="have been read again"):
@@ -28,7 +15,7 @@ def reload(siding, process, path, *routes, outcome="have been read again"):
 
 def test_checks_fail_on_whatever_run_refuses(siding, db, console):
     siding.install(route(INBOX, NOWHERE), route(INBOX, NOWHERE, "held"))
-    enqueue(db, "orders")
+    db.enqueue(orders("A1"))
     db.hold("A", "held")
     (siding.folder / "empty.pem").write_text("")
     bad_tls = console.settings(tls={"cert": "empty.pem", "key": "empty.pem"})
@@ -51,18 +38,18 @@ def test_checks_fail_on_whatever_run_refuses(siding, db, console):
 def test_refused_routes_stop_alone_and_start_once_they_are_put_right(siding, target, db):
     sound = route(INBOX, target, "sound")
     siding.install(route(INBOX, target), route(INBOX, target, "secret"), sound)
-    enqueue(db, "orders", "A")
+    db.enqueue(orders("A1"))
     regrouped = route(INBOX, target, group_by="none")
     with_token = route(INBOX, target.http(headers={"Token": "${file:token}"}), "secret")
     path = siding.configure(regrouped, with_token, sound).config
 
     process = siding.run("--migrate")
-    enqueue(db, "sound", "B")
-    enqueue(db, "secret", "C")
+    db.enqueue(orders("B1"), "sound")
+    db.enqueue(orders("C1"), "secret")
     target.wait_for("B1")
     wait_for_cause(db, "orders", "run siding apply-group-by orders")
     wait_for_cause(db, "secret", "token: No such file")
-    wait_for_states(db, orders="stopped", secret="stopped", sound="running")
+    wait_for_value(lambda: states(db), {"orders": "stopped", "secret": "stopped", "sound": "running"})
     reload(siding, process, path, regrouped, with_token, sound)
     assert target.seen() == "B1"
 
@@ -71,7 +58,7 @@ def test_refused_routes_stop_alone_and_start_once_they_are_put_right(siding, tar
     target.wait_for("A1")
     reload(siding, process, path, regrouped, with_token, sound)
     target.wait_for("C1")
-    wait_for_states(db, orders="running", secret="running", sound="running")
+    wait_for_value(lambda: states(db), {"orders": "running", "secret": "running", "sound": "running"})
 
     (siding.folder / "token").unlink()
     reload(siding, process, path, regrouped, with_token, sound, outcome="going on as before")

@@ -16,10 +16,6 @@ def expect_halt(db, offsets):
     wait_for_reports(db)
 
 
-def resume(db):
-    db.execute("select siding.resume('orders')")
-
-
 @pytest.mark.parametrize(("first", "left", "removed"), [(4, " A5", "2 to 3"), (5, "", "2 to 4")])
 def test_removed_records_halt_the_route_until_it_is_resumed(siding, broker, target, db, first, left, removed):
     deliver_and_stop(siding, broker, target, "A1 A2")
@@ -31,7 +27,7 @@ def test_removed_records_halt_the_route_until_it_is_resumed(siding, broker, targ
     expect_halt(db, removed)
     process.wait_for_log("records_removed")
     assert target.seen() == "A1 A2"
-    resume(db)
+    db.execute("select siding.resume('orders')")
     broker.wait_until_settled()
     assert target.seen() == f"A1 A2{left}"
     assert incidents(db) == ["records_removed"]
@@ -45,7 +41,7 @@ def test_resuming_a_stopped_route_accepts_the_loss(siding, broker, target, db):
     expect_halt(db, "1 to 1")
     process.stop()
 
-    resume(db)
+    db.execute("select siding.resume('orders')")
     siding.run()
 
     target.wait_for("A3")
@@ -65,7 +61,7 @@ def test_records_removed_under_a_running_route_halt_it(siding, broker, target, d
 
     expect_halt(db, "1 to 2")
     assert target.seen() == "A1"
-    resume(db)
+    db.execute("select siding.resume('orders')")
     target.wait_for("A4")
 
 
@@ -140,7 +136,7 @@ def test_new_route_that_is_restarted_before_it_has_read_misses_nothing(siding, b
     db.execute("select siding.pause('orders')")
     siding.run().wait_for_log("stream_started", count=3).stop()
 
-    resume(db)
+    db.execute("select siding.resume('orders')")
     siding.run()
 
     target.wait_for("A3")

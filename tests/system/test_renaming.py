@@ -1,10 +1,9 @@
 """A rename is refused until the file says `renamed_from`, which carries everything over."""
 
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import (
-    OK,
+    INBOX,
     Reply,
     judge,
     many_orders,
@@ -15,8 +14,6 @@ from harness import (
     route,
     wait_for_value,
 )
-
-INBOX = {"inbox": {}}
 
 
 def in_default_group(broker):
@@ -122,7 +119,7 @@ def test_holds_grants_history_and_dead_letters_are_carried_over(siding, broker, 
     db.hold("H")
     process = siding.run()
     broker.publish(orders("A1"))
-    db.execute("select siding.skip_message(%s)", db.wait_for_group("A", state="blocked").head_message_id)
+    db.skip_head("A")
     db.wait_for_group("A", "orders/dead-letter")
     process.stop()
     history = "select id, replace(route, 'orders', 'sales'), action from siding.history order by id"
@@ -162,7 +159,7 @@ def test_rename_under_load_beside_old_processes_loses_and_hides_nothing(siding, 
     old.stop()
 
     assert len(db.messages("c0-", new_name)) == 1400
-    target.script = lambda request: OK
+    target.script = lambda request: 200
     db.release("c0-", new_name)
     target.wait_for_all(broker.published, within_s=180)  # One group's messages go one at a time.
     new.stop()
@@ -193,8 +190,7 @@ def test_reload_refuses_a_silent_rename_and_makes_a_declared_one(siding, broker,
 
     def reload(name, outcome):
         siding.config.write_text(text.replace("- name: orders", f"- name: {name}"))
-        process.signal(signal.SIGHUP)
-        process.wait_for_log(outcome)
+        process.reload(outcome)
 
     reload("sales", "add renamed_from: orders")
     assert route_names(db) == ["orders"]
@@ -210,9 +206,8 @@ def test_old_name_is_refused_in_a_file_and_still_works_in_enqueue(siding, target
     siding.install(route(INBOX, target))
     siding.install(route(INBOX, target, "sales", renamed_from="orders"))
 
-    assert (
-        'has been renamed to "sales"' in siding.configure(route(INBOX, target)).command("run", expect=2).log
-    )
+    siding.configure(route(INBOX, target))
+    assert 'has been renamed to "sales"' in siding.command("run", expect=2).log
     siding.configure(route(INBOX, target, "deals", renamed_from="orders"))
     assert "write renamed_from: sales" in siding.command("migrate", expect=2).log
     enqueue(db, "orders")
@@ -226,10 +221,8 @@ def test_old_name_can_be_given_to_another_route(siding, target, db):
     renamed = route(INBOX, target, "sales", renamed_from="orders")
     siding.install(route(INBOX, target))
     enqueue(db, "orders")
-    assert (
-        "a route in this file"
-        in siding.configure(renamed, route(INBOX, target)).command("check", expect=2).log
-    )
+    siding.configure(renamed, route(INBOX, target))
+    assert "a route in this file" in siding.command("check", expect=2).log
     siding.install(renamed)
 
     siding.install(route(INBOX, target, separate_from=["sales"]))

@@ -57,7 +57,7 @@ def test_group_emptied_by_a_person_traps_no_later_traffic(siding, broker, target
     siding.start(route(broker, target, drain=drain))
     broker.publish(orders("A1"))
 
-    db.execute("select siding.skip_message(%s)", db.wait_for_group("A", state="blocked").head_message_id)
+    db.skip_head("A")
     broker.publish(orders("A2"))
 
     target.wait_for("A2")

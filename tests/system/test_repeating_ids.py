@@ -75,8 +75,7 @@ def test_first_twin_is_not_lost_when_a_stop_hands_it_back(siding, broker, target
     process = siding.start(route(broker.source(prefetch=1), target))
     wait_for(target.open_requests, "the first request")
 
-    process.ask_to_stop()
-    process.wait_for_log("stopping")
+    process.begin_to_stop()
     target.script = lambda request: OK
     target.answer(target.requests[0])
     process.finish()

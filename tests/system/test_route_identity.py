@@ -7,10 +7,9 @@ import subprocess
 
 import pytest
 
-from harness import many_orders, on_classic, route, wait_for_value
+from harness import INBOX, many_orders, on_classic, route
 from harness.server import provided
 
-INBOX = {"inbox": {}}
 ERP = {"http": {"url": "http://127.0.0.1:1/orders"}}
 CRM = {"http": {"url": "http://127.0.0.1:2/orders"}}
 
@@ -65,7 +64,7 @@ def test_parked_messages_never_go_to_the_target_of_another_file(siding, broker, 
     target.script = lambda request: 422
     process = siding.start(first)
     broker.publish(many_orders(10, 10))
-    wait_for_value(lambda: db.value("select count(*) from siding.parked_messages"), 100)
+    db.wait_for("select count(*) from siding.parked_messages", 100)
     process.stop()
     db.execute("select siding.release_all('orders')")
 
@@ -112,15 +111,8 @@ def test_pull_and_import_are_refused_too(siding):
 
 
 def test_files_that_list_some_queues_change_their_target_one_by_one(siding):
-    for queues, target in [
-        ("a", ERP),
-        ("b", ERP),
-        ("a", CRM),
-        ("b", ERP),
-        ("c", CRM),
-        ("b", CRM),
-        ("abc", CRM),
-    ]:
+    files = [("a", ERP), ("b", ERP), ("a", CRM), ("b", ERP), ("c", CRM), ("b", CRM), ("abc", CRM)]
+    for queues, target in files:
         siding.install(one(rabbitmq(*queues), target))
 
 
@@ -164,7 +156,7 @@ def test_route_moves_one_end_at_a_time_or_starts_afresh(siding, refusal, db):
 
 def test_kind_of_source_does_not_change_under_a_running_process(siding, refusal, db):
     process = siding.start(one(INBOX))
-    wait_for_value(lambda: db.column("select state from siding.routes"), ["running"])
+    db.wait_for("select array_agg(state::text) from siding.routes", ["running"])
     assert "stop its processes" in refusal(one(kafka()))
     process.stop()
     siding.install(one(kafka()))

@@ -7,11 +7,11 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
-from harness import HOLD, Reply, many_orders, order, orders, route, wait_for, wait_for_value
+from harness import HOLD, INBOX, Reply, many_orders, order, orders, route, wait_for, wait_for_value
 from harness.console import log_in, new_clerk
 from harness.ports import HOST
 from harness.pushing import Door
-from harness.route_states import INBOX, enqueue, states, told
+from harness.route_states import states, told, wait_for_cause
 
 
 def check_troubles(db, console, chat, troubles, well):
@@ -22,25 +22,16 @@ def check_troubles(db, console, chat, troubles, well):
     )
     wait_for_value(lambda: set(told(chat)), set(troubles))
     for name, (state, words) in troubles.items():
-        cause = "select coalesce(cause, '') from siding.routes where route = %s and state_since < now()"
-        wait_for(
-            lambda name=name, words=words, cause=cause: words in db.value(cause, name),
-            lambda name=name, cause=cause: f"another cause for {name} than {db.value(cause, name)!r}",
-        )
+        wait_for_cause(db, name, words)
         sample = f'siding_route_state{{route="{name}",state="{state}"}}'
         wait_for(lambda sample=sample: console.metrics().get(sample) == 1, sample)
-
-
-@pytest.fixture
-def chat(new_target):
-    return new_target()
+    dated = db.column("select route from siding.routes where state_since < now()")
+    assert set(troubles) <= set(dated)
 
 
 def start(siding, chat, console, *routes):
-    notify = {"notify": {"webhook": {"url": chat.url}}}
-    process = siding.start(*(each | notify for each in routes), admin=console.settings())
+    siding.start(*(each | {"notify": chat.notify()} for each in routes), admin=console.settings())
     console.wait()
-    return process
 
 
 def test_source_that_cannot_be_read_is_shown_and_told_and_so_is_its_return(
@@ -96,11 +87,8 @@ def test_source_that_cannot_be_read_is_shown_and_told_and_so_is_its_return(
     wait_for_value(lags, {"idle_kafka": 0, "idle_queue": 0})
     metrics = console.metrics()
     assert {metrics[f'siding_source_up{{route="{name}"}}'] for name in causes} == {0}
-    assert (
-        metrics['siding_source_up{route="idle_kafka"}']
-        == metrics['siding_route_ready{route="idle_kafka"}']
-        == 1
-    )
+    assert metrics['siding_source_up{route="idle_kafka"}'] == 1
+    assert metrics['siding_route_ready{route="idle_kafka"}'] == 1
     assert metrics['siding_route_ready{route="password"}'] == 0
     assert 'siding_source_lag{route="misspelt"}' not in metrics
 
@@ -154,12 +142,12 @@ def test_target_that_accepts_nothing_is_told_from_one_customer_who_is_refused(
         route(files, target, "files", group_by="none", limits={"message_bytes": "1KiB"}),
     )
     for name in ("blocked", "retrying"):
-        enqueue(db, name, orders("A1 A2"))
+        db.enqueue(orders("A1 A2"), name)
         targets[name].wait_for_request("A1")
-    enqueue(db, "refusing", orders("A1"))
+    db.enqueue(orders("A1"), "refusing")
     for name in ("broken", "login"):
-        enqueue(db, name, orders("A1 B1 C1"))
-    enqueue(db, "healthy", [order("whale", n) for n in range(60)] + many_orders(groups=60, each=1))
+        db.enqueue(orders("A1 B1 C1"), name)
+    db.enqueue([order("whale", n) for n in range(60)] + many_orders(groups=60, each=1), "healthy")
     (folder / "later").write_bytes(b"a good file does not make up for it")
     troubles = {
         "refusing": ("outage", "onnect"),
@@ -222,7 +210,7 @@ def test_what_hangs_shows_before_its_timeout_and_is_told_only_then(
         route(INBOX, hanging, "hasty"),
     )
     for name in ("patient", "hasty"):
-        enqueue(db, name, orders("A1"))
+        db.enqueue(orders("A1"), name)
 
     expected = {"pages": "source_away", "rows": "source_away", "patient_rows": "slow", "patient": "slow"}
     wait_for_value(lambda: states(db), expected | {"hasty": "outage"})
@@ -239,8 +227,6 @@ def test_what_hangs_shows_before_its_timeout_and_is_told_only_then(
 
     locker.execute("rollback")
     api.answer(api.requests[0], Reply(200, b"[]"))
-    hanging.script = lambda request: 200
-    for request in hanging.open_requests():
-        hanging.answer(request)
+    hanging.let_go()
     wait_for_value(lambda: set(states(db).values()), {"running"})
     wait_for_value(lambda: told(chat), {"hasty": ["outage", "outage_ended"]})

@@ -141,8 +141,6 @@ def test_rabbitmq_with_tls(siding, own_broker, authority):
     carry(broker, "A1")
     process.stop()
 
-    siding.environment["SSL_CERT_FILE"] = (
-        authority.certificate
-    )  # where OpenSSL finds the system's authorities
+    siding.environment["SSL_CERT_FILE"] = authority.certificate  # where OpenSSL finds the system's own
     siding.start(secured(**own))
     carry(broker, "A2")

@@ -4,7 +4,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from harness import HOLD, Message, judge, on_classic, on_each_source, on_kafka, orders, route, wait_for
+from harness import HOLD, Message, judge, on_classic, on_each_source, orders, route, wait_for
 
 ORDER_XML = b'<o:order xmlns:o="urn:shop" region="north"><o:customer>ACME &amp; Co</o:customer></o:order>'
 
@@ -34,20 +34,13 @@ def test_selector_names_the_group(siding, broker, target, group_by, message, gro
     assert groups_of(target.wait_for_count(1)) == [group]
 
 
-@on_classic
-def test_amqp_property_names_the_group(siding, broker, target):
-    siding.start(route(broker, target, group_by="property:correlation_id"))
+@pytest.mark.parametrize(
+    ("broker", "group_by"), [("classic", "property:correlation_id"), ("kafka", None)], indirect=["broker"]
+)
+def test_amqp_property_names_the_group_and_the_kafka_key_does_by_default(siding, broker, target, group_by):
+    siding.start(route(broker, target, group_by=group_by))
 
-    broker.publish([Message(b"x", properties={"correlation_id": "ACME"})])
-
-    assert groups_of(target.wait_for_count(1)) == ["ACME"]
-
-
-@on_kafka
-def test_kafka_key_is_the_default(siding, broker, target):
-    siding.start(route(broker, target, group_by=None))
-
-    broker.publish([Message(b"x", key="ACME")])
+    broker.publish([Message(b"x", None if group_by else "ACME", properties={"correlation_id": "ACME"})])
 
     assert groups_of(target.wait_for_count(1)) == ["ACME"]
 

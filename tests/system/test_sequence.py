@@ -2,18 +2,7 @@
 
 import random
 
-from harness import (
-    Message,
-    judge,
-    many_orders,
-    on_classic,
-    on_each_source,
-    on_kafka,
-    order,
-    orders,
-    route,
-    wait_for_value,
-)
+from harness import Message, judge, many_orders, on_classic, on_each_source, on_kafka, order, orders, route
 from harness.takeover import brisk_route, wait_for_processes
 
 
@@ -29,7 +18,7 @@ def test_gap_leaves_only_its_group_waiting_through_a_kill(siding, broker, target
     target.wait_for("A1 B1 B2")
     db.wait_for_group("A", state="waiting", waiting_for="number 2", message_count=2)
     assert sorted((each.position, each.order_value) for each in db.messages("A")) == [(None, 3), (None, 4)]
-    wait_for_value(lambda: list(db.groups()), ["A"])
+    db.wait_for_groups({"A": ("waiting", 2)})
     process.kill()
 
     siding.run()
@@ -54,7 +43,7 @@ def test_groups_spread_over_partitions_and_processes_arrive_in_order(siding, bro
     broker.publish(shuffled)
 
     target.wait_for_all(in_order)
-    wait_for_value(db.dropped_count, 300)
+    db.wait_for("select dropped_count from siding.routes", 300)
     judge(in_order, target.requests).check(allow_repeats=False)
 
 
@@ -71,17 +60,14 @@ def test_start_and_step_are_kept_and_a_number_that_fits_neither_is_not_sent(sidi
 
 @on_classic
 def test_gap_blocks_with_a_notice_until_its_number_comes_or_a_person_passes_it(
-    siding, broker, target, new_target, db
+    siding, broker, target, chat, db
 ):
-    chat = new_target()
-    siding.start(
-        resequenced(broker, target, gap_timeout="300ms") | {"notify": {"webhook": {"url": chat.url}}}
-    )
+    siding.start(resequenced(broker, target, gap_timeout="300ms") | {"notify": chat.notify()})
     broker.publish(orders("A2 B4"))
 
     for key in "AB":
         db.wait_for_group(key, state="blocked", last_error="number 1 has not come within gap_timeout")
-    assert b"has not come" in chat.wait_for_count(1)[0].body
+    assert b"has not come" in chat.server.wait_for_count(1)[0].body
 
     broker.publish(orders("A1"))
     siding.command("pass-gap", "orders", "B", "--note", "cancelled")
@@ -116,17 +102,10 @@ def test_number_that_comes_after_its_gap_was_skipped_is_kept_and_never_sent(sidi
 def test_restarted_counter_stops_its_group_until_a_person_accepts_it(siding, target, db):
     siding.start(resequenced({"inbox": {}}, target, start="first"))
 
-    def enqueue(labels, **options):
-        with db.connect() as session:
-            for each in orders(labels, **options):
-                session.execute(
-                    "select siding.enqueue('orders', %s, %s::text)", (each.group, each.body.decode())
-                )
-
-    enqueue("A1 A2 A3 B41 B42")
+    db.enqueue(orders("A1 A2 A3 B41 B42"))
     target.wait_for("A3 B42")
-    enqueue("A1 A2 A3 A4", extra={"run": 2})
-    enqueue("B42 B43")
+    db.enqueue(orders("A1 A2 A3 A4", extra={"run": 2}))
+    db.enqueue(orders("B42 B43"))
     target.wait_for("B43")
     assert "number 1 has come before" in db.wait_for_group("A", state="blocked", message_count=4).last_error
     assert (target.seen("A"), db.dropped_count()) == ("A1 A2 A3", 1)
@@ -147,7 +126,7 @@ def test_no_gap_times_out_while_its_number_cannot_come(siding, broker, target, d
     db.execute("update siding._group_states set due_at = now()")
 
     siding.start(resequenced(broker, target, gap_timeout="1h", on_gap="skip"))
-    wait_for_value(lambda: db.value("select due_at > now() from siding._group_states"), True)
+    db.wait_for("select due_at > now() from siding._group_states", True)
     broker.publish(orders("A1"))
     target.wait_for("A2")
     assert target.seen() == "A1 A2"
@@ -226,26 +205,17 @@ def test_erase_reset_and_retention_forget_where_a_group_was(siding, broker, targ
     db.execute("select siding.reset('orders')")
     siding.start(resequenced(broker, target, remember="1s"))
     starts_again()
-    wait_for_value(lambda: db.value(marks), 0)
+    db.wait_for(marks, 0)
     starts_again()
 
 
-@on_classic
-def test_kind_of_order_cannot_change_while_messages_wait(siding, broker, target, db):
-    process = siding.start(resequenced(broker, target))
-    broker.publish(orders("A2"))
-    db.wait_for_group("A", state="waiting")
-    process.stop()
-
-    assert "cannot change" in siding.configure(route(broker, target)).command("migrate", expect=2).log
-
-
-def test_gap_that_was_passed_is_no_longer_shown(siding, broker, target, db):
+def test_gap_forbids_a_change_of_order_and_is_no_longer_shown_once_passed(siding, broker, target, db):
     process = siding.start(resequenced(broker, target))
     broker.publish(orders("A2 A5"))
     db.wait_for_group("A", waiting_for="number 1", message_count=2)
     process.stop()
 
-    siding.command("pass-gap", "orders", "A")
+    assert "cannot change" in siding.configure(route(broker, target)).command("migrate", expect=2).log
+    siding.configure(resequenced(broker, target)).command("pass-gap", "orders", "A")
 
     assert db.value("select waiting_for from siding.parked_groups") is None

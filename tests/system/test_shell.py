@@ -24,7 +24,7 @@ def park(siding, broker, target, db):
         target.script = lambda request: Reply(422, answer)
         process = siding.start(route(broker, target))
         broker.publish(messages)
-        wait_for_value(lambda: db.value("select count(*) from siding.parked_messages"), len(messages))
+        db.wait_for("select count(*) from siding.parked_messages", len(messages))
         wait_for_value(lambda: {state for state, _ in db.groups().values()}, {"blocked"})
         process.stop()
         target.script = lambda request: 200
@@ -137,17 +137,12 @@ def test_edit_changes_only_what_was_edited_and_keeps_a_refused_draft(siding, par
     assert draft.read_text().endswith("Düren</b>")
 
 
-def test_edit_of_a_message_that_changed_meanwhile_is_refused(siding, park, db):
+def test_edit_or_action_is_refused_unless_all_is_as_it_was_shown(siding, park, db):
     (message,) = park(orders("A1"))
     other = f"{siding.binary} fix-text {message} 1 2"
     siding.environment.update(VISUAL=f"{other}; sed -i s/1/3/", TMPDIR=str(siding.folder))
-
     assert f"corrected message {message} at" in siding.command("fix", message, "--edit", expect=1).log
     assert json.loads(payload(db, message))["n"] == 2
-
-
-def test_action_is_refused_unless_the_group_is_as_it_was_shown(siding, park, db):
-    park(orders("A1"))
 
     def version():
         return re.search(r"^version +(\S+)$", siding.command("show", "orders", "A").output, re.MULTILINE)[1]

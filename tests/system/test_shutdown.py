@@ -13,8 +13,7 @@ def test_sigterm_finishes_the_open_request_and_starts_no_other(siding, broker, t
     broker.publish(orders("A1 A2"))
     held = target.wait_for_request("A1")
 
-    process.signal(signal.SIGTERM)
-    process.wait_for_log("stopping")
+    process.begin_to_stop()
     target.answer(held)
     process.finish(0)
     assert (target.seen(), held.status) == ("A1", 200)
@@ -32,8 +31,7 @@ def test_failure_during_the_stop_is_parked(siding, broker, target, db):
     broker.publish(orders("A1"))
     held = target.wait_for_request("A1")
 
-    process.signal(signal.SIGTERM)
-    process.wait_for_log("stopping")
+    process.begin_to_stop()
     target.answer(held, 400)
 
     process.finish(0)
@@ -66,8 +64,7 @@ def test_sigterm_records_what_the_drain_had_in_flight(siding, broker, target, db
     drain = siding.spawn("drain")
     held = target.wait_for_request("A1", count=2)
 
-    drain.signal(signal.SIGTERM)
-    drain.wait_for_log("stopping")
+    drain.begin_to_stop()
     target.answer(held)
 
     drain.finish(3)

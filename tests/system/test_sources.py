@@ -11,7 +11,6 @@ from harness import (
     orders,
     route,
     wait_for,
-    wait_for_value,
 )
 from harness.proxy import REQUESTS
 
@@ -35,8 +34,7 @@ def test_route_reads_several_topics_or_queues(siding, broker, target):
     for stream, labels in zip(streams, ["A1 A2", "B1 B2", "C1 C2"], strict=True):
         broker.publish(orders(labels, partition=0), stream)
 
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 @on_kafka
@@ -121,19 +119,8 @@ def test_broker_keeps_a_failed_message_until_its_parking_is_committed(siding, br
     wait_for(lambda: link.stalled_bytes[REQUESTS], "the attempt to park")
     process.kill()
 
-    wait_for_value(broker.backlog, 1)
+    wait_for(lambda: broker.backlog() == 1, "the message to be back")
     assert db.groups() == {}
-
-
-def test_parked_message_is_acknowledged(siding, broker, target, db):
-    target.on("A1", 400)
-    process = siding.start(route(broker, target))
-
-    broker.publish(orders("A1 A2"))
-    db.wait_for_group("A", message_count=2)
-    process.stop()
-
-    broker.wait_until_settled()
 
 
 def test_source_reconnects_by_itself(siding, broker, target, intercept):

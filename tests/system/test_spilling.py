@@ -25,8 +25,7 @@ def test_slow_huge_group_does_not_hold_up_another(siding, broker, target):
     target.wait_for("B1")
 
     target.script = lambda request: OK
-    target.wait_for_all(broker.published, within_s=120)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, within_s=120, allow_repeats=False)
 
 
 @on_each_source

@@ -7,9 +7,9 @@ import pytest
 
 from harness import (
     HOLD,
+    INBOX,
     Message,
     Reply,
-    judge,
     many_orders,
     on_classic,
     on_each_source,
@@ -19,9 +19,7 @@ from harness import (
     wait_for_value,
 )
 from harness.batches import BY_CUSTOMER, batch
-from harness.takeover import brisk_route
-
-INBOX = {"inbox": {}}
+from harness.takeover import brisk_route, crash_at
 
 
 def test_each_record_has_its_own_group_and_a_bad_one_parks_only_that(siding, broker, target, db):
@@ -33,7 +31,7 @@ def test_each_record_has_its_own_group_and_a_bad_one_parks_only_that(siding, bro
     )
 
     target.wait_for("A1 B2")
-    wait_for_value(db.groups, {"A": ("blocked", 2), "(no key)": ("blocked", 1)})
+    db.wait_for_groups({"A": ("blocked", 2), "(no key)": ("blocked", 1)})
     assert target.seen("B") == "B1 B2"
     assert target.tries("A1")[0].body == order("A", 1).body
     assert len({each.headers["idempotency-key"] for each in target.requests}) == 4
@@ -47,14 +45,8 @@ def test_crash_in_mid_batch_neither_loses_nor_rewinds(siding, broker, target):
     target.script = lambda request: Reply(delay_s=0.002)
     siding.install(brisk_route(broker, target, **BY_CUSTOMER))
     broker.publish([batch(records[first : first + 500]) for first in range(0, len(records), 500)])
-    for count in (1, 700, 1800):
-        process = siding.run()
-        target.wait_for_count(count)
-        process.kill()
-
-    siding.run()
-    target.wait_for_all(records)
-    judge(records, target.requests).check()
+    crash_at(siding, target, 1, 700, 1800)
+    target.wait_and_judge(records)
 
 
 @on_classic
@@ -69,9 +61,7 @@ def test_batch_goes_in_sequence_or_in_parallel(siding, broker, target, db, group
 
     wait_for_value(lambda: len(target.open_requests()), at_once)
     assert db.value("select count(*) from siding.parked_messages") == 3
-    target.script = lambda request: 200
-    for request in target.open_requests():
-        target.answer(request)
+    target.let_go()
     assert len({each.headers["idempotency-key"] for each in target.wait_for_count(3)}) == 3
 
 
@@ -131,10 +121,8 @@ def test_target_gets_what_the_enricher_answers_and_its_failures_are_classed(
 
     target.wait_for("A2 C1")
     request = target.tries("A1")[0]
-    assert (request.body, request.headers["content-type"]) == (
-        broker.published[0].body + b" enriched",
-        "text/x-order",
-    )
+    assert request.body == broker.published[0].body + b" enriched"
+    assert request.headers["content-type"] == "text/x-order"
     assert target.tries("C1")[0].body == order("C", 1).body
     assert db.wait_for_group("B", state="blocked").last_error == "enrich: HTTP 422: unknown customer"
     assert "response_bytes" in db.wait_for_group("D", state="blocked").last_error
@@ -173,8 +161,7 @@ def test_outbox_keeps_order_through_two_processes_and_needs_only_a_drain(siding,
     siding.run()
     siding.run()
     db.execute(fill, [each.body.decode() for each in messages[1500:]])
-    target.wait_for_all(messages)
-    judge(messages, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(messages, allow_repeats=False)
 
 
 def test_sender_enqueues_and_reads_nothing(siding, target, db):
@@ -237,8 +224,7 @@ def test_outbox_keeps_a_groups_order_across_batches_with_different_keys(siding, 
         siding.run()
         siding.run()
 
-    target.wait_for_all(messages)
-    judge(messages, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(messages, allow_repeats=False)
 
 
 def test_independent_outbox_batch_that_cannot_be_split_holds_back_only_its_key(siding, target, db):

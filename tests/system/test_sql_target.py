@@ -3,7 +3,6 @@
 import json
 import secrets
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from confluent_kafka import Consumer, TopicPartition
@@ -11,8 +10,8 @@ from confluent_kafka import Consumer, TopicPartition
 from harness import Message, many_orders, on_classic, on_kafka, order, orders, route, wait_for, wait_for_value
 from harness.database import Database
 from harness.proxy import REQUESTS
+from harness.scratch import REPOSITORY
 
-REPOSITORY = Path(__file__).parents[2]
 ORDER = ["json:/customer", "json:/n"]
 RECORD = "insert into log (customer, n) values ($1, $2)"
 NO_RETRY = {"attempts": 1}
@@ -41,15 +40,9 @@ def wait_for_log(shop, labels):
 
 
 def assert_each_once_in_order(shop, messages):
-    wait_for_value(lambda: shop.value("select count(*) from log"), len(messages))
+    shop.wait_for("select count(*) from log", len(messages))
     rows = shop.rows('select customer, n from log order by customer collate "C", id')
     assert rows == sorted((message.group, message.number) for message in messages)
-
-
-def failed_groups(db, count):
-    query = "select * from siding.parked_groups where last_error is not null"
-    wait_for(lambda: len(db.rows(query)) == count, lambda: f"{count} failed groups, not {db.rows(query)}")
-    return {row.group_key: row for row in db.rows(query)}
 
 
 @on_kafka
@@ -58,15 +51,8 @@ def test_values_arrive_whole_or_not_at_all(siding, broker, db, shop):
         create domain blob as bytea;
         create table got (key text, name text, amount numeric, part jsonb, raw blob, tag text, once uuid)""")
     statement = "insert into got values ($1, $2, $3, $4, $5, $6, $7)"
-    parameters = [
-        "key",
-        "json:/name",
-        "json:/amount",
-        "json:/part",
-        "header:raw",
-        "header:tag",
-        "idempotency_key",
-    ]
+    fields = ["json:/name", "json:/amount", "json:/part"]
+    parameters = ["key", *fields, "header:raw", "header:tag", "idempotency_key"]
     text = "'); drop table got; -- \\ $1 é"
     full = f'{{"name": {json.dumps(text)}, "amount": 12345678901234567890.10, "part": {{"a": [1]}}}}'
     siding.start(route(broker, sql(shop, statement, parameters)))
@@ -83,18 +69,15 @@ def test_values_arrive_whole_or_not_at_all(siding, broker, db, shop):
         ]
     )
 
-    failed = failed_groups(db, 4)
+    failed = db.wait_for_failed(4)
     assert {group.state for group in failed.values()} == {"blocked"}
-    assert (
-        failed["nul"].last_error == "parameter $2 (json:/name) holds a NUL byte, which only a bytea can take"
-    )
+    words = "parameter $2 (json:/name) holds a NUL byte, which only a bytea can take"
+    assert failed["nul"].last_error == words
     assert failed["latin"].last_error.startswith("parameter $6 (header:tag) is not valid UTF-8")
     assert failed["cut"].last_error.startswith("parameter $2 (json:/name): the body ")
-    assert (
-        failed["word"].last_error
-        == 'SQL 22P02 data exception: invalid input syntax for type numeric: "secret"'
-    )
-    wait_for_value(lambda: shop.value("select count(*) from got"), 3)
+    words = 'SQL 22P02 data exception: invalid input syntax for type numeric: "secret"'
+    assert failed["word"].last_error == words
+    shop.wait_for("select count(*) from got", 3)
     assert shop.rows("select key, name, amount::text, part, raw::bytea, tag from got order by key") == [
         ("full", text, "12345678901234567890.10", {"a": [1]}, b"\\x41\x00\xff" * 300_000, ""),
         ("null", None, None, None, b"", None),
@@ -127,8 +110,8 @@ def test_json_keeps_its_type_and_a_statement_that_touches_no_row_is_counted(sidi
 
     broker.publish([*messages, Message(b"{}", "0"), Message(b"{}", "1")])
 
-    wait_for_value(lambda: db.value("select no_rows_count from siding.routes"), 2)
-    wait_for_value(lambda: shop.value("select count(*) from got"), len(values))
+    db.wait_for("select no_rows_count from siding.routes", 2)
+    shop.wait_for("select count(*) from got", len(values))
     got = shop.rows("select plain, own, body from got order by key")
     assert got == list(zip(values, values, texts, strict=True))
     assert shop.column("select words from got where key in ('0', '4') order by key") == ["1234", 'a "b" \\']
@@ -160,7 +143,7 @@ def test_errors_are_classed_by_sqlstate_and_roll_back_no_other_group(siding, bro
 
     process = siding.start(route(broker, target, retry={"attempts": 2, "backoff": "1h", "max_backoff": "1h"}))
 
-    failed = failed_groups(db, len(codes) + 2)
+    failed = db.wait_for_failed(len(codes) + 2)
     verdicts = "select convert_from(key, 'UTF8'), verdict from siding._messages"
     assert dict(db.rows(verdicts)) == {
         **dict.fromkeys([*permanent, "deferred", "none"], "blocked"),
@@ -200,7 +183,7 @@ def test_wrong_statement_is_found_by_check_and_blames_no_message(siding, broker,
     shop.execute("alter table log rename to elsewhere")
     siding.run("--migrate").wait_for_log("running")
     broker.publish(messages := many_orders(12, 2))
-    wait_for_value(lambda: db.column("select state::text from siding.routes"), ["outage"])
+    db.wait_for("select array_agg(state::text) from siding.routes", ["outage"])
     errors = "select distinct last_error from siding.parked_groups where last_error is not null"
     wait_for_value(lambda: db.column(errors), ['SQL 42P01 undefined table: relation "log" does not exist'])
 

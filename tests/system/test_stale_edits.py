@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from harness import route, wait_for_value
+from harness import route
 
 WAITING = (
     "select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"
@@ -24,7 +24,7 @@ def test_action_that_waited_for_a_colleagues_is_refused(siding, target, db):
         for theirs, statement in races:
             colleague.execute(f"select siding.{theirs}")
             waiting = pool.submit(mine.execute, statement)
-            wait_for_value(lambda: db.value(WAITING), 1)
+            db.wait_for(WAITING, 1)
             colleague.commit()
             with pytest.raises(psycopg.Error, match='"theirs"'):
                 waiting.result()

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from harness import orders, route, wait_for, wait_for_value
-from harness.route_states import INBOX, enqueue, states, told
+from harness import INBOX, orders, route, wait_for, wait_for_value
+from harness.route_states import states, told
 
 
 def stopped_by_metrics(console):
@@ -33,14 +33,11 @@ def wait_until_all_agree(db, console, chat, at_least):
     return stopped(db)
 
 
-def test_routes_that_get_no_connection_are_stopped_and_say_why(
-    siding, db, target, new_target, new_broker, console
-):
-    chat = new_target()
+def test_routes_that_get_no_connection_are_stopped_and_say_why(siding, db, target, chat, new_broker, console):
     login, url = db.new_login("in role siding_engine connection limit 4")
     names = [f"inbox{number}" for number in range(4)]
     routes = [route(INBOX, target, name) for name in names] + [route(new_broker("classic"), target, "queue")]
-    routes = [each | {"notify": {"webhook": {"url": chat.url}}} for each in routes]
+    routes = [each | {"notify": chat.notify()} for each in routes]
     siding.install(*routes).configure(*routes, database={"url": url}, admin=console.settings()).run()
     console.wait()
 
@@ -48,7 +45,7 @@ def test_routes_that_get_no_connection_are_stopped_and_say_why(
     lacking = wait_until_all_agree(db, console, chat, at_least=2)
     causes = db.column("select cause from siding.routes where state = 'stopped'")
     assert all("too many connections" in each for each in causes)
-    assert all("too many connections" in json.loads(each.body)["text"] for each in chat.accepted)
+    assert all("too many connections" in json.loads(each.body)["text"] for each in chat.server.accepted)
 
     db.execute(f"alter role {login} connection limit -1")
     wait_for_value(lambda: told(chat), {name: ["stopped", "stopped_ended"] for name in lacking})
@@ -57,13 +54,10 @@ def test_routes_that_get_no_connection_are_stopped_and_say_why(
 
 @pytest.mark.soak
 @pytest.mark.heavy
-def test_sixty_routes_on_a_stock_postgresql(plain_siding, own_db, target, new_target, new_broker, console):
+def test_sixty_routes_on_a_stock_postgresql(plain_siding, own_db, target, chat, new_broker, console):
     db = plain_siding.database = own_db({"max_connections": 100})
-    chat = new_target()
     queues = {f"route{number}": new_broker("classic") for number in range(60)}
-    routes = [
-        route(queue, target, name, notify={"webhook": {"url": chat.url}}) for name, queue in queues.items()
-    ]
+    routes = [route(queue, target, name, notify=chat.notify()) for name, queue in queues.items()]
     plain_siding.install(*routes)
     _, url = db.new_login("in role siding_engine")
     plain_siding.configure(*routes, database={"url": url}, admin=console.settings())
@@ -82,18 +76,16 @@ def test_sixty_routes_on_a_stock_postgresql(plain_siding, own_db, target, new_ta
     assert len(lacking) < 60
 
     db.server.settings["max_connections"] = 300
-    db.server.stop()
-    db.server.start()
+    db.server.restart()
     wait_for_value(lambda: len(target.tries("A1")), len(lacking))
     wait_for_value(lambda: {told(chat)[name][-1] for name in lacking}, {"stopped_ended"})
     wait_for_value(lambda: stopped_by_metrics(console), set())
     assert took_s < 15
 
 
-def test_route_with_wrong_settings_tells_the_channels_that_are_sound(siding, db, target, new_target, console):
+def test_route_with_wrong_settings_tells_the_channels_that_are_sound(siding, db, target, chat, console):
     """The database knows the first, has never heard of the next, and knows the last by another name."""
-    chat = new_target()
-    notify = {"webhook": {"url": chat.url}}
+    notify = chat.notify()
     sound = route(INBOX, target, "sound")
     siding.install(sound, route(INBOX, target, "known"), route(INBOX, target, "former"))
     right = [
@@ -114,12 +106,13 @@ def test_route_with_wrong_settings_tells_the_channels_that_are_sound(siding, db,
     assert "NO_SUCH_VARIABLE" in causes["known"]
     assert "concurrency" in causes["new"]
     assert all(
-        causes[each.headers["siding-route"]][-30:] in json.loads(each.body)["text"] for each in chat.accepted
+        causes[each.headers["siding-route"]][-30:] in json.loads(each.body)["text"]
+        for each in chat.server.accepted
     )
 
     path.write_text(siding.configure(sound, *right, admin=console.settings()).config.read_text())
     process.signal(signal.SIGHUP)
     wait_for_value(lambda: told(chat), {name: ["stopped", "stopped_ended"] for name in names})
     wait_for_value(lambda: states(db), dict.fromkeys([*names, "sound"], "running"))
-    enqueue(db, "new", orders("A1"))
+    db.enqueue(orders("A1"), "new")
     target.wait_for("A1")

@@ -70,8 +70,7 @@ def test_process_cut_off_from_the_database_gives_way_and_sends_nothing_old(
     cut_off.wait_for_log("the database answers again")
     successor.stop()
     broker.publish(many_orders(groups=10, each=1, first=101))
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 @on_classic

@@ -55,7 +55,7 @@ def test_outage_blocks_nothing_and_ends_unaided(siding, broker, sink, db, interc
 
     proxy.stop()
     broker.publish(many_orders(groups=15, each=4, first=3))
-    wait_for(lambda: db.value("select state::text from siding.routes") == "outage", "the route's outage")
+    db.wait_for("select state::text from siding.routes", "outage")
     proxy.start()
 
     sink.wait_for_all(broker.published)
@@ -112,7 +112,7 @@ def test_message_that_failed_is_not_sent_behind_its_successor(siding, broker, si
     proxy.stop()
     process = siding.start(route(broker, sink.target(timeout="2s"), retry=ONE_TRY))
     broker.publish(orders("A1"))
-    db.execute("select siding.skip_message(%s)", db.wait_for_group("A", state="retrying").head_message_id)
+    db.skip_head("A", "retrying")
 
     proxy.start()
     broker.publish(orders("A2"))

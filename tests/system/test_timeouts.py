@@ -4,17 +4,7 @@ import time
 
 import pytest
 
-from harness import (
-    judge,
-    many_orders,
-    on_each_source,
-    on_kafka,
-    order,
-    orders,
-    route,
-    wait_for,
-    wait_for_value,
-)
+from harness import judge, many_orders, on_each_source, on_kafka, order, orders, route, wait_for_value
 from harness.takeover import brisk_source, wait_for_processes, wait_for_reports
 
 SKIPS_GAPS = {"sequence": {"by": "json:/n", "gap_timeout": "4s", "on_gap": "skip"}}
@@ -26,8 +16,7 @@ def actions(db):
 
 def wait_for_clock(db, seconds):
     """Until the oldest waiting message has been in the table for that long."""
-    query = "select clock_timestamp() - oldest_at > make_interval(secs => %s) from siding.routes"
-    wait_for(lambda: db.value(query, seconds), f"{seconds} s to pass")
+    db.wait_for(f"select clock_timestamp() - oldest_at > interval '{seconds} s' from siding.routes", True)
 
 
 @on_each_source
@@ -36,7 +25,7 @@ def test_no_gap_is_passed_while_the_broker_is_away(siding, broker, target, db, i
     proxy = intercept(broker)
     siding.start(route(brisk_source(broker), target, order=SKIPS_GAPS, lease="1s"))
     broker.publish(many_orders(20, 1, first=2))
-    wait_for_value(lambda: len(db.groups()), 20)
+    db.wait_for("select count(*) from siding.parked_groups", 20)
 
     getattr(proxy, absence)()
     broker.publish(many_orders(20, 1))
@@ -61,7 +50,7 @@ def test_no_gap_is_passed_while_one_stream_cannot_be_read(siding, broker, target
         source["kafka"]["properties"] = {"topic.metadata.refresh.interval.ms": 1000}
     siding.start(route(source, target, order=SKIPS_GAPS))
     broker.publish(orders("A2 B2"))
-    wait_for_value(lambda: len(db.groups()), 2)
+    db.wait_for("select count(*) from siding.parked_groups", 2)
     wait_for_clock(db, 6)
     assert target.seen() == ""
 
@@ -89,8 +78,7 @@ def test_window_outlasts_the_takeover_of_a_killed_process(siding, broker, target
         message.body, message.partition = timed.body, (place + message.number) % 3
     broker.publish(messages)
 
-    target.wait_for_all(messages)
-    judge(messages, target.requests).check()
+    target.wait_and_judge(messages)
     assert actions(db) == []
 
 

@@ -52,7 +52,7 @@ def test_latecomer(siding, broker, target, db, on_late, seen, kept, drops):
 
     broker.publish(orders("A1 A3"))
     target.wait_for("A3")
-    wait_for_value(db.groups, {"A": ("blocked", 1)} if kept else {})
+    db.wait_for_groups({"A": ("blocked", 1)} if kept else {})
     assert (target.seen(), db.dropped_count()) == (seen, drops)
 
 
@@ -129,7 +129,7 @@ def test_id_counts_only_for_its_period_and_until_erase_or_reset(siding, broker, 
         db.wait_until_empty()
 
     send("A1")
-    wait_for_value(lambda: db.value(ids), 0)
+    db.wait_for(ids, 0)
     process.stop()
     process = siding.start(route(broker, target, dedupe={"by": "header:event-id"}))
     send("A2")
@@ -156,25 +156,19 @@ def test_message_without_an_id_is_not_overtaken_and_is_checked_once_fixed(siding
             "select siding.fix_text(%s, 'x', 'id')", db.wait_for_group(key, state="blocked").head_message_id
         )
     db.execute("select siding.release_all('orders')")
-    wait_for_value(db.groups, {"C": ("blocked", 1)})
+    db.wait_for_groups({"C": ("blocked", 1)})
     assert "its id has come before" in db.group("C").last_error
     assert target.seen() == "A1 A2 A3"
     assert db.rows("select group_key, note from siding.history where action = 'drop'") == [("B", "duplicate")]
-
-
-def enqueue(session, *messages):
-    for each in messages:
-        session.execute("select siding.enqueue('orders', %s, %s::text)", (each.group, each.body.decode()))
 
 
 def test_window_does_not_close_on_a_message_that_has_come_but_is_yet_to_be_read(siding, target, db):
     policy = {"event_time": {"by": "json:/at", "window": "200ms", "on_late": "drop"}}
     siding.start(route({"inbox": {}}, target, order=policy))
     db.hold("A")
-    with db.connect() as session:
-        enqueue(session, at("A2", 1_780_000_010), at("A1", 1_780_000_005))
+    db.enqueue([at("A2", 1_780_000_010), at("A1", 1_780_000_005)])
     overdue = "select count(*) from siding._messages where received_at < now() - interval '1 s'"
-    wait_for_value(lambda: db.value(overdue), 2)
+    db.wait_for(overdue, 2)
 
     db.release("A")
 
@@ -205,13 +199,11 @@ def test_dedupe_can_read_the_group_of_a_message_without_a_key(siding, broker, ta
 @pytest.mark.parametrize("constraints", ["deferred", "immediate"])
 def test_open_erase_stops_no_other_group_and_lets_nothing_overtake(siding, target, db, constraints):
     siding.install(route({"inbox": {}}, target))
-    with db.connect() as session:
-        enqueue(session, order("A", 1))
+    db.enqueue([order("A", 1)])
     with db.connect() as eraser:
         eraser.execute(f"set constraints all {constraints}")
         eraser.execute("select siding.erase('orders', 'A')")
-        with db.connect() as session:
-            enqueue(session, *orders("A2 B1 B2"))
+        db.enqueue(orders("A2 B1 B2"))
         siding.run()
         target.wait_for("B1 B2")
         eraser.rollback()

@@ -7,11 +7,10 @@ stall fails the test.
 
 import pytest
 
-from harness import judge, many_orders, route
+from harness import INBOX, judge, many_orders, route
 from harness.database import Database
 from harness.tls_proxy import TlsProxy
 
-INBOX = {"inbox": {}}
 PATIENT = {"timeout": "10m"}
 
 
@@ -30,8 +29,7 @@ def through(proxy, database):
 def test_drain_reads_an_answer_that_ends_in_a_full_record(siding, db, target, proxy):
     siding.install(route(INBOX, target), database={"url": through(proxy, db), **PATIENT})
     messages = many_orders(groups=60, each=3, size_bytes=700)
-    for message in messages:
-        db.execute("select siding.enqueue('orders', %s, %s::bytea)", message.group, message.body)
+    db.enqueue(messages)
 
     siding.command("drain")
 

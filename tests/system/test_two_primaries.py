@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from harness import order, route, wait_for
+from harness import INBOX, orders, route, wait_for
 from harness.database import Database
 from harness.incidents import incidents, wait_for_incident
 from harness.ports import HOST, free_port
@@ -13,12 +13,6 @@ from harness.postgres import PgBouncer, Postgres
 from harness.proxy import Proxy
 from harness.replication import Standby
 from harness.takeover import wait_for_reports
-
-INBOX = {"inbox": {}}
-
-
-def url_of(db, *ports):
-    return db.address.url(db.name).replace(f"{HOST}:{db.port}", ",".join(f"{HOST}:{each}" for each in ports))
 
 
 def view_of(db, server, cleanup):
@@ -28,17 +22,13 @@ def view_of(db, server, cleanup):
     return cleanup.enter_context(closing(other))
 
 
-def enqueue(db, group, number):
-    db.execute("select siding.enqueue('orders', %s, %s::bytea)", group, order(group, number).body)
-
-
 def start_pair(siding, target, own_db, cleanup):
     """Returns the database on the primary, which is listed first, and on its standby."""
     old = own_db()
     standby = cleanup.enter_context(closing(Standby(old.server))).start()
     new = view_of(old, standby, cleanup)
     new.server = standby
-    siding.install(route(INBOX, target, lease="1s"), database={"url": url_of(old, old.port, new.port)})
+    siding.install(route(INBOX, target, lease="1s"), database={"url": old.url_on(old.port, new.port)})
     standby.catch_up()
     return old, new
 
@@ -51,8 +41,8 @@ def test_old_primary_that_is_started_again_is_never_used(siding, target, own_db,
     old.server.stop()
     new.server.promote()
     old.server.start()
-    enqueue(old, "Stale", 1)
-    enqueue(new, "A", 1)
+    old.enqueue(orders("Stale1"))
+    new.enqueue(orders("A1"))
 
     process.thaw()
     target.wait_for("A1")
@@ -84,8 +74,8 @@ def test_running_process_leaves_a_primary_that_was_never_stopped(siding, target,
 
     assert "lacks commits" in wait_for_incident(new, "database_rewound")
     wait_for_reports(new, 2)
-    enqueue(old, "Stale", 1)
-    enqueue(new, "A", 1)
+    old.enqueue(orders("Stale1"))
+    new.enqueue(orders("A1"))
     wait_for(lambda: target.seen(), "a delivery", within_s=120)
     assert target.seen() == "A1"
 
@@ -103,8 +93,8 @@ def test_neither_is_used_if_neither_is_the_successor(siding, target, own_db, cle
         rival = cleanup.enter_context(closing(Postgres())).start()
         Database(rival.address, name=db.name).execute(f"alter role siding password '{db.address.password}'")
         rival.address = replace(rival.address, password=db.address.password)
-    enqueue(db, "A", 1)
-    siding.configure(route(INBOX, target), database={"url": url_of(db, db.port, rival.port)})
+    db.enqueue(orders("A1"))
+    siding.configure(route(INBOX, target), database={"url": db.url_on(db.port, rival.port)})
 
     reason = f"{HOST}:{db.port} and {HOST}:{rival.port} both take writes"
     for command in ("check", "--connect"), ("pause", "orders"), ("status",), ("migrate",), ("drain",):
@@ -126,14 +116,14 @@ def test_addresses_of_one_server_work_and_a_silent_host_is_not_waited_for(siding
     cleanup.callback(silent.stop)
     cleanup.callback(near.stop)
     silent.stall()
-    database = {"url": url_of(db, silent.port, near.port, pooler.port), "timeout": "1h"}
+    database = {"url": db.url_on(silent.port, near.port, pooler.port), "timeout": "1h"}
     siding.configure(route(INBOX, target), database=database).run()
     wait_for(lambda: db.value("select count(*) from siding._processes"), "the process")
-    enqueue(db, "A", 1)
+    db.enqueue(orders("A1"))
     target.wait_for("A1")
 
     near.stop()
-    enqueue(db, "A", 2)
+    db.enqueue(orders("A2"))
 
     target.wait_for("A2")
     assert incidents(db) == []

@@ -8,7 +8,7 @@ pytest.register_assert_rewrite("harness.judge", "harness.siding")
 
 from .judge import Verdict, judge, most_at_once  # noqa: E402
 from .messages import Message, many_orders, order, orders  # noqa: E402
-from .siding import route  # noqa: E402
+from .siding import INBOX, route  # noqa: E402
 from .target import HANG_UP, HOLD, OK, Reply  # noqa: E402
 from .waiting import wait_for, wait_for_value  # noqa: E402
 
@@ -24,6 +24,7 @@ needs_current_librdkafka = pytest.mark.skipif(
 __all__ = [
     "HANG_UP",
     "HOLD",
+    "INBOX",
     "OK",
     "Message",
     "Reply",

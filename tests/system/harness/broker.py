@@ -2,7 +2,7 @@
 
 import secrets
 
-from .waiting import DEADLINE_S, wait_for_value
+from .waiting import DEADLINE_S, wait_for, wait_for_value
 
 
 class Broker:
@@ -34,6 +34,11 @@ class Broker:
     def wait_until_settled(self, stream=None, within_s=DEADLINE_S):
         __tracebackhide__ = True
         wait_for_value(lambda: self.backlog(stream), 0, within_s)
+
+    def wait_for_received(self, count):
+        """Waits until the default stream, as a target, has had that many, and returns all that it has had."""
+        wait_for(lambda: len(self.received()) >= count, f"{count} messages")
+        return self.received()
 
     def drop(self):
         for stream in self.streams:

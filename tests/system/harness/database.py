@@ -6,6 +6,7 @@ from dataclasses import replace
 import psycopg
 from psycopg.rows import namedtuple_row
 
+from .ports import HOST
 from .waiting import DEADLINE_S, wait_for, wait_for_value
 
 _HAS_STRATEGY = 150000  # From this version on, a database is by default copied through the write-ahead log.
@@ -25,6 +26,11 @@ class Database:
     def url(self):
         """For Siding's configuration."""
         return replace(self.address, port=self.port_for_siding).url(self.name)
+
+    def url_on(self, *ports):
+        """With one host for each of these ports."""
+        hosts = ",".join(f"{HOST}:{port}" for port in ports)
+        return self.address.url(self.name).replace(f"{HOST}:{self.address.port}", hosts)
 
     def connect(self, url=None, **options):
         """A direct session of its own; unless `autocommit` is given, it keeps its transaction open."""
@@ -88,9 +94,30 @@ class Database:
             within_s,
         )
 
+    def wait_for_groups(self, expected):
+        """Waits until `groups` gives exactly this."""
+        __tracebackhide__ = True
+        wait_for_value(self.groups, expected)
+
     def wait_until_empty(self, route="orders", within_s=DEADLINE_S):
         __tracebackhide__ = True
         wait_for_value(lambda: self.groups(route), {}, within_s)
+
+    def wait_for(self, query, expected, within_s=DEADLINE_S):
+        """Waits until the query's one value is `expected`."""
+        __tracebackhide__ = True
+        wait_for_value(lambda: self.value(query), expected, within_s)
+
+    def wait_for_failed(self, count):
+        """Waits until that many groups have an error, and returns {group_key: its row}."""
+        self.wait_for("select count(last_error) from siding.parked_groups", count)
+        rows = self.rows("select * from siding.parked_groups where last_error is not null")
+        return {row.group_key: row for row in rows}
+
+    def enqueue(self, messages, route="orders"):
+        """Puts orders into an inbox, in one transaction."""
+        query = "select siding.enqueue(%s, key, body) from unnest(%s::text[], %s::bytea[]) m (key, body)"
+        self.execute(query, route, [each.group for each in messages], [each.body for each in messages])
 
     def release(self, key, route="orders"):
         self.execute("select siding.release(%s, %s)", route, key)
@@ -100,6 +127,10 @@ class Database:
         message = self.messages(key)[place]
         self.execute("select siding.fix(%s, %s)", message.id, message.payload_bytes + b"}")
         self.release(key)
+
+    def skip_head(self, key, state="blocked"):
+        """Waits until the group is in that state, and skips its first message."""
+        self.execute("select siding.skip_message(%s)", self.wait_for_group(key, state=state).head_message_id)
 
     def dropped_count(self):
         return self.value("select dropped_count from siding.routes")

@@ -12,7 +12,7 @@ import pytest
 
 from . import waiting
 from .certificates import Authority
-from .console import Console, open_browser
+from .console import Console, log_in, new_clerk, open_browser
 from .database import Database
 from .kafka import Kafka, KafkaBroker
 from .notices import Chat
@@ -21,8 +21,8 @@ from .proxy import Proxy
 from .rabbitmq import RabbitMQ, RabbitMQBroker
 from .server import provided
 from .sharing import SharedServers, shared_address
-from .siding import Siding, route
-from .target import Target
+from .siding import INBOX, Siding, route
+from .target import Reply, Target
 
 _SOCKET_PATH = pytest.StashKey[str]()
 _LOG_TAIL_CHARACTERS = 5000
@@ -120,7 +120,7 @@ def template(shared):
     """A migrated database with no route. Copying it is far quicker than migrating."""
     database = Database(shared("postgres"))
     with contextlib.closing(Siding(database)) as installation:
-        installation.install(route({"inbox": {}}, {"http": {"url": "http://127.0.0.1:1/"}}))
+        installation.install(route(INBOX, {"http": {"url": "http://127.0.0.1:1/"}}))
     database.execute("truncate siding._routes restart identity cascade")
     database.close()
     yield database.name
@@ -215,6 +215,22 @@ def console():
 def page():
     with open_browser() as opened:
         yield opened
+
+
+@pytest.fixture
+def visit(siding, broker, target, db, console, page):
+    """visit() starts a route whose target refuses what has XX in it, and logs in a clerk, whom it returns."""
+    target.script = lambda request: Reply(422, b"country XX is unknown") if b"XX" in request.body else 200
+
+    def start(level="operator", at="", has_clock=False, **options):
+        siding.start(route(broker, target, **options), admin=console.settings())
+        if has_clock:
+            page.clock.install()
+        clerk = new_clerk(db, level)
+        log_in(page, console.wait().url + at, *clerk)
+        return clerk
+
+    return start
 
 
 @pytest.fixture

@@ -28,9 +28,8 @@ class Postgres(Server):
     name = "postgres"
     unprivileged = True
     stop_signal = signal.SIGINT  # fast shutdown
-    kill_signal = (
-        signal.SIGQUIT
-    )  # no checkpoint, so the next start is a crash recovery; leaks no shared memory
+    # No checkpoint, so the next start is a crash recovery. It leaks no shared memory.
+    kill_signal = signal.SIGQUIT
 
     def __init__(self, settings=None):
         super().__init__()

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import psycopg
 
-from .ports import HOST, free_port
+from .ports import free_port
 from .postgres import Postgres
 from .proxy import Proxy
 from .waiting import wait_for
@@ -124,8 +124,7 @@ class TwoHosts:
         self.link, self._other_link = links = [Proxy(port).start() for port in (db.port, free_port())]
         for link in links:
             cleanup.callback(link.stop)
-        hosts = ",".join(f"{HOST}:{link.port}" for link in links)
-        self.url = db.address.url(db.name).replace(f"{HOST}:{db.port}", hosts)
+        self.url = db.url_on(*(link.port for link in links))
 
     def add_standby(self):
         if self.former:
@@ -144,11 +143,8 @@ class TwoHosts:
         self.former = self.db.server
         self.former.stop()
         self._standby.promote()
-        self.db.server, self.db.address, self.db.port = (
-            self._standby,
-            self._standby.address,
-            self._standby.port,
-        )
+        self.db.server, self.db.address = self._standby, self._standby.address
+        self.db.port = self._standby.port
         self.link, self._other_link = self._other_link, self.link
         (self.former.data / "standby.signal").touch()
         self.former.start()

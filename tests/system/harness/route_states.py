@@ -1,6 +1,6 @@
 """What the view and the notices say about routes."""
 
-INBOX = {"inbox": {}}
+from .waiting import wait_for
 
 
 def states(db):
@@ -10,13 +10,12 @@ def states(db):
 def told(chat):
     """{route: [kind]} of the notices about routes, and not about their groups."""
     kinds = {}
-    for each in list(chat.accepted):
+    for each in list(chat.server.accepted):
         if each.headers["siding-notice"] not in ("blocked", "attempts"):
             kinds.setdefault(each.headers["siding-route"], []).append(each.headers["siding-notice"])
     return kinds
 
 
-def enqueue(db, name, messages):
-    with db.connect() as connection:
-        for each in messages:
-            connection.execute("select siding.enqueue(%s, %s, %s::bytea)", [name, each.group, each.body])
+def wait_for_cause(db, name, words):
+    query = "select coalesce(cause, '') from siding.routes where route = %s"
+    wait_for(lambda: words in db.value(query, name), lambda: f"{words!r} in {db.value(query, name)!r}")

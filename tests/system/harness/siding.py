@@ -17,6 +17,9 @@ _SANITIZER_REPORT = re.compile(r"(?:ERROR|WARNING|SUMMARY): \w+Sanitizer|: runti
 _CRASH_SIGNALS = (signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGPIPE)
 
 
+INBOX = {"inbox": {}}
+
+
 def route(broker, target, name="orders", **options):
     """A route from a broker to a target, or from and to the settings that their `source` and `http` give.
 
@@ -89,6 +92,10 @@ class Process(Child):
 
     def ask_to_stop(self):
         self._signal_once_handled(signal.SIGTERM)
+
+    def begin_to_stop(self):
+        self.ask_to_stop()
+        self.wait_for_log("stopping")
 
     def ask_to_reload(self):
         self._signal_once_handled(signal.SIGHUP)

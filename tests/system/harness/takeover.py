@@ -25,6 +25,15 @@ def spawn_as(siding, number, command="run", **environment):
     return siding.spawn(command, env={**siding.environment, "SENDER": str(number), **environment})
 
 
+def crash_at(siding, target, *counts):
+    """Runs the route, and kills and restarts it as the target reaches each of these counts."""
+    for count in counts:
+        process = siding.run()
+        target.wait_for_count(count)
+        process.kill()
+    siding.run()
+
+
 def wait_for_processes(db, count):
     """Waits until that many of `siding run` are at work, be it only as standbys."""
     __tracebackhide__ = True
@@ -45,8 +54,7 @@ def wait_for_reports(db, count=2):
 
 def wait_for_state(db, state):
     __tracebackhide__ = True
-    query = "select state from siding.routes"
-    wait_for(lambda: db.value(query) == state, lambda: f"the route to be {state}, not {db.value(query)}")
+    db.wait_for("select state from siding.routes", state)
 
 
 def park(siding, db, broker, messages):

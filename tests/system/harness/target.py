@@ -5,6 +5,7 @@ import itertools
 import time
 from dataclasses import dataclass, field
 
+from .judge import judge
 from .loop import background_loop, on_loop
 from .messages import identify
 from .ports import HOST, free_port
@@ -184,6 +185,12 @@ class Target:
         if connection and connection.request is request:
             connection.reply(request, _as_reply(reply))
 
+    def let_go(self):
+        """Accepts the requests that are being held, and makes the script accept all later ones."""
+        self.script = lambda request: OK
+        for request in self.open_requests():
+            self.answer(request)
+
     def seen(self, group=None):
         """Every request so far, or one group's, as "A1 A1 A2"."""
         return " ".join(each.label for each in self.requests if group in (None, each.group))
@@ -199,6 +206,11 @@ class Target:
         __tracebackhide__ = True
         wait_for(lambda: len(self.tries(label)) >= count, self._report(f"try {count} of {label}"), within_s)
         return self.tries(label)[count - 1]
+
+    def place_of(self, label, within_s=DEADLINE_S):
+        """Waits for an order, and returns how many requests came before it."""
+        request = self.wait_for_request(label, within_s=within_s)
+        return next(place for place, each in enumerate(self.requests) if each is request)
 
     def wait_for(self, labels, within_s=DEADLINE_S):
         """Waits until each of the orders ("A1 B2") was accepted."""
@@ -226,6 +238,12 @@ class Target:
             return not missing
 
         wait_for(none_missing, lambda: f"{len(missing)} more orders, such as {sorted(missing)[:5]}", within_s)
+
+    def wait_and_judge(self, messages, within_s=DEADLINE_S, allow_repeats=True):
+        """Waits until all of these orders were accepted, and checks the promises on every request."""
+        __tracebackhide__ = True
+        self.wait_for_all(messages, within_s)
+        judge(messages, self.requests).check(allow_repeats)
 
     def _report(self, wanted):
         def describe():
