@@ -18,6 +18,7 @@ struct sample {
     const struct split *split;
     struct csv_layout layout;
     size_t row_count;
+    size_t widest;       /* the most cells that any row has */
     size_t column_count; /* 0 until the header is found */
     uint64_t sum_of_names;
     size_t record_count;
@@ -53,6 +54,7 @@ static bool note_row(void *context, const struct csv_row *row)
     const struct split *split = sample->split;
     if (row->number < sample->layout.header_row || csv_is_rule(row) || ++sample->row_count > SAMPLE_ROWS)
         return true;
+    sample->widest = row->ends.count > sample->widest ? row->ends.count : sample->widest;
     bool is_first = sample->row_count == 1;
     if (sample->column_count == 0 && csv_has_columns(row, split) && (is_first || split->header_row == 0)) {
         sample->layout.header_row = row->number;
@@ -76,6 +78,21 @@ static char delimiter_of_sep_line(struct reader head)
     return (char)(isblank(named) || (ispunct(named) && named != '"') ? named : 0);
 }
 
+static bool is_in_sample(void *context, const struct csv_row *row)
+{
+    (void)row;
+    return ++*(size_t *)context < SAMPLE_ROWS;
+}
+
+/* A sample does not mind a misplaced quote, which swallows the cells behind it and so can hide the header. If
+ * the first rows have one, its error replaces the one that was set. */
+static bool blame_quote(struct splitting *splitting, char delimiter)
+{
+    bool is_sound = csv_read(splitting, delimiter, 0, is_in_sample, &(size_t){0});
+    (void)is_sound; /* The file is refused either way. */
+    return false;
+}
+
 bool csv_find_layout(struct splitting *splitting, struct csv_layout *layout)
 {
     const struct split *split = splitting->split;
@@ -87,6 +104,7 @@ bool csv_find_layout(struct splitting *splitting, struct csv_layout *layout)
     const char stated[] = {(char)(named != 0 ? named : split->delimiter), '\0'};
     int64_t first_row = named != 0 && split->header_row < 2 ? 2 : split->header_row;
     struct sample best = {0};
+    struct sample widest = {0};
     for (const char *delimiter = stated[0] != '\0' ? stated : ",;\t|"; *delimiter != '\0'; delimiter++) {
         struct sample sample = {split, .layout = {*delimiter, .header_row = first_row}};
         if (!csv_read(splitting, *delimiter, SAMPLE_BYTES, note_row, &sample))
@@ -96,16 +114,20 @@ bool csv_find_layout(struct splitting *splitting, struct csv_layout *layout)
         best.is_doubtful |= sample.is_doubtful && sample.column_count == best.column_count;
         if (best.split == NULL || sample.column_count > best.column_count)
             best = sample;
+        if (widest.split == NULL || sample.widest > widest.widest)
+            widest = sample;
     }
     if (best.column_count == 0 && best.row_count > 0)
         return document_fails(error,
                               "has no header with the column \"%s\"%s; check split.columns and group_by, or "
                               "set split.delimiter",
-                              split->required.items[0], split->required.count > 1 ? " and the others" : "");
+                              split->required.items[0], split->required.count > 1 ? " and the others" : "") ||
+               blame_quote(splitting, widest.layout.delimiter);
     *layout = (struct csv_layout){best.layout.delimiter, best.column_count > 0 ? best.layout.header_row : 0,
                                   best.record_count > 1 ? best.width : 0};
     return !best.is_doubtful || split->header_row > 0 ||
            document_fails(error, "may or may not have its header in row %" PRId64 "; set split.header_row%s",
                           layout->header_row,
-                          best.column_count == 1 ? ", or split.delimiter if it has one column" : "");
+                          best.column_count == 1 ? ", or split.delimiter if it has one column" : "") ||
+           blame_quote(splitting, (best.column_count > 1 ? best : widest).layout.delimiter);
 }

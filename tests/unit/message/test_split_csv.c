@@ -25,6 +25,14 @@ TEST(text_after_a_closing_quote_is_refused_with_its_line)
     assert_both_refuse("id,v\nA,\"x\ny\"\nB,\"open\nC,z\n", "quote on line 4 that is never closed");
 }
 
+TEST(misplaced_quote_that_hides_the_header_is_named_as_the_cause)
+{
+    assert_both_refuse("\"v\",\"id\" \n\"5\",\"a\"\n", "closing quote on line 1");
+    assert_refused(NAMED, "Orders\nv;\"id\" \n5;a\n", "closing quote on line 2");
+    assert_refused(NAMED, "v,\"id\n5,a\n", "quote on line 1 that is never closed");
+    assert_refused(NAMED, "\"v\";\"client\"\n\"5\";\"a\"\n", "no header with the column");
+}
+
 TEST(quote_within_a_bare_cell_is_taken_as_typed)
 {
     assert_both_give("id,v\nA,3\" x 4\"\nB,\"\"\"x\"\"\"\nC,5\"",
