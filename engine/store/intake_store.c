@@ -415,6 +415,8 @@ bool intake_store_earlier_file(struct intake_store *store, const char *name, con
     earlier->is_stuck = get_bool(&row);
     earlier->given_up_size = get_int(&row, 0);
     earlier->given_up_digest = get_digest(&row);
+    earlier->corrected_record = get_digest(&row);
+    earlier->uncorrected_count = get_int(&row, 0);
     return true;
 }
 
@@ -475,6 +477,19 @@ bool intake_store_file(struct intake_store *store, const struct file_facts *fact
     file->first_name = string_copy(get_text(&row));
     file->is_repeat = get_bool(&row);
     return check_still_ours(&row, error);
+}
+
+bool intake_store_file_stayed(struct intake_store *store, int64_t id, const char *whereabouts, bool *is_news,
+                              struct error *error)
+{
+    struct params *params = begin_call(store);
+    put_int8(params_scalar(params), id);
+    put_text(params_scalar(params), whereabouts);
+    struct row row;
+    if (!call(store, "_feed_file_stayed", 0, &row, error))
+        return false;
+    *is_news = get_bool(&row);
+    return true;
 }
 
 static void put_file(struct params *params, const struct file_facts *facts)

@@ -127,7 +127,9 @@ struct earlier_file {
     struct digest digest;
     struct digest records_digest; /* all zero if it is not known */
     bool is_reading;
-    bool is_awaited; /* some of it was taken, and the route waits for the rest */
+    bool is_awaited;                /* some of it was taken, and the route waits for the rest */
+    struct digest corrected_record; /* of its first record if it is a correction, and otherwise all zero */
+    int64_t uncorrected_count;      /* of the records that had been taken before that correction */
 
     /* These describe a growing file whose new part could not be read. These may be set without an `id`. */
     bool is_stuck;
@@ -211,6 +213,10 @@ MUST_CHECK bool intake_store_file_origin(struct intake_store *store, const struc
 /* Records that the file does go on from `origin`, and sets its `first_name`. */
 MUST_CHECK bool intake_store_file_rotated(struct intake_store *store, const struct file_facts *facts,
                                           struct file_origin *origin, struct error *error);
+
+/* Records what has become of a refused file that was not moved aside, and says whether that is news. */
+MUST_CHECK bool intake_store_file_stayed(struct intake_store *store, int64_t id, const char *whereabouts,
+                                         bool *is_news, struct error *error);
 
 struct watched_file {
     char *name;   /* NULL: it is not watched */

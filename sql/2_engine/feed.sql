@@ -102,7 +102,7 @@ begin
 end $$;
 
 -- `p_progress` may have page, cursor, last_page, watermark, recheck_below and ended; range, as _keep_range takes it; and
--- file, with id, record_count, records_digest, state, error, awaited_copy and is_missing.
+-- file, with id, record_count, records_digest, first_record_digest, overlapping_count, state, error, awaited_copy and is_missing.
 create or replace function siding._feed(
     p_route integer, p_token bigint, p_version bigint, p_lease_ms bigint, p_progress jsonb, p_unwanted bigint,
     -- As _park takes them.
@@ -121,7 +121,7 @@ begin
     end if;
     -- Before any group is locked, as in a report.
     update siding._route_activity a
-    set last_error = format('the file %s was set aside: %s', siding._readable(f.name), p_progress #>> '{file,error}'),
+    set last_error = format('the file %s was refused: %s', siding._readable(f.name), p_progress #>> '{file,error}'),
         last_error_at = clock_timestamp()
     from siding._files f
     where p_progress #>> '{file,state}' = 'set aside' and f.id = (p_progress #>> '{file,id}')::bigint and a.route_id = p_route;
@@ -135,11 +135,15 @@ begin
     update siding._files f
     set record_count = n.record_count, dropped_count = f.dropped_count + p_unwanted, state = n.state, error = n.error,
         awaited_copy = case when n.state = 'reading' then f.awaited_copy else n.awaited_copy end, is_missing = n.is_missing is true,
-        records_digest = coalesce(decode(n.records_digest, 'hex'), f.records_digest),
+        records_digest = coalesce(decode(n.records_digest, 'hex'), f.records_digest), overlapping_count = nullif(n.overlapping_count, 0),
+        first_record_digest = coalesce(decode(n.first_record_digest, 'hex'), f.first_record_digest),
         ended_at = case when n.state <> 'reading' then clock_timestamp() end
     from jsonb_to_record(p_progress -> 'file')
-         n (id bigint, record_count bigint, records_digest text, state text, error text, awaited_copy integer, is_missing boolean)
+         n (id bigint, record_count bigint, records_digest text, first_record_digest text, overlapping_count bigint, state text, error text,
+            awaited_copy integer, is_missing boolean)
     where f.id = n.id and f.route_id = p_route;
+    perform siding._note_correction(p_route, f.name, f.corrects) from siding._files f
+    where f.id = (p_progress #>> '{file,id}')::bigint and f.route_id = p_route and f.state = 'done' and f.corrects is not null;
     -- A poll may take in a page and then fail as the last one did. One that has gone on for a while has got past that.
     update siding._feeds set fault = null, fault_since = null
     where route_id = p_route and fault is not null and polled_at < clock_timestamp() - interval '5 seconds';

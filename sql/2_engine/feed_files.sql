@@ -1,20 +1,22 @@
 -- Which files a route has taken. A file is compared with the latest one of its name, since that is what the target now has.
 
--- The latest file of this name that was done, or of which anything was taken in.
+-- The latest file of this name that was done, or of which anything was taken in. One that repeated such records and
+-- was given up counts too, so that the sender's longer forms of it go on from its end.
 create or replace function siding._latest_file(p_route integer, p_name bytea) returns siding._files
 language sql stable
 return (select f from siding._files f
         where f.route_id = p_route and f.name = p_name and f.resets = (select r.resets from siding._routes r where r.id = p_route)
-          and (f.state = 'done' or f.record_count > 0)
+          and (f.state = 'done' or f.record_count > 0 or f.state = 'skipped' and f.overlapping_count > 0)
         order by f.take_number desc limit 1);
 
 -- What the reader needs to tell whether a file has grown. The columns up to `is_awaited` are null if no file of this name has been
--- taken. That one says that the route waits for the rest of it. The others are about what it has gained and cannot be read.
+-- taken. That one says that the route waits for the rest of it. The next three are about what it has gained and cannot be read.
+-- `corrected_record` is the digest of its first record, if it is a correction.
 create or replace function siding._feed_earlier_file(
     p_route integer, p_name bytea, p_inode text,
     out id bigint, out is_done boolean, out is_same_inode boolean, out size bigint, out record_count bigint, out digest bytea,
     out records_digest bytea, out is_growing boolean, out is_reading boolean, out is_awaited boolean, out is_stuck boolean,
-    out given_up_size bigint, out given_up_digest bytea)
+    out given_up_size bigint, out given_up_digest bytea, out corrected_record bytea, out uncorrected_count bigint)
 language plpgsql as $$
 declare
     v_latest    siding._files := siding._latest_file(p_route, p_name);
@@ -27,11 +29,13 @@ begin
     is_stuck := v_stuck.state = 'set aside';
     select v_stuck.size, v_stuck.digest into given_up_size, given_up_digest where v_stuck.state = 'skipped';
 
-    select f.id, f.state = 'done', f.inode = p_inode, f.size, f.record_count, f.digest, f.records_digest, f.is_growing,
-           f.state = 'reading',
+    select f.id, f.state = 'done' or f.overlapping_count > 0, f.inode = p_inode, f.size, coalesce(f.overlapping_count, f.record_count),
+           f.digest, f.records_digest, f.is_growing, f.state = 'reading',
            f.record_count > 0 and (f.state = 'reading' or f.awaited_copy is not null
-                                   or v_stuck.awaited_copy is not null and v_stuck.is_growing)
-    into id, is_done, is_same_inode, size, record_count, digest, records_digest, is_growing, is_reading, is_awaited
+                                   or v_stuck.awaited_copy is not null and v_stuck.is_growing),
+           case when f.corrects is not null then f.first_record_digest end, f.uncorrected_count
+    into id, is_done, is_same_inode, size, record_count, digest, records_digest, is_growing, is_reading, is_awaited, corrected_record,
+         uncorrected_count
     from (select (v_latest).*) f
     where not f.is_rotated;
 end $$;
@@ -43,13 +47,26 @@ create or replace function siding._feed_awaited_file(
     out grows boolean, out was_moved boolean, out was_read boolean, out inode text, out modified_ns bigint, out size bigint, out digest bytea)
 language plpgsql as $$
 begin
-    select f.id, f.name, case when f.state = 'set aside' then f.error end, f.state = 'reading', f.record_count, f.awaited_copy,
-           f.is_stuck and f.is_growing, f.is_archived, f.state = 'set aside' and not f.is_missing, f.inode, f.modified_ns, f.size, f.digest
+    select f.id, f.name, case when f.state = 'set aside' then concat_ws('; ', f.error, f.whereabouts) end, f.state = 'reading',
+           f.record_count, f.awaited_copy, f.is_stuck and f.is_growing, f.is_archived, f.state = 'set aside' and not f.is_missing,
+           f.inode, f.modified_ns, f.size, f.digest
     into id, name, why, is_reading, record_count, copy_number, grows, was_moved, was_read, inode, modified_ns, size, digest
     from siding._files f
     where f.route_id = p_route and f.resets = (select r.resets from siding._routes r where r.id = p_route)
       and (f.state = 'reading' or f.awaited_copy is not null and f.state = 'set aside')
     order by f.take_number desc limit 1;
+end $$;
+
+-- Records that a correction has been taken in to its end. `p_corrects` is as in _files.
+create or replace function siding._note_correction(p_route integer, p_name bytea, p_corrects bigint) returns void
+language plpgsql as $$
+begin
+    update siding._files f set state = 'corrected', overlapping_count = null
+    where f.route_id = p_route and f.name = p_name and f.state = 'set aside' and f.record_count = 0 and f.take_number >= p_corrects;
+    if found then
+        insert into siding._history (actor, action, route, detail)
+        select 'siding', 'correct_file', r.name, siding._readable(p_name) from siding._routes r where r.id = p_route;
+    end if;
 end $$;
 
 -- The row of a file that is about to be read, or that has been. One that was set aside is tried again. `p_grown` is the row of
@@ -68,8 +85,10 @@ declare
     v_latest siding._files;
     v_file      siding._files;
     v_was_stuck boolean := false;
-    v_copy      integer := (select max(f.awaited_copy) from siding._files f
-                            where f.route_id = p_route and f.awaited_copy is not null and f.resets = v_resets and f.name = p_name);
+    v_awaited   siding._files := (select f from siding._files f
+                                  where f.route_id = p_route and f.awaited_copy is not null and f.resets = v_resets and f.name = p_name
+                                  order by f.awaited_copy desc limit 1);
+    v_corrects  bigint := coalesce(v_awaited.corrects, case when v_awaited.digest <> p_digest then v_awaited.take_number end);
 begin
     is_ours := siding._feed_keep(p_route, p_token, p_version, p_fence_ms);
     if not is_ours then
@@ -77,11 +96,23 @@ begin
     end if;
     -- The reader comes here only with the awaited file, or if it waits for none.
     update siding._files f set awaited_copy = null where f.route_id = p_route and f.awaited_copy is not null;
-    -- A file that was given up where it lay, because it grows or could not be moved, is passed over while it stays the same.
+    -- A refused file that has stayed, because it grows or could not be moved, is passed over once it has been dealt with.
     select f.id, true, 0, f.first_digest, f.occurrence, false into id, is_done, record_count, first_digest, occurrence, is_repeat
     from siding._files f
-    where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name and f.state = 'skipped'
-      and f.record_count = 0 and not f.is_archived and (f.is_stuck or f.modified_ns = p_modified_ns) and p_grown is null;
+    where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name and f.state in ('skipped', 'corrected')
+      and f.record_count = 0 and not f.is_archived and (f.is_stuck or f.modified_ns = p_modified_ns) and p_grown is null
+      and v_awaited.id is null;
+    if found then
+        return;
+    end if;
+    -- If it arrives again while it is the sender's latest, it is a repeat. A file that could not be opened has a digest of zeros.
+    update siding._files f set repeat_count = f.repeat_count + 1
+    where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name and f.state in ('skipped', 'corrected')
+      and f.record_count = 0 and p_grown is null and not p_by_arrival and btrim(p_digest, '\x00') <> ''
+      and not exists (select from siding._files later
+                      where later.route_id = p_route and later.name = p_name and later.resets = v_resets
+                        and later.take_number > f.take_number and (later.corrects <= f.take_number) is not true)
+    returning f.id, true, 0, f.first_digest, f.occurrence, true into id, is_done, record_count, first_digest, occurrence, is_repeat;
     if found then
         return;
     end if;
@@ -90,6 +121,7 @@ begin
     if p_grown is not null then
         update siding._files f
         set digest = p_digest, size = p_size, state = 'reading', record_count = p_taken, error = null, ended_at = null,
+            overlapping_count = null, whereabouts = null,
             records_digest = case when f.record_count = p_taken then f.records_digest end, take_number = nextval('siding._files_id_seq')
         where f.id = p_grown and f.route_id = p_route
         returning * into strict v_file;
@@ -105,15 +137,18 @@ begin
         order by f.state <> 'done', f.record_count desc limit 1;
     end if;
     if p_is_stuck or v_file.id = v_latest.id then
-        delete from siding._files f where f.route_id = p_route and f.name = p_name and f.resets = v_resets and f.is_stuck;
+        -- The awaited row is kept, as the record of what was corrected.
+        update siding._files f set is_stuck = false where f.id = v_awaited.id and f.is_stuck and not p_is_stuck and f.digest <> p_digest;
         v_was_stuck := found;
+        delete from siding._files f where f.route_id = p_route and f.name = p_name and f.resets = v_resets and f.is_stuck;
+        v_was_stuck := v_was_stuck or found;
     end if;
 
     if v_file.id is null then
         -- A row of which nothing was taken in only says why. This try takes its place.
         delete from siding._files f
         where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name
-          and f.state <> 'done' and f.record_count = 0;
+          and f.state in ('reading', 'set aside') and f.record_count = 0;
         insert into siding._files as f (route_id, resets, name, digest, size, state, take_number, first_digest, occurrence, is_stuck)
         select p_route, v_resets, p_name, p_digest, p_size, 'reading', nextval('siding._files_id_seq'), p_digest,
                coalesce(max(e.occurrence), 0) + 1, p_is_stuck
@@ -133,10 +168,13 @@ begin
     update siding._files f
     set repeat_count = f.repeat_count + is_repeat::integer, state = case when is_done then 'done' else 'reading' end,
         -- Whoever goes on with a correction must know where it lies.
-        awaited_copy = case when not is_done then v_copy end
+        awaited_copy = case when not is_done then v_awaited.awaited_copy end
     where f.id = v_file.id;
     update siding._files f
     set inode = p_inode, modified_ns = p_modified_ns, is_archived = false,
+        corrects = coalesce(v_corrects, case when p_grown is null then f.corrects end),
+        uncorrected_count = case when v_awaited.state = 'set aside' then f.record_count else f.uncorrected_count end,
         is_growing = case when p_is_stuck then p_taken > 0 else f.is_growing or p_is_followed end
     where f.id = v_file.id and f.name = p_name;
+    perform siding._note_correction(p_route, p_name, v_corrects) where is_done and v_corrects is not null;
 end $$;

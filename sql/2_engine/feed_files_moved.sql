@@ -70,6 +70,15 @@ begin
     set file_id = excluded.file_id, inode = excluded.inode, size = excluded.size, until = excluded.until;
 end $$;
 
+-- Says what has become of a refused file that was not moved aside. Returns whether that is news.
+create or replace function siding._feed_file_stayed(p_route integer, p_file bigint, p_whereabouts text) returns boolean
+language plpgsql as $$
+begin
+    update siding._files f set whereabouts = p_whereabouts
+    where f.id = p_file and f.route_id = p_route and f.whereabouts is distinct from p_whereabouts;
+    return found;
+end $$;
+
 -- The oldest first, so that each is looked at at least once, at the end of its time. `home` is the name under which a file can
 -- go on in the directory, which it cannot once a newer file of that name has been taken.
 create or replace function siding._feed_watched_files(p_route integer)

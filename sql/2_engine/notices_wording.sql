@@ -156,7 +156,7 @@ begin
                         where route_id = p_notice.route_id and ended_at >= p_notice.since and state = 'set aside'
                         order by ended_at limit 5) first_files);
         v_advice := case when (select waits_for_refused from siding._routes where id = p_notice.route_id)
-                    then 'Correct the file where it lies' else 'Correct the file and move it back into the directory' end
+                    then 'Put the corrected file at the path that its error gives' else 'Correct the file and move it back into the directory' end
                     || ', or give it up with siding.skip_file. To see all that are set aside:';
         v_how := format('SELECT * FROM siding.files WHERE route = %L AND state = ''set aside'';', v_route);
     when 'throttled' then

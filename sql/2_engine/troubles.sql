@@ -30,7 +30,7 @@ having not bool_or(p.has_streams and p.lag is null);
 -- Files that were set aside and not made up for. Unless a person skips it, each counts for a day,
 -- and after that until another file comes.
 create or replace view siding._unsent_files as
-select f.route_id, f.name, f.error, f.ended_at
+select f.route_id, f.name, concat_ws('; ', f.error, f.whereabouts) as error, f.ended_at, f.is_archived
 from siding._routes r
 join siding._files f on f.route_id = r.id and f.resets = r.resets and f.state = 'set aside'
 where (r.traits).reads_files
@@ -117,8 +117,9 @@ from siding._routes r,
      lateral (select * from siding._group_states where group_id = b.id and state = 'blocked' limit 1) s
 where r.splits and r.waits_for_refused
 union all
-select f.route_id, 'files', 'failing', format('the file %s was set aside: %s', siding._readable(f.name), f.error), f.ended_at,
-       '-infinity', f.ended_at
+select f.route_id, 'files', 'failing',
+       format('the file %s was %s: %s', siding._readable(f.name), case when f.is_archived then 'set aside' else 'refused' end, f.error),
+       f.ended_at, '-infinity', f.ended_at
 from siding._unsent_files f;
 
 -- Notes the time for `state_since`, because a route has been running only since its last trouble.

@@ -1,16 +1,11 @@
 """A correction is told by its place, so the sender's next file is never taken for one."""
 
+import os
+
 import pytest
 
 from harness import wait_for, wait_for_value
 from harness.inbound import CSV, append, drop, files, from_files, pulled, table, taken
-
-
-@pytest.fixture
-def inbound(siding):
-    folder = siding.folder / "in"
-    folder.mkdir()
-    return folder
 
 
 @pytest.fixture
@@ -87,9 +82,11 @@ def test_file_that_overwrites_one_that_could_not_be_moved_aside_is_no_correction
     assert taken(siding, db) == "45"
 
 
-@pytest.mark.parametrize("next_rows", [["A,3"], ["A,1", "A,3"]], ids=["other_rows", "same_start"])
+@pytest.mark.parametrize(
+    ("next_rows", "sent"), [(["A,3"], "23"), (["A,1", "A,3"], "2")], ids=["other_rows", "same_start"]
+)
 def test_longer_form_that_replaces_a_file_is_set_aside_where_the_next_cannot_replace_it(
-    siding, inbound, target, db, next_rows
+    siding, inbound, target, db, next_rows, sent
 ):
     siding.install(from_files(inbound, target, **CSV))
     drop(inbound, "daily", table("A,1"))
@@ -101,7 +98,7 @@ def test_longer_form_that_replaces_a_file_is_set_aside_where_the_next_cannot_rep
 
     assert (inbound / "set-aside" / "daily").read_bytes() == table("A,1", "A,2,x")
     drop(inbound / "set-aside", "daily", table("A,1", "A,2"))
-    assert taken(siding, db) == "2" + "".join(row[-1] for row in next_rows)
+    assert taken(siding, db) == sent
 
 
 def test_log_stays_awaited_after_an_editor_has_saved_it_with_another_fault(siding, inbound, target, db):
@@ -127,3 +124,91 @@ def test_log_of_which_nothing_was_taken_is_corrected_aside(siding, inbound, targ
     aside.parent.mkdir()
     drop(aside.parent, "live", table("A,1"))
     assert taken(siding, db) == "12"
+
+
+@pytest.mark.parametrize("way", ["replaced", "overwritten", "bad_from_the_start"])
+def test_rows_of_a_correction_do_not_go_again_when_the_sender_repairs_its_growing_file(
+    siding, inbound, target, db, way
+):
+    def upload(*rows):
+        if way == "overwritten":
+            (inbound / "daily").write_bytes(table(*rows))
+        else:
+            drop(inbound, "daily", table(*rows))
+        return taken(siding, db)
+
+    siding.install(from_files(inbound, target, **CSV))
+    first = "" if way == "bad_from_the_start" else upload("A,1")
+    assert upload("A,1", "A,2,x", "A,3") == ""
+    place = inbound if way == "overwritten" else inbound / "set-aside"
+    (place / "daily").write_bytes(table("A,1", "A,3"))
+    assert first + taken(siding, db) == "13"
+    assert upload("A,1", "A,2,x", "A,3") == ""
+    assert [each[3] for each in files(db) if each[1] != "done"] == [1]
+
+    assert upload("A,1", "A,2", "A,3", "A,4") == ""
+    assert "does not start with the 2 records" in siding.command("pull", expect=1).log
+    drop(inbound, "rest", table("A,2", "A,4"))
+    siding.command("skip-file", "orders", "daily")
+    assert taken(siding, db) == "24"
+    assert upload("A,1", "A,2", "A,3", "A,4", "A,5") == "5"
+
+
+@pytest.mark.parametrize("state", ["corrected", "skipped"])
+def test_bad_file_that_was_dealt_with_is_a_repeat_while_it_is_the_senders_latest(
+    siding, inbound, db, aside, state
+):
+    aside.write_bytes(table("A,4,y"))
+    assert taken(siding, db) == ""
+    if state == "corrected":
+        aside.write_bytes(table("A,4"))
+        assert taken(siding, db) == "4"
+    else:
+        siding.command("skip-file", "orders", "daily")
+    drop(inbound, "daily", table("A,4,x"))
+    drop(inbound, "other", table("A,5"))
+    assert taken(siding, db) == "5"
+    assert db.value("select set_aside_count from siding.routes") == 0
+
+    drop(inbound, "daily", table("A,6"))
+    assert taken(siding, db) == "6"
+    drop(inbound, "daily", table("A,4,x"))
+    siding.command("pull", expect=1)
+    siding.command("skip-file", "orders", "daily")
+    assert [each[1] for each in files(db) if each[1] != "done"] == [state, state, "skipped"]
+    assert db.value("select count(*) from siding.files where error like '%%no later file%%'") == 0
+    actions = db.column("select action from siding.history where detail = 'daily' order by id")
+    assert actions == ["correct_file" if state == "corrected" else "skip_file", "skip_file"]
+
+
+def test_correction_that_equals_the_latest_file_ends_the_trouble(siding, inbound, db, aside):
+    aside.write_bytes(table("A,4"))
+    drop(inbound, "daily", table("A,4,y"))
+    assert taken(siding, db) == "4"
+    aside.write_bytes(table("A,4"))
+    assert taken(siding, db) == ""
+    assert [each[1] for each in files(db)] == ["corrected", "done", "corrected"]
+    assert db.value("select set_aside_count from siding.routes") == 0
+
+
+def test_status_says_why_a_refused_file_has_not_moved_and_that_it_was_overwritten(
+    siding, inbound, target, db
+):
+    if os.geteuid() == 0:
+        wrapper = siding.folder / "bound-by-permissions"
+        wrapper.write_text(f'#!/bin/sh\nexec setpriv --bounding-set -dac_override {siding.binary} "$@"\n')
+        wrapper.chmod(0o755)
+        siding.binary = wrapper
+    drop(inbound, "daily", table("A,4,x"))
+    inbound.chmod(0o555)
+    process = siding.start(from_files(inbound, target, **CSV))
+
+    def cause():
+        return db.value("select cause from siding.routes") or ""
+
+    wait_for(lambda: f"cannot move it to {inbound}/set-aside: Permission denied" in cause(), "the cause")
+    assert cause().startswith("the file daily was refused")
+    (inbound / "daily").write_bytes(table("A,5"))
+    process.wait_for_log("file_overwritten")
+    assert "Siding has no copy" in cause()
+    inbound.chmod(0o755)

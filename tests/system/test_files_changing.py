@@ -125,7 +125,10 @@ def test_growing_file_with_a_bad_record_stays_and_goes_on_once_corrected(
 
     drop(inbound, "live", lines(1, 2, 3, 4, 5))
     assert numbers(pulled(siding, db)) == [3, 4, 5, 9]
-    assert [each[:3] for each in files(db) if each[0] == "live"] == [("live", "done", 5)]
+    assert [each[:3] for each in files(db) if each[0] == "live"] == [
+        ("live", "done", 5),
+        ("live", "corrected", 0),
+    ]
 
 
 def test_file_that_is_appended_to_without_a_pause_is_delivered(siding, inbound, target, db):

@@ -79,7 +79,7 @@ def test_file_that_is_removed_in_mid_read_is_waited_for(siding, inbound, target,
     drop(inbound, "next", table("A,2"))
 
     siding.install(from_files(inbound, target, **CSV))
-    assert "big was set aside: it was removed" in siding.command("pull", expect=1).log
+    assert "big was refused: it was removed" in siding.command("pull", expect=1).log
     drop(inbound, "big", content)
     assert taken(siding, db) == "1" * 3000 + "2"
 
@@ -137,7 +137,7 @@ def test_log_whose_bad_line_is_removed_while_it_is_open_is_no_longer_awaited(sid
     with stuck.open("r+b") as writer:
         writer.truncate(len(table("A,1")))
         assert taken(siding, db) == "3"
-    assert db.rows("select state, repeat_count from siding.files") == [("done", 0)] * 2
+    assert [(each[1], each[3]) for each in files(db)] == [("done", 0), ("corrected", 0), ("done", 0)]
 
 
 def test_senders_next_file_is_no_correction_of_a_log_and_a_skip_takes_only_what_was_seen(

@@ -99,7 +99,8 @@ static const char *place_of(const struct found_file *file)
  * copy, and sets `is_copied`. Returns the new path, to release with free(). */
 static char *move_file(int directory, const struct found_file *file, const char *destination, bool *is_copied)
 {
-    mkdir(destination, 0777);
+    if (access(destination, F_OK) != 0 && mkdir(destination, 0777) != 0 && errno != EEXIST)
+        return NULL;
     for (int number = 1; number <= NAMESAKES_MAX; number++) {
         char *path = numbered_path(destination, file->name, number);
         bool is_moved = rename_to_free_name(directory, place_of(file), AT_FDCWD, path);
@@ -173,14 +174,14 @@ static bool remove_original(const struct feed *feed, int directory, const struct
 }
 
 static bool move_away(struct feed *feed, int directory, const struct found_file *file,
-                      const char *destination, const char *reason, struct watched_file *watched)
+                      const char *destination, const char *reason, struct watched_file *watched,
+                      struct error *error)
 {
     bool is_copied = false;
     char *path = move_file(directory, file, destination, &is_copied);
     bool is_moved = path != NULL && (!is_copied || remove_original(feed, directory, file, watched));
-    struct error error;
-    if (!is_moved && !error_set_errno(&error, "cannot move it to %s", destination))
-        log_warning(&feed->log, "file_not_moved", "%s: %s", place_of(file), error.message);
+    if (!is_moved && !error_set_errno(error, "cannot move it to %s", destination))
+        log_warning(&feed->log, "file_not_moved", "%s: %s", place_of(file), error->message);
     if (is_moved && reason != NULL)
         write_reason(path, reason);
     if (is_moved && reason == NULL && !is_copied && may_grow(file))
@@ -197,10 +198,15 @@ bool file_put_away(struct feed *feed, int directory, const struct found_file *fi
     if (destination == NULL && file->aside_path != NULL)
         destination = file_aside_path(feed, TAKEN, 1);
     struct watched_file watched = {.inode = (int64_t)file->status->st_ino, .size = file->status->st_size};
+    struct error failure = {0};
     *is_gone = destination != NULL && is_in_place(directory, file) &&
-               move_away(feed, directory, file, destination, reason, &watched);
+               move_away(feed, directory, file, destination, reason, &watched, &failure);
     bool ok = !*is_gone ||
               intake_store_file_moved(feed->store, file->row_id, file->name, &watched, WATCH_MS, error);
+    if (reason != NULL && failure.message[0] != '\0') {
+        error_prefix(&failure, "it was left in the directory, where the sender's next file can overwrite it");
+        ok = intake_store_file_stayed(feed->store, file->row_id, failure.message, &(bool){false}, error);
+    }
     if (*is_gone && file->aside_path != NULL) {
         char *note = reason_path(file->aside_path);
         unlink(note);

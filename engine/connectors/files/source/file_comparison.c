@@ -86,13 +86,6 @@ static enum file_fate find_digest(struct file_reader *reader, struct buffer *con
     return fate;
 }
 
-static bool count_record(void *context, struct split_record record, struct error *error)
-{
-    (void)record, (void)error;
-    ((struct file_reader *)context)->record_count++;
-    return true;
-}
-
 /* How many records the earlier file's bytes make under today's settings. A line that has since gone on was
  * taken cut, and is not counted, so that it is taken again whole. */
 static bool count_earlier_records(struct file_reader *reader, int64_t *count, struct error *error)
@@ -101,7 +94,7 @@ static bool count_earlier_records(struct file_reader *reader, int64_t *count, st
     if (!last_line_goes_on(file_input(reader), reader->earlier.size, &was_cut, error))
         return false;
     reader->end = reader->earlier.size;
-    bool ok = file_run_pass(reader, "comparing", count_record, error);
+    bool ok = file_count_records(reader, error);
     reader->end = reader->facts.size;
     was_cut = ok && was_cut && reader->record_count > 0;
     *count = reader->record_count - was_cut;

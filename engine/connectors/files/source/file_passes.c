@@ -68,8 +68,10 @@ bool file_hash_bytes(struct file_reader *reader, int64_t from, int64_t to, struc
     return ok;
 }
 
-void file_hash_record(struct file_reader *reader, struct bytes body)
+void file_add_record(struct file_reader *reader, struct bytes body)
 {
+    if (reader->record_count++ == 0)
+        reader->first_record = digest_of(body);
     uint64_t size = htobe64(body.size);
     hasher_add(reader->records, (struct bytes){(const uint8_t *)&size, sizeof size});
     hasher_add(reader->records, body);
@@ -97,12 +99,47 @@ bool file_run_pass(struct file_reader *reader, const char *pass, record_fn *each
 static bool check_record(void *context, struct split_record record, struct error *error)
 {
     struct file_reader *reader = context;
-    if (++reader->record_count <= reader->earlier.record_count)
-        file_hash_record(reader, record.body);
+    if (reader->record_count < reader->earlier.record_count)
+        file_add_record(reader, record.body);
+    else
+        reader->record_count++;
+    struct digest corrected = reader->earlier.corrected_record;
+    if (!reader->has_corrected_record && !digests_equal(corrected, (struct digest){0}))
+        reader->has_corrected_record = digests_equal(corrected, digest_of(record.body));
     return admission_check_record(&reader->feed->admission, file_draft(reader, BYTES_ABSENT), record, error);
 }
 
+static bool add_record(void *context, struct split_record record, struct error *error)
+{
+    (void)error;
+    file_add_record(context, record.body);
+    return true;
+}
+
+bool file_count_records(struct file_reader *reader, struct error *error)
+{
+    return file_run_pass(reader, "comparing", add_record, error);
+}
+
+/* The sender knows nothing of a correction. So its next file may be a longer form of the refused one, and yet
+ * not start with what was taken. One that has shrunk was rewritten, which is not the correction's doing. */
 bool file_check(struct file_reader *reader, struct error *error)
 {
-    return file_run_pass(reader, "checking", check_record, error);
+    if (!file_run_pass(reader, "checking", check_record, error))
+        return false;
+    if (!reader->has_corrected_record || reader->has_earlier_bytes ||
+        reader->record_count < reader->earlier.uncorrected_count ||
+        digests_equal(hasher_so_far(reader->records), reader->earlier.records_digest))
+        return true;
+    reader->overlaps = file_count_records(reader, error);
+    if (reader->overlaps) {
+        error_set(error,
+                  "it does not start with the %" PRId64
+                  " records that were taken from a corrected file of its name, and would send some of "
+                  "them again; put the records that you want into a file of another name and give this one "
+                  "up, and its longer forms go on from its end",
+                  reader->earlier.record_count);
+        error->is_users_input = true;
+    }
+    return false;
 }

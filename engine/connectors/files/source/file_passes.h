@@ -21,11 +21,14 @@ struct file_reader {
     struct earlier_file earlier; /* zeroed unless this file may be a longer form of it */
     bool has_earlier_bytes;      /* at its start */
     bool has_earlier_records;    /* by their bytes or their values, and there is at least one */
+    bool has_corrected_record;   /* the earlier file is a correction, and its first record is among these */
+    bool overlaps;               /* it is refused for that, since it is no longer form of the correction */
     struct earlier_file awaited; /* zeroed unless the route waits for the rest of it */
 
     /* Of the present pass. */
     int64_t record_count;
     struct hasher *records;
+    struct digest first_record;
 };
 
 static inline bool digests_equal(struct digest left, struct digest right)
@@ -44,9 +47,13 @@ MUST_CHECK bool file_hash_bytes(struct file_reader *reader, int64_t from, int64_
 /* Gives `each` every record, with the reader as its context. `pass` names the work in the progress. */
 MUST_CHECK bool file_run_pass(struct file_reader *reader, const char *pass, record_fn *each,
                               struct error *error);
-void file_hash_record(struct file_reader *reader, struct bytes body);
+/* Counts and hashes a record of the present pass. */
+void file_add_record(struct file_reader *reader, struct bytes body);
+/* Runs a pass that only counts and hashes the records. */
+MUST_CHECK bool file_count_records(struct file_reader *reader, struct error *error);
 struct message file_draft(const struct file_reader *reader, struct bytes body);
-/* Fails if the route refuses any record. It hashes as many records as the earlier file had. */
+/* Fails if the route refuses any record, or if records of a correction would go again. It hashes as many
+ * records as the earlier file had, or all if it sets `overlaps`. */
 MUST_CHECK bool file_check(struct file_reader *reader, struct error *error);
 
 /* Compares the file with the latest of its name; see file_comparison.c. Returns FILE_TAKEN if it is to get a

@@ -11,19 +11,22 @@ static bool commit(struct file_reader *reader, const char *state, const char *wh
 {
     bool is_taking = reader->id.size > 0 && reader->record_count >= reader->row.record_count;
     struct digest records = hasher_so_far(reader->records);
-    return file_commit(reader->feed, reader->file,
-                       (struct file_progress){reader->row.id, state,
-                                              is_taking ? reader->record_count : reader->row.record_count,
-                                              is_taking ? digest_bytes(&records) : BYTES_ABSENT, .why = why},
-                       error);
+    struct file_progress progress = {reader->row.id, state,
+                                     is_taking ? reader->record_count : reader->row.record_count, .why = why,
+                                     .overlapping_count = reader->overlaps ? reader->record_count : 0};
+    if (is_taking || reader->overlaps) {
+        progress.records_digest = digest_bytes(&records);
+        progress.first_record_digest = digest_bytes(&reader->first_record);
+    }
+    return file_commit(reader->feed, reader->file, progress, error);
 }
 
 static bool take_record(void *context, struct split_record record, struct error *error)
 {
     struct file_reader *reader = context;
     struct feed *feed = reader->feed;
-    file_hash_record(reader, record.body);
-    if (++reader->record_count <= reader->row.record_count)
+    file_add_record(reader, record.body);
+    if (reader->record_count <= reader->row.record_count)
         return true;
     struct message draft = file_draft(reader, record.body);
     draft.offset = feed->route.settings->split.by == NULL ? 0 : reader->record_count;

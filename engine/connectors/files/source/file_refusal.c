@@ -35,6 +35,8 @@ bool file_commit(struct feed *feed, const struct found_file *file, struct file_p
     json_string(&json, "state", progress.state);
     json_integer(&json, "record_count", progress.record_count);
     json_hex(&json, "records_digest", progress.records_digest);
+    json_hex(&json, "first_record_digest", progress.first_record_digest);
+    json_integer(&json, "overlapping_count", progress.overlapping_count);
     json_string(&json, "error", reason);
     json_boolean(&json, "is_missing", progress.is_missing);
     if (reason != NULL && feed->route.settings->waits_for_refused)
@@ -52,6 +54,17 @@ void file_refusal_log(struct feed *feed, const struct found_file *file, const ch
     char *text = file_refusal_explain(feed, file, why);
     log_warning(&feed->log, "file_set_aside", "%s: %s", file->name, text);
     free(text);
+}
+
+bool file_note_loss(struct feed *feed, const struct awaited_file *awaited, struct error *error)
+{
+    static const char loss[] = "the refused file has since been overwritten or removed in the directory, and "
+                               "Siding has no copy of it";
+    bool is_news = false;
+    bool ok = intake_store_file_stayed(feed->store, awaited->id, loss, &is_news, error);
+    if (is_news)
+        log_warning(&feed->log, "file_overwritten", "%s: %s", awaited->name, loss);
+    return ok;
 }
 
 bool file_refuse_as_missing(struct feed *feed, int64_t id, const struct found_file *file,

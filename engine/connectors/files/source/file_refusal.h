@@ -15,6 +15,8 @@ struct file_progress {
     struct bytes records_digest; /* absent if it is unchanged */
     const char *why;             /* it is set aside, or NULL */
     bool is_missing;
+    struct bytes first_record_digest; /* absent if it is unchanged */
+    int64_t overlapping_count;        /* all its records, if it is refused because some were taken before */
 };
 
 /* Commits the messages that were added to the store, together with the file's progress. */
@@ -22,6 +24,9 @@ MUST_CHECK bool file_commit(struct feed *feed, const struct found_file *file, st
                             struct error *error);
 /* Call this before the file is moved. */
 void file_refusal_log(struct feed *feed, const struct found_file *file, const char *why);
+
+/* Records, and logs once, that a refused file that had stayed in the directory is no longer there. */
+MUST_CHECK bool file_note_loss(struct feed *feed, const struct awaited_file *awaited, struct error *error);
 
 /* Sets aside a file that was being read, and is no longer there as it was. */
 MUST_CHECK bool file_refuse_as_missing(struct feed *feed, int64_t id, const struct found_file *file,

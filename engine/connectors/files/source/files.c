@@ -270,6 +270,8 @@ static bool try_awaited_file(struct poll *poll, const struct awaited_file *await
         !file_is_awaited(feed, dirfd(poll->directory), file, awaited, &is_back, error))
         return false;
     poll->has_namesake = file != NULL && !is_back;
+    if (!is_back && !is_aside && awaited->was_read && !awaited->was_moved && !awaited->grows)
+        return file_note_loss(feed, awaited, error);
     if (!is_back)
         return is_aside || !awaited->is_reading ||
                file_refuse_as_missing(feed, awaited->id, &(struct found_file){.name = awaited->name},
@@ -318,7 +320,8 @@ static bool take_listed_files(struct poll *poll, struct error *error)
         explain_namesake(poll, &awaited);
     /* The route's state says so by itself, but a single pull must not seem to have found nothing to do. */
     if (ok && feed->is_once && awaited.why != NULL && poll->trouble.message[0] == '\0')
-        error_set(&poll->trouble, "%s was set aside: %s", awaited.name, awaited.why);
+        error_set(&poll->trouble, "%s was %s: %s", awaited.name, awaited.was_moved ? "set aside" : "refused",
+                  awaited.why);
     awaited_file_deinit(&awaited);
     return ok;
 }
