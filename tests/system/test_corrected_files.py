@@ -25,7 +25,7 @@ def test_senders_next_file_waits_while_the_bad_one_is_taken_away_to_be_corrected
     assert taken(siding, db) == ""
     drop(inbound, "daily", table("A,5"))
     siding.run().wait_for_log(f"belongs at {aside}")
-    assert db.rows("select state, source_is_up from siding.routes") == [("failing", True)]
+    wait_for_value(lambda: db.rows("select state, source_is_up from siding.routes"), [("failing", True)])
     assert db.value("select fault from siding._feeds") is None
 
     drop(aside.parent, "daily", table("A,4", "A"))
