@@ -24,6 +24,12 @@ static const char BOOTSTRAP[] =
     "                             definitions_digest text not null);"
     "insert into siding._schema values (0, 0, '');";
 
+/* Development builds after 0.1.0 gave the versions from 7 on another meaning. All that are not too new lack
+ * this type. */
+static const char READ_VERSION[] =
+    "select version, oldest_compatible, definitions_digest,"
+    " version > 6 and to_regtype('siding._source_traits') is null from siding._schema";
+
 struct installed {
     size_t version; /* 0: none */
     size_t oldest_compatible;
@@ -71,11 +77,14 @@ static bool judge_server(const struct rows *server, struct error *error)
 static bool read_version(struct session *session, struct installed *installed, struct error *error)
 {
     struct rows rows = {0};
-    bool ok =
-        session_query(session, "select version, oldest_compatible, definitions_digest from siding._schema",
-                      NO_ARGUMENTS, &rows, error);
+    bool ok = session_query(session, READ_VERSION, NO_ARGUMENTS, &rows, error);
     if (ok && rows_count(&rows) != 1)
         ok = error_set(error, "siding._schema must have exactly one row");
+    if (ok && is(&rows, 3, "true")) {
+        error_set(error,
+                  "schema siding was made by a development build, and no release can use or upgrade it");
+        ok = error_hint(error, "use a new database, or a backup that a release made");
+    }
     if (ok)
         *installed = (struct installed){number_in(&rows, 0), number_in(&rows, 1),
                                         is(&rows, 2, definitions_digest().text)};
@@ -99,7 +108,8 @@ static bool read_installed(struct session *session, struct installed *installed,
     if (ok && installed->oldest_compatible > MIGRATIONS.count) {
         error_set(error, "schema siding is at version %zu, too new for this binary, which knows version %zu",
                   installed->version, MIGRATIONS.count);
-        return error_hint(error, "upgrade Siding");
+        return error_hint(error,
+                          "upgrade Siding, or use a new database if a development build made this one");
     }
     return ok;
 }

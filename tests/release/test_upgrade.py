@@ -265,6 +265,14 @@ def test_schema_that_is_too_new_is_refused_and_left_alone(siding, db, target):
     assert db.value("select version from siding._schema") == 1000
 
 
+def test_schema_of_a_development_build_is_refused_whatever_its_version(siding, db, target):
+    restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
+    siding.configure(*routes(INBOX, target))
+    for version in (7, 10, 26):
+        db.execute("update siding._schema set version = %s, oldest_compatible = %s", version, version)
+        assert "made by a development build" in siding.command("migrate", expect=1).log
+
+
 def test_batch_that_the_first_release_refused_holds_its_stream(siding, db, target):
     restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
     db.execute("update siding._routes set splits = true where name = 'orders'")
