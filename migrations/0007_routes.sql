@@ -18,8 +18,8 @@ drop function if exists
     siding._closure, siding._declared_encoding, siding._decode, siding._discard, siding._duplicates, siding._erase, siding._fate,
     siding._feed, siding._feed_acquire, siding._feed_file, siding._feed_keep, siding._feed_release, siding._find_route,
     siding._give_rights, siding._hand_in, siding._keep_stream, siding._lock_message, siding._lock_reason, siding._look_up,
-    siding._pass_on, siding._plan, siding._push, siding._reading_since, siding._register, siding._report, siding._round,
-    siding._set_aside, siding._stand, siding._step, siding._take_due, siding._take_inbox, siding._tend_orphans;
+    siding._pass_on, siding._plan, siding._push, siding._reading_since, siding._record_parts, siding._register, siding._report,
+    siding._round, siding._set_aside, siding._stand, siding._step, siding._take_due, siding._take_inbox, siding._tend_orphans;
 
 -- Each process writes these from the source's descriptor, which engine/config/connector.h explains.
 create type siding._source_traits as (
