@@ -26,7 +26,7 @@ static yajl_gen after_name(struct json *json, const char *name)
 
 static struct json open_with(struct buffer *out, void (*begin)(struct json *, const char *))
 {
-    struct json json = {.generator = yajl_gen_alloc(NULL), .open = 1};
+    struct json json = {.generator = yajl_gen_alloc(NULL), .out = out, .open = 1};
     REQUIRE(json.generator != NULL);
     yajl_gen_config(json.generator, yajl_gen_print_callback, append_piece, out);
     begin(&json, NULL);
@@ -86,8 +86,8 @@ void json_hex(struct json *json, const char *name, struct bytes value)
 void json_verbatim(struct json *json, const char *name, struct bytes value)
 {
     yajl_gen generator = after_name(json, name);
-    require_ok(value.data == NULL ? yajl_gen_null(generator)
-                                  : yajl_gen_number(generator, (const char *)value.data, value.size));
+    require_ok(value.data == NULL ? yajl_gen_null(generator) : yajl_gen_number(generator, "", 0));
+    buffer_append_bytes(json->out, value);
 }
 
 void json_integer(struct json *json, const char *name, int64_t value)

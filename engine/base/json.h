@@ -16,6 +16,7 @@
 
 struct json {
     struct yajl_gen_t *generator;
+    struct buffer *out;
     uint64_t open; /* a leading 1, and then a bit for each open container, which is 1 for an array */
 };
 
@@ -33,7 +34,7 @@ void json_array(struct json *json, const char *name);
 void json_string(struct json *json, const char *name, const char *value);
 void json_text(struct json *json, const char *name, struct bytes value);
 void json_hex(struct json *json, const char *name, struct bytes value);
-/* `value` is JSON already. */
+/* `value` is JSON already, and is copied byte for byte, with none of that escaping. */
 void json_verbatim(struct json *json, const char *name, struct bytes value);
 
 void json_integer(struct json *json, const char *name, int64_t value);

@@ -18,6 +18,15 @@ static void write_time(struct json *json, const char *name, const char *time)
     free(text);
 }
 
+/* PostgreSQL leaves some control characters in its JSON unescaped. */
+static void write_json(struct json *json, const char *name, const char *cell)
+{
+    struct buffer escaped = {0};
+    text_append_json_source(&escaped, bytes_of_string(cell));
+    json_verbatim(json, name, buffer_bytes(&escaped));
+    buffer_deinit(&escaped);
+}
+
 void rows_append_json_object(const struct rows *rows, size_t row, struct buffer *out)
 {
     struct json json = json_open_object(out);
@@ -29,7 +38,7 @@ void rows_append_json_object(const struct rows *rows, size_t row, struct buffer 
         else if (column->kind == COLUMN_TIME)
             write_time(&json, column->name, cell);
         else
-            json_verbatim(&json, column->name, bytes_of_string(cell));
+            write_json(&json, column->name, cell);
     }
     json_close(&json);
 }

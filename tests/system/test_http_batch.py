@@ -105,7 +105,7 @@ def test_messages_for_different_urls_share_no_batch(siding, broker, target):
 
 @on_kafka
 def test_envelope_carries_any_body(siding, broker, target):
-    bodies = {"A": b'{"n": 1}', "B": 'say "ü"'.encode(), "C": b"\0\xff", "D": None}
+    bodies = {"A": b'{"n": "\x7f"}', "B": 'say "ü"'.encode(), "C": b"\0\xff", "D": None}
     broker.publish([Message(body, key) for key, body in bodies.items()])
     siding.start(
         route(broker, target.http(batch={"size": 4, "wait": "20s", "format": "envelope"}, timeout="40s"))
@@ -113,7 +113,8 @@ def test_envelope_carries_any_body(siding, broker, target):
 
     (request,) = target.wait_for_count(1)
     got = {each["group"]: each for each in json.loads(request.body)}
-    assert (got["A"]["json"], got["B"]["text"], got["D"]["tombstone"]) == ({"n": 1}, 'say "ü"', True)
+    assert (got["A"]["json"], got["B"]["text"], got["D"]["tombstone"]) == ({"n": "\x7f"}, 'say "ü"', True)
+    assert bodies["A"] in request.body
     assert base64.b64decode(got["C"]["base64"]) == b"\0\xff"
 
 

@@ -86,6 +86,9 @@ static void rabbitmq_send(struct target *target, const struct send *send)
     } else {
         request->publication->request = request;
         mailbox_post(&rabbitmq->outbox->waiting, &request->publication, 1);
+        /* The publisher leaves publications in the mailbox while their channels open, and must hear of each.
+         */
+        wakeup_signal(rabbitmq->outbox->waiting.wakeup);
     }
     buffer_deinit(&reason);
 }
