@@ -79,7 +79,7 @@ struct message *message_new(const struct message *draft)
     message->parsed = NULL;
     message->key = copy_to(&space, draft->key);
     message->body = copy_to(&space, draft->body);
-    message->headers = copy_to(&space, draft->headers);
+    message->headers = copy_to(&space, draft->headers.data != NULL ? draft->headers : bytes_of_string(""));
     message->topic = copy_to(&space, draft->topic);
     message->group = copy_to(&space, draft->group);
     message->apparent_group = copy_to(&space, draft->apparent_group);

@@ -16,7 +16,7 @@ struct message {
     struct bytes key;     /* a record's key or a routing key; may be absent */
     struct bytes body;    /* absent in a tombstone */
     struct bytes headers; /* in the format of headers.h */
-    struct bytes topic;   /* or the queue */
+    struct bytes topic;   /* or the queue; never absent */
     int32_t partition;    /* -1 where the source has none */
     int64_t offset;       /* likewise */
     int64_t timestamp_ms; /* the producer's, since 1970; -1 if it gave none */

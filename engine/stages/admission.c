@@ -80,12 +80,13 @@ const struct message *admission_read(struct admission *admission, struct message
                         (struct bytes){draft.identity.bytes, sizeof draft.identity.bytes});
         draft.group = buffer_bytes(&admission->own_group);
     }
-    run_stages(admission, draft, STAGE_FILTER, STAGES_OUT);
+    run_stages(admission, draft, STAGES_IN, STAGES_OUT);
 
-    message->is_unwanted = results[STAGE_FILTER].answer == STAGE_DROP;
+    message->is_unwanted = passage_is_dropped(&admission->passage);
     if (message->is_unwanted)
         message->group = bytes_of_string("");
-    if (results[STAGE_GROUP].answer != STAGE_PASS || results[STAGE_GROUP].value.size > 0)
+    if (message->is_unwanted || results[STAGE_GROUP].answer != STAGE_PASS ||
+        results[STAGE_GROUP].value.size > 0)
         message->identity = identify(route->identity_name, message, id, message->group);
     message->group_hash = digest_of(message->group);
     if (message->refusal == NULL)
@@ -140,7 +141,7 @@ bool admission_check_record(struct admission *admission, struct message batch, s
 {
     batch.body = record.body;
     batch.refusal = record.fault;
-    run_stages(admission, batch, STAGE_FILTER, STAGE_ORDER);
+    run_stages(admission, batch, STAGES_IN, STAGE_GROUP + 1);
     return admission_check_fit(admission, record, error);
 }
 
@@ -159,20 +160,21 @@ bool admission_reread(struct chain *chain, struct passage *passage, const struct
 {
     passage->message = *parked;
     passage->is_parked = true;
-    return chain_run(chain, passage, group_is_unsplit(parked->group) ? STAGE_SPLIT : STAGE_FILTER,
-                     STAGES_OUT);
+    return chain_run(chain, passage, group_is_unsplit(parked->group) ? STAGE_SPLIT : STAGES_IN, STAGES_OUT);
 }
 
 void admission_append_answers(const struct passage *passage, struct buffer *out)
 {
+    /* The database has rules of its own for the refusals of these three. Any other blocks the message. */
     static const char *const error_names[STAGES_OUT] = {
         [STAGE_FILTER] = "filter_error", [STAGE_GROUP] = "key_error", [STAGE_ORDER] = "reading_error"};
     const struct stage_result *results = passage->results;
     struct json json = json_open_object(out);
-    json_boolean(&json, "is_unwanted", results[STAGE_FILTER].answer == STAGE_DROP);
-    for (enum stage_id id = STAGE_FILTER; id < STAGES_OUT; id++) {
+    json_boolean(&json, "is_unwanted", passage_is_dropped(passage));
+    for (enum stage_id id = STAGES_IN; id < STAGES_OUT; id++) {
         if (results[id].answer == STAGE_REFUSE)
-            json_text(&json, error_names[id], buffer_bytes(&results[id].reason));
+            json_text(&json, error_names[id] != NULL ? error_names[id] : "error",
+                      buffer_bytes(&results[id].reason));
     }
     if (results[STAGE_GROUP].answer == STAGE_PASS && results[STAGE_GROUP].value.size > 0)
         json_hex(&json, "group_key", buffer_bytes(&results[STAGE_GROUP].value));

@@ -97,6 +97,16 @@ bool passage_is_waiting(const struct passage *passage)
     return passage->stage < passage->end && passage->results[passage->stage].answer == STAGE_LATER;
 }
 
+bool passage_is_dropped(const struct passage *passage)
+{
+    for (enum stage_id id = 0; id < STAGE_COUNT && passage->message.refusal == NULL; id++) {
+        enum stage_answer answer = passage->results[id].answer;
+        if (answer == STAGE_DROP || answer == STAGE_REFUSE)
+            return answer == STAGE_DROP;
+    }
+    return false;
+}
+
 const char *passage_refusal(const struct passage *passage)
 {
     for (enum stage_id id = 0; id < STAGE_COUNT; id++) {

@@ -17,5 +17,7 @@ bool chain_run(struct chain *chain, struct passage *passage, enum stage_id first
 
 /* Whether a stage has answered "later", and has yet to resume it. */
 bool passage_is_waiting(const struct passage *passage);
+/* A drop does not count if the message had been refused before it. */
+bool passage_is_dropped(const struct passage *passage);
 /* The reason of the first stage that has refused the message, or NULL. */
 const char *passage_refusal(const struct passage *passage);

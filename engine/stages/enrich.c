@@ -1,6 +1,7 @@
 /* The stage `enrich` sends the message to a service, and makes the answer its body. It always answers
  * "later". On a chain that has no loop, which is that of `siding check --sample`, the service is not asked at
  * all. */
+#include "base/text.h"
 #include "message/encoding.h"
 #include "message/headers.h"
 #include "stages/stage.h"
@@ -23,7 +24,8 @@ static void on_answer(void *context, const struct send *send, const struct outco
     struct passage *passage = send->context;
     if (outcome->class != OUTCOME_SUCCESS)
         passage->failure = *outcome;
-    else if (outcome->response.size > 0) /* An empty answer, such as a 204, leaves the message as it is. */
+    else if (text_trim(outcome->response).size >
+             0) /* An empty answer, such as a 204, leaves the message as it is. */
         replace_body(passage, outcome, chain->route->enrich.response_encoding);
     chain_resume(chain, passage, outcome->class == OUTCOME_SUCCESS ? STAGE_PASS : STAGE_REFUSE);
 }

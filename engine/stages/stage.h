@@ -12,21 +12,24 @@
 
 /* In the order in which they run. */
 enum stage_id {
-    /* On the way in, once for each message, and again after a person has fixed it. */
-    STAGE_SPLIT,
+    STAGE_SPLIT, /* It is always the first, and only batches take it. */
+    /* On the way in, for each message or record, and again after a person has fixed it. These stages read the
+     * message and do not change it. One that is refused is parked alone, unless the filter or the group is in
+     * doubt, which refuses its whole batch. */
     STAGE_FILTER,
     STAGE_GROUP,
     STAGE_ORDER,
-    /* On the way out, at each try. */
+    /* On the way out, at each try. These may give the message a new body, which is never stored. */
     STAGE_ENRICH,
     STAGE_COUNT,
+    STAGES_IN = STAGE_SPLIT + 1,
     STAGES_OUT = STAGE_ENRICH
 };
 
 enum stage_answer {
     STAGE_UNASKED,
     STAGE_PASS,   /* The message goes on, with whatever the stage has changed. */
-    STAGE_DROP,   /* The route does not want the message. */
+    STAGE_DROP,   /* The route does not want the message. This is only for the way in. */
     STAGE_REFUSE, /* On the way in, a person must see the message. On the way out, this try has failed. */
     /* The stage has to wait, for a network or for heavy work on another thread, and calls chain_resume when
      * it knows its answer. The message keeps its place meanwhile, because nothing of its group is sent until
@@ -37,7 +40,7 @@ enum stage_answer {
 
 struct stage_result {
     enum stage_answer answer;
-    struct buffer value;  /* What the stage has found or made. The message may point into it. */
+    struct buffer value;  /* What it has found or made, which `check --sample` prints. */
     struct buffer reason; /* Why it refuses, in one line that quotes nothing from the message. */
 };
 
@@ -48,8 +51,8 @@ struct passage {
     struct stage_result results[STAGE_COUNT];
     enum stage_id stage; /* The one that is being asked, or at which the passage has ended. */
     enum stage_id end;   /* The first that is not to be asked. */
-    /* The message keeps the group in which it is parked, and takes all stages even if one drops it. The
-     * database then decides which answers count. */
+    /* A parked message keeps its group, and takes all stages even if one drops it. siding._record_reading
+     * needs every answer, because a fixed message, for example, moves to its new group but is not dropped. */
     bool is_parked;
     /* Called on the loop when a passage that had to wait has ended. */
     void (*resumed)(struct passage *passage);

@@ -8,6 +8,7 @@ declare
     v_until  bigint := 9223372036854775807;
     v_count  bigint := 1000;
     v_places bigint[];
+    v_rows   tid[];
     v_busy   bytea[];
     v_more   bytea[];
     v_moved  siding._inbox[];
@@ -33,23 +34,29 @@ begin
     v_busy := siding._closed_to_moves(p_route.id);
     -- A row that an open erase has locked may stay after all, so the later ones of its group wait too.
     loop
-        v_places := array(select place from siding._inbox
-                          where route_id = p_route.id and place >= v_from and place < v_until and key_hash <> all (v_busy)
-                          order by place limit v_count for update skip locked);
-        v_more := array(select distinct key_hash from siding._inbox
+        select array_agg(place order by place), array_agg(address) into v_places, v_rows
+        from (select place, ctid as address from siding._inbox
+              where route_id = p_route.id and place >= v_from and place < v_until and key_hash <> all (v_busy)
+              order by place limit v_count for update skip locked) locked;
+        -- The order keeps the index of key hashes from serving this, which would read the whole inbox.
+        v_more := array(select key_hash from siding._inbox
                         where route_id = p_route.id and place >= v_from and place < v_places[cardinality(v_places)]
-                          and key_hash <> all (v_busy) and place not in (select unnest(v_places)));
+                          and key_hash <> all (v_busy) and place not in (select unnest(v_places))
+                        order by place);
         exit when cardinality(v_more) = 0;
-        v_busy := v_busy || v_more;
+        v_busy := v_busy || array(select distinct unnest(v_more));
     end loop;
+    -- The locked rows are found again by their addresses. A plan that was made for an empty inbox can look a list of places
+    -- up in an index that does not start with the place, and then takes minutes over one large batch.
     with oldest as materialized (
-        select place, coalesce(octet_length(key), 0)::bigint + octet_length(headers) + coalesce(octet_length(body), 0) as size
-        from siding._inbox where place = any (v_places)
+        select place, ctid as address,
+               coalesce(octet_length(key), 0)::bigint + octet_length(headers) + coalesce(octet_length(body), 0) as size
+        from siding._inbox where ctid = any (v_rows)
     ), moved as (
         delete from siding._inbox i
-        where i.place = any (array(select place
-                                   from (select place, sum(size) over (order by place) - size as before from oldest) o
-                                   where before < 8 * 1024 * 1024))
+        where i.ctid = any (array(select address
+                                  from (select address, sum(size) over (order by place) - size as before from oldest) o
+                                  where before < 8 * 1024 * 1024))
         returning i as message
     )
     select array_agg(message) into v_moved from moved;

@@ -23,6 +23,7 @@ begin
             else convert_to('(no key) ' || replace(p_message.identity::text, '-', ''), 'UTF8') end);
     end if;
 
+    v_error := coalesce(v_error, p_read ->> 'error');
     if v_error is null and v_new_key <> v_old_key then
         perform siding._move(p_route, p_message, v_new_key, p_read -> 'reading',
                              coalesce(case when v_keyless then p_read ->> 'filter_error' end, p_read ->> 'reading_error'));

@@ -69,7 +69,8 @@ begin
                             set enable_hashjoin = off set enable_mergejoin = off set enable_nestloop = on set jit = off
                             set plan_cache_mode = force_generic_plan', v_function.signature);
         end if;
-        if v_function.name in ('_step', '_round', '_record_parts', '_report') then
+        -- A process sends a call again when it gets no answer. Without this, each attempt would keep a connection waiting.
+        if v_function.name in ('_attest', '_step', '_round', '_record_parts', '_report') then
             execute format('alter function %s set lock_timeout = 5000', v_function.signature);
         end if;
         -- These may read every group of a route, and are planned for the size that they find.

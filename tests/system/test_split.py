@@ -116,17 +116,18 @@ def test_target_gets_what_the_enricher_answers_and_its_failures_are_classed(
     service.on("B1", Reply(422, b"unknown customer"))
     service.on("C1", 500, 204)
     service.on("D1", Reply(200, b"x" * 9000))
+    service.on("E1", Reply(200, b"\r\n"))
     siding.start(route(broker, target, enrich={"url": service.url, "response_bytes": "8KiB"}))
-    broker.publish(orders("A1 A2 B1 C1 D1"))
+    broker.publish(orders("A1 A2 B1 C1 D1 E1"))
 
-    target.wait_for("A2 C1")
+    target.wait_for("A2 C1 E1")
     request = target.tries("A1")[0]
     assert request.body == broker.published[0].body + b" enriched"
     assert request.headers["content-type"] == "text/x-order"
     assert target.tries("C1")[0].body == order("C", 1).body
     assert db.wait_for_group("B", state="blocked").last_error == "enrich: HTTP 422: unknown customer"
     assert "response_bytes" in db.wait_for_group("D", state="blocked").last_error
-    assert len(target.requests) == 3
+    assert len(target.requests) == 4
 
 
 def enqueue(session, label, key=None):

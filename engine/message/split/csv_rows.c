@@ -167,11 +167,11 @@ static bool parse(struct csv_reader *reader, struct csv_parser *parser, struct b
             return !reader->failed;
         REQUIRE(csv_error(parser) == CSV_EPARSE);
         if (parser->quoted)
-            return document_fails(reader->splitting->error,
-                                  "has text after a closing quote on line %" PRId64
-                                  ", in the row that starts on line %" PRId64
-                                  "; put the whole cell in quotes, and double each quote within it",
-                                  reader->line, reader->row.line);
+            return document_fails(
+                reader->splitting->error,
+                "has text after a closing quote on line %" PRId64 ", in the row that starts on line %" PRId64
+                "; put the whole cell in quotes, with no space after them, and double each quote within it",
+                reader->line, reader->row.line);
         csv_set_opts(parser, LENIENT);
         reader_bytes(&rest, csv_parse(parser, rest.rest.data, 1, on_cell, on_row, reader));
         csv_set_opts(parser, STRICT);

@@ -22,6 +22,12 @@ struct xml {
     size_t buffered_bytes; /* read since the last node */
     bool failed;
 
+    /* For each depth, what has been seen among the children of the open element above it. */
+    struct siblings {
+        bool has_record;
+        int64_t lookalike_line;
+    } siblings[XML_DEPTH_MAX + 2];
+
     /* These tell an empty batch from a document of another kind. */
     char root[NAME_BYTES_MAX];
     bool has_expected_root;
@@ -166,10 +172,14 @@ static void note_other_element(struct xml *xml, xmlTextReader *reader)
     const char *record_name = strchr(step, ':') == NULL ? step : strrchr(step, ':') + 1;
     const xmlNode *element = xmlTextReaderCurrentNode(reader);
     const char *name = (const char *)element->name;
-    if (xml->lookalike_line == 0 && xmlTextReaderDepth(reader) > 0 && strcasecmp(name, record_name) == 0)
-        xml->lookalike_line = line_of(reader);
+    int depth = xmlTextReaderDepth(reader);
+    xml->siblings[depth + 1] = (struct siblings){0};
+    if (depth > 0 && strcasecmp(name, record_name) == 0) {
+        xml->siblings[depth].lookalike_line = line_of(reader);
+        xml->lookalike_line = xml->lookalike_line > 0 ? xml->lookalike_line : line_of(reader);
+    }
     xml->has_soap_fault |= strcmp(xml->root, "Envelope") == 0 && strcmp(name, "Fault") == 0;
-    if (xml->list_line > 0 || !is_depth_of_records(xml->splitting->split->path, xmlTextReaderDepth(reader)))
+    if (xml->list_line > 0 || !is_depth_of_records(xml->splitting->split->path, depth))
         return;
     if (strcmp(name, xml->neighbour) == 0)
         xml->list_line = line_of(reader);
@@ -191,6 +201,14 @@ static bool read_all(struct xml *xml, xmlTextReader *reader, xmlPattern *pattern
         bool is_record = is_element && xmlPatternMatch(pattern, xmlTextReaderCurrentNode(reader)) == 1;
         if (is_element && !is_record)
             note_other_element(xml, reader);
+        struct siblings *siblings = &xml->siblings[depth];
+        siblings->has_record |= is_record;
+        if (siblings->has_record && siblings->lookalike_line > 0)
+            return document_fails(xml->splitting->error,
+                                  "has an element among its records on line %" PRId64
+                                  " that differs from them only in its namespace or case; "
+                                  "if it is no record, end the path with * and choose with a filter",
+                                  siblings->lookalike_line);
         status = is_record ? take_element(xml, reader) : xmlTextReaderRead(reader);
     }
     return (status == 0 && !xml->failed) || explain(xml, reader);

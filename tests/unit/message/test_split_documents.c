@@ -61,6 +61,13 @@ TEST(xml_of_another_kind_is_no_empty_batch)
                    "<Envelope><Body><Fault/></Body></Envelope>", "SOAP fault");
 }
 
+TEST(xml_record_in_another_namespace_is_not_passed_over)
+{
+    assert_refused(XML, "<all><one/>\n<one xmlns='urn:x'/></all>", "among its records on line 2");
+    assert_refused(XML, "<all><One/>\n<one/></all>", "among its records on line 1");
+    assert_records(XML, "<all><one/><note><one/></note></all>", "1:<one/>");
+}
+
 TEST(xml_text_is_limited_only_by_the_size_of_a_record)
 {
     struct buffer record = {0};
