@@ -22,7 +22,7 @@ static bool pull_route(struct invocation *invocation, struct route_settings *rou
     ok = ok && feed_run_once(&feed, &was_done_elsewhere, &error);
     const char *success = was_done_elsewhere ? "done by another process" : "finished";
     report_text(report, "route", feed.log.route);
-    report_text(report, "outcome", ok ? success : "failed");
+    report_text(report, "outcome", ok && feed.set_aside_count == 0 ? success : "failed");
     report_number(report, "pages_or_files", feed.unit_count);
     report_number(report, "messages", feed.message_count);
     report_number(report, "set_aside", feed.set_aside_count);

@@ -572,3 +572,88 @@ bool intake_store_watch_ended(struct intake_store *store, const struct watched_f
     put_bool(params_scalar(params), returns);
     return call(store, "_feed_watch_ended", 0, &(struct row){0}, error);
 }
+
+void waiting_files_deinit(waiting_files *files)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        free(files->items[i].name);
+        free(files->items[i].inode);
+        free(files->items[i].copy_name);
+        free(files->items[i].why_no_copy);
+    }
+    free(files->items);
+    *files = (waiting_files){0};
+}
+
+bool intake_store_waiting_files(struct intake_store *store, const struct file_facts *facts, const char *base,
+                                waiting_files *files, struct error *error)
+{
+    struct params *params = begin_call(store);
+    put_text(params_scalar(params), facts->name);
+    put_text(params_scalar(params), facts->inode);
+    put_text(params_scalar(params), base);
+    struct row row;
+    if (!call(store, "_feed_waiting_files", 0, &row, error))
+        return false;
+    waiting_files_deinit(files);
+    for (; row.number < PQntuples(row.result); row.number++, row.column = 0) {
+        struct waiting_file *file = ARRAY_PUSH(*files);
+        file->id = get_int(&row, 0);
+        file->name = string_copy(get_text(&row));
+        file->inode = string_copy(get_text(&row));
+        file->modified_ns = get_int(&row, 0);
+        file->size = get_int(&row, 0);
+        file->digest = get_digest(&row);
+        file->copy_name = string_copy(get_text(&row));
+        file->why_no_copy = string_copy(get_text(&row));
+        file->has_later = get_bool(&row);
+        file->was_read = get_bool(&row);
+    }
+    return true;
+}
+
+bool intake_store_waiting_check(struct intake_store *store, const struct file_facts *facts, bool *was_read,
+                                struct waiting_totals *totals, struct error *error)
+{
+    struct params *params = begin_call(store);
+    put_file(params, facts);
+    put_int8(params_scalar(params), facts->size);
+    struct row row;
+    if (!call(store, "_feed_waiting_check", 0, &row, error))
+        return false;
+    *was_read = get_bool(&row);
+    totals->copy_count = get_int(&row, 0);
+    totals->copy_bytes = get_int(&row, 0);
+    return true;
+}
+
+bool intake_store_waiting_add(struct intake_store *store, const struct file_facts *facts,
+                              const char *copy_name, const char *why_no_copy, struct error *error)
+{
+    struct params *params = begin_call(store);
+    put_file(params, facts);
+    put_int8(params_scalar(params), facts->size);
+    put_bytes(params_scalar(params), digest_bytes(&facts->digest));
+    put_text(params_scalar(params), copy_name);
+    put_text(params_scalar(params), why_no_copy);
+    return call(store, "_feed_waiting_add", 0, &(struct row){0}, error);
+}
+
+bool intake_store_waiting_end(struct intake_store *store, int64_t id, const char *loss, struct error *error)
+{
+    struct params *params = begin_call(store);
+    put_int8(params_scalar(params), id);
+    put_text(params_scalar(params), loss);
+    return call(store, "_feed_waiting_end", 0, &(struct row){0}, error);
+}
+
+bool intake_store_skipped_file(struct intake_store *store, char **name, struct error *error)
+{
+    begin_call(store);
+    struct row row;
+    if (!call(store, "_feed_skipped_file", 0, &row, error))
+        return false;
+    free(*name);
+    *name = string_copy(get_text(&row));
+    return true;
+}

@@ -236,3 +236,40 @@ MUST_CHECK bool intake_store_watched_files(struct intake_store *store, watched_f
                                            struct error *error);
 MUST_CHECK bool intake_store_watch_ended(struct intake_store *store, const struct watched_file *file,
                                          bool returns, struct error *error);
+
+/* One complete version of a file that waits for a refused one. */
+struct waiting_file {
+    int64_t id;
+    char *name;
+    char *inode; /* or NULL */
+    int64_t modified_ns;
+    int64_t size;
+    struct digest digest;
+    char *copy_name;   /* or NULL */
+    char *why_no_copy; /* NULL if it has one */
+    bool has_later;    /* another version of its name was noted since */
+    bool was_read;
+};
+
+typedef ARRAY_OF(struct waiting_file) waiting_files;
+
+struct waiting_totals {
+    int64_t copy_count;
+    int64_t copy_bytes;
+};
+
+/* These call the SQL functions in feed_files_waiting.sql, which says what they do. */
+
+void waiting_files_deinit(waiting_files *files);
+/* Replaces what `files` had. */
+MUST_CHECK bool intake_store_waiting_files(struct intake_store *store, const struct file_facts *facts,
+                                           const char *base, waiting_files *files, struct error *error);
+MUST_CHECK bool intake_store_waiting_check(struct intake_store *store, const struct file_facts *facts,
+                                           bool *was_read, struct waiting_totals *totals,
+                                           struct error *error);
+MUST_CHECK bool intake_store_waiting_add(struct intake_store *store, const struct file_facts *facts,
+                                         const char *copy_name, const char *why_no_copy, struct error *error);
+MUST_CHECK bool intake_store_waiting_end(struct intake_store *store, int64_t id, const char *loss,
+                                         struct error *error);
+/* Replaces `*name` by NULL, or by text to release with free(). */
+MUST_CHECK bool intake_store_skipped_file(struct intake_store *store, char **name, struct error *error);

@@ -90,7 +90,8 @@ const struct view VIEW_REASONS = {
     "route, group_count as groups, message_count as messages, oldest_at, reason",
     "siding.failure_reasons where " MATCHES_ROUTE " order by group_count desc, route, reason limit $4", NULL};
 
-const struct view VIEW_HISTORY = {"occurred_at, actor, action, route, group_key, message_id, note",
+const struct view VIEW_HISTORY = {"occurred_at, actor, action, route, group_key, message_id, note, "
+                                  "case when action like '%\\_file' then detail end as file",
                                   "(select * from siding.history where " MATCHES_GROUP
                                   " order by id desc limit $4) newest"
                                   " order by id",

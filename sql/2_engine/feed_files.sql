@@ -119,6 +119,13 @@ begin
 
     v_latest := siding._latest_file(p_route, p_name);
     if p_grown is not null then
+        -- The file goes on behind records that were skipped. The skip keeps a row, and they do not count as taken.
+        insert into siding._files (route_id, resets, name, digest, size, state, error, started_at, ended_at, take_number, first_digest,
+                                   occurrence, is_archived)
+        select f.route_id, f.resets, f.name, f.digest, f.size, f.state, f.error, f.started_at, f.ended_at, f.take_number, f.first_digest,
+               f.occurrence, true
+        from siding._files f where f.id = p_grown and f.route_id = p_route and f.state = 'skipped' and f.overlapping_count > 0;
+        update siding._files f set passed_count = p_taken, started_at = clock_timestamp() where f.id = p_grown and found;
         update siding._files f
         set digest = p_digest, size = p_size, state = 'reading', record_count = p_taken, error = null, ended_at = null,
             overlapping_count = null, whereabouts = null,

@@ -41,10 +41,10 @@ begin
     select * into strict v_origin from siding._files f where f.id = p_origin and f.route_id = p_route;
     first_name := coalesce(v_origin.first_name, v_origin.name);
     insert into siding._files (route_id, resets, name, digest, size, state, record_count, error, ended_at, take_number, first_digest,
-                               occurrence, records_digest, first_name, inode, modified_ns, is_growing)
+                               occurrence, records_digest, first_name, inode, modified_ns, is_growing, passed_count)
     values (p_route, v_origin.resets, p_name, v_origin.digest, v_origin.size, v_origin.state, v_origin.record_count, v_origin.error,
             v_origin.ended_at, nextval('siding._files_id_seq'), v_origin.first_digest, v_origin.occurrence, v_origin.records_digest,
-            first_name, p_inode, p_modified_ns, true);
+            first_name, p_inode, p_modified_ns, true, v_origin.passed_count);
     update siding._files f
     set is_rotated = true, state = 'done', error = null, ended_at = coalesce(f.ended_at, clock_timestamp())
     where f.id = p_origin;
@@ -70,12 +70,12 @@ begin
     set file_id = excluded.file_id, inode = excluded.inode, size = excluded.size, until = excluded.until;
 end $$;
 
--- Says what has become of a refused file that was not moved aside. Returns whether that is news.
-create or replace function siding._feed_file_stayed(p_route integer, p_file bigint, p_whereabouts text) returns boolean
+-- Says what has become of a refused file that was not moved aside, or what has come under its name. Returns whether that is news.
+create or replace function siding._feed_file_stayed(p_route integer, p_file bigint, p_whereabouts bytea) returns boolean
 language plpgsql as $$
 begin
-    update siding._files f set whereabouts = p_whereabouts
-    where f.id = p_file and f.route_id = p_route and f.whereabouts is distinct from p_whereabouts;
+    update siding._files f set whereabouts = siding._readable(p_whereabouts)
+    where f.id = p_file and f.route_id = p_route and f.whereabouts is distinct from siding._readable(p_whereabouts);
     return found;
 end $$;
 

@@ -30,7 +30,13 @@ having not bool_or(p.has_streams and p.lag is null);
 -- Files that were set aside and not made up for. Unless a person skips it, each counts for a day,
 -- and after that until another file comes.
 create or replace view siding._unsent_files as
-select f.route_id, f.name, concat_ws('; ', f.error, f.whereabouts) as error, f.ended_at, f.is_archived
+select f.route_id, f.name,
+       concat_ws('; ', f.error, f.whereabouts,
+                 (select format('a later file is lost, %s: %s', siding._readable(w.name), w.why_no_copy) from siding._waiting_files w
+                  where w.route_id = f.route_id and w.copy_name is null
+                    and exists (select from siding._waiting_files n where n.route_id = w.route_id and n.name = w.name and n.id > w.id)
+                  order by w.id limit 1)) as error,
+       f.ended_at, f.is_archived
 from siding._routes r
 join siding._files f on f.route_id = r.id and f.resets = r.resets and f.state = 'set aside'
 where (r.traits).reads_files

@@ -4,12 +4,12 @@ select r.name as route,
        encode(f.digest, 'hex') as digest,
        f.size,
        f.state,
-       f.record_count,
+       greatest(f.record_count - f.passed_count, 0) as record_count,
        f.dropped_count,
        f.repeat_count,
        -- What ends the wait is left out once the route no longer waits for this file.
        case when f.awaited_copy is null then split_part(f.error, '; no later file is read', 1) else f.error end
-       || coalesce('; ' || f.whereabouts, '') as error,
+       || coalesce('; ' || case when f.awaited_copy is not null or not f.is_archived then f.whereabouts end, '') as error,
        f.started_at,
        f.ended_at,
        f.take_number::text as version

@@ -32,10 +32,15 @@ def test_senders_next_file_waits_while_the_bad_one_is_taken_away_to_be_corrected
     wait_for(lambda: "line 3" in db.value("select cause from siding.routes"), "the correction's own fault")
     mine.write_bytes(table("A,4"))
     mine.rename(aside)
+    wait_for(
+        lambda: "a newer copy" in (db.value("select cause from siding.routes") or ""), "the overwritten file"
+    )
+    siding.command("skip-file", "orders", "daily")
 
     assert [each.body[-3:-2] for each in target.wait_for_count(2)] == [b"4", b"5"]
     wait_for_value(lambda: db.value("select state from siding.routes"), "running")
-    assert [each.name for each in aside.parent.rglob("*")] == ["taken", "daily"]
+    assert aside.read_bytes() == table("A,5,y")
+    assert [each.name for each in (aside.parent / "taken").iterdir()] == ["daily"]
 
 
 def test_very_same_file_may_be_moved_back_after_it_was_edited(siding, inbound, db, aside):
@@ -121,7 +126,6 @@ def test_log_of_which_nothing_was_taken_is_corrected_aside(siding, inbound, targ
     (inbound / "live").write_bytes(table("A,2"))
     assert taken(siding, db) == ""
 
-    aside.parent.mkdir()
     drop(aside.parent, "live", table("A,1"))
     assert taken(siding, db) == "12"
 
@@ -152,6 +156,8 @@ def test_rows_of_a_correction_do_not_go_again_when_the_sender_repairs_its_growin
     siding.command("skip-file", "orders", "daily")
     assert taken(siding, db) == "24"
     assert upload("A,1", "A,2", "A,3", "A,4", "A,5") == "5"
+    assert sum(each[2] for each in files(db)) == 5
+    assert [each[1] for each in files(db)].count("skipped") == 1
 
 
 @pytest.mark.parametrize("state", ["corrected", "skipped"])

@@ -20,17 +20,21 @@ enum {
 static const char KEPT[] = ".siding-watched";
 /* Among the files that lie aside. It has the corrections that were taken, where there is no archive. */
 static const char TAKEN[] = "taken";
+/* In the same place. It has the copies of files that wait for a refused one. */
+static const char WAITING[] = "waiting";
 
 static bool copy_file(int source, const char *path)
 {
-    int copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    struct stat status;
+    if (fstat(source, &status) != 0)
+        return false;
+    int copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (status.st_mode & 0666) | 0600);
     if (copy < 0)
         return false;
-    ssize_t count = source < 0 ? -1 : 1;
+    ssize_t count = 1;
     for (off_t offset = 0; count > 0;)
         count = sendfile(copy, source, &offset, 1 << 30);
     /* Its time tells whether a file that lies aside has been corrected. */
-    struct stat status;
     if (count == 0 && fstat(source, &status) == 0)
         futimens(copy, (struct timespec[]){status.st_atim, status.st_mtim});
     bool ok = count == 0 && fsync(copy) == 0;
@@ -90,6 +94,30 @@ int file_next_aside_number(const struct feed *feed, const char *name)
     }
 }
 
+char *file_waiting_path(const struct feed *feed, const char *copy_name)
+{
+    char *folder = aside_folder(feed);
+    char *path = string_format("%s/%s/%s", folder, WAITING, copy_name);
+    free(folder);
+    return path;
+}
+
+static bool make_folder(const char *path)
+{
+    return access(path, F_OK) == 0 || mkdir(path, 0777) == 0 || errno == EEXIST;
+}
+
+bool file_copy_to_waiting(const struct feed *feed, int descriptor, const char *path, struct error *error)
+{
+    char *aside = aside_folder(feed);
+    char *folder = file_aside_path(feed, WAITING, 1);
+    bool ok = (make_folder(aside) && make_folder(folder) && copy_file(descriptor, path)) ||
+              error_set_errno(error, "cannot write to %s", folder);
+    free(folder);
+    free(aside);
+    return ok;
+}
+
 static const char *place_of(const struct found_file *file)
 {
     return file->aside_path != NULL ? file->aside_path : file->name;
@@ -99,7 +127,7 @@ static const char *place_of(const struct found_file *file)
  * copy, and sets `is_copied`. Returns the new path, to release with free(). */
 static char *move_file(int directory, const struct found_file *file, const char *destination, bool *is_copied)
 {
-    if (access(destination, F_OK) != 0 && mkdir(destination, 0777) != 0 && errno != EEXIST)
+    if (!make_folder(destination))
         return NULL;
     for (int number = 1; number <= NAMESAKES_MAX; number++) {
         char *path = numbered_path(destination, file->name, number);

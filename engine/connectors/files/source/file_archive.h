@@ -17,6 +17,11 @@ MUST_CHECK bool file_leave_aside(struct feed *feed, const struct found_file *fil
 char *file_aside_path(const struct feed *feed, const char *name, int number);
 int file_next_aside_number(const struct feed *feed, const char *name);
 
+/* Where the copy of a waiting file lies. Release the path with free(). */
+char *file_waiting_path(const struct feed *feed, const char *copy_name);
+MUST_CHECK bool file_copy_to_waiting(const struct feed *feed, int descriptor, const char *path,
+                                     struct error *error);
+
 /* Brings back each watched file that has grown. Sets `trouble` for one that cannot come back. */
 MUST_CHECK bool file_watch_archive(struct feed *feed, int directory, struct error *trouble,
                                    struct error *error);

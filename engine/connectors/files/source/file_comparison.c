@@ -150,6 +150,8 @@ static bool find_earlier(struct file_reader *reader, struct error *error)
         return false;
     const struct earlier_file *earlier = &reader->earlier;
     reader->file->has_namesake = earlier->id != 0;
+    reader->follows_correction = !digests_equal(earlier->corrected_record, (struct digest){0}) &&
+                                 (reader->file->aside_path == NULL || reader->file->is_kept_copy);
     if (earlier->is_awaited && route->waits_for_refused)
         reader->awaited = *earlier;
     bool has_archive = files_source_of(route)->archive != NULL;

@@ -42,7 +42,7 @@ static int compare_files(const void *left_place, const void *right_place, void *
     return file_names_compare(left->name, right->name);
 }
 
-static struct file *find(const struct known_files *known, const char *name)
+struct file *file_list_find(const struct known_files *known, const char *name)
 {
     struct digest key = digest_of(bytes_of_string(name));
     struct table_entry *entry = table_find(&known->by_name, &key);
@@ -64,6 +64,8 @@ static void recall(struct file *file, const struct file *earlier)
     file->stage = earlier->stage;
     file->differs_from = earlier->differs_from;
     file->is_traced = earlier->is_traced;
+    file->is_noted = earlier->is_noted;
+    file->was_read = earlier->was_read;
     file->first_name = string_copy(earlier->first_name);
     file->unchanged_since_ms = earlier->unchanged_since_ms;
 }
@@ -90,7 +92,7 @@ static bool trace(struct feed *feed, int directory, struct file *file, struct er
     if (!file_trace_rotation(feed, directory, file->name, &file->first_name, error))
         return false;
     char *base = file_name_before_rotation(file->name);
-    file->is_traced = base == NULL || find(feed->memory, base) == NULL;
+    file->is_traced = base == NULL || file_list_find(feed->memory, base) == NULL;
     free(base);
     return true;
 }
@@ -102,7 +104,7 @@ bool file_list_renew(struct feed *feed, DIR *directory, struct error *error)
     found->resets = feed->place.resets;
     struct stat status;
     for (const char *name; (name = next_file(feed, directory, &status)) != NULL;) {
-        if (find(found, name) != NULL)
+        if (file_list_find(found, name) != NULL)
             continue; /* a name that is given to another file meanwhile may be listed twice */
         struct file *file = NEW(struct file);
         *file = (struct file){{.key = digest_of(bytes_of_string(name))},
@@ -113,7 +115,7 @@ bool file_list_renew(struct feed *feed, DIR *directory, struct error *error)
                               .closed_since_ms = system_now_ms(),
                               .is_unfinished = strings_equal(name, feed->place.open_file)};
         if (before != NULL && before->resets == found->resets)
-            recall(file, find(before, name));
+            recall(file, file_list_find(before, name));
         table_insert(&found->by_name, &file->entry);
         *ARRAY_PUSH(found->list) = file;
     }
@@ -136,7 +138,7 @@ bool file_list_lacks_rotation(const struct feed *feed, DIR *directory, const cha
     rewinddir(directory);
     for (const char *other; !lacks && (other = next_file(feed, directory, &status)) != NULL;) {
         char *base = file_name_before_rotation(other);
-        const struct file *listed = find(feed->memory, other);
+        const struct file *listed = file_list_find(feed->memory, other);
         lacks =
             strings_equal(base, name) && (listed == NULL || !file_is_unchanged(&listed->status, &status) ||
                                           (listed->stage == STAGE_UNREAD && listed->first_name == NULL));

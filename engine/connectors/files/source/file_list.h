@@ -33,6 +33,8 @@ struct file {
     int64_t differs_from;    /* the id of an awaited file that it was found not to be, or 0 */
     enum file_stage stage;
     bool is_traced;
+    bool is_noted;      /* as waiting for a refused file */
+    bool was_read;      /* as it is, by any process; this is only found out while files wait */
     bool is_unfinished; /* an earlier poll stopped in it */
 };
 
@@ -44,6 +46,9 @@ struct known_files {
 
 /* Replaces the feed's `memory` by a struct known_files. */
 MUST_CHECK bool file_list_renew(struct feed *feed, DIR *directory, struct error *error);
+
+/* Returns NULL if it is not listed. */
+struct file *file_list_find(const struct known_files *known, const char *name);
 
 /* Whether the directory has a rotated form of this file that is unread, or newer than the list. */
 bool file_list_lacks_rotation(const struct feed *feed, DIR *directory, const char *name);

@@ -22,6 +22,7 @@ struct file_reader {
     bool has_earlier_bytes;      /* at its start */
     bool has_earlier_records;    /* by their bytes or their values, and there is at least one */
     bool has_corrected_record;   /* the earlier file is a correction, and its first record is among these */
+    bool follows_correction;     /* the latest file of its name was a correction, and this is the sender's */
     bool overlaps;               /* it is refused for that, since it is no longer form of the correction */
     struct earlier_file awaited; /* zeroed unless the route waits for the rest of it */
 

@@ -96,6 +96,8 @@ static enum file_fate read_file(struct file_reader *reader, struct buffer *conte
         why = *error;
         fate = reader->file->is_busy ? FILE_STUCK : FILE_UNREADABLE;
     }
+    if (reader->follows_correction && !reader->overlaps)
+        error_prefix(&why, "this is a newer copy, and not the correction, which was taken");
     reader->file->is_corrected_in_place =
         fate == FILE_STUCK && (!reader->feed->route.settings->waits_for_refused ||
                                (reader->facts.is_stuck && reader->facts.taken_count > 0));

@@ -27,8 +27,10 @@ struct found_file {
     bool may_be_in_mid_line; /* it changed less than settle_line ago */
     bool may_be_a_copy;      /* it is named like a rotated form of another file, and not known to be one */
     bool was_long_closed;    /* for settle_line, each look has found it closed, at the end of a line */
-    const char *aside_path;  /* where it lies if it is a correction, and otherwise NULL */
+    const char *aside_path;  /* where it lies if it is a correction or a kept copy, and otherwise NULL */
     int aside_number;        /* of that place; see file_aside_path */
+    bool is_kept_copy; /* of a file that was overwritten while it waited; aside_number is then the next free
+                          one */
 
     /* Set by the reader. */
     bool is_corrected_in_place; /* it cannot be read, and its correction belongs in the directory */

@@ -7,10 +7,12 @@
 #include "connectors/files/source/file_names.h"
 #include "connectors/files/source/file_refusal.h"
 #include "connectors/files/source/file_rotation.h"
+#include "connectors/files/source/file_waiting.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 struct poll {
@@ -18,8 +20,11 @@ struct poll {
     const struct files_source_settings *settings;
     DIR *directory;
     ARRAY_OF(const char *) waiting_names; /* of files whose rotated forms have something left to send */
-    bool has_namesake;                    /* of the awaited file, which is another */
-    struct error trouble;                 /* fails the poll, once the other files have had theirs */
+    waiting_files
+        versions;       /* that were noted during a wait; those that this poll has dealt with have the id 0 */
+    char *skipped_name; /* whose next form goes first, or NULL */
+    bool has_namesake;  /* of the awaited file, which is another */
+    struct error trouble; /* fails the poll, once the other files have had theirs */
 };
 
 static int64_t unchanged_ms(const struct file *file)
@@ -208,13 +213,18 @@ static bool let_pass(struct poll *poll, size_t place)
     const struct file *file = known->list.items[place];
     if (file->stage == STAGE_GIVEN_UP) {
         if (poll->trouble.message[0] == '\0')
-            error_set(&poll->trouble,
-                      "%s has changed since it was given up, and nothing more of it is read; move it out of "
-                      "the directory, and have its writer start a new file",
-                      file->name);
+            error_set(
+                &poll->trouble,
+                "%s has changed since it was given up, and no file of that name that starts with the same "
+                "records is read, even a repaired one; have its writer start a new file without them; or, to "
+                "send the rest after all, cut it back to the records that were taken, wait until the route "
+                "is "
+                "running, and then put the repaired file there",
+                file->name);
         return true;
     }
-    bool stops_all = poll->settings->is_ordered_by_name || file->stage == STAGE_DOUBTED;
+    bool stops_all = poll->settings->is_ordered_by_name || file->stage == STAGE_DOUBTED ||
+                     (file->stage == STAGE_WRITTEN && strings_equal(file->name, poll->skipped_name));
     const struct file *next = NULL;
     for (size_t i = place + 1; stops_all && next == NULL && i < known->list.count; i++)
         next = known->list.items[i]->stage < STAGE_GIVEN_UP ? known->list.items[i] : NULL;
@@ -256,9 +266,26 @@ static void explain_namesake(struct poll *poll, const struct awaited_file *await
     free(path);
 }
 
+/* The route's state gives the refused file's row, so that is where a newer file of its name is mentioned. */
+static bool note_namesake(struct poll *poll, const struct awaited_file *awaited, struct error *error)
+{
+    static const char advice[] =
+        "a newer file of its name waits in the directory: if that replaces it, run siding "
+        "skip-file, and the newer one is read in its place";
+    return intake_store_file_stayed(poll->feed->store, awaited->id, poll->has_namesake ? advice : NULL,
+                                    &(bool){false}, error);
+}
+
 static bool try_awaited_file(struct poll *poll, const struct awaited_file *awaited, struct error *error)
 {
     struct feed *feed = poll->feed;
+    for (size_t i = 0; awaited->is_reading && i < poll->versions.count; i++) {
+        const struct waiting_file *version = &poll->versions.items[i];
+        if (strings_equal(version->name, awaited->name) && version->copy_name != NULL &&
+            bytes_equal(digest_bytes(&version->digest), digest_bytes(&awaited->digest)) &&
+            file_is_overwritten(feed, version))
+            return file_take_overwritten(feed, version, true, error);
+    }
     bool is_aside = false;
     if (!file_take_correction(feed, awaited, &is_aside, &poll->trouble, error))
         return false;
@@ -270,6 +297,8 @@ static bool try_awaited_file(struct poll *poll, const struct awaited_file *await
         !file_is_awaited(feed, dirfd(poll->directory), file, awaited, &is_back, error))
         return false;
     poll->has_namesake = file != NULL && !is_back;
+    if (awaited->was_moved && !note_namesake(poll, awaited, error))
+        return false;
     if (!is_back && !is_aside && awaited->was_read && !awaited->was_moved && !awaited->grows)
         return file_note_loss(feed, awaited, error);
     if (!is_back)
@@ -294,28 +323,110 @@ static bool take_awaited_file(struct poll *poll, struct awaited_file *awaited, s
             (try_awaited_file(poll, awaited, error) && intake_store_awaited_file(store, awaited, error)));
 }
 
+static bool has_to_stop(const struct poll *poll)
+{
+    return poll->feed->route.settings->waits_for_refused && poll->feed->set_aside_count > 0;
+}
+
+static bool take_version(struct poll *poll, struct waiting_file *version, struct error *error)
+{
+    bool ok =
+        version->id == 0 || has_to_stop(poll) || file_take_overwritten(poll->feed, version, false, error);
+    version->id = 0;
+    return ok;
+}
+
+/* Takes the overwritten versions that came before `file`, or all of them if that is NULL. */
+static bool take_versions_before(struct poll *poll, const struct file *file, struct error *error)
+{
+    size_t count = poll->versions.count;
+    while (file != NULL && count > 0 && !strings_equal(poll->versions.items[count - 1].name, file->name) &&
+           poll->versions.items[count - 1].modified_ns > file_modified_ns(&file->status))
+        count--;
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = take_version(poll, &poll->versions.items[i], error);
+    return ok;
+}
+
+/* Brings the versions up to date, and moves those that the directory still has behind the array's end. */
+static bool find_overwritten(struct poll *poll, size_t *all_count, struct error *error)
+{
+    waiting_files *versions = &poll->versions;
+    bool ok = versions->count == 0 || (file_keep_waiting(poll->feed, dirfd(poll->directory), error) &&
+                                       file_load_waiting(poll->feed, versions, error));
+    *all_count = versions->count;
+    versions->count = 0;
+    for (size_t i = 0; i < *all_count; i++) {
+        struct waiting_file version = versions->items[i];
+        if (file_is_overwritten(poll->feed, &version)) {
+            versions->items[i] = versions->items[versions->count];
+            versions->items[versions->count++] = version;
+        }
+    }
+    return ok;
+}
+
+/* The next file with the name of one that was just skipped takes that one's place in the order. */
+static bool put_replacement_first(struct poll *poll, struct error *error)
+{
+    struct intake_store *store = poll->feed->store;
+    bool ok = intake_store_skipped_file(store, &poll->skipped_name, error);
+    for (size_t i = 0; ok && i < poll->versions.count; i++) {
+        if (strings_equal(poll->versions.items[i].name, poll->skipped_name))
+            ok = take_version(poll, &poll->versions.items[i], error) &&
+                 intake_store_skipped_file(store, &poll->skipped_name, error);
+    }
+    const struct known_files *known = poll->feed->memory;
+    struct file *file = poll->skipped_name == NULL ? NULL : file_list_find(known, poll->skipped_name);
+    if (file != NULL) {
+        memmove((void *)(known->list.items + 1), (void *)known->list.items,
+                place_of(known, file->name) * sizeof(struct file *));
+        known->list.items[0] = file;
+    }
+    return ok;
+}
+
 static bool take_files_in_order(struct poll *poll, struct error *error)
 {
     const struct known_files *known = poll->feed->memory;
     bool waits = poll->feed->route.settings->waits_for_refused;
-    for (size_t i = 0; i < known->list.count && !(waits && poll->feed->set_aside_count > 0); i++) {
+    if (waits && !put_replacement_first(poll, error))
+        return false;
+    for (size_t i = 0; i < known->list.count; i++) {
         struct file *file = known->list.items[i];
+        if (file->stage < STAGE_GIVEN_UP && !strings_equal(file->name, poll->skipped_name) &&
+            !take_versions_before(poll, file, error))
+            return false;
+        if (has_to_stop(poll))
+            return true;
         /* On a route that waits, a stuck file comes here only if it was given up, which reading it shows. */
         bool is_due = file->stage < STAGE_STUCK || (waits && file->stage == STAGE_STUCK);
         if (is_due && !must_wait(poll, file) && !take_file(poll, file, error))
             return false;
         if (file->stage < STAGE_DEALT_WITH && !let_pass(poll, i))
-            break;
+            return true;
     }
-    return true;
+    return take_versions_before(poll, NULL, error);
+}
+
+static bool take_files_and_versions(struct poll *poll, struct error *error)
+{
+    size_t all_count = 0;
+    bool ok = find_overwritten(poll, &all_count, error) && take_files_in_order(poll, error);
+    poll->versions.count = all_count;
+    return ok && (all_count == 0 || file_load_waiting(poll->feed, &poll->versions, error));
 }
 
 static bool take_listed_files(struct poll *poll, struct error *error)
 {
     struct feed *feed = poll->feed;
     struct awaited_file awaited = {0};
-    bool ok = (!feed->route.settings->waits_for_refused || take_awaited_file(poll, &awaited, error)) &&
-              (awaited.name != NULL || take_files_in_order(poll, error));
+    bool ok = file_load_waiting(feed, &poll->versions, error) &&
+              (!feed->route.settings->waits_for_refused || take_awaited_file(poll, &awaited, error)) &&
+              (awaited.name != NULL || take_files_and_versions(poll, error));
+    if (ok && (awaited.name != NULL || has_to_stop(poll)))
+        ok = file_keep_waiting(feed, dirfd(poll->directory), error);
     if (ok && awaited.why != NULL && poll->has_namesake && poll->trouble.message[0] == '\0')
         explain_namesake(poll, &awaited);
     /* The route's state says so by itself, but a single pull must not seem to have found nothing to do. */
@@ -338,6 +449,8 @@ static bool take_files(struct feed *feed, struct error *error)
               file_list_renew(feed, poll.directory, error) && take_listed_files(&poll, error);
     closedir(poll.directory);
     free((void *)poll.waiting_names.items);
+    waiting_files_deinit(&poll.versions);
+    free(poll.skipped_name);
     feed->has_refused = ok && poll.trouble.message[0] != '\0';
     return feed->has_refused ? error_set(error, "%s", poll.trouble.message) : ok;
 }

@@ -1,0 +1,21 @@
+/* While a route waits for a refused file, the sender may overwrite those behind it. So each complete version
+ * is noted in the database and copied, and one that was overwritten is read from its copy when the wait ends.
+ * These functions run on the intake thread. The caller owns `versions`, and lends the other arguments. */
+#pragma once
+
+#include "connectors/files/source/file_list.h"
+
+/* Notes and copies each listed file that is complete and has not been read. */
+MUST_CHECK bool file_keep_waiting(struct feed *feed, int directory, struct error *error);
+
+/* Replaces `versions` by the noted ones, oldest first, and forgets those that have been read. */
+MUST_CHECK bool file_load_waiting(struct feed *feed, waiting_files *versions, struct error *error);
+
+/* Whether the directory no longer has this version. */
+bool file_is_overwritten(const struct feed *feed, const struct waiting_file *version);
+
+/* Reads an overwritten version from its copy. One without a copy is refused, so that the route waits for it.
+ * One that was removed, and not replaced by a file that has yet to be read, only gets a row in the history.
+ */
+MUST_CHECK bool file_take_overwritten(struct feed *feed, const struct waiting_file *version, bool is_begun,
+                                      struct error *error);

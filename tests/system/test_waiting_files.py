@@ -1,0 +1,106 @@
+"""A file that only waits for a refused one is neither lost nor overtaken."""
+
+import pytest
+
+from harness import wait_for_value
+from harness.inbound import CSV, append, drop, files, from_files, table, taken
+
+
+@pytest.fixture
+def aside(siding, inbound, target, db):
+    siding.install(from_files(inbound, target, **CSV))
+    drop(inbound, "daily", table("A,1,x"))
+    assert siding.command("pull", "--json", expect=1).json()[0]["outcome"] == "failed"
+    return inbound / "set-aside"
+
+
+@pytest.fixture
+def upload(siding, inbound, db):
+    """Writes in place, as sftp does, while the route waits."""
+
+    def write(name, *rows):
+        (inbound / name).write_bytes(table(*rows))
+        assert taken(siding, db) == ""
+
+    return write
+
+
+def losses(db):
+    return db.rows("select detail, note from siding.history where action = 'lose_file' order by id")
+
+
+@pytest.mark.parametrize("archives", [False, True])
+def test_overwritten_files_are_sent_in_order(siding, inbound, target, db, aside, upload, archives):
+    if archives:
+        siding.install(from_files(inbound, target, {"archive": str(siding.folder / "done")}, **CSV))
+    upload("daily", "A,2")
+    upload("other", "A,3")
+    upload("daily", "A,4,x")
+    upload("daily", "A,5")
+    drop(inbound, "daily", table("A,6"))
+    drop(aside, "daily", table("A,1"))
+    assert taken(siding, db) == "123"
+    assert (aside / "daily").read_bytes() == table("A,4,x")
+
+    drop(aside, "daily", table("A,4"))
+    assert taken(siding, db) == "456"
+    assert (losses(db), list((aside / "waiting").iterdir())) == ([], [])
+    assert "daily" in siding.command("history").output
+
+
+def test_file_that_grows_is_renamed_or_is_removed_is_not_sent_from_a_copy(siding, inbound, db, aside, upload):
+    upload("log", "A,2")
+    append(inbound / "log", b"A,3\n")
+    upload("unwanted", "A,9")
+    assert len(list((aside / "waiting").iterdir())) == 2
+    (inbound / "log").rename(inbound / "old")
+    (inbound / "unwanted").unlink()
+    upload("log", "A,4")
+
+    drop(aside, "daily", table("A,1"))
+    assert taken(siding, db) == "1234"
+    (copy,) = (aside / "waiting").iterdir()
+    assert [(name, note.endswith(str(copy))) for name, note in losses(db)] == [("unwanted", True)]
+
+
+def test_loss_without_a_copy_is_on_record_and_is_waited_for(siding, db, aside, upload):
+    (aside / "waiting").write_text("no folder")
+    upload("daily", "A,2")
+    upload("daily", "A,3")
+    assert [(name, "cannot write to" in note) for name, note in losses(db)] == [("daily", True)]
+    assert "a later file is lost, daily" in db.value("select error from siding._unsent_files")
+
+    drop(aside, "daily", table("A,1"))
+    assert [taken(siding, db) for _ in range(2)] == ["1", ""]
+    assert "overwritten while it waited" in db.value("select error from siding._unsent_files")
+    drop(aside, "daily", table("A,2"))
+    assert taken(siding, db) == "23"
+    assert len(losses(db)) == 1
+
+
+def test_copy_goes_on_from_its_place_after_a_kill(siding, inbound, target, db, aside, upload):
+    upload("daily", *["A,2"] * 2500)
+    upload("daily", "A,3")
+    siding.command("skip-file", "orders", "daily")
+    process = siding.install(from_files(inbound, target, limits={"parked_messages": 1}, **CSV)).spawn("pull")
+    wait_for_value(lambda: files(db)[-1][1:3], ("reading", 2000))
+    process.kill()
+
+    siding.install(from_files(inbound, target, **CSV))
+    assert taken(siding, db) == "2" * 500 + "3"
+
+
+def test_new_file_of_a_skipped_name_takes_its_place(siding, db, aside, upload):
+    upload("other", "A,2")
+    upload("daily", "A,1")
+    assert "the newer one is read in its place" in db.value("select error from siding._unsent_files")
+    siding.command("skip-file", "orders", "daily")
+    assert taken(siding, db) == "12"
+    assert "newer" not in db.value("select error from siding.files where state = 'skipped'")
+
+
+def test_senders_next_copy_with_the_same_fault_is_not_called_the_correction(siding, db, aside, upload):
+    drop(aside, "daily", table("A,1"))
+    assert taken(siding, db) == "1"
+    upload("daily", "A,1,x", "A,2")
+    assert "a newer copy, and not the correction" in db.value("select error from siding._unsent_files")
