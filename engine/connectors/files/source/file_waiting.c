@@ -170,7 +170,7 @@ static bool keep(struct feed *feed, int directory, struct file *file, struct err
         max_i64(file_unchanged_ms(&file->status), system_now_ms() - file->unchanged_since_ms);
     if (!feed_sleep(feed, files_source_of(feed->route.settings)->settle_ms - unchanged_ms, error))
         return false;
-    struct found_file found = {file->name, file_open(directory, file->name), &file->status};
+    struct found_file found = {file->name, file_open(directory, file->name), .status = &file->status};
     char *inode = file_describe_inode(found.descriptor);
     int64_t size = file->status.st_size;
     struct file_reader reader = {feed, &found, "keeping", size,
