@@ -51,9 +51,9 @@ struct file *file_list_find(const struct known_files *known, const char *name)
 
 static void recall(struct file *file, const struct file *earlier)
 {
-    if (earlier == NULL || earlier->stage == STAGE_GONE)
+    if (earlier == NULL || earlier->phase == PHASE_GONE)
         return;
-    if (earlier->stage != STAGE_DEALT_WITH && earlier->stage != STAGE_FOLLOWED) {
+    if (earlier->phase != PHASE_DEALT_WITH && earlier->phase != PHASE_FOLLOWED) {
         file->pending_since_ms = earlier->pending_since_ms;
         file->closed_since_ms = earlier->closed_since_ms;
         file->reason = string_copy(earlier->reason);
@@ -61,7 +61,7 @@ static void recall(struct file *file, const struct file *earlier)
     if (!file_is_unchanged(&earlier->status, &file->status) ||
         earlier->status.st_ctim.tv_sec != file->status.st_ctim.tv_sec)
         return;
-    file->stage = earlier->stage;
+    file->phase = earlier->phase;
     file->differs_from = earlier->differs_from;
     file->is_traced = earlier->is_traced;
     file->is_noted = earlier->is_noted;
@@ -87,7 +87,7 @@ static const char *next_file(const struct feed *feed, DIR *directory, struct sta
  */
 static bool trace(struct feed *feed, int directory, struct file *file, struct error *error)
 {
-    if (file->is_traced || file->stage == STAGE_DEALT_WITH)
+    if (file->is_traced || file->phase == PHASE_DEALT_WITH)
         return true;
     if (!file_trace_rotation(feed, directory, file->name, &file->first_name, error))
         return false;
@@ -141,7 +141,7 @@ bool file_list_lacks_rotation(const struct feed *feed, DIR *directory, const cha
         const struct file *listed = file_list_find(feed->memory, other);
         lacks =
             strings_equal(base, name) && (listed == NULL || !file_is_unchanged(&listed->status, &status) ||
-                                          (listed->stage == STAGE_UNREAD && listed->first_name == NULL));
+                                          (listed->phase == PHASE_UNREAD && listed->first_name == NULL));
         free(base);
     }
     return lacks;

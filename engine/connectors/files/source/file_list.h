@@ -9,16 +9,16 @@
 #include <sys/stat.h>
 
 /* Where an attempt has left a file. It holds while the file is unchanged. */
-enum file_stage {
-    STAGE_UNREAD,
-    STAGE_IN_MID_LINE, /* its last line waits for settle_line */
-    STAGE_DOUBTED,     /* all of it does */
-    STAGE_WRITTEN,     /* it waits for its writer */
-    STAGE_FOLLOWED,    /* all of it is taken, and its writer may add more */
-    STAGE_STUCK,       /* it has grown by something that cannot be read */
-    STAGE_GIVEN_UP,    /* it has changed since a person gave it up, and holds back no other */
-    STAGE_DEALT_WITH,
-    STAGE_GONE, /* it was moved away, so it is read again if somebody puts it back */
+enum file_phase {
+    PHASE_UNREAD,
+    PHASE_IN_MID_LINE, /* its last line waits for settle_line */
+    PHASE_DOUBTED,     /* all of it does */
+    PHASE_WRITTEN,     /* it waits for its writer */
+    PHASE_FOLLOWED,    /* all of it is taken, and its writer may add more */
+    PHASE_STUCK,       /* it has grown by something that cannot be read */
+    PHASE_GIVEN_UP,    /* it has changed since a person gave it up, and holds back no other */
+    PHASE_DEALT_WITH,
+    PHASE_GONE, /* it was moved away, so it is read again if somebody puts it back */
 };
 
 struct file {
@@ -31,7 +31,7 @@ struct file {
     int64_t pending_since_ms;
     int64_t closed_since_ms; /* each look since has found it closed, at the end of a line */
     int64_t differs_from;    /* the id of an awaited file that it was found not to be, or 0 */
-    enum file_stage stage;
+    enum file_phase phase;
     bool is_traced;
     bool is_noted;      /* as waiting for a refused file */
     bool was_read;      /* as it is, by any process; this is only found out while files wait */

@@ -21,7 +21,7 @@ enum {
 
 static bool has_been_read(const struct file *file)
 {
-    return file->was_read || file->stage > STAGE_STUCK || file->stage == STAGE_FOLLOWED;
+    return file->was_read || file->phase > PHASE_STUCK || file->phase == PHASE_FOLLOWED;
 }
 
 static bool has_size_and_time(const struct stat *status, const struct waiting_file *version)

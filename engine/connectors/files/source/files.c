@@ -20,10 +20,10 @@ struct poll {
     const struct files_source_settings *settings;
     DIR *directory;
     ARRAY_OF(const char *) waiting_names; /* of files whose rotated forms have something left to send */
-    waiting_files
-        versions;       /* that were noted during a wait; those that this poll has dealt with have the id 0 */
-    char *skipped_name; /* whose next form goes first, or NULL */
-    bool has_namesake;  /* of the awaited file, which is another */
+    /* Those that were noted during a wait. One that this poll has dealt with has the id 0. */
+    waiting_files versions;
+    char *skipped_name;   /* whose next form goes first, or NULL */
+    bool has_namesake;    /* of the awaited file, which is another */
     struct error trouble; /* fails the poll, once the other files have had theirs */
 };
 
@@ -54,17 +54,17 @@ static void report_taken(struct feed *feed, const struct found_file *found, enum
 }
 
 /* Logs the reason when it is a new one. */
-static void leave(struct feed *feed, struct file *file, enum file_stage stage, const char *reason)
+static void leave(struct feed *feed, struct file *file, enum file_phase phase, const char *reason)
 {
-    file->stage = stage;
+    file->phase = phase;
     if (strings_equal(file->reason, reason))
         return;
     free(file->reason);
     file->reason = string_copy(reason);
-    if (stage == STAGE_STUCK)
+    if (phase == PHASE_STUCK)
         log_warning(&feed->log, "file_stuck", "%s: %s", file->name, reason);
     else if (reason != NULL)
-        log_info(&feed->log, stage == STAGE_WRITTEN ? "file_waiting" : "file_line_open", "%s: %s", file->name,
+        log_info(&feed->log, phase == PHASE_WRITTEN ? "file_waiting" : "file_line_open", "%s: %s", file->name,
                  reason);
 }
 
@@ -73,7 +73,7 @@ static bool put_away(struct poll *poll, struct file *file, const struct found_fi
 {
     bool is_gone = false;
     bool ok = file_put_away(poll->feed, dirfd(poll->directory), found, reason, &is_gone, error);
-    leave(poll->feed, file, is_gone ? STAGE_GONE : STAGE_DEALT_WITH, NULL);
+    leave(poll->feed, file, is_gone ? PHASE_GONE : PHASE_DEALT_WITH, NULL);
     return ok;
 }
 
@@ -92,23 +92,23 @@ static bool conclude(struct poll *poll, struct file *file, struct found_file *fo
     }
     if (fate == FILE_TAKEN)
         file->pending_since_ms = system_now_ms();
-    enum file_stage waiting = found->has_open_line ? STAGE_IN_MID_LINE : STAGE_DOUBTED;
-    waiting = found->is_busy ? STAGE_WRITTEN : waiting;
+    enum file_phase waiting = found->has_open_line ? PHASE_IN_MID_LINE : PHASE_DOUBTED;
+    waiting = found->is_busy ? PHASE_WRITTEN : waiting;
     if (fate == FILE_STUCK || fate == FILE_MISMATCHED) {
         found->is_corrected_in_place |= fate == FILE_MISMATCHED;
         char *reason = file_refusal_explain(feed, found, error->message);
-        leave(feed, file, STAGE_STUCK, reason);
+        leave(feed, file, PHASE_STUCK, reason);
         free(reason);
         return true;
     }
     if (fate == FILE_GIVEN_UP)
-        leave(feed, file, STAGE_GIVEN_UP, NULL);
+        leave(feed, file, PHASE_GIVEN_UP, NULL);
     else if (fate == FILE_UNFINISHED)
         leave(feed, file, waiting, error->message);
     else if (found->has_open_line)
         leave(feed, file, waiting, "its last line has no end yet");
     else if (found->is_busy)
-        leave(feed, file, STAGE_FOLLOWED, NULL);
+        leave(feed, file, PHASE_FOLLOWED, NULL);
     else
         return put_away(poll, file, found, NULL, error);
     feed->is_unsettled |= fate == FILE_UNFINISHED && found->is_busy && !found->has_namesake;
@@ -125,11 +125,11 @@ static bool look_at(struct poll *poll, struct file *file, int descriptor, const 
     if (has_changed && (descriptor < 0 || now->st_ino != file->status.st_ino ||
                         file_list_lacks_rotation(feed, poll->directory, file->name))) {
         feed->is_unsettled = true;
-        leave(feed, file, STAGE_WRITTEN, "it is still being written");
+        leave(feed, file, PHASE_WRITTEN, "it is still being written");
         return true;
     }
-    if (!has_changed && found.is_busy && (file->stage == STAGE_WRITTEN || file->stage == STAGE_FOLLOWED)) {
-        feed->is_unsettled |= file->stage == STAGE_WRITTEN;
+    if (!has_changed && found.is_busy && (file->phase == PHASE_WRITTEN || file->phase == PHASE_FOLLOWED)) {
+        feed->is_unsettled |= file->phase == PHASE_WRITTEN;
         file->closed_since_ms = system_now_ms();
         return true;
     }
@@ -155,7 +155,7 @@ static bool look_at(struct poll *poll, struct file *file, int descriptor, const 
 static bool take_file(struct poll *poll, struct file *file, struct error *error)
 {
     int directory = dirfd(poll->directory);
-    if ((file->stage == STAGE_IN_MID_LINE || file->stage == STAGE_DOUBTED) && may_be_in_mid_line(poll, file))
+    if ((file->phase == PHASE_IN_MID_LINE || file->phase == PHASE_DOUBTED) && may_be_in_mid_line(poll, file))
         return true;
     /* It is waited for, so that a younger file does not overtake it. */
     if (!feed_sleep(poll->feed, poll->settings->settle_ms - unchanged_ms(file), error) ||
@@ -211,31 +211,30 @@ static bool let_pass(struct poll *poll, size_t place)
 {
     const struct known_files *known = poll->feed->memory;
     const struct file *file = known->list.items[place];
-    if (file->stage == STAGE_GIVEN_UP) {
+    if (file->phase == PHASE_GIVEN_UP) {
         if (poll->trouble.message[0] == '\0')
             error_set(
                 &poll->trouble,
                 "%s has changed since it was given up, and no file of that name that starts with the same "
                 "records is read, even a repaired one; have its writer start a new file without them; or, to "
                 "send the rest after all, cut it back to the records that were taken, wait until the route "
-                "is "
-                "running, and then put the repaired file there",
+                "is running, and then put the repaired file there",
                 file->name);
         return true;
     }
-    bool stops_all = poll->settings->is_ordered_by_name || file->stage == STAGE_DOUBTED ||
-                     (file->stage == STAGE_WRITTEN && strings_equal(file->name, poll->skipped_name));
+    bool stops_all = poll->settings->is_ordered_by_name || file->phase == PHASE_DOUBTED ||
+                     (file->phase == PHASE_WRITTEN && strings_equal(file->name, poll->skipped_name));
     const struct file *next = NULL;
     for (size_t i = place + 1; stops_all && next == NULL && i < known->list.count; i++)
-        next = known->list.items[i]->stage < STAGE_GIVEN_UP ? known->list.items[i] : NULL;
-    if (file->first_name != NULL && file->stage != STAGE_FOLLOWED)
+        next = known->list.items[i]->phase < PHASE_GIVEN_UP ? known->list.items[i] : NULL;
+    if (file->first_name != NULL && file->phase != PHASE_FOLLOWED)
         *ARRAY_PUSH(poll->waiting_names) = file->first_name;
 
-    bool is_for_line = file->stage == STAGE_IN_MID_LINE || file->stage == STAGE_DOUBTED;
+    bool is_for_line = file->phase == PHASE_IN_MID_LINE || file->phase == PHASE_DOUBTED;
     int64_t overdue_ms = system_now_ms() - poll->settings->warn_after_ms;
     bool is_overdue =
         file->pending_since_ms + (is_for_line ? poll->settings->settle_line_ms : 0) <= overdue_ms;
-    if (file->stage == STAGE_STUCK)
+    if (file->phase == PHASE_STUCK)
         error_set(&poll->trouble, "%s: %s", file->name, file->reason);
     else if (poll->trouble.message[0] != '\0')
         return !stops_all;
@@ -306,9 +305,9 @@ static bool try_awaited_file(struct poll *poll, const struct awaited_file *await
                file_refuse_as_missing(feed, awaited->id, &(struct found_file){.name = awaited->name},
                                       awaited->record_count, error);
     /* Another process may have begun it since this one last looked. */
-    if ((file->stage < STAGE_STUCK || awaited->is_reading) && !take_file(poll, file, error))
+    if ((file->phase < PHASE_STUCK || awaited->is_reading) && !take_file(poll, file, error))
         return false;
-    if (file->stage < STAGE_DEALT_WITH)
+    if (file->phase < PHASE_DEALT_WITH)
         let_pass(poll, place);
     return true;
 }
@@ -395,16 +394,16 @@ static bool take_files_in_order(struct poll *poll, struct error *error)
         return false;
     for (size_t i = 0; i < known->list.count; i++) {
         struct file *file = known->list.items[i];
-        if (file->stage < STAGE_GIVEN_UP && !strings_equal(file->name, poll->skipped_name) &&
+        if (file->phase < PHASE_GIVEN_UP && !strings_equal(file->name, poll->skipped_name) &&
             !take_versions_before(poll, file, error))
             return false;
         if (has_to_stop(poll))
             return true;
         /* On a route that waits, a stuck file comes here only if it was given up, which reading it shows. */
-        bool is_due = file->stage < STAGE_STUCK || (waits && file->stage == STAGE_STUCK);
+        bool is_due = file->phase < PHASE_STUCK || (waits && file->phase == PHASE_STUCK);
         if (is_due && !must_wait(poll, file) && !take_file(poll, file, error))
             return false;
-        if (file->stage < STAGE_DEALT_WITH && !let_pass(poll, i))
+        if (file->phase < PHASE_DEALT_WITH && !let_pass(poll, i))
             return true;
     }
     return take_versions_before(poll, NULL, error);
