@@ -6,6 +6,7 @@
 #include "core/retry.h"
 #include "meter/meter.h"
 #include "store/call.h"
+#include "store/intake_call.h"
 #include "store/parking.h"
 #include "store/session.h"
 #include "store/witness.h"
@@ -99,7 +100,7 @@ bool intake_store_is_due(const struct intake_store *store)
     return store->row_count >= DUE_ROWS || store->bytes >= DUE_BYTES;
 }
 
-static struct params *begin_call(struct intake_store *store)
+struct params *intake_begin_call(struct intake_store *store)
 {
     put_int4(params_scalar(&store->params), store->route_id);
     return &store->params;
@@ -136,8 +137,7 @@ bool intake_store_connect(struct intake_store *store, struct error *error)
     return false;
 }
 
-/* Gives the answer's first row, which is valid until the next call. After a failure it connects anew. */
-static bool call(struct intake_store *store, const char *function, int64_t row_count, struct row *row,
+bool intake_call(struct intake_store *store, const char *function, int64_t row_count, struct row *row,
                  struct error *error)
 {
     PQclear(store->answer);
@@ -164,8 +164,8 @@ bool intake_store_has_room(struct intake_store *store, bool *has_room, struct er
     struct row row;
     if ((limits->parked_messages > 0 || limits->parked_bytes > 0) &&
         system_now_ms() >= store->next_count_ms) {
-        begin_call(store);
-        if (!call(store, "_parked_totals", 0, &row, error))
+        intake_begin_call(store);
+        if (!intake_call(store, "_parked_totals", 0, &row, error))
             return false;
         store->parked_messages = get_int(&row, 0);
         store->parked_bytes = get_int(&row, 0);
@@ -190,13 +190,13 @@ static bool call_with_messages(struct intake_store *store, const char *function,
     store->parked_messages += row_count;
     store->parked_bytes += store->bytes;
     forget_messages(store);
-    return call(store, function, row_count, row, error);
+    return intake_call(store, function, row_count, row, error);
 }
 
 bool intake_store_push(struct intake_store *store, int64_t remember_ms, const struct push_key *keys,
                        enum push_result *results, struct error *error)
 {
-    struct params *params = begin_call(store);
+    struct params *params = intake_begin_call(store);
     put_int8(params_scalar(params), remember_ms);
     struct param *given = params_array(params, WIRE_BYTEA);
     struct param *bodies = params_array(params, WIRE_BYTEA);
@@ -230,9 +230,9 @@ void feed_place_deinit(struct feed_place *place)
     *place = (struct feed_place){0};
 }
 
-static struct params *begin_feed_call(struct intake_store *store)
+struct params *intake_begin_feed_call(struct intake_store *store)
 {
-    struct params *params = begin_call(store);
+    struct params *params = intake_begin_call(store);
     put_int8(params_scalar(params), store->token);
     put_int8(params_scalar(params), store->version);
     put_int8(params_scalar(params), store->route->policy.lease_ms);
@@ -246,9 +246,9 @@ bool intake_store_acquire(struct intake_store *store, const char *schedule, stru
     forget_messages(store);
     feed_place_deinit(place);
     store->version = system_token() / 2;
-    put_json(params_scalar(begin_feed_call(store)), schedule);
+    put_json(params_scalar(intake_begin_feed_call(store)), schedule);
     struct row row;
-    if (!call(store, "_feed_acquire", 0, &row, error))
+    if (!intake_call(store, "_feed_acquire", 0, &row, error))
         return false;
     const char *status = get_text(&row);
     place->status = strcmp(status, "ours") == 0 ? FEED_OURS : FEED_NOT_DUE;
@@ -264,47 +264,47 @@ bool intake_store_acquire(struct intake_store *store, const char *schedule, stru
     return true;
 }
 
-static bool check_still_ours(struct row *row, struct error *error)
+bool intake_check_still_ours(struct row *row, struct error *error)
 {
     return get_bool(row) || error_set(error, "another process has taken over, or the route was reset");
 }
 
 bool intake_store_commit(struct intake_store *store, const char *progress, struct error *error)
 {
-    struct params *params = begin_feed_call(store);
+    struct params *params = intake_begin_feed_call(store);
     put_json(params_scalar(params), progress);
     put_int8(params_scalar(params), store->unwanted_count);
     store->version++;
     struct row row;
-    return call_with_messages(store, "_feed", false, &row, error) && check_still_ours(&row, error);
+    return call_with_messages(store, "_feed", false, &row, error) && intake_check_still_ours(&row, error);
 }
 
 bool intake_store_keep(struct intake_store *store, struct error *error)
 {
     if (system_now_ms() < store->next_renewal_ms)
         return true;
-    begin_feed_call(store);
+    intake_begin_feed_call(store);
     struct row row;
-    return call(store, "_feed_keep", 0, &row, error) && check_still_ours(&row, error);
+    return intake_call(store, "_feed_keep", 0, &row, error) && intake_check_still_ours(&row, error);
 }
 
 void intake_store_note_fault(struct intake_store *store, const char *fault)
 {
-    struct params *params = begin_call(store);
+    struct params *params = intake_begin_call(store);
     put_int8(params_scalar(params), store->token);
     put_text(params_scalar(params), fault);
-    (void)call(store, "_feed_note_fault", 0, &(struct row){0}, &(struct error){0});
+    (void)intake_call(store, "_feed_note_fault", 0, &(struct row){0}, &(struct error){0});
 }
 
 void intake_store_release(struct intake_store *store, bool has_succeeded, const char *trouble,
                           int64_t retry_ms)
 {
-    struct params *params = begin_call(store);
+    struct params *params = intake_begin_call(store);
     put_int8(params_scalar(params), store->token);
     put_bool(params_scalar(params), has_succeeded);
     put_text(params_scalar(params), trouble);
     put_int8_if(params_scalar(params), retry_ms >= 0, retry_ms);
-    (void)call(store, "_feed_release", 0, &(struct row){0}, &(struct error){0});
+    (void)intake_call(store, "_feed_release", 0, &(struct row){0}, &(struct error){0});
 }
 
 void intake_store_release_refusing(struct intake_store *store, const char *trouble, const char *schedule,
@@ -316,13 +316,13 @@ void intake_store_release_refusing(struct intake_store *store, const char *troub
     for (int32_t attempts = 1; attempts <= RESTARTS_MAX; attempts++)
         json_integer(&json, NULL, retry_backoff_ms(retry, attempts));
     json_close(&json);
-    struct params *params = begin_call(store);
+    struct params *params = intake_begin_call(store);
     put_int8(params_scalar(params), store->token);
     put_text(params_scalar(params), trouble);
     put_json(params_scalar(params), schedule);
     put_json(params_scalar(params), buffer_string(&waits));
     struct row row;
-    if (call(store, "_feed_refuse", 0, &row, &(struct error){0}) && schedule != NULL)
+    if (intake_call(store, "_feed_refuse", 0, &row, &(struct error){0}) && schedule != NULL)
         error_set(error, "%s", get_text(&row));
     buffer_deinit(&waits);
 }
@@ -330,16 +330,16 @@ void intake_store_release_refusing(struct intake_store *store, const char *troub
 bool intake_store_basis(struct intake_store *store, const char *offered, bool rechecks,
                         struct watermark_basis *basis, struct error *error)
 {
-    struct params *params = begin_feed_call(store);
+    struct params *params = intake_begin_feed_call(store);
     put_json(params_scalar(params), offered);
     put_bool(params_scalar(params), rechecks);
     struct row row;
-    if (!call(store, "_feed_basis", 0, &row, error))
+    if (!intake_call(store, "_feed_basis", 0, &row, error))
         return false;
     basis->column = string_copy(get_text(&row));
     basis->type_name = string_copy(get_text(&row));
     basis->origin = string_copy(get_text(&row));
-    return check_still_ours(&row, error);
+    return intake_check_still_ours(&row, error);
 }
 
 void pulled_ranges_deinit(pulled_ranges *ranges)
@@ -354,9 +354,9 @@ void pulled_ranges_deinit(pulled_ranges *ranges)
 bool intake_store_ranges(struct intake_store *store, int32_t recheck_rows, pulled_ranges *ranges,
                          struct error *error)
 {
-    put_int8(params_scalar(begin_call(store)), recheck_rows);
+    put_int8(params_scalar(intake_begin_call(store)), recheck_rows);
     struct row row;
-    if (!call(store, "_feed_ranges", 0, &row, error))
+    if (!intake_call(store, "_feed_ranges", 0, &row, error))
         return false;
     for (; row.number < PQntuples(row.result); row.number++, row.column = 0) {
         struct pulled_range *range = ARRAY_PUSH(*ranges);
@@ -374,286 +374,12 @@ bool intake_store_ranges(struct intake_store *store, int32_t recheck_rows, pulle
 bool intake_store_taken(struct intake_store *store, int64_t range_id, struct buffer *taken, bool *is_recorded,
                         struct error *error)
 {
-    put_int8(params_scalar(begin_call(store)), range_id);
+    put_int8(params_scalar(intake_begin_call(store)), range_id);
     struct row row;
-    if (!call(store, "_feed_taken", 0, &row, error))
+    if (!intake_call(store, "_feed_taken", 0, &row, error))
         return false;
     struct bytes stored = get_bytes(&row);
     *is_recorded = stored.data != NULL;
     buffer_append_bytes(taken, stored);
-    return true;
-}
-
-static struct digest get_digest(struct row *row)
-{
-    struct digest digest = {0};
-    struct bytes value = get_bytes(row);
-    if (value.size == sizeof digest.bytes)
-        memcpy(digest.bytes, value.data, value.size);
-    return digest;
-}
-
-bool intake_store_earlier_file(struct intake_store *store, const char *name, const char *inode,
-                               struct earlier_file *earlier, struct error *error)
-{
-    struct params *params = begin_call(store);
-    put_text(params_scalar(params), name);
-    put_text(params_scalar(params), inode);
-    struct row row;
-    if (!call(store, "_feed_earlier_file", 0, &row, error))
-        return false;
-    earlier->id = get_int(&row, 0);
-    earlier->is_done = get_bool(&row);
-    earlier->is_same_inode = get_bool(&row);
-    earlier->size = get_int(&row, 0);
-    earlier->record_count = get_int(&row, 0);
-    earlier->digest = get_digest(&row);
-    earlier->records_digest = get_digest(&row);
-    earlier->is_growing = get_bool(&row);
-    earlier->is_reading = get_bool(&row);
-    earlier->is_awaited = get_bool(&row);
-    earlier->is_stuck = get_bool(&row);
-    earlier->given_up_size = get_int(&row, 0);
-    earlier->given_up_digest = get_digest(&row);
-    earlier->corrected_record = get_digest(&row);
-    earlier->uncorrected_count = get_int(&row, 0);
-    return true;
-}
-
-void awaited_file_deinit(struct awaited_file *file)
-{
-    free(file->name);
-    free(file->why);
-    free(file->inode);
-}
-
-bool intake_store_awaited_file(struct intake_store *store, struct awaited_file *file, struct error *error)
-{
-    begin_call(store);
-    struct row row;
-    if (!call(store, "_feed_awaited_file", 0, &row, error))
-        return false;
-    awaited_file_deinit(file);
-    file->id = get_int(&row, 0);
-    file->name = string_copy(get_text(&row));
-    file->why = string_copy(get_text(&row));
-    file->is_reading = get_bool(&row);
-    file->record_count = get_int(&row, 0);
-    file->copy_number = (int)get_int(&row, 0);
-    file->grows = get_bool(&row);
-    file->was_moved = get_bool(&row);
-    file->was_read = get_bool(&row);
-    file->inode = string_copy(get_text(&row));
-    file->modified_ns = get_int(&row, 0);
-    file->size = get_int(&row, 0);
-    file->digest = get_digest(&row);
-    return true;
-}
-
-bool intake_store_file(struct intake_store *store, const struct file_facts *facts, struct file_row *file,
-                       struct error *error)
-{
-    struct params *params = begin_feed_call(store);
-    put_text(params_scalar(params), facts->name);
-    put_bytes(params_scalar(params), digest_bytes(&facts->digest));
-    put_int8(params_scalar(params), facts->size);
-    put_text(params_scalar(params), facts->inode);
-    put_int8(params_scalar(params), facts->modified_ns);
-    put_bool(params_scalar(params), facts->is_same_by_content);
-    put_bool(params_scalar(params), facts->is_same_by_arrival);
-    put_bool(params_scalar(params), facts->has_archive);
-    put_int8_if(params_scalar(params), facts->grown_from != 0, facts->grown_from);
-    put_int8(params_scalar(params), facts->taken_count);
-    put_bool(params_scalar(params), facts->is_stuck);
-    put_bool(params_scalar(params), facts->is_followed);
-    struct row row;
-    if (!call(store, "_feed_file", 0, &row, error))
-        return false;
-    file->id = get_int(&row, 0);
-    file->is_done = get_bool(&row);
-    file->record_count = get_int(&row, 0);
-    file->first_digest = get_digest(&row);
-    file->occurrence = get_int(&row, 0);
-    file->first_name = string_copy(get_text(&row));
-    file->is_repeat = get_bool(&row);
-    return check_still_ours(&row, error);
-}
-
-bool intake_store_file_stayed(struct intake_store *store, int64_t id, const char *whereabouts, bool *is_news,
-                              struct error *error)
-{
-    struct params *params = begin_call(store);
-    put_int8(params_scalar(params), id);
-    put_text(params_scalar(params), whereabouts);
-    struct row row;
-    if (!call(store, "_feed_file_stayed", 0, &row, error))
-        return false;
-    *is_news = get_bool(&row);
-    return true;
-}
-
-static void put_file(struct params *params, const struct file_facts *facts)
-{
-    put_text(params_scalar(params), facts->name);
-    put_text(params_scalar(params), facts->inode);
-    put_int8(params_scalar(params), facts->modified_ns);
-}
-
-bool intake_store_file_origin(struct intake_store *store, const struct file_facts *facts, const char *base,
-                              struct file_origin *origin, struct error *error)
-{
-    struct params *params = begin_call(store);
-    put_file(params, facts);
-    put_text(params_scalar(params), base);
-    struct row row;
-    if (!call(store, "_feed_file_origin", 0, &row, error))
-        return false;
-    origin->first_name = string_copy(get_text(&row));
-    origin->id = get_int(&row, 0);
-    origin->name = string_copy(get_text(&row));
-    origin->inode = string_copy(get_text(&row));
-    origin->size = get_int(&row, 0);
-    origin->digest = get_digest(&row);
-    return true;
-}
-
-bool intake_store_file_rotated(struct intake_store *store, const struct file_facts *facts,
-                               struct file_origin *origin, struct error *error)
-{
-    struct params *params = begin_feed_call(store);
-    put_int8(params_scalar(params), origin->id);
-    put_file(params, facts);
-    struct row row;
-    if (!call(store, "_feed_file_rotated", 0, &row, error))
-        return false;
-    free(origin->first_name);
-    origin->first_name = string_copy(get_text(&row));
-    return check_still_ours(&row, error);
-}
-
-bool intake_store_file_moved(struct intake_store *store, int64_t id, const char *name,
-                             const struct watched_file *watched, int64_t watch_ms, struct error *error)
-{
-    struct params *params = begin_call(store);
-    put_int8(params_scalar(params), id);
-    put_text(params_scalar(params), name);
-    put_text(params_scalar(params), watched->name);
-    put_bool(params_scalar(params), watched->is_kept);
-    put_int8(params_scalar(params), watched->inode);
-    put_int8(params_scalar(params), watched->size);
-    put_int8(params_scalar(params), watch_ms);
-    return call(store, "_feed_file_moved", 0, &(struct row){0}, error);
-}
-
-bool intake_store_watched_files(struct intake_store *store, watched_files *files, struct error *error)
-{
-    begin_call(store);
-    struct row row;
-    if (!call(store, "_feed_watched_files", 0, &row, error))
-        return false;
-    for (; row.number < PQntuples(row.result); row.number++, row.column = 0) {
-        struct watched_file *file = ARRAY_PUSH(*files);
-        file->name = string_copy(get_text(&row));
-        file->is_kept = get_bool(&row);
-        file->inode = get_int(&row, 0);
-        file->size = get_int(&row, 0);
-        file->is_over = get_bool(&row);
-        file->home = string_copy(get_text(&row));
-    }
-    return true;
-}
-
-bool intake_store_watch_ended(struct intake_store *store, const struct watched_file *file, bool returns,
-                              struct error *error)
-{
-    struct params *params = begin_call(store);
-    put_text(params_scalar(params), file->name);
-    put_bool(params_scalar(params), file->is_kept);
-    put_bool(params_scalar(params), returns);
-    return call(store, "_feed_watch_ended", 0, &(struct row){0}, error);
-}
-
-void waiting_files_deinit(waiting_files *files)
-{
-    for (size_t i = 0; i < files->count; i++) {
-        free(files->items[i].name);
-        free(files->items[i].inode);
-        free(files->items[i].copy_name);
-        free(files->items[i].why_no_copy);
-    }
-    free(files->items);
-    *files = (waiting_files){0};
-}
-
-bool intake_store_waiting_files(struct intake_store *store, const struct file_facts *facts, const char *base,
-                                waiting_files *files, struct error *error)
-{
-    struct params *params = begin_call(store);
-    put_text(params_scalar(params), facts->name);
-    put_text(params_scalar(params), facts->inode);
-    put_text(params_scalar(params), base);
-    struct row row;
-    if (!call(store, "_feed_waiting_files", 0, &row, error))
-        return false;
-    waiting_files_deinit(files);
-    for (; row.number < PQntuples(row.result); row.number++, row.column = 0) {
-        struct waiting_file *file = ARRAY_PUSH(*files);
-        file->id = get_int(&row, 0);
-        file->name = string_copy(get_text(&row));
-        file->inode = string_copy(get_text(&row));
-        file->modified_ns = get_int(&row, 0);
-        file->size = get_int(&row, 0);
-        file->digest = get_digest(&row);
-        file->copy_name = string_copy(get_text(&row));
-        file->why_no_copy = string_copy(get_text(&row));
-        file->has_later = get_bool(&row);
-        file->was_read = get_bool(&row);
-    }
-    return true;
-}
-
-bool intake_store_waiting_check(struct intake_store *store, const struct file_facts *facts, bool *was_read,
-                                struct waiting_totals *totals, struct error *error)
-{
-    struct params *params = begin_call(store);
-    put_file(params, facts);
-    put_int8(params_scalar(params), facts->size);
-    struct row row;
-    if (!call(store, "_feed_waiting_check", 0, &row, error))
-        return false;
-    *was_read = get_bool(&row);
-    totals->copy_count = get_int(&row, 0);
-    totals->copy_bytes = get_int(&row, 0);
-    return true;
-}
-
-bool intake_store_waiting_add(struct intake_store *store, const struct file_facts *facts,
-                              const char *copy_name, const char *why_no_copy, struct error *error)
-{
-    struct params *params = begin_call(store);
-    put_file(params, facts);
-    put_int8(params_scalar(params), facts->size);
-    put_bytes(params_scalar(params), digest_bytes(&facts->digest));
-    put_text(params_scalar(params), copy_name);
-    put_text(params_scalar(params), why_no_copy);
-    return call(store, "_feed_waiting_add", 0, &(struct row){0}, error);
-}
-
-bool intake_store_waiting_end(struct intake_store *store, int64_t id, const char *loss, struct error *error)
-{
-    struct params *params = begin_call(store);
-    put_int8(params_scalar(params), id);
-    put_text(params_scalar(params), loss);
-    return call(store, "_feed_waiting_end", 0, &(struct row){0}, error);
-}
-
-bool intake_store_skipped_file(struct intake_store *store, char **name, struct error *error)
-{
-    begin_call(store);
-    struct row row;
-    if (!call(store, "_feed_skipped_file", 0, &row, error))
-        return false;
-    free(*name);
-    *name = string_copy(get_text(&row));
     return true;
 }

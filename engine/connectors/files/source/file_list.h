@@ -4,6 +4,7 @@
 
 #include "base/table.h"
 #include "source/feed.h"
+#include "store/files_store.h"
 
 #include <dirent.h>
 #include <sys/stat.h>

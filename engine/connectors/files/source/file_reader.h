@@ -5,6 +5,7 @@
 
 #include "connectors/files/source/file_status.h"
 #include "source/feed.h"
+#include "store/files_store.h"
 
 enum file_fate {
     FILE_TAKEN,

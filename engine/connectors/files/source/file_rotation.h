@@ -3,6 +3,7 @@
 #pragma once
 
 #include "source/feed.h"
+#include "store/files_store.h"
 
 /* If the file was renamed, or is the copy of one that was then emptied, what was taken of that one counts for
  * it from now on. Replaces `*first_name`: NULL, or its name from before any rotation, to release with free().
