@@ -9,6 +9,7 @@ create table siding._waiting_files (
     digest      bytea not null,
     copy_name   bytea, -- in the folder `waiting`, among the files that lie aside
     why_no_copy text,
+    has_later   boolean not null default false, -- another version of its name was noted since, even if that one is forgotten
     noted_at    timestamptz not null default clock_timestamp()
 );
 create index on siding._waiting_files (route_id, name, id);

@@ -1,21 +1,21 @@
 -- Files that wait for a refused one. Each complete version has a row, so that the sender's next file cannot replace it unnoticed.
 
 -- All of them, oldest first. With `p_name`, only those that such a file may be a longer form of: the latest with its name, with its
--- inode, or with `p_base`, which is its name without a rotation's number.
+-- inode, or with `p_base`, which is its name without a rotation's number. A version with the bytes of a correction that
+-- was taken since counts as read, since it is the repaired file that the correction was moved or copied from.
 create or replace function siding._feed_waiting_files(p_route integer, p_name bytea, p_inode text, p_base bytea)
 returns table (id bigint, name bytea, inode text, modified_ns bigint, size bigint, digest bytea, copy_name bytea, why_no_copy text,
                has_later boolean, was_read boolean)
 language plpgsql set plan_cache_mode = force_custom_plan as $$
 begin
     return query
-    select w.id, w.name, w.inode, w.modified_ns, w.size, w.digest, w.copy_name, w.why_no_copy, l.has_later,
+    select w.id, w.name, w.inode, w.modified_ns, w.size, w.digest, w.copy_name, w.why_no_copy, w.has_later,
            exists (select from siding._files f
-                   where f.route_id = p_route and f.digest = w.digest and f.name = w.name and f.modified_ns = w.modified_ns
+                   where f.route_id = p_route and f.digest = w.digest and f.name = w.name
+                     and (f.modified_ns = w.modified_ns or f.corrects is not null and f.state = 'done')
                      and f.state <> 'reading' and (f.state <> 'set aside' or f.is_archived) and f.ended_at > w.noted_at)
-    from siding._waiting_files w,
-         lateral (select exists (select from siding._waiting_files later
-                                 where later.route_id = p_route and later.name = w.name and later.id > w.id)) l (has_later)
-    where w.route_id = p_route and (p_name is null or (w.name in (p_name, p_base) or w.inode = p_inode) and not l.has_later)
+    from siding._waiting_files w
+    where w.route_id = p_route and (p_name is null or (w.name in (p_name, p_base) or w.inode = p_inode) and not w.has_later)
     order by w.id;
 end $$;
 
@@ -49,6 +49,7 @@ language plpgsql as $$
 begin
     perform siding._note_lost_file(p_route, p_name, w.why_no_copy)
     from siding._feed_waiting_files(p_route, p_name, null, null) w where w.copy_name is null;
+    update siding._waiting_files w set has_later = true where w.route_id = p_route and w.name = p_name and not w.has_later;
     insert into siding._waiting_files (route_id, name, inode, modified_ns, size, digest, copy_name, why_no_copy)
     values (p_route, p_name, p_inode, p_modified_ns, p_size, p_digest, p_copy_name, siding._readable(p_why_no_copy));
 end $$;

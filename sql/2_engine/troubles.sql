@@ -33,8 +33,7 @@ create or replace view siding._unsent_files as
 select f.route_id, f.name,
        concat_ws('; ', f.error, f.whereabouts,
                  (select format('a later file is lost, %s: %s', siding._readable(w.name), w.why_no_copy) from siding._waiting_files w
-                  where w.route_id = f.route_id and w.copy_name is null
-                    and exists (select from siding._waiting_files n where n.route_id = w.route_id and n.name = w.name and n.id > w.id)
+                  where w.route_id = f.route_id and w.copy_name is null and w.has_later
                   order by w.id limit 1)) as error,
        f.ended_at, f.is_archived
 from siding._routes r

@@ -25,6 +25,10 @@ def upload(siding, inbound, db):
     return write
 
 
+def reason(db):
+    return db.value("select error from siding._unsent_files")
+
+
 def losses(db):
     return db.rows("select detail, note from siding.history where action = 'lose_file' order by id")
 
@@ -58,9 +62,48 @@ def test_file_that_grows_is_renamed_or_is_removed_is_not_sent_from_a_copy(siding
     upload("log", "A,4")
 
     drop(aside, "daily", table("A,1"))
-    assert taken(siding, db) == "1234"
+    assert taken(siding, db) == "123"
+    siding.command("skip-file", "orders", "unwanted")
+    assert taken(siding, db) == "4"
     (copy,) = (aside / "waiting").iterdir()
     assert [(name, note.endswith(str(copy))) for name, note in losses(db)] == [("unwanted", True)]
+
+
+@pytest.mark.parametrize("way", ["moved", "copied", "copied_and_removed"])
+def test_repaired_file_behind_other_versions_goes_once_and_in_its_place(
+    siding, inbound, db, aside, upload, way
+):
+    for row in ("A,2", "A,3", "A,1"):
+        upload("daily", row)
+    assert "2 kept versions of that name go first" in reason(db)
+    assert reason(db).endswith(f"move it to {aside}/daily instead")
+
+    if way == "moved":
+        (inbound / "daily").rename(aside / "daily")
+    else:
+        drop(aside, "daily", (inbound / "daily").read_bytes())
+    if way == "copied":
+        assert taken(siding, db) == ""
+        assert "remove that file from the directory" in reason(db)
+    (inbound / "daily").unlink(missing_ok=True)
+    assert taken(siding, db) == "123"
+    drop(inbound, "daily", table("A,4"))
+    assert taken(siding, db) == "4"
+    assert (losses(db), list((aside / "waiting").iterdir())) == ([], [])
+
+
+def test_version_that_has_vanished_is_waited_for_at_its_place(siding, inbound, db, aside, upload):
+    upload("daily", "A,2")
+    upload("other", "A,3")
+    drop(inbound, "daily", table("A,1"))
+    (inbound / "daily").rename(aside / "daily")
+    assert [taken(siding, db) for _ in range(2)] == ["1", ""]
+    (copy,) = (aside / "waiting").glob("*-daily")
+    assert f"a copy is at {copy}" in reason(db)
+    assert reason(db).endswith(f"is at {aside}/daily, or it is given up with siding skip-file")
+
+    copy.rename(aside / "daily")
+    assert taken(siding, db) == "23"
 
 
 def test_loss_without_a_copy_is_on_record_and_is_waited_for(siding, db, aside, upload):
@@ -68,11 +111,11 @@ def test_loss_without_a_copy_is_on_record_and_is_waited_for(siding, db, aside, u
     upload("daily", "A,2")
     upload("daily", "A,3")
     assert [(name, "cannot write to" in note) for name, note in losses(db)] == [("daily", True)]
-    assert "a later file is lost, daily" in db.value("select error from siding._unsent_files")
+    assert "a later file is lost, daily" in reason(db)
 
     drop(aside, "daily", table("A,1"))
     assert [taken(siding, db) for _ in range(2)] == ["1", ""]
-    assert "overwritten while it waited" in db.value("select error from siding._unsent_files")
+    assert "overwritten while it waited" in reason(db)
     drop(aside, "daily", table("A,2"))
     assert taken(siding, db) == "23"
     assert len(losses(db)) == 1
@@ -93,7 +136,7 @@ def test_copy_goes_on_from_its_place_after_a_kill(siding, inbound, target, db, a
 def test_new_file_of_a_skipped_name_takes_its_place(siding, db, aside, upload):
     upload("other", "A,2")
     upload("daily", "A,1")
-    assert "the newer one is read in its place" in db.value("select error from siding._unsent_files")
+    assert "the newer one is read in its place" in reason(db)
     siding.command("skip-file", "orders", "daily")
     assert taken(siding, db) == "12"
     assert "newer" not in db.value("select error from siding.files where state = 'skipped'")
@@ -103,4 +146,4 @@ def test_senders_next_copy_with_the_same_fault_is_not_called_the_correction(sidi
     drop(aside, "daily", table("A,1"))
     assert taken(siding, db) == "1"
     upload("daily", "A,1,x", "A,2")
-    assert "a newer copy, and not the correction" in db.value("select error from siding._unsent_files")
+    assert "a newer copy, and not the correction" in reason(db)

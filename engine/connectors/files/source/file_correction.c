@@ -3,6 +3,7 @@
 #include "connectors/files/source/file_archive.h"
 #include "connectors/files/source/file_refusal.h"
 #include "connectors/files/source/file_rotation.h"
+#include "connectors/files/source/file_waiting.h"
 #include "connectors/files/source/settings.h"
 
 #include <errno.h>
@@ -51,8 +52,8 @@ static bool read_correction(struct feed *feed, struct found_file *found, struct 
     return true;
 }
 
-static bool read_once_settled(struct feed *feed, struct found_file found, struct error *trouble,
-                              struct error *error)
+static bool read_once_settled(struct feed *feed, int directory, struct found_file found, bool *has_twin,
+                              struct error *trouble, struct error *error)
 {
     const struct files_source_settings *settings = files_source_of(feed->route.settings);
     if (!feed_sleep(feed, settings->settle_ms - file_unchanged_ms(found.status), error))
@@ -70,29 +71,34 @@ static bool read_once_settled(struct feed *feed, struct found_file found, struct
                       found.writers != WRITERS_SOME;
     if (!is_settled)
         error_set(trouble, "%s is still being written", found.aside_path);
-    bool ok = !is_settled || read_correction(feed, &found, trouble, error);
+    bool ok = !is_settled || (file_find_twin(feed, directory, &found, has_twin, error) &&
+                              (*has_twin || read_correction(feed, &found, trouble, error)));
+    if (*has_twin)
+        error_set(trouble,
+                  "the correction is not read while %s/%s has the same bytes, since they would be sent "
+                  "again after the versions that came between; remove that file from the directory",
+                  settings->directory, found.name);
     close(found.descriptor);
     return ok;
 }
 
-bool file_take_correction(struct feed *feed, const struct awaited_file *awaited, bool *is_aside,
-                          struct error *trouble, struct error *error)
+bool file_take_correction(struct feed *feed, int directory, const struct awaited_file *awaited,
+                          struct correction *correction, struct error *trouble, struct error *error)
 {
-    *is_aside = false;
     if (awaited->copy_number == 0 || awaited->grows)
         return true;
     char *path = file_aside_path(feed, awaited->name, awaited->copy_number);
     struct stat status;
-    *is_aside = lstat(path, &status) == 0;
+    correction->is_aside = lstat(path, &status) == 0;
     struct found_file found = {awaited->name, .status = &status, .aside_path = path,
                                .aside_number = awaited->copy_number};
     bool ok = true;
-    if (*is_aside && !S_ISREG(status.st_mode))
+    if (correction->is_aside && !S_ISREG(status.st_mode))
         error_set(trouble, "%s is not read, since it is no regular file", path);
-    else if (*is_aside && file_is_unchanged(&feed->misfit_status, &status))
+    else if (correction->is_aside && file_is_unchanged(&feed->misfit_status, &status))
         *trouble = feed->misfit;
-    else if (*is_aside && (!awaited->was_read || !has_its_size_and_time(&status, awaited)))
-        ok = read_once_settled(feed, found, trouble, error);
+    else if (correction->is_aside && (!awaited->was_read || !has_its_size_and_time(&status, awaited)))
+        ok = read_once_settled(feed, directory, found, &correction->has_twin, trouble, error);
     free(path);
     return ok;
 }

@@ -6,10 +6,16 @@
 
 #include "connectors/files/source/file_list.h"
 
-/* Sets `is_aside` if the awaited file's place is taken, and reads what lies there once that has changed and
- * settled. Sets `trouble` if it cannot go on for a reason that its row does not give. */
-MUST_CHECK bool file_take_correction(struct feed *feed, const struct awaited_file *awaited, bool *is_aside,
-                                     struct error *trouble, struct error *error);
+struct correction {
+    bool is_aside; /* the awaited file's place is taken */
+    bool has_twin; /* what lies there was not read; see file_find_twin */
+};
+
+/* Reads what lies in the awaited file's place once that has changed and settled. `correction` starts zeroed.
+ * Sets `trouble` if it cannot go on for a reason that its row does not give. */
+MUST_CHECK bool file_take_correction(struct feed *feed, int directory, const struct awaited_file *awaited,
+                                     struct correction *correction, struct error *trouble,
+                                     struct error *error);
 
 /* Whether the directory's `file` may be read in place of the awaited one, which does not lie aside. */
 MUST_CHECK bool file_is_awaited(struct feed *feed, int directory, struct file *file,

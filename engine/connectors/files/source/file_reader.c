@@ -11,8 +11,11 @@ static bool commit(struct file_reader *reader, const char *state, const char *wh
 {
     bool is_taking = reader->id.size > 0 && reader->record_count >= reader->row.record_count;
     struct digest records = hasher_so_far(reader->records);
-    struct file_progress progress = {reader->row.id, state,
-                                     is_taking ? reader->record_count : reader->row.record_count, .why = why,
+    struct file_progress progress = {reader->row.id,
+                                     state,
+                                     is_taking ? reader->record_count : reader->row.record_count,
+                                     .why = why,
+                                     .is_missing = reader->file->is_kept_copy && reader->file->descriptor < 0,
                                      .overlapping_count = reader->overlaps ? reader->record_count : 0};
     if (is_taking || reader->overlaps) {
         progress.records_digest = digest_bytes(&records);

@@ -203,6 +203,29 @@ bool file_keep_waiting(struct feed *feed, int directory, struct error *error)
     return true;
 }
 
+bool file_find_twin(struct feed *feed, int directory, const struct found_file *correction, bool *has_twin,
+                    struct error *error)
+{
+    const struct file *file = file_list_find(feed->memory, correction->name);
+    if (file == NULL || file->status.st_size != correction->status->st_size)
+        return true;
+    waiting_files versions = {0};
+    bool ok = file_keep_waiting(feed, directory, error) && file_load_waiting(feed, &versions, error);
+    const struct waiting_file *latest = NULL;
+    bool is_behind_others = false;
+    for (size_t i = 0; i < versions.count; i++) {
+        const struct waiting_file *version = &versions.items[i];
+        if (!strings_equal(version->name, file->name))
+            continue;
+        is_behind_others |= latest != NULL && !digests_equal(latest->digest, version->digest);
+        latest = version;
+    }
+    if (ok && is_behind_others && !file_is_overwritten(feed, latest))
+        ok = file_starts_with(feed, correction->descriptor, latest->size, latest->digest, has_twin, error);
+    waiting_files_deinit(&versions);
+    return ok;
+}
+
 /* For a file that could not be opened, `error` says why. */
 static bool read_copy(struct feed *feed, struct found_file *found, struct error *error)
 {
@@ -227,17 +250,14 @@ static bool read_copy(struct feed *feed, struct found_file *found, struct error 
            (is_gone || error_set(error, "cannot set %s aside", found->aside_path));
 }
 
-/* A person may have taken it away on purpose, or have put a correction over it. So its copy is left. */
-static bool record_removal(struct feed *feed, const struct waiting_file *version, const char *path,
-                           struct error *error)
+/* `next` is the directory's file of that name, or NULL. */
+static void explain_removal(const char *path, const struct file *next, struct error *error)
 {
-    char *loss =
-        string_format("it was removed from the directory while it waited, and is not sent; %s%s",
-                      path == NULL ? "Siding has no copy" : "a copy is at ", path == NULL ? "" : path);
-    log_warning(&feed->log, "file_removed", "%s: %s", version->name, loss);
-    bool ok = intake_store_waiting_end(feed->store, version->id, loss, error);
-    free(loss);
-    return ok;
+    error_set(error, "it was %s while it waited, and has not been sent; %s%s",
+              next == NULL ? "removed from the directory"
+                           : "replaced by a file that has been read (take that one out of the directory "
+                             "before you send this one)",
+              path == NULL ? "Siding has no copy" : "a copy is at ", path == NULL ? "" : path);
 }
 
 bool file_take_overwritten(struct feed *feed, const struct waiting_file *version, bool is_begun,
@@ -245,20 +265,19 @@ bool file_take_overwritten(struct feed *feed, const struct waiting_file *version
 {
     const struct file *next = file_list_find(feed->memory, version->name);
     char *path = copy_path(feed, version);
-    if (!is_begun && (next == NULL ? !version->has_later : has_been_read(next))) {
-        bool ok = record_removal(feed, version, path, error);
-        free(path);
-        return ok;
-    }
+    /* A person may have taken it away on purpose, or have put a correction over it, so a person decides. */
+    bool has_vanished = !is_begun && (next == NULL ? !version->has_later : has_been_read(next));
     struct stat status = {.st_size = version->size,
                           .st_mtim = {version->modified_ns / 1000000000, version->modified_ns % 1000000000}};
     struct found_file found = {version->name,
-                               path == NULL ? -1 : file_open(AT_FDCWD, path),
+                               path == NULL || has_vanished ? -1 : file_open(AT_FDCWD, path),
                                &status,
                                .aside_path = path,
                                .aside_number = file_next_aside_number(feed, version->name),
                                .is_kept_copy = true};
-    if (path == NULL)
+    if (has_vanished)
+        explain_removal(path, next, error);
+    else if (path == NULL)
         error_set(error, "%s", version->why_no_copy);
     else if (found.descriptor < 0 || fstat(found.descriptor, &status) != 0)
         error_set_errno(error, "it was overwritten while it waited, and its copy %s cannot be opened", path);

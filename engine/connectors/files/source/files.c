@@ -265,14 +265,35 @@ static void explain_namesake(struct poll *poll, const struct awaited_file *await
     free(path);
 }
 
-/* The route's state gives the refused file's row, so that is where a newer file of its name is mentioned. */
-static bool note_namesake(struct poll *poll, const struct awaited_file *awaited, struct error *error)
+/* Release with free(). */
+static char *advise_on_namesake(const struct poll *poll, const struct awaited_file *awaited)
 {
-    static const char advice[] =
-        "a newer file of its name waits in the directory: if that replaces it, run siding "
-        "skip-file, and the newer one is read in its place";
-    return intake_store_file_stayed(poll->feed->store, awaited->id, poll->has_namesake ? advice : NULL,
-                                    &(bool){false}, error);
+    size_t count = 0;
+    for (size_t i = 0; i < poll->versions.count; i++) {
+        const struct waiting_file *version = &poll->versions.items[i];
+        count += strings_equal(version->name, awaited->name) && file_is_overwritten(poll->feed, version);
+    }
+    if (count == 0)
+        return string_copy("a newer file of its name waits in the directory: if that replaces it, run siding "
+                           "skip-file, and the newer one is read in its place");
+    char *path = file_aside_path(poll->feed, awaited->name, awaited->copy_number);
+    char *advice =
+        string_format("a newer file of its name waits in the directory, but after skip-file %zu kept %s "
+                      "first: if the newer file is the repaired one, move it to %s instead",
+                      count, count == 1 ? "version of that name goes" : "versions of that name go", path);
+    free(path);
+    return advice;
+}
+
+/* The route's state gives the refused file's row, so that is where a newer file of its name is mentioned. */
+static bool note_namesake(struct poll *poll, const struct awaited_file *awaited, bool is_twin,
+                          struct error *error)
+{
+    char *advice = poll->has_namesake && !is_twin ? advise_on_namesake(poll, awaited) : NULL;
+    bool ok = intake_store_file_stayed(poll->feed->store, awaited->id,
+                                       is_twin ? poll->trouble.message : advice, &(bool){false}, error);
+    free(advice);
+    return ok;
 }
 
 static bool try_awaited_file(struct poll *poll, const struct awaited_file *awaited, struct error *error)
@@ -285,9 +306,10 @@ static bool try_awaited_file(struct poll *poll, const struct awaited_file *await
             file_is_overwritten(feed, version))
             return file_take_overwritten(feed, version, true, error);
     }
-    bool is_aside = false;
-    if (!file_take_correction(feed, awaited, &is_aside, &poll->trouble, error))
+    struct correction correction = {0};
+    if (!file_take_correction(feed, dirfd(poll->directory), awaited, &correction, &poll->trouble, error))
         return false;
+    bool is_aside = correction.is_aside;
     const struct known_files *known = feed->memory;
     size_t place = place_of(known, awaited->name);
     struct file *file = place < known->list.count ? known->list.items[place] : NULL;
@@ -296,7 +318,8 @@ static bool try_awaited_file(struct poll *poll, const struct awaited_file *await
         !file_is_awaited(feed, dirfd(poll->directory), file, awaited, &is_back, error))
         return false;
     poll->has_namesake = file != NULL && !is_back;
-    if (awaited->was_moved && !note_namesake(poll, awaited, error))
+    if ((awaited->was_moved || correction.has_twin) &&
+        !note_namesake(poll, awaited, correction.has_twin, error))
         return false;
     if (!is_back && !is_aside && awaited->was_read && !awaited->was_moved && !awaited->grows)
         return file_note_loss(feed, awaited, error);
