@@ -8,7 +8,7 @@
 struct params *intake_begin_call(struct intake_store *store);
 struct params *intake_begin_feed_call(struct intake_store *store);
 /* Gives the answer's first row, which is valid until the next call. After a failure it connects anew. */
-MUST_CHECK bool intake_call(struct intake_store *store, const char *function, int64_t row_count,
-                            struct row *row, struct error *error);
+bool intake_call(struct intake_store *store, const char *function, int64_t row_count, struct row *row,
+                 struct error *error);
 /* Reads the column that says whether the lease was still this process's. */
 MUST_CHECK bool intake_check_still_ours(struct row *row, struct error *error);
