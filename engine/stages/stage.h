@@ -59,8 +59,8 @@ struct passage {
 
     /* On the way out only. */
     struct send send;
-    struct outcome
-        failure; /* What a refusal counts as. It is valid only until the passage has been handed back. */
+    /* What a refusal counts as. It is valid only until the passage has been handed back. */
+    struct outcome failure;
 };
 
 /* It starts zeroed but for the first three members. */
