@@ -136,22 +136,18 @@ def test_pull_that_checks_for_shifts_compares_each_page_before_it_asks_for_more(
 
 
 @pytest.mark.parametrize(
-    ("query", "gain", "count"), [("?page={page}", 5, None), ("?page={page}", 1, 8), ("?skip={offset}", 5, 13)]
+    ("query", "gain", "count"), [("?page={page}", 5, 13), ("?page={page}", 1, 8), ("?skip={offset}", 5, 13)]
 )
-def test_short_page_that_fills_up_fails_the_pull_if_that_leaves_a_gap(
-    siding, api, target, query, gain, count
-):
+def test_short_page_that_fills_up_leaves_no_gap(siding, api, target, query, gain, count):
     def growing(request):
         first = int(asked(request, "skip") or (int(asked(request, "page")) - 1) * SIZE)
         return page_from(first, ORDERS[: 8 + gain * (len(api.requests) > 1)])
 
     api.script = growing
-    if count is None:
-        assert (
-            "page 1 has changed" in siding.install(pulled(api, target, query)).command("pull", expect=1).log
-        )
-    else:
-        assert pull_and_drain(siding, pulled(api, target, query))["messages"] == count
+    pull_and_drain(siding, pulled(api, target, query))
+
+    judge(ORDERS[:count], target.requests).check(allow_repeats=False)
+    assert len({each.headers["idempotency-key"] for each in target.requests}) == count
 
 
 def test_cursor_that_looks_encoded_needs_its_form_stated(siding, api, target):

@@ -1,6 +1,7 @@
-"""A list that grows at its front while it is pulled by page, by offset, or by links that hold those."""
+"""A list that grows while it is pulled by page, by offset, or by links that hold those."""
 
 import json
+from string import ascii_letters
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -55,6 +56,16 @@ def test_each_record_goes_once_and_equal_ones_all_go(siding, db, serve, query):
         assert db.value("select fault from siding._feeds") is None, lists
 
 
+@pytest.mark.parametrize("query", [PAGE, OFFSET])
+def test_list_that_grows_at_its_end_with_every_request_gives_each_record_once(siding, db, serve, query):
+    for lengths, size in [(range(9, 52), 8), (range(3, 52, 2), 10), ([3, *range(12, 52)], 8)]:
+        serve(query, [ascii_letters[:length] for length in lengths], size)
+        letters = letters_of(pulled(siding, db))
+        assert db.value("select fault from siding._feeds") is None, lengths
+        assert letters == ascii_letters[: len(letters)], lengths
+        assert lengths[0] <= len(letters) < lengths[-1], "the pull ends while the list is still growing"
+
+
 @pytest.mark.parametrize(
     "lists",
     [["abcdefgh", "123abdefgh"], ["abcdefgh", "bcdefgh", "1bcdefgh"], ["abcxxdef", "bcxxdef"]],
@@ -66,7 +77,9 @@ def test_pull_fails_where_it_cannot_tell_which_records_have_come_again(siding, d
     assert letters_of(db.column("select payload from siding.parked_messages order by id")) == lists[0][:4]
 
 
-def test_links_that_count_are_checked_also_after_a_failure_and_keys_are_not(siding, db, new_target, target):
+def test_links_that_count_are_checked_also_after_a_failure_and_keys_only_until_known(
+    siding, db, new_target, target
+):
     api = new_target()
 
     def install(name, lists):
@@ -80,7 +93,7 @@ def test_links_that_count_are_checked_also_after_a_failure_and_keys_are_not(sidi
             (at,) = parse_qs(urlsplit(request.path).query).get(name, [int(name == "page")])
             first = {"page": int(at) * 2 - 2, "offset": int(at)}.get(name)
             rest = letters[first:] if name != "after" else [each for each in letters if int(each) > int(at)]
-            following = int(at) + (1 if name == "page" else 2)
+            following = rest[:2][-1] if name == "after" else int(at) + (1 if name == "page" else 2)
             page = {"count": len(letters), "next": f"?{name}={following}" if rest[2:] else None}
             return Reply(200, json.dumps(page | {"results": [{"id": each} for each in rest[:2]]}).encode())
 
@@ -88,7 +101,7 @@ def test_links_that_count_are_checked_also_after_a_failure_and_keys_are_not(sidi
 
     source = {"pull": {"url": api.url, "next": "json:/next"}}
     siding.install(route(source, target, split="json:/results", group_by="none", retry={"attempts": 1}))
-    for name, later, request_count in [("page", "012345", 7), ("offset", "012345", 7), ("after", "2345", 3)]:
+    for name, later, request_count in [("page", "012345", 7), ("offset", "012345", 7), ("after", "2345", 4)]:
         install(name, ["12345", later])
         assert letters_of(pulled(siding, db)) == "12345", name
         assert len(api.requests) == request_count, name

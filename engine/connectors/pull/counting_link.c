@@ -1,7 +1,9 @@
 #include "connectors/pull/counting_link.h"
 
+#include "base/base64.h"
 #include "base/bytes.h"
 #include "base/memory.h"
+#include "message/unicode.h"
 
 #include <ctype.h>
 #include <curl/curl.h>
@@ -9,15 +11,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* These are patterns for a parameter's name, in lower case and with only its letters. The number alone does
- * not tell, since the keys of a list without gaps rise just as its offsets do. */
-static const char *const PAGE_NAMES[] = {"p",       "pg",       "*page",       "paged",     "*pageno",
-                                         "*pagenr", "*pagenum", "*pagenumber", "*pageindex"};
-static const char *const OFFSET_NAMES[] = {"*offset",       "*skip",       "skipcount",   "startat",
-                                           "startposition", "*startindex", "startrecord", "startrow"};
-static const char *const OFFSET_OR_KEY_NAMES[] = {"start", "from"};
-static const char *const KEY_NAMES[] = {"*after*",  "*before*", "*cursor*", "*token*", "*since*",
-                                        "*marker*", "*scroll*", "*last*",   "*id",     "*key"};
+enum {
+    COUNT_DIGITS_MAX = 9, /* a time in seconds has more */
+    ROUND_SIZE_MAX = 1000
+};
+
+static const char DIGITS[] = "0123456789";
+
+/* These are patterns for a parameter's name, in lower case and with only its letters. Any other name may
+ * count. The first kind names a record, the second may hold a cursor, and the third says nothing of the
+ * place. */
+static const char *const KEY_NAMES[] = {"*id", "*since*"};
+static const char *const CURSOR_NAMES[] = {"*after*",  "*before*", "*cursor*", "*token*", "*since*",
+                                           "*marker*", "*scroll*", "*last*",   "*id",     "*key"};
+static const char *const SIZE_NAMES[] = {"*limit", "*size", "*perpage", "top", "total*"};
 
 #define IS_AMONG(name, patterns) matches_any(name, patterns, COUNT_OF(patterns))
 
@@ -27,7 +34,7 @@ struct parameter {
 };
 
 struct address {
-    char *path;
+    struct buffer path; /* without its segments that have a digit, which are parameters */
     ARRAY_OF(struct parameter) parameters;
 };
 
@@ -51,17 +58,20 @@ static char *decode(const char *text, size_t size)
     return copy;
 }
 
-/* A path that ends in /page/3 counts as one without that, and with the parameter page=3. */
 static struct address address_of(const char *url)
 {
     size_t path_size = strcspn(url, "?#");
-    struct address address = {.path = decode(url, path_size)};
-    char *page = strstr(address.path, "/page/");
-    if (page != NULL) {
-        const char *number = page + strlen("/page/");
-        *ARRAY_PUSH(address.parameters) =
-            (struct parameter){string_copy("page"), decode(number, strcspn(number, "/"))};
-        *page = '\0';
+    struct address address = {0};
+    for (const char *at = url, *before = url; at < url + path_size; before = at, at += strcspn(at, "/") + 1) {
+        size_t size = strcspn(at, "/?#");
+        /* A segment is named by its place, and by the one before it, as in /page/3. */
+        if (strcspn(at, DIGITS) < size)
+            *ARRAY_PUSH(address.parameters) =
+                (struct parameter){string_format("%zu/%zu/%.*s", address.path.size, address.parameters.count,
+                                                 (int)strcspn(before, "0123456789/"), before),
+                                   decode(at, size)};
+        else
+            buffer_append(&address.path, at, size);
     }
     for (const char *at = url + path_size; *at == '?' || *at == '&';) {
         size_t name_size = strcspn(++at, "=&#");
@@ -81,7 +91,7 @@ static void address_deinit(struct address *address)
         free(address->parameters.items[i].value);
     }
     free(address->parameters.items);
-    free(address->path);
+    buffer_deinit(&address->path);
 }
 
 /* A name may come several times. Returns the value that equals the parameter's, or else another, or NULL. */
@@ -108,44 +118,88 @@ static char *letters_of(const char *name)
     return letters;
 }
 
-/* Returns -1 for anything but a number. */
-static int64_t number_of(const char *text)
+/* Many a cursor is a text such as `offset:20` in Base64. Release with free(). */
+static char *plain_text_of(const char *value)
 {
-    size_t size = strlen(text);
-    return size > 0 && size < 18 && strspn(text, "0123456789") == size ? strtoll(text, NULL, 10) : -1;
+    struct buffer decoded = {0};
+    bool is_encoded = base64_decode(value, &decoded) && unicode_is_text(buffer_bytes(&decoded)) &&
+                      value[strspn(value, DIGITS)] != '\0' &&
+                      strpbrk(buffer_string(&decoded), DIGITS) != NULL;
+    char *text = string_copy(is_encoded ? buffer_string(&decoded) : value);
+    buffer_deinit(&decoded);
+    return text;
 }
 
-/* `earlier` is NULL if the page's own URL lacks the parameter. Then the count began at 0 or at 1. */
-static bool counts_on(const char *name, const char *earlier, const char *value, int64_t record_count)
+/* Returns the number that `text` has in place of another in `earlier`, and puts the other in `start`. If
+ * `earlier` is empty, it returns the text's only number, and `start` is -1. It returns -1 if there is no such
+ * number. */
+static int64_t changed_number_in(const char *text, const char *earlier, int64_t *start)
 {
-    int64_t number = number_of(value);
-    bool is_offset =
-        IS_AMONG(name, OFFSET_NAMES) || (IS_AMONG(name, OFFSET_OR_KEY_NAMES) && number % record_count == 0);
-    int64_t start = number - (is_offset ? record_count : 1);
-    return (is_offset || IS_AMONG(name, PAGE_NAMES)) && start >= 0 &&
-           (earlier == NULL ? start <= 1 : start == number_of(earlier));
+    size_t at = earlier[0] == '\0' ? strcspn(text, DIGITS) : 0;
+    while (earlier[0] != '\0' && text[at] != '\0' && text[at] == earlier[at])
+        at++;
+    while (at > 0 && isdigit((unsigned char)text[at - 1]))
+        at--;
+    size_t size = strspn(text + at, DIGITS);
+    char *rest = NULL;
+    *start =
+        earlier[0] == '\0' || !isdigit((unsigned char)earlier[at]) ? -1 : strtoll(earlier + at, &rest, 10);
+    bool is_alone = earlier[0] == '\0' ? strpbrk(text + at + size, DIGITS) == NULL
+                                       : strings_equal(rest, text + at + size);
+    return is_alone && size > 0 && size <= COUNT_DIGITS_MAX ? strtoll(text + at, NULL, 10) : -1;
 }
 
-bool link_is_counting(const char *url, const char *next, int64_t record_count)
+/* An offset rises by the page's records, or by a fixed size if the API leaves some out. A count without a
+ * `start` began at 0 or 1, or at -1 if it names the last record's place. */
+static bool counts_on(int64_t start, int64_t number, int64_t record_count)
+{
+    if (start < 0)
+        return number == 1 || number == 2 || llabs(number - record_count) <= 1 ||
+               (number > record_count && number <= ROUND_SIZE_MAX && number % 5 == 0);
+    return number > start && (number - start == record_count || number % (number - start) <= 1);
+}
+
+/* Returns the number by which the parameter counts on from `earlier`, or 0. */
+static int64_t count_in(const struct parameter *parameter, const char *earlier, int64_t record_count)
+{
+    char *text = plain_text_of(parameter->value);
+    char *earlier_text = plain_text_of(earlier);
+    char *name = letters_of(parameter->name);
+    char *inner_name = letters_of(text);
+    int64_t start = 0;
+    int64_t number = changed_number_in(text, earlier_text, &start);
+    bool names_key =
+        (IS_AMONG(name, KEY_NAMES) && strstr(name, "page") == NULL) || IS_AMONG(inner_name, KEY_NAMES);
+    bool counts = number > 0 && counts_on(start, number, record_count) && !names_key;
+    free(inner_name);
+    free(name);
+    free(earlier_text);
+    free(text);
+    return counts ? number : 0;
+}
+
+int64_t link_count_of(const char *url, const char *next, int64_t record_count)
 {
     struct address own = address_of(url);
     struct address link = address_of(next);
-    bool counts = false;
+    bool has_same_path = strings_equal(buffer_string(&own.path), buffer_string(&link.path));
+    int64_t sum = 0;
     bool differs_otherwise = false;
     for (size_t i = 0; i < link.parameters.count; i++) {
         const struct parameter *parameter = &link.parameters.items[i];
         const char *earlier = value_in(&own, parameter);
-        if (strings_equal(earlier, parameter->value))
-            continue;
-        /* An API's first link often spells out the path and the defaults, such as `limit`, in its own way. */
         char *name = letters_of(parameter->name);
-        if (counts_on(name, earlier, parameter->value, record_count))
-            counts |= earlier == NULL || strings_equal(own.path, link.path);
-        else
-            differs_otherwise |= earlier != NULL || IS_AMONG(name, KEY_NAMES);
+        if (!strings_equal(earlier, parameter->value) && !IS_AMONG(name, SIZE_NAMES)) {
+            int64_t count = count_in(parameter, earlier == NULL ? "" : earlier, record_count);
+            /* An API's first link often spells out the path and the defaults, such as `sort`, in its own way.
+             */
+            differs_otherwise |=
+                earlier == NULL ? count == 0 && IS_AMONG(name, CURSOR_NAMES) : count == 0 || !has_same_path;
+            sum += count;
+        }
         free(name);
     }
     address_deinit(&own);
     address_deinit(&link);
-    return counts && !differs_otherwise;
+    return differs_otherwise ? 0 : sum;
 }

@@ -192,8 +192,9 @@ bool fetcher_met_server_fault(const struct fetcher *fetcher)
     return fetcher->met_server_fault;
 }
 
-bool fetcher_probe(struct fetcher *fetcher, const char *url)
+const struct page *fetcher_probe(struct fetcher *fetcher, const char *url)
 {
     struct error ignored;
-    return await_answer(fetcher, 0, url, &ignored) && fetcher->slots[0].class == OUTCOME_SUCCESS;
+    bool has_come = await_answer(fetcher, 0, url, &ignored) && fetcher->slots[0].class == OUTCOME_SUCCESS;
+    return has_come ? &fetcher->slots[0].page : NULL;
 }

@@ -24,7 +24,7 @@ MUST_CHECK bool fetcher_get(struct fetcher *fetcher, int64_t number, const char 
                             const struct page **page, struct error *error);
 /* Whether fetcher_get has just given up on a failure that may pass, and that was no request to slow down. */
 bool fetcher_met_server_fault(const struct fetcher *fetcher);
-/* Asks once, and says whether a page came. */
-bool fetcher_probe(struct fetcher *fetcher, const char *url);
+/* Asks once, and returns the page, or NULL if none came. */
+const struct page *fetcher_probe(struct fetcher *fetcher, const char *url);
 /* How many pages may be under way. */
 int32_t fetcher_width(const struct fetcher *fetcher);

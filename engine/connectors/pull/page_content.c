@@ -163,9 +163,8 @@ static bool read_records(struct reading *reading)
     if (reading->survey.longest_array.size > 0)
         return split_records(reading, (struct split){SPLIT_JSON, "", .record_bytes_max = text.size},
                              reading->survey.longest_array);
-    reading->content->record_count = 1;
-    hasher_add(reading->hasher, text);
-    return true;
+    reading->content->is_one_record = true;
+    return take_record(reading, (struct split_record){.body = text}, reading->error);
 }
 
 static bool test_last_when(const struct reading *reading)
@@ -287,8 +286,7 @@ static bool check_has_no_more(const struct reading *reading)
 static void read_total(const struct reading *reading)
 {
     struct page_content *content = reading->content;
-    bool is_wanted = !reading->settings->accepts_shifts && reading->settings->paging != PAGING_CURSOR &&
-                     starts_with(reading->text, "{");
+    bool is_wanted = !reading->settings->accepts_shifts && starts_with(reading->text, "{");
     for (size_t i = 0; is_wanted && content->total == 0 && i < COUNT_OF(LIKELY_TOTALS); i++) {
         char *text = json_text_at(reading, LIKELY_TOTALS[i]);
         int64_t total = text == NULL ? 0 : strtoll(text, NULL, 10);

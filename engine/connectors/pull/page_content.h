@@ -13,6 +13,7 @@ struct page_content {
     uint64_t records_digest; /* without what stands around the records, such as the page's number */
     record_digests records;  /* of each, if they are told apart and shifts are not accepted */
     int64_t total;           /* of the whole list's records, or 0 if the page does not say */
+    bool is_one_record;      /* since its records are not known */
     bool has_doubtful_null;  /* in place of its records, beside values that might explain a failure */
     bool is_last;            /* by `last_when`, or by its status */
     char *cursor;            /* NULL: none, here and in the next */

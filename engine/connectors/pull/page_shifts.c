@@ -51,14 +51,14 @@ static int64_t find_end(const struct page_mark *taken, const record_digests *bef
 
 /* Returns how many of the first records of `page` have been passed already, or a negative number if that
  * cannot be told or records may lie between. */
-static int64_t count_pushed(const struct page_shifts *shifts, record_digests before,
+static int64_t count_pushed(const struct page_shifts *shifts, bool is_by_offset, record_digests before,
                             const record_digests *page)
 {
     size_t taken_count = (size_t)shifts->taken.count;
-    if (shifts->is_by_offset && before.count < taken_count && page->count > 0)
+    if (is_by_offset && before.count < taken_count && page->count > 0)
         return -1; /* the two do not follow each other */
     bool has_filled_up = before.count > taken_count;
-    if (shifts->is_by_offset && has_filled_up)
+    if (is_by_offset && has_filled_up)
         before.count = taken_count;
     int64_t end = find_end(&shifts->taken, &before, page);
     /* A short page was the list's last, so whatever has come after its records is new. */
@@ -74,6 +74,28 @@ static bool is_full_of_equals(const struct page_shifts *shifts, const record_dig
             return false;
     }
     return page->count > 1 && (int64_t)page->count >= shifts->page_size;
+}
+
+/* Says whether `before` is the taken page with more records behind. The last taken record must have no equal,
+ * which might have been pushed into its place. By offset, `page` must begin with the records that were
+ * gained. */
+static bool has_only_grown(const struct page_mark *taken, bool is_by_offset, record_digests before,
+                           const record_digests *page)
+{
+    size_t count = (size_t)taken->count;
+    if (before.count <= count || only_place_of(before.items[count - 1], &before, page) < 0)
+        return false;
+    for (size_t i = 0; is_by_offset && i < page->count && count + i < before.count; i++) {
+        if (page->items[i] != before.items[count + i])
+            return false;
+    }
+    before.count = count;
+    return digest_of_page(&before) == taken->digest;
+}
+
+static bool end_alike(const record_digests *one, const record_digests *other)
+{
+    return one->count > 0 && other->count > 0 && one->items[one->count - 1] == other->items[other->count - 1];
 }
 
 /* A list that moves and moves back leaves the page before as it was, but the total of the page between is
@@ -92,14 +114,30 @@ static bool has_moved_back(struct page_shifts *shifts, int64_t total, int64_t la
 enum page_verdict page_shifts_judge(struct page_shifts *shifts, int64_t number, struct page_answer page,
                                     struct page_answer before, int64_t *pushed_count)
 {
+    /* A count leads from as many records to the same place, whichever they are. */
+    shifts->is_by_key = before.way == WAY_ELSEWHERE && (int64_t)before.records.count == shifts->taken.count;
+    *pushed_count = 0;
+    if (shifts->is_by_key)
+        return PAGE_FOLLOWS;
     bool is_first_try = shifts->try_count++ == 0;
     uint64_t expected = is_first_try ? shifts->taken.digest : shifts->latest_digest;
-    shifts->latest_digest = digest_of_page(&before.records);
+    bool is_by_offset = shifts->is_by_offset || before.way == WAY_ELSEWHERE ||
+                        (before.way == WAY_NOWHERE && page.records.count > 0);
+    shifts->has_grown = has_only_grown(&shifts->taken, is_by_offset, before.records, &page.records);
+    shifts->latest_digest = shifts->has_grown ? shifts->taken.digest : digest_of_page(&before.records);
     if (has_moved_back(shifts, page.total, before.total) || shifts->latest_digest != expected)
         return shifts->try_count < PAGE_TRIES_MAX ? PAGE_ASK_AGAIN : PAGE_NEVER_RESTS;
     /* Nothing lies before the first page, so it cannot move as a whole. */
     if (number > 1 && is_full_of_equals(shifts, &before.records))
         return PAGE_AFTER_EQUALS;
-    *pushed_count = is_first_try ? 0 : count_pushed(shifts, before.records, &page.records);
-    return *pushed_count >= 0 ? PAGE_FOLLOWS : PAGE_HAS_NO_PLACE;
+    if (shifts->has_grown)
+        return is_by_offset || page.records.count == 0 ? PAGE_FOLLOWS : PAGE_BEFORE_HAS_MORE;
+    bool is_list_empty = number == 1 && before.records.count + page.records.count == 0;
+    if (is_first_try || is_list_empty)
+        return PAGE_FOLLOWS;
+    int64_t count = count_pushed(shifts, is_by_offset, before.records, &page.records);
+    /* By a key, both pages run to the list's end once the records between them have left. */
+    shifts->is_by_key = count < 0 && before.way != WAY_AS_BEFORE && end_alike(&before.records, &page.records);
+    *pushed_count = max_i64(count, 0);
+    return count >= 0 || shifts->is_by_key ? PAGE_FOLLOWS : PAGE_HAS_NO_PLACE;
 }

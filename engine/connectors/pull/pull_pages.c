@@ -4,6 +4,7 @@
 #include "connectors/pull/page_content.h"
 
 #include "base/json.h"
+#include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "message/encoding.h"
@@ -28,8 +29,10 @@ struct page_pull {
     int64_t number;       /* of the page in hand, from 0 */
     char *cursor;         /* that it is asked by: a cursor, an offset, or a link's path and query */
     char *last_cursor;    /* that the last page was asked by */
-    int64_t record_count; /* of the last page */
-    int64_t empty_count;  /* of pages in a row */
+    int64_t record_count; /* of the last page, here and in the next */
+    int64_t last_total;
+    int64_t end_offset;  /* which the list had not reached at some time during the pull, or 0 */
+    int64_t empty_count; /* of pages in a row */
     uint64_t digests[REMEMBERED_PAGES]; /* of the records of the last pages that had any, as a ring */
     size_t newest_digest;
     struct buffer combined;
@@ -39,6 +42,11 @@ struct page_pull {
 static long long offset_of(const struct page_pull *pull)
 {
     return pull->cursor == NULL ? 0 : strtoll(pull->cursor, NULL, 10);
+}
+
+static bool is_numbered(const struct page_pull *pull)
+{
+    return pull->settings->paging == PAGING_PAGE || pull->settings->paging == PAGING_OFFSET;
 }
 
 static bool starts_with_escape(const char *text)
@@ -73,12 +81,12 @@ static char *url_of(const struct page_pull *pull, int64_t ahead)
 {
     const struct pull_settings *settings = pull->settings;
     const char *url = settings->url;
+    const char *cursor = ahead < 0 ? pull->last_cursor : pull->cursor;
     if (settings->paging == PAGING_LINK) {
         const char *authority = strstr(url, "://") + 3;
-        const char *path = ahead < 0 ? pull->last_cursor : pull->cursor;
-        return path == NULL
+        return cursor == NULL
                    ? string_copy(url)
-                   : string_format("%.*s%s", (int)(authority + strcspn(authority, "/?#") - url), url, path);
+                   : string_format("%.*s%s", (int)(authority + strcspn(authority, "/?#") - url), url, cursor);
     }
     const char *at = strstr(url, settings->placeholder);
     struct buffer out = {0};
@@ -88,9 +96,15 @@ static char *url_of(const struct page_pull *pull, int64_t ahead)
     else if (settings->paging == PAGING_OFFSET)
         buffer_append_format(&out, "%lld", offset_of(pull) + ahead * pull->record_count);
     else
-        append_cursor(&out, pull->cursor, settings->cursor_form);
+        append_cursor(&out, cursor, settings->cursor_form);
     buffer_append_string(&out, at + strlen(settings->placeholder));
     return (char *)out.data;
+}
+
+/* The URL that a cursor, an offset or a link leads to, or with NULL the first one. Release with free(). */
+static char *url_at(const struct page_pull *pull, char *cursor)
+{
+    return url_of(&(struct page_pull){.settings = pull->settings, .cursor = cursor}, 0);
 }
 
 static bool fetch(struct page_pull *pull, const char *url, const struct page **page, struct error *error)
@@ -108,13 +122,11 @@ static bool fetch(struct page_pull *pull, const char *url, const struct page **p
  * two polls, and the first page shows that the server works. */
 static bool cursor_is_dead(struct page_pull *pull)
 {
-    enum paging paging = pull->settings->paging;
     bool is_resumed_here = pull->cursor != NULL && pull->number == pull->feed->place.page;
-    if (!is_resumed_here || (paging != PAGING_CURSOR && paging != PAGING_LINK) ||
-        !fetcher_met_server_fault(pull->fetcher))
+    if (!is_resumed_here || is_numbered(pull) || !fetcher_met_server_fault(pull->fetcher))
         return false;
-    char *first_url = url_of(&(struct page_pull){.settings = pull->settings}, 0);
-    bool is_served = fetcher_probe(pull->fetcher, first_url);
+    char *first_url = url_at(pull, NULL);
+    bool is_served = fetcher_probe(pull->fetcher, first_url) != NULL;
     free(first_url);
     return is_served;
 }
@@ -208,19 +220,68 @@ static bool find_next(const struct page_pull *pull, const struct page_content *c
     return true;
 }
 
+/* By offset, a list that keeps growing at its end never gives an empty page. So the pull looks further ahead,
+ * and ends once it has passed an offset at which there was nothing. */
+static bool has_caught_up(struct page_pull *pull, const struct page_content *content)
+{
+    if (pull->settings->paging != PAGING_OFFSET || !pull->shifts.has_grown)
+        return false;
+    int64_t next_offset = offset_of(pull) + content->record_count;
+    if (pull->end_offset == 0) {
+        int64_t offset = next_offset + 2 * content->record_count;
+        char *cursor = string_format("%" PRId64, offset);
+        char *url = url_at(pull, cursor);
+        const struct page *page = fetcher_probe(pull->second_fetcher, url);
+        struct page_content beyond = {0};
+        struct error ignored;
+        if (page != NULL && page_content_read(&beyond, pull->feed->route.settings, page, NULL, &ignored) &&
+            beyond.record_count == 0 && beyond.link == NULL && !beyond.has_doubtful_null &&
+            (beyond.is_last || pull->settings->last_when.by == NULL))
+            pull->end_offset = offset;
+        page_content_deinit(&beyond);
+        free(url);
+        free(cursor);
+    }
+    return pull->end_offset > 0 && next_offset >= pull->end_offset;
+}
+
+/* An API that numbers its pages from 0, or serves only so many records, also ends with an empty page. The
+ * total is believed only if the last two pages agree on it. After a kill, the size of a full page may be
+ * unknown. */
+static bool check_reaches_total(const struct page_pull *pull, const struct page_content *content,
+                                struct error *error)
+{
+    bool is_by_page = pull->settings->paging == PAGING_PAGE;
+    int64_t most_taken = is_by_page
+                             ? max_i64(pull->number - 1, 0) * pull->shifts.page_size + pull->record_count
+                             : offset_of(pull);
+    bool is_known = (pull->number == 0 || content->total == pull->last_total) &&
+                    (!is_by_page || (pull->settings->first_page <= 1 && pull->feed->place.page == 0));
+    return !is_known || most_taken >= content->total ||
+           error_set(
+               error,
+               "it is empty after %" PRId64 " of the %" PRId64 " records that the API says it has; %s"
+               "if it serves only so many, ask for fewer; if its total means something else, set last_when",
+               most_taken, content->total,
+               is_by_page && pull->settings->first_page == 1 ? "if its pages begin at 0, set first_page: 0; "
+                                                             : "");
+}
+
 /* Decides whether there is another page, and what it is asked by. */
 static bool look_ahead(struct page_pull *pull, const struct page_content *content, const char *url,
                        struct error *error)
 {
     const struct pull_settings *settings = pull->settings;
-    bool is_numbered = settings->paging == PAGING_PAGE || settings->paging == PAGING_OFFSET;
     bool has_last_when = settings->last_when.by != NULL;
     bool is_empty = content->record_count == 0;
     bool leads_on = content->cursor != NULL || content->link != NULL;
     if (content->has_doubtful_null && !content->is_last && !leads_on)
         return error_set(
             error, "it has null in place of its records; if that is how the API ends, say so in last_when");
-    pull->has_ended = content->is_last || !(leads_on || (is_numbered && (!is_empty || has_last_when)));
+    pull->has_ended = content->is_last || !(leads_on || (is_numbered(pull) && (!is_empty || has_last_when)));
+    if (pull->has_ended)
+        return !is_numbered(pull) || content->is_last || check_reaches_total(pull, content, error);
+    pull->has_ended = !is_empty && has_caught_up(pull, content);
     if (pull->has_ended)
         return true;
 
@@ -234,7 +295,7 @@ static bool look_ahead(struct page_pull *pull, const struct page_content *conten
     pull->last_cursor = pull->cursor;
     pull->cursor = next;
     /* A feed of changes answers with the same cursor for as long as it has nothing new. */
-    pull->has_ended = stands_still && !is_numbered && !has_last_when;
+    pull->has_ended = stands_still && !is_numbered(pull) && !has_last_when;
     if (stands_still && !pull->has_ended)
         return error_set(error,
                          "it is empty and not the last, yet the next would be asked for in the same way; "
@@ -279,7 +340,7 @@ static bool refuse_shift(struct page_pull *pull, const char *reason, struct erro
                      pull->number, reason);
 }
 
-static bool check_verdict(struct page_pull *pull, enum page_verdict verdict,
+static bool check_verdict(struct page_pull *pull, enum page_verdict verdict, bool is_compared_whole,
                           const struct page_content *content, struct error *error)
 {
     static const char *const reasons[] = {
@@ -287,6 +348,11 @@ static bool check_verdict(struct page_pull *pull, enum page_verdict verdict,
         [PAGE_HAS_NO_PLACE] =
             "has changed during the pull, so going on could skip records or send them twice",
         [PAGE_AFTER_EQUALS] = "has only equal records, so it cannot show whether the list has moved"};
+    if (verdict != PAGE_FOLLOWS && is_compared_whole)
+        return refuse_shift(pull,
+                            "has changed during the pull; to compare only its records, and not a time or the "
+                            "like beside them, set split",
+                            error);
     if (verdict != PAGE_FOLLOWS)
         return refuse_shift(pull, reasons[verdict], error);
     bool is_sent_whole =
@@ -300,14 +366,52 @@ static bool check_verdict(struct page_pull *pull, enum page_verdict verdict,
 
 static struct page_answer answer_of(const struct page_content *content)
 {
-    return (struct page_answer){content->records, content->total};
+    return (struct page_answer){content->records, content->total, WAY_AS_BEFORE};
 }
 
 static bool can_shift(const struct page_pull *pull, const char *last_url, const char *url)
 {
-    enum paging paging = pull->settings->paging;
-    return !pull->settings->accepts_shifts && pull->shifts.taken.count > 0 && paging != PAGING_CURSOR &&
-           (paging != PAGING_LINK || link_is_counting(last_url, url, pull->shifts.taken.count));
+    return !pull->settings->accepts_shifts && pull->shifts.taken.count > 0 && !pull->shifts.is_by_key &&
+           (is_numbered(pull) || link_count_of(last_url, url, pull->record_count) > 0);
+}
+
+/* `before` is a new answer for `last_url`, which led to `url` when it was taken. */
+static enum page_way way_of(const struct page_pull *pull, const struct page_content *before,
+                            const char *last_url, const char *url)
+{
+    char *next = NULL;
+    struct error ignored;
+    if (is_numbered(pull))
+        return WAY_AS_BEFORE;
+    if (!find_next(pull, before, last_url, &next, &ignored) || next == NULL)
+        return WAY_NOWHERE;
+    char *next_url = url_at(pull, next);
+    bool is_same = link_count_of(last_url, next_url, pull->record_count) ==
+                   link_count_of(last_url, url, pull->record_count);
+    free(next_url);
+    free(next);
+    return is_same ? WAY_AS_BEFORE : WAY_ELSEWHERE;
+}
+
+static void note_taken(struct page_pull *pull, const struct page_content *content)
+{
+    pull->record_count = content->record_count;
+    pull->last_total = content->total;
+    page_shifts_note_taken(&pull->shifts, answer_of(content));
+}
+
+/* Takes the records with which the page before has filled up. They are committed with the page in hand. */
+static bool take_rest(struct page_pull *pull, const struct page *answer, struct page_content *before,
+                      struct error *error)
+{
+    before->pushed_count = pull->record_count;
+    if (!check_verdict(pull, PAGE_FOLLOWS, false, before, error))
+        return false;
+    pull->number--;
+    pull->feed->is_hopeless = !stage_records(pull, answer, before, error);
+    pull->number++;
+    note_taken(pull, before);
+    return !pull->feed->is_hopeless;
 }
 
 /* Checks that the page in hand goes on where the last one ended, and sets its `pushed_count`. It may ask for
@@ -323,16 +427,24 @@ static bool place_page(struct page_pull *pull, const char *url, const struct pag
         const struct page *answer = NULL;
         ok = (fetcher_get(pull->second_fetcher, pull->number - 1, last_url, &answer, error) &&
               read_content(pull, answer, &before, error)) ||
-             error_prefix(error, "page %" PRId64 ", which was asked for again", pull->number);
-        if (ok)
-            verdict = page_shifts_judge(&pull->shifts, pull->number, answer_of(content), answer_of(&before),
-                                        &content->pushed_count);
+             error_prefix(error, "page %" PRId64 ", which was asked for again under shifted_page: fail",
+                          pull->number);
+        if (!ok)
+            break;
+        struct page_answer again = {before.records, before.total, way_of(pull, &before, last_url, url)};
+        verdict =
+            page_shifts_judge(&pull->shifts, pull->number, answer_of(content), again, &content->pushed_count);
+        if (verdict == PAGE_BEFORE_HAS_MORE) {
+            ok = take_rest(pull, answer, &before, error);
+            verdict = PAGE_ASK_AGAIN;
+        }
         if (ok && verdict == PAGE_ASK_AGAIN)
             ok = fetch(pull, url, page, error) && read_content(pull, *page, content, error);
     }
+    ok = ok && check_verdict(pull, verdict, before.is_one_record, content, error);
     page_content_deinit(&before);
     free(last_url);
-    return ok && check_verdict(pull, verdict, content, error);
+    return ok;
 }
 
 static bool read_page(struct page_pull *pull, const struct page *page, const char *url, struct error *error)
@@ -346,13 +458,12 @@ static bool read_page(struct page_pull *pull, const struct page *page, const cha
              stage_records(pull, page, &content, error);
         pull->feed->is_hopeless = !ok;
     }
-    pull->record_count = content.record_count;
-    page_shifts_note_taken(&pull->shifts, answer_of(&content));
+    note_taken(pull, &content);
     page_content_deinit(&content);
     return ok;
 }
 
-/* What a resumed pull needs to know of the last page: the digest of its records, its mark, and its link. */
+/* What a resumed pull needs to know of the last page: the digest of its records, its mark, and its cursor. */
 static void describe_last_page(const struct page_pull *pull, struct buffer *out)
 {
     const struct page_mark *mark = &pull->shifts.taken;
@@ -360,7 +471,7 @@ static void describe_last_page(const struct page_pull *pull, struct buffer *out)
                          mark->digest, mark->count);
     for (size_t i = 0; i < PAGE_TAIL_MAX; i++)
         buffer_append_format(out, " %" PRIx64, mark->tail[i]);
-    if (pull->settings->paging == PAGING_LINK && pull->last_cursor != NULL)
+    if (!is_numbered(pull) && pull->last_cursor != NULL)
         buffer_append_format(out, " %s", pull->last_cursor);
 }
 
@@ -373,7 +484,8 @@ static void recall_last_page(struct page_pull *pull, const char *stored)
     pull->record_count = mark->count = strtoll(rest, &rest, 10);
     for (size_t i = 0; i < PAGE_TAIL_MAX; i++)
         mark->tail[i] = strtoull(rest, &rest, 16);
-    pull->last_cursor = string_copy(strchr(rest, '/'));
+    if (rest[0] == ' ' && (pull->settings->paging != PAGING_LINK || rest[1] == '/'))
+        pull->last_cursor = string_copy(rest + 1);
 }
 
 static bool commit(struct page_pull *pull, struct error *error)

@@ -87,7 +87,14 @@ static struct page_answer ask(struct run *run, int start, uint64_t *room)
     for (int i = start; i < run->list.count && i < start + scenario->page_size; i++)
         room[page.count++] = (uint64_t)run->list.letters[i];
     int total = run->list.count - (scenario->totals == TOTALS_OF_REST ? start : 0);
-    return (struct page_answer){page, scenario->totals == TOTALS_NONE ? 0 : total};
+    return (struct page_answer){page, scenario->totals == TOTALS_NONE ? 0 : total, WAY_AS_BEFORE};
+}
+
+static void take(struct run *run, struct page_shifts *shifts, struct page_answer page, int64_t first)
+{
+    for (size_t i = (size_t)first; i < page.records.count; i++)
+        run->taken[page.records.items[i]]++;
+    page_shifts_note_taken(shifts, page);
 }
 
 /* Returns whether the pull came to the end. */
@@ -110,6 +117,10 @@ static bool pull(struct run *run, const struct scenario *scenario)
         for (enum page_verdict verdict = PAGE_ASK_AGAIN; number > 0 && verdict != PAGE_FOLLOWS;) {
             struct page_answer before = ask(run, last_start, rooms[1]);
             verdict = page_shifts_judge(&shifts, number, page, before, &pushed_count);
+            if (verdict == PAGE_BEFORE_HAS_MORE) {
+                take(run, &shifts, before, shifts.taken.count);
+                verdict = PAGE_ASK_AGAIN;
+            }
             if (verdict == PAGE_ASK_AGAIN)
                 page = ask(run, start, rooms[0]);
             else if (verdict != PAGE_FOLLOWS)
@@ -118,9 +129,7 @@ static bool pull(struct run *run, const struct scenario *scenario)
         run->page_count = number + 1;
         if (page.records.count == 0)
             return true;
-        for (size_t i = (size_t)pushed_count; i < page.records.count; i++)
-            run->taken[page.records.items[i]]++;
-        page_shifts_note_taken(&shifts, page);
+        take(run, &shifts, page, pushed_count);
         last_start = start;
         start += scenario->is_by_offset ? (int)page.records.count : scenario->page_size;
     }
@@ -247,6 +256,21 @@ TEST(list_that_grows_slowly_at_its_front_is_pulled_to_its_end)
             for (int i = 0; i < CHANGES_MAX; i++)
                 scenario.changes[i] =
                     (struct change){1 + variant / 8 + i * (4 + variant / 2 % 4), 0, (char)('A' + i)};
+            assert_true(check(&run, &scenario));
+        }
+    }
+}
+
+TEST(list_that_grows_at_its_end_with_every_request_is_pulled_to_its_end)
+{
+    struct run run;
+    for (int count = 1; count <= 16; count++) {
+        /* Up to six records come with each request. */
+        for (int variant = 0; variant < 2 * 6; variant++) {
+            struct scenario scenario = {"abcdefghijklmnop" + 16 - count, 5, variant % 2, CHANGES_MAX,
+                                        .totals = TOTALS_OF_LIST};
+            for (int i = 0; i < CHANGES_MAX; i++)
+                scenario.changes[i] = (struct change){1 + i / (1 + variant / 2), count + i, (char)('A' + i)};
             assert_true(check(&run, &scenario));
         }
     }

@@ -1,0 +1,142 @@
+"""Links and cursors that may count or name a key, pages that are not split, and lists that end early."""
+
+import base64
+import json
+import re
+from urllib.parse import unquote
+
+from harness import Reply, route
+
+SIZE = 2
+IDS = "123456"
+
+
+def encoded(number):
+    return base64.b64encode(b"arrayconnection:%d" % (number - 1)).decode()
+
+
+def name_in(request):
+    return re.search("/lists/([^/?]+)", request.path)[1]
+
+
+class Lists:
+    """Many lists on one server, each with a route of its own, so that one process pulls them all."""
+
+    def __init__(self, api, target):
+        self.api, self.target, self.routes, self.scripts = api, target, [], {}
+        api.script = lambda request: self.scripts[name_in(request)](unquote(request.path))
+
+    def request_count(self, name):
+        return sum(name_in(each) == name for each in self.api.requests)
+
+    def add(self, name, lists, answer, query="", split="json:/items", **pull):
+        """`lists` is what the API has at each request, and the last one stays."""
+        self.scripts[name] = lambda path: answer(path, lists[min(self.request_count(name), len(lists)) - 1])
+        source = {"pull": {"url": f"{self.api.url}/lists/{name}{query}", **pull}}
+        self.routes.append(
+            route(source, self.target, name, split=split, group_by="none", retry={"attempts": 1})
+        )
+
+    def add_paged(self, name, lists, form, step=SIZE, is_key=False, **pull):
+        """`form` makes a link or cursor of a number."""
+
+        def answer(path, ids):
+            at = next((n for n in range(1, 9) if path.endswith(form(n))), 0)
+            rest = [each for each in ids if int(each[0]) > at] if is_key else ids[at * SIZE // step :]
+            to = rest[SIZE:] and form(int(rest[SIZE - 1][0]) if is_key else at + step)
+            return Reply(200, json.dumps({"items": list(rest[:SIZE]), "to": to or None}).encode())
+
+        self.add(name, lists, answer, **(pull or {"next": "json:/to"}))
+
+    def pull(self, siding, db):
+        """Gives each route's records, or its trouble if it failed."""
+        siding.install(*self.routes).command("pull", expect=None)
+        taken = "select payload from siding.parked_messages where route = %s order by position"
+        return {
+            name: trouble or "".join(db.column(taken, name)).replace('"', "")
+            for name, trouble in db.rows("select route, last_error from siding.routes")
+        }
+
+
+def test_offset_or_page_number_is_checked_whatever_its_form(siding, db, new_target, target):
+    lists = Lists(new_target(), target)
+    by_cursor = {"query": "?c={cursor}", "cursor": "json:/to"}
+    for change, later in [("grows", "0" + IDS), ("shrinks", IDS[1:])]:
+        for name, form, options in [
+            ("name", "?position={}".format, {}),
+            ("after", "?after={}".format, {}),
+            ("number", "?seite={}".format, {"step": 1}),
+            ("path", f"/lists/{change}-path/from/{{}}/rows".format, {}),
+            ("cursor", str, by_cursor),
+            ("text", "row:{}".format, by_cursor),
+            ("base64", encoded, by_cursor),
+        ]:
+            lists.add_paged(f"{change}-{name}", [IDS, later], form, **options)
+
+    for name, result in lists.pull(siding, db).items():
+        assert result == IDS if name.startswith("grows") else "page 1 has changed" in result, (name, result)
+
+
+def test_key_that_rises_like_an_offset_does_not_fail_the_pull(siding, db, new_target, target):
+    lists = Lists(new_target(), target)
+    after = "?after={}".format
+    lists.add_paged("trimmed", [IDS, IDS[1:]], after, is_key=True)
+    lists.add_paged("rolling", [IDS[n:] for n in range(4)], after, is_key=True)
+    lists.add_paged("confirmed", [IDS, IDS[2:], IDS[2:], IDS[4:]], after, is_key=True)
+    lists.add_paged("last", [IDS] * 3 + [IDS[4:]], after, is_key=True)
+    lists.add_paged("cursor", [IDS, IDS[1:]], str, is_key=True, query="?c={cursor}", cursor="json:/to")
+    unasked = {"id": "?since_id={}".format, "time": "?t=177000000{}".format, "token": "?t=x{0}y{0}z".format}
+    for name, form in unasked.items():
+        lists.add_paged(name, [IDS, ["1", "2 edited", *IDS[2:]]], form, is_key=True)
+
+    results = lists.pull(siding, db)
+
+    assert results == dict.fromkeys(results, IDS)
+    assert [lists.request_count(name) for name in unasked] == [3, 3, 3]
+
+
+def test_pages_of_xml_and_csv_are_compared_whole(siding, db, new_target, target):
+    lists = Lists(new_target(), target)
+    forms = {
+        "xml": lambda ids: f"<r><i>{'</i><i>'.join(ids)}</i></r>",
+        "csv": lambda ids: "\n".join("n" + ids),
+    }
+    for name, form in forms.items():
+
+        def answer(path, ids, form=form):
+            page = ids[(int(path[-1]) - 1) * SIZE :][:SIZE]
+            return Reply(200, form(page).encode() if page else b"")
+
+        lists.add(name, [IDS], answer, "?page={page}", split=None)
+        lists.add(f"{name}-shrinks", [IDS, IDS[1:]], answer, "?page={page}", split=None)
+
+    results = lists.pull(siding, db)
+
+    for name, form in forms.items():
+        assert results[name] == form("12") + form("34") + form("56")
+        assert re.search("page 1 has changed.*set split", results[f"{name}-shrinks"])
+
+
+def test_pull_that_ends_short_of_the_total_fails(siding, db, new_target, target):
+    lists = Lists(new_target(), target)
+
+    def answer_from(first_of, served=IDS):
+        def answer(path, ids):
+            items = list(ids[: len(served)][first_of(int(path[-1])) :][:SIZE])
+            return Reply(200, json.dumps({"total": len(ids), "items": items}).encode())
+
+        return answer
+
+    from_zero = answer_from(lambda page: page * SIZE)
+    lists.add("from-zero", [IDS], from_zero, "?page={page}")
+    lists.add("one-page", ["12"], from_zero, "?page={page}")
+    lists.add("capped", [IDS], answer_from(int, served="1234"), "?skip={offset}")
+    lists.add("stated", [IDS], from_zero, "?page={page}", first_page=0)
+    lists.add("whole", [IDS], answer_from(int), "?skip={offset}")
+
+    results = lists.pull(siding, db)
+
+    assert (results["stated"], results["whole"]) == (IDS, IDS)
+    assert re.search("after 4 of the 6 records.*first_page: 0", results["from-zero"])
+    assert "after 0 of the 2 records" in results["one-page"]
+    assert "after 4 of the 6 records" in results["capped"]
