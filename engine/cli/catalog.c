@@ -21,8 +21,9 @@ const struct option_entry OPTIONS[OPTION_COUNT] = {
     [OPTION_FORMAT] = {"format", "FORMAT", "csv (the default), jsonl, or xlsx for a spreadsheet"},
     [OPTION_FILE] = {"file", "FILE", "take the payload from this file, byte for byte; - is standard input"},
     [OPTION_EDIT] = {"edit", NULL, "change the payload in $VISUAL or $EDITOR"},
-    [OPTION_FORCE] = {"force", NULL,
-                      "allow invalid JSON or XML in a fix, or late messages in apply-group-by"},
+    [OPTION_FORCE] =
+        {"force", NULL,
+         "allow invalid JSON or XML in a fix, or what may be late in apply-group-by and skip-file"},
     [OPTION_NOTE] = {"note", "TEXT", "why, for the history"},
     [OPTION_SEEN] = {"seen", "VERSION",
                      "do nothing unless the group, reason or route is still as you saw it"},

@@ -96,6 +96,7 @@ bool intake_store_file(struct intake_store *store, const struct file_facts *fact
     file->occurrence = get_int(&row, 0);
     file->first_name = string_copy(get_text(&row));
     file->is_repeat = get_bool(&row);
+    file->is_in_doubt = get_bool(&row);
     return intake_check_still_ours(&row, error);
 }
 
@@ -227,6 +228,7 @@ bool intake_store_waiting_files(struct intake_store *store, const struct file_fa
         file->copy_name = string_copy(get_text(&row));
         file->why_no_copy = string_copy(get_text(&row));
         file->has_later = get_bool(&row);
+        file->equals_correction = get_bool(&row);
         file->was_read = get_bool(&row);
     }
     return true;
@@ -265,15 +267,4 @@ bool intake_store_waiting_end(struct intake_store *store, int64_t id, const char
     put_int8(params_scalar(params), id);
     put_text(params_scalar(params), loss);
     return intake_call(store, "_feed_waiting_end", 0, &(struct row){0}, error);
-}
-
-bool intake_store_skipped_file(struct intake_store *store, char **name, struct error *error)
-{
-    intake_begin_call(store);
-    struct row row;
-    if (!intake_call(store, "_feed_skipped_file", 0, &row, error))
-        return false;
-    free(*name);
-    *name = string_copy(get_text(&row));
-    return true;
 }

@@ -50,6 +50,7 @@ struct file_row {
     int64_t id;
     bool is_done;
     bool is_repeat;             /* it is done, and was not merely left in the directory to grow */
+    bool is_in_doubt;           /* it waited, equals a correction, and is no repeat of the latest file */
     char *first_name;           /* from before it was rotated, or NULL; release it with free() */
     int64_t record_count;       /* committed so far */
     struct digest first_digest; /* from before it grew */
@@ -133,9 +134,10 @@ struct waiting_file {
     int64_t modified_ns;
     int64_t size;
     struct digest digest;
-    char *copy_name;   /* or NULL */
-    char *why_no_copy; /* NULL if it has one */
-    bool has_later;    /* another version of its name was noted since */
+    char *copy_name;        /* or NULL */
+    char *why_no_copy;      /* NULL if it has one */
+    bool has_later;         /* another version of its name was noted since */
+    bool equals_correction; /* one that was taken while it waited */
     bool was_read;
 };
 
@@ -159,5 +161,3 @@ MUST_CHECK bool intake_store_waiting_add(struct intake_store *store, const struc
                                          const char *copy_name, const char *why_no_copy, struct error *error);
 MUST_CHECK bool intake_store_waiting_end(struct intake_store *store, int64_t id, const char *loss,
                                          struct error *error);
-/* Replaces `*name` by NULL, or by text to release with free(). */
-MUST_CHECK bool intake_store_skipped_file(struct intake_store *store, char **name, struct error *error);

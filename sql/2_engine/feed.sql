@@ -142,7 +142,7 @@ begin
          n (id bigint, record_count bigint, records_digest text, first_record_digest text, overlapping_count bigint, state text, error text,
             awaited_copy integer, is_missing boolean)
     where f.id = n.id and f.route_id = p_route;
-    perform siding._note_correction(p_route, f.name, f.corrects) from siding._files f
+    perform siding._note_correction(p_route, f.name, f.digest, f.corrects) from siding._files f
     where f.id = (p_progress #>> '{file,id}')::bigint and f.route_id = p_route and f.state = 'done' and f.corrects is not null;
     -- A poll may take in a page and then fail as the last one did. One that has gone on for a while has got past that.
     update siding._feeds set fault = null, fault_since = null

@@ -58,9 +58,10 @@ begin
 end $$;
 
 -- Records that a correction has been taken in to its end. `p_corrects` is as in _files.
-create or replace function siding._note_correction(p_route integer, p_name bytea, p_corrects bigint) returns void
+create or replace function siding._note_correction(p_route integer, p_name bytea, p_digest bytea, p_corrects bigint) returns void
 language plpgsql as $$
 begin
+    update siding._waiting_files w set equals_correction = true where w.route_id = p_route and w.name = p_name and w.digest = p_digest;
     update siding._files f set state = 'corrected', overlapping_count = null
     where f.route_id = p_route and f.name = p_name and f.state = 'set aside' and f.record_count = 0 and f.take_number >= p_corrects;
     if found then
@@ -73,12 +74,13 @@ end $$;
 -- which the reader has found this file to be a longer form, with `p_taken` records that must not be taken again.
 -- `p_is_stuck` says that it cannot be read and must stay in the directory; `p_taken` is then 0 unless it has grown in place from the
 -- latest file of its name. `p_is_followed` says that it is still being written.
+-- `is_in_doubt` says that it may be a repaired file that was sent again, or a new one with the same bytes, which only a person can tell.
 create or replace function siding._feed_file(
     p_route integer, p_token bigint, p_version bigint, p_fence_ms bigint, p_name bytea, p_digest bytea, p_size bigint,
     p_inode text, p_modified_ns bigint, p_ignores_name boolean, p_by_arrival boolean, p_has_archive boolean, p_grown bigint,
     p_taken bigint, p_is_stuck boolean, p_is_followed boolean,
     out id bigint, out is_done boolean, out record_count bigint, out first_digest bytea, out occurrence bigint, out first_name bytea,
-    out is_repeat boolean, out is_ours boolean)
+    out is_repeat boolean, out is_in_doubt boolean, out is_ours boolean)
 language plpgsql as $$
 declare
     v_resets    integer := (select r.resets from siding._routes r where r.id = p_route);
@@ -108,7 +110,7 @@ begin
     -- If it arrives again while it is the sender's latest, it is a repeat. A file that could not be opened has a digest of zeros.
     update siding._files f set repeat_count = f.repeat_count + 1
     where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name and f.state in ('skipped', 'corrected')
-      and f.record_count = 0 and p_grown is null and not p_by_arrival and btrim(p_digest, '\x00') <> ''
+      and f.record_count = 0 and not f.is_outdated and p_grown is null and not p_by_arrival and btrim(p_digest, '\x00') <> ''
       and not exists (select from siding._files later
                       where later.route_id = p_route and later.name = p_name and later.resets = v_resets
                         and later.take_number > f.take_number and (later.corrects <= f.take_number) is not true)
@@ -168,6 +170,11 @@ begin
            v_file.state = 'done' and not v_was_stuck
            and not (v_file.is_growing and v_file.name = p_name and v_file.modified_ns = p_modified_ns)
     into id, is_done, record_count, first_digest, occurrence, first_name, is_repeat;
+    is_in_doubt := siding._begin_waiting_file(p_route, v_file.id, p_name, p_digest, p_inode, p_modified_ns, v_awaited.id is not null);
+    is_in_doubt := is_in_doubt and not is_done and v_corrects is null;
+    -- A repeat gets no row, and yet a file that was skipped is no longer the sender's latest.
+    update siding._files f set is_outdated = true
+    where is_repeat and f.route_id = p_route and f.name = p_name and f.resets = v_resets and f.state = 'skipped' and not f.is_outdated;
 
     update siding._files f
     set state = 'set aside', error = 'it was changed or removed before it had been read to its end', ended_at = clock_timestamp()
@@ -183,5 +190,5 @@ begin
         uncorrected_count = case when v_awaited.state = 'set aside' then f.record_count else f.uncorrected_count end,
         is_growing = case when p_is_stuck then p_taken > 0 else f.is_growing or p_is_followed end
     where f.id = v_file.id and f.name = p_name;
-    perform siding._note_correction(p_route, p_name, v_corrects) where is_done and v_corrects is not null;
+    perform siding._note_correction(p_route, p_name, p_digest, v_corrects) where is_done and v_corrects is not null;
 end $$;

@@ -1,19 +1,15 @@
 -- Files that wait for a refused one. Each complete version has a row, so that the sender's next file cannot replace it unnoticed.
 
 -- All of them, oldest first. With `p_name`, only those that such a file may be a longer form of: the latest with its name, with its
--- inode, or with `p_base`, which is its name without a rotation's number. A version with the bytes of a correction that
--- was taken since counts as read, since it is the repaired file that the correction was moved or copied from.
+-- inode, or with `p_base`, which is its name without a rotation's number.
 create or replace function siding._feed_waiting_files(p_route integer, p_name bytea, p_inode text, p_base bytea)
 returns table (id bigint, name bytea, inode text, modified_ns bigint, size bigint, digest bytea, copy_name bytea, why_no_copy text,
-               has_later boolean, was_read boolean)
+               has_later boolean, equals_correction boolean, was_read boolean)
 language plpgsql set plan_cache_mode = force_custom_plan as $$
 begin
     return query
-    select w.id, w.name, w.inode, w.modified_ns, w.size, w.digest, w.copy_name, w.why_no_copy, w.has_later,
-           exists (select from siding._files f
-                   where f.route_id = p_route and f.digest = w.digest and f.name = w.name
-                     and (f.modified_ns = w.modified_ns or f.corrects is not null and f.state = 'done')
-                     and f.state <> 'reading' and (f.state <> 'set aside' or f.is_archived) and f.ended_at > w.noted_at)
+    select w.id, w.name, w.inode, w.modified_ns, w.size, w.digest, w.copy_name, w.why_no_copy, w.has_later, w.equals_correction,
+           exists (select from siding._files f where f.id = w.file_id and f.state <> 'reading' and (f.state <> 'set aside' or f.is_archived))
     from siding._waiting_files w
     where w.route_id = p_route and (p_name is null or (w.name in (p_name, p_base) or w.inode = p_inode) and not w.has_later)
     order by w.id;
@@ -64,11 +60,28 @@ begin
     perform siding._note_lost_file(p_route, v_name, siding._readable(p_loss)) where v_name is not null and p_loss is not null;
 end $$;
 
--- The name of the file that was skipped, while no other has been read since. Its next form takes its place in the order.
--- That does not go for a log, whose next form holds later records.
-create or replace function siding._feed_skipped_file(p_route integer) returns bytea
+-- Ties the row `p_file` to the version that is being read, and returns whether that equals a correction. Versions are read oldest
+-- first, and a copy keeps its time. A file that takes the awaited one's turn is a version only if it is that very file.
+create or replace function siding._begin_waiting_file(
+    p_route integer, p_file bigint, p_name bytea, p_digest bytea, p_inode text, p_modified_ns bigint, p_is_awaited boolean)
+returns boolean
+language plpgsql as $$
+declare
+    v_equals_correction boolean;
+begin
+    update siding._waiting_files w set file_id = p_file
+    where w.id = (select case when p_is_awaited then max(v.id) else min(v.id) end from siding._waiting_files v
+                  where v.route_id = p_route and v.digest = p_digest and v.modified_ns = p_modified_ns
+                    and (p_is_awaited and v.inode = p_inode or not p_is_awaited and v.name = p_name))
+    returning w.equals_correction into v_equals_correction;
+    return v_equals_correction is true;
+end $$;
+
+-- Whether a version that may be the repaired form of this refused file waits behind another, and so would be sent out of its place.
+create or replace function siding._has_late_namesake(p_file siding._files) returns boolean
 language plpgsql as $$
 begin
-    return (select case when f.state = 'skipped' and not f.is_stuck then f.name end
-            from siding._files f where f.route_id = p_route order by f.take_number desc limit 1);
+    return (select max(w.id) filter (where w.name = p_file.name) > min(w.id)
+            from siding._feed_waiting_files(p_file.route_id, null, null, null) w
+            where not w.was_read and (w.name, w.digest) <> (p_file.name, p_file.digest)) is true;
 end $$;

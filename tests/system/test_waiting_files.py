@@ -1,5 +1,7 @@
 """A file that only waits for a refused one is neither lost nor overtaken."""
 
+import os
+
 import pytest
 
 from harness import wait_for_value
@@ -75,21 +77,61 @@ def test_repaired_file_behind_other_versions_goes_once_and_in_its_place(
 ):
     for row in ("A,2", "A,3", "A,1"):
         upload("daily", row)
-    assert "2 kept versions of that name go first" in reason(db)
-    assert reason(db).endswith(f"move it to {aside}/daily instead")
+    assert reason(db).endswith(f"move it to {aside}/daily")
+    assert "waits behind other files" in siding.command("skip-file", "orders", "daily", expect=1).log
 
     if way == "moved":
         (inbound / "daily").rename(aside / "daily")
     else:
         drop(aside, "daily", (inbound / "daily").read_bytes())
-    if way == "copied":
-        assert taken(siding, db) == ""
-        assert "remove that file from the directory" in reason(db)
-    (inbound / "daily").unlink(missing_ok=True)
+    if way == "copied_and_removed":
+        (inbound / "daily").unlink()
     assert taken(siding, db) == "123"
+    if way != "moved":
+        assert "equals the correction" in reason(db)
+        siding.command("skip-file", "orders", "daily")
     drop(inbound, "daily", table("A,4"))
     assert taken(siding, db) == "4"
     assert (losses(db), list((aside / "waiting").iterdir())) == ([], [])
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_version_that_equals_the_correction_is_a_repeat_right_after_it_and_is_asked_about_later(
+    siding, db, aside, upload, is_new
+):
+    for row in ("A,5", "A,7", "A,5", "A,9" if is_new else "A,7"):
+        upload("daily", row)
+    drop(aside, "daily", table("A,5"))
+    assert [taken(siding, db) for _ in range(2)] == ["57", ""]
+    assert [each[3] for each in files(db) if each[1] == "done"] == [1, 0]
+    assert "equals the correction" in reason(db)
+
+    if is_new:
+        (aside / "daily").touch()
+        assert taken(siding, db) == "59"
+    else:
+        siding.command("skip-file", "orders", "daily")
+        assert taken(siding, db) == ""
+        drop(aside.parent, "daily", table("A,5"))
+        assert taken(siding, db) == "5"
+
+
+def test_version_that_comes_again_with_its_old_time_is_sent_again(siding, inbound, db, aside):
+    for row, time_s in (("A,5", 1000), ("A,6,x", 2000), ("A,5", 1000), ("A,9", 3000)):
+        drop(inbound, "daily", table(row))
+        os.utime(inbound / "daily", (time_s, time_s))
+        assert taken(siding, db) == ""
+    for row, sent in (("A,1", "15"), ("A,6", "659")):
+        drop(aside, "daily", table(row))
+        assert taken(siding, db) == sent
+
+
+def test_file_that_is_uploaded_again_keeps_its_place(siding, db, aside, upload):
+    for name, row in (("one", "A,2"), ("other", "A,3"), ("one", "A,2"), ("one", "A,2")):
+        upload(name, row)
+    assert len(list((aside / "waiting").iterdir())) == 2
+    drop(aside, "daily", table("A,1"))
+    assert taken(siding, db) == "123"
 
 
 def test_version_that_has_vanished_is_waited_for_at_its_place(siding, inbound, db, aside, upload):
@@ -124,7 +166,7 @@ def test_loss_without_a_copy_is_on_record_and_is_waited_for(siding, db, aside, u
 def test_copy_goes_on_from_its_place_after_a_kill(siding, inbound, target, db, aside, upload):
     upload("daily", *["A,2"] * 2500)
     upload("daily", "A,3")
-    siding.command("skip-file", "orders", "daily")
+    siding.command("skip-file", "orders", "daily", "--force")
     process = siding.install(from_files(inbound, target, limits={"parked_messages": 1}, **CSV)).spawn("pull")
     wait_for_value(lambda: files(db)[-1][1:3], ("reading", 2000))
     process.kill()
@@ -133,12 +175,13 @@ def test_copy_goes_on_from_its_place_after_a_kill(siding, inbound, target, db, a
     assert taken(siding, db) == "2" * 500 + "3"
 
 
-def test_new_file_of_a_skipped_name_takes_its_place(siding, db, aside, upload):
+def test_next_file_of_a_skipped_name_overtakes_no_other(siding, db, aside, upload):
     upload("other", "A,2")
-    upload("daily", "A,1")
-    assert "the newer one is read in its place" in reason(db)
-    siding.command("skip-file", "orders", "daily")
-    assert taken(siding, db) == "12"
+    upload("daily", "A,3")
+    assert "--force" in siding.command("skip-file", "orders", "daily", expect=1).log
+    assert taken(siding, db) == ""
+    siding.command("skip-file", "orders", "daily", "--force")
+    assert taken(siding, db) == "23"
     assert "newer" not in db.value("select error from siding.files where state = 'skipped'")
 
 

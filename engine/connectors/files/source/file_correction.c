@@ -4,7 +4,6 @@
 #include "connectors/files/source/file_refusal.h"
 #include "connectors/files/source/file_rotation.h"
 #include "connectors/files/source/file_waiting.h"
-#include "connectors/files/source/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -52,11 +51,15 @@ static bool read_correction(struct feed *feed, struct found_file *found, struct 
     return true;
 }
 
-static bool read_once_settled(struct feed *feed, int directory, struct found_file found, bool *has_twin,
-                              struct error *trouble, struct error *error)
+static bool read_once_settled(struct files_poll *poll, struct found_file found, struct error *error)
 {
-    const struct files_source_settings *settings = files_source_of(feed->route.settings);
-    if (!feed_sleep(feed, settings->settle_ms - file_unchanged_ms(found.status), error))
+    struct feed *feed = poll->feed;
+    const struct files_source_settings *settings = poll->settings;
+    struct error *trouble = &poll->trouble;
+    /* Those that have come by now are noted first, so that one with the correction's bytes is known as such.
+     */
+    if (!file_keep_waiting(feed, dirfd(poll->directory), error) ||
+        !feed_sleep(feed, settings->settle_ms - file_unchanged_ms(found.status), error))
         return false;
     found.descriptor = file_open(AT_FDCWD, found.aside_path);
     if (found.descriptor < 0) {
@@ -71,40 +74,38 @@ static bool read_once_settled(struct feed *feed, int directory, struct found_fil
                       found.writers != WRITERS_SOME;
     if (!is_settled)
         error_set(trouble, "%s is still being written", found.aside_path);
-    bool ok = !is_settled || (file_find_twin(feed, directory, &found, has_twin, error) &&
-                              (*has_twin || read_correction(feed, &found, trouble, error)));
-    if (*has_twin)
-        error_set(trouble,
-                  "the correction is not read while %s/%s has the same bytes, since they would be sent "
-                  "again after the versions that came between; remove that file from the directory",
-                  settings->directory, found.name);
+    bool ok = !is_settled || read_correction(feed, &found, trouble, error);
     close(found.descriptor);
     return ok;
 }
 
-bool file_take_correction(struct feed *feed, int directory, const struct awaited_file *awaited,
-                          struct correction *correction, struct error *trouble, struct error *error)
+/* Reads what lies in the awaited file's place once that has changed and settled. Sets `is_aside` if anything
+ * lies there. */
+static bool take_correction(struct files_poll *poll, const struct awaited_file *awaited, bool *is_aside,
+                            struct error *error)
 {
+    struct feed *feed = poll->feed;
     if (awaited->copy_number == 0 || awaited->grows)
         return true;
     char *path = file_aside_path(feed, awaited->name, awaited->copy_number);
     struct stat status;
-    correction->is_aside = lstat(path, &status) == 0;
+    *is_aside = lstat(path, &status) == 0;
     struct found_file found = {awaited->name, .status = &status, .aside_path = path,
                                .aside_number = awaited->copy_number};
     bool ok = true;
-    if (correction->is_aside && !S_ISREG(status.st_mode))
-        error_set(trouble, "%s is not read, since it is no regular file", path);
-    else if (correction->is_aside && file_is_unchanged(&feed->misfit_status, &status))
-        *trouble = feed->misfit;
-    else if (correction->is_aside && (!awaited->was_read || !has_its_size_and_time(&status, awaited)))
-        ok = read_once_settled(feed, directory, found, &correction->has_twin, trouble, error);
+    if (*is_aside && !S_ISREG(status.st_mode))
+        error_set(&poll->trouble, "%s is not read, since it is no regular file", path);
+    else if (*is_aside && file_is_unchanged(&feed->misfit_status, &status))
+        poll->trouble = feed->misfit;
+    else if (*is_aside && (!awaited->was_read || !has_its_size_and_time(&status, awaited)))
+        ok = read_once_settled(poll, found, error);
     free(path);
     return ok;
 }
 
-bool file_is_awaited(struct feed *feed, int directory, struct file *file, const struct awaited_file *awaited,
-                     bool *is, struct error *error)
+/* Whether the directory's `file` may be read in place of the awaited one, which does not lie aside. */
+static bool is_awaited(struct feed *feed, int directory, struct file *file,
+                       const struct awaited_file *awaited, bool *is, struct error *error)
 {
     /* The reader compares such a file with the records that were taken of it. */
     *is = awaited->grows || awaited->record_count > 0;
@@ -128,5 +129,97 @@ bool file_is_awaited(struct feed *feed, int directory, struct file *file, const 
     free(inode);
     if (descriptor >= 0)
         close(descriptor);
+    return ok;
+}
+
+static size_t place_of(const struct known_files *known, const char *name)
+{
+    size_t place = 0;
+    while (place < known->list.count && !strings_equal(known->list.items[place]->name, name))
+        place++;
+    return place;
+}
+
+/* The route's state gives the refused file's row, so that is where a newer file of its name is mentioned. */
+static bool note_namesake(struct feed *feed, const struct awaited_file *awaited, bool has_namesake,
+                          struct error *error)
+{
+    char *path = file_aside_path(feed, awaited->name, awaited->copy_number);
+    char *advice = string_format(
+        "a newer file of its name waits in the directory: if that is the repaired one, move it to %s", path);
+    bool ok = intake_store_file_stayed(feed->store, awaited->id, has_namesake ? advice : NULL, &(bool){false},
+                                       error);
+    free(advice);
+    free(path);
+    return ok;
+}
+
+/* Sets `has_namesake` if the directory has another file of its name. */
+static bool try_awaited_file(struct files_poll *poll, const struct awaited_file *awaited, bool *has_namesake,
+                             struct error *error)
+{
+    struct feed *feed = poll->feed;
+    for (size_t i = 0; awaited->is_reading && i < poll->versions.count; i++) {
+        const struct waiting_file *version = &poll->versions.items[i];
+        if (strings_equal(version->name, awaited->name) && version->copy_name != NULL &&
+            bytes_equal(digest_bytes(&version->digest), digest_bytes(&awaited->digest)) &&
+            file_is_overwritten(feed, version))
+            return file_take_overwritten(feed, version, true, error);
+    }
+    bool is_aside = false;
+    if (!take_correction(poll, awaited, &is_aside, error))
+        return false;
+    const struct known_files *known = feed->memory;
+    size_t place = place_of(known, awaited->name);
+    struct file *file = place < known->list.count ? known->list.items[place] : NULL;
+    bool is_back = false;
+    if (!is_aside && file != NULL &&
+        !is_awaited(feed, dirfd(poll->directory), file, awaited, &is_back, error))
+        return false;
+    *has_namesake = file != NULL && !is_back;
+    if (awaited->was_moved && !note_namesake(feed, awaited, *has_namesake, error))
+        return false;
+    if (!is_back && !is_aside && awaited->was_read && !awaited->was_moved && !awaited->grows)
+        return file_note_loss(feed, awaited, error);
+    if (!is_back)
+        return is_aside || !awaited->is_reading ||
+               file_refuse_as_missing(feed, awaited->id, &(struct found_file){.name = awaited->name},
+                                      awaited->record_count, error);
+    /* Another process may have begun it since this one last looked. */
+    if ((file->phase < PHASE_STUCK || awaited->is_reading) && !file_take(poll, file, error))
+        return false;
+    if (file->phase < PHASE_DEALT_WITH)
+        file_let_pass(poll, place);
+    return true;
+}
+
+static void explain_wait(struct files_poll *poll, const struct awaited_file *awaited, bool has_namesake)
+{
+    char *path = file_aside_path(poll->feed, awaited->name, awaited->copy_number);
+    if (has_namesake)
+        error_set(&poll->trouble,
+                  "%s/%s waits, since it may be the sender's next file; the correction of the one that was "
+                  "refused belongs at %s, so move it there if that is what it is, or give the refused one up "
+                  "with siding skip-file",
+                  poll->settings->directory, awaited->name, path);
+    /* The route's state says so by itself, but a single pull must not seem to have found nothing to do. */
+    else if (poll->feed->is_once)
+        error_set(&poll->trouble, "%s was %s: %s", awaited->name,
+                  awaited->was_moved ? "set aside" : "refused", awaited->why);
+    free(path);
+}
+
+bool file_take_awaited(struct files_poll *poll, bool *is_waiting, struct error *error)
+{
+    struct intake_store *store = poll->feed->store;
+    struct awaited_file awaited = {0};
+    bool has_namesake = false;
+    bool ok = intake_store_awaited_file(store, &awaited, error) &&
+              (awaited.name == NULL || (try_awaited_file(poll, &awaited, &has_namesake, error) &&
+                                        intake_store_awaited_file(store, &awaited, error)));
+    *is_waiting = awaited.name != NULL;
+    if (ok && awaited.why != NULL && poll->trouble.message[0] == '\0')
+        explain_wait(poll, &awaited, has_namesake);
+    awaited_file_deinit(&awaited);
     return ok;
 }

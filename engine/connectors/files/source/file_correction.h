@@ -4,19 +4,8 @@
  * This runs on the intake thread, and borrows its arguments. */
 #pragma once
 
-#include "connectors/files/source/file_list.h"
+#include "connectors/files/source/file_turn.h"
 
-struct correction {
-    bool is_aside; /* the awaited file's place is taken */
-    bool has_twin; /* what lies there was not read; see file_find_twin */
-};
-
-/* Reads what lies in the awaited file's place once that has changed and settled. `correction` starts zeroed.
- * Sets `trouble` if it cannot go on for a reason that its row does not give. */
-MUST_CHECK bool file_take_correction(struct feed *feed, int directory, const struct awaited_file *awaited,
-                                     struct correction *correction, struct error *trouble,
-                                     struct error *error);
-
-/* Whether the directory's `file` may be read in place of the awaited one, which does not lie aside. */
-MUST_CHECK bool file_is_awaited(struct feed *feed, int directory, struct file *file,
-                                const struct awaited_file *awaited, bool *is, struct error *error);
+/* Gives the file that was refused, or begun and not finished, its turn before all others. Sets `is_waiting`
+ * unless they may follow. */
+MUST_CHECK bool file_take_awaited(struct files_poll *poll, bool *is_waiting, struct error *error);

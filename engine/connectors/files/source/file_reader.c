@@ -91,7 +91,12 @@ static enum file_fate read_file(struct file_reader *reader, struct buffer *conte
         return reader->row.is_repeat ? FILE_REPEATED : FILE_KNOWN;
     if (reader->row.first_name != NULL)
         name_messages(reader, reader->row.first_name);
-    if (fate == FILE_TAKEN) {
+    if (fate == FILE_TAKEN && reader->row.is_in_doubt) {
+        error_set(&why,
+                  "it equals the correction of an earlier file of its name, which has been taken, so it "
+                  "may be that file sent again; if it is a new one, send it as it is with touch");
+        fate = FILE_UNREADABLE;
+    } else if (fate == FILE_TAKEN) {
         if (take_records(reader, content, error))
             return commit(reader, "done", NULL, error) ? FILE_TAKEN : FILE_INTERRUPTED;
         if (!error->is_users_input)
@@ -99,7 +104,7 @@ static enum file_fate read_file(struct file_reader *reader, struct buffer *conte
         why = *error;
         fate = reader->file->is_busy ? FILE_STUCK : FILE_UNREADABLE;
     }
-    if (reader->follows_correction && !reader->overlaps)
+    if (reader->follows_correction && !reader->overlaps && !reader->row.is_in_doubt)
         error_prefix(&why, "this is a newer copy, and not the correction, which was taken");
     reader->file->is_corrected_in_place =
         fate == FILE_STUCK && (!reader->feed->route.settings->waits_for_refused ||

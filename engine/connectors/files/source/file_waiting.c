@@ -87,7 +87,15 @@ static bool may_go_on_from(const struct feed *feed, const struct file_facts *fac
             (settings->archive == NULL || is_same_inode || !is_namesake));
 }
 
-/* Forgets the versions that this file goes on from, and sets `is_noted` if it is one of them itself. */
+/* A sender may upload the same bytes again. They keep their first place, and the directory's file is a
+ * repeat. */
+static bool is_sent_again(const struct file_facts *facts, const struct waiting_file *version)
+{
+    return strings_equal(facts->name, version->name) && facts->size == version->size &&
+           facts->modified_ns > version->modified_ns && version->copy_name != NULL;
+}
+
+/* Forgets the versions that this file goes on from, and sets `is_noted` if one of them stands for it. */
 static bool forget_shorter_forms(struct file_reader *reader, bool *is_noted, struct error *error)
 {
     struct feed *feed = reader->feed;
@@ -103,8 +111,11 @@ static bool forget_shorter_forms(struct file_reader *reader, bool *is_noted, str
             *is_noted = true;
         else if (file->descriptor >= 0 && may_go_on_from(feed, &reader->facts, version) &&
                  (strings_equal(file->name, version->name) || file_is_overwritten(feed, version)))
-            ok = file_starts_with(feed, file->descriptor, version->size, version->digest, &goes_on, error) &&
-                 (!goes_on || forget(feed, version, error));
+            ok = file_starts_with(feed, file->descriptor, version->size, version->digest, &goes_on, error);
+        if (ok && goes_on && is_sent_again(&reader->facts, version))
+            *is_noted = true;
+        else if (ok && goes_on)
+            ok = forget(feed, version, error);
     }
     waiting_files_deinit(&versions);
     free(base);
@@ -203,29 +214,6 @@ bool file_keep_waiting(struct feed *feed, int directory, struct error *error)
     return true;
 }
 
-bool file_find_twin(struct feed *feed, int directory, const struct found_file *correction, bool *has_twin,
-                    struct error *error)
-{
-    const struct file *file = file_list_find(feed->memory, correction->name);
-    if (file == NULL || file->status.st_size != correction->status->st_size)
-        return true;
-    waiting_files versions = {0};
-    bool ok = file_keep_waiting(feed, directory, error) && file_load_waiting(feed, &versions, error);
-    const struct waiting_file *latest = NULL;
-    bool is_behind_others = false;
-    for (size_t i = 0; i < versions.count; i++) {
-        const struct waiting_file *version = &versions.items[i];
-        if (!strings_equal(version->name, file->name))
-            continue;
-        is_behind_others |= latest != NULL && !digests_equal(latest->digest, version->digest);
-        latest = version;
-    }
-    if (ok && is_behind_others && !file_is_overwritten(feed, latest))
-        ok = file_starts_with(feed, correction->descriptor, latest->size, latest->digest, has_twin, error);
-    waiting_files_deinit(&versions);
-    return ok;
-}
-
 /* For a file that could not be opened, `error` says why. */
 static bool read_copy(struct feed *feed, struct found_file *found, struct error *error)
 {
@@ -265,8 +253,10 @@ bool file_take_overwritten(struct feed *feed, const struct waiting_file *version
 {
     const struct file *next = file_list_find(feed->memory, version->name);
     char *path = copy_path(feed, version);
-    /* A person may have taken it away on purpose, or have put a correction over it, so a person decides. */
-    bool has_vanished = !is_begun && (next == NULL ? !version->has_later : has_been_read(next));
+    /* A person may have taken it away on purpose, or have put a correction over it, so a person decides. One
+     * that equals a correction is a repeat or is refused, so it is not sent unasked either. */
+    bool is_read_anyway = is_begun || (version->equals_correction && path != NULL);
+    bool has_vanished = !is_read_anyway && (next == NULL ? !version->has_later : has_been_read(next));
     struct stat status = {.st_size = version->size,
                           .st_mtim = {version->modified_ns / 1000000000, version->modified_ns % 1000000000}};
     struct found_file found = {version->name,

@@ -15,11 +15,6 @@ MUST_CHECK bool file_load_waiting(struct feed *feed, waiting_files *versions, st
 /* Whether the directory no longer has this version. */
 bool file_is_overwritten(const struct feed *feed, const struct waiting_file *version);
 
-/* Sets `has_twin` if the directory's file of the correction's name has the same bytes and waits behind other
- * versions. After those it would count as new, and be sent a second time. */
-MUST_CHECK bool file_find_twin(struct feed *feed, int directory, const struct found_file *correction,
-                               bool *has_twin, struct error *error);
-
 /* Reads an overwritten version from its copy. One without a copy is refused, so that the route waits for it.
  * So is one that has vanished, with no sign that the sender's next file replaced it. Its copy is left. */
 MUST_CHECK bool file_take_overwritten(struct feed *feed, const struct waiting_file *version, bool is_begun,
