@@ -190,3 +190,34 @@ def test_senders_next_copy_with_the_same_fault_is_not_called_the_correction(sidi
     assert taken(siding, db) == "1"
     upload("daily", "A,1,x", "A,2")
     assert "a newer copy, and not the correction" in reason(db)
+
+
+def test_version_of_a_log_that_was_given_up_leaves_a_record_and_its_copy(siding, inbound, db, aside, upload):
+    drop(aside, "daily", table("A,1"))
+    drop(inbound, "log", table("A,2"))
+    assert taken(siding, db) == "12"
+    append(inbound / "log", b"A,3,x\n")
+    assert taken(siding, db) == ""
+    siding.command("skip-file", "orders", "log")
+    upload("daily", "A,5,x")
+    upload("log", "A,2", "A,4")
+    upload("log", "A,6")
+
+    drop(aside, "daily", table("A,5"))
+    assert taken(siding, db) == "56"
+    (copy,) = (aside / "waiting").iterdir()
+    assert [(name, note.endswith(str(copy))) for name, note in losses(db)] == [("log", True)]
+
+
+def test_file_that_comes_while_the_last_is_being_archived_is_sent(siding, inbound, target, db):
+    """The search for a free name among many gives the sender time."""
+    archive = siding.folder / "done"
+    archive.mkdir()
+    (archive / "daily").touch()
+    for number in range(2, 20_000):
+        os.link(archive / "daily", archive / f"daily.{number}")
+    siding.start(from_files(inbound, target, {"archive": str(archive)}, **CSV))
+    for number in range(1, 6):
+        drop(inbound, "daily", table(f"A,{number}"))
+        target.wait_for_count(number)
+    assert b"".join(each.body[-3:-2] for each in target.requests) == b"12345"

@@ -201,21 +201,34 @@ static bool remove_original(const struct feed *feed, int directory, const struct
     return watched->is_kept;
 }
 
-static bool move_away(struct feed *feed, int directory, const struct found_file *file,
-                      const char *destination, const char *reason, struct watched_file *watched,
-                      struct error *error)
+/* No rename can be told which file to move, so a sender may have replaced or rewritten it since it was last
+ * looked at. Sets `is_other` if so, and moves it back. Fails if yet another file has its name by then. */
+static bool undo_if_other(struct feed *feed, int directory, const struct found_file *file, const char *path,
+                          bool *is_other, struct error *error)
 {
-    bool is_copied = false;
-    char *path = move_file(directory, file, destination, &is_copied);
-    bool is_moved = path != NULL && (!is_copied || remove_original(feed, directory, file, watched));
-    if (!is_moved && !error_set_errno(error, "cannot move it to %s", destination))
-        log_warning(&feed->log, "file_not_moved", "%s: %s", place_of(file), error->message);
-    if (is_moved && reason != NULL)
-        write_reason(path, reason);
-    if (is_moved && reason == NULL && !is_copied && may_grow(file))
-        watched->name = last_part_of(path);
+    struct stat now;
+    *is_other = lstat(path, &now) == 0 && !file_is_unchanged(file->status, &now);
+    if (!*is_other || rename_to_free_name(AT_FDCWD, path, directory, place_of(file)))
+        return true;
+    error_set(error, "it came just as the one before it was put away, and was moved unread to %s", path);
+    struct error why = *error;
+    struct file_facts facts = {file->name, .modified_ns = file_modified_ns(&now), .size = now.st_size};
+    return intake_store_waiting_add(feed->store, &facts, NULL, why.message, error) &&
+           error_set(error, "%s: %s", file->name, why.message);
+}
+
+/* Returns NULL, or the new path to release with free(). */
+static char *move_away(struct feed *feed, int directory, const struct found_file *file,
+                       const char *destination, bool *is_copied, struct watched_file *watched,
+                       struct error *error)
+{
+    char *path = move_file(directory, file, destination, is_copied);
+    if (path != NULL && (!*is_copied || remove_original(feed, directory, file, watched)))
+        return path;
+    error_set_errno(error, "cannot move it to %s", destination);
+    log_warning(&feed->log, "file_not_moved", "%s: %s", place_of(file), error->message);
     free(path);
-    return is_moved;
+    return NULL;
 }
 
 bool file_put_away(struct feed *feed, int directory, const struct found_file *file, const char *reason,
@@ -227,10 +240,19 @@ bool file_put_away(struct feed *feed, int directory, const struct found_file *fi
         destination = file_aside_path(feed, TAKEN, 1);
     struct watched_file watched = {.inode = (int64_t)file->status->st_ino, .size = file->status->st_size};
     struct error failure = {0};
-    *is_gone = destination != NULL && is_in_place(directory, file) &&
-               move_away(feed, directory, file, destination, reason, &watched, &failure);
-    bool ok = !*is_gone ||
-              intake_store_file_moved(feed->store, file->row_id, file->name, &watched, WATCH_MS, error);
+    bool is_copied = false;
+    char *path = destination != NULL && is_in_place(directory, file)
+                     ? move_away(feed, directory, file, destination, &is_copied, &watched, &failure)
+                     : NULL;
+    bool is_other = false;
+    bool ok = path == NULL || is_copied || undo_if_other(feed, directory, file, path, &is_other, error);
+    *is_gone = path != NULL && !is_other;
+    if (*is_gone && reason != NULL)
+        write_reason(path, reason);
+    if (*is_gone && reason == NULL && !is_copied && may_grow(file))
+        watched.name = last_part_of(path);
+    if (*is_gone)
+        ok = intake_store_file_moved(feed->store, file->row_id, file->name, &watched, WATCH_MS, error);
     if (reason != NULL && failure.message[0] != '\0') {
         error_prefix(&failure, "it was left in the directory, where the sender's next file can overwrite it");
         ok = intake_store_file_stayed(feed->store, file->row_id, failure.message, &(bool){false}, error);
@@ -241,6 +263,7 @@ bool file_put_away(struct feed *feed, int directory, const struct found_file *fi
         free(note);
     }
     free(watched.name);
+    free(path);
     free(destination);
     return ok;
 }

@@ -214,8 +214,8 @@ bool file_keep_waiting(struct feed *feed, int directory, struct error *error)
     return true;
 }
 
-/* For a file that could not be opened, `error` says why. */
-static bool read_copy(struct feed *feed, struct found_file *found, struct error *error)
+/* For a file that could not be opened, `error` says why. Sets `loss` if the copy is not to be read. */
+static bool read_copy(struct feed *feed, struct found_file *found, struct error *loss, struct error *error)
 {
     int64_t before = feed->message_count;
     enum file_fate fate = file_read(feed, found, error);
@@ -227,6 +227,9 @@ static bool read_copy(struct feed *feed, struct found_file *found, struct error 
         return files_source_of(feed->route.settings)->archive == NULL ||
                file_put_away(feed, AT_FDCWD, found, NULL, &is_gone, error);
     }
+    if (fate == FILE_GIVEN_UP)
+        error_set(loss, "it starts with what was given up before, and has not been sent; a copy is at %s",
+                  found->aside_path);
     if (fate != FILE_UNREADABLE)
         return fate == FILE_GIVEN_UP || error_prefix(error, "%s", found->name);
     feed->set_aside_count++;
@@ -272,10 +275,11 @@ bool file_take_overwritten(struct feed *feed, const struct waiting_file *version
     else if (found.descriptor < 0 || fstat(found.descriptor, &status) != 0)
         error_set_errno(error, "it was overwritten while it waited, and its copy %s cannot be opened", path);
     bool is_new_loss = found.descriptor < 0 && (path != NULL || !version->has_later);
-    struct error loss = *error;
-    bool ok = read_copy(feed, &found, error) &&
-              (is_new_loss ? intake_store_waiting_end(feed->store, version->id, loss.message, error)
-                           : forget(feed, version, error));
+    struct error loss = is_new_loss ? *error : (struct error){0};
+    bool ok =
+        read_copy(feed, &found, &loss, error) &&
+        (loss.message[0] != '\0' ? intake_store_waiting_end(feed->store, version->id, loss.message, error)
+                                 : forget(feed, version, error));
     if (found.descriptor >= 0)
         close(found.descriptor);
     free(path);
