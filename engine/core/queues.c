@@ -75,6 +75,7 @@ void queue_state_write(struct queue_state *queue, bool is_in_use, const struct f
 {
     entry->forget = receipts_take(&queue->receipts, &entry->receipts);
     entry->acks = queue->acks;
+    entry->awaits_returns = queue->awaits_returns;
     queue->acks = (struct tags){0};
     if (queue->prefetch == 0)
         return;

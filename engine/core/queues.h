@@ -30,6 +30,7 @@ struct queue_state {
 
     bool has_tried; /* this owner has been counted in `failed_reads` */
     bool has_received;
+    bool awaits_returns;  /* see sequencer_await_returns */
     bool has_caught_up;   /* it has received all that earlier owners handed back */
     size_t counted_count; /* unsettled messages that the broker may drop if they go back again */
 };

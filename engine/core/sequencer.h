@@ -37,6 +37,9 @@ void sequencer_started(struct sequencer *sequencer, uint64_t stream_id, struct s
 void sequencer_level(struct sequencer *sequencer, uint64_t stream_id, struct growth growth);
 /* The stream was taken away, or its connection is lost. */
 void sequencer_revoke(struct sequencer *sequencer, uint64_t stream_id);
+/* Says whether a queue may still hand out returned messages that belong before those which it has delivered.
+ * While it may, no drain sends what the route parks. */
+void sequencer_await_returns(struct sequencer *sequencer, uint64_t stream_id, bool awaits_returns);
 /* See receipts_confirm. */
 void sequencer_confirmed(struct sequencer *sequencer, uint64_t stream_id, int64_t step);
 

@@ -24,7 +24,8 @@ struct step_stream {
     const char *name;
     enum step_intent intent;
     struct buffer checkpoint; /* empty: as it was */
-    bool is_in_use; /* with a queue's checkpoint: the broker may have a subscription after the step */
+    bool is_in_use;      /* with a queue's checkpoint: the broker may have a subscription after the step */
+    bool awaits_returns; /* see sequencer_await_returns */
     const char *halt_reason; /* with a release: nobody may acquire it until the route is reset */
     struct buffer receipts;
     struct forgetting forget;

@@ -81,6 +81,15 @@ void sequencer_level(struct sequencer *sequencer, uint64_t stream_id, struct gro
     stream->dirty = true;
 }
 
+void sequencer_await_returns(struct sequencer *sequencer, uint64_t stream_id, bool awaits_returns)
+{
+    struct stream *stream = find_stream(sequencer, stream_id);
+    if (stream == NULL)
+        return;
+    stream->queue.awaits_returns = awaits_returns;
+    stream->dirty = true;
+}
+
 void sequencer_confirmed(struct sequencer *sequencer, uint64_t stream_id, int64_t step)
 {
     struct stream *stream = find_stream(sequencer, stream_id);

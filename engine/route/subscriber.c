@@ -117,6 +117,11 @@ static void pass_event(struct subscriber *subscriber, const struct source_event 
     case SOURCE_CONFIRMED:
         sequencer_confirmed(subscriber->sequencer, event->stream_id, event->step);
         break;
+    case SOURCE_RETURNS_AWAITED:
+    case SOURCE_RETURNS_ENDED:
+        sequencer_await_returns(subscriber->sequencer, event->stream_id,
+                                event->kind == SOURCE_RETURNS_AWAITED);
+        break;
     case SOURCE_INCIDENT:
         incident_record(subscriber->link, subscriber->route_id, subscriber->log, event->incident,
                         event->stream, event->text);

@@ -16,9 +16,11 @@ enum source_event_kind {
     SOURCE_STARTED, /* `text` names the stream, and `start` says where it starts */
     SOURCE_LEVEL,   /* an added partition has caught up; `start` has its growth */
     SOURCE_REVOKED,
-    SOURCE_CONFIRMED, /* with `step` */
-    SOURCE_TROUBLE,   /* `text` says what; the source has logged it, and keeps trying */
-    SOURCE_INCIDENT,  /* with `incident`; `text` says what happened */
+    SOURCE_CONFIRMED,       /* with `step` */
+    SOURCE_RETURNS_AWAITED, /* see sequencer_await_returns, for both */
+    SOURCE_RETURNS_ENDED,
+    SOURCE_TROUBLE,  /* `text` says what; the source has logged it, and keeps trying */
+    SOURCE_INCIDENT, /* with `incident`; `text` says what happened */
 };
 
 struct source_event {

@@ -63,6 +63,7 @@ static void put_streams(struct params *params, const struct step *step)
     struct param *forget_through = params_array(params, WIRE_INT8);
     struct param *forget_inherited = params_array(params, WIRE_BOOL);
     struct param *dropped = params_array(params, WIRE_INT8);
+    struct param *awaits_returns = params_array(params, WIRE_BOOL);
     for (size_t i = 0; i < step->streams.count; i++) {
         const struct step_stream *stream = &step->streams.items[i];
         put_text(names, stream->name);
@@ -74,6 +75,7 @@ static void put_streams(struct params *params, const struct step *step)
         put_int8(forget_through, stream->forget.through_step);
         put_bool(forget_inherited, stream->forget.inherited);
         put_int8(dropped, stream->dropped);
+        put_bool(awaits_returns, stream->awaits_returns);
     }
 }
 

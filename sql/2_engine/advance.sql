@@ -23,6 +23,7 @@
 --   await_keyless    It follows a keyless message that may belong to this group.                 waiting   when woken
 --   recheck          That keyless message is being moved or removed just now.                              in 200 ms
 --   await_doubt      The target may still apply a request for another message of the group.      waiting   after the doubt
+--   recheck          Its queue may still hand out a returned message that belongs before it.               in 200 ms
 --   yield            The drain wants the group to make way for others.                                     behind them
 --   send             Otherwise the message is marked for sending.                                          at once
 --
@@ -92,7 +93,7 @@ begin
                              and (size > p_message_bytes) is not true
                            order by id limit 1) fixed on fixed.id <> m.id or o.action is null
     ), choices as (
-        -- 2. The choice, by the table above. _obstacle gives the three cases that come before `yield`.
+        -- 2. The choice, by the table above. _obstacle gives the four cases that come before `yield`.
         select facts.*, case
             when received_at is null then 'delete'
             when is_held then 'hold'

@@ -90,7 +90,8 @@ create or replace function siding._keep_stream(
     p_receipts bytea,           -- The identities of a queue's newly settled messages, whose acks may yet be lost.
     p_forget_through bigint,    -- This epoch's receipts are no longer needed up to this step.
     p_forget_inherited boolean, -- Whether those of earlier epochs are no longer needed.
-    p_dropped bigint)           -- How many more messages the filter has dropped.
+    p_dropped bigint,           -- How many more messages the filter has dropped.
+    p_awaits_returns boolean)   -- Whether a queue may have further returned messages, which belong before those parked.
 returns text
 language plpgsql as $$
 declare
@@ -100,6 +101,7 @@ begin
     update siding._streams
     set step = p_step, free_at = p_free_at, checkpoint = coalesce(p_checkpoint, checkpoint), halt_reason = p_halt_reason,
         is_in_use = case when p_checkpoint is null then is_in_use else p_is_in_use end, dropped = dropped + p_dropped,
+        awaits_returns_since = case when p_awaits_returns then coalesce(awaits_returns_since, now()) end,
         -- Until a new owner has written a checkpoint, it leaves this time as it found it. _note_incident and _checkpoints
         -- use the time to tell whether the stored checkpoint dates from before a rewind.
         stepped_at = case when p_checkpoint is null and stepped_at is not distinct from inherited_at then stepped_at else now() end

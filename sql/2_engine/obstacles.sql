@@ -1,10 +1,20 @@
 -- What keeps a group's first message from being sent, apart from the group's own state.
 
--- Whether the route has any doubt or keyless message. Usually it has none, and then _obstacle need not be called for each message.
+-- A queue can hand out returned messages behind newer ones, and its owner has to acknowledge some before it gets the rest. What
+-- the route has parked since this time must wait until the owner has seen them all, or has lost the queue. It is usually null.
+create or replace function siding._awaits_returns_since(p_route integer) returns timestamptz
+language plpgsql stable as $$
+begin
+    return (select min(awaits_returns_since) from siding._streams
+            where route_id = p_route and awaits_returns_since is not null and free_at > now());
+end $$;
+
+-- Whether anything on the route has to wait. Usually nothing has, and then _obstacle need not be called for each message.
 create or replace function siding._may_have_obstacles(p_route integer) returns boolean
 language plpgsql stable as $$
 begin
-    return exists (select from siding._doubts where route_id = p_route) or siding._has_keyless(p_route);
+    return exists (select from siding._doubts where route_id = p_route) or siding._has_keyless(p_route)
+        or siding._awaits_returns_since(p_route) is not null;
 end $$;
 
 -- Says what the message has to wait for. `action` is null if there is nothing, and otherwise one of the choices of _advance:
@@ -39,5 +49,7 @@ begin
     if ends_at is not null then
         action := 'await_doubt';
         waiting_for := 'the target to finish an earlier request, which got no answer';
+    elsif v_message.received_at >= siding._awaits_returns_since(p_route.id) then
+        action := 'recheck';
     end if;
 end $$;

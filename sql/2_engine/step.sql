@@ -62,7 +62,7 @@ create or replace function siding._step(
     p_stream_names text[],
     p_intents text[],             -- What to do with the lease: acquire, renew or release.
     p_checkpoints bytea[], p_in_use boolean[], p_halt_reasons text[], p_receipts bytea[], p_forget_through bigint[],
-    p_forget_inherited boolean[], p_dropped bigint[],
+    p_forget_inherited boolean[], p_dropped bigint[], p_awaits_returns boolean[],
 
     -- The messages to park, as _park explains them.
     p_group_keys bytea[], p_groups integer[], p_streams integer[], p_identities uuid[], p_topics bytea[], p_partitions integer[],
@@ -116,7 +116,7 @@ begin
         statuses[v_place] := siding._keep_stream(
             p_route, p_stream_names[v_place], p_token, p_step, case when p_intents[v_place] = 'renew' then v_free_at end,
             p_checkpoints[v_place], p_in_use[v_place], p_halt_reasons[v_place], p_receipts[v_place], p_forget_through[v_place],
-            p_forget_inherited[v_place], p_dropped[v_place]);
+            p_forget_inherited[v_place], p_dropped[v_place], p_awaits_returns[v_place]);
         if statuses[v_place] = 'applied' then
             v_applied := v_applied || v_place;
         end if;

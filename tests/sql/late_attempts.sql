@@ -13,7 +13,7 @@ create function pg_temp.step(
 returns text language sql as $$
     select statuses[1] from siding._step(
         pg_temp.route(), token, step, 60000,
-        '{s}', array[intent], '{null}', '{false}', '{null}', '{null}', '{0}', '{false}', '{0}',
+        '{s}', array[intent], '{null}', '{false}', '{null}', '{null}', '{0}', '{false}', '{0}', '{false}',
         '{A}', case when park is null then '{}' else '{1}' end::integer[], '{1}', array[park], '{t}', '{0}', '{0}', '{0}',
         '{null}', '{""}', '{body}', '{null}', array[lent], '{}', false, '{}',
         array_remove(array[loan], null), case when loan is null then '{}' else '{null}' end::jsonb[],

@@ -10,7 +10,7 @@ create function pg_temp.arrive(label text, kafka_key bytea, partition integer de
 language sql
 return (select statuses[1] from siding._step(
     pg_temp.route(), 1, nextval('steps'), 60000,
-    '{q}', '{renew}', '{null}', '{false}', '{null}', '{null}', '{0}', '{false}', '{0}',
+    '{q}', '{renew}', '{null}', '{false}', '{null}', '{null}', '{0}', '{false}', '{0}', '{false}',
     array[rtrim(label, '0123456789')::bytea], '{1}', '{1}', array[md5(label)::uuid], '{q}', array[partition], '{0}', '{0}',
     array[kafka_key], array[''::bytea], array[label::bytea],
     array[case when label ~ '^\d' then '{"verdict": "blocked", "error": "no key"}'::jsonb end], '{false}', '{}',

@@ -6,10 +6,13 @@ from contextlib import closing
 
 import pytest
 
-from harness import HOLD, OK, many_orders, on_classic, orders, route, wait_for, wait_for_value
+from harness import HOLD, OK, many_orders, on_classic, order, orders, route, wait_for, wait_for_value
 from harness.takeover import brisk_route, wait_for_processes, wait_for_reports, wait_for_state
 
 on_quorum = pytest.mark.parametrize("broker", ["quorum"], indirect=True)
+on_both_quorums = pytest.mark.parametrize(
+    "broker", ["quorum", pytest.param("quorum4", marks=pytest.mark.soak)], indirect=True
+)
 PREFETCH = 10
 WAITING = "waiting for steady answers"
 
@@ -173,17 +176,27 @@ def test_message_that_comes_back_behind_newer_ones_blocks_only_its_group(siding,
     target.wait_for("A1 A3")
 
 
-@pytest.mark.parametrize("broker", ["quorum", pytest.param("quorum4", marks=pytest.mark.soak)], indirect=True)
-@pytest.mark.parametrize("prefetch", [5, 1000])
-def test_messages_that_looks_have_moved_back_get_their_place_again(siding, broker, target, db, prefetch):
-    """The queue has A2 B2 A3 A1 B1 by then. It is empty after those, or the prefetch is used up."""
-    broker.publish(orders("A1 B1 A2 B2 A3"))
-    for count in (5, 2):
-        wait_for_value(broker.backlog, 5)
+def look_at(broker, *counts):
+    """Another client takes each number of messages in turn, and gives them back in their order."""
+    for count in counts:
+        wait_for_value(broker.backlog, len(broker.published))
         with broker.address.channel() as other:
-            for _ in range(count):
-                assert other.basic_get(broker.stream)
-    wait_for_value(broker.backlog, 5)
+            taken = []
+            other.basic_qos(0, count, False)
+            other.basic_consume(broker.stream, callback=taken.append)
+            while len(taken) < count:
+                other.connection.drain_events()
+    wait_for_value(broker.backlog, len(broker.published))
+
+
+@on_both_quorums
+@pytest.mark.parametrize(("prefetch", "priority"), [(5, 0), (1000, 4)])
+def test_messages_that_looks_have_moved_back_get_their_place_again(
+    siding, broker, target, db, prefetch, priority
+):
+    """The queue has A2 B2 A3 A1 B1 by then. It is empty after those, or the prefetch is used up."""
+    broker.publish(orders("A1 B1 A2 B2 A3", properties={"priority": priority}))
+    look_at(broker, 5, 2)
 
     siding.start(route(broker, target, source=broker.source(prefetch=prefetch)))
 
@@ -192,6 +205,44 @@ def test_messages_that_looks_have_moved_back_get_their_place_again(siding, broke
     assert target.seen() == ""
     db.release("A")
     db.release("B")
+    target.wait_and_judge(broker.published)
+
+
+def small_room(broker, target, room):
+    """A route that can sort only a few of the 200 returned messages at once."""
+    if room == "prefetch":
+        return route(broker, target, source=broker.source(prefetch=2))
+    return route(broker, target, buffer="1MiB")
+
+
+def large_orders():
+    return [order("A", number, size_bytes=20_000) for number in range(1, 201)]
+
+
+@on_both_quorums
+@pytest.mark.parametrize("room", ["prefetch", "buffer"])
+def test_nothing_overtakes_a_moved_message_that_comes_too_late_to_be_sorted(siding, broker, target, db, room):
+    broker.publish(large_orders())
+    look_at(broker, 200, 1)
+
+    process = siding.start(small_room(broker, target, room))
+
+    process.wait_for_log("broker_reordered")
+    wait_for_state(db, "halted")
+    db.wait_for_group("A", message_count=200)
+    assert target.seen() == ""
+    late = "select position from siding.parked_messages where last_error like 'it came back%%'"
+    assert db.value(late) == 200
+
+
+@on_quorum
+@pytest.mark.parametrize("room", ["prefetch", "buffer"])
+def test_more_returned_messages_than_can_be_sorted_are_sent_if_none_has_moved(siding, broker, target, room):
+    broker.publish(large_orders())
+    look_at(broker, 200)
+
+    siding.start(small_room(broker, target, room))
+
     target.wait_and_judge(broker.published)
 
 

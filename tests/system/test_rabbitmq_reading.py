@@ -2,8 +2,19 @@
 
 import pytest
 
-from harness import HOLD, Message, Reply, on_classic, on_rabbitmq, order, orders, route, wait_for
-from harness.takeover import wait_for_reports
+from harness import (
+    HOLD,
+    Message,
+    Reply,
+    on_classic,
+    on_rabbitmq,
+    order,
+    orders,
+    route,
+    wait_for,
+    wait_for_value,
+)
+from harness.takeover import wait_for_reports, wait_for_state
 
 MIB = 1 << 20
 soak = pytest.mark.soak
@@ -158,6 +169,25 @@ def test_message_that_a_priority_may_have_overtaken_blocks_its_group(siding, bro
     assert "may have overtaken" in db.wait_for_group("B", state="blocked", message_count=2).last_error
     db.release("B")
     target.wait_for("B2 B3")
+
+
+@on_classic
+@pytest.mark.parametrize("buffer", ["64MiB", "1MiB"])
+def test_priority_is_not_forgotten_among_many_groups(siding, broker, target, db, buffer):
+    """The smaller buffer has room for the priorities of 1,024 groups."""
+    urgent = [order(f"c{n}-", 1, properties={"priority": 5}) for n in range(1500)]
+    broker.publish([*urgent, *(order(f"c{n}-", 2) for n in range(100))])
+
+    process = siding.start(route(broker, target, buffer=buffer))
+
+    if buffer == "64MiB":
+        wait_for_value(
+            lambda: db.value("select count(*) from siding.parked_groups where state = 'blocked'"), 100
+        )
+    else:
+        process.wait_for_log("too many groups")
+        wait_for_state(db, "halted")
+    assert "-2" not in target.seen()
 
 
 @on_classic

@@ -7,7 +7,7 @@ language sql return (select id from siding._routes where name = 'orders');
 create function pg_temp.step(
     token bigint, number bigint, intent text, parks text[] default '{}', checkpoint bytea default null,
     takeover_ms bigint default 60000, look_ups bytea[] default '{}', readings jsonb[] default null,
-    is_in_use boolean default false)
+    is_in_use boolean default false, awaits_returns boolean default false)
 returns text
 language plpgsql as $$
 declare
@@ -16,7 +16,7 @@ declare
 begin
     return (select statuses[1] from siding._step(
         pg_temp.route(), token, number, takeover_ms,
-        '{q}', array[intent], array[checkpoint], array[is_in_use], '{null}', '{null}', '{0}', '{false}', '{0}',
+        '{q}', array[intent], array[checkpoint], array[is_in_use], '{null}', '{null}', '{0}', '{false}', '{0}', array[awaits_returns],
         v_keys, array(select array_position(v_keys, rtrim(p, '0123456789')::bytea) from unnest(parks) p),
         array_fill(1, array[v_count]), array(select md5(p)::uuid from unnest(parks) p),
         array_fill('q'::bytea, array[v_count]), array_fill(0, array[v_count]), array_fill(0::bigint, array[v_count]),

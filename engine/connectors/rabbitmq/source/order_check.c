@@ -3,23 +3,6 @@
 #include "base/memory.h"
 #include "message/parts.h"
 
-enum {
-    RECENT_COUNT = 4096
-};
-
-struct urgent_message {
-    uint64_t group;
-    int64_t timestamp_ms;
-    int64_t arrived_ms;
-    uint8_t priority;
-};
-
-enum overtaking {
-    OVERTAKING_NONE,
-    OVERTAKING_POSSIBLE,
-    OVERTAKING_SHOWN
-};
-
 #define PRIORITY_CHOICES                                                                                     \
     "give each group one priority, set the route's order, or set mixed_priorities: accept"
 
@@ -40,6 +23,15 @@ static const char RESTORED_REFUSAL[] =
     "the queue had moved it behind newer messages, as when another client looks at it; Siding has put it "
     "back in front of them by its x-delivery-count; check the group's order, then release it";
 
+static const char RETURNS_CAUSE[] =
+    "the queue has sent returned messages after newer ones, so their groups may "
+    "be out of order; x-single-active-consumer on the queue prevents this";
+
+static const char PRIORITIES_CAUSE[] =
+    "the backlog has mixed priorities, and too many groups for Siding to tell whether a message has "
+    "overtaken "
+    "one of its own group; raise the route's buffer, set its order, or set mixed_priorities: accept";
+
 /* What was handed back comes first among its priority, unless it was handed back while we were subscribed. */
 static bool is_late(struct order_check *order, bool redelivered, uint8_t priority)
 {
@@ -56,50 +48,25 @@ static bool is_late(struct order_check *order, bool redelivered, uint8_t priorit
  * front, so one that has been back more often than the one before it has lost its place. */
 static bool has_lost_its_place(struct order_check *order, int64_t count, uint8_t priority)
 {
-    if (count == 0 || priority > 0)
+    if (count == 0)
         return false;
-    if (order->lowest_return_count == 0 || count < order->lowest_return_count)
-        order->lowest_return_count = count;
-    return count > order->lowest_return_count;
-}
-
-static enum overtaking compare_times(const struct message *message, const struct urgent_message *earlier)
-{
-    if (message->timestamp_ms < 0 || earlier->timestamp_ms < 0 ||
-        message->timestamp_ms == earlier->timestamp_ms)
-        return OVERTAKING_POSSIBLE;
-    return message->timestamp_ms < earlier->timestamp_ms ? OVERTAKING_SHOWN : OVERTAKING_NONE;
-}
-
-/* AMQP does not tell whether a queue honours priorities, so only the producer's timestamps can show that it
- * has. Of the messages that one has overtaken, only the first is reported. */
-static enum overtaking note_priority(struct order_check *order, const struct message *message,
-                                     uint8_t priority, int64_t now_ms)
-{
-    if (priority > 0 && order->recent == NULL)
-        order->recent = memory_zeroed(RECENT_COUNT, sizeof *order->recent);
-    if (order->recent == NULL || message->is_unwanted || message->group.size == 0)
-        return OVERTAKING_NONE;
-    struct reader hash = {.rest = digest_bytes(&message->group_hash)};
-    uint64_t group = reader_u64(&hash);
-    struct urgent_message *earlier = &order->recent[group % RECENT_COUNT];
-
-    enum overtaking overtaking = OVERTAKING_NONE;
-    if (earlier->group == group && priority < earlier->priority &&
-        earlier->arrived_ms >= order->read_through_ms)
-        overtaking = compare_times(message, earlier);
-    if (priority > 0 || overtaking != OVERTAKING_NONE)
-        *earlier = (struct urgent_message){group, message->timestamp_ms, now_ms, priority};
-    return overtaking;
+    int64_t *lowest = &order->lowest_return_counts[priority];
+    if (*lowest == 0 || count < *lowest)
+        *lowest = count;
+    return count > *lowest;
 }
 
 /* Returns whether it has given the record a refusal. */
 static bool refuse_if_overtaken(struct order_check *order, struct message *record, uint8_t priority,
                                 int64_t now_ms)
 {
-    enum overtaking overtaking = note_priority(order, record, priority, now_ms);
+    enum overtaking overtaking = priorities_note(&order->priorities, record, priority, now_ms);
     if (overtaking == OVERTAKING_NONE || !order->checks_priorities || record->refusal != NULL)
         return false;
+    if (overtaking == OVERTAKING_UNKNOWN) {
+        order->cause = PRIORITIES_CAUSE;
+        return false;
+    }
     record->refusal = OVERTAKING_REFUSALS[overtaking];
     return true;
 }
@@ -133,7 +100,7 @@ static void check_parts(struct order_check *order, struct delivery *delivery, ui
 static void check_priority(struct order_check *order, struct delivery *delivery, uint8_t priority,
                            int64_t now_ms)
 {
-    if (priority == 0 && !order_check_has_priorities(order))
+    if (priority == 0 && !order->priorities.has_any)
         return;
     if (delivery->message->parts.size > 0)
         check_parts(order, delivery, priority, now_ms);
@@ -141,22 +108,24 @@ static void check_priority(struct order_check *order, struct delivery *delivery,
         copy_anew(delivery);
 }
 
-bool order_check_note(struct order_check *order, struct delivery *delivery, struct arrival arrival,
+void order_check_note(struct order_check *order, struct delivery *delivery, struct arrival arrival,
                       int64_t now_ms)
 {
     uint8_t priority = arrival.priority;
-    delivery->may_be_early = priority > 0 && order->read_through_ms == 0;
+    delivery->may_be_early = priority > 0 && order->priorities.read_through_ms == 0;
     check_priority(order, delivery, priority, now_ms);
     struct message *message = delivery->message;
-    bool is_out_of_order = is_late(order, delivery->redelivered, priority) ||
-                           has_lost_its_place(order, arrival.return_count, priority);
-    if (!is_out_of_order || !order->checks_returns || message->is_unwanted)
-        return true;
-    if (message->parts.size > 0 || ++order->late_run > LATE_RUN_MAX)
-        return false;
-    if (message->refusal == NULL) {
+    bool follows_fresh = is_late(order, delivery->redelivered, priority);
+    bool was_moved = !follows_fresh && has_lost_its_place(order, arrival.return_count, priority);
+    if (!(follows_fresh || was_moved) || !order->checks_returns || message->is_unwanted)
+        return;
+    bool is_one_of_few = message->parts.size == 0 && ++order->late_run <= LATE_RUN_MAX;
+    /* The returned messages that have overtaken it are parked ahead of it, and only a halt keeps them there.
+     */
+    if (!is_one_of_few || (was_moved && !arrival.gets_its_place_back))
+        order->cause = RETURNS_CAUSE;
+    if (is_one_of_few && message->refusal == NULL) {
         message->refusal = arrival.gets_its_place_back ? RESTORED_REFUSAL : LATE_REFUSAL;
         copy_anew(delivery);
     }
-    return true;
 }

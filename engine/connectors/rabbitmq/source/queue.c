@@ -12,7 +12,9 @@ enum {
     /* A busy quorum queue answers with old figures. */
     UNLISTED_COUNTS_MAX = 3,
     UNLISTED_MS_MAX = 2000,
-    RETURNS_DIVISOR = 8, /* the part of the buffer in which the route's returned messages are put in order */
+    /* The part of the buffer in which returned messages are put in order, and likewise priorities remembered.
+     */
+    ORDER_ROOM_DIVISOR = 8,
 };
 
 static void forget_channel(struct queue *queue)
@@ -325,19 +327,20 @@ static bool subscribe(struct queue *queue, struct error *error)
     queue->may_be_recovering = false;
     queue->unlisted_count = 0;
     bool follows_queue = queue->route->ordering.kind == ORDERING_NONE;
-    size_t returns_bytes = (size_t)queue->route->policy.buffer_bytes / RETURNS_DIVISOR /
-                           queue->connection.settings->queues.count;
-    queue->subscription = (struct subscription){
-        .connection = &queue->connection,
-        .source = queue->source,
-        .queue_name = queue->name,
-        .stream_id = queue->stream_id,
-        .prefetch = queue->prefetch_in_use,
-        .makes_marks = ordering_applies(&queue->route->ordering),
-        .returns.room_bytes = follows_queue ? returns_bytes : 0,
-        .order = {.checks_returns = follows_queue,
-                  .checks_priorities =
-                      follows_queue && !queue->connection.settings->accepts_mixed_priorities}};
+    bool checks_priorities = follows_queue && !queue->connection.settings->accepts_mixed_priorities;
+    size_t room_bytes = (size_t)queue->route->policy.buffer_bytes / ORDER_ROOM_DIVISOR /
+                        queue->connection.settings->queues.count;
+    queue->subscription =
+        (struct subscription){.connection = &queue->connection,
+                              .source = queue->source,
+                              .queue_name = queue->name,
+                              .stream_id = queue->stream_id,
+                              .prefetch = queue->prefetch_in_use,
+                              .makes_marks = ordering_applies(&queue->route->ordering),
+                              .returns.room_bytes = follows_queue ? room_bytes : 0,
+                              .order = {.checks_returns = follows_queue,
+                                        .checks_priorities = checks_priorities,
+                                        .priorities.bytes_max = checks_priorities ? room_bytes : 0}};
     system_random(&queue->subscription.nonce, sizeof queue->subscription.nonce);
     subscription_request_end(&queue->subscription, 0);
     return true;

@@ -16,12 +16,23 @@ enum {
     UNSENT_ACKS_DIVISOR = 4, /* the part of the prefetch that settled deliveries may take up */
 };
 
+static void set_awaits_returns(struct subscription *subscription, bool awaits_returns)
+{
+    if (awaits_returns == subscription->awaits_returns)
+        return;
+    subscription->awaits_returns = awaits_returns;
+    source_post(subscription->source,
+                (struct source_event){.kind = awaits_returns ? SOURCE_RETURNS_AWAITED : SOURCE_RETURNS_ENDED,
+                                      .stream_id = subscription->stream_id});
+}
+
 void subscription_deinit(struct subscription *subscription)
 {
+    set_awaits_returns(subscription, false);
     assembly_deinit(&subscription->assembly);
     free(subscription->acks.open.items);
     returns_deinit(&subscription->returns);
-    free(subscription->order.recent);
+    priorities_deinit(&subscription->order.priorities);
     free(subscription->transit.notes.items);
     *subscription = (struct subscription){0};
 }
@@ -54,12 +65,11 @@ void subscription_request_end(struct subscription *subscription, int64_t request
 static void check_order(struct subscription *subscription, struct delivery *delivery, struct arrival arrival)
 {
     struct order_check *order = &subscription->order;
-    if (!order_check_note(order, delivery, arrival, subscription->heard_ms) && !subscription->is_reordered) {
+    order_check_note(order, delivery, arrival, subscription->heard_ms);
+    if (order->cause != NULL && !subscription->is_reordered) {
         subscription->is_reordered = true;
-        source_incident(
-            subscription->source, INCIDENT_BROKER_REORDERED, subscription->queue_name,
-            string_copy("the queue has sent returned messages after newer ones, so their groups "
-                        "may be out of order; x-single-active-consumer on the queue prevents this"));
+        source_incident(subscription->source, INCIDENT_BROKER_REORDERED, subscription->queue_name,
+                        string_copy(order->cause));
     }
     /* The sequencer sees for itself that what was handed back has come. */
     if (order->has_had_fresh && subscription->end_request == 0)
@@ -76,12 +86,20 @@ static void add_due_mark(struct subscription *subscription, struct deliveries *b
 {
     if (returns_are_waiting(&subscription->returns))
         return;
-    struct order_check *order = &subscription->order;
-    struct read_mark mark =
-        marks_take(&subscription->marks, subscription->last_tag, order_check_has_priorities(order));
-    order->read_through_ms = max_i64(order->read_through_ms, mark.through_ms);
+    struct priorities *priorities = &subscription->order.priorities;
+    struct read_mark mark = marks_take(&subscription->marks, subscription->last_tag, priorities->has_any);
+    priorities->read_through_ms = max_i64(priorities->read_through_ms, mark.through_ms);
     if (mark.through_ms > 0 && subscription->makes_marks)
         *ARRAY_PUSH(*batch) = (struct delivery){.stream_id = subscription->stream_id, .mark = mark};
+}
+
+/* While the queue may have more returned messages, one of those may belong before the ones that are passed
+ * on. After an incident they go on waiting, for a drain that has yet to hear of the halt. */
+static void pass_returns_on(struct subscription *subscription, bool may_have_more, struct deliveries *batch)
+{
+    if (may_have_more || !subscription->is_reordered)
+        set_awaits_returns(subscription, may_have_more && subscription->order.checks_returns);
+    returns_pass_on(&subscription->returns, batch, system_now_ms());
 }
 
 void subscription_take_content(struct subscription *subscription, const amqp_frame_t *frame,
@@ -93,35 +111,37 @@ void subscription_take_content(struct subscription *subscription, const amqp_fra
     subscription->heard_ms = system_now_ms();
     subscription->last_tag = delivery.tag;
     struct arrival arrival = {subscription->assembly.priority, subscription->assembly.return_count, false};
-    arrival.gets_its_place_back =
-        delivery.is_counted && arrival.priority == 0 && returns_have_room(&subscription->returns, &delivery);
+    arrival.gets_its_place_back = returns_can_keep(&subscription->returns, &delivery, arrival.priority);
     check_order(subscription, &delivery, arrival);
     delivery.stream_id = subscription->stream_id;
     delivery.nonce = subscription->nonce + delivery.tag;
     delivery.waited_ms = transit_waited_ms(&subscription->transit, delivery.tag, subscription->heard_ms);
     acks_open(&subscription->acks, delivery.tag);
     if (arrival.gets_its_place_back) {
-        returns_keep(&subscription->returns, &delivery, arrival.return_count, subscription->heard_ms);
+        returns_keep(&subscription->returns, &delivery, arrival.priority, arrival.return_count,
+                     subscription->heard_ms);
         return;
     }
-    returns_pass_on(&subscription->returns, batch, subscription->heard_ms);
+    pass_returns_on(subscription, delivery.is_counted && !subscription->order.has_had_fresh, batch);
     *ARRAY_PUSH(*batch) = delivery;
     add_due_mark(subscription, batch);
 }
 
-/* The broker sends nothing more when the queue is empty or the prefetch is used up. */
-static void add_end_if_reached(struct subscription *subscription, struct queue_counts counts,
-                               uint64_t least_total, struct deliveries *batch)
+static bool is_prefetch_used_up(const struct subscription *subscription)
 {
-    bool is_empty = counts.ready == 0 && counts.consumers > 0;
-    subscription->empty_answers = is_empty ? subscription->empty_answers + 1 : 0;
-    bool is_full = subscription_unsettled_count(subscription) >= subscription->prefetch;
+    return subscription_unsettled_count(subscription) >= subscription->prefetch;
+}
+
+/* The broker sends nothing more when the queue is empty or the prefetch is used up. */
+static void add_end_if_reached(struct subscription *subscription, uint64_t least_total,
+                               struct deliveries *batch)
+{
     bool must_linger = subscription->end_request != 0 && subscription->has_bare_acks &&
                        acks_may_be_delayed(&subscription->acks);
-    if (!is_full && (subscription->empty_answers < EMPTY_ANSWERS_FOR_END || must_linger))
+    if (!is_prefetch_used_up(subscription) &&
+        (subscription->empty_answers < EMPTY_ANSWERS_FOR_END || must_linger))
         return;
     subscription->owes_end = false;
-    returns_pass_on(&subscription->returns, batch, system_now_ms());
     int64_t settled_count = (int64_t)subscription->last_tag - subscription_unsettled_count(subscription);
     *ARRAY_PUSH(*batch) =
         (struct delivery){.stream_id = subscription->stream_id,
@@ -133,8 +153,8 @@ static int64_t question_interval_ms(const struct subscription *subscription, int
 {
     if (subscription->owes_end && now_ms - subscription->end_asked_ms < HURRY_MS)
         return ASK_FOR_END_EVERY_MS;
-    bool needs_marks = subscription->makes_marks || order_check_has_priorities(&subscription->order);
-    return needs_marks ? ASK_FOR_MARKS_EVERY_MS : ASK_EVERY_MS;
+    bool needs_marks = subscription->makes_marks || subscription->order.priorities.has_any;
+    return needs_marks || subscription->awaits_returns ? ASK_FOR_MARKS_EVERY_MS : ASK_EVERY_MS;
 }
 
 void subscription_take_answer(struct subscription *subscription, struct queue_counts counts,
@@ -148,12 +168,17 @@ void subscription_take_answer(struct subscription *subscription, struct queue_co
     source_post(subscription->source, (struct source_event){.kind = SOURCE_CONFIRMED,
                                                             .stream_id = subscription->stream_id,
                                                             .step = question->acked_step});
-    if (subscription->is_quiet)
-        returns_pass_on(&subscription->returns, batch, now_ms);
+    bool is_empty = counts.ready == 0 && counts.consumers > 0;
+    subscription->empty_answers = is_empty ? subscription->empty_answers + 1 : 0;
+    if (subscription->empty_answers >= EMPTY_ANSWERS_FOR_END)
+        pass_returns_on(subscription, false, batch);
+    else if (returns_are_waiting(&subscription->returns) &&
+             (subscription->is_quiet || is_prefetch_used_up(subscription)))
+        pass_returns_on(subscription, true, batch);
     marks_note(&subscription->marks, counts, question->asked_ms, now_ms, subscription->last_tag);
     add_due_mark(subscription, batch);
     if (subscription->owes_end)
-        add_end_if_reached(subscription, counts, least_total, batch);
+        add_end_if_reached(subscription, least_total, batch);
     subscription->next_question_ms = now_ms + question_interval_ms(subscription, now_ms);
 }
 

@@ -33,7 +33,8 @@ struct subscription {
 
     struct assembly assembly;
     uint64_t last_tag;
-    bool is_reordered; /* and the incident has been raised */
+    bool is_reordered;   /* and the incident has been raised */
+    bool awaits_returns; /* it has passed on returned messages, and the queue may have more */
     struct transit transit;
     struct marks marks;
 
