@@ -1,7 +1,6 @@
 /* The stage `group` gives a message its group. The result's value is the key, which is empty for a message
- * that `missing_key: unordered` leaves in the group of its own that it came with. After a refusal it is the
- * key that the message appears to have.
- */
+ * that `missing_key: unordered` lets pass without one. After a refusal it is the key that the message appears
+ * to have, if that is needed. */
 #include "message/parts.h"
 #include "stages/stage.h"
 
@@ -30,10 +29,11 @@ static enum stage_answer group_run(struct chain *chain, struct passage *passage,
     if (found == GROUPING_FOUND)
         return STAGE_PASS;
     buffer_clear(&result->value);
-    grouping_glimpse(&route->grouping, message, &result->value);
     /* The key of a log's record says better which messages this one must hold back. */
-    if (message->partition < 0 || message->key.size == 0)
+    if (message->partition < 0 || message->key.size == 0) {
+        grouping_glimpse(&route->grouping, message, &result->value);
         message->apparent_group = buffer_bytes(&result->value);
+    }
     return STAGE_REFUSE;
 }
 

@@ -7,41 +7,42 @@
 struct outbound {
     struct chain chain;
     struct target *target;
-    struct list attempts;
+    bool has_stages;
+    struct list staged_sends;
     target_done_fn *done;
     void *context;
 };
 
 /* One send, from the first stage to the target's outcome. A route without outbound stages needs none. */
-struct attempt {
+struct staged_send {
     struct list link;
     struct outbound *outbound;
     struct passage passage;
 };
 
-static void attempt_free(struct attempt *attempt)
+static void staged_send_free(struct staged_send *staged)
 {
-    list_remove(&attempt->link);
-    passage_deinit(&attempt->passage);
-    free(attempt);
+    list_remove(&staged->link);
+    passage_deinit(&staged->passage);
+    free(staged);
 }
 
 static void on_outcome(void *context, const struct send *send, const struct outcome *outcome)
 {
     struct outbound *outbound = context;
-    struct attempt *attempt = send->context;
-    outbound->done(outbound->context, attempt != NULL ? &attempt->passage.send : send, outcome);
-    if (attempt != NULL)
-        attempt_free(attempt);
+    struct staged_send *staged = send->context;
+    outbound->done(outbound->context, staged != NULL ? &staged->passage.send : send, outcome);
+    if (staged != NULL)
+        staged_send_free(staged);
 }
 
 static void on_stages_ended(struct passage *passage)
 {
-    struct attempt *attempt = CONTAINER_OF(passage, struct attempt, passage);
-    struct outbound *outbound = attempt->outbound;
+    struct staged_send *staged = CONTAINER_OF(passage, struct staged_send, passage);
+    struct outbound *outbound = staged->outbound;
     struct send onward = passage->send;
     onward.message = &passage->message;
-    onward.context = attempt;
+    onward.context = staged;
     if (passage->stage == passage->end) {
         onward.deadline_ms =
             min_i64(onward.deadline_ms, system_now_ms() + outbound->chain.route->target.timeout_ms);
@@ -60,7 +61,8 @@ struct outbound *outbound_new(struct event_base *base, const struct route_settin
     struct outbound *outbound = NEW(struct outbound);
     *outbound = (struct outbound){.chain = {route, base, log}, .done = done, .context = context};
     outbound->target = target_new(base, route, &route->target, log, on_outcome, outbound);
-    list_init(&outbound->attempts);
+    outbound->has_stages = chain_has_any(route, STAGES_OUT, STAGE_COUNT);
+    list_init(&outbound->staged_sends);
     return outbound;
 }
 
@@ -68,22 +70,22 @@ void outbound_free(struct outbound *outbound)
 {
     chain_deinit(&outbound->chain);
     target_free(outbound->target);
-    LIST_EACH (attempt, &outbound->attempts, struct attempt, link)
-        attempt_free(attempt);
+    LIST_EACH (staged, &outbound->staged_sends, struct staged_send, link)
+        staged_send_free(staged);
     free(outbound);
 }
 
 void outbound_send(struct outbound *outbound, const struct send *send)
 {
-    if (!chain_has_any(outbound->chain.route, STAGES_OUT, STAGE_COUNT)) {
+    if (!outbound->has_stages) {
         target_send(outbound->target, send);
         return;
     }
-    struct attempt *attempt = NEW(struct attempt);
-    *attempt =
-        (struct attempt){.outbound = outbound,
-                         .passage = {.message = *send->message, .send = *send, .resumed = on_stages_ended}};
-    list_append(&outbound->attempts, &attempt->link);
-    if (chain_run(&outbound->chain, &attempt->passage, STAGES_OUT, STAGE_COUNT))
-        on_stages_ended(&attempt->passage);
+    struct staged_send *staged = NEW(struct staged_send);
+    *staged = (struct staged_send){
+        .outbound = outbound,
+        .passage = {.message = *send->message, .send = *send, .resumed = on_stages_ended}};
+    list_append(&outbound->staged_sends, &staged->link);
+    if (chain_run(&outbound->chain, &staged->passage, STAGES_OUT, STAGE_COUNT))
+        on_stages_ended(&staged->passage);
 }
