@@ -98,10 +98,10 @@ select f.route_id, 'intake', 'failing', f.fault, f.fault_since, f.fault_since + 
 from siding._feeds f join siding._routes r on r.id = f.route_id
 where f.fault is not null and f.has_refused and (r.traits).type = 'feed'
 union all
--- What may still be answered in time is worth no notice. A timeout above its default, which for a pull is a minute, says that
--- long waits are expected, and so they are only `slow`.
+-- A timeout above its default, which for a pull is a minute, says that long waits are expected. They are then only `slow`, and
+-- worth no notice.
 select s.route_id, case when is_away then 'source' else 'answer' end, case when is_away then 'source_away' else 'slow' end,
-       s.cause, s.since, '-infinity', null
+       s.cause, s.since, '-infinity', case when is_away then s.since end
 from siding._silences s, lateral (select s.side = 'source' and s.source_timeout <= interval '1 minute') verdict (is_away)
 union all
 -- After a rewind, every group is in doubt for a while.

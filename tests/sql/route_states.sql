@@ -136,18 +136,20 @@ select is(pg_temp.state(), 'running', 'an answer to another process ends it');
 delete from siding._processes;
 select pg_temp.report(1, '{"silence": {"source_ms": 13000, "source_timeout_ms": 300000}}');
 select matches(pg_temp.state(), '^slow: no answer for 1\d s from the source$', 'a pull whose timeout was raised is expected to wait');
+select is(pg_temp.told(), null, 'and is not told of');
 select pg_temp.report(1, '{"silence": {"source_ms": 13000, "source_timeout_ms": 60000}}');
 select matches(pg_temp.state(), '^source_away: no answer', 'any other is not');
-select is(pg_temp.told(), null, 'though only its timeout is told');
 savepoint pulling;
+select pg_temp.told() as told_before_timeout \gset
 update siding._routes set traits.type = 'feed';
 select siding._feed_acquire(pg_temp.route(), 7, 1, 60000, null);
 select siding._feed_note_fault(pg_temp.route(), 7, 'timed out');
 select pg_temp.report(1, '{"silence": {}}');
-select pg_temp.state() as state_at_timeout, pg_temp.told() as told_at_timeout \gset
+select pg_temp.state() as state_at_timeout, coalesce(pg_temp.told(), 'nothing') as told_at_timeout \gset
 rollback to pulling;
+select is(:'told_before_timeout'::text, 'source_away', 'and is told of before its timeout');
 select is(:'state_at_timeout'::text, 'source_away: timed out', 'which follows without a break');
-select is(:'told_at_timeout'::text, 'source_away', 'and is told at once');
+select is(:'told_at_timeout'::text, 'nothing', 'and is not told again');
 select pg_temp.report(1, '{"silence": {}}');
 select is(pg_temp.state(), 'running', 'an answer ends the silence');
 

@@ -183,9 +183,7 @@ def test_target_that_accepts_nothing_is_told_from_one_customer_who_is_refused(
 
 
 @pytest.mark.soak
-def test_what_hangs_shows_before_its_timeout_and_is_told_only_then(
-    siding, db, target, chat, console, new_target, cleanup
-):
+def test_what_hangs_shows_before_its_timeout(siding, db, target, chat, console, new_target, cleanup):
     """The `patient` routes have raised their timeouts, and the others have the default."""
     api, hanging = new_target(), new_target()
     api.script = hanging.script = lambda request: HOLD
@@ -224,9 +222,13 @@ def test_what_hangs_shows_before_its_timeout_and_is_told_only_then(
     wait_for_value(lambda: console.metrics()['siding_route_state{route="patient",state="slow"}'], 1)
     wait_for_value(lambda: console.metrics()['siding_source_up{route="rows"}'], 0)
     assert console.metrics()['siding_source_up{route="patient_rows"}'] == 1
+    wait_for_value(
+        lambda: told(chat), {"hasty": ["outage"], "pages": ["source_away"], "rows": ["source_away"]}
+    )
 
     locker.execute("rollback")
     api.answer(api.requests[0], Reply(200, b"[]"))
     hanging.let_go()
     wait_for_value(lambda: set(states(db).values()), {"running"})
-    wait_for_value(lambda: told(chat), {"hasty": ["outage", "outage_ended"]})
+    away = ["source_away", "source_away_ended"]
+    wait_for_value(lambda: told(chat), {"hasty": ["outage", "outage_ended"], "pages": away, "rows": away})
