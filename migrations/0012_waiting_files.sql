@@ -24,3 +24,6 @@ alter table siding._files
 create index on siding._files (route_id, take_number);
 
 drop function if exists siding._feed_file, siding._note_correction, siding.skip_file;
+
+-- It takes the version that its caller saw.
+drop function if exists siding._set_note(text, text, text);

@@ -12,7 +12,7 @@ begin
     end if;
 end $$;
 
-create or replace function siding._set_note(p_route text, p_group_key text, p_note text) returns void
+create or replace function siding._set_note(p_route text, p_group_key text, p_note text, p_seen text) returns void
 language plpgsql as $$
 declare
     v_route    siding._routes := siding._find_route(p_route);
@@ -24,6 +24,7 @@ begin
     update siding._holds set note = p_note where route_id = v_route.id and key_hash = v_key_hash;
     v_was_held := found;
     v_group := siding._lock_group(v_route.id, v_key_hash);
+    perform siding._check_group(p_route, p_group_key, p_seen, '{}');
     update siding._group_states set note = p_note where group_id = v_group.id;
     if not (found or v_was_held) then
         raise exception 'group "%" of route "%" is neither parked nor held', p_group_key, p_route using errcode = 'SD002';
@@ -35,18 +36,21 @@ create or replace function siding._update_group() returns trigger
 language plpgsql as $$
 declare
     v_note text := case when new.note is distinct from old.note then new.note end;
+    -- An edit may also set `version`, to the one that its author saw. Otherwise it is the one that the statement has read.
+    v_seen text := coalesce(new.version, old.version);
 begin
-    perform siding._only_change(to_jsonb(old), to_jsonb(new), array['state', 'note']);
+    perform siding._only_change(to_jsonb(old), to_jsonb(new) - 'version', array['state', 'note']);
     if new.state is not distinct from old.state then
         if new.note is distinct from old.note then
-            perform siding._set_note(old.route, old.group_key, new.note);
+            perform siding._set_note(old.route, old.group_key, new.note, v_seen);
         else
+            perform siding._only_change(to_jsonb(old), to_jsonb(new), array['state', 'note']); -- `version` alone is no edit
             perform siding._find_route(old.route);
         end if;
     elsif lower(trim(new.state)) = 'ready' then
-        perform siding.release(old.route, old.group_key, v_note, seen => old.version);
+        perform siding.release(old.route, old.group_key, v_note, seen => v_seen);
     elsif lower(trim(new.state)) = 'held' then
-        perform siding.hold(old.route, old.group_key, v_note, seen => old.version);
+        perform siding.hold(old.route, old.group_key, v_note, seen => v_seen);
     else
         raise exception 'a group cannot be set to "%"', new.state
             using errcode = 'SD006', hint = 'Write ready to release it, or held to pause it.';

@@ -57,6 +57,9 @@ from (select * from actions
       from unnest('{pass_gap,restart_order}'::text[]) name
       union all select 'regroup', format($$ select siding.regroup(%s, 'B', seen => $1) $$, :a1)) a;
 select is((select held_by from siding.parked_groups), 'seen_bob', 'the view says who holds a group');
+select is(pg_temp.refusal(format('update siding.parked_groups set %s, version = $1', edit), seen), outcome, edit || ': ' || outcome)
+from unnest(array[$$ note = 'mine' $$, $$ state = 'ready' $$]) edit,
+     (values (:'saw', 'SD011: seen_bob held the group ("do not send")'), (pg_temp.version('A'), 'ok')) v (seen, outcome);
 select is(pg_temp.refusal(statement, pg_temp.version('A')), 'ok', name || ' once the hold has been seen') from actions;
 select is(pg_temp.refusal(statement, null), 'ok', name || ' without a version') from actions;
 

@@ -17,6 +17,7 @@ def test_action_that_waited_for_a_colleagues_is_refused(siding, target, db):
     db.hold("A")
     races = [
         ("hold('orders', 'A', 'theirs')", "update siding.parked_groups set state = 'ready'"),
+        ("hold('orders', 'A', 'theirs')", "update siding.parked_groups set note = 'mine'"),
         ("hold('orders', 'B', 'theirs')", "select siding.hold('orders', 'B', 'mine', seen => 'none')"),
         ("pause('orders', 'theirs')", "select siding.pause(route, 'mine', version) from siding.routes"),
     ]
