@@ -3,8 +3,11 @@
 #include "base/numbers.h"
 #include "base/pool.h"
 #include "base/system.h"
+#include "base/wakeup.h"
 #include "console/embedded.h"
 #include "console/exposition.h"
+
+#include <unistd.h>
 
 enum {
     SCRAPE_WAIT_MS = 3000,
@@ -21,6 +24,8 @@ enum {
 struct metrics {
     struct site *site;
     struct reserve *reserve;
+    bool is_alone; /* the process runs no route, so the reserve is this module's own */
+    int stop_wakeup;
     struct pool *pool;
     struct event *timeout;
     ARRAY_OF(struct evhttp_request *) scrapes;
@@ -45,8 +50,7 @@ static void answer_scrapes(struct metrics *metrics)
     struct buffer text = {0};
     bool has_table = metrics->has_table && system_now_ms() - metrics->read_ms < STALE_MS;
     exposition_append_meters(&text, &readings);
-    exposition_append_table(&text, has_table ? &metrics->table : NULL,
-                            metrics->reserve != NULL ? &readings : NULL);
+    exposition_append_table(&text, has_table ? &metrics->table : NULL, metrics->is_alone ? NULL : &readings);
     for (size_t i = 0; i < metrics->scrapes.count; i++) {
         web_add_body(metrics->scrapes.items[i], buffer_bytes(&text));
         web_reply(metrics->site->server, metrics->scrapes.items[i], 200,
@@ -82,6 +86,8 @@ static void read_table(struct job *job)
                          session_query(session, sql, NO_ARGUMENTS, &metrics->fresh, &metrics->error) &&
                          session_query(session, "commit", NO_ARGUMENTS, NULL, &metrics->error);
     session_free(session);
+    if (metrics->is_alone && metrics->succeeded)
+        (void)reserve_keep(metrics->reserve, &metrics->database, metrics->stop_wakeup);
 }
 
 static int64_t cache_ms_max(const struct rows *table)
@@ -140,7 +146,9 @@ struct metrics *metrics_new(struct site *site, struct reserve *reserve)
 {
     struct metrics *metrics = NEW(struct metrics);
     metrics->site = site;
-    metrics->reserve = reserve;
+    metrics->is_alone = reserve == NULL;
+    metrics->reserve = metrics->is_alone ? reserve_new() : reserve;
+    metrics->stop_wakeup = wakeup_open();
     metrics->pool = pool_new(site->base, 1);
     metrics->timeout = evtimer_new(site->base, on_timeout, metrics);
     return metrics;
@@ -150,7 +158,11 @@ void metrics_free(struct metrics *metrics)
 {
     if (metrics == NULL)
         return;
+    wakeup_signal(metrics->stop_wakeup);
     pool_free(metrics->pool);
+    if (metrics->is_alone)
+        reserve_free(metrics->reserve);
+    close(metrics->stop_wakeup);
     event_free(metrics->timeout);
     rows_deinit(&metrics->table);
     free((void *)metrics->scrapes.items);

@@ -8,7 +8,8 @@
 
 struct metrics;
 
-/* A process that runs no route has no `reserve`, and reports the table's figures for all of them. */
+/* A process that runs no route passes no `reserve`, and reports the table's figures for all of them. It keeps
+ * a reserve of its own from the first scrape on. */
 struct metrics *metrics_new(struct site *site, struct reserve *reserve);
 /* Answers what is still open, so the server must outlive it. */
 void metrics_free(struct metrics *metrics);

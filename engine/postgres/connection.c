@@ -128,9 +128,12 @@ enum entry connection_open_as(const struct database_settings *settings, struct c
     /* There is no SQLSTATE here. In any language, two spaces follow the severity of what the server said, and
      * a connection that was merely lost has none. */
     bool was_answered = strstr(PQerrorMessage(opened), ":  ") != NULL;
-    /* A limit is applied after the password, and only its English wording tells it from a refusal. */
+    /* A limit may be applied after the password, and only its English wording tells it from a refusal. */
     bool is_full = strstr(PQerrorMessage(opened), "too many connections") != NULL ||
+                   strstr(PQerrorMessage(opened), "too many clients") != NULL ||
                    strstr(PQerrorMessage(opened), "connection slots") != NULL;
     PQfinish(opened);
-    return was_asked && was_answered && !is_full ? ENTRY_REFUSED : ENTRY_FAILED;
+    if (is_full)
+        return ENTRY_FULL;
+    return was_asked && was_answered ? ENTRY_REFUSED : ENTRY_FAILED;
 }

@@ -16,7 +16,7 @@ MUST_CHECK bool connection_open(const struct database_settings *settings, enum s
                                 PGconn **connection, struct error *error);
 
 /* Connects as somebody else, to the primary if there is one. There is a connection after ENTRY_PROVED and
- * ENTRY_TRUSTED, and an error after ENTRY_FAILED. */
+ * ENTRY_TRUSTED, and an error after ENTRY_FULL and ENTRY_FAILED. */
 enum entry connection_open_as(const struct database_settings *settings, struct credentials credentials,
                               PGconn **connection, struct error *error);
 

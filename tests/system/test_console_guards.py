@@ -117,12 +117,24 @@ def test_connection_that_is_lost_at_the_password_ends_no_session(serve, console,
     assert console.get("routes").status == 200
 
 
-def test_limit_of_connections_ends_no_session(serve, console, db):
-    serve()
+def test_limit_of_connections_is_named_and_ends_neither_a_session_nor_the_metrics(serve, siding, console, db):
+    own_name, url = db.new_login("in role siding_viewer")
+    serve().stop()
+    siding.configure(database={"url": url}, admin=console.settings()).spawn("console")
+    assert console.wait().metrics()["siding_database_up"] == 1
+    db.execute(f'alter role "{own_name}" connection limit 0')
+    db.execute("select siding.pause('orders')")
+    wait_for(
+        lambda: console.metrics().get('siding_route_state{route="orders",state="paused"}') == 1,
+        "the pause in the metrics",
+    )
+
     name, password = new_clerk(db)
     console.log_in(name, password)
     db.execute(f'alter role "{name}" connection limit 0')
-    assert console.get("routes").refusal == (503, "database")
+    refused = console.get("routes")
+    assert refused.refusal == (503, "database")
+    assert "no connection left" in refused.text
     db.execute(f'alter role "{name}" connection limit -1')
     assert console.get("routes").status == 200
 
