@@ -18,8 +18,7 @@ static void tell_what_follows(const char *text)
 static bool act(struct invocation *invocation, struct error *error)
 {
     const struct command *command = invocation->command;
-    if (strncmp(command->operands, "MESSAGE-ID", strlen("MESSAGE-ID")) == 0 &&
-        !check_message_id(invocation, invocation->operands[0], error))
+    if (acts_on_message(command) && !check_message_id(invocation, invocation->operands[0], error))
         return false;
     char *function = string_copy(command->name);
     for (char *dash = function; (dash = strchr(dash, '-')) != NULL;)
@@ -32,6 +31,7 @@ static bool act(struct invocation *invocation, struct error *error)
     struct rows result = {0};
     bool ok = open_database(invocation, error) && action_call(invocation->session, &action, &result, error);
     if (ok) {
+        keep_action(invocation);
         const char *count = result.columns.items[0].kind == COLUMN_NUMBER ? rows_cell(&result, 0, 0) : NULL;
         output_done(command->done, count, has_option(invocation, OPTION_JSON));
         if (count == NULL)

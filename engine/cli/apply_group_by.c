@@ -53,6 +53,8 @@ static bool apply_group_by(struct invocation *invocation, struct error *error)
                   route, error) &&
               (group_by_apply(invocation->session, &change, &summary, error) ||
                error_prefix(error, "route \"%s\"", name));
+    if (ok && !change.is_dry_run && rows_count(&summary) > 0)
+        keep_action(invocation);
     if (ok)
         print_summary(invocation, &summary);
     rows_deinit(&summary);

@@ -28,7 +28,7 @@ const struct option_entry OPTIONS[OPTION_COUNT] = {
     [OPTION_SEEN] = {"seen", "VERSION",
                      "do nothing unless the group, reason or route is still as you saw it"},
     [OPTION_DATABASE] = {"database", "URL",
-                         "connect here (else $SIDING_DATABASE), and read no configuration"},
+                         "connect here (else $SIDING_DATABASE), and need no configuration"},
     [OPTION_CONNECT] = {"connect", NULL, "also try the database, the sources and the targets but HTTP"},
     [OPTION_SAMPLE] = {"sample", "FILE", "show the group and the request for a message with this body"},
     [OPTION_KEY] = {"key", "TEXT", "the sample's key or routing key"},

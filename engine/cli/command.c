@@ -1,6 +1,8 @@
 #include "cli/command.h"
 
+#include "cli/output.h"
 #include "config/quantity.h"
+#include "store/last_action.h"
 #include "store/schema.h"
 
 #include <string.h>
@@ -78,6 +80,27 @@ bool open_views(struct invocation *invocation, const char *route, struct error *
         ok = usage_error(invocation, error);
     }
     return ok;
+}
+
+bool acts_on_message(const struct command *command)
+{
+    return strncmp(command->operands, "MESSAGE-ID", strlen("MESSAGE-ID")) == 0;
+}
+
+void keep_action(struct invocation *invocation)
+{
+    const char *operand = invocation->operands[0];
+    struct acted_on subject = acts_on_message(invocation->command) ? (struct acted_on){.message_id = operand}
+                                                                   : (struct acted_on){.route = operand};
+    struct error rewind = {0};
+    struct error error = {0};
+    if ((invocation->session == NULL && !open_database(invocation, &error)) ||
+        !last_action_keep(invocation->session, &invocation->database, subject, &rewind, &error)) {
+        error_prefix(&error, "what was done stands, but a restore that takes it back may go unnoticed");
+        output_problem("warning", &error);
+    }
+    if (rewind.message[0] != '\0')
+        output_problem("warning", &rewind);
 }
 
 bool read_filter(const struct invocation *invocation, struct view_filter *filter, struct error *error)

@@ -135,6 +135,13 @@ void close_database(struct invocation *invocation);
 MUST_CHECK bool open_route(struct invocation *invocation, struct route_settings *route, int32_t *route_id,
                            struct error *error);
 
+/* Whether its first operand is a message's id. Otherwise that of an action is a route. */
+bool acts_on_message(const struct command *command);
+
+/* A command that has changed a route's data calls this before it says so: see store/last_action.h. It opens
+ * the database if that is closed, and prints what goes wrong as a warning. */
+void keep_action(struct invocation *invocation);
+
 /* From --route, --group, --state, --limit and --json. */
 MUST_CHECK bool read_filter(const struct invocation *invocation, struct view_filter *filter,
                             struct error *error);

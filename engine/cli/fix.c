@@ -71,8 +71,10 @@ static bool fix(struct invocation *invocation, struct error *error)
         ok = fix_in_editor(invocation, action, error);
     else if (ok)
         ok = action_call(invocation->session, &action, NULL, error);
-    if (ok)
+    if (ok) {
+        keep_action(invocation);
         output_done("fixed", NULL, has_option(invocation, OPTION_JSON));
+    }
     return ok;
 }
 

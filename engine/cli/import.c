@@ -113,6 +113,9 @@ static bool import_topic(struct invocation *invocation, struct error *error)
         check_room("parked_bytes", limits->parked_bytes, plan->route_bytes, plan->bytes, error) &&
         (import.dry_run || park_all(&import, error));
     import_store_free(import.store);
+    /* One that parks nothing may be the repeat of one that was killed before it came here. */
+    if (import.run.parked > 0 || (ok && !import.dry_run))
+        keep_action(invocation);
     if (ok)
         print_summary(&import);
     return ok;

@@ -70,14 +70,14 @@ static bool use_own_database(struct invocation *invocation, const char *url, str
 
 static bool load_settings(struct invocation *invocation, struct error *error)
 {
+    const char *path = option_or_variable(invocation, OPTION_CONFIG, "SIDING_CONFIG");
+    invocation->config_path = path == NULL ? "siding.yaml" : path;
     bool reads_views = (invocation->command->options & TAKES(OPTION_DATABASE)) != 0;
     const char *url = option_or_variable(invocation, OPTION_DATABASE, "SIDING_DATABASE");
     if (reads_views && url != NULL &&
         (has_option(invocation, OPTION_DATABASE) || !has_option(invocation, OPTION_CONFIG)))
         return use_own_database(invocation, url, error);
 
-    const char *path = option_or_variable(invocation, OPTION_CONFIG, "SIDING_CONFIG");
-    invocation->config_path = path == NULL ? "siding.yaml" : path;
     if (invocation->command->reads_no_settings)
         return true;
     enum settings_scope scope = reads_views ? SCOPE_DATABASE : invocation->command->scope;
@@ -91,6 +91,19 @@ static bool load_settings(struct invocation *invocation, struct error *error)
     invocation->database = invocation->settings->database;
     invocation->database.url = string_copy(invocation->database.url);
     return reads_views || check_route_names(invocation, invocation->settings, error);
+}
+
+/* A command that was given its database needs no file. But if there is one, its routes look for the command's
+ * record in the directory that it names, so that one is used if it can be. */
+static void share_state_directory(const char *config_path)
+{
+    struct settings *settings = NULL;
+    struct error ignored = {0};
+    bool is_loaded = settings_load(config_path, SCOPE_DATABASE, &settings, &ignored);
+    state_choose_directory(is_loaded ? settings->state_directory : NULL);
+    if (!state_check(&ignored))
+        state_choose_directory(NULL);
+    settings_free(settings);
 }
 
 /* A directory that cannot be written is no error, since a container may have none that can. */
@@ -111,7 +124,10 @@ static bool run_command(struct invocation *invocation, struct error *error)
     }
     if (!load_settings(invocation, error))
         return false;
-    choose_state_directory(invocation->settings);
+    if (invocation->settings == NULL && invocation->database.url != NULL)
+        share_state_directory(invocation->config_path);
+    else
+        choose_state_directory(invocation->settings);
     bool ok = invocation->command->run(invocation, error);
     close_database(invocation);
     last_commits_finish();

@@ -7,6 +7,8 @@
 #include "console/questions.h"
 #include "console/throttle.h"
 #include "console/visits.h"
+#include "core/incident.h"
+#include "store/last_action.h"
 
 #include <string.h>
 
@@ -102,6 +104,22 @@ static void name_visit(struct evhttp_request *request, const struct visit *visit
     buffer_deinit(&name);
 }
 
+static void keep_action(const struct call *call, struct session *session)
+{
+    const struct log *log = &call->api->site->log;
+    const char *field = call->question->fields[0];
+    const char *value = form_get(&call->form, field);
+    struct acted_on subject = strings_equal(field, "id") ? (struct acted_on){.message_id = value}
+                                                         : (struct acted_on){.route = value};
+    struct error rewind = {0};
+    struct error error = {.message = "Siding is stopping"};
+    if (!last_action_keep(session, &call->database, subject, &rewind, &error))
+        log_warning(log, "state_failed", "%s, so a restore that takes back this %s may go unnoticed",
+                    error.message, call->question->name);
+    if (rewind.message[0] != '\0')
+        log_error(log, incident_name(INCIDENT_DATABASE_REWOUND), "%s", rewind.message);
+}
+
 static void work(struct job *job)
 {
     struct call *call = CONTAINER_OF(job, struct call, job);
@@ -110,11 +128,14 @@ static void work(struct job *job)
     struct error error = {0};
     call->entry =
         session_open_as(&call->database, (struct credentials){call->name, call->password}, &session, &error);
-    if (call->entry == ENTRY_FAILED) {
+    if (call->entry == ENTRY_FULL || call->entry == ENTRY_FAILED) {
         log_warning(&site->log, "console_failed", "%s", error.message);
         response_refuse(
             &call->response, 503, "database",
-            "The database is away, or takes no connection for this login. Siding's log says why.");
+            call->entry == ENTRY_FULL
+                ? "The database has no connection left for you, so nothing was read or changed. Try again in "
+                  "a moment, or tell its administrator."
+                : "The database is away, or takes no connection for this login. Siding's log says why.");
     } else if (call->entry == ENTRY_REFUSED) {
         response_refuse(&call->response, 401, "refused",
                         "The database refused that login. Check the name and the password.");
@@ -126,6 +147,8 @@ static void work(struct job *job)
     } else {
         session_set_patience(session, pool_goes_on, call->api->pool);
         question_ask(call->question, &call->form, session, &site->log, &call->response);
+        if (call->question->kind == QUESTION_ACTION && call->response.status == 200)
+            keep_action(call, session);
     }
     session_free(session);
 }

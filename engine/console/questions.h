@@ -10,7 +10,7 @@ enum question_kind {
     QUESTION_READ,
     QUESTION_TOTAL, /* how many rows its statement has */
     QUESTION_EXPORT,
-    QUESTION_ACTION,
+    QUESTION_ACTION, /* its first field is `route`, or a message's `id` */
 };
 
 enum {

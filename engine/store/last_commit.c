@@ -42,6 +42,24 @@ static void append_texts(struct buffer *out, const struct names *texts)
         buffer_append_format(out, "%s\n", texts->items[i]);
 }
 
+static struct commit_key key_from(const struct database_settings *database, const char *route,
+                                  const char *ends)
+{
+    char *address = footprint_of_database(database->url);
+    struct commit_key key;
+    set_digest(key.route, route);
+    set_digest(key.database, address);
+    set_digest(key.ends, ends);
+    free(address);
+    return key;
+}
+
+struct commit_key commit_key_for_actions(const struct database_settings *database, const char *identity_name,
+                                         const char *registered_at)
+{
+    return key_from(database, identity_name, registered_at);
+}
+
 struct commit_key commit_key_of(const struct database_settings *database, const struct route_settings *route)
 {
     struct footprint footprint;
@@ -50,22 +68,25 @@ struct commit_key commit_key_of(const struct database_settings *database, const 
     append_texts(&ends, &footprint.inputs);
     append_texts(&ends, &footprint.addresses);
     buffer_append_string(&ends, footprint.target);
-    char *address = footprint_of_database(database->url);
-
-    struct commit_key key;
-    set_digest(key.route, route->identity_name);
-    set_digest(key.database, address);
-    set_digest(key.ends, buffer_string(&ends));
-    free(address);
+    struct commit_key key = key_from(database, route->identity_name, buffer_string(&ends));
     buffer_deinit(&ends);
     footprint_deinit(&footprint);
     return key;
 }
 
+static char *file_name(const char *kind, const struct commit_key *key)
+{
+    return string_format("%s-%s-%s-%s-%d", kind, key->route, key->database, key->ends, state_slot());
+}
+
+char *last_action_file(const struct commit_key *key)
+{
+    return file_name("action", key);
+}
+
 static bool write_commit(const struct last_commit *commit, struct error *error)
 {
-    char *name = string_format("commit-%s-%s-%s-%d", commit->key.route, commit->key.database,
-                               commit->key.ends, state_slot());
+    char *name = file_name("commit", &commit->key);
     struct buffer line = {0};
     struct json json = json_open_object(&line);
     json_verbatim(&json, "origin", bytes_of_string(commit->origin));
@@ -131,6 +152,7 @@ void last_commits_finish(void)
 
 struct reading {
     const struct commit_key *key;
+    bool takes_commits;
     struct json json;
     struct error *warning;
 };
@@ -139,23 +161,44 @@ static void read_if_ours(void *context, const char *name)
 {
     struct reading *reading = context;
     const struct commit_key *ours = reading->key;
+    char kind[sizeof "commit"];
     struct commit_key key;
-    char *line = NULL;
-    if (sscanf(name, "commit-%16s-%16s-%16s", key.route, key.database, key.ends) != 3 ||
-        !strings_equal(key.route, ours->route) ||
-        !(strings_equal(key.database, ours->database) || strings_equal(key.ends, ours->ends)) ||
-        !state_read(name, &line, reading->warning) || line == NULL)
+    if (sscanf(name, "%6s-%16s-%16s-%16s", kind, key.route, key.database, key.ends) != 4 ||
+        !strings_equal(key.route, ours->route))
         return;
-    json_verbatim(&reading->json, NULL, bytes_of_string(line));
+    bool is_action = strings_equal(kind, "action");
+    bool is_here = strings_equal(key.database, ours->database);
+    bool applies = is_action || (reading->takes_commits && strings_equal(kind, "commit") &&
+                                 (is_here || strings_equal(key.ends, ours->ends)));
+    char *line = NULL;
+    if (!applies || !state_read(name, &line, reading->warning) || line == NULL)
+        return;
+    if (is_action && !is_here) {
+        json_object(&reading->json, NULL);
+        json_verbatim(&reading->json, "elsewhere", bytes_of_string(line));
+        json_close(&reading->json);
+    } else {
+        json_verbatim(&reading->json, NULL, bytes_of_string(line));
+    }
     free(line);
 }
 
-char *last_commits_read(const struct commit_key *key, struct error *warning)
+static char *read_files(const struct commit_key *key, bool takes_commits, struct error *warning)
 {
     struct buffer text = {0};
-    struct reading reading = {key, json_open_array(&text), warning};
+    struct reading reading = {key, takes_commits, json_open_array(&text), warning};
     (void)state_slot(); /* Once this process has its slot, no other changes the file that it will replace. */
     state_list(read_if_ours, &reading);
     json_close(&reading.json);
     return (char *)text.data;
+}
+
+char *last_commits_read(const struct commit_key *key, struct error *warning)
+{
+    return read_files(key, true, warning);
+}
+
+char *last_actions_read(const struct commit_key *key, struct error *warning)
+{
+    return read_files(key, false, warning);
 }

@@ -3,7 +3,10 @@
  * and is never ahead of it. sql/2_engine/last_commits.sql judges what it says.
  *
  * Processes that run at the same time have a file each, and read them all. One commit stands for all earlier
- * ones, so a process replaces the file of one that has ended, once it has had that file verified. */
+ * ones, so a process replaces the file of one that has ended, once it has had that file verified.
+ *
+ * People's actions have files of their own, which last_action.h writes, and which a route reads with these.
+ */
 #pragma once
 
 #include "base/log.h"
@@ -25,6 +28,11 @@ struct commit_key {
 
 struct commit_key commit_key_of(const struct database_settings *database, const struct route_settings *route);
 
+/* A command knows neither the source nor the target. So the last digest is of when the route was registered,
+ * which tells it from an earlier one of its name, and the database judges the files of other addresses. */
+struct commit_key commit_key_for_actions(const struct database_settings *database, const char *identity_name,
+                                         const char *registered_at);
+
 struct last_commit {
     struct commit_key key;
     char origin[COMMIT_ORIGIN_SIZE]; /* JSON, from siding._commit_origin */
@@ -42,3 +50,7 @@ void last_commits_finish(void);
 
 /* Blocks. Returns a JSON array, which the caller frees. A file that is left out sets `warning`. */
 char *last_commits_read(const struct commit_key *key, struct error *warning);
+/* The same, with only the files of actions. */
+char *last_actions_read(const struct commit_key *key, struct error *warning);
+/* Returns the name of this process's file for actions, which the caller frees. */
+char *last_action_file(const struct commit_key *key);

@@ -42,10 +42,11 @@ begin
     return p_route;
 end $$;
 
--- The time of the route's last counted commit that has survived, among those before `p_before`.
+-- The time of the route's last counted commit that has survived, among those before `p_before`. An action's witness
+-- is left out, since it may have been added after a rewind that nobody had noticed yet.
 create or replace function siding._last_witnessed(p_route integer, p_before timestamptz) returns timestamptz
 language sql stable
-return coalesce((select max(seen_at) from siding._witnesses where route_id = p_route and seen_at <= p_before),
+return coalesce((select max(seen_at) from siding._witnesses where route_id = p_route and commit_count > 0 and seen_at <= p_before),
                 (select registered_at from siding._routes where id = p_route));
 
 -- When a person last held, changed or gave up something of the route's, in milliseconds since 1970, or 0. Each report tells the
@@ -133,7 +134,7 @@ begin
         description := siding._record_incident(
             p_route, p_token, 'database_rewound',
             'the database has gone back in time, and lacks commits that Siding had made'
-                || case when v_loss.is_undone then ' and a person''s hold, fix, skip or pause' else '' end,
+                || case when v_loss.is_undone then ' and a person''s hold, fix, skip or other action' else '' end,
             -- If the rewind lost the route's own row, the time in doubt begins at its first registration.
             case when v_since > v_loss.first_at then least(v_since, v_loss.registered_at) else v_since end,
             v_loss.last_at, v_loss.is_undone);

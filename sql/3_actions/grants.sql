@@ -6,7 +6,8 @@ declare
     v_views    constant text := array_to_string(siding._views(), ', ');
     v_editable constant text := 'siding.parked_groups, siding.parked_messages';
     v_levels   constant text[] := p_levels || case when 'operator' = any (p_levels) then array['sender', 'viewer']
-                                                   when 'engine' = any (p_levels) then array['viewer'] end;
+                                                   when 'engine' = any (p_levels) then array['viewer'] end
+                                           || case when p_levels && '{sender,operator,engine}' then array['writer'] end;
     v_function record;
 begin
     execute format(case when v_levels <> '{}' then 'grant usage on schema siding to %1$s; grant select on siding._schema to %1$s'

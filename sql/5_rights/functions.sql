@@ -3,11 +3,12 @@ create or replace function siding._functions() returns table (signature regproce
 language sql stable
 begin atomic
     select p.oid::regprocedure, p.proname, a.audience,
-           a.audience in ('sender', 'operator', 'engine') or p.prorettype = 'trigger'::regtype
+           a.audience in ('sender', 'writer', 'operator', 'engine') or p.prorettype = 'trigger'::regtype
                or p.proname in ('_routes_for', '_visible_routes', 'grant_route', 'revoke_route')
     from pg_proc p, lateral (select case
         when p.proname in ('grant_route', 'revoke_route') then null
         when p.proname = 'enqueue' then 'sender'
+        when p.proname in ('_routes_acted_on', '_witness_action') then 'writer'
         when p.proname !~ '^_' then 'operator'
         when p.proname in ('_import', '_import_repeats', '_import_parked', '_push', '_feed', '_feed_acquire', '_feed_keep',
                            '_feed_release', '_feed_file', '_feed_earlier_file', '_feed_basis', '_feed_ranges',

@@ -106,10 +106,12 @@ select is_empty(format($$
     name || ' has no right on a table, and none to write the history')
 from others;
 
+-- last_actions.sql tests that the last two check their caller.
 select is_empty(format($$
     select proname from pg_proc
     where pronamespace = 'siding'::regnamespace and proname ~ '^_' and has_function_privilege(%L, oid, 'execute')
-      and (prosecdef or provolatile <> 'i') and proname not in ('_routes_for', '_visible_routes') $$, name),
+      and (prosecdef or provolatile <> 'i') and proname not in ('_routes_for', '_visible_routes')
+      and proname not in ('_routes_acted_on', '_witness_action') $$, name),
     name || ' can call no private function that does more than convert its arguments')
 from others where name <> 'rights_engine';
 
