@@ -2,6 +2,12 @@
 
 #include "message/parts.h"
 
+/* The flags in the second number of a checkpoint. */
+enum {
+    IN_USE = 1,
+    AWAITS_RETURNS = 2
+};
+
 void queue_state_deinit(struct queue_state *queue)
 {
     receipts_deinit(&queue->receipts);
@@ -23,7 +29,9 @@ void queue_state_load(struct queue_state *queue, const struct stream_result *res
     message_ids_init(&queue->ids, queue_count);
     struct reader reader = {.rest = result->checkpoint};
     start->start.offset = reader_u32(&reader);
-    start->was_cut_off = reader_u32(&reader) != 0;
+    uint32_t flags = reader_u32(&reader);
+    start->was_cut_off = flags != 0;
+    queue->awaits_returns = start->awaits_returns = (flags & AWAITS_RETURNS) != 0;
     queue->may_have_lost_acks = start->was_cut_off;
     queue->failed_reads = reader_u32(&reader);
     queue->resets = result->resets;
@@ -75,7 +83,7 @@ void queue_state_write(struct queue_state *queue, bool is_in_use, const struct f
 {
     entry->forget = receipts_take(&queue->receipts, &entry->receipts);
     entry->acks = queue->acks;
-    entry->awaits_returns = queue->awaits_returns;
+    entry->awaits_returns = is_in_use && queue->awaits_returns;
     queue->acks = (struct tags){0};
     if (queue->prefetch == 0)
         return;
@@ -87,7 +95,8 @@ void queue_state_write(struct queue_state *queue, bool is_in_use, const struct f
     queue->is_in_use = entry->is_in_use = is_in_use;
     queue->has_changed = false;
     buffer_append_u32(&entry->checkpoint, (uint32_t)queue->prefetch);
-    buffer_append_u32(&entry->checkpoint, is_in_use);
+    buffer_append_u32(&entry->checkpoint,
+                      (is_in_use ? IN_USE : 0) | (entry->awaits_returns ? AWAITS_RETURNS : 0));
     buffer_append_u32(&entry->checkpoint, queue->failed_reads);
     buffer_append_u32(&entry->checkpoint, queue->receipts.has_gaps);
     buffer_append_u32(&entry->checkpoint, (uint32_t)queue->resets);

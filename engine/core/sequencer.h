@@ -38,7 +38,8 @@ void sequencer_level(struct sequencer *sequencer, uint64_t stream_id, struct gro
 /* The stream was taken away, or its connection is lost. */
 void sequencer_revoke(struct sequencer *sequencer, uint64_t stream_id);
 /* Says whether a queue may still hand out returned messages that belong before those which it has delivered.
- * While it may, no drain sends what the route parks. */
+ * While it may, no drain sends what the route parks. An owner that is cut off leaves that to its successor.
+ */
 void sequencer_await_returns(struct sequencer *sequencer, uint64_t stream_id, bool awaits_returns);
 /* See receipts_confirm. */
 void sequencer_confirmed(struct sequencer *sequencer, uint64_t stream_id, int64_t step);
@@ -99,6 +100,7 @@ struct stream_command {
     int32_t resets;         /* with a start: how often the route has been reset */
     int64_t lease_until_ms; /* a queue must not be subscribed to after this */
     bool was_cut_off;       /* with a start: the queue's last owner did not leave in good order */
+    bool awaits_returns;    /* with a start: it was cut off during sequencer_await_returns */
     uint32_t left_count;    /* with a start: the queue's length after an orderly stop, at least */
     bool may_subscribe;     /* with a settling: the queue is marked as in use */
     bool keeps_failing;     /* with a start: so many owners have failed to read the queue that it must halt */

@@ -87,6 +87,7 @@ void sequencer_await_returns(struct sequencer *sequencer, uint64_t stream_id, bo
     if (stream == NULL)
         return;
     stream->queue.awaits_returns = awaits_returns;
+    stream->queue.has_changed = true;
     stream->dirty = true;
 }
 

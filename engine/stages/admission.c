@@ -69,21 +69,25 @@ const struct message *admission_read(struct admission *admission, struct message
 {
     struct stage_result *results = admission->passage.results;
     struct message *message = &admission->passage.message;
+    const struct route_settings *route = admission->chain.route;
     draft.group = bytes_of_string("");
+    /* On such a route a message is a group of its own, unless the stages find its key. */
+    if (route->grouping.missing_key == MISSING_KEY_UNORDERED) {
+        draft.identity = identify(route->identity_name, &draft, id, draft.group);
+        buffer_clear(&admission->own_group);
+        buffer_append_string(&admission->own_group, "(no key) ");
+        text_append_hex(&admission->own_group,
+                        (struct bytes){draft.identity.bytes, sizeof draft.identity.bytes});
+        draft.group = buffer_bytes(&admission->own_group);
+    }
     run_stages(admission, draft, STAGES_IN, STAGES_OUT);
 
     message->is_unwanted = passage_is_dropped(&admission->passage);
     if (message->is_unwanted)
         message->group = bytes_of_string("");
-    message->identity = identify(admission->chain.route->identity_name, message, id, message->group);
-    /* Under `missing_key: unordered`, a message without a key is a group of its own. */
-    if (!message->is_unwanted && results[STAGE_GROUP].answer == STAGE_PASS && message->group.size == 0) {
-        buffer_clear(&admission->own_group);
-        buffer_append_string(&admission->own_group, "(no key) ");
-        text_append_hex(&admission->own_group,
-                        (struct bytes){message->identity.bytes, sizeof message->identity.bytes});
-        message->group = buffer_bytes(&admission->own_group);
-    }
+    if (message->is_unwanted || results[STAGE_GROUP].answer != STAGE_PASS ||
+        results[STAGE_GROUP].value.size > 0)
+        message->identity = identify(route->identity_name, message, id, message->group);
     message->group_hash = digest_of(message->group);
     if (message->refusal == NULL)
         message->refusal = passage_refusal(&admission->passage);

@@ -1,6 +1,6 @@
 /* The stage `group` gives a message its group. The result's value is the key, which is empty for a message
- * that `missing_key: unordered` lets pass without one. After a refusal it is the key that the message appears
- * to have, if that is needed. */
+ * that `missing_key: unordered` leaves in the group of its own that it came with. After a refusal it is the
+ * key that the message appears to have, if that is needed. */
 #include "message/parts.h"
 #include "stages/stage.h"
 

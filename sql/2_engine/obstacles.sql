@@ -1,12 +1,13 @@
 -- What keeps a group's first message from being sent, apart from the group's own state.
 
 -- A queue can hand out returned messages behind newer ones, and its owner has to acknowledge some before it gets the rest. What
--- the route has parked since this time must wait until the owner has seen them all, or has lost the queue. It is usually null.
+-- the route has parked since this time must wait until it or its successor has seen them all. The wait has a bound,
+-- because the queue may never be read again. The result is usually null.
 create or replace function siding._awaits_returns_since(p_route integer) returns timestamptz
 language plpgsql stable as $$
 begin
     return (select min(awaits_returns_since) from siding._streams
-            where route_id = p_route and awaits_returns_since is not null and free_at > now());
+            where route_id = p_route and awaits_returns_since > now() - interval '10 minutes');
 end $$;
 
 -- Whether anything on the route has to wait. Usually nothing has, and then _obstacle need not be called for each message.

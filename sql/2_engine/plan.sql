@@ -81,7 +81,8 @@ begin
     end if;
 end $$;
 
--- 'done', 'busy' while some group of the plan is being sent by anyone or waits for a doubt to end, or 'open'.
+-- 'done', 'busy' while some group of the plan is being sent by anyone or waits for a doubt or a queue's returned
+-- messages, or 'open'.
 create or replace function siding._plan_state(p_token bigint) returns text
 language plpgsql as $$
 declare
@@ -93,7 +94,7 @@ begin
         return case when exists (select from siding._inbox where route_id + 0 = v_route and moved_from is not null and place + 0 < v_until)
                          or exists (select from siding._wake_ups where route_id = v_route) then 'open' else 'done' end;
     end if;
-    return case when exists (
+    return case when siding._awaits_returns_since(v_route) is not null or exists (
         select
         from siding._drain_plans p, lateral (select * from siding._groups where id = p.group_id limit 1) g
         where p.token = p_token and p.group_id > 0

@@ -2,7 +2,7 @@
 begin;
 \ir support/engine.sql
 \ir support/routes.sql
-select plan(6);
+select plan(7);
 select pg_temp.add_route('orders', traits => '{"type": "queue"}');
 
 create function pg_temp.make_due() returns void
@@ -25,4 +25,7 @@ select is(pg_temp.round(10, 3), 'A2 B2', 'they go once the owner has seen all re
 select pg_temp.step(1, 5, 'renew', '{C2}', awaits_returns => true);
 select is(pg_temp.round(10, 4, '{A2, B2}'), '', 'the next subscription makes its own wait');
 select pg_temp.step(1, 6, 'renew', takeover_ms => -60000, awaits_returns => true), pg_temp.make_due();
-select is(pg_temp.round(10, 5), 'C2', 'the wait ends with the lease of an owner that has died');
+select is(pg_temp.round(10, 5), '', 'the wait outlasts the lease of an owner that has died');
+update siding._streams set awaits_returns_since = now() - interval '11 minutes';
+select pg_temp.make_due();
+select is(pg_temp.round(10, 6), 'C2', 'it ends if nobody reads the queue again');

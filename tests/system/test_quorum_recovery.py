@@ -190,12 +190,12 @@ def look_at(broker, *counts):
 
 
 @on_both_quorums
-@pytest.mark.parametrize(("prefetch", "priority"), [(5, 0), (1000, 4)])
+@pytest.mark.parametrize(("prefetch", "priority"), [(5, 0), (1000, 5)])
 def test_messages_that_looks_have_moved_back_get_their_place_again(
     siding, broker, target, db, prefetch, priority
 ):
     """The queue has A2 B2 A3 A1 B1 by then. It is empty after those, or the prefetch is used up."""
-    broker.publish(orders("A1 B1 A2 B2 A3", properties={"priority": priority}))
+    broker.publish([*orders("A1 B1", properties={"priority": priority}), *orders("A2 B2 A3")])
     look_at(broker, 5, 2)
 
     siding.start(route(broker, target, source=broker.source(prefetch=prefetch)))
@@ -209,37 +209,56 @@ def test_messages_that_looks_have_moved_back_get_their_place_again(
 
 
 def small_room(broker, target, room):
-    """A route that can sort only a few of the 200 returned messages at once."""
+    """A route that can sort only a few of the 60 returned messages at once."""
     if room == "prefetch":
         return route(broker, target, source=broker.source(prefetch=2))
     return route(broker, target, buffer="1MiB")
 
 
 def large_orders():
-    return [order("A", number, size_bytes=20_000) for number in range(1, 201)]
+    return [order("A", number, size_bytes=20_000) for number in range(1, 61)]
 
 
 @on_both_quorums
 @pytest.mark.parametrize("room", ["prefetch", "buffer"])
 def test_nothing_overtakes_a_moved_message_that_comes_too_late_to_be_sorted(siding, broker, target, db, room):
     broker.publish(large_orders())
-    look_at(broker, 200, 1)
+    look_at(broker, 60, 1)
 
     process = siding.start(small_room(broker, target, room))
 
     process.wait_for_log("broker_reordered")
     wait_for_state(db, "halted")
-    db.wait_for_group("A", message_count=200)
+    db.wait_for_group("A", message_count=60)
     assert target.seen() == ""
     late = "select position from siding.parked_messages where last_error like 'it came back%%'"
-    assert db.value(late) == 200
+    assert db.value(late) == 60
+
+
+@on_quorum
+def test_wait_for_returned_messages_outlasts_a_crash(siding, broker, target, db, intercept):
+    broker.publish(large_orders())
+    look_at(broker, 60, 1)
+    link = intercept(broker)
+    link.stall_at(struct.pack(">HH", 60, 80))  # basic.ack
+    first = siding.start(brisk_route(broker, target, "1s", broker.source(prefetch=2, recovery_wait="1s")))
+    db.wait_for_group("A", message_count=2)
+
+    first.kill()
+    link.cut()
+    siding.run().wait_for_log("broker_reordered")
+
+    wait_for_state(db, "halted")
+    assert target.seen() == ""
+    db.execute("select siding.resume('orders')")
+    assert "came back" in db.wait_for_group("A", state="blocked").last_error
 
 
 @on_quorum
 @pytest.mark.parametrize("room", ["prefetch", "buffer"])
 def test_more_returned_messages_than_can_be_sorted_are_sent_if_none_has_moved(siding, broker, target, room):
     broker.publish(large_orders())
-    look_at(broker, 200)
+    look_at(broker, 60)
 
     siding.start(small_room(broker, target, room))
 

@@ -1,9 +1,7 @@
 #include "connectors/rabbitmq/source/marks.h"
 
 enum {
-    BREAK_MS = 2000, /* a longer gap between two answers starts the marks anew */
-    /* A question that follows an answer sooner than this could overtake the deliveries too. */
-    SPACING_MS = 200
+    BREAK_MS = 2000 /* a longer gap between two answers starts the marks anew */
 };
 
 void marks_note(struct marks *marks, struct queue_counts counts, int64_t asked_ms, int64_t answered_ms,
@@ -15,7 +13,7 @@ void marks_note(struct marks *marks, struct queue_counts counts, int64_t asked_m
     }
     if (marks->asked_ms == 0 || answered_ms - marks->answered_ms > BREAK_MS) {
         *marks = (struct marks){.since_ms = answered_ms};
-    } else if (asked_ms - marks->answered_ms < SPACING_MS) {
+    } else if (asked_ms - marks->answered_ms < MARKS_SPACING_MS) {
         return;
     } else if (marks->pending.through_ms == 0 || marks->ready == 0) {
         marks->pending = (struct read_mark){marks->since_ms, marks->asked_ms};

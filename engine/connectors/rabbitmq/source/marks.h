@@ -10,6 +10,11 @@
 #include "connectors/rabbitmq/connection.h"
 #include "core/sequencer.h"
 
+enum {
+    /* A question that follows an answer sooner than this could overtake the deliveries too. */
+    MARKS_SPACING_MS = 200
+};
+
 /* Starts zeroed, for each subscription. */
 struct marks {
     int64_t since_ms;

@@ -44,16 +44,16 @@ static bool is_late(struct order_check *order, bool redelivered, uint8_t priorit
     return false;
 }
 
-/* A quorum queue puts what it gets back behind what it got back before. Messages are handed out from the
- * front, so one that has been back more often than the one before it has lost its place. */
-static bool has_lost_its_place(struct order_check *order, int64_t count, uint8_t priority)
+/* A quorum queue puts what it gets back behind what it got back before, whatever the priority. Messages are
+ * handed out from the front, so one that has been back more often than the one before it has lost its place.
+ */
+static bool has_lost_its_place(struct order_check *order, int64_t count)
 {
     if (count == 0)
         return false;
-    int64_t *lowest = &order->lowest_return_counts[priority];
-    if (*lowest == 0 || count < *lowest)
-        *lowest = count;
-    return count > *lowest;
+    if (order->lowest_return_count == 0 || count < order->lowest_return_count)
+        order->lowest_return_count = count;
+    return count > order->lowest_return_count;
 }
 
 /* Returns whether it has given the record a refusal. */
@@ -116,7 +116,7 @@ void order_check_note(struct order_check *order, struct delivery *delivery, stru
     check_priority(order, delivery, priority, now_ms);
     struct message *message = delivery->message;
     bool follows_fresh = is_late(order, delivery->redelivered, priority);
-    bool was_moved = !follows_fresh && has_lost_its_place(order, arrival.return_count, priority);
+    bool was_moved = !follows_fresh && has_lost_its_place(order, arrival.return_count);
     if (!(follows_fresh || was_moved) || !order->checks_returns || message->is_unwanted)
         return;
     bool is_one_of_few = message->parts.size == 0 && ++order->late_run <= LATE_RUN_MAX;

@@ -17,9 +17,8 @@ struct order_check {
     struct priorities priorities;
     bool has_had_fresh; /* a message has come that was not a redelivery */
     uint8_t lowest_fresh_priority;
-    /* For each priority, the lowest count among the returned messages so far, or 0 before the first. */
-    int64_t lowest_return_counts[UINT8_MAX + 1];
-    int late_run;      /* returned messages that have come late since the last fresh one */
+    int64_t lowest_return_count; /* among the returned messages so far; 0 before the first */
+    int late_run;                /* returned messages that have come late since the last fresh one */
     const char *cause; /* Why the route must halt, once the disorder is not confined to a few groups. */
 };
 

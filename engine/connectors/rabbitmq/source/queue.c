@@ -105,6 +105,7 @@ static void take_lease(struct queue *queue, const struct stream_command *command
     queue->may_subscribe = false;
     queue->has_subscribed = false;
     queue->may_be_recovering |= command->was_cut_off;
+    queue->awaits_returns = command->awaits_returns;
     queue->prefetch_in_use = min_i64(command->start.offset, UINT16_MAX);
     queue->next_count_ms = 0;
     drop_detector_inherit(&queue->detector, command->left_count);
@@ -337,10 +338,13 @@ static bool subscribe(struct queue *queue, struct error *error)
                               .stream_id = queue->stream_id,
                               .prefetch = queue->prefetch_in_use,
                               .makes_marks = ordering_applies(&queue->route->ordering),
-                              .returns.room_bytes = follows_queue ? room_bytes : 0,
+                              .awaits_returns = queue->awaits_returns,
+                              /* Nothing can be put in front of what the last owner has parked. */
+                              .returns.room_bytes = follows_queue && !queue->awaits_returns ? room_bytes : 0,
                               .order = {.checks_returns = follows_queue,
                                         .checks_priorities = checks_priorities,
                                         .priorities.bytes_max = checks_priorities ? room_bytes : 0}};
+    queue->awaits_returns = false;
     system_random(&queue->subscription.nonce, sizeof queue->subscription.nonce);
     subscription_request_end(&queue->subscription, 0);
     return true;
@@ -392,14 +396,16 @@ static bool stand_by(struct queue *queue, struct error *error)
     return true;
 }
 
-/* A process that is stopping leaves messages unsettled, so it cannot wind the subscription down. */
+/* A process that is stopping leaves messages unsettled, so it cannot wind the subscription down. One that has
+ * raised an incident is wound down even if the route is resumed at once, so that its checks start anew. */
 static bool tend_subscription(struct queue *queue, bool subscribed, int64_t *wake_ms, struct error *error)
 {
-    if (subscribed || queue->is_finishing)
+    if ((subscribed && !queue->subscription.is_reordered) || queue->is_finishing)
         return subscription_keep_reading(&queue->subscription, wake_ms, error);
-    if (subscription_has_wound_down(&queue->subscription))
-        return close_channel(queue, error);
-    return subscription_wind_down(&queue->subscription, wake_ms, error);
+    if (!subscription_has_wound_down(&queue->subscription))
+        return subscription_wind_down(&queue->subscription, wake_ms, error);
+    subscription_await_returns(&queue->subscription, false);
+    return close_channel(queue, error);
 }
 
 static bool do_what_is_due(struct queue *queue, bool subscribed, int64_t *wake_ms, struct error *error)

@@ -34,6 +34,7 @@ struct queue {
     bool started;
     bool may_subscribe;
     bool has_subscribed;     /* under this lease */
+    bool awaits_returns;     /* as the last owner did when it was cut off */
     bool is_finishing;       /* the process is stopping */
     int64_t prefetch_in_use; /* until it has started, the highest of the earlier owners */
     int64_t lease_until_ms;

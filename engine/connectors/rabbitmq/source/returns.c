@@ -15,16 +15,13 @@ static size_t size_of(const struct delivery *delivery)
     return message_size(delivery->message) + sizeof(struct returned);
 }
 
-bool returns_can_keep(const struct returns *returns, const struct delivery *delivery, uint8_t priority)
+bool returns_have_room(const struct returns *returns, const struct delivery *delivery)
 {
-    return delivery->is_counted && size_of(delivery) <= returns->room_bytes &&
-           (!returns_are_waiting(returns) || priority == returns->priority);
+    return size_of(delivery) <= returns->room_bytes;
 }
 
-void returns_keep(struct returns *returns, const struct delivery *delivery, uint8_t priority, int64_t count,
-                  int64_t now_ms)
+void returns_keep(struct returns *returns, const struct delivery *delivery, int64_t count, int64_t now_ms)
 {
-    returns->priority = priority;
     /* A refusal may have been added since the room was checked. */
     returns->room_bytes -= (size_t)min_i64((int64_t)size_of(delivery), (int64_t)returns->room_bytes);
     *ARRAY_PUSH(returns->kept) = (struct returned){*delivery, count, now_ms};

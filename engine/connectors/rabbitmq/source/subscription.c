@@ -16,7 +16,7 @@ enum {
     UNSENT_ACKS_DIVISOR = 4, /* the part of the prefetch that settled deliveries may take up */
 };
 
-static void set_awaits_returns(struct subscription *subscription, bool awaits_returns)
+void subscription_await_returns(struct subscription *subscription, bool awaits_returns)
 {
     if (awaits_returns == subscription->awaits_returns)
         return;
@@ -28,7 +28,6 @@ static void set_awaits_returns(struct subscription *subscription, bool awaits_re
 
 void subscription_deinit(struct subscription *subscription)
 {
-    set_awaits_returns(subscription, false);
     assembly_deinit(&subscription->assembly);
     free(subscription->acks.open.items);
     returns_deinit(&subscription->returns);
@@ -98,7 +97,7 @@ static void add_due_mark(struct subscription *subscription, struct deliveries *b
 static void pass_returns_on(struct subscription *subscription, bool may_have_more, struct deliveries *batch)
 {
     if (may_have_more || !subscription->is_reordered)
-        set_awaits_returns(subscription, may_have_more && subscription->order.checks_returns);
+        subscription_await_returns(subscription, may_have_more && subscription->order.checks_returns);
     returns_pass_on(&subscription->returns, batch, system_now_ms());
 }
 
@@ -111,15 +110,14 @@ void subscription_take_content(struct subscription *subscription, const amqp_fra
     subscription->heard_ms = system_now_ms();
     subscription->last_tag = delivery.tag;
     struct arrival arrival = {subscription->assembly.priority, subscription->assembly.return_count, false};
-    arrival.gets_its_place_back = returns_can_keep(&subscription->returns, &delivery, arrival.priority);
+    arrival.gets_its_place_back = delivery.is_counted && returns_have_room(&subscription->returns, &delivery);
     check_order(subscription, &delivery, arrival);
     delivery.stream_id = subscription->stream_id;
     delivery.nonce = subscription->nonce + delivery.tag;
     delivery.waited_ms = transit_waited_ms(&subscription->transit, delivery.tag, subscription->heard_ms);
     acks_open(&subscription->acks, delivery.tag);
     if (arrival.gets_its_place_back) {
-        returns_keep(&subscription->returns, &delivery, arrival.priority, arrival.return_count,
-                     subscription->heard_ms);
+        returns_keep(&subscription->returns, &delivery, arrival.return_count, subscription->heard_ms);
         return;
     }
     pass_returns_on(subscription, delivery.is_counted && !subscription->order.has_had_fresh, batch);
@@ -170,10 +168,13 @@ void subscription_take_answer(struct subscription *subscription, struct queue_co
                                                             .step = question->acked_step});
     bool is_empty = counts.ready == 0 && counts.consumers > 0;
     subscription->empty_answers = is_empty ? subscription->empty_answers + 1 : 0;
-    if (subscription->empty_answers >= EMPTY_ANSWERS_FOR_END)
+    if (subscription->empty_answers <= 1)
+        subscription->empty_since_ms = now_ms;
+    bool has_sent_all =
+        subscription->empty_answers >= EMPTY_ANSWERS_FOR_END || is_prefetch_used_up(subscription);
+    if (question->asked_ms - subscription->empty_since_ms >= MARKS_SPACING_MS)
         pass_returns_on(subscription, false, batch);
-    else if (returns_are_waiting(&subscription->returns) &&
-             (subscription->is_quiet || is_prefetch_used_up(subscription)))
+    else if (returns_are_waiting(&subscription->returns) && (has_sent_all || subscription->is_quiet))
         pass_returns_on(subscription, true, batch);
     marks_note(&subscription->marks, counts, question->asked_ms, now_ms, subscription->last_tag);
     add_due_mark(subscription, batch);

@@ -27,14 +27,14 @@ struct subscription {
     uint64_t stream_id;
     int64_t prefetch;
     bool makes_marks;
+    bool awaits_returns; /* Returned messages have been passed on, and the queue may have more. */
     struct returns returns;
     struct order_check order;
     uint64_t nonce;
 
     struct assembly assembly;
     uint64_t last_tag;
-    bool is_reordered;   /* and the incident has been raised */
-    bool awaits_returns; /* it has passed on returned messages, and the queue may have more */
+    bool is_reordered; /* and the incident has been raised */
     struct transit transit;
     struct marks marks;
 
@@ -52,12 +52,15 @@ struct subscription {
     bool owes_end;       /* the sequencer waits to hear that the broker has sent all that it will */
     int64_t end_request; /* the COMMAND_FINISH that asked for that, or 0 */
     int64_t end_asked_ms;
-    int empty_answers; /* in a row since then, which showed that the queue has nothing more */
+    int empty_answers;      /* in a row since then, which showed that the queue has nothing more */
+    int64_t empty_since_ms; /* when the first of those came */
 };
 
 /* Leaves it zeroed. */
 void subscription_deinit(struct subscription *subscription);
 
+/* See sequencer_await_returns. */
+void subscription_await_returns(struct subscription *subscription, bool awaits_returns);
 void subscription_settle(struct subscription *subscription, const struct stream_command *command);
 /* Asks it to tell the sequencer when the broker has sent all that it will. */
 void subscription_request_end(struct subscription *subscription, int64_t request);
