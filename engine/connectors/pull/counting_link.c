@@ -159,12 +159,11 @@ static bool counts_on(int64_t start, int64_t number, int64_t record_count)
     return number > start && (number - start == record_count || number % (number - start) <= 1);
 }
 
-/* Returns the number by which the parameter counts on from `earlier`, or 0. */
-static int64_t count_in(const struct parameter *parameter, const char *earlier, int64_t record_count)
+/* Returns the number by which a parameter's value counts on from `earlier`, or 0. */
+static int64_t count_in(const char *name, const char *value, const char *earlier, int64_t record_count)
 {
-    char *text = plain_text_of(parameter->value);
+    char *text = plain_text_of(value);
     char *earlier_text = plain_text_of(earlier);
-    char *name = letters_of(parameter->name);
     char *inner_name = letters_of(text);
     int64_t start = 0;
     int64_t number = changed_number_in(text, earlier_text, &start);
@@ -172,7 +171,6 @@ static int64_t count_in(const struct parameter *parameter, const char *earlier, 
         (IS_AMONG(name, KEY_NAMES) && strstr(name, "page") == NULL) || IS_AMONG(inner_name, KEY_NAMES);
     bool counts = number > 0 && counts_on(start, number, record_count) && !names_key;
     free(inner_name);
-    free(name);
     free(earlier_text);
     free(text);
     return counts ? number : 0;
@@ -190,7 +188,7 @@ int64_t link_count_of(const char *url, const char *next, int64_t record_count)
         const char *earlier = value_in(&own, parameter);
         char *name = letters_of(parameter->name);
         if (!strings_equal(earlier, parameter->value) && !IS_AMONG(name, SIZE_NAMES)) {
-            int64_t count = count_in(parameter, earlier == NULL ? "" : earlier, record_count);
+            int64_t count = count_in(name, parameter->value, earlier == NULL ? "" : earlier, record_count);
             /* An API's first link often spells out the path and the defaults, such as `sort`, in its own way.
              */
             differs_otherwise |=

@@ -27,38 +27,24 @@ struct slot {
     struct buffer summary;
 };
 
-struct fetcher {
-    struct feed *feed;
-    struct client *client;
-    struct slot *slots;
-    int32_t width;
-    bool met_server_fault;
-};
-
-struct fetcher *fetcher_new(struct feed *feed)
+void fetcher_init(struct fetcher *fetcher, struct feed *feed)
 {
     const struct pull_settings *pull = pull_of(feed->route.settings);
-    struct fetcher *fetcher = NEW(struct fetcher);
-    fetcher->feed = feed;
-    fetcher->width = pull->pages == PAGES_PARALLEL ? pull->concurrency : 1;
-    fetcher->slots = memory_zeroed((size_t)fetcher->width, sizeof(struct slot));
-    fetcher->client =
-        client_new(feed->base,
-                   (struct client_options){&pull->access, pull->timeout_ms, (size_t)pull->page_bytes,
-                                           .decompresses = true, .keeps_head = true},
-                   &feed->log);
-    for (int32_t i = 0; i < fetcher->width; i++) {
-        struct slot *slot = &fetcher->slots[i];
-        *slot = (struct slot){.settings = pull, .request.method = "GET"};
+    int32_t width = pull->pages == PAGES_PARALLEL ? pull->concurrency : 1;
+    struct slot *slots = memory_zeroed((size_t)width, sizeof *slots);
+    for (int32_t i = 0; i < width; i++) {
+        slots[i] = (struct slot){.settings = pull, .request.method = "GET"};
         for (size_t h = 0; h < pull->headers.count; h++) {
             const struct name_value *header = &pull->headers.items[h];
-            header_line_append(&slot->request.lines, header->name, header->value);
+            header_line_append(&slots[i].request.lines, header->name, header->value);
         }
     }
-    return fetcher;
+    struct client_options options = {&pull->access, pull->timeout_ms, (size_t)pull->page_bytes,
+                                     .decompresses = true, .keeps_head = true};
+    *fetcher = (struct fetcher){feed, client_new(feed->base, options, &feed->log), slots, .width = width};
 }
 
-void fetcher_free(struct fetcher *fetcher)
+void fetcher_deinit(struct fetcher *fetcher)
 {
     client_free(fetcher->client);
     for (int32_t i = 0; i < fetcher->width; i++) {
@@ -68,12 +54,6 @@ void fetcher_free(struct fetcher *fetcher)
         buffer_deinit(&fetcher->slots[i].summary);
     }
     free(fetcher->slots);
-    free(fetcher);
-}
-
-int32_t fetcher_width(const struct fetcher *fetcher)
-{
-    return fetcher->width;
 }
 
 static enum outcome_class class_of(const struct slot *slot, const struct answer *answer,
@@ -185,11 +165,6 @@ bool fetcher_get(struct fetcher *fetcher, int64_t number, const char *url, const
             return false;
     }
     return false;
-}
-
-bool fetcher_met_server_fault(const struct fetcher *fetcher)
-{
-    return fetcher->met_server_fault;
 }
 
 const struct page *fetcher_probe(struct fetcher *fetcher, const char *url)

@@ -4,7 +4,14 @@
 
 #include "source/feed.h"
 
-struct fetcher;
+struct fetcher {
+    struct feed *feed;
+    struct client *client;
+    struct slot *slots;
+    int32_t width; /* how many pages may be under way */
+    /* fetcher_get has just given up on a failure that may pass, and that was no request to slow down. */
+    bool met_server_fault;
+};
 
 struct page {
     bool is_end; /* its status is a refusal, which `not_found` or a rule takes for the end */
@@ -14,17 +21,13 @@ struct page {
     struct buffer body;
 };
 
-struct fetcher *fetcher_new(struct feed *feed);
-void fetcher_free(struct fetcher *fetcher);
+void fetcher_init(struct fetcher *fetcher, struct feed *feed);
+void fetcher_deinit(struct fetcher *fetcher);
 
 /* Starts on page `number`, unless it is under way or its place is taken. */
 void fetcher_start(struct fetcher *fetcher, int64_t number, const char *url);
 /* Waits for it. The page is valid until another is started. */
 MUST_CHECK bool fetcher_get(struct fetcher *fetcher, int64_t number, const char *url,
                             const struct page **page, struct error *error);
-/* Whether fetcher_get has just given up on a failure that may pass, and that was no request to slow down. */
-bool fetcher_met_server_fault(const struct fetcher *fetcher);
 /* Asks once, and returns the page, or NULL if none came. */
 const struct page *fetcher_probe(struct fetcher *fetcher, const char *url);
-/* How many pages may be under way. */
-int32_t fetcher_width(const struct fetcher *fetcher);

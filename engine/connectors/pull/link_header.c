@@ -60,31 +60,26 @@ static bool share(CURLU *left, CURLU *right, CURLUPart part)
     return same;
 }
 
-/* Services leave spaces and letters outside ASCII in their links, as in $filter=City eq 'Łódź'. Release with
- * free(). */
-static char *encode_leftovers(const char *link)
+/* Services leave spaces and letters outside ASCII in their links, as in $filter=City eq 'Łódź'. */
+static void encode_leftovers(struct buffer *out, struct bytes link)
 {
-    struct buffer out = {0};
-    struct bytes text = text_trim(bytes_of_string(link));
-    for (size_t i = 0; i < text.size; i++) {
-        if (text.data[i] <= ' ' || text.data[i] > '~')
-            buffer_append_format(&out, "%%%02X", text.data[i]);
+    for (size_t i = 0; i < link.size; i++) {
+        if (link.data[i] <= ' ' || link.data[i] > '~')
+            buffer_append_format(out, "%%%02X", link.data[i]);
         else
-            buffer_append_byte(&out, text.data[i]);
+            buffer_append_byte(out, link.data[i]);
     }
-    char *encoded = string_copy(buffer_string(&out));
-    buffer_deinit(&out);
-    return encoded;
 }
 
 bool link_resolve(const char *url, const char *link, char **next, struct error *error)
 {
     CURLU *page = curl_url();
     CURLU *target = curl_url();
-    char *encoded = encode_leftovers(link);
+    struct buffer encoded = {0};
+    encode_leftovers(&encoded, text_trim(bytes_of_string(link)));
     bool ok = (curl_url_set(page, CURLUPART_URL, url, 0) == CURLUE_OK &&
                curl_url_set(target, CURLUPART_URL, url, 0) == CURLUE_OK &&
-               curl_url_set(target, CURLUPART_URL, encoded, 0) == CURLUE_OK) ||
+               curl_url_set(target, CURLUPART_URL, buffer_string(&encoded), 0) == CURLUE_OK) ||
               error_set(error, "its link to the next page is not a URL");
     ok = ok && ((share(page, target, CURLUPART_SCHEME) && share(page, target, CURLUPART_HOST) &&
                  share(page, target, CURLUPART_PORT)) ||
@@ -100,7 +95,7 @@ bool link_resolve(const char *url, const char *link, char **next, struct error *
         curl_free(path);
         curl_free(query);
     }
-    free(encoded);
+    buffer_deinit(&encoded);
     curl_url_cleanup(page);
     curl_url_cleanup(target);
     return ok;

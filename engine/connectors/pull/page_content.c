@@ -56,19 +56,6 @@ static bool starts_with(struct bytes text, const char *start)
     return bytes_equal_any_case(bytes_prefix(text, strlen(start)), start);
 }
 
-/* Appends the value to `value`. */
-static enum selection select_json(const struct reading *reading, const char *path, struct buffer *value)
-{
-    struct json_pointer *pointer = NULL;
-    struct error error;
-    REQUIRE(json_pointer_parse(path, &pointer, &error));
-    struct buffer fault = {0};
-    enum selection selection = json_pointer_select(pointer, reading->text, false, value, &fault);
-    buffer_deinit(&fault);
-    json_pointer_free(pointer);
-    return selection;
-}
-
 /* Many servers label anything as HTML, so the text must look like it too. */
 static bool is_web_page(const struct reading *reading)
 {
@@ -104,12 +91,6 @@ static bool check_is_no_failure(const struct reading *reading)
            error_set(reading->error, "it is a web page, such as one to log in; %s", advice);
 }
 
-uint64_t record_digest_of(struct bytes record)
-{
-    struct digest digest = digest_of(record);
-    return reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
-}
-
 static bool take_record(void *context, struct split_record record, struct error *error)
 {
     (void)error;
@@ -118,7 +99,7 @@ static bool take_record(void *context, struct split_record record, struct error 
     hasher_add(reading->hasher, record.body);
     hasher_add(reading->hasher, bytes_of_string(","));
     if (!reading->settings->accepts_shifts)
-        *ARRAY_PUSH(reading->content->records) = record_digest_of(record.body);
+        *ARRAY_PUSH(reading->content->answer.records) = record_digest_of(record.body);
     if (reading->settings->pages == PAGES_COMBINED && reading->combined != NULL &&
         reading->content->record_count > reading->content->pushed_count) {
         buffer_append_byte(reading->combined, ',');
@@ -134,7 +115,8 @@ static bool split_records(struct reading *reading, struct split split, struct by
     if (reading->content->record_count == 0 && split.kind == SPLIT_JSON && !reading->survey.has_only_nulls &&
         !reading->page->is_accepted_by_rule) {
         struct buffer value = {0};
-        reading->content->has_doubtful_null = select_json(reading, split.path, &value) == SELECTION_NULL;
+        reading->content->has_doubtful_null =
+            json_path_select(split.path, reading->text, &value) == SELECTION_NULL;
         buffer_deinit(&value);
     }
     return true;
@@ -201,12 +183,13 @@ static bool read_chosen(const struct reading *reading, const struct selector *se
     return ok;
 }
 
-/* Both give NULL if there is no text at that place. Release it with free(). */
+/* Both give NULL unless the page is an object or a feed with text at that place. Release it with free(). */
 static char *json_text_at(const struct reading *reading, const char *path)
 {
     struct buffer value = {0};
     char *text = NULL;
-    take_text(select_json(reading, path, &value), &value, &text);
+    if (starts_with(reading->text, "{"))
+        take_text(json_path_select(path, reading->text, &value), &value, &text);
     return text;
 }
 
@@ -229,7 +212,7 @@ static char *standard_link_of(const struct reading *reading)
     char *link = link_header_next(reading->answer.headers);
     if (link == NULL && starts_with(reading->text, "<"))
         return atom_link_of(reading);
-    for (size_t i = 0; link == NULL && starts_with(reading->text, "{") && i < COUNT_OF(STANDARD_LINKS); i++)
+    for (size_t i = 0; link == NULL && i < COUNT_OF(STANDARD_LINKS); i++)
         link = json_text_at(reading, STANDARD_LINKS[i]);
     return link;
 }
@@ -237,7 +220,7 @@ static char *standard_link_of(const struct reading *reading)
 static bool check_hides_no_link(const struct reading *reading)
 {
     bool ok = true;
-    for (size_t i = 0; ok && starts_with(reading->text, "{") && i < COUNT_OF(LIKELY_LINKS); i++) {
+    for (size_t i = 0; ok && i < COUNT_OF(LIKELY_LINKS); i++) {
         char *text = json_text_at(reading, LIKELY_LINKS[i]);
         if (text != NULL && (strchr("/?", text[0]) != NULL || strstr(text, "://") != NULL))
             ok = error_set(
@@ -252,7 +235,7 @@ static bool check_hides_no_link(const struct reading *reading)
 static bool check_hides_no_cursor(const struct reading *reading)
 {
     bool ok = true;
-    for (size_t i = 0; ok && starts_with(reading->text, "{") && i < COUNT_OF(LIKELY_CURSORS); i++) {
+    for (size_t i = 0; ok && i < COUNT_OF(LIKELY_CURSORS); i++) {
         char *text = json_text_at(reading, LIKELY_CURSORS[i]);
         if (text != NULL && !strings_equal(text, "0") && !strings_equal(text, "false"))
             ok = error_set(
@@ -270,7 +253,7 @@ static bool check_has_no_more(const struct reading *reading)
 {
     bool ok = true;
     bool says_so = false;
-    for (size_t i = 0; ok && starts_with(reading->text, "{") && i < COUNT_OF(MORE_FLAGS); i++) {
+    for (size_t i = 0; ok && i < COUNT_OF(MORE_FLAGS); i++) {
         char *text = json_text_at(reading, MORE_FLAGS[i]);
         says_so |= strings_equal(text, "false");
         ok = !strings_equal(text, "true") || error_set(reading->error,
@@ -286,11 +269,10 @@ static bool check_has_no_more(const struct reading *reading)
 static void read_total(const struct reading *reading)
 {
     struct page_content *content = reading->content;
-    bool is_wanted = !reading->settings->accepts_shifts && starts_with(reading->text, "{");
-    for (size_t i = 0; is_wanted && content->total == 0 && i < COUNT_OF(LIKELY_TOTALS); i++) {
+    for (size_t i = 0; content->answer.total == 0 && i < COUNT_OF(LIKELY_TOTALS); i++) {
         char *text = json_text_at(reading, LIKELY_TOTALS[i]);
         int64_t total = text == NULL ? 0 : strtoll(text, NULL, 10);
-        content->total = total > content->record_count ? total : 0;
+        content->answer.total = total > content->record_count ? total : 0;
         free(text);
     }
 }
@@ -355,7 +337,7 @@ bool page_content_read(struct page_content *content, const struct route_settings
     struct buffer decoded = {0};
     bool ok = read_text(&reading, &decoded) && check_is_no_failure(&reading) && read_records(&reading) &&
               test_last_when(&reading) && (content->is_last || read_way_on(&reading));
-    if (ok)
+    if (ok && !reading.settings->accepts_shifts)
         read_total(&reading);
     struct digest digest = hasher_finish(reading.hasher);
     content->records_digest = reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
@@ -366,7 +348,7 @@ bool page_content_read(struct page_content *content, const struct route_settings
 
 void page_content_deinit(struct page_content *content)
 {
-    free(content->records.items);
+    free(content->answer.records.items);
     free(content->cursor);
     free(content->link);
 }

@@ -3,11 +3,15 @@
 #include "base/digest.h"
 #include "base/numbers.h"
 
+uint64_t record_digest_of(struct bytes record)
+{
+    struct digest digest = digest_of(record);
+    return reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
+}
+
 static uint64_t digest_of_page(const record_digests *page)
 {
-    struct digest digest =
-        digest_of((struct bytes){(const uint8_t *)page->items, page->count * sizeof *page->items});
-    return reader_u64(&(struct reader){.rest = digest_bytes(&digest)});
+    return record_digest_of((struct bytes){(const uint8_t *)page->items, page->count * sizeof *page->items});
 }
 
 void page_shifts_note_taken(struct page_shifts *shifts, struct page_answer page)

@@ -8,10 +8,8 @@
  * This module does no I/O. A pull owns its `page_shifts`, and uses it on the intake thread. */
 #pragma once
 
+#include "base/bytes.h"
 #include "base/memory.h"
-
-#include <stdbool.h>
-#include <stdint.h>
 
 enum {
     PAGE_TAIL_MAX = 5, /* how many of a page's last records mark its end */
@@ -19,6 +17,8 @@ enum {
 };
 
 typedef ARRAY_OF(uint64_t) record_digests;
+
+uint64_t record_digest_of(struct bytes record);
 
 /* Where the link or cursor of a page that was asked for again leads. */
 enum page_way {

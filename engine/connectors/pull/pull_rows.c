@@ -46,8 +46,8 @@ struct row_pull {
 
     /* While ranges are being read again. */
     struct span span;
-    const int64_t *checksums; /* that the source has now */
-    const bool *is_wanted;
+    int64_t *checksums; /* that the source has now */
+    bool *is_wanted;
     size_t next_range;
     const struct pulled_range *range; /* the one in hand, or NULL */
     struct taken_rows taken;
@@ -248,26 +248,24 @@ static bool recheck_span(struct row_pull *pull, struct span span)
 {
     if (span.count == 0)
         return true;
-    int64_t *checksums = memory_zeroed(span.count, sizeof *checksums);
-    bool *is_wanted = memory_zeroed(span.count, sizeof *is_wanted);
+    pull->span = span;
+    pull->checksums = memory_zeroed(span.count, sizeof *pull->checksums);
+    pull->is_wanted = memory_zeroed(span.count, sizeof *pull->is_wanted);
+    pull->next_range = 0;
     /* A last range without a checksum may be a whole table, and is read in any case. */
     struct span summed = {span.ranges, span.count - (span.ranges[span.count - 1].checksum < 0)};
-    bool ok =
-        summed.count == 0 || heard(pull, row_query_checksums(&pull->query, summed, checksums, pull->error));
+    bool ok = summed.count == 0 ||
+              heard(pull, row_query_checksums(&pull->query, summed, pull->checksums, pull->error));
     bool wants_any = false;
     for (size_t i = 0; i < span.count; i++) {
-        is_wanted[i] = checksums[i] != span.ranges[i].checksum || span.ranges[i].may_forget;
-        wants_any |= is_wanted[i];
+        pull->is_wanted[i] = pull->checksums[i] != span.ranges[i].checksum || span.ranges[i].may_forget;
+        wants_any |= pull->is_wanted[i];
     }
-    pull->span = span;
-    pull->checksums = checksums;
-    pull->is_wanted = is_wanted;
-    pull->next_range = 0;
     if (ok && wants_any)
-        ok = row_query_stream_ranges(&pull->query, span, is_wanted, on_passed_row, pull, pull->error) &&
+        ok = row_query_stream_ranges(&pull->query, span, pull->is_wanted, on_passed_row, pull, pull->error) &&
              !pull->has_failed && move_to_range(pull, span.count);
-    free(checksums);
-    free(is_wanted);
+    free(pull->checksums);
+    free(pull->is_wanted);
     return ok;
 }
 
