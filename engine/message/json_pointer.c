@@ -1,33 +1,21 @@
 #include "message/json_pointer.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-#define NO_INDEX SIZE_MAX
-
-struct token {
-    struct buffer name;
-    size_t index; /* the same as an array's index, or NO_INDEX */
-};
-
-struct json_pointer {
-    ARRAY_OF(struct token) tokens;
-};
-
 static size_t index_of(const struct buffer *name)
 {
     const char *text = buffer_string(name);
     bool is_number = name->size > 0 && name->size < 10 && strspn(text, "0123456789") == name->size;
-    return is_number && (text[0] != '0' || name->size == 1) ? strtoul(text, NULL, 10) : NO_INDEX;
+    return is_number && (text[0] != '0' || name->size == 1) ? strtoul(text, NULL, 10) : SIZE_MAX;
 }
 
 /* Reads up to the next slash, and returns where that is. */
-static const char *read_token(const char *text, struct token *token)
+static const char *read_token(const char *text, struct json_token *token)
 {
-    *token = (struct token){0};
+    *token = (struct json_token){0};
     for (; *text != '\0' && *text != '/'; text++) {
         char character = *text;
         if (character == '~')
@@ -79,7 +67,7 @@ struct pass {
 #define EACH_QUERY(query, pass)                                                                              \
     for (struct json_query *query = (pass)->queries; query < (pass)->queries + (pass)->query_count; query++)
 
-static const struct token *wanted_token(const struct pass *pass, const struct json_query *query)
+static const struct json_token *wanted_token(const struct pass *pass, const struct json_query *query)
 {
     return &query->pointer->tokens.items[pass->depth - 1];
 }
@@ -285,8 +273,7 @@ enum selection json_path_select(const char *path, struct bytes document, struct 
 {
     struct json_pointer *pointer = NULL;
     struct error error;
-    bool parsed = json_pointer_parse(path, &pointer, &error);
-    REQUIRE(parsed);
+    REQUIRE(json_pointer_parse(path, &pointer, &error));
     struct buffer fault = {0};
     enum selection selection = json_pointer_select(pointer, document, false, value, &fault);
     buffer_deinit(&fault);

@@ -2,13 +2,21 @@
  * costs no more memory than its values. A pointer never changes, and any thread may use it. */
 #pragma once
 
+#include "base/memory.h"
 #include "message/selector.h"
 
 enum {
     JSON_DEPTH_MAX = 1000
 };
 
-struct json_pointer;
+struct json_token {
+    struct buffer name;
+    size_t index; /* the same as an array's index, or SIZE_MAX */
+};
+
+struct json_pointer {
+    ARRAY_OF(struct json_token) tokens;
+};
 
 MUST_CHECK bool json_pointer_parse(const char *text, struct json_pointer **pointer, struct error *error);
 void json_pointer_free(struct json_pointer *pointer);
@@ -17,7 +25,7 @@ void json_pointer_free(struct json_pointer *pointer);
  * unreadable document, appends to `fault` what reads on from "the body". */
 enum selection json_pointer_select(const struct json_pointer *pointer, struct bytes document,
                                    bool keeps_quotes, struct buffer *value, struct buffer *fault);
-/* The same, for a pointer that is written in Siding's code and so is known to be valid. */
+/* The same, for a pointer that is known to be valid. */
 enum selection json_path_select(const char *path, struct bytes document, struct buffer *value);
 
 /* For several pointers in one pass. The caller sets the first three members, and owns `value`. */

@@ -50,20 +50,10 @@ static bool find_form(const char *text, enum selector_kind *kind)
     return false;
 }
 
-static bool check_header(const char *name, struct error *error)
+static bool refuse(struct error *error, const char *message, const char *hint)
 {
-    if (name[0] != '\0' && name[0] != ' ' && name[strlen(name) - 1] != ' ')
-        return true;
-    error_set(error, "needs a header's name, with no space around it");
-    return error_hint(error, "write it as in header:customer-id");
-}
-
-static bool check_field(const char *name, struct error *error)
-{
-    if (name[0] != '\0' && name[0] != ' ')
-        return true;
-    error_set(error, "needs a field's name, with no space before it");
-    return error_hint(error, "write it as in form:customer");
+    error_set(error, "%s", message);
+    return error_hint(error, "%s", hint);
 }
 
 static bool check_property(const char *name, struct error *error)
@@ -81,30 +71,26 @@ static bool check_property(const char *name, struct error *error)
     return false;
 }
 
-static bool check_one_line(const char *text, struct error *error)
-{
-    for (; *text != '\0'; text++) {
-        if (iscntrl((unsigned char)*text)) {
-            error_set(error, "holds a line break or another control character");
-            return error_hint(error, "write the selector on one line");
-        }
-    }
-    return true;
-}
-
 static bool parse_argument(struct selector *selector, struct xml_namespaces namespaces, struct error *error)
 {
     const char *argument = selector->argument;
     if (selector->kind == SELECTOR_XPATH)
         return xpath_compile(argument, namespaces, &selector->xpath, &selector->spelling, error);
-    if (!check_one_line(argument, error))
-        return false;
+    for (const char *at = argument; *at != '\0'; at++) {
+        if (iscntrl((unsigned char)*at))
+            return refuse(error, "holds a line break or another control character",
+                          "write the selector on one line");
+    }
+    bool starts_name = argument[0] != '\0' && argument[0] != ' ';
     buffer_append_string(&selector->spelling, argument);
     switch (selector->kind) {
     case SELECTOR_HEADER:
-        return check_header(argument, error);
+        return (starts_name && argument[strlen(argument) - 1] != ' ') ||
+               refuse(error, "needs a header's name, with no space around it",
+                      "write it as in header:customer-id");
     case SELECTOR_FORM:
-        return check_field(argument, error);
+        return starts_name ||
+               refuse(error, "needs a field's name, with no space before it", "write it as in form:customer");
     case SELECTOR_PROPERTY:
         return check_property(argument, error);
     case SELECTOR_JSON:
@@ -120,11 +106,10 @@ bool selector_parse(const char *text, struct xml_namespaces namespaces, struct s
 {
     enum selector_kind kind;
     *selector = NULL;
-    if (!find_form(text, &kind)) {
-        error_set(error, "is not a selector");
-        return error_hint(error, "write key, header:NAME, property:NAME, json:/pointer, xpath:EXPR, "
-                                 "form:NAME, key:json:/pointer, body, timestamp, topic, partition or offset");
-    }
+    if (!find_form(text, &kind))
+        return refuse(error, "is not a selector",
+                      "write key, header:NAME, property:NAME, json:/pointer, xpath:EXPR, "
+                      "form:NAME, key:json:/pointer, body, timestamp, topic, partition or offset");
     struct selector *parsed = NEW(struct selector);
     parsed->kind = kind;
     parsed->argument = string_copy(text + strlen(FORMS[kind]));

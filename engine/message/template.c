@@ -17,28 +17,23 @@ static void add_text(struct text_template *compiled, const char *start, const ch
         add_part(compiled)->text = string_format("%.*s", (int)(end - start), start);
 }
 
-/* What the brace at `brace` encloses, if that is meant as a selector. Release with free(). */
-static char *enclosed_selector(const char *brace)
+/* Finds the next pair of braces that is meant as a selector, and returns the first of the two, or NULL. */
+static const char *next_selector(const char *text)
 {
-    size_t length = strcspn(brace + 1, "{}");
-    if (brace[1 + length] != '}')
-        return NULL;
-    char *inner = string_format("%.*s", (int)length, brace + 1);
-    if (selector_is_meant(inner))
-        return inner;
-    free(inner);
+    for (const char *brace = strchr(text, '{'); brace != NULL; brace = strchr(brace + 1, '{')) {
+        size_t length = strcspn(brace + 1, "{}");
+        char *inner = string_format("%.*s", (int)length, brace + 1);
+        bool is_meant = brace[1 + length] == '}' && selector_is_meant(inner);
+        free(inner);
+        if (is_meant)
+            return brace;
+    }
     return NULL;
 }
 
 bool template_is_meant(const char *text)
 {
-    bool found = false;
-    for (const char *brace = strchr(text, '{'); !found && brace != NULL; brace = strchr(brace + 1, '{')) {
-        char *inner = enclosed_selector(brace);
-        found = inner != NULL;
-        free(inner);
-    }
-    return found;
+    return next_selector(text) != NULL;
 }
 
 bool template_parse(const char *text, struct xml_namespaces namespaces, struct text_template *compiled,
@@ -46,10 +41,8 @@ bool template_parse(const char *text, struct xml_namespaces namespaces, struct t
 {
     *compiled = (struct text_template){0};
     size_t selector_count = 0;
-    for (const char *brace = strchr(text, '{'); brace != NULL; brace = strchr(brace + 1, '{')) {
-        char *inner = enclosed_selector(brace);
-        if (inner == NULL)
-            continue;
+    for (const char *brace = next_selector(text); brace != NULL; brace = next_selector(text)) {
+        char *inner = string_format("%.*s", (int)strcspn(brace + 1, "}"), brace + 1);
         add_text(compiled, text, brace);
         text = brace + strlen(inner) + 2;
         bool parsed = selector_parse(inner, namespaces, &add_part(compiled)->selector, error);

@@ -96,21 +96,16 @@ static xmlXPathObject *evaluate(struct xpath *xpath, xmlDoc *document)
     return xmlXPathCompiledEval(xpath->expression, xpath->context);
 }
 
-/* Wrong types and numbers of arguments show only in an evaluation. */
-static bool passes_trial(struct xpath *xpath)
+/* Wrong types and numbers of arguments show only in an evaluation, so it is tried on an empty document. */
+static bool compile(struct xpath *xpath, struct error *error)
 {
+    xpath->expression = xmlXPathCtxtCompile(xpath->context, (const xmlChar *)xpath->text);
     xmlDoc *empty = xmlNewDoc(NULL);
-    xmlXPathObject *result = evaluate(xpath, empty);
+    xmlXPathObject *result = xpath->expression == NULL ? NULL : evaluate(xpath, empty);
     bool passed = result != NULL;
     xmlXPathFreeObject(result);
     xmlFreeDoc(empty);
-    return passed;
-}
-
-static bool compile(struct xpath *xpath, const char *text, struct error *error)
-{
-    xpath->expression = xmlXPathCtxtCompile(xpath->context, (const xmlChar *)text);
-    if (xpath->expression != NULL && passes_trial(xpath))
+    if (passed)
         return true;
     error_set(error, "is not a valid XPath 1.0 expression");
     return error_hint(error, "write it as in xpath:/order/customer/@id, with no variables");
@@ -137,7 +132,7 @@ bool xpath_compile(const char *text, struct xml_namespaces namespaces, struct xp
         xmlXPathRegisterNs(compiled->context, (const xmlChar *)namespaces.items[i].prefix,
                            (const xmlChar *)namespaces.items[i].uri);
     text_append_line(spelling, bytes_of_string(text));
-    if (!check_names(compiled, text, spelling, error) || !compile(compiled, text, error)) {
+    if (!check_names(compiled, text, spelling, error) || !compile(compiled, error)) {
         xpath_free(compiled);
         return false;
     }
@@ -194,11 +189,7 @@ static void append_trimmed(struct buffer *value, xmlXPathObject *result)
 {
     xmlChar *text = xmlXPathCastToString(result);
     REQUIRE(text != NULL);
-    const char *start = (const char *)text + strspn((const char *)text, SPACE);
-    size_t length = strlen(start);
-    while (length > 0 && strchr(SPACE, start[length - 1]) != NULL)
-        length--;
-    buffer_append(value, start, length);
+    buffer_append_bytes(value, text_trim(bytes_of_string((const char *)text)));
     xmlFree(text);
 }
 

@@ -1,6 +1,5 @@
 #include "message/split/decoder.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,10 +10,7 @@ enum {
 bool document_fails(struct error *error, const char *format, ...)
 {
     char message[sizeof error->message];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(message, format);
     error_set(error, "it %s", message);
     error->is_users_input = true;
     return false;

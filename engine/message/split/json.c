@@ -1,13 +1,11 @@
 /* The elements of the array at a pointer, each as it is written. An object there is one record. */
 #include "message/split/formats.h"
 
+#include "message/json_pointer.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <yajl/yajl_parse.h>
-
-enum {
-    DEPTH_MAX = 1000
-};
 
 enum value_kind {
     VALUE_NULL,
@@ -19,7 +17,7 @@ enum value_kind {
 struct json {
     struct splitting *splitting;
     yajl_handle parser;
-    ARRAY_OF(char *) names; /* of the pointer */
+    struct json_pointer *pointer;
     bool failed;
 
     size_t depth;   /* open objects and arrays, */
@@ -39,18 +37,6 @@ struct json {
     int64_t line;
     int64_t column;
 };
-
-static void read_pointer(struct json *json, const char *pointer)
-{
-    while (*pointer++ == '/') {
-        struct buffer name = {0};
-        for (; *pointer != '\0' && *pointer != '/'; pointer++)
-            buffer_append_byte(&name, *pointer != '~' ? (uint8_t)*pointer
-                                                      : (uint8_t)(*++pointer == '0' ? '~' : '/'));
-        *ARRAY_PUSH(json->names) = string_copy(buffer_string(&name));
-        buffer_deinit(&name);
-    }
-}
 
 static size_t position(const struct json *json)
 {
@@ -78,21 +64,18 @@ static int go_on(struct json *json, bool ok)
 
 static bool is_on_path(struct json *json)
 {
-    if (json->on_path != json->depth || json->depth > json->names.count)
+    if (json->on_path != json->depth || json->depth > json->pointer->tokens.count)
         return false;
     if (json->depth == 0 || json->next_index < 0)
         return json->depth == 0 || json->name_matches;
-    char *index = string_format("%ld", (long)json->next_index++);
-    bool matches = strcmp(index, json->names.items[json->depth - 1]) == 0;
-    free(index);
-    return matches;
+    return (size_t)json->next_index++ == json->pointer->tokens.items[json->depth - 1].index;
 }
 
 static bool begin_value(struct json *json, enum value_kind kind)
 {
     struct error *error = json->splitting->error;
     bool on_path = !json->is_collecting && is_on_path(json);
-    if (on_path && json->depth == json->names.count) {
+    if (on_path && json->depth == json->pointer->tokens.count) {
         if (json->found || kind == VALUE_SCALAR)
             return document_fails(error, "has %s at json:%s", json->found ? "two values" : "no array",
                                   json->splitting->split->path);
@@ -106,7 +89,8 @@ static bool begin_value(struct json *json, enum value_kind kind)
     }
     json->name_matches = false;
     json->depth += kind >= VALUE_OBJECT;
-    return json->depth <= DEPTH_MAX || document_fails(error, "is nested deeper than %d levels", DEPTH_MAX);
+    return json->depth <= JSON_DEPTH_MAX ||
+           document_fails(error, "is nested deeper than %d levels", JSON_DEPTH_MAX);
 }
 
 static bool end_value(struct json *json)
@@ -119,7 +103,7 @@ static bool end_value(struct json *json)
     }
     size_t start = json->start + strspn(buffer_string(&json->text) + json->start, " \t\r\n,");
     json->start = position(json);
-    json->is_collecting = json->record_depth > json->names.count;
+    json->is_collecting = json->record_depth > json->pointer->tokens.count;
     struct splitting *splitting = json->splitting;
     struct bytes body = {json->text.data + start, json->start - start};
     count_up_to(json, start);
@@ -157,9 +141,9 @@ static int on_string(void *json, const unsigned char *text, size_t size)
 static int on_name(void *context, const unsigned char *name, size_t size)
 {
     struct json *json = context;
-    json->name_matches =
-        json->on_path == json->depth &&
-        bytes_equal((struct bytes){name, size}, bytes_of_string(json->names.items[json->depth - 1]));
+    json->name_matches = json->on_path == json->depth &&
+                         bytes_equal((struct bytes){name, size},
+                                     buffer_bytes(&json->pointer->tokens.items[json->depth - 1].name));
     return go_on(json, true);
 }
 
@@ -224,14 +208,13 @@ bool split_json(struct splitting *splitting)
     static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,   NULL,     on_number, on_string,
                                              on_object, on_name,    on_end, on_array, on_end};
     struct json json = {.splitting = splitting, .line = 1, .column = 1};
-    read_pointer(&json, splitting->split->path);
+    if (!json_pointer_parse(splitting->split->path, &json.pointer, splitting->error))
+        return false;
     json.parser = yajl_alloc(&callbacks, NULL, &json);
     bool ok = parse(&json) && (json.found || document_fails(splitting->error, "has nothing at json:%s",
                                                             splitting->split->path));
     yajl_free(json.parser);
-    for (size_t i = 0; i < json.names.count; i++)
-        free(json.names.items[i]);
-    free((void *)json.names.items);
+    json_pointer_free(json.pointer);
     buffer_deinit(&json.text);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* What the tests of selectors share. */
+/* What the tests of selectors and headers share. */
 #pragma once
 
 #include "unit.h"
@@ -9,6 +9,12 @@
 #include <string.h>
 
 static const struct xml_namespace ORDERS = {"o", "urn:orders"};
+
+static inline void add_header(struct buffer *headers, enum header_kind kind, const char *name,
+                              const char *value)
+{
+    headers_append(headers, (struct header){kind, 0, bytes_of_string(name), bytes_of_string(value)});
+}
 
 static inline struct selector *parsed(const char *text)
 {
@@ -73,8 +79,7 @@ static inline void assert_value_when_wide(const char *text, const char *latin1_b
         struct buffer headers = {0};
         const char *type = width == 4 ? "text/plain; charset=utf-32" : "text/plain; charset=utf-16";
         if ((form & 2) == 0)
-            headers_append(&headers, (struct header){HEADER_KIND_HEADER, 0, bytes_of_string("Content-Type"),
-                                                     bytes_of_string(type)});
+            add_header(&headers, HEADER_KIND_HEADER, "Content-Type", type);
         struct message message = {.body = buffer_bytes(&body), .headers = buffer_bytes(&headers)};
         assert_selects(text, &message, SELECTION_VALUE, value);
         message.body.size--;

@@ -18,15 +18,6 @@ struct example {
     const char *expected; /* the text, or a part of the error */
 };
 
-static struct buffer typed(const char *content_type)
-{
-    struct buffer headers = {0};
-    if (content_type != NULL)
-        headers_append(&headers, (struct header){HEADER_KIND_HEADER, 0, bytes_of_string("Content-Type"),
-                                                 bytes_of_string(content_type)});
-    return headers;
-}
-
 /* As a splitter reads it. */
 static bool stream(struct bytes document, const char *label, struct buffer *text, struct error *error)
 {
@@ -42,7 +33,9 @@ static bool stream(struct bytes document, const char *label, struct buffer *text
 /* A body that is read whole and one that is streamed give the same. */
 static void assert_read(const struct example *example, bool fits)
 {
-    struct buffer headers = typed(example->content_type);
+    struct buffer headers = {0};
+    if (example->content_type != NULL)
+        add_header(&headers, HEADER_KIND_HEADER, "Content-Type", example->content_type);
     struct encoding label = encoding_label(buffer_bytes(&headers), example->setting);
     struct buffer scratch = {0};
     struct buffer streamed = {0};

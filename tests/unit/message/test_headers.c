@@ -1,11 +1,4 @@
-#include "unit.h"
-
-#include "message/headers.h"
-
-static void add(struct buffer *headers, enum header_kind kind, const char *name, const char *value)
-{
-    headers_append(headers, (struct header){kind, 0, bytes_of_string(name), bytes_of_string(value)});
-}
+#include "selecting.h"
 
 TEST(stored_form_does_not_change)
 {
@@ -14,7 +7,7 @@ TEST(stored_form_does_not_change)
     headers_append(
         &headers,
         (struct header){HEADER_KIND_HEADER, 'S', bytes_of_string("n"), {(const uint8_t *)"\0\xff", 2}});
-    add(&headers, HEADER_KIND_PROPERTY, "q", NULL);
+    add_header(&headers, HEADER_KIND_PROPERTY, "q", NULL);
     assert_int_equal(headers.size, sizeof expected - 1);
     assert_memory_equal(headers.data, expected, headers.size);
     buffer_deinit(&headers);
@@ -25,7 +18,7 @@ TEST(repeated_empty_and_null_values_survive_in_order)
     static const char *const values[] = {"1", "2", NULL, ""};
     struct buffer headers = {0};
     for (size_t i = 0; i < COUNT_OF(values); i++)
-        add(&headers, HEADER_KIND_HEADER, "h", values[i]);
+        add_header(&headers, HEADER_KIND_HEADER, "h", values[i]);
     struct reader rest = {.rest = buffer_bytes(&headers)};
     struct header header;
     for (size_t i = 0; i < COUNT_OF(values); i++) {
@@ -39,9 +32,9 @@ TEST(repeated_empty_and_null_values_survive_in_order)
 TEST(last_entry_of_the_kind_is_found)
 {
     struct buffer headers = {0};
-    add(&headers, HEADER_KIND_HEADER, "type", "first");
-    add(&headers, HEADER_KIND_HEADER, "type", "last");
-    add(&headers, HEADER_KIND_PROPERTY, "type", "property");
+    add_header(&headers, HEADER_KIND_HEADER, "type", "first");
+    add_header(&headers, HEADER_KIND_HEADER, "type", "last");
+    add_header(&headers, HEADER_KIND_PROPERTY, "type", "property");
     struct bytes stored = buffer_bytes(&headers);
     assert_true(bytes_equal(headers_find(stored, HEADER_KIND_HEADER, "type"), bytes_of_string("last")));
     assert_null(headers_find(stored, HEADER_KIND_HEADER, "Type").data);
@@ -52,7 +45,7 @@ TEST(last_entry_of_the_kind_is_found)
 TEST(entry_that_is_cut_short_is_not_read)
 {
     struct buffer headers = {0};
-    add(&headers, HEADER_KIND_HEADER, "name", "value");
+    add_header(&headers, HEADER_KIND_HEADER, "name", "value");
     for (size_t size = 0; size < headers.size; size++)
         assert_null(
             headers_find(bytes_prefix(buffer_bytes(&headers), size), HEADER_KIND_HEADER, "name").data);

@@ -1,7 +1,5 @@
 #include "selecting.h"
 
-#include "message/headers.h"
-
 TEST(each_selector_reads_its_part)
 {
     static const char *const cases[][2] = {
@@ -18,10 +16,8 @@ TEST(each_selector_reads_its_part)
         {"group", "A"},
     };
     struct buffer headers = {0};
-    headers_append(&headers, (struct header){HEADER_KIND_HEADER, 0, bytes_of_string("type"),
-                                             bytes_of_string("from header")});
-    headers_append(&headers, (struct header){HEADER_KIND_PROPERTY, 0, bytes_of_string("type"),
-                                             bytes_of_string("from property")});
+    add_header(&headers, HEADER_KIND_HEADER, "type", "from header");
+    add_header(&headers, HEADER_KIND_PROPERTY, "type", "from property");
     struct message message = {.key = bytes_of_string("{\"id\": 7}"),
                               .body = bytes_of_string("[8]"),
                               .headers = buffer_bytes(&headers),

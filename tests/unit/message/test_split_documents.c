@@ -1,14 +1,9 @@
 /* Splitting JSON, lines and XML. */
+#include "selecting.h"
 #include "splitting.h"
 
 static const struct split JSON = {SPLIT_JSON, .path = "/r"};
 static const struct split XML = {SPLIT_XML, .path = "/all/one"};
-
-static void append_repeated(struct buffer *out, const char *text, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        buffer_append_string(out, text);
-}
 
 TEST(each_record_knows_the_line_on_which_it_starts)
 {

@@ -94,16 +94,6 @@ TEST(only_plain_entities_expand)
     assert_unreadable("xpath:/a", "<!DOCTYPE a [<!ATTLIST a id (x|y) 'x'>]><a/>", "default value");
 }
 
-TEST(entity_expansion_has_a_limit)
-{
-    struct buffer body = {0};
-    buffer_append_format(&body, "<!DOCTYPE a [<!ENTITY e '%010000d'>]><a>", 0);
-    append_repeated(&body, "&e;", 200);
-    buffer_append_string(&body, "</a>");
-    assert_unreadable("xpath:/a", buffer_string(&body), "bytes from entities");
-    buffer_deinit(&body);
-}
-
 TEST(nesting_has_a_limit)
 {
     for (size_t depth = XML_DEPTH_MAX; depth <= XML_DEPTH_MAX + 1; depth++) {
@@ -127,6 +117,13 @@ static void assert_too_many(const char *text, const char *start, const char *rep
     buffer_append_string(&body, "</a>");
     assert_unreadable(text, buffer_string(&body), reason);
     buffer_deinit(&body);
+}
+
+TEST(entity_expansion_has_a_limit)
+{
+    char *start = string_format("<!DOCTYPE a [<!ENTITY e '%010000d'>]><a>", 0);
+    assert_too_many("xpath:/a", start, "&e;", 200, "bytes from entities");
+    free(start);
 }
 
 TEST(size_and_work_have_limits)
