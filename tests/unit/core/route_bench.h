@@ -12,20 +12,29 @@
 
 enum {
     ROUTE_GROUPS = 32768,
-    ROUTE_SLOTS = 64,
-    ROUTE_DATABASE_MS = 4 /* for a step or a round */
+    ROUTE_SLOTS = 64
 };
 
+static const struct stream_traits PARTITION = {.kind = STREAM_LOG};
+static const struct stream_traits QUEUE = {.kind = STREAM_QUEUE, .prefetch = 1000, .ack_within_ms = 10000};
+
 struct route_group {
+    int64_t answer_ms;             /* This and the next are the script of route_scripted_target. */
+    const struct outcome *failure; /* NULL: it is accepted */
+
     int parked;
+    int lent;
+    int64_t last_parked_offset;
     struct tally tally; /* of the first parked message */
     int64_t failed_ms;
     int64_t due_ms;
     struct list due_link;
     bool is_claimed;
     bool is_blocked;
+    bool is_held;
 
     int published;
+    int sent;
     int accepted;
     int64_t published_ms; /* of its last message */
 };
@@ -49,14 +58,21 @@ struct route {
     void *context;
 
     ARRAY_OF(int) backlog; /* each message's group */
+    int reads_per_ms;
     size_t read;
     size_t acked;
+    int64_t committed;
     bool started;
     bool is_subscribed;
     int channel_closes;
 
     struct route_group groups[ROUTE_GROUPS];
     struct list due; /* the longest due first */
+    bool has_rounds;
+    int64_t database_ms; /* for a step or a round */
+    bool is_database_away;
+    struct bytes checkpoint; /* the previous owner's */
+    enum suspension suspension;
     const struct step *step;
     const struct round *round;
     int64_t step_ms;
@@ -69,6 +85,8 @@ struct route {
     int throttled;
     int parked; /* now */
     int blocked;
+    int loans_returned;
+    int64_t buffered_max;
     int64_t longest_wait_ms; /* from a group's last message being published until it was accepted */
 };
 
@@ -90,17 +108,31 @@ static inline struct message *route_message_new(int group, int64_t offset)
     return message_new(&draft);
 }
 
-/* The defaults of a route. */
-static inline struct policy route_policy(void)
+static inline int64_t route_scripted_target(struct route *route, int group, struct outcome *outcome)
 {
-    return (struct policy){
-        .concurrency = ROUTE_SLOTS,
-        .buffer_bytes = 64 << 20,
-        .lease_ms = 5000,
-        .send_timeout_ms = 10000,
-        .probe_every_ms = 5000,
-        .retry = {.attempts = 10, .backoff_ms = 1000, .max_backoff_ms = 300000, .multiplier = 2},
-    };
+    if (route->groups[group].failure != NULL)
+        *outcome = *route->groups[group].failure;
+    return route->groups[group].answer_ms;
+}
+
+/* Makes a route whose drain never runs, so that what is parked stays. Its broker and database are quick. */
+static inline struct route *route_without_drain(struct policy policy, struct stream_traits traits)
+{
+    struct route *route = NEW(struct route);
+    route->policy = policy;
+    route->traits = traits;
+    route->target = route_scripted_target;
+    route->reads_per_ms = INT32_MAX;
+    route->database_ms = 1;
+    flow_init(&route->flow, &route->policy, true, 0);
+    route->dispatcher = (struct dispatcher){.flow = &route->flow,
+                                            .sequencer = sequencer_new(&route->flow, traits),
+                                            .drain = drain_new(&route->flow, DRAIN_CONTINUOUS, 1)};
+    sequencer_offer(route->dispatcher.sequencer, 1, "orders");
+    list_init(&route->due);
+    for (int group = 0; group < ROUTE_GROUPS; group++)
+        list_init(&route->groups[group].due_link);
+    return route;
 }
 
 enum route_kind {
@@ -110,24 +142,25 @@ enum route_kind {
     ROUTE_KINDS
 };
 
+/* Makes a whole route, with the default settings. */
 static inline struct route *route_new(enum route_kind kind, route_target_fn *target, void *context)
 {
-    struct route *route = NEW(struct route);
-    route->policy = route_policy();
-    route->policy.table_only = kind == ROUTE_TABLE_ONLY;
-    if (kind == ROUTE_QUEUE)
-        route->traits =
-            (struct stream_traits){.kind = STREAM_QUEUE, .prefetch = 1000, .ack_within_ms = 30000};
+    struct policy policy = {
+        .concurrency = ROUTE_SLOTS,
+        .buffer_bytes = 64 << 20,
+        .lease_ms = 5000,
+        .send_timeout_ms = 10000,
+        .probe_every_ms = 5000,
+        .retry = {.attempts = 10, .backoff_ms = 1000, .max_backoff_ms = 300000, .multiplier = 2},
+        .table_only = kind == ROUTE_TABLE_ONLY,
+    };
+    struct stream_traits queue = {.kind = STREAM_QUEUE, .prefetch = 1000, .ack_within_ms = 30000};
+    struct route *route = route_without_drain(policy, kind == ROUTE_QUEUE ? queue : PARTITION);
     route->target = target;
     route->context = context;
-    flow_init(&route->flow, &route->policy, true, 0);
-    route->dispatcher = (struct dispatcher){.flow = &route->flow,
-                                            .sequencer = sequencer_new(&route->flow, route->traits),
-                                            .drain = drain_new(&route->flow, DRAIN_CONTINUOUS, 1)};
-    sequencer_offer(route->dispatcher.sequencer, 1, "orders");
-    list_init(&route->due);
-    for (int group = 0; group < ROUTE_GROUPS; group++)
-        list_init(&route->groups[group].due_link);
+    route->reads_per_ms = 20;
+    route->database_ms = 4;
+    route->has_rounds = true;
     return route;
 }
 
@@ -191,7 +224,10 @@ static inline void route_answer_step(struct route *route)
     for (size_t i = 0; i < step->parks.count; i++) {
         const struct step_park *park = &step->parks.items[i];
         struct route_group *group = &route->groups[route_group_of(&park->message->group_hash)];
+        assert_true(group->parked == 0 || park->message->offset > group->last_parked_offset);
+        group->last_parked_offset = park->message->offset;
         route->parked++;
+        group->lent += park->lent;
         group->is_claimed |= park->lent;
         if (group->parked++ == 0 && park->failure != NULL)
             route_record_failure(route, group, park->failure);
@@ -202,6 +238,7 @@ static inline void route_answer_step(struct route *route)
         int number = 0;
         memcpy(&number, step->loans.items[i].identity.bytes + sizeof(int64_t), sizeof number);
         struct route_group *group = &route->groups[number];
+        route->loans_returned++;
         group->is_claimed = false;
         if (step->loans.items[i].failure != NULL)
             route_record_failure(route, group, step->loans.items[i].failure);
@@ -211,12 +248,14 @@ static inline void route_answer_step(struct route *route)
             list_remove(&group->due_link);
     }
     bool *parked = memory_zeroed(step->look_ups.count + 1, sizeof *parked);
-    for (size_t i = 0; i < step->look_ups.count; i++)
-        parked[i] = route->groups[route_group_of(&step->look_ups.items[i])].parked > 0;
-    struct stream_result stream = {.status = STREAM_OWNED};
-    sequencer_step_done(
-        route->dispatcher.sequencer,
-        &(struct step_result){.sent_ms = route->step_ms, .streams = &stream, .parked = parked});
+    for (size_t i = 0; i < step->look_ups.count; i++) {
+        const struct route_group *group = &route->groups[route_group_of(&step->look_ups.items[i])];
+        parked[i] = group->parked > 0 || group->is_held;
+    }
+    struct stream_result stream = {.status = STREAM_OWNED, .checkpoint = route->checkpoint};
+    struct step_result result = {
+        .sent_ms = route->step_ms, .streams = &stream, .parked = parked, .suspension = route->suspension};
+    sequencer_step_done(route->dispatcher.sequencer, &result);
     free(parked);
     route->step = NULL;
 }
@@ -308,6 +347,10 @@ static inline void route_serve_source(struct route *route)
             sequencer_started(sequencer, 1, (struct start){.epoch = 1, .offset = route->traits.prefetch});
             route->started = true;
         }
+        if (command.kind == COMMAND_SETTLE && command.start.offset >= 0)
+            route->committed = command.start.offset;
+        if (command.kind == COMMAND_FINISH)
+            sequencer_receive(sequencer, &(struct delivery){.stream_id = 1, .tag = (uint64_t)command.step});
         route->acked += command.acks.count;
         free(command.acks.items);
     }
@@ -315,15 +358,15 @@ static inline void route_serve_source(struct route *route)
     bool admits = flow_admits(&route->flow);
     route->channel_closes += is_queue && route->is_subscribed && !admits;
     route->is_subscribed = admits;
-    /* The broker brings 20 messages a millisecond. */
-    for (int i = 0; i < 20 && route->started && admits && route->read < route->backlog.count &&
-                    sequencer_wants_delivery(sequencer) &&
+    for (int i = 0; i < route->reads_per_ms && route->started && admits &&
+                    route->read < route->backlog.count && sequencer_wants_delivery(sequencer) &&
                     (!is_queue || route->read - route->acked < (size_t)route->traits.prefetch);
          i++, route->read++) {
         struct message *message = route_message_new(route->backlog.items[route->read], (int64_t)route->read);
         sequencer_receive(sequencer,
                           &(struct delivery){.stream_id = 1, .message = message, .tag = route->read});
     }
+    route->buffered_max = max_i64(route->buffered_max, (int64_t)sequencer_unsettled_count(sequencer));
 }
 
 static inline void route_end_request(struct route *route, struct route_request *request)
@@ -358,8 +401,9 @@ static inline void route_serve_target(struct route *route)
         while (request->send.message != NULL)
             request++;
         *request = (struct route_request){.send = send, .outcome.summary = "failed"};
-        request->ends_ms =
-            now_ms + route->target(route, route_group_of(&send.message->group_hash), &request->outcome);
+        int group = route_group_of(&send.message->group_hash);
+        route->groups[group].sent++;
+        request->ends_ms = now_ms + route->target(route, group, &request->outcome);
         route->next_end_ms = min_i64(route->next_end_ms, request->ends_ms);
     }
 }
@@ -369,9 +413,9 @@ static inline void route_run(struct route *route, int64_t span_ms)
     for (int64_t i = 0; i < span_ms; i++) {
         int64_t now_ms = route->flow.now_ms + 1;
         flow_tick(&route->flow, now_ms);
-        if (route->step != NULL && now_ms >= route->step_ms + ROUTE_DATABASE_MS)
+        if (route->step != NULL && !route->is_database_away && now_ms >= route->step_ms + route->database_ms)
             route_answer_step(route);
-        if (route->round != NULL && now_ms >= route->round_ms + ROUTE_DATABASE_MS)
+        if (route->round != NULL && now_ms >= route->round_ms + route->database_ms)
             route_answer_round(route);
         route_serve_target(route);
         route_serve_source(route);
@@ -379,7 +423,7 @@ static inline void route_run(struct route *route, int64_t span_ms)
             route->step = sequencer_next_step(route->dispatcher.sequencer);
             route->step_ms = now_ms;
         }
-        if (route->round == NULL) {
+        if (route->round == NULL && route->has_rounds) {
             route->round = drain_next_round(route->dispatcher.drain);
             route->round_ms = now_ms;
         }

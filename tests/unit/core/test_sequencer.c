@@ -1,98 +1,97 @@
-#include "bench.h"
+#include "route_bench.h"
 
 #include "core/offsets.h"
 
 TEST(failed_message_parks_with_its_followers_and_others_flow)
 {
-    struct bench *bench = bench_new(SAMPLE_POLICY, PARTITION);
-    bench->groups['A'].outcome = PERMANENT;
-    bench_publish(bench, 'A', 3);
-    bench_publish(bench, 'B', 3);
-    bench_run(bench, 20);
-    bench_publish(bench, 'A', 1);
-    bench_run(bench, 20);
-    assert_int_equal(bench->groups['A'].sent, 1);
-    assert_int_equal(bench->groups['A'].parked, 4);
-    assert_int_equal(bench->groups['B'].sent, 3);
-    bench_free(bench);
+    struct route *route = route_without_drain(SAMPLE_POLICY, PARTITION);
+    route->groups['A'].failure = &PERMANENT;
+    route_publish(route, 'A', 1, 3);
+    route_publish(route, 'B', 1, 3);
+    route_run(route, 20);
+    route_publish(route, 'A', 1, 1);
+    route_run(route, 20);
+    assert_int_equal(route->groups['A'].sent, 1);
+    assert_int_equal(route->groups['A'].parked, 4);
+    assert_int_equal(route->groups['B'].sent, 3);
+    route_free(route);
 }
 
 TEST(immediate_retries_come_before_parking)
 {
     struct policy policy = SAMPLE_POLICY;
     policy.retry.immediate = 1;
-    struct bench *bench = bench_new(policy, PARTITION);
-    bench->groups['A'].outcome = TRANSIENT;
-    bench_publish(bench, 'A', 1);
-    bench_run(bench, 20);
-    assert_int_equal(bench->groups['A'].sent, 2);
-    assert_int_equal(bench->groups['A'].parked, 1);
-    bench_free(bench);
+    struct route *route = route_without_drain(policy, PARTITION);
+    route->groups['A'].failure = &TRANSIENT;
+    route_publish(route, 'A', 1, 1);
+    route_run(route, 20);
+    assert_int_equal(route->groups['A'].sent, 2);
+    assert_int_equal(route->groups['A'].parked, 1);
+    route_free(route);
 }
 
 TEST(nothing_more_is_sent_or_acknowledged_while_the_database_is_away)
 {
-    struct bench *bench = bench_new(SAMPLE_POLICY, QUEUE);
-    bench->groups['A'].answer_ms = 50;
-    bench_publish(bench, 'A', 2);
-    bench_run(bench, 20);
-    bench->database_away = true;
-    bench_run(bench, 3000);
-    assert_int_equal(bench->groups['A'].sent, 1);
-    assert_int_equal(bench->acked, 0);
-    bench->database_away = false;
-    bench_run(bench, 100);
-    assert_int_equal(bench->acked, 2);
-    bench_free(bench);
+    struct route *route = route_without_drain(SAMPLE_POLICY, QUEUE);
+    route->groups['A'].answer_ms = 50;
+    route_publish(route, 'A', 1, 2);
+    route_run(route, 20);
+    route->is_database_away = true;
+    route_run(route, 3000);
+    assert_int_equal(route->groups['A'].sent, 1);
+    assert_int_equal(route->acked, 0);
+    route->is_database_away = false;
+    route_run(route, 100);
+    assert_int_equal(route->acked, 2);
+    route_free(route);
 }
 
 TEST(hold_acts_within_a_second_even_after_one_slow_step)
 {
     struct policy policy = SAMPLE_POLICY;
     policy.concurrency = 1;
-    struct bench *bench = bench_new(policy, PARTITION);
-    bench->groups['A'].answer_ms = 5000;
-    bench_publish(bench, 'A', 1);
-    bench_run(bench, 20);
-    bench->database_away = true;
-    bench_run(bench, 3000);
-    bench->database_away = false;
-    bench_publish(bench, 'B', 1); /* is cleared at once, and waits for the slot */
-    bench_run(bench, 20);
-    bench->groups['B'].in_table = true;
-    bench_run(bench, 3000);
-    assert_int_equal(bench->groups['B'].sent, 0);
-    assert_int_equal(bench->groups['B'].parked, 1);
-    bench_free(bench);
+    struct route *route = route_without_drain(policy, PARTITION);
+    route->groups['A'].answer_ms = 5000;
+    route_publish(route, 'A', 1, 1);
+    route_run(route, 20);
+    route->is_database_away = true;
+    route_run(route, 3000);
+    route->is_database_away = false;
+    route_publish(route, 'B', 1, 1); /* is cleared at once, and waits for the slot */
+    route_run(route, 20);
+    route->groups['B'].is_held = true;
+    route_run(route, 3000);
+    assert_int_equal(route->groups['B'].sent, 0);
+    assert_int_equal(route->groups['B'].parked, 1);
+    route_free(route);
 }
 
 TEST(clean_stop_finishes_the_open_request_and_starts_no_other)
 {
-    struct bench *bench = bench_new(SAMPLE_POLICY, QUEUE);
-    bench->groups['A'].answer_ms = 500;
-    bench_publish(bench, 'A', 3);
-    bench_run(bench, 20);
-    sequencer_stop(bench->sequencer);
-    bench_run(bench, 400);
-    assert_false(sequencer_has_stopped(bench->sequencer));
-    bench_run(bench, 100);
-    assert_true(sequencer_has_stopped(bench->sequencer));
-    assert_int_equal(bench->groups['A'].sent, 1);
-    assert_int_equal(bench->acked, 1);
-    bench_free(bench);
+    struct route *route = route_without_drain(SAMPLE_POLICY, QUEUE);
+    route->groups['A'].answer_ms = 500;
+    route_publish(route, 'A', 1, 3);
+    route_run(route, 20);
+    sequencer_stop(route->dispatcher.sequencer);
+    route_run(route, 400);
+    assert_false(sequencer_has_stopped(route->dispatcher.sequencer));
+    route_run(route, 100);
+    assert_true(sequencer_has_stopped(route->dispatcher.sequencer));
+    assert_int_equal(route->groups['A'].sent, 1);
+    assert_int_equal(route->acked, 1);
+    route_free(route);
 }
 
-static size_t most_in_hand_with_a_long_backlog(bool table_only)
+static int64_t most_in_hand_with_a_long_backlog(bool table_only)
 {
     struct policy policy = SAMPLE_POLICY;
     policy.table_only = table_only;
     policy.buffer_bytes = 64 << 20;
-    struct bench *bench = bench_new(policy, PARTITION);
-    for (int i = 0; i < 30000; i++)
-        bench_publish(bench, (char)(1 + i % 100), 1);
-    bench_run(bench, 50);
-    size_t buffered_max = bench->buffered_max;
-    bench_free(bench);
+    struct route *route = route_without_drain(policy, PARTITION);
+    route_publish(route, 1, 100, 300);
+    route_run(route, 50);
+    int64_t buffered_max = route->buffered_max;
+    route_free(route);
     return buffered_max;
 }
 
@@ -111,16 +110,16 @@ TEST(commit_passes_a_compacted_record_that_only_settled_ones_follow)
     struct offsets_writer writer = offsets_write_begin(&previous, &unsettled, &stored);
     offsets_write_add(&writer, unsettled.offset);
 
-    struct bench *bench = bench_new(SAMPLE_POLICY, PARTITION);
-    bench->checkpoint = buffer_bytes(&stored);
-    bench_publish(bench, 'A', 1);
-    bench->read = 1; /* compacted away */
-    bench_run(bench, 20);
-    assert_int_equal(bench->committed, 0);
-    bench_publish(bench, 'B', 1);
-    bench_run(bench, 20);
-    assert_int_equal(bench->groups['B'].sent, 0);
-    assert_int_equal(bench->committed, 2);
-    bench_free(bench);
+    struct route *route = route_without_drain(SAMPLE_POLICY, PARTITION);
+    route->checkpoint = buffer_bytes(&stored);
+    route_publish(route, 'A', 1, 1);
+    route->read = 1; /* compacted away */
+    route_run(route, 20);
+    assert_int_equal(route->committed, 0);
+    route_publish(route, 'B', 1, 1);
+    route_run(route, 20);
+    assert_int_equal(route->groups['B'].sent, 0);
+    assert_int_equal(route->committed, 2);
+    route_free(route);
     buffer_deinit(&stored);
 }
