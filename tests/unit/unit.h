@@ -24,13 +24,13 @@ void unit_register(struct CMUnitTest test);
     }                                                                                                        \
     static void name(void)
 
-/* Begins a test that gets a `struct fixture *fixture` from fixture_new(), and then calls fixture_free(). */
+/* Begins a test that gets a zeroed `struct fixture *fixture`, and then calls fixture_deinit(). */
 #define TEST_WITH(fixture, name)                                                                             \
     static void with_##name(struct fixture *fixture);                                                        \
     TEST(name)                                                                                               \
     {                                                                                                        \
-        struct fixture *fixture = fixture##_new();                                                           \
-        with_##name(fixture);                                                                                \
-        fixture##_free(fixture);                                                                             \
+        struct fixture fixture = {0};                                                                        \
+        with_##name(&fixture);                                                                               \
+        fixture##_deinit(&fixture);                                                                          \
     }                                                                                                        \
     static void with_##name(struct fixture *fixture)

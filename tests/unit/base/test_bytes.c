@@ -13,18 +13,16 @@ TEST(absent_differs_from_empty)
     assert_int_equal(bytes_prefix(bytes_of_string("abc"), 9).size, 3);
 }
 
-TEST(buffer_is_always_a_string)
+TEST_WITH(buffer, buffer_is_always_a_string)
 {
-    struct buffer buffer = {0};
-    assert_string_equal(buffer_string(&buffer), "");
-    buffer_append_string(&buffer, "a");
-    buffer_append_byte(&buffer, 'b');
-    buffer_append_bytes(&buffer, BYTES_ABSENT);
-    buffer_append_format(&buffer, "%020d", 7);
-    assert_string_equal(buffer_string(&buffer), "ab00000000000000000007");
-    buffer_clear(&buffer);
-    assert_string_equal(buffer_string(&buffer), "");
-    buffer_deinit(&buffer);
+    assert_string_equal(buffer_string(buffer), "");
+    buffer_append_string(buffer, "a");
+    buffer_append_byte(buffer, 'b');
+    buffer_append_bytes(buffer, BYTES_ABSENT);
+    buffer_append_format(buffer, "%020d", 7);
+    assert_string_equal(buffer_string(buffer), "ab00000000000000000007");
+    buffer_clear(buffer);
+    assert_string_equal(buffer_string(buffer), "");
 }
 
 TEST(clearing_gives_back_only_a_large_block)
@@ -38,24 +36,22 @@ TEST(clearing_gives_back_only_a_large_block)
     assert_int_equal(buffer.capacity, 0);
 }
 
-TEST(numbers_are_read_as_they_were_written)
+TEST_WITH(buffer, numbers_are_read_as_they_were_written)
 {
     static const uint64_t varints[] = {0, 127, 128, 300, UINT64_MAX};
-    struct buffer buffer = {0};
-    buffer_append_u32(&buffer, 0x01020304);
-    buffer_append_u64(&buffer, 0xfffefdfcfbfaf9f8);
+    buffer_append_u32(buffer, 0x01020304);
+    buffer_append_u64(buffer, 0xfffefdfcfbfaf9f8);
     for (size_t i = 0; i < COUNT_OF(varints); i++)
-        buffer_append_varint(&buffer, varints[i]);
-    assert_memory_equal(buffer.data, "\1\2\3\4\xff\xfe\xfd\xfc\xfb\xfa\xf9\xf8\0\x7f\x80\1\xac\2", 18);
+        buffer_append_varint(buffer, varints[i]);
+    assert_memory_equal(buffer->data, "\1\2\3\4\xff\xfe\xfd\xfc\xfb\xfa\xf9\xf8\0\x7f\x80\1\xac\2", 18);
 
-    struct reader reader = {.rest = buffer_bytes(&buffer)};
+    struct reader reader = {.rest = buffer_bytes(buffer)};
     assert_int_equal(reader_u32(&reader), 0x01020304);
     assert_int_equal(reader_u64(&reader), 0xfffefdfcfbfaf9f8);
     for (size_t i = 0; i < COUNT_OF(varints); i++)
         assert_int_equal(reader_varint(&reader), varints[i]);
     assert_false(reader.failed);
     assert_int_equal(reader.rest.size, 0);
-    buffer_deinit(&buffer);
 }
 
 TEST(reader_stays_failed_after_the_end)

@@ -3,14 +3,12 @@
 #include "base/digest.h"
 #include "base/text.h"
 
-TEST(digest_is_sha256)
+TEST_WITH(buffer, digest_is_sha256)
 {
     struct digest digest = digest_of(bytes_of_string("abc"));
-    struct buffer hex = {0};
-    text_append_hex(&hex, digest_bytes(&digest));
-    assert_string_equal(buffer_string(&hex),
+    text_append_hex(buffer, digest_bytes(&digest));
+    assert_string_equal(buffer_string(buffer),
                         "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-    buffer_deinit(&hex);
 }
 
 static struct digest digest_of_pair(const char *first, const char *second)

@@ -85,13 +85,11 @@ TEST(aliases_cannot_grow_without_bound)
     assert_expansion_refused(100000, "bytes of text");
 }
 
-TEST(depth_and_length_have_limits)
+TEST_WITH(buffer, depth_and_length_have_limits)
 {
     assert_refused("[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]",
                    "more than 32 levels");
-    struct buffer text = {0};
     for (int i = 0; i < 1001; i++)
-        buffer_append_string(&text, "- a\n");
-    assert_refused(buffer_string(&text), "s.yaml:1001: the file has more than 1000 entries");
-    buffer_deinit(&text);
+        buffer_append_string(buffer, "- a\n");
+    assert_refused(buffer_string(buffer), "s.yaml:1001: the file has more than 1000 entries");
 }

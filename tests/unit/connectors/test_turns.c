@@ -22,21 +22,11 @@ struct rig {
     int64_t peak_bytes;
 };
 
-static struct rig *rig_new(void)
-{
-    struct rig *rig = NEW(struct rig);
-    turns_init(&rig->turns, LIMIT_BYTES);
-    for (int i = 0; i < PARTITIONS; i++)
-        turns_join(&rig->turns, &rig->partitions[i]);
-    return rig;
-}
-
-static void rig_free(struct rig *rig)
+static void rig_deinit(struct rig *rig)
 {
     for (int i = 0; i < PARTITIONS; i++)
         turns_leave(&rig->turns, &rig->partitions[i]);
     assert_int_equal(rig->turns.buffered_bytes, 0);
-    free(rig);
 }
 
 static void fetch(struct rig *rig)
@@ -72,15 +62,19 @@ static void run(struct rig *rig, int fetches)
     }
 }
 
-static void give_backlogs(struct rig *rig, int count)
+/* All partitions join, and the first few have a backlog. */
+static void start(struct rig *rig, int backlogs)
 {
-    for (int i = 0; i < count; i++)
+    turns_init(&rig->turns, LIMIT_BYTES);
+    for (int i = 0; i < PARTITIONS; i++)
+        turns_join(&rig->turns, &rig->partitions[i]);
+    for (int i = 0; i < backlogs; i++)
         rig->partitions[i].unfetched = ENDLESS;
 }
 
 TEST_WITH(rig, quiet_partition_is_served_within_a_few_fetches_at_any_moment)
 {
-    give_backlogs(rig, QUIET);
+    start(rig, QUIET);
     for (int sent = 1; sent <= 50; sent++) {
         rig->partitions[QUIET].unfetched = 1;
         run(rig, 3);
@@ -92,7 +86,7 @@ TEST_WITH(rig, quiet_partition_is_served_within_a_few_fetches_at_any_moment)
 
 TEST_WITH(rig, backlogs_get_about_equal_shares)
 {
-    give_backlogs(rig, PARTITIONS);
+    start(rig, PARTITIONS);
     run(rig, 3000);
     int64_t share = rig->turns.passed_count / PARTITIONS;
     assert_true(rig->turns.passed_count > 3000 * PASSED_PER_FETCH * 99 / 100);
@@ -102,7 +96,7 @@ TEST_WITH(rig, backlogs_get_about_equal_shares)
 
 TEST_WITH(rig, partition_that_yields_nothing_does_not_stop_the_others)
 {
-    give_backlogs(rig, 2);
+    start(rig, 2);
     run(rig, 100);
     rig->is_away[0] = rig->is_away[QUIET] = true;
     rig->partitions[QUIET].unfetched = 1;
@@ -112,6 +106,7 @@ TEST_WITH(rig, partition_that_yields_nothing_does_not_stop_the_others)
 
 TEST_WITH(rig, marks_do_not_pile_up)
 {
+    start(rig, 0);
     for (int64_t through_ms = 1; through_ms <= 100; through_ms++)
         turns_add(&rig->turns, &rig->partitions[0], (struct delivery){.mark = {1, through_ms}});
     struct delivery delivery;

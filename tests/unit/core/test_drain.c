@@ -52,15 +52,9 @@ static struct send begin_send(struct rig *rig)
     return send;
 }
 
-static struct rig *rig_new(void)
-{
-    return NEW(struct rig);
-}
-
-static void rig_free(struct rig *rig)
+static void rig_deinit(struct rig *rig)
 {
     drain_free(rig->drain);
-    free(rig);
 }
 
 /* Replaces the drain, if there is one. */

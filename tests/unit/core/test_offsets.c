@@ -24,116 +24,104 @@ static int64_t hand_over(struct offsets *offsets, int64_t in_hand)
 }
 
 /* Offsets 1, 2, 5, 6 and 9 are read, and all but `unsettled` are settled. */
-static struct offsets after_five_records(int64_t unsettled)
+static void read_five_records(struct offsets *offsets, int64_t unsettled)
 {
-    struct offsets offsets = {0};
-    offsets_restart(&offsets, 7, 0);
+    offsets_restart(offsets, 7, 0);
     const int64_t records[] = {1, 2, 5, 6, 9};
     for (size_t i = 0; i < COUNT_OF(records); i++) {
-        assert_int_equal(read_at(&offsets, records[i]), OFFSETS_NEW);
+        assert_int_equal(read_at(offsets, records[i]), OFFSETS_NEW);
         if (records[i] != unsettled)
-            offsets_settle(&offsets, records[i]);
+            offsets_settle(offsets, records[i]);
     }
-    return offsets;
 }
 
-TEST(gaps_do_not_hold_the_commit_back)
+TEST_WITH(offsets, gaps_do_not_hold_the_commit_back)
 {
-    struct offsets offsets = after_five_records(-1);
-    assert_int_equal(offsets_reach_end(&offsets, 11), OFFSETS_NEW);
-    assert_int_equal(hand_over(&offsets, -1), 11);
-    assert_int_equal(offsets_first_unsettled(&offsets), 11);
-    offsets_deinit(&offsets);
+    read_five_records(offsets, -1);
+    assert_int_equal(offsets_reach_end(offsets, 11), OFFSETS_NEW);
+    assert_int_equal(hand_over(offsets, -1), 11);
+    assert_int_equal(offsets_first_unsettled(offsets), 11);
 }
 
-TEST(next_owner_repeats_only_what_was_unsettled)
+TEST_WITH(offsets, next_owner_repeats_only_what_was_unsettled)
 {
-    struct offsets offsets = after_five_records(5);
-    assert_int_equal(hand_over(&offsets, 5), 5);
-    assert_int_equal(hand_over(&offsets, -1), 5); /* an owner that read nothing passes it on */
-    assert_int_equal(offsets_read_from(&offsets), 5);
-    assert_int_equal(offsets_first_unsettled(&offsets), 5);
-    assert_int_equal(read_at(&offsets, 5), OFFSETS_NEW);
-    assert_int_equal(read_at(&offsets, 6), OFFSETS_SETTLED);
-    assert_int_equal(read_at(&offsets, 9), OFFSETS_SETTLED);
-    assert_int_equal(read_at(&offsets, 10), OFFSETS_NEW);
-    offsets_deinit(&offsets);
+    read_five_records(offsets, 5);
+    assert_int_equal(hand_over(offsets, 5), 5);
+    assert_int_equal(hand_over(offsets, -1), 5); /* an owner that read nothing passes it on */
+    assert_int_equal(offsets_read_from(offsets), 5);
+    assert_int_equal(offsets_first_unsettled(offsets), 5);
+    assert_int_equal(read_at(offsets, 5), OFFSETS_NEW);
+    assert_int_equal(read_at(offsets, 6), OFFSETS_SETTLED);
+    assert_int_equal(read_at(offsets, 9), OFFSETS_SETTLED);
+    assert_int_equal(read_at(offsets, 10), OFFSETS_NEW);
 }
 
-TEST(record_that_was_compacted_away_is_not_waited_for)
+TEST_WITH(offsets, record_that_was_compacted_away_is_not_waited_for)
 {
-    struct offsets offsets = after_five_records(5);
-    hand_over(&offsets, 5);
-    assert_int_equal(read_at(&offsets, 6), OFFSETS_SETTLED);
-    assert_int_equal(hand_over(&offsets, -1), 10);
-    offsets_deinit(&offsets);
+    read_five_records(offsets, 5);
+    hand_over(offsets, 5);
+    assert_int_equal(read_at(offsets, 6), OFFSETS_SETTLED);
+    assert_int_equal(hand_over(offsets, -1), 10);
 }
 
-TEST(recreated_topic_is_noticed)
+TEST_WITH(offsets, recreated_topic_is_noticed)
 {
-    struct offsets offsets = after_five_records(-1);
-    assert_int_equal(read_at(&offsets, 0), OFFSETS_BACKWARDS);
-    hand_over(&offsets, -1);
-    assert_int_equal(read_at(&offsets, 0), OFFSETS_FOREIGN);
-    assert_int_equal(offsets_reach_end(&offsets, 3), OFFSETS_FOREIGN);
+    read_five_records(offsets, -1);
+    assert_int_equal(read_at(offsets, 0), OFFSETS_BACKWARDS);
+    hand_over(offsets, -1);
+    assert_int_equal(read_at(offsets, 0), OFFSETS_FOREIGN);
+    assert_int_equal(offsets_reach_end(offsets, 3), OFFSETS_FOREIGN);
     struct message impostor = sample_message('A', 1234);
     impostor.offset = 9;
-    assert_int_equal(offsets_read(&offsets, &impostor), OFFSETS_FOREIGN);
-    offsets_deinit(&offsets);
+    assert_int_equal(offsets_read(offsets, &impostor), OFFSETS_FOREIGN);
 }
 
-TEST(damaged_checkpoint_is_refused)
+TEST_WITH(offsets, damaged_checkpoint_is_refused)
 {
-    struct offsets offsets = {0};
     uint8_t stored[] = {1, [17] = 10, 1, 11}; /* lists offset 10, which is not below `next` */
-    assert_false(offsets_load(&offsets, (struct bytes){stored, sizeof stored}));
-    assert_true(offsets_load(&offsets, (struct bytes){stored, sizeof stored - 1}));
+    assert_false(offsets_load(offsets, (struct bytes){stored, sizeof stored}));
+    assert_true(offsets_load(offsets, (struct bytes){stored, sizeof stored - 1}));
     for (size_t size = 0; size < sizeof stored - 1; size++)
-        assert_false(offsets_load(&offsets, (struct bytes){stored, size}));
+        assert_false(offsets_load(offsets, (struct bytes){stored, size}));
     stored[18] = 6; /* starts at offset 5, and lists offset 2 */
     stored[19] = 3;
-    assert_false(offsets_load(&offsets, (struct bytes){stored, sizeof stored}));
+    assert_false(offsets_load(offsets, (struct bytes){stored, sizeof stored}));
     stored[0] = 3;
-    assert_false(offsets_load(&offsets, (struct bytes){stored, sizeof stored - 1}));
-    offsets_deinit(&offsets);
+    assert_false(offsets_load(offsets, (struct bytes){stored, sizeof stored - 1}));
 }
 
-TEST(log_that_was_cut_short_behind_the_first_unsettled_record_is_noticed)
+TEST_WITH(offsets, log_that_was_cut_short_behind_the_first_unsettled_record_is_noticed)
 {
-    struct offsets offsets = after_five_records(2);
-    hand_over(&offsets, 2);
-    assert_int_equal(read_at(&offsets, 2), OFFSETS_NEW);
-    hand_over(&offsets, 2); /* an owner that did not get as far still passes the newest record on */
-    assert_int_equal(read_at(&offsets, 2), OFFSETS_NEW);
+    read_five_records(offsets, 2);
+    hand_over(offsets, 2);
+    assert_int_equal(read_at(offsets, 2), OFFSETS_NEW);
+    hand_over(offsets, 2); /* an owner that did not get as far still passes the newest record on */
+    assert_int_equal(read_at(offsets, 2), OFFSETS_NEW);
     struct message impostor = sample_message('A', 1234);
     impostor.offset = 9;
-    assert_int_equal(offsets_read(&offsets, &impostor), OFFSETS_FOREIGN);
-    offsets_deinit(&offsets);
+    assert_int_equal(offsets_read(offsets, &impostor), OFFSETS_FOREIGN);
 }
 
-TEST(record_in_the_place_of_a_transaction_marker_is_noticed)
+TEST_WITH(offsets, record_in_the_place_of_a_transaction_marker_is_noticed)
 {
-    struct offsets offsets = after_five_records(-1);
-    assert_int_equal(offsets_reach_end(&offsets, 11), OFFSETS_NEW);
-    hand_over(&offsets, -1);
-    assert_int_equal(read_at(&offsets, 9), OFFSETS_SETTLED);
-    assert_int_equal(read_at(&offsets, 10), OFFSETS_FOREIGN);
-    offsets_deinit(&offsets);
+    read_five_records(offsets, -1);
+    assert_int_equal(offsets_reach_end(offsets, 11), OFFSETS_NEW);
+    hand_over(offsets, -1);
+    assert_int_equal(read_at(offsets, 9), OFFSETS_SETTLED);
+    assert_int_equal(read_at(offsets, 10), OFFSETS_FOREIGN);
 }
 
-TEST(checkpoint_of_format_1_means_what_it_did)
+TEST_WITH(offsets, checkpoint_of_format_1_means_what_it_did)
 {
-    struct offsets offsets = {0};
-    const uint8_t stored[] = {1, [8] = 7, [17] = 10, 5,
-                              7}; /* reads from 4, and only 6 is unsettled below 10 */
-    assert_true(offsets_load(&offsets, (struct bytes){stored, sizeof stored}));
-    assert_int_equal(offsets.epoch, 7);
-    assert_int_equal(read_at(&offsets, 5), OFFSETS_SETTLED);
-    assert_int_equal(hand_over(&offsets, -1), 6);
-    assert_int_equal(read_at(&offsets, 6), OFFSETS_NEW);
-    assert_int_equal(read_at(&offsets, 9), OFFSETS_SETTLED);
-    assert_int_equal(read_at(&offsets, 10), OFFSETS_NEW);
-    offsets_deinit(&offsets);
+    /* It reads from 4, and only 6 is unsettled below 10. */
+    const uint8_t stored[] = {1, [8] = 7, [17] = 10, 5, 7};
+    assert_true(offsets_load(offsets, (struct bytes){stored, sizeof stored}));
+    assert_int_equal(offsets->epoch, 7);
+    assert_int_equal(read_at(offsets, 5), OFFSETS_SETTLED);
+    assert_int_equal(hand_over(offsets, -1), 6);
+    assert_int_equal(read_at(offsets, 6), OFFSETS_NEW);
+    assert_int_equal(read_at(offsets, 9), OFFSETS_SETTLED);
+    assert_int_equal(read_at(offsets, 10), OFFSETS_NEW);
 }
 
 static const struct start NO_CHECKPOINT = {0};
@@ -196,22 +184,21 @@ TEST(reset_does_not_go_on_from_the_offset_of_a_lost_checkpoint)
     expect_start(after_reset(NO_CHECKPOINT), mirror(7, 5, 90, 21), 99, 0, true);
 }
 
-TEST(checkpoint_that_was_set_aside_settles_nothing)
+TEST_WITH(offsets, checkpoint_that_was_set_aside_settles_nothing)
 {
-    struct offsets offsets = after_five_records(-1);
+    read_five_records(offsets, -1);
     struct buffer stored = {0};
     buffer_append_byte(&stored, OFFSETS_SET_ASIDE);
-    offsets_write_begin(&offsets, NULL, &stored);
-    assert_true(offsets_load(&offsets, buffer_bytes(&stored)));
+    offsets_write_begin(offsets, NULL, &stored);
+    assert_true(offsets_load(offsets, buffer_bytes(&stored)));
 
-    struct start start = offsets_to_start(&offsets);
+    struct start start = offsets_to_start(offsets);
     assert_int_equal(start.epoch, 0);
     assert_int_equal(start.former.epoch, 7);
     assert_int_equal(start.former.version, 1);
     assert_int_equal(start.former.first_unsettled, 10);
-    assert_int_equal(read_at(&offsets, 1), OFFSETS_NEW);
+    assert_int_equal(read_at(offsets, 1), OFFSETS_NEW);
     buffer_deinit(&stored);
-    offsets_deinit(&offsets);
 }
 
 TEST(rewound_database_is_read_again_from_what_survived)
@@ -226,25 +213,21 @@ TEST(rewound_database_is_read_again_from_what_survived)
     expect_start(NO_CHECKPOINT, after_reset(mirror(8, 70, 90, 21)), 99, 0, true);
 }
 
-TEST(rewind_is_not_reported_again_once_a_checkpoint_follows_it)
+TEST_WITH(offsets, rewind_is_not_reported_again_once_a_checkpoint_follows_it)
 {
     struct start committed = mirror(8, 70, 90, 21);
-    struct offsets offsets = {0};
-    offsets_start(&offsets, offsets_choose_start(&NO_CHECKPOINT, &committed, 77));
-    hand_over(&offsets, -1);
-    expect_start(offsets_to_start(&offsets), committed, 77, 3, false);
-    offsets_deinit(&offsets);
+    offsets_start(offsets, offsets_choose_start(&NO_CHECKPOINT, &committed, 77));
+    hand_over(offsets, -1);
+    expect_start(offsets_to_start(offsets), committed, 77, 3, false);
 }
 
-TEST(new_route_owes_nothing_until_it_has_read)
+TEST_WITH(offsets, new_route_owes_nothing_until_it_has_read)
 {
-    struct offsets offsets = {0};
-    offsets_start(&offsets, offsets_choose_start(&NO_CHECKPOINT, &NOTHING_COMMITTED, 77));
-    hand_over(&offsets, -1);
-    assert_true(offsets.lineage.is_floating);
-    assert_int_equal(read_at(&offsets, 30), OFFSETS_NEW);
-    assert_int_equal(hand_over(&offsets, 30), 30);
-    assert_false(offsets.lineage.is_floating);
-    assert_int_equal(offsets.lineage.origin, 30);
-    offsets_deinit(&offsets);
+    offsets_start(offsets, offsets_choose_start(&NO_CHECKPOINT, &NOTHING_COMMITTED, 77));
+    hand_over(offsets, -1);
+    assert_true(offsets->lineage.is_floating);
+    assert_int_equal(read_at(offsets, 30), OFFSETS_NEW);
+    assert_int_equal(hand_over(offsets, 30), 30);
+    assert_false(offsets->lineage.is_floating);
+    assert_int_equal(offsets->lineage.origin, 30);
 }

@@ -86,9 +86,8 @@ static void take_step(struct route *route)
     answer(route, (struct answer){0});
 }
 
-static struct route *route_offered(void)
+static void offer(struct route *route)
 {
-    struct route *route = NEW(struct route);
     route->policy = SAMPLE_POLICY;
     route->policy.buffer_bytes = 64 * LARGE_BYTES;
     route->policy.retry.doubt_wait_ms = DOUBT_WAIT_MS;
@@ -96,22 +95,19 @@ static struct route *route_offered(void)
     route->sequencer = sequencer_new(&route->flow, (struct stream_traits){.kind = STREAM_LOG});
     sequencer_offer(route->sequencer, 1, "orders/0");
     sequencer_offer(route->sequencer, 2, "orders/1");
-    return route;
 }
 
-static struct route *route_new(void)
+static void start(struct route *route)
 {
-    struct route *route = route_offered();
+    offer(route);
     take_step(route);
     take_step(route);
-    return route;
 }
 
-static void route_free(struct route *route)
+static void route_deinit(struct route *route)
 {
     sequencer_free(route->sequencer);
     buffer_deinit(&route->text);
-    free(route);
 }
 
 static void arrive_from(struct route *route, const char *topic, struct arrival arrival)
@@ -180,6 +176,7 @@ static void expect_doubt(const struct step *step, char group, int64_t offset, in
 
 TEST_WITH(route, try_without_an_answer_is_recorded_and_not_repeated_at_once)
 {
+    start(route);
     route->policy.retry.immediate = 2;
     ARRIVE(route, .group = 'A');
     ARRIVE(route, .group = 'A');
@@ -192,6 +189,7 @@ TEST_WITH(route, try_without_an_answer_is_recorded_and_not_repeated_at_once)
 
 TEST_WITH(route, answered_failure_leaves_no_doubt)
 {
+    start(route);
     ARRIVE(route, .group = 'A');
     struct send send = start_request(route);
     sequencer_sent(route->sequencer, &send, &TRANSIENT);
@@ -202,6 +200,7 @@ TEST_WITH(route, answered_failure_leaves_no_doubt)
 
 TEST_WITH(route, doubt_is_recorded_by_a_release_that_has_no_room_for_its_message)
 {
+    start(route);
     ARRIVE(route, .group = 'A');
     struct send send = start_request(route);
     sequencer_revoke(route->sequencer, 1);
@@ -216,6 +215,7 @@ TEST_WITH(route, doubt_is_recorded_by_a_release_that_has_no_room_for_its_message
 
 TEST_WITH(route, every_step_lists_a_message_from_its_look_up_to_its_outcome)
 {
+    start(route);
     ARRIVE(route, .group = 'A', .partition = 1);
     const struct step *step = next_step(route);
     assert_int_equal(step->cleared.count, 1);
@@ -243,6 +243,7 @@ TEST_WITH(route, every_step_lists_a_message_from_its_look_up_to_its_outcome)
 
 TEST_WITH(route, group_in_two_partitions_is_parked_at_once_with_its_open_request_in_doubt)
 {
+    start(route);
     ARRIVE(route, .group = 'A');
     ARRIVE(route, .group = 'A');
     struct send send = start_request(route);
@@ -261,6 +262,7 @@ TEST_WITH(route, group_in_two_partitions_is_parked_at_once_with_its_open_request
 
 TEST_WITH(route, group_that_another_process_has_in_another_partition_is_parked_unsent)
 {
+    start(route);
     ARRIVE(route, .group = 'A');
     next_step(route);
     answer(route, (struct answer){.spread = "A"});
@@ -272,6 +274,7 @@ TEST_WITH(route, group_that_another_process_has_in_another_partition_is_parked_u
 
 TEST_WITH(route, group_may_span_topics_and_change_partition_once_nothing_is_pending)
 {
+    start(route);
     ARRIVE(route, .group = 'A');
     struct send send = start_request(route);
     sequencer_sent(route->sequencer, &send, &SUCCESS);
@@ -285,6 +288,7 @@ TEST_WITH(route, group_may_span_topics_and_change_partition_once_nothing_is_pend
 
 TEST_WITH(route, route_that_accepts_spread_parks_nothing_for_it)
 {
+    start(route);
     route->policy.accepts_spread = true;
     ARRIVE(route, .group = 'A');
     ARRIVE(route, .group = 'A', .partition = 1);
@@ -295,6 +299,7 @@ TEST_WITH(route, route_that_accepts_spread_parks_nothing_for_it)
 
 TEST_WITH(route, keyless_message_is_parked_after_the_earlier_ones_with_its_key)
 {
+    start(route);
     ARRIVE(route, .group = 'A', .key = 'a');
     start_request(route);
     ARRIVE(route, .group = 'A', .key = 'x');
@@ -310,6 +315,7 @@ TEST_WITH(route, keyless_message_is_parked_after_the_earlier_ones_with_its_key)
 
 TEST_WITH(route, keyless_message_without_a_kafka_key_takes_no_other_along)
 {
+    start(route);
     ARRIVE(route, .group = 'A');
     ARRIVE(route, .group = KEYLESS);
 
@@ -319,6 +325,7 @@ TEST_WITH(route, keyless_message_without_a_kafka_key_takes_no_other_along)
 
 TEST_WITH(route, look_up_names_the_key_by_which_its_head_could_be_held_back)
 {
+    start(route);
     ARRIVE(route, .group = 'A', .key = 'a');
 
     struct digest expected = digest_of(bytes_of_string("a"));
@@ -328,6 +335,7 @@ TEST_WITH(route, look_up_names_the_key_by_which_its_head_could_be_held_back)
 /* A source may date a delivery back, so the time of arrival does not show which message came later. */
 TEST_WITH(route, nothing_passes_a_keyless_message_that_is_left_for_the_next_step)
 {
+    start(route);
     ARRIVE(route, .group = 'B', .key = 'b');
     ARRIVE(route, .group = KEYLESS, .key = 'x', .size = LARGE_BYTES);
     ARRIVE(route, .group = KEYLESS, .key = 'a');
@@ -343,9 +351,9 @@ TEST_WITH(route, nothing_passes_a_keyless_message_that_is_left_for_the_next_step
     assert_string_equal(look_ups(route), "A");
 }
 
-TEST(step_is_binding_only_if_no_later_one_makes_up_for_its_loss)
+TEST_WITH(route, step_is_binding_only_if_no_later_one_makes_up_for_its_loss)
 {
-    struct route *route = route_offered();
+    offer(route);
     assert_false(next_step(route)->is_binding); /* a process that stands by asks again and again */
     answer(route, (struct answer){0});
     assert_true(next_step(route)->is_binding); /* it vouches for the lease */
@@ -364,11 +372,11 @@ TEST(step_is_binding_only_if_no_later_one_makes_up_for_its_loss)
     sequencer_revoke(route->sequencer, 2);
     assert_true(next_step(route)->is_binding);
     assert_true(route->step->streams.items[0].checkpoint.size > 0); /* although it has not changed */
-    route_free(route);
 }
 
 TEST_WITH(route, checkpoints_that_a_failover_may_have_lost_are_written_again_before_a_send)
 {
+    start(route);
     ARRIVE(route, .group = 'A');
     next_step(route);
     answer(route, (struct answer){.follows_break = true});
@@ -384,6 +392,7 @@ TEST_WITH(route, checkpoints_that_a_failover_may_have_lost_are_written_again_bef
 
 TEST_WITH(route, source_hears_that_the_lease_has_ended_before_the_release_is_answered)
 {
+    start(route);
     sequencer_revoke(route->sequencer, 1);
     next_step(route);
 

@@ -12,16 +12,10 @@ struct owner {
     struct buffer checkpoint; /* as the table has it, so it outlasts a takeover */
 };
 
-static struct owner *owner_new(void)
-{
-    return NEW(struct owner);
-}
-
-static void owner_free(struct owner *owner)
+static void owner_deinit(struct owner *owner)
 {
     queue_state_deinit(&owner->queue);
     buffer_deinit(&owner->checkpoint);
-    free(owner);
 }
 
 enum {
@@ -164,8 +158,7 @@ static uint32_t count_after_a_step(bool is_in_use, struct stream_result inherite
     assert_int_equal(entry.is_in_use, is_in_use);
     owner.checkpoint = entry.checkpoint;
     take_over_with(&owner, inherited, 0);
-    queue_state_deinit(&owner.queue);
-    buffer_deinit(&entry.checkpoint);
+    owner_deinit(&owner);
     return owner.start.left_count;
 }
 
