@@ -1,6 +1,4 @@
 -- What each action and each edit of a view does, and the error of each one that cannot apply.
-\ir support/engine.sql
-\ir support/people.sql
 begin;
 select no_plan();
 
@@ -51,7 +49,8 @@ select is(pg_temp.outcome(statement), state, statement) from (values
     ('SD016', $$ delete from siding.parked_groups $$),
     ('SD016', $$ delete from siding.parked_messages $$),
     ('SD016', $$ insert into siding.parked_groups (route) values ('orders') $$),
-    ('SD016', $$ insert into siding.parked_messages (route) values ('orders') $$)
+    ('SD016', $$ insert into siding.parked_messages (route) values ('orders') $$),
+    ('SD030', $$ select siding.enqueue('orders', 'A', 'text'::text) $$)
 ) t (state, statement);
 
 select is_empty($$

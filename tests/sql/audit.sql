@@ -1,6 +1,4 @@
 -- The history, its retention, and erase.
-\ir support/engine.sql
-\ir support/people.sql
 begin;
 select no_plan();
 

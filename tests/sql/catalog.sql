@@ -1,5 +1,4 @@
 -- What holds for every object in the schema.
-\ir support/people.sql
 begin;
 select plan(12);
 

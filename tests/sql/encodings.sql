@@ -1,5 +1,4 @@
 -- A body is shown in its own encoding, and a fix changes no byte but those meant.
-\ir support/people.sql
 begin;
 select no_plan();
 

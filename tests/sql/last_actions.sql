@@ -1,6 +1,4 @@
 -- The witnesses of people's actions: who may make one, and which records show a rewind.
-\ir support/engine.sql
-\ir support/people.sql
 begin;
 select plan(11);
 

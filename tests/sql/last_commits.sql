@@ -1,6 +1,5 @@
 -- Which of the commits in a state directory show a rewind.
 begin;
-\ir support/engine.sql
 select plan(16);
 
 create function pg_temp.ms(at timestamptz) returns bigint

@@ -29,8 +29,7 @@ select is(pg_temp.why('unchanged'), 'waiting: a new part 1', 'it waits');
 select pg_temp.after('unchanged', '2 hours');
 select matches(pg_temp.why('unchanged'), '^blocked: an earlier document had the same part 1;.*remember', 'and is then blocked');
 update siding._messages set received_at = received_at - interval '2 hours';
-select pg_temp.send('unchanged', '1c');
-select is(pg_temp.stands('unchanged'), ' | 1a 2b 1c | ', 'a part of the next day does not complete it');
+select is(pg_temp.send('unchanged', '1c'), ' | 1a 2b 1c | ', 'a part of the next day does not complete it');
 select siding.restart_order('orders', 'unchanged'), pg_temp.settle();
 select is(pg_temp.stands('unchanged'), '[1a,2b] | 1c | ', 'a person can have it sent');
 
@@ -44,5 +43,4 @@ select pg_temp.use('{"kind": "linked", "parent_name": "p", "child_name": "c", "o
 select pg_temp.send('linked', 'p0a c1a c2a l1 l2'), pg_temp.deliver('linked');
 select count(pg_temp.send('linked', body)) from string_to_table('c1a p0a l1 p0b l1 l2 c2b', ' ') body;
 select is(pg_temp.why('linked'), 'waiting: a new c linked1', 'in the linked form, a child may be a copy');
-select pg_temp.send('linked', 'c1b');
-select is(pg_temp.stands('linked'), '{p:p0b,c:[c1b,c2b]} |  | ', 'copies of a parent and a child give way, and links may repeat');
+select is(pg_temp.send('linked', 'c1b'), '{p:p0b,c:[c1b,c2b]} |  | ', 'copies of a parent and a child give way, and links may repeat');

@@ -1,6 +1,4 @@
 -- When notices are made, and what they say. tests/system/test_notices.py sends them.
-\ir support/engine.sql
-\ir support/people.sql
 begin;
 select no_plan();
 

@@ -1,22 +1,14 @@
 -- Keyless messages and spread groups, in interleavings that a running process meets only by chance.
 begin;
-\ir support/engine.sql
-\ir support/routes.sql
 select plan(13);
 select pg_temp.add_route('orders', group_by => 'json:/customer', traits => '{"type": "log"}');
 
--- Parks one message in a step of its own. A label without a group, such as 1, is that of a keyless message.
+-- Parks one message in a step of its own.
 create function pg_temp.arrive(label text, kafka_key bytea, partition integer default 0) returns text
 language sql
-return (select statuses[1] from siding._step(
-    pg_temp.route(), 1, nextval('steps'), 60000,
-    '{q}', '{renew}', '{null}', '{false}', '{null}', '{null}', '{0}', '{false}', '{0}', '{false}',
-    array[rtrim(label, '0123456789')::bytea], '{1}', '{1}', array[md5(label)::uuid], '{q}', array[partition], '{0}', '{0}',
-    array[kafka_key], array[''::bytea], array[label::bytea],
-    array[case when label ~ '^\d' then '{"verdict": "blocked", "error": "no key"}'::jsonb end], '{false}', '{}',
-    true, null, '{}', '{}', '{}', '{}', '{}', null, 0, '{}', '{}'));
+return pg_temp.step(1, nextval('steps'), 'renew', array[label], kafka_key => kafka_key, partition => partition, blocks_spread => true);
 
-create function pg_temp.id(label text) returns bigint
+create function pg_temp.id_of(label text) returns bigint
 language sql return (select id from siding._messages where body = label::bytea);
 
 create function pg_temp.clearance(group_key bytea, partition integer) returns bytea
@@ -26,9 +18,9 @@ select pg_temp.step(1, 1, 'acquire');
 
 -- A follower was fixed too, and the drain is reading it just as the keyless message arrives in its group.
 select pg_temp.arrive('A1', 'a'), pg_temp.arrive('2', 'a'), pg_temp.arrive('A3', 'a');
-select siding.fix(pg_temp.id('A3'), 'A3'::bytea);
+select siding.fix(pg_temp.id_of('A3'), 'A3'::bytea);
 select is(pg_temp.round(10, 1), 'A3', 'a fixed message is marked for reading wherever it stands');
-select siding.regroup(pg_temp.id('2'), 'A'), pg_temp.step(1, nextval('steps'), 'renew');
+select siding.regroup(pg_temp.id_of('2'), 'A'), pg_temp.step(1, nextval('steps'), 'renew');
 select is(pg_temp.parked(), 'A1 2 A3', 'a keyless message goes ahead of a follower that is being read');
 select pg_temp.round(10, 2, takeover_ms => -1), pg_temp.report(), siding.skip_group('orders', 'A'), siding.release('orders', 'A');
 
@@ -48,7 +40,7 @@ select is((select last_error from siding.parked_groups where group_key = 'F'), s
 
 -- Two messages are fixed, perhaps to name one other group, while a try of the first is in doubt.
 select pg_temp.arrive('H1', 'h'), pg_temp.arrive('H2', 'h');
-select siding.fix(pg_temp.id('H1'), 'H1'::bytea), siding.fix(pg_temp.id('H2'), 'H2'::bytea);
+select siding.fix(pg_temp.id_of('H1'), 'H1'::bytea), siding.fix(pg_temp.id_of('H2'), 'H2'::bytea);
 select siding._note_doubts(pg_temp.route(), array[siding._group_tag(sha256('H'))], '{null}', array[now() + '1 hour']);
 select is(pg_temp.round(20, 4), '', 'the second is not read, and so not moved, before the first');
 delete from siding._doubts;
@@ -59,7 +51,7 @@ select siding.hold('orders', 'H');
 -- A keyless message is on its way to a group that cannot take it yet, because a subscriber is sending from there.
 select pg_temp.arrive('5', 'c'), pg_temp.arrive('C6', 'c'), pg_temp.arrive('D7', 'd'), pg_temp.arrive('8', 'x');
 select siding._note_cleared(pg_temp.route(), 2, 2, pg_temp.clearance('E', 0), now() + '1 hour');
-select siding.regroup(pg_temp.id('5'), 'E');
+select siding.regroup(pg_temp.id_of('5'), 'E');
 
 create temporary table job as select * from siding._plan(pg_temp.route(), 30, 60000, null, false, null, null);
 

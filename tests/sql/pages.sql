@@ -1,5 +1,5 @@
 -- A page of a large group reads only its start, and the view shows each message once.
-\ir support/people.sql
+\ir support/reads.sql
 begin;
 select plan(9);
 
@@ -16,10 +16,6 @@ select results_eq($$ select length(group_key), count(*), count(distinct position
                      where group_key <> 'H' and group_key not like 'g%' group by group_key order by 1 $$,
                   $$ values (1, 2100::bigint, 2100::bigint), (256, 2100, 2100), (6400, 2100, 2100) $$,
                   'each message is shown once, however long its group or its key');
-
-create function pg_temp.messages_read() returns numeric
-language sql return pg_stat_get_xact_tuples_returned('siding._messages'::regclass)
-    + (select sum(pg_stat_get_xact_tuples_returned(indexrelid)) from pg_index where indrelid = 'siding._messages'::regclass);
 
 create function pg_temp.check_page(condition text, first integer) returns setof text
 language plpgsql as $$

@@ -1,6 +1,5 @@
 -- A batch is replaced by its parts once, and only by the drain that has claimed it.
 begin;
-\ir support/engine.sql
 select plan(7);
 update siding._routes set splits = true;
 select pg_temp.step(1, 1, 'acquire'), pg_temp.step(1, 2, 'renew', '{(unsplit)1}');

@@ -1,6 +1,5 @@
 -- Plans made while the tables were vacuumed and empty stay index probes once they are large.
 -- It commits, because VACUUM cannot run in a transaction.
-\ir support/engine.sql
 \ir support/reads.sql
 select plan(3);
 

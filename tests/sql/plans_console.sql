@@ -1,6 +1,5 @@
 -- The console's own statements read no message, and find a few rows of a long history without reading the rest.
 -- It commits, because VACUUM cannot run in a transaction.
-\ir support/people.sql
 \ir support/reads.sql
 select no_plan();
 
@@ -18,10 +17,6 @@ select pg_temp.park_all(array_agg(('g' || n)::bytea), array_agg('{}'::bytea),
                         array_agg(format('HTTP 422: order %s: plant %s is shut', n, n % 2)))
 from generate_series(1, 1000) n;
 vacuum analyze;
-
-create function pg_temp.messages_read() returns numeric
-language sql return pg_stat_get_xact_tuples_returned('siding._messages'::regclass)
-    + (select sum(pg_stat_get_xact_tuples_returned(indexrelid)) from pg_index where indrelid = 'siding._messages'::regclass);
 
 -- Runs a statement as the console does, planned for its values. It must give `row_count` rows, and read no message.
 create function pg_temp.check(name text, statement text, fields jsonb, row_count integer, tuples_max numeric) returns setof text

@@ -1,6 +1,5 @@
 -- A plan that was made for an empty inbox stays a probe for each message once a large batch has filled it.
 -- It commits, because VACUUM cannot run in a transaction.
-\ir support/engine.sql
 \ir support/reads.sql
 select plan(2);
 

@@ -1,5 +1,4 @@
 -- What a sequence costs does not grow with what its group has staged, although the plans were made on small tables.
-\ir support/engine.sql
 \ir support/reads.sql
 select plan(3);
 

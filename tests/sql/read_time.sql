@@ -1,6 +1,4 @@
 -- A long timeout counts the time in which the source was read, across breaks.
-\ir support/engine.sql
-\ir support/routes.sql
 begin; -- so that now() stands still
 set jit = off; -- as the engine's calls have it
 select plan(9);

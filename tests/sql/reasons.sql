@@ -1,6 +1,4 @@
 -- Errors with one cause are one row of failure_reasons, and one call releases or skips them.
-\ir support/engine.sql
-\ir support/people.sql
 begin;
 select no_plan();
 

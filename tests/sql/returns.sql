@@ -1,7 +1,5 @@
 -- What is parked while a queue may have further returned messages waits until its owner has seen them.
 begin;
-\ir support/engine.sql
-\ir support/routes.sql
 select plan(7);
 select pg_temp.add_route('orders', traits => '{"type": "queue"}');
 

@@ -1,5 +1,4 @@
 -- Each kind of login against each object of the schema.
-\ir support/people.sql
 set jit = off; -- a disabled kind of plan raises the costs so far that each query would be compiled
 begin;
 select no_plan();

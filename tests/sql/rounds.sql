@@ -1,6 +1,5 @@
 -- A round applies once, in order, and only to the groups that its drain has claimed.
 begin;
-\ir support/engine.sql
 select plan(18);
 select pg_temp.step(1, 1, 'acquire'), pg_temp.step(1, 2, 'renew', '{A1,A2,A3,A4}');
 

@@ -1,6 +1,4 @@
 -- An action that is given the version that its caller saw is refused if that no longer stands, and says who changed what.
-\ir support/engine.sql
-\ir support/people.sql
 begin;
 select no_plan();
 

@@ -1,6 +1,4 @@
 -- Staged messages have no position. They leave in their policy's order all the same, whatever the order of their rows.
-\ir support/engine.sql
-\ir support/routes.sql
 select plan(5);
 
 select pg_temp.add_route('orders', group_by => group_by, has_dead_letter => true, table_only => true,

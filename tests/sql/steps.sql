@@ -1,6 +1,5 @@
 -- A step applies once, in order, and only for the owner of the lease.
 begin;
-\ir support/engine.sql
 select plan(22);
 
 select is(pg_temp.step(1, 1, 'acquire'), 'applied', 'a free stream is acquired');

@@ -9,6 +9,7 @@ import pytest
 from harness.server import provided
 
 FILES = sorted(Path(__file__).parent.glob("*.sql"))
+HELPERS = [Path(__file__).parent / "support" / name for name in ("engine.sql", "people.sql", "routes.sql")]
 
 
 def tap_faults(output):
@@ -24,7 +25,8 @@ def tap_faults(output):
 def test_sql(migrated, path):
     migrated.execute("create extension pgtap schema public")  # the login is named like our schema
     psql = [provided("SIDING_POSTGRES_BIN") / "psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only"]
-    script = ["--set=ON_ERROR_STOP=1", f"--file={path}", "--command=select * from finish()"]
+    files = [f"--file={file}" for file in (*HELPERS, path)]
+    script = ["--set=ON_ERROR_STOP=1", *files, "--command=select * from finish()"]
 
     result = subprocess.run([*psql, *script, migrated.url], capture_output=True, text=True)
 

@@ -1,7 +1,5 @@
 -- SQL goes by the traits of a route's source, so kinds whose names it has never heard behave rightly.
 begin;
-\ir support/engine.sql
-\ir support/routes.sql
 select plan(15);
 
 create function pg_temp.read_from(source text, traits jsonb) returns integer

@@ -1,5 +1,4 @@
 -- A value that many groups share is kept, and one that is each group's own is not.
-\ir support/people.sql
 begin;
 select no_plan();
 

@@ -1,6 +1,5 @@
 -- What a new primary does about leases and requests whose record it may have lost.
 begin;
-\ir support/engine.sql
 select plan(8);
 
 -- The process with witness 7 asks, and remembers so many commits.

@@ -3,11 +3,13 @@
 create function pg_temp.route() returns integer
 language sql return (select id from siding._routes where name = 'orders');
 
--- `parks` are labels such as A1, in group A. Each is the body of its message, and its digest the identity.
+-- `parks` are labels such as A1, in group A. Each is the body of its message, and its digest the identity. A label
+-- without a group, such as 1, is that of a keyless message. `loans` are the labels of lent messages that have been delivered.
 create function pg_temp.step(
     token bigint, number bigint, intent text, parks text[] default '{}', checkpoint bytea default null,
     takeover_ms bigint default 60000, look_ups bytea[] default '{}', readings jsonb[] default null,
-    is_in_use boolean default false, awaits_returns boolean default false)
+    is_in_use boolean default false, awaits_returns boolean default false, lent boolean default false, loans text[] default '{}',
+    kafka_key bytea default null, partition integer default 0, blocks_spread boolean default false)
 returns text
 language plpgsql as $$
 declare
@@ -19,11 +21,13 @@ begin
         '{q}', array[intent], array[checkpoint], array[is_in_use], '{null}', '{null}', '{0}', '{false}', '{0}', array[awaits_returns],
         v_keys, array(select array_position(v_keys, rtrim(p, '0123456789')::bytea) from unnest(parks) p),
         array_fill(1, array[v_count]), array(select md5(p)::uuid from unnest(parks) p),
-        array_fill('q'::bytea, array[v_count]), array_fill(0, array[v_count]), array_fill(0::bigint, array[v_count]),
-        array_fill(0::bigint, array[v_count]), array_fill(null::bytea, array[v_count]),
+        array_fill('q'::bytea, array[v_count]), array_fill(partition, array[v_count]), array_fill(0::bigint, array[v_count]),
+        array_fill(0::bigint, array[v_count]), array_fill(kafka_key, array[v_count]),
         array_fill(''::bytea, array[v_count]), array(select p::bytea from unnest(parks) p),
-        array_fill(null::jsonb, array[v_count]), array_fill(false, array[v_count]), readings,
-        false, '{}', '{}', '{}', '{}', '{}', '{}', null, 0, look_ups, '{}'));
+        array(select case when p ~ '^\d' then '{"verdict": "blocked", "error": "no key"}'::jsonb end from unnest(parks) p),
+        array_fill(lent, array[v_count]), readings, blocks_spread, '{}',
+        array(select md5(l)::uuid from unnest(loans) l), array_fill(null::jsonb, array[cardinality(loans)]),
+        '{}', '{}', '{}', null, 0, look_ups, '{}'));
 end $$;
 
 create temporary sequence steps start 2; -- after the step that acquires the stream

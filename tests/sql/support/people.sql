@@ -59,8 +59,6 @@ language sql
 return (select coalesce(string_agg(concat_ws(':', group_key, state, message_count), ' ' order by group_key collate "C"), '')
         from siding.parked_groups where route = 'orders');
 
-\ir routes.sql
-
 -- Runs a statement as a login, and undoes it. Returns 'ok', or its SQLSTATE.
 create function pg_temp.outcome(statement text, login text default session_user) returns text
 language plpgsql as $$

@@ -1,6 +1,4 @@
 -- Messages for a route with `order` or `dedupe`. Each test case has a group of its own.
-\ir engine.sql
-\ir routes.sql
 set jit = off; -- as the engine's own entry points have it
 select pg_temp.step(1, 1, 'acquire');
 
@@ -16,9 +14,18 @@ end;
 create function pg_temp.settle() returns boolean
 language sql return (select siding._arrange_left(r) from siding._routes r);
 
+-- The group's messages: those in line | those that wait | those that are kept.
+create function pg_temp.stands(key text) returns text
+language sql
+return (select format('%s | %s | %s', string_agg(body, ' ' order by position) filter (where stage is null),
+                      string_agg(body, ' ' order by id) filter (where stage in ('waiting', 'unread')),
+                      string_agg(body, ' ' order by id) filter (where stage = 'aside'))
+        from (select m.id, m.position, m.stage, translate(encode(m.body, 'escape'), '"', '') as body
+              from siding._messages m join siding._groups g on g.id = m.group_id where g.spelling = stands.key) m);
+
 -- Stages messages such as 1a and 2b in one step. The digits are the number, version or id, and the whole is the body. A set has
--- two parts. In the linked form, p is the parent, and c and l are the children and their links.
-create function pg_temp.send(key text, bodies text) returns void
+-- two parts. In the linked form, p is the parent, and c and l are the children and their links. Returns how the group then stands.
+create function pg_temp.send(key text, bodies text) returns text
 language plpgsql as $$
 declare
     v_route  siding._routes := (select r from siding._routes r);
@@ -44,16 +51,8 @@ begin
                        end || jsonb_build_object('dedupe_id', md5(key || n)::uuid) as reading
                 from string_to_table(bodies, ' ') with ordinality b (body, place), substring(body from '\d+') n) messages) laned;
     perform pg_temp.settle();
+    return pg_temp.stands(key);
 end $$;
-
--- The group's messages: those in line | those that wait | those that are kept.
-create function pg_temp.stands(key text) returns text
-language sql
-return (select format('%s | %s | %s', string_agg(body, ' ' order by position) filter (where stage is null),
-                      string_agg(body, ' ' order by id) filter (where stage in ('waiting', 'unread')),
-                      string_agg(body, ' ' order by id) filter (where stage = 'aside'))
-        from (select m.id, m.position, m.stage, translate(encode(m.body, 'escape'), '"', '') as body
-              from siding._messages m join siding._groups g on g.id = m.group_id where g.spelling = stands.key) m);
 
 -- Takes the group's line as delivered.
 create function pg_temp.deliver(key text) returns void

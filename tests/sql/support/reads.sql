@@ -5,6 +5,10 @@ create function pg_temp.tuples_read() returns numeric
 language sql return (select sum(pg_stat_get_xact_tuples_returned(oid) + pg_stat_get_xact_tuples_fetched(oid))
                      from pg_class where relnamespace = 'siding'::regnamespace);
 
+create function pg_temp.messages_read() returns numeric
+language sql return pg_stat_get_xact_tuples_returned('siding._messages'::regclass)
+    + (select sum(pg_stat_get_xact_tuples_returned(indexrelid)) from pg_index where indrelid = 'siding._messages'::regclass);
+
 create temporary sequence rounds;
 
 -- No entry counts as dead while an older transaction is open, be it another test's in another database.
