@@ -87,7 +87,7 @@ struct chores {
     int64_t next_expiry_ms;
     int64_t next_prune_ms;
 
-    struct run_progress run;
+    int64_t run_id;
     int64_t next_progress_ms;
 };
 
@@ -130,6 +130,12 @@ void chores_report_reading(struct chores *chores, const struct route_settings *r
     chores->next_reading_ms = 0;
 }
 
+void chores_report_run(struct chores *chores, int64_t run_id)
+{
+    chores->run_id = run_id;
+    chores->next_progress_ms = chores->flow->now_ms + REPORT_EVERY_MS;
+}
+
 void chores_note_source_error(struct chores *chores, char *error)
 {
     if (error == NULL)
@@ -161,13 +167,6 @@ void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed, 
     chores->delivered = delivered;
     chores->failed = failed;
     chores->no_rows = no_rows;
-}
-
-void chores_note_progress(struct chores *chores, struct run_progress progress)
-{
-    if (chores->run.id == 0)
-        chores->next_progress_ms = chores->flow->now_ms + REPORT_EVERY_MS;
-    chores->run = progress;
 }
 
 static enum route_state current_state(const struct chores *chores)
@@ -341,7 +340,7 @@ int64_t chores_tick(struct chores *chores)
                            on_expired);
     } else if (flow->now_ms >= chores->next_progress_ms) {
         chores->next_progress_ms = flow->now_ms + REPORT_EVERY_MS;
-        chore_store_update_run(chores->store, chores->run.id, chores->run.delivered, chores->run.failed,
+        chore_store_update_run(chores->store, chores->run_id, chores->delivered, chores->failed,
                                on_progress_noted);
     } else if (flow->now_ms >= chores->next_prune_ms) {
         chore_store_prune(chores->store, PRUNE_ROWS_MAX, on_pruned);

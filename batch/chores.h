@@ -26,14 +26,8 @@ void chores_note_sent(struct chores *chores, int64_t delivered, int64_t failed, 
 /* A fault of the database in it makes the route `stopped` in this process. */
 void chores_note_health(struct chores *chores, const struct health *health);
 
-/* This is how far a `siding drain` has come, for its row in drain_runs. */
-struct run_progress {
-    int64_t id;
-    int64_t delivered;
-    int64_t failed;
-};
-
-void chores_note_progress(struct chores *chores, struct run_progress progress);
+/* From now on, the chores keep the row of this `siding drain` in drain_runs up to date. */
+void chores_report_run(struct chores *chores, int64_t run_id);
 
 /* Call after every event of the loop. Returns when to call again at the latest. */
 int64_t chores_tick(struct chores *chores);

@@ -49,6 +49,7 @@ bool drain_run(struct event_base *base, const struct settings *settings, const s
 {
     struct worker worker;
     worker_init(&worker, base, settings, route, route_id, &run->request, NULL);
+    chores_report_run(worker.chores, run->id);
     *summary = (struct drain_summary){DRAIN_FINISHED, INT64_MAX, 0, 0};
     int64_t started_ms = worker.flow.now_ms;
     for (int64_t next_look_ms = started_ms;;) {
@@ -58,8 +59,6 @@ bool drain_run(struct event_base *base, const struct settings *settings, const s
             break;
         if (worker.flow.now_ms >= next_look_ms) {
             next_look_ms = worker.flow.now_ms + PROGRESS_EVERY_MS;
-            chores_note_progress(
-                worker.chores, (struct run_progress){run->id, worker.sender.delivered, worker.sender.failed});
             if (run->shows_progress)
                 show_progress(&worker, started_ms);
         }
