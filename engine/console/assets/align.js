@@ -12,12 +12,7 @@ function search(old, fresh) {
     const round = new Int32Array(changes + 1);
     rounds.push(round);
     for (let k = 0; k <= changes; k++) {
-      let i =
-        changes === 0
-          ? 0
-          : isAddition(rounds[changes - 1], k)
-            ? rounds[changes - 1][k]
-            : rounds[changes - 1][k - 1] + 1;
+      let i = changes === 0 ? 0 : startOf(rounds[changes - 1], k);
       let j = i + changes - 2 * k;
       for (; i < old.length && j < fresh.length && old[i] === fresh[j]; j++) i++;
       round[k] = i;
@@ -32,14 +27,18 @@ function isAddition(lastRound, k) {
   return k === 0 || (k < lastRound.length && lastRound[k - 1] < lastRound[k]);
 }
 
+// How far into `old` a diagonal is right after its last change.
+function startOf(lastRound, k) {
+  return isAddition(lastRound, k) ? lastRound[k] : lastRound[k - 1] + 1;
+}
+
 function trace(rounds, i, j) {
   const pairs = [];
   for (let changes = rounds.length - 1; changes > 0; changes--) {
     const k = (changes + i - j) / 2;
     const last = rounds[changes - 1];
-    const adds = isAddition(last, k);
-    while (i > (adds ? last[k] : last[k - 1] + 1)) pairs.push([--i, --j]);
-    pairs.push(adds ? [null, --j] : [--i, null]);
+    while (i > startOf(last, k)) pairs.push([--i, --j]);
+    pairs.push(isAddition(last, k) ? [null, --j] : [--i, null]);
   }
   while (i > 0) pairs.push([--i, --j]);
   return pairs.reverse();

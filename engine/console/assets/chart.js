@@ -12,14 +12,8 @@ function scaleOf({ minutes, step }) {
   const [spanMs, stepMs] = [minutes * MINUTE_MS, step * MINUTE_MS];
   const endMs = (Math.floor(Date.now() / stepMs) + 1) * stepMs;
   const share = (time) => Math.min(Math.max(1 - (endMs - time) / spanMs, 0), 1);
-  return {
-    spanMs,
-    stepMs,
-    endMs,
-    share,
-    x: (time) => (share(time) * WIDTH).toFixed(1),
-    width: (stepMs / spanMs) * WIDTH,
-  };
+  const x = (time) => (share(time) * WIDTH).toFixed(1);
+  return { spanMs, stepMs, endMs, share, x, width: (stepMs / spanMs) * WIDTH };
 }
 
 // Round times on the person's own clock. One at the very edge would run into the next chart.
@@ -63,13 +57,10 @@ function chart({ title, value, points, draw, unit = "" }, scale) {
   const known = points.filter(([, amount]) => amount != null);
   const highest = Math.max(0, ...known.map(([, amount]) => amount));
   const y = (amount) => (HEIGHT - 1 - (amount / (highest || 1)) * (HEIGHT - 5)).toFixed(1);
-  const tips = known.map(([time, amount]) =>
-    svg(
-      "rect",
-      { class: "tip", x: scale.x(time), width: scale.width, height: HEIGHT },
-      svg("title", null, `${exactTime(time)}: ${number(amount)}`),
-    ),
-  );
+  const tips = known.map(([time, amount]) => {
+    const words = svg("title", null, `${exactTime(time)}: ${number(amount)}`);
+    return svg("rect", { class: "tip", x: scale.x(time), width: scale.width, height: HEIGHT }, words);
+  });
   const summary = known.length ? `highest ${number(highest)}${unit}` : "not measured";
   const plot = { class: "plot", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none" };
   return h(
@@ -96,10 +87,6 @@ export function charts(route, samples, span) {
     delivered,
     level("Waiting at the source (lag)", "lag", route.lag),
     level("Parked messages", "parked", route.message_count),
-  ];
-  return h(
-    "div",
-    { class: "charts" },
-    figures.map((figure) => chart(figure, scale)),
-  );
+  ].map((figure) => chart(figure, scale));
+  return h("div", { class: "charts" }, figures);
 }

@@ -2,7 +2,7 @@
 // no longer stands. The question is then asked anew in the same dialog, so that nothing has to be typed again.
 import { read } from "./api.js";
 import { form, leave, noteField, openDialog } from "./dialog.js";
-import { button, h, setChildren } from "./dom.js";
+import { button, h, setChildren, toast } from "./dom.js";
 
 // What the action was about has changed, or is gone.
 const STALE_CODES = ["SD002", "SD011", "SD017"];
@@ -23,9 +23,21 @@ export async function readOne(name, fields) {
   return (await read(name, fields))[0];
 }
 
+// Opens a dialog on what is being read, unless the person has gone to another page meanwhile.
+export async function openWhenRead(reading, open) {
+  const address = location.hash;
+  try {
+    const subject = await reading;
+    if (location.hash === address) open(subject);
+  } catch (error) {
+    toast(error.message);
+  }
+}
+
 // `ask(subject)` returns {title, text, extra, label, isDangerous, run}, or nothing if the action does not apply. `run` gets
 // the form's fields, and returns what to tell the person. `reread` resolves to the subject as it is now, or to nothing.
-export function confirm(page, subject, ask, reread) {
+// Without it, the same question is asked again.
+export function confirm(page, subject, ask, reread = () => subject) {
   let question = ask(subject);
   const asked = h("div");
   const go = h("button");

@@ -66,22 +66,29 @@ export function field(label, control) {
 }
 
 export function select(name, choices, chosen) {
-  return h(
-    "select",
-    { name },
-    choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
-  );
+  const options = choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label));
+  return h("select", { name }, options);
+}
+
+export function link(label, href) {
+  return h("a", { href }, label);
+}
+
+// `tone` is "info", "warn" or "bad".
+export function callout(tone, ...children) {
+  return h("p", { class: `callout ${tone}` }, children);
+}
+
+// A title, with the buttons that act on what it names.
+export function heading(title, actions) {
+  return h("div", { class: "heading" }, title, h("div", { class: "actions" }, actions));
 }
 
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => value != null && value !== false);
-  return h(
-    "dl",
-    { class: "facts" },
-    known.map(([name, value]) =>
-      h("div", { "data-key": name.textContent ?? name }, h("dt", null, name), h("dd", null, value)),
-    ),
-  );
+  const fact = ([name, value]) =>
+    h("div", { "data-key": name.textContent ?? name }, h("dt", null, name), h("dd", null, value));
+  return h("dl", { class: "facts" }, known.map(fact));
 }
 
 // Each column is [heading, cell of a row, class]. On a narrow screen the headings move beside the cells.
@@ -89,24 +96,9 @@ export function facts(pairs) {
 export function table(columns, rows, keyOf) {
   const cells = (row) =>
     columns.map(([name, cell, kind]) => h("td", { class: kind, "data-name": name }, h("div", null, cell(row))));
-  return h(
-    "table",
-    null,
-    h(
-      "thead",
-      null,
-      h(
-        "tr",
-        null,
-        columns.map(([name, , kind]) => h("th", { scope: "col", class: kind }, name)),
-      ),
-    ),
-    h(
-      "tbody",
-      null,
-      rows.map((row) => h("tr", { "data-key": keyOf?.(row) }, cells(row))),
-    ),
-  );
+  const head = columns.map(([name, , kind]) => h("th", { scope: "col", class: kind }, name));
+  const body = rows.map((row) => h("tr", { "data-key": keyOf(row) }, cells(row)));
+  return h("table", null, h("thead", null, h("tr", null, head)), h("tbody", null, body));
 }
 
 export function empty(title, ...advice) {
@@ -115,13 +107,8 @@ export function empty(title, ...advice) {
 
 // Each link is [label, address or nothing].
 export function pager(middle, ...links) {
-  const there = links.filter(([, href]) => href);
-  return h(
-    "nav",
-    { class: "pager", "aria-label": "More" },
-    h("span", null, middle),
-    there.map(([label, href]) => h("a", { class: "button", href }, label)),
-  );
+  const buttons = links.filter(([, href]) => href).map(([label, href]) => h("a", { class: "button", href }, label));
+  return h("nav", { class: "pager", "aria-label": "More" }, h("span", null, middle), buttons);
 }
 
 let toastTimer;

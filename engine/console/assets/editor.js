@@ -3,7 +3,7 @@ import { act } from "./api.js";
 import { orLookAgain } from "./confirm.js";
 import { checkbox, form, leave, noteField, openDialog } from "./dialog.js";
 import { difference } from "./difference.js";
-import { button, h, setChildren } from "./dom.js";
+import { button, callout, h, setChildren } from "./dom.js";
 import { draftOf } from "./draft.js";
 import { holdWords, mayBeReleased } from "./group_actions.js";
 import { rereadMessage } from "./message_actions.js";
@@ -22,7 +22,7 @@ function colleaguesChange(before, after) {
     "section",
     { "aria-label": "Your colleague's change" },
     h("h3", null, "Your colleague's change"),
-    h("p", { class: "callout warn" }, words),
+    callout("warn", words),
     difference(before, after),
   );
 }
@@ -31,10 +31,7 @@ function remarksOn({ group }) {
   const place =
     "The message keeps its place, unless you have changed what names its group, such as the customer. " +
     "It then goes to the end of the other group, and waits if that is blocked or held.";
-  return [
-    group.state === "held" && h("p", { class: "callout info" }, holdWords(group)),
-    h("p", { class: "lead" }, place),
-  ];
+  return [group.state === "held" && callout("info", holdWords(group)), h("p", { class: "lead" }, place)];
 }
 
 export function openEditor(page, group, opened) {
@@ -86,7 +83,7 @@ export function openEditor(page, group, opened) {
   }
 
   function showChange(before, after) {
-    const gone = h("p", { class: "callout warn" }, "This can no longer be saved here. Go back to copy your text.");
+    const gone = callout("warn", "This can no longer be saved here. Go back to copy your text.");
     const yours = difference(before, after);
     // The box is made anew each time, so that a tick never counts for a later change.
     const both = hasConflict() && [

@@ -6,6 +6,11 @@ export function routeFilter(page) {
   return field("Route", select("route", choices, page.fields.route));
 }
 
+// A field that starts with what the address has under its name.
+export function textFilter(page, label, type, name, placeholder) {
+  return field(label, h("input", { type, name, placeholder, value: page.fields[name] }));
+}
+
 // `kept` are fields of the address that have no control.
 export function filters(pageName, kept, ...controls) {
   function apply(event) {

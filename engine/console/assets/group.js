@@ -1,5 +1,5 @@
 // One group: why it stopped, its messages in order, and its history.
-import { address, empty, facts, h, pager } from "./dom.js";
+import { address, callout, empty, facts, h, heading, link, pager } from "./dom.js";
 import { groupActions, hasWaitedTooLong } from "./group_actions.js";
 import { historyList } from "./history.js";
 import { holdButton } from "./holding.js";
@@ -15,9 +15,9 @@ const GOES_ON = ["ready", "retrying", "waiting"];
 // What keeps the whole route from sending, if anything.
 function routeTrouble({ route, state, cause, paused_by }) {
   if (state === "running") return null;
-  const link = h("a", { href: "#overview" }, `The route ${route}`);
+  const name = link(`The route ${route}`, "#overview");
   const why = quoted(cause ?? (paused_by && `by ${paused_by}`));
-  return h("p", { class: "callout warn" }, link, " is not running as usual: ", badge(ROUTE_STATES, state), " ", why);
+  return callout("warn", name, " is not running as usual: ", badge(ROUTE_STATES, state), " ", why);
 }
 
 function stateWords(group, route) {
@@ -38,7 +38,7 @@ function summary(group, route) {
     { class: "card", "aria-label": "Why it is parked" },
     h("p", { class: "why" }, stateWords(group, route)),
     route && routeTrouble(route),
-    group.last_error && !group.is_error_skipped && h("p", { class: "callout bad" }, quoted(group.last_error)),
+    group.last_error && !group.is_error_skipped && callout("bad", quoted(group.last_error)),
     facts([
       ["Route", group.route],
       ["Messages", number(group.message_count)],
@@ -68,16 +68,14 @@ function isBlocking(group, message) {
 function timeline(page, group, messages, chosenId) {
   const { route, key, list, after, skip } = page.fields;
   const shown = messages.slice(0, PAGE_SIZE);
+  const at = (place) => address("group", { route, key, list, ...place });
   const item = (message) =>
     h(
       "li",
       { class: isBlocking(group, message) && "blocking", "data-key": message.id },
       h(
         "a",
-        {
-          href: address("group", { route, key, list, after, skip, message: message.id }),
-          "aria-current": message.id === chosenId && "true",
-        },
+        { href: at({ after, skip, message: message.id }), "aria-current": message.id === chosenId && "true" },
         h("strong", null, `Message ${message.id}`),
         isBlocking(group, message) && h("span", { class: "badge bad" }, "Blocking"),
         message.edited && h("span", { class: "badge info" }, "Edited"),
@@ -95,27 +93,25 @@ function timeline(page, group, messages, chosenId) {
     { "aria-label": "Messages" },
     h("h2", null, "Messages, in order"),
     h("ol", { class: "timeline" }, shown.map(item)),
-    pager(
-      null,
-      ["First", (after || skip) && address("group", { route, key, list })],
-      ["Later", messages.length > PAGE_SIZE && address("group", { route, key, list, ...next })],
-    ),
+    pager(null, ["First", (after || skip) && at()], ["Later", messages.length > PAGE_SIZE && at(next)]),
   );
 }
 
 function wayBack({ route, list }) {
   return list
-    ? h("a", { href: address("groups", Object.fromEntries(new URLSearchParams(list))) }, "Back to the list")
-    : h("a", { href: address("groups", { route }) }, `Groups of ${route}`);
+    ? link("Back to the list", address("groups", Object.fromEntries(new URLSearchParams(list))))
+    : link(`Groups of ${route}`, address("groups", { route }));
+}
+
+function nothingParked(route) {
+  const advice = route ? "Its messages are not held back." : "There is no such route, or you may not see it.";
+  return [empty("Nothing of this group is parked", advice), route && routeTrouble(route)];
 }
 
 export async function groupPage(page) {
   const { route, key, after, skip } = page.fields;
   if (!route || !key)
-    return {
-      title: "Group",
-      content: empty("The link is incomplete", h("a", { href: "#groups" }, "Look for the group")),
-    };
+    return { title: "Group", content: empty("The link is incomplete", link("Look for the group", "#groups")) };
   // The group comes first, so that its version is never newer than what is shown with it.
   const [group] = await page.read("group", { route, key });
   const [messages, history, [routeNow]] = await Promise.all([
@@ -125,41 +121,17 @@ export async function groupPage(page) {
   ]);
   const chosenId = (messages.find((each) => String(each.id) === page.fields.message) ?? messages[0])?.id;
   const [chosen] = group && chosenId ? await page.read("message", { id: chosenId }) : [];
+  const list = group?.message_count > 0 && timeline(page, group, messages, chosenId);
+  const panel = chosen && messagePanel(page, group, chosen);
   const content = [
     h("p", { class: "crumb" }, wayBack(page.fields)),
-    h(
-      "div",
-      { class: "heading" },
-      h("h1", null, groupName(key)),
-      group && badge(GROUP_STATES, group.state),
-      h(
-        "div",
-        { class: "actions" },
-        page.mayRepair(route) && (group ? groupActions(page, group) : holdButton(page, "Hold", { route, key })),
-      ),
+    heading(
+      [h("h1", null, groupName(key)), group && badge(GROUP_STATES, group.state)],
+      page.mayRepair(route) && (group ? groupActions(page, group) : holdButton(page, "Hold", { route, key })),
     ),
-    group
-      ? [
-          summary(group, routeNow),
-          h(
-            "div",
-            { class: "split" },
-            group.message_count > 0 && timeline(page, group, messages, chosenId),
-            chosen && messagePanel(page, group, chosen),
-          ),
-        ]
-      : [
-          empty(
-            "Nothing of this group is parked",
-            routeNow ? "Its messages are not held back." : "There is no such route, or you may not see it.",
-          ),
-          routeNow && routeTrouble(routeNow),
-        ],
+    group ? [summary(group, routeNow), h("div", { class: "split" }, list, panel)] : nothingParked(routeNow),
     h("section", { "aria-label": "History" }, h("h2", null, "History"), historyList(history, { route, key })),
   ];
-  return {
-    title: key,
-    content,
-    refreshMs: group?.state === "ready" && routeNow?.state === "running" && !group.waiting_for ? 1000 : 5000,
-  };
+  const isMoving = group?.state === "ready" && routeNow?.state === "running" && !group.waiting_for;
+  return { title: key, content, refreshMs: isMoving ? 1000 : 5000 };
 }

@@ -1,7 +1,7 @@
 // The list of parked groups.
 import { download } from "./api.js";
-import { address, button, empty, field, h, pager, query, select, table, toast } from "./dom.js";
-import { filters, routeFilter } from "./filters.js";
+import { address, button, callout, empty, field, h, heading, link, pager, query, select, table, toast } from "./dom.js";
+import { filters, routeFilter, textFilter } from "./filters.js";
 import { holdButton } from "./holding.js";
 import { ago, badge, GROUP_STATES, groupLink, number, quoted } from "./words.js";
 
@@ -48,12 +48,9 @@ function exportButtons(wanted) {
 }
 
 function nothing(isFiltered) {
+  const advice = "A group that has been delivered is no longer listed. ";
   return isFiltered
-    ? empty(
-        "No group matches",
-        "A group that has been delivered is no longer listed. ",
-        h("a", { href: "#groups" }, "Show all groups"),
-      )
+    ? empty("No group matches", advice, link("Show all groups", "#groups"))
     : empty("Nothing is parked", "Every group is flowing.");
 }
 
@@ -72,44 +69,22 @@ export async function groupsPage(page) {
     return groupsPage({ ...page, fields: { ...page.fields, page: lastPage } });
   const groups = found.slice(0, PAGE_SIZE);
   const list = query({ ...wanted, page: pageNumber > 1 ? pageNumber : null }) || null;
+  const anyReason = link("Any reason", address("groups", { ...wanted, reason: null }));
   const content = [
-    h(
-      "div",
-      { class: "heading" },
-      h("h1", null, "Groups"),
-      h(
-        "div",
-        { class: "actions" },
-        holdButton(page, "Hold a group", { route }),
-        groups.length > 0 && exportButtons(wanted),
-      ),
-    ),
+    heading(h("h1", null, "Groups"), [
+      holdButton(page, "Hold a group", { route }),
+      groups.length > 0 && exportButtons(wanted),
+    ]),
     filters(
       "groups",
       { reason },
-      field(
-        "Search",
-        h("input", {
-          type: "search",
-          name: "search",
-          value: search,
-          placeholder: "Part of a group's name or of its error",
-        }),
-      ),
+      textFilter(page, "Search", "search", "search", "Part of a group's name or of its error"),
       routeFilter(page),
       field("State", select("state", STATES, state)),
       field("Sort", select("sort", SORTS, sort)),
       h("button", null, "Search"),
     ),
-    reason &&
-      h(
-        "p",
-        { class: "callout info" },
-        "Only those that failed with: ",
-        quoted(reason),
-        " · ",
-        h("a", { href: address("groups", { ...wanted, reason: null }) }, "Any reason"),
-      ),
+    reason && callout("info", "Only those that failed with: ", quoted(reason), " · ", anyReason),
     groups.length === 0 && nothing(route || state || reason || search || offset > 0),
     groups.length > 0 && [
       table(columns(list), groups, (group) => `${group.route} ${group.group_key}`),

@@ -1,7 +1,7 @@
 // Who did what, newest first.
 import { showBody } from "./change.js";
-import { address, button, empty, field, h, pager, select, table } from "./dom.js";
-import { filters, routeFilter } from "./filters.js";
+import { address, button, empty, field, h, link, pager, select, table } from "./dom.js";
+import { filters, routeFilter, textFilter } from "./filters.js";
 import { exactTime, groupLink, number, quoted } from "./words.js";
 
 const PAGE_SIZE = 25;
@@ -64,7 +64,7 @@ function entryTable(entries, given) {
 
 function nothing(isFiltered) {
   return isFiltered
-    ? empty("No entry matches", h("a", { href: "#history" }, "Show the whole history"))
+    ? empty("No entry matches", link("Show the whole history", "#history"))
     : empty("Nothing on record", "What Siding and people do with parked groups is listed here.");
 }
 
@@ -88,17 +88,16 @@ function midnight(date, daysLater) {
 }
 
 function historyFilters(page) {
-  const input = (type, name, placeholder) => h("input", { type, name, placeholder, value: page.fields[name] });
   const actions = Object.entries(ACTIONS).sort(([, one], [, other]) => one.localeCompare(other));
   return filters(
     "history",
     {},
-    field("Group", input("search", "key", "Its whole name")),
-    field("Person", input("search", "actor", "A login, or siding")),
+    textFilter(page, "Group", "search", "key", "Its whole name"),
+    textFilter(page, "Person", "search", "actor", "A login, or siding"),
     field("Action", select("action", [["", "Any action"], ...actions], page.fields.action)),
     routeFilter(page),
-    field("From", input("date", "from")),
-    field("To", input("date", "to")),
+    textFilter(page, "From", "date", "from"),
+    textFilter(page, "To", "date", "to"),
     h("button", null, "Search"),
   );
 }
@@ -120,7 +119,7 @@ export async function historyPage(page) {
   const entries = found.slice(0, PAGE_SIZE).sort((one, other) => other.id - one.id);
   const hasMore = found.length > PAGE_SIZE;
   const [hasNewer, hasOlder] = after ? [hasMore, true] : [before, hasMore];
-  const link = (place) => address("history", { ...chosen, ...place });
+  const at = (place) => address("history", { ...chosen, ...place });
   const content = [
     h("h1", null, "History"),
     historyFilters(page),
@@ -130,9 +129,9 @@ export async function historyPage(page) {
           entryTable(entries, { route }),
           pager(
             totalInWords(total),
-            ["Newest", hasNewer && link()],
-            ["Newer", hasNewer && link({ after: entries[0].id })],
-            ["Older", hasOlder && link({ before: entries.at(-1).id })],
+            ["Newest", hasNewer && at()],
+            ["Newer", hasNewer && at({ after: entries[0].id })],
+            ["Older", hasOlder && at({ before: entries.at(-1).id })],
           ),
         ],
   ];

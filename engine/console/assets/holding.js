@@ -7,11 +7,8 @@ import { groupField } from "./group_field.js";
 function ask(page, routes, { route, key }) {
   const choices = routes.map((name) => [name, name]);
   const routeChoice = select("route", choices, route);
-  const name = groupField(
-    () => routeChoice.value,
-    (typed) => `Its messages spell it exactly ${typed}`,
-    key,
-  );
+  const newWords = (typed) => `Its messages spell it exactly ${typed}`;
+  const name = groupField(() => routeChoice.value, newWords, key);
   const question = {
     title: "Hold a group?",
     text: ["Nothing of it will be sent until somebody releases it. Its messages collect here, in order."],
@@ -25,12 +22,7 @@ function ask(page, routes, { route, key }) {
     },
   };
   // If a colleague holds it already, the name may be changed and tried again.
-  confirm(
-    page,
-    question,
-    (same) => same,
-    () => question,
-  );
+  confirm(page, question, (same) => same);
 }
 
 // `start` may have a route and a key to begin with.

@@ -56,10 +56,7 @@ export function hexLines(hex) {
 export function hexDump(hex) {
   const letter = (code) => (code >= 32 && code < 127 ? String.fromCharCode(code) : ".");
   const dump = (line, i) => {
-    const letters = line
-      .split(" ")
-      .map((byte) => letter(parseInt(byte, 16)))
-      .join("");
+    const letters = line.replace(/.. ?/g, (byte) => letter(parseInt(byte, 16)));
     return `${(i * 16).toString(16).padStart(6, "0")}  ${line.padEnd(47)}  ${letters}`;
   };
   return hex === "" ? "" : hexLines(hex).split("\n").map(dump).join("\n");

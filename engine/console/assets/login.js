@@ -27,36 +27,20 @@ export function logIn(name, refusal) {
     }
     // If it was somebody else, this is refused, and the question stays.
     tabs.onmessage = () => request("GET", "whoami").then(enter, () => {});
+    const input = (attributes) => h("input", { required: true, ...attributes });
     const content = [
       h("p", null, greeting(name, refusal)),
       field(
         "Name",
-        h("input", {
-          name: "name",
-          value: name,
-          required: true,
-          autocomplete: "username",
-          autocapitalize: "none",
-          autofocus: !name,
-        }),
+        input({ name: "name", value: name, autocomplete: "username", autocapitalize: "none", autofocus: !name }),
       ),
       field(
         "Password",
-        h("input", {
-          name: "password",
-          type: "password",
-          required: true,
-          autocomplete: "current-password",
-          autofocus: !!name,
-        }),
+        input({ name: "password", type: "password", autocomplete: "current-password", autofocus: !!name }),
       ),
     ];
-    const dialog = openDialog(
-      "Log in to Siding",
-      form(submit, content, h("button", { class: "primary" }, "Log in")),
-      "login",
-    );
-    dialog.addEventListener("cancel", (event) => event.preventDefault());
+    const go = h("button", { class: "primary" }, "Log in");
+    const dialog = openDialog("Log in to Siding", form(submit, content, go), "login");
     dialog.addEventListener("close", () => me || resolve(logIn(name, refusal)));
   });
 }

@@ -1,6 +1,6 @@
 // Shows the page that the address names.
 import { loginName, read, request, whenLoggedOut } from "./api.js";
-import { button, empty, h, setChildren, toast } from "./dom.js";
+import { button, empty, h, link, setChildren, toast } from "./dom.js";
 import { groupPage } from "./group.js";
 import { groupsPage } from "./groups.js";
 import { historyPage } from "./history.js";
@@ -39,10 +39,7 @@ async function build({ name, fields }, isBackground) {
   if (!me) [me] = await read("whoami", { background });
   const show = PAGES.get(name);
   if (!show)
-    return {
-      title: "No such page",
-      content: empty("There is no such page", h("a", { href: "#overview" }, "Go to the overview")),
-    };
+    return { title: "No such page", content: empty("There is no such page", link("Go to the overview", "#overview")) };
   return show({
     fields,
     memory,
@@ -71,15 +68,15 @@ function showFrame(name) {
   document.getElementById("account").hidden = !loginName();
   const shownName = document.getElementById("name");
   if (shownName.textContent !== loginName()) shownName.textContent = loginName() ?? "";
-  for (const link of document.querySelectorAll("#top nav a")) {
-    link.ariaCurrent = link.hash === `#${name === "group" ? "groups" : name}` ? "page" : null;
+  for (const tab of document.querySelectorAll("#top nav a")) {
+    tab.ariaCurrent = tab.hash === `#${name === "group" ? "groups" : name}` ? "page" : null;
   }
 }
 
 // The same control has the focus afterwards, if it is still there.
 function replaceKeepingFocus(content) {
   const controls = () => [...main.querySelectorAll("a, button, input, select, summary")];
-  const mark = (control) => control.name || control.dataset.focus || control.hash || control.textContent;
+  const mark = (control) => control.name || control.hash || control.textContent;
   const focused = controls().includes(document.activeElement) && mark(document.activeElement);
   setChildren(main, content);
   if (focused) (controls().find((control) => mark(control) === focused) ?? main).focus({ preventScroll: true });
@@ -90,16 +87,13 @@ function searchTexts() {
   return new Map([...main.querySelectorAll(".filters input")].map((input) => [input.name, input.value]));
 }
 
-function setSearchTexts(texts) {
-  for (const input of main.querySelectorAll(".filters input")) {
-    if (texts.has(input.name)) input.value = texts.get(input.name);
-  }
-}
-
+// What was typed there while the page was loading stays.
 function showAnew({ name, fields }, content, textsBefore) {
   const typedMeanwhile = new Map([...searchTexts()].filter(([field, text]) => text !== textsBefore.get(field)));
   replaceKeepingFocus(content);
-  setSearchTexts(typedMeanwhile);
+  for (const input of main.querySelectorAll(".filters input")) {
+    if (typedMeanwhile.has(input.name)) input.value = typedMeanwhile.get(input.name);
+  }
   const placeName = [name, fields.key, fields.page, name === "history" && (fields.before ?? fields.after)].join(" ");
   if (shownPlace && placeName !== shownPlace) {
     main.focus({ preventScroll: true });

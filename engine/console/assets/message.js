@@ -1,5 +1,5 @@
 // One message, with what can be done to it.
-import { button, facts, h, kept, setChildren } from "./dom.js";
+import { button, callout, facts, h, heading, kept, setChildren } from "./dom.js";
 import { openEditor } from "./editor.js";
 import { hexDump, layOut } from "./layout.js";
 import { askToMove, askToSkip } from "./message_actions.js";
@@ -61,18 +61,11 @@ export function messagePanel(page, group, message) {
   return h(
     "section",
     { class: "card", "aria-label": `Message ${message.id}` },
-    h(
-      "div",
-      { class: "heading" },
-      h("h2", null, `Message ${message.id}`),
-      h("div", { class: "actions" }, mayRepair && actions),
-    ),
-    message.last_error &&
-      message.last_error !== group.last_error &&
-      h("p", { class: "callout bad" }, quoted(message.last_error)),
+    heading(h("h2", null, `Message ${message.id}`), mayRepair && actions),
+    message.last_error && message.last_error !== group.last_error && callout("bad", quoted(message.last_error)),
     mayRepair &&
       message.is_cut &&
-      h("p", { class: "callout info" }, "A body over 1 MiB cannot be edited here. It can with siding fix --file."),
+      callout("info", "A body over 1 MiB cannot be edited here. It can with siding fix --file."),
     kept(`${message.id} ${message.version}`, body(message)),
     details(message),
   );

@@ -55,10 +55,8 @@ function move({ group, message: { id, regrouped } }, name) {
 }
 
 export function askToMove(page, group, message) {
-  const name = groupField(
-    () => group.route,
-    (typed) => `Make a new group ${typed}`,
-  );
+  const newWords = (typed) => `Make a new group ${typed}`;
+  const name = groupField(() => group.route, newWords);
   const ask = (subject) => move(subject, name);
   confirm(page, { group, message }, ask, () => rereadMessage(message));
 }

@@ -1,6 +1,6 @@
 // Each route: its state and why, its recent past, and what needs a person.
 import { charts } from "./chart.js";
-import { address, button, empty, facts, h } from "./dom.js";
+import { address, button, callout, empty, facts, h, heading, link } from "./dom.js";
 import { pauseButton } from "./pausing.js";
 import { ago, badge, count, number, quoted, ROUTE_STATES } from "./words.js";
 
@@ -49,35 +49,24 @@ function lastDrain(run) {
   ];
 }
 
+function callForHelp({ route, blocked_count }) {
+  const words = `${count(blocked_count, "group")} ${blocked_count === 1 ? "needs" : "need"} a person`;
+  const blocked = link(words, address("groups", { route, state: "blocked" }));
+  return callout("bad", blocked, " · ", link("See why", address("reasons", { route })));
+}
+
 function card(page, route, samples, span) {
   const name = route.route;
-  const blocked = route.blocked_count;
+  const own = samples.filter((each) => each.route === name);
   return h(
     "section",
     { class: "card", "aria-label": name },
-    h(
-      "div",
-      { class: "heading" },
-      h("h2", null, name),
-      badge(ROUTE_STATES, route.state),
-      h("div", { class: "actions" }, page.mayRepair(name) && pauseButton(page, route)),
-    ),
+    heading([h("h2", null, name), badge(ROUTE_STATES, route.state)], page.mayRepair(name) && pauseButton(page, route)),
     why(route),
-    blocked > 0 &&
-      h(
-        "p",
-        { class: "callout bad" },
-        h(
-          "a",
-          { href: address("groups", { route: name, state: "blocked" }) },
-          `${count(blocked, "group")} ${blocked === 1 ? "needs" : "need"} a person`,
-        ),
-        " · ",
-        h("a", { href: address("reasons", { route: name }) }, "See why"),
-      ),
-    charts(route, samples, span),
+    route.blocked_count > 0 && callForHelp(route),
+    charts(route, own, span),
     facts([
-      ["Parked groups", h("a", { href: address("groups", { route: name }) }, number(route.group_count))],
+      ["Parked groups", link(number(route.group_count), address("groups", { route: name }))],
       ["Oldest parked", ago(route.oldest_at)],
       ["Last delivery", ago(route.last_delivered_at) ?? "none yet"],
       ["Last drain run", lastDrain(route.last_drain) ?? "none"],
@@ -131,14 +120,7 @@ export async function overviewPage(page) {
       sortButton(page, routes),
       h("nav", { class: "actions tabs", "aria-label": "Time span" }, Object.entries(SPANS).map(choice)),
     ),
-    routes.map((route) =>
-      card(
-        page,
-        route,
-        samples.filter((each) => each.route === route.route),
-        span,
-      ),
-    ),
+    routes.map((route) => card(page, route, samples, span)),
     routes.length === 0 && empty("No routes to show", "None has been set up, or your login has not been granted one."),
   ];
   return { title: "Overview", content };

@@ -1,8 +1,8 @@
 // Releases or skips all groups that failed for one reason.
 import { act, read } from "./api.js";
-import { confirm, readOne } from "./confirm.js";
+import { confirm, openWhenRead, readOne } from "./confirm.js";
 import { checkbox } from "./dialog.js";
-import { button, toast } from "./dom.js";
+import { button } from "./dom.js";
 import { count, quoted } from "./words.js";
 
 function release({ route, reason, summary, group_count, message_count, version }) {
@@ -46,18 +46,13 @@ async function readVariant(route, variant) {
 }
 
 // A row shows only counts, so the question is about the reason as it is now.
-async function ask(page, { route, reason, variant }, describe) {
+function ask(page, { route, reason, variant }, describe) {
   const reread = () => (variant ? readVariant(route, variant) : readOne("reasons", { route, reason }));
   const thenRelease = checkbox("release", "Then release these groups, and send what is left in them", true);
-  const address = location.hash;
-  try {
-    const fresh = await reread();
-    if (location.hash !== address) return;
+  openWhenRead(reread(), (fresh) => {
     if (fresh) confirm(page, fresh, (row) => describe(row, thenRelease), reread);
     else page.changed("No group is waiting for that reason any more.");
-  } catch (error) {
-    toast(error.message);
-  }
+  });
 }
 
 export function reasonActions(page, row) {

@@ -1,5 +1,5 @@
 // Failed groups by cause, to be released or skipped together.
-import { address, empty, h, pager, table } from "./dom.js";
+import { address, empty, h, link, pager, table } from "./dom.js";
 import { filters, routeFilter } from "./filters.js";
 import { reasonActions } from "./reason_actions.js";
 import { ago, count, groupLink, number, quoted } from "./words.js";
@@ -16,11 +16,11 @@ function rowsOf(reason, variants) {
 }
 
 function cause({ route, reason, words, variant, examples }) {
-  const link = h("a", { href: address("groups", { route, reason }) }, quoted(words));
-  if (variant) return h("div", { class: "variant" }, "Of these: ", link);
+  const groups = link(quoted(words), address("groups", { route, reason }));
+  if (variant) return h("div", { class: "variant" }, "Of these: ", groups);
   const example = ({ group_key, error }) =>
     h("small", { class: "example" }, "Such as ", groupLink(route, group_key), error !== words && [": ", quoted(error)]);
-  return [link, examples.map(example)];
+  return [groups, examples.map(example)];
 }
 
 export async function reasonsPage(page) {

@@ -1,5 +1,5 @@
 // Decides when the page is read again, and says so when that has failed.
-import { h, setChildren } from "./dom.js";
+import { callout, setChildren } from "./dom.js";
 import { exactTime } from "./words.js";
 
 export const REFRESH_MS = 15000;
@@ -38,7 +38,7 @@ export function markUpToDate() {
 export function markOutdated(cause) {
   const notice = document.getElementById("outdated");
   const text = `This page is from ${exactTime(readAt)}, and may no longer be true. ${cause}`;
-  if (notice.textContent !== text) setChildren(notice, h("p", { class: "callout warn" }, text));
+  if (notice.textContent !== text) setChildren(notice, callout("warn", text));
 }
 
 document.addEventListener("visibilitychange", runIfSeen);

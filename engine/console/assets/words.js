@@ -1,5 +1,5 @@
 // Siding's states, counts and times in a clerk's words.
-import { address, h } from "./dom.js";
+import { address, h, link } from "./dom.js";
 
 export const NO_KEY = "(no key)";
 
@@ -80,16 +80,11 @@ export function groupName(key) {
   if (!/^\\x([0-9a-f]{2})+$/.test(key)) return quoted(key);
   const text = new TextDecoder().decode(Uint8Array.from(key.slice(2).match(/../g), (pair) => parseInt(pair, 16)));
   const isPadded = /^ | $/.test(text) && !/[\p{Cc}\ufffd]/u.test(text);
-  return isPadded
-    ? h(
-        "bdi",
-        { title: key },
-        text.replace(/^ +| +$/g, (spaces) => "␣".repeat(spaces.length)),
-      )
-    : quoted(key);
+  const visible = text.replace(/^ +| +$/g, (spaces) => "␣".repeat(spaces.length));
+  return isPadded ? h("bdi", { title: key }, visible) : quoted(key);
 }
 
 // `list` is the query of the list of groups that has the link, for the way back.
 export function groupLink(route, key, list) {
-  return h("a", { href: address("group", { route, key, list }) }, groupName(key));
+  return link(groupName(key), address("group", { route, key, list }));
 }
