@@ -13,16 +13,15 @@ readonly POSTGRES_VERSION=18
 readonly OLDEST_POSTGRES_VERSION=14
 # The one in requirements.txt opens each page with emulation.setMediaFeaturesOverride, which Firefox lacks.
 readonly FIREFOX_PLAYWRIGHT=(playwright==1.62.0 pyee==13.0.1)
-KAFKA_JARS=$CACHE/kafka-$(digest .dev/kafka-pom.xml)
 
-# fill_once FOLDER FUNCTION: has FUNCTION fill FOLDER, unless it once did so to the end.
+# fill_once FOLDER FUNCTION [ARGUMENT...]: calls FUNCTION FOLDER [ARGUMENT...] to fill it, unless it once did so to the end.
 fill_once() {
     mkdir -p "$(dirname "$1")"
     {
         flock 9
         if [[ ! -e $1/.complete ]]; then
             rm -rf "$1"
-            "$2" "$1"
+            "$2" "$1" "${@:3}"
             touch "$1/.complete"
         fi
     } 9>"$1.lock"
@@ -74,32 +73,38 @@ use_firefox() {
     export SIDING_FIREFOX PYTHONPATH=$folder
 }
 
-# fetch_jars POM FOLDER
+# pom_of SET: prints a Maven project that only depends on a set of .dev/jars.txt.
+pom_of() {
+    local dependency='<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></dependency>'
+    echo "<project><modelVersion>4.0.0</modelVersion><groupId>siding</groupId><artifactId>$1</artifactId>"
+    echo '<version>1</version><packaging>pom</packaging><dependencies>'
+    sed -n "s/^$1 //p" .dev/jars.txt | xargs printf "$dependency"
+    echo '</dependencies></project>'
+}
+
 fetch_jars() {
-    quietly mvn --batch-mode --quiet --file "$1" \
+    say "Fetching the $2 libraries of .dev/jars.txt with Maven into $1"
+    pom_of "$2" >"$1.pom"
+    quietly mvn --batch-mode --quiet --file "$1.pom" \
         org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
-        -DincludeScope=runtime -DoutputDirectory="$2"
+        -DincludeScope=runtime -DoutputDirectory="$1"
 }
 
-fetch_kafka() {
-    say "Fetching Apache Kafka with Maven into $1"
-    fetch_jars .dev/kafka-pom.xml "$1"
-}
-
-has_kafka() {
-    [[ -e $KAFKA_JARS/.complete ]]
-}
-
-need_kafka() {
+# need_jars SET...: exports SIDING_JAVA, and each set's folder as in SIDING_KAFKA_JARS.
+need_jars() {
+    local name folder
     SIDING_JAVA=$(find_java) || die "Kafka needs Java 17 or later"
-    fill_once "$KAFKA_JARS" fetch_kafka
-    export SIDING_JAVA SIDING_KAFKA_JARS=$KAFKA_JARS
+    for name; do
+        folder=$CACHE/$name-$(pom_of "$name" | digest -)
+        fill_once "$folder" fetch_jars "$name"
+        export SIDING_JAVA "SIDING_${name^^}_JARS=$folder"
+    done
 }
 
 # need_conda PACKAGE VERSION [FOLDER]: prints the prefix that it is installed in.
 need_conda() {
     local prefix=${3:-$CACHE}/$1-$2
-    CONDA_PACKAGE=$1=$2 fill_once "$prefix" fetch_conda >&2
+    fill_once "$prefix" fetch_conda "$1=$2" >&2
     echo "$prefix"
 }
 
@@ -109,9 +114,9 @@ need_conda_postgres() {
 }
 
 fetch_conda() {
-    say "Installing $CONDA_PACKAGE from conda-forge in $1"
+    say "Installing $2 from conda-forge in $1"
     micromamba create --yes --quiet --root-prefix "$CACHE/micromamba" --prefix "$1" \
-        --override-channels --channel conda-forge "$CONDA_PACKAGE"
+        --override-channels --channel conda-forge "$2"
 }
 
 # What is newer than the distribution's. The tests that need it are skipped without it.

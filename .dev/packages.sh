@@ -39,10 +39,14 @@ find_java() {
     return 1
 }
 
-kafka_packages() {
-    has_kafka || command -v mvn >/dev/null || echo maven
-    if ! find_java >/dev/null; then
-        if is_offered openjdk-17-jre-headless; then echo openjdk-17-jre-headless; else echo default-jre-headless; fi
+# `java` runs a source file only if the compiler is installed beside it.
+java_packages() {
+    local java
+    command -v mvn >/dev/null || echo maven
+    if ! java=$(find_java); then
+        if is_offered openjdk-17-jdk-headless; then echo openjdk-17-jdk-headless; else echo default-jdk-headless; fi
+    elif [[ ! -x $(readlink -f "$java")c && $("$java" -version 2>&1) =~ version\ \"([0-9]+) ]]; then
+        echo "openjdk-${BASH_REMATCH[1]}-jdk-headless"
     fi
 }
 
@@ -67,8 +71,7 @@ packages_for() {
         python) echo python3 python3-venv ca-certificates ;;
         postgres) echo "postgresql-$(postgres_version)" ;;
         rabbitmq) echo rabbitmq-server ;;
-        kafka) kafka_packages ;;
-        spring) spring_packages ;;
+        java) java_packages ;;
         fuzz) fuzz_packages ;;
         test) echo libcmocka-dev libfaketime openssl pgbouncer "postgresql-$(postgres_version)-pgtap" ;;
         spreadsheet) if is_offered libreoffice-calc-nogui; then echo libreoffice-calc-nogui; else echo libreoffice-calc; fi ;;

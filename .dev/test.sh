@@ -11,10 +11,8 @@ run_pytest() {
 
 # run_fuzzers SECONDS-EACH. What they learn stays in the build tree, for the next run.
 run_fuzzers() {
-    local source name folder corpus names=()
-    for source in tests/fuzz/fuzz_*.c; do
-        names+=("$(basename "$source" .c)")
-    done
+    local name folder corpus names
+    mapfile -t names < <(basename --suffix .c tests/fuzz/fuzz_*.c)
     build fuzz "${names[@]}"
     folder=$(tree fuzz)/tests/fuzz
     for name in "${names[@]}"; do
@@ -27,12 +25,11 @@ run_fuzzers() {
 }
 
 prepare_tests() {
-    need_packages build python postgres rabbitmq kafka spring test console fuzz
+    need_packages build python postgres rabbitmq java test console fuzz
     need_virtualenv
     need_chromium
     if [[ ${SIDING_BROWSER:-} == firefox ]]; then use_firefox; fi
-    need_kafka
-    need_spring
+    need_jars kafka spring
     build plain
     SIDING_PLAIN_BINARY=$(tree plain)/siding
     export SIDING_PLAIN_BINARY
