@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 from harness import route, wait_for
 from harness.console import Console, log_in, open_browser
@@ -73,10 +73,8 @@ def time_pages(console, password):
             median = statistics.median(
                 page.evaluate(LOAD, f"{address}{'&' if '?' in address else '?'}n={n}") for n in range(REPEATS)
             )
-            print(
-                f"{name:<26}{median:>8.0f}{TARGET_MS:>8}{'  missed' if median > TARGET_MS else ''}",
-                flush=True,
-            )
+            verdict = "  missed" if median > TARGET_MS else ""
+            print(f"{name:<26}{median:>8.0f}{TARGET_MS:>8}{verdict}", flush=True)
 
 
 def kept_beside_clerk(lab, database, delay_ms=0, concurrency=None):
@@ -86,7 +84,7 @@ def kept_beside_clerk(lab, database, delay_ms=0, concurrency=None):
     no browser, which would be on her own machine.
     """
     console, topic = Console(), lab.topic(TOPIC_SCALE)
-    with closing(Recorder(delay_ms)) as target, closing(Siding(database)) as siding:
+    with Recorder(delay_ms) as target, closing(Siding(database)) as siding:
         source = topic.source(consumer_group=topic.consumer_group)
         database.execute("delete from siding._inputs")  # or a change of both its ends would be refused
         siding.start(route(source, target, retry=None, concurrency=concurrency), admin=console.settings())
@@ -115,9 +113,8 @@ def run(arguments):
     print(
         f"The table of `views`. Times are from the click to the page, the median of {REPEATS}.\n", flush=True
     )
-    with ExitStack() as cleanup:
-        lab, console = Lab(cleanup, arguments), Console()
-        database = cleanup.enter_context(closing(lab.new_database()))
+    console = Console()
+    with Lab(arguments) as lab, closing(lab.new_database()) as database:
         fill(database, arguments.parked_groups, arguments.huge_group)
         with closing(Siding(database)) as siding:
             siding.configure(

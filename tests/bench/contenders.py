@@ -1,4 +1,6 @@
-"""Starts each contender on a source and a target. `close` stops it."""
+"""Starts each contender on a source and a target. Leaving its `with` stops it."""
+
+from contextlib import AbstractContextManager
 
 from harness import route
 from harness.ports import HOST
@@ -12,7 +14,7 @@ from .lab import PARTITIONS
 JAVA_OPTIONS = ["-XX:+UseParallelGC", "-Xmx512m", "-Dorg.slf4j.simpleLogger.defaultLogLevel=off"]
 
 
-class OurSide:
+class OurSide(AbstractContextManager):
     def __init__(self, lab, source, target, concurrency=None, database=None, **options):
         self.database = database or lab.new_database()
         self._owns_database = database is None
@@ -29,13 +31,13 @@ class OurSide:
     def start(self):
         return self.siding.run()
 
-    def close(self):
+    def __exit__(self, *_):
         self.siding.close()
         if self._owns_database:
             self.database.drop()
 
 
-class Peer:
+class Peer(AbstractContextManager):
     """`program` is a class of peers/ and its argument."""
 
     def __init__(self, program, lab, source, target, concurrency=64, **more):
@@ -60,5 +62,5 @@ class Peer:
         self._process = Child(self._command, new_folder("peer") / "log")
         return self._process
 
-    def close(self):
+    def __exit__(self, *_):
         self._process.kill()

@@ -1,5 +1,5 @@
 /* The benchmark's baseline: libcurl's multi interface posting as fast as it can, with no broker, database or
- * order to keep. Usage: curl_loop URL REQUESTS BODY_BYTES */
+ * order to keep. It runs until it is killed. Usage: curl_loop URL BODY_BYTES */
 #include <curl/curl.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -39,59 +39,39 @@ static bool was_accepted(const CURLMsg *outcome)
     return false;
 }
 
-/* Sends each of the `started` requests again as it ends, until `total` were accepted. */
-static bool run(CURLM *multi, long started, long total)
+/* Sends each request again as it ends. Returns only if one fails. */
+static void run(CURLM *multi)
 {
-    for (long accepted = 0; accepted < total;) {
-        int running = 0;
-        int queued = 0;
-        if (curl_multi_poll(multi, NULL, 0, 1000, NULL) != CURLM_OK ||
-            curl_multi_perform(multi, &running) != CURLM_OK)
-            return false;
+    int running = 0;
+    int queued = 0;
+    while (curl_multi_poll(multi, NULL, 0, 1000, NULL) == CURLM_OK &&
+           curl_multi_perform(multi, &running) == CURLM_OK) {
         for (CURLMsg *outcome; (outcome = curl_multi_info_read(multi, &queued));) {
             CURL *request = outcome->easy_handle;
             if (!was_accepted(outcome))
-                return false;
-            accepted++;
+                return;
             curl_multi_remove_handle(multi, request);
-            if (started < total) {
-                started++;
-                curl_multi_add_handle(multi, request);
-            }
+            curl_multi_add_handle(multi, request);
         }
     }
-    return true;
 }
 
 int main(int argc, char **argv)
 {
-    long total = argc == 4 ? strtol(argv[2], NULL, 10) : 0;
-    if (total < IN_FLIGHT) {
-        fprintf(stderr, "usage: curl_loop URL REQUESTS BODY_BYTES, with at least %d requests\n", IN_FLIGHT);
+    if (argc != 3) {
+        fprintf(stderr, "usage: curl_loop URL BODY_BYTES\n");
         return 2;
     }
-    size_t body_bytes = strtoul(argv[3], NULL, 10);
+    size_t body_bytes = strtoul(argv[2], NULL, 10);
     char *body = calloc(body_bytes + 1, 1);
-    if (!body || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
-        free(body);
-        return 1;
-    }
+    if (!body || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+        exit(1);
     memset(body, 'x', body_bytes);
 
     struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/json");
     CURLM *multi = curl_multi_init();
-    CURL *requests[IN_FLIGHT];
-    for (int i = 0; i < IN_FLIGHT; i++) {
-        requests[i] = request_new(argv[1], body, headers);
-        curl_multi_add_handle(multi, requests[i]);
-    }
-    bool succeeded = run(multi, IN_FLIGHT, total);
-
     for (int i = 0; i < IN_FLIGHT; i++)
-        curl_easy_cleanup(requests[i]);
-    curl_multi_cleanup(multi);
-    curl_slist_free_all(headers);
-    curl_global_cleanup();
-    free(body);
-    return succeeded ? 0 : 1;
+        curl_multi_add_handle(multi, request_new(argv[1], body, headers));
+    run(multi);
+    return 1;
 }

@@ -1,15 +1,12 @@
 """Taking a large CSV file into the error table, with `siding pull`."""
 
-import contextlib
 import time
-from contextlib import closing
+from contextlib import suppress
 
 from harness import route
-from harness.database import Database
-from harness.postgres import Postgres
 from harness.siding import Siding
 
-from .lab import POSTGRES_SETTINGS
+from .lab import Lab
 
 ROW_BYTES = 1000
 
@@ -22,9 +19,9 @@ def mistake_in(arguments):
     return None if arguments.file_mb >= 10 else "--file-mb must be at least 10"
 
 
-def measure(postgres, rows):
+def measure(lab, rows):
     """Returns seconds and peak bytes."""
-    database = Database(postgres.address)
+    database = lab.new_database()
     siding = Siding(database)
     with open(siding.folder / "orders.csv", "w") as file:
         file.write("customer,n,note\n")
@@ -37,7 +34,7 @@ def measure(postgres, rows):
     started, peak_bytes, shown = time.monotonic(), 0, 0
     process = siding.spawn("pull")
     while process.status is None:
-        with contextlib.suppress(OSError, TypeError):  # it is just ending
+        with suppress(OSError, TypeError):  # it is just ending
             peak_bytes = process.peak_memory_bytes()
         lines = [line for line in process.log.splitlines() if "intake_progress" in line]
         for line in lines[shown:]:
@@ -54,9 +51,8 @@ def measure(postgres, rows):
 
 def run(arguments):
     print(f"Rows of {ROW_BYTES:,} bytes in 10,000 groups. The target is under 100 MiB, in linear time.\n")
-    with closing(Postgres(POSTGRES_SETTINGS)) as postgres:
-        postgres.start()
+    with Lab(arguments) as lab:
         for size_mb in (arguments.file_mb // 10, arguments.file_mb):
-            seconds, peak_bytes = measure(postgres, size_mb * 1_000_000 // ROW_BYTES)
+            seconds, peak_bytes = measure(lab, size_mb * 1_000_000 // ROW_BYTES)
             rate, peak = size_mb / seconds, peak_bytes / 2**20
             print(f"{size_mb:>6,} MB{seconds:>8.1f} s{rate:>8.1f} MB/s{peak:>8.1f} MiB", flush=True)

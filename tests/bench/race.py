@@ -2,7 +2,6 @@
 
 import os
 from collections import defaultdict
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -68,25 +67,19 @@ def mistake_in(arguments):
 def run(arguments):
     print(f"{arguments.messages:,} messages of {BODY_BYTES} bytes in {arguments.groups:,} groups.")
     print(f"Everything shares {len(os.sched_getaffinity(0))} processors.\n", flush=True)
+    workloads, contenders = arguments.workload or WORKLOADS, tuple(arguments.contender or [""])
     results = defaultdict(list)
-    with ExitStack() as cleanup:
-        lab = Lab(cleanup, arguments)
+    with Lab(arguments) as lab:
         for number in range(1, arguments.rounds + 1):
             for (workload, name), trial in TRIALS.items():
-                if workload not in (arguments.workload or WORKLOADS) or not name.startswith(
-                    tuple(arguments.contender or [""])
-                ):
+                if workload not in workloads or not name.startswith(contenders):
                     continue
                 if workload == "crash" and number > 1:
                     continue
                 lab.observer.execute("checkpoint")
                 outcome = trial(lab)
-                pairs = (
-                    zip(("parking", "draining"), outcome, strict=True)
-                    if workload == "parking"
-                    else [(workload, outcome)]
-                )
-                for part, result in pairs:
+                parts = outcome if isinstance(outcome, dict) else {workload: outcome}
+                for part, result in parts.items():
                     results[part, name].append(result)
                     print(f"round {number}: {report.row((part, name), [result])}", flush=True)
     report.print_table(results)

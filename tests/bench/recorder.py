@@ -2,6 +2,7 @@
 
 import mmap
 import struct
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from harness import judge, wait_for
@@ -26,7 +27,7 @@ def start_program(name, *arguments):
     return Child([provided("SIDING_BENCH_PROGRAMS") / name, *arguments], new_folder(name) / "log")
 
 
-class Recorder:
+class Recorder(AbstractContextManager):
     def __init__(self, delay_ms=0, poison_every=0):
         port = free_port()
         self.url = f"http://{HOST}:{port}/orders"
@@ -45,9 +46,8 @@ class Recorder:
         return _COUNTS.unpack_from(self._ledger)[1]
 
     def requests(self):
-        records = self._ledger[
-            _COUNTS.size : _COUNTS.size + _RECORD.size * _COUNTS.unpack_from(self._ledger)[0]
-        ]
+        count = _COUNTS.unpack_from(self._ledger)[0]
+        records = self._ledger[_COUNTS.size : _COUNTS.size + _RECORD.size * count]
         return [
             Request(started, ended or None, f"c{group}-", number, status == 200)
             for started, ended, group, number, status in _RECORD.iter_unpack(records)
@@ -56,7 +56,7 @@ class Recorder:
     def is_poisoned(self, group):
         return self.poison_every and int(group[1:-1]) % self.poison_every == 0
 
-    def close(self):
+    def __exit__(self, *_):
         self._process.kill()
         self._ledger.close()
 

@@ -3,19 +3,11 @@
 import statistics
 from contextlib import suppress
 
-HEADINGS = [
-    "Workload",
-    "Contender",
-    "A second",
-    "Range",
-    "CPU µs",
-    "PostgreSQL µs",
-    "WAL bytes",
-    "Peak MiB",
-    "Lost",
-    "Out of order",
-    "Rewound",
-]
+HEADER = (
+    "| Workload | Contender | A second | Range | CPU µs | PostgreSQL µs | WAL bytes | Peak MiB "
+    "| Lost | Out of order | Rewound |\n"
+    "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
+)
 
 
 def median(results, figure):
@@ -42,7 +34,7 @@ def row(key, results):
 
 
 def print_table(results):
-    print(f"\n| {' | '.join(HEADINGS)} |\n|---|---|{'--:|' * (len(HEADINGS) - 2)}")
+    print(f"\n{HEADER}")
     for key, rounds in results.items():
         print(row(key, rounds))
 
@@ -57,7 +49,10 @@ def targets(of):
         return [of("healthy", name, figure) for name in ("Parallel Consumer", "Spring, blocking")]
 
     def cost(workload, name="Siding"):
-        return of(workload, name, "cost_us")
+        return lambda: of(workload, name, "cost_us") / of("healthy", figure="cost_us")
+
+    def memory():
+        return of("healthy", figure="peak_mib") / min(of_peers("peak_mib"))
 
     return [
         ("Kafka to HTTP, to the best peer", lambda: of("healthy") / max(of_peers("rate")), ">=", 1.5),
@@ -74,26 +69,11 @@ def targets(of):
         ("Draining, to the libcurl loop", ratio("draining"), ">=", 0.4),
         ("One hot group, to a send and a commit", ratio("hot", "hot", "send and commit"), ">=", 0.7),
         ("Added delay at p99, in ms", lambda: of("delay", "Siding", "p99_ms"), "<=", 5),
-        (
-            "Memory, to the leanest peer",
-            lambda: of("healthy", "Siding", "peak_mib") / min(of_peers("peak_mib")),
-            "<=",
-            0.2,
-        ),
+        ("Memory, to the leanest peer", memory, "<=", 0.2),
         ("Idle, in percent of a core", lambda: of("delay", "Siding", "idle_percent"), "<=", 1),
-        (
-            "Cost of a message, at ten times the messages",
-            lambda: cost("scale", "ten times the messages") / cost("healthy"),
-            "<=",
-            1.3,
-        ),
-        (
-            "Cost of a message, at ten times the groups",
-            lambda: cost("scale", "ten times the groups") / cost("healthy"),
-            "<=",
-            1.3,
-        ),
-        ("Cost of a message, beside a million parked", lambda: cost("backlog") / cost("healthy"), "<=", 1.3),
+        ("Cost of a message, at ten times the messages", cost("scale", "ten times the messages"), "<=", 1.3),
+        ("Cost of a message, at ten times the groups", cost("scale", "ten times the groups"), "<=", 1.3),
+        ("Cost of a message, beside a million parked", cost("backlog"), "<=", 1.3),
     ]
 
 

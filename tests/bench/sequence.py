@@ -2,7 +2,6 @@
 
 import random
 import time
-from contextlib import ExitStack, closing
 
 from harness import many_orders
 
@@ -33,10 +32,7 @@ def measure(lab, count):
         order.partition = chance.randrange(PARTITIONS)
     topic.publish(chance.sample(orders, len(orders)))
     policy = {"sequence": {"by": "json:/n", "gap_timeout": "1h"}}
-    with (
-        closing(Recorder()) as target,
-        closing(OurSide(lab, topic, target, CONCURRENCY, order=policy)) as siding,
-    ):
+    with Recorder() as target, OurSide(lab, topic, target, CONCURRENCY, order=policy) as siding:
         process = siding.start().wait_for_log("stream_started")
         started = time.monotonic()
         while target.accepted_count() < len(orders) and process.status is None:
@@ -50,8 +46,7 @@ def measure(lab, count):
 def run(arguments):
     print(f"Groups of {EACH}, {CONCURRENCY} in flight. The target is {TARGET_RATE:,} a second.\n")
     print(f"{'messages':>10}{'groups':>10}{'a second':>10}{'peak memory':>14}")
-    with ExitStack() as cleanup:
-        lab = Lab(cleanup, arguments)
+    with Lab(arguments) as lab:
         for count in (arguments.shuffled // 10, arguments.shuffled):
             rate, peak_bytes = measure(lab, count)
             print(

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import psycopg
 
@@ -15,7 +15,6 @@ from .contenders import OurSide, Peer
 from .lab import BODY_BYTES
 from .recorder import Recorder, Request, faults_of, start_program
 from .timing import Result, cpu_seconds, measure, peak_mib, wait_for_progress
-from .views import fill
 
 DOUBTS_END_S = 150
 PACED_RATE = 1000
@@ -24,8 +23,8 @@ IDLE_S = 6
 
 
 def curl_loop(lab):
-    with closing(Recorder()) as target:
-        loop = start_program("curl_loop", target.url, 10**9, BODY_BYTES)
+    with Recorder() as target:
+        loop = start_program("curl_loop", target.url, BODY_BYTES)
         result = measure(lab, loop, target.accepted_count, lab.arguments.messages)
         loop.kill()
     return result
@@ -33,7 +32,7 @@ def curl_loop(lab):
 
 def commit_loop(lab):
     database = lab.new_database()
-    with closing(Recorder()) as target:
+    with Recorder() as target:
         loop = start_program("bare_loop", "commit", database.url, target.url)
         result = measure(lab, loop, target.accepted_count, lab.arguments.messages // 20)
         loop.kill()
@@ -45,9 +44,9 @@ def deliver(
     lab, make=OurSide, scale=1, groups=None, source=None, delay_ms=0, poison_every=0, http=None, **options
 ):
     source = source or lab.topic(scale, groups)
-    with closing(Recorder(delay_ms, poison_every)) as target:
+    with Recorder(delay_ms, poison_every) as target:
         total = sum(not target.is_poisoned(each.group) for each in source.published)
-        with closing(make(lab, source, target.http(**http) if http else target, **options)) as contender:
+        with make(lab, source, target.http(**http) if http else target, **options) as contender:
             result = measure(lab, contender.start(), target.accepted_count, total)
         # One that sends a poisoned group's later messages reaches the total early.
         result.faults = faults_of(
@@ -68,10 +67,7 @@ def from_rabbitmq(lab):
 
 
 def beside_a_backlog(lab):
-    if "backlog" not in lab.kept:
-        lab.kept["backlog"] = lab.cleanup.enter_context(closing(lab.new_database()))
-        fill(lab.kept["backlog"], lab.arguments.parked_groups, 1)
-    return deliver(lab, database=lab.kept["backlog"])
+    return deliver(lab, database=lab.backlog)
 
 
 def at_a_distance(lab):
@@ -94,13 +90,8 @@ def copy(lab, is_bare):
             )
             cleanup.callback(process.kill)
         else:
-            process = cleanup.enter_context(
-                closing(
-                    OurSide(
-                        lab, source, copies.target(properties={"linger.ms": "2"}), 10_000, buffer="512MiB"
-                    )
-                )
-            ).start()
+            target = copies.target(properties={"linger.ms": "2"})
+            process = cleanup.enter_context(OurSide(lab, source, target, 10_000, buffer="512MiB")).start()
         result = measure(
             lab, process, lambda: sum(copies.end_offsets().values()), len(source.published), 0.05
         )
@@ -116,8 +107,8 @@ def crash(lab, make=OurSide, **options):
     """kill -9 half way, and a new start."""
     source = lab.topic(0.5, 1000)
     total = len(source.published)
-    with closing(Recorder()) as target:
-        with closing(make(lab, source, target, **options)) as contender:
+    with Recorder() as target:
+        with make(lab, source, target, **options) as contender:
             process = contender.start()
             wait_for_progress(process, target.accepted_count, total / 2, 300, 0.02)
             process.kill()
@@ -145,11 +136,7 @@ def delay(lab):
     """A bare relay reads the same topic meanwhile, so that the broker's own pauses cancel out."""
     topic = lab.new_topic()
     orders = lab.orders(PACED_RATE * PACED_S / lab.arguments.messages, 1000)
-    with (
-        closing(Recorder()) as target,
-        closing(Recorder()) as bare,
-        closing(OurSide(lab, topic, target)) as siding,
-    ):
+    with Recorder() as target, Recorder() as bare, OurSide(lab, topic, target) as siding:
         relay = start_program("bare_loop", "relay", f"{HOST}:{topic.port}", topic.stream, bare.url)
         process = siding.start().wait_for_log("stream_started")
         publish_at_a_pace(topic, orders)
@@ -157,10 +144,8 @@ def delay(lab):
             lambda: min(target.accepted_count(), bare.accepted_count()) >= len(orders), "the paced messages"
         )
         relay.kill()
-        requests, relayed_at = (
-            target.requests(),
-            {(each.group, each.number): each.started for each in bare.requests()},
-        )
+        requests = target.requests()
+        relayed_at = {(each.group, each.number): each.started for each in bare.requests()}
         delays = [each.started - relayed_at[each.group, each.number] for each in requests[len(orders) // 2 :]]
         before = cpu_seconds(process.pid)
         time.sleep(IDLE_S)
@@ -175,7 +160,7 @@ def delay(lab):
 
 
 def park_and_drain(lab, is_ours, holds_a_snapshot=False):
-    """Every group's first message is refused. Then the target is mended. Returns two results."""
+    """Every group's first message is refused. Then the target is mended. Returns both results, by name."""
     # Axon slows down as its table grows, so it gets a tenth of the groups.
     source = lab.topic() if is_ours else lab.topic(0.1, lab.arguments.groups // 10)
     database = lab.new_database()
@@ -187,8 +172,8 @@ def park_and_drain(lab, is_ours, holds_a_snapshot=False):
 
     def contender(target, step):
         if is_ours:
-            return closing(OurSide(lab, source, target, database=database))
-        return closing(Peer(f"Axon {step}", lab, source, target, database=jdbc))
+            return OurSide(lab, source, target, database=database)
+        return Peer(f"Axon {step}", lab, source, target, database=jdbc)
 
     def parked_count():
         if is_ours:
@@ -196,13 +181,13 @@ def park_and_drain(lab, is_ours, holds_a_snapshot=False):
         has_table = database.value("select to_regclass('deadletterentry') is not null")
         return has_table and database.value("select count(*) from deadletterentry")
 
-    with closing(Recorder(poison_every=1)) as target, contender(target, "park") as parker:
+    with Recorder(poison_every=1) as target, contender(target, "park") as parker:
         parking = measure(lab, parker.start(), parked_count, total, 0.25)
     total = parked_count()
     if is_ours:
         database.execute("select siding.release_all('orders')")
     database.execute("vacuum analyze")
-    with closing(Recorder()) as target:
+    with Recorder() as target:
         with contender(target, "drain") as drainer:
             process = drainer.siding.spawn("drain") if is_ours else drainer.start()
             # The last few are left out of the timing, since the process ends with them.
@@ -212,4 +197,4 @@ def park_and_drain(lab, is_ours, holds_a_snapshot=False):
         draining.faults = faults_of(source.published, target.requests(), is_ours and parking.is_complete)
     reader.close()
     database.drop()
-    return parking, draining
+    return {"parking": parking, "draining": draining}

@@ -35,7 +35,7 @@ def mistake_in(arguments):
 
 def queries(arguments):
     """Name, target, the number of rows that it must give, and the query."""
-    groups, middle = "select * from siding.parked_groups", arguments.huge_group // 2
+    groups, later = "select * from siding.parked_groups", f"position > {arguments.huge_group // 2}"
     return [
         ("routes", SUMMARY_MS, 1, "select * from siding.routes where route = 'orders'"),
         ("failure_reasons", SUMMARY_MS, 20, "select * from siding.failure_reasons order by group_count desc"),
@@ -48,12 +48,7 @@ def queries(arguments):
         ("history, a typed key", PAGE_MS, 1, "select * from siding.history where search_key = 'customer-77'"),
         ("small group, page", PAGE_MS, MESSAGES_A_GROUP, f"{PAGE} 'customer-77' order by position limit 50"),
         ("huge group, first page", PAGE_MS, 50, f"{PAGE} 'huge' order by position limit 50"),
-        (
-            "huge group, later page",
-            PAGE_MS,
-            50,
-            f"{PAGE} 'huge' and position > {middle} order by position limit 50",
-        ),
+        ("huge group, later page", PAGE_MS, 50, f"{PAGE} 'huge' and {later} order by position limit 50"),
         ("huge group, its row", PAGE_MS, 1, f"{groups} {GROUP}"),
         ("huge group, its history", PAGE_MS, 1, f"select * from siding.history {GROUP}"),
         ("one message", PAGE_MS, 1, "select * from siding.parked_messages where id = 77"),
