@@ -3,8 +3,6 @@
 
 #include "net/fault.h"
 
-#include <string.h>
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct buffer words = {0};

@@ -2,7 +2,6 @@
 #include "fuzz.h"
 
 #include "message/split/split.h"
-#include "message/unicode.h"
 
 static bool take(void *context, struct split_record record, struct error *error)
 {

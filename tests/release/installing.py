@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -22,15 +21,12 @@ def inside(root, script, user="root"):
         "HOME": "/tmp",
         "DEBIAN_FRONTEND": "noninteractive",
     }
-    subprocess.run(
-        [shutil.which("chroot"), f"--userspec={user}", root, "bash", "-ec", script],
-        check=True,
-        env=environment,
-    )
+    command = [shutil.which("chroot"), f"--userspec={user}", root, "bash", "-ec", script]
+    subprocess.run(command, check=True, env=environment)
 
 
-@contextmanager
-def fresh_root():
+@pytest.fixture
+def root():
     base, root = (Path(os.environ["SIDING_ROOTS"]) / name for name in ("base", "used"))
     if not (base / "etc/debian_version").exists() or (base / "debootstrap").exists():
         suite = re.search(r"VERSION_CODENAME=(\w+)", Path("/etc/os-release").read_text())[1]
@@ -38,16 +34,10 @@ def fresh_root():
         subprocess.run(["debootstrap", "--variant=minbase", suite, base], check=True)
     subprocess.run(["cp", "--archive", "--no-target-directory", base, root], check=True)
     try:
+        inside(root, "apt-get update -qq")
         yield root
     finally:
         shutil.rmtree(root)
-
-
-@pytest.fixture
-def root():
-    with fresh_root() as path:
-        inside(path, "apt-get update -qq")
-        yield path
 
 
 def do_the_main_job(root, user, siding, broker, target, db):

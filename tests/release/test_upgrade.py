@@ -27,7 +27,7 @@ def other_db(db):
     other.drop()
 
 
-def restore_snapshot(db, snapshot):
+def restore_snapshot(db, snapshot=SNAPSHOTS / "0.1.0.json"):
     restore(db, gzip.decompress(snapshot.with_suffix(".sql.gz").read_bytes()).decode())
 
 
@@ -37,9 +37,15 @@ def stored_source(db):
     return {"rabbitmq": {"url": url, "queues": db.column("select name from siding._streams")}}
 
 
-def sent(target):
-    requests = [[each.group, each.headers["idempotency-key"], each.body.decode()] for each in target.requests]
-    return sorted(requests, key=lambda each: each[0])
+def check_drain(siding, db, target, snapshot, name):
+    """The snapshot's clerk releases the route `name`. A drain must then send what the snapshot lists."""
+    with db.connect() as clerk:
+        clerk.execute(f"set role {CLERK}")
+        clerk.execute("select siding.release(%s, group_key) from siding.parked_groups", [name])
+    db.execute("select siding.pass_gap('numbered', 'waiting')")
+    siding.command("drain")
+    sent = [[each.group, each.headers["idempotency-key"], each.body.decode()] for each in target.requests]
+    assert sorted(sent, key=lambda each: each[0]) == json.loads(snapshot.read_text())
 
 
 @pytest.fixture
@@ -60,19 +66,14 @@ def test_this_version_has_a_snapshot(siding):
 def test_snapshot_migrates_and_drains_with_the_same_keys(upgraded, siding, db, target, snapshot):
     states = ["blocked", "held", "ready", "retrying", "waiting"]
     assert db.rows("select * from public.stuck order by 1") == [(state, state) for state in states]
-    with db.connect() as clerk:
-        clerk.execute(f"set role {CLERK}")
-        clerk.execute("select siding.release('orders', group_key) from siding.parked_groups")
-    db.execute("select siding.pass_gap('numbered', 'waiting')")
 
-    siding.command("drain")
+    check_drain(siding, db, target, snapshot, "orders")
 
-    assert sent(target) == json.loads(snapshot.read_text())
     assert db.column("select note from siding.history where action = 'fix'") == ["a note"]
 
 
 def test_documents_that_the_first_release_assembled_stay_utf8_under_a_new_encoding(siding, db, target):
-    restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
+    restore_snapshot(db)
     db.execute("update siding._routes set ordering.kind = 'assemble' where name = 'orders'")
     unaccounted = (
         """select (select sum(parked_bytes) from siding._groups) - sum(size) from siding._messages"""
@@ -115,7 +116,7 @@ def test_migration_gives_each_kind_of_source_what_its_descriptor_says(siding, db
         "http": {"listen": nowhere},
         "inbox": {},
     }
-    restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
+    restore_snapshot(db)
     for kind in sources:
         db.execute("select siding._known_route(%s, 'none', false)", f"old_{kind}")
     db.execute("update siding._routes set source = substr(name, 5) where name like 'old%%'")
@@ -130,7 +131,7 @@ def test_migration_gives_each_kind_of_source_what_its_descriptor_says(siding, db
 
 
 def test_files_that_the_first_release_took_carry_over(siding, db, target):
-    restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
+    restore_snapshot(db)
     db.execute("select siding._known_route('drops', 'none', false)")
     db.execute("update siding._routes set source = 'files', splits = true where name = 'drops'")
     # The first was set aside, and taken only after the second.
@@ -249,12 +250,7 @@ def test_route_of_an_earlier_release_is_renamed_with_its_upgrade(siding, db, tar
 
     siding.install({**orders, "name": "sales", "renamed_from": "orders"}, numbered)
 
-    with db.connect() as clerk:
-        clerk.execute(f"set role {CLERK}")
-        clerk.execute("select siding.release('sales', group_key) from siding.parked_groups")
-    db.execute("select siding.pass_gap('numbered', 'waiting')")
-    siding.command("drain")
-    assert sent(target) == json.loads(snapshot.read_text())
+    check_drain(siding, db, target, snapshot, "sales")
 
 
 def test_schema_that_is_too_new_is_refused_and_left_alone(siding, db, target):
@@ -266,7 +262,7 @@ def test_schema_that_is_too_new_is_refused_and_left_alone(siding, db, target):
 
 
 def test_schema_of_a_development_build_is_refused_whatever_its_version(siding, db, target):
-    restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
+    restore_snapshot(db)
     siding.configure(*routes(INBOX, target))
     for version in (7, 10, 26):
         db.execute("update siding._schema set version = %s, oldest_compatible = %s", version, version)
@@ -274,7 +270,7 @@ def test_schema_of_a_development_build_is_refused_whatever_its_version(siding, d
 
 
 def test_batch_that_the_first_release_refused_holds_its_stream(siding, db, target):
-    restore_snapshot(db, SNAPSHOTS / "0.1.0.json")
+    restore_snapshot(db)
     db.execute("update siding._routes set splits = true where name = 'orders'")
     db.execute(
         "update siding._groups set key = '(unsplit)', key_hash = sha256('(unsplit)') where key = 'blocked'"
