@@ -19,6 +19,7 @@ create index on siding._waiting_files (route_id, inode);
 create index on siding._waiting_files (route_id) where copy_name is not null;
 
 alter table siding._files
+    add was_in_doubt boolean not null default false, -- it was set aside only since it equals a correction
     add is_outdated boolean not null default false, -- it was skipped, and an older file of its name has been repeated since
     add passed_count bigint not null default 0; -- how many of record_count were not taken, since a shorter form of it was skipped
 create index on siding._files (route_id, take_number);

@@ -50,7 +50,7 @@ struct file_row {
     int64_t id;
     bool is_done;
     bool is_repeat;             /* it is done, and was not merely left in the directory to grow */
-    bool is_in_doubt;           /* it waited, equals a correction, and is no repeat of the latest file */
+    bool is_in_doubt;           /* it equals a correction, and only a person can tell whether it is new */
     char *first_name;           /* from before it was rotated, or NULL; release it with free() */
     int64_t record_count;       /* committed so far */
     struct digest first_digest; /* from before it grew */

@@ -110,7 +110,8 @@ begin
     -- If it arrives again while it is the sender's latest, it is a repeat. A file that could not be opened has a digest of zeros.
     update siding._files f set repeat_count = f.repeat_count + 1
     where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name and f.state in ('skipped', 'corrected')
-      and f.record_count = 0 and not f.is_outdated and p_grown is null and not p_by_arrival and btrim(p_digest, '\x00') <> ''
+      and f.record_count = 0 and not f.is_outdated and not f.was_in_doubt and p_grown is null and not p_by_arrival
+      and btrim(p_digest, '\x00') <> ''
       and not exists (select from siding._files later
                       where later.route_id = p_route and later.name = p_name and later.resets = v_resets
                         and later.take_number > f.take_number and (later.corrects <= f.take_number) is not true)
@@ -118,6 +119,10 @@ begin
     if found then
         return;
     end if;
+
+    -- A sound file that was given up as sent again leaves the next with its bytes in the same doubt.
+    select f.was_in_doubt and f.state <> 'set aside' and f.digest = p_digest and not f.is_outdated into is_in_doubt
+    from siding._files f where f.route_id = p_route and f.name = p_name and f.resets = v_resets order by f.take_number desc limit 1;
 
     v_latest := siding._latest_file(p_route, p_name);
     if p_grown is not null then
@@ -170,8 +175,10 @@ begin
            v_file.state = 'done' and not v_was_stuck
            and not (v_file.is_growing and v_file.name = p_name and v_file.modified_ns = p_modified_ns)
     into id, is_done, record_count, first_digest, occurrence, first_name, is_repeat;
-    is_in_doubt := siding._begin_waiting_file(p_route, v_file.id, p_name, p_digest, p_inode, p_modified_ns, v_awaited.id is not null);
-    is_in_doubt := is_in_doubt and not is_done and v_corrects is null;
+    if siding._begin_waiting_file(p_route, v_file.id, p_name, p_digest, p_inode, p_modified_ns, v_awaited.id is not null) then
+        is_in_doubt := true;
+    end if;
+    is_in_doubt := is_in_doubt is true and not is_done and v_corrects is null;
     -- A repeat gets no row, and yet a file that was skipped is no longer the sender's latest.
     update siding._files f set is_outdated = true
     where is_repeat and f.route_id = p_route and f.name = p_name and f.resets = v_resets and f.state = 'skipped' and not f.is_outdated;
@@ -185,7 +192,7 @@ begin
         awaited_copy = case when not is_done then v_awaited.awaited_copy end
     where f.id = v_file.id;
     update siding._files f
-    set inode = p_inode, modified_ns = p_modified_ns, is_archived = false,
+    set inode = p_inode, modified_ns = p_modified_ns, is_archived = false, was_in_doubt = is_in_doubt,
         corrects = coalesce(v_corrects, case when p_grown is null then f.corrects end),
         uncorrected_count = case when v_awaited.state = 'set aside' then f.record_count else f.uncorrected_count end,
         is_growing = case when p_is_stuck then p_taken > 0 else f.is_growing or p_is_followed end

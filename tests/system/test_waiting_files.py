@@ -90,6 +90,9 @@ def test_repaired_file_behind_other_versions_goes_once_and_in_its_place(
     if way != "moved":
         assert "equals the correction" in reason(db)
         siding.command("skip-file", "orders", "daily")
+        upload("daily", "A,1")
+        assert "equals the correction" in reason(db)
+        siding.command("skip-file", "orders", "daily")
     drop(inbound, "daily", table("A,4"))
     assert taken(siding, db) == "4"
     assert (losses(db), list((aside / "waiting").iterdir())) == ([], [])
