@@ -2,7 +2,8 @@
 
 enum {
     DELIVERY_LIMIT = 20,
-    UNSYNCED_MS_MAX = RECEIPTS_GRACE_MS - 500 /* how far back a crash can undo acks */
+    UNSYNCED_MS_MAX =
+        RECEIPTS_GRACE_MS - 500 /* how far back a crash can undo acks, and how long they are held */
 };
 
 void broker_init(struct broker *broker)
@@ -92,9 +93,46 @@ void broker_rebalance(struct world *world)
     announce(world);
 }
 
+static void apply_ack(struct broker_stream *queue, struct entry *entry)
+{
+    entry->unacked = entry->has_held_ack = false;
+    entry->gone = true;
+    queue->unacked--;
+}
+
+static void apply_held_acks(struct world *world, const struct event *event)
+{
+    struct broker_stream *queue = &world->broker.streams[event->value];
+    TRACE(world, NULL, "s%d applies acks again", (int)event->value);
+    queue->holds_acks = false;
+    for (int i = 0; i < queue->count; i++) {
+        if (queue->entries[i].has_held_ack)
+            apply_ack(queue, &queue->entries[i]);
+    }
+    notify_readers(world, (int)event->value);
+}
+
+void broker_ack(struct world *world, int stream, int place)
+{
+    struct broker_stream *queue = &world->broker.streams[stream];
+    struct entry *entry = &queue->entries[place];
+    if (queue->counts_returns && !queue->holds_acks && world_mishap(world, 5)) {
+        TRACE(world, NULL, "s%d holds acks back", stream);
+        queue->holds_acks = true;
+        world_after(world, world_between(world, 1, UNSYNCED_MS_MAX),
+                    (struct event){.fire = apply_held_acks, .value = stream});
+    }
+    entry->acked_at_ms = world->now_ms;
+    entry->has_held_ack = queue->holds_acks;
+    if (!entry->has_held_ack)
+        apply_ack(queue, entry);
+}
+
 static void requeue(struct world *world, const struct broker_stream *queue, struct entry *entry)
 {
-    entry->unacked = false;
+    if (entry->has_held_ack)
+        world_count(world, PATH_ACK_FORGOTTEN);
+    entry->unacked = entry->has_held_ack = false;
     entry->delivered = true;
     if (++entry->returns < DELIVERY_LIMIT || !queue->counts_returns)
         return;

@@ -12,8 +12,9 @@ struct entry {
     bool gone; /* compacted, or acknowledged */
     int64_t acked_at_ms;
     bool unacked;
-    bool delivered; /* at some time */
-    int returns;    /* how often a closing channel has handed it back */
+    bool has_held_ack; /* it stays unacked until the queue applies that */
+    bool delivered;    /* at some time */
+    int returns;       /* how often a closing channel has handed it back */
 };
 
 struct broker_stream {
@@ -31,6 +32,7 @@ struct broker_stream {
     const struct reading *consumer;
     int unacked;
     bool counts_returns; /* as a quorum queue does, for its delivery limit */
+    bool holds_acks;     /* as a busy quorum queue does */
 };
 
 struct broker {
@@ -56,5 +58,8 @@ void broker_compact(struct world *world, int stream);
 void broker_reset_offset(struct world *world, int stream);
 void broker_recreate(struct world *world, int stream);
 
-/* RabbitMQ: closes the channel if it is the consumer's, which requeues in order, up to the delivery limit. */
+/* RabbitMQ. */
+void broker_ack(struct world *world, int stream, int place);
+/* Closes the channel if it is the consumer's. That forgets the acks that it holds, and requeues in order, up
+ * to the delivery limit. */
 void broker_close_channel(struct world *world, struct broker_stream *queue, const struct reading *reading);

@@ -166,6 +166,7 @@ struct database {
     struct witnesses awaited;
     int64_t awaited_since_ms;
     bool is_new_lineage;
+    bool lacks_kept_commit;    /* _missed_commits would find one */
     bool has_rewind_on_record; /* the last one */
     bool is_halted;
     int64_t paused_at_ms;

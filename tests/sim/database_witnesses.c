@@ -75,12 +75,17 @@ enum verification database_verify(struct world *world, int64_t token, bool has_l
         extend_leases(world, until_ms);
     }
     remove_from(&database->awaited, token, INT64_MIN);
-    if (!has_lost && database->awaited.count > 0 && world->now_ms < database->awaited_since_ms + PATIENCE_MS)
+    bool is_behind = has_lost || database->lacks_kept_commit;
+    if (!is_behind && database->awaited.count > 0 && world->now_ms < database->awaited_since_ms + PATIENCE_MS)
         return VERIFIED_WAITING;
-    if (!has_lost && !has_no_witness && database->awaited.count == 0)
+    if (!is_behind && !has_no_witness && database->awaited.count == 0)
         return VERIFIED_SOUND;
 
-    world_count(world, has_lost ? PATH_COMMIT_MISSED : PATH_WITNESS_MISSED);
+    if (database->lacks_kept_commit)
+        world_count(world, PATH_KEPT_COMMIT_MISSED);
+    else
+        world_count(world, has_lost ? PATH_COMMIT_MISSED : PATH_WITNESS_MISSED);
+    database->lacks_kept_commit = false;
     database->awaited.count = 0;
     if (!database->has_rewind_on_record)
         database_record_incident(world, INCIDENT_DATABASE_REWOUND);

@@ -68,13 +68,12 @@ static bool would_be_vouched_for(const struct world *world)
     return count > 0 && count == failover->standby->processes.count;
 }
 
-static void go_back(struct world *world, int64_t down_ms, bool is_new_lineage)
+static void go_back(struct world *world, int64_t down_ms, bool has_sign)
 {
     struct failover *failover = &world->failover;
     struct database *standby = failover->standby;
     standby->down_until_ms = max_i64(world->database.down_until_ms, world->now_ms + down_ms);
     standby->slow_until_ms = world->database.slow_until_ms;
-    standby->is_new_lineage |= is_new_lineage;
     standby->has_rewind_on_record = false;
     /* A hold or a pause that comes back has a second to act, like a new one. */
     for (int number = 0; number < GROUPS_MAX; number++) {
@@ -83,13 +82,14 @@ static void go_back(struct world *world, int64_t down_ms, bool is_new_lineage)
     }
     if (standby->paused_at_ms != NEVER_MS)
         standby->paused_at_ms = world->now_ms;
-    judge_rewind(world, standby, is_new_lineage);
+    judge_rewind(world, standby, has_sign);
     world->database = *standby;
     failover->lost[failover->count++] = (struct lost_span){failover->cut_serial, world_serial(world)};
 }
 
-/* Only Kafka can show this, and it takes longer than any request. */
-static void restore_files(struct world *world)
+/* Without the state directory, only Kafka can show this, and nothing makes the route wait for open requests.
+ */
+static void restore_files(struct world *world, bool is_commit_kept)
 {
     const struct policy *policy = &world->scenario.policy;
     TRACE(world, NULL, "every process is killed, and a copy of the database's files is put back");
@@ -97,16 +97,22 @@ static void restore_files(struct world *world)
         if (world->slots[slot] != NULL)
             process_crash(world, world->slots[slot]);
     }
-    go_back(world, policy->lease_ms + policy->send_timeout_ms + policy->retry.doubt_wait_ms, false);
+    world->failover.standby->lacks_kept_commit |= is_commit_kept && world->plant != PLANT_UNSEEN_RESTORE;
+    int64_t in_flight_ms = policy->lease_ms + policy->send_timeout_ms + policy->retry.doubt_wait_ms;
+    go_back(world, is_commit_kept ? world_between(world, 1, 1000) : in_flight_ms, is_commit_kept);
 }
 
 static void take_over(struct world *world, const struct event *event)
 {
     (void)event;
-    if (world_is_kafka(world) && random_percent(&world->random, 25)) {
-        restore_files(world);
+    if (world_is_kafka(world) && random_percent(&world->random, 20)) {
+        restore_files(world, false);
+    } else if (world->failover.kept_commit > world->failover.cut_serial &&
+               random_percent(&world->random, 30)) {
+        restore_files(world, true);
     } else if (!world->failover.has_unknown_writer || !would_be_vouched_for(world)) {
         TRACE(world, NULL, "the standby is promoted");
+        world->failover.standby->is_new_lineage = true;
         go_back(world, world_between(world, 1, 1000), true);
     }
     world->failover.standby = NULL;

@@ -1,4 +1,5 @@
-/* Takes the database back in time, as when a standby that has fallen behind is promoted. */
+/* Takes the database back in time, by promoting a standby that has fallen behind or by putting back a copy of
+ * its files. */
 #pragma once
 
 #include "database.h"
@@ -7,6 +8,7 @@ struct failover {
     struct database *standby; /* as it was when it fell behind, or NULL */
     int64_t cut_serial;       /* commits are numbered by world_serial, and it lacks those after this */
     bool has_unknown_writer;  /* a process that it has no record of has made a counted commit since */
+    int64_t kept_commit;      /* the last one in the state directory, which all processes share */
 
     int count; /* a connection from before the last one is broken */
     struct lost_span {

@@ -82,8 +82,8 @@ void judge_spread(struct world *world, int group);
 
 /* judge_rewinds.c */
 
-/* The database is about to be replaced by `survivor`. */
-void judge_rewind(struct world *world, const struct database *survivor, bool is_new_lineage);
+/* The database is about to be replaced by `survivor`. `has_sign`: more than Kafka's offsets can show that. */
+void judge_rewind(struct world *world, const struct database *survivor, bool has_sign);
 /* People are told. Only that excuses sending again what Kafka's lost checkpoints had covered. */
 void judge_incident(struct world *world, enum incident_kind kind);
 /* A partition starts from its checkpoint, and the source reports a rewind or not. */

@@ -13,7 +13,7 @@ static void note_survivors(struct world *world, const struct row *rows)
         world->judge.fates[traffic_number(&row->identity)].is_lost = false;
 }
 
-void judge_rewind(struct world *world, const struct database *survivor, bool is_new_lineage)
+void judge_rewind(struct world *world, const struct database *survivor, bool has_sign)
 {
     struct judge *judge = &world->judge;
     bool is_queue = world->scenario.traits.kind == STREAM_QUEUE;
@@ -30,8 +30,8 @@ void judge_rewind(struct world *world, const struct database *survivor, bool is_
     for (int stream = 0; stream < world->scenario.streams; stream++)
         judge->lacks_checkpoint[stream] |=
             survivor->streams[stream].checkpoint.data != world->database.streams[stream].checkpoint.data;
-    /* Nothing need show that a copy of the files lacks some deliveries from the table. */
-    if (!is_new_lineage)
+    /* Kafka need not show that a copy of the files lacks some deliveries from the table. */
+    if (!has_sign)
         allow_all_replays(world);
 }
 

@@ -44,6 +44,7 @@
     X(ROUTE_RESET, "a reset made a stream forget")                                                           \
     X(ACK_LOST, "an ack was lost with its channel")                                                          \
     X(ACK_UNDONE, "a broker crash undid an ack")                                                             \
+    X(ACK_FORGOTTEN, "a closing channel forgot an ack that it held")                                         \
     X(RECOGNISED, "a settled message was recognised")                                                        \
     X(RECEIPT_FORGOTTEN, "a receipt was forgotten")                                                          \
     X(INHERITED_FORGOTTEN, "an inherited receipt was forgotten")                                             \
@@ -61,6 +62,7 @@
     X(BEHIND_KEYLESS, "a group waited for a keyless message")                                                \
     X(PUT_BEFORE_FOLLOWERS, "a keyless message went ahead of its followers")                                 \
     X(COMMIT_MISSED, "a process missed one of its commits")                                                  \
+    X(KEPT_COMMIT_MISSED, "the state directory showed that a commit was lost")                               \
     X(WITNESS_MISSED, "no process could vouch for a new primary")                                            \
     X(MIRROR_AHEAD, "Kafka showed that a checkpoint was lost")                                               \
     X(REWIND_HALTED, "a rewind halted a queue's route")                                                      \

@@ -26,19 +26,15 @@ void rabbitmq_notify_cut(struct world *world, struct process *process, struct re
 
 static void acknowledge(struct world *world, const struct reading *reading, int place)
 {
-    struct broker_stream *queue = &world->broker.streams[reading->stream];
-    struct entry *entry = &queue->entries[place];
+    const struct entry *entry = &world->broker.streams[reading->stream].entries[place];
     judge_ack(world, entry->number);
     if (reading->cut) {
         world_count(world, PATH_ACK_LOST);
         return;
     }
-    if (!entry->unacked)
+    if (!entry->unacked || entry->has_held_ack)
         world_fail(world, "No loss", "m%d is acknowledged twice, or on another channel", entry->number);
-    entry->unacked = false;
-    entry->gone = true;
-    entry->acked_at_ms = world->now_ms;
-    queue->unacked--;
+    broker_ack(world, reading->stream, place);
 }
 
 static bool has_unread(const struct world *world, const struct reading *reading)
@@ -54,7 +50,7 @@ static bool has_unread(const struct world *world, const struct reading *reading)
 }
 
 /* With intake closed, acks wait until all that the broker has sent is settled, since each would bring another
- * delivery. */
+ * delivery. The channel is then closed, once the broker has applied them. */
 static void flush_acks(struct world *world, struct process *process, struct reading *reading)
 {
     bool admits = flow_admits(&process->flow) || reading->is_finishing;
@@ -64,7 +60,8 @@ static void flush_acks(struct world *world, struct process *process, struct read
         acknowledge(world, reading, reading->withheld[i]);
     reading->withheld_count = 0;
     reading->acked_step = reading->settled_step;
-    if (!admits && reading->subscribed) {
+    bool may_close = !world->broker.streams[reading->stream].holds_acks || world->plant == PLANT_EARLY_CLOSE;
+    if (!admits && reading->subscribed && may_close) {
         TRACE(world, process, "rests from s%d", reading->stream);
         world_count(world, PATH_CHANNEL_RESTED);
         broker_close_channel(world, &world->broker.streams[reading->stream], reading);

@@ -92,6 +92,12 @@ static void verify(struct world *world, struct process *process, enum link_name 
     }
 }
 
+static void confirm_commit(struct world *world, struct link *link, int64_t commit)
+{
+    link->last_commit = commit;
+    world->failover.kept_commit = max_i64(world->failover.kept_commit, commit);
+}
+
 static bool is_counted(const struct call *call)
 {
     return call->kind == CALL_ROUND || (call->kind == CALL_STEP && call->step.step.is_binding);
@@ -211,7 +217,7 @@ static void finish(struct world *world, const struct event *event)
         return;
     }
     if (is_counted(&exchange->call))
-        event->process->store.links[link_of(&exchange->call)].last_commit = exchange->commit;
+        confirm_commit(world, &event->process->store.links[link_of(&exchange->call)], exchange->commit);
     if (exchange->call.kind == CALL_STEP) {
         finish_step(world, &exchange->call, &exchange->answer.step);
     } else if (exchange->call.kind == CALL_MARKED) {
@@ -347,7 +353,7 @@ static void report_arrives(struct world *world, const struct event *event)
     if (report->answered) {
         database_report(world, (struct report_call){process->store.witness, process->slot < RUNNERS_MAX,
                                                     report->delivered_ago_ms});
-        process->store.links[LINK_ROUNDS].last_commit = world_serial(world);
+        confirm_commit(world, &process->store.links[LINK_ROUNDS], world_serial(world));
     }
     if (limits->parked_messages == 0 && limits->parked_bytes == 0) {
         report->process->store.reporting = false;

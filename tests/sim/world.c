@@ -32,6 +32,8 @@ const char *const PLANT_NAMES[PLANT_COUNT] = {
     [PLANT_UNSEEN_KEY] = "unseen-key",
     [PLANT_UNSEEN_REPEATS] = "unseen-repeats",
     [PLANT_UNSEEN_RETURNS] = "unseen-returns",
+    [PLANT_UNSEEN_RESTORE] = "unseen-restore",
+    [PLANT_EARLY_CLOSE] = "early-close",
 };
 
 void world_after(struct world *world, int64_t delay_ms, struct event event)

@@ -30,6 +30,8 @@ enum plant {
     PLANT_UNSEEN_KEY,             /* the source drops each message's key */
     PLANT_UNSEEN_REPEATS,         /* the source reports each message's id as a new one */
     PLANT_UNSEEN_RETURNS,         /* the source does not say that the queue counts a message's returns */
+    PLANT_UNSEEN_RESTORE,         /* the state directory is not read */
+    PLANT_EARLY_CLOSE, /* the source closes its channel for a pause while the queue holds acks back */
     PLANT_COUNT
 };
 
