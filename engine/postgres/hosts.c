@@ -59,20 +59,30 @@ static bool has_empty_entry(const char *list)
     return list[0] == ',' || strstr(list, ",,") != NULL || strings_equal(strrchr(list, ','), ",");
 }
 
-static void recall_timeline(struct host *host, const char *database)
+static char *state_name_of(const struct host *host, const char *database)
 {
     struct bytes parts[] = {bytes_of_string(host->label), bytes_of_string(database)};
     struct digest digest = digest_of_parts(parts, COUNT_OF(parts));
-    host->state_name = string_format("host-%s", digest_hex(digest, NAME_DIGEST_BYTES).text);
+    return string_format("host-%s", digest_hex(digest, NAME_DIGEST_BYTES).text);
+}
 
+void hosts_recall(struct hosts *hosts, struct host *host)
+{
     struct error ignored;
     char *line = NULL;
     char *rest = NULL;
     if (!state_read(host->state_name, &line, &ignored) || line == NULL)
         return;
-    host->standing.system = strtoll(line, &rest, 10);
-    host->standing.timeline = strtoll(rest, NULL, 10);
+    struct standing kept = {.system = strtoll(line, &rest, 10)};
+    kept.timeline = strtoll(rest, NULL, 10);
     free(line);
+
+    pthread_mutex_lock(&hosts->lock);
+    if (host->standing.system == 0 || standing_succeeds(&kept, &host->standing)) {
+        host->standing.system = kept.system;
+        host->standing.timeline = kept.timeline;
+    }
+    pthread_mutex_unlock(&hosts->lock);
 }
 
 /* Leaves the list empty if only libpq can tell the hosts apart, or if it must report a fault in the URL. */
@@ -101,7 +111,8 @@ static void list_hosts(struct hosts *hosts, const PQconninfoOption *options)
         }
         struct host host = {.narrowing = one,
                             .label = string_format("%s:%s", one.address ? one.address : one.host, one.port)};
-        recall_timeline(&host, value_of(options, "dbname"));
+        host.state_name = state_name_of(&host, value_of(options, "dbname"));
+        hosts_recall(hosts, &host);
         *ARRAY_PUSH(hosts->list) = host;
     }
 }

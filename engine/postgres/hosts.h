@@ -29,6 +29,10 @@ struct hosts {
 /* NULL unless the URL lists several hosts. It may block. */
 struct hosts *hosts_of(const struct database_settings *settings);
 
+/* Takes a later timeline of the host's from the state directory, where another process may have left one. It
+ * takes the lock itself, and may block. */
+void hosts_recall(struct hosts *hosts, struct host *host);
+
 /* Takes a host's answer, or the lack of one. It takes the lock itself, and may block. */
 void hosts_note(struct hosts *hosts, struct host *host, const struct standing *standing);
 

@@ -73,6 +73,7 @@ static void *pay_visit(void *context)
     struct visit *visit = context;
     struct survey *survey = visit->survey;
     struct hosts *hosts = survey->hosts;
+    hosts_recall(hosts, visit->host); /* in case it does not answer */
     int64_t began_ms = system_now_ms();
     struct attempt attempt = attempt_make(&survey->search, &visit->host->narrowing);
     attempt_identify(&attempt, &survey->search);

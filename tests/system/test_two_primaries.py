@@ -62,6 +62,27 @@ def test_old_primary_that_is_started_again_is_never_used(siding, target, own_db,
     assert incidents(old) == []
 
 
+def test_process_that_slept_through_a_promotion_learns_of_it_from_the_state_directory(
+    siding, target, own_db, cleanup
+):
+    old, new = start_pair(siding, target, own_db, cleanup)
+    process = siding.run()
+    wait_for_reports(old, 1)
+    process.freeze()
+    old.server.stop()
+    new.server.promote()
+    siding.command("check", "--connect")
+    new.server.stop()
+    old.server.start()
+    old.enqueue(orders("Stale1"))
+
+    process.thaw()
+
+    wait_for(lambda: target.seen() or f"{HOST}:{new.port} has taken over" in process.log, "its choice")
+    assert target.seen() == ""
+    process.kill()
+
+
 @pytest.mark.soak
 def test_running_process_leaves_a_primary_that_was_never_stopped(siding, target, own_db, cleanup):
     old, new = start_pair(siding, target, own_db, cleanup)
