@@ -76,6 +76,13 @@ def test_promises_hold_while_quorum_queues_recover_from_crashes(run_chaos, kind)
 
 
 @pytest.mark.soak
+@pytest.mark.parametrize("kind", ["kafka", "quorum"])
+@pytest.mark.parametrize("fault", ["restore_snapshot", "keep_old_primary", "hold_acks"])
+def test_promises_hold_through_repeats_of_a_rare_fault(run_chaos, kind, fault):
+    run_chaos(kind, SHORT_MESSAGES, ["freeze", fault, "kill", "restart_database"] * 3)
+
+
+@pytest.mark.soak
 def test_reloads_and_kills_use_up_no_delivery_limit(run_chaos):
     run_chaos(
         "quorum4", 2 * SHORT_MESSAGES, ["reload", "fail_groups", "reload", "kill", "reload", "throttle"] * 10

@@ -305,20 +305,13 @@ def test_pause_keeps_the_channel_until_its_acks_have_reached_the_log(siding, own
     process = siding.start(route(broker.source(ack_within="5m"), target.http(timeout="5m")))
     held = target.wait_for_request("c0-1")
     wait_for_value(broker.backlog, 0)
-    # One call does both, because starting rabbitmqctl takes seconds on a busy machine.
-    gate = broker.server.folder / "go-on"
-    broker.server.control(
-        "eval",
-        f"""sys:suspend(ra_log_wal), spawn(fun Wait() -> case filelib:is_file("{gate}") of
-            true -> sys:resume(ra_log_wal); false -> timer:sleep(10), Wait() end end).""",
-    )
 
-    target.answer(held)
-    target.wait_for_count(100)
-    db.execute("select siding.pause('orders')")
-    process.wait_for_log("paused until")
-    wait_for_reports(db, 1)
-    gate.touch()
+    with broker.server.prepare_log_stall():
+        target.answer(held)
+        target.wait_for_count(100)
+        db.execute("select siding.pause('orders')")
+        process.wait_for_log("paused until")
+        wait_for_reports(db, 1)
     wait_for_value(broker.consumer_count, 0)
 
     assert broker.backlog() == 0

@@ -1,19 +1,21 @@
 """A chaos run: waves of orders, and in the middle of each a burst of faults that overlap."""
 
+import contextlib
+import itertools
 import random
 import signal
 import time
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
 
-from .chaos_operator import Operator
+from .chaos_operator import PARKED, Operator
 from .chaos_target import DOUBT_WAIT_S, TIMEOUT_S, FickleTarget
 from .chaos_twins import NUMBER_HEADER, twin
 from .fleet import SENDER_HEADER, Fleet
 from .judge import Rewind, judge
 from .messages import order
 from .proxy import BOTH, REPLIES, REQUESTS
-from .replication import TwoHosts, span_of
+from .replication import Snapshot, TwoHosts, span_of
 from .siding import route
 from .waiting import wait_for
 
@@ -23,6 +25,7 @@ _HOT_SHARE = 0.005  # of the orders, which all go to one group
 _LEASE_S = 1
 _STUCK_AFTER_S = 60
 _DEFAULT_DELIVERY_LIMIT = 20  # of a quorum queue on RabbitMQ 4
+_IS_VERIFIED = "server_started_at = pg_postmaster_start_time()"
 
 # `_disorder` gives each of these what it can put right.
 POLICIES = {
@@ -48,14 +51,18 @@ _FAULT_WEIGHTS = {
     "throttle": 6,
     "fail_groups": 5,
     "pause": 8,
+    "hold_acks": 6,
     "restart_database": 4,
     "kill_database": 4,
     "fail_over": 3,
     "lose_commits": 3,
+    "restore_snapshot": 2,
     "restart_broker": 1,
     "kill_broker": 2,
 }
 FAULT_KINDS = len(_FAULT_WEIGHTS)
+_SLOW_FAULT_WEIGHTS = {"keep_old_primary": 1}  # only for a run of more than FAULT_KINDS faults
+_LOSSES = ("lose_commits", "restore_snapshot", "keep_old_primary")
 
 
 class Chaos:
@@ -70,7 +77,7 @@ class Chaos:
         self.target = FickleTarget(target, self.fleet)
         self.operator = Operator(db, self.target)
         self.faults = Counter()
-        self.incidents = []  # those that the failovers have caused
+        self.incidents = []  # those that the failovers and restores have caused
         self.rewinds = []
         self.halts = []  # (from, to): no request may start in between
         self._seed = seed
@@ -79,6 +86,7 @@ class Chaos:
         self._numbers = Counter()
         self._repairs = []  # (whether it is due, function)
         self._open_pauses = 0
+        self._returns_as_standby = itertools.cycle([False, True])  # each old primary in turn
         self._add_streams()
         siding.install(self._route(), database={"url": self.hosts.url, "timeout": "2s"})
 
@@ -132,6 +140,7 @@ class Chaos:
         self._wait(lambda: not self._repairs and not self.db.groups(), "the table to empty")
         self.fleet.stop()
         self._check_for_false_alarms()
+        self._check_that_former_is_unused()
 
     def judge(self):
         """The verdict, and the requests that were too late to be judged."""
@@ -141,9 +150,10 @@ class Chaos:
         return judge(self.orders, requests, rewinds=self.rewinds, without_ids=twins), late
 
     def _deal(self, count):
-        weights = dict(_FAULT_WEIGHTS)
+        weights = _FAULT_WEIGHTS | (_SLOW_FAULT_WEIGHTS if count > FAULT_KINDS else {})
         if self.broker.kind != "kafka" and self._policy not in (None, "sequence"):
-            del weights["lose_commits"]  # nobody can give such a policy back what it has forgotten
+            # Nobody can give such a policy back what it has forgotten.
+            weights = {kind: weight for kind, weight in weights.items() if kind not in _LOSSES}
         kinds = list(weights)
         deck = kinds + self._chance.choices(kinds, weights.values(), k=max(count - len(kinds), 0))
         self._chance.shuffle(deck)
@@ -274,8 +284,11 @@ class Chaos:
 
     def _freeze(self):
         seat = self._victim()
-        self.fleet.freeze(seat)
+        self._freeze_seat(seat)
         self._repair_within(4, lambda: self.fleet.thaw(seat))
+
+    def _freeze_seat(self, seat):
+        self.fleet.freeze(seat)
         # A frozen process cannot time a request out, so the target does, as a real one would.
         self._let_pass(0.05)
         self.target.hang_up_on(seat.number)
@@ -327,6 +340,23 @@ class Chaos:
         self._open_pauses += 1
         self._repair_within(1, resume)
 
+    def _hold_acks(self):
+        """The broker is late with acks, or offsets, while Siding closes its channels and so forgets them."""
+        is_quorum = self.broker.kind == "quorum"
+        holding = self.broker.server.prepare_log_stall() if is_quorum else self._losing_requests_to_broker()
+        self._publish(self._some_groups(5 * self._group_count))
+        with holding:
+            self._let_pass(0.3)
+            self._pause()
+            random.choice([self._reload, self._restart])()
+            self._let_pass(0.7)
+
+    @contextlib.contextmanager
+    def _losing_requests_to_broker(self):
+        self.broker_link.stall(REQUESTS, new_connections=False)
+        yield
+        self.broker_link.cut()
+
     def _restart_database(self):
         self.db.server.restart()
 
@@ -341,57 +371,128 @@ class Chaos:
         self.broker.server.kill()
         self.broker.server.start()
 
-    def _prepare_failover(self):
+    def _prepare_rewind(self):
         # The end of a pause could be lost with the commits, or would end a halt.
         self._wait(lambda: not self._open_pauses, "the pause to end")
+
+    def _prepare_failover(self):
+        self._prepare_rewind()
+        self._check_that_former_is_unused()
         self.hosts.add_standby()
 
     def _change_primary(self):
-        """Returns the incidents, once the processes have compared the new primary with what they know."""
         self._check_for_false_alarms()
-        self.hosts.fail_over()
-        query = """select server_started_at = pg_postmaster_start_time() and awaited_witnesses is null
-                   from siding._route_activity"""
-        self._wait(lambda: self.db.value(query), "the new primary to be verified")
+        self.db.server.stop()
+        self.hosts.promote()
+        self.hosts.start_former(as_standby=next(self._returns_as_standby))
+        self._wait_until_verified()
+
+    def _wait_until_verified(self):
+        """Until the processes have compared the server with what they know."""
+        query = f"select {_IS_VERIFIED} and awaited_witnesses is null from siding._route_activity"
+        self._wait(lambda: self.db.value(query), "the server to be verified")
+
+    def _take_incidents(self, most=1):
         fresh = self.operator.incidents()[len(self.incidents) :]
-        assert [each.action for each in fresh] in ([], ["database_rewound"]), fresh
+        assert [each.action for each in fresh] == ["database_rewound"] * min(len(fresh), most), fresh
         self.incidents += fresh
         return fresh
 
     def _check_for_false_alarms(self):
-        """No fault but a failover is an incident. The end of a pause would hide such a halt."""
+        """No fault but a failover or a restore is an incident. The end of a pause would hide such a halt."""
         assert self.operator.incidents() == self.incidents, self.operator.incidents()[len(self.incidents) :]
+
+    def _check_that_former_is_unused(self):
+        """A process verifies a server that has been started before it does anything else there."""
+        if self.hosts.former:
+            ((is_used,),) = self.hosts.ask_former(f"select {_IS_VERIFIED} from siding._route_activity")
+            assert not is_used, f"Siding has gone back to the old primary\n{self._describe()}"
 
     def _fail_over(self):
         """Nothing is lost, so the judge excuses nothing. But a process that has just died cannot say so."""
         self._prepare_failover()
         self._publish(self._some_groups(3 * self._group_count))
-        for incident in self._change_primary():
+        self._change_primary()
+        for incident in self._take_incidents():
             assert "no process is left" in incident.note, incident.note
             if self.broker.kind != "kafka":
                 self._sit_out_halt(lambda: None)
 
     def _lose_commits(self):
-        """The lost span has deliveries, and groups that are parked. Every group has an order after it."""
         self._prepare_failover()
         self.hosts.cut_replication()
+        with self._work_to_lose():
+            self._wait_for_confirmed_commit()
+            self._change_primary()
+        self._recover(self.hosts.ask_former(PARKED))
+
+    def _keep_old_primary(self):
+        """The standby is promoted while the primary runs on, so the processes must leave that unaided."""
+        self._prepare_failover()
+        self.hosts.cut_replication()
+        with self._work_to_lose():
+            self._wait_for_confirmed_commit()
+            self._check_for_false_alarms()
+            self.hosts.promote()
+            self._publish(self._some_groups(3 * self._group_count))
+            self._wait_until_verified()
+            query = "select max(seen_at) < now() - interval '2 s' from siding._witnesses"
+            self._wait(lambda: self.hosts.ask_former(query)[0][0], "the old primary to be left")
+        self.hosts.former.restart()
+        # A process that commits there after the first incident has a further loss to report.
+        self._recover(self.hosts.ask_former(PARKED), most_incidents=len(self.fleet.seats) + 1)
+
+    def _restore_snapshot(self):
+        """Only the state directory and Kafka's stamp show it, since the processes are new ones.
+
+        The veteran must live, so it is frozen until they have noticed.
+        """
+        fleet = self.fleet
+        self._prepare_rewind()
+        snapshot = Snapshot(self.db.server)
+        counts = dict(self.db.rows("select token, commit_count from siding._witnesses"))
+        with self._work_to_lose():
+            self._wait(
+                lambda: any(count > counts.get(token, 0) for token, count in fleet.kept_commits()),
+                "the state directory to have a commit that the snapshot lacks",
+            )
+            self._wait(lambda: not any(seat.is_frozen for seat in fleet.seats), "every process to thaw")
+            fleet.is_shut_down = True
+            self._freeze_seat(fleet.veteran)
+            for seat in fleet.working():
+                fleet.end(seat, random.choice([signal.SIGTERM, signal.SIGKILL]))
+            self._wait(lambda: sum(bool(seat.process) for seat in fleet.seats) == 1, "the processes to end")
+            self._check_for_false_alarms()
+            parked = self.db.rows(PARKED)
+            snapshot.put_back()
+            fleet.is_shut_down = False
+            self._wait_until_verified()
+        self._recover(parked, once_noticed=lambda: fleet.thaw(fleet.veteran))
+
+    @contextlib.contextmanager
+    def _work_to_lose(self):
+        """The lost span has deliveries, and groups that are parked."""
         with self.target.refusing(_name(group) for group in self._some_groups(10)):
             self._publish(self._some_groups(3 * self._group_count))
             self._wait_for_more_deliveries(self._group_count // 2)
-            self._wait_for_confirmed_commit()
-            incidents = self._change_primary()
+            yield
+
+    def _recover(self, parked_before, most_incidents=1, once_noticed=lambda: None):
+        """From a loss of commits. Every group has an order after it."""
+        incidents = self._take_incidents(most_incidents)
         assert incidents, f"the lost commits were not noticed\n{self._describe()}"
+        once_noticed()
         self._publish(range(self._group_count))
 
         monotonic_lead = time.monotonic() - time.time()
-        since = span_of(incidents[0].note)[0].timestamp() + monotonic_lead
+        since = min(span_of(each.note)[0] for each in incidents).timestamp() + monotonic_lead
         if self.broker.kind == "kafka":
-            self.rewinds.append(Rewind(since, incidents[0].occurred_at.timestamp() + monotonic_lead, True))
+            self.rewinds.append(Rewind(since, incidents[-1].occurred_at.timestamp() + monotonic_lead, True))
             return
         if self._policy == "sequence":
             resumed_at = self._sit_out_halt(lambda: self._publish_again(since))
         else:
-            resumed_at = self._sit_out_halt(lambda: self.operator.make_up_for(self.hosts.former))
+            resumed_at = self._sit_out_halt(lambda: self.operator.make_up_for(parked_before))
         self.rewinds.append(Rewind(since, resumed_at, False))
 
     def _wait_for_confirmed_commit(self):

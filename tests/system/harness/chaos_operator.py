@@ -16,7 +16,7 @@ _SKIPS_AT_ONCE = 200
 _PARKED_BEFORE_REWIND = "the target may already have this message"
 # A 429 uses no attempt, and only a rewind gives Siding a reason to doubt a group's order.
 _CAUSES_OF_BLOCKS = re.compile(r"HTTP (422|500|503)|no answer|timeout")
-_PARKED = "select id, payload_bytes, headers from siding.parked_messages"
+PARKED = "select id, payload_bytes, headers from siding.parked_messages"
 
 
 class Operator:
@@ -52,11 +52,13 @@ class Operator:
                    where action in (select kind from siding._incidents) order by id"""
         return self._db.rows(query)
 
-    def make_up_for(self, former_primary):
-        """Enters the messages that only the former primary has, and skips those that the target has had."""
-        with self._db.connect(former_primary.address.url(self._db.name)) as connection:
-            before = {_order_in(row) for row in connection.execute(_PARKED)}
-        parked = {row.id: _order_in(row) for row in self._db.rows(_PARKED)}
+    def make_up_for(self, parked_before):
+        """Enters the messages that a rewind has lost, and skips those that the target has had.
+
+        `parked_before` is the answer to PARKED from the database as it was before the rewind.
+        """
+        before = {_order_in(row) for row in parked_before}
+        parked = {row.id: _order_in(row) for row in self._db.rows(PARKED)}
         applied = sorted(self._target.server.accepted + self.entries, key=lambda each: each.ended)
         reached = defaultdict(int, {each.group: each.number for each in applied})
         # A group without usable ids may be in the middle of going back. It then owes all from there again.

@@ -10,6 +10,7 @@ from .server import provided
 
 SENDER_HEADER = {"Sender": "${SENDER:-0}"}
 _SENDER = re.compile(rb"\r\nSender: (\d+)")
+_KEPT_COMMIT = re.compile(r'"token":(-?\d+),"commit_count":(\d+)')
 _DRAIN_REST_S = 0.5
 
 
@@ -41,13 +42,14 @@ class Fleet:
         self.seats = [*(Seat(each, siding.binary) for each in ("run", "run", "drain", "drain")), self.veteran]
         self.veteran_bytes = []  # resident, sampled at each turn
         self.freezes = []  # (the process's number, from, to), in time.monotonic()
+        self.is_shut_down = False  # no seat is filled meanwhile
 
     def tend(self):
         """Starts what is missing, as a supervisor and cron would."""
         for seat in self.seats:
             if seat.process and seat.process.status is not None:
                 self._vacate(seat)
-            if not seat.process and time.monotonic() >= (seat.refill_at or 0):
+            if not seat.process and not self.is_shut_down and time.monotonic() >= (seat.refill_at or 0):
                 self._fill(seat)
         pages = int(Path(f"/proc/{self.veteran.process.pid}/statm").read_text().split()[1])
         self.veteran_bytes.append(pages * mmap.PAGESIZE)
@@ -70,6 +72,13 @@ class Fleet:
 
     def process_of(self, number):
         return self._siding.processes[number]
+
+    def kept_commits(self):
+        """(token, commit_count) of each commit in the state directory."""
+        commits = []
+        for path in self._siding.state.rglob("commit-*.state"):
+            commits += _KEPT_COMMIT.findall(path.read_text())
+        return [(int(token), int(count)) for token, count in commits]
 
     def working(self):
         return [each for each in self.seats if each.process and not each.is_frozen and not each.is_leaving]

@@ -132,6 +132,31 @@ class RabbitMQ(Server):
         """Runs rabbitmqctl and returns what it printed."""
         return self.run_tool(self._scripts / "rabbitmqctl", "--silent", *arguments)
 
+    def prepare_log_stall(self):
+        """Returns a context, to enter once, in which no quorum queue can write to its log.
+
+        A channel then holds acks back once 32 are on their way. Files open and close the context, because
+        starting rabbitmqctl takes seconds on a busy machine.
+        """
+        begin, begun, end = (self.folder / f"stall-{secrets.token_hex(4)}" for _ in range(3))
+        self.control(
+            "eval",
+            f"""Await = fun Await(File) ->
+                    case filelib:is_file(File) of true -> ok; false -> timer:sleep(5), Await(File) end end,
+                spawn(fun() ->
+                    Await("{begin}"), sys:suspend(ra_log_wal, infinity), file:write_file("{begun}", ""),
+                    Await("{end}"), sys:resume(ra_log_wal) end).""",
+        )
+
+        @contextlib.contextmanager
+        def stalled():
+            begin.touch()
+            wait_for(begun.exists, "RabbitMQ to stall its log")
+            yield
+            end.touch()
+
+        return stalled()
+
     def close(self):
         if self._epmd:
             self._epmd.kill()

@@ -138,13 +138,20 @@ class TwoHosts:
         """What is committed from now on is lost at the failover."""
         self._standby.cut_off()
 
-    def fail_over(self):
-        """The `former` primary comes back as a standby that follows nobody, so it keeps what it had."""
+    def promote(self):
+        """The `former` primary is left as it is, running or not."""
         self.former = self.db.server
-        self.former.stop()
         self._standby.promote()
         self.db.server, self.db.address = self._standby, self._standby.address
         self.db.port = self._standby.port
         self.link, self._other_link = self._other_link, self.link
-        (self.former.data / "standby.signal").touch()
+
+    def start_former(self, as_standby):
+        """As a standby it follows nobody, so either way it keeps what it had."""
+        if as_standby:
+            (self.former.data / "standby.signal").touch()
         self.former.start()
+
+    def ask_former(self, query):
+        with self.db.connect(self.former.address.url(self.db.name)) as connection:
+            return connection.execute(query).fetchall()
