@@ -26,7 +26,7 @@ const struct key ADMIN_KEYS[] = {
 bool complete_admin(struct settings *settings, const struct node *node, struct error *error)
 {
     const struct admin_settings *admin = &settings->admin;
-    const struct completion completion = {.warnings = &settings->warnings, .error = error};
+    const struct completion completion = {.settings = settings, .error = error};
     if (admin->listener.listen == NULL)
         return true;
     if (admin->has_console && admin->requires_tls && admin->listener.tls.cert == NULL &&

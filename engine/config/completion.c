@@ -3,7 +3,6 @@
 #include "config/checks.h"
 #include "config/connector.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -39,8 +38,8 @@ static bool fit_to_source(const struct completion *completion, struct selector *
     return true;
 }
 
-bool complete_selector(const struct completion *completion, const char *text, const struct node *node,
-                       struct selector **selector)
+bool compile_selector(const struct completion *completion, const char *text, const struct node *node,
+                      struct selector **selector)
 {
     if (text == NULL)
         return true;
@@ -51,12 +50,21 @@ bool complete_selector(const struct completion *completion, const char *text, co
            node_blame_value(node, false, completion->error);
 }
 
+bool complete_selector(const struct completion *completion, const char *text, const struct node *node,
+                       struct selector **selector)
+{
+    bool ok = compile_selector(completion, text, node, selector);
+    *ARRAY_PUSH(completion->settings->belongings.selectors) = *selector;
+    return ok;
+}
+
 bool complete_template(const struct completion *completion, const char *text, const struct node *node,
                        struct text_template *compiled)
 {
     if (text == NULL)
         return true;
     struct xml_namespaces namespaces = namespaces_of(completion->route);
+    *ARRAY_PUSH(completion->settings->belongings.templates) = compiled;
     bool parsed = template_parse(text, namespaces, compiled, completion->error);
     free((void *)namespaces.items);
     if (!parsed)
@@ -78,9 +86,10 @@ bool complete_condition(const struct completion *completion, struct condition_se
     if (condition->in.count > 0 && condition->matches != NULL)
         return completion_fails(completion, node, "a condition has either in or matches",
                                 "keep one of the two");
+    *ARRAY_PUSH(completion->settings->belongings.conditions) = compiled;
     compiled->values = condition->in.items;
     compiled->value_count = condition->in.count;
-    return complete_selector(completion, condition->by, node_nearest(node, "by"), &compiled->selector) &&
+    return compile_selector(completion, condition->by, node_nearest(node, "by"), &compiled->selector) &&
            (condition->matches == NULL ||
             pattern_compile(condition->matches, &compiled->pattern, completion->error) ||
             node_blame_value(node_nearest(node, "matches"), false, completion->error));
@@ -107,13 +116,17 @@ bool completion_fails(const struct completion *completion, const struct node *no
     return node_blame(node, completion->error);
 }
 
+bool completion_refuses(const struct completion *completion, const struct node *node, const char *message,
+                        const char *hint)
+{
+    check_fails(completion->error, message, hint);
+    return node_blame_value(node, false, completion->error);
+}
+
 void completion_warn(const struct completion *completion, const struct node *node, const char *format, ...)
 {
     struct error warning = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(warning.message, sizeof warning.message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(warning.message, format);
     node_blame(node, &warning);
-    *ARRAY_PUSH(*completion->warnings) = string_copy(warning.message);
+    *ARRAY_PUSH(completion->settings->warnings) = string_copy(warning.message);
 }

@@ -8,12 +8,12 @@
 
 struct completion {
     const struct route_settings *route;
-    struct names *warnings;
+    struct settings *settings;
     struct error *error;
     struct split *split; /* learns how the route's selectors spell columns */
 };
 
-/* These leave a result for the caller to free even if they fail. A NULL text compiles to nothing. */
+/* The settings own what these make, which must stay in its place. A NULL text compiles to nothing. */
 MUST_CHECK bool complete_selector(const struct completion *completion, const char *text,
                                   const struct node *node, struct selector **selector);
 /* Its errors never quote the text, which may be a secret. */
@@ -21,6 +21,10 @@ MUST_CHECK bool complete_template(const struct completion *completion, const cha
                                   const struct node *node, struct text_template *compiled);
 MUST_CHECK bool complete_condition(const struct completion *completion, struct condition_settings *condition,
                                    const struct node *node);
+
+/* This is complete_selector for a caller that frees the result itself, even after a failure. */
+MUST_CHECK bool compile_selector(const struct completion *completion, const char *text,
+                                 const struct node *node, struct selector **selector);
 
 /* `url` must start with `secure_scheme` for `tls` to have any effect. Both are NULL for a listener. */
 MUST_CHECK bool complete_tls(const struct completion *completion, const struct tls_settings *tls,
@@ -33,6 +37,9 @@ MUST_CHECK bool complete_http_access(const struct completion *completion,
 /* Returns false. */
 bool completion_fails(const struct completion *completion, const struct node *node, const char *message,
                       const char *hint);
+/* The same for a message that reads on from the node's value, such as "is not a name". */
+bool completion_refuses(const struct completion *completion, const struct node *node, const char *message,
+                        const char *hint);
 /* Warns of a setting that is allowed but risky. */
 void completion_warn(const struct completion *completion, const struct node *node, const char *format, ...)
     PRINTF_LIKE(3);

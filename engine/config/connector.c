@@ -94,6 +94,11 @@ bool check_fails_without(size_t trait, struct error *error, const char *message,
     return error_hint(error, "%s", hint);
 }
 
+bool route_reads_stream(const struct route_settings *route, const char *name)
+{
+    return names_have(route->source.streams, name) || strcmp(name, "{topic}") == 0;
+}
+
 const struct source_kind *inbox_kind(void)
 {
     size_t index = 0;

@@ -44,15 +44,13 @@ struct source_kind {
      * It is NULL if the source keeps no message that has been taken. */
     const char *reset_note;
 
-    /* Checks the keys against each other, and fills in the rest of `route->source`. Even if it fails,
-     * `deinit` is due. */
+    /* Checks the keys against each other, and fills in the rest of `route->source`. It gives what it
+     * allocates to settings_keep. */
     bool (*complete)(const struct completion *completion, struct route_settings *route,
                      const struct node *node);
     /* Refuses the route if it would get in the way of an earlier one of the same kind in the file. */
     bool (*check_apart)(const struct completion *completion, const struct route_settings *earlier,
                         const struct node *node);
-    /* Frees what `complete` added outside the keys. That may never have been called. */
-    void (*deinit)(void *settings);
     /* Says where it reads, so that a route can be recognised. */
     void (*locate)(const void *settings, struct location *location);
 
@@ -85,7 +83,7 @@ struct target_kind {
     int32_t (*batch_size)(const void *settings);
     bool (*complete)(const struct completion *completion, struct target_settings *target,
                      const struct node *node);
-    void (*deinit)(void *settings);
+    void (*deinit)(void *settings); /* Frees what `complete` has not left to the settings. */
     void (*locate)(const void *settings, struct location *location);
 
     const struct target_adapter *adapter; /* See target/adapter.h. */
@@ -109,6 +107,8 @@ const struct source_kind *source_kind_named(const char *name);
 bool check_fails_without(size_t trait, struct error *error, const char *message, const char *hint);
 #define TRAIT(member) offsetof(struct source_kind, member)
 
+/* Whether a template for a topic's or a queue's name names one that the route reads from its broker. */
+bool route_reads_stream(const struct route_settings *route, const char *name);
 /* The kind of the routes that SQL fills, which include those that Siding makes for dead letters. */
 const struct source_kind *inbox_kind(void);
 

@@ -9,20 +9,18 @@ static bool add_selector(const struct completion *completion, struct grouping *g
                          const struct node *node)
 {
     if (strcmp(text, "none") == 0)
-        check_fails(completion->error, "cannot be part of a compound key",
-                    "write group_by: none, or remove it");
-    else if (strcmp(text, "group") == 0)
-        check_fails(completion->error, "is what group_by defines",
-                    "name a part of the message, such as json:/id");
-    else if (strncmp(text, "key", strlen("key")) == 0 && !completion->route->source.kind->has_key &&
-             grouping->missing_key == MISSING_KEY_BLOCK)
-        check_fails(completion->error,
-                    "is something that this source's messages never have, so all would be blocked",
-                    "name a part of the message, such as json:/id; or for no order at all, add missing_key: "
-                    "unordered");
-    else
-        return complete_selector(completion, text, node, &grouping->selectors[grouping->selector_count++]);
-    return node_blame_value(node, false, completion->error);
+        return completion_refuses(completion, node, "cannot be part of a compound key",
+                                  "write group_by: none, or remove it");
+    if (strcmp(text, "group") == 0)
+        return completion_refuses(completion, node, "is what group_by defines",
+                                  "name a part of the message, such as json:/id");
+    if (strncmp(text, "key", strlen("key")) == 0 && !completion->route->source.kind->has_key &&
+        grouping->missing_key == MISSING_KEY_BLOCK)
+        return completion_refuses(
+            completion, node, "is something that this source's messages never have, so all would be blocked",
+            "name a part of the message, such as json:/id; or for no order at all, add missing_key: "
+            "unordered");
+    return compile_selector(completion, text, node, &grouping->selectors[grouping->selector_count++]);
 }
 
 bool group_by_compile(const struct completion *completion, struct route_settings *route,

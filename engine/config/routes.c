@@ -149,36 +149,31 @@ static bool complete_route(const struct completion *completion, struct route_set
            check_backoff(&route->policy.retry, node, completion->error);
 }
 
-static bool check_routes_apart(const struct route_settings *route, const struct route_settings *earlier,
-                               const struct node *node, struct error *error)
+static bool check_routes_apart(const struct completion *completion, const struct route_settings *earlier,
+                               const struct node *node)
 {
-    if (strcmp(route->name, earlier->name) == 0) {
-        check_fails(error, "is the name of an earlier route", "give each route a name of its own");
-        return node_blame_value(node_nearest(node, "name"), false, error);
-    }
-    const struct source_kind *source = route->source.kind;
-    return route->source.kind != earlier->source.kind || source->check_apart == NULL ||
-           source->check_apart(&(struct completion){.route = route, .error = error}, earlier,
-                               source_node(node));
+    const struct source_kind *source = completion->route->source.kind;
+    if (strcmp(completion->route->name, earlier->name) == 0)
+        return completion_refuses(completion, node_nearest(node, "name"), "is the name of an earlier route",
+                                  "give each route a name of its own");
+    return source != earlier->source.kind || source->check_apart == NULL ||
+           source->check_apart(completion, earlier, source_node(node));
 }
 
 /* A name can pass from one route to another only in two steps, or it could not be told whose groups are
  * parked under it. */
-static bool check_renamed_from(const struct settings *settings, const struct route_settings *route,
-                               const struct node *node, struct error *error)
+static bool check_renamed_from(const struct completion *completion, const struct node *node)
 {
-    for (size_t i = 0; route->renamed_from != NULL && i < settings->written_route_count; i++) {
-        const struct route_settings *other = &settings->written_routes[i];
+    const struct route_settings *route = completion->route;
+    for (size_t i = 0; route->renamed_from != NULL && i < completion->settings->written_route_count; i++) {
+        const struct route_settings *other = &completion->settings->written_routes[i];
         if (strings_equal(route->renamed_from, other->name))
-            check_fails(
-                error, "is the name of a route in this file",
+            return completion_refuses(
+                completion, node, "is the name of a route in this file",
                 "remove renamed_from once the rename is done; only then can another route have the old name");
-        else if (other < route && strings_equal(route->renamed_from, other->renamed_from))
-            check_fails(error, "is also the old name of an earlier route",
-                        "keep it on the route that is to have the parked groups");
-        else
-            continue;
-        return node_blame_value(node_nearest(node, "renamed_from"), false, error);
+        if (other < route && strings_equal(route->renamed_from, other->renamed_from))
+            return completion_refuses(completion, node, "is also the old name of an earlier route",
+                                      "keep it on the route that is to have the parked groups");
     }
     return true;
 }
@@ -236,7 +231,7 @@ static void list_routes(struct settings *settings)
     for (size_t i = 0; i < settings->written_route_count; i++) {
         struct route_settings *route = &settings->written_routes[i];
         if (route->dead_letter.kind != NULL)
-            route->dead_letter_route = dead_letter_route_name(route->name);
+            route->dead_letter_route = settings_keep(settings, dead_letter_route_name(route->name));
         settings->routes[settings->route_count++] = *route;
         if (route->dead_letter_route != NULL)
             settings->routes[settings->route_count++] = dead_letter_route_of(route);
@@ -248,11 +243,12 @@ bool routes_complete(struct settings *settings, const struct node *nodes, struct
     for (size_t i = 0; i < settings->written_route_count; i++) {
         struct route_settings *route = &settings->written_routes[i];
         const struct node *node = node_item(nodes, i);
-        struct completion completion = {route, &settings->warnings, error, &route->split.compiled};
-        if (!complete_route(&completion, route, node) || !check_renamed_from(settings, route, node, error))
+        struct completion completion = {route, settings, error, &route->split.compiled};
+        if (!complete_route(&completion, route, node) ||
+            !check_renamed_from(&completion, node_nearest(node, "renamed_from")))
             return false;
         for (size_t earlier = 0; earlier < i; earlier++) {
-            if (!check_routes_apart(route, &settings->written_routes[earlier], node, error))
+            if (!check_routes_apart(&completion, &settings->written_routes[earlier], node))
                 return false;
         }
         warn_of_risks(&completion, node);
@@ -266,18 +262,11 @@ void routes_deinit(struct settings *settings)
     for (size_t i = 0; i < settings->written_route_count; i++) {
         struct route_settings *route = &settings->written_routes[i];
         grouping_deinit(&route->grouping);
-        ordering_deinit(&route->ordering);
         split_deinit(&route->split.compiled);
-        if (route->source.kind != NULL && route->source.kind->deinit != NULL)
-            route->source.kind->deinit(route->source.settings);
         target_deinit(&route->enrich);
         target_deinit(&route->target);
         target_deinit(&route->dead_letter);
-        condition_deinit(&route->filter.compiled);
-        selector_free(route->policy.retry.attempts_by);
-        free(route->dead_letter_route);
     }
     names_deinit(&settings->warnings);
-    names_deinit(&settings->adopted);
     free(settings->routes);
 }

@@ -75,11 +75,29 @@ bool settings_load(const char *path, enum settings_scope scope, struct settings 
     return sound;
 }
 
+static void belongings_deinit(struct belongings *belongings)
+{
+    for (size_t i = 0; i < belongings->selectors.count; i++)
+        selector_free(belongings->selectors.items[i]);
+    for (size_t i = 0; i < belongings->templates.count; i++)
+        template_deinit(belongings->templates.items[i]);
+    for (size_t i = 0; i < belongings->conditions.count; i++)
+        condition_deinit(belongings->conditions.items[i]);
+    /* These come last, since a template may lie in one. */
+    for (size_t i = 0; i < belongings->blocks.count; i++)
+        free(belongings->blocks.items[i]);
+    free((void *)belongings->selectors.items);
+    free((void *)belongings->templates.items);
+    free((void *)belongings->conditions.items);
+    free((void *)belongings->blocks.items);
+}
+
 void settings_free(struct settings *settings)
 {
     if (settings == NULL)
         return;
     routes_deinit(settings);
+    belongings_deinit(&settings->belongings);
     invalid_routes_deinit(&settings->invalid_routes);
     schema_free(settings);
 }
@@ -98,22 +116,21 @@ char *default_consumer_group(const char *route_name)
     return string_format("siding-%s", route_name);
 }
 
-/* Takes the text, and frees it with the settings. */
-static char *keep(struct settings *settings, char *text)
+void *settings_keep(struct settings *settings, void *block)
 {
-    *ARRAY_PUSH(settings->adopted) = text;
-    return text;
+    *ARRAY_PUSH(settings->belongings.blocks) = block;
+    return block;
 }
 
 void settings_adopt(struct settings *settings, struct route_settings *route, struct stored_identity stored)
 {
     if (!strings_equal(route->identity_name, stored.identity_name))
-        route->identity_name = keep(settings, string_copy(stored.identity_name));
+        route->identity_name = settings_keep(settings, string_copy(stored.identity_name));
     if (!strings_equal(route->source.consumer_group, stored.consumer_group))
-        route->source.consumer_group = keep(settings, string_copy(stored.consumer_group));
+        route->source.consumer_group = settings_keep(settings, string_copy(stored.consumer_group));
     if (strings_equal(route->stored_name, stored.name))
         return;
-    route->stored_name = keep(settings, string_copy(stored.name));
+    route->stored_name = settings_keep(settings, string_copy(stored.name));
     if (route->dead_letter_route != NULL)
-        route[1].stored_name = keep(settings, dead_letter_route_name(stored.name));
+        route[1].stored_name = settings_keep(settings, dead_letter_route_name(stored.name));
 }

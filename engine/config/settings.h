@@ -153,6 +153,14 @@ struct invalid_routes {
     size_t capacity;
 };
 
+/* What completing the routes has made, beyond the values of their keys. It is freed with the settings. */
+struct belongings {
+    ARRAY_OF(struct selector *) selectors;
+    ARRAY_OF(struct text_template *) templates;
+    ARRAY_OF(struct condition *) conditions;
+    ARRAY_OF(void *) blocks;
+};
+
 struct settings {
     struct database_settings database;
     char *state_directory; /* NULL for the default */
@@ -164,7 +172,7 @@ struct settings {
     size_t written_route_count;
     struct invalid_routes invalid_routes; /* from which the last of `routes` borrow */
     struct names warnings; /* settings that are allowed but risky, each as a line for a person */
-    struct names adopted;  /* the strings of settings_adopt() */
+    struct belongings belongings;
 };
 
 /* How much of the file a command needs. The variables and secret files of the rest need not be there. */
@@ -179,6 +187,8 @@ enum settings_scope {
 MUST_CHECK bool settings_load(const char *path, enum settings_scope scope, struct settings **settings,
                               struct error *error);
 void settings_free(struct settings *settings);
+/* Takes a block from malloc(), frees it with the settings, and returns it. */
+void *settings_keep(struct settings *settings, void *block);
 
 /* NULL if there is none of that name. */
 struct route_settings *settings_find_route(const struct settings *settings, const char *name);

@@ -201,15 +201,3 @@ enum grouping_result ordering_group(const struct ordering *ordering, const struc
     buffer_deinit(&state.value);
     return found ? GROUPING_FOUND : GROUPING_UNREADABLE;
 }
-
-void ordering_deinit(struct ordering *ordering)
-{
-    selector_free(ordering->by);
-    selector_free(ordering->count);
-    selector_free(ordering->dedupe_by);
-    selector_free(ordering->role_by);
-    for (enum role role = 0; role < ROLE_COUNT; role++) {
-        selector_free(ordering->parent_id[role]);
-        selector_free(ordering->child_id[role]);
-    }
-}

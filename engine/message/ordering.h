@@ -49,4 +49,3 @@ enum grouping_result ordering_group(const struct ordering *ordering, const struc
                                     struct buffer *key, struct buffer *reason);
 
 /* Frees the selectors. */
-void ordering_deinit(struct ordering *ordering);

@@ -41,11 +41,9 @@ static bool prepare_selector(const struct completion *completion, struct answer_
         return true;
     }
     rules->reads_body = true;
-    if (strcmp(text, "body") == 0 || strncmp(text, "json:", 5) == 0 || strncmp(text, "xpath:", 6) == 0)
-        return true;
-    check_fails(completion->error, "names nothing in an answer",
-                "write json:/pointer, xpath:EXPR, header:NAME or body");
-    return node_blame_value(node, false, completion->error);
+    return strcmp(text, "body") == 0 || strncmp(text, "json:", 5) == 0 || strncmp(text, "xpath:", 6) == 0 ||
+           completion_refuses(completion, node, "names nothing in an answer",
+                              "write json:/pointer, xpath:EXPR, header:NAME or body");
 }
 
 static bool complete_rule(const struct completion *completion, struct answer_rules *rules,
@@ -72,12 +70,4 @@ bool complete_answer_rules(const struct completion *completion, struct answer_ru
             return false;
     }
     return true;
-}
-
-void answer_rules_deinit(struct answer_rules *rules)
-{
-    for (size_t i = 0; i < rules->response_count; i++) {
-        condition_deinit(&rules->responses[i].when.compiled);
-        selector_free(rules->responses[i].error_selector);
-    }
 }

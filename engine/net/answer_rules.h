@@ -29,7 +29,6 @@ struct answer_rules {
 
 extern const struct key RESPONSE_KEYS[]; /* over struct response_rule */
 
-/* Compiles the rules. `node` is the section that has `responses`. Even if it fails, the deinit is due. */
+/* Compiles the rules. `node` is the section that has `responses`. */
 MUST_CHECK bool complete_answer_rules(const struct completion *completion, struct answer_rules *rules,
                                       const struct node *node);
-void answer_rules_deinit(struct answer_rules *rules);

@@ -159,15 +159,6 @@ static bool complete(const struct completion *completion, struct route_settings 
            complete_http_access(completion, &pull->access, pull->url, &pull->headers, node);
 }
 
-static void deinit(void *settings)
-{
-    struct pull_settings *pull = settings;
-    selector_free(pull->cursor_selector);
-    selector_free(pull->next_selector);
-    answer_rules_deinit(&pull->rules);
-    condition_deinit(&pull->last_when.compiled);
-}
-
 char *pull_schedule(const struct route_settings *route)
 {
     const struct pull_settings *pull = pull_of(route);
@@ -207,7 +198,6 @@ static const struct source_kind SOURCE = {
     .can_read_again = true,
     .reset_note = "The next pull starts from the beginning.",
     .complete = complete,
-    .deinit = deinit,
     .locate = locate,
     .reader = READER_FEED,
 };

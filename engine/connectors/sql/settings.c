@@ -87,7 +87,8 @@ static bool complete(const struct completion *completion, struct target_settings
         return completion_fails(completion, node_nearest(node, "on_no_rows"),
                                 "this has no effect, because CALL counts no rows",
                                 "remove it, and raise an exception in the procedure");
-    sql->selectors = (struct selector **)memory_zeroed(sql->parameters.count, sizeof(struct selector *));
+    sql->selectors = (struct selector **)settings_keep(
+        completion->settings, memory_zeroed(sql->parameters.count, sizeof(struct selector *)));
     for (size_t i = 0; i < sql->parameters.count; i++) {
         const char *text = sql->parameters.items[i];
         if (strcmp(text, "idempotency_key") != 0 &&
@@ -95,14 +96,6 @@ static bool complete(const struct completion *completion, struct target_settings
             return false;
     }
     return true;
-}
-
-static void deinit(void *settings)
-{
-    struct sql_target_settings *sql = settings;
-    for (size_t i = 0; sql->selectors != NULL && i < sql->parameters.count; i++)
-        selector_free(sql->selectors[i]);
-    free((void *)sql->selectors);
 }
 
 static void locate(const void *settings, struct location *location)
@@ -117,7 +110,6 @@ const struct target_kind SQL_TARGET_KIND = {
     .keys = KEYS,
     .settings_size = sizeof(struct sql_target_settings),
     .complete = complete,
-    .deinit = deinit,
     .locate = locate,
     .adapter = &SQL_TARGET,
 };

@@ -120,13 +120,9 @@ static const char *check_standard_signature(const struct push_signing_settings *
     char *start = string_format("%s.%s.", id, timestamp);
     bool matches = false;
     for (size_t i = 0; i < signing->secrets.count; i++) {
-        struct buffer key = {0};
         struct buffer mac = {0};
-        bool was_checked = signing_decode_secret(signing->secrets.items[i], &key);
-        REQUIRE(was_checked);
-        hmac_append(&mac, HMAC_SHA256, buffer_bytes(&key), bytes_of_string(start), web_body(request));
+        signing_append_mac(&mac, signing->secrets.items[i], bytes_of_string(start), web_body(request));
         matches |= lists_mac(signatures, &mac);
-        buffer_deinit(&key);
         buffer_deinit(&mac);
     }
     free(start);

@@ -76,11 +76,8 @@ static bool check_signing(const struct completion *completion, const struct push
         return completion_fails(completion, node, "Standard Webhooks are signed with sha256",
                                 "remove algorithm, or name the header with the body's HMAC");
     bool ok = true;
-    for (size_t i = 0; ok && i < signing->secrets.count; i++) {
-        struct buffer key = {0};
-        ok = signing_decode_secret(signing->secrets.items[i], &key);
-        buffer_deinit(&key);
-    }
+    for (size_t i = 0; ok && i < signing->secrets.count; i++)
+        ok = signing_is_secret(signing->secrets.items[i]);
     return ok || completion_fails(completion, node,
                                   "a secret of Standard Webhooks is whsec_ and 24 to 64 bytes in base64",
                                   "copy it from the sender; or for an HMAC of the body, add header");

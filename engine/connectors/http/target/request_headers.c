@@ -1,7 +1,6 @@
 #include "connectors/http/target/request_headers.h"
 
 #include "base/base64.h"
-#include "base/hmac.h"
 #include "base/text.h"
 #include "connectors/http/target/forwarding.h"
 #include "connectors/http/target/request.h"
@@ -143,7 +142,7 @@ static void append_signature(struct request *request, const struct signing_setti
     buffer_append_string(lines, "webhook-signature:");
     for (size_t i = 0; i < signing->secrets.count; i++) {
         struct buffer mac = {0};
-        hmac_append(&mac, HMAC_SHA256, buffer_bytes(&signing->keys[i]), buffer_bytes(&start), request->body);
+        signing_append_mac(&mac, signing->secrets.items[i], buffer_bytes(&start), request->body);
         buffer_append_string(lines, " v1,");
         base64_append(lines, buffer_bytes(&mac));
         buffer_deinit(&mac);

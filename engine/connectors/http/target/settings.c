@@ -92,7 +92,6 @@ const struct target_kind HTTP_TARGET_KIND = {
     .enriches = true,
     .batch_size = batch_size,
     .complete = complete,
-    .deinit = http_target_settings_deinit,
     .locate = locate,
     .adapter = &HTTP_TARGET,
 };

@@ -28,11 +28,11 @@ struct batch_settings {
 
 struct signing_settings {
     struct names secrets;
-    struct buffer *keys; /* one for each secret */
 };
 
-/* Appends the key that a secret of Standard Webhooks stands for. Fails if it is not one. */
-MUST_CHECK bool signing_decode_secret(const char *secret, struct buffer *key);
+/* Whether the text is a secret of Standard Webhooks, which signing_append_mac needs. */
+bool signing_is_secret(const char *secret);
+void signing_append_mac(struct buffer *mac, const char *secret, struct bytes start, struct bytes body);
 
 struct http_target_settings {
     struct target_basics basics;
@@ -64,7 +64,6 @@ extern const struct key SIGNING_KEYS[]; /* over struct signing_settings */
 bool check_forwarded_name(const struct value *value, struct error *error);
 MUST_CHECK bool complete_http_request(const struct completion *completion, struct http_target_settings *http,
                                       const struct node *node);
-void http_target_settings_deinit(void *settings);
 
 /* This is in settings_url.c, and `node` is the URL's own. */
 MUST_CHECK bool complete_url_template(const struct completion *completion, const char *url,

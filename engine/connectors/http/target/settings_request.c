@@ -1,5 +1,6 @@
 /* These keys shape a request: `url`, `method`, `headers`, `forward_headers`, `body` and `signing`. */
 #include "base/base64.h"
+#include "base/hmac.h"
 #include "config/checks.h"
 #include "connectors/http/target/settings.h"
 
@@ -21,19 +22,34 @@ const struct key METHOD_KEYS[] = {
     {0},
 };
 
-bool signing_decode_secret(const char *secret, struct buffer *key)
+static bool decode_secret(const char *secret, struct buffer *key)
 {
     return base64_decode(strncmp(secret, "whsec_", 6) == 0 ? secret + 6 : secret, key) &&
            key->size >= SIGNING_KEY_BYTES_MIN && key->size <= SIGNING_KEY_BYTES_MAX;
 }
 
-static bool check_secret(const struct value *value, struct error *error)
+bool signing_is_secret(const char *secret)
 {
     struct buffer key = {0};
-    bool sound = signing_decode_secret(value->text, &key);
+    bool is_secret = decode_secret(secret, &key);
     buffer_deinit(&key);
-    return sound || check_fails(error, "is not whsec_ and 24 to 64 bytes in base64",
-                                "make one with: echo whsec_$(openssl rand -base64 32)");
+    return is_secret;
+}
+
+void signing_append_mac(struct buffer *mac, const char *secret, struct bytes start, struct bytes body)
+{
+    struct buffer key = {0};
+    bool was_checked = decode_secret(secret, &key);
+    REQUIRE(was_checked);
+    hmac_append(mac, HMAC_SHA256, buffer_bytes(&key), start, body);
+    buffer_deinit(&key);
+}
+
+static bool check_secret(const struct value *value, struct error *error)
+{
+    return signing_is_secret(value->text) ||
+           check_fails(error, "is not whsec_ and 24 to 64 bytes in base64",
+                       "make one with: echo whsec_$(openssl rand -base64 32)");
 }
 
 const struct key SIGNING_KEYS[] = {
@@ -86,7 +102,8 @@ static bool complete_method(const struct completion *completion, struct method_s
 static bool complete_headers(const struct completion *completion, struct http_target_settings *http,
                              const struct node *node)
 {
-    http->header_templates = memory_zeroed(http->headers.count, sizeof *http->header_templates);
+    http->header_templates = settings_keep(
+        completion->settings, memory_zeroed(http->headers.count, sizeof *http->header_templates));
     for (size_t i = 0; i < http->headers.count; i++) {
         const struct name_value *header = &http->headers.items[i];
         const struct node *entry = node_child(node, header->name);
@@ -112,36 +129,11 @@ static bool complete_body(const struct completion *completion, struct http_targe
     return true;
 }
 
-static void complete_signing(struct signing_settings *signing)
-{
-    signing->keys = memory_zeroed(signing->secrets.count, sizeof *signing->keys);
-    for (size_t i = 0; i < signing->secrets.count; i++) {
-        bool was_checked = signing_decode_secret(signing->secrets.items[i], &signing->keys[i]);
-        REQUIRE(was_checked);
-    }
-}
-
 bool complete_http_request(const struct completion *completion, struct http_target_settings *http,
                            const struct node *node)
 {
-    complete_signing(&http->signing);
     return complete_url_template(completion, http->url, node_nearest(node, "url"), &http->url_template) &&
            complete_method(completion, &http->method, node_nearest(node, "method")) &&
            complete_headers(completion, http, node_nearest(node, "headers")) &&
            complete_body(completion, http, node_nearest(node, "body"));
-}
-
-void http_target_settings_deinit(void *settings)
-{
-    struct http_target_settings *http = settings;
-    answer_rules_deinit(&http->rules);
-    template_deinit(&http->url_template);
-    selector_free(http->method.selector);
-    selector_free(http->body_selector);
-    for (size_t i = 0; http->header_templates != NULL && i < http->headers.count; i++)
-        template_deinit(&http->header_templates[i]);
-    free(http->header_templates);
-    for (size_t i = 0; http->signing.keys != NULL && i < http->signing.secrets.count; i++)
-        buffer_deinit(&http->signing.keys[i]);
-    free(http->signing.keys);
 }

@@ -22,7 +22,7 @@ static bool complete(const struct completion *completion, struct route_settings 
 {
     struct kafka_source_settings *kafka = route->source.settings;
     route->source.streams = &kafka->topics;
-    kafka->brokers = kafka_brokers_join(&kafka->broker_list);
+    kafka->brokers = settings_keep(completion->settings, kafka_brokers_join(&kafka->broker_list));
     route->source.has_default_group = kafka->written_group == NULL;
     if (route->source.has_default_group)
         kafka->written_group = default_consumer_group(route->name);
@@ -48,12 +48,6 @@ static bool check_apart(const struct completion *completion, const struct route_
     return node_blame_value(node_item(node_nearest(node, "topics"), shared), false, completion->error);
 }
 
-static void deinit(void *settings)
-{
-    struct kafka_source_settings *kafka = settings;
-    free(kafka->brokers);
-}
-
 static void locate(const void *settings, struct location *location)
 {
     const struct kafka_source_settings *kafka = settings;
@@ -76,7 +70,6 @@ const struct source_kind KAFKA_SOURCE_KIND = {
         "--reset-offsets --to-earliest --execute",
     .complete = complete,
     .check_apart = check_apart,
-    .deinit = deinit,
     .locate = locate,
     .reader = READER_SUBSCRIBER,
     .adapter = &KAFKA_SOURCE,

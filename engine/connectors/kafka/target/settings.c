@@ -25,14 +25,8 @@ static const struct key KEYS[] = {
 
 static bool feeds_its_source(const struct route_settings *route, const struct kafka_target_settings *kafka)
 {
-    if (route->source.kind != &KAFKA_SOURCE_KIND)
-        return false;
-    const struct kafka_source_settings *source = kafka_source_of(route);
-    for (size_t i = 0; i < source->topics.count; i++) {
-        if (strcmp(kafka->topic, source->topics.items[i]) == 0 || strcmp(kafka->topic, "{topic}") == 0)
-            return kafka_brokers_overlap(kafka->brokers, source->brokers);
-    }
-    return false;
+    return route->source.kind == &KAFKA_SOURCE_KIND && route_reads_stream(route, kafka->topic) &&
+           kafka_brokers_overlap(kafka->brokers, kafka_source_of(route)->brokers);
 }
 
 static bool complete_topic(const struct completion *completion, struct kafka_target_settings *kafka,
@@ -47,15 +41,12 @@ static bool complete_topic(const struct completion *completion, struct kafka_tar
     bool is_name = is_topic_name(buffer_string(&sample));
     buffer_deinit(&sample);
     if (!is_name)
-        check_fails(completion->error, "is not a topic's name",
-                    "use at most 249 letters, digits, ., _ and -, and any {selector}");
-    else if (feeds_its_source(completion->route, kafka))
-        check_fails(completion->error,
-                    "is a topic that this route reads, so each message would go round for ever",
-                    "name another topic");
-    else
-        return true;
-    return node_blame_value(node, false, completion->error);
+        return completion_refuses(completion, node, "is not a topic's name",
+                                  "use at most 249 letters, digits, ., _ and -, and any {selector}");
+    return !feeds_its_source(completion->route, kafka) ||
+           completion_refuses(completion, node,
+                              "is a topic that this route reads, so each message would go round for ever",
+                              "name another topic");
 }
 
 static bool complete_key(const struct completion *completion, struct kafka_target_settings *kafka,
@@ -63,11 +54,9 @@ static bool complete_key(const struct completion *completion, struct kafka_targe
 {
     if (!complete_template(completion, kafka->key, node, &kafka->key_template))
         return false;
-    if (kafka->key == NULL || !selector_is_meant(kafka->key))
-        return true;
-    check_fails(completion->error, "would be the key of every message, letter for letter",
-                "put a selector in braces, as in \"{json:/id}\"");
-    return node_blame_value(node, false, completion->error);
+    return kafka->key == NULL || !selector_is_meant(kafka->key) ||
+           completion_refuses(completion, node, "would be the key of every message, letter for letter",
+                              "put a selector in braces, as in \"{json:/id}\"");
 }
 
 static bool key_follows_group(const struct route_settings *route, const struct kafka_target_settings *kafka)
@@ -89,7 +78,7 @@ static bool complete(const struct completion *completion, struct target_settings
 {
     const struct route_settings *route = completion->route;
     struct kafka_target_settings *kafka = target->settings;
-    kafka->brokers = kafka_brokers_join(&kafka->broker_list);
+    kafka->brokers = settings_keep(completion->settings, kafka_brokers_join(&kafka->broker_list));
     if (!complete_topic(completion, kafka, node_nearest(node, "topic")) ||
         !complete_key(completion, kafka, node_nearest(node, "key")))
         return false;
@@ -102,14 +91,6 @@ static bool complete(const struct completion *completion, struct target_settings
             "write partition_by: group to keep each group on one partition, or partition_by: key to keep "
             "each key on one");
     return true;
-}
-
-static void deinit(void *settings)
-{
-    struct kafka_target_settings *kafka = settings;
-    free(kafka->brokers);
-    template_deinit(&kafka->topic_template);
-    template_deinit(&kafka->key_template);
 }
 
 static void locate(const void *settings, struct location *location)
@@ -125,7 +106,6 @@ const struct target_kind KAFKA_TARGET_KIND = {
     .settings_size = sizeof(struct kafka_target_settings),
     .takes_dead_letters = true,
     .complete = complete,
-    .deinit = deinit,
     .locate = locate,
     .adapter = &KAFKA_TARGET,
 };

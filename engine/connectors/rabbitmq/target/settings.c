@@ -38,10 +38,9 @@ static bool complete_name(const struct completion *completion, const char *text,
     size_t least_bytes = 0;
     for (size_t i = 0; i < compiled->count; i++)
         least_bytes += compiled->parts[i].text != NULL ? strlen(compiled->parts[i].text) : 1;
-    if (least_bytes <= RABBIT_SHORT_BYTES_MAX && (text == NULL || !has_control_character(text)))
-        return true;
-    check_fails(completion->error, "is not a name that AMQP can carry", "use at most 255 bytes, on one line");
-    return node_blame_value(node, false, completion->error);
+    return (least_bytes <= RABBIT_SHORT_BYTES_MAX && (text == NULL || !has_control_character(text))) ||
+           completion_refuses(completion, node, "is not a name that AMQP can carry",
+                              "use at most 255 bytes, on one line");
 }
 
 /* The default exchange takes the routing key as a queue's name. */
@@ -52,19 +51,13 @@ static bool check_default_exchange(const struct completion *completion,
     if (queue == NULL || queue[0] == '\0')
         return completion_fails(completion, node, "this names neither an exchange nor a queue",
                                 "add exchange, or a queue's name as routing_key");
-    if (completion->route->source.kind != &RABBITMQ_SOURCE_KIND)
+    const struct route_settings *route = completion->route;
+    if (route->source.kind != &RABBITMQ_SOURCE_KIND || !route_reads_stream(route, queue) ||
+        !amqp_urls_share_vhost(rabbitmq->url, rabbitmq_source_of(route)->url))
         return true;
-    const struct rabbitmq_source_settings *source = rabbitmq_source_of(completion->route);
-    for (size_t i = 0; i < source->queues.count; i++) {
-        if ((strcmp(queue, source->queues.items[i]) == 0 || strcmp(queue, "{topic}") == 0) &&
-            amqp_urls_share_vhost(rabbitmq->url, source->url)) {
-            check_fails(completion->error,
-                        "is a queue that this route reads, so each message would go round for ever",
-                        "name another queue");
-            return node_blame_value(node_nearest(node, "routing_key"), false, completion->error);
-        }
-    }
-    return true;
+    return completion_refuses(completion, node_nearest(node, "routing_key"),
+                              "is a queue that this route reads, so each message would go round for ever",
+                              "name another queue");
 }
 
 static bool complete(const struct completion *completion, struct target_settings *target,
@@ -77,13 +70,6 @@ static bool complete(const struct completion *completion, struct target_settings
                          &rabbitmq->routing_key_template) &&
            (rabbitmq->exchange_template.count > 0 || check_default_exchange(completion, rabbitmq, node)) &&
            complete_tls(completion, &rabbitmq->tls, rabbitmq->url, "amqps://", node_nearest(node, "tls"));
-}
-
-static void deinit(void *settings)
-{
-    struct rabbitmq_target_settings *rabbitmq = settings;
-    template_deinit(&rabbitmq->exchange_template);
-    template_deinit(&rabbitmq->routing_key_template);
 }
 
 static void locate(const void *settings, struct location *location)
@@ -100,7 +86,6 @@ const struct target_kind RABBITMQ_TARGET_KIND = {
     .settings_size = sizeof(struct rabbitmq_target_settings),
     .takes_dead_letters = true,
     .complete = complete,
-    .deinit = deinit,
     .locate = locate,
     .adapter = &RABBITMQ_TARGET,
 };
