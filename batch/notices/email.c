@@ -66,7 +66,7 @@ bool email_send(const struct route_settings *route, const struct notice *notice,
     for (size_t i = 0; i < email->to.count; i++)
         recipients = curl_slist_append(recipients, email->to.items[i]);
 
-    CURL *transfer = transfer_new();
+    CURL *transfer = transfer_new(&email->tls);
     curl_easy_setopt(transfer, CURLOPT_USE_SSL,
                      (long)(email->starttls == STARTTLS_REQUIRED ? CURLUSESSL_ALL : CURLUSESSL_NONE));
     if (email->user != NULL) {
@@ -84,7 +84,6 @@ bool email_send(const struct route_settings *route, const struct notice *notice,
     curl_easy_setopt(transfer, CURLOPT_TIMEOUT_MS, (long)NOTICE_TIMEOUT_MS);
     curl_easy_setopt(transfer, CURLOPT_WRITEFUNCTION, discard);
     curl_easy_setopt(transfer, CURLOPT_ERRORBUFFER, reason);
-    transfer_set_tls(transfer, &email->tls);
     CURLcode code = curl_easy_perform(transfer);
     bool ok =
         code == CURLE_OK || error_set(error, "%s", reason[0] != '\0' ? reason : curl_easy_strerror(code));

@@ -110,10 +110,11 @@ const struct source_kind *inbox_kind(void)
 
 static void bind_target(struct target_settings *target, const struct target_kind *kind, void *settings)
 {
+    const struct target_basics *basics = settings;
     target->kind = kind;
     target->settings = settings;
-    target->timeout_ms = ((const struct target_basics *)settings)->timeout_ms;
-    target->batch_size = kind->batch_size == NULL ? 0 : kind->batch_size(settings);
+    target->timeout_ms = basics->timeout_ms;
+    target->batch_size = basics->batch_size;
 }
 
 static void bind_chosen_target(struct target_settings *target)

@@ -62,6 +62,7 @@ struct source_kind {
 /* Every kind of target starts its settings with this, and has TIMEOUT_KEY or a like row among its keys. */
 struct target_basics {
     int64_t timeout_ms;
+    int32_t batch_size; /* the most messages that one request carries, or 0 without batches */
 };
 
 #define TIMEOUT_MEMBER MEMBER(struct target_basics, timeout_ms)
@@ -79,8 +80,6 @@ struct target_kind {
     bool takes_dead_letters; /* It may stand under `dead_letter`. */
     bool enriches;           /* The section `enrich` has its keys. One kind says so. */
 
-    /* The most messages that one request carries, or 0 without batches. It is asked before `complete`. */
-    int32_t (*batch_size)(const void *settings);
     bool (*complete)(const struct completion *completion, struct target_settings *target,
                      const struct node *node);
     void (*deinit)(void *settings); /* Frees what `complete` has not left to the settings. */

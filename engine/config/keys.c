@@ -34,12 +34,6 @@ const struct key TLS_KEYS[] = {
     {0},
 };
 
-const struct key SERVER_TLS_KEYS[] = {
-    {"cert", KEY_TEXT, TLS(cert), .check = check_path, .is_secret = true},
-    {"key", KEY_TEXT, TLS(key), .check = check_path, .is_secret = true},
-    {0},
-};
-
 const struct key CONDITION_KEYS[] = {
     {"by", KEY_TEXT, CONDITION(by), .example = "json:/status"},
     {"in", KEY_NAMES, CONDITION(in)},

@@ -7,7 +7,7 @@
 
 #include <cyaml/cyaml.h>
 
-/* What a key holds, and the type of its member. */
+/* What a key holds, and the type of its member. The numbers stand together, the whole ones first. */
 enum key_type {
     KEY_TEXT,     /* char * */
     KEY_COUNT,    /* a signed integer, as are the next three */
@@ -80,13 +80,13 @@ struct key {
 // NOLINTEND(bugprone-macro-parentheses)
 
 extern const cyaml_strval_t BOOLEANS[];
-extern const struct key TLS_KEYS[];        /* over struct tls_settings */
-extern const struct key SERVER_TLS_KEYS[]; /* likewise */
-extern const struct key OAUTH2_KEYS[];     /* over struct oauth2_settings */
-extern const struct key CONDITION_KEYS[];  /* over struct condition_settings */
-extern const struct key ORDER_KEYS[];      /* over struct route_settings */
-extern const struct key DEDUPE_KEYS[];     /* likewise */
-extern const struct key SPLIT_KEYS[];      /* likewise */
+extern const struct key TLS_KEYS[];       /* over struct tls_settings */
+#define SERVER_TLS_KEYS (TLS_KEYS + 1)    /* all but `ca` */
+extern const struct key OAUTH2_KEYS[];    /* over struct oauth2_settings */
+extern const struct key CONDITION_KEYS[]; /* over struct condition_settings */
+extern const struct key ORDER_KEYS[];     /* over struct route_settings */
+extern const struct key DEDUPE_KEYS[];    /* likewise */
+extern const struct key SPLIT_KEYS[];     /* likewise */
 extern const struct key ADMIN_KEYS[];
 
 /* connector_register adds each kind to these tables, and completes the rows `source` and `enrich`. */

@@ -3,11 +3,9 @@
 #include "config/nearest.h"
 #include "config/quantity.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-typedef bool (*read_integer_fn)(const char *text, int64_t *number, struct error *error);
-typedef bool (*read_real_fn)(const char *text, double *number, struct error *error);
+typedef bool (*read_whole_fn)(const char *text, int64_t *number, struct error *error);
 
 static bool refuse_range(const struct key *key, struct error *error)
 {
@@ -16,31 +14,32 @@ static bool refuse_range(const struct key *key, struct error *error)
                       key->preset == NULL && key->example == NULL ? ", or leave the key out" : "");
 }
 
-static bool check_integer(const struct key *key, read_integer_fn read, const struct value *value,
-                          struct error *error)
+/* Every whole number within a key's range is exact in a double. */
+static bool read_number(enum key_type type, const char *text, double *number, struct error *error)
 {
-    int64_t min = 0;
-    int64_t max = 0;
-    int64_t number = 0;
-    bool has_range = read(key->min, &min, error) && read(key->max, &max, error);
-    REQUIRE(has_range);
-    if (value->text[0] == '-')
-        return refuse_range(key, error);
-    if (!read(value->text, &number, error))
-        return false;
-    buffer_append_format(value->replacement, "%" PRId64, number);
-    return (number >= min && number <= max) || refuse_range(key, error);
+    static const read_whole_fn read_whole[] = {[KEY_COUNT] = quantity_count,
+                                               [KEY_DURATION] = quantity_duration,
+                                               [KEY_SIZE] = quantity_size,
+                                               [KEY_TIME] = quantity_time_of_day};
+    if (type >= KEY_FACTOR)
+        return (type == KEY_FACTOR ? quantity_factor : quantity_rate)(text, number, error);
+    int64_t whole = 0;
+    bool ok = read_whole[type](text, &whole, error);
+    *number = (double)whole;
+    return ok;
 }
 
-static bool check_real(const struct key *key, read_real_fn read, const struct value *value,
-                       struct error *error)
+static bool check_number(const struct key *key, const struct value *value, struct error *error)
 {
     double min = 0;
     double max = 0;
     double number = 0;
-    bool has_range = read(key->min, &min, error) && read(key->max, &max, error);
+    bool has_range =
+        read_number(key->type, key->min, &min, error) && read_number(key->type, key->max, &max, error);
     REQUIRE(has_range);
-    if (!read(value->text, &number, error))
+    if (value->text[0] == '-' && key->type < KEY_FACTOR)
+        return refuse_range(key, error);
+    if (!read_number(key->type, value->text, &number, error))
         return false;
     buffer_append_format(value->replacement, "%.17g", number);
     return (number >= min && number <= max) || refuse_range(key, error);
@@ -69,34 +68,14 @@ static bool check_choice(const struct key *key, const char *text, struct error *
     return false;
 }
 
-static bool check_type(const struct key *key, const struct value *value, struct error *error)
-{
-    switch (key->type) {
-    case KEY_COUNT:
-        return check_integer(key, quantity_count, value, error);
-    case KEY_DURATION:
-        return check_integer(key, quantity_duration, value, error);
-    case KEY_SIZE:
-        return check_integer(key, quantity_size, value, error);
-    case KEY_TIME:
-        return check_integer(key, quantity_time_of_day, value, error);
-    case KEY_FACTOR:
-        return check_real(key, quantity_factor, value, error);
-    case KEY_RATE:
-        return check_real(key, quantity_rate, value, error);
-    case KEY_CHOICE:
-    case KEY_FLAGS:
-        return check_choice(key, value->text, error);
-    default:
-        return true;
-    }
-}
-
 bool scalar_check(const struct key *key, const struct value *value, struct error *error)
 {
     if (value->text[0] == '\0' && key->type != KEY_MAP && !key->may_be_empty) {
         error_set(error, "is empty");
         return error_hint(error, "give it a value%s", key->example == NULL ? ", or leave the key out" : "");
     }
-    return check_type(key, value, error) && (key->check == NULL || key->check(value, error));
+    bool is_number = key->type >= KEY_COUNT && key->type <= KEY_RATE;
+    return (!is_number || check_number(key, value, error)) &&
+           (key->choices == NULL || check_choice(key, value->text, error)) &&
+           (key->check == NULL || key->check(value, error));
 }

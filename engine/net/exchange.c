@@ -132,14 +132,13 @@ struct exchange *exchange_new(struct event_base *base, struct multi *multi, stru
     struct exchange *exchange = NEW(struct exchange);
     *exchange = (struct exchange){.multi = multi, .options = options, .done = done, .context = context};
     exchange->deadline = evtimer_new(base, on_deadline, exchange);
-    CURL *transfer = exchange->transfer = transfer_new();
+    CURL *transfer = exchange->transfer = transfer_new(&options.access->tls);
     curl_easy_setopt(transfer, CURLOPT_PRIVATE, exchange);
     curl_easy_setopt(transfer, CURLOPT_ERRORBUFFER, exchange->error);
     curl_easy_setopt(transfer, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(transfer, CURLOPT_WRITEDATA, exchange);
     curl_easy_setopt(transfer, CURLOPT_PREREQFUNCTION, before_request);
     curl_easy_setopt(transfer, CURLOPT_PREREQDATA, exchange);
-    transfer_set_tls(transfer, &options.access->tls);
     if (options.access->proxy != NULL) {
         curl_easy_setopt(transfer, CURLOPT_PROXY, options.access->proxy);
         curl_easy_setopt(transfer, CURLOPT_NOPROXY, ""); /* not the environment's */

@@ -92,7 +92,7 @@ void multi_remove(struct multi *multi, CURL *transfer)
     curl_multi_remove_handle(multi->handle, transfer);
 }
 
-CURL *transfer_new(void)
+CURL *transfer_new(const struct tls_settings *tls)
 {
     CURL *transfer = curl_easy_init();
     REQUIRE(transfer != NULL);
@@ -106,17 +106,13 @@ CURL *transfer_new(void)
     /* Otherwise, cutting off a transfer waits for its host name look-up. */
     curl_easy_setopt(transfer, CURLOPT_QUICK_EXIT, 1L);
 #endif
-    return transfer;
-}
-
-void transfer_set_tls(CURL *transfer, const struct tls_settings *tls)
-{
     if (tls->ca != NULL) {
         curl_easy_setopt(transfer, CURLOPT_CAINFO, tls->ca);
         curl_easy_setopt(transfer, CURLOPT_CAPATH, NULL);
     }
     curl_easy_setopt(transfer, CURLOPT_SSLCERT, tls->cert);
     curl_easy_setopt(transfer, CURLOPT_SSLKEY, tls->key);
+    return transfer;
 }
 
 void http_client_init(void)

@@ -25,5 +25,4 @@ void multi_add(struct multi *multi, CURL *transfer);
 void multi_remove(struct multi *multi, CURL *transfer);
 
 /* Makes a transfer with the settings that every request of Siding's has. */
-CURL *transfer_new(void);
-void transfer_set_tls(CURL *transfer, const struct tls_settings *tls);
+CURL *transfer_new(const struct tls_settings *tls);

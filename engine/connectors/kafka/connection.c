@@ -53,6 +53,7 @@ rd_kafka_conf_t *kafka_configuration_new(const char *brokers, const struct kafka
         kafka_set(configuration, properties->items[i].name, properties->items[i].value);
     set_all(configuration, fixed);
     kafka_set(configuration, "bootstrap.servers", brokers);
+    rd_kafka_conf_set_log_cb(configuration, NULL);
     return configuration;
 }
 
@@ -137,7 +138,6 @@ bool kafka_probe(rd_kafka_type_t type, rd_kafka_conf_t *configuration, const str
 {
     struct probe probe = {.properties = properties, .error = error};
     kafka_set(configuration, "allow.auto.create.topics", "false");
-    rd_kafka_conf_set_log_cb(configuration, NULL);
     rd_kafka_conf_set_error_cb(configuration, keep_error);
     rd_kafka_conf_set_opaque(configuration, &probe);
     if (!kafka_open(type, configuration, &probe.client, error))

@@ -11,7 +11,7 @@ struct kafka_property {
     const char *value;
 };
 
-/* `properties` override `defaults`, and `fixed` overrides both. */
+/* `properties` override `defaults`, and `fixed` overrides both. librdkafka's own log is off. */
 rd_kafka_conf_t *kafka_configuration_new(const char *brokers, const struct kafka_property *defaults,
                                          const struct name_values *properties,
                                          const struct kafka_property *fixed);

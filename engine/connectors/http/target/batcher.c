@@ -214,7 +214,7 @@ bool batcher_add(struct batcher *batcher, const struct send *send, struct buffer
         batch = batch_new(batcher, &batcher->shape);
     bool is_most_urgent = send->deadline_ms < batch->deadline_ms;
     batch_take(batch, entry);
-    if (goes_alone || batch->count >= min_i64(http->batch.size, policy->concurrency))
+    if (goes_alone || batch->count >= min_i64(http->basics.batch_size, policy->concurrency))
         batch_send(batch);
     else if (is_most_urgent)
         loop_arm(batch->wait, min_i64(http->batch.wait_ms, (send->deadline_ms - system_now_ms()) / 2));

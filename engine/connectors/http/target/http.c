@@ -120,7 +120,7 @@ static struct target *http_new(struct event_base *base, const struct route_setti
     http->route = route;
     http->settings = settings;
     http->client = client_new(base, options, log);
-    if (settings->batch.size > 0)
+    if (settings->basics.batch_size > 0)
         http->batcher = batcher_new(base, route, settings, http->client, &http->target);
     list_init(&http->busy);
     list_init(&http->idle);

@@ -72,7 +72,7 @@ static void correct_charset(struct buffer *lines, size_t start, const struct htt
 {
     struct bytes type = {lines->data + start, lines->size - start};
     struct bytes charset = media_type_parameter(type, "charset");
-    if (http->body_selector != NULL || http->batch.size > 0 || !bytes_equal_any_case(charset, "utf-8"))
+    if (http->body_selector != NULL || http->basics.batch_size > 0 || !bytes_equal_any_case(charset, "utf-8"))
         return;
     struct encoding stated = encoding_of(message->body, label_of_body(http, message).name);
     if (strcmp(stated.name, "UTF-8") == 0)

@@ -4,19 +4,17 @@
 
 #include <inttypes.h>
 
-#define BATCH(member) MEMBER(struct batch_settings, member)
+#define OWN(member) MEMBER(struct http_target_settings, member)
 
 static const cyaml_strval_t BATCH_FORMATS[] = {{"array", BATCH_ARRAY}, {"envelope", BATCH_ENVELOPE}, {0}};
 
 static const struct key BATCH_KEYS[] = {
-    {"size", KEY_COUNT, BATCH(size), .preset = "100", .min = "1", .max = "10000"},
-    {"wait", KEY_DURATION, BATCH(wait_ms), .preset = "10ms", .min = "0ms", .max = "1m"},
-    {"bytes", KEY_SIZE, BATCH(bytes), .preset = "1MiB", .min = "1KiB", .max = "512MiB"},
-    {"format", KEY_CHOICE, BATCH(format), .preset = "array", .choices = BATCH_FORMATS},
+    {"size", KEY_COUNT, OWN(basics.batch_size), .preset = "100", .min = "1", .max = "10000"},
+    {"wait", KEY_DURATION, OWN(batch.wait_ms), .preset = "10ms", .min = "0ms", .max = "1m"},
+    {"bytes", KEY_SIZE, OWN(batch.bytes), .preset = "1MiB", .min = "1KiB", .max = "512MiB"},
+    {"format", KEY_CHOICE, OWN(batch.format), .preset = "array", .choices = BATCH_FORMATS},
     {0},
 };
-
-#define OWN(member) MEMBER(struct http_target_settings, member)
 
 static const struct key KEYS[] = {
     {"url", KEY_TEXT, OWN(url), .is_secret = true, .example = "https://erp.example.com/orders"},
@@ -32,30 +30,23 @@ static const struct key KEYS[] = {
     {"response_encoding", KEY_TEXT, OWN(rules.response_encoding), .check = check_encoding},
     HTTP_ACCESS_KEYS(struct http_target_settings, access),
     {"signing", KEY_SECTION, OWN(signing), .keys = SIGNING_KEYS},
-    {"batch", KEY_SECTION, OWN(batch), .keys = BATCH_KEYS, .is_optional = true},
+    {"batch", KEY_SECTION, .keys = BATCH_KEYS, .is_optional = true},
     {0},
 };
-
-static int32_t batch_size(const void *settings)
-{
-    const struct http_target_settings *http = settings;
-    return http->batch.size;
-}
 
 static bool complete_batch(const struct completion *completion, const struct target_settings *target,
                            const struct node *node)
 {
     const struct http_target_settings *http = target->settings;
-    const struct batch_settings *batch = &http->batch;
     const struct policy *policy = &completion->route->policy;
-    if (batch->wait_ms > target->timeout_ms / 2)
+    if (http->batch.wait_ms > target->timeout_ms / 2)
         return completion_fails(completion, node_nearest(node, "wait"),
                                 "the wait takes more than half of the timeout, which includes it",
                                 "lower batch.wait, or raise timeout");
-    if (batch->size > 1 && policy->one_group)
+    if (target->batch_size > 1 && policy->one_group)
         completion_warn(completion, node,
                         "a batch holds one message of each group, and this route has only one group");
-    else if (batch->size > policy->concurrency)
+    else if (target->batch_size > policy->concurrency)
         completion_warn(completion, node_nearest(node, "size"),
                         "no batch will hold more than %" PRId32 " messages, the route's concurrency",
                         policy->concurrency);
@@ -67,8 +58,8 @@ static bool complete(const struct completion *completion, struct target_settings
 {
     struct http_target_settings *http = target->settings;
     http->rules.needs_answer = target == &completion->route->enrich;
-    http->rules.is_for_batches = http->batch.size > 0;
-    if (http->rules.needs_answer && http->batch.size > 0)
+    http->rules.is_for_batches = target->batch_size > 0;
+    if (http->rules.needs_answer && target->batch_size > 0)
         return completion_fails(completion, node_nearest(node, "batch"),
                                 "each message needs an answer of its own", "remove batch");
     target->response_encoding = http->rules.response_encoding;
@@ -90,7 +81,6 @@ const struct target_kind HTTP_TARGET_KIND = {
     .keys = KEYS,
     .settings_size = sizeof(struct http_target_settings),
     .enriches = true,
-    .batch_size = batch_size,
     .complete = complete,
     .locate = locate,
     .adapter = &HTTP_TARGET,

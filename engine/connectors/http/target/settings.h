@@ -20,7 +20,6 @@ enum batch_format {
 };
 
 struct batch_settings {
-    int32_t size; /* 0: no batches */
     int64_t wait_ms;
     int64_t bytes;
     enum batch_format format;

@@ -119,7 +119,6 @@ bool kafka_scan(const struct route_settings *route, const char *topic, scan_fn *
     /* Nothing else reads ahead here, and nothing wakes the fetchers, so librdkafka's queue is longer. */
     struct read_ahead read_ahead = read_ahead_for(route->policy.buffer_bytes);
     read_ahead_configure(read_ahead_in_library(read_ahead), configuration);
-    rd_kafka_conf_set_log_cb(configuration, NULL);
     rd_kafka_conf_set_error_cb(configuration, keep_trouble);
     rd_kafka_conf_set_opaque(configuration, &scan);
     bool ok = kafka_open(RD_KAFKA_CONSUMER, configuration, &scan.client, error) &&

@@ -175,7 +175,6 @@ static rd_kafka_conf_t *configure(struct producer *producer, const struct kafka_
     producer->partitioner = configured_partitioner(configuration);
     rd_kafka_topic_conf_set_partitioner_cb(rd_kafka_conf_get_default_topic_conf(configuration), on_partition);
     rd_kafka_conf_set_opaque(configuration, producer);
-    rd_kafka_conf_set_log_cb(configuration, NULL);
     rd_kafka_conf_set_error_cb(configuration, on_error);
     rd_kafka_conf_set_dr_msg_cb(configuration, on_report);
     rd_kafka_conf_set_connect_cb(configuration, on_connect);
