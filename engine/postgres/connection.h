@@ -24,6 +24,9 @@ enum entry connection_open_as(const struct database_settings *settings, struct c
  * right server, or says why there is none. Ask before each use: this never blocks, and has the other hosts
  * looked at every few seconds. */
 bool connection_is_outdated(const PGconn *connection);
+/* Whether that has not been asked for so long, as in a process that was frozen, that its next answer may be
+ * out of date. Only a new connection waits for the other hosts. */
+bool connection_is_stale(const PGconn *connection);
 
 /* Takes in what the server has sent, without waiting. What is left after that can be seen on the socket.
  * Returns false if the connection has failed. */

@@ -10,7 +10,8 @@
 
 enum {
     GRACE_MS = 2000,
-    LOOK_EVERY_MS = 5000
+    LOOK_EVERY_MS = 5000,
+    STALE_AFTER_MS = 2 * LOOK_EVERY_MS
 };
 
 struct visit {
@@ -205,6 +206,7 @@ struct admission {
     struct host *host;
     struct standing standing;
     enum server_choice choice;
+    int64_t judged_ms;
 };
 
 static int on_connection_event(PGEventId event, void *details, void *admission)
@@ -224,7 +226,7 @@ bool survey_admit(struct hosts *hosts, struct host *host, const struct search *s
     if (!ok)
         return false;
     struct admission *admission = NEW(struct admission);
-    *admission = (struct admission){hosts, host, attempt->standing, search->choice};
+    *admission = (struct admission){hosts, host, attempt->standing, search->choice, system_now_ms()};
     bool is_kept = PQregisterEventProc(attempt->connection, on_connection_event, "siding", admission) &&
                    PQsetInstanceData(attempt->connection, on_connection_event, admission);
     REQUIRE(is_kept);
@@ -249,9 +251,10 @@ static void look_at_other_hosts(struct hosts *hosts, const struct host *own)
 
 bool connection_is_outdated(const PGconn *connection)
 {
-    const struct admission *admission = PQinstanceData(connection, on_connection_event);
+    struct admission *admission = PQinstanceData(connection, on_connection_event);
     if (admission == NULL)
         return false;
+    admission->judged_ms = system_now_ms();
     struct hosts *hosts = admission->hosts;
     struct error ignored;
     pthread_mutex_lock(&hosts->lock);
@@ -259,4 +262,10 @@ bool connection_is_outdated(const PGconn *connection)
     bool is_sound = hosts_judge(hosts, admission->host, &admission->standing, admission->choice, &ignored);
     pthread_mutex_unlock(&hosts->lock);
     return !is_sound;
+}
+
+bool connection_is_stale(const PGconn *connection)
+{
+    const struct admission *admission = PQinstanceData(connection, on_connection_event);
+    return admission != NULL && system_now_ms() - admission->judged_ms > STALE_AFTER_MS;
 }

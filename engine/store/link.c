@@ -185,7 +185,8 @@ static void start_next(struct link *link)
     struct call *call = first_call(link);
     if (call == NULL)
         return;
-    if (link->connection != NULL && connection_is_outdated(link->connection))
+    if (link->connection != NULL &&
+        (connection_is_stale(link->connection) || connection_is_outdated(link->connection)))
         disconnect(link);
     if (!witness_attest(link->witness, call->function, call->is_binding, link->pooling != POOLING_NONE,
                         &call->params, &link->error)) {

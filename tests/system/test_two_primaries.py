@@ -1,5 +1,6 @@
 """Two of the listed hosts take writes. Siding works on the successor, or on neither."""
 
+import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -99,6 +100,22 @@ def test_running_process_leaves_a_primary_that_was_never_stopped(siding, target,
     new.enqueue(orders("A1"))
     wait_for(lambda: target.seen(), "a delivery", within_s=120)
     assert target.seen() == "A1"
+
+
+@pytest.mark.soak
+def test_process_that_wakes_asks_the_other_hosts_before_it_sends(siding, target, own_db, cleanup):
+    old, new = start_pair(siding, target, own_db, cleanup)
+    process = siding.run()
+    wait_for_reports(old, 1)
+    process.freeze()
+    new.server.promote()
+    old.enqueue(orders("Stale1"))
+    time.sleep(11)  # for which no connection is used
+
+    process.thaw()
+
+    wait_for_reports(new, 2)
+    assert target.seen() == ""
 
 
 @pytest.mark.soak
