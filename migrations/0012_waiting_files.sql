@@ -10,8 +10,6 @@ create table siding._waiting_files (
     copy_name   bytea, -- in the folder `waiting`, among the files that lie aside
     why_no_copy text,
     has_later   boolean not null default false, -- another version of its name was noted since, even if that one is forgotten
-    file_id     bigint, -- its row in _files, once its reading has begun
-    equals_correction boolean not null default false, -- one of its name that was taken while it waited
     noted_at    timestamptz not null default clock_timestamp()
 );
 create index on siding._waiting_files (route_id, name, id);
@@ -19,12 +17,5 @@ create index on siding._waiting_files (route_id, inode);
 create index on siding._waiting_files (route_id) where copy_name is not null;
 
 alter table siding._files
-    add was_in_doubt boolean not null default false, -- it was set aside only since it equals a correction
-    add is_outdated boolean not null default false, -- it was skipped, and an older file of its name has been repeated since
     add passed_count bigint not null default 0; -- how many of record_count were not taken, since a shorter form of it was skipped
 create index on siding._files (route_id, take_number);
-
-drop function if exists siding._feed_file, siding._note_correction, siding.skip_file;
-
--- It takes the version that its caller saw.
-drop function if exists siding._set_note(text, text, text);
