@@ -82,7 +82,6 @@ struct target_kind {
 
     bool (*complete)(const struct completion *completion, struct target_settings *target,
                      const struct node *node);
-    void (*deinit)(void *settings); /* Frees what `complete` has not left to the settings. */
     void (*locate)(const void *settings, struct location *location);
 
     const struct target_adapter *adapter; /* See target/adapter.h. */

@@ -96,12 +96,6 @@ static bool complete_target(const struct completion *completion, struct target_s
     return node == NULL || complete_section(completion, target, node->children.items[0]);
 }
 
-static void target_deinit(struct target_settings *target)
-{
-    if (target->kind != NULL && target->kind->deinit != NULL)
-        target->kind->deinit(target->settings);
-}
-
 /* A route that does not set its concurrency gets enough groups in flight to fill several batches. */
 static int32_t default_concurrency(const struct route_settings *route)
 {
@@ -263,9 +257,6 @@ void routes_deinit(struct settings *settings)
         struct route_settings *route = &settings->written_routes[i];
         grouping_deinit(&route->grouping);
         split_deinit(&route->split.compiled);
-        target_deinit(&route->enrich);
-        target_deinit(&route->target);
-        target_deinit(&route->dead_letter);
     }
     names_deinit(&settings->warnings);
     free(settings->routes);

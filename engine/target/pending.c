@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/system.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
 static void on_timer(evutil_socket_t socket, short what, void *context)
@@ -18,15 +19,14 @@ static void on_timer(evutil_socket_t socket, short what, void *context)
         pending->due(pending);
 }
 
-struct pending *pending_new(size_t size, struct target *target, struct list *list, struct event_base *base,
-                            const struct send *send, pending_due_fn *due)
+void *pending_new(size_t size, struct target *target, const struct send *send, pending_due_fn *due)
 {
     struct pending *pending = memory_zeroed(1, size);
     *pending = (struct pending){.target = target, .send = *send, .due = due};
-    pending->timer = evtimer_new(base, on_timer, pending);
+    pending->timer = evtimer_new(target->base, on_timer, pending);
     REQUIRE(pending->timer != NULL);
     loop_arm(pending->timer, send->deadline_ms - system_now_ms());
-    list_append(list, &pending->link);
+    list_append(&target->pending, &pending->link);
     return pending;
 }
 
@@ -46,9 +46,11 @@ void pending_finish(struct pending *pending, const struct outcome *outcome)
 
 void pending_fail_soon(struct pending *pending, enum outcome_class class, const char *format, ...)
 {
-    char summary[1024];
-    FORMAT_INTO(summary, format);
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&pending->summary, format, arguments);
+    va_end(arguments);
+    REQUIRE(length >= 0);
     pending->class = class;
-    pending->summary = string_copy(summary);
     loop_arm(pending->timer, 0);
 }

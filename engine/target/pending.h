@@ -2,7 +2,6 @@
  * belongs to that target's list, and is used only on the route's event loop. */
 #pragma once
 
-#include "base/list.h"
 #include "target/adapter.h"
 
 struct pending;
@@ -23,9 +22,8 @@ struct pending {
     bool is_unreachable;
 };
 
-/* Returns `size` zeroed bytes that start with the struct, and are appended to `list`. */
-struct pending *pending_new(size_t size, struct target *target, struct list *list, struct event_base *base,
-                            const struct send *send, pending_due_fn *due);
+/* Returns `size` zeroed bytes that start with the struct, and are appended to the target's list. */
+void *pending_new(size_t size, struct target *target, const struct send *send, pending_due_fn *due);
 void pending_free(struct pending *pending);
 
 /* Hands the outcome back, and frees it. */

@@ -51,8 +51,6 @@ static void locate(const void *settings, struct location *location)
 struct example {
     struct target target;
     const struct example_settings *settings;
-    struct event_base *base;
-    struct list requests;
 };
 
 struct request {
@@ -113,12 +111,10 @@ static void on_event(struct bufferevent *connection, short what, void *context)
 static void example_send(struct target *target, const struct send *send)
 {
     struct example *example = CONTAINER_OF(target, struct example, target);
-    struct pending *pending =
-        pending_new(sizeof(struct request), target, &example->requests, example->base, send, on_deadline);
-    struct request *request = CONTAINER_OF(pending, struct request, pending);
+    struct request *request = pending_new(sizeof *request, target, send, on_deadline);
     /* The callbacks are deferred, because an outcome must never be given inside this call. */
     request->connection =
-        bufferevent_socket_new(example->base, -1, BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS);
+        bufferevent_socket_new(target->base, -1, BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS);
     REQUIRE(request->connection != NULL);
     bufferevent_setcb(request->connection, on_readable, NULL, on_event, request);
     bufferevent_setwatermark(request->connection, EV_READ, 0, OUTCOME_RESPONSE_BYTES_MAX);
@@ -130,24 +126,16 @@ static void example_send(struct target *target, const struct send *send)
         bufferevent_trigger_event(request->connection, BEV_EVENT_ERROR, 0);
 }
 
-static struct target *example_new(struct event_base *base, const struct route_settings *route,
-                                  const struct target_settings *target, const struct log *log)
-{
-    (void)route, (void)log;
-    struct example *example = NEW(struct example);
-    *example = (struct example){.settings = target->settings, .base = base};
-    list_init(&example->requests);
-    return &example->target;
-}
-
-static void example_free(struct target *target)
+static void example_init(struct target *target, const void *settings)
 {
     struct example *example = CONTAINER_OF(target, struct example, target);
-    LIST_EACH (request, &example->requests, struct request, pending.link) {
+    example->settings = settings;
+}
+
+static void example_deinit(struct target *target)
+{
+    LIST_EACH (request, &target->pending, struct request, pending.link)
         bufferevent_free(request->connection);
-        pending_free(&request->pending);
-    }
-    free(example);
 }
 
 static bool example_preview(const struct route_settings *route, const struct target_settings *target,
@@ -160,8 +148,11 @@ static bool example_preview(const struct route_settings *route, const struct tar
 
 /* 3. The descriptor, which is all that the registry sees. */
 
-static const struct target_adapter ADAPTER = {
-    .create = example_new, .send = example_send, .free = example_free, .preview = example_preview};
+static const struct target_adapter ADAPTER = {.size = sizeof(struct example),
+                                              .init = example_init,
+                                              .send = example_send,
+                                              .deinit = example_deinit,
+                                              .preview = example_preview};
 
 static const struct target_kind TARGET = {
     .name = "example",

@@ -22,14 +22,11 @@ enum {
 
 struct sql_target {
     struct target target;
-    struct event_base *base;
     const struct sql_target_settings *settings;
-    const struct log *log;
     struct log_limit log_limit;
     struct channel_listener listener;
     struct channel **channels;
     struct event *tick;
-    struct list requests;
     struct list waiting;   /* those requests that want a connection */
     int64_t margin_ms;     /* between the last moment for a commit and the deadline, for its answer */
     int64_t shared_run_ms; /* for a statement that is not alone */
@@ -146,7 +143,7 @@ static void on_cancelled(struct sql_target *sql, struct request *request)
         return;
     }
     if (log_limit_allows(&sql->log_limit, system_now_ms()))
-        log_info(sql->log, "statement_slow",
+        log_info(sql->target.log, "statement_slow",
                  "a statement was rolled back as too slow to share a connection, and runs again alone; if "
                  "most take over %" PRId64 " ms, set target.sql.pipeline to 1",
                  sql->shared_run_ms);
@@ -240,47 +237,38 @@ static void on_tick(evutil_socket_t socket, short what, void *context)
 static void sql_send(struct target *target, const struct send *send)
 {
     struct sql_target *sql = CONTAINER_OF(target, struct sql_target, target);
-    struct pending *pending =
-        pending_new(sizeof(struct request), target, &sql->requests, sql->base, send, on_timer);
-    struct request *request = CONTAINER_OF(pending, struct request, pending);
+    struct request *request = pending_new(sizeof *request, target, send, on_timer);
     request->sql = sql;
     request->attempt.deadline_ms = send->deadline_ms;
     request->attempt.is_alone = sql->settings->pipeline == 1;
     enqueue(request);
 }
 
-static void sql_free(struct target *target)
+static void sql_deinit(struct target *target)
 {
     struct sql_target *sql = CONTAINER_OF(target, struct sql_target, target);
     for (int32_t i = 0; i < sql->settings->connections; i++)
         channel_free(sql->channels[i]);
-    LIST_EACH (request, &sql->requests, struct request, pending.link)
+    LIST_EACH (request, &target->pending, struct request, pending.link)
         request_free(request);
     event_free(sql->tick);
     free((void *)sql->channels);
-    free(sql);
 }
 
-static struct target *sql_new(struct event_base *base, const struct route_settings *route,
-                              const struct target_settings *target, const struct log *log)
+static void sql_init(struct target *target, const void *settings)
 {
-    (void)route;
-    const struct sql_target_settings *settings = target->settings;
-    struct sql_target *sql = NEW(struct sql_target);
-    sql->base = base;
+    struct sql_target *sql = CONTAINER_OF(target, struct sql_target, target);
     sql->settings = settings;
-    sql->log = log;
+    int64_t timeout_ms = sql->settings->basics.timeout_ms;
     sql->listener = (struct channel_listener){sql, on_answered, on_lost, on_changed};
-    sql->tick = evtimer_new(base, on_tick, sql);
-    sql->margin_ms = min_i64(settings->basics.timeout_ms / 10, MARGIN_MAX_MS);
-    sql->shared_run_ms =
-        min_i64(settings->lock_timeout_ms + SHARED_WORK_MS, max_i64(settings->basics.timeout_ms / 4, 1));
-    list_init(&sql->requests);
+    sql->tick = evtimer_new(target->base, on_tick, sql);
+    sql->margin_ms = min_i64(timeout_ms / 10, MARGIN_MAX_MS);
+    sql->shared_run_ms = min_i64(sql->settings->lock_timeout_ms + SHARED_WORK_MS, max_i64(timeout_ms / 4, 1));
     list_init(&sql->waiting);
-    sql->channels = (struct channel **)memory_zeroed((size_t)settings->connections, sizeof(struct channel *));
-    for (int32_t i = 0; i < settings->connections; i++)
-        sql->channels[i] = channel_new(base, settings, &sql->listener);
-    return &sql->target;
+    sql->channels =
+        (struct channel **)memory_zeroed((size_t)sql->settings->connections, sizeof(struct channel *));
+    for (int32_t i = 0; i < sql->settings->connections; i++)
+        sql->channels[i] = channel_new(target->base, settings, &sql->listener);
 }
 
 static bool sql_preview(const struct route_settings *route, const struct target_settings *target,
@@ -303,4 +291,5 @@ static bool sql_preview(const struct route_settings *route, const struct target_
     return ok;
 }
 
-const struct target_adapter SQL_TARGET = {sql_new, sql_send, sql_free, sql_check, sql_preview};
+const struct target_adapter SQL_TARGET = {
+    sizeof(struct sql_target), sql_init, sql_send, sql_deinit, sql_check, sql_preview};

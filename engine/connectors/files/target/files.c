@@ -38,9 +38,7 @@ struct request {
 
 struct files_target {
     struct target target;
-    struct event_base *base;
     const struct files_target_settings *settings;
-    struct list requests;
     struct pool *writers;
 };
 
@@ -180,47 +178,40 @@ static bool make_name(const struct files_target_settings *settings, const struct
 static void files_send(struct target *target, const struct send *send)
 {
     struct files_target *files = CONTAINER_OF(target, struct files_target, target);
-    struct pending *pending =
-        pending_new(sizeof(struct request), target, &files->requests, files->base, send, on_due);
+    struct request *request = pending_new(sizeof *request, target, send, on_due);
     struct file_job *job = NEW(struct file_job);
     *job = (struct file_job){.job = {.work = work, .done = on_done},
-                             .request = CONTAINER_OF(pending, struct request, pending),
+                             .request = request,
                              .settings = files->settings,
                              .deadline_ms = send->deadline_ms};
     struct buffer reason = {0};
     if (make_name(files->settings, send->message, &job->name, &reason)) {
-        job->request->job = job;
+        request->job = job;
         buffer_append_bytes(&job->body, send->message->body);
         pool_submit(files->writers, &job->job);
     } else {
-        pending_fail_soon(pending, OUTCOME_PERMANENT, "cannot make the file's name: %s",
+        pending_fail_soon(&request->pending, OUTCOME_PERMANENT, "cannot make the file's name: %s",
                           buffer_string(&reason));
         job_free(job);
     }
     buffer_deinit(&reason);
 }
 
-static struct target *files_new(struct event_base *base, const struct route_settings *route,
-                                const struct target_settings *target, const struct log *log)
-{
-    (void)route, (void)log;
-    struct files_target *files = NEW(struct files_target);
-    *files =
-        (struct files_target){.base = base, .settings = target->settings, .writers = pool_new(base, WRITERS)};
-    list_init(&files->requests);
-    return &files->target;
-}
-
-static void files_free(struct target *target)
+static void files_init(struct target *target, const void *settings)
 {
     struct files_target *files = CONTAINER_OF(target, struct files_target, target);
-    LIST_EACH (request, &files->requests, struct request, pending.link) {
+    files->settings = settings;
+    files->writers = pool_new(target->base, WRITERS);
+}
+
+static void files_deinit(struct target *target)
+{
+    struct files_target *files = CONTAINER_OF(target, struct files_target, target);
+    LIST_EACH (request, &target->pending, struct request, pending.link) {
         if (request->job != NULL)
             request->job->request = NULL;
-        pending_free(&request->pending);
     }
     pool_free(files->writers);
-    free(files);
 }
 
 static bool files_check(const struct target_settings *target, struct error *warning, struct error *error)
@@ -244,4 +235,5 @@ static bool files_preview(const struct route_settings *route, const struct targe
     return ok;
 }
 
-const struct target_adapter FILES_TARGET = {files_new, files_send, files_free, files_check, files_preview};
+const struct target_adapter FILES_TARGET = {
+    sizeof(struct files_target), files_init, files_send, files_deinit, files_check, files_preview};

@@ -33,12 +33,6 @@ static bool complete(const struct completion *completion, struct target_settings
     return true;
 }
 
-static void deinit(void *settings)
-{
-    struct files_target_settings *files = settings;
-    template_deinit(&files->name_template);
-}
-
 static void locate(const void *settings, struct location *location)
 {
     const struct files_target_settings *files = settings;
@@ -50,7 +44,6 @@ const struct target_kind FILES_TARGET_KIND = {
     .keys = KEYS,
     .settings_size = sizeof(struct files_target_settings),
     .complete = complete,
-    .deinit = deinit,
     .locate = locate,
     .adapter = &FILES_TARGET,
 };

@@ -9,8 +9,6 @@
 #include <string.h>
 
 struct batcher {
-    struct event_base *base;
-    const struct route_settings *route;
     const struct http_target_settings *settings;
     struct client *client;
     const struct target *target;
@@ -50,7 +48,7 @@ static struct batch *batch_new(struct batcher *batcher, const struct request *sh
     buffer_append_bytes(&batch->shape.lines, buffer_bytes(&shape->lines));
     batch->body_bytes = 1;
     batch->deadline_ms = NEVER_MS;
-    batch->wait = evtimer_new(batcher->base, on_waited, batch);
+    batch->wait = evtimer_new(batcher->target->base, on_waited, batch);
     list_init(&batch->entries);
     list_append(&batcher->gathering, &batch->link);
     return batch;
@@ -171,7 +169,8 @@ static void batch_send(struct batch *batch)
     list_remove(&batch->link);
     list_append(&batcher->sent, &batch->link);
     batch->sent_ms = system_now_ms();
-    batch_request_build(&batch->request, batcher->route, batcher->settings, &batch->shape, &batch->entries);
+    batch_request_build(&batch->request, batcher->target->route, batcher->settings, &batch->shape,
+                        &batch->entries);
     client_call(batcher->client, &batch->request, batch->deadline_ms, on_answer, batch);
 }
 
@@ -201,7 +200,7 @@ static struct batch *find_batch(struct batcher *batcher, const struct entry *ent
 bool batcher_add(struct batcher *batcher, const struct send *send, struct buffer *reason)
 {
     const struct http_target_settings *http = batcher->settings;
-    const struct policy *policy = &batcher->route->policy;
+    const struct policy *policy = &batcher->target->route->policy;
     if (!request_shape(&batcher->shape, http, send->message, reason))
         return false;
     struct entry *entry = entry_new(http, send, batcher->shape.body, reason);
@@ -221,13 +220,11 @@ bool batcher_add(struct batcher *batcher, const struct send *send, struct buffer
     return true;
 }
 
-struct batcher *batcher_new(struct event_base *base, const struct route_settings *route,
-                            const struct http_target_settings *settings, struct client *client,
-                            const struct target *target)
+struct batcher *batcher_new(const struct target *target, const struct http_target_settings *settings,
+                            struct client *client)
 {
     struct batcher *batcher = NEW(struct batcher);
-    *batcher = (struct batcher){
-        .base = base, .route = route, .settings = settings, .client = client, .target = target};
+    *batcher = (struct batcher){.settings = settings, .client = client, .target = target};
     list_init(&batcher->gathering);
     list_init(&batcher->sent);
     return batcher;

@@ -12,9 +12,8 @@
 struct batcher;
 
 /* Outcomes go to the `done` of `target`. */
-struct batcher *batcher_new(struct event_base *base, const struct route_settings *route,
-                            const struct http_target_settings *settings, struct client *client,
-                            const struct target *target);
+struct batcher *batcher_new(const struct target *target, const struct http_target_settings *settings,
+                            struct client *client);
 /* Free the client first. */
 void batcher_free(struct batcher *batcher);
 

@@ -10,13 +10,9 @@
 
 struct kafka_target {
     struct target target;
-    struct event_base *base;
     const struct kafka_target_settings *settings;
-    const char *route_name;
-    const struct log *log;
     struct event *news;
     struct producers producers;
-    struct list requests;
     struct record record;
     int64_t delivered_ms;
     char *trouble; /* the latest connection error since that delivery, or NULL */
@@ -76,7 +72,7 @@ static void produce(struct request *request)
     struct pending *pending = &request->pending;
     struct buffer reason = {0};
     request->producer = NULL;
-    if (!record_fill(&kafka->record, kafka->settings, kafka->route_name, &pending->send, &reason)) {
+    if (!record_fill(&kafka->record, kafka->settings, kafka->target.route->name, &pending->send, &reason)) {
         pending_fail_soon(pending, OUTCOME_PERMANENT, "%s", buffer_string(&reason));
     } else if ((request->producer = producers_get(&kafka->producers, request->one_by_one)) == NULL) {
         pending->is_unreachable = true;
@@ -123,7 +119,7 @@ static void on_trouble(void *context, const char *reason)
     free(kafka->trouble);
     kafka->trouble = string_copy(reason);
     if (log_limit_allows(&kafka->trouble_limit, system_now_ms()))
-        log_warning(kafka->log, "target_trouble", "Kafka at %s: %s", kafka->settings->brokers, reason);
+        log_warning(kafka->target.log, "target_trouble", "Kafka at %s: %s", kafka->settings->brokers, reason);
 }
 
 static void on_news(evutil_socket_t socket, short what, void *context)
@@ -141,7 +137,7 @@ static void on_due(struct pending *late)
     struct kafka_target *kafka = target_of(request);
     struct producer *producer = request->producer;
     producers_discard(&kafka->producers, producer);
-    LIST_EACH (other, &kafka->requests, struct request, pending.link) {
+    LIST_EACH (other, &kafka->target.pending, struct request, pending.link) {
         if (other->producer != producer)
             continue;
         other->pending.is_in_doubt = true;
@@ -151,40 +147,29 @@ static void on_due(struct pending *late)
 
 static void kafka_send(struct target *target, const struct send *send)
 {
-    struct kafka_target *kafka = CONTAINER_OF(target, struct kafka_target, target);
-    struct pending *pending =
-        pending_new(sizeof(struct request), target, &kafka->requests, kafka->base, send, on_due);
-    produce(CONTAINER_OF(pending, struct request, pending));
+    produce(pending_new(sizeof(struct request), target, send, on_due));
 }
 
-static struct target *kafka_new(struct event_base *base, const struct route_settings *route,
-                                const struct target_settings *target, const struct log *log)
+static void kafka_init(struct target *target, const void *settings)
 {
-    struct kafka_target *kafka = NEW(struct kafka_target);
-    kafka->base = base;
-    kafka->settings = target->settings;
-    kafka->route_name = route->name;
-    kafka->log = log;
-    kafka->producers = (struct producers){.settings = kafka->settings,
-                                          .listener = {on_report, on_trouble, kafka, wakeup_open()}};
-    list_init(&kafka->requests);
-    kafka->news = event_new(base, kafka->producers.listener.wakeup, EV_READ | EV_PERSIST, on_news, kafka);
+    struct kafka_target *kafka = CONTAINER_OF(target, struct kafka_target, target);
+    kafka->settings = settings;
+    kafka->producers =
+        (struct producers){.settings = settings, .listener = {on_report, on_trouble, kafka, wakeup_open()}};
+    kafka->news =
+        event_new(target->base, kafka->producers.listener.wakeup, EV_READ | EV_PERSIST, on_news, kafka);
     int status = event_add(kafka->news, NULL);
     REQUIRE(status == 0);
-    return &kafka->target;
 }
 
-static void kafka_free(struct target *target)
+static void kafka_deinit(struct target *target)
 {
     struct kafka_target *kafka = CONTAINER_OF(target, struct kafka_target, target);
     producers_deinit(&kafka->producers);
-    LIST_EACH (pending, &kafka->requests, struct pending, link)
-        pending_free(pending);
     event_free(kafka->news);
     close(kafka->producers.listener.wakeup);
     record_deinit(&kafka->record);
     free(kafka->trouble);
-    free(kafka);
 }
 
 static bool kafka_target_check(const struct target_settings *target, struct error *warning,
@@ -213,5 +198,5 @@ static bool kafka_preview(const struct route_settings *route, const struct targe
     return ok;
 }
 
-const struct target_adapter KAFKA_TARGET = {kafka_new, kafka_send, kafka_free, kafka_target_check,
-                                            kafka_preview};
+const struct target_adapter KAFKA_TARGET = {
+    sizeof(struct kafka_target), kafka_init, kafka_send, kafka_deinit, kafka_target_check, kafka_preview};

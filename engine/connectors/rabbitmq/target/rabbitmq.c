@@ -16,13 +16,10 @@ enum {
 
 struct rabbitmq_target {
     struct target target;
-    struct event_base *base;
     const struct rabbitmq_target_settings *settings;
-    const char *route_name;
     struct outbox *outbox;
     pthread_t thread;
     struct event *news;
-    struct list requests;
 };
 
 struct request {
@@ -76,13 +73,11 @@ static void on_due(struct pending *pending)
 static void rabbitmq_send(struct target *target, const struct send *send)
 {
     struct rabbitmq_target *rabbitmq = CONTAINER_OF(target, struct rabbitmq_target, target);
-    struct pending *pending =
-        pending_new(sizeof(struct request), target, &rabbitmq->requests, rabbitmq->base, send, on_due);
-    struct request *request = CONTAINER_OF(pending, struct request, pending);
+    struct request *request = pending_new(sizeof *request, target, send, on_due);
     struct buffer reason = {0};
-    request->publication = publication_new(rabbitmq->settings, rabbitmq->route_name, send, &reason);
+    request->publication = publication_new(rabbitmq->settings, target->route->name, send, &reason);
     if (request->publication == NULL) {
-        pending_fail_soon(pending, OUTCOME_PERMANENT, "%s", buffer_string(&reason));
+        pending_fail_soon(&request->pending, OUTCOME_PERMANENT, "%s", buffer_string(&reason));
     } else {
         request->publication->request = request;
         mailbox_post(&rabbitmq->outbox->waiting, &request->publication, 1);
@@ -93,22 +88,16 @@ static void rabbitmq_send(struct target *target, const struct send *send)
     buffer_deinit(&reason);
 }
 
-static struct target *rabbitmq_new(struct event_base *base, const struct route_settings *route,
-                                   const struct target_settings *target, const struct log *log)
+static void rabbitmq_init(struct target *target, const void *settings)
 {
-    (void)log;
-    struct rabbitmq_target *rabbitmq = NEW(struct rabbitmq_target);
-    rabbitmq->base = base;
-    rabbitmq->settings = target->settings;
-    rabbitmq->route_name = route->name;
+    struct rabbitmq_target *rabbitmq = CONTAINER_OF(target, struct rabbitmq_target, target);
+    rabbitmq->settings = settings;
     rabbitmq->outbox = outbox_new();
-    rabbitmq->thread = publisher_start(target->settings, rabbitmq->outbox);
-    list_init(&rabbitmq->requests);
+    rabbitmq->thread = publisher_start(settings, rabbitmq->outbox);
     rabbitmq->news =
-        event_new(base, rabbitmq->outbox->answered.wakeup, EV_READ | EV_PERSIST, on_news, rabbitmq);
+        event_new(target->base, rabbitmq->outbox->answered.wakeup, EV_READ | EV_PERSIST, on_news, rabbitmq);
     int status = event_add(rabbitmq->news, NULL);
     REQUIRE(status == 0);
-    return &rabbitmq->target;
 }
 
 /* It is tried first with an orderly close, and then with a cut. A thread that still hangs is abandoned. */
@@ -118,22 +107,20 @@ static bool stop_thread(const struct rabbitmq_target *rabbitmq, bool must_cut)
     return thread_ends_within(rabbitmq->thread, CLOSE_WAIT_MS);
 }
 
-static void rabbitmq_free(struct target *target)
+static void rabbitmq_deinit(struct target *target)
 {
     struct rabbitmq_target *rabbitmq = CONTAINER_OF(target, struct rabbitmq_target, target);
     if (!stop_thread(rabbitmq, false) && !stop_thread(rabbitmq, true))
         thread_abandon(rabbitmq->thread);
     event_free(rabbitmq->news);
     struct buffer obstacle = {0};
-    LIST_EACH (request, &rabbitmq->requests, struct request, pending.link) {
+    LIST_EACH (request, &target->pending, struct request, pending.link) {
         if (request->publication != NULL &&
             outbox_withdraw(rabbitmq->outbox, request->publication, &obstacle, &(bool){false}) != NULL)
             publication_free(request->publication);
-        pending_free(&request->pending);
     }
     buffer_deinit(&obstacle);
     outbox_release(rabbitmq->outbox);
-    free(rabbitmq);
 }
 
 /* AMQP cannot ask for an exchange's bindings. */
@@ -187,5 +174,9 @@ static bool rabbitmq_preview(const struct route_settings *route, const struct ta
     return true;
 }
 
-const struct target_adapter RABBITMQ_TARGET = {rabbitmq_new, rabbitmq_send, rabbitmq_free, rabbitmq_check,
+const struct target_adapter RABBITMQ_TARGET = {sizeof(struct rabbitmq_target),
+                                               rabbitmq_init,
+                                               rabbitmq_send,
+                                               rabbitmq_deinit,
+                                               rabbitmq_check,
                                                rabbitmq_preview};
