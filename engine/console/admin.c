@@ -1,5 +1,6 @@
 #include "console/admin.h"
 
+#include "base/mailbox.h"
 #include "base/numbers.h"
 #include "base/thread.h"
 #include "base/wakeup.h"
@@ -25,11 +26,8 @@ struct admin {
     void *context;
     pthread_t thread;
     int wakeup;
+    struct mailbox reloads; /* of struct database_settings; the main thread closes it to ask for the stop */
     bool is_stopping;
-
-    pthread_mutex_t lock; /* for what the main thread asks */
-    bool stop_asked;
-    struct database_settings next_database; /* with no URL unless a reload is asked for */
 };
 
 static const char *const PAGE_HEADERS[][2] = {
@@ -110,18 +108,15 @@ static void on_wakeup(evutil_socket_t wakeup, short what, void *context)
     (void)what;
     struct admin *admin = context;
     wakeup_clear(wakeup);
-    pthread_mutex_lock(&admin->lock);
-    struct database_settings next = admin->next_database;
-    admin->next_database.url = NULL;
-    admin->is_stopping = admin->stop_asked;
-    pthread_mutex_unlock(&admin->lock);
-    if (next.url == NULL)
-        return;
-    secret_free(admin->site.database.url);
-    admin->site.database = next;
-    struct error error;
-    if (!web_server_load_tls(admin->site.server, &error))
-        log_error(&admin->site.log, "reload_failed", "admin.tls: %s; the old one stays", error.message);
+    /* This is asked first, so that the last wake-up leaves nothing in the mailbox. */
+    admin->is_stopping = mailbox_is_closed(&admin->reloads);
+    for (struct database_settings next; mailbox_take(&admin->reloads, &next);) {
+        secret_free(admin->site.database.url);
+        admin->site.database = next;
+        struct error error;
+        if (!web_server_load_tls(admin->site.server, &error))
+            log_error(&admin->site.log, "reload_failed", "admin.tls: %s; the old one stays", error.message);
+    }
 }
 
 static void *run(void *context)
@@ -146,8 +141,7 @@ static void release(struct admin *admin)
     event_base_free(admin->site.base);
     admin_settings_deinit(&admin->site.settings);
     secret_free(admin->site.database.url);
-    secret_free(admin->next_database.url);
-    pthread_mutex_destroy(&admin->lock);
+    mailbox_deinit(&admin->reloads);
     close(admin->wakeup);
     free(admin);
 }
@@ -166,7 +160,7 @@ bool admin_open(const struct settings *settings, struct reserve *reserve, admin_
         .context = context,
         .wakeup = wakeup_open()};
     struct site *site = &opened->site;
-    pthread_mutex_init(&opened->lock, NULL);
+    mailbox_init(&opened->reloads, sizeof(struct database_settings), opened->wakeup);
     if (!web_server_open(site->base, &site->settings.listener, BODY_BYTES_MAX, on_request, opened,
                          &site->server, error)) {
         release(opened);
@@ -184,22 +178,15 @@ void admin_reload(struct admin *admin, const struct settings *settings)
 {
     if (admin == NULL)
         return;
-    pthread_mutex_lock(&admin->lock);
-    secret_free(admin->next_database.url);
-    admin->next_database =
-        (struct database_settings){string_copy(settings->database.url), settings->database.timeout_ms};
-    pthread_mutex_unlock(&admin->lock);
-    wakeup_signal(admin->wakeup);
+    struct database_settings next = {string_copy(settings->database.url), settings->database.timeout_ms};
+    mailbox_post(&admin->reloads, &next, 1);
 }
 
 void admin_free(struct admin *admin)
 {
     if (admin == NULL)
         return;
-    pthread_mutex_lock(&admin->lock);
-    admin->stop_asked = true;
-    pthread_mutex_unlock(&admin->lock);
-    wakeup_signal(admin->wakeup);
+    mailbox_close(&admin->reloads);
     pthread_join(admin->thread, NULL);
     release(admin);
 }

@@ -1,9 +1,6 @@
 #include "console/questions.h"
 
-#include "base/json.h"
-#include "base/rows_text.h"
 #include "console/embedded.h"
-#include "console/export.h"
 
 #include <string.h>
 
@@ -56,39 +53,6 @@ const struct question *question_find(const char *name)
     return NULL;
 }
 
-void response_refuse(struct response *response, int status, const char *code, const char *message)
-{
-    response->status = status;
-    buffer_clear(&response->body);
-    struct json json = json_open_object(&response->body);
-    json_string(&json, "code", code);
-    json_string(&json, "message", message);
-    json_close(&json);
-}
-
-void response_refuse_size(struct response *response)
-{
-    response_refuse(response, 422, "too_large",
-                    "That is over 32 MiB. Narrow the search, or ask for siding export.");
-}
-
-struct writing {
-    struct buffer *body;
-    struct json array;
-    struct buffer row;
-};
-
-static bool write_row(void *context, const struct rows *rows)
-{
-    struct writing *writing = context;
-    if (rows_count(rows) > 0) {
-        buffer_clear(&writing->row);
-        rows_append_json_object(rows, 0, &writing->row);
-        json_verbatim(&writing->array, NULL, buffer_bytes(&writing->row));
-    }
-    return writing->body->size <= RESPONSE_BYTES_MAX;
-}
-
 /* The settings are the transaction's own, as a pooler requires. */
 static bool begin(struct session *session, const struct question *question, struct error *error)
 {
@@ -106,7 +70,7 @@ static bool begin(struct session *session, const struct question *question, stru
 }
 
 static bool run(const struct question *question, const struct form *form, struct session *session,
-                rows_fn *take, void *context, struct error *error)
+                struct response_writer *writer, struct error *error)
 {
     const char *values[QUESTION_FIELDS_MAX];
     size_t count = 0;
@@ -119,7 +83,7 @@ static bool run(const struct question *question, const struct form *form, struct
     char *text = question->kind == QUESTION_TOTAL
                      ? string_format("select count(*) as total from (%s) listed", sql)
                      : string_copy(sql);
-    bool ok = session_stream(session, text, (struct arguments){values, count}, take, context, error);
+    bool ok = session_stream(session, text, (struct arguments){values, count}, response_add, writer, error);
     free(text);
     return ok;
 }
@@ -147,33 +111,17 @@ static void explain(const struct question *question, const char *sqlstate, const
     }
 }
 
-static void export(const struct question *question, const struct form *form, struct session *session,
-                   const struct log *log, struct response *response)
-{
-    struct export_file *file = export_file_new(question->name);
-    struct error error = {.message = "Siding is stopping"};
-    if (begin(session, question, &error) && run(question, form, session, export_file_add, file, &error))
-        export_file_respond(file, log, response);
-    else
-        explain(question, session_sqlstate(session), &error, log, response);
-    export_file_free(file);
-}
-
 void question_ask(const struct question *question, const struct form *form, struct session *session,
                   const struct log *log, struct response *response)
 {
-    if (question->kind == QUESTION_EXPORT) {
-        export(question, form, session, log, response);
-        return;
-    }
-    struct writing writing = {.body = &response->body, .array = json_open_array(&response->body)};
+    bool is_export = question->kind == QUESTION_EXPORT;
     struct error error = {.message = "Siding is stopping"};
-    response->status = 200;
-    bool ok = begin(session, question, &error) && run(question, form, session, write_row, &writing, &error);
-    json_close(&writing.array);
-    buffer_deinit(&writing.row);
-    if (ok && response->body.size > RESPONSE_BYTES_MAX)
-        response_refuse_size(response);
-    else if (!ok || !session_query(session, "commit", NO_ARGUMENTS, NULL, &error))
+    struct response_writer writer;
+    response_begin(&writer, response, is_export ? question->name : NULL);
+    bool ok = begin(session, question, &error) && run(question, form, session, &writer, &error);
+    response_end(&writer, !ok, log);
+    if (ok && !is_export && response->status == 200)
+        ok = session_query(session, "commit", NO_ARGUMENTS, NULL, &error);
+    if (!ok)
         explain(question, session_sqlstate(session), &error, log, response);
 }

@@ -3,6 +3,7 @@
  * thread of the pool, and write into a response that the caller owns. */
 #pragma once
 
+#include "console/response.h"
 #include "net/form.h"
 #include "store/session.h"
 
@@ -24,24 +25,7 @@ struct question {
     const char *statement;                   /* its file in statements/, if that has another name */
 };
 
-enum {
-    RESPONSE_BYTES_MAX = 32 * 1024 * 1024
-};
-
-/* Starts zeroed. */
-struct response {
-    int status;
-    struct buffer body;
-    const char *file_name; /* this and the next are NULL unless the body is a download, and not JSON */
-    const char *file_type;
-};
-
 /* NULL if there is none. */
 const struct question *question_find(const char *name);
 void question_ask(const struct question *question, const struct form *form, struct session *session,
                   const struct log *log, struct response *response);
-
-/* `code` is a word or an SQLSTATE, for which the page may have words of its own. */
-void response_refuse(struct response *response, int status, const char *code, const char *message);
-/* Refuses a response that would be larger than RESPONSE_BYTES_MAX. */
-void response_refuse_size(struct response *response);
