@@ -9,16 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The fields of a line of /proc/net/tcp, if it is also split at colons. */
-enum {
-    FIELD_ADDRESS = 1,
-    FIELD_PORT = 2,
-    FIELD_STATE = 5,
-    FIELD_USER = 11,
-    FIELD_INODE = 13,
-    FIELD_COUNT
-};
-
 struct listening {
     struct port port;
     uid_t user;
@@ -64,22 +54,19 @@ static struct in6_addr read_address(const char *digits)
     return address;
 }
 
-/* False for the heading, and for a socket that does not listen. */
-static bool read_listening(char *line, struct listening *socket)
+/* Reads a line of /proc/net/tcp. False for the heading, and for a socket that does not listen. */
+static bool read_listening(const char *line, struct listening *socket)
 {
-    const char *fields[FIELD_COUNT];
-    char *rest = NULL;
-    for (size_t i = 0; i < FIELD_COUNT; i++) {
-        fields[i] = strtok_r(i == 0 ? line : NULL, " :", &rest);
-        if (fields[i] == NULL)
-            return false;
-    }
-    if (strcmp(fields[FIELD_STATE], "0A") != 0)
+    struct {
+        char address[33], port[5], state[3], user[11], inode[21];
+    } text;
+    if (sscanf(line, "%*s %32[0-9A-F]:%4s %*s %2s %*s %*s %*s %10s %*s %20s", text.address, text.port,
+               text.state, text.user, text.inode) != 5 ||
+        strcmp(text.state, "0A") != 0)
         return false;
-    socket->port =
-        (struct port){read_address(fields[FIELD_ADDRESS]), (uint16_t)strtoul(fields[FIELD_PORT], NULL, 16)};
-    socket->user = (uid_t)strtoul(fields[FIELD_USER], NULL, 10);
-    (void)snprintf(socket->link, sizeof socket->link, "socket:[%s]", fields[FIELD_INODE]);
+    socket->port = (struct port){read_address(text.address), (uint16_t)strtoul(text.port, NULL, 16)};
+    socket->user = (uid_t)strtoul(text.user, NULL, 10);
+    (void)snprintf(socket->link, sizeof socket->link, "socket:[%s]", text.inode);
     return true;
 }
 

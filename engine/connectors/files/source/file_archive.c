@@ -161,13 +161,6 @@ static void write_reason(const char *path, const char *reason)
     free(name);
 }
 
-static bool is_in_place(int directory, const struct found_file *file)
-{
-    struct stat now;
-    return fstatat(directory, place_of(file), &now, AT_SYMLINK_NOFOLLOW) == 0 &&
-           file_is_unchanged(file->status, &now);
-}
-
 static bool may_grow(const struct found_file *file)
 {
     struct stat now;
@@ -185,7 +178,7 @@ static char *last_part_of(const char *path)
 static bool remove_original(const struct feed *feed, int directory, const struct found_file *file,
                             struct watched_file *watched)
 {
-    if (!is_in_place(directory, file))
+    if (!file_is_still_at(directory, place_of(file), file->status))
         return true;
     if (!may_grow(file))
         return unlinkat(directory, place_of(file), 0) == 0;
@@ -241,7 +234,7 @@ bool file_put_away(struct feed *feed, int directory, const struct found_file *fi
     struct watched_file watched = {.inode = (int64_t)file->status->st_ino, .size = file->status->st_size};
     struct error failure = {0};
     bool is_copied = false;
-    char *path = destination != NULL && is_in_place(directory, file)
+    char *path = destination != NULL && file_is_still_at(directory, place_of(file), file->status)
                      ? move_away(feed, directory, file, destination, &is_copied, &watched, &failure)
                      : NULL;
     bool is_other = false;

@@ -26,6 +26,12 @@ bool file_is_unchanged(const struct stat *before, const struct stat *now)
            before->st_mtim.tv_sec == now->st_mtim.tv_sec && before->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
 }
 
+bool file_is_still_at(int directory, const char *name, const struct stat *before)
+{
+    struct stat now;
+    return fstatat(directory, name, &now, AT_SYMLINK_NOFOLLOW) == 0 && file_is_unchanged(before, &now);
+}
+
 int64_t file_modified_ns(const struct stat *status)
 {
     /* It is only compared, so a time in the far future may wrap. */

@@ -14,6 +14,8 @@ enum file_writers {
 /* For reading. Returns -1, and sets errno, if it cannot. */
 int file_open(int directory, const char *name);
 bool file_is_unchanged(const struct stat *before, const struct stat *now);
+/* Whether that name still leads to the same, unchanged file. */
+bool file_is_still_at(int directory, const char *name, const struct stat *before);
 int64_t file_modified_ns(const struct stat *status);
 /* For how long the file has been as it is, by a time that may be that of another machine's clock. */
 int64_t file_unchanged_ms(const struct stat *status);

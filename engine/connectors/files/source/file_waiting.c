@@ -168,13 +168,6 @@ static bool copy_and_note(struct file_reader *reader, const struct waiting_total
     return ok;
 }
 
-static bool is_as_listed(int directory, const struct file *file)
-{
-    struct stat now;
-    return fstatat(directory, file->name, &now, AT_SYMLINK_NOFOLLOW) == 0 &&
-           file_is_unchanged(&file->status, &now);
-}
-
 static bool keep(struct feed *feed, int directory, struct file *file, struct error *error)
 {
     int64_t unchanged_ms =
@@ -190,11 +183,12 @@ static bool keep(struct feed *feed, int directory, struct file *file, struct err
     bool is_complete = false;
     bool ok = forget_shorter_forms(&reader, &file->is_noted, error) &&
               intake_store_waiting_check(feed->store, &reader.facts, &file->was_read, &totals, error);
-    if (ok && !file->is_noted && !file->was_read && is_as_listed(directory, file)) {
+    if (ok && !file->is_noted && !file->was_read && file_is_still_at(directory, file->name, &file->status)) {
         ok = find_if_complete(&reader, &is_complete, error) &&
              (!is_complete || copy_and_note(&reader, &totals, error));
         file->is_noted = ok && is_complete;
-        ok = ok || !is_as_listed(directory, file); /* the next poll sees what it has become */
+        ok = ok || !file_is_still_at(directory, file->name,
+                                     &file->status); /* the next poll sees what it has become */
     }
     free(inode);
     if (found.descriptor >= 0)
