@@ -27,7 +27,7 @@ static bool act(struct invocation *invocation, struct error *error)
                             {(const char *const *)invocation->operands, invocation->operand_count},
                             invocation->options[OPTION_NOTE],
                             has_option(invocation, OPTION_FORCE),
-                            invocation->options[OPTION_SEEN]};
+                            .seen = invocation->options[OPTION_SEEN]};
     struct rows result = {0};
     bool ok = open_database(invocation, error) && action_call(invocation->session, &action, &result, error);
     if (ok) {

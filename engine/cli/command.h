@@ -51,18 +51,14 @@ enum option_id {
 #define ACTION_OPTIONS (TAKES(OPTION_DATABASE) | TAKES(OPTION_NOTE) | TAKES(OPTION_JSON))
 #define CHECKED_ACTION_OPTIONS (ACTION_OPTIONS | TAKES(OPTION_SEEN))
 
-struct words {
-    const char **items;
-    size_t count;
-    size_t capacity;
-};
+typedef ARRAY_OF(const char *) option_values;
 
 struct invocation {
     const struct command *command;
     const char *options[OPTION_COUNT]; /* NULL if not given; empty for a flag */
-    struct words route_names;          /* every --route */
-    struct words headers;
-    struct words properties;
+    option_values route_names;         /* every --route */
+    option_values headers;
+    option_values properties;
     char **operands;
     size_t operand_count;
     const char *config_path;

@@ -1,14 +1,20 @@
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/editor.h"
 #include "cli/output.h"
 #include "store/actions.h"
 
-static bool fix_from_file(struct invocation *invocation, const struct action *action, struct error *error)
+static bool fix_from_file(struct invocation *invocation, struct action action, struct error *error)
 {
     struct buffer body = {0};
-    bool ok =
-        read_body_file(invocation->options[OPTION_FILE], &body, error) &&
-        action_fix_bytes(invocation->session, invocation->operands[0], buffer_bytes(&body), action, error);
+    struct buffer hex = {0};
+    bool ok = read_body_file(invocation->options[OPTION_FILE], &body, error);
+    buffer_append_string(&hex, "\\x");
+    text_append_hex(&hex, ok ? buffer_bytes(&body) : BYTES_ABSENT);
+    action.operands = ARGUMENTS(invocation->operands[0], buffer_string(&hex));
+    action.ends_in_bytes = true;
+    ok = ok && action_call(invocation->session, &action, NULL, error);
+    buffer_deinit(&hex);
     buffer_deinit(&body);
     return ok;
 }
@@ -66,7 +72,7 @@ static bool fix(struct invocation *invocation, struct error *error)
     bool ok =
         check_message_id(invocation, invocation->operands[0], error) && open_database(invocation, error);
     if (ok && from_file)
-        ok = fix_from_file(invocation, &action, error);
+        ok = fix_from_file(invocation, action, error);
     else if (ok && in_editor)
         ok = fix_in_editor(invocation, action, error);
     else if (ok)

@@ -16,7 +16,7 @@ enum {
     PARTS_SHOWN_MAX = 20
 };
 
-static bool append_entries(struct buffer *headers, enum header_kind kind, const struct words *entries,
+static bool append_entries(struct buffer *headers, enum header_kind kind, const option_values *entries,
                            struct error *error)
 {
     for (size_t i = 0; i < entries->count; i++) {

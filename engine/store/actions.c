@@ -1,7 +1,5 @@
 #include "store/actions.h"
 
-#include "base/text.h"
-
 enum {
     OPERANDS_MAX = 3
 };
@@ -16,7 +14,8 @@ bool action_call(struct session *session, const struct action *action, struct ro
     buffer_append_format(&sql, "select siding.%s(", action->function);
     for (size_t i = 0; i < count; i++) {
         arguments[i] = action->operands.items[i];
-        buffer_append_format(&sql, "$%zu, ", i + 1);
+        buffer_append_format(&sql, "$%zu%s, ", i + 1,
+                             action->ends_in_bytes && i + 1 == count ? "::bytea" : "");
     }
     arguments[count++] = action->note;
     buffer_append_format(&sql, "$%zu%s", count, action->force ? ", force => true" : "");
@@ -28,19 +27,6 @@ bool action_call(struct session *session, const struct action *action, struct ro
     bool ok =
         session_query(session, buffer_string(&sql), (struct arguments){arguments, count}, result, error);
     buffer_deinit(&sql);
-    return ok;
-}
-
-bool action_fix_bytes(struct session *session, const char *message_id, struct bytes body,
-                      const struct action *action, struct error *error)
-{
-    struct buffer hex = {0};
-    text_append_hex(&hex, body);
-    bool ok = session_query(
-        session, "select siding.fix($1, decode($2, 'hex'), $3, $4, $5)",
-        ARGUMENTS(message_id, buffer_string(&hex), action->note, BOOLEAN(action->force), action->seen), NULL,
-        error);
-    buffer_deinit(&hex);
     return ok;
 }
 

@@ -74,7 +74,7 @@ static void add_row(struct parking *parking, const struct message *message, cons
     put_bytes(&columns[KEYS], message->key);
     put_bytes(&columns[HEADERS], message->headers);
     put_bytes(&columns[BODIES], message->body);
-    put_keyless_failure(&columns[FAILURES], failure != NULL ? failure : refusal, message->apparent_group);
+    put_failure(&columns[FAILURES], failure != NULL ? failure : refusal, message->apparent_group);
     put_bool(&columns[LENT], lent);
     put_json(parking->readings, message->reading);
     failure_free(refusal);

@@ -79,7 +79,7 @@ void parts_store_add(struct parts_store *store, const struct unread *unread, con
         put_bytes(&arguments[GROUP_KEYS], part.group);
         put_bytes(&arguments[BODIES], part.body);
         put_json(&arguments[READINGS], part.reading);
-        put_failure(&arguments[FAILURES], failure);
+        put_failure(&arguments[FAILURES], failure, BYTES_ABSENT);
         failure_free(failure);
     }
 }

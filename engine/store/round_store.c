@@ -165,7 +165,7 @@ static void put_hand_ins(struct params *params, const struct round *round)
         put_int8(groups, hand_in->group_id);
         put_bool(sent, hand_in->sent);
         put_identity(identities, &hand_in->identity);
-        put_failure(failures, hand_in->failure);
+        put_failure(failures, hand_in->failure, BYTES_ABSENT);
         put_bool(turn_over, hand_in->turn_over);
         if (has_readings)
             put_json(readings, hand_in->reading);

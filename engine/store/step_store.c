@@ -99,7 +99,7 @@ static void put_loans(struct params *params, const struct step *step)
     struct param *failures = params_array(params, WIRE_JSONB);
     for (size_t i = 0; i < step->loans.count; i++) {
         put_identity(identities, &step->loans.items[i].identity);
-        put_failure(failures, step->loans.items[i].failure);
+        put_failure(failures, step->loans.items[i].failure, BYTES_ABSENT);
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-void put_keyless_failure(struct param *param, const struct failure *failure, struct bytes apparent_group)
+void put_failure(struct param *param, const struct failure *failure, struct bytes apparent_group)
 {
     static const char *const verdicts[] = {[VERDICT_TRANSIENT] = "transient",
                                            [VERDICT_OUTAGE] = "outage",
@@ -32,11 +32,6 @@ void put_keyless_failure(struct param *param, const struct failure *failure, str
     json_close(&json);
     put_json(param, buffer_string(&text));
     buffer_deinit(&text);
-}
-
-void put_failure(struct param *param, const struct failure *failure)
-{
-    put_keyless_failure(param, failure, BYTES_ABSENT);
 }
 
 void put_identity(struct param *param, const struct identity *identity)

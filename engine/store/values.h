@@ -7,9 +7,8 @@
 #include "message/message.h"
 #include "store/wire.h"
 
-/* Writes the JSON that siding._failure reads, or null for NULL. */
-void put_failure(struct param *param, const struct failure *failure);
-/* Also writes the hash of the group that must wait for the message, if there is one. */
-void put_keyless_failure(struct param *param, const struct failure *failure, struct bytes apparent_group);
+/* Writes the JSON that siding._failure reads, or null for NULL. `apparent_group` is the group that must wait
+ * for a message without a key, and may be absent. */
+void put_failure(struct param *param, const struct failure *failure, struct bytes apparent_group);
 void put_identity(struct param *param, const struct identity *identity);
 enum suspension get_suspension(struct row *row);
