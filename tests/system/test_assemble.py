@@ -6,6 +6,8 @@ import json
 from harness import Message, on_classic, on_kafka, route, wait_for_value
 from harness.takeover import wait_for_processes
 
+pytestmark = on_classic
+
 
 def message(key=None, partition=None, **fields):
     return Message(json.dumps(fields).encode(), key, partition=partition)
@@ -40,7 +42,6 @@ def documents(target, count):
     return [json.loads(each.body) for each in target.wait_for_count(count)]
 
 
-@on_classic
 def test_parts_in_any_order_with_the_count_on_any_one_make_one_array(siding, broker, target, db):
     siding.start(assembled(broker, target))
     cases = list(itertools.product(itertools.permutations([1, 2, 10]), [1, 2, 10]))
@@ -59,7 +60,6 @@ def test_parts_in_any_order_with_the_count_on_any_one_make_one_array(siding, bro
     db.wait_until_empty()
 
 
-@on_classic
 def test_copy_of_a_part_is_dropped_and_a_second_set_may_use_it_again_if_so_set(siding, broker, target, db):
     parts = [(1, "a"), (1, "a"), (2, "b"), (1, "a"), (2, "c")]
     broker.publish([message("A", part=part, of=2, text=text) for part, text in parts])
@@ -70,7 +70,6 @@ def test_copy_of_a_part_is_dropped_and_a_second_set_may_use_it_again_if_so_set(s
     assert db.value("select dropped_count from siding.routes") == 1
 
 
-@on_classic
 def test_part_that_is_published_again_after_a_skip_joins_its_set(siding, broker, target, db):
     siding.start(assembled(broker, target))
     broker.publish([message("A", part=1, of=3), message("A", part=2)])
@@ -83,7 +82,6 @@ def test_part_that_is_published_again_after_a_skip_joins_its_set(siding, broker,
     db.wait_until_empty()
 
 
-@on_classic
 def test_any_body_is_a_value_of_the_document_which_fails_and_is_fixed_as_one(siding, broker, target, db):
     target.script = lambda request: 422 if b"bad" in request.body else 200
     siding.start(assembled(broker, target, count="header:of", part_id="header:part"))
@@ -99,7 +97,6 @@ def test_any_body_is_a_value_of_the_document_which_fails_and_is_fixed_as_one(sid
     assert target.accepted[0].headers["content-type"] == "application/json"
 
 
-@on_classic
 def test_incomplete_set_is_blocked_with_what_it_lacks(siding, broker, target, db):
 
     broker.publish(
@@ -178,7 +175,6 @@ def test_parts_that_race_through_several_processes_all_meet(siding, broker, targ
     db.wait_until_empty()
 
 
-@on_classic
 def test_incomplete_table_is_blocked_and_orphans_expire_on_record(siding, broker, target, db):
     process = siding.start(linked(broker, target))
     whole, column, _, link, _ = table("t")

@@ -7,6 +7,7 @@ import pytest
 
 from harness import Message, Reply, on_classic, on_each_source, on_kafka, orders, route, wait_for
 
+pytestmark = on_classic
 EVERY_BYTE = bytes(range(256))
 ENTITY_BOMB = b"".join(b'<!ENTITY e%d "%s">' % (n + 1, b"&e%d;" % n * 10) for n in range(9))
 
@@ -26,7 +27,6 @@ UNREADABLE = {
 READABLE = {"json:/id": b'{"id": "B"}', "xpath:/order/id": b"<order><id>B</id></order>"}
 
 
-@on_classic
 @pytest.mark.parametrize("missing_key", ["block", "unordered"])
 @pytest.mark.parametrize("group_by", UNREADABLE)
 def test_unreadable_body_is_parked_with_a_reason_and_stops_no_other_group(
@@ -43,7 +43,6 @@ def test_unreadable_body_is_parked_with_a_reason_and_stops_no_other_group(
     assert [each.body for each in target.wait_for_count(1)] == [READABLE[group_by]]
 
 
-@on_classic
 def test_missing_field_is_named_in_the_reason(siding, broker, target, db):
     siding.start(route(broker, target, group_by="json:/customer/id"))
 
@@ -52,7 +51,6 @@ def test_missing_field_is_named_in_the_reason(siding, broker, target, db):
     assert "/customer/id" in db.wait_for_group("(no key)", state="blocked").last_error
 
 
-@on_classic
 def test_xml_is_read_without_external_entities(siding, broker, target, new_target, db):
     bystander = new_target()
     private = siding.folder / "private.txt"
@@ -133,7 +131,6 @@ def test_key_or_header_never_becomes_a_header_line(siding, broker, target):
     assert unquote_to_bytes(request.headers["siding-group"]) == text.encode()
 
 
-@on_classic
 def test_key_never_becomes_sql_or_another_key(siding, broker, target, db):
     keys = ["'); drop schema siding cascade; --", '{"a",NULL}', "$1 %s %n \\", "(no key)", "\\x41", "A", " A"]
     target.script = lambda request: Reply(400, keys[0].encode())

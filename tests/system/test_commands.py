@@ -5,7 +5,7 @@ import pytest
 from harness import on_classic, on_each_source, orders, route
 from harness.ports import HOST, free_port
 
-pytestmark = pytest.mark.bare
+pytestmark = [on_classic, pytest.mark.bare]
 
 COMMANDS = ["check", "migrate", "run", "drain", "status"]
 
@@ -114,7 +114,6 @@ def test_dry_run_leaves_the_database_bare_and_commands_ask_for_migrate(siding, d
         assert "siding migrate" in siding.command(command, expect=1).log
 
 
-@on_classic
 def test_run_migrate_needs_no_separate_step(siding, broker, target):
     broker.publish(orders("A1"))
 
@@ -123,7 +122,6 @@ def test_run_migrate_needs_no_separate_step(siding, broker, target):
     target.wait_for("A1")
 
 
-@on_classic
 def test_group_by_cannot_change_while_messages_are_parked(siding, broker, target, db):
     target.on("A1", 400)
     process = siding.start(route(broker, target))
@@ -141,7 +139,6 @@ def test_group_by_cannot_change_while_messages_are_parked(siding, broker, target
     siding.command("migrate")
 
 
-@on_classic
 def test_status_shows_what_the_routes_view_does(siding, broker, target, db):
     target.on("A1", 400)
     process = siding.start(route(broker, target))

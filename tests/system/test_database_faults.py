@@ -6,11 +6,23 @@ import signal
 
 import pytest
 
-from harness import HOLD, Reply, judge, many_orders, on_classic, on_each_source, orders, route, wait_for
+from harness import (
+    HOLD,
+    Reply,
+    judge,
+    many_orders,
+    on_classic,
+    on_each_broker,
+    on_each_source,
+    orders,
+    route,
+    wait_for,
+)
 from harness.disk import SmallDisk
 from harness.proxy import BOTH, REPLIES, REQUESTS
 from harness.takeover import brisk_route, park, wait_for_reports
 
+pytestmark = on_each_source
 IMPATIENT = {"timeout": "1s"}
 REFUSAL = Reply(400, b"the reason for refusing")
 BUSY = Reply(500, b"the reason for failing")
@@ -21,7 +33,6 @@ def fail_now_and_then(target):
     target.script = lambda request: 500 if chance.random() < 0.05 else 200
 
 
-@on_each_source
 def test_restart_and_crash_of_the_database_lose_and_repeat_nothing(siding, broker, target, own_db):
     db = own_db({"synchronous_commit": "off"})  # Siding must not go by that
     fail_now_and_then(target)
@@ -40,6 +51,7 @@ def test_restart_and_crash_of_the_database_lose_and_repeat_nothing(siding, broke
     assert process.status is None
 
 
+@on_each_broker
 def test_failure_while_the_database_is_away_survives_a_crash(siding, broker, target, db, intercept):
     link = intercept(db)
     target.on("A1", HOLD, 400)
@@ -57,7 +69,6 @@ def test_failure_while_the_database_is_away_survives_a_crash(siding, broker, tar
     assert target.seen() == "A1 A1"
 
 
-@on_each_source
 def test_half_open_connections_are_replaced(siding, broker, target, db, intercept):
     link = intercept(db)
     target.on("A2", 500, 200)
@@ -72,7 +83,6 @@ def test_half_open_connections_are_replaced(siding, broker, target, db, intercep
     assert target.seen() == "A1 A2 A2 A3"
 
 
-@on_each_source
 @pytest.mark.parametrize("lost", [REPLIES, REQUESTS])
 def test_step_with_an_unknown_outcome_parks_once(siding, broker, target, db, intercept, lost):
     """Either it committed and the answer was lost, or it arrives long after the step that replaced it."""
@@ -172,7 +182,6 @@ def test_no_library_is_torn_down_under_a_connection_attempt(
     assert bool(torn_down) != is_connecting
 
 
-@on_each_source
 def test_full_disk_stops_the_acknowledgements_until_there_is_room(siding, broker, target, own_db, cleanup):
     db = own_db()
     disk = cleanup.enter_context(contextlib.closing(SmallDisk(db)))
@@ -192,7 +201,6 @@ def test_full_disk_stops_the_acknowledgements_until_there_is_room(siding, broker
     target.wait_and_judge(broker.published)
 
 
-@on_each_source
 def test_everything_works_through_pgbouncer_in_transaction_mode(siding, broker, target, db, pgbouncer):
     fail_now_and_then(target)
     target.on("A1", 400, 200)

@@ -7,6 +7,7 @@ import pytest
 
 from harness import Message, on_classic, on_kafka, order, orders, route, wait_for, wait_for_value
 
+pytestmark = on_classic
 COPIES = "orders/dead-letter"
 
 
@@ -46,7 +47,6 @@ def test_copy_has_the_record_and_the_headers_that_spring_reads(siding, broker, t
     db.wait_until_empty(COPIES)
 
 
-@on_classic
 def test_exhausted_and_expired_messages_are_copied_in_order(siding, broker, target, db, new_broker):
     dead = new_broker("classic")
     target.on("A1 A2", 400)
@@ -66,7 +66,6 @@ def test_exhausted_and_expired_messages_are_copied_in_order(siding, broker, targ
     assert target.seen() == "A1 A2 A3"
 
 
-@on_classic
 def test_copies_wait_out_an_outage_and_a_crash(siding, broker, target, db, new_broker, intercept):
     dead = new_broker("classic")
     proxy = intercept(dead)
@@ -87,7 +86,6 @@ def test_copies_wait_out_an_outage_and_a_crash(siding, broker, target, db, new_b
     assert [each.body for each in wait_for_copies(dead, 2)] == [each.body for each in broker.published[:2]]
 
 
-@on_classic
 def test_skip_that_is_rolled_back_makes_no_copy_and_drain_sends_the_rest(
     siding, broker, target, db, new_broker
 ):
@@ -107,7 +105,6 @@ def test_skip_that_is_rolled_back_makes_no_copy_and_drain_sends_the_rest(
     assert [each.body for each in dead.received()] == [broker.published[1].body]
 
 
-@on_classic
 def test_grants_erase_and_drop_cover_the_copies(siding, broker, target, db, new_broker):
     target.on("A1 B1", 400)
     broker.publish(orders("A1 B1"))

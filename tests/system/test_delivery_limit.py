@@ -4,14 +4,25 @@ import signal
 
 import pytest
 
-from harness import HOLD, OK, Reply, judge, many_orders, order, orders, route, wait_for, wait_for_value
+from harness import (
+    HOLD,
+    OK,
+    Reply,
+    judge,
+    many_orders,
+    on_quorum,
+    order,
+    orders,
+    route,
+    wait_for,
+    wait_for_value,
+)
 from harness.proxy import REPLIES
 from harness.takeover import brisk_route, brisk_source
 
 soak = pytest.mark.soak
 DEFAULT_LIMIT = 20
 BASIC_CONSUME = b"\0\x3c\0\x14"
-on_quorum = pytest.mark.parametrize("broker", ["quorum", pytest.param("quorum4", marks=soak)], indirect=True)
 TARGETS = {"slow": Reply(delay_s=0.3), "failing": 503, "hanging": HOLD}
 
 
@@ -72,7 +83,7 @@ def test_kills_lose_nothing(siding, broker, target, db, limit, count, behaviour)
 
 
 @soak
-@pytest.mark.parametrize("broker", ["quorum4"], indirect=True)
+@pytest.mark.brokers("quorum4")
 @pytest.mark.parametrize(("ending", "count"), [("reload", 100), ("kill", 30)])
 def test_nothing_is_lost_with_every_default(siding, broker, target, ending, count):
     limit_deliveries(broker, None)
@@ -93,7 +104,7 @@ def test_nothing_is_lost_with_every_default(siding, broker, target, ending, coun
     wait_for_everything(broker, target, allow_repeats=ending == "kill")
 
 
-@pytest.mark.parametrize("broker", ["quorum", "classic", pytest.param("quorum4", marks=soak)], indirect=True)
+@pytest.mark.brokers("quorum", "classic", soak=["quorum4"])
 def test_header_that_dead_lettering_takes_past_the_frame_size_is_read(siding, broker, target, db):
     if broker.kind == "quorum":
         limit_deliveries(broker)

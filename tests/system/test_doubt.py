@@ -5,6 +5,7 @@ import pytest
 from harness import HANG_UP, HOLD, Reply, on_classic, on_each_source, on_kafka, order, orders, route, wait_for
 from harness.takeover import brisk_route, park
 
+pytestmark = on_classic
 WAIT_S = 4
 RETRY = {"backoff": "50ms", "doubt_wait": f"{WAIT_S}s"}
 
@@ -29,7 +30,6 @@ def test_next_message_waits_three_further_timeouts_by_default(siding, broker, ta
     assert target.seen() == "A1 A1 B1 A2"
 
 
-@on_classic
 def test_answered_failure_leaves_no_doubt(siding, broker, target):
     target.on("A1", 500, 503, 200)
     siding.start(route(broker, target, retry={"backoff": "50ms", "doubt_wait": "1h"}))
@@ -55,7 +55,6 @@ def test_wait_outlasts_the_group_and_a_restart(siding, broker, target, db):
     assert not target.tries("A2")
 
 
-@on_classic
 @pytest.mark.parametrize("action", ["release", "skip", "fix", "erase"])
 def test_person_cannot_cut_the_wait_short(siding, broker, target, db, action):
     target.on("A1", HOLD, 200)
@@ -81,7 +80,6 @@ def test_person_cannot_cut_the_wait_short(siding, broker, target, db, action):
     assert target.seen() == {"release": "A1 A1 A2", "fix": "A1 A9 A2"}.get(action, "A1 A2")
 
 
-@on_classic
 def test_drain_sits_out_the_wait(siding, broker, target, db):
     settings = route(broker, target.http(timeout="4s"), retry=RETRY)
     park(siding.install(settings), db, broker, orders("A1 A2"))
@@ -119,7 +117,6 @@ def lend_first_message(siding, broker, target, db, timeout, retry):
     return process
 
 
-@on_classic
 @pytest.mark.parametrize("ending", ["timeout", "kill"])
 def test_loan_whose_fate_is_unknown_holds_the_group(siding, broker, target, db, ending):
     process = lend_first_message(siding, broker, target, db, "3s", RETRY)
@@ -130,7 +127,6 @@ def test_loan_whose_fate_is_unknown_holds_the_group(siding, broker, target, db, 
     assert waited_s(target, "A1", "A2") >= 3 + WAIT_S - 0.5
 
 
-@on_classic
 def test_loan_that_is_answered_leaves_no_doubt(siding, broker, target, db):
     lend_first_message(siding, broker, target, db, "1m", {"doubt_wait": "1h"})
 
@@ -172,7 +168,6 @@ def test_clean_stop_leaves_no_doubt(siding, broker, target):
     target.wait_for("A2")
 
 
-@on_classic
 @pytest.mark.parametrize("skips", [False, True])
 def test_request_of_a_killed_drain_is_in_doubt(siding, broker, target, db, skips):
     park(siding.install(brisk_route(broker, target, "2s", retry=RETRY)), db, broker, orders("A1 A2 A3"))
@@ -190,7 +185,6 @@ def test_request_of_a_killed_drain_is_in_doubt(siding, broker, target, db, skips
     assert target.seen() == ("A1 A2 A3" if skips else "A1 A2 A2 A3")
 
 
-@on_classic
 def test_hang_up_on_a_kept_connection_is_a_failure_and_not_repeated_silently(siding, broker, target, db):
     target.on("A2", HANG_UP, 200)
     siding.start(route(broker, target, retry={"backoff": "1h", "max_backoff": "1h"}))

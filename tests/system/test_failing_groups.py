@@ -5,6 +5,7 @@ import pytest
 from harness import HANG_UP, HOLD, OK, Reply, many_orders, on_classic, on_each_source, order, route, wait_for
 from harness.takeover import wait_for_state
 
+pytestmark = on_each_source
 # With retries an hour apart, a healthy message that waited for the failing groups' turn would never arrive.
 NO_RETRY_SOON = {"backoff": "1h", "max_backoff": "1h"}
 THROUGH_THE_TABLE = {"dedupe": {"by": "body"}}
@@ -19,9 +20,7 @@ def fail_all_but_the_healthy(target, reply):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize(
-    "broker", ["kafka", "classic", pytest.param("quorum", marks=pytest.mark.soak)], indirect=True
-)
+@pytest.mark.brokers("kafka", "classic", soak=["quorum"])
 def test_long_backlogs_of_failing_groups_are_read_past(siding, broker, target, db):
     fail_all_but_the_healthy(target, 503)
     healthy = healthy_orders(100)
@@ -36,7 +35,6 @@ def test_long_backlogs_of_failing_groups_are_read_past(siding, broker, target, d
 
 
 @pytest.mark.heavy
-@on_each_source
 @pytest.mark.parametrize(
     "options", [{}, pytest.param(THROUGH_THE_TABLE, marks=pytest.mark.soak)], ids=["live", "table"]
 )
@@ -67,7 +65,6 @@ def test_healthy_groups_that_are_mixed_in_all_get_through(siding, broker, target
     target.wait_for_all(healthy)
 
 
-@on_each_source
 @pytest.mark.parametrize("options", [{}, THROUGH_THE_TABLE], ids=["live", "table"])
 def test_groups_that_hang_leave_slots_to_the_others(siding, broker, target, options):
     fail_all_but_the_healthy(target, HOLD)
@@ -83,7 +80,6 @@ def test_groups_that_hang_leave_slots_to_the_others(siding, broker, target, opti
 
 
 @pytest.mark.heavy
-@on_each_source
 def test_target_that_refuses_connections_leaves_the_backlog_at_the_broker(siding, broker, target, db):
     target.stop()
     broker.publish(many_orders(groups=20, each=500))

@@ -11,6 +11,7 @@ from harness.pushing import Door
 from harness.replication import Failover, Snapshot, span_of
 from harness.takeover import brisk_source, wait_for_processes, wait_for_reports, wait_for_state
 
+pytestmark = on_classic
 # How long a process waits for the others is database.timeout and five seconds.
 BRISK_DATABASE = {"timeout": "3s"}
 
@@ -155,7 +156,6 @@ def check_halted_until_resumed(db, target, send, chat=None):
     assert len(rewinds(db)) == 1
 
 
-@on_classic
 @pytest.mark.parametrize("meanwhile", ["running", "reloaded", "stopped", "killed", "pooled"])
 def test_queue_is_halted_after_a_failover_that_lost_commits(
     siding, broker, target, failover, chat, cleanup, meanwhile
@@ -183,7 +183,6 @@ def test_queue_is_halted_after_a_failover_that_lost_commits(
     assert "database_rewound" in process.log
 
 
-@on_classic
 def test_follower_that_waits_at_the_failover_is_not_sent(siding, broker, target, failover):
     db = failover.db
     process = siding.start(brisk(broker, target), database=BRISK_DATABASE)
@@ -201,7 +200,6 @@ def test_follower_that_waits_at_the_failover_is_not_sent(siding, broker, target,
     assert sent_followers(target) == []
 
 
-@on_classic
 def test_copy_of_the_files_that_is_put_back_is_noticed_by_a_running_process(siding, broker, target, own_db):
     """It has the same timeline, so only the process's own count of commits can tell."""
     db = own_db()
@@ -216,7 +214,6 @@ def test_copy_of_the_files_that_is_put_back_is_noticed_by_a_running_process(sidi
     check_halted_until_resumed(db, target, lambda message: broker.publish([message]))
 
 
-@on_classic
 def test_parked_message_that_was_delivered_in_the_lost_time_is_not_sent_after_later_ones(
     siding, broker, target, failover
 ):
@@ -324,7 +321,6 @@ def test_failover_that_loses_nothing_is_no_incident(siding, broker, target, fail
     assert rewinds(db) == []
 
 
-@on_classic
 def test_route_that_the_database_has_forgotten_stops_and_says_so(siding, broker, target, failover):
     siding.install(brisk({"inbox": {}}, target, name="other"))
     failover.cut_replication()

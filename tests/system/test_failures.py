@@ -4,11 +4,13 @@ from itertools import pairwise
 
 import pytest
 
-from harness import HANG_UP, HOLD, Reply, judge, on_classic, order, orders, route, wait_for
+from harness import HANG_UP, HOLD, Reply, judge, on_classic, on_each_broker, order, orders, route, wait_for
 
+pytestmark = on_classic
 NO_RETRY_SOON = {"backoff": "1h", "max_backoff": "1h"}
 
 
+@on_each_broker
 def test_parked_group_does_not_block_others(siding, broker, target, db):
     target.on("A2", Reply(422, b"unknown country"))
     siding.start(route(broker, target))
@@ -25,6 +27,7 @@ def test_parked_group_does_not_block_others(siding, broker, target, db):
     assert target.seen("A") == "A1 A2"
 
 
+@on_each_broker
 def test_parked_messages_are_acknowledged_and_the_next_process_parks_behind_them(siding, broker, target, db):
     target.on("A1", 400, 200)
     process = siding.start(route(broker, target))
@@ -42,7 +45,6 @@ def test_parked_messages_are_acknowledged_and_the_next_process_parks_behind_them
     assert target.seen() == "A1 A1 A2 A3"
 
 
-@on_classic
 def test_status_decides_the_class(siding, broker, target, db):
     blocked = [301, 302, 400, 403, 404, 410, 422]
     retrying = [408, 409, 425, 500, 501, 599, 401, 429, 502, 503, 504]
@@ -60,7 +62,6 @@ def test_status_decides_the_class(siding, broker, target, db):
     assert tried == sorted({*accepted, *blocked, *retrying} - {429})
 
 
-@on_classic
 @pytest.mark.parametrize("failure", ["refused", "hang_up", "timeout"])
 def test_request_without_a_reply_is_parked_with_a_reason_and_retried(siding, broker, target, db, failure):
     target.script = lambda request: HANG_UP if failure == "hang_up" else HOLD
@@ -78,7 +79,6 @@ def test_request_without_a_reply_is_parked_with_a_reason_and_retried(siding, bro
     judge(broker.published, target.requests).check()
 
 
-@on_classic
 def test_backoff_grows_and_the_group_is_blocked_when_attempts_run_out(siding, broker, target, db):
     target.on("A1", 500)
     siding.start(route(broker, target, retry={"attempts": 4, "backoff": "200ms", "multiplier": 3}))
@@ -93,7 +93,6 @@ def test_backoff_grows_and_the_group_is_blocked_when_attempts_run_out(siding, br
     )
 
 
-@on_classic
 def test_backoff_stops_growing_at_its_maximum(siding, broker, target, db):
     target.on("A1", 500)
     siding.start(route(broker, target, retry={"backoff": "1s", "multiplier": 100, "max_backoff": "50s"}))
@@ -104,7 +103,6 @@ def test_backoff_stops_growing_at_its_maximum(siding, broker, target, db):
     assert 10 < db.value("select extract(epoch from next_attempt_at - now()) from siding.parked_groups") <= 50
 
 
-@on_classic
 def test_outage_uses_up_no_attempts_while_nothing_succeeds(siding, broker, target):
     target.on("A1", *[503] * 6, 200)
     siding.start(route(broker, target, retry={"attempts": 2, "backoff": "20ms", "max_backoff": "100ms"}))
@@ -114,7 +112,6 @@ def test_outage_uses_up_no_attempts_while_nothing_succeeds(siding, broker, targe
     target.wait_for("A1")
 
 
-@on_classic
 def test_outage_of_one_group_uses_up_attempts_while_others_succeed(siding, broker, target, db):
     target.on("A1", 503)
     siding.start(route(broker, target, retry={"attempts": 3, "backoff": "200ms"}))
@@ -127,7 +124,6 @@ def test_outage_of_one_group_uses_up_attempts_while_others_succeed(siding, broke
     wait_for(blocked_amid_traffic, "the attempts to run out")
 
 
-@on_classic
 def test_immediate_tries_come_before_parking(siding, broker, target, db):
     target.on("A1", 500, 500, 200)
     target.on("B1", 500)
@@ -140,6 +136,7 @@ def test_immediate_tries_come_before_parking(siding, broker, target, db):
     assert target.seen("B") == "B1 B1 B1"
 
 
+@on_each_broker
 def test_retried_group_drains_unaided_and_flows_again(siding, broker, target, db):
     target.on("A2", 500, 500, 200)
     siding.start(route(broker, target))

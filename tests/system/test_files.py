@@ -11,6 +11,8 @@ import pytest
 from harness import Message, judge, many_orders, on_classic, route, wait_for, wait_for_value
 from harness.inbound import append, drop, files, from_files, pulled
 
+pytestmark = on_classic
+
 
 def test_file_is_sent_once_and_archived_and_a_changed_one_is_new(siding, inbound, target, db):
     done = siding.folder / "done"
@@ -381,7 +383,6 @@ def test_file_put_back_is_taken_once_a_setting_settles_it(siding, db, inbound):
     assert files(db) == [("f", "done", 1, 0)]
 
 
-@on_classic
 def test_target_writes_whole_files_and_never_outside_its_directory(siding, broker, db):
     out = siding.folder / "deep" / "out"
     refused = ["../x", "/x", "a/b", "..", ".hidden", "a\\b", "a\0", "x" * 300]
@@ -408,7 +409,6 @@ def test_target_writes_whole_files_and_never_outside_its_directory(siding, broke
     assert (victim.read_text(), list(out.parent.iterdir())) == ("safe", [out])
 
 
-@on_classic
 def test_target_waits_until_the_last_file_was_collected(siding, broker, inbound, db):
     siding.start(
         route(
@@ -426,7 +426,6 @@ def test_target_waits_until_the_last_file_was_collected(siding, broker, inbound,
     assert (inbound / "f").read_bytes() == b"two"
 
 
-@on_classic
 def test_example_fans_files_out_to_two_targets(siding, broker, inbound, target):
     second = broker.add_stream()
     with broker.address.channel() as channel:

@@ -4,6 +4,7 @@ import pytest
 
 from harness import Message, on_each_source, on_kafka, order, route, wait_for_value
 
+pytestmark = on_kafka
 WANTED_OPERATIONS = {"by": "json:/op", "in": ["c", "u"]}
 
 
@@ -35,7 +36,6 @@ def test_broker_is_told_of_dropped_messages_even_if_none_is_wanted(siding, broke
     assert (broker.backlog(), target.requests) == (0, [])
 
 
-@on_kafka
 def test_message_that_the_filter_cannot_judge_blocks_its_group(siding, broker, target, db):
     broker.publish([Message(b'{"op": ', key="A"), order("A", 2, extra={"op": "u"})])
     broker.publish([order("B", 1, extra={"payload": {"op": "u"}}), order("B", 2, extra={"op": "u"})])
@@ -49,7 +49,6 @@ def test_message_that_the_filter_cannot_judge_blocks_its_group(siding, broker, t
     wait_for_value(db.dropped_count, 0)
 
 
-@on_kafka
 @pytest.mark.parametrize("policy", [{}, {"dedupe": {"by": "json:/n"}}], ids=["plain", "staged"])
 def test_corrected_filter_judges_what_the_wrong_one_has_blocked(siding, broker, target, db, policy):
     events = [{"payload": {"op": op}} for op in "rcru"] + [{}]
@@ -66,7 +65,6 @@ def test_corrected_filter_judges_what_the_wrong_one_has_blocked(siding, broker, 
     wait_for_value(db.dropped_count, 2)
 
 
-@on_kafka
 @pytest.mark.parametrize(
     ("options", "delivered"),
     [

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from harness import HOLD, Message, on_classic, order, orders, route, wait_for_value
+from harness import HOLD, Message, on_classic, on_each_broker, order, orders, route, wait_for_value
 
+pytestmark = on_classic
 BY_CUSTOMER = {"group_by": "json:/customer"}
 NO_KEY = "(no key)"
 
@@ -18,6 +19,7 @@ def labels(db, group):
     return " ".join("{customer}{n}".format(**json.loads(each.payload)) for each in db.messages(group))
 
 
+@on_each_broker
 def test_keyless_message_joins_the_blocked_group_and_the_others_stay(siding, broker, target, db):
     target.on("A1", 422, 200)
     siding.start(route(broker, target, **BY_CUSTOMER))
@@ -37,7 +39,6 @@ def test_keyless_message_joins_the_blocked_group_and_the_others_stay(siding, bro
     assert target.seen() == "A1 A1 A2 A3"
 
 
-@on_classic
 @pytest.mark.parametrize("way", ["fix", "fix_text", "view", "command"])
 def test_every_way_of_fixing_moves_a_message_whose_key_changed(siding, broker, target, db, way):
     target.on("A1", 422)
@@ -69,7 +70,6 @@ def test_every_way_of_fixing_moves_a_message_whose_key_changed(siding, broker, t
     assert regrouped == ["A", "B"]
 
 
-@on_classic
 def test_message_whose_key_is_unchanged_keeps_its_place(siding, broker, target, db):
     target.on("A1", 422)
     siding.start(route(broker, target, **BY_CUSTOMER))
@@ -84,7 +84,6 @@ def test_message_whose_key_is_unchanged_keeps_its_place(siding, broker, target, 
     assert target.seen() == "A1 A7 A8 A3"
 
 
-@on_classic
 def test_message_that_a_fix_leaves_without_a_key_blocks_its_group(siding, broker, target, db):
     target.on("A1", 422, 200)
     siding.start(route(broker, target, **BY_CUSTOMER))
@@ -100,7 +99,6 @@ def test_message_that_a_fix_leaves_without_a_key_blocks_its_group(siding, broker
     assert target.seen() == "A1 A1"
 
 
-@on_classic
 @pytest.mark.parametrize("group_by", ["json:/customer", "header:customer"])
 def test_no_release_sends_a_message_without_a_key(siding, broker, target, db, group_by):
     siding.start(route(broker, target, group_by=group_by))
@@ -116,7 +114,6 @@ def test_no_release_sends_a_message_without_a_key(siding, broker, target, db, gr
     assert target.requests == []
 
 
-@on_classic
 def test_moved_message_goes_behind_what_the_subscriber_has_in_hand(siding, broker, target, db):
     target.on("A1", HOLD, 200)
     siding.start(route(broker, target.http(timeout="1m"), **BY_CUSTOMER))
@@ -132,7 +129,6 @@ def test_moved_message_goes_behind_what_the_subscriber_has_in_hand(siding, broke
     assert target.seen() == "A1 A1 A2 A3"
 
 
-@on_classic
 def test_regrouped_message_stays_in_its_group_when_something_else_is_fixed(siding, broker, target, db):
     siding.start(route(broker, target, **BY_CUSTOMER))
     broker.publish([Message(b'{"n": 1}')])
@@ -146,7 +142,6 @@ def test_regrouped_message_stays_in_its_group_when_something_else_is_fixed(sidin
     assert target.wait_for_count(1)[0].body == b'{"n": 2}'
 
 
-@on_classic
 @pytest.mark.parametrize("place", [0, 1], ids=["in_line", "staged"])
 def test_moved_message_takes_its_place_in_the_new_groups_sequence(siding, broker, target, db, place):
     target.on("A1", 422)
@@ -169,7 +164,6 @@ def test_moved_message_takes_its_place_in_the_new_groups_sequence(siding, broker
     assert target.seen("B") == "B1 B2"
 
 
-@on_classic
 def test_keyless_messages_meet_the_filter_and_a_new_missing_key_when_they_are_read_again(
     siding, broker, target, db
 ):

@@ -6,6 +6,7 @@ from harness import (
     judge,
     many_orders,
     on_classic,
+    on_each_broker,
     on_kafka,
     on_rabbitmq,
     order,
@@ -17,6 +18,7 @@ from harness.fleet import sender_of
 from harness.proxy import REQUESTS
 from harness.takeover import brisk_route, spawn_as, wait_for_processes, wait_for_reports, wait_for_state
 
+pytestmark = on_kafka
 DEBUG = {"level": "debug"}
 OFFERED = "asking for the lease"
 
@@ -33,6 +35,7 @@ def one_on_each_partition(number):
     return [order(name, number, partition=partition) for partition, name in enumerate("ABC")]
 
 
+@on_each_broker
 def test_clean_stop_hands_over_without_waiting_for_anything_to_expire(siding, broker, target, db):
     target.script = lambda request: Reply(delay_s=0.01)
     first = spawn_as(siding.install(patient_route(broker, target)), 1)
@@ -75,7 +78,6 @@ def test_queues_behind_a_consistent_hash_exchange_spread_the_work(siding, broker
     assert {sender_of(each) for each in target.requests if each.number == 1} == {0, 1}
 
 
-@on_kafka
 def test_new_owner_waits_for_the_open_request_and_the_old_one_starts_nothing(siding, broker, target, db):
     target.on("A1 B1 C1", HOLD)
     spawn_as(siding.install(patient_route(broker, target), log=DEBUG), 1)
@@ -92,7 +94,6 @@ def test_new_owner_waits_for_the_open_request_and_the_old_one_starts_nothing(sid
     assert {sender_of(each) for each in target.requests if each.number == 2} == {1, 2}
 
 
-@on_kafka
 def test_partition_whose_lease_comes_late_stops_none_that_is_being_read(siding, broker, target, db):
     siding.start(route(broker, target)).wait_for_log("reading", count=3).stop()
 
@@ -107,7 +108,6 @@ def test_partition_whose_lease_comes_late_stops_none_that_is_being_read(siding, 
     target.wait_and_judge(broker.published, allow_repeats=False)
 
 
-@on_kafka
 def test_partitions_that_start_in_turn_behind_a_long_fetch_never_go_back(siding, broker, target, db):
     """If librdkafka is left to look up a first offset, it applies the late answer to a later assignment."""
     broker.stream = broker.add_stream(partitions=4)
@@ -140,7 +140,6 @@ def test_partitions_that_start_in_turn_behind_a_long_fetch_never_go_back(siding,
     assert process.log.count("reading") == 4
 
 
-@on_kafka
 def test_group_parked_by_one_owner_is_parked_for_the_next(siding, broker, target, db):
     target.on("A2 B2 C2", 400)
     first = siding.start(patient_route(broker, target), log=DEBUG)
@@ -155,7 +154,6 @@ def test_group_parked_by_one_owner_is_parked_for_the_next(siding, broker, target
     assert len(target.requests) == 6
 
 
-@on_kafka
 def test_rolling_restarts_under_load_repeat_nothing_and_leave_no_lag(siding, broker, target):
     target.script = lambda request: Reply(delay_s=request.number % 7 * 0.005)
     processes = [siding.start(patient_route(broker, target)), siding.run()]
@@ -171,7 +169,6 @@ def test_rolling_restarts_under_load_repeat_nothing_and_leave_no_lag(siding, bro
     judge(broker.published, target.requests).check(allow_repeats=False)
 
 
-@on_kafka
 def test_rebalances_without_traffic_never_commit_past_the_end(siding, broker, target):
     siding.start(patient_route(broker, target))
     broker.publish(one_on_each_partition(1))
@@ -185,7 +182,6 @@ def test_rebalances_without_traffic_never_commit_past_the_end(siding, broker, ta
     target.wait_and_judge(broker.published, allow_repeats=False)
 
 
-@on_kafka
 def test_partitions_that_move_during_a_pause_flow_afterwards(siding, broker, target, db):
     siding.install(patient_route(broker, target, buffer="1MiB"))
     db.execute("select siding.pause('orders')")
@@ -199,7 +195,6 @@ def test_partitions_that_move_during_a_pause_flow_afterwards(siding, broker, tar
     target.wait_and_judge(broker.published, allow_repeats=False)
 
 
-@on_kafka
 def test_commit_that_the_broker_rejects_is_made_again(siding, broker, target, intercept):
     def members():
         (answer,) = broker.admin.describe_consumer_groups([broker.consumer_group]).values()

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from harness import Message, Reply, judge, many_orders, on_classic, on_kafka, order, orders, route, wait_for
 
+pytestmark = on_classic
+
 
 def unpacked(requests):
     """A request for each message of each batch, for the judge."""
@@ -20,7 +22,6 @@ def wait_for_delivered(target, count):
     wait_for(lambda: len(unpacked(target.accepted)) >= count, f"{count} messages")
 
 
-@on_classic
 def test_batches_keep_each_group_in_order(siding, broker, target):
     broker.publish(many_orders(groups=100, each=10))
     siding.start(route(broker, target.http(batch={"size": 20, "wait": "200ms"})))
@@ -34,7 +35,6 @@ def test_batches_keep_each_group_in_order(siding, broker, target):
         assert len(set(request.headers["siding-idempotency-keys"].split(","))) == len(customers)
 
 
-@on_classic
 def test_refused_batch_is_narrowed_to_the_messages_at_fault(siding, broker, target, db):
     def answer(request):
         if b'"c7-", "n": 2' in request.body:
@@ -57,7 +57,6 @@ def test_refused_batch_is_narrowed_to_the_messages_at_fault(siding, broker, targ
     judge(broker.published, unpacked(target.requests)).check(allow_repeats=False)
 
 
-@on_classic
 def test_acceptance_that_cannot_be_read_blocks_the_whole_batch_and_is_not_narrowed(
     siding, broker, target, db
 ):
@@ -72,7 +71,6 @@ def test_acceptance_that_cannot_be_read_blocks_the_whole_batch_and_is_not_narrow
     assert error.startswith("HTTP 200 that a rule cannot read, for a batch")
 
 
-@on_classic
 def test_outage_is_not_narrowed(siding, broker, target, db):
     target.script = lambda request: 503
     broker.publish(many_orders(groups=4, each=1))
@@ -83,7 +81,6 @@ def test_outage_is_not_narrowed(siding, broker, target, db):
     assert len(target.requests) == 1
 
 
-@on_classic
 def test_body_that_is_no_json_cannot_spoil_a_batch(siding, broker, target, db):
     siding.start(route(broker, target.http(batch={"size": 10})))
     broker.publish([Message(b'{"customer": "X", "n": 1}, {"customer": "Y", "n": 1}', "X"), *orders("A1")])
@@ -93,7 +90,6 @@ def test_body_that_is_no_json_cannot_spoil_a_batch(siding, broker, target, db):
     assert [each.label for each in unpacked(target.requests)] == ["A1"]
 
 
-@on_classic
 def test_messages_for_different_urls_share_no_batch(siding, broker, target):
     broker.publish([order(name, 1, extra={"to": to}) for name, to in zip("ABCD", "xyxy", strict=True)])
     http = target.http(url=target.url + "/{json:/to}", batch={"size": 2, "wait": "20s"}, timeout="40s")

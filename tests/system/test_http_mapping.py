@@ -8,12 +8,12 @@ import pytest
 
 from harness import Message, Reply, on_classic, on_kafka, order, orders, route, wait_for_value
 
+pytestmark = on_classic
 ENVELOPE = '<s:Envelope xmlns:s="{}" xmlns:e="urn:example:erp"><s:Body>{}</s:Body></s:Envelope>'
 SOAP11 = "http://schemas.xmlsoap.org/soap/envelope/"
 SOAP12 = "http://www.w3.org/2003/05/soap-envelope"
 
 
-@on_classic
 def test_soap_example_parks_each_fault_with_its_own_text(siding, broker, target, db):
     def fault11(code, text):
         fault = f"<s:Fault><faultcode>s:{code}</faultcode><faultstring>{text}</faultstring></s:Fault>"
@@ -74,7 +74,6 @@ def test_soap_example_parks_each_fault_with_its_own_text(siding, broker, target,
     assert "is locked" not in process.log
 
 
-@on_classic
 def test_first_matching_rule_decides_and_an_unread_answer_is_no_success(siding, broker, target, db):
     rules = [
         {"status": 409, "when": {"by": "header:x-duplicate"}, "is": "success"},
@@ -103,7 +102,6 @@ def test_first_matching_rule_decides_and_an_unread_answer_is_no_success(siding, 
     assert db.group("D").last_error == "HTTP 200 fault: no stock"
 
 
-@on_classic
 def test_acceptance_that_does_not_arrive_whole_is_sent_again_only_when_a_person_asks(
     siding, broker, target, db
 ):
@@ -165,7 +163,6 @@ def test_tombstone_has_a_method_of_its_own_and_an_absent_body_wipes_nothing(sidi
     assert (request.method, request.body, request.headers["siding-tombstone"]) == ("DELETE", b"", "true")
 
 
-@on_classic
 def test_no_value_leaves_its_place_in_the_url_or_a_header(siding, broker, target, db):
     passed = {
         "a/b ü%": "a%2Fb%20%C3%BC%25",
@@ -221,7 +218,6 @@ def test_headers_and_cloudevents_are_forwarded_by_their_rules(siding, broker, ta
     assert "x" not in got.values()
 
 
-@on_classic
 def test_signature_verifies_by_the_standard_webhooks_scheme_with_either_secret(siding, broker, target):
     keys = [bytes(range(32)), b"\0" * 24]
     secrets = ["whsec_" + base64.b64encode(key).decode() for key in keys]
@@ -236,7 +232,6 @@ def test_signature_verifies_by_the_standard_webhooks_scheme_with_either_secret(s
     assert got["webhook-id"] == got["idempotency-key"]
 
 
-@on_classic
 def test_configured_proxy_gets_the_request_and_its_login(siding, broker, target, new_target):
     proxy = new_target()
     siding.environment.update(no_proxy="*", NO_PROXY="*")

@@ -9,6 +9,7 @@ from harness import (
     many_orders,
     most_at_once,
     on_classic,
+    on_each_broker,
     on_each_source,
     order,
     orders,
@@ -16,6 +17,8 @@ from harness import (
     wait_for,
 )
 from harness.certificates import Authority
+
+pytestmark = on_classic
 
 
 @on_each_source
@@ -33,7 +36,6 @@ def test_delivery_carries_the_body_its_type_and_sidings_headers(siding, broker, 
     assert request.headers["idempotency-key"]
 
 
-@on_classic
 def test_message_without_a_type_is_not_sent_as_a_form(siding, broker, target):
     siding.start(route(broker, target))
 
@@ -44,7 +46,6 @@ def test_message_without_a_type_is_not_sent_as_a_form(siding, broker, target):
     assert "expect" not in headers
 
 
-@on_classic
 def test_missing_type_is_guessed_in_any_encoding(siding, broker, target):
     texts = {' {"a": 1}': "application/json", "[1]": "application/json", "\r\n<a/>": "application/xml"}
     expected = {
@@ -60,7 +61,6 @@ def test_missing_type_is_guessed_in_any_encoding(siding, broker, target):
     assert {each.body: each.headers["content-type"] for each in target.requests} == expected
 
 
-@on_classic
 def test_request_is_as_configured_and_the_proxy_variable_is_ignored(siding, broker, target, new_target):
     bystander = new_target()
     siding.environment.update(http_proxy=bystander.url, no_proxy="", NO_PROXY="")
@@ -88,7 +88,6 @@ def test_idempotency_key_is_one_per_message_through_retries_and_parking(siding, 
     assert len({each.headers["idempotency-key"] for each in target.requests}) == 3
 
 
-@on_classic
 def test_connections_are_kept_alive(siding, broker, target):
     siding.start(route(broker, target, concurrency=4))
 
@@ -98,7 +97,6 @@ def test_connections_are_kept_alive(siding, broker, target):
     assert len({each.connection for each in target.requests}) <= 4
 
 
-@on_classic
 def test_target_may_close_the_connection_after_each_reply(siding, broker, target):
     target.script = lambda request: Reply(headers={"Connection": "close"})
     siding.start(route(broker, target))
@@ -107,6 +105,7 @@ def test_target_may_close_the_connection_after_each_reply(siding, broker, target
     target.wait_and_judge(broker.published, allow_repeats=False)
 
 
+@on_each_broker
 def test_groups_are_in_flight_together_up_to_the_concurrency(siding, broker, target):
     target.script = lambda request: HOLD
     siding.start(route(broker, target, concurrency=8))
@@ -120,7 +119,6 @@ def test_groups_are_in_flight_together_up_to_the_concurrency(siding, broker, tar
     assert most_at_once(target.requests) == 8
 
 
-@on_classic
 def test_https_delivers_over_kept_connections_with_a_client_certificate(
     siding, broker, new_target, authority
 ):
@@ -136,7 +134,6 @@ def test_https_delivers_over_kept_connections_with_a_client_certificate(
     assert len({each.connection for each in target.requests}) == 1
 
 
-@on_classic
 @pytest.mark.parametrize("fault", ["unknown_authority", "other_address"])
 def test_https_sends_nothing_to_a_server_that_it_cannot_trust(
     siding, broker, new_target, authority, db, fault

@@ -14,6 +14,7 @@ from harness import Message, judge, many_orders, on_classic, on_kafka, order, or
 from harness.messages import identify
 from harness.target import Request
 
+pytestmark = on_classic
 # Java's murmur2 of these keys, as Apache Kafka's own tests give it.
 MURMUR2 = {"21": -973932308, "foobar": -790332482, "a-little-bit-long-string": -985981536, "abc": 479470107}
 
@@ -51,7 +52,6 @@ def test_record_is_kept_whole_through_parking(siding, broker, out, db):
         assert dict(record.headers())["Siding-Attempt"] == b"1"
 
 
-@on_classic
 def test_keys_are_placed_as_java_places_them(siding, broker, out):
     out.stream = out.add_stream(partitions=10)
     siding.start(route(broker, out.target()))
@@ -109,7 +109,6 @@ def forbid_writing(out):
     return lift
 
 
-@on_classic
 @pytest.mark.soak
 def test_fatal_error_replaces_the_producer_and_blocks_no_group(siding, broker, own_broker, db):
     authorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer"
@@ -126,7 +125,6 @@ def test_fatal_error_replaces_the_producer_and_blocks_no_group(siding, broker, o
     assert db.column("select id from siding.history where action = 'block'") == []
 
 
-@on_classic
 def test_missing_topic_of_one_message_holds_up_no_other_group(siding, broker, out, db):
     siding.start(route(broker, out.target(topic="{json:/to}"), retry={"attempts": 1}))
     topics = {"A": out.name + "-absent", "B": "not a name", "C": out.stream}
@@ -137,7 +135,6 @@ def test_missing_topic_of_one_message_holds_up_no_other_group(siding, broker, ou
     assert [identify(each.value()) for each in out.wait_for_received(1)] == [("C", 1)]
 
 
-@on_classic
 @pytest.mark.soak
 def test_reconciliation_example_outlasts_a_stopped_kafka(siding, broker, own_broker, db):
     out = own_broker("kafka")

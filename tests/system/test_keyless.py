@@ -4,6 +4,7 @@ import pytest
 
 from harness import HOLD, Message, judge, on_classic, on_each_source, on_kafka, order, orders, route
 
+pytestmark = on_kafka
 BY_CUSTOMER = {"group_by": "json:/customer"}
 NO_KEY = "(no key)"
 
@@ -19,7 +20,6 @@ def keyed(labels, key="a"):
     return orders(labels, key=key, partition=0)
 
 
-@on_kafka
 @pytest.mark.parametrize("action", ["fix", "regroup", "skip"])
 def test_later_messages_wait_through_a_restart_and_then_go_in_order(siding, broker, target, db, action):
     first = siding.start(route(broker, target, **BY_CUSTOMER))
@@ -51,7 +51,6 @@ def test_later_messages_wait_through_a_restart_and_then_go_in_order(siding, brok
     assert target.seen("A") == ("A1 A3 A4" if action == "skip" else "A1 A2 A3 A4")
 
 
-@on_kafka
 def test_earlier_messages_stay_ahead_although_they_fail_later(siding, broker, target, db):
     target.on("A1", HOLD, 200)
     siding.start(route(broker, target.http(timeout="1m"), **BY_CUSTOMER))
@@ -68,7 +67,6 @@ def test_earlier_messages_stay_ahead_although_they_fail_later(siding, broker, ta
     assert target.seen() == "A1 A1 A2 A3 A4"
 
 
-@on_kafka
 @pytest.mark.parametrize("together", [False, True])
 def test_several_are_put_back_in_order_whichever_is_fixed_first(siding, broker, target, db, together):
     siding.start(route(broker, target, **BY_CUSTOMER))
@@ -91,7 +89,6 @@ def test_several_are_put_back_in_order_whichever_is_fixed_first(siding, broker, 
     assert target.seen() == "A1 A2 A3 A4 A5"
 
 
-@on_kafka
 def test_more_keyless_messages_than_a_step_takes_are_not_overtaken(siding, broker, target, db):
     flood = [Message(b"{", f"k{number}", partition=0) for number in range(3000)]
     broker.publish([*flood, *keyed("A1", "k2999"), *keyed("B1", "b")])
@@ -137,7 +134,6 @@ def test_fix_that_names_another_group_than_it_appeared_to_frees_that_one(siding,
     target.wait_for("A2 B1")
 
 
-@on_kafka
 def test_message_that_tells_nothing_of_its_group_holds_nothing_back(siding, broker, target, db):
     siding.start(route(broker, target, **BY_CUSTOMER))
 
@@ -168,7 +164,6 @@ def batch(labels, key="a", end=b"]}"):
     )
 
 
-@on_kafka
 @pytest.mark.parametrize("options", [{}, {"dedupe": {"by": "json:/n"}}], ids=["plain", "dedupe"])
 def test_body_that_cannot_be_split_holds_back_later_batches(siding, broker, target, db, options):
     independent = {"split": "json:/records", "on_refused_batch": "continue"}
@@ -196,7 +191,6 @@ def test_with_one_group_a_body_that_cannot_be_split_holds_back_all(siding, broke
     assert target.seen() == "A1 A2 A3 A4"
 
 
-@on_kafka
 def test_order_by_time_does_not_pass_a_keyless_message(siding, broker, target, db):
     by_time = {"event_time": {"by": "json:/n", "window": "200ms"}}
     siding.start(route(broker, target, **BY_CUSTOMER, order=by_time))
@@ -210,7 +204,6 @@ def test_order_by_time_does_not_pass_a_keyless_message(siding, broker, target, d
     judge(broker.published, target.requests).check()
 
 
-@on_kafka
 def test_one_drain_reads_the_fix_and_sends_all(siding, broker, target, db):
     process = siding.start(route(broker, target, **BY_CUSTOMER, drain="scheduled"))
     broker.publish([broken("A", 1, key="a", partition=0), *keyed("A2 B1")])

@@ -8,6 +8,7 @@ import pytest
 from harness import Message, Reply, on_classic, on_each_source, order, route, wait_for_value
 from harness.ports import HOST, free_port
 
+pytestmark = on_classic
 TEXT_LINE = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z (debug|info|warning|error) +(\[\w+\] )?\w+: .+")
 
 
@@ -50,14 +51,12 @@ def test_json_log_has_one_object_a_line(eventful_log):
     assert {event["route"] for event in events if event["event"] == "stream_started"} == {"orders"}
 
 
-@on_classic
 def test_level_leaves_out_lesser_events(eventful_log):
     levels = {json.loads(line)["level"] for line in eventful_log(format="json", level="warning").splitlines()}
 
     assert {"warning"} <= levels <= {"warning", "error"}
 
 
-@on_classic
 @pytest.mark.parametrize(
     "form", ["postgresql://siding:SECRET@{0}:{1}/erp", "host={0} port={1} password='a SECRET'"]
 )
@@ -97,7 +96,6 @@ def test_unreachable_broker_is_named_without_its_password(siding, target, kind):
         assert "SECRET" not in process.printed
 
 
-@on_classic
 @pytest.mark.parametrize("server", ["database", "broker"])
 def test_refused_password_is_not_printed(siding, broker, target, db, server):
     peer = db if server == "database" else broker
@@ -110,7 +108,6 @@ def test_refused_password_is_not_printed(siding, broker, target, db, server):
     assert "SECRET" not in printed
 
 
-@on_classic
 @pytest.mark.parametrize("scheme", ["postgresql", "amqp", "http"])
 def test_malformed_url_is_refused_without_its_password(siding, broker, target, scheme):
     text = siding.configure(route(broker, target)).config.read_text()

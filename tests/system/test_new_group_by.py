@@ -6,6 +6,7 @@ import pytest
 
 from harness import HOLD, INBOX, Message, Reply, judge, on_classic, on_kafka, order, route, wait_for
 
+pytestmark = on_classic
 BY_SHOP = {"group_by": "json:/shop"}
 BY_CUSTOMER = {"group_by": "json:/customer"}
 
@@ -93,7 +94,6 @@ def test_records_that_are_left_before_parked_ones_are_refused(siding, broker, ta
     assert apply(siding, "--force") == [(1, 1, 0)]
 
 
-@on_classic
 def test_queue_groups_are_split_in_order_and_held_where_they_merge(siding, broker, target, db):
     target.script = lambda request: 422
     process = siding.start(route(broker, target, **BY_SHOP))
@@ -124,7 +124,6 @@ def test_queue_groups_are_split_in_order_and_held_where_they_merge(siding, broke
     target.wait_for("A1 A2 D1")
 
 
-@on_classic
 def test_queue_keeps_its_group_by_after_a_crash_even_with_nothing_parked(siding, broker, target, db):
     process = siding.start(route(broker, target, **BY_SHOP))
     broker.publish([sale("A1", "north")])
@@ -145,7 +144,6 @@ def test_queue_keeps_its_group_by_after_a_crash_even_with_nothing_parked(siding,
     siding.command("migrate")
 
 
-@on_classic
 def test_stop_that_the_broker_does_not_answer_counts_as_a_crash(siding, broker, target, intercept):
     link = intercept(broker)
     process = siding.start(

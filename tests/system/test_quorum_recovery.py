@@ -6,13 +6,21 @@ from contextlib import closing
 
 import pytest
 
-from harness import HOLD, OK, many_orders, on_classic, order, orders, route, wait_for, wait_for_value
+from harness import (
+    HOLD,
+    OK,
+    many_orders,
+    on_classic,
+    on_quorum,
+    order,
+    orders,
+    route,
+    wait_for,
+    wait_for_value,
+)
 from harness.takeover import brisk_route, wait_for_processes, wait_for_reports, wait_for_state
 
-on_quorum = pytest.mark.parametrize("broker", ["quorum"], indirect=True)
-on_both_quorums = pytest.mark.parametrize(
-    "broker", ["quorum", pytest.param("quorum4", marks=pytest.mark.soak)], indirect=True
-)
+on_one_quorum = pytest.mark.brokers("quorum")
 PREFETCH = 10
 WAITING = "waiting for steady answers"
 
@@ -56,7 +64,7 @@ def test_queue_that_is_too_busy_to_answer_is_not_taken_for_vacant(siding, own_br
     target.wait_and_judge(broker.published)
 
 
-@on_quorum
+@on_one_quorum
 def test_successor_of_a_dead_holder_does_not_trust_an_old_state(siding, broker, target, db, intercept):
     link = intercept(broker)
     siding.install(small_route(broker, target))
@@ -104,7 +112,7 @@ def test_first_start_and_clean_stops_do_not_wait(siding, broker, target):
     assert target.seen() == "A1 A2 A3"
 
 
-@on_quorum
+@on_one_quorum
 def test_single_active_consumer_keeps_the_order_with_no_wait(siding, broker, target, db, intercept):
     broker.stream = broker.add_stream(arguments={"x-single-active-consumer": True})
     link = intercept(broker)
@@ -189,7 +197,7 @@ def look_at(broker, *counts):
     wait_for_value(broker.backlog, len(broker.published))
 
 
-@on_both_quorums
+@on_quorum
 @pytest.mark.parametrize(("prefetch", "priority"), [(5, 0), (1000, 5)])
 def test_messages_that_looks_have_moved_back_get_their_place_again(
     siding, broker, target, db, prefetch, priority
@@ -219,7 +227,7 @@ def large_orders():
     return [order("A", number, size_bytes=20_000) for number in range(1, 61)]
 
 
-@on_both_quorums
+@on_quorum
 @pytest.mark.parametrize("room", ["prefetch", "buffer"])
 def test_nothing_overtakes_a_moved_message_that_comes_too_late_to_be_sorted(siding, broker, target, db, room):
     broker.publish(large_orders())
@@ -235,7 +243,7 @@ def test_nothing_overtakes_a_moved_message_that_comes_too_late_to_be_sorted(sidi
     assert db.value(late) == 60
 
 
-@on_quorum
+@on_one_quorum
 def test_wait_for_returned_messages_outlasts_a_crash(siding, broker, target, db, intercept):
     broker.publish(large_orders())
     look_at(broker, 60, 1)
@@ -254,7 +262,7 @@ def test_wait_for_returned_messages_outlasts_a_crash(siding, broker, target, db,
     assert "came back" in db.wait_for_group("A", state="blocked").last_error
 
 
-@on_quorum
+@on_one_quorum
 @pytest.mark.parametrize("room", ["prefetch", "buffer"])
 def test_more_returned_messages_than_can_be_sorted_are_sent_if_none_has_moved(siding, broker, target, room):
     broker.publish(large_orders())

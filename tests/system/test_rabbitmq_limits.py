@@ -13,6 +13,7 @@ from harness import (
     judge,
     many_orders,
     on_classic,
+    on_quorum,
     on_rabbitmq,
     orders,
     route,
@@ -22,9 +23,7 @@ from harness import (
 from harness.incidents import incidents, wait_for_incident
 from harness.takeover import brisk_route, wait_for_reports, wait_for_state
 
-on_quorum = pytest.mark.parametrize(
-    "broker", ["quorum", pytest.param("quorum4", marks=pytest.mark.soak)], indirect=True
-)
+pytestmark = on_quorum
 
 
 def allow_three_deliveries(broker):
@@ -84,7 +83,6 @@ def test_delivery_resumes_after_two_processes_have_both_timed_out(siding, own_br
     target.wait_and_judge(broker.published)
 
 
-@on_quorum
 def test_many_pauses_use_up_no_delivery_limit(siding, broker, target, db):
     allow_three_deliveries(broker)
     target.script = lambda request: Reply(delay_s=0.05)
@@ -103,7 +101,6 @@ def test_many_pauses_use_up_no_delivery_limit(siding, broker, target, db):
     target.wait_and_judge(broker.published, allow_repeats=False)
 
 
-@on_quorum
 def test_many_probes_use_up_no_delivery_limit(siding, broker, target, db):
     allow_three_deliveries(broker)
     target.script = lambda request: 503
@@ -118,7 +115,6 @@ def test_many_probes_use_up_no_delivery_limit(siding, broker, target, db):
     target.wait_and_judge(broker.published, allow_repeats=False)
 
 
-@on_quorum
 def test_restarts_without_a_database_use_up_no_delivery_limit(siding, broker, target, db, intercept):
     allow_three_deliveries(broker)
     link = intercept(db)
@@ -134,7 +130,6 @@ def test_restarts_without_a_database_use_up_no_delivery_limit(siding, broker, ta
     target.wait_for("A1 A2")
 
 
-@on_quorum
 def test_database_that_comes_and_goes_uses_up_no_delivery_limit(siding, broker, target, db, intercept):
     allow_three_deliveries(broker)
     link = intercept(db)
@@ -154,7 +149,6 @@ def test_database_that_comes_and_goes_uses_up_no_delivery_limit(siding, broker, 
     assert (target.seen(), process.log.count("reading")) == ("A1 A2", 1)
 
 
-@on_quorum
 def test_unreadable_message_is_parked_without_a_redelivery(siding, broker, target, db):
     allow_three_deliveries(broker)
     good = many_orders(groups=7, each=7)
@@ -167,7 +161,6 @@ def test_unreadable_message_is_parked_without_a_redelivery(siding, broker, targe
     assert process.log.count("reading") == 1
 
 
-@on_quorum
 def test_lower_prefetch_after_a_restart_keeps_the_order(siding, broker, target):
     """A quorum queue puts what a channel returns behind what an earlier one did."""
     messages = many_orders(groups=1, each=40)
@@ -185,7 +178,6 @@ def test_lower_prefetch_after_a_restart_keeps_the_order(siding, broker, target):
     target.wait_and_judge(messages)
 
 
-@on_quorum
 def test_lower_prefetch_takes_effect_once_a_start_finds_the_queue_short(siding, broker, target):
     siding.start(route(broker.source(prefetch=30), target)).wait_for_log("reading").stop()
     siding.start(route(broker.source(prefetch=5), target)).wait_for_log("reading").stop()
@@ -201,7 +193,7 @@ def test_lower_prefetch_takes_effect_once_a_start_finds_the_queue_short(siding, 
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("broker", ["quorum4"], indirect=True)
+@pytest.mark.brokers("quorum4")
 def test_check_has_no_warning_for_the_default_delivery_limit(siding, broker, target):
     printed = siding.install(route(broker, target)).command("check", "--connect").printed
 
@@ -289,11 +281,7 @@ def test_followers_of_what_left_the_queue_while_siding_was_stopped_are_not_sent(
     target.wait_for("A2 A3")
 
 
-@pytest.mark.parametrize(
-    "broker",
-    ["classic", "quorum", *(pytest.param(kind, marks=pytest.mark.soak) for kind in ("classic4", "quorum4"))],
-    indirect=True,
-)
+@pytest.mark.brokers("classic", "quorum", soak=["classic4", "quorum4"])
 def test_ordinary_use_is_not_taken_for_a_drop(siding, broker, target, db, intercept):
     """A backlog waits in the queue through a pause, a look into it, a reload, a lost connection and a
     change of process. On a quorum queue, the look moves a message that the pause has handed back, if there

@@ -16,6 +16,7 @@ from harness import (
 )
 from harness.takeover import wait_for_reports, wait_for_state
 
+pytestmark = on_classic
 MIB = 1 << 20
 soak = pytest.mark.soak
 
@@ -84,7 +85,6 @@ def test_connection_outlasts_many_heartbeats_while_it_is_not_read(siding, broker
     assert (link.connection_count, process.log.count("reading")) == (1, 1)
 
 
-@on_classic
 def test_time_in_the_socket_counts_towards_ack_within(siding, broker, target, db):
     """Each message is in hand for far less than `ack_within`, but the broker sent them all at once."""
     answer_with(target, Reply(delay_s=0.25))
@@ -96,7 +96,6 @@ def test_time_in_the_socket_counts_towards_ack_within(siding, broker, target, db
 
 
 @pytest.mark.heavy
-@on_classic
 @pytest.mark.parametrize(("busy_queues", "prefetch"), [(1, 20_000), pytest.param(8, 1000, marks=soak)])
 def test_quiet_queue_does_not_wait_for_the_backlog_of_others(siding, broker, target, busy_queues, prefetch):
     quiet = broker.stream
@@ -116,7 +115,7 @@ def test_quiet_queue_does_not_wait_for_the_backlog_of_others(siding, broker, tar
     assert target.place_of("A1") < 5000
 
 
-@pytest.mark.parametrize("broker", ["classic", pytest.param("quorum4", marks=soak)], indirect=True)
+@pytest.mark.brokers("classic", soak=["quorum4"])
 def test_message_that_a_priority_has_overtaken_blocks_its_group(siding, broker, target, db):
     if broker.kind == "classic":
         broker.stream = broker.add_stream(arguments={"x-max-priority": 10})
@@ -131,7 +130,6 @@ def test_message_that_a_priority_has_overtaken_blocks_its_group(siding, broker, 
     assert target.seen() == "A3 B1"
 
 
-@on_classic
 def test_priority_of_a_batch_blocks_only_the_groups_that_it_may_have_overtaken(siding, broker, target, db):
     for labels, priority in [("A1 B1", 5), ("A2 C1", 0)]:
         body = b"[" + b",".join(each.body for each in orders(labels)) + b"]"
@@ -143,7 +141,6 @@ def test_priority_of_a_batch_blocks_only_the_groups_that_it_may_have_overtaken(s
     db.wait_for_group("A", state="blocked", message_count=1)
 
 
-@on_classic
 def test_urgent_group_may_pass_what_was_handed_back(siding, broker, target, db):
     broker.stream = broker.add_stream(arguments={"x-max-priority": 10})
     broker.publish(orders("A1 A2"))
@@ -158,7 +155,6 @@ def test_urgent_group_may_pass_what_was_handed_back(siding, broker, target, db):
     assert db.groups() == {}
 
 
-@on_classic
 def test_message_that_a_priority_may_have_overtaken_blocks_its_group(siding, broker, target, db):
     timed = [order("A", n, properties={"timestamp": n, "priority": 9 - n}) for n in (1, 2)]
     broker.publish([order("B", 1, properties={"priority": 5}), *orders("B2 B3"), *timed])
@@ -171,7 +167,6 @@ def test_message_that_a_priority_may_have_overtaken_blocks_its_group(siding, bro
     target.wait_for("B2 B3")
 
 
-@on_classic
 @pytest.mark.parametrize("buffer", ["64MiB", "1MiB"])
 def test_priority_is_not_forgotten_among_many_groups(siding, broker, target, db, buffer):
     """The smaller buffer has room for the priorities of 1,024 groups."""
@@ -190,7 +185,6 @@ def test_priority_is_not_forgotten_among_many_groups(siding, broker, target, db,
     assert "-2" not in target.seen()
 
 
-@on_classic
 def test_lower_priority_that_comes_after_the_queue_was_empty_blocks_nothing(siding, broker, target, db):
     broker.publish([order("A", 1, properties={"priority": 5})])
     siding.start(route(broker, target))
@@ -202,7 +196,6 @@ def test_lower_priority_that_comes_after_the_queue_was_empty_blocks_nothing(sidi
     target.wait_for("A2")
 
 
-@on_classic
 def test_mixed_priorities_can_be_accepted(siding, broker, target):
     broker.stream = broker.add_stream(arguments={"x-max-priority": 10})
     broker.publish([order("A", n, properties={"timestamp": n, "priority": n}) for n in (1, 2)])

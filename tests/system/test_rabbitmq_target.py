@@ -6,13 +6,14 @@ import pytest
 
 from harness import Message, on_classic, on_kafka, order, orders, route, wait_for
 
+pytestmark = on_classic
+
 
 @pytest.fixture
 def out(new_broker):
     return new_broker("classic")
 
 
-@on_classic
 def test_properties_and_typed_headers_are_kept_through_parking(siding, broker, out, db):
     siding.install(route(broker, out.target(keep=["priority"])))
     db.hold("A")
@@ -32,7 +33,6 @@ def test_properties_and_typed_headers_are_kept_through_parking(siding, broker, o
     assert got.delivery_info["routing_key"] == "A"
 
 
-@on_classic
 @pytest.mark.parametrize("kind", ["classic", pytest.param("quorum4", marks=pytest.mark.soak)])
 def test_priority_and_expiration_neither_reorder_nor_drop_what_is_forwarded(siding, broker, new_broker, kind):
     out = new_broker(kind)
@@ -49,7 +49,6 @@ def test_priority_and_expiration_neither_reorder_nor_drop_what_is_forwarded(sidi
     assert (got[3].headers["Siding-Priority"], got[3].headers["Siding-Expiration"]) == ("5", "600000")
 
 
-@on_classic
 def test_dead_letter_has_no_priority(siding, broker, out, target):
     target.script = lambda request: 500
     broker.publish(orders("A1", properties={"priority": 5}))
@@ -62,7 +61,6 @@ def test_dead_letter_has_no_priority(siding, broker, out, target):
     assert (got.properties.get("priority"), got.headers["Siding-Priority"]) == (None, "5")
 
 
-@on_classic
 def test_unroutable_message_is_a_failure_until_it_has_a_queue(siding, broker, out, db):
     late = f"{out.name}-1"
     siding.start(route(broker, out.target(exchange="", routing_key="{json:/to}"), retry={"attempts": 1}))
@@ -85,7 +83,6 @@ def test_headers_too_large_for_a_frame_park_only_their_group(siding, broker, out
     assert got["C"].headers["Siding-Tombstone"] in (True, "true")
 
 
-@on_classic
 def test_message_that_a_full_queue_rejects_is_not_lost(siding, broker, out, db):
     out.stream = out.add_stream(arguments={"x-max-length": 1, "x-overflow": "reject-publish"})
     siding.start(route(broker, out.target()))
@@ -95,7 +92,6 @@ def test_message_that_a_full_queue_rejects_is_not_lost(siding, broker, out, db):
     assert [each.body for each in out.wait_for_received(3)] == [each.body for each in broker.published]
 
 
-@on_classic
 def test_idle_connection_outlasts_many_heartbeats(siding, broker, out, intercept):
     link = intercept(out)
     siding.start(route(broker, out.target(heartbeat="2s")))
@@ -109,7 +105,6 @@ def test_idle_connection_outlasts_many_heartbeats(siding, broker, out, intercept
     assert link.connection_count == 1
 
 
-@on_classic
 def test_blocked_broker_stalls_neither_another_route_nor_sigterm(siding, broker, own_broker, target, db):
     out = own_broker("classic", {"vm_memory_high_watermark.absolute": "1MB"})
     other = broker.add_stream()

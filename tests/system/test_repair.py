@@ -5,6 +5,8 @@ import pytest
 
 from harness import HOLD, judge, on_classic, on_each_source, order, orders, route
 
+pytestmark = on_classic
+
 
 def history(db):
     """What people did."""
@@ -30,7 +32,6 @@ def test_fixed_message_keeps_its_place_and_gets_a_new_idempotency_key(siding, br
     assert history(db) == [("fix", "A", "typo"), ("release", "A", None)]
 
 
-@on_classic
 def test_skipped_message_is_on_record_and_never_sent(siding, broker, target, db):
     target.on("A1", 400)
     siding.start(route(broker, target))
@@ -50,7 +51,6 @@ def test_skipped_message_is_on_record_and_never_sent(siding, broker, target, db)
     assert record == (db.address.user, "cancelled", order("A", 1).body.decode())
 
 
-@on_classic
 @pytest.mark.parametrize("drain", ["continuous", "scheduled"])
 def test_group_emptied_by_a_person_traps_no_later_traffic(siding, broker, target, db, drain):
     target.on("A1", 400)
@@ -79,7 +79,6 @@ def test_hold_parks_a_healthy_group_until_it_is_released(siding, broker, target,
     judge(broker.published, target.requests).check(allow_repeats=False)
 
 
-@on_classic
 def test_hold_lets_the_open_request_finish_and_stops_the_next(siding, broker, target, db):
     target.on("A1", HOLD)
     siding.start(route(broker, target))
@@ -94,7 +93,6 @@ def test_hold_lets_the_open_request_finish_and_stops_the_next(siding, broker, ta
     assert target.seen() == "A1"
 
 
-@on_classic
 def test_release_gives_fresh_attempts(siding, broker, target, db):
     target.on("A1", 500)
     siding.start(route(broker, target, retry={"attempts": 2, "backoff": "20ms"}))
@@ -108,7 +106,6 @@ def test_release_gives_fresh_attempts(siding, broker, target, db):
     assert len(target.requests) == 4
 
 
-@on_classic
 def test_message_being_sent_or_already_delivered_cannot_be_changed(siding, broker, target, db):
     actions = ["select siding.fix(%s, 'other'::text)", "select siding.skip_message(%s)"]
     target.on("A1", 500, HOLD)
@@ -127,7 +124,6 @@ def test_message_being_sent_or_already_delivered_cannot_be_changed(siding, broke
             db.execute(action, head)
 
 
-@on_classic
 def test_uncommitted_edit_holds_up_no_other_group(siding, broker, target, db):
     target.on("A1", 400, 200)
     target.on("B1", 500, 200)

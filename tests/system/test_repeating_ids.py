@@ -10,6 +10,8 @@ import pytest
 from harness import HOLD, OK, Message, Reply, on_classic, on_rabbitmq, orders, route, wait_for, wait_for_value
 from harness.takeover import brisk_route, brisk_source
 
+pytestmark = on_classic
+
 
 def state(entity, name):
     """The message's id is the entity's, so two messages with one state are equal in every byte."""
@@ -84,7 +86,6 @@ def test_first_twin_is_not_lost_when_a_stop_hands_it_back(siding, broker, target
     wait_until_applied(broker, target)
 
 
-@on_classic
 def test_first_twin_is_not_lost_when_a_kill_finds_it_in_flight(siding, broker, target):
     process = siding.start(brisk_route(broker, target))
     broker.publish([state("e", "on")])
@@ -100,7 +101,6 @@ def test_first_twin_is_not_lost_when_a_kill_finds_it_in_flight(siding, broker, t
     wait_until_applied(broker, target)
 
 
-@on_classic
 def test_known_repeats_outlast_the_process(siding, broker, target):
     """The last message goes to a frozen process, so only the earlier repeat tells it from a lost ack."""
     process = siding.start(brisk_route(broker, target))
@@ -119,7 +119,6 @@ def test_known_repeats_outlast_the_process(siding, broker, target):
     wait_until_applied(broker, target)
 
 
-@on_classic
 def test_id_that_comes_once_in_each_process_is_noticed(siding, broker, target):
     siding.install(route(broker, target))
 
@@ -132,7 +131,6 @@ def test_id_that_comes_once_in_each_process_is_noticed(siding, broker, target):
     assert applied(target) == {"e": ["on", "off", "on"]}
 
 
-@on_classic
 def test_records_of_equal_batches_get_keys_of_their_own(siding, broker, target):
     batch = json.dumps({"records": [{"entity": "e", "state": name} for name in ("on", "off")]}).encode()
     broker.publish([Message(batch, id="nightly"), Message(batch, id="nightly")])
@@ -142,7 +140,6 @@ def test_records_of_equal_batches_get_keys_of_their_own(siding, broker, target):
     wait_for_value(lambda: applied(target), {"e": ["on", "off", "on", "off"]})
 
 
-@on_classic
 def test_ids_that_are_unique_in_their_group_keep_their_keys_through_a_kill(siding, broker, target):
     target.on("B1", HOLD, OK)
     process = siding.start(brisk_route(broker, target))

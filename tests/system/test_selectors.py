@@ -6,6 +6,7 @@ import pytest
 
 from harness import HOLD, Message, judge, on_classic, on_each_source, orders, route, wait_for
 
+pytestmark = on_each_source
 ORDER_XML = b'<o:order xmlns:o="urn:shop" region="north"><o:customer>ACME &amp; Co</o:customer></o:order>'
 
 
@@ -13,7 +14,6 @@ def groups_of(requests):
     return [unquote(each.headers["siding-group"]) for each in requests]
 
 
-@on_each_source
 @pytest.mark.parametrize(
     ("group_by", "message", "group"),
     [
@@ -69,7 +69,6 @@ def test_compound_keys_with_the_same_text_stay_apart(siding, broker, target):
     assert len(set(groups_of(target.wait_for_count(4)))) == 4
 
 
-@on_each_source
 def test_group_by_none_makes_the_route_one_sequence(siding, broker, target, db):
     target.on("B1", 400, 200)
     siding.start(route(broker, target, group_by="none"))
@@ -82,7 +81,6 @@ def test_group_by_none_makes_the_route_one_sequence(siding, broker, target, db):
     assert target.seen() == "A1 B1 B1 C1 A2"
 
 
-@on_each_source
 def test_message_without_a_key_is_blocked_and_stops_nothing(siding, broker, target, db):
     siding.start(route(broker, target))
 
@@ -94,7 +92,6 @@ def test_message_without_a_key_is_blocked_and_stops_nothing(siding, broker, targ
     assert target.seen() == "A1"
 
 
-@on_each_source
 def test_unordered_messages_without_a_key_are_each_their_own_group(siding, broker, target, db):
     target.on("A1", HOLD)
     target.on("B1", 400)

@@ -2,8 +2,21 @@
 
 import random
 
-from harness import Message, judge, many_orders, on_classic, on_each_source, on_kafka, order, orders, route
+from harness import (
+    Message,
+    judge,
+    many_orders,
+    on_classic,
+    on_each_broker,
+    on_each_source,
+    on_kafka,
+    order,
+    orders,
+    route,
+)
 from harness.takeover import brisk_route, wait_for_processes
+
+pytestmark = on_classic
 
 
 def resequenced(broker, target, **options):
@@ -47,7 +60,6 @@ def test_groups_spread_over_partitions_and_processes_arrive_in_order(siding, bro
     judge(in_order, target.requests).check(allow_repeats=False)
 
 
-@on_classic
 def test_start_and_step_are_kept_and_a_number_that_fits_neither_is_not_sent(siding, broker, target, db):
     siding.start(resequenced(broker, target, start=0, step=10))
     broker.publish(orders("A20 A0 A15 A10 A10 A100"))
@@ -58,7 +70,6 @@ def test_start_and_step_are_kept_and_a_number_that_fits_neither_is_not_sent(sidi
     assert db.dropped_count() == 1
 
 
-@on_classic
 def test_gap_blocks_with_a_notice_until_its_number_comes_or_a_person_passes_it(
     siding, broker, target, chat, db
 ):
@@ -78,7 +89,6 @@ def test_gap_blocks_with_a_notice_until_its_number_comes_or_a_person_passes_it(
     assert "not waiting for a number" in siding.command("pass-gap", "orders", "B", expect=1).log
 
 
-@on_classic
 def test_number_that_comes_after_its_gap_was_skipped_is_kept_and_never_sent(siding, broker, target, db):
     siding.start(resequenced(broker, target, gap_timeout="300ms", on_gap="skip"))
     broker.publish(orders("A1 A3 A6"))
@@ -116,7 +126,6 @@ def test_restarted_counter_stops_its_group_until_a_person_accepts_it(siding, tar
     assert target.seen("A") == "A1 A2 A3 A1 A2 A3 A4"
 
 
-@on_classic
 def test_no_gap_times_out_while_its_number_cannot_come(siding, broker, target, db):
     process = siding.start(resequenced(broker, target, gap_timeout="1h"))
     broker.publish(orders("A2"))
@@ -132,7 +141,6 @@ def test_no_gap_times_out_while_its_number_cannot_come(siding, broker, target, d
     assert target.seen() == "A1 A2"
 
 
-@on_classic
 def test_unreadable_number_blocks_its_group_and_takes_its_place_once_fixed(siding, broker, target, db):
     siding.start(resequenced(broker, target))
     broker.publish([*orders("A1"), Message(b'{"customer": "A", "n": "three"}', "A"), *orders("A2 A4 B1")])
@@ -149,7 +157,6 @@ def test_unreadable_number_blocks_its_group_and_takes_its_place_once_fixed(sidin
     assert target.seen("A") == "A1 A2 A3 A4"
 
 
-@on_classic
 def test_failures_holds_and_open_edits_work_as_on_any_route(siding, broker, target, db):
     target.on("A2", 422)
     siding.install(resequenced(broker, target, gap_timeout="200ms", on_gap="skip"))
@@ -174,7 +181,6 @@ def test_failures_holds_and_open_edits_work_as_on_any_route(siding, broker, targ
     assert actions == ["block", "skip", "release", "resolve"]
 
 
-@on_classic
 def test_message_without_a_key_is_never_taken_for_a_repeat(siding, broker, target, db):
     siding.start(resequenced(broker, target))
     broker.publish([order("A", 2, key=""), order("B", 2, key=""), *orders("A1")])
@@ -186,7 +192,6 @@ def test_message_without_a_key_is_never_taken_for_a_repeat(siding, broker, targe
     assert target.seen() == "A1 A2"
 
 
-@on_classic
 def test_erase_reset_and_retention_forget_where_a_group_was(siding, broker, target, db):
     process = siding.start(resequenced(broker, target))
     marks = "select count(*) from siding._marks"
@@ -209,6 +214,7 @@ def test_erase_reset_and_retention_forget_where_a_group_was(siding, broker, targ
     starts_again()
 
 
+@on_each_broker
 def test_gap_forbids_a_change_of_order_and_is_no_longer_shown_once_passed(siding, broker, target, db):
     process = siding.start(resequenced(broker, target))
     broker.publish(orders("A2 A5"))

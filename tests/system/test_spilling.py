@@ -3,7 +3,21 @@
 import psycopg
 import pytest
 
-from harness import HOLD, OK, Reply, judge, many_orders, on_each_source, order, orders, route, wait_for
+from harness import (
+    HOLD,
+    OK,
+    Reply,
+    judge,
+    many_orders,
+    on_each_broker,
+    on_each_source,
+    order,
+    orders,
+    route,
+    wait_for,
+)
+
+pytestmark = on_each_source
 
 
 def crowded_route(broker, target, **options):
@@ -17,6 +31,7 @@ def huge_group_then_another(count):
     return huge + orders("B1", partition=0)
 
 
+@on_each_broker
 def test_slow_huge_group_does_not_hold_up_another(siding, broker, target):
     target.script = lambda request: Reply(delay_s=0.3)
     broker.publish(huge_group_then_another(1000))  # five minutes of A
@@ -28,7 +43,6 @@ def test_slow_huge_group_does_not_hold_up_another(siding, broker, target):
     target.wait_and_judge(broker.published, within_s=120, allow_repeats=False)
 
 
-@on_each_source
 @pytest.mark.parametrize(("status", "start"), [(200, "A1 A2 "), (500, "A1 A1 A2 ")])
 def test_group_parked_with_its_request_open_waits_for_the_outcome(siding, broker, target, db, status, start):
     target.on("A1", HOLD, 200)
@@ -48,7 +62,6 @@ def test_group_parked_with_its_request_open_waits_for_the_outcome(siding, broker
     judge(broker.published, target.requests).check(allow_repeats=False)
 
 
-@on_each_source
 def test_group_parked_with_its_request_open_survives_a_crash(siding, broker, target, db):
     target.on("A1", HOLD, 200)
     broker.publish(huge_group_then_another(400))
@@ -64,7 +77,6 @@ def test_group_parked_with_its_request_open_survives_a_crash(siding, broker, tar
     judge(broker.published[:400], [each for each in target.requests if each.group == "A"]).check()
 
 
-@on_each_source
 def test_spilled_group_resumes_unaided_on_a_scheduled_route(siding, broker, target, db):
     target.on("A1", HOLD)
     broker.publish(huge_group_then_another(400))
@@ -77,7 +89,6 @@ def test_spilled_group_resumes_unaided_on_a_scheduled_route(siding, broker, targ
     db.wait_until_empty()
 
 
-@on_each_source
 def test_many_slow_groups_in_the_table_leave_slots_for_new_ones(siding, broker, target, db):
     target.script = lambda request: (
         OK if request.group == "B" else 500 if request.headers["siding-attempt"] == "1" else HOLD

@@ -12,6 +12,7 @@ from harness import (
     Reply,
     many_orders,
     on_classic,
+    on_each_broker,
     on_each_source,
     order,
     orders,
@@ -21,7 +22,10 @@ from harness import (
 from harness.batches import BY_CUSTOMER, batch
 from harness.takeover import brisk_route, crash_at
 
+pytestmark = on_classic
 
+
+@on_each_broker
 def test_each_record_has_its_own_group_and_a_bad_one_parks_only_that(siding, broker, target, db):
     target.on("A2", 422)
     parking = BY_CUSTOMER | {"split": {"by": "json:/records", "on_bad_record": "park"}}
@@ -49,7 +53,6 @@ def test_crash_in_mid_batch_neither_loses_nor_rewinds(siding, broker, target):
     target.wait_and_judge(records)
 
 
-@on_classic
 @pytest.mark.parametrize(
     ("grouping", "at_once"),
     [({"group_by": "none"}, 1), ({"group_by": "json:/x", "missing_key": "unordered"}, 3)],
@@ -65,7 +68,6 @@ def test_batch_goes_in_sequence_or_in_parallel(siding, broker, target, db, group
     assert len({each.headers["idempotency-key"] for each in target.wait_for_count(3)}) == 3
 
 
-@on_classic
 def test_body_that_cannot_be_split_waits_for_a_fix_and_is_never_sent_whole(siding, broker, target, db):
     siding.start(route(broker, target, **BY_CUSTOMER, order={"sequence": {"by": "json:/n"}}))
     broken = batch(orders("A2 B1"))
@@ -85,7 +87,6 @@ def test_body_that_cannot_be_split_waits_for_a_fix_and_is_never_sent_whole(sidin
     assert (target.seen("A"), len(target.requests)) == ("A1 A2 A3", 4)
 
 
-@on_classic
 def test_batch_with_a_record_of_no_known_group_waits_whole_for_a_fix(siding, broker, target, db):
     options = {"split": "lines", "group_by": "json:/customer"}
     siding.start(route(broker, target, **options), route(INBOX, target, "outbox", **options))
@@ -107,7 +108,6 @@ def test_batch_with_a_record_of_no_known_group_waits_whole_for_a_fix(siding, bro
     assert (target.seen("A"), target.seen("B")) == ("A1 A2 A3", "B1 B2 B3")
 
 
-@on_classic
 def test_target_gets_what_the_enricher_answers_and_its_failures_are_classed(
     siding, broker, target, new_target, db
 ):
@@ -244,7 +244,6 @@ def test_independent_outbox_batch_that_cannot_be_split_holds_back_only_its_key(s
     assert target.seen() == "B1 A1 A2"
 
 
-@on_classic
 def test_route_with_another_source_refuses_enqueue(siding, broker, target):
     siding.install(route(broker, target))
 

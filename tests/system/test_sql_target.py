@@ -12,6 +12,7 @@ from harness.database import Database
 from harness.proxy import REQUESTS
 from harness.scratch import REPOSITORY
 
+pytestmark = on_classic
 ORDER = ["json:/customer", "json:/n"]
 RECORD = "insert into log (customer, n) values ($1, $2)"
 NO_RETRY = {"attempts": 1}
@@ -91,7 +92,6 @@ def test_values_arrive_whole_or_not_at_all(siding, broker, db, shop):
     wait_for_value(lambda: shop.column("select once from got where key = 'word'"), [word.idempotency_key])
 
 
-@on_classic
 def test_json_keeps_its_type_and_a_statement_that_touches_no_row_is_counted(siding, broker, db, shop):
     shop.execute("""
         create domain document as jsonb;
@@ -119,7 +119,6 @@ def test_json_keeps_its_type_and_a_statement_that_touches_no_row_is_counted(sidi
     assert "no_rows" in siding.command("status").output
 
 
-@on_classic
 def test_errors_are_classed_by_sqlstate_and_roll_back_no_other_group(siding, broker, db, shop):
     shop.execute("""
         alter table log add unique (n) deferrable initially deferred;
@@ -158,7 +157,6 @@ def test_errors_are_classed_by_sqlstate_and_roll_back_no_other_group(siding, bro
     assert "no luck" not in process.log
 
 
-@on_classic
 def test_wrong_statement_is_found_by_check_and_blames_no_message(siding, broker, db, shop):
     login = f"shop_{secrets.token_hex(6)}"
     shop.execute(f"create role {login} login password 'pw'")
@@ -191,7 +189,6 @@ def test_wrong_statement_is_found_by_check_and_blames_no_message(siding, broker,
     assert_each_once_in_order(shop, messages)
 
 
-@on_classic
 def test_locked_row_holds_up_no_other_group_even_on_one_connection(siding, broker, db, shop):
     shop.execute("create table accounts as select unnest('{A,B,C}'::text[]) as customer, 0 as n")
     statement = f"with a as (update accounts set n = $2 where customer = $1) {RECORD}"
@@ -206,7 +203,6 @@ def test_locked_row_holds_up_no_other_group_even_on_one_connection(siding, broke
     assert db.rows("select from siding.history") == []
 
 
-@on_classic
 def test_slow_statement_runs_alone_and_those_behind_it_are_not_blamed(siding, broker, db, shop):
     # The time goes by in a deferred trigger, which a statement timeout alone would not stop.
     shop.execute("""
@@ -230,7 +226,6 @@ def test_slow_statement_runs_alone_and_those_behind_it_are_not_blamed(siding, br
     assert db.rows("select from siding.history") == []
 
 
-@on_classic
 def test_statement_that_timed_out_never_commits_later(siding, broker, db, shop, intercept):
     proxy = intercept(shop)
     shop.execute("create sequence runs")  # which no rollback undoes
@@ -261,7 +256,6 @@ def test_statement_that_timed_out_never_commits_later(siding, broker, db, shop, 
     assert logged(shop) == ["A1"]
 
 
-@on_classic
 def test_lost_connection_fails_a_message_only_once_it_can_no_longer_commit(
     siding, broker, db, shop, intercept
 ):
@@ -282,7 +276,6 @@ def test_lost_connection_fails_a_message_only_once_it_can_no_longer_commit(
     assert logged(shop) == []
 
 
-@on_classic
 def test_large_messages_pass_through_pgbouncer(siding, broker, db, pgbouncer):
     db.execute(
         "create table log (id bigint generated always as identity, customer text, n integer, body bytea)"

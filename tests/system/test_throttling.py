@@ -8,6 +8,7 @@ from harness import OK, Reply, judge, many_orders, on_classic, on_each_source, o
 from harness.takeover import park, wait_for_state
 from harness.target import limited_to
 
+pytestmark = on_classic
 ONE_ATTEMPT = {"attempts": 1}
 
 
@@ -31,7 +32,6 @@ def test_throttled_route_slows_down_and_delivers_everything(siding, broker, targ
     judge(broker.published, target.requests).check(allow_repeats=False)
 
 
-@on_classic
 def test_route_that_gets_nothing_but_429_says_so_and_recovers(siding, broker, target, db):
     target.script = lambda request: 429
     broker.publish(many_orders(groups=100, each=2))
@@ -44,7 +44,6 @@ def test_route_that_gets_nothing_but_429_says_so_and_recovers(siding, broker, ta
     wait_for_state(db, "running")
 
 
-@on_classic
 def test_rule_can_call_another_answer_throttling(siding, broker, target):
     target.on("A1", 403, 403, 403, 200)
     siding.start(
@@ -56,7 +55,6 @@ def test_rule_can_call_another_answer_throttling(siding, broker, target):
     target.wait_for("A1 A2")
 
 
-@on_classic
 def test_drain_sees_its_plan_through_a_limit(siding, broker, target, db):
     park(siding.install(route(broker, target, retry=ONE_ATTEMPT)), db, broker, many_orders(groups=40, each=3))
     target.script = limited_to(20, {"Retry-After": 1})
@@ -68,7 +66,6 @@ def test_drain_sees_its_plan_through_a_limit(siding, broker, target, db):
     judge(broker.published, target.requests).check(allow_repeats=False)
 
 
-@on_classic
 def test_drain_leaves_a_group_that_is_asked_to_wait_for_long(siding, broker, target, db):
     park(siding.install(route(broker, target)), db, broker, orders("A1 B1"))
     target.on("A1", Reply(429, headers={"Retry-After": 600}))
@@ -78,7 +75,6 @@ def test_drain_leaves_a_group_that_is_asked_to_wait_for_long(siding, broker, tar
     assert db.groups() == {"A": ("retrying", 1)}
 
 
-@on_classic
 def test_throttled_batches_stay_batches(siding, broker, target, db):
     target.script = limited_to(2)
     broker.publish(many_orders(groups=200, each=2))
@@ -90,7 +86,6 @@ def test_throttled_batches_stay_batches(siding, broker, target, db):
     assert len(target.accepted) < 100
 
 
-@on_classic
 def test_service_of_enrich_may_throttle_too(siding, broker, target, new_target):
     service = new_target()
     service.script = limited_to(20)

@@ -7,12 +7,13 @@ import pytest
 from harness import Message, on_classic, on_kafka, order, orders, route, wait_for_value
 from harness.takeover import brisk_route, wait_for_processes
 
+pytestmark = on_classic
+
 
 def at(label, time):
     return orders(label, extra={"at": time})[0]
 
 
-@on_classic
 def test_times_in_every_form_are_held_and_then_sent_in_order(siding, broker, target, db):
     process = siding.start(route(broker, target, order={"event_time": {"by": "json:/at", "window": "1h"}}))
     broker.publish(
@@ -39,7 +40,6 @@ def test_times_in_every_form_are_held_and_then_sent_in_order(siding, broker, tar
     assert (target.seen("A"), target.seen("C")) == ("A1 A2 A3 A4 A5", "C1")
 
 
-@on_classic
 @pytest.mark.parametrize(
     ("on_late", "seen", "kept", "drops"),
     [("block", "A2 A3", 1, 0), ("deliver", "A2 A1 A3", 0, 0), ("drop", "A2 A3", 0, 1)],
@@ -56,7 +56,6 @@ def test_latecomer(siding, broker, target, db, on_late, seen, kept, drops):
     assert (target.seen(), db.dropped_count()) == (seen, drops)
 
 
-@on_classic
 def test_latest_compares_numbers_as_numbers_and_remembers_over_a_restart(siding, broker, target, db):
     latest = route(broker, target, order={"latest": {"by": "json:/v", "same_by": "version"}})
     huge = 10**30
@@ -80,7 +79,6 @@ def test_latest_compares_numbers_as_numbers_and_remembers_over_a_restart(siding,
     assert (target.seen("A"), target.seen("B")) == ("A0 A1 A4 A5 A8", "B1 B3")
 
 
-@on_classic
 def test_only_a_parked_backlog_collapses_and_on_record(siding, broker, target, db):
     target.on("A1", 422)
     siding.start(route(broker, target, order={"latest": {"by": "json:/n", "collapse": True}}))
@@ -118,7 +116,6 @@ def test_duplicates_are_dropped_across_groups_processes_and_a_kill(siding, broke
     assert target.seen("D") == "D2"
 
 
-@on_classic
 def test_id_counts_only_for_its_period_and_until_erase_or_reset(siding, broker, target, db):
     process = siding.start(route(broker, target, dedupe={"by": "header:event-id", "for": "1s"}))
     ids = "select count(*) from siding._dedupe_ids"
@@ -141,7 +138,6 @@ def test_id_counts_only_for_its_period_and_until_erase_or_reset(siding, broker, 
     send("A4")
 
 
-@on_classic
 def test_message_without_an_id_is_not_overtaken_and_is_checked_once_fixed(siding, broker, target, db):
     siding.start(route(broker, target, dedupe={"by": "json:/id"}))
     with_id = [order("A", n, extra={"id": n}) for n in (1, 3)]
@@ -176,7 +172,6 @@ def test_window_does_not_close_on_a_message_that_has_come_but_is_yet_to_be_read(
     assert target.seen() == "A1 A2"
 
 
-@on_classic
 def test_regrouped_message_is_not_its_own_duplicate(siding, broker, target, db):
     target.on("A1", 422, 200)
     siding.start(route(broker, target, group_by="json:/x", missing_key="unordered", dedupe={"by": "json:/n"}))
@@ -189,7 +184,6 @@ def test_regrouped_message_is_not_its_own_duplicate(siding, broker, target, db):
     target.wait_for("A1")
 
 
-@on_classic
 def test_dedupe_can_read_the_group_of_a_message_without_a_key(siding, broker, target):
     siding.start(route(broker, target, group_by="json:/x", missing_key="unordered", dedupe={"by": "group"}))
     broker.publish(orders("A1 B1"))

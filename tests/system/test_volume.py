@@ -19,9 +19,7 @@ def fix_blocked_groups(db):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize(
-    "broker", ["kafka", "classic", pytest.param("quorum", marks=pytest.mark.soak)], indirect=True
-)
+@pytest.mark.brokers("kafka", "classic", soak=["quorum"])
 def test_every_message_arrives_in_order_though_some_fail(siding, broker, target, db):
     chance = random.Random(1)
     target.script = lambda r: 422 if b'"broken": true' in r.body else 500 if chance.random() < 0.01 else OK

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from . import waiting
+from . import on_each_broker, waiting
 from .certificates import Authority
 from .console import Console, log_in, new_clerk, open_browser
 from .database import Database
@@ -41,7 +41,9 @@ def pytest_configure_node(node):
 def pytest_generate_tests(metafunc):
     chosen = any("broker" in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
     if "broker" in metafunc.fixturenames and not chosen:
-        metafunc.parametrize("broker", ["kafka", "classic", "quorum"], indirect=True)
+        mark = metafunc.definition.get_closest_marker("brokers", on_each_broker.mark)
+        slow = [pytest.param(kind, marks=pytest.mark.soak) for kind in mark.kwargs.get("soak", [])]
+        metafunc.parametrize("broker", [*mark.args, *slow], indirect=True)
 
 
 @pytest.hookimpl(trylast=True)
