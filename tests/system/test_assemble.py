@@ -38,10 +38,6 @@ def table(name, count=2):
     return [{"type": "table", "id": name, "column_count": count}, *columns, *links]
 
 
-def documents(target, count):
-    return [json.loads(each.body) for each in target.wait_for_count(count)]
-
-
 def test_parts_in_any_order_with_the_count_on_any_one_make_one_array(siding, broker, target, db):
     siding.start(assembled(broker, target))
     cases = list(itertools.product(itertools.permutations([1, 2, 10]), [1, 2, 10]))
@@ -53,9 +49,9 @@ def test_parts_in_any_order_with_the_count_on_any_one_make_one_array(siding, bro
             ]
         )
 
-    assert [[part["part"] for part in each] for each in documents(target, len(cases))] == [[1, 2, 10]] * len(
-        cases
-    )
+    assert [[part["part"] for part in each] for each in target.wait_for_json(len(cases))] == [
+        [1, 2, 10]
+    ] * len(cases)
     assert len({each.headers["idempotency-key"] for each in target.requests}) == len(cases)
     db.wait_until_empty()
 
@@ -65,7 +61,7 @@ def test_copy_of_a_part_is_dropped_and_a_second_set_may_use_it_again_if_so_set(s
     broker.publish([message("A", part=part, of=2, text=text) for part, text in parts])
     siding.start(assembled(broker, target, remember="0s"))
 
-    assert [[part["text"] for part in each] for each in documents(target, 2)] == [["a", "b"], ["a", "c"]]
+    assert [[part["text"] for part in each] for each in target.wait_for_json(2)] == [["a", "b"], ["a", "c"]]
     db.wait_until_empty()
     assert db.value("select dropped_count from siding.routes") == 1
 
@@ -78,7 +74,7 @@ def test_part_that_is_published_again_after_a_skip_joins_its_set(siding, broker,
 
     broker.publish([message("A", part=2), message("A", part=3)])
 
-    assert [part["part"] for part in documents(target, 1)[0]] == [1, 2, 3]
+    assert [part["part"] for part in target.wait_for_json(1)[0]] == [1, 2, 3]
     db.wait_until_empty()
 
 
@@ -93,7 +89,7 @@ def test_any_body_is_a_value_of_the_document_which_fails_and_is_fixed_as_one(sid
     group = db.wait_for_group("A", state="blocked", message_count=1)
     db.execute("select siding.fix_text(%s, 'bad', 'good')", group.head_message_id)
     db.release("A")
-    assert documents(target, 1) == [[{"ü": 1.5}, '<a b="good"/>', '1], ["x"']]
+    assert target.wait_for_json(1) == [[{"ü": 1.5}, '<a b="good"/>', '1], ["x"']]
     assert target.accepted[0].headers["content-type"] == "application/json"
 
 
@@ -121,7 +117,7 @@ def test_incomplete_set_is_blocked_with_what_it_lacks(siding, broker, target, db
     broker.publish([message("C", part="y")])
     db.execute("select siding.fix_text(%s, '4', '2')", db.group("A").head_message_id)
     db.release("A")
-    assert [len(each) for each in documents(target, 2)] == [2, 2]
+    assert [len(each) for each in target.wait_for_json(2)] == [2, 2]
 
 
 @on_kafka
@@ -143,7 +139,7 @@ def test_example_makes_one_document_in_every_order_of_arrival(siding, broker, ta
         if place < 4:
             db.wait_for("select count(*) from siding.parked_messages", 120 * (place + 1))
 
-    got = {each["table"]["id"]: each for each in documents(target, 120)}
+    got = {each["table"]["id"]: each for each in target.wait_for_json(120)}
     assert got == {f"t{n}": {"table": table(f"t{n}")[0], "columns": table(f"t{n}")[1:3]} for n in range(120)}
     db.wait_until_empty("tables")
     assert len(target.requests) == 120
@@ -156,7 +152,7 @@ def test_children_that_come_just_before_their_parent_leave_no_group_behind(sidin
 
     siding.start(linked(broker, target))
 
-    assert len(documents(target, 1)[0]["columns"]) == 2
+    assert len(target.wait_for_json(1)[0]["columns"]) == 2
     db.wait_until_empty()
 
 
@@ -169,7 +165,7 @@ def test_parts_that_race_through_several_processes_all_meet(siding, broker, targ
     fields = [each for n in range(300) for each in table(f"t{n}", n % 4)]
     broker.publish([message(partition=n % 3, **each) for n, each in enumerate(fields)])
 
-    assert sorted(len(each["columns"]) for each in documents(target, 300)) == sorted(
+    assert sorted(len(each["columns"]) for each in target.wait_for_json(300)) == sorted(
         n % 4 for n in range(300)
     )
     db.wait_until_empty()

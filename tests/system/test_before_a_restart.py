@@ -4,10 +4,9 @@ import socket
 
 import pytest
 
-from harness import route
+from harness import NOWHERE, route
 from harness.ports import HOST, free_port
 
-NOWHERE = {"http": {"url": "http://127.0.0.1:1/"}}
 CHECKS = ("check --connect", "migrate --dry-run")
 
 

@@ -8,10 +8,6 @@ from harness.pushing import Door
 CITY = '{"customer": "Köln"}'
 
 
-def bodies(target, count):
-    return [json.loads(each.body) for each in target.wait_for_count(count)]
-
-
 def test_push_is_read_as_its_content_type_says_and_refused_if_it_does_not_fit(siding, target, db):
     door = Door()
     target.script = lambda request: 422
@@ -105,7 +101,7 @@ def test_pull_reads_pages_and_cursors_in_the_routes_encoding(siding, target, new
     siding.install(pulled(encoding="cp850")).command("pull")
     siding.command("drain")
 
-    assert bodies(target, 2) == [{"customer": "Köln"}, {"customer": "Düren"}]
+    assert target.wait_for_json(2) == [{"customer": "Köln"}, {"customer": "Düren"}]
 
 
 def test_setting_leaves_alone_what_siding_has_made(siding, target, new_target, db):
@@ -125,7 +121,7 @@ def test_setting_leaves_alone_what_siding_has_made(siding, target, new_target, d
     db.execute("select siding.enqueue('texts', 'A', %s::text)", CITY)
     db.execute("select siding.enqueue('texts', 'A', %s::bytea)", CITY.encode("cp850"))
 
-    assert bodies(enriched, 1) + bodies(texts, 2) == [json.loads(CITY)] * 3
+    assert enriched.wait_for_json(1) + texts.wait_for_json(2) == [json.loads(CITY)] * 3
     db.wait_for_group("A", state="blocked")
     assert db.messages("A")[0].payload == target.requests[0].body.decode() == f"[{CITY}]"
 

@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 
-from harness import Message, judge, many_orders, on_classic, route, wait_for, wait_for_value
+from harness import NOWHERE, Message, judge, many_orders, on_classic, route, wait_for, wait_for_value
 from harness.inbound import append, drop, files, from_files, pulled
 
 pytestmark = on_classic
@@ -196,9 +196,7 @@ def taken(siding, db, inbound, saved, **options):
     for name, content in saved.items():
         drop(inbound, name, content)
     options["on_refused_batch"] = "continue"
-    siding.install(from_files(inbound, {"http": {"url": "http://127.0.0.1:1/"}}, **options)).command(
-        "pull", expect=None
-    )
+    siding.install(from_files(inbound, NOWHERE, **options)).command("pull", expect=None)
     query = """select headers ->> 'file-name',
                       array_agg(payload order by nullif(split_part(origin, '#', 2), '')::int)
                from siding.parked_messages group by 1"""

@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 from harness import HOLD, on_kafka, wait_for
-from harness.database import Database
 from harness.incidents import incidents, wait_for_incident
 from harness.one_partition import publish
 from harness.server import provided
@@ -83,12 +82,11 @@ def test_older_checkpoint_is_read_on_from(installed, siding, broker, target, db,
     assert incidents(db) == ["database_rewound"]
 
 
-def test_dump_from_before_the_first_start_is_restored(installed, siding, broker, target, db, cleanup):
+def test_dump_from_before_the_first_start_is_restored(installed, siding, broker, target, db, new_db):
     tools = provided("SIDING_POSTGRES_BIN")
     dump = subprocess.run([tools / "pg_dump", db.url], check=True, stdout=subprocess.PIPE).stdout
     block_and_lose(siding, broker, target)
-    siding.database = restored = Database(db.address)
-    cleanup.callback(restored.drop)
+    siding.database = restored = new_db()
     psql = [tools / "psql", "-X", "--set=ON_ERROR_STOP=1", restored.url]
     subprocess.run(psql, input=dump, check=True, stdout=subprocess.DEVNULL)
 
@@ -214,12 +212,11 @@ def test_forgetting_the_checkpoints_is_no_rewind(installed, siding, broker, targ
 
 
 def test_another_routes_offset_starts_a_new_route_and_does_not_move_an_old_one(
-    installed, siding, broker, target, db, new_target, cleanup
+    installed, siding, broker, target, db, new_target, new_db
 ):
     settle(siding, broker, "A1")
     first_config = siding.config
-    other_db, other_target = Database(db.address), new_target()
-    cleanup.callback(other_db.drop)
+    other_db, other_target = new_db(), new_target()
     siding.database = other_db
     siding.install(brisk_route(broker, other_target, source=brisk_source(broker), name="other"))
     settle(siding, broker, "A2")

@@ -3,6 +3,8 @@
 import pytest
 
 from harness import HOLD, Message, judge, on_classic, on_each_source, on_kafka, order, orders, route
+from harness.batches import batch
+from harness.messages import cut
 
 pytestmark = on_kafka
 BY_CUSTOMER = {"group_by": "json:/customer"}
@@ -10,10 +12,7 @@ NO_KEY = "(no key)"
 
 
 def broken(customer, number, **options):
-    """An order that has lost its closing brace."""
-    message = order(customer, number, **options)
-    message.body = message.body.removesuffix(b"}")
-    return message
+    return cut(order(customer, number, **options))
 
 
 def keyed(labels, key="a"):
@@ -158,17 +157,18 @@ def test_routing_key_holds_back_only_the_group_that_it_names(siding, broker, tar
     assert target.seen("A") == "A1 A2 A3"
 
 
-def batch(labels, key="a", end=b"]}"):
-    return Message(
-        b'{"records": [' + b", ".join(each.body for each in orders(labels)) + end, key, partition=0
-    )
-
-
 @pytest.mark.parametrize("options", [{}, {"dedupe": {"by": "json:/n"}}], ids=["plain", "dedupe"])
 def test_body_that_cannot_be_split_holds_back_later_batches(siding, broker, target, db, options):
     independent = {"split": "json:/records", "on_refused_batch": "continue"}
     siding.start(route(broker, target, **BY_CUSTOMER, **independent, **options))
-    broker.publish([batch("A1 B2"), batch("A3 B4 A5", end=b"]"), batch("A6 B7"), batch("C8", "c")])
+    broker.publish(
+        [
+            batch(orders("A1 B2"), "a"),
+            cut(batch(orders("A3 B4 A5"), "a")),
+            batch(orders("A6 B7"), "a"),
+            batch(orders("C8"), "c"),
+        ]
+    )
     target.wait_for("A1 B2 C8")
     db.wait_for_group("A", state="waiting")
     db.wait_for_group("B", state="waiting")
@@ -182,7 +182,7 @@ def test_body_that_cannot_be_split_holds_back_later_batches(siding, broker, targ
 @on_classic
 def test_with_one_group_a_body_that_cannot_be_split_holds_back_all(siding, broker, target, db):
     siding.start(route(broker, target, group_by="none", split="json:/records"))
-    broker.publish([batch("A1", None), batch("A2 A3", None, b"]"), batch("A4", None)])
+    broker.publish([batch(orders("A1"), None), cut(batch(orders("A2 A3"), None)), batch(orders("A4"), None)])
     db.wait_for_group("(all)", state="waiting", message_count=1)
 
     db.mend("(unsplit)")

@@ -4,7 +4,6 @@ import pytest
 
 from harness import INBOX, on_kafka, order, orders, route, wait_for
 from harness.console import new_clerk
-from harness.database import Database
 from harness.incidents import incidents
 from harness.replication import Snapshot, span_of
 from harness.spring import add_topic, dead
@@ -90,14 +89,13 @@ def test_next_command_with_the_same_directory_notices_and_a_running_process_hear
 
 
 def test_record_follows_a_rename_and_an_address_and_that_of_a_copy_does_not(
-    siding, db, target, intercept, cleanup
+    siding, db, target, intercept, new_db
 ):
     directory = str(siding.folder / "named")
     siding.install(route(INBOX, target), state_directory=directory)
     direct = db.url
     db.close()
-    copy = Database(db.address, template=db.name)
-    cleanup.callback(copy.drop)
+    copy = new_db(template=db.name)
     assert siding.command("hold", "orders", "A", "--database", copy.url).log == ""
     for each in [siding.spawn("hold", "orders", key, "--database", direct) for key in "ABC"]:
         assert each.finish().log == ""

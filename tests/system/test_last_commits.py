@@ -173,14 +173,13 @@ def deliver(siding, db, target, label, name="orders"):
     assert incidents(db) == []
 
 
-def test_other_databases_and_routes_are_no_rewind(siding, db, target, new_target, cleanup):
+def test_other_databases_and_routes_are_no_rewind(siding, db, target, new_target, cleanup, new_db):
     siding.install(route(INBOX, target))
     deliver(siding, db, target, "A1")
     (kept,) = state_files(siding)
 
     db.close()
-    copy, copys_target = Database(db.address, template=db.name), new_target()
-    cleanup.callback(copy.drop)
+    copy, copys_target = new_db(template=db.name), new_target()
     trial = cleanup.enter_context(closing(Siding(copy)))
     trial.environment["STATE_DIRECTORY"] = str(siding.state)
     trial.install(route(INBOX, copys_target, lease="1s")).command("drain")

@@ -5,13 +5,11 @@ import json
 import pytest
 
 from harness import route, wait_for_value
-from harness.database import Database
 
 
 @pytest.fixture
-def shop(shared, cleanup):
-    database = Database(shared("postgres"))
-    cleanup.callback(database.drop)
+def shop(new_db):
+    database = new_db()
     database.execute('create table changes (customer text, n integer, "At" timestamptz)')
     return database
 

@@ -7,6 +7,7 @@ import pytest
 from harness import on_classic, on_kafka, orders, route, wait_for_value
 from harness.batches import BY_CUSTOMER, batch
 from harness.inbound import CSV, append, drop, files, from_files, pulled, table, taken
+from harness.messages import cut
 
 
 def test_later_files_wait_in_every_process_and_the_corrected_one_goes_first(siding, inbound, target, db):
@@ -157,16 +158,17 @@ def test_senders_next_file_is_no_correction_of_a_log_and_a_skip_takes_only_what_
     siding.command("skip-file", "orders", "live", "--seen", version())
 
 
-def cut(labels, key=None):
-    message = batch(orders(labels), key)
-    message.body = message.body.removesuffix(b"}")
-    return message
-
-
 @on_classic
 def test_later_batches_of_a_queue_wait_through_a_restart_each_behind_its_own(siding, broker, target, db):
     process = siding.start(route(broker, target, **BY_CUSTOMER))
-    broker.publish([cut("A1 B1"), batch(orders("A2")), cut("A3 B2"), batch(orders("A4 B3"))])
+    broker.publish(
+        [
+            cut(batch(orders("A1 B1"), None)),
+            batch(orders("A2")),
+            cut(batch(orders("A3 B2"), None)),
+            batch(orders("A4 B3")),
+        ]
+    )
     db.wait_for_group("B", state="waiting")
     process.stop()
     siding.run()
@@ -189,7 +191,7 @@ def test_later_batches_of_a_queue_wait_through_a_restart_each_behind_its_own(sid
 @on_kafka
 def test_other_partitions_go_on_and_so_does_all_under_continue(siding, broker, target, db):
     process = siding.start(route(broker, target, **BY_CUSTOMER))
-    messages = [cut("A1", "a"), batch(orders("B1"), "b"), batch(orders("C1"), "c")]
+    messages = [cut(batch(orders("A1"), "a")), batch(orders("B1"), "b"), batch(orders("C1"), "c")]
     for message, partition in zip(messages, (0, 0, 1), strict=True):
         message.partition = partition
     broker.publish(messages)
@@ -209,7 +211,7 @@ def test_later_batches_of_an_inbox_wait_whatever_their_keys(siding, target, db, 
 
     siding.install(route({"inbox": {}}, target, **BY_CUSTOMER))
     enqueue("y", batch(orders("A1")))
-    broken = enqueue("x", cut("A2"))
+    broken = enqueue("x", cut(batch(orders("A2"), None)))
     enqueue("x", batch(orders("A3")))
     enqueue("y", batch(orders("A4")))
     siding.command("drain", expect=None)

@@ -1,10 +1,9 @@
 """What `run` would refuse fails the checks too, and stops no other route."""
 
-from harness import INBOX, orders, route, wait_for_value
+from harness import INBOX, NOWHERE, orders, route, wait_for_value
 from harness.console import Console
 from harness.route_states import states, wait_for_cause
 
-NOWHERE = {"http": {"url": "http://127.0.0.1:1/"}}
 CHECKS = ("check --connect", "migrate --dry-run", "run")
 
 

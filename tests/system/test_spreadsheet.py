@@ -7,10 +7,9 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from harness import INBOX, route
+from harness import INBOX, NOWHERE, route
 from harness.spreadsheet import read_sheet, read_with_libreoffice
 
-NOWHERE = {"http": {"url": "http://127.0.0.1:1/"}}
 KEYS = [
     *("0000004711", "123456789012345678", "123456789012345679", "1e5", "2026-03-01", "TRUE"),
     *("=1+1", "+cmd", "-2", "@SUM(A1)", "{=A1}", "<r>&amp;</r>", "a_x0041_b", "_x41_", "Müller 😀"),

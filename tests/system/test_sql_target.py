@@ -8,7 +8,6 @@ import pytest
 from confluent_kafka import Consumer, TopicPartition
 
 from harness import Message, many_orders, on_classic, on_kafka, order, orders, route, wait_for, wait_for_value
-from harness.database import Database
 from harness.proxy import REQUESTS
 from harness.scratch import REPOSITORY
 
@@ -19,10 +18,9 @@ NO_RETRY = {"attempts": 1}
 
 
 @pytest.fixture
-def shop(shared, cleanup):
+def shop(new_db):
     """The target's database."""
-    database = Database(shared("postgres"))
-    cleanup.callback(database.drop)
+    database = new_db()
     database.execute("create table log (id bigint generated always as identity, customer text, n integer)")
     return database
 

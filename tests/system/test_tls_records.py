@@ -8,7 +8,6 @@ stall fails the test.
 import pytest
 
 from harness import INBOX, judge, many_orders, route
-from harness.database import Database
 from harness.tls_proxy import TlsProxy
 
 PATIENT = {"timeout": "10m"}
@@ -37,9 +36,8 @@ def test_drain_reads_an_answer_that_ends_in_a_full_record(siding, db, target, pr
     assert proxy.large_record_count > 0
 
 
-def test_sql_target_reads_an_answer_that_ends_in_a_full_record(siding, db, proxy, cleanup):
-    shop = Database(db.address)
-    cleanup.callback(shop.drop)
+def test_sql_target_reads_an_answer_that_ends_in_a_full_record(siding, db, proxy, new_db):
+    shop = new_db()
     shop.execute("create table log (n integer)")
     statement = "insert into log select generate_series(1, 50) returning repeat('x', 700)"
     siding.install(route(INBOX, {"sql": {"url": through(proxy, shop), "statement": statement, **PATIENT}}))

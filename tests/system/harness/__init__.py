@@ -10,7 +10,7 @@ pytest.register_assert_rewrite("harness.judge", "harness.siding")
 
 from .judge import Verdict, judge, most_at_once
 from .messages import Message, many_orders, order, orders
-from .siding import INBOX, route
+from .siding import INBOX, NOWHERE, route
 from .target import HANG_UP, HOLD, OK, Reply
 from .waiting import wait_for, wait_for_value
 

@@ -5,6 +5,7 @@ import json
 import os
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
@@ -29,6 +30,16 @@ class Answer:
         return self.status, self.json()["code"]
 
 
+def ask(port, method, path, body, headers, tls, **options):
+    """Makes one request. In a header's name, _ stands for -. A header of None is left out."""
+    kind = partial(http.client.HTTPSConnection, context=tls) if tls else http.client.HTTPConnection
+    with closing(kind(HOST, port, **options)) as connection:
+        sent = {name.replace("_", "-"): value for name, value in headers.items() if value is not None}
+        connection.request(method, path, body, sent)
+        response = connection.getresponse()
+        return Answer(response.status, response.headers, response.read().decode())
+
+
 class Console:
     """One visitor, with a cookie and a token of their own."""
 
@@ -47,18 +58,8 @@ class Console:
         return self
 
     def request(self, method, path, body=None, **headers):
-        """A header of None is left out."""
         headers = {"Cookie": self.cookie, "Siding_Token": self.token, **headers}
-        kind, options = (
-            (http.client.HTTPSConnection, {"context": self.tls})
-            if self.tls
-            else (http.client.HTTPConnection, {})
-        )
-        with closing(kind(HOST, self.port, timeout=DEADLINE_S, **options)) as connection:
-            sent = {name.replace("_", "-"): value for name, value in headers.items() if value is not None}
-            connection.request(method, path, body, sent)
-            response = connection.getresponse()
-            return Answer(response.status, response.headers, response.read().decode())
+        return ask(self.port, method, path, body, headers, self.tls, timeout=DEADLINE_S)
 
     def get(self, name, **fields):
         return self.request("GET", f"/api/{name}?{urlencode(fields)}")

@@ -21,7 +21,7 @@ from .proxy import Proxy
 from .rabbitmq import RabbitMQ, RabbitMQBroker
 from .server import provided
 from .sharing import SharedServers, shared_address
-from .siding import INBOX, Siding, route
+from .siding import INBOX, NOWHERE, Siding, route
 from .target import Reply, Target
 
 _SOCKET_PATH = pytest.StashKey[str]()
@@ -122,7 +122,7 @@ def template(shared):
     """A migrated database with no route. Copying it is far quicker than migrating."""
     database = Database(shared("postgres"))
     with contextlib.closing(Siding(database)) as installation:
-        installation.install(route(INBOX, {"http": {"url": "http://127.0.0.1:1/"}}))
+        installation.install(route(INBOX, NOWHERE))
     database.execute("truncate siding._routes restart identity cascade")
     database.close()
     yield database.name
@@ -130,12 +130,22 @@ def template(shared):
 
 
 @pytest.fixture
-def db(request, shared, cleanup):
+def new_db(shared, cleanup):
+    """new_db() gives a further database, which is empty unless it has a `template`."""
+
+    def create(template=None):
+        database = Database(shared("postgres"), template=template)
+        cleanup.callback(database.drop)
+        return database
+
+    return create
+
+
+@pytest.fixture
+def db(request, new_db):
     """A fresh database. It has the schema already, unless the test is marked `bare`."""
     is_bare = request.node.get_closest_marker("bare")
-    database = Database(shared("postgres"), template=None if is_bare else request.getfixturevalue("template"))
-    cleanup.callback(database.drop)
-    return database
+    return new_db(None if is_bare else request.getfixturevalue("template"))
 
 
 @pytest.fixture

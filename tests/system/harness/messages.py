@@ -3,7 +3,7 @@
 import json
 import re
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(slots=True)
@@ -17,6 +17,11 @@ class Message:
     partition: int | None = None  # Kafka only; by default the key decides
     group: str | None = None  # these two are for the judge
     number: int | None = None
+
+
+def cut(message):
+    """Takes the closing brace off its body. `db.mend` puts it back."""
+    return replace(message, body=message.body.removesuffix(b"}"))
 
 
 def order(customer, number, size_bytes=0, extra=None, **options):

@@ -1,8 +1,6 @@
 """A client for a route whose source is `http`."""
 
-import http.client
-import json
-
+from .console import ask
 from .ports import HOST, free_port
 from .siding import route
 
@@ -23,19 +21,9 @@ class Door:
 
     def post(self, body, path="/orders", method="POST", tls=None, **headers):
         """Returns the status, the answer's JSON if it has any, and its headers."""
-        headers = {"Authorization": "Bearer t0ken", **{k.replace("_", "-"): v for k, v in headers.items()}}
-        connection = (
-            http.client.HTTPSConnection(HOST, self.port, context=tls)
-            if tls
-            else http.client.HTTPConnection(HOST, self.port)
-        )
-        try:
-            connection.request(method, path, getattr(body, "body", body), headers)
-            answer = connection.getresponse()
-            text = answer.read()
-            return answer.status, json.loads(text) if text.startswith(b"{") else None, answer.headers
-        finally:
-            connection.close()
+        headers = {"Authorization": "Bearer t0ken", **headers}
+        answer = ask(self.port, method, path, getattr(body, "body", body), headers, tls)
+        return answer.status, answer.json() if answer.text.startswith("{") else None, answer.headers
 
     def status(self, *arguments, **options):
         return self.post(*arguments, **options)[0]

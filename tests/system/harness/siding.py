@@ -18,6 +18,7 @@ _CRASH_SIGNALS = (signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, 
 
 
 INBOX = {"inbox": {}}
+NOWHERE = {"http": {"url": "http://127.0.0.1:1/"}}
 
 
 def route(broker, target, name="orders", **options):

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import time
 from dataclasses import dataclass, field
 
@@ -223,6 +224,10 @@ class Target:
         __tracebackhide__ = True
         wait_for(lambda: len(self.accepted) >= count, self._report(f"{count} deliveries"), within_s)
         return list(self.accepted)
+
+    def wait_for_json(self, count):
+        """As `wait_for_count`, but returns what their bodies hold."""
+        return [json.loads(each.body) for each in self.wait_for_count(count)]
 
     def wait_for_all(self, messages, within_s=DEADLINE_S):
         """Waits until every one of these orders was accepted. Cheap enough for a million."""

@@ -1,4 +1,3 @@
-from ..database import Database
 from . import Arrival, Sink
 
 
@@ -6,8 +5,7 @@ class SqlSink(Sink):
     has_headers = False
 
     def __init__(self, fixture):
-        self.peer = Database(fixture("shared")("postgres"))
-        fixture("cleanup").callback(self.peer.drop)
+        self.peer = fixture("new_db")()
         self.peer.execute("""
             create table got (id bigint generated always as identity,
                               body bytea not null check (position('spoilt' in body) = 0))""")
