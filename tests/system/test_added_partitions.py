@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from harness import HOLD, Reply, judge, many_orders, on_kafka, orders, route, wait_for
+from harness import HOLD, Reply, many_orders, on_kafka, orders, route, wait_for
 from harness.incidents import incidents, wait_for_incident
 from harness.takeover import brisk_source, wait_for_reports, wait_for_state
 
@@ -39,8 +39,7 @@ def expect_wait(broker, target, db):
     assert target.seen("A") == "A1"
     assert db.groups() == {}
     target.answer(held)
-    target.wait_for("A3")
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
     assert db.column("select action from siding.history where action = 'block'") == []
 
 
@@ -63,8 +62,7 @@ def test_added_partition_waits_for_what_the_older_ones_hold(siding, broker, targ
     assert target.seen() == "A1"
     target.answer(held)
 
-    target.wait_for("A5")
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
     assert db.groups() == {}
     assert incidents(db) == []
     assert "added" not in (db.value("select last_error from siding.routes") or "")
@@ -90,8 +88,7 @@ def test_key_that_moves_after_the_partition_was_found_keeps_its_order(siding, br
 def test_each_record_waits_anew(siding, broker, target, db):
     start(siding, broker, target)
     double(broker)
-    broker.publish(orders("B1", partition=3))
-    target.wait_for("B1")
+    broker.deliver("B1", to=target, partition=3)
 
     target.on("A1", HOLD)
     broker.publish(orders("A1 A2", partition=0))
@@ -210,7 +207,5 @@ def test_route_that_is_not_behind_goes_on(siding, broker, target, db):
     broker.wait_until_settled()
 
     broker.add_partitions(4)
-    broker.publish(orders("A2", partition=3))
-
-    target.wait_for("A2")
+    broker.deliver("A2", to=target, partition=3)
     assert incidents(db) == []

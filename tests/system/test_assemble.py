@@ -4,7 +4,7 @@ import itertools
 import json
 
 from harness import Message, on_classic, on_kafka, route, wait_for_value
-from harness.takeover import wait_for_processes
+from harness.takeover import run_several, wait_for_processes
 
 pytestmark = on_classic
 
@@ -49,9 +49,8 @@ def test_parts_in_any_order_with_the_count_on_any_one_make_one_array(siding, bro
             ]
         )
 
-    assert [[part["part"] for part in each] for each in target.wait_for_json(len(cases))] == [
-        [1, 2, 10]
-    ] * len(cases)
+    arrays = [[part["part"] for part in each] for each in target.wait_for_json(len(cases))]
+    assert arrays == [[1, 2, 10]] * len(cases)
     assert len({each.headers["idempotency-key"] for each in target.requests}) == len(cases)
     db.wait_until_empty()
 
@@ -129,9 +128,7 @@ def test_example_makes_one_document_in_every_order_of_arrival(siding, broker, ta
         METADATA_CONSUMER_GROUP=broker.consumer_group,
         CATALOG_URL=target.url,
     )
-    siding.run()
-    siding.run()
-    wait_for_processes(db, 2)
+    run_several(siding, 2)
     arrivals = [[table(f"t{n}")[i] for i in each] for n, each in enumerate(itertools.permutations(range(5)))]
     for place in range(5):
         assert target.requests == []
@@ -165,9 +162,8 @@ def test_parts_that_race_through_several_processes_all_meet(siding, broker, targ
     fields = [each for n in range(300) for each in table(f"t{n}", n % 4)]
     broker.publish([message(partition=n % 3, **each) for n, each in enumerate(fields)])
 
-    assert sorted(len(each["columns"]) for each in target.wait_for_json(300)) == sorted(
-        n % 4 for n in range(300)
-    )
+    sizes = sorted(len(each["columns"]) for each in target.wait_for_json(300))
+    assert sizes == sorted(n % 4 for n in range(300))
     db.wait_until_empty()
 
 

@@ -122,11 +122,9 @@ def test_run_migrate_needs_no_separate_step(siding, broker, target):
     target.wait_for("A1")
 
 
-def test_group_by_cannot_change_while_messages_are_parked(siding, broker, target, db):
-    target.on("A1", 400)
-    process = siding.start(route(broker, target))
-    broker.publish(orders("A1"))
-    head = db.wait_for_group("A", state="blocked").head_message_id
+def test_group_by_cannot_change_while_messages_are_parked(start_blocked, siding, broker, target, db):
+    process = start_blocked("A1", 400)
+    head = db.group("A").head_message_id
     process.stop()
 
     siding.configure(route(broker, target, group_by="json:/n"))

@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from harness import Message, Reply, judge, on_classic, order, orders, wait_for, wait_for_value
-from harness.clerk import confirm, edit, open_group, press, refresh_until
+from harness.clerk import begin_fix, confirm, edit, open_group, press, refresh_until
 
 pytestmark = on_classic
 
@@ -116,9 +116,7 @@ def test_dialog_is_not_left_while_it_acts_or_holds_an_edit(visit, broker, db, pa
     expect(page.get_by_role("heading", level=1)).to_have_text("Overview")
     expect(dialog(page)).to_have_count(0)
 
-    open_group(page, console, "A")
-    press(page, "Fix")
-    edit(page, "XX", "DE")
+    begin_fix(page, console, "A")
     for _ in range(5):
         page.keyboard.press("Escape")
     press(page, "Keep editing")
@@ -230,11 +228,6 @@ def test_editor_checks_and_shows_any_body(visit, broker, target, db, page, conso
     broker.publish([Message(body, key) for key, body in bodies.items()])
     ids = {key: db.wait_for_group(key, state="blocked").head_message_id for key in bodies}
 
-    def fix(key, new):
-        open_group(page, console, key)
-        press(page, "Fix")
-        edit(page, "XX", new)
-
     def save(key):
         press(page, "Review the change")
         expect(page.locator("mark")).to_have_text(["XX", "DE"])
@@ -243,11 +236,11 @@ def test_editor_checks_and_shows_any_body(visit, broker, target, db, page, conso
         assert db.messages(key)[0].payload_bytes == bodies[key].replace(b"XX", b"DE")
 
     for key in ("mixed", "long"):
-        fix(key, "DE")
+        begin_fix(page, console, key)
         save(key)
     expect(page.get_by_role("region", name="Why it is parked")).to_contain_text("Land ungültig")
 
-    fix("broken", "DE")
+    begin_fix(page, console, "broken")
     refused(page, "Review the change", "Correct that first.")
     edit(page, '"DE"', "“DE”")
     expect(dialog(page)).to_contain_text("The character “ (U+201C) in line 1")
@@ -255,7 +248,7 @@ def test_editor_checks_and_shows_any_body(visit, broker, target, db, page, conso
     page.get_by_label("Save it all the same").check()
     save("broken")
 
-    fix("latin", "5 €")
+    begin_fix(page, console, "latin", new="5 €")
     press(page, "Review the change")
     refused(page, "Save only", 'the character "€" (U+20AC)')
     page.keyboard.press("Escape")

@@ -7,8 +7,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from harness import Message, Reply, judge, many_orders, on_classic, order, orders, wait_for, wait_for_value
-from harness.clerk import confirm, edit, open_group, press
+from harness import Message, Reply, many_orders, on_classic, order, orders, wait_for, wait_for_value
+from harness.clerk import begin_fix, confirm, edit, open_group, press
 from harness.console import Console, download
 from harness.spreadsheet import read_sheet
 
@@ -43,8 +43,7 @@ def test_clerk_finds_fixes_and_releases_an_order(visit, broker, target, db, page
     page.get_by_label("Note").fill("confirmed by phone")
     press(page, "Save and release")
 
-    target.wait_for("A2 A3")
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
     assert target.tries("A2")[-1].body == wrong.body.replace(b"XX", b"DE")
     assert db.rows("select action, note from siding.history where actor = %s order by id", name) == [
         ("fix", "confirmed by phone"),
@@ -90,9 +89,7 @@ def test_edit_is_kept_after_a_conflict_and_replaces_a_colleagues_only_on_request
     visit()
     broker.publish([order("A", 1, extra={"country": "XX"})])
     head = db.wait_for_group("A", state="blocked").head_message_id
-    open_group(page, console, "A")
-    press(page, "Fix")
-    edit(page, "XX", "DE")
+    begin_fix(page, console, "A")
     db.execute("select siding.fix_text(%s, 'XX', 'FR')", head)
 
     press(page, "Review the change")
@@ -134,9 +131,7 @@ def test_edit_changes_only_the_bytes_that_were_edited(visit, broker, db, page, c
     broker.publish([Message(body, key) for key, body in bodies.items()])
     for key, body in bodies.items():
         db.wait_for_group(key, state="blocked")
-        open_group(page, console, key)
-        press(page, "Fix")
-        edit(page, *(("58 58", "44 45") if key == "binary" else ("XX", "DE")))
+        begin_fix(page, console, key, *(("58 58", "44 45") if key == "binary" else ("XX", "DE")))
         press(page, "Review the change")
         press(page, "Save only")
         expect(page.get_by_text("Edited")).to_be_visible()
@@ -298,9 +293,7 @@ def test_edit_outlasts_the_session_and_a_database_that_is_away(
     name, password = visit()
     broker.publish([order("A", 1, extra={"country": "XX"})])
     db.wait_for_group("A", state="blocked")
-    open_group(page, console, "A")
-    press(page, "Fix")
-    edit(page, "XX", "DE")
+    begin_fix(page, console, "A")
     press(page, "Review the change")
     elsewhere = Console(console.port)
     for _ in range(20):  # a login has no more sessions than this

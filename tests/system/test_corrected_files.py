@@ -5,15 +5,14 @@ import os
 import pytest
 
 from harness import wait_for, wait_for_value
-from harness.inbound import CSV, append, drop, files, from_files, pulled, table, taken
+from harness.inbound import CSV, append, drop, files, from_files, kill_pull, pulled, table, taken, taken_after
 
 
 @pytest.fixture
 def aside(siding, inbound, target, db):
     """Where the bad file of a sender that always uses one name lies."""
     siding.install(from_files(inbound, target, **CSV))
-    drop(inbound, "daily", table("A,4,x"))
-    assert taken(siding, db) == ""
+    assert taken_after(siding, inbound / "daily", "A,4,x") == ""
     return inbound / "set-aside" / "daily"
 
 
@@ -21,8 +20,7 @@ def test_senders_next_file_waits_while_the_bad_one_is_taken_away_to_be_corrected
     siding, inbound, target, db, aside
 ):
     mine = aside.rename(siding.folder / "mine")
-    drop(inbound, "daily", table("A,5,y"))
-    assert taken(siding, db) == ""
+    assert taken_after(siding, inbound / "daily", "A,5,y") == ""
     drop(inbound, "daily", table("A,5"))
     siding.run().wait_for_log(f"belongs at {aside}")
     wait_for_value(lambda: db.rows("select state, source_is_up from siding.routes"), [("failing", True)])
@@ -63,11 +61,7 @@ def test_same_bytes_are_tried_again_under_new_settings(siding, inbound, target, 
 def test_correction_goes_on_from_its_place_after_a_kill(siding, inbound, target, db, aside):
     drop(inbound, "daily", table("A,5"))
     aside.write_bytes(table(*["A,4"] * 2500))
-    process = siding.install(from_files(inbound, target, limits={"parked_messages": 1}, **CSV)).spawn("pull")
-    wait_for_value(lambda: files(db)[-1][1:3], ("reading", 2000))
-    process.kill()
-
-    siding.install(from_files(inbound, target, **CSV))
+    kill_pull(siding, inbound, target)
     mine = aside.rename(siding.folder / "mine")
     assert taken(siding, db) == ""
     mine.rename(aside)
@@ -83,8 +77,7 @@ def test_file_that_overwrites_one_that_could_not_be_moved_aside_is_no_correction
     (inbound / "daily").write_bytes(table("A,5"))
     assert f"belongs at {folder}/daily" in siding.command("pull", expect=1).log
     folder.mkdir(parents=True)
-    drop(folder, "daily", table("A,4"))
-    assert taken(siding, db) == "45"
+    assert taken_after(siding, folder / "daily", "A,4") == "45"
 
 
 @pytest.mark.parametrize(
@@ -94,27 +87,21 @@ def test_longer_form_that_replaces_a_file_is_set_aside_where_the_next_cannot_rep
     siding, inbound, target, db, next_rows, sent
 ):
     siding.install(from_files(inbound, target, **CSV))
-    drop(inbound, "daily", table("A,1"))
-    assert taken(siding, db) == "1"
-    drop(inbound, "daily", table("A,1", "A,2,x"))
-    assert taken(siding, db) == ""
-    drop(inbound, "daily", table(*next_rows))
-    assert taken(siding, db) == ""
+    assert taken_after(siding, inbound / "daily", "A,1") == "1"
+    assert taken_after(siding, inbound / "daily", "A,1", "A,2,x") == ""
+    assert taken_after(siding, inbound / "daily", *next_rows) == ""
 
     assert (inbound / "set-aside" / "daily").read_bytes() == table("A,1", "A,2,x")
-    drop(inbound / "set-aside", "daily", table("A,1", "A,2"))
-    assert taken(siding, db) == sent
+    assert taken_after(siding, inbound / "set-aside" / "daily", "A,1", "A,2") == sent
 
 
 def test_log_stays_awaited_after_an_editor_has_saved_it_with_another_fault(siding, inbound, target, db):
     siding.install(from_files(inbound, target, **CSV))
-    drop(inbound, "live", table("A,1"))
-    assert taken(siding, db) == "1"
+    assert taken_after(siding, inbound / "live", "A,1") == "1"
     append(inbound / "live", b"A,2,x\n")
     assert taken(siding, db) == ""
     for rows, sent in ((["A,1", "A,2,y"], ""), (["A,3"], ""), (["A,1", "A,2"], "2")):
-        drop(inbound, "live", table(*rows))
-        assert taken(siding, db) == sent
+        assert taken_after(siding, inbound / "live", *rows) == sent
 
 
 def test_log_of_which_nothing_was_taken_is_corrected_aside(siding, inbound, target, db):
@@ -126,8 +113,7 @@ def test_log_of_which_nothing_was_taken_is_corrected_aside(siding, inbound, targ
     (inbound / "live").write_bytes(table("A,2"))
     assert taken(siding, db) == ""
 
-    drop(aside.parent, "live", table("A,1"))
-    assert taken(siding, db) == "12"
+    assert taken_after(siding, aside.parent / "live", "A,1") == "12"
 
 
 @pytest.mark.parametrize("way", ["replaced", "overwritten", "bad_from_the_start"])
@@ -172,12 +158,10 @@ def test_bad_file_that_was_dealt_with_is_a_repeat_while_it_is_the_senders_latest
     else:
         siding.command("skip-file", "orders", "daily")
     drop(inbound, "daily", table("A,4,x"))
-    drop(inbound, "other", table("A,5"))
-    assert taken(siding, db) == "5"
+    assert taken_after(siding, inbound / "other", "A,5") == "5"
     assert db.value("select set_aside_count from siding.routes") == 0
 
-    drop(inbound, "daily", table("A,6"))
-    assert taken(siding, db) == "6"
+    assert taken_after(siding, inbound / "daily", "A,6") == "6"
     drop(inbound, "daily", table("A,4,x"))
     siding.command("pull", expect=1)
     siding.command("skip-file", "orders", "daily")
@@ -189,8 +173,7 @@ def test_bad_file_that_was_dealt_with_is_a_repeat_while_it_is_the_senders_latest
 
 def test_correction_that_equals_the_latest_file_ends_the_trouble(siding, inbound, db, aside):
     aside.write_bytes(table("A,4"))
-    drop(inbound, "daily", table("A,4,y"))
-    assert taken(siding, db) == "4"
+    assert taken_after(siding, inbound / "daily", "A,4,y") == "4"
     aside.write_bytes(table("A,4"))
     assert taken(siding, db) == ""
     assert [each[1] for each in files(db)] == ["corrected", "done", "corrected"]

@@ -6,19 +6,9 @@ import signal
 
 import pytest
 
-from harness import (
-    HOLD,
-    Reply,
-    judge,
-    many_orders,
-    on_classic,
-    on_each_broker,
-    on_each_source,
-    orders,
-    route,
-    wait_for,
-)
+from harness import HOLD, Reply, judge, many_orders, orders, route, wait_for
 from harness.disk import SmallDisk
+from harness.marks import on_classic, on_each_broker, on_each_source
 from harness.proxy import BOTH, REPLIES, REQUESTS
 from harness.takeover import brisk_route, park, wait_for_reports
 
@@ -73,14 +63,12 @@ def test_half_open_connections_are_replaced(siding, broker, target, db, intercep
     link = intercept(db)
     target.on("A2", 500, 200)
     siding.start(route(broker, target), database=IMPATIENT)
-    broker.publish(orders("A1"))
-    target.wait_for("A1")
+    broker.deliver("A1", to=target)
 
     link.stall(new_connections=False)
     broker.publish(orders("A2 A3"))
 
-    target.wait_for("A3")
-    assert target.seen() == "A1 A2 A2 A3"
+    target.wait_and_expect("A1 A2 A2 A3")
 
 
 @pytest.mark.parametrize("lost", [REPLIES, REQUESTS])
@@ -93,8 +81,7 @@ def test_step_with_an_unknown_outcome_parks_once(siding, broker, target, db, int
     broker.publish(orders("A1 A2"))
 
     process.wait_for_log("no answer for")
-    broker.publish(orders("B1"))
-    target.wait_for("B1")
+    broker.deliver("B1", to=target)
     db.wait_for_groups({"A": ("blocked", 2)})
     db.release("A")
     target.wait_for("A2")
@@ -140,8 +127,7 @@ def test_connection_that_dies_halfway_through_a_step_holds_no_lock(siding, broke
 def test_stop_while_the_database_is_away_exits_1_and_loses_nothing(siding, broker, target, db, intercept):
     link = intercept(db)
     process = siding.start(brisk_route(broker, target), database=IMPATIENT)
-    broker.publish(orders("A1"))
-    target.wait_for("A1")
+    broker.deliver("A1", to=target)
 
     link.stop()
     broker.publish(orders("A2"))
@@ -150,8 +136,7 @@ def test_stop_while_the_database_is_away_exits_1_and_loses_nothing(siding, broke
     link.start()
     siding.run()
 
-    target.wait_for("A2")
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 @on_classic
@@ -164,8 +149,7 @@ def test_no_library_is_torn_down_under_a_connection_attempt(
     url = f"{db.url}?connect_timeout=300"
     siding.install(brisk_route(broker, target), database={**IMPATIENT, "url": url})
     process = siding.spawn("run", env={**siding.environment, "LD_DEBUG": "files"})
-    broker.publish(orders("A1"))
-    target.wait_for("A1")
+    broker.deliver("A1", to=target)
     if is_connecting:
         link.stop()
         link.stall()
@@ -187,8 +171,7 @@ def test_full_disk_stops_the_acknowledgements_until_there_is_room(siding, broker
     disk = cleanup.enter_context(contextlib.closing(SmallDisk(db)))
     target.on("A1", 400, 200)
     process = siding.start(route(broker, target))
-    broker.publish(orders("B1"))
-    target.wait_for("B1")
+    broker.deliver("B1", to=target)
 
     disk.fill()
     broker.publish(orders(" ".join(f"A{n}" for n in range(1, 201)), size_bytes=1000))

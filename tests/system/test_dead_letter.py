@@ -62,8 +62,7 @@ def test_exhausted_and_expired_messages_are_copied_in_order(siding, broker, targ
     causes = [each.headers["kafka_dlt-exception-fqcn"] for each in copies]
     assert causes == ["siding.Skipped", "siding.Skipped", "siding.Expired"]
     assert (copies[0].properties.get("expiration"), copies[0].properties["type"]) == (None, "t")
-    target.wait_for("A3")
-    assert target.seen() == "A1 A2 A3"
+    target.wait_and_expect("A1 A2 A3")
 
 
 def test_copies_wait_out_an_outage_and_a_crash(siding, broker, target, db, new_broker, intercept):

@@ -4,19 +4,8 @@ import signal
 
 import pytest
 
-from harness import (
-    HOLD,
-    OK,
-    Reply,
-    judge,
-    many_orders,
-    on_quorum,
-    order,
-    orders,
-    route,
-    wait_for,
-    wait_for_value,
-)
+from harness import HOLD, OK, Reply, judge, many_orders, order, orders, route, wait_for, wait_for_value
+from harness.marks import on_quorum
 from harness.proxy import REPLIES
 from harness.takeover import brisk_route, brisk_source
 

@@ -42,8 +42,7 @@ def test_answered_failure_leaves_no_doubt(siding, broker, target):
 def test_wait_outlasts_the_group_and_a_restart(siding, broker, target, db):
     target.on("A1", HANG_UP, HANG_UP, 200)
     first = siding.start(route(broker, target, retry=RETRY | {"doubt_wait": "1h"}))
-    broker.publish(orders("A1"))
-    target.wait_for("A1")
+    broker.deliver("A1", to=target)
     db.wait_until_empty()
     first.stop()
 
@@ -140,8 +139,7 @@ def test_loan_that_is_answered_leaves_no_doubt(siding, broker, target, db):
 def test_successor_holds_back_only_the_groups_that_had_a_request_open(siding, broker, target, db, ending):
     target.on("A1", HOLD, 200)
     first = siding.start(brisk_route(broker, target, "3s", retry={"doubt_wait": "1h"}))
-    broker.publish(orders("B1", partition=0))
-    target.wait_for("B1")
+    broker.deliver("B1", to=target, partition=0)
     broker.wait_until_settled()
     broker.publish(orders("A1 A2", partition=0))
     target.wait_for_request("A1")

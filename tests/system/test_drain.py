@@ -143,11 +143,8 @@ def test_max_time_ends_the_drain_and_the_next_one_goes_on(siding, park, broker, 
     judge(broker.published, target.requests).check(allow_repeats=False)
 
 
-def test_scheduled_route_leaves_a_failed_group_to_the_drain(siding, broker, target, db):
-    target.on("A1", 400, 200)
-    siding.start(route(broker, target, drain="scheduled"))
-    broker.publish(orders("A1 A2"))
-    db.wait_for_group("A", state="blocked", message_count=2)
+def test_scheduled_route_leaves_a_failed_group_to_the_drain(start_blocked, siding, broker, target, db):
+    start_blocked("A1 A2", 400, 200, drain="scheduled")
     db.release("A")
 
     # The subscriber's own drain removes an emptied group, so after this it has looked since the release.

@@ -9,7 +9,7 @@ from harness import HOLD, many_orders, on_classic, on_each_source, on_kafka, ord
 from harness.postgres import PgBouncer
 from harness.pushing import Door
 from harness.replication import Failover, Snapshot, span_of
-from harness.takeover import brisk_source, wait_for_processes, wait_for_reports, wait_for_state
+from harness.takeover import brisk_source, run_several, wait_for_reports, wait_for_state
 
 pytestmark = on_classic
 # How long a process waits for the others is database.timeout and five seconds.
@@ -31,8 +31,7 @@ def rewinds(db):
 
 
 def deliver_one(broker, target, label="Z1"):
-    broker.publish(orders(label))
-    target.wait_for(label)
+    broker.deliver(label, to=target)
     broker.wait_until_settled()
 
 
@@ -57,8 +56,7 @@ def test_kafka_is_read_again_from_what_survived_a_failover(
 ):
     db = failover.db
     siding.install(brisk(broker, target, notify=chat.notify()), database=BRISK_DATABASE)
-    processes = [siding.run() for _ in range(process_count)]
-    wait_for_processes(db, process_count)
+    processes = run_several(siding, process_count)
     deliver_one(broker, target)
     failover.cut_replication()
     cut_at = db.value("select now()")
@@ -132,8 +130,7 @@ def test_kafka_route_halts_if_the_failover_has_lost_a_persons_hold(
     assert "a person's hold" in db.value("select last_error from siding.routes")
     db.execute("select siding.hold('orders', 'A')")
     db.execute("select siding.resume('orders')")
-    broker.publish(orders("B1"))
-    target.wait_for("B1")
+    broker.deliver("B1", to=target)
     db.wait_for_group("A", state="held", message_count=1)
     assert target.seen("A") == ""
 
@@ -226,8 +223,7 @@ def test_parked_message_that_was_delivered_in_the_lost_time_is_not_sent_after_la
     failover.cut_replication()
     target.script = lambda request: 200 if request.group == "A" else 500
     db.execute("select siding.resume('orders')")
-    broker.publish(orders("A2"))
-    target.wait_for("A2")
+    broker.deliver("A2", to=target)
     wait_for(lambda: "A" not in db.groups(), "A to be through")
 
     failover.fail_over()
@@ -306,8 +302,7 @@ def test_files_that_are_put_back_during_the_halt_go_before_newer_ones(siding, in
 def test_failover_that_loses_nothing_is_no_incident(siding, broker, target, failover):
     db = failover.db
     siding.install(brisk(broker, target), database=BRISK_DATABASE)
-    siding.run(), siding.run()
-    wait_for_processes(db, 2)
+    run_several(siding, 2)
     block_ten_groups(broker, target, db)
 
     failover.fail_over()

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from harness import HANG_UP, HOLD, Reply, judge, on_classic, on_each_broker, order, orders, route, wait_for
+from harness import HANG_UP, HOLD, Reply, order, orders, route, wait_for
+from harness.marks import on_classic, on_each_broker
 
 pytestmark = on_classic
 NO_RETRY_SOON = {"backoff": "1h", "max_backoff": "1h"}
@@ -28,11 +29,10 @@ def test_parked_group_does_not_block_others(siding, broker, target, db):
 
 
 @on_each_broker
-def test_parked_messages_are_acknowledged_and_the_next_process_parks_behind_them(siding, broker, target, db):
-    target.on("A1", 400, 200)
-    process = siding.start(route(broker, target))
-    broker.publish(orders("A1 A2"))
-    db.wait_for_group("A", state="blocked", message_count=2)
+def test_parked_messages_are_acknowledged_and_the_next_process_parks_behind_them(
+    start_blocked, siding, broker, target, db
+):
+    process = start_blocked("A1 A2", 400, 200)
     process.stop()
     broker.wait_until_settled()
 
@@ -41,8 +41,7 @@ def test_parked_messages_are_acknowledged_and_the_next_process_parks_behind_them
     db.wait_for_group("A", message_count=3)
     db.release("A")
 
-    target.wait_for("A3")
-    assert target.seen() == "A1 A1 A2 A3"
+    target.wait_and_expect("A1 A1 A2 A3")
 
 
 def test_status_decides_the_class(siding, broker, target, db):
@@ -75,8 +74,7 @@ def test_request_without_a_reply_is_parked_with_a_reason_and_retried(siding, bro
     if failure == "refused":
         target.start()
 
-    target.wait_for("A1 A2")
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 def test_backoff_grows_and_the_group_is_blocked_when_attempts_run_out(siding, broker, target, db):
@@ -107,9 +105,7 @@ def test_outage_uses_up_no_attempts_while_nothing_succeeds(siding, broker, targe
     target.on("A1", *[503] * 6, 200)
     siding.start(route(broker, target, retry={"attempts": 2, "backoff": "20ms", "max_backoff": "100ms"}))
 
-    broker.publish(orders("A1"))
-
-    target.wait_for("A1")
+    broker.deliver("A1", to=target)
 
 
 def test_outage_of_one_group_uses_up_attempts_while_others_succeed(siding, broker, target, db):
@@ -146,5 +142,4 @@ def test_retried_group_drains_unaided_and_flows_again(siding, broker, target, db
     db.wait_until_empty()
     broker.publish(orders("A4"))
 
-    target.wait_for("A4")
-    assert target.seen() == "A1 A2 A2 A2 A3 A4"
+    target.wait_and_expect("A1 A2 A2 A2 A3 A4")

@@ -45,7 +45,7 @@ def test_damaged_batch_stops_its_partition_alone_and_is_never_passed_over(
     broker = own_broker("kafka")
     for label in ("A1", "A2", "A3"):
         broker.publish(orders(label, partition=0))
-    (segment,) = (broker.server.folder / "data" / f"{broker.stream}-0").glob("*.log")
+    segment = broker.segment()
     replace_on_disk(segment, b'"n": 2', b'"n": 9')
 
     process = siding.start(route(broker, target))

@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 
-from harness import NOWHERE, Message, judge, many_orders, on_classic, route, wait_for, wait_for_value
+from harness import NOWHERE, Message, many_orders, on_classic, route, wait_for, wait_for_value
 from harness.inbound import append, drop, files, from_files, pulled
 
 pytestmark = on_classic
@@ -160,8 +160,7 @@ def test_killed_reader_goes_on_in_mid_file(siding, inbound, target, db):
     process.kill()
 
     siding.start(from_files(inbound, target, **options))
-    target.wait_for_all(messages)
-    judge(messages, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(messages, allow_repeats=False)
     assert files(db) == [("big.jsonl", "done", 7000, 0)]
 
 

@@ -60,8 +60,7 @@ def test_corrected_filter_judges_what_the_wrong_one_has_blocked(siding, broker, 
     siding.start(route(broker, target, filter={**WANTED_OPERATIONS, "by": "json:/payload/op"}, **policy))
     db.release("A")
 
-    target.wait_for("A5")
-    assert target.seen() == "A2 A4 A5"
+    target.wait_and_expect("A2 A4 A5")
     wait_for_value(db.dropped_count, 2)
 
 

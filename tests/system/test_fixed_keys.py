@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from harness import HOLD, Message, on_classic, on_each_broker, order, orders, route, wait_for_value
+from harness import HOLD, Message, order, orders, route, wait_for_value
+from harness.marks import on_classic, on_each_broker
 
 pytestmark = on_classic
 BY_CUSTOMER = {"group_by": "json:/customer"}
@@ -35,8 +36,7 @@ def test_keyless_message_joins_the_blocked_group_and_the_others_stay(siding, bro
     wait_for_value(lambda: labels(db, "A"), "A1 A2 A3")
     db.wait_for_groups({"A": ("blocked", 3), NO_KEY: ("blocked", 2)})
     db.release("A")
-    target.wait_for("A3")
-    assert target.seen() == "A1 A1 A2 A3"
+    target.wait_and_expect("A1 A1 A2 A3")
 
 
 @pytest.mark.parametrize("way", ["fix", "fix_text", "view", "command"])
@@ -64,31 +64,23 @@ def test_every_way_of_fixing_moves_a_message_whose_key_changed(siding, broker, t
     wait_for_value(lambda: (labels(db, "A"), labels(db, "B")), ("A1 A4", "B1 B2 B3"))
     assert db.messages("B")[2].id == moved
     db.release("B")
-    target.wait_for("B3")
-    assert target.seen("B") == "B1 B1 B2 B3"
+    target.wait_and_expect("B1 B1 B2 B3", group="B")
     regrouped = db.column("select group_key from siding.history where action = 'regroup' order by id")
     assert regrouped == ["A", "B"]
 
 
-def test_message_whose_key_is_unchanged_keeps_its_place(siding, broker, target, db):
-    target.on("A1", 422)
-    siding.start(route(broker, target, **BY_CUSTOMER))
-    broker.publish(orders("A1 A2 A3"))
-    db.wait_for_group("A", state="blocked", message_count=3)
+def test_message_whose_key_is_unchanged_keeps_its_place(start_blocked, target, db):
+    start_blocked("A1 A2 A3", 422, **BY_CUSTOMER)
 
     for message, number in zip(db.messages("A")[:2], (7, 8), strict=True):
         fix(db, message.id, order("A", number))
     db.release("A")
 
-    target.wait_for("A3")
-    assert target.seen() == "A1 A7 A8 A3"
+    target.wait_and_expect("A1 A7 A8 A3")
 
 
-def test_message_that_a_fix_leaves_without_a_key_blocks_its_group(siding, broker, target, db):
-    target.on("A1", 422, 200)
-    siding.start(route(broker, target, **BY_CUSTOMER))
-    broker.publish(orders("A1 A2 A3"))
-    db.wait_for_group("A", state="blocked", message_count=3)
+def test_message_that_a_fix_leaves_without_a_key_blocks_its_group(start_blocked, target, db):
+    start_blocked("A1 A2 A3", 422, 200, **BY_CUSTOMER)
     fix(db, db.messages("A")[1].id, Message(b'{"n": 2}'))
 
     for _ in range(2):
@@ -125,8 +117,7 @@ def test_moved_message_goes_behind_what_the_subscriber_has_in_hand(siding, broke
 
     target.answer(held, 500)
 
-    target.wait_for("A3")
-    assert target.seen() == "A1 A1 A2 A3"
+    target.wait_and_expect("A1 A1 A2 A3")
 
 
 def test_regrouped_message_stays_in_its_group_when_something_else_is_fixed(siding, broker, target, db):
@@ -160,8 +151,7 @@ def test_moved_message_takes_its_place_in_the_new_groups_sequence(siding, broker
     )
     db.release("A")
 
-    target.wait_for("B2")
-    assert target.seen("B") == "B1 B2"
+    target.wait_and_expect("B1 B2", group="B")
 
 
 def test_keyless_messages_meet_the_filter_and_a_new_missing_key_when_they_are_read_again(

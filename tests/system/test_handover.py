@@ -1,20 +1,8 @@
 """Processes that join and leave in good health share the work and repeat nothing."""
 
-from harness import (
-    HOLD,
-    Reply,
-    judge,
-    many_orders,
-    on_classic,
-    on_each_broker,
-    on_kafka,
-    on_rabbitmq,
-    order,
-    orders,
-    route,
-    wait_for,
-)
+from harness import HOLD, Reply, judge, many_orders, order, orders, route, wait_for
 from harness.fleet import sender_of
+from harness.marks import on_classic, on_each_broker, on_kafka, on_rabbitmq
 from harness.proxy import REQUESTS
 from harness.takeover import brisk_route, spawn_as, wait_for_processes, wait_for_reports, wait_for_state
 
@@ -225,23 +213,20 @@ def test_queue_with_another_consumer_is_left_alone_until_that_one_goes(siding, b
         db.wait_for("select bool_or(cause ~ 'another consumer') from siding._source_faults", True)
         assert target.requests == []
 
-    target.wait_for("A3")
-    assert target.seen() == "A1 A2 A3"
+    target.wait_and_expect("A1 A2 A3")
 
 
 @on_rabbitmq
 def test_queue_that_is_deleted_and_declared_again_is_read_again(siding, broker, target):
     process = siding.start(route(broker, target))
-    broker.publish(orders("A1"))
-    target.wait_for("A1")
+    broker.deliver("A1", to=target)
 
     broker.delete(broker.stream)
     process.wait_for_log("source_failed")  # sooner, the broker itself can lose track: see docs/guarantees.md
     broker.create(broker.stream)
     broker.publish(orders("A2"))
 
-    target.wait_for("A2")
-    assert target.seen() == "A1 A2"
+    target.wait_and_expect("A1 A2")
 
 
 @on_classic
@@ -249,15 +234,12 @@ def test_subscription_that_ends_without_a_word_is_made_again(siding, broker, tar
     """The proxy turns the broker's basic.cancel into a method that Siding ignores."""
     intercept(broker).rewrite = (b"\0\x3c\0\x1e\x1famq.ctag", b"\0\x3c\0\x1f\x1famq.ctag")
     process = siding.start(route(broker, target))
-    broker.publish(orders("A1"))
-    target.wait_for("A1")
+    broker.deliver("A1", to=target)
     broker.wait_until_settled()
 
     process.freeze()
     broker.delete(broker.stream)
     broker.create(broker.stream)
     process.thaw()
-    broker.publish(orders("A2"))
-
-    target.wait_for("A2")
+    broker.deliver("A2", to=target)
     assert "cancelled the subscription" not in process.log

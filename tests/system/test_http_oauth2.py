@@ -56,8 +56,7 @@ def test_one_token_serves_every_group(siding, broker, target, login, authenticat
 
 def test_revoked_token_is_renewed_once_for_all_and_within_the_try(siding, broker, target, login, db):
     siding.start(route(broker, protected(target, login)))
-    broker.publish(orders("A1"))
-    target.wait_for("A1")
+    broker.deliver("A1", to=target)
 
     target.script = lambda request: 401 if tokens([request]) == ["token-1"] else 200
     broker.publish(many_orders(groups=20, each=2))

@@ -2,21 +2,9 @@
 
 import pytest
 
-from harness import (
-    HOLD,
-    Message,
-    Reply,
-    many_orders,
-    most_at_once,
-    on_classic,
-    on_each_broker,
-    on_each_source,
-    order,
-    orders,
-    route,
-    wait_for,
-)
+from harness import HOLD, Message, Reply, many_orders, most_at_once, order, orders, route, wait_for
 from harness.certificates import Authority
+from harness.marks import on_classic, on_each_broker, on_each_source
 
 pytestmark = on_classic
 
@@ -128,9 +116,7 @@ def test_https_delivers_over_kept_connections_with_a_client_certificate(
         route(broker, target.http(tls={"ca": authority.certificate, "cert": certificate, "key": key}))
     )
 
-    broker.publish(orders("A1 A2 A3"))
-
-    target.wait_for("A1 A2 A3")
+    broker.deliver("A1 A2 A3", to=target)
     assert len({each.connection for each in target.requests}) == 1
 
 

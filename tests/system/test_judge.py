@@ -41,26 +41,19 @@ def test_judge_counts_each_kind_of_wrong_record(timeline, faults, repeats):
     assert (verdict.faults, len(verdict.repeats)) == (faults, repeats)
 
 
-@pytest.mark.parametrize("ended", [1.2, None])
-def test_judge_finds_a_retry_that_starts_while_the_first_try_is_open(ended):
-    requests = record("A1! A1")
-    requests[0].ended = ended
-
-    assert judge(orders("A1"), requests).faults == {"overlapping": 1}
-
-
-def test_judge_finds_a_message_sent_before_the_reply_to_the_last():
-    requests = record("A1 A2")
-    requests[0].ended = 1.2
-
-    assert judge(orders("A1 A2"), requests).faults == {"overlapping": 1, "out_of_order": 1}
-
-
-def test_judge_lets_different_groups_overlap():
-    requests = record("A1 B1")
-    requests[0].ended = 5
-
-    assert judge(orders("A1 B1"), requests).faults == {}
+@pytest.mark.parametrize(
+    ("timeline", "first_ended", "faults"),
+    [
+        ("A1! A1", 1.2, {"overlapping": 1}),
+        ("A1! A1", None, {"overlapping": 1}),
+        ("A1 A2", 1.2, {"overlapping": 1, "out_of_order": 1}),
+        ("A1 B1", 5, {}),
+    ],
+)
+def test_judge_lets_only_another_group_start_while_a_request_is_open(timeline, first_ended, faults):
+    requests = record(timeline)
+    requests[0].ended = first_ended
+    assert judge(orders(timeline.removeprefix("A1! ")), requests).faults == faults
 
 
 def test_judge_excuses_a_skipped_message_unless_it_comes_back():

@@ -55,8 +55,7 @@ def block_and_lose(siding, broker, target):
 
 
 def expect_recovery(process, db, target):
-    target.wait_for("B3")
-    assert target.seen("B") == "B1 B1 B2 B3"
+    target.wait_and_expect("B1 B1 B2 B3", group="B")
     assert len({each.headers["idempotency-key"] for each in target.tries("B1")}) == 1
     assert re.search(r"from .* to .* is in doubt", wait_for_incident(db, "database_rewound"))
     assert incidents(db) == ["database_rewound"]

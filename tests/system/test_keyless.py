@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import HOLD, Message, judge, on_classic, on_each_source, on_kafka, order, orders, route
+from harness import HOLD, Message, on_classic, on_each_source, on_kafka, order, orders, route
 from harness.batches import batch
 from harness.messages import cut
 
@@ -13,6 +13,10 @@ NO_KEY = "(no key)"
 
 def broken(customer, number, **options):
     return cut(order(customer, number, **options))
+
+
+def batch_of(labels, key="a"):
+    return batch(orders(labels), key)
 
 
 def keyed(labels, key="a"):
@@ -62,8 +66,7 @@ def test_earlier_messages_stay_ahead_although_they_fail_later(siding, broker, ta
     db.wait_for_group("A", message_count=4)
     target.answer(held, 500)
 
-    target.wait_for("A4")
-    assert target.seen() == "A1 A1 A2 A3 A4"
+    target.wait_and_expect("A1 A1 A2 A3 A4")
 
 
 @pytest.mark.parametrize("together", [False, True])
@@ -84,8 +87,7 @@ def test_several_are_put_back_in_order_whichever_is_fixed_first(siding, broker, 
         assert target.seen() == ""
         db.mend(NO_KEY, place=-1)
 
-    target.wait_for("A5")
-    assert target.seen() == "A1 A2 A3 A4 A5"
+    target.wait_and_expect("A1 A2 A3 A4 A5")
 
 
 def test_more_keyless_messages_than_a_step_takes_are_not_overtaken(siding, broker, target, db):
@@ -117,8 +119,7 @@ def test_broken_body_without_a_telling_key_holds_back_the_group_that_it_appears_
 
     db.mend(NO_KEY)
 
-    target.wait_for("A4")
-    assert target.seen("A") == "A1 A1 A2 A3 A4"
+    target.wait_and_expect("A1 A1 A2 A3 A4", group="A")
 
 
 @on_classic
@@ -153,22 +154,14 @@ def test_routing_key_holds_back_only_the_group_that_it_names(siding, broker, tar
     db.execute("select siding.fix(%s, %s)", db.messages(NO_KEY)[0].id, order("A", 2).body)
     db.release(NO_KEY)
 
-    target.wait_for("A3")
-    assert target.seen("A") == "A1 A2 A3"
+    target.wait_and_expect("A1 A2 A3", group="A")
 
 
 @pytest.mark.parametrize("options", [{}, {"dedupe": {"by": "json:/n"}}], ids=["plain", "dedupe"])
 def test_body_that_cannot_be_split_holds_back_later_batches(siding, broker, target, db, options):
     independent = {"split": "json:/records", "on_refused_batch": "continue"}
     siding.start(route(broker, target, **BY_CUSTOMER, **independent, **options))
-    broker.publish(
-        [
-            batch(orders("A1 B2"), "a"),
-            cut(batch(orders("A3 B4 A5"), "a")),
-            batch(orders("A6 B7"), "a"),
-            batch(orders("C8"), "c"),
-        ]
-    )
+    broker.publish([batch_of("A1 B2"), cut(batch_of("A3 B4 A5")), batch_of("A6 B7"), batch_of("C8", "c")])
     target.wait_for("A1 B2 C8")
     db.wait_for_group("A", state="waiting")
     db.wait_for_group("B", state="waiting")
@@ -182,13 +175,12 @@ def test_body_that_cannot_be_split_holds_back_later_batches(siding, broker, targ
 @on_classic
 def test_with_one_group_a_body_that_cannot_be_split_holds_back_all(siding, broker, target, db):
     siding.start(route(broker, target, group_by="none", split="json:/records"))
-    broker.publish([batch(orders("A1"), None), cut(batch(orders("A2 A3"), None)), batch(orders("A4"), None)])
+    broker.publish([batch_of("A1", None), cut(batch_of("A2 A3", None)), batch_of("A4", None)])
     db.wait_for_group("(all)", state="waiting", message_count=1)
 
     db.mend("(unsplit)")
 
-    target.wait_for("A4")
-    assert target.seen() == "A1 A2 A3 A4"
+    target.wait_and_expect("A1 A2 A3 A4")
 
 
 def test_order_by_time_does_not_pass_a_keyless_message(siding, broker, target, db):
@@ -200,8 +192,7 @@ def test_order_by_time_does_not_pass_a_keyless_message(siding, broker, target, d
 
     db.mend(NO_KEY)
 
-    target.wait_for("A3")
-    judge(broker.published, target.requests).check()
+    target.wait_and_judge(broker.published)
 
 
 def test_one_drain_reads_the_fix_and_sends_all(siding, broker, target, db):

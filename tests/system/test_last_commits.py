@@ -12,7 +12,7 @@ from harness.incidents import incidents
 from harness.pushing import Door
 from harness.replication import Snapshot, span_of
 from harness.siding import Siding
-from harness.takeover import brisk_route, wait_for_processes, wait_for_reports
+from harness.takeover import brisk_route, run_several, wait_for_reports
 
 
 def soak(*values):
@@ -206,8 +206,7 @@ def test_other_databases_and_routes_are_no_rewind(siding, db, target, new_target
 
 def test_processes_that_share_the_directory_make_no_incident(siding, db, target):
     siding.install(route(INBOX, target, lease="1s"))
-    first, second = siding.run(), siding.run()
-    wait_for_processes(db, 2)
+    first, second = run_several(siding, 2)
     wait_for(lambda: len(list(siding.state.rglob("commit-*"))) == 2, "a file for each process")
     first.kill()
     second.stop()

@@ -39,9 +39,7 @@ def test_message_parked_for_too_long_moves_to_the_history(siding, broker, target
     broker.publish(orders("A1"))
 
     process.wait_for_log("moved to the history")
-    broker.publish(orders("A2"))
-
-    target.wait_for("A2")
+    broker.deliver("A2", to=target)
     expired = db.column("select payload_before from siding.history where action = 'expire'")
     assert (target.seen(), expired) == ("A1 A2", [order("A", 1).body.decode()])
 
@@ -57,8 +55,7 @@ def test_message_over_the_size_limit_blocks_its_group_until_the_limit_is_raised(
     db.release("A")
     siding.start(route(broker, target))
 
-    target.wait_for("A3")
-    assert target.seen("A") == "A1 A2 A3"
+    target.wait_and_expect("A1 A2 A3", group="A")
 
 
 @on_classic

@@ -10,6 +10,7 @@ import pytest
 
 from harness import HOLD, OK, on_kafka, order, route, wait_for
 from harness.takeover import wait_for_reports
+from harness.target import forgetful
 
 MIB = 1 << 20
 BUFFER_MIB = 64
@@ -37,16 +38,6 @@ def publish(broker, count, groups, size_bytes=256, **options):
         broker.published.clear()
 
 
-def answer_with(target, decide):
-    """Keeps no request's bytes, since there are so many."""
-
-    def script(request):
-        request.head = request.body = b""
-        return decide(request)
-
-    target.script = script
-
-
 def wait_for_parked(db, count):
     query = "select coalesce(sum(parked_count), 0) from siding._groups"
     wait_for(lambda: wait_for_reports(db, 1) or db.value(query) >= count, "the parking", WITHIN_S)
@@ -68,7 +59,7 @@ def peak_until_exit(process):
 @pytest.mark.parametrize("groups", [10, MESSAGES], ids=["few-groups", "a-group-each"])
 def test_backlog_at_the_broker_takes_no_memory(plain_siding, broker, target, check_peak, groups):
     """The first request stays open throughout."""
-    answer_with(target, lambda request: HOLD if request.label == "A1" else OK)
+    target.script = forgetful(lambda request: HOLD if request.label == "A1" else OK)
     broker.publish([order("A", 1)])
     publish(broker, MESSAGES, groups)
 
@@ -85,14 +76,14 @@ def test_backlog_at_the_broker_takes_no_memory(plain_siding, broker, target, che
     indirect=["broker"],
 )
 def test_full_error_table_takes_no_memory(plain_siding, broker, target, db, check_peak, count, size_bytes):
-    answer_with(target, lambda request: 400)
+    target.script = forgetful(lambda request: 400)
     publish(broker, count, count // 10, size_bytes)
     process = plain_siding.start(route(broker, target))
     wait_for_parked(db, count)
     check_peak("run, parking", process.peak_memory_bytes())
     process.stop()
 
-    answer_with(target, lambda request: OK)
+    target.script = forgetful(lambda request: OK)
     db.execute("select siding.release_all('orders')")
     process = plain_siding.run()
     target.wait_for_count(count // 3, WITHIN_S)
@@ -106,7 +97,7 @@ def test_full_error_table_takes_no_memory(plain_siding, broker, target, db, chec
 @on_kafka
 def test_compressed_backlog_on_many_partitions_takes_no_memory(plain_siding, broker, target, db, check_peak):
     broker.stream = broker.add_stream(partitions=90, config={"compression.type": "zstd"})
-    answer_with(target, lambda request: HOLD)
+    target.script = forgetful(lambda request: HOLD)
     publish(broker, MESSAGES // 5, groups=9000, size_bytes=10_000)
 
     process = plain_siding.start(route(broker, target.http(timeout="2h")))

@@ -79,9 +79,7 @@ def test_lost_ack_brings_back_nothing_that_was_delivered_parked_or_skipped(
     wait_for_value(broker.backlog, 5)
     db.execute("select siding.skip_message(%s)", db.group("B").head_message_id)
     siding.run()
-    broker.publish(orders("B2 C4", partition=0))
-
-    target.wait_for("B2 C4")
+    broker.deliver("B2 C4", to=target, partition=0)
     db.wait_for_groups({"A": ("blocked", 1)})
     assert (target.seen("A"), target.seen("B")) == ("A1", "B1 B2")
     assert target.seen("C") in ("C1 C2 C3 C4", "C1 C2 C3 C3 C4")

@@ -6,7 +6,7 @@ import psycopg
 import pytest
 from confluent_kafka import Consumer, TopicPartition
 
-from harness import HOLD, Message, judge, on_kafka, orders, route, wait_for
+from harness import HOLD, Message, on_kafka, orders, route, wait_for
 from harness.incidents import incidents
 from harness.one_partition import deliver_and_stop, publish
 from harness.takeover import brisk_route, wait_for_state
@@ -84,8 +84,7 @@ def test_reset_of_a_healthy_route_goes_on_from_the_committed_offset(siding, brok
     process.wait_for_log("reading", count=6)
     publish(broker, "A3")
 
-    target.wait_for("A3")
-    assert target.seen() == "A1 A2 A3"
+    target.wait_and_expect("A1 A2 A3")
 
 
 @pytest.mark.parametrize("new_records", ["B1", "B1 B2 B3 B4 B5 B6"], ids=["shorter", "longer"])
@@ -138,8 +137,7 @@ def test_topic_created_again_with_no_record_at_the_checkpoint_halts(siding, brok
 
     assert target.seen("B") == ""
     db.execute("select siding.reset('orders')")
-    target.wait_for("B3")
-    assert target.seen("B") == "B1 B2 B3"
+    target.wait_and_expect("B1 B2 B3", group="B")
 
 
 @pytest.mark.parametrize("hiccup_s", [0, 1.5], ids=["steady", "after_a_hiccup"])
@@ -200,8 +198,7 @@ def test_only_committed_transactions_are_sent_and_the_lag_reaches_zero(siding, b
     process.stop()
     broker.transact(orders("A3"))
     siding.run()
-    target.wait_for("A3")
-    assert target.seen() == "A1 A2 A3"
+    target.wait_and_expect("A1 A2 A3")
 
 
 def test_added_partition_is_read_from_its_start_and_behind_what_is_parked(siding, broker, target, db):
@@ -216,8 +213,7 @@ def test_added_partition_is_read_from_its_start_and_behind_what_is_parked(siding
     target.wait_for("B1 B2")
     db.wait_for_group("A", message_count=2)
     db.release("A")
-    target.wait_for("A2")
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 def test_equal_records_at_equal_offsets_of_two_topics_are_two_messages(siding, broker, target):

@@ -58,9 +58,7 @@ def test_retry_waits_as_long_as_the_target_asks(siding, broker, target):
     target.on("A1", Reply(429, headers={"Retry-After": 2}), Reply(503, headers={"Retry-After": 1}), 200)
     siding.start(route(broker, target, retry={"backoff": "1ms", "immediate": 3}))
 
-    broker.publish(orders("A1"))
-
-    target.wait_for("A1")
+    broker.deliver("A1", to=target)
     first, second, third = target.requests
     assert second.started - first.ended >= 2
     assert third.started - second.ended >= 1

@@ -30,8 +30,7 @@ def test_pause_lets_the_open_request_finish_and_starts_no_other(siding, broker, 
     assert target.seen() == "A1"
 
     db.execute("select siding.resume('orders')")
-    target.wait_for("A3 B1")
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 @on_classic

@@ -88,11 +88,9 @@ def test_people_acting_at_random_beside_two_drains_break_no_order(siding, broker
     judge(broker.published, target.requests, skipped=excused).check(allow_repeats=False)
 
 
-def test_fix_that_is_uncommitted_when_a_retry_is_due_is_the_only_body_sent(siding, broker, target, db):
-    target.on("A1", 422, 200)
-    siding.start(route(broker, target))
-    broker.publish(orders("A1"))
-    message = db.wait_for_group("A", state="blocked").head_message_id
+def test_fix_that_is_uncommitted_when_a_retry_is_due_is_the_only_body_sent(start_blocked, broker, target, db):
+    start_blocked("A1", 422, 200)
+    message = db.group("A").head_message_id
 
     with db.connect() as session:
         session.execute("select siding.release('orders', 'A')")

@@ -28,8 +28,7 @@ def test_resequencing_reads_no_row_of_the_backlog_beside_it(siding, broker, targ
     broker.publish(random.Random(1).sample(waiting, len(waiting)))
     broker.wait_until_settled()
     for number in range(1, 201):
-        broker.publish(orders(f"B{number}"))
-        target.wait_for(f"B{number}")
+        broker.deliver(f"B{number}", to=target)
     process.stop()
 
     wait_for_value(lambda: db.value(SESSIONS, db.name), 0)

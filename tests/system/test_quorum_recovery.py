@@ -6,18 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from harness import (
-    HOLD,
-    OK,
-    many_orders,
-    on_classic,
-    on_quorum,
-    order,
-    orders,
-    route,
-    wait_for,
-    wait_for_value,
-)
+from harness import HOLD, OK, many_orders, order, orders, route, wait_for, wait_for_value
+from harness.marks import on_classic, on_quorum
 from harness.takeover import brisk_route, wait_for_processes, wait_for_reports, wait_for_state
 
 on_one_quorum = pytest.mark.brokers("quorum")
@@ -165,8 +155,7 @@ def hand_back_late(siding, broker, target, late, **settings):
         for _ in late:
             other.basic_get(broker.stream)
         process = siding.start(route(broker, target, **settings))
-        broker.publish(orders("A2"))
-        target.wait_for("A2")
+        broker.deliver("A2", to=target)
     return process
 
 

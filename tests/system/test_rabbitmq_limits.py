@@ -5,22 +5,9 @@ import signal
 
 import pytest
 
-from harness import (
-    HOLD,
-    OK,
-    Message,
-    Reply,
-    judge,
-    many_orders,
-    on_classic,
-    on_quorum,
-    on_rabbitmq,
-    orders,
-    route,
-    wait_for,
-    wait_for_value,
-)
+from harness import HOLD, OK, Message, Reply, judge, many_orders, orders, route, wait_for, wait_for_value
 from harness.incidents import incidents, wait_for_incident
+from harness.marks import on_classic, on_quorum, on_rabbitmq
 from harness.takeover import brisk_route, wait_for_reports, wait_for_state
 
 pytestmark = on_quorum

@@ -2,19 +2,10 @@
 
 import pytest
 
-from harness import (
-    HOLD,
-    Message,
-    Reply,
-    on_classic,
-    on_rabbitmq,
-    order,
-    orders,
-    route,
-    wait_for,
-    wait_for_value,
-)
+from harness import HOLD, Message, Reply, order, orders, route, wait_for, wait_for_value
+from harness.marks import on_classic, on_rabbitmq
 from harness.takeover import wait_for_reports, wait_for_state
+from harness.target import forgetful
 
 pytestmark = on_classic
 MIB = 1 << 20
@@ -26,14 +17,6 @@ def publish_large(broker, count, size_bytes, stream=None):
     for number in range(count):
         broker.publish([order(f"q{name}c{number % 20}-", number // 20 + 1, size_bytes)], stream)
         broker.published[-1].body = b""
-
-
-def answer_with(target, reply):
-    def script(request):
-        request.body = b""
-        return reply
-
-    target.script = script
 
 
 @pytest.mark.heavy
@@ -56,7 +39,7 @@ def test_large_messages_stay_within_the_buffer(
         broker.add_stream()
     for stream in broker.streams:
         publish_large(broker, 60 // queues, size_bytes, stream)
-    answer_with(target, reply)
+    target.script = forgetful(lambda _: reply)
 
     process = plain_siding.start(route(broker.source(broker.streams), target, buffer=f"{buffer_mib}MiB"))
 
@@ -72,7 +55,7 @@ def test_large_messages_stay_within_the_buffer(
 @on_rabbitmq
 def test_connection_outlasts_many_heartbeats_while_it_is_not_read(siding, broker, target, db, intercept):
     link = intercept(broker)
-    answer_with(target, HOLD)
+    target.script = forgetful(lambda _: HOLD)
     publish_large(broker, 20, 1_000_000)
     process = siding.start(route(broker.source(heartbeat="2s"), target.http(timeout="5m"), buffer="4MiB"))
     wait_for(target.open_requests, "a request")
@@ -87,7 +70,7 @@ def test_connection_outlasts_many_heartbeats_while_it_is_not_read(siding, broker
 
 def test_time_in_the_socket_counts_towards_ack_within(siding, broker, target, db):
     """Each message is in hand for far less than `ack_within`, but the broker sent them all at once."""
-    answer_with(target, Reply(delay_s=0.25))
+    target.script = forgetful(lambda _: Reply(delay_s=0.25))
     publish_large(broker, 60, 500_000)
 
     siding.start(route(broker.source(ack_within="3s"), target, buffer="2MiB", concurrency=1))
@@ -126,8 +109,7 @@ def test_message_that_a_priority_has_overtaken_blocks_its_group(siding, broker, 
     assert "has overtaken" in db.wait_for_group("A", state="blocked").last_error
     target.wait_for("A3")
     broker.publish(orders("B1"))
-    target.wait_for("B1")
-    assert target.seen() == "A3 B1"
+    target.wait_and_expect("A3 B1")
 
 
 def test_priority_of_a_batch_blocks_only_the_groups_that_it_may_have_overtaken(siding, broker, target, db):
@@ -191,9 +173,7 @@ def test_lower_priority_that_comes_after_the_queue_was_empty_blocks_nothing(sidi
     target.wait_for("A1")
     wait_for_reports(db, 3)
 
-    broker.publish(orders("A2"))
-
-    target.wait_for("A2")
+    broker.deliver("A2", to=target)
 
 
 def test_mixed_priorities_can_be_accepted(siding, broker, target):
@@ -202,5 +182,4 @@ def test_mixed_priorities_can_be_accepted(siding, broker, target):
 
     siding.start(route(broker.source(mixed_priorities="accept"), target))
 
-    target.wait_for("A1")
-    assert target.seen() == "A2 A1"
+    target.wait_and_expect("A2 A1")

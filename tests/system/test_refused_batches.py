@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from harness import on_classic, on_kafka, orders, route, wait_for_value
+from harness import on_classic, on_kafka, orders, route
 from harness.batches import BY_CUSTOMER, batch
-from harness.inbound import CSV, append, drop, files, from_files, pulled, table, taken
+from harness.inbound import CSV, append, drop, files, from_files, kill_pull, pulled, table, taken, taken_after
 from harness.messages import cut
 
 
@@ -34,8 +34,7 @@ def test_senders_next_file_of_the_same_name_is_no_correction_and_a_skip_is_on_re
     siding, inbound, target, db
 ):
     siding.install(from_files(inbound, target, {"archive": str(siding.folder / "done")}, **CSV))
-    drop(inbound, "daily", table("A,1,x"))
-    assert taken(siding, db) == ""
+    assert taken_after(siding, inbound / "daily", "A,1,x") == ""
     drop(inbound, "daily", table("A,2"))
     assert f"belongs at {inbound}/set-aside/daily" in siding.command("pull", expect=1).log
     assert db.groups() == {}
@@ -50,20 +49,13 @@ def test_senders_next_file_of_the_same_name_is_no_correction_and_a_skip_is_on_re
     drop(inbound, "daily", table("A,3,x"))
     assert f"is at {inbound}/set-aside/daily.2," in siding.command("pull", expect=1).log
     assert "set-aside/daily.2," in db.value("select error from siding.files where state = 'set aside'")
-    drop(inbound / "set-aside", "daily", table("A,1"))
-    assert taken(siding, db) == ""
-    drop(inbound / "set-aside", "daily.2", table("A,3"))
-    assert taken(siding, db) == "3"
+    assert taken_after(siding, inbound / "set-aside" / "daily", "A,1") == ""
+    assert taken_after(siding, inbound / "set-aside" / "daily.2", "A,3") == "3"
     assert (siding.folder / "done" / "daily.2").read_bytes() == table("A,3")
 
 
-def test_growing_file_with_a_bad_record_holds_the_others_until_it_is_given_up(siding, inbound, target, db):
-    siding.install(from_files(inbound, target, **CSV))
-    drop(inbound, "live", table("A,1"))
-    assert taken(siding, db) == "1"
-    append(inbound / "live", b"A,2,x\n")
-    drop(inbound, "other", table("A,3"))
-    assert [taken(siding, db) for _ in range(2)] == ["", ""]
+def test_growing_file_with_a_bad_record_holds_the_others_until_it_is_given_up(siding, db, stuck):
+    assert taken(siding, db) == ""
 
     siding.command("skip-file", "orders", "live")
     assert taken(siding, db) == "3"
@@ -73,13 +65,11 @@ def test_growing_file_with_a_bad_record_holds_the_others_until_it_is_given_up(si
 def test_file_that_is_removed_in_mid_read_is_waited_for(siding, inbound, target, db):
     content = table(*["A,1"] * 5000)
     drop(inbound, "big", content)
-    process = siding.install(from_files(inbound, target, limits={"parked_messages": 1}, **CSV)).spawn("pull")
-    wait_for_value(lambda: [each[1:3] for each in files(db)], [("reading", 2000)])
-    process.kill()
+    kill_pull(siding, inbound, target)
+    assert len(files(db)) == 1
     (inbound / "big").unlink()
     drop(inbound, "next", table("A,2"))
 
-    siding.install(from_files(inbound, target, **CSV))
     assert "big was refused: it was removed" in siding.command("pull", expect=1).log
     drop(inbound, "big", content)
     assert taken(siding, db) == "1" * 3000 + "2"
@@ -90,11 +80,9 @@ def test_senders_next_file_does_not_make_up_for_one_that_was_half_read(
     siding, inbound, target, db, is_missed_first
 ):
     drop(inbound, "daily", table(*["A,1"] * 2500))
-    process = siding.install(from_files(inbound, target, limits={"parked_messages": 1}, **CSV)).spawn("pull")
-    wait_for_value(lambda: [each[1:3] for each in files(db)], [("reading", 2000)])
-    process.kill()
+    kill_pull(siding, inbound, target)
+    assert len(files(db)) == 1
     (inbound / "daily").unlink()
-    siding.install(from_files(inbound, target, **CSV))
     if is_missed_first:
         siding.command("pull", expect=1)
 
@@ -109,11 +97,9 @@ def test_senders_next_file_does_not_make_up_for_one_that_was_half_read(
 def stuck(siding, inbound, target, db):
     """A file that has gained a bad record, and another that waits for it."""
     siding.install(from_files(inbound, target, **CSV))
-    drop(inbound, "live", table("A,1"))
-    assert taken(siding, db) == "1"
+    assert taken_after(siding, inbound / "live", "A,1") == "1"
     append(inbound / "live", b"A,2,x\n")
-    drop(inbound, "other", table("A,3"))
-    assert taken(siding, db) == ""
+    assert taken_after(siding, inbound / "other", "A,3") == ""
     return inbound / "live"
 
 
@@ -128,8 +114,7 @@ def test_growing_file_that_was_given_up_neither_holds_others_again_nor_follows_t
     stuck.write_bytes(table("A,1", "A,2", "A,4"))
     assert taken(siding, db) == ""
     stuck.rename(inbound / "live.1")
-    drop(inbound, "live", table("A,5"))
-    assert taken(siding, db) == "5"
+    assert taken_after(siding, inbound / "live", "A,5") == "5"
     (inbound / "live.1").unlink()
     siding.command("pull")
 
@@ -147,8 +132,7 @@ def test_senders_next_file_is_no_correction_of_a_log_and_a_skip_takes_only_what_
     def version():
         return db.value("select version from siding.files where state = 'set aside'")
 
-    drop(inbound, "live", table("A,4"))
-    assert taken(siding, db) == ""
+    assert taken_after(siding, inbound / "live", "A,4") == ""
     siding.command("skip-file", "orders", "live", "--seen", seen := version())
     assert taken(siding, db) == "34"
 
@@ -158,17 +142,14 @@ def test_senders_next_file_is_no_correction_of_a_log_and_a_skip_takes_only_what_
     siding.command("skip-file", "orders", "live", "--seen", version())
 
 
+def cut_batch(labels, key=None):
+    return cut(batch(orders(labels), key))
+
+
 @on_classic
 def test_later_batches_of_a_queue_wait_through_a_restart_each_behind_its_own(siding, broker, target, db):
     process = siding.start(route(broker, target, **BY_CUSTOMER))
-    broker.publish(
-        [
-            cut(batch(orders("A1 B1"), None)),
-            batch(orders("A2")),
-            cut(batch(orders("A3 B2"), None)),
-            batch(orders("A4 B3")),
-        ]
-    )
+    broker.publish([cut_batch("A1 B1"), batch(orders("A2")), cut_batch("A3 B2"), batch(orders("A4 B3"))])
     db.wait_for_group("B", state="waiting")
     process.stop()
     siding.run()
@@ -191,7 +172,7 @@ def test_later_batches_of_a_queue_wait_through_a_restart_each_behind_its_own(sid
 @on_kafka
 def test_other_partitions_go_on_and_so_does_all_under_continue(siding, broker, target, db):
     process = siding.start(route(broker, target, **BY_CUSTOMER))
-    messages = [cut(batch(orders("A1"), "a")), batch(orders("B1"), "b"), batch(orders("C1"), "c")]
+    messages = [cut_batch("A1", "a"), batch(orders("B1"), "b"), batch(orders("C1"), "c")]
     for message, partition in zip(messages, (0, 0, 1), strict=True):
         message.partition = partition
     broker.publish(messages)
@@ -211,7 +192,7 @@ def test_later_batches_of_an_inbox_wait_whatever_their_keys(siding, target, db, 
 
     siding.install(route({"inbox": {}}, target, **BY_CUSTOMER))
     enqueue("y", batch(orders("A1")))
-    broken = enqueue("x", cut(batch(orders("A2"), None)))
+    broken = enqueue("x", cut_batch("A2"))
     enqueue("x", batch(orders("A3")))
     enqueue("y", batch(orders("A4")))
     siding.command("drain", expect=None)

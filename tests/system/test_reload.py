@@ -54,6 +54,5 @@ def test_file_that_cannot_be_used_changes_nothing(siding, broker, target, db):
         siding.config.write_text(wrong)
         process.reload(complaint)
 
-    broker.publish(orders("A1"))
-    target.wait_for("A1")
+    broker.deliver("A1", to=target)
     assert "have been read again" not in process.log

@@ -123,8 +123,7 @@ def test_new_route_starts_quietly_where_the_log_starts(siding, broker, target, d
 
     process = siding.start(route(broker.source(properties={"fetch.wait.max.ms": fetch_wait_ms}), target))
 
-    target.wait_for("A4")
-    assert target.seen() == "A3 A4"
+    target.wait_and_expect("A3 A4")
     assert incidents(db) == []
     assert process.wait_for_log("reading", 3).log.count("reading") == 3
 

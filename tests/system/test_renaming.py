@@ -2,18 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import (
-    INBOX,
-    Reply,
-    judge,
-    many_orders,
-    on_classic,
-    on_each_source,
-    on_kafka,
-    orders,
-    route,
-    wait_for_value,
-)
+from harness import INBOX, Reply, judge, many_orders, orders, route, wait_for_value
+from harness.marks import on_classic, on_each_source, on_kafka
 
 
 def in_default_group(broker):
@@ -65,8 +55,7 @@ def test_silent_rename_is_refused_and_a_declared_one_keeps_the_order(siding, bro
     target.wait_for("B1")
     db.wait_for_group("A", new, state="blocked", message_count=4)
     db.release("A", new)
-    target.wait_for("A5")
-    assert target.seen("A") == "A1 A2 A2 A3 A4 A5"
+    target.wait_and_expect("A1 A2 A2 A3 A4 A5", group="A")
     assert route_names(db) == [new]
 
 
@@ -181,11 +170,8 @@ def test_rows_of_a_transaction_that_spans_the_rename_are_carried_over(siding, ta
 
 
 @on_classic
-def test_reload_refuses_a_silent_rename_and_makes_a_declared_one(siding, broker, target, db):
-    target.on("A1", 422, 200)
-    process = siding.start(route(broker, target))
-    broker.publish(orders("A1"))
-    db.wait_for_group("A", state="blocked")
+def test_reload_refuses_a_silent_rename_and_makes_a_declared_one(start_blocked, siding, broker, target, db):
+    process = start_blocked("A1", 422, 200)
     text = siding.config.read_text()
 
     def reload(name, outcome):

@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from harness import HOLD, judge, on_classic, on_each_source, order, orders, route
+from harness import HOLD, on_classic, on_each_source, order, orders, route
 
 pytestmark = on_classic
 
@@ -32,18 +32,15 @@ def test_fixed_message_keeps_its_place_and_gets_a_new_idempotency_key(siding, br
     assert history(db) == [("fix", "A", "typo"), ("release", "A", None)]
 
 
-def test_skipped_message_is_on_record_and_never_sent(siding, broker, target, db):
-    target.on("A1", 400)
-    siding.start(route(broker, target))
-    broker.publish(orders("A1 A2"))
-    head = db.wait_for_group("A", state="blocked", message_count=2).head_message_id
+def test_skipped_message_is_on_record_and_never_sent(start_blocked, target, db):
+    start_blocked("A1 A2", 400)
+    head = db.group("A").head_message_id
 
     db.execute("select siding.skip_message(%s, 'cancelled')", head)
     assert db.groups() == {"A": ("blocked", 1)}
     db.release("A")
 
-    target.wait_for("A2")
-    assert target.seen() == "A1 A2"
+    target.wait_and_expect("A1 A2")
     (record,) = db.rows(
         "select actor, note, payload_before from siding.history where action = 'skip' and message_id = %s",
         head,
@@ -58,9 +55,7 @@ def test_group_emptied_by_a_person_traps_no_later_traffic(siding, broker, target
     broker.publish(orders("A1"))
 
     db.skip_head("A")
-    broker.publish(orders("A2"))
-
-    target.wait_for("A2")
+    broker.deliver("A2", to=target)
     db.wait_until_empty()
 
 
@@ -75,8 +70,7 @@ def test_hold_parks_a_healthy_group_until_it_is_released(siding, broker, target,
     assert target.seen() == "B1"
     db.release("A")
 
-    target.wait_for("A1 A2")
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)
 
 
 def test_hold_lets_the_open_request_finish_and_stops_the_next(siding, broker, target, db):
@@ -93,11 +87,8 @@ def test_hold_lets_the_open_request_finish_and_stops_the_next(siding, broker, ta
     assert target.seen() == "A1"
 
 
-def test_release_gives_fresh_attempts(siding, broker, target, db):
-    target.on("A1", 500)
-    siding.start(route(broker, target, retry={"attempts": 2, "backoff": "20ms"}))
-    broker.publish(orders("A1"))
-    db.wait_for_group("A", state="blocked")
+def test_release_gives_fresh_attempts(start_blocked, target, db):
+    start_blocked("A1", 500, retry={"attempts": 2, "backoff": "20ms"})
 
     db.release("A")
 
@@ -137,5 +128,4 @@ def test_uncommitted_edit_holds_up_no_other_group(siding, broker, target, db):
         broker.publish(orders("A2 B1 B2 C1"))
         target.wait_for("B1 B2 C1")
 
-    target.wait_for("A1 A2")
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)

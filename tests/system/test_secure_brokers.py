@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
-from harness import needs_current_librdkafka, orders, route, wait_for
+from harness import orders, route, wait_for
 from harness.certificates import Authority
 from harness.kafka import Kafka, KafkaBroker
+from harness.marks import needs_current_librdkafka
 from harness.ports import HOST, free_port
 from harness.server import provided
 

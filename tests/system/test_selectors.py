@@ -77,8 +77,7 @@ def test_group_by_none_makes_the_route_one_sequence(siding, broker, target, db):
     db.wait_for_group("(all)", state="blocked", message_count=3)
     db.release("(all)")
 
-    target.wait_for("A2")
-    assert target.seen() == "A1 B1 B1 C1 A2"
+    target.wait_and_expect("A1 B1 B1 C1 A2")
 
 
 def test_message_without_a_key_is_blocked_and_stops_nothing(siding, broker, target, db):

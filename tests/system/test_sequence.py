@@ -2,18 +2,8 @@
 
 import random
 
-from harness import (
-    Message,
-    judge,
-    many_orders,
-    on_classic,
-    on_each_broker,
-    on_each_source,
-    on_kafka,
-    order,
-    orders,
-    route,
-)
+from harness import Message, judge, many_orders, order, orders, route
+from harness.marks import on_classic, on_each_broker, on_each_source, on_kafka
 from harness.takeover import brisk_route, wait_for_processes
 
 pytestmark = on_classic
@@ -137,8 +127,7 @@ def test_no_gap_times_out_while_its_number_cannot_come(siding, broker, target, d
     siding.start(resequenced(broker, target, gap_timeout="1h", on_gap="skip"))
     db.wait_for("select due_at > now() from siding._group_states", True)
     broker.publish(orders("A1"))
-    target.wait_for("A2")
-    assert target.seen() == "A1 A2"
+    target.wait_and_expect("A1 A2")
 
 
 def test_unreadable_number_blocks_its_group_and_takes_its_place_once_fixed(siding, broker, target, db):
@@ -153,8 +142,7 @@ def test_unreadable_number_blocks_its_group_and_takes_its_place_once_fixed(sidin
 
     db.execute("""select siding.fix_text(%s, '"three"', '3')""", group.head_message_id)
     db.release("A")
-    target.wait_for("A4")
-    assert target.seen("A") == "A1 A2 A3 A4"
+    target.wait_and_expect("A1 A2 A3 A4", group="A")
 
 
 def test_failures_holds_and_open_edits_work_as_on_any_route(siding, broker, target, db):
@@ -188,8 +176,7 @@ def test_message_without_a_key_is_never_taken_for_a_repeat(siding, broker, targe
 
     db.execute("select siding.regroup(%s, 'A')", first)
     db.release("A")
-    target.wait_for("A2")
-    assert target.seen() == "A1 A2"
+    target.wait_and_expect("A1 A2")
 
 
 def test_erase_reset_and_retention_forget_where_a_group_was(siding, broker, target, db):

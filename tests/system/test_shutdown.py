@@ -20,8 +20,7 @@ def test_sigterm_finishes_the_open_request_and_starts_no_other(siding, broker, t
 
     broker.publish(orders("A3"))
     siding.run()
-    target.wait_for("A3")
-    assert target.seen() == "A1 A2 A3"
+    target.wait_and_expect("A1 A2 A3")
 
 
 @on_classic

@@ -1,17 +1,7 @@
 """Kafka and RabbitMQ as sources: several of everything, acknowledgement, and reconnection."""
 
-from harness import (
-    HOLD,
-    Reply,
-    judge,
-    many_orders,
-    on_classic,
-    on_kafka,
-    on_rabbitmq,
-    orders,
-    route,
-    wait_for,
-)
+from harness import HOLD, Reply, judge, many_orders, orders, route, wait_for
+from harness.marks import on_classic, on_kafka, on_rabbitmq
 from harness.proxy import REQUESTS
 
 
@@ -155,9 +145,7 @@ def test_run_waits_for_a_queue_and_never_declares_it(siding, broker, target):
 
     process.wait_for_log("NOT_FOUND")
     broker.create(broker.stream, arguments={"x-max-length": 12345})  # fails if it was declared otherwise
-    broker.publish(orders("A1"))
-
-    target.wait_for("A1")
+    broker.deliver("A1", to=target)
 
 
 @on_classic

@@ -3,19 +3,8 @@
 import psycopg
 import pytest
 
-from harness import (
-    HOLD,
-    OK,
-    Reply,
-    judge,
-    many_orders,
-    on_each_broker,
-    on_each_source,
-    order,
-    orders,
-    route,
-    wait_for,
-)
+from harness import HOLD, OK, Reply, judge, many_orders, order, orders, route, wait_for
+from harness.marks import on_each_broker, on_each_source
 
 pytestmark = on_each_source
 

@@ -5,21 +5,9 @@ import json
 import psycopg
 import pytest
 
-from harness import (
-    HOLD,
-    INBOX,
-    Message,
-    Reply,
-    many_orders,
-    on_classic,
-    on_each_broker,
-    on_each_source,
-    order,
-    orders,
-    route,
-    wait_for_value,
-)
+from harness import HOLD, INBOX, Message, Reply, many_orders, order, orders, route, wait_for_value
 from harness.batches import BY_CUSTOMER, batch
+from harness.marks import on_classic, on_each_broker, on_each_source
 from harness.takeover import brisk_route, crash_at
 
 pytestmark = on_classic
@@ -147,8 +135,7 @@ def test_outbox_sends_what_commits_however_late_and_nothing_else(siding, target,
         target.wait_for("B2")
         enqueue(late, "A2")
 
-    target.wait_for("A2")
-    assert target.seen() == "B1 B2 A1 A2"
+    target.wait_and_expect("B1 B2 A1 A2")
 
 
 def test_outbox_keeps_order_through_two_processes_and_needs_only_a_drain(siding, target, db):
@@ -240,8 +227,7 @@ def test_independent_outbox_batch_that_cannot_be_split_holds_back_only_its_key(s
     db.execute("select siding.fix_text(%s, '[', %s)", broken, f"[{order('A', 1).body.decode()}]}}")
     db.release("(unsplit) x")
 
-    target.wait_for("A2")
-    assert target.seen() == "B1 A1 A2"
+    target.wait_and_expect("B1 A1 A2")
 
 
 def test_route_with_another_source_refuses_enqueue(siding, broker, target):

@@ -54,8 +54,7 @@ def test_open_request_does_not_delay_the_block_and_a_release_sends_what_is_parke
     assert target.seen() == "A1"
 
     db.release("A")
-    target.wait_for("A3")
-    assert target.seen() == "A1 A2 A3"
+    target.wait_and_expect("A1 A2 A3")
 
 
 def test_parked_group_shows_the_spread_and_blocks_again_for_later_messages(siding, broker, target, db):
@@ -97,8 +96,7 @@ def test_group_may_change_partition_once_nothing_is_pending_and_may_span_topics(
     other = broker.add_stream()
     target.on("A2", HOLD)
     siding.start(route(broker.source(broker.streams), target.http(timeout="1m"), **BY_CUSTOMER))
-    broker.publish(orders("A1", partition=0))
-    target.wait_for("A1")
+    broker.deliver("A1", to=target, partition=0)
     broker.wait_until_settled()
     broker.publish(orders("A2", partition=1))
     held = target.wait_for_request("A2")

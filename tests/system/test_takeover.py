@@ -2,7 +2,7 @@
 
 from harness import HOLD, Reply, judge, many_orders, on_classic, orders, wait_for
 from harness.fleet import sender_of
-from harness.takeover import brisk_route, park, spawn_as, wait_for_processes, wait_for_reports
+from harness.takeover import brisk_route, park, run_several, spawn_as, wait_for_reports
 
 TIMEOUT_S = 3
 TIMEOUT = f"{TIMEOUT_S}s"
@@ -23,8 +23,7 @@ def test_successor_of_a_killed_process_waits_out_its_request(siding, broker, tar
     first.kill()
     siding.run()
 
-    target.wait_for("A2")
-    assert target.seen() == "A1 A1 A2"
+    target.wait_and_expect("A1 A1 A2")
     assert target.tries("A1")[1].started - held.started >= TIMEOUT_S
 
 
@@ -43,8 +42,7 @@ def test_frozen_process_changes_no_row_when_it_wakes(siding, broker, target, db)
     before = rows_of_the_error_table(db)
 
     frozen.thaw()
-    broker.publish(orders("B3", partition=0))
-    target.wait_for("B3")
+    broker.deliver("B3", to=target, partition=0)
     wait_for_reports(db)
     frozen.stop()
 
@@ -133,9 +131,7 @@ def test_drains_and_processes_at_once_send_each_message_once(siding, broker, tar
     target.script = lambda request: Reply(delay_s=0.01)
 
     drains = [siding.spawn("drain"), siding.spawn("drain")]
-    siding.run()
-    siding.run()
-    wait_for_processes(db, 2)
+    run_several(siding, 2)
     broker.publish(many_orders(groups=20, each=10, first=31))
 
     target.wait_for_all(broker.published)

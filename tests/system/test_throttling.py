@@ -50,9 +50,7 @@ def test_rule_can_call_another_answer_throttling(siding, broker, target):
         route(broker, target.http(responses=[{"status": 403, "is": "throttled"}]), retry=ONE_ATTEMPT)
     )
 
-    broker.publish(orders("A1 A2"))
-
-    target.wait_for("A1 A2")
+    broker.deliver("A1 A2", to=target)
 
 
 def test_drain_sees_its_plan_through_a_limit(siding, broker, target, db):

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from harness import judge, many_orders, on_each_source, on_kafka, order, orders, route, wait_for_value
-from harness.takeover import brisk_source, wait_for_processes, wait_for_reports
+from harness.takeover import brisk_source, run_several, wait_for_reports
 
 SKIPS_GAPS = {"sequence": {"by": "json:/n", "gap_timeout": "4s", "on_gap": "skip"}}
 
@@ -37,8 +37,7 @@ def test_no_gap_is_passed_while_the_broker_is_away(siding, broker, target, db, i
     judge(many_orders(20, 2), target.requests).check()
     assert actions(db) == []
 
-    broker.publish(orders("A2"))
-    target.wait_for("A2")
+    broker.deliver("A2", to=target)
     assert actions(db) == ["pass_gap"]
 
 
@@ -65,8 +64,7 @@ def test_no_gap_is_passed_while_one_stream_cannot_be_read(siding, broker, target
 def test_window_outlasts_the_takeover_of_a_killed_process(siding, broker, target, db):
     policy = {"event_time": {"by": "json:/at", "window": "1s"}}
     siding.install(route(brisk_source(broker), target.http(timeout="3s"), order=policy, lease="2s"))
-    victim, _ = siding.run(), siding.run()
-    wait_for_processes(db, 2)
+    victim, _ = run_several(siding, 2)
     holders = "select count(distinct token) as holders, count(*) from siding._streams where free_at > now()"
     wait_for_value(lambda: tuple(db.rows(holders)[0]), (2, 3))
 

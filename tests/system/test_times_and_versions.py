@@ -47,8 +47,7 @@ def test_times_in_every_form_are_held_and_then_sent_in_order(siding, broker, tar
 def test_latecomer(siding, broker, target, db, on_late, seen, kept, drops):
     policy = {"by": "json:/n", "window": "100ms", "on_late": on_late}
     siding.start(route(broker, target, order={"event_time": policy}))
-    broker.publish(orders("A2"))
-    target.wait_for("A2")
+    broker.deliver("A2", to=target)
 
     broker.publish(orders("A1 A3"))
     target.wait_for("A3")
@@ -79,11 +78,8 @@ def test_latest_compares_numbers_as_numbers_and_remembers_over_a_restart(siding,
     assert (target.seen("A"), target.seen("B")) == ("A0 A1 A4 A5 A8", "B1 B3")
 
 
-def test_only_a_parked_backlog_collapses_and_on_record(siding, broker, target, db):
-    target.on("A1", 422)
-    siding.start(route(broker, target, order={"latest": {"by": "json:/n", "collapse": True}}))
-    broker.publish(orders("A1 A2 A3 B1 B2 B3"))
-    db.wait_for_group("A", state="blocked", message_count=3)
+def test_only_a_parked_backlog_collapses_and_on_record(start_blocked, target, db):
+    start_blocked("A1 A2 A3 B1 B2 B3", 422, order={"latest": {"by": "json:/n", "collapse": True}})
 
     db.release("A")
     target.wait_for("A3 B3")
@@ -186,8 +182,7 @@ def test_regrouped_message_is_not_its_own_duplicate(siding, broker, target, db):
 
 def test_dedupe_can_read_the_group_of_a_message_without_a_key(siding, broker, target):
     siding.start(route(broker, target, group_by="json:/x", missing_key="unordered", dedupe={"by": "group"}))
-    broker.publish(orders("A1 B1"))
-    target.wait_for("A1 B1")
+    broker.deliver("A1 B1", to=target)
 
 
 @pytest.mark.parametrize("constraints", ["deferred", "immediate"])

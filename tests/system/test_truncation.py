@@ -4,25 +4,17 @@ import os
 
 import pytest
 
-from harness import HOLD, needs_current_librdkafka, orders, route
+from harness import HOLD, orders, route
+from harness.marks import needs_current_librdkafka
 from harness.one_partition import publish
 from harness.server import provided
 from harness.takeover import brisk_route
 
 
-def log_size(broker):
-    return segment_of(broker).stat().st_size
-
-
-def segment_of(broker, stream=None):
-    (segment,) = (broker.server.folder / "data" / f"{stream or broker.stream}-0").glob("*.log")
-    return segment
-
-
 def cut_logs(broker, sizes):
     broker.server.kill()
     for stream, size in sizes.items():
-        os.truncate(segment_of(broker, stream), size)
+        os.truncate(broker.segment(stream), size)
     broker.server.start()
 
 
@@ -39,7 +31,7 @@ def test_log_that_is_cut_short_and_grows_past_the_route_halts_it(
     link = intercept(broker)
     process = siding.start(route(broker.source(properties={"session.timeout.ms": 120_000}), target))
     publish(broker, "A1 A2")
-    size = log_size(broker)
+    size = broker.segment().stat().st_size
     publish(broker, "A3 A4")
     broker.wait_until_settled()
 
@@ -66,7 +58,7 @@ def test_log_that_is_cut_short_behind_an_unsettled_record_halts_the_next_start(
     sizes = {}
     for name, broker.stream in topics.items():
         publish(broker, f"held-{name}1")
-        sizes[broker.stream] = log_size(broker)
+        sizes[broker.stream] = broker.segment().stat().st_size
         publish(broker, f"{name}1 {name}2")
     target.wait_for("regrown2 short2 marker2")
     process.kill()

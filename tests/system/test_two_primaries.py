@@ -23,21 +23,22 @@ def view_of(db, server, cleanup):
     return cleanup.enter_context(closing(other))
 
 
-def start_pair(siding, target, own_db, cleanup):
-    """Returns the database on the primary, which is listed first, and on its standby."""
+@pytest.fixture
+def pair(siding, target, own_db, cleanup):
+    """The database on the primary, which is listed first, that on its standby, and a process at work."""
     old = own_db()
     standby = cleanup.enter_context(closing(Standby(old.server))).start()
     new = view_of(old, standby, cleanup)
     new.server = standby
     siding.install(route(INBOX, target, lease="1s"), database={"url": old.url_on(old.port, new.port)})
     standby.catch_up()
-    return old, new
-
-
-def test_old_primary_that_is_started_again_is_never_used(siding, target, own_db, cleanup):
-    old, new = start_pair(siding, target, own_db, cleanup)
     process = siding.run()
     wait_for_reports(old, 1)
+    return old, new, process
+
+
+def test_old_primary_that_is_started_again_is_never_used(siding, target, pair):
+    old, new, process = pair
     process.freeze()
     old.server.stop()
     new.server.promote()
@@ -63,12 +64,8 @@ def test_old_primary_that_is_started_again_is_never_used(siding, target, own_db,
     assert incidents(old) == []
 
 
-def test_process_that_slept_through_a_promotion_learns_of_it_from_the_state_directory(
-    siding, target, own_db, cleanup
-):
-    old, new = start_pair(siding, target, own_db, cleanup)
-    process = siding.run()
-    wait_for_reports(old, 1)
+def test_process_that_slept_through_a_promotion_learns_of_it_from_the_state_directory(siding, target, pair):
+    old, new, process = pair
     process.freeze()
     old.server.stop()
     new.server.promote()
@@ -85,10 +82,8 @@ def test_process_that_slept_through_a_promotion_learns_of_it_from_the_state_dire
 
 
 @pytest.mark.soak
-def test_running_process_leaves_a_primary_that_was_never_stopped(siding, target, own_db, cleanup):
-    old, new = start_pair(siding, target, own_db, cleanup)
-    siding.run()
-    wait_for_reports(old, 1)
+def test_running_process_leaves_a_primary_that_was_never_stopped(siding, target, pair):
+    old, new, _ = pair
     new.server.cut_off()
     wait_for_reports(old, 2)
 
@@ -103,10 +98,8 @@ def test_running_process_leaves_a_primary_that_was_never_stopped(siding, target,
 
 
 @pytest.mark.soak
-def test_process_that_wakes_asks_the_other_hosts_before_it_sends(siding, target, own_db, cleanup):
-    old, new = start_pair(siding, target, own_db, cleanup)
-    process = siding.run()
-    wait_for_reports(old, 1)
+def test_process_that_wakes_asks_the_other_hosts_before_it_sends(siding, target, pair):
+    old, new, process = pair
     process.freeze()
     new.server.promote()
     old.enqueue(orders("Stale1"))

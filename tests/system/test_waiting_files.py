@@ -4,8 +4,7 @@ import os
 
 import pytest
 
-from harness import wait_for_value
-from harness.inbound import CSV, append, drop, files, from_files, table, taken
+from harness.inbound import CSV, append, drop, files, from_files, kill_pull, table, taken, taken_after
 
 
 @pytest.fixture
@@ -44,12 +43,10 @@ def test_overwritten_files_are_sent_in_order(siding, inbound, target, db, aside,
     upload("daily", "A,4,x")
     upload("daily", "A,5")
     drop(inbound, "daily", table("A,6"))
-    drop(aside, "daily", table("A,1"))
-    assert taken(siding, db) == "123"
+    assert taken_after(siding, aside / "daily", "A,1") == "123"
     assert (aside / "daily").read_bytes() == table("A,4,x")
 
-    drop(aside, "daily", table("A,4"))
-    assert taken(siding, db) == "456"
+    assert taken_after(siding, aside / "daily", "A,4") == "456"
     assert (losses(db), list((aside / "waiting").iterdir())) == ([], [])
     assert "daily" in siding.command("history").output
 
@@ -63,8 +60,7 @@ def test_file_that_grows_is_renamed_or_is_removed_is_not_sent_from_a_copy(siding
     (inbound / "unwanted").unlink()
     upload("log", "A,4")
 
-    drop(aside, "daily", table("A,1"))
-    assert taken(siding, db) == "123"
+    assert taken_after(siding, aside / "daily", "A,1") == "123"
     siding.command("skip-file", "orders", "unwanted")
     assert taken(siding, db) == "4"
     (copy,) = (aside / "waiting").iterdir()
@@ -93,8 +89,7 @@ def test_repaired_file_behind_other_versions_goes_once_and_in_its_place(
         upload("daily", "A,1")
         assert "equals the correction" in reason(db)
         siding.command("skip-file", "orders", "daily")
-    drop(inbound, "daily", table("A,4"))
-    assert taken(siding, db) == "4"
+    assert taken_after(siding, inbound / "daily", "A,4") == "4"
     assert (losses(db), list((aside / "waiting").iterdir())) == ([], [])
 
 
@@ -115,8 +110,7 @@ def test_version_that_equals_the_correction_is_a_repeat_right_after_it_and_is_as
     else:
         siding.command("skip-file", "orders", "daily")
         assert taken(siding, db) == ""
-        drop(aside.parent, "daily", table("A,5"))
-        assert taken(siding, db) == "5"
+        assert taken_after(siding, aside.parent / "daily", "A,5") == "5"
 
 
 def test_version_that_comes_again_with_its_old_time_is_sent_again(siding, inbound, db, aside):
@@ -125,16 +119,14 @@ def test_version_that_comes_again_with_its_old_time_is_sent_again(siding, inboun
         os.utime(inbound / "daily", (time_s, time_s))
         assert taken(siding, db) == ""
     for row, sent in (("A,1", "15"), ("A,6", "659")):
-        drop(aside, "daily", table(row))
-        assert taken(siding, db) == sent
+        assert taken_after(siding, aside / "daily", row) == sent
 
 
 def test_file_that_is_uploaded_again_keeps_its_place(siding, db, aside, upload):
     for name, row in (("one", "A,2"), ("other", "A,3"), ("one", "A,2"), ("one", "A,2")):
         upload(name, row)
     assert len(list((aside / "waiting").iterdir())) == 2
-    drop(aside, "daily", table("A,1"))
-    assert taken(siding, db) == "123"
+    assert taken_after(siding, aside / "daily", "A,1") == "123"
 
 
 def test_version_that_has_vanished_is_waited_for_at_its_place(siding, inbound, db, aside, upload):
@@ -161,8 +153,7 @@ def test_loss_without_a_copy_is_on_record_and_is_waited_for(siding, db, aside, u
     drop(aside, "daily", table("A,1"))
     assert [taken(siding, db) for _ in range(2)] == ["1", ""]
     assert "overwritten while it waited" in reason(db)
-    drop(aside, "daily", table("A,2"))
-    assert taken(siding, db) == "23"
+    assert taken_after(siding, aside / "daily", "A,2") == "23"
     assert len(losses(db)) == 1
 
 
@@ -170,11 +161,7 @@ def test_copy_goes_on_from_its_place_after_a_kill(siding, inbound, target, db, a
     upload("daily", *["A,2"] * 2500)
     upload("daily", "A,3")
     siding.command("skip-file", "orders", "daily", "--force")
-    process = siding.install(from_files(inbound, target, limits={"parked_messages": 1}, **CSV)).spawn("pull")
-    wait_for_value(lambda: files(db)[-1][1:3], ("reading", 2000))
-    process.kill()
-
-    siding.install(from_files(inbound, target, **CSV))
+    kill_pull(siding, inbound, target)
     assert taken(siding, db) == "2" * 500 + "3"
 
 
@@ -189,16 +176,14 @@ def test_next_file_of_a_skipped_name_overtakes_no_other(siding, db, aside, uploa
 
 
 def test_senders_next_copy_with_the_same_fault_is_not_called_the_correction(siding, db, aside, upload):
-    drop(aside, "daily", table("A,1"))
-    assert taken(siding, db) == "1"
+    assert taken_after(siding, aside / "daily", "A,1") == "1"
     upload("daily", "A,1,x", "A,2")
     assert "a newer copy, and not the correction" in reason(db)
 
 
 def test_version_of_a_log_that_was_given_up_leaves_a_record_and_its_copy(siding, inbound, db, aside, upload):
     drop(aside, "daily", table("A,1"))
-    drop(inbound, "log", table("A,2"))
-    assert taken(siding, db) == "12"
+    assert taken_after(siding, inbound / "log", "A,2") == "12"
     append(inbound / "log", b"A,3,x\n")
     assert taken(siding, db) == ""
     siding.command("skip-file", "orders", "log")
@@ -206,8 +191,7 @@ def test_version_of_a_log_that_was_given_up_leaves_a_record_and_its_copy(siding,
     upload("log", "A,2", "A,4")
     upload("log", "A,6")
 
-    drop(aside, "daily", table("A,5"))
-    assert taken(siding, db) == "56"
+    assert taken_after(siding, aside / "daily", "A,5") == "56"
     (copy,) = (aside / "waiting").iterdir()
     assert [(name, note.endswith(str(copy))) for name, note in losses(db)] == [("log", True)]
 

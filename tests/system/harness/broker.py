@@ -2,6 +2,7 @@
 
 import secrets
 
+from .messages import orders
 from .waiting import DEADLINE_S, wait_for, wait_for_value
 
 
@@ -30,6 +31,12 @@ class Broker:
         """Returns once the broker has confirmed them all."""
         self._publish(messages, stream or self.stream)
         self.published += messages
+
+    def deliver(self, labels, to, **options):
+        """Publishes the orders ("A1 B2"), and waits until that target has accepted them."""
+        __tracebackhide__ = True
+        self.publish(orders(labels, **options))
+        to.wait_for(labels)
 
     def wait_until_settled(self, stream=None, within_s=DEADLINE_S):
         __tracebackhide__ = True

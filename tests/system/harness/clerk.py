@@ -30,3 +30,10 @@ def edit(page, old, new):
     box = page.get_by_role("textbox", name="Body")
     assert old in box.input_value()
     box.fill(box.input_value().replace(old, new))
+
+
+def begin_fix(page, console, key, old="XX", new="DE"):
+    """Edits the body of the group's first message, and leaves the editor open."""
+    open_group(page, console, key)
+    press(page, "Fix")
+    edit(page, old, new)

@@ -7,8 +7,9 @@ import psycopg
 from psycopg.rows import namedtuple_row
 
 from .ports import HOST
-from .waiting import DEADLINE_S, wait_for, wait_for_value
+from .waiting import DEADLINE_S, is_failed_check, wait_for, wait_for_value
 
+__tracebackhide__ = is_failed_check
 _HAS_STRATEGY = 150000  # From this version on, a database is by default copied through the write-ahead log.
 
 
@@ -82,7 +83,6 @@ class Database:
 
     def wait_for_group(self, key, route="orders", within_s=DEADLINE_S, **columns):
         """Waits until the group is parked with these values in its columns, and returns its row."""
-        __tracebackhide__ = True
 
         def matching_row():
             row = self.group(key, route)
@@ -96,16 +96,13 @@ class Database:
 
     def wait_for_groups(self, expected):
         """Waits until `groups` gives exactly this."""
-        __tracebackhide__ = True
         wait_for_value(self.groups, expected)
 
     def wait_until_empty(self, route="orders", within_s=DEADLINE_S):
-        __tracebackhide__ = True
         wait_for_value(lambda: self.groups(route), {}, within_s)
 
     def wait_for(self, query, expected, within_s=DEADLINE_S):
         """Waits until the query's one value is `expected`."""
-        __tracebackhide__ = True
         wait_for_value(lambda: self.value(query), expected, within_s)
 
     def wait_for_failed(self, count):

@@ -10,11 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from . import on_each_broker, waiting
+from . import waiting
 from .certificates import Authority
 from .console import Console, log_in, new_clerk, open_browser
 from .database import Database
 from .kafka import Kafka, KafkaBroker
+from .marks import on_each_broker
+from .messages import orders
 from .notices import Chat
 from .postgres import PgBouncer, Postgres
 from .proxy import Proxy
@@ -203,6 +205,22 @@ def siding(db):
     waiting.watchdogs.remove(installation.check_for_crashes)
     installation.close()
     shutil.rmtree(installation.folder)
+
+
+@pytest.fixture
+def start_blocked(siding, broker, target, db):
+    """start_blocked("A1 A2", 422, 200) starts a route and publishes these orders. The first gets these
+    replies. Returns the process once its group is blocked with all its orders. `options` are the route's."""
+
+    def start(labels, *replies, **options):
+        target.on(labels.split()[0], *replies)
+        process = siding.start(route(broker, target, **options))
+        broker.publish(messages := orders(labels))
+        groups = [each.group for each in messages]
+        db.wait_for_group(groups[0], state="blocked", message_count=groups.count(groups[0]))
+        return process
+
+    return start
 
 
 @pytest.fixture

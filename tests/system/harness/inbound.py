@@ -1,6 +1,7 @@
 """For tests of `source.files`: its route, what senders do, and what it has taken."""
 
 from .siding import route
+from .waiting import wait_for_value
 
 CSV = {"split": "csv", "group_by": "json:/customer"}
 
@@ -39,3 +40,17 @@ def table(*rows):
 def taken(siding, db):
     """The values of n that one more pull adds."""
     return "".join(each[-3] for each in pulled(siding, db))
+
+
+def taken_after(siding, path, *rows):
+    """Drops a table of these rows there, and gives what is then `taken`."""
+    drop(path.parent, path.name, table(*rows))
+    return taken(siding, siding.database)
+
+
+def kill_pull(siding, inbound, target):
+    """Kills a pull of CSV that has taken 2,000 rows of its latest file. The next pull has no limit."""
+    process = siding.install(from_files(inbound, target, limits={"parked_messages": 1}, **CSV)).spawn("pull")
+    wait_for_value(lambda: [each[1:3] for each in files(siding.database)][-1:], [("reading", 2000)])
+    process.kill()
+    siding.install(from_files(inbound, target, **CSV))

@@ -200,6 +200,11 @@ class KafkaBroker(Broker):
         (answer,) = self.admin.alter_consumer_group_offsets([wanted]).values()
         assert not answer.result(DEADLINE_S).topic_partitions[0].error
 
+    def segment(self, stream=None):
+        """The one file of partition 0's log, on a server of the test's own."""
+        (path,) = (self.server.folder / "data" / f"{stream or self.stream}-0").glob("*.log")
+        return path
+
     def delete_group(self):
         (answer,) = self.admin.delete_consumer_groups([self.consumer_group]).values()
         answer.result(DEADLINE_S)

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -82,21 +83,15 @@ class Snapshot:
 class Failover:
     """Puts a proxy before `db`, which must have a server of its own, as a failover manager's address does.
 
-    Make it before the route is configured. A failover uses the standby up; `add_standby` makes the next.
+    Make it before the route is configured. It fails over once.
     """
 
     def __init__(self, db, cleanup):
         self.db = db
-        self._cleanup = cleanup
         self.proxy = Proxy(db.port).start()
         cleanup.callback(self.proxy.stop)
         db.port_for_siding = self.proxy.port
-        self.add_standby()
-
-    def add_standby(self):
-        self.standby = Standby(self.db.server)
-        self._cleanup.callback(self.standby.close)
-        self.standby.start()
+        self.standby = cleanup.enter_context(closing(Standby(db.server))).start()
 
     def cut_replication(self):
         """What is committed from now on is lost at the failover."""

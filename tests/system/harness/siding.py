@@ -11,8 +11,9 @@ import yaml
 
 from .scratch import Child, new_folder
 from .server import provided
-from .waiting import DEADLINE_S, wait_for
+from .waiting import DEADLINE_S, is_failed_check, wait_for
 
+__tracebackhide__ = is_failed_check
 _SANITIZER_REPORT = re.compile(r"(?:ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
 _CRASH_SIGNALS = (signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGPIPE)
 
@@ -69,13 +70,11 @@ class Process(Child):
         return json.loads(self.output)
 
     def wait_for_log(self, text, count=1, within_s=DEADLINE_S):
-        __tracebackhide__ = True
         wait_for(lambda: self.log.count(text) >= count, f"{text!r} {count} time(s) in the log", within_s)
         return self
 
     def finish(self, expect=0, within_s=DEADLINE_S):
         """Waits for the exit, and checks its status unless `expect` is None."""
-        __tracebackhide__ = True
         try:
             status = self.wait(within_s)
         except subprocess.TimeoutExpired:
@@ -87,7 +86,6 @@ class Process(Child):
 
     def stop(self, within_s=DEADLINE_S):
         """SIGTERM, which must end in exit status 0."""
-        __tracebackhide__ = True
         self.ask_to_stop()
         return self.finish(0, within_s)
 
@@ -137,7 +135,6 @@ class Process(Child):
         return int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) * 1024
 
     def check_health(self):
-        __tracebackhide__ = True
         log = self.log
         if report := _SANITIZER_REPORT.search(log):
             start = log.rfind("\n", 0, report.start()) + 1
@@ -180,7 +177,6 @@ class Siding:
 
     def use_example(self, name, **variables):
         """Takes a file of config/ as it is, with these environment variables, and migrates."""
-        __tracebackhide__ = True
         self.config = Path(__file__).parents[3] / "config" / name
         self.environment.update(variables, SIDING_CONFIG=str(self.config), SIDING_DATABASE=self.database.url)
         self.command("migrate")
@@ -188,7 +184,6 @@ class Siding:
 
     def install(self, *routes, **sections):
         """`configure`, then `siding migrate`."""
-        __tracebackhide__ = True
         self.configure(*routes, **sections).command("migrate")
         return self
 
@@ -201,7 +196,6 @@ class Siding:
 
     def command(self, *arguments, expect=0, within_s=DEADLINE_S):
         """Runs a command to its end and checks its exit status."""
-        __tracebackhide__ = True
         return self.spawn(*arguments).finish(expect, within_s)
 
     def run(self, *arguments):
@@ -210,11 +204,9 @@ class Siding:
 
     def start(self, *routes, **sections):
         """`install`, then `run`."""
-        __tracebackhide__ = True
         return self.install(*routes, **sections).run()
 
     def check_for_crashes(self):
-        __tracebackhide__ = True
         for process in self.processes:
             if process.status is not None and process not in self._checked:
                 self._checked.add(process)

@@ -2,7 +2,9 @@
 
 from .fleet import SENDER_HEADER
 from .siding import route
-from .waiting import wait_for
+from .waiting import is_failed_check, wait_for
+
+__tracebackhide__ = is_failed_check
 
 
 def brisk_source(broker, streams=None, **options):
@@ -36,13 +38,18 @@ def crash_at(siding, target, *counts):
 
 def wait_for_processes(db, count):
     """Waits until that many of `siding run` are at work, be it only as standbys."""
-    __tracebackhide__ = True
     wait_for(lambda: db.value("select count(*) from siding._processes") >= count, f"{count} processes")
+
+
+def run_several(siding, count):
+    """Returns the processes once all are at work."""
+    processes = [siding.run() for _ in range(count)]
+    wait_for_processes(siding.database, count)
+    return processes
 
 
 def wait_for_reports(db, count=2):
     """Lets a running process report, once a second. What it has not done by then, it is not about to do."""
-    __tracebackhide__ = True
     seen = set()
 
     def enough():
@@ -53,7 +60,6 @@ def wait_for_reports(db, count=2):
 
 
 def wait_for_state(db, state):
-    __tracebackhide__ = True
     db.wait_for("select state from siding.routes", state)
 
 

@@ -10,7 +10,9 @@ from .judge import judge
 from .loop import background_loop, on_loop
 from .messages import identify
 from .ports import HOST, free_port
-from .waiting import DEADLINE_S, wait_for
+from .waiting import DEADLINE_S, is_failed_check, wait_for
+
+__tracebackhide__ = is_failed_check
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,16 @@ def limited_to(rate, headers=None):
         return OK
 
     return script
+
+
+def forgetful(script):
+    """The same script for a target that keeps no request's bytes, where those are too many."""
+
+    def decide(request):
+        request.head = request.body = b""
+        return script(request)
+
+    return decide
 
 
 @dataclass(slots=True)
@@ -204,7 +216,6 @@ class Target:
 
     def wait_for_request(self, label, count=1, within_s=DEADLINE_S):
         """Waits until an order has arrived `count` times, answered or not, and returns that request."""
-        __tracebackhide__ = True
         wait_for(lambda: len(self.tries(label)) >= count, self._report(f"try {count} of {label}"), within_s)
         return self.tries(label)[count - 1]
 
@@ -215,13 +226,11 @@ class Target:
 
     def wait_for(self, labels, within_s=DEADLINE_S):
         """Waits until each of the orders ("A1 B2") was accepted."""
-        __tracebackhide__ = True
         wanted = set(labels.split())
         wait_for(lambda: wanted <= {each.label for each in self.accepted}, self._report(labels), within_s)
 
     def wait_for_count(self, count, within_s=DEADLINE_S):
         """Waits until `count` requests were accepted, repeats included, and returns them."""
-        __tracebackhide__ = True
         wait_for(lambda: len(self.accepted) >= count, self._report(f"{count} deliveries"), within_s)
         return list(self.accepted)
 
@@ -231,7 +240,6 @@ class Target:
 
     def wait_for_all(self, messages, within_s=DEADLINE_S):
         """Waits until every one of these orders was accepted. Cheap enough for a million."""
-        __tracebackhide__ = True
         missing = {(each.group, each.number) for each in messages}
         checked = 0
 
@@ -246,9 +254,13 @@ class Target:
 
     def wait_and_judge(self, messages, within_s=DEADLINE_S, allow_repeats=True):
         """Waits until all of these orders were accepted, and checks the promises on every request."""
-        __tracebackhide__ = True
         self.wait_for_all(messages, within_s)
         judge(messages, self.requests).check(allow_repeats)
+
+    def wait_and_expect(self, labels, group=None):
+        """Waits until the last of the orders was accepted, and checks that `seen` gives exactly these."""
+        self.wait_for(labels.split()[-1])
+        assert self.seen(group) == labels
 
     def _report(self, wanted):
         def describe():

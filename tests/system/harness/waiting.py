@@ -8,6 +8,11 @@ DEADLINE_S = 45
 watchdogs = []
 
 
+def is_failed_check(exception_info):
+    """For a module's `__tracebackhide__`: pytest then points at the test's line, unless the harness broke."""
+    return exception_info is not None and exception_info.errisinstance(AssertionError)
+
+
 def wait_for(condition, what, within_s=DEADLINE_S):
     """Returns the first true result of `condition`. `what` is text, or a function that gives text."""
     __tracebackhide__ = True
