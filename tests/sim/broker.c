@@ -22,7 +22,7 @@ static void notify_readers(struct world *world, int stream)
     for (int slot = 0; slot < RUNNERS_MAX; slot++) {
         struct process *process = world->slots[slot];
         if (process != NULL && process->readings[stream].started)
-            source_notify(world, process, world_between(world, 0, 3));
+            world_after(world, world_between(world, 0, 3), (struct event){.process = process});
     }
 }
 
@@ -60,7 +60,8 @@ static void announce(struct world *world)
 {
     for (int slot = 0; slot < RUNNERS_MAX; slot++) {
         if (world->slots[slot] != NULL)
-            kafka_notify_assignment(world, world->slots[slot], news_delay_ms(world));
+            world_after(world, news_delay_ms(world),
+                        (struct event){.fire = kafka_learn_assignment, .process = world->slots[slot]});
     }
 }
 
@@ -164,7 +165,11 @@ static void cut(struct world *world, struct process *process, int stream)
     if (reading->started && !reading->cut) {
         TRACE(world, process, "the broker drops its connection to s%d", stream);
         reading->cut = true;
-        rabbitmq_notify_cut(world, process, reading, news_delay_ms(world));
+        world_after(world, news_delay_ms(world),
+                    (struct event){.fire = rabbitmq_learn_of_cut,
+                                   .process = process,
+                                   .subject = reading,
+                                   .value = (int64_t)reading->id});
     }
 }
 

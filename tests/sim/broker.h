@@ -1,7 +1,7 @@
 /* Models the broker: Kafka's partitions with one consumer group, or RabbitMQ's queues. */
 #pragma once
 
-#include "agenda.h"
+#include "event.h"
 #include "scenario.h"
 
 struct reading;

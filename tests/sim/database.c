@@ -24,13 +24,6 @@ enum suspension database_suspension(const struct database *database)
     return database->paused_at_ms == NEVER_MS ? SUSPENSION_NONE : SUSPENSION_PAUSED;
 }
 
-struct setback database_setback(const struct failure *failure)
-{
-    if (failure == NULL)
-        return (struct setback){0};
-    return (struct setback){true, failure->verdict, failure->tally, failure->retry_ms, failure->doubt_ms};
-}
-
 struct group *database_group(struct database *database, int64_t id)
 {
     struct group *group = &database->groups[id % GROUPS_MAX];
@@ -151,7 +144,7 @@ void database_record(struct world *world, struct group *group, struct row *row, 
     int number = traffic_number(&row->identity);
     TRACE(world, NULL, "table: m%d %s", number, failure != NULL ? "has failed" : "is delivered");
     if (failure != NULL) {
-        row->setback = database_setback(failure);
+        row->failure = failure;
         row->failed_at_ms = world->now_ms;
         row->released = false;
         row->lent_until_ms = 0;

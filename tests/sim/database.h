@@ -2,9 +2,9 @@
  * one transaction. A null instant is NEVER_MS, a null token 0. */
 #pragma once
 
-#include "agenda.h"
 #include "core/incident.h"
 #include "core/round.h"
+#include "event.h"
 #include "scenario.h"
 
 enum {
@@ -14,15 +14,6 @@ enum {
     REPORT_VALID_MS = 5000,
     NO_PARTITION = -1, /* a queue's */
     ANY_PARTITION = -2 /* it differs from every message's */
-};
-
-/* A failure as it is stored. */
-struct setback {
-    bool present;
-    enum verdict verdict;
-    struct tally tally;
-    int64_t retry_ms;
-    int64_t doubt_ms;
 };
 
 enum stage {
@@ -46,7 +37,7 @@ struct row {
     int64_t received_at_ms;
     struct identity identity;
     int size;
-    struct setback setback;
+    const struct failure *failure; /* the last one, or NULL; it lasts to the end of the run */
     int64_t failed_at_ms;
     bool released;         /* failed_at is not after the group's released_at */
     int64_t lent_until_ms; /* 0: not lent */
@@ -185,7 +176,6 @@ struct database {
 void database_init(struct database *database);
 bool database_is_empty(const struct database *database);
 enum suspension database_suspension(const struct database *database);
-struct setback database_setback(const struct failure *failure);
 struct group *database_group(struct database *database, int64_t id);
 struct row *database_head(const struct group *group);
 struct row *database_row(const struct group *group, int64_t id);
@@ -273,8 +263,8 @@ void database_release_spread(struct world *world, struct group *group);
 /* database_keyless.c. `job` is the `siding drain` whose plan grows by what becomes ready, or NULL. */
 
 /* _keyless_before, or NULL. `is_moving` says whether that message is in the inbox. */
-const struct row *database_keyless_before(const struct world *world, int number, const struct row *row,
-                                          bool *is_moving);
+const struct row *database_keyless_before(const struct world *world, const struct group *group,
+                                          const struct row *row, bool *is_moving);
 /* The part of _look_up that is about the inbox and keyless messages. */
 bool database_is_tied(const struct world *world, int number, const struct digest *key_hash);
 /* _wake_followers_later */

@@ -31,12 +31,12 @@ static const char *const ACTION_NAMES[] = {
 
 static bool has_failed(const struct row *head)
 {
-    return head->setback.present && !head->released;
+    return head->failure != NULL && !head->released;
 }
 
 static bool has_verdict(const struct row *head, enum verdict verdict)
 {
-    return has_failed(head) && head->setback.verdict == verdict;
+    return has_failed(head) && head->failure->verdict == verdict;
 }
 
 static bool must_wait_for_retry(const struct world *world, const struct job *job, const struct row *head)
@@ -45,7 +45,7 @@ static bool must_wait_for_retry(const struct world *world, const struct job *job
         return false;
     if (job->planned)
         return head->failed_at_ms >= job->started_at_ms;
-    return head->failed_at_ms + head->setback.retry_ms > world->now_ms ||
+    return head->failed_at_ms + head->failure->retry_ms > world->now_ms ||
            (has_verdict(head, VERDICT_TRANSIENT) && world->scenario.policy.scheduled_drain);
 }
 
@@ -54,19 +54,13 @@ static int64_t doubt_ends_ms(const struct world *world, const struct group *grou
     return database_doubt_ends_ms(world, (int)(group->id % GROUPS_MAX), &head->identity);
 }
 
-static const struct row *keyless_before(const struct world *world, const struct group *group,
-                                        const struct row *head, bool *is_moving)
-{
-    return database_keyless_before(world, (int)(group->id % GROUPS_MAX), head, is_moving);
-}
-
 /* _obstacle, or ACTION_SEND if there is none. */
 static enum action obstacle(const struct world *world, const struct group *group, const struct row *head)
 {
     bool is_moving;
     if (database_is_no_key(world, group))
         return ACTION_SEND;
-    if (keyless_before(world, group, head, &is_moving) != NULL)
+    if (database_keyless_before(world, group, head, &is_moving) != NULL)
         return is_moving ? ACTION_RECHECK : ACTION_AWAIT_KEYLESS;
     return doubt_ends_ms(world, group, head) > 0 ? ACTION_AWAIT_DOUBT : ACTION_SEND;
 }
@@ -102,7 +96,7 @@ static enum action choice(const struct world *world, const struct round_call *ca
     if (has_verdict(head, VERDICT_SKIP))
         return ACTION_SKIP;
     if (has_verdict(head, VERDICT_BLOCKED) &&
-        !(job->include_blocked && head->setback.tally.tries > 0 && head->failed_at_ms < job->started_at_ms))
+        !(job->include_blocked && head->failure->tally.tries > 0 && head->failed_at_ms < job->started_at_ms))
         return ACTION_BLOCK_FAILED;
     if (call->round.message_bytes_max > 0 &&
         database_stored_size(world, head) > call->round.message_bytes_max)
@@ -143,7 +137,7 @@ static int64_t new_due_at_ms(const struct world *world, const struct group *grou
         (group->due_at_ms == NEVER_MS || has_verdict(head, VERDICT_TRANSIENT)))
         return NEVER_MS;
     if (action == ACTION_RETRY)
-        return head->failed_at_ms + head->setback.retry_ms;
+        return head->failed_at_ms + head->failure->retry_ms;
     if (action == ACTION_RECHECK)
         return world->now_ms + RECHECK_MS;
     return action == ACTION_YIELD && turn == TURN_OVER ? world->now_ms
@@ -228,11 +222,11 @@ void database_advance(struct world *world, const struct round_call *call, struct
         bool is_moving;
         group->by_policy = false;
         group->waits_behind =
-            action == ACTION_AWAIT_KEYLESS ? keyless_before(world, group, head, &is_moving)->id : 0;
+            action == ACTION_AWAIT_KEYLESS ? database_keyless_before(world, group, head, &is_moving)->id : 0;
         group->shows_spread = (action == ACTION_BLOCK_SPREAD || action == ACTION_HOLD) && head != NULL &&
                               database_is_spread(group, head);
         group->shows_error = group->shows_spread || action == ACTION_BLOCK_OVERSIZED ||
-                             (head != NULL && head->setback.present);
+                             (head != NULL && head->failure != NULL);
         group->state = new_state(action, reads, head);
         group->due_at_ms = new_due_at_ms(world, group, action, head, turn);
     }
@@ -248,7 +242,7 @@ bool database_pass_on(struct world *world, const struct round_call *call, struct
                       struct group *group, int64_t bytes_max, int64_t *room_bytes)
 {
     const struct row *next = database_head(group);
-    if (next == NULL || next->stage != STAGE_IN_LINE || next->setback.present || next->lent_until_ms != 0 ||
+    if (next == NULL || next->stage != STAGE_IN_LINE || next->failure != NULL || next->lent_until_ms != 0 ||
         next->is_fixed_unread || database_stored_size(world, next) > bytes_max ||
         (call->job.planned && next->id > call->job.through_id) ||
         world->database.held_at_ms[group->id % GROUPS_MAX] != NEVER_MS ||

@@ -25,7 +25,7 @@ void database_record_reading(struct world *world, struct group *group, struct ro
     if (row->stage != STAGE_UNREAD)
         return;
     row->stage = STAGE_WAITING;
-    row->setback.present = false;
+    row->failure = NULL;
     if (!row->was_read && database_is_duplicate(world, number_of(row)))
         database_delete_row(group, row);
     row->was_read = true;

@@ -20,9 +20,10 @@ static const struct row *first_keyless(const struct world *world, const struct r
     return first;
 }
 
-const struct row *database_keyless_before(const struct world *world, int number, const struct row *row,
-                                          bool *is_moving)
+const struct row *database_keyless_before(const struct world *world, const struct group *group,
+                                          const struct row *row, bool *is_moving)
 {
+    int number = (int)(group->id % GROUPS_MAX);
     const struct row *parked = first_keyless(world, world->database.groups[NO_KEY_GROUP].rows, number);
     const struct row *moving = first_keyless(world, world->database.inbox, number);
     *is_moving = moving != NULL && (parked == NULL || moving->id < parked->id);
@@ -37,8 +38,10 @@ bool database_is_tied(const struct world *world, int number, const struct digest
         if (group_named_by(world, row) == number)
             return true;
     }
-    return memcmp(key_hash, &world->traffic.key_hashes[number], sizeof *key_hash) == 0 &&
-           first_keyless(world, database->groups[NO_KEY_GROUP].rows, number) != NULL;
+    if (first_keyless(world, database->groups[NO_KEY_GROUP].rows, number) == NULL)
+        return false;
+    struct digest own = digest_of(traffic_key(number));
+    return memcmp(key_hash, &own, sizeof own) == 0;
 }
 
 static bool is_awaited(const struct database *database, int64_t message_id)

@@ -39,8 +39,9 @@ static void hand_in(struct world *world, const struct round_call *call, struct d
     if (group == NULL)
         return;
     batch->passed[group->id % GROUPS_MAX] = true;
-    database_note_doubt(world, (int)(group->id % GROUPS_MAX), &entry->identity,
-                        world->now_ms + database_setback(entry->failure).doubt_ms);
+    if (entry->failure != NULL)
+        database_note_doubt(world, (int)(group->id % GROUPS_MAX), &entry->identity,
+                            world->now_ms + entry->failure->doubt_ms);
     if (group->claim != drain->token)
         return;
     struct row *row = database_row(group, group->marked_id);
@@ -218,16 +219,16 @@ void database_marked(struct world *world, int64_t token, struct round_answer *an
         const struct row *row = database_row(group, drain->marked_ids[i] / GROUPS_MAX);
         if (row == NULL)
             continue;
-        const struct setback *setback = &row->setback;
+        struct tally tally = row->failure == NULL ? (struct tally){0} : row->failure->tally;
         answer->rows[answer->result.mark_count] = *row;
         answer->marks[answer->result.mark_count++] = (struct mark){
             .group_id = group->id,
             .message_id = row->id,
             .is_unread =
                 row->stage != STAGE_IN_LINE || row->is_fixed_unread || database_is_no_key(world, group),
-            .tally = {setback->tally.tries, row->released ? 0 : setback->tally.attempts},
-            .failed_ago_ms = setback->present ? world->now_ms - row->failed_at_ms : -1,
-            .delivered_since = setback->present &&
+            .tally = {tally.tries, row->released ? 0 : tally.attempts},
+            .failed_ago_ms = row->failure != NULL ? world->now_ms - row->failed_at_ms : -1,
+            .delivered_since = row->failure != NULL &&
                                world->database.last_delivered_at_ms > row->failed_at_ms + REPORT_SLACK_MS,
         };
     }

@@ -203,29 +203,30 @@ static void return_loan(struct world *world, const struct step_call *call, const
             world_count(world, PATH_LOAN_RETURNED);
             database_record(world, group, row, loan->failure);
             database_forget_doubt(&world->database, number, &loan->identity);
-            database_note_doubt(world, number, &loan->identity,
-                                world->now_ms + database_setback(loan->failure).doubt_ms);
+            if (loan->failure != NULL)
+                database_note_doubt(world, number, &loan->identity, world->now_ms + loan->failure->doubt_ms);
             return;
         }
     }
 }
 
-static void create_group(struct world *world, int number, struct setback first, struct step_answer *answer)
+static void create_group(struct world *world, int number, const struct failure *first,
+                         struct step_answer *answer)
 {
     struct group *group = database_create_group(world, number);
     group->due_at_ms = NEVER_MS;
-    group->shows_error = first.present;
-    bool blocked = first.present && first.verdict == VERDICT_BLOCKED;
+    group->shows_error = first != NULL;
+    bool blocked = first != NULL && first->verdict == VERDICT_BLOCKED;
     bool for_cron =
-        first.present && first.verdict == VERDICT_TRANSIENT && world->scenario.policy.scheduled_drain;
-    if (first.present && first.verdict != VERDICT_SKIP)
+        first != NULL && first->verdict == VERDICT_TRANSIENT && world->scenario.policy.scheduled_drain;
+    if (first != NULL && first->verdict != VERDICT_SKIP)
         group->state = blocked ? GROUP_BLOCKED : GROUP_RETRYING;
-    if (!first.present && !world->scenario.policy.table_only &&
-        world->database.held_at_ms[number] == NEVER_MS)
+    if (first == NULL && !world->scenario.policy.table_only && world->database.held_at_ms[number] == NEVER_MS)
         world_count(world, PATH_SPILL);
     if (!blocked && !for_cron) {
-        group->due_at_ms = world->now_ms + first.retry_ms;
-        answer->next_due_ms = min_i64(answer->next_due_ms, first.retry_ms);
+        int64_t wait_ms = first == NULL ? 0 : first->retry_ms;
+        group->due_at_ms = world->now_ms + wait_ms;
+        answer->next_due_ms = min_i64(answer->next_due_ms, wait_ms);
     }
 }
 
@@ -242,7 +243,7 @@ static void park(struct world *world, const struct step_call *call, const struct
     if (message->reading != NULL && database_is_duplicate(world, number))
         return;
     if (group->id == 0)
-        create_group(world, group_number, database_setback(stages ? NULL : entry->failure), answer);
+        create_group(world, group_number, stages ? NULL : entry->failure, answer);
     group->unarranged = stages;
     struct row **link = &group->rows;
     while (*link != NULL)
@@ -260,7 +261,7 @@ static void park(struct world *world, const struct step_call *call, const struct
         .received_at_ms = world->now_ms,
         .identity = message->identity,
         .size = (int)message->body.size,
-        .setback = database_setback(entry->failure),
+        .failure = entry->failure,
         .failed_at_ms = world->now_ms,
         .lent_until_ms = entry->lent ? world->now_ms + call->step.fence_ms : 0,
         .lent_token = call->token,

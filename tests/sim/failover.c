@@ -61,7 +61,7 @@ static bool would_be_vouched_for(const struct world *world)
         const struct process *process = world->slots[slot];
         if (process == NULL || !is_listed(&failover->standby->processes, process->store.witness))
             continue;
-        const struct link *links = process->store.links;
+        const struct connection *links = process->store.links;
         count +=
             max_i64(links[LINK_STEPS].last_commit, links[LINK_ROUNDS].last_commit) <= failover->cut_serial;
     }

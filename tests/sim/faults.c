@@ -13,7 +13,7 @@ static int64_t draw_span_ms(struct world *world)
     return world_between(world, 1, random_percent(&world->random, 50) ? 500 : fence_ms);
 }
 
-static void strike_process(struct world *world, enum fault fault)
+static void strike_process(struct world *world, enum fault_kind fault)
 {
     int first = world_between(world, 0, SLOTS_MAX - 1);
     struct process *process = NULL;
@@ -40,7 +40,7 @@ static void spring_ambush(struct world *world, const struct event *event)
 
 void faults_ambush(struct world *world, struct process *process)
 {
-    enum fault fault = random_percent(&world->random, 50) ? FAULT_CRASH : FAULT_FREEZE;
+    enum fault_kind fault = random_percent(&world->random, 50) ? FAULT_CRASH : FAULT_FREEZE;
     if (world_mishap(world, world->scenario.fault_weights[fault]))
         world_after(world, world_between(world, 0, fault == FAULT_CRASH ? 40 : 10),
                     (struct event){.fire = spring_ambush, .subject = process, .value = fault});
@@ -49,7 +49,7 @@ void faults_ambush(struct world *world, struct process *process)
 static void end_reader(struct world *world, const struct event *event)
 {
     struct process *process = event->subject;
-    enum fault fault = world->scenario.unrest.fault;
+    enum fault_kind fault = world->scenario.unrest.fault;
     if (fault == FAULT_COUNT)
         fault = RANDOM_ONE_OF(&world->random, FAULT_STOP, FAULT_CRASH, FAULT_REASSIGN);
     if (process->alive && fault == FAULT_STOP)
@@ -71,7 +71,7 @@ bool faults_unsettle(struct world *world, struct process *process)
     return unrest->is_fatal;
 }
 
-static void strike_database(struct world *world, enum fault fault)
+static void strike_database(struct world *world, enum fault_kind fault)
 {
     bool down = fault == FAULT_DATABASE_OUTAGE;
     int64_t *until_ms = down ? &world->database.down_until_ms : &world->database.slow_until_ms;
@@ -82,7 +82,7 @@ static void strike_database(struct world *world, enum fault fault)
 
 static void strike(struct world *world, const struct event *event)
 {
-    enum fault fault = (enum fault)event->value;
+    enum fault_kind fault = (enum fault_kind)event->value;
     int stream = world_between(world, 0, world->scenario.streams - 1);
     switch (fault) {
     case FAULT_CRASH:

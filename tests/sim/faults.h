@@ -1,7 +1,7 @@
 /* Spreads the scenario's faults over the storm, which is the first part of a run. */
 #pragma once
 
-#include "agenda.h"
+#include "event.h"
 
 void faults_start(struct world *world);
 /* Now and then crashes or freezes a process that has just started a request: chance alone seldom hits that.

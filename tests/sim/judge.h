@@ -1,8 +1,8 @@
 /* Checks the promises from what the target, the broker and the table see. It never looks inside the core. */
 #pragma once
 
-#include "agenda.h"
 #include "database.h"
+#include "event.h"
 
 struct reading;
 

@@ -44,13 +44,8 @@ static bool parse_option(const char *name, const char *value, struct options *op
     options->traces |= strcmp(name, "--seed") == 0;
     if (strcmp(name, "--first") == 0 || strcmp(name, "--seed") == 0)
         return parse_number(value, &options->first);
-    for (int plant = 0; plant < PLANT_COUNT; plant++) {
-        if (strcmp(name, "--plant") == 0 && strcmp(value, PLANT_NAMES[plant]) == 0) {
-            options->plant = (enum plant)plant;
-            return true;
-        }
-    }
-    return false;
+    options->plant = plant_named(value);
+    return strcmp(name, "--plant") == 0 && options->plant != PLANT_COUNT;
 }
 
 static int usage(void)

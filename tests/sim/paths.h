@@ -1,10 +1,8 @@
 /* Counts the rare paths, since a run that never takes one of them proves less than it seems to. */
 #pragma once
 
-#define PATHS(X)                                                                                             \
-    X(CRASH, "a process crashed")                                                                            \
-    X(FREEZE, "a process froze")                                                                             \
-    X(CLEAN_STOP, "a process stopped cleanly amid faults")                                                   \
+/* The replay's sample must take these too, so that they are compared with the SQL. */
+#define REPLAYED_PATHS(X)                                                                                    \
     X(TAKEOVER, "a lapsed lease was taken over")                                                             \
     X(FENCED, "a step was refused for a lost stream")                                                        \
     X(STEP_REPEATED, "a step that had applied came again")                                                   \
@@ -21,11 +19,29 @@
     X(LOAN, "a head was parked with its request open")                                                       \
     X(LOAN_RETURNED, "a loan was returned")                                                                  \
     X(LOAN_LAPSED, "a loan lapsed")                                                                          \
+    X(EXHAUSTED_SKIPPED, "the drain skipped such a message")                                                 \
+    X(OVERSIZED, "the drain refused an oversized message")                                                   \
+    X(HALTED, "a re-created topic halted its stream")                                                        \
+    X(ROUTE_RESET, "a reset made a stream forget")                                                           \
+    X(RECEIPT_FORGOTTEN, "a receipt was forgotten")                                                          \
+    X(INHERITED_FORGOTTEN, "an inherited receipt was forgotten")                                             \
+    X(READ_BY_DRAIN, "the drain read a message for the policy")                                              \
+    X(DOUBT, "a group waited for a try in doubt")                                                            \
+    X(SPREAD, "a spread group was blocked")                                                                  \
+    X(SPREAD_OVER_PROCESSES, "a look-up found a group in two processes")                                     \
+    X(BEHIND_KEYLESS, "a group waited for a keyless message")                                                \
+    X(PUT_BEFORE_FOLLOWERS, "a keyless message went ahead of its followers")                                 \
+    X(HELD, "the drain met a hold")                                                                          \
+    X(ACTION_REFUSED, "an action was refused during a send")
+
+#define PATHS(X)                                                                                             \
+    REPLAYED_PATHS(X)                                                                                        \
+    X(CRASH, "a process crashed")                                                                            \
+    X(FREEZE, "a process froze")                                                                             \
+    X(CLEAN_STOP, "a process stopped cleanly amid faults")                                                   \
     X(IMMEDIATE_RETRY, "a message was retried in memory")                                                    \
     X(ATTEMPTS_RAN_OUT, "a message ran out of attempts")                                                     \
-    X(EXHAUSTED_SKIPPED, "the drain skipped such a message")                                                 \
     X(UNWANTED, "a message was filtered out")                                                                \
-    X(OVERSIZED, "the drain refused an oversized message")                                                   \
     X(BREAKER, "the breaker opened")                                                                         \
     X(FRESH_PROBE, "a fresh message probed the target")                                                      \
     X(PARKED_PROBE, "a parked message probed the target")                                                    \
@@ -40,27 +56,17 @@
     X(ZOMBIE_COMMIT, "the broker refused a zombie's commit")                                                 \
     X(COMPACTED, "a record was compacted away")                                                              \
     X(OFFSET_RESET, "an offset reset was adopted")                                                           \
-    X(HALTED, "a re-created topic halted its stream")                                                        \
-    X(ROUTE_RESET, "a reset made a stream forget")                                                           \
     X(ACK_LOST, "an ack was lost with its channel")                                                          \
     X(ACK_UNDONE, "a broker crash undid an ack")                                                             \
     X(ACK_FORGOTTEN, "a closing channel forgot an ack that it held")                                         \
     X(RECOGNISED, "a settled message was recognised")                                                        \
-    X(RECEIPT_FORGOTTEN, "a receipt was forgotten")                                                          \
-    X(INHERITED_FORGOTTEN, "an inherited receipt was forgotten")                                             \
     X(CHANNEL_RESTED, "a channel was closed to pause intake")                                                \
-    X(READ_BY_DRAIN, "the drain read a message for the policy")                                              \
     X(BEHIND_MARK, "a repeat or a stale version was dropped")                                                \
     X(DUPLICATE, "dedupe dropped a message")                                                                 \
     X(SET_ASIDE, "a latecomer was set aside")                                                                \
     X(WAIT_TIMED_OUT, "a gap or an incomplete set blocked its group")                                        \
     X(ASSEMBLED, "a set was assembled")                                                                      \
     X(APPLIED_LATE, "the target applied a request after its end")                                            \
-    X(DOUBT, "a group waited for a try in doubt")                                                            \
-    X(SPREAD, "a spread group was blocked")                                                                  \
-    X(SPREAD_OVER_PROCESSES, "a look-up found a group in two processes")                                     \
-    X(BEHIND_KEYLESS, "a group waited for a keyless message")                                                \
-    X(PUT_BEFORE_FOLLOWERS, "a keyless message went ahead of its followers")                                 \
     X(COMMIT_MISSED, "a process missed one of its commits")                                                  \
     X(KEPT_COMMIT_MISSED, "the state directory showed that a commit was lost")                               \
     X(WITNESS_MISSED, "no process could vouch for a new primary")                                            \
@@ -69,10 +75,8 @@
     X(IDS_REPEAT, "a queue's ids were found to repeat")                                                      \
     X(RETURN_COUNTED, "a message came back with its return counted")                                         \
     X(READING_FAILS, "failing readers halted a queue's route")                                               \
-    X(HELD, "the drain met a hold")                                                                          \
     X(FIX, "a person fixed a message")                                                                       \
-    X(SKIP, "a person skipped a message")                                                                    \
-    X(ACTION_REFUSED, "an action was refused during a send")
+    X(SKIP, "a person skipped a message")
 
 #define PATH_CONSTANT(name, text) PATH_##name,
 

@@ -1,7 +1,7 @@
 /* Models the operator, who acts at random during the storm, and afterwards does only what a person has to. */
 #pragma once
 
-#include "agenda.h"
+#include "event.h"
 
 void person_hold(struct world *world);
 /* Fixes, skips or releases something, whether it needs it or not. */

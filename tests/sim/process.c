@@ -193,7 +193,8 @@ void process_handle(struct world *world, const struct event *event)
         return;
     }
     flow_tick(&process->flow, world->now_ms + process->clock_origin_ms);
-    event->fire(world, event);
+    if (event->fire != NULL)
+        event->fire(world, event);
     serve(world, process);
     if (!has_stopped(process)) {
         sleep_until_needed(world, process);

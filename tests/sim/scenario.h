@@ -16,7 +16,7 @@ enum {
     BODY_BYTES_MAX = 600
 };
 
-enum fault {
+enum fault_kind {
     FAULT_CRASH,
     FAULT_FREEZE,
     FAULT_STOP,
@@ -52,8 +52,8 @@ enum arrangement {
 struct unrest {
     int count;
     int within_ms;
-    bool is_fatal;    /* it never gets as far as passing that delivery on */
-    enum fault fault; /* FAULT_COUNT: a stop, a crash or a cut, drawn each time */
+    bool is_fatal;         /* it never gets as far as passing that delivery on */
+    enum fault_kind fault; /* FAULT_COUNT: a stop, a crash or a cut, drawn each time */
 };
 
 struct scenario {

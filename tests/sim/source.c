@@ -69,14 +69,3 @@ void source_tick(struct world *world, struct process *process)
     for (int stream = 0; stream < world->scenario.streams && !world_is_kafka(world); stream++)
         rabbitmq_confirm(world, process, &process->readings[stream]);
 }
-
-static void look(struct world *world, const struct event *event)
-{
-    (void)world;
-    (void)event;
-}
-
-void source_notify(struct world *world, struct process *process, int64_t delay_ms)
-{
-    world_after(world, delay_ms, (struct event){.fire = look, .process = process});
-}

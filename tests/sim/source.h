@@ -1,7 +1,7 @@
 /* Models the two kinds of source, which stand between the broker and a process's sequencer. */
 #pragma once
 
-#include "agenda.h"
+#include "event.h"
 #include "scenario.h"
 
 /* One stream, as a source sees it. */
@@ -44,20 +44,17 @@ void source_obey(struct world *world, struct process *process, const struct stre
 bool source_is_cut_off(const struct process *process);
 /* About once a second. */
 void source_tick(struct world *world, struct process *process);
-/* Wakes the process, because there may be something to read. */
-void source_notify(struct world *world, struct process *process, int64_t delay_ms);
 
 /* For the two kinds. */
 void source_offer(struct world *world, struct process *process, struct reading *reading);
 void source_revoke(struct world *world, struct process *process, struct reading *reading);
 
-void kafka_notify_assignment(struct world *world, struct process *process, int64_t delay_ms);
+event_fn kafka_learn_assignment;
 bool kafka_poll(struct world *world, struct process *process, struct reading *reading);
 void kafka_obey(struct world *world, struct process *process, struct reading *reading,
                 const struct stream_command *command);
 
-void rabbitmq_notify_cut(struct world *world, struct process *process, struct reading *reading,
-                         int64_t delay_ms);
+event_fn rabbitmq_learn_of_cut; /* its subject is the reading, and its value that one's id */
 bool rabbitmq_poll(struct world *world, struct process *process, struct reading *reading);
 void rabbitmq_obey(struct world *world, struct process *process, struct reading *reading,
                    const struct stream_command *command);

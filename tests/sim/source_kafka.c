@@ -1,6 +1,6 @@
 #include "world.h"
 
-static void learn_assignment(struct world *world, const struct event *event)
+void kafka_learn_assignment(struct world *world, const struct event *event)
 {
     struct process *process = event->process;
     for (int stream = 0; stream < world->scenario.streams; stream++) {
@@ -15,11 +15,6 @@ static void learn_assignment(struct world *world, const struct event *event)
         if (assignment != 0)
             source_offer(world, process, reading);
     }
-}
-
-void kafka_notify_assignment(struct world *world, struct process *process, int64_t delay_ms)
-{
-    world_after(world, delay_ms, (struct event){.fire = learn_assignment, .process = process});
 }
 
 static bool commit(struct world *world, const struct process *process, const struct reading *reading,

@@ -6,22 +6,13 @@ struct confirmation {
     int64_t step;
 };
 
-static void learn_of_cut(struct world *world, const struct event *event)
+void rabbitmq_learn_of_cut(struct world *world, const struct event *event)
 {
     struct reading *reading = event->subject;
     if (reading->id != (uint64_t)event->value)
         return;
     source_revoke(world, event->process, reading);
     source_offer(world, event->process, reading);
-}
-
-void rabbitmq_notify_cut(struct world *world, struct process *process, struct reading *reading,
-                         int64_t delay_ms)
-{
-    world_after(
-        world, delay_ms,
-        (struct event){
-            .fire = learn_of_cut, .process = process, .subject = reading, .value = (int64_t)reading->id});
 }
 
 static void acknowledge(struct world *world, const struct reading *reading, int place)
@@ -175,7 +166,7 @@ void rabbitmq_obey(struct world *world, struct process *process, struct reading 
     } else if (command->kind == COMMAND_FINISH) {
         reading->is_finishing = reading->owes_end = true;
         reading->end_request = command->step;
-        source_notify(world, process, world_between(world, 0, 20));
+        world_after(world, world_between(world, 0, 20), (struct event){.process = process});
     } else {
         broker_close_channel(world, &world->broker.streams[reading->stream], reading);
     }

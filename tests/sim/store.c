@@ -6,15 +6,8 @@ enum {
     PROMPT_MS = 250        /* a database that takes longer twice in a row is allowed to delay a hold */
 };
 
-enum call_kind {
-    CALL_STEP,
-    CALL_ROUND,
-    CALL_MARKED,
-    CALL_PLAN
-};
-
 struct call {
-    enum call_kind kind;
+    enum applied_kind kind; /* a step, a round, a reading of marks or a plan */
     struct process *process;
     int64_t sent_ms;
     int attempts;
@@ -36,7 +29,7 @@ struct exchange {
     int64_t commit; /* the serial number of the attempt that was carried out */
     bool has_incident;
     enum incident_kind incident;
-    const struct call *round_call; /* for CALL_MARKED: the round that it follows */
+    const struct call *round_call; /* for APPLIED_MARKED: the round that it follows */
 };
 
 struct report {
@@ -68,7 +61,7 @@ bool store_is_connected(const struct world *world, const struct process *process
 
 static enum link_name link_of(const struct call *call)
 {
-    return call->kind == CALL_STEP ? LINK_STEPS : LINK_ROUNDS;
+    return call->kind == APPLIED_STEP ? LINK_STEPS : LINK_ROUNDS;
 }
 
 /* engine/store/witness.c */
@@ -88,11 +81,11 @@ static void verify(struct world *world, struct process *process, enum link_name 
         store->witness = world_serial(world);
         store->silent_until_ms = world->now_ms + world->scenario.policy.lease_ms;
         for (int each = 0; each < LINK_COUNT; each++)
-            store->links[each] = (struct link){.failover_count = -1};
+            store->links[each] = (struct connection){.failover_count = -1};
     }
 }
 
-static void confirm_commit(struct world *world, struct link *link, int64_t commit)
+static void confirm_commit(struct world *world, struct connection *link, int64_t commit)
 {
     link->last_commit = commit;
     world->failover.kept_commit = max_i64(world->failover.kept_commit, commit);
@@ -100,7 +93,7 @@ static void confirm_commit(struct world *world, struct link *link, int64_t commi
 
 static bool is_counted(const struct call *call)
 {
-    return call->kind == CALL_ROUND || (call->kind == CALL_STEP && call->step.step.is_binding);
+    return call->kind == APPLIED_ROUND || (call->kind == APPLIED_STEP && call->step.step.is_binding);
 }
 
 void store_incident(struct process *process, enum incident_kind kind)
@@ -133,13 +126,13 @@ static void execute(struct world *world, const struct call *call, union answer *
     const struct round_call *round = &call->round;
     if (is_counted(call))
         failover_note_commit(world, call->process);
-    if (call->kind == CALL_STEP) {
+    if (call->kind == APPLIED_STEP) {
         database_step(world, &call->step, &answer->step);
         world_observe(world, (struct applied){APPLIED_STEP, .step = {&call->step, &answer->step}});
-    } else if (call->kind == CALL_ROUND) {
+    } else if (call->kind == APPLIED_ROUND) {
         database_round(world, round, &answer->round);
         world_observe(world, (struct applied){APPLIED_ROUND, .round = {round, &answer->round}});
-    } else if (call->kind == CALL_MARKED) {
+    } else if (call->kind == APPLIED_MARKED) {
         database_marked(world, round->round.token, &answer->round);
         world_observe(world, (struct applied){APPLIED_MARKED, .round = {round, &answer->round}});
     } else {
@@ -202,9 +195,8 @@ static void attempt(struct world *world, struct exchange *exchange);
 
 static void ask_for_marks(struct world *world, const struct exchange *round)
 {
-    struct exchange *exchange = world_allocate(world, 1, sizeof *exchange);
-    *exchange = *round;
-    exchange->call.kind = CALL_MARKED;
+    struct exchange *exchange = world_copy(world, round, sizeof *round);
+    exchange->call.kind = APPLIED_MARKED;
     exchange->round_call = &round->call;
     attempt(world, exchange);
 }
@@ -218,13 +210,13 @@ static void finish(struct world *world, const struct event *event)
     }
     if (is_counted(&exchange->call))
         confirm_commit(world, &event->process->store.links[link_of(&exchange->call)], exchange->commit);
-    if (exchange->call.kind == CALL_STEP) {
+    if (exchange->call.kind == APPLIED_STEP) {
         finish_step(world, &exchange->call, &exchange->answer.step);
-    } else if (exchange->call.kind == CALL_MARKED) {
+    } else if (exchange->call.kind == APPLIED_MARKED) {
         finish_round(world, exchange->round_call, &exchange->answer.round);
-    } else if (exchange->call.kind == CALL_ROUND && exchange->answer.round.marked > 0) {
+    } else if (exchange->call.kind == APPLIED_ROUND && exchange->answer.round.marked > 0) {
         ask_for_marks(world, exchange);
-    } else if (exchange->call.kind == CALL_ROUND) {
+    } else if (exchange->call.kind == APPLIED_ROUND) {
         finish_round(world, &exchange->call, &exchange->answer.round);
     } else {
         event->process->store.job = exchange->answer.job;
@@ -234,12 +226,12 @@ static void finish(struct world *world, const struct event *event)
 
 static void trace_call(const struct world *world, const struct call *call, const char *what)
 {
-    static const char *const NAMES[] = {[CALL_STEP] = "step",
-                                        [CALL_ROUND] = "round",
-                                        [CALL_MARKED] = "the reading of round",
-                                        [CALL_PLAN] = "plan"};
+    static const char *const NAMES[] = {[APPLIED_STEP] = "step",
+                                        [APPLIED_ROUND] = "round",
+                                        [APPLIED_MARKED] = "the reading of round",
+                                        [APPLIED_PLAN] = "plan"};
     TRACE(world, call->process, "%s %" PRId64 " %s", NAMES[call->kind],
-          call->kind == CALL_STEP ? call->step.step.number : call->round.round.number, what);
+          call->kind == APPLIED_STEP ? call->step.step.number : call->round.round.number, what);
 }
 
 static void arrive_late(struct world *world, const struct event *event)
@@ -298,7 +290,7 @@ static void attempt(struct world *world, struct exchange *exchange)
                 (struct event){.fire = arrive, .subject = exchange, .value = world->failover.count});
 }
 
-static struct exchange *exchange_new(struct world *world, struct process *process, enum call_kind kind)
+static struct exchange *exchange_new(struct world *world, struct process *process, enum applied_kind kind)
 {
     struct exchange *exchange = world_allocate(world, 1, sizeof *exchange);
     exchange->call.kind = kind;
@@ -308,7 +300,7 @@ static struct exchange *exchange_new(struct world *world, struct process *proces
 
 void store_step(struct world *world, struct process *process, const struct step *step)
 {
-    struct exchange *exchange = exchange_new(world, process, CALL_STEP);
+    struct exchange *exchange = exchange_new(world, process, APPLIED_STEP);
     exchange->call.step = store_copy_step(world, process, *step);
     exchange->has_incident = process->store.has_incident;
     exchange->incident = process->store.incident;
@@ -318,7 +310,7 @@ void store_step(struct world *world, struct process *process, const struct step 
 
 void store_round(struct world *world, struct process *process, const struct round *round)
 {
-    struct exchange *exchange = exchange_new(world, process, CALL_ROUND);
+    struct exchange *exchange = exchange_new(world, process, APPLIED_ROUND);
     exchange->call.round = store_copy_round(world, process, *round);
     process->marks_held -= (int)round->hand_ins.count;
     attempt(world, exchange);
@@ -326,7 +318,7 @@ void store_round(struct world *world, struct process *process, const struct roun
 
 void store_plan(struct world *world, struct process *process, int64_t token)
 {
-    struct exchange *exchange = exchange_new(world, process, CALL_PLAN);
+    struct exchange *exchange = exchange_new(world, process, APPLIED_PLAN);
     exchange->call.round.round = (struct round){.token = token, .fence_ms = flow_fence_ms(&process->flow)};
     exchange->call.round.job = process->store.job;
     attempt(world, exchange);

@@ -11,13 +11,13 @@ enum link_name {
 };
 
 /* One connection, with its witness. */
-struct link {
+struct connection {
     int failover_count;  /* when it was last verified */
     int64_t last_commit; /* the last counted one that was answered, or 0 */
 };
 
 struct store {
-    struct link links[LINK_COUNT];
+    struct connection links[LINK_COUNT];
     int64_t witness;            /* the token for both, which changes with each rewind that it notices */
     int64_t silent_until_ms;    /* after a rewind */
     int stepped_failover_count; /* when the last step was answered */

@@ -1,8 +1,8 @@
 /* Models the target, and a request's way to it and back. */
 #pragma once
 
-#include "agenda.h"
 #include "core/send.h"
+#include "event.h"
 
 struct target {
     int outage; /* counts them */

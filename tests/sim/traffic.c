@@ -82,15 +82,6 @@ static void publish(struct world *world, const struct event *event)
     }
 }
 
-static void make_keys(struct traffic *traffic)
-{
-    for (int group = 0; group < GROUPS_MAX; group++) {
-        memcpy(traffic->keys[group], (uint8_t[]){'k', '.', (uint8_t)('A' + group)}, KEY_BYTES);
-        traffic->key_hashes[group] = digest_of((struct bytes){traffic->keys[group], KEY_BYTES});
-    }
-    traffic->group_hashes[NO_KEY_GROUP] = digest_of(BYTES_ABSENT);
-}
-
 void traffic_start(struct world *world)
 {
     const struct scenario *scenario = &world->scenario;
@@ -105,7 +96,7 @@ void traffic_start(struct world *world)
     for (int group = 0; group < scenario->groups; group++)
         world->traffic.group_hashes[group].bytes[0] = (uint8_t)group;
     if (scenario->keyless_percent > 0)
-        make_keys(&world->traffic);
+        world->traffic.group_hashes[NO_KEY_GROUP] = digest_of(BYTES_ABSENT);
     for (int left = scenario->messages, count; left > 0; left -= count) {
         count = random_between(&world->random, 1, min_i64(scenario->burst, left));
         world_after(world, random_between(&world->random, 0, scenario->publish_ms - 1),
@@ -173,11 +164,16 @@ int traffic_group(const struct digest *group_hash)
     return (int)min_i64(group_hash->bytes[0], NO_KEY_GROUP);
 }
 
+struct bytes traffic_key(int group)
+{
+    static const char *const keys[GROUPS_MAX] = {"k.A", "k.B", "k.C", "k.D", "k.E", "k.F", "k.G", "k.H",
+                                                 "k.I", "k.J", "k.K", "k.L", "k.M", "k.N", "k.O", "k.P"};
+    return bytes_of_string(keys[group]);
+}
+
 struct bytes traffic_group_key(int number)
 {
-    static const char *const letters[GROUPS_MAX] = {"A", "B", "C", "D", "E", "F", "G", "H",
-                                                    "I", "J", "K", "L", "M", "N", "O", "P"};
-    return bytes_of_string(letters[number]);
+    return (struct bytes){traffic_key(number).data + KEY_BYTES - 1, 1};
 }
 
 static struct message draft_of(const struct world *world, struct identity identity, int size)
@@ -194,8 +190,8 @@ static struct message draft_of(const struct world *world, struct identity identi
     if (world->plant == PLANT_UNSEEN_PARTITION)
         draft.partition = 0;
     if (world->scenario.keyless_percent > 0 && world->plant != PLANT_UNSEEN_KEY) {
-        draft.key = (struct bytes){world->traffic.keys[record->group], KEY_BYTES};
-        draft.group = is_keyless ? BYTES_ABSENT : (struct bytes){draft.key.data + KEY_BYTES - 1, 1};
+        draft.key = traffic_key(record->group);
+        draft.group = is_keyless ? BYTES_ABSENT : traffic_group_key(record->group);
     }
     return draft;
 }

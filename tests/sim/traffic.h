@@ -2,7 +2,7 @@
  * published in another order, some twice, and to any stream. */
 #pragma once
 
-#include "agenda.h"
+#include "event.h"
 #include "scenario.h"
 
 enum {
@@ -31,9 +31,6 @@ struct traffic {
     int published;
     bool ids_repeat; /* a queue's producer uses the group's key as the message's id */
     struct digest group_hashes[GROUPS_MAX];
-    /* Only a run with keyless messages has keys. Each is "k." and the letter that is its group's name. */
-    uint8_t keys[GROUPS_MAX][KEY_BYTES];
-    struct digest key_hashes[GROUPS_MAX];
 };
 
 /* Whether the stages accept a parked message. They refuse a refused or keyless one until it has been fixed.
@@ -55,6 +52,8 @@ uint64_t traffic_id_hash(const struct world *world, int number);
 bool traffic_is_fixed(const struct identity *identity);
 bool traffic_is_keyless(const struct world *world, const struct identity *identity);
 int traffic_group(const struct digest *group_hash);
+/* Only a run with keyless messages has keys. Each is "k." and the name of its group. */
+struct bytes traffic_key(int group);
 /* The letter that is the name of a group other than (no key). It is also a string. */
 struct bytes traffic_group_key(int number);
 

@@ -18,28 +18,24 @@ enum {
     INSPECT_EVERY_MS = 300
 };
 
-const char *const PLANT_NAMES[PLANT_COUNT] = {
-    [PLANT_NONE] = "none",
-    [PLANT_SEND_BEFORE_CHECKPOINT] = "send-before-checkpoint",
-    [PLANT_PARK_PAST_HEAD] = "park-past-head",
-    [PLANT_EARLY_ACK] = "early-ack",
-    [PLANT_NO_FENCE] = "no-fence",
-    [PLANT_NO_TAKEOVER_WAIT] = "no-takeover-wait",
-    [PLANT_UNSEEN_DOUBT] = "unseen-doubt",
-    [PLANT_UNSEEN_TAKEOVER_DOUBT] = "unseen-takeover-doubt",
-    [PLANT_UNSEEN_REWIND] = "unseen-rewind",
-    [PLANT_UNSEEN_PARTITION] = "unseen-partition",
-    [PLANT_UNSEEN_KEY] = "unseen-key",
-    [PLANT_UNSEEN_REPEATS] = "unseen-repeats",
-    [PLANT_UNSEEN_RETURNS] = "unseen-returns",
-    [PLANT_UNSEEN_RESTORE] = "unseen-restore",
-    [PLANT_EARLY_CLOSE] = "early-close",
-};
+#define PLANT_NAME(name, text) text,
+const char *const PLANT_NAMES[PLANT_COUNT] = {PLANTS(PLANT_NAME)};
+
+enum plant plant_named(const char *name)
+{
+    enum plant plant = PLANT_NONE;
+    while (plant < PLANT_COUNT && strcmp(name, PLANT_NAMES[plant]) != 0)
+        plant++;
+    return plant;
+}
 
 void world_after(struct world *world, int64_t delay_ms, struct event event)
 {
     event.at_ms = world->now_ms + delay_ms;
-    agenda_add(&world->agenda, event);
+    struct event *place = ARRAY_PUSH(world->agenda);
+    for (; place > world->agenda.items && place[-1].at_ms <= event.at_ms; place--)
+        *place = place[-1];
+    *place = event;
 }
 
 void *world_allocate(struct world *world, size_t count, size_t size)
@@ -117,18 +113,16 @@ static void begin_end(struct world *world)
     TRACE(world, NULL, "all has drained");
     world->season = SEASON_END;
     int64_t thawed_ms = world->now_ms;
+    int64_t silent_ms = 0;
     for (int slot = 0; slot < SLOTS_MAX; slot++) {
         if (world->slots[slot] != NULL) {
             thawed_ms = max_i64(thawed_ms, world->slots[slot]->frozen_until_ms);
+            if (source_is_cut_off(world->slots[slot]))
+                silent_ms = SILENT_BROKER_MS;
             process_ask_to_stop(world, world->slots[slot]);
         }
     }
     int64_t from_ms = max_i64(thawed_ms, store_well_at_ms(world));
-    int64_t silent_ms = 0;
-    for (int slot = 0; slot < RUNNERS_MAX; slot++) {
-        if (world->slots[slot] != NULL && source_is_cut_off(world->slots[slot]))
-            silent_ms = SILENT_BROKER_MS;
-    }
     world_after(world,
                 from_ms - world->now_ms + silent_ms + world->scenario.policy.send_timeout_ms + STOP_WITHIN_MS,
                 (struct event){.fire = check_stopped});
@@ -186,7 +180,8 @@ static void begin_calm(struct world *world, const struct event *event)
 static void play(struct world *world)
 {
     for (int events = 0; !world->finished && world->broken == NULL; events++) {
-        struct event event = agenda_take(&world->agenda);
+        REQUIRE(world->agenda.count > 0);
+        struct event event = world->agenda.items[--world->agenda.count];
         world->now_ms = event.at_ms;
         if (event.process == NULL)
             event.fire(world, &event);
@@ -206,7 +201,7 @@ static void world_free(struct world *world)
     for (size_t i = 0; i < world->blocks.count; i++)
         free(world->blocks.items[i]);
     free(world->blocks.items);
-    free(world->agenda.heap.items);
+    free(world->agenda.items);
     free(world);
 }
 

@@ -15,24 +15,28 @@
 
 #include <inttypes.h>
 
-/* Faults in the wiring or the models, to show that the judge notices them. */
+/* Faults in the wiring or the models, to show that the judge notices them. README.md describes each. */
+#define PLANTS(X)                                                                                            \
+    X(NONE, "none")                                                                                          \
+    X(SEND_BEFORE_CHECKPOINT, "send-before-checkpoint")                                                      \
+    X(PARK_PAST_HEAD, "park-past-head")                                                                      \
+    X(EARLY_ACK, "early-ack")                                                                                \
+    X(NO_FENCE, "no-fence")                                                                                  \
+    X(NO_TAKEOVER_WAIT, "no-takeover-wait")                                                                  \
+    X(UNSEEN_DOUBT, "unseen-doubt")                                                                          \
+    X(UNSEEN_TAKEOVER_DOUBT, "unseen-takeover-doubt")                                                        \
+    X(UNSEEN_REWIND, "unseen-rewind")                                                                        \
+    X(UNSEEN_PARTITION, "unseen-partition")                                                                  \
+    X(UNSEEN_KEY, "unseen-key")                                                                              \
+    X(UNSEEN_REPEATS, "unseen-repeats")                                                                      \
+    X(UNSEEN_RETURNS, "unseen-returns")                                                                      \
+    X(UNSEEN_RESTORE, "unseen-restore")                                                                      \
+    X(EARLY_CLOSE, "early-close")
+
+#define PLANT_CONSTANT(name, text) PLANT_##name,
+
 enum plant {
-    PLANT_NONE,
-    PLANT_SEND_BEFORE_CHECKPOINT, /* a step is answered before its checkpoint is safe */
-    PLANT_PARK_PAST_HEAD,         /* the drain takes the followers of a head that is in flight */
-    PLANT_EARLY_ACK,              /* the source acknowledges what it reads */
-    PLANT_NO_FENCE,               /* a step applies whoever owns the lease */
-    PLANT_NO_TAKEOVER_WAIT,       /* a lease is free at its expiry, without the send timeout */
-    PLANT_UNSEEN_DOUBT,           /* the target's adapter takes a request without an answer for refused */
-    PLANT_UNSEEN_TAKEOVER_DOUBT,  /* a takeover ignores which messages the last owner had cleared */
-    PLANT_UNSEEN_REWIND,          /* a new connection is not verified */
-    PLANT_UNSEEN_PARTITION,       /* the source gives every message partition 0 */
-    PLANT_UNSEEN_KEY,             /* the source drops each message's key */
-    PLANT_UNSEEN_REPEATS,         /* the source reports each message's id as a new one */
-    PLANT_UNSEEN_RETURNS,         /* the source does not say that the queue counts a message's returns */
-    PLANT_UNSEEN_RESTORE,         /* the state directory is not read */
-    PLANT_EARLY_CLOSE, /* the source closes its channel for a pause while the queue holds acks back */
-    PLANT_COUNT
+    PLANTS(PLANT_CONSTANT) PLANT_COUNT
 };
 
 enum season {
@@ -48,8 +52,8 @@ struct world {
     struct observer *observer; /* or NULL */
     struct random random;
     struct scenario scenario;
-    struct agenda agenda;
-    int64_t now_ms; /* also the database's clock; a process has its own */
+    ARRAY_OF(struct event) agenda; /* the next one is last */
+    int64_t now_ms;                /* also the database's clock; a process has its own */
     int64_t serial;
     enum season season;
     bool finished;
@@ -75,6 +79,8 @@ bool world_run(uint64_t seed, enum plant plant, bool tracing, int64_t path_count
 
 /* As `--plant` spells them. */
 extern const char *const PLANT_NAMES[PLANT_COUNT];
+/* Returns PLANT_COUNT if there is no such fault. */
+enum plant plant_named(const char *name);
 
 void world_after(struct world *world, int64_t delay_ms, struct event event);
 /* Zeroed memory that lasts to the end of the run, as a call that commits late must. */

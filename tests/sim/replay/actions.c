@@ -1,5 +1,4 @@
 /* What a person does, through the public functions. */
-#include "base/text.h"
 #include "replay.h"
 
 /* The errors that the model calls a refusal: nothing is parked, the message is being sent, a stream awaits a
@@ -14,53 +13,45 @@ static bool is_refusal(const PGresult *result)
     return false;
 }
 
-static void lock(struct replay *replay, const struct world *world, int number)
+static void lock(struct replay *replay, int number)
 {
     if (replay->lockers[number] == NULL)
-        replay->lockers[number] = stores_connect(replay->url);
-    PQclear(stores_query(replay->lockers[number],
-                         "begin; select siding._lock_group(%" PRId32 ", siding._key_hash('%s'))",
-                         replay->route_id, real_group_spelling(world, number)));
+        replay->lockers[number] = sql_connect(replay->url);
+    PQclear(sql_query(replay->lockers[number],
+                      "begin; select siding._lock_group(%" PRId32 ", siding._key_hash('%s'))",
+                      replay->route_id, real_group_spelling(replay->world, number)));
 }
 
-/* A fix draws a random identity, which is then replaced by the one that the model drew. */
-static void append_fix(struct buffer *sql, const struct row *row)
+static void append_statement(struct buffer *sql, const struct replay *replay, const struct applied *applied)
 {
-    struct identity identity = real_identity(&row->identity);
-    buffer_append_format(sql, "select siding.fix(%" PRId64 ", convert_to(repeat('x', %d), 'UTF8'));", row->id,
-                         row->size);
-    buffer_append_string(sql, "update siding._messages set identity = '");
-    identity_append_uuid(&identity, sql);
-    buffer_append_format(sql, "' where id = %" PRId64, row->id);
+    const struct row *row = applied->action.row;
+    const char *function = APPLIED_TEXTS[applied->kind];
+    if (applied->kind == APPLIED_FIX) {
+        /* A fix draws a random identity, which is then replaced by the one that the model drew. */
+        struct identity identity = real_identity(&row->identity);
+        buffer_append_format(sql,
+                             "select siding.fix(%" PRId64 ", convert_to(repeat('x', %d), 'UTF8'));"
+                             "update siding._messages set identity = '%s' where id = %" PRId64,
+                             row->id, row->size, hex_of(replay->world, identity.bytes, sizeof identity.bytes),
+                             row->id);
+    } else if (applied->kind == APPLIED_SKIP) {
+        buffer_append_format(sql, "select siding.skip_message(%" PRId64 ")", row->id);
+    } else if (applied->kind == APPLIED_HOLD || applied->kind == APPLIED_RELEASE) {
+        buffer_append_format(sql, "select siding.%s('%s', '%s')", function, replay->route,
+                             real_group_spelling(replay->world, applied->action.group));
+    } else {
+        buffer_append_format(sql, "select siding.%s('%s')", function, replay->route);
+    }
 }
 
-static void append_statement(struct buffer *sql, const char *route, const struct world *world,
-                             const struct applied *applied)
-{
-    static const char *const functions[APPLIED_KIND_COUNT] = {[APPLIED_HOLD] = "hold",
-                                                              [APPLIED_RELEASE] = "release",
-                                                              [APPLIED_PAUSE] = "pause",
-                                                              [APPLIED_RESUME] = "resume",
-                                                              [APPLIED_RESET] = "reset"};
-    if (applied->kind == APPLIED_FIX)
-        append_fix(sql, applied->action.row);
-    else if (applied->kind == APPLIED_SKIP)
-        buffer_append_format(sql, "select siding.skip_message(%" PRId64 ")", applied->action.row->id);
-    else if (applied->kind == APPLIED_HOLD || applied->kind == APPLIED_RELEASE)
-        buffer_append_format(sql, "select siding.%s('%s', '%s')", functions[applied->kind], route,
-                             real_group_spelling(world, applied->action.group));
-    else
-        buffer_append_format(sql, "select siding.%s('%s')", functions[applied->kind], route);
-}
-
-static void act(struct replay *replay, const struct world *world, const struct applied *applied)
+static void act(struct replay *replay, const struct applied *applied)
 {
     struct buffer sql = {0};
     /* A lock on the group is not released before this call returns, so any wait for it can be cut short. */
     if (PQtransactionStatus(replay->lockers[applied->action.group]) == PQTRANS_INTRANS)
         buffer_append_string(&sql, "set local lock_timeout = '20ms';");
-    append_statement(&sql, replay->route, world, applied);
-    PGresult *result = PQexec(replay->connection, buffer_string(&sql));
+    append_statement(&sql, replay, applied);
+    PGresult *result = PQexec(replay->link.connection, buffer_string(&sql));
     const char *error = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     buffer_append_format(&replay->real, "%s\n",
                          error == NULL        ? "done"
@@ -71,12 +62,12 @@ static void act(struct replay *replay, const struct world *world, const struct a
     buffer_deinit(&sql);
 }
 
-void replay_action(struct replay *replay, struct world *world, const struct applied *applied)
+void replay_action(struct replay *replay, const struct applied *applied)
 {
     if (applied->kind == APPLIED_LOCK)
-        lock(replay, world, applied->action.group);
+        lock(replay, applied->action.group);
     else if (applied->kind == APPLIED_UNLOCK)
-        PQclear(stores_query(replay->lockers[applied->action.group], "commit"));
+        PQclear(sql_query(replay->lockers[applied->action.group], "commit"));
     else
-        act(replay, world, applied);
+        act(replay, applied);
 }

@@ -1,7 +1,7 @@
 #include "link.h"
 
+#include "store/call.h"
 #include "store/witness.h"
-#include "stores.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -25,15 +25,15 @@ static PGresult *checked(PGconn *connection, PGresult *result, const char *what)
     return result;
 }
 
-PGconn *stores_connect(const char *url)
+PGconn *sql_connect(const char *url)
 {
     PGconn *connection = PQconnectdb(url);
     require_success(connection, PQstatus(connection) == CONNECTION_OK, "connecting");
-    PQclear(stores_query(connection, "set synchronous_commit = off; set timezone = 'UTC'"));
+    PQclear(sql_query(connection, "set synchronous_commit = off; set timezone = 'UTC'"));
     return connection;
 }
 
-PGresult *stores_query(PGconn *connection, const char *format, ...)
+PGresult *sql_query(PGconn *connection, const char *format, ...)
 {
     char *sql;
     va_list arguments;
@@ -65,28 +65,28 @@ static void prepare(PGconn *connection, const char *function, const struct param
     prepared[place] = function;
 }
 
-PGresult *link_ask(struct link *link, const char *function, const struct params *params)
+void link_submit(struct link *link, struct call *call)
 {
-    prepare(link->connection, function, params);
-    return await_answer(link->connection, params_send(params, link->connection, function, true), function);
+    if (strings_equal(call->function, "_marked")) {
+        link->marks_call = call;
+        link->marks_done = call->done;
+    }
+    prepare(link->connection, call->function, &call->params);
+    bool is_sent = params_send(&call->params, link->connection, call->function, true);
+    params_deinit(&call->params);
+    call->done(call, await_answer(link->connection, is_sent, call->function));
 }
 
-void link_run(struct link *link)
+void link_read_marks(struct link *link, int64_t token)
 {
-    struct call *call = link->submitted;
-    link->submitted = NULL;
-    PGresult *answer = link_ask(link, call->function, &call->params);
-    params_deinit(&call->params);
-    call->done(call, answer);
+    struct call *call = link->marks_call;
+    REQUIRE(call != NULL);
+    *call = (struct call){.function = "_marked", .done = link->marks_done};
+    put_int8(params_scalar(&call->params), token);
+    link_submit(link, call);
 }
 
 /* The rest is what the stores ask of a link and its witness. */
-
-void link_submit(struct link *link, struct call *call)
-{
-    REQUIRE(link->submitted == NULL);
-    link->submitted = call;
-}
 
 int64_t link_connection_count(const struct link *link)
 {

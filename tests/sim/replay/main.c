@@ -12,47 +12,17 @@ enum {
     EXIT_USAGE = 2
 };
 
-#define TEXT_OF(name, text) text,
-static const char *const PATH_TEXTS[] = {PATHS(TEXT_OF)};
-static const char *const KIND_TEXTS[] = {APPLIED_KINDS(TEXT_OF)};
-static const char *const LIMIT_TEXTS[] = {LIMITS(TEXT_OF)};
+/* What the sample must cover: every kind of call, and then the first so many paths. */
+#define CALL_CLAIM(name, text) "call: " text,
+#define PATH_CLAIM(name, text) "path: " text,
+static const char *const CLAIMS[] = {APPLIED_KINDS(CALL_CLAIM) REPLAYED_PATHS(PATH_CLAIM)};
 
-/* The rare paths of the model that the sample must take, besides making every kind of call. */
-static const enum path CLAIMED_PATHS[] = {PATH_TAKEOVER,
-                                          PATH_FENCED,
-                                          PATH_STEP_REPEATED,
-                                          PATH_ROUND_REPEATED,
-                                          PATH_LATE_COMMIT,
-                                          PATH_DRAIN_REAPED,
-                                          PATH_CLAIMS_LOST,
-                                          PATH_MARK_UNUSED,
-                                          PATH_PASSED_ON,
-                                          PATH_TURN_OVER,
-                                          PATH_STATE_LOCKED,
-                                          PATH_JOB_DONE,
-                                          PATH_SPILL,
-                                          PATH_LOAN,
-                                          PATH_LOAN_RETURNED,
-                                          PATH_LOAN_LAPSED,
-                                          PATH_EXHAUSTED_SKIPPED,
-                                          PATH_OVERSIZED,
-                                          PATH_HALTED,
-                                          PATH_ROUTE_RESET,
-                                          PATH_RECEIPT_FORGOTTEN,
-                                          PATH_INHERITED_FORGOTTEN,
-                                          PATH_READ_BY_DRAIN,
-                                          PATH_DOUBT,
-                                          PATH_SPREAD,
-                                          PATH_SPREAD_OVER_PROCESSES,
-                                          PATH_BEHIND_KEYLESS,
-                                          PATH_PUT_BEFORE_FOLLOWERS,
-                                          PATH_HELD,
-                                          PATH_ACTION_REFUSED};
+#define LIMIT_TEXT(name, text) text,
+static const char *const LIMIT_TEXTS[] = {LIMITS(LIMIT_TEXT)};
 
 /* What has been compared. An action counts only if it was carried out. */
 struct coverage {
-    int64_t kinds[APPLIED_KIND_COUNT];
-    int64_t paths[PATH_COUNT];
+    int64_t claims[COUNT_OF(CLAIMS)];
     int64_t limits[LIMIT_COUNT];
 };
 
@@ -67,21 +37,18 @@ struct run {
     int64_t call_count;
 };
 
-/* How many of the claimed kinds and paths `coverage` has, and `before` lacks. */
-static int64_t count_new(const struct coverage *coverage, const struct coverage *before)
+/* How many of the claims `coverage` has, and `before` lacks. */
+static size_t count_new(const struct coverage *coverage, const struct coverage *before)
 {
-    int64_t count = 0;
-    for (int kind = 0; kind < APPLIED_KIND_COUNT; kind++)
-        count += coverage->kinds[kind] > 0 && before->kinds[kind] == 0;
-    for (size_t i = 0; i < COUNT_OF(CLAIMED_PATHS); i++)
-        count += coverage->paths[CLAIMED_PATHS[i]] > 0 && before->paths[CLAIMED_PATHS[i]] == 0;
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(CLAIMS); i++)
+        count += coverage->claims[i] > 0 && before->claims[i] == 0;
     return count;
 }
 
 static bool is_complete(const struct coverage *coverage)
 {
-    return count_new(coverage, &(struct coverage){0}) ==
-           APPLIED_KIND_COUNT + (int64_t)COUNT_OF(CLAIMED_PATHS);
+    return count_new(coverage, &(struct coverage){0}) == COUNT_OF(CLAIMS);
 }
 
 static void on_applied(struct observer *observer, struct world *world, const struct applied *applied)
@@ -93,11 +60,12 @@ static void on_applied(struct observer *observer, struct world *world, const str
         return;
     }
     run->call_count++;
-    run->coverage.kinds[applied->kind] += applied->kind < APPLIED_HOLD || !applied->action.is_refused;
-    memcpy(run->coverage.paths, world->path_counts, sizeof run->coverage.paths);
+    run->coverage.claims[applied->kind] += applied->kind < APPLIED_HOLD || !applied->action.is_refused;
+    for (size_t i = APPLIED_KIND_COUNT; i < COUNT_OF(CLAIMS); i++)
+        run->coverage.claims[i] = world->path_counts[i - APPLIED_KIND_COUNT];
     if (run->replay != NULL && !replay_call(run->replay, world, applied))
         world_fail(world, "Replay", "the model and the SQL differ after a %s at %.3f",
-                   KIND_TEXTS[applied->kind], (double)world->now_ms / 1000);
+                   APPLIED_TEXTS[applied->kind], (double)world->now_ms / 1000);
 }
 
 static bool run_seed(struct run *run, uint64_t seed, enum plant plant, bool tracing)
@@ -119,10 +87,8 @@ static bool replay_seed(struct replay *replay, uint64_t seed, enum plant plant, 
         run_seed(&(struct run){.replay = replay, .calls_max = calls_max}, seed, plant, true);
         return false;
     }
-    for (int kind = 0; kind < APPLIED_KIND_COUNT; kind++)
-        total->kinds[kind] += run.coverage.kinds[kind];
-    for (int path = 0; path < PATH_COUNT; path++)
-        total->paths[path] += run.coverage.paths[path];
+    for (size_t i = 0; i < COUNT_OF(CLAIMS); i++)
+        total->claims[i] += run.coverage.claims[i];
     total->limits[run.limit]++;
     return true;
 }
@@ -146,10 +112,8 @@ static bool replay_sample(struct replay *replay, enum plant plant, struct covera
 
 static void print_coverage(const struct coverage *coverage)
 {
-    for (int kind = 0; kind < APPLIED_KIND_COUNT; kind++)
-        printf("%10" PRId64 "  call: %s\n", coverage->kinds[kind], KIND_TEXTS[kind]);
-    for (size_t i = 0; i < COUNT_OF(CLAIMED_PATHS); i++)
-        printf("%10" PRId64 "  path: %s\n", coverage->paths[CLAIMED_PATHS[i]], PATH_TEXTS[CLAIMED_PATHS[i]]);
+    for (size_t i = 0; i < COUNT_OF(CLAIMS); i++)
+        printf("%10" PRId64 "  %s\n", coverage->claims[i], CLAIMS[i]);
     for (int limit = 0; limit < LIMIT_COUNT; limit++)
         printf("%10" PRId64 "  %s\n", coverage->limits[limit], LIMIT_TEXTS[limit]);
 }
@@ -169,9 +133,7 @@ int main(int argc, char **argv)
 {
     uint64_t first = 0;
     uint64_t last = 0;
-    enum plant plant = PLANT_NONE;
-    while (argc == 4 && plant < PLANT_COUNT && strcmp(argv[3], PLANT_NAMES[plant]) != 0)
-        plant++;
+    enum plant plant = argc == 4 ? plant_named(argv[3]) : PLANT_NONE;
     if (argc < 3 || argc > 4 || plant == PLANT_COUNT || !parse_seeds(argv[2], &first, &last)) {
         fputs("usage: siding_replay DATABASE-URL sample|SEED|FIRST-LAST [FAULT]\n", stderr);
         return EXIT_USAGE;

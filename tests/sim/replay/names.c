@@ -1,20 +1,18 @@
 #include "replay.h"
 
+#include <stdio.h>
 #include <string.h>
-
-static bool is_no_key(const struct world *world, int number)
-{
-    return database_is_no_key(world, &world->database.groups[number]);
-}
 
 struct bytes real_group_key(const struct world *world, int number)
 {
-    return is_no_key(world, number) ? bytes_of_string("") : traffic_group_key(number);
+    return database_is_no_key(world, &world->database.groups[number]) ? bytes_of_string("")
+                                                                      : traffic_group_key(number);
 }
 
 const char *real_group_spelling(const struct world *world, int number)
 {
-    return is_no_key(world, number) ? "(no key)" : (const char *)traffic_group_key(number).data;
+    struct bytes key = real_group_key(world, number);
+    return key.size == 0 ? "(no key)" : (const char *)key.data;
 }
 
 struct digest real_group_hash(const struct world *world, int number)
@@ -41,4 +39,12 @@ struct message *real_message_take(const struct world *world, struct message *sim
     struct message *message = message_new(&draft);
     free(simulated);
     return message;
+}
+
+const char *hex_of(struct world *world, const uint8_t *data, size_t size)
+{
+    char *text = world_allocate(world, 2 * size + 1, 1);
+    for (size_t i = 0; i < size; i++)
+        snprintf(&text[2 * i], 3, "%02x", data[i]);
+    return text;
 }

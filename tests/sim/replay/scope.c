@@ -13,7 +13,7 @@ static bool has_tie(struct group_scope *seen, const struct world *world, const s
     bool may_miss_spread = world->scenario.spread_groups > 0 && group->spread_released_serial > 0 &&
                            seen->spread_released_at_ms == now_ms;
     for (const struct row *row = group->rows; row != NULL; row = row->next) {
-        bool has_just_failed = row->setback.present && row->failed_at_ms == now_ms;
+        bool has_just_failed = row->failure != NULL && row->failed_at_ms == now_ms;
         if (has_just_failed && (row->is_fixed_unread || (seen->released_at_ms == now_ms && !row->released)))
             return true;
         if (may_miss_spread && !row->is_spread_released)

@@ -105,3 +105,15 @@ begin
     select format('plan of drain %s: group %s at %s', p.token, coalesce(g.spelling, 'gone'), replay.ms(p.head_at))
     from siding._drain_plans p left join siding._groups g on g.id = p.group_id;
 end $$;
+
+-- The lines that one side has more often than the other. The model's are its answer to a call and its state.
+create function replay.differences(p_route integer, p_model text, p_answer text) returns setof text
+language plpgsql stable set plan_cache_mode = force_generic_plan as $$
+begin
+    return query
+    select format('only the %-5s has  %s', case when sum(side) > 0 then 'model' else 'SQL' end, line)
+    from (select string_to_table(p_model, E'\n'), 1
+          union all select string_to_table(p_answer, E'\n'), -1
+          union all select replay.state(p_route), -1) sides (line, side)
+    where line <> '' group by line having sum(side) <> 0 order by line;
+end $$;

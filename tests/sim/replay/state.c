@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "replay.h"
 
 #include <stdio.h>
@@ -50,19 +49,17 @@ static void append_route(struct buffer *out, const struct database *database)
         buffer_append_format(out, "wake-up: message %" PRId64 "\n", database->wake_ups[i]);
 }
 
-static void append_stream(struct buffer *out, int stream, const struct lease *lease)
+static void append_stream(struct buffer *out, struct world *world, int stream)
 {
+    const struct lease *lease = &world->database.streams[stream];
     if (lease->token == 0)
         return;
-    buffer_append_format(out, "stream %d: step %" PRId64 ", free %s, resets %d, halted %c, checkpoint ",
-                         stream, lease->step, INSTANT(lease->free_at_ms), lease->resets, flag(lease->halted));
-    text_append_hex(out, lease->checkpoint);
-    buffer_append_byte(out, '\n');
-    for (const struct receipt *receipt = lease->receipts; receipt != NULL; receipt = receipt->next) {
-        buffer_append_format(out, "receipts of stream %d: step %" PRId64 ", ", stream, receipt->step);
-        text_append_hex(out, receipt->digests);
-        buffer_append_byte(out, '\n');
-    }
+    buffer_append_format(out, "stream %d: step %" PRId64 ", free %s, resets %d, halted %c, checkpoint %s\n",
+                         stream, lease->step, INSTANT(lease->free_at_ms), lease->resets, flag(lease->halted),
+                         hex_of(world, lease->checkpoint.data, lease->checkpoint.size));
+    for (const struct receipt *receipt = lease->receipts; receipt != NULL; receipt = receipt->next)
+        buffer_append_format(out, "receipts of stream %d: step %" PRId64 ", %s\n", stream, receipt->step,
+                             hex_of(world, receipt->digests.data, receipt->digests.size));
 }
 
 /* The model lists every doubt, and the table has the longest about each message. */
@@ -79,7 +76,7 @@ static bool is_longest(const struct doubt *list, const struct doubt *doubt)
     return true;
 }
 
-static void append_doubts(struct buffer *out, const struct world *world, int number)
+static void append_doubts(struct buffer *out, struct world *world, int number)
 {
     const struct doubt *list = world->database.doubts[number];
     for (const struct doubt *doubt = list; doubt != NULL; doubt = doubt->next) {
@@ -87,15 +84,13 @@ static void append_doubts(struct buffer *out, const struct world *world, int num
             continue;
         struct digest group_hash = real_group_hash(world, number);
         struct identity identity = real_identity(&doubt->identity);
-        buffer_append_string(out, "doubt ");
-        text_append_hex(out, (struct bytes){group_hash.bytes, GROUP_TAG_BYTES});
-        buffer_append_string(out, ": message ");
-        text_append_hex(out, (struct bytes){identity.bytes, doubt->is_known ? IDENTITY_TAG_BYTES : 0});
-        buffer_append_format(out, ", ends %" PRId64 "\n", doubt->ends_at_ms);
+        buffer_append_format(
+            out, "doubt %s: message %s, ends %" PRId64 "\n", hex_of(world, group_hash.bytes, GROUP_TAG_BYTES),
+            hex_of(world, identity.bytes, doubt->is_known ? IDENTITY_TAG_BYTES : 0), doubt->ends_at_ms);
     }
 }
 
-static void append_message(struct buffer *out, const struct world *world, const char *spelling,
+static void append_message(struct buffer *out, struct world *world, const char *spelling,
                            const struct row *row)
 {
     static const char *const verdicts[] = {[VERDICT_TRANSIENT] = "transient",
@@ -103,25 +98,24 @@ static void append_message(struct buffer *out, const struct world *world, const 
                                            [VERDICT_BLOCKED] = "blocked",
                                            [VERDICT_SKIP] = "skip"};
     struct identity identity = real_identity(&row->identity);
-    buffer_append_format(out, "message %" PRId64 ": ", row->id);
-    text_append_hex(out, (struct bytes){identity.bytes, sizeof identity.bytes});
     buffer_append_format(out,
-                         ", group %s, position %" PRId64 ", received %" PRId64
+                         "message %" PRId64 ": %s, group %s, position %" PRId64 ", received %" PRId64
                          ", %d bytes, lent until %s, holds back %c, fixed %c, moved %c\n",
-                         spelling, row->position, row->received_at_ms, database_stored_size(world, row),
+                         row->id, hex_of(world, identity.bytes, sizeof identity.bytes), spelling,
+                         row->position, row->received_at_ms, database_stored_size(world, row),
                          INSTANT(unless_zero(row->lent_until_ms)), flag(row->has_tie),
                          flag(row->is_fixed_unread), flag(row->is_moved));
-    const struct setback *setback = &row->setback;
-    if (setback->present)
+    const struct failure *failure = row->failure;
+    if (failure != NULL)
         buffer_append_format(out,
                              "failure of message %" PRId64 ": %s at %" PRId64 ", retry %" PRId64 ", %" PRId32
                              " tries, %" PRId32 " attempts, released %c\n",
-                             row->id, verdicts[setback->verdict], row->failed_at_ms,
-                             row->failed_at_ms + setback->retry_ms, setback->tally.tries,
-                             setback->tally.attempts, flag(row->released));
+                             row->id, verdicts[failure->verdict], row->failed_at_ms,
+                             row->failed_at_ms + failure->retry_ms, failure->tally.tries,
+                             failure->tally.attempts, flag(row->released));
 }
 
-static void append_group(struct buffer *out, const struct world *world, int number)
+static void append_group(struct buffer *out, struct world *world, int number)
 {
     static const char *const states[] = {[GROUP_READY] = "ready",
                                          [GROUP_RETRYING] = "retrying",
@@ -164,12 +158,12 @@ static void append_drain(struct buffer *out, const struct world *world, const st
     }
 }
 
-void replay_append_state(struct buffer *out, const struct world *world)
+void replay_append_state(struct buffer *out, struct world *world)
 {
     const struct database *database = &world->database;
     append_route(out, database);
     for (int stream = 0; stream < STREAMS_MAX; stream++)
-        append_stream(out, stream, &database->streams[stream]);
+        append_stream(out, world, stream);
     for (int number = 0; number < GROUPS_MAX; number++) {
         append_group(out, world, number);
         append_doubts(out, world, number);
