@@ -1,6 +1,6 @@
+#include "base/text.h"
 #include "replay.h"
 
-#include <stdio.h>
 #include <string.h>
 
 struct bytes real_group_key(const struct world *world, int number)
@@ -43,8 +43,9 @@ struct message *real_message_take(const struct world *world, struct message *sim
 
 const char *hex_of(struct world *world, const uint8_t *data, size_t size)
 {
-    char *text = world_allocate(world, 2 * size + 1, 1);
-    for (size_t i = 0; i < size; i++)
-        snprintf(&text[2 * i], 3, "%02x", data[i]);
+    struct buffer hex = {0};
+    text_append_hex(&hex, (struct bytes){data, size});
+    const char *text = world_copy(world, buffer_string(&hex), hex.size + 1);
+    buffer_deinit(&hex);
     return text;
 }
