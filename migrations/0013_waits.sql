@@ -11,4 +11,5 @@ alter table siding._files
     add is_outdated  boolean not null default false; -- it was skipped, and an older file of its name has been repeated since
 
 -- These have other parameters or results now.
-drop function if exists siding._feed_file, siding._note_correction, siding.skip_file, siding._set_note, siding._step, siding._keep_stream;
+drop function if exists siding._feed_file, siding._note_correction, siding.skip_file, siding._set_note, siding._step, siding._keep_stream,
+    siding._spread_error;

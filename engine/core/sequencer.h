@@ -61,12 +61,13 @@ struct delivery {
      * will for now. Its tag is then the number of the COMMAND_FINISH that it answers, or 0. */
     uint64_t tag; /* what to acknowledge */
     bool redelivered;
-    bool may_be_early;   /* its priority may have taken it past messages that were handed back */
-    bool is_counted;     /* it was handed back before, to a queue that counts this and may drop it for that */
-    bool recognisable;   /* it has an id, so its identity would be the same on a redelivery */
-    uint64_t id_hash;    /* of that id and the group */
-    uint64_t nonce;      /* differs from every other delivery's */
-    bool is_unread;      /* with an answer to COMMAND_FINISH: this owner has never subscribed */
+    bool may_be_early; /* its priority may have taken it past messages that were handed back */
+    bool is_counted;   /* it was handed back before, to a queue that counts this and may drop it for that */
+    bool is_overtaken; /* later messages of its group may have come before it, so the whole group must stop */
+    bool recognisable; /* it has an id, so its identity would be the same on a redelivery */
+    uint64_t id_hash;  /* of that id and the group */
+    uint64_t nonce;    /* differs from every other delivery's */
+    bool is_unread;    /* with an answer to COMMAND_FINISH: this owner has never subscribed */
     uint32_t left_count; /* with that answer too: the queue will keep at least this many messages */
     int64_t waited_ms;   /* how long it waited in the source for room */
 };

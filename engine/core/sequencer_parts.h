@@ -21,7 +21,7 @@ struct item {
     bool is_counted;  /* see struct delivery */
     uint64_t id_hash; /* likewise */
     bool is_examined; /* parks_find_spread has seen it */
-    bool is_spread;   /* its group was pending in two partitions at once */
+    bool is_spread;   /* see struct step_park */
     int64_t arrival;  /* counts the sequencer's messages, in the order of reading */
     int64_t arrived_ms;
     struct failure *failure; /* the last one */

@@ -42,7 +42,7 @@ struct step_park {
     struct failure *failure; /* NULL if it only has to wait */
     size_t stream;           /* index into the step's streams */
     bool lent;               /* its request is still open, and a later step brings the outcome */
-    bool is_spread;          /* its group was pending in two partitions at once */
+    bool is_spread; /* its group was pending in two partitions at once, or a queue has reordered it */
 };
 
 struct step_loan {

@@ -376,6 +376,8 @@ static void add_to_lane(struct sequencer *sequencer, struct stream *stream, cons
      * limit. */
     if (item->is_counted)
         lane_divert(sequencer, item->lane);
+    if (delivery->is_overtaken)
+        parks_block_spread(sequencer, item->lane);
 }
 
 void sequencer_receive(struct sequencer *sequencer, const struct delivery *delivery)

@@ -10,7 +10,7 @@
 --   recheck          Its hold is being released, or its first message is on loan.                          in 200 ms
 --   leave            It has only staged messages, or it is blocked.                              as it is  as it is
 --   block_rewound    The database has gone back in time since the message was parked.            blocked   never
---   block_spread     The group has messages in two partitions at once.                           blocked   never
+--   block_spread     The group has messages in two partitions, or a queue has reordered them.    blocked   never
 --   read             One of its messages was fixed, and may belong to another group now.                   at once
 --                    That message is marked for the drain to read, wherever it stands.
 --                    A first message that is blocked does not keep the group from being ready.
@@ -139,7 +139,7 @@ begin
                end as new_state,
                case
                    when action = 'block_rewound' then siding._rewound_error()
-                   when is_spread and action in ('block_spread', 'hold') then siding._spread_error()
+                   when is_spread and action in ('block_spread', 'hold') then siding._spread_error(p_route)
                    when action = 'block_oversized'
                    then format('the message has %s bytes, over limits.message_bytes (%s)', size, p_message_bytes)
                    else last_error

@@ -1,10 +1,13 @@
 -- A group is spread if it has messages pending in two partitions of one topic at once. Nothing says in which order those belong, so
--- the group is blocked. See docs/groups.md.
+-- the group is blocked. See docs/groups.md. A group that a queue has handed out in the wrong order is blocked in the same way.
 
-create or replace function siding._spread_error() returns text
+create or replace function siding._spread_error(route siding._routes) returns text
 language sql immutable
-return 'the group has messages in two partitions at once, so their order is unknown: '
-    || 'key the producer by group, set order, or accept it with spread: unordered';
+return case when (route).traits.type = 'queue'
+            then 'the queue has handed out a message of the group behind newer ones, and that message''s own error says why: '
+                 || 'a release sends them as they stand, so first enter and skip those that are in the wrong order'
+            else 'the group has messages in two partitions at once, so their order is unknown: '
+                 || 'key the producer by group, set order, or accept it with spread: unordered' end;
 
 -- Whether the spread stops a group's first message. A release frees the messages that were parked by then.
 create or replace function siding._is_spread(spread_at timestamptz, released_at timestamptz, head_at timestamptz) returns boolean
@@ -99,6 +102,11 @@ begin
              lateral (select id, key, key_hash, delivered_position from siding._groups
                       where route_id = p_route.id and key_hash = sha256(p_group_keys[arrived.lane]) limit 1) g
         where g.key <> '' and not siding._is_unsplit(p_route.splits, g.key)
+          -- A queue's late message that is first in its group stops the group by itself, and with a better reason.
+          and case when (p_route).traits.type = 'queue'
+                   then not exists (select from siding._head(g.id, g.delivered_position) m
+                                    where m.verdict = 'blocked' and m.tries = 0 and m.failed_at >= now())
+                   else true end
           and (g.key_hash in (select unnest(p_known))
                or exists (
                    select
@@ -130,16 +138,16 @@ begin
              lateral (select spelling, id, head_at from siding._groups where id = l.id limit 1) g,
              lateral (select * from siding._group_states where group_id = l.id for update skip locked) s
         where siding._is_spread(v_now, s.spread_released_at, greatest(g.head_at, s.head_at))
-          and not (s.state in ('blocked', 'held') and s.last_error is not distinct from siding._spread_error())
+          and not (s.state in ('blocked', 'held') and s.last_error is not distinct from siding._spread_error(p_route))
     ), blocked as (
         update siding._group_states s
         set state = case s.state when 'held' then 'held' else 'blocked' end, due_at = null, by_policy = false, waiting_for = null,
-            last_error = siding._spread_error(), last_response = null, reason = siding._spread_error(), on_record = true,
+            last_error = siding._spread_error(p_route), last_response = null, reason = siding._spread_error(p_route), on_record = true,
             alert = case s.state when 'held' then s.alert else 'blocked' end,
             alert_at = case when s.alert is null then v_now else s.alert_at end
         from shown
         where s.group_id = shown.id
     )
     insert into siding._history (actor, action, route, group_key, note)
-    select 'siding', 'block', p_route.name, spelling, siding._spread_error() from shown where state <> 'held' order by id;
+    select 'siding', 'block', p_route.name, spelling, siding._spread_error(p_route) from shown where state <> 'held' order by id;
 end $$;

@@ -71,7 +71,7 @@ create or replace function siding._step(
 
     -- Groups that have messages in two partitions at once. See spread.sql.
     p_blocks_spread boolean,      -- Whether the route blocks such a group.
-    p_spread_groups bytea[],      -- The key hashes of those that the process has noticed by itself.
+    p_spread_groups bytea[],      -- The key hashes of those that the process has noticed, or that a queue has reordered.
 
     -- The loans that have ended, with one element for each. A loan is a message that was parked while its request was open.
     p_loan_identities uuid[],
@@ -153,6 +153,8 @@ begin
         if p_blocks_spread then
             p_spread_groups := p_spread_groups
                 || siding._parks_spread(p_route, p_token, p_group_keys, p_groups, p_topics, p_partitions);
+        end if;
+        if p_blocks_spread or (v_route.traits).type = 'queue' and cardinality(p_spread_groups) > 0 then
             perform siding._block_spread(v_route, v_applied, p_spread_groups, p_group_keys, p_groups, p_streams, p_topics,
                                          p_partitions, p_stream_names);
         end if;

@@ -10,7 +10,7 @@ begin
             released_at = case when greatest(g.head_at, s.head_at, s.released_at) < p_route.rewound_at
                                     and s.last_error is distinct from siding._rewound_error()
                                then s.released_at else clock_timestamp() end,
-            spread_released_at = case when s.last_error = siding._spread_error() then clock_timestamp() else s.spread_released_at end,
+            spread_released_at = case when s.last_error = siding._spread_error(p_route) then clock_timestamp() else s.spread_released_at end,
             -- The group is due from when its first message came, so that the oldest group goes first.
             due_at = case when not p_route.scheduled_drain or s.due_at is not null or s.state = 'waiting' and not s.by_policy
                                or g.parked_count = g.delivered_count + s.removed_count

@@ -36,7 +36,7 @@ select is(pg_temp.round(20, 2, '{B3}'), '', 'but a new spread blocks it again');
 select siding._note_cleared(pg_temp.route(), 2, 1, pg_temp.clearance('F', 1) || pg_temp.clearance('G', 1), now() + '1 hour');
 select pg_temp.arrive('F1', 'f', 0), pg_temp.arrive('G1', 'g', 1);
 select is(pg_temp.round(20, 3), 'G1', 'a group that another process has in another partition is not sent');
-select is((select last_error from siding.parked_groups where group_key = 'F'), siding._spread_error(), 'but blocked as spread');
+select is((select last_error from siding.parked_groups where group_key = 'F'), (select siding._spread_error(r) from siding._routes r), 'but blocked as spread');
 
 -- Two messages are fixed, perhaps to name one other group, while a try of the first is in doubt.
 select pg_temp.arrive('H1', 'h'), pg_temp.arrive('H2', 'h');

@@ -220,6 +220,7 @@ def test_queue_with_another_consumer_is_left_alone_until_that_one_goes(siding, b
 def test_queue_that_is_deleted_and_declared_again_is_read_again(siding, broker, target):
     process = siding.start(route(broker, target))
     broker.deliver("A1", to=target)
+    broker.wait_until_settled()
 
     broker.delete(broker.stream)
     process.wait_for_log("source_failed")  # sooner, the broker itself can lose track: see docs/guarantees.md

@@ -1,12 +1,14 @@
 """A quorum queue's "no consumer" is not always true, and a subscription made on it overtakes."""
 
 import struct
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from harness import HOLD, OK, many_orders, order, orders, route, wait_for, wait_for_value
+from harness.incidents import wait_for_incident
 from harness.marks import on_classic, on_quorum
 from harness.takeover import brisk_route, wait_for_processes, wait_for_reports, wait_for_state
 
@@ -246,9 +248,9 @@ def test_wait_for_returned_messages_outlasts_a_crash(siding, broker, target, db,
     siding.run().wait_for_log("broker_reordered")
 
     wait_for_state(db, "halted")
-    assert target.seen() == ""
     db.execute("select siding.resume('orders')")
-    assert "came back" in db.wait_for_group("A", state="blocked").last_error
+    assert "behind newer ones" in db.wait_for_group("A", state="blocked").last_error
+    assert target.seen() == ""
 
 
 @on_one_quorum
@@ -264,14 +266,50 @@ def test_more_returned_messages_than_can_be_sorted_are_sent_if_none_has_moved(si
 
 @on_classic
 def test_many_messages_that_come_back_behind_newer_ones_halt_the_route(siding, broker, target, db):
-    process = hand_back_late(siding, broker, target, many_orders(groups=30, each=1))
+    late = many_orders(groups=40, each=1)
+    process = hand_back_late(siding, broker, target, late, source=broker.source(prefetch=5))
 
     process.wait_for_log("broker_reordered")
     wait_for_state(db, "halted")
-    assert target.seen() == "A2"
+    wait_for_value(broker.consumer_count, 0)
     db.execute("select siding.resume('orders')")
-    target.wait_for_count(11)
-    wait_for_value(lambda: len(db.groups()), 20)
+
+    broker.deliver("B1", to=target)
+    assert list(db.groups().values()) == [("blocked", 1)] * 40
+    assert target.seen() == "A2 B1"
+
+
+@on_quorum
+def test_short_look_at_a_running_queue_does_not_end_the_subscription(siding, broker, target, db):
+    """The look counts as a second consumer for as long as it lasts."""
+    process = siding.start(route(broker.source(prefetch=1), target))
+    broker.deliver("B1", to=target)
+    broker.wait_until_settled()
+    process.freeze()
+    broker.publish(orders("B2 A1"))
+
+    with broker.address.channel() as other:
+        wait_for(lambda: other.basic_get(broker.stream), "A1")
+        time.sleep(1)  # so that a question is due
+        process.thaw()
+        target.wait_for("B2")
+
+    assert "came back" in db.wait_for_group("A", state="blocked").last_error
+    assert process.log.count("stream_started") == 1
+
+
+@on_classic
+def test_consumer_that_joins_and_stays_halts_the_route(siding, broker, target, db):
+    siding.start(route(broker, target))
+    broker.deliver("A1", to=target)
+
+    with broker.address.channel() as other:
+        other.basic_consume(broker.stream)
+        assert "another consumer has joined" in wait_for_incident(db, "broker_reordered")
+        wait_for_value(broker.consumer_count, 1)
+    db.execute("select siding.resume('orders')")
+
+    broker.deliver("A2", to=target)
 
 
 @pytest.mark.soak

@@ -231,6 +231,22 @@ def test_purge_during_a_pause_is_noticed_after_it(siding, broker, target, db, ch
     wait_for_value(lambda: len(incidents(db)), count)
 
 
+@pytest.mark.brokers("classic", "quorum", soak=["quorum4"])
+@pytest.mark.parametrize("is_paused", [False, True])
+def test_queue_that_is_deleted_with_a_backlog_halts_the_route(siding, broker, target, db, is_paused):
+    target.on("A1", HOLD)
+    broker.publish(orders("A1 A2 A3"))
+    siding.install(route(broker, target))
+    if is_paused:
+        db.execute("select siding.pause('orders')")
+    siding.run().wait_for_log("reading")
+    wait_for_reports(db, 4)
+
+    broker.delete(broker.stream)
+
+    assert "the queue was deleted" in wait_for_incident(db, "records_removed")
+
+
 @on_rabbitmq
 def test_followers_of_what_expired_during_a_pause_are_not_sent(siding, broker, target, db):
     siding.install(route(broker, target))

@@ -98,6 +98,11 @@ def test_quiet_queue_does_not_wait_for_the_backlog_of_others(siding, broker, tar
     assert target.place_of("A1") < 5000
 
 
+def wait_for_error(db, label, words):
+    query = "select count(*) from siding.parked_messages where payload = %s and last_error ~ %s"
+    wait_for_value(lambda: db.value(query, orders(label)[0].body.decode(), words), 1)
+
+
 @pytest.mark.brokers("classic", soak=["quorum4"])
 def test_message_that_a_priority_has_overtaken_blocks_its_group(siding, broker, target, db):
     if broker.kind == "classic":
@@ -106,10 +111,10 @@ def test_message_that_a_priority_has_overtaken_blocks_its_group(siding, broker, 
 
     siding.start(route(broker, target))
 
-    assert "has overtaken" in db.wait_for_group("A", state="blocked").last_error
-    target.wait_for("A3")
-    broker.publish(orders("B1"))
-    target.wait_and_expect("A3 B1")
+    wait_for_error(db, "A1", "has overtaken")
+    db.wait_for_group("A", state="blocked")
+    broker.deliver("B1", to=target)
+    assert target.seen() in ("B1", "A3 B1")  # A3 may have gone before A1 was read
 
 
 def test_priority_of_a_batch_blocks_only_the_groups_that_it_may_have_overtaken(siding, broker, target, db):
@@ -143,10 +148,25 @@ def test_message_that_a_priority_may_have_overtaken_blocks_its_group(siding, bro
 
     siding.start(route(broker, target))
 
-    target.wait_for("A1 A2 B1")
-    assert "may have overtaken" in db.wait_for_group("B", state="blocked", message_count=2).last_error
+    target.wait_for("A1 A2")
+    wait_for_error(db, "B2", "may have overtaken")
+    db.wait_for_group("B", state="blocked")
+    assert "B2" not in target.seen()
     db.release("B")
-    target.wait_for("B2 B3")
+    target.wait_for("B1 B2 B3")
+
+
+def test_overtaken_message_becomes_the_error_of_a_group_that_was_blocked_before(siding, broker, target, db):
+    target.on("A1", 422)
+    broker.publish(orders("A1"))
+    process = siding.start(route(broker, target))
+    db.wait_for_group("A", state="blocked")
+
+    process.freeze()
+    broker.publish([order("A", 3, properties={"priority": 5}), *orders("A2")])
+    process.thaw()
+
+    assert "behind newer ones" in db.wait_for_group("A", message_count=3).last_error
 
 
 @pytest.mark.parametrize("buffer", ["64MiB", "1MiB"])

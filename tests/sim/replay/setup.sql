@@ -81,7 +81,8 @@ begin
                   'shows error %s, shows spread %s, head at %s',
                   g.spelling, s.state, replay.ms(s.due_at), g.delivered_position, g.last_position, coalesce(g.claim, 0),
                   coalesce(g.marked_id, 0), replay.ms(case when g.claim is not null then g.doubt_until end),
-                  coalesce(s.waits_behind, 0), s.last_error is not null, s.last_error is not distinct from siding._spread_error(),
+                  coalesce(s.waits_behind, 0), s.last_error is not null,
+                  s.last_error is not distinct from (select siding._spread_error(r) from siding._routes r where r.id = g.route_id),
                   replay.ms(greatest(g.head_at, s.head_at)))
     from siding._groups g join siding._group_states s on s.group_id = g.id
     union all

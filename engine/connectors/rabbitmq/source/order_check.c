@@ -56,19 +56,19 @@ static bool has_lost_its_place(struct order_check *order, int64_t count)
     return count > order->lowest_return_count;
 }
 
-/* Returns whether it has given the record a refusal. */
-static bool refuse_if_overtaken(struct order_check *order, struct message *record, uint8_t priority,
-                                int64_t now_ms)
+/* Returns whether it has given the record a refusal. `lateness` is that of its whole delivery, or NULL. */
+static bool refuse_record(struct order_check *order, struct message *record, const char *lateness,
+                          uint8_t priority, int64_t now_ms)
 {
     enum overtaking overtaking = priorities_note(&order->priorities, record, priority, now_ms);
-    if (overtaking == OVERTAKING_NONE || !order->checks_priorities || record->refusal != NULL)
+    if (record->refusal != NULL)
         return false;
-    if (overtaking == OVERTAKING_UNKNOWN) {
+    record->refusal = lateness;
+    if (order->checks_priorities && overtaking == OVERTAKING_UNKNOWN)
         order->cause = PRIORITIES_CAUSE;
-        return false;
-    }
-    record->refusal = OVERTAKING_REFUSALS[overtaking];
-    return true;
+    else if (order->checks_priorities && overtaking != OVERTAKING_NONE)
+        record->refusal = OVERTAKING_REFUSALS[overtaking];
+    return record->refusal != NULL;
 }
 
 /* A message's fields must lie in its own allocation. */
@@ -79,15 +79,15 @@ static void copy_anew(struct delivery *delivery)
     free(changed);
 }
 
-static void check_parts(struct order_check *order, struct delivery *delivery, uint8_t priority,
-                        int64_t now_ms)
+static void check_parts(struct order_check *order, struct delivery *delivery, const char *lateness,
+                        uint8_t priority, int64_t now_ms)
 {
     struct message *whole = delivery->message;
     struct buffer parts = {0};
     struct message part;
     bool has_changed = false;
     for (struct reader rest = {.rest = whole->parts}; parts_next(&rest, whole, &part);) {
-        has_changed |= refuse_if_overtaken(order, &part, priority, now_ms);
+        has_changed |= refuse_record(order, &part, lateness, priority, now_ms);
         parts_append(&parts, &part);
     }
     if (has_changed) {
@@ -97,15 +97,19 @@ static void check_parts(struct order_check *order, struct delivery *delivery, ui
     buffer_deinit(&parts);
 }
 
-static void check_priority(struct order_check *order, struct delivery *delivery, uint8_t priority,
-                           int64_t now_ms)
+/* Returns the refusal for a returned message that has lost its place, or NULL. */
+static const char *check_place(struct order_check *order, const struct delivery *delivery,
+                               struct arrival arrival)
 {
-    if (priority == 0 && !order->priorities.has_any)
-        return;
-    if (delivery->message->parts.size > 0)
-        check_parts(order, delivery, priority, now_ms);
-    else if (refuse_if_overtaken(order, delivery->message, priority, now_ms))
-        copy_anew(delivery);
+    bool follows_fresh = is_late(order, delivery->redelivered, arrival.priority);
+    bool was_moved = !follows_fresh && has_lost_its_place(order, arrival.return_count);
+    if (!(follows_fresh || was_moved) || !order->checks_returns || delivery->message->is_unwanted)
+        return NULL;
+    /* A drain could send what is parked ahead of such a message before its group is blocked. */
+    bool needs_halt = delivery->message->parts.size > 0 || (was_moved && !arrival.gets_its_place_back);
+    if (++order->late_run > LATE_RUN_MAX || needs_halt)
+        order->cause = RETURNS_CAUSE;
+    return arrival.gets_its_place_back ? RESTORED_REFUSAL : LATE_REFUSAL;
 }
 
 void order_check_note(struct order_check *order, struct delivery *delivery, struct arrival arrival,
@@ -113,19 +117,13 @@ void order_check_note(struct order_check *order, struct delivery *delivery, stru
 {
     uint8_t priority = arrival.priority;
     delivery->may_be_early = priority > 0 && order->priorities.read_through_ms == 0;
-    check_priority(order, delivery, priority, now_ms);
-    struct message *message = delivery->message;
-    bool follows_fresh = is_late(order, delivery->redelivered, priority);
-    bool was_moved = !follows_fresh && has_lost_its_place(order, arrival.return_count);
-    if (!(follows_fresh || was_moved) || !order->checks_returns || message->is_unwanted)
+    const char *lateness = check_place(order, delivery, arrival);
+    if (lateness == NULL && priority == 0 && !order->priorities.has_any)
         return;
-    bool is_one_of_few = message->parts.size == 0 && ++order->late_run <= LATE_RUN_MAX;
-    /* The returned messages that have overtaken it are parked ahead of it, and only a halt keeps them there.
-     */
-    if (!is_one_of_few || (was_moved && !arrival.gets_its_place_back))
-        order->cause = RETURNS_CAUSE;
-    if (is_one_of_few && message->refusal == NULL) {
-        message->refusal = arrival.gets_its_place_back ? RESTORED_REFUSAL : LATE_REFUSAL;
+    if (delivery->message->parts.size > 0) {
+        check_parts(order, delivery, lateness, priority, now_ms);
+    } else if (refuse_record(order, delivery->message, lateness, priority, now_ms)) {
+        delivery->is_overtaken = delivery->message->refusal != RESTORED_REFUSAL;
         copy_anew(delivery);
     }
 }

@@ -6,7 +6,7 @@
 #include "core/sequencer.h"
 
 enum {
-    /* A look into the queue makes up to this many late. More are too many to release one by one. */
+    /* A look into the queue makes up to this many late. More are a sign of a larger fault. */
     LATE_RUN_MAX = 20
 };
 
@@ -18,7 +18,7 @@ struct order_check {
     bool has_had_fresh; /* a message has come that was not a redelivery */
     uint8_t lowest_fresh_priority;
     int64_t lowest_return_count; /* among the returned messages so far; 0 before the first */
-    int late_run;                /* returned messages that have come late since the last fresh one */
+    int late_run;      /* returned messages that have come late since the last fresh one, or an empty queue */
     const char *cause; /* Why the route must halt, once the disorder is not confined to a few groups. */
 };
 

@@ -2,9 +2,10 @@
 
 #include "base/numbers.h"
 #include "base/system.h"
+#include "connectors/rabbitmq/source/losses.h"
 
 #include <inttypes.h>
-#include <time.h>
+#include <string.h>
 
 enum {
     COUNT_EVERY_MS = 1000,
@@ -12,6 +13,8 @@ enum {
     /* A busy quorum queue answers with old figures. */
     UNLISTED_COUNTS_MAX = 3,
     UNLISTED_MS_MAX = 2000,
+    /* A look into a quorum queue counts as a consumer for a moment. */
+    SHARED_MS_MAX = 2000,
     /* The part of the buffer in which returned messages are put in order, and likewise priorities remembered.
      */
     ORDER_ROOM_DIVISOR = 8,
@@ -42,6 +45,7 @@ static void distrust_counts(struct queue *queue)
 
 void queue_lose(struct queue *queue)
 {
+    queue->backlog_count = 0;
     distrust_counts(queue);
     give_up(queue);
     forget_channel(queue);
@@ -83,6 +87,9 @@ void queue_add_health(const struct queue *queue, struct health *health)
 static void fail(struct queue *queue, const struct error *error)
 {
     report(queue, error->message);
+    losses_note_backlog(queue);
+    /* A queue whose node is down has the same reply code, and other words. */
+    losses_check_backlog(queue, strstr(error->message, "NOT_FOUND - no queue") != NULL ? 0 : UINT32_MAX);
     distrust_counts(queue);
     if (queue->channel_state == CHANNEL_SUBSCRIBED)
         give_up(queue);
@@ -165,44 +172,32 @@ void queue_run_command(struct queue *queue, const struct stream_command *command
         subscription_settle(&queue->subscription, command);
 }
 
-/* The counts prove nothing while another consumer takes messages, or while the queue may be recovering. */
-static void check_for_drops(struct queue *queue, struct queue_counts counts, int64_t asked_ms)
-{
-    bool is_subscribed = queue->channel_state == CHANNEL_SUBSCRIBED;
-    if (queue->connection.settings->accepts_dropped_messages || queue->state != QUEUE_LEASED ||
-        counts.consumers != (is_subscribed ? 1 : 0) || (queue->may_be_recovering && !is_subscribed)) {
-        drop_detector_reset(&queue->detector);
-        return;
-    }
-    uint64_t missing =
-        drop_detector_note(&queue->detector, counts, asked_ms, system_now_ms(), queue->subscription.last_tag);
-    if (missing == 0)
-        return;
-    /* The time tells this loss from an earlier one of the same size, which the database would take it for. */
-    char time_text[sizeof "2000-01-01 00:00:00"];
-    time_t now = system_wall_ms() / 1000;
-    REQUIRE(strftime(time_text, sizeof time_text, "%F %T", gmtime_r(&now, &(struct tm){0})) > 0);
-    source_incident(
-        queue->source, INCIDENT_RECORDS_REMOVED, queue->name,
-        string_format("by %s UTC, at least %" PRIu64
-                      " messages had left the queue unread, by a TTL, a length limit, a purge or another "
-                      "client; if the queue is meant to drop some, set dropped_messages: accept",
-                      time_text, missing));
-}
-
 static void note_counts(struct queue *queue, struct queue_counts counts, int64_t asked_ms)
 {
     if (!vacancy_note(&queue->vacancy, counts, asked_ms, system_now_ms()))
         queue->may_be_recovering = true;
     queue->ready_count = counts.ready;
-    check_for_drops(queue, counts, asked_ms);
+    losses_check_counts(queue, counts, asked_ms);
+}
+
+/* The subscription goes on through a short look, since only so can it tell the messages that come back late.
+ * Giving it up would also put our own messages back behind those. */
+static void check_sharing(struct queue *queue, uint32_t consumers)
+{
+    if (consumers <= 1)
+        queue->shared_since_ms = 0;
+    else if (queue->shared_since_ms == 0)
+        queue->shared_since_ms = system_now_ms();
+    else if (system_now_ms() - queue->shared_since_ms >= SHARED_MS_MAX)
+        subscription_halt(
+            &queue->subscription,
+            "another consumer has joined, and any messages that it has taken are missing or will "
+            "come late; stop it, and compare the sender with the target");
 }
 
 /* The broker does not always say that a subscription has ended. */
 static void check_listing(struct queue *queue, uint32_t consumers)
 {
-    if (consumers > 1)
-        abandon(queue, "another consumer has joined, which breaks the order; waiting for it to leave");
     if (consumers > 0) {
         queue->unlisted_count = 0;
         return;
@@ -218,6 +213,7 @@ static void check_listing(struct queue *queue, uint32_t consumers)
 static void take_answer(struct queue *queue, const amqp_queue_declare_ok_t *answer, struct deliveries *batch)
 {
     struct queue_counts counts = {answer->message_count, answer->consumer_count};
+    check_sharing(queue, counts.consumers);
     check_listing(queue, counts.consumers);
     note_counts(queue, counts, queue->subscription.question.asked_ms);
     subscription_take_answer(&queue->subscription, counts, drop_detector_least_total(&queue->detector),
@@ -233,6 +229,7 @@ static void take_method(struct queue *queue, const amqp_method_t *method, struct
     } else if (!queue_is_receiving(queue)) {
         return;
     } else if (method->id == AMQP_BASIC_CANCEL_METHOD) {
+        losses_note_backlog(queue);
         abandon(queue, "the broker cancelled the subscription; the queue may have been deleted");
     } else if (method->id == AMQP_BASIC_DELIVER_METHOD) {
         subscription_begin_delivery(&queue->subscription, method->decoded);
@@ -277,6 +274,16 @@ static bool open_and_count(struct queue *queue, struct queue_counts *counts, str
         return false;
     note_counts(queue, *counts, asked_ms);
     queue->next_count_ms = system_now_ms() + COUNT_EVERY_MS;
+    return true;
+}
+
+/* The broker cancels a subscription both when the queue is deleted and when its process fails. */
+static bool count_backlog(struct queue *queue, struct error *error)
+{
+    struct queue_counts counts;
+    if (!open_and_count(queue, &counts, error))
+        return false;
+    losses_check_backlog(queue, counts.ready);
     return true;
 }
 
@@ -327,6 +334,7 @@ static bool subscribe(struct queue *queue, struct error *error)
     drop_detector_note_subscription(&queue->detector);
     queue->may_be_recovering = false;
     queue->unlisted_count = 0;
+    queue->shared_since_ms = 0;
     bool follows_queue = queue->route->ordering.kind == ORDERING_NONE;
     bool checks_priorities = follows_queue && !queue->connection.settings->accepts_mixed_priorities;
     size_t room_bytes = (size_t)queue->route->policy.buffer_bytes / ORDER_ROOM_DIVISOR /
@@ -372,7 +380,7 @@ static bool try_subscribe(struct queue *queue, bool subscribed, struct error *er
     /* The answers have been steady, so the count can be compared even after a recovery. */
     if (queue->detector.inherited > 0) {
         queue->may_be_recovering = false;
-        check_for_drops(queue, counts, system_now_ms());
+        losses_check_counts(queue, counts, system_now_ms());
     }
     if (!queue->started)
         start(queue, counts.ready);
@@ -400,7 +408,8 @@ static bool stand_by(struct queue *queue, struct error *error)
  * raised an incident is wound down even if the route is resumed at once, so that its checks start anew. */
 static bool tend_subscription(struct queue *queue, bool subscribed, int64_t *wake_ms, struct error *error)
 {
-    if ((subscribed && !queue->subscription.is_reordered) || queue->is_finishing)
+    if ((subscribed && !queue->subscription.is_reordered) || queue->is_finishing ||
+        subscription_is_in_late_run(&queue->subscription))
         return subscription_keep_reading(&queue->subscription, wake_ms, error);
     if (!subscription_has_wound_down(&queue->subscription))
         return subscription_wind_down(&queue->subscription, wake_ms, error);
@@ -411,7 +420,7 @@ static bool tend_subscription(struct queue *queue, bool subscribed, int64_t *wak
 static bool do_what_is_due(struct queue *queue, bool subscribed, int64_t *wake_ms, struct error *error)
 {
     if (queue->closing)
-        return close_channel(queue, error);
+        return close_channel(queue, error) && (queue->backlog_count == 0 || count_backlog(queue, error));
     if (queue->state == QUEUE_IDLE) {
         queue->state = QUEUE_OFFERED;
         queue->stream_id = source_offer(queue->source, queue->name);

@@ -46,7 +46,9 @@ struct queue {
     uint32_t others_seen;  /* answers in a row that showed another consumer */
     int unlisted_count;    /* answers in a row that showed no consumer, though we are subscribed */
     int64_t unlisted_since_ms;
+    int64_t shared_since_ms; /* when the answers began to show a second consumer, or 0 */
     uint32_t ready_count;
+    uint64_t backlog_count; /* what it had when the subscription was cancelled, until that is checked */
 
     struct drop_detector detector;
     struct vacancy vacancy;

@@ -60,16 +60,21 @@ void subscription_request_end(struct subscription *subscription, int64_t request
     subscription->next_question_ms = 0;
 }
 
+void subscription_halt(struct subscription *subscription, const char *cause)
+{
+    if (!subscription->is_reordered)
+        source_incident(subscription->source, INCIDENT_BROKER_REORDERED, subscription->queue_name,
+                        string_copy(cause));
+    subscription->is_reordered = true;
+}
+
 /* The incident halts the route before the delivery can be sent. */
 static void check_order(struct subscription *subscription, struct delivery *delivery, struct arrival arrival)
 {
     struct order_check *order = &subscription->order;
     order_check_note(order, delivery, arrival, subscription->heard_ms);
-    if (order->cause != NULL && !subscription->is_reordered) {
-        subscription->is_reordered = true;
-        source_incident(subscription->source, INCIDENT_BROKER_REORDERED, subscription->queue_name,
-                        string_copy(order->cause));
-    }
+    if (order->cause != NULL)
+        subscription_halt(subscription, order->cause);
     /* The sequencer sees for itself that what was handed back has come. */
     if (order->has_had_fresh && subscription->end_request == 0)
         subscription->owes_end = false;
@@ -170,6 +175,8 @@ void subscription_take_answer(struct subscription *subscription, struct queue_co
     subscription->empty_answers = is_empty ? subscription->empty_answers + 1 : 0;
     if (subscription->empty_answers <= 1)
         subscription->empty_since_ms = now_ms;
+    else
+        subscription->order.late_run = 0;
     bool has_sent_all =
         subscription->empty_answers >= EMPTY_ANSWERS_FOR_END || is_prefetch_used_up(subscription);
     if (question->asked_ms - subscription->empty_since_ms >= MARKS_SPACING_MS)
@@ -257,6 +264,11 @@ bool subscription_wind_down(struct subscription *subscription, int64_t *wake_ms,
         return ask(subscription, error);
     *wake_ms = due_ms;
     return true;
+}
+
+bool subscription_is_in_late_run(const struct subscription *subscription)
+{
+    return subscription->order.late_run > 0;
 }
 
 bool subscription_has_wound_down(const struct subscription *subscription)
