@@ -10,6 +10,9 @@ alter table siding._files
     add was_in_doubt boolean not null default false, -- it was set aside only since it equals a correction
     add is_outdated  boolean not null default false; -- it was skipped, and an older file of its name has been repeated since
 
+alter table siding._feeds
+    add listed_at timestamptz; -- when the last pull that came to its end had started
+
 -- These have other parameters or results now.
 drop function if exists siding._feed_file, siding._note_correction, siding.skip_file, siding._set_note, siding._step, siding._keep_stream,
     siding._spread_error;

@@ -152,7 +152,8 @@ begin
         page = coalesce((p_progress ->> 'page')::bigint, page), cursor = p_progress ->> 'cursor',
         last_page = p_progress ->> 'last_page', watermark = coalesce(p_progress ->> 'watermark', watermark),
         recheck_below = coalesce((p_progress ->> 'recheck_below')::bigint, recheck_below),
-        run = case when not v_ended then run end, ended_count = ended_count + v_ended::integer
+        run = case when not v_ended then run end, ended_count = ended_count + v_ended::integer,
+        listed_at = case when v_ended then started_at else listed_at end
     where route_id = p_route;
     return true;
 end $$;

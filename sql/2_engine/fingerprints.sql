@@ -32,15 +32,37 @@ begin
           and k.resets = p_route.resets), false);
 end $$;
 
+create or replace function siding._is_pull(route siding._routes) returns boolean
+language sql immutable
+return coalesce((route).traits.type = 'feed' and not (route).traits.reads_files, false);
+
+-- The ids that have expired by this time are forgotten. A pull lists its ids again and again, so only a whole pull can show
+-- that one is gone. Time alone does not, since the pull may be stopped, failing or seldom due.
+create or replace function siding._dedupe_horizon(route siding._routes, at timestamptz) returns timestamptz
+language sql stable
+return case when siding._is_pull(route)
+            then least(at, coalesce((select f.listed_at from siding._feeds f where f.route_id = (route).id), '-infinity'))
+            else at end;
+
 -- Remembers the ids, and returns the places of those that were seen before, or earlier in the list. Nulls are passed over.
 create or replace function siding._seen_before(
     p_route siding._routes, p_digests uuid[], p_fingerprints bigint[], p_key_hashes bytea[])
 returns bigint[]
 language plpgsql set enable_hashjoin = on set enable_nestloop = off as $$
 declare
-    v_now    timestamptz := clock_timestamp();
-    v_places bigint[];
+    v_now     timestamptz := clock_timestamp();
+    v_span    interval := siding._ms((p_route.ordering).dedupe_ms);
+    v_horizon timestamptz := siding._dedupe_horizon(p_route, v_now);
+    v_is_pull boolean := siding._is_pull(p_route);
+    v_places  bigint[];
 begin
+    -- A pull renews an id for twice the span, so it writes the row at most once in each. The range keeps the plan off the
+    -- index of times.
+    if v_is_pull then
+        update siding._dedupe_ids set expires_at = v_now + 2 * v_span
+        where route_id = p_route.id and digest = any (p_digests) and resets = p_route.resets
+          and expires_at <@ tstzrange(v_horizon, v_now + v_span, '()');
+    end if;
     with ids as materialized (
         select * from unnest(p_digests, p_fingerprints, p_key_hashes) with ordinality u (digest, fingerprint, key_hash, place)
         where digest is not null
@@ -48,12 +70,16 @@ begin
         select distinct on (digest) * from ids order by digest, place
     ), fresh as (
         insert into siding._dedupe_ids as s (route_id, digest, resets, key_hash, expires_at, fingerprint)
-        select p_route.id, digest, p_route.resets, key_hash, v_now + siding._ms((p_route.ordering).dedupe_ms), fingerprint
-        from firsts order by digest
+        select p_route.id, digest, p_route.resets, key_hash, v_now + v_span, fingerprint
+        from firsts f
+        -- A conflict would lock the row, which is a write too. Most of a pull's ids are known.
+        where not v_is_pull or (select k.expires_at > v_horizon and k.resets = p_route.resets from siding._dedupe_ids k
+                                where k.route_id = p_route.id and k.digest = f.digest) is not true
+        order by digest
         on conflict (route_id, digest) do update
         set resets = excluded.resets, key_hash = excluded.key_hash, expires_at = excluded.expires_at,
             fingerprint = excluded.fingerprint
-        where s.expires_at <= v_now or s.resets <> excluded.resets
+        where s.expires_at <= v_horizon or s.resets <> excluded.resets
         returning digest
     )
     select array(select place from ids except select place from firsts join fresh using (digest)) into v_places;

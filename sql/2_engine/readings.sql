@@ -100,6 +100,7 @@ declare
     v_pages     bigint;
     v_dedupe_ids bigint;
     v_pushes    bigint;
+    v_horizon   timestamptz := (select siding._dedupe_horizon(r, now()) from siding._routes r where r.id = p_route);
 begin
     delete from siding._marks
     where route_id = p_route and key_hash = any (array(
@@ -116,7 +117,7 @@ begin
     -- Ids expire as fast as they come, so they go in larger batches.
     delete from siding._dedupe_ids
     where route_id = p_route and digest = any (array(
-        select digest from siding._dedupe_ids where route_id = p_route and expires_at < now()
+        select digest from siding._dedupe_ids where route_id = p_route and expires_at < v_horizon
         order by expires_at limit p_limit * 10 for update skip locked));
     get diagnostics v_dedupe_ids = row_count;
     delete from siding._pushes
