@@ -99,7 +99,11 @@ def test_record_that_leaves_the_list_in_mid_pull_fails_it(siding, api, target, q
     log = siding.install(pulled(api, target, query, pages=pages)).command("pull", expect=1).log
 
     assert "page 1 has changed during the pull" in log
-    assert log.index("safe to pull again") < log.index("shifted_page: accept") < log.index("can lose records")
+    assert (
+        log.index("again unless the route has dedupe")
+        < log.index("shifted_page: accept")
+        < log.index("can lose records")
+    )
 
 
 @pytest.mark.parametrize("shift_count", [3, 4])
@@ -320,6 +324,11 @@ def test_cursors_and_links_are_followed_to_their_end(services, api):
     services.add(
         "numbered", PAGE, {"1": ONE, "2": body({"items": []}, Link="<?at=3>; rel=next"), "3": TWO, "4": NONE}
     )
+    cut = body({"items": [1], "truncated": True, "timed_out": False})
+    services.add("truncated", "?at={offset}", {"0": cut, "1": TWO, "2": NONE})
+    services.add("task", "", {"": body({"items": [1, 2], "done": False})})
+    partial = [{"when": {"by": "json:/timed_out", "in": ["true"]}, "is": "success"}]
+    services.add("partial", "", {"": body({"items": [1, 2], "timed_out": True})}, responses=partial)
     services.add("null", PAGE, {"1": ONE, "2": TWO, "3": body({"items": None, "errors": []})})
     echoed = {str(n): body({"page": n, "items": [min(n, 2)]}) for n in (1, 2, 3)}
     services.add("echoed", PAGE, echoed, repeated_page="end")
@@ -356,6 +365,9 @@ def test_page_that_is_not_what_was_asked_for_fails_the_pull(services, new_target
     fails("echoed-unsplit", body({"page": 2, "items": [1]}), "same as the page before", split=None)
     rule = {"when": {"by": "json:/status", "in": ["E"]}, "is": "permanent", "error": "json:/why"}
     fails("ruled", body({"items": [], "status": "E", "why": "locked"}), "fault: locked", responses=[rule])
+    fails("timed-out", body({"items": [2], "timed_out": True}), "json:/timed_out is true")
+    fails("incomplete", body({"items": [], "incomplete_results": True}), "records may be missing")
+    fails("empty-with-more", body({"items": [], "exceededTransferLimit": True}), "the list goes on")
     fails("refused", Reply(403), "HTTP 403")
     fails("absent", Reply(404), "set not_found: end")
     fails("large", Reply(200, b" " * 2000), "larger than page_bytes", page_bytes="1KiB")
@@ -365,10 +377,17 @@ def test_page_that_is_not_what_was_asked_for_fails_the_pull(services, new_target
         ("unfollowed", body({"items": [2], "links": {"next": "/more"}}), "json:/links/next; set next"),
         ("blank", body(""), "its body is empty"),
         ("more", body({"items": [2], "has_more": True}), "no next page is named"),
+        ("truncated", body({"items": [2], "truncated": True}), "json:/truncated is true"),
+        ("not-done", body({"items": [2], "done": False, "totalSize": 3}), "json:/done is false"),
+        ("not-truncated", body({"items": [2], "truncated": False, "nextToken": "c"}), "set cursor"),
         ("token", body({"items": [2], "nextPageToken": "c"}), "json:/nextPageToken; set cursor"),
     ]:
         services.add(name, "", {"": body({"items": [1]}, Link="<?at=2>; rel=next"), "2": second})
         complaints[name] = complaint
+
+    bucket = body('<List xmlns="urn:s3"><IsTruncated>true</IsTruncated><Key>2</Key></List>')
+    services.add("bucket", "", {"": body("1", Link="<?at=2>; rel=next"), "2": bucket}, split=None)
+    complaints["bucket"] = "'IsTruncated'] is true"
 
     for name, (taken, trouble) in services.pull(expect=1).items():
         assert taken in ("1", ONE.body.decode()), name

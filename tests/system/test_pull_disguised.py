@@ -140,3 +140,67 @@ def test_pull_that_ends_short_of_the_total_fails(siding, db, new_target, target)
     assert re.search("after 4 of the 6 records.*first_page: 0", results["from-zero"])
     assert "after 0 of the 2 records" in results["one-page"]
     assert "after 4 of the 6 records" in results["capped"]
+
+
+def test_record_that_comes_again_on_a_later_page_fails_a_pull_that_counts(siding, db, new_target, target):
+    lists = Lists(new_target(), target)
+    tied, offset = "123416", "?offset={}".format
+
+    def by_page(path, ids):
+        return Reply(200, json.dumps({"items": list(ids[(int(path[-1]) - 1) * SIZE :][:SIZE])}).encode())
+
+    lists.add("page", [tied], by_page, "?page={page}")
+    lists.add_paged("link", [tied], offset)
+    lists.add("same-page", ["1123"], by_page, "?page={page}")
+    lists.add_paged("stated", [tied], offset, next="json:/to", equal_records="send")
+    lists.add_paged("accepted", [tied], offset, next="json:/to", shifted_page="accept")
+    lists.add_paged("token", [tied], "?t=x{0}y{0}z".format)
+
+    results = lists.pull(siding, db)
+
+    for name in ("page", "link"):
+        assert re.match("page 3: its record 1 equals.*unique column.*equal_records: send", results.pop(name))
+    assert results == {"same-page": "1123", "stated": tied, "accepted": tied, "token": tied}
+
+
+def test_resumed_pull_finds_its_place_in_a_list_that_has_grown_by_pages(siding, db, new_target, target):
+    lists = Lists(new_target(), target)
+
+    def add(name, later, total="count", query="?page={page}", **pull):
+        def answer(path, ids):
+            if ids is None:
+                return Reply(500)
+            at = int(path.rpartition("=")[2]) if "=" in path else 0
+            first = (at - 1) * SIZE if "page" in query else at
+            to = f"?offset={first + SIZE}" if ids[first + SIZE :] else None
+            page = {total: len(ids), "items": list(ids[first:][:SIZE]), "to": to}
+            return Reply(200, json.dumps(page).encode())
+
+        lists.add(name, [IDS] * 3 + [None, *later], answer, query, **pull)
+
+    grown = "abcdefg" + IDS
+    add("page", [grown])
+    add("offset", [grown], query="?offset={offset}")
+    add("link", [grown], query="", next="json:/to")
+    add("fails-in-the-search", [grown] * 6 + [None, grown])
+    add("no-total", [grown], total="other")
+    add("gone", ["abcdefghijk56"], query="", next="json:/to")
+    lists.pull(siding, db)
+    db.execute("update siding._route_activity set last_error = null")
+
+    results = lists.pull(siding, db)
+
+    for name in ("no-total", "gone"):
+        assert "sends the pages already taken again unless the route has dedupe" in results.pop(name)
+    assert "HTTP 500" in results.pop("fails-in-the-search")
+    assert results == dict.fromkeys(results, IDS)
+    db.execute("update siding._route_activity set last_error = null")
+    assert lists.pull(siding, db)["fails-in-the-search"] == IDS
+
+
+def test_only_the_last_records_of_a_long_pull_are_remembered(siding, db, new_target, target):
+    lists = Lists(new_target(), target)
+    pages = [Reply(200, json.dumps(list(each)).encode()) for each in (range(250_000), [-1], [0], [2])]
+    lists.add("long", [IDS], lambda path, _: pages[int(path[-1]) - 1], "?page={page}", split=None)
+
+    assert lists.pull(siding, db)["long"].startswith("page 4: its record 1 equals")

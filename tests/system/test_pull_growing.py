@@ -51,7 +51,7 @@ def test_each_record_goes_once_and_equal_ones_all_go(siding, db, serve, query):
         (["abcxxdef"], 4),
         (["abcdxxef", "1abcdxxef"], 4),
     ]:
-        serve(query, lists, size)
+        serve(query, lists, size, pull={"equal_records": "send"})
         assert letters_of(pulled(siding, db)) == lists[0], lists
         assert db.value("select fault from siding._feeds") is None, lists
 
@@ -132,3 +132,11 @@ def test_next_pull_brings_what_was_added_at_the_front(siding, db, target, serve)
         siding.command("pull")
         siding.command("drain")
         assert letters_of(each.body for each in target.requests) == expected
+
+
+def test_id_that_a_pull_still_lists_is_not_sent_again_after_a_long_stop(siding, db, serve):
+    for letters, expected in [("ab", "ab"), ("abc", "c"), ("bc", ""), ("abc", "a")]:
+        serve(PAGE, [letters], dedupe={"by": "json:/id"})
+        assert letters_of(pulled(siding, db)) == expected
+        db.execute("update siding._dedupe_ids set expires_at = expires_at - interval '1 week'")
+        db.execute("update siding._feeds set listed_at = listed_at - interval '1 week'")

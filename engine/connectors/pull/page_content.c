@@ -35,7 +35,39 @@ static const char *const LIKELY_CURSORS[] = {"/next_cursor",
                                              "/paging/next/after"};
 static const char *const LIKELY_TOTALS[] = {"/total",      "/total_count",  "/totalCount",
                                             "/meta/total", "/@odata.count", "/count"};
-static const char *const MORE_FLAGS[] = {"/has_more", "/hasMore"};
+
+/* A value by which a page says something of itself. */
+struct flag {
+    const char *selector;
+    const char *value;
+    const char *beside; /* a member that must be there too, since the name alone could mean anything */
+};
+
+/* These say that more records follow. */
+static const struct flag MORE_FLAGS[] = {
+    {"json:/has_more", .value = "true"},
+    {"json:/hasMore", .value = "true"},
+    {"json:/has_next", .value = "true"},
+    {"json:/hasNext", .value = "true"},
+    {"json:/truncated", .value = "true"}, /* Datasette */
+    {"json:/isTruncated", .value = "true"},
+    {"json:/IsTruncated", .value = "true"}, /* AWS, here and in the next */
+    {"xpath:/*/*[local-name()='IsTruncated']", .value = "true"},
+    {"json:/resultTruncated", .value = "true"},       /* Azure */
+    {"json:/exceededTransferLimit", .value = "true"}, /* ArcGIS, here and in the next */
+    {"json:/properties/exceededTransferLimit", .value = "true"},
+    {"json:/isLast", .value = "false"},                       /* Jira */
+    {"json:/done", .value = "false", .beside = "/totalSize"}, /* Salesforce */
+    {0}};
+/* These say that no more follow. A `truncated` that is false does not: Datasette has it on every page of a
+ * table. */
+static const struct flag END_FLAGS[] = {
+    {"json:/has_more", .value = "false"}, {"json:/hasMore", .value = "false"}, {0}};
+/* These say that a search was cut short, so what it has missed is on no later page either. */
+static const struct flag PARTIAL_FLAGS[] = {{"json:/timed_out", .value = "true"},          /* Elasticsearch */
+                                            {"json:/incomplete_results", .value = "true"}, /* GitHub */
+                                            {"json:/incompleteSearch", .value = "true"},   /* Google Drive */
+                                            {0}};
 
 struct reading {
     const struct route_settings *route;
@@ -183,7 +215,7 @@ static bool read_chosen(const struct reading *reading, const struct selector *se
     return ok;
 }
 
-/* Both give NULL unless the page is an object or a feed with text at that place. Release it with free(). */
+/* Both give NULL unless the page is an object or XML with text at that place. Release it with free(). */
 static char *json_text_at(const struct reading *reading, const char *path)
 {
     struct buffer value = {0};
@@ -193,13 +225,15 @@ static char *json_text_at(const struct reading *reading, const char *path)
     return text;
 }
 
-static char *atom_link_of(const struct reading *reading)
+static char *xml_text_at(const struct reading *reading, const char *path)
 {
+    if (!starts_with(reading->text, "<"))
+        return NULL;
     struct xpath *xpath = NULL;
     struct buffer ignored = {0};
     struct buffer value = {0};
     struct error error;
-    REQUIRE(xpath_compile(ATOM_LINK, (struct xml_namespaces){0}, &xpath, &ignored, &error));
+    REQUIRE(xpath_compile(path, (struct xml_namespaces){0}, &xpath, &ignored, &error));
     char *text = NULL;
     take_text(xpath_select(xpath, reading->text, &value, &ignored), &value, &text);
     xpath_free(xpath);
@@ -210,11 +244,37 @@ static char *atom_link_of(const struct reading *reading)
 static char *standard_link_of(const struct reading *reading)
 {
     char *link = link_header_next(reading->answer.headers);
-    if (link == NULL && starts_with(reading->text, "<"))
-        return atom_link_of(reading);
+    if (link == NULL)
+        link = xml_text_at(reading, ATOM_LINK);
     for (size_t i = 0; link == NULL && i < COUNT_OF(STANDARD_LINKS); i++)
         link = json_text_at(reading, STANDARD_LINKS[i]);
     return link;
+}
+
+/* Returns the first of `flags` that the page has, or NULL. */
+static const struct flag *find_flag(const struct reading *reading, const struct flag *flags)
+{
+    for (const struct flag *flag = flags; flag->selector != NULL; flag++) {
+        const char *path = strchr(flag->selector, '/');
+        char *text = starts_with(bytes_of_string(flag->selector), "json:") ? json_text_at(reading, path)
+                                                                           : xml_text_at(reading, path);
+        char *other = flag->beside == NULL ? NULL : json_text_at(reading, flag->beside);
+        bool has_it = strings_equal(text, flag->value) && (flag->beside == NULL || other != NULL);
+        free(other);
+        free(text);
+        if (has_it)
+            return flag;
+    }
+    return NULL;
+}
+
+static bool check_is_not_partial(const struct reading *reading)
+{
+    const struct flag *flag = reading->page->is_accepted_by_rule ? NULL : find_flag(reading, PARTIAL_FLAGS);
+    return flag == NULL || error_set(reading->error,
+                                     "%s is %s, so records may be missing from it; ask for less, or have a "
+                                     "rule in responses try it again or accept it",
+                                     flag->selector, flag->value);
 }
 
 static bool check_hides_no_link(const struct reading *reading)
@@ -248,21 +308,13 @@ static bool check_hides_no_cursor(const struct reading *reading)
     return ok;
 }
 
-/* Some APIs give a cursor on the last page too, for the next pull, and say by a flag that it is the last. */
 static bool check_has_no_more(const struct reading *reading)
 {
-    bool ok = true;
-    bool says_so = false;
-    for (size_t i = 0; ok && i < COUNT_OF(MORE_FLAGS); i++) {
-        char *text = json_text_at(reading, MORE_FLAGS[i]);
-        says_so |= strings_equal(text, "false");
-        ok = !strings_equal(text, "true") || error_set(reading->error,
-                                                       "json:%s is true, but no next page is named; check "
-                                                       "cursor or next, or set last_when to end here",
-                                                       MORE_FLAGS[i]);
-        free(text);
-    }
-    return ok && (says_so || check_hides_no_cursor(reading));
+    const struct flag *flag = find_flag(reading, MORE_FLAGS);
+    return flag == NULL || error_set(reading->error,
+                                     "%s is %s, so the list goes on, but no next page is named; check cursor "
+                                     "or next, page by {offset} if the API can, or set last_when to end here",
+                                     flag->selector, flag->value);
 }
 
 /* Some APIs count only the page's own records under such a name. */
@@ -284,7 +336,8 @@ static bool read_way_on(const struct reading *reading)
     if (settings->paging == PAGING_PAGE || settings->paging == PAGING_OFFSET) {
         /* Here a link matters only in that an empty page with one is not the end. */
         content->link = content->record_count == 0 ? standard_link_of(reading) : NULL;
-        return true;
+        return content->record_count > 0 || content->link != NULL || settings->last_when.by != NULL ||
+               check_has_no_more(reading);
     }
     bool ok = true;
     if (settings->cursor_selector != NULL)
@@ -293,8 +346,12 @@ static bool read_way_on(const struct reading *reading)
         ok = read_chosen(reading, settings->next_selector, "next", &content->link);
     else
         content->link = standard_link_of(reading);
+    /* Some APIs give a cursor on the last page too, for the next pull, and say by a flag that it is the last.
+     */
     return ok && (content->cursor != NULL || content->link != NULL ||
-                  (check_hides_no_link(reading) && check_has_no_more(reading)));
+                  (check_hides_no_link(reading) &&
+                   (find_flag(reading, END_FLAGS) != NULL || check_hides_no_cursor(reading)) &&
+                   check_has_no_more(reading)));
 }
 
 /* A page that is no document may be any bytes. A document that does not fit its encoding could hide a failure
@@ -335,8 +392,9 @@ bool page_content_read(struct page_content *content, const struct route_settings
     reading.answer.headers = buffer_bytes(&headers);
 
     struct buffer decoded = {0};
-    bool ok = read_text(&reading, &decoded) && check_is_no_failure(&reading) && read_records(&reading) &&
-              test_last_when(&reading) && (content->is_last || read_way_on(&reading));
+    bool ok = read_text(&reading, &decoded) && check_is_no_failure(&reading) &&
+              check_is_not_partial(&reading) && read_records(&reading) && test_last_when(&reading) &&
+              (content->is_last || read_way_on(&reading));
     if (ok && !reading.settings->accepts_shifts)
         read_total(&reading);
     struct digest digest = hasher_finish(reading.hasher);

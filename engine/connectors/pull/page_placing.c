@@ -4,6 +4,7 @@
 #include "connectors/pull/page_pull.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static bool read_content(struct page_pull *pull, const struct page *page, struct page_content *content,
                          struct error *error)
@@ -19,9 +20,12 @@ static bool refuse_shift(struct page_pull *pull, const char *reason, struct erro
     pull->feed->is_hopeless = pull->feed->has_refused = true;
     return error_set(error,
                      "page %" PRId64
-                     " %s; it is safe to pull again, or to page by a cursor or a key if the API has one; "
+                     " %s; pull again, which %s, or page by a cursor or a key if the API has one; "
                      "shifted_page: accept turns this check off, and can lose records",
-                     pull->number, reason);
+                     pull->number, reason,
+                     pull->settings->pages == PAGES_COMBINED
+                         ? "sends nothing twice"
+                         : "sends the pages already taken again unless the route has dedupe");
 }
 
 static bool check_verdict(struct page_pull *pull, enum page_verdict verdict, bool is_compared_whole,
@@ -72,6 +76,56 @@ static enum page_way way_of(const struct page_pull *pull, const struct page_cont
     return is_same ? WAY_AS_BEFORE : WAY_ELSEWHERE;
 }
 
+static struct digest key_of(uint64_t record)
+{
+    struct digest key = {0};
+    memcpy(key.bytes, &record, sizeof record);
+    return key;
+}
+
+static void remember_record(struct page_pull *pull, struct digest key)
+{
+    if (table_find(&pull->taken_records, &key) != NULL)
+        return;
+    if (pull->record_ring == NULL)
+        pull->record_ring = memory_zeroed(REMEMBERED_RECORDS, sizeof *pull->record_ring);
+    struct table_entry *entry = &pull->record_ring[pull->next_in_ring++ % REMEMBERED_RECORDS];
+    if (pull->taken_records.count == REMEMBERED_RECORDS)
+        table_remove(&pull->taken_records, entry);
+    entry->key = key;
+    table_insert(&pull->taken_records, entry);
+}
+
+/* An API that orders ties anew for each page gives some records twice, and as many never. Each of its pages
+ * stays as it is, so only those repeats show it. */
+bool page_pull_check_records_are_new(struct page_pull *pull, const struct page_content *content,
+                                     struct error *error)
+{
+    const record_digests *records = &content->answer.records;
+    if (pull->settings->sends_equal_records || content->record_count == content->pushed_count)
+        return true;
+    for (size_t i = (size_t)content->pushed_count; pull->goes_by_count && i < records->count; i++) {
+        struct digest key = key_of(records->items[i]);
+        if (table_find(&pull->taken_records, &key) != NULL)
+            return error_set(error,
+                             "its record %zu"
+                             " equals one of an earlier page, so others may never come; the API "
+                             "probably sorts by a column with ties, so have it sort by a unique column too; "
+                             "if the list really has equal records, set equal_records: send",
+                             i + 1);
+    }
+    for (size_t i = (size_t)content->pushed_count; i < records->count; i++)
+        remember_record(pull, key_of(records->items[i]));
+    return true;
+}
+
+/* A search for the end of what was taken fails at a page that was not judged, or that no other follows. */
+static bool can_search_on(const struct page_pull *pull, const struct page_content *content)
+{
+    return content->pushed_count > 0 && !content->is_last &&
+           (page_pull_is_numbered(pull) || content->cursor != NULL || content->link != NULL);
+}
+
 /* Takes the records with which the page before has filled up. They are committed with the page in hand. */
 static bool take_rest(struct page_pull *pull, const struct page *answer, struct page_content *before,
                       struct error *error)
@@ -80,7 +134,8 @@ static bool take_rest(struct page_pull *pull, const struct page *answer, struct 
     if (!check_verdict(pull, PAGE_FOLLOWS, false, before, error))
         return false;
     pull->number--;
-    pull->feed->is_hopeless = !page_pull_stage(pull, answer, before, error);
+    pull->feed->is_hopeless = !page_pull_check_records_are_new(pull, before, error) ||
+                              !page_pull_stage(pull, answer, before, error);
     pull->number++;
     page_pull_note_taken(pull, before);
     return !pull->feed->is_hopeless;
@@ -94,6 +149,7 @@ bool page_pull_place(struct page_pull *pull, const char *url, const struct page 
     char *last_url = page_pull_url(pull, -1);
     struct page_content before = {0};
     enum page_verdict verdict = can_shift(pull, last_url, url) ? PAGE_ASK_AGAIN : PAGE_FOLLOWS;
+    pull->goes_by_count = page_pull_is_numbered(pull) || verdict == PAGE_ASK_AGAIN;
     bool ok = true;
     while (ok && verdict == PAGE_ASK_AGAIN) {
         const struct page *answer = NULL;
@@ -113,6 +169,9 @@ bool page_pull_place(struct page_pull *pull, const char *url, const struct page 
         if (ok && verdict == PAGE_ASK_AGAIN)
             ok = page_pull_fetch(pull, url, page, error) && read_content(pull, *page, content, error);
     }
+    pull->goes_by_count &= !pull->shifts.is_by_key;
+    if (verdict == PAGE_FOLLOWS && page_shifts_is_searching(&pull->shifts) && !can_search_on(pull, content))
+        verdict = PAGE_HAS_NO_PLACE;
     ok = ok && check_verdict(pull, verdict, before.is_one_record, content, error);
     page_content_deinit(&before);
     free(last_url);

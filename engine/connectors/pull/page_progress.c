@@ -89,8 +89,8 @@ void page_pull_note_taken(struct page_pull *pull, const struct page_content *con
 static void describe_last_page(const struct page_pull *pull, struct buffer *out)
 {
     const struct page_mark *mark = &pull->shifts.taken;
-    buffer_append_format(out, "%" PRIx64 " %" PRIx64 " %" PRId64, pull->digests[pull->newest_digest],
-                         mark->digest, mark->count);
+    buffer_append_format(out, "%" PRIx64 " %" PRIx64 " %" PRId64 " %" PRId64,
+                         pull->digests[pull->newest_digest], mark->digest, mark->count, mark->total);
     for (size_t i = 0; i < PAGE_TAIL_MAX; i++)
         buffer_append_format(out, " %" PRIx64, mark->tail[i]);
     if (!page_pull_is_numbered(pull) && pull->last_cursor != NULL)
@@ -104,6 +104,7 @@ void page_pull_recall(struct page_pull *pull, const char *stored)
     pull->digests[0] = strtoull(stored, &rest, 16);
     mark->digest = strtoull(rest, &rest, 16);
     pull->record_count = mark->count = strtoll(rest, &rest, 10);
+    mark->total = strtoll(rest, &rest, 10);
     for (size_t i = 0; i < PAGE_TAIL_MAX; i++)
         mark->tail[i] = strtoull(rest, &rest, 16);
     if (rest[0] == ' ' && (pull->settings->paging != PAGING_LINK || rest[1] == '/'))

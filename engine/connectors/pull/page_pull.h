@@ -2,10 +2,12 @@
  * intake thread. Each text that these functions give is released with free(). */
 #pragma once
 
+#include "base/table.h"
 #include "connectors/pull/page_content.h"
 
 enum {
-    REMEMBERED_PAGES = 1000 /* among which a repeat is noticed */
+    REMEMBERED_PAGES = 1000, /* among which a repeat is noticed, here and in the next */
+    REMEMBERED_RECORDS = 250000
 };
 
 struct page_pull {
@@ -23,7 +25,11 @@ struct page_pull {
     int64_t empty_count; /* of pages in a row */
     uint64_t digests[REMEMBERED_PAGES]; /* of the records of the last pages that had any, as a ring */
     size_t newest_digest;
+    struct table taken_records;      /* the last ones that this poll has taken */
+    struct table_entry *record_ring; /* holds the entries of that table */
+    size_t next_in_ring;
     struct buffer combined;
+    bool goes_by_count; /* the page in hand is asked for by number or offset, also within a link */
     bool has_ended;
 };
 
@@ -43,10 +49,14 @@ MUST_CHECK bool page_pull_find_next(const struct page_pull *pull, const struct p
 MUST_CHECK bool page_pull_fetch(struct page_pull *pull, const char *url, const struct page **page,
                                 struct error *error);
 
-/* This is in page_placing.c. It reads the page in hand into `content`, checks that it goes on where the last
- * one ended, and sets its `pushed_count`. It may ask for the page again, and then replaces `page`. */
+/* These are in page_placing.c. The first reads the page in hand into `content`, checks that it goes on where
+ * the last one ended, and sets its `pushed_count`. It may ask for the page again, and then replaces `page`.
+ */
 MUST_CHECK bool page_pull_place(struct page_pull *pull, const char *url, const struct page **page,
                                 struct page_content *content, struct error *error);
+/* Remembers the records of a page that has been placed. */
+MUST_CHECK bool page_pull_check_records_are_new(struct page_pull *pull, const struct page_content *content,
+                                                struct error *error);
 
 /* These are in page_end.c. The second decides whether there is another page, and what it is asked by. */
 MUST_CHECK bool page_pull_check_is_no_repeat(struct page_pull *pull, struct page_content *content,

@@ -3,6 +3,11 @@
 #include "base/digest.h"
 #include "base/numbers.h"
 
+enum {
+    NO_PLACE = -1,
+    SEVERAL_PLACES = -2
+};
+
 uint64_t record_digest_of(struct bytes record)
 {
     struct digest digest = digest_of(record);
@@ -18,7 +23,8 @@ void page_shifts_note_taken(struct page_shifts *shifts, struct page_answer page)
 {
     int64_t count = (int64_t)page.records.count;
     int64_t tail_count = min_i64(count, PAGE_TAIL_MAX);
-    shifts->taken = (struct page_mark){.digest = digest_of_page(&page.records), .count = count};
+    shifts->taken =
+        (struct page_mark){.digest = digest_of_page(&page.records), .count = count, .total = page.total};
     for (int64_t i = 0; i < tail_count; i++)
         shifts->taken.tail[i] = page.records.items[count - tail_count + i];
     shifts->page_size = max_i64(shifts->page_size, count);
@@ -26,15 +32,15 @@ void page_shifts_note_taken(struct page_shifts *shifts, struct page_answer page)
     shifts->try_count = 0;
 }
 
-/* Returns the place of `record` in two pages that follow each other, or -1 unless it is there just once. */
+/* Returns the place of `record` in two pages that follow each other, if it is there just once. */
 static int64_t only_place_of(uint64_t record, const record_digests *before, const record_digests *page)
 {
-    int64_t place = -1;
+    int64_t place = NO_PLACE;
     for (size_t i = 0; i < before->count + page->count; i++) {
         if (record != (i < before->count ? before->items[i] : page->items[i - before->count]))
             continue;
         if (place >= 0)
-            return -1;
+            return SEVERAL_PLACES;
         place = (int64_t)i;
     }
     return place;
@@ -64,7 +70,8 @@ static int64_t count_pushed(const struct page_shifts *shifts, bool is_by_offset,
     bool has_filled_up = before.count > taken_count;
     if (is_by_offset && has_filled_up)
         before.count = taken_count;
-    int64_t end = find_end(&shifts->taken, &before, page);
+    int64_t end =
+        find_end(page_shifts_is_searching(shifts) ? &shifts->sought : &shifts->taken, &before, page);
     /* A short page was the list's last, so whatever has come after its records is new. */
     if (end >= 0 && has_filled_up && page->count == 0)
         return 0;
@@ -115,11 +122,28 @@ static bool has_moved_back(struct page_shifts *shifts, int64_t total, int64_t la
     return is_odd && !shifts->ignores_totals;
 }
 
+/* Begins or goes on with a search, if the list has grown enough to have pushed the last taken record beyond
+ * `page`. Without that evidence, the record may as well have left, or have moved by itself. */
+static bool search_on(struct page_shifts *shifts, struct page_answer page, struct page_answer before)
+{
+    struct page_mark mark = page_shifts_is_searching(shifts) ? shifts->sought : shifts->taken;
+    uint64_t last = mark.tail[min_i64(mark.count, PAGE_TAIL_MAX) - 1];
+    int64_t count = (int64_t)page.records.count;
+    if (count == 0 || mark.total == 0 || page.total - count <= mark.total || before.way != WAY_AS_BEFORE ||
+        only_place_of(last, &before.records, &page.records) != NO_PLACE)
+        return false;
+    mark.total += count;
+    shifts->sought = mark;
+    return true;
+}
+
 enum page_verdict page_shifts_judge(struct page_shifts *shifts, int64_t number, struct page_answer page,
                                     struct page_answer before, int64_t *pushed_count)
 {
+    bool is_searching = page_shifts_is_searching(shifts);
     /* A count leads from as many records to the same place, whichever they are. */
-    shifts->is_by_key = before.way == WAY_ELSEWHERE && (int64_t)before.records.count == shifts->taken.count;
+    shifts->is_by_key =
+        !is_searching && before.way == WAY_ELSEWHERE && (int64_t)before.records.count == shifts->taken.count;
     *pushed_count = 0;
     if (shifts->is_by_key)
         return PAGE_FOLLOWS;
@@ -127,7 +151,8 @@ enum page_verdict page_shifts_judge(struct page_shifts *shifts, int64_t number, 
     uint64_t expected = is_first_try ? shifts->taken.digest : shifts->latest_digest;
     bool is_by_offset = shifts->is_by_offset || before.way == WAY_ELSEWHERE ||
                         (before.way == WAY_NOWHERE && page.records.count > 0);
-    shifts->has_grown = has_only_grown(&shifts->taken, is_by_offset, before.records, &page.records);
+    shifts->has_grown =
+        !is_searching && has_only_grown(&shifts->taken, is_by_offset, before.records, &page.records);
     shifts->latest_digest = shifts->has_grown ? shifts->taken.digest : digest_of_page(&before.records);
     if (has_moved_back(shifts, page.total, before.total) || shifts->latest_digest != expected)
         return shifts->try_count < PAGE_TRIES_MAX ? PAGE_ASK_AGAIN : PAGE_NEVER_RESTS;
@@ -137,11 +162,17 @@ enum page_verdict page_shifts_judge(struct page_shifts *shifts, int64_t number, 
     if (shifts->has_grown)
         return is_by_offset || page.records.count == 0 ? PAGE_FOLLOWS : PAGE_BEFORE_HAS_MORE;
     bool is_list_empty = number == 1 && before.records.count + page.records.count == 0;
-    if (is_first_try || is_list_empty)
+    if (!is_searching && (is_first_try || is_list_empty))
         return PAGE_FOLLOWS;
     int64_t count = count_pushed(shifts, is_by_offset, before.records, &page.records);
+    if (count < 0 && search_on(shifts, page, before)) {
+        *pushed_count = (int64_t)page.records.count;
+        return PAGE_FOLLOWS;
+    }
+    shifts->sought.count = 0;
     /* By a key, both pages run to the list's end once the records between them have left. */
-    shifts->is_by_key = count < 0 && before.way != WAY_AS_BEFORE && end_alike(&before.records, &page.records);
+    shifts->is_by_key = !is_searching && count < 0 && before.way != WAY_AS_BEFORE &&
+                        end_alike(&before.records, &page.records);
     *pushed_count = max_i64(count, 0);
     return count >= 0 || shifts->is_by_key ? PAGE_FOLLOWS : PAGE_HAS_NO_PLACE;
 }

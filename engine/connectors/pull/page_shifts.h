@@ -2,7 +2,8 @@
  * Records that leave the list make a page skip some, and records that are added at its front make it repeat
  * some. So a page counts only if it came between two identical answers for the page before it. If those are
  * not what was taken, the two pages must show beyond doubt where the taken records end. Records that were
- * only added behind those change nothing. A link's number may turn out to be a key, which no shift can
+ * only added behind those change nothing. If the list's total has grown by more than a page, the taken
+ * records are searched for on later pages. A link's number may turn out to be a key, which no shift can
  * disturb.
  *
  * This module does no I/O. A pull owns its `page_shifts`, and uses it on the intake thread. */
@@ -37,6 +38,7 @@ struct page_answer {
 struct page_mark {
     uint64_t digest;
     int64_t count; /* 0: there is nothing to compare */
+    int64_t total;
     uint64_t tail[PAGE_TAIL_MAX];
 };
 
@@ -44,6 +46,9 @@ struct page_mark {
 struct page_shifts {
     bool is_by_offset; /* a page begins after as many records as the one before it had when it was taken */
     struct page_mark taken;
+    /* While pages are passed in a search, this is the last one that was really taken. Its total includes the
+     * records that have been passed. */
+    struct page_mark sought;
     int64_t page_size;      /* the most records that a page has had */
     int32_t try_count;      /* for the page in hand */
     uint64_t latest_digest; /* of the latest answer for the page before it, here and in the next */
@@ -62,6 +67,13 @@ enum page_verdict {
     PAGE_HAS_NO_PLACE,
     PAGE_AFTER_EQUALS /* the page before it would look the same after a shift */
 };
+
+/* Says whether the last page that was judged lies wholly before the end of what was taken. That is only
+ * proven once a later page shows that end, so the pull must neither end nor store its progress meanwhile. */
+static inline bool page_shifts_is_searching(const struct page_shifts *shifts)
+{
+    return shifts->sought.count > 0;
+}
 
 void page_shifts_note_taken(struct page_shifts *shifts, struct page_answer page);
 /* Judges page `number`, counted from 0. Ask for `page` first, and then for `before`, the page before it. With

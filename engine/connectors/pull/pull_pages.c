@@ -22,6 +22,7 @@ static bool read_page(struct page_pull *pull, const struct page *page, const cha
     bool ok = page_pull_place(pull, url, &page, &content, error);
     if (ok) {
         ok = page_pull_check_is_no_repeat(pull, &content, error) &&
+             page_pull_check_records_are_new(pull, &content, error) &&
              page_pull_look_ahead(pull, &content, url, error) &&
              (pull->number < pull->settings->max_pages + (content.record_count == content.pushed_count) ||
               error_set(error, "it is past max_pages")) &&
@@ -46,7 +47,8 @@ static bool take_page(struct page_pull *pull, struct error *error)
         error_prefix(error, "its cursor is given up, since the first page is served and it is not");
     }
     free(url);
-    if (!ok || !page_pull_commit(pull, error))
+    /* A pull that fails while it looks for its place must be resumed where the search began. */
+    if (!ok || (!page_shifts_is_searching(&pull->shifts) && !page_pull_commit(pull, error)))
         return error_prefix(error, "page %" PRId64, pull->number + 1);
     pull->number++;
     feed->unit_count += pull->record_count > 0;
@@ -74,6 +76,8 @@ static bool pull_pages(struct feed *feed, struct error *error)
         ok = take_page(&pull, error);
     fetcher_deinit(&pull.fetcher);
     fetcher_deinit(&pull.second_fetcher);
+    table_deinit(&pull.taken_records);
+    free(pull.record_ring);
     free(pull.last_cursor);
     free(pull.cursor);
     buffer_deinit(&pull.combined);

@@ -11,6 +11,7 @@ static const cyaml_strval_t PAGES[] = {
     {"sequential", PAGES_SEQUENTIAL}, {"parallel", PAGES_PARALLEL}, {"combined", PAGES_COMBINED}, {0}};
 static const cyaml_strval_t FAIL_OR_END[] = {{"fail", false}, {"end", true}, {0}};
 static const cyaml_strval_t FAIL_OR_ACCEPT[] = {{"fail", false}, {"accept", true}, {0}};
+static const cyaml_strval_t FAIL_OR_SEND[] = {{"fail", false}, {"send", true}, {0}};
 static const cyaml_strval_t CURSOR_FORMS[] = {
     {"auto", CURSOR_FORM_AUTO}, {"plain", CURSOR_FORM_PLAIN}, {"encoded", CURSOR_FORM_ENCODED}, {0}};
 static const cyaml_strval_t CHANGED_ROWS[] = {
@@ -72,6 +73,7 @@ static const struct key KEYS[] = {
     {"not_found", KEY_CHOICE, PULL(ends_on_404), .preset = "fail", .choices = FAIL_OR_END},
     {"repeated_page", KEY_CHOICE, PULL(ends_on_repeat), .preset = "fail", .choices = FAIL_OR_END},
     {"shifted_page", KEY_CHOICE, PULL(accepts_shifts), .preset = "fail", .choices = FAIL_OR_ACCEPT},
+    {"equal_records", KEY_CHOICE, PULL(sends_equal_records), .preset = "fail", .choices = FAIL_OR_SEND},
     {"responses", KEY_SECTIONS, ITEMS(struct pull_settings, rules.responses, rules.response_count),
      .keys = RESPONSE_KEYS},
     {"headers", KEY_MAP, PULL(headers), .check_name = check_header_name, .check = check_header_value,

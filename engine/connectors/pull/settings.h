@@ -63,6 +63,7 @@ struct pull_settings {
     bool ends_on_404;
     bool ends_on_repeat;
     bool accepts_shifts;
+    bool sends_equal_records;
     enum cursor_form cursor_form;
     struct answer_rules rules;
     struct name_values headers;

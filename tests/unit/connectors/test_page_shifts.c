@@ -261,6 +261,21 @@ TEST(list_that_grows_slowly_at_its_front_is_pulled_to_its_end)
     }
 }
 
+TEST(list_that_has_grown_by_pages_at_its_front_is_searched)
+{
+    struct run run;
+    for (int count = 1; count <= 10; count++) {
+        /* The records come before the second, third or fourth page, by number and by offset. */
+        for (int variant = 0; variant < 2 * 3; variant++) {
+            struct scenario scenario = {"abcdefgh", 3, variant % 2, count, .totals = TOTALS_OF_LIST};
+            for (int i = 0; i < count; i++)
+                scenario.changes[i] = (struct change){1 + variant / 2 * 2, 0, (char)('A' + i)};
+            assert_true(check(&run, &scenario));
+            explore(&run, &scenario, "-?", 1);
+        }
+    }
+}
+
 TEST(list_that_grows_at_its_end_with_every_request_is_pulled_to_its_end)
 {
     struct run run;
