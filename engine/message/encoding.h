@@ -14,7 +14,8 @@
 
 /* What to say after a message's bytes were refused. */
 #define ENCODING_ADVICE                                                                                      \
-    "set the route's encoding to the one that it is in, which for Excel is usually windows-1252"
+    "set the route's encoding to the one that it is in, which for Excel is usually windows-1252; "           \
+    "that setting applies to every file or message, the waiting ones too"
 
 /* A name for iconv, or an empty one. */
 struct encoding {

@@ -86,6 +86,7 @@ bool intake_store_file(struct intake_store *store, const struct file_facts *fact
     put_int8(params_scalar(params), facts->taken_count);
     put_bool(params_scalar(params), facts->is_stuck);
     put_bool(params_scalar(params), facts->is_followed);
+    put_bool(params_scalar(params), facts->was_cut);
     struct row row;
     if (!intake_call(store, "_feed_file", 0, &row, error))
         return false;
@@ -150,6 +151,20 @@ bool intake_store_file_rotated(struct intake_store *store, const struct file_fac
     free(origin->first_name);
     origin->first_name = string_copy(get_text(&row));
     return intake_check_still_ours(&row, error);
+}
+
+bool intake_store_file_is_rewritten(struct intake_store *store, const struct file_facts *facts,
+                                    int64_t born_ns, bool *is_rewritten, struct error *error)
+{
+    struct params *params = intake_begin_call(store);
+    put_file(params, facts);
+    put_int8(params_scalar(params), born_ns);
+    put_bool(params_scalar(params), facts->has_archive);
+    struct row row;
+    if (!intake_call(store, "_feed_file_is_rewritten", 0, &row, error))
+        return false;
+    *is_rewritten = get_bool(&row);
+    return true;
 }
 
 bool intake_store_file_moved(struct intake_store *store, int64_t id, const char *name,
@@ -259,6 +274,16 @@ bool intake_store_waiting_add(struct intake_store *store, const struct file_fact
     put_text(params_scalar(params), copy_name);
     put_text(params_scalar(params), why_no_copy);
     return intake_call(store, "_feed_waiting_add", 0, &(struct row){0}, error);
+}
+
+bool intake_store_waiting_copy_gone(struct intake_store *store, int64_t id, const char *why, bool is_lost,
+                                    struct error *error)
+{
+    struct params *params = intake_begin_call(store);
+    put_int8(params_scalar(params), id);
+    put_text(params_scalar(params), why);
+    put_bool(params_scalar(params), is_lost);
+    return intake_call(store, "_feed_waiting_copy_gone", 0, &(struct row){0}, error);
 }
 
 bool intake_store_waiting_end(struct intake_store *store, int64_t id, const char *loss, struct error *error)

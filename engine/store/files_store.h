@@ -37,6 +37,7 @@ struct file_facts {
     int64_t size;
     int64_t grown_from;  /* the id of the earlier file, if this is a longer form of it; else 0 */
     int64_t taken_count; /* how many of its first records that one had */
+    bool was_cut;        /* the next one was taken too, before its line was whole */
     bool is_stuck;       /* it grows, and what it has gained cannot be read */
     bool is_followed;    /* it is still being written */
 
@@ -103,6 +104,10 @@ MUST_CHECK bool intake_store_file_origin(struct intake_store *store, const struc
 MUST_CHECK bool intake_store_file_rotated(struct intake_store *store, const struct file_facts *facts,
                                           struct file_origin *origin, struct error *error);
 
+/* Whether a file that was made at `born_ns` has since had other content that the route knows of. */
+MUST_CHECK bool intake_store_file_is_rewritten(struct intake_store *store, const struct file_facts *facts,
+                                               int64_t born_ns, bool *is_rewritten, struct error *error);
+
 /* Records what has become of a refused file that was not moved aside, and says whether that is news. */
 MUST_CHECK bool intake_store_file_stayed(struct intake_store *store, int64_t id, const char *whereabouts,
                                          bool *is_news, struct error *error);
@@ -159,5 +164,7 @@ MUST_CHECK bool intake_store_waiting_check(struct intake_store *store, const str
                                            struct error *error);
 MUST_CHECK bool intake_store_waiting_add(struct intake_store *store, const struct file_facts *facts,
                                          const char *copy_name, const char *why_no_copy, struct error *error);
+MUST_CHECK bool intake_store_waiting_copy_gone(struct intake_store *store, int64_t id, const char *why,
+                                               bool is_lost, struct error *error);
 MUST_CHECK bool intake_store_waiting_end(struct intake_store *store, int64_t id, const char *loss,
                                          struct error *error);

@@ -57,6 +57,20 @@ begin
     order by f.take_number desc limit 1;
 end $$;
 
+-- Whether a file that was made at `p_born_ns` may have been overwritten in place since, so that its birth does not tell when its
+-- present content was begun. Without an archive, any earlier file of its name may have stayed to be overwritten.
+create or replace function siding._feed_file_is_rewritten(
+    p_route integer, p_name bytea, p_inode text, p_modified_ns bigint, p_born_ns bigint, p_has_archive boolean)
+returns boolean
+language plpgsql as $$
+begin
+    return exists (select from siding._files f
+                   where f.route_id = p_route and f.name = p_name and (not p_has_archive or f.modified_ns >= p_born_ns))
+        or exists (select from siding._files f where f.route_id = p_route and f.inode = p_inode)
+        or exists (select from siding._waiting_files w
+                   where w.route_id = p_route and w.name = p_name and w.modified_ns >= p_born_ns and w.modified_ns <> p_modified_ns);
+end $$;
+
 -- Records that a correction has been taken in to its end. `p_corrects` is as in _files.
 create or replace function siding._note_correction(p_route integer, p_name bytea, p_digest bytea, p_corrects bigint) returns void
 language plpgsql as $$
@@ -74,11 +88,12 @@ end $$;
 -- which the reader has found this file to be a longer form, with `p_taken` records that must not be taken again.
 -- `p_is_stuck` says that it cannot be read and must stay in the directory; `p_taken` is then 0 unless it has grown in place from the
 -- latest file of its name. `p_is_followed` says that it is still being written.
+-- `p_was_cut` says that the record after those was taken too, before its line was whole.
 -- `is_in_doubt` says that it may be a repaired file that was sent again, or a new one with the same bytes, which only a person can tell.
 create or replace function siding._feed_file(
     p_route integer, p_token bigint, p_version bigint, p_fence_ms bigint, p_name bytea, p_digest bytea, p_size bigint,
     p_inode text, p_modified_ns bigint, p_ignores_name boolean, p_by_arrival boolean, p_has_archive boolean, p_grown bigint,
-    p_taken bigint, p_is_stuck boolean, p_is_followed boolean,
+    p_taken bigint, p_is_stuck boolean, p_is_followed boolean, p_was_cut boolean,
     out id bigint, out is_done boolean, out record_count bigint, out first_digest bytea, out occurrence bigint, out first_name bytea,
     out is_repeat boolean, out is_in_doubt boolean, out is_ours boolean)
 language plpgsql as $$
@@ -139,6 +154,10 @@ begin
             records_digest = case when f.record_count = p_taken then f.records_digest end, take_number = nextval('siding._files_id_seq')
         where f.id = p_grown and f.route_id = p_route
         returning * into strict v_file;
+        insert into siding._history (actor, action, route, note, detail)
+        select 'siding', 'cut_line', r.name, format('record %s was taken before its line was whole, and is taken again', p_taken + 1),
+               siding._readable(p_name)
+        from siding._routes r where r.id = p_route and p_was_cut;
     elsif p_is_stuck then
         update siding._files f set is_growing = true where f.id = v_latest.id and p_taken > 0;
     else
@@ -158,11 +177,11 @@ begin
         v_was_stuck := v_was_stuck or found;
     end if;
 
+    -- A row of which nothing was taken in only says why. This try takes its place.
+    delete from siding._files f
+    where (v_file.id is null or f.id <> p_grown) and f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name
+      and f.state in ('reading', 'set aside') and f.record_count = 0;
     if v_file.id is null then
-        -- A row of which nothing was taken in only says why. This try takes its place.
-        delete from siding._files f
-        where f.route_id = p_route and f.digest = p_digest and f.resets = v_resets and f.name = p_name
-          and f.state in ('reading', 'set aside') and f.record_count = 0;
         insert into siding._files as f (route_id, resets, name, digest, size, state, take_number, first_digest, occurrence, is_stuck)
         select p_route, v_resets, p_name, p_digest, p_size, 'reading', nextval('siding._files_id_seq'), p_digest,
                coalesce(max(e.occurrence), 0) + 1, p_is_stuck

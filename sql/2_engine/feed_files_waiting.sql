@@ -1,4 +1,5 @@
--- Files that wait for a refused one. Each complete version has a row, so that the sender's next file cannot replace it unnoticed.
+-- Files that wait, for a refused one or for an upload. Each complete version has a row, so that the sender's next file cannot replace
+-- it unnoticed.
 
 -- All of them, oldest first. With `p_name`, only those that such a file may be a longer form of: the latest with its name, with its
 -- inode, or with `p_base`, which is its name without a rotation's number.
@@ -48,6 +49,17 @@ begin
     update siding._waiting_files w set has_later = true where w.route_id = p_route and w.name = p_name and not w.has_later;
     insert into siding._waiting_files (route_id, name, inode, modified_ns, size, digest, copy_name, why_no_copy)
     values (p_route, p_name, p_inode, p_modified_ns, p_size, p_digest, p_copy_name, siding._readable(p_why_no_copy));
+end $$;
+
+-- A version's copy is gone, and was not made again. With `p_is_lost`, the directory no longer has that version either.
+create or replace function siding._feed_waiting_copy_gone(p_route integer, p_id bigint, p_why bytea, p_is_lost boolean) returns void
+language plpgsql as $$
+declare
+    v_name bytea;
+begin
+    update siding._waiting_files w set copy_name = null, why_no_copy = siding._readable(p_why), has_later = w.has_later or p_is_lost
+    where w.route_id = p_route and w.id = p_id returning w.name into v_name;
+    perform siding._note_lost_file(p_route, v_name, siding._readable(p_why)) where v_name is not null and p_is_lost;
 end $$;
 
 -- `p_loss` says why this version will not be sent, if that is news.

@@ -15,7 +15,7 @@ begin atomic
                            '_feed_taken', '_feed_file_origin', '_feed_file_rotated', '_feed_file_moved', '_feed_file_stayed',
                            '_feed_watched_files', '_feed_watch_ended', '_feed_note_fault', '_feed_awaited_file',
                            '_feed_waiting_files', '_feed_waiting_check', '_feed_waiting_add', '_feed_waiting_end',
-                           '_feed_refuse') then 'engine'
+                           '_feed_waiting_copy_gone', '_feed_file_is_rewritten', '_feed_refuse') then 'engine'
         when p.proname in ('_known_routes', '_claim_route', '_finish_rename', '_present_name', '_register_encoding',
                            '_register_batches', '_stored_settings') then 'engine'
         when p.proname = '_note_stop' then 'engine'

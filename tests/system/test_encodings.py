@@ -33,7 +33,10 @@ def test_push_is_read_as_its_content_type_says_and_refused_if_it_does_not_fit(si
     status, answer, _ = door.post("customer\nKöln\n".encode("cp1252"))
 
     assert status == 400
-    assert "is not UTF-8 at byte 11; set the route's encoding" in str(answer)
+    assert (
+        "is not UTF-8 at byte 11; convert this one alone, as with iconv, or set the route's encoding"
+        in str(answer)
+    )
     shown = "select group_key, payload from siding.parked_messages where route = %s order by id"
     assert db.rows(shown, "orders") == [(name, f'{{"customer":"{name}"}}') for name in names.values()]
     assert db.rows(shown, "xml") == [(name, f"<a>{name}</a>") for name in names.values()]

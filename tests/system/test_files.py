@@ -60,10 +60,11 @@ def test_file_repeats_only_the_latest_of_its_name(siding, inbound, target, db):
         ("stock", b"5\n", ["5"]),
         ("stock", b"7\n", ["7"]),
         ("stock", b"5\n", ["5"]),
-        ("stock", b"\0", []),
+        ("stock", b"\0\n", []),
         ("stock", b"5\n", []),
         ("other", b"7\n", []),
-        ("stock", b"5\n6\n", ["5", "6"]),  # a file that was archived does not grow
+        ("stock", b"5\n6\n", []),  # it may be a retry, or new
+        ("stock", b"6\n5\n", ["6", "5"]),
     ]:
         drop(inbound, name, content)
         assert pulled(siding, db) == sent
@@ -84,10 +85,13 @@ def test_file_that_stays_and_grows_sends_only_its_new_rows(siding, inbound, targ
     def rows():
         return [json.loads(each)["n"] for each in pulled(siding, db)]
 
-    siding.install(from_files(inbound, target, split={"by": "csv", "delimiter": ",", "header_row": 1}))
+    split = {"by": "csv", "delimiter": ",", "header_row": 1}
+    siding.install(from_files(inbound, target, {"settle_line": "0ms"}, split=split))
     log = inbound / "log"
+    append(log, b"c,n\nA,1\nA,2")
+    assert rows() == ["1", "2"]
+    siding.configure(from_files(inbound, target, split=split))
     for added, sent in [
-        (b"c,n\nA,1\nA,2", ["1", "2"]),
         (b"0\nA,1\n", ["20", "1"]),  # a new file's last line was taken cut
         (b"A,3\nA", ["3"]),
         (b',"4\n5', []),
@@ -138,20 +142,9 @@ def test_files_go_by_name_and_none_passes_one_that_is_being_written(siding, inbo
     assert pulled(siding, db) == ["day09", "day10"]
 
 
-def test_file_that_is_still_being_written_is_left_alone(siding, inbound, target, db):
-    siding.start(from_files(inbound, target, split="lines"))
-    with open(inbound / "slow", "wb", buffering=0) as file:
-        file.write(b"one\ntw")
-        drop(inbound, "quick", b"other\n")
-        target.wait_for_count(1)
-        file.write(b"o\n")
-
-    assert [each.body for each in target.wait_for_count(3)] == [b"other", b"one", b"two"]
-
-
 def test_killed_reader_goes_on_in_mid_file(siding, inbound, target, db):
     messages = many_orders(groups=70, each=100)
-    drop(inbound, "big.jsonl", b"\n".join(each.body for each in messages))
+    drop(inbound, "big.jsonl", b"".join(each.body + b"\n" for each in messages))
     options = {"split": "lines", "group_by": "json:/customer"}
     process = siding.install(from_files(inbound, target, limits={"parked_messages": 3000}, **options)).spawn(
         "pull"
@@ -195,7 +188,9 @@ def taken(siding, db, inbound, saved, **options):
     for name, content in saved.items():
         drop(inbound, name, content)
     options["on_refused_batch"] = "continue"
-    siding.install(from_files(inbound, NOWHERE, **options)).command("pull", expect=None)
+    siding.install(from_files(inbound, NOWHERE, {"settle_line": "0ms"}, **options)).command(
+        "pull", expect=None
+    )
     query = """select headers ->> 'file-name',
                       array_agg(payload order by nullif(split_part(origin, '#', 2), '')::int)
                from siding.parked_messages group by 1"""
@@ -292,8 +287,8 @@ def test_records_across_many_chunks_stay_whole(siding, db, inbound, split):
         (
             "csv",
             {
-                "mixed": ("a,b\nü,".encode() + b"\xfc\n", "is not UTF-8 at byte 8; set the route's encoding"),
-                "excel": ("a;b\nü;x\n".encode("cp1252"), "windows-1252"),
+                "mixed": ("a,b\nü,".encode() + b"\xfc\n", "is not UTF-8 at byte 8; convert this one alone"),
+                "excel": ("a;b\nü;x\n".encode("cp1252"), "windows-1252; that setting applies to every file"),
                 "unmarked": ("a,b\n".encode("utf-16-le"), "UTF-16"),
                 "past_unicode": (b"\xef\xbb\xbfa,b\nx,\xf4\xa9\xa9\xa1\n", "is not UTF-8"),
                 "delimiters": (b"a,b;c\nx,y;z\n", "split.delimiter"),

@@ -74,7 +74,6 @@ def test_stalled_upload_of_another_user_loses_nothing(siding, inbound, target, d
         drop(inbound, "b", lines(9))
         assert pulled(siding, db) == []
         file.write(b"0}\n")
-        os.utime(inbound / "b")
         assert (numbers(pulled(siding, db)), (inbound / "a").exists()) == ([1, 20, 9], False)
         file.write(lines(3) + b'{"n":4')
         assert numbers(pulled(siding, db)) == [3]

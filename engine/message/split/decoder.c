@@ -18,7 +18,8 @@ bool document_fails(struct error *error, const char *format, ...)
 
 static bool refuse_encoding(struct error *error)
 {
-    return document_fails(error, "%s; " ENCODING_ADVICE, error->message);
+    return document_fails(error, "%s; convert this one alone, as with iconv, or " ENCODING_ADVICE,
+                          error->message);
 }
 
 static bool read_at(struct decoder *decoder, int64_t offset, struct bytes *chunk, struct error *error)

@@ -8,6 +8,10 @@
 #include "connectors/files/source/settings.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+/* The start of a reason, by which a file that was set aside for it is known again. */
+static const char SAME_START[] = "it starts like the archived file of its name";
 
 static bool has_lines(const struct file_reader *reader)
 {
@@ -33,6 +37,31 @@ static bool is_a_log(const struct file_reader *reader)
            (file->was_long_closed && file->writers == WRITERS_NONE && file->ends_in_whole_line);
 }
 
+/* An upload that broke off looks finished, but for its last line. Returns FILE_TAKEN unless it waits for the
+ * sender to try again. */
+static enum file_fate doubt_last_line(struct file_reader *reader, int64_t known_size, struct error *error)
+{
+    const struct found_file *file = reader->file;
+    if (!has_lines(reader) || !file->may_be_in_mid_line || file->ends_in_whole_line || file->has_open_line ||
+        (reader->end > 0 && reader->end == known_size))
+        return FILE_TAKEN;
+    if (file->writers == WRITERS_NONE) {
+        if (reader->end == 0 || file->aside_path != NULL)
+            return FILE_TAKEN;
+        /* A writer that starts each addition with the line end has shown that its lines are whole. */
+        bool has_grown = known_size > 0 && !reader->follows_archived;
+        bool was_cut = false;
+        if (has_grown && !last_line_goes_on(file_input(reader), known_size, &was_cut, error))
+            return FILE_INTERRUPTED;
+        if (has_grown && !was_cut)
+            return FILE_TAKEN;
+    }
+    error_set(error,
+              "its last line has no end, so its upload may have broken off, and it is taken once it has been "
+              "unchanged for settle_line; if the sender always ends its files so, set settle_line: 0ms");
+    return FILE_UNFINISHED;
+}
+
 /* Shortens the file to its last whole line, if it is being appended to. Returns FILE_TAKEN unless all of it
  * waits. */
 static enum file_fate find_end(struct file_reader *reader, struct error *error)
@@ -48,7 +77,8 @@ static enum file_fate find_end(struct file_reader *reader, struct error *error)
     bool ok = true;
     if (file->is_busy)
         ok = last_line_cut_off(file_input(reader), &size, error);
-    else if (reader->has_earlier_bytes && file->may_be_in_mid_line && file->aside_path == NULL)
+    else if (reader->has_earlier_bytes && !reader->follows_archived && file->may_be_in_mid_line &&
+             file->aside_path == NULL)
         ok = last_line_leave_out(file_input(reader), known_size, &size, error);
     if (!ok)
         return FILE_INTERRUPTED;
@@ -58,13 +88,7 @@ static enum file_fate find_end(struct file_reader *reader, struct error *error)
     reader->may_grow &= file->is_busy || reader->has_earlier_bytes;
     if (file->is_busy)
         return size > 0 || reader->earlier.is_stuck ? FILE_TAKEN : FILE_KNOWN;
-    bool is_known = size > 0 && size == known_size;
-    if (!has_lines(reader) || file->writers != WRITERS_UNKNOWN || !file->may_be_in_mid_line ||
-        file->ends_in_whole_line || file->has_open_line || is_known)
-        return FILE_TAKEN;
-    error_set(error, "its last line has no end, and Siding cannot see whether it is still open, so it waits "
-                     "for settle_line");
-    return FILE_UNFINISHED;
+    return doubt_last_line(reader, known_size, error);
 }
 
 /* Returns FILE_TAKEN once it has the digest. */
@@ -96,9 +120,9 @@ static bool count_earlier_records(struct file_reader *reader, int64_t *count, st
     reader->end = reader->earlier.size;
     bool ok = file_count_records(reader, error);
     reader->end = reader->facts.size;
-    was_cut = ok && was_cut && reader->record_count > 0;
-    *count = reader->record_count - was_cut;
-    if (was_cut)
+    reader->facts.was_cut = ok && was_cut && reader->record_count > 0;
+    *count = reader->record_count - reader->facts.was_cut;
+    if (reader->facts.was_cut)
         log_warning(&reader->feed->log, "file_line_was_cut",
                     "%s: record %" PRId64 " was taken before its line was whole, and is taken again",
                     reader->file->name, reader->record_count);
@@ -137,9 +161,8 @@ static bool find_growth(struct file_reader *reader, struct error *error)
     return true;
 }
 
-/* Only a file that has stayed in the directory can have grown. Where there is an archive, a sender's next
- * file is new even if it starts like the last. Under `same_by: arrival`, only one that was archived too early
- * goes on. */
+/* Only a file that has stayed in the directory can have grown. Of one that was archived, only the content is
+ * kept for follow_archived. Under `same_by: arrival`, only one that was archived too early goes on. */
 static bool find_earlier(struct file_reader *reader, struct error *error)
 {
     const struct route_settings *route = reader->feed->route.settings;
@@ -155,13 +178,50 @@ static bool find_earlier(struct file_reader *reader, struct error *error)
     if (earlier->is_awaited && route->waits_for_refused)
         reader->awaited = *earlier;
     bool has_archive = files_source_of(route)->archive != NULL;
-    bool is_arrival =
-        files_source_of(route)->same_by == SAME_FILE_BY_ARRIVAL
-            ? !(has_archive && earlier->is_growing)
-            : has_archive && earlier->is_done && !earlier->is_same_inode && !earlier->is_growing;
-    if (is_arrival)
-        reader->earlier = (struct earlier_file){0};
+    if (files_source_of(route)->same_by == SAME_FILE_BY_ARRIVAL) {
+        if (!has_archive || !earlier->is_growing)
+            reader->earlier = (struct earlier_file){0};
+    } else if (has_archive && earlier->is_done && !earlier->is_same_inode && !earlier->is_growing) {
+        struct earlier_file content = {earlier->id,
+                                       .is_done = true,
+                                       .size = earlier->size,
+                                       .record_count = earlier->record_count,
+                                       .digest = earlier->digest,
+                                       .records_digest = earlier->records_digest};
+        reader->follows_archived = earlier->record_count > 0 && !reader->file->is_busy;
+        reader->earlier = reader->follows_archived ? content : (struct earlier_file){0};
+    }
     return true;
+}
+
+/* A file that completes the cut last line of the archived one is that upload, tried again. Any other that
+ * goes on from it may also be a cumulative export, or a new file with the same first records. */
+static enum file_fate follow_archived(struct file_reader *reader, struct error *error)
+{
+    const struct route_settings *route = reader->feed->route.settings;
+    const struct earlier_file *earlier = &reader->earlier;
+    bool was_cut = false;
+    if (has_lines(reader) && reader->has_earlier_bytes &&
+        !last_line_goes_on(file_input(reader), earlier->size, &was_cut, error))
+        return FILE_INTERRUPTED;
+    if (was_cut || files_source_of(route)->sends_rest)
+        return FILE_TAKEN;
+    reader->facts.grown_from = reader->facts.taken_count = 0;
+    reader->file->replaces_its_start = false;
+    const char *why = reader->file->why_aside;
+    bool is_confirmed = why != NULL && strncmp(why, SAME_START, sizeof SAME_START - 1) == 0;
+    if (is_confirmed || (!reader->has_earlier_bytes && reader->record_count == earlier->record_count))
+        return FILE_TAKEN;
+    reader->follows_correction = false;
+    error_set(
+        error,
+        "%s, whose %" PRId64 " records were taken, so it may be an upload that was tried again, a cumulative "
+        "export or a new file; to send only the rest, remove those records from it; to send all of it, %s; "
+        "to "
+        "settle it for good, first set on_same_start: send_rest, or same_by: arrival to send each file whole",
+        SAME_START, earlier->record_count,
+        route->waits_for_refused ? "touch it" : "move it back under another name");
+    return FILE_UNREADABLE;
 }
 
 /* Later files have passed the records that were given up, so nothing more is read of the file that has them.
@@ -213,6 +273,8 @@ static enum file_fate look_at_change(struct file_reader *reader, struct error *e
     if (awaited->id != 0 && !digests_equal(reader->facts.digest, awaited->digest) &&
         !(reader->has_earlier_records && (is_readable || awaited->is_done)))
         return reject(reader, error);
+    if (reader->follows_archived && reader->facts.grown_from != 0)
+        return follow_archived(reader, error);
     return reader->facts.is_stuck ? FILE_STUCK : FILE_TAKEN; /* an unreadable one is checked as a new file */
 }
 

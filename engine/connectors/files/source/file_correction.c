@@ -91,7 +91,7 @@ static bool take_correction(struct files_poll *poll, const struct awaited_file *
     struct stat status;
     *is_aside = lstat(path, &status) == 0;
     struct found_file found = {awaited->name, .status = &status, .aside_path = path,
-                               .aside_number = awaited->copy_number};
+                               .aside_number = awaited->copy_number, .why_aside = awaited->why};
     bool ok = true;
     if (*is_aside && !S_ISREG(status.st_mode))
         error_set(&poll->trouble, "%s is not read, since it is no regular file", path);
@@ -140,16 +140,29 @@ static size_t place_of(const struct known_files *known, const char *name)
     return place;
 }
 
-/* The route's state gives the refused file's row, so that is where a newer file of its name is mentioned. */
-static bool note_namesake(struct feed *feed, const struct awaited_file *awaited, bool has_namesake,
-                          struct error *error)
+/* The route's state gives the refused file's row, so that is where it says that the file has left its place
+ * aside, or that a newer one of its name has come. */
+static bool note_whereabouts(struct feed *feed, const struct awaited_file *awaited, bool is_gone,
+                             bool has_namesake, struct error *error)
 {
     char *path = file_aside_path(feed, awaited->name, awaited->copy_number);
-    char *advice = string_format(
-        "a newer file of its name waits in the directory: if that is the repaired one, move it to %s", path);
-    bool ok = intake_store_file_stayed(feed->store, awaited->id, has_namesake ? advice : NULL, &(bool){false},
-                                       error);
-    free(advice);
+    struct buffer text = {0};
+    if (is_gone)
+        buffer_append_format(&text,
+                             "the refused file is gone from %s (if a sender that mirrors its folder "
+                             "has deleted it, put set_aside outside the directory)%s",
+                             path, has_namesake ? "; " : "");
+    if (has_namesake)
+        buffer_append_format(
+            &text,
+            "a newer file of its name waits in the directory: if that is the repaired one, move it to %s",
+            path);
+    bool is_news = false;
+    bool ok = intake_store_file_stayed(feed->store, awaited->id, text.size > 0 ? buffer_string(&text) : NULL,
+                                       &is_news, error);
+    if (is_news && is_gone)
+        log_warning(&feed->log, "file_gone", "%s: %s", awaited->name, buffer_string(&text));
+    buffer_deinit(&text);
     free(path);
     return ok;
 }
@@ -177,7 +190,7 @@ static bool try_awaited_file(struct files_poll *poll, const struct awaited_file 
         !is_awaited(feed, dirfd(poll->directory), file, awaited, &is_back, error))
         return false;
     *has_namesake = file != NULL && !is_back;
-    if (awaited->was_moved && !note_namesake(feed, awaited, *has_namesake, error))
+    if (awaited->was_moved && !note_whereabouts(feed, awaited, !is_aside && !is_back, *has_namesake, error))
         return false;
     if (!is_back && !is_aside && awaited->was_read && !awaited->was_moved && !awaited->grows)
         return file_note_loss(feed, awaited, error);

@@ -23,25 +23,6 @@ void known_files_free(void *memory)
     free(known);
 }
 
-static int compare_files(const void *left_place, const void *right_place, void *by_name)
-{
-    const struct file *left = *(struct file *const *)left_place;
-    const struct file *right = *(struct file *const *)right_place;
-    const struct timespec *times[] = {&left->status.st_mtim, &right->status.st_mtim};
-    if (left->is_unfinished != right->is_unfinished)
-        return left->is_unfinished ? -1 : 1;
-    /* What a rotated file has gained was written before anything in the file that now has its name. */
-    if ((left->first_name == NULL) != (right->first_name == NULL))
-        return left->first_name != NULL ? -1 : 1;
-    if (*(const bool *)by_name && left->first_name == NULL)
-        return file_names_compare(left->name, right->name);
-    if (times[0]->tv_sec != times[1]->tv_sec)
-        return times[0]->tv_sec < times[1]->tv_sec ? -1 : 1;
-    if (times[0]->tv_nsec != times[1]->tv_nsec)
-        return times[0]->tv_nsec < times[1]->tv_nsec ? -1 : 1;
-    return file_names_compare(left->name, right->name);
-}
-
 struct file *file_list_find(const struct known_files *known, const char *name)
 {
     struct digest key = digest_of(bytes_of_string(name));
@@ -58,9 +39,18 @@ static void recall(struct file *file, const struct file *earlier)
         file->closed_since_ms = earlier->closed_since_ms;
         file->reason = string_copy(earlier->reason);
     }
-    if (!file_is_unchanged(&earlier->status, &file->status) ||
-        earlier->status.st_ctim.tv_sec != file->status.st_ctim.tv_sec)
+    bool is_unchanged = file_is_unchanged(&earlier->status, &file->status);
+    bool is_same_upload =
+        earlier->status.st_ino == file->status.st_ino && !earlier->is_noted && !earlier->is_log &&
+        (earlier->phase == PHASE_WRITTEN || (earlier->phase == PHASE_UNREAD && earlier->had_writer));
+    if (is_unchanged || is_same_upload) {
+        file->begun_ns = earlier->begun_ns;
+        file->place_ns = earlier->place_ns;
+        file->had_writer = earlier->had_writer;
+    }
+    if (!is_unchanged || earlier->status.st_ctim.tv_sec != file->status.st_ctim.tv_sec)
         return;
+    file->is_log = earlier->is_log;
     file->phase = earlier->phase;
     file->differs_from = earlier->differs_from;
     file->is_traced = earlier->is_traced;
@@ -110,6 +100,7 @@ bool file_list_renew(struct feed *feed, DIR *directory, struct error *error)
         *file = (struct file){{.key = digest_of(bytes_of_string(name))},
                               string_copy(name),
                               .status = status,
+                              .place_ns = INT64_MAX,
                               .unchanged_since_ms = system_now_ms(),
                               .pending_since_ms = system_now_ms(),
                               .closed_since_ms = system_now_ms(),
@@ -125,9 +116,6 @@ bool file_list_renew(struct feed *feed, DIR *directory, struct error *error)
         if (!trace(feed, dirfd(directory), found->list.items[i], error))
             return false;
     }
-    bool by_name = files_source_of(feed->route.settings)->is_ordered_by_name;
-    if (found->list.count > 0)
-        qsort_r((void *)found->list.items, found->list.count, sizeof(struct file *), compare_files, &by_name);
     return true;
 }
 

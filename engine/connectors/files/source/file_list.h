@@ -1,4 +1,4 @@
-/* Lists the directory's files in the order in which they are taken, with what earlier polls found out
+/* Lists the directory's files, with what earlier polls found out
  * about them. The feed owns the list, and only the intake thread uses it. */
 #pragma once
 
@@ -32,9 +32,13 @@ struct file {
     int64_t pending_since_ms;
     int64_t closed_since_ms; /* each look since has found it closed, at the end of a line */
     int64_t differs_from;    /* the id of an awaited file that it was found not to be, or 0 */
+    int64_t begun_ns;        /* when its content began to arrive; 0 until file_order.c has found that out */
+    int64_t place_ns;        /* by which it is sorted; it only ever moves forward in the order */
     enum file_phase phase;
+    bool had_writer; /* when its beginning was found out */
+    bool is_log;     /* its whole lines are taken while it is written */
     bool is_traced;
-    bool is_noted;      /* as waiting for a refused file */
+    bool is_noted;      /* as waiting for another file */
     bool was_read;      /* as it is, by any process; this is only found out while files wait */
     bool is_unfinished; /* an earlier poll stopped in it */
 };
@@ -45,7 +49,7 @@ struct known_files {
     int64_t resets;
 };
 
-/* Replaces the feed's `memory` by a struct known_files. */
+/* Replaces the feed's `memory` by a struct known_files, which file_order_sort then sorts. */
 MUST_CHECK bool file_list_renew(struct feed *feed, DIR *directory, struct error *error);
 
 /* Returns NULL if it is not listed. */

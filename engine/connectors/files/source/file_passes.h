@@ -19,6 +19,7 @@ struct file_reader {
     struct digest tail;
 
     struct earlier_file earlier; /* zeroed unless this file may be a longer form of it */
+    bool follows_archived;       /* that one has left the directory, so a same start proves less */
     bool has_earlier_bytes;      /* at its start */
     bool has_earlier_records;    /* by their bytes or their values, and there is at least one */
     bool has_corrected_record;   /* the earlier file is a correction, and its first record is among these */
@@ -58,5 +59,6 @@ struct message file_draft(const struct file_reader *reader, struct bytes body);
 MUST_CHECK bool file_check(struct file_reader *reader, struct error *error);
 
 /* Compares the file with the latest of its name; see file_comparison.c. Returns FILE_TAKEN if it is to get a
- * row, and FILE_STUCK if that is only for the error. `content` is as for file_hash_bytes. */
+ * row, and FILE_STUCK or FILE_UNREADABLE if that is only for the error. `content` is as for file_hash_bytes.
+ */
 enum file_fate file_compare(struct file_reader *reader, struct buffer *content, struct error *error);

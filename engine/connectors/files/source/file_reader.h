@@ -32,6 +32,7 @@ struct found_file {
     int aside_number;        /* of that place; see file_aside_path */
     bool is_kept_copy; /* of a file that was overwritten while it waited; aside_number is then the next free
                           one */
+    const char *why_aside; /* of a correction: why the file in its place was refused, or NULL */
 
     /* Set by the reader. */
     bool is_corrected_in_place; /* it cannot be read, and its correction belongs in the directory */

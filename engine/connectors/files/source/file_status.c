@@ -84,10 +84,16 @@ char *file_describe_inode(int descriptor)
                          (int64_t)status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
 }
 
-int64_t file_age_ms(int descriptor)
+int64_t file_born_ns(int descriptor)
 {
     struct statx status;
     if (!find_birth(descriptor, &status))
-        return 0;
-    return system_wall_ms() - status.stx_btime.tv_sec * 1000 - status.stx_btime.tv_nsec / 1000000;
+        return INT64_MAX;
+    return (int64_t)((uint64_t)status.stx_btime.tv_sec * 1000000000 + status.stx_btime.tv_nsec);
+}
+
+int64_t file_age_ms(int descriptor)
+{
+    int64_t born_ns = file_born_ns(descriptor);
+    return born_ns == INT64_MAX ? 0 : system_wall_ms() - born_ns / 1000000;
 }

@@ -25,5 +25,7 @@ int64_t file_unchanged_ms(const struct stat *status);
 enum file_writers file_writers(int descriptor);
 /* Tells a file from every other that the directory has had. Returns NULL, or text to release with free(). */
 char *file_describe_inode(int descriptor);
+/* When it was made, or INT64_MAX if that is not known. */
+int64_t file_born_ns(int descriptor);
 /* Since it was made, or 0 if that is not known. */
 int64_t file_age_ms(int descriptor);

@@ -78,6 +78,7 @@ static bool conclude(struct files_poll *poll, struct file *file, struct found_fi
     }
     if (fate == FILE_TAKEN)
         file->pending_since_ms = system_now_ms();
+    file->is_log = found->is_busy && (fate != FILE_UNFINISHED || found->has_open_line);
     enum file_phase waiting = found->has_open_line ? PHASE_IN_MID_LINE : PHASE_DOUBTED;
     waiting = found->is_busy ? PHASE_WRITTEN : waiting;
     if (fate == FILE_STUCK || fate == FILE_MISMATCHED) {
@@ -111,6 +112,7 @@ static bool look_at(struct files_poll *poll, struct file *file, int descriptor, 
     if (has_changed && (descriptor < 0 || file->is_noted || now->st_ino != file->status.st_ino ||
                         file_list_lacks_rotation(feed, poll->directory, file->name))) {
         feed->is_unsettled = true;
+        file->is_log = false;
         leave(feed, file, PHASE_WRITTEN, "it is still being written");
         return true;
     }
@@ -191,12 +193,12 @@ bool file_let_pass(struct files_poll *poll, size_t place)
                 file->name);
         return true;
     }
-    /* One that is overwritten just as its wait ends keeps its place, and the next poll reads its copy. */
     bool stops_all = poll->settings->is_ordered_by_name || file->phase == PHASE_DOUBTED ||
-                     (file->phase == PHASE_WRITTEN && file->is_noted);
+                     (file->phase == PHASE_WRITTEN && !file->is_log);
     const struct file *next = NULL;
     for (size_t i = place + 1; stops_all && next == NULL && i < known->list.count; i++)
         next = known->list.items[i]->phase < PHASE_GIVEN_UP ? known->list.items[i] : NULL;
+    poll->is_held |= next != NULL || file->phase == PHASE_DOUBTED;
     if (file->first_name != NULL && file->phase != PHASE_FOLLOWED)
         *ARRAY_PUSH(poll->waiting_names) = file->first_name;
 
@@ -204,13 +206,15 @@ bool file_let_pass(struct files_poll *poll, size_t place)
     int64_t overdue_ms = system_now_ms() - poll->settings->warn_after_ms;
     bool is_overdue =
         file->pending_since_ms + (is_for_line ? poll->settings->settle_line_ms : 0) <= overdue_ms;
+    /* A single pull must not seem to have found nothing to do. */
+    is_overdue |= poll->feed->is_once && file->phase == PHASE_DOUBTED;
     if (file->phase == PHASE_STUCK)
         error_set(&poll->trouble, "%s: %s", file->name, file->reason);
     else if (poll->trouble.message[0] != '\0')
         return !stops_all;
     else if (next != NULL && !is_for_line && (is_overdue || next->pending_since_ms <= overdue_ms))
-        error_set(&poll->trouble, "%s is still being written, and %s waits behind it", file->name,
-                  next->name);
+        error_set(&poll->trouble, "%s waits behind %s: %s", next->name, file->name,
+                  file->phase == PHASE_WRITTEN ? file->reason : "it is still being written");
     else if (is_overdue && file->reason != NULL)
         error_set(&poll->trouble, "waiting for %s: %s", file->name, file->reason);
     return !stops_all;

@@ -13,6 +13,7 @@ struct files_poll {
     ARRAY_OF(const char *) waiting_names; /* of files whose rotated forms have something left to send */
     /* Those that were noted during a wait. One that this poll need not read from its copy has the id 0. */
     waiting_files versions;
+    bool is_held;         /* files wait for an upload, or for a last line */
     struct error trouble; /* fails the poll, once the other files have had theirs */
 };
 

@@ -9,6 +9,7 @@
 #include "connectors/files/source/file_rotation.h"
 #include "connectors/files/source/last_line.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -33,6 +34,14 @@ bool file_is_overwritten(const struct feed *feed, const struct waiting_file *ver
 {
     const struct file *file = file_list_find(feed->memory, version->name);
     return version->has_later || file == NULL || !has_size_and_time(&file->status, version);
+}
+
+const struct file *file_possible_retry(const struct feed *feed, const struct waiting_file *version)
+{
+    const struct file *file = file_list_find(feed->memory, version->name);
+    bool may_be = file != NULL && !version->has_later && !file->is_noted && !has_been_read(file) &&
+                  !files_source_of(feed->route.settings)->follows;
+    return may_be ? file : NULL;
 }
 
 /* Returns NULL if it has no copy, or a path to release with free(). */
@@ -71,6 +80,65 @@ bool file_load_waiting(struct feed *feed, waiting_files *versions, struct error 
            intake_store_waiting_files(feed->store, &(struct file_facts){0}, NULL, versions, error);
 }
 
+/* Sets `has_changed` if the version is left without a copy. */
+static bool restore_copy(struct feed *feed, int directory, const struct waiting_file *version,
+                         const char *path, bool *has_changed, struct error *error)
+{
+    const struct file *file = file_list_find(feed->memory, version->name);
+    int original =
+        file != NULL && file->status.st_size == version->size ? file_open(directory, file->name) : -1;
+    bool is_there = false;
+    bool ok =
+        original < 0 || file_starts_with(feed, original, version->size, version->digest, &is_there, error);
+    struct error why = {0};
+    bool is_copied = ok && is_there && file_copy_to_waiting(feed, original, path, &why);
+    if (original >= 0)
+        close(original);
+    if (is_copied && !file_is_still_at(directory, file->name, &file->status)) {
+        unlink(path); /* the next poll sees what it has become */
+    } else if (is_copied) {
+        /* A copy is known by its time. */
+        struct timespec time = {version->modified_ns / 1000000000, version->modified_ns % 1000000000};
+        utimensat(AT_FDCWD, path, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW);
+        log_warning(&feed->log, "file_gone", "%s: its copy %s was gone, and has been made again",
+                    version->name, path);
+    } else if (ok) {
+        error_set(&why,
+                  "its copy %s is gone, and it was overwritten or removed while it waited (if a sender "
+                  "that mirrors its folder has deleted the copy, put set_aside outside the directory)",
+                  path);
+        log_warning(&feed->log, "file_gone", "%s: %s", version->name,
+                    is_there ? "its copy is gone, and cannot be made again" : why.message);
+        *has_changed = true;
+        ok = intake_store_waiting_copy_gone(feed->store, version->id, why.message, !is_there, error);
+    }
+    return ok;
+}
+
+bool file_restore_copies(struct feed *feed, int directory, waiting_files *versions, struct error *error)
+{
+    bool ok = true;
+    bool has_changed = false;
+    for (size_t i = 0; ok && i < versions->count; i++) {
+        char *path = copy_path(feed, &versions->items[i]);
+        if (path != NULL && access(path, F_OK) != 0 && errno == ENOENT)
+            ok = restore_copy(feed, directory, &versions->items[i], path, &has_changed, error);
+        free(path);
+    }
+    return ok && (!has_changed || file_load_waiting(feed, versions, error));
+}
+
+/* Whether a file that starts with all the bytes of `version` is the second try at an upload that broke off in
+ * mid-line. One that changes meanwhile is asked about again at the next poll. */
+static bool is_retry(struct file_reader *reader, const struct waiting_file *version)
+{
+    enum split_kind kind = reader->feed->route.settings->split.compiled.kind;
+    bool was_cut = false;
+    return (kind == SPLIT_LINES || kind == SPLIT_CSV) && strings_equal(reader->facts.name, version->name) &&
+           reader->file->descriptor >= 0 && reader->end > version->size &&
+           last_line_goes_on(file_input(reader), version->size, &was_cut, &(struct error){0}) && was_cut;
+}
+
 /* Whether a file that starts with all the bytes of `version` makes its copy needless. */
 static bool may_go_on_from(const struct feed *feed, const struct file_facts *facts,
                            const struct waiting_file *version)
@@ -95,8 +163,8 @@ static bool is_sent_again(const struct file_facts *facts, const struct waiting_f
            facts->modified_ns > version->modified_ns && version->copy_name != NULL;
 }
 
-/* Forgets the versions that this file goes on from, and sets `is_noted` if one of them stands for it. */
-static bool forget_shorter_forms(struct file_reader *reader, bool *is_noted, struct error *error)
+/* Forgets the versions that this file goes on from, and sets its `is_noted` if one of them stands for it. */
+static bool forget_shorter_forms(struct file_reader *reader, struct file *listed, struct error *error)
 {
     struct feed *feed = reader->feed;
     const struct found_file *file = reader->file;
@@ -105,34 +173,26 @@ static bool forget_shorter_forms(struct file_reader *reader, bool *is_noted, str
     bool ok = intake_store_waiting_files(feed->store, &reader->facts, base, &versions, error);
     for (size_t i = 0; ok && i < versions.count; i++) {
         const struct waiting_file *version = &versions.items[i];
+        bool may_be_retry = is_retry(reader, version);
         bool goes_on = false;
         if (strings_equal(file->name, version->name) && has_size_and_time(file->status, version) &&
             strings_equal(reader->facts.inode, version->inode))
-            *is_noted = true;
-        else if (file->descriptor >= 0 && may_go_on_from(feed, &reader->facts, version) &&
+            listed->is_noted = true;
+        else if (file->descriptor >= 0 && (may_be_retry || may_go_on_from(feed, &reader->facts, version)) &&
                  (strings_equal(file->name, version->name) || file_is_overwritten(feed, version)))
             ok = file_starts_with(feed, file->descriptor, version->size, version->digest, &goes_on, error);
         if (ok && goes_on && is_sent_again(&reader->facts, version))
-            *is_noted = true;
+            listed->is_noted = true;
         else if (ok && goes_on)
             ok = forget(feed, version, error);
+        if (goes_on && may_be_retry) {
+            listed->place_ns = min_i64(listed->place_ns, version->modified_ns);
+            listed->begun_ns = 0;
+        }
     }
     waiting_files_deinit(&versions);
     free(base);
     return ok;
-}
-
-/* As the reader would judge it, if the route were not waiting. */
-static bool find_if_complete(struct file_reader *reader, bool *is, struct error *error)
-{
-    const struct route_settings *route = reader->feed->route.settings;
-    const struct found_file *file = reader->file;
-    enum file_writers writers = file_writers(file->descriptor);
-    bool has_lines = route->split.compiled.kind == SPLIT_LINES || route->split.compiled.kind == SPLIT_CSV;
-    *is = writers != WRITERS_SOME;
-    return file->descriptor < 0 || writers != WRITERS_UNKNOWN || !has_lines ||
-           file_unchanged_ms(file->status) >= files_source_of(route)->settle_line_ms ||
-           last_line_is_whole(file_input(reader), reader->end, is, error);
 }
 
 static bool copy_and_note(struct file_reader *reader, const struct waiting_totals *totals,
@@ -180,15 +240,13 @@ static bool keep(struct feed *feed, int directory, struct file *file, struct err
     struct file_reader reader = {feed, &found, "keeping", size,
                                  .facts = {file->name, inode, file_modified_ns(&file->status), .size = size}};
     struct waiting_totals totals = {0};
-    bool is_complete = false;
-    bool ok = forget_shorter_forms(&reader, &file->is_noted, error) &&
+    bool ok = forget_shorter_forms(&reader, file, error) &&
               intake_store_waiting_check(feed->store, &reader.facts, &file->was_read, &totals, error);
-    if (ok && !file->is_noted && !file->was_read && file_is_still_at(directory, file->name, &file->status)) {
-        ok = find_if_complete(&reader, &is_complete, error) &&
-             (!is_complete || copy_and_note(&reader, &totals, error));
-        file->is_noted = ok && is_complete;
-        ok = ok || !file_is_still_at(directory, file->name,
-                                     &file->status); /* the next poll sees what it has become */
+    if (ok && !file->is_noted && !file->was_read && file_writers(found.descriptor) != WRITERS_SOME &&
+        file_is_still_at(directory, file->name, &file->status)) {
+        file->is_noted = copy_and_note(&reader, &totals, error);
+        /* If it has changed, the next poll sees what it has become. */
+        ok = file->is_noted || !file_is_still_at(directory, file->name, &file->status);
     }
     free(inode);
     if (found.descriptor >= 0)

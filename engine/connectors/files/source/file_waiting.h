@@ -1,6 +1,7 @@
-/* While a route waits for a refused file, the sender may overwrite those behind it. So each complete version
- * is noted in the database and copied, and one that was overwritten is read from its copy when the wait ends.
- * These functions run on the intake thread. The caller owns `versions`, and lends the other arguments. */
+/* While a route waits for a refused file or for an upload, the sender may overwrite the files that wait. So
+ * each complete version is noted in the database and copied, and one that was overwritten is read from its
+ * copy when the wait ends. These functions run on the intake thread. The caller owns `versions`, and lends
+ * the other arguments. */
 #pragma once
 
 #include "connectors/files/source/file_list.h"
@@ -11,6 +12,13 @@ MUST_CHECK bool file_keep_waiting(struct feed *feed, int directory, struct error
 
 /* Replaces `versions` by the noted ones, oldest first, and forgets those that have been read. */
 MUST_CHECK bool file_load_waiting(struct feed *feed, waiting_files *versions, struct error *error);
+
+/* Makes each copy again that has been deleted, or records that it is gone. Renews `versions` in that case. */
+MUST_CHECK bool file_restore_copies(struct feed *feed, int directory, waiting_files *versions,
+                                    struct error *error);
+
+/* Returns the unfinished upload that has overwritten this version and may yet go on from it, or NULL. */
+const struct file *file_possible_retry(const struct feed *feed, const struct waiting_file *version);
 
 /* Whether the directory no longer has this version. */
 bool file_is_overwritten(const struct feed *feed, const struct waiting_file *version);

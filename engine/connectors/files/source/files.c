@@ -1,6 +1,8 @@
 /* `source.files`: looks at the directory, and takes its files and their kept versions in order. */
+#include "base/system.h"
 #include "connectors/files/source/file_archive.h"
 #include "connectors/files/source/file_correction.h"
+#include "connectors/files/source/file_order.h"
 #include "connectors/files/source/file_turn.h"
 #include "connectors/files/source/file_waiting.h"
 
@@ -23,13 +25,26 @@ static bool check_destinations(const struct files_source_settings *files, struct
 
 static bool has_to_stop(const struct files_poll *poll)
 {
-    return poll->feed->route.settings->waits_for_refused && poll->feed->set_aside_count > 0;
+    return poll->is_held ||
+           (poll->feed->route.settings->waits_for_refused && poll->feed->set_aside_count > 0);
 }
 
 static bool came_before(const struct waiting_file *version, const struct file *file)
 {
-    return version->id != 0 && (strings_equal(version->name, file->name) ||
-                                version->modified_ns <= file_modified_ns(&file->status));
+    return version->id != 0 &&
+           (strings_equal(version->name, file->name) || version->modified_ns <= file->place_ns);
+}
+
+/* The upload that overwrites a version may be the sender's second try at it. Sets `is_held` until that shows.
+ */
+static void wait_for_retry(struct files_poll *poll, const struct waiting_file *version)
+{
+    const struct file *upload = file_possible_retry(poll->feed, version);
+    if (upload == NULL)
+        return;
+    poll->is_held = poll->feed->is_unsettled = true;
+    if (upload->pending_since_ms + poll->settings->warn_after_ms <= system_now_ms())
+        error_set(&poll->trouble, "waiting for %s: it is still being written", upload->name);
 }
 
 /* Takes the overwritten versions that came before `file`, or all of them if that is NULL. */
@@ -40,6 +55,10 @@ static bool take_versions_before(struct files_poll *poll, const struct file *fil
         count--;
     for (size_t i = 0; i < count && !has_to_stop(poll); i++) {
         struct waiting_file *version = &poll->versions.items[i];
+        if (version->id != 0)
+            wait_for_retry(poll, version);
+        if (poll->is_held)
+            break;
         if (version->id != 0 && !file_take_overwritten(poll->feed, version, false, error))
             return false;
         version->id = 0;
@@ -73,7 +92,9 @@ static bool take_files_and_versions(struct files_poll *poll, struct error *error
     waiting_files *versions = &poll->versions;
     if (versions->count == 0)
         return take_files_in_order(poll, error);
-    if (!file_keep_waiting(feed, dirfd(poll->directory), error) || !file_load_waiting(feed, versions, error))
+    /* The second try at an upload takes the place of the first. */
+    if (!file_keep_waiting(feed, dirfd(poll->directory), error) ||
+        !file_load_waiting(feed, versions, error) || !file_order_sort(feed, dirfd(poll->directory), error))
         return false;
     for (size_t i = 0; i < versions->count; i++) {
         if (!file_is_overwritten(feed, &versions->items[i]))
@@ -86,7 +107,9 @@ static bool take_listed_files(struct files_poll *poll, struct error *error)
 {
     struct feed *feed = poll->feed;
     bool is_waiting = false;
-    if (!file_load_waiting(feed, &poll->versions, error) ||
+    if (!file_order_sort(feed, dirfd(poll->directory), error) ||
+        !file_load_waiting(feed, &poll->versions, error) ||
+        !file_restore_copies(feed, dirfd(poll->directory), &poll->versions, error) ||
         (feed->route.settings->waits_for_refused && !file_take_awaited(poll, &is_waiting, error)) ||
         (!is_waiting && !take_files_and_versions(poll, error)))
         return false;

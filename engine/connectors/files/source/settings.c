@@ -9,6 +9,7 @@ static const cyaml_strval_t SAME_BY[] = {{"name_and_content", SAME_FILE_BY_NAME_
                                          {"arrival", SAME_FILE_BY_ARRIVAL},
                                          {0}};
 static const cyaml_strval_t WHILE_WRITTEN[] = {{"wait", false}, {"follow", true}, {0}};
+static const cyaml_strval_t ON_SAME_START[] = {{"set_aside", false}, {"send_rest", true}, {0}};
 static const cyaml_strval_t ORDER_BY[] = {{"time", false}, {"name", true}, {0}};
 
 static bool check_pattern(const struct value *value, struct error *error)
@@ -32,6 +33,7 @@ static const struct key KEYS[] = {
     {"while_written", KEY_CHOICE, OWN(follows), .preset = "wait", .choices = WHILE_WRITTEN},
     {"warn_after", KEY_DURATION, OWN(warn_after_ms), .preset = "1m", .min = "0ms", .max = "24h"},
     {"same_by", KEY_CHOICE, OWN(same_by), .preset = "name_and_content", .choices = SAME_BY},
+    {"on_same_start", KEY_CHOICE, OWN(sends_rest), .preset = "set_aside", .choices = ON_SAME_START},
     {0},
 };
 
@@ -44,6 +46,9 @@ static bool complete(const struct completion *completion, struct route_settings 
         return completion_fails(completion, node,
                                 "under same_by: arrival no file grows, so none can be followed",
                                 "remove while_written or same_by");
+    if (files->sends_rest && files->same_by == SAME_FILE_BY_ARRIVAL)
+        return completion_fails(completion, node, "under same_by: arrival each file is sent whole",
+                                "remove on_same_start or same_by");
     if (!strings_equal(files->directory, files->archive) &&
         !strings_equal(files->directory, files->set_aside))
         return true;

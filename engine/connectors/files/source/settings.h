@@ -21,6 +21,7 @@ struct files_source_settings {
     int64_t warn_after_ms;
     bool is_ordered_by_name;
     bool follows;
+    bool sends_rest; /* of a file that starts like the archived one of its name */
     enum same_file same_by;
 };
 
