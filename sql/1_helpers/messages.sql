@@ -86,6 +86,28 @@ begin
     perform siding._arrange_later(p_group);
 end $$;
 
+create or replace function siding._gone_error() returns text
+language sql immutable
+return 'the message that failed is no longer in the group';
+
+-- Gives a group that has lost its first message the error of its new one. If that has none, the group still needs a reason, under
+-- which people find and release it. A spread and a rewind are errors of the whole group, and a policy words its own errors anew.
+create or replace function siding._show_new_head(p_group bigint) returns void
+language plpgsql as $$
+begin
+    update siding._group_states s
+    set last_error = coalesce(m.last_error, siding._gone_error()), last_response = m.last_response,
+        reason = coalesce(siding._reason(m.last_error, m.last_response, (select spelling from siding._groups where id = p_group)),
+                          siding._gone_error()),
+        attempts = case when m.failed_at > s.released_at then m.attempts else 0 end,
+        former_error = coalesce(nullif(s.last_error, siding._gone_error()), s.former_error),
+        former_reason = coalesce(nullif(s.reason, siding._gone_error()), s.former_reason)
+    from siding._messages m
+    where s.group_id = p_group and m.id = (select id from siding._foremost(p_group, 1))
+      and not s.by_policy and s.last_error <> siding._rewound_error()
+      and s.last_error <> (select siding._spread_error(r) from siding._routes r where r.id = s.route_id);
+end $$;
+
 -- Moves messages of one group to the history, undelivered. The caller has locked the group's state.
 create or replace function siding._remove(
     p_group bigint, p_messages bigint[], p_action text, p_note text, p_actor text default session_user)
@@ -94,6 +116,7 @@ language plpgsql as $$
 declare
     v_count bigint;
     v_bytes bigint;
+    v_head  bigint := (select id from siding._foremost(p_group, 1));
 begin
     perform siding._copy_dead_letters(p_group, p_messages, p_action, p_note, p_actor);
     with removed as (
@@ -109,6 +132,7 @@ begin
     )
     select count(*), coalesce(sum(size), 0) into v_count, v_bytes from removed;
     perform siding._count_removed(p_group, v_count, v_bytes);
+    perform siding._show_new_head(p_group) where v_head = any (p_messages);
     return v_count;
 end $$;
 

@@ -65,6 +65,12 @@ begin
          lateral (select key_hash, claim, marked_id, doubt_until from siding._groups where id = l.id limit 1) g
     where g.claim is not null
     having count(*) > 0;
+    update siding._messages set is_unanswered = true
+    where id = any (array(
+        select m.id
+        from unnest(p_groups) l (id),
+             lateral (select marked_id from siding._groups where id = l.id and claim is not null and doubt_until is not null limit 1) g,
+             lateral (select id from siding._messages where id = g.marked_id for no key update skip locked) m));
 end $$;
 
 -- Returns the time until which this message must wait because a request for another message of its group is in doubt, or null.
@@ -104,6 +110,16 @@ begin
     where c.step <= excluded.step;
 end $$;
 
+-- Remembers for a week that a dead subscriber may have sent these messages. Unlike a doubt, that holds nothing up: _park only
+-- notes it on the message, for the person who comes to skip or fix it.
+create or replace function siding._note_lost_answers(p_route integer, p_entries bytea) returns void
+language plpgsql as $$
+begin
+    insert into siding._lost_answers (route_id, group_tag, identity_tag)
+    select p_route, e.group_tag, e.identity_tag from siding._clearance_entries(p_entries) e order by 2, 3
+    on conflict do nothing;
+end $$;
+
 -- Runs when a stream loses its owner without having been released, which means that the owner has died or is frozen. Every
 -- message that the owner was cleared to send becomes a doubt.
 create or replace function siding._doubt_cleared() returns trigger
@@ -113,6 +129,7 @@ declare
     v_identity_tags bytea[];
     v_ends_at       timestamptz[];
 begin
+    perform siding._note_lost_answers(old.route_id, entries) from siding._clearances where route_id = old.route_id and token = old.token;
     with left_behind as (
         delete from siding._clearances where route_id = old.route_id and token = old.token returning entries, doubt_until
     )
@@ -133,6 +150,12 @@ language plpgsql as $$
 declare
     v_count bigint;
 begin
+    perform siding._note_lost_answers(p_route, c.entries) from siding._clearances c
+    where c.route_id = p_route and c.doubt_until < now()
+      and exists (select from siding._streams s where s.route_id = p_route and s.token = c.token and s.free_at is not null);
+    delete from siding._lost_answers
+    where ctid = any (array(select ctid from siding._lost_answers where noted_at < now() - interval '7 days'
+                            limit p_limit for update skip locked));
     delete from siding._clearances
     where ctid = any (array(select ctid from siding._clearances where route_id = p_route and doubt_until < now()
                             for update skip locked));

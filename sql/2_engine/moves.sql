@@ -7,13 +7,13 @@ returns void
 language plpgsql as $$
 begin
     insert into siding._inbox (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key,
-                               headers, body, edited, failure, reading, tie, moved_from)
+                               headers, body, edited, failure, reading, tie, moved_from, is_unanswered)
     values (p_route.id, p_group_key, sha256(p_group_key), p_message.id, p_message.identity, p_message.partition,
             p_message."offset", p_message.timestamp_ms, p_message.topic, p_message.key, p_message.headers, p_message.body,
             p_message.edited, case when p_error is not null then jsonb_build_object('verdict', 'blocked', 'error', p_error) end,
             -- If dedupe has seen it already, it would be taken for its own duplicate.
             case when p_message.rank is null then p_reading else p_reading - 'dedupe_id' end,
-            p_message.tie, coalesce(p_message.moved_from, p_message.id));
+            p_message.tie, coalesce(p_message.moved_from, p_message.id), p_message.is_unanswered);
     -- Neither row names the other group, so that erasing a group leaves no trace of its key.
     insert into siding._history (actor, action, route, group_key, message_id, detail)
     values ('siding', 'regroup', p_route.name, (select spelling from siding._groups where id = p_message.group_id), p_message.id,
@@ -88,7 +88,7 @@ end $$;
 create or replace function siding._place_moved(p_route siding._routes, p_taken siding._inbox[]) returns void
 language plpgsql as $$
 begin
-    update siding._messages m set moved_from = i.moved_from, is_regrouped = i.is_regrouped,
+    update siding._messages m set moved_from = i.moved_from, is_regrouped = i.is_regrouped, is_unanswered = i.is_unanswered,
         former_tie = case when i.is_regrouped then i.tie end
     from unnest(p_taken) i
     where i.moved_from is not null and m.id = i.id;

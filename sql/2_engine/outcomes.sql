@@ -16,7 +16,8 @@ begin
     ), failed as (
         update siding._messages m
         set verdict = f.verdict, failed_at = clock_timestamp(), retry_at = clock_timestamp() + siding._ms(f.retry_ms),
-            tries = f.tries, attempts = f.attempts, last_error = f.error, last_response = f.response, lent_until = null
+            tries = f.tries, attempts = f.attempts, last_error = f.error, last_response = f.response, lent_until = null,
+            is_unanswered = m.is_unanswered or o.failure ? 'doubt_ms' or (m.lent_until < clock_timestamp()) is true
         from outcome o, jsonb_populate_record(null::siding._failure, o.failure) f
         where o.failure is not null and m.id = o.id
     ), delivered as (

@@ -38,6 +38,7 @@ declare
     v_duplicates bigint[] := array[]::bigint[]; -- The places of the messages that dedupe drops as copies.
     v_conflicts  bigint[] := array[]::bigint[]; -- The places of those that have a known id but another body.
     v_batches    bigint[] := case when p_route.table_only then siding._backlogs_of_batches(p_route, p_streams) end;
+    v_any_lost   boolean := exists (select from siding._lost_answers where route_id = p_route.id);
     v_due_at     timestamptz;
     v_staged     bigint[];  -- The groups that have got staged messages.
     v_lowest     numeric[]; -- For each of those, the lowest rank among its new messages, as _arrange_staged takes it.
@@ -120,7 +121,7 @@ begin
         insert into siding._messages
             (id, edited, group_id, position, received_at, identity, topic, partition, "offset", timestamp_ms, key, headers, body,
              verdict, failed_at, retry_at, tries, attempts, last_error, last_response, lent_until, lent_token, lent_step,
-             listed_route, listed_key, stage, rank, version, role, part, part_count, fingerprint, conflict, tie)
+             listed_route, listed_key, stage, rank, version, role, part, part_count, fingerprint, conflict, tie, is_unanswered)
         select coalesce(i.message_id, nextval('siding._messages_id_seq')), coalesce(i.edited, false),
                t.id, t.position_before + i.rank, t.last_received_at,
                i.identity, i.topic, i.partition, i."offset", i.timestamp_ms, i.key, i.headers, i.body,
@@ -136,7 +137,11 @@ begin
                case when t.is_batch and f.verdict = 'blocked' then siding._tie_of_batch(p_route, i.key, i.topic, i.partition)
                     when t.is_keyless and f.verdict = 'blocked'
                     then coalesce(siding._group_tie(p_route.id, decode(i.failure ->> 'apparent_group', 'hex')),
-                                  siding._tie(p_route.id, p_route.group_by, i.key)) end
+                                  siding._tie(p_route.id, p_route.group_by, i.key)) end,
+               coalesce(i.failure ? 'doubt_ms', false)
+                   or v_any_lost and (select true from siding._lost_answers a
+                                      where a.route_id = p_route.id and a.group_tag = siding._group_tag(t.key_hash)
+                                        and a.identity_tag = siding._identity_tag(i.identity)) is not null
         from (select *, row_number() over (partition by lane order by place) as rank from incoming) i
         join targets t using (lane), jsonb_populate_record(null::siding._failure, i.failure) f,
              jsonb_populate_record(null::siding._reading, i.reading) r

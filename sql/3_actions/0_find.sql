@@ -126,7 +126,8 @@ end $$;
 
 -- Locks, always in the same order, the groups that have failed and are not held: all of them, or those of one
 -- reason. One whose retry is under way is left out, since the outcome would undo whatever was done to it.
-create or replace function siding._lock_failed(p_route integer, p_reason text) returns bigint[]
+-- `p_or_former` adds those that had the reason until their failed message left.
+create or replace function siding._lock_failed(p_route integer, p_reason text, p_or_former boolean default false) returns bigint[]
 language plpgsql as $$
 declare
     v_locked bigint[];
@@ -134,7 +135,8 @@ begin
     v_locked := array(
         select s.group_id from siding._group_states s
         where s.route_id = p_route and s.state in ('blocked', 'retrying')
-          and (p_reason is null or siding._has_reason(s.reason, s.last_error, p_reason))
+          and (p_reason is null or siding._has_reason(s.reason, s.last_error, p_reason)
+               or p_or_former and s.last_error = siding._gone_error() and siding._has_reason(s.former_reason, s.former_error, p_reason))
         order by s.group_id for update);
     return array(
         select g.id from unnest(v_locked) l (id) join siding._groups g using (id)
@@ -143,10 +145,11 @@ begin
         order by g.id);
 end $$;
 
-create or replace function siding._lock_reason(p_route siding._routes, p_reason text, p_seen text) returns bigint[]
+create or replace function siding._lock_reason(p_route siding._routes, p_reason text, p_seen text, p_or_former boolean default false)
+returns bigint[]
 language plpgsql as $$
 declare
-    v_groups bigint[] := siding._lock_failed(p_route.id, coalesce(p_reason, ''));
+    v_groups bigint[] := siding._lock_failed(p_route.id, coalesce(p_reason, ''), p_or_former);
 begin
     perform siding._check_reason(p_route, p_reason, p_seen);
     if cardinality(v_groups) = 0 then

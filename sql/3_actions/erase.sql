@@ -38,7 +38,7 @@ begin
     select coalesce(sum(size), 0) into v_bytes from gone;
     update siding._group_states s
     set state = 'ready', due_at = clock_timestamp(), last_error = null, last_response = null, reason = null, note = null,
-        waiting_for = null, gap_passed_to = null, is_restarting = false
+        former_error = null, former_reason = null, waiting_for = null, gap_passed_to = null, is_restarting = false
     where s.group_id = v_group.id;
     set constraints siding.finish deferred;
     insert into siding._erasures values (p_route.id, v_key_hash);
@@ -49,19 +49,22 @@ begin
     end if;
 
     -- Who did what and when stays. So that a regrouped message leaves nothing under (no key), its rows go too.
+    -- A message that a person has only moved out of here was never this group's.
     update siding._history h
     set group_key = null, note = null, detail = 'erased', payload_before = null, payload_after = null, origin = null,
         key = null, headers = null
     where h.id = any (array(
         with own as materialized (
-            select o.id, o.action, o.message_id from siding._history o
+            select o.id, o.message_id,
+                   o.action = 'regroup' and (o.detail not like 'to %' or o.detail = 'to the group that it now names') as is_move
+            from siding._history o
             where o.route = p_route.name and o.group_key = v_spelling
         )
         select own.id from own
         union all
         select o.id from siding._history o
-        where exists (select from own where own.action = 'regroup') and o.route = p_route.name
-          and o.message_id in (select own.message_id from own where own.action = 'regroup')));
+        where exists (select from own where own.is_move) and o.route = p_route.name
+          and o.message_id in (select own.message_id from own where own.is_move)));
     get diagnostics v_rows = row_count;
 
     if v_rows = 0 and v_group.id is null and not v_was_held and cardinality(v_messages) = 0

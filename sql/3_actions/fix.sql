@@ -35,6 +35,7 @@ begin
     -- The drain reads it again, since its key may be what was fixed, or in a staged message its number.
     update siding._messages
     set body = p_body, edited = true, identity = gen_random_uuid(), lent_until = null,
+        is_unanswered = is_unanswered or lent_until is not null,
         fixed_at = case when siding._fix_may_move(v_before) then clock_timestamp() end,
         stage = case when stage is not null then 'unread' end::siding._stage, conflict = null,
         last_error = case when stage is distinct from 'aside' then last_error end

@@ -73,10 +73,12 @@ language plpgsql as $$
 declare
     v_route siding._routes := siding._find_route(route);
 begin
-    return siding._make_ready(v_route, siding._lock_reason(v_route, reason, seen), note);
+    -- A script may call this after skip_by_reason, with the same reason. A caller with a version means the groups that it saw.
+    return siding._make_ready(v_route, siding._lock_reason(v_route, reason, seen, p_or_former => seen is null), note);
 end $$;
 comment on function siding.release_by_reason is
-    'Releases the groups of one row of failure_reasons or failure_variants, and returns how many. Held groups stay held.';
+    'Releases the groups of one row of failure_reasons or failure_variants, and returns how many. Held groups stay held. '
+    'Without seen, it also releases those that had the reason until their failed message was skipped.';
 
 create or replace function siding.hold(route text, group_key text, note text default null, seen text default null)
 returns void

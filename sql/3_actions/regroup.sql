@@ -8,6 +8,7 @@ declare
     v_route    siding._routes := siding._find_route(v_place.route);
     v_is_again boolean;
     v_size     bigint;
+    v_head     bigint := (select id from siding._foremost(v_place.group_id, 1));
 begin
     -- In the line of a route that assembles, it has become part of a document.
     select m.is_regrouped and (m.stage is not null or ((v_route.ordering).kind in ('assemble', 'linked')) is not true)
@@ -34,19 +35,21 @@ begin
     ), appended as (
         insert into siding._inbox
             (route_id, group_key, key_hash, id, identity, partition, "offset", timestamp_ms, topic, key, headers, body, edited,
-             reading, tie, moved_from, is_regrouped)
+             reading, tie, moved_from, is_regrouped, is_unanswered)
         select v_route.id, siding._key(regroup.group_key), v_key_hash,
                m.id, m.identity, m.partition, m."offset", m.timestamp_ms, m.topic, m.key, m.headers, m.body, m.edited,
                -- If dedupe has seen it already, it would be taken for its own duplicate.
                case when m.rank is not null then jsonb_strip_nulls(jsonb_build_object(
                    'rank', m.rank, 'version', m.version, 'role', m.role, 'part', m.part, 'part_count', m.part_count)) end,
-               coalesce(m.tie, m.former_tie), coalesce(m.moved_from, m.id), true
+               coalesce(m.tie, m.former_tie), coalesce(m.moved_from, m.id), true, m.is_unanswered
         from moved m
     )
     select size into v_size from moved;
     perform siding._count_removed(v_place.group_id, 1, v_size);
+    perform siding._show_new_head(v_place.group_id) where v_head = message_id;
     insert into siding._history (action, route, group_key, message_id, note, detail)
-    values ('regroup', v_place.route, v_spelling, message_id, note, 'from ' || v_place.group_key);
+    values ('regroup', v_place.route, v_place.group_key, message_id, note, 'to ' || v_spelling),
+           ('regroup', v_place.route, v_spelling, message_id, note, 'from ' || v_place.group_key);
 end $$;
 comment on function siding.regroup is
     'Moves a message without a key to the end of a group, but ahead of those that it held back, and holds that group so that it '

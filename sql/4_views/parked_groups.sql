@@ -25,7 +25,13 @@ select r.name as route,
        g.delivered_position,
        i.head_id as inbox_head_id,
        g.parked_count + coalesce(i.message_count, 0) as arrived_count,
-       (r.ordering).kind = 'sequence' as may_have_gap
+       (r.ordering).kind = 'sequence' as may_have_gap,
+       case when siding._is_no_key(r.group_by, g.key) then 'no_key'
+            when siding._is_unsplit(r.splits, g.key) then 'unsplit' else 'ordinary' end as kind,
+       case when r.paused_at is not null then 'the route to be resumed'
+            when s.waits_behind is not null then s.waiting_for
+            when r.scheduled_drain and s.due_at is null and (s.state <> 'waiting' or s.by_policy)
+                 and g.parked_count > g.delivered_count + s.removed_count then 'the next run of siding drain' end as release_waits_for
 from siding._groups g
 join siding._group_states s on s.group_id = g.id
 join siding._routes r on r.id = g.route_id
@@ -36,7 +42,10 @@ union all
 select r.name, coalesce(h.spelling, siding._spelling(i.group_key)), case when h.held_at is null then 'ready' else 'held' end,
        coalesce(i.message_count, 0), i.head_at, 0, null::timestamptz, null, null, h.note, null,
        case when h.held_at is null and r.paused_at is not null then 'the route to be resumed' end, null::bigint,
-       null::bigint, i.head_id, i.message_count, false
+       null::bigint, i.head_id, i.message_count, false,
+       case when h.spelling = '(no key)' and r.group_by <> '' then 'no_key'
+            when siding._is_unsplit(r.splits, coalesce(i.group_key, siding._key(h.spelling))) then 'unsplit' else 'ordinary' end,
+       case when r.paused_at is not null then 'the route to be resumed' end
 from siding._holds h
 full join siding._inbox_totals i using (route_id, key_hash)
 join siding._routes r on r.id = route_id
@@ -78,7 +87,9 @@ select route,
                          where d.key_start = left(g.group_key, 200) and d.group_key = g.group_key and d.route = g.route
                          order by d.id desc limit 1) limit 1), 0),
               to_hex(head_message_id), to_hex(hashtext(reason)), to_hex(hashtext(gap)),
-              case when message_count > 0 then to_hex(hashtext(concat_ws(' ', group_id, arrived_count, message_count))) end) as version
+              case when message_count > 0 then to_hex(hashtext(concat_ws(' ', group_id, arrived_count, message_count))) end) as version,
+       kind,
+       release_waits_for
 from siding._visible_groups g,
      lateral (select coalesce((select null from siding._no_rows union all
                                (select m.id from siding._messages m where m.group_id = g.group_id and m.position > g.delivered_position
@@ -101,11 +112,13 @@ select siding._describe('parked_groups',
     'oldest_at', 'When its first message was parked.',
     'attempts', 'Attempts used on the first message since the last release.',
     'next_attempt_at', 'When a retrying group is tried again, or one that waits after a request without an answer goes on. Empty if it waits for siding drain.',
-    'last_error', 'Why the last attempt failed, in one line.',
+    'last_error', 'Why its first message failed, in one line, or that the message which failed has left.',
     'last_response', 'The first 4 kB of the target''s last answer.',
     'note', 'The note of the last hold or release. It can be edited.',
     'reason', 'The error without ids, numbers and times, as failure_reasons shows it.',
     'waiting_for', 'What the group is waiting for: a number or a window of the route''s order, a message without a key, the target to finish a request that got no answer, the end of the route''s pause, or a scheduled drain.',
     'gap', 'On a route with a sequence, the numbers that are missing before the next one that the group has. pass_gap gives up on these.',
     'held_by', 'Who has held it.',
-    'version', 'Pass it as seen to an action on the group or on one of its messages, which is then refused if what you saw no longer stands.');
+    'version', 'Pass it as seen to an action on the group or on one of its messages, which is then refused if what you saw no longer stands.',
+    'kind', 'ordinary, or one of the two kinds from which nothing is sent: no_key, whose messages a release only reads again, and unsplit, whose batches it tries to split again.',
+    'release_waits_for', 'What it would still wait for if it were released now: the end of the route''s pause or halt, a message without a key, or a scheduled drain.');

@@ -4,7 +4,7 @@
 create or replace view siding._unlisted_messages with (security_barrier) as
 select m.id, r.name as route, g.spelling as group_key, m.position, m.received_at, m.body, m.headers, m.topic, m.partition,
        m."offset", m.tries, m.last_error, m.edited, m.identity, coalesce(m.version, m.rank) as order_value,
-       m.is_regrouped
+       m.is_regrouped, m.group_id, m.is_unanswered or m.lent_until is not null as is_unanswered
 from siding._groups g
 join siding._routes r on r.id = g.route_id
 join siding._messages m on m.group_id = g.id and m.position <= siding._last_unlisted(g.spelling)
@@ -13,7 +13,8 @@ where r.id = any ((select siding._routes_for('viewer'))::integer[]);
 -- This uses array_position, because "= any" would become a condition of the index, whose order the planner would then not use.
 create or replace view siding._listed_messages with (security_barrier) as
 select id, listed_route as route, listed_key as group_key, position, received_at, body, headers, topic, partition,
-       "offset", tries, last_error, edited, identity, coalesce(version, rank) as order_value, is_regrouped
+       "offset", tries, last_error, edited, identity, coalesce(version, rank) as order_value, is_regrouped,
+       group_id, is_unanswered or lent_until is not null as is_unanswered
 from siding._messages
 where siding._is_listed(listed_key) and array_position((select siding._visible_routes()), listed_route) is not null
 order by listed_key, listed_route, position;
@@ -21,7 +22,7 @@ order by listed_key, listed_route, position;
 create or replace view siding._staged_messages with (security_barrier) as
 select m.id, r.name as route, g.spelling as group_key, null::bigint as position, m.received_at, m.body, m.headers, m.topic,
        m.partition, m."offset", m.tries, m.last_error, m.edited, m.identity, coalesce(m.version, m.rank) as order_value,
-       m.is_regrouped
+       m.is_regrouped, m.group_id, m.is_unanswered
 from siding._groups g
 join siding._routes r on r.id = g.route_id
 join siding._staged m on m.of_group = g.id
@@ -30,7 +31,7 @@ where r.id = any ((select siding._routes_for('viewer'))::integer[]);
 create or replace view siding._inbox_messages with (security_barrier) as
 select i.id, r.name as route, siding._spelling(i.group_key) as group_key, null::bigint as position, i.received_at, i.body,
        i.headers, i.topic, i.partition, i."offset", 0 as tries, null::text as last_error, i.edited, i.identity,
-       null::numeric as order_value, i.is_regrouped
+       null::numeric as order_value, i.is_regrouped, null::bigint as group_id, i.is_unanswered
 from siding._inbox i
 join siding._routes r on r.id = i.route_id
 where r.id = any ((select siding._routes_for('viewer'))::integer[]);
@@ -52,7 +53,13 @@ select id,
        identity as idempotency_key,
        siding._encoding(body, headers, setting, pages) as encoding,
        order_value,
-       is_regrouped as regrouped
+       is_regrouped as regrouped,
+       -- A drain that has died leaves its mark until another takes the group. A database that went back in time has forgotten deliveries.
+       -- The words are those of engine/net/judgement.c, for an answer that cannot be read.
+       last_error like '%Skip the message if the target has it%' is true or
+       is_unanswered or (select g.marked_id = m.id and g.claim is not null and g.doubt_until is not null
+                                or m.position is not null and m.received_at < (select rewound_at from siding._routes where id = g.route_id)
+                         from siding._groups g where g.id = m.group_id) is true as may_have_arrived
 from (select * from siding._unlisted_messages
       union all select * from siding._listed_messages
       union all select * from siding._staged_messages
@@ -78,7 +85,8 @@ select siding._describe('parked_messages',
     'idempotency_key', 'The Idempotency-Key that the target gets. A fix changes it.',
     'encoding', 'The encoding that payload was read in, and that a correction is written in; or binary.',
     'order_value', 'What the route''s order has read in it: its number, its version, or its time in seconds since 1970; else 0.',
-    'regrouped', 'Whether it came without a key and a person chose its group. regroup can then move it again.');
+    'regrouped', 'Whether it came without a key and a person chose its group. regroup can then move it again.',
+    'may_have_arrived', 'Whether the target may have it already, since a request for it got no answer that could be read, or its sender died. A fix does not clear this.');
 
 -- No migration can drop these older forms, since this view and the history depend on them until they are replaced.
 drop function if exists siding._payload(bytea, bytea), siding._encoding(bytea, bytea);

@@ -28,7 +28,7 @@ begin atomic
                            '_media_type', '_stated_encoding', '_setting_for', '_encoding', '_payload', '_last_unlisted',
                            '_is_listed', '_numbers', '_key', '_word_time') then 'viewer'
         when p.proname in ('_reason', '_code_pattern', '_may_have_code', '_has_reason', '_variant_pattern', '_masked_values',
-                           '_variants', '_reason_version', '_unaccented') then 'viewer'
+                           '_variants', '_reason_version', '_unaccented', '_is_no_key', '_is_unsplit', '_gone_error') then 'viewer'
     end) a (audience)
     -- Users may keep functions of their own here.
     where p.pronamespace = 'siding'::regnamespace
@@ -42,7 +42,7 @@ create or replace function siding._views() returns regclass[]
 language sql stable
 return array['siding.parked_groups', 'siding.parked_messages', 'siding.failure_reasons', 'siding.routes',
              'siding.drain_runs', 'siding.history', 'siding.files', 'siding.activity',
-             'siding.hot_spots', 'siding.failure_variants']::text[]::regclass[];
+             'siding.hot_spots', 'siding.failure_variants', 'siding.failed_messages']::text[]::regclass[];
 
 do $$
 declare

@@ -55,7 +55,7 @@ def walk(page, url, password, key, path_of):
     page.goto(f"{url}#reasons")
     picture("reasons", "counted together")
     page.get_by_role("button", name="Skip", exact=True).first.click()
-    picture("confirmation", "will never be delivered")
+    picture("confirmation", "will not be sent")
     page.keyboard.press("Escape")
     for name, shows in (
         ("groups", "Export as CSV"),

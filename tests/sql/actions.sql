@@ -57,7 +57,7 @@ select is_empty($$
     select view_name, name from public_columns
     where view_name in ('parked_groups', 'parked_messages') and name not in ('state', 'note', 'payload', 'payload_bytes')
       and pg_temp.outcome(format('update siding.%I set %I = %L where group_key in (''A'', ''C'')', view_name, name,
-                                 case when name in ('waiting_for', 'order_value', 'gap', 'held_by') then '1' end)) <> 'SD016' $$,
+                                 case when name in ('waiting_for', 'order_value', 'gap', 'held_by', 'release_waits_for') then '1' end)) <> 'SD016' $$,
     'no other column can be edited');
 
 -- The drain has marked A1.

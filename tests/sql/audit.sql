@@ -106,7 +106,7 @@ set constraints all immediate; -- as the commit would
 select pg_temp.drain();
 select is_empty($$ select pg_temp.traces('Zelda') $$, 'erase leaves no trace in any table');
 select unalike(body, '%Zelda%', 'nor in a notice that was waiting') from siding._claim_notice(pg_temp.route(), 'email', 0);
-select matches(note || ': ' || detail, '^request 17: 1,011 parked messages and 11 history rows; message ids [0-9, ]+ and more$',
+select matches(note || ': ' || detail, '^request 17: 1,011 parked messages and 12 history rows; message ids [0-9, ]+ and more$',
                'it leaves a receipt, of a bounded size')
 from siding.history where action = 'erase';
 select is((select count(*) from siding.history where group_key in ('A', 'B', 'C', 'P')), :others::bigint, 'and the other groups alone');

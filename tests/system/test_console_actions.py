@@ -89,8 +89,8 @@ def test_skips_take_only_the_messages_that_were_seen(visit, broker, target, db, 
     press(page, "Skip")
     expect(dialog(page)).to_be_visible()
     db.execute("select siding.fix_text(%s, '3', '0')", head)
-    refused(page, "Skip in 1 group", f"corrected message {head}")
-    refused(page, "Skip in 1 group", "have been corrected")
+    refused(page, "Skip 1 message", f"corrected message {head}")
+    expect(dialog(page)).to_contain_text("This no longer applies")
     assert db.groups() == {"A": ("blocked", 2)}
 
 
@@ -155,7 +155,7 @@ def test_page_says_what_a_group_waits_for_and_follows_it(visit, broker, target, 
     press(page, "Skip")
     page.get_by_label("Then send").uncheck()
     press(dialog(page), "Skip")
-    expect(why).to_contain_text("has been skipped")
+    expect(why).to_contain_text("after a skip")
     expect(page.get_by_text("Blocking")).to_have_count(0)
 
     press(page, "Hex")

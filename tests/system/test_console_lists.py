@@ -56,7 +56,7 @@ def test_reasons_have_the_targets_words_its_codes_and_shared_values(visit, broke
     page.get_by_role("row").filter(has_text="Of these").filter(has_text="FR-20").get_by_role(
         "button", name="Skip"
     ).click()
-    page.get_by_role("dialog").get_by_role("button", name="Skip in 3 groups").click()
+    page.get_by_role("dialog").get_by_role("button", name="Skip 3 messages").click()
     expect(page.get_by_text("Skipped 3 messages.")).to_be_visible()
     assert db.value("select count(*) from siding.parked_messages") == len(bodies) - 3
 

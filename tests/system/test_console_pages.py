@@ -155,9 +155,9 @@ def test_groups_of_one_reason_are_released_or_skipped_after_a_count(visit, broke
     expect(page.get_by_role("dialog")).to_contain_text("period 7 is closed")
     broker.publish(orders("late1"))
     db.wait_for_group("late", state="blocked")
-    press(page, "Skip in 3 groups")
+    press(page, "Skip 3 messages")
     expect(page.get_by_role("alert")).to_contain_text("nothing was done")
-    press(page, "Skip in 4 groups")
+    press(page, "Skip 4 messages")
 
     db.wait_until_empty()
     assert sorted(each.label for each in target.requests if each.accepted) == ["c0-2", "c1-2", "c2-2"]
@@ -265,7 +265,7 @@ def test_every_other_action_goes_on_record(visit, broker, target, db, page, cons
 
     query = "select action from siding.history where actor = %s and action <> 'hold' order by id"
     actions = " ".join(db.column(query, name))
-    assert actions == "skip release pass_gap skip skip restart_order regroup release pause resume"
+    assert actions == "skip release pass_gap skip skip restart_order regroup regroup release pause resume"
 
 
 def test_viewer_on_a_narrow_screen_can_look_by_keyboard_and_do_nothing(visit, broker, db, page, console):

@@ -79,7 +79,10 @@ def test_commands_act_as_the_functions_do(siding, park, db):
 
     history = [each for each in siding.command("history", "--json").json() if each["actor"] == "siding"]
     actions = [each["action"] for each in history if each["action"] not in ("park", "block")]
-    assert " ".join(actions) == "fix skip hold hold regroup skip release release erase pause resume reset"
+    assert (
+        " ".join(actions)
+        == "fix skip hold hold regroup regroup skip release release erase pause resume reset"
+    )
     assert "it's; --" in [each["note"] for each in history]
     assert payload(db, a1) == b'{"customer": "A", "n": 7}'
 

@@ -1,11 +1,12 @@
 // Corrects a message: edit, look at the difference, save. What was typed stays, whatever becomes of the message.
 import { act } from "./api.js";
 import { orLookAgain } from "./confirm.js";
+import { arrivalWords, delayWords, holdWords } from "./consequences.js";
 import { checkbox, form, leave, noteField, openDialog } from "./dialog.js";
 import { difference } from "./difference.js";
 import { button, callout, h, setChildren } from "./dom.js";
 import { draftOf } from "./draft.js";
-import { holdWords, mayBeReleased } from "./group_actions.js";
+import { mayBeReleased } from "./group_actions.js";
 import { rereadMessage } from "./message_actions.js";
 
 // Enter presses the first, which never ends a hold.
@@ -27,11 +28,24 @@ function colleaguesChange(before, after) {
   );
 }
 
-function remarksOn({ group }) {
-  const place =
+const PLACES = {
+  ordinary:
     "The message keeps its place, unless you have changed what names its group, such as the customer. " +
-    "It then goes to the end of the other group, and waits if that is blocked or held.";
-  return [group.state === "held" && callout("info", holdWords(group)), h("p", { class: "lead" }, place)];
+    "It then goes to the end of the other group, and waits if that is blocked or held.",
+  no_key: "Once released, the message moves to the group that it now names. If it names none, it is blocked again.",
+  unsplit:
+    "Once released, the batch is split, and its records go to their groups. If it cannot be, it is blocked again.",
+};
+
+function remarksOn({ group, message }) {
+  const twice = " The corrected message has a new idempotency key, so the target may apply both.";
+  const goesOn =
+    !["blocked", "held"].includes(group.state) && " The group is not stopped, so it goes on without a release.";
+  return [
+    group.state === "held" && callout("info", holdWords(group)),
+    message.may_have_arrived && callout("warn", arrivalWords(1, 1), twice),
+    h("p", { class: "lead" }, PLACES[group.kind], goesOn, " ", delayWords(group)),
+  ];
 }
 
 export function openEditor(page, group, opened) {

@@ -23,22 +23,23 @@ function routeTrouble({ route, state, cause, paused_by }) {
 function stateWords(group, route) {
   if (hasWaitedTooLong(group))
     return "What it was waiting for has not come in time. It goes on by itself if that still comes.";
-  if (group.state === "blocked" && group.is_error_skipped)
-    return "The message that failed has been skipped. The others are sent when the group is released.";
+  if (group.state === "blocked" && group.kind === "no_key")
+    return "These messages have no key, and are never sent from here. Fix, move or skip each one.";
+  if (group.state === "blocked" && group.is_failure_gone)
+    return "The message that failed has been skipped or moved, or has expired. The others go on when the group is released.";
   if (group.state === "ready" && (group.waiting_for || route?.state !== "running"))
     return "Nothing is wrong with this group. Its messages wait until its route sends them.";
   return GROUP_STATES[group.state]?.[2];
 }
 
 function summary(group, route) {
-  const answer =
-    !group.is_error_skipped && !group.last_error?.endsWith(group.last_response?.trim()) && group.last_response;
+  const answer = !group.last_error?.endsWith(group.last_response?.trim()) && group.last_response;
   return h(
     "section",
     { class: "card", "aria-label": "Why it is parked" },
     h("p", { class: "why" }, stateWords(group, route)),
     route && routeTrouble(route),
-    group.last_error && !group.is_error_skipped && callout("bad", quoted(group.last_error)),
+    group.last_error && !group.is_failure_gone && callout("bad", quoted(group.last_error)),
     facts([
       ["Route", group.route],
       ["Messages", number(group.message_count)],

@@ -1,18 +1,13 @@
 // What can be done to a whole group. Each function is a question for confirm.js.
 import { act } from "./api.js";
 import { offer, readOne } from "./confirm.js";
-import { count, quoted } from "./words.js";
+import { arrivalWords, delayWords, followerWords, holdWords, releaseWords, UNDER_WAY } from "./consequences.js";
+import { count } from "./words.js";
 
 // The route's order has stopped it for what is missing, so a release sends nothing.
 export const hasWaitedTooLong = (group) => group.state === "blocked" && group.waiting_for != null;
 
 export const mayBeReleased = (group) => ["blocked", "retrying", "held"].includes(group.state);
-
-export function holdWords({ state, held_by, note }) {
-  return (
-    state === "held" && ["The group is held", held_by && [" by ", quoted(held_by)], note && [": ", quoted(note)], "."]
-  );
-}
 
 function question(group, action, label, done, rest) {
   async function run({ note }) {
@@ -22,11 +17,11 @@ function question(group, action, label, done, rest) {
   return { label, run, ...rest };
 }
 
-function whatIsSent({ message_count, is_in_line, gap }) {
-  if (message_count === 0) return "Nothing of it is parked. Its next messages will be sent as they come.";
-  if (gap) return `It lacks ${gap}. What comes after that is not sent until the gap is filled or given up.`;
-  if (!is_in_line) return "Siding will look at its messages again, and send those that the route's order lets through.";
-  return `Its ${count(message_count, "message")} will be sent as they are, in order, and then any that come later.`;
+function goesOn({ state, release_waits_for }) {
+  if (state === "held") return "It goes on once released.";
+  return release_waits_for === "the route to be resumed"
+    ? "It goes on once the route is resumed."
+    : "The group goes on.";
 }
 
 function release(group) {
@@ -36,7 +31,12 @@ function release(group) {
     !hasWaitedTooLong(group) &&
     question(group, "release", isHeld ? "End the hold" : "Release", "Released.", {
       title: isHeld ? "End the hold, and release this group?" : "Release this group?",
-      text: [holdWords(group), whatIsSent(group)],
+      text: [
+        holdWords(group),
+        releaseWords(group),
+        delayWords(group),
+        arrivalWords(group.may_have_arrived_count, group.message_count),
+      ],
     })
   );
 }
@@ -52,13 +52,12 @@ function waitLonger(group) {
 }
 
 function passGap(group) {
-  const isHeld = group.state === "held";
   return (
     group.gap &&
     !group.is_in_line &&
-    question(group, "pass_gap", "Stop waiting", isHeld ? "It goes on once released." : "The group goes on.", {
+    question(group, "pass_gap", "Stop waiting", goesOn(group), {
       title: `Go on without ${group.gap}?`,
-      text: ["What comes of this gap later will be kept here and not sent.", holdWords(group)],
+      text: ["What comes of this gap later will be kept here and not sent.", holdWords(group), goesOn(group)],
       isDangerous: true,
     })
   );
@@ -67,9 +66,13 @@ function passGap(group) {
 function restartOrder(group) {
   return (
     group.last_error?.includes("call restart_order") &&
-    question(group, "restart_order", "Take as new", "The group goes on.", {
+    question(group, "restart_order", "Take as new", goesOn(group), {
       title: "Has the sender started again?",
-      text: ["The messages that were kept will be sent as new ones. Skip any that are copies first.", holdWords(group)],
+      text: [
+        "The messages that were kept will be sent as new ones. Skip any that are copies first.",
+        holdWords(group),
+        goesOn(group),
+      ],
       isDangerous: true,
     })
   );
@@ -80,7 +83,7 @@ function hold(group) {
     group.state !== "held" &&
     question(group, "hold", "Hold", "Held.", {
       title: "Hold this group?",
-      text: ["Nothing of it will be sent until somebody releases it."],
+      text: ["Nothing of it will be sent until somebody releases it.", UNDER_WAY],
     })
   );
 }
@@ -92,7 +95,11 @@ function skipAll(group) {
     question(group, "skip_group", "Skip all", `Skipped ${messages}.`, {
       title: `Skip ${messages}?`,
       text: [
-        `All from message ${group.head_message_id} on will never be delivered. They stay in the history.`,
+        group.message_count === 1
+          ? `Message ${group.head_message_id} will not be sent. It stays in the history.`
+          : `All from message ${group.head_message_id} on will not be sent. They stay in the history.`,
+        arrivalWords(group.may_have_arrived_count, group.message_count),
+        followerWords(group),
         group.state === "held" && [holdWords(group), " The hold stays."],
       ],
       isDangerous: true,

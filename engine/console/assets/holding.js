@@ -1,6 +1,7 @@
 // Holds a group by its name, whether or not anything of it is parked.
 import { act } from "./api.js";
 import { confirm } from "./confirm.js";
+import { UNDER_WAY } from "./consequences.js";
 import { address, button, field, select } from "./dom.js";
 import { groupField } from "./group_field.js";
 
@@ -11,7 +12,7 @@ function ask(page, routes, { route, key }) {
   const name = groupField(() => routeChoice.value, newWords, key);
   const question = {
     title: "Hold a group?",
-    text: ["Nothing of it will be sent until somebody releases it. Its messages collect here, in order."],
+    text: ["Nothing of it will be sent until somebody releases it. Its messages collect here, in order.", UNDER_WAY],
     extra: [name.element, field("Route", routeChoice)],
     label: "Hold",
     async run(fields) {

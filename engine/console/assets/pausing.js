@@ -1,6 +1,7 @@
 // Pauses and resumes a route.
 import { act } from "./api.js";
 import { offer, readOne } from "./confirm.js";
+import { UNDER_WAY } from "./consequences.js";
 import { quoted } from "./words.js";
 
 const isStopped = ({ state }) => state === "paused" || state === "halted";
@@ -15,7 +16,7 @@ function question({ route, version }, action, label, text) {
 
 function pause(route) {
   const text = "Nothing of this route will be sent, for any group, until somebody resumes it.";
-  return !isStopped(route) && question(route, "pause", "Pause", [text]);
+  return !isStopped(route) && question(route, "pause", "Pause", [text, UNDER_WAY]);
 }
 
 function resume(route) {
@@ -25,7 +26,7 @@ function resume(route) {
     question(route, "resume", "Resume", [
       paused_by && ["It was paused by ", quoted(paused_by), pause_note && [": ", quoted(pause_note)], "."],
       state === "halted" && ["Siding has halted it: ", quoted(cause), "."],
-      "Its messages will be sent again.",
+      "Siding goes on sending. Blocked and held groups stay as they are.",
     ])
   );
 }

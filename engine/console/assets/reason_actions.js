@@ -1,17 +1,25 @@
 // Releases or skips all groups that failed for one reason.
 import { act, read } from "./api.js";
 import { confirm, openWhenRead, readOne } from "./confirm.js";
+import { arrivalWords, delayWords, FOLLOWERS, noKeyWords, unsplitWords } from "./consequences.js";
 import { checkbox } from "./dialog.js";
-import { button } from "./dom.js";
+import { button, h } from "./dom.js";
 import { count, quoted } from "./words.js";
 
-function release({ route, reason, summary, group_count, message_count, version }) {
+function release(row) {
+  const { route, reason, summary, group_count, version, sent_count, no_key_count, unsplit_count, by_order_count } = row;
   const groups = count(group_count, "group");
   return {
     title: `Release ${groups}?`,
     text: [
       quoted(summary ?? reason),
-      `${count(message_count, "message")} will be sent again, in order. A group that fails again comes back here.`,
+      sent_count > 0 &&
+        `Siding will try to send ${count(sent_count, "message")}, in order. A group that fails again comes back here.`,
+      no_key_count > 0 && noKeyWords(no_key_count),
+      unsplit_count > 0 && unsplitWords(unsplit_count),
+      by_order_count > 0 &&
+        `The route's order has stopped ${count(by_order_count, "group")}. A release sends nothing that the order keeps back.`,
+      delayWords(row),
     ],
     label: `Release ${groups}`,
     async run({ note }) {
@@ -21,21 +29,33 @@ function release({ route, reason, summary, group_count, message_count, version }
   };
 }
 
-function skip({ route, reason, summary, group_count, version }, thenRelease) {
+const DONE = { release: " What is left is released.", hold: " What is left is held." };
+
+function skip(row, thenRelease) {
+  const { route, reason, summary, group_count, message_count, version, failed_count, may_have_arrived_count } = row;
+  if (failed_count === 0) return null;
+  const messages = count(failed_count, "message");
   const groups = count(group_count, "group");
+  const hasChoice = row.no_key_count < message_count;
+  const [they, stay] = failed_count === 1 ? ["It", "stays"] : ["They", "stay"];
+  const otherwise = " Without the tick, each group that has messages left is held.";
   return {
-    title: `Skip the failed message of ${groups}?`,
+    title: `Skip ${messages} in ${groups}?`,
     text: [
       quoted(summary ?? reason),
-      "The messages that failed for this reason will never be delivered. They stay in the history.",
-      "A message that somebody has corrected since it failed is not skipped. A release sends it.",
+      `${they} failed for this reason, and will not be sent. ${they} ${stay} in the history.`,
+      arrivalWords(may_have_arrived_count, failed_count),
+      row.no_key_count + row.unsplit_count > 0 && FOLLOWERS,
+      "A message that somebody has corrected since it failed is not skipped.",
     ],
-    extra: thenRelease,
-    label: `Skip in ${groups}`,
+    extra: hasChoice && [thenRelease, h("p", { class: "lead" }, delayWords(row), otherwise)],
+    label: `Skip ${messages}`,
     isDangerous: true,
     async run({ note, release }) {
-      const { skipped, released } = await act("skip_by_reason", { route, reason, note, release, seen: version });
-      return `Skipped ${count(skipped, "message")}.${released ? ` Released ${count(released, "group")}.` : ""}`;
+      const choice = release ? "release" : "hold";
+      const afterwards = hasChoice ? choice : null;
+      await act("skip_by_reason", { route, reason, note, afterwards, exactly: failed_count, seen: version });
+      return `Skipped ${messages}.${(failed_count < message_count && DONE[afterwards]) || ""}`;
     },
   };
 }
@@ -47,11 +67,21 @@ async function readVariant(route, variant) {
 
 // A row shows only counts, so the question is about the reason as it is now.
 function ask(page, { route, reason, variant }, describe) {
-  const reread = () => (variant ? readVariant(route, variant) : readOne("reasons", { route, reason }));
-  const thenRelease = checkbox("release", "Then release these groups, and send what is left in them", true);
+  async function reread() {
+    const row = await (variant ? readVariant(route, variant) : readOne("reasons", { route, reason }));
+    if (!row) return null;
+    const [groups, skippable] = await Promise.all([
+      readOne("reason_groups", { route, reason }),
+      describe === skip && readOne("skippable", { route, reason, seen: row.version }),
+    ]);
+    return { ...row, ...groups, ...skippable };
+  }
+  const thenRelease = checkbox("release", "Then release these groups, and go on with what is left in them", true);
   openWhenRead(reread(), (fresh) => {
-    if (fresh) confirm(page, fresh, (row) => describe(row, thenRelease), reread);
-    else page.changed("No group is waiting for that reason any more.");
+    if (!fresh) page.changed("No group is waiting for that reason any more.");
+    else if (fresh.failed_count === 0)
+      page.changed("Nothing is left to skip: no message of these groups has failed for this reason as it is now.");
+    else confirm(page, fresh, (row) => describe(row, thenRelease), reread);
   });
 }
 
