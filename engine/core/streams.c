@@ -170,14 +170,16 @@ static void stream_close(struct sequencer *sequencer, struct stream *stream)
 }
 
 /* Each message that a queue gets back comes nearer to its delivery limit. So those that have been back before
- * are parked, and only the others are left. These are freed at once, to make room for reading on. */
+ * are parked, and so is a reordered group, which no successor could tell. The others are left. They are freed
+ * at once, to make room for reading on. */
 static void leave_uncounted(struct sequencer *sequencer, struct stream *stream)
 {
     LIST_EACH (item, &stream->items, struct item, stream_link) {
         struct lane *lane = item->lane;
         if (lane->sending == item)
             continue;
-        if (item->failure != NULL || (item->is_counted && !stream->finishing.has_left_one)) {
+        if (item->failure != NULL || item->is_spread ||
+            (item->is_counted && !stream->finishing.has_left_one)) {
             lane->diverted = true;
         } else {
             stream->finishing.has_left_one = true;
@@ -323,7 +325,7 @@ static bool read_from_queue(struct sequencer *sequencer, struct stream *stream, 
         settle_on_arrival(sequencer, stream, delivery);
     } else if (stream->phase == PHASE_FINISHING) {
         stream->finishing.has_left_one |= !delivery->is_counted;
-        is_new = !stream->finishing.has_left_one;
+        is_new = !stream->finishing.has_left_one || delivery->is_overtaken;
     } else {
         is_new = true;
     }

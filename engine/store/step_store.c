@@ -1,6 +1,7 @@
 #include "store/step_store.h"
 
 #include "base/system.h"
+#include "message/parts.h"
 #include "store/call.h"
 #include "store/parking.h"
 
@@ -149,8 +150,16 @@ static void put_spread(struct params *params, const struct step *step)
     put_bool(params_scalar(params), step->blocks_spread);
     struct param *groups = params_array(params, WIRE_BYTEA);
     for (size_t i = 0; i < step->parks.count; i++) {
-        if (step->parks.items[i].is_spread)
-            put_bytes(groups, digest_bytes(&step->parks.items[i].message->group_hash));
+        const struct message *message = step->parks.items[i].message;
+        if (!step->parks.items[i].is_spread)
+            continue;
+        put_bytes(groups, digest_bytes(&message->group_hash));
+        /* Of a batch that a queue has reordered, the records that may have been overtaken have a refusal. */
+        struct message part;
+        for (struct reader rest = {.rest = message->parts}; parts_next(&rest, message, &part);) {
+            if (part.refusal != NULL)
+                put_bytes(groups, digest_bytes(&part.group_hash));
+        }
     }
 }
 

@@ -67,6 +67,8 @@ begin
     update siding._streams
     set token = p_token, epoch = epoch + 1, step = p_step, free_at = p_free_at, inherited_at = stepped_at,
         resets = greatest(resets, p_route.resets), halt_reason = null,
+        -- The wait for returned messages goes on, or else begins anew if it has lapsed.
+        awaits_returns_since = case when siding._awaits_returns_since(p_route.id) <= awaits_returns_since then awaits_returns_since end,
         -- Two kinds of checkpoint outlive a reset: that of a halted stream, which already says "read from the start", and
         -- that of a queue, which names no message.
         checkpoint = case when v_reset and halt_reason is null and (p_route).traits.type is distinct from 'queue'

@@ -131,6 +131,12 @@ begin
     end if;
     update siding._groups set spread_at = v_now where id = any (v_spread);
 
+    -- A queue's late message may belong before those that a person has released already.
+    update siding._group_states set spread_released_at = null
+    where (p_route).traits.type = 'queue'
+      and group_id = any (array(select s.group_id from unnest(v_spread) l (id),
+                                lateral (select group_id from siding._group_states where group_id = l.id for update skip locked) s));
+
     -- Where a person has the state locked, the drain blocks the group instead.
     with shown as materialized (
         select g.id, g.spelling, s.state

@@ -9,7 +9,7 @@ import pytest
 
 from harness import HOLD, OK, many_orders, order, orders, route, wait_for, wait_for_value
 from harness.incidents import wait_for_incident
-from harness.marks import on_classic, on_quorum
+from harness.marks import on_classic, on_quorum, on_rabbitmq
 from harness.takeover import brisk_route, wait_for_processes, wait_for_reports, wait_for_state
 
 on_one_quorum = pytest.mark.brokers("quorum")
@@ -298,18 +298,21 @@ def test_short_look_at_a_running_queue_does_not_end_the_subscription(siding, bro
     assert process.log.count("stream_started") == 1
 
 
-@on_classic
-def test_consumer_that_joins_and_stays_halts_the_route(siding, broker, target, db):
+@on_rabbitmq
+def test_consumer_that_joins_halts_the_route_and_what_it_gives_back_is_stopped(siding, broker, target, db):
     siding.start(route(broker, target))
     broker.deliver("A1", to=target)
 
     with broker.address.channel() as other:
-        other.basic_consume(broker.stream)
+        other.basic_consume(broker.stream, callback=lambda message: None)
         assert "another consumer has joined" in wait_for_incident(db, "broker_reordered")
-        wait_for_value(broker.consumer_count, 1)
+        broker.publish(orders("A2 A3"))
+        db.wait_for_group("A", message_count=1)
+    db.wait_for_group("A", state="blocked", message_count=2)
     db.execute("select siding.resume('orders')")
 
-    broker.deliver("A2", to=target)
+    broker.deliver("B1", to=target)
+    assert target.seen() == "A1 B1"
 
 
 @pytest.mark.soak

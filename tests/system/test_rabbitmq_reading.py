@@ -124,8 +124,9 @@ def test_priority_of_a_batch_blocks_only_the_groups_that_it_may_have_overtaken(s
 
     siding.start(route(broker, target, split="json:/records", group_by="json:/customer"))
 
-    target.wait_for("A1 B1 C1")
-    db.wait_for_group("A", state="blocked", message_count=1)
+    target.wait_for("B1 C1")
+    db.wait_for_group("A", state="blocked")
+    assert "A2" not in target.seen()
 
 
 def test_urgent_group_may_pass_what_was_handed_back(siding, broker, target, db):
@@ -159,14 +160,24 @@ def test_message_that_a_priority_may_have_overtaken_blocks_its_group(siding, bro
 def test_overtaken_message_becomes_the_error_of_a_group_that_was_blocked_before(siding, broker, target, db):
     target.on("A1", 422)
     broker.publish(orders("A1"))
-    process = siding.start(route(broker, target))
+    process = siding.start(route(broker, target, retry={"attempts": 1000}))
     db.wait_for_group("A", state="blocked")
 
-    process.freeze()
-    broker.publish([order("A", 3, properties={"priority": 5}), *orders("A2")])
-    process.thaw()
+    def overtake(number):
+        process.freeze()
+        broker.publish([order("A", number + 1, properties={"priority": 5}), order("A", number)])
+        process.thaw()
+
+    overtake(2)
 
     assert "behind newer ones" in db.wait_for_group("A", message_count=3).last_error
+    target.on("A1", 503)
+    db.release("A")
+    db.wait_for_group("A", state="retrying")
+
+    overtake(4)
+
+    db.wait_for_group("A", state="blocked", message_count=5)
 
 
 @pytest.mark.parametrize("buffer", ["64MiB", "1MiB"])

@@ -32,6 +32,12 @@ static const char PRIORITIES_CAUSE[] =
     "overtaken "
     "one of its own group; raise the route's buffer, set its order, or set mixed_priorities: accept";
 
+void order_check_end_late_run(struct order_check *order)
+{
+    order->late_run = 0;
+    order->expects_late = false;
+}
+
 /* What was handed back comes first among its priority, unless it was handed back while we were subscribed. */
 static bool is_late(struct order_check *order, bool redelivered, uint8_t priority)
 {
@@ -40,7 +46,7 @@ static bool is_late(struct order_check *order, bool redelivered, uint8_t priorit
     if (!order->has_had_fresh || priority < order->lowest_fresh_priority)
         order->lowest_fresh_priority = priority;
     order->has_had_fresh = true;
-    order->late_run = 0;
+    order_check_end_late_run(order);
     return false;
 }
 
@@ -92,6 +98,7 @@ static void check_parts(struct order_check *order, struct delivery *delivery, co
     }
     if (has_changed) {
         whole->parts = buffer_bytes(&parts);
+        delivery->is_overtaken = true;
         copy_anew(delivery);
     }
     buffer_deinit(&parts);
@@ -105,6 +112,7 @@ static const char *check_place(struct order_check *order, const struct delivery 
     bool was_moved = !follows_fresh && has_lost_its_place(order, arrival.return_count);
     if (!(follows_fresh || was_moved) || !order->checks_returns || delivery->message->is_unwanted)
         return NULL;
+    order->expects_late = true;
     /* A drain could send what is parked ahead of such a message before its group is blocked. */
     bool needs_halt = delivery->message->parts.size > 0 || (was_moved && !arrival.gets_its_place_back);
     if (++order->late_run > LATE_RUN_MAX || needs_halt)

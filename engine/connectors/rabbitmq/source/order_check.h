@@ -18,7 +18,9 @@ struct order_check {
     bool has_had_fresh; /* a message has come that was not a redelivery */
     uint8_t lowest_fresh_priority;
     int64_t lowest_return_count; /* among the returned messages so far; 0 before the first */
-    int late_run;      /* returned messages that have come late since the last fresh one, or an empty queue */
+    int late_run; /* returned messages that have come late since the last fresh one, or an empty queue */
+    /* More may follow. The subscription must then read on, since the next one could not tell them. */
+    bool expects_late;
     const char *cause; /* Why the route must halt, once the disorder is not confined to a few groups. */
 };
 
@@ -28,6 +30,8 @@ struct arrival {
     bool gets_its_place_back; /* if it has lost it; see returns.h */
 };
 
+/* Call it when the queue is empty. */
+void order_check_end_late_run(struct order_check *order);
 /* May replace the delivery's message, and set `cause`. */
 void order_check_note(struct order_check *order, struct delivery *delivery, struct arrival arrival,
                       int64_t now_ms);

@@ -180,19 +180,22 @@ static void note_counts(struct queue *queue, struct queue_counts counts, int64_t
     losses_check_counts(queue, counts, asked_ms);
 }
 
-/* The subscription goes on through a short look, since only so can it tell the messages that come back late.
- * Giving it up would also put our own messages back behind those. */
+/* The subscription stays while another client has messages, since only so can it tell those that come back
+ * late. Giving it up would also put our own messages back behind them. */
 static void check_sharing(struct queue *queue, uint32_t consumers)
 {
-    if (consumers <= 1)
+    if (consumers <= 1) {
+        queue->subscription.order.expects_late |= queue->shared_since_ms != 0;
         queue->shared_since_ms = 0;
-    else if (queue->shared_since_ms == 0)
+    } else if (queue->shared_since_ms == 0) {
         queue->shared_since_ms = system_now_ms();
-    else if (system_now_ms() - queue->shared_since_ms >= SHARED_MS_MAX)
+    } else if (system_now_ms() - queue->shared_since_ms >= SHARED_MS_MAX) {
+        report(queue, "it has another consumer; waiting for that one to leave");
         subscription_halt(
             &queue->subscription,
             "another consumer has joined, and any messages that it has taken are missing or will "
             "come late; stop it, and compare the sender with the target");
+    }
 }
 
 /* The broker does not always say that a subscription has ended. */
@@ -408,10 +411,11 @@ static bool stand_by(struct queue *queue, struct error *error)
  * raised an incident is wound down even if the route is resumed at once, so that its checks start anew. */
 static bool tend_subscription(struct queue *queue, bool subscribed, int64_t *wake_ms, struct error *error)
 {
-    if ((subscribed && !queue->subscription.is_reordered) || queue->is_finishing ||
-        subscription_is_in_late_run(&queue->subscription))
+    const struct subscription *subscription = &queue->subscription;
+    bool reads_on = (subscribed || subscription->awaits_returns) && !subscription->is_reordered;
+    if (reads_on || subscription->order.expects_late || queue->is_finishing)
         return subscription_keep_reading(&queue->subscription, wake_ms, error);
-    if (!subscription_has_wound_down(&queue->subscription))
+    if (!subscription_has_wound_down(&queue->subscription) || queue->shared_since_ms != 0)
         return subscription_wind_down(&queue->subscription, wake_ms, error);
     subscription_await_returns(&queue->subscription, false);
     return close_channel(queue, error);

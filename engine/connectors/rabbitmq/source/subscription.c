@@ -176,7 +176,7 @@ void subscription_take_answer(struct subscription *subscription, struct queue_co
     if (subscription->empty_answers <= 1)
         subscription->empty_since_ms = now_ms;
     else
-        subscription->order.late_run = 0;
+        order_check_end_late_run(&subscription->order);
     bool has_sent_all =
         subscription->empty_answers >= EMPTY_ANSWERS_FOR_END || is_prefetch_used_up(subscription);
     if (question->asked_ms - subscription->empty_since_ms >= MARKS_SPACING_MS)
@@ -264,11 +264,6 @@ bool subscription_wind_down(struct subscription *subscription, int64_t *wake_ms,
         return ask(subscription, error);
     *wake_ms = due_ms;
     return true;
-}
-
-bool subscription_is_in_late_run(const struct subscription *subscription)
-{
-    return subscription->order.late_run > 0;
 }
 
 bool subscription_has_wound_down(const struct subscription *subscription)

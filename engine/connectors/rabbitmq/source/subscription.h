@@ -82,9 +82,6 @@ MUST_CHECK bool subscription_keep_reading(struct subscription *subscription, int
                                           struct error *error);
 MUST_CHECK bool subscription_wind_down(struct subscription *subscription, int64_t *wake_ms,
                                        struct error *error);
-/* Whether more late messages may follow. It must then read on, since the next subscription could not tell
- * them. */
-bool subscription_is_in_late_run(const struct subscription *subscription);
 /* Whether the channel can be closed with no message going back that we have seen. */
 bool subscription_has_wound_down(const struct subscription *subscription);
 int64_t subscription_unsettled_count(const struct subscription *subscription);
