@@ -8,15 +8,17 @@ static bool next_live(struct dispatcher *dispatcher, struct send *send)
 bool dispatch_next(struct dispatcher *dispatcher, struct send *send)
 {
     struct flow_control *flow = dispatcher->flow;
-    if (!flow_has_slot(flow))
+    if (!flow_has_slot(flow) && !flow_has_pass(flow))
         return false;
     bool found = dispatcher->drain_went_last
                      ? next_live(dispatcher, send) || drain_next_send(dispatcher->drain, send)
                      : drain_next_send(dispatcher->drain, send) || next_live(dispatcher, send);
     if (!found)
         return false;
-    dispatcher->drain_went_last = send->claim != NULL;
     flow_send_started(flow, send);
+    /* Passes take no turn, or they could leave all of the pace's slots to one side. */
+    if (!send->has_pass)
+        dispatcher->drain_went_last = send->claim != NULL;
     return true;
 }
 

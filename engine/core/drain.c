@@ -102,7 +102,9 @@ static void gather_hand_ins(struct drain *drain)
 {
     struct round *round = &drain->round;
     LIST_EACH (claim, &drain->finished, struct claim, link) {
-        bool new_turn = ends_turn(drain, claim);
+        /* A claim that the pace left unsent must not keep out a group that could pass it. */
+        bool new_turn = ends_turn(drain, claim) ||
+                        (!claim->sent && drain->mode == DRAIN_CONTINUOUS && !flow_pace_has_slot(drain->flow));
         if (claim->token == round->token) {
             *ARRAY_PUSH(round->hand_ins) = (struct hand_in){
                 claim->mark.group_id, claim->mark.message->identity,     claim->sent, claim->failure,
@@ -126,9 +128,10 @@ static void gather_hand_ins(struct drain *drain)
 static bool round_is_due(const struct drain *drain)
 {
     int64_t now_ms = drain->flow->now_ms;
+    bool may_be_due = drain->more_may_be_due || now_ms >= drain->expected_ms ||
+                      (drain->is_for_passes && drain_has_paced_room(drain));
     return !list_is_empty(&drain->finished) || now_ms >= drain->next_round_ms ||
-           (drain->stopping && drain->sending_count == 0) ||
-           ((drain->more_may_be_due || now_ms >= drain->expected_ms) && drain_may_take(drain));
+           (drain->stopping && drain->sending_count == 0) || (may_be_due && drain_may_take(drain));
 }
 
 const struct round *drain_next_round(struct drain *drain)
@@ -161,6 +164,7 @@ static void take_marks(struct drain *drain, const struct round_result *result)
         struct claim *claim = NEW(struct claim);
         claim->mark = result->marks[i];
         claim->token = drain->round.token;
+        claim->is_fresh = drain->is_for_passes;
         claim->marked_ms = drain->flow->now_ms;
         claim->send_by_ms = result->resent ? INT64_MIN : result->sent_ms + valid_ms;
         list_append(claim->mark.is_unread ? &drain->unread : &drain->marked, &claim->link);

@@ -20,6 +20,7 @@ struct claim {
     int64_t marked_ms;
     int64_t send_by_ms;
     int64_t rest_until_ms;
+    bool is_fresh; /* It was taken as a new arrival, to pass the pace. */
     bool sent;
     bool was_slow;         /* its request took longer than a round */
     bool others_delivered; /* between its last failure and the start of this request */
@@ -57,6 +58,7 @@ struct drain {
 
     struct round round;
     bool round_open;
+    bool is_for_passes;   /* the last round asked only for new arrivals, since the pace had no room */
     bool more_may_be_due; /* the last round may have left groups that could be taken now */
     int64_t next_round_ms;
     int64_t expected_ms;
@@ -79,6 +81,8 @@ int64_t drain_room_bytes(const struct drain *drain);
 int32_t drain_room(const struct drain *drain);
 /* Whether a round could take a further group. */
 bool drain_may_take(const struct drain *drain);
+/* Whether the pace has room for more than the messages that are marked. */
+bool drain_has_paced_room(const struct drain *drain);
 /* Sets the round's choice, and lowers what it wants to that. `pending` messages are marked, or about to be.
  */
 void drain_choose(struct drain *drain, int32_t pending);

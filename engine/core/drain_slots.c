@@ -44,12 +44,24 @@ static int64_t spare_count(const struct drain *drain)
     return slots == 1 ? 0 : min_i64(count, min_i64(slots * SPARES_PER_SLOT_MAX, SPARES_MAX));
 }
 
+static bool may_pass(const struct drain *drain, const struct claim *claim)
+{
+    return flow_may_pass(drain->flow, &claim->mark.message->group_hash, claim->mark.tally, claim->is_fresh);
+}
+
+/* A plan's groups come in its own order, so none can be chosen for a pass. */
+static int64_t quota(const struct drain *drain)
+{
+    int64_t all = flow_drain_quota(drain->flow);
+    return drain->mode == DRAIN_ONCE ? min_i64(all, flow_paced_quota(drain->flow)) : all;
+}
+
 int32_t drain_room(const struct drain *drain)
 {
     if (drain->stopping || drain_room_bytes(drain) <= 0 || drain->resting_count >= RESTING_MAX)
         return 0;
-    int64_t startable = min_i64(drain_slot_count(drain) + spare_count(drain) - drain->sending_count,
-                                flow_drain_quota(drain->flow));
+    int64_t startable =
+        min_i64(drain_slot_count(drain) + spare_count(drain) - drain->sending_count, quota(drain));
     return (int32_t)max_i64(startable - drain->marked_count, 0);
 }
 
@@ -101,7 +113,12 @@ static bool is_choosing(const struct drain *drain)
                          drain->flow->now_ms - drain->failed_ms < FAILURE_GAP_MAX_MS;
     return drain->mode == DRAIN_CONTINUOUS &&
            (sees_failures || drain->retrying_count >= retry_slot_count(drain) ||
-            flow_drain_is_troubled(drain->flow));
+            flow_drain_is_troubled(drain->flow) || flow_doubts_limit(drain->flow));
+}
+
+bool drain_has_paced_room(const struct drain *drain)
+{
+    return flow_paced_quota(drain->flow) > drain->marked_count;
 }
 
 bool drain_may_take(const struct drain *drain)
@@ -132,6 +149,7 @@ struct claim *drain_next_claim(const struct drain *drain)
         bool may_probe =
             breaker->parked_probe || (!is_retry && breaker_probes(breaker, gets_arrivals(drain)) > 0);
         if ((!breaker->open || may_probe) && has_slot_in_trouble(drain, claim) &&
+            (flow_pace_has_slot(drain->flow) || may_pass(drain, claim)) &&
             (!is_retry || drain->retrying_count < retry_slot_count(drain)))
             return claim;
     }
@@ -151,6 +169,11 @@ void drain_choose(struct drain *drain, int32_t pending)
 {
     struct round *round = &drain->round;
     round->choice = (struct choice){0};
+    /* A mark does not say how long its group has been due, so each round is for the pace or for passes. */
+    int64_t paced_room = (int64_t)flow_paced_quota(drain->flow) - pending;
+    drain->is_for_passes = paced_room <= 0 && round->wanted > 0;
+    if (paced_room > 0)
+        round->wanted = (int32_t)min_i64(round->wanted, paced_room);
     if (is_choosing(drain)) {
         round->choice = choose(drain, round->wanted, pending);
         int32_t most = drain->flow->breaker.open
@@ -158,4 +181,6 @@ void drain_choose(struct drain *drain, int32_t pending)
                            : (int32_t)max_i64(round->choice.fresh, round->choice.oldest);
         round->wanted = (int32_t)min_i64(round->wanted, most);
     }
+    if (drain->is_for_passes)
+        round->choice = (struct choice){.fresh = round->wanted};
 }

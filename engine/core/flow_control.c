@@ -27,6 +27,16 @@ static bool is_rate_limited(const struct flow_control *flow)
     return flow->policy->sends_per_second > 0;
 }
 
+static bool is_paced(const struct flow_control *flow)
+{
+    return flow->pace.rate > 0 || flow->now_ms < flow->pace.quiet_until_ms;
+}
+
+static int32_t pass_count(const struct flow_control *flow)
+{
+    return scope_passes(&flow->scope, flow->pace.batch_size, flow->now_ms);
+}
+
 void flow_init(struct flow_control *flow, const struct policy *policy, bool has_breaker, int64_t now_ms)
 {
     *flow = (struct flow_control){
@@ -41,6 +51,7 @@ void flow_init(struct flow_control *flow, const struct policy *policy, bool has_
     breaker_init(&flow->breaker, policy);
     strain_init(&flow->strain, policy, now_ms);
     pace_init(&flow->pace, 1, now_ms);
+    scope_init(&flow->scope, now_ms);
 }
 
 void flow_set_batch_size(struct flow_control *flow, int32_t batch_size)
@@ -64,6 +75,8 @@ int64_t flow_next_wake_ms(const struct flow_control *flow)
         wake_ms = min_i64(wake_ms, flow->breaker.skimming_until_ms);
     wake_ms = min_i64(wake_ms, strain_next_wake_ms(&flow->strain, flow->now_ms));
     wake_ms = min_i64(wake_ms, pace_next_wake_ms(&flow->pace, QUOTA_HORIZON_MS, flow->now_ms));
+    if (is_paced(flow))
+        wake_ms = min_i64(wake_ms, scope_next_wake_ms(&flow->scope, flow->now_ms));
     if (is_rate_limited(flow) && tokens_lacking(flow) > 0) {
         double wait_ms = ceil(tokens_lacking(flow) * 1000 / flow->policy->sends_per_second);
         wake_ms = min_i64(wake_ms, flow->now_ms + (int64_t)wait_ms);
@@ -106,22 +119,49 @@ bool flow_admits(const struct flow_control *flow)
            (!flow->breaker.open || breaker_search_left(&flow->breaker) > 0);
 }
 
-bool flow_has_slot(const struct flow_control *flow)
+static bool has_room(const struct flow_control *flow)
 {
     return flow->suspension == SUSPENSION_NONE && flow->in_flight < flow->policy->concurrency &&
-           (!is_rate_limited(flow) || tokens_lacking(flow) <= 0) && pace_allows(&flow->pace, flow->now_ms);
+           (!is_rate_limited(flow) || tokens_lacking(flow) <= 0);
+}
+
+bool flow_has_slot(const struct flow_control *flow)
+{
+    return has_room(flow) && pace_allows(&flow->pace, flow->now_ms);
+}
+
+bool flow_has_pass(const struct flow_control *flow)
+{
+    return has_room(flow) && pass_count(flow) > 0;
+}
+
+bool flow_pace_has_slot(const struct flow_control *flow)
+{
+    return pace_allows(&flow->pace, flow->now_ms);
+}
+
+bool flow_may_pass(const struct flow_control *flow, const struct digest *group_hash, struct tally tally,
+                   bool is_fresh)
+{
+    return is_paced(flow) && pass_count(flow) > 0 &&
+           scope_is_promising(&flow->standings, group_hash, tally, is_fresh, flow->now_ms);
+}
+
+int32_t flow_paced_quota(const struct flow_control *flow)
+{
+    return pace_quota(&flow->pace, QUOTA_HORIZON_MS, flow->now_ms);
 }
 
 int32_t flow_drain_quota(const struct flow_control *flow)
 {
     if (flow->suspension != SUSPENSION_NONE)
         return 0;
-    double quota = pace_quota(&flow->pace, QUOTA_HORIZON_MS, flow->now_ms);
+    double quota = (double)flow_paced_quota(flow) + (flow->policy->table_only ? pass_count(flow) : 0);
     if (flow->breaker.open)
         quota = fmin(quota, flow->breaker.parked_probe + breaker_probes(&flow->breaker, true));
     if (is_rate_limited(flow))
         quota = fmin(quota, flow->tokens + flow->policy->sends_per_second * QUOTA_HORIZON_MS / 1000);
-    return (int32_t)quota;
+    return (int32_t)fmin(quota, INT32_MAX);
 }
 
 enum standing flow_standing(const struct flow_control *flow, const struct digest *group_hash)
@@ -150,9 +190,25 @@ bool flow_allows_in_trouble(const struct flow_control *flow, const struct digest
             strain_tokens(&flow->strain, is_fresh) > 0);
 }
 
+bool flow_is_searching(const struct flow_control *flow)
+{
+    return flow_is_troubled(flow) || (is_paced(flow) && flow_doubts_limit(flow));
+}
+
+int64_t flow_search_left(const struct flow_control *flow)
+{
+    return flow_is_troubled(flow) ? breaker_search_left(&flow->breaker)
+                                  : SCOPE_SEARCH_MESSAGES - flow->scope.searched_messages;
+}
+
+bool flow_doubts_limit(const struct flow_control *flow)
+{
+    return scope_is_in_doubt(&flow->scope, flow->now_ms) || pace_is_futile(&flow->pace, flow->now_ms);
+}
+
 bool flow_is_throttled(const struct flow_control *flow)
 {
-    return pace_is_throttled(&flow->pace, flow->now_ms);
+    return pace_is_throttled(&flow->pace, flow->now_ms) && !scope_spares_clean(&flow->scope, flow->now_ms);
 }
 
 void flow_send_started(struct flow_control *flow, struct send *send)
@@ -165,7 +221,10 @@ void flow_send_started(struct flow_control *flow, struct send *send)
                           strain_take_token(&flow->strain);
         breaker_send_started(&flow->breaker, send, was_accepted);
     }
-    pace_send_started(&flow->pace, send, flow->now_ms);
+    send->has_pass = !pace_allows(&flow->pace, flow->now_ms);
+    flow->scope.passing += send->has_pass;
+    if (!send->has_pass)
+        pace_send_started(&flow->pace, send, flow->now_ms);
     if (flow->in_flight == 0)
         flow->silent_since_ms = flow->now_ms;
     flow->in_flight++;
@@ -185,7 +244,14 @@ void flow_send_ended(struct flow_control *flow, const struct send *send, const s
         breaker_send_ended(&flow->breaker, send, outcome,
                            flow_standing(flow, group_hash) == STANDING_ACCEPTED, now_ms);
     strain_send_ended(&flow->strain, send, outcome->class, now_ms);
-    pace_send_ended(&flow->pace, send, outcome, &flow->standings, now_ms);
+    scope_send_ended(&flow->scope, send, outcome, &flow->standings, pace_is_futile(&flow->pace, now_ms),
+                     now_ms);
+    if (scope_is_groups(&flow->scope))
+        pace_init(&flow->pace, flow->pace.batch_size_max, now_ms);
+    else if (!send->has_pass || outcome->class != OUTCOME_THROTTLED)
+        pace_send_ended(&flow->pace, send, outcome, &flow->standings, now_ms);
+    if (!is_paced(flow))
+        scope_pace_ended(&flow->scope);
     answers_note(&flow->answers, send, outcome);
     standings_note(&flow->standings, group_hash, outcome->class, now_ms);
 }

@@ -8,6 +8,7 @@
 #include "core/answers.h"
 #include "core/breaker.h"
 #include "core/pace.h"
+#include "core/scope.h"
 #include "core/standings.h"
 #include "core/strain.h"
 
@@ -28,6 +29,7 @@ struct flow_control {
     struct breaker breaker;
     struct strain strain;
     struct pace pace;
+    struct limit_scope scope;
     struct standings standings;
     struct answers answers; /* The caller zeroes them once it has reported them. */
     int32_t in_flight;
@@ -64,8 +66,16 @@ bool flow_admits(const struct flow_control *flow);
 
 /* Whether a request may start now. In trouble, flow_allows_in_trouble must agree too. */
 bool flow_has_slot(const struct flow_control *flow);
+/* Whether one may start although the pace has no slot, for a message that flow_may_pass. */
+bool flow_has_pass(const struct flow_control *flow);
+bool flow_pace_has_slot(const struct flow_control *flow);
+/* Whether there is a pace, and a pass that this message may use. `is_fresh`: see FRESH_MS. */
+bool flow_may_pass(const struct flow_control *flow, const struct digest *group_hash, struct tally tally,
+                   bool is_fresh);
 /* How many requests the drain could start within half a second, were there a slot for each. */
 int32_t flow_drain_quota(const struct flow_control *flow);
+/* How many of those the pace leaves to groups that have been throttled. */
+int32_t flow_paced_quota(const struct flow_control *flow);
 void flow_send_started(struct flow_control *flow, struct send *send);
 void flow_send_ended(struct flow_control *flow, const struct send *send, const struct outcome *outcome);
 
@@ -77,6 +87,13 @@ bool flow_drain_is_troubled(const struct flow_control *flow);
 bool flow_allows_in_trouble(const struct flow_control *flow, const struct digest *group_hash, bool is_fresh);
 enum standing flow_standing(const struct flow_control *flow, const struct digest *group_hash);
 
+/* Whether the route looks for groups that the target accepts, behind ones that fail or are throttled. */
+bool flow_is_searching(const struct flow_control *flow);
+/* How many more messages it may park untried for that. */
+int64_t flow_search_left(const struct flow_control *flow);
+
+/* Whether the target throttles, and there are signs that its limit is on some groups only. */
+bool flow_doubts_limit(const struct flow_control *flow);
 /* Whether the route has slowed down because the target throttles it. */
 bool flow_is_throttled(const struct flow_control *flow);
 

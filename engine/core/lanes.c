@@ -54,8 +54,8 @@ static void requeue(struct sequencer *sequencer, struct lane *lane)
     struct list *queue = queue_for(sequencer, lane);
     if (queue != lane->queue) {
         list_remove(&lane->queue_link);
-        /* In trouble, the newest arrivals go first, as triage.c explains. */
-        if (queue == &sequencer->wanting && flow_is_troubled(sequencer->flow) &&
+        /* In a search, the newest arrivals go first, as triage.c explains. */
+        if (queue == &sequencer->wanting && flow_is_searching(sequencer->flow) &&
             lane_head(lane)->failure == NULL)
             list_prepend(queue, &lane->queue_link);
         else if (queue != NULL)

@@ -41,6 +41,11 @@ void lane_divert(struct sequencer *sequencer, struct lane *lane);
 void item_free(struct sequencer *sequencer, struct item *item);
 
 /* triage.c */
+enum {
+    PASSING_LANES_MAX = 64 /* Only so many of the newest lanes are considered for a pass. */
+};
+/* Whether the lane is waiting, and there is a pass that it may use. */
+bool lane_may_pass(const struct sequencer *sequencer, const struct lane *lane);
 /* The lane whose head may be sent now, or NULL. */
 struct lane *triage_next(const struct sequencer *sequencer);
 /* Puts the waiting lanes in the order for trouble, if any has arrived since the last time. */

@@ -23,6 +23,20 @@ static void ask(struct step *step, struct lane *lane)
     *ARRAY_PUSH(step->look_up_keys) = has_other_key ? digest_of(head->key) : lane->entry.key;
 }
 
+/* Returns whether it asked about a head that has not been cleared before. */
+static bool ask_if_due(struct sequencer *sequencer, struct lane *lane, int64_t arrival_limit)
+{
+    if (lane->cleared_until_ms > sequencer->flow->now_ms + LOOK_AGAIN_MS) {
+        sequencer->next_look_up_ms =
+            min_i64(sequencer->next_look_up_ms, lane->cleared_until_ms - LOOK_AGAIN_MS);
+        return false;
+    }
+    if (lane_head(lane)->arrival >= arrival_limit)
+        return false;
+    ask(&sequencer->step, lane);
+    return lane->cleared_until_ms == INT64_MIN;
+}
+
 void look_ups_gather(struct sequencer *sequencer, int64_t arrival_limit)
 {
     sequencer->next_look_up_ms = NEVER_MS;
@@ -34,13 +48,15 @@ void look_ups_gather(struct sequencer *sequencer, int64_t arrival_limit)
     LIST_EACH (lane, &sequencer->wanting, struct lane, queue_link) {
         if (room-- == 0)
             break;
-        if (lane->cleared_until_ms > sequencer->flow->now_ms + LOOK_AGAIN_MS) {
-            sequencer->next_look_up_ms =
-                min_i64(sequencer->next_look_up_ms, lane->cleared_until_ms - LOOK_AGAIN_MS);
-        } else if (lane_head(lane)->arrival < arrival_limit) {
-            new_heads += lane->cleared_until_ms == INT64_MIN;
-            ask(&sequencer->step, lane);
-        }
+        new_heads += ask_if_due(sequencer, lane, arrival_limit);
+    }
+    /* A lane that may pass the pace does not wait until it is near the front. */
+    struct list *link = sequencer->lanes.previous;
+    for (int32_t left = room < 0 ? PASSING_LANES_MAX : 0; left > 0 && link != &sequencer->lanes;
+         left--, link = link->previous) {
+        struct lane *lane = CONTAINER_OF(link, struct lane, all_link);
+        if (lane_may_pass(sequencer, lane) && lane->asked_in_step != sequencer->step.number)
+            ask_if_due(sequencer, lane, arrival_limit);
     }
     if (sequencer->step.look_ups.count > 0)
         sequencer->look_ahead =

@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     LONG_AGO_MS = 24 * 60 * 60 * 1000,
@@ -22,14 +21,11 @@ enum {
     /* Retry-After counts whole seconds, so it overstates the wait of a target that takes some requests in
      * every second. The whole route keeps to it only once nothing has been accepted for this long. */
     QUIET_AFTER_MS = 1100,
-    GROUPS_OF_ROUTE_LIMIT = 10,
+    THROTTLES_OF_GROUP_LIMIT = 3,
     OTHERS_ACCEPTED_MS = 2000,
-    EVIDENCE_MS = 10 * 1000,
 };
 
 static const double RATE_MIN = 1.0 / 60;
-/* While only a few groups are throttled the limit may be their own, and another must soon get its turn. */
-static const double FEW_GROUPS_RATE_MIN = 1;
 static const double FIRST_RATE_MIN = 2;
 static const double FIRST_THROTTLED_SHARE = 0.2; /* No pace begins below this share. */
 
@@ -43,9 +39,6 @@ void pace_init(struct pace *pace, int32_t batch_size_max, int64_t now_ms)
         .tolerated_until_ms = long_ago_ms,
         .throttled_ms = long_ago_ms,
         .quiet_until_ms = long_ago_ms,
-        .other_accepted_ms = long_ago_ms,
-        .clean_accepted_ms = long_ago_ms,
-        .recovered_ms = long_ago_ms,
     };
 }
 
@@ -137,11 +130,6 @@ static void grow(struct pace *pace)
     pace->batch_size = (int32_t)min_i64(2 * (int64_t)pace->batch_size, pace->batch_size_max);
 }
 
-static bool is_throttled_group(const struct pace *pace, const struct send *send)
-{
-    return memcmp(&pace->throttled_group, &send->message->group_hash, sizeof pace->throttled_group) == 0;
-}
-
 static void note_accepted(struct pace *pace, const struct send *send, int64_t now_ms)
 {
     count_accepted(pace, now_ms);
@@ -151,8 +139,7 @@ static void note_accepted(struct pace *pace, const struct send *send, int64_t no
     if (send->started_ms > pace->quiet_since_ms)
         pace->quiet_until_ms = min_i64(pace->quiet_until_ms, now_ms);
     bool is_over = pace->is_ramping && now_ms - pace->throttled_ms >= LIFT_AFTER_MS;
-    bool was_for_another = !pace->has_throttled_several && !is_throttled_group(pace, send);
-    if (pace->rate > 0 && (is_over || was_for_another))
+    if (pace->rate > 0 && is_over)
         pace_init(pace, pace->batch_size_max, now_ms);
     else if (pace->rate > 0)
         grow(pace);
@@ -205,23 +192,14 @@ static void cut(struct pace *pace, int64_t now_ms)
         rate = fmin(rate, end_period(pace, now_ms));
     /* At a high rate, many cuts fit into one period. They need not go far below what the target has taken. */
     double floor_rate = pace->period_rate > PERIOD_ACCEPTED_MIN ? 0.85 * pace->period_rate : RATE_MIN;
-    if (pace->throttled_group_count < GROUPS_OF_ROUTE_LIMIT)
-        floor_rate = fmax(floor_rate, FEW_GROUPS_RATE_MIN);
     pace->rate = fmax(rate, fmin(floor_rate, pace->rate));
 }
 
-/* A limit on the route hits many groups, and lets each of them through in the end. */
-static bool is_limit_of_route(const struct pace *pace, int64_t now_ms)
-{
-    return pace->throttled_group_count >= GROUPS_OF_ROUTE_LIMIT && now_ms - pace->recovered_ms < EVIDENCE_MS;
-}
-
 /* A group that is throttled again and again, while others are accepted, has a limit of its own. */
-static bool is_limit_of_group(const struct pace *pace, const struct send *send, int64_t now_ms)
+static bool is_limit_of_group(const struct pace *pace, int32_t throttle_count, int64_t now_ms)
 {
-    return (is_throttled_group(pace, send) && pace->other_accepted_ms > pace->throttled_ms &&
-            now_ms - pace->other_accepted_ms < OTHERS_ACCEPTED_MS) ||
-           (now_ms - pace->clean_accepted_ms < OTHERS_ACCEPTED_MS && !is_limit_of_route(pace, now_ms));
+    return throttle_count >= THROTTLES_OF_GROUP_LIMIT && pace->run.count == 0 &&
+           now_ms - pace->accepted_ms < OTHERS_ACCEPTED_MS;
 }
 
 static void extend_run(struct pace *pace, const struct send *send, const struct outcome *outcome,
@@ -255,13 +233,7 @@ static bool should_slow(const struct pace *pace, const struct outcome *outcome, 
 static void note_throttled(struct pace *pace, const struct send *send, const struct outcome *outcome,
                            bool is_clean, int64_t now_ms)
 {
-    if (!is_throttled_group(pace, send)) {
-        pace->has_throttled_several = now_ms - pace->throttled_ms < LIFT_AFTER_MS;
-        pace->throttled_group = send->message->group_hash;
-    }
-    if (now_ms - pace->throttled_ms >= LIFT_AFTER_MS)
-        pace->throttled_group_count = 0;
-    pace->throttled_group_count += is_clean && pace->throttled_group_count < GROUPS_OF_ROUTE_LIMIT;
+    pace->period_throttled++;
     pace->throttled_share += (1 - pace->throttled_share) / SHARE_ANSWERS;
     extend_run(pace, send, outcome, now_ms);
 
@@ -282,24 +254,12 @@ void pace_send_ended(struct pace *pace, const struct send *send, const struct ou
 {
     if (outcome->shares_request || outcome->class == OUTCOME_OUTAGE)
         return;
-    bool is_clean = !standings_was_throttled(standings, &send->message->group_hash, now_ms);
-    if (outcome->class == OUTCOME_THROTTLED) {
-        pace->period_throttled++;
-        if (!is_clean && is_limit_of_group(pace, send, now_ms))
-            pace->is_ramping |= now_ms - pace->clean_accepted_ms < OTHERS_ACCEPTED_MS &&
-                                pace->throttled_group_count < GROUPS_OF_ROUTE_LIMIT;
-        else
-            note_throttled(pace, send, outcome, is_clean, now_ms);
-        return;
-    }
+    const struct digest *group_hash = &send->message->group_hash;
     /* A message that the target refuses for its content has got past the limit too. */
-    if (is_clean)
-        pace->clean_accepted_ms = now_ms;
-    if (!is_throttled_group(pace, send))
-        pace->other_accepted_ms = now_ms;
-    if (standings_throttle_count(standings, &send->message->group_hash) > 0)
-        pace->recovered_ms = now_ms;
-    note_accepted(pace, send, now_ms);
+    if (outcome->class != OUTCOME_THROTTLED)
+        note_accepted(pace, send, now_ms);
+    else if (!is_limit_of_group(pace, standings_throttle_count(standings, group_hash), now_ms))
+        note_throttled(pace, send, outcome, !standings_was_throttled(standings, group_hash, now_ms), now_ms);
 }
 
 bool pace_is_throttled(const struct pace *pace, int64_t now_ms)
@@ -307,6 +267,12 @@ bool pace_is_throttled(const struct pace *pace, int64_t now_ms)
     bool is_limiting =
         pace->rate > 0 && (pace->run.count > 0 || !pace->is_ramping || now_ms - pace->cut_ms < 2000);
     return (is_limiting && now_ms - pace->throttled_ms < LIFT_AFTER_MS) || now_ms < pace->quiet_until_ms;
+}
+
+bool pace_is_futile(const struct pace *pace, int64_t now_ms)
+{
+    return now_ms < pace->tolerated_until_ms ||
+           (pace->rate > 0 && pace->run.count == 0 && pace->throttled_share > 0.45);
 }
 
 int64_t pace_stalled_for_ms(const struct pace *pace, int64_t now_ms)

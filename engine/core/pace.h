@@ -6,6 +6,8 @@
  * slowly at first. It stays near the limit that way, and still finds out within seconds that a limit has been
  * lifted.
  *
+ * The pace takes the limit to be the route's. scope.h finds out whether it is.
+ *
  * The pace counts requests. A batch is one, whatever it holds. */
 #pragma once
 
@@ -48,15 +50,6 @@ struct pace {
     int64_t throttled_ms;
     int64_t quiet_since_ms;
     int64_t quiet_until_ms;
-
-    /* These tell a limit on some groups from one on the route. A group is clean if it has not been throttled
-     * lately. */
-    struct digest throttled_group; /* the last one */
-    bool has_throttled_several;
-    int64_t other_accepted_ms; /* when a group other than that one was last accepted */
-    int64_t clean_accepted_ms;
-    int32_t throttled_group_count; /* counts only groups that were clean until then */
-    int64_t recovered_ms;          /* when a group was last accepted after it had been throttled */
 };
 
 void pace_init(struct pace *pace, int32_t batch_size_max, int64_t now_ms);
@@ -72,7 +65,9 @@ void pace_send_started(struct pace *pace, const struct send *send, int64_t now_m
 void pace_send_ended(struct pace *pace, const struct send *send, const struct outcome *outcome,
                      const struct standings *standings, int64_t now_ms);
 
-/* Whether the whole route is being slowed down, and not just some of its groups. */
+/* Whether the pace is slowing requests down. */
 bool pace_is_throttled(const struct pace *pace, int64_t now_ms);
+/* Whether slowing down has not lessened the share that is throttled. */
+bool pace_is_futile(const struct pace *pace, int64_t now_ms);
 /* For how long the target has throttled every request. */
 int64_t pace_stalled_for_ms(const struct pace *pace, int64_t now_ms);

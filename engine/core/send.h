@@ -14,6 +14,7 @@ struct send {
     int64_t started_ms;
     int64_t deadline_ms; /* the request must have ended by then: successors count on it */
     bool has_token;      /* see strain.h */
+    bool has_pass;       /* see scope.h */
     /* Exactly one is set. */
     struct lane *lane;
     struct claim *claim;

@@ -67,8 +67,8 @@ size_t sequencer_window(const struct sequencer *sequencer)
     const struct policy *policy = sequencer->policy;
     int64_t window = max_i64(WINDOW_MESSAGES_MIN, (int64_t)policy->concurrency * WINDOW_MESSAGES_PER_SLOT);
     /* Parking costs more for a group than for a message, so lanes that all go to the table may grow. In
-     * trouble, the groups that the target accepts may be far ahead. */
-    if (policy->table_only || flow_is_troubled(sequencer->flow))
+     * a search, the groups that the target accepts may be far ahead. */
+    if (policy->table_only || flow_is_searching(sequencer->flow))
         window = max_i64(window, CHECKPOINT_LISTED_MAX);
     return (size_t)window;
 }

@@ -78,19 +78,21 @@ static bool is_nearly_full(const struct sequencer *sequencer)
            sequencer->buffered_count >= sequencer_window(sequencer);
 }
 
-/* In trouble, the buffered lanes may all be ones that would fail. Those at the back of the queue make room
- * for the messages behind them, for as long as the breaker's search allows. */
+/* In a search, the buffered lanes may all be ones that would fail. Those at the back of the queue make room
+ * for the messages behind them, for as long as its budget allows. */
 static void spill_for_search(struct sequencer *sequencer)
 {
     struct flow_control *flow = sequencer->flow;
     size_t wanted = is_nearly_full(sequencer) ? sequencer->buffered_count - sequencer->buffered_count / 4 : 0;
     struct list *link = sequencer->wanting.previous;
-    while (wanted > 0 && link != &sequencer->wanting && breaker_search_left(&flow->breaker) > 0) {
+    while (wanted > 0 && link != &sequencer->wanting && flow_search_left(flow) > 0) {
         struct lane *lane = CONTAINER_OF(link, struct lane, queue_link);
         link = link->previous;
-        if (flow_standing(flow, &lane->entry.key) == STANDING_ACCEPTED && !flow->breaker.open)
+        if (flow_standing(flow, &lane->entry.key) == STANDING_ACCEPTED && flow_is_troubled(flow) &&
+            !flow->breaker.open)
             continue;
         wanted -= lane->count < wanted ? lane->count : wanted;
+        flow->scope.searched_messages += (int64_t)lane->count;
         lane_divert(sequencer, lane);
         if (flow->breaker.open)
             flow->breaker.skimming_until_ms = flow->now_ms + SKIMMING_MS;
@@ -106,7 +108,7 @@ void spill_if_due(struct sequencer *sequencer)
 
     /* Room is only worth making if more is coming in, from other groups. */
     bool wants_room = flow_admits(flow) && !sequencer->policy->one_group;
-    if (flow_is_troubled(flow)) {
+    if (flow_is_searching(flow)) {
         triage_sort(sequencer);
         /* What has been diverted already is about to make room. */
         if (wants_room && list_is_empty(&sequencer->diverted))

@@ -1,5 +1,7 @@
 #include "core/standings.h"
 
+#include "base/numbers.h"
+
 enum {
     THROTTLE_MEMORY_S = 60
 };
@@ -32,11 +34,15 @@ void standings_note(struct standings *standings, const struct digest *group_hash
     } else {
         entry.throttle_count = 0;
         entry.has_failed = class != OUTCOME_SUCCESS;
-        uint16_t *accepted_tag = &standings->accepted_tags[place_of(group_hash)];
-        if (!entry.has_failed)
-            *accepted_tag = entry.tag;
-        else if (*accepted_tag == entry.tag)
-            *accepted_tag = 0;
+    }
+    entry.accepted_count =
+        class == OUTCOME_SUCCESS ? (uint8_t)min_i64(entry.accepted_count + 1, UINT8_MAX) : 0;
+    uint16_t *accepted_tag = &standings->accepted_tags[place_of(group_hash)];
+    if (class == OUTCOME_SUCCESS) {
+        *accepted_tag = entry.tag;
+        entry.accepted_s = (uint32_t)(now_ms / 1000);
+    } else if (*accepted_tag == entry.tag) {
+        *accepted_tag = 0;
     }
     standings->entries[place_of(group_hash)] = entry;
 }
@@ -53,6 +59,17 @@ bool standings_was_throttled(const struct standings *standings, const struct dig
 {
     struct standing_entry entry = entry_of(standings, group_hash);
     return entry.throttle_count > 0 || now_ms / 1000 < entry.throttled_until_s;
+}
+
+bool standings_was_accepted_after(const struct standings *standings, const struct digest *group_hash,
+                                  int64_t since_ms)
+{
+    return entry_of(standings, group_hash).accepted_s > since_ms / 1000;
+}
+
+int32_t standings_accepted_count(const struct standings *standings, const struct digest *group_hash)
+{
+    return entry_of(standings, group_hash).accepted_count;
 }
 
 int32_t standings_throttle_count(const struct standings *standings, const struct digest *group_hash)

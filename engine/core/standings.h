@@ -21,7 +21,9 @@ struct standings {
         uint16_t tag; /* further bits of the group's hash */
         bool has_failed;
         uint8_t throttle_count;
+        uint8_t accepted_count;
         uint32_t throttled_until_s;
+        uint32_t accepted_s;
     } entries[STANDINGS_COUNT];
     /* Accepted groups are kept apart, so that a flood of failing ones cannot displace them. 0 is none. */
     uint16_t accepted_tags[STANDINGS_COUNT];
@@ -34,5 +36,10 @@ enum standing standings_get(const struct standings *standings, const struct dige
 /* Whether the group's last request was throttled, or any within the last minute. */
 bool standings_was_throttled(const struct standings *standings, const struct digest *group_hash,
                              int64_t now_ms);
+/* Whether a request of the group was accepted in a later second than `since_ms`. */
+bool standings_was_accepted_after(const struct standings *standings, const struct digest *group_hash,
+                                  int64_t since_ms);
+/* How many of the group's last requests in a row were accepted. */
+int32_t standings_accepted_count(const struct standings *standings, const struct digest *group_hash);
 /* How many of the group's last requests in a row were throttled. */
 int32_t standings_throttle_count(const struct standings *standings, const struct digest *group_hash);

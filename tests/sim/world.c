@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    BLOCK_BYTES = 64 * 1024,
+    BLOCK_BYTES = 128 * 1024,
     EVENTS_MAX = 100000,
     CALM_WITHIN_MS = 45000,     /* for takeovers and back-off, */
     CALM_PER_MESSAGE_MS = 1500, /* and for a rate limit or a small table */

@@ -94,3 +94,21 @@ def test_service_of_enrich_may_throttle_too(siding, broker, target, new_target):
     target.wait_for_all(broker.published)
     assert throttled_count(service) > 0
     judge(broker.published, target.requests).check(allow_repeats=False)
+
+
+@on_each_source
+def test_groups_with_limits_of_their_own_hold_up_no_other(siding, broker, target, db):
+    """More shapes, and how long the others wait, are in test_scope.c."""
+    limited = Reply(429, headers={"Retry-After": 1})
+    target.script = lambda request: limited if request.group.startswith("c") else OK
+    siding.start(route(broker, target, retry=ONE_ATTEMPT))
+    broker.publish(many_orders(groups=300, each=3))
+    wait_for_state(db, "throttled")
+
+    for number in range(1, 11):
+        broker.publish(orders(f"A{number} B{number}"))
+        wait_for(lambda count=2 * number: len(target.accepted) == count, "the healthy groups' orders")
+
+    target.script = lambda request: OK
+    target.wait_for_all(broker.published)
+    judge(broker.published, target.requests).check(allow_repeats=False)

@@ -1,0 +1,177 @@
+#include "core/scope.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+enum {
+    LONG_AGO_MS = 24 * 60 * 60 * 1000,
+    HOLD_MIN_MS = 250,
+    HOLD_MAX_MS = 4000,
+    DOUBT_AFTER_MS = 2000,       /* longer than a Retry-After of one second and its jitter */
+    DOUBT_FOR_MS = 60 * 1000,    /* after the last throttled answer */
+    EVIDENCE_MS = 5000,          /* how long an accepted request says something about the target */
+    SPARED_AFTER_MS = 10 * 1000, /* longer than a hold, so that a limit on the route does not look lifted */
+    ACCEPTED_FOR_PROMISE = 3,
+    CONTRASTS_OF_GROUP_LIMITS = 3,
+};
+
+/* If the limit is the route's after all, the passes that are open are throttled. They grow this slowly so
+ * that those are few beside the ones that were accepted. */
+static const double PASSES_PER_ACCEPTED = 0.25;
+static const double PASSES_MAX = 1e6;
+
+static const struct scope_doubt NO_DOUBT = {.since_ms = NEVER_MS};
+
+void scope_init(struct limit_scope *scope, int64_t now_ms)
+{
+    int64_t long_ago_ms = now_ms - LONG_AGO_MS;
+    *scope = (struct limit_scope){
+        .passes = 1,
+        .pass_accepted_ms = long_ago_ms,
+        .pass_throttled_ms = long_ago_ms,
+        .accepted_ms = long_ago_ms,
+        .throttled_ms = long_ago_ms,
+        .recovered_ms = long_ago_ms,
+        .doubt = NO_DOUBT,
+    };
+}
+
+/* The tally knows of throttling that the standings have forgotten, or that another process met. */
+static bool was_throttled(struct tally tally)
+{
+    return tally.attempts == 0 && tally.tries > 0;
+}
+
+static bool is_clean(const struct standings *standings, const struct digest *group_hash, struct tally tally,
+                     int64_t now_ms)
+{
+    return !was_throttled(tally) && !standings_was_throttled(standings, group_hash, now_ms);
+}
+
+bool scope_is_promising(const struct standings *standings, const struct digest *group_hash,
+                        struct tally tally, bool is_fresh, int64_t now_ms)
+{
+    return is_clean(standings, group_hash, tally, now_ms) &&
+           (is_fresh || standings_accepted_count(standings, group_hash) >= ACCEPTED_FOR_PROMISE);
+}
+
+static int64_t held_until_ms(const struct limit_scope *scope)
+{
+    return scope->pass_throttled_ms + scope->hold_ms;
+}
+
+int32_t scope_passes(const struct limit_scope *scope, int32_t batch_size, int64_t now_ms)
+{
+    if (now_ms < held_until_ms(scope))
+        return 0;
+    return (int32_t)fmin(fmax(floor(scope->passes) * batch_size - scope->passing, 0), PASSES_MAX);
+}
+
+bool scope_spares_clean(const struct limit_scope *scope, int64_t now_ms)
+{
+    return now_ms - scope->pass_accepted_ms < EVIDENCE_MS &&
+           now_ms - scope->pass_throttled_ms >= SPARED_AFTER_MS;
+}
+
+bool scope_is_in_doubt(const struct limit_scope *scope, int64_t now_ms)
+{
+    return now_ms - DOUBT_AFTER_MS >= scope->doubt.since_ms && now_ms - scope->throttled_ms < DOUBT_FOR_MS;
+}
+
+bool scope_is_groups(const struct limit_scope *scope)
+{
+    return scope->doubt.contrasts >= CONTRASTS_OF_GROUP_LIMITS;
+}
+
+int64_t scope_next_wake_ms(const struct limit_scope *scope, int64_t now_ms)
+{
+    int64_t wake_ms = held_until_ms(scope) > now_ms ? held_until_ms(scope) : NEVER_MS;
+    if (scope->doubt.since_ms != NEVER_MS && now_ms < scope->doubt.since_ms + DOUBT_AFTER_MS)
+        wake_ms = min_i64(wake_ms, scope->doubt.since_ms + DOUBT_AFTER_MS);
+    return wake_ms;
+}
+
+void scope_pace_ended(struct limit_scope *scope)
+{
+    scope->searched_messages = 0;
+    scope->passes = 1;
+}
+
+/* What was known of a request's group before its answer. */
+struct record {
+    bool is_repeat; /* Its last request was throttled. */
+    bool is_proven; /* It is clean, and has been accepted since the doubt arose. */
+};
+
+static void note_accepted(struct limit_scope *scope, const struct send *send, struct record record,
+                          int64_t now_ms)
+{
+    scope->accepted_ms = now_ms;
+    if (record.is_repeat) {
+        scope->recovered_ms = now_ms;
+        scope->doubt = NO_DOUBT;
+    } else if (scope_is_in_doubt(scope, now_ms)) {
+        scope->doubt.has_accepted = true;
+        scope->doubt.has_accepted_proven |= record.is_proven;
+    }
+    if (send->has_pass && send->started_ms >= held_until_ms(scope)) {
+        scope->pass_accepted_ms = now_ms;
+        scope->passes = fmin(scope->passes + PASSES_PER_ACCEPTED, PASSES_MAX);
+    }
+}
+
+/* The hold doubles while passes are throttled one after another. It is long at once if a throttled group has
+ * lately got through, since both signs of a limit on the route are then there, unless slowing down does not
+ * help. */
+static void hold_passes(struct limit_scope *scope, const struct send *send, bool is_pace_futile,
+                        int64_t now_ms)
+{
+    if (send->started_ms < held_until_ms(scope))
+        return;
+    bool is_run = scope->pass_accepted_ms < scope->pass_throttled_ms &&
+                  now_ms - scope->pass_throttled_ms < DOUBT_FOR_MS;
+    scope->hold_ms = now_ms - scope->recovered_ms < EVIDENCE_MS && !is_pace_futile ? HOLD_MAX_MS
+                     : is_run ? min_i64(2 * scope->hold_ms, HOLD_MAX_MS)
+                              : HOLD_MIN_MS;
+    scope->pass_throttled_ms = now_ms;
+    scope->passes = 1;
+}
+
+static void note_throttled(struct limit_scope *scope, struct record record, int64_t now_ms)
+{
+    struct scope_doubt *doubt = &scope->doubt;
+    if (record.is_proven || now_ms - scope->throttled_ms >= DOUBT_FOR_MS)
+        *doubt = NO_DOUBT;
+    scope->throttled_ms = now_ms;
+    doubt->since_ms = min_i64(doubt->since_ms, now_ms);
+    /* A limit on the route also accepts one request and throttles the next. It is a contrast only if one of
+     * the two groups has had the same answer before. */
+    if (now_ms - scope->accepted_ms >= EVIDENCE_MS) {
+        *doubt = (struct scope_doubt){.since_ms = doubt->since_ms};
+    } else if (record.is_repeat ? doubt->has_accepted : doubt->has_accepted_proven) {
+        doubt->contrasts += !scope_is_groups(scope);
+        doubt->has_accepted = doubt->has_accepted_proven = false;
+    }
+}
+
+void scope_send_ended(struct limit_scope *scope, const struct send *send, const struct outcome *outcome,
+                      const struct standings *standings, bool is_pace_futile, int64_t now_ms)
+{
+    scope->passing -= send->has_pass;
+    if (outcome->shares_request || outcome->class == OUTCOME_OUTAGE)
+        return;
+    const struct digest *group_hash = &send->message->group_hash;
+    struct record record = {
+        .is_repeat = was_throttled(send->before) || standings_throttle_count(standings, group_hash) > 0,
+        .is_proven = is_clean(standings, group_hash, send->before, now_ms) &&
+                     standings_was_accepted_after(standings, group_hash, scope->doubt.since_ms),
+    };
+    if (outcome->class == OUTCOME_THROTTLED && send->has_pass)
+        hold_passes(scope, send, is_pace_futile, now_ms);
+    /* A message that the target refuses for its content has got past the limit too. */
+    if (outcome->class == OUTCOME_THROTTLED)
+        note_throttled(scope, record, now_ms);
+    else
+        note_accepted(scope, send, record, now_ms);
+}
