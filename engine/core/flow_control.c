@@ -248,7 +248,7 @@ void flow_send_ended(struct flow_control *flow, const struct send *send, const s
                      now_ms);
     if (scope_is_groups(&flow->scope))
         pace_init(&flow->pace, flow->pace.batch_size_max, now_ms);
-    else if (!send->has_pass || outcome->class != OUTCOME_THROTTLED)
+    else if (outcome->class != OUTCOME_THROTTLED || !(send->has_pass || scope_leans_to_groups(&flow->scope)))
         pace_send_ended(&flow->pace, send, outcome, &flow->standings, now_ms);
     if (!is_paced(flow))
         scope_pace_ended(&flow->scope);

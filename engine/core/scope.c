@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     LONG_AGO_MS = 24 * 60 * 60 * 1000,
@@ -14,6 +15,17 @@ enum {
     SPARED_AFTER_MS = 10 * 1000, /* longer than a hold, so that a limit on the route does not look lifted */
     ACCEPTED_FOR_PROMISE = 3,
     CONTRASTS_OF_GROUP_LIMITS = 3,
+};
+
+enum {
+    REST_UNKNOWN = -1,
+    /* A limit on the route fits the rests for a few answers by chance, so it must be able to build a debt. */
+    SCORE_MIN = -12,
+    SCORE_TO_LEAN = 4,
+    SCORE_OF_GROUP_LIMITS = 8,
+    SCORE_MAX = 32,
+    /* An accepted request that does not fit costs only 1, since its group may simply have no limit. */
+    COST_OF_THROTTLED_REST = 4,
 };
 
 /* If the limit is the route's after all, the passes that are open are throttled. They grow this slowly so
@@ -79,9 +91,15 @@ bool scope_is_in_doubt(const struct limit_scope *scope, int64_t now_ms)
     return now_ms - DOUBT_AFTER_MS >= scope->doubt.since_ms && now_ms - scope->throttled_ms < DOUBT_FOR_MS;
 }
 
+bool scope_leans_to_groups(const struct limit_scope *scope)
+{
+    return scope->rests.score >= SCORE_TO_LEAN && scope->throttled_ms - scope->accepted_ms < EVIDENCE_MS;
+}
+
 bool scope_is_groups(const struct limit_scope *scope)
 {
-    return scope->doubt.contrasts >= CONTRASTS_OF_GROUP_LIMITS;
+    return scope->doubt.contrasts >= CONTRASTS_OF_GROUP_LIMITS ||
+           (scope_leans_to_groups(scope) && scope->rests.score >= SCORE_OF_GROUP_LIMITS);
 }
 
 int64_t scope_next_wake_ms(const struct limit_scope *scope, int64_t now_ms)
@@ -150,9 +168,39 @@ static void note_throttled(struct limit_scope *scope, struct record record, int6
     if (now_ms - scope->accepted_ms >= EVIDENCE_MS) {
         *doubt = (struct scope_doubt){.since_ms = doubt->since_ms};
     } else if (record.is_repeat ? doubt->has_accepted : doubt->has_accepted_proven) {
-        doubt->contrasts += !scope_is_groups(scope);
+        doubt->contrasts += doubt->contrasts < CONTRASTS_OF_GROUP_LIMITS;
         doubt->has_accepted = doubt->has_accepted_proven = false;
     }
+}
+
+/* A group that is new, or always accepted, has no known limit to rest from, so its rest is endless. */
+static int64_t rest_before_ms(const struct standings *standings, const struct send *send, int64_t now_ms)
+{
+    const struct digest *group_hash = &send->message->group_hash;
+    if (standings_may_have_lost(standings, group_hash, now_ms))
+        return REST_UNKNOWN;
+    int64_t accepted_ms = standings_accepted_ms(standings, group_hash);
+    if (is_clean(standings, group_hash, send->before, now_ms) &&
+        (accepted_ms == 0 || standings_accepted_count(standings, group_hash) >= ACCEPTED_FOR_PROMISE))
+        return NEVER_MS;
+    return accepted_ms == 0 ? REST_UNKNOWN : send->started_ms - accepted_ms;
+}
+
+/* Compares an answer with the last one of the other kind. Only a change of answer between two groups adds to
+ * the score: a quota on the route also accepts every first message and then throttles every second one. */
+static void compare_rests(struct scope_rests *rests, const struct digest *group_hash, int64_t rest_ms,
+                          bool is_throttled)
+{
+    if (rest_ms < 0)
+        return;
+    *(is_throttled ? &rests->throttled_ms : &rests->accepted_ms) = rest_ms;
+    bool is_other_group = memcmp(group_hash, &rests->group_hash, sizeof *group_hash) != 0;
+    if (rests->throttled_ms >= rests->accepted_ms)
+        rests->score = max_i64(rests->score - (is_throttled ? COST_OF_THROTTLED_REST : 1), SCORE_MIN);
+    else if (is_throttled != rests->was_throttled && is_other_group)
+        rests->score = min_i64(rests->score + 1, SCORE_MAX);
+    rests->was_throttled = is_throttled;
+    rests->group_hash = *group_hash;
 }
 
 void scope_send_ended(struct limit_scope *scope, const struct send *send, const struct outcome *outcome,
@@ -165,10 +213,12 @@ void scope_send_ended(struct limit_scope *scope, const struct send *send, const 
     struct record record = {
         .is_repeat = was_throttled(send->before) || standings_throttle_count(standings, group_hash) > 0,
         .is_proven = is_clean(standings, group_hash, send->before, now_ms) &&
-                     standings_was_accepted_after(standings, group_hash, scope->doubt.since_ms),
+                     standings_accepted_ms(standings, group_hash) / 1000 > scope->doubt.since_ms / 1000,
     };
+    compare_rests(&scope->rests, group_hash, rest_before_ms(standings, send, now_ms),
+                  outcome->class == OUTCOME_THROTTLED);
     if (outcome->class == OUTCOME_THROTTLED && send->has_pass)
-        hold_passes(scope, send, is_pace_futile, now_ms);
+        hold_passes(scope, send, is_pace_futile || scope_leans_to_groups(scope), now_ms);
     /* A message that the target refuses for its content has got past the limit too. */
     if (outcome->class == OUTCOME_THROTTLED)
         note_throttled(scope, record, now_ms);

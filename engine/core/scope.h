@@ -2,11 +2,15 @@
  * the others until that is known. Flow control owns the scope, on the route's thread.
  *
  * A group is clean if it has not been throttled lately. A limit on the route hits clean groups too, and lets
- * throttled ones through in the end. Three rules follow, which docs/failures.md states for users:
+ * throttled ones through in the end. Four rules follow, which docs/failures.md states for users:
  *
  * - Promising messages pass the pace, for as long as none of those is throttled.
  * - While no throttled group gets through, the route searches for one that the target accepts.
- * - If the target then keeps accepting some groups and throttling others, there is no pace. */
+ * - If the target then keeps accepting some groups and throttling others, there is no pace.
+ * - Nor is there one while the groups that it accepts have rested for longer than those that it throttles.
+ *
+ * A group's rest is the time since it last had a request accepted. A limit on the route takes no notice of
+ * it. */
 #pragma once
 
 #include "core/send.h"
@@ -37,6 +41,15 @@ struct limit_scope {
         bool has_accepted;
         bool has_accepted_proven;
     } doubt;
+
+    /* How well the answers follow from how long their groups had rested. */
+    struct scope_rests {
+        int64_t accepted_ms; /* the rest before the last accepted request */
+        int64_t throttled_ms;
+        bool was_throttled; /* This and the next are of the last answer. */
+        struct digest group_hash;
+        int64_t score;
+    } rests;
 };
 
 void scope_init(struct limit_scope *scope, int64_t now_ms);
@@ -53,6 +66,8 @@ bool scope_spares_clean(const struct limit_scope *scope, int64_t now_ms);
 bool scope_is_in_doubt(const struct limit_scope *scope, int64_t now_ms);
 /* Whether the throttled groups are known to have limits of their own. */
 bool scope_is_groups(const struct limit_scope *scope);
+/* Whether the rests suggest so. A throttled answer then does not slow the route. */
+bool scope_leans_to_groups(const struct limit_scope *scope);
 int64_t scope_next_wake_ms(const struct limit_scope *scope, int64_t now_ms);
 
 /* Renews the search's budget, and forgets how many passes were earned. */

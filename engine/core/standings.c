@@ -40,7 +40,7 @@ void standings_note(struct standings *standings, const struct digest *group_hash
     uint16_t *accepted_tag = &standings->accepted_tags[place_of(group_hash)];
     if (class == OUTCOME_SUCCESS) {
         *accepted_tag = entry.tag;
-        entry.accepted_s = (uint32_t)(now_ms / 1000);
+        entry.accepted_ms = now_ms;
     } else if (*accepted_tag == entry.tag) {
         *accepted_tag = 0;
     }
@@ -61,10 +61,18 @@ bool standings_was_throttled(const struct standings *standings, const struct dig
     return entry.throttle_count > 0 || now_ms / 1000 < entry.throttled_until_s;
 }
 
-bool standings_was_accepted_after(const struct standings *standings, const struct digest *group_hash,
-                                  int64_t since_ms)
+int64_t standings_accepted_ms(const struct standings *standings, const struct digest *group_hash)
 {
-    return entry_of(standings, group_hash).accepted_s > since_ms / 1000;
+    return entry_of(standings, group_hash).accepted_ms;
+}
+
+bool standings_may_have_lost(const struct standings *standings, const struct digest *group_hash,
+                             int64_t now_ms)
+{
+    const struct standing_entry *entry = &standings->entries[place_of(group_hash)];
+    return entry->tag != tag_of(group_hash) &&
+           (now_ms / 1000 < entry->throttled_until_s ||
+            (entry->accepted_ms > 0 && (now_ms - entry->accepted_ms) / 1000 < THROTTLE_MEMORY_S));
 }
 
 int32_t standings_accepted_count(const struct standings *standings, const struct digest *group_hash)

@@ -13,7 +13,7 @@ enum standing {
 };
 
 enum {
-    STANDINGS_COUNT = 4096
+    STANDINGS_COUNT = 16384
 };
 
 struct standings {
@@ -23,7 +23,7 @@ struct standings {
         uint8_t throttle_count;
         uint8_t accepted_count;
         uint32_t throttled_until_s;
-        uint32_t accepted_s;
+        int64_t accepted_ms;
     } entries[STANDINGS_COUNT];
     /* Accepted groups are kept apart, so that a flood of failing ones cannot displace them. 0 is none. */
     uint16_t accepted_tags[STANDINGS_COUNT];
@@ -36,9 +36,11 @@ enum standing standings_get(const struct standings *standings, const struct dige
 /* Whether the group's last request was throttled, or any within the last minute. */
 bool standings_was_throttled(const struct standings *standings, const struct digest *group_hash,
                              int64_t now_ms);
-/* Whether a request of the group was accepted in a later second than `since_ms`. */
-bool standings_was_accepted_after(const struct standings *standings, const struct digest *group_hash,
-                                  int64_t since_ms);
+/* When a request of the group was last accepted, or 0 if none is remembered. */
+int64_t standings_accepted_ms(const struct standings *standings, const struct digest *group_hash);
+/* Whether the group may have been forgotten, because another one has had its place within the last minute. */
+bool standings_may_have_lost(const struct standings *standings, const struct digest *group_hash,
+                             int64_t now_ms);
 /* How many of the group's last requests in a row were accepted. */
 int32_t standings_accepted_count(const struct standings *standings, const struct digest *group_hash);
 /* How many of the group's last requests in a row were throttled. */

@@ -125,8 +125,7 @@ TEST(groups_with_limits_of_their_own_hold_up_no_other)
                               .kind = (enum route_kind)(seed / COUNT_OF(groups) / ONSETS % ROUTE_KINDS),
                               .seed = seed};
         size_t variant = seed % cases + seed % cases / COUNT_OF(groups) + seed / cases;
-        /* Hundreds of groups that each get some requests through look like a limit on the route. */
-        const int64_t *limit_ms = limits_ms[variant / 2 % (shape.groups > 30 ? 3 : COUNT_OF(limits_ms))];
+        const int64_t *limit_ms = limits_ms[variant / 2 % COUNT_OF(limits_ms)];
         shape.retry_after_ms = limit_ms[0];
         shape.accepts_every_ms = limit_ms[1];
         shape.healthy_are_new = variant % 2;
