@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    BLOCK_BYTES = 128 * 1024,
+    BLOCK_BYTES = 64 * 1024,
     EVENTS_MAX = 100000,
     CALM_WITHIN_MS = 45000,     /* for takeovers and back-off, */
     CALM_PER_MESSAGE_MS = 1500, /* and for a rate limit or a small table */
@@ -41,10 +41,9 @@ void world_after(struct world *world, int64_t delay_ms, struct event event)
 void *world_allocate(struct world *world, size_t count, size_t size)
 {
     size_t bytes = (count * size + 15) / 16 * 16;
-    REQUIRE(bytes < BLOCK_BYTES);
     if (bytes >= world->block_left) {
-        *ARRAY_PUSH(world->blocks) = memory_resize(NULL, BLOCK_BYTES, 1);
-        world->block_left = BLOCK_BYTES;
+        world->block_left = bytes + BLOCK_BYTES;
+        *ARRAY_PUSH(world->blocks) = memory_resize(NULL, world->block_left, 1);
     }
     world->block_left -= bytes;
     return memset(world->blocks.items[world->blocks.count - 1] + world->block_left, 0, bytes);
