@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness import wait_for, wait_for_value
+from harness import wait_for_value
 from harness.inbound import CSV, append, drop, files, from_files, kill_pull, pulled, table, taken, taken_after
 
 
@@ -27,16 +27,14 @@ def test_senders_next_file_waits_while_the_bad_one_is_taken_away_to_be_corrected
     assert db.value("select fault from siding._feeds") is None
 
     drop(aside.parent, "daily", table("A,4", "A"))
-    wait_for(lambda: "line 3" in db.value("select cause from siding.routes"), "the correction's own fault")
+    db.wait_for_words("cause", "line 3")  # the correction's own fault
     mine.write_bytes(table("A,4"))
     mine.rename(aside)
-    wait_for(
-        lambda: "a newer copy" in (db.value("select cause from siding.routes") or ""), "the overwritten file"
-    )
+    db.wait_for_words("cause", "a newer copy")  # the overwritten file
     siding.command("skip-file", "orders", "daily")
 
     assert [each.body[-3:-2] for each in target.wait_for_count(2)] == [b"4", b"5"]
-    wait_for_value(lambda: db.value("select state from siding.routes"), "running")
+    db.wait_for("select state from siding.routes", "running")
     assert aside.read_bytes() == table("A,5,y")
     assert [each.name for each in (aside.parent / "taken").iterdir()] == ["daily"]
 
@@ -184,20 +182,13 @@ def test_status_says_why_a_refused_file_has_not_moved_and_that_it_was_overwritte
     siding, inbound, target, db
 ):
     if os.geteuid() == 0:
-        wrapper = siding.folder / "bound-by-permissions"
-        wrapper.write_text(f'#!/bin/sh\nexec setpriv --bounding-set -dac_override {siding.binary} "$@"\n')
-        wrapper.chmod(0o755)
-        siding.binary = wrapper
+        siding.drop_capability("dac_override")
     drop(inbound, "daily", table("A,4,x"))
     inbound.chmod(0o555)
     process = siding.start(from_files(inbound, target, **CSV))
-
-    def cause():
-        return db.value("select cause from siding.routes") or ""
-
-    wait_for(lambda: f"cannot move it to {inbound}/set-aside: Permission denied" in cause(), "the cause")
-    assert cause().startswith("the file daily was refused")
+    db.wait_for_words("cause", f"cannot move it to {inbound}/set-aside: Permission denied")
+    assert db.value("select cause from siding.routes").startswith("the file daily was refused")
     (inbound / "daily").write_bytes(table("A,5"))
     process.wait_for_log("file_overwritten")
-    assert "Siding has no copy" in cause()
+    assert "Siding has no copy" in db.value("select cause from siding.routes")
     inbound.chmod(0o755)

@@ -46,16 +46,8 @@ def test_files_left_in_place_are_taken_once_oldest_first(siding, inbound, target
 
 
 def test_file_repeats_only_the_latest_of_its_name(siding, inbound, target, db):
-    done = siding.folder / "done"
-    siding.install(
-        from_files(
-            inbound,
-            target,
-            {"archive": str(done), "same_by": "content"},
-            split="lines",
-            on_refused_batch="continue",
-        )
-    )
+    source = {"archive": str(siding.folder / "done"), "same_by": "content"}
+    siding.install(from_files(inbound, target, source, split="lines", on_refused_batch="continue"))
     for name, content, sent in [
         ("stock", b"5\n", ["5"]),
         ("stock", b"7\n", ["7"]),
@@ -146,9 +138,8 @@ def test_killed_reader_goes_on_in_mid_file(siding, inbound, target, db):
     messages = many_orders(groups=70, each=100)
     drop(inbound, "big.jsonl", b"".join(each.body + b"\n" for each in messages))
     options = {"split": "lines", "group_by": "json:/customer"}
-    process = siding.install(from_files(inbound, target, limits={"parked_messages": 3000}, **options)).spawn(
-        "pull"
-    )
+    siding.install(from_files(inbound, target, limits={"parked_messages": 3000}, **options))
+    process = siding.spawn("pull")
     wait_for_value(lambda: files(db), [("big.jsonl", "reading", 4000, 0)])
     process.kill()
 
@@ -187,10 +178,8 @@ def taken(siding, db, inbound, saved, **options):
     """{file: its messages' bodies}"""
     for name, content in saved.items():
         drop(inbound, name, content)
-    options["on_refused_batch"] = "continue"
-    siding.install(from_files(inbound, NOWHERE, {"settle_line": "0ms"}, **options)).command(
-        "pull", expect=None
-    )
+    settings = from_files(inbound, NOWHERE, {"settle_line": "0ms"}, on_refused_batch="continue", **options)
+    siding.install(settings).command("pull", expect=None)
     query = """select headers ->> 'file-name',
                       array_agg(payload order by nullif(split_part(origin, '#', 2), '')::int)
                from siding.parked_messages group by 1"""
@@ -239,25 +228,15 @@ def test_columns_are_named_as_the_route_spells_them_and_a_ragged_row_parks_only_
     ids=["json", "lines", "xml"],
 )
 def test_other_formats_in_any_encoding_give_the_same_messages(siding, db, inbound, split, document, records):
-    def saved(encoding, declared):
-        return document.replace('"{}"', f'"{declared}"').replace("\n", "\r\n").encode(encoding)
-
-    forms = {
-        "utf-8": "utf-16",
-        "utf-8-sig": "utf-8",
-        "utf-16": "utf-16",
-        "utf-32": "utf-32",
-    }
+    forms = {"utf-8": "utf-16", "utf-8-sig": "utf-8", "utf-16": "utf-16", "utf-32": "utf-32"}
     if "encoding" in document:
         forms |= {"cp1252": "ISO-8859-1", "utf-16-be": "utf-16"}
-    got = taken(
-        siding,
-        db,
-        inbound,
-        {name: saved(name, declared) for name, declared in forms.items()},
-        split=split,
-        namespaces={"o": "urn:o"},
-    )
+    saved = {
+        encoding: document.replace('"{}"', f'"{declared}"').replace("\n", "\r\n").encode(encoding)
+        for encoding, declared in forms.items()
+    }
+
+    got = taken(siding, db, inbound, saved, split=split, namespaces={"o": "urn:o"})
 
     assert got == dict.fromkeys(forms, records)
 
@@ -273,12 +252,9 @@ def test_records_across_many_chunks_stay_whole(siding, db, inbound, split):
             [f"<b>{v}</b>" for v in values],
         ),
     }[split]
+    saved = {name: document.encode(name) for name in ("utf-8", "utf-16")}
 
-    got = taken(
-        siding, db, inbound, {name: document.encode(name) for name in ("utf-8", "utf-16")}, split=split
-    )
-
-    assert got == {"utf-8": records, "utf-16": records}
+    assert taken(siding, db, inbound, saved, split=split) == {"utf-8": records, "utf-16": records}
 
 
 @pytest.mark.parametrize(
@@ -402,13 +378,8 @@ def test_target_writes_whole_files_and_never_outside_its_directory(siding, broke
 
 
 def test_target_waits_until_the_last_file_was_collected(siding, broker, inbound, db):
-    siding.start(
-        route(
-            broker,
-            {"files": {"directory": str(inbound), "name": "f"}},
-            retry={"attempts": 1000, "backoff": "50ms", "max_backoff": "50ms"},
-        )
-    )
+    retry = {"attempts": 1000, "backoff": "50ms", "max_backoff": "50ms"}
+    siding.start(route(broker, {"files": {"directory": str(inbound), "name": "f"}}, retry=retry))
     broker.publish([Message(body, "A") for body in (b"one", b"two")])
 
     assert "still there" in db.wait_for_group("A", state="retrying").last_error

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from harness import wait_for
 from harness.inbound import append, drop, files, from_files, pulled
 
 NOBODY = 65534
@@ -35,19 +34,12 @@ def keyed_logs(inbound, target, **source):
     return from_files(inbound, target, source, split="lines", group_by="json:/n")
 
 
-def wait_for_error(db, text):
-    wait_for(lambda: text in (db.value("select last_error from siding.routes") or ""), f"the error {text!r}")
-
-
 @pytest.fixture
 def upload(siding, inbound):
     """Opens a file of another user, whose writers Siding then cannot see."""
     if os.geteuid() != 0:
         pytest.skip("only root can make another user's file")
-    wrapper = siding.folder / "without-lease"
-    wrapper.write_text(f'#!/bin/sh\nexec setpriv --bounding-set -lease {siding.binary} "$@"\n')
-    wrapper.chmod(0o755)
-    siding.binary = wrapper
+    siding.drop_capability("lease")
 
     def start(name):
         (inbound / name).touch()
@@ -117,17 +109,11 @@ def test_growing_file_with_a_bad_record_stays_and_goes_on_once_corrected(
     assert numbers(pulled(siding, db)) == []
     append(live, lines(5))
     assert "live: it has a bad record on line 4" in siding.command("pull", expect=1).log
-    assert [each[:3] for each in files(db) if each[0] == "live"] == [
-        ("live", "done", 2),
-        ("live", "set aside", 0),
-    ]
+    assert [each[1:3] for each in files(db) if each[0] == "live"] == [("done", 2), ("set aside", 0)]
 
     drop(inbound, "live", lines(1, 2, 3, 4, 5))
     assert numbers(pulled(siding, db)) == [3, 4, 5, 9]
-    assert [each[:3] for each in files(db) if each[0] == "live"] == [
-        ("live", "done", 5),
-        ("live", "corrected", 0),
-    ]
+    assert [each[1:3] for each in files(db) if each[0] == "live"] == [("done", 5), ("corrected", 0)]
 
 
 def test_file_that_is_appended_to_without_a_pause_is_delivered(siding, inbound, target, db):
@@ -155,7 +141,7 @@ def test_open_file_is_waited_for_aloud_and_followed_once_it_is_known(siding, inb
     siding.start(logs(inbound, target, warn_after="200ms"))
     with open(inbound / "log", "ab", buffering=0) as file:
         file.write(lines(1))
-        wait_for_error(db, "waiting for log: it is still being written")
+        db.wait_for_words("last_error", "waiting for log: it is still being written")
         assert files(db) == []
     assert sent(target, 1) == [1]
 

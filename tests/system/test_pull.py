@@ -1,28 +1,22 @@
 """`source.pull` by HTTP, and its schedule."""
 
 import json
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from harness import HOLD, Reply, judge, many_orders, route, wait_for, wait_for_value
+from harness.pulling import Services, asked, body
 
 ORDERS = many_orders(groups=5, each=9)
 SIZE = 10
 PARALLEL = {"pages": "parallel", "shifted_page": "accept"}
-
-
-def asked(request, name):
-    return parse_qs(urlsplit(request.path).query).get(name, [None])[0]
+UNSPLIT = {"split": None, "group_by": "none"}
 
 
 def page_from(first, messages=ORDERS, size=SIZE, headers=None, **more):
     records = b", ".join(each.body for each in messages[first : first + size])
-    return Reply(
-        200,
-        json.dumps(more).encode()[:-1] + (b", " if more else b"") + b'"records": [%s]}' % records,
-        headers or {},
-    )
+    start = json.dumps(more).encode()[:-1] + (b", " if more else b"")
+    return Reply(200, start + b'"records": [%s]}' % records, headers or {})
 
 
 def by_page(request):
@@ -184,7 +178,7 @@ def test_pages_fetched_in_parallel_are_staged_in_page_order(siding, api, target,
 @pytest.mark.parametrize("combined", [False, True])
 def test_pages_without_a_split_go_one_by_one_or_as_one_document(siding, api, target, combined):
     options = {"pages": "combined", "records": "json:/records"} if combined else {}
-    pull_and_drain(siding, pulled(api, target, options={"split": None, "group_by": "none"}, **options))
+    pull_and_drain(siding, pulled(api, target, options=UNSPLIT, **options))
 
     documents = [json.loads(each.body) for each in target.requests]
     records = documents[0] if combined else [record for each in documents for record in each["records"]]
@@ -195,11 +189,9 @@ def test_pages_without_a_split_go_one_by_one_or_as_one_document(siding, api, tar
 @pytest.mark.parametrize("text", ["C:\\", 'a " and a [1]', '\\"'])
 def test_only_a_page_whose_arrays_are_all_empty_is_the_end(siding, api, target, text):
     pages = {"1": {"errors": [], "note": text, "items": [1]}, "2": {"note": text, "items": []}}
-    api.script = lambda request: Reply(200, json.dumps(pages[asked(request, "page")]).encode())
+    api.script = lambda request: body(pages[asked(request, "page")])
 
-    pull_and_drain(
-        siding, pulled(api, target, options={"split": None, "group_by": "none"}, headers={"X-Flag": ""})
-    )
+    pull_and_drain(siding, pulled(api, target, options=UNSPLIT, headers={"X-Flag": ""}))
 
     assert [json.loads(each.body) for each in target.requests] == [pages["1"]]
     assert api.requests[0].headers["x-flag"] == ""
@@ -210,7 +202,7 @@ def test_broken_page_is_not_taken_for_the_end(siding, api, target, broken):
     pages = {"1": broken, "2": b'{"items": [1]}', "3": b"{}"}
     api.script = lambda request: Reply(200, pages[asked(request, "page")])
 
-    pull_and_drain(siding, pulled(api, target, options={"split": None, "group_by": "none"}))
+    pull_and_drain(siding, pulled(api, target, options=UNSPLIT))
 
     assert [each.body for each in target.requests] == [broken, pages["2"]]
 
@@ -233,50 +225,9 @@ def test_last_page_is_known_in_the_encodings_of_windows(siding, api, target, enc
     assert [each.body for each in target.requests] == [b"1" if split else pages["1"]]
 
 
-def body(content, status=200, **headers):
-    text = content if isinstance(content, str) else json.dumps(content)
-    return Reply(status, text.encode(), {name.replace("_", "-"): value for name, value in headers.items()})
-
-
-class Services:
-    """Many small APIs on one server, each with a route of its own, so that one process pulls them all."""
-
-    def __init__(self, siding, api, target, db):
-        self.siding, self.api, self.target, self.db = siding, api, target, db
-        self.routes, self.pages = [], {}
-        api.script = self.answer
-
-    def add(self, name, query, pages, split="json:/items", **pull):
-        """`pages` has a reply for each value of `at`, or a list of replies to give in turn."""
-        self.pages[name] = pages
-        source = {"pull": {"url": f"{self.api.url}/{name}{query}", **pull}}
-        retry = {"attempts": 2, "backoff": "1ms"}
-        self.routes.append(route(source, self.target, name, split=split, group_by="none", retry=retry))
-
-    def answer(self, request):
-        name = urlsplit(request.path).path.rsplit("/", 1)[1]
-        reply = self.pages[name][asked(request, "at") or ""]
-        if isinstance(reply, list):
-            return reply.pop(0) if len(reply) > 1 else reply[0]
-        return reply
-
-    def pull(self, expect=0):
-        """Gives for each route all that it has taken so far, and its trouble if this pull failed."""
-        summary = self.siding.install(*self.routes).command("pull", "--json", expect=expect).json()
-        taken = "select payload from siding.parked_messages where route = %s order by position"
-        trouble = "select last_error from siding.routes where route = %s"
-        return {
-            each["route"]: (
-                " ".join(self.db.column(taken, each["route"])),
-                self.db.value(trouble, each["route"]) if each["outcome"] == "failed" else None,
-            )
-            for each in summary
-        }
-
-
 @pytest.fixture
-def services(siding, api, target, db):
-    return Services(siding, api, target, db)
+def services(siding, api, target):
+    return Services(siding, api, target)
 
 
 ONE, TWO, NONE = body({"items": [1]}), body({"items": [2]}), body({"items": []})
@@ -284,8 +235,9 @@ PAGE, CURSOR = "?at={page}", "?at={cursor}"
 
 
 def test_cursors_and_links_are_followed_to_their_end(services, api):
-    def through_an_empty_page(page):
-        return {"": page([1], "b"), "b": page([], "c"), "c": page([2], None)}
+    def add(name, page, query="", **options):
+        """Its second page is empty."""
+        services.add(name, query, {"": page([1], "b"), "b": page([], "c"), "c": page([2], None)}, **options)
 
     def link(at):
         return at and f"?at={at}&$filter=City eq 'Łódź'"
@@ -294,30 +246,15 @@ def test_cursors_and_links_are_followed_to_their_end(services, api):
         entries = "".join(f"<entry>{each}</entry>" for each in items)
         return body("<feed>" + entries + (f'<link rel="next" href="?at={at}"/>' if at else "") + "</feed>")
 
-    for name, query, page, options in [
-        (
-            "cursor",
-            CURSOR,
-            lambda items, at: body({"items": items or None, "to": at}),
-            {"cursor": "json:/to"},
-        ),
-        (
-            "header",
-            "",
-            lambda items, at: body({"items": items}, Link=f"<?at={at}>; rel=next" if at else ""),
-            {},
-        ),
-        ("odata4", "", lambda items, at: body({"items": items, "@odata.nextLink": link(at)}), {}),
-        (
-            "odata2",
-            "",
-            lambda items, at: body({"d": {"results": items, "__next": at and f"{api.url}/odata2?at={at}"}}),
-            {"split": "json:/d/results"},
-        ),
-        ("next", "", lambda items, at: body({"items": items, "to": link(at)}), {"next": "json:/to"}),
-        ("atom", "", atom, {"split": "xpath:/feed/entry"}),
-    ]:
-        services.add(name, query, through_an_empty_page(page), **options)
+    def odata2(items, at):
+        return body({"d": {"results": items, "__next": at and f"{api.url}/lists/odata2?at={at}"}})
+
+    add("cursor", lambda items, at: body({"items": items or None, "to": at}), CURSOR, cursor="json:/to")
+    add("header", lambda items, at: body({"items": items}, Link=f"<?at={at}>; rel=next" if at else ""))
+    add("odata4", lambda items, at: body({"items": items, "@odata.nextLink": link(at)}))
+    add("odata2", odata2, split="json:/d/results")
+    add("next", lambda items, at: body({"items": items, "to": link(at)}), next="json:/to")
+    add("atom", atom, split="xpath:/feed/entry")
     changes = {"": body({"items": [1, 2], "to": "b"}), "b": body({"items": [], "to": "b"})}
     services.add("no-content", CURSOR, {"": changes[""], "b": Reply(204)}, cursor="json:/to")
     services.add("changes", CURSOR, changes, cursor="json:/to")
@@ -454,7 +391,7 @@ def test_scheduled_pull_is_taken_by_one_of_several_processes(siding, api, target
     for process in [siding.run() for _ in range(3)]:
         process.wait_for_log("is running")
     target.wait_for_all(ORDERS)
-    wait_for_value(lambda: db.value("select ended_count from siding._feeds"), 1)
+    db.wait_for("select ended_count from siding._feeds", 1)
     assert len(api.requests) == 6 + 5  # each page with records is asked for twice
 
     db.execute("update siding._feeds set started_at = started_at - interval '1 hour'")
@@ -464,7 +401,7 @@ def test_scheduled_pull_is_taken_by_one_of_several_processes(siding, api, target
 
 def test_cron_time_that_was_missed_is_made_up_for(siding, api, target, db):
     siding.start(pulled(api, target, cron="30 1 29 feb *", timezone="Europe/Berlin"))
-    wait_for_value(lambda: db.value("select count(*) from siding._feeds"), 1)
+    db.wait_for("select count(*) from siding._feeds", 1)
     db.execute("update siding._feeds set started_at = now() - interval '4 years 1 day'")
 
     target.wait_for_all(ORDERS)

@@ -18,20 +18,10 @@ def test_query_goes_on_from_its_watermark_and_never_parts_equal_ones(siding, sho
     fill = """insert into changes
               select 'c', n, timestamptz '2026-01-01' + n / 1500 * interval '1 microsecond'
               from generate_series(%s::integer, %s::integer) n"""
-    sql = {
-        "url": shop.url,
-        "query": 'select * from changes where "At" > $1;',
-        "watermark": "At",
-        "start": "-infinity",
-    }
+    query = 'select * from changes where "At" > $1;'
+    source = {"pull": {"sql": {"url": shop.url, "query": query, "watermark": "At", "start": "-infinity"}}}
     siding.install(
-        route(
-            {"pull": {"sql": sql}},
-            target,
-            group_by="json:/customer",
-            limits={"parked_messages": 10},
-            lease="1s",
-        )
+        route(source, target, group_by="json:/customer", limits={"parked_messages": 10}, lease="1s")
     )
     shop.execute(fill, 0, 5999)
     process = siding.spawn("pull")
@@ -39,7 +29,7 @@ def test_query_goes_on_from_its_watermark_and_never_parts_equal_ones(siding, sho
     process.kill()
 
     shop.execute(fill, 6000, 6001)
-    siding.install(route({"pull": {"sql": sql}}, target, group_by="json:/customer"))
+    siding.install(route(source, target, group_by="json:/customer"))
     assert [siding.command("pull", "--json").json()[0]["messages"] for _ in range(2)] == [3002, 0]
     numbers = db.column(
         "select (payload::json ->> 'n')::integer from siding.parked_messages order by position"

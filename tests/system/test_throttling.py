@@ -91,9 +91,8 @@ def test_service_of_enrich_may_throttle_too(siding, broker, target, new_target):
 
     siding.start(route(broker, target, enrich={"url": service.url}, retry=ONE_ATTEMPT))
 
-    target.wait_for_all(broker.published)
+    target.wait_and_judge(broker.published, allow_repeats=False)
     assert throttled_count(service) > 0
-    judge(broker.published, target.requests).check(allow_repeats=False)
 
 
 @on_each_source
@@ -110,5 +109,4 @@ def test_groups_with_limits_of_their_own_hold_up_no_other(siding, broker, target
         wait_for(lambda count=2 * number: len(target.accepted) == count, "the healthy groups' orders")
 
     target.script = lambda request: OK
-    target.wait_for_all(broker.published)
-    judge(broker.published, target.requests).check(allow_repeats=False)
+    target.wait_and_judge(broker.published, allow_repeats=False)

@@ -6,8 +6,7 @@ import shutil
 
 import pytest
 
-from harness import wait_for
-from harness.inbound import CSV, append, drop, files, from_files, pulled, table, taken
+from harness.inbound import CSV, append, drop, files, from_files, pulled, table, taken, taken_after
 
 
 @pytest.fixture
@@ -69,8 +68,7 @@ def test_late_retry_of_an_archived_cut_upload_sends_only_the_rest(siding, inboun
 )
 def test_file_that_starts_like_the_archived_one_is_asked_about(siding, inbound, db, archiving, way, sent):
     for rows, first in (((), ""), (("A,1",), "1")):
-        drop(inbound, "daily", table(*rows))
-        assert taken(siding, db) == first
+        assert taken_after(siding, inbound / "daily", *rows) == first
     drop(inbound, "daily", table("A,1", "A,2"))
     assert "on_same_start: send_rest, or same_by: arrival" in siding.command("pull", expect=1).log
     assert taken(siding, db) == ""
@@ -90,16 +88,14 @@ def test_uploads_that_overlap_go_in_the_order_in_which_they_began(siding, inboun
     siding.start(from_files(inbound, target, {"warn_after": "200ms"}, **CSV))
     with (inbound / "slow").open("wb", buffering=0) as file:
         file.write(table("A,1"))
-        wait_for(lambda: "slow" in (db.value("select last_error from siding.routes") or ""), "the wait")
+        db.wait_for_words("last_error", "slow")
         for count, row in enumerate(("A,3", "A,4"), 1):
             (inbound / ".draft").write_bytes(table(row))
             if keeps_time:
                 os.utime(inbound / ".draft", (count, count))
             (inbound / ".draft").rename(inbound / "quick")
-            wait_for(
-                lambda count=count: db.value("select count(*) from siding._waiting_files") == count, "a copy"
-            )
-        wait_for(lambda: "quick waits behind slow" in db.value("select last_error from siding.routes"), "why")
+            db.wait_for("select count(*) from siding._waiting_files", count)
+        db.wait_for_words("last_error", "quick waits behind slow")
         file.write(b"A,2\n")
 
     assert b"".join(each.body[-3:-2] for each in target.wait_for_count(4)) == b"1234"
@@ -122,17 +118,14 @@ def test_deleted_set_aside_folder_is_reported_at_once_and_copies_are_made_again(
 ):
     aside = inbound / "set-aside"
     for name, row in (("daily", "A,1,x"), ("daily", "A,2"), ("other", "A,3")):
-        drop(inbound, name, table(row))
-        assert taken(siding, db) == ""
+        assert taken_after(siding, inbound / name, row) == ""
     shutil.rmtree(aside)
-    drop(inbound, "daily", table("A,4"))
-    assert taken(siding, db) == ""
+    assert taken_after(siding, inbound / "daily", "A,4") == ""
     cause = db.value("select error from siding._unsent_files")
     assert f"the refused file is gone from {aside}/daily" in cause
     assert "a later file is lost, daily: its copy" in cause
 
     drop(inbound, "other", table("A,5"))
     for row, sent in (("A,1", "1"), ("A,2", "2345")):
-        drop(aside, "daily", table(row))
-        assert taken(siding, db) == sent
+        assert taken_after(siding, aside / "daily", row) == sent
     assert [name for name, _ in history(db, "lose_file")] == ["daily"]

@@ -105,6 +105,11 @@ class Database:
         """Waits until the query's one value is `expected`."""
         wait_for_value(lambda: self.value(query), expected, within_s)
 
+    def wait_for_words(self, column, words):
+        """Waits until that column of the one route has these words."""
+        query = f"select {column} from siding.routes"
+        wait_for(lambda: words in (self.value(query) or ""), f"{words!r} in the route's {column}")
+
     def wait_for_failed(self, count):
         """Waits until that many groups have an error, and returns {group_key: its row}."""
         self.wait_for("select count(last_error) from siding.parked_groups", count)

@@ -187,6 +187,13 @@ class Siding:
         self.configure(*routes, **sections).command("migrate")
         return self
 
+    def drop_capability(self, name):
+        """Later processes run without it."""
+        wrapper = self.folder / f"without-{name}"
+        wrapper.write_text(f'#!/bin/sh\nexec setpriv --bounding-set -{name} {self.binary} "$@"\n')
+        wrapper.chmod(0o755)
+        self.binary = wrapper
+
     def spawn(self, *arguments, **options):
         """Starts any command and returns at once. `options` are subprocess.Popen's."""
         log = self.folder / f"process-{len(self.processes) + 1}.log"
